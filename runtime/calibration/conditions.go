@@ -1,0 +1,132 @@
+package calibration
+
+import "fmt"
+
+// The types of the four conditions.
+const (
+	EvidenceSufficient = "EvidenceSufficient"
+	PrecisionProven    = "PrecisionProven"
+	Stable             = "Stable"
+	Calibrated         = "Calibrated"
+)
+
+// The reasons of the conditions. A false Calibrated takes that of its cause.
+const (
+	ReasonEnoughRooms     = "EnoughRooms"
+	ReasonTooFewRooms     = "TooFewRooms"
+	ReasonProven          = "Proven"
+	ReasonTooFewDecisions = "TooFewDecisions"
+	ReasonAwaitingLabels  = "AwaitingLabels"
+	ReasonBelowTarget     = "BelowTarget"
+	ReasonUnprovable      = "UnprovableTarget"
+	ReasonNoDrift         = "NoDrift"
+	ReasonDriftAlarm      = "DriftAlarm"
+)
+
+// Condition is one finding, with a message that says what is missing and what to do.
+type Condition struct {
+	Type    string `json:"type"`
+	Status  bool   `json:"status"`
+	Reason  string `json:"reason"`
+	Message string `json:"message"`
+}
+
+// Conditions returns EvidenceSufficient, PrecisionProven, Stable and Calibrated,
+// in that order, for the door with the strongest evidence.
+func Conditions(s Settings, doors []Evidence) []Condition {
+	door := Strongest(s, doors)
+	rooms, precision, stable := roomsCondition(s, door), precisionCondition(s, door), stableCondition(door, doors)
+	calibrated := Condition{Calibrated, true, ReasonProven, fmt.Sprintf("%s, over %d rooms", precision.Message, door.Rooms)}
+	for _, c := range []Condition{stable, rooms, precision} {
+		if !c.Status {
+			calibrated = Condition{Calibrated, false, c.Reason, c.Message}
+			break
+		}
+	}
+	return []Condition{rooms, precision, stable, calibrated}
+}
+
+// Strongest picks the door that the conditions show. If none is calibrated, a
+// door with an alarm comes first: it is why the station lost its mode.
+func Strongest(s Settings, doors []Evidence) Evidence {
+	best := Evidence{Door: SeekGuidance}
+	for i, door := range doors {
+		if i == 0 || stronger(s, door, best) {
+			best = door
+		}
+	}
+	return best
+}
+
+func stronger(s Settings, a, b Evidence) bool {
+	ea, eb := s.E(a.Right, a.Wrong), s.E(b.Right, b.Wrong)
+	switch {
+	case s.Calibrated(a) != s.Calibrated(b):
+		return s.Calibrated(a)
+	case a.Alarm != b.Alarm:
+		return a.Alarm
+	case ea != eb && max(ea, eb) > 1:
+		return ea > eb
+	default:
+		// An unused door has E = 1, and would hide a busy one that needs mending.
+		return a.Rooms > b.Rooms
+	}
+}
+
+func roomsCondition(s Settings, door Evidence) Condition {
+	if door.Rooms >= s.MinRooms {
+		return Condition{EvidenceSufficient, true, ReasonEnoughRooms,
+			fmt.Sprintf("at %s, %d rooms have a judging decision; %d are needed", door.Door, door.Rooms, s.MinRooms)}
+	}
+	return Condition{EvidenceSufficient, false, ReasonTooFewRooms, fmt.Sprintf(
+		"at %s, %d of %d rooms have a judging decision, as about one room in two does: "+
+			"wait for traffic, or import past requests with `convoy labels import`", door.Door, door.Rooms, s.MinRooms)}
+}
+
+func precisionCondition(s Settings, door Evidence) Condition {
+	if !s.provable() {
+		return Condition{PrecisionProven, false, ReasonUnprovable,
+			"set spec.calibration.precision and spec.calibration.confidence above 0 and below 1"}
+	}
+	total := door.Right + door.Wrong
+	message := fmt.Sprintf("at %s, %d of %d right", door.Door, door.Right, total)
+	if s.Proven(door.Right, door.Wrong) {
+		return Condition{PrecisionProven, true, ReasonProven,
+			fmt.Sprintf("%s: precision is above %v at confidence %v", message, s.Precision, s.Confidence)}
+	}
+	message += fmt.Sprintf("; at least %d more needed", s.Needed(door.Right, door.Wrong))
+	if door.Awaiting > 0 {
+		message += fmt.Sprintf("; %d await a label", door.Awaiting)
+	}
+	// A few early mistakes say little, so the model is blamed only past a handful.
+	const handful = 5
+	labelledWrong := door.Wrong - door.Awaiting
+	switch {
+	case labelledWrong >= handful && float64(total-labelledWrong) <= s.Precision*float64(total):
+		return Condition{PrecisionProven, false, ReasonBelowTarget, fmt.Sprintf(
+			"%s: the model is not above the target of %v; add examples to the playbooks that it confuses, or raise the enforce threshold",
+			message, s.Precision)}
+	case door.Awaiting > 0:
+		return Condition{PrecisionProven, false, ReasonAwaitingLabels,
+			message + " and count as wrong until then: run `convoy labels review`"}
+	default:
+		return Condition{PrecisionProven, false, ReasonTooFewDecisions,
+			message + ": wait for traffic, or import past requests with `convoy labels import`"}
+	}
+}
+
+func stableCondition(door Evidence, doors []Evidence) Condition {
+	if door.Alarm {
+		return Condition{Stable, false, ReasonDriftAlarm, fmt.Sprintf(
+			"at %s, too many playbooks that the model opened were abandoned, replaced or labelled wrong: "+
+				"check that the playbooks still fit the requests; only later evidence lifts the alarm (so far %d rooms, %d of %d right)",
+			door.Door, door.Rooms, door.Right, door.Right+door.Wrong)}
+	}
+	message := fmt.Sprintf("at %s, no drift alarm stands", door.Door)
+	for _, other := range doors {
+		if other.Alarm {
+			message += fmt.Sprintf("; one stands at %s, which stays in observe", other.Door)
+		}
+	}
+	return Condition{Stable, true, ReasonNoDrift, message}
+}
