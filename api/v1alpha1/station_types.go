@@ -1,0 +1,369 @@
+package v1alpha1
+
+import (
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
+
+// Station is one tool endpoint for agents. The operator runs a gateway for it, which serves the
+// Skills and upholds the Playbooks that name it.
+//
+// +kubebuilder:object:root=true
+// +kubebuilder:subresource:status
+// +kubebuilder:resource:categories=convoy
+type Station struct {
+	metav1.TypeMeta   `json:",inline"`
+	metav1.ObjectMeta `json:"metadata,omitempty"`
+
+	// spec says which tool servers the station fronts, who may call it, and how far its model may act.
+	Spec StationSpec `json:"spec"`
+
+	// status says what is being served, and what the model has proved.
+	// +kubebuilder:default={"observedGeneration":-1}
+	// +optional
+	Status StationStatus `json:"status,omitzero"`
+}
+
+// StationList is a list of Stations.
+//
+// +kubebuilder:object:root=true
+type StationList struct {
+	metav1.TypeMeta `json:",inline"`
+	metav1.ListMeta `json:"metadata,omitempty"`
+	Items           []Station `json:"items"`
+}
+
+// StationSpec is what the owner of a Station asks for.
+type StationSpec struct {
+	// language is the language of every sentence that the gateway says to agents.
+	// +kubebuilder:validation:Enum=en;fr
+	// +kubebuilder:default=en
+	// +optional
+	Language string `json:"language,omitempty"`
+
+	// upstreams are the tool servers. Only the tools that a Skill names can be reached.
+	// +kubebuilder:validation:MaxItems=64
+	// +listType=atomic
+	// +optional
+	Upstreams []Upstream `json:"upstreams,omitempty"`
+
+	// auth says who may call. With nothing written, the service accounts of the station's own
+	// namespace may.
+	// +optional
+	Auth Auth `json:"auth,omitzero"`
+
+	// profiles name groups of callers, for Skills and Playbooks to refer to. A caller has each
+	// profile whose when is true.
+	// +kubebuilder:validation:MaxItems=100
+	// +listType=atomic
+	// +optional
+	Profiles []Profile `json:"profiles,omitempty"`
+
+	// rooms says how conversations are told apart, and how long they last.
+	// +kubebuilder:default={}
+	// +optional
+	Rooms Rooms `json:"rooms,omitzero"`
+
+	// selection shapes the list of writes that a room stages before it submits them.
+	// +kubebuilder:default={}
+	// +optional
+	Selection Selection `json:"selection,omitzero"`
+
+	// audit says what the log keeps. Writes, refusals and journeys are always logged.
+	// +kubebuilder:default={}
+	// +optional
+	Audit Audit `json:"audit,omitzero"`
+
+	// events says who may post automation events. Absent, nobody may.
+	// +optional
+	Events Events `json:"events,omitzero"`
+
+	// guidance turns the model's scores into actions.
+	// +kubebuilder:default={}
+	// +optional
+	Guidance Guidance `json:"guidance,omitzero"`
+
+	// calibration says what the model must prove before it acts.
+	// +kubebuilder:default={}
+	// +optional
+	Calibration Calibration `json:"calibration,omitzero"`
+
+	// storage holds the rooms, the log and the evidence. Absent, it is a volume of 1Gi.
+	// +optional
+	Storage Storage `json:"storage,omitzero"`
+
+	// runtime places and sizes the gateway's pod.
+	// +optional
+	Runtime Runtime `json:"runtime,omitzero"`
+}
+
+// Upstream is a tool server.
+type Upstream struct {
+	// name is what a Skill's calls give as their upstream. Two alike are refused with DuplicateName.
+	// +kubebuilder:validation:Pattern=`^[a-zA-Z0-9][-_a-zA-Z0-9]{0,62}$`
+	Name string `json:"name"`
+
+	// mcp reaches a server that speaks MCP over Streamable HTTP.
+	MCP *MCPServer `json:"mcp"`
+
+	// headers are sent with every request. The caller's own token never is.
+	// +kubebuilder:validation:MaxItems=16
+	// +listType=atomic
+	// +optional
+	Headers []Header `json:"headers,omitempty"`
+
+	// timeout bounds each call. A write that times out may have arrived, so its outcome is unknown.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$`
+	// +kubebuilder:default="30s"
+	// +optional
+	Timeout metav1.Duration `json:"timeout,omitzero"`
+}
+
+// MCPServer is where an MCP server listens.
+type MCPServer struct {
+	// url is the server's endpoint, such as http://kitchen:8080/mcp.
+	// +kubebuilder:validation:MaxLength=2048
+	URL string `json:"url"`
+}
+
+// Header is an HTTP header whose value is kept in a Secret.
+type Header struct {
+	// name is the header's name, such as Authorization.
+	// +kubebuilder:validation:Pattern=`^[-_a-zA-Z0-9]{1,128}$`
+	Name string `json:"name"`
+
+	// secretKeyRef holds the header's whole value, such as "Bearer abc". It is read again when the
+	// Secret changes.
+	SecretKeyRef SecretKeyRef `json:"secretKeyRef"`
+}
+
+// Auth lists the ways in which a caller may prove who it is.
+type Auth struct {
+	// serviceAccounts admits Kubernetes service account tokens whose audience is
+	// convoy.dev/<namespace>/<station>.
+	// +optional
+	ServiceAccounts *ServiceAccounts `json:"serviceAccounts,omitempty"`
+
+	// tokens admits static bearer tokens.
+	// +kubebuilder:validation:MaxItems=100
+	// +listType=atomic
+	// +optional
+	Tokens []Token `json:"tokens,omitempty"`
+
+	// anonymous makes a request with no token the caller "anonymous". A bad token is still refused.
+	// +optional
+	Anonymous bool `json:"anonymous,omitempty"`
+}
+
+// ServiceAccounts says whose service account tokens are admitted.
+type ServiceAccounts struct {
+	// namespaces are those whose service accounts may call. Absent, it is the station's own.
+	// +kubebuilder:validation:MaxItems=100
+	// +listType=atomic
+	// +optional
+	Namespaces []string `json:"namespaces,omitempty"`
+}
+
+// Token is a caller with a static bearer token.
+type Token struct {
+	// name is the caller's $caller.id. Two alike are refused with DuplicateName.
+	// +kubebuilder:validation:Pattern=`^[a-zA-Z0-9][-_.a-zA-Z0-9]{0,62}$`
+	Name string `json:"name"`
+
+	// groups are the caller's $caller.groups.
+	// +kubebuilder:validation:MaxItems=100
+	// +listType=atomic
+	// +optional
+	Groups []string `json:"groups,omitempty"`
+
+	// secretKeyRef holds the token. It is read again when the Secret changes.
+	SecretKeyRef SecretKeyRef `json:"secretKeyRef"`
+}
+
+// Profile is a named group of callers.
+type Profile struct {
+	// name is what Skills and Playbooks list. Two alike are refused with DuplicateName.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=63
+	Name string `json:"name"`
+
+	// when is an expression over $caller, such as "'staff' in $caller.groups". A caller for whom it
+	// cannot be evaluated lacks the profile.
+	When string `json:"when"`
+}
+
+// FallbackCaller gives each caller one room for the requests that name none.
+const FallbackCaller = "caller"
+
+// Rooms says how conversations are told apart.
+type Rooms struct {
+	// fallback is the room of a request that names none. With none, such a request is refused with
+	// RoomMissing. With caller, each caller is taken for one person and has one room.
+	// +kubebuilder:validation:Enum=none;caller
+	// +kubebuilder:default=none
+	// +optional
+	Fallback string `json:"fallback,omitempty"`
+
+	// idleTimeout is how long a quiet room is kept. Then its journey ends, and its facts and unsent
+	// lines are dropped.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$`
+	// +kubebuilder:default="24h"
+	// +optional
+	IdleTimeout metav1.Duration `json:"idleTimeout,omitzero"`
+}
+
+// Selection shapes a room's staged writes.
+type Selection struct {
+	// parts bound how many lines of some kinds a selection may hold.
+	// +kubebuilder:validation:MaxItems=100
+	// +listType=atomic
+	// +optional
+	Parts []Part `json:"parts,omitempty"`
+}
+
+// Part is a share of the selection with room for so many lines.
+type Part struct {
+	// name names the part in refusals.
+	// +kubebuilder:validation:MinLength=1
+	// +kubebuilder:validation:MaxLength=63
+	Name string `json:"name"`
+
+	// kinds are the kinds of line that the part holds. A kind is in one part at most, and one that
+	// no Skill has is refused with UnknownKind.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=100
+	// +listType=atomic
+	Kinds []string `json:"kinds"`
+
+	// maxItems is how many lines fit. With 1, a new line replaces the pending one. With more, a line
+	// too many is refused with PartFull.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:validation:Maximum=200
+	MaxItems int32 `json:"maxItems"`
+}
+
+// Audit says what the log keeps.
+type Audit struct {
+	// retention is how long an entry is kept.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$`
+	// +kubebuilder:default="2160h"
+	// +optional
+	Retention metav1.Duration `json:"retention,omitzero"`
+
+	// reads logs every read too.
+	// +optional
+	Reads bool `json:"reads,omitempty"`
+
+	// arguments keeps each call's arguments in its entry. They may hold personal data.
+	// +optional
+	Arguments bool `json:"arguments,omitempty"`
+}
+
+// Events says who may post automation events.
+type Events struct {
+	// profiles are those that may POST /events. One that the station lacks is refused with
+	// UnknownProfile.
+	// +kubebuilder:validation:MaxItems=100
+	// +listType=atomic
+	// +optional
+	Profiles []string `json:"profiles,omitempty"`
+}
+
+// Guidance turns scores into bands. Anything but 0 < suggest <= enforce <= 1, with a margin from 0
+// to 1, is refused with Thresholds.
+type Guidance struct {
+	// enforce is the score from which the model opens a playbook.
+	// +kubebuilder:default=0.85
+	// +optional
+	Enforce float64 `json:"enforce,omitempty"`
+
+	// suggest is the score from which a candidate is shown to the agent.
+	// +kubebuilder:default=0.5
+	// +optional
+	Suggest float64 `json:"suggest,omitempty"`
+
+	// margin is how close two playbooks at or above enforce must be for both to be only suggested.
+	// +kubebuilder:default=0.05
+	// +optional
+	Margin *float64 `json:"margin,omitempty"`
+
+	// maxMode is a ceiling on what the model may do. The mode in force is status.guidance.maxMode,
+	// which stays observe until the station is Calibrated.
+	// +kubebuilder:validation:Enum=observe;suggest;enforce
+	// +kubebuilder:default=enforce
+	// +optional
+	MaxMode string `json:"maxMode,omitempty"`
+}
+
+// Calibration says what the model must prove.
+type Calibration struct {
+	// precision is the share of its openings that the model must be proved to get right.
+	// +kubebuilder:validation:Minimum=0.5
+	// +kubebuilder:validation:Maximum=0.9999
+	// +kubebuilder:default=0.9
+	// +optional
+	Precision float64 `json:"precision,omitempty"`
+
+	// confidence is how sure that proof is: a model below precision passes with a chance of at most
+	// 1 - confidence.
+	// +kubebuilder:validation:Minimum=0.5
+	// +kubebuilder:validation:Maximum=0.9999
+	// +kubebuilder:default=0.95
+	// +optional
+	Confidence float64 `json:"confidence,omitempty"`
+
+	// minRooms is how many rooms must have a decision that judges the model.
+	// +kubebuilder:validation:Minimum=1
+	// +kubebuilder:default=100
+	// +optional
+	MinRooms int32 `json:"minRooms,omitempty"`
+
+	// settleAfter is how long a room must be quiet for its conversation to count as over. A caller
+	// under rooms.fallback then gets a new room, if nothing is open or pending.
+	// +kubebuilder:validation:Type=string
+	// +kubebuilder:validation:Pattern=`^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$`
+	// +kubebuilder:default="30m"
+	// +optional
+	SettleAfter metav1.Duration `json:"settleAfter,omitzero"`
+}
+
+// Storage says where a station keeps its state.
+type Storage struct {
+	// volume keeps it in SQLite, on a volume claim that outlives the Station.
+	// +optional
+	Volume *Volume `json:"volume,omitempty"`
+}
+
+// Volume is the claim that holds a station's SQLite database.
+type Volume struct {
+	// size is the claim's size. Absent, it is 1Gi. It can grow where the storage class allows.
+	// +optional
+	Size *resource.Quantity `json:"size,omitempty"`
+
+	// storageClassName is the claim's class, read when the claim is made. Absent, it is the
+	// cluster's default.
+	// +kubebuilder:validation:MaxLength=253
+	// +optional
+	StorageClassName *string `json:"storageClassName,omitempty"`
+}
+
+// Runtime places and sizes the gateway's pod. The image is the operator's own.
+type Runtime struct {
+	// resources are the gateway container's requests and limits. Absent, it has small requests.
+	// +optional
+	Resources *corev1.ResourceRequirements `json:"resources,omitempty"`
+
+	// nodeSelector is the pod's node selector.
+	// +optional
+	NodeSelector map[string]string `json:"nodeSelector,omitempty"`
+
+	// tolerations are the pod's tolerations.
+	// +kubebuilder:validation:MaxItems=32
+	// +listType=atomic
+	// +optional
+	Tolerations []corev1.Toleration `json:"tolerations,omitempty"`
+}

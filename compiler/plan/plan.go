@@ -1,0 +1,71 @@
+// Package plan holds a station as the gateway serves it: checked, with every name resolved and
+// every expression compiled. The compiler makes a Plan, and nothing changes it afterwards.
+package plan
+
+import (
+	"slices"
+
+	"convoy.dev/convoy/api/v1alpha1"
+	"convoy.dev/convoy/expression"
+)
+
+// The tools of Convoy's own. No skill may take one of their names.
+const (
+	SeekGuidance        = "seek_guidance"
+	StartPlaybook       = "start_playbook"
+	AbandonPlaybook     = "abandon_playbook"
+	GetSelection        = "get_selection"
+	AddToSelection      = "add_to_selection"
+	RemoveFromSelection = "remove_from_selection"
+	SubmitSelection     = "submit_selection"
+)
+
+// OwnTools lists the tools of Convoy's own.
+var OwnTools = []string{
+	SeekGuidance, StartPlaybook, AbandonPlaybook, GetSelection, AddToSelection, RemoveFromSelection, SubmitSelection,
+}
+
+// Plan is one compiled station.
+type Plan struct {
+	Namespace, Name string
+	// Spec is the Station's spec, with its defaults.
+	Spec     v1alpha1.StationSpec
+	Profiles []Profile
+
+	// Skills and Playbooks are in the order of their names.
+	Skills    []*Skill
+	Playbooks []*Playbook
+
+	SkillByName    map[string]*Skill
+	SkillByTool    map[string]*Skill
+	PlaybookByName map[string]*Playbook
+	// PlaybooksByEvent lists, in the order of their names, the playbooks that each event type opens.
+	PlaybooksByEvent map[string][]*Playbook
+	// PartByKind has the part of the selection that holds each kind, if one does.
+	PartByKind map[string]*v1alpha1.Part
+}
+
+// Profile is a named group of callers.
+type Profile struct {
+	Name string
+	When *expression.Expression
+}
+
+// Audience lists the profiles that may do something. Empty, it admits everyone.
+type Audience []string
+
+// Admits reports whether a caller with these profiles is in the audience.
+func (a Audience) Admits(profiles []string) bool { return len(a) == 0 || a.Names(profiles) }
+
+// Names reports whether the audience lists one of these profiles.
+func (a Audience) Names(profiles []string) bool {
+	return slices.ContainsFunc(a, func(name string) bool { return slices.Contains(profiles, name) })
+}
+
+// Guard is a condition that a call must meet.
+type Guard struct {
+	Check   *expression.Expression
+	Message string
+	// Rule says where the guard is written, for the log: "Skill/refund spec.guards[0]".
+	Rule string
+}

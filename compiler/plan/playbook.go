@@ -1,0 +1,98 @@
+package plan
+
+import (
+	"slices"
+
+	"convoy.dev/convoy/expression"
+)
+
+// Playbook is a procedure.
+type Playbook struct {
+	Name string
+	// Goal is the name if none was written.
+	Goal     string
+	Intent   string
+	Examples []string
+	Profiles Audience
+	// When is nil if none was written.
+	When *expression.Expression
+	// ShadowsTrigger is true if the playbook earned the TriggerShadowed warning.
+	ShadowsTrigger bool
+	Abandon        Audience
+	// Tasks are in their written order.
+	Tasks        []*Task
+	SubmitGuards []Guard
+}
+
+// OpensByWhen reports whether the playbook's when is a trigger, and not only a filter.
+func (p *Playbook) OpensByWhen() bool { return p.When != nil && p.Intent == "" }
+
+// OpensByModel reports whether the model may open the playbook: that must never lift a rule.
+func (p *Playbook) OpensByModel() bool { return p.Intent != "" && !p.ShadowsTrigger }
+
+// Task returns the task of that name, or nil.
+func (p *Playbook) Task(name string) *Task {
+	return find(p.Tasks, func(task *Task) bool { return task.Name == name })
+}
+
+// TaskOf returns the task that the named skill serves, or nil.
+func (p *Playbook) TaskOf(skill string) *Task {
+	return find(p.Tasks, func(task *Task) bool {
+		return slices.ContainsFunc(task.Methods, func(method *Method) bool { return method.Skill.Name == skill })
+	})
+}
+
+// Task is a step, which has methods, or a join, which has AllOf.
+type Task struct {
+	Name string
+	// Label is empty if none was written.
+	Label string
+	// Required is false of a join.
+	Required bool
+	// When is nil if none was written.
+	When *expression.KindTest
+	// Methods has one entry, named after the task, for a task written with skill.
+	Methods []*Method
+	// ByRule is true under choose: rule.
+	ByRule bool
+	AllOf  []*Task
+	After  []*Task
+	Guards []Guard
+}
+
+// IsJoin reports whether the task is an allOf, and so no step.
+func (t *Task) IsJoin() bool { return len(t.AllOf) > 0 }
+
+// Title is how a sentence names the task.
+func (t *Task) Title() string {
+	if t.Label != "" {
+		return t.Label
+	}
+	return t.Name
+}
+
+// MethodFor returns the method that takes a line of this skill and kind, or nil.
+func (t *Task) MethodFor(skill, kind string) *Method {
+	return find(t.Methods, func(method *Method) bool {
+		return method.Skill.Name == skill && slices.Contains(method.Kinds, kind)
+	})
+}
+
+// Method is one way of doing a task.
+type Method struct {
+	Name  string
+	Skill *Skill
+	// Kinds holds the kind that was written, else all of the skill's. It is empty for a read.
+	Kinds []string
+	// When is nil if none was written, and for a task written with skill.
+	When *expression.KindTest
+	// Bindings are in the order of their params' names.
+	Bindings []Binding
+}
+
+// Binding sets a skill's param to an output that another task's call kept.
+type Binding struct {
+	Param  string
+	Source Source
+	Output string
+}

@@ -1,0 +1,598 @@
+---
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata:
+  annotations:
+    controller-gen.kubebuilder.io/version: v0.23.0
+  name: stations.convoy.dev
+spec:
+  group: convoy.dev
+  names:
+    categories:
+    - convoy
+    kind: Station
+    listKind: StationList
+    plural: stations
+    singular: station
+  scope: Namespaced
+  versions:
+  - name: v1alpha1
+    schema:
+      openAPIV3Schema:
+        description: |-
+          Station is one tool endpoint for agents. The operator runs a gateway for it, which serves the
+          Skills and upholds the Playbooks that name it.
+        properties:
+          apiVersion:
+            description: |-
+              APIVersion defines the versioned schema of this representation of an object.
+              Servers should convert recognized schemas to the latest internal value, and
+              may reject unrecognized values.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#resources
+            type: string
+          kind:
+            description: |-
+              Kind is a string value representing the REST resource this object represents.
+              Servers may infer this from the endpoint the client submits requests to.
+              Cannot be updated.
+              In CamelCase.
+              More info: https://git.k8s.io/community/contributors/devel/sig-architecture/api-conventions.md#types-kinds
+            type: string
+          metadata:
+            type: object
+          spec:
+            description: spec says which tool servers the station fronts, who may
+              call it, and how far its model may act.
+            properties:
+              audit:
+                default: {}
+                description: audit says what the log keeps. Writes, refusals and journeys
+                  are always logged.
+                properties:
+                  arguments:
+                    description: arguments keeps each call's arguments in its entry.
+                      They may hold personal data.
+                    type: boolean
+                  reads:
+                    description: reads logs every read too.
+                    type: boolean
+                  retention:
+                    default: 2160h
+                    description: retention is how long an entry is kept.
+                    pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$
+                    type: string
+                type: object
+              auth:
+                description: |-
+                  auth says who may call. With nothing written, the service accounts of the station's own
+                  namespace may.
+                properties:
+                  anonymous:
+                    description: anonymous makes a request with no token the caller
+                      "anonymous". A bad token is still refused.
+                    type: boolean
+                  serviceAccounts:
+                    description: |-
+                      serviceAccounts admits Kubernetes service account tokens whose audience is
+                      convoy.dev/<namespace>/<station>.
+                    properties:
+                      namespaces:
+                        description: namespaces are those whose service accounts may
+                          call. Absent, it is the station's own.
+                        items:
+                          type: string
+                        maxItems: 100
+                        type: array
+                        x-kubernetes-list-type: atomic
+                    type: object
+                  tokens:
+                    description: tokens admits static bearer tokens.
+                    items:
+                      description: Token is a caller with a static bearer token.
+                      properties:
+                        groups:
+                          description: groups are the caller's $caller.groups.
+                          items:
+                            type: string
+                          maxItems: 100
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        name:
+                          description: name is the caller's $caller.id. Two alike
+                            are refused with DuplicateName.
+                          pattern: ^[a-zA-Z0-9][-_.a-zA-Z0-9]{0,62}$
+                          type: string
+                        secretKeyRef:
+                          description: secretKeyRef holds the token. It is read again
+                            when the Secret changes.
+                          properties:
+                            key:
+                              description: key is the entry of the Secret's data.
+                              maxLength: 253
+                              pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                              type: string
+                            name:
+                              description: name is the Secret's name.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                              type: string
+                          required:
+                          - key
+                          - name
+                          type: object
+                      required:
+                      - name
+                      - secretKeyRef
+                      type: object
+                    maxItems: 100
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
+              calibration:
+                default: {}
+                description: calibration says what the model must prove before it
+                  acts.
+                properties:
+                  confidence:
+                    default: 0.95
+                    description: |-
+                      confidence is how sure that proof is: a model below precision passes with a chance of at most
+                      1 - confidence.
+                    maximum: 0.9999
+                    minimum: 0.5
+                    type: number
+                  minRooms:
+                    default: 100
+                    description: minRooms is how many rooms must have a decision that
+                      judges the model.
+                    format: int32
+                    minimum: 1
+                    type: integer
+                  precision:
+                    default: 0.9
+                    description: precision is the share of its openings that the model
+                      must be proved to get right.
+                    maximum: 0.9999
+                    minimum: 0.5
+                    type: number
+                  settleAfter:
+                    default: 30m
+                    description: |-
+                      settleAfter is how long a room must be quiet for its conversation to count as over. A caller
+                      under rooms.fallback then gets a new room, if nothing is open or pending.
+                    pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$
+                    type: string
+                type: object
+              events:
+                description: events says who may post automation events. Absent, nobody
+                  may.
+                properties:
+                  profiles:
+                    description: |-
+                      profiles are those that may POST /events. One that the station lacks is refused with
+                      UnknownProfile.
+                    items:
+                      type: string
+                    maxItems: 100
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
+              guidance:
+                default: {}
+                description: guidance turns the model's scores into actions.
+                properties:
+                  enforce:
+                    default: 0.85
+                    description: enforce is the score from which the model opens a
+                      playbook.
+                    type: number
+                  margin:
+                    default: 0.05
+                    description: margin is how close two playbooks at or above enforce
+                      must be for both to be only suggested.
+                    type: number
+                  maxMode:
+                    default: enforce
+                    description: |-
+                      maxMode is a ceiling on what the model may do. The mode in force is status.guidance.maxMode,
+                      which stays observe until the station is Calibrated.
+                    enum:
+                    - observe
+                    - suggest
+                    - enforce
+                    type: string
+                  suggest:
+                    default: 0.5
+                    description: suggest is the score from which a candidate is shown
+                      to the agent.
+                    type: number
+                type: object
+              language:
+                default: en
+                description: language is the language of every sentence that the gateway
+                  says to agents.
+                enum:
+                - en
+                - fr
+                type: string
+              profiles:
+                description: |-
+                  profiles name groups of callers, for Skills and Playbooks to refer to. A caller has each
+                  profile whose when is true.
+                items:
+                  description: Profile is a named group of callers.
+                  properties:
+                    name:
+                      description: name is what Skills and Playbooks list. Two alike
+                        are refused with DuplicateName.
+                      maxLength: 63
+                      minLength: 1
+                      type: string
+                    when:
+                      description: |-
+                        when is an expression over $caller, such as "'staff' in $caller.groups". A caller for whom it
+                        cannot be evaluated lacks the profile.
+                      type: string
+                  required:
+                  - name
+                  - when
+                  type: object
+                maxItems: 100
+                type: array
+                x-kubernetes-list-type: atomic
+              rooms:
+                default: {}
+                description: rooms says how conversations are told apart, and how
+                  long they last.
+                properties:
+                  fallback:
+                    default: none
+                    description: |-
+                      fallback is the room of a request that names none. With none, such a request is refused with
+                      RoomMissing. With caller, each caller is taken for one person and has one room.
+                    enum:
+                    - none
+                    - caller
+                    type: string
+                  idleTimeout:
+                    default: 24h
+                    description: |-
+                      idleTimeout is how long a quiet room is kept. Then its journey ends, and its facts and unsent
+                      lines are dropped.
+                    pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$
+                    type: string
+                type: object
+              runtime:
+                description: runtime places and sizes the gateway's pod.
+                properties:
+                  nodeSelector:
+                    additionalProperties:
+                      type: string
+                    description: nodeSelector is the pod's node selector.
+                    type: object
+                  resources:
+                    description: resources are the gateway container's requests and
+                      limits. Absent, it has small requests.
+                    properties:
+                      claims:
+                        description: |-
+                          Claims lists the names of resources, defined in spec.resourceClaims,
+                          that are used by this container.
+
+                          This field depends on the
+                          DynamicResourceAllocation feature gate.
+
+                          This field is immutable. It can only be set for containers.
+                        items:
+                          description: ResourceClaim references one entry in PodSpec.ResourceClaims.
+                          properties:
+                            name:
+                              description: |-
+                                Name must match the name of one entry in pod.spec.resourceClaims of
+                                the Pod where this field is used. It makes that resource available
+                                inside a container.
+                              type: string
+                            request:
+                              description: |-
+                                Request is the name chosen for a request in the referenced claim.
+                                If empty, everything from the claim is made available, otherwise
+                                only the result of this request.
+                              type: string
+                          required:
+                          - name
+                          type: object
+                        type: array
+                        x-kubernetes-list-map-keys:
+                        - name
+                        x-kubernetes-list-type: map
+                      limits:
+                        additionalProperties:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                          x-kubernetes-int-or-string: true
+                        description: |-
+                          Limits describes the maximum amount of compute resources allowed.
+                          More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
+                        type: object
+                      requests:
+                        additionalProperties:
+                          anyOf:
+                          - type: integer
+                          - type: string
+                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                          x-kubernetes-int-or-string: true
+                        description: |-
+                          Requests describes the minimum amount of compute resources required.
+                          If Requests is omitted for a container, it defaults to Limits if that is explicitly specified,
+                          otherwise to an implementation-defined value. Requests cannot exceed Limits.
+                          More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
+                        type: object
+                    type: object
+                  tolerations:
+                    description: tolerations are the pod's tolerations.
+                    items:
+                      description: |-
+                        The pod this Toleration is attached to tolerates any taint that matches
+                        the triple <key,value,effect> using the matching operator <operator>.
+                      properties:
+                        effect:
+                          description: |-
+                            Effect indicates the taint effect to match. Empty means match all taint effects.
+                            When specified, allowed values are NoSchedule, PreferNoSchedule and NoExecute.
+                          type: string
+                        key:
+                          description: |-
+                            Key is the taint key that the toleration applies to. Empty means match all taint keys.
+                            If the key is empty, operator must be Exists; this combination means to match all values and all keys.
+                          type: string
+                        operator:
+                          description: |-
+                            Operator represents a key's relationship to the value.
+                            Valid operators are Exists, Equal, Lt, and Gt. Defaults to Equal.
+                            Exists is equivalent to wildcard for value, so that a pod can
+                            tolerate all taints of a particular category.
+                            Lt and Gt perform numeric comparisons (requires feature gate TaintTolerationComparisonOperators).
+                          type: string
+                        tolerationSeconds:
+                          description: |-
+                            TolerationSeconds represents the period of time the toleration (which must be
+                            of effect NoExecute, otherwise this field is ignored) tolerates the taint. By default,
+                            it is not set, which means tolerate the taint forever (do not evict). Zero and
+                            negative values will be treated as 0 (evict immediately) by the system.
+                          format: int64
+                          type: integer
+                        value:
+                          description: |-
+                            Value is the taint value the toleration matches to.
+                            If the operator is Exists, the value should be empty, otherwise just a regular string.
+                          type: string
+                      type: object
+                    maxItems: 32
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
+              selection:
+                default: {}
+                description: selection shapes the list of writes that a room stages
+                  before it submits them.
+                properties:
+                  parts:
+                    description: parts bound how many lines of some kinds a selection
+                      may hold.
+                    items:
+                      description: Part is a share of the selection with room for
+                        so many lines.
+                      properties:
+                        kinds:
+                          description: |-
+                            kinds are the kinds of line that the part holds. A kind is in one part at most, and one that
+                            no Skill has is refused with UnknownKind.
+                          items:
+                            type: string
+                          maxItems: 100
+                          minItems: 1
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        maxItems:
+                          description: |-
+                            maxItems is how many lines fit. With 1, a new line replaces the pending one. With more, a line
+                            too many is refused with PartFull.
+                          format: int32
+                          maximum: 200
+                          minimum: 1
+                          type: integer
+                        name:
+                          description: name names the part in refusals.
+                          maxLength: 63
+                          minLength: 1
+                          type: string
+                      required:
+                      - kinds
+                      - maxItems
+                      - name
+                      type: object
+                    maxItems: 100
+                    type: array
+                    x-kubernetes-list-type: atomic
+                type: object
+              storage:
+                description: storage holds the rooms, the log and the evidence. Absent,
+                  it is a volume of 1Gi.
+                properties:
+                  volume:
+                    description: volume keeps it in SQLite, on a volume claim that
+                      outlives the Station.
+                    properties:
+                      size:
+                        anyOf:
+                        - type: integer
+                        - type: string
+                        description: size is the claim's size. Absent, it is 1Gi.
+                          It can grow where the storage class allows.
+                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        x-kubernetes-int-or-string: true
+                      storageClassName:
+                        description: |-
+                          storageClassName is the claim's class, read when the claim is made. Absent, it is the
+                          cluster's default.
+                        maxLength: 253
+                        type: string
+                    type: object
+                type: object
+              upstreams:
+                description: upstreams are the tool servers. Only the tools that a
+                  Skill names can be reached.
+                items:
+                  description: Upstream is a tool server.
+                  properties:
+                    headers:
+                      description: headers are sent with every request. The caller's
+                        own token never is.
+                      items:
+                        description: Header is an HTTP header whose value is kept
+                          in a Secret.
+                        properties:
+                          name:
+                            description: name is the header's name, such as Authorization.
+                            pattern: ^[-_a-zA-Z0-9]{1,128}$
+                            type: string
+                          secretKeyRef:
+                            description: |-
+                              secretKeyRef holds the header's whole value, such as "Bearer abc". It is read again when the
+                              Secret changes.
+                            properties:
+                              key:
+                                description: key is the entry of the Secret's data.
+                                maxLength: 253
+                                pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                type: string
+                              name:
+                                description: name is the Secret's name.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                        required:
+                        - name
+                        - secretKeyRef
+                        type: object
+                      maxItems: 16
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    mcp:
+                      description: mcp reaches a server that speaks MCP over Streamable
+                        HTTP.
+                      properties:
+                        url:
+                          description: url is the server's endpoint, such as http://kitchen:8080/mcp.
+                          maxLength: 2048
+                          type: string
+                      required:
+                      - url
+                      type: object
+                    name:
+                      description: name is what a Skill's calls give as their upstream.
+                        Two alike are refused with DuplicateName.
+                      pattern: ^[a-zA-Z0-9][-_a-zA-Z0-9]{0,62}$
+                      type: string
+                    timeout:
+                      default: 30s
+                      description: timeout bounds each call. A write that times out
+                        may have arrived, so its outcome is unknown.
+                      pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$
+                      type: string
+                  required:
+                  - mcp
+                  - name
+                  type: object
+                maxItems: 64
+                type: array
+                x-kubernetes-list-type: atomic
+            type: object
+          status:
+            default:
+              observedGeneration: -1
+            description: status says what is being served, and what the model has
+              proved.
+            properties:
+              conditions:
+                description: conditions say whether the object is accepted and served,
+                  and if not, why.
+                items:
+                  description: Condition contains details for one aspect of the current
+                    state of this API Resource.
+                  properties:
+                    lastTransitionTime:
+                      description: |-
+                        lastTransitionTime is the last time the condition transitioned from one status to another.
+                        This should be when the underlying condition changed.  If that is not known, then using the time when the API field changed is acceptable.
+                      format: date-time
+                      type: string
+                    message:
+                      description: |-
+                        message is a human readable message indicating details about the transition.
+                        This may be an empty string.
+                      maxLength: 32768
+                      type: string
+                    observedGeneration:
+                      description: |-
+                        observedGeneration represents the .metadata.generation that the condition was set based upon.
+                        For instance, if .metadata.generation is currently 12, but the .status.conditions[x].observedGeneration is 9, the condition is out of date
+                        with respect to the current state of the instance.
+                      format: int64
+                      minimum: 0
+                      type: integer
+                    reason:
+                      description: |-
+                        reason contains a programmatic identifier indicating the reason for the condition's last transition.
+                        Producers of specific condition types may define expected values and meanings for this field,
+                        and whether the values are considered a guaranteed API.
+                        The value should be a CamelCase string.
+                        This field may not be empty.
+                      maxLength: 1024
+                      minLength: 1
+                      pattern: ^[A-Za-z]([A-Za-z0-9_,:]*[A-Za-z0-9_])?$
+                      type: string
+                    status:
+                      description: status of the condition, one of True, False, Unknown.
+                      enum:
+                      - "True"
+                      - "False"
+                      - Unknown
+                      type: string
+                    type:
+                      description: type of condition in CamelCase or in foo.example.com/CamelCase.
+                      maxLength: 316
+                      pattern: ^([a-z0-9]([-a-z0-9]*[a-z0-9])?(\.[a-z0-9]([-a-z0-9]*[a-z0-9])?)*/)?(([A-Za-z0-9][-A-Za-z0-9_.]*)?[A-Za-z0-9])$
+                      type: string
+                  required:
+                  - lastTransitionTime
+                  - message
+                  - reason
+                  - status
+                  - type
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-map-keys:
+                - type
+                x-kubernetes-list-type: map
+              observedGeneration:
+                description: |-
+                  observedGeneration is the generation that the conditions speak of. It is -1 until the
+                  controller has seen the object.
+                format: int64
+                type: integer
+            type: object
+        required:
+        - spec
+        type: object
+    served: true
+    storage: true
+    subresources:
+      status: {}

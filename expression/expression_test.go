@@ -1,0 +1,215 @@
+package expression_test
+
+import (
+	"errors"
+	"reflect"
+	"strings"
+	"testing"
+	"time"
+
+	. "convoy.dev/convoy/expression"
+)
+
+var everything = []Variable{Args, Memory, LastRead, Submitted, Now, Item, Params}
+
+func environment(t testing.TB) Env {
+	t.Helper()
+	return Env{}.
+		With(Args, data(t, `{"price": 0.1, "fee": 0.20, "big": 9007199254740993, "one": 1.0, "none": null, "text": "5",
+			"huge": 1e9999, "ids": ["a", "b", "a"], "rows": [{"n": 10, "k": 1}, {"n": 9, "k": 1.0}, {"n": 0.5, "k": 2}]}`)).
+		With(Memory, data(t, `{}`)).With(Item, data(t, `{}`)).With(Params, data(t, `{}`)).
+		With(LastRead, data(t, `{"3d-print": {"ok": true}}`)).
+		With(Submitted, data(t, `{"le-geste.pay": {"id": 7}}`)).
+		With(Now, time.Date(2026, 3, 2, 15, 0, 0, 0, time.UTC))
+}
+
+func data(t testing.TB, text string) any {
+	t.Helper()
+	value, err := Decode([]byte(text))
+	if err != nil {
+		t.Fatal(err)
+	}
+	return value
+}
+
+func evaluate(t *testing.T, source string) (string, error) {
+	t.Helper()
+	compiled, err := Compile(source, everything...)
+	if err != nil {
+		t.Fatalf("%s does not compile: %v", source, err)
+	}
+	value, err := compiled.Value(environment(t))
+	if err != nil {
+		return "", err
+	}
+	return string(Encode(value)), nil
+}
+
+func TestValues(t *testing.T) {
+	for source, want := range map[string]string{
+		`0.1 + 0.2 == 0.3`:                       `true`,
+		`$args.price + $args.fee`:                `0.3`,
+		`$args.fee`:                              `0.20`,
+		`$args.big`:                              `9007199254740993`,
+		`$args.big == 9007199254740992`:          `false`,
+		`9223372036854775807 + 1`:                `9223372036854775808`,
+		`0.10000000000000000001 > 0.1`:           `true`,
+		`'é' + 'è' == "éè" ? 1.50 : .5`:          `1.5`,
+		`[1 / 4, 7 % 4, 2 ** 70, 4 ^ 0.5, -.5]`:  `[0.25,3,1180591620717411303424,2,-0.5]`,
+		`1 / 3`:                                  `0.3333333333333333333333333333333333`,
+		`0 < $args.price < 1`:                    `true`,
+		`$args.one in [1, 2]`:                    `true`,
+		`$args.text == 5`:                        `false`,
+		`[$args.one, {a: 2}] == [1, {a: 2.0}]`:   `true`,
+		`'ids' in $args && 'z' not in $args.ids`: `true`,
+		`$args.rows | sum(.n * 0.1)`:             `1.95`,
+		`sum([])`:                                `0`,
+		`max($args.rows | map(.n))`:              `10`,
+		`[min(3, $args.fee), mean([1, 2]), median([9, 1, 2])]`:      `[0.20,1.5,2]`,
+		`[round(2.5), floor(-0.5), ceil(0.1), int("7.9"), abs(-2)]`: `[3,-1,1,7,2]`,
+		`$args.rows | sortBy(.n, "desc") | map(.n)`:                 `[10,9,0.5]`,
+		`$args.rows | groupBy(.k) | values() | map(len(#))`:         `[2,1]`,
+		`$args.rows | map(.k) | uniq() | len()`:                     `2`,
+		`$args.rows | reduce(#acc + .n, 0)`:                         `19.5`,
+		`[$args.ids[$args.one], $args.ids[-1], $args.ids[1:]]`:      `["b","a",["b","a"]]`,
+		`take($args.ids, $args.one)`:                                `["a"]`,
+		`all(0..len($args.ids) - 1, $args.ids[#] != "c")`:           `true`,
+		`let n = len($args.ids); count($args.ids, # == "a") < n`:    `true`,
+		`split("a,b", ",")[1] + string($args.big)`:                  `"b9007199254740993"`,
+		`fromJSON("[9007199254740993]")[0]`:                         `9007199254740993`,
+		`[$memory?.user, $memory?.a.b, $memory.a.b ?? 1]`:           `[null,null,1]`,
+		`$memory.a ?? $memory.b ?? "c"`:                             `"c"`,
+		`$args.none`:                                                `null`,
+		`$read[3d-print].ok && $submitted[le-geste.pay].id == 7`:    `true`,
+		`"$read[a-b]"`: `"$read[a-b]"`,
+		`$now - date("2026-03-01") > duration("24h")`: `true`,
+		`[$now.Hour(), $now.Weekday(), $now]`:         `[15,1,"2026-03-02T15:00:00Z"]`,
+		`($now - date("2026-03-02")).Hours() + 0.1`:   `15.1`,
+	} {
+		if got, err := evaluate(t, source); got != want || err != nil {
+			t.Errorf("%s = %s, %v; want %s", source, got, err, want)
+		}
+	}
+}
+
+func TestEvaluationErrors(t *testing.T) {
+	for source, want := range map[string]string{
+		`$memory.user == $args.user`:             "$memory.user is absent",
+		`$args?.rows[0].missing`:                 "is absent",
+		`$args.ids[3]`:                           "is absent",
+		`$args.none.field`:                       "is absent",
+		`$args.rows | all(.absent)`:              "is absent",
+		`$args.text < 10`:                        "a text and a number cannot be compared",
+		`$args.none <= 10`:                       "nil and a number cannot be compared",
+		`len($args.big) > 0`:                     "a number has no length",
+		`all($args.text, false)`:                 "a text is not a list",
+		`$args.price / 0`:                        "division by zero",
+		`$args.huge + 1`:                         "past the limit",
+		`float("NaN") > 1`:                       "not a finite number",
+		`max([])`:                                "the list is empty",
+		`$args.text.Len()`:                       "only a time or a duration has methods",
+		`all(1..2000, all(1..2000, true))`:       "limit",
+		`reduce(1..64, #acc + #acc, $args.text)`: "more than the limit of 1000000 steps",
+		`reduce(1..64, [#acc, #acc], [])`:        "more than the limit of 1000000 steps",
+	} {
+		if got, err := evaluate(t, source); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s = %s, %v; want an error with %q", source, got, err, want)
+		}
+	}
+}
+
+func TestCompileErrors(t *testing.T) {
+	for source, want := range map[string]string{
+		`$args.day ==`:                   "unexpected token",
+		`$lookup.order`:                  "$lookup cannot be read here, where the variables are $args",
+		`$env`:                           "$env cannot be read here",
+		`pending`:                        "pending cannot be read here",
+		`now()`:                          "read $now",
+		`get($args, "a")`:                "not available",
+		`follow($args)`:                  "there is no function follow",
+		`len()`:                          "arguments",
+		`let $args = 1; $args`:           "let cannot declare",
+		strings.Repeat("1+", 1024) + "1": "limit of 2048 characters",
+	} {
+		if _, err := Compile(source, everything...); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.40s: got %v, want an error with %q", source, err, want)
+		}
+	}
+}
+
+func TestOnlyTrueHolds(t *testing.T) {
+	compiled, _ := Compile(`$args.text`, Args)
+	if holds, err := compiled.Holds(environment(t)); holds || err == nil {
+		t.Errorf("a text as a condition gave %v, %v", holds, err)
+	}
+}
+
+func TestReads(t *testing.T) {
+	compiled, _ := Compile(`$submitted[a-b.pay].id + $args.ids[$memory.n].x`, everything...)
+	want := []Read{{Submitted, []string{"a-b.pay", "id"}}, {Args, []string{"ids"}}, {Memory, []string{"n"}}}
+	if !reflect.DeepEqual(compiled.Reads(), want) {
+		t.Errorf("got %v, want %v", compiled.Reads(), want)
+	}
+}
+
+func fields(t *testing.T, text string) Fields {
+	t.Helper()
+	compiled := Fields{}
+	for key, value := range data(t, text).(map[string]any) {
+		var err error
+		if compiled[key], err = CompileTemplate(value, everything...); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return compiled
+}
+
+func TestFields(t *testing.T) {
+	object, err := fields(t, `{"body": "$args.rows[0]", "body.id": "$args.big", "a.b.c": "$$5", "sum": "$(1 + 1)",
+		"plain": "a $args", "optional": "$item.note", "nested": {"list": ["$args.text", 1.0], "gone": "$args.gone"}}`).Object(environment(t))
+	want := `{"a":{"b":{"c":"$5"}},"body":{"id":9007199254740993,"k":1,"n":10},"nested":{"list":["5",1.0]},"plain":"a $args","sum":2}`
+	if got := string(Encode(object)); got != want || err != nil {
+		t.Errorf("got %s, %v; want %s", got, err, want)
+	}
+
+	_, err = fields(t, `{"id": "$params.id"}`).Object(environment(t))
+	if absent, ok := errors.AsType[*AbsentError](err); !ok || absent.Variable != Params {
+		t.Errorf("an unset param gave %v", err)
+	}
+}
+
+func TestKindTest(t *testing.T) {
+	test, err := CompileKindTest(`'gift' in $selection.kinds and not ('soup' in $selection.kinds or 'card' not in $selection.kinds)`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if !test.Holds([]string{"gift", "card"}) || test.Holds([]string{"gift"}) || test.Holds([]string{"gift", "card", "soup"}) {
+		t.Error("the test does not hold where it should")
+	}
+	if got := test.Wanted(); !reflect.DeepEqual(got, []string{"gift", "card"}) {
+		t.Errorf("wanted kinds: %v", got)
+	}
+	for _, source := range []string{`true`, `$memory.vip`, `$selection.kinds == 'gift'`, `'a' in $selection.items`} {
+		if _, err := CompileKindTest(source); !errors.As(err, new(*UnreadableError)) {
+			t.Errorf("%s: got %v, want it unreadable", source, err)
+		}
+	}
+}
+
+func FuzzExpression(f *testing.F) {
+	for _, seed := range []string{`$args.rows | sum(.n * 0.1) > 1`, `$read[3d-print]?.ok ?? false`, `let a = 1; [a, {b: a}][1:]`} {
+		f.Add(seed)
+	}
+	env := environment(f)
+	f.Fuzz(func(t *testing.T, source string) {
+		compiled, err := Compile(source, everything...)
+		if err != nil {
+			return
+		}
+		if value, err := compiled.Value(env); err == nil {
+			if _, err := Decode(Encode(value)); err != nil {
+				t.Errorf("%s gave something that is not data: %v", source, err)
+			}
+		}
+	})
+}

@@ -1,0 +1,277 @@
+package expression
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"github.com/cockroachdb/apd/v3"
+	"github.com/expr-lang/expr/builtin"
+	"github.com/expr-lang/expr/conf"
+	"github.com/expr-lang/expr/vm/runtime"
+)
+
+type function func(e *evaluation, args []any) (any, error)
+
+// functions holds what a rewritten tree calls: this package's own steps, the operators, and the
+// builtins that would otherwise round a number, compare it as text or depend on a map's order.
+var functions = table(map[string]function{
+	"follow": (*evaluation).follow,
+	"native": func(e *evaluation, args []any) (any, error) { return native(args[0]), e.weigh(args[0]) },
+	"lift":   func(e *evaluation, args []any) (any, error) { lifted := lift(args[0]); return lifted, e.weigh(lifted) },
+	"key":    func(_ *evaluation, args []any) (any, error) { return keyText(args[0]) },
+	"list":   func(e *evaluation, args []any) (any, error) { return e.list(args[0]) },
+	"moment": moment,
+
+	"sign-": negate,
+	"sign+": func(_ *evaluation, args []any) (any, error) { return calculate(exact.Add, 0, args[0]) },
+	"+":     arithmetic(exact.Add, runtime.Add),
+	"-":     arithmetic(exact.Sub, runtime.Subtract),
+	"*":     arithmetic(exact.Mul, runtime.Multiply),
+	"/":     arithmetic(divide, nil),
+	"%":     arithmetic(exact.Rem, nil),
+	"**":    power,
+	"^":     power,
+	"<":     ordering(func(order int) bool { return order < 0 }),
+	"<=":    ordering(func(order int) bool { return order <= 0 }),
+	">":     ordering(func(order int) bool { return order > 0 }),
+	">=":    ordering(func(order int) bool { return order >= 0 }),
+	"==":    func(e *evaluation, args []any) (any, error) { return e.equal(args[0], args[1]) },
+	"!=": func(e *evaluation, args []any) (any, error) {
+		same, err := e.equal(args[0], args[1])
+		return !same, err
+	},
+	"in": func(e *evaluation, args []any) (any, error) { return e.contains(args[0], args[1]) },
+
+	"abs":     absolute,
+	"ceil":    toWhole(apd.RoundCeiling),
+	"floor":   toWhole(apd.RoundFloor),
+	"round":   toWhole(apd.RoundHalfUp),
+	"int":     fromText(toWhole(apd.RoundDown)),
+	"float":   fromText(func(_ *evaluation, args []any) (any, error) { return calculate(exact.Add, 0, args[0]) }),
+	"sum":     sum,
+	"mean":    overAll(mean),
+	"median":  overAll(median),
+	"min":     overAll(func(_ *evaluation, sorted []any) (any, error) { return sorted[0], nil }),
+	"max":     overAll(func(_ *evaluation, sorted []any) (any, error) { return sorted[len(sorted)-1], nil }),
+	"sort":    sortList,
+	"sortBy":  sortPairs,
+	"groupBy": groupPairs,
+	"uniq":    unique,
+	"len":     length,
+	"string":  func(e *evaluation, args []any) (any, error) { value, err := e.data(args[0]); return Text(value), err },
+	"toJSON": func(e *evaluation, args []any) (any, error) {
+		value, err := e.data(args[0])
+		return string(Encode(value)), err
+	},
+	"fromJSON": fromJSON,
+	"keys":     overFields(func(key string, _ any) any { return key }),
+	"values":   overFields(func(_ string, value any) any { return value }),
+	"toPairs":  overFields(func(key string, value any) any { return []any{key, value} }),
+})
+
+var divide = exactIfPossible((*apd.Context).Quo)
+
+func table(byName map[string]function) conf.FunctionsTable {
+	result := make(conf.FunctionsTable, len(byName))
+	for name, run := range byName {
+		result[name] = &builtin.Function{Name: name, Func: func(args ...any) (any, error) {
+			return run(args[0].(*evaluation), args[1:])
+		}}
+	}
+	return result
+}
+
+func (e *evaluation) list(value any) ([]any, error) {
+	list, ok := value.([]any)
+	if !ok {
+		return nil, fmt.Errorf("%s is not a list", describe(value))
+	}
+	return list, e.weigh(list)
+}
+
+func moment(_ *evaluation, args []any) (any, error) {
+	switch args[0].(type) {
+	case time.Time, time.Duration:
+		return args[0], nil
+	default:
+		return nil, fmt.Errorf("only a time or a duration has methods, not %s", describe(args[0]))
+	}
+}
+
+func power(e *evaluation, args []any) (any, error) {
+	const steps = 1000 // A power is a series, and costs as much as a long loop.
+	if err := e.spend(steps); err != nil {
+		return nil, err
+	}
+	if _, whole := native(args[1]).(int); whole {
+		return calculate(exactIfPossible((*apd.Context).Pow), args[0], args[1])
+	}
+	return calculate(rounding.Pow, args[0], args[1])
+}
+
+func absolute(_ *evaluation, args []any) (any, error) {
+	return calculate(func(result, a, _ *apd.Decimal) (apd.Condition, error) { return exact.Abs(result, a) }, args[0], 0)
+}
+
+// fromText lets a conversion take a number that is written as a text.
+func fromText(convert function) function {
+	return func(e *evaluation, args []any) (any, error) {
+		if text, ok := args[0].(string); ok {
+			return convert(e, []any{json.Number(strings.TrimSpace(text))})
+		}
+		return convert(e, args)
+	}
+}
+
+func sum(_ *evaluation, args []any) (total any, err error) {
+	total = 0
+	for _, element := range args[0].([]any) {
+		if total, err = calculate(exact.Add, total, element); err != nil {
+			return nil, err
+		}
+	}
+	return total, nil
+}
+
+// overAll hands a function its arguments, and the elements of those that are lists, in order.
+func overAll(reduce function) function {
+	return func(e *evaluation, args []any) (any, error) {
+		var all []any
+		for _, arg := range args {
+			if list, ok := arg.([]any); ok {
+				all = append(all, list...)
+			} else {
+				all = append(all, arg)
+			}
+		}
+		if len(all) == 0 {
+			return nil, errors.New("the list is empty")
+		}
+		sorted, err := e.sorted(all, func(element any) any { return element }, nil)
+		if err != nil {
+			return nil, err
+		}
+		return reduce(e, sorted)
+	}
+}
+
+func mean(e *evaluation, values []any) (any, error) {
+	total, err := sum(e, []any{values})
+	if err != nil {
+		return nil, err
+	}
+	return calculate(divide, total, len(values))
+}
+
+func median(e *evaluation, sorted []any) (any, error) {
+	return mean(e, sorted[(len(sorted)-1)/2:len(sorted)/2+1])
+}
+
+func (e *evaluation) sorted(list []any, key func(any) any, options []any) ([]any, error) {
+	direction := 1
+	switch {
+	case len(options) == 0 || options[0] == "asc":
+	case options[0] == "desc":
+		direction = -1
+	default:
+		return nil, errors.New(`the order is "asc" or "desc"`)
+	}
+	var failure error
+	sorted := slices.Clone(list)
+	slices.SortStableFunc(sorted, func(a, b any) (order int) {
+		if failure == nil {
+			order, failure = compare(key(a), key(b))
+		}
+		if failure == nil {
+			failure = e.spend(1)
+		}
+		return order * direction
+	})
+	return sorted, failure
+}
+
+func sortList(e *evaluation, args []any) (any, error) {
+	list, err := e.list(args[0])
+	if err != nil {
+		return nil, err
+	}
+	return e.sorted(list, func(element any) any { return element }, args[1:])
+}
+
+// sortPairs and groupPairs take a list of [key, element].
+func sortPairs(e *evaluation, args []any) (any, error) {
+	sorted, err := e.sorted(args[0].([]any), func(pair any) any { return pair.([]any)[0] }, args[1:])
+	for i, pair := range sorted {
+		sorted[i] = pair.([]any)[1]
+	}
+	return sorted, err
+}
+
+func groupPairs(_ *evaluation, args []any) (any, error) {
+	groups := map[string]any{}
+	for _, pair := range args[0].([]any) {
+		key, err := keyText(pair.([]any)[0])
+		if err != nil {
+			return nil, err
+		}
+		group, _ := groups[key].([]any)
+		groups[key] = append(group, pair.([]any)[1])
+	}
+	return groups, nil
+}
+
+func unique(e *evaluation, args []any) (any, error) {
+	list, err := e.list(args[0])
+	distinct := []any{}
+	for i := 0; i < len(list) && err == nil; i++ {
+		var seen bool
+		if seen, err = e.contains(list[i], distinct); !seen {
+			distinct = append(distinct, list[i])
+		}
+	}
+	return distinct, err
+}
+
+func length(e *evaluation, args []any) (any, error) {
+	switch v := args[0].(type) {
+	case string:
+		return utf8.RuneCountInString(v), e.weigh(v)
+	case []any:
+		return len(v), nil
+	case map[string]any:
+		return len(v), nil
+	default:
+		return nil, fmt.Errorf("%s has no length", describe(v))
+	}
+}
+
+func fromJSON(e *evaluation, args []any) (any, error) {
+	text, ok := args[0].(string)
+	if !ok {
+		return nil, fmt.Errorf("fromJSON takes a text, not %s", describe(args[0]))
+	}
+	if err := e.weigh(text); err != nil {
+		return nil, err
+	}
+	return Decode([]byte(text))
+}
+
+func overFields(pick func(key string, value any) any) function {
+	return func(e *evaluation, args []any) (any, error) {
+		object, ok := args[0].(map[string]any)
+		if !ok {
+			return nil, fmt.Errorf("%s is not an object", describe(args[0]))
+		}
+		picked := make([]any, 0, len(object))
+		for _, key := range slices.Sorted(maps.Keys(object)) {
+			picked = append(picked, pick(key, object[key]))
+		}
+		return picked, e.weigh(object)
+	}
+}

@@ -1,0 +1,101 @@
+package expression
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/expr-lang/expr/ast"
+)
+
+// KindTest is a task's or a method's when: tests of the kinds in the selection, joined by and, or
+// and not. It is narrow so that loading can tell what it depends on, and it cannot fail.
+type KindTest struct {
+	holds  func(kinds []string) bool
+	kinds  []string
+	wanted []string
+}
+
+// UnreadableError is the error of a when that parses, but is not made of tests of kinds.
+type UnreadableError struct {
+	// Part is the piece of the expression at fault.
+	Part string
+}
+
+func (e *UnreadableError) Error() string {
+	return fmt.Sprintf("%s is not a test of the form 'kind' in $selection.kinds", e.Part)
+}
+
+// CompileKindTest compiles a task's or a method's when.
+func CompileKindTest(source string) (*KindTest, error) {
+	tree, err := parse(source)
+	if err != nil {
+		return nil, err
+	}
+	test := &KindTest{}
+	if test.holds, err = test.compile(tree.Node, false); err != nil {
+		return nil, err
+	}
+	return test, nil
+}
+
+// Holds reports whether the test is true of a selection with these kinds. A nil test always is.
+func (t *KindTest) Holds(kinds []string) bool { return t == nil || t.holds(kinds) }
+
+// Kinds lists every kind that the test looks for.
+func (t *KindTest) Kinds() []string {
+	if t == nil {
+		return nil
+	}
+	return t.kinds
+}
+
+// Wanted lists the kinds whose presence helps the test to hold.
+func (t *KindTest) Wanted() []string {
+	if t == nil {
+		return nil
+	}
+	return t.wanted
+}
+
+func (t *KindTest) compile(node ast.Node, negated bool) (func([]string) bool, error) {
+	switch n := node.(type) {
+	case *ast.UnaryNode:
+		if n.Operator == "not" || n.Operator == "!" {
+			inner, err := t.compile(n.Node, !negated)
+			return func(kinds []string) bool { return !inner(kinds) }, err
+		}
+	case *ast.BinaryNode:
+		switch n.Operator {
+		case "and", "&&", "or", "||":
+			return t.compileJunction(n, negated)
+		case "in":
+			if kind, ok := n.Left.(*ast.StringNode); ok && n.Right.String() == "$selection.kinds" {
+				t.kinds = appendOnce(t.kinds, kind.Value)
+				if !negated {
+					t.wanted = appendOnce(t.wanted, kind.Value)
+				}
+				return func(kinds []string) bool { return slices.Contains(kinds, kind.Value) }, nil
+			}
+		}
+	}
+	return nil, &UnreadableError{Part: node.String()}
+}
+
+func (t *KindTest) compileJunction(n *ast.BinaryNode, negated bool) (func([]string) bool, error) {
+	left, err := t.compile(n.Left, negated)
+	if err != nil {
+		return nil, err
+	}
+	right, err := t.compile(n.Right, negated)
+	if n.Operator == "and" || n.Operator == "&&" {
+		return func(kinds []string) bool { return left(kinds) && right(kinds) }, err
+	}
+	return func(kinds []string) bool { return left(kinds) || right(kinds) }, err
+}
+
+func appendOnce(names []string, name string) []string {
+	if slices.Contains(names, name) {
+		return names
+	}
+	return append(names, name)
+}

@@ -1,0 +1,131 @@
+package expression
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+
+	"github.com/cockroachdb/apd/v3"
+)
+
+// These keep every operation quick. The largest float64 fits.
+const (
+	maxDigits   = 400
+	maxExponent = 400
+)
+
+var errOutOfRange = fmt.Errorf("a number is past the limit of %d digits and an exponent of %d", maxDigits, maxExponent)
+
+var (
+	// exact fails rather than round.
+	exact = &apd.Context{
+		Precision: maxDigits, MaxExponent: maxExponent, MinExponent: -maxExponent,
+		Traps: apd.DefaultTraps | apd.Inexact,
+	}
+	// rounding serves the operations whose result may have no end, with the digits of a decimal128.
+	rounding = &apd.Context{
+		Precision: 34, MaxExponent: maxExponent, MinExponent: -maxExponent,
+		Traps: apd.DefaultTraps, Rounding: apd.RoundHalfUp,
+	}
+)
+
+func isNumber(value any) bool {
+	switch value.(type) {
+	case int, float64, json.Number:
+		return true
+	default:
+		return false
+	}
+}
+
+func decimal(value any) (*apd.Decimal, error) {
+	result := new(apd.Decimal)
+	var err error
+	switch v := value.(type) {
+	case int:
+		return result.SetInt64(int64(v)), nil
+	case float64:
+		_, err = result.SetFloat64(v)
+	case json.Number:
+		if len(v) > maxDigits {
+			return nil, errOutOfRange
+		}
+		_, _, err = result.SetString(string(v))
+	default:
+		return nil, fmt.Errorf("%s is not a number", describe(value))
+	}
+	switch {
+	case err != nil || result.Form != apd.Finite:
+		return nil, errors.New("it is not a finite number")
+	case result.Exponent > maxExponent || result.Exponent < -maxExponent:
+		return nil, errOutOfRange
+	}
+	return result, nil
+}
+
+// number writes a decimal in its one shortest form without an exponent.
+func number(value *apd.Decimal) json.Number {
+	if value.IsZero() {
+		return "0"
+	}
+	reduced, _ := new(apd.Decimal).Reduce(value)
+	return json.Number(reduced.Text('f'))
+}
+
+// native gives a number the type that expr's own code expects.
+func native(value any) any {
+	if _, ok := value.(json.Number); !ok {
+		return value
+	}
+	parsed, err := decimal(value)
+	if err != nil {
+		return err // No operation takes it, so the evaluation fails.
+	}
+	if whole, err := parsed.Int64(); err == nil {
+		return int(whole)
+	}
+	approximate, _ := parsed.Float64()
+	return approximate
+}
+
+type operation func(result, a, b *apd.Decimal) (apd.Condition, error)
+
+func calculate(operate operation, a, b any) (any, error) {
+	left, err := decimal(a)
+	if err != nil {
+		return nil, err
+	}
+	right, err := decimal(b)
+	if err != nil {
+		return nil, err
+	}
+	result := new(apd.Decimal)
+	if _, err := operate(result, left, right); err != nil {
+		return nil, fmt.Errorf("arithmetic failed: %w", err)
+	}
+	if result.Form != apd.Finite {
+		return nil, errOutOfRange
+	}
+	return number(result), nil
+}
+
+// exactIfPossible rounds only a result that has no end.
+func exactIfPossible(operate func(*apd.Context, *apd.Decimal, *apd.Decimal, *apd.Decimal) (apd.Condition, error)) operation {
+	return func(result, a, b *apd.Decimal) (apd.Condition, error) {
+		if condition, err := operate(exact, result, a, b); !condition.Inexact() {
+			return condition, err
+		}
+		return operate(rounding, result, a, b)
+	}
+}
+
+// toWhole rounds to a whole number in the given direction.
+func toWhole(direction apd.Rounder) function {
+	context := *exact
+	context.Rounding, context.Traps = direction, apd.DefaultTraps
+	return func(_ *evaluation, args []any) (any, error) {
+		return calculate(func(result, a, _ *apd.Decimal) (apd.Condition, error) {
+			return context.RoundToIntegralValue(result, a)
+		}, args[0], 0)
+	}
+}

@@ -1,0 +1,248 @@
+package expression
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/expr-lang/expr/ast"
+)
+
+// rewriter copies a syntax tree, putting a call of one of this package's functions wherever expr
+// itself would be lax.
+type rewriter struct {
+	source  []rune
+	allowed []Variable
+	locals  []string
+	reads   []Read
+	err     error
+}
+
+func (r *rewriter) refuse(format string, args ...any) ast.Node {
+	if r.err == nil {
+		r.err = fmt.Errorf(format, args...)
+	}
+	return &ast.NilNode{}
+}
+
+func (r *rewriter) rewrite(node ast.Node) ast.Node {
+	switch n := node.(type) {
+	case nil:
+		return nil
+	case *ast.NilNode, *ast.BoolNode, *ast.StringNode, *ast.IntegerNode, *ast.PointerNode:
+		return n
+	case *ast.FloatNode:
+		return r.decimalLiteral(n)
+	case *ast.IdentifierNode, *ast.MemberNode, *ast.ChainNode:
+		return r.access(n, false)
+	case *ast.UnaryNode:
+		if n.Operator == "-" || n.Operator == "+" {
+			return call("sign"+n.Operator, r.rewrite(n.Node))
+		}
+		return &ast.UnaryNode{Operator: n.Operator, Node: r.rewrite(n.Node)}
+	case *ast.BinaryNode:
+		return r.binary(n)
+	case *ast.BuiltinNode:
+		return r.builtin(n)
+	case *ast.CallNode:
+		return r.method(n)
+	case *ast.SliceNode:
+		return &ast.SliceNode{Node: call("native", r.rewrite(n.Node)), From: r.native(n.From), To: r.native(n.To)}
+	case *ast.PredicateNode:
+		return &ast.PredicateNode{Node: r.rewrite(n.Node)}
+	case *ast.ConditionalNode:
+		return &ast.ConditionalNode{Cond: r.rewrite(n.Cond), Exp1: r.rewrite(n.Exp1), Exp2: r.rewrite(n.Exp2)}
+	case *ast.VariableDeclaratorNode:
+		return r.declaration(n)
+	case *ast.ArrayNode:
+		return &ast.ArrayNode{Nodes: r.each(n.Nodes, r.rewrite)}
+	case *ast.MapNode:
+		return &ast.MapNode{Pairs: r.each(n.Pairs, r.rewrite)}
+	case *ast.PairNode:
+		return &ast.PairNode{Key: call("key", r.rewrite(n.Key)), Value: r.rewrite(n.Value)}
+	default:
+		return r.refuse("%s is not supported", node)
+	}
+}
+
+func (r *rewriter) each(nodes []ast.Node, rewrite func(ast.Node) ast.Node) []ast.Node {
+	rewritten := make([]ast.Node, len(nodes))
+	for i, node := range nodes {
+		rewritten[i] = rewrite(node)
+	}
+	return rewritten
+}
+
+// call calls one of this package's functions, which all take the evaluation first.
+func call(function string, args ...ast.Node) ast.Node {
+	return &ast.CallNode{
+		Callee:    &ast.IdentifierNode{Value: function},
+		Arguments: append([]ast.Node{&ast.IdentifierNode{Value: "$env"}}, args...),
+	}
+}
+
+// native rewrites an operand that expr's own code will get.
+func (r *rewriter) native(node ast.Node) ast.Node {
+	if node == nil {
+		return nil
+	}
+	return call("native", r.rewrite(node))
+}
+
+// decimalLiteral goes back to the source, since the parser has rounded the literal to a float.
+func (r *rewriter) decimalLiteral(n *ast.FloatNode) ast.Node {
+	text := strings.ReplaceAll(string(r.source[n.Location().From:n.Location().To]), "_", "")
+	value, err := decimal(json.Number(text))
+	if err != nil {
+		return r.refuse("%w", err)
+	}
+	return &ast.ConstantNode{Value: number(value)}
+}
+
+func (r *rewriter) declaration(n *ast.VariableDeclaratorNode) ast.Node {
+	if strings.HasPrefix(n.Name, "$") || Variable(n.Name) == Profiles {
+		return r.refuse("let cannot declare %s: choose a name with no $", n.Name)
+	}
+	value := r.rewrite(n.Value)
+	r.locals = append(r.locals, n.Name)
+	body := r.rewrite(n.Expr)
+	r.locals = r.locals[:len(r.locals)-1]
+	return &ast.VariableDeclaratorNode{Name: n.Name, Value: value, Expr: body}
+}
+
+func (r *rewriter) binary(n *ast.BinaryNode) ast.Node {
+	switch n.Operator {
+	case "??":
+		return &ast.BinaryNode{Operator: n.Operator, Left: r.defaulted(n.Left), Right: r.rewrite(n.Right)}
+	case "and", "&&", "or", "||":
+		return &ast.BinaryNode{Operator: n.Operator, Left: r.rewrite(n.Left), Right: r.rewrite(n.Right)}
+	case "..":
+		return call("lift", &ast.BinaryNode{Operator: n.Operator, Left: r.native(n.Left), Right: r.native(n.Right)})
+	case "matches", "contains", "startsWith", "endsWith":
+		return &ast.BinaryNode{Operator: n.Operator, Left: r.native(n.Left), Right: r.native(n.Right)}
+	default:
+		return call(n.Operator, r.rewrite(n.Left), r.rewrite(n.Right))
+	}
+}
+
+// defaulted rewrites what stands before ??, where an absent field is nil.
+func (r *rewriter) defaulted(node ast.Node) ast.Node {
+	if n, ok := node.(*ast.BinaryNode); ok && n.Operator == "??" {
+		return &ast.BinaryNode{Operator: n.Operator, Left: r.defaulted(n.Left), Right: r.defaulted(n.Right)}
+	}
+	return r.access(node, true)
+}
+
+// access turns a run of field reads, such as a.b?.c[0], into one call that follows it.
+func (r *rewriter) access(node ast.Node, defaulted bool) ast.Node {
+	var members []*ast.MemberNode
+	start := node
+	for more := true; more; {
+		switch n := start.(type) {
+		case *ast.ChainNode:
+			start = n.Node
+		case *ast.MemberNode:
+			members, start = append(members, n), n.Node
+		default:
+			more = false
+		}
+	}
+	slices.Reverse(members)
+
+	route := &route{written: node.String()}
+	var base ast.Node = &ast.NilNode{}
+	switch name, isName := start.(*ast.IdentifierNode); {
+	case !isName:
+		base = r.rewrite(start)
+	case slices.Contains(r.locals, name.Value):
+		base = &ast.IdentifierNode{Value: name.Value}
+	case slices.Contains(r.allowed, Variable(name.Value)):
+		route.variable = Variable(name.Value)
+		r.reads = append(r.reads, Read{Variable: route.variable, Path: writtenFields(members)})
+	default:
+		return r.refuse("%s cannot be read here%s", name.Value, r.alternatives())
+	}
+	args := []ast.Node{&ast.ConstantNode{Value: route}, base}
+	for _, member := range members {
+		route.optional = append(route.optional, defaulted || member.Optional)
+		args = append(args, r.rewrite(member.Property))
+	}
+	return call("follow", args...)
+}
+
+func writtenFields(members []*ast.MemberNode) []string {
+	var fields []string
+	for _, member := range members {
+		field, ok := member.Property.(*ast.StringNode)
+		if !ok {
+			break
+		}
+		fields = append(fields, field.Value)
+	}
+	return fields
+}
+
+func (r *rewriter) alternatives() string {
+	if len(r.allowed) == 0 {
+		return ""
+	}
+	names := make([]string, len(r.allowed))
+	for i, variable := range r.allowed {
+		names[i] = string(variable)
+	}
+	return ", where the variables are " + strings.Join(names, ", ")
+}
+
+// method allows the methods of times and durations, such as $now.Hour().
+func (r *rewriter) method(n *ast.CallNode) ast.Node {
+	member, ok := n.Callee.(*ast.MemberNode)
+	if !ok {
+		return r.refuse("there is no function %s", n.Callee)
+	}
+	callee := &ast.MemberNode{Node: call("moment", r.rewrite(member.Node)), Property: r.rewrite(member.Property), Method: true}
+	return call("lift", &ast.CallNode{Callee: callee, Arguments: r.each(n.Arguments, r.native)})
+}
+
+func (r *rewriter) builtin(n *ast.BuiltinNode) ast.Node {
+	if advice, removed := removedBuiltins[n.Name]; removed {
+		return r.refuse("%s() is not available: %s", n.Name, advice)
+	}
+	if n.Name == "sum" || n.Name == "count" || slices.ContainsFunc(n.Arguments, isPredicate) {
+		return r.loop(n.Name, r.each(n.Arguments, r.rewrite))
+	}
+	if _, replaced := functions[n.Name]; replaced {
+		return call(n.Name, r.each(n.Arguments, r.rewrite)...)
+	}
+	return call("lift", &ast.BuiltinNode{Name: n.Name, Arguments: r.each(n.Arguments, r.native)})
+}
+
+var removedBuiltins = map[string]string{
+	"now":    "read $now",
+	"get":    "write x?.[key]",
+	"bitshl": "it overflows; multiply by a power of 2",
+}
+
+func isPredicate(node ast.Node) bool {
+	_, ok := node.(*ast.PredicateNode)
+	return ok
+}
+
+// loop keeps expr's iteration, and does here whatever compares or adds the results.
+func (r *rewriter) loop(name string, args []ast.Node) ast.Node {
+	args[0] = call("list", args[0])
+	mapped := func(body ast.Node) ast.Node {
+		return &ast.BuiltinNode{Name: "map", Arguments: []ast.Node{args[0], &ast.PredicateNode{Node: body}}}
+	}
+	switch {
+	case name == "sum" && len(args) == 2:
+		return call("sum", mapped(args[1]))
+	case name == "sum":
+		return call("sum", args[0])
+	case name == "groupBy" || name == "sortBy":
+		keyed := mapped(&ast.ArrayNode{Nodes: []ast.Node{args[1], &ast.PointerNode{}}})
+		return call(name, append([]ast.Node{keyed}, args[2:]...)...)
+	default:
+		return &ast.BuiltinNode{Name: name, Arguments: args}
+	}
+}

@@ -1,0 +1,164 @@
+package expression
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+)
+
+// Template is a free value with expressions in it: a string that starts with $ is an expression,
+// $(...) wraps any other, $$ is a literal dollar, and anything else is itself.
+type Template struct {
+	shape any // data, with an *Expression in the place of each expression
+	reads []Read
+}
+
+// CompileTemplate compiles a free value, given as data.
+func CompileTemplate(value any, allowed ...Variable) (*Template, error) {
+	template := &Template{}
+	var err error
+	template.shape, err = template.compile(value, allowed)
+	if err != nil {
+		return nil, err
+	}
+	return template, nil
+}
+
+func (t *Template) compile(value any, allowed []Variable) (shape any, err error) {
+	switch v := value.(type) {
+	case string:
+		return t.compileText(v, allowed)
+	case []any:
+		list := make([]any, len(v))
+		for i := 0; i < len(v) && err == nil; i++ {
+			list[i], err = t.compile(v[i], allowed)
+		}
+		return list, err
+	case map[string]any:
+		object := make(map[string]any, len(v))
+		for _, key := range slices.Sorted(maps.Keys(v)) {
+			if object[key], err = t.compile(v[key], allowed); err != nil {
+				return nil, err
+			}
+		}
+		return object, nil
+	default:
+		return v, nil
+	}
+}
+
+func (t *Template) compileText(text string, allowed []Variable) (any, error) {
+	switch {
+	case !strings.HasPrefix(text, "$"):
+		return text, nil
+	case strings.HasPrefix(text, "$$"):
+		return text[1:], nil
+	case strings.HasPrefix(text, "$("):
+		text = text[1:]
+	}
+	compiled, err := Compile(text, allowed...)
+	if err != nil {
+		return nil, err
+	}
+	t.reads = append(t.reads, compiled.reads...)
+	return compiled, nil
+}
+
+// Reads lists what the template's expressions read. A nil template reads nothing.
+func (t *Template) Reads() []Read {
+	if t == nil {
+		return nil
+	}
+	return t.reads
+}
+
+// Value evaluates the template to data.
+func (t *Template) Value(env Env) (any, error) { return render(t.shape, env) }
+
+func render(shape any, env Env) (value any, err error) {
+	switch s := shape.(type) {
+	case *Expression:
+		return s.Value(env)
+	case []any:
+		list := make([]any, len(s))
+		for i := 0; i < len(s) && err == nil; i++ {
+			list[i], err = render(s[i], env)
+		}
+		return list, err
+	case map[string]any:
+		object := make(map[string]any, len(s))
+		for _, key := range slices.Sorted(maps.Keys(s)) {
+			switch value, err := render(s[key], env); {
+			case err == nil:
+				object[key] = value
+			case !leftOut(err):
+				return nil, err
+			}
+		}
+		return object, nil
+	default:
+		return s, nil
+	}
+}
+
+// leftOut reports whether the error only says that the agent did not give an optional field.
+func leftOut(err error) bool {
+	absent, ok := errors.AsType[*AbsentError](err)
+	return ok && (absent.Variable == Args || absent.Variable == Item)
+}
+
+// Fields is a map of templates, such as a call's args. A dotted key builds nested objects.
+type Fields map[string]*Template
+
+// Reads lists what the fields' expressions read.
+func (f Fields) Reads() []Read {
+	var reads []Read
+	for _, key := range slices.Sorted(maps.Keys(f)) {
+		reads = append(reads, f[key].Reads()...)
+	}
+	return reads
+}
+
+// Object evaluates the fields. One that reads an absent field of $args or $item is left out.
+func (f Fields) Object(env Env) (map[string]any, error) {
+	object := make(map[string]any, len(f))
+	// In sorted order, "body" comes before the "body.id" that is laid over it.
+	for _, key := range slices.Sorted(maps.Keys(f)) {
+		value, err := f[key].Value(env)
+		if err == nil {
+			err = nest(object, strings.Split(key, "."), value)
+		}
+		if err != nil && !leftOut(err) {
+			return nil, fmt.Errorf("%s: %w", key, err)
+		}
+	}
+	return object, nil
+}
+
+// Available evaluates the fields, and leaves out each one that cannot be evaluated.
+func (f Fields) Available(env Env) map[string]any {
+	object := make(map[string]any, len(f))
+	for _, key := range slices.Sorted(maps.Keys(f)) {
+		if value, err := f[key].Value(env); err == nil {
+			_ = nest(object, strings.Split(key, "."), value) // On an error it sets nothing.
+		}
+	}
+	return object
+}
+
+func nest(object map[string]any, path []string, value any) error {
+	for _, name := range path[:len(path)-1] {
+		if _, found := object[name]; !found {
+			object[name] = map[string]any{}
+		}
+		inner, ok := object[name].(map[string]any)
+		if !ok {
+			return fmt.Errorf("%s is %s, so it takes no field", name, describe(object[name]))
+		}
+		object = inner
+	}
+	object[path[len(path)-1]] = value
+	return nil
+}

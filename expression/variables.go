@@ -1,0 +1,75 @@
+package expression
+
+import "slices"
+
+// Variable is a name that an expression may read.
+type Variable string
+
+// The variables. Each place in a resource has some of them.
+const (
+	Caller    Variable = "$caller"
+	Profiles  Variable = "profiles"
+	Memory    Variable = "$memory"
+	LastRead  Variable = "$read"
+	Args      Variable = "$args"
+	Now       Variable = "$now"
+	Each      Variable = "$each"
+	Lookup    Variable = "$lookup"
+	Response  Variable = "$response"
+	Item      Variable = "$item"
+	Items     Variable = "$items"
+	Params    Variable = "$params"
+	Kept      Variable = "$kept"
+	Submitted Variable = "$submitted"
+	Selection Variable = "$selection"
+)
+
+// Env gives the variables their values: data, and a time.Time for Now.
+type Env struct {
+	outer *Env
+	name  Variable
+	value any
+}
+
+// With returns the environment with one more variable. The receiver is left as it was.
+func (e Env) With(name Variable, value any) Env {
+	return Env{outer: &e, name: name, value: value}
+}
+
+func (e *Env) get(name Variable) (any, bool) {
+	for ; e != nil; e = e.outer {
+		if e.name == name {
+			return e.value, true
+		}
+	}
+	return nil, false
+}
+
+// Read is one use of a variable. Path holds the field names that follow it, as far as they are
+// written out: $submitted[a.b].id has the path "a.b", "id".
+type Read struct {
+	Variable Variable
+	Path     []string
+}
+
+// Uses reports whether any of the reads is of the variable.
+func Uses(reads []Read, variable Variable) bool {
+	return slices.ContainsFunc(reads, func(r Read) bool { return r.Variable == variable })
+}
+
+// UsesField reports whether any of the reads may reach that field of the variable.
+func UsesField(reads []Read, variable Variable, field string) bool {
+	return slices.ContainsFunc(reads, func(r Read) bool {
+		return r.Variable == variable && (len(r.Path) == 0 || r.Path[0] == field)
+	})
+}
+
+// AbsentError is the error of reading a field that is not there.
+type AbsentError struct {
+	// Variable is where the read started, if it started at one.
+	Variable Variable
+	// Written is the read as the expression has it.
+	Written string
+}
+
+func (e *AbsentError) Error() string { return e.Written + " is absent" }

@@ -1,0 +1,65 @@
+package station
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+
+	"convoy.dev/convoy/compiler/inputschema"
+	"convoy.dev/convoy/runtime/upstream"
+)
+
+// Caller is who made a request, once authenticated.
+type Caller struct {
+	ID     string
+	Groups []string
+	// Claims holds a token's claims, as data.
+	Claims map[string]any
+}
+
+// Request is one call of a tool by an agent.
+type Request struct {
+	Caller Caller
+	// Room is the id that the agent's host gave, or "".
+	Room      string
+	Tool      string
+	Arguments json.RawMessage
+	// Words are the person's own words, if the host passed them.
+	Words string
+	// IdempotencyKey is the client's own, if it gave one.
+	IdempotencyKey string
+	TraceID        string
+}
+
+// Tool is one entry of a caller's tool list.
+type Tool struct {
+	Name, Description string
+	// InputSchema is data, which the caller must not change.
+	InputSchema map[string]any
+	ReadOnly    bool
+}
+
+// Event is an automation event for one room.
+type Event struct {
+	ID   string `json:"id"`
+	Type string `json:"type"`
+	// Caller is the sender if it is empty.
+	Caller string `json:"caller"`
+	Room   string `json:"room"`
+}
+
+// Errors that the gateway turns into its protocol's own.
+var (
+	ErrUnknownTool = errors.New("unknown tool")
+	ErrForbidden   = errors.New("forbidden")
+	ErrInvalid     = errors.New("invalid request")
+	ErrNotFound    = errors.New("not found")
+)
+
+// Upstreams are the tool servers.
+type Upstreams interface {
+	Call(ctx context.Context, request upstream.Request) upstream.Result
+	// Schema gives a tool's last known input schema. It fails with upstream.ErrNoSuchTool if the
+	// server lacks the tool, and with another error if the schema was never learnt or is unusable.
+	Schema(ctx context.Context, upstream, tool string) (*inputschema.Schema, error)
+}
