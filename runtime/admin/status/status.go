@@ -1,0 +1,51 @@
+// Package status is what a gateway tells the operator about itself. It imports nothing heavy.
+package status
+
+import "convoy.dev/convoy/runtime/calibration"
+
+// Path is where the admin port serves the Report.
+const Path = "/admin/status"
+
+// Audience is the audience of the service account tokens that a station accepts: those of its
+// callers, and the one with which the operator reads the Report.
+func Audience(namespace, station string) string { return "convoy.dev/" + namespace + "/" + station }
+
+// Report is the state of one gateway.
+type Report struct {
+	// Revision names the plan being served.
+	Revision   string                  `json:"revision"`
+	Mode       calibration.Mode        `json:"mode"`
+	Conditions []calibration.Condition `json:"conditions"`
+	Doors      []calibration.Evidence  `json:"doors"`
+	Upstreams  []Upstream              `json:"upstreams"`
+	// MissingTools is in the order of the skills' names. It speaks only of upstreams that are Listed.
+	MissingTools []MissingTool `json:"missingTools"`
+}
+
+// Upstream is what is known of one tool server.
+type Upstream struct {
+	Name string `json:"name"`
+	// Reachable is true if the last request for its tool list succeeded.
+	Reachable bool `json:"reachable"`
+	// Listed is true once any such request has. Until then, nobody knows which tools it lacks.
+	Listed bool `json:"listed"`
+	// Tools is the length of its last known list.
+	Tools int `json:"tools"`
+	// Message says why it is not Reachable. It holds no secret.
+	Message string `json:"message,omitempty"`
+}
+
+// The reasons of a MissingTool.
+const (
+	ToolNotListed  = "ToolNotListed"
+	SchemaUnusable = "SchemaUnusable"
+)
+
+// MissingTool is a tool that a skill calls, and that its server lacks or describes unusably.
+type MissingTool struct {
+	Skill    string `json:"skill"`
+	Upstream string `json:"upstream"`
+	Tool     string `json:"tool"`
+	Reason   string `json:"reason"`
+	Message  string `json:"message"`
+}

@@ -1,0 +1,56 @@
+// Package server puts a gateway together: the store, the tool servers, the station and its model,
+// behind the agents' port and the admin's.
+//
+//	s, err := server.New(ctx, options) // opens the store and binds both ports
+//	s.Apply(revision)                  // at any time, from any goroutine
+//	err = s.Run(ctx)                   // serves until ctx ends, then drains and closes
+package server
+
+import (
+	"log/slog"
+	"net/http"
+
+	"convoy.dev/convoy/api/v1alpha1"
+	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/runtime/calibration"
+)
+
+// Options is what stays the same for the life of a gateway.
+type Options struct {
+	// Namespace and Name are the Station's.
+	Namespace, Name string
+	// Listen and AdminListen are TCP addresses. Port 0 picks a free one.
+	Listen, AdminListen string
+	// Store is the location of the store.
+	Store string
+	// AdminToken gives the admin token. It is asked again every second.
+	AdminToken func() (string, error)
+	// Cluster is nil outside Kubernetes, where no service account token is admitted.
+	Cluster *Cluster
+	Logger  *slog.Logger
+}
+
+// Cluster is the API server that vouches for service account tokens.
+type Cluster struct {
+	// URL and Client are a rest.Config's Host and rest.HTTPClientFor it.
+	URL    string
+	Client *http.Client
+	// Operator is the service account, as system:serviceaccount:<namespace>:<name>, that may read
+	// the status and do nothing else.
+	Operator string
+}
+
+// Revision is what a gateway serves.
+type Revision struct {
+	// ID names the revision in the status and the log.
+	ID   string
+	Plan *plan.Plan
+	// Ceiling is the mode in the Station's status. If it is nil, the gateway promotes itself by the
+	// controller's rule.
+	Ceiling *calibration.Mode
+	Secrets Secrets
+}
+
+// Secrets gives the value of one key of a Secret. It is asked again every second, never while a
+// request waits. What depends on a value that cannot be read is refused.
+type Secrets func(v1alpha1.SecretKeyRef) (string, error)
