@@ -1,0 +1,94 @@
+package ranker
+
+import (
+	"errors"
+	"fmt"
+	"math"
+)
+
+// Embeddings holds a sentence-embedding vector for each text that Texts lists.
+type Embeddings map[string][]float32
+
+const (
+	// embeddingTerms bounds the cost of wide embeddings, which are folded to this size.
+	embeddingTerms = 256
+	// embeddingShare is the part of a vector's squared length that its embedding takes.
+	embeddingShare = 0.35
+)
+
+// Texts lists, once each, the texts that Train needs an embedding for. Some are
+// the ranker's own examples of unrelated requests.
+func Texts(candidates []Candidate, labelled []Example) []string {
+	var texts []string
+	seen := map[string]bool{}
+	for _, r := range gather(candidates, labelled) {
+		if !seen[r.text] {
+			seen[r.text] = true
+			texts = append(texts, r.text)
+		}
+	}
+	return texts
+}
+
+// embed gives each row its embedding, and returns the background's mean. Many
+// servers put all texts in one narrow cone; taking the mean away opens it.
+func embed(rows []row, embeddings Embeddings) ([]float32, error) {
+	if len(embeddings) == 0 {
+		return nil, nil
+	}
+	centre := make([]float32, len(embeddings[rows[0].text]))
+	var count float32
+	for i, r := range rows {
+		rows[i].embedding = embeddings[r.text]
+		if err := checkEmbedding(rows[i].embedding, len(centre)); err != nil {
+			return nil, fmt.Errorf("a text to learn from: %w", err)
+		}
+		if r.origin == background {
+			count++
+			for d, value := range rows[i].embedding {
+				centre[d] += (value - centre[d]) / count
+			}
+		}
+	}
+	return centre, nil
+}
+
+func checkEmbedding(embedding []float32, dimensions int) error {
+	switch {
+	case len(embedding) == 0:
+		return errors.New("its embedding is missing")
+	case len(embedding) != dimensions:
+		return fmt.Errorf("its embedding has %d dimensions, not %d", len(embedding), dimensions)
+	case !finite(embedding):
+		return errors.New("its embedding holds a value that is not a finite number")
+	}
+	return nil
+}
+
+func finite(values []float32) bool {
+	for _, v := range values {
+		if !(math.Abs(float64(v)) <= math.MaxFloat32) {
+			return false
+		}
+	}
+	return true
+}
+
+// appendEmbedding folds with fixed, scattered signs, which keeps dot products on average.
+func (s *space) appendEmbedding(terms []term, embedding []float32) []term {
+	var folded [embeddingTerms]float64
+	for d, value := range embedding {
+		sign := float64(join(join(uint32(d), 1), 1)>>31)*2 - 1
+		folded[d%embeddingTerms] += sign * (float64(value) - float64(s.centre[d]))
+	}
+	square := 0.0
+	for _, value := range folded {
+		square += value * value
+	}
+	for d, value := range folded {
+		if value != 0 {
+			terms = append(terms, term{uint32(len(s.hashes) + d), float32(value * math.Sqrt(embeddingShare/square))})
+		}
+	}
+	return terms
+}

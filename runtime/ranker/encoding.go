@@ -1,0 +1,140 @@
+package ranker
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+	"slices"
+)
+
+// formatVersion changes with the layout below, and with the meaning of any
+// feature or signal: stored weights are worthless under other features.
+const formatVersion = 1
+
+const magic = "convoy-ranker\n"
+
+// ErrFormat is returned for a model of another version of Convoy. Train a new one.
+var ErrFormat = errors.New("the stored model has another format version")
+
+var errCorrupt = errors.New("the stored model is corrupt")
+
+var order = binary.LittleEndian
+
+// A codec reads or writes, so that layout lists each field once for both.
+type codec struct {
+	data    []byte
+	reading bool
+	err     error
+}
+
+func (c *codec) value(pointer any) {
+	switch {
+	case c.err != nil:
+	case c.reading:
+		var n int
+		n, c.err = binary.Decode(c.data, order, pointer)
+		c.data = c.data[n:]
+	default:
+		c.data, c.err = binary.Append(c.data, order, pointer)
+	}
+}
+
+func list[T byte | uint32 | float32](c *codec, values *[]T) {
+	n := uint32(len(*values))
+	c.value(&n)
+	if c.reading {
+		if c.err != nil || uint64(n) > uint64(len(c.data)) {
+			c.err = errCorrupt
+			return
+		}
+		*values = make([]T, n)
+	}
+	c.value(*values)
+}
+
+// layout includes the calibrator, so that a proven model scores the same after
+// an upgrade that brings new built-in coefficients.
+func (m *Model) layout(c *codec) {
+	list(c, &m.twins)
+	if c.reading {
+		m.names = make([]string, len(m.twins))
+	}
+	for i := range m.names {
+		name := []byte(m.names[i])
+		list(c, &name)
+		if c.reading {
+			m.names[i] = string(name)
+		}
+	}
+	c.value(&m.calibrator)
+	c.value(&m.correction)
+	c.value(&m.memory.space.unseen)
+	y := &m.memory
+	for _, values := range []*[]uint32{
+		&y.space.hashes, &y.owners, &y.linear.starts, &y.linear.vectors, &y.neighbours.starts, &y.neighbours.vectors,
+	} {
+		list(c, values)
+	}
+	for _, values := range y.floats() {
+		list(c, values)
+	}
+}
+
+func (m *memory) floats() []*[]float32 {
+	return []*[]float32{
+		&m.space.weights, &m.space.centre, &m.linear.values, &m.neighbours.values, &m.described, &m.sizes, &m.cohesions, &m.lengths,
+	}
+}
+
+// MarshalBinary writes the model. Equal models give equal bytes.
+func (m *Model) MarshalBinary() ([]byte, error) {
+	c := codec{data: order.AppendUint32([]byte(magic), formatVersion)}
+	m.layout(&c)
+	if c.err != nil {
+		return nil, fmt.Errorf("writing the model: %w", c.err)
+	}
+	return order.AppendUint32(c.data, crc32.ChecksumIEEE(c.data)), nil
+}
+
+// Unmarshal reads what MarshalBinary wrote.
+func Unmarshal(data []byte) (*Model, error) {
+	const header, trailer = len(magic) + 4, 4
+	if len(data) < header+trailer || !bytes.HasPrefix(data, []byte(magic)) {
+		return nil, fmt.Errorf("%w: it has no header", errCorrupt)
+	}
+	if version := order.Uint32(data[len(magic):]); version != formatVersion {
+		return nil, fmt.Errorf("%w: %d, not %d", ErrFormat, version, formatVersion)
+	}
+	end := len(data) - trailer
+	if crc32.ChecksumIEEE(data[:end]) != order.Uint32(data[end:]) {
+		return nil, fmt.Errorf("%w: its checksum is wrong", errCorrupt)
+	}
+	m, c := &Model{}, codec{data: data[header:end], reading: true}
+	m.layout(&c)
+	if c.err != nil || len(c.data) > 0 || m.indexNames() != nil || !m.consistent() {
+		return nil, fmt.Errorf("%w: its parts do not fit together", errCorrupt)
+	}
+	return m, nil
+}
+
+// consistent checks all that scoring takes on trust when it indexes a slice.
+func (m *Model) consistent() bool {
+	y, classes := &m.memory, len(m.names)+1
+	return below(m.twins, len(m.names)) && below(y.owners, classes) &&
+		len(y.space.weights) == len(y.space.hashes) && len(y.described) == len(y.owners) &&
+		len(y.sizes) == classes && len(y.cohesions) == classes && len(y.lengths) == classes &&
+		y.linear.consistent(y.space.size(), classes) && y.neighbours.consistent(y.space.size(), len(y.owners)) &&
+		!slices.ContainsFunc(y.space.hashes, func(hash uint32) bool { return kindOf(hash) >= kinds }) &&
+		!slices.ContainsFunc(y.floats(), func(values *[]float32) bool { return !finite(*values) })
+}
+
+func (x *index) consistent(terms, vectors int) bool {
+	return len(x.starts) == terms+1 && slices.IsSorted(x.starts) && int(x.starts[terms]) == len(x.vectors) &&
+		len(x.values) == len(x.vectors) && below(x.vectors, vectors)
+}
+
+func below(values []uint32, limit int) bool {
+	return len(values) == 0 || uint64(slices.Max(values)) < uint64(limit)
+}

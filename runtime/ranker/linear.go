@@ -1,0 +1,107 @@
+package ranker
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+)
+
+// Each class has a linear SVM with squared hinge loss, fitted by dual coordinate
+// descent (Hsieh et al., 2008). The bias is fixed, not learnt, so a text with no
+// known feature is rejected by every class, however few classes there are.
+const (
+	svmBias = 1.2
+
+	ownCost        = 4.5
+	rivalCost      = 1.5
+	backgroundCost = 0.75
+
+	// Each sweep over all rows is followed by passes over those that still count.
+	sweeps    = 3
+	passes    = 10
+	tolerance = 0.1
+
+	// Dropping smaller weights takes most of the size and none of the accuracy.
+	smallestWeight = 0.02
+)
+
+// separator fits one class after another, in the same buffers.
+type separator struct {
+	rows    []row
+	vectors [][]term
+	weights []float32
+	duals   []float32
+	order   []int
+	dice    *rand.Rand
+}
+
+func newSeparator(rows []row, vectors [][]term, terms int) *separator {
+	dice := rand.New(rand.NewPCG(1, 1)) //nolint:gosec // Training must be repeatable.
+	return &separator{rows, vectors, make([]float32, terms), make([]float32, len(rows)), dice.Perm(len(rows)), dice}
+}
+
+// fit returns the weights that tell a class from the rows that oppose it.
+func (s *separator) fit(class int, opposes func(*row) bool) []term {
+	clear(s.weights)
+	clear(s.duals)
+	var active []int
+	for i := range s.rows {
+		if s.rows[i].class == class {
+			s.step(i, class)
+		}
+	}
+	for range sweeps {
+		active = active[:0]
+		for _, i := range s.order {
+			if r := &s.rows[i]; r.class == class || opposes(r) {
+				s.step(i, class)
+				active = append(active, i)
+			}
+		}
+		for range passes {
+			active = slices.DeleteFunc(active, func(i int) bool { return s.duals[i] == 0 && s.rows[i].class != class })
+			s.dice.Shuffle(len(active), func(a, b int) { active[a], active[b] = active[b], active[a] })
+			var worst float64
+			for _, i := range active {
+				worst = max(worst, s.step(i, class))
+			}
+			if worst < tolerance {
+				break
+			}
+		}
+	}
+	var kept []term
+	for id, weight := range s.weights {
+		if weight > smallestWeight || weight < -smallestWeight {
+			kept = append(kept, term{uint32(id), weight})
+		}
+	}
+	return kept
+}
+
+// step makes one row's dual optimal, and returns how far from that it was.
+func (s *separator) step(i, class int) float64 {
+	var sign, slack float32 = -1, 0.5 / rivalCost
+	switch {
+	case s.rows[i].class == class:
+		sign, slack = 1, 0.5/ownCost
+	case s.rows[i].origin == background:
+		slack = 0.5 / backgroundCost
+	}
+	var dot float32
+	weights := s.weights
+	for _, t := range s.vectors[i] {
+		dot += weights[t.id] * t.value
+	}
+	gradient := sign*(dot-svmBias) - 1 + slack*s.duals[i]
+	dual := max(0, s.duals[i]-gradient/(1+slack))
+	if dual == s.duals[i] {
+		return 0
+	}
+	change := sign * (dual - s.duals[i])
+	s.duals[i] = dual
+	for _, t := range s.vectors[i] {
+		weights[t.id] += change * t.value
+	}
+	return math.Abs(float64(gradient))
+}

@@ -1,0 +1,78 @@
+package ranker
+
+import (
+	"cmp"
+	_ "embed"
+	"slices"
+	"strings"
+)
+
+// backgroundText is requests that no station serves, in English and French. They
+// teach even a station of one playbook that "how do I" and "je voudrais" mean little.
+//
+//go:embed background.txt
+var backgroundText string
+
+type origin int
+
+const (
+	description origin = iota
+	example
+	background
+	label
+)
+
+// A row is one text to learn from. Its class is its candidate's place, or the
+// number of candidates for a text that is none of theirs.
+type row struct {
+	text      string
+	key       string // the text's words
+	hash      uint32 // of the key
+	class     int
+	origin    origin
+	features  []feature
+	embedding []float32
+}
+
+// gather lists each distinct text of each class, by class and then origin. The
+// order in which the labels came, and their repeats, leave no trace.
+func gather(candidates []Candidate, labelled []Example) []row {
+	type classed struct {
+		key   string
+		class int
+	}
+	var rows []row
+	seen, claimed := map[classed]bool{}, map[string]bool{}
+	none := len(candidates)
+	add := func(text string, class int, from origin) {
+		key := strings.Join(words(text), " ")
+		if key == "" || seen[classed{key, class}] || from == background && claimed[key] {
+			return
+		}
+		seen[classed{key, class}], claimed[key] = true, true
+		rows = append(rows, row{text: text, key: key, hash: hashRunes([]rune(key)), class: class, origin: from})
+	}
+
+	classes := map[string]int{"": none}
+	for class, c := range candidates {
+		classes[c.Name] = class
+		for _, text := range c.Descriptions {
+			add(text, class, description)
+		}
+		for _, text := range c.Examples {
+			add(text, class, example)
+		}
+	}
+	for _, e := range slices.SortedFunc(slices.Values(labelled), func(a, b Example) int { return cmp.Compare(a.Text, b.Text) }) {
+		if class, known := classes[e.Label]; known {
+			add(e.Text, class, label)
+		}
+	}
+	for line := range strings.Lines(backgroundText) {
+		add(strings.TrimSpace(line), none, background)
+	}
+	slices.SortStableFunc(rows, func(a, b row) int {
+		return cmp.Or(cmp.Compare(a.class, b.class), cmp.Compare(a.origin, b.origin), cmp.Compare(a.hash, b.hash))
+	})
+	return rows
+}

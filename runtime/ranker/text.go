@@ -1,0 +1,115 @@
+package ranker
+
+import (
+	"cmp"
+	"math"
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// A feature is a hash of a piece of text, with its kind in the low bits. Models
+// hold these hashes and never the texts.
+type feature struct {
+	hash   uint32
+	weight float32
+}
+
+type kind uint32
+
+const (
+	wordKind kind = iota
+	stemKind
+	bigramKind // two stems side by side
+	pairKind   // two stems near each other, in any order
+	gramKind   // three to five letters of one word
+	kinds
+
+	kindBits = 3
+)
+
+func kindOf(hash uint32) kind { return kind(hash & (1<<kindBits - 1)) }
+
+const (
+	// maxBytes bounds the work that one text can ask for. The rest is not read.
+	maxBytes   = 4096
+	stemLength = 4
+	pairWindow = 8
+)
+
+var ligatures = strings.NewReplacer("œ", "oe", "æ", "ae", "ß", "ss")
+
+// words splits a text, without its case, accents or punctuation.
+func words(text string) []string {
+	text = strings.ToLower(norm.NFKD.String(text[:min(len(text), maxBytes)]))
+	text = strings.Map(func(r rune) rune {
+		switch {
+		case r == 'ʼ': // an apostrophe that Unicode counts as a letter
+			return ' '
+		case unicode.IsLetter(r) || unicode.IsDigit(r):
+			return r
+		case unicode.IsMark(r) || unicode.Is(unicode.Cf, r):
+			return -1
+		default:
+			return ' '
+		}
+	}, text)
+	return strings.Fields(ligatures.Replace(text))
+}
+
+// hashRunes is FNV-1a, a rune at a time.
+func hashRunes(runes []rune) uint32 {
+	h := uint32(2166136261)
+	for _, r := range runes {
+		h = (h ^ uint32(r)) * 16777619
+	}
+	return h
+}
+
+func join(a, b uint32) uint32 { return a*0x9e3779b1 + (b ^ a>>15) }
+
+// stem stands for a word's first letters, which its inflections share in English
+// and in French. All numbers have one stem.
+func stem(word []rune) uint32 {
+	if unicode.IsDigit(word[0]) {
+		return 0
+	}
+	return hashRunes(word[:min(len(word), stemLength)])
+}
+
+// features lists what the words show, each feature once, in order of hash.
+func features(words []string) []feature {
+	var out []feature
+	add := func(k kind, hash uint32, weight float32) {
+		out = append(out, feature{(hash^hash>>16)<<kindBits | uint32(k), weight})
+	}
+	stems := make([]uint32, len(words))
+	for i, word := range words {
+		padded := []rune(" " + word + " ")
+		stems[i] = stem(padded[1 : len(padded)-1])
+		add(wordKind, hashRunes(padded), 1)
+		add(stemKind, stems[i], 1)
+		if i > 0 {
+			add(bigramKind, join(stems[i-1], stems[i]), 1)
+		}
+		for _, earlier := range stems[max(0, i-pairWindow):i] {
+			add(pairKind, join(min(earlier, stems[i]), max(earlier, stems[i])), 1)
+		}
+		// A long word has many grams, and would drown the short ones.
+		weight := float32(1 / math.Sqrt(math.Sqrt(float64(len(padded)-2))))
+		for n := 3; n <= 5; n++ {
+			for at := 0; at+n <= len(padded); at++ {
+				add(gramKind, hashRunes(padded[at:at+n]), weight)
+			}
+		}
+	}
+	slices.SortFunc(out, func(a, b feature) int {
+		if a.hash != b.hash {
+			return cmp.Compare(a.hash, b.hash)
+		}
+		return cmp.Compare(b.weight, a.weight)
+	})
+	return slices.Clone(slices.CompactFunc(out, func(a, b feature) bool { return a.hash == b.hash }))
+}
