@@ -8,6 +8,13 @@ import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:categories=convoy
+// +kubebuilder:selectablefield:JSONPath=`.spec.station`
+// +kubebuilder:printcolumn:name="Station",type=string,JSONPath=`.spec.station`
+// +kubebuilder:printcolumn:name="Tasks",type=integer,JSONPath=`.status.tasks`
+// +kubebuilder:printcolumn:name="Opens by",type=string,JSONPath=`.status.opensBy`
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`,priority=1
 type Playbook struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`

@@ -11,6 +11,13 @@ import (
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:categories=convoy
+// +kubebuilder:selectablefield:JSONPath=`.spec.station`
+// +kubebuilder:printcolumn:name="Station",type=string,JSONPath=`.spec.station`
+// +kubebuilder:printcolumn:name="Tool",type=string,JSONPath=`.status.tool`
+// +kubebuilder:printcolumn:name="Effect",type=string,JSONPath=`.status.effect`
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`,priority=1
 type Skill struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`

@@ -12,6 +12,14 @@ import (
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
 // +kubebuilder:resource:categories=convoy
+// +kubebuilder:printcolumn:name="Mode",type=string,JSONPath=`.status.guidance.maxMode`
+// +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
+// +kubebuilder:printcolumn:name="Calibrated",type=string,JSONPath=`.status.conditions[?(@.type=="Calibrated")].status`
+// +kubebuilder:printcolumn:name="Skills",type=integer,JSONPath=`.status.skills`
+// +kubebuilder:printcolumn:name="Playbooks",type=integer,JSONPath=`.status.playbooks`
+// +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
+// +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`,priority=1
+// +kubebuilder:printcolumn:name="URL",type=string,JSONPath=`.status.url`,priority=1
 type Station struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`

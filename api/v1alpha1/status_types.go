@@ -9,7 +9,8 @@ type Observed struct {
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
-	// conditions say whether the object is accepted and served, and if not, why.
+	// conditions say whether the object is accepted and served, and if not, why. Accepted is true if
+	// the compiler refuses nothing in it, and Ready if this generation is being served.
 	// +listType=map
 	// +listMapKey=type
 	// +kubebuilder:validation:MaxItems=16
@@ -20,14 +21,85 @@ type Observed struct {
 // StationStatus is what the controller has seen of a Station.
 type StationStatus struct {
 	Observed `json:",inline"`
+
+	// url is where agents inside the cluster reach the station over MCP.
+	// +optional
+	URL string `json:"url,omitempty"`
+
+	// revision names the bundle in service. Each entry of the audit log carries one.
+	// +optional
+	Revision string `json:"revision,omitempty"`
+
+	// skills is how many Skills the bundle in service holds.
+	// +optional
+	Skills int32 `json:"skills"`
+
+	// playbooks is how many Playbooks the bundle in service holds.
+	// +optional
+	Playbooks int32 `json:"playbooks"`
+
+	// guidance says how far the model may act, and on what evidence.
+	// +optional
+	Guidance GuidanceStatus `json:"guidance,omitzero"`
+}
+
+// GuidanceStatus is the mode in force, and the evidence for it.
+type GuidanceStatus struct {
+	// maxMode is the mode in force. It is observe until the station is Calibrated, and then
+	// spec.guidance.maxMode. It never rises while the gateway does not answer.
+	// +kubebuilder:validation:Enum=observe;suggest;enforce
+	// +optional
+	MaxMode string `json:"maxMode,omitempty"`
+
+	// doors has the evidence at each place where the model may open a playbook.
+	// +listType=map
+	// +listMapKey=door
+	// +kubebuilder:validation:MaxItems=2
+	// +optional
+	Doors []DoorStatus `json:"doors,omitempty"`
+}
+
+// DoorStatus counts the decisions that judge the model at one door.
+type DoorStatus struct {
+	// door is seek_guidance or write.
+	Door string `json:"door"`
+
+	// rooms is how many rooms have a judging decision, in any band.
+	Rooms int64 `json:"rooms"`
+
+	// right is how many decisions in the enforce band agree with their label.
+	Right int64 `json:"right"`
+
+	// wrong is how many decisions in the enforce band have another label, or none.
+	Wrong int64 `json:"wrong"`
+
+	// awaiting is how many of the wrong ones have no label yet.
+	Awaiting int64 `json:"awaiting"`
 }
 
 // SkillStatus is what the controller has seen of a Skill.
 type SkillStatus struct {
 	Observed `json:",inline"`
+
+	// tool is the skill's name in the agent's list, in the bundle in service.
+	// +optional
+	Tool string `json:"tool,omitempty"`
+
+	// effect is read or write.
+	// +optional
+	Effect string `json:"effect,omitempty"`
 }
 
 // PlaybookStatus is what the controller has seen of a Playbook.
 type PlaybookStatus struct {
 	Observed `json:",inline"`
+
+	// tasks is how many tasks the playbook has.
+	// +optional
+	Tasks int32 `json:"tasks,omitempty"`
+
+	// opensBy lists what opens the playbook in the bundle in service, with commas between: start,
+	// event, autoTrigger, when, and model once the station is in enforce.
+	// +optional
+	OpensBy string `json:"opensBy,omitempty"`
 }

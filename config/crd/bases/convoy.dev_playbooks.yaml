@@ -16,7 +16,27 @@ spec:
     singular: playbook
   scope: Namespaced
   versions:
-  - name: v1alpha1
+  - additionalPrinterColumns:
+    - jsonPath: .spec.station
+      name: Station
+      type: string
+    - jsonPath: .status.tasks
+      name: Tasks
+      type: integer
+    - jsonPath: .status.opensBy
+      name: Opens by
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      priority: 1
+      type: string
+    name: v1alpha1
     schema:
       openAPIV3Schema:
         description: |-
@@ -301,8 +321,9 @@ spec:
             description: status says whether the playbook is being served.
             properties:
               conditions:
-                description: conditions say whether the object is accepted and served,
-                  and if not, why.
+                description: |-
+                  conditions say whether the object is accepted and served, and if not, why. Accepted is true if
+                  the compiler refuses nothing in it, and Ready if this generation is being served.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -368,10 +389,21 @@ spec:
                   controller has seen the object.
                 format: int64
                 type: integer
+              opensBy:
+                description: |-
+                  opensBy lists what opens the playbook in the bundle in service, with commas between: start,
+                  event, autoTrigger, when, and model once the station is in enforce.
+                type: string
+              tasks:
+                description: tasks is how many tasks the playbook has.
+                format: int32
+                type: integer
             type: object
         required:
         - spec
         type: object
+    selectableFields:
+    - jsonPath: .spec.station
     served: true
     storage: true
     subresources:

@@ -16,7 +16,27 @@ spec:
     singular: skill
   scope: Namespaced
   versions:
-  - name: v1alpha1
+  - additionalPrinterColumns:
+    - jsonPath: .spec.station
+      name: Station
+      type: string
+    - jsonPath: .status.tool
+      name: Tool
+      type: string
+    - jsonPath: .status.effect
+      name: Effect
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      priority: 1
+      type: string
+    name: v1alpha1
     schema:
       openAPIV3Schema:
         description: |-
@@ -375,8 +395,9 @@ spec:
             description: status says whether the skill is being served.
             properties:
               conditions:
-                description: conditions say whether the object is accepted and served,
-                  and if not, why.
+                description: |-
+                  conditions say whether the object is accepted and served, and if not, why. Accepted is true if
+                  the compiler refuses nothing in it, and Ready if this generation is being served.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -436,16 +457,25 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              effect:
+                description: effect is read or write.
+                type: string
               observedGeneration:
                 description: |-
                   observedGeneration is the generation that the conditions speak of. It is -1 until the
                   controller has seen the object.
                 format: int64
                 type: integer
+              tool:
+                description: tool is the skill's name in the agent's list, in the
+                  bundle in service.
+                type: string
             type: object
         required:
         - spec
         type: object
+    selectableFields:
+    - jsonPath: .spec.station
     served: true
     storage: true
     subresources:

@@ -16,7 +16,34 @@ spec:
     singular: station
   scope: Namespaced
   versions:
-  - name: v1alpha1
+  - additionalPrinterColumns:
+    - jsonPath: .status.guidance.maxMode
+      name: Mode
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Ready")].status
+      name: Ready
+      type: string
+    - jsonPath: .status.conditions[?(@.type=="Calibrated")].status
+      name: Calibrated
+      type: string
+    - jsonPath: .status.skills
+      name: Skills
+      type: integer
+    - jsonPath: .status.playbooks
+      name: Playbooks
+      type: integer
+    - jsonPath: .metadata.creationTimestamp
+      name: Age
+      type: date
+    - jsonPath: .status.conditions[?(@.type=="Ready")].reason
+      name: Reason
+      priority: 1
+      type: string
+    - jsonPath: .status.url
+      name: URL
+      priority: 1
+      type: string
+    name: v1alpha1
     schema:
       openAPIV3Schema:
         description: |-
@@ -521,8 +548,9 @@ spec:
               proved.
             properties:
               conditions:
-                description: conditions say whether the object is accepted and served,
-                  and if not, why.
+                description: |-
+                  conditions say whether the object is accepted and served, and if not, why. Accepted is true if
+                  the compiler refuses nothing in it, and Ready if this generation is being served.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -582,12 +610,85 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              guidance:
+                description: guidance says how far the model may act, and on what
+                  evidence.
+                properties:
+                  doors:
+                    description: doors has the evidence at each place where the model
+                      may open a playbook.
+                    items:
+                      description: DoorStatus counts the decisions that judge the
+                        model at one door.
+                      properties:
+                        awaiting:
+                          description: awaiting is how many of the wrong ones have
+                            no label yet.
+                          format: int64
+                          type: integer
+                        door:
+                          description: door is seek_guidance or write.
+                          type: string
+                        right:
+                          description: right is how many decisions in the enforce
+                            band agree with their label.
+                          format: int64
+                          type: integer
+                        rooms:
+                          description: rooms is how many rooms have a judging decision,
+                            in any band.
+                          format: int64
+                          type: integer
+                        wrong:
+                          description: wrong is how many decisions in the enforce
+                            band have another label, or none.
+                          format: int64
+                          type: integer
+                      required:
+                      - awaiting
+                      - door
+                      - right
+                      - rooms
+                      - wrong
+                      type: object
+                    maxItems: 2
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - door
+                    x-kubernetes-list-type: map
+                  maxMode:
+                    description: |-
+                      maxMode is the mode in force. It is observe until the station is Calibrated, and then
+                      spec.guidance.maxMode. It never rises while the gateway does not answer.
+                    enum:
+                    - observe
+                    - suggest
+                    - enforce
+                    type: string
+                type: object
               observedGeneration:
                 description: |-
                   observedGeneration is the generation that the conditions speak of. It is -1 until the
                   controller has seen the object.
                 format: int64
                 type: integer
+              playbooks:
+                description: playbooks is how many Playbooks the bundle in service
+                  holds.
+                format: int32
+                type: integer
+              revision:
+                description: revision names the bundle in service. Each entry of the
+                  audit log carries one.
+                type: string
+              skills:
+                description: skills is how many Skills the bundle in service holds.
+                format: int32
+                type: integer
+              url:
+                description: url is where agents inside the cluster reach the station
+                  over MCP.
+                type: string
             type: object
         required:
         - spec

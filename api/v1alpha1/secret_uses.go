@@ -1,0 +1,39 @@
+package v1alpha1
+
+import "fmt"
+
+// SecretUse is one place where a Station names a Secret.
+//
+// +kubebuilder:object:generate=false
+type SecretUse struct {
+	Path string
+	Ref  SecretKeyRef
+	// Purpose says where the value goes. Whoever changes it could divert the value.
+	Purpose string
+}
+
+// SecretUses lists every secretKeyRef of the spec. Admission checks these, and the pod mounts no others.
+func (s *StationSpec) SecretUses() []SecretUse {
+	var uses []SecretUse
+	for i, upstream := range s.Upstreams {
+		var url string
+		if upstream.MCP != nil {
+			url = upstream.MCP.URL
+		}
+		for j, header := range upstream.Headers {
+			uses = append(uses, SecretUse{
+				Path:    fmt.Sprintf("spec.upstreams[%d].headers[%d].secretKeyRef", i, j),
+				Ref:     header.SecretKeyRef,
+				Purpose: fmt.Sprintf("header %q to %q", header.Name, url),
+			})
+		}
+	}
+	for i, token := range s.Auth.Tokens {
+		uses = append(uses, SecretUse{
+			Path:    fmt.Sprintf("spec.auth.tokens[%d].secretKeyRef", i),
+			Ref:     token.SecretKeyRef,
+			Purpose: "a caller's token",
+		})
+	}
+	return uses
+}
