@@ -1,0 +1,159 @@
+// Package identity says who is calling.
+package identity
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+	"sync/atomic"
+
+	"convoy.dev/convoy/api/v1alpha1"
+	"convoy.dev/convoy/runtime/station"
+)
+
+// Anonymous is the id of a caller with no token, where a station admits one.
+const Anonymous = "anonymous"
+
+// Why a request has no caller. Each is fit to show to whoever sent it.
+var (
+	ErrNoToken  = errors.New("a bearer token is required")
+	ErrBadToken = errors.New("the bearer token is not accepted")
+	// ErrUnavailable is no verdict on the token.
+	ErrUnavailable = errors.New("tokens cannot be checked at the moment")
+)
+
+// Authenticator holds a station's auth. It is safe for concurrent use.
+type Authenticator struct {
+	namespace string
+	accounts  *ServiceAccounts
+	rules     atomic.Pointer[rules]
+}
+
+type rules struct {
+	// callers is keyed by a hash, so the time that a lookup takes tells nothing of any token.
+	callers    map[[sha256.Size]byte]station.Caller
+	namespaces []string
+	anonymous  bool
+}
+
+// New returns the Authenticator of a station in that namespace. It admits nobody before Apply.
+// Outside a cluster, accounts is nil.
+func New(namespace string, accounts *ServiceAccounts) *Authenticator {
+	return &Authenticator{namespace: namespace, accounts: accounts}
+}
+
+// IsUnwritten reports whether auth names no way in, and so has the default one.
+func IsUnwritten(auth v1alpha1.Auth) bool {
+	return auth.ServiceAccounts == nil && len(auth.Tokens) == 0 && !auth.Anonymous
+}
+
+// Apply puts auth in force, with its tokens as they read now. An error names the tokens that admit
+// nobody. The rest is in force all the same: a change that takes rights away must not wait.
+func (a *Authenticator) Apply(auth v1alpha1.Auth, secrets func(v1alpha1.SecretKeyRef) (string, error)) error {
+	callers, err := readTokens(auth, secrets)
+	next := &rules{callers: callers, anonymous: auth.Anonymous}
+	switch {
+	case auth.ServiceAccounts != nil && len(auth.ServiceAccounts.Namespaces) > 0:
+		next.namespaces = auth.ServiceAccounts.Namespaces
+	case auth.ServiceAccounts != nil || IsUnwritten(auth):
+		next.namespaces = []string{a.namespace}
+	}
+	a.rules.Store(next)
+	return err
+}
+
+// CheckTokens says which of auth's tokens would admit nobody.
+func CheckTokens(auth v1alpha1.Auth, secrets func(v1alpha1.SecretKeyRef) (string, error)) error {
+	_, err := readTokens(auth, secrets)
+	return err
+}
+
+func readTokens(auth v1alpha1.Auth, secrets func(v1alpha1.SecretKeyRef) (string, error)) (map[[sha256.Size]byte]station.Caller, error) {
+	var faults []error
+	callers, firstOwner := map[[sha256.Size]byte]station.Caller{}, map[[sha256.Size]byte]string{}
+	for _, token := range auth.Tokens {
+		value, err := secrets(token.SecretKeyRef)
+		value = strings.TrimSpace(value)
+		hash := sha256.Sum256([]byte(value))
+		switch {
+		case err != nil:
+		case value == "" || strings.ContainsAny(value, "\r\n"):
+			err = fmt.Errorf("key %q of Secret %q must hold one line of text", token.SecretKeyRef.Key, token.SecretKeyRef.Name)
+		case token.Name == Anonymous && auth.Anonymous:
+			err = errors.New("it would share its rooms with every request that has no token: rename it")
+		case firstOwner[hash] != "":
+			delete(callers, hash)
+			err = fmt.Errorf("caller %q has the same token, so it admits neither: give each its own", firstOwner[hash])
+		default:
+			callers[hash], firstOwner[hash] = station.Caller{ID: token.Name, Groups: token.Groups}, token.Name
+		}
+		if err != nil {
+			faults = append(faults, fmt.Errorf("token of caller %q: %w", token.Name, err))
+		}
+	}
+	return callers, errors.Join(faults...)
+}
+
+// Caller returns who sent a request with these headers.
+func (a *Authenticator) Caller(ctx context.Context, header http.Header) (station.Caller, error) {
+	rules := a.rules.Load()
+	if rules == nil {
+		return station.Caller{}, ErrUnavailable
+	}
+	token, err := Bearer(header)
+	if errors.Is(err, ErrNoToken) && rules.anonymous {
+		return station.Caller{ID: Anonymous}, nil
+	}
+	if err != nil {
+		return station.Caller{}, err
+	}
+	if caller, found := rules.callers[sha256.Sum256([]byte(token))]; found {
+		return caller, nil
+	}
+	if a.accounts == nil || len(rules.namespaces) == 0 {
+		return station.Caller{}, ErrBadToken
+	}
+	caller, namespace, err := a.accounts.verify(ctx, token)
+	switch {
+	case err != nil:
+		return station.Caller{}, err
+	case caller.ID == a.accounts.operator:
+		// The operator shows this token to the tenant's pod, so it must be worth nothing more.
+		return station.Caller{}, fmt.Errorf("%w: the operator's token only reads the status", ErrBadToken)
+	case !slices.Contains(rules.namespaces, namespace):
+		return station.Caller{}, fmt.Errorf("%w: the station does not admit service accounts of namespace %s", ErrBadToken, namespace)
+	}
+	return caller, nil
+}
+
+// Bearer returns a request's bearer token.
+func Bearer(header http.Header) (string, error) {
+	values := header.Values("Authorization")
+	if len(values) == 0 {
+		return "", ErrNoToken
+	}
+	scheme, token, _ := strings.Cut(values[0], " ")
+	if token = strings.TrimSpace(token); len(values) > 1 || !strings.EqualFold(scheme, "Bearer") || token == "" {
+		return "", fmt.Errorf("%w: send one header, Authorization: Bearer <token>", ErrBadToken)
+	}
+	return token, nil
+}
+
+// Refuse answers a request that has no caller, for one of this package's errors.
+func Refuse(w http.ResponseWriter, err error) {
+	if errors.Is(err, ErrUnavailable) {
+		w.Header().Set("Retry-After", "1")
+		http.Error(w, err.Error(), http.StatusServiceUnavailable)
+		return
+	}
+	challenge := `Bearer realm="convoy"`
+	if !errors.Is(err, ErrNoToken) {
+		challenge += `, error="invalid_token"`
+	}
+	w.Header().Set("WWW-Authenticate", challenge)
+	http.Error(w, err.Error(), http.StatusUnauthorized)
+}
