@@ -1,0 +1,59 @@
+// Package httpjson reads and writes the JSON bodies of the plain HTTP routes, on both ports.
+package httpjson
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+
+	"sigs.k8s.io/json"
+
+	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/runtime/station"
+)
+
+// MaxRequest is how many bytes a request may have.
+const MaxRequest = 4 << 20
+
+// Read fills target from a request's body. A misspelt or repeated field is an error, since the
+// default that would take its place might name another room.
+func Read(w http.ResponseWriter, r *http.Request, target any) error {
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, MaxRequest))
+	if err != nil {
+		return fmt.Errorf("%w: %w", station.ErrInvalid, err)
+	}
+	strict, err := json.UnmarshalStrict(bytes.TrimPrefix(body, []byte("\ufeff")), target)
+	if err := errors.Join(append(strict, err)...); err != nil {
+		return fmt.Errorf("%w: the body is not the expected JSON object: %w", station.ErrInvalid, err)
+	}
+	return nil
+}
+
+// Write answers with a value.
+func Write(w http.ResponseWriter, value any) {
+	w.Header().Set("Content-Type", "application/json")
+	_, _ = w.Write(append(expression.Encode(value), '\n')) // If the client has left, nobody is there to tell.
+}
+
+// Fail answers with the status that fits an error. One that is not the client's goes to the log,
+// since it may speak of the store's location.
+func Fail(w http.ResponseWriter, r *http.Request, err error, logger *slog.Logger) {
+	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		http.Error(w, fmt.Sprintf("the request is past the limit of %d MiB", tooLarge.Limit>>20), http.StatusRequestEntityTooLarge)
+		return
+	}
+	switch {
+	case errors.Is(err, station.ErrInvalid):
+		http.Error(w, err.Error(), http.StatusBadRequest)
+	case errors.Is(err, station.ErrForbidden):
+		http.Error(w, err.Error(), http.StatusForbidden)
+	case errors.Is(err, station.ErrNotFound):
+		http.Error(w, err.Error(), http.StatusNotFound)
+	default:
+		logger.Error("a request failed", "route", r.Pattern, "error", err)
+		http.Error(w, "the station could not do this now; its log says why", http.StatusServiceUnavailable)
+	}
+}

@@ -1,0 +1,279 @@
+package upstream_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"convoy.dev/convoy/api/v1alpha1"
+	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/runtime/upstream"
+)
+
+func TestNumbersKeepTheirDigitsWithEveryKindOfServer(t *testing.T) {
+	for name, options := range map[string]mcp.StreamableHTTPOptions{
+		"stateless JSON": stateless, "stateless SSE": {Stateless: true},
+		"stateful SSE": stateful, "stateful JSON": {JSONResponse: true},
+		"resumable": {EventStore: mcp.NewMemoryEventStore(nil)},
+	} {
+		t.Run(name, func(t *testing.T) {
+			pool := newPool(t, named("shop", newToolServer(t, options).URL))
+			const args = `{"n":9007199254740993,"price":0.10}`
+			for _, request := range []upstream.Request{read("echo"), write("echo"), read("echo")} {
+				request.Args = json.RawMessage(args)
+				got := pool.Call(t.Context(), request)
+				expect(t, got, upstream.Answered, "")
+				if echoed := string(expression.Encode(got.Response())); echoed != args {
+					t.Errorf("got %s", echoed)
+				}
+			}
+			expect(t, pool.Call(t.Context(), write("absent")), upstream.Refused, `unknown tool "absent"`)
+		})
+	}
+}
+
+func TestAWriteGoesOutOnceHoweverItEnds(t *testing.T) {
+	type answer = func(http.ResponseWriter, *http.Request, rpc)
+	status := func(code int) answer {
+		return func(w http.ResponseWriter, _ *http.Request, _ rpc) {
+			w.Header().Set("Location", "/elsewhere")
+			w.WriteHeader(code)
+		}
+	}
+	member := func(code int, text string) answer {
+		return func(w http.ResponseWriter, _ *http.Request, m rpc) { m.answer(w, code, text) }
+	}
+	body := func(contentType, text string) answer {
+		return func(w http.ResponseWriter, _ *http.Request, _ rpc) {
+			w.Header().Set("Content-Type", contentType)
+			_, _ = w.Write([]byte(text))
+		}
+	}
+	huge := `"result":{"content":[{"type":"text","text":"` + strings.Repeat("x", 4<<20) + `"}]}`
+	for name, c := range map[string]struct {
+		answer  answer
+		outcome upstream.Outcome
+		reason  string
+	}{
+		"hang-up":          {func(http.ResponseWriter, *http.Request, rpc) { panic(http.ErrAbortHandler) }, upstream.Unknown, "broke"},
+		"500":              {status(500), upstream.Unknown, "HTTP 500"},
+		"503":              {status(503), upstream.Unknown, "HTTP 503"},
+		"408":              {status(408), upstream.Unknown, "HTTP 408"},
+		"409":              {status(409), upstream.Unknown, "HTTP 409"},
+		"303":              {status(303), upstream.Unknown, "not followed"},
+		"202":              {status(202), upstream.Unknown, "not valid MCP"},
+		"307":              {status(307), upstream.Refused, "not followed"},
+		"401":              {status(401), upstream.Refused, "HTTP 401"},
+		"404":              {status(404), upstream.Refused, "HTTP 404"},
+		"429":              {status(429), upstream.Refused, "HTTP 429"},
+		"a page":           {body("text/html", "<h1>hi"), upstream.Unknown, "not valid MCP"},
+		"half a message":   {body("application/json", `{"jsonrpc":`), upstream.Unknown, "not valid MCP"},
+		"another's answer": {body("application/json", `{"jsonrpc":"2.0","id":"x","result":{}}`), upstream.Unknown, "not valid MCP"},
+		"an empty stream":  {body("text/event-stream", ": nothing\n\n"), upstream.Unknown, "not valid MCP"},
+		"a null result":    {member(200, `"result":null`), upstream.Unknown, "not valid MCP"},
+		"an odd isError":   {member(200, `"result":{"isError":"true"}`), upstream.Unknown, "not valid MCP"},
+		"too much":         {member(200, huge), upstream.Unknown, "4 MiB"},
+		"internal error":   {member(200, `"error":{"code":-32603,"message":"oops"}`), upstream.Unknown, "oops"},
+		"the same in a 400": {
+			member(400, `"error":{"code":-32603,"message":"oops"}`), upstream.Unknown, "oops"},
+		"its own code":   {member(200, `"error":{"code":-32000,"message":"timed out"}`), upstream.Unknown, "timed out"},
+		"invalid params": {member(200, `"error":{"code":-32602,"message":"no id"}`), upstream.Refused, "no id"},
+		"needs input":    {member(200, `"result":{"resultType":"input_required","inputRequests":{}}`), upstream.Refused, "input"},
+		"isError": {
+			member(200, `"result":{"isError":true,"content":[{"type":"text","text":"bad key `+apiKey+`"}]}`), upstream.Refused, "bad key [secret]"},
+	} {
+		for kind, options := range map[string]mcp.StreamableHTTPOptions{"stateless": stateless, "stateful": stateful} {
+			t.Run(name+", "+kind, func(t *testing.T) {
+				server := newToolServer(t, options)
+				server.on("refund", c.answer)
+				pool := newPool(t, withKey(named("shop", server.URL)))
+				expect(t, pool.Call(t.Context(), read("echo")), upstream.Answered, "") // It leaves a connection to reuse.
+				expect(t, pool.Call(t.Context(), write("refund")), c.outcome, c.reason)
+				if sent := server.calls.Load() - 1; sent != 1 {
+					t.Errorf("sent %d times", sent)
+				}
+				expect(t, pool.Call(t.Context(), write("echo")), upstream.Answered, "")
+			})
+		}
+	}
+}
+
+func TestOnlyAWriteCarriesAKey(t *testing.T) {
+	server := newToolServer(t, stateless)
+	server.on("show", func(w http.ResponseWriter, r *http.Request, m rpc) {
+		m.answer(w, 200, fmt.Sprintf(`"result":{"structuredContent":"%v %v"}`,
+			r.Header.Values("Idempotency-Key"), m.Params.Meta["convoy.dev/idempotency-key"]))
+	})
+	pool := newPool(t, named("shop", server.URL))
+	if got := pool.Call(t.Context(), write("show")).Response(); got != "[k1] k1" {
+		t.Errorf("a write: %v", got)
+	}
+	if got := pool.Call(t.Context(), read("show")).Response(); got != "[] <nil>" {
+		t.Errorf("a read: %v", got)
+	}
+}
+
+func TestUnreached(t *testing.T) {
+	t.Run("a server that has gone", func(t *testing.T) {
+		server := newToolServer(t, stateless)
+		pool := newPool(t, named("shop", server.URL))
+		expect(t, pool.Call(t.Context(), read("echo")), upstream.Answered, "")
+		server.Close()
+		expect(t, pool.Call(t.Context(), write("echo")), upstream.Unreached, "refused the connection")
+	})
+	t.Run("no session", func(t *testing.T) {
+		server := newToolServer(t, stateful)
+		server.on("initialize", func(w http.ResponseWriter, _ *http.Request, _ rpc) { w.WriteHeader(500) })
+		expect(t, newPool(t, named("shop", server.URL)).Call(t.Context(), write("echo")), upstream.Unreached, "HTTP 500")
+	})
+	t.Run("a certificate that nobody signed", func(t *testing.T) {
+		server := httptest.NewTLSServer(http.NotFoundHandler())
+		defer server.Close()
+		expect(t, newPool(t, named("shop", server.URL)).Call(t.Context(), write("echo")), upstream.Unreached, "not trusted")
+	})
+	t.Run("a redirect takes no secret along", func(t *testing.T) {
+		other := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { t.Error("followed") }))
+		defer other.Close()
+		server := httptest.NewServer(http.RedirectHandler(other.URL, http.StatusTemporaryRedirect))
+		defer server.Close()
+		expect(t, newPool(t, withKey(named("shop", server.URL))).Call(t.Context(), read("echo")), upstream.Unreached, "not followed")
+	})
+	t.Run("an upstream that the station lacks", func(t *testing.T) {
+		expect(t, newPool(t).Call(t.Context(), write("echo")), upstream.Unreached, "no longer")
+	})
+}
+
+func TestATimeoutIsUnknown(t *testing.T) {
+	server := newToolServer(t, stateless)
+	server.on("refund", func(_ http.ResponseWriter, r *http.Request, _ rpc) { <-r.Context().Done() })
+	spec := named("shop", server.URL)
+	pool := newPool(t, spec)
+	expect(t, pool.Call(t.Context(), read("echo")), upstream.Answered, "")
+	spec.Timeout.Duration = time.Second
+	_ = pool.Apply([]v1alpha1.Upstream{spec}, nil)
+	expect(t, pool.Call(t.Context(), write("refund")), upstream.Unknown, "its timeout is 1s")
+}
+
+func TestAConnectionClosedAsItIsReusedFailsNoCall(t *testing.T) {
+	server := newToolServer(t, stateless)
+	var used sync.Map
+	closeOnReuse := func(_ http.ResponseWriter, r *http.Request, _ rpc) bool {
+		if _, again := used.LoadOrStore(r.RemoteAddr, true); again {
+			used.Delete(r.RemoteAddr)
+			panic(http.ErrAbortHandler)
+		}
+		if r.Close {
+			used.Delete(r.RemoteAddr)
+		}
+		return false
+	}
+	server.intercept.Store(&closeOnReuse)
+	pool := newPool(t, named("shop", server.URL))
+	for range 10 {
+		expect(t, pool.Call(t.Context(), read("echo")), upstream.Answered, "")
+		expect(t, pool.Call(t.Context(), write("echo")), upstream.Answered, "")
+	}
+}
+
+func TestARestartedServerFailsNoCall(t *testing.T) {
+	server := newToolServer(t, stateful)
+	pool := newPool(t, named("shop", server.URL))
+	if _, err := pool.Schema(t.Context(), "shop", "echo"); err != nil {
+		t.Fatal(err)
+	}
+	for _, request := range []upstream.Request{read("echo"), write("echo")} {
+		server.restart()
+		server.calls.Store(0)
+		var calls sync.WaitGroup
+		for range 16 {
+			calls.Go(func() { expect(t, pool.Call(t.Context(), request), upstream.Answered, "") })
+		}
+		calls.Wait()
+		if sent := server.calls.Load(); request.Key != "" && sent != 16 {
+			t.Errorf("16 writes were sent %d times", sent)
+		}
+		sessions := 0
+		for session := range server.sdk.Load().Sessions() {
+			if session.InitializeParams() != nil && session.InitializeParams().ProtocolVersion < "2026" {
+				sessions++
+			}
+		}
+		if sessions != 1 {
+			t.Errorf("%d sessions were opened", sessions)
+		}
+	}
+}
+
+func TestACallInFlightOutlivesWhatHappensAroundIt(t *testing.T) {
+	server, other := newToolServer(t, stateful), newToolServer(t, stateless)
+	arrived, release := make(chan struct{}), make(chan struct{})
+	server.sdk.Load().AddTool(&mcp.Tool{Name: "slow", InputSchema: anyObject},
+		func(ctx context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+			close(arrived)
+			<-release
+			return &mcp.CallToolResult{}, call.Session.Ping(ctx, nil)
+		})
+	server.on("garbage", func(w http.ResponseWriter, _ *http.Request, m rpc) { m.answer(w, 200, "}{") })
+	pool := newPool(t, withKey(named("shop", server.URL)))
+	done := make(chan upstream.Result)
+	go func() { done <- pool.Call(t.Context(), write("slow")) }()
+	<-arrived
+
+	expect(t, pool.Call(t.Context(), write("garbage")), upstream.Unknown, "")
+	_ = pool.Apply([]v1alpha1.Upstream{withKey(named("shop", server.URL))}, secret("rotated"))
+	_ = pool.Apply([]v1alpha1.Upstream{named("shop", other.URL)}, nil)
+	expect(t, pool.Call(t.Context(), write("echo")), upstream.Answered, "")
+	if other.calls.Load() != 1 {
+		t.Error("the new URL got no call")
+	}
+	close(release)
+	expect(t, <-done, upstream.Answered, "")
+}
+
+func TestHeadersFollowTheirSecret(t *testing.T) {
+	server := newToolServer(t, stateless)
+	var sent atomic.Value
+	server.on("show", func(w http.ResponseWriter, r *http.Request, m rpc) {
+		sent.Store(r.Header.Get("X-Api-Key"))
+		m.answer(w, 200, `"result":{}`)
+	})
+	specs := []v1alpha1.Upstream{withKey(named("shop", server.URL))}
+	pool := newPool(t, specs...)
+	gone := func(v1alpha1.SecretKeyRef) (string, error) { return "", errors.New("no such file") }
+	for _, broken := range []func(v1alpha1.SecretKeyRef) (string, error){gone, secret(""), secret("a\r\nX-Other: b")} {
+		if err := pool.Apply(specs, broken); err == nil || !strings.Contains(err.Error(), `X-Api-Key of upstream "shop"`) {
+			t.Errorf("got %v", err)
+		}
+		expect(t, pool.Call(t.Context(), write("show")), upstream.Unreached, "Secret")
+	}
+	for _, value := range []string{"Bearer second", "Bearer third"} {
+		_ = pool.Apply(specs, secret(value+"\r\n"))
+		eventually(t, "the header is "+value, func() bool { return pool.Call(t.Context(), write("show")).Outcome == upstream.Answered })
+		if sent.Load() != value {
+			t.Errorf("sent %q, want %q", sent.Load(), value)
+		}
+	}
+}
+
+func TestMarkedArgumentsAreMirroredInHeaders(t *testing.T) {
+	server := newToolServer(t, stateless)
+	server.sdk.Load().AddTool(&mcp.Tool{Name: "route", InputSchema: json.RawMessage(`{"type": "object", "properties": {
+		"any": {}, "region": {"type": "string", "x-mcp-header": "Region"},
+		"to": {"type": "object", "properties": {"floor": {"type": "integer", "x-mcp-header": "Floor"}}}}}`)}, echo)
+	pool := newPool(t, named("shop", server.URL))
+	for _, args := range []string{`{"region": "eu", "to": {"floor": 3}}`, `{"region": " é\r\nX: y"}`, `{"region": ""}`, `{}`} {
+		request := write("route")
+		request.Args = json.RawMessage(args)
+		expect(t, pool.Call(t.Context(), request), upstream.Answered, "")
+	}
+}
