@@ -3,15 +3,26 @@
 // they cannot disagree.
 package compiler
 
-import "convoy.dev/convoy/api/v1alpha1"
+import (
+	"cmp"
+	"slices"
+
+	"convoy.dev/convoy/api/v1alpha1"
+	"convoy.dev/convoy/compiler/plan"
+)
 
 // Input is one station's resources, with the defaults of their schemas applied.
 type Input struct {
 	// Station is nil if it does not exist. Each other object then gets UnknownStation, and the
 	// findings that it shows by itself.
-	Station   *v1alpha1.Station
+	Station *v1alpha1.Station
+	// Skills and Playbooks come oldest first: where several objects clash, as two skills with one
+	// tool name do, the last is at fault.
 	Skills    []v1alpha1.Skill
 	Playbooks []v1alpha1.Playbook
+	// SchemaFaults are the refusals that the objects' schemas gave, where no API server has kept
+	// such objects out. They join the report, and the rules that need those fields stay silent.
+	SchemaFaults []Finding
 }
 
 // Code names a kind of finding.
@@ -27,7 +38,7 @@ const (
 	// WithOthers is a fault that depends on the station's other objects.
 	WithOthers
 	// UntilLater is a fault that only an object applied later can mend: ParamUnbound, or an
-	// autoTrigger, a dependsOn or a part's kind that names nothing yet.
+	// autoTrigger, a dependsOn, a part's kind, or a skill's $read or $submitted that names nothing yet.
 	UntilLater
 )
 
@@ -46,4 +57,113 @@ type Finding struct {
 // Report holds every finding, in a stable order. Warnings do not refuse.
 type Report struct {
 	Refusals, Warnings []Finding
+}
+
+// Compile returns the station's plan, or nil if anything is refused, and every finding.
+func Compile(in Input) (*plan.Plan, Report) {
+	s := newStation(in)
+	if withinLimits(s, in) {
+		s.resolve(in)
+		s.judge()
+	}
+	report := s.findings.report()
+	if len(report.Refusals) > 0 || in.Station == nil {
+		return nil, report
+	}
+	return s.finish(), report
+}
+
+// resolve compiles the expressions and looks up the names. A name that resolves to nothing is
+// refused here, and the rules never see it.
+func (s *station) resolve(in Input) {
+	s.declare(in)
+	s.resolveStation()
+	for _, skill := range s.skills {
+		s.resolveSkill(skill)
+	}
+	s.resolveDependencies()
+	for _, playbook := range s.playbooks {
+		s.resolvePlaybook(playbook)
+	}
+	s.resolveSubmitted()
+}
+
+func (s *station) judge() {
+	if s.exists {
+		apply(s, stationRules)
+	}
+	for _, skill := range s.skills {
+		apply(skill, skillRules)
+	}
+	for _, playbook := range s.playbooks {
+		apply(playbook, playbookRules)
+	}
+}
+
+func apply[T any](subject T, rules []func(T)) {
+	for _, rule := range rules {
+		rule(subject)
+	}
+}
+
+var stationRules = []func(*station){
+	serviceName, duplicateStationNames, upstreamURLs, transportHeaders, zeroDurations, anonymousToken,
+	callerNamespaces, emptyVolume, thresholds,
+}
+
+var skillRules = []func(*skill){
+	duplicateSkillNames, toolNameTooLong, readShape, offersShape, rememberWithoutInvoke, keepOnNotify,
+	paramUnbound, triggerWithoutTask, immediateDependsOnStaged,
+}
+
+var playbookRules = []func(*playbook){
+	orphanField, skillReused, kindShared, choiceTooSmall, choiceWithoutDefault, defaultNotLast,
+	requiredWithoutKind, whenOwnKind, joinTooSmall, joinField, paramsMisplaced, duplicateMethods,
+	joinOrdered, afterNeverDone, requiredAfterOptional, requiredReadsOptional,
+	immediateAfterStaged, immediateWhenStaged,
+	startOnly, triggerShadowed, orderAvoidable, immediateUnordered,
+}
+
+// finish puts the plan's lists in the order of their names, and fills in what refers backwards.
+func (s *station) finish() *plan.Plan {
+	result := s.plan
+	for _, skill := range s.skills {
+		skill.AnswerRead = skill.AnswerRead || s.readsAnyAnswer && !skill.IsWrite()
+		result.Skills = append(result.Skills, skill.Skill)
+		result.SkillByName[skill.Name] = skill.Skill
+		result.SkillByTool[skill.Tool] = skill.Skill
+	}
+	slices.SortFunc(result.Skills, func(a, b *plan.Skill) int { return cmp.Compare(a.Name, b.Name) })
+
+	slices.SortFunc(s.playbooks, func(a, b *playbook) int { return cmp.Compare(a.Name, b.Name) })
+	for _, p := range s.playbooks {
+		result.Playbooks = append(result.Playbooks, p.Playbook)
+		result.PlaybookByName[p.Name] = p.Playbook
+		for _, event := range p.spec.Activation.Events {
+			result.PlaybooksByEvent[event] = appendNew(result.PlaybooksByEvent[event], p.Playbook)
+		}
+		for _, method := range p.methods {
+			method.skill.Playbooks = appendNew(method.skill.Playbooks, p.Playbook)
+		}
+		for _, name := range p.spec.Activation.ExclusiveSkills {
+			skill := s.skillByName[name]
+			skill.ExclusiveTo = appendNew(skill.ExclusiveTo, p.Playbook)
+		}
+	}
+	return result
+}
+
+// appendNew appends an element, unless the list already ends with it.
+func appendNew[T comparable](list []T, element T) []T {
+	if len(list) > 0 && list[len(list)-1] == element {
+		return list
+	}
+	return append(list, element)
+}
+
+func find[T any](list []*T, matches func(*T) bool) *T {
+	if i := slices.IndexFunc(list, matches); i >= 0 {
+		return list[i]
+	}
+	return nil
 }

@@ -1,0 +1,32 @@
+package main
+
+import (
+	"github.com/spf13/cobra"
+
+	"convoy.dev/convoy/manifest"
+)
+
+// files is the value of the -f flag: where a command's resources are.
+type files []string
+
+// addFilesFlag gives a command its required -f flag.
+func addFilesFlag(cmd *cobra.Command) *files {
+	paths := new(files)
+	cmd.Flags().StringArrayVarP((*[]string)(paths), "filename", "f", nil,
+		"a file or a folder of resources, or - for standard input; may be repeated")
+	cobra.CheckErr(cmd.MarkFlagRequired("filename"))
+	return paths
+}
+
+func (f *files) load(cmd *cobra.Command) (*manifest.Set, error) {
+	return manifest.Load(*f, cmd.InOrStdin())
+}
+
+// station loads and compiles the one station that the files must hold.
+func (f *files) station(cmd *cobra.Command) (*manifest.Station, error) {
+	set, err := f.load(cmd)
+	if err != nil {
+		return nil, err
+	}
+	return set.Station()
+}

@@ -1,0 +1,91 @@
+package main
+
+import (
+	"encoding/json"
+	"fmt"
+	"io"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"convoy.dev/convoy/manifest"
+)
+
+func init() { commands = append(commands, newValidateCommand) }
+
+func newValidateCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "validate -f FILE...",
+		Short: "Check resources with no cluster",
+		Long: "Validate applies the schemas and the compiler that admission applies, and prints every refusal\n" +
+			"and warning with its file and line. It exits with 1 if anything is refused.",
+		Example: "  convoy validate -f config/samples/canteen\n  kustomize build . | convoy validate -f - -o json",
+		Args:    cobra.NoArgs,
+	}
+	paths := addFilesFlag(cmd)
+	output := cmd.Flags().StringP("output", "o", "text", "the report's format: text or json")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		write, known := validationFormats[*output]
+		if !known {
+			return usageError{fmt.Errorf("there is no output format %q: write text or json", *output)}
+		}
+		set, err := paths.load(cmd)
+		if err != nil {
+			return err
+		}
+		result, err := set.Compile()
+		if err != nil {
+			return err
+		}
+		if err := write(cmd.OutOrStdout(), result); err != nil {
+			return err
+		}
+		if len(result.Refusals) > 0 {
+			return errReported
+		}
+		return nil
+	}
+	return cmd
+}
+
+var validationFormats = map[string]func(io.Writer, manifest.Result) error{
+	"text": writeValidationText,
+	"json": writeValidationJSON,
+}
+
+func writeValidationJSON(out io.Writer, result manifest.Result) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(map[string][]manifest.Finding{
+		"refusals": append([]manifest.Finding{}, result.Refusals...),
+		"warnings": append([]manifest.Finding{}, result.Warnings...),
+	})
+}
+
+func writeValidationText(out io.Writer, result manifest.Result) error {
+	var lines []string
+	for _, refusal := range result.Refusals {
+		lines = append(lines, refusal.String())
+	}
+	for _, warning := range result.Warnings {
+		warning.Code = "warning: " + warning.Code
+		lines = append(lines, warning.String())
+	}
+	for _, station := range result.Stations {
+		lines = append(lines, fmt.Sprintf("Station %s/%s is valid: %s, %s.", station.Plan.Namespace, station.Plan.Name,
+			countOf(len(station.Plan.Skills), "skill"), countOf(len(station.Plan.Playbooks), "playbook")))
+	}
+	if len(result.Refusals) > 0 {
+		lines = append(lines, countOf(len(result.Refusals), "refusal")+".")
+	}
+	_, err := fmt.Fprintln(out, strings.Join(lines, "\n"))
+	return err
+}
+
+func countOf(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return fmt.Sprintf("%d %s", n, noun)
+}

@@ -1,0 +1,245 @@
+package compiler
+
+import (
+	"slices"
+	"strings"
+
+	"convoy.dev/convoy/api/v1alpha1"
+	"convoy.dev/convoy/compiler/inputschema"
+	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/expression"
+)
+
+// skill is a plan.Skill being made.
+type skill struct {
+	*plan.Skill
+	station *station
+	spec    *v1alpha1.SkillSpec
+	at      place
+	// index is its node in the station's dependencies.
+	index int
+	// unsure is true if a refusal leaves its kinds, calls or params in doubt. Nothing is then said
+	// of those that name it.
+	unsure bool
+
+	// lookups and calls give the position of each name.
+	lookups, calls map[string]int
+	params         map[string]bool
+	// outputs has what each submit call keeps.
+	outputs []map[string]bool
+	// invokeParams has what invoke.args reads.
+	invokeParams []expression.Read
+	// submitted has each $submitted[...] in its calls.
+	submitted []submittedRead
+
+	// staged is a write whose lines wait for submit: this skill, or one that this read depends on.
+	staged *skill
+
+	trigger *playbook
+	// bound has the params that some task binds.
+	bound     map[string]bool
+	exclusive bool
+	// opensByWhen lists the playbooks that a true when opens at a write of this skill.
+	opensByWhen []*playbook
+}
+
+func (k *skill) isRead() bool { return !k.unsure && !k.IsWrite() }
+
+// isStaged reports whether the skill's lines wait for submit.
+func (k *skill) isStaged() bool { return !k.unsure && k.IsWrite() && !k.Immediate }
+
+func (k *skill) isImmediate() bool { return !k.unsure && k.IsWrite() && k.Immediate }
+
+func (k *skill) hasOffers() bool {
+	return slices.ContainsFunc(k.spec.Kinds, func(kind v1alpha1.Kind) bool { return kind.Offers != nil })
+}
+
+func (k *skill) kindNames() []string {
+	names := make([]string, len(k.Kinds))
+	for i, kind := range k.Kinds {
+		names[i] = kind.Name
+	}
+	return names
+}
+
+func (s *station) declareSkill(at place, spec *v1alpha1.SkillSpec) {
+	k := &skill{
+		Skill: &plan.Skill{
+			Name: at.name, Tool: spec.ToolName, Cognitive: spec.Cognitive, Withdrawn: spec.Suspend, Immediate: spec.Immediate,
+			Defaults: map[string]any{},
+		},
+		station: s, spec: spec, at: at, index: len(s.skills),
+		lookups: map[string]int{}, calls: map[string]int{}, params: map[string]bool{}, bound: map[string]bool{},
+	}
+	s.skills, s.skillByName[k.Name] = append(s.skills, k), k
+	for i, lookup := range slices.Backward(spec.Lookups) {
+		k.lookups[lookup.Name] = i
+	}
+	k.outputs = make([]map[string]bool, len(spec.Submit))
+	for i, call := range slices.Backward(spec.Submit) {
+		k.calls[call.Name], k.outputs[i] = i, outputsOf(call.Keep)
+	}
+	for _, param := range spec.Params {
+		k.params[param.Name] = true
+	}
+	s.claimTool(k)
+	s.claimKinds(k)
+
+	lacksKinds := at.unsureOf("kinds") || !k.IsWrite() && (len(spec.Submit) > 0 || spec.Immediate)
+	s.unsureKinds = s.unsureKinds || lacksKinds
+	k.unsure = lacksKinds || len(k.calls) < len(spec.Submit) || at.unsureOf("submit", "params", "immediate")
+}
+
+// outputsOf names what a call keeps. A dotted key builds an object, which is the output.
+func outputsOf(keep v1alpha1.Values) map[string]bool {
+	outputs := make(map[string]bool, len(keep))
+	for key := range keep {
+		output, _, _ := strings.Cut(key, ".")
+		outputs[output] = true
+	}
+	return outputs
+}
+
+var toolNameFromObjectName = strings.NewReplacer("-", "_", ".", "_")
+
+func (s *station) claimTool(k *skill) {
+	if k.Tool == "" {
+		k.Tool = toolNameFromObjectName.Replace(k.Name)
+	}
+	switch other := s.skillByTool[k.Tool]; {
+	case slices.Contains(plan.OwnTools, k.Tool):
+		k.at.field("toolName").refuse(DuplicateName, Alone,
+			"%s is a tool of Convoy's own, so an agent could never call this skill: give it another toolName", k.Tool)
+	case other != nil:
+		k.at.field("toolName").refuse(DuplicateName, WithOthers,
+			"%s is already the tool of the skill %q, so an agent could call only one of them: give it another toolName", k.Tool, other.Name)
+	default:
+		s.skillByTool[k.Tool] = k
+	}
+}
+
+func (s *station) claimKinds(k *skill) {
+	for i, kind := range k.spec.Kinds {
+		k.Kinds = append(k.Kinds, &plan.Kind{Name: kind.Name})
+		if other := s.skillByKind[kind.Name]; other != nil && other != k {
+			k.at.entry("kinds", i).field("name").refuse(DuplicateName, WithOthers,
+				"the kind %q already belongs to the skill %q, so a when or a part could not tell their lines apart: rename one", kind.Name, other.Name)
+			continue
+		}
+		s.skillByKind[kind.Name] = k
+	}
+}
+
+func (s *station) resolveSkill(k *skill) {
+	fits(k.at.field("cognitive"), "examples", len(k.spec.Cognitive.Examples), maxExamples)
+	k.Profiles = s.audience(k.at, k.spec.Profiles)
+	k.resolveInput()
+	k.resolveTrigger()
+	k.resolveLookups()
+
+	guards := k.context(guardVariables)
+	if k.hasOffers() || k.at.unsureOf("kinds") {
+		guards = guards.with(expression.Item)
+	}
+	k.Guards = guards.guards(k.at, "guards", k.spec.Guards)
+
+	if k.spec.Invoke != nil {
+		invoke := k.context(invokeVariables).call(k.at.field("invoke"), k.spec.Invoke)
+		k.Invoke, k.invokeParams = &invoke, invoke.Args.Reads()
+	}
+	for i, fact := range k.spec.Remember {
+		value := k.context(rememberVariables).template(k.at.entry("remember", i).field("value"), &fact.Value)
+		k.Remember = append(k.Remember, plan.Fact{Name: fact.Name, Value: value, Once: fact.Once})
+	}
+	for i, param := range k.spec.Params {
+		if param.Default != nil {
+			k.Defaults[param.Name] = data(k.at.entry("params", i).field("default"), param.Default)
+		}
+	}
+	k.resolveKinds()
+	for i := range k.spec.Submit {
+		k.Submit = append(k.Submit, k.resolveSubmitCall(i))
+	}
+}
+
+func (k *skill) resolveInput() {
+	if k.spec.Input == nil {
+		return
+	}
+	at := k.at.field("input")
+	var err error
+	if k.Input, err = inputschema.Compile(k.spec.Input.Raw); err != nil {
+		at.refuse(Invalid, Alone, "no arguments could be checked against this schema, as %v: write a JSON Schema of type: object", err)
+	} else if keyword := k.Input.RootCombinator(); keyword != "" {
+		at.field(keyword).refuse(Invalid, Alone,
+			"hosts refuse a tool whose schema has %s at its root: move it under a property, or check the arguments in a guard", keyword)
+	}
+}
+
+func (k *skill) resolveTrigger() {
+	s, name := k.station, k.spec.AutoTrigger
+	if name == "" {
+		return
+	}
+	if k.trigger = s.playbookByName[name]; k.trigger == nil {
+		k.at.field("autoTrigger").refuse(UnknownPlaybook, UntilLater, "the station has no playbook %q, so the skill would open nothing: %s",
+			name, advise(guess(s.findings, name, s.playbookByName), "add a Playbook of that name"))
+		return
+	}
+	k.AutoTrigger, k.trigger.triggered = k.trigger.Playbook, true
+}
+
+func (k *skill) resolveLookups() {
+	for i, spec := range k.spec.Lookups {
+		at, c := k.at.entry("lookups", i), k.context(lookupVariables)
+		c.lookupsBefore = i
+		lookup := &plan.Lookup{Name: spec.Name, ForEach: c.list(at.field("forEach"), spec.ForEach)}
+		if spec.ForEach != nil {
+			c = c.with(expression.Each)
+		}
+		lookup.Call = c.call(at, &spec.ToolCall)
+		k.Lookups = append(k.Lookups, lookup)
+	}
+}
+
+func (k *skill) resolveKinds() {
+	item := k.context(itemVariables)
+	if k.spec.Invoke != nil || k.at.unsureOf("invoke") {
+		item = item.with(expression.Response)
+	}
+	for i, spec := range k.spec.Kinds {
+		at, kind := k.at.entry("kinds", i), k.Kinds[i]
+		if spec.Label != "" {
+			kind.Label = k.context(labelVariables).compile(at.field("label"), spec.Label)
+		}
+		kind.Offers = k.context(offersVariables).list(at.field("offers"), spec.Offers)
+		kind.Item = item.fields(at.field("item"), spec.Item)
+	}
+}
+
+func (k *skill) resolveSubmitCall(i int) *plan.SubmitCall {
+	at, spec, c := k.at.entry("submit", i), &k.spec.Submit[i], k.context(submitVariables)
+	c.callsBefore = i
+	earlier := len(k.submitted)
+	call := &plan.SubmitCall{
+		Name: spec.Name, Notify: spec.Mode == v1alpha1.ModeNotify, Kinds: spec.Kinds, Idempotent: spec.Idempotent,
+		GroupBy: c.template(at.field("groupBy"), spec.GroupBy),
+		Call:    c.with(expression.Items).call(at, &spec.ToolCall),
+	}
+	listed := map[plan.Source]bool{}
+	for _, read := range k.submitted[earlier:] {
+		if !listed[read.source] {
+			listed[read.source], call.Reads = true, append(call.Reads, read.source)
+		}
+	}
+	call.Keep = c.with(expression.Items, expression.Response).fields(at.field("keep"), spec.Keep)
+
+	for j, kind := range spec.Kinds {
+		if k.IsWrite() && k.Kind(kind) == nil && !k.at.unsureOf("kinds") {
+			k.unsure = true
+			at.entry("kinds", j).refuse(UnknownKind, Alone,
+				"the skill has no kind %q, so the call would never be made for one: write one of %s", kind, quoted(k.kindNames()))
+		}
+	}
+	return call
+}

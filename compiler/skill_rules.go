@@ -1,0 +1,101 @@
+package compiler
+
+import (
+	"convoy.dev/convoy/api/v1alpha1"
+	"convoy.dev/convoy/expression"
+)
+
+func duplicateSkillNames(k *skill) {
+	refuseDuplicates(k.at, "lookups", k.spec.Lookups, func(l v1alpha1.Lookup) string { return l.Name })
+	refuseDuplicates(k.at, "remember", k.spec.Remember, func(f v1alpha1.Fact) string { return f.Name })
+	refuseDuplicates(k.at, "params", k.spec.Params, func(p v1alpha1.Param) string { return p.Name })
+	refuseDuplicates(k.at, "kinds", k.spec.Kinds, func(kind v1alpha1.Kind) string { return kind.Name })
+	refuseDuplicates(k.at, "submit", k.spec.Submit, func(c v1alpha1.SubmitCall) string { return c.Name })
+}
+
+func toolNameTooLong(k *skill) {
+	if len(k.Tool) > maxToolName {
+		k.at.field("toolName").refuse(Invalid, Alone,
+			"the tool's name has %d characters, and hosts refuse one past the limit of %d: write a shorter toolName", len(k.Tool), maxToolName)
+	}
+}
+
+// readShape refuses a skill with no kinds that is written like a write, or that calls nothing.
+func readShape(k *skill) {
+	switch {
+	case k.IsWrite() || k.at.unsureOf("kinds"):
+	case len(k.spec.Submit) > 0:
+		k.at.field("submit").refuse(Invalid, Alone,
+			"a skill with no kinds is a read, which makes no line, so these calls would never go out: add kinds, or remove submit")
+	case k.spec.Immediate:
+		k.at.field("immediate").refuse(Invalid, Alone,
+			"a skill with no kinds is a read, which makes no line to submit at once: add kinds, or remove immediate")
+	case k.spec.Invoke == nil:
+		k.at.field("invoke").refuse(Invalid, Alone,
+			"a skill with no kinds is a read, and with no invoke it would have nothing to answer: add invoke, or add kinds to make it a write")
+	}
+}
+
+func offersShape(k *skill) {
+	if !k.hasOffers() {
+		return
+	}
+	if k.spec.Invoke == nil {
+		k.at.field("invoke").refuse(Invalid, Alone, "offers come from the answer of invoke, and the skill has none: add invoke, or remove offers")
+	}
+	for i, kind := range k.spec.Kinds {
+		switch at := k.at.entry("kinds", i); {
+		case kind.Offers == nil:
+			at.field("offers").refuse(Invalid, Alone,
+				"%q has no offers while another kind has, so no line of it could be added: write offers on all the kinds, or on none", kind.Name)
+		case kind.Item != nil:
+			at.field("item").refuse(Invalid, Alone,
+				"the $item of an offer's line is the offer and its quantity, so item would never apply: remove it, and shape the cards in offers")
+		}
+	}
+}
+
+func rememberWithoutInvoke(k *skill) {
+	if len(k.spec.Remember) > 0 && k.spec.Invoke == nil && k.IsWrite() && !k.hasOffers() && !k.at.unsureOf("invoke") {
+		k.at.field("remember").refuse(Invalid, Alone,
+			"facts are stored once invoke has answered, and the skill has no invoke: add one, or remove remember")
+	}
+}
+
+func keepOnNotify(k *skill) {
+	for i, call := range k.spec.Submit {
+		if call.Mode == v1alpha1.ModeNotify && len(call.Keep) > 0 {
+			k.at.entry("submit", i).field("keep").refuse(Invalid, Alone,
+				"%q is a notify, whose answer is not kept: remove keep, or write mode: request", call.Name)
+		}
+	}
+}
+
+// paramUnbound is row 29.
+func paramUnbound(k *skill) {
+	if k.station.unsureTasks {
+		return
+	}
+	for i, param := range k.spec.Params {
+		if param.Default != nil || k.bound[param.Name] || k.station.strayParams[param.Name] {
+			continue
+		}
+		advice := "give it a default, or bind it in a task's params"
+		if k.invokeReads(param.Name) {
+			advice = "give it a default, as no task may bind what invoke reads"
+		}
+		k.at.entry("params", i).refuse(ParamUnbound, UntilLater,
+			"%q has no default and no task binds it, so every call that reads it would be held: %s", param.Name, advice)
+	}
+}
+
+func (k *skill) invokeReads(param string) bool {
+	return expression.UsesField(k.invokeParams, expression.Params, param)
+}
+
+func triggerWithoutTask(k *skill) {
+	if k.trigger != nil && k.IsWrite() && !k.trigger.mayHaveTaskFor(k.Name) {
+		k.at.field("autoTrigger").refuse(SkillNotInPlaybook, WithOthers,
+			"the playbook %q has no task for this write, so it would not govern the line that opens it: add the task, or remove autoTrigger", k.trigger.Name)
+	}
+}

@@ -1,0 +1,127 @@
+package compiler
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"convoy.dev/convoy/api/v1alpha1"
+)
+
+func serviceName(s *station) {
+	if len(validation.IsDNS1035Label(s.plan.Name)) > 0 {
+		s.at.objectName().refuse(Invalid, Alone, "%q cannot name the station's Service: "+
+			"use at most 63 lower-case letters, digits and hyphens, start with a letter, and end with a letter or a digit", s.plan.Name)
+	}
+}
+
+func duplicateStationNames(s *station) {
+	refuseDuplicates(s.at, "upstreams", s.spec.Upstreams, func(u v1alpha1.Upstream) string { return u.Name })
+	refuseDuplicates(s.at, "profiles", s.spec.Profiles, func(p v1alpha1.Profile) string { return p.Name })
+	refuseDuplicates(s.at.field("auth"), "tokens", s.spec.Auth.Tokens, func(t v1alpha1.Token) string { return t.Name })
+	refuseDuplicates(s.at.field("selection"), "parts", s.spec.Selection.Parts, func(p v1alpha1.Part) string { return p.Name })
+	for i, upstream := range s.spec.Upstreams {
+		refuseDuplicates(s.at.entry("upstreams", i), "headers", upstream.Headers, func(h v1alpha1.Header) string { return strings.ToLower(h.Name) })
+	}
+}
+
+// upstreamURLs never quotes the URL, which may hold a password.
+func upstreamURLs(s *station) {
+	for i, upstream := range s.spec.Upstreams {
+		at := s.at.entry("upstreams", i).field("mcp")
+		if upstream.MCP == nil {
+			at.refuse(Invalid, Alone, "%q does not say where it listens, so no call could reach it: write mcp.url", upstream.Name)
+			continue
+		}
+		switch address, err := url.Parse(upstream.MCP.URL); {
+		case err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Hostname() == "":
+			at.field("url").refuse(Invalid, Alone,
+				"this is not an http or https URL, so no call could reach %q: write one such as http://kitchen:8080/mcp", upstream.Name)
+		case address.User != nil:
+			at.field("url").refuse(Invalid, Alone,
+				"the URL holds credentials, which anyone who can read the Station would see: send them in headers, from a Secret")
+		}
+	}
+}
+
+// ownedHeaders are set by HTTP or by the submit journal. Those that start with Mcp- are MCP's.
+var ownedHeaders = []string{
+	"accept", "accept-encoding", "connection", "content-encoding", "content-length", "content-type", "expect", "host",
+	"idempotency-key", "keep-alive", "last-event-id", "proxy-connection", "te", "trailer", "transfer-encoding", "upgrade",
+	"x-idempotency-key",
+}
+
+func transportHeaders(s *station) {
+	for i, upstream := range s.spec.Upstreams {
+		for j, header := range upstream.Headers {
+			if name := strings.ToLower(header.Name); slices.Contains(ownedHeaders, name) || strings.HasPrefix(name, "mcp-") {
+				s.at.entry("upstreams", i).entry("headers", j).field("name").refuse(Invalid, Alone,
+					"the transport owns the header %s, and a fixed value would break its calls: remove it", header.Name)
+			}
+		}
+	}
+}
+
+func zeroDurations(s *station) {
+	check := func(at place, duration metav1.Duration, consequence string) {
+		if duration.Duration <= 0 {
+			at.refuse(Invalid, Alone, "with a duration of zero, %s: write a longer one, or leave it out for the default", consequence)
+		}
+	}
+	for i, upstream := range s.spec.Upstreams {
+		check(s.at.entry("upstreams", i).field("timeout"), upstream.Timeout, "every call would time out")
+	}
+	check(s.at.field("rooms.idleTimeout"), s.spec.Rooms.IdleTimeout, "a room would expire between two calls")
+	check(s.at.field("audit.retention"), s.spec.Audit.Retention, "the log would keep nothing")
+	check(s.at.field("calibration.settleAfter"), s.spec.Calibration.SettleAfter, "a conversation would be over after each call")
+}
+
+func anonymousToken(s *station) {
+	for i, token := range s.spec.Auth.Tokens {
+		if s.spec.Auth.Anonymous && token.Name == "anonymous" {
+			s.at.field("auth").entry("tokens", i).field("name").refuse(Invalid, Alone,
+				`"anonymous" is the caller of every request with no token, so anyone could reach this token's rooms: rename it`)
+		}
+	}
+}
+
+func callerNamespaces(s *station) {
+	if s.spec.Auth.ServiceAccounts == nil {
+		return
+	}
+	for i, namespace := range s.spec.Auth.ServiceAccounts.Namespaces {
+		if len(validation.IsDNS1123Label(namespace)) > 0 {
+			s.at.field("auth.serviceAccounts").entry("namespaces", i).refuse(Invalid, Alone,
+				"%q cannot be a namespace's name, so it would admit nobody: list each namespace in full", namespace)
+		}
+	}
+}
+
+func emptyVolume(s *station) {
+	if volume := s.spec.Storage.Volume; volume != nil && volume.Size != nil && volume.Size.Sign() <= 0 {
+		s.at.field("storage.volume.size").refuse(Invalid, Alone, "a volume of no size cannot be claimed: write a size such as 1Gi")
+	}
+}
+
+func thresholds(s *station) {
+	at, guidance := s.at.field("guidance"), s.spec.Guidance
+	isScore := func(name string, value float64) bool {
+		valid := 0 < value && value <= 1
+		if !valid {
+			at.field(name).refuse(Thresholds, Alone, "%s is %v, but a score is a probability: write a number above 0, and 1 at most", name, value)
+		}
+		return valid && !at.unsureOf(name)
+	}
+	suggest, enforce := isScore("suggest", guidance.Suggest), isScore("enforce", guidance.Enforce)
+	if suggest && enforce && guidance.Suggest > guidance.Enforce {
+		at.field("suggest").refuse(Thresholds, Alone,
+			"suggest is %v, above enforce at %v, so a playbook would open before it is worth suggesting: lower suggest, or raise enforce",
+			guidance.Suggest, guidance.Enforce)
+	}
+	if margin := guidance.Margin; margin != nil && (*margin < 0 || *margin > 1) {
+		at.field("margin").refuse(Thresholds, Alone, "margin is %v, but it is a gap between two scores: write a number from 0 to 1", *margin)
+	}
+}

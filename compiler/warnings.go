@@ -1,0 +1,64 @@
+package compiler
+
+import "slices"
+
+func startOnly(p *playbook) {
+	if a := p.spec.Activation; !p.triggered && len(a.Events) == 0 && a.When == "" && a.Intent == "" {
+		p.at.field("activation").warn(StartOnly,
+			"only start_playbook opens %q, so an agent can make its writes outside it: give it an intent, a when or an event, or name it in a skill's autoTrigger", p.Name)
+	}
+}
+
+// triggerShadowed also keeps the model from opening the playbook.
+func triggerShadowed(p *playbook) {
+	var warned []*skill
+	for _, m := range p.methods {
+		k := m.skill
+		if k == nil || !k.IsWrite() {
+			continue
+		}
+		other, how := k.trigger, "autoTrigger"
+		if other == nil || other == p {
+			other, how = find(k.opensByWhen, func(other *playbook) bool { return other != p }), "when"
+		}
+		if other != nil && !slices.Contains(warned, k) {
+			warned, p.ShadowsTrigger = append(warned, k), true
+			m.at.field("skill").warn(TriggerShadowed,
+				"%q would open %q by %s, but inside %q that playbook's rules do not apply: repeat them here, or move them to the skill", k.Name, other.Name, how, p.Name)
+		}
+	}
+}
+
+func orderAvoidable(p *playbook) {
+	if !p.triggered {
+		return
+	}
+	for _, t := range p.tasks {
+		w := find(t.waits, func(w *wait) bool { return w.cause == byAfter || w.cause == byBinding })
+		if w == nil {
+			continue
+		}
+		if free := t.skillThat(func(k *skill) bool { return k.trigger != p && !k.exclusive }); free != nil {
+			w.at.warn(OrderAvoidable,
+				"%q waits for %q, but its skill %q can be called outside the playbook: give it autoTrigger: %s, or list it in exclusiveSkills", t.Name, w.target.Name, free.Name, p.Name)
+		}
+	}
+}
+
+func immediateUnordered(p *playbook) {
+	if p.looped {
+		return
+	}
+	for _, t := range p.tasks {
+		if t.skillThat((*skill).isImmediate) == nil {
+			continue
+		}
+		unordered := find(p.tasks, func(other *task) bool {
+			return other != t && other.Required && !p.order.reaches(t.index, other.index) && !p.order.reaches(other.index, t.index)
+		})
+		if unordered != nil {
+			t.at.warn(ImmediateUnordered,
+				"%q is immediate, and can go out without the required task %q: order them with after, or remove immediate from its skill", t.Name, unordered.Name)
+		}
+	}
+}

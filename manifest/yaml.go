@@ -1,0 +1,77 @@
+package manifest
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"regexp"
+	"strconv"
+
+	"go.yaml.in/yaml/v3"
+
+	"convoy.dev/convoy/expression"
+)
+
+// SyntaxError is a fault in a file's YAML or JSON.
+type SyntaxError struct {
+	Line    int
+	Message string
+	// path leads to the fault inside its document, if it is known.
+	path string
+}
+
+func (e *SyntaxError) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Message) }
+
+// Documents parses YAML or JSON, and returns the root of each document that is not empty. With a
+// *SyntaxError, it returns those that came before the fault.
+func Documents(content []byte) ([]*yaml.Node, error) {
+	var roots []*yaml.Node
+	decoder := yaml.NewDecoder(bytes.NewReader(joinSurrogates(content)))
+	for {
+		var document yaml.Node
+		switch err := decoder.Decode(&document); {
+		case errors.Is(err, io.EOF):
+			return roots, nil
+		case err != nil:
+			return roots, syntaxError(err)
+		case len(document.Content) > 0 && document.Content[0].ShortTag() != "!!null":
+			roots = append(roots, document.Content[0])
+		}
+	}
+}
+
+// JSON turns a node into JSON as kubectl would, except that keys and timestamps stay text and
+// numbers keep every digit. Its error is a *SyntaxError.
+func JSON(root *yaml.Node) ([]byte, error) {
+	expanded, err := new(expander).expand(root, 0, false)
+	if err != nil {
+		return nil, err
+	}
+	return expression.Encode(expanded.data(nil)), nil
+}
+
+var yamlError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
+
+func syntaxError(err error) *SyntaxError {
+	parts := yamlError.FindStringSubmatch(err.Error())
+	line, _ := strconv.Atoi(parts[1]) // The parser gives none for the first line.
+	return &SyntaxError{Line: max(line, 1), Message: "this is not valid YAML or JSON in UTF-8 or UTF-16: " + parts[2]}
+}
+
+var jsonEscape = regexp.MustCompile(`\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\.`)
+
+// joinSurrogates rewrites the one piece of JSON that is not YAML: a character escaped in two halves.
+func joinSurrogates(content []byte) []byte {
+	if !json.Valid(content) {
+		return content
+	}
+	return jsonEscape.ReplaceAllFunc(content, func(escape []byte) []byte {
+		var character string
+		if len(escape) == 2 || json.Unmarshal(fmt.Appendf(nil, `"%s"`, escape), &character) != nil {
+			return escape
+		}
+		return []byte(character)
+	})
+}
