@@ -84,3 +84,11 @@ func CheckNumbers(value any) error {
 	}
 	return nil
 }
+
+// Shortest writes a number in its shortest form: 2.0 becomes 2. Anything else is itself.
+func Shortest(value any) any {
+	if exact, err := decimal(value); err == nil {
+		return number(exact)
+	}
+	return value
+}

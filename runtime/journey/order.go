@@ -1,0 +1,139 @@
+package journey
+
+import (
+	"slices"
+
+	"convoy.dev/convoy/compiler/plan"
+)
+
+// batch is the lines that go out together, call by call: those of a task, or a line of no task.
+type batch struct {
+	// task is nil for lines of no task.
+	task   *plan.Task
+	lines  []*Line
+	awaits []*batch
+}
+
+// order puts lines into batches, in the order in which they go out: tasks as written, as far as
+// what they wait for allows, then the lines of no task.
+func (t *Turn) order(lines []*Line) []*batch {
+	batches := t.batches(lines)
+	for _, b := range batches {
+		t.linkByRule(b, batches, lines)
+	}
+	for _, b := range batches {
+		t.linkByWhen(b, batches)
+	}
+	ordered := make([]*batch, 0, len(batches))
+	for len(batches) > 0 {
+		next := slices.IndexFunc(batches, func(b *batch) bool {
+			return !slices.ContainsFunc(b.awaits, func(earlier *batch) bool { return slices.Contains(batches, earlier) })
+		})
+		next = max(next, 0) // In a loop, each batch is held by the one before.
+		ordered = append(ordered, batches[next])
+		batches = slices.Delete(batches, next, next+1)
+	}
+	return ordered
+}
+
+func (t *Turn) batches(lines []*Line) []*batch {
+	var batches []*batch
+	if playbook := t.Playbook(); playbook != nil {
+		for _, task := range playbook.Tasks {
+			if own := filter(lines, func(line *Line) bool { return t.taskOf(line) == task }); len(own) > 0 {
+				batches = append(batches, &batch{task: task, lines: own})
+			}
+		}
+	}
+	for _, line := range filter(lines, func(line *Line) bool { return t.taskOf(line) == nil }) {
+		peers := first(batches, func(b *batch) bool { return b.lines[0].Skill == line.Skill })
+		if peers != nil && t.groupsLines(line) {
+			peers.lines = append(peers.lines, line)
+		} else {
+			batches = append(batches, &batch{lines: []*Line{line}})
+		}
+	}
+	return batches
+}
+
+func (t *Turn) groupsLines(line *Line) bool {
+	return slices.ContainsFunc(t.callsOf(line), func(call *plan.SubmitCall) bool { return call.GroupBy != nil })
+}
+
+// callsOf lists the calls that send a line.
+func (t *Turn) callsOf(line *Line) []*plan.SubmitCall {
+	if skill := t.skillOf(line); skill != nil {
+		return filter(skill.Submit, func(call *plan.SubmitCall) bool { return call.Sends(line.Kind) })
+	}
+	return nil
+}
+
+func (t *Turn) callNamed(line *Line, name string) *plan.SubmitCall {
+	return first(t.callsOf(line), func(call *plan.SubmitCall) bool { return call.Name == name })
+}
+
+// linkByRule makes a batch wait for what after, bindings and dependsOn put before it.
+func (t *Turn) linkByRule(b *batch, batches []*batch, lines []*Line) {
+	var tasks []*plan.Task
+	var skills []*plan.Skill
+	for _, line := range filter(b.lines, func(line *Line) bool { return !line.Submitted && t.skillOf(line) != nil }) {
+		skills = append(skills, t.skillOf(line).DependsOn...)
+		if b.task != nil {
+			tasks = append(tasks, progressOf(t.Playbook(), lines).awaited(b.task, b.task.MethodFor(line.Skill, line.Kind))...)
+		}
+		for _, source := range t.sourcesOf(line) {
+			tasks = append(tasks, t.Playbook().Task(source.Task))
+		}
+	}
+	for _, other := range batches {
+		dependedOn := slices.ContainsFunc(skills, func(skill *plan.Skill) bool {
+			return slices.ContainsFunc(other.lines, func(line *Line) bool { return line.Skill == skill.Name })
+		})
+		if other != b && (dependedOn || slices.Contains(tasks, other.task)) {
+			b.awaits = append(b.awaits, other)
+		}
+	}
+}
+
+// linkByWhen makes a batch wait for the kinds that its when holds by, unless they wait for it: no
+// wrapping goes out without its gift.
+func (t *Turn) linkByWhen(b *batch, batches []*batch) {
+	if b.task == nil {
+		return
+	}
+	wanted := slices.Clone(b.task.When.Wanted())
+	for _, line := range b.lines {
+		if method := b.task.MethodFor(line.Skill, line.Kind); method != nil {
+			wanted = append(wanted, method.When.Wanted()...)
+		}
+	}
+	for _, other := range batches {
+		hasKind := slices.ContainsFunc(other.lines, func(line *Line) bool { return slices.Contains(wanted, line.Kind) })
+		if hasKind && !other.reaches(b, map[*batch]bool{}) {
+			b.awaits = append(b.awaits, other)
+		}
+	}
+}
+
+func (b *batch) reaches(target *batch, seen map[*batch]bool) bool {
+	if b == target || seen[b] {
+		return b == target
+	}
+	seen[b] = true
+	return slices.ContainsFunc(b.awaits, func(earlier *batch) bool { return earlier.reaches(target, seen) })
+}
+
+// holdsBack reports whether a line keeps back those that wait for it.
+func (t *Turn) holdsBack(line *Line) bool {
+	calls := t.callsOf(line)
+	return !line.Submitted && (t.skillOf(line) == nil || slices.ContainsFunc(calls, func(call *plan.SubmitCall) bool {
+		return !passed(line, call)
+	}))
+}
+
+// passed reports whether what comes after this call may go on: it was sent, or it is a notify that
+// was tried. Only a call that was tried has a key.
+func passed(line *Line, call *plan.SubmitCall) bool {
+	entry := line.call(call.Name)
+	return entry.is(Sent) || call.Notify && entry != nil && entry.Key != ""
+}

@@ -1,0 +1,222 @@
+// Package journey decides what a command does to a room under a plan: the new room, or a refusal.
+// It does no I/O and reads no clock. When a call must go out it says which, and its caller records
+// that and makes it.
+package journey
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strconv"
+	"time"
+
+	"convoy.dev/convoy/runtime/activation"
+)
+
+// Room is one conversation. It is stored as JSON.
+type Room struct {
+	// UID is new for each conversation, even under a room id that was used before. It keeps
+	// digests and idempotency keys from ever coming back.
+	UID string `json:"uid"`
+	// Serial numbers the lines and the offers.
+	Serial int `json:"serial,omitempty"`
+	// Edition counts the changes of the selection, and Submits the submits.
+	Edition int `json:"edition,omitempty"`
+	Submits int `json:"submits,omitempty"`
+	// Active is when the caller was last heard from.
+	Active time.Time `json:"active"`
+
+	// Lines are the pending lines and those that the open journey has submitted, in the order added.
+	Lines   []*Line  `json:"lines,omitempty"`
+	Offers  []*Offer `json:"offers,omitempty"`
+	Journey *Journey `json:"journey,omitempty"`
+	// Submit is the submit in flight, which holds the room.
+	Submit *Submit `json:"submit,omitempty"`
+	// Stranded are partly sent lines whose journey or conversation has ended. They wait for an admin.
+	Stranded []*Line `json:"stranded,omitempty"`
+
+	Memory map[string]any `json:"memory,omitempty"`
+	// Answers holds the last answer of each read that an expression reads.
+	Answers map[string]any `json:"answers,omitempty"`
+	// Used names the reads that have answered and the writes that have been submitted.
+	Used []string `json:"used,omitempty"`
+	// Request is the last thing that the person was said to want.
+	Request string `json:"request,omitempty"`
+	// Barred names the playbooks that the model may only suggest here.
+	Barred []string `json:"barred,omitempty"`
+}
+
+// Journey is an open playbook. Its progress is not stored: it follows from the lines and the plan.
+type Journey struct {
+	Playbook string            `json:"playbook"`
+	OpenedBy activation.Opener `json:"openedBy"`
+	OpenedAt time.Time         `json:"openedAt"`
+	// Skills are those of its tasks. They tell its lines from the others once the playbook is deleted.
+	Skills []string `json:"skills"`
+}
+
+// Offer is a card that a skill showed.
+type Offer struct {
+	ID    string         `json:"id"`
+	Skill string         `json:"skill"`
+	Kind  string         `json:"kind"`
+	Label string         `json:"label"`
+	Item  map[string]any `json:"item"`
+	Args  map[string]any `json:"args"`
+}
+
+// Line is one write, from when it is staged until it has gone out.
+type Line struct {
+	ID    string         `json:"id"`
+	Skill string         `json:"skill"`
+	Kind  string         `json:"kind"`
+	Label string         `json:"label"`
+	Item  map[string]any `json:"item"`
+	// Args are the agent's arguments, kept for the guards at submit.
+	Args map[string]any `json:"args"`
+	// Calls is the line's journal: each call that a submit has come to, in order.
+	Calls     []*Call `json:"calls,omitempty"`
+	Submitted bool    `json:"submitted,omitempty"`
+}
+
+// State is the state of a line or of one of its calls.
+type State string
+
+// The states.
+const (
+	Pending   State = "pending"
+	Submitted State = "submitted"
+	// Sending is a call whose intent is recorded, and whose outcome is not yet.
+	Sending State = "sending"
+	Sent    State = "sent"
+	Failed  State = "failed"
+	Held    State = "held"
+	Unknown State = "unknown"
+)
+
+// Call is the journal's entry for one call of one line. The lines of a group share its key.
+type Call struct {
+	Name   string `json:"name"`
+	State  State  `json:"state"`
+	Reason string `json:"reason,omitempty"`
+	Key    string `json:"key,omitempty"`
+	// Intent is what was put on the wire. It is kept until the outcome is known.
+	Intent *Intent        `json:"intent,omitempty"`
+	Kept   map[string]any `json:"kept,omitempty"`
+}
+
+// Intent is a call as rendered.
+type Intent struct {
+	Upstream string          `json:"upstream"`
+	Tool     string          `json:"tool"`
+	Args     json.RawMessage `json:"args"`
+}
+
+func (c *Call) mayHaveArrived() bool {
+	return c != nil && (c.State == Sending || c.State == Sent || c.State == Unknown)
+}
+
+func (c *Call) is(state State) bool { return c != nil && c.State == state }
+
+// Touched reports whether any call of the line may have arrived. Such a line can no longer be taken back.
+func (l *Line) Touched() bool {
+	return l.Submitted || slices.ContainsFunc(l.Calls, (*Call).mayHaveArrived)
+}
+
+// PartlySent reports whether the line has begun to go out and has not finished.
+func (l *Line) PartlySent() bool { return l.Touched() && !l.Submitted }
+
+// State is pending, submitted, or the state of the first call that was not sent.
+func (l *Line) State() State {
+	if l.Submitted {
+		return Submitted
+	}
+	if call := first(l.Calls, func(c *Call) bool { return c.State != Sent }); call != nil && call.State != Sending {
+		return call.State
+	}
+	return Pending
+}
+
+func (l *Line) call(name string) *Call {
+	return first(l.Calls, func(c *Call) bool { return c.Name == name })
+}
+
+func (l *Line) unknownCall() *Call {
+	return first(l.Calls, func(c *Call) bool { return c.State == Unknown })
+}
+
+// record puts an entry in the line's journal, in the place of that call's last one.
+func (l *Line) record(entry Call) {
+	if call := l.call(entry.Name); call != nil {
+		*call = entry
+		return
+	}
+	l.Calls = append(l.Calls, &entry)
+}
+
+// Digest names the selection as it is now. No other selection of the room ever has the same.
+func (r *Room) Digest() string {
+	if r.Edition == 0 {
+		return "empty" // Such a room may not be stored yet, so its UID may not last.
+	}
+	return fingerprint(r.UID, r.Edition)[:12]
+}
+
+// Pending lists the lines that are not submitted.
+func (r *Room) Pending() []*Line { return filter(r.Lines, func(l *Line) bool { return !l.Submitted }) }
+
+// Unsettled lists the lines that an admin may have to settle.
+func (r *Room) Unsettled() []*Line {
+	return filter(slices.Concat(r.Stranded, r.Lines), (*Line).PartlySent)
+}
+
+func (r *Room) nextID(prefix string) string {
+	r.Serial++
+	return prefix + strconv.Itoa(r.Serial)
+}
+
+func (r *Room) noteUse(skill string) {
+	if !slices.Contains(r.Used, skill) {
+		r.Used = append(r.Used, skill)
+	}
+}
+
+// dropLines takes lines out of the selection.
+func (r *Room) dropLines(matches func(*Line) bool) {
+	if kept := filter(r.Lines, func(l *Line) bool { return !matches(l) }); len(kept) < len(r.Lines) {
+		r.Lines = kept
+		r.Edition++
+	}
+}
+
+func fingerprint(parts ...any) string {
+	sum := sha256.Sum256(fmt.Appendln(nil, parts...))
+	return hex.EncodeToString(sum[:16])
+}
+
+func first[T any](list []*T, matches func(*T) bool) *T {
+	if i := slices.IndexFunc(list, matches); i >= 0 {
+		return list[i]
+	}
+	return nil
+}
+
+func filter[T any](list []T, keep func(T) bool) []T {
+	var kept []T
+	for _, element := range list {
+		if keep(element) {
+			kept = append(kept, element)
+		}
+	}
+	return kept
+}
+
+func lineIDs(lines []*Line) []string {
+	ids := make([]string, len(lines))
+	for i, line := range lines {
+		ids[i] = line.ID
+	}
+	return ids
+}

@@ -1,0 +1,108 @@
+package station
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"convoy.dev/convoy/runtime/journey"
+	"convoy.dev/convoy/runtime/store"
+)
+
+// RoomView is a room as an admin sees it.
+type RoomView struct {
+	store.RoomKey
+	Active  time.Time        `json:"active"`
+	Journey *journey.Journey `json:"journey,omitempty"`
+	Lines   []*journey.Line  `json:"lines"`
+	// Stranded are partly sent lines whose journey has ended.
+	Stranded []*journey.Line `json:"stranded,omitempty"`
+	Memory   map[string]any  `json:"memory,omitempty"`
+	// Submitting is true while a submit holds the room.
+	Submitting bool `json:"submitting,omitempty"`
+}
+
+// Unsettled is a line that has partly gone out: one of its calls is unknown, or cannot be sent.
+type Unsettled struct {
+	store.RoomKey
+	Line *journey.Line `json:"line"`
+	// Stranded is true if the line's journey has ended, so that no agent will finish it.
+	Stranded bool `json:"stranded,omitempty"`
+}
+
+// Settlement is an admin's verdict on an unsettled line.
+type Settlement struct {
+	store.RoomKey
+	journey.Verdict
+}
+
+// administer runs an admin's step on a stored room, and commits it.
+func (s *Station) administer(ctx context.Context, key store.RoomKey, exclusive bool, step func(*visit) error) error {
+	return s.decide(ctx, key, exclusive, func(v *visit) error {
+		if v.version == 0 {
+			return fmt.Errorf("%w: caller %q has no room %q", ErrNotFound, key.Caller, key.Room)
+		}
+		if err := step(v); err != nil {
+			return err
+		}
+		return v.settle(ctx, false)
+	})
+}
+
+// Room shows a room.
+func (s *Station) Room(ctx context.Context, caller, room string) (view RoomView, err error) {
+	err = s.administer(ctx, store.RoomKey{Caller: caller, Room: room}, false, func(v *visit) error {
+		view = RoomView{
+			RoomKey: v.key, Active: v.Room.Active, Journey: v.Room.Journey, Lines: append([]*journey.Line{}, v.Room.Lines...),
+			Stranded: v.Room.Stranded, Memory: v.Room.Memory, Submitting: v.Room.Submit != nil,
+		}
+		return nil
+	})
+	return view, err
+}
+
+// EndJourney ends a room's journey, whatever its playbook says.
+func (s *Station) EndJourney(ctx context.Context, caller, room, reason string) error {
+	return s.administer(ctx, store.RoomKey{Caller: caller, Room: room}, true, func(v *visit) error {
+		if v.EndByAdmin(reason) != nil {
+			return fmt.Errorf("%w: the room has no open journey", ErrNotFound)
+		}
+		return nil
+	})
+}
+
+// Unsettled lists the lines that may need an admin, but for those of a submit in flight.
+func (s *Station) Unsettled(ctx context.Context) ([]Unsettled, error) {
+	keys, err := s.Store.UnsettledRooms(ctx)
+	all := []Unsettled{}
+	for i := 0; i < len(keys) && err == nil; i++ {
+		var room *journey.Room
+		err = s.decide(ctx, keys[i], false, func(v *visit) error {
+			room = v.Room
+			return v.settle(ctx, false)
+		})
+		if err != nil {
+			break
+		}
+		for _, line := range room.Unsettled() {
+			if room.Submit == nil || !slices.Contains(room.Submit.Lines, line.ID) {
+				all = append(all, Unsettled{keys[i], line, slices.Contains(room.Stranded, line)})
+			}
+		}
+	}
+	return all, err
+}
+
+// Settle says which way an unknown call went, or gives up on a partly sent line.
+func (s *Station) Settle(ctx context.Context, settlement Settlement) error {
+	if !slices.Contains([]journey.State{journey.Sent, journey.Failed, journey.Dropped}, settlement.Outcome) {
+		return fmt.Errorf("%w: the outcome is sent, failed or dropped", ErrInvalid)
+	}
+	err := s.administer(ctx, settlement.RoomKey, true, func(v *visit) error { return v.Settle(settlement.Verdict) })
+	if errors.Is(err, journey.ErrNothingToSettle) {
+		return fmt.Errorf("%w: %w", ErrNotFound, err)
+	}
+	return err
+}

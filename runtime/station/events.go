@@ -1,0 +1,25 @@
+package station
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/runtime/store"
+)
+
+// PostEvent makes an automation event wait in its room, until that room's next call with no playbook open.
+func (s *Station) PostEvent(ctx context.Context, sender Caller, event Event) error {
+	served := s.served.Load()
+	if !plan.Audience(served.Spec.Events.Profiles).Names(served.identify(sender).Profiles) {
+		return fmt.Errorf("%w: only a caller with one of the station's events.profiles may post events", ErrForbidden)
+	}
+	key, refused := served.roomOf(cmp.Or(event.Caller, sender.ID), event.Room)
+	if refused != nil || !isID(event.ID) || !isID(event.Type) || !isID(key.Caller) {
+		return fmt.Errorf("%w: an event needs an id, a type and a room, each printable text of at most %d bytes", ErrInvalid, maxIDBytes)
+	}
+	v := s.blank(key)
+	entry := v.log(store.Entry{Event: eventPosted, By: sender.ID, Reason: event.Type}, nil)
+	return s.Store.PostEvent(ctx, key, store.Event{Sender: sender.ID, ID: event.ID, Type: event.Type, At: v.Now}, entry)
+}

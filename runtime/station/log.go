@@ -1,0 +1,75 @@
+package station
+
+import (
+	"strings"
+
+	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/runtime/journey"
+	"convoy.dev/convoy/runtime/refusal"
+	"convoy.dev/convoy/runtime/store"
+)
+
+// The log's events, besides those of journey.
+const (
+	eventRefused = "refused"
+	eventRead    = "read"
+	eventPosted  = "event"
+)
+
+// maxReasonBytes keeps what an agent or a tool server wrote from filling the log.
+const maxReasonBytes = 1024
+
+// log adds an entry to the next commit, after those of the changes made so far.
+func (v *visit) log(entry store.Entry, arguments any) *store.Entry {
+	v.logChanges()
+	if open := v.Room.Journey; open != nil {
+		entry.Playbook = open.Playbook
+	}
+	return v.append(entry, arguments)
+}
+
+func (v *visit) logChanges() {
+	for _, change := range v.Changes[v.logged:] {
+		entry := store.Entry{
+			Event: string(change.Event), Playbook: change.Playbook, Skill: change.Skill, Lines: change.Lines,
+			Call: change.Call, Key: change.Key, By: change.By, Reason: change.Reason,
+		}
+		if change.Event == journey.EventSubmitted {
+			entry.Digest = v.digest
+		}
+		v.append(entry, change.Arguments)
+	}
+	v.logged = len(v.Changes)
+}
+
+func (v *visit) append(entry store.Entry, arguments any) *store.Entry {
+	entry.Time, entry.Revision, entry.TraceID = v.station.Now().UTC(), v.served.revision, v.traceID
+	entry.Caller, entry.Room = v.key.Caller, v.key.Room
+	entry.Reason, entry.Error = clip(entry.Reason, maxReasonBytes), clip(entry.Error, maxReasonBytes)
+	if arguments != nil && v.Plan.Spec.Audit.Arguments {
+		entry.Arguments = expression.Encode(arguments)
+	}
+	v.entries = append(v.entries, &entry)
+	return &entry
+}
+
+func (c *command) logRefusal(refused *refusal.Refusal) *store.Entry {
+	entry := store.Entry{Event: eventRefused, Tool: c.request.Tool, Code: refused.Code, Rule: refused.Rule, Digest: c.digest}
+	if skill := c.Plan.SkillByTool[c.request.Tool]; skill != nil {
+		entry.Skill = skill.Name
+	}
+	if refused.Line != "" {
+		entry.Lines = []string{refused.Line}
+	}
+	if refused.Cause != nil {
+		entry.Error = refused.Cause.Error()
+	}
+	return c.log(entry, c.args)
+}
+
+func clip(text string, bytes int) string {
+	if len(text) <= bytes {
+		return text
+	}
+	return strings.ToValidUTF8(text[:bytes], "") + "…"
+}

@@ -1,0 +1,62 @@
+package station
+
+import (
+	"context"
+
+	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/runtime/journey"
+	"convoy.dev/convoy/runtime/refusal"
+	"convoy.dev/convoy/runtime/store"
+	"convoy.dev/convoy/runtime/upstream"
+)
+
+// read serves a call of a read: the tool server's result, unchanged.
+func (c *command) read(ctx context.Context, skill *plan.Skill) *refusal.Refusal {
+	c.openByEvent(ctx, nil)
+	if refused := c.CheckDependencies(skill); refused != nil {
+		return refused
+	}
+	call := &journey.Line{Skill: skill.Name, Args: c.args}
+	inquiry := c.inquire(skill, call)
+	if refused := inquiry.check(ctx, skill.Guards); refused != nil {
+		return refused
+	}
+	c.TriggerByRead(skill)
+	if refused := c.Asker().CheckExclusive(skill, c.Playbook()); refused != nil {
+		return refused
+	}
+	if refused := inquiry.check(ctx, c.TaskGuards(call)); refused != nil {
+		return refused
+	}
+	result, refused := inquiry.invoke(ctx, c.args)
+	switch {
+	case refused != nil:
+		return refused
+	case result.Raw == nil:
+		return refusal.UpstreamRefused.With(skill.Tool, result.Reason)
+	case result.Outcome == upstream.Answered:
+		if refused := c.takeIn(skill, result, inquiry.env); refused != nil {
+			return refused
+		}
+	}
+	if c.Plan.Spec.Audit.Reads {
+		c.log(store.Entry{Event: eventRead, Skill: skill.Name}, c.args)
+	}
+	c.answer.Raw = result.Raw
+	return nil
+}
+
+// takeIn keeps what the room needs of a read's answer, which is decoded only then.
+func (c *command) takeIn(skill *plan.Skill, result upstream.Result, env expression.Env) *refusal.Refusal {
+	var response any
+	if len(skill.Remember) > 0 || skill.AnswerRead {
+		response = result.Response()
+	}
+	if refused := c.Remember(skill, env.With(expression.Response, response)); refused != nil {
+		return refused
+	}
+	c.NoteAnswer(skill, response)
+	c.TriggerByRead(skill) // What was remembered may have made the caller eligible.
+	return nil
+}

@@ -1,0 +1,120 @@
+// Package station carries one command from start to end. It gathers the room, the lookups and the
+// scores, lets activation and journey decide, and has the store and submit act.
+package station
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/runtime/activation"
+	"convoy.dev/convoy/runtime/store"
+)
+
+// Options are what a Station works with.
+type Options struct {
+	Store     *store.Store
+	Upstreams Upstreams
+	// Guide is the model. With none, every band is observe.
+	Guide  Guide
+	Logger *slog.Logger
+	// Now is time.Now if it is nil.
+	Now func() time.Time
+}
+
+// Station serves one station's commands. It is safe for concurrent use, and several may share a store.
+type Station struct {
+	Options
+	served atomic.Pointer[served]
+	turns  queues
+	// sending is held for reading by each submit in flight.
+	sending sync.RWMutex
+}
+
+// served is the plan in force.
+type served struct {
+	*plan.Plan
+	revision string
+	since    time.Time
+}
+
+// New makes a Station, which needs a plan before its first call.
+func New(options Options) *Station {
+	if options.Now == nil {
+		options.Now = time.Now
+	}
+	if options.Logger == nil {
+		options.Logger = slog.New(slog.DiscardHandler)
+	}
+	return &Station{Options: options}
+}
+
+// Apply puts a plan in force. A submit in flight keeps the one that it started with.
+func (s *Station) Apply(p *plan.Plan, revision string) {
+	s.served.Store(&served{p, revision, s.Now()})
+}
+
+// Drain waits for the submits in flight.
+func (s *Station) Drain() {
+	s.sending.Lock()
+	defer s.sending.Unlock()
+}
+
+// identify works out a caller's profiles. One whose when cannot be evaluated is not had.
+func (p *served) identify(caller Caller) activation.Asker {
+	env := expression.Env{}.With(expression.Caller, map[string]any{
+		"id": caller.ID, "groups": expression.List(caller.Groups), "claims": caller.Claims,
+	})
+	var profiles []string
+	for _, profile := range p.Profiles {
+		if has, _ := profile.When.Holds(env); has {
+			profiles = append(profiles, profile.Name)
+		}
+	}
+	return activation.Asker{Profiles: profiles, Env: env.With(expression.Profiles, expression.List(profiles))}
+}
+
+// queues lets this replica's commands in one room wait their turn, instead of racing for its version.
+type queues struct {
+	mutex  sync.Mutex
+	byRoom map[store.RoomKey]*queue
+}
+
+type queue struct {
+	turn    chan struct{}
+	members int
+}
+
+// join waits for the room's turn, and gives the function that ends it.
+func (q *queues) join(ctx context.Context, key store.RoomKey) (leave func(), err error) {
+	q.mutex.Lock()
+	if q.byRoom == nil {
+		q.byRoom = map[store.RoomKey]*queue{}
+	}
+	room := q.byRoom[key]
+	if room == nil {
+		room = &queue{turn: make(chan struct{}, 1)}
+		q.byRoom[key] = room
+	}
+	room.members++
+	q.mutex.Unlock()
+
+	quit := func() {
+		q.mutex.Lock()
+		defer q.mutex.Unlock()
+		if room.members--; room.members == 0 {
+			delete(q.byRoom, key)
+		}
+	}
+	select {
+	case room.turn <- struct{}{}:
+		return func() { <-room.turn; quit() }, nil
+	case <-ctx.Done():
+		quit()
+		return nil, ctx.Err()
+	}
+}

@@ -1,0 +1,125 @@
+package station
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"convoy.dev/convoy/compiler/inputschema"
+	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/runtime/activation"
+	"convoy.dev/convoy/runtime/catalog"
+)
+
+// schemaWait is how long a tool list waits, in all, for schemas that were never learnt.
+const schemaWait = 2 * time.Second
+
+// ownTool is a tool of Convoy's own.
+type ownTool struct {
+	description catalog.Phrase
+	input       *inputschema.Schema
+	handle      handler
+	readOnly    bool
+}
+
+var ownTools map[string]*ownTool
+
+// The handlers refer back to the table, which a variable's initializer may not do.
+func init() {
+	ownTools = map[string]*ownTool{
+		plan.SeekGuidance: own("DescribeSeekGuidance", (*command).seekGuidance,
+			`{"request": {"type": "string"}}, "required": ["request"]`),
+		plan.StartPlaybook: own("DescribeStartPlaybook", (*command).startPlaybook,
+			`{"playbook": {"type": "string"}, "replace": {"type": "boolean"}}, "required": ["playbook"]`),
+		plan.AbandonPlaybook: own("DescribeAbandonPlaybook", (*command).abandonPlaybook,
+			`{"reason": {"type": "string"}}`),
+		plan.GetSelection: own("DescribeGetSelection", (*command).getSelection, `{}`),
+		plan.AddToSelection: own("DescribeAddToSelection", (*command).addToSelection,
+			`{"offer": {"type": "string"}, "quantity": {"type": "integer", "minimum": 1}}, "required": ["offer"]`),
+		plan.RemoveFromSelection: own("DescribeRemoveFromSelection", (*command).removeFromSelection,
+			`{"line": {"type": "string"}}, "required": ["line"]`),
+		plan.SubmitSelection: own("DescribeSubmitSelection", (*command).submitSelection,
+			`{"digest": {"type": "string"}}, "required": ["digest"]`),
+	}
+	ownTools[plan.GetSelection].readOnly = true
+}
+
+func own(description string, handle handler, properties string) *ownTool {
+	input, err := inputschema.Compile([]byte(`{"type": "object", "properties": ` + properties + `}`))
+	if err != nil {
+		panic(err)
+	}
+	return &ownTool{description: catalog.Define(description), input: input, handle: handle}
+}
+
+var (
+	instructions      = catalog.Define("Instructions")
+	listPlaybooks     = catalog.Define("ListPlaybooks")
+	listMore          = catalog.Define("ListMore", "Count")
+	describeImmediate = catalog.Define("DescribeImmediate", "Objective")
+)
+
+// Tools lists a caller's tools. The list never depends on a room.
+func (s *Station) Tools(ctx context.Context, caller Caller) []Tool {
+	ctx, cancel := context.WithTimeout(ctx, schemaWait)
+	defer cancel()
+	served := s.served.Load()
+	asker, language := served.identify(caller), served.Spec.Language
+	var tools []Tool
+	for _, skill := range served.Skills {
+		if !asker.MayCall(skill) || !mayQualify(asker, skill) {
+			continue
+		}
+		schema, err := s.schemaOf(ctx, skill)
+		if err != nil {
+			schema = inputschema.Any
+		}
+		tool := Tool{Name: skill.Tool, Description: skill.Cognitive.Objective, InputSchema: listedSchema(skill, schema), ReadOnly: !skill.IsWrite()}
+		if skill.Immediate {
+			tool.Description = describeImmediate.With(tool.Description).In(language)
+		}
+		tools = append(tools, tool)
+	}
+	for _, name := range plan.OwnTools {
+		own := ownTools[name]
+		tool := Tool{Name: name, Description: own.description.With().In(language), InputSchema: own.input.Document(), ReadOnly: own.readOnly}
+		if name == plan.StartPlaybook {
+			tool.Description += served.goals(asker)
+		}
+		tools = append(tools, tool)
+	}
+	return tools
+}
+
+// mayQualify reports whether the caller could, in some room, open a playbook that an exclusive skill needs.
+func mayQualify(asker activation.Asker, skill *plan.Skill) bool {
+	return len(skill.ExclusiveTo) == 0 || slices.ContainsFunc(skill.ExclusiveTo, func(playbook *plan.Playbook) bool {
+		dependsOnRoom := playbook.When != nil && expression.Uses(playbook.When.Reads(), expression.Memory)
+		return asker.MayOpen(playbook) || dependsOnRoom && playbook.Profiles.Admits(asker.Profiles)
+	})
+}
+
+// Instructions tells an agent how a selection works, and which goals its caller may open.
+func (s *Station) Instructions(caller Caller) string {
+	served := s.served.Load()
+	return instructions.With().In(served.Spec.Language) + served.goals(served.identify(caller))
+}
+
+// goals lists the playbooks that a caller may open in a new room.
+func (p *served) goals(asker activation.Asker) string {
+	asker.Env = asker.Env.With(expression.Memory, map[string]any{})
+	eligible := asker.Eligible(p.Playbooks)
+	if len(eligible) == 0 {
+		return ""
+	}
+	lines := []string{"", listPlaybooks.With().In(p.Spec.Language)}
+	for _, playbook := range eligible[:min(len(eligible), activation.MaxListed)] {
+		lines = append(lines, "- "+playbook.Name+": "+playbook.Goal)
+	}
+	if more := len(eligible) - activation.MaxListed; more > 0 {
+		lines = append(lines, listMore.With(more).In(p.Spec.Language))
+	}
+	return strings.Join(lines, "\n")
+}

@@ -1,0 +1,68 @@
+package station
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"convoy.dev/convoy/runtime/store"
+)
+
+const (
+	upkeepEvery = 30 * time.Second
+	expiryBatch = 500
+)
+
+// Run keeps the store from growing for ever, until ctx ends.
+func (s *Station) Run(ctx context.Context) {
+	ticker := time.NewTicker(upkeepEvery)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+			if err := s.Upkeep(ctx); err != nil && ctx.Err() == nil {
+				s.Logger.Error("Expiring rooms and old records failed", "error", err)
+			}
+		}
+	}
+}
+
+// Upkeep ends the submits of dead senders, expires idle rooms and applies retention.
+func (s *Station) Upkeep(ctx context.Context) error {
+	served := s.served.Load()
+	if served == nil {
+		return nil
+	}
+	idleSince := s.Now().Add(-served.Spec.Rooms.IdleTimeout.Duration)
+	_, err := s.Unsettled(ctx)
+	return errors.Join(err,
+		s.expireRooms(ctx, idleSince),
+		s.Store.PruneReceipts(ctx, idleSince),
+		s.Store.PruneEvents(ctx, idleSince),
+		s.Store.PruneLog(ctx, s.Now().Add(-served.Spec.Audit.Retention.Duration)))
+}
+
+func (s *Station) expireRooms(ctx context.Context, idleSince time.Time) error {
+	for {
+		keys, err := s.Store.IdleRooms(ctx, idleSince, expiryBatch)
+		for _, key := range keys {
+			err = errors.Join(err, s.expireRoom(ctx, key))
+		}
+		if err != nil || len(keys) < expiryBatch {
+			return err
+		}
+	}
+}
+
+func (s *Station) expireRoom(ctx context.Context, key store.RoomKey) error {
+	return s.decide(ctx, key, false, func(v *visit) error {
+		// A room that has expired is left with no activity. Any other has just been used.
+		if v.version == 0 || !v.Room.Active.IsZero() || len(v.Room.Unsettled()) > 0 {
+			return v.settle(ctx, false)
+		}
+		v.logChanges()
+		return s.Store.DeleteRoom(ctx, key, v.version, v.entries)
+	})
+}

@@ -1,0 +1,43 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"time"
+)
+
+// Event is an automation event. Its id is its sender's own.
+type Event struct {
+	Sender, ID, Type string
+	At               time.Time
+}
+
+// PostEvent makes an event wait in a room, and logs the entry. One that was seen before is ignored.
+func (s *Store) PostEvent(ctx context.Context, key RoomKey, event Event, entry *Entry) error {
+	return s.write(ctx, func(tx *sql.Tx) error {
+		added, err := affected(tx.ExecContext(ctx, `INSERT INTO events (station, sender, id, caller, room, type, made_at, waiting)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, TRUE) ON CONFLICT DO NOTHING`,
+			s.station, event.Sender, event.ID, key.Caller, key.Room, event.Type, event.At.UnixMilli()))
+		if added == 0 {
+			return err
+		}
+		return s.appendLog(ctx, tx, []*Entry{entry})
+	})
+}
+
+// WaitingEvents lists the first events that wait in a room, oldest first.
+func (s *Store) WaitingEvents(ctx context.Context, key RoomKey) ([]Event, error) {
+	return collect(ctx, s.reader, func(rows *sql.Rows, event *Event) error { return rows.Scan(&event.Sender, &event.ID, &event.Type) },
+		`SELECT sender, id, type FROM events WHERE station = $1 AND caller = $2 AND room = $3 AND waiting ORDER BY seq LIMIT 1000`,
+		s.station, key.Caller, key.Room)
+}
+
+func (s *Store) takeEvents(ctx context.Context, tx *sql.Tx, events []Event) error {
+	for _, event := range events {
+		if _, err := tx.ExecContext(ctx, `UPDATE events SET waiting = FALSE WHERE station = $1 AND sender = $2 AND id = $3`,
+			s.station, event.Sender, event.ID); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -1,0 +1,105 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"fmt"
+	"iter"
+	"strconv"
+	"time"
+)
+
+const logPage = 500
+
+// Entry is one entry of the audit log.
+type Entry struct {
+	// ID is given by the store. Later entries have larger ones.
+	ID       string    `json:"id,omitempty"`
+	Time     time.Time `json:"time"`
+	Revision string    `json:"revision"`
+	Caller   string    `json:"caller"`
+	Room     string    `json:"room"`
+	Event    string    `json:"event"`
+
+	Playbook string   `json:"playbook,omitempty"`
+	Skill    string   `json:"skill,omitempty"`
+	Tool     string   `json:"tool,omitempty"`
+	Lines    []string `json:"lines,omitempty"`
+	Call     string   `json:"call,omitempty"`
+	// Key is a call's idempotency key.
+	Key    string `json:"key,omitempty"`
+	Code   string `json:"code,omitempty"`
+	Digest string `json:"digest,omitempty"`
+	// By is who or what did it, if not the caller.
+	By     string `json:"by,omitempty"`
+	Reason string `json:"reason,omitempty"`
+	// Rule is where the rule that refused is written, and Error why it could not be evaluated.
+	Rule      string          `json:"rule,omitempty"`
+	Error     string          `json:"error,omitempty"`
+	Arguments json.RawMessage `json:"arguments,omitempty"`
+	TraceID   string          `json:"traceId,omitempty"`
+}
+
+// LogQuery selects entries. What is left out selects all.
+type LogQuery struct {
+	Room, Playbook string
+	Since          time.Time
+	// After is the id of the last entry already seen.
+	After int64
+}
+
+func (s *Store) appendLog(ctx context.Context, tx *sql.Tx, entries []*Entry) error {
+	for _, entry := range entries {
+		entry.ID = ""
+		encoded, err := json.Marshal(entry)
+		if err != nil {
+			return err
+		}
+		var seq int64
+		if err := tx.QueryRowContext(ctx, `INSERT INTO log (station, made_at, caller, room, playbook, entry)
+			VALUES ($1, $2, $3, $4, $5, $6) RETURNING seq`,
+			s.station, entry.Time.UnixMilli(), entry.Caller, entry.Room, entry.Playbook, encoded).Scan(&seq); err != nil {
+			return err
+		}
+		entry.ID = strconv.FormatInt(seq, 10)
+	}
+	return nil
+}
+
+// Log yields the entries in order. It reads a page at a time, so a slow reader holds no connection.
+func (s *Store) Log(ctx context.Context, query LogQuery) iter.Seq2[Entry, error] {
+	// The no-op operators keep the planner off the index by age, which would sort the log for each page.
+	where, args := `seq > $1 AND station || '' = $2 AND made_at + 0 >= $3`, []any{query.After, s.station, query.Since.UnixMilli()}
+	if query.Room != "" {
+		where, args = where+` AND station = $2 AND room = $4`, append(args, query.Room)
+	}
+	if query.Playbook != "" {
+		args = append(args, query.Playbook)
+		where += fmt.Sprintf(` AND playbook = $%d`, len(args))
+	}
+	statement := fmt.Sprintf(`SELECT seq, entry FROM log WHERE %s ORDER BY seq LIMIT %d`, where, logPage)
+	return func(yield func(Entry, error) bool) {
+		for last, more := query.After, true; more; {
+			args[0] = last
+			page, err := collect(ctx, s.reader, func(rows *sql.Rows, entry *Entry) error {
+				var encoded []byte
+				if err := rows.Scan(&last, &encoded); err != nil {
+					return err
+				}
+				entry.ID = strconv.FormatInt(last, 10)
+				return json.Unmarshal(encoded, entry)
+			}, statement, args...)
+			if err != nil {
+				yield(Entry{}, err)
+				return
+			}
+			for _, entry := range page {
+				if !yield(entry, nil) {
+					return
+				}
+			}
+			more = len(page) == logPage
+		}
+	}
+}

@@ -1,0 +1,145 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"math/rand/v2"
+	"time"
+)
+
+// ErrConflict is the error of a commit to a room that has changed since it was read.
+var ErrConflict = errors.New("the room has changed since it was read")
+
+// RoomKey names a room. No caller reaches another's.
+type RoomKey struct {
+	Caller string `json:"caller"`
+	Room   string `json:"room"`
+}
+
+// Version is a room's fencing number. That of a room which is not stored is 0.
+type Version int64
+
+// Next is the version after a commit. A new room starts anywhere, so that what was read of a room
+// since deleted never passes for its successor.
+func (v Version) Next() Version {
+	if v == 0 {
+		return Version(1 + rand.Int64N(1<<61))
+	}
+	return v + 1
+}
+
+// Commit is all that one step of a command stores. It is stored whole or not at all.
+type Commit struct {
+	Key RoomKey
+	// Room is nil if the room is as it was.
+	Room *RoomState
+	// Receipt is the answer to keep for retries, if any.
+	Receipt *Receipt
+	// EventsTaken no longer wait.
+	EventsTaken []Event
+	// Log gets its ids filled in.
+	Log []*Entry
+}
+
+// RoomState is a new state for a room that is at version From.
+type RoomState struct {
+	From, To Version
+	State    []byte
+	Active   time.Time
+	// Unsettled marks a room with a submit in flight or a partly sent line. It is never deleted.
+	Unsettled bool
+}
+
+// Receipt is the recorded answer to a submit.
+type Receipt struct {
+	Name   string
+	At     time.Time
+	Answer []byte
+}
+
+// Room reads a room. One that is not stored has no state and version 0.
+func (s *Store) Room(ctx context.Context, key RoomKey) (state []byte, version Version, err error) {
+	err = s.reader.QueryRowContext(ctx, `SELECT state, version FROM rooms WHERE station = $1 AND caller = $2 AND room = $3`,
+		s.station, key.Caller, key.Room).Scan(&state, &version)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil, 0, nil
+	}
+	return state, version, err
+}
+
+// Receipt reads a recorded answer, or gives nil.
+func (s *Store) Receipt(ctx context.Context, key RoomKey, name string) (answer []byte, err error) {
+	err = s.reader.QueryRowContext(ctx, `SELECT answer FROM receipts WHERE station = $1 AND caller = $2 AND room = $3 AND name = $4`,
+		s.station, key.Caller, key.Room, name).Scan(&answer)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil, nil
+	}
+	return answer, err
+}
+
+// Commit stores a step of a command.
+func (s *Store) Commit(ctx context.Context, commit Commit) error {
+	return s.write(ctx, func(tx *sql.Tx) error {
+		if commit.Room != nil {
+			if err := s.putRoom(ctx, tx, commit.Key, commit.Room); err != nil {
+				return err
+			}
+		}
+		if receipt := commit.Receipt; receipt != nil {
+			if _, err := tx.ExecContext(ctx, `INSERT INTO receipts (station, caller, room, name, made_at, answer) VALUES ($1, $2, $3, $4, $5, $6)`,
+				s.station, commit.Key.Caller, commit.Key.Room, receipt.Name, receipt.At.UnixMilli(), receipt.Answer); err != nil {
+				return err
+			}
+		}
+		if err := s.takeEvents(ctx, tx, commit.EventsTaken); err != nil {
+			return err
+		}
+		return s.appendLog(ctx, tx, commit.Log)
+	})
+}
+
+func (s *Store) putRoom(ctx context.Context, tx *sql.Tx, key RoomKey, room *RoomState) error {
+	statement := `INSERT INTO rooms (station, caller, room, version, active_at, unsettled, state)
+		VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING`
+	args := []any{s.station, key.Caller, key.Room, int64(room.To), room.Active.UnixMilli(), room.Unsettled, room.State}
+	if room.From != 0 {
+		statement = `UPDATE rooms SET version = $4, active_at = $5, unsettled = $6, state = $7
+			WHERE station = $1 AND caller = $2 AND room = $3 AND version = $8`
+		args = append(args, int64(room.From))
+	}
+	changed, err := affected(tx.ExecContext(ctx, statement, args...))
+	if err == nil && changed == 0 {
+		return ErrConflict
+	}
+	return err
+}
+
+func scanRoomKey(rows *sql.Rows, key *RoomKey) error { return rows.Scan(&key.Caller, &key.Room) }
+
+// UnsettledRooms lists the rooms with a submit in flight or a partly sent line.
+func (s *Store) UnsettledRooms(ctx context.Context) ([]RoomKey, error) {
+	return collect(ctx, s.reader, scanRoomKey, `SELECT caller, room FROM rooms WHERE station = $1 AND unsettled ORDER BY caller, room`, s.station)
+}
+
+// IdleRooms lists at most limit settled rooms that have been quiet since then.
+func (s *Store) IdleRooms(ctx context.Context, since time.Time, limit int) ([]RoomKey, error) {
+	return collect(ctx, s.reader, scanRoomKey,
+		`SELECT caller, room FROM rooms WHERE station = $1 AND active_at <= $2 AND NOT unsettled ORDER BY active_at LIMIT $3`,
+		s.station, since.UnixMilli(), limit)
+}
+
+// DeleteRoom deletes a room that is still at that version, and logs the entries.
+func (s *Store) DeleteRoom(ctx context.Context, key RoomKey, version Version, log []*Entry) error {
+	return s.write(ctx, func(tx *sql.Tx) error {
+		deleted, err := affected(tx.ExecContext(ctx, `DELETE FROM rooms WHERE station = $1 AND caller = $2 AND room = $3 AND version = $4`,
+			s.station, key.Caller, key.Room, int64(version)))
+		if err != nil {
+			return err
+		}
+		if deleted == 0 {
+			return ErrConflict
+		}
+		return s.appendLog(ctx, tx, log)
+	})
+}

@@ -1,0 +1,45 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"net/url"
+	"os"
+	"path/filepath"
+
+	"github.com/pressly/goose/v3"
+	_ "modernc.org/sqlite" // The driver.
+)
+
+const sqliteReaders = 4
+
+func openSQLite(ctx context.Context, path string) (*Store, error) {
+	// Made here so that only its owner can read it. SQLite gives its side files the same mode.
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
+	if err != nil {
+		return nil, err
+	}
+	if err := file.Close(); err != nil {
+		return nil, err
+	}
+	// synchronous(FULL): an intent to send must outlive a power cut, or the call could go out twice.
+	source := "file:" + (&url.URL{Path: filepath.ToSlash(filepath.Clean(path))}).EscapedPath() +
+		"?_txlock=immediate&_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"
+	writer, err := sql.Open("sqlite", source)
+	if err != nil {
+		return nil, err
+	}
+	reader, err := sql.Open("sqlite", source)
+	if err != nil {
+		return nil, errors.Join(err, writer.Close())
+	}
+	writer.SetMaxOpenConns(1) // SQLite has one writer, and a queue here is fairer than its busy loop.
+	reader.SetMaxOpenConns(sqliteReaders)
+	reader.SetMaxIdleConns(sqliteReaders)
+	s := &Store{reader: reader, writer: writer}
+	if err := migrate(ctx, writer, goose.DialectSQLite3, "sqlite"); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
