@@ -62,7 +62,7 @@ type Report struct {
 // Compile returns the station's plan, or nil if anything is refused, and every finding.
 func Compile(in Input) (*plan.Plan, Report) {
 	s := newStation(in)
-	if withinLimits(s, in) {
+	if s.withinLimits(in) {
 		s.resolve(in)
 		s.judge()
 	}

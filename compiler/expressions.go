@@ -74,7 +74,7 @@ func refuseExpression(at place, err error) {
 		at.refuse(Invalid, Alone, "the expression is refused, as %v: shorten it, or split it", err)
 		return
 	}
-	at.refuse(ExpressionInvalid, Alone, "the expression could never be evaluated, so correct it: %v", err)
+	at.refuse(ExpressionInvalid, Alone, "the expression could never be evaluated (%v): correct it", err)
 }
 
 func (c context) guards(at place, list string, specs []v1alpha1.Guard) []plan.Guard {
@@ -98,7 +98,7 @@ func data(at place, value *apiextensionsv1.JSON) any {
 		err = expression.CheckNumbers(decoded)
 	}
 	if err != nil {
-		at.refuse(Invalid, Alone, "the value could never be used, so correct it: %v", err)
+		at.refuse(Invalid, Alone, "the value could never be used (%v): correct it", err)
 	}
 	return decoded
 }

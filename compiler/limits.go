@@ -1,73 +1,36 @@
 package compiler
 
 import (
-	"compress/gzip"
-	"encoding/json"
+	"fmt"
 
 	"convoy.dev/convoy/api/v1alpha1"
 )
 
-// The limits of a station.
+// The limits of a station. That of its bundle is measured where the bundle is made.
 const (
-	maxSkills      = 1000
-	maxPlaybooks   = 1000
-	maxTasks       = 64
-	maxMethods     = 16
-	maxExamples    = 100
-	maxToolName    = 64
-	maxBundleBytes = 900 << 10
+	maxSkills    = 1000
+	maxPlaybooks = 1000
+	maxTasks     = 64
+	maxMethods   = 16
+	maxExamples  = 100
+	maxToolName  = 64
 )
 
-// withinLimits refuses a station too large to serve, before any work is spent on it.
-func withinLimits(s *station, in Input) bool {
-	const tooMany = "the station would have %d %s, past the limit of %d: move some to another station"
-	switch {
-	case len(in.Skills) > maxSkills:
-		s.findings.spec(v1alpha1.KindSkill, in.Skills[len(in.Skills)-1].Name).field("station").
-			refuseSize(tooMany, len(in.Skills), "skills", maxSkills)
-	case len(in.Playbooks) > maxPlaybooks:
-		s.findings.spec(v1alpha1.KindPlaybook, in.Playbooks[len(in.Playbooks)-1].Name).field("station").
-			refuseSize(tooMany, len(in.Playbooks), "playbooks", maxPlaybooks)
-	case s.exists && bundleTooLarge(in):
-		s.at.refuseSize("the station's specs take more than the limit of %d KiB once compressed, so no ConfigMap could hold them: "+
-			"shorten the examples and schemas, or move some skills and playbooks to another station", maxBundleBytes>>10)
-	default:
-		return true
+// withinLimits refuses the newest object of a station too large to serve, before any work is spent
+// on it. Nothing else is checked then, so nothing may silence this refusal.
+func (s *station) withinLimits(in Input) bool {
+	refuse := func(kind, name string, count, limit int) {
+		s.findings.refusals = append(s.findings.refusals, Finding{Invalid, kind, name, "spec.station",
+			fmt.Sprintf("the station would have %d %ss, past the limit of %d: move some to another station", count, kind, limit), WithOthers})
 	}
-	return false
-}
-
-// refuseSize is never silent, as refuse can be, since nothing else is checked after it.
-func (p place) refuseSize(format string, args ...any) {
-	loud := place{&findings{}, p.fieldID}
-	loud.refuse(Invalid, WithOthers, format, args...)
-	p.out.refusals = append(p.out.refusals, loud.out.refusals...)
-}
-
-func bundleTooLarge(in Input) bool {
-	specs := []any{in.Station.Spec}
-	for i := range in.Skills {
-		specs = append(specs, in.Skills[i].Name, &in.Skills[i].Spec)
+	skills, playbooks := len(in.Skills), len(in.Playbooks)
+	if skills > maxSkills {
+		refuse(v1alpha1.KindSkill, in.Skills[skills-1].Name, skills, maxSkills)
 	}
-	for i := range in.Playbooks {
-		specs = append(specs, in.Playbooks[i].Name, &in.Playbooks[i].Spec)
+	if playbooks > maxPlaybooks {
+		refuse(v1alpha1.KindPlaybook, in.Playbooks[playbooks-1].Name, playbooks, maxPlaybooks)
 	}
-	text, err := json.Marshal(specs)
-	if err != nil || len(text) <= maxBundleBytes {
-		return false // A value that is not JSON is refused where it stands.
-	}
-	var size byteCount
-	compressor := gzip.NewWriter(&size)
-	_, _ = compressor.Write(text) // Counting cannot fail.
-	_ = compressor.Close()
-	return size > maxBundleBytes
-}
-
-type byteCount int
-
-func (c *byteCount) Write(p []byte) (int, error) {
-	*c += byteCount(len(p))
-	return len(p), nil
+	return skills <= maxSkills && playbooks <= maxPlaybooks
 }
 
 // fits refuses a list that is past its limit.

@@ -27,8 +27,8 @@ type skill struct {
 	params         map[string]bool
 	// outputs has what each submit call keeps.
 	outputs []map[string]bool
-	// invokeParams has what invoke.args reads.
-	invokeParams []expression.Read
+	// invokeArgs has what invoke.args reads.
+	invokeArgs []expression.Read
 	// submitted has each $submitted[...] in its calls.
 	submitted []submittedRead
 
@@ -145,7 +145,7 @@ func (s *station) resolveSkill(k *skill) {
 
 	if k.spec.Invoke != nil {
 		invoke := k.context(invokeVariables).call(k.at.field("invoke"), k.spec.Invoke)
-		k.Invoke, k.invokeParams = &invoke, invoke.Args.Reads()
+		k.Invoke, k.invokeArgs = &invoke, invoke.Args.Reads()
 	}
 	for i, fact := range k.spec.Remember {
 		value := k.context(rememberVariables).template(k.at.entry("remember", i).field("value"), &fact.Value)
@@ -225,6 +225,7 @@ func (k *skill) resolveSubmitCall(i int) *plan.SubmitCall {
 		Name: spec.Name, Notify: spec.Mode == v1alpha1.ModeNotify, Kinds: spec.Kinds, Idempotent: spec.Idempotent,
 		GroupBy: c.template(at.field("groupBy"), spec.GroupBy),
 		Call:    c.with(expression.Items).call(at, &spec.ToolCall),
+		Keep:    c.with(expression.Items, expression.Response).fields(at.field("keep"), spec.Keep),
 	}
 	listed := map[plan.Source]bool{}
 	for _, read := range k.submitted[earlier:] {
@@ -232,7 +233,6 @@ func (k *skill) resolveSubmitCall(i int) *plan.SubmitCall {
 			listed[read.source], call.Reads = true, append(call.Reads, read.source)
 		}
 	}
-	call.Keep = c.with(expression.Items, expression.Response).fields(at.field("keep"), spec.Keep)
 
 	for j, kind := range spec.Kinds {
 		if k.IsWrite() && k.Kind(kind) == nil && !k.at.unsureOf("kinds") {

@@ -90,7 +90,7 @@ func paramUnbound(k *skill) {
 }
 
 func (k *skill) invokeReads(param string) bool {
-	return expression.UsesField(k.invokeParams, expression.Params, param)
+	return expression.UsesField(k.invokeArgs, expression.Params, param)
 }
 
 func triggerWithoutTask(k *skill) {

@@ -74,7 +74,7 @@ func isList(kind string) bool {
 func isForeign(apiVersion, kind string) bool {
 	group, _, grouped := strings.Cut(apiVersion, "/")
 	switch {
-	case apiVersion == "" || kind == "" || strings.EqualFold(group, v1alpha1.GroupVersion.Group):
+	case apiVersion == "" || apiVersion == "v1" && kind == "" || strings.EqualFold(group, v1alpha1.GroupVersion.Group):
 		return false
 	case grouped:
 		return true

@@ -10,6 +10,7 @@ import (
 	"strings"
 
 	"convoy.dev/convoy/api/v1alpha1"
+	"convoy.dev/convoy/bundle"
 	"convoy.dev/convoy/compiler"
 	"convoy.dev/convoy/compiler/plan"
 )
@@ -84,7 +85,7 @@ func (s *Set) Compile() (Result, error) {
 	}
 	result := Result{Refusals: slices.Clone(s.refusals)}
 	for _, group := range s.groups() {
-		compiled, report := compiler.Compile(group.input)
+		compiled, report := compile(group.input)
 		if s.incomplete {
 			report.Refusals = slices.DeleteFunc(report.Refusals, func(f compiler.Finding) bool { return f.Scope != compiler.Alone })
 			compiled, report.Warnings = nil, nil
@@ -100,6 +101,21 @@ func (s *Set) Compile() (Result, error) {
 	slices.SortStableFunc(result.Refusals, byPosition)
 	slices.SortStableFunc(result.Warnings, byPosition)
 	return result, nil
+}
+
+// compile also refuses a station that no ConfigMap could carry, as a cluster would.
+func compile(in compiler.Input) (*plan.Plan, compiler.Report) {
+	compiled, report := compiler.Compile(in)
+	if compiled == nil {
+		return nil, report
+	}
+	if err := bundle.New(in).Fits(); err != nil {
+		compiled, report.Refusals = nil, []compiler.Finding{{
+			Code: compiler.Invalid, Kind: v1alpha1.KindStation, Name: in.Station.Name, Path: "spec",
+			Message: err.Error(), Scope: compiler.WithOthers,
+		}}
+	}
+	return compiled, report
 }
 
 // Station compiles a set that must hold exactly one station. If anything is refused, the error is

@@ -64,7 +64,7 @@ var jsonEscape = regexp.MustCompile(`\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\.`)
 
 // joinSurrogates rewrites the one piece of JSON that is not YAML: a character escaped in two halves.
 func joinSurrogates(content []byte) []byte {
-	if !json.Valid(content) {
+	if !json.Valid(bytes.TrimPrefix(content, []byte("\ufeff"))) {
 		return content
 	}
 	return jsonEscape.ReplaceAllFunc(content, func(escape []byte) []byte {

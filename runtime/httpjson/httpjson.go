@@ -25,11 +25,12 @@ func Read(w http.ResponseWriter, r *http.Request, target any) error {
 	if err != nil {
 		return fmt.Errorf("%w: %w", station.ErrInvalid, err)
 	}
-	strict, err := json.UnmarshalStrict(bytes.TrimPrefix(body, []byte("\ufeff")), target)
+	body = bytes.TrimPrefix(body, []byte("\ufeff"))
+	strict, err := json.UnmarshalStrict(body, target)
 	if err := errors.Join(append(strict, err)...); err != nil {
 		return fmt.Errorf("%w: the body is not the expected JSON object: %w", station.ErrInvalid, err)
 	}
-	return nil
+	return expression.DecodeInto(body, target) // The strict decoder rounds the numbers of a free value.
 }
 
 // Write answers with a value.

@@ -1,0 +1,61 @@
+package bundle
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"convoy.dev/convoy/api/v1alpha1"
+	"convoy.dev/convoy/compiler"
+)
+
+// Index lets a cache answer Gather's field selector, as the API server does.
+func Index(ctx context.Context, indexer client.FieldIndexer) error {
+	station := func(object client.Object) []string { return []string{StationOf(object).Name} }
+	return errors.Join(
+		indexer.IndexField(ctx, &v1alpha1.Skill{}, v1alpha1.FieldStation, station),
+		indexer.IndexField(ctx, &v1alpha1.Playbook{}, v1alpha1.FieldStation, station),
+	)
+}
+
+// StationOf names the station that a Station, Skill or Playbook belongs to.
+func StationOf(object client.Object) client.ObjectKey {
+	key := client.ObjectKeyFromObject(object)
+	switch object := object.(type) {
+	case *v1alpha1.Skill:
+		key.Name = object.Spec.Station
+	case *v1alpha1.Playbook:
+		key.Name = object.Spec.Station
+	}
+	return key
+}
+
+// Gather reads a station's objects. One that only a finalizer keeps counts as deleted.
+func Gather(ctx context.Context, reader client.Reader, key client.ObjectKey) (compiler.Input, error) {
+	var (
+		in        compiler.Input
+		stations  v1alpha1.StationList
+		skills    v1alpha1.SkillList
+		playbooks v1alpha1.PlaybookList
+	)
+	namespace, ofStation := client.InNamespace(key.Namespace), client.MatchingFields{v1alpha1.FieldStation: key.Name}
+	// A list, since spec.station may hold a text that a get would refuse as a name.
+	if err := errors.Join(
+		reader.List(ctx, &stations, namespace),
+		reader.List(ctx, &skills, namespace, ofStation),
+		reader.List(ctx, &playbooks, namespace, ofStation),
+	); err != nil {
+		return in, fmt.Errorf("reading station %s: %w", key, err)
+	}
+	for i, station := range stations.Items {
+		if station.Name == key.Name && station.DeletionTimestamp == nil {
+			in.Station = &stations.Items[i]
+		}
+	}
+	in.Skills = slices.DeleteFunc(skills.Items, func(s v1alpha1.Skill) bool { return s.DeletionTimestamp != nil })
+	in.Playbooks = slices.DeleteFunc(playbooks.Items, func(p v1alpha1.Playbook) bool { return p.DeletionTimestamp != nil })
+	return in, nil
+}

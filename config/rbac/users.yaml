@@ -1,0 +1,23 @@
+# Neither role may write a status: that is where the mode in force is kept.
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: convoy-viewer
+  labels:
+    rbac.authorization.k8s.io/aggregate-to-view: "true"
+rules:
+  - apiGroups: [convoy.dev]
+    resources: [stations, skills, playbooks]
+    verbs: [get, list, watch]
+---
+apiVersion: rbac.authorization.k8s.io/v1
+kind: ClusterRole
+metadata:
+  name: convoy-tenant
+  labels:
+    rbac.authorization.k8s.io/aggregate-to-edit: "true"
+    rbac.authorization.k8s.io/aggregate-to-admin: "true"
+rules:
+  - apiGroups: [convoy.dev]
+    resources: [stations, skills, playbooks]
+    verbs: [get, list, watch, create, update, patch, delete, deletecollection]

@@ -1,0 +1,82 @@
+package controllers
+
+import (
+	"slices"
+
+	"convoy.dev/convoy/api/v1alpha1"
+	"convoy.dev/convoy/bundle"
+	"convoy.dev/convoy/compiler"
+	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/runtime/calibration"
+)
+
+// choice is what a station's gateway should serve.
+type choice struct {
+	// findings are about the objects as they are now.
+	findings compiler.Report
+	// bundle is nil, and so is its plan, if there is nothing to serve.
+	bundle   *bundle.Bundle
+	plan     *plan.Plan
+	revision string
+}
+
+// choose takes the station as a whole if it compiles, and else the last good bundle, less what has
+// been withdrawn since. Dropping only a broken playbook would free the writes that it governs.
+func choose(in compiler.Input, lastGood *bundle.Bundle) choice {
+	compiled, findings := compiler.Compile(in)
+	if in.Station == nil {
+		return choice{findings: findings}
+	}
+	if len(findings.Refusals) == 0 {
+		fresh := bundle.New(in)
+		err := fresh.Fits()
+		if err == nil {
+			return choice{findings, fresh, compiled, fresh.Revision()}
+		}
+		findings.Refusals = []compiler.Finding{{
+			Code: compiler.Invalid, Kind: v1alpha1.KindStation, Name: in.Station.Name, Path: "spec", Message: err.Error(),
+		}}
+	}
+	if lastGood == nil {
+		return choice{findings: findings}
+	}
+	for _, narrow := range []func(*bundle.Bundle, compiler.Input) *bundle.Bundle{withdrawn, closed} {
+		held := narrow(lastGood, in)
+		if compiled, report := compiler.Compile(held.Input()); len(report.Refusals) == 0 {
+			return choice{findings, held, compiled, held.Revision()}
+		}
+	}
+	return choice{findings: findings}
+}
+
+// unserved is the choice once its bundle could not be stored.
+func (c choice) unserved() choice { return choice{findings: c.findings} }
+
+// withdrawn applies to the last good bundle whatever only takes rights away.
+func withdrawn(lastGood *bundle.Bundle, in compiler.Input) *bundle.Bundle {
+	held := *lastGood
+	held.Station.Spec.Auth = in.Station.Spec.Auth
+	held.Station.Spec.Guidance.MaxMode = string(calibration.Lower(ceilingOf(&lastGood.Station), ceilingOf(in.Station)))
+
+	offered := map[string]bool{}
+	for _, skill := range in.Skills {
+		offered[skill.Name] = !skill.Spec.Suspend
+	}
+	held.Skills = slices.Clone(lastGood.Skills)
+	for i, skill := range held.Skills {
+		held.Skills[i].Spec.Suspend = skill.Spec.Suspend || !offered[skill.Name]
+	}
+	return &held
+}
+
+// closed serves no skill. It is for an auth that is itself refused: the old one may admit a caller
+// whom the new one was written to shut out.
+func closed(lastGood *bundle.Bundle, in compiler.Input) *bundle.Bundle {
+	held := withdrawn(lastGood, compiler.Input{Station: in.Station})
+	held.Station.Spec.Auth = lastGood.Station.Spec.Auth
+	return held
+}
+
+func ceilingOf(station *v1alpha1.Station) calibration.Mode {
+	return calibration.Mode(station.Spec.Guidance.MaxMode)
+}

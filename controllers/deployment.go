@@ -1,0 +1,185 @@
+package controllers
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"encoding/json"
+	"fmt"
+	"path"
+	"slices"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	"k8s.io/apimachinery/pkg/util/sets"
+	appsv1ac "k8s.io/client-go/applyconfigurations/apps/v1"
+	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
+	metav1ac "k8s.io/client-go/applyconfigurations/meta/v1"
+
+	"convoy.dev/convoy/api/v1alpha1"
+	"convoy.dev/convoy/bundle"
+)
+
+const (
+	dataDir    = "/var/lib/convoy"
+	adminDir   = "/etc/convoy/admin"
+	secretsDir = "/etc/convoy/secrets" //nolint:gosec // A path, not a credential.
+
+	adminTokenKey = "token"
+	// annotationPodSpec tells the pod of the current template from one that is about to be replaced.
+	annotationPodSpec = "convoy.dev/pod-spec"
+	nonRootUser       = 65532
+	// drainSeconds lets a submit in flight finish.
+	drainSeconds = 90
+)
+
+// secretsToMount lists the Secrets that the served bundle names. Only admission has checked who
+// named them, and a ConfigMap can be edited, so each must be in the Station or be mounted already.
+func secretsToMount(station *v1alpha1.Station, served *bundle.Bundle, found *appsv1.Deployment) []string {
+	if served == nil {
+		return nil
+	}
+	vouched := secretNames(&station.Spec)
+	for _, volume := range found.Spec.Template.Spec.Volumes {
+		if volume.Secret != nil && volume.Name == secretVolume(volume.Secret.SecretName) {
+			vouched.Insert(volume.Secret.SecretName)
+		}
+	}
+	return sets.List(secretNames(&served.Station.Spec).Intersection(vouched))
+}
+
+func secretNames(spec *v1alpha1.StationSpec) sets.Set[string] {
+	names := sets.New[string]()
+	for _, use := range spec.SecretUses() {
+		names.Insert(use.Ref.Name)
+	}
+	return names
+}
+
+// secretVolume is hashed, since a Secret's name may be too long for a volume's, or hold dots.
+func secretVolume(secret string) string { return "secret-" + digest(secret) }
+
+func digest(value any) string {
+	hash := sha256.New()
+	_ = json.NewEncoder(hash).Encode(value) //nolint:errchkjson // Strings and apply configurations always encode.
+	return hex.EncodeToString(hash.Sum(nil)[:8])
+}
+
+// deployment has no pod while there is nothing to serve: one that held on to an older bundle could
+// no longer be told of a withdrawal.
+func (w workload) deployment() *appsv1ac.DeploymentApplyConfiguration {
+	var replicas int32
+	if w.runs {
+		replicas = 1
+	}
+	pod := w.podSpec()
+	return owned(w, appsv1ac.Deployment, gatewayName(w.station.Name)).WithSpec(appsv1ac.DeploymentSpec().
+		WithReplicas(replicas).
+		WithStrategy(appsv1ac.DeploymentStrategy().WithType(appsv1.RecreateDeploymentStrategyType)).
+		WithSelector(metav1ac.LabelSelector().WithMatchLabels(podLabels(w.station.Name))).
+		WithTemplate(corev1ac.PodTemplateSpec().WithLabels(podLabels(w.station.Name)).
+			WithAnnotations(map[string]string{annotationPodSpec: digest(pod)}).WithSpec(pod)))
+}
+
+// readyPod returns the pod that serves the station as it is now described, or nil.
+func (w workload) readyPod(pods []corev1.Pod) *corev1.Pod {
+	current := digest(w.podSpec())
+	var oldest *corev1.Pod
+	for i, pod := range pods {
+		ready := slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
+			return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
+		})
+		// A pod on the host's network has the node's address, which the operator has no reason to call.
+		serves := ready && pod.DeletionTimestamp == nil && pod.Annotations[annotationPodSpec] == current &&
+			pod.Status.PodIP != "" && !pod.Spec.HostNetwork
+		if serves && (oldest == nil || pod.CreationTimestamp.Before(&oldest.CreationTimestamp)) {
+			oldest = &pods[i]
+		}
+	}
+	return oldest
+}
+
+func (w workload) podSpec() *corev1ac.PodSpecApplyConfiguration {
+	container := w.container()
+	pod := corev1ac.PodSpec().
+		WithServiceAccountName(gatewayName(w.station.Name)).
+		WithEnableServiceLinks(false).
+		WithTerminationGracePeriodSeconds(drainSeconds).
+		WithNodeSelector(w.station.Spec.Runtime.NodeSelector).
+		WithSecurityContext(corev1ac.PodSecurityContext().
+			WithRunAsNonRoot(true).WithRunAsUser(nonRootUser).WithRunAsGroup(nonRootUser).WithFSGroup(nonRootUser).
+			WithSeccompProfile(corev1ac.SeccompProfile().WithType(corev1.SeccompProfileTypeRuntimeDefault)))
+	mount := func(name, at string, volume *corev1ac.VolumeApplyConfiguration) {
+		pod.WithVolumes(volume.WithName(name))
+		container.WithVolumeMounts(corev1ac.VolumeMount().WithName(name).WithMountPath(at))
+	}
+	mount("data", dataDir, corev1ac.Volume().WithPersistentVolumeClaim(
+		corev1ac.PersistentVolumeClaimVolumeSource().WithClaimName(claimName(w.station.Name))))
+	mount("tmp", "/tmp", corev1ac.Volume().WithEmptyDir(corev1ac.EmptyDirVolumeSource().WithSizeLimit(resource.MustParse("1Gi"))))
+	mount("admin", adminDir, corev1ac.Volume().WithSecret(corev1ac.SecretVolumeSource().
+		WithSecretName(adminSecretName(w.station.Name)).WithItems(corev1ac.KeyToPath().WithKey(adminTokenKey).WithPath(adminTokenKey))))
+	// Optional, or the kubelet would keep the files of a deleted Secret, and its tokens would still work.
+	for _, secret := range w.secrets {
+		mount(secretVolume(secret), path.Join(secretsDir, secret),
+			corev1ac.Volume().WithSecret(corev1ac.SecretVolumeSource().WithSecretName(secret).WithOptional(true)))
+	}
+	for _, t := range w.station.Spec.Runtime.Tolerations {
+		pod.WithTolerations(&corev1ac.TolerationApplyConfiguration{
+			Key: unlessZero(t.Key), Operator: unlessZero(t.Operator), Value: unlessZero(t.Value),
+			Effect: unlessZero(t.Effect), TolerationSeconds: t.TolerationSeconds,
+		})
+	}
+	return pod.WithContainers(container)
+}
+
+func (w workload) container() *corev1ac.ContainerApplyConfiguration {
+	port := func(name string, number int32) *corev1ac.ContainerPortApplyConfiguration {
+		return corev1ac.ContainerPort().WithName(name).WithContainerPort(number).WithProtocol(corev1.ProtocolTCP)
+	}
+	probe := func(path string, period, failures int32) *corev1ac.ProbeApplyConfiguration {
+		return corev1ac.Probe().WithPeriodSeconds(period).WithTimeoutSeconds(5).WithFailureThreshold(failures).
+			WithHTTPGet(corev1ac.HTTPGetAction().WithPath(path).WithPort(intstr.FromString(adminPortName)))
+	}
+	return corev1ac.Container().WithName("gateway").WithImage(w.operator.Image).WithImagePullPolicy(w.operator.PullPolicy).
+		WithArgs("gateway",
+			"--namespace="+w.station.Namespace,
+			"--station="+w.station.Name,
+			fmt.Sprintf("--operator=system:serviceaccount:%s:%s", w.operator.Namespace, w.operator.ServiceAccount),
+			fmt.Sprintf("--listen=:%d", mcpPort),
+			fmt.Sprintf("--admin-listen=:%d", adminPort),
+			"--store="+path.Join(dataDir, "convoy.db"),
+			"--admin-token-file="+path.Join(adminDir, adminTokenKey),
+			"--secrets="+secretsDir).
+		WithPorts(port(mcpPortName, mcpPort), port(adminPortName, adminPort)).
+		WithReadinessProbe(probe("/readyz", 2, 5)).WithLivenessProbe(probe("/healthz", 10, 12)).
+		WithResources(w.resources()).
+		WithTerminationMessagePolicy(corev1.TerminationMessageFallbackToLogsOnError).
+		WithSecurityContext(corev1ac.SecurityContext().WithAllowPrivilegeEscalation(false).WithReadOnlyRootFilesystem(true).
+			WithCapabilities(corev1ac.Capabilities().WithDrop("ALL")))
+}
+
+func (w workload) resources() *corev1ac.ResourceRequirementsApplyConfiguration {
+	asked := w.station.Spec.Runtime.Resources
+	if asked == nil || len(asked.Requests)+len(asked.Limits) == 0 {
+		return corev1ac.ResourceRequirements().WithRequests(corev1.ResourceList{
+			corev1.ResourceCPU: resource.MustParse("50m"), corev1.ResourceMemory: resource.MustParse("96Mi"),
+		})
+	}
+	resources := corev1ac.ResourceRequirements()
+	if len(asked.Requests) > 0 {
+		resources.WithRequests(asked.Requests)
+	}
+	if len(asked.Limits) > 0 {
+		resources.WithLimits(asked.Limits)
+	}
+	return resources
+}
+
+func unlessZero[T comparable](value T) *T {
+	var zero T
+	if value == zero {
+		return nil
+	}
+	return &value
+}

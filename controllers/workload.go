@@ -1,0 +1,146 @@
+package controllers
+
+import (
+	"crypto/rand"
+
+	appsv1 "k8s.io/api/apps/v1"
+	corev1 "k8s.io/api/core/v1"
+	networkingv1 "k8s.io/api/networking/v1"
+	rbacv1 "k8s.io/api/rbac/v1"
+	"k8s.io/apimachinery/pkg/api/resource"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/util/intstr"
+	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
+	metav1ac "k8s.io/client-go/applyconfigurations/meta/v1"
+	networkingv1ac "k8s.io/client-go/applyconfigurations/networking/v1"
+	rbacv1ac "k8s.io/client-go/applyconfigurations/rbac/v1"
+
+	"convoy.dev/convoy/api/v1alpha1"
+	"convoy.dev/convoy/bundle"
+)
+
+const (
+	fieldManager = "convoy-operator"
+
+	labelManagedBy = "app.kubernetes.io/managed-by"
+	labelName      = "app.kubernetes.io/name"
+	labelStation   = "convoy.dev/station"
+
+	mcpPort, mcpPortName     = 8080, "mcp"
+	adminPort, adminPortName = 8081, "admin"
+)
+
+func gatewayName(station string) string     { return station + "-gateway" }
+func claimName(station string) string       { return station + "-data" }
+func adminSecretName(station string) string { return station + "-admin" }
+
+func podLabels(station string) map[string]string {
+	return map[string]string{labelManagedBy: fieldManager, labelName: "convoy-gateway", labelStation: station}
+}
+
+// workload describes the objects that run one station.
+type workload struct {
+	operator Operator
+	station  *v1alpha1.Station
+	runs     bool
+	// secrets are those that the pod mounts, in the order of their names.
+	secrets []string
+}
+
+// newWorkload takes the bundle to serve, which may be nil, and the Deployment as it was found.
+func newWorkload(operator Operator, station *v1alpha1.Station, served *bundle.Bundle, found *appsv1.Deployment) workload {
+	return workload{operator, station, served != nil, secretsToMount(station, served, found)}
+}
+
+// ownable is the metadata that every apply configuration has.
+type ownable[C any] interface {
+	WithLabels(map[string]string) C
+	WithOwnerReferences(...*metav1ac.OwnerReferenceApplyConfiguration) C
+}
+
+func owned[C ownable[C]](w workload, construct func(name, namespace string) C, name string) C {
+	return construct(name, w.station.Namespace).WithLabels(podLabels(w.station.Name)).
+		WithOwnerReferences(metav1ac.OwnerReference().
+			WithAPIVersion(v1alpha1.GroupVersion.String()).WithKind(v1alpha1.KindStation).
+			WithName(w.station.Name).WithUID(w.station.UID).WithController(true))
+}
+
+func (w workload) configMap(b *bundle.Bundle) *corev1ac.ConfigMapApplyConfiguration {
+	return owned(w, corev1ac.ConfigMap, bundle.ConfigMapName(w.station.Name)).
+		WithBinaryData(map[string][]byte{bundle.Key: b.Encode()})
+}
+
+func (w workload) service() *corev1ac.ServiceApplyConfiguration {
+	port := func(name string, number int32) *corev1ac.ServicePortApplyConfiguration {
+		return corev1ac.ServicePort().WithName(name).WithProtocol(corev1.ProtocolTCP).WithAppProtocol("http").
+			WithPort(number).WithTargetPort(intstr.FromString(name))
+	}
+	return owned(w, corev1ac.Service, w.station.Name).WithSpec(corev1ac.ServiceSpec().
+		WithSelector(podLabels(w.station.Name)).WithPorts(port(mcpPortName, mcpPort), port(adminPortName, adminPort)))
+}
+
+func (w workload) serviceAccount() *corev1ac.ServiceAccountApplyConfiguration {
+	return owned(w, corev1ac.ServiceAccount, gatewayName(w.station.Name))
+}
+
+func (w workload) role() *rbacv1ac.RoleApplyConfiguration {
+	return owned(w, rbacv1ac.Role, gatewayName(w.station.Name)).WithRules(rbacv1ac.PolicyRule().
+		WithAPIGroups("").WithResources("configmaps").WithResourceNames(bundle.ConfigMapName(w.station.Name)).
+		WithVerbs("get", "list", "watch"))
+}
+
+func (w workload) roleBinding() *rbacv1ac.RoleBindingApplyConfiguration {
+	name := gatewayName(w.station.Name)
+	return owned(w, rbacv1ac.RoleBinding, name).
+		WithRoleRef(rbacv1ac.RoleRef().WithAPIGroup(rbacv1.GroupName).WithKind("Role").WithName(name)).
+		WithSubjects(rbacv1ac.Subject().WithKind(rbacv1.ServiceAccountKind).WithNamespace(w.station.Namespace).WithName(name))
+}
+
+// networkPolicy opens the agents' port to all, since it checks tokens, and the admin port to the operator.
+func (w workload) networkPolicy() *networkingv1ac.NetworkPolicyApplyConfiguration {
+	to := func(port int32) *networkingv1ac.NetworkPolicyIngressRuleApplyConfiguration {
+		return networkingv1ac.NetworkPolicyIngressRule().
+			WithPorts(networkingv1ac.NetworkPolicyPort().WithProtocol(corev1.ProtocolTCP).WithPort(intstr.FromInt32(port)))
+	}
+	operator := networkingv1ac.NetworkPolicyPeer().
+		WithNamespaceSelector(metav1ac.LabelSelector().WithMatchLabels(map[string]string{corev1.LabelMetadataName: w.operator.Namespace})).
+		WithPodSelector(metav1ac.LabelSelector().WithMatchLabels(map[string]string{labelName: "convoy-operator"}))
+	return owned(w, networkingv1ac.NetworkPolicy, gatewayName(w.station.Name)).WithSpec(networkingv1ac.NetworkPolicySpec().
+		WithPodSelector(metav1ac.LabelSelector().WithMatchLabels(podLabels(w.station.Name))).
+		WithPolicyTypes(networkingv1.PolicyTypeIngress).
+		WithIngress(to(mcpPort), to(adminPort).WithFrom(operator)))
+}
+
+// claim has no owner: deleting a Station never deletes its log and its evidence. Once made, it
+// keeps its class and never shrinks.
+func (w workload) claim(found *corev1.PersistentVolumeClaim) *corev1ac.PersistentVolumeClaimApplyConfiguration {
+	size := resource.MustParse("1Gi")
+	spec := corev1ac.PersistentVolumeClaimSpec().WithAccessModes(corev1.ReadWriteOnce)
+	if volume := w.station.Spec.Storage.Volume; volume != nil {
+		spec.StorageClassName = volume.StorageClassName
+		if volume.Size != nil {
+			size = *volume.Size
+		}
+	}
+	if found.UID != "" {
+		spec.StorageClassName = found.Spec.StorageClassName
+		if has := found.Spec.Resources.Requests.Storage(); has.Cmp(size) > 0 {
+			size = *has
+		}
+	}
+	return corev1ac.PersistentVolumeClaim(claimName(w.station.Name), w.station.Namespace).WithLabels(podLabels(w.station.Name)).
+		WithSpec(spec.WithResources(corev1ac.VolumeResourceRequirements().WithRequests(corev1.ResourceList{corev1.ResourceStorage: size})))
+}
+
+func (w workload) adminSecret() *corev1.Secret {
+	return &corev1.Secret{
+		ObjectMeta: metav1.ObjectMeta{
+			Namespace: w.station.Namespace, Name: adminSecretName(w.station.Name), Labels: podLabels(w.station.Name),
+			OwnerReferences: []metav1.OwnerReference{{
+				APIVersion: v1alpha1.GroupVersion.String(), Kind: v1alpha1.KindStation,
+				Name: w.station.Name, UID: w.station.UID, Controller: new(true),
+			}},
+		},
+		StringData: map[string]string{adminTokenKey: rand.Text()},
+	}
+}

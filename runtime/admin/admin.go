@@ -1,0 +1,118 @@
+// Package admin is the admin's port: health, status, the log, labels, and the rooms that need a person.
+package admin
+
+import (
+	"context"
+	"crypto/sha256"
+	"crypto/subtle"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net/http"
+
+	"convoy.dev/convoy/runtime/admin/status"
+	"convoy.dev/convoy/runtime/httpjson"
+	"convoy.dev/convoy/runtime/identity"
+	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/store"
+)
+
+// Options are the parts of a gateway that the admin's port shows.
+type Options struct {
+	Station *station.Station
+	Store   *store.Store
+	// Import takes labelled requests, and says how many.
+	Import func(context.Context, io.Reader) (int, error)
+	// Serving reports whether a plan has been applied. Nothing under /admin/ answers before.
+	Serving func() bool
+	Status  func() status.Report
+	// Token gives the admin token. An empty one admits nobody.
+	Token func() string
+	// Accounts verifies the operator's token. It is nil outside a cluster.
+	Accounts *identity.ServiceAccounts
+	Logger   *slog.Logger
+}
+
+type port struct{ Options }
+
+// route answers a request, or returns why it has not.
+type route func(http.ResponseWriter, *http.Request) error
+
+// New returns the handler of the admin's port.
+func New(options Options) http.Handler {
+	p := &port{options}
+	mux := http.NewServeMux()
+	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
+	mux.HandleFunc("GET /readyz", p.ready)
+	mux.Handle("GET "+status.Path, p.guard(p.adminOrOperator, p.status))
+	for pattern, serve := range map[string]route{
+		"GET /admin/log":             p.log,
+		"POST /admin/labels":         p.importLabels,
+		"GET /admin/room":            p.room,
+		"POST /admin/room/end":       p.endJourney,
+		"GET /admin/unknown":         p.unsettled,
+		"POST /admin/unknown/settle": p.settle,
+	} {
+		mux.Handle(pattern, p.guard(p.adminOnly, serve))
+	}
+	return mux
+}
+
+const noPlanYet = "no plan has been applied yet"
+
+func (p *port) ready(w http.ResponseWriter, r *http.Request) {
+	if !p.Serving() {
+		http.Error(w, noPlanYet, http.StatusServiceUnavailable)
+		return
+	}
+	if err := p.Store.Ping(r.Context()); err != nil {
+		p.Logger.Error("the store does not answer", "error", err)
+		http.Error(w, "the store does not answer", http.StatusServiceUnavailable)
+		return
+	}
+	_, _ = fmt.Fprintln(w, "ok")
+}
+
+func (p *port) status(w http.ResponseWriter, _ *http.Request) error {
+	httpjson.Write(w, p.Status())
+	return nil
+}
+
+func (p *port) guard(check func(ctx context.Context, token string) error, serve route) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		w.Header().Set("Cache-Control", "no-store")
+		w.Header().Set("X-Content-Type-Options", "nosniff")
+		token, err := identity.Bearer(r.Header)
+		if err == nil {
+			err = check(r.Context(), token)
+		}
+		switch {
+		case err != nil:
+			identity.Refuse(w, err)
+		case !p.Serving():
+			http.Error(w, noPlanYet, http.StatusServiceUnavailable)
+		default:
+			if err := serve(w, r); err != nil {
+				httpjson.Fail(w, r, err, p.Logger)
+			}
+		}
+	})
+}
+
+// adminOnly compares hashes, whose length tells nothing. A bearer token is never empty.
+func (p *port) adminOnly(_ context.Context, token string) error {
+	given, wanted := sha256.Sum256([]byte(token)), sha256.Sum256([]byte(p.Token()))
+	if subtle.ConstantTimeCompare(given[:], wanted[:]) != 1 {
+		return identity.ErrBadToken
+	}
+	return nil
+}
+
+func (p *port) adminOrOperator(ctx context.Context, token string) error {
+	err := p.adminOnly(ctx, token)
+	if errors.Is(err, identity.ErrBadToken) && p.Accounts != nil {
+		return p.Accounts.CheckOperator(ctx, token)
+	}
+	return err
+}

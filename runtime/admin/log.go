@@ -1,0 +1,72 @@
+package admin
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/store"
+)
+
+func (p *port) log(w http.ResponseWriter, r *http.Request) error {
+	query, err := logQuery(r)
+	if err != nil {
+		return err
+	}
+	w.Header().Set("Content-Type", "application/jsonl")
+	begun := false
+	for entry, err := range p.Store.Log(r.Context(), query) {
+		if err != nil && !begun {
+			return err
+		}
+		if err == nil {
+			_, err = w.Write(append(expression.Encode(entry), '\n'))
+		}
+		if err != nil {
+			// Only a broken connection can still tell the client that this is not the whole log.
+			p.Logger.Warn("the log was cut short", "error", err)
+			panic(http.ErrAbortHandler)
+		}
+		begun = true
+	}
+	return nil
+}
+
+func logQuery(r *http.Request) (store.LogQuery, error) {
+	values, err := readQuery(r, "room", "playbook", "since", "after")
+	query := store.LogQuery{Room: values.Get("room"), Playbook: values.Get("playbook")}
+	if err != nil {
+		return query, err
+	}
+	if since := values.Get("since"); since != "" {
+		if query.Since, err = time.Parse(time.RFC3339, since); err != nil {
+			return query, fmt.Errorf("%w: since must be a time such as 2026-01-31T09:00:00Z, with any + written %%2B", station.ErrInvalid)
+		}
+	}
+	if after := values.Get("after"); after != "" {
+		if query.After, err = strconv.ParseInt(after, 10, 64); err != nil {
+			return query, fmt.Errorf("%w: after must be the id of an entry", station.ErrInvalid)
+		}
+	}
+	return query, nil
+}
+
+// readQuery refuses what it would otherwise drop: a filter that is ignored gives a wrong answer.
+func readQuery(r *http.Request, known ...string) (url.Values, error) {
+	query, err := url.ParseQuery(r.URL.RawQuery)
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", station.ErrInvalid, err)
+	}
+	for name, values := range query {
+		if !slices.Contains(known, name) || len(values) > 1 {
+			return nil, fmt.Errorf("%w: %q is unknown or repeated; give each of %s at most once", station.ErrInvalid, name, strings.Join(known, ", "))
+		}
+	}
+	return query, nil
+}

@@ -1,0 +1,69 @@
+package admin
+
+import (
+	"fmt"
+	"net/http"
+
+	"convoy.dev/convoy/runtime/httpjson"
+	"convoy.dev/convoy/runtime/station"
+)
+
+// Ending is the body of POST /admin/room/end.
+type Ending struct {
+	Caller string `json:"caller"`
+	Room   string `json:"room"`
+	Reason string `json:"reason"`
+}
+
+// room takes the room's key in the query: hosts choose ids that no path could hold.
+func (p *port) room(w http.ResponseWriter, r *http.Request) error {
+	query, err := readQuery(r, "caller", "room")
+	if err != nil {
+		return err
+	}
+	if query.Get("caller") == "" {
+		return fmt.Errorf("%w: name the room with ?caller=...&room=...", station.ErrInvalid)
+	}
+	view, err := p.Station.Room(r.Context(), query.Get("caller"), query.Get("room"))
+	if err != nil {
+		return err
+	}
+	httpjson.Write(w, view)
+	return nil
+}
+
+func (p *port) endJourney(w http.ResponseWriter, r *http.Request) error {
+	var ending Ending
+	if err := httpjson.Read(w, r, &ending); err != nil {
+		return err
+	}
+	if ending.Caller == "" || ending.Reason == "" {
+		return fmt.Errorf("%w: give the caller, the room, and a reason for the log", station.ErrInvalid)
+	}
+	if err := p.Station.EndJourney(r.Context(), ending.Caller, ending.Room, ending.Reason); err != nil {
+		return err
+	}
+	w.WriteHeader(http.StatusNoContent)
+	return nil
+}
+
+func (p *port) unsettled(w http.ResponseWriter, r *http.Request) error {
+	calls, err := p.Station.Unsettled(r.Context())
+	if err != nil {
+		return err
+	}
+	httpjson.Write(w, append([]station.Unsettled{}, calls...))
+	return nil
+}
+
+func (p *port) settle(w http.ResponseWriter, r *http.Request) error {
+	var settlement station.Settlement
+	if err := httpjson.Read(w, r, &settlement); err != nil {
+		return err
+	}
+	if err := p.Station.Settle(r.Context(), settlement); err != nil {
+		return err
+	}
+	w.WriteHeader(http.StatusNoContent)
+	return nil
+}

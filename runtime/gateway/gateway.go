@@ -1,0 +1,71 @@
+// Package gateway is the agents' port. It says who is calling, and translates between HTTP or MCP
+// and the station, which decides everything.
+package gateway
+
+import (
+	"context"
+	"log/slog"
+	"net"
+	"net/http"
+	"net/url"
+
+	"convoy.dev/convoy/runtime/identity"
+	"convoy.dev/convoy/runtime/station"
+)
+
+// Station is what the gateway serves.
+type Station interface {
+	Call(ctx context.Context, request station.Request) (station.Answer, error)
+	Tools(ctx context.Context, caller station.Caller) []station.Tool
+	Instructions(caller station.Caller) string
+	PostEvent(ctx context.Context, sender station.Caller, event station.Event) error
+}
+
+type gateway struct {
+	station Station
+	callers *identity.Authenticator
+	logger  *slog.Logger
+}
+
+// New returns the handler of the agents' port. Hosts show the name to their users.
+func New(name string, served Station, callers *identity.Authenticator, logger *slog.Logger) http.Handler {
+	g := &gateway{station: served, callers: callers, logger: logger}
+	mux := http.NewServeMux()
+	mux.Handle("/mcp", g.admit(g.mcpHandler(name)))
+	mux.Handle("POST /events", g.admit(http.HandlerFunc(g.postEvent)))
+	return mux
+}
+
+type callerKey struct{}
+
+// callerOf panics outside admit, rather than serve a request as nobody.
+func callerOf(ctx context.Context) station.Caller { return ctx.Value(callerKey{}).(station.Caller) }
+
+func (g *gateway) admit(next http.Handler) http.Handler {
+	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if isFromWebPage(r) {
+			http.Error(w, "requests from web pages are refused: this one has an Origin header", http.StatusForbidden)
+			return
+		}
+		caller, err := g.callers.Caller(r.Context(), r.Header)
+		if err != nil {
+			identity.Refuse(w, err)
+			return
+		}
+		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, caller)))
+	})
+}
+
+// isFromWebPage reports whether a browser sent the request for some page. This port serves none, so
+// an Origin that equals the Host is DNS rebinding, unless it is the machine's own loopback.
+func isFromWebPage(r *http.Request) bool {
+	header := r.Header.Get("Origin")
+	if header == "" {
+		return false
+	}
+	origin, err := url.Parse(header)
+	if err != nil || origin.Host != r.Host {
+		return true
+	}
+	return origin.Hostname() != "localhost" && !net.ParseIP(origin.Hostname()).IsLoopback()
+}

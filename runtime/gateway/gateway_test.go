@@ -1,0 +1,267 @@
+package gateway_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"reflect"
+	"strings"
+	"sync/atomic"
+	"testing"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"convoy.dev/convoy/api/v1alpha1"
+	"convoy.dev/convoy/runtime/gateway"
+	"convoy.dev/convoy/runtime/identity"
+	"convoy.dev/convoy/runtime/station"
+)
+
+const rawResult = `{"content":[{"type":"hologram"}],"structuredContent":{"n":9007199254740993,"a":"<b>"},"extra":1.50}`
+
+// recorder is a station that notes what it is asked.
+type recorder struct {
+	request atomic.Pointer[station.Request]
+	event   atomic.Pointer[station.Event]
+}
+
+func (r *recorder) Call(_ context.Context, request station.Request) (station.Answer, error) {
+	r.request.Store(&request)
+	switch request.Tool {
+	case "raw":
+		return station.Answer{Raw: json.RawMessage(rawResult)}, nil
+	case "refuse":
+		var answer station.Answer
+		err := json.Unmarshal([]byte(`{"refusal": {"code": "TaskWaiting", "message": "not yet"}}`), &answer)
+		answer.Text = "not yet"
+		return answer, err
+	case "panic":
+		panic("a secret")
+	default:
+		return station.Answer{}, station.ErrUnknownTool
+	}
+}
+
+func (*recorder) Tools(_ context.Context, caller station.Caller) []station.Tool {
+	object := map[string]any{"type": "object"}
+	return []station.Tool{{Name: "read_" + caller.ID, InputSchema: object, ReadOnly: true}, {Name: "write", InputSchema: object}}
+}
+
+func (*recorder) Instructions(caller station.Caller) string { return "for " + caller.ID }
+
+func (r *recorder) PostEvent(_ context.Context, sender station.Caller, event station.Event) error {
+	switch {
+	case sender.ID != "ana":
+		return station.ErrForbidden
+	case event.Type == "":
+		return station.ErrInvalid
+	case event.Type == "breaks":
+		return errors.New("a secret")
+	}
+	r.event.Store(&event)
+	return nil
+}
+
+type fixture struct {
+	*recorder
+	url string
+}
+
+// start serves the callers ana and bob, whose tokens are their names.
+func start(t *testing.T) fixture {
+	t.Helper()
+	var auth v1alpha1.Auth
+	for _, name := range []string{"ana", "bob"} {
+		auth.Tokens = append(auth.Tokens, v1alpha1.Token{Name: name, SecretKeyRef: v1alpha1.SecretKeyRef{Key: name}})
+	}
+	callers, served := identity.New("shop", nil), new(recorder)
+	if err := callers.Apply(auth, func(ref v1alpha1.SecretKeyRef) (string, error) { return ref.Key, nil }); err != nil {
+		t.Fatal(err)
+	}
+	server := httptest.NewServer(gateway.New("desk", served, callers, slog.New(slog.DiscardHandler)))
+	t.Cleanup(server.Close)
+	return fixture{served, server.URL}
+}
+
+type reply struct {
+	status int
+	header http.Header
+	body   string
+}
+
+func (f fixture) post(t *testing.T, path, body string, header http.Header) reply {
+	t.Helper()
+	request, _ := http.NewRequestWithContext(t.Context(), http.MethodPost, f.url+path, strings.NewReader(body))
+	request.Header = http.Header{
+		"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}, "Authorization": {"Bearer ana"},
+	}
+	for name, values := range header {
+		request.Header[name] = values
+	}
+	request.Host = header.Get("Host")
+	response, err := http.DefaultClient.Do(request)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer response.Body.Close()
+	text, _ := io.ReadAll(response.Body)
+	return reply{response.StatusCode, response.Header, string(text)}
+}
+
+func call(params string) string {
+	return `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":` + params + `}`
+}
+
+type bearer string
+
+func (b bearer) RoundTrip(r *http.Request) (*http.Response, error) {
+	r = r.Clone(r.Context())
+	r.Header.Set("Authorization", "Bearer "+string(b))
+	return http.DefaultTransport.RoundTrip(r)
+}
+
+func TestEachCallerIsServedInEveryProtocolVersion(t *testing.T) {
+	f := start(t)
+	for _, version := range mcp.SupportedProtocolVersions() {
+		for _, caller := range []string{"ana", "bob"} {
+			t.Run(version+" "+caller, func(t *testing.T) {
+				session, err := mcp.NewClient(&mcp.Implementation{Name: "test", Version: "1"}, nil).Connect(t.Context(),
+					&mcp.StreamableClientTransport{Endpoint: f.url + "/mcp", HTTPClient: &http.Client{Transport: bearer(caller)}},
+					&mcp.ClientSessionOptions{ProtocolVersion: version})
+				if err != nil {
+					t.Fatal(err)
+				}
+				defer session.Close()
+				if got := session.InitializeResult(); got.ProtocolVersion != version || got.Instructions != "for "+caller {
+					t.Errorf("handshake: %+v", got)
+				}
+				list, err := session.ListTools(t.Context(), nil)
+				if err != nil || list.CacheScope != "private" || list.Tools[0].Name != "read_"+caller ||
+					!list.Tools[0].Annotations.ReadOnlyHint || list.Tools[1].Annotations != nil {
+					t.Errorf("list: %+v, %v", list, err)
+				}
+				for tool, want := range map[string]string{"absent": `unknown tool "absent"`, "panic": "the station failed"} {
+					_, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: tool})
+					if err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "secret") {
+						t.Errorf("%s: got %v", tool, err)
+					}
+				}
+				result, err := session.CallTool(t.Context(), &mcp.CallToolParams{Name: "refuse"})
+				if err != nil {
+					t.Fatal(err)
+				}
+				refusal, _ := result.StructuredContent.(map[string]any)["refusal"].(map[string]any)
+				if !result.IsError || refusal["code"] != "TaskWaiting" || result.Content[0].(*mcp.TextContent).Text != "not yet" {
+					t.Errorf("refusal: %+v", result)
+				}
+			})
+		}
+	}
+}
+
+func TestBytesPassUnchangedBothWays(t *testing.T) {
+	f := start(t)
+	const arguments = `{"n":9007199254740993,"price":0.10}`
+	got := f.post(t, "/mcp", call(`{"name":"raw","arguments":`+arguments+`}`), nil)
+	if !strings.Contains(got.body, `"result":`+rawResult) || string(f.request.Load().Arguments) != arguments {
+		t.Errorf("the station got %s, and the agent %s", f.request.Load().Arguments, got.body)
+	}
+
+	got = f.post(t, "/mcp", call(`{"name":"raw","_meta":{"io.modelcontextprotocol/protocolVersion":"2026-07-28",
+		"io.modelcontextprotocol/clientCapabilities":{}}}`),
+		http.Header{"Mcp-Protocol-Version": {"2026-07-28"}, "Mcp-Method": {"tools/call"}, "Mcp-Name": {"raw"}})
+	if !strings.Contains(got.body, `"resultType":"complete"`) || !strings.Contains(got.body, "9007199254740993") {
+		t.Errorf("under the newest protocol: %s", got.body)
+	}
+}
+
+func TestWhatTheHostPutsAroundACall(t *testing.T) {
+	const trace = "4bf92f3577b34da6a3ce929d0e0e4736"
+	const traceparent = "00-" + trace + "-00f067aa0ba902b7-01"
+	for _, c := range []struct {
+		header http.Header
+		meta   string
+		want   station.Request
+		fault  string
+	}{
+		{header: http.Header{"Convoy-Room": {"h"}}, meta: `"convoy.dev/room":"m","openai/session":"o"`, want: station.Request{Room: "h"}},
+		{meta: `"convoy.dev/room":"m","openai/session":"o"`, want: station.Request{Room: "m"}},
+		{header: http.Header{"Mcp-Session-Id": {"s"}}, meta: `"openai/session":"o"`, want: station.Request{Room: "o"}},
+		{meta: `"convoy.dev/request":"déjà","convoy.dev/idempotency-key":"k"`, want: station.Request{Words: "déjà", IdempotencyKey: "k"}},
+		{header: http.Header{"Traceparent": {traceparent}}, want: station.Request{TraceID: trace}},
+		{meta: `"traceparent":"` + traceparent + `"`, want: station.Request{TraceID: trace}},
+		{header: http.Header{"Traceparent": {"00-<script>-01"}}},
+		{meta: `"convoy.dev/room":42`, fault: "must be a string"},
+		{meta: `"convoy.dev/idempotency-key":42`, fault: "must be a string"},
+		{header: http.Header{"Convoy-Room": {"a", "b"}}, fault: "which differ"},
+	} {
+		f := start(t)
+		got := f.post(t, "/mcp", call(`{"name":"raw","_meta":{`+c.meta+`}}`), c.header)
+		want := &c.want
+		if want.Caller.ID, want.Tool = "ana", "raw"; c.fault != "" {
+			want = nil
+		}
+		if !reflect.DeepEqual(f.request.Load(), want) || !strings.Contains(got.body, c.fault) {
+			t.Errorf("%v %s: the station got %+v, and the agent %s", c.header, c.meta, f.request.Load(), got.body)
+		}
+	}
+}
+
+func TestBothRoutesAreGuarded(t *testing.T) {
+	f := start(t)
+	for path, body := range map[string]string{"/mcp": call(`{"name":"raw"}`), "/events": `{"type":"t"}`} {
+		for _, c := range []struct {
+			header    http.Header
+			status    int
+			challenge string
+		}{
+			{http.Header{"Authorization": nil}, 401, `Bearer realm="convoy"`},
+			{http.Header{"Authorization": {"Bearer eve"}}, 401, `Bearer realm="convoy", error="invalid_token"`},
+			{http.Header{"Origin": {"https://page.example"}}, 403, ""},
+			{http.Header{"Origin": {"null"}}, 403, ""},
+			{http.Header{"Origin": {"http://127.0.0.1:1"}}, 403, ""},
+			{http.Header{"Origin": {"http://rebound.example"}, "Host": {"rebound.example"}}, 403, ""},
+		} {
+			if got := f.post(t, path, body, c.header); got.status != c.status || got.header.Get("WWW-Authenticate") != c.challenge {
+				t.Errorf("%s %v: got %+v", path, c.header, got)
+			}
+		}
+		if got := f.post(t, path, strings.Repeat(" ", 4<<20)+body, nil); got.status != http.StatusRequestEntityTooLarge {
+			t.Errorf("%s, too large: got %+v", path, got)
+		}
+	}
+	if f.request.Load() != nil || f.event.Load() != nil {
+		t.Error("a refused request reached the station")
+	}
+	for _, header := range []http.Header{{"Origin": {f.url}}, {"Host": {"behind-a-sidecar.example"}}} {
+		if got := f.post(t, "/mcp", call(`{"name":"raw"}`), header); got.status != http.StatusOK {
+			t.Errorf("%v: got %+v", header, got)
+		}
+	}
+}
+
+func TestEvents(t *testing.T) {
+	f := start(t)
+	for body, want := range map[string]int{
+		`{"id":"1","type":"booked","caller":"bob","room":"r"}`: 202,
+		`{"id":"1"}`:                            400,
+		`{"type":"booked","calller":"bob"}`:     400,
+		`{"type":"booked","type":"cancelled"}`:  400,
+		`{"type":"booked"}{"type":"cancelled"}`: 400,
+		`{"type":"breaks"}`:                     503,
+	} {
+		if got := f.post(t, "/events", body, nil); got.status != want || strings.Contains(got.body, "secret") {
+			t.Errorf("%s: got %+v, want %d", body, got, want)
+		}
+	}
+	if got, want := *f.event.Load(), (station.Event{ID: "1", Type: "booked", Caller: "bob", Room: "r"}); got != want {
+		t.Errorf("the station got %+v", got)
+	}
+	if got := f.post(t, "/events", `{"type":"booked"}`, http.Header{"Authorization": {"Bearer bob"}}); got.status != http.StatusForbidden {
+		t.Errorf("got %+v", got)
+	}
+}

@@ -1,0 +1,152 @@
+package gateway
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"net/http"
+	"runtime/debug"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/runtime/httpjson"
+	"convoy.dev/convoy/runtime/station"
+)
+
+const (
+	// private keeps a host from showing one caller what it was told for another.
+	private = "private"
+	// typedResults is the first protocol version in which a result must say that it is complete.
+	typedResults = "2026-07-28"
+)
+
+// mcpHandler has one SDK server, with no tool of its own: what it says depends on the caller.
+func (g *gateway) mcpHandler(name string) http.Handler {
+	version := "(devel)"
+	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
+		version = build.Main.Version
+	}
+	server := mcp.NewServer(&mcp.Implementation{Name: "convoy", Title: name, Version: version}, &mcp.ServerOptions{
+		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
+	})
+	server.AddReceivingMiddleware(g.recovering, g.forCaller)
+	return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{
+		Stateless:           true,
+		JSONResponse:        true,
+		MaxRequestBodyBytes: httpjson.MaxRequest,
+		// admit stops DNS rebinding by the Origin. The SDK's check of the Host would also stop a
+		// sidecar or a tunnel, which come from loopback with the public name.
+		DisableLocalhostProtection: true,
+	})
+}
+
+// recovering is needed because the SDK runs each request in a goroutine that net/http does not guard.
+func (g *gateway) recovering(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, request mcp.Request) (result mcp.Result, err error) {
+		defer func() {
+			if cause := recover(); cause != nil {
+				g.logger.Error("a request panicked", "method", method, "panic", cause, "stack", string(debug.Stack()))
+				result, err = nil, errInternal
+			}
+		}()
+		return next(ctx, method, request)
+	}
+}
+
+var errInternal = &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: "the station failed; its log says why"}
+
+func invalidParams(format string, args ...any) error {
+	return &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: fmt.Sprintf(format, args...)}
+}
+
+func (g *gateway) forCaller(next mcp.MethodHandler) mcp.MethodHandler {
+	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+		switch request := request.(type) {
+		case *mcp.CallToolRequest:
+			return g.callTool(ctx, request)
+		case *mcp.ListToolsRequest:
+			return g.listTools(ctx), nil
+		}
+		result, err := next(ctx, method, request)
+		if err != nil {
+			return nil, err
+		}
+		switch result := result.(type) {
+		case *mcp.InitializeResult:
+			result.Instructions = g.station.Instructions(callerOf(ctx))
+		case *mcp.DiscoverResult:
+			result.Instructions, result.CacheScope = g.station.Instructions(callerOf(ctx)), private
+		}
+		return result, nil
+	}
+}
+
+func (g *gateway) listTools(ctx context.Context) *mcp.ListToolsResult {
+	tools := g.station.Tools(ctx, callerOf(ctx))
+	list := &mcp.ListToolsResult{Cacheable: mcp.Cacheable{CacheScope: private}, Tools: make([]*mcp.Tool, len(tools))}
+	for i, tool := range tools {
+		list.Tools[i] = &mcp.Tool{Name: tool.Name, Description: tool.Description, InputSchema: tool.InputSchema}
+		if tool.ReadOnly {
+			list.Tools[i].Annotations = &mcp.ToolAnnotations{ReadOnlyHint: true}
+		}
+	}
+	return list
+}
+
+func (g *gateway) callTool(ctx context.Context, call *mcp.CallToolRequest) (mcp.Result, error) {
+	request, err := translate(callerOf(ctx), call.Params, call.Extra.Header)
+	if err != nil {
+		return nil, err
+	}
+	answer, err := g.station.Call(ctx, request)
+	if errors.Is(err, station.ErrUnknownTool) {
+		return nil, invalidParams("unknown tool %.100q", request.Tool)
+	}
+	var result json.RawMessage
+	if err == nil {
+		result, err = toolResult(answer, call.ProtocolVersion() >= typedResults)
+	}
+	if err != nil {
+		g.logger.Error("a call failed", "tool", request.Tool, "error", err)
+		return nil, errInternal
+	}
+	return &rawResult{text: result}, nil
+}
+
+func toolResult(answer station.Answer, typed bool) (json.RawMessage, error) {
+	const complete = "complete"
+	if answer.Raw == nil {
+		result := struct {
+			ResultType        string             `json:"resultType,omitempty"`
+			Content           []*mcp.TextContent `json:"content"`
+			StructuredContent station.Answer     `json:"structuredContent"`
+			IsError           bool               `json:"isError,omitempty"`
+		}{Content: []*mcp.TextContent{{Text: answer.Text}}, StructuredContent: answer, IsError: answer.Refusal != nil}
+		if typed {
+			result.ResultType = complete
+		}
+		return expression.Encode(result), nil
+	}
+	if !typed {
+		return answer.Raw, nil
+	}
+	// The tool server may speak an older protocol than the agent.
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(answer.Raw, &fields); err != nil {
+		return nil, err
+	}
+	fields["resultType"] = expression.Encode(complete)
+	return expression.Encode(fields), nil
+}
+
+// rawResult is a result that is JSON already. The SDK's own type would round a tool server's
+// numbers, and drop the fields that it does not know.
+type rawResult struct {
+	mcp.ResultBase
+	text json.RawMessage
+}
+
+func (r *rawResult) MarshalJSON() ([]byte, error) { return r.text, nil }
