@@ -1,0 +1,70 @@
+# One set of build flags, so that every target shares one build cache.
+export CGO_ENABLED := 0
+export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS)) -trimpath
+
+IMG ?= localhost/convoy:dev
+ARCH ?= $(shell go env GOARCH)
+
+CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/convoy
+CONTROL_PLANE := $(CACHE)/controlplane-v1.37.2
+CONTROLLER_GEN := $(CACHE)/controller-gen
+CONTROLLER_GEN_VERSION := v0.23.0
+GOLANGCI_LINT_VERSION := v2.12.2
+CACHED_LINT := $(CACHE)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
+GOLANGCI_LINT ?= $(CACHED_LINT)
+
+.DEFAULT_GOAL := help
+.DELETE_ON_ERROR:
+.PHONY: help build demo test lint generate verify dist e2e controller-gen
+
+help: ## List the targets
+	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / {printf "  make %-9s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+
+build: ## Build bin/convoy
+	go build -o bin/convoy ./cmd/convoy
+
+demo: build ## Watch a station govern an agent and earn enforce, with no cluster
+	bin/convoy demo
+
+test: $(if $(KUBEBUILDER_ASSETS),,$(CONTROL_PLANE)/etcd $(CONTROL_PLANE)/kube-apiserver) ## Run every test but e2e; builds an API server once, unless KUBEBUILDER_ASSETS names one
+	KUBEBUILDER_ASSETS="$(abspath $(or $(KUBEBUILDER_ASSETS),$(CONTROL_PLANE)))" go test ./...
+
+lint: $(filter $(CACHED_LINT),$(GOLANGCI_LINT)) ## Run go vet and golangci-lint (GOLANGCI_LINT names one that you have)
+	go vet -tags e2e ./...
+	$(GOLANGCI_LINT) run --allow-serial-runners --build-tags e2e ./...
+
+# generate_into writes the generated files under the folder $(1).
+define generate_into
+$(CONTROLLER_GEN) object crd:allowDangerousTypes=true paths=./api/... output:object:dir=$(1)/api/v1alpha1 output:crd:dir=$(1)/config/crd/bases
+$(CONTROLLER_GEN) rbac:roleName=convoy-operator paths=./controllers/... paths=./webhooks/... output:rbac:dir=$(1)/config/rbac
+endef
+
+generate: controller-gen ## Write the deep copies, the CRDs and the operator's roles
+	$(call generate_into,.)
+
+verify: controller-gen ## Fail if a generated file is out of date
+	rm -rf bin/generated
+	$(call generate_into,bin/generated)
+	@stale=0; for file in $$(cd bin/generated && find . -type f); do diff -u $$file bin/generated/$$file || stale=1; done; \
+	rm -rf bin/generated; [ $$stale = 0 ] || { echo 'Generated files are out of date: run make generate.' >&2; exit 1; }
+
+dist: ## Build dist/convoy for Linux, its image (tagged IMG, for ARCH) and dist/install.yaml, with no Docker
+	GOOS=linux GOARCH=$(ARCH) go build -ldflags='-s -w' -o dist/convoy ./cmd/convoy
+	go run ./hack/dist -image $(IMG) -arch $(ARCH) -dir dist
+
+e2e: ## Install dist/install.yaml on the current kubeconfig's cluster, which must have the image, and run a sample
+	go test -tags e2e -count=1 -timeout 15m -v ./test/e2e
+
+controller-gen:
+	@$(CONTROLLER_GEN) --version 2>/dev/null | grep -qF $(CONTROLLER_GEN_VERSION) || \
+		GOBIN=$(CACHE) go install sigs.k8s.io/controller-tools/cmd/controller-gen@$(CONTROLLER_GEN_VERSION)
+
+$(CACHED_LINT):
+	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@$(GOLANGCI_LINT_VERSION)
+
+$(CONTROL_PLANE)/etcd:
+	go build -C hack/controlplane -o $@ go.etcd.io/etcd/server/v3
+
+$(CONTROL_PLANE)/kube-apiserver:
+	@echo 'Building kube-apiserver into $(@D). This takes some minutes, once.'
+	go build -C hack/controlplane -o $@ k8s.io/kubernetes/cmd/kube-apiserver
