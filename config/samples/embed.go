@@ -1,0 +1,9 @@
+// Package samples holds the sample stations, one to a folder.
+package samples
+
+import "embed"
+
+// Files holds each sample's manifests, under the sample's name.
+//
+//go:embed */*.yaml
+var Files embed.FS

@@ -1,0 +1,9 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+resources:
+  - station.yaml
+  - reads.yaml
+  - writes.yaml
+  - playbooks.yaml
+  - tools.yaml
+  - callers.yaml

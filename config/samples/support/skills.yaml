@@ -1,0 +1,104 @@
+# The writes take their ticket from the room's memory, so they act on the one that was read.
+apiVersion: convoy.dev/v1alpha1
+kind: Skill
+metadata:
+  name: read-ticket
+spec:
+  station: support
+  cognitive:
+    objective: read a support ticket; a conversation handles one ticket
+  invoke:
+    tool: get_ticket
+  remember:
+    - {name: ticket_id, value: $response.ticket_id, once: true}
+---
+apiVersion: convoy.dev/v1alpha1
+kind: Skill
+metadata:
+  name: refund
+spec:
+  station: support
+  cognitive:
+    objective: give the customer their money back
+  input:
+    type: object
+    properties:
+      amount: {type: number, exclusiveMinimum: 0}
+    required: [amount]
+    additionalProperties: false
+  dependsOn: [read-ticket]
+  autoTrigger: ticket
+  lookups:
+    - {name: ticket, tool: get_ticket, args: {ticket_id: $memory.ticket_id}}
+  guards:
+    - check: $lookup.ticket.compensated == 0
+      message: this ticket has already had a refund or a credit
+    - check: $args.amount <= $lookup.ticket.paid
+      message: a refund cannot be more than the customer paid
+  kinds:
+    - {name: refund, label: "$('Refund of ' + string($item.amount))"}
+  submit:
+    - name: pay
+      tool: refund
+      args: {ticket_id: $memory.ticket_id, amount: $item.amount}
+      keep: {id: $response.id}
+---
+apiVersion: convoy.dev/v1alpha1
+kind: Skill
+metadata:
+  name: issue-credit
+spec:
+  station: support
+  cognitive:
+    objective: give the customer store credit
+  input:
+    type: object
+    properties:
+      amount: {type: number, exclusiveMinimum: 0}
+    required: [amount]
+    additionalProperties: false
+  dependsOn: [read-ticket]
+  autoTrigger: ticket
+  lookups:
+    - {name: ticket, tool: get_ticket, args: {ticket_id: $memory.ticket_id}}
+  guards:
+    - check: $lookup.ticket.compensated == 0
+      message: this ticket has already had a refund or a credit
+    - check: $args.amount <= $lookup.ticket.paid
+      message: a credit cannot be more than the customer paid
+  kinds:
+    - {name: credit, label: "$('Credit of ' + string($item.amount))"}
+  submit:
+    - name: pay
+      tool: issue_credit
+      args: {ticket_id: $memory.ticket_id, amount: $item.amount}
+      keep: {id: $response.id}
+---
+apiVersion: convoy.dev/v1alpha1
+kind: Skill
+metadata:
+  name: reply
+spec:
+  station: support
+  cognitive:
+    objective: answer the customer and close the ticket
+  input:
+    type: object
+    properties:
+      text: {type: string, minLength: 1}
+    required: [text]
+    additionalProperties: false
+  dependsOn: [read-ticket]
+  autoTrigger: ticket
+  params:
+    - name: refund_id # It has no default: only a task can set it.
+  # The draft is made when the agent calls. Nothing reaches the customer before the submit.
+  invoke:
+    tool: draft_reply
+    args: {ticket_id: $memory.ticket_id, text: $args.text}
+  kinds:
+    - {name: reply, label: $item.text}
+  submit:
+    - name: send
+      tool: send_reply
+      args: {draft: $item.draft, refund_id: $params.refund_id}
