@@ -34,6 +34,16 @@ func Load(paths []string, stdin io.Reader) (*Set, error) {
 	return l.set, nil
 }
 
+// Stamp changes whenever a file that Load would read does, or comes or goes.
+func Stamp(paths []string) string {
+	var stamp strings.Builder
+	l := &loader{files: hostFiles{}, stamp: &stamp}
+	for _, name := range paths {
+		fmt.Fprintln(&stamp, l.load(name, false))
+	}
+	return stamp.String()
+}
+
 // LoadFS reads one file or folder of a file system, such as an embedded one.
 func LoadFS(files fs.FS, name string) (*Set, error) {
 	l := &loader{set: newSet(), files: files}
@@ -65,13 +75,15 @@ type loader struct {
 	files fs.FS
 	// seen makes a file count once, however many paths and links lead to it.
 	seen []fs.FileInfo
+	// stamp, if set, is told of each file, and none is read.
+	stamp io.Writer
 }
 
 // load reads a file or a folder. What was only found in a folder may be passed over.
 func (l *loader) load(name string, found bool) error {
 	info, err := fs.Stat(l.files, name)
 	switch {
-	case found && !isManifestName(name) && (err != nil || !info.IsDir()):
+	case found && !IsDataFile(name) && (err != nil || !info.IsDir()):
 		return nil
 	case err != nil:
 		return err
@@ -81,6 +93,10 @@ func (l *loader) load(name string, found bool) error {
 	l.seen = append(l.seen, info)
 	if info.IsDir() {
 		return l.loadFolder(name)
+	}
+	if l.stamp != nil {
+		_, err := fmt.Fprintln(l.stamp, name, info.Size(), info.ModTime().UnixNano())
+		return err
 	}
 	file, err := l.files.Open(name)
 	if err != nil {
@@ -108,7 +124,8 @@ func (l *loader) loadFolder(name string) error {
 	return nil
 }
 
-func isManifestName(name string) bool {
+// IsDataFile reports whether a file found in a folder is to be read: YAML or JSON, but no kustomization.
+func IsDataFile(name string) bool {
 	name = strings.ToLower(path.Base(name))
 	extension := path.Ext(name)
 	return slices.Contains([]string{".yaml", ".yml", ".json"}, extension) && strings.TrimSuffix(name, extension) != "kustomization"

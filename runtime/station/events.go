@@ -15,11 +15,16 @@ func (s *Station) PostEvent(ctx context.Context, sender Caller, event Event) err
 	if !plan.Audience(served.Spec.Events.Profiles).Names(served.identify(sender).Profiles) {
 		return fmt.Errorf("%w: only a caller with one of the station's events.profiles may post events", ErrForbidden)
 	}
-	key, refused := served.roomOf(cmp.Or(event.Caller, sender.ID), event.Room)
+	return s.Deliver(ctx, sender.ID, event)
+}
+
+// Deliver is PostEvent for a sender that is already known to be allowed.
+func (s *Station) Deliver(ctx context.Context, sender string, event Event) error {
+	key, refused := s.served.Load().roomOf(cmp.Or(event.Caller, sender), event.Room)
 	if refused != nil || !isID(event.ID) || !isID(event.Type) || !isID(key.Caller) {
 		return fmt.Errorf("%w: an event needs an id, a type and a room, each printable text of at most %d bytes", ErrInvalid, maxIDBytes)
 	}
 	v := s.blank(key)
-	entry := v.log(store.Entry{Event: eventPosted, By: sender.ID, Reason: event.Type}, nil)
-	return s.Store.PostEvent(ctx, key, store.Event{Sender: sender.ID, ID: event.ID, Type: event.Type, At: v.Now}, entry)
+	entry := v.log(store.Entry{Event: eventPosted, By: sender, Reason: event.Type}, nil)
+	return s.Store.PostEvent(ctx, key, store.Event{Sender: sender, ID: event.ID, Type: event.Type, At: v.Now}, entry)
 }

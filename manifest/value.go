@@ -1,0 +1,64 @@
+package manifest
+
+import (
+	"convoy.dev/convoy/expression"
+)
+
+// Value is a part of a file that holds no Kubernetes objects, with its aliases unfolded.
+type Value struct{ node *node }
+
+// Values parses YAML 1.2 or JSON, and returns each document that is not empty. Its error is a *SyntaxError.
+func Values(content []byte) ([]Value, error) {
+	roots, err := Documents(content)
+	if err != nil {
+		return nil, err
+	}
+	values, aliases := make([]Value, len(roots)), new(expander)
+	for i, root := range roots {
+		expanded, fault := aliases.expand(root, 0, false)
+		if fault != nil {
+			return nil, fault
+		}
+		values[i] = Value{expanded}
+	}
+	return values, nil
+}
+
+// Line gives the line of the field at a path such as steps[1].expect or, if it is absent, of the
+// nearest one above.
+func (v Value) Line(path string) int { return v.node.lineOf(path) }
+
+// Field gives a mapping's value for a key.
+func (v Value) Field(key string) (field Value, found bool) {
+	return Value{v.node.fields[key]}, v.node.fields[key] != nil
+}
+
+// Items gives the items of a list.
+func (v Value) Items() (items []Value, isList bool) {
+	for _, item := range v.node.items {
+		items = append(items, Value{item})
+	}
+	return items, v.node.items != nil
+}
+
+// JSON writes the value with every digit of its numbers. Timestamps stay text, and so do yes and no.
+func (v Value) JSON() []byte { return expression.Encode(v.node.plain()) }
+
+func (n *node) plain() any {
+	switch {
+	case n.fields != nil:
+		object := make(map[string]any, len(n.fields))
+		for key, value := range n.fields {
+			object[key] = value.plain()
+		}
+		return object
+	case n.items != nil:
+		list := make([]any, len(n.items))
+		for i, item := range n.items {
+			list[i] = item.plain()
+		}
+		return list
+	default:
+		return n.scalar
+	}
+}

@@ -1,0 +1,116 @@
+package scenario
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strconv"
+
+	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/runtime/journey"
+	"convoy.dev/convoy/runtime/station"
+)
+
+// action is one thing that a step can do. A new one is a field of Step and an entry of actions.
+type action struct {
+	name      string
+	isWritten func(*Step) bool
+	do        func(*move, context.Context) (station.Answer, error)
+	takesArgs bool
+	// offstage is true of what the agent does not do. The room is then looked at only if the step
+	// expects something, since a look is a call of the room.
+	offstage bool
+}
+
+var actions = []*action{
+	{name: "call", isWritten: func(s *Step) bool { return s.Call != "" }, do: (*move).call, takesArgs: true},
+	{name: "submit", isWritten: func(s *Step) bool { return s.Submit }, do: (*move).submit},
+	{name: "remove", isWritten: func(s *Step) bool { return s.Remove != "" }, do: (*move).remove},
+	{name: "pick", isWritten: func(s *Step) bool { return s.Pick != nil }, do: (*move).pick, takesArgs: true},
+	{name: "event", isWritten: func(s *Step) bool { return s.Event != "" }, do: (*move).event, offstage: true},
+	{name: "wait", isWritten: func(s *Step) bool { return s.Wait != nil }, do: (*move).wait, offstage: true},
+}
+
+// move is a step being played.
+type move struct {
+	*stage
+	step   *Step
+	caller station.Caller
+	room   string
+}
+
+func (m *move) ask(ctx context.Context, tool string, args any) (station.Answer, error) {
+	return m.station.Call(ctx, station.Request{Caller: m.caller, Room: m.room, Tool: tool, Arguments: expression.Encode(args)})
+}
+
+// look shows the room as the agent would see it now.
+func (m *move) look(ctx context.Context) (station.Answer, error) {
+	room, err := m.ask(ctx, plan.GetSelection, nil)
+	if err == nil && room.Selection == nil {
+		err = errors.New(room.Refusal.Message)
+	}
+	return room, err
+}
+
+func (m *move) call(ctx context.Context) (station.Answer, error) {
+	answer, err := m.ask(ctx, m.step.Call, m.step.Args)
+	if skill := m.plan.SkillByName[m.step.Call]; err != nil && skill != nil {
+		err = fmt.Errorf("%w: that skill's tool is %s", err, skill.Tool)
+	}
+	if answer.Offers != nil {
+		m.offers = answer.Offers
+	}
+	return answer, err
+}
+
+func (m *move) submit(ctx context.Context) (station.Answer, error) {
+	room, err := m.look(ctx)
+	if err != nil {
+		return room, err
+	}
+	return m.ask(ctx, plan.SubmitSelection, map[string]string{"digest": room.Selection.Digest})
+}
+
+func (m *move) remove(ctx context.Context) (station.Answer, error) {
+	room, err := m.look(ctx)
+	if err != nil {
+		return room, err
+	}
+	lines := pending(room)
+	i := slices.IndexFunc(lines, func(line journey.LineView) bool { return line.Kind == m.step.Remove })
+	if i < 0 {
+		return room, fmt.Errorf("the selection has no pending line of kind %q", m.step.Remove)
+	}
+	return m.ask(ctx, plan.RemoveFromSelection, map[string]string{"line": lines[i].ID})
+}
+
+func (m *move) pick(ctx context.Context) (station.Answer, error) {
+	n := *m.step.Pick
+	if n < 0 || n >= len(m.offers) {
+		return station.Answer{}, fmt.Errorf("there is no offer %d: the last offers were %d, numbered from 0", n, len(m.offers))
+	}
+	args := Answers{"offer": expression.Encode(m.offers[n].ID)}
+	maps.Copy(args, m.step.Args)
+	return m.ask(ctx, plan.AddToSelection, args)
+}
+
+func (m *move) event(ctx context.Context) (station.Answer, error) {
+	if len(m.plan.Spec.Events.Profiles) == 0 {
+		return station.Answer{}, errors.New("nobody could post this event: the station has no events.profiles")
+	}
+	m.events++
+	event := station.Event{ID: strconv.Itoa(m.events), Type: m.step.Event, Caller: m.caller.ID, Room: m.room}
+	return station.Answer{}, m.station.Deliver(ctx, "scenario", event)
+}
+
+func (m *move) wait(ctx context.Context) (station.Answer, error) {
+	m.now = m.now.Add(m.step.Wait.Duration)
+	return station.Answer{}, m.station.Upkeep(ctx)
+}
+
+func pending(room station.Answer) []journey.LineView {
+	return slices.DeleteFunc(slices.Clone(room.Selection.Lines), func(line journey.LineView) bool { return line.State == journey.Submitted })
+}

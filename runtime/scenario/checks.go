@@ -1,0 +1,172 @@
+package scenario
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/runtime/activation"
+	"convoy.dev/convoy/runtime/calibration"
+	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/upstream"
+)
+
+// outcome is what came of a step.
+type outcome struct {
+	answer, room station.Answer
+	sent         []Sent
+}
+
+// check holds an outcome to one field of an expectation. It says what differs, or "".
+type check struct {
+	name    string
+	compare func(want *Expectation, got *outcome) string
+	// nullable is true if null means "none".
+	nullable bool
+}
+
+var checks = []check{
+	{"refusal", checkRefusal, true},
+	{"message", checkMessage, false},
+	{"playbook", checkPlaybook, true},
+	{"steps", checkSteps, false},
+	{"lines", checkLines, false},
+	{"blockers", checkBlockers, false},
+	{"band", checkBand, true},
+	{"candidates", checkCandidates, false},
+	{"calls", checkCalls, false},
+	{"sent", checkSent, false},
+	{"hidden", checkHidden, false},
+}
+
+// differ compares two values as data, so 5 is 5.0. An expectation that was not written is met.
+func differ(written bool, want, got any) string {
+	if !written || same(want, got) {
+		return ""
+	}
+	return fmt.Sprintf("expected %s, got %s", expression.Encode(want), expression.Encode(got))
+}
+
+func same(a, b any) bool {
+	first, _ := expression.Decode(expression.Encode(a))
+	second, _ := expression.Decode(expression.Encode(b))
+	return expression.Equal(first, second)
+}
+
+func set(names []string) []string {
+	return append([]string{}, slices.Compact(slices.Sorted(slices.Values(names)))...)
+}
+
+func checkRefusal(want *Expectation, got *outcome) string {
+	switch refused := got.answer.Refusal; {
+	case refused == nil && want.Refusal != "":
+		return fmt.Sprintf("expected %s, got none", want.Refusal)
+	case refused != nil && want.Refusal == "":
+		return fmt.Sprintf("expected none, got %s: %s", refused.Code, refused.Message)
+	case refused != nil && refused.Code != want.Refusal:
+		return fmt.Sprintf("expected %s, got %s: %s", want.Refusal, refused.Code, refused.Message)
+	default:
+		return ""
+	}
+}
+
+func checkMessage(want *Expectation, got *outcome) string {
+	var message string
+	if got.answer.Refusal != nil {
+		message = got.answer.Refusal.Message
+	}
+	if strings.Contains(message, want.Message) {
+		return ""
+	}
+	return fmt.Sprintf("expected a sentence with %q, got %q", want.Message, message)
+}
+
+func checkPlaybook(want *Expectation, got *outcome) string {
+	var open any
+	if got.room.Journey != nil {
+		open = got.room.Journey.Playbook
+	}
+	return differ(want.Playbook != nil, want.Playbook, open)
+}
+
+func checkSteps(want *Expectation, got *outcome) string {
+	states := map[string]string{}
+	if got.room.Journey != nil {
+		for _, step := range got.room.Journey.Steps {
+			states[step.Task] = step.State
+		}
+	}
+	return differ(want.Steps != nil, want.Steps, states)
+}
+
+func checkLines(want *Expectation, got *outcome) string {
+	kinds := []string{}
+	for _, line := range pending(got.room) {
+		kinds = append(kinds, line.Kind)
+	}
+	return differ(want.Lines != nil, want.Lines, kinds)
+}
+
+func checkBlockers(want *Expectation, got *outcome) string {
+	var codes []string
+	for _, blocker := range got.room.Selection.Blockers {
+		codes = append(codes, blocker.Code)
+	}
+	return differ(want.Blockers != nil, set(want.Blockers), set(codes))
+}
+
+func checkBand(want *Expectation, got *outcome) string {
+	var band any
+	if got.answer.Guidance != nil {
+		band = got.answer.Guidance.Band
+	}
+	return differ(want.Band != nil, want.Band, band)
+}
+
+func checkCandidates(want *Expectation, got *outcome) string {
+	var names []string
+	if got.answer.Guidance != nil {
+		for _, candidate := range got.answer.Guidance.Candidates {
+			if candidate.Type == activation.TypePlaybook && candidate.Band.AtLeast(calibration.Suggest) {
+				names = append(names, candidate.Name)
+			}
+		}
+	}
+	return differ(want.Candidates != nil, set(want.Candidates), set(names))
+}
+
+// checkCalls takes the last of the calls that share a name.
+func checkCalls(want *Expectation, got *outcome) string {
+	states := map[string]string{}
+	if got.answer.Submit != nil {
+		for _, call := range got.answer.Submit.Calls {
+			states[call.Call] = string(call.State)
+		}
+	}
+	return differ(want.Calls != nil, want.Calls, states)
+}
+
+func checkSent(want *Expectation, got *outcome) string {
+	sent := append([]Sent{}, got.sent...)
+	for i := range min(len(sent), len(want.Sent)) {
+		if want.Sent[i].Args == nil {
+			sent[i].Args = nil
+		}
+	}
+	return differ(want.Sent != nil, want.Sent, sent)
+}
+
+func checkHidden(want *Expectation, got *outcome) string {
+	shown := got.answer.Text + string(expression.Encode(got.answer))
+	if raw := got.answer.Raw; raw != nil {
+		shown = string(raw) + expression.Text(upstream.Result{Raw: raw}.Response())
+	}
+	for _, text := range want.Hidden {
+		quoted := expression.Encode(text)
+		if strings.Contains(shown, text) || strings.Contains(shown, string(quoted[1:len(quoted)-1])) {
+			return fmt.Sprintf("the answer shows %q", text)
+		}
+	}
+	return ""
+}

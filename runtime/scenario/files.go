@@ -1,0 +1,229 @@
+package scenario
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"strings"
+	"time"
+
+	strictjson "sigs.k8s.io/json"
+
+	"convoy.dev/convoy/manifest"
+	"convoy.dev/convoy/runtime/calibration"
+)
+
+// Load reads scenario files, and folders of them. In a folder it passes over Kubernetes objects.
+func Load(paths ...string) ([]*Scenario, error) {
+	var all []*Scenario
+	for _, path := range paths {
+		before := len(all)
+		files, err := filesUnder(path)
+		if err != nil {
+			return nil, err
+		}
+		for _, file := range files {
+			content, err := os.ReadFile(file)
+			if err != nil {
+				return nil, err
+			}
+			scenarios, err := Parse(file, content)
+			if err != nil && (file == path || !errors.Is(err, errResource)) {
+				return nil, err
+			}
+			all = append(all, scenarios...)
+		}
+		if len(all) == before {
+			return nil, fmt.Errorf("%s holds no scenario", path)
+		}
+	}
+	return all, nil
+}
+
+func filesUnder(path string) (files []string, err error) {
+	if info, err := os.Stat(path); err != nil || !info.IsDir() {
+		return []string{path}, err
+	}
+	err = fs.WalkDir(os.DirFS(path), ".", func(name string, entry fs.DirEntry, err error) error {
+		if err != nil || name == "." {
+			return err
+		}
+		switch hidden := strings.HasPrefix(entry.Name(), "."); {
+		case hidden && entry.IsDir():
+			return fs.SkipDir
+		case !hidden && !entry.IsDir() && manifest.IsDataFile(name):
+			files = append(files, filepath.Join(path, name))
+		}
+		return nil
+	})
+	return files, err
+}
+
+var errResource = errors.New("this is a Kubernetes object, not a scenario: give resources with -f")
+
+// Parse reads one file. Each of its documents is a scenario, or a list of them.
+func Parse(file string, content []byte) ([]*Scenario, error) {
+	documents, err := manifest.Values(content)
+	if fault, ok := errors.AsType[*manifest.SyntaxError](err); ok {
+		return nil, fmt.Errorf("%s:%d: %s", file, fault.Line, fault.Message)
+	}
+	var scenarios []*Scenario
+	var faults []error
+	for _, document := range documents {
+		values, isList := document.Items()
+		if !isList {
+			values = []manifest.Value{document}
+		}
+		for _, value := range values {
+			if _, isResource := value.Field("apiVersion"); isResource && len(scenarios) == 0 {
+				return nil, fmt.Errorf("%s:%d: %w", file, value.Line(""), errResource)
+			}
+			r := &reader{file: file}
+			scenarios = append(scenarios, r.scenario(value))
+			faults = append(faults, r.faults...)
+		}
+	}
+	if len(faults) > 0 {
+		return nil, errors.Join(faults...)
+	}
+	return scenarios, nil
+}
+
+// reader gathers the faults of one scenario.
+type reader struct {
+	file   string
+	faults []error
+}
+
+func (r *reader) fault(at manifest.Value, path, format string, args ...any) {
+	r.faults = append(r.faults, fmt.Errorf("%s:%d: %s", r.file, at.Line(path), fmt.Sprintf(format, args...)))
+}
+
+func (r *reader) scenario(value manifest.Value) *Scenario {
+	s := &Scenario{File: r.file, Line: value.Line("")}
+	// Steps are read one by one, so that a fault in one has its line.
+	head := struct {
+		*Scenario
+		Steps []json.RawMessage `json:"steps"`
+	}{Scenario: s}
+	if !r.decode(value, "a scenario", &head) {
+		return s
+	}
+	if !slices.Contains([]calibration.Mode{"", calibration.Observe, calibration.Suggest, calibration.Enforce}, s.Mode) {
+		r.fault(value, "mode", "there is no mode %q: write observe, suggest or enforce", s.Mode)
+	}
+	if len(head.Steps) == 0 {
+		r.fault(value, "steps", "the scenario has no steps, so it would test nothing")
+		return s
+	}
+	if s.Name == "" {
+		s.Name = fmt.Sprintf("the scenario of line %d", s.Line)
+	}
+	list, _ := value.Field("steps")
+	steps, _ := list.Items()
+	for _, step := range steps {
+		s.Steps = append(s.Steps, r.step(step))
+	}
+	return s
+}
+
+func (r *reader) step(value manifest.Value) *Step {
+	step := &Step{source: value}
+	if !r.decode(value, "a step", step) {
+		return step
+	}
+	var names, written []string
+	for _, action := range actions {
+		if names = append(names, action.name); action.isWritten(step) {
+			step.action, written = action, append(written, action.name)
+		}
+	}
+	if len(written) != 1 {
+		r.fault(value, "", "a step has exactly one of %s, and this one has %d", strings.Join(names, ", "), len(written))
+		return step
+	}
+	if step.Args != nil && !step.action.takesArgs {
+		r.fault(value, "args", "%s takes no args", step.action.name)
+	}
+	if step.Wait != nil && step.Wait.Duration < 0 {
+		r.fault(value, "wait", "time cannot go back: write a duration such as 30m")
+	}
+	for name, score := range step.Scores {
+		if score < 0 || score > 1 {
+			r.fault(value, "scores."+name, "a score is from 0 to 1, not %v", score)
+		}
+	}
+	if expect, found := value.Field("expect"); found {
+		r.refuseBlanks(expect)
+	}
+	return step
+}
+
+// refuseBlanks catches an expectation with no value, which would otherwise check nothing.
+func (r *reader) refuseBlanks(expect manifest.Value) {
+	for _, check := range checks {
+		if field, found := expect.Field(check.name); found && !check.nullable && string(field.JSON()) == "null" {
+			r.fault(field, "", "expect.%s has no value: write one, with [] or {} for none", check.name)
+		}
+	}
+}
+
+// decode fills target, and reports whether it could.
+func (r *reader) decode(value manifest.Value, what string, target any) bool {
+	text := value.JSON()
+	if text[0] != '{' {
+		r.fault(value, "", "%s is a mapping of fields", what)
+		return false
+	}
+	unknown, err := strictjson.UnmarshalStrict(text, target, strictjson.DisallowUnknownFields)
+	for _, fault := range unknown {
+		if field, ok := errors.AsType[strictjson.FieldError](fault); ok {
+			r.fault(value, field.FieldPath(), "%s has no field %s", what, field.FieldPath())
+		}
+	}
+	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
+		path := strings.TrimPrefix(mismatch.Field, "Scenario.")
+		r.fault(value, path, "%s takes %s, not this %s", path, describe(mismatch.Type), mismatch.Value)
+	} else if _, ok := errors.AsType[*time.ParseError](err); ok {
+		r.fault(value, "now", "now takes a time with its zone, such as 2026-03-01T09:00:00Z")
+	} else if err != nil {
+		r.fault(value, "", "%v", err)
+	}
+	return err == nil && len(unknown) == 0
+}
+
+func describe(t reflect.Type) string {
+	switch t.Kind() {
+	case reflect.String:
+		return "text"
+	case reflect.Bool:
+		return "true"
+	case reflect.Int:
+		return "a whole number"
+	case reflect.Float64:
+		return "a number"
+	case reflect.Slice:
+		return "a list"
+	default:
+		return "a mapping"
+	}
+}
+
+// UnmarshalJSON reads either form of a caller.
+func (c *Caller) UnmarshalJSON(text []byte) error {
+	if bytes.HasPrefix(text, []byte(`"`)) {
+		return json.Unmarshal(text, &c.Token)
+	}
+	type inFull Caller
+	unknown, err := strictjson.UnmarshalStrict(text, (*inFull)(c), strictjson.DisallowUnknownFields)
+	if err != nil || len(unknown) > 0 || c.ID == "" {
+		return errors.New("a caller is the name of one of the station's tokens, or {id, groups, claims}")
+	}
+	return nil
+}

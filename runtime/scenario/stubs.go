@@ -1,0 +1,70 @@
+package scenario
+
+import (
+	"context"
+	"slices"
+
+	"convoy.dev/convoy/compiler/inputschema"
+	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/runtime/activation"
+	"convoy.dev/convoy/runtime/calibration"
+	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/upstream"
+)
+
+// toolServers stands in for all of a station's upstreams.
+type toolServers struct {
+	answers       Answers
+	fail, timeout []string
+	got           []Sent
+}
+
+func (t *toolServers) Call(_ context.Context, request upstream.Request) upstream.Result {
+	t.got = append(t.got, Sent{request.Tool, request.Args})
+	switch answer, written := t.answers[request.Tool]; {
+	case slices.Contains(t.timeout, request.Tool):
+		return upstream.Result{Outcome: upstream.Unknown, Reason: "it timed out"}
+	case slices.Contains(t.fail, request.Tool):
+		const reason = "out of order"
+		return upstream.Result{Outcome: upstream.Refused, Reason: reason, Raw: toolResult(reason, true)}
+	case !written:
+		return upstream.Result{Outcome: upstream.Answered, Raw: toolResult("{}", false)}
+	default:
+		value, _ := expression.Decode(answer)
+		return upstream.Result{Outcome: upstream.Answered, Raw: toolResult(expression.Text(value), false)}
+	}
+}
+
+func toolResult(text string, isError bool) []byte {
+	return expression.Encode(map[string]any{"isError": isError, "content": []any{map[string]string{"type": "text", "text": text}}})
+}
+
+func (*toolServers) Schema(context.Context, string, string) (*inputschema.Schema, error) {
+	return inputschema.Any, nil
+}
+
+// model stands in for the ranker and its calibration.
+type model struct {
+	plan   *plan.Plan
+	mode   calibration.Mode
+	scores map[string]float64
+}
+
+func (m *model) Rank(context.Context, station.Question) activation.Ranking {
+	return activation.Ranking{
+		Mode:      calibration.Lower(m.mode, calibration.Mode(m.plan.Spec.Guidance.MaxMode)),
+		Playbooks: m.scores, Skills: m.skillScores(), Proved: activation.Names(m.plan.Playbooks),
+	}
+}
+
+// skillScores leaves a name that a playbook has too to the playbook.
+func (m *model) skillScores() map[string]float64 {
+	scores := map[string]float64{}
+	for name, score := range m.scores {
+		if m.plan.PlaybookByName[name] == nil {
+			scores[name] = score
+		}
+	}
+	return scores
+}
