@@ -35,5 +35,12 @@ func (s *StationSpec) SecretUses() []SecretUse {
 			Purpose: "a caller's token",
 		})
 	}
+	if server := s.Ranker.Embeddings; server != nil && server.SecretKeyRef != nil {
+		uses = append(uses, SecretUse{
+			Path:    "spec.ranker.embeddings.secretKeyRef",
+			Ref:     *server.SecretKeyRef,
+			Purpose: fmt.Sprintf("a bearer token to %q", server.URL),
+		})
+	}
 	return uses
 }

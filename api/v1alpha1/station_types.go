@@ -97,6 +97,10 @@ type StationSpec struct {
 	// +optional
 	Calibration Calibration `json:"calibration,omitzero"`
 
+	// ranker configures the model. Absent, it is the built-in one, which needs nothing.
+	// +optional
+	Ranker Ranker `json:"ranker,omitzero"`
+
 	// storage holds the rooms, the log and the evidence. Absent, it is a volume of 1Gi.
 	// +optional
 	Storage Storage `json:"storage,omitzero"`
@@ -279,64 +283,6 @@ type Events struct {
 	// +listType=atomic
 	// +optional
 	Profiles []string `json:"profiles,omitempty"`
-}
-
-// Guidance turns scores into bands. Anything but 0 < suggest <= enforce <= 1, with a margin from 0
-// to 1, is refused with Thresholds.
-type Guidance struct {
-	// enforce is the score from which the model opens a playbook.
-	// +kubebuilder:default=0.85
-	// +optional
-	Enforce float64 `json:"enforce,omitempty"`
-
-	// suggest is the score from which a candidate is shown to the agent.
-	// +kubebuilder:default=0.5
-	// +optional
-	Suggest float64 `json:"suggest,omitempty"`
-
-	// margin is how close two playbooks at or above enforce must be for both to be only suggested.
-	// +kubebuilder:default=0.05
-	// +optional
-	Margin *float64 `json:"margin,omitempty"`
-
-	// maxMode is a ceiling on what the model may do. The mode in force is status.guidance.maxMode,
-	// which stays observe until the station is Calibrated.
-	// +kubebuilder:validation:Enum=observe;suggest;enforce
-	// +kubebuilder:default=enforce
-	// +optional
-	MaxMode string `json:"maxMode,omitempty"`
-}
-
-// Calibration says what the model must prove.
-type Calibration struct {
-	// precision is the share of its openings that the model must be proved to get right.
-	// +kubebuilder:validation:Minimum=0.5
-	// +kubebuilder:validation:Maximum=0.9999
-	// +kubebuilder:default=0.9
-	// +optional
-	Precision float64 `json:"precision,omitempty"`
-
-	// confidence is how sure that proof is: a model below precision passes with a chance of at most
-	// 1 - confidence.
-	// +kubebuilder:validation:Minimum=0.5
-	// +kubebuilder:validation:Maximum=0.9999
-	// +kubebuilder:default=0.95
-	// +optional
-	Confidence float64 `json:"confidence,omitempty"`
-
-	// minRooms is how many rooms must have a decision that judges the model.
-	// +kubebuilder:validation:Minimum=1
-	// +kubebuilder:default=100
-	// +optional
-	MinRooms int32 `json:"minRooms,omitempty"`
-
-	// settleAfter is how long a room must be quiet for its conversation to count as over. A caller
-	// under rooms.fallback then gets a new room, if nothing is open or pending.
-	// +kubebuilder:validation:Type=string
-	// +kubebuilder:validation:Pattern=`^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$`
-	// +kubebuilder:default="30m"
-	// +optional
-	SettleAfter metav1.Duration `json:"settleAfter,omitzero"`
 }
 
 // Storage says where a station keeps its state.

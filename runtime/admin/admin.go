@@ -7,13 +7,13 @@ import (
 	"crypto/subtle"
 	"errors"
 	"fmt"
-	"io"
 	"log/slog"
 	"net/http"
 
 	"convoy.dev/convoy/runtime/admin/status"
 	"convoy.dev/convoy/runtime/httpjson"
 	"convoy.dev/convoy/runtime/identity"
+	"convoy.dev/convoy/runtime/learning"
 	"convoy.dev/convoy/runtime/station"
 	"convoy.dev/convoy/runtime/store"
 )
@@ -22,8 +22,7 @@ import (
 type Options struct {
 	Station *station.Station
 	Store   *store.Store
-	// Import takes labelled requests, and says how many.
-	Import func(context.Context, io.Reader) (int, error)
+	Learner *learning.Learner
 	// Serving reports whether a plan has been applied. Nothing under /admin/ answers before.
 	Serving func() bool
 	Status  func() status.Report
@@ -47,12 +46,14 @@ func New(options Options) http.Handler {
 	mux.HandleFunc("GET /readyz", p.ready)
 	mux.Handle("GET "+status.Path, p.guard(p.adminOrOperator, p.status))
 	for pattern, serve := range map[string]route{
-		"GET /admin/log":             p.log,
-		"POST /admin/labels":         p.importLabels,
-		"GET /admin/room":            p.room,
-		"POST /admin/room/end":       p.endJourney,
-		"GET /admin/unknown":         p.unsettled,
-		"POST /admin/unknown/settle": p.settle,
+		"GET /admin/log":              p.log,
+		"POST /admin/labels":          p.importLabels,
+		"GET /admin/decisions":        p.review,
+		"POST /admin/decisions/label": p.label,
+		"GET /admin/room":             p.room,
+		"POST /admin/room/end":        p.endJourney,
+		"GET /admin/unknown":          p.unsettled,
+		"POST /admin/unknown/settle":  p.settle,
 	} {
 		mux.Handle(pattern, p.guard(p.adminOnly, serve))
 	}

@@ -21,13 +21,18 @@ func (d Drift) After(s Settings, wrong bool) Drift {
 	if d.Alarm() || !s.provable() {
 		return d
 	}
-	p := s.Precision
-	fallen := max(p-driftFall, p/2)
-	step := math.Log(fallen / p)
+	step, wrongStep := s.driftSteps()
 	if wrong {
-		step = math.Log((1 - fallen) / (1 - p))
+		step = wrongStep
 	}
 	return Drift{max(0, d.Sum+step)}
+}
+
+// driftSteps are the log odds that a right and a wrong decision give to a fall.
+func (s Settings) driftSteps() (right, wrong float64) {
+	p := s.Precision
+	fallen := max(p-driftFall, p/2)
+	return math.Log(fallen / p), math.Log((1 - fallen) / (1 - p))
 }
 
 // Alarm reports whether the alarm has rung. Right decisions do not silence it.

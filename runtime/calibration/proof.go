@@ -3,6 +3,8 @@ package calibration
 import (
 	"math"
 	"sort"
+
+	"convoy.dev/convoy/api/v1alpha1"
 )
 
 // Settings is what a station must prove, from spec.calibration.
@@ -13,6 +15,11 @@ type Settings struct {
 	Confidence float64 `json:"confidence"`
 	// MinRooms is how many rooms must have a judging decision.
 	MinRooms int `json:"minRooms"`
+}
+
+// SettingsOf reads the Settings in a Station's spec.
+func SettingsOf(spec v1alpha1.Calibration) Settings {
+	return Settings{Precision: spec.Precision, Confidence: spec.Confidence, MinRooms: int(spec.MinRooms)}
 }
 
 // maxE keeps an E value finite, so that it can be written as JSON.

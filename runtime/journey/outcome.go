@@ -55,6 +55,7 @@ func (t *Turn) markSubmitted(line *Line) {
 	line.Submitted = true
 	if slices.Contains(t.Room.Lines, line) {
 		t.Room.noteUse(line.Skill)
+		t.learnFromWrite(line)
 	}
 }
 

@@ -46,6 +46,10 @@ type Room struct {
 	Request string `json:"request,omitempty"`
 	// Barred names the playbooks that the model may only suggest here.
 	Barred []string `json:"barred,omitempty"`
+	// Decisions are those of the model's doors, and Outside the kinds of line that have gone out
+	// with no journey open since the first.
+	Decisions []*Decision `json:"decisions,omitempty"`
+	Outside   []Written   `json:"outside,omitempty"`
 }
 
 // Journey is an open playbook. Its progress is not stored: it follows from the lines and the plan.

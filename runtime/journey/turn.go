@@ -20,6 +20,8 @@ type Turn struct {
 	Now    time.Time
 	// Changes lists what the turn has done, for the log.
 	Changes []Change
+	// Lessons lists what the turn has shown about the room's decisions.
+	Lessons []Lesson
 }
 
 // Change is one thing that happened in a room.
@@ -57,6 +59,7 @@ func (t *Turn) note(change Change) {
 		change.Playbook = t.Room.Journey.Playbook
 	}
 	t.Changes = append(t.Changes, change)
+	t.learnFrom(change)
 }
 
 // Say says a sentence in the station's language.

@@ -9,9 +9,9 @@ import (
 	"slices"
 )
 
-// formatVersion changes with the layout below, and with the meaning of any
+// FormatVersion changes with the layout below, and with the meaning of any
 // feature or signal: stored weights are worthless under other features.
-const formatVersion = 1
+const FormatVersion = 1
 
 const magic = "convoy-ranker\n"
 
@@ -90,7 +90,7 @@ func (m *memory) floats() []*[]float32 {
 
 // MarshalBinary writes the model. Equal models give equal bytes.
 func (m *Model) MarshalBinary() ([]byte, error) {
-	c := codec{data: order.AppendUint32([]byte(magic), formatVersion)}
+	c := codec{data: order.AppendUint32([]byte(magic), FormatVersion)}
 	m.layout(&c)
 	if c.err != nil {
 		return nil, fmt.Errorf("writing the model: %w", c.err)
@@ -104,8 +104,8 @@ func Unmarshal(data []byte) (*Model, error) {
 	if len(data) < header+trailer || !bytes.HasPrefix(data, []byte(magic)) {
 		return nil, fmt.Errorf("%w: it has no header", errCorrupt)
 	}
-	if version := order.Uint32(data[len(magic):]); version != formatVersion {
-		return nil, fmt.Errorf("%w: %d, not %d", ErrFormat, version, formatVersion)
+	if version := order.Uint32(data[len(magic):]); version != FormatVersion {
+		return nil, fmt.Errorf("%w: %d, not %d", ErrFormat, version, FormatVersion)
 	}
 	end := len(data) - trailer
 	if crc32.ChecksumIEEE(data[:end]) != order.Uint32(data[end:]) {

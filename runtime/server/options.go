@@ -48,7 +48,9 @@ type Revision struct {
 	// Ceiling is the mode in the Station's status. If it is nil, the gateway promotes itself by the
 	// controller's rule.
 	Ceiling *calibration.Mode
-	Secrets Secrets
+	// Approved says that the Station bears the annotation which promotion: approved waits for.
+	Approved bool
+	Secrets  Secrets
 }
 
 // Secrets gives the value of one key of a Secret. It is asked again every second, never while a

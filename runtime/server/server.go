@@ -3,14 +3,71 @@ package server
 import (
 	"context"
 	"errors"
+	"fmt"
+	"log/slog"
 	"net"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"convoy.dev/convoy/runtime/admin"
+	"convoy.dev/convoy/runtime/admin/status"
+	"convoy.dev/convoy/runtime/gateway"
+	"convoy.dev/convoy/runtime/identity"
+	"convoy.dev/convoy/runtime/learning"
+	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/store"
+	"convoy.dev/convoy/runtime/upstream"
 )
 
+// requestGrace is how long shutdown waits for requests. Submits are waited for to their end.
+const requestGrace = 20 * time.Second
+
 // Server is one station's gateway.
-type Server struct{ agents, admin net.Listener }
+type Server struct {
+	options       Options
+	agents, admin net.Listener
+	store         *store.Store
+	upstreams     *upstream.Pool
+	accounts      *identity.ServiceAccounts
+	callers       *identity.Authenticator
+	station       *station.Station
+	learner       *learning.Learner
+
+	// applying keeps a reading of the Secrets from undoing a newer revision.
+	applying sync.Mutex
+	revision atomic.Pointer[Revision]
+	secrets  atomic.Pointer[secrets]
+}
 
 // New opens the store and binds both ports. Run releases them.
-func New(context.Context, Options) (*Server, error) { return nil, errors.ErrUnsupported }
+func New(ctx context.Context, options Options) (_ *Server, err error) {
+	if options.Logger == nil {
+		options.Logger = slog.New(slog.DiscardHandler)
+	}
+	s, logger := &Server{options: options}, options.Logger
+	s.secrets.Store(&secrets{})
+	var config net.ListenConfig
+	if s.agents, err = config.Listen(ctx, "tcp", options.Listen); err != nil {
+		return nil, fmt.Errorf("the agents' port: %w", err)
+	}
+	if s.admin, err = config.Listen(ctx, "tcp", options.AdminListen); err != nil {
+		return nil, errors.Join(fmt.Errorf("the admin port: %w", err), s.agents.Close())
+	}
+	if s.store, err = store.Open(ctx, options.Store, options.Namespace+"/"+options.Name); err != nil {
+		return nil, errors.Join(err, s.agents.Close(), s.admin.Close())
+	}
+	if cluster := options.Cluster; cluster != nil {
+		s.accounts = identity.NewServiceAccounts(cluster.URL, cluster.Client, status.Audience(options.Namespace, options.Name), cluster.Operator, logger)
+	}
+	s.callers, s.upstreams = identity.New(options.Namespace, s.accounts), upstream.NewPool(logger)
+	s.learner = learning.New(learning.Options{Store: s.store, Logger: logger, Now: time.Now, Token: s.embeddingsToken})
+	s.station = station.New(station.Options{Store: s.store, Upstreams: s.upstreams, Guide: s.learner, Logger: logger})
+	return s, nil
+}
 
 // Addr is the address of the agents' port.
 func (s *Server) Addr() string { return s.agents.Addr().String() }
@@ -19,7 +76,62 @@ func (s *Server) Addr() string { return s.agents.Addr().String() }
 func (s *Server) AdminAddr() string { return s.admin.Addr().String() }
 
 // Apply serves a revision from now on. The gateway is not ready before the first.
-func (s *Server) Apply(Revision) {}
+func (s *Server) Apply(revision Revision) {
+	s.applying.Lock()
+	defer s.applying.Unlock()
+	s.learner.Apply(revision.Plan, learning.Permit{Ceiling: revision.Ceiling, Approved: revision.Approved})
+	s.station.Apply(revision.Plan, revision.ID)
+	s.readSecrets(&revision) // Callers are let in last, once there is a plan to serve them.
+	s.revision.Store(&revision)
+}
+
+func (s *Server) report() status.Report {
+	revision := s.revision.Load()
+	report := status.Report{Revision: revision.ID}
+	s.learner.Report(&report)
+	report.Upstreams, report.MissingTools = s.upstreams.Status(revision.Plan)
+	return report
+}
 
 // Run serves until ctx ends, then lets the submits in flight finish.
-func (s *Server) Run(context.Context) error { return errors.ErrUnsupported }
+func (s *Server) Run(ctx context.Context) error {
+	logger := s.options.Logger
+	group, ctx := errgroup.WithContext(ctx)
+	for listener, handler := range map[net.Listener]http.Handler{
+		s.agents: gateway.New(s.options.Name, s.station, s.callers, logger),
+		s.admin: admin.New(admin.Options{
+			Station: s.station, Store: s.store, Learner: s.learner, Status: s.report, Accounts: s.accounts, Logger: logger,
+			Serving: func() bool { return s.revision.Load() != nil },
+			Token:   func() string { return s.secrets.Load().adminToken },
+		}),
+	} {
+		group.Go(func() error { return serve(ctx, listener, handler, logger) })
+	}
+	for _, work := range []func(context.Context){s.station.Run, s.learner.Run, s.rereadSecrets} {
+		group.Go(func() error { work(ctx); return nil })
+	}
+	err := group.Wait()
+	s.station.Drain()
+	s.upstreams.Close()
+	return errors.Join(err, s.store.Close())
+}
+
+func serve(ctx context.Context, listener net.Listener, handler http.Handler, logger *slog.Logger) error {
+	web := &http.Server{
+		Handler: handler, ReadHeaderTimeout: 10 * time.Second, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+		ErrorLog: slog.NewLogLogger(logger.Handler(), slog.LevelWarn),
+	}
+	failed := make(chan error, 1)
+	go func() { failed <- web.Serve(listener) }()
+	select {
+	case err := <-failed:
+		return err
+	case <-ctx.Done():
+	}
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestGrace)
+	defer cancel()
+	if web.Shutdown(grace) != nil {
+		return web.Close()
+	}
+	return nil
+}

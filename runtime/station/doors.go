@@ -10,6 +10,7 @@ import (
 	"convoy.dev/convoy/runtime/activation"
 	"convoy.dev/convoy/runtime/calibration"
 	"convoy.dev/convoy/runtime/refusal"
+	"convoy.dev/convoy/runtime/store"
 )
 
 // Guide is the model, with the mode in force.
@@ -56,7 +57,7 @@ func (c *command) seekGuidance(ctx context.Context) *refusal.Refusal {
 		guidance = activation.List(triggered, calibration.Suggest)
 	default:
 		field.Skills = slices.DeleteFunc(slices.Clone(c.Plan.Skills), func(skill *plan.Skill) bool { return !mayEverCall(c.Asker(), skill) })
-		if guidance = c.consult(ctx, calibration.SeekGuidance, c.Room.Request, field); guidance.Band == calibration.Observe {
+		if guidance = c.consult(ctx, nil, c.Room.Request, field); guidance.Band == calibration.Observe {
 			guidance = activation.List(field.Playbooks, calibration.Observe)
 		}
 	}
@@ -74,7 +75,7 @@ func (c *command) activate(ctx context.Context, skill *plan.Skill, args map[stri
 	c.openByEvent(ctx, nil)
 	if c.Room.Journey == nil {
 		field := activation.Field{Playbooks: c.Asker().Eligible(skill.Playbooks), Barred: c.Room.Barred}
-		if guidance := c.consult(ctx, calibration.Write, writeText(c.Room.Request, skill, args), field); guidance.Band != calibration.Observe {
+		if guidance := c.consult(ctx, skill, writeText(c.Room.Request, skill, args), field); guidance.Band != calibration.Observe {
 			c.answer.Guidance = &guidance
 		}
 	}
@@ -82,7 +83,12 @@ func (c *command) activate(ctx context.Context, skill *plan.Skill, args map[stri
 }
 
 // consult has the model rank a field, and opens the playbook that it puts in the enforce band.
-func (c *command) consult(ctx context.Context, door calibration.Door, text string, field activation.Field) activation.Guidance {
+// The skill is that of a write, or nil at seek_guidance.
+func (c *command) consult(ctx context.Context, skill *plan.Skill, text string, field activation.Field) activation.Guidance {
+	door := calibration.SeekGuidance
+	if skill != nil {
+		door = calibration.Write
+	}
 	var ranking activation.Ranking
 	if guide := c.station.Guide; guide != nil && len(field.Playbooks)+len(field.Skills) > 0 {
 		question := Question{Door: door, Room: c.Room.UID, Text: text, Playbooks: activation.Names(field.Playbooks)}
@@ -95,10 +101,32 @@ func (c *command) consult(ctx context.Context, door calibration.Door, text strin
 		ranking.Mode = calibration.Lower(ranking.Mode, calibration.Suggest)
 	}
 	guidance := activation.Decide(ranking, field, c.Plan.Spec.Guidance)
+	if len(field.Playbooks) > 0 && text != "" && c.Decide(door, guidance.Opened != "") {
+		c.record(store.Decision{Door: door, Text: text, Mode: calibration.Lower(ranking.Mode, calibration.Enforce), Opened: guidance.Opened}, skill, field)
+	}
 	if guidance.Opened != "" {
 		c.Open(c.Plan.PlaybookByName[guidance.Opened], activation.ByModel)
 	}
 	return guidance
+}
+
+// record keeps a decision with what a later model needs to make it again. It names the playbooks
+// that were left out, so that those written since take part.
+func (c *command) record(decision store.Decision, skill *plan.Skill, field activation.Field) {
+	decision.ID, decision.RoomKey, decision.At = c.Room.UID, c.key, c.Now
+	all := c.Plan.Playbooks
+	if skill != nil {
+		decision.Skill, all = skill.Name, skill.Playbooks
+	}
+	eligible := field.Playbooks // It keeps the order of all.
+	for _, playbook := range all {
+		if len(eligible) > 0 && eligible[0] == playbook {
+			eligible = eligible[1:]
+		} else {
+			decision.Excluded = append(decision.Excluded, playbook.Name)
+		}
+	}
+	c.decisions = append(c.decisions, decision)
 }
 
 // writeText is what the model reads at a write.

@@ -45,9 +45,10 @@ type visit struct {
 	stored []byte
 
 	// These go with the next commit.
-	receipt *store.Receipt
-	events  []store.Event
-	entries []*store.Entry
+	receipt   *store.Receipt
+	events    []store.Event
+	entries   []*store.Entry
+	decisions []store.Decision
 	// logged is how many of the changes have an entry.
 	logged int
 	// digest and traceID mark the entries.
@@ -168,10 +169,13 @@ func (v *visit) commit(ctx context.Context) error { return v.save(ctx, expressio
 
 func (v *visit) save(ctx context.Context, state []byte) error {
 	v.logChanges()
-	commit := store.Commit{Key: v.key, Receipt: v.receipt, EventsTaken: v.events, Log: v.entries}
+	commit := store.Commit{Key: v.key, Receipt: v.receipt, EventsTaken: v.events, Decisions: v.decisions, Log: v.entries}
+	for _, lesson := range v.Lessons {
+		commit.Lessons = append(commit.Lessons, store.Lesson(lesson))
+	}
 	if !bytes.Equal(state, v.stored) {
 		commit.Room = &store.RoomState{
-			From: v.version, To: v.version.Next(), State: state, Active: v.Room.Active,
+			From: v.version, To: v.version.Next(), UID: v.Room.UID, State: state, Active: v.Room.Active,
 			Unsettled: v.Room.Submit != nil || len(v.Room.Unsettled()) > 0,
 		}
 	} else if len(v.entries) == 0 && len(v.events) == 0 {
@@ -183,6 +187,6 @@ func (v *visit) save(ctx context.Context, state []byte) error {
 	if commit.Room != nil {
 		v.version, v.stored = commit.Room.To, state
 	}
-	v.receipt, v.events, v.entries = nil, nil, nil
+	v.receipt, v.events, v.entries, v.decisions, v.Lessons = nil, nil, nil, nil, nil
 	return nil
 }

@@ -38,6 +38,9 @@ type Commit struct {
 	Receipt *Receipt
 	// EventsTaken no longer wait.
 	EventsTaken []Event
+	// Decisions are new, and Lessons are about those or earlier ones.
+	Decisions []Decision
+	Lessons   []Lesson
 	// Log gets its ids filled in.
 	Log []*Entry
 }
@@ -45,6 +48,7 @@ type Commit struct {
 // RoomState is a new state for a room that is at version From.
 type RoomState struct {
 	From, To Version
+	UID      string
 	State    []byte
 	Active   time.Time
 	// Unsettled marks a room with a submit in flight or a partly sent line. It is never deleted.
@@ -95,17 +99,20 @@ func (s *Store) Commit(ctx context.Context, commit Commit) error {
 		if err := s.takeEvents(ctx, tx, commit.EventsTaken); err != nil {
 			return err
 		}
+		if err := s.putDecisions(ctx, tx, commit.Decisions, commit.Lessons); err != nil {
+			return err
+		}
 		return s.appendLog(ctx, tx, commit.Log)
 	})
 }
 
 func (s *Store) putRoom(ctx context.Context, tx *sql.Tx, key RoomKey, room *RoomState) error {
-	statement := `INSERT INTO rooms (station, caller, room, version, active_at, unsettled, state)
-		VALUES ($1, $2, $3, $4, $5, $6, $7) ON CONFLICT DO NOTHING`
-	args := []any{s.station, key.Caller, key.Room, int64(room.To), room.Active.UnixMilli(), room.Unsettled, room.State}
+	statement := `INSERT INTO rooms (station, caller, room, version, active_at, unsettled, state, uid)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT DO NOTHING`
+	args := []any{s.station, key.Caller, key.Room, int64(room.To), room.Active.UnixMilli(), room.Unsettled, room.State, room.UID}
 	if room.From != 0 {
-		statement = `UPDATE rooms SET version = $4, active_at = $5, unsettled = $6, state = $7
-			WHERE station = $1 AND caller = $2 AND room = $3 AND version = $8`
+		statement = `UPDATE rooms SET version = $4, active_at = $5, unsettled = $6, state = $7, uid = $8
+			WHERE station = $1 AND caller = $2 AND room = $3 AND version = $9`
 		args = append(args, int64(room.From))
 	}
 	changed, err := affected(tx.ExecContext(ctx, statement, args...))

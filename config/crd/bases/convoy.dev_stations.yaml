@@ -168,6 +168,13 @@ spec:
                     maximum: 0.9999
                     minimum: 0.5
                     type: number
+                  control:
+                    description: |-
+                      control is the share of rooms that stay in observe after promotion, so that evidence keeps
+                      coming for the next model. Absent, none do.
+                    maximum: 1
+                    minimum: 0
+                    type: number
                   minRooms:
                     default: 100
                     description: minRooms is how many rooms must have a decision that
@@ -182,6 +189,23 @@ spec:
                     maximum: 0.9999
                     minimum: 0.5
                     type: number
+                  promotion:
+                    default: automatic
+                    description: |-
+                      promotion is what the station waits for before it leaves observe. With automatic, it is the
+                      Calibrated condition. With approved, it is also the annotation convoy.dev/approve: enforce.
+                      With unchecked, it is nothing: the model acts unproved, which is for development.
+                    enum:
+                    - automatic
+                    - approved
+                    - unchecked
+                    type: string
+                  retention:
+                    default: 720h
+                    description: retention is how long a decision is kept, with its
+                      request's text. A proof outlasts its texts.
+                    pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$
+                    type: string
                   settleAfter:
                     default: 30m
                     description: |-
@@ -267,6 +291,56 @@ spec:
                 maxItems: 100
                 type: array
                 x-kubernetes-list-type: atomic
+              ranker:
+                description: ranker configures the model. Absent, it is the built-in
+                  one, which needs nothing.
+                properties:
+                  embeddings:
+                    description: |-
+                      embeddings adds the vectors of a sentence-embedding server to the model's features. That
+                      server is sent the text of each request.
+                    properties:
+                      model:
+                        description: |-
+                          model is the name that the server knows its model by. A change of it, or of url, replaces the
+                          station's model, which must then be proved again.
+                        maxLength: 253
+                        minLength: 1
+                        type: string
+                      secretKeyRef:
+                        description: secretKeyRef holds the bearer token for the server.
+                          Absent, none is sent.
+                        properties:
+                          key:
+                            description: key is the entry of the Secret's data.
+                            maxLength: 253
+                            pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                            type: string
+                          name:
+                            description: name is the Secret's name.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - key
+                        - name
+                        type: object
+                      timeout:
+                        default: 1s
+                        description: timeout is how long a request waits for its vector.
+                          Past it, the band is observe.
+                        pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$
+                        type: string
+                      url:
+                        description: url is the whole address that is posted to, such
+                          as http://embedder:8080/v1/embeddings.
+                        maxLength: 2048
+                        type: string
+                    required:
+                    - model
+                    - url
+                    type: object
+                type: object
               rooms:
                 default: {}
                 description: rooms says how conversations are told apart, and how

@@ -17,9 +17,27 @@ type Report struct {
 	Mode       calibration.Mode        `json:"mode"`
 	Conditions []calibration.Condition `json:"conditions"`
 	Doors      []calibration.Evidence  `json:"doors"`
-	Upstreams  []Upstream              `json:"upstreams"`
+	// Reason and Message say why the mode is what it is.
+	Reason    string     `json:"reason"`
+	Message   string     `json:"message"`
+	Model     Model      `json:"model"`
+	Upstreams []Upstream `json:"upstreams"`
 	// MissingTools is in the order of the skills' names. It speaks only of upstreams that are Listed.
 	MissingTools []MissingTool `json:"missingTools"`
+}
+
+// Model is the state of the playbooks' ranker.
+type Model struct {
+	// ID is the same on every replica. It is empty until a model has been trained for this revision.
+	ID string `json:"id,omitempty"`
+	// Labels is how many labelled requests it learnt from.
+	Labels int `json:"labels"`
+	// Openable lists the playbooks that have enough right decisions for it to open them.
+	Openable []string `json:"openable"`
+	// Pending is true while the evidence is being weighed under this revision. Doors says nothing yet.
+	Pending bool `json:"pending,omitempty"`
+	// Fault says why the last training failed. It holds no secret.
+	Fault string `json:"fault,omitempty"`
 }
 
 // Upstream is what is known of one tool server.

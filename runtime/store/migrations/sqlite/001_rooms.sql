@@ -3,6 +3,7 @@ CREATE TABLE rooms (
     station   TEXT    NOT NULL,
     caller    TEXT    NOT NULL,
     room      TEXT    NOT NULL,
+    uid       TEXT    NOT NULL,
     version   INTEGER NOT NULL,
     active_at INTEGER NOT NULL,
     unsettled BOOLEAN NOT NULL,

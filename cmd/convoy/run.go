@@ -1,0 +1,182 @@
+package main
+
+import (
+	"bytes"
+	"cmp"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"convoy.dev/convoy/api/v1alpha1"
+	"convoy.dev/convoy/bundle"
+	"convoy.dev/convoy/compiler"
+	"convoy.dev/convoy/manifest"
+	"convoy.dev/convoy/runtime/identity"
+	"convoy.dev/convoy/runtime/server"
+	"convoy.dev/convoy/runtime/upstream"
+)
+
+func init() { commands = append(commands, newRunCommand) }
+
+const (
+	adminTokenVariable  = "CONVOY_ADMIN_TOKEN"
+	callerTokenVariable = "CONVOY_TOKEN"
+)
+
+// localToken names no Secret that a file could hold.
+var localToken = v1alpha1.SecretKeyRef{Name: "$" + callerTokenVariable}
+
+// localGateway is a gateway whose station comes from files.
+type localGateway struct {
+	options   server.Options
+	files     *files
+	stdin     []byte
+	upstreams []string
+	// token is that of the caller named local.
+	token string
+	out   io.Writer
+}
+
+func newRunCommand() *cobra.Command {
+	var g localGateway
+	cmd := &cobra.Command{
+		Use:   "run -f FILE",
+		Short: "Serve a station from files, with no cluster",
+		Long: `Serve a station from files, with no cluster. It reloads when they change, and keeps the last good
+station in service while they are wrong. Secrets come from the Secret objects among the files.
+
+The admin token is ` + adminTokenVariable + `. A Station with no auth has one caller, named local, whose
+token is ` + callerTokenVariable + `. Each is made and printed if it is not set.`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return g.run(cmd) },
+	}
+	g.files = addFilesFlag(cmd)
+	cmd.Flags().StringVar(&g.options.Listen, "listen", "127.0.0.1:8080", "the address of the agents' port")
+	cmd.Flags().StringVar(&g.options.AdminListen, "admin-listen", "127.0.0.1:8081", "the address of the admin port")
+	cmd.Flags().StringVar(&g.options.Store, "store", "convoy.db", "the SQLite file that keeps the rooms, the log and the evidence")
+	cmd.Flags().StringArrayVar(&g.upstreams, "upstream", nil, "NAME=URL points one upstream elsewhere; may be repeated")
+	return cmd
+}
+
+func (g *localGateway) run(cmd *cobra.Command) (err error) {
+	g.out = cmd.ErrOrStderr()
+	if slices.Contains(*g.files, "-") {
+		if g.stdin, err = io.ReadAll(cmd.InOrStdin()); err != nil {
+			return err
+		}
+	}
+	watch := newWatch(*g.files)
+	revision, err := g.load()
+	if err != nil {
+		return err
+	}
+	logger := slog.New(slog.NewTextHandler(g.out, nil))
+	g.options.Namespace, g.options.Name, g.options.Logger = revision.Plan.Namespace, revision.Plan.Name, logger
+	adminToken := g.tokenFrom(adminTokenVariable)
+	g.options.AdminToken = func() (string, error) { return adminToken, nil }
+	gateway, err := server.New(cmd.Context(), g.options)
+	if err != nil {
+		return err
+	}
+	gateway.Apply(revision)
+	fmt.Fprintf(g.out, "Station %s is at http://%s/mcp, and its admin port at http://%s\n", g.options.Name, gateway.Addr(), gateway.AdminAddr())
+
+	go watch.run(cmd.Context(), func() (apply func()) {
+		next, err := g.load()
+		if err == nil && (next.Plan.Name != g.options.Name || next.Plan.Namespace != g.options.Namespace) {
+			err = errors.New("the Station has another name or namespace, and so other rooms: restart to serve it")
+		}
+		return func() {
+			if err != nil {
+				logger.Error("The files changed, and the last good station stays in service")
+				fmt.Fprintln(g.out, err)
+				return
+			}
+			gateway.Apply(next)
+			logger.Info("Reloaded", "revision", next.ID)
+		}
+	})
+	return gateway.Run(cmd.Context())
+}
+
+func (g *localGateway) tokenFrom(variable string) string {
+	token := strings.TrimSpace(os.Getenv(variable))
+	if token == "" {
+		token = rand.Text()
+		fmt.Fprintf(g.out, "%s=%s\n", variable, token)
+	}
+	return token
+}
+
+func (g *localGateway) load() (server.Revision, error) {
+	set, err := manifest.Load(*g.files, bytes.NewReader(g.stdin))
+	if err != nil {
+		return server.Revision{}, err
+	}
+	station, err := set.Station()
+	if err != nil {
+		return server.Revision{}, err
+	}
+	for _, warning := range station.Warnings {
+		fmt.Fprintln(g.out, warning)
+	}
+	if err := g.redirect(station); err != nil {
+		return server.Revision{}, err
+	}
+	revision := server.Revision{ID: bundle.New(station.Input).Revision(), Plan: station.Plan, Approved: station.Input.Station.Approved()}
+	auth := &revision.Plan.Spec.Auth
+	if identity.IsUnwritten(*auth) {
+		if g.token == "" {
+			g.token = g.tokenFrom(callerTokenVariable)
+		}
+		auth.Tokens = []v1alpha1.Token{{Name: "local", SecretKeyRef: localToken}}
+	} else if auth.ServiceAccounts != nil {
+		fmt.Fprintln(g.out, "With no cluster, spec.auth.serviceAccounts admits nobody.")
+	}
+	revision.Secrets = secretsOf(station.Secrets, g.token)
+	return revision, cmp.Or(identity.CheckTokens(*auth, revision.Secrets), upstream.CheckHeaders(revision.Plan.Spec.Upstreams, revision.Secrets))
+}
+
+func secretsOf(secrets manifest.Secrets, token string) server.Secrets {
+	return func(ref v1alpha1.SecretKeyRef) (string, error) {
+		if ref == localToken {
+			return token, nil
+		}
+		value, found := secrets[ref.Name][ref.Key]
+		if !found {
+			return "", fmt.Errorf("the files have no Secret %q with the key %q", ref.Name, ref.Key)
+		}
+		return string(value), nil
+	}
+}
+
+// redirect applies --upstream, and has the compiler judge the new addresses.
+func (g *localGateway) redirect(station *manifest.Station) error {
+	if len(g.upstreams) == 0 {
+		return nil
+	}
+	byName := map[string]*v1alpha1.Upstream{}
+	for i, upstream := range station.Input.Station.Spec.Upstreams {
+		byName[upstream.Name] = &station.Input.Station.Spec.Upstreams[i]
+	}
+	for _, flag := range g.upstreams {
+		name, url, paired := strings.Cut(flag, "=")
+		if !paired || byName[name] == nil {
+			return usageError{fmt.Errorf("--upstream takes NAME=URL, where NAME is one of %v", slices.Sorted(maps.Keys(byName)))}
+		}
+		byName[name].MCP.URL = url
+	}
+	var report compiler.Report
+	if station.Plan, report = compiler.Compile(station.Input); station.Plan == nil {
+		return usageError{fmt.Errorf("--upstream: %s", report.Refusals[0].Message)}
+	}
+	return nil
+}

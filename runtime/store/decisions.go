@@ -1,0 +1,170 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"fmt"
+	"iter"
+	"math"
+	"strings"
+	"time"
+
+	"convoy.dev/convoy/runtime/calibration"
+)
+
+const decisionPage = 1000
+
+// Decision is a door's first decision in a room, or an imported request.
+type Decision struct {
+	// ID is the room's UID, or is made from an imported text.
+	ID   string
+	Door calibration.Door
+	RoomKey
+	At   time.Time
+	Text string
+	// Skill is the write's, at that door.
+	Skill string
+	// Excluded names the playbooks that the caller was not eligible for.
+	Excluded []string
+	Mode     calibration.Mode
+	// Opened names the playbook that the model opened, and Left says that it was abandoned or replaced.
+	Opened string
+	Left   bool
+	Label  string
+	Source calibration.Source
+	// Settled is true once the decision counts.
+	Settled bool
+}
+
+// Lesson changes a decision: it marks it as Left, or else sets its label.
+type Lesson struct {
+	Decision string
+	Door     calibration.Door
+	Left     bool
+	Label    string
+	Source   calibration.Source
+}
+
+// insertDecision lets a text that is imported again change its label, but not its date: it is no new evidence.
+const insertDecision = `INSERT INTO decisions (station, id, door, caller, room, made_at, request, skill, left_out, mode, opened, label, source, settled)
+	VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
+	ON CONFLICT (station, id, door) DO UPDATE SET label = excluded.label WHERE decisions.source = 'import'`
+
+func (s *Store) putDecisions(ctx context.Context, tx *sql.Tx, decisions []Decision, lessons []Lesson) error {
+	for _, d := range decisions {
+		if _, err := tx.ExecContext(ctx, insertDecision, s.station, d.ID, d.Door, d.Caller, d.Room, d.At.UnixMilli(), []byte(d.Text),
+			d.Skill, strings.Join(d.Excluded, " "), d.Mode, d.Opened, d.Label, d.Source, d.Settled); err != nil {
+			return err
+		}
+	}
+	for _, lesson := range lessons {
+		statement := `UPDATE decisions SET was_left = TRUE, fresh = TRUE WHERE station = $1 AND id = $2 AND door = $3`
+		args := []any{s.station, lesson.Decision, lesson.Door}
+		if !lesson.Left {
+			statement = `UPDATE decisions SET label = $4, source = $5, fresh = fresh OR settled
+				WHERE station = $1 AND id = $2 AND door = $3 AND source <> 'admin'`
+			args = append(args, lesson.Label, lesson.Source)
+		}
+		if _, err := tx.ExecContext(ctx, statement, args...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Import stores decisions, all or none.
+func (s *Store) Import(ctx context.Context, decisions []Decision) error {
+	return s.write(ctx, func(tx *sql.Tx) error {
+		if err := s.nextEdition(ctx, tx); err != nil {
+			return err
+		}
+		return s.putDecisions(ctx, tx, decisions, nil)
+	})
+}
+
+// Label gives a decision an admin's label, and reports whether there is such a decision.
+func (s *Store) Label(ctx context.Context, id string, door calibration.Door, label string) (found bool, err error) {
+	err = s.write(ctx, func(tx *sql.Tx) error {
+		changed, err := affected(tx.ExecContext(ctx, `UPDATE decisions SET label = $4, source = 'admin', settled = TRUE, fresh = TRUE
+			WHERE station = $1 AND id = $2 AND door = $3`, s.station, id, door, label))
+		found = changed > 0
+		return err
+	})
+	return found, err
+}
+
+// Harvest settles the decisions of rooms that have been quiet since then, and deletes some of those
+// made before expiry. It returns the edition, which rises whenever the evidence has changed.
+func (s *Store) Harvest(ctx context.Context, quietSince, expiry time.Time) (edition int64, err error) {
+	err = s.write(ctx, func(tx *sql.Tx) error {
+		var changed int64
+		for _, step := range [][]any{
+			{`UPDATE decisions SET settled = TRUE WHERE station = $1 AND NOT settled AND made_at <= $2 AND NOT EXISTS (SELECT 1 FROM rooms r
+				WHERE r.station = $1 AND r.caller = decisions.caller AND r.room = decisions.room AND r.uid = decisions.id AND r.active_at > $2)`,
+				s.station, quietSince.UnixMilli()},
+			{`UPDATE decisions SET fresh = FALSE WHERE station = $1 AND fresh`, s.station},
+			{`DELETE FROM decisions WHERE (station, id, door) IN (SELECT station, id, door FROM decisions WHERE station = $1 AND made_at < $2 LIMIT $3)`,
+				s.station, expiry.UnixMilli(), pruneBatch},
+		} {
+			rows, err := affected(tx.ExecContext(ctx, step[0].(string), step[1:]...))
+			if err != nil {
+				return err
+			}
+			changed += rows
+		}
+		if changed > 0 {
+			if err := s.nextEdition(ctx, tx); err != nil {
+				return err
+			}
+		}
+		return tx.QueryRowContext(ctx, `SELECT COALESCE(MAX(edition), 0) FROM editions WHERE station = $1`, s.station).Scan(&edition)
+	})
+	return edition, err
+}
+
+func (s *Store) nextEdition(ctx context.Context, tx *sql.Tx) error {
+	_, err := tx.ExecContext(ctx, `INSERT INTO editions (station, edition) VALUES ($1, 1)
+		ON CONFLICT (station) DO UPDATE SET edition = editions.edition + 1`, s.station)
+	return err
+}
+
+const selectDecisions = `SELECT id, door, caller, room, made_at, %s, skill, left_out, mode, opened, was_left, label, source, settled FROM decisions`
+
+func scanDecision(rows *sql.Rows, d *Decision) error {
+	var at int64
+	var excluded string
+	err := rows.Scan(&d.ID, &d.Door, &d.Caller, &d.Room, &at, &d.Text, &d.Skill, &excluded, &d.Mode, &d.Opened, &d.Left, &d.Label, &d.Source, &d.Settled)
+	d.At, d.Excluded = time.UnixMilli(at).UTC(), strings.Fields(excluded)
+	return err
+}
+
+// SettledDecisions yields the decisions that count, newest first, a page at a time.
+func (s *Store) SettledDecisions(ctx context.Context) iter.Seq2[Decision, error] {
+	query := fmt.Sprintf(selectDecisions, "request") + ` WHERE station = $1 AND settled AND (made_at, id, door) < ($2, $3, $4)
+		ORDER BY made_at DESC, id DESC, door DESC LIMIT $5`
+	return func(yield func(Decision, error) bool) {
+		for at, id, door := int64(math.MaxInt64), "", calibration.Door(""); ; {
+			page, err := collect(ctx, s.reader, scanDecision, query, s.station, at, id, door, decisionPage)
+			if err != nil {
+				yield(Decision{}, err)
+				return
+			}
+			for _, d := range page {
+				if !yield(d, nil) {
+					return
+				}
+				at, id, door = d.At.UnixMilli(), d.ID, d.Door
+			}
+			if len(page) < decisionPage {
+				return
+			}
+		}
+	}
+}
+
+// Openings lists, newest first and without their texts, the last decisions since then on which the
+// model opened a playbook at a door.
+func (s *Store) Openings(ctx context.Context, door calibration.Door, since time.Time, limit int) ([]Decision, error) {
+	return collect(ctx, s.reader, scanDecision, fmt.Sprintf(selectDecisions, "''")+` WHERE station = $1 AND door = $2 AND opened <> '' AND made_at > $3
+		ORDER BY made_at DESC, id DESC LIMIT $4`, s.station, door, since.UnixMilli(), limit)
+}

@@ -1,0 +1,85 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"time"
+
+	"convoy.dev/convoy/runtime/calibration"
+)
+
+// keptModels lets an edit that is undone find its model, and its proof, again.
+const keptModels = 3
+
+// Model is the model in service for one description of what is ranked.
+type Model struct {
+	Ranked string
+	// Standing is what it has proved.
+	Standing []byte
+	ID       string
+	// Bytes is nil if the stored model has this ID already.
+	Bytes []byte
+}
+
+// Model reads the model in service, without its bytes if its ID is the known one. If there is none, its ID is "".
+func (s *Store) Model(ctx context.Context, ranked, known string) (Model, error) {
+	model := Model{Ranked: ranked}
+	err := s.reader.QueryRowContext(ctx, `SELECT standing, model_id, CASE WHEN model_id <> $3 THEN model END FROM models WHERE station = $1 AND ranked = $2`,
+		s.station, ranked, known).Scan(&model.Standing, &model.ID, &model.Bytes)
+	if errors.Is(err, sql.ErrNoRows) {
+		err = nil
+	}
+	return model, err
+}
+
+// HoldModel takes or renews the lease of the one replica that trains, and reports whether the holder has it.
+func (s *Store) HoldModel(ctx context.Context, ranked, holder string, now, until time.Time) (held bool, err error) {
+	err = s.write(ctx, func(tx *sql.Tx) error {
+		changed, err := affected(tx.ExecContext(ctx, `INSERT INTO models (station, ranked, holder, held_until) VALUES ($1, $2, $3, $4)
+			ON CONFLICT (station, ranked) DO UPDATE SET holder = $3, held_until = $4 WHERE models.holder = $3 OR models.held_until <= $5`,
+			s.station, ranked, holder, until.UnixMilli(), now.UnixMilli()))
+		held = changed > 0
+		return err
+	})
+	return held, err
+}
+
+// PutModel stores a model, and leaves the lease to run out then. It fails with ErrConflict if another has taken the lease.
+func (s *Store) PutModel(ctx context.Context, model Model, holder string, until time.Time) error {
+	return s.write(ctx, func(tx *sql.Tx) error {
+		changed, err := affected(tx.ExecContext(ctx, `UPDATE models SET held_until = $4, standing = $5, model_id = $6,
+			model = CASE WHEN model_id = $6 THEN model ELSE $7 END WHERE station = $1 AND ranked = $2 AND holder = $3`,
+			s.station, model.Ranked, holder, until.UnixMilli(), model.Standing, model.ID, model.Bytes))
+		if err != nil {
+			return err
+		}
+		if changed == 0 {
+			return ErrConflict
+		}
+		_, err = tx.ExecContext(ctx, `DELETE FROM models WHERE station = $1 AND ranked <> $2 AND ranked NOT IN
+			(SELECT ranked FROM models WHERE station = $1 AND ranked <> $2 ORDER BY held_until DESC LIMIT $3)`, s.station, model.Ranked, keptModels-1)
+		return err
+	})
+}
+
+// Alarms says when the drift alarm last rang, at each door where it has.
+func (s *Store) Alarms(ctx context.Context) (map[calibration.Door]time.Time, error) {
+	alarms := map[calibration.Door]time.Time{}
+	_, err := collect(ctx, s.reader, func(rows *sql.Rows, door *calibration.Door) error {
+		var at int64
+		err := rows.Scan(door, &at)
+		alarms[*door] = time.UnixMilli(at).UTC()
+		return err
+	}, `SELECT door, rang_at FROM alarms WHERE station = $1`, s.station)
+	return alarms, err
+}
+
+// Ring records a drift alarm, unless another replica has since the last one.
+func (s *Store) Ring(ctx context.Context, door calibration.Door, last, now time.Time) error {
+	return s.write(ctx, func(tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, `INSERT INTO alarms (station, door, rang_at) VALUES ($1, $2, $3)
+			ON CONFLICT (station, door) DO UPDATE SET rang_at = $3 WHERE alarms.rang_at = $4`, s.station, door, now.UnixMilli(), last.UnixMilli())
+		return err
+	})
+}
