@@ -32,7 +32,7 @@ spec:
       tool: place_order
       groupBy: all # Every line has this value, so they make one order.
       args:
-        dishes: "$items | map({id: .id, quantity: .quantity})"
+        dishes: "$items | map(({id: .id, quantity: .quantity}))"
       keep:
         id: $response.order_id
 ---

@@ -1,0 +1,76 @@
+- name: the model opens a group lunch, which a team pays for
+  caller: &company {id: "system:serviceaccount:default:company-agent"}
+  mode: enforce
+  tools: &kitchen
+    get_menu:
+      dishes: [{id: curry, name: Curry, price: 9.5, available: true}]
+      soups: [{id: leek, name: Leek soup, price: 4.5, available: true}]
+    get_team: {budget: 1000}
+    place_order: {order_id: order-7}
+  steps:
+    - &ask
+      call: seek_guidance
+      args: {request: lunch for the ten of us}
+      scores: {group-lunch: 0.95}
+      expect: {playbook: group-lunch}
+    - call: choose_dishes
+    - {call: add_to_selection, args: {offer: o1, quantity: 10}}
+    - call: choose_handover
+      args: {kind: pickup}
+      expect: {refusal: MethodRuledOut}
+    - &deliver
+      call: choose_handover
+      args: {kind: delivery, address: room 4}
+    - call: charge_team
+      args: {team: nobody}
+      fail: [get_team]
+      expect: {refusal: GuardFailed, message: no team of that name}
+    - &charge
+      call: charge_team
+      args: {team: design}
+    - submit: true
+      tools: {get_team: {budget: 94.99}}
+      expect: {refusal: GuardFailed, message: does not cover, sent: [{tool: get_team}]}
+    - submit: true
+      tools: {get_team: {budget: 95}}
+      expect: {calls: {order: sent, delivery: sent, charge: sent}, playbook: null}
+
+- name: a group that has soup collects it
+  caller: *company
+  mode: enforce
+  tools: *kitchen
+  steps:
+    - *ask
+    - call: choose_dishes
+    - pick: 1
+    - call: choose_handover
+      args: {kind: delivery, address: room 4}
+      expect: {refusal: MethodRuledOut}
+    - call: choose_handover
+      args: {kind: pickup}
+      expect: {steps: {dishes: done, handover: done, billing: open}}
+
+- name: a group lunch has a ceiling, whatever the budget
+  caller: *company
+  mode: enforce
+  tools: *kitchen
+  steps:
+    - *ask
+    - call: choose_dishes
+    - {call: add_to_selection, args: {offer: o1, quantity: 53}}
+    - *deliver
+    - *charge
+    - submit: true
+      expect: {refusal: GuardFailed, message: at most 500}
+
+- name: other callers never hear of the group lunch
+  caller: {id: diner}
+  mode: enforce
+  steps:
+    - call: seek_guidance
+      args: {request: lunch for the ten of us}
+      scores: {group-lunch: 0.95}
+      expect: {playbook: null, hidden: [group-lunch]}
+    - call: start_playbook
+      args: {playbook: group-lunch}
+      expect: {refusal: UnknownPlaybook}
