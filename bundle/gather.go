@@ -1,6 +1,7 @@
 package bundle
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -55,7 +56,20 @@ func Gather(ctx context.Context, reader client.Reader, key client.ObjectKey) (co
 			in.Station = &stations.Items[i]
 		}
 	}
-	in.Skills = slices.DeleteFunc(skills.Items, func(s v1alpha1.Skill) bool { return s.DeletionTimestamp != nil })
-	in.Playbooks = slices.DeleteFunc(playbooks.Items, func(p v1alpha1.Playbook) bool { return p.DeletionTimestamp != nil })
+	in.Skills, in.Playbooks = oldestFirst(skills.Items), oldestFirst(playbooks.Items)
 	return in, nil
+}
+
+// oldestFirst drops what is being deleted. Of two objects that clash the compiler blames the
+// last, and a cache lists in any order.
+func oldestFirst[T any, P interface {
+	*T
+	client.Object
+}](objects []T) []T {
+	objects = slices.DeleteFunc(objects, func(object T) bool { return P(&object).GetDeletionTimestamp() != nil })
+	slices.SortFunc(objects, func(a, b T) int {
+		x, y := P(&a), P(&b)
+		return cmp.Or(x.GetCreationTimestamp().Compare(y.GetCreationTimestamp().Time), cmp.Compare(x.GetName(), y.GetName()))
+	})
+	return objects
 }

@@ -1,0 +1,90 @@
+package bundle
+
+import (
+	"crypto/rand"
+	"slices"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"convoy.dev/convoy/api/v1alpha1"
+	"convoy.dev/convoy/compiler"
+	"convoy.dev/convoy/runtime/calibration"
+)
+
+func shop() compiler.Input {
+	return compiler.Input{
+		Station: &v1alpha1.Station{ObjectMeta: metav1.ObjectMeta{Name: "shop", Generation: 1}},
+		Skills: []v1alpha1.Skill{
+			{ObjectMeta: metav1.ObjectMeta{Name: "refund"}, Spec: v1alpha1.SkillSpec{
+				Invoke: &v1alpha1.ToolCall{Tool: "draft", Args: v1alpha1.Values{}},
+				Params: []v1alpha1.Param{{Name: "id", Default: &apiextensionsv1.JSON{Raw: []byte("9007199254740993")}}},
+			}},
+			{ObjectMeta: metav1.ObjectMeta{Name: "find"}},
+		},
+		Playbooks: []v1alpha1.Playbook{{ObjectMeta: metav1.ObjectMeta{Name: "return"}, Spec: v1alpha1.PlaybookSpec{
+			Tasks: []v1alpha1.Task{{Name: "refund", Required: new(false)}},
+		}}},
+	}
+}
+
+func TestDecodeKeepsEveryDigitAndEveryEmptyValue(t *testing.T) {
+	b := New(shop())
+	b.Mode = calibration.Enforce
+	NewWithT(t).Expect(Decode(b.Encode())).To(Equal(b))
+}
+
+func TestOnlyTheSpecsMakeTheRevision(t *testing.T) {
+	g, first, in := NewWithT(t), New(shop()), shop()
+	slices.Reverse(in.Skills)
+	in.Station.ResourceVersion, in.Station.Status.URL = "7", "http://shop"
+	same := New(in)
+	g.Expect(same.Encode()).To(Equal(first.Encode()))
+	same.Mode = calibration.Enforce
+	g.Expect(same.Revision()).To(Equal(first.Revision()))
+
+	in.Skills[0].Spec.Suspend = true
+	g.Expect(New(in).Revision()).NotTo(Equal(first.Revision()))
+}
+
+func TestDecodeRefusesWhatItCouldNotUphold(t *testing.T) {
+	whole := New(shop()).Encode()
+	for want, packed := range map[string][]byte{
+		"EOF":                      nil,
+		"invalid header":           []byte(`{"version": 1}`),
+		"unexpected EOF":           whole[:len(whole)/2],
+		"has version 2":            compress([]byte(`{"version": 2}`)),
+		`unknown field "approval"`: compress([]byte(`{"version": 1, "skills": [{"spec": {"approval": {}}}]}`)),
+	} {
+		NewWithT(t).Expect(Decode(packed)).Error().To(MatchError(ContainSubstring(want)))
+	}
+}
+
+func TestFitsWeighsTheCompressedSize(t *testing.T) {
+	g := NewWithT(t)
+	withGoal := func(goal string) *Bundle {
+		in := shop()
+		in.Playbooks[0].Spec.Goal = goal
+		return New(in)
+	}
+	var noise strings.Builder
+	for noise.Len() < 2*maxPacked {
+		noise.WriteString(rand.Text())
+	}
+	g.Expect(withGoal(strings.Repeat("a", 2*maxPacked)).Fits()).To(Succeed())
+	g.Expect(withGoal(noise.String()).Fits()).To(MatchError(ContainSubstring("the limit is 900 KiB")))
+	g.Expect(withGoal(strings.Repeat("a", maxUnpacked/2)).Fits()).To(MatchError(ContainSubstring("the limit is 32 MiB")))
+}
+
+func TestObjectsComeOldestFirstWithoutThoseBeingDeleted(t *testing.T) {
+	skill := func(name string, second int64) v1alpha1.Skill {
+		return v1alpha1.Skill{ObjectMeta: metav1.ObjectMeta{Name: name, CreationTimestamp: metav1.Unix(second, 0)}}
+	}
+	leaving := skill("leaving", 1)
+	leaving.DeletionTimestamp = new(metav1.Unix(3, 0))
+	NewWithT(t).Expect(oldestFirst([]v1alpha1.Skill{skill("b", 2), leaving, skill("a", 2), skill("z", 1)})).
+		To(Equal([]v1alpha1.Skill{skill("z", 1), skill("a", 2), skill("b", 2)}))
+}

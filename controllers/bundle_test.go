@@ -1,0 +1,135 @@
+package controllers_test
+
+import (
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/types"
+	corev1 "k8s.io/api/core/v1"
+
+	"convoy.dev/convoy/api/v1alpha1"
+	"convoy.dev/convoy/runtime/admin/status"
+	"convoy.dev/convoy/test/testenv"
+)
+
+var _ = Describe("a station that compiles", func() {
+	It("is Ready in observe, and its objects say what kubectl get shows", func() {
+		serving()
+		b, err := stored()
+		Expect(err).NotTo(HaveOccurred())
+		Expect(station).To(And(have("Accepted", "True", "Compiled"), have("RuntimeAvailable", "True", "Available"), have("Calibrated", "False", "TooFewRooms")))
+		Expect(station.Status).To(And(
+			HaveField("Guidance.MaxMode", "observe"), HaveField("Revision", b.Revision()), HaveField("URL", "http://shop."+ns+".svc:8080/mcp"),
+			HaveField("Skills", int32(1)), HaveField("Playbooks", int32(1)), HaveField("ObservedGeneration", int64(1))))
+		Expect(skill).To(And(have("ToolsResolved", "True", "Resolved"), HaveField("Status.Tool", "refund"), HaveField("Status.Effect", "write")))
+		Expect(playbook.Status).To(And(HaveField("Tasks", int32(1)), HaveField("OpensBy", "start,model")))
+		Expect([]any{station, skill, playbook}).To(HaveEach(HaveField("Finalizers", BeEmpty())))
+	})
+
+	It("takes a change with no restart", func() {
+		serving()
+		edit(playbook, func() { playbook.Spec.Goal = "the order is refunded" })
+		Eventually(current(playbook)).Should(beServed())
+		Expect(stored()).To(HaveField("Playbooks", ConsistOf(HaveField("Spec.Goal", "the order is refunded"))))
+		Expect(deployment()).To(HaveField("Generation", int64(1)))
+	})
+
+	It("is not Ready in a generation that the gateway has yet to load", func() {
+		g := serving()
+		g.with(func() { g.frozen = true })
+		edit(playbook, func() { playbook.Spec.Goal = "the order is refunded" })
+		Eventually(current(playbook)).Should(have("Ready", "False", "Loading"))
+		Consistently(current(skill)).Should(beServed())
+	})
+
+	It("says which tool a server lacks, and blames no skill for a silent server", func() {
+		g := serving()
+		g.with(func() { g.report.Upstreams = []status.Upstream{{Name: "orders", Message: "connection refused"}} })
+		Eventually(current(skill)).Should(have("ToolsResolved", "Unknown", "UpstreamUnavailable", "connection refused"))
+		g.with(func() {
+			g.report.MissingTools = []status.MissingTool{{Skill: "refund", Upstream: "orders", Tool: "refund"}}
+		})
+		Eventually(current(skill)).Should(have("ToolsResolved", "False", "ToolMissing", `tool "refund" of upstream "orders"`))
+		Eventually(events).Should(ContainElement(HavePrefix("Warning ToolMissing refund")))
+	})
+})
+
+var _ = Describe("a station that has never compiled", func() {
+	It("waits for its Station", func() {
+		given(skill)
+		Eventually(current(skill)).Should(have("Accepted", "False", "UnknownStation"))
+		Expect(skill.Status.Conditions).NotTo(ContainElement(HaveField("Type", "Stalled")))
+		given(station)
+		Eventually(current(skill)).Should(have("Accepted", "True", "Compiled"))
+	})
+
+	It("serves nothing, and runs no pod", func() {
+		given(playbook)
+		Eventually(current(playbook)).Should(have("Accepted", "False", "UnknownStation"))
+		given(station)
+		Eventually(current(playbook)).Should(have("Ready", "False", "UnknownSkill"))
+		Eventually(current(station)).Should(have("RuntimeAvailable", "False", "NoBundle"))
+		Expect(deployment()).To(HaveField("Spec.Replicas", HaveValue(BeZero())))
+		Expect(stored()).Error().To(MatchError(ContainSubstring("not found")))
+	})
+})
+
+var _ = Describe("a station that no longer compiles", func() {
+	withSkills := func(matchers ...any) types.GomegaMatcher { return HaveField("Skills", ConsistOf(matchers...)) }
+	withdrawn := HaveField("Spec.Suspend", true)
+
+	BeforeEach(func() {
+		serving()
+		edit(playbook, func() { playbook.Spec = testenv.Playbook(ns, "return", "refund", "print").Spec })
+		Eventually(current(playbook)).Should(have("Accepted", "False", "UnknownSkill", `spec.tasks\[1\].skill`))
+	})
+
+	It("keeps the last good bundle whole, until it is mended", func() {
+		bystander := testenv.Skill(ns, "wrap")
+		given(bystander)
+		Eventually(current(bystander)).Should(have("Ready", "False", "HeldBack", `Playbook "return" is refused with UnknownSkill`))
+		Eventually(current(station)).Should(have("Ready", "True", "ServingLastGood"))
+		Expect(stored()).To(And(withSkills(Not(withdrawn)), HaveField("Playbooks", ConsistOf(HaveField("Spec.Tasks", HaveLen(1))))))
+		Eventually(events).Should(ContainElement(HavePrefix("Warning UnknownSkill return")))
+
+		given(testenv.Skill(ns, "print"))
+		Eventually(current(playbook)).Should(beServed())
+		Eventually(current(bystander)).Should(beServed())
+		Expect(stored()).To(HaveField("Skills", HaveLen(3)))
+	})
+
+	It("withdraws a suspended Skill at once, and gives nothing back", func() {
+		edit(skill, func() { skill.Spec.Suspend = true })
+		Eventually(stored).Should(withSkills(withdrawn))
+		edit(skill, func() { skill.Spec.Suspend = false })
+		Eventually(current(skill)).Should(have("Ready", "False", "HeldBack"))
+		Expect(stored()).To(withSkills(withdrawn))
+	})
+
+	It("withdraws a deleted Skill at once", func() {
+		Expect(cluster.Delete(ctx, skill)).To(Succeed())
+		Eventually(stored).Should(withSkills(withdrawn))
+	})
+
+	It("takes a new auth and a lower maxMode at once, and no other change", func() {
+		edit(station, func() {
+			station.Spec.Auth.Tokens = []v1alpha1.Token{testenv.Token("kiosk")}
+			station.Spec.Guidance.MaxMode, station.Spec.Language = "suggest", "fr"
+		})
+		Eventually(stored).Should(HaveField("Station.Spec", And(
+			HaveField("Auth", station.Spec.Auth), HaveField("Guidance.MaxMode", "suggest"), HaveField("Language", "en"))))
+
+		edit(station, func() { station.Spec.Guidance.MaxMode = "enforce" })
+		Eventually(current(station)).Should(have("Ready", "False", "HeldBack"))
+		Expect(stored()).To(HaveField("Station.Spec.Guidance.MaxMode", "suggest"))
+	})
+
+	It("serves no skill under an auth that is itself refused", func() {
+		edit(station, func() { station.Spec.Auth.Tokens = []v1alpha1.Token{testenv.Token("kiosk"), testenv.Token("kiosk")} })
+		Eventually(stored).Should(withSkills(withdrawn))
+	})
+
+	It("stops its pod if the last good bundle is lost", func() {
+		Expect(cluster.Delete(ctx, &corev1.ConfigMap{ObjectMeta: named("shop-bundle")})).To(Succeed())
+		Eventually(deployment).Should(HaveField("Spec.Replicas", HaveValue(BeZero())))
+	})
+})

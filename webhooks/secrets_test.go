@@ -1,0 +1,63 @@
+package webhooks_test
+
+import (
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"convoy.dev/convoy/api/v1alpha1"
+	. "convoy.dev/convoy/test/testenv"
+)
+
+var _ = Describe("a tenant who may read one Secret", func() {
+	var tenant client.Client
+	sending := func(secret string) *v1alpha1.Station {
+		station := Station(ns)
+		station.Spec.Upstreams[0].Headers = []v1alpha1.Header{{Name: "Authorization", SecretKeyRef: Token(secret).SecretKeyRef}}
+		return station
+	}
+
+	BeforeEach(func() {
+		bind := func(kind, role string) client.Object {
+			return &rbacv1.RoleBinding{
+				ObjectMeta: metav1.ObjectMeta{Namespace: ns, Name: role},
+				RoleRef:    rbacv1.RoleRef{Kind: kind, Name: role},
+				Subjects:   []rbacv1.Subject{{Kind: rbacv1.UserKind, Name: "tenant"}},
+			}
+		}
+		given(&rbacv1.Role{
+			ObjectMeta: metav1.ObjectMeta{Namespace: ns, Name: "reader"},
+			Rules:      []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{"secrets"}, ResourceNames: []string{"own"}, Verbs: []string{"get"}}},
+		}, bind("Role", "reader"), bind("ClusterRole", "convoy-tenant"))
+		tenant = NewClient(cluster.As("tenant"))
+		Eventually(func() error { return tenant.Create(ctx, sending("own"), client.DryRunAll) }).Should(Succeed())
+	})
+
+	It("may name no other, whatever the field manager", func() {
+		station := sending("database")
+		station.Spec.Auth.Tokens = []v1alpha1.Token{Token("own"), Token("kiosk")}
+		Expect(tenant.Create(ctx, station, client.FieldOwner("helm"))).To(And(
+			beDenied("SecretForbidden at spec.upstreams[0].headers[0].secretKeyRef", "SecretForbidden at spec.auth.tokens[1].secretKeyRef"),
+			Not(MatchError(ContainSubstring("tokens[0]")))))
+	})
+
+	It("may edit a Station that names another, but not where it is sent", func() {
+		station := sending("database")
+		given(station)
+		station.Spec.Language = "fr"
+		Expect(tenant.Update(ctx, station)).To(Succeed())
+		station.Spec.Upstreams[0].MCP.URL = "http://elsewhere.invalid/mcp"
+		Expect(tenant.Update(ctx, station)).To(beDenied("SecretForbidden"))
+	})
+
+	It("may not write a status, which starts unobserved", func() {
+		station := Station(ns)
+		station.Status.Guidance.MaxMode = "enforce"
+		Expect(tenant.Create(ctx, station)).To(Succeed())
+		Expect(station.Status).To(Equal(v1alpha1.StationStatus{Observed: v1alpha1.Observed{ObservedGeneration: -1}}))
+		station.Status.Guidance.MaxMode = "enforce"
+		Expect(tenant.Status().Update(ctx, station)).To(beDenied("stations/status"))
+	})
+})
