@@ -1,0 +1,92 @@
+package demo
+
+import (
+	"bytes"
+	"context"
+	_ "embed"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"convoy.dev/convoy/runtime/admin"
+	"convoy.dev/convoy/runtime/admin/status"
+	"convoy.dev/convoy/runtime/calibration"
+)
+
+// Requests to a canteen, one to a line. A language model wrote and labelled them for this demo: they
+// show how promotion works, and say nothing of how the ranker does on real traffic.
+var (
+	//go:embed requests/meal-order.txt
+	mealOrders string
+	//go:embed requests/group-lunch.txt
+	groupLunches string
+	//go:embed requests/unrelated.txt
+	unrelated string
+)
+
+func labelledRequests() (io.Reader, error) {
+	var lines bytes.Buffer
+	encoder := json.NewEncoder(&lines)
+	for _, set := range []struct {
+		label any
+		texts string
+	}{{"meal-order", mealOrders}, {"group-lunch", groupLunches}, {nil, unrelated}} {
+		for text := range strings.Lines(set.texts) {
+			if err := encoder.Encode(map[string]any{"text": strings.TrimSpace(text), "label": set.label}); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return &lines, nil
+}
+
+func (s *Site) importLabels(ctx context.Context) (int, error) {
+	var answer admin.Imported
+	lines, err := labelledRequests()
+	if err == nil {
+		err = s.admin(ctx, http.MethodPost, "/admin/labels", lines, &answer)
+	}
+	return answer.Imported, err
+}
+
+func (s *Site) status(ctx context.Context) (report status.Report, err error) {
+	err = s.admin(ctx, http.MethodGet, status.Path, nil, &report)
+	return report, err
+}
+
+// awaitEnforce waits for the model to be trained and judged.
+func (s *Site) awaitEnforce(ctx context.Context) (status.Report, error) {
+	const patience = 2 * time.Minute
+	giveUp := time.After(patience)
+	for {
+		report, err := s.status(ctx)
+		if err != nil || report.Mode == calibration.Enforce {
+			return report, err
+		}
+		select {
+		case <-giveUp:
+			return report, fmt.Errorf("the station is still in %s after %s: %v", report.Mode, patience, report.Conditions)
+		case <-time.After(100 * time.Millisecond):
+		}
+	}
+}
+
+func (s *Site) admin(ctx context.Context, method, path string, body io.Reader, answer any) error {
+	request, err := http.NewRequestWithContext(ctx, method, s.AdminURL+path, body)
+	if err != nil {
+		return err
+	}
+	response, err := withToken(s.AdminToken).Do(request)
+	if err != nil {
+		return err
+	}
+	defer response.Body.Close()
+	if response.StatusCode != http.StatusOK {
+		cause, _ := io.ReadAll(response.Body)
+		return fmt.Errorf("%s %s answered %s: %s", method, path, response.Status, cause)
+	}
+	return json.NewDecoder(response.Body).Decode(answer)
+}
