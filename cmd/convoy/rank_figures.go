@@ -1,0 +1,71 @@
+package main
+
+import (
+	"fmt"
+	"math"
+	"strings"
+
+	"convoy.dev/convoy/runtime/calibration"
+	"convoy.dev/convoy/runtime/labels"
+)
+
+// A rankShare counts how often something holds.
+type rankShare struct{ yes, of int }
+
+func (s *rankShare) count(applies, holds bool) {
+	if applies {
+		s.of++
+		if holds {
+			s.yes++
+		}
+	}
+}
+
+func (s *rankShare) percent() string {
+	if s.of == 0 {
+		return "-"
+	}
+	return fmt.Sprintf("%.1f%%", 100*float64(s.yes)/float64(s.of))
+}
+
+// rankFigures judges the answers to the labelled requests. It is empty if there are none.
+func rankFigures(requests []labels.Row, answers []rankAnswer) string {
+	const bins = 10
+	var accuracy, precision, coverage, unrelated rankShare
+	var excess [bins]float64 // by score: how many answers were expected to be right, less how many were
+	for i, row := range requests {
+		if !row.Labelled {
+			continue
+		}
+		answer := answers[i]
+		related, opened := row.Label != "", answer.Band == calibration.Enforce
+		right := answer.Playbook != nil && *answer.Playbook == row.Label
+		accuracy.count(related, right)
+		precision.count(opened, right)
+		coverage.count(related, opened)
+		unrelated.count(!related, opened)
+		bin := min(int(answer.Score*bins), bins-1)
+		excess[bin] += answer.Score
+		if right {
+			excess[bin]--
+		}
+	}
+	labelled := accuracy.of + unrelated.of
+	if labelled == 0 {
+		return ""
+	}
+	var out strings.Builder
+	line := func(name string, s rankShare, meaning string) {
+		fmt.Fprintf(&out, "%-17s %6s  %d of %d %s\n", name, s.percent(), s.yes, s.of, meaning)
+	}
+	line("accuracy", accuracy, "requests for a playbook have it first")
+	line("precision", precision, "requests in the enforce band are right")
+	line("coverage", coverage, "requests for a playbook reach the enforce band")
+	line("unrelated", unrelated, "requests for none reach the enforce band")
+	gap := 0.0
+	for _, e := range excess {
+		gap += math.Abs(e) / float64(labelled)
+	}
+	fmt.Fprintf(&out, "%-17s %5.1f%%  the mean gap between a score and how often such a score is right\n", "calibration error", 100*gap)
+	return out.String()
+}

@@ -1,0 +1,65 @@
+package ranker
+
+import (
+	"bytes"
+	"errors"
+	"hash/crc32"
+	"math/rand/v2"
+	"slices"
+	"testing"
+)
+
+func TestAModelSurvivesItsEncoding(t *testing.T) {
+	candidates, labelled := newCorpus(4).station(100)
+	m := train(t, append(candidates, workshop...), labelled...)
+	data := marshal(t, m)
+	read, err := Unmarshal(data)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, text := range []string{labelled[0].Text, "hire a bicycle", "a punctrue", "something else"} {
+		if got, want := scores(t, read, text), scores(t, m, text); !slices.Equal(got, want) {
+			t.Errorf("%q: got %v, want %v", text, got, want)
+		}
+	}
+	if !bytes.Equal(marshal(t, read), data) {
+		t.Error("it encodes to other bytes the second time")
+	}
+	if bytes.Contains(data, []byte("tandems")) {
+		t.Error("the model holds a text in the clear")
+	}
+}
+
+func TestUnmarshalRefusesOtherVersions(t *testing.T) {
+	data := marshal(t, train(t, workshop))
+	data[len(magic)]++
+	if _, err := Unmarshal(data); !errors.Is(err, ErrFormat) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestUnmarshalRefusesDamage(t *testing.T) {
+	const header = len(magic) + 4
+	data, dice := marshal(t, train(t, workshop)), rand.New(rand.NewPCG(1, 1))
+	for _, length := range []int{0, 3, header, header + 4, len(data) / 2, len(data) - 1} {
+		if _, err := Unmarshal(data[:length]); !errors.Is(err, errCorrupt) {
+			t.Errorf("cut to %d bytes: got %v", length, err)
+		}
+	}
+	for i := range 300 {
+		damaged, end := slices.Clone(data), len(data)-4
+		at := header + dice.IntN(end-header)
+		if i < 60 { // The counts and the names come first.
+			at = header + i
+		}
+		damaged[at] ^= 1 << dice.IntN(8)
+		if _, err := Unmarshal(damaged); !errors.Is(err, errCorrupt) {
+			t.Fatalf("a flipped bit at %d: got %v", at, err)
+		}
+		// Under a checksum that fits, a damaged model is refused or can still score.
+		order.PutUint32(damaged[end:], crc32.ChecksumIEEE(damaged[:end]))
+		if m, err := Unmarshal(damaged); err == nil && len(scores(t, m, "i want to hire a bicycle")) != len(workshop) {
+			t.Fatalf("a flipped bit at %d lost a candidate", at)
+		}
+	}
+}
