@@ -58,4 +58,5 @@ const (
 	TriggerShadowed    Code = "TriggerShadowed"
 	OrderAvoidable     Code = "OrderAvoidable"
 	ImmediateUnordered Code = "ImmediateUnordered"
+	AlikeGoals         Code = "AlikeGoals"
 )

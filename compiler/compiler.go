@@ -98,6 +98,7 @@ func (s *station) judge() {
 	for _, playbook := range s.playbooks {
 		apply(playbook, playbookRules)
 	}
+	alikeGoals(s)
 }
 
 func apply[T any](subject T, rules []func(T)) {
@@ -108,7 +109,7 @@ func apply[T any](subject T, rules []func(T)) {
 
 var stationRules = []func(*station){
 	serviceName, duplicateStationNames, upstreamURLs, transportHeaders, zeroDurations, anonymousToken,
-	callerNamespaces, emptyVolume, thresholds,
+	callerNamespaces, emptyVolume, thresholds, embeddingsURL,
 }
 
 var skillRules = []func(*skill){

@@ -28,7 +28,6 @@ func duplicateStationNames(s *station) {
 	}
 }
 
-// upstreamURLs never quotes the URL, which may hold a password.
 func upstreamURLs(s *station) {
 	for i, upstream := range s.spec.Upstreams {
 		at := s.at.entry("upstreams", i).field("mcp")
@@ -36,14 +35,23 @@ func upstreamURLs(s *station) {
 			at.refuse(Invalid, Alone, "%q does not say where it listens, so no call could reach it: write mcp.url", upstream.Name)
 			continue
 		}
-		switch address, err := url.Parse(upstream.MCP.URL); {
-		case err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Hostname() == "":
-			at.field("url").refuse(Invalid, Alone,
-				"this is not an http or https URL, so no call could reach %q: write one such as http://kitchen:8080/mcp", upstream.Name)
-		case address.User != nil:
-			at.field("url").refuse(Invalid, Alone,
-				"the URL holds credentials, which anyone who can read the Station would see: send them in headers, from a Secret")
-		}
+		checkURL(at.field("url"), upstream.MCP.URL, "http://kitchen:8080/mcp")
+	}
+}
+
+func embeddingsURL(s *station) {
+	if server := s.spec.Ranker.Embeddings; server != nil {
+		checkURL(s.at.field("ranker.embeddings.url"), server.URL, "http://embedder:8080/v1/embeddings")
+	}
+}
+
+// checkURL never quotes the URL, which may hold a password.
+func checkURL(at place, written, example string) {
+	switch address, err := url.Parse(written); {
+	case err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Hostname() == "":
+		at.refuse(Invalid, Alone, "this is not an http or https URL, so no call could reach it: write one such as %s", example)
+	case address.User != nil:
+		at.refuse(Invalid, Alone, "the URL holds credentials, which anyone who can read the Station would see: take them from a Secret")
 	}
 }
 
@@ -77,6 +85,10 @@ func zeroDurations(s *station) {
 	check(s.at.field("rooms.idleTimeout"), s.spec.Rooms.IdleTimeout, "a room would expire between two calls")
 	check(s.at.field("audit.retention"), s.spec.Audit.Retention, "the log would keep nothing")
 	check(s.at.field("calibration.settleAfter"), s.spec.Calibration.SettleAfter, "a conversation would be over after each call")
+	check(s.at.field("calibration.retention"), s.spec.Calibration.Retention, "no evidence would be kept")
+	if server := s.spec.Ranker.Embeddings; server != nil {
+		check(s.at.field("ranker.embeddings.timeout"), server.Timeout, "no request would be ranked")
+	}
 }
 
 func anonymousToken(s *station) {

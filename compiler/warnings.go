@@ -1,6 +1,21 @@
 package compiler
 
-import "slices"
+import (
+	"slices"
+
+	"convoy.dev/convoy/runtime/ranker"
+)
+
+func alikeGoals(s *station) {
+	candidates := make([]ranker.Candidate, len(s.playbooks))
+	for i, p := range s.playbooks {
+		candidates[i] = p.Candidate()
+	}
+	for _, pair := range ranker.Alike(candidates) {
+		s.playbookByName[pair[1]].at.field("goal").warn(AlikeGoals,
+			"the ranker cannot tell %q from %q, so the model could only suggest both: say in its goal, intent and examples what sets it apart", pair[1], pair[0])
+	}
+}
 
 func startOnly(p *playbook) {
 	if a := p.spec.Activation; !p.triggered && len(a.Events) == 0 && a.When == "" && a.Intent == "" {

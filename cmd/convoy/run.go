@@ -1,7 +1,6 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"crypto/rand"
 	"errors"
@@ -38,7 +37,6 @@ var localToken = v1alpha1.SecretKeyRef{Name: "$" + callerTokenVariable}
 type localGateway struct {
 	options   server.Options
 	files     *files
-	stdin     []byte
 	upstreams []string
 	// token is that of the caller named local.
 	token string
@@ -66,15 +64,10 @@ token is ` + callerTokenVariable + `. Each is made and printed if it is not set.
 	return cmd
 }
 
-func (g *localGateway) run(cmd *cobra.Command) (err error) {
+func (g *localGateway) run(cmd *cobra.Command) error {
 	g.out = cmd.ErrOrStderr()
-	if slices.Contains(*g.files, "-") {
-		if g.stdin, err = io.ReadAll(cmd.InOrStdin()); err != nil {
-			return err
-		}
-	}
 	watch := newWatch(*g.files)
-	revision, err := g.load()
+	revision, err := g.load(cmd)
 	if err != nil {
 		return err
 	}
@@ -90,7 +83,7 @@ func (g *localGateway) run(cmd *cobra.Command) (err error) {
 	fmt.Fprintf(g.out, "Station %s is at http://%s/mcp, and its admin port at http://%s\n", g.options.Name, gateway.Addr(), gateway.AdminAddr())
 
 	go watch.run(cmd.Context(), func() (apply func()) {
-		next, err := g.load()
+		next, err := g.load(cmd)
 		if err == nil && (next.Plan.Name != g.options.Name || next.Plan.Namespace != g.options.Namespace) {
 			err = errors.New("the Station has another name or namespace, and so other rooms: restart to serve it")
 		}
@@ -116,12 +109,8 @@ func (g *localGateway) tokenFrom(variable string) string {
 	return token
 }
 
-func (g *localGateway) load() (server.Revision, error) {
-	set, err := manifest.Load(*g.files, bytes.NewReader(g.stdin))
-	if err != nil {
-		return server.Revision{}, err
-	}
-	station, err := set.Station()
+func (g *localGateway) load(cmd *cobra.Command) (server.Revision, error) {
+	station, err := g.files.station(cmd)
 	if err != nil {
 		return server.Revision{}, err
 	}

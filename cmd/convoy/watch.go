@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"os"
+	"slices"
 	"time"
 
 	"convoy.dev/convoy/manifest"
@@ -22,6 +24,9 @@ func newWatch(paths []string) *watch {
 // run calls load at each change, and acts on it only if the files stood still before and during it:
 // half of a save could be a valid station that lacks a playbook.
 func (w *watch) run(ctx context.Context, load func() (apply func())) {
+	if slices.ContainsFunc(w.paths, isPipe) {
+		return
+	}
 	for last := w.served; ; {
 		select {
 		case <-ctx.Done():
@@ -37,4 +42,10 @@ func (w *watch) run(ctx context.Context, load func() (apply func())) {
 		}
 		last = now
 	}
+}
+
+// isPipe reports whether a path can be read only once. A reload would find it empty.
+func isPipe(path string) bool {
+	info, err := os.Stat(path)
+	return path == "-" || err == nil && !info.IsDir() && !info.Mode().IsRegular()
 }

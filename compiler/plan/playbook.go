@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/runtime/ranker"
 )
 
 // Playbook is a procedure.
@@ -29,6 +30,15 @@ func (p *Playbook) OpensByWhen() bool { return p.When != nil && p.Intent == "" }
 
 // OpensByModel reports whether the model may open the playbook: that must never lift a rule.
 func (p *Playbook) OpensByModel() bool { return p.Intent != "" && !p.ShadowsTrigger }
+
+// Candidate describes the playbook to the ranker.
+func (p *Playbook) Candidate() ranker.Candidate {
+	candidate := ranker.Candidate{Name: p.Name, Descriptions: []string{p.Goal}, Examples: p.Examples}
+	if p.Intent != "" {
+		candidate.Descriptions = append(candidate.Descriptions, p.Intent)
+	}
+	return candidate
+}
 
 // Task returns the task of that name, or nil.
 func (p *Playbook) Task(name string) *Task {

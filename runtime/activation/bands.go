@@ -42,6 +42,7 @@ type Candidate struct {
 type Guidance struct {
 	Band       calibration.Mode `json:"band"`
 	Opened     string           `json:"opened,omitempty"`
+	Question   string           `json:"question,omitempty"`
 	Candidates []Candidate      `json:"candidates"`
 }
 

@@ -51,7 +51,7 @@ func (a Asker) CheckExclusive(skill *plan.Skill, open *plan.Playbook) *refusal.R
 	if eligible := a.Eligible(skill.ExclusiveTo); len(eligible) > 0 {
 		return refusal.ExclusiveSkill.With(skill.Tool, alternatives(eligible))
 	}
-	return refusal.NotAllowed.With(skill.Tool)
+	return refusal.NotAllowed.With()
 }
 
 // Names lists the playbooks' names.

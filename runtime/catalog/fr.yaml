@@ -1,5 +1,6 @@
 # Joins
 Or: "{{.First}} ou {{.Last}}"
+Quoted: "« {{.Text}} »"
 
 # Refusals of any call
 RoomMissing: "cette requête ne nomme aucune conversation — l'hôte de l'agent doit envoyer l'en-tête Convoy-Room ou _meta[\"convoy.dev/room\"], ou la station doit définir rooms.fallback: caller"
@@ -7,7 +8,7 @@ RoomMalformed: "un identifiant de room est un texte imprimable d'au plus {{.Limi
 RoomBusy: "un autre appel est encore en cours dans cette conversation — réessayez dans un moment"
 StateUnreadable: "l'ordre de ce parcours ne peut pas être vérifié pour l'instant — réessayez dans un moment"
 SubmitInterrupted: "l'envoi a été interrompu, et des appels sont peut-être partis — appelez get_selection dans un moment pour savoir lesquels"
-NotAllowed: "vous ne pouvez pas utiliser {{.Tool}}"
+NotAllowed: "vous ne pouvez pas utiliser cet outil"
 Withdrawn: "{{.Tool}} n'est plus en service"
 InvalidArguments: "les arguments de {{.Tool}} ne sont pas valides : {{.Cause}}"
 KeyReused: "cette clé d'idempotence a déjà servi pour un autre appel dans cette conversation"
@@ -70,6 +71,9 @@ SayResult: "Résultat : {{.Result}}"
 SayAdded: "{{.Line}} ajoutée. Rien ne part avant que la sélection soit soumise."
 SayOffers: "Offres :"
 SayCandidates: "Candidats :"
+SayAsk: "Dans le doute, demandez à la personne : {{.Question}}"
+AskWhether: "Est-ce bien ce que vous voulez : {{.Goal}} ?"
+AskWhich: "Que voulez-vous : {{.Goals}} ?"
 SaySubmitted: "Soumis."
 SayPartial: "Soumis en partie seulement."
 SayCompleted: "Le parcours {{.Playbook}} est terminé."

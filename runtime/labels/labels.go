@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"regexp"
 	"strings"
 	"unicode/utf8"
 
@@ -17,6 +18,9 @@ import (
 
 // maxFaults keeps the report on a file that is wrong throughout short enough to read.
 const maxFaults = 20
+
+// lineEnd is Windows's, or that of Excel's CSV for Macintosh.
+var lineEnd = regexp.MustCompile(`\r\n?`)
 
 // Row is one request.
 type Row struct {
@@ -76,6 +80,7 @@ func (f Fields) Read(file io.Reader) ([]Row, error) {
 	if err != nil {
 		return nil, err
 	}
+	content = lineEnd.ReplaceAll(content, []byte{'\n'})
 	var faults Faults
 	number := 0
 	for line := range bytes.Lines(content) {

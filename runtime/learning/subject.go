@@ -18,10 +18,7 @@ import (
 func Playbooks(p *plan.Plan) []ranker.Candidate {
 	candidates := make([]ranker.Candidate, len(p.Playbooks))
 	for i, playbook := range p.Playbooks {
-		candidates[i] = ranker.Candidate{Name: playbook.Name, Descriptions: []string{playbook.Goal}, Examples: playbook.Examples}
-		if playbook.Intent != "" {
-			candidates[i].Descriptions = append(candidates[i].Descriptions, playbook.Intent)
-		}
+		candidates[i] = playbook.Candidate()
 	}
 	return candidates
 }

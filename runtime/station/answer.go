@@ -47,6 +47,7 @@ var (
 	sayAdded      = catalog.Define("SayAdded", "Line")
 	sayOffers     = catalog.Define("SayOffers")
 	sayCandidates = catalog.Define("SayCandidates")
+	sayAsk        = catalog.Define("SayAsk", "Question")
 	saySubmitted  = catalog.Define("SaySubmitted")
 	sayPartial    = catalog.Define("SayPartial")
 	sayCompleted  = catalog.Define("SayCompleted", "Playbook")
@@ -140,6 +141,9 @@ func (n *narration) choices() {
 				score = fmt.Sprintf("(%.2f)", candidate.Score)
 			}
 			n.list(candidate.Type, candidate.Name+":", candidate.Description, score)
+		}
+		if n.Guidance.Question != "" {
+			n.say(sayAsk.With(n.Guidance.Question))
 		}
 	}
 }

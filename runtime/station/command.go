@@ -205,6 +205,9 @@ func (c *command) finish() Answer {
 	if refused := c.answer.Refusal; refused != nil && refused.entry != nil {
 		refused.ID = refused.entry.ID
 	}
+	if guidance := c.answer.Guidance; guidance != nil {
+		guidance.Ask(c.Plan)
+	}
 	blockers := c.Blockers()
 	if c.blocker != nil {
 		blockers = append(blockers, c.blocker)
@@ -226,7 +229,7 @@ func (c *command) completed() string {
 
 // needsNoRoom reports whether a skill is a read that can be served while the store is down.
 func needsNoRoom(p *plan.Plan, skill *plan.Skill) bool {
-	if skill.IsWrite() || len(skill.DependsOn)+len(skill.Guards)+len(skill.Lookups)+len(skill.Remember) > 0 {
+	if skill.IsWrite() || len(skill.DependsOn)+len(skill.Guards)+len(skill.Lookups)+len(skill.Remember)+len(skill.Playbooks) > 0 {
 		return false
 	}
 	reads := skill.Invoke.Args.Reads()

@@ -140,10 +140,10 @@ func writeText(request string, skill *plan.Skill, args map[string]any) string {
 	return clip(strings.TrimSpace(strings.Join(parts, "\n")), MaxRequestBytes)
 }
 
-// openByEvent opens the playbook of the oldest event that waits in a free room. With a skill, only
-// playbooks with a task for it take part. An event that opens nothing for this caller is used up.
+// openByEvent opens the playbook of the oldest event that waits in a room with no journey. With a
+// skill, only playbooks with a task for it take part. An event that opens nothing is used up.
 func (c *command) openByEvent(ctx context.Context, skill *plan.Skill) {
-	if len(c.Plan.PlaybooksByEvent) == 0 || c.Room.Submit != nil || !c.Free() {
+	if len(c.Plan.PlaybooksByEvent) == 0 || c.Room.Submit != nil || c.Room.Journey != nil {
 		return
 	}
 	events, err := c.station.Store.WaitingEvents(ctx, c.key)
@@ -166,7 +166,8 @@ func (c *command) openByEvent(ctx context.Context, skill *plan.Skill) {
 	}
 }
 
-func (c *command) startPlaybook(context.Context) *refusal.Refusal {
+func (c *command) startPlaybook(ctx context.Context) *refusal.Refusal {
+	c.openByEvent(ctx, nil) // Or starting another playbook first would be a way round the event's.
 	return c.Start(c.args["playbook"].(string), c.args["replace"] == true)
 }
 

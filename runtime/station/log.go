@@ -64,6 +64,9 @@ func (c *command) logRefusal(refused *refusal.Refusal) *store.Entry {
 	if refused.Cause != nil {
 		entry.Error = refused.Cause.Error()
 	}
+	if c.args == nil { // Refused before its arguments were read.
+		return c.log(entry, nil)
+	}
 	return c.log(entry, c.args)
 }
 

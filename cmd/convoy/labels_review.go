@@ -1,0 +1,134 @@
+package main
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"os"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/term"
+
+	"convoy.dev/convoy/runtime/admin"
+	"convoy.dev/convoy/runtime/admin/status"
+	"convoy.dev/convoy/runtime/learning"
+)
+
+var whyLabel = map[string]string{
+	learning.CountsAsWrong:    "counts as wrong until it has a label",
+	learning.WouldBeEvidence:  "becomes evidence once you label it",
+	learning.PlaybookUnproved: "its playbook has too few right decisions to be opened",
+}
+
+// review walks an admin through the decisions that wait for a label.
+type review struct {
+	cmd  *cobra.Command
+	port *adminPort
+	keys *bufio.Reader
+	out  io.Writer
+}
+
+func newReviewCommand(port *adminPort) *cobra.Command {
+	var limit int
+	cmd := &cobra.Command{
+		Use:   "review",
+		Short: "Label the decisions that hold promotion back, most useful first, one key each",
+		Args:  cobra.NoArgs,
+		RunE: port.connected(func(cmd *cobra.Command, _ []string) error {
+			var report status.Report
+			var queue []learning.Pending
+			if err := port.get(cmd.Context(), status.Path, nil, &report); err != nil {
+				return err
+			}
+			if err := port.get(cmd.Context(), "/admin/decisions", url.Values{"limit": {strconv.Itoa(limit)}}, &queue); err != nil {
+				return err
+			}
+			r := review{cmd, port, bufio.NewReader(cmd.InOrStdin()), cmd.OutOrStdout()}
+			fmt.Fprintf(r.out, "The station is in %s: %s.\n", report.Mode, report.Message)
+			return r.walk(queue)
+		}),
+	}
+	cmd.Flags().IntVar(&limit, "limit", 100, "how many decisions to go through")
+	return cmd
+}
+
+func (r review) walk(queue []learning.Pending) error {
+	if len(queue) == 0 {
+		fmt.Fprintln(r.out, "No decision waits for a label.")
+		return nil
+	}
+	labelled := map[int]bool{}
+	defer func() { fmt.Fprintf(r.out, "\nLabelled %d of %d.\n", len(labelled), len(queue)) }()
+	for i := 0; i < len(queue); {
+		pending := queue[i]
+		r.show(pending, i+1, len(queue))
+		key, err := r.key()
+		var label string
+		switch guess := int(key - '1'); {
+		case errors.Is(err, io.EOF) || key == 'q' || key == ctrlC || key == ctrlD:
+			return nil
+		case err != nil:
+			return err
+		case key == 's':
+			i++
+			continue
+		case key == 'b':
+			i = max(0, i-1)
+			continue
+		case key == 'n':
+		case key == 'o':
+			fmt.Fprint(r.out, "Playbook: ")
+			typed, _ := r.keys.ReadString('\n') // The next key finds the same error.
+			if label = strings.TrimSpace(typed); label == "" {
+				continue
+			}
+		case guess >= 0 && guess < len(pending.Guesses):
+			label = pending.Guesses[guess].Playbook
+		default:
+			continue
+		}
+		if err := r.port.post(r.cmd.Context(), "/admin/decisions/label", admin.Labelling{ID: pending.ID, Door: pending.Door, Label: &label}); err != nil {
+			if key != 'o' {
+				return err
+			}
+			fmt.Fprintln(r.out, err)
+			continue
+		}
+		labelled[i] = true
+		i++
+	}
+	return nil
+}
+
+// show quotes what others wrote, so that it cannot drive the terminal.
+func (r review) show(pending learning.Pending, number, total int) {
+	fmt.Fprintf(r.out, "\n%d of %d, at %s: %s\n  %s\n", number, total, pending.Door, whyLabel[pending.Why], strconv.QuoteToGraphic(pending.Text))
+	for i, guess := range pending.Guesses {
+		fmt.Fprintf(r.out, "  [%d] %s (%.2f) %s\n", i+1, guess.Playbook, guess.Score, strconv.QuoteToGraphic(guess.Goal))
+	}
+	fmt.Fprintln(r.out, "  [n]one  [o]ther  [s]kip  [b]ack  [q]uit")
+}
+
+const ctrlC, ctrlD = 3, 4
+
+func (r review) key() (rune, error) {
+	if input, isFile := r.cmd.InOrStdin().(*os.File); isFile && term.IsTerminal(int(input.Fd())) {
+		cooked, err := term.MakeRaw(int(input.Fd()))
+		if err != nil {
+			return 0, err
+		}
+		defer term.Restore(int(input.Fd()), cooked) //nolint:errcheck // Nothing else could mend the terminal.
+		// What is left of an arrow or a function key must not be taken for a label.
+		defer func() { _, _ = r.keys.Discard(r.keys.Buffered()) }()
+	}
+	for {
+		if key, _, err := r.keys.ReadRune(); err != nil || !unicode.IsSpace(key) {
+			return unicode.ToLower(key), err
+		}
+	}
+}

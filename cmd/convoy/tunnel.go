@@ -1,0 +1,107 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/labels"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/rest"
+	"k8s.io/client-go/tools/clientcmd"
+	"k8s.io/client-go/tools/portforward"
+	"k8s.io/client-go/transport/spdy"
+	"k8s.io/streaming/pkg/httpstream"
+)
+
+// tunnel forwards a local port to a station's pod until ctx ends, and reads its admin token. The API
+// server's own proxy would drop that token, and the NetworkPolicy would keep it out.
+func (p *adminPort) tunnel(ctx context.Context) error {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = p.kubeconfig
+	kubeconfig := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &p.overrides)
+	cluster, err := kubeconfig.ClientConfig()
+	if err != nil {
+		return err
+	}
+	namespace, _, err := kubeconfig.Namespace()
+	if err != nil {
+		return err
+	}
+	api, err := corev1client.NewForConfig(cluster)
+	if err != nil {
+		return err
+	}
+	pod, err := readyPod(ctx, api, namespace, p.station)
+	if err != nil {
+		return err
+	}
+	if p.token == "" {
+		secret, err := api.Secrets(namespace).Get(ctx, p.station+"-admin", metav1.GetOptions{})
+		if err != nil {
+			return err
+		}
+		p.token = strings.TrimSpace(string(secret.Data["token"]))
+	}
+	port, err := forward(ctx, cluster, api.RESTClient().Post().Namespace(namespace).Resource("pods").Name(pod).SubResource("portforward"))
+	p.url = fmt.Sprintf("http://127.0.0.1:%d", port)
+	return err
+}
+
+func readyPod(ctx context.Context, api corev1client.CoreV1Interface, namespace, station string) (string, error) {
+	service, err := api.Services(namespace).Get(ctx, station, metav1.GetOptions{})
+	if err != nil {
+		return "", err
+	}
+	if service.Spec.Selector["convoy.dev/station"] != station {
+		return "", errors.New("the Service of that name is not a station's")
+	}
+	pods, err := api.Pods(namespace).List(ctx, metav1.ListOptions{LabelSelector: labels.FormatLabels(service.Spec.Selector)})
+	if err != nil {
+		return "", err
+	}
+	isReady := func(c corev1.PodCondition) bool { return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue }
+	for _, pod := range pods.Items {
+		if pod.DeletionTimestamp == nil && slices.ContainsFunc(pod.Status.Conditions, isReady) {
+			return pod.Name, nil
+		}
+	}
+	return "", errors.New("it has no ready pod")
+}
+
+// forward speaks WebSocket where the way to the cluster allows, else SPDY, as kubectl does.
+func forward(ctx context.Context, cluster *rest.Config, pod *rest.Request) (uint16, error) {
+	transport, upgrader, err := spdy.RoundTripperFor(cluster)
+	if err != nil {
+		return 0, err
+	}
+	websocket, err := portforward.NewSPDYOverWebsocketDialerForStreaming(pod.URL(), cluster)
+	if err != nil {
+		return 0, err
+	}
+	dialer := portforward.NewFallbackDialerForStreaming(websocket,
+		spdy.NewDialerForStreaming(upgrader, &http.Client{Transport: transport}, http.MethodPost, pod.URL()),
+		func(err error) bool { return httpstream.IsUpgradeFailure(err) || httpstream.IsHTTPSProxyError(err) })
+	ready, failed := make(chan struct{}), make(chan error, 1)
+	forwarder, err := portforward.NewOnAddressesForStreamingWithContext(ctx, dialer, []string{"127.0.0.1"}, []string{"0:8081"}, ready, io.Discard, io.Discard)
+	if err != nil {
+		return 0, err
+	}
+	go func() { failed <- forwarder.ForwardPorts() }()
+	select {
+	case err := <-failed:
+		return 0, errors.Join(err, ctx.Err())
+	case <-ready:
+	}
+	ports, err := forwarder.GetPorts()
+	if err != nil {
+		return 0, err
+	}
+	return ports[0].Local, nil
+}
