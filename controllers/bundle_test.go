@@ -60,6 +60,7 @@ var _ = Describe("a station that has never compiled", func() {
 		Expect(skill.Status.Conditions).NotTo(ContainElement(HaveField("Type", "Stalled")))
 		given(station)
 		Eventually(current(skill)).Should(have("Accepted", "True", "Compiled"))
+		Consistently(events).Should(BeEmpty())
 	})
 
 	It("serves nothing, and runs no pod", func() {

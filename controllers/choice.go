@@ -57,6 +57,7 @@ func withdrawn(lastGood *bundle.Bundle, in compiler.Input) *bundle.Bundle {
 	held := *lastGood
 	held.Station.Spec.Auth = in.Station.Spec.Auth
 	held.Station.Spec.Guidance.MaxMode = string(calibration.Lower(ceilingOf(&lastGood.Station), ceilingOf(in.Station)))
+	held.Station.Spec.Calibration.Promotion = stricter(lastGood.Station.Spec.Calibration.Promotion, in.Station.Spec.Calibration.Promotion)
 
 	offered := map[string]bool{}
 	for _, skill := range in.Skills {
@@ -75,6 +76,14 @@ func closed(lastGood *bundle.Bundle, in compiler.Input) *bundle.Bundle {
 	held := withdrawn(lastGood, compiler.Input{Station: in.Station})
 	held.Station.Spec.Auth = lastGood.Station.Spec.Auth
 	return held
+}
+
+// stricter returns the promotion that waits for more.
+func stricter(a, b string) string {
+	if calibration.Promotion(a) == calibration.Unchecked || calibration.Promotion(b) == calibration.Approved {
+		return b
+	}
+	return a
 }
 
 func ceilingOf(station *v1alpha1.Station) calibration.Mode {

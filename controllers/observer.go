@@ -37,6 +37,7 @@ const (
 	maxHeaderBytes = 16 << 10
 	maxUpstreams   = 64
 	maxMissing     = 4096
+	maxFault       = 300
 )
 
 // answer is a gateway's report, or why there is none. It is empty until the gateway has been asked.
@@ -200,6 +201,7 @@ func readReport(body io.Reader) (*status.Report, error) {
 	}
 	report := &status.Report{
 		Revision:     sent.Revision,
+		Model:        status.Model{Pending: sent.Model.Pending, Fault: fmt.Sprintf("%.*s", maxFault, sent.Model.Fault)},
 		Upstreams:    slices.Clone(sent.Upstreams[:min(len(sent.Upstreams), maxUpstreams)]),
 		MissingTools: slices.Clone(sent.MissingTools[:min(len(sent.MissingTools), maxMissing)]),
 	}

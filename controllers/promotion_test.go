@@ -3,12 +3,14 @@ package controllers_test
 import (
 	"fmt"
 	"net/http"
+	"strings"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/types"
 	authenticationv1 "k8s.io/api/authentication/v1"
 
+	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/runtime/admin/status"
 	"convoy.dev/convoy/runtime/calibration"
 	"convoy.dev/convoy/test/testenv"
@@ -84,6 +86,45 @@ var _ = Describe("the mode in force", func() {
 		g.with(func() { g.token = "" })
 		Eventually(func() (asked bool) { g.with(func() { asked = g.token != "" }); return asked }).Should(BeTrue())
 		Consistently(current(station)).Should(beIn("observe"))
+	})
+
+	It("stays while a restarted gateway weighs its evidence, and falls if that fails", func() {
+		g := promoted()
+		g.with(func() { g.report.Doors, g.report.Model.Pending = nil, true })
+		edit(playbook, func() { playbook.Spec.Goal = "the order is refunded" })
+		Eventually(current(playbook)).Should(beServed())
+		Expect(current(station)()).To(And(beIn("enforce"), have("Calibrated", "True", "Proven")))
+
+		g.with(func() { g.report.Model.Fault = strings.Repeat("é", 5000) })
+		Eventually(current(station)).Should(And(beIn("observe"), have("Calibrated", "False", "TooFewRooms", "training failed: é")))
+		Eventually(events).Should(ContainElement(HavePrefix("Warning Demoted")))
+	})
+
+	It("also waits for the annotation under promotion: approved, and falls without it", func() {
+		station.Spec.Calibration.Promotion = "approved"
+		g := serving()
+		g.counts(200, 150, 1, 0)
+		Eventually(current(station)).Should(have("Calibrated", "True", "Proven"))
+		Expect(station).To(And(beIn("observe"), HaveField("Status.Guidance.Reason", "AwaitingApproval")))
+
+		edit(station, func() { station.Annotations = map[string]string{v1alpha1.ApproveAnnotation: "enforce"} })
+		Eventually(g.mode).Should(Equal(calibration.Enforce))
+		g.stop()
+		Eventually(current(station)).Should(And(have("RuntimeAvailable", "False", "PodNotReady"), beIn("enforce")))
+		edit(station, func() { station.Annotations = nil })
+		Eventually(stored).Should(HaveField("Mode", calibration.Observe))
+	})
+
+	It("needs no evidence under promotion: unchecked, says so, and ends with it even on a broken station", func() {
+		station.Spec.Calibration.Promotion = "unchecked"
+		g := serving()
+		Eventually(current(station)).Should(And(beIn("enforce"), HaveField("Status.Guidance.Message", HavePrefix("nothing was proved"))))
+
+		edit(playbook, func() { playbook.Spec.Tasks[0].Skill = "print" })
+		Eventually(current(playbook)).Should(have("Accepted", "False", "UnknownSkill"))
+		edit(station, func() { station.Spec.Calibration.Promotion = "automatic" })
+		Eventually(current(station)).Should(beIn("observe"))
+		Eventually(g.mode).Should(Equal(calibration.Observe))
 	})
 
 	DescribeTable("does not rise on an unusable answer", func(code int, body, want string) {

@@ -45,6 +45,9 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if apierrors.IsConflict(err) {
 		return retryIfStale(err)
 	}
+	if apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
+		return reconcile.Result{}, nil // The Station is about to go too.
+	}
 	if err != nil {
 		s.runtime = applyFailure(err)
 	}

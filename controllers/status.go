@@ -73,7 +73,7 @@ func (s statuses) ofStation(station *v1alpha1.Station) v1alpha1.StationStatus {
 	}
 	next.URL = fmt.Sprintf("http://%s.%s.svc:%d/mcp", station.Name, station.Namespace, mcpPort)
 	if s.promotion != nil {
-		next.Guidance.MaxMode = string(s.promotion.Mode)
+		next.Guidance.MaxMode, next.Guidance.Reason, next.Guidance.Message = string(s.promotion.Mode), s.promotion.Reason, s.promotion.Message
 		next.Revision, next.Skills, next.Playbooks = s.revision, count(s.bundle.Skills), count(s.bundle.Playbooks)
 	} else if next.Guidance.MaxMode == "" {
 		next.Guidance.MaxMode = string(calibration.Observe)
@@ -83,7 +83,7 @@ func (s statuses) ofStation(station *v1alpha1.Station) v1alpha1.StationStatus {
 }
 
 func (s statuses) calibrate(next *v1alpha1.StationStatus) {
-	if s.report == nil {
+	if s.promotion == nil || s.promotion.conditions == nil {
 		for _, name := range []string{calibration.EvidenceSufficient, calibration.PrecisionProven, calibration.Stable, calibration.Calibrated} {
 			// One about an older generation stays as it is, since the mode still rests on it.
 			if meta.FindStatusCondition(next.Conditions, name) == nil {

@@ -3,6 +3,8 @@ package controllers
 import (
 	"context"
 	"errors"
+	"fmt"
+	"strings"
 
 	corev1 "k8s.io/api/core/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
@@ -15,8 +17,10 @@ import (
 	"convoy.dev/convoy/runtime/calibration"
 )
 
-// longestNote is in characters, which keeps an Event's note under its limit of 1,024 bytes.
-const longestNote = 255
+// longestNote is the API server's limit on an Event's note, in bytes.
+const longestNote = 1024
+
+func note(text string) string { return strings.ToValidUTF8(text[:min(len(text), longestNote)], "") }
 
 // writeStatuses writes each status that has changed, and then the Events that tell of it.
 func (r *reconciler) writeStatuses(ctx context.Context, in compiler.Input, s state) error {
@@ -56,7 +60,7 @@ func writeStatus[S any](ctx context.Context, r *reconciler, object client.Object
 	for _, condition := range observed.Conditions {
 		was := meta.FindStatusCondition(before, condition.Type)
 		if needsAttention(condition) && (was == nil || was.Reason != condition.Reason) {
-			r.events.Eventf(object, nil, corev1.EventTypeWarning, condition.Reason, "Reconcile", "%.*s", longestNote, condition.Message)
+			r.events.Eventf(object, nil, corev1.EventTypeWarning, condition.Reason, "Reconcile", "%s", note(condition.Message))
 		}
 	}
 	return true, nil
@@ -66,7 +70,8 @@ func writeStatus[S any](ctx context.Context, r *reconciler, object client.Object
 func needsAttention(condition metav1.Condition) bool {
 	switch condition.Type {
 	case v1alpha1.ConditionAccepted, v1alpha1.ConditionToolsResolved, calibration.Stable:
-		return condition.Status == metav1.ConditionFalse
+		// A Station is also absent in mid-apply, and while its namespace is emptied.
+		return condition.Status == metav1.ConditionFalse && condition.Reason != string(compiler.UnknownStation)
 	case v1alpha1.ConditionRuntimeAvailable:
 		return condition.Reason == v1alpha1.ReasonNameTaken || condition.Reason == v1alpha1.ReasonApplyFailed
 	default:
@@ -84,9 +89,9 @@ func (r *reconciler) announceMode(station *v1alpha1.Station, was calibration.Mod
 	eventType, reason := corev1.EventTypeNormal, "Promoted"
 	if was.AtLeast(now.Mode) {
 		reason = "Demoted"
-		if now.Reason != calibration.ReasonCeiling {
+		if now.Mode == calibration.Observe && now.Reason != calibration.ReasonCeiling {
 			eventType = corev1.EventTypeWarning
 		}
 	}
-	r.events.Eventf(station, nil, eventType, reason, "SetMode", "from %s to %s: %s", was, now.Mode, now.Message)
+	r.events.Eventf(station, nil, eventType, reason, "SetMode", "%s", note(fmt.Sprintf("from %s to %s: %s", was, now.Mode, now.Message)))
 }

@@ -81,7 +81,7 @@ var _ = Describe("a fault that depends on other objects", func() {
 		It("is laid on the newcomer when two objects clash", func() {
 			twin := Skill(ns, "a-twin")
 			twin.Spec.ToolName = "refund"
-			Expect(admin.Create(ctx, twin)).To(beDenied("DuplicateName"))
+			Eventually(func() error { return admin.Create(ctx, twin.DeepCopy(), client.DryRunAll) }).Should(beDenied("DuplicateName"))
 		})
 
 		It("is denied when the bundle would pass its limit", func() {

@@ -38,7 +38,9 @@ var _ = Describe("a tenant who may read one Secret", func() {
 	It("may name no other, whatever the field manager", func() {
 		station := sending("database")
 		station.Spec.Auth.Tokens = []v1alpha1.Token{Token("own"), Token("kiosk")}
+		station.Spec.Ranker.Embeddings = &v1alpha1.Embeddings{URL: "http://vectors.invalid", Model: "small", SecretKeyRef: new(Token("vectors").SecretKeyRef)}
 		Expect(tenant.Create(ctx, station, client.FieldOwner("helm"))).To(And(
+			beDenied("SecretForbidden at spec.ranker.embeddings.secretKeyRef"),
 			beDenied("SecretForbidden at spec.upstreams[0].headers[0].secretKeyRef", "SecretForbidden at spec.auth.tokens[1].secretKeyRef"),
 			Not(MatchError(ContainSubstring("tokens[0]")))))
 	})

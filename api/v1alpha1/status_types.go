@@ -46,10 +46,20 @@ type StationStatus struct {
 // GuidanceStatus is the mode in force, and the evidence for it.
 type GuidanceStatus struct {
 	// maxMode is the mode in force. It is observe until the station is Calibrated, and then
-	// spec.guidance.maxMode. It never rises while the gateway does not answer.
+	// spec.guidance.maxMode, unless spec.calibration.promotion says otherwise. It never rises while
+	// the gateway does not answer.
 	// +kubebuilder:validation:Enum=observe;suggest;enforce
 	// +optional
 	MaxMode string `json:"maxMode,omitempty"`
+
+	// reason says why the mode is what it is: that of the Calibrated condition, or Ceiling,
+	// AwaitingApproval, Unchecked or NotObserved.
+	// +optional
+	Reason string `json:"reason,omitempty"`
+
+	// message says the same in a sentence, with what to do next.
+	// +optional
+	Message string `json:"message,omitempty"`
 
 	// doors has the evidence at each place where the model may open a playbook.
 	// +listType=map

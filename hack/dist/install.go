@@ -13,7 +13,9 @@ import (
 const defaultImage = "localhost/convoy:dev"
 
 func writeInstall(file, kustomization, image string) error {
-	objects, err := krusty.MakeKustomizer(krusty.MakeDefaultOptions()).Run(filesys.MakeFsOnDisk(), kustomization)
+	options := krusty.MakeDefaultOptions()
+	options.Reorder = krusty.ReorderOptionUnspecified // The kustomization sets its own order.
+	objects, err := krusty.MakeKustomizer(options).Run(filesys.MakeFsOnDisk(), kustomization)
 	if err != nil {
 		return fmt.Errorf("rendering %s: %w", kustomization, err)
 	}

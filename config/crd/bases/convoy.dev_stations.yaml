@@ -733,11 +733,21 @@ spec:
                   maxMode:
                     description: |-
                       maxMode is the mode in force. It is observe until the station is Calibrated, and then
-                      spec.guidance.maxMode. It never rises while the gateway does not answer.
+                      spec.guidance.maxMode, unless spec.calibration.promotion says otherwise. It never rises while
+                      the gateway does not answer.
                     enum:
                     - observe
                     - suggest
                     - enforce
+                    type: string
+                  message:
+                    description: message says the same in a sentence, with what to
+                      do next.
+                    type: string
+                  reason:
+                    description: |-
+                      reason says why the mode is what it is: that of the Calibrated condition, or Ceiling,
+                      AwaitingApproval, Unchecked or NotObserved.
                     type: string
                 type: object
               observedGeneration:
