@@ -205,7 +205,7 @@ func (s *shop) swap(status string) func(itemSwap) (any, error) {
 			if err := s.settle(o, in.Method, due); err != nil {
 				return err
 			}
-			o.Status, o.Request, o.Items = status, in, append(kept, added...)
+			o.Status, o.Request, o.Items = status, in, slices.Concat(kept, added)
 			return nil
 		})
 	}
