@@ -77,16 +77,26 @@ func (c correction) loss(trials []trial) float64 {
 	return loss
 }
 
+// boldest bounds a station's correction. With hardly any label of "none", it has not
+// shown that unrelated text is rare, only that nobody labels it. So a small station may
+// not raise its high scores; a larger one leaves less unserved, and may in proportion.
+func boldest(candidates, noneLabels int) correction {
+	const small, enoughNoneLabels = 8, 10
+	if noneLabels >= enoughNoneLabels {
+		return correction{math.Inf(1), math.Inf(1)}
+	}
+	room := math.Log(max(1, float64(candidates)/small))
+	return correction{Scale: 1 + room/8, Shift: room}
+}
+
 // fitCorrection searches by compass, as the loss is convex and has two variables.
-// A station with hardly any label of "none" has not shown that unrelated text is
-// rare, only that nobody labels it, so its correction may not raise high scores.
-func fitCorrection(trials []trial, seenNone bool) correction {
+func fitCorrection(trials []trial, most correction) correction {
 	best, lowest := uncorrected, uncorrected.loss(trials)
 	for step := 0.25; step > 0.01; {
 		moved := false
 		for _, move := range []correction{{step, 0}, {-step, 0}, {0, 2 * step}, {0, -2 * step}} {
 			next := correction{best.Scale + move.Scale, best.Shift + move.Shift}
-			if next.Scale <= 0 || !seenNone && (next.Scale > 1 || next.Shift > 0) {
+			if next.Scale <= 0 || next.Scale > most.Scale || next.Shift > most.Shift {
 				continue
 			}
 			if loss := next.loss(trials); loss < lowest {

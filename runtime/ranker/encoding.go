@@ -11,7 +11,7 @@ import (
 
 // FormatVersion changes with the layout below, and with the meaning of any
 // feature or signal: stored weights are worthless under other features.
-const FormatVersion = 1
+const FormatVersion = 2
 
 const magic = "convoy-ranker\n"
 
@@ -72,10 +72,12 @@ func (m *Model) layout(c *codec) {
 	c.value(&m.correction)
 	c.value(&m.memory.space.unseen)
 	y := &m.memory
-	for _, values := range []*[]uint32{
-		&y.space.hashes, &y.owners, &y.linear.starts, &y.linear.vectors, &y.neighbours.starts, &y.neighbours.vectors,
-	} {
-		list(c, values)
+	list(c, &y.space.hashes)
+	list(c, &y.owners)
+	list(c, &y.described)
+	for _, x := range []*index{&y.linear, &y.neighbours, &y.holders, &y.descriptions} {
+		list(c, &x.starts)
+		list(c, &x.vectors)
 	}
 	for _, values := range y.floats() {
 		list(c, values)
@@ -84,7 +86,8 @@ func (m *Model) layout(c *codec) {
 
 func (m *memory) floats() []*[]float32 {
 	return []*[]float32{
-		&m.space.weights, &m.space.centre, &m.linear.values, &m.neighbours.values, &m.described, &m.sizes, &m.cohesions, &m.lengths,
+		&m.space.weights, &m.space.centre, &m.sizes, &m.cohesions, &m.lengths,
+		&m.linear.values, &m.neighbours.values, &m.holders.values, &m.descriptions.values,
 	}
 }
 
@@ -123,9 +126,10 @@ func Unmarshal(data []byte) (*Model, error) {
 func (m *Model) consistent() bool {
 	y, classes := &m.memory, len(m.names)+1
 	return below(m.twins, len(m.names)) && below(y.owners, classes) &&
-		len(y.space.weights) == len(y.space.hashes) && len(y.described) == len(y.owners) &&
+		len(y.space.weights) == len(y.space.hashes) && below(y.described, classes) &&
 		len(y.sizes) == classes && len(y.cohesions) == classes && len(y.lengths) == classes &&
 		y.linear.consistent(y.space.size(), classes) && y.neighbours.consistent(y.space.size(), len(y.owners)) &&
+		y.holders.consistent(y.space.size(), classes) && y.descriptions.consistent(y.space.size(), len(y.described)) &&
 		!slices.ContainsFunc(y.space.hashes, func(hash uint32) bool { return kindOf(hash) >= kinds }) &&
 		!slices.ContainsFunc(y.floats(), func(values *[]float32) bool { return !finite(*values) })
 }

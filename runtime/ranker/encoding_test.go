@@ -6,6 +6,7 @@ import (
 	"hash/crc32"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -27,6 +28,22 @@ func TestAModelSurvivesItsEncoding(t *testing.T) {
 	}
 	if bytes.Contains(data, []byte("tandems")) {
 		t.Error("the model holds a text in the clear")
+	}
+}
+
+// A stored model that met other features would score nonsense, and keep its proof.
+func TestFeaturesChangeOnlyWithTheFormatVersion(t *testing.T) {
+	var sum uint32
+	for _, f := range features(words("Où sont les 12 colis that I ordered on Monday?")) {
+		sum = join(sum, f.hash)
+	}
+	for word := range strings.FieldsSeq(synonymsText + topicsText + "stopped parcels annulez") {
+		for _, f := range features([]string{word}) {
+			sum = join(sum, f.hash)
+		}
+	}
+	if got, want := [2]uint32{FormatVersion, sum}, [2]uint32{2, 88412869}; got != want {
+		t.Errorf("got %v, want %v: raise FormatVersion, refit the calibrator, and note both numbers here", got, want)
 	}
 }
 

@@ -12,8 +12,8 @@ import (
 const (
 	svmBias = 1.2
 
-	ownCost        = 4.5
-	rivalCost      = 1.5
+	ownCost        = 8
+	rivalCost      = 0.8
 	backgroundCost = 0.75
 
 	// Each sweep over all rows is followed by passes over those that still count.

@@ -102,5 +102,5 @@ func (m *Model) Signals(q Query) ([]Signals, error) {
 			return nil, fmt.Errorf("the text to rank: %w", err)
 		}
 	}
-	return m.memory.signals(features(words(q.Text)), q.Embedding), nil
+	return m.memory.signals(words(q.Text), q.Embedding), nil
 }

@@ -4,6 +4,8 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"fmt"
+	"math"
 	"math/rand/v2"
 	"reflect"
 	"slices"
@@ -84,6 +86,61 @@ func TestRanksTheWantedCandidateFirst(t *testing.T) {
 		if best := scores(t, c.model, c.text)[0]; best.Name != c.want || best.Probability < c.least {
 			t.Errorf("%q: got %v, want %s at %v or more", c.text, best, c.want, c.least)
 		}
+	}
+}
+
+func TestOneSlipInAKnownWordChangesNothing(t *testing.T) {
+	m := train(t, workshop)
+	want := scores(t, m, "a puncture")
+	for _, text := range []string{"a punctrue", "a punture", "a punctture", "a punkture", "a punctur"} {
+		if got := scores(t, m, text); !slices.Equal(got, want) {
+			t.Errorf("%q: got %v, want %v", text, got, want)
+		}
+	}
+	// Left alone: another first letter, a short word, a listed word and a number.
+	others := []string{"paddle", "tire", "class", "hire2", "wilder"}
+	m = train(t, workshop, Example{"clasp", "saddle"}, Example{"wilder", ""})
+	if got := m.memory.space.respell(slices.Clone(others)); !slices.Equal(got, others) {
+		t.Errorf("got %v", got)
+	}
+}
+
+func TestSynonymsCount(t *testing.T) {
+	m := train(t, []Candidate{
+		{Name: "buy", Descriptions: []string{"buy a kayak", "acheter un kayak"}},
+		{Name: "mend", Descriptions: []string{"mend a kayak", "réparer un kayak"}},
+		{Name: "hire", Descriptions: []string{"hire a kayak", "louer un kayak"}},
+	})
+	for text, want := range map[string]string{"purchasing kayaks": "buy", "get my kayak fixed": "mend", "kayak rentals": "hire", "dépannez mon kayak": "mend"} {
+		if best := scores(t, m, text)[0]; best.Name != want {
+			t.Errorf("%q: got %v", text, best)
+		}
+	}
+}
+
+func TestTheLexiconsHoldWordsAsTextsGiveThem(t *testing.T) {
+	for line := range strings.Lines(synonymsText + topicsText) {
+		if listed := strings.Fields(line); len(listed) < 2 || !slices.Equal(words(line), listed) {
+			t.Errorf("%q must be two words or more, in lower case with no accent", line)
+		}
+	}
+}
+
+func TestThinningKeepsProportionsAndSparesRareCandidates(t *testing.T) {
+	var labelled []Example
+	for label, count := range map[string]int{"puncture": 30_000, "": 9_950, "hire": 50} {
+		for i := range count {
+			labelled = append(labelled, Example{fmt.Sprint(label, " request ", i), label})
+		}
+	}
+	counts := make([]int, len(workshop)+1)
+	for _, r := range gather(workshop, labelled) {
+		if r.origin == label {
+			counts[r.class]++
+		}
+	}
+	if want := []int{15_000, 50, 0, 4_975}; !slices.Equal(counts, want) {
+		t.Errorf("got %v, want %v", counts, want)
 	}
 }
 
@@ -201,16 +258,19 @@ func TestCandidatesWithNoWordsScoreZero(t *testing.T) {
 	}
 }
 
-func TestOnlyLabelsOfNoneMayRaiseScores(t *testing.T) {
+func TestASmallStationRaisesScoresOnlyWithLabelsOfNone(t *testing.T) {
 	timid := slices.Repeat([]trial{{wanted: 0.5, rivals: []float64{-3}}}, 200)
-	if c := fitCorrection(timid, true); c.odds(0.5) <= uncorrected.odds(0.5) {
+	if c := fitCorrection(timid, boldest(3, 10)); c.odds(0.5) <= uncorrected.odds(0.5) {
 		t.Errorf("with labels of none: got %v", c)
 	}
-	if c := fitCorrection(timid, false); c.odds(0.5) > uncorrected.odds(0.5) {
+	if c := fitCorrection(timid, boldest(8, 9)); c.odds(0.5) > uncorrected.odds(0.5) {
 		t.Errorf("without: got %v", c)
 	}
+	if c := fitCorrection(timid, boldest(16, 0)); c.Shift < 0.6 || c.Shift > math.Ln2 {
+		t.Errorf("twice the playbooks: got %v", c)
+	}
 	rash := slices.Repeat([]trial{{wanted: 3}, {none: true, rivals: []float64{3}}}, 200)
-	if odds := fitCorrection(rash, true).odds(3); odds < 0.8 || odds > 1.25 {
+	if odds := fitCorrection(rash, boldest(3, 200)).odds(3); odds < 0.8 || odds > 1.25 {
 		t.Errorf("a model that is right half the time got odds of %v", odds)
 	}
 }

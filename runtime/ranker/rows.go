@@ -74,5 +74,36 @@ func gather(candidates []Candidate, labelled []Example) []row {
 	slices.SortStableFunc(rows, func(a, b row) int {
 		return cmp.Or(cmp.Compare(a.class, b.class), cmp.Compare(a.origin, b.origin), cmp.Compare(a.hash, b.hash))
 	})
-	return rows
+	return thin(rows, none+1)
+}
+
+// maxLabels bounds the time and the memory that training takes, however long a station has run.
+const maxLabels = 20_000
+
+// thin keeps the same share of each class's labels, so that about maxLabels are
+// left, but spares the classes that have few. The hash decides which stay.
+func thin(rows []row, classes int) []row {
+	total, quotas := 0, make([]int, classes)
+	for _, r := range rows {
+		if r.origin == label {
+			total++
+			quotas[r.class]++
+		}
+	}
+	if total <= maxLabels {
+		return rows
+	}
+	for class, count := range quotas {
+		quotas[class] = max(maxNeighbours, count*maxLabels/total)
+	}
+	kept := rows[:0]
+	for _, r := range rows {
+		if r.origin == label {
+			if quotas[r.class]--; quotas[r.class] < 0 {
+				continue
+			}
+		}
+		kept = append(kept, r)
+	}
+	return slices.Clone(kept)
 }

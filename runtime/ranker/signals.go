@@ -1,6 +1,9 @@
 package ranker
 
-import "math"
+import (
+	"math"
+	"slices"
+)
 
 // Signals is what a model measures between a text and one candidate. Each is
 // about 0 to 1, and none depends on the language or on the subject.
@@ -13,7 +16,8 @@ const (
 	centroidSignal           // and of their mean
 	describedSignal          // how much of one of its descriptions the text holds
 	stemsSignal              // how many of the text's stems its texts hold
-	gramsSignal              // and of the text's grams
+	sensesSignal             // and of its senses
+	gramsSignal              // and of its grams
 	sizeSignal               // how many texts it has
 	cohesionSignal           // how close those are to each other
 	noneLinearSignal         // the SVM of the texts that are no candidate's
@@ -25,6 +29,12 @@ const (
 	// SignalCount is the length of Signals.
 	SignalCount
 )
+
+// overlapSignals lists the signals that count shared terms, each of one kind.
+var overlapSignals = [...]struct {
+	kind   kind
+	signal int
+}{{stemKind, stemsSignal}, {senseKind, sensesSignal}, {gramKind, gramsSignal}}
 
 // A class keeps a bounded number of its texts as neighbours, so that scoring
 // does not slow down as labels come. Its SVM learns from all of them.
@@ -38,9 +48,12 @@ type memory struct {
 	space      space
 	linear     index // a vector for each class
 	neighbours index
-	// For each neighbour: its class, and if it is a description, the squared length of its grams.
-	owners    []uint32
-	described []float32
+	// holders has a vector for each class, with a 1 for each term of overlapSignals that its neighbours hold.
+	holders index
+	// descriptions has a vector for each description, with the share that each of its grams takes.
+	descriptions index
+	// The class of each neighbour, and of each description.
+	owners, described []uint32
 	// For each class: its size and cohesion signals, and the length of the sum of its neighbours.
 	sizes, cohesions, lengths []float32
 }
@@ -55,7 +68,7 @@ func saturate(count, most int) float32 {
 func (m *memory) remember(rows []row, vectors [][]term, none int) {
 	kept := make([][][]term, none+1)
 	counts := make([]int, none+1)
-	var all [][]term
+	var all, descriptions [][]term
 	for i, r := range rows {
 		if r.origin != background {
 			counts[r.class]++
@@ -64,14 +77,12 @@ func (m *memory) remember(rows []row, vectors [][]term, none int) {
 			continue
 		}
 		kept[r.class], all = append(kept[r.class], vectors[i]), append(all, vectors[i])
-		var grams float32
-		for _, t := range vectors[i] {
-			if r.origin == description && m.space.kind(t.id) == gramKind {
-				grams += t.value * t.value
-			}
+		m.owners = append(m.owners, uint32(r.class))
+		if r.origin == description {
+			m.described, descriptions = append(m.described, uint32(r.class)), append(descriptions, m.space.shares(vectors[i], gramKind))
 		}
-		m.owners, m.described = append(m.owners, uint32(r.class)), append(m.described, grams)
 	}
+	m.descriptions, m.holders = newIndex(descriptions, m.space.size()), m.space.holders(kept)
 	m.neighbours = newIndex(all, m.space.size())
 
 	sum := make([]float32, m.space.size())
@@ -104,8 +115,8 @@ func squareOfSum(vectors [][]term, sum []float32) (square float32) {
 }
 
 // signals measures a text against each candidate.
-func (m *memory) signals(features []feature, embedding []float32) []Signals {
-	query := m.space.vector(features, embedding)
+func (m *memory) signals(words []string, embedding []float32) []Signals {
+	query := m.space.vector(features(m.space.respell(words)), embedding)
 	all := make([]Signals, len(m.sizes))
 	for v, cosine := range m.neighbours.dots(query, len(m.owners)) {
 		s := &all[m.owners[v]]
@@ -119,13 +130,7 @@ func (m *memory) signals(features []feature, embedding []float32) []Signals {
 		all[class][linearSignal] = dot / 2
 	}
 
-	length := 0
-	for _, f := range features {
-		if kindOf(f.hash) == wordKind {
-			length++
-		}
-	}
-	none, lengthValue := len(all)-1, saturate(length, 30)
+	none, lengthValue := len(all)-1, saturate(len(words), 30)
 	for class := range none {
 		s := &all[class]
 		s[centroidSignal] /= m.lengths[class]
@@ -136,41 +141,63 @@ func (m *memory) signals(features []feature, embedding []float32) []Signals {
 	return all[:none]
 }
 
-// overlaps fills in the signals that count shared stems and grams, and returns
-// the share of the text's grams that the model knows.
+// overlaps fills in the signals that count shared terms, and returns the share
+// of the text's grams that the model knows.
 func (m *memory) overlaps(query []term, all []Signals) (known float32) {
-	held := make([]float32, len(m.owners))
-	for _, t := range query {
-		k, signal := m.space.kind(t.id), stemsSignal
-		if k != stemKind && k != gramKind {
-			continue
-		}
-		share := t.value * t.value / float32(kindShares[k]*m.space.lexicalShare())
-		if k == gramKind {
-			signal = gramsSignal
-			known += share
-		}
-		neighbours, values := m.neighbours.with(t.id)
-		last := uint32(len(all))
-		for i, v := range neighbours {
-			if class := m.owners[v]; class != last {
-				all[class][signal] += share
-				last = class
+	var grams []term
+	for _, overlap := range overlapSignals {
+		var shares []term
+		whole := float32(kindShares[overlap.kind] * m.space.lexicalShare())
+		for _, t := range query {
+			if m.space.kind(t.id) != overlap.kind {
+				continue
 			}
-			if k == gramKind {
-				held[v] += values[i] * values[i]
+			share := t.value * t.value / whole
+			shares = append(shares, term{t.id, share})
+			if overlap.kind == gramKind {
+				grams, known = append(grams, term{t.id, 1}), known+share
 			}
 		}
-	}
-	for v, whole := range m.described {
-		if s := &all[m.owners[v]]; whole > 0 {
-			s[describedSignal] = max(s[describedSignal], held[v]/whole)
+		for class, held := range m.holders.dots(shares, len(all)) {
+			// A single word has no pairs, so its other kinds take more than their share.
+			all[class][overlap.signal] = min(1, held)
 		}
 	}
-	for class := range all {
-		// A single word has no pairs, so its other kinds take more than their share.
-		s := &all[class]
-		s[stemsSignal], s[gramsSignal] = min(1, s[stemsSignal]), min(1, s[gramsSignal])
+	for v, held := range m.descriptions.dots(grams, len(m.described)) {
+		s := &all[m.described[v]]
+		s[describedSignal] = max(s[describedSignal], held)
 	}
 	return min(1, known)
+}
+
+// shares gives the part that each term of a kind takes of that kind's squared length.
+func (s *space) shares(vector []term, k kind) []term {
+	var shares []term
+	var whole float32
+	for _, t := range vector {
+		if s.kind(t.id) == k {
+			shares, whole = append(shares, term{t.id, t.value * t.value}), whole+t.value*t.value
+		}
+	}
+	for i := range shares {
+		shares[i].value /= whole
+	}
+	return shares
+}
+
+func (s *space) holders(classes [][][]term) index {
+	var counted [kinds + 1]bool
+	for _, overlap := range overlapSignals {
+		counted[overlap.kind] = true
+	}
+	held := make([][]term, len(classes))
+	lastHolder := slices.Repeat([]int{-1}, s.size())
+	for class, vectors := range classes {
+		for _, t := range slices.Concat(vectors...) {
+			if counted[s.kind(t.id)] && lastHolder[t.id] != class {
+				held[class], lastHolder[t.id] = append(held[class], term{t.id, 1}), class
+			}
+		}
+	}
+	return newIndex(held, s.size())
 }

@@ -22,7 +22,7 @@ type space struct {
 }
 
 // kindShares is the part of a vector's squared length that each kind takes.
-var kindShares = [kinds]float64{wordKind: 0.11, stemKind: 0.15, bigramKind: 0.07, pairKind: 0.24, gramKind: 0.43}
+var kindShares = [kinds]float64{wordKind: 0.06, stemKind: 0.07, senseKind: 0.21, bigramKind: 0.09, pairKind: 0.27, gramKind: 0.30}
 
 const (
 	// descriptionBoost favours the words that an author chose for a goal.

@@ -22,13 +22,16 @@ type kind uint32
 const (
 	wordKind kind = iota
 	stemKind
-	bigramKind // two stems side by side
-	pairKind   // two stems near each other, in any order
+	senseKind  // a line of a lexicon, or the stem of a word with no synonym
+	bigramKind // two meanings side by side
+	pairKind   // two meanings near each other, in any order
 	gramKind   // three to five letters of one word
 	kinds
 
 	kindBits = 3
 )
+
+func featureHash(k kind, hash uint32) uint32 { return (hash^hash>>16)<<kindBits | uint32(k) }
 
 func kindOf(hash uint32) kind { return kind(hash & (1<<kindBits - 1)) }
 
@@ -37,6 +40,8 @@ const (
 	maxBytes   = 4096
 	stemLength = 4
 	pairWindow = 8
+	// unlistedWeight is that of a stem that stands in for a sense.
+	unlistedWeight = 0.6
 )
 
 var ligatures = strings.NewReplacer("œ", "oe", "æ", "ae", "ß", "ss")
@@ -82,23 +87,31 @@ func stem(word []rune) uint32 {
 // features lists what the words show, each feature once, in order of hash.
 func features(words []string) []feature {
 	var out []feature
-	add := func(k kind, hash uint32, weight float32) {
-		out = append(out, feature{(hash^hash>>16)<<kindBits | uint32(k), weight})
-	}
-	stems := make([]uint32, len(words))
+	add := func(k kind, hash uint32, weight float32) { out = append(out, feature{featureHash(k, hash), weight}) }
+	// A word's meaning is its first line of synonyms, or else its stem.
+	meanings := make([]uint32, len(words))
 	for i, word := range words {
 		padded := []rune(" " + word + " ")
-		stems[i] = stem(padded[1 : len(padded)-1])
-		add(wordKind, hashRunes(padded), 1)
-		add(stemKind, stems[i], 1)
-		if i > 0 {
-			add(bigramKind, join(stems[i-1], stems[i]), 1)
+		letters, listed := padded[1:len(padded)-1], lemma(word)
+		add(wordKind, hashRunes(letters), 1)
+		add(stemKind, stem(letters), 1)
+		for _, sense := range slices.Concat(synonyms()[listed], topics()[listed]) {
+			add(senseKind, sense, 1)
 		}
-		for _, earlier := range stems[max(0, i-pairWindow):i] {
-			add(pairKind, join(min(earlier, stems[i]), max(earlier, stems[i])), 1)
+		if senses := synonyms()[listed]; len(senses) > 0 {
+			meanings[i] = senses[0]
+		} else {
+			meanings[i] = stem(letters)
+			add(senseKind, meanings[i], unlistedWeight)
+		}
+		if i > 0 {
+			add(bigramKind, join(meanings[i-1], meanings[i]), 1)
+		}
+		for _, earlier := range meanings[max(0, i-pairWindow):i] {
+			add(pairKind, join(min(earlier, meanings[i]), max(earlier, meanings[i])), 1)
 		}
 		// A long word has many grams, and would drown the short ones.
-		weight := float32(1 / math.Sqrt(math.Sqrt(float64(len(padded)-2))))
+		weight := float32(1 / math.Sqrt(math.Sqrt(float64(len(letters)))))
 		for n := 3; n <= 5; n++ {
 			for at := 0; at+n <= len(padded); at++ {
 				add(gramKind, hashRunes(padded[at:at+n]), weight)

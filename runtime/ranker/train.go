@@ -11,11 +11,10 @@ import (
 const (
 	// A station corrects the built-in calibrator once it has minLabels labels. It
 	// holds out one fold of them after another, until it has enoughTrials.
-	minLabels     = 50
-	minNoneLabels = 10
-	folds         = 5
-	enoughTrials  = 900
-	maxTrials     = 2000
+	minLabels    = 50
+	folds        = 5
+	enoughTrials = 900
+	maxTrials    = 2000
 )
 
 // Train builds a model. The same input gives the same model, whatever the order
@@ -115,12 +114,12 @@ func (m *Model) crossValidate(ctx context.Context, rows []row, centre []float32)
 			}
 		}
 	}
-	return fitCorrection(trials, nones >= minNoneLabels), nil
+	return fitCorrection(trials, boldest(len(m.names), nones)), nil
 }
 
 func (m *Model) try(partial *memory, r row) trial {
 	t := trial{none: r.class == len(m.names)}
-	for class, s := range partial.signals(r.features, r.embedding) {
+	for class, s := range partial.signals(strings.Fields(r.key), r.embedding) {
 		switch {
 		case class == r.class:
 			t.wanted = m.calibrator.LogOdds(&s)
