@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 	"math/rand/v2"
-	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -18,7 +17,7 @@ import (
 	"convoy.dev/convoy/runtime/calibration"
 	"convoy.dev/convoy/runtime/labels"
 	"convoy.dev/convoy/runtime/station"
-	"convoy.dev/convoy/runtime/store"
+	"convoy.dev/convoy/runtime/store/storetest"
 	"convoy.dev/convoy/runtime/upstream"
 )
 
@@ -67,12 +66,7 @@ type desk struct {
 }
 
 func newDesk(t *testing.T, spec string) *desk {
-	kept, err := store.Open(t.Context(), filepath.Join(t.TempDir(), "store.db"), "desk")
-	if err != nil {
-		t.Fatal(err)
-	}
-	t.Cleanup(func() { _ = kept.Close() })
-	first := &desk{T: t, Learner: &Learner{Options: Options{Store: kept}}, clock: new(time.Date(2026, 3, 2, 9, 0, 0, 0, time.UTC)), dice: rand.New(rand.NewPCG(1, 2))}
+	first := &desk{T: t, Learner: &Learner{Options: Options{Store: storetest.New(t)}}, clock: new(time.Date(2026, 3, 2, 9, 0, 0, 0, time.UTC)), dice: rand.New(rand.NewPCG(1, 2))}
 	return first.replica(resources(spec))
 }
 

@@ -12,7 +12,11 @@ import (
 	"convoy.dev/convoy/runtime/calibration"
 )
 
-const decisionPage = 1000
+const (
+	decisionPage = 1000
+	// harvestBatch is more than a station decides between two harvests.
+	harvestBatch = 10_000
+)
 
 // Decision is a door's first decision in a room, or an imported request.
 type Decision struct {
@@ -74,17 +78,17 @@ func (s *Store) putDecisions(ctx context.Context, tx *sql.Tx, decisions []Decisi
 
 // Import stores decisions, all or none.
 func (s *Store) Import(ctx context.Context, decisions []Decision) error {
-	return s.write(ctx, func(tx *sql.Tx) error {
-		if err := s.nextEdition(ctx, tx); err != nil {
+	return transact(ctx, s.writer, nil, func(ctx context.Context, tx *sql.Tx) error {
+		if err := s.putDecisions(ctx, tx, decisions, nil); err != nil {
 			return err
 		}
-		return s.putDecisions(ctx, tx, decisions, nil)
+		return s.nextEdition(ctx, tx) // Last, as everywhere, so that no two transactions wait for each other.
 	})
 }
 
 // Label gives a decision an admin's label, and reports whether there is such a decision.
 func (s *Store) Label(ctx context.Context, id string, door calibration.Door, label string) (found bool, err error) {
-	err = s.write(ctx, func(tx *sql.Tx) error {
+	err = s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		changed, err := affected(tx.ExecContext(ctx, `UPDATE decisions SET label = $4, source = 'admin', settled = TRUE, fresh = TRUE
 			WHERE station = $1 AND id = $2 AND door = $3`, s.station, id, door, label))
 		found = changed > 0
@@ -96,17 +100,20 @@ func (s *Store) Label(ctx context.Context, id string, door calibration.Door, lab
 // Harvest settles the decisions of rooms that have been quiet since then, and deletes some of those
 // made before expiry. It returns the edition, which rises whenever the evidence has changed.
 func (s *Store) Harvest(ctx context.Context, quietSince, expiry time.Time) (edition int64, err error) {
-	err = s.write(ctx, func(tx *sql.Tx) error {
+	err = s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		var changed int64
-		for _, step := range [][]any{
-			{`UPDATE decisions SET settled = TRUE WHERE station = $1 AND NOT settled AND made_at <= $2 AND NOT EXISTS (SELECT 1 FROM rooms r
-				WHERE r.station = $1 AND r.caller = decisions.caller AND r.room = decisions.room AND r.uid = decisions.id AND r.active_at > $2)`,
-				s.station, quietSince.UnixMilli()},
-			{`UPDATE decisions SET fresh = FALSE WHERE station = $1 AND fresh`, s.station},
-			{`DELETE FROM decisions WHERE (station, id, door) IN (SELECT station, id, door FROM decisions WHERE station = $1 AND made_at < $2 LIMIT $3)`,
-				s.station, expiry.UnixMilli(), pruneBatch},
+		for _, step := range []struct {
+			change, where string
+			args          []any
+		}{
+			{`UPDATE decisions SET settled = TRUE`, `NOT settled AND made_at <= $3 AND NOT EXISTS (SELECT 1 FROM rooms r
+				WHERE r.station = $1 AND r.caller = d.caller AND r.room = d.room AND r.uid = d.id AND r.active_at > $3)`, []any{quietSince.UnixMilli()}},
+			{`UPDATE decisions SET fresh = FALSE`, `fresh`, nil},
+			{`DELETE FROM decisions`, `made_at < $3`, []any{expiry.UnixMilli()}},
 		} {
-			rows, err := affected(tx.ExecContext(ctx, step[0].(string), step[1:]...))
+			rows, err := affected(tx.ExecContext(ctx, step.change+` WHERE (station, id, door) IN
+				(SELECT station, id, door FROM decisions d WHERE station = $1 AND `+step.where+` LIMIT $2`+s.skipLocked+`)`,
+				append([]any{s.station, harvestBatch}, step.args...)...))
 			if err != nil {
 				return err
 			}

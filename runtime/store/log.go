@@ -43,8 +43,8 @@ type Entry struct {
 
 // LogQuery selects entries. What is left out selects all.
 type LogQuery struct {
-	Room, Playbook string
-	Since          time.Time
+	Caller, Room, Playbook string
+	Since                  time.Time
 	// After is the id of the last entry already seen.
 	After int64
 }
@@ -58,7 +58,7 @@ func (s *Store) appendLog(ctx context.Context, tx *sql.Tx, entries []*Entry) err
 		}
 		var seq int64
 		if err := tx.QueryRowContext(ctx, `INSERT INTO log (station, made_at, caller, room, playbook, entry)
-			VALUES ($1, $2, $3, $4, $5, $6) RETURNING seq`,
+			SELECT $1, $2, $3, $4, $5, $6`+s.appendLock+` RETURNING seq`,
 			s.station, entry.Time.UnixMilli(), entry.Caller, entry.Room, entry.Playbook, encoded).Scan(&seq); err != nil {
 			return err
 		}
@@ -69,19 +69,25 @@ func (s *Store) appendLog(ctx context.Context, tx *sql.Tx, entries []*Entry) err
 
 // Log yields the entries in order. It reads a page at a time, so a slow reader holds no connection.
 func (s *Store) Log(ctx context.Context, query LogQuery) iter.Seq2[Entry, error] {
-	// The no-op operators keep the planner off the index by age, which would sort the log for each page.
-	where, args := `seq > $1 AND station || '' = $2 AND made_at + 0 >= $3`, []any{query.After, s.station, query.Since.UnixMilli()}
+	where, args := `seq > $1 AND seq <= $4 AND `+s.logFilter, []any{query.After, s.station, query.Since.UnixMilli(), nil}
 	if query.Room != "" {
-		where, args = where+` AND station = $2 AND room = $4`, append(args, query.Room)
+		where, args = where+` AND station = $2 AND room = $5`, append(args, query.Room)
 	}
-	if query.Playbook != "" {
-		args = append(args, query.Playbook)
-		where += fmt.Sprintf(` AND playbook = $%d`, len(args))
+	for _, filter := range [][2]string{{"playbook", query.Playbook}, {"caller", query.Caller}} {
+		if filter[1] != "" {
+			args = append(args, filter[1])
+			where += fmt.Sprintf(` AND %s = $%d`, filter[0], len(args))
+		}
 	}
 	statement := fmt.Sprintf(`SELECT seq, entry FROM log WHERE %s ORDER BY seq LIMIT %d`, where, logPage)
 	return func(yield func(Entry, error) bool) {
+		end, err := s.endOfLog(ctx)
+		if err != nil {
+			yield(Entry{}, err)
+			return
+		}
 		for last, more := query.After, true; more; {
-			args[0] = last
+			args[0], args[3] = last, end
 			page, err := collect(ctx, s.reader, func(rows *sql.Rows, entry *Entry) error {
 				var encoded []byte
 				if err := rows.Scan(&last, &encoded); err != nil {
@@ -101,5 +107,27 @@ func (s *Store) Log(ctx context.Context, query LogQuery) iter.Seq2[Entry, error]
 			}
 			more = len(page) == logPage
 		}
+	}
+}
+
+// endOfLog gives an id up to which every entry has been committed. Transactions do not commit in the
+// order of their ids, and a reader that follows the log with After would pass over a late one.
+func (s *Store) endOfLog(ctx context.Context) (end int64, err error) {
+	ctx, cancel := context.WithTimeout(ctx, 2*patience)
+	defer cancel()
+	for {
+		err = transact(ctx, s.reader, &sql.TxOptions{ReadOnly: true}, func(ctx context.Context, tx *sql.Tx) error {
+			if s.logFence != "" {
+				if _, err := tx.ExecContext(ctx, s.logFence, s.station); err != nil {
+					return err
+				}
+			}
+			return tx.QueryRowContext(ctx, `SELECT COALESCE((SELECT seq FROM log WHERE `+s.logFilter+` AND seq > $1 ORDER BY seq DESC LIMIT 1), 0)`,
+				0, s.station, 0).Scan(&end)
+		})
+		if !isLockTimeout(err) {
+			return end, err
+		}
+		time.Sleep(fenceRest)
 	}
 }

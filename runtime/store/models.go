@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"time"
 
 	"convoy.dev/convoy/runtime/calibration"
@@ -25,17 +24,15 @@ type Model struct {
 // Model reads the model in service, without its bytes if its ID is the known one. If there is none, its ID is "".
 func (s *Store) Model(ctx context.Context, ranked, known string) (Model, error) {
 	model := Model{Ranked: ranked}
-	err := s.reader.QueryRowContext(ctx, `SELECT standing, model_id, CASE WHEN model_id <> $3 THEN model END FROM models WHERE station = $1 AND ranked = $2`,
-		s.station, ranked, known).Scan(&model.Standing, &model.ID, &model.Bytes)
-	if errors.Is(err, sql.ErrNoRows) {
-		err = nil
-	}
+	err := s.scan(ctx, []any{&model.Standing, &model.ID, &model.Bytes},
+		`SELECT standing, model_id, CASE WHEN model_id <> $3 THEN model END FROM models WHERE station = $1 AND ranked = $2`,
+		s.station, ranked, known)
 	return model, err
 }
 
 // HoldModel takes or renews the lease of the one replica that trains, and reports whether the holder has it.
 func (s *Store) HoldModel(ctx context.Context, ranked, holder string, now, until time.Time) (held bool, err error) {
-	err = s.write(ctx, func(tx *sql.Tx) error {
+	err = s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		changed, err := affected(tx.ExecContext(ctx, `INSERT INTO models (station, ranked, holder, held_until) VALUES ($1, $2, $3, $4)
 			ON CONFLICT (station, ranked) DO UPDATE SET holder = $3, held_until = $4 WHERE models.holder = $3 OR models.held_until <= $5`,
 			s.station, ranked, holder, until.UnixMilli(), now.UnixMilli()))
@@ -47,7 +44,7 @@ func (s *Store) HoldModel(ctx context.Context, ranked, holder string, now, until
 
 // PutModel stores a model, and leaves the lease to run out then. It fails with ErrConflict if another has taken the lease.
 func (s *Store) PutModel(ctx context.Context, model Model, holder string, until time.Time) error {
-	return s.write(ctx, func(tx *sql.Tx) error {
+	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		changed, err := affected(tx.ExecContext(ctx, `UPDATE models SET held_until = $4, standing = $5, model_id = $6,
 			model = CASE WHEN model_id = $6 THEN model ELSE $7 END WHERE station = $1 AND ranked = $2 AND holder = $3`,
 			s.station, model.Ranked, holder, until.UnixMilli(), model.Standing, model.ID, model.Bytes))
@@ -77,7 +74,7 @@ func (s *Store) Alarms(ctx context.Context) (map[calibration.Door]time.Time, err
 
 // Ring records a drift alarm, unless another replica has since the last one.
 func (s *Store) Ring(ctx context.Context, door calibration.Door, last, now time.Time) error {
-	return s.write(ctx, func(tx *sql.Tx) error {
+	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		_, err := tx.ExecContext(ctx, `INSERT INTO alarms (station, door, rang_at) VALUES ($1, $2, $3)
 			ON CONFLICT (station, door) DO UPDATE SET rang_at = $3 WHERE alarms.rang_at = $4`, s.station, door, now.UnixMilli(), last.UnixMilli())
 		return err

@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"fmt"
 	"time"
 )
 
@@ -11,26 +12,26 @@ const pruneBatch = 1000
 
 // PruneLog deletes the log's entries from before then.
 func (s *Store) PruneLog(ctx context.Context, before time.Time) error {
-	return s.prune(ctx, before, `DELETE FROM log WHERE seq IN (SELECT seq FROM log WHERE station = $1 AND made_at < $2 LIMIT $3)`)
+	return s.prune(ctx, before, `DELETE FROM log WHERE station = $1 AND seq IN (SELECT seq FROM log WHERE station = $1 AND made_at < $2 LIMIT $3%s)`)
 }
 
 // PruneReceipts deletes the recorded answers from before then.
 func (s *Store) PruneReceipts(ctx context.Context, before time.Time) error {
 	return s.prune(ctx, before, `DELETE FROM receipts WHERE (station, caller, room, name) IN
-		(SELECT station, caller, room, name FROM receipts WHERE station = $1 AND made_at < $2 LIMIT $3)`)
+		(SELECT station, caller, room, name FROM receipts WHERE station = $1 AND made_at < $2 LIMIT $3%s)`)
 }
 
 // PruneEvents deletes the events from before then, but for those that wait in a room still in use.
 func (s *Store) PruneEvents(ctx context.Context, before time.Time) error {
-	return s.prune(ctx, before, `DELETE FROM events WHERE seq IN (SELECT seq FROM events e WHERE station = $1 AND made_at < $2
+	return s.prune(ctx, before, `DELETE FROM events WHERE (station, sender, id) IN (SELECT station, sender, id FROM events e WHERE station = $1 AND made_at < $2
 		AND NOT (waiting AND EXISTS (SELECT 1 FROM rooms r WHERE r.station = e.station AND r.caller = e.caller AND r.room = e.room))
-		LIMIT $3)`)
+		LIMIT $3%s)`)
 }
 
 func (s *Store) prune(ctx context.Context, before time.Time, statement string) error {
 	for deleted := int64(pruneBatch); deleted == pruneBatch; {
-		if err := s.write(ctx, func(tx *sql.Tx) (err error) {
-			deleted, err = affected(tx.ExecContext(ctx, statement, s.station, before.UnixMilli(), pruneBatch))
+		if err := s.write(ctx, func(ctx context.Context, tx *sql.Tx) (err error) {
+			deleted, err = affected(tx.ExecContext(ctx, fmt.Sprintf(statement, s.skipLocked), s.station, before.UnixMilli(), pruneBatch))
 			return err
 		}); err != nil {
 			return err

@@ -64,27 +64,27 @@ type Receipt struct {
 
 // Room reads a room. One that is not stored has no state and version 0.
 func (s *Store) Room(ctx context.Context, key RoomKey) (state []byte, version Version, err error) {
-	err = s.reader.QueryRowContext(ctx, `SELECT state, version FROM rooms WHERE station = $1 AND caller = $2 AND room = $3`,
-		s.station, key.Caller, key.Room).Scan(&state, &version)
-	if errors.Is(err, sql.ErrNoRows) {
-		return nil, 0, nil
-	}
+	err = s.scan(ctx, []any{&state, &version}, `SELECT state, version FROM rooms WHERE station = $1 AND caller = $2 AND room = $3`,
+		s.station, key.Caller, key.Room)
 	return state, version, err
+}
+
+// CountRooms counts a caller's rooms.
+func (s *Store) CountRooms(ctx context.Context, caller string) (count int, err error) {
+	err = s.scan(ctx, []any{&count}, `SELECT COUNT(*) FROM rooms WHERE station = $1 AND caller = $2`, s.station, caller)
+	return count, err
 }
 
 // Receipt reads a recorded answer, or gives nil.
 func (s *Store) Receipt(ctx context.Context, key RoomKey, name string) (answer []byte, err error) {
-	err = s.reader.QueryRowContext(ctx, `SELECT answer FROM receipts WHERE station = $1 AND caller = $2 AND room = $3 AND name = $4`,
-		s.station, key.Caller, key.Room, name).Scan(&answer)
-	if errors.Is(err, sql.ErrNoRows) {
-		return nil, nil
-	}
+	err = s.scan(ctx, []any{&answer}, `SELECT answer FROM receipts WHERE station = $1 AND caller = $2 AND room = $3 AND name = $4`,
+		s.station, key.Caller, key.Room, name)
 	return answer, err
 }
 
 // Commit stores a step of a command.
 func (s *Store) Commit(ctx context.Context, commit Commit) error {
-	return s.write(ctx, func(tx *sql.Tx) error {
+	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		if commit.Room != nil {
 			if err := s.putRoom(ctx, tx, commit.Key, commit.Room); err != nil {
 				return err
@@ -138,7 +138,7 @@ func (s *Store) IdleRooms(ctx context.Context, since time.Time, limit int) ([]Ro
 
 // DeleteRoom deletes a room that is still at that version, and logs the entries.
 func (s *Store) DeleteRoom(ctx context.Context, key RoomKey, version Version, log []*Entry) error {
-	return s.write(ctx, func(tx *sql.Tx) error {
+	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		deleted, err := affected(tx.ExecContext(ctx, `DELETE FROM rooms WHERE station = $1 AND caller = $2 AND room = $3 AND version = $4`,
 			s.station, key.Caller, key.Room, int64(version)))
 		if err != nil {

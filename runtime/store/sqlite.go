@@ -14,6 +14,12 @@ import (
 
 const sqliteReaders = 4
 
+var sqlite = dialect{
+	// The no-op operators keep the planner off the index by age, which would sort the log for each page.
+	logFilter:  `station || '' = $2 AND made_at + 0 >= $3`,
+	afterErase: `PRAGMA wal_checkpoint(TRUNCATE)`,
+}
+
 func openSQLite(ctx context.Context, path string) (*Store, error) {
 	// Made here so that only its owner can read it. SQLite gives its side files the same mode.
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
@@ -25,7 +31,7 @@ func openSQLite(ctx context.Context, path string) (*Store, error) {
 	}
 	// synchronous(FULL): an intent to send must outlive a power cut, or the call could go out twice.
 	source := "file:" + (&url.URL{Path: filepath.ToSlash(filepath.Clean(path))}).EscapedPath() +
-		"?_txlock=immediate&_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)"
+		"?_txlock=immediate&_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=secure_delete(ON)"
 	writer, err := sql.Open("sqlite", source)
 	if err != nil {
 		return nil, err
@@ -37,7 +43,7 @@ func openSQLite(ctx context.Context, path string) (*Store, error) {
 	writer.SetMaxOpenConns(1) // SQLite has one writer, and a queue here is fairer than its busy loop.
 	reader.SetMaxOpenConns(sqliteReaders)
 	reader.SetMaxIdleConns(sqliteReaders)
-	s := &Store{reader: reader, writer: writer}
+	s := &Store{reader: reader, writer: writer, dialect: sqlite}
 	if err := migrate(ctx, writer, goose.DialectSQLite3, "sqlite"); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}

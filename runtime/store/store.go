@@ -11,6 +11,8 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"strings"
+	"time"
 
 	"github.com/pressly/goose/v3"
 )
@@ -18,15 +20,39 @@ import (
 //go:embed migrations
 var migrations embed.FS
 
+// patience is how long a call waits for a database that does not answer.
+const patience = 5 * time.Second
+
 // Store is one station's share of a database. It is safe for concurrent use.
 type Store struct {
 	station        string
 	reader, writer *sql.DB
+	dialect
 }
 
-// Open opens the SQLite file at location, making it if need be, and brings its schema up to date.
-// station keeps the stations of one database apart.
+// dialect is the little that differs between SQLite and PostgreSQL.
+type dialect struct {
+	// skipLocked ends a query for rows that upkeep may leave for later, rather than wait for a call.
+	skipLocked string
+	// appendLock ends the query that feeds an insert into the log, and logFence waits for those under way.
+	appendLock, logFence string
+	// logFilter selects a station's entries since a time, for reading in the order of their ids.
+	logFilter string
+	// unhurried lets a transaction wait for its client, and afterRestore moves the sequences on.
+	unhurried, afterRestore string
+	// afterErase drops the copies of deleted rows that the database keeps for itself.
+	afterErase string
+}
+
+// Open opens a SQLite file, making it if need be, or a postgres:// URL, and brings its schema up to
+// date. station keeps the stations of one database apart.
 func Open(ctx context.Context, location, station string) (*Store, error) {
+	switch scheme, _, isURL := strings.Cut(location, "://"); {
+	case scheme == "postgres" || scheme == "postgresql":
+		return OpenPostgres(ctx, func() (string, error) { return location, nil }, station)
+	case isURL || strings.Contains(location, "password="): // The error of a file would show it.
+		return nil, errors.New("a store is a file, or a URL that starts with postgres://")
+	}
 	s, err := openSQLite(ctx, location)
 	if err != nil {
 		return nil, fmt.Errorf("opening the store %s: %w", location, err)
@@ -40,7 +66,8 @@ func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, folder stri
 	if err != nil {
 		return err
 	}
-	provider, err := goose.NewProvider(dialect, db, files, append(options, goose.WithDisableGlobalRegistry(true))...)
+	provider, err := goose.NewProvider(dialect, db, files,
+		append(options, goose.WithDisableGlobalRegistry(true), goose.WithTableName("convoy_migrations"))...)
 	if err != nil {
 		return err
 	}
@@ -49,26 +76,44 @@ func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, folder stri
 }
 
 // Ping fails if the store cannot be read.
-func (s *Store) Ping(ctx context.Context) error { return s.reader.PingContext(ctx) }
+func (s *Store) Ping(ctx context.Context) error { return s.scan(ctx, []any{new(int)}, `SELECT 1`) }
 
 // Close closes the database.
 func (s *Store) Close() error { return errors.Join(s.reader.Close(), s.writer.Close()) }
 
-// write runs a transaction, which is durable once it has returned nil.
-func (s *Store) write(ctx context.Context, work func(tx *sql.Tx) error) error {
-	tx, err := s.writer.BeginTx(ctx, nil)
+// write runs a short transaction, which is durable once it has returned nil.
+func (s *Store) write(ctx context.Context, work func(ctx context.Context, tx *sql.Tx) error) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	return transact(ctx, s.writer, nil, work)
+}
+
+func transact(ctx context.Context, db *sql.DB, options *sql.TxOptions, work func(ctx context.Context, tx *sql.Tx) error) error {
+	tx, err := db.BeginTx(ctx, options)
 	if err != nil {
 		return err
 	}
-	if err := work(tx); err != nil {
+	if err := work(ctx, tx); err != nil {
 		_ = tx.Rollback() // The work's error is the one that says what went wrong.
 		return err
 	}
 	return tx.Commit()
 }
 
+// scan reads one row. If there is none, the targets stay as they are.
+func (s *Store) scan(ctx context.Context, targets []any, query string, args ...any) error {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
+	if err := s.reader.QueryRowContext(ctx, query, args...).Scan(targets...); !errors.Is(err, sql.ErrNoRows) {
+		return err
+	}
+	return nil
+}
+
 // collect runs a query and scans each row.
 func collect[T any](ctx context.Context, db *sql.DB, scan func(*sql.Rows, *T) error, query string, args ...any) ([]T, error) {
+	ctx, cancel := context.WithTimeout(ctx, patience)
+	defer cancel()
 	rows, err := db.QueryContext(ctx, query, args...)
 	if err != nil {
 		return nil, err

@@ -1,0 +1,194 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"slices"
+	"strings"
+)
+
+// The errors of a restore that are the user's to mend.
+var (
+	ErrBadBackup = errors.New("this is not a whole backup")
+	ErrNotEmpty  = errors.New("the station already has rooms, a log or evidence, which a restore would overwrite")
+)
+
+// backupFormat changes with the tables below. Restore must then go on reading the older ones.
+const backupFormat = 1
+
+// table lists what a backup holds of one. It leaves the station out, so another may restore it.
+type table struct {
+	name                       string
+	texts, numbers, flags, raw string
+	// derived rows are made by any station that has started, and a restore replaces them.
+	derived bool
+}
+
+var tables = []table{
+	{name: "rooms", texts: "caller room uid", numbers: "version active_at", flags: "unsettled", raw: "state"},
+	{name: "receipts", texts: "caller room name", numbers: "made_at", raw: "answer"},
+	{name: "events", texts: "sender id caller room type", numbers: "seq made_at", flags: "waiting"},
+	{name: "log", texts: "caller room playbook", numbers: "seq made_at", raw: "entry"},
+	{name: "decisions", texts: "id door caller room skill left_out mode opened label source", numbers: "made_at", flags: "was_left settled fresh", raw: "request"},
+	{name: "alarms", texts: "door", numbers: "rang_at"},
+	{name: "editions", numbers: "edition", derived: true},
+	{name: "models", texts: "ranked holder model_id", numbers: "held_until", raw: "standing model", derived: true},
+}
+
+// row gives the table's columns, and a place of the right type for each.
+func (t table) row() (columns string, places []any) {
+	var names []string
+	add := func(list string, place func() any) {
+		for name := range strings.FieldsSeq(list) {
+			names, places = append(names, name), append(places, place())
+		}
+	}
+	add(t.texts, func() any { return new(string) })
+	add(t.numbers, func() any { return new(int64) })
+	add(t.flags, func() any { return new(bool) })
+	add(t.raw, func() any { return new([]byte) })
+	return strings.Join(names, ", "), places
+}
+
+// backupLine is one JSON line. The first has the Format, and the last the count of Rows.
+type backupLine struct {
+	Format int             `json:"convoyBackup,omitempty"`
+	Table  string          `json:"table,omitempty"`
+	Row    json.RawMessage `json:"row,omitempty"`
+	Rows   *int            `json:"rows,omitempty"`
+}
+
+// Backup writes all that the station has, as of one instant, in a form that either database restores.
+func (s *Store) Backup(ctx context.Context, w io.Writer) error {
+	return s.unhurriedly(ctx, s.reader, &sql.TxOptions{ReadOnly: true, Isolation: sql.LevelRepeatableRead}, func(tx *sql.Tx) error {
+		lines, count := json.NewEncoder(w), 0
+		err := lines.Encode(backupLine{Format: backupFormat})
+		for i := 0; i < len(tables) && err == nil; i++ {
+			err = s.dump(ctx, tx, tables[i], func(row json.RawMessage) error {
+				count++
+				return lines.Encode(backupLine{Table: tables[i].name, Row: row})
+			})
+		}
+		if err != nil {
+			return err
+		}
+		return lines.Encode(backupLine{Rows: &count})
+	})
+}
+
+func (s *Store) dump(ctx context.Context, tx *sql.Tx, t table, write func(json.RawMessage) error) error {
+	columns, places := t.row()
+	rows, err := tx.QueryContext(ctx, `SELECT `+columns+` FROM `+t.name+` WHERE station = $1`, s.station)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := rows.Scan(places...); err != nil {
+			return err
+		}
+		row, err := json.Marshal(places)
+		if err == nil {
+			err = write(row)
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+// Restore fills an empty station from a backup, whole or not at all, and says how many rows it had.
+func (s *Store) Restore(ctx context.Context, r io.Reader) (count int, err error) {
+	err = s.unhurriedly(ctx, s.writer, nil, func(tx *sql.Tx) error {
+		if err := s.makeRoom(ctx, tx); err != nil {
+			return err
+		}
+		count, err = readBackup(r, func(t table, columns string, values []any) error {
+			marks := make([]string, len(values))
+			for i := range marks {
+				marks[i] = fmt.Sprint("$", i+2)
+			}
+			_, err := tx.ExecContext(ctx, `INSERT INTO `+t.name+` (station, `+columns+`) VALUES ($1, `+strings.Join(marks, ", ")+`)`,
+				append([]any{s.station}, values...)...)
+			return err
+		})
+		if err == nil && s.afterRestore != "" {
+			_, err = tx.ExecContext(ctx, s.afterRestore)
+		}
+		return err
+	})
+	return count, err
+}
+
+// CheckBackup reads a backup to its end, and says how many rows it has.
+func CheckBackup(r io.Reader) (int, error) {
+	return readBackup(r, func(table, string, []any) error { return nil })
+}
+
+func readBackup(r io.Reader, each func(t table, columns string, values []any) error) (int, error) {
+	lines := json.NewDecoder(r)
+	var first backupLine
+	if err := lines.Decode(&first); err != nil || first.Format == 0 {
+		return 0, fmt.Errorf("%w: it does not start as convoy store backup writes one", ErrBadBackup)
+	}
+	if first.Format > backupFormat {
+		return 0, fmt.Errorf("%w: a later version of Convoy wrote it", ErrBadBackup)
+	}
+	for count := 0; ; count++ {
+		var line backupLine
+		if err := lines.Decode(&line); err != nil {
+			return 0, fmt.Errorf("%w: it breaks off at line %d: %w", ErrBadBackup, count+2, err)
+		}
+		if line.Rows != nil && *line.Rows == count && !lines.More() {
+			return count, nil
+		}
+		i := slices.IndexFunc(tables, func(t table) bool { return t.name == line.Table })
+		if i < 0 {
+			return 0, fmt.Errorf("%w: line %d is neither a row nor its true end", ErrBadBackup, count+2)
+		}
+		columns, places := tables[i].row()
+		values := slices.Clone(places)
+		if err := json.Unmarshal(line.Row, &values); err != nil || len(values) != len(places) {
+			return 0, fmt.Errorf("%w: line %d is no row of %s", ErrBadBackup, count+2, line.Table)
+		}
+		if err := each(tables[i], columns, places); err != nil {
+			return 0, err
+		}
+	}
+}
+
+func (s *Store) makeRoom(ctx context.Context, tx *sql.Tx) error {
+	for _, t := range tables {
+		var used bool
+		var err error
+		if t.derived {
+			_, err = tx.ExecContext(ctx, `DELETE FROM `+t.name+` WHERE station = $1`, s.station)
+		} else {
+			err = tx.QueryRowContext(ctx, `SELECT EXISTS (SELECT 1 FROM `+t.name+` WHERE station = $1)`, s.station).Scan(&used)
+		}
+		if used {
+			return ErrNotEmpty
+		}
+		if err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// unhurriedly runs a transaction that goes at the pace of an admin's connection.
+func (s *Store) unhurriedly(ctx context.Context, db *sql.DB, options *sql.TxOptions, work func(*sql.Tx) error) error {
+	return transact(ctx, db, options, func(ctx context.Context, tx *sql.Tx) error {
+		if s.unhurried != "" {
+			if _, err := tx.ExecContext(ctx, s.unhurried); err != nil {
+				return err
+			}
+		}
+		return work(tx)
+	})
+}

@@ -1,0 +1,83 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/pressly/goose/v3"
+	"github.com/pressly/goose/v3/lock"
+)
+
+const (
+	// postgresConnections lets a server with the default max_connections of 100 serve several replicas.
+	postgresConnections = 12
+	// fenceRest lets appends through between two tries of the log's fence.
+	fenceRest = 200 * time.Millisecond
+)
+
+var postgres = dialect{
+	skipLocked: ` FOR UPDATE SKIP LOCKED`,
+	appendLock: ` FROM pg_advisory_xact_lock_shared(hashtextextended($1, 0))`,
+	// Appends queue behind a fence that waits, so it soon gives way.
+	logFence:  `SELECT pg_advisory_xact_lock(hashtextextended($1, 0)) FROM set_config('lock_timeout', '100ms', TRUE)`,
+	logFilter: `station = $2 AND made_at + 0 >= $3`,
+	unhurried: `SET LOCAL idle_in_transaction_session_timeout = '2min'`,
+	afterRestore: `SELECT setval(name, last) FROM (
+		SELECT pg_get_serial_sequence('log', 'seq') AS name, (SELECT MAX(seq) FROM log) AS last
+		UNION ALL SELECT pg_get_serial_sequence('events', 'seq'), (SELECT MAX(seq) FROM events)) AS sequences WHERE last >= nextval(name)`,
+}
+
+// A replica that is paused in a transaction must not keep its locks past a submit's lease, and an
+// intent to send must be on disk before its call goes out.
+const postgresSession = `SET idle_in_transaction_session_timeout = '4s';
+	SET default_transaction_isolation = 'read committed';
+	SELECT set_config('synchronous_commit', 'on', FALSE) WHERE current_setting('synchronous_commit') = 'off'`
+
+// OpenPostgres opens a PostgreSQL database and brings its schema up to date. source gives its
+// connection string, and is asked again for each new connection, so a password can rotate.
+func OpenPostgres(ctx context.Context, source func() (string, error), station string) (*Store, error) {
+	configure := func(_ context.Context, config *pgx.ConnConfig) error {
+		written, err := source()
+		if err != nil {
+			return err
+		}
+		parsed, err := pgx.ParseConfig(strings.TrimSpace(written))
+		if err != nil || strings.TrimSpace(written) == "" { // The error may quote the password.
+			return errors.New("its connection string does not parse, or names a file that cannot be read: write postgres://user:password@host/database, with each part percent-encoded")
+		}
+		*config = *parsed
+		return nil
+	}
+	db := stdlib.OpenDB(pgx.ConnConfig{}, stdlib.OptionBeforeConnect(configure), stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
+		_, err := conn.Exec(ctx, postgresSession)
+		return err
+	}))
+	db.SetMaxOpenConns(postgresConnections)
+	db.SetMaxIdleConns(postgresConnections)
+	db.SetConnMaxIdleTime(time.Minute)
+	s := &Store{station: station, reader: db, writer: db, dialect: postgres}
+
+	// Replicas that start together take turns.
+	turns, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 300))
+	if err == nil {
+		err = s.Ping(ctx)
+	}
+	if err == nil {
+		err = migrate(ctx, db, goose.DialectPostgres, "postgres", goose.WithSessionLocker(turns))
+	}
+	if err != nil {
+		return nil, errors.Join(fmt.Errorf("opening the PostgreSQL store: %w", err), db.Close())
+	}
+	return s, nil
+}
+
+func isLockTimeout(err error) bool {
+	failure, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && failure.Code == "55P03"
+}
