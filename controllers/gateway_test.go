@@ -99,9 +99,9 @@ func (g *gateway) with(change func()) {
 	change()
 }
 
-func (g *gateway) counts(rooms, right, wrong, awaiting int) {
+func (g *gateway) counts(rooms, right, wrong int) {
 	g.with(func() {
-		g.report.Doors = []calibration.Evidence{{Door: calibration.SeekGuidance, Rooms: rooms, Right: right, Wrong: wrong, Awaiting: awaiting}}
+		g.report.Doors = []calibration.Evidence{{Door: calibration.SeekGuidance, Rooms: rooms, Right: right, Wrong: wrong}}
 	})
 }
 

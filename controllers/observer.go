@@ -169,7 +169,7 @@ func (o *observer) ask(ctx context.Context, key client.ObjectKey, w *watch) (*st
 	if err != nil {
 		return nil, err
 	}
-	defer response.Body.Close() //nolint:errcheck // Nothing was written to it.
+	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
 		return nil, fmt.Errorf("HTTP %d", response.StatusCode)
 	}

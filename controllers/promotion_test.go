@@ -22,7 +22,7 @@ var _ = Describe("the mode in force", func() {
 	promoted := func() *gateway {
 		GinkgoHelper()
 		g := serving()
-		g.counts(200, 150, 1, 0)
+		g.counts(200, 150, 1)
 		Eventually(current(station)).Should(beIn(station.Spec.Guidance.MaxMode))
 		return g
 	}
@@ -56,7 +56,7 @@ var _ = Describe("the mode in force", func() {
 
 	It("falls when the evidence no longer holds, with a warning", func() {
 		g := promoted()
-		g.counts(200, 100, 50, 0)
+		g.counts(200, 100, 50)
 		Eventually(current(station)).Should(And(beIn("observe"), have("Calibrated", "False", "BelowTarget")))
 		Eventually(g.mode).Should(Equal(calibration.Observe))
 		Eventually(events).Should(ContainElement(MatchRegexp(`^Warning Demoted shop: from enforce to observe: .*100 of 150 right`)))
@@ -82,7 +82,7 @@ var _ = Describe("the mode in force", func() {
 		g.with(func() { g.frozen = true })
 		edit(playbook, func() { playbook.Spec.Activation.Intent = "to send a parcel back" })
 		Eventually(current(playbook)).Should(have("Ready", "False", "Loading"))
-		g.counts(200, 150, 1, 0)
+		g.counts(200, 150, 1)
 		g.with(func() { g.token = "" })
 		Eventually(func() (asked bool) { g.with(func() { asked = g.token != "" }); return asked }).Should(BeTrue())
 		Consistently(current(station)).Should(beIn("observe"))
@@ -103,7 +103,7 @@ var _ = Describe("the mode in force", func() {
 	It("also waits for the annotation under promotion: approved, and falls without it", func() {
 		station.Spec.Calibration.Promotion = "approved"
 		g := serving()
-		g.counts(200, 150, 1, 0)
+		g.counts(200, 150, 1)
 		Eventually(current(station)).Should(have("Calibrated", "True", "Proven"))
 		Expect(station).To(And(beIn("observe"), HaveField("Status.Guidance.Reason", "AwaitingApproval")))
 

@@ -62,7 +62,7 @@ var _ = Describe("a station's objects", func() {
 
 		// New counts make a reconcile whose only write is the Station's status.
 		reconcile := func(rooms int) {
-			g.counts(rooms, 0, 0, 0)
+			g.counts(rooms, 0, 0)
 			Eventually(current(station)).Should(HaveField("Status.Guidance.Doors", ConsistOf(HaveField("Rooms", int64(rooms)))))
 		}
 		reconcile(1)

@@ -83,11 +83,11 @@ func (c change) appliedTo(in compiler.Input) compiler.Input {
 	case *v1alpha1.Station:
 		in.Station = object
 	case *v1alpha1.Skill:
-		others := slices.DeleteFunc(slices.Clone(in.Skills), func(s v1alpha1.Skill) bool { return s.Name == object.Name })
-		in.Skills = append(others, *object)
+		in.Skills = slices.DeleteFunc(slices.Clone(in.Skills), func(s v1alpha1.Skill) bool { return s.Name == object.Name })
+		in.Skills = append(in.Skills, *object)
 	case *v1alpha1.Playbook:
-		others := slices.DeleteFunc(slices.Clone(in.Playbooks), func(p v1alpha1.Playbook) bool { return p.Name == object.Name })
-		in.Playbooks = append(others, *object)
+		in.Playbooks = slices.DeleteFunc(slices.Clone(in.Playbooks), func(p v1alpha1.Playbook) bool { return p.Name == object.Name })
+		in.Playbooks = append(in.Playbooks, *object)
 	}
 	return in
 }

@@ -108,7 +108,7 @@ func readMounted(dir, name string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	defer root.Close() //nolint:errcheck // Nothing was written to it.
+	defer root.Close()
 	value, err := root.ReadFile(name)
 	return strings.TrimSpace(string(value)), err
 }
