@@ -131,6 +131,9 @@ func TestEditedInput(t *testing.T) {
 		{"too many tasks", func(in *input) { in.Playbooks[0].Spec.Tasks = make([]v1alpha1.Task, 65) }, "Invalid trip tasks alone"},
 		{"too many methods", func(in *input) {
 			in.Playbooks[0].Spec.Tasks[0] = v1alpha1.Task{Name: "go", OneOf: make([]v1alpha1.Method, 17)}
+			for i := range 17 {
+				in.Playbooks[0].Spec.Tasks[0].OneOf[i].Name = string(rune('a' + i))
+			}
 		}, "Invalid trip tasks[0].oneOf alone"},
 		{"too many examples", func(in *input) { in.Skills[0].Spec.Cognitive.Examples = make([]string, 101) }, "Invalid fares cognitive.examples alone"},
 	} {

@@ -66,7 +66,7 @@ func TestLoops(t *testing.T) {
 
 func TestTheSentenceShowsTheLoop(t *testing.T) {
 	_, err := trip(both + goByAir + `{name: stay, skill: hotel, after: [ride]}, {name: ride, skill: transfer, after: [both]}`).set().Station()
-	if want := `"ride" is after "both", which joins "stay", which is after "ride"`; err == nil || !strings.Contains(err.Error(), want) {
+	if want := `"stay" is after "ride", which is after "both", which joins "stay"`; err == nil || !strings.Contains(err.Error(), want) {
 		t.Errorf("got %v, want %s", err, want)
 	}
 }

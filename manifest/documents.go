@@ -22,7 +22,7 @@ const (
 
 // addFile adds a file's objects. One that was only found in a folder may be something else altogether.
 func (s *Set) addFile(file string, content []byte, found bool) {
-	roots, err := Documents(content)
+	roots, err := documents(content)
 	if fault, ok := errors.AsType[*SyntaxError](err); ok {
 		s.refuseObject(file, "", "", fault)
 	}

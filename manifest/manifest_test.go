@@ -121,19 +121,28 @@ func TestScalarsFollowTheSchema(t *testing.T) {
 	}
 }
 
-func TestJSON(t *testing.T) {
+func TestAFreeValueMayBeAnything(t *testing.T) {
+	for _, value := range []string{"7", "9007199254740993", "0.10", "true", "[1,2.5]", `{"a":1}`} {
+		args := only(t, parse(edited("$item.card", value))).Input.Skills[0].Spec.Submit[0].Args
+		if got := string(args["body.card"].Raw); got != value {
+			t.Errorf("got %s, want %s", got, value)
+		}
+	}
+}
+
+func TestValues(t *testing.T) {
 	for text, want := range map[string]string{
-		`[on, "on", !!str no, N, True, ~, non]`:     `[true,"on","no",false,true,null,"non"]`,
+		`[on, "on", !!str no, N, True, ~, non]`:     `["on","on","no","N",true,null,"non"]`,
 		`[0x1F, 0o17, 017, 1_000, +1, .5, 1., 1e3]`: `[31,15,15,1000,1,0.5,1,1e3]`,
 		`{y: 2026-03-01T10:00:00Z, 1: "<a>"}`:       `{"1":"<a>","y":"2026-03-01T10:00:00Z"}`,
 		`{"a": "\\ud83d\\udcda", "<<": 1}`:          `{"<<":1,"a":"\\ud83d\\udcda"}`,
 	} {
-		roots, err := manifest.Documents([]byte(text))
+		values, err := manifest.Values([]byte(text))
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got, err := manifest.JSON(roots[0]); string(got) != want || err != nil {
-			t.Errorf("%s: got %s, %v; want %s", text, got, err, want)
+		if got := values[0].JSON(); string(got) != want {
+			t.Errorf("%s: got %s, want %s", text, got, want)
 		}
 	}
 }

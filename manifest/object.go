@@ -3,6 +3,7 @@ package manifest
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -63,7 +64,7 @@ func (o *object) decode(d *definition) {
 	defaulting.PruneNonNullableNullsWithoutDefaults(content, d.structure)
 	defaulting.Default(content, d.structure)
 
-	faults := validation.ValidateCustomResource(nil, content, d.validator)
+	faults := validation.ValidateCustomResource(nil, forValidation(content), d.validator)
 	slices.SortStableFunc(faults, func(a, b *field.Error) int {
 		return cmp.Or(cmp.Compare(a.Field, b.Field), cmp.Compare(b.Type, a.Type), cmp.Compare(a.Detail, b.Detail))
 	})
@@ -79,13 +80,41 @@ func (o *object) decode(d *definition) {
 		}
 	}
 
+	o.dropHugeQuantities("spec", content["spec"], fieldSchema(d.structure, "spec"))
 	content["metadata"] = meta
 	o.typed = newTyped(o.kind)
-	if err := json.Unmarshal(expression.Encode(content), o.typed); err != nil {
+	err := json.Unmarshal(expression.Encode(content), o.typed)
+	if tooLarge, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && strings.HasPrefix(tooLarge.Value, "number ") {
+		o.refuse(tooLarge.Field, "the %s is out of range: write a smaller whole number", tooLarge.Value)
+	} else if err != nil {
 		o.refuse("spec", "a value cannot be read, so correct it: %v", err)
 	}
 	o.typed.SetName(o.name)
 	o.typed.SetNamespace(o.namespace)
+}
+
+// forValidation copies content without the exact numbers of its free values, which the validator
+// refuses wherever the schema names no type.
+func forValidation(value any) any {
+	switch v := value.(type) {
+	case json.Number:
+		approximate, _ := v.Float64()
+		return approximate
+	case []any:
+		list := make([]any, len(v))
+		for i, item := range v {
+			list[i] = forValidation(item)
+		}
+		return list
+	case map[string]any:
+		object := make(map[string]any, len(v))
+		for key, field := range v {
+			object[key] = forValidation(field)
+		}
+		return object
+	default:
+		return value
+	}
 }
 
 func newTyped(kind string) metav1.Object {

@@ -9,7 +9,7 @@ type Value struct{ node *node }
 
 // Values parses YAML 1.2 or JSON, and returns each document that is not empty. Its error is a *SyntaxError.
 func Values(content []byte) ([]Value, error) {
-	roots, err := Documents(content)
+	roots, err := documents(content)
 	if err != nil {
 		return nil, err
 	}

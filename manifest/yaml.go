@@ -10,8 +10,6 @@ import (
 	"strconv"
 
 	"go.yaml.in/yaml/v3"
-
-	"convoy.dev/convoy/expression"
 )
 
 // SyntaxError is a fault in a file's YAML or JSON.
@@ -24,11 +22,11 @@ type SyntaxError struct {
 
 func (e *SyntaxError) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Message) }
 
-// Documents parses YAML or JSON, and returns the root of each document that is not empty. With a
+// documents parses YAML or JSON, and returns the root of each document that is not empty. With a
 // *SyntaxError, it returns those that came before the fault.
-func Documents(content []byte) ([]*yaml.Node, error) {
+func documents(content []byte) ([]*yaml.Node, error) {
 	var roots []*yaml.Node
-	decoder := yaml.NewDecoder(bytes.NewReader(joinSurrogates(content)))
+	decoder := yaml.NewDecoder(bytes.NewReader(unescapeJSON(content)))
 	for {
 		var document yaml.Node
 		switch err := decoder.Decode(&document); {
@@ -42,16 +40,6 @@ func Documents(content []byte) ([]*yaml.Node, error) {
 	}
 }
 
-// JSON turns a node into JSON as kubectl would, except that keys and timestamps stay text and
-// numbers keep every digit. Its error is a *SyntaxError.
-func JSON(root *yaml.Node) ([]byte, error) {
-	expanded, err := new(expander).expand(root, 0, false)
-	if err != nil {
-		return nil, err
-	}
-	return expression.Encode(expanded.data(nil)), nil
-}
-
 var yamlError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
 
 func syntaxError(err error) *SyntaxError {
@@ -62,14 +50,14 @@ func syntaxError(err error) *SyntaxError {
 
 var jsonEscape = regexp.MustCompile(`\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\.`)
 
-// joinSurrogates rewrites the one piece of JSON that is not YAML: a character escaped in two halves.
-func joinSurrogates(content []byte) []byte {
+// unescapeJSON rewrites the two escapes of JSON that the YAML parser lacks: \/, and a character in two halves.
+func unescapeJSON(content []byte) []byte {
 	if !json.Valid(bytes.TrimPrefix(content, []byte("\ufeff"))) {
 		return content
 	}
 	return jsonEscape.ReplaceAllFunc(content, func(escape []byte) []byte {
 		var character string
-		if len(escape) == 2 || json.Unmarshal(fmt.Appendf(nil, `"%s"`, escape), &character) != nil {
+		if len(escape) == 2 && escape[1] != '/' || json.Unmarshal(fmt.Appendf(nil, `"%s"`, escape), &character) != nil {
 			return escape
 		}
 		return []byte(character)
