@@ -25,6 +25,8 @@ OffersUnreadable: "the tool server's answer to {{.Tool}} holds no list of offers
 TooManyLines: "a selection holds at most {{.Limit}} lines — submit it or remove some"
 TooManyElements: "a check covers at most {{.Limit}} elements in one call"
 RequestTooLong: "the text of a request is at most {{.Limit}} KiB"
+TooManyCalls: "a caller may make {{.Limit}} calls a second (spec.perCaller.callsPerSecond) — try again in a moment"
+TooManyRooms: "a caller may have {{.Limit}} conversations (spec.perCaller.rooms) — a new one must wait for an old one to expire"
 RoomTooLarge: "a conversation holds at most {{.Limit}} MiB — submit the selection or remove lines"
 
 # Opening and leaving a playbook

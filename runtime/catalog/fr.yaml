@@ -25,6 +25,8 @@ OffersUnreadable: "la réponse du serveur d'outils à {{.Tool}} ne contient pas 
 TooManyLines: "une sélection contient au plus {{.Limit}} lignes — soumettez-la ou retirez-en"
 TooManyElements: "une vérification porte sur au plus {{.Limit}} éléments par appel"
 RequestTooLong: "le texte d'une demande fait au plus {{.Limit}} Kio"
+TooManyCalls: "un appelant peut faire {{.Limit}} appels par seconde (spec.perCaller.callsPerSecond) — réessayez dans un moment"
+TooManyRooms: "un appelant peut avoir {{.Limit}} conversations (spec.perCaller.rooms) — une nouvelle doit attendre qu'une ancienne expire"
 RoomTooLarge: "une conversation contient au plus {{.Limit}} Mio — soumettez la sélection ou retirez des lignes"
 
 # Opening and leaving a playbook

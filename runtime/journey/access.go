@@ -12,7 +12,7 @@ import (
 func (t *Turn) CheckAccess(skill *plan.Skill) *refusal.Refusal {
 	switch {
 	case !skill.Profiles.Admits(t.Caller.Profiles):
-		return refusal.NotAllowed.With(skill.Tool)
+		return refusal.NotAllowed.With()
 	case skill.Withdrawn:
 		return refusal.Withdrawn.With(skill.Tool)
 	default:

@@ -114,7 +114,21 @@ func (t *Turn) CatchUp(nextUID string, shared bool) {
 	default:
 		return
 	}
-	*room = Room{UID: nextUID, Serial: room.Serial, Submits: room.Submits, Stranded: room.Stranded}
+	room.renew(nextUID)
+}
+
+// ResetByAdmin ends the room's conversation. nextUID is that of the next one.
+func (t *Turn) ResetByAdmin(nextUID, reason string) {
+	if t.Room.Journey != nil {
+		t.end(Change{Event: EventAbandoned, By: byAdmin, Reason: reason})
+	}
+	t.note(Change{Event: EventReset, By: byAdmin, Reason: reason, Lines: t.discard(func(*Line) bool { return true })})
+	t.Room.renew(nextUID)
+	t.Room.Active = t.Now // It is kept for as long as any other.
+}
+
+func (r *Room) renew(uid string) {
+	*r = Room{UID: uid, Serial: r.Serial, Submits: r.Submits, Stranded: r.Stranded}
 }
 
 func (t *Turn) quietFor(duration time.Duration) bool {

@@ -71,6 +71,9 @@ func (t *Turn) finishSubmit() *Outcome {
 		}
 	}
 	t.note(Change{Event: EventSubmitted, Lines: submit.Lines, Reason: outcome.State})
+	for _, line := range filter(t.Room.Lines, func(line *Line) bool { return line.Displaces != nil }) {
+		t.settleDisplaced(line)
+	}
 	// An immediate write that did not get out at all leaves no line.
 	if submit.Immediate && len(left) == 1 && !left[0].Touched() {
 		t.remove(left[0], "not sent")
@@ -92,8 +95,12 @@ func (t *Turn) tidy(whole bool) {
 	switch playbook := t.Playbook(); {
 	case t.Room.Journey == nil:
 		t.Room.dropLines(func(line *Line) bool { return line.Submitted })
-	case playbook == nil || len(t.Room.Pending()) > 0:
-	case whole || t.hasSubmitted() && len(progressOf(playbook, t.Room.Lines).toDo()) == 0:
+	case playbook == nil:
+	case whole:
+		if len(t.Room.Pending()) == 0 {
+			t.complete()
+		}
+	case t.hasSubmitted() && !slices.ContainsFunc(t.Room.Pending(), t.Room.Journey.owns) && len(progressOf(playbook, t.Room.Lines).toDo()) == 0:
 		t.complete()
 	}
 }

@@ -83,6 +83,9 @@ type Line struct {
 	// Calls is the line's journal: each call that a submit has come to, in order.
 	Calls     []*Call `json:"calls,omitempty"`
 	Submitted bool    `json:"submitted,omitempty"`
+	// Displaces is the line that an immediate one has pushed out of its part, until it is known
+	// whether the new one goes out.
+	Displaces *Line `json:"displaces,omitempty"`
 }
 
 // State is the state of a line or of one of its calls.

@@ -1,6 +1,7 @@
 package journey
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"slices"
@@ -15,6 +16,8 @@ const (
 	MaxLines = 200
 	// offersKept is how many offers of earlier answers can still be picked.
 	offersKept = 200
+
+	reasonReplaced = "replaced"
 )
 
 // replacedBy returns the pending line that a new one pushes out of a part with room for one, or nil.
@@ -57,14 +60,33 @@ func (t *Turn) CheckLine(line *Line) *refusal.Refusal {
 
 // Add puts a line that has passed CheckLine and its guards in the selection.
 func (t *Turn) Add(line *Line) {
-	if replaced := t.replacedBy(line); replaced != nil {
-		t.remove(replaced, "replaced")
+	switch replaced := t.replacedBy(line); {
+	case replaced == nil:
+	case t.skillOf(line).Immediate:
+		line.Displaces, t.Room.Lines = replaced, without(t.Room.Lines, replaced)
+	default:
+		t.remove(replaced, reasonReplaced)
 	}
 	line.ID = t.Room.nextID("l")
 	line.Label = t.label(t.skillOf(line).Kind(line.Kind), line.Item)
 	t.Room.Lines = append(t.Room.Lines, line)
 	t.Room.Edition++
 	t.note(Change{Event: EventAdded, Skill: line.Skill, Lines: []string{line.ID}, Arguments: line.Args})
+}
+
+// settleDisplaced ends the wait of the line that an immediate one pushed out. It comes back, in its
+// old place, if the new one did not get out.
+func (t *Turn) settleDisplaced(line *Line) {
+	displaced := line.Displaces
+	line.Displaces = nil
+	switch {
+	case displaced == nil:
+	case line.Touched():
+		t.remove(displaced, reasonReplaced)
+	default:
+		t.Room.Lines = append(t.Room.Lines, displaced)
+		slices.SortFunc(t.Room.Lines, func(a, b *Line) int { return cmp.Or(len(a.ID)-len(b.ID), cmp.Compare(a.ID, b.ID)) })
+	}
 }
 
 // Remove takes a pending line out of the selection.

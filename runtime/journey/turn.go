@@ -48,6 +48,7 @@ const (
 	EventAbandoned Event = "abandoned"
 	EventReplaced  Event = "replaced"
 	EventExpired   Event = "expired"
+	EventReset     Event = "reset"
 	EventAdded     Event = "added"
 	EventRemoved   Event = "removed"
 	EventStranded  Event = "stranded"

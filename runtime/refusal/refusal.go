@@ -53,7 +53,7 @@ var (
 	RoomBusy            = code("RoomBusy")
 	StateUnreadable     = code("StateUnreadable")
 	SubmitInterrupted   = StateUnreadable.or("SubmitInterrupted")
-	NotAllowed          = code("NotAllowed", "Tool")
+	NotAllowed          = code("NotAllowed")
 	Withdrawn           = NotAllowed.or("Withdrawn", "Tool")
 	InvalidArguments    = code("InvalidArguments", "Tool", "Cause")
 	KeyReused           = InvalidArguments.or("KeyReused")
@@ -68,6 +68,8 @@ var (
 	TooManyLines        = limitExceeded.or("TooManyLines", "Limit")
 	TooManyElements     = limitExceeded.or("TooManyElements", "Limit")
 	RequestTooLong      = limitExceeded.or("RequestTooLong", "Limit")
+	TooManyCalls        = limitExceeded.or("TooManyCalls", "Limit")
+	TooManyRooms        = limitExceeded.or("TooManyRooms", "Limit")
 	RoomTooLarge        = limitExceeded.or("RoomTooLarge", "Limit")
 )
 

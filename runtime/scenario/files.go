@@ -199,6 +199,9 @@ func (r *reader) decode(value manifest.Value, what string, target any) bool {
 }
 
 func describe(t reflect.Type) string {
+	if t == reflect.TypeFor[*Time]() || t == reflect.TypeFor[Time]() {
+		return "a time"
+	}
 	switch t.Kind() {
 	case reflect.String:
 		return "text"
@@ -213,6 +216,11 @@ func describe(t reflect.Type) string {
 	default:
 		return "a mapping"
 	}
+}
+
+// UnmarshalText reads RFC 3339, which allows a space in the place of the T.
+func (t *Time) UnmarshalText(text []byte) error {
+	return (*time.Time)(t).UnmarshalText(bytes.Replace(text, []byte(" "), []byte("T"), 1))
 }
 
 // UnmarshalJSON reads either form of a caller.

@@ -89,7 +89,7 @@ type stage struct {
 }
 
 func (p *Player) newStage(s *Scenario, rooms *store.Store) *stage {
-	st := &stage{Player: p, scenario: s, now: s.Now, tools: &toolServers{answers: Answers{}}, model: &model{plan: p.plan, mode: s.Mode}}
+	st := &stage{Player: p, scenario: s, now: time.Time(s.Now), tools: &toolServers{answers: Answers{}}, model: &model{plan: p.plan, mode: s.Mode}}
 	if st.now.IsZero() {
 		st.now = time.Now()
 	}

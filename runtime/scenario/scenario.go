@@ -20,14 +20,17 @@ type Scenario struct {
 	// Mode is the mode in force, taken as proved for every playbook.
 	Mode calibration.Mode `json:"mode"`
 	// Now is when the scenario starts, or zero for the present.
-	Now   time.Time `json:"now"`
-	Tools Answers   `json:"tools"`
-	Steps []*Step   `json:"steps"`
+	Now   Time    `json:"now"`
+	Tools Answers `json:"tools"`
+	Steps []*Step `json:"steps"`
 
 	// File and Line are where the scenario is written.
 	File string `json:"-"`
 	Line int    `json:"-"`
 }
+
+// Time is a time with its zone.
+type Time time.Time
 
 // Answers holds what each upstream tool answers. Any other answers {}.
 type Answers map[string]json.RawMessage

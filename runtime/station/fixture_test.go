@@ -1,0 +1,167 @@
+package station_test
+
+import (
+	"cmp"
+	"context"
+	"os"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"convoy.dev/convoy/compiler/inputschema"
+	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/manifest"
+	"convoy.dev/convoy/runtime/activation"
+	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/store"
+	"convoy.dev/convoy/runtime/store/storetest"
+	"convoy.dev/convoy/runtime/upstream"
+)
+
+var (
+	visitor = station.Caller{ID: "visitor"}
+	theRoom = store.RoomKey{Caller: visitor.ID, Room: "r"}
+)
+
+// theatre is a replica of the station in testdata, in a world that it shares with the others.
+type theatre struct {
+	*station.Station
+	*world
+}
+
+// world is the store, the clock, the model and the tool server.
+type world struct {
+	t       *testing.T
+	store   *store.Store
+	plan    *plan.Plan
+	elapsed atomic.Int64
+	ranking activation.Ranking
+	// answer replaces the tool server's {}.
+	answer func(upstream.Request) upstream.Result
+
+	mutex sync.Mutex
+	got   []upstream.Request
+}
+
+// open starts the theatre, with each pair of texts replaced in its resources.
+func open(t *testing.T, edits ...string) theatre {
+	t.Helper()
+	t.Parallel()
+	return (&world{t: t, store: storetest.New(t), plan: compile(t, edits...)}).replica()
+}
+
+func compile(t *testing.T, edits ...string) *plan.Plan {
+	t.Helper()
+	text, err := os.ReadFile("testdata/theatre.yaml")
+	must(t, err)
+	compiled, err := manifest.Parse("theatre.yaml", []byte(strings.NewReplacer(edits...).Replace(string(text)))).Station()
+	must(t, err)
+	return compiled.Plan
+}
+
+func (w *world) replica() theatre {
+	start := time.Date(2030, 5, 1, 12, 0, 0, 0, time.UTC)
+	s := station.New(station.Options{Store: w.store, Upstreams: tools{w}, Guide: w, Now: func() time.Time {
+		return start.Add(time.Duration(w.elapsed.Load()))
+	}})
+	s.Apply(w.plan, "r1")
+	return theatre{s, w}
+}
+
+func (w *world) pass(d time.Duration) { w.elapsed.Add(int64(d)) }
+
+func (w *world) Rank(context.Context, station.Question) activation.Ranking { return w.ranking }
+
+type tools struct{ *world }
+
+func (w tools) Call(_ context.Context, request upstream.Request) upstream.Result {
+	w.mutex.Lock()
+	w.got = append(w.got, request)
+	w.mutex.Unlock()
+	if w.answer != nil {
+		return w.answer(request)
+	}
+	return answered(`{}`)
+}
+
+func (tools) Schema(context.Context, string, string) (*inputschema.Schema, error) {
+	return inputschema.Any, nil
+}
+
+func answered(data string) upstream.Result {
+	return upstream.Result{Outcome: upstream.Answered, Raw: []byte(`{"content":[],"structuredContent":` + data + `}`)}
+}
+
+func always(result upstream.Result) func(upstream.Request) upstream.Result {
+	return func(upstream.Request) upstream.Result { return result }
+}
+
+// called lists the tools that the tool server was asked for.
+func (w *world) called() string {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	var names []string
+	for _, request := range w.got {
+		names = append(names, request.Tool)
+	}
+	return strings.Join(names, " ")
+}
+
+func (w *world) log() (entries []store.Entry) {
+	for entry, err := range w.store.Log(w.t.Context(), store.LogQuery{}) {
+		must(w.t, err)
+		entries = append(entries, entry)
+	}
+	return entries
+}
+
+func (w *world) events() string {
+	var events []string
+	for _, entry := range w.log() {
+		events = append(events, strings.TrimSuffix(entry.Event+"/"+entry.By, "/"))
+	}
+	return strings.Join(events, " ")
+}
+
+func (s theatre) send(request station.Request) station.Answer {
+	request.Caller.ID, request.Room = cmp.Or(request.Caller.ID, visitor.ID), cmp.Or(request.Room, theRoom.Room)
+	answer, err := s.Call(s.t.Context(), request)
+	if err != nil {
+		s.t.Error(err)
+	}
+	return answer
+}
+
+func (s theatre) call(tool string, args ...string) station.Answer {
+	return s.send(station.Request{Tool: tool, Arguments: []byte(strings.Join(args, ""))})
+}
+
+func (s theatre) digest() string {
+	return string(expression.Encode(map[string]string{"digest": s.call(plan.GetSelection).Selection.Digest}))
+}
+
+func (s theatre) submit() station.Answer { return s.call(plan.SubmitSelection, s.digest()) }
+
+func code(answer station.Answer) string {
+	if answer.Refusal == nil {
+		return ""
+	}
+	return answer.Refusal.Code
+}
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func equal[T comparable](t *testing.T, what string, got, want T) {
+	t.Helper()
+	if got != want {
+		t.Errorf("%s: got %v, want %v", what, got, want)
+	}
+}

@@ -1,0 +1,148 @@
+package station_test
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/runtime/activation"
+	"convoy.dev/convoy/runtime/calibration"
+	"convoy.dev/convoy/runtime/journey"
+	"convoy.dev/convoy/runtime/station"
+)
+
+func TestACallNeedsARoom(t *testing.T) {
+	s := open(t)
+	for _, room := range []string{"", "a\nb", strings.Repeat("r", 257)} {
+		answer, err := s.Call(t.Context(), station.Request{Caller: visitor, Room: room, Tool: "drink"})
+		must(t, err)
+		equal(t, "refusal", code(answer), "RoomMissing")
+	}
+	equal(t, "arguments logged though never read", string(s.log()[0].Arguments), "")
+}
+
+func TestTheFallbackRoomStartsAfreshOnlyWhenNothingIsPending(t *testing.T) {
+	s := open(t, "  audit:", "  rooms: {fallback: caller}\n  audit:")
+	call := func(tool string) station.Answer {
+		answer, err := s.Call(t.Context(), station.Request{Caller: visitor, Tool: tool})
+		must(t, err)
+		return answer
+	}
+	call("programme")
+	s.pass(time.Hour)
+	equal(t, "a read of the last conversation", code(call("review")), "DependencyMissing")
+	call("drink")
+	s.pass(time.Hour)
+	equal(t, "lines", len(call(plan.GetSelection).Selection.Lines), 1)
+}
+
+func TestAnIdleRoomIsLoggedAndDeleted(t *testing.T) {
+	s := open(t)
+	s.call("complaint")
+	s.pass(24 * time.Hour)
+	must(t, s.Upkeep(t.Context()))
+	_, err := s.Room(t.Context(), theRoom.Caller, theRoom.Room)
+	equal(t, "the room is gone", errors.Is(err, station.ErrNotFound), true)
+	equal(t, "log", s.events(), "opened/autoTrigger expired/station")
+}
+
+func TestAnEditAppliesAtOnce(t *testing.T) {
+	s := open(t)
+	s.call(plan.StartPlaybook, `{"playbook":"joining"}`)
+	s.call("membership")
+	s.call("drink")
+	s.Apply(compile(t, "skill: donate, required: false", "skill: donate"), "r2")
+	equal(t, "a task made required", code(s.submit()), "RequiredTaskMissing")
+
+	s.Apply(compile(t, "{name: joining}", "{name: renamed}", "  kinds: [{name: drink}]", "  suspend: true\n  kinds: [{name: drink}]"), "r3")
+	answer := s.submit()
+	equal(t, "a suspended skill's line", code(answer), "NotAllowed")
+	equal(t, "a deleted playbook has ended, with its line", answer.Journey == nil && len(answer.Selection.Lines) == 1, true)
+	equal(t, "calls", s.called(), "")
+}
+
+func TestWithNoStoreOnlyReadsThatNeedNoRoomAnswer(t *testing.T) {
+	s := open(t, "tasks: [{name: exchange, skill: exchange}]",
+		`tasks: [{name: exchange, skill: exchange}, {name: look, skill: takings, required: false, guards: [{check: "false", message: m}]}]`,
+		"  dependsOn: [programme]\n", "")
+	must(t, s.store.Close())
+	for _, tool := range []string{"drink", "print", "identify", "complaint", "takings"} {
+		equal(t, tool, code(s.send(station.Request{Caller: station.Caller{ID: "m", Groups: []string{"managers"}}, Tool: tool})), "StateUnreadable")
+	}
+	equal(t, "programme", code(s.call("programme")), "")
+	equal(t, "calls", s.called(), "programme")
+}
+
+func TestLimits(t *testing.T) {
+	s := open(t)
+	equal(t, "a long request", code(s.call(plan.SeekGuidance, `{"request":"`, strings.Repeat("a", station.MaxRequestBytes+1), `"}`)), "LimitExceeded")
+	s.answer = always(answered(`{"curtain": "2031-01-01", "seats": [` + strings.Repeat("1,", station.MaxForEach) + `1]}`))
+	equal(t, "a long forEach", code(s.call("exchange", `{"ticket":"T1"}`)), "LimitExceeded")
+	for range journey.MaxLines {
+		equal(t, "a line within the limit", code(s.call("glass")), "")
+	}
+	equal(t, "a line past it", code(s.call("glass")), "LimitExceeded")
+}
+
+func TestMalformedArguments(t *testing.T) {
+	s := open(t)
+	for _, args := range []string{`[]`, `"text"`, `{"a":`, `{} {}`} {
+		equal(t, args, code(s.call("drink", args)), "InvalidArguments")
+	}
+}
+
+func TestARefusalNamesItsEntryWhichNamesTheRule(t *testing.T) {
+	s := open(t)
+	refused, entry := s.call("exchange").Refusal, s.log()[0]
+	equal(t, "id", refused.ID, entry.ID)
+	equal(t, "rule", entry.Rule+": "+entry.Error, "Skill/exchange spec.guards[0]: $args.ticket is absent")
+}
+
+func TestEvents(t *testing.T) {
+	s := open(t)
+	bot, event := station.Caller{ID: "bot", Groups: []string{"bots"}}, station.Event{ID: "1", Type: "show.moved", Caller: theRoom.Caller, Room: theRoom.Room}
+	equal(t, "a visitor is forbidden", errors.Is(s.PostEvent(t.Context(), visitor, event), station.ErrForbidden), true)
+	equal(t, "a blank event is invalid", errors.Is(s.PostEvent(t.Context(), bot, station.Event{}), station.ErrInvalid), true)
+	must(t, s.PostEvent(t.Context(), bot, event))
+	equal(t, "opener", s.call(plan.GetSelection).Journey.OpenedBy, activation.ByEvent)
+	must(t, s.EndJourney(t.Context(), theRoom.Caller, theRoom.Room, ""))
+	must(t, s.PostEvent(t.Context(), bot, event))
+	equal(t, "the journey after the same event again", s.call(plan.GetSelection).Journey, nil)
+}
+
+func TestTheToolListDependsOnTheCaller(t *testing.T) {
+	s := open(t)
+	listed := func(caller station.Caller) (names []string) {
+		for _, tool := range s.Tools(t.Context(), caller) {
+			if slices.Contains([]string{"box", "coach", "seat", "takings"}, tool.Name) {
+				names = append(names, tool.Name)
+			}
+		}
+		return names
+	}
+	equal(t, "a visitor's", strings.Join(listed(visitor), " "), "seat")
+	equal(t, "a manager's", strings.Join(listed(station.Caller{Groups: []string{"managers", "schools"}}), " "), "coach seat takings")
+	equal(t, "a visitor is told of the school trip", strings.Contains(s.Instructions(visitor), "school-trip"), false)
+}
+
+func TestAPlaybookThatIsNotProvedIsOnlySuggestedWithAQuestion(t *testing.T) {
+	s := open(t, "spec:\n  upstreams", "spec:\n  language: fr\n  upstreams")
+	s.ranking = activation.Ranking{Mode: calibration.Enforce, Playbooks: map[string]float64{"night-out": 0.99, "gala": 0.6}}
+	answer := s.call(plan.SeekGuidance, `{"request":"des places"}`)
+	equal(t, "band", answer.Guidance.Band, calibration.Suggest)
+	equal(t, "question", answer.Guidance.Question, "Que voulez-vous : « an evening at the theatre is booked » ou « gala » ?")
+	equal(t, "the text has it too", strings.Contains(answer.Text, answer.Guidance.Question), true)
+}
+
+func TestTheTextEndsWithWhatToDoNext(t *testing.T) {
+	s := open(t)
+	s.call(plan.StartPlaybook, `{"playbook":"night-out"}`)
+	equal(t, "text", s.call("seat", `{"row":"C"}`).Text, `Added l1. Nothing is sent until the selection is submitted.
+Playbook night-out: Your seats (done), Your tickets (to do)
+Selection:
+- l1 seat {"row":"C"}
+Next: call handover.`)
+}

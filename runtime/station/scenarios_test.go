@@ -1,0 +1,12 @@
+package station_test
+
+import (
+	"testing"
+
+	"convoy.dev/convoy/runtime/scenario/scenariotest"
+)
+
+func TestScenarios(t *testing.T) {
+	t.Parallel()
+	scenariotest.Play(t, "testdata/theatre.yaml", "testdata")
+}

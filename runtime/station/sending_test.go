@@ -1,0 +1,202 @@
+package station_test
+
+import (
+	"context"
+	"errors"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/runtime/journey"
+	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/submit"
+	"convoy.dev/convoy/runtime/upstream"
+)
+
+func TestADigestIsAnsweredOnceAndNeverComesBack(t *testing.T) {
+	s := open(t)
+	s.call("drink")
+	digest := s.digest()
+	s.call(plan.SubmitSelection, digest)
+	s.call("drink")
+	again := s.replica().call(plan.SubmitSelection, digest)
+	equal(t, "the recorded outcome", again.Submit.State, journey.Complete)
+	equal(t, "calls", s.called(), "pour")
+	equal(t, "the same lines have the same digest", s.digest() == digest, false)
+}
+
+func TestRacingReplicasSendOnce(t *testing.T) {
+	s := open(t)
+	s.call("drink")
+	digest := s.digest()
+	var racers sync.WaitGroup
+	for range 6 {
+		racers.Go(func() { s.replica().call(plan.SubmitSelection, digest) })
+	}
+	racers.Wait()
+	equal(t, "calls", s.called(), "pour")
+}
+
+func TestRacingWritesLoseNoLine(t *testing.T) {
+	s := open(t)
+	var racers sync.WaitGroup
+	for range 8 {
+		racers.Go(func() { s.replica().call("glass") })
+	}
+	racers.Wait()
+	equal(t, "lines", len(s.call(plan.GetSelection).Selection.Lines), 8)
+}
+
+func TestACallKeepsItsKeyAndSharesItWithNoOther(t *testing.T) {
+	s := open(t)
+	s.call("donate")
+	s.call("donate")
+	s.answer = always(upstream.Result{Outcome: upstream.Unknown})
+	s.submit()
+	s.answer = nil
+	s.submit()
+	equal(t, "calls", s.called(), "give give give give")
+	equal(t, "the first line's second key", s.got[2].Key, s.got[0].Key)
+	equal(t, "two lines share a key", s.got[0].Key == s.got[1].Key, false)
+}
+
+func TestTheIntentIsStoredBeforeTheCall(t *testing.T) {
+	s := open(t)
+	s.call("drink", `{"name":"gin"}`)
+	var intent journey.Intent
+	s.answer = func(upstream.Request) upstream.Result {
+		room, err := s.replica().Room(t.Context(), theRoom.Caller, theRoom.Room)
+		must(t, err)
+		intent = *room.Lines[0].Calls[0].Intent
+		return answered(`{}`)
+	}
+	s.submit()
+	equal(t, "the stored intent", intent.Tool+string(intent.Args), `pour{"name":"gin"}`)
+}
+
+func TestASubmitOutlivesItsClientAndKeepsItsPlan(t *testing.T) {
+	s := open(t)
+	s.call("drink")
+	s.call("glass")
+	ctx, hangUp := context.WithCancel(t.Context())
+	edited := compile(t, "tool: pack", "tool: other")
+	s.answer = func(upstream.Request) upstream.Result {
+		hangUp()
+		s.Apply(edited, "r2")
+		return answered(`{}`)
+	}
+	answer, err := s.Call(ctx, station.Request{Caller: visitor, Room: theRoom.Room, Tool: plan.SubmitSelection, Arguments: []byte(s.digest())})
+	must(t, err)
+	equal(t, "state", answer.Submit.State, journey.Complete)
+	equal(t, "calls", s.called(), "pour pack")
+}
+
+func TestAWriteGivesUpOnARoomThatASubmitHolds(t *testing.T) {
+	s := open(t)
+	s.call("drink")
+	s.answer = func(upstream.Request) upstream.Result {
+		ctx, cancel := context.WithCancel(t.Context())
+		defer cancel()
+		s.replica().call(plan.GetSelection) // A look does not wait.
+		other := s.replica()
+		clock := other.Now
+		// The write has read the room by the time that it asks for the time.
+		other.Now = func() time.Time { cancel(); return clock() }
+		answer, _ := other.Call(ctx, station.Request{Caller: visitor, Room: theRoom.Room, Tool: "glass"})
+		equal(t, "refusal", code(answer), "RoomBusy")
+		return answered(`{}`)
+	}
+	equal(t, "state", s.submit().Submit.State, journey.Complete)
+}
+
+func TestAnExpiredLeaseFencesItsSender(t *testing.T) {
+	s := open(t)
+	s.call("drink")
+	s.call("glass")
+	digest := s.digest()
+	s.answer = func(upstream.Request) upstream.Result {
+		var retry station.Answer
+		for retry.Submit == nil { // A renewal may land between the two.
+			s.pass(submit.Lease)
+			retry = s.replica().call(plan.SubmitSelection, digest)
+		}
+		equal(t, "what a retry learns", retry.Submit.Calls[0].State, journey.Unknown)
+		return answered(`{}`)
+	}
+	equal(t, "the old sender", code(s.call(plan.SubmitSelection, digest)), "StateUnreadable")
+	equal(t, "calls", s.called(), "pour")
+
+	// The late answer has settled the unknown call, so only the other line is left.
+	s.answer = nil
+	equal(t, "state", s.submit().Submit.State, journey.Complete)
+	equal(t, "calls", s.called(), "pour pack")
+}
+
+func TestAGuardRunsAgainBeforeALaterLine(t *testing.T) {
+	s := open(t)
+	s.answer = func(upstream.Request) upstream.Result {
+		if strings.Contains(s.called(), "swap") {
+			return answered(`{"curtain": "2020-01-01"}`)
+		}
+		return answered(`{"curtain": "2031-01-01", "seats": []}`)
+	}
+	s.call("exchange", `{"ticket":"T1"}`)
+	s.call("exchange", `{"ticket":"T1"}`)
+	second := s.submit().Submit.Calls[1]
+	equal(t, "the second line", string(second.State)+": "+second.Reason, "failed: too close to the curtain")
+	equal(t, "calls", s.called(), "ticket ticket ticket swap ticket")
+}
+
+func TestAClientsKeyRepeatsTheFirstAnswer(t *testing.T) {
+	s := open(t)
+	request := station.Request{Tool: "print", IdempotencyKey: "k"}
+	s.answer = always(upstream.Result{Outcome: upstream.Unreached})
+	equal(t, "unreached", code(s.send(request)), "UpstreamUnavailable")
+
+	result := answered(`{"job":9007199254740993}`)
+	s.answer = always(result)
+	equal(t, "the first answer", string(s.send(request).Raw), string(result.Raw))
+	equal(t, "the repeat", string(s.replica().send(request).Raw), string(result.Raw))
+	request.Arguments = []byte(`{"copies":2}`)
+	equal(t, "another call with that key", code(s.send(request)), "InvalidArguments")
+	equal(t, "calls", s.called(), "print print")
+}
+
+func TestAnAdminSettlesAnUnknownCall(t *testing.T) {
+	for outcome, want := range map[journey.State]string{
+		journey.Sent:    "charge greet enrol",
+		journey.Failed:  "charge charge greet enrol",
+		journey.Dropped: "charge",
+	} {
+		t.Run(string(outcome), func(t *testing.T) {
+			s := open(t)
+			s.call("membership")
+			s.answer = always(upstream.Result{Outcome: upstream.Unknown})
+			s.submit()
+			waiting, err := s.Unsettled(t.Context())
+			must(t, err)
+			verdict := station.Settlement{RoomKey: theRoom, Verdict: journey.Verdict{Line: waiting[0].Line.ID, Outcome: outcome, Response: map[string]any{"id": "p"}}}
+			must(t, s.Settle(t.Context(), verdict))
+
+			s.answer = always(answered(`{"id":"p"}`))
+			equal(t, "lines left", len(s.submit().Selection.Lines), 0)
+			equal(t, "calls", s.called(), want)
+			equal(t, "a second verdict is not found", errors.Is(s.Settle(t.Context(), verdict), station.ErrNotFound), true)
+		})
+	}
+}
+
+func TestAPartlySentLineOutlivesItsJourneyAndItsRoom(t *testing.T) {
+	s := open(t)
+	s.answer = always(upstream.Result{Outcome: upstream.Unknown})
+	s.call("lights")
+	must(t, s.EndJourney(t.Context(), theRoom.Caller, theRoom.Room, "a drill"))
+	s.pass(100 * time.Hour)
+	must(t, s.Upkeep(t.Context()))
+	waiting, err := s.Unsettled(t.Context())
+	must(t, err)
+	equal(t, "it is on the admin's list", len(waiting) == 1 && waiting[0].Stranded, true)
+	equal(t, "log", s.events(), "opened/autoTrigger added unknown submitted refused stranded abandoned/admin")
+}
