@@ -109,7 +109,7 @@ func apply[T any](subject T, rules []func(T)) {
 
 var stationRules = []func(*station){
 	serviceName, duplicateStationNames, upstreamURLs, transportHeaders, zeroDurations, anonymousToken,
-	callerNamespaces, emptyVolume, thresholds, embeddingsURL,
+	callerNamespaces, emptyVolume, thresholds, embeddingsURL, issuerURL,
 }
 
 var skillRules = []func(*skill){

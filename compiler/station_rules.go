@@ -1,6 +1,7 @@
 package compiler
 
 import (
+	"net/netip"
 	"net/url"
 	"slices"
 	"strings"
@@ -43,6 +44,26 @@ func embeddingsURL(s *station) {
 	if server := s.spec.Ranker.Embeddings; server != nil {
 		checkURL(s.at.field("ranker.embeddings.url"), server.URL, "http://embedder:8080/v1/embeddings")
 	}
+}
+
+// issuerURL keeps the keys that say who is calling from crossing the internet in the clear.
+func issuerURL(s *station) {
+	if s.spec.Auth.OIDC == nil {
+		return
+	}
+	at, written := s.at.field("auth.oidc.issuer"), s.spec.Auth.OIDC.Issuer
+	if address, err := url.Parse(written); err == nil && address.Scheme == "http" && address.User == nil && !isInternal(address.Hostname()) {
+		at.refuse(Invalid, Alone, "over http, anyone on the way could swap the issuer's keys and sign any token: write its https URL")
+		return
+	}
+	checkURL(at, written, "https://login.example.com")
+}
+
+func isInternal(host string) bool {
+	if ip, err := netip.ParseAddr(host); err == nil {
+		return ip.IsLoopback() || ip.IsPrivate()
+	}
+	return !strings.Contains(host, ".") || strings.HasSuffix(host, ".svc") || strings.HasSuffix(host, ".svc.cluster.local")
 }
 
 // checkURL never quotes the URL, which may hold a password.

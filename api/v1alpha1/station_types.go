@@ -68,6 +68,11 @@ type StationSpec struct {
 	// +optional
 	Profiles []Profile `json:"profiles,omitempty"`
 
+	// perCaller bounds each caller's rate and number of rooms.
+	// +kubebuilder:default={}
+	// +optional
+	PerCaller PerCaller `json:"perCaller,omitzero"`
+
 	// rooms says how conversations are told apart, and how long they last.
 	// +kubebuilder:default={}
 	// +optional
@@ -148,49 +153,6 @@ type Header struct {
 
 	// secretKeyRef holds the header's whole value, such as "Bearer abc". It is read again when the
 	// Secret changes.
-	SecretKeyRef SecretKeyRef `json:"secretKeyRef"`
-}
-
-// Auth lists the ways in which a caller may prove who it is.
-type Auth struct {
-	// serviceAccounts admits Kubernetes service account tokens whose audience is
-	// convoy.dev/<namespace>/<station>.
-	// +optional
-	ServiceAccounts *ServiceAccounts `json:"serviceAccounts,omitempty"`
-
-	// tokens admits static bearer tokens.
-	// +kubebuilder:validation:MaxItems=100
-	// +listType=atomic
-	// +optional
-	Tokens []Token `json:"tokens,omitempty"`
-
-	// anonymous makes a request with no token the caller "anonymous". A bad token is still refused.
-	// +optional
-	Anonymous bool `json:"anonymous,omitempty"`
-}
-
-// ServiceAccounts says whose service account tokens are admitted.
-type ServiceAccounts struct {
-	// namespaces are those whose service accounts may call. Absent, it is the station's own.
-	// +kubebuilder:validation:MaxItems=100
-	// +listType=atomic
-	// +optional
-	Namespaces []string `json:"namespaces,omitempty"`
-}
-
-// Token is a caller with a static bearer token.
-type Token struct {
-	// name is the caller's $caller.id. Two alike are refused with DuplicateName.
-	// +kubebuilder:validation:Pattern=`^[a-zA-Z0-9][-_.a-zA-Z0-9]{0,62}$`
-	Name string `json:"name"`
-
-	// groups are the caller's $caller.groups.
-	// +kubebuilder:validation:MaxItems=100
-	// +listType=atomic
-	// +optional
-	Groups []string `json:"groups,omitempty"`
-
-	// secretKeyRef holds the token. It is read again when the Secret changes.
 	SecretKeyRef SecretKeyRef `json:"secretKeyRef"`
 }
 

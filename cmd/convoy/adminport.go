@@ -55,8 +55,8 @@ func (p *adminPort) connected(work func(cmd *cobra.Command, args []string) error
 }
 
 // send makes a request, and turns an answer that is no success into an error. The caller closes the body.
-func (p *adminPort) send(ctx context.Context, method, path string, query url.Values, body []byte) (io.ReadCloser, error) {
-	request, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(p.url, "/")+path, bytes.NewReader(body))
+func (p *adminPort) send(ctx context.Context, method, path string, query url.Values, body io.Reader) (io.ReadCloser, error) {
+	request, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(p.url, "/")+path, body)
 	if err != nil {
 		return nil, usageError{fmt.Errorf("--url: %w", err)}
 	}
@@ -81,10 +81,10 @@ func (p *adminPort) get(ctx context.Context, path string, query url.Values, targ
 
 // post sends a value as JSON.
 func (p *adminPort) post(ctx context.Context, path string, value any) error {
-	return p.exchange(ctx, http.MethodPost, path, nil, expression.Encode(value), nil)
+	return p.exchange(ctx, http.MethodPost, path, nil, bytes.NewReader(expression.Encode(value)), nil)
 }
 
-func (p *adminPort) exchange(ctx context.Context, method, path string, query url.Values, body []byte, target any) error {
+func (p *adminPort) exchange(ctx context.Context, method, path string, query url.Values, body io.Reader, target any) error {
 	answer, err := p.send(ctx, method, path, query, body)
 	if err != nil {
 		return err

@@ -44,7 +44,7 @@ Only the text and the label are sent to the station.`,
 				return err
 			}
 			var answer admin.Imported
-			if err := port.exchange(cmd.Context(), http.MethodPost, "/admin/labels", nil, atTheirLines(rows), &answer); err != nil {
+			if err := port.exchange(cmd.Context(), http.MethodPost, "/admin/labels", nil, bytes.NewReader(atTheirLines(rows)), &answer); err != nil {
 				return fmt.Errorf("%s: %w", args[0], err)
 			}
 			fmt.Fprintf(cmd.OutOrStdout(), "Imported %d distinct requests from %d rows.\n", answer.Imported, len(rows))

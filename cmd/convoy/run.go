@@ -59,7 +59,7 @@ token is ` + callerTokenVariable + `. Each is made and printed if it is not set.
 	g.files = addFilesFlag(cmd)
 	cmd.Flags().StringVar(&g.options.Listen, "listen", "127.0.0.1:8080", "the address of the agents' port")
 	cmd.Flags().StringVar(&g.options.AdminListen, "admin-listen", "127.0.0.1:8081", "the address of the admin port")
-	cmd.Flags().StringVar(&g.options.Store, "store", "convoy.db", "the SQLite file that keeps the rooms, the log and the evidence")
+	cmd.Flags().StringVar(&g.options.Store, "store", "convoy.db", "the SQLite file, or the postgres:// URL, that keeps the rooms, the log and the evidence")
 	cmd.Flags().StringArrayVar(&g.upstreams, "upstream", nil, "NAME=URL points one upstream elsewhere; may be repeated")
 	return cmd
 }

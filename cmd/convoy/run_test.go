@@ -20,6 +20,7 @@ import (
 
 	"convoy.dev/convoy/examples/tools"
 	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/store/storetest"
 )
 
 const deskStation = `{apiVersion: convoy.dev/v1alpha1, kind: Station, metadata: {name: desk},
@@ -59,10 +60,10 @@ func startRun(t *testing.T, resources string) *running {
 	r.Expect(err).NotTo(HaveOccurred())
 	go func() { _ = tools.Serve(t.Context(), listener, func(tools.Write) {}) }()
 
-	ended := make(chan error)
+	ended, location := make(chan error), storetest.Location(t)
 	go func() {
 		ended <- invoke(t.Context(), newRunCommand(), "", r.output, "-f", filepath.Dir(r.file), "--listen", "127.0.0.1:0", "--admin-listen", "127.0.0.1:0",
-			"--store", filepath.Join(filepath.Dir(r.file), "desk.db"), "--upstream", fmt.Sprintf("ils=http://%s/canteen", listener.Addr()))
+			"--store", location, "--upstream", fmt.Sprintf("ils=http://%s/canteen", listener.Addr()))
 	}()
 	t.Cleanup(func() { r.Expect(<-ended).To(Succeed()) })
 	r.Eventually(r.output).Should(gbytes.Say("its admin port at"))

@@ -19,8 +19,7 @@ var (
 	quoted     = catalog.Define("Quoted", "Text")
 )
 
-// Ask adds, in the suggest band, the question that would settle which playbook to open. There is
-// none if a skill fits best.
+// Ask adds, in the suggest band, the question that would settle which playbook to open.
 func (g *Guidance) Ask(p *plan.Plan) {
 	var top []*plan.Playbook
 	for _, candidate := range g.Candidates {
@@ -29,7 +28,7 @@ func (g *Guidance) Ask(p *plan.Plan) {
 		}
 	}
 	switch language := p.Spec.Language; {
-	case g.Band != calibration.Suggest || len(top) == 0 || g.Candidates[0].Type != TypePlaybook:
+	case g.Band != calibration.Suggest || len(top) == 0:
 	case len(top) == 1:
 		g.Question = askWhether.With(quoted.With(top[0].Goal)).In(language)
 	default:

@@ -51,7 +51,11 @@ func New(options Options) http.Handler {
 		"GET /admin/decisions":        p.review,
 		"POST /admin/decisions/label": p.label,
 		"GET /admin/room":             p.room,
-		"POST /admin/room/end":        p.endJourney,
+		"POST /admin/room/end":        ending(p.Station.EndJourney),
+		"POST /admin/room/reset":      ending(p.Station.Reset),
+		"POST /admin/erase":           p.erase,
+		"GET /admin/backup":           p.backup,
+		"POST /admin/restore":         p.restore,
 		"GET /admin/unknown":          p.unsettled,
 		"POST /admin/unknown/settle":  p.settle,
 	} {

@@ -39,8 +39,8 @@ func (p *port) log(w http.ResponseWriter, r *http.Request) error {
 }
 
 func logQuery(r *http.Request) (store.LogQuery, error) {
-	values, err := readQuery(r, "room", "playbook", "since", "after")
-	query := store.LogQuery{Room: values.Get("room"), Playbook: values.Get("playbook")}
+	values, err := readQuery(r, "caller", "room", "playbook", "since", "after")
+	query := store.LogQuery{Caller: values.Get("caller"), Room: values.Get("room"), Playbook: values.Get("playbook")}
 	if err != nil {
 		return query, err
 	}

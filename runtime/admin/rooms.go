@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"context"
 	"fmt"
 	"net/http"
 
@@ -8,7 +9,7 @@ import (
 	"convoy.dev/convoy/runtime/station"
 )
 
-// Ending is the body of POST /admin/room/end.
+// Ending is the body of POST /admin/room/end and /admin/room/reset.
 type Ending struct {
 	Caller string `json:"caller"`
 	Room   string `json:"room"`
@@ -32,19 +33,22 @@ func (p *port) room(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
-func (p *port) endJourney(w http.ResponseWriter, r *http.Request) error {
-	var ending Ending
-	if err := httpjson.Read(w, r, &ending); err != nil {
-		return err
+// ending serves one of the two ways to end what goes on in a room.
+func ending(end func(ctx context.Context, caller, room, reason string) error) route {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		var ending Ending
+		if err := httpjson.Read(w, r, &ending); err != nil {
+			return err
+		}
+		if ending.Caller == "" || ending.Reason == "" {
+			return fmt.Errorf("%w: give the caller, the room, and a reason for the log", station.ErrInvalid)
+		}
+		if err := end(r.Context(), ending.Caller, ending.Room, ending.Reason); err != nil {
+			return err
+		}
+		w.WriteHeader(http.StatusNoContent)
+		return nil
 	}
-	if ending.Caller == "" || ending.Reason == "" {
-		return fmt.Errorf("%w: give the caller, the room, and a reason for the log", station.ErrInvalid)
-	}
-	if err := p.Station.EndJourney(r.Context(), ending.Caller, ending.Room, ending.Reason); err != nil {
-		return err
-	}
-	w.WriteHeader(http.StatusNoContent)
-	return nil
 }
 
 func (p *port) unsettled(w http.ResponseWriter, r *http.Request) error {

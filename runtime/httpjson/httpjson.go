@@ -51,6 +51,9 @@ func Fail(w http.ResponseWriter, r *http.Request, err error, logger *slog.Logger
 		http.Error(w, err.Error(), http.StatusBadRequest)
 	case errors.Is(err, station.ErrForbidden):
 		http.Error(w, err.Error(), http.StatusForbidden)
+	case errors.Is(err, station.ErrThrottled):
+		w.Header().Set("Retry-After", "1")
+		http.Error(w, err.Error(), http.StatusTooManyRequests)
 	case errors.Is(err, station.ErrNotFound):
 		http.Error(w, err.Error(), http.StatusNotFound)
 	default:

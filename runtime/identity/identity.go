@@ -6,6 +6,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"slices"
 	"strings"
@@ -30,25 +31,28 @@ var (
 type Authenticator struct {
 	namespace string
 	accounts  *ServiceAccounts
+	logger    *slog.Logger
 	rules     atomic.Pointer[rules]
 }
 
 type rules struct {
 	// callers is keyed by a hash, so the time that a lookup takes tells nothing of any token.
 	callers    map[[sha256.Size]byte]station.Caller
+	names      []string
+	provider   *provider
 	namespaces []string
 	anonymous  bool
 }
 
 // New returns the Authenticator of a station in that namespace. It admits nobody before Apply.
 // Outside a cluster, accounts is nil.
-func New(namespace string, accounts *ServiceAccounts) *Authenticator {
-	return &Authenticator{namespace: namespace, accounts: accounts}
+func New(namespace string, accounts *ServiceAccounts, logger *slog.Logger) *Authenticator {
+	return &Authenticator{namespace: namespace, accounts: accounts, logger: logger}
 }
 
 // IsUnwritten reports whether auth names no way in, and so has the default one.
 func IsUnwritten(auth v1alpha1.Auth) bool {
-	return auth.ServiceAccounts == nil && len(auth.Tokens) == 0 && !auth.Anonymous
+	return auth.ServiceAccounts == nil && auth.OIDC == nil && len(auth.Tokens) == 0 && !auth.Anonymous
 }
 
 // Apply puts auth in force, with its tokens as they read now. An error names the tokens that admit
@@ -56,6 +60,16 @@ func IsUnwritten(auth v1alpha1.Auth) bool {
 func (a *Authenticator) Apply(auth v1alpha1.Auth, secrets func(v1alpha1.SecretKeyRef) (string, error)) error {
 	callers, err := readTokens(auth, secrets)
 	next := &rules{callers: callers, anonymous: auth.Anonymous}
+	for _, token := range auth.Tokens {
+		next.names = append(next.names, token.Name)
+	}
+	switch before := a.rules.Load(); {
+	case auth.OIDC == nil:
+	case before != nil && before.provider != nil && before.provider.spec == *auth.OIDC:
+		next.provider = before.provider // It holds the issuer's keys.
+	default:
+		next.provider = newProvider(*auth.OIDC, a.logger)
+	}
 	switch {
 	case auth.ServiceAccounts != nil && len(auth.ServiceAccounts.Namespaces) > 0:
 		next.namespaces = auth.ServiceAccounts.Namespaces
@@ -114,10 +128,13 @@ func (a *Authenticator) Caller(ctx context.Context, header http.Header) (station
 	if caller, found := rules.callers[sha256.Sum256([]byte(token))]; found {
 		return caller, nil
 	}
+	if rules.provider != nil && rules.provider.claims(token) {
+		return rules.provider.caller(ctx, token, rules.names)
+	}
 	if a.accounts == nil || len(rules.namespaces) == 0 {
 		return station.Caller{}, ErrBadToken
 	}
-	caller, namespace, err := a.accounts.verify(ctx, token)
+	caller, namespace, err := a.accounts.account(ctx, token)
 	switch {
 	case err != nil:
 		return station.Caller{}, err

@@ -3,6 +3,7 @@ package identity_test
 import (
 	"errors"
 	"fmt"
+	"log/slog"
 	"net/http"
 	"slices"
 	"strings"
@@ -43,7 +44,7 @@ func expect(t *testing.T, callers *identity.Authenticator, want any, authorizati
 }
 
 func TestStaticTokens(t *testing.T) {
-	callers := identity.New("shop", nil)
+	callers := identity.New("shop", nil, slog.New(slog.DiscardHandler))
 	expect(t, callers, identity.ErrUnavailable, "Bearer of-ana")
 	if err := callers.Apply(tokensOf("ana", "bob"), secrets{"ana": "of-ana\n", "bob": "of-bob\r\n"}.read); err != nil {
 		t.Fatal(err)
@@ -66,7 +67,7 @@ func TestStaticTokens(t *testing.T) {
 }
 
 func TestFaultyTokensAdmitNobodyAndSpareTheRest(t *testing.T) {
-	callers := identity.New("shop", nil)
+	callers := identity.New("shop", nil, slog.New(slog.DiscardHandler))
 	auth := tokensOf("good", "empty", "absent", "twin1", "twin2", "twin3", "anonymous")
 	auth.Anonymous = true
 	err := callers.Apply(auth, secrets{

@@ -210,3 +210,16 @@ func TestWithoutItsEmbeddingsServerTheBandIsObserve(t *testing.T) {
 		t.Errorf("got %+v", report.Model)
 	}
 }
+
+func TestTheNextModelKnowsNothingOfAnErasedCaller(t *testing.T) {
+	d := newDesk(t, "")
+	untaught := d.after(0).Model
+	d.serve(40)
+	if taught := d.after(settled).Model; taught.Labels == 0 {
+		t.Fatalf("got %+v", taught)
+	}
+	d.must(d.station.Erase(t.Context(), "kiosk"))
+	if next := d.after(0).Model; next.ID != untaught.ID {
+		t.Errorf("got %+v, want %+v", next, untaught)
+	}
+}

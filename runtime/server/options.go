@@ -21,8 +21,10 @@ type Options struct {
 	Namespace, Name string
 	// Listen and AdminListen are TCP addresses. Port 0 picks a free one.
 	Listen, AdminListen string
-	// Store is the location of the store.
-	Store string
+	// Store is a SQLite file or a postgres:// URL. Postgres, if set, takes its place, and gives a
+	// connection string as it reads now.
+	Store    string
+	Postgres func() (string, error)
 	// AdminToken gives the admin token. It is asked again every second.
 	AdminToken func() (string, error)
 	// Cluster is nil outside Kubernetes, where no service account token is admitted.

@@ -57,13 +57,18 @@ func New(ctx context.Context, options Options) (_ *Server, err error) {
 	if s.admin, err = config.Listen(ctx, "tcp", options.AdminListen); err != nil {
 		return nil, errors.Join(fmt.Errorf("the admin port: %w", err), s.agents.Close())
 	}
-	if s.store, err = store.Open(ctx, options.Store, options.Namespace+"/"+options.Name); err != nil {
+	if key := options.Namespace + "/" + options.Name; options.Postgres != nil {
+		s.store, err = store.OpenPostgres(ctx, options.Postgres, key)
+	} else {
+		s.store, err = store.Open(ctx, options.Store, key)
+	}
+	if err != nil {
 		return nil, errors.Join(err, s.agents.Close(), s.admin.Close())
 	}
 	if cluster := options.Cluster; cluster != nil {
 		s.accounts = identity.NewServiceAccounts(cluster.URL, cluster.Client, status.Audience(options.Namespace, options.Name), cluster.Operator, logger)
 	}
-	s.callers, s.upstreams = identity.New(options.Namespace, s.accounts), upstream.NewPool(logger)
+	s.callers, s.upstreams = identity.New(options.Namespace, s.accounts, logger), upstream.NewPool(logger)
 	s.learner = learning.New(learning.Options{Store: s.store, Logger: logger, Now: time.Now, Token: s.embeddingsToken})
 	s.station = station.New(station.Options{Store: s.store, Upstreams: s.upstreams, Guide: s.learner, Logger: logger})
 	return s, nil

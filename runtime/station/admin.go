@@ -2,11 +2,13 @@ package station
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
 	"time"
 
+	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/runtime/journey"
 	"convoy.dev/convoy/runtime/store"
 )
@@ -71,6 +73,28 @@ func (s *Station) EndJourney(ctx context.Context, caller, room, reason string) e
 		}
 		return nil
 	})
+}
+
+// Reset starts a new conversation in a room. A line that has partly gone out stays on the admin's list.
+func (s *Station) Reset(ctx context.Context, caller, room, reason string) error {
+	return s.administer(ctx, store.RoomKey{Caller: caller, Room: room}, true, func(v *visit) error {
+		v.ResetByAdmin(rand.Text(), reason)
+		return nil
+	})
+}
+
+// Erase forgets a caller's conversations and requests.
+func (s *Station) Erase(ctx context.Context, caller string) error {
+	if caller == "" {
+		return fmt.Errorf("%w: name the caller", ErrInvalid)
+	}
+	entry := s.blank(store.RoomKey{Caller: caller}).log(store.Entry{Event: eventErased, By: "admin"}, nil)
+	// No call has this fingerprint, so a retry with an old key is refused.
+	err := s.Store.Erase(ctx, caller, expression.Encode(receipt{Fingerprint: eventErased}), entry)
+	if errors.Is(err, store.ErrUnsettled) {
+		return fmt.Errorf("%w: %w", ErrInvalid, err)
+	}
+	return err
 }
 
 // Unsettled lists the lines that may need an admin, but for those of a submit in flight.

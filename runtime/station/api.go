@@ -53,6 +53,7 @@ var (
 	ErrUnknownTool = errors.New("unknown tool")
 	ErrForbidden   = errors.New("forbidden")
 	ErrInvalid     = errors.New("invalid request")
+	ErrThrottled   = errors.New("too many requests")
 	ErrNotFound    = errors.New("not found")
 )
 

@@ -61,8 +61,11 @@ func (s *Station) Call(ctx context.Context, request Request) (Answer, error) {
 		return Answer{}, fmt.Errorf("%w: %s", ErrUnknownTool, clip(request.Tool, maxIDBytes))
 	}
 	key, refused := served.roomOf(request.Caller.ID, request.Room)
+	if throttled, logged := s.throttle(key.Caller); throttled != nil {
+		return s.refuseOutright(ctx, key, &request, throttled, logged), nil
+	}
 	if refused != nil {
-		return s.refuseOutright(ctx, key, &request, refused), nil
+		return s.refuseOutright(ctx, key, &request, refused, true), nil
 	}
 
 	var c *command
@@ -79,6 +82,8 @@ func (s *Station) Call(ctx context.Context, request Request) (Answer, error) {
 		refused = refusal.RoomBusy.With()
 	case errors.Is(err, errRoomTooLarge):
 		refused = refusal.RoomTooLarge.With(MaxRoomBytes >> 20)
+	case errors.Is(err, errTooManyRooms):
+		refused = refusal.TooManyRooms.With(served.Spec.PerCaller.Rooms)
 	case errors.Is(err, errInterrupted):
 		refused = refusal.SubmitInterrupted.With().Because("", err)
 	case skill != nil && needsNoRoom(served.Plan, skill):
@@ -91,7 +96,7 @@ func (s *Station) Call(ctx context.Context, request Request) (Answer, error) {
 	if refused.Cause != nil && ctx.Err() == nil {
 		s.Logger.Error("A call failed in the store", "caller", key.Caller, "room", key.Room, "tool", request.Tool, "error", err)
 	}
-	return s.refuseOutright(ctx, key, &request, refused), nil
+	return s.refuseOutright(ctx, key, &request, refused, true), nil
 }
 
 func (p *served) roomOf(caller, room string) (store.RoomKey, *refusal.Refusal) {
@@ -100,24 +105,25 @@ func (p *served) roomOf(caller, room string) (store.RoomKey, *refusal.Refusal) {
 		return store.RoomKey{Caller: caller, Room: SharedRoom}, nil
 	case room == "":
 		return store.RoomKey{Caller: caller}, refusal.RoomMissing.With()
-	case !isID(room):
+	case !IsID(room):
 		return store.RoomKey{Caller: caller}, refusal.RoomMalformed.With(maxIDBytes)
 	default:
 		return store.RoomKey{Caller: caller, Room: room}, nil
 	}
 }
 
-func isID(id string) bool {
+// IsID reports whether a text can name a caller, a room or an event.
+func IsID(id string) bool {
 	return id != "" && len(id) <= maxIDBytes && utf8.ValidString(id) && !strings.ContainsFunc(id, unicode.IsControl)
 }
 
 // refuseOutright answers a call that got no room. It is logged if the store allows.
-func (s *Station) refuseOutright(ctx context.Context, key store.RoomKey, request *Request, refused *refusal.Refusal) Answer {
+func (s *Station) refuseOutright(ctx context.Context, key store.RoomKey, request *Request, refused *refusal.Refusal, logged bool) Answer {
 	c := s.blank(key).command(request, nil)
 	c.conclude(refused)
 	ctx, cancel := context.WithTimeout(ctx, logGrace)
 	defer cancel()
-	if err := c.commit(ctx); err != nil {
+	if !logged || c.commit(ctx) != nil {
 		c.answer.Refusal.entry.ID = ""
 	}
 	c.answer.Refusal.ID = c.answer.Refusal.entry.ID

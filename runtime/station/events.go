@@ -15,13 +15,16 @@ func (s *Station) PostEvent(ctx context.Context, sender Caller, event Event) err
 	if !plan.Audience(served.Spec.Events.Profiles).Names(served.identify(sender).Profiles) {
 		return fmt.Errorf("%w: only a caller with one of the station's events.profiles may post events", ErrForbidden)
 	}
+	if throttled, _ := s.throttle(sender.ID); throttled != nil {
+		return fmt.Errorf("%w: %s", ErrThrottled, throttled.Sentence.In(served.Spec.Language))
+	}
 	return s.Deliver(ctx, sender.ID, event)
 }
 
 // Deliver is PostEvent for a sender that is already known to be allowed.
 func (s *Station) Deliver(ctx context.Context, sender string, event Event) error {
 	key, refused := s.served.Load().roomOf(cmp.Or(event.Caller, sender), event.Room)
-	if refused != nil || !isID(event.ID) || !isID(event.Type) || !isID(key.Caller) {
+	if refused != nil || !IsID(event.ID) || !IsID(event.Type) || !IsID(key.Caller) {
 		return fmt.Errorf("%w: an event needs an id, a type and a room, each printable text of at most %d bytes", ErrInvalid, maxIDBytes)
 	}
 	v := s.blank(key)

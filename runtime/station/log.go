@@ -13,6 +13,7 @@ import (
 const (
 	eventRefused = "refused"
 	eventRead    = "read"
+	eventErased  = "erased"
 	eventPosted  = "event"
 )
 

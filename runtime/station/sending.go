@@ -1,6 +1,7 @@
 package station
 
 import (
+	"bytes"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -163,10 +164,26 @@ func (h *holder) Hold(ctx context.Context) (time.Duration, error) {
 	// An outcome that is not stored becomes unknown, so a short outage of the store is waited out.
 	for h.held && err != nil && !errors.Is(err, store.ErrConflict) && ctx.Err() == nil {
 		time.Sleep(storeRetry)
-		err = h.commit(ctx)
+		if err = h.commit(ctx); errors.Is(err, store.ErrConflict) {
+			err = h.recognise(ctx)
+		}
 	}
 	h.held = h.held || err == nil
 	return until.Sub(now()), err
+}
+
+// recognise tells a lost room from a commit that was stored although its acknowledgement was lost.
+// Only the holder of the lease could have written these very bytes.
+func (h *holder) recognise(ctx context.Context) error {
+	state, version, err := h.station.Store.Room(ctx, h.key)
+	if err != nil {
+		return err
+	}
+	if version != h.version.Next() || !bytes.Equal(state, expression.Encode(h.Room)) {
+		return store.ErrConflict
+	}
+	h.committed(store.Commit{Room: &store.RoomState{To: version, State: state}})
+	return nil
 }
 
 func (h *holder) Recheck(ctx context.Context, line *journey.Line) (string, bool) {

@@ -9,6 +9,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"k8s.io/utils/lru"
+
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/runtime/activation"
@@ -29,8 +31,9 @@ type Options struct {
 // Station serves one station's commands. It is safe for concurrent use, and several may share a store.
 type Station struct {
 	Options
-	served atomic.Pointer[served]
-	turns  queues
+	served     atomic.Pointer[served]
+	turns      queues
+	allowances *lru.Cache
 	// sending is held for reading by each submit in flight.
 	sending sync.RWMutex
 }
@@ -50,7 +53,7 @@ func New(options Options) *Station {
 	if options.Logger == nil {
 		options.Logger = slog.New(slog.DiscardHandler)
 	}
-	return &Station{Options: options}
+	return &Station{Options: options, allowances: lru.New(trackedCallers)}
 }
 
 // Apply puts a plan in force. A submit in flight keeps the one that it started with.

@@ -127,10 +127,8 @@ func (s *Station) decide(ctx context.Context, key store.RoomKey, exclusive bool,
 		}
 		switch {
 		case errors.Is(err, errRoomBusy):
-			select {
-			case <-waiting.Done():
+			if time.Sleep(pollRoom); waiting.Err() != nil {
 				return err
-			case <-time.After(pollRoom):
 			}
 		case !errors.Is(err, store.ErrConflict):
 			return err
@@ -181,12 +179,21 @@ func (v *visit) save(ctx context.Context, state []byte) error {
 	} else if len(v.entries) == 0 && len(v.events) == 0 {
 		return nil
 	}
+	if commit.Room != nil && v.version == 0 {
+		if err := v.admitRoom(ctx); err != nil {
+			return err
+		}
+	}
 	if err := v.station.Store.Commit(ctx, commit); err != nil {
 		return err
 	}
+	v.committed(commit)
+	return nil
+}
+
+func (v *visit) committed(commit store.Commit) {
 	if commit.Room != nil {
-		v.version, v.stored = commit.Room.To, state
+		v.version, v.stored = commit.Room.To, commit.Room.State
 	}
 	v.receipt, v.events, v.entries, v.decisions, v.Lessons = nil, nil, nil, nil, nil
-	return nil
 }

@@ -98,7 +98,7 @@ func (c *command) judge(ctx context.Context, skill *plan.Skill, line *journey.Li
 	if refused := c.CheckOutcomes(skill); refused != nil {
 		return nil, refused
 	}
-	inquiry, refused := c.admit(ctx, skill, line, skill.Guards)
+	_, refused := c.admit(ctx, skill, line, skill.Guards)
 	if refused == nil {
 		refused = c.CheckLine(line)
 	}
@@ -106,7 +106,7 @@ func (c *command) judge(ctx context.Context, skill *plan.Skill, line *journey.Li
 		return nil, refused
 	}
 	// Activation may have completed a journey, and its lines have left the selection.
-	inquiry = c.inquire(skill, line)
+	inquiry := c.inquire(skill, line)
 	return inquiry, inquiry.check(ctx, c.TaskGuards(line))
 }
 

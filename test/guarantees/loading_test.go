@@ -33,7 +33,7 @@ func TestLoadingRefuses(t *testing.T) {
 		{1, "two forms", flowers + vase + `{name: c, skill: carte, allOf: [f, v]}`, "TaskForm spec.tasks[2]"},
 		{2, "kind without skill", flowers + vase + `{name: j, allOf: [f, v], kind: vase}`, "OrphanField spec.tasks[2].kind"},
 		{2, "choose without oneOf", `{name: f, skill: fleurs, choose: rule}`, "OrphanField spec.tasks[0].choose"},
-		{3, "an undeclared skill", `{name: f, skill: chocolats}`, "UnknownSkill spec.tasks[0].skill"},
+		{3, "an undeclared skill", `{name: f, skill: ballons}`, "UnknownSkill spec.tasks[0].skill"},
 		{3, "an undeclared kind", `{name: f, skill: fleurs, kind: arbre}`, "UnknownKind spec.tasks[0].kind"},
 		{4, "a skill in two tasks", flowers + `{name: g, skill: fleurs}`, "SkillReused spec.tasks[1].skill"},
 		{5, "two methods of one kind", `{name: f, oneOf: [{name: a, skill: fleurs, kind: plante}, {name: b, skill: fleurs, kind: plante}]}`, "KindShared spec.tasks[0].oneOf[1].kind"},

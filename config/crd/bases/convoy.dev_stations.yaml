@@ -98,6 +98,33 @@ spec:
                     description: anonymous makes a request with no token the caller
                       "anonymous". A bad token is still refused.
                     type: boolean
+                  oidc:
+                    description: oidc admits the signed tokens of an OpenID Connect
+                      issuer.
+                    properties:
+                      audience:
+                        description: audience must be among a token's aud. Give each
+                          station its own, or one's tokens open another.
+                        maxLength: 2048
+                        minLength: 1
+                        type: string
+                      groupsClaim:
+                        default: groups
+                        description: |-
+                          groupsClaim is the claim that holds $caller.groups. Dots reach into objects, as in
+                          realm_access.roles. Groups that start with system: are the cluster's, and are left out.
+                        maxLength: 253
+                        type: string
+                      issuer:
+                        description: |-
+                          issuer is the URL that its tokens name as iss, exactly. It is https, unless it is on loopback,
+                          on a private address or in the cluster.
+                        maxLength: 2048
+                        type: string
+                    required:
+                    - audience
+                    - issuer
+                    type: object
                   serviceAccounts:
                     description: |-
                       serviceAccounts admits Kubernetes service account tokens whose audience is
@@ -266,6 +293,27 @@ spec:
                 - en
                 - fr
                 type: string
+              perCaller:
+                default: {}
+                description: perCaller bounds each caller's rate and number of rooms.
+                properties:
+                  callsPerSecond:
+                    default: 10000
+                    description: |-
+                      callsPerSecond is a caller's rate of tool calls and events, on each replica. Five seconds' worth
+                      may come at once.
+                    format: int32
+                    maximum: 1000000
+                    minimum: 1
+                    type: integer
+                  rooms:
+                    default: 2000000
+                    description: rooms is how many rooms a caller may have. Each counts
+                      until it has been idle for rooms.idleTimeout.
+                    format: int32
+                    minimum: 1
+                    type: integer
+                type: object
               profiles:
                 description: |-
                   profiles name groups of callers, for Skills and Playbooks to refer to. A caller has each

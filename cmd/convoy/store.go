@@ -1,0 +1,73 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"convoy.dev/convoy/runtime/admin"
+	"convoy.dev/convoy/runtime/store"
+)
+
+func init() { commands = append(commands, newStoreCommand) }
+
+func newStoreCommand() *cobra.Command {
+	cmd := &cobra.Command{Use: "store", Short: "Back up, restore or erase what a station keeps", Args: cobra.NoArgs, RunE: needsSubcommand}
+	port := addAdminFlags(cmd)
+	cmd.AddCommand(&cobra.Command{
+		Use:   "backup FILE",
+		Short: "Write a running station's rooms, log, evidence and model to a new file",
+		Args:  cobra.ExactArgs(1),
+		RunE:  port.connected(func(cmd *cobra.Command, args []string) error { return backUp(cmd, port, args[0]) }),
+	}, &cobra.Command{
+		Use:   "restore FILE",
+		Short: "Fill a station that has served nobody from a backup, whichever store that came from",
+		Args:  cobra.ExactArgs(1),
+		RunE:  port.connected(func(cmd *cobra.Command, args []string) error { return restore(cmd, port, args[0]) }),
+	}, &cobra.Command{
+		Use:   "erase CALLER",
+		Short: "Delete a caller's rooms and requests, and the texts in their entries of the log",
+		Args:  cobra.ExactArgs(1),
+		RunE: port.connected(func(cmd *cobra.Command, args []string) error {
+			return port.post(cmd.Context(), "/admin/erase", admin.Erasure{Caller: args[0]})
+		}),
+	})
+	return cmd
+}
+
+// backUp never replaces a file, and leaves none that is not whole.
+func backUp(cmd *cobra.Command, port *adminPort, name string) error {
+	backup, err := port.send(cmd.Context(), http.MethodGet, "/admin/backup", nil, nil)
+	if err != nil {
+		return err
+	}
+	defer backup.Close()
+	file, err := os.OpenFile(name, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	if err != nil {
+		return err
+	}
+	rows, err := store.CheckBackup(io.TeeReader(backup, file))
+	if err := errors.Join(err, file.Sync(), file.Close()); err != nil {
+		return errors.Join(err, os.Remove(name))
+	}
+	fmt.Fprintf(cmd.OutOrStdout(), "Wrote %d rows to %s.\n", rows, name)
+	return nil
+}
+
+func restore(cmd *cobra.Command, port *adminPort, name string) error {
+	file, err := os.Open(name)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	var answer admin.Restored
+	if err := port.exchange(cmd.Context(), http.MethodPost, "/admin/restore", nil, file, &answer); err != nil {
+		return err
+	}
+	fmt.Fprintf(cmd.OutOrStdout(), "Restored %d rows.\n", answer.Rows)
+	return nil
+}

@@ -1,0 +1,147 @@
+package identity
+
+import (
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/coreos/go-oidc/v3/oidc"
+	"golang.org/x/sync/singleflight"
+	"golang.org/x/time/rate"
+
+	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/runtime/station"
+)
+
+// keysLifetime bounds how long a key that its issuer has retired is still trusted.
+const keysLifetime = 10 * time.Minute
+
+var algorithms = []string{oidc.RS256, oidc.RS384, oidc.RS512, oidc.PS256, oidc.PS384, oidc.PS512, oidc.ES256, oidc.ES384, oidc.ES512, oidc.EdDSA}
+
+// verifier checks the signed tokens of one issuer, for one audience.
+type verifier struct {
+	audience string
+	client   *http.Client
+	logger   *slog.Logger
+	// discover gives the issuer's name, and the URL of its keys.
+	discover func(context.Context) (discovery, error)
+
+	discovering singleflight.Group
+	issuer      atomic.Pointer[issuer]
+}
+
+type discovery struct {
+	Issuer string `json:"issuer"`
+	Keys   string `json:"jwks_uri"`
+}
+
+func discover(ctx context.Context, url string) (document discovery, err error) {
+	provider, err := oidc.NewProvider(ctx, url)
+	if err == nil {
+		err = provider.Claims(&document)
+	}
+	if err == nil && document.Issuer == "" {
+		err = errors.New("its discovery document names no issuer")
+	}
+	return document, err
+}
+
+type issuer struct {
+	name    string
+	keys    oidc.KeySet
+	expires time.Time
+}
+
+// pacedClient keeps forged tokens, each of which makes go-oidc fetch the keys, from loading the issuer.
+func pacedClient(transport http.RoundTripper) *http.Client {
+	return &http.Client{Timeout: 10 * time.Second, Transport: paced{cmp.Or(transport, http.DefaultTransport), rate.NewLimiter(2, 10)}}
+}
+
+type paced struct {
+	next    http.RoundTripper
+	limiter *rate.Limiter
+}
+
+func (p paced) RoundTrip(request *http.Request) (*http.Response, error) {
+	if err := p.limiter.Wait(request.Context()); err != nil {
+		return nil, err
+	}
+	return p.next.RoundTrip(request)
+}
+
+// verify gives the token's subject and claims.
+func (v *verifier) verify(ctx context.Context, token string) (station.Caller, error) {
+	if strings.Count(token, ".") != 2 {
+		return station.Caller{}, ErrBadToken
+	}
+	from, err := v.currentIssuer()
+	if err != nil {
+		return station.Caller{}, ErrUnavailable
+	}
+	keys := &watchedKeys{KeySet: from.keys}
+	verified, err := oidc.NewVerifier(from.name, keys, &oidc.Config{
+		SkipClientIDCheck:    true, // Checked below, where the error can say which audience to ask for.
+		SupportedSigningAlgs: algorithms,
+	}).Verify(ctx, token)
+	switch {
+	case keys.unavailable != nil:
+		v.logger.Warn("cannot read the keys of the tokens' issuer", "issuer", from.name, "error", keys.unavailable)
+		return station.Caller{}, ErrUnavailable
+	case errors.As(err, new(*oidc.TokenExpiredError)):
+		return station.Caller{}, fmt.Errorf("%w: it has expired", ErrBadToken)
+	case err != nil:
+		return station.Caller{}, ErrBadToken
+	case !slices.Contains(verified.Audience, v.audience):
+		return station.Caller{}, fmt.Errorf("%w: its audience must be %s", ErrBadToken, v.audience)
+	}
+	caller := station.Caller{ID: verified.Subject}
+	var claims json.RawMessage
+	if verified.Claims(&claims) != nil || expression.DecodeInto(claims, &caller.Claims) != nil {
+		return station.Caller{}, ErrBadToken
+	}
+	return caller, nil
+}
+
+// watchedKeys tells a failure to fetch the keys from a bad signature, which the verifier does not.
+type watchedKeys struct {
+	oidc.KeySet
+	unavailable error
+}
+
+func (k *watchedKeys) VerifySignature(ctx context.Context, token string) ([]byte, error) {
+	payload, err := k.KeySet.VerifySignature(ctx, token)
+	k.unavailable = errors.Unwrap(err) // RemoteKeySet wraps only the errors of fetching.
+	return payload, err
+}
+
+// currentIssuer waits for the issuer only the first time. Later, the keys in hand serve while new
+// ones are sought.
+func (v *verifier) currentIssuer() (*issuer, error) {
+	known := v.issuer.Load()
+	if known != nil && time.Now().Before(known.expires) {
+		return known, nil
+	}
+	found := v.discovering.DoChan("", func() (any, error) {
+		ctx := oidc.ClientContext(context.Background(), v.client)
+		document, err := v.discover(ctx)
+		if err != nil {
+			v.logger.Warn("cannot discover the tokens' issuer", "error", err)
+			return nil, err
+		}
+		v.issuer.Store(&issuer{name: document.Issuer, keys: oidc.NewRemoteKeySet(ctx, document.Keys), expires: time.Now().Add(keysLifetime)})
+		return nil, nil
+	})
+	if known != nil {
+		return known, nil
+	}
+	err := (<-found).Err
+	return v.issuer.Load(), err
+}

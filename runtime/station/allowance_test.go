@@ -1,0 +1,45 @@
+package station_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/runtime/station"
+)
+
+func TestACallerPastItsRateIsRefusedAndLoggedOnce(t *testing.T) {
+	s := open(t, "  audit:", "  perCaller: {callsPerSecond: 2}\n  audit:")
+	for range 10 {
+		equal(t, "within the burst", code(s.call(plan.GetSelection)), "")
+	}
+	for range 10 {
+		answer := s.call(plan.GetSelection)
+		equal(t, "past it", code(answer) == "LimitExceeded" && strings.Contains(answer.Text, "2 calls a second"), true)
+	}
+	equal(t, "the log", s.events(), "refused")
+	equal(t, "another caller", code(s.send(station.Request{Caller: station.Caller{ID: "other"}, Tool: plan.GetSelection})), "")
+	s.pass(time.Second)
+	equal(t, "a second later", code(s.call(plan.GetSelection)), "")
+}
+
+func TestACallerHasOnlySoManyRoomsOverAllReplicas(t *testing.T) {
+	s := open(t, "  audit:", "  perCaller: {rooms: 40}\n  audit:")
+	replicas := []theatre{s, s.replica(), s.replica()}
+	enter := func(n int) string {
+		return code(replicas[n%3].send(station.Request{Room: fmt.Sprint(n), Tool: plan.GetSelection, Words: "hello"}))
+	}
+	refused := 0
+	for n := range 100 {
+		if enter(n) == "LimitExceeded" {
+			refused++
+		}
+	}
+	equal(t, "rooms refused", refused, 60)
+	equal(t, "a room that it has", enter(0), "")
+	s.pass(25 * time.Hour)
+	must(t, s.Upkeep(t.Context()))
+	equal(t, "once the old ones have expired", enter(100), "")
+}
