@@ -102,8 +102,14 @@ func TestAWriteGivesUpOnARoomThatASubmitHolds(t *testing.T) {
 		s.replica().call(plan.GetSelection) // A look does not wait.
 		other := s.replica()
 		clock := other.Now
-		// The write has read the room by the time that it asks for the time.
-		other.Now = func() time.Time { cancel(); return clock() }
+		// The write asks for the time once for its rate, and again when it has read the room.
+		asked := 0
+		other.Now = func() time.Time {
+			if asked++; asked > 1 {
+				cancel()
+			}
+			return clock()
+		}
 		answer, _ := other.Call(ctx, station.Request{Caller: visitor, Room: theRoom.Room, Tool: "glass"})
 		equal(t, "refusal", code(answer), "RoomBusy")
 		return answered(`{}`)
