@@ -12,12 +12,13 @@ import (
 const (
 	svmBias = 1.2
 
-	ownCost        = 8
-	rivalCost      = 0.8
-	backgroundCost = 0.75
+	ownCost   = 8
+	rivalCost = 0.8
+	// A text labelled "none" has no candidate to outbid the others, so it must push them down itself.
+	refusedCost = 5
 
 	// Each sweep over all rows is followed by passes over those that still count.
-	sweeps    = 3
+	sweeps    = 2
 	passes    = 10
 	tolerance = 0.1
 
@@ -28,6 +29,7 @@ const (
 // separator fits one class after another, in the same buffers.
 type separator struct {
 	rows    []row
+	none    int
 	vectors [][]term
 	weights []float32
 	duals   []float32
@@ -35,9 +37,9 @@ type separator struct {
 	dice    *rand.Rand
 }
 
-func newSeparator(rows []row, vectors [][]term, terms int) *separator {
+func newSeparator(rows []row, vectors [][]term, terms, none int) *separator {
 	dice := rand.New(rand.NewPCG(1, 1)) //nolint:gosec // Training must be repeatable.
-	return &separator{rows, vectors, make([]float32, terms), make([]float32, len(rows)), dice.Perm(len(rows)), dice}
+	return &separator{rows, none, vectors, make([]float32, terms), make([]float32, len(rows)), dice.Perm(len(rows)), dice}
 }
 
 // fit returns the weights that tell a class from the rows that oppose it.
@@ -82,11 +84,11 @@ func (s *separator) fit(class int, opposes func(*row) bool) []term {
 // step makes one row's dual optimal, and returns how far from that it was.
 func (s *separator) step(i, class int) float64 {
 	var sign, slack float32 = -1, 0.5 / rivalCost
-	switch {
-	case s.rows[i].class == class:
+	switch r := &s.rows[i]; {
+	case r.class == class:
 		sign, slack = 1, 0.5/ownCost
-	case s.rows[i].origin == background:
-		slack = 0.5 / backgroundCost
+	case r.class == s.none && r.origin == label:
+		slack = 0.5 / refusedCost
 	}
 	var dot float32
 	weights := s.weights

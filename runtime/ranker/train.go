@@ -73,7 +73,7 @@ func learn(ctx context.Context, rows []row, twins []uint32, centre []float32) (m
 	m.remember(rows, vectors, none)
 
 	weights := make([][]term, none+1)
-	separator := newSeparator(rows, vectors, m.space.size())
+	separator := newSeparator(rows, vectors, m.space.size(), none)
 	for class := range weights {
 		if err := ctx.Err(); err != nil {
 			return memory{}, err
