@@ -111,7 +111,7 @@ func (r review) show(pending learning.Pending, number, total int) {
 	for i, guess := range pending.Guesses {
 		fmt.Fprintf(r.out, "  [%d] %s (%.2f) %s\n", i+1, guess.Playbook, guess.Score, strconv.QuoteToGraphic(guess.Goal))
 	}
-	fmt.Fprintln(r.out, "  [n]one  [o]ther  [s]kip  [b]ack  [q]uit")
+	fmt.Fprintln(r.out, "  [n] none  [o] other  [s] skip  [b] back  [q] quit")
 }
 
 const ctrlC, ctrlD = 3, 4

@@ -13,8 +13,8 @@ func TestImportPointsIntoTheUsersFile(t *testing.T) {
 	imports := func(file string) (string, error) {
 		return r.admin(newLabelsCommand(), file, "import", "-", "--text", "subject", "--label", "category")
 	}
-	_, err := imports(export + "3;one more week;renewl\r\n")
-	r.Expect(err).To(MatchError(ContainSubstring(`line 5: the station has no playbook "renewl": did you mean "renewal"?`)))
+	_, err := imports(export + "3;one more week;renewa\r\n")
+	r.Expect(err).To(MatchError(ContainSubstring(`line 5: the station has no playbook "renewa": did you mean "renewal"?`)))
 	r.Expect(imports(export + "3;Where is the lift;\r\n")).To(Equal("Imported 2 distinct requests from 3 rows.\n"))
 
 	t.Setenv(adminTokenVariable, "caller")
@@ -29,6 +29,6 @@ func TestReviewTakesOneKeyForEachDecision(t *testing.T) {
 	}
 	review := func(keys string) (string, error) { return r.admin(newLabelsCommand(), keys, "review") }
 	r.Eventually(review).WithArguments("q").Should(And(ContainSubstring("1 of 4"), ContainSubstring(`"renew my loan\x1b"`), ContainSubstring("[1] renewal")))
-	r.Expect(review("n b 1 s orenewl\norenewal\n1")).To(And(ContainSubstring(`did you mean "renewal"?`), HaveSuffix("Labelled 3 of 4.\n")))
+	r.Expect(review("n b 1 s orenewa\norenewal\n1")).To(And(ContainSubstring(`did you mean "renewal"?`), HaveSuffix("Labelled 3 of 4.\n")))
 	r.Expect(review("")).To(HaveSuffix("Labelled 0 of 1.\n"))
 }

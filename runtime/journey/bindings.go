@@ -136,5 +136,8 @@ func (t *Turn) groupOf(line *Line, call *plan.SubmitCall) (string, error) {
 	if err != nil {
 		return line.ID, err
 	}
+	if call.Args == nil { // The call sends one line's data, so it can stand only for lines that have the same.
+		value = []any{value, line.Item}
+	}
 	return string(expression.Encode(value)), nil
 }
