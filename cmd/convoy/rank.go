@@ -38,7 +38,7 @@ Requests are JSON Lines of {"text", "label"}, or CSV with those columns. A label
 or null (an empty cell) for none. Where the ranked requests have labels, the accuracy, precision,
 coverage and calibration error follow on standard error.`,
 		Example: "  convoy rank -f config/samples/canteen --learn march.csv april.csv\n" +
-			`  echo '{"text": "lunch for six"}' | convoy rank -f config/samples/canteen -`,
+			`  echo '{"text": "order lunch for the team"}' | convoy rank -f config/samples/canteen -`,
 		Args: cobra.ExactArgs(1),
 	}
 	paths := addFilesFlag(cmd)
