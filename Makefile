@@ -15,7 +15,7 @@ GOLANGCI_LINT ?= $(CACHED_LINT)
 
 .DEFAULT_GOAL := help
 .DELETE_ON_ERROR:
-.PHONY: help build demo test lint generate verify dist e2e controller-gen
+.PHONY: help test-alerts build demo test lint generate verify dist e2e controller-gen
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / {printf "  make %-9s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -28,6 +28,10 @@ demo: build ## Watch a station govern an agent and earn enforce, with no cluster
 
 test: $(if $(KUBEBUILDER_ASSETS),,$(CONTROL_PLANE)/etcd $(CONTROL_PLANE)/kube-apiserver) ## Run every test but e2e; builds an API server once, unless KUBEBUILDER_ASSETS names one
 	KUBEBUILDER_ASSETS="$(abspath $(or $(KUBEBUILDER_ASSETS),$(CONTROL_PLANE)))" go test ./...
+
+test-alerts: ## Check the alert rules, with Prometheus's promtool
+	promtool check rules config/monitoring/alerts.yaml
+	promtool test rules config/monitoring/alerts_test.yaml
 
 lint: $(filter $(CACHED_LINT),$(GOLANGCI_LINT)) ## Run go vet and golangci-lint (GOLANGCI_LINT names one that you have)
 	go vet -tags e2e ./...

@@ -65,7 +65,7 @@ func (p gatewayPod) run(ctx context.Context) error {
 		return err
 	}
 	logger := newPodLogger()
-	p.options.Logger = logger
+	p.options.Logger, p.options.Audit = logger, os.Stdout
 	p.options.Cluster = &server.Cluster{URL: cluster.Host, Client: httpClient, Operator: p.operator}
 	p.options.AdminToken = func() (string, error) { return readMounted(filepath.Split(p.adminTokenFile)) }
 	gateway, err := server.New(ctx, p.options)

@@ -73,6 +73,7 @@ func (g *localGateway) run(cmd *cobra.Command) error {
 	}
 	logger := slog.New(slog.NewTextHandler(g.out, nil))
 	g.options.Namespace, g.options.Name, g.options.Logger = revision.Plan.Namespace, revision.Plan.Name, logger
+	g.options.Audit = cmd.OutOrStdout()
 	adminToken := g.tokenFrom(adminTokenVariable)
 	g.options.AdminToken = func() (string, error) { return adminToken, nil }
 	gateway, err := server.New(cmd.Context(), g.options)

@@ -26,6 +26,7 @@ type Options struct {
 	// Serving reports whether a plan has been applied. Nothing under /admin/ answers before.
 	Serving func() bool
 	Status  func() status.Report
+	Metrics http.Handler
 	// Token gives the admin token. An empty one admits nobody.
 	Token func() string
 	// Accounts verifies the operator's token. It is nil outside a cluster.
@@ -44,6 +45,7 @@ func New(options Options) http.Handler {
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", p.ready)
+	mux.Handle("GET /metrics", p.Metrics)
 	mux.Handle("GET "+status.Path, p.guard(p.adminOrOperator, p.status))
 	for pattern, serve := range map[string]route{
 		"GET /admin/log":              p.log,

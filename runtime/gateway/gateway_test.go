@@ -180,8 +180,6 @@ func TestBytesPassUnchangedBothWays(t *testing.T) {
 }
 
 func TestWhatTheHostPutsAroundACall(t *testing.T) {
-	const trace = "4bf92f3577b34da6a3ce929d0e0e4736"
-	const traceparent = "00-" + trace + "-00f067aa0ba902b7-01"
 	for _, c := range []struct {
 		header http.Header
 		meta   string
@@ -192,9 +190,6 @@ func TestWhatTheHostPutsAroundACall(t *testing.T) {
 		{meta: `"convoy.dev/room":"m","openai/session":"o"`, want: station.Request{Room: "m"}},
 		{header: http.Header{"Mcp-Session-Id": {"s"}}, meta: `"openai/session":"o"`, want: station.Request{Room: "o"}},
 		{meta: `"convoy.dev/request":"déjà","convoy.dev/idempotency-key":"k"`, want: station.Request{Words: "déjà", IdempotencyKey: "k"}},
-		{header: http.Header{"Traceparent": {traceparent}}, want: station.Request{TraceID: trace}},
-		{meta: `"traceparent":"` + traceparent + `"`, want: station.Request{TraceID: trace}},
-		{header: http.Header{"Traceparent": {"00-<script>-01"}}},
 		{meta: `"convoy.dev/room":42`, fault: "must be a string"},
 		{meta: `"convoy.dev/idempotency-key":42`, fault: "must be a string"},
 		{header: http.Header{"Convoy-Room": {"a", "b"}}, fault: "which differ"},

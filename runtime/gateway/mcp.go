@@ -101,7 +101,7 @@ func (g *gateway) callTool(ctx context.Context, call *mcp.CallToolRequest) (mcp.
 	if err != nil {
 		return nil, err
 	}
-	answer, err := g.station.Call(ctx, request)
+	answer, err := g.station.Call(underAgentsSpan(ctx, call.Params.Meta, call.Extra.Header), request)
 	if errors.Is(err, station.ErrUnknownTool) {
 		return nil, invalidParams("unknown tool %.100q", request.Tool)
 	}

@@ -1,13 +1,12 @@
 package gateway
 
 import (
-	"cmp"
+	"context"
 	"net/http"
-	"regexp"
 	"slices"
-	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"go.opentelemetry.io/otel/propagation"
 
 	"convoy.dev/convoy/runtime/station"
 )
@@ -35,22 +34,21 @@ func translate(caller station.Caller, call *mcp.CallToolParamsRaw, header http.H
 			room = meta(key)
 		}
 	}
-	traceparent, _ := call.Meta["traceparent"].(string)
 	request := station.Request{
 		Caller: caller, Room: room, Tool: call.Name, Arguments: call.Arguments,
 		Words:          meta("convoy.dev/request"),
 		IdempotencyKey: meta("convoy.dev/idempotency-key"),
-		TraceID:        cmp.Or(traceID(traceparent), traceID(header.Get("Traceparent"))),
 	}
 	return request, err
 }
 
-var traceparentForm = regexp.MustCompile(`^[0-9a-f]{2}-([0-9a-f]{32})-[0-9a-f]{16}-[0-9a-f]{2}(?:-|$)`)
-
-// traceID returns the trace of a W3C traceparent, or "" if it is not valid.
-func traceID(traceparent string) string {
-	if match := traceparentForm.FindStringSubmatch(traceparent); match != nil && strings.Trim(match[1], "0") != "" {
-		return match[1]
+// underAgentsSpan carries on the agent's trace. That of _meta is the call's own, so it comes before the request's.
+func underAgentsSpan(ctx context.Context, meta mcp.Meta, header http.Header) context.Context {
+	var w3c propagation.TraceContext
+	ctx = w3c.Extract(ctx, propagation.HeaderCarrier(header))
+	if parent, given := meta["traceparent"].(string); given {
+		state, _ := meta["tracestate"].(string)
+		ctx = w3c.Extract(ctx, propagation.MapCarrier{"traceparent": parent, "tracestate": state})
 	}
-	return ""
+	return ctx
 }

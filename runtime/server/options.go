@@ -7,6 +7,7 @@
 package server
 
 import (
+	"io"
 	"log/slog"
 	"net/http"
 
@@ -30,6 +31,8 @@ type Options struct {
 	// Cluster is nil outside Kubernetes, where no service account token is admitted.
 	Cluster *Cluster
 	Logger  *slog.Logger
+	// Audit, if set, gets each entry of the audit log as a line of JSON.
+	Audit io.Writer
 }
 
 // Cluster is the API server that vouches for service account tokens.

@@ -1,9 +1,11 @@
 package server
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"log/slog"
 	"net"
 	"net/http"
@@ -20,11 +22,15 @@ import (
 	"convoy.dev/convoy/runtime/learning"
 	"convoy.dev/convoy/runtime/station"
 	"convoy.dev/convoy/runtime/store"
+	"convoy.dev/convoy/runtime/telemetry"
 	"convoy.dev/convoy/runtime/upstream"
 )
 
 // requestGrace is how long shutdown waits for requests. Submits are waited for to their end.
 const requestGrace = 20 * time.Second
+
+// traceGrace is how long shutdown waits for the collector of traces.
+const traceGrace = 3 * time.Second
 
 // Server is one station's gateway.
 type Server struct {
@@ -36,6 +42,9 @@ type Server struct {
 	callers       *identity.Authenticator
 	station       *station.Station
 	learner       *learning.Learner
+	telemetry     *telemetry.Telemetry
+	stream        *telemetry.Stream
+	flushTraces   func(context.Context) error
 
 	// applying keeps a reading of the Secrets from undoing a newer revision.
 	applying sync.Mutex
@@ -50,6 +59,12 @@ func New(ctx context.Context, options Options) (_ *Server, err error) {
 	}
 	s, logger := &Server{options: options}, options.Logger
 	s.secrets.Store(&secrets{})
+	key := options.Namespace + "/" + options.Name
+	traces, flushTraces, err := telemetry.Traces(ctx, key)
+	if err != nil {
+		return nil, err
+	}
+	s.telemetry, s.flushTraces = telemetry.New(options.Name, traces), flushTraces
 	var config net.ListenConfig
 	if s.agents, err = config.Listen(ctx, "tcp", options.Listen); err != nil {
 		return nil, fmt.Errorf("the agents' port: %w", err)
@@ -57,7 +72,7 @@ func New(ctx context.Context, options Options) (_ *Server, err error) {
 	if s.admin, err = config.Listen(ctx, "tcp", options.AdminListen); err != nil {
 		return nil, errors.Join(fmt.Errorf("the admin port: %w", err), s.agents.Close())
 	}
-	if key := options.Namespace + "/" + options.Name; options.Postgres != nil {
+	if options.Postgres != nil {
 		s.store, err = store.OpenPostgres(ctx, options.Postgres, key)
 	} else {
 		s.store, err = store.Open(ctx, options.Store, key)
@@ -70,7 +85,20 @@ func New(ctx context.Context, options Options) (_ *Server, err error) {
 	}
 	s.callers, s.upstreams = identity.New(options.Namespace, s.accounts, logger), upstream.NewPool(logger)
 	s.learner = learning.New(learning.Options{Store: s.store, Logger: logger, Now: time.Now, Token: s.embeddingsToken})
-	s.station = station.New(station.Options{Store: s.store, Upstreams: s.upstreams, Guide: s.learner, Logger: logger})
+	s.station = station.New(station.Options{
+		Store: s.store, Upstreams: telemetry.Upstreams{Upstreams: s.upstreams, Telemetry: s.telemetry}, Guide: s.learner, Logger: logger,
+		Logged: func(entry *store.Entry) {
+			s.telemetry.Count(entry)
+			s.stream.Add(entry)
+		},
+	})
+	s.stream = s.telemetry.Stream(cmp.Or(options.Audit, io.Discard), key)
+	s.telemetry.Watch(func() (status.Report, bool) {
+		if s.revision.Load() == nil {
+			return status.Report{}, false
+		}
+		return s.report(), true
+	})
 	return s, nil
 }
 
@@ -92,7 +120,7 @@ func (s *Server) Apply(revision Revision) {
 
 func (s *Server) report() status.Report {
 	revision := s.revision.Load()
-	report := status.Report{Revision: revision.ID}
+	report := status.Report{Revision: revision.ID, UnknownCalls: s.station.UnknownCalls()}
 	s.learner.Report(&report)
 	report.Upstreams, report.MissingTools = s.upstreams.Status(revision.Plan)
 	return report
@@ -103,9 +131,9 @@ func (s *Server) Run(ctx context.Context) error {
 	logger := s.options.Logger
 	group, ctx := errgroup.WithContext(ctx)
 	for listener, handler := range map[net.Listener]http.Handler{
-		s.agents: gateway.New(s.options.Name, s.station, s.callers, logger),
+		s.agents: gateway.New(s.options.Name, telemetry.Station{Station: s.station, Telemetry: s.telemetry}, s.callers, logger),
 		s.admin: admin.New(admin.Options{
-			Station: s.station, Store: s.store, Learner: s.learner, Status: s.report, Accounts: s.accounts, Logger: logger,
+			Station: s.station, Store: s.store, Learner: s.learner, Status: s.report, Metrics: s.telemetry.Handler(), Accounts: s.accounts, Logger: logger,
 			Serving: func() bool { return s.revision.Load() != nil },
 			Token:   func() string { return s.secrets.Load().adminToken },
 		}),
@@ -118,6 +146,12 @@ func (s *Server) Run(ctx context.Context) error {
 	err := group.Wait()
 	s.station.Drain()
 	s.upstreams.Close()
+	s.stream.Close()
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), traceGrace)
+	defer cancel()
+	if err := s.flushTraces(grace); err != nil {
+		logger.Warn("The last spans were not exported", "error", err)
+	}
 	return errors.Join(err, s.store.Close())
 }
 

@@ -33,7 +33,9 @@ const resources = `{apiVersion: convoy.dev/v1alpha1, kind: Station, metadata: {n
   input: {type: object}, invoke: {tool: echo, args: {id: $caller.id, profiles: $(profiles)}}}}
 ---
 {apiVersion: convoy.dev/v1alpha1, kind: Skill, metadata: {name: pay}, spec: {station: bank, cognitive: {objective: pay},
-  input: {type: object}, immediate: true, kinds: [{name: payment}], submit: [{name: pay, tool: echo}]}}`
+  input: {type: object}, immediate: true, kinds: [{name: payment}], autoTrigger: payment, submit: [{name: pay, tool: echo}]}}
+---
+{apiVersion: convoy.dev/v1alpha1, kind: Playbook, metadata: {name: payment}, spec: {station: bank, tasks: [{name: pay, skill: pay}]}}`
 
 // bank is a gateway, its issuer, and a tool server that wants the key "core-hush-2".
 type bank struct {
@@ -48,6 +50,10 @@ type bank struct {
 
 func open(t *testing.T) *bank {
 	t.Parallel()
+	return openAlone(t)
+}
+
+func openAlone(t *testing.T) *bank {
 	b := &bank{WithT: NewWithT(t), t: t, issuer: issuer.Start(t), seen: gbytes.NewBuffer()}
 	b.SetDefaultEventuallyTimeout(time.Minute)
 	b.SetDefaultEventuallyPollingInterval(100 * time.Millisecond)
@@ -65,7 +71,7 @@ func open(t *testing.T) *bank {
 	station, err := manifest.Parse("bank.yaml", fmt.Appendf(nil, resources, core.URL, b.issuer.URL)).Station()
 	b.Expect(err).To(Succeed())
 	b.gateway, err = server.New(t.Context(), server.Options{
-		Name: "bank", Listen: "127.0.0.1:0", AdminListen: "127.0.0.1:0", Store: storetest.Location(t),
+		Name: "bank", Listen: "127.0.0.1:0", AdminListen: "127.0.0.1:0", Store: storetest.Location(t), Audit: b.seen,
 		AdminToken: func() (string, error) { return secret("admin") }, Logger: slog.New(slog.NewTextHandler(b.seen, &slog.HandlerOptions{Level: slog.LevelDebug})),
 	})
 	b.Expect(err).To(Succeed())
@@ -185,6 +191,10 @@ func TestSecretsRotateAndNeverShow(t *testing.T) {
 	b.Eventually(b.admin).WithArguments("GET /admin/log", "admin-hush-2").Should(HavePrefix("401"))
 }
 
+// echo answers with its arguments or, in a trace, with the traceparent of its _meta and of its header.
 func echo(_ context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+	if parent := call.Params.Meta["traceparent"]; parent != nil {
+		return &mcp.CallToolResult{StructuredContent: map[string]string{"trace": fmt.Sprint(parent, " ", call.Extra.Header.Get("Traceparent"))}}, nil
+	}
 	return &mcp.CallToolResult{StructuredContent: call.Params.Arguments}, nil
 }

@@ -94,6 +94,9 @@ func (s *Station) Erase(ctx context.Context, caller string) error {
 	if errors.Is(err, store.ErrUnsettled) {
 		return fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
+	if err == nil {
+		s.publish(entry)
+	}
 	return err
 }
 
@@ -116,7 +119,25 @@ func (s *Station) Unsettled(ctx context.Context) ([]Unsettled, error) {
 			}
 		}
 	}
+	if err == nil {
+		s.unknownCalls.Store(int64(countUnknown(all)))
+	}
 	return all, err
+}
+
+// UnknownCalls is how many calls were unknown when the unsettled lines were last listed, as upkeep does.
+func (s *Station) UnknownCalls() int { return int(s.unknownCalls.Load()) }
+
+func countUnknown(all []Unsettled) int {
+	keys := map[string]bool{} // The lines of a group share one call.
+	for _, one := range all {
+		for _, call := range one.Line.Calls {
+			if call.State == journey.Unknown {
+				keys[call.Key] = true
+			}
+		}
+	}
+	return len(keys)
 }
 
 // Settle says which way an unknown call went, or gives up on a partly sent line.

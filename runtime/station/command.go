@@ -123,8 +123,9 @@ func (s *Station) refuseOutright(ctx context.Context, key store.RoomKey, request
 	c.conclude(refused)
 	ctx, cancel := context.WithTimeout(ctx, logGrace)
 	defer cancel()
-	if !logged || c.commit(ctx) != nil {
+	if logged && c.commit(ctx) != nil {
 		c.answer.Refusal.entry.ID = ""
+		s.publish(c.answer.Refusal.entry)
 	}
 	c.answer.Refusal.ID = c.answer.Refusal.entry.ID
 	c.answer.Text = c.narrate()

@@ -29,5 +29,9 @@ func (s *Station) Deliver(ctx context.Context, sender string, event Event) error
 	}
 	v := s.blank(key)
 	entry := v.log(store.Entry{Event: eventPosted, By: sender, Reason: event.Type}, nil)
-	return s.Store.PostEvent(ctx, key, store.Event{Sender: sender, ID: event.ID, Type: event.Type, At: v.Now}, entry)
+	err := s.Store.PostEvent(ctx, key, store.Event{Sender: sender, ID: event.ID, Type: event.Type, At: v.Now}, entry)
+	if err == nil && entry.ID != "" { // An event that was seen before gets no entry.
+		s.publish(entry)
+	}
+	return err
 }

@@ -77,3 +77,9 @@ func clip(text string, bytes int) string {
 	}
 	return strings.ToValidUTF8(text[:bytes], "") + "…"
 }
+
+func (s *Station) publish(entries ...*store.Entry) {
+	for _, entry := range entries {
+		s.Logged(entry)
+	}
+}

@@ -24,6 +24,8 @@ type Options struct {
 	// Guide is the model. With none, every band is observe.
 	Guide  Guide
 	Logger *slog.Logger
+	// Logged, if set, is told of each entry of the log once it is stored, and of a refusal that could not be. It must not wait.
+	Logged func(*store.Entry)
 	// Now is time.Now if it is nil.
 	Now func() time.Time
 }
@@ -31,9 +33,10 @@ type Options struct {
 // Station serves one station's commands. It is safe for concurrent use, and several may share a store.
 type Station struct {
 	Options
-	served     atomic.Pointer[served]
-	turns      queues
-	allowances *lru.Cache
+	served       atomic.Pointer[served]
+	turns        queues
+	allowances   *lru.Cache
+	unknownCalls atomic.Int64
 	// sending is held for reading by each submit in flight.
 	sending sync.RWMutex
 }
@@ -49,6 +52,9 @@ type served struct {
 func New(options Options) *Station {
 	if options.Now == nil {
 		options.Now = time.Now
+	}
+	if options.Logged == nil {
+		options.Logged = func(*store.Entry) {}
 	}
 	if options.Logger == nil {
 		options.Logger = slog.New(slog.DiscardHandler)

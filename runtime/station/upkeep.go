@@ -63,6 +63,10 @@ func (s *Station) expireRoom(ctx context.Context, key store.RoomKey) error {
 			return v.settle(ctx, false)
 		}
 		v.logChanges()
-		return s.Store.DeleteRoom(ctx, key, v.version, v.entries)
+		err := s.Store.DeleteRoom(ctx, key, v.version, v.entries)
+		if err == nil {
+			s.publish(v.entries...)
+		}
+		return err
 	})
 }

@@ -195,5 +195,6 @@ func (v *visit) committed(commit store.Commit) {
 	if commit.Room != nil {
 		v.version, v.stored = commit.Room.To, commit.Room.State
 	}
+	v.station.publish(v.entries...)
 	v.receipt, v.events, v.entries, v.decisions, v.Lessons = nil, nil, nil, nil, nil
 }

@@ -11,6 +11,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"go.opentelemetry.io/otel/propagation"
+	"go.opentelemetry.io/otel/trace"
 )
 
 const keyMeta = "convoy.dev/idempotency-key"
@@ -78,6 +80,10 @@ func (s *server) call(ctx context.Context, request Request) Result {
 		arguments = json.RawMessage("{}")
 	}
 	call := message{method: "tools/call", key: request.Key, params: params{Name: request.Tool, Arguments: arguments}}
+	if trace.SpanContextFromContext(ctx).IsValid() {
+		call.trace = propagation.MapCarrier{}
+		propagation.TraceContext{}.Inject(ctx, call.trace)
+	}
 	if request.Key != "" {
 		s.verifySession(ctx)
 	}
@@ -118,6 +124,8 @@ type message struct {
 	params params
 	// key is the idempotency key of a write.
 	key string
+	// trace goes in _meta, as MCP has it, and in the headers, for proxies.
+	trace propagation.MapCarrier
 }
 
 type params struct {
@@ -141,7 +149,7 @@ func (s *server) exchange(ctx context.Context, in *session, m message) (result R
 	if err != nil {
 		return Result{Outcome: Unreached, Reason: "its arguments are not JSON"}, false
 	}
-	line := &wire{server: s, session: in, key: m.key}
+	line := &wire{server: s, session: in, key: m.key, trace: m.trace}
 	if in.modern() && m.method == "tools/call" {
 		line.mirrored = s.tools.await(ctx).byName[m.params.Name].mirror(m.params.Arguments)
 	}

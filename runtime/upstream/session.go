@@ -30,6 +30,9 @@ func (s *session) encode(m message) (*jsonrpc.Request, error) {
 		return nil, errNotJSON
 	}
 	m.params.Meta = mcp.Meta{}
+	for name, value := range m.trace {
+		m.params.Meta[name] = value
+	}
 	if m.key != "" {
 		m.params.Meta[keyMeta] = m.key
 	}

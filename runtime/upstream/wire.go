@@ -48,6 +48,7 @@ type wire struct {
 	session  *session
 	key      string
 	mirrored http.Header
+	trace    map[string]string
 
 	mu      sync.Mutex
 	posted  bool
@@ -119,6 +120,9 @@ func (w *wire) RoundTrip(request *http.Request) (*http.Response, error) {
 func (w *wire) addHeaders(header http.Header) {
 	maps.Copy(header, w.server.settings.Load().header)
 	maps.Copy(header, w.mirrored)
+	for name, value := range w.trace {
+		header.Set(name, value)
+	}
 	if w.session != nil {
 		header.Set(versionHeader, w.session.version)
 		if w.session.id != "" {

@@ -22,6 +22,8 @@ type Report struct {
 	Message   string     `json:"message"`
 	Model     Model      `json:"model"`
 	Upstreams []Upstream `json:"upstreams"`
+	// UnknownCalls is how many calls waited to be settled, at most half a minute ago.
+	UnknownCalls int `json:"unknownCalls"`
 	// MissingTools is in the order of the skills' names. It speaks only of upstreams that are Listed.
 	MissingTools []MissingTool `json:"missingTools"`
 }

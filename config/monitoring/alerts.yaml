@@ -1,0 +1,50 @@
+groups:
+  - name: convoy
+    rules:
+      - alert: ConvoyUnknownCalls
+        expr: max by (namespace, station) (convoy_unknown_calls) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.namespace }}/{{ $labels.station }} has writes that may or may not have arrived"
+          description: List them with convoy room unknown, look each key up at its tool server, and settle it.
+      - alert: ConvoyStoreFailing
+        expr: sum by (namespace, station) (rate(convoy_refusals_total{code="StateUnreadable"}[5m])) > 0
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.namespace }}/{{ $labels.station }} refuses calls because its store fails"
+          description: The gateway's log has the cause, such as a full volume or a database that is down.
+      - alert: ConvoyUpstreamDown
+        expr: max by (namespace, station, upstream) (convoy_upstream_up) == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.namespace }}/{{ $labels.station }} cannot reach the tool server {{ $labels.upstream }}"
+          description: The ToolsResolved condition of its Skills says why.
+      - alert: ConvoyDrift
+        expr: max by (namespace, station, door) (convoy_drift_alarm) > 0
+        labels: {severity: info}
+        annotations:
+          summary: "{{ $labels.namespace }}/{{ $labels.station }} went back to observe at {{ $labels.door }}"
+          description: Too many playbooks that its model opened were left. Every rule still holds.
+      - alert: ConvoyTrainingFailing
+        expr: max by (namespace, station) (convoy_training_failing) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.namespace }}/{{ $labels.station }} cannot train its model"
+          description: The model.fault of its admin status says why.
+      - alert: ConvoyAuditStreamLossy
+        expr: sum by (namespace, station) (increase(convoy_log_entries_unstreamed_total[15m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.namespace }}/{{ $labels.station }} left audit entries out of its standard output"
+          description: The store has them. Fetch them with convoy log.
+      - alert: ConvoyReconcileFailing
+        expr: sum(rate(controller_runtime_reconcile_errors_total{controller="station"}[10m])) > 0
+        for: 30m
+        labels: {severity: warning}
+        annotations:
+          summary: The Convoy operator keeps failing to reconcile a station
+          description: Look for a Station whose RuntimeAvailable condition is false.

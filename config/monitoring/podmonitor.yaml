@@ -1,0 +1,11 @@
+# For the Prometheus Operator: scrapes every station's gateway.
+apiVersion: monitoring.coreos.com/v1
+kind: PodMonitor
+metadata:
+  name: convoy-gateways
+spec:
+  namespaceSelector: {any: true}
+  selector:
+    matchLabels: {app.kubernetes.io/name: convoy-gateway}
+  podMetricsEndpoints:
+    - port: admin

@@ -1,0 +1,71 @@
+package telemetry
+
+import (
+	"bufio"
+	"encoding/json"
+	"io"
+	"time"
+
+	"convoy.dev/convoy/runtime/store"
+)
+
+const (
+	streamBacklog = 8192
+	// flushGrace is how long the end of the process waits for a reader that has stopped.
+	flushGrace = 2 * time.Second
+)
+
+// Stream writes the audit log as JSON Lines. A slow reader delays no call: past a backlog, entries
+// are left to the store, and counted.
+type Stream struct {
+	telemetry     *Telemetry
+	entries       chan store.Entry
+	stop, stopped chan struct{}
+}
+
+// Stream starts to write to out, until Close.
+func (t *Telemetry) Stream(out io.Writer, station string) *Stream {
+	s := &Stream{t, make(chan store.Entry, streamBacklog), make(chan struct{}), make(chan struct{})}
+	go s.write(bufio.NewWriter(out), station)
+	return s
+}
+
+// Add queues an entry.
+func (s *Stream) Add(entry *store.Entry) {
+	select {
+	case s.entries <- *entry:
+	default:
+		s.telemetry.unstreamed.Inc()
+	}
+}
+
+func (s *Stream) write(out *bufio.Writer, station string) {
+	defer close(s.stopped)
+	lines := json.NewEncoder(out)
+	for stopping := false; !stopping || len(s.entries) > 0; {
+		select {
+		case <-s.stop:
+			stopping = true
+		case entry := <-s.entries:
+			err := lines.Encode(struct {
+				Station string `json:"station"`
+				store.Entry
+			}{station, entry})
+			if err == nil && len(s.entries) == 0 {
+				err = out.Flush()
+			}
+			if err != nil {
+				s.telemetry.unstreamed.Inc()
+			}
+		}
+	}
+}
+
+// Close writes what is queued.
+func (s *Stream) Close() {
+	close(s.stop)
+	select {
+	case <-s.stopped:
+	case <-time.After(flushGrace):
+	}
+}

@@ -1,0 +1,141 @@
+// Package telemetry shows what a gateway does, as metrics, traces and a stream of its audit log. It
+// wraps the station and the tool servers, which know nothing of it.
+package telemetry
+
+import (
+	"context"
+	"net/http"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	"go.opentelemetry.io/otel/attribute"
+	"go.opentelemetry.io/otel/codes"
+	"go.opentelemetry.io/otel/trace"
+
+	"convoy.dev/convoy/runtime/journey"
+	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/store"
+	"convoy.dev/convoy/runtime/upstream"
+)
+
+// Telemetry is one gateway's. Its labels hold only names from the station's resources and Convoy's
+// own words: never a caller, a room, or anything that an agent wrote.
+type Telemetry struct {
+	registry *prometheus.Registry
+	register prometheus.Registerer
+	tracer   trace.Tracer
+
+	calls, refusals, journeys, sends *prometheus.CounterVec
+	callSeconds, upstreamSeconds     *prometheus.HistogramVec
+	unstreamed                       prometheus.Counter
+}
+
+var buckets = []float64{0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30}
+
+// New returns the telemetry of the named station.
+func New(name string, traces trace.TracerProvider) *Telemetry {
+	t := &Telemetry{registry: prometheus.NewRegistry(), tracer: traces.Tracer("convoy.dev/convoy")}
+	t.registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	t.register = prometheus.WrapRegistererWithPrefix("convoy_", prometheus.WrapRegistererWith(prometheus.Labels{"station": name}, t.registry))
+	metrics := promauto.With(t.register)
+	counter := func(name, help string, labels ...string) *prometheus.CounterVec {
+		return metrics.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, labels)
+	}
+	histogram := func(name, help string, labels ...string) *prometheus.HistogramVec {
+		return metrics.NewHistogramVec(prometheus.HistogramOpts{Name: name, Help: help, Buckets: buckets}, labels)
+	}
+	t.calls = counter("calls_total", "Tool calls by agents, refused or not.", "tool")
+	t.refusals = counter("refusals_total", "Tool calls that were refused.", "code")
+	t.journeys = counter("journeys_total", "Journeys that opened or ended.", "playbook", "event")
+	t.sends = counter("submit_calls_total", "Calls of submits, by how they ended.", "skill", "state")
+	t.callSeconds = histogram("call_duration_seconds", "Time to answer a tool call, with its tool servers' time.")
+	t.upstreamSeconds = histogram("upstream_duration_seconds", "Time that a tool server took.", "upstream", "outcome")
+	t.unstreamed = counter("log_entries_unstreamed_total", "Audit entries that standard output was too slow to take. The store has them.").WithLabelValues()
+	return t
+}
+
+// Handler serves the metrics.
+func (t *Telemetry) Handler() http.Handler {
+	return promhttp.HandlerFor(t.registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4})
+}
+
+// Count takes note of an entry of the audit log.
+func (t *Telemetry) Count(entry *store.Entry) {
+	switch journey.Event(entry.Event) {
+	case journey.EventOpened, journey.EventCompleted, journey.EventAbandoned, journey.EventReplaced, journey.EventExpired:
+		if entry.Playbook != "" {
+			t.journeys.WithLabelValues(entry.Playbook, entry.Event).Inc()
+		}
+	case journey.Event(journey.Sent), journey.Event(journey.Failed), journey.Event(journey.Held), journey.Event(journey.Unknown):
+		t.sends.WithLabelValues(entry.Skill, entry.Event).Inc()
+	}
+}
+
+// Station is a station whose calls are counted and traced.
+type Station struct {
+	*station.Station
+	*Telemetry
+}
+
+// Call serves a call in a span of its own, under the agent's if ctx has one.
+func (s Station) Call(ctx context.Context, request station.Request) (station.Answer, error) {
+	ctx, span := s.tracer.Start(ctx, "tools/call", trace.WithSpanKind(trace.SpanKindServer))
+	defer span.End()
+	if span.SpanContext().HasTraceID() {
+		request.TraceID = span.SpanContext().TraceID().String()
+	}
+	began := time.Now()
+	answer, err := s.Station.Call(ctx, request)
+	if err != nil { // The station has no such tool, so its name is the agent's own text.
+		span.SetStatus(codes.Error, "unknown tool")
+		return answer, err
+	}
+	s.callSeconds.WithLabelValues().Observe(time.Since(began).Seconds())
+	s.calls.WithLabelValues(request.Tool).Inc()
+	if answer.Refusal != nil {
+		s.refusals.WithLabelValues(answer.Refusal.Code).Inc()
+	}
+	if describe(span, request.Tool) && answer.Refusal != nil {
+		span.SetAttributes(attribute.String("convoy.refusal.code", answer.Refusal.Code), attribute.String("convoy.refusal.id", answer.Refusal.ID))
+	}
+	return answer, nil
+}
+
+// describe names a span as OpenTelemetry's conventions for MCP do, and reports whether it is recorded.
+func describe(span trace.Span, tool string) bool {
+	if span.IsRecording() {
+		span.SetName("tools/call " + tool)
+		span.SetAttributes(attribute.String("mcp.method.name", "tools/call"), attribute.String("gen_ai.tool.name", tool))
+	}
+	return span.IsRecording()
+}
+
+// Upstreams are tool servers whose calls are timed and traced.
+type Upstreams struct {
+	station.Upstreams
+	*Telemetry
+}
+
+var outcomes = map[upstream.Outcome]string{
+	upstream.Answered: "answered", upstream.Refused: "refused", upstream.Unreached: "unreached", upstream.Unknown: "unknown",
+}
+
+// Call makes a call in a span of its own, which the tool server is told of.
+func (u Upstreams) Call(ctx context.Context, request upstream.Request) upstream.Result {
+	ctx, span := u.tracer.Start(ctx, "tools/call", trace.WithSpanKind(trace.SpanKindClient))
+	defer span.End()
+	began := time.Now()
+	result := u.Upstreams.Call(ctx, request)
+	outcome := outcomes[result.Outcome]
+	u.upstreamSeconds.WithLabelValues(request.Upstream, outcome).Observe(time.Since(began).Seconds())
+	if describe(span, request.Tool) {
+		span.SetAttributes(attribute.String("convoy.upstream", request.Upstream))
+		if result.Outcome != upstream.Answered {
+			span.SetStatus(codes.Error, outcome)
+		}
+	}
+	return result
+}
