@@ -1,0 +1,98 @@
+//go:build linux
+
+package rig
+
+import (
+	"bytes"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net/http"
+
+	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/store"
+)
+
+var client = &http.Client{Timeout: Patience, Transport: &http.Transport{MaxIdleConnsPerHost: 256}}
+
+// Object is a JSON object.
+type Object = map[string]any
+
+// Request is an agent's call of a tool.
+type Request struct {
+	Room, Tool string
+	// Args is anything that encodes as a JSON object.
+	Args any
+	// Key is the client's idempotency key.
+	Key string
+}
+
+// Body is the request in JSON-RPC.
+func (r Request) Body() []byte {
+	return expression.Encode(Object{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": Object{
+		"name": r.Tool, "arguments": r.Args, "_meta": Object{"convoy.dev/room": r.Room, "convoy.dev/idempotency-key": r.Key},
+	}})
+}
+
+// Call calls a tool. A refusal is an answer, whose Raw is the whole MCP result.
+func (r *Replica) Call(request Request) (station.Answer, error) {
+	body, err := r.Post(bytes.NewReader(request.Body()))
+	if err != nil {
+		return station.Answer{}, err
+	}
+	var response struct{ Result json.RawMessage }
+	var result struct{ StructuredContent station.Answer }
+	if json.Unmarshal(body, &response) != nil || expression.DecodeInto(response.Result, &result) != nil {
+		return station.Answer{}, fmt.Errorf("the answer is no tool result: %.500s", body)
+	}
+	result.StructuredContent.Raw = response.Result
+	return result.StructuredContent, nil
+}
+
+// Post sends a body to /mcp, and gives that of the answer. A status that is no success is an error.
+func (r *Replica) Post(body io.Reader) ([]byte, error) {
+	return exchange(http.MethodPost, "http://"+r.Addr+"/mcp", CallerToken, body)
+}
+
+// Admin is Post for the admin port.
+func (r *Replica) Admin(method, path string, body io.Reader) ([]byte, error) {
+	return exchange(method, "http://"+r.AdminAddr+path, AdminToken, body)
+}
+
+// Log reads the whole audit log.
+func (r *Replica) Log() ([]store.Entry, error) {
+	body, err := r.Admin(http.MethodGet, "/admin/log", nil)
+	if err != nil {
+		return nil, err
+	}
+	var entries []store.Entry
+	for line := range bytes.Lines(body) {
+		var entry store.Entry
+		if err := json.Unmarshal(line, &entry); err != nil {
+			return nil, err
+		}
+		entries = append(entries, entry)
+	}
+	return entries, nil
+}
+
+func exchange(method, url, token string, body io.Reader) ([]byte, error) {
+	request, err := http.NewRequest(method, url, body)
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Authorization", "Bearer "+token)
+	request.Header.Set("Content-Type", "application/json")
+	request.Header.Set("Accept", "application/json, text/event-stream")
+	response, err := client.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	answer, err := io.ReadAll(response.Body)
+	if err == nil && response.StatusCode >= http.StatusMultipleChoices {
+		err = fmt.Errorf("%s: %.500s", response.Status, bytes.TrimSpace(answer))
+	}
+	return answer, err
+}

@@ -1,0 +1,110 @@
+//go:build linux
+
+// Package rig runs real `convoy run` processes, with a tool server that records what reaches it and
+// a PostgreSQL server, for tests and benchmarks to break and measure. All of it listens on loopback.
+//
+// A package that uses it calls Main from its TestMain.
+package rig
+
+import (
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"sync"
+	"syscall"
+	"testing"
+	"time"
+)
+
+// Patience bounds each wait. It is far past what a loaded machine needs.
+const Patience = 2 * time.Minute
+
+const command = "convoy.dev/convoy/cmd/convoy"
+
+var buildFolder string
+
+// Main runs the tests, and removes the binary that they built.
+func Main(m *testing.M) {
+	m.Run()
+	if buildFolder != "" {
+		_ = os.RemoveAll(buildFolder)
+	}
+}
+
+var build = sync.OnceValues(func() (binary string, err error) {
+	if binary = os.Getenv("CONVOY_TEST_BINARY"); binary != "" {
+		return binary, nil
+	}
+	if buildFolder, err = os.MkdirTemp("", "convoy-rig"); err != nil {
+		return "", err
+	}
+	binary = filepath.Join(buildFolder, "convoy")
+	if output, err := exec.Command("go", "build", "-o", binary, command).CombinedOutput(); err != nil {
+		return "", fmt.Errorf("building convoy: %w\n%s", err, output)
+	}
+	// go test keeps a result until a file that the test itself has looked at changes.
+	folders, err := exec.Command("go", "list", "-deps", "-f", "{{if and .Module .Module.Main}}{{.Dir}}{{end}}", command).Output()
+	for folder := range strings.Lines(string(folders)) {
+		_, _ = os.ReadDir(strings.TrimSpace(folder))
+	}
+	return binary, err
+})
+
+// Binary is the path of convoy: CONVOY_TEST_BINARY, else one built once from this checkout.
+func Binary(t testing.TB) string {
+	t.Helper()
+	binary, err := build()
+	Must(t, err)
+	return binary
+}
+
+// Must ends the test on an error.
+func Must(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+// Await polls until a condition holds.
+func Await(what string, holds func() bool) error {
+	for start := time.Now(); !holds(); time.Sleep(20 * time.Millisecond) {
+		if time.Since(start) > Patience {
+			return fmt.Errorf("waited %s for %s", Patience, what)
+		}
+	}
+	return nil
+}
+
+// given holds the addresses that lastingAddress has handed out.
+var given sync.Map
+
+// lastingAddress is a free address below the kernel's ephemeral ports, so that no outgoing
+// connection takes it while its server restarts.
+func lastingAddress(t testing.TB) string {
+	t.Helper()
+	for {
+		address := fmt.Sprintf("127.0.0.1:%d", 10000+rand.IntN(10000))
+		if _, taken := given.LoadOrStore(address, true); taken {
+			continue
+		}
+		if listener, err := net.Listen("tcp", address); !errors.Is(err, syscall.EADDRINUSE) {
+			Must(t, err)
+			Must(t, listener.Close())
+			return address
+		}
+	}
+}
+
+// PeakRSS is the most memory that a running process has held, in bytes, or 0 once it has ended.
+func PeakRSS(pid int) (bytes int64) {
+	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	_, peak, _ := strings.Cut(string(status), "VmHWM:")
+	_, _ = fmt.Sscan(peak, &bytes)
+	return bytes << 10
+}
