@@ -5,7 +5,6 @@ import (
 	"encoding/csv"
 	"errors"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 )
@@ -13,23 +12,26 @@ import (
 // Spreadsheets use a semicolon where the comma is the decimal mark.
 const separators = ",;\t"
 
-// separatorHint is the line that some exports put first, for Excel.
-var separatorHint = regexp.MustCompile(`^"?sep=.?"?[ \t]*`)
+// titleRows is how many rows an export may have above its header: a title, filters, or Excel's sep=.
+const titleRows = 10
 
-// table reads CSV, with the separator under which the header has the text's column.
+// table reads CSV, from the first row that has the text's column under some separator.
 func (f Fields) table(content []byte, faults *Faults) []Row {
-	content = separatorHint.ReplaceAll(content, nil)
 	for _, separator := range separators {
 		reader := csv.NewReader(bytes.NewReader(content))
 		reader.Comma, reader.FieldsPerRecord = separator, -1
-		header, _ := reader.Read() // Under the wrong separator, a header may not even parse.
-		text, label := columns(header, f.Text), columns(header, f.Label)
-		switch {
-		case len(text) > 1 || len(label) > 1:
-			faults.Add(1, "the header must have one column named %q, and one named %q", f.Text, f.Label)
+		for range titleRows + 1 {
+			header, err := reader.Read()
+			text, label := columns(header, f.Text), columns(header, f.Label)
+			if err != nil || len(text) == 0 { // Under the wrong separator, a header may not even parse.
+				continue
+			}
+			if len(text) == 1 && len(label) <= 1 {
+				return records(reader, len(header), text[0], label, faults)
+			}
+			line, _ := reader.FieldPos(0)
+			faults.Add(line, "the header must have one column named %q, and one named %q", f.Text, f.Label)
 			return nil
-		case len(text) == 1:
-			return records(reader, len(header), text[0], label, faults)
 		}
 	}
 	faults.Add(1, "this is neither a JSON object nor a CSV header with a column named %q", f.Text)

@@ -24,6 +24,7 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"CSV, BOM, CRLF, empty rows":  "\ufeff" + strings.ReplaceAll(table+",\n\n", "\n", "\r\n"),
 		"CSV, CR alone":               strings.ReplaceAll(table, "\n", "\r"),
 		"semicolons and more columns": "sep=;\nId;Label ;TEXT\n1; order;\"café, \"\"noir\"\"\"\n2;;hello",
+		"a title above the header":    "Tickets \"closed\"\nExported,today\n\n" + table,
 		"Excel's Unicode text":        utf16,
 	} {
 		rows, err := Read(strings.NewReader(content))
