@@ -8,7 +8,7 @@ import (
 
 // The limits of a station. That of its bundle is measured where the bundle is made.
 const (
-	maxSkills    = 1000
+	MaxSkills    = 1000
 	maxPlaybooks = 1000
 	maxTasks     = 64
 	maxMethods   = 16
@@ -24,13 +24,13 @@ func (s *station) withinLimits(in Input) bool {
 			fmt.Sprintf("the station would have %d %ss, past the limit of %d: move some to another station", count, kind, limit), WithOthers})
 	}
 	skills, playbooks := len(in.Skills), len(in.Playbooks)
-	if skills > maxSkills {
-		refuse(v1alpha1.KindSkill, in.Skills[skills-1].Name, skills, maxSkills)
+	if skills > MaxSkills {
+		refuse(v1alpha1.KindSkill, in.Skills[skills-1].Name, skills, MaxSkills)
 	}
 	if playbooks > maxPlaybooks {
 		refuse(v1alpha1.KindPlaybook, in.Playbooks[playbooks-1].Name, playbooks, maxPlaybooks)
 	}
-	return skills <= maxSkills && playbooks <= maxPlaybooks
+	return skills <= MaxSkills && playbooks <= maxPlaybooks
 }
 
 // fits refuses a list that is past its limit.

@@ -2,6 +2,7 @@ package upstream
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -146,16 +147,19 @@ func (s *server) list(ctx context.Context) (map[string]*tool, error) {
 		}
 		for _, entry := range page.Tools {
 			var listed struct {
-				Name        string          `json:"name"`
-				InputSchema json.RawMessage `json:"inputSchema"`
+				Name, Title, Description string
+				InputSchema              json.RawMessage
+				Annotations              struct{ ReadOnlyHint bool }
 			}
-			if json.Unmarshal(entry, &listed) != nil || listed.Name == "" {
+			_ = json.Unmarshal(entry, &listed) // It skips a field of another type, and reads the rest.
+			if listed.Name == "" {
 				continue // No skill can name it, and it must not hide the others.
 			}
-			if same := before[listed.Name]; same != nil && bytes.Equal(same.text, listed.InputSchema) {
+			about := Tool{Name: listed.Name, Description: cmp.Or(listed.Description, listed.Title), ReadOnly: listed.Annotations.ReadOnlyHint}
+			if same := before[listed.Name]; same != nil && same.about == about && bytes.Equal(same.text, listed.InputSchema) {
 				tools[listed.Name] = same
 			} else {
-				tools[listed.Name] = newTool(listed.InputSchema)
+				tools[listed.Name] = newTool(about, listed.InputSchema)
 			}
 		}
 		if cursor = page.NextCursor; cursor == "" {

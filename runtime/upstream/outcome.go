@@ -163,6 +163,10 @@ func reasonUnconnected(err error) string {
 
 // quote makes a server's own words fit for a reason: servers do echo a credential that they refuse.
 func quote(words string, secrets http.Header) string {
+	return shorten(strings.TrimSpace(hide(words, secrets)))
+}
+
+func hide(words string, secrets http.Header) string {
 	const shortestSecret = 8 // Hiding a value such as "1" would only garble the words.
 	for _, values := range secrets {
 		for _, value := range values {
@@ -171,7 +175,7 @@ func quote(words string, secrets http.Header) string {
 			}
 		}
 	}
-	return shorten(strings.TrimSpace(words))
+	return words
 }
 
 func shorten(text string) string {

@@ -45,12 +45,17 @@ type settings struct {
 	unreadable bool
 }
 
-func (p *Pool) start(name, url string, first *settings) *server {
+func newServer(url string, first *settings) *server {
 	s := &server{
 		url: url, reads: newTransport(true), writes: newTransport(false),
 		tools: newCatalogue(), handshakes: make(chan chan<- *handshake),
 	}
 	s.settings.Store(first)
+	return s
+}
+
+func (p *Pool) start(name, url string, first *settings) *server {
+	s := newServer(url, first)
 	retired, retire := context.WithCancel(p.life)
 	life, end := context.WithCancel(p.life)
 	s.life, s.retire = life, retire

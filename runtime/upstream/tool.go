@@ -16,14 +16,16 @@ import (
 
 // tool is one entry of a server's list. Its schema is read only if something asks for it.
 type tool struct {
+	about  Tool
 	text   json.RawMessage
 	schema func() (*inputschema.Schema, error)
 	// marked is nil unless the schema marks an argument with x-mcp-header.
 	marked func() *property
 }
 
-func newTool(text json.RawMessage) *tool {
+func newTool(about Tool, text json.RawMessage) *tool {
 	return &tool{
+		about:  about,
 		text:   text,
 		schema: sync.OnceValues(func() (*inputschema.Schema, error) { return compile(text) }),
 		marked: sync.OnceValue(func() *property {

@@ -1,0 +1,129 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+	"golang.org/x/net/http/httpguts"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"convoy.dev/convoy/runtime/upstream"
+	"convoy.dev/convoy/scaffold"
+)
+
+func init() { commands = append(commands, newInitCommand) }
+
+type initOptions struct {
+	from, name     string
+	headers, tools []string
+	timeout        time.Duration
+}
+
+func newInitCommand() *cobra.Command {
+	var o initOptions
+	cmd := &cobra.Command{
+		Use:   "init --from URL --name NAME",
+		Short: "Write a first station for a tool server",
+		Long: "Init prints a Station, and a Skill for each tool of an MCP server. A tool that is marked read-only\n" +
+			"becomes a read, and any other an immediate write: the agent works as before, and is observed.",
+		Example: "  convoy init --from http://127.0.0.1:3001/mcp --name notes > notes.yaml\n" +
+			`  convoy init --from https://tools.example.com/mcp --name crm --header "Authorization: Bearer $TOKEN"`,
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
+	}
+	cmd.Flags().StringVar(&o.from, "from", "", "the URL of an MCP server")
+	cmd.Flags().StringVar(&o.name, "name", "", "the station's name")
+	cmd.Flags().StringArrayVarP(&o.headers, "header", "H", nil, "'Name: value' is sent to the server, and written as a secretKeyRef; may be repeated")
+	cmd.Flags().StringArrayVar(&o.tools, "tool", nil, "keeps only the tools of this name, where * stands for any text; may be repeated")
+	cmd.Flags().DurationVar(&o.timeout, "timeout", 30*time.Second, "how long to wait for the server")
+	cobra.CheckErr(errors.Join(cmd.MarkFlagRequired("from"), cmd.MarkFlagRequired("name")))
+	return cmd
+}
+
+func (o *initOptions) run(cmd *cobra.Command) error {
+	if len(validation.IsDNS1035Label(o.name)) > 0 {
+		return usageError{fmt.Errorf("%q cannot name a station: use at most 63 lower-case letters, digits and hyphens, and start with a letter", o.name)}
+	}
+	header, err := parseHeaders(o.headers)
+	if err != nil {
+		return usageError{err}
+	}
+	if err := checkAddress("--from", o.from); err != nil {
+		return err
+	}
+	server := scaffold.Server{URL: o.from, Headers: slices.Sorted(maps.Keys(header))}
+	if server.Tools, err = upstream.Discover(cmd.Context(), o.from, header, o.timeout); err != nil {
+		return err
+	}
+	if server.Tools, err = pickTools(server.Tools, o.tools); err != nil {
+		return err
+	}
+	draft, err := scaffold.Write(o.name, server)
+	if err != nil {
+		return err
+	}
+	for _, note := range draft.Notes {
+		fmt.Fprintln(cmd.ErrOrStderr(), note)
+	}
+	_, err = cmd.OutOrStdout().Write(draft.YAML)
+	return err
+}
+
+// checkAddress never quotes the URL, which may hold a password.
+func checkAddress(flag, written string) error {
+	switch address, err := url.Parse(written); {
+	case err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Hostname() == "":
+		return usageError{fmt.Errorf("%s takes an http or https URL", flag)}
+	case address.User != nil:
+		return usageError{fmt.Errorf("%s holds credentials, which the Station would show: give them with --header", flag)}
+	}
+	return nil
+}
+
+// parseHeaders never quotes a flag, which holds a secret.
+func parseHeaders(flags []string) (http.Header, error) {
+	header := http.Header{}
+	for i, flag := range flags {
+		name, value, _ := strings.Cut(flag, ":")
+		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
+		if !httpguts.ValidHeaderFieldName(name) || value == "" || !httpguts.ValidHeaderFieldValue(value) {
+			return nil, fmt.Errorf("--header takes 'Name: value' on one line, and number %d is not written so", i+1)
+		}
+		if header.Get(name) != "" {
+			return nil, fmt.Errorf("--header gives %s twice", name)
+		}
+		header.Set(name, value)
+	}
+	return header, nil
+}
+
+func pickTools(tools []upstream.Tool, patterns []string) ([]upstream.Tool, error) {
+	if len(patterns) == 0 {
+		return tools, nil
+	}
+	picked := map[string]bool{}
+	for _, pattern := range patterns {
+		wanted, err := regexp.Compile(`(?s)^` + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*") + "$")
+		if err != nil {
+			return nil, usageError{err}
+		}
+		var matched bool
+		for _, tool := range tools {
+			if wanted.MatchString(tool.Name) {
+				picked[tool.Name], matched = true, true
+			}
+		}
+		if !matched {
+			return nil, fmt.Errorf("no tool matches --tool %q", pattern)
+		}
+	}
+	return slices.DeleteFunc(tools, func(tool upstream.Tool) bool { return !picked[tool.Name] }), nil
+}

@@ -1,0 +1,49 @@
+package upstream
+
+import (
+	"context"
+	"errors"
+	"maps"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+)
+
+// Tool is what a tool server says of one of its tools.
+type Tool struct {
+	Name, Description string
+	// ReadOnly is true only if the server says so.
+	ReadOnly bool
+	// SchemaFault says why no arguments can be checked against the tool's schema, if that is so.
+	SchemaFault string
+}
+
+// Discover lists an MCP server's tools once, in the order of their names, as a gateway would see them.
+func Discover(ctx context.Context, url string, header http.Header, timeout time.Duration) ([]Tool, error) {
+	s := newServer(url, &settings{timeout: timeout, header: header})
+	var sessions sync.WaitGroup
+	defer sessions.Wait()
+	life, end := context.WithCancel(ctx)
+	defer end()
+	s.life = life
+	sessions.Go(s.keepSessions)
+
+	byName, err := s.list(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if len(byName) == 0 {
+		return nil, errors.New("the tool server lists no tool")
+	}
+	var tools []Tool
+	for _, name := range slices.Sorted(maps.Keys(byName)) {
+		about := byName[name].about
+		about.Description = hide(about.Description, header)
+		if _, err := byName[name].schema(); err != nil {
+			about.SchemaFault = quote(err.Error(), header)
+		}
+		tools = append(tools, about)
+	}
+	return tools, nil
+}

@@ -1,0 +1,93 @@
+package scaffold
+
+import (
+	"cmp"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+
+	"convoy.dev/convoy/compiler/plan"
+)
+
+const (
+	maxToolName = 64
+	// maxObjectName lets a skill's name serve as that of its kind, and of a task.
+	maxObjectName = 63
+)
+
+var (
+	notInToolName   = regexp.MustCompile(`[^a-zA-Z0-9_-]+`)
+	notInObjectName = regexp.MustCompile(`[^a-z0-9]+`)
+	wordStart       = regexp.MustCompile(`([a-z0-9])([A-Z])`)
+	afterAcronym    = regexp.MustCompile(`([A-Z])([A-Z][a-z]{2})`)
+)
+
+// ObjectNames gives each name a distinct one that Kubernetes accepts: getOrder becomes get-order.
+func ObjectNames(names []string) []string {
+	return distinct(names, "-", maxObjectName, func(name string) string {
+		name = wordStart.ReplaceAllString(afterAcronym.ReplaceAllString(unaccented(name), "$1-$2"), "$1-$2")
+		return cmp.Or(strings.Trim(notInObjectName.ReplaceAllString(strings.ToLower(name), "-"), "-"), "unnamed")
+	})
+}
+
+// ToolNames gives each name a distinct one that hosts accept and that is not Convoy's own. A name
+// that is so already stays as it is, for the prompts that mention it.
+func ToolNames(names []string) []string {
+	return distinct(names, "_", maxToolName, func(name string) string {
+		if notInToolName.MatchString(name) {
+			name = cmp.Or(strings.Trim(notInToolName.ReplaceAllString(unaccented(name), "_"), "_"), "tool")
+		}
+		if slices.Contains(plan.OwnTools, name) {
+			return "upstream_" + name
+		}
+		return name
+	})
+}
+
+// distinct repairs names, cuts them to a length, and numbers those that then clash. The names that
+// need no repair are served first.
+func distinct(names []string, separator string, limit int, repair func(string) string) []string {
+	cut := func(name string, length int) string {
+		if len(name) <= length {
+			return name
+		}
+		return strings.TrimRight(name[:length], separator)
+	}
+	given, taken := make([]string, len(names)), map[string]bool{}
+	for i, name := range names {
+		if len(name) <= limit && repair(name) == name && !taken[name] {
+			given[i], taken[name] = name, true
+		}
+	}
+	for i, name := range names {
+		if given[i] != "" {
+			continue
+		}
+		repaired := repair(name)
+		given[i] = cut(repaired, limit)
+		for n := 2; given[i] == "" || taken[given[i]]; n++ {
+			suffix := separator + strconv.Itoa(n)
+			given[i] = cut(repaired, limit-len(suffix)) + suffix
+		}
+		taken[given[i]] = true
+	}
+	return given
+}
+
+func unaccented(text string) string {
+	return strings.Map(func(r rune) rune {
+		if unicode.Is(unicode.Mn, r) {
+			return -1
+		}
+		return r
+	}, norm.NFD.String(text))
+}
+
+// DefaultToolName is the tool of a Skill that names none.
+func DefaultToolName(object string) string {
+	return strings.NewReplacer("-", "_", ".", "_").Replace(object)
+}

@@ -1,0 +1,109 @@
+// Package scaffold writes a first station for a tool server: one that lets every call through, and
+// observes it.
+package scaffold
+
+import (
+	"bytes"
+	"cmp"
+	"fmt"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+
+	"convoy.dev/convoy/api/v1alpha1"
+	"convoy.dev/convoy/compiler"
+	"convoy.dev/convoy/manifest"
+	"convoy.dev/convoy/runtime/upstream"
+)
+
+// maxObjective is the schema's limit, in characters.
+const maxObjective = 8192
+
+// Server is a tool server, as it was found.
+type Server struct {
+	URL string
+	// Headers names the headers that it needs. Their values are none of this package's business.
+	Headers []string
+	Tools   []upstream.Tool
+}
+
+// Draft is a station's resources, which compile.
+type Draft struct {
+	YAML []byte
+	// Notes say what the station does not serve as the server does, and what is left to do.
+	Notes []string
+}
+
+// Write drafts a Station, and a Skill for each tool: a read if the server says so, else an immediate write.
+func Write(name string, server Server) (Draft, error) {
+	if len(server.Tools) > compiler.MaxSkills {
+		return Draft{}, fmt.Errorf("there are %d tools, past a station's limit of %d skills: pick some with --tool", len(server.Tools), compiler.MaxSkills)
+	}
+	var draft Draft
+	objects := []object{draft.station(name, server)}
+	written := make([]string, len(server.Tools))
+	for i, tool := range server.Tools {
+		written[i] = tool.Name
+	}
+	toolNames := ToolNames(written)
+	for i, objectName := range ObjectNames(toolNames) {
+		objects = append(objects, draft.skill(name, objectName, toolNames[i], server.Tools[i]))
+	}
+
+	var text bytes.Buffer
+	encoder := yaml.NewEncoder(&text)
+	encoder.SetIndent(2)
+	for _, o := range objects {
+		if err := encoder.Encode(o); err != nil {
+			return Draft{}, err
+		}
+	}
+	draft.YAML = text.Bytes()
+	if _, err := manifest.Parse(name+".yaml", draft.YAML).Station(); err != nil {
+		return Draft{}, err
+	}
+	return draft, nil
+}
+
+func (d *Draft) note(format string, args ...any) {
+	d.Notes = append(d.Notes, fmt.Sprintf(format, args...))
+}
+
+func (d *Draft) station(name string, server Server) object {
+	up := upstreamSpec{Name: name, MCP: &endpoint{URL: server.URL}}
+	secret, literals := name+"-upstream", ""
+	for _, header := range server.Headers {
+		key := strings.ToLower(header)
+		up.Headers = append(up.Headers, headerSpec{Name: header, SecretKeyRef: secretKeyRef{Name: secret, Key: key}})
+		literals += fmt.Sprintf(" --from-literal=%s=VALUE", key)
+	}
+	if literals != "" {
+		d.note("The headers' values are not written. Put them in a Secret:\n  kubectl create secret generic %s%s\n"+
+			"For convoy run, add --dry-run=client -o yaml, and give that file with -f too.", secret, literals)
+	}
+	return newObject(v1alpha1.KindStation, name, stationSpec{Upstreams: []upstreamSpec{up}, Rooms: rooms{Fallback: v1alpha1.FallbackCaller}})
+}
+
+func (d *Draft) skill(station, name, toolName string, tool upstream.Tool) object {
+	spec := skillSpec{Station: station, Cognitive: cognitive{Objective: prose(cmp.Or(strings.TrimSpace(tool.Description), tool.Name))}}
+	if toolName != DefaultToolName(name) {
+		spec.ToolName = toolName
+	}
+	if toolName != tool.Name {
+		d.note("Agents will know the tool %q as %s.", tool.Name, toolName)
+	}
+	if letters := []rune(spec.Cognitive.Objective); len(letters) > maxObjective {
+		spec.Cognitive.Objective = prose(letters[:maxObjective-1]) + "…"
+		d.note("The description of %s is cut to %d characters.", toolName, maxObjective)
+	}
+	if tool.SchemaFault != "" {
+		spec.Input = map[string]string{"type": "object"}
+		d.note("%s takes any arguments until you write its input, as %s.", toolName, tool.SchemaFault)
+	}
+	if tool.ReadOnly {
+		spec.Invoke = &call{Tool: prose(tool.Name)}
+	} else {
+		spec.Kinds, spec.Immediate, spec.Submit = []kind{{Name: name}}, true, []call{{Name: "call", Tool: prose(tool.Name)}}
+	}
+	return newObject(v1alpha1.KindSkill, name, spec)
+}
