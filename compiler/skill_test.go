@@ -122,6 +122,8 @@ func TestStations(t *testing.T) {
 		{"a token named anonymous", station(`auth: {anonymous: true, tokens: [{name: anonymous, ` + secret + `}]}`), "Invalid agency auth.tokens[0].name alone"},
 		{"two tokens alike", station(`auth: {tokens: [{name: a, ` + secret + `}, {name: a, ` + secret + `}]}`), "DuplicateName agency auth.tokens[1].name alone"},
 		{"no namespace", station(`auth: {serviceAccounts: {namespaces: ["*"]}}`), "Invalid agency auth.serviceAccounts.namespaces[0] alone"},
+		{"two stores", station(`storage: {volume: {}, postgres: {secretKeyRef: {name: db, key: uri}}}`), "Invalid agency storage alone"},
+		{"replicas on a volume", station(`runtime: {replicas: 2}`), "Invalid agency runtime.replicas alone"},
 		{"no volume", station(`storage: {volume: {size: 0}}`), "Invalid agency storage.volume.size alone"},
 		{"unknown profile", station(`events: {profiles: [robot]}`), "UnknownProfile agency events.profiles[0] alone"},
 		{"a part of no kind", station(`selection: {parts: [{name: a, kinds: [cabin], maxItems: 1}]}`), "UnknownKind agency selection.parts[0].kinds[0] later"},

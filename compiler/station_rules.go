@@ -139,6 +139,19 @@ func emptyVolume(s *station) {
 	}
 }
 
+func twoStores(s *station) {
+	if s.spec.Storage.Volume != nil && s.spec.Storage.Postgres != nil {
+		s.at.field("storage").refuse(Invalid, Alone, "a station has one store: write volume or postgres, not both")
+	}
+}
+
+func unsharedStore(s *station) {
+	if s.spec.Runtime.Replicas > 1 && s.spec.Storage.Postgres == nil && !s.at.unsureOf("storage") {
+		s.at.field("runtime.replicas").refuse(Invalid, Alone,
+			"%d replicas cannot share a volume, and must see the same rooms and limits: write storage.postgres, or 1 replica", s.spec.Runtime.Replicas)
+	}
+}
+
 func thresholds(s *station) {
 	at, guidance := s.at.field("guidance"), s.spec.Guidance
 	isScore := func(name string, value float64) bool {

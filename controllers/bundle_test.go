@@ -1,6 +1,8 @@
 package controllers_test
 
 import (
+	"time"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/types"
@@ -133,4 +135,12 @@ var _ = Describe("a station that no longer compiles", func() {
 		Expect(cluster.Delete(ctx, &corev1.ConfigMap{ObjectMeta: named("shop-bundle")})).To(Succeed())
 		Eventually(deployment).Should(HaveField("Spec.Replicas", HaveValue(BeZero())))
 	})
+})
+
+var _ = It("a new write with no Playbook waits for one, and is then served", func() {
+	serving()
+	applied := time.Now()
+	given(testenv.Skill(ns, "wrap"))
+	Eventually(stored).Should(HaveField("Skills", HaveLen(2)))
+	Expect(time.Since(applied)).To(BeNumerically(">=", time.Second))
 })

@@ -37,6 +37,11 @@ func choose(in compiler.Input, lastGood *bundle.Bundle) choice {
 			Code: compiler.Invalid, Kind: v1alpha1.KindStation, Name: in.Station.Name, Path: "spec", Message: err.Error(),
 		}}
 	}
+	return narrowed(in, lastGood, findings)
+}
+
+// narrowed takes the last good bundle, less what has been withdrawn since.
+func narrowed(in compiler.Input, lastGood *bundle.Bundle, findings compiler.Report) choice {
 	if lastGood == nil {
 		return choice{findings: findings}
 	}

@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"path"
-	"slices"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
@@ -32,6 +31,8 @@ const (
 	nonRootUser       = 65532
 	// drainSeconds lets a submit in flight finish.
 	drainSeconds = 90
+	// lingerSeconds is how long a pod goes on answering, while the Service drops it.
+	lingerSeconds = 5
 )
 
 // secretsToMount lists the Secrets that the served bundle names. Only admission has checked who
@@ -69,36 +70,21 @@ func digest(value any) string {
 // deployment has no pod while there is nothing to serve: one that held on to an older bundle could
 // no longer be told of a withdrawal.
 func (w workload) deployment() *appsv1ac.DeploymentApplyConfiguration {
-	var replicas int32
-	if w.runs {
-		replicas = 1
+	strategy := appsv1ac.DeploymentStrategy().WithType(appsv1.RecreateDeploymentStrategyType)
+	if w.rolls() {
+		strategy.WithType(appsv1.RollingUpdateDeploymentStrategyType).WithRollingUpdate(
+			appsv1ac.RollingUpdateDeployment().WithMaxUnavailable(intstr.FromInt32(0)).WithMaxSurge(intstr.FromInt32(1)))
 	}
 	pod := w.podSpec()
 	return owned(w, appsv1ac.Deployment, gatewayName(w.station.Name)).WithSpec(appsv1ac.DeploymentSpec().
-		WithReplicas(replicas).
-		WithStrategy(appsv1ac.DeploymentStrategy().WithType(appsv1.RecreateDeploymentStrategyType)).
+		WithReplicas(w.replicas).WithStrategy(strategy).WithRevisionHistoryLimit(1).
 		WithSelector(metav1ac.LabelSelector().WithMatchLabels(podLabels(w.station.Name))).
 		WithTemplate(corev1ac.PodTemplateSpec().WithLabels(podLabels(w.station.Name)).
 			WithAnnotations(map[string]string{annotationPodSpec: digest(pod)}).WithSpec(pod)))
 }
 
-// readyPod returns the pod that serves the station as it is now described, or nil.
-func (w workload) readyPod(pods []corev1.Pod) *corev1.Pod {
-	current := digest(w.podSpec())
-	var oldest *corev1.Pod
-	for i, pod := range pods {
-		ready := slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
-			return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
-		})
-		// A pod on the host's network has the node's address, which the operator has no reason to call.
-		serves := ready && pod.DeletionTimestamp == nil && pod.Annotations[annotationPodSpec] == current &&
-			pod.Status.PodIP != "" && !pod.Spec.HostNetwork
-		if serves && (oldest == nil || pod.CreationTimestamp.Before(&oldest.CreationTimestamp)) {
-			oldest = &pods[i]
-		}
-	}
-	return oldest
-}
+// rolls reports whether old and new pods can share the store, and so run side by side.
+func (w workload) rolls() bool { return w.storage.Postgres != nil }
 
 func (w workload) podSpec() *corev1ac.PodSpecApplyConfiguration {
 	container := w.container()
@@ -114,8 +100,17 @@ func (w workload) podSpec() *corev1ac.PodSpecApplyConfiguration {
 		pod.WithVolumes(volume.WithName(name))
 		container.WithVolumeMounts(corev1ac.VolumeMount().WithName(name).WithMountPath(at))
 	}
-	mount("data", dataDir, corev1ac.Volume().WithPersistentVolumeClaim(
-		corev1ac.PersistentVolumeClaimVolumeSource().WithClaimName(claimName(w.station.Name))))
+	if database := w.storage.Postgres; database != nil {
+		container.WithArgs("--postgres-secret="+database.SecretKeyRef.Name, "--postgres-key="+database.SecretKeyRef.Key).
+			WithLifecycle(corev1ac.Lifecycle().WithPreStop(corev1ac.LifecycleHandler().WithSleep(corev1ac.SleepAction().WithSeconds(lingerSeconds))))
+	} else {
+		container.WithArgs("--store=" + path.Join(dataDir, "convoy.db"))
+		mount("data", dataDir, corev1ac.Volume().WithPersistentVolumeClaim(
+			corev1ac.PersistentVolumeClaimVolumeSource().WithClaimName(claimName(w.station.Name))))
+	}
+	if endpoint := w.operator.TracesEndpoint; endpoint != "" {
+		container.WithEnv(corev1ac.EnvVar().WithName(TracesVariable).WithValue(endpoint))
+	}
 	mount("tmp", "/tmp", corev1ac.Volume().WithEmptyDir(corev1ac.EmptyDirVolumeSource().WithSizeLimit(resource.MustParse("1Gi"))))
 	mount("admin", adminDir, corev1ac.Volume().WithSecret(corev1ac.SecretVolumeSource().
 		WithSecretName(adminSecretName(w.station.Name)).WithItems(corev1ac.KeyToPath().WithKey(adminTokenKey).WithPath(adminTokenKey))))
@@ -148,7 +143,6 @@ func (w workload) container() *corev1ac.ContainerApplyConfiguration {
 			fmt.Sprintf("--operator=system:serviceaccount:%s:%s", w.operator.Namespace, w.operator.ServiceAccount),
 			fmt.Sprintf("--listen=:%d", mcpPort),
 			fmt.Sprintf("--admin-listen=:%d", adminPort),
-			"--store="+path.Join(dataDir, "convoy.db"),
 			"--admin-token-file="+path.Join(adminDir, adminTokenKey),
 			"--secrets="+secretsDir).
 		WithPorts(port(mcpPortName, mcpPort), port(adminPortName, adminPort)).
@@ -161,19 +155,27 @@ func (w workload) container() *corev1ac.ContainerApplyConfiguration {
 
 func (w workload) resources() *corev1ac.ResourceRequirementsApplyConfiguration {
 	asked := w.station.Spec.Runtime.Resources
-	if asked == nil || len(asked.Requests)+len(asked.Limits) == 0 {
+	if asked == (v1alpha1.Resources{}) {
 		return corev1ac.ResourceRequirements().WithRequests(corev1.ResourceList{
 			corev1.ResourceCPU: resource.MustParse("50m"), corev1.ResourceMemory: resource.MustParse("96Mi"),
 		})
 	}
-	resources := corev1ac.ResourceRequirements()
-	if len(asked.Requests) > 0 {
-		resources.WithRequests(asked.Requests)
+	return &corev1ac.ResourceRequirementsApplyConfiguration{Requests: resourceList(asked.Requests), Limits: resourceList(asked.Limits)}
+}
+
+func resourceList(amounts v1alpha1.Amounts) *corev1.ResourceList {
+	list := corev1.ResourceList{}
+	for name, amount := range map[corev1.ResourceName]*resource.Quantity{
+		corev1.ResourceCPU: amounts.CPU, corev1.ResourceMemory: amounts.Memory, corev1.ResourceEphemeralStorage: amounts.EphemeralStorage,
+	} {
+		if amount != nil {
+			list[name] = *amount
+		}
 	}
-	if len(asked.Limits) > 0 {
-		resources.WithLimits(asked.Limits)
+	if len(list) == 0 {
+		return nil
 	}
-	return resources
+	return &list
 }
 
 func unlessZero[T comparable](value T) *T {

@@ -41,7 +41,7 @@ func startGateway() *gateway {
 	server := httptest.NewServer(g)
 	DeferCleanup(server.Close)
 
-	Eventually(deployment).Should(HaveField("Spec.Replicas", HaveValue(BeEquivalentTo(1))))
+	Eventually(deployment).Should(HaveField("Spec.Replicas", HaveValue(BeEquivalentTo(max(station.Spec.Runtime.Replicas, 1)))))
 	d, err := deployment()
 	Expect(err).NotTo(HaveOccurred())
 	g.pod = &corev1.Pod{ObjectMeta: d.Spec.Template.ObjectMeta, Spec: d.Spec.Template.Spec}

@@ -9,6 +9,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/equality"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -17,6 +18,7 @@ import (
 	appsv1ac "k8s.io/client-go/applyconfigurations/apps/v1"
 	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
 	networkingv1ac "k8s.io/client-go/applyconfigurations/networking/v1"
+	policyv1ac "k8s.io/client-go/applyconfigurations/policy/v1"
 	rbacv1ac "k8s.io/client-go/applyconfigurations/rbac/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
@@ -69,7 +71,7 @@ func (k keeper) keepBundle(ctx context.Context, stored *corev1.ConfigMap, want *
 
 // keepWorkload stops at the first failure, so that no pod runs under another's service account,
 // with another's Role or on another's volume.
-func (k keeper) keepWorkload(ctx context.Context, w workload, deployment *appsv1.Deployment, hasReadyPod bool) error {
+func (k keeper) keepWorkload(ctx context.Context, w workload, deployment *appsv1.Deployment, needsToken bool) error {
 	var claim corev1.PersistentVolumeClaim
 	for _, step := range []func() error{
 		func() error { return ensure(ctx, k, &corev1.Service{}, w.service(), corev1ac.ExtractService) },
@@ -83,24 +85,46 @@ func (k keeper) keepWorkload(ctx context.Context, w workload, deployment *appsv1
 		func() error {
 			return ensure(ctx, k, &networkingv1.NetworkPolicy{}, w.networkPolicy(), networkingv1ac.ExtractNetworkPolicy)
 		},
-		func() error { return k.find(ctx, claimName(k.station.Name), &claim) },
+		func() error {
+			if w.rolls() {
+				return nil
+			}
+			return k.find(ctx, claimName(k.station.Name), &claim)
+		},
 	} {
 		if err := step(); err != nil {
 			return err
 		}
 	}
-	// The operator may not read Secrets, so it offers one whenever the pod could be waiting for it.
-	if !hasReadyPod {
+	// The operator may not read Secrets, so it offers one whenever a pod could be waiting for it.
+	if needsToken {
 		if err := client.IgnoreAlreadyExists(k.client.Create(ctx, w.adminSecret())); err != nil {
 			return fmt.Errorf("creating the admin Secret: %w", err)
 		}
+	}
+	budgetErr := k.keepBudget(ctx, w)
+	if w.rolls() {
+		return errors.Join(budgetErr, apply(ctx, k, deployment, w.deployment(), appsv1ac.ExtractDeployment))
 	}
 	// A claim that cannot grow still serves, and must not hold the pod back.
 	claimErr := apply(ctx, k, &claim, w.claim(&claim), corev1ac.ExtractPersistentVolumeClaim)
 	if claimErr != nil && claim.UID == "" {
 		return claimErr
 	}
-	return errors.Join(claimErr, apply(ctx, k, deployment, w.deployment(), appsv1ac.ExtractDeployment))
+	return errors.Join(budgetErr, claimErr, apply(ctx, k, deployment, w.deployment(), appsv1ac.ExtractDeployment))
+}
+
+// keepBudget leaves a single replica with no budget, which could only hold up a node's drain.
+func (k keeper) keepBudget(ctx context.Context, w workload) error {
+	var budget policyv1.PodDisruptionBudget
+	if w.replicas > 1 {
+		return ensure(ctx, k, &budget, w.disruptionBudget(), policyv1ac.ExtractPodDisruptionBudget)
+	}
+	err := k.client.Get(ctx, client.ObjectKey{Namespace: k.station.Namespace, Name: gatewayName(k.station.Name)}, &budget)
+	if err == nil && k.owns(&budget) {
+		err = k.client.Delete(ctx, &budget, client.Preconditions{UID: &budget.UID})
+	}
+	return client.IgnoreNotFound(err)
 }
 
 type configuration[C any] interface {

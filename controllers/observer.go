@@ -55,7 +55,7 @@ type observer struct {
 
 	mu      sync.Mutex
 	launch  func(client.ObjectKey, *watch)
-	watches map[client.ObjectKey]*watch
+	watches map[client.ObjectKey][]*watch
 }
 
 // watch follows one pod. The observer's lock guards revision and latest.
@@ -73,7 +73,7 @@ type watch struct {
 
 func newObserver(c client.Client, operator Operator) *observer {
 	return &observer{
-		client: c, operator: operator, watches: map[client.ObjectKey]*watch{},
+		client: c, operator: operator, watches: map[client.ObjectKey][]*watch{},
 		http: &http.Client{
 			// No proxy and no redirect: the operator calls the pod, and no URL of a tenant's choosing.
 			Transport:     &http.Transport{DisableKeepAlives: true, MaxResponseHeaderBytes: maxHeaderBytes},
@@ -94,37 +94,42 @@ func (o *observer) start(ctx context.Context, queue workqueue.TypedRateLimitingI
 	return nil
 }
 
-// latest returns the pod's last answer at once, and keeps asking it until forget.
-func (o *observer) latest(key client.ObjectKey, pod *corev1.Pod, revision string) answer {
+// latest returns each pod's last answer at once, and keeps asking these pods, and no others of the station.
+func (o *observer) latest(key client.ObjectKey, pods []*corev1.Pod, revision string) []answer {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	w, url := o.watches[key], statusURL(pod)
-	if w == nil || w.pod != pod.UID || w.url != url {
-		if w != nil {
-			w.stop()
+	var (
+		known   = o.watches[key]
+		kept    []*watch
+		answers []answer
+	)
+	for _, pod := range pods {
+		w := &watch{pod: pod.UID, url: statusURL(pod), revision: revision, hurry: make(chan struct{}, 1)}
+		if i := slices.IndexFunc(known, func(k *watch) bool { return k.pod == w.pod && k.url == w.url }); i >= 0 {
+			w = known[i]
+			known = slices.Delete(known, i, i+1)
+		} else {
+			o.launch(key, w)
 		}
-		w = &watch{pod: pod.UID, url: url, revision: revision, hurry: make(chan struct{}, 1)}
-		o.watches[key] = w
-		o.launch(key, w)
-	}
-	if w.revision != revision {
-		w.revision = revision
-		select {
-		case w.hurry <- struct{}{}:
-		default:
+		if w.revision != revision {
+			w.revision = revision
+			select {
+			case w.hurry <- struct{}{}:
+			default:
+			}
 		}
+		kept, answers = append(kept, w), append(answers, w.latest)
 	}
-	return w.latest
-}
-
-func (o *observer) forget(key client.ObjectKey) {
-	o.mu.Lock()
-	defer o.mu.Unlock()
-	if w := o.watches[key]; w != nil {
-		w.stop()
+	for _, gone := range known {
+		gone.stop()
+	}
+	if o.watches[key] = kept; kept == nil {
 		delete(o.watches, key)
 	}
+	return answers
 }
+
+func (o *observer) forget(key client.ObjectKey) { o.latest(key, nil, "") }
 
 func (o *observer) follow(ctx context.Context, key client.ObjectKey, w *watch, changed func()) {
 	for pause := firstPause; ; {

@@ -109,6 +109,7 @@ var _ = Describe("the mode in force", func() {
 
 		edit(station, func() { station.Annotations = map[string]string{v1alpha1.ApproveAnnotation: "enforce"} })
 		Eventually(g.mode).Should(Equal(calibration.Enforce))
+		Eventually(current(station)).Should(beIn("enforce"))
 		g.stop()
 		Eventually(current(station)).Should(And(have("RuntimeAvailable", "False", "PodNotReady"), beIn("enforce")))
 		edit(station, func() { station.Annotations = nil })

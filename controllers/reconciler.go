@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -27,6 +28,7 @@ type reconciler struct {
 	events   events.EventRecorder
 	operator Operator
 	gateways *observer
+	bursts   bursts
 }
 
 // Reconcile takes one station, with its Skills and Playbooks, whether or not the Station exists.
@@ -38,6 +40,7 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	if in.Station == nil {
 		r.gateways.forget(key)
+		r.bursts.forget(key)
 		return retryIfStale(r.writeStatuses(ctx, in, state{choice: choose(in, nil)}))
 	}
 
@@ -48,19 +51,20 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	if apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
 		return reconcile.Result{}, nil // The Station is about to go too.
 	}
+	if s.settling > 0 && err == nil {
+		return reconcile.Result{RequeueAfter: s.settling}, nil
+	}
 	if err != nil {
 		s.runtime = applyFailure(err)
 	}
 	if statusErr := r.writeStatuses(ctx, in, s); statusErr != nil {
 		return retryIfStale(statusErr)
 	}
-	switch s.runtime.reason {
-	case v1alpha1.ReasonNameTaken, v1alpha1.ReasonPodNotReady:
+	if s.runtime.reason == v1alpha1.ReasonNameTaken || s.starting && err == nil {
 		// Neither a foreign object nor the admin Secret is watched.
 		return reconcile.Result{RequeueAfter: retryAtMost}, nil
-	default:
-		return reconcile.Result{}, err
 	}
+	return reconcile.Result{}, err
 }
 
 func retryIfStale(err error) (reconcile.Result, error) {
@@ -90,13 +94,19 @@ func (r *reconciler) serve(ctx context.Context, in compiler.Input) (state, error
 
 	lastGood := readBundle(ctx, &configMap)
 	s := state{choice: choose(in, lastGood)}
+	if s.settling = r.bursts.hold(key, s.choice, lastGood, time.Now()); s.settling > 0 {
+		s.choice = narrowed(in, lastGood, s.findings)
+	}
 	w := newWorkload(r.operator, station, s.bundle, &deployment)
-	pod := w.readyPod(pods.Items)
-	if s.bundle == nil || pod == nil {
+	f := w.fleet(pods.Items)
+	if s.bundle == nil || len(f.serving) == 0 {
 		r.gateways.forget(key)
 		s.runtime = podFailure(s.bundle != nil, &deployment, pods.Items)
 	} else {
-		s.runtime, s.report = judgeAnswer(r.gateways.latest(key, pod, s.revision), s.revision)
+		s.hearing = hear(r.gateways.latest(key, f.serving, s.revision), s.revision)
+	}
+	if s.starting = f.starting > 0; f.outdated > 0 {
+		s.rollout = cmp.Or(hindrance(&deployment, pods.Items), "older pods are being replaced")
 	}
 
 	if s.bundle != nil {
@@ -108,10 +118,10 @@ func (r *reconciler) serve(ctx context.Context, in compiler.Input) (state, error
 		}
 		s.promotion = &promoted
 	}
-	if readErr != nil {
+	if readErr != nil || s.settling > 0 {
 		return s, readErr
 	}
-	return s, k.keepWorkload(ctx, w, &deployment, pod != nil)
+	return s, k.keepWorkload(ctx, w, &deployment, s.starting || deployment.UID == "")
 }
 
 // readBundle returns nil if there is no last good bundle.

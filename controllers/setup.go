@@ -5,14 +5,18 @@ package controllers
 import (
 	"context"
 	"errors"
+	"fmt"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/labels"
 	"k8s.io/apimachinery/pkg/runtime"
+	"k8s.io/apimachinery/pkg/util/validation"
 	clientgoscheme "k8s.io/client-go/kubernetes/scheme"
 	"k8s.io/client-go/util/workqueue"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
@@ -37,9 +41,7 @@ import (
 // +kubebuilder:rbac:groups=networking.k8s.io,resources=networkpolicies,verbs=get;list;watch;create;patch
 // +kubebuilder:rbac:groups=rbac.authorization.k8s.io,resources=roles;rolebindings,verbs=get;list;watch;create;patch
 // +kubebuilder:rbac:groups=events.k8s.io,resources=events,verbs=create;patch
-// +kubebuilder:rbac:groups="",namespace=convoy-system,resources=serviceaccounts/token,resourceNames=convoy-operator,verbs=create
-// +kubebuilder:rbac:groups="",namespace=convoy-system,resources=events,verbs=create;patch
-// +kubebuilder:rbac:groups=coordination.k8s.io,namespace=convoy-system,resources=leases,verbs=get;create;update
+// +kubebuilder:rbac:groups=policy,resources=poddisruptionbudgets,verbs=get;list;watch;create;patch;delete
 
 const (
 	workers = 8
@@ -53,7 +55,32 @@ type Operator struct {
 	// Image is also the gateways'. Tenants cannot choose it.
 	Image      string
 	PullPolicy corev1.PullPolicy
+	// TracesEndpoint, if set, is where gateways send their traces.
+	TracesEndpoint string
+	// Scraper may reach each gateway's admin port, for its metrics, if it has a namespace.
+	Scraper Pods
 }
+
+// Pods are those of a namespace that have some labels.
+type Pods struct {
+	Namespace string
+	Labels    map[string]string
+}
+
+// Validate refuses what no NetworkPolicy could hold, and labels that would choose nothing.
+func (p Pods) Validate() error {
+	if p.Namespace == "" && len(p.Labels) == 0 {
+		return nil
+	}
+	if len(validation.IsDNS1123Label(p.Namespace)) > 0 {
+		return fmt.Errorf("%q is not a namespace's name", p.Namespace)
+	}
+	_, err := labels.ValidatedSelectorFromSet(p.Labels)
+	return err
+}
+
+// TracesVariable names, to the operator and to gateways, the collector of traces.
+const TracesVariable = "OTEL_EXPORTER_OTLP_ENDPOINT"
 
 // NewScheme knows the three kinds and the built-in ones.
 func NewScheme() (*runtime.Scheme, error) {
@@ -65,6 +92,7 @@ func workloadKinds() []client.Object {
 	return []client.Object{
 		&corev1.ConfigMap{}, &corev1.ServiceAccount{}, &rbacv1.Role{}, &rbacv1.RoleBinding{}, &corev1.Service{},
 		&networkingv1.NetworkPolicy{}, &corev1.PersistentVolumeClaim{}, &appsv1.Deployment{}, &corev1.Pod{},
+		&policyv1.PodDisruptionBudget{},
 	}
 }
 
@@ -72,16 +100,37 @@ func convoyKinds() []client.Object {
 	return []client.Object{&v1alpha1.Station{}, &v1alpha1.Skill{}, &v1alpha1.Playbook{}}
 }
 
-// CacheOptions keeps the cache to Convoy's kinds, and to the other objects that bear its label.
-func CacheOptions() cache.Options {
-	byObject := map[client.Object]cache.ByObject{}
+// CacheOptions keeps the cache to Convoy's kinds, and to the other objects that bear its label. With
+// no namespace, it watches them all.
+func CacheOptions(namespaces ...string) cache.Options {
+	options := cache.Options{ByObject: map[client.Object]cache.ByObject{}, DefaultTransform: slim}
 	for _, kind := range workloadKinds() {
-		byObject[kind] = cache.ByObject{Label: labels.SelectorFromSet(labels.Set{labelManagedBy: fieldManager})}
+		options.ByObject[kind] = cache.ByObject{Label: labels.SelectorFromSet(labels.Set{labelManagedBy: fieldManager})}
 	}
-	for _, kind := range convoyKinds() {
-		byObject[kind] = cache.ByObject{Transform: cache.TransformStripManagedFields()}
+	if len(namespaces) > 0 {
+		options.DefaultNamespaces = map[string]cache.Config{}
 	}
-	return cache.Options{ByObject: byObject}
+	for _, namespace := range namespaces {
+		options.DefaultNamespaces[namespace] = cache.Config{}
+	}
+	return options
+}
+
+// slim drops what other writers keep on an object for themselves, which can double its size.
+func slim(cached any) (any, error) {
+	object, ok := cached.(client.Object)
+	if !ok {
+		return cached, nil
+	}
+	var applied []metav1.ManagedFieldsEntry
+	for _, entry := range object.GetManagedFields() {
+		if entry.Manager == fieldManager && entry.Operation == metav1.ManagedFieldsOperationApply {
+			applied = append(applied, entry)
+		}
+	}
+	object.SetManagedFields(applied)
+	delete(object.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
+	return object, nil
 }
 
 // Setup adds the controller to a manager whose cache has CacheOptions and bundle.Index.

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/api/meta"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -19,9 +20,12 @@ import (
 // state is all that one reconcile has learnt and done.
 type state struct {
 	choice
-	runtime finding
-	// report is nil unless the gateway says that it serves the chosen bundle.
-	report *status.Report
+	hearing
+	// starting is true while a pod is not ready, and rollout says why older pods have yet to be replaced.
+	starting bool
+	rollout  string
+	// settling is how much longer the change is held, so that the rest of it can arrive.
+	settling time.Duration
 	// promotion is nil unless the bundle is stored.
 	promotion *promotion
 }
@@ -64,6 +68,10 @@ func (s statuses) ofStation(station *v1alpha1.Station) v1alpha1.StationStatus {
 	serving := yes(v1alpha1.ReasonServing, "the gateway serves this generation")
 	if len(s.findings.Refusals) > 0 {
 		serving = yes(v1alpha1.ReasonServingLastGood, "the last good bundle stays in service: "+s.culprit())
+	}
+	if was, _ := standing(&next.Observed, v1alpha1.ConditionReady); s.rollout != "" &&
+		(was.status != metav1.ConditionTrue || next.ObservedGeneration != station.Generation) {
+		serving = no(v1alpha1.ReasonLoading, s.rollout) // Older pods may lack a Secret that this generation names.
 	}
 	s.observe(&next.Observed, v1alpha1.KindStation, station, serving)
 	if s.runtime.status == metav1.ConditionUnknown {
@@ -205,9 +213,9 @@ func (s statuses) observe(observed *v1alpha1.Observed, kind string, object metav
 		serving = no(v1alpha1.ReasonHeldBack, "this generation waits: "+s.culprit())
 	case s.runtime.status == metav1.ConditionFalse:
 		serving = s.runtime
-	case s.report == nil && was.status != metav1.ConditionTrue:
+	case !s.loaded && was.status != metav1.ConditionTrue:
 		// An object that was Ready stays so while the gateway loads a change to another.
-		serving = no(v1alpha1.ReasonLoading, "the gateway has yet to load this generation")
+		serving = no(v1alpha1.ReasonLoading, "a gateway has yet to load this generation")
 	}
 	set(observed, v1alpha1.ConditionReady, serving)
 }

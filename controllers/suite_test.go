@@ -29,7 +29,12 @@ func TestControllers(t *testing.T) {
 	RunSpecs(t, "Reconciling")
 }
 
-const image = "registry.example.com/convoy:test"
+const (
+	image     = "registry.example.com/convoy:test"
+	collector = "http://collector.invalid:4318"
+)
+
+var scraper = controllers.Pods{Namespace: "monitoring", Labels: map[string]string{"app.kubernetes.io/name": "prometheus"}}
 
 var (
 	cluster *testenv.Cluster
@@ -46,12 +51,13 @@ var (
 // The controller has the install's rights and no more. There is no webhook, so it meets all that
 // admission could have let through with a warning.
 var _ = BeforeSuite(func() {
-	cluster = testenv.Start("../config")
+	cluster = testenv.Start()
 	config := cluster.As(testenv.OperatorUser)
 	config.Wrap(writes.wrap)
 	cluster.RunManager(config, manager.Options{}, func(mgr manager.Manager) error {
 		return controllers.Setup(mgr, controllers.Operator{
 			Namespace: testenv.OperatorNamespace, ServiceAccount: testenv.OperatorAccount, Image: image, PullPolicy: corev1.PullIfNotPresent,
+			TracesEndpoint: collector, Scraper: scraper,
 		})
 	})
 })

@@ -6,6 +6,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	networkingv1 "k8s.io/api/networking/v1"
+	policyv1 "k8s.io/api/policy/v1"
 	rbacv1 "k8s.io/api/rbac/v1"
 	"k8s.io/apimachinery/pkg/api/resource"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -13,6 +14,7 @@ import (
 	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
 	metav1ac "k8s.io/client-go/applyconfigurations/meta/v1"
 	networkingv1ac "k8s.io/client-go/applyconfigurations/networking/v1"
+	policyv1ac "k8s.io/client-go/applyconfigurations/policy/v1"
 	rbacv1ac "k8s.io/client-go/applyconfigurations/rbac/v1"
 
 	"convoy.dev/convoy/api/v1alpha1"
@@ -42,14 +44,20 @@ func podLabels(station string) map[string]string {
 type workload struct {
 	operator Operator
 	station  *v1alpha1.Station
-	runs     bool
+	// storage and replicas come from the bundle in service: a Station that is refused may pair them wrongly.
+	storage  v1alpha1.Storage
+	replicas int32
 	// secrets are those that the pod mounts, in the order of their names.
 	secrets []string
 }
 
 // newWorkload takes the bundle to serve, which may be nil, and the Deployment as it was found.
 func newWorkload(operator Operator, station *v1alpha1.Station, served *bundle.Bundle, found *appsv1.Deployment) workload {
-	return workload{operator, station, served != nil, secretsToMount(station, served, found)}
+	w := workload{operator: operator, station: station, storage: station.Spec.Storage, secrets: secretsToMount(station, served, found)}
+	if served != nil {
+		w.storage, w.replicas = served.Station.Spec.Storage, max(served.Station.Spec.Runtime.Replicas, 1)
+	}
+	return w
 }
 
 // ownable is the metadata that every apply configuration has.
@@ -96,19 +104,32 @@ func (w workload) roleBinding() *rbacv1ac.RoleBindingApplyConfiguration {
 		WithSubjects(rbacv1ac.Subject().WithKind(rbacv1.ServiceAccountKind).WithNamespace(w.station.Namespace).WithName(name))
 }
 
-// networkPolicy opens the agents' port to all, since it checks tokens, and the admin port to the operator.
+// networkPolicy opens the agents' port to all, since it checks tokens, and the admin port to the
+// operator and the metrics scraper.
 func (w workload) networkPolicy() *networkingv1ac.NetworkPolicyApplyConfiguration {
 	to := func(port int32) *networkingv1ac.NetworkPolicyIngressRuleApplyConfiguration {
 		return networkingv1ac.NetworkPolicyIngressRule().
 			WithPorts(networkingv1ac.NetworkPolicyPort().WithProtocol(corev1.ProtocolTCP).WithPort(intstr.FromInt32(port)))
 	}
-	operator := networkingv1ac.NetworkPolicyPeer().
-		WithNamespaceSelector(metav1ac.LabelSelector().WithMatchLabels(map[string]string{corev1.LabelMetadataName: w.operator.Namespace})).
-		WithPodSelector(metav1ac.LabelSelector().WithMatchLabels(map[string]string{labelName: "convoy-operator"}))
+	peer := func(namespace string, labels map[string]string) *networkingv1ac.NetworkPolicyPeerApplyConfiguration {
+		return networkingv1ac.NetworkPolicyPeer().
+			WithNamespaceSelector(metav1ac.LabelSelector().WithMatchLabels(map[string]string{corev1.LabelMetadataName: namespace})).
+			WithPodSelector(metav1ac.LabelSelector().WithMatchLabels(labels))
+	}
+	admins := []*networkingv1ac.NetworkPolicyPeerApplyConfiguration{peer(w.operator.Namespace, map[string]string{labelName: "convoy-operator"})}
+	if scraper := w.operator.Scraper; scraper.Namespace != "" {
+		admins = append(admins, peer(scraper.Namespace, scraper.Labels))
+	}
 	return owned(w, networkingv1ac.NetworkPolicy, gatewayName(w.station.Name)).WithSpec(networkingv1ac.NetworkPolicySpec().
 		WithPodSelector(metav1ac.LabelSelector().WithMatchLabels(podLabels(w.station.Name))).
 		WithPolicyTypes(networkingv1.PolicyTypeIngress).
-		WithIngress(to(mcpPort), to(adminPort).WithFrom(operator)))
+		WithIngress(to(mcpPort), to(adminPort).WithFrom(admins...)))
+}
+
+func (w workload) disruptionBudget() *policyv1ac.PodDisruptionBudgetApplyConfiguration {
+	return owned(w, policyv1ac.PodDisruptionBudget, gatewayName(w.station.Name)).WithSpec(policyv1ac.PodDisruptionBudgetSpec().
+		WithMaxUnavailable(intstr.FromInt32(1)).WithUnhealthyPodEvictionPolicy(policyv1.AlwaysAllow).
+		WithSelector(metav1ac.LabelSelector().WithMatchLabels(podLabels(w.station.Name))))
 }
 
 // claim has no owner: deleting a Station never deletes its log and its evidence. Once made, it
@@ -116,7 +137,7 @@ func (w workload) networkPolicy() *networkingv1ac.NetworkPolicyApplyConfiguratio
 func (w workload) claim(found *corev1.PersistentVolumeClaim) *corev1ac.PersistentVolumeClaimApplyConfiguration {
 	size := resource.MustParse("1Gi")
 	spec := corev1ac.PersistentVolumeClaimSpec().WithAccessModes(corev1.ReadWriteOnce)
-	if volume := w.station.Spec.Storage.Volume; volume != nil {
+	if volume := w.storage.Volume; volume != nil {
 		spec.StorageClassName = volume.StorageClassName
 		if volume.Size != nil {
 			size = *volume.Size

@@ -43,7 +43,10 @@ var _ = Describe("a station's objects", func() {
 		Expect(service.Spec.Ports).To(HaveExactElements(HaveField("Port", int32(8080)), HaveField("Port", int32(8081))))
 		Expect(service.Spec.Selector).To(Equal(g.pod.Labels))
 		Expect(role.Rules).To(ConsistOf(HaveField("ResourceNames", ConsistOf("shop-bundle"))))
-		Expect(policy.Spec.Ingress).To(HaveExactElements(HaveField("From", BeEmpty()), HaveField("From", HaveLen(1))))
+		Expect(policy.Spec.Ingress).To(HaveExactElements(HaveField("From", BeEmpty()), HaveField("From", HaveExactElements(
+			HaveField("PodSelector.MatchLabels", HaveKeyWithValue("app.kubernetes.io/name", "convoy-operator")),
+			And(HaveField("PodSelector.MatchLabels", scraper.Labels), HaveField("NamespaceSelector.MatchLabels", ConsistOf(scraper.Namespace))),
+		))))
 		Expect(secret.Data).To(HaveKeyWithValue("token", HaveLen(26)))
 		Expect(g.pod.Spec.Containers).To(ConsistOf(HaveField("Image", image)))
 	})
@@ -54,7 +57,7 @@ var _ = Describe("a station's objects", func() {
 		station.Spec.Runtime = v1alpha1.Runtime{
 			NodeSelector: map[string]string{"pool": "agents"},
 			Tolerations:  []corev1.Toleration{{Key: "agents", Operator: corev1.TolerationOpExists}},
-			Resources:    &corev1.ResourceRequirements{Limits: corev1.ResourceList{corev1.ResourceCPU: resource.MustParse("0.5")}},
+			Resources:    v1alpha1.Resources{Limits: v1alpha1.Amounts{CPU: new(resource.MustParse("0.5"))}},
 		}
 		g := serving()
 		Expect(g.pod.Spec.NodeSelector).To(HaveKey("pool"))
@@ -132,7 +135,7 @@ var _ = Describe("a station's objects", func() {
 		Eventually(deployment).Should(HaveField("Spec", And(
 			HaveField("Strategy.Type", appsv1.RecreateDeploymentStrategyType),
 			HaveField("Template.Spec.Volumes", ContainElement(HaveField("VolumeSource.Secret", And(Not(BeNil()), HaveField("SecretName", "kiosk"))))),
-			HaveField("Template.Spec.Containers", ConsistOf(HaveField("Env", BeEmpty()))))))
+			HaveField("Template.Spec.Containers", ConsistOf(HaveField("Env", ConsistOf(corev1.EnvVar{Name: "OTEL_EXPORTER_OTLP_ENDPOINT", Value: collector})))))))
 		Eventually(current(station)).Should(have("Ready", "False", "PodNotReady"))
 	})
 

@@ -22,7 +22,7 @@ const (
 	ReasonSuspended = "Suspended"
 	// ReasonHeldBack goes with false: another object of the station is refused.
 	ReasonHeldBack = "HeldBack"
-	// ReasonLoading goes with false: the gateway has yet to load the bundle.
+	// ReasonLoading goes with false: a replica has yet to load the bundle, or to be replaced.
 	ReasonLoading = "Loading"
 )
 
@@ -40,7 +40,7 @@ const (
 	ReasonApplyFailed = "ApplyFailed"
 	// ReasonPodNotReady goes with false: no gateway pod is ready.
 	ReasonPodNotReady = "PodNotReady"
-	// ReasonNoAnswer goes with false: the pod is ready, but its admin port gives no usable status.
+	// ReasonNoAnswer goes with false: a pod is ready, but its admin port gives no usable status.
 	ReasonNoAnswer = "NoAnswer"
 )
 

@@ -50,6 +50,12 @@ type PlaybookSpec struct {
 	// +optional
 	Goal string `json:"goal,omitempty"`
 
+	// enforcement is audit to try the playbook on live traffic. Agents then see nothing of it, it blocks
+	// and lifts nothing, and what it would have refused is logged as wouldRefuse. Absent, it is enforce.
+	// +kubebuilder:validation:Enum=enforce;audit
+	// +optional
+	Enforcement string `json:"enforcement,omitempty"`
+
 	// activation says who may open the playbook, and what opens it. Absent, anyone may, with
 	// start_playbook or through a Skill's autoTrigger.
 	// +optional

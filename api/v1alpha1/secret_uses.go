@@ -42,5 +42,8 @@ func (s *StationSpec) SecretUses() []SecretUse {
 			Purpose: fmt.Sprintf("a bearer token to %q", server.URL),
 		})
 	}
+	if database := s.Storage.Postgres; database != nil {
+		uses = append(uses, SecretUse{Path: "spec.storage.postgres.secretKeyRef", Ref: database.SecretKeyRef, Purpose: "the store's connection string"})
+	}
 	return uses
 }

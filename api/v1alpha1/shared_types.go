@@ -31,4 +31,10 @@ type Guard struct {
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=1024
 	Message string `json:"message"`
+
+	// enforcement is audit to try the guard on live traffic. It then refuses nothing, and what it would
+	// have refused is logged as wouldRefuse. Absent, it is enforce.
+	// +kubebuilder:validation:Enum=enforce;audit
+	// +optional
+	Enforcement string `json:"enforcement,omitempty"`
 }

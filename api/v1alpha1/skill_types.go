@@ -95,6 +95,16 @@ type SkillSpec struct {
 	// +optional
 	Guards []Guard `json:"guards,omitempty"`
 
+	// approval makes a line wait, with the blocker ApprovalPending, until another caller approves it.
+	// +optional
+	Approval *Approval `json:"approval,omitempty"`
+
+	// limits bound how many lines go out. A line must fit within each.
+	// +kubebuilder:validation:MaxItems=8
+	// +listType=atomic
+	// +optional
+	Limits []Limit `json:"limits,omitempty"`
+
 	// invoke is made when the agent calls, so it must be safe to repeat. A read needs one. For a
 	// write, the fields of its answer are laid over the arguments to make the line's $item.
 	// +optional

@@ -1,10 +1,6 @@
 package v1alpha1
 
-import (
-	corev1 "k8s.io/api/core/v1"
-	"k8s.io/apimachinery/pkg/api/resource"
-	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
-)
+import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 // Station is one tool endpoint for agents. The operator runs a gateway for it, which serves the
 // Skills and upholds the Playbooks that name it.
@@ -110,7 +106,7 @@ type StationSpec struct {
 	// +optional
 	Storage Storage `json:"storage,omitzero"`
 
-	// runtime places and sizes the gateway's pod.
+	// runtime places and sizes the gateway's pods.
 	// +optional
 	Runtime Runtime `json:"runtime,omitzero"`
 }
@@ -245,41 +241,4 @@ type Events struct {
 	// +listType=atomic
 	// +optional
 	Profiles []string `json:"profiles,omitempty"`
-}
-
-// Storage says where a station keeps its state.
-type Storage struct {
-	// volume keeps it in SQLite, on a volume claim that outlives the Station.
-	// +optional
-	Volume *Volume `json:"volume,omitempty"`
-}
-
-// Volume is the claim that holds a station's SQLite database.
-type Volume struct {
-	// size is the claim's size. Absent, it is 1Gi. It can grow where the storage class allows.
-	// +optional
-	Size *resource.Quantity `json:"size,omitempty"`
-
-	// storageClassName is the claim's class, read when the claim is made. Absent, it is the
-	// cluster's default.
-	// +kubebuilder:validation:MaxLength=253
-	// +optional
-	StorageClassName *string `json:"storageClassName,omitempty"`
-}
-
-// Runtime places and sizes the gateway's pod. The image is the operator's own.
-type Runtime struct {
-	// resources are the gateway container's requests and limits. Absent, it has small requests.
-	// +optional
-	Resources *corev1.ResourceRequirements `json:"resources,omitempty"`
-
-	// nodeSelector is the pod's node selector.
-	// +optional
-	NodeSelector map[string]string `json:"nodeSelector,omitempty"`
-
-	// tolerations are the pod's tolerations.
-	// +kubebuilder:validation:MaxItems=32
-	// +listType=atomic
-	// +optional
-	Tolerations []corev1.Toleration `json:"tolerations,omitempty"`
 }

@@ -25,6 +25,7 @@ func init() { commands = append(commands, newGatewayCommand) }
 type gatewayPod struct {
 	options                              server.Options
 	operator, adminTokenFile, secretsDir string
+	postgres                             v1alpha1.SecretKeyRef
 }
 
 func newGatewayCommand() *cobra.Command {
@@ -44,10 +45,13 @@ func newGatewayCommand() *cobra.Command {
 	required(&pod.options.Name, "station", "the Station's name")
 	required(&pod.options.Listen, "listen", "the address of the agents' port")
 	required(&pod.options.AdminListen, "admin-listen", "the address of the admin port")
-	required(&pod.options.Store, "store", "the SQLite file")
 	required(&pod.operator, "operator", "the service account that may read the status")
 	required(&pod.adminTokenFile, "admin-token-file", "the file that holds the admin token")
 	required(&pod.secretsDir, "secrets", "the folder under which each Secret is mounted by its name")
+	cmd.Flags().StringVar(&pod.options.Store, "store", "", "the SQLite file")
+	cmd.Flags().StringVar(&pod.postgres.Name, "postgres-secret", "", "the Secret that holds PostgreSQL's connection string")
+	cmd.Flags().StringVar(&pod.postgres.Key, "postgres-key", "", "its key in that Secret")
+	cmd.MarkFlagsOneRequired("store", "postgres-secret")
 	return cmd
 }
 
@@ -68,6 +72,9 @@ func (p gatewayPod) run(ctx context.Context) error {
 	p.options.Logger, p.options.Audit = logger, os.Stdout
 	p.options.Cluster = &server.Cluster{URL: cluster.Host, Client: httpClient, Operator: p.operator}
 	p.options.AdminToken = func() (string, error) { return readMounted(filepath.Split(p.adminTokenFile)) }
+	if p.postgres.Name != "" {
+		p.options.Postgres = func() (string, error) { return p.secret(p.postgres) }
+	}
 	gateway, err := server.New(ctx, p.options)
 	if err != nil {
 		return err

@@ -131,6 +131,14 @@ spec:
                       the tasks opens the playbook, and while it cannot be evaluated such a write is refused.
                     type: string
                 type: object
+              enforcement:
+                description: |-
+                  enforcement is audit to try the playbook on live traffic. Agents then see nothing of it, it blocks
+                  and lifts nothing, and what it would have refused is logged as wouldRefuse. Absent, it is enforce.
+                enum:
+                - enforce
+                - audit
+                type: string
               goal:
                 description: |-
                   goal is the result that the playbook leads to, in one sentence. Agents read it, and it is
@@ -155,6 +163,14 @@ spec:
                         check is an expression that must be true. If it is false or cannot be evaluated, as when it
                         reads an absent field, the call is refused with GuardFailed. One that does not parse, or that
                         reads a variable which this place lacks, is refused at load with ExpressionInvalid.
+                      type: string
+                    enforcement:
+                      description: |-
+                        enforcement is audit to try the guard on live traffic. It then refuses nothing, and what it would
+                        have refused is logged as wouldRefuse. Absent, it is enforce.
+                      enum:
+                      - enforce
+                      - audit
                       type: string
                     message:
                       description: message is what the agent is told when the check
@@ -216,6 +232,14 @@ spec:
                               check is an expression that must be true. If it is false or cannot be evaluated, as when it
                               reads an absent field, the call is refused with GuardFailed. One that does not parse, or that
                               reads a variable which this place lacks, is refused at load with ExpressionInvalid.
+                            type: string
+                          enforcement:
+                            description: |-
+                              enforcement is audit to try the guard on live traffic. It then refuses nothing, and what it would
+                              have refused is logged as wouldRefuse. Absent, it is enforce.
+                            enum:
+                            - enforce
+                            - audit
                             type: string
                           message:
                             description: message is what the agent is told when the

@@ -64,6 +64,34 @@ spec:
             description: spec says what the tool takes, what must hold for it to be
               called, and what it calls.
             properties:
+              approval:
+                description: approval makes a line wait, with the blocker ApprovalPending,
+                  until another caller approves it.
+                properties:
+                  expiresAfter:
+                    default: 24h
+                    description: expiresAfter is how long an approval lasts. A line
+                      that has not gone out by then needs another.
+                    pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$
+                    type: string
+                  profiles:
+                    description: |-
+                      profiles are those that may approve or reject. Nobody decides on a line of their own. One that
+                      the station lacks is refused with UnknownProfile.
+                    items:
+                      type: string
+                    maxItems: 100
+                    minItems: 1
+                    type: array
+                    x-kubernetes-list-type: atomic
+                  when:
+                    description: |-
+                      when is an expression over $item, such as "$item.total > 500". A line needs approval unless it
+                      is false. Absent, every line does.
+                    type: string
+                required:
+                - profiles
+                type: object
               autoTrigger:
                 description: |-
                   autoTrigger is a Playbook that any call of this skill opens. One that does not exist is
@@ -112,6 +140,14 @@ spec:
                         check is an expression that must be true. If it is false or cannot be evaluated, as when it
                         reads an absent field, the call is refused with GuardFailed. One that does not parse, or that
                         reads a variable which this place lacks, is refused at load with ExpressionInvalid.
+                      type: string
+                    enforcement:
+                      description: |-
+                        enforcement is audit to try the guard on live traffic. It then refuses nothing, and what it would
+                        have refused is logged as wouldRefuse. Absent, it is enforce.
+                      enum:
+                      - enforce
+                      - audit
                       type: string
                     message:
                       description: message is what the agent is told when the check
@@ -197,6 +233,37 @@ spec:
                   - name
                   type: object
                 maxItems: 16
+                type: array
+                x-kubernetes-list-type: atomic
+              limits:
+                description: limits bound how many lines go out. A line must fit within
+                  each.
+                items:
+                  description: |-
+                    Limit bounds how many of a skill's lines go out in a sliding window, over all rooms and replicas.
+                    Past it, a line is held, and an immediate write is refused with RateLimited.
+                  properties:
+                    key:
+                      description: |-
+                        key gives each of its values a count of its own, as $caller.id or $item.node does. Absent, there
+                        is one count for all. A line whose key cannot be evaluated is held.
+                      x-kubernetes-preserve-unknown-fields: true
+                    max:
+                      description: max is how many lines may go out. One whose outcome
+                        is unknown counts, and one that failed does not.
+                      format: int32
+                      maximum: 100000
+                      minimum: 1
+                      type: integer
+                    per:
+                      description: per is the length of the window, such as 1h.
+                      pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$
+                      type: string
+                  required:
+                  - max
+                  - per
+                  type: object
+                maxItems: 8
                 type: array
                 x-kubernetes-list-type: atomic
               lookups:

@@ -412,75 +412,91 @@ spec:
                     type: string
                 type: object
               runtime:
-                description: runtime places and sizes the gateway's pod.
+                description: runtime places and sizes the gateway's pods.
                 properties:
                   nodeSelector:
                     additionalProperties:
                       type: string
-                    description: nodeSelector is the pod's node selector.
+                    description: nodeSelector is the pods' node selector.
                     type: object
+                  replicas:
+                    description: |-
+                      replicas is how many gateways run. Absent, it is 1. More are refused with Invalid, unless
+                      storage is postgres.
+                    format: int32
+                    maximum: 16
+                    minimum: 1
+                    type: integer
                   resources:
                     description: resources are the gateway container's requests and
                       limits. Absent, it has small requests.
                     properties:
-                      claims:
-                        description: |-
-                          Claims lists the names of resources, defined in spec.resourceClaims,
-                          that are used by this container.
-
-                          This field depends on the
-                          DynamicResourceAllocation feature gate.
-
-                          This field is immutable. It can only be set for containers.
-                        items:
-                          description: ResourceClaim references one entry in PodSpec.ResourceClaims.
-                          properties:
-                            name:
-                              description: |-
-                                Name must match the name of one entry in pod.spec.resourceClaims of
-                                the Pod where this field is used. It makes that resource available
-                                inside a container.
-                              type: string
-                            request:
-                              description: |-
-                                Request is the name chosen for a request in the referenced claim.
-                                If empty, everything from the claim is made available, otherwise
-                                only the result of this request.
-                              type: string
-                          required:
-                          - name
-                          type: object
-                        type: array
-                        x-kubernetes-list-map-keys:
-                        - name
-                        x-kubernetes-list-type: map
                       limits:
-                        additionalProperties:
-                          anyOf:
-                          - type: integer
-                          - type: string
-                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
-                          x-kubernetes-int-or-string: true
-                        description: |-
-                          Limits describes the maximum amount of compute resources allowed.
-                          More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
+                        description: limits are the most that each gateway may use.
+                        properties:
+                          cpu:
+                            allOf:
+                            - pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                            - pattern: ^[-+]?[.0-9]{1,24}([a-zA-Z]{1,2}|[eE][-+]?[0-9]{1,2})?$
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: cpu is in cores, such as 500m.
+                            x-kubernetes-int-or-string: true
+                          ephemeral-storage:
+                            allOf:
+                            - pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                            - pattern: ^[-+]?[.0-9]{1,24}([a-zA-Z]{1,2}|[eE][-+]?[0-9]{1,2})?$
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: ephemeral-storage is in bytes, such as 1Gi.
+                            x-kubernetes-int-or-string: true
+                          memory:
+                            allOf:
+                            - pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                            - pattern: ^[-+]?[.0-9]{1,24}([a-zA-Z]{1,2}|[eE][-+]?[0-9]{1,2})?$
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: memory is in bytes, such as 256Mi.
+                            x-kubernetes-int-or-string: true
                         type: object
                       requests:
-                        additionalProperties:
-                          anyOf:
-                          - type: integer
-                          - type: string
-                          pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
-                          x-kubernetes-int-or-string: true
-                        description: |-
-                          Requests describes the minimum amount of compute resources required.
-                          If Requests is omitted for a container, it defaults to Limits if that is explicitly specified,
-                          otherwise to an implementation-defined value. Requests cannot exceed Limits.
-                          More info: https://kubernetes.io/docs/concepts/configuration/manage-resources-containers/
+                        description: requests are what the scheduler sets aside for
+                          each gateway.
+                        properties:
+                          cpu:
+                            allOf:
+                            - pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                            - pattern: ^[-+]?[.0-9]{1,24}([a-zA-Z]{1,2}|[eE][-+]?[0-9]{1,2})?$
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: cpu is in cores, such as 500m.
+                            x-kubernetes-int-or-string: true
+                          ephemeral-storage:
+                            allOf:
+                            - pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                            - pattern: ^[-+]?[.0-9]{1,24}([a-zA-Z]{1,2}|[eE][-+]?[0-9]{1,2})?$
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: ephemeral-storage is in bytes, such as 1Gi.
+                            x-kubernetes-int-or-string: true
+                          memory:
+                            allOf:
+                            - pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                            - pattern: ^[-+]?[.0-9]{1,24}([a-zA-Z]{1,2}|[eE][-+]?[0-9]{1,2})?$
+                            anyOf:
+                            - type: integer
+                            - type: string
+                            description: memory is in bytes, such as 256Mi.
+                            x-kubernetes-int-or-string: true
                         type: object
                     type: object
                   tolerations:
-                    description: tolerations are the pod's tolerations.
+                    description: tolerations are the pods' tolerations.
                     items:
                       description: |-
                         The pod this Toleration is attached to tolerates any taint that matches
@@ -570,17 +586,45 @@ spec:
                 description: storage holds the rooms, the log and the evidence. Absent,
                   it is a volume of 1Gi.
                 properties:
+                  postgres:
+                    description: postgres keeps it in PostgreSQL, which several replicas
+                      can share.
+                    properties:
+                      secretKeyRef:
+                        description: |-
+                          secretKeyRef holds the connection string, such as postgres://user:password@host/database. It
+                          is read again for each new connection.
+                        properties:
+                          key:
+                            description: key is the entry of the Secret's data.
+                            maxLength: 253
+                            pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                            type: string
+                          name:
+                            description: name is the Secret's name.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                        required:
+                        - key
+                        - name
+                        type: object
+                    required:
+                    - secretKeyRef
+                    type: object
                   volume:
                     description: volume keeps it in SQLite, on a volume claim that
                       outlives the Station.
                     properties:
                       size:
+                        allOf:
+                        - pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
+                        - pattern: ^[-+]?[.0-9]{1,24}([a-zA-Z]{1,2}|[eE][-+]?[0-9]{1,2})?$
                         anyOf:
                         - type: integer
                         - type: string
                         description: size is the claim's size. Absent, it is 1Gi.
                           It can grow where the storage class allows.
-                        pattern: ^(\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))(([KMGTPE]i)|[numkMGTPE]|([eE](\+|-)?(([0-9]+(\.[0-9]*)?)|(\.[0-9]+))))?$
                         x-kubernetes-int-or-string: true
                       storageClassName:
                         description: |-
