@@ -3,7 +3,9 @@ export CGO_ENABLED := 0
 export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS)) -trimpath
 
 IMG ?= localhost/convoy:dev
+# One or more of amd64 and arm64. Another than the machine's own compiles everything again.
 ARCH ?= $(shell go env GOARCH)
+JOURNEYS ?= 10000
 
 CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/convoy
 CONTROL_PLANE := $(CACHE)/controlplane-v1.37.2
@@ -15,10 +17,10 @@ GOLANGCI_LINT ?= $(CACHED_LINT)
 
 .DEFAULT_GOAL := help
 .DELETE_ON_ERROR:
-.PHONY: help test-alerts build demo test lint generate verify dist e2e controller-gen
+.PHONY: help test-postgres soak test-alerts build demo test lint generate verify dist deploy e2e benchmark controller-gen
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z0-9]+:.*## / {printf "  make %-9s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-13s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 build: ## Build bin/convoy
 	go build -o bin/convoy ./cmd/convoy
@@ -28,6 +30,12 @@ demo: build ## Watch a station govern an agent and earn enforce, with no cluster
 
 test: $(if $(KUBEBUILDER_ASSETS),,$(CONTROL_PLANE)/etcd $(CONTROL_PLANE)/kube-apiserver) ## Run every test but e2e; builds an API server once, unless KUBEBUILDER_ASSETS names one
 	KUBEBUILDER_ASSETS="$(abspath $(or $(KUBEBUILDER_ASSETS),$(CONTROL_PLANE)))" go test ./...
+
+test-postgres: ## Run the tests that use a store on PostgreSQL, whose server must be installed
+	hack/with-postgres go test $$(go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | awk '/\/storetest[] ]/ && $$1 !~ /storetest/ {print $$1}')
+
+soak: ## Run JOURNEYS journeys over three replicas on PostgreSQL, under faults, and audit the journal
+	go test -count=1 -timeout 2h -v -run '^TestSoak$$' ./test/faults -journeys $(JOURNEYS)
 
 test-alerts: ## Check the alert rules, with Prometheus's promtool
 	promtool check rules config/monitoring/alerts.yaml
@@ -40,7 +48,7 @@ lint: $(filter $(CACHED_LINT),$(GOLANGCI_LINT)) ## Run go vet and golangci-lint 
 # generate_into writes the generated files under the folder $(1).
 define generate_into
 $(CONTROLLER_GEN) object crd:allowDangerousTypes=true paths=./api/... output:object:dir=$(1)/api/v1alpha1 output:crd:dir=$(1)/config/crd/bases
-$(CONTROLLER_GEN) rbac:roleName=convoy-operator paths=./controllers/... paths=./webhooks/... output:rbac:dir=$(1)/config/rbac
+$(CONTROLLER_GEN) rbac:roleName=convoy-operator paths=./controllers/... output:rbac:dir=$(1)/config/rbac
 endef
 
 generate: controller-gen ## Write the deep copies, the CRDs and the operator's roles
@@ -52,12 +60,22 @@ verify: controller-gen ## Fail if a generated file is out of date
 	@stale=0; for file in $$(cd bin/generated && find . -type f); do diff -u $$file bin/generated/$$file || stale=1; done; \
 	rm -rf bin/generated; [ $$stale = 0 ] || { echo 'Generated files are out of date: run make generate.' >&2; exit 1; }
 
-dist: ## Build dist/convoy for Linux, its image (tagged IMG, for ARCH) and dist/install.yaml, with no Docker
-	GOOS=linux GOARCH=$(ARCH) go build -ldflags='-s -w' -o dist/convoy ./cmd/convoy
-	go run ./hack/dist -image $(IMG) -arch $(ARCH) -dir dist
+dist: ## Build dist/convoy for Linux, its image (tagged IMG, for each ARCH), dist/install.yaml and dist/chart, with no Docker
+	for arch in $(ARCH); do GOOS=linux GOARCH=$$arch go build -ldflags='-s -w' -o dist/$$arch/convoy ./cmd/convoy || exit; done
+	ln -f dist/$(firstword $(ARCH))/convoy dist/convoy
+	go run ./hack/dist -image $(IMG) -dir dist $(DIST_FLAGS) $(ARCH)
 
-e2e: ## Install dist/install.yaml on the current kubeconfig's cluster, which must have the image, and run a sample
-	go test -tags e2e -count=1 -timeout 15m -v ./test/e2e
+deploy: ## Push the image to IMG, with your Docker credentials, and install it on the current kubeconfig's cluster
+	$(if $(filter file,$(origin IMG)),$(error Name an image in your registry: make deploy IMG=registry.example.com/convoy:v1))
+	$(MAKE) dist DIST_FLAGS=-push
+	kubectl apply -f dist/install.yaml
+	kubectl -n convoy-system rollout status deployment/convoy-operator
+
+e2e: build ## Install and uninstall dist on the current kubeconfig's cluster, which must have the image and no station (CONVOY_TEST_POSTGRES: a database)
+	go test -tags e2e -count=1 -timeout 25m -v ./test/e2e -ginkgo.v
+
+benchmark: build $(if $(KUBEBUILDER_ASSETS),,$(CONTROL_PLANE)/etcd $(CONTROL_PLANE)/kube-apiserver) ## Measure the operator against a real API server
+	KUBEBUILDER_ASSETS="$(abspath $(or $(KUBEBUILDER_ASSETS),$(CONTROL_PLANE)))" go test -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -timeout 60m ./test/gitops
 
 controller-gen:
 	@$(CONTROLLER_GEN) --version 2>/dev/null | grep -qF $(CONTROLLER_GEN_VERSION) || \

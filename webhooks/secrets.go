@@ -11,8 +11,6 @@ import (
 	"convoy.dev/convoy/api/v1alpha1"
 )
 
-// +kubebuilder:rbac:groups=authorization.k8s.io,resources=subjectaccessreviews,verbs=create
-
 // unreadableSecrets denies each new use of a Secret that the user may not read. Without it, a
 // Station would be a way to have any Secret sent to any URL.
 func (v *validator) unreadableSecrets(ctx context.Context, user authenticationv1.UserInfo, c change) ([]string, error) {

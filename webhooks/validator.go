@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -24,21 +25,34 @@ var gitOpsManagers = []string{
 	"kustomize-controller", "helm-controller", "helm", "argocd-controller", "argocd-application-controller",
 }
 
-// Setup serves admission for the three kinds. The manager's cache must have bundle.Index.
-func Setup(mgr manager.Manager) {
+// Setup serves admission for the three kinds. The manager's cache must have bundle.Index, and watch
+// these namespaces, or all if there are none.
+func Setup(mgr manager.Manager, namespaces ...string) {
 	mgr.GetWebhookServer().Register("/validate", &admission.Webhook{
-		Handler: &validator{cached: mgr.GetClient(), live: mgr.GetAPIReader()},
+		Handler: &validator{cached: mgr.GetClient(), live: mgr.GetAPIReader(), namespaces: namespaces},
 	})
 }
 
 type validator struct {
-	cached client.Client
-	live   client.Reader
+	cached     client.Client
+	live       client.Reader
+	namespaces []string
 }
 
 // Handle answers with every denial at once, and with 403: on a 422, Flux with force would delete
 // the object and create it again.
 func (v *validator) Handle(ctx context.Context, request admission.Request) admission.Response {
+	started := time.Now()
+	response := v.answer(ctx, request)
+	observe(request, response, time.Since(started))
+	return response
+}
+
+func (v *validator) answer(ctx context.Context, request admission.Request) admission.Response {
+	// Admitted unchecked, it would be served, with any Secret that it names, once its namespace is watched.
+	if len(v.namespaces) > 0 && !slices.Contains(v.namespaces, request.Namespace) {
+		return admission.Denied(fmt.Sprintf("Convoy does not run in namespace %q: have it added to the install's watchNamespaces", request.Namespace))
+	}
 	c, err := decode(request)
 	if err != nil {
 		return admission.Errored(http.StatusBadRequest, err)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"net"
 	"os"
 
 	"github.com/go-logr/logr"
@@ -17,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/healthz"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 	"sigs.k8s.io/controller-runtime/pkg/manager"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
@@ -28,21 +30,49 @@ import (
 
 func init() { commands = append(commands, newOperatorCommand) }
 
+// operatorPod is what the install tells the operator.
+type operatorPod struct {
+	client.ObjectKey
+	watched                  []string
+	scraper                  controllers.Pods
+	certDir                  string
+	webhook, metrics, health string
+}
+
 func newOperatorCommand() *cobra.Command {
-	var pod client.ObjectKey
+	var pod operatorPod
 	cmd := &cobra.Command{
 		Use:   "operator",
 		Short: "Run the controller and the webhooks, as the install's Deployment does",
 		Args:  cobra.NoArgs,
-		RunE:  func(cmd *cobra.Command, _ []string) error { return runOperator(cmd.Context(), pod) },
+		RunE:  func(cmd *cobra.Command, _ []string) error { return pod.run(cmd.Context()) },
 	}
-	cmd.Flags().StringVar(&pod.Namespace, "namespace", "", "the namespace of the operator's own pod")
-	cmd.Flags().StringVar(&pod.Name, "pod", "", "the operator's own pod, whose image the gateways run")
+	flags := cmd.Flags()
+	flags.StringVar(&pod.Namespace, "namespace", "", "the namespace of the operator's own pod")
+	flags.StringVar(&pod.Name, "pod", "", "the operator's own pod, whose image the gateways run")
+	flags.StringSliceVar(&pod.watched, "watch-namespace", nil, "a namespace whose stations are run (default: all)")
+	flags.StringVar(&pod.scraper.Namespace, "scraper-namespace", "", "the namespace of the pods that scrape the gateways' metrics")
+	flags.StringToStringVar(&pod.scraper.Labels, "scraper-label", nil, "a label of those pods")
+	flags.StringVar(&pod.certDir, "cert-dir", "", "a folder with the webhook's tls.crt and tls.key (default: the operator makes its own)")
+	flags.StringVar(&pod.webhook, "webhook-listen", ":9443", "the address of the webhook")
+	flags.StringVar(&pod.metrics, "metrics-listen", ":8080", "the address of the metrics")
+	flags.StringVar(&pod.health, "health-listen", ":8081", "the address of the probes")
 	cobra.CheckErr(errors.Join(cmd.MarkFlagRequired("namespace"), cmd.MarkFlagRequired("pod")))
 	return cmd
 }
 
-func runOperator(ctx context.Context, pod client.ObjectKey) error {
+func (p operatorPod) run(ctx context.Context) error {
+	if err := p.scraper.Validate(); err != nil {
+		return usageError{fmt.Errorf("--scraper-namespace and --scraper-label: %w", err)}
+	}
+	address, err := net.ResolveTCPAddr("tcp", p.webhook)
+	if err != nil {
+		return usageError{fmt.Errorf("--webhook-listen: %w", err)}
+	}
+	serving := webhook.Options{Port: address.Port, CertDir: p.certDir}
+	if address.IP != nil {
+		serving.Host = address.IP.String()
+	}
 	newPodLogger()
 	cluster, err := config.GetConfig()
 	if err != nil {
@@ -56,31 +86,40 @@ func runOperator(ctx context.Context, pod client.ObjectKey) error {
 	if err != nil {
 		return err
 	}
-	operator, err := describeOperator(ctx, uncached, pod)
+	operator, err := describeOperator(ctx, uncached, p.ObjectKey)
 	if err != nil {
 		return err
 	}
+	operator.Scraper, operator.TracesEndpoint = p.scraper, os.Getenv(controllers.TracesVariable)
 
-	certificates := &certificate.Keeper{Client: uncached, Namespace: pod.Namespace}
+	certificates := &certificate.Keeper{Client: uncached, Namespace: p.Namespace}
+	if p.certDir == "" {
+		serving.TLSOpts = []func(*tls.Config){certificates.Configure}
+	}
 	mgr, err := manager.New(cluster, manager.Options{
 		Scheme:                        scheme,
-		Cache:                         controllers.CacheOptions(),
-		WebhookServer:                 webhook.NewServer(webhook.Options{TLSOpts: []func(*tls.Config){certificates.Configure}}),
-		Metrics:                       metricsserver.Options{BindAddress: "0"},
-		HealthProbeBindAddress:        ":8081",
+		Cache:                         controllers.CacheOptions(p.watched...),
+		WebhookServer:                 webhook.NewServer(serving),
+		Metrics:                       metricsserver.Options{BindAddress: p.metrics},
+		HealthProbeBindAddress:        p.health,
 		LeaderElection:                true,
 		LeaderElectionID:              "convoy-operator",
-		LeaderElectionNamespace:       pod.Namespace,
+		LeaderElectionNamespace:       p.Namespace,
 		LeaderElectionReleaseOnCancel: true,
 	})
 	if err != nil {
 		return err
 	}
-	webhooks.Setup(mgr)
+	if p.certDir == "" {
+		if err := errors.Join(mgr.Add(certificates), metrics.Registry.Register(certificates.Expiry())); err != nil {
+			return err
+		}
+	}
+	webhooks.Setup(mgr, p.watched...)
 	if err := errors.Join(
 		bundle.Index(ctx, mgr.GetFieldIndexer()),
 		controllers.Setup(mgr, operator),
-		mgr.Add(certificates),
+		metrics.Registry.Register(controllers.Census{Reader: mgr.GetCache(), Elected: mgr.Elected()}),
 		mgr.AddHealthzCheck("process", healthz.Ping),
 		mgr.AddReadyzCheck("webhooks", mgr.GetWebhookServer().StartedChecker()),
 	); err != nil {

@@ -32,15 +32,6 @@ rules:
   verbs:
   - create
 - apiGroups:
-  - admissionregistration.k8s.io
-  resourceNames:
-  - convoy
-  resources:
-  - validatingwebhookconfigurations
-  verbs:
-  - get
-  - update
-- apiGroups:
   - apps
   resources:
   - deployments
@@ -50,12 +41,6 @@ rules:
   - list
   - patch
   - watch
-- apiGroups:
-  - authorization.k8s.io
-  resources:
-  - subjectaccessreviews
-  verbs:
-  - create
 - apiGroups:
   - convoy.dev
   resources:
@@ -92,6 +77,17 @@ rules:
   - patch
   - watch
 - apiGroups:
+  - policy
+  resources:
+  - poddisruptionbudgets
+  verbs:
+  - create
+  - delete
+  - get
+  - list
+  - patch
+  - watch
+- apiGroups:
   - rbac.authorization.k8s.io
   resources:
   - rolebindings
@@ -102,42 +98,3 @@ rules:
   - list
   - patch
   - watch
----
-apiVersion: rbac.authorization.k8s.io/v1
-kind: Role
-metadata:
-  name: convoy-operator
-  namespace: convoy-system
-rules:
-- apiGroups:
-  - ""
-  resources:
-  - events
-  verbs:
-  - create
-  - patch
-- apiGroups:
-  - ""
-  resourceNames:
-  - convoy-webhook-tls
-  resources:
-  - secrets
-  verbs:
-  - get
-  - update
-- apiGroups:
-  - ""
-  resourceNames:
-  - convoy-operator
-  resources:
-  - serviceaccounts/token
-  verbs:
-  - create
-- apiGroups:
-  - coordination.k8s.io
-  resources:
-  - leases
-  verbs:
-  - create
-  - get
-  - update

@@ -4,40 +4,47 @@ import (
 	"archive/tar"
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 
+	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
 	v1 "github.com/google/go-containerregistry/pkg/v1"
 	"github.com/google/go-containerregistry/pkg/v1/empty"
 	"github.com/google/go-containerregistry/pkg/v1/mutate"
+	"github.com/google/go-containerregistry/pkg/v1/remote"
 	"github.com/google/go-containerregistry/pkg/v1/tarball"
+	"github.com/google/go-containerregistry/pkg/v1/types"
 )
 
-// writeImage writes an archive that docker load, kind load and ctr import all read. The image
-// holds the binary alone, which carries its own time zones and root certificates.
-func writeImage(archive, binary, image, arch string) error {
-	tag, err := name.NewTag(image)
-	if err != nil {
-		return fmt.Errorf("IMG must be a name and a tag: %w", err)
-	}
+// newImage holds the binary alone, which carries its own time zones and root certificates.
+func newImage(binary, arch string) (v1.Image, error) {
 	layer, err := layerOf(binary)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	base, err := mutate.ConfigFile(empty.Image, &v1.ConfigFile{
 		OS: "linux", Architecture: arch, RootFS: v1.RootFS{Type: "layers"},
 		Config: v1.Config{Entrypoint: []string{"/convoy"}, Env: []string{"PATH=/"}, User: "65532:65532"},
 	})
 	if err != nil {
-		return err
+		return nil, err
 	}
-	whole, err := mutate.AppendLayers(base, layer)
-	if err != nil {
-		return err
+	return mutate.AppendLayers(base, layer)
+}
+
+// push uploads one index of the images, by architecture, and returns its digest.
+func push(tag name.Tag, arches []string, images []v1.Image) (v1.Hash, error) {
+	index := mutate.IndexMediaType(empty.Index, types.DockerManifestList)
+	for i, image := range images {
+		index = mutate.AppendManifests(index, mutate.IndexAddendum{
+			Add: image, Descriptor: v1.Descriptor{Platform: &v1.Platform{OS: "linux", Architecture: arches[i]}},
+		})
 	}
-	return tarball.WriteToFile(archive, tag, whole)
+	if err := remote.WriteIndex(tag, index, remote.WithAuthFromKeychain(authn.DefaultKeychain)); err != nil {
+		return v1.Hash{}, err
+	}
+	return index.Digest()
 }
 
 func layerOf(binary string) (v1.Layer, error) {

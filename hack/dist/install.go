@@ -1,29 +1,37 @@
 package main
 
 import (
-	"bytes"
 	"fmt"
 	"os"
+	"path/filepath"
 
-	"sigs.k8s.io/kustomize/api/krusty"
-	"sigs.k8s.io/kustomize/kyaml/filesys"
+	"convoy.dev/convoy/config"
 )
 
-// defaultImage is the one that config/manager names.
-const defaultImage = "localhost/convoy:dev"
-
-func writeInstall(file, kustomization, image string) error {
-	options := krusty.MakeDefaultOptions()
-	options.Reorder = krusty.ReorderOptionUnspecified // The kustomization sets its own order.
-	objects, err := krusty.MakeKustomizer(options).Run(filesys.MakeFsOnDisk(), kustomization)
-	if err != nil {
-		return fmt.Errorf("rendering %s: %w", kustomization, err)
-	}
-	text, err := objects.AsYaml()
+// writeInstall writes the chart, and what it renders to with its default values.
+func writeInstall(dir, image string) error {
+	chart, err := config.NewChart(image)
 	if err != nil {
 		return err
 	}
-	const key = "image: "
-	text = bytes.ReplaceAll(text, []byte(key+defaultImage+"\n"), []byte(key+image+"\n"))
-	return os.WriteFile(file, text, 0o644)
+	install, err := chart.Render("convoy-system", nil)
+	if err != nil {
+		return fmt.Errorf("rendering the chart: %w", err)
+	}
+	if err := os.RemoveAll(filepath.Join(dir, "chart")); err != nil {
+		return err
+	}
+	for path, content := range chart {
+		if err := writeFile(filepath.Join(dir, "chart", path), content); err != nil {
+			return err
+		}
+	}
+	return writeFile(filepath.Join(dir, "install.yaml"), install)
+}
+
+func writeFile(path string, content []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(path, content, 0o644)
 }

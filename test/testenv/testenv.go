@@ -2,19 +2,21 @@
 package testenv
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"io"
 	"os"
-	"path/filepath"
 	"time"
 
 	"github.com/go-logr/logr"
 	"github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega" //nolint:staticcheck // Gomega is written to be read this way.
 	corev1 "k8s.io/api/core/v1"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/runtime"
 	"k8s.io/apimachinery/pkg/util/yaml"
 	"k8s.io/client-go/rest"
 	"sigs.k8s.io/controller-runtime/pkg/client"
@@ -24,6 +26,7 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
 	"convoy.dev/convoy/bundle"
+	"convoy.dev/convoy/config"
 	"convoy.dev/convoy/controllers"
 )
 
@@ -41,12 +44,17 @@ const patience = 2 * time.Minute
 type Cluster struct {
 	client.Client
 	Config *rest.Config
-	// configDir is the project's config folder.
-	configDir string
+	// Kubeconfig is an admin's.
+	Kubeconfig []byte
+	// webhook is the install's configuration, which RouteAdmission stores.
+	webhook *unstructured.Unstructured
 }
 
-// Start runs an API server until the suite ends. Call it from BeforeSuite.
-func Start(configDir string) *Cluster {
+// Start runs an API server until the suite ends, with the install's CRDs and roles. Call it from BeforeSuite.
+func Start() *Cluster { return StartWith(nil, ginkgo.DeferCleanup) }
+
+// StartWith takes the chart's values, and where to register what must run at the end.
+func StartWith(values map[string]any, cleanup func(...any)) *Cluster {
 	Expect(os.Getenv("KUBEBUILDER_ASSETS")).NotTo(BeEmpty(),
 		"run `make test`, or set KUBEBUILDER_ASSETS to a folder that holds etcd and kube-apiserver")
 	log.SetLogger(ginkgo.GinkgoLogr)
@@ -58,39 +66,63 @@ func Start(configDir string) *Cluster {
 	env := &envtest.Environment{
 		UseExistingCluster:       new(false),
 		ControlPlaneStartTimeout: patience, ControlPlaneStopTimeout: patience,
-		CRDInstallOptions: envtest.CRDInstallOptions{
-			Paths: []string{filepath.Join(configDir, "crd", "bases")}, ErrorIfPathMissing: true, MaxTime: patience,
-		},
+		CRDInstallOptions: envtest.CRDInstallOptions{MaxTime: patience},
 	}
-	env.ControlPlane.GetAPIServer().Configure().Set("enable-admission-plugins", "OwnerReferencesPermissionEnforcement")
-	ginkgo.DeferCleanup(env.Stop)
-	config, err := env.Start()
-	Expect(err).NotTo(HaveOccurred())
-
-	c := &Cluster{Config: config, configDir: configDir}
-	c.Client = NewClient(config)
-	for _, file := range []string{"default/namespace.yaml", "rbac/role.yaml", "rbac/operator.yaml", "rbac/users.yaml"} {
-		for _, object := range c.Manifests(file) {
-			Expect(c.Create(context.Background(), object)).To(Succeed())
+	env.ControlPlane.GetAPIServer().Configure().
+		Set("enable-admission-plugins", "OwnerReferencesPermissionEnforcement").Set("service-cluster-ip-range", "10.0.0.0/16")
+	c := &Cluster{}
+	var rights []client.Object
+	watched, _ := values["watchNamespaces"].([]string)
+	for _, name := range watched {
+		rights = append(rights, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}})
+	}
+	for _, object := range Install(values) {
+		switch object.GetKind() {
+		case "CustomResourceDefinition":
+			var definition apiextensionsv1.CustomResourceDefinition
+			Expect(runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object, &definition)).To(Succeed())
+			env.CRDs = append(env.CRDs, &definition)
+		case "ValidatingWebhookConfiguration":
+			c.webhook = object
+		case "Service": // RouteAdmission makes its own.
+		default:
+			rights = append(rights, object)
 		}
+	}
+
+	cleanup(env.Stop)
+	var err error
+	c.Config, err = env.Start()
+	Expect(err).NotTo(HaveOccurred())
+	c.Client, c.Kubeconfig = NewClient(c.Config), env.KubeConfig
+	for _, object := range rights {
+		Expect(c.Create(context.Background(), object)).To(Succeed())
 	}
 	return c
 }
 
-// Manifests reads the objects of a file under config.
-func (c *Cluster) Manifests(file string) []*unstructured.Unstructured {
-	text, err := os.Open(filepath.Join(c.configDir, file))
+// Install renders the chart with these values.
+func Install(values map[string]any) []*unstructured.Unstructured {
+	chart, err := config.NewChart(config.DefaultImage)
 	Expect(err).NotTo(HaveOccurred())
-	defer text.Close()
+	text, err := chart.Render(OperatorNamespace, values)
+	Expect(err).NotTo(HaveOccurred())
+	return Objects(text)
+}
+
+// Objects reads a stream of YAML documents.
+func Objects(text []byte) []*unstructured.Unstructured {
 	var objects []*unstructured.Unstructured
-	for decoder := yaml.NewYAMLToJSONDecoder(text); ; {
+	for decoder := yaml.NewYAMLToJSONDecoder(bytes.NewReader(text)); ; {
 		object := &unstructured.Unstructured{}
 		err := decoder.Decode(object)
 		if errors.Is(err, io.EOF) {
 			return objects
 		}
 		Expect(err).NotTo(HaveOccurred())
-		objects = append(objects, object)
+		if len(object.Object) > 0 {
+			objects = append(objects, object)
+		}
 	}
 }
 
@@ -120,8 +152,8 @@ func (c *Cluster) NewNamespace(ctx context.Context) string {
 }
 
 // RunManager runs, until the suite ends, a manager with the operator's cache and what setup adds.
-func (c *Cluster) RunManager(config *rest.Config, options manager.Options, setup func(manager.Manager) error) {
-	options.Scheme, options.Cache = c.Scheme(), controllers.CacheOptions()
+func (c *Cluster) RunManager(config *rest.Config, options manager.Options, setup func(manager.Manager) error, namespaces ...string) {
+	options.Scheme, options.Cache = c.Scheme(), controllers.CacheOptions(namespaces...)
 	options.Metrics = metricsserver.Options{BindAddress: "0"}
 	mgr, err := manager.New(config, options)
 	Expect(err).NotTo(HaveOccurred())

@@ -13,6 +13,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/prometheus/client_golang/prometheus"
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -21,9 +22,6 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 )
-
-// +kubebuilder:rbac:groups=admissionregistration.k8s.io,resources=validatingwebhookconfigurations,resourceNames=convoy,verbs=get;update
-// +kubebuilder:rbac:groups="",namespace=convoy-system,resources=secrets,resourceNames=convoy-webhook-tls,verbs=get;update
 
 // The names of the install's objects.
 const (
@@ -56,6 +54,18 @@ func (k *Keeper) Configure(config *tls.Config) {
 		}
 		return nil, errors.New("the webhook certificate is not ready")
 	}
+}
+
+// Expiry is a gauge of when the certificate being served expires.
+func (k *Keeper) Expiry() prometheus.Collector {
+	return prometheus.NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "convoy_operator_certificate_expiry_timestamp_seconds", Help: "When the webhook's certificate expires, or 0 with none.",
+	}, func() float64 {
+		if certificate := k.serving.Load(); certificate != nil {
+			return float64(certificate.Leaf.NotAfter.Unix())
+		}
+		return 0
+	})
 }
 
 // NeedLeaderElection is false, since every replica serves webhooks.

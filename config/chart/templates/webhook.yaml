@@ -2,7 +2,7 @@ apiVersion: v1
 kind: Service
 metadata:
   name: convoy-webhook
-  namespace: convoy-system
+  namespace: {{ toJson .Release.Namespace }}
 spec:
   selector:
     app.kubernetes.io/name: convoy-operator
@@ -13,12 +13,16 @@ apiVersion: admissionregistration.k8s.io/v1
 kind: ValidatingWebhookConfiguration
 metadata:
   name: convoy
+  {{- if .Values.certManager }}
+  annotations:
+    cert-manager.io/inject-ca-from: {{ .Release.Namespace }}/convoy-webhook
+  {{- end }}
 webhooks:
   - name: validate.convoy.dev
     admissionReviewVersions: [v1]
-    # The operator adds the caBundle.
+    # The operator or cert-manager adds the caBundle.
     clientConfig:
-      service: {name: convoy-webhook, namespace: convoy-system, path: /validate}
+      service: {name: convoy-webhook, namespace: {{ toJson .Release.Namespace }}, path: /validate}
     failurePolicy: Fail
     sideEffects: None
     rules:

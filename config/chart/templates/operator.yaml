@@ -2,11 +2,11 @@ apiVersion: apps/v1
 kind: Deployment
 metadata:
   name: convoy-operator
-  namespace: convoy-system
+  namespace: {{ toJson .Release.Namespace }}
   labels:
     app.kubernetes.io/name: convoy-operator
 spec:
-  replicas: 2
+  replicas: {{ .Values.replicas }}
   # Available must mean that admission works, and the Service learns of a ready pod a moment later.
   minReadySeconds: 3
   selector:
@@ -17,6 +17,15 @@ spec:
       labels:
         app.kubernetes.io/name: convoy-operator
     spec:
+      {{- with .Values.nodeSelector }}
+      nodeSelector: {{ toJson . }}
+      {{- end }}
+      {{- with .Values.tolerations }}
+      tolerations: {{ toJson . }}
+      {{- end }}
+      {{- with .Values.priorityClassName }}
+      priorityClassName: {{ toJson . }}
+      {{- end }}
       serviceAccountName: convoy-operator
       enableServiceLinks: false
       securityContext:
@@ -31,15 +40,36 @@ spec:
               app.kubernetes.io/name: convoy-operator
       containers:
         - name: operator
-          image: localhost/convoy:dev
-          imagePullPolicy: IfNotPresent
-          args: [operator, --namespace=$(POD_NAMESPACE), --pod=$(POD_NAME)]
+          image: {{ .Values.image }}
+          imagePullPolicy: {{ .Values.imagePullPolicy }}
+          args:
+            - operator
+            - --namespace=$(POD_NAMESPACE)
+            - --pod=$(POD_NAME)
+            {{- range .Values.watchNamespaces }}
+            - --watch-namespace={{ . }}
+            {{- end }}
+            {{- with .Values.metricsScraper.namespace }}
+            - --scraper-namespace={{ . }}
+            {{- end }}
+            {{- range $key, $value := .Values.metricsScraper.podLabels }}
+            - --scraper-label={{ $key }}={{ $value }}
+            {{- end }}
+            {{- if .Values.certManager }}
+            - --cert-dir=/etc/convoy/tls
+          volumeMounts:
+            - {name: tls, mountPath: /etc/convoy/tls, readOnly: true}
+            {{- end }}
           env:
             - name: POD_NAMESPACE
               valueFrom: {fieldRef: {fieldPath: metadata.namespace}}
             - name: POD_NAME
               valueFrom: {fieldRef: {fieldPath: metadata.name}}
+            {{- with .Values.tracesEndpoint }}
+            - {name: OTEL_EXPORTER_OTLP_ENDPOINT, value: {{ toJson . }}}
+            {{- end }}
           ports:
+            - {name: metrics, containerPort: 8080}
             - {name: webhook, containerPort: 9443}
             - {name: health, containerPort: 8081}
           readinessProbe:
@@ -54,19 +84,22 @@ spec:
           lifecycle:
             preStop:
               sleep: {seconds: 3}
-          resources:
-            requests: {cpu: 50m, memory: 128Mi}
+          resources: {{ toJson .Values.resources }}
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
             capabilities: {drop: [ALL]}
           terminationMessagePolicy: FallbackToLogsOnError
+      {{- if .Values.certManager }}
+      volumes:
+        - {name: tls, secret: {secretName: convoy-webhook-issued}}
+      {{- end }}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
 metadata:
   name: convoy-operator
-  namespace: convoy-system
+  namespace: {{ toJson .Release.Namespace }}
 spec:
   maxUnavailable: 1
   unhealthyPodEvictionPolicy: AlwaysAllow

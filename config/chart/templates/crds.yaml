@@ -1,0 +1,5 @@
+{{- /* Templates, so that an upgrade moves them. Kept, since deleting one deletes every tenant's objects. */ -}}
+{{- $keep := "\n  annotations:\n    helm.sh/resource-policy: keep\n" -}}
+{{ .Files.Get "crd/bases/convoy.dev_stations.yaml" | replace "\n  annotations:\n" $keep }}
+{{- .Files.Get "crd/bases/convoy.dev_skills.yaml" | replace "\n  annotations:\n" $keep }}
+{{- .Files.Get "crd/bases/convoy.dev_playbooks.yaml" | replace "\n  annotations:\n" $keep }}
