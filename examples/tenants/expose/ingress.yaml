@@ -1,0 +1,18 @@
+# The agents' port over TLS, through an Ingress. The admin port is never exposed.
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+metadata:
+  name: canteen
+spec:
+  ingressClassName: public # Yours. Have it refuse plain HTTP, where a token would cross in the clear.
+  tls:
+    - hosts: [canteen.example.com]
+      secretName: canteen-tls
+  rules:
+    - host: canteen.example.com
+      http:
+        paths:
+          - path: /
+            pathType: Prefix
+            backend:
+              service: {name: canteen, port: {name: mcp}}

@@ -1,0 +1,100 @@
+package gitops
+
+import (
+	. "github.com/onsi/ginkgo/v2"
+	. "github.com/onsi/gomega"
+	lua "github.com/yuin/gopher-lua"
+	corev1 "k8s.io/api/core/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/apis/meta/v1/unstructured"
+	"k8s.io/apimachinery/pkg/types"
+	kstatus "sigs.k8s.io/cli-utils/pkg/kstatus/status"
+	"sigs.k8s.io/controller-runtime/pkg/client"
+
+	"convoy.dev/convoy/test/testenv"
+)
+
+var _ = It("kstatus and Argo CD read each kind rightly, through a station's life", func() {
+	const ns, working, healthy, degraded = "health", "InProgress Progressing", "Current Healthy", "InProgress Degraded"
+	station, skill, playbook := testenv.Station(ns), testenv.Skill(ns, "refund"), testenv.Playbook(ns, "return", "refund")
+	expect := func(object client.Object, reason, want string) {
+		GinkgoHelper()
+		Eventually(func(g Gomega) {
+			g.Expect(readiness(object)()).To(HavePrefix(reason + ":"))
+			g.Expect(stored(object)).To(WithTransform(health, Equal(want)))
+		}).Should(Succeed())
+	}
+	// patch returns the object as it is stored, before the operator has seen it.
+	patch := func(object client.Object, spec string, options ...client.PatchOption) *unstructured.Unstructured {
+		GinkgoHelper()
+		found, err := stored(object)
+		Expect(err).NotTo(HaveOccurred())
+		Expect(cluster.Patch(ctx, found, client.RawPatch(types.MergePatchType, []byte(`{"spec": `+spec+`}`)), options...)).To(Succeed())
+		return found
+	}
+
+	Expect(cluster.Create(ctx, playbook)).To(Succeed())
+	expect(playbook, "UnknownStation", working)
+	taken := &corev1.Service{ObjectMeta: metav1.ObjectMeta{Namespace: ns, Name: station.Name}, Spec: corev1.ServiceSpec{Ports: []corev1.ServicePort{{Port: 80}}}}
+	for _, object := range []client.Object{taken, skill, station} {
+		Expect(cluster.Create(ctx, object)).To(Succeed())
+	}
+	expect(station, "NameTaken", degraded)
+	Expect(cluster.Delete(ctx, taken)).To(Succeed())
+	patch(station, `{"language": "fr"}`)
+	expect(skill, "PodNotReady", working)
+
+	cluster.RunGateway(GinkgoT().Context(), client.ObjectKeyFromObject(station), DeferCleanup)
+	for object, change := range map[client.Object]string{station: `{"language": "en"}`, skill: `{"cognitive": {"objective": "repay"}}`, playbook: `{"goal": "repaid"}`} {
+		expect(object, "Serving", healthy)
+		Expect(health(patch(object, change, client.DryRunAll))).To(Equal(working), "an edit that is not yet served")
+		unseen, err := stored(object)
+		Expect(err).NotTo(HaveOccurred())
+		unseen.SetName("new")
+		unseen.SetResourceVersion("")
+		Expect(cluster.Create(ctx, unseen, client.DryRunAll, client.FieldOwner("helm"))).To(Succeed())
+		Expect(health(unseen)).To(Equal(working), "an object that is not yet served")
+	}
+
+	patch(skill, `{"suspend": true}`)
+	expect(skill, "Suspended", healthy)
+	patch(playbook, `{"tasks": [{"name": "refund", "skill": "refund", "kind": "nonesuch"}]}`, client.FieldOwner("helm"))
+	expect(playbook, "UnknownKind", degraded)
+	expect(station, "ServingLastGood", healthy)
+})
+
+// health gives kstatus's verdict, then Argo CD's.
+func health(object *unstructured.Unstructured) string {
+	GinkgoHelper()
+	result, err := kstatus.Compute(object)
+	Expect(err).NotTo(HaveOccurred())
+
+	// Argo CD opens no string library for a script, unless told to.
+	state := lua.NewState(lua.Options{SkipOpenLibs: true})
+	defer state.Close()
+	lua.OpenBase(state)
+	state.SetGlobal("obj", toLua(state, object.Object))
+	Expect(state.DoString(string(read("../../config/argocd/health.lua")))).To(Succeed())
+	return result.Status.String() + " " + state.GetField(state.Get(-1), "status").String()
+}
+
+func toLua(state *lua.LState, value any) lua.LValue {
+	table := state.NewTable()
+	switch value := value.(type) {
+	case string:
+		return lua.LString(value)
+	case int64:
+		return lua.LNumber(value)
+	case []any:
+		for _, item := range value {
+			table.Append(toLua(state, item))
+		}
+	case map[string]any:
+		for key, item := range value {
+			table.RawSetString(key, toLua(state, item))
+		}
+	default:
+		return lua.LNil
+	}
+	return table
+}
