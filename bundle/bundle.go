@@ -106,7 +106,12 @@ func Decode(packed []byte) (*Bundle, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading the bundle: %w", err)
 	}
-	decoder := json.NewDecoder(io.LimitReader(inflated, maxUnpacked))
+	// Only a read to the end checks the checksum.
+	text, err := io.ReadAll(io.LimitReader(inflated, maxUnpacked))
+	if err != nil {
+		return nil, fmt.Errorf("reading the bundle: %w", err)
+	}
+	decoder := json.NewDecoder(bytes.NewReader(text))
 	// A field that this build lacks may be a rule that it would not uphold.
 	decoder.DisallowUnknownFields()
 	var b Bundle

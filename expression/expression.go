@@ -102,7 +102,23 @@ func parse(source string) (*parser.Tree, error) {
 		return parts[1] + "[" + strconv.Quote(strings.TrimSpace(parts[2])) + "]"
 	})
 	tree, err := parser.Parse(quoted)
+	if err != nil && isBareMap(quoted, err) {
+		return nil, errBareMap
+	}
 	return tree, brief(err)
+}
+
+var errBareMap = errors.New("a { that starts the argument of map, filter or the like opens a block, not a map: " +
+	"put the map in parentheses, as in map(({id: .id}))")
+
+// bareMapKey matches a text that ends with the first key of a map that is an argument.
+var bareMapKey = regexp.MustCompile(`[(,]\s*\{\s*(?:[\pL\pN_$]+|"[^"]*"|'[^']*')\s*$`)
+
+// isBareMap reports whether the parser stopped at the colon of a map that it took for a block.
+func isBareMap(source string, err error) bool {
+	located, ok := errors.AsType[*file.Error](err)
+	runes := []rune(source)
+	return ok && located.From < len(runes) && runes[located.From] == ':' && bareMapKey.MatchString(string(runes[:located.From]))
 }
 
 // brief drops the drawing of the source that expr adds to its errors.

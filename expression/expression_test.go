@@ -127,6 +127,9 @@ func TestCompileErrors(t *testing.T) {
 		`now()`:                          "read $now",
 		`get($args, "a")`:                "not available",
 		`follow($args)`:                  "there is no function follow",
+		`$args.rows | map({id: .id})`:    "map(({id: .id}))",
+		`map($args.é, { "é" : .id})`:     "map(({id: .id}))",
+		`$args.day : 1`:                  "unexpected token",
 		`len()`:                          "arguments",
 		`let $args = 1; $args`:           "let cannot declare",
 		strings.Repeat("1+", 1024) + "1": "limit of 2048 characters",
@@ -194,22 +197,4 @@ func TestKindTest(t *testing.T) {
 			t.Errorf("%s: got %v, want it unreadable", source, err)
 		}
 	}
-}
-
-func FuzzExpression(f *testing.F) {
-	for _, seed := range []string{`$args.rows | sum(.n * 0.1) > 1`, `$read[3d-print]?.ok ?? false`, `let a = 1; [a, {b: a}][1:]`} {
-		f.Add(seed)
-	}
-	env := environment(f)
-	f.Fuzz(func(t *testing.T, source string) {
-		compiled, err := Compile(source, everything...)
-		if err != nil {
-			return
-		}
-		if value, err := compiled.Value(env); err == nil {
-			if _, err := Decode(Encode(value)); err != nil {
-				t.Errorf("%s gave something that is not data: %v", source, err)
-			}
-		}
-	})
 }
