@@ -69,6 +69,19 @@ func inUTF16(text string, order binary.AppendByteOrder) string {
 	return string(encoded)
 }
 
+// asListed writes an object as kubectl get -o yaml lists it.
+func asListed(object string) string {
+	object = strings.Replace(object, "}\nspec:", `, namespace: default, uid: 6f1c, generation: 2, resourceVersion: "7",
+  creationTimestamp: "2026-03-01T10:00:00Z", annotations: {kubectl.kubernetes.io/last-applied-configuration: "{}\n"},
+  managedFields: [{apiVersion: convoy.dev/v1alpha1, manager: convoy, operation: Apply, subresource: status,
+    time: "2026-03-01T10:00:00Z", fieldsType: FieldsV1, fieldsV1: {"f:status": {'k:{"type":"Ready"}': {.: {}}}}}]}
+status:
+  conditions:
+  - {type: Ready, status: "True", reason: Served, message: "", lastTransitionTime: "2026-03-01T10:00:00Z"}
+spec:`, 1)
+	return "- " + strings.ReplaceAll(strings.TrimSpace(object), "\n", "\n  ") + "\n"
+}
+
 func TestFilesAsPeopleSaveThem(t *testing.T) {
 	clean := only(t, parse(library)).Input
 	windows := strings.ReplaceAll(library, "\n", "\r\n")
@@ -80,6 +93,9 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 		"anchors, merges": edited("    - name: lend\n      tool: lend\n", "    - <<: [{name: &n lend, tool: other}, {name: other}]\n      tool: *n\n"),
 		"empty fields":    edited("  kinds:", "  guards:\n  kinds:"),
 		"a List in JSON":  "\ufeff{\n\t\"apiVersion\": \"v1\", \"kind\": \"List\", \"items\": [" + stationJSON + ",\n" + skillJSON + "]}",
+		"comments":        "# a library\n" + strings.ReplaceAll(library, "\n", " # note: [\n  # more\n"),
+		"kubectl's List":  "apiVersion: v1\nitems:\n" + asListed(station) + asListed(skill) + "kind: List\nmetadata:\n  resourceVersion: \"\"\n",
+		"joined files":    "\ufeff" + station + "---\n\ufeff" + skill,
 		"a JSON array":    "[" + stationJSON + "," + skillJSON + "]",
 		"other groups":    library + "---\n{apiVersion: robots.example/v1, kind: Skill, a: 1, a: 2}\n---\n{apiVersion: v1, kind: ConfigMap}",
 		"kubectl get": edited("metadata: {name: lend}\n", `metadata:
@@ -95,7 +111,7 @@ status: {observedGeneration: 3, fromANewerRelease: true}
 	} {
 		t.Run(name, func(t *testing.T) {
 			got := only(t, parse(text)).Input
-			if !reflect.DeepEqual(got.Station, clean.Station) || len(got.Skills) != 1 || !reflect.DeepEqual(got.Skills[0].Spec, clean.Skills[0].Spec) {
+			if !reflect.DeepEqual(got.Station.Spec, clean.Station.Spec) || len(got.Skills) != 1 || !reflect.DeepEqual(got.Skills[0].Spec, clean.Skills[0].Spec) {
 				t.Errorf("got %+v", got)
 			}
 		})
@@ -177,6 +193,8 @@ func TestEachFaultIsOneRefusalAtItsLine(t *testing.T) {
 		{"a misspelt kind", edited("kind: Skill", "kind: Skil") + playbook, "8: Invalid: Skil/lend kind", "Skill"},
 		{"a stray separator", library + "---\nguards: []\n", "21: Invalid:", "no kind"},
 		{"a duplicate key", edited("  submit:", "  kinds: []\n  submit:") + playbook, "15: Invalid: Skill/lend spec.kinds", "line 13"},
+		{"a duplicate key in a free value", library + "        body.card: again\n", "20: Invalid: Skill/lend spec.submit[0].args.body.card", "line 19"},
+		{"a duplicate key in JSON", "[" + stationJSON + ",\n" + strings.Replace(skillJSON, `"kinds"`, `"station":"annex","kinds"`, 1) + "]", "4: Invalid:", "line 3"},
 		{"a duplicate object", library + "---\n" + skill, "23: DuplicateName: Skill/lend metadata.name", "a.yaml:7"},
 		{"bad syntax", edited("  submit:", "\tsubmit:"), "14: Invalid:", "tab"},
 		{"Latin-1", edited("ê", "\xea"), "1: Invalid:", "UTF-8"},

@@ -26,6 +26,8 @@ func (e *SyntaxError) Error() string { return fmt.Sprintf("line %d: %s", e.Line,
 // *SyntaxError, it returns those that came before the fault.
 func documents(content []byte) ([]*yaml.Node, error) {
 	var roots []*yaml.Node
+	// Files that were joined keep their byte order marks, which the parser would take for text.
+	content = bytes.ReplaceAll(content, []byte("\n\ufeff"), []byte("\n"))
 	decoder := yaml.NewDecoder(bytes.NewReader(unescapeJSON(content)))
 	for {
 		var document yaml.Node
@@ -48,14 +50,18 @@ func syntaxError(err error) *SyntaxError {
 	return &SyntaxError{Line: max(line, 1), Message: "this is not valid YAML or JSON in UTF-8 or UTF-16: " + parts[2]}
 }
 
-var jsonEscape = regexp.MustCompile(`\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\.`)
+var jsonEscape = regexp.MustCompile(`\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\.|[\x7f-\x{9f}\x{2028}\x{2029}\x{fffe}\x{ffff}]`)
 
-// unescapeJSON rewrites the two escapes of JSON that the YAML parser lacks: \/, and a character in two halves.
+// unescapeJSON rewrites the two escapes of JSON that the YAML parser lacks: \/, and a character in two
+// halves. It escapes the characters that JSON takes as they are, and YAML refuses or takes for a new line.
 func unescapeJSON(content []byte) []byte {
 	if !json.Valid(bytes.TrimPrefix(content, []byte("\ufeff"))) {
 		return content
 	}
 	return jsonEscape.ReplaceAllFunc(content, func(escape []byte) []byte {
+		if escape[0] != '\\' {
+			return fmt.Appendf(nil, `\u%04x`, bytes.Runes(escape)[0])
+		}
 		var character string
 		if len(escape) == 2 && escape[1] != '/' || json.Unmarshal(fmt.Appendf(nil, `"%s"`, escape), &character) != nil {
 			return escape
