@@ -1,0 +1,211 @@
+package model
+
+import (
+	"fmt"
+	"slices"
+
+	"pgregory.net/rapid"
+)
+
+const (
+	staff = "staff"
+	boss  = "boss"
+	// Every station has a read, and a write that no rule touches.
+	readSkill  = "read"
+	plainSkill = "plain"
+)
+
+// dice gives a number below n. Zero is always the plainest choice, so that failures shrink.
+type dice func(n int) int
+
+func (d dice) chance(percent int) bool { return d(100) >= 100-percent }
+
+func pick[T any](d dice, list []T) T { return list[d(len(list))] }
+
+// designs draws stations. Some break a load rule, on purpose: if the compiler lets one through, the
+// invariants will show what it should have refused.
+var designs = rapid.Custom(func(t *rapid.T) *design {
+	d := dice(func(n int) int {
+		fraction := 0 // rapid's own integers lean towards zero, which would starve the rarer features.
+		for range 8 {
+			if fraction *= 2; rapid.Bool().Draw(t, "bit") {
+				fraction++
+			}
+		}
+		return fraction * n / 256
+	})
+	s := &design{}
+	for i := range 3 + d(4) {
+		s.skills = append(s.skills, newSkill(d, fmt.Sprint("s", i)))
+	}
+	for i := range 1 + d(2) {
+		s.playbooks = append(s.playbooks, &playbook{name: fmt.Sprint("p", i), tasks: newTasks(d, s)})
+	}
+	s.skills = append(s.skills, &skill{name: readSkill})
+	for _, feature := range features {
+		for range feature.tries {
+			if d.chance(feature.percent) {
+				feature.add(d, s)
+			}
+		}
+	}
+	s.skills = append(s.skills, &skill{name: plainSkill, kinds: []string{plainSkill}, calls: []call{{name: firstCall}}})
+	return s
+})
+
+// features are the rules that a station may have besides its tasks.
+var features = []struct {
+	tries, percent int
+	add            func(dice, *design)
+}{
+	{2, 30, func(d dice, s *design) {
+		i := d(len(s.writes()))
+		earlier := slices.Concat([]*skill{s.skill(readSkill)}, s.skills[:i])
+		if on := pick(d, earlier); s.skills[i].dependsOn == nil && mayFollow(d, s.skills[i], on) {
+			s.skills[i].dependsOn = []string{on.name}
+		}
+	}},
+	{1, 40, func(d dice, s *design) {
+		kinds := slices.Concat(pick(d, s.writes()).kinds, pick(d, s.writes()).kinds)
+		slices.Sort(kinds)
+		s.parts = []part{{slices.Compact(kinds), pick(d, []int{1, 1, 2})}}
+	}},
+	{2, 35, func(d dice, s *design) {
+		p := pick(d, s.playbooks)
+		s.skill(pick(d, pick(d, p.steps()).methods).skill).autoTrigger = p.name
+	}},
+	{1, 10, func(d dice, s *design) { s.skill(readSkill).autoTrigger = pick(d, s.playbooks).name }},
+	{1, 30, func(d dice, s *design) {
+		p := pick(d, s.playbooks)
+		p.exclusive = []string{pick(d, pick(d, p.steps()).methods).skill}
+	}},
+	{1, 25, func(d dice, s *design) { pick(d, s.playbooks).whenFlagged = true }},
+	{1, 40, func(d dice, s *design) { pick(d, s.playbooks).byEvent = true }},
+	{1, 20, func(d dice, s *design) { pick(d, s.playbooks).profile = staff }},
+	{1, 20, func(d dice, s *design) { pick(d, s.playbooks).leaver = boss }},
+	{1, 15, func(d dice, s *design) { pick(d, s.playbooks).guarded = true }},
+	{1, 25, func(d dice, s *design) { pick(d, s.writes()).profile = staff }},
+	{1, 15, func(d dice, s *design) { pick(d, s.writes()).capped = true }},
+	{2, 20, func(d dice, s *design) { pick(d, s.writes()).stocked = true }},
+}
+
+// edits are what an operator may change while a conversation goes on.
+var edits = []func(dice, *design){
+	func(d dice, s *design) { skill := pick(d, s.writes()); skill.suspended = !skill.suspended },
+	func(d dice, s *design) { pick(d, s.writes()).profile = pick(d, []string{"", staff, boss}) },
+	func(d dice, s *design) { skill := pick(d, s.writes()); skill.capped = !skill.capped },
+	func(d dice, s *design) {
+		p := pick(d, s.playbooks)
+		p.tasks, p.exclusive = newTasks(d, s), nil
+		s.untrigger(p)
+	},
+	func(d dice, s *design) {
+		if gone := pick(d, s.playbooks); len(s.playbooks) > 1 {
+			s.playbooks = filter(s.playbooks, func(p *playbook) bool { return p != gone })
+			s.untrigger(gone)
+		}
+	},
+}
+
+func (d *design) untrigger(p *playbook) {
+	for _, s := range d.skills {
+		if s.autoTrigger == p.name {
+			s.autoTrigger = ""
+		}
+	}
+}
+
+func newSkill(d dice, name string) *skill {
+	s := &skill{name: name, kinds: []string{name + "a"}, immediate: d.chance(18)}
+	if d.chance(30) {
+		s.kinds = append(s.kinds, name+"b")
+	}
+	for i, name := range []string{firstCall, "then", "last"}[:pick(d, []int{1, 1, 1, 1, 2, 2, 2, 3, 3, 0})] {
+		c := call{name: name, idempotent: d.chance(25), grouped: d.chance(25), notify: i > 0 && d.chance(25)}
+		if i > 0 && len(s.kinds) > 1 && d.chance(25) {
+			c.only = pick(d, s.kinds)
+		}
+		s.calls = append(s.calls, c)
+	}
+	return s
+}
+
+// mayFollow mostly keeps an immediate skill from waiting for a staged one, which does not load.
+func mayFollow(d dice, later, earlier *skill) bool {
+	return !later.immediate || earlier.immediate || len(earlier.kinds) == 0 || d.chance(5)
+}
+
+func newTasks(d dice, s *design) (tasks []*task) {
+	unused := filter(s.writes(), func(k *skill) bool { return k.name != plainSkill })
+	take := func() *skill {
+		i := d(len(unused))
+		taken := unused[i]
+		unused = slices.Delete(unused, i, i+1)
+		return taken
+	}
+	for n := 2 + d(3); n > 0 && len(unused) > 0; n-- {
+		first := take()
+		t := &task{name: fmt.Sprint("t", len(tasks)), optional: d.chance(25), guarded: d.chance(8), methods: []*method{{skill: first.name}}}
+		switch {
+		case len(first.kinds) > 1 && d.chance(50):
+			t.methods = []*method{{skill: first.name, kind: first.kinds[0]}, {skill: first.name, kind: first.kinds[1]}}
+		case len(first.kinds) > 1 && d.chance(50):
+			t.methods[0].kind = first.kinds[0]
+		case len(unused) > 0 && d.chance(25):
+			t.methods = append(t.methods, &method{skill: take().name})
+		}
+		if d.chance(25) {
+			t.when = newCondition(d, s, t)
+		}
+		if len(t.methods) > 1 && d.chance(70) {
+			t.methods[0].when, t.byRule = newCondition(d, s, t), d.chance(50)
+		}
+		tasks = order(d, s, tasks, t)
+	}
+	if d.chance(30) { // The written order need not be that of the waits.
+		slices.Reverse(tasks)
+	}
+	return tasks
+}
+
+// order appends a task, which may wait for earlier ones, read one, or come after a join of two.
+func order(d dice, s *design, tasks []*task, t *task) []*task {
+	earlier := filter(tasks, func(e *task) bool {
+		for _, m := range t.methods {
+			if slices.ContainsFunc(e.methods, func(first *method) bool { return !mayFollow(d, s.skill(m.skill), s.skill(first.skill)) }) {
+				return false
+			}
+		}
+		return e.joins == nil && (t.optional || !e.optional)
+	})
+	roots := filter(earlier, func(e *task) bool {
+		return e.after == nil && !slices.ContainsFunc(e.methods, func(m *method) bool { return m.reads != "" })
+	})
+	readable := filter(earlier, func(e *task) bool {
+		return e.when == nil && !slices.ContainsFunc(e.methods, func(m *method) bool { return s.skill(m.skill).calls == nil })
+	})
+	if len(roots) > 1 && d.chance(50) {
+		join := &task{name: "j" + t.name, joins: []string{roots[0].name, roots[1].name}}
+		tasks, t.after = append(tasks, join), []string{join.name}
+	} else if len(earlier) > 0 && d.chance(55) {
+		t.after = []string{pick(d, earlier).name}
+	}
+	for _, m := range t.methods {
+		if len(readable) > 0 && d.chance(30) {
+			m.reads = pick(d, readable).name
+		}
+	}
+	return append(tasks, t)
+}
+
+func newCondition(d dice, s *design, t *task) (c condition) {
+	others := filter(s.writes(), func(k *skill) bool {
+		return !slices.ContainsFunc(t.methods, func(m *method) bool { return m.skill == k.name })
+	})
+	for range pick(d, []int{1, 1, 1, 2}) {
+		on := pick(d, others)
+		present := !slices.ContainsFunc(t.methods, func(m *method) bool { return !mayFollow(d, s.skill(m.skill), on) }) && d.chance(60)
+		c = append(c, kindTest{pick(d, on.kinds), present})
+	}
+	return c
+}

@@ -1,0 +1,110 @@
+package model
+
+import (
+	"fmt"
+	"slices"
+)
+
+// delivery is one write, as the tool server got it.
+type delivery struct {
+	skill, call string
+	attempt
+	Tags        []string
+	Param, Kept string
+	// sellsOut is true if this write takes the last of the stock.
+	sellsOut bool
+}
+
+// callInvariants are asked of each line of each write that reaches the tool server. Each says what
+// is wrong, or nothing.
+var callInvariants = []struct {
+	name  string
+	check func(*room, *line, *delivery) string
+}{
+	{"AtMostOnce", atMostOnce},
+	{"CallsInOrder", callsInOrder},
+	{"TasksInOrder", tasksInOrder},
+	{"ValuesAreRight", valuesAreRight},
+	{"GuardsAreFresh", guardsAreFresh},
+}
+
+func atMostOnce(r *room, l *line, d *delivery) string {
+	i := slices.IndexFunc(r.callsOf(l), func(c call) bool { return c.name == d.call })
+	switch before := l.attempts[d.call]; {
+	case i < 0 || l.skill != d.skill:
+		return "it is no call of this line"
+	case before == nil || before.state == failed:
+		return ""
+	case before.state == sent || !r.callsOf(l)[i].idempotent:
+		return fmt.Sprintf("it was already %s", before.state)
+	case before.key != d.key || before.args != d.args:
+		return fmt.Sprintf("it may have arrived as %s, with the key %s", before.args, before.key)
+	}
+	return ""
+}
+
+func callsInOrder(r *room, l *line, d *delivery) string {
+	for _, c := range r.unsent(l) {
+		if c.name == d.call {
+			break
+		}
+		if !c.notify {
+			return fmt.Sprintf("its call %s was not sent", c.name)
+		}
+	}
+	return ""
+}
+
+func tasksInOrder(r *room, l *line, _ *delivery) string {
+	if l.begun() { // An edit may since have put a line before it.
+		return ""
+	}
+	// A line with no calls passes on what it waits for.
+	before := reach(l, func(o *line) []*line {
+		if o != l && (o.submitted || len(r.callsOf(o)) > 0) {
+			return nil
+		}
+		return append(r.awaited(o), filter(r.wanted(o, true), func(w *line) bool { return !slices.Contains(r.mayAwait(w), o) })...)
+	})
+	if first := find(before, r.outstanding); first != nil {
+		return fmt.Sprintf("it waits for %s, which has not gone out", first.tag)
+	}
+	return ""
+}
+
+func valuesAreRight(r *room, l *line, d *delivery) string {
+	if d.Kept != "" && d.Kept != l.attempts[firstCall].kept {
+		return fmt.Sprintf("its first call kept %q", l.attempts[firstCall].kept)
+	}
+	right := r.binding(l) == nil && d.Param == unbound || l.state(d.call) == unknown ||
+		slices.ContainsFunc(r.sources(l), func(o *line) bool { return o.state(firstCall) == sent && o.attempts[firstCall].kept == d.Param })
+	if !right {
+		return "its param is not what its binding gives"
+	}
+	return ""
+}
+
+func guardsAreFresh(r *room, l *line, _ *delivery) string {
+	if !l.begun() && r.skill(l.skill).stocked && r.soldOut {
+		return "its guard fails by now"
+	}
+	return ""
+}
+
+// excused reports whether a submit had a reason to leave a line's next call untried.
+func (r *room) excused(l *line, tried []*attempt, ranOut bool) bool {
+	stopped := func(o *line) bool {
+		for _, a := range o.attempts {
+			if a.state == unknown || a.state == failed && slices.Contains(tried, a) {
+				return true
+			}
+		}
+		return r.skill(o.skill).stocked && ranOut || r.binding(o) != nil && len(r.sources(o)) == 0
+	}
+	if len(r.callsOf(l)) == 0 {
+		return true
+	}
+	grouped := slices.ContainsFunc(r.callsOf(l), func(c call) bool { return c.grouped })
+	fellows := filter(r.lines, func(o *line) bool { return o == l || grouped && o.skill == l.skill && o.group == l.group })
+	return slices.ContainsFunc(fellows, func(o *line) bool { return stopped(o) || slices.ContainsFunc(r.mayAwait(o), stopped) })
+}

@@ -1,0 +1,136 @@
+package model
+
+import "slices"
+
+// room is the model's account of one conversation.
+type room struct {
+	*design
+	groups []string
+	// lines are those that are pending, and those that the open journey has submitted.
+	lines    []*line
+	stranded []*line
+	open     *playbook
+	byEvent  bool
+	// used names the reads that have answered, and the writes of which a line has been submitted.
+	used    map[string]bool
+	flagged bool
+	// soldOut is what the stock lookup would say now.
+	soldOut bool
+}
+
+type line struct {
+	// tag is in the line's item and in each of its calls. id is the engine's.
+	tag, id       string
+	skill, kind   string
+	amount, group int
+	attempts      map[string]*attempt
+	submitted     bool
+}
+
+// attempt is a call that the tool server has got. The lines of a group share it.
+type attempt struct {
+	state           state
+	key, args, kept string
+}
+
+type state string
+
+const (
+	sent    state = "sent"
+	failed  state = "failed"
+	unknown state = "unknown"
+)
+
+func (l *line) state(call string) state {
+	if a := l.attempts[call]; a != nil {
+		return a.state
+	}
+	return ""
+}
+
+func (l *line) has(wanted state) bool {
+	for _, a := range l.attempts {
+		if a.state == wanted {
+			return true
+		}
+	}
+	return false
+}
+
+// begun reports whether any of the line may have gone out.
+func (l *line) begun() bool { return l.submitted || l.has(sent) || l.has(unknown) }
+
+func (r *room) callsOf(l *line) []call {
+	return filter(r.skill(l.skill).calls, func(c call) bool { return c.only == "" || c.only == l.kind })
+}
+
+// unsent lists a line's calls that are still to go.
+func (r *room) unsent(l *line) []call {
+	return filter(r.callsOf(l), func(c call) bool { return !l.submitted && l.state(c.name) != sent })
+}
+
+func (r *room) pending() []*line { return filter(r.lines, func(l *line) bool { return !l.submitted }) }
+
+func (r *room) hasSubmitted() bool {
+	return slices.ContainsFunc(r.lines, func(l *line) bool { return l.submitted && r.inJourney(l) })
+}
+
+// onlyImmediate reports whether a submit would only finish what immediate writes began.
+func (r *room) onlyImmediate() bool {
+	return len(r.pending()) > 0 && !slices.ContainsFunc(r.pending(), func(l *line) bool { return !r.skill(l.skill).immediate })
+}
+
+func (r *room) has(profile string) bool { return profile == "" || slices.Contains(r.groups, profile) }
+
+func (r *room) eligible(p *playbook) bool { return r.has(p.profile) && (!p.whenFlagged || r.flagged) }
+
+// rivals are the lines that share a part with a kind.
+func (r *room) rivals(kind string) (lines []*line, places int) {
+	for _, p := range r.parts {
+		if slices.Contains(p.kinds, kind) {
+			return filter(r.lines, func(l *line) bool { return slices.Contains(p.kinds, l.kind) }), p.max
+		}
+	}
+	return nil, 0
+}
+
+// with is the room as it would be with one more line.
+func (r *room) with(l *line) *room {
+	next := *r
+	rivals, places := r.rivals(l.kind)
+	next.lines = append(filter(r.lines, func(old *line) bool { return places != 1 || old.begun() || !slices.Contains(rivals, old) }), l)
+	return &next
+}
+
+// noteSubmitted marks the lines whose calls have all been sent. One with no calls goes with the last
+// of the others, if it is among those being submitted.
+func (r *room) noteSubmitted(submitting []*line) {
+	rest := slices.ContainsFunc(submitting, func(l *line) bool { return len(r.unsent(l)) > 0 })
+	for _, l := range r.pending() {
+		if len(r.unsent(l)) == 0 && (len(r.callsOf(l)) > 0 || !rest && slices.Contains(submitting, l)) {
+			l.submitted, r.used[l.skill] = true, true
+		}
+	}
+	if r.open == nil {
+		r.lines = r.pending()
+	}
+	r.stranded = filter(r.stranded, func(l *line) bool { return len(r.unsent(l)) > 0 && l.begun() })
+}
+
+// drop takes pending lines away. Those that have begun to go out are left to an admin.
+func (r *room) drop(which func(*line) bool) {
+	r.stranded = append(r.stranded, filter(r.pending(), func(l *line) bool { return which(l) && l.begun() })...)
+	r.lines = filter(r.pending(), func(l *line) bool { return !which(l) })
+}
+
+func (r *room) inJourney(l *line) bool { return r.open.taskOf(l.skill) != nil }
+
+func (r *room) leave() {
+	r.drop(r.inJourney)
+	r.open = nil
+}
+
+func (r *room) forget() {
+	r.drop(func(*line) bool { return true })
+	r.open, r.used, r.flagged = nil, map[string]bool{}, false
+}

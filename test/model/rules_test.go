@@ -1,0 +1,278 @@
+package model
+
+import (
+	"maps"
+	"slices"
+)
+
+// reasons maps a refusal's code to whether the engine must refuse, or only may: where the rules
+// leave room for two readings, the model takes neither.
+type reasons map[string]bool
+
+func (rs reasons) must(applies bool, codes ...string) { rs.add(applies, true, codes...) }
+func (rs reasons) may(applies bool, codes ...string)  { rs.add(applies, false, codes...) }
+
+func (rs reasons) add(applies, binding bool, codes ...string) {
+	for _, code := range codes {
+		if applies {
+			rs[code] = rs[code] || binding
+		}
+	}
+}
+
+func (rs reasons) binding() []string {
+	return filter(slices.Sorted(maps.Keys(rs)), func(code string) bool { return rs[code] })
+}
+
+// lineRules hold when a line is added, and again when it is submitted. The room has the line in it.
+var lineRules = []func(*room, *line, reasons){
+	(*room).accessRules, (*room).guardRules, (*room).activationRules, (*room).taskRules,
+}
+
+func (r *room) accessRules(l *line, rs reasons) {
+	s := r.skill(l.skill)
+	rs.must(s.suspended || !r.has(s.profile), "NotAllowed")
+	for _, on := range s.dependsOn {
+		rs.must(!r.used[on] && !slices.ContainsFunc(r.lines, func(o *line) bool { return o.skill == on }), "DependencyMissing")
+	}
+}
+
+func (r *room) guardRules(l *line, rs reasons) {
+	s, t := r.skill(l.skill), r.open.taskOf(l.skill)
+	rs.must(s.capped && l.amount == tooMuch || s.stocked && r.soldOut || t != nil && t.guarded && l.amount == unwelcome, "GuardFailed")
+}
+
+func (r *room) activationRules(l *line, rs reasons) {
+	listing := filter(r.playbooks, func(p *playbook) bool { return slices.Contains(p.exclusive, l.skill) })
+	rs.must(len(listing) > 0 && !slices.Contains(listing, r.open), "ExclusiveSkill", "NotAllowed")
+	rs.must(!r.inJourney(l) && slices.ContainsFunc(r.playbooks, func(p *playbook) bool { return r.triggers(l.skill, p) }), "PlaybookOpen")
+}
+
+func (r *room) triggers(skill string, p *playbook) bool {
+	return r.eligible(p) && (r.skill(skill).autoTrigger == p.name || p.whenFlagged && p.taskOf(skill) != nil)
+}
+
+func (r *room) taskRules(l *line, rs reasons) {
+	t := r.open.taskOf(l.skill)
+	if t == nil {
+		return
+	}
+	m, fixed := t.methodOf(l), r.fixedMethod(t)
+	rs.add(!r.holds(t.when) || r.ruleFindsNothing(t), fixed == nil, "TaskSkipped")
+	for _, name := range t.after {
+		rs.must(!r.done(r.open.task(name)), "TaskWaiting")
+	}
+	for _, reader := range t.methods {
+		rs.add(reader.reads != "" && !r.done(r.open.task(reader.reads)), reader == m, "TaskWaiting")
+	}
+	if rs.must(m == nil, "KindNotTaken"); m == nil {
+		return
+	}
+	rs.add(t.byRule && r.ruled(t) != m, fixed != m, "MethodRuledOut")
+	rs.add(!t.byRule && !r.holds(m.when), fixed != m, "MethodUnavailable")
+	rs.add(len(r.chosen(t)) > 1, fixed != m, "MethodTaken", "TwoMethods")
+}
+
+func (r *room) holds(c condition) bool {
+	return c == nil || slices.ContainsFunc(c, func(test kindTest) bool {
+		return test.present == slices.ContainsFunc(r.lines, func(l *line) bool { return l.kind == test.kind })
+	})
+}
+
+func (r *room) linesOf(t *task) []*line {
+	return filter(r.lines, func(l *line) bool { return t.methodOf(l) != nil })
+}
+
+func (r *room) chosen(t *task) []*method {
+	return filter(t.methods, func(m *method) bool {
+		return slices.ContainsFunc(r.lines, func(l *line) bool { return t.methodOf(l) == m })
+	})
+}
+
+// fixedMethod is the one that has begun to go out, if any has.
+func (r *room) fixedMethod(t *task) *method {
+	if l := find(r.linesOf(t), (*line).begun); l != nil {
+		return t.methodOf(l)
+	}
+	return nil
+}
+
+func (r *room) ruled(t *task) *method {
+	return find(t.methods, func(m *method) bool { return r.holds(m.when) })
+}
+
+func (r *room) ruleFindsNothing(t *task) bool { return t.byRule && r.skill(r.ruled(t).skill).suspended }
+
+func (r *room) skipped(t *task) bool {
+	return r.fixedMethod(t) == nil && (!r.holds(t.when) || r.ruleFindsNothing(t))
+}
+
+// done is true of a skipped task too: nothing waits for it.
+func (r *room) done(t *task) bool {
+	chosen := r.chosen(t)
+	switch {
+	case r.skipped(t):
+		return true
+	case t.joins != nil:
+		return !slices.ContainsFunc(t.joins, func(name string) bool { return !r.done(r.open.task(name)) })
+	case r.fixedMethod(t) != nil:
+		return true
+	case len(chosen) != 1 || r.skill(chosen[0].skill).suspended:
+		return false
+	case t.byRule:
+		return chosen[0] == r.ruled(t)
+	default:
+		return r.holds(chosen[0].when)
+	}
+}
+
+func (r *room) requiredDone() bool {
+	return r.open == nil || !slices.ContainsFunc(r.open.steps(), func(t *task) bool { return !t.optional && !r.done(t) })
+}
+
+// complete reports whether the journey may end well. A line of no task may stay pending, but must
+// excuse no task, as it can still be removed.
+func (r *room) complete() bool {
+	gone := *r
+	gone.lines = filter(r.lines, func(l *line) bool { return l.begun() })
+	return !slices.ContainsFunc(r.pending(), r.inJourney) && r.requiredDone() && gone.requiredDone()
+}
+
+func (r *room) judge(l *line) reasons {
+	rs := reasons{}
+	for _, rule := range lineRules {
+		rule(r, l, rs)
+	}
+	return rs
+}
+
+// refusals are the reasons not to add a line.
+func (r *room) refusals(l *line) reasons {
+	next := r.with(l)
+	rs := next.judge(l)
+	for _, old := range slices.Concat(r.lines, r.stranded) {
+		rs.must(old.skill == l.skill && old.has(unknown), "OutcomeUnknown")
+	}
+	rivals, places := r.rivals(l.kind)
+	pending := filter(rivals, func(l *line) bool { return !l.submitted })
+	rs.must(places == 1 && slices.ContainsFunc(pending, (*line).begun), "PartlySent")
+	rivals, _ = next.rivals(l.kind)
+	rs.must(len(rivals) > places, "PartFull")
+	if r.skill(l.skill).immediate {
+		next.submitRules([]*line{l}, rs)
+	}
+	return rs
+}
+
+// blockers are the reasons not to submit.
+func (r *room) blockers() reasons {
+	rs := reasons{}
+	rs.must(len(r.pending()) == 0, "EmptySelection")
+	rs.must(!r.requiredDone() && !r.onlyImmediate(), "RequiredTaskMissing")
+	for _, l := range r.pending() {
+		for code, binding := range r.judge(l) {
+			rs.add(true, binding && !l.begun(), code)
+		}
+	}
+	r.submitRules(r.pending(), rs)
+	return rs
+}
+
+func (r *room) submitRules(going []*line, rs reasons) {
+	rs.must(r.open != nil && r.open.guarded && slices.ContainsFunc(r.lines, func(l *line) bool { return l.amount == unsendable }), "GuardFailed")
+	for _, l := range going {
+		sources := r.sources(l)
+		several := slices.ContainsFunc(sources, func(o *line) bool { return !r.shareFirstCall(o, sources[0]) })
+		rs.add(several, len(r.unsent(l)) > 0 && !l.begun(), "BindingAmbiguous")
+	}
+}
+
+// binding is the task that gives a line's param, or nil.
+func (r *room) binding(l *line) *task {
+	if t := r.open.taskOf(l.skill); t != nil && t.methodOf(l) != nil {
+		return r.open.task(t.methodOf(l).reads)
+	}
+	return nil
+}
+
+func (r *room) sources(l *line) []*line {
+	if t := r.binding(l); t != nil {
+		return r.linesOf(t)
+	}
+	return nil
+}
+
+func (r *room) shareFirstCall(a, b *line) bool {
+	if a == b || a.begun() || b.begun() {
+		return a.attempts[firstCall] == b.attempts[firstCall]
+	}
+	return a.skill == b.skill && a.group == b.group && r.skill(a.skill).calls[0].grouped
+}
+
+// awaited lists the lines that after, bindings and dependsOn put just before a line.
+func (r *room) awaited(l *line) []*line {
+	lines := filter(r.lines, func(o *line) bool { return slices.Contains(r.skill(l.skill).dependsOn, o.skill) })
+	if t := r.open.taskOf(l.skill); t != nil {
+		for _, name := range t.after {
+			lines = append(lines, r.linesBehind(r.open.task(name))...)
+		}
+	}
+	return append(lines, r.sources(l)...)
+}
+
+func (r *room) linesBehind(t *task) (lines []*line) {
+	if r.skipped(t) {
+		return nil
+	}
+	for _, name := range t.joins {
+		lines = append(lines, r.linesBehind(r.open.task(name))...)
+	}
+	return append(lines, r.linesOf(t)...)
+}
+
+// wanted lists the lines that a line's when asks for. With needed, only those without which it is false.
+func (r *room) wanted(l *line, needed bool) (lines []*line) {
+	t := r.open.taskOf(l.skill)
+	if t == nil || t.methodOf(l) == nil {
+		return nil
+	}
+	for _, c := range []condition{t.when, t.methodOf(l).when} {
+		for _, test := range c {
+			without := *r
+			without.lines = filter(r.lines, func(o *line) bool { return o.kind != test.kind })
+			if test.present && (!needed || !without.holds(c)) {
+				lines = append(lines, filter(r.lines, func(o *line) bool { return o.kind == test.kind })...)
+			}
+		}
+	}
+	return lines
+}
+
+// reach lists the lines to which edges lead from a line, however indirectly.
+func reach(from *line, edges func(*line) []*line) []*line {
+	found := edges(from)
+	for i := 0; i < len(found); i++ {
+		found = append(found, filter(edges(found[i]), func(l *line) bool { return !slices.Contains(found, l) })...)
+	}
+	return found
+}
+
+// mayAwait lists every line that some reading of the rules puts before a line.
+func (r *room) mayAwait(l *line) []*line {
+	return reach(l, func(l *line) []*line {
+		lines := append(r.awaited(l), r.wanted(l, false)...)
+		if t := r.open.taskOf(l.skill); t != nil {
+			for _, m := range t.methods {
+				if m.reads != "" {
+					lines = append(lines, r.linesOf(r.open.task(m.reads))...)
+				}
+			}
+		}
+		return lines
+	})
+}
+
+// outstanding reports whether a line has an unsent call that others would wait for.
+func (r *room) outstanding(l *line) bool {
+	return slices.ContainsFunc(r.unsent(l), func(c call) bool { return !c.notify })
+}

@@ -1,0 +1,138 @@
+package model
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"pgregory.net/rapid"
+
+	"convoy.dev/convoy/compiler/inputschema"
+	"convoy.dev/convoy/manifest"
+	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/store"
+	"convoy.dev/convoy/runtime/upstream"
+)
+
+const (
+	readTool  = "read"
+	stockTool = "stock"
+	unbound   = "unbound"
+	agent     = "agent"
+)
+
+// world is the real engine, with a clock and a tool server of the test's own.
+type world struct {
+	t *rapid.T
+	// replicas take turns, so that nothing may live outside the store.
+	replicas [2]*station.Station
+	store    *store.Store
+	now      time.Time
+	turns    int
+	reached  tally
+
+	// trouble decides each write's fate. With none, all goes well.
+	trouble          dice
+	noStock, flagged bool
+	answers          int
+
+	// happened lists the log's entries and the tool server's writes, in order, until the model has seen them.
+	happened   []any
+	logRead    int64
+	transcript []string
+}
+
+func newWorld(t *rapid.T, rooms *store.Store, reached tally) *world {
+	w := &world{t: t, store: rooms, now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), reached: reached}
+	for i := range w.replicas {
+		w.replicas[i] = station.New(station.Options{Store: rooms, Upstreams: w, Now: func() time.Time { return w.now }})
+	}
+	return w
+}
+
+func (w *world) engine() *station.Station {
+	w.turns++
+	w.now = w.now.Add(time.Second)
+	return w.replicas[w.turns/3%len(w.replicas)]
+}
+
+// serve puts a design in force, if it compiles.
+func (w *world) serve(d *design) bool {
+	compiled, err := manifest.Parse("made-up.yaml", []byte(d.GoString())).Station()
+	if err != nil {
+		return false
+	}
+	for _, replica := range w.replicas {
+		replica.Apply(compiled.Plan, strconv.Itoa(w.turns))
+	}
+	return true
+}
+
+func (w *world) Call(ctx context.Context, request upstream.Request) upstream.Result {
+	skill, call, isWrite := strings.Cut(request.Tool, ".")
+	if !isWrite {
+		return answered(object{"left": !w.noStock, "flagged": w.flagged})
+	}
+	w.readLog(ctx)
+	w.answers++
+	d := &delivery{skill: skill, call: call, attempt: attempt{state: sent, key: request.Key, args: string(request.Args), kept: fmt.Sprint("id", w.answers)}}
+	if err := json.Unmarshal(request.Args, d); err != nil {
+		w.t.Errorf("%s got %s: %v", request.Tool, request.Args, err)
+	}
+	w.happened = append(w.happened, d)
+	outcome := upstream.Answered
+	if w.trouble != nil && w.trouble.chance(35) {
+		outcome = pick(w.trouble, []upstream.Outcome{upstream.Refused, upstream.Unreached, upstream.Unknown})
+	}
+	switch outcome {
+	case upstream.Answered:
+		d.sellsOut = w.trouble != nil && w.trouble.chance(15)
+		w.noStock = w.noStock || d.sellsOut
+		return answered(object{"id": d.kept})
+	case upstream.Unknown:
+		d.state = unknown
+	default:
+		d.state = failed
+	}
+	return upstream.Result{Outcome: outcome, Reason: "trouble"}
+}
+
+func answered(data object) upstream.Result {
+	raw, _ := json.Marshal(object{"content": []any{}, "structuredContent": data})
+	return upstream.Result{Outcome: upstream.Answered, Raw: raw}
+}
+
+func (*world) Schema(context.Context, string, string) (*inputschema.Schema, error) {
+	return inputschema.Any, nil
+}
+
+func (w *world) readLog(ctx context.Context) {
+	for entry, err := range w.store.Log(ctx, store.LogQuery{After: w.logRead}) {
+		if err != nil {
+			w.t.Errorf("reading the log: %v", err)
+			return
+		}
+		w.logRead, _ = strconv.ParseInt(entry.ID, 10, 64)
+		w.happened = append(w.happened, entry)
+	}
+}
+
+func (w *world) note(format string, args ...any) {
+	w.transcript = append(w.transcript, fmt.Sprintf(format, args...))
+}
+
+// hold ends the test, with the conversation so far, if an invariant is broken.
+func (w *world) hold(invariant string, holds bool, format string, args ...any) {
+	if !holds {
+		w.t.Helper()
+		w.t.Fatalf("%s is broken: %s\n%s", invariant, fmt.Sprintf(format, args...), strings.Join(w.transcript, "\n"))
+	}
+}
+
+func (w *world) must(err error) {
+	w.t.Helper()
+	w.hold("NoError", err == nil, "%v", err)
+}
