@@ -70,6 +70,9 @@ func Compile(in Input) (*plan.Plan, Report) {
 	if len(report.Refusals) > 0 || in.Station == nil {
 		return nil, report
 	}
+	if len(s.auditing) > 0 {
+		return withoutAuditing(in, s), report
+	}
 	return s.finish(), report
 }
 
@@ -99,6 +102,11 @@ func (s *station) judge() {
 		apply(playbook, playbookRules)
 	}
 	alikeGoals(s)
+	if s.exists && len(s.findings.report().Refusals) == 0 {
+		for _, playbook := range s.playbooks {
+			neverCompletes(playbook)
+		}
+	}
 }
 
 func apply[T any](subject T, rules []func(T)) {
@@ -109,12 +117,12 @@ func apply[T any](subject T, rules []func(T)) {
 
 var stationRules = []func(*station){
 	serviceName, duplicateStationNames, upstreamURLs, transportHeaders, zeroDurations, anonymousToken,
-	callerNamespaces, emptyVolume, thresholds, embeddingsURL, issuerURL,
+	callerNamespaces, emptyVolume, twoStores, unsharedStore, thresholds, embeddingsURL, issuerURL, publicURL,
 }
 
 var skillRules = []func(*skill){
 	duplicateSkillNames, toolNameTooLong, readShape, offersShape, rememberWithoutInvoke, keepOnNotify,
-	paramUnbound, triggerWithoutTask, immediateDependsOnStaged,
+	paramUnbound, triggerWithoutTask, immediateDependsOnStaged, approvalShape, limitsShape,
 }
 
 var playbookRules = []func(*playbook){
@@ -138,6 +146,9 @@ func (s *station) finish() *plan.Plan {
 
 	slices.SortFunc(s.playbooks, func(a, b *playbook) int { return cmp.Compare(a.Name, b.Name) })
 	for _, p := range s.playbooks {
+		if p.leftOut {
+			continue
+		}
 		result.Playbooks = append(result.Playbooks, p.Playbook)
 		result.PlaybookByName[p.Name] = p.Playbook
 		for _, event := range p.spec.Activation.Events {

@@ -81,9 +81,11 @@ func (c context) guards(at place, list string, specs []v1alpha1.Guard) []plan.Gu
 	var guards []plan.Guard
 	for i, spec := range specs {
 		at := at.entry(list, i)
-		guards = append(guards, plan.Guard{
-			Check: c.condition(at.field("check"), spec.Check), Message: spec.Message, Rule: at.kind + "/" + at.name + " " + at.path,
-		})
+		// One that is left out is compiled too, so that rooms keep the answers that it reads.
+		guard := plan.Guard{Check: c.condition(at.field("check"), spec.Check), Message: spec.Message, Rule: at.kind + "/" + at.name + " " + at.path}
+		if !c.station.audits(at, spec.Enforcement) {
+			guards = append(guards, guard)
+		}
 	}
 	return guards
 }

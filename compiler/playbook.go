@@ -13,6 +13,8 @@ import (
 // playbook is a plan.Playbook being made.
 type playbook struct {
 	*plan.Playbook
+	// leftOut is true of an auditing playbook, where only the rules that bind are compiled.
+	leftOut bool
 	station *station
 	spec    *v1alpha1.PlaybookSpec
 	at      place
@@ -94,6 +96,7 @@ func (s *station) declarePlaybook(at place, spec *v1alpha1.PlaybookSpec) {
 		},
 		station: s, spec: spec, at: at, taskByName: map[string]*task{}, mentions: map[string]bool{},
 	}
+	p.Audit, p.leftOut = spec.Enforcement == v1alpha1.EnforcementAudit, s.audits(at, spec.Enforcement)
 	s.playbooks, s.playbookByName[p.Name] = append(s.playbooks, p), p
 }
 
@@ -191,7 +194,7 @@ func (p *playbook) addMethod(t *task, at place, spec v1alpha1.Method) {
 		if spec.Kind != "" {
 			m.Kinds = []string{spec.Kind}
 		}
-		if p.OpensByWhen() && k.IsWrite() {
+		if p.OpensByWhen() && k.IsWrite() && !p.leftOut {
 			k.opensByWhen = appendNew(k.opensByWhen, p)
 		}
 	}

@@ -157,6 +157,7 @@ func (s *station) resolveSkill(k *skill) {
 		}
 	}
 	k.resolveKinds()
+	k.resolveOversight()
 	for i := range k.spec.Submit {
 		k.Submit = append(k.Submit, k.resolveSubmitCall(i))
 	}
@@ -184,6 +185,10 @@ func (k *skill) resolveTrigger() {
 	if k.trigger = s.playbookByName[name]; k.trigger == nil {
 		k.at.field("autoTrigger").refuse(UnknownPlaybook, UntilLater, "the station has no playbook %q, so the skill would open nothing: %s",
 			name, advise(guess(s.findings, name, s.playbookByName), "add a Playbook of that name"))
+		return
+	}
+	if k.trigger.leftOut {
+		k.trigger = nil
 		return
 	}
 	k.AutoTrigger, k.trigger.triggered = k.trigger.Playbook, true

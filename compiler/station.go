@@ -12,6 +12,8 @@ type station struct {
 	at       place
 	exists   bool
 	findings *findings
+	// trials counts the selections that neverCompletes has tried.
+	trials int
 
 	// skills and playbooks are in the input's order.
 	skills         []*skill
@@ -23,6 +25,10 @@ type station struct {
 	profiles       map[string]bool
 	upstreams      map[string]bool
 	dependencies   *graph
+
+	// auditing holds the objects that have an auditing rule. inForceOnly leaves those rules out of the plan.
+	auditing    map[string]bool
+	inForceOnly bool
 
 	// unsureKinds and unsureTasks are true if a refused object hides some of the station's.
 	unsureKinds, unsureTasks bool
@@ -49,6 +55,7 @@ func newStation(in Input) *station {
 		playbookByName: map[string]*playbook{},
 		profiles:       map[string]bool{},
 		upstreams:      map[string]bool{},
+		auditing:       map[string]bool{},
 		strayParams:    map[string]bool{},
 	}
 	if s.exists {

@@ -31,18 +31,36 @@ func duplicateStationNames(s *station) {
 
 func upstreamURLs(s *station) {
 	for i, upstream := range s.spec.Upstreams {
-		at := s.at.entry("upstreams", i).field("mcp")
-		if upstream.MCP == nil {
-			at.refuse(Invalid, Alone, "%q does not say where it listens, so no call could reach it: write mcp.url", upstream.Name)
-			continue
+		switch at := s.at.entry("upstreams", i); {
+		case upstream.MCP != nil && upstream.OpenAPI != nil:
+			at.field("openAPI").refuse(Invalid, Alone, "%q has both mcp and openAPI, and a call can go only one way: remove one", upstream.Name)
+		case upstream.MCP != nil:
+			checkURL(at.field("mcp.url"), upstream.MCP.URL, "http://kitchen:8080/mcp")
+		case upstream.OpenAPI != nil:
+			checkURL(at.field("openAPI.url"), upstream.OpenAPI.URL, "http://orders:8080/v1")
+			checkURL(at.field("openAPI.document"), upstream.OpenAPI.Document, "http://orders:8080/openapi.json")
+		case !at.unsureOf("openAPI"):
+			at.field("mcp").refuse(Invalid, Alone, "%q does not say where it listens, so no call could reach it: write mcp or openAPI", upstream.Name)
 		}
-		checkURL(at.field("url"), upstream.MCP.URL, "http://kitchen:8080/mcp")
 	}
 }
 
 func embeddingsURL(s *station) {
 	if server := s.spec.Ranker.Embeddings; server != nil {
 		checkURL(s.at.field("ranker.embeddings.url"), server.URL, "http://embedder:8080/v1/embeddings")
+	}
+}
+
+// publicURL keeps out what would break the URLs made from it, or the header that quotes them.
+func publicURL(s *station) {
+	at, written := s.at.field("publicURL"), s.spec.PublicURL
+	switch {
+	case written == "":
+	case strings.ContainsFunc(written, func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune(`?#"\`, r) }):
+		at.refuse(Invalid, Alone, "the gateway adds paths to this URL, so it can have no query, fragment or unescaped character: "+
+			"write one such as https://agents.example.com/canteen")
+	default:
+		checkURL(at, written, "https://agents.example.com/canteen")
 	}
 }
 

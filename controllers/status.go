@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -133,7 +134,7 @@ func (s statuses) ofSkill(skill *v1alpha1.Skill) v1alpha1.SkillStatus {
 	}
 	s.observe(&next.Observed, v1alpha1.KindSkill, skill, serving)
 	if served != nil {
-		next.Tool = served.Tool
+		next.Tool, next.Auditing = served.Tool, s.auditing(v1alpha1.KindSkill, skill.Name, skill.Status.Auditing)
 	}
 	if s.report != nil && s.holds(skill) {
 		set(&next.Observed, v1alpha1.ConditionToolsResolved, toolsResolved(served, s.report))
@@ -169,10 +170,29 @@ func toolsResolved(skill *plan.Skill, report *status.Report) finding {
 func (s statuses) ofPlaybook(playbook *v1alpha1.Playbook) v1alpha1.PlaybookStatus {
 	next := v1alpha1.PlaybookStatus{Observed: *playbook.Status.Observed.DeepCopy(), Tasks: count(playbook.Spec.Tasks)}
 	s.observe(&next.Observed, v1alpha1.KindPlaybook, playbook, yes(v1alpha1.ReasonServing, "the gateway serves this generation"))
-	if s.plan != nil && s.plan.PlaybookByName[playbook.Name] != nil {
-		next.OpensBy = opensBy(s.plan, s.plan.PlaybookByName[playbook.Name])
+	if s.plan == nil {
+		return next
+	}
+	if whole := cmp.Or(s.plan.Trial, s.plan); whole.PlaybookByName[playbook.Name] != nil {
+		if s.plan.PlaybookByName[playbook.Name] != nil {
+			whole = s.plan
+		}
+		next.OpensBy = opensBy(whole, whole.PlaybookByName[playbook.Name])
+		next.Auditing = s.auditing(v1alpha1.KindPlaybook, playbook.Name, playbook.Status.Auditing)
 	}
 	return next
+}
+
+// auditing keeps the last count while the gateway gives none.
+func (s statuses) auditing(kind, name string, last v1alpha1.Auditing) v1alpha1.Auditing {
+	object := kind + "/" + name
+	if s.plan.Trial == nil || !s.plan.Trial.Auditing[object] {
+		return v1alpha1.Auditing{Enforcement: v1alpha1.EnforcementEnforce}
+	}
+	if s.report != nil && s.report.WouldRefuse != nil {
+		last.WouldRefuse = new(s.report.WouldRefuse[object])
+	}
+	return v1alpha1.Auditing{Enforcement: v1alpha1.EnforcementAudit, WouldRefuse: last.WouldRefuse}
 }
 
 func opensBy(station *plan.Plan, playbook *plan.Playbook) string {
@@ -189,7 +209,7 @@ func opensBy(station *plan.Plan, playbook *plan.Playbook) string {
 	if playbook.OpensByWhen() {
 		ways = append(ways, "when")
 	}
-	if playbook.OpensByModel() {
+	if playbook.OpensByModel() && !playbook.Audit {
 		ways = append(ways, "model")
 	}
 	return strings.Join(ways, ",")

@@ -16,15 +16,19 @@ type SecretUse struct {
 func (s *StationSpec) SecretUses() []SecretUse {
 	var uses []SecretUse
 	for i, upstream := range s.Upstreams {
-		var url string
+		var destination string
 		if upstream.MCP != nil {
-			url = upstream.MCP.URL
+			destination = fmt.Sprintf(" to %q", upstream.MCP.URL)
+		}
+		if rest := upstream.OpenAPI; rest != nil {
+			// The document chooses the paths and methods that get the value.
+			destination += fmt.Sprintf(" to %q, as described at %q", rest.URL, rest.Document)
 		}
 		for j, header := range upstream.Headers {
 			uses = append(uses, SecretUse{
 				Path:    fmt.Sprintf("spec.upstreams[%d].headers[%d].secretKeyRef", i, j),
 				Ref:     header.SecretKeyRef,
-				Purpose: fmt.Sprintf("header %q to %q", header.Name, url),
+				Purpose: fmt.Sprintf("header %q%s", header.Name, destination),
 			})
 		}
 	}

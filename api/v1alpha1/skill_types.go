@@ -15,6 +15,8 @@ import (
 // +kubebuilder:printcolumn:name="Station",type=string,JSONPath=`.spec.station`
 // +kubebuilder:printcolumn:name="Tool",type=string,JSONPath=`.status.tool`
 // +kubebuilder:printcolumn:name="Effect",type=string,JSONPath=`.status.effect`
+// +kubebuilder:printcolumn:name="Enforcement",type=string,JSONPath=`.status.enforcement`
+// +kubebuilder:printcolumn:name="Would refuse",type=integer,JSONPath=`.status.wouldRefuse`
 // +kubebuilder:printcolumn:name="Ready",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].status`
 // +kubebuilder:printcolumn:name="Age",type=date,JSONPath=`.metadata.creationTimestamp`
 // +kubebuilder:printcolumn:name="Reason",type=string,JSONPath=`.status.conditions[?(@.type=="Ready")].reason`,priority=1

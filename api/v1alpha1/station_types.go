@@ -40,6 +40,12 @@ type StationList struct {
 
 // StationSpec is what the owner of a Station asks for.
 type StationSpec struct {
+	// publicURL is where hosts reach the gateway, such as https://agents.example.com/canteen. With
+	// auth.oidc, the gateway names it to hosts that sign in. Absent, it is http:// and the request's Host.
+	// +kubebuilder:validation:MaxLength=2048
+	// +optional
+	PublicURL string `json:"publicURL,omitempty"`
+
 	// language is the language of every sentence that the gateway says to agents.
 	// +kubebuilder:validation:Enum=en;fr
 	// +kubebuilder:default=en
@@ -111,14 +117,20 @@ type StationSpec struct {
 	Runtime Runtime `json:"runtime,omitzero"`
 }
 
-// Upstream is a tool server.
+// Upstream is a tool server. It has exactly one of mcp and openAPI.
 type Upstream struct {
 	// name is what a Skill's calls give as their upstream. Two alike are refused with DuplicateName.
 	// +kubebuilder:validation:Pattern=`^[a-zA-Z0-9][-_a-zA-Z0-9]{0,62}$`
 	Name string `json:"name"`
 
 	// mcp reaches a server that speaks MCP over Streamable HTTP.
-	MCP *MCPServer `json:"mcp"`
+	// +optional
+	MCP *MCPServer `json:"mcp,omitempty"`
+
+	// openAPI reaches a REST server that an OpenAPI 3 document describes. A tool is an operationId,
+	// and its arguments are path.*, query.*, header.* and body.*.
+	// +optional
+	OpenAPI *OpenAPIServer `json:"openAPI,omitempty"`
 
 	// headers are sent with every request. The caller's own token never is.
 	// +kubebuilder:validation:MaxItems=16
@@ -139,6 +151,19 @@ type MCPServer struct {
 	// url is the server's endpoint, such as http://kitchen:8080/mcp.
 	// +kubebuilder:validation:MaxLength=2048
 	URL string `json:"url"`
+}
+
+// OpenAPIServer is where a REST server listens, and where it is described.
+type OpenAPIServer struct {
+	// url is the base that each operation's path follows, such as http://orders:8080/v1. The
+	// document's own servers are not used.
+	// +kubebuilder:validation:MaxLength=2048
+	URL string `json:"url"`
+
+	// document is the URL of the OpenAPI 3 document, in JSON or YAML. It gets the upstream's headers
+	// only if it has the scheme, host and port of url. No $ref out of it is followed.
+	// +kubebuilder:validation:MaxLength=2048
+	Document string `json:"document"`
 }
 
 // Header is an HTTP header whose value is kept in a Secret.
@@ -185,8 +210,19 @@ type Rooms struct {
 	IdleTimeout metav1.Duration `json:"idleTimeout,omitzero"`
 }
 
+// ConfirmationPerson makes every write wait for the person's own word.
+const ConfirmationPerson = "person"
+
 // Selection shapes a room's staged writes.
 type Selection struct {
+	// confirmation says whose word sends a write. With agent, submit_selection is enough. With person,
+	// the host must also ask its user, by MCP elicitation or the widget, for immediate writes too; a
+	// host that cannot is refused with ConfirmationNeeded.
+	// +kubebuilder:validation:Enum=agent;person
+	// +kubebuilder:default=agent
+	// +optional
+	Confirmation string `json:"confirmation,omitempty"`
+
 	// parts bound how many lines of some kinds a selection may hold.
 	// +kubebuilder:validation:MaxItems=100
 	// +listType=atomic

@@ -87,9 +87,21 @@ type DoorStatus struct {
 	Awaiting int64 `json:"awaiting"`
 }
 
+// Auditing says whether an object's rules bind, in the bundle in service.
+type Auditing struct {
+	// enforcement is audit if the object, or one of its guards, is only being tried, and else enforce.
+	// +optional
+	Enforcement string `json:"enforcement,omitempty"`
+
+	// wouldRefuse is how many calls its auditing rules would have refused, since it has had any.
+	// +optional
+	WouldRefuse *int64 `json:"wouldRefuse,omitempty"`
+}
+
 // SkillStatus is what the controller has seen of a Skill.
 type SkillStatus struct {
 	Observed `json:",inline"`
+	Auditing `json:",inline"`
 
 	// tool is the skill's name in the agent's list, in the bundle in service.
 	// +optional
@@ -103,6 +115,7 @@ type SkillStatus struct {
 // PlaybookStatus is what the controller has seen of a Playbook.
 type PlaybookStatus struct {
 	Observed `json:",inline"`
+	Auditing `json:",inline"`
 
 	// tasks is how many tasks the playbook has.
 	// +optional

@@ -1,26 +1,19 @@
 package main
 
 import (
-	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
-	"net/http"
-	"net/url"
 	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 	"k8s.io/client-go/tools/clientcmd"
-
-	"convoy.dev/convoy/expression"
 )
 
 // adminPort is a station's admin port, reached by its URL or through the user's kubeconfig.
 type adminPort struct {
-	url, token          string
+	port
 	station, kubeconfig string
 	overrides           clientcmd.ConfigOverrides
 }
@@ -52,48 +45,4 @@ func (p *adminPort) connected(work func(cmd *cobra.Command, args []string) error
 		}
 		return work(cmd, args)
 	}
-}
-
-// send makes a request, and turns an answer that is no success into an error. The caller closes the body.
-func (p *adminPort) send(ctx context.Context, method, path string, query url.Values, body io.Reader) (io.ReadCloser, error) {
-	request, err := http.NewRequestWithContext(ctx, method, strings.TrimSuffix(p.url, "/")+path, body)
-	if err != nil {
-		return nil, usageError{fmt.Errorf("--url: %w", err)}
-	}
-	request.URL.RawQuery = query.Encode()
-	request.Header.Set("Authorization", "Bearer "+p.token)
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	if response.StatusCode < http.StatusMultipleChoices {
-		return response.Body, nil
-	}
-	defer response.Body.Close()
-	reason, _ := io.ReadAll(io.LimitReader(response.Body, 16<<10)) // The status says enough without it.
-	return nil, fmt.Errorf("the admin port answered %s: %s", response.Status, bytes.TrimSpace(reason))
-}
-
-// get decodes an answer into target.
-func (p *adminPort) get(ctx context.Context, path string, query url.Values, target any) error {
-	return p.exchange(ctx, http.MethodGet, path, query, nil, target)
-}
-
-// post sends a value as JSON.
-func (p *adminPort) post(ctx context.Context, path string, value any) error {
-	return p.exchange(ctx, http.MethodPost, path, nil, bytes.NewReader(expression.Encode(value)), nil)
-}
-
-func (p *adminPort) exchange(ctx context.Context, method, path string, query url.Values, body io.Reader, target any) error {
-	answer, err := p.send(ctx, method, path, query, body)
-	if err != nil {
-		return err
-	}
-	defer answer.Close()
-	if target == nil {
-		return nil
-	}
-	decoder := json.NewDecoder(answer)
-	decoder.UseNumber()
-	return decoder.Decode(target)
 }

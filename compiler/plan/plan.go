@@ -18,11 +18,12 @@ const (
 	AddToSelection      = "add_to_selection"
 	RemoveFromSelection = "remove_from_selection"
 	SubmitSelection     = "submit_selection"
+	ConfirmSelection    = "confirm_selection"
 )
 
 // OwnTools lists the tools of Convoy's own.
 var OwnTools = []string{
-	SeekGuidance, StartPlaybook, AbandonPlaybook, GetSelection, AddToSelection, RemoveFromSelection, SubmitSelection,
+	SeekGuidance, StartPlaybook, AbandonPlaybook, GetSelection, AddToSelection, RemoveFromSelection, SubmitSelection, ConfirmSelection,
 }
 
 // Plan is one compiled station.
@@ -43,6 +44,12 @@ type Plan struct {
 	PlaybooksByEvent map[string][]*Playbook
 	// PartByKind has the part of the selection that holds each kind, if one does.
 	PartByKind map[string]*v1alpha1.Part
+
+	// Trial is the station as it would be if its auditing rules were enforced, or nil if it has none.
+	// They are in no other part of the plan.
+	Trial *Plan
+	// Auditing holds, in a Trial, each object that has such a rule, as Kind/name.
+	Auditing map[string]bool
 }
 
 // Profile is a named group of callers.

@@ -19,7 +19,9 @@ type Playbook struct {
 	When *expression.Expression
 	// ShadowsTrigger is true if the playbook earned the TriggerShadowed warning.
 	ShadowsTrigger bool
-	Abandon        Audience
+	// Audit is true only in a Trial.
+	Audit   bool
+	Abandon Audience
 	// Tasks are in their written order.
 	Tasks        []*Task
 	SubmitGuards []Guard

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"time"
 
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/compiler/inputschema"
@@ -20,8 +21,11 @@ type Skill struct {
 	DependsOn []*Skill
 	Lookups   []*Lookup
 	Guards    []Guard
-	Invoke    *Call
-	Remember  []Fact
+	// Approval is nil if no line needs one.
+	Approval *Approval
+	Limits   []Limit
+	Invoke   *Call
+	Remember []Fact
 	// Defaults holds the params that have a default, as data.
 	Defaults  map[string]any
 	Kinds     []*Kind
@@ -102,6 +106,23 @@ type Lookup struct {
 	Name string
 	// ForEach is nil for a single call.
 	ForEach *expression.Template
+}
+
+// Approval says which lines wait for a second caller.
+type Approval struct {
+	// When is nil if they all do.
+	When         *expression.Expression
+	Profiles     Audience
+	ExpiresAfter time.Duration
+}
+
+// Limit bounds the lines that go out in a sliding window.
+type Limit struct {
+	Max int
+	Per time.Duration
+	// Key is nil for one count. KeyText is as it was written, so a count outlasts an edit of Max or Per.
+	Key     *expression.Template
+	KeyText string
 }
 
 // Fact is something that a room remembers.

@@ -1,4 +1,4 @@
-// Package tools holds the MCP tool servers behind the samples in config/samples. Their data is
+// Package tools holds the tool servers behind the samples in config/samples. Their data is
 // made up and kept in memory. They know nothing of Convoy, and check only that what a call names
 // exists: every rule is the station's.
 package tools
@@ -23,7 +23,7 @@ type Write struct {
 	Arguments json.RawMessage
 }
 
-// Serve serves a fresh copy of each tool server, at /canteen, /support and /retail, until ctx ends.
+// Serve serves a fresh copy of each tool server, each under the name of its sample, until ctx ends.
 // It tells onWrite of each write before it answers that call.
 func Serve(ctx context.Context, listener net.Listener, onWrite func(Write)) error {
 	web := &http.Server{Handler: handler(onWrite), ReadHeaderTimeout: 10 * time.Second}
@@ -36,7 +36,7 @@ func Serve(ctx context.Context, listener net.Listener, onWrite func(Write)) erro
 
 func handler(onWrite func(Write)) http.Handler {
 	mux := http.NewServeMux()
-	for name, register := range map[string]func(*server){"canteen": canteen, "support": support, "retail": retail} {
+	for name, register := range map[string]func(*server){"canteen": canteen, "support": support, "retail": retail, "runbook": runbook} {
 		s := &server{mcp: mcp.NewServer(&mcp.Implementation{Name: name, Version: "1"}, nil), onWrite: onWrite}
 		register(s)
 		mux.Handle("/"+name, mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s.mcp },

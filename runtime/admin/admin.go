@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"time"
 
 	"convoy.dev/convoy/runtime/admin/status"
 	"convoy.dev/convoy/runtime/httpjson"
@@ -81,8 +82,14 @@ func (p *port) ready(w http.ResponseWriter, r *http.Request) {
 	_, _ = fmt.Fprintln(w, "ok")
 }
 
-func (p *port) status(w http.ResponseWriter, _ *http.Request) error {
-	httpjson.Write(w, p.Status())
+func (p *port) status(w http.ResponseWriter, r *http.Request) error {
+	report := p.Status()
+	ctx, cancel := context.WithTimeout(r.Context(), time.Second) // The rest must be told even if the store hangs.
+	defer cancel()
+	if counts, err := p.Station.WouldRefuse(ctx); err == nil {
+		report.WouldRefuse = counts
+	}
+	httpjson.Write(w, report)
 	return nil
 }
 

@@ -25,6 +25,7 @@ const rawResult = `{"content":[{"type":"hologram"}],"structuredContent":{"n":900
 
 // recorder is a station that notes what it is asked.
 type recorder struct {
+	gateway.Station
 	request atomic.Pointer[station.Request]
 	event   atomic.Pointer[station.Event]
 }
@@ -50,6 +51,8 @@ func (*recorder) Tools(_ context.Context, caller station.Caller) []station.Tool 
 	object := map[string]any{"type": "object"}
 	return []station.Tool{{Name: "read_" + caller.ID, InputSchema: object, ReadOnly: true}, {Name: "write", InputSchema: object}}
 }
+
+func (*recorder) Discovery() (publicURL, issuer string) { return "", "" }
 
 func (*recorder) Instructions(caller station.Caller) string { return "for " + caller.ID }
 

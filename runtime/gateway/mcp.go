@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net/http"
 	"runtime/debug"
+	"slices"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -68,7 +69,7 @@ func (g *gateway) forCaller(next mcp.MethodHandler) mcp.MethodHandler {
 		case *mcp.CallToolRequest:
 			return g.callTool(ctx, request)
 		case *mcp.ListToolsRequest:
-			return g.listTools(ctx), nil
+			return g.listTools(ctx, request), nil
 		}
 		result, err := next(ctx, method, request)
 		if err != nil {
@@ -84,13 +85,19 @@ func (g *gateway) forCaller(next mcp.MethodHandler) mcp.MethodHandler {
 	}
 }
 
-func (g *gateway) listTools(ctx context.Context) *mcp.ListToolsResult {
+func (g *gateway) listTools(ctx context.Context, request *mcp.ListToolsRequest) *mcp.ListToolsResult {
 	tools := g.station.Tools(ctx, callerOf(ctx))
+	if !mayShowWidget(request) {
+		tools = slices.DeleteFunc(tools, func(tool station.Tool) bool { return tool.ForWidget })
+	}
 	list := &mcp.ListToolsResult{Cacheable: mcp.Cacheable{CacheScope: private}, Tools: make([]*mcp.Tool, len(tools))}
 	for i, tool := range tools {
 		list.Tools[i] = &mcp.Tool{Name: tool.Name, Description: tool.Description, InputSchema: tool.InputSchema}
 		if tool.ReadOnly {
 			list.Tools[i].Annotations = &mcp.ToolAnnotations{ReadOnlyHint: true}
+		}
+		if tool.ForWidget {
+			list.Tools[i].Meta = mcp.Meta{"ui": map[string]any{"visibility": []string{"app"}}}
 		}
 	}
 	return list
@@ -101,6 +108,7 @@ func (g *gateway) callTool(ctx context.Context, call *mcp.CallToolRequest) (mcp.
 	if err != nil {
 		return nil, err
 	}
+	request.CanAsk, request.Consent = canAsk(call), consentOf(call.Params)
 	answer, err := g.station.Call(underAgentsSpan(ctx, call.Params.Meta, call.Extra.Header), request)
 	if errors.Is(err, station.ErrUnknownTool) {
 		return nil, invalidParams("unknown tool %.100q", request.Tool)
@@ -118,13 +126,17 @@ func (g *gateway) callTool(ctx context.Context, call *mcp.CallToolRequest) (mcp.
 
 func toolResult(answer station.Answer, typed bool) (json.RawMessage, error) {
 	const complete = "complete"
+	if answer.Prompt != nil {
+		return elicitation(answer.Prompt), nil
+	}
 	if answer.Raw == nil {
 		result := struct {
 			ResultType        string             `json:"resultType,omitempty"`
+			Meta              mcp.Meta           `json:"_meta,omitempty"`
 			Content           []*mcp.TextContent `json:"content"`
 			StructuredContent station.Answer     `json:"structuredContent"`
 			IsError           bool               `json:"isError,omitempty"`
-		}{Content: []*mcp.TextContent{{Text: answer.Text}}, StructuredContent: answer, IsError: answer.Refusal != nil}
+		}{Meta: hostsMeta(answer), Content: []*mcp.TextContent{{Text: answer.Text}}, StructuredContent: answer, IsError: answer.Refusal != nil}
 		if typed {
 			result.ResultType = complete
 		}

@@ -12,18 +12,43 @@ import (
 	"sigs.k8s.io/json"
 
 	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/runtime/httpjson/shape"
 	"convoy.dev/convoy/runtime/station"
 )
 
-// MaxRequest is how many bytes a request may have.
-const MaxRequest = 4 << 20
+const (
+	// MaxRequest is how many bytes a request may have.
+	MaxRequest = 4 << 20
+	// maxValues is how many keys and values it may have, and maxBatch how many messages.
+	maxValues = 100_000
+	maxBatch  = 20
+)
+
+var errPastLimit = errors.New("the request is past the limit")
+
+// Body reads a request's body, unless decoding it would take too much.
+func Body(w http.ResponseWriter, r *http.Request) ([]byte, error) {
+	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, MaxRequest))
+	if err != nil {
+		return nil, fmt.Errorf("%w: %w", station.ErrInvalid, err)
+	}
+	switch measured := shape.Of(body); {
+	case measured.Depth > shape.MaxDepth:
+		return nil, fmt.Errorf("%w of %d levels of nesting", errPastLimit, shape.MaxDepth)
+	case measured.Values > maxValues:
+		return nil, fmt.Errorf("%w of %d keys and values", errPastLimit, maxValues)
+	case measured.Members > maxBatch && bytes.HasPrefix(bytes.TrimSpace(body), []byte("[")):
+		return nil, fmt.Errorf("%w of %d messages in a batch", errPastLimit, maxBatch)
+	}
+	return body, nil
+}
 
 // Read fills target from a request's body. A misspelt or repeated field is an error, since the
 // default that would take its place might name another room.
 func Read(w http.ResponseWriter, r *http.Request, target any) error {
-	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, MaxRequest))
+	body, err := Body(w, r)
 	if err != nil {
-		return fmt.Errorf("%w: %w", station.ErrInvalid, err)
+		return err
 	}
 	body = bytes.TrimPrefix(body, []byte("\ufeff"))
 	strict, err := json.UnmarshalStrict(body, target)
@@ -47,6 +72,8 @@ func Fail(w http.ResponseWriter, r *http.Request, err error, logger *slog.Logger
 		return
 	}
 	switch {
+	case errors.Is(err, errPastLimit):
+		http.Error(w, err.Error(), http.StatusRequestEntityTooLarge)
 	case errors.Is(err, station.ErrInvalid):
 		http.Error(w, err.Error(), http.StatusBadRequest)
 	case errors.Is(err, station.ErrForbidden):

@@ -17,7 +17,7 @@ import (
 )
 
 // Anonymous is the id of a caller with no token, where a station admits one.
-const Anonymous = "anonymous"
+const Anonymous = station.Anonymous
 
 // Why a request has no caller. Each is fit to show to whoever sent it.
 var (
@@ -160,8 +160,9 @@ func Bearer(header http.Header) (string, error) {
 	return token, nil
 }
 
-// Refuse answers a request that has no caller, for one of this package's errors.
-func Refuse(w http.ResponseWriter, err error) {
+// Refuse answers a request that has no caller, for one of this package's errors. The
+// parameters join the challenge.
+func Refuse(w http.ResponseWriter, err error, parameters ...string) {
 	if errors.Is(err, ErrUnavailable) {
 		w.Header().Set("Retry-After", "1")
 		http.Error(w, err.Error(), http.StatusServiceUnavailable)
@@ -171,6 +172,6 @@ func Refuse(w http.ResponseWriter, err error) {
 	if !errors.Is(err, ErrNoToken) {
 		challenge += `, error="invalid_token"`
 	}
-	w.Header().Set("WWW-Authenticate", challenge)
+	w.Header().Set("WWW-Authenticate", strings.Join(append([]string{challenge}, parameters...), ", "))
 	http.Error(w, err.Error(), http.StatusUnauthorized)
 }

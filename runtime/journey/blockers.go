@@ -87,7 +87,10 @@ func (t *Turn) blockerOf(line *Line) *refusal.Refusal {
 			return refused
 		}
 	}
-	return t.checkBindings(line, t.Room.Lines)
+	if refused := t.checkBindings(line, t.Room.Lines); refused != nil {
+		return refused
+	}
+	return t.checkApproval(line)
 }
 
 func (t *Turn) checkStaged(skill *plan.Skill, line *Line) *refusal.Refusal {

@@ -7,6 +7,7 @@ import (
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/runtime/catalog"
+	"convoy.dev/convoy/runtime/refusal"
 )
 
 var (
@@ -26,8 +27,10 @@ type Submit struct {
 	// Lines are those being sent.
 	Lines []string `json:"lines"`
 	// Immediate is true if they are all of immediate skills.
-	Immediate bool      `json:"immediate,omitempty"`
-	Calls     []*Report `json:"calls,omitempty"`
+	Immediate bool `json:"immediate,omitempty"`
+	// Retry is true if an earlier submit has come to one of them.
+	Retry bool      `json:"retry,omitempty"`
+	Calls []*Report `json:"calls,omitempty"`
 }
 
 // Report is how one call of a submit ended.
@@ -47,6 +50,8 @@ type Dispatch struct {
 	// slots are the calls still to come to, in order.
 	slots   []slot
 	results map[*Report]any
+	// Limited says why the last call that got no place within a limit was held.
+	Limited *refusal.Refusal
 }
 
 // slot is one call of one line.
@@ -71,6 +76,7 @@ type Send struct {
 // BeginSubmit starts to send lines that nothing blocks.
 func (t *Turn) BeginSubmit(lines []*Line, receipt, fingerprint string) *Dispatch {
 	t.Room.Submit = &Submit{Receipt: receipt, Fingerprint: fingerprint, Lines: lineIDs(lines), Immediate: t.allImmediate(lines)}
+	t.Room.Submit.Retry = slices.ContainsFunc(lines, func(line *Line) bool { return len(line.Calls) > 0 })
 	t.Room.Submits++
 	dispatch := &Dispatch{turn: t, batches: t.order(t.Room.Lines), results: map[*Report]any{}}
 	for _, b := range dispatch.batches {
@@ -194,6 +200,9 @@ func (d *Dispatch) Intend(send *Send) bool {
 	}
 	if !send.again {
 		args, err := d.turn.render(send)
+		if err == nil {
+			err = d.turn.claim(send)
+		}
 		if err != nil {
 			d.conclude(send.Call, send.Lines, Held, d.turn.Say(heldByValue.With(err.Error())))
 			return false

@@ -68,6 +68,17 @@ func (t *Turn) EndByAdmin(reason string) *refusal.Refusal {
 	return nil
 }
 
+// EndBySupervisor ends another caller's journey, if its playbook names one of these profiles.
+func (t *Turn) EndBySupervisor(by string, profiles []string, reason string) bool {
+	playbook := t.Playbook()
+	if playbook == nil || !playbook.Abandon.Names(profiles) {
+		return false
+	}
+	t.bar(playbook.Name)
+	t.end(Change{Event: EventAbandoned, By: by, Reason: reason})
+	return true
+}
+
 func (t *Turn) bar(playbook string) {
 	if !slices.Contains(t.Room.Barred, playbook) {
 		t.Room.Barred = append(t.Room.Barred, playbook)

@@ -45,6 +45,7 @@ func (t *Turn) journal(lines []*Line, entry Call, response any) {
 	}
 	for _, line := range lines {
 		line.record(entry)
+		t.giveBack(line)
 		if entry.State == Sent && !t.hasCallsLeft(line) {
 			t.markSubmitted(line)
 		}
@@ -75,7 +76,7 @@ func (t *Turn) finishSubmit() *Outcome {
 		t.settleDisplaced(line)
 	}
 	// An immediate write that did not get out at all leaves no line.
-	if submit.Immediate && len(left) == 1 && !left[0].Touched() {
+	if submit.Immediate && !submit.Retry && len(left) == 1 && !left[0].Touched() {
 		t.remove(left[0], "not sent")
 	}
 	t.Room.Submit = nil
@@ -101,7 +102,11 @@ func (t *Turn) tidy(whole bool) {
 			t.complete()
 		}
 	case t.hasSubmitted() && !slices.ContainsFunc(t.Room.Pending(), t.Room.Journey.owns) && len(progressOf(playbook, t.Room.Lines).toDo()) == 0:
-		t.complete()
+		// A line that can still be removed must not be what excuses a required task.
+		gone := progressOf(playbook, filter(t.Room.Lines, (*Line).Touched))
+		if !slices.ContainsFunc(gone.toDo(), func(step *plan.Task) bool { return step.Required }) {
+			t.complete()
+		}
 	}
 }
 

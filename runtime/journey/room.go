@@ -25,6 +25,8 @@ type Room struct {
 	// Edition counts the changes of the selection, and Submits the submits.
 	Edition int `json:"edition,omitempty"`
 	Submits int `json:"submits,omitempty"`
+	// Requests counts the approvals asked for.
+	Requests int `json:"requests,omitempty"`
 	// Active is when the caller was last heard from.
 	Active time.Time `json:"active"`
 
@@ -32,8 +34,11 @@ type Room struct {
 	Lines   []*Line  `json:"lines,omitempty"`
 	Offers  []*Offer `json:"offers,omitempty"`
 	Journey *Journey `json:"journey,omitempty"`
+	Trial   *Trial   `json:"trial,omitempty"`
 	// Submit is the submit in flight, which holds the room.
 	Submit *Submit `json:"submit,omitempty"`
+	// Seal is the key of the secrets with which a host brings the person's word.
+	Seal string `json:"seal,omitempty"`
 	// Stranded are partly sent lines whose journey or conversation has ended. They wait for an admin.
 	Stranded []*Line `json:"stranded,omitempty"`
 
@@ -79,7 +84,10 @@ type Line struct {
 	Label string         `json:"label"`
 	Item  map[string]any `json:"item"`
 	// Args are the agent's arguments, kept for the guards at submit.
-	Args map[string]any `json:"args"`
+	Args     map[string]any `json:"args"`
+	Approval *Approval      `json:"approval,omitempty"`
+	// Place is the line's name in its skill's limits, while they count it.
+	Place string `json:"place,omitempty"`
 	// Calls is the line's journal: each call that a submit has come to, in order.
 	Calls     []*Call `json:"calls,omitempty"`
 	Submitted bool    `json:"submitted,omitempty"`

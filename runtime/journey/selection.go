@@ -62,7 +62,7 @@ func (t *Turn) CheckLine(line *Line) *refusal.Refusal {
 func (t *Turn) Add(line *Line) {
 	switch replaced := t.replacedBy(line); {
 	case replaced == nil:
-	case t.skillOf(line).Immediate:
+	case t.skillOf(line).Immediate && !t.NeedsApproval(line) && !t.NeedsConfirmation():
 		line.Displaces, t.Room.Lines = replaced, without(t.Room.Lines, replaced)
 	default:
 		t.remove(replaced, reasonReplaced)

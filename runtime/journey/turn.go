@@ -22,6 +22,9 @@ type Turn struct {
 	Changes []Change
 	// Lessons lists what the turn has shown about the room's decisions.
 	Lessons []Lesson
+	// Claims and Released are the places within limits to take and to give back, with the next commit.
+	Claims   []Claim
+	Released []string
 }
 
 // Change is one thing that happened in a room.

@@ -98,6 +98,12 @@ var (
 	BindingAmbiguous        = code("BindingAmbiguous", "Task", "Other")
 )
 
+// Reasons that concern the person's own word.
+var (
+	ConfirmationNeeded   = code("ConfirmationNeeded")
+	ConfirmationDeclined = ConfirmationNeeded.or("ConfirmationDeclined")
+)
+
 // Reasons that concern the selection.
 var (
 	PartFull          = code("PartFull", "Part", "Limit")
@@ -108,4 +114,12 @@ var (
 	PartlySent        = code("PartlySent", "Line")
 	OutcomeUnknown    = code("OutcomeUnknown", "Tool", "Line")
 	OutcomeUnknownYet = OutcomeUnknown.or("OutcomeUnknownYet", "Tool", "Line")
+)
+
+// Reasons that come from a skill's approval and limits.
+var (
+	ApprovalPending  = code("ApprovalPending", "Line", "Profiles")
+	ApprovalRejected = code("ApprovalRejected", "Line", "Reason")
+	RateLimited      = code("RateLimited", "Tool", "Max", "Per", "Wait", "Time")
+	RateLimitedGroup = RateLimited.or("RateLimitedGroup", "Tool", "Max", "Per")
 )

@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -28,9 +29,12 @@ type action struct {
 var actions = []*action{
 	{name: "call", isWritten: func(s *Step) bool { return s.Call != "" }, do: (*move).call, takesArgs: true},
 	{name: "submit", isWritten: func(s *Step) bool { return s.Submit }, do: (*move).submit},
+	{name: "confirm", isWritten: func(s *Step) bool { return s.Confirm }, do: (*move).confirm},
 	{name: "remove", isWritten: func(s *Step) bool { return s.Remove != "" }, do: (*move).remove},
 	{name: "pick", isWritten: func(s *Step) bool { return s.Pick != nil }, do: (*move).pick, takesArgs: true},
 	{name: "event", isWritten: func(s *Step) bool { return s.Event != "" }, do: (*move).event, offstage: true},
+	{name: "approve", isWritten: func(s *Step) bool { return s.Approve != nil }, do: (*move).rule, offstage: true},
+	{name: "reject", isWritten: func(s *Step) bool { return s.Reject != nil }, do: (*move).rule, offstage: true},
 	{name: "wait", isWritten: func(s *Step) bool { return s.Wait != nil }, do: (*move).wait, offstage: true},
 }
 
@@ -74,6 +78,14 @@ func (m *move) submit(ctx context.Context) (station.Answer, error) {
 	return m.ask(ctx, plan.SubmitSelection, map[string]string{"digest": room.Selection.Digest})
 }
 
+func (m *move) confirm(ctx context.Context) (station.Answer, error) {
+	room, err := m.look(ctx)
+	if err != nil {
+		return room, err
+	}
+	return m.ask(ctx, plan.ConfirmSelection, map[string]string{"digest": room.Selection.Digest, "secret": room.Secret})
+}
+
 func (m *move) remove(ctx context.Context) (station.Answer, error) {
 	room, err := m.look(ctx)
 	if err != nil {
@@ -104,6 +116,27 @@ func (m *move) event(ctx context.Context) (station.Answer, error) {
 	m.events++
 	event := station.Event{ID: strconv.Itoa(m.events), Type: m.step.Event, Caller: m.caller.ID, Room: m.room}
 	return station.Answer{}, m.station.Deliver(ctx, "scenario", event)
+}
+
+// rule answers with NotAllowed if the approver may not decide.
+func (m *move) rule(ctx context.Context) (station.Answer, error) {
+	ruling := station.Ruling{Decision: station.Approve, Reason: m.step.Reason}
+	if m.step.Reject != nil {
+		ruling.Decision = station.Reject
+	}
+	approver, err := m.identify(cmp.Or(m.step.Approve, m.step.Reject))
+	if err != nil {
+		return station.Answer{}, err
+	}
+	room, err := m.station.Room(ctx, m.caller.ID, m.room)
+	lines := (&journey.Room{Lines: room.Lines}).Awaiting()
+	if err != nil || len(lines) == 0 {
+		return station.Answer{}, errors.New("no line of the room awaits an approval")
+	}
+	if err = m.station.Rule(ctx, approver, lines[0].Approval.ID, ruling); errors.Is(err, station.ErrForbidden) && m.step.Expect.Refusal != "" {
+		return station.Answer{Refusal: &station.Refusal{Code: "NotAllowed", Message: err.Error()}}, nil
+	}
+	return station.Answer{}, err
 }
 
 func (m *move) wait(ctx context.Context) (station.Answer, error) {

@@ -16,6 +16,8 @@ import (
 type outcome struct {
 	answer, room station.Answer
 	sent         []Sent
+	// wouldRefuse is the code of an auditing rule's refusal, or nil.
+	wouldRefuse any
 }
 
 // check holds an outcome to one field of an expectation. It says what differs, or "".
@@ -29,6 +31,7 @@ type check struct {
 var checks = []check{
 	{"refusal", checkRefusal, true},
 	{"message", checkMessage, false},
+	{"wouldRefuse", checkWouldRefuse, true},
 	{"playbook", checkPlaybook, true},
 	{"steps", checkSteps, false},
 	{"lines", checkLines, false},
@@ -80,6 +83,10 @@ func checkMessage(want *Expectation, got *outcome) string {
 		return ""
 	}
 	return fmt.Sprintf("expected a sentence with %q, got %q", want.Message, message)
+}
+
+func checkWouldRefuse(want *Expectation, got *outcome) string {
+	return differ(want.WouldRefuse != nil, want.WouldRefuse, got.wouldRefuse)
 }
 
 func checkPlaybook(want *Expectation, got *outcome) string {

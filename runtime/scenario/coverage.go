@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"context"
 	"strconv"
 
@@ -56,12 +57,12 @@ func (p *Player) Unexercised() []string {
 			}
 		}
 	}
-	for _, skill := range p.plan.Skills {
+	for _, skill := range cmp.Or(p.plan.Trial, p.plan).Skills {
 		guards(skill.Guards)
 	}
-	for _, playbook := range p.plan.Playbooks {
+	for _, playbook := range cmp.Or(p.plan.Trial, p.plan).Playbooks {
 		for _, task := range playbook.Tasks {
-			if rule := taskRule(playbook, task); !task.IsJoin() && !p.coverage["done "+rule] {
+			if rule := taskRule(playbook, task); !task.IsJoin() && !playbook.Audit && !p.coverage["done "+rule] {
 				missed = append(missed, rule)
 			}
 			guards(task.Guards)

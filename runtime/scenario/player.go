@@ -77,13 +77,14 @@ func (p *Player) Play(ctx context.Context, s *Scenario) (failures []Failure, err
 // stage is the station and the world around it, for one scenario.
 type stage struct {
 	*Player
-	scenario *Scenario
-	station  *station.Station
-	tools    *toolServers
-	model    *model
-	now      time.Time
-	offers   []journey.OfferView
-	events   int
+	scenario    *Scenario
+	station     *station.Station
+	tools       *toolServers
+	model       *model
+	now         time.Time
+	offers      []journey.OfferView
+	events      int
+	wouldRefuse any
 	// logRead is the id of the last entry of the log that the coverage has seen.
 	logRead int64
 }
@@ -94,7 +95,14 @@ func (p *Player) newStage(s *Scenario, rooms *store.Store) *stage {
 		st.now = time.Now()
 	}
 	maps.Copy(st.tools.answers, s.Tools)
-	st.station = station.New(station.Options{Store: rooms, Upstreams: st.tools, Guide: st.model, Now: func() time.Time { return st.now }})
+	st.station = station.New(station.Options{
+		Store: rooms, Upstreams: st.tools, Guide: st.model, Now: func() time.Time { return st.now },
+		Logged: func(entry *store.Entry) {
+			if entry.Event == station.EventWouldRefuse {
+				st.wouldRefuse = entry.Code
+			}
+		},
+	})
 	st.station.Apply(p.plan, "scenario")
 	return st
 }
@@ -134,7 +142,9 @@ func (st *stage) perform(ctx context.Context, step *Step) (*outcome, error) {
 	st.tools.fail, st.tools.timeout, st.tools.got, st.model.scores = step.Fail, step.Timeout, nil, step.Scores
 
 	m, got := &move{stage: st, step: step, caller: caller, room: cmp.Or(step.Room, defaultRoom)}, &outcome{}
+	st.wouldRefuse = nil
 	got.answer, err = step.action.do(m, ctx)
+	got.wouldRefuse = st.wouldRefuse
 	if err != nil || step.action.offstage && reflect.ValueOf(step.Expect).IsZero() {
 		return nil, err
 	}

@@ -52,6 +52,12 @@ type Step struct {
 	Pick   *int             `json:"pick"`
 	Event  string           `json:"event"`
 	Wait   *metav1.Duration `json:"wait"`
+	// Confirm is the person's press of the widget's button.
+	Confirm bool `json:"confirm"`
+	// Approve and Reject name the caller who decides on the room's first line that waits.
+	Approve *Caller `json:"approve"`
+	Reject  *Caller `json:"reject"`
+	Reason  string  `json:"reason"`
 
 	Args   map[string]json.RawMessage `json:"args"`
 	Caller *Caller                    `json:"caller"`
@@ -74,6 +80,8 @@ type Expectation struct {
 	// Refusal is empty if the step must not be refused.
 	Refusal string `json:"refusal"`
 	Message string `json:"message"`
+	// WouldRefuse is the code with which an auditing rule would have refused, or null for none.
+	WouldRefuse json.RawMessage `json:"wouldRefuse"`
 	// Playbook and Band are a text, or null for none.
 	Playbook   json.RawMessage   `json:"playbook"`
 	Band       json.RawMessage   `json:"band"`

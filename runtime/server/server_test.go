@@ -137,7 +137,7 @@ func TestEveryRouteRefusesAnyTokenButItsOwn(t *testing.T) {
 		"a service account's": b.issuer.Token("system:serviceaccount:bank:agent", "bank", time.Hour),
 		"the other port's":    "admin-hush-1",
 	}
-	for _, route := range []string{"POST /mcp", "GET /mcp", "DELETE /mcp", "POST /events"} {
+	for _, route := range []string{"POST /mcp", "GET /mcp", "DELETE /mcp", "POST /events", "GET /approvals", "POST /approvals/1", "POST /abandon"} {
 		for name, token := range bad {
 			b.Expect(b.request(b.gateway.Addr(), route, token, "{}")).To(HavePrefix("401"), "%s, %s", route, name)
 		}

@@ -3,6 +3,7 @@ package station
 import (
 	"context"
 	"errors"
+	"fmt"
 	"sync"
 	"time"
 
@@ -52,6 +53,15 @@ func (s *Station) throttle(caller string) (refused *refusal.Refusal, logged bool
 		return nil, false
 	}
 	return refusal.TooManyCalls.With(int(left.calls.Limit())), left.complaints.AllowN(now, 1)
+}
+
+// servedTo gives the plan in force, unless the caller of a plain HTTP route is past their rate.
+func (s *Station) servedTo(caller Caller) (*served, error) {
+	served := s.served.Load()
+	if throttled, _ := s.throttle(caller.ID); throttled != nil {
+		return nil, fmt.Errorf("%w: %s", ErrThrottled, throttled.Sentence.In(served.Spec.Language))
+	}
+	return served, nil
 }
 
 // admitRoom lets a caller open one more room. Counting them is slow where they are many, so each

@@ -21,6 +21,10 @@ type Answer struct {
 	Raw json.RawMessage `json:"-"`
 	// Text says the same as the structured content, since some hosts show a model only one of the two.
 	Text string `json:"-"`
+	// Prompt, if set, stands for the whole answer. Only a request that CanAsk gets one.
+	Prompt *Prompt `json:"-"`
+	// Secret lets the widget confirm the selection, once. The model must not be shown it.
+	Secret string `json:"-"`
 
 	Refusal   *Refusal               `json:"refusal,omitempty"`
 	Result    any                    `json:"result,omitempty"`
@@ -61,15 +65,16 @@ var (
 		journey.StepWaiting: catalog.Define("SayWaiting", "Step"),
 	}
 
-	nextCall    = catalog.Define("NextCall", "Tools")
-	nextPick    = catalog.Define("NextPick")
-	nextStart   = catalog.Define("NextStart")
-	nextRemove  = catalog.Define("NextRemove", "Line")
-	nextMend    = catalog.Define("NextMend")
-	nextSubmit  = catalog.Define("NextSubmit", "Digest")
-	nextWait    = catalog.Define("NextWait")
-	nextExplain = catalog.Define("NextExplain")
-	nextNothing = catalog.Define("NextNothing")
+	nextCall     = catalog.Define("NextCall", "Tools")
+	nextPick     = catalog.Define("NextPick")
+	nextStart    = catalog.Define("NextStart")
+	nextRemove   = catalog.Define("NextRemove", "Line")
+	nextMend     = catalog.Define("NextMend")
+	nextSubmit   = catalog.Define("NextSubmit", "Digest")
+	nextApproval = catalog.Define("NextApproval", "Digest")
+	nextWait     = catalog.Define("NextWait")
+	nextExplain  = catalog.Define("NextExplain")
+	nextNothing  = catalog.Define("NextNothing")
 )
 
 // narration is an answer in a few short lines.
@@ -229,6 +234,11 @@ func (n *narration) next(stuck bool) catalog.Sentence {
 		return nextExplain.With()
 	case len(tools) > 0 && len(n.Selection.Blockers) > 0 && (len(faults) == 0 || refusal.TaskWaiting.Gave(faults[0].Code)):
 		return nextCall.With(tools)
+	case len(faults) > 0 && !slices.ContainsFunc(faults, func(fault journey.BlockerView) bool { return !refusal.ApprovalPending.Gave(fault.Code) }):
+		if len(tools) > 0 {
+			return nextCall.With(tools)
+		}
+		return nextApproval.With(n.Selection.Digest)
 	case len(faults) > 0 && faults[0].Line != "":
 		return nextRemove.With(faults[0].Line)
 	case len(faults) > 0:

@@ -29,6 +29,9 @@ type Request struct {
 	// IdempotencyKey is the client's own, if it gave one.
 	IdempotencyKey string
 	TraceID        string
+	// CanAsk is true if the host can put a Prompt to the person. Consent is their answer to one.
+	CanAsk  bool
+	Consent *Consent
 }
 
 // Tool is one entry of a caller's tool list.
@@ -37,6 +40,8 @@ type Tool struct {
 	// InputSchema is data, which the caller must not change.
 	InputSchema map[string]any
 	ReadOnly    bool
+	// ForWidget is true of a tool that the model must not be shown.
+	ForWidget bool
 }
 
 // Event is an automation event for one room.

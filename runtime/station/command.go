@@ -12,6 +12,7 @@ import (
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/runtime/activation"
 	"convoy.dev/convoy/runtime/journey"
 	"convoy.dev/convoy/runtime/refusal"
 	"convoy.dev/convoy/runtime/store"
@@ -40,8 +41,17 @@ type command struct {
 	send *sending
 	// blocker is what only a submit's lookups found.
 	blocker *refusal.Refusal
+	// consent is the person's word, if it came. asking are the lines that they are to be asked about, under subject.
+	consent *Consent
+	asking  []*journey.Line
+	subject string
 	// failure is set if the store could not be read.
 	failure error
+	// ranking is what the model said, if it was asked.
+	ranking activation.Ranking
+	// real is set in a trial of auditing rules, which is cutShort if it gets further than that command did.
+	real     *command
+	cutShort bool
 }
 
 // heard is what the tool servers have answered in one command, since a write last went out.
@@ -137,12 +147,15 @@ func (v *visit) command(request *Request, answers *heard) *command {
 	if answers != nil && (answers.results == nil || answers.submits != v.Room.Submits) {
 		*answers = heard{submits: v.Room.Submits, results: map[string]upstream.Result{}}
 	}
-	return &command{visit: v, request: request, heard: answers}
+	return &command{visit: v, request: request, heard: answers, consent: request.Consent}
 }
 
 // run decides the command, and acts on the decision.
 func (c *command) run(ctx context.Context) error {
-	refused := c.handle(ctx)
+	refused := c.handleOnTrial(ctx)
+	if c.Room.Submit == nil {
+		c.AskApprovals()
+	}
 	var err error
 	switch {
 	case c.failure != nil:
@@ -151,6 +164,7 @@ func (c *command) run(ctx context.Context) error {
 		err = c.dispatch(ctx)
 	default:
 		c.conclude(refused)
+		c.seal()
 		err = c.settle(ctx, true)
 	}
 	if err == nil {
@@ -220,6 +234,7 @@ func (c *command) finish() Answer {
 		blockers = append(blockers, c.blocker)
 	}
 	c.answer.Selection, c.answer.Journey = c.ViewSelection(blockers), c.ViewJourney()
+	c.handSecrets()
 	c.answer.Text = c.narrate()
 	return c.answer
 }

@@ -90,12 +90,15 @@ func (c *command) consult(ctx context.Context, skill *plan.Skill, text string, f
 		door = calibration.Write
 	}
 	var ranking activation.Ranking
-	if guide := c.station.Guide; guide != nil && len(field.Playbooks)+len(field.Skills) > 0 {
+	if c.real != nil {
+		ranking = c.real.ranking
+	} else if guide := c.station.Guide; guide != nil && len(field.Playbooks)+len(field.Skills) > 0 {
 		question := Question{Door: door, Room: c.Room.UID, Text: text, Playbooks: activation.Names(field.Playbooks)}
 		for _, skill := range field.Skills {
 			question.Skills = append(question.Skills, skill.Name)
 		}
 		ranking = guide.Rank(ctx, question)
+		c.ranking = ranking
 	}
 	if !c.Free() {
 		ranking.Mode = calibration.Lower(ranking.Mode, calibration.Suggest)

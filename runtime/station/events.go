@@ -11,12 +11,12 @@ import (
 
 // PostEvent makes an automation event wait in its room, until that room's next call with no playbook open.
 func (s *Station) PostEvent(ctx context.Context, sender Caller, event Event) error {
-	served := s.served.Load()
+	served, err := s.servedTo(sender)
+	if err != nil {
+		return err
+	}
 	if !plan.Audience(served.Spec.Events.Profiles).Names(served.identify(sender).Profiles) {
 		return fmt.Errorf("%w: only a caller with one of the station's events.profiles may post events", ErrForbidden)
-	}
-	if throttled, _ := s.throttle(sender.ID); throttled != nil {
-		return fmt.Errorf("%w: %s", ErrThrottled, throttled.Sentence.In(served.Spec.Language))
 	}
 	return s.Deliver(ctx, sender.ID, event)
 }

@@ -3,6 +3,7 @@ package station
 import (
 	"strings"
 
+	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/runtime/journey"
 	"convoy.dev/convoy/runtime/refusal"
@@ -65,7 +66,7 @@ func (c *command) logRefusal(refused *refusal.Refusal) *store.Entry {
 	if refused.Cause != nil {
 		entry.Error = refused.Cause.Error()
 	}
-	if c.args == nil { // Refused before its arguments were read.
+	if c.args == nil || c.request.Tool == plan.ConfirmSelection { // Its arguments were not read, or hold a secret.
 		return c.log(entry, nil)
 	}
 	return c.log(entry, c.args)

@@ -155,6 +155,10 @@ func (c *command) ask(ctx context.Context, purpose string, call *plan.Call, args
 	request := upstream.Request{Upstream: call.Upstream, Tool: call.Tool, Args: expression.Encode(args)}
 	key := purpose + " " + request.Upstream + " " + request.Tool + "\x00" + string(request.Args)
 	result, made := c.heard.results[key]
+	if !made && c.real != nil && purpose != "lookup" {
+		c.cutShort = true
+		return upstream.Result{Outcome: upstream.Unreached}
+	}
 	if !made {
 		result = c.station.Upstreams.Call(ctx, request)
 		c.heard.results[key] = result

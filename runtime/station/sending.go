@@ -1,7 +1,7 @@
 package station
 
 import (
-	"bytes"
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/json"
@@ -23,7 +23,7 @@ import (
 // decided again.
 var errInterrupted = errors.New("the submit lost its room")
 
-// storeRetry is the pause between tries to journal a call that has gone out.
+// storeRetry is the pause between tries of a commit.
 const storeRetry = 200 * time.Millisecond
 
 // sending is a decision to send lines.
@@ -56,8 +56,7 @@ func (c *command) submitSelection(ctx context.Context) *refusal.Refusal {
 			}
 		}
 	}
-	c.send = &sending{lines: c.Room.Pending(), receipt: receipt}
-	return nil
+	return c.sendOnceAgreed(&sending{lines: c.Room.Pending(), receipt: receipt}, c.digest)
 }
 
 func (c *command) recheck(ctx context.Context, line *journey.Line) *refusal.Refusal {
@@ -66,7 +65,7 @@ func (c *command) recheck(ctx context.Context, line *journey.Line) *refusal.Refu
 
 // dispatch sends the lines. From its first commit on, it goes on if the client hangs up.
 func (c *command) dispatch(ctx context.Context) error {
-	if size := len(expression.Encode(c.Room)); c.send.immediate != nil && size > MaxRoomBytes {
+	if c.send.immediate != nil && isTooLarge(expression.Encode(c.Room)) {
 		return errRoomTooLarge
 	}
 	c.station.sending.RLock()
@@ -78,7 +77,8 @@ func (c *command) dispatch(ctx context.Context) error {
 	attempts, err := submit.Run(ctx, dispatch, holder)
 	if err == nil {
 		c.answer.Submit = dispatch.Finish()
-		if c.send.immediate == nil || c.answerImmediate(attempts) {
+		c.FollowSubmit(c.send.lines)
+		if c.send.immediate == nil || c.answerImmediate(attempts, dispatch.Limited) {
 			c.keepReceipt(inFlight, c.answer)
 		}
 		_, err = holder.Hold(ctx)
@@ -109,7 +109,7 @@ func (c *command) reportLate(ctx context.Context, attempt submit.Attempt) {
 }
 
 // answerImmediate shapes the answer to an immediate write, and reports whether a retry must get it again.
-func (c *command) answerImmediate(attempts []submit.Attempt) (final bool) {
+func (c *command) answerImmediate(attempts []submit.Attempt, limited *refusal.Refusal) (final bool) {
 	skill, line := c.send.immediate, c.send.lines[0]
 	c.answer.Line.State = line.State()
 	i := max(0, slices.IndexFunc(attempts, func(attempt submit.Attempt) bool { return !attempt.Send.Call.Notify }))
@@ -129,7 +129,7 @@ func (c *command) answerImmediate(attempts []submit.Attempt) (final bool) {
 		c.conclude(c.CheckOutcomes(skill))
 	case !line.Touched():
 		c.answer.Line = nil
-		c.conclude(notSent(skill, result, c.answer.Submit.Calls[0].Reason))
+		c.conclude(cmp.Or(limited, notSent(skill, result, c.answer.Submit.Calls[0].Reason)))
 	}
 	return line.Touched() || result.Outcome == upstream.Refused
 }
@@ -162,28 +162,17 @@ func (h *holder) Hold(ctx context.Context) (time.Duration, error) {
 	defer cancel()
 	err := h.commit(ctx)
 	// An outcome that is not stored becomes unknown, so a short outage of the store is waited out.
-	for h.held && err != nil && !errors.Is(err, store.ErrConflict) && ctx.Err() == nil {
+	for h.held && isOutage(err) && ctx.Err() == nil {
 		time.Sleep(storeRetry)
-		if err = h.commit(ctx); errors.Is(err, store.ErrConflict) {
-			err = h.recognise(ctx)
-		}
+		err = h.commit(ctx)
 	}
 	h.held = h.held || err == nil
 	return until.Sub(now()), err
 }
 
-// recognise tells a lost room from a commit that was stored although its acknowledgement was lost.
-// Only the holder of the lease could have written these very bytes.
-func (h *holder) recognise(ctx context.Context) error {
-	state, version, err := h.station.Store.Room(ctx, h.key)
-	if err != nil {
-		return err
-	}
-	if version != h.version.Next() || !bytes.Equal(state, expression.Encode(h.Room)) {
-		return store.ErrConflict
-	}
-	h.committed(store.Commit{Room: &store.RoomState{To: version, State: state}})
-	return nil
+// isOutage tells a store that failed from one that said no.
+func isOutage(err error) bool {
+	return err != nil && !errors.Is(err, store.ErrConflict) && !errors.Is(err, store.ErrInDoubt) && !errors.As(err, new(*journey.NoPlaceError))
 }
 
 func (h *holder) Recheck(ctx context.Context, line *journey.Line) (string, bool) {

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/compiler/inputschema"
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
@@ -42,6 +43,8 @@ func init() {
 			`{"line": {"type": "string"}}, "required": ["line"]`),
 		plan.SubmitSelection: own("DescribeSubmitSelection", (*command).submitSelection,
 			`{"digest": {"type": "string"}}, "required": ["digest"]`),
+		plan.ConfirmSelection: own("DescribeConfirmSelection", (*command).confirmSelection,
+			`{"digest": {"type": "string"}, "secret": {"type": "string"}}, "required": ["digest", "secret"]`),
 	}
 	ownTools[plan.GetSelection].readOnly = true
 }
@@ -85,6 +88,9 @@ func (s *Station) Tools(ctx context.Context, caller Caller) []Tool {
 	for _, name := range plan.OwnTools {
 		own := ownTools[name]
 		tool := Tool{Name: name, Description: own.description.With().In(language), InputSchema: own.input.Document(), ReadOnly: own.readOnly}
+		if tool.ForWidget = name == plan.ConfirmSelection; tool.ForWidget && served.Spec.Selection.Confirmation != v1alpha1.ConfirmationPerson {
+			continue
+		}
 		if name == plan.StartPlaybook {
 			tool.Description += served.goals(asker)
 		}
@@ -105,6 +111,14 @@ func mayQualify(asker activation.Asker, skill *plan.Skill) bool {
 func (s *Station) Instructions(caller Caller) string {
 	served := s.served.Load()
 	return instructions.With().In(served.Spec.Language) + served.goals(served.identify(caller))
+}
+
+// Discovery gives the station's public URL and its OIDC issuer, either of which may be "".
+func (s *Station) Discovery() (publicURL, issuer string) {
+	if served := s.served.Load(); served != nil && served.Spec.Auth.OIDC != nil {
+		return served.Spec.PublicURL, served.Spec.Auth.OIDC.Issuer
+	}
+	return "", ""
 }
 
 // goals lists the playbooks that a caller may open in a new room.

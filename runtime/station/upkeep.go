@@ -40,6 +40,8 @@ func (s *Station) Upkeep(ctx context.Context) error {
 	return errors.Join(err,
 		s.expireRooms(ctx, idleSince),
 		s.Store.PruneReceipts(ctx, idleSince),
+		s.endTrials(ctx, served),
+		s.Store.PrunePlaces(ctx, s.Now().Add(-served.longestWindow())),
 		s.Store.PruneEvents(ctx, idleSince),
 		s.Store.PruneLog(ctx, s.Now().Add(-served.Spec.Audit.Retention.Duration)))
 }
@@ -69,4 +71,15 @@ func (s *Station) expireRoom(ctx context.Context, key store.RoomKey) error {
 		}
 		return err
 	})
+}
+
+// longestWindow is at least a day, so that a limit which is lengthened, or is missing from one revision, keeps its count.
+func (p *served) longestWindow() time.Duration {
+	longest := 24 * time.Hour
+	for _, skill := range p.Skills {
+		for _, limit := range skill.Limits {
+			longest = max(longest, limit.Per)
+		}
+	}
+	return longest
 }

@@ -10,14 +10,17 @@ import (
 
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/runtime/httpjson/shape"
 	"convoy.dev/convoy/runtime/journey"
 	"convoy.dev/convoy/runtime/store"
 	"convoy.dev/convoy/runtime/submit"
 )
 
 const (
-	// MaxRoomBytes bounds a stored room: a few answers of the largest size.
-	MaxRoomBytes = 16 << 20
+	// MaxRoomBytes bounds a stored room: a line of the largest request, or two answers of the largest size.
+	MaxRoomBytes = 12 << 20
+	// valueBytes is what each key and value adds to a room's size, for the memory that it takes once decoded.
+	valueBytes = 24
 	// SharedRoom is the id of a caller's one room under rooms.fallback.
 	SharedRoom = "-"
 
@@ -43,6 +46,8 @@ type visit struct {
 	version store.Version
 	// stored is the room as the store has it.
 	stored []byte
+	// awaiting holds the ids of the approvals that the store lists for it.
+	awaiting []string
 
 	// These go with the next commit.
 	receipt   *store.Receipt
@@ -69,6 +74,7 @@ func (s *Station) read(ctx context.Context, key store.RoomKey) (*visit, error) {
 	if err := expression.DecodeInto(state, v.Room); err != nil {
 		return nil, fmt.Errorf("decoding the room: %w", err)
 	}
+	v.awaiting = approvalIDs(v.Room)
 	if open := v.Room.Journey; open != nil && v.Playbook() == nil && open.OpenedAt.After(v.served.since) && v.Now.Sub(open.OpenedAt) < planLag {
 		return nil, errPlanBehind
 	}
@@ -140,12 +146,15 @@ func (s *Station) decide(ctx context.Context, key store.RoomKey, exclusive bool,
 
 // settle commits a step that does not hold the room. heard says that the caller made it.
 func (v *visit) settle(ctx context.Context, heard bool) error {
+	if offersTooLarge(v.Room.Offers) {
+		return errRoomTooLarge
+	}
 	state := expression.Encode(v.Room)
 	changed := !bytes.Equal(state, v.stored)
 	switch {
 	case changed && v.Room.Submit != nil:
 		return errRoomBusy
-	case len(state) > MaxRoomBytes && len(state) > len(v.stored):
+	case changed && isTooLarge(state) && weight(state) > weight(v.stored):
 		return errRoomTooLarge
 	case heard && v.Room.Submit == nil && (changed || v.looksQuiet()):
 		v.Room.Active = v.Now
@@ -153,6 +162,25 @@ func (v *visit) settle(ctx context.Context, heard bool) error {
 	default:
 		return v.save(ctx, state)
 	}
+}
+
+// weight is a room's size, as its limit counts it.
+func weight(state []byte) int { return len(state) + valueBytes*shape.Of(state).Values }
+
+func isTooLarge(state []byte) bool {
+	return len(state)*(1+valueBytes) > MaxRoomBytes && weight(state) > MaxRoomBytes
+}
+
+// offersTooLarge stops a room before it is encoded: each offer repeats the arguments of the call that
+// showed it, so one request could make it hundreds of times its limit.
+func offersTooLarge(offers []*journey.Offer) bool {
+	size := 0
+	for i := 0; i < len(offers) && size <= MaxRoomBytes; i++ {
+		if len(offers[i].Args) > 0 {
+			size += len(expression.Encode(offers[i].Args))
+		}
+	}
+	return size > MaxRoomBytes
 }
 
 // looksQuiet reports whether a stored room's last activity is worth writing again. Doing so at each
@@ -168,13 +196,17 @@ func (v *visit) commit(ctx context.Context) error { return v.save(ctx, expressio
 func (v *visit) save(ctx context.Context, state []byte) error {
 	v.logChanges()
 	commit := store.Commit{Key: v.key, Receipt: v.receipt, EventsTaken: v.events, Decisions: v.decisions, Log: v.entries}
+	commit.Places = store.Places{Claims: v.Claims, Released: v.Released}
+	if len(v.Claims) > 0 {
+		commit.Places.At = v.station.Now()
+	}
 	for _, lesson := range v.Lessons {
 		commit.Lessons = append(commit.Lessons, store.Lesson(lesson))
 	}
 	if !bytes.Equal(state, v.stored) {
 		commit.Room = &store.RoomState{
-			From: v.version, To: v.version.Next(), UID: v.Room.UID, State: state, Active: v.Room.Active,
-			Unsettled: v.Room.Submit != nil || len(v.Room.Unsettled()) > 0,
+			From: v.version, To: store.NewVersion(), UID: v.Room.UID, State: state, Active: v.Room.Active,
+			Unsettled: v.Room.Submit != nil || len(v.Room.Unsettled()) > 0, Approvals: v.changedApprovals(),
 		}
 	} else if len(v.entries) == 0 && len(v.events) == 0 {
 		return nil
@@ -184,17 +216,39 @@ func (v *visit) save(ctx context.Context, state []byte) error {
 			return err
 		}
 	}
-	if err := v.station.Store.Commit(ctx, commit); err != nil {
-		return err
+	err := v.station.Store.Commit(ctx, commit)
+	if errors.Is(err, store.ErrInDoubt) && commit.Room != nil && v.confirm(ctx, commit) {
+		err = nil
 	}
-	v.committed(commit)
-	return nil
+	if err == nil {
+		v.committed(commit)
+	}
+	return err
+}
+
+// confirm makes a commit in doubt again, until it is known to be stored. If someone else has written
+// the room since, the doubt stays: to decide the command again might add its line twice.
+func (v *visit) confirm(ctx context.Context, commit store.Commit) bool {
+	ctx, cancel := context.WithTimeout(ctx, submit.Lease)
+	defer cancel()
+	for ; ctx.Err() == nil; time.Sleep(storeRetry) {
+		switch err := v.station.Store.Commit(ctx, commit); {
+		case err == nil:
+			return true
+		case errors.Is(err, store.ErrConflict):
+			if _, version, err := v.station.Store.Room(ctx, v.key); err == nil {
+				return version == commit.Room.To
+			}
+		}
+	}
+	return false
 }
 
 func (v *visit) committed(commit store.Commit) {
 	if commit.Room != nil {
-		v.version, v.stored = commit.Room.To, commit.Room.State
+		v.version, v.stored, v.awaiting = commit.Room.To, commit.Room.State, approvalIDs(v.Room)
 	}
+	v.Claims, v.Released = nil, nil
 	v.station.publish(v.entries...)
 	v.receipt, v.events, v.entries, v.decisions, v.Lessons = nil, nil, nil, nil, nil
 }

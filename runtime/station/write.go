@@ -21,6 +21,9 @@ func (c *command) write(ctx context.Context, skill *plan.Skill) *refusal.Refusal
 	}
 	kind := kindOf(skill, c.args)
 	line := &journey.Line{Skill: skill.Name, Kind: kind.Name, Args: c.args}
+	if resumed, refused := c.resumeImmediate(ctx, skill, line); resumed {
+		return refused
+	}
 	inquiry, refused := c.judge(ctx, skill, line)
 	if refused != nil {
 		return refused
@@ -73,6 +76,9 @@ func (c *command) addToSelection(ctx context.Context) *refusal.Refusal {
 		return refused
 	}
 	if replayed, refused := c.replayImmediate(ctx, skill); replayed {
+		return refused
+	}
+	if resumed, refused := c.resumeImmediate(ctx, skill, line); resumed {
 		return refused
 	}
 	if _, refused := c.judge(ctx, skill, line); refused != nil {
@@ -129,16 +135,20 @@ func (c *command) prepare(ctx context.Context, inquiry *inquiry) (response any, 
 
 // add stores a line. An immediate one is sent too.
 func (c *command) add(skill *plan.Skill, line *journey.Line) *refusal.Refusal {
-	if skill.Immediate {
+	atOnce := skill.Immediate && !c.NeedsApproval(line)
+	if atOnce {
 		if refused := c.CheckImmediate(line); refused != nil {
 			return refused
 		}
 	}
 	c.Add(line)
 	c.answer.Line = new(c.ViewLine(line))
-	if skill.Immediate {
-		c.send = &sending{lines: []*journey.Line{line}, immediate: skill}
-		c.send.receipt, c.send.fingerprint = c.clientReceipt()
+	if skill.Immediate && !atOnce { // A retry must not leave a second line to approve.
+		name, fingerprint := c.clientReceipt()
+		c.keepReceipt(&journey.Submit{Receipt: name, Fingerprint: fingerprint}, c.answer)
+	}
+	if atOnce {
+		return c.sendAlone(skill, line)
 	}
 	return nil
 }

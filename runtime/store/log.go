@@ -27,13 +27,15 @@ type Entry struct {
 	Tool     string   `json:"tool,omitempty"`
 	Lines    []string `json:"lines,omitempty"`
 	Call     string   `json:"call,omitempty"`
-	// Key is a call's idempotency key.
+	// Key is a call's idempotency key, or an approval's id.
 	Key    string `json:"key,omitempty"`
 	Code   string `json:"code,omitempty"`
 	Digest string `json:"digest,omitempty"`
 	// By is who or what did it, if not the caller.
 	By     string `json:"by,omitempty"`
 	Reason string `json:"reason,omitempty"`
+	// Auditing is the Kind/name of the object whose auditing rule would have refused.
+	Auditing string `json:"auditing,omitempty"`
 	// Rule is where the rule that refused is written, and Error why it could not be evaluated.
 	Rule      string          `json:"rule,omitempty"`
 	Error     string          `json:"error,omitempty"`
@@ -51,7 +53,11 @@ type LogQuery struct {
 
 func (s *Store) appendLog(ctx context.Context, tx *sql.Tx, entries []*Entry) error {
 	for _, entry := range entries {
-		entry.ID = ""
+		if entry.ID = ""; entry.Auditing != "" {
+			if err := s.countTrial(ctx, tx, entry.Auditing); err != nil {
+				return err
+			}
+		}
 		encoded, err := json.Marshal(entry)
 		if err != nil {
 			return err

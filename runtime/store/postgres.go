@@ -22,10 +22,12 @@ const (
 )
 
 var postgres = dialect{
+	remote:     true,
 	skipLocked: ` FOR UPDATE SKIP LOCKED`,
 	appendLock: ` FROM pg_advisory_xact_lock_shared(hashtextextended($1, 0))`,
 	// Appends queue behind a fence that waits, so it soon gives way.
 	logFence:  `SELECT pg_advisory_xact_lock(hashtextextended($1, 0)) FROM set_config('lock_timeout', '100ms', TRUE)`,
+	lockTally: `SELECT pg_advisory_xact_lock(hashtextextended($1, 1))`,
 	logFilter: `station = $2 AND made_at + 0 >= $3`,
 	unhurried: `SET LOCAL idle_in_transaction_session_timeout = '2min'`,
 	afterRestore: `SELECT setval(name, last) FROM (

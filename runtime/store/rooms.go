@@ -11,6 +11,9 @@ import (
 // ErrConflict is the error of a commit to a room that has changed since it was read.
 var ErrConflict = errors.New("the room has changed since it was read")
 
+// ErrInDoubt is the error of a write that may have been stored: the database did not answer its COMMIT.
+var ErrInDoubt = errors.New("it is not known whether the commit was stored")
+
 // RoomKey names a room. No caller reaches another's.
 type RoomKey struct {
 	Caller string `json:"caller"`
@@ -20,14 +23,9 @@ type RoomKey struct {
 // Version is a room's fencing number. That of a room which is not stored is 0.
 type Version int64
 
-// Next is the version after a commit. A new room starts anywhere, so that what was read of a room
-// since deleted never passes for its successor.
-func (v Version) Next() Version {
-	if v == 0 {
-		return Version(1 + rand.Int64N(1<<61))
-	}
-	return v + 1
-}
+// NewVersion is the version after a commit. It is random, so that it tells whose commit was stored,
+// and so that what was read of a room since deleted never passes for its successor.
+func NewVersion() Version { return Version(1 + rand.Int64N(1<<62)) }
 
 // Commit is all that one step of a command stores. It is stored whole or not at all.
 type Commit struct {
@@ -41,6 +39,7 @@ type Commit struct {
 	// Decisions are new, and Lessons are about those or earlier ones.
 	Decisions []Decision
 	Lessons   []Lesson
+	Places    Places
 	// Log gets its ids filled in.
 	Log []*Entry
 }
@@ -53,6 +52,8 @@ type RoomState struct {
 	Active   time.Time
 	// Unsettled marks a room with a submit in flight or a partly sent line. It is never deleted.
 	Unsettled bool
+	// Approvals are all that wait in the room, or nil if those are as they were.
+	Approvals []Approval
 }
 
 // Receipt is the recorded answer to a submit.
@@ -96,6 +97,9 @@ func (s *Store) Commit(ctx context.Context, commit Commit) error {
 				return err
 			}
 		}
+		if err := s.putPlaces(ctx, tx, commit.Places); err != nil {
+			return err
+		}
 		if err := s.takeEvents(ctx, tx, commit.EventsTaken); err != nil {
 			return err
 		}
@@ -118,6 +122,9 @@ func (s *Store) putRoom(ctx context.Context, tx *sql.Tx, key RoomKey, room *Room
 	changed, err := affected(tx.ExecContext(ctx, statement, args...))
 	if err == nil && changed == 0 {
 		return ErrConflict
+	}
+	if err == nil && room.Approvals != nil {
+		return s.putApprovals(ctx, tx, key, room.Approvals)
 	}
 	return err
 }
@@ -146,6 +153,9 @@ func (s *Store) DeleteRoom(ctx context.Context, key RoomKey, version Version, lo
 		}
 		if deleted == 0 {
 			return ErrConflict
+		}
+		if err := s.putApprovals(ctx, tx, key, nil); err != nil {
+			return err
 		}
 		return s.appendLog(ctx, tx, log)
 	})

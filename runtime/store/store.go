@@ -36,12 +36,16 @@ type dialect struct {
 	skipLocked string
 	// appendLock ends the query that feeds an insert into the log, and logFence waits for those under way.
 	appendLock, logFence string
+	// lockTally makes the commits that claim places within one limit take turns.
+	lockTally string
 	// logFilter selects a station's entries since a time, for reading in the order of their ids.
 	logFilter string
 	// unhurried lets a transaction wait for its client, and afterRestore moves the sequences on.
 	unhurried, afterRestore string
 	// afterErase drops the copies of deleted rows that the database keeps for itself.
 	afterErase string
+	// remote is true if a commit can be stored and its acknowledgement lost.
+	remote bool
 }
 
 // Open opens a SQLite file, making it if need be, or a postgres:// URL, and brings its schema up to
@@ -85,7 +89,16 @@ func (s *Store) Close() error { return errors.Join(s.reader.Close(), s.writer.Cl
 func (s *Store) write(ctx context.Context, work func(ctx context.Context, tx *sql.Tx) error) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	return transact(ctx, s.writer, nil, work)
+	committing := false
+	err := transact(ctx, s.writer, nil, func(ctx context.Context, tx *sql.Tx) error {
+		err := work(ctx, tx)
+		committing = err == nil
+		return err
+	})
+	if err != nil && committing && s.remote {
+		return fmt.Errorf("%w: %w", ErrInDoubt, err)
+	}
+	return err
 }
 
 func transact(ctx context.Context, db *sql.DB, options *sql.TxOptions, work func(ctx context.Context, tx *sql.Tx) error) error {

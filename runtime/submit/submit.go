@@ -61,9 +61,10 @@ func Run(ctx context.Context, dispatch *journey.Dispatch, room Room) ([]Attempt,
 		if !dispatch.Intend(send) {
 			continue
 		}
-		left, err := room.Hold(ctx)
-		if err == nil && left <= 0 {
-			err = errLeaseRanOut
+		err := holdForCall(ctx, room)
+		if full, isFull := errors.AsType[*journey.NoPlaceError](err); isFull {
+			dispatch.Withhold(send, full)
+			continue
 		}
 		if err != nil {
 			return attempts, err
@@ -79,6 +80,19 @@ func Run(ctx context.Context, dispatch *journey.Dispatch, room Room) ([]Attempt,
 		dispatch.Record(send, attempt.State(), attempt.Result.Reason, response)
 	}
 	return attempts, nil
+}
+
+// holdForCall stores the intent. A commit that was slow, as in an outage, leaves too little of its
+// lease to reach the first renewal, so it is made once more.
+func holdForCall(ctx context.Context, room Room) error {
+	left, err := room.Hold(ctx)
+	if err == nil && left < Lease/2 {
+		left, err = room.Hold(ctx)
+	}
+	if err == nil && left <= 0 {
+		return errLeaseRanOut
+	}
+	return err
 }
 
 // recheck runs again the guards of the lines that have not begun: an earlier call may have moved

@@ -26,6 +26,12 @@ spec:
     - jsonPath: .status.opensBy
       name: Opens by
       type: string
+    - jsonPath: .status.enforcement
+      name: Enforcement
+      type: string
+    - jsonPath: .status.wouldRefuse
+      name: Would refuse
+      type: integer
     - jsonPath: .status.conditions[?(@.type=="Ready")].status
       name: Ready
       type: string
@@ -407,6 +413,10 @@ spec:
                 x-kubernetes-list-map-keys:
                 - type
                 x-kubernetes-list-type: map
+              enforcement:
+                description: enforcement is audit if the object, or one of its guards,
+                  is only being tried, and else enforce.
+                type: string
               observedGeneration:
                 description: |-
                   observedGeneration is the generation that the conditions speak of. It is -1 until the
@@ -421,6 +431,11 @@ spec:
               tasks:
                 description: tasks is how many tasks the playbook has.
                 format: int32
+                type: integer
+              wouldRefuse:
+                description: wouldRefuse is how many calls its auditing rules would
+                  have refused, since it has had any.
+                format: int64
                 type: integer
             type: object
         required:

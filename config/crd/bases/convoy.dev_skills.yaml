@@ -26,6 +26,12 @@ spec:
     - jsonPath: .status.effect
       name: Effect
       type: string
+    - jsonPath: .status.enforcement
+      name: Enforcement
+      type: string
+    - jsonPath: .status.wouldRefuse
+      name: Would refuse
+      type: integer
     - jsonPath: .status.conditions[?(@.type=="Ready")].status
       name: Ready
       type: string
@@ -527,6 +533,10 @@ spec:
               effect:
                 description: effect is read or write.
                 type: string
+              enforcement:
+                description: enforcement is audit if the object, or one of its guards,
+                  is only being tried, and else enforce.
+                type: string
               observedGeneration:
                 description: |-
                   observedGeneration is the generation that the conditions speak of. It is -1 until the
@@ -537,6 +547,11 @@ spec:
                 description: tool is the skill's name in the agent's list, in the
                   bundle in service.
                 type: string
+              wouldRefuse:
+                description: wouldRefuse is how many calls its auditing rules would
+                  have refused, since it has had any.
+                format: int64
+                type: integer
             type: object
         required:
         - spec

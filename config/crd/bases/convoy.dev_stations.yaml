@@ -339,6 +339,12 @@ spec:
                 maxItems: 100
                 type: array
                 x-kubernetes-list-type: atomic
+              publicURL:
+                description: |-
+                  publicURL is where hosts reach the gateway, such as https://agents.example.com/canteen. With
+                  auth.oidc, the gateway names it to hosts that sign in. Absent, it is http:// and the request's Host.
+                maxLength: 2048
+                type: string
               ranker:
                 description: ranker configures the model. Absent, it is the built-in
                   one, which needs nothing.
@@ -543,6 +549,16 @@ spec:
                 description: selection shapes the list of writes that a room stages
                   before it submits them.
                 properties:
+                  confirmation:
+                    default: agent
+                    description: |-
+                      confirmation says whose word sends a write. With agent, submit_selection is enough. With person,
+                      the host must also ask its user, by MCP elicitation or the widget, for immediate writes too; a
+                      host that cannot is refused with ConfirmationNeeded.
+                    enum:
+                    - agent
+                    - person
+                    type: string
                   parts:
                     description: parts bound how many lines of some kinds a selection
                       may hold.
@@ -638,7 +654,8 @@ spec:
                 description: upstreams are the tool servers. Only the tools that a
                   Skill names can be reached.
                 items:
-                  description: Upstream is a tool server.
+                  description: Upstream is a tool server. It has exactly one of mcp
+                    and openAPI.
                   properties:
                     headers:
                       description: headers are sent with every request. The caller's
@@ -693,6 +710,27 @@ spec:
                         Two alike are refused with DuplicateName.
                       pattern: ^[a-zA-Z0-9][-_a-zA-Z0-9]{0,62}$
                       type: string
+                    openAPI:
+                      description: |-
+                        openAPI reaches a REST server that an OpenAPI 3 document describes. A tool is an operationId,
+                        and its arguments are path.*, query.*, header.* and body.*.
+                      properties:
+                        document:
+                          description: |-
+                            document is the URL of the OpenAPI 3 document, in JSON or YAML. It gets the upstream's headers
+                            only if it has the scheme, host and port of url. No $ref out of it is followed.
+                          maxLength: 2048
+                          type: string
+                        url:
+                          description: |-
+                            url is the base that each operation's path follows, such as http://orders:8080/v1. The
+                            document's own servers are not used.
+                          maxLength: 2048
+                          type: string
+                      required:
+                      - document
+                      - url
+                      type: object
                     timeout:
                       default: 30s
                       description: timeout bounds each call. A write that times out
@@ -700,7 +738,6 @@ spec:
                       pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$
                       type: string
                   required:
-                  - mcp
                   - name
                   type: object
                 maxItems: 64

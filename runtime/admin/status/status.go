@@ -24,6 +24,9 @@ type Report struct {
 	Upstreams []Upstream `json:"upstreams"`
 	// UnknownCalls is how many calls waited to be settled, at most half a minute ago.
 	UnknownCalls int `json:"unknownCalls"`
+	// WouldRefuse has each object with an auditing rule, as Kind/name, and how many calls it would have
+	// refused. It is null if the store could not be read.
+	WouldRefuse map[string]int64 `json:"wouldRefuse"`
 	// MissingTools is in the order of the skills' names. It speaks only of upstreams that are Listed.
 	MissingTools []MissingTool `json:"missingTools"`
 }

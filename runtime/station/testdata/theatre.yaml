@@ -416,3 +416,13 @@ spec:
   station: theatre
   activation: {when: $memory.risky}
   tasks: [{name: proof, skill: id-check}, {name: card, skill: gift-card, after: [proof]}]
+---
+apiVersion: convoy.dev/v1alpha1
+kind: Playbook
+metadata: {name: rehearsal}
+spec:
+  station: theatre
+  activation: {profiles: [automation]}
+  tasks:
+    - {name: announce, skill: announce}
+    - {name: terms, skill: terms, when: "'drink' not in $selection.kinds"}

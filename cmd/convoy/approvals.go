@@ -1,0 +1,87 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"os"
+	"strconv"
+	"strings"
+	"time"
+	"unicode"
+
+	"github.com/spf13/cobra"
+
+	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/runtime/station"
+)
+
+func init() { commands = append(commands, newApprovalsCommand) }
+
+func newApprovalsCommand() *cobra.Command {
+	var agents port
+	cmd := &cobra.Command{
+		Use:   "approvals",
+		Short: "List, approve and reject the lines that wait for you",
+		Long:  "List, approve and reject the lines that wait for you, with your own token in " + callerTokenVariable + ".",
+		Args:  cobra.NoArgs,
+	}
+	cmd.PersistentFlags().StringVar(&agents.url, "url", "http://127.0.0.1:8080", "the station, where agents reach it")
+	asApprover := func(work func(*cobra.Command, []string) error) func(*cobra.Command, []string) error {
+		return func(cmd *cobra.Command, args []string) error {
+			agents.url, agents.token = strings.TrimSuffix(agents.url, "/mcp"), strings.TrimSpace(os.Getenv(callerTokenVariable))
+			if agents.token == "" {
+				return usageError{errors.New("put your own token for the station in " + callerTokenVariable)}
+			}
+			return work(cmd, args)
+		}
+	}
+	cmd.RunE = asApprover(func(cmd *cobra.Command, _ []string) error {
+		var waiting []station.Approval
+		if err := agents.get(cmd.Context(), "/approvals", nil, &waiting); err != nil {
+			return err
+		}
+		showApprovals(cmd.OutOrStdout(), waiting)
+		return nil
+	})
+	cmd.AddCommand(&cobra.Command{Use: "list", Short: "Show what each line would send, and who asked", Args: cobra.NoArgs, RunE: cmd.RunE})
+	for decision, short := range map[string]string{station.Approve: "Let a line go out, once", station.Reject: "Refuse a line, and tell the agent why"} {
+		ruling := station.Ruling{Decision: decision}
+		rule := &cobra.Command{Use: decision + " ID", Short: short, Args: cobra.ExactArgs(1), RunE: asApprover(func(cmd *cobra.Command, args []string) error {
+			return agents.post(cmd.Context(), "/approvals/"+url.PathEscape(args[0]), ruling)
+		})}
+		rule.Flags().StringVar(&ruling.Reason, "reason", "", "why, for the log; the agent is told that of a rejection")
+		cmd.AddCommand(rule)
+	}
+	return cmd
+}
+
+func showApprovals(out io.Writer, waiting []station.Approval) {
+	if len(waiting) == 0 {
+		fmt.Fprintln(out, "No line waits for your approval.")
+	}
+	for _, a := range waiting {
+		fmt.Fprintf(out, "%s  %s\n  asked by %s in room %s, at %s\n", a.ID, visible(a.Label), visible(a.Caller), visible(a.Room), a.AskedAt.Format(time.RFC3339))
+		fmt.Fprintf(out, "  %s %s\n", a.Skill, visible(string(expression.Encode(a.Item))))
+		for _, call := range a.Calls {
+			fmt.Fprintf(out, "  sends %s to %s: %s\n", visible(call.Tool), call.Upstream, visible(string(expression.Encode(call.Args))))
+			if len(call.Later) > 0 {
+				fmt.Fprintf(out, "    and, worked out at submit: %s\n", visible(strings.Join(call.Later, ", ")))
+			}
+		}
+	}
+}
+
+// visible escapes what could drive the terminal, or hide or reorder what an approver reads.
+func visible(text string) string {
+	var shown strings.Builder
+	for _, r := range text {
+		if unicode.IsGraphic(r) {
+			shown.WriteRune(r)
+		} else {
+			shown.WriteString(strings.Trim(strconv.QuoteRune(r), "'"))
+		}
+	}
+	return shown.String()
+}

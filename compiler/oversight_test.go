@@ -1,0 +1,50 @@
+package compiler_test
+
+import (
+	"strings"
+	"testing"
+)
+
+func TestApprovalsAndLimitsThatCouldNeverWork(t *testing.T) {
+	const write = "kinds: [{name: visa}], submit: [{name: ask, tool: ask}], "
+	for spec, want := range map[string]string{
+		"invoke: {tool: a}, approval: {profiles: [manager]}":               "Invalid spec.approval",
+		"invoke: {tool: a}, limits: [{max: 1, per: 1h}]":                   "Invalid spec.limits",
+		"kinds: [{name: visa}], limits: [{max: 1, per: 1h}]":               "Invalid spec.limits",
+		write + "approval: {profiles: []}":                                 "Invalid spec.approval.profiles",
+		write + "approval: {profiles: [boss]}":                             "UnknownProfile spec.approval.profiles[0]",
+		write + "approval: {profiles: [manager], when: $args.a}":           "ExpressionInvalid spec.approval.when",
+		write + "approval: {profiles: [manager], expiresAfter: 0s}":        "Invalid spec.approval.expiresAfter",
+		write + "limits: [{max: 0, per: 1h}]":                              "Invalid spec.limits[0].max",
+		write + "limits: [{max: 1, per: 0s}]":                              "Invalid spec.limits[0].per",
+		write + "limits: [{max: 1, per: 1h, key: caller.id}]":              "Invalid spec.limits[0].key",
+		write + "limits: [{max: 1, per: 1h, key: $response.id}]":           "ExpressionInvalid spec.limits[0].key",
+		write + "guards: [{check: '1 +', message: m, enforcement: audit}]": "ExpressionInvalid spec.guards[0].check",
+		write + "guards: [{check: 'true', message: m, enforcement: warn}]": "Invalid spec.guards[0].enforcement",
+	} {
+		result, err := skill(spec).set().Compile()
+		var got []string
+		for _, refusal := range result.Refusals {
+			got = append(got, string(refusal.Code)+" "+refusal.Path)
+		}
+		if err != nil || strings.Join(got, "; ") != want {
+			t.Errorf("%s: got %v, %v, want %s", spec, result.Refusals, err, want)
+		}
+	}
+}
+
+func TestAnAuditingPlaybookKeepsTheModelFromNoOther(t *testing.T) {
+	const tasks = "tasks: [{name: fly, skill: flight}]"
+	inForce := objects{"Playbook/trip": "activation: {intent: travel}, " + tasks, "Playbook/tried": `enforcement: audit, activation: {when: "true"}, ` + tasks}.station(t).Plan
+	if len(inForce.Playbooks) != 1 || !inForce.PlaybookByName["trip"].OpensByModel() || inForce.Trial.PlaybookByName["trip"].OpensByModel() {
+		t.Errorf("in force: %+v; on trial: %+v", inForce.Playbooks, inForce.Trial.Playbooks)
+	}
+}
+
+func TestAlikeGoals(t *testing.T) {
+	const tasks = "activation: {intent: go abroad}, tasks: [{name: fly, skill: flight}]"
+	warnings := objects{"Playbook/a": "goal: a flight is booked, " + tasks, "Playbook/b": "goal: the flights is booked, " + tasks, "Playbook/c": "goal: a flight is cancelled, " + tasks}.station(t).Warnings
+	if len(warnings) != 1 || warnings[0].Code != "AlikeGoals" || warnings[0].Name != "b" {
+		t.Errorf("got %v", warnings)
+	}
+}

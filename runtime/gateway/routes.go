@@ -1,0 +1,46 @@
+package gateway
+
+import (
+	"net/http"
+
+	"convoy.dev/convoy/runtime/httpjson"
+	"convoy.dev/convoy/runtime/station"
+)
+
+func (g *gateway) listApprovals(w http.ResponseWriter, r *http.Request) {
+	approvals, err := g.station.Approvals(r.Context(), callerOf(r.Context()))
+	if err != nil {
+		httpjson.Fail(w, r, err, g.logger)
+		return
+	}
+	w.Header().Set("Cache-Control", "no-store")
+	httpjson.Write(w, approvals)
+}
+
+func (g *gateway) rule(r *http.Request, ruling station.Ruling) error {
+	return g.station.Rule(r.Context(), callerOf(r.Context()), r.PathValue("id"), ruling)
+}
+
+func (g *gateway) abandon(r *http.Request, request station.Abandonment) error {
+	return g.station.Abandon(r.Context(), callerOf(r.Context()), request)
+}
+
+func (g *gateway) postEvent(r *http.Request, event station.Event) error {
+	return g.station.PostEvent(r.Context(), callerOf(r.Context()), event)
+}
+
+// posted serves a route that takes a JSON body, and answers with only a status.
+func posted[Body any](g *gateway, success int, act func(*http.Request, Body) error) http.Handler {
+	return g.admit(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		var body Body
+		err := httpjson.Read(w, r, &body)
+		if err == nil {
+			err = act(r, body)
+		}
+		if err != nil {
+			httpjson.Fail(w, r, err, g.logger)
+			return
+		}
+		w.WriteHeader(success)
+	}))
+}

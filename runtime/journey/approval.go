@@ -1,0 +1,188 @@
+package journey
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"slices"
+	"time"
+
+	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/runtime/catalog"
+	"convoy.dev/convoy/runtime/refusal"
+)
+
+// The events of an approval.
+const (
+	EventApprovalAsked Event = "approvalAsked"
+	EventApproved      Event = "approved"
+	EventRejected      Event = "rejected"
+)
+
+// ErrNotAwaited is the error of a decision on a request that has been decided, replaced or removed.
+var ErrNotAwaited = errors.New("no line awaits this approval")
+
+// Approval is a request to approve a line, and what became of it. It holds for exactly its Calls.
+type Approval struct {
+	ID      string     `json:"id"`
+	AskedAt time.Time  `json:"askedAt"`
+	Calls   []*Preview `json:"calls"`
+	// By is empty until it is decided.
+	By        string    `json:"by,omitempty"`
+	DecidedAt time.Time `json:"decidedAt,omitzero"`
+	Rejected  bool      `json:"rejected,omitempty"`
+	Reason    string    `json:"reason,omitempty"`
+}
+
+// Awaiting lists the lines whose approval nobody has decided.
+func (r *Room) Awaiting() []*Line {
+	return filter(r.Lines, func(line *Line) bool { return line.Approval != nil && line.Approval.By == "" && !line.Submitted })
+}
+
+// NeedsApproval reports whether a line of a known skill must be approved. One that has begun to go
+// out keeps the need that it had.
+func (t *Turn) NeedsApproval(line *Line) bool {
+	switch rule := t.skillOf(line).Approval; {
+	case rule == nil:
+		return false
+	case line.Touched():
+		return line.Approval != nil
+	case rule.When == nil:
+		return true
+	default:
+		needed, err := rule.When.Holds(t.Env().With(expression.Item, line.Item))
+		return needed || err != nil
+	}
+}
+
+// stands reports whether the line's request still says what would be sent, and has not lapsed.
+func (t *Turn) stands(line *Line) bool {
+	asked := line.Approval
+	if asked == nil || asked.By != "" && !line.Touched() && !t.Now.Before(asked.DecidedAt.Add(t.skillOf(line).Approval.ExpiresAfter)) {
+		return false
+	}
+	return !slices.ContainsFunc(t.preview(line), func(now *Preview) bool {
+		shown := first(asked.Calls, func(call *Preview) bool { return call.Call == now.Call })
+		return !bytes.Equal(expression.Encode(shown), expression.Encode(now))
+	})
+}
+
+// checkApproval blocks a line until it is approved. A rejection is final, whatever changes after it.
+func (t *Turn) checkApproval(line *Line) *refusal.Refusal {
+	var refused *refusal.Refusal
+	switch asked := line.Approval; {
+	case asked != nil && asked.Rejected:
+		refused = refusal.ApprovalRejected.With(line.ID, cmp.Or(asked.Reason, "—"))
+	case t.NeedsApproval(line) && (!t.stands(line) || asked.By == ""):
+		refused = refusal.ApprovalPending.With(line.ID, catalog.AnyOf(t.skillOf(line).Approval.Profiles))
+	default:
+		return nil
+	}
+	return refused.Because("Skill/"+line.Skill+" spec.approval", nil)
+}
+
+// AskApprovals gives each pending line that needs one a request that says what it would send now.
+func (t *Turn) AskApprovals() {
+	for _, line := range t.Room.Lines {
+		switch asked := line.Approval; {
+		case line.Submitted || t.skillOf(line) == nil || asked != nil && asked.Rejected:
+		case !t.NeedsApproval(line):
+			line.Approval = nil
+		case !t.stands(line):
+			t.Room.Requests++
+			line.Approval = &Approval{ID: fingerprint(t.Room.UID, "approval", t.Room.Requests)[:16], AskedAt: t.Now, Calls: t.preview(line)}
+			t.note(Change{Event: EventApprovalAsked, Skill: line.Skill, Lines: []string{line.ID}, Key: line.Approval.ID})
+		}
+	}
+}
+
+// DecideApproval records what an approver, whose right to it is known, has said.
+func (t *Turn) DecideApproval(id, approver string, approved bool, reason string) error {
+	line := first(t.Room.Awaiting(), func(line *Line) bool { return line.Approval.ID == id })
+	if line == nil {
+		return ErrNotAwaited
+	}
+	asked, event := line.Approval, EventRejected
+	asked.By, asked.DecidedAt, asked.Rejected, asked.Reason = approver, t.Now, !approved, reason
+	if approved {
+		event = EventApproved
+	}
+	t.note(Change{Event: event, Skill: line.Skill, Lines: []string{line.ID}, Key: id, By: approver, Reason: reason, Arguments: asked.Calls})
+	return nil
+}
+
+// Preview is one call as it would be sent.
+type Preview struct {
+	Call     string         `json:"call"`
+	Upstream string         `json:"upstream"`
+	Tool     string         `json:"tool"`
+	Args     map[string]any `json:"args"`
+	// Later names the arguments that only the submit can work out: from an earlier call's answer,
+	// the time or the selection.
+	Later []string `json:"later,omitempty"`
+	// Basis changes with whatever else those are made from.
+	Basis string `json:"basis,omitempty"`
+}
+
+// preview renders the calls that a line has yet to make.
+func (t *Turn) preview(line *Line) []*Preview {
+	previews := []*Preview{}
+	for _, call := range filter(t.callsOf(line), func(call *plan.SubmitCall) bool { return !line.call(call.Name).mayHaveArrived() }) {
+		previews = append(previews, t.previewCall(line, call))
+	}
+	return previews
+}
+
+func (t *Turn) previewCall(line *Line, call *plan.SubmitCall) *Preview {
+	lines := t.sharing(line, call)
+	preview := &Preview{Call: call.Name, Upstream: call.Upstream, Tool: call.Tool, Args: lines[0].Item}
+	if call.Args == nil {
+		return preview
+	}
+	known, later := expression.Fields{}, expression.Fields{}
+	for name, field := range call.Args {
+		if t.knownOnlyAtSubmit(line, field.Reads()) {
+			later[name], preview.Later = field, append(preview.Later, name)
+		} else {
+			known[name] = field
+		}
+	}
+	if preview.Args = known.Available(t.callEnv(lines, call)); len(later) == 0 {
+		return preview
+	}
+	slices.Sort(preview.Later)
+	basis := []any{lineIDs(lines), t.skillOf(line).Defaults, t.bindingsOf(line), later.Reads()}
+	for _, source := range t.sourcesOf(line) {
+		basis = append(basis, lineIDs(t.makers(source, t.Room.Lines)))
+	}
+	for _, read := range later.Reads() {
+		basis = append(basis, map[expression.Variable]any{
+			expression.Memory: t.Room.Memory, expression.LastRead: t.Room.Answers, expression.Selection: lineIDs(t.Room.Lines),
+		}[read.Variable])
+	}
+	preview.Basis = fingerprint(string(expression.Encode(basis)))
+	return preview
+}
+
+func (t *Turn) knownOnlyAtSubmit(line *Line, reads []expression.Read) bool {
+	return slices.ContainsFunc([]expression.Variable{expression.Kept, expression.Submitted, expression.Now, expression.Selection},
+		func(variable expression.Variable) bool { return expression.Uses(reads, variable) }) ||
+		slices.ContainsFunc(t.bindingsOf(line), func(b plan.Binding) bool { return expression.UsesField(reads, expression.Params, b.Param) })
+}
+
+// sharing lists the lines that may share a call with this one, itself included.
+func (t *Turn) sharing(line *Line, call *plan.SubmitCall) []*Line {
+	if call.GroupBy == nil {
+		return []*Line{line}
+	}
+	undecided := t.knownOnlyAtSubmit(line, call.GroupBy.Reads())
+	group, _ := t.groupOf(line, call)
+	return filter(t.Room.Lines, func(other *Line) bool {
+		if other.Submitted || t.callNamed(other, call.Name) != call || other.call(call.Name).mayHaveArrived() {
+			return false
+		}
+		theirs, _ := t.groupOf(other, call)
+		return undecided || theirs == group
+	})
+}

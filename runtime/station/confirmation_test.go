@@ -1,0 +1,92 @@
+package station_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/runtime/station"
+)
+
+func openForPerson(t *testing.T) theatre {
+	t.Helper()
+	return open(t, "  selection:\n", "  selection:\n    confirmation: person\n")
+}
+
+// ask makes a call from a host that can ask its person.
+func (s theatre) ask(tool, args string, consent *station.Consent) station.Answer {
+	return s.send(station.Request{Tool: tool, Arguments: []byte(args), CanAsk: true, Consent: consent})
+}
+
+func (s theatre) press(digest, secret string) station.Answer {
+	return s.call(plan.ConfirmSelection, fmt.Sprintf(`{"digest": %q, "secret": %q}`, digest, secret))
+}
+
+func yes(asked station.Answer) *station.Consent {
+	return &station.Consent{Secret: asked.Prompt.Secret, Given: true}
+}
+
+func TestOnlyThePersonsWordSends(t *testing.T) {
+	s := openForPerson(t)
+	s.call("donate", `{"note": "a\n- b \u202e"}`)
+	equal(t, "a host that cannot ask", code(s.submit()), "ConfirmationNeeded")
+	asked := s.ask(plan.SubmitSelection, s.digest(), nil)
+	equal(t, "prompt", asked.Prompt.Message, "Send this?\n"+`- donate: donation {"note":"a\n- b \u202e"}`)
+
+	equal(t, "a made-up secret asks again", s.ask(plan.SubmitSelection, s.digest(), &station.Consent{Secret: "x", Given: true}).Prompt != nil, true)
+	equal(t, "a no", code(s.ask(plan.SubmitSelection, s.digest(), &station.Consent{Secret: asked.Prompt.Secret})), "ConfirmationNeeded")
+	again := s.ask(plan.SubmitSelection, s.digest(), yes(asked))
+	equal(t, "a spent secret asks again", again.Prompt != nil, true)
+	s.call("donate")
+	again = s.ask(plan.SubmitSelection, s.digest(), yes(again))
+	equal(t, "so does that of another digest", again.Prompt != nil, true)
+	equal(t, "sent", s.called(), "")
+
+	equal(t, "at another replica", s.replica().ask(plan.SubmitSelection, s.digest(), yes(again)).Submit.State, "complete")
+	equal(t, "sent", s.called(), "give give")
+	equal(t, "logged", strings.Contains(s.events(), "declined refused added confirmed"), true)
+}
+
+func TestTheWidgetConfirmsWithASecretThatTheModelNeverSees(t *testing.T) {
+	s := openForPerson(t)
+	stale, shown := s.call("donate"), s.call("donate")
+	digest := shown.Selection.Digest
+	equal(t, "in the model's sight", strings.Contains(shown.Text+string(expression.Encode(shown)), shown.Secret), false)
+	equal(t, "an old digest", code(s.press(stale.Selection.Digest, stale.Secret)), "SelectionChanged")
+	for _, secret := range []string{"", digest, stale.Secret} {
+		shown = s.press(digest, secret)
+		equal(t, "the secret "+secret, code(shown), "ConfirmationNeeded")
+	}
+	equal(t, "sent", s.called(), "")
+	equal(t, "in the log", strings.Contains(string(expression.Encode(s.log())), stale.Secret), false)
+	for range 2 {
+		equal(t, "pressed", s.replica().press(digest, shown.Secret).Submit.State, "complete")
+	}
+	equal(t, "sent", s.called(), "give give")
+}
+
+func TestAnImmediateWriteWaitsForThePerson(t *testing.T) {
+	s := openForPerson(t)
+	s.call("donate")
+	for range 2 {
+		refused := s.call("print", `{"copies": 1}`)
+		equal(t, "a host that cannot ask", code(refused), "ConfirmationNeeded")
+		equal(t, "lines", len(refused.Selection.Lines), 2)
+	}
+	asked := s.ask("print", `{"copies": 1}`, nil)
+	equal(t, "prompt", asked.Prompt.Message, "Send this?\n"+`- print: printout {"copies":1}`)
+	equal(t, "a yes to one line is none to the selection", s.ask(plan.SubmitSelection, s.digest(), yes(asked)).Prompt != nil, true)
+	other := s.ask("print", `{"copies": 99}`, yes(asked))
+	equal(t, "nor to other arguments", other.Prompt != nil, true)
+	declined := s.ask("print", `{"copies": 99}`, &station.Consent{Secret: other.Prompt.Secret})
+	equal(t, "a no", code(declined), "ConfirmationNeeded")
+	equal(t, "lines after a no", len(declined.Selection.Lines), 1)
+	equal(t, "sent", s.called(), "")
+
+	asked = s.ask("print", `{}`, nil)
+	equal(t, "a yes gets the tool's answer", s.replica().ask("print", `{}`, yes(asked)).Raw != nil, true)
+	equal(t, "and serves once", s.ask("print", `{}`, yes(asked)).Prompt != nil, true)
+	equal(t, "sent", s.called(), "print")
+}

@@ -1,0 +1,21 @@
+package station_test
+
+import (
+	"testing"
+
+	"convoy.dev/convoy/runtime/journey"
+	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/upstream"
+)
+
+func TestAnImmediateLineThatWasKeptOutlivesAFailedSubmit(t *testing.T) {
+	s := open(t)
+	s.answer = always(upstream.Result{Outcome: upstream.Unknown})
+	line := s.call("announce").Selection.Lines[0].ID
+	must(t, s.Settle(t.Context(), station.Settlement{RoomKey: theRoom, Verdict: journey.Verdict{Line: line, Outcome: journey.Failed}}))
+
+	s.answer = always(upstream.Result{Outcome: upstream.Unreached})
+	equal(t, "lines after a failed submit", len(s.submit().Selection.Lines), 1)
+	s.answer = nil
+	equal(t, "the next submit", s.submit().Submit.State, journey.Complete)
+}

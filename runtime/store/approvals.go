@@ -1,0 +1,59 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"iter"
+	"time"
+)
+
+const approvalPage = 100
+
+// Approval is a copy of a request that waits in a room.
+type Approval struct {
+	ID string
+	RoomKey
+	Skill   string
+	At      time.Time
+	Request []byte
+}
+
+func (s *Store) putApprovals(ctx context.Context, tx *sql.Tx, key RoomKey, approvals []Approval) error {
+	_, err := tx.ExecContext(ctx, `DELETE FROM approvals WHERE station = $1 AND caller = $2 AND room = $3`, s.station, key.Caller, key.Room)
+	for i := 0; i < len(approvals) && err == nil; i++ {
+		a := approvals[i]
+		_, err = tx.ExecContext(ctx, `INSERT INTO approvals (station, id, caller, room, skill, made_at, request) VALUES ($1, $2, $3, $4, $5, $6, $7)`,
+			s.station, a.ID, key.Caller, key.Room, a.Skill, a.At.UnixMilli(), a.Request)
+	}
+	return err
+}
+
+// Approval finds the room and the skill of a request. If none waits under that id, the skill is "".
+func (s *Store) Approval(ctx context.Context, id string) (key RoomKey, skill string, err error) {
+	err = s.scan(ctx, []any{&key.Caller, &key.Room, &skill}, `SELECT caller, room, skill FROM approvals WHERE station = $1 AND id = $2`, s.station, id)
+	return key, skill, err
+}
+
+// Approvals yields the requests that wait, oldest first, a page at a time.
+func (s *Store) Approvals(ctx context.Context) iter.Seq2[Approval, error] {
+	return func(yield func(Approval, error) bool) {
+		for at, id, more := int64(0), "", true; more; {
+			page, err := collect(ctx, s.reader, func(rows *sql.Rows, a *Approval) error {
+				err := rows.Scan(&id, &a.Caller, &a.Room, &a.Skill, &at, &a.Request)
+				a.ID, a.At = id, time.UnixMilli(at).UTC()
+				return err
+			}, `SELECT id, caller, room, skill, made_at, request FROM approvals WHERE station = $1 AND (made_at, id) > ($2, $3)
+				ORDER BY made_at, id LIMIT $4`, s.station, at, id, approvalPage)
+			if err != nil {
+				yield(Approval{}, err)
+				return
+			}
+			for _, approval := range page {
+				if !yield(approval, nil) {
+					return
+				}
+			}
+			more = len(page) == approvalPage
+		}
+	}
+}
