@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/runtime/httpjson/shape"
 )
 
 // Request is one call of a tool.
@@ -64,7 +65,7 @@ func (r Result) Response() any {
 		}
 	}
 	text := strings.Join(texts, "\n")
-	if value, err := expression.Decode([]byte(text)); err == nil {
+	if value, err := expression.Decode([]byte(text)); err == nil && shape.Of([]byte(text)).Depth <= shape.MaxDepth {
 		return value
 	}
 	return text

@@ -7,6 +7,7 @@
 package rig
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"math/rand/v2"
@@ -102,9 +103,22 @@ func lastingAddress(t testing.TB) string {
 }
 
 // PeakRSS is the most memory that a running process has held, in bytes, or 0 once it has ended.
-func PeakRSS(pid int) (bytes int64) {
+func PeakRSS(pid int) (size int64) {
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	_, peak, _ := strings.Cut(string(status), "VmHWM:")
-	_, _ = fmt.Sscan(peak, &bytes)
-	return bytes << 10
+	_, _ = fmt.Sscan(peak, &size)
+	return size << 10
+}
+
+// CPUTime is how long a running process has computed, to 10 ms.
+func CPUTime(pid int) time.Duration {
+	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
+	const user, system, tick = 11, 12, 10 * time.Millisecond // Fields after the name, as proc_pid_stat(5) lists them.
+	fields := strings.Fields(string(stat[bytes.LastIndexByte(stat, ')')+1:]))
+	if len(fields) <= system {
+		return 0
+	}
+	var inUser, inSystem time.Duration
+	_, _ = fmt.Sscan(fields[user]+" "+fields[system], &inUser, &inSystem)
+	return (inUser + inSystem) * tick
 }

@@ -1,0 +1,162 @@
+//go:build linux
+
+package faults
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/runtime/journey"
+	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/store"
+	"convoy.dev/convoy/test/rig"
+)
+
+const (
+	// hedgeAfter is when an agent stops waiting for a call that is safe to repeat, and repeats it.
+	hedgeAfter = 3 * time.Second
+	retryAfter = 100 * time.Millisecond
+)
+
+// agent carries one room to its end through any of the replicas, and is its admin too.
+type agent struct {
+	*shop
+	room     string
+	replicas []*rig.Replica
+	// abandoned are the calls that it has stopped waiting for.
+	abandoned sync.WaitGroup
+}
+
+func (s *shop) agent(room string, replicas ...*rig.Replica) *agent {
+	return &agent{shop: s, room: room, replicas: replicas}
+}
+
+func (a *agent) anyReplica() *rig.Replica { return a.replicas[rand.IntN(len(a.replicas))] }
+
+// passing reports whether an answer says to try again.
+func passing(answer station.Answer) bool {
+	return answer.Raw == nil || answer.Refusal != nil &&
+		slices.Contains([]string{"StateUnreadable", "RoomBusy", "UpstreamUnavailable"}, answer.Refusal.Code)
+}
+
+// insist repeats a call until it gets a lasting answer. It takes the first, so a paused replica may
+// still hold a copy of a call that is safe to repeat.
+func (a *agent) insist(request rig.Request) (answer station.Answer, err error) {
+	for start := time.Now(); time.Since(start) < rig.Patience; time.Sleep(retryAfter) {
+		var hedge <-chan time.Time
+		if !slices.Contains(steps, request.Tool) {
+			hedge = time.After(hedgeAfter)
+		}
+		answered := later(a.anyReplica(), request)
+		select {
+		case answer = <-answered:
+			if !passing(answer) {
+				return answer, nil
+			}
+		case <-hedge:
+			a.abandoned.Go(func() { <-answered })
+		}
+	}
+	return answer, fmt.Errorf("%s: %s never got through: %s", a.room, request.Tool, answer.Raw)
+}
+
+// stage adds the lines of an order, and gives the call that submits them.
+func (a *agent) stage() (submit rig.Request, err error) {
+	for _, step := range steps {
+		answer, err := a.insist(write(a.room, step))
+		if err != nil || answer.Line == nil {
+			return submit, errors.Join(err, fmt.Errorf("%s: %s made no line: %s", a.room, step, answer.Raw))
+		}
+		a.acknowledge(step, answer.Line.ID)
+		submit = submission(a.room, answer.Selection.Digest)
+	}
+	return submit, nil
+}
+
+func (a *agent) acknowledge(skill, line string) {
+	a.mutex.Lock()
+	defer a.mutex.Unlock()
+	if a.acknowledged[a.room] == nil {
+		a.acknowledged[a.room] = map[string]string{}
+	}
+	a.acknowledged[a.room][skill] = line
+}
+
+// finish repeats a call, then submits and settles until the selection is empty. It adds no line
+// again, so one that is lost stays lost.
+func (a *agent) finish(request rig.Request) error {
+	defer a.abandoned.Wait()
+	for start := time.Now(); time.Since(start) < rig.Patience; time.Sleep(retryAfter) {
+		answer, err := a.insist(request)
+		switch {
+		case err != nil:
+			return err
+		case answer.Refusal != nil && !refusedWith(answer, "SelectionChanged") && !refusedWith(answer, "OutcomeUnknown"):
+			return fmt.Errorf("%s: %s was refused: %s", a.room, request.Tool, answer.Raw)
+		case answer.Selection == nil || len(answer.Selection.Lines) == 0:
+			return nil
+		}
+		request = submission(a.room, answer.Selection.Digest)
+		if slices.ContainsFunc(answer.Selection.Lines, func(line journey.LineView) bool { return line.State == journey.Unknown }) {
+			_ = a.settle() // If it failed, the next answer shows the call as unknown again.
+			request = selection(a.room)
+		}
+	}
+	return fmt.Errorf("%s: the selection never went out", a.room)
+}
+
+// settle does as an admin must: once no paused replica can still send, it looks each unknown call's key
+// up at the tool server.
+func (a *agent) settle() error {
+	a.abandoned.Wait()
+	replica := a.anyReplica()
+	var room station.RoomView
+	body, err := replica.Admin(http.MethodGet, "/admin/room?caller="+rig.Caller+"&room="+a.room, nil)
+	if err == nil {
+		err = expression.DecodeInto(body, &room)
+	}
+	for _, line := range room.Lines {
+		if line.State() != journey.Unknown {
+			continue
+		}
+		verdict, writes := journey.Verdict{Line: line.ID, Outcome: journey.Failed}, a.tools.Writes()
+		if i := slices.IndexFunc(writes, func(write rig.Call) bool { return write.Key == line.Calls[0].Key }); i >= 0 {
+			verdict.Outcome, verdict.Response = journey.Sent, writes[i].Response()
+		}
+		settlement := station.Settlement{RoomKey: store.RoomKey{Caller: rig.Caller, Room: a.room}, Verdict: verdict}
+		_, err = replica.Admin(http.MethodPost, "/admin/unknown/settle", bytes.NewReader(expression.Encode(settlement)))
+	}
+	return err
+}
+
+// staged is the call that submits an order which waits in the room.
+func (s *shop) staged(room string, replica *rig.Replica) rig.Request {
+	s.t.Helper()
+	submit, err := s.agent(room, replica).stage()
+	rig.Must(s.t, err)
+	return submit
+}
+
+// conclude finishes a room from that call on, and audits the shop.
+func (s *shop) conclude(request rig.Request, replicas ...*rig.Replica) tally {
+	s.t.Helper()
+	rig.Must(s.t, s.agent(request.Room, replicas...).finish(request))
+	return s.audit(replicas[0])
+}
+
+// lasting is the first answer to a call that does not say to try again.
+func (s *shop) lasting(request rig.Request, replica *rig.Replica) station.Answer {
+	s.t.Helper()
+	a := s.agent(request.Room, replica)
+	answer, err := a.insist(request)
+	rig.Must(s.t, err)
+	a.abandoned.Wait()
+	return answer
+}

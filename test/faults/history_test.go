@@ -1,0 +1,173 @@
+//go:build linux
+
+package faults
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/anishathalye/porcupine"
+
+	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/test/rig"
+)
+
+// move is one call in a history: a tool, and the note, line or digest that it names.
+type move struct{ tool, subject string }
+
+// seen is what its answer showed.
+type seen struct {
+	refusal, digest string
+	// lines are the selection's afterwards, and sent those that a submit reports.
+	lines, sent []noted
+}
+
+type noted struct{ id, text string }
+
+// notebook is a room that takes one call at a time, written without the engine.
+type notebook struct {
+	Serial int
+	Digest string
+	Lines  []noted
+	// Past holds each digest that the room has had, with the lines that it submitted, if it did.
+	Past map[string][]noted
+}
+
+func (n notebook) step(m move, got seen) (bool, notebook) {
+	before, want := n, seen{}
+	at := slices.IndexFunc(n.Lines, func(line noted) bool { return line.id == m.subject })
+	switch {
+	case m.tool == "get_selection":
+	case m.tool == "note":
+		n.Serial++
+		n.Lines = append(slices.Clone(n.Lines), noted{fmt.Sprint("l", n.Serial), m.subject})
+	case m.tool == "remove_from_selection" && at < 0:
+		want.refusal = "UnknownLine"
+	case m.tool == "remove_from_selection":
+		n.Lines = slices.Delete(slices.Clone(n.Lines), at, at+1)
+	case n.Past[m.subject] != nil:
+		want.sent = n.Past[m.subject]
+	case m.subject != n.Digest:
+		want.refusal = "SelectionChanged"
+	case len(n.Lines) == 0:
+		want.refusal = "EmptySelection"
+	default:
+		want.sent, n.Lines = n.Lines, nil
+	}
+	if len(n.Lines) != len(before.Lines) {
+		n.Digest, n.Past = got.digest, map[string][]noted{before.Digest: want.sent}
+		for digest, lines := range before.Past {
+			n.Past[digest] = lines
+		}
+	}
+	_, reused := n.Past[got.digest]
+	return !reused && got.digest == n.Digest && got.refusal == want.refusal && slices.Equal(got.lines, n.Lines) && slices.Equal(got.sent, want.sent), n
+}
+
+var notebookModel = porcupine.Model{
+	Init: func() any { return notebook{Digest: "empty"} },
+	Step: func(state, input, output any) (bool, any) { return state.(notebook).step(input.(move), output.(seen)) },
+	// A digest names one state of the room.
+	Equal: func(a, b any) bool { return a.(notebook).Digest == b.(notebook).Digest },
+}
+
+func observe(answer station.Answer) (got seen) {
+	if answer.Refusal != nil {
+		got.refusal = answer.Refusal.Code
+	}
+	got.digest = answer.Selection.Digest
+	for _, line := range answer.Selection.Lines {
+		got.lines = append(got.lines, noted{line.ID, expression.Text(line.Item["text"])})
+	}
+	if answer.Submit != nil {
+		for _, call := range answer.Submit.Calls {
+			result, _ := call.Result.(rig.Object)
+			args, _ := result["args"].(rig.Object)
+			got.sent = append(got.sent, noted{call.Lines[0], expression.Text(args["text"])})
+		}
+	}
+	return got
+}
+
+// play makes one client's calls, each from what its last answer showed.
+func play(t *testing.T, room string, client int, random *rand.Rand, start time.Time, replica *rig.Replica) (history []porcupine.Operation) {
+	const calls = 20
+	last := seen{digest: "empty"}
+	for i := range calls {
+		m, argument := move{"note", fmt.Sprint(client, "-", i)}, "text"
+		switch roll := random.IntN(10); {
+		case roll < 2:
+			m, argument = move{tool: "get_selection"}, ""
+		case roll < 6:
+			m, argument = move{"submit_selection", last.digest}, "digest"
+		case roll < 7 && len(last.lines) > 0:
+			m, argument = move{"remove_from_selection", last.lines[0].id}, "line"
+		}
+		args := rig.Object{argument: m.subject}
+		delete(args, "")
+		called := time.Since(start)
+		answer, err := replica.Call(rig.Request{Room: room, Tool: m.tool, Args: args})
+		if refusedWith(answer, "RoomBusy") {
+			continue // It must have had no effect.
+		}
+		if err != nil || answer.Selection == nil {
+			t.Errorf("%v got %s: %v", m, answer.Raw, err)
+			break
+		}
+		last = observe(answer)
+		history = append(history, porcupine.Operation{ClientId: client, Input: m, Call: int64(called), Output: last, Return: int64(time.Since(start))})
+	}
+	return history
+}
+
+func TestOneRoomOnTwoReplicasIsLinearizable(t *testing.T) {
+	t.Parallel()
+	const rooms, clients = 5, 4
+	s := newShop(t)
+	replicas := []*rig.Replica{s.replica(), s.replica()}
+	reported := map[string]bool{}
+	for seed := range uint64(rooms) {
+		var group sync.WaitGroup
+		histories, start := make([][]porcupine.Operation, clients), time.Now()
+		for client := range clients {
+			group.Go(func() {
+				random := rand.New(rand.NewPCG(seed, uint64(client)))
+				histories[client] = play(t, fmt.Sprint("room-", seed), client, random, start, replicas[client%2])
+			})
+		}
+		group.Wait()
+		history := slices.Concat(histories...)
+		if !porcupine.CheckOperations(notebookModel, history) {
+			slices.SortFunc(history, func(a, b porcupine.Operation) int { return int(a.Call - b.Call) })
+			for _, operation := range history {
+				t.Logf("%+v", operation)
+			}
+			t.Fatal("no order of these calls explains their answers")
+		}
+		for _, operation := range history {
+			for _, line := range operation.Output.(seen).sent {
+				reported[fmt.Sprint(seed, line)] = true
+			}
+		}
+	}
+	if writes := s.tools.Writes(); len(writes) != len(reported) || len(writes) == 0 {
+		t.Errorf("%d lines were reported as sent, and %d writes arrived", len(reported), len(writes))
+	}
+}
+
+func TestTheModelRefusesALostLineAndAStaleRead(t *testing.T) {
+	first := porcupine.Operation{Input: move{"note", "a"}, Call: 0, Output: seen{digest: "1", lines: []noted{{"l1", "a"}}}, Return: 2}
+	for name, second := range map[string]porcupine.Operation{
+		"a lost line":  {Input: move{"note", "b"}, Call: 1, Output: seen{digest: "2", lines: []noted{{"l1", "b"}}}, Return: 3},
+		"a stale read": {Input: move{tool: "get_selection"}, Call: 3, Output: seen{digest: "empty"}, Return: 4},
+	} {
+		if porcupine.CheckOperations(notebookModel, []porcupine.Operation{first, second}) {
+			t.Errorf("%s passes", name)
+		}
+	}
+}

@@ -1,0 +1,273 @@
+//go:build linux
+
+package faults
+
+import (
+	"bytes"
+	"fmt"
+	"net"
+	"net/http"
+	"regexp"
+	"strings"
+	"syscall"
+	"testing"
+
+	"convoy.dev/convoy/runtime/journey"
+	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/store/storetest"
+	"convoy.dev/convoy/test/rig"
+)
+
+const (
+	room = "chat"
+
+	sent, failed, held, unknown = journey.Sent, journey.Failed, journey.Held, journey.Unknown
+)
+
+func TestKillDuringEachCallOfASubmit(t *testing.T) {
+	t.Parallel()
+	for i, step := range []struct {
+		name string
+		// calls are what the same digest gets afterwards.
+		calls            []journey.State
+		arrived, unknown int
+	}{
+		{"the first lookup", []journey.State{sent, sent, sent}, 3, 0},
+		{"the first write", []journey.State{unknown}, 1, 1},
+		{"the lookup between two writes", []journey.State{sent}, 1, 0},
+		{"the second write", []journey.State{sent, unknown}, 2, 1},
+		{"the last write", []journey.State{sent, sent, unknown}, 3, 1},
+	} {
+		t.Run(step.name, func(t *testing.T) {
+			t.Parallel()
+			s := newShop(t)
+			replica := s.replica()
+			submit := s.staged(room, replica)
+			killed := s.onCall("", int32(i+1), func(rig.Call) http.HandlerFunc { replica.Kill(); return nil })
+			later(replica, submit)
+			await(t, killed)
+			rig.Must(t, replica.Start())
+
+			expectCalls(t, s.lasting(submit, replica), step.calls...)
+			s.expectWrites(steps[:step.arrived]...)
+			if counts := s.conclude(submit, replica); counts.unknown != step.unknown {
+				t.Errorf("want %d unknown, got %+v", step.unknown, counts)
+			}
+		})
+	}
+}
+
+// commits is how many an order's submit makes: three intents, the outcome before a lookup, and the end.
+const commits = 5
+
+func TestKillOnEachSideOfEachCommitOfASubmit(t *testing.T) {
+	t.Parallel()
+	needPostgres(t)
+	for nth := range int32(commits) {
+		for side, fate := range map[string]rig.Fate{"before": rig.LoseCommit, "after": rig.Deliver} {
+			t.Run(fmt.Sprint(side, " ", nth+1), func(t *testing.T) {
+				t.Parallel()
+				s := newShop(t)
+				replica, link := s.linkedReplica()
+				submit := s.staged(room, replica)
+				killed := onCommit(link, nth+1, func() rig.Fate { replica.Kill(); return fate })
+				later(replica, submit)
+				await(t, killed)
+				if counts := s.conclude(submit, s.replica()); counts.unknown > 1 {
+					t.Errorf("only the call in flight may be unknown: %+v", counts)
+				}
+			})
+		}
+	}
+}
+
+func TestAPausedReplicaSendsNothingMoreOnceItHasLostTheRoom(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	sleeper, other := s.replica(), s.replica()
+	submit := s.staged(room, sleeper)
+	paused := s.during("reserve", func() { _ = sleeper.Pause() })
+	answered := later(sleeper, submit)
+	await(t, paused)
+	expectCalls(t, s.lasting(submit, other), unknown)
+
+	sleeper.Resume()
+	if answer := <-answered; !refusedWith(answer, "StateUnreadable") {
+		t.Fatalf("the sleeper answered %s", answer.Raw)
+	}
+	s.expectWrites("reserve")
+	if counts := s.conclude(submit, sleeper, other); counts.late != 1 {
+		t.Errorf("the sleeper must report the answer that it got: %+v", counts)
+	}
+}
+
+func TestAReplicaPausedInATransactionHoldsNoLock(t *testing.T) {
+	t.Parallel()
+	needPostgres(t)
+	for nth := range int32(3) {
+		t.Run(fmt.Sprint("commit ", nth+1), func(t *testing.T) {
+			t.Parallel()
+			s := newShop(t)
+			sleeper, link := s.linkedReplica()
+			other, paused, resumed := s.replica(), make(chan struct{}), make(chan struct{})
+			submit := s.staged(room, sleeper)
+			onCommit(link, nth+1, func() rig.Fate {
+				_ = sleeper.Pause()
+				close(paused)
+				<-resumed
+				return rig.Deliver
+			})
+			answered := later(sleeper, submit)
+			await(t, paused)
+			s.conclude(submit, other)
+
+			close(resumed)
+			sleeper.Resume()
+			<-answered
+			s.audit(sleeper)
+		})
+	}
+}
+
+func TestSIGTERMLetsASubmitFinishAndTakesNoNewCall(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	replica := s.replica()
+	submit := s.staged(room, replica)
+	s.during("reserve", func() { terminate(t, replica) })
+	expectCalls(t, call(t, replica, submit), sent, sent, sent)
+	rig.Must(t, replica.Wait())
+	rig.Must(t, replica.Start())
+	if counts := s.audit(replica); counts.unknown != 0 {
+		t.Errorf("%+v", counts)
+	}
+}
+
+// terminate returns once the replica has closed its port.
+func terminate(t *testing.T, replica *rig.Replica) {
+	replica.Signal(syscall.SIGTERM)
+	if err := rig.Await("the port to close", func() bool {
+		conn, err := net.Dial("tcp", replica.Addr)
+		return err != nil || conn.Close() != nil
+	}); err != nil {
+		t.Error(err)
+	}
+}
+
+func TestASubmitOutlivesItsClientAndAShutdown(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	replica := s.replica()
+	body := s.staged(room, replica).Body()
+	client := dial(t, replica.Addr)
+	s.during("reserve", func() { _ = client.Close(); terminate(t, replica) })
+	_, err := fmt.Fprint(client, head("/mcp", rig.CallerToken, len(body)), string(body))
+	rig.Must(t, err)
+	rig.Must(t, replica.Wait())
+	s.expectWrites(steps...)
+	rig.Must(t, replica.Start())
+	s.audit(replica)
+}
+
+func TestARetryWithItsKeySendsNothing(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	first, second := s.replica(), s.replica()
+	// The retry comes while the write is in flight, and then after a crash.
+	retried := make(chan (<-chan station.Answer), 1)
+	s.during("refund", func() { retried <- later(second, refund(room)) })
+	original := call(t, first, refund(room))
+	overlapping := <-<-retried
+	first.Kill()
+	rig.Must(t, first.Start())
+	for _, again := range []station.Answer{overlapping, call(t, first, refund(room)), call(t, second, refund(room))} {
+		if original.Refusal != nil || !bytes.Equal(again.Raw, original.Raw) {
+			t.Errorf("the first answer was %s, and a retry got %s", original.Raw, again.Raw)
+		}
+	}
+	s.expectWrites("refund")
+}
+
+func TestAnImmediateWriteCutByACrashIsSettledFromTheCommandLine(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	first, second := s.replica(), s.replica()
+	killed := s.during("refund", first.Kill)
+	later(first, refund(room))
+	await(t, killed)
+	rig.Must(t, first.Start())
+	for _, replica := range []*rig.Replica{second, first} {
+		expectCalls(t, s.lasting(refund(room), replica), unknown)
+	}
+	if answer := call(t, second, write(room, "refund")); !refusedWith(answer, "OutcomeUnknown") {
+		t.Errorf("a retry with no key got %s", answer.Raw)
+	}
+
+	list, err := second.Convoy("room", "unknown")
+	rig.Must(t, err)
+	if !regexp.MustCompile(`"local" +"chat" +l1 +refund +send +unknown +` + s.tools.Writes()[0].Key).MatchString(list) {
+		t.Fatalf("the list lacks the call and its key:\n%s", list)
+	}
+	_, err = second.Convoy("room", "settle", rig.Caller, room, "l1", "sent", "--reason", "it is in the ledger")
+	rig.Must(t, err)
+	if list, _ := first.Convoy("room", "unknown"); !strings.Contains(list, "No line") {
+		t.Errorf("the list still has:\n%s", list)
+	}
+	call(t, first, refund(room))
+	s.expectWrites("refund")
+}
+
+func TestAnIdempotentCallGoesOutAgainAfterACrashWithItsKey(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	replica := s.replica()
+	submit := submission(room, call(t, replica, write(room, "note")).Selection.Digest)
+	killed := s.during("note", replica.Kill)
+	later(replica, submit)
+	await(t, killed)
+	rig.Must(t, replica.Start())
+	expectCalls(t, call(t, replica, submission(room, s.lasting(submit, replica).Selection.Digest)), sent)
+	s.expectWrites("note", "note")
+	if writes := s.tools.Writes(); writes[0].Key != writes[1].Key {
+		t.Errorf("the keys differ: %v", writes)
+	}
+}
+
+func TestAFullDisk(t *testing.T) {
+	t.Parallel()
+	if storetest.Postgres() != "" {
+		t.Skip("a replica on PostgreSQL writes no file")
+	}
+	t.Run("before a submit sends nothing", func(t *testing.T) {
+		t.Parallel()
+		s := newShop(t)
+		replica := s.replica()
+		submit := s.staged(room, replica)
+		rig.Must(t, replica.FillDisk(true))
+		for _, request := range []rig.Request{submit, refund("other"), write("other", "reserve")} {
+			if answer := call(t, replica, request); !refusedWith(answer, "StateUnreadable") {
+				t.Errorf("%s got %s", request.Tool, answer.Raw)
+			}
+		}
+		s.expectWrites()
+		rig.Must(t, replica.FillDisk(false))
+		expectCalls(t, call(t, replica, submit), sent, sent, sent)
+		s.audit(replica)
+	})
+	t.Run("during a submit stops it", func(t *testing.T) {
+		t.Parallel()
+		s := newShop(t)
+		replica := s.replica()
+		submit := s.staged(room, replica)
+		s.during("reserve", func() { _ = replica.FillDisk(true) })
+		if answer := call(t, replica, submit); !refusedWith(answer, "StateUnreadable") {
+			t.Errorf("got %s", answer.Raw)
+		}
+		s.expectWrites("reserve")
+		replica.Kill()
+		rig.Must(t, replica.Start())
+		if counts := s.conclude(submit, replica); counts.arrived != 1 {
+			t.Errorf("%+v", counts)
+		}
+	})
+}

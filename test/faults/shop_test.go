@@ -1,0 +1,178 @@
+//go:build linux
+
+// Package faults breaks real gateways, their stores and their tool servers, then compares what the tool
+// server got with the journal. The product has no hook for it.
+package faults
+
+import (
+	_ "embed"
+	"flag"
+	"net/http"
+	"slices"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"testing"
+
+	"convoy.dev/convoy/runtime/journey"
+	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/store/storetest"
+	"convoy.dev/convoy/test/rig"
+)
+
+//go:embed testdata/shop.yaml
+var resources string
+
+// steps are the tasks of an order, in the order that their calls must go out.
+var steps = []string{"reserve", "charge", "ship"}
+
+func TestMain(m *testing.M) {
+	// These tests mostly wait for a lease, so the number of cores says little.
+	_ = flag.Set("test.parallel", "32")
+	rig.Main(m)
+}
+
+// shop is a station, with its tool server and what its agents have been promised.
+type shop struct {
+	t      testing.TB
+	tools  *rig.Tools
+	config rig.Config
+
+	mutex sync.Mutex
+	// acknowledged gives the id of each line that an answer showed, by room and skill.
+	acknowledged map[string]map[string]string
+}
+
+func newShop(t testing.TB) *shop { return openShop(t, storetest.Location(t), false) }
+
+func openShop(t testing.TB, store string, stateful bool) *shop {
+	tools := rig.ServeTools(t, stateful, append([]string{"refund", "note", "check"}, steps...)...)
+	return &shop{
+		t: t, tools: tools, acknowledged: map[string]map[string]string{},
+		config: rig.Config{Resources: resources, Store: store, Upstreams: map[string]string{"tools": tools.URL}},
+	}
+}
+
+func needPostgres(t testing.TB) {
+	if storetest.Postgres() == "" {
+		t.Skip("this needs PostgreSQL: run make test-postgres")
+	}
+}
+
+// impatient gives the tool server a timeout that a test can wait for.
+func (s *shop) impatient() *shop {
+	s.config.Resources = strings.Replace(s.config.Resources, "timeout: 2m", "timeout: 8s", 1)
+	return s
+}
+
+func (s *shop) replica() *rig.Replica { return rig.Run(s.t, s.config) }
+
+// linkedReplica reaches PostgreSQL by a link of its own.
+func (s *shop) linkedReplica() (*rig.Replica, *rig.Link) {
+	link, config := rig.LinkTo(s.t, s.config.Store), s.config
+	config.Store = link.URL
+	return rig.Run(s.t, config), link
+}
+
+// onCall strikes when the nth call of a tool from now has arrived, or of any tool for "". The channel
+// closes once strike has returned.
+func (s *shop) onCall(tool string, nth int32, strike func(rig.Call) http.HandlerFunc) <-chan struct{} {
+	var seen atomic.Int32
+	struck := make(chan struct{})
+	s.tools.Intercept(func(call rig.Call) http.HandlerFunc {
+		if tool != "" && call.Tool != tool || seen.Add(1) != nth {
+			return nil
+		}
+		defer close(struck)
+		return strike(call)
+	})
+	return struck
+}
+
+// during does something while a tool has the call, and then lets it answer.
+func (s *shop) during(tool string, strike func()) <-chan struct{} {
+	return s.onCall(tool, 1, func(rig.Call) http.HandlerFunc { strike(); return nil })
+}
+
+// onCommit decides the fate of the nth commit of a room from now.
+func onCommit(link *rig.Link, nth int32, strike func() rig.Fate) <-chan struct{} {
+	var seen atomic.Int32
+	struck := make(chan struct{})
+	link.OnCommit(func() rig.Fate {
+		if seen.Add(1) != nth {
+			return rig.Deliver
+		}
+		defer close(struck)
+		return strike()
+	})
+	return struck
+}
+
+func closed(signal <-chan struct{}) bool {
+	select {
+	case <-signal:
+		return true
+	default:
+		return false
+	}
+}
+
+func await(t testing.TB, signal <-chan struct{}) {
+	t.Helper()
+	rig.Must(t, rig.Await("the fault to strike", func() bool { return closed(signal) }))
+}
+
+// call makes a call that must get an answer, which may be a refusal.
+func call(t testing.TB, r *rig.Replica, request rig.Request) station.Answer {
+	t.Helper()
+	answer, err := r.Call(request)
+	rig.Must(t, err)
+	return answer
+}
+
+// later makes a call in the background. Its answer is empty if none came.
+func later(r *rig.Replica, request rig.Request) <-chan station.Answer {
+	answered := make(chan station.Answer, 1)
+	go func() {
+		answer, _ := r.Call(request)
+		answered <- answer
+	}()
+	return answered
+}
+
+func write(room, tool string) rig.Request {
+	return rig.Request{Room: room, Tool: tool, Args: rig.Object{"ref": room}}
+}
+
+func refund(room string) rig.Request {
+	request := write(room, "refund")
+	request.Key = "refund of " + room
+	return request
+}
+
+func submission(room, digest string) rig.Request {
+	return rig.Request{Room: room, Tool: "submit_selection", Args: rig.Object{"digest": digest}}
+}
+
+func selection(room string) rig.Request { return rig.Request{Room: room, Tool: "get_selection"} }
+
+func refusedWith(answer station.Answer, code string) bool {
+	return answer.Refusal != nil && answer.Refusal.Code == code
+}
+
+// expectCalls checks the state of each call of a submit.
+func expectCalls(t testing.TB, answer station.Answer, states ...journey.State) {
+	t.Helper()
+	if answer.Submit == nil || !slices.EqualFunc(answer.Submit.Calls, states,
+		func(call *journey.Report, state journey.State) bool { return call.State == state }) {
+		t.Fatalf("want the calls %v, got %s", states, answer.Raw)
+	}
+}
+
+// expectWrites checks the tool of each write that has arrived.
+func (s *shop) expectWrites(tools ...string) {
+	s.t.Helper()
+	if writes := s.tools.Writes(); !slices.EqualFunc(writes, tools, func(write rig.Call, tool string) bool { return write.Tool == tool }) {
+		s.t.Fatalf("want the writes %v, got %v", tools, writes)
+	}
+}

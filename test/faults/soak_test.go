@@ -1,0 +1,228 @@
+//go:build linux
+
+package faults
+
+import (
+	"errors"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"net/http"
+	"sync"
+	"sync/atomic"
+	"syscall"
+	"testing"
+	"time"
+
+	"convoy.dev/convoy/runtime/submit"
+	"convoy.dev/convoy/test/rig"
+)
+
+var journeys = flag.Int("journeys", 0, "how many journeys TestSoak makes")
+
+const (
+	soakReplicas = 3
+	soakAgents   = 32
+	// journeysPerFault spaces the faults, unless the run is too short to meet each kind.
+	journeysPerFault = 80
+	// refundEvery is how often a journey is followed by an immediate write with a key.
+	refundEvery = 4
+)
+
+type soak struct {
+	*shop
+	database *rig.Postgres
+	replicas []*rig.Replica
+	links    []*rig.Link
+	// starting keeps the database up while a replica starts, which it would not survive.
+	starting sync.Mutex
+	// toolFaults and commitFaults wait for the next write and the next commit.
+	toolFaults   chan http.HandlerFunc
+	commitFaults chan rig.Fate
+	finished     chan struct{}
+}
+
+type fault struct {
+	name string
+	// inject strikes, and mends. No other fault is aimed at that replica meanwhile.
+	inject func(s *soak, replica int) error
+}
+
+var errNoTraffic = errors.New("the run ended before the fault could strike")
+
+// handOver waits for traffic to take a fault.
+func handOver[T any](s *soak, to chan T, fault T) error {
+	select {
+	case to <- fault:
+		return nil
+	case <-s.finished:
+		return errNoTraffic
+	}
+}
+
+func (s *soak) restart(i int) error {
+	s.starting.Lock()
+	defer s.starting.Unlock()
+	return s.replicas[i].Start()
+}
+
+func toolFault(name string, answer http.HandlerFunc) fault {
+	return fault{name, func(s *soak, _ int) error { return handOver(s, s.toolFaults, answer) }}
+}
+
+func commitFault(name string, fate rig.Fate) fault {
+	return fault{name, func(s *soak, _ int) error { return handOver(s, s.commitFaults, fate) }}
+}
+
+var soakFaults = []fault{
+	{"replica killed", func(s *soak, i int) error {
+		s.replicas[i].Kill()
+		return s.restart(i)
+	}},
+	{"replica drained", func(s *soak, i int) error {
+		s.replicas[i].Signal(syscall.SIGTERM)
+		return errors.Join(s.replicas[i].Wait(), s.restart(i))
+	}},
+	{"replica paused past its lease", func(s *soak, i int) error {
+		defer s.replicas[i].Resume()
+		defer time.Sleep(submit.Lease + time.Second)
+		return s.replicas[i].Pause()
+	}},
+	{"database cut off", func(s *soak, i int) error {
+		s.links[i].Cut()
+		time.Sleep(time.Second)
+		return s.links[i].Mend()
+	}},
+	{"database silent", func(s *soak, i int) error {
+		s.links[i].Silence()
+		time.Sleep(6 * time.Second)
+		return s.links[i].Mend()
+	}},
+	{"database crashed", func(s *soak, _ int) error {
+		s.starting.Lock()
+		defer s.starting.Unlock()
+		s.database.Crash()
+		return s.database.Start()
+	}},
+	commitFault("commit lost", rig.LoseCommit),
+	commitFault("acknowledgement lost", rig.LoseAcknowledgement),
+	{"tool server restarted", func(s *soak, _ int) error {
+		s.starting.Lock()
+		defer s.starting.Unlock()
+		s.tools.Stop()
+		return s.tools.Start()
+	}},
+	toolFault("tool server hung", rig.Hang),
+	toolFault("tool server dropped the connection", rig.Drop),
+	toolFault("tool server answered garbage", rig.Say("<html>")),
+}
+
+func newSoak(t *testing.T) *soak {
+	s := &soak{
+		database: rig.RunPostgres(t), finished: make(chan struct{}),
+		toolFaults: make(chan http.HandlerFunc), commitFaults: make(chan rig.Fate),
+	}
+	s.shop = openShop(t, s.database.URL, false).impatient()
+	s.tools.Intercept(func(call rig.Call) http.HandlerFunc {
+		if call.Key == "" {
+			return nil
+		}
+		select {
+		case answer := <-s.toolFaults:
+			return answer
+		default:
+			return nil
+		}
+	})
+	for range soakReplicas {
+		replica, link := s.linkedReplica()
+		link.OnCommit(func() rig.Fate {
+			select {
+			case fate := <-s.commitFaults:
+				return fate
+			default:
+				return rig.Deliver
+			}
+		})
+		s.replicas, s.links = append(s.replicas, replica), append(s.links, link)
+	}
+	return s
+}
+
+func (s *soak) journey(n int) error {
+	a := s.agent(fmt.Sprint("room-", n), s.replicas...)
+	request, err := a.stage()
+	if err == nil {
+		err = a.finish(request)
+	}
+	if err != nil || n%refundEvery != 0 {
+		return err
+	}
+	a.acknowledge("refund", "")
+	if err := a.finish(refund(a.room)); err != nil {
+		return err
+	}
+	return a.finish(refund(a.room)) // The same key again must send nothing.
+}
+
+func TestSoak(t *testing.T) {
+	if *journeys == 0 {
+		t.Skip("run make soak")
+	}
+	s, start := newSoak(t), time.Now()
+	var agents, injectors sync.WaitGroup
+	var completed atomic.Int64
+	queue := make(chan int)
+	for range soakAgents {
+		agents.Go(func() {
+			for n := range queue {
+				if err := s.journey(n); err != nil {
+					t.Error(err)
+				} else {
+					completed.Add(1)
+				}
+			}
+		})
+	}
+
+	// A fault borrows a replica, so as many overlap as there are replicas.
+	free := make(chan int, soakReplicas)
+	for i := range soakReplicas {
+		free <- i
+	}
+	struck, gap := make([]atomic.Int64, len(soakFaults)), max(1, min(journeysPerFault, *journeys/(2*len(soakFaults))))
+	var deck []int
+	for n := 1; n <= *journeys && !t.Failed(); n++ {
+		if queue <- n; n%gap != 0 {
+			continue
+		}
+		if len(deck) == 0 {
+			deck = rand.Perm(len(soakFaults))
+		}
+		kind, replica := deck[0], <-free
+		deck = deck[1:]
+		injectors.Go(func() {
+			if err := soakFaults[kind].inject(s, replica); err == nil {
+				struck[kind].Add(1)
+			} else if !errors.Is(err, errNoTraffic) {
+				t.Errorf("%s: %v", soakFaults[kind].name, err)
+			}
+			free <- replica
+		})
+	}
+	close(queue)
+	agents.Wait()
+	close(s.finished)
+	injectors.Wait()
+
+	counts, faults := s.audit(s.replicas[0]), int64(0)
+	for kind, fault := range soakFaults {
+		t.Logf("%4d %s", struck[kind].Load(), fault.name)
+		faults += struck[kind].Load()
+	}
+	t.Logf("%d journeys and %d faults in %s: %d writes, %d log entries", completed.Load(), faults, time.Since(start).Round(time.Second), counts.writes, counts.entries)
+	t.Logf("%d unknown calls: %d settled as sent, %d as failed, %d reported late by their sender", counts.unknown, counts.arrived, counts.lost, counts.late)
+	if want := max(len(soakFaults), *journeys/100); faults < int64(want) || counts.unknown == 0 {
+		t.Errorf("the run proves too little: want %d faults, and an unknown call", want)
+	}
+}
