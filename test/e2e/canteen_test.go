@@ -4,48 +4,33 @@ package e2e
 
 import (
 	"bytes"
-	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"io"
-	"net/http"
 	"os"
 	"strings"
+	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
 )
 
-var _ = Describe("the canteen sample", Ordered, func() {
+var _ = Describe("the canteen sample, under install.yaml", Ordered, func() {
 	mode := func() string { return kubectl("get", "station/canteen", "-o", "jsonpath={.status.guidance.maxMode}") }
 
 	BeforeAll(func() {
-		kubectl("apply", "--namespace=convoy-system", "-f", "dist/install.yaml")
-		kubectl("rollout", "status", "--namespace=convoy-system", "deployment/convoy-operator", timeout)
+		namespace = fmt.Sprintf("convoy-e2e-%d", time.Now().Unix())
+		kubectl("apply", system, "-f", "dist/install.yaml")
+		DeferCleanup(uninstall)
+		kubectl("rollout", "status", system, "deployment/convoy-operator", timeout)
 		kubectl("create", "namespace", namespace)
-		DeferCleanup(func() { kubectl("delete", "namespace", namespace, timeout) })
+		DeferCleanup(func() { kubectl("delete", "namespace", namespace, "--wait=false") })
 		kubectl("label", "namespace", namespace, "pod-security.kubernetes.io/enforce=restricted")
 	})
 
-	JustAfterEach(func() {
-		if !CurrentSpecReport().Failed() {
-			return
-		}
-		for _, line := range []string{
-			"get convoy,pods,events", "get station/canteen -o jsonpath={.status}", "logs deployment/canteen-gateway --tail=50",
-			"logs --namespace=convoy-system -l app.kubernetes.io/name=convoy-operator --tail=50",
-		} {
-			GinkgoWriter.Println(attempt(strings.Fields(line)...))
-		}
-	})
-
 	It("becomes Ready, in observe, from one apply", func() {
-		kubectl("apply", "-k", "config/samples/canteen")
-		// The sample names the default image, and the install may have been built with another.
-		image := kubectl("get", "--namespace=convoy-system", "deployment/convoy-operator", "-o", "jsonpath={.spec.template.spec.containers[0].image}")
-		kubectl("set", "image", "deployment/canteen-tools", "tools="+image)
-		kubectl("wait", "--for=condition=Ready", "stations,skills,playbooks", "--all", timeout)
-		kubectl("wait", "--for=condition=ToolsResolved", "skills", "--all", timeout)
+		deliver("config/samples/canteen")
+		awaitServed()
 		Expect(mode()).To(Equal("observe"))
 	})
 
@@ -69,15 +54,17 @@ var _ = Describe("the canteen sample", Ordered, func() {
 	})
 
 	It("submits that journey from a new pod", func() {
-		const gateway = "--selector=app.kubernetes.io/name=convoy-gateway"
-		kubectl("delete", "pods", gateway, timeout)
-		Eventually(func() (string, error) { return attempt("wait", "--for=condition=Ready", "pods", gateway, timeout) }).ShouldNot(BeEmpty())
+		replaceGateway()
 		a := newAgent("lunch")
 		digest := a.call("choose_handover", args{"kind": "pickup"}).Selection.Digest
 		submit := a.call("submit_selection", args{"digest": digest}).Submit
 		Expect(submit.State).To(Equal("complete"))
 		Expect(submit.Calls).To(HaveExactElements(HaveField("Call", "order"), HaveField("Call", "pickup")))
 		Expect(submit.Calls[1].Result).To(And(HaveKeyWithValue("order_id", "order-1"), HaveKeyWithValue("total", 19.0)))
+	})
+
+	It("shows its log through the kubeconfig", func() {
+		Expect(run(nil, "bin/convoy", "log", "--station", "canteen", "-n", namespace, "--room", "lunch")).To(ContainSubstring("RequiredTaskMissing"))
 	})
 
 	It("earns enforce from labelled requests, and loses it with its ceiling", func() {
@@ -89,14 +76,7 @@ var _ = Describe("the canteen sample", Ordered, func() {
 		}
 		Expect(openedBy()).To(BeEmpty())
 
-		token, err := base64.StdEncoding.DecodeString(kubectl("get", "secret/canteen-admin", "-o", "jsonpath={.data.token}"))
-		Expect(err).NotTo(HaveOccurred())
-		admin := &http.Client{Transport: bearer(token)}
-		response, err := admin.Post(forward("8081")+"/admin/labels", "application/jsonl", labelledRequests())
-		Expect(err).NotTo(HaveOccurred())
-		defer response.Body.Close()
-		Expect(response).To(HaveHTTPStatus(http.StatusOK))
-
+		Expect(run(labelledRequests(), "bin/convoy", "labels", "import", "--station", "canteen", "-n", namespace, "-")).To(HavePrefix("Imported"))
 		kubectl("wait", "--for=condition=Calibrated", "station/canteen", timeout)
 		Expect(mode()).To(Equal("enforce"))
 		Eventually(openedBy).Should(Equal("model"))
@@ -106,7 +86,47 @@ var _ = Describe("the canteen sample", Ordered, func() {
 		Eventually(mode).Should(Equal("observe"))
 		Eventually(openedBy).Should(BeEmpty())
 	})
+
+	It("takes changes through the loss of the operator's leader", func() {
+		leader := func() string {
+			pod, _, _ := strings.Cut(kubectl("get", system, "lease/convoy-operator", "-o", "jsonpath={.spec.holderIdentity}"), "_")
+			return pod
+		}
+		lost := leader()
+		kubectl("delete", system, "pod", lost, "--wait=false")
+		for edit := 0; edit == 0 || leader() == lost; edit++ {
+			kubectl("patch", "playbook/meal-order", "--type=merge", "-p", fmt.Sprintf(`{"spec": {"goal": "meal %d is ordered"}}`, edit))
+		}
+		kubectl("patch", "playbook/meal-order", "--type=merge", "-p", `{"spec": {"goal": "a meal is ordered"}}`)
+		kubectl("wait", "--for=condition=Ready", "playbook/meal-order", timeout)
+	})
+
+	It("goes on governing while the operator is down, even from a new pod", func() {
+		kubectl("scale", system, "deployment/convoy-operator", "--replicas=0")
+		Eventually(func() string { return kubectl("get", system, "pods") }).Should(BeEmpty())
+		Expect(attempt("patch", "station/canteen", "--type=merge", "-p", `{"spec": {"language": "fr"}}`)).
+			Error().To(MatchError(ContainSubstring("failed calling webhook")))
+		replaceGateway()
+		a := newAgent("unattended")
+		a.call("start_playbook", args{"playbook": "meal-order"})
+		Expect(a.call("choose_handover", args{"kind": "pickup"}).Refusal.Code).To(Equal("TaskWaiting"))
+		a.room = "supper"
+		a.begin()
+		a.finish()
+	})
+
+	It("is uninstalled with no operator to help, and leaves its data", func() {
+		uninstall()
+		Expect(kubectl("get", "pvc", "-o", "name")).To(Equal("persistentvolumeclaim/canteen-data"))
+	})
 })
+
+func replaceGateway() {
+	GinkgoHelper()
+	const gateway = "--selector=app.kubernetes.io/name=convoy-gateway"
+	kubectl("delete", "pods", gateway, timeout)
+	Eventually(func() (string, error) { return attempt("wait", "--for=condition=Ready", "pods", gateway, timeout) }).ShouldNot(BeEmpty())
+}
 
 // labelledRequests gives the demo's past requests as JSON Lines.
 func labelledRequests() io.Reader {

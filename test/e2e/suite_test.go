@@ -1,13 +1,14 @@
 //go:build e2e
 
 // Package e2e uses Convoy as its README says to, with kubectl, on the current kubeconfig's cluster.
-// The cluster must be able to run the image that dist/install.yaml names. The install stays there.
+// The cluster must be able to run the image that dist/install.yaml names. Convoy is uninstalled at the end.
 package e2e
 
 import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
 	"os/exec"
 	"regexp"
@@ -31,7 +32,56 @@ func TestE2E(t *testing.T) {
 
 const timeout = "--timeout=3m"
 
-var namespace = fmt.Sprintf("convoy-e2e-%d", time.Now().Unix())
+const system = "--namespace=convoy-system"
+
+// namespace is where commands act, unless they name another.
+var namespace = "default"
+
+var _ = BeforeSuite(func() {
+	if kubectl("get", "crd/stations.convoy.dev", "--ignore-not-found") != "" {
+		Expect(kubectl("get", "convoy", "--all-namespaces")).To(BeEmpty(), "this suite uninstalls Convoy, which would delete these")
+	}
+	uninstall()
+})
+
+func uninstall() { kubectl("delete", system, "-f", "dist/install.yaml", "--ignore-not-found", timeout) }
+
+var _ = JustAfterEach(func() {
+	if !CurrentSpecReport().Failed() {
+		return
+	}
+	for _, line := range []string{
+		"get convoy,pods,events", "get station/canteen -o jsonpath={.status}", "logs deployment/canteen-gateway --tail=50",
+		"logs " + system + " -l app.kubernetes.io/name=convoy-operator --tail=50",
+	} {
+		GinkgoWriter.Println(attempt(strings.Fields(line)...))
+	}
+})
+
+// deliver applies a kustomization of the canteen sample.
+func deliver(folder string) {
+	GinkgoHelper()
+	kubectl("apply", "-k", folder)
+	// The sample names the default image, and the install may have been built with another.
+	image := kubectl("get", system, "deployment/convoy-operator", "-o", "jsonpath={.spec.template.spec.containers[0].image}")
+	kubectl("set", "image", "deployment/canteen-tools", "tools="+image)
+}
+
+func awaitServed() {
+	GinkgoHelper()
+	kubectl("wait", "--for=condition=Ready", "stations,skills,playbooks", "--all", timeout)
+	kubectl("wait", "--for=condition=ToolsResolved", "skills", "--all", timeout)
+}
+
+// run runs another program than kubectl, in the project's folder.
+func run(input io.Reader, program string, args ...string) string {
+	GinkgoHelper()
+	cmd := exec.Command(program, args...)
+	cmd.Dir, cmd.Stdin, cmd.Stderr = "../..", input, GinkgoWriter
+	out, err := cmd.Output()
+	Expect(err).NotTo(HaveOccurred())
+	return string(out)
+}
 
 func command(args ...string) *exec.Cmd {
 	cmd := exec.Command("kubectl", append([]string{"--namespace", namespace}, args...)...)
@@ -60,20 +110,27 @@ func kubectl(args ...string) string {
 // forward returns the URL of one of the station's ports, until the spec ends.
 func forward(port string) string {
 	GinkgoHelper()
-	session, err := gexec.Start(command("port-forward", "service/canteen", ":"+port), GinkgoWriter, GinkgoWriter)
+	return listen("port-forward", "service/canteen", ":"+port)
+}
+
+func listen(args ...string) string {
+	GinkgoHelper()
+	session, err := gexec.Start(command(args...), nil, GinkgoWriter)
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(func() { session.Kill().Wait(time.Minute) })
-	address := regexp.MustCompile(`(127\.0\.0\.1:\d+) ->`)
+	address := regexp.MustCompile(`(127\.0\.0\.1:\d+)\s`)
 	Eventually(session).Should(gbytes.Say(address.String()))
 	return "http://" + string(address.FindSubmatch(session.Out.Contents())[1])
 }
 
-// bearer is a transport that shows this token.
+// bearer is a transport that shows this token, if there is one.
 type bearer string
 
 func (b bearer) RoundTrip(request *http.Request) (*http.Response, error) {
 	request = request.Clone(request.Context())
-	request.Header.Set("Authorization", "Bearer "+string(b))
+	if b != "" {
+		request.Header.Set("Authorization", "Bearer "+string(b))
+	}
 	return http.DefaultTransport.RoundTrip(request)
 }
 
@@ -90,10 +147,15 @@ type agent struct {
 
 func newAgent(room string) agent {
 	GinkgoHelper()
-	session, err := connect(forward("8080"), kubectl("create", "token", "company-agent", "--audience", "convoy.dev/"+namespace+"/canteen"))
+	session, err := connect(forward("8080"), token(namespace))
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(session.Close)
 	return agent{session, room}
+}
+
+// token is that of the sample's service account, for the canteen of a namespace.
+func token(audience string) string {
+	return kubectl("create", "token", "company-agent", "--audience", "convoy.dev/"+audience+"/canteen")
 }
 
 type args = map[string]any
@@ -121,7 +183,22 @@ func (a agent) call(tool string, arguments args) (got answer) {
 	Expect(err).NotTo(HaveOccurred())
 	content, err := json.Marshal(result.StructuredContent)
 	Expect(err).NotTo(HaveOccurred())
-	GinkgoWriter.Printf("%s: %s\n", tool, content)
 	Expect(json.Unmarshal(content, &got)).To(Succeed())
 	return got
+}
+
+// begin takes a meal's journey up to its last task.
+func (a agent) begin() {
+	GinkgoHelper()
+	Expect(a.call("start_playbook", args{"playbook": "meal-order"})).To(HaveField("Journey.Playbook", "meal-order"))
+	offers := a.call("choose_dishes", args{}).Offers
+	Expect(offers).NotTo(BeEmpty())
+	Expect(a.call("add_to_selection", args{"offer": offers[0].ID, "quantity": 1})).To(HaveField("Refusal.Code", ""))
+}
+
+// finish takes a begun journey to its end.
+func (a agent) finish() {
+	GinkgoHelper()
+	digest := a.call("choose_handover", args{"kind": "pickup"}).Selection.Digest
+	Expect(a.call("submit_selection", args{"digest": digest})).To(HaveField("Submit.State", "complete"))
 }
