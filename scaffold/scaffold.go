@@ -22,6 +22,8 @@ const maxObjective = 8192
 // Server is a tool server, as it was found.
 type Server struct {
 	URL string
+	// Document is the URL of a REST server's OpenAPI document, and empty for an MCP server.
+	Document string
 	// Headers names the headers that it needs. Their values are none of this package's business.
 	Headers []string
 	Tools   []upstream.Tool
@@ -47,6 +49,9 @@ func Write(name string, server Server) (Draft, error) {
 	}
 	toolNames := ToolNames(written)
 	for i, objectName := range ObjectNames(toolNames) {
+		if toolNames[i] != written[i] && server.Document == "" { // No prompt knows a REST server's names yet.
+			draft.note("Agents will know the tool %q as %s.", written[i], toolNames[i])
+		}
 		objects = append(objects, draft.skill(name, objectName, toolNames[i], server.Tools[i]))
 	}
 
@@ -71,6 +76,9 @@ func (d *Draft) note(format string, args ...any) {
 
 func (d *Draft) station(name string, server Server) object {
 	up := upstreamSpec{Name: name, MCP: &endpoint{URL: server.URL}}
+	if server.Document != "" {
+		up.MCP, up.OpenAPI = nil, &endpoint{URL: server.URL, Document: server.Document}
+	}
 	secret, literals := name+"-upstream", ""
 	for _, header := range server.Headers {
 		key := strings.ToLower(header)
@@ -88,9 +96,6 @@ func (d *Draft) skill(station, name, toolName string, tool upstream.Tool) object
 	spec := skillSpec{Station: station, Cognitive: cognitive{Objective: prose(cmp.Or(strings.TrimSpace(tool.Description), tool.Name))}}
 	if toolName != DefaultToolName(name) {
 		spec.ToolName = toolName
-	}
-	if toolName != tool.Name {
-		d.note("Agents will know the tool %q as %s.", tool.Name, toolName)
 	}
 	if letters := []rune(spec.Cognitive.Objective); len(letters) > maxObjective {
 		spec.Cognitive.Objective = prose(letters[:maxObjective-1]) + "…"

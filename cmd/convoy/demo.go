@@ -67,7 +67,7 @@ func newDemoToolsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "tools",
 		Short: "Serve the samples' tool servers",
-		Long: "Tools serves the MCP servers behind the samples, at /canteen, /support and /retail, and prints each\n" +
+		Long: "Tools serves the servers behind the samples, each under its name, such as /canteen, and prints each\n" +
 			"write that reaches them. Their data is made up and kept in memory. They ask for no token.",
 		Args: cobra.NoArgs,
 	}
@@ -78,7 +78,7 @@ func newDemoToolsCommand() *cobra.Command {
 			return err
 		}
 		logger := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
-		logger.Info("serving /canteen, /support and /retail", "address", listener.Addr())
+		logger.Info("serving the tool servers of the samples", "address", listener.Addr())
 		return tools.Serve(cmd.Context(), listener, func(write tools.Write) {
 			logger.Info("write", "tool", write.Tool, "arguments", string(write.Arguments))
 		})

@@ -15,7 +15,6 @@ import (
 	"golang.org/x/net/http/httpguts"
 	"k8s.io/apimachinery/pkg/util/validation"
 
-	"convoy.dev/convoy/runtime/upstream"
 	"convoy.dev/convoy/scaffold"
 )
 
@@ -23,6 +22,7 @@ func init() { commands = append(commands, newInitCommand) }
 
 type initOptions struct {
 	from, name     string
+	url, document  string
 	headers, tools []string
 	timeout        time.Duration
 }
@@ -32,14 +32,18 @@ func newInitCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "init --from URL --name NAME",
 		Short: "Write a first station for a tool server",
-		Long: "Init prints a Station, and a Skill for each tool of an MCP server. A tool that is marked read-only\n" +
-			"becomes a read, and any other an immediate write: the agent works as before, and is observed.",
+		Long: "Init prints a Station, and a Skill for each tool of an MCP server or operation of an OpenAPI 3\n" +
+			"document. A tool that is marked read-only, or a GET, becomes a read, and any other an immediate\n" +
+			"write: the agent works as before, and is observed.",
 		Example: "  convoy init --from http://127.0.0.1:3001/mcp --name notes > notes.yaml\n" +
+			"  convoy init --from http://orders:8080/openapi.json --name orders --tool 'get*' --tool cancelOrder\n" +
 			`  convoy init --from https://tools.example.com/mcp --name crm --header "Authorization: Bearer $TOKEN"`,
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
 	}
-	cmd.Flags().StringVar(&o.from, "from", "", "the URL of an MCP server")
+	cmd.Flags().StringVar(&o.from, "from", "", "the URL of an MCP server, or the URL or file of an OpenAPI 3 document")
+	cmd.Flags().StringVar(&o.url, "url", "", "a REST server's base URL, if it is not the document's first server")
+	cmd.Flags().StringVar(&o.document, "document", "", "the URL where the gateway reads the document, if it is not --from")
 	cmd.Flags().StringVar(&o.name, "name", "", "the station's name")
 	cmd.Flags().StringArrayVarP(&o.headers, "header", "H", nil, "'Name: value' is sent to the server, and written as a secretKeyRef; may be repeated")
 	cmd.Flags().StringArrayVar(&o.tools, "tool", nil, "keeps only the tools of this name, where * stands for any text; may be repeated")
@@ -56,21 +60,16 @@ func (o *initOptions) run(cmd *cobra.Command) error {
 	if err != nil {
 		return usageError{err}
 	}
-	if err := checkAddress("--from", o.from); err != nil {
+	server, notes, err := o.survey(cmd.Context(), header)
+	if err != nil {
 		return err
 	}
-	server := scaffold.Server{URL: o.from, Headers: slices.Sorted(maps.Keys(header))}
-	if server.Tools, err = upstream.Discover(cmd.Context(), o.from, header, o.timeout); err != nil {
-		return err
-	}
-	if server.Tools, err = pickTools(server.Tools, o.tools); err != nil {
-		return err
-	}
+	server.Headers = slices.Sorted(maps.Keys(header))
 	draft, err := scaffold.Write(o.name, server)
 	if err != nil {
 		return err
 	}
-	for _, note := range draft.Notes {
+	for _, note := range append(notes, draft.Notes...) {
 		fmt.Fprintln(cmd.ErrOrStderr(), note)
 	}
 	_, err = cmd.OutOrStdout().Write(draft.YAML)
@@ -105,7 +104,8 @@ func parseHeaders(flags []string) (http.Header, error) {
 	return header, nil
 }
 
-func pickTools(tools []upstream.Tool, patterns []string) ([]upstream.Tool, error) {
+// pick applies --tool.
+func pick[T any](tools []T, nameOf func(T) string, patterns []string) ([]T, error) {
 	if len(patterns) == 0 {
 		return tools, nil
 	}
@@ -117,13 +117,13 @@ func pickTools(tools []upstream.Tool, patterns []string) ([]upstream.Tool, error
 		}
 		var matched bool
 		for _, tool := range tools {
-			if wanted.MatchString(tool.Name) {
-				picked[tool.Name], matched = true, true
+			if wanted.MatchString(nameOf(tool)) {
+				picked[nameOf(tool)], matched = true, true
 			}
 		}
 		if !matched {
 			return nil, fmt.Errorf("no tool matches --tool %q", pattern)
 		}
 	}
-	return slices.DeleteFunc(tools, func(tool upstream.Tool) bool { return !picked[tool.Name] }), nil
+	return slices.DeleteFunc(slices.Clone(tools), func(tool T) bool { return !picked[nameOf(tool)] }), nil
 }

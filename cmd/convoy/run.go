@@ -162,7 +162,7 @@ func (g *localGateway) redirect(station *manifest.Station) error {
 		if !paired || byName[name] == nil {
 			return usageError{fmt.Errorf("--upstream takes NAME=URL, where NAME is one of %v", slices.Sorted(maps.Keys(byName)))}
 		}
-		byName[name].MCP.URL = url
+		upstream.Redirect(byName[name], url)
 	}
 	var report compiler.Report
 	if station.Plan, report = compiler.Compile(station.Input); station.Plan == nil {

@@ -21,6 +21,7 @@ import (
 	"convoy.dev/convoy/examples/tools"
 	"convoy.dev/convoy/manifest"
 	"convoy.dev/convoy/runtime/server"
+	"convoy.dev/convoy/runtime/upstream"
 )
 
 const anyLoopbackPort = "127.0.0.1:0"
@@ -95,7 +96,7 @@ func compile(sample, toolsURL string) (*plan.Plan, error) {
 		return nil, err
 	}
 	spec := &station.Input.Station.Spec
-	spec.Upstreams[0].MCP.URL = toolsURL
+	upstream.Redirect(&spec.Upstreams[0], toolsURL)
 	spec.Auth = v1alpha1.Auth{Tokens: []v1alpha1.Token{{Name: "local", SecretKeyRef: v1alpha1.SecretKeyRef{Name: "demo", Key: "token"}}}}
 	compiled, report := compiler.Compile(station.Input)
 	if compiled == nil {

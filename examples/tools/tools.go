@@ -42,6 +42,7 @@ func handler(onWrite func(Write)) http.Handler {
 		mux.Handle("/"+name, mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s.mcp },
 			&mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true}))
 	}
+	mux.Handle("/parcels/", http.StripPrefix("/parcels", parcels(onWrite)))
 	return mux
 }
 

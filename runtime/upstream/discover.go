@@ -19,9 +19,12 @@ type Tool struct {
 	SchemaFault string
 }
 
+// ErrNoTools is the error of discovering a server that answers, and has no tool.
+var ErrNoTools = errors.New("the tool server lists no tool")
+
 // Discover lists an MCP server's tools once, in the order of their names, as a gateway would see them.
 func Discover(ctx context.Context, url string, header http.Header, timeout time.Duration) ([]Tool, error) {
-	s := newServer(url, &settings{timeout: timeout, header: header})
+	s := newServer(address{url: url}, &settings{timeout: timeout, header: header})
 	var sessions sync.WaitGroup
 	defer sessions.Wait()
 	life, end := context.WithCancel(ctx)
@@ -34,7 +37,7 @@ func Discover(ctx context.Context, url string, header http.Header, timeout time.
 		return nil, err
 	}
 	if len(byName) == 0 {
-		return nil, errors.New("the tool server lists no tool")
+		return nil, ErrNoTools
 	}
 	var tools []Tool
 	for _, name := range slices.Sorted(maps.Keys(byName)) {

@@ -54,11 +54,11 @@ func (p *Pool) Apply(upstreams []v1alpha1.Upstream, secrets func(v1alpha1.Secret
 		header, err := readHeaders(upstream, secrets)
 		faults = append(faults, err)
 		wanted := &settings{timeout: upstream.Timeout.Duration, header: header, unreadable: err != nil}
-		if kept := before[upstream.Name]; kept != nil && kept.url == upstream.MCP.URL {
+		if kept := before[upstream.Name]; kept != nil && kept.address == addressOf(upstream) {
 			kept.configure(wanted)
 			after[upstream.Name] = kept
 		} else {
-			after[upstream.Name] = p.start(upstream.Name, upstream.MCP.URL, wanted)
+			after[upstream.Name] = p.start(upstream.Name, addressOf(upstream), wanted)
 		}
 	}
 	p.servers.Store(&after)

@@ -21,7 +21,7 @@ var self = &mcp.Implementation{Name: "convoy", Version: "v1alpha1"}
 
 // server is one tool server at one URL.
 type server struct {
-	url      string
+	address
 	settings atomic.Pointer[settings]
 	// reads keeps its connections. writes opens one for each call: on a kept one, a write that met
 	// the server's closing of it could not be told from a write that arrived.
@@ -45,22 +45,26 @@ type settings struct {
 	unreadable bool
 }
 
-func newServer(url string, first *settings) *server {
+func newServer(at address, first *settings) *server {
 	s := &server{
-		url: url, reads: newTransport(true), writes: newTransport(false),
+		address: at, reads: newTransport(true), writes: newTransport(false),
 		tools: newCatalogue(), handshakes: make(chan chan<- *handshake),
 	}
 	s.settings.Store(first)
 	return s
 }
 
-func (p *Pool) start(name, url string, first *settings) *server {
-	s := newServer(url, first)
+func (p *Pool) start(name string, at address, first *settings) *server {
+	s := newServer(at, first)
+	list := s.list
+	if s.isREST() {
+		list = (&describer{server: s}).list
+	}
 	retired, retire := context.WithCancel(p.life)
 	life, end := context.WithCancel(p.life)
 	s.life, s.retire = life, retire
 	p.workers.Go(func() {
-		s.tools.refresh(retired, s.list, p.logger.With("upstream", name))
+		s.tools.refresh(retired, list, p.logger.With("upstream", name))
 		sleep(life, s.settings.Load().timeout) // By then the calls in flight have ended.
 		end()
 	})
@@ -80,11 +84,13 @@ func (s *server) configure(wanted *settings) {
 func (s *server) call(ctx context.Context, request Request) Result {
 	ctx, cancel := context.WithTimeout(ctx, s.settings.Load().timeout)
 	defer cancel()
-	arguments := request.Args
-	if len(arguments) == 0 {
-		arguments = json.RawMessage("{}")
+	if len(request.Args) == 0 {
+		request.Args = json.RawMessage("{}")
 	}
-	call := message{method: "tools/call", key: request.Key, params: params{Name: request.Tool, Arguments: arguments}}
+	if s.isREST() {
+		return s.callREST(ctx, request)
+	}
+	call := message{method: "tools/call", key: request.Key, params: params{Name: request.Tool, Arguments: request.Args}}
 	if trace.SpanContextFromContext(ctx).IsValid() {
 		call.trace = propagation.MapCarrier{}
 		propagation.TraceContext{}.Inject(ctx, call.trace)

@@ -12,6 +12,7 @@ import (
 
 	"convoy.dev/convoy/compiler/inputschema"
 	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/runtime/upstream/openapi"
 )
 
 // tool is one entry of a server's list. Its schema is read only if something asks for it.
@@ -21,6 +22,8 @@ type tool struct {
 	schema func() (*inputschema.Schema, error)
 	// marked is nil unless the schema marks an argument with x-mcp-header.
 	marked func() *property
+	// operation is set for a REST server's tool, which has no text and no marks.
+	operation *openapi.Operation
 }
 
 func newTool(about Tool, text json.RawMessage) *tool {

@@ -1,0 +1,147 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"net/http"
+	"net/url"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"convoy.dev/convoy/runtime/upstream"
+	"convoy.dev/convoy/runtime/upstream/openapi"
+	"convoy.dev/convoy/scaffold"
+)
+
+// survey finds out what --from is, and which tools it has. The notes say what it guessed or left out.
+func (o *initOptions) survey(ctx context.Context, header http.Header) (server scaffold.Server, notes []string, err error) {
+	for flag, value := range map[string]string{"--url": o.url, "--document": o.document} {
+		if value != "" {
+			err = cmp.Or(err, checkAddress(flag, value))
+		}
+	}
+	if err != nil {
+		return server, nil, err
+	}
+	if !o.fromURL() {
+		content, err := readFile(o.from, openapi.MaxBytes)
+		if err != nil {
+			return server, nil, fmt.Errorf("--from is no http or https URL, and no file: %w", err)
+		}
+		return o.surveyDocument(content, header)
+	}
+	if err := checkAddress("--from", o.from); err != nil {
+		return server, nil, err
+	}
+	var notMCP error
+	if !o.namesDocument() {
+		tools, err := upstream.Discover(ctx, o.from, header, o.timeout)
+		if err == nil {
+			tools, err = pick(tools, func(tool upstream.Tool) string { return tool.Name }, o.tools)
+			return scaffold.Server{URL: o.from, Tools: tools}, nil, err
+		}
+		if errors.Is(err, upstream.ErrNoTools) {
+			return server, nil, err
+		}
+		notMCP = fmt.Errorf("as an MCP server: %w", err)
+	}
+	// A public document's host has no need of the API's credentials.
+	content, err := upstream.FetchDocument(ctx, o.from, nil, o.timeout)
+	if err != nil && len(header) > 0 && (o.url == "" || upstream.SameOrigin(o.url, o.from)) {
+		content, err = upstream.FetchDocument(ctx, o.from, header, o.timeout)
+	}
+	if err == nil {
+		server, notes, err = o.surveyDocument(content, header)
+	}
+	if err != nil && notMCP != nil {
+		err = fmt.Errorf("--from cannot be read\n  %w\n  as an OpenAPI document: %w", notMCP, err)
+	}
+	return server, notes, err
+}
+
+func (o *initOptions) fromURL() bool { return strings.Contains(o.from, "://") }
+
+func (o *initOptions) namesDocument() bool {
+	address, err := url.Parse(o.from)
+	return o.url != "" || o.document != "" || err == nil && slices.Contains([]string{".json", ".yaml", ".yml"}, strings.ToLower(path.Ext(address.Path)))
+}
+
+func readFile(name string, limit int64) ([]byte, error) {
+	file, err := os.Open(name)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return readAtMost(name, file, limit)
+}
+
+func readAtMost(name string, from io.Reader, limit int64) ([]byte, error) {
+	content, err := io.ReadAll(io.LimitReader(from, limit+1))
+	if int64(len(content)) > limit {
+		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", name, limit>>20)
+	}
+	return content, err
+}
+
+func (o *initOptions) surveyDocument(content []byte, header http.Header) (server scaffold.Server, notes []string, err error) {
+	document, err := openapi.Parse(content, slices.Collect(maps.Keys(header)))
+	if err != nil {
+		return server, nil, err
+	}
+	operations, err := pick(document.Operations, func(operation *openapi.Operation) string { return operation.Name }, o.tools)
+	if err != nil {
+		return server, nil, err
+	}
+	// A document with servers on its operations alone is served from that of the first.
+	bases := document.Servers
+	if len(bases) == 0 || !slices.ContainsFunc(operations, func(operation *openapi.Operation) bool { return operation.Servers == nil }) {
+		bases = operations[0].Servers
+	}
+	base := cmp.Or(append(slices.Clip(bases), "/")...)
+	server, notes = o.locate(base)
+	for _, operation := range operations {
+		switch {
+		case operation.Fault != nil:
+			notes = append(notes, fmt.Sprintf("%q is left out, as %v.", operation.Name, operation.Fault))
+		case operation.Servers != nil && !slices.Contains(operation.Servers, base):
+			notes = append(notes, fmt.Sprintf("%q is left out, as it is on another server.", operation.Name))
+		default:
+			server.Tools = append(server.Tools, upstream.DescribeOperation(operation))
+		}
+	}
+	if len(server.Tools) == 0 {
+		err = errors.New("no operation can be called:\n" + strings.Join(notes, "\n"))
+	}
+	return server, notes, err
+}
+
+// locate works out the server's URL and the document's, from the flags and the document's own base.
+func (o *initOptions) locate(base string) (server scaffold.Server, notes []string) {
+	server = scaffold.Server{URL: o.url, Document: o.document}
+	if server.Document == "" && o.fromURL() {
+		server.Document = o.from
+	}
+	if server.URL == "" {
+		// A base may be relative to where the document is served.
+		at, _ := url.Parse(cmp.Or(server.Document, "http://"+o.name)) // Both were checked.
+		resolved, err := at.Parse(base)
+		if err != nil || checkAddress("", resolved.String()) != nil {
+			resolved = &url.URL{Scheme: at.Scheme, Host: at.Host}
+		}
+		if server.URL = strings.TrimSuffix(resolved.String(), "/"); err != nil || server.Document == "" && resolved.Host == o.name {
+			notes = append(notes, fmt.Sprintf("The document does not say where its server is, so url is %s: change it, or give --url.", server.URL))
+		}
+	}
+	if server.Document == "" {
+		server.Document, _ = url.JoinPath(server.URL, url.PathEscape(filepath.Base(o.from)))
+		notes = append(notes, fmt.Sprintf("The gateway reads the document over HTTP, at %s: serve it there, or give --document.", server.Document))
+	}
+	return server, notes
+}

@@ -1,0 +1,77 @@
+package main
+
+import (
+	"errors"
+	"net"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gbytes"
+
+	"convoy.dev/convoy/api/v1alpha1"
+	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/examples/tools"
+	"convoy.dev/convoy/manifest"
+)
+
+func serveSampleTools(t *testing.T) string {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	go func() { _ = tools.Serve(t.Context(), listener, func(tools.Write) {}) }()
+	return "http://" + listener.Addr().String()
+}
+
+// initStation gives the station that init prints, and all that it printed.
+func initStation(t *testing.T, args ...string) (*plan.Plan, string) {
+	var out, notes strings.Builder
+	cmd := newInitCommand()
+	cmd.SetArgs(append(args, "--name", "desk"))
+	cmd.SetOut(&out)
+	cmd.SetErr(&notes)
+	NewWithT(t).Expect(cmd.ExecuteContext(t.Context())).To(Succeed())
+	station, err := manifest.Parse("desk.yaml", []byte(out.String())).Station()
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	return station.Plan, out.String() + notes.String()
+}
+
+func writesByTool(served *plan.Plan) map[string]bool {
+	writes := map[string]bool{}
+	for _, skill := range served.Skills {
+		writes[skill.Tool] = skill.Immediate
+	}
+	return writes
+}
+
+func TestInitFromAnMCPServer(t *testing.T) {
+	g := NewWithT(t)
+	served, printed := initStation(t, "--from", serveSampleTools(t)+"/support", "-H", "authorization: Bearer open-sesame", "--tool", "*_reply")
+	g.Expect(writesByTool(served)).To(Equal(map[string]bool{"draft_reply": false, "send_reply": true}))
+	g.Expect(served.Spec.Rooms.Fallback).To(Equal(v1alpha1.FallbackCaller))
+	g.Expect(served.Spec.Upstreams[0].Headers).To(ConsistOf(v1alpha1.Header{
+		Name: "Authorization", SecretKeyRef: v1alpha1.SecretKeyRef{Name: "desk-upstream", Key: "authorization"},
+	}))
+	g.Expect(printed).NotTo(ContainSubstring("open-sesame"))
+}
+
+func TestInitFromAnOpenAPIDocument(t *testing.T) {
+	g, base := NewWithT(t), serveSampleTools(t)+"/parcels"
+	const file = "../../examples/tools/parcels.yaml"
+	served, _ := initStation(t, "--from", base+"/openapi.yaml")
+	g.Expect(writesByTool(served)).To(Equal(map[string]bool{"getShipment": false, "listSlots": false, "bookDelivery": true, "sendMessage": true}))
+	g.Expect(*served.Spec.Upstreams[0].OpenAPI).To(Equal(v1alpha1.OpenAPIServer{URL: base, Document: base + "/openapi.yaml"}))
+
+	served, _ = initStation(t, "--from", file, "--document", base+"/openapi.yaml")
+	g.Expect(served.Spec.Upstreams[0].OpenAPI.URL).To(Equal(base))
+	_, printed := initStation(t, "--from", file)
+	g.Expect(printed).To(And(ContainSubstring("give --url"), ContainSubstring("give --document")))
+}
+
+func TestInitNeverRepeatsASecret(t *testing.T) {
+	for _, args := range [][]string{{"--from", "http://me:open-sesame@127.0.0.1:1"}, {"--from", "a.json", "-H", "Bearer open-sesame"}} {
+		err := invoke(t.Context(), newInitCommand(), "", gbytes.NewBuffer(), append(args, "--name", "desk")...)
+		if !errors.As(err, new(usageError)) || strings.Contains(err.Error(), "open-sesame") {
+			t.Errorf("%v: got %v", args, err)
+		}
+	}
+}

@@ -1,0 +1,34 @@
+- name: the recipient is told only of a booking that exists
+  tools:
+    getShipment: {id: P-1, status: missed}
+    listSlots: [{id: S-3, day: tuesday, hours: 8-12}]
+    bookDelivery: {id: B-7}
+  steps:
+    - {call: track_parcel, args: {path: {id: P-1}}}
+    - {call: tell_recipient, args: {text: See you on Tuesday.}, expect: {refusal: TaskWaiting, sent: []}}
+    - call: choose_slot
+      args: {days: [tuesday]}
+      expect:
+        sent:
+          - {tool: getShipment, args: {path: {id: P-1}}}
+          - {tool: listSlots, args: {query: {days: [tuesday]}}}
+    - pick: 0
+    - {call: tell_recipient, args: {text: See you on Tuesday.}}
+    - submit: true
+      fail: [bookDelivery]
+      expect: {calls: {book: failed, send: held}}
+    - submit: true
+      expect:
+        playbook: null
+        sent:
+          - {tool: getShipment}
+          - {tool: bookDelivery, args: {path: {id: P-1}, body: {slot: S-3}}}
+          - {tool: sendMessage, args: {body: {booking: B-7, text: See you on Tuesday.}}}
+
+- name: a delivered parcel gets no slot
+  tools:
+    getShipment: {id: P-3, status: delivered}
+  steps:
+    - {call: choose_slot, expect: {refusal: DependencyMissing}}
+    - {call: track_parcel, args: {path: {id: P-3}}}
+    - {call: choose_slot, expect: {refusal: GuardFailed, message: only a missed delivery}}

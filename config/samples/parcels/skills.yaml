@@ -1,0 +1,62 @@
+# With no input and no args, the agent gives the operation's own arguments: {"path": {"id": "P-1"}}.
+apiVersion: convoy.dev/v1alpha1
+kind: Skill
+metadata:
+  name: track-parcel
+spec:
+  station: parcels
+  cognitive:
+    objective: see where a parcel is
+  invoke: {tool: getShipment}
+  remember:
+    - {name: parcel, value: $response.id, once: true}
+---
+apiVersion: convoy.dev/v1alpha1
+kind: Skill
+metadata:
+  name: choose-slot
+spec:
+  station: parcels
+  cognitive:
+    objective: show the free slots in which a missed parcel can be delivered again
+  input:
+    type: object
+    properties:
+      days: {type: array, items: {type: string, enum: [monday, tuesday]}}
+  dependsOn: [track-parcel]
+  lookups:
+    - {name: parcel, tool: getShipment, args: {path.id: $memory.parcel}}
+  guards:
+    - check: $lookup.parcel.status == 'missed'
+      message: only a missed delivery can be booked again
+  invoke: {tool: listSlots, args: {query.days: $args.days}}
+  autoTrigger: deliver-again
+  kinds:
+    - {name: delivery-slot, offers: $response, label: "$($item.day + ' ' + $item.hours)"}
+  submit:
+    - name: book
+      tool: bookDelivery
+      args: {path.id: $memory.parcel, body.slot: $item.id}
+      keep: {id: $response.id}
+---
+apiVersion: convoy.dev/v1alpha1
+kind: Skill
+metadata:
+  name: tell-recipient
+spec:
+  station: parcels
+  cognitive:
+    objective: tell the recipient when the parcel will come
+  input:
+    type: object
+    required: [text]
+    properties:
+      text: {type: string}
+  autoTrigger: deliver-again
+  params:
+    - name: booking
+  kinds:
+    - {name: delivery-notice, label: $item.text}
+  submit:
+    # The document makes this body a form, and that of bookDelivery JSON.
+    - {name: send, tool: sendMessage, args: {body.booking: $params.booking, body.text: $item.text}}

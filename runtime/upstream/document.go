@@ -1,0 +1,102 @@
+package upstream
+
+import (
+	"context"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"sync"
+	"time"
+
+	"convoy.dev/convoy/compiler/inputschema"
+	"convoy.dev/convoy/runtime/upstream/openapi"
+)
+
+// describer lists a REST server's tools from its document, which it parses only when it changes.
+type describer struct {
+	server *server
+	// The rest is of the last document that parsed.
+	tools   map[string]*tool
+	secrets []string
+	digest  [sha256.Size]byte
+	etag    string
+}
+
+func (d *describer) list(ctx context.Context) (map[string]*tool, error) {
+	current := d.server.settings.Load()
+	if current.unreadable {
+		return nil, errors.New(reasonUnreadable)
+	}
+	header, secrets := http.Header{}, slices.Sorted(maps.Keys(current.header))
+	if SameOrigin(d.server.document, d.server.url) {
+		maps.Copy(header, current.header)
+	}
+	reusable := d.tools != nil && slices.Equal(secrets, d.secrets)
+	if reusable && d.etag != "" {
+		header.Set("If-None-Match", d.etag)
+	}
+	got, err := fetchDocument(ctx, d.server.reads, d.server.document, header, current)
+	if err != nil {
+		return nil, fmt.Errorf("its OpenAPI document cannot be fetched: %w", err)
+	}
+	if digest := sha256.Sum256(got.body); !reusable || got.status != http.StatusNotModified && digest != d.digest {
+		document, err := openapi.Parse(got.body, secrets)
+		if err != nil {
+			return nil, fmt.Errorf("its OpenAPI document cannot be read: %s", quote(err.Error(), current.header))
+		}
+		d.tools, d.secrets, d.digest, d.etag = map[string]*tool{}, secrets, digest, ""
+		for _, operation := range document.Operations {
+			d.tools[operation.Name] = operationTool(operation)
+		}
+	}
+	if got.status != http.StatusNotModified {
+		d.etag = got.header.Get("ETag")
+	}
+	return d.tools, nil
+}
+
+func operationTool(operation *openapi.Operation) *tool {
+	return &tool{operation: operation, schema: sync.OnceValues(func() (*inputschema.Schema, error) {
+		if operation.Fault != nil {
+			return nil, operation.Fault
+		}
+		return compile(operation.Schema())
+	})}
+}
+
+// DescribeOperation says of a REST server's operation what Discover says of an MCP server's tool.
+func DescribeOperation(operation *openapi.Operation) Tool {
+	about := Tool{Name: operation.Name, Description: operation.Description, ReadOnly: operation.ReadOnly()}
+	if _, err := operationTool(operation).schema(); err != nil {
+		about.SchemaFault = shorten(err.Error())
+	}
+	return about
+}
+
+// FetchDocument gets an OpenAPI document once, as a gateway would.
+func FetchDocument(ctx context.Context, url string, header http.Header, timeout time.Duration) ([]byte, error) {
+	got, err := fetchDocument(ctx, newTransport(false), url, header, &settings{timeout: timeout, header: header})
+	return got.body, err
+}
+
+func fetchDocument(ctx context.Context, transport *http.Transport, url string, header http.Header, current *settings) (answer, error) {
+	ctx, cancel := context.WithTimeout(ctx, current.timeout)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
+	if err != nil {
+		return answer{}, errors.New("its URL is malformed")
+	}
+	maps.Copy(request.Header, header)
+	request.Header.Set("Accept", "application/json, application/yaml, */*;q=0.8")
+	switch got := send(transport, request, openapi.MaxBytes); {
+	case errors.As(got.broken, new(*http.MaxBytesError)):
+		return answer{}, fmt.Errorf("it is past the limit of %d MiB", openapi.MaxBytes>>20)
+	case got.broken != nil || got.status != http.StatusOK && got.status != http.StatusNotModified:
+		return answer{}, errors.New(judgeFailure(ctx, got.broken, got.witness, current).Reason)
+	default:
+		return got, nil
+	}
+}

@@ -1,0 +1,173 @@
+package openapi
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"maps"
+	"mime/multipart"
+	"net/textproto"
+	"slices"
+	"strings"
+
+	"github.com/getkin/kin-openapi/openapi3"
+
+	"convoy.dev/convoy/expression"
+)
+
+const (
+	mediaJSON      = "application/json"
+	mediaForm      = "application/x-www-form-urlencoded"
+	mediaMultipart = "multipart/form-data"
+)
+
+// body is a request's body, in the one media type that is used.
+type body struct {
+	mediaType, description string
+	required               bool
+	schema                 any
+	// properties are those of the schema, and encodings say how a form sends each.
+	properties, encodings object
+}
+
+func essence(mediaType string) string {
+	mediaType, _, _ = strings.Cut(mediaType, ";")
+	return strings.ToLower(strings.TrimSpace(mediaType))
+}
+
+func isJSON(mediaType string) bool {
+	mediaType = essence(mediaType)
+	return strings.HasSuffix(mediaType, "/json") || strings.HasSuffix(mediaType, "+json") || mediaType == "*/*" || mediaType == "application/*"
+}
+
+// preference is lowest for the media type that carries JSON arguments best.
+func preference(mediaType string) int {
+	plain := essence(mediaType)
+	return slices.Index([]bool{
+		plain == mediaJSON, plain == "application/merge-patch+json", isJSON(plain), plain == mediaForm, plain == mediaMultipart, true,
+	}, true)
+}
+
+func (o *Operation) readBody(entry any) error {
+	written, err := o.document.follow(entry)
+	content := field(written, "content")
+	if err != nil || len(content) == 0 {
+		return err
+	}
+	mediaType := slices.MinFunc(slices.Sorted(maps.Keys(content)), func(a, b string) int { return cmp.Compare(preference(a), preference(b)) })
+	media := field(content, mediaType)
+	schema, _ := o.document.follow(media["schema"]) // One that cannot be followed takes any value.
+	if o.ReadOnly() && schema["additionalProperties"] == false && len(field(schema, "properties")) == 0 {
+		return nil
+	}
+	if isJSON(mediaType) && strings.Contains(mediaType, "*") {
+		mediaType = mediaJSON
+	}
+	o.body = &body{
+		mediaType: mediaType, description: text(written, "description"), required: written["required"] == true,
+		schema: media["schema"], properties: field(schema, "properties"), encodings: field(media, "encoding"),
+	}
+	return nil
+}
+
+func (b *body) isForm() bool {
+	return essence(b.mediaType) == mediaForm || essence(b.mediaType) == mediaMultipart
+}
+
+// isOpaque reports whether the body is in a format of its own, such as XML, which an argument gives as text.
+func (b *body) isOpaque() bool { return !isJSON(b.mediaType) && !b.isForm() }
+
+func (o *Operation) encodeBody(value any) (content []byte, mediaType string, err error) {
+	b := o.body
+	fields, isObject := value.(object)
+	written, isText := value.(string)
+	switch {
+	case isJSON(b.mediaType):
+		return expression.Encode(value), b.mediaType, nil
+	case b.isOpaque() && isText:
+		return []byte(written), b.mediaType, nil
+	case b.isOpaque():
+		return nil, "", fmt.Errorf("body must be a text, in %s", b.mediaType)
+	case !isObject:
+		return nil, "", errors.New("body must be an object")
+	case essence(b.mediaType) == mediaMultipart:
+		return o.multipart(fields)
+	default:
+		content, err = b.form(fields)
+		return content, b.mediaType, err
+	}
+}
+
+func (b *body) form(fields object) ([]byte, error) {
+	var pairs []pair
+	taken := func(name string) bool { return fields[name] != nil || b.properties[name] != nil }
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		if fields[name] == nil {
+			continue
+		}
+		var encoding openapi3.Encoding
+		if err := convert(only(field(b.encodings, name), "contentType", "style", "explode"), &encoding); err != nil {
+			return nil, fmt.Errorf("the encoding of body.%s is malformed: %w", name, err)
+		}
+		p := parameter{name: name, SerializationMethod: *encoding.SerializationMethod()}
+		// With no style written, a field is sent in its media type, which for an object is JSON.
+		if _, isObject := fields[name].(object); encoding.Style == "" && encoding.Explode == nil && (isObject || isJSON(encoding.ContentType)) {
+			p.mediaType = mediaJSON
+		}
+		if root, _, nested := strings.Cut(name, "["); nested && b.properties[name] == nil && taken(root) {
+			return nil, fmt.Errorf("body has the key %q, which would set a part of body.%s", name, root)
+		}
+		more, err := p.inForm(fields[name], taken)
+		if err != nil {
+			return nil, fmt.Errorf("body.%s %w", name, err)
+		}
+		pairs = append(pairs, more...)
+	}
+	return []byte(encodePairs(pairs)), nil
+}
+
+func (o *Operation) multipart(fields object) ([]byte, string, error) {
+	var content bytes.Buffer
+	writer := multipart.NewWriter(&content)
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		if strings.ContainsAny(name, "\r\n\"\\") {
+			return nil, "", fmt.Errorf("body has the key %q, which cannot name a part", name)
+		}
+		values, isList := fields[name].([]any)
+		schema, _ := o.document.follow(o.body.properties[name])
+		if isList {
+			schema, _ = o.document.follow(schema["items"])
+		} else if fields[name] != nil {
+			values = []any{fields[name]}
+		}
+		for _, value := range values {
+			part, err := writer.CreatePart(partHeader(name, value, schema))
+			if err == nil {
+				_, err = part.Write([]byte(expression.Text(value)))
+			}
+			if content.Len() > maxRequestBytes {
+				err = fmt.Errorf("body %w", errTooLarge)
+			}
+			if err != nil {
+				return nil, "", err
+			}
+		}
+	}
+	err := writer.Close()
+	return content.Bytes(), writer.FormDataContentType(), err
+}
+
+func partHeader(name string, value any, schema object) textproto.MIMEHeader {
+	header := textproto.MIMEHeader{"Content-Disposition": {`form-data; name="` + name + `"`}}
+	switch value.(type) {
+	case object, []any:
+		header.Set("Content-Type", mediaJSON)
+	default:
+		if schema["format"] == "binary" || schema["contentMediaType"] != nil {
+			header.Set("Content-Disposition", multipart.FileContentDisposition(name, name))
+			header.Set("Content-Type", "application/octet-stream")
+		}
+	}
+	return header
+}

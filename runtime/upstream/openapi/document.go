@@ -1,0 +1,194 @@
+// Package openapi turns the operations of an OpenAPI 3 document into tools, and a tool's arguments
+// into an HTTP request. It does no I/O, so it follows no $ref out of the document.
+//
+// The document stays plain data, and kin-openapi reads one part at a time. Its loader would round
+// the numbers in schemas, and refuse every operation for a fault in one.
+package openapi
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/getkin/kin-openapi/openapi3"
+
+	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/manifest"
+)
+
+// MaxBytes is how large a document may be.
+const MaxBytes = 32 << 20
+
+// maxHops ends a $ref that leads back to itself.
+const maxHops = 32
+
+type object = map[string]any
+
+// Document is a parsed document. It is safe for concurrent use.
+type Document struct {
+	// Operations are in the order of their paths.
+	Operations []*Operation
+	// Servers are the base URLs that the document gives, which may be relative.
+	Servers []string
+
+	root object
+	// reserved names the headers that no argument may set.
+	reserved []string
+}
+
+// Parse reads a document in JSON or YAML. No argument may set one of the given headers.
+func Parse(content []byte, secretHeaders []string) (*Document, error) {
+	root, err := decode(content)
+	if err != nil {
+		return nil, err
+	}
+	switch {
+	case root["swagger"] != nil:
+		return nil, errors.New("this is Swagger 2: convert it to OpenAPI 3")
+	case !strings.HasPrefix(expression.Text(root["openapi"]), "3."):
+		return nil, errors.New("this is no OpenAPI 3 document: it has no field openapi: 3.x")
+	}
+	d := &Document{root: root, Servers: servers(root), reserved: slices.Concat(transportHeaders, secretHeaders)}
+	paths := field(root, "paths")
+	for _, path := range slices.Sorted(maps.Keys(paths)) {
+		if strings.HasPrefix(path, "x-") {
+			continue
+		}
+		item, err := d.follow(paths[path])
+		if err != nil {
+			return nil, fmt.Errorf("the path %q: %w", path, err)
+		}
+		for _, method := range methods {
+			if written := field(item, strings.ToLower(method)); written != nil {
+				d.Operations = append(d.Operations, d.operation(method, path, item, written))
+			}
+		}
+	}
+	if len(d.Operations) == 0 {
+		return nil, errors.New("the document has no operation")
+	}
+	d.nameOperations()
+	return d, nil
+}
+
+func decode(content []byte) (object, error) {
+	if !json.Valid(content) {
+		values, err := manifest.Values(content)
+		if err != nil {
+			return nil, err
+		}
+		if len(values) != 1 {
+			return nil, fmt.Errorf("there are %d YAML documents, where one is needed", len(values))
+		}
+		content = values[0].JSON()
+	}
+	value, err := expression.Decode(content)
+	root, _ := value.(object)
+	return root, err
+}
+
+// nameOperations names by method and path those with no operationId of their own: a shared one could
+// come to mean another operation.
+func (d *Document) nameOperations() {
+	uses := map[string]int{}
+	for _, o := range d.Operations {
+		uses[o.Name]++
+	}
+	for _, o := range d.Operations {
+		if o.Name == "" || uses[o.Name] > 1 {
+			o.Name = o.Method + " " + o.Path
+		}
+	}
+}
+
+// servers lists the base URLs of a document, a path or an operation, with their variables' defaults.
+func servers(holder object) []string {
+	var urls []string
+	for _, written := range list(holder, "servers") {
+		var server openapi3.Server
+		if convert(written, &server) != nil || server.URL == "" {
+			continue
+		}
+		for name, variable := range server.Variables {
+			if variable != nil {
+				server.URL = strings.ReplaceAll(server.URL, "{"+name+"}", variable.Default)
+			}
+		}
+		urls = append(urls, server.URL)
+	}
+	return urls
+}
+
+// follow gives the object that a value is, or refers to.
+func (d *Document) follow(value any) (object, error) {
+	for range maxHops {
+		found, _ := value.(object)
+		ref, refers := found["$ref"].(string)
+		if !refers {
+			return found, nil
+		}
+		var err error
+		if value, err = d.at(ref); err != nil {
+			return nil, err
+		}
+	}
+	return nil, errors.New("a $ref leads back to itself")
+}
+
+var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
+
+func (d *Document) at(ref string) (any, error) {
+	pointer, local := strings.CutPrefix(ref, "#/")
+	if !local {
+		return nil, errors.New("a $ref leads out of the document, and is never fetched: bundle the files into one")
+	}
+	var value any = d.root
+	for step := range strings.SplitSeq(pointer, "/") {
+		if plain, err := url.PathUnescape(step); err == nil {
+			step = plain
+		}
+		items, _ := value.([]any)
+		fields, _ := value.(object)
+		value = fields[pointerEscapes.Replace(step)]
+		if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(items) {
+			value = items[i]
+		}
+	}
+	if value == nil {
+		return nil, fmt.Errorf("the $ref %q leads nowhere", ref)
+	}
+	return value, nil
+}
+
+// convert reads a part of the document into one of kin-openapi's types.
+func convert(value, target any) error { return json.Unmarshal(expression.Encode(value), target) }
+
+func field(from object, key string) object {
+	found, _ := from[key].(object)
+	return found
+}
+
+func list(from object, key string) []any {
+	found, _ := from[key].([]any)
+	return found
+}
+
+func text(from object, key string) string {
+	found, _ := from[key].(string)
+	return found
+}
+
+func only(from object, keys ...string) object {
+	kept := object{}
+	for _, key := range keys {
+		if value, found := from[key]; found {
+			kept[key] = value
+		}
+	}
+	return kept
+}

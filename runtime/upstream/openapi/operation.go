@@ -1,0 +1,143 @@
+package openapi
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/getkin/kin-openapi/openapi3"
+	"golang.org/x/net/http/httpguts"
+)
+
+// methods lacks TRACE, whose answer would show the secret headers.
+var methods = []string{
+	http.MethodGet, http.MethodHead, http.MethodOptions, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete,
+}
+
+// transportHeaders say who calls, where a request goes or how it is read. They are no arguments,
+// whatever a document says.
+var transportHeaders = []string{
+	"Accept", "Accept-Encoding", "Authorization", "Connection", "Content-Encoding", "Content-Length", "Content-Type", "Cookie",
+	"Expect", "Host", "Idempotency-Key", "Keep-Alive", "Proxy-Authorization", "Proxy-Connection", "TE", "Traceparent", "Tracestate",
+	"Trailer", "Transfer-Encoding", "Upgrade", "X-HTTP-Method", "X-HTTP-Method-Override", "X-Method-Override",
+}
+
+// Operation is one method of one path.
+type Operation struct {
+	// Name is the operationId, else the method and the path: "GET /orders/{id}".
+	Name, Method, Path string
+	Description        string
+	// Servers are its own base URLs, if it has any.
+	Servers []string
+	// Fault says why the operation cannot be called, if it cannot.
+	Fault error
+
+	document   *Document
+	route      route
+	parameters []parameter
+	// body is nil if it takes none.
+	body *body
+}
+
+// parameter is an argument in the path, the query or a header.
+type parameter struct {
+	name, in, description string
+	required              bool
+	openapi3.SerializationMethod
+	// mediaType is set if the value is sent as a document, such as JSON, instead of in a style.
+	mediaType string
+	schema    any
+}
+
+// ReadOnly reports whether HTTP says that the operation changes nothing.
+func (o *Operation) ReadOnly() bool {
+	return o.Method == http.MethodGet || o.Method == http.MethodHead || o.Method == http.MethodOptions
+}
+
+func (d *Document) operation(method, path string, item, written object) *Operation {
+	o := &Operation{Name: text(written, "operationId"), Method: method, Path: path, Servers: servers(written), document: d}
+	if o.Servers == nil {
+		o.Servers = servers(item)
+	}
+	summary, description := strings.TrimSpace(text(written, "summary")), strings.TrimSpace(text(written, "description"))
+	if o.Description = description; !strings.HasPrefix(description, summary) {
+		o.Description = strings.TrimSpace(summary + "\n\n" + description)
+	}
+	if o.route, o.Fault = parseRoute(path); o.Fault == nil {
+		o.Fault = errors.Join(o.readParameters(slices.Concat(list(item, "parameters"), list(written, "parameters"))), o.readBody(written["requestBody"]))
+	}
+	return o
+}
+
+// readParameters lets a later entry replace an earlier one, as an operation's does its path's.
+func (o *Operation) readParameters(entries []any) error {
+	// Many documents leave a path's variable undeclared.
+	for _, name := range o.route.variables {
+		o.declare(parameter{name: name, in: openapi3.ParameterInPath, SerializationMethod: openapi3.SerializationMethod{Style: openapi3.SerializationSimple}})
+	}
+	for _, entry := range entries {
+		written, err := o.document.follow(entry)
+		if err != nil {
+			return err
+		}
+		var head openapi3.Parameter
+		if err := convert(only(written, "name", "in", "required", "style", "explode"), &head); err != nil {
+			return fmt.Errorf("a parameter is malformed: %w", err)
+		}
+		method, err := head.SerializationMethod()
+		if err != nil {
+			return err
+		}
+		p := parameter{
+			name: head.Name, in: head.In, required: head.Required, SerializationMethod: *method,
+			description: text(written, "description"), schema: written["schema"],
+		}
+		if content := field(written, "content"); len(content) > 0 {
+			p.mediaType = slices.Min(slices.Collect(maps.Keys(content)))
+			p.schema = field(content, p.mediaType)["schema"]
+		}
+		if o.takes(p) {
+			o.declare(p)
+		}
+	}
+	return nil
+}
+
+func (o *Operation) takes(p parameter) bool {
+	switch p.in {
+	case openapi3.ParameterInPath:
+		return slices.Contains(o.route.variables, p.name)
+	case openapi3.ParameterInHeader:
+		return httpguts.ValidHeaderFieldName(p.name) && !o.document.reserves(p.name)
+	default:
+		return p.in == openapi3.ParameterInQuery && !o.route.query.Has(p.name)
+	}
+}
+
+func (o *Operation) declare(p parameter) {
+	p.required = p.required || p.in == openapi3.ParameterInPath
+	if earlier := o.parameter(p.in, p.name); earlier != nil {
+		*earlier = p
+	} else {
+		o.parameters = append(o.parameters, p)
+	}
+}
+
+func (o *Operation) parameter(in, name string) *parameter {
+	for i, p := range o.parameters {
+		if p.in == in && (p.name == name || in == openapi3.ParameterInHeader && strings.EqualFold(p.name, name)) {
+			return &o.parameters[i]
+		}
+	}
+	return nil
+}
+
+// reserves takes X_Api_Key for X-Api-Key, as CGI and its heirs do.
+func (d *Document) reserves(header string) bool {
+	return slices.ContainsFunc(d.reserved, func(reserved string) bool {
+		return strings.EqualFold(strings.ReplaceAll(reserved, "_", "-"), strings.ReplaceAll(header, "_", "-"))
+	})
+}

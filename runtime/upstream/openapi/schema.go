@@ -1,0 +1,183 @@
+package openapi
+
+import (
+	"maps"
+	"path"
+	"regexp"
+	"slices"
+
+	"convoy.dev/convoy/expression"
+)
+
+// The keywords of a schema that are kept. The others say nothing of what a request may hold.
+var (
+	plainKeywords = []string{
+		"const", "default", "dependentRequired", "description", "enum", "exclusiveMaximum", "exclusiveMinimum", "format", "maxItems",
+		"maxLength", "maxProperties", "maximum", "minItems", "minLength", "minProperties", "minimum", "multipleOf", "pattern", "type", "uniqueItems",
+	}
+	schemaKeywords = []string{"additionalProperties", "else", "if", "items", "not", "propertyNames", "then"}
+	listKeywords   = []string{"allOf", "anyOf", "oneOf", "prefixItems"}
+	mapKeywords    = []string{"patternProperties", "properties"}
+
+	notInName = regexp.MustCompile(`[^-_.a-zA-Z0-9]`)
+)
+
+// Schema gives the JSON Schema of the operation's arguments: an object of path, query, header and body.
+func (o *Operation) Schema() []byte {
+	t := &translation{document: o.document, names: map[string]string{}, definitions: object{}}
+	root := closedObject()
+	for _, place := range places {
+		group := closedObject()
+		for _, p := range o.parameters {
+			if p.in == place {
+				addProperty(group, p.name, t.argument(p.schema, p.description), p.required)
+			}
+		}
+		if len(field(group, "properties")) > 0 {
+			addProperty(root, place, group, group["required"] != nil)
+		}
+	}
+	if b := o.body; b != nil && b.isOpaque() {
+		addProperty(root, bodyArgument, object{"type": "string", "description": "a text in " + b.mediaType}, b.required)
+	} else if b != nil {
+		addProperty(root, bodyArgument, t.argument(b.schema, b.description), b.required)
+	}
+	for i := 0; i < len(t.referred); i++ { // The list grows as it is read.
+		target, _ := o.document.at(t.referred[i])
+		t.definitions[t.names[t.referred[i]]] = t.schema(target)
+	}
+	if len(t.definitions) > 0 {
+		root["$defs"] = t.definitions
+	}
+	return expression.Encode(root)
+}
+
+func closedObject() object {
+	return object{"type": "object", "properties": object{}, "additionalProperties": false}
+}
+
+func addProperty(to object, name string, schema object, required bool) {
+	field(to, "properties")[name] = schema
+	if required {
+		to["required"] = append(list(to, "required"), name)
+	}
+}
+
+// translation turns OpenAPI's schemas into one JSON Schema. What it cannot carry over, it leaves to
+// the server to check.
+type translation struct {
+	document *Document
+	// referred lists each $ref met, and names gives its entry in definitions.
+	referred    []string
+	names       map[string]string
+	definitions object
+}
+
+// argument unfolds a $ref at the top, where a model looks first.
+func (t *translation) argument(written any, description string) object {
+	if holder, _ := written.(object); len(holder) == 1 {
+		written, _ = t.document.follow(written)
+	}
+	schema, ok := t.schema(written).(object)
+	if !ok {
+		schema = object{}
+	}
+	if description != "" {
+		schema["description"] = description
+	}
+	return schema
+}
+
+func (t *translation) schema(value any) any {
+	if verdict, ok := value.(bool); ok {
+		return verdict
+	}
+	written, _ := value.(object)
+	schema := only(written, plainKeywords...)
+	if name := t.refer(text(written, "$ref")); name != "" {
+		schema["$ref"] = "#/$defs/" + name
+	}
+	for _, keyword := range schemaKeywords {
+		if inner := written[keyword]; inner != nil {
+			schema[keyword] = t.schema(inner)
+		}
+	}
+	for _, keyword := range listKeywords {
+		for _, inner := range list(written, keyword) {
+			schema[keyword] = append(list(schema, keyword), t.schema(inner))
+		}
+	}
+	for _, keyword := range mapKeywords {
+		if inners := field(written, keyword); inners != nil {
+			translated := object{}
+			for _, name := range slices.Sorted(maps.Keys(inners)) {
+				translated[name] = t.schema(inners[name])
+			}
+			schema[keyword] = translated
+		}
+	}
+	for _, name := range list(written, "required") {
+		// A read-only property is required of answers alone.
+		property, _ := t.document.follow(field(written, "properties")[expression.Text(name)])
+		if property["readOnly"] != true && !slices.Contains(list(schema, "required"), any(expression.Text(name))) {
+			schema["required"] = append(list(schema, "required"), expression.Text(name))
+		}
+	}
+	repair(schema)
+	if written["nullable"] == true {
+		return orNull(schema)
+	}
+	return schema
+}
+
+// refer gives the name of a $ref's definition, or "" if it leads to nothing in the document.
+func (t *translation) refer(ref string) string {
+	if _, err := t.document.follow(object{"$ref": ref}); err != nil {
+		return ""
+	}
+	if t.names[ref] == "" {
+		name := notInName.ReplaceAllString(path.Base(ref), "_")
+		for t.definitions[name] != nil {
+			name += "_"
+		}
+		t.names[ref], t.definitions[name], t.referred = name, true, append(t.referred, ref)
+	}
+	return t.names[ref]
+}
+
+// repair rewrites what OpenAPI 3.0 says otherwise than JSON Schema, and what documents often get wrong.
+func repair(schema object) {
+	for exclusive, bound := range map[string]string{"exclusiveMinimum": "minimum", "exclusiveMaximum": "maximum"} {
+		if strict, isFlag := schema[exclusive].(bool); isFlag {
+			if delete(schema, exclusive); strict && schema[bound] != nil {
+				schema[exclusive] = schema[bound]
+				delete(schema, bound)
+			}
+		}
+	}
+	if _, err := regexp.Compile(text(schema, "pattern")); err != nil {
+		delete(schema, "pattern") // Such as a look-ahead, which Go lacks.
+	}
+	if _, isText := schema["description"].(string); !isText {
+		delete(schema, "description")
+	}
+	// The alternatives of a oneOf often overlap, and the server tells them apart by a discriminator.
+	if schema["oneOf"] != nil && schema["anyOf"] == nil {
+		schema["anyOf"] = schema["oneOf"]
+		delete(schema, "oneOf")
+	}
+}
+
+func orNull(schema object) object {
+	kind, typed := schema["type"].(string)
+	if !typed || len(only(schema, "$ref", "allOf", "anyOf", "oneOf")) > 0 {
+		return object{"anyOf": []any{schema, object{"type": "null"}}}
+	}
+	if kind != "null" {
+		schema["type"] = []any{kind, "null"}
+	}
+	if values := list(schema, "enum"); values != nil && !slices.Contains(values, nil) {
+		schema["enum"] = append(slices.Clone(values), nil)
+	}
+	return schema
+}

@@ -1,0 +1,151 @@
+package upstream
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"maps"
+	"mime"
+	"net/http"
+	"net/http/httptrace"
+	"strings"
+	"sync/atomic"
+	"unicode/utf8"
+
+	"go.opentelemetry.io/otel/propagation"
+	"golang.org/x/text/encoding/htmlindex"
+
+	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/runtime/httpjson/shape"
+)
+
+// statusClientClosed is a proxy's word for a request that it gave up waiting for.
+const statusClientClosed = 499
+
+func (s *server) callREST(ctx context.Context, call Request) Result {
+	current, list := s.settings.Load(), s.tools.await(ctx)
+	found := list.byName[call.Tool]
+	switch {
+	case current.unreadable:
+		return Result{Outcome: Unreached, Reason: reasonUnreadable}
+	case list.byName == nil:
+		return Result{Outcome: Unreached, Reason: "the tool server's operations are not known: " + list.failure}
+	case found == nil:
+		s.tools.hurry(missingToolGap)
+		return Result{Outcome: Refused, Reason: fmt.Sprintf("the tool server's document has no operation %q", call.Tool)}
+	}
+	request, err := found.operation.Request(ctx, s.url, call.Args)
+	if err != nil {
+		return Result{Outcome: Refused, Reason: "nothing was sent, as " + shorten(err.Error())}
+	}
+	propagation.TraceContext{}.Inject(ctx, propagation.HeaderCarrier(request.Header))
+	maps.Copy(request.Header, current.header)
+	if call.Key != "" {
+		request.Header.Set(keyHeader, call.Key)
+	}
+	transport := s.reads
+	if call.Key != "" || !found.operation.ReadOnly() {
+		// net/http resends nothing on a new connection, even a request with no body.
+		transport, request.GetBody = s.writes, nil
+	}
+	return judgeAnswer(ctx, send(transport, request, maxAnswer), current)
+}
+
+// answer is what came of one HTTP request.
+type answer struct {
+	witness
+	header http.Header
+	body   []byte
+}
+
+// send makes a request with no client, so nothing follows a redirect.
+func send(transport *http.Transport, request *http.Request, limit int64) (got answer) {
+	var connected atomic.Bool
+	response, err := transport.RoundTrip(request.WithContext(httptrace.WithClientTrace(request.Context(), &httptrace.ClientTrace{
+		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
+	})))
+	if got.connected, got.broken = connected.Load(), err; err != nil {
+		return got
+	}
+	defer response.Body.Close()
+	got.status, got.header = response.StatusCode, response.Header
+	if got.status >= http.StatusOK { // After a 101, the body is a connection that never ends.
+		got.body, got.broken = io.ReadAll(http.MaxBytesReader(nil, response.Body, limit))
+	}
+	return got
+}
+
+// judgeAnswer takes any 4xx for a no, but those of a proxy that gave up waiting. A 5xx may follow the work.
+func judgeAnswer(ctx context.Context, got answer, current *settings) Result {
+	switch {
+	case got.status >= http.StatusBadRequest:
+	case got.status == http.StatusNotModified:
+		return Result{Outcome: Answered, Raw: got.toolResult()}
+	case got.broken != nil || got.status >= http.StatusMultipleChoices:
+		return judgeFailure(ctx, got.broken, got.witness, current)
+	case got.status >= http.StatusOK:
+		return Result{Outcome: Answered, Raw: got.toolResult()}
+	}
+	reason := strings.TrimSpace(fmt.Sprintf("the tool server answered HTTP %d %s", got.status, http.StatusText(got.status)))
+	if said := quote(strings.ToValidUTF8(string(got.text()), ""), current.header); said != "" && got.broken == nil {
+		reason += ": " + said
+	}
+	if got.status/100 != 4 || got.status == http.StatusRequestTimeout || got.status == statusClientClosed {
+		return Result{Outcome: Unknown, Reason: reason}
+	}
+	return Result{Outcome: Refused, Reason: reason, Raw: expression.Encode(toolResult{Content: []block{{Type: "text", Text: reason}}, IsError: true})}
+}
+
+// toolResult is MCP's result, with its JSON kept as bytes.
+type toolResult struct {
+	Content           []block         `json:"content"`
+	StructuredContent json.RawMessage `json:"structuredContent,omitempty"`
+	IsError           bool            `json:"isError,omitempty"`
+}
+
+type block struct {
+	Type     string `json:"type,omitempty"`
+	Text     string `json:"text,omitempty"`
+	MIMEType string `json:"mimeType,omitempty"`
+	Data     []byte `json:"data,omitempty"`
+	Resource *block `json:"resource,omitempty"`
+	URI      string `json:"uri,omitempty"`
+	Blob     []byte `json:"blob,omitempty"`
+}
+
+// text is the body in UTF-8, if it says that it is in another charset.
+func (a answer) text() []byte {
+	_, parameters, _ := mime.ParseMediaType(a.header.Get("Content-Type"))
+	body := a.body
+	if encoding, err := htmlindex.Get(parameters["charset"]); err == nil {
+		if decoded, err := encoding.NewDecoder().Bytes(body); err == nil {
+			body = decoded
+		}
+	}
+	return bytes.TrimPrefix(body, []byte("\ufeff"))
+}
+
+func (a answer) toolResult() json.RawMessage {
+	mediaType, _, _ := mime.ParseMediaType(a.header.Get("Content-Type"))
+	family, _, _ := strings.Cut(mediaType, "/")
+	text := a.text()
+	if len(text) == 0 {
+		text = fmt.Appendf(nil, `{"status":%d}`, a.status)
+	}
+	var result toolResult
+	switch {
+	case len(a.body) > 0 && (family == "image" || family == "audio"):
+		result.Content = []block{{Type: family, MIMEType: mediaType, Data: a.body}}
+	case !utf8.Valid(text):
+		result.Content = []block{{Type: "resource", Resource: &block{URI: "convoy:answer", MIMEType: mediaType, Blob: a.body}}}
+	default:
+		result.Content = []block{{Type: "text", Text: string(text)}}
+		// The result around it must stay within the depth that hosts read.
+		if bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) && shape.Of(text).Depth < shape.MaxDepth-2 && json.Valid(text) {
+			result.StructuredContent = text
+		}
+	}
+	return expression.Encode(result)
+}
