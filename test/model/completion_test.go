@@ -84,8 +84,9 @@ func (c *conversation) finish() bool {
 		code := c.take(l)
 		c.hold("CanBeCompleted", code == "" || c.completed > before, "a write on the way was refused")
 	}
-	if c.completed == before && len(c.pending()) == 0 {
-		c.write(plainSkill, plainSkill, 0, 0)
+	// Only optional tasks are left, so a write of no task completes it, unless an edit has withdrawn that one.
+	if c.completed == before && len(c.pending()) == 0 && c.write(plainSkill, plainSkill, 0, 0) == "NotAllowed" {
+		return false
 	}
 	if c.completed == before {
 		c.submit(c.look(), true)
