@@ -1,0 +1,101 @@
+package main
+
+import (
+	"cmp"
+	"crypto/rand"
+	"errors"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+	"github.com/spf13/cobra"
+	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
+	"k8s.io/client-go/tools/clientcmd"
+
+	"convoy.dev/convoy/connect"
+	"convoy.dev/convoy/runtime/admin/status"
+	"convoy.dev/convoy/runtime/station"
+)
+
+func init() { commands = append(commands, newConnectCommand) }
+
+// tokenFlags say where a caller's token comes from.
+type tokenFlags struct {
+	file, command                string
+	account, station, kubeconfig string
+	overrides                    clientcmd.ConfigOverrides
+}
+
+func newConnectCommand() *cobra.Command {
+	var room string
+	var from tokenFlags
+	cmd := &cobra.Command{
+		Use:   "connect URL",
+		Short: "Serve a station over stdio, for a desktop host",
+		Long: "Connect is a stdio MCP server that forwards to a station. Each process is one room.\n" +
+			"The token is CONVOY_TOKEN, unless a flag names another source.",
+		Example: "  convoy connect https://agents.example.com/canteen --token-file ~/.config/canteen.token",
+		Args:    cobra.ExactArgs(1),
+		RunE: func(cmd *cobra.Command, args []string) error {
+			endpoint, err := connect.Endpoint(args[0])
+			if err != nil {
+				return usageError{err}
+			}
+			if cmd.Flags().Changed("room") && !station.IsID(room) {
+				return usageError{errors.New("--room must be printable text of 1 to 256 bytes")}
+			}
+			token, err := from.token()
+			if err == nil {
+				_, err = token.Get(cmd.Context())
+			}
+			if err != nil {
+				return err
+			}
+			return connect.Serve(cmd.Context(), &mcp.StdioTransport{}, connect.Station{URL: endpoint, Room: cmp.Or(room, "connect-"+rand.Text()), Token: token})
+		},
+	}
+	flags := cmd.Flags()
+	flags.StringVar(&room, "room", "", "a room to go on in, in place of a new one")
+	flags.StringVar(&from.file, "token-file", "", "a file that holds the token, read for each call")
+	flags.StringVar(&from.command, "token-command", "", "a shell command that prints the token, run again before it expires")
+	flags.StringVar(&from.account, "service-account", "", "a service account whose tokens to ask for, through the kubeconfig")
+	flags.StringVar(&from.station, "station", "", "the Station that the service account's tokens are for")
+	flags.StringVarP(&from.overrides.Context.Namespace, "namespace", "n", "", "the namespace of both")
+	flags.StringVar(&from.overrides.CurrentContext, "context", "", "the kubeconfig's context")
+	flags.StringVar(&from.kubeconfig, "kubeconfig", "", "the kubeconfig file")
+	cmd.MarkFlagsMutuallyExclusive("token-file", "token-command", "service-account")
+	cmd.MarkFlagsRequiredTogether("service-account", "station")
+	return cmd
+}
+
+func (f *tokenFlags) token() (*connect.Token, error) {
+	switch {
+	case f.account != "":
+		return f.serviceAccount()
+	case f.overrides.Context.Namespace+f.overrides.CurrentContext+f.kubeconfig != "":
+		return nil, usageError{errors.New("the kubeconfig serves only --service-account")}
+	case f.file != "":
+		return connect.FromFile(f.file), nil
+	case f.command != "":
+		return connect.FromCommand(f.command), nil
+	default:
+		return connect.FromVariable(callerTokenVariable), nil
+	}
+}
+
+func (f *tokenFlags) serviceAccount() (*connect.Token, error) {
+	rules := clientcmd.NewDefaultClientConfigLoadingRules()
+	rules.ExplicitPath = f.kubeconfig
+	kubeconfig := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &f.overrides)
+	cluster, err := kubeconfig.ClientConfig()
+	if err != nil {
+		return nil, err
+	}
+	namespace, _, err := kubeconfig.Namespace()
+	if err != nil {
+		return nil, err
+	}
+	api, err := corev1client.NewForConfig(cluster)
+	if err != nil {
+		return nil, err
+	}
+	return connect.FromServiceAccount(api.ServiceAccounts(namespace), f.account, status.Audience(namespace, f.station)), nil
+}

@@ -1,0 +1,124 @@
+package connect
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"convoy.dev/convoy/expression"
+)
+
+const (
+	// statelessProtocol is the first version in which each request says what its host can do, and a
+	// result may ask for input.
+	statelessProtocol = "2026-07-28"
+	// maxQuestions bounds how often one call may go back to the person.
+	maxQuestions = 5
+
+	methodCancelled = "notifications/cancelled"
+	methodCallTool  = "tools/call"
+)
+
+// object is a JSON object whose values stay as they were written.
+type object map[string]json.RawMessage
+
+func encode(value any) json.RawMessage { return expression.Encode(value) }
+
+// field gives a field as a T. One of another type is left for the station to refuse.
+func field[T any](o object, name string) (value T) {
+	_ = json.Unmarshal(o[name], &value)
+	return value
+}
+
+type hello struct {
+	version      string
+	capabilities object
+}
+
+func (r *relay) forward(ctx context.Context, request *jsonrpc.Request) (json.RawMessage, error) {
+	params := object{}
+	if len(request.Params) > 0 && string(request.Params) != "null" {
+		if err := json.Unmarshal(request.Params, &params); err != nil {
+			return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "params must be an object"}
+		}
+	}
+	version, older := field[string](field[object](params, "_meta"), mcp.MetaKeyProtocolVersion), r.hello.Load()
+	switch {
+	case request.Method == "initialize":
+		return r.initialize(ctx, params)
+	case version != "" || older == nil:
+		return r.station.post(ctx, version, request.Method, params)
+	case request.Method == methodCallTool || request.Method == "tools/list":
+		return r.translate(ctx, request.Method, params, maps.Clone(older.capabilities))
+	default:
+		return r.station.post(ctx, older.version, request.Method, params)
+	}
+}
+
+func (r *relay) initialize(ctx context.Context, params object) (json.RawMessage, error) {
+	result, err := r.station.post(ctx, "", "initialize", params)
+	var agreed object
+	if err == nil {
+		err = json.Unmarshal(result, &agreed)
+	}
+	if err != nil {
+		return nil, err
+	}
+	capabilities := object{}
+	maps.Copy(capabilities, field[object](params, "capabilities"))
+	r.hello.Store(&hello{field[string](agreed, "protocolVersion"), capabilities})
+	return result, nil
+}
+
+// translate makes an older host's request in the stateless protocol, so that the station knows what
+// the host can do, and puts the station's questions to it in the older way.
+func (r *relay) translate(ctx context.Context, method string, params, capabilities object) (json.RawMessage, error) {
+	meta := object{}
+	maps.Copy(meta, field[object](params, "_meta"))
+	for range maxQuestions {
+		meta[mcp.MetaKeyProtocolVersion], meta[mcp.MetaKeyClientCapabilities] = encode(statelessProtocol), encode(capabilities)
+		params["_meta"] = encode(meta)
+		raw, err := r.station.post(ctx, statelessProtocol, method, params)
+		var result object
+		if err == nil {
+			err = json.Unmarshal(raw, &result)
+		}
+		if err != nil {
+			return nil, err
+		}
+		if field[string](result, "resultType") != "input_required" {
+			delete(result, "resultType")
+			return encode(result), nil
+		}
+		params["requestState"] = encode(field[string](result, "requestState"))
+		answers, err := r.elicit(ctx, field[map[string]object](result, "inputRequests"))
+		if errors.As(err, new(*jsonrpc.Error)) {
+			delete(capabilities, "elicitation") // It cannot ask after all, and the station says how to go on.
+		} else if err != nil {
+			return nil, err
+		}
+		params["inputResponses"] = encode(answers)
+	}
+	return nil, fmt.Errorf("the station asked the person %d times about one call, and sent nothing", maxQuestions)
+}
+
+func (r *relay) elicit(ctx context.Context, questions map[string]object) (object, error) {
+	answers := object{}
+	for name, question := range questions {
+		method := field[string](question, "method")
+		if method != "elicitation/create" {
+			return object{}, fmt.Errorf("the server asked for %q, which no station does", method)
+		}
+		answer, err := r.ask(ctx, method, question["params"])
+		if err != nil {
+			return object{}, err
+		}
+		answers[name] = answer
+	}
+	return answers, nil
+}
