@@ -29,6 +29,7 @@ linters:
             - "**/runtime/activation/**"
             - "**/runtime/calibration/**"
             - "**/runtime/journey/**"
+            - "**/runtime/patterns/**"
             - "**/runtime/ranker/**"
             - "**/runtime/refusal/**"
             - "!$test"
@@ -62,7 +63,7 @@ linters:
     presets: [std-error-handling]
     rules:
       - linters: [forbidigo]
-        path-except: '^(compiler|expression|runtime/(activation|calibration|journey|ranker|refusal))/'
+        path-except: '^(compiler|expression|runtime/(activation|calibration|journey|patterns|ranker|refusal))/'
       - linters: [forbidigo]
         path: _test\.go
 

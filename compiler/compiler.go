@@ -162,6 +162,9 @@ func (s *station) finish() *plan.Plan {
 			skill.ExclusiveTo = appendNew(skill.ExclusiveTo, p.Playbook)
 		}
 	}
+	result.HasLooseWrites = slices.ContainsFunc(result.Skills, func(k *plan.Skill) bool {
+		return k.IsWrite() && k.AutoTrigger == nil && len(k.ExclusiveTo) == 0
+	})
 	return result
 }
 

@@ -92,7 +92,7 @@ func (p *playbook) mayHaveTaskFor(skill string) bool { return p.mentions[skill] 
 func (s *station) declarePlaybook(at place, spec *v1alpha1.PlaybookSpec) {
 	p := &playbook{
 		Playbook: &plan.Playbook{
-			Name: at.name, Goal: cmp.Or(spec.Goal, at.name), Intent: spec.Activation.Intent, Examples: spec.Activation.Examples,
+			Name: at.name, Spec: spec, Goal: cmp.Or(spec.Goal, at.name), Intent: spec.Activation.Intent, Examples: spec.Activation.Examples,
 		},
 		station: s, spec: spec, at: at, taskByName: map[string]*task{}, mentions: map[string]bool{},
 	}

@@ -65,7 +65,7 @@ func (k *skill) kindNames() []string {
 func (s *station) declareSkill(at place, spec *v1alpha1.SkillSpec) {
 	k := &skill{
 		Skill: &plan.Skill{
-			Name: at.name, Tool: spec.ToolName, Cognitive: spec.Cognitive, Withdrawn: spec.Suspend, Immediate: spec.Immediate,
+			Name: at.name, Spec: spec, Tool: spec.ToolName, Cognitive: spec.Cognitive, Withdrawn: spec.Suspend, Immediate: spec.Immediate,
 			Defaults: map[string]any{},
 		},
 		station: s, spec: spec, at: at, index: len(s.skills),

@@ -50,25 +50,27 @@ func invoke(ctx context.Context, cmd *cobra.Command, stdin string, output *gbyte
 	return cmd.ExecuteContext(ctx)
 }
 
+// startRun serves a station whose upstream ils is the canteen's tool server.
 func startRun(t *testing.T, resources string) *running {
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	go func() { _ = tools.Serve(t.Context(), listener, func(tools.Write) {}) }()
+	return startRunWith(t, resources, "--upstream", fmt.Sprintf("ils=http://%s/canteen", listener.Addr()))
+}
+
+func startRunWith(t *testing.T, resources string, flags ...string) *running {
 	t.Setenv(adminTokenVariable, "admin")
 	t.Setenv(callerTokenVariable, "caller")
 	r := &running{WithT: NewWithT(t), t: t, file: filepath.Join(t.TempDir(), "desk.yaml"), output: gbytes.NewBuffer()}
 	r.SetDefaultEventuallyTimeout(time.Minute)
 	r.save(resources)
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	r.Expect(err).NotTo(HaveOccurred())
-	go func() { _ = tools.Serve(t.Context(), listener, func(tools.Write) {}) }()
-
-	ended, location := make(chan error), storetest.Location(t)
-	go func() {
-		ended <- invoke(t.Context(), newRunCommand(), "", r.output, "-f", filepath.Dir(r.file), "--listen", "127.0.0.1:0", "--admin-listen", "127.0.0.1:0",
-			"--store", location, "--upstream", fmt.Sprintf("ils=http://%s/canteen", listener.Addr()))
-	}()
+	flags = append(flags, "-f", filepath.Dir(r.file), "--listen", "127.0.0.1:0", "--admin-listen", "127.0.0.1:0", "--store", storetest.Location(t))
+	ended := make(chan error)
+	go func() { ended <- invoke(t.Context(), newRunCommand(), "", r.output, flags...) }()
 	t.Cleanup(func() { r.Expect(<-ended).To(Succeed()) })
-	r.Eventually(r.output).Should(gbytes.Say("its admin port at"))
-	urls := regexp.MustCompile(`http://[^\s,]+`).FindAllString(string(r.output.Contents()), 2)
-	r.mcpURL, r.adminURL = urls[0], urls[1]
+	r.Eventually(r.output).Should(gbytes.Say(`its admin port at \S+\n`))
+	urls := regexp.MustCompile(`is at (\S+), and its admin port at (\S+)`).FindStringSubmatch(string(r.output.Contents()))
+	r.mcpURL, r.adminURL = urls[1], urls[2]
 	return r
 }
 

@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/runtime/ranker"
 )
@@ -10,6 +11,8 @@ import (
 // Playbook is a procedure.
 type Playbook struct {
 	Name string
+	// Spec is as it was written.
+	Spec *v1alpha1.PlaybookSpec
 	// Goal is the name if none was written.
 	Goal     string
 	Intent   string

@@ -12,7 +12,9 @@ import (
 // Skill is one tool in the agent's list.
 type Skill struct {
 	Name, Tool string
-	Cognitive  v1alpha1.Cognitive
+	// Spec is as it was written.
+	Spec      *v1alpha1.SkillSpec
+	Cognitive v1alpha1.Cognitive
 	// Withdrawn is true of a suspended skill.
 	Withdrawn bool
 	Profiles  Audience

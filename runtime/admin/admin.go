@@ -53,18 +53,31 @@ func New(options Options) http.Handler {
 		"POST /admin/labels":          p.importLabels,
 		"GET /admin/decisions":        p.review,
 		"POST /admin/decisions/label": p.label,
+		"GET /admin/patterns":         listing(p.Station.Patterns),
+		"GET /admin/suggestions":      listing(p.Station.Suggestions),
 		"GET /admin/room":             p.room,
 		"POST /admin/room/end":        ending(p.Station.EndJourney),
 		"POST /admin/room/reset":      ending(p.Station.Reset),
 		"POST /admin/erase":           p.erase,
 		"GET /admin/backup":           p.backup,
 		"POST /admin/restore":         p.restore,
-		"GET /admin/unknown":          p.unsettled,
+		"GET /admin/unknown":          listing(p.Station.Unsettled),
 		"POST /admin/unknown/settle":  p.settle,
 	} {
 		mux.Handle(pattern, p.guard(p.adminOnly, serve))
 	}
 	return mux
+}
+
+// listing serves a list that takes no parameter.
+func listing[T any](list func(context.Context) ([]T, error)) route {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		all, err := list(r.Context())
+		if err == nil {
+			httpjson.Write(w, all)
+		}
+		return err
+	}
 }
 
 const noPlanYet = "no plan has been applied yet"

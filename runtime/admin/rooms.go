@@ -23,7 +23,7 @@ func (p *port) room(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	if query.Get("caller") == "" {
-		return fmt.Errorf("%w: name the room with ?caller=...&room=...", station.ErrInvalid)
+		return fmt.Errorf("%w: name the room with ?caller=CALLER&room=ROOM", station.ErrInvalid)
 	}
 	view, err := p.Station.Room(r.Context(), query.Get("caller"), query.Get("room"))
 	if err != nil {
@@ -49,15 +49,6 @@ func ending(end func(ctx context.Context, caller, room, reason string) error) ro
 		w.WriteHeader(http.StatusNoContent)
 		return nil
 	}
-}
-
-func (p *port) unsettled(w http.ResponseWriter, r *http.Request) error {
-	calls, err := p.Station.Unsettled(r.Context())
-	if err != nil {
-		return err
-	}
-	httpjson.Write(w, append([]station.Unsettled{}, calls...))
-	return nil
 }
 
 func (p *port) settle(w http.ResponseWriter, r *http.Request) error {

@@ -29,15 +29,15 @@ func TestUnprovableSettingsProveNothing(t *testing.T) {
 	}
 }
 
-// stoppingTimes plays 2,000 stations whose model is right with the given chance.
+// stoppingTimes plays 2,000 decisions on each of 2,000 stations, whose model is right with the given chance.
 // It returns, sorted, the decision at which each one stopped, or math.MaxInt.
-func stoppingTimes(precision float64, decisions int, station func() (stops func(wrong bool) bool)) []int {
+func stoppingTimes(precision float64, station func() (stops func(wrong bool) bool)) []int {
 	dice := rand.New(rand.NewPCG(1, 2))
 	times := make([]int, 2000)
 	for i := range times {
 		times[i] = math.MaxInt
 		stops := station()
-		for n := 1; n <= decisions; n++ {
+		for n := 1; n <= 2000; n++ {
 			if stops(dice.Float64() >= precision) {
 				times[i] = n
 				break
@@ -74,10 +74,10 @@ func alarm() func(bool) bool {
 }
 
 func TestSimulatedStations(t *testing.T) {
-	atTarget := shareStopped(stoppingTimes(0.95, 2000, gate))
-	good := stoppingTimes(0.99, 2000, gate)[1000]
-	fallen := stoppingTimes(0.80, 2000, alarm)[1000]
-	falseAlarms := shareStopped(stoppingTimes(0.98, 2000, alarm))
+	atTarget := shareStopped(stoppingTimes(0.95, gate))
+	good := stoppingTimes(0.99, gate)[1000]
+	fallen := stoppingTimes(0.80, alarm)[1000]
+	falseAlarms := shareStopped(stoppingTimes(0.98, alarm))
 	t.Logf("promoted at the target: %.4f; median to promote at 0.99: %d; median to ring at 0.80: %d; rang at 0.98: %.4f",
 		atTarget, good, fallen, falseAlarms)
 

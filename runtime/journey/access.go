@@ -23,8 +23,12 @@ func (t *Turn) CheckAccess(skill *plan.Skill) *refusal.Refusal {
 // CheckDependencies refuses a skill until each read that it depends on has answered, and each
 // write has a line.
 func (t *Turn) CheckDependencies(skill *plan.Skill) *refusal.Refusal {
+	return t.checkDependencies(skill, t.Room.Lines)
+}
+
+func (t *Turn) checkDependencies(skill *plan.Skill, lines []*Line) *refusal.Refusal {
 	for _, earlier := range skill.DependsOn {
-		hasLine := slices.ContainsFunc(t.Room.Lines, func(line *Line) bool { return line.Skill == earlier.Name })
+		hasLine := slices.ContainsFunc(lines, func(line *Line) bool { return line.Skill == earlier.Name })
 		if !hasLine && !slices.Contains(t.Room.Used, earlier.Name) {
 			return t.dependencyMissing(skill, earlier)
 		}

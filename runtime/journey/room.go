@@ -47,6 +47,8 @@ type Room struct {
 	Answers map[string]any `json:"answers,omitempty"`
 	// Used names the reads that have answered and the writes that have been submitted.
 	Used []string `json:"used,omitempty"`
+	// Trail names the skills used with no journey open, in the order of their first use.
+	Trail []string `json:"trail,omitempty"`
 	// Request is the last thing that the person was said to want.
 	Request string `json:"request,omitempty"`
 	// Barred names the playbooks that the model may only suggest here.

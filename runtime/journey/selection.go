@@ -41,6 +41,10 @@ func (t *Turn) CheckLine(line *Line) *refusal.Refusal {
 	if replaced != nil && replaced.Touched() {
 		return refusal.PartlySent.With(replaced.ID)
 	}
+	// A line must not push out the one that it depends on.
+	if refused := t.checkDependencies(t.skillOf(line), lines); refused != nil {
+		return refused
+	}
 	if playbook := t.Playbook(); playbook != nil {
 		if refused := progressOf(playbook, lines).judge(line, false); refused != nil {
 			return refused

@@ -22,6 +22,8 @@ type Turn struct {
 	Changes []Change
 	// Lessons lists what the turn has shown about the room's decisions.
 	Lessons []Lesson
+	// Steps lists the writes that it has made outside a journey.
+	Steps []Step
 	// Claims and Released are the places within limits to take and to give back, with the next commit.
 	Claims   []Claim
 	Released []string

@@ -147,7 +147,7 @@ func TestEveryRouteRefusesAnyTokenButItsOwn(t *testing.T) {
 	for _, route := range []string{
 		"GET /admin/status", "GET /admin/log", "POST /admin/labels", "GET /admin/decisions", "POST /admin/decisions/label", "GET /admin/room",
 		"POST /admin/room/end", "POST /admin/room/reset", "GET /admin/unknown", "POST /admin/unknown/settle", "POST /admin/erase",
-		"GET /admin/backup", "POST /admin/restore",
+		"GET /admin/patterns", "GET /admin/suggestions", "GET /admin/backup", "POST /admin/restore",
 	} {
 		for name, token := range bad {
 			b.Expect(b.admin(route, token)).To(HavePrefix("401"), "%s, %s", route, name)

@@ -5,7 +5,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
 
+	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/runtime/activation"
 	"convoy.dev/convoy/runtime/calibration"
@@ -70,6 +72,9 @@ var (
 	nextStart    = catalog.Define("NextStart")
 	nextRemove   = catalog.Define("NextRemove", "Line")
 	nextMend     = catalog.Define("NextMend")
+	nextAgain    = catalog.Define("NextAgain", "Tool")
+	nextLater    = catalog.Define("NextLater", "Tool")
+	nextAsk      = catalog.Define("NextAsk", "Digest")
 	nextSubmit   = catalog.Define("NextSubmit", "Digest")
 	nextApproval = catalog.Define("NextApproval", "Digest")
 	nextWait     = catalog.Define("NextWait")
@@ -81,11 +86,14 @@ var (
 type narration struct {
 	Answer
 	language string
-	lines    []string
+	// tool and args are those of the call.
+	tool  string
+	args  map[string]any
+	lines []string
 }
 
 func (c *command) narrate() string {
-	n := &narration{Answer: c.answer, language: c.Plan.Spec.Language}
+	n := &narration{Answer: c.answer, language: c.Plan.Spec.Language, tool: c.request.Tool, args: c.args}
 	n.outcome()
 	n.choices()
 	if playbook := c.completed(); playbook != "" {
@@ -102,7 +110,9 @@ func (n *narration) say(sentence catalog.Sentence) {
 
 // list adds an entry of a list, on one line whatever its parts hold.
 func (n *narration) list(parts ...any) {
-	n.lines = append(n.lines, "- "+strings.Join(strings.Fields(fmt.Sprintln(parts...)), " "))
+	breaks := func(r rune) bool { return r != ' ' && unicode.IsSpace(r) }
+	parts = slices.DeleteFunc(parts, func(part any) bool { return part == "" })
+	n.lines = append(n.lines, "- "+strings.Join(strings.FieldsFunc(fmt.Sprintln(parts...), breaks), " "))
 }
 
 func (n *narration) outcome() {
@@ -172,7 +182,7 @@ func (n *narration) room() {
 			if line.State != journey.Pending {
 				state = "(" + string(line.State) + ")"
 			}
-			n.list(line.ID, line.Label, expression.Text(line.Item), state)
+			n.list(line.ID, line.Label, n.unseenData(line), state)
 		}
 	}
 	var said []string
@@ -182,6 +192,17 @@ func (n *narration) room() {
 			n.say(sayBlocked.With(blocker.Message))
 		}
 	}
+}
+
+// unseenData is a line's data, unless the agent has had it already. Said at each write, a selection
+// would cost the square of its length.
+func (n *narration) unseenData(line journey.LineView) string {
+	data := expression.Text(line.Item)
+	isNew := n.Line != nil && n.Line.ID == line.ID && data != expression.Text(n.args)
+	if isNew || n.tool == plan.GetSelection || n.Refusal != nil && refusal.SelectionChanged.Gave(n.Refusal.Code) {
+		return data
+	}
+	return ""
 }
 
 func (n *narration) pending() []journey.LineView {
@@ -203,17 +224,19 @@ func (n *narration) faults() []journey.BlockerView {
 }
 
 // toolsForOpenSteps lists the tools of the first required step that is open. With nothing to submit,
-// an optional step will do.
+// any optional step will do.
 func (n *narration) toolsForOpenSteps() (tools catalog.AnyOf) {
 	if n.Journey == nil {
 		return nil
 	}
-	i := slices.IndexFunc(n.Journey.Steps, func(step journey.StepView) bool { return step.State == journey.StepOpen && step.Required })
-	if i < 0 && len(n.pending()) == 0 {
-		i = slices.IndexFunc(n.Journey.Steps, func(step journey.StepView) bool { return step.State == journey.StepOpen })
+	steps := slices.DeleteFunc(slices.Clone(n.Journey.Steps), func(step journey.StepView) bool { return step.State != journey.StepOpen })
+	if i := slices.IndexFunc(steps, func(step journey.StepView) bool { return step.Required }); i >= 0 {
+		steps = steps[i : i+1]
+	} else if len(n.pending()) > 0 {
+		return nil
 	}
-	if i >= 0 {
-		for _, method := range n.Journey.Steps[i].Methods {
+	for _, step := range steps {
+		for _, method := range step.Methods {
 			if !slices.Contains(tools, method.Tool) {
 				tools = append(tools, method.Tool)
 			}
@@ -231,7 +254,7 @@ func (n *narration) next(stuck bool) catalog.Sentence {
 	case stuck:
 		return nextWait.With()
 	case n.Refusal != nil && !n.mendedByNextStep():
-		return nextExplain.With()
+		return n.afterRefusal()
 	case len(tools) > 0 && len(n.Selection.Blockers) > 0 && (len(faults) == 0 || refusal.TaskWaiting.Gave(faults[0].Code)):
 		return nextCall.With(tools)
 	case len(faults) > 0 && !slices.ContainsFunc(faults, func(fault journey.BlockerView) bool { return !refusal.ApprovalPending.Gave(fault.Code) }):
@@ -248,10 +271,24 @@ func (n *narration) next(stuck bool) catalog.Sentence {
 			return nextCall.With(catalog.AnyOf{best.Name})
 		}
 		return nextStart.With()
+	case n.Secret != "":
+		return nextAsk.With(n.Selection.Digest)
 	case len(n.pending()) > 0:
 		return nextSubmit.With(n.Selection.Digest)
 	default:
 		return nextNothing.With()
+	}
+}
+
+// afterRefusal names the same call only where nothing of it has gone out.
+func (n *narration) afterRefusal() catalog.Sentence {
+	switch code := n.Refusal.Code; {
+	case refusal.RoomBusy.Gave(code), refusal.UpstreamUnavailable.Gave(code):
+		return nextLater.With(n.tool)
+	case refusal.InvalidArguments.Gave(code), refusal.GuardFailed.Gave(code), refusal.DependencyMissing.Gave(code), refusal.ExclusiveSkill.Gave(code):
+		return nextAgain.With(n.tool)
+	default:
+		return nextExplain.With()
 	}
 }
 

@@ -104,9 +104,7 @@ func listedSchema(skill *plan.Skill, schema *inputschema.Schema) map[string]any 
 	for _, keyword := range inputschema.Combinators {
 		delete(document, keyword) // Arguments are still checked against it.
 	}
-	declared, _ := document["properties"].(map[string]any)
-	properties := make(map[string]any, len(declared)+1)
-	maps.Copy(properties, declared)
+	properties := allProperties(schema.Document())
 	document["properties"] = properties
 	if skill.TakesKind() {
 		properties[kindArgument] = map[string]any{"type": "string", "enum": expression.List(kindNames(skill))}

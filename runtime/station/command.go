@@ -41,6 +41,8 @@ type command struct {
 	send *sending
 	// blocker is what only a submit's lookups found.
 	blocker *refusal.Refusal
+	// failed is the last guard that refused.
+	failed failedGuard
 	// consent is the person's word, if it came. asking are the lines that they are to be asked about, under subject.
 	consent *Consent
 	asking  []*journey.Line

@@ -60,6 +60,7 @@ func (c *command) logRefusal(refused *refusal.Refusal) *store.Entry {
 	if skill := c.Plan.SkillByTool[c.request.Tool]; skill != nil {
 		entry.Skill = skill.Name
 	}
+	entry.Reason, entry.Saw = c.explain(refused)
 	if refused.Line != "" {
 		entry.Lines = []string{refused.Line}
 	}

@@ -44,6 +44,7 @@ func (q *inquiry) check(ctx context.Context, guards []plan.Guard) *refusal.Refus
 			return q.refuse(err, refusal.GuardFailed.With(guard.Message)).Because(guard.Rule, err)
 		}
 		if refused := journey.CheckGuard(guard, q.env); refused != nil {
+			q.command.failed = failedGuard{refused, q.env}
 			return refused
 		}
 	}

@@ -140,9 +140,9 @@ func TestAPlaybookThatIsNotProvedIsOnlySuggestedWithAQuestion(t *testing.T) {
 func TestTheTextEndsWithWhatToDoNext(t *testing.T) {
 	s := open(t)
 	s.call(plan.StartPlaybook, `{"playbook":"night-out"}`)
-	equal(t, "text", s.call("seat", `{"row":"C"}`).Text, `Added l1. Nothing is sent until the selection is submitted.
+	equal(t, "text", s.call("seat", `{"row":"C"}`).Text, `Added l1, not sent yet.
 Playbook night-out: Your seats (done), Your tickets (to do)
 Selection:
-- l1 seat {"row":"C"}
+- l1 seat
 Next: call handover.`)
 }

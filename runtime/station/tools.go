@@ -11,6 +11,7 @@ import (
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/runtime/activation"
+	"convoy.dev/convoy/runtime/calibration"
 	"convoy.dev/convoy/runtime/catalog"
 )
 
@@ -59,6 +60,7 @@ func own(description string, handle handler, properties string) *ownTool {
 
 var (
 	instructions      = catalog.Define("Instructions")
+	aboutPlaybooks    = catalog.Define("InstructionsForPlaybooks")
 	listPlaybooks     = catalog.Define("ListPlaybooks")
 	listMore          = catalog.Define("ListMore", "Count")
 	describeImmediate = catalog.Define("DescribeImmediate", "Objective")
@@ -71,6 +73,7 @@ func (s *Station) Tools(ctx context.Context, caller Caller) []Tool {
 	served := s.served.Load()
 	asker, language := served.identify(caller), served.Spec.Language
 	var tools []Tool
+	stages := served.stages()
 	for _, skill := range served.Skills {
 		if !asker.MayCall(skill) || !mayQualify(asker, skill) {
 			continue
@@ -80,23 +83,45 @@ func (s *Station) Tools(ctx context.Context, caller Caller) []Tool {
 			schema = inputschema.Any
 		}
 		tool := Tool{Name: skill.Tool, Description: skill.Cognitive.Objective, InputSchema: listedSchema(skill, schema), ReadOnly: !skill.IsWrite()}
-		if skill.Immediate {
+		if skill.Immediate && stages {
 			tool.Description = describeImmediate.With(tool.Description).In(language)
 		}
 		tools = append(tools, tool)
 	}
 	for _, name := range plan.OwnTools {
-		own := ownTools[name]
-		tool := Tool{Name: name, Description: own.description.With().In(language), InputSchema: own.input.Document(), ReadOnly: own.readOnly}
-		if tool.ForWidget = name == plan.ConfirmSelection; tool.ForWidget && served.Spec.Selection.Confirmation != v1alpha1.ConfirmationPerson {
+		if !served.hasUseFor(name) {
 			continue
 		}
+		own := ownTools[name]
+		tool := Tool{Name: name, Description: own.description.With().In(language), InputSchema: own.input.Document(), ReadOnly: own.readOnly}
+		tool.ForWidget = name == plan.ConfirmSelection
 		if name == plan.StartPlaybook {
 			tool.Description += served.goals(asker)
 		}
 		tools = append(tools, tool)
 	}
 	return tools
+}
+
+// hasUseFor reports whether one of Convoy's own tools is worth its place in a model's context.
+func (p *served) hasUseFor(tool string) bool {
+	switch tool {
+	case plan.SeekGuidance: // With no playbook there is no evidence, so only an unchecked model suggests skills.
+		return len(p.Playbooks) > 0 || p.Spec.Calibration.Promotion == string(calibration.Unchecked)
+	case plan.StartPlaybook, plan.AbandonPlaybook:
+		return len(p.Playbooks) > 0
+	case plan.AddToSelection:
+		return slices.ContainsFunc(p.Skills, (*plan.Skill).ShowsOffers)
+	case plan.ConfirmSelection:
+		return p.Spec.Selection.Confirmation == v1alpha1.ConfirmationPerson
+	default: // An immediate write can leave a line too, if its outcome is unknown.
+		return slices.ContainsFunc(p.Skills, (*plan.Skill).IsWrite)
+	}
+}
+
+// stages reports whether any write waits for a submit.
+func (p *served) stages() bool {
+	return slices.ContainsFunc(p.Skills, func(skill *plan.Skill) bool { return skill.IsWrite() && !skill.Immediate })
 }
 
 // mayQualify reports whether the caller could, in some room, open a playbook that an exclusive skill needs.
@@ -110,7 +135,14 @@ func mayQualify(asker activation.Asker, skill *plan.Skill) bool {
 // Instructions tells an agent how a selection works, and which goals its caller may open.
 func (s *Station) Instructions(caller Caller) string {
 	served := s.served.Load()
-	return instructions.With().In(served.Spec.Language) + served.goals(served.identify(caller))
+	var sentences []string
+	if served.stages() {
+		sentences = append(sentences, instructions.With().In(served.Spec.Language))
+	}
+	if len(served.Playbooks) > 0 {
+		sentences = append(sentences, aboutPlaybooks.With().In(served.Spec.Language))
+	}
+	return strings.Join(sentences, " ") + served.goals(served.identify(caller))
 }
 
 // Discovery gives the station's public URL and its OIDC issuer, either of which may be "".

@@ -62,6 +62,7 @@ func (c *command) logWouldRefuse(trial *command, would *refusal.Refusal) {
 	}
 	entry := c.logRefusal(would)
 	entry.Event, entry.Auditing, entry.Reason = EventWouldRefuse, object, clip(c.Say(would.Sentence), maxReasonBytes)
+	_, entry.Saw = trial.explain(would)
 	if playbook, isPlaybook := strings.CutPrefix(object, "Playbook/"); isPlaybook {
 		entry.Playbook = playbook
 	}

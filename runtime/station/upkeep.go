@@ -42,6 +42,7 @@ func (s *Station) Upkeep(ctx context.Context) error {
 		s.Store.PruneReceipts(ctx, idleSince),
 		s.endTrials(ctx, served),
 		s.Store.PrunePlaces(ctx, s.Now().Add(-served.longestWindow())),
+		s.Store.PruneTrails(ctx, s.Now().Add(-trailDays)),
 		s.Store.PruneEvents(ctx, idleSince),
 		s.Store.PruneLog(ctx, s.Now().Add(-served.Spec.Audit.Retention.Duration)))
 }

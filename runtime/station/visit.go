@@ -195,7 +195,7 @@ func (v *visit) commit(ctx context.Context) error { return v.save(ctx, expressio
 
 func (v *visit) save(ctx context.Context, state []byte) error {
 	v.logChanges()
-	commit := store.Commit{Key: v.key, Receipt: v.receipt, EventsTaken: v.events, Decisions: v.decisions, Log: v.entries}
+	commit := store.Commit{Key: v.key, Receipt: v.receipt, EventsTaken: v.events, Decisions: v.decisions, Steps: v.Steps, At: v.Now, Log: v.entries}
 	commit.Places = store.Places{Claims: v.Claims, Released: v.Released}
 	if len(v.Claims) > 0 {
 		commit.Places.At = v.station.Now()
@@ -248,7 +248,7 @@ func (v *visit) committed(commit store.Commit) {
 	if commit.Room != nil {
 		v.version, v.stored, v.awaiting = commit.Room.To, commit.Room.State, approvalIDs(v.Room)
 	}
-	v.Claims, v.Released = nil, nil
+	v.Claims, v.Released, v.Steps = nil, nil, nil
 	v.station.publish(v.entries...)
 	v.receipt, v.events, v.entries, v.decisions, v.Lessons = nil, nil, nil, nil, nil
 }

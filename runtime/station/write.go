@@ -142,6 +142,7 @@ func (c *command) add(skill *plan.Skill, line *journey.Line) *refusal.Refusal {
 		}
 	}
 	c.Add(line)
+	c.Tread(skill)
 	c.answer.Line = new(c.ViewLine(line))
 	if skill.Immediate && !atOnce { // A retry must not leave a second line to approve.
 		name, fingerprint := c.clientReceipt()

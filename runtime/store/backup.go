@@ -37,6 +37,7 @@ var tables = []table{
 	{name: "approvals", texts: "id caller room skill", numbers: "made_at", raw: "request"},
 	{name: "places", texts: "place tally", numbers: "made_at"},
 	{name: "trials", texts: "object", numbers: "refusals"},
+	{name: "trails", texts: "skill earlier", numbers: "day shard calls rooms"},
 	{name: "alarms", texts: "door", numbers: "rang_at"},
 	{name: "editions", numbers: "edition", derived: true},
 	{name: "models", texts: "ranked holder model_id", numbers: "held_until", raw: "standing model", derived: true},

@@ -41,6 +41,8 @@ type Entry struct {
 	Error     string          `json:"error,omitempty"`
 	Arguments json.RawMessage `json:"arguments,omitempty"`
 	TraceID   string          `json:"traceId,omitempty"`
+	// Saw holds what a guard that refused has read, by its path. It is kept only where Arguments are.
+	Saw map[string]string `json:"saw,omitempty"`
 }
 
 // LogQuery selects entries. What is left out selects all.

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"math/rand/v2"
 	"time"
+
+	"convoy.dev/convoy/runtime/journey"
 )
 
 // ErrConflict is the error of a commit to a room that has changed since it was read.
@@ -40,6 +42,9 @@ type Commit struct {
 	Decisions []Decision
 	Lessons   []Lesson
 	Places    Places
+	// Steps are counted on the day of At.
+	Steps []journey.Step
+	At    time.Time
 	// Log gets its ids filled in.
 	Log []*Entry
 }
@@ -98,6 +103,9 @@ func (s *Store) Commit(ctx context.Context, commit Commit) error {
 			}
 		}
 		if err := s.putPlaces(ctx, tx, commit.Places); err != nil {
+			return err
+		}
+		if err := s.countSteps(ctx, tx, commit.Steps, commit.At); err != nil {
 			return err
 		}
 		if err := s.takeEvents(ctx, tx, commit.EventsTaken); err != nil {

@@ -19,3 +19,11 @@ func TestAnImmediateLineThatWasKeptOutlivesAFailedSubmit(t *testing.T) {
 	s.answer = nil
 	equal(t, "the next submit", s.submit().Submit.State, journey.Complete)
 }
+
+func TestALineDoesNotReplaceTheOneThatItDependsOn(t *testing.T) {
+	s := open(t, "kinds: [drink], maxItems: 2", "kinds: [seat, peg], maxItems: 1")
+	s.call("seat")
+	answer := s.call("cloakroom")
+	equal(t, "refusal", code(answer), "DependencyMissing")
+	equal(t, "the line left", answer.Selection.Lines[0].Kind, "seat")
+}

@@ -1,0 +1,68 @@
+package station_test
+
+import (
+	"strings"
+	"testing"
+
+	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/manifest"
+	"convoy.dev/convoy/runtime/station"
+)
+
+func lastLine(answer station.Answer) string {
+	return answer.Text[strings.LastIndex(answer.Text, "\n")+1:]
+}
+
+func TestALinesDataIsSaidOnlyWhenTheAgentLacksIt(t *testing.T) {
+	s := open(t)
+	const data = `{"note":"two  spaces"}`
+	for _, c := range []struct {
+		tool, args string
+		said       bool
+	}{{"donate", data, false}, {"donate", `{}`, false}, {plan.GetSelection, `{}`, true}, {plan.SubmitSelection, `{"digest": "old"}`, true}} {
+		equal(t, c.tool, strings.Contains(s.call(c.tool, c.args).Text, data), c.said)
+	}
+}
+
+func TestARefusalThatCanBeMendedNamesTheCall(t *testing.T) {
+	s := open(t)
+	equal(t, "next", lastLine(s.call("seat", `{"row": 7}`)), "Next: mend that and call seat again, or tell the person why not.")
+	equal(t, "next", lastLine(s.call("takings")), "Next: do what the refusal says, or tell the person why it cannot be done.")
+}
+
+// desk is a station with one skill, and any other resources that follow its spec.
+func desk(t *testing.T, skill string) theatre {
+	s := open(t)
+	compiled, err := manifest.Parse("desk.yaml", []byte(`
+{apiVersion: convoy.dev/v1alpha1, kind: Station, metadata: {name: desk}, spec: {upstreams: [{name: office, mcp: {url: "http://office.invalid"}}]}}
+---
+{apiVersion: convoy.dev/v1alpha1, kind: Skill, metadata: {name: file}, spec: {station: desk, cognitive: {objective: file it}, `+skill+`}}`)).Station()
+	must(t, err)
+	s.Apply(compiled.Plan, "desk")
+	return s
+}
+
+func TestAStationListsOnlyTheToolsThatItCanUse(t *testing.T) {
+	const write, selection = `kinds: [{name: filed}], submit: [{name: file, tool: file}]`, " get_selection remove_from_selection submit_selection"
+	for name, c := range map[string]struct {
+		skill, tools string
+		instructs    bool
+	}{
+		"a read":    {`invoke: {tool: file}`, "file", false},
+		"immediate": {write + `, immediate: true`, "file" + selection, false},
+		"staged":    {write, "file" + selection, true},
+		"offers":    {`invoke: {tool: file}, kinds: [{name: filed, offers: $response}]`, "file get_selection add_to_selection remove_from_selection submit_selection", true},
+		"a playbook": {write + "}}\n---\n{apiVersion: convoy.dev/v1alpha1, kind: Playbook, metadata: {name: filing}, spec: {station: desk, tasks: [{name: file, skill: file}]",
+			"file seek_guidance start_playbook abandon_playbook" + selection, true},
+	} {
+		t.Run(name, func(t *testing.T) {
+			s := desk(t, c.skill)
+			var names []string
+			for _, tool := range s.Tools(t.Context(), visitor) {
+				names = append(names, tool.Name)
+			}
+			equal(t, "tools", strings.Join(names, " "), c.tools)
+			equal(t, "has instructions", s.Instructions(visitor) != "", c.instructs)
+		})
+	}
+}

@@ -1,0 +1,40 @@
+package station
+
+import (
+	"context"
+	"encoding/json"
+	"time"
+
+	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/runtime/journey"
+	"convoy.dev/convoy/runtime/store"
+)
+
+// Plan gives the plan in force, and its revision.
+func (s *Station) Plan() (*plan.Plan, string) {
+	served := s.served.Load()
+	return served.Plan, served.revision
+}
+
+// Language is that of the station's sentences.
+func (s *Station) Language() string { return s.served.Load().Spec.Language }
+
+// OpenJourney is a room with a playbook open.
+type OpenJourney struct {
+	store.RoomKey `json:"-"`
+	Active        time.Time        `json:"active"`
+	Journey       *journey.Journey `json:"journey"`
+}
+
+// OpenJourneys lists the journeys of the rooms that were last active, newest first. more is true if
+// there are older rooms than those.
+func (s *Station) OpenJourneys(ctx context.Context, rooms int) (open []OpenJourney, more bool, err error) {
+	more, err = s.Store.RecentRooms(ctx, rooms, func(key store.RoomKey, state []byte) error {
+		room := OpenJourney{RoomKey: key}
+		if json.Unmarshal(state, &room) == nil && room.Journey != nil { // A room that cannot be read says so on its own page.
+			open = append(open, room)
+		}
+		return nil
+	})
+	return open, more, err
+}

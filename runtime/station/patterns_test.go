@@ -1,0 +1,45 @@
+package station_test
+
+import (
+	"fmt"
+	"testing"
+	"time"
+
+	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/runtime/station"
+)
+
+func TestPatternsCountWritesOutsideJourneysForAWeek(t *testing.T) {
+	s := bank(t, "Skill look: invoke: {tool: look}", "Skill pay: kinds: [{name: pay}]", "Skill close: kinds: [{name: close}], autoTrigger: closing",
+		"Playbook closing: tasks: [{name: close, skill: close}]")
+	play := func(room string, tools ...string) {
+		for i, tool := range tools {
+			replica := s
+			if i%2 == 1 {
+				replica = s.replica()
+			}
+			replica.send(station.Request{Room: room, Tool: tool, Arguments: []byte(`{"private": 1}`), Words: "private"})
+		}
+	}
+	patterns := func() string {
+		found, err := s.Patterns(t.Context())
+		must(t, err)
+		return string(expression.Encode(found))
+	}
+	for room := range 5 {
+		equal(t, "under five rooms", patterns(), "[]")
+		play(fmt.Sprint("outside", room), "look", "look", "pay", "pay")
+		play(fmt.Sprint("inside", room), "close", "pay")
+		s.pass(24 * time.Hour)
+	}
+	equal(t, "patterns", patterns(), `[{"skill":"pay","after":["look"],"count":10,"rooms":5}]`)
+	s.pass(2 * 24 * time.Hour)
+	equal(t, "once the first day is a week old", patterns(), "[]")
+	for _, want := range []int{1, 0} {
+		must(t, s.Upkeep(t.Context()))
+		suggestions, err := s.Suggestions(t.Context())
+		must(t, err)
+		equal(t, "suggestions", len(suggestions), want)
+		s.pass(28 * 24 * time.Hour)
+	}
+}
