@@ -10,6 +10,7 @@ import (
 // KindTest is a task's or a method's when: tests of the kinds in the selection, joined by and, or
 // and not. It is narrow so that loading can tell what it depends on, and it cannot fail.
 type KindTest struct {
+	source string
 	holds  func(kinds []string) bool
 	kinds  []string
 	wanted []string
@@ -31,12 +32,15 @@ func CompileKindTest(source string) (*KindTest, error) {
 	if err != nil {
 		return nil, err
 	}
-	test := &KindTest{}
+	test := &KindTest{source: source}
 	if test.holds, err = test.compile(tree.Node, false); err != nil {
 		return nil, err
 	}
 	return test, nil
 }
+
+// String gives the test as it is written.
+func (t *KindTest) String() string { return t.source }
 
 // Holds reports whether the test is true of a selection with these kinds. A nil test always is.
 func (t *KindTest) Holds(kinds []string) bool { return t == nil || t.holds(kinds) }

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"math/big"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -25,7 +26,9 @@ type node struct {
 	// line is that of the value's key, if it has one.
 	line   int
 	fields map[string]*node
-	items  []*node
+	// keys are those of fields as they are written, with the merged ones in the place of <<.
+	keys  []string
+	items []*node
 	// scalar is nil, a bool, a string, a json.Number or a word.
 	scalar any
 }
@@ -82,6 +85,7 @@ func (e *SyntaxError) under(step string) *SyntaxError {
 func (e *expander) expandMapping(from *yaml.Node, depth int, aliased bool) (*node, *SyntaxError) {
 	mapping := &node{line: from.Line, fields: make(map[string]*node, len(from.Content)/2)}
 	var merged []*node
+	var mergedAt int
 	for i := 0; i+1 < len(from.Content); i += 2 {
 		key, line := from.Content[i], from.Content[i].Line
 		if key.Kind == yaml.AliasNode {
@@ -98,26 +102,29 @@ func (e *expander) expandMapping(from *yaml.Node, depth int, aliased bool) (*nod
 		case err != nil:
 			return nil, err.under("." + key.Value)
 		case key.ShortTag() == "!!merge" && value.items != nil:
-			merged = append(merged, value.items...)
+			merged, mergedAt = append(merged, value.items...), len(mapping.keys)
 		case key.ShortTag() == "!!merge":
-			merged = append(merged, value)
+			merged, mergedAt = append(merged, value), len(mapping.keys)
 		case earlier != nil:
 			return nil, &SyntaxError{Line: line, path: "." + key.Value, Message: fmt.Sprintf(
 				"the key %q is already written on line %d, and one value would hide the other: keep one, or put --- between two objects", key.Value, earlier.line)}
 		default:
 			value.line, mapping.fields[key.Value] = line, value
+			mapping.keys = append(mapping.keys, key.Value)
 		}
 	}
+	var inherited []string
 	for _, source := range merged {
 		if source.fields == nil {
 			return nil, &SyntaxError{Line: from.Line, Message: "<< can only merge a mapping, or a list of mappings"}
 		}
-		for key, value := range source.fields {
+		for _, key := range source.keys {
 			if mapping.fields[key] == nil {
-				mapping.fields[key] = value
+				mapping.fields[key], inherited = source.fields[key], append(inherited, key)
 			}
 		}
 	}
+	mapping.keys = slices.Insert(mapping.keys, mergedAt, inherited...)
 	return mapping, nil
 }
 

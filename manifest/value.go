@@ -33,6 +33,27 @@ func (v Value) Field(key string) (field Value, found bool) {
 	return Value{v.node.fields[key]}, v.node.fields[key] != nil
 }
 
+// Keys gives a mapping's keys, in the order that they are written.
+func (v Value) Keys() (keys []string, isMapping bool) { return v.node.keys, v.node.fields != nil }
+
+// IsNull reports whether the value is null, or was left empty.
+func (v Value) IsNull() bool {
+	return v.node.fields == nil && v.node.items == nil && v.node.scalar == nil
+}
+
+// Scalar gives a string, a bool or a json.Number, and nil for anything else. A plain yes or no is a
+// bool, as in a resource, unless a text is wanted.
+func (v Value) Scalar(textWanted bool) any {
+	switch plain, isWord := v.node.scalar.(word); {
+	case !isWord:
+		return v.node.scalar
+	case textWanted:
+		return string(plain)
+	default:
+		return words[plain]
+	}
+}
+
 // Items gives the items of a list.
 func (v Value) Items() (items []Value, isList bool) {
 	for _, item := range v.node.items {

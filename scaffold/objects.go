@@ -65,7 +65,7 @@ type skillSpec struct {
 }
 
 type cognitive struct {
-	Objective prose `yaml:"objective"`
+	Objective Prose `yaml:"objective"`
 }
 
 type kind struct {
@@ -74,14 +74,14 @@ type kind struct {
 
 type call struct {
 	Name string `yaml:"name,omitempty"`
-	Tool prose  `yaml:"tool"`
+	Tool Prose  `yaml:"tool"`
 }
 
-// prose is a tool server's own text.
-type prose string
+// Prose is any text, to be written in YAML.
+type Prose string
 
 // MarshalYAML quotes the texts that the encoder's plain and block styles would not carry whole.
-func (p prose) MarshalYAML() (any, error) {
+func (p Prose) MarshalYAML() (any, error) {
 	text := strings.ToValidUTF8(string(p), "\ufffd")
 	unprintable := func(r rune) bool { return r != '\n' && !unicode.IsPrint(r) }
 	if text == "<<" || text == "=" || text != strings.TrimSpace(text) || strings.ContainsFunc(text, unprintable) {

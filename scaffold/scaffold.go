@@ -93,12 +93,12 @@ func (d *Draft) station(name string, server Server) object {
 }
 
 func (d *Draft) skill(station, name, toolName string, tool upstream.Tool) object {
-	spec := skillSpec{Station: station, Cognitive: cognitive{Objective: prose(cmp.Or(strings.TrimSpace(tool.Description), tool.Name))}}
+	spec := skillSpec{Station: station, Cognitive: cognitive{Objective: Prose(cmp.Or(strings.TrimSpace(tool.Description), tool.Name))}}
 	if toolName != DefaultToolName(name) {
 		spec.ToolName = toolName
 	}
 	if letters := []rune(spec.Cognitive.Objective); len(letters) > maxObjective {
-		spec.Cognitive.Objective = prose(letters[:maxObjective-1]) + "…"
+		spec.Cognitive.Objective = Prose(letters[:maxObjective-1]) + "…"
 		d.note("The description of %s is cut to %d characters.", toolName, maxObjective)
 	}
 	if tool.SchemaFault != "" {
@@ -106,9 +106,9 @@ func (d *Draft) skill(station, name, toolName string, tool upstream.Tool) object
 		d.note("%s takes any arguments until you write its input, as %s.", toolName, tool.SchemaFault)
 	}
 	if tool.ReadOnly {
-		spec.Invoke = &call{Tool: prose(tool.Name)}
+		spec.Invoke = &call{Tool: Prose(tool.Name)}
 	} else {
-		spec.Kinds, spec.Immediate, spec.Submit = []kind{{Name: name}}, true, []call{{Name: "call", Tool: prose(tool.Name)}}
+		spec.Kinds, spec.Immediate, spec.Submit = []kind{{Name: name}}, true, []call{{Name: "call", Tool: Prose(tool.Name)}}
 	}
 	return newObject(v1alpha1.KindSkill, name, spec)
 }

@@ -15,6 +15,7 @@ func addFilesFlag(cmd *cobra.Command) *files {
 	cmd.Flags().StringArrayVarP((*[]string)(paths), "filename", "f", nil,
 		"a file or a folder of resources, or - for standard input; may be repeated")
 	cobra.CheckErr(cmd.MarkFlagRequired("filename"))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("filename", completeDataFiles))
 	return paths
 }
 

@@ -48,7 +48,7 @@ func newInitCommand() *cobra.Command {
 	cmd.Flags().StringArrayVarP(&o.headers, "header", "H", nil, "'Name: value' is sent to the server, and written as a secretKeyRef; may be repeated")
 	cmd.Flags().StringArrayVar(&o.tools, "tool", nil, "keeps only the tools of this name, where * stands for any text; may be repeated")
 	cmd.Flags().DurationVar(&o.timeout, "timeout", 30*time.Second, "how long to wait for the server")
-	cobra.CheckErr(errors.Join(cmd.MarkFlagRequired("from"), cmd.MarkFlagRequired("name")))
+	cobra.CheckErr(errors.Join(cmd.MarkFlagRequired("from"), cmd.MarkFlagRequired("name"), cmd.RegisterFlagCompletionFunc("from", completeDataFiles)))
 	return cmd
 }
 
@@ -116,13 +116,15 @@ func pick[T any](tools []T, nameOf func(T) string, patterns []string) ([]T, erro
 			return nil, usageError{err}
 		}
 		var matched bool
+		var names []string
 		for _, tool := range tools {
+			names = append(names, nameOf(tool))
 			if wanted.MatchString(nameOf(tool)) {
 				picked[nameOf(tool)], matched = true, true
 			}
 		}
 		if !matched {
-			return nil, fmt.Errorf("no tool matches --tool %q", pattern)
+			return nil, fmt.Errorf("no tool matches --tool %q: %s", pattern, instead(pattern, names))
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(tools), func(tool T) bool { return !picked[nameOf(tool)] }), nil

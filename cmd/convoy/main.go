@@ -47,6 +47,7 @@ func execute() int {
 			return err
 		},
 	}
+	root.SetFlagErrorFunc(suggestFlag)
 	for _, command := range commands {
 		root.AddCommand(command())
 	}

@@ -61,6 +61,7 @@ token is ` + callerTokenVariable + `. Each is made and printed if it is not set.
 	cmd.Flags().StringVar(&g.options.AdminListen, "admin-listen", "127.0.0.1:8081", "the address of the admin port")
 	cmd.Flags().StringVar(&g.options.Store, "store", "convoy.db", "the SQLite file, or the postgres:// URL, that keeps the rooms, the log and the evidence")
 	cmd.Flags().StringArrayVar(&g.upstreams, "upstream", nil, "NAME=URL points one upstream elsewhere; may be repeated")
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("upstream", g.files.completeUpstreams))
 	return cmd
 }
 
@@ -159,8 +160,11 @@ func (g *localGateway) redirect(station *manifest.Station) error {
 	}
 	for _, flag := range g.upstreams {
 		name, url, paired := strings.Cut(flag, "=")
-		if !paired || byName[name] == nil {
+		if !paired {
 			return usageError{fmt.Errorf("--upstream takes NAME=URL, where NAME is one of %v", slices.Sorted(maps.Keys(byName)))}
+		}
+		if byName[name] == nil {
+			return usageError{fmt.Errorf("--upstream names no upstream of the station: %s", instead(name, slices.Sorted(maps.Keys(byName))))}
 		}
 		upstream.Redirect(byName[name], url)
 	}

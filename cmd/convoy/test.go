@@ -23,6 +23,8 @@ func newTestCommand() *cobra.Command {
 		Args:    cobra.MinimumNArgs(1),
 	}
 	paths := addFilesFlag(cmd)
+	cmd.ValidArgsFunction = completeDataFiles
+	junit := cmd.Flags().String("junit", "", "also writes the results to this file, as JUnit XML")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		station, err := paths.station(cmd)
 		if err != nil {
@@ -43,6 +45,11 @@ func newTestCommand() *cobra.Command {
 		report.unexercised = player.Unexercised()
 		if err := report.writeText(cmd.OutOrStdout()); err != nil {
 			return err
+		}
+		if *junit != "" {
+			if err := report.writeJUnit(*junit, station.Plan.Name); err != nil {
+				return err
+			}
 		}
 		if report.failed > 0 {
 			return errReported

@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -23,11 +25,13 @@ func newValidateCommand() *cobra.Command {
 		Args:    cobra.NoArgs,
 	}
 	paths := addFilesFlag(cmd)
-	output := cmd.Flags().StringP("output", "o", "text", "the report's format: text or json")
+	output := cmd.Flags().StringP("output", "o", "text", "the report's format: text, json, or github for the annotations of a workflow")
+	formats := slices.Sorted(maps.Keys(validationFormats))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp)))
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		write, known := validationFormats[*output]
 		if !known {
-			return usageError{fmt.Errorf("there is no output format %q: write text or json", *output)}
+			return usageError{fmt.Errorf("there is no output format %q: %s", *output, instead(*output, formats))}
 		}
 		set, err := paths.load(cmd)
 		if err != nil {
@@ -49,8 +53,9 @@ func newValidateCommand() *cobra.Command {
 }
 
 var validationFormats = map[string]func(io.Writer, manifest.Result) error{
-	"text": writeValidationText,
-	"json": writeValidationJSON,
+	"text":   writeValidationText,
+	"json":   writeValidationJSON,
+	"github": writeValidationGitHub,
 }
 
 func writeValidationJSON(out io.Writer, result manifest.Result) error {

@@ -1,0 +1,75 @@
+package main
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/spf13/cobra"
+
+	"convoy.dev/convoy/compiler"
+	"convoy.dev/convoy/manifest"
+	"convoy.dev/convoy/singlefile"
+)
+
+func init() { commands = append(commands, newImportCommand) }
+
+const maxImportBytes = 32 << 20
+
+func newImportCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "import FILE",
+		Short: "Turn a single-file configuration into resources",
+		Long: "Import prints the Station, Skills and Playbooks of a file that has station, skills and playbooks in\n" +
+			"snake_case, with tasks as maps. FILE may be - for standard input. What loading would refuse is listed\n" +
+			"with its line in FILE. It exits with 1 for a fault that no other file could mend.",
+		Example:           "  convoy import canteen.yaml > resources.yaml",
+		Args:              cobra.ExactArgs(1),
+		ValidArgsFunction: completeDataFiles,
+	}
+	name := cmd.Flags().String("name", "", "the station's name; by default station.name, else the file's name")
+	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
+		file := args[0]
+		var content []byte
+		if file == "-" {
+			file = "<stdin>"
+			content, err = readAtMost(file, cmd.InOrStdin(), maxImportBytes)
+		} else {
+			content, err = readFile(file, maxImportBytes)
+		}
+		if err != nil {
+			return err
+		}
+		result, err := singlefile.Import(file, content, *name)
+		if err != nil {
+			return err
+		}
+		if _, err := cmd.OutOrStdout().Write(result.YAML); err != nil {
+			return err
+		}
+		return reportImport(cmd, result)
+	}
+	return cmd
+}
+
+func reportImport(cmd *cobra.Command, result singlefile.Result) error {
+	out := cmd.ErrOrStderr()
+	for _, note := range result.Notes {
+		fmt.Fprintln(out, note)
+	}
+	if len(result.Refusals)+len(result.Warnings) == 0 {
+		return nil
+	}
+	if err := writeValidationText(out, manifest.Result{Refusals: result.Refusals, Warnings: result.Warnings}); err != nil {
+		return err
+	}
+	if slices.ContainsFunc(result.Refusals, isBeyondOtherFiles) {
+		return errReported
+	}
+	return nil
+}
+
+// isBeyondOtherFiles is false of a name that is only missing: the file may be one part of a station.
+func isBeyondOtherFiles(refusal manifest.Finding) bool {
+	missing := []compiler.Code{compiler.UnknownSkill, compiler.UnknownProfile, compiler.WhenUnknownKind}
+	return refusal.Scope != compiler.UntilLater && !slices.Contains(missing, refusal.Code)
+}

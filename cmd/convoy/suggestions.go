@@ -1,0 +1,76 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/compiler/spelling"
+	"convoy.dev/convoy/manifest"
+)
+
+// instead says what to write for a name that is none of these.
+func instead(written string, names []string) string {
+	const longestList = 20
+	switch closest := spelling.Closest(written, slices.Values(names)); {
+	case closest != "":
+		return fmt.Sprintf("did you mean %q?", closest)
+	case len(names) == 0:
+		return "there is none"
+	case len(names) > longestList:
+		return "write one such as " + strings.Join(names[:longestList], ", ")
+	default:
+		return "write one of " + strings.Join(names, ", ")
+	}
+}
+
+// suggestFlag adds the nearest flag to the error of an unknown one.
+func suggestFlag(cmd *cobra.Command, err error) error {
+	unknown, ok := errors.AsType[*pflag.NotExistError](err)
+	if !ok {
+		return err
+	}
+	var names []string
+	cmd.Flags().VisitAll(func(flag *pflag.Flag) { names = append(names, flag.Name) })
+	if closest := spelling.Closest(unknown.GetSpecifiedName(), slices.Values(names)); closest != "" {
+		return fmt.Errorf("%w: did you mean --%s?", err, closest)
+	}
+	return err
+}
+
+func completeDataFiles(*cobra.Command, []string, string) ([]cobra.Completion, cobra.ShellCompDirective) {
+	return []cobra.Completion{"yaml", "yml", "json"}, cobra.ShellCompDirectiveFilterFileExt
+}
+
+// described keeps a description to the one line that a shell reads.
+func described(name, description string) cobra.Completion {
+	return cobra.CompletionWithDesc(name, strings.Join(strings.Fields(description), " "))
+}
+
+// planForCompletion gives the station of the files typed so far, or nil. It leaves the terminal unread.
+func (f *files) planForCompletion() *plan.Plan {
+	set, err := manifest.Load(*f, strings.NewReader(""))
+	if err != nil {
+		return nil
+	}
+	station, err := set.Station()
+	if err != nil {
+		return nil
+	}
+	return station.Plan
+}
+
+// completeUpstreams offers the NAME= of --upstream.
+func (f *files) completeUpstreams(*cobra.Command, []string, string) (names []cobra.Completion, _ cobra.ShellCompDirective) {
+	if served := f.planForCompletion(); served != nil {
+		for _, upstream := range served.Spec.Upstreams {
+			names = append(names, upstream.Name+"=")
+		}
+	}
+	return names, cobra.ShellCompDirectiveNoFileComp | cobra.ShellCompDirectiveNoSpace
+}

@@ -1,0 +1,33 @@
+package main
+
+import (
+	"fmt"
+	"io"
+	"path/filepath"
+	"strings"
+
+	"convoy.dev/convoy/manifest"
+)
+
+// A workflow command ends with its line, and its properties with a comma or a colon.
+var (
+	escapeMessage  = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A").Replace
+	escapeProperty = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C").Replace
+)
+
+// writeValidationGitHub writes the workflow commands that mark lines of a pull request. Users' text
+// goes on no other line, where a runner could take it for a command.
+func writeValidationGitHub(out io.Writer, result manifest.Result) error {
+	var lines []string
+	annotate := func(level string, findings []manifest.Finding) {
+		for _, f := range findings {
+			lines = append(lines, fmt.Sprintf("::%s file=%s,line=%d,title=%s::%s", level,
+				escapeProperty(filepath.ToSlash(filepath.Clean(f.File))), f.Line, f.Code, escapeMessage(f.String())))
+		}
+	}
+	annotate("error", result.Refusals)
+	annotate("warning", result.Warnings)
+	lines = append(lines, countOf(len(result.Refusals), "refusal")+", "+countOf(len(result.Warnings), "warning")+".")
+	_, err := fmt.Fprintln(out, strings.Join(lines, "\n"))
+	return err
+}

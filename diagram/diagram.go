@@ -1,0 +1,170 @@
+// Package diagram gives a playbook as nodes and edges, for anything that draws it. It does no I/O.
+package diagram
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"convoy.dev/convoy/compiler/plan"
+)
+
+// Graph is a playbook's tasks, and what orders them. It has no loop.
+type Graph struct {
+	// Nodes are in the order that the tasks are written.
+	Nodes []Node
+	Edges []Edge
+}
+
+// Shape is the form of a task.
+type Shape string
+
+// The shapes.
+const (
+	Step   Shape = "step"
+	Choice Shape = "choice"
+	Join   Shape = "join"
+)
+
+// Node is a task. Its texts are the user's own, and must be escaped for where they go.
+type Node struct {
+	// ID is made of letters and digits.
+	ID          string
+	Task, Title string
+	Shape       Shape
+	Optional    bool
+	// Details are the lines under the title: its skill or who chooses, its condition, its guards.
+	Details []string
+	// Methods are those of a choice.
+	Methods []Method
+	// Column is the length of the longest chain of edges that leads to it, so each edge goes right.
+	Column int
+}
+
+// Method is one way of doing a choice.
+type Method struct {
+	Title   string
+	Details []string
+}
+
+// Cause is why one task waits for another.
+type Cause string
+
+// The causes.
+const (
+	After     Cause = "after"
+	Joins     Cause = "joins"
+	Binding   Cause = "binding"
+	DependsOn Cause = "dependsOn"
+)
+
+// Edge says that the node To waits for the node From.
+type Edge struct {
+	From, To string
+	Cause    Cause
+	// Label names the params of a Binding, and is empty otherwise.
+	Label string
+}
+
+// Of describes a playbook.
+func Of(playbook *plan.Playbook) Graph {
+	ids := map[*plan.Task]string{}
+	for i, task := range playbook.Tasks {
+		ids[task] = fmt.Sprintf("t%d", i+1)
+	}
+	var g Graph
+	for _, task := range playbook.Tasks {
+		g.Nodes = append(g.Nodes, node(ids[task], task))
+		for _, wait := range waits(playbook, task) {
+			g.Edges = append(g.Edges, Edge{From: ids[wait.on], To: ids[task], Cause: wait.cause, Label: strings.Join(wait.params, ", ")})
+		}
+	}
+	columns := map[string]int{}
+	for range g.Nodes { // No chain is longer.
+		for _, edge := range g.Edges {
+			columns[edge.To] = max(columns[edge.To], columns[edge.From]+1)
+		}
+	}
+	for i, n := range g.Nodes {
+		g.Nodes[i].Column = columns[n.ID]
+	}
+	return g
+}
+
+func node(id string, task *plan.Task) Node {
+	n := Node{ID: id, Task: task.Name, Title: task.Title(), Optional: !task.Required && !task.IsJoin()}
+	switch {
+	case task.IsJoin():
+		n.Shape = Join
+	case len(task.Methods) == 1:
+		n.Shape, n.Details = Step, describe(task.Methods[0])
+	default:
+		n.Shape, n.Details = Choice, []string{"the person chooses"}
+		if task.ByRule {
+			n.Details = []string{"the first that applies"}
+		}
+		for _, method := range task.Methods {
+			n.Methods = append(n.Methods, Method{Title: method.Name, Details: describe(method)})
+		}
+	}
+	if n.Optional {
+		n.Details = append(n.Details, "optional")
+	}
+	if task.When != nil {
+		n.Details = append(n.Details, "when "+task.When.String())
+	}
+	for _, guard := range task.Guards {
+		n.Details = append(n.Details, "guard: "+guard.Message)
+	}
+	return n
+}
+
+func describe(method *plan.Method) []string {
+	lines := []string{method.Skill.Name}
+	if len(method.Kinds) < len(method.Skill.Kinds) {
+		lines[0] += " (" + strings.Join(method.Kinds, ", ") + ")"
+	}
+	if method.When != nil {
+		lines = append(lines, "when "+method.When.String())
+	}
+	return lines
+}
+
+type wait struct {
+	on     *plan.Task
+	cause  Cause
+	params []string
+}
+
+// waits lists each task that one waits for once, with the cause that says the most.
+func waits(playbook *plan.Playbook, task *plan.Task) []*wait {
+	var all []*wait
+	add := func(on *plan.Task, cause Cause) *wait {
+		if i := slices.IndexFunc(all, func(w *wait) bool { return w.on == on }); i >= 0 {
+			return all[i]
+		}
+		all = append(all, &wait{on: on, cause: cause})
+		return all[len(all)-1]
+	}
+	for _, method := range task.Methods {
+		for _, binding := range method.Bindings {
+			if w := add(playbook.Task(binding.Source.Task), Binding); !slices.Contains(w.params, binding.Param) {
+				w.params = append(w.params, binding.Param)
+			}
+		}
+	}
+	for _, joined := range task.AllOf {
+		add(joined, Joins)
+	}
+	for _, earlier := range task.After {
+		add(earlier, After)
+	}
+	for _, method := range task.Methods {
+		for _, skill := range method.Skill.DependsOn {
+			if other := playbook.TaskOf(skill.Name); other != nil && other != task {
+				add(other, DependsOn)
+			}
+		}
+	}
+	return all
+}
