@@ -52,6 +52,8 @@ func (*recorder) Tools(_ context.Context, caller station.Caller) []station.Tool 
 	return []station.Tool{{Name: "read_" + caller.ID, InputSchema: object, ReadOnly: true}, {Name: "write", InputSchema: object}}
 }
 
+func (*recorder) Language() string { return "en" }
+
 func (*recorder) Discovery() (publicURL, issuer string) { return "", "" }
 
 func (*recorder) Instructions(caller station.Caller) string { return "for " + caller.ID }
@@ -239,6 +241,12 @@ func TestBothRoutesAreGuarded(t *testing.T) {
 		if got := f.post(t, "/mcp", call(`{"name":"raw"}`), header); got.status != http.StatusOK {
 			t.Errorf("%v: got %+v", header, got)
 		}
+	}
+}
+
+func TestWithNoIssuerThereIsNowhereToSignIn(t *testing.T) {
+	if got := start(t).post(t, "/.well-known/oauth-protected-resource/mcp", "", nil); got.status != http.StatusNotFound {
+		t.Errorf("got %+v", got)
 	}
 }
 

@@ -26,7 +26,7 @@ func TestALinesDataIsSaidOnlyWhenTheAgentLacksIt(t *testing.T) {
 
 func TestARefusalThatCanBeMendedNamesTheCall(t *testing.T) {
 	s := open(t)
-	equal(t, "next", lastLine(s.call("seat", `{"row": 7}`)), "Next: mend that and call seat again, or tell the person why not.")
+	equal(t, "next", lastLine(s.call("seat", `{"row": 7}`)), "Next: if that was your slip, mend it and call seat again. If not, tell the person.")
 	equal(t, "next", lastLine(s.call("takings")), "Next: do what the refusal says, or tell the person why it cannot be done.")
 }
 
