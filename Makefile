@@ -17,7 +17,7 @@ GOLANGCI_LINT ?= $(CACHED_LINT)
 
 .DEFAULT_GOAL := help
 .DELETE_ON_ERROR:
-.PHONY: help test-postgres soak test-alerts build demo test lint generate verify dist deploy e2e benchmark controller-gen
+.PHONY: help test-interop test-postgres soak test-alerts build demo test lint generate verify dist deploy e2e bench bench-operator controller-gen
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-13s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -37,13 +37,21 @@ test-postgres: ## Run the tests that use a store on PostgreSQL, whose server mus
 soak: ## Run JOURNEYS journeys over three replicas on PostgreSQL, under faults, and audit the journal
 	go test -count=1 -timeout 2h -v -run '^TestSoak$$' ./test/faults -journeys $(JOURNEYS)
 
+test-interop: test/interop/node_modules ## Run Convoy between other people's MCP hosts and servers; needs Node.js 22.19 or later
+	cd test/interop && npm run --silent lint
+	go test -tags interop -count=1 -parallel 4 ./test/interop
+
+test/interop/node_modules: test/interop/package-lock.json
+	cd test/interop && npm ci
+	touch $@
+
 test-alerts: ## Check the alert rules, with Prometheus's promtool
 	promtool check rules config/monitoring/alerts.yaml
 	promtool test rules config/monitoring/alerts_test.yaml
 
 lint: $(filter $(CACHED_LINT),$(GOLANGCI_LINT)) ## Run go vet and golangci-lint (GOLANGCI_LINT names one that you have)
-	go vet -tags e2e ./...
-	$(GOLANGCI_LINT) run --allow-serial-runners --build-tags e2e ./...
+	go vet -tags e2e,interop ./...
+	$(GOLANGCI_LINT) run --allow-serial-runners --build-tags e2e,interop ./...
 
 # generate_into writes the generated files under the folder $(1).
 define generate_into
@@ -74,7 +82,10 @@ deploy: ## Push the image to IMG, with your Docker credentials, and install it o
 e2e: build ## Install and uninstall dist on the current kubeconfig's cluster, which must have the image and no station (CONVOY_TEST_POSTGRES: a database)
 	go test -tags e2e -count=1 -timeout 25m -v ./test/e2e -ginkgo.v
 
-benchmark: build $(if $(KUBEBUILDER_ASSETS),,$(CONTROL_PLANE)/etcd $(CONTROL_PLANE)/kube-apiserver) ## Measure the operator against a real API server
+bench: build ## Measure the gateway beside a reverse proxy, on both stores (BENCH=Scale or Footprint for the rest; flags in BENCH_FLAGS)
+	CONVOY_TEST_BINARY=$(abspath bin/convoy) hack/with-postgres go test -v -run '^$$' -bench '$(or $(BENCH),Gateways)' -benchtime 1x -timeout 60m ./test/bench $(BENCH_FLAGS)
+
+bench-operator: build $(if $(KUBEBUILDER_ASSETS),,$(CONTROL_PLANE)/etcd $(CONTROL_PLANE)/kube-apiserver) ## Measure the operator against a real API server
 	KUBEBUILDER_ASSETS="$(abspath $(or $(KUBEBUILDER_ASSETS),$(CONTROL_PLANE)))" go test -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -timeout 60m ./test/gitops
 
 controller-gen:

@@ -2,6 +2,8 @@ module convoy.dev/convoy
 
 go 1.26.8
 
+ignore node_modules
+
 require (
 	github.com/cockroachdb/apd/v3 v3.2.3
 	github.com/coreos/go-oidc/v3 v3.22.0
