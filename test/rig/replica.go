@@ -32,6 +32,8 @@ type Config struct {
 	Store string
 	// Upstreams gives the URL of each upstream, by its name.
 	Upstreams map[string]string
+	// Quiet sends the stream of the audit log to the null device.
+	Quiet bool
 }
 
 // Replica is a `convoy run` process, and those that succeed it on the same ports.
@@ -40,6 +42,7 @@ type Replica struct {
 	Addr, AdminAddr string
 
 	binary  string
+	quiet   bool
 	args    []string
 	output  transcript
 	process atomic.Pointer[process]
@@ -58,7 +61,7 @@ func Run(t testing.TB, config Config) *Replica {
 	t.Helper()
 	file := filepath.Join(t.TempDir(), "station.yaml")
 	Must(t, os.WriteFile(file, []byte(config.Resources), 0o600))
-	r := &Replica{Addr: lastingAddress(t), AdminAddr: lastingAddress(t), binary: Binary(t)}
+	r := &Replica{Addr: lastingAddress(t), AdminAddr: lastingAddress(t), binary: Binary(t), quiet: config.Quiet}
 	r.args = []string{"run", "-f", file, "--store", config.Store, "--listen", r.Addr, "--admin-listen", r.AdminAddr}
 	for name, url := range config.Upstreams {
 		r.args = append(r.args, "--upstream", name+"="+url)
@@ -79,7 +82,9 @@ func Run(t testing.TB, config Config) *Replica {
 // Start starts the replica again after its process has ended, and waits until it serves.
 func (r *Replica) Start() error {
 	p := &process{Cmd: r.command(r.args...), ended: make(chan struct{})}
-	p.Stdout, p.Stderr = &r.output, &r.output
+	if p.Stderr = &r.output; !r.quiet {
+		p.Stdout = p.Stderr
+	}
 	before := len(r.output.String())
 	if err := p.Start(); err != nil {
 		return err

@@ -1,0 +1,184 @@
+//go:build linux
+
+package bench
+
+import (
+	"database/sql"
+	"flag"
+	"fmt"
+	"net/http"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"text/tabwriter"
+	"time"
+
+	"convoy.dev/convoy/runtime/store/storetest"
+	"convoy.dev/convoy/test/rig"
+)
+
+var (
+	rounds    = flag.Int("rounds", 5, "how many times each target takes its turn")
+	turn      = flag.Duration("turn", time.Second, "how long a turn lasts")
+	endurance = flag.Duration("endurance", 10*time.Minute, "how long BenchmarkFootprint keeps up its load")
+	only      = flag.String("only", "", "a pattern for the targets to measure, besides the reverse proxy")
+	toolsAt   = flag.String("tools", "127.0.0.1:0", "the tool server's address, for another gateway to forward to")
+	peers     = flag.String("peers", "", "other gateways, as NAME,URL[,PID] with spaces between. They must come up once the tool server has")
+)
+
+// shop has five skills and a playbook, and then the number of each that brings both to size.
+func shop(size int) string {
+	var text strings.Builder
+	add := func(kind, name, spec string) {
+		fmt.Fprintf(&text, "---\n{apiVersion: convoy.dev/v1alpha1, kind: %s, metadata: {name: %s}, spec: {%s}}\n", kind, name, spec)
+	}
+	skill := func(name, spec string) { add("Skill", name, "station: shop, cognitive: {objective: "+name+"}, "+spec) }
+	write := func(name, more string) {
+		skill(name, more+"kinds: [{name: "+name+"}], submit: [{name: do, tool: change_order}]")
+	}
+	const guard = `lookups: [{name: order, tool: get_order, args: {id: $args.id}}], guards: [{check: "$lookup.order.status == 'pending'", message: too late}], `
+	// The limit on a caller's rate is for agents, and a load generator is faster.
+	add("Station", "shop", `upstreams: [{name: orders, mcp: {url: "http://orders.invalid"}}], perCaller: {callsPerSecond: 1000000}`)
+	skill("get-order", "invoke: {tool: get_order}")
+	skill("get-pending-order", guard+"invoke: {tool: get_order}")
+	write("note-order", "")
+	write("cancel-order", guard+"autoTrigger: cancellation, ")
+	write("refund-order", "autoTrigger: cancellation, ")
+	add("Playbook", "cancellation", "station: shop, tasks: [{name: cancel, skill: cancel-order}, {name: refund, skill: refund-order, after: [cancel]}]")
+	for n := 5; n < size; n++ {
+		write(fmt.Sprint("other-", n), "")
+	}
+	for n := 1; n < size; n++ {
+		add("Playbook", fmt.Sprint("other-", n), fmt.Sprintf("station: shop, activation: {intent: do thing %d}, tasks: [{name: it, skill: other-%d}]", n, max(5, n)))
+	}
+	return text.String()
+}
+
+func convoy(b *testing.B, tools, store string, size int) *rig.Replica {
+	return rig.Run(b, rig.Config{Resources: shop(size), Store: store, Upstreams: map[string]string{"orders": tools}, Quiet: true})
+}
+
+func workloads(name string, gateway *rig.Replica) []target {
+	url, pid := "http://"+gateway.Addr+"/mcp", gateway.PID()
+	return []target{
+		{name + ": plain read", url, pid, calling("get_order", "pending")},
+		{name + ": guarded read", url, pid, calling("get_pending_order", "pending")},
+		{name + ": staged write", url, pid, calling("note_order", `"line"`)},
+		{name + ": whole journey", url, pid, journey},
+	}
+}
+
+func sqliteFile(b *testing.B) string { return filepath.Join(b.TempDir(), "store.db") }
+
+func BenchmarkGateways(b *testing.B) {
+	read := calling("get_order", "pending")
+	tools, toolsPID := startRole(b, "tools", *toolsAt, "")
+	proxy, proxyPID := startRole(b, "proxy", "127.0.0.1:0", tools)
+	sdk, sdkPID := startRole(b, "sdk", "127.0.0.1:0", tools)
+	targets := []target{{"reverse proxy", proxy, proxyPID, read}, {"tool server, directly", tools, toolsPID, read}, {"SDK pass-through", sdk, sdkPID, read}}
+	for peer := range strings.FieldsSeq(*peers) {
+		parts := strings.Split(peer+",,", ",")
+		pid, _ := strconv.Atoi(parts[2])
+		rig.Must(b, rig.Await(parts[0], func() bool { return read(&client{web: http.DefaultClient, url: parts[1]}) == nil }))
+		targets = append(targets, target{parts[0], parts[1], pid, read})
+	}
+	targets = append(targets, workloads("SQLite", convoy(b, tools, sqliteFile(b), 10))...)
+	if storetest.Postgres() != "" {
+		targets = append(targets, workloads("PostgreSQL", convoy(b, tools, storetest.Location(b), 10))...)
+	}
+	wanted := regexp.MustCompile(*only)
+	targets = append(targets[:1], slices.DeleteFunc(targets[1:], func(t target) bool { return !wanted.MatchString(t.name) })...)
+	compare(b, targets, 32)
+	compare(b, targets, 1)
+}
+
+func BenchmarkScale(b *testing.B) {
+	tools, _ := startRole(b, "tools", "127.0.0.1:0", "")
+	small := workloads("10 of each, 1,000 rooms", convoy(b, tools, storeOf(b, 1000), 10))
+	wide := workloads("1,000 of each", convoy(b, tools, storeOf(b, 1000), 1000))
+	deep := workloads("a million rooms", convoy(b, tools, storeOf(b, 1_000_000), 10))
+	for i := range small {
+		compare(b, []target{small[i], wide[i], deep[i]}, 32)
+	}
+}
+
+// storeOf makes a store that holds so many live rooms of the benchmark's caller.
+func storeOf(b *testing.B, rooms int) string {
+	file := sqliteFile(b)
+	rig.Must(b, storetest.Open(b, file, "").Close())
+	db, err := sql.Open("sqlite", file+"?_pragma=cache_size(-500000)")
+	rig.Must(b, err)
+	defer db.Close()
+	_, err = db.Exec(`WITH RECURSIVE n(i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < $1)
+		INSERT INTO rooms (station, caller, room, uid, version, active_at, unsettled, state)
+		SELECT 'default/shop', $2, hex(randomblob(13)) AS id, i, i, $3, FALSE, zeroblob(300) FROM n ORDER BY id`, rooms, rig.Caller, time.Now().UnixMilli())
+	rig.Must(b, err)
+	return file
+}
+
+func BenchmarkFootprint(b *testing.B) {
+	tools, _ := startRole(b, "tools", "127.0.0.1:0", "")
+	rig.Binary(b)
+	began := time.Now()
+	gateway := convoy(b, tools, sqliteFile(b), 10)
+	loads := workloads("", gateway)
+	measure(b, loads[0], 1, time.Millisecond)
+	fmt.Printf("from its start to its first answer: %s\n", time.Since(began).Round(time.Millisecond))
+	time.Sleep(10 * time.Second)
+	fmt.Printf("idle: %s\n", memory(b, gateway.PID()))
+	const samples = 5
+	for sample := range samples {
+		for _, load := range loads {
+			measure(b, load, 32, *endurance/samples/time.Duration(len(loads)))
+		}
+		fmt.Printf("after %s of load: %s\n", *endurance*time.Duration(sample+1)/samples, memory(b, gateway.PID()))
+	}
+}
+
+// memory is a process's resident set, and the part of it that is not pages of the binary.
+func memory(b *testing.B, pid int) string {
+	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
+	rig.Must(b, err)
+	mebibytes := func(field string) int {
+		size, _ := strconv.Atoi(string(regexp.MustCompile(field + `:\s+(\d+)`).FindSubmatch(status)[1]))
+		return size >> 10
+	}
+	return fmt.Sprintf("%d MiB resident, of which %d MiB are its own", mebibytes("VmRSS"), mebibytes("RssAnon"))
+}
+
+// compare has the targets take turns, and sets each round's figures against the first target's.
+func compare(b *testing.B, targets []target, clients int) {
+	results := make([][]figures, len(targets))
+	for round := range 1 + *rounds {
+		for i, t := range targets {
+			if round == 0 { // To warm up.
+				measure(b, t, clients, *turn/2)
+			} else {
+				results[i] = append(results[i], measure(b, t, clients, *turn))
+			}
+		}
+	}
+	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(table, "\n%d at once: the median, then its ratio to the first row (least to most)\n\tcalls a second\tp50, µs\tp99, µs\tCPU a call, µs\n", clients)
+	for i, t := range targets {
+		fmt.Fprint(table, t.name)
+		for _, read := range []func(figures) float64{
+			func(f figures) float64 { return f.perSecond }, func(f figures) float64 { return f.p50.Seconds() * 1e6 },
+			func(f figures) float64 { return f.p99.Seconds() * 1e6 }, func(f figures) float64 { return f.cpu.Seconds() * 1e6 },
+		} {
+			var values, ratios []float64
+			for round, f := range results[i] {
+				values, ratios = append(values, read(f)), append(ratios, read(f)/read(results[0][round]))
+			}
+			slices.Sort(values)
+			slices.Sort(ratios)
+			fmt.Fprintf(table, "\t%.0f  %.2f (%.2f-%.2f)", values[*rounds/2], ratios[*rounds/2], ratios[0], ratios[*rounds-1])
+		}
+		fmt.Fprintln(table)
+	}
+	rig.Must(b, table.Flush())
+}

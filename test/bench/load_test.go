@@ -1,0 +1,119 @@
+//go:build linux
+
+package bench
+
+import (
+	"bytes"
+	"crypto/rand"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"convoy.dev/convoy/test/rig"
+)
+
+// roomCalls is how many calls a conversation has.
+const roomCalls = 20
+
+// target is a server, and what its clients do.
+type target struct {
+	name, url string
+	// pid is 0 if its process is not known.
+	pid  int
+	work func(*client) error
+}
+
+// client is one agent, which makes one call after another.
+type client struct {
+	web       *http.Client
+	url, room string
+	times     []time.Duration
+}
+
+// call fails unless the answer has the wanted text, so that no refusal passes for work done.
+func (c *client) call(tool, args, want string) ([]byte, error) {
+	if len(c.times)%roomCalls == 0 {
+		c.room = rand.Text()
+	}
+	request, err := http.NewRequest(http.MethodPost, c.url,
+		strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"`+tool+`","arguments":`+args+`}}`))
+	if err != nil {
+		return nil, err
+	}
+	request.Header = http.Header{
+		"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}, "Mcp-Protocol-Version": {"2025-06-18"},
+		"Authorization": {"Bearer " + rig.CallerToken}, "Convoy-Room": {c.room},
+	}
+	began := time.Now()
+	response, err := c.web.Do(request)
+	if err != nil {
+		return nil, err
+	}
+	defer response.Body.Close()
+	answer, err := io.ReadAll(response.Body)
+	c.times = append(c.times, time.Since(began))
+	if err == nil && (!bytes.Contains(answer, []byte(want)) || bytes.Contains(answer, []byte(`"isError":true`))) {
+		err = fmt.Errorf("%s at %s answered %s: %s", tool, c.url, response.Status, answer)
+	}
+	return answer, err
+}
+
+const anOrder = `{"id":"A-1"}`
+
+func calling(tool, want string) func(*client) error {
+	return func(c *client) error {
+		_, err := c.call(tool, anOrder, want)
+		return err
+	}
+}
+
+// journey is four calls: a read, two writes in order, and a submit that sends both.
+func journey(c *client) error {
+	var answer []byte
+	for _, step := range [][2]string{{"get_order", "pending"}, {"cancel_order", `"line"`}, {"refund_order", `"line"`}} {
+		var err error
+		if answer, err = c.call(step[0], anOrder, step[1]); err != nil {
+			return err
+		}
+	}
+	_, digest, _ := strings.Cut(string(answer), `"digest":"`)
+	digest, _, _ = strings.Cut(digest, `"`)
+	_, err := c.call("submit_selection", `{"digest":"`+digest+`"}`, `"state":"complete"`)
+	return err
+}
+
+// figures are those of one target in one round.
+type figures struct {
+	perSecond     float64
+	p50, p99, cpu time.Duration
+}
+
+func measure(b *testing.B, t target, clients int, duration time.Duration) figures {
+	web, all := &http.Client{Transport: keepAlive()}, make([]client, clients)
+	defer web.CloseIdleConnections()
+	var group errgroup.Group
+	began, cpu := time.Now(), rig.CPUTime(t.pid)
+	for i := range all {
+		all[i] = client{web: web, url: t.url}
+		group.Go(func() (err error) {
+			for err == nil && time.Since(began) < duration {
+				err = t.work(&all[i])
+			}
+			return err
+		})
+	}
+	rig.Must(b, group.Wait())
+	elapsed, cpu := time.Since(began), rig.CPUTime(t.pid)-cpu
+	var times []time.Duration
+	for _, c := range all {
+		times = append(times, c.times...)
+	}
+	slices.Sort(times)
+	return figures{float64(len(times)) / elapsed.Seconds(), times[len(times)/2], times[len(times)*99/100], cpu / time.Duration(len(times))}
+}
