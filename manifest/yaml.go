@@ -35,7 +35,7 @@ func documents(content []byte) ([]*yaml.Node, error) {
 		case errors.Is(err, io.EOF):
 			return roots, nil
 		case err != nil:
-			return roots, syntaxError(err)
+			return roots, syntaxError(err, content)
 		case len(document.Content) > 0 && document.Content[0].ShortTag() != "!!null":
 			roots = append(roots, document.Content[0])
 		}
@@ -44,10 +44,33 @@ func documents(content []byte) ([]*yaml.Node, error) {
 
 var yamlError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
 
-func syntaxError(err error) *SyntaxError {
+func syntaxError(err error, content []byte) *SyntaxError {
 	parts := yamlError.FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(parts[1]) // The parser gives none for the first line.
-	return &SyntaxError{Line: max(line, 1), Message: "this is not valid YAML or JSON in UTF-8 or UTF-16: " + parts[2]}
+	return &SyntaxError{Line: max(line, 1), Message: "this is not valid YAML or JSON in UTF-8 or UTF-16: " + parts[2] + hint(content, line)}
+}
+
+// slips are mistakes that the parser's own words do not name.
+var slips = []struct {
+	pattern *regexp.Regexp
+	hint    string
+}{
+	{regexp.MustCompile("(?m)^```"), "remove the Markdown fence"},
+	{regexp.MustCompile(`(?m)^ *\t`), "indent with spaces, not tabs"},
+	{regexp.MustCompile(`(?m)(:|^ *)\x{A0}`), "replace the no-break space with a plain one"},
+	{regexp.MustCompile(`(?m)^\s*//`), "JSON has no comments, and YAML's start with #"},
+}
+
+// hint looks for a slip on a line and its neighbours: the parser may notice one late.
+func hint(content []byte, line int) string {
+	lines := bytes.SplitN(content, []byte("\n"), line+3)
+	near := bytes.Join(lines[min(max(line-2, 0), len(lines)):min(line+1, len(lines))], []byte("\n"))
+	for _, slip := range slips {
+		if slip.pattern.Match(near) {
+			return ": " + slip.hint
+		}
+	}
+	return ""
 }
 
 var jsonEscape = regexp.MustCompile(`\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\.|[\x7f-\x{9f}\x{2028}\x{2029}\x{fffe}\x{ffff}]`)

@@ -84,7 +84,7 @@ func unaccented(text string) string {
 			return -1
 		}
 		return r
-	}, norm.NFD.String(text))
+	}, norm.NFKD.String(text))
 }
 
 // DefaultToolName is the tool of a Skill that names none.

@@ -37,6 +37,7 @@ func TestNames(t *testing.T) {
 		{"créer une note", "creer_une_note", "creer-une-note"},
 		{"get_selection", "upstream_get_selection", "upstream-get-selection"},
 		{"検索", "tool", "tool"},
+		{"ｆｉｎｄ", "find", "find"},
 		{"_", "_", "unnamed"},
 		{"no", "no", "no"},
 		{"123", "123", "123"},

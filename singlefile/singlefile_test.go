@@ -68,6 +68,9 @@ func TestWhatHasNoPlaceIsAnError(t *testing.T) {
 	for content, want := range map[string]string{
 		"":                                     "is empty",
 		"playbook: []":                         `a.yaml:1: the file has no section "playbook": did you mean "playbooks"?`,
+		"```yaml\nskills: []\n```":             "Markdown fence",
+		"station:\n\tlanguage: fr":             "not tabs",
+		"skills:\u00a0[]\nstation: {}":         "no-break space",
 		"apiVersion: v1":                       "not the single-file form",
 		"skills: 3":                            "a list is needed",
 		"skills: [{kinds: [k]}]":               "has no name",

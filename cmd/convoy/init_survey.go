@@ -35,7 +35,10 @@ func (o *initOptions) survey(ctx context.Context, header http.Header) (server sc
 		if err != nil {
 			return server, nil, fmt.Errorf("--from is no http or https URL, and no file: %w", err)
 		}
-		return o.surveyDocument(content, header)
+		if server, notes, err = o.surveyDocument(content, header); err != nil {
+			err = fmt.Errorf("%s: %w", o.from, err)
+		}
+		return server, notes, err
 	}
 	if err := checkAddress("--from", o.from); err != nil {
 		return server, nil, err

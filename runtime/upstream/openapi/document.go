@@ -82,7 +82,10 @@ func decode(content []byte) (object, error) {
 		if err != nil {
 			return nil, err
 		}
-		if len(values) != 1 {
+		if len(values) == 0 {
+			return nil, errors.New("the document is empty")
+		}
+		if len(values) > 1 {
 			return nil, fmt.Errorf("there are %d YAML documents, where one is needed", len(values))
 		}
 		content = values[0].JSON()

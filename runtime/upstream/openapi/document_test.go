@@ -25,7 +25,8 @@ components:
       required: [id, name]
       properties:
         id: {type: string, readOnly: true}
-        name: {type: string, pattern: "^(?!x)", required: true}
+        name: {type: string, pattern: "^(?!x)", required: true, maxLength: "1", minLength: n/a}
+        file: {type: file, enum: none, uniqueItems: "yes"}
         leaf: {type: string, enum: [yes, no], nullable: true}
         parent: {nullable: true, allOf: [{$ref: "#/components/schemas/Tree"}]}
         owner: {$ref: "people.yaml#/Person"}
@@ -35,8 +36,9 @@ components:
 		t.Fatal(err)
 	}
 	for args, valid := range map[string]bool{
-		`{"path": {"id": "a"}}`: true,
-		`{}`:                    false,
+		`{"path": {"id": "a"}}`:                       true,
+		`{"path": {"id": 1}, "body": {"name": "ab"}}`: false,
+		`{}`: false,
 		`{"path": {"id": 1}, "query": {"depth": 9007199254740993}}`:                                    true,
 		`{"path": {"id": 1}, "query": {"depth": 9007199254740994}}`:                                    false,
 		`{"path": {"id": 1}, "query": {"depth": 0}}`:                                                   false,
@@ -73,7 +75,7 @@ func TestWhatIsNoDocument(t *testing.T) {
 	for content, want := range map[string]string{
 		`{"swagger": "2.0"}`:          "Swagger 2",
 		"<html></html>":               "no OpenAPI 3 document",
-		"":                            "0 YAML documents",
+		"":                            "is empty",
 		"openapi: 3.1.0":              "no operation",
 		"openapi: 3.1.0\npaths: [a\n": "not valid YAML",
 	} {

@@ -58,7 +58,7 @@ func (o *Operation) ReadOnly() bool {
 }
 
 func (d *Document) operation(method, path string, item, written object) *Operation {
-	o := &Operation{Name: text(written, "operationId"), Method: method, Path: path, Servers: servers(written), document: d}
+	o := &Operation{Name: strings.TrimSpace(text(written, "operationId")), Method: method, Path: path, Servers: servers(written), document: d}
 	if o.Servers == nil {
 		o.Servers = servers(item)
 	}

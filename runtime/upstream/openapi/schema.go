@@ -1,6 +1,7 @@
 package openapi
 
 import (
+	"encoding/json"
 	"maps"
 	"path"
 	"regexp"
@@ -11,14 +12,17 @@ import (
 
 // The keywords of a schema that are kept. The others say nothing of what a request may hold.
 var (
-	plainKeywords = []string{
-		"const", "default", "dependentRequired", "description", "enum", "exclusiveMaximum", "exclusiveMinimum", "format", "maxItems",
-		"maxLength", "maxProperties", "maximum", "minItems", "minLength", "minProperties", "minimum", "multipleOf", "pattern", "type", "uniqueItems",
+	numberKeywords = []string{
+		"exclusiveMaximum", "exclusiveMinimum", "maxItems", "maxLength", "maxProperties", "maximum",
+		"minItems", "minLength", "minProperties", "minimum", "multipleOf",
 	}
+	textKeywords   = []string{"description", "format", "pattern"}
+	plainKeywords  = slices.Concat(numberKeywords, textKeywords, []string{"const", "default", "dependentRequired", "enum", "type", "uniqueItems"})
 	schemaKeywords = []string{"additionalProperties", "else", "if", "items", "not", "propertyNames", "then"}
 	listKeywords   = []string{"allOf", "anyOf", "oneOf", "prefixItems"}
 	mapKeywords    = []string{"patternProperties", "properties"}
 
+	types     = []any{"array", "boolean", "integer", "null", "number", "object", "string"}
 	notInName = regexp.MustCompile(`[^-_.a-zA-Z0-9]`)
 )
 
@@ -158,13 +162,36 @@ func repair(schema object) {
 	if _, err := regexp.Compile(text(schema, "pattern")); err != nil {
 		delete(schema, "pattern") // Such as a look-ahead, which Go lacks.
 	}
-	if _, isText := schema["description"].(string); !isText {
-		delete(schema, "description")
-	}
+	dropMalformed(schema)
 	// The alternatives of a oneOf often overlap, and the server tells them apart by a discriminator.
 	if schema["oneOf"] != nil && schema["anyOf"] == nil {
 		schema["anyOf"] = schema["oneOf"]
 		delete(schema, "oneOf")
+	}
+}
+
+// dropMalformed keeps one slip from costing an operation its whole schema.
+func dropMalformed(schema object) {
+	for keyword, value := range schema {
+		var wellFormed bool
+		switch {
+		case slices.Contains(numberKeywords, keyword):
+			schema[keyword], _ = expression.Decode([]byte(expression.Text(value))) // It may be in quotes.
+			_, wellFormed = schema[keyword].(json.Number)
+		case slices.Contains(textKeywords, keyword):
+			_, wellFormed = value.(string)
+		case keyword == "type":
+			wellFormed = list(schema, keyword) != nil || slices.Contains(types, any(text(schema, keyword)))
+		case keyword == "enum":
+			wellFormed = len(list(schema, keyword)) > 0
+		case keyword == "uniqueItems":
+			_, wellFormed = value.(bool)
+		default:
+			continue
+		}
+		if !wellFormed {
+			delete(schema, keyword)
+		}
 	}
 }
 
