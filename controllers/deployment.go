@@ -119,6 +119,9 @@ func (w workload) podSpec() *corev1ac.PodSpecApplyConfiguration {
 		mount(secretVolume(secret), path.Join(secretsDir, secret),
 			corev1ac.Volume().WithSecret(corev1ac.SecretVolumeSource().WithSecretName(secret).WithOptional(true)))
 	}
+	for _, secret := range w.operator.PullSecrets {
+		pod.WithImagePullSecrets(corev1ac.LocalObjectReference().WithName(secret.Name))
+	}
 	for _, t := range w.station.Spec.Runtime.Tolerations {
 		pod.WithTolerations(&corev1ac.TolerationApplyConfiguration{
 			Key: unlessZero(t.Key), Operator: unlessZero(t.Operator), Value: unlessZero(t.Value),

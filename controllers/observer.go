@@ -37,6 +37,7 @@ const (
 	maxHeaderBytes = 16 << 10
 	maxUpstreams   = 64
 	maxMissing     = 4096
+	maxAudited     = 4096
 	maxFault       = 300
 )
 
@@ -209,6 +210,9 @@ func readReport(body io.Reader) (*status.Report, error) {
 		Model:        status.Model{Pending: sent.Model.Pending, Fault: fmt.Sprintf("%.*s", maxFault, sent.Model.Fault)},
 		Upstreams:    slices.Clone(sent.Upstreams[:min(len(sent.Upstreams), maxUpstreams)]),
 		MissingTools: slices.Clone(sent.MissingTools[:min(len(sent.MissingTools), maxMissing)]),
+	}
+	if len(sent.WouldRefuse) <= maxAudited {
+		report.WouldRefuse = sent.WouldRefuse
 	}
 	for _, door := range []calibration.Door{calibration.SeekGuidance, calibration.Write} {
 		i := slices.IndexFunc(sent.Doors, func(e calibration.Evidence) bool { return e.Door == door })

@@ -55,6 +55,8 @@ type Operator struct {
 	// Image is also the gateways'. Tenants cannot choose it.
 	Image      string
 	PullPolicy corev1.PullPolicy
+	// PullSecrets are looked for in each station's own namespace.
+	PullSecrets []corev1.LocalObjectReference
 	// TracesEndpoint, if set, is where gateways send their traces.
 	TracesEndpoint string
 	// Scraper may reach each gateway's admin port, for its metrics, if it has a namespace.

@@ -57,7 +57,7 @@ var _ = BeforeSuite(func() {
 	cluster.RunManager(config, manager.Options{}, func(mgr manager.Manager) error {
 		return controllers.Setup(mgr, controllers.Operator{
 			Namespace: testenv.OperatorNamespace, ServiceAccount: testenv.OperatorAccount, Image: image, PullPolicy: corev1.PullIfNotPresent,
-			TracesEndpoint: collector, Scraper: scraper,
+			TracesEndpoint: collector, Scraper: scraper, PullSecrets: []corev1.LocalObjectReference{{Name: "registry"}},
 		})
 	})
 })

@@ -49,6 +49,7 @@ var _ = Describe("a station's objects", func() {
 		))))
 		Expect(secret.Data).To(HaveKeyWithValue("token", HaveLen(26)))
 		Expect(g.pod.Spec.Containers).To(ConsistOf(HaveField("Image", image)))
+		Expect(g.pod.Spec.ImagePullSecrets).To(ConsistOf(HaveField("Name", "registry")))
 	})
 
 	It("are not written while nothing changes", func() {

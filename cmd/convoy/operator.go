@@ -138,7 +138,7 @@ func describeOperator(ctx context.Context, reader client.Reader, key client.Obje
 		if container.Name == "operator" {
 			return controllers.Operator{
 				Namespace: pod.Namespace, ServiceAccount: pod.Spec.ServiceAccountName,
-				Image: container.Image, PullPolicy: container.ImagePullPolicy,
+				Image: container.Image, PullPolicy: container.ImagePullPolicy, PullSecrets: pod.Spec.ImagePullSecrets,
 			}, nil
 		}
 	}

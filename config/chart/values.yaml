@@ -1,6 +1,8 @@
 # The operator's image, which the gateways run too.
 image: localhost/convoy:dev
 imagePullPolicy: IfNotPresent
+# Such as [{name: registry}]. Gateways look for the same names in their own namespaces.
+imagePullSecrets: []
 
 # Every replica serves admission, and one reconciles.
 replicas: 2

@@ -114,9 +114,9 @@ func (o *operator) cleanup(work ...any) {
 }
 
 func (o *operator) start() {
+	var pod corev1.Pod
 	for _, object := range testenv.Install(nil) {
 		if object.GetKind() == "Deployment" {
-			var pod corev1.Pod
 			Expect(runtime.DefaultUnstructuredConverter.FromUnstructured(object.Object["spec"].(map[string]any)["template"].(map[string]any), &pod)).To(Succeed())
 			pod.Namespace, pod.Name = testenv.OperatorNamespace, "operator"
 			Expect(o.Create(ctx, &pod)).To(Succeed())
@@ -128,6 +128,9 @@ func (o *operator) start() {
 	file := o.b.TempDir() + "/kubeconfig"
 	Expect(os.WriteFile(file, o.Kubeconfig, 0o600)).To(Succeed())
 	cmd.Env = append(os.Environ(), "KUBECONFIG="+file)
+	for _, variable := range pod.Spec.Containers[0].Env {
+		cmd.Env = append(cmd.Env, variable.Name+"="+variable.Value)
+	}
 	Expect(cmd.Start()).To(Succeed(), "run make benchmark")
 	o.pid = cmd.Process.Pid
 	o.b.Cleanup(func() {

@@ -1,8 +1,13 @@
 package gitops
 
 import (
+	"net/http"
+	"net/http/httptest"
+
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
 	lua "github.com/yuin/gopher-lua"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -10,7 +15,9 @@ import (
 	"k8s.io/apimachinery/pkg/types"
 	kstatus "sigs.k8s.io/cli-utils/pkg/kstatus/status"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
+	"convoy.dev/convoy/controllers"
 	"convoy.dev/convoy/test/testenv"
 )
 
@@ -61,7 +68,23 @@ var _ = It("kstatus and Argo CD read each kind rightly, through a station's life
 	patch(playbook, `{"tasks": [{"name": "refund", "skill": "refund", "kind": "nonesuch"}]}`, client.FieldOwner("helm"))
 	expect(playbook, "UnknownKind", degraded)
 	expect(station, "ServingLastGood", healthy)
+
+	By("counting the same objects for Prometheus, on the leader alone")
+	elected, census := make(chan struct{}), prometheus.NewPedanticRegistry()
+	census.MustRegister(controllers.Census{Reader: client.NewNamespacedClient(cluster.Client, ns), Elected: elected})
+	Expect(census.Gather()).To(BeEmpty())
+	close(elected)
+	Expect(scrape(census)).To(And(
+		ContainSubstring(`convoy_operator_objects{kind="Playbook",ready="False",reason="UnknownKind"} 1`),
+		ContainSubstring(`convoy_operator_stations{mode="observe"} 1`)))
+	Expect(scrape(metrics.Registry)).To(ContainSubstring(`convoy_operator_admission_seconds_count{kind="Playbook",result="warned"}`))
 })
+
+func scrape(registry prometheus.Gatherer) string {
+	response := httptest.NewRecorder()
+	promhttp.HandlerFor(registry, promhttp.HandlerOpts{}).ServeHTTP(response, httptest.NewRequest(http.MethodGet, "/metrics", nil))
+	return response.Body.String()
+}
 
 // health gives kstatus's verdict, then Argo CD's.
 func health(object *unstructured.Unstructured) string {

@@ -17,7 +17,8 @@ import (
 var everyValue = map[string]any{
 	"replicas": 3, "priorityClassName": "high", "nodeSelector": map[string]any{"pool": "system"}, "tolerations": []any{map[string]any{"operator": "Exists"}},
 	"watchNamespaces": []string{"shop", "123"}, "certManager": true, "tracesEndpoint": "http://collector.invalid:4318",
-	"metricsScraper": map[string]any{"namespace": "monitoring", "podLabels": map[string]any{"app": "prometheus", "shard": "0"}},
+	"imagePullSecrets": []any{map[string]any{"name": "registry"}},
+	"metricsScraper":   map[string]any{"namespace": "monitoring", "podLabels": map[string]any{"app": "prometheus", "shard": "0"}},
 }
 
 var _ = DescribeTable("Helm renders the same bytes each time, and the objects of install.yaml", func(values map[string]any) {

@@ -17,6 +17,9 @@ spec:
       labels:
         app.kubernetes.io/name: convoy-operator
     spec:
+      {{- with .Values.imagePullSecrets }}
+      imagePullSecrets: {{ toJson . }}
+      {{- end }}
       {{- with .Values.nodeSelector }}
       nodeSelector: {{ toJson . }}
       {{- end }}
@@ -61,6 +64,8 @@ spec:
             - {name: tls, mountPath: /etc/convoy/tls, readOnly: true}
             {{- end }}
           env:
+            # The heap is mostly a cache that lasts, so little room is needed for garbage.
+            - {name: GOGC, value: "50"}
             - name: POD_NAMESPACE
               valueFrom: {fieldRef: {fieldPath: metadata.namespace}}
             - name: POD_NAME
