@@ -53,11 +53,11 @@ func TestOnlyTheSpecsMakeTheRevision(t *testing.T) {
 func TestDecodeRefusesWhatItCouldNotUphold(t *testing.T) {
 	whole := New(shop()).Encode()
 	for want, packed := range map[string][]byte{
-		"EOF":                      nil,
-		"invalid header":           []byte(`{"version": 1}`),
-		"unexpected EOF":           whole[:len(whole)/2],
-		"has version 2":            compress([]byte(`{"version": 2}`)),
-		`unknown field "approval"`: compress([]byte(`{"version": 1, "skills": [{"spec": {"approval": {}}}]}`)),
+		"EOF":                    nil,
+		"invalid header":         []byte(`{"version": 1}`),
+		"unexpected EOF":         whole[:len(whole)/2],
+		"has version 2":          compress([]byte(`{"version": 2}`)),
+		`unknown field "quorum"`: compress([]byte(`{"version": 1, "skills": [{"spec": {"quorum": {}}}]}`)),
 	} {
 		NewWithT(t).Expect(Decode(packed)).Error().To(MatchError(ContainSubstring(want)))
 	}

@@ -56,6 +56,7 @@ func newGatewayCommand() *cobra.Command {
 }
 
 func (p gatewayPod) run(ctx context.Context) error {
+	calmCollector()
 	cluster, err := rest.InClusterConfig()
 	if err != nil {
 		return fmt.Errorf("finding the cluster: %w", err)

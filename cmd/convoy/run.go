@@ -66,6 +66,7 @@ token is ` + callerTokenVariable + `. Each is made and printed if it is not set.
 }
 
 func (g *localGateway) run(cmd *cobra.Command) error {
+	calmCollector()
 	g.out = cmd.ErrOrStderr()
 	watch := newWatch(*g.files)
 	revision, err := g.load(cmd)
@@ -83,6 +84,7 @@ func (g *localGateway) run(cmd *cobra.Command) error {
 	}
 	gateway.Apply(revision)
 	fmt.Fprintf(g.out, "Station %s is at http://%s/mcp, and its admin port at http://%s\n", g.options.Name, gateway.Addr(), gateway.AdminAddr())
+	fmt.Fprintf(g.out, "This link opens its console, once: %s\n", gateway.ConsoleLink())
 
 	go watch.run(cmd.Context(), func() (apply func()) {
 		next, err := g.load(cmd)

@@ -19,7 +19,8 @@ const (
 // canAsk reports whether the host can put a form to its person. A stateless server can ask only in
 // a result, which older protocols do not allow.
 func canAsk(call *mcp.CallToolRequest) bool {
-	if call.ProtocolVersion() < typedResults {
+	// The SDK is slow to decode capabilities, and most calls come with no such one.
+	if declared, _ := call.Params.Meta[mcp.MetaKeyClientCapabilities].(map[string]any); declared["elicitation"] == nil || call.ProtocolVersion() < typedResults {
 		return false
 	}
 	host := call.ClientCapabilities()

@@ -3,15 +3,12 @@
 package gateway
 
 import (
-	"bytes"
 	"context"
-	"io"
 	"log/slog"
 	"net"
 	"net/http"
 	"net/url"
 
-	"convoy.dev/convoy/runtime/httpjson"
 	"convoy.dev/convoy/runtime/identity"
 	"convoy.dev/convoy/runtime/station"
 )
@@ -21,6 +18,7 @@ type Station interface {
 	Call(ctx context.Context, request station.Request) (station.Answer, error)
 	Tools(ctx context.Context, caller station.Caller) []station.Tool
 	Instructions(caller station.Caller) string
+	Language() string
 	Discovery() (publicURL, issuer string)
 	PostEvent(ctx context.Context, sender station.Caller, event station.Event) error
 	Approvals(ctx context.Context, approver station.Caller) ([]station.Approval, error)
@@ -38,7 +36,7 @@ type gateway struct {
 func New(name string, served Station, callers *identity.Authenticator, logger *slog.Logger) http.Handler {
 	g := &gateway{station: served, callers: callers, logger: logger}
 	mux := http.NewServeMux()
-	mux.Handle("/mcp", g.admit(g.bounded(g.mcpHandler(name))))
+	mux.Handle("/mcp", g.admit(g.direct(g.mcpHandler(name))))
 	mux.Handle("POST /events", posted(g, http.StatusAccepted, g.postEvent))
 	mux.Handle("GET /approvals", g.admit(http.HandlerFunc(g.listApprovals)))
 	mux.Handle("POST /approvals/{id}", posted(g, http.StatusOK, g.rule))
@@ -65,19 +63,6 @@ func (g *gateway) admit(next http.Handler) http.Handler {
 			return
 		}
 		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, caller)))
-	})
-}
-
-// bounded refuses a body that is past a limit before the SDK decodes it, which it does several times.
-func (g *gateway) bounded(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body, err := httpjson.Body(w, r)
-		if err != nil {
-			httpjson.Fail(w, r, err, g.logger)
-			return
-		}
-		r.Body = io.NopCloser(bytes.NewReader(body))
-		next.ServeHTTP(w, r)
 	})
 }
 

@@ -31,8 +31,9 @@ func (g *gateway) mcpHandler(name string) http.Handler {
 		version = build.Main.Version
 	}
 	server := mcp.NewServer(&mcp.Implementation{Name: "convoy", Title: name, Version: version}, &mcp.ServerOptions{
-		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}},
+		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}, Resources: &mcp.ResourceCapabilities{}},
 	})
+	g.addWidget(server)
 	server.AddReceivingMiddleware(g.recovering, g.forCaller)
 	return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{
 		Stateless:           true,
@@ -98,6 +99,8 @@ func (g *gateway) listTools(ctx context.Context, request *mcp.ListToolsRequest) 
 		}
 		if tool.ForWidget {
 			list.Tools[i].Meta = mcp.Meta{"ui": map[string]any{"visibility": []string{"app"}}}
+		} else if tool.ShowsSelection && mayShowWidget(request) {
+			list.Tools[i].Meta = showsWidget
 		}
 	}
 	return list

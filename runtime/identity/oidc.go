@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 
+	"k8s.io/utils/lru"
+
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/runtime/station"
 )
@@ -24,7 +26,7 @@ type provider struct {
 
 func newProvider(spec v1alpha1.OIDC, logger *slog.Logger) *provider {
 	return &provider{spec: spec, verifier: verifier{
-		audience: spec.Audience, client: pacedClient(nil), logger: logger,
+		audience: spec.Audience, client: pacedClient(nil), logger: logger, known: lru.New(verifiedTokens),
 		discover: func(ctx context.Context) (discovery, error) { return discover(ctx, spec.Issuer) },
 	}}
 }

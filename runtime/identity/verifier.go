@@ -3,6 +3,7 @@ package identity
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 	"github.com/coreos/go-oidc/v3/oidc"
 	"golang.org/x/sync/singleflight"
 	"golang.org/x/time/rate"
+	"k8s.io/utils/lru"
 
 	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/runtime/station"
@@ -23,6 +25,12 @@ import (
 
 // keysLifetime bounds how long a key that its issuer has retired is still trusted.
 const keysLifetime = 10 * time.Minute
+
+// A token is checked again after verifiedFor, so that the loss of its key is soon noticed.
+const (
+	verifiedFor    = 5 * time.Second
+	verifiedTokens = 1024
+)
 
 var algorithms = []string{oidc.RS256, oidc.RS384, oidc.RS512, oidc.PS256, oidc.PS384, oidc.PS512, oidc.ES256, oidc.ES384, oidc.ES512, oidc.EdDSA}
 
@@ -34,6 +42,7 @@ type verifier struct {
 	// discover gives the issuer's name, and the URL of its keys.
 	discover func(context.Context) (discovery, error)
 
+	known       *lru.Cache
 	discovering singleflight.Group
 	issuer      atomic.Pointer[issuer]
 }
@@ -77,37 +86,56 @@ func (p paced) RoundTrip(request *http.Request) (*http.Response, error) {
 	return p.next.RoundTrip(request)
 }
 
-// verify gives the token's subject and claims.
+// verified is a token whose signature need not be checked again until then.
+type verified struct {
+	caller station.Caller
+	until  time.Time
+}
+
+// verify gives the token's subject and claims, which the caller must not change.
 func (v *verifier) verify(ctx context.Context, token string) (station.Caller, error) {
 	if strings.Count(token, ".") != 2 {
 		return station.Caller{}, ErrBadToken
 	}
+	key := sha256.Sum256([]byte(token))
+	if known, found := v.known.Get(key); found && time.Now().Before(known.(verified).until) {
+		return known.(verified).caller, nil
+	}
+	checked, err := v.check(ctx, token)
+	if err != nil {
+		return station.Caller{}, err
+	}
+	caller := station.Caller{ID: checked.Subject}
+	var claims json.RawMessage
+	if checked.Claims(&claims) != nil || expression.DecodeInto(claims, &caller.Claims) != nil {
+		return station.Caller{}, ErrBadToken
+	}
+	v.known.Add(key, verified{caller, time.Now().Add(min(verifiedFor, time.Until(checked.Expiry)))})
+	return caller, nil
+}
+
+func (v *verifier) check(ctx context.Context, token string) (*oidc.IDToken, error) {
 	from, err := v.currentIssuer()
 	if err != nil {
-		return station.Caller{}, ErrUnavailable
+		return nil, ErrUnavailable
 	}
 	keys := &watchedKeys{KeySet: from.keys}
-	verified, err := oidc.NewVerifier(from.name, keys, &oidc.Config{
+	checked, err := oidc.NewVerifier(from.name, keys, &oidc.Config{
 		SkipClientIDCheck:    true, // Checked below, where the error can say which audience to ask for.
 		SupportedSigningAlgs: algorithms,
 	}).Verify(ctx, token)
 	switch {
 	case keys.unavailable != nil:
 		v.logger.Warn("cannot read the keys of the tokens' issuer", "issuer", from.name, "error", keys.unavailable)
-		return station.Caller{}, ErrUnavailable
+		return nil, ErrUnavailable
 	case errors.As(err, new(*oidc.TokenExpiredError)):
-		return station.Caller{}, fmt.Errorf("%w: it has expired", ErrBadToken)
+		return nil, fmt.Errorf("%w: it has expired", ErrBadToken)
 	case err != nil:
-		return station.Caller{}, ErrBadToken
-	case !slices.Contains(verified.Audience, v.audience):
-		return station.Caller{}, fmt.Errorf("%w: its audience must be %s", ErrBadToken, v.audience)
+		return nil, ErrBadToken
+	case !slices.Contains(checked.Audience, v.audience):
+		return nil, fmt.Errorf("%w: its audience must be %s", ErrBadToken, v.audience)
 	}
-	caller := station.Caller{ID: verified.Subject}
-	var claims json.RawMessage
-	if verified.Claims(&claims) != nil || expression.DecodeInto(claims, &caller.Claims) != nil {
-		return station.Caller{}, ErrBadToken
-	}
-	return caller, nil
+	return checked, nil
 }
 
 // watchedKeys tells a failure to fetch the keys from a bad signature, which the verifier does not.

@@ -92,10 +92,14 @@ func (t *Turn) learnFromWrite(line *Line) {
 
 func (t *Turn) coveredOutside() []*plan.Playbook {
 	var lines []*Line
+	var concerned []*plan.Playbook
 	for _, written := range t.Room.Outside {
+		if skill := t.Plan.SkillByName[written.Skill]; skill != nil {
+			concerned = append(concerned, filter(skill.Playbooks, func(p *plan.Playbook) bool { return !slices.Contains(concerned, p) })...)
+		}
 		lines = append(lines, &Line{Skill: written.Skill, Kind: written.Kind, Submitted: true})
 	}
-	return filter(t.Plan.Playbooks, func(playbook *plan.Playbook) bool {
+	return filter(concerned, func(playbook *plan.Playbook) bool {
 		p := progressOf(playbook, lines)
 		return slices.ContainsFunc(p.steps(), p.done) && !slices.ContainsFunc(p.toDo(), func(step *plan.Task) bool { return step.Required })
 	})

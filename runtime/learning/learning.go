@@ -150,8 +150,11 @@ func (l *Learner) Report(report *status.Report) {
 // Rank scores a request, unless its room or its door is in observe: the evidence is scored later.
 func (l *Learner) Rank(ctx context.Context, question station.Question) activation.Ranking {
 	now := l.state()
-	verdict, _ := now.verdict()
-	mode := calibration.AtDoor(verdict.Mode, now.promotion(), now.settings, now.standing.At(question.Door))
+	mode := calibration.AtDoor(calibration.Enforce, now.promotion(), now.settings, now.standing.At(question.Door))
+	if mode != calibration.Observe {
+		verdict, _ := now.verdict()
+		mode = verdict.Mode
+	}
 	if mode == calibration.Observe || now.model == nil || calibration.InControl(question.Room, now.Spec.Calibration.Control) {
 		return activation.Ranking{}
 	}

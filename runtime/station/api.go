@@ -42,6 +42,8 @@ type Tool struct {
 	ReadOnly    bool
 	// ForWidget is true of a tool that the model must not be shown.
 	ForWidget bool
+	// ShowsSelection is true of a tool whose answers the widget can draw.
+	ShowsSelection bool
 }
 
 // Event is an automation event for one room.

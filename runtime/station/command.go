@@ -82,6 +82,12 @@ func (s *Station) Call(ctx context.Context, request Request) (Answer, error) {
 
 	var c *command
 	heard := &heard{}
+	read, isPlain := readInRoom{key, request.Tool}, served.isPlain(skill, &request)
+	if isPlain {
+		if answer, passed := s.pass(ctx, read, &request, heard); passed {
+			return answer, nil
+		}
+	}
 	exclusive := own != nil && !own.readOnly || skill != nil && skill.IsWrite()
 	err := s.decide(ctx, key, exclusive, func(v *visit) error {
 		c = v.command(&request, heard)
@@ -89,6 +95,9 @@ func (s *Station) Call(ctx context.Context, request Request) (Answer, error) {
 	})
 	switch {
 	case err == nil:
+		if isPlain {
+			c.told(read)
+		}
 		return c.answer, nil
 	case errors.Is(err, errRoomBusy):
 		refused = refusal.RoomBusy.With()
@@ -146,7 +155,7 @@ func (s *Station) refuseOutright(ctx context.Context, key store.RoomKey, request
 
 func (v *visit) command(request *Request, answers *heard) *command {
 	v.Caller, v.traceID = v.served.identify(request.Caller), request.TraceID
-	if answers != nil && (answers.results == nil || answers.submits != v.Room.Submits) {
+	if answers != nil && (answers.results == nil || answers.submits != v.Room.Submits && answers.submits != anyRoom) {
 		*answers = heard{submits: v.Room.Submits, results: map[string]upstream.Result{}}
 	}
 	return &command{visit: v, request: request, heard: answers, consent: request.Consent}

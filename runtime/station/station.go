@@ -33,8 +33,10 @@ type Options struct {
 // Station serves one station's commands. It is safe for concurrent use, and several may share a store.
 type Station struct {
 	Options
-	served       atomic.Pointer[served]
-	turns        queues
+	served atomic.Pointer[served]
+	turns  queues
+	// reads holds, for each plain read in a room, until when it may pass that room by.
+	reads        *lru.Cache
 	allowances   *lru.Cache
 	unknownCalls atomic.Int64
 	// sending is held for reading by each submit in flight.
@@ -59,7 +61,7 @@ func New(options Options) *Station {
 	if options.Logger == nil {
 		options.Logger = slog.New(slog.DiscardHandler)
 	}
-	return &Station{Options: options, allowances: lru.New(trackedCallers)}
+	return &Station{Options: options, allowances: lru.New(trackedCallers), reads: lru.New(trackedReads)}
 }
 
 // Apply puts a plan in force. A submit in flight keeps the one that it started with.

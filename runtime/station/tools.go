@@ -86,6 +86,7 @@ func (s *Station) Tools(ctx context.Context, caller Caller) []Tool {
 		if skill.Immediate && stages {
 			tool.Description = describeImmediate.With(tool.Description).In(language)
 		}
+		tool.ShowsSelection = served.showsSelection(skill)
 		tools = append(tools, tool)
 	}
 	for _, name := range plan.OwnTools {
@@ -95,6 +96,7 @@ func (s *Station) Tools(ctx context.Context, caller Caller) []Tool {
 		own := ownTools[name]
 		tool := Tool{Name: name, Description: own.description.With().In(language), InputSchema: own.input.Document(), ReadOnly: own.readOnly}
 		tool.ForWidget = name == plan.ConfirmSelection
+		tool.ShowsSelection = name != plan.SeekGuidance && name != plan.AbandonPlaybook
 		if name == plan.StartPlaybook {
 			tool.Description += served.goals(asker)
 		}

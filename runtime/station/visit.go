@@ -185,9 +185,10 @@ func offersTooLarge(offers []*journey.Offer) bool {
 
 // looksQuiet reports whether a stored room's last activity is worth writing again. Doing so at each
 // read would cost a durable write, and the time-outs that it serves are coarse.
-func (v *visit) looksQuiet() bool {
-	spec := &v.Plan.Spec
-	return v.version != 0 && v.Now.Sub(v.Room.Active) > min(spec.Rooms.IdleTimeout.Duration, spec.Calibration.SettleAfter.Duration)/50
+func (v *visit) looksQuiet() bool { return v.version != 0 && v.Now.Sub(v.Room.Active) > v.coarseness() }
+
+func (v *visit) coarseness() time.Duration {
+	return min(v.Plan.Spec.Rooms.IdleTimeout.Duration, v.Plan.Spec.Calibration.SettleAfter.Duration) / 50
 }
 
 // commit stores the room, if it has changed, with all that goes with it.

@@ -29,7 +29,7 @@ func (c *command) explain(refused *refusal.Refusal) (sentence string, saw map[st
 		return c.Say(refused.Sentence), nil
 	}
 	if guard := FindGuard(c.Plan, refused.Rule); guard != nil {
-		if env, known := c.envOf(refused); known {
+		if env, known := c.envOf(refused, guard); known {
 			saw = valuesRead(guard.Check, env)
 		}
 	}
@@ -37,7 +37,7 @@ func (c *command) explain(refused *refusal.Refusal) (sentence string, saw map[st
 }
 
 // envOf gives what a guard could read. One that blocks a submit has judged the room as it still is.
-func (c *command) envOf(refused *refusal.Refusal) (expression.Env, bool) {
+func (c *command) envOf(refused *refusal.Refusal, guard *plan.Guard) (expression.Env, bool) {
 	if c.failed.refused == refused {
 		return c.failed.env, true
 	}
@@ -48,7 +48,7 @@ func (c *command) envOf(refused *refusal.Refusal) (expression.Env, bool) {
 		}
 	}
 	submitting := c.request.Tool == plan.SubmitSelection || c.request.Tool == plan.ConfirmSelection
-	return c.GuardEnv(judged), submitting && refused.Cause == nil
+	return c.GuardEnv(judged), submitting && !expression.Uses(guard.Check.Reads(), expression.Lookup)
 }
 
 func valuesRead(check *expression.Expression, env expression.Env) map[string]string {

@@ -90,32 +90,37 @@ func (s *Store) Receipt(ctx context.Context, key RoomKey, name string) (answer [
 
 // Commit stores a step of a command.
 func (s *Store) Commit(ctx context.Context, commit Commit) error {
-	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		if commit.Room != nil {
-			if err := s.putRoom(ctx, tx, commit.Key, commit.Room); err != nil {
-				return err
-			}
-		}
-		if receipt := commit.Receipt; receipt != nil {
-			if _, err := tx.ExecContext(ctx, `INSERT INTO receipts (station, caller, room, name, made_at, answer) VALUES ($1, $2, $3, $4, $5, $6)`,
-				s.station, commit.Key.Caller, commit.Key.Room, receipt.Name, receipt.At.UnixMilli(), receipt.Answer); err != nil {
-				return err
-			}
-		}
-		if err := s.putPlaces(ctx, tx, commit.Places); err != nil {
+	if s.groups != nil {
+		return s.commitInGroup(ctx, &commit)
+	}
+	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error { return s.apply(ctx, tx, &commit) })
+}
+
+func (s *Store) apply(ctx context.Context, tx *sql.Tx, commit *Commit) error {
+	if commit.Room != nil {
+		if err := s.putRoom(ctx, tx, commit.Key, commit.Room); err != nil {
 			return err
 		}
-		if err := s.countSteps(ctx, tx, commit.Steps, commit.At); err != nil {
+	}
+	if receipt := commit.Receipt; receipt != nil {
+		if _, err := tx.ExecContext(ctx, `INSERT INTO receipts (station, caller, room, name, made_at, answer) VALUES ($1, $2, $3, $4, $5, $6)`,
+			s.station, commit.Key.Caller, commit.Key.Room, receipt.Name, receipt.At.UnixMilli(), receipt.Answer); err != nil {
 			return err
 		}
-		if err := s.takeEvents(ctx, tx, commit.EventsTaken); err != nil {
-			return err
-		}
-		if err := s.putDecisions(ctx, tx, commit.Decisions, commit.Lessons); err != nil {
-			return err
-		}
-		return s.appendLog(ctx, tx, commit.Log)
-	})
+	}
+	if err := s.putPlaces(ctx, tx, commit.Places); err != nil {
+		return err
+	}
+	if err := s.countSteps(ctx, tx, commit.Steps, commit.At); err != nil {
+		return err
+	}
+	if err := s.takeEvents(ctx, tx, commit.EventsTaken); err != nil {
+		return err
+	}
+	if err := s.putDecisions(ctx, tx, commit.Decisions, commit.Lessons); err != nil {
+		return err
+	}
+	return s.appendLog(ctx, tx, commit.Log)
 }
 
 func (s *Store) putRoom(ctx context.Context, tx *sql.Tx, key RoomKey, room *RoomState) error {

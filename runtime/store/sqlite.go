@@ -9,7 +9,7 @@ import (
 	"path/filepath"
 
 	"github.com/pressly/goose/v3"
-	_ "modernc.org/sqlite" // The driver.
+	sqlitedriver "modernc.org/sqlite"
 )
 
 const sqliteReaders = 4
@@ -32,18 +32,15 @@ func openSQLite(ctx context.Context, path string) (*Store, error) {
 	// synchronous(FULL): an intent to send must outlive a power cut, or the call could go out twice.
 	source := "file:" + (&url.URL{Path: filepath.ToSlash(filepath.Clean(path))}).EscapedPath() +
 		"?_txlock=immediate&_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=secure_delete(ON)"
-	writer, err := sql.Open("sqlite", source)
+	connector, err := sqlitedriver.NewConnector(source)
 	if err != nil {
 		return nil, err
 	}
-	reader, err := sql.Open("sqlite", source)
-	if err != nil {
-		return nil, errors.Join(err, writer.Close())
-	}
+	writer, reader := sql.OpenDB(preparing{connector}), sql.OpenDB(preparing{connector})
 	writer.SetMaxOpenConns(1) // SQLite has one writer, and a queue here is fairer than its busy loop.
 	reader.SetMaxOpenConns(sqliteReaders)
 	reader.SetMaxIdleConns(sqliteReaders)
-	s := &Store{reader: reader, writer: writer, dialect: sqlite}
+	s := &Store{reader: reader, writer: writer, dialect: sqlite, groups: &groups{turn: make(chan struct{}, 1)}}
 	if err := migrate(ctx, writer, goose.DialectSQLite3, "sqlite"); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}

@@ -28,6 +28,8 @@ type Store struct {
 	station        string
 	reader, writer *sql.DB
 	dialect
+	// groups is nil for PostgreSQL, which has many writers and groups their flushes itself.
+	groups *groups
 }
 
 // dialect is the little that differs between SQLite and PostgreSQL.
@@ -91,6 +93,9 @@ func (s *Store) write(ctx context.Context, work func(ctx context.Context, tx *sq
 	defer cancel()
 	committing := false
 	err := transact(ctx, s.writer, nil, func(ctx context.Context, tx *sql.Tx) error {
+		if !s.remote { // Only the wait for the writer needs a bound.
+			ctx = context.WithoutCancel(ctx)
+		}
 		err := work(ctx, tx)
 		committing = err == nil
 		return err
@@ -113,9 +118,17 @@ func transact(ctx context.Context, db *sql.DB, options *sql.TxOptions, work func
 	return tx.Commit()
 }
 
+// bounded limits the wait for a server. A file needs no such watch, which costs a goroutine a statement.
+func (s *Store) bounded(ctx context.Context) (context.Context, context.CancelFunc) {
+	if s.remote {
+		return context.WithTimeout(ctx, patience)
+	}
+	return context.WithoutCancel(ctx), func() {}
+}
+
 // scan reads one row. If there is none, the targets stay as they are.
 func (s *Store) scan(ctx context.Context, targets []any, query string, args ...any) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := s.bounded(ctx)
 	defer cancel()
 	if err := s.reader.QueryRowContext(ctx, query, args...).Scan(targets...); !errors.Is(err, sql.ErrNoRows) {
 		return err

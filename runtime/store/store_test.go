@@ -16,6 +16,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"convoy.dev/convoy/runtime/calibration"
+	"convoy.dev/convoy/runtime/journey"
 	"convoy.dev/convoy/runtime/store"
 	"convoy.dev/convoy/runtime/store/storetest"
 )
@@ -190,4 +191,25 @@ func TestNoErrorShowsAPassword(t *testing.T) {
 	} {
 		NewWithT(t).Expect(store.Open(t.Context(), location, "shop")).Error().To(MatchError(Not(MatchRegexp("hu/?sh"))), location)
 	}
+}
+
+func TestACommitThatFailsTakesNoOtherWithIt(t *testing.T) {
+	g, s := NewWithT(t), storetest.New(t)
+	errs := make([]error, 64)
+	var group sync.WaitGroup
+	for i := range errs {
+		group.Go(func() {
+			errs[i] = s.Commit(t.Context(), store.Commit{
+				Key: store.RoomKey{Caller: "kiosk", Room: strconv.Itoa(i)}, Room: &store.RoomState{To: 1, State: []byte("x")}, Log: []*store.Entry{{Time: noon}},
+				// The even ones race for five places.
+				Places: store.Places{At: noon, Claims: []journey.Claim{{Count: strconv.Itoa(i % 2 * i), Place: strconv.Itoa(i), Max: 5, Per: time.Hour}}},
+			})
+		})
+	}
+	group.Wait()
+	for i, err := range errs {
+		state, _, _ := s.Room(t.Context(), store.RoomKey{Caller: "kiosk", Room: strconv.Itoa(i)})
+		g.Expect(state != nil).To(Equal(err == nil))
+	}
+	g.Expect(s.CountRooms(t.Context(), "kiosk")).To(Equal(32 + 5))
 }

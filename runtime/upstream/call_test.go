@@ -133,7 +133,7 @@ func TestUnreached(t *testing.T) {
 	})
 	t.Run("no session", func(t *testing.T) {
 		server := newToolServer(t, stateful)
-		server.on("initialize", func(w http.ResponseWriter, _ *http.Request, _ rpc) { w.WriteHeader(500) })
+		server.on("initialize", func(w http.ResponseWriter, _ *http.Request, _ rpc) { w.WriteHeader(http.StatusInternalServerError) })
 		expect(t, newPool(t, named("shop", server.URL)).Call(t.Context(), write("echo")), upstream.Unreached, "HTTP 500")
 	})
 	t.Run("a certificate that nobody signed", func(t *testing.T) {

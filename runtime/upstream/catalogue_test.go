@@ -113,7 +113,7 @@ func TestASilentServerHoldsUpNoOther(t *testing.T) {
 
 func TestAServerThatStartsLateIsFoundWhenNeeded(t *testing.T) {
 	server := newToolServer(t, stateless)
-	server.on("tools/list", func(w http.ResponseWriter, _ *http.Request, _ rpc) { w.WriteHeader(503) })
+	server.on("tools/list", func(w http.ResponseWriter, _ *http.Request, _ rpc) { w.WriteHeader(http.StatusServiceUnavailable) })
 	pool := newPool(t, named("shop", server.URL))
 	if _, err := pool.Schema(t.Context(), "shop", "echo"); err == nil || !strings.Contains(err.Error(), "HTTP 503") {
 		t.Errorf("got %v", err)

@@ -149,8 +149,8 @@ type params struct {
 // exchange sends a message once, and waits for its answer.
 //
 // It goes below the SDK's ClientSession, which would round the answer's numbers, and would fail
-// every call in flight when one of them is answered with garbage. Each message has an SDK
-// connection of its own instead, which costs no I/O.
+// every call in flight when one of them is answered with garbage. A message that needs one
+// has an SDK connection of its own instead, which costs no I/O.
 func (s *server) exchange(ctx context.Context, in *session, m message) (result Result, sessionLost bool) {
 	current := s.settings.Load()
 	if current.unreadable {
@@ -164,7 +164,7 @@ func (s *server) exchange(ctx context.Context, in *session, m message) (result R
 	if in.modern() && m.method == "tools/call" {
 		line.mirrored = s.tools.await(ctx).byName[m.params.Name].mirror(m.params.Arguments)
 	}
-	raw, err := converse(ctx, line.transport(), call)
+	raw, err := converse(ctx, line, call, m.params.Name)
 	if err == nil {
 		return Result{Outcome: Answered, Raw: raw}, false
 	}
@@ -178,21 +178,23 @@ func (s *server) exchange(ctx context.Context, in *session, m message) (result R
 // linger lets the SDK read the end of an event stream, so that its connection can be kept.
 const linger = 100 * time.Millisecond
 
-func converse(ctx context.Context, transport mcp.Transport, call *jsonrpc.Request) (json.RawMessage, error) {
+func converse(ctx context.Context, line *wire, call *jsonrpc.Request, tool string) (json.RawMessage, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
 	stream, hangUp := context.WithCancel(context.WithoutCancel(ctx))
 	stop := context.AfterFunc(ctx, hangUp)
-	defer func() {
-		stop()
-		time.AfterFunc(linger, hangUp)
-	}()
-	connection, err := transport.Connect(stream)
+	defer stop()
+	if result, err := line.post(stream, call, tool); result != nil || err != nil {
+		hangUp()
+		return result, err
+	}
+	defer func() { time.AfterFunc(linger, hangUp) }()
+	connection, err := line.transport().Connect(stream)
 	if err != nil {
 		return nil, err
 	}
-	defer connection.Close() //nolint:errcheck // It has no session to end, so it cannot fail.
+	defer connection.Close()
 	if err := connection.Write(stream, call); err != nil {
 		return nil, err
 	}

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/http/httptrace"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -50,6 +51,9 @@ type wire struct {
 	mirrored http.Header
 	trace    map[string]string
 
+	// early is the reply to a call that post has already sent.
+	early atomic.Pointer[reply]
+
 	mu      sync.Mutex
 	posted  bool
 	witness witness
@@ -79,6 +83,14 @@ func (w *wire) transport() mcp.Transport {
 
 // RoundTrip implements http.RoundTripper.
 func (w *wire) RoundTrip(request *http.Request) (*http.Response, error) {
+	if early := w.early.Swap(nil); early != nil {
+		return early.response, early.err
+	}
+	return w.send(request.Clone(request.Context()))
+}
+
+// send may change the request.
+func (w *wire) send(request *http.Request) (*http.Response, error) {
 	// What follows the call itself is a reply to the server, or resumes the answer, and says
 	// nothing of whether the call arrived.
 	isCall := request.Method == http.MethodPost && w.begin()
@@ -88,7 +100,7 @@ func (w *wire) RoundTrip(request *http.Request) (*http.Response, error) {
 			GotConn: func(httptrace.GotConnInfo) { w.note(func(seen *witness) { seen.connected = true }) },
 		})
 	}
-	request = request.Clone(ctx)
+	request = request.WithContext(ctx)
 	w.addHeaders(request.Header)
 	transport := w.server.reads
 	if isCall && w.key != "" {

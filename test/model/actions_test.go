@@ -26,7 +26,8 @@ var actions = []struct {
 	{3, (*conversation).postEvent},
 	{6, (*conversation).settleAnyLine},
 	{1, (*conversation).endAsAdmin},
-	{1, (*conversation).idle},
+	{8, (*conversation).decideOnAnything},
+	{2, (*conversation).idle},
 	{3, (*conversation).editThePlan},
 	{2, func(c *conversation, d dice) {
 		c.groups, c.due = pick(d, [][]string{{staff}, {staff, boss}, nil}), nil

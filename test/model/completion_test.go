@@ -89,6 +89,7 @@ func (c *conversation) finish() bool {
 		return false
 	}
 	if c.completed == before {
+		c.approveAll()
 		c.submit(c.look(), true)
 	}
 	unbindable := slices.ContainsFunc(c.pending(), func(l *line) bool { return c.binding(l) != nil && len(c.sources(l)) == 0 })
@@ -107,7 +108,7 @@ func (c *conversation) recover() {
 		}
 		c.settle(l, sent)
 	}
-	if c.read(c.room.flagged); c.open != nil {
+	if c.read(c.room.flagged); c.clearTheWay() && c.open != nil {
 		c.reached.count("a hostile journey is completed", c.finish())
 	}
 }
@@ -116,6 +117,9 @@ func (c *conversation) recover() {
 func (w *world) completeAfresh(d *design, p *playbook) {
 	// Only this playbook is served: what its tasks depend on might belong to another, and be done there.
 	alone := d.clone()
+	for _, s := range alone.skills {
+		s.limited = false
+	}
 	for _, other := range filter(d.playbooks, func(o *playbook) bool { return o != p }) {
 		alone.untrigger(other)
 	}

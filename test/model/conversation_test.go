@@ -25,6 +25,9 @@ type conversation struct {
 	due       *playbook
 	keys      map[string]string
 	completed int
+	// counted are the lines that a limit has counted, and requests all that an approver has been shown.
+	counted  []*line
+	requests []station.Approval
 }
 
 type shown struct {
@@ -114,6 +117,7 @@ func (c *conversation) deliver(d *delivery, m *move) {
 		lines = append(lines, l)
 	}
 	c.hold("OnlyWhatWasAsked", len(lines) > 0, "none of its lines is being submitted")
+	c.oversee(lines)
 	first := lines[0]
 	c.reached.count("a call is sent again with its key", first.state(d.call) == unknown)
 	c.reached.count("a failed call is tried again", first.state(d.call) == failed)
@@ -234,7 +238,7 @@ func (c *conversation) write(skill, kind string, amount, group int) string {
 		c.reached.count("a line replaces another", len(c.lines) == len(before))
 		return []*line{l}
 	}}
-	admit, immediate := m.admit, c.skill(skill).immediate
+	admit, immediate := m.admit, c.goesAtOnce(l)
 	if m.callless = func() bool { return immediate && c.inJourney(l) }; !immediate {
 		m.admit = nil
 	}
@@ -257,6 +261,7 @@ func (c *conversation) write(skill, kind string, amount, group int) string {
 		rs, next := c.refusals(l), c.with(l)
 		held := slices.ContainsFunc(next.mayAwait(l), next.outstanding) || next.binding(l) != nil && len(next.sources(l)) == 0
 		rs.may(immediate && held, "TaskWaiting", "DependencyMissing")
+		rs.may(immediate && c.skill(skill).limited, "RateLimited")
 		c.agree(code, rs)
 	}
 	if immediate {
@@ -278,7 +283,7 @@ func (c *conversation) submit(s *shown, fresh bool) {
 	whole := !c.onlyImmediate()
 	m := &move{callless: func() bool { return true }, admit: func() []*line {
 		c.hold("OnlyWhatWasShown", !s.spent && slices.Equal(s.lines, c.pending()), "the digest is not that of this selection")
-		c.agree("", c.blockers())
+		c.agree("", c.submitBlockers())
 		return c.pending()
 	}}
 	for _, l := range c.pending() {
@@ -289,7 +294,7 @@ func (c *conversation) submit(s *shown, fresh bool) {
 	switch {
 	case code != "":
 		c.hold("NothingAgainstARule", m.going == nil, "a refused submit sent something")
-		rs := c.blockers()
+		rs := c.submitBlockers()
 		rs.may(!fresh, "SelectionChanged")
 		rs.may(slices.ContainsFunc(c.lines, func(l *line) bool { return l.has(unknown) }), "OutcomeUnknown")
 		c.agree(code, rs)

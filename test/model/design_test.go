@@ -24,6 +24,7 @@ type skill struct {
 	immediate, suspended bool
 	// capped refuses the amount tooMuch, and stocked asks the tool server first.
 	capped, stocked bool
+	vetted, limited bool
 }
 
 type call struct {
@@ -195,7 +196,7 @@ func (s *skill) spec() object {
 	}
 	spec["kinds"], spec["params"] = kinds, []object{{"name": "param", "default": unbound}}
 	spec["input"] = object{"type": "object", "additionalProperties": true}
-	return spec.with(calls != nil, "submit", calls).with(guards != nil, "guards", guards).
+	return s.oversight(spec).with(calls != nil, "submit", calls).with(guards != nil, "guards", guards).
 		with(s.immediate, "immediate", true).with(s.dependsOn != nil, "dependsOn", s.dependsOn)
 }
 

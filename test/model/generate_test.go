@@ -87,6 +87,8 @@ var features = []struct {
 	{1, 25, func(d dice, s *design) { pick(d, s.writes()).profile = staff }},
 	{1, 15, func(d dice, s *design) { pick(d, s.writes()).capped = true }},
 	{2, 20, func(d dice, s *design) { pick(d, s.writes()).stocked = true }},
+	{2, 30, func(d dice, s *design) { pick(d, s.writes()).vetted = true }},
+	{2, 30, func(d dice, s *design) { pick(d, s.writes()).limited = true }},
 }
 
 // edits are what an operator may change while a conversation goes on.

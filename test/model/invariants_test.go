@@ -99,7 +99,7 @@ func (r *room) excused(l *line, tried []*attempt, ranOut bool) bool {
 				return true
 			}
 		}
-		return r.skill(o.skill).stocked && ranOut || r.binding(o) != nil && len(r.sources(o)) == 0
+		return r.skill(o.skill).limited || r.skill(o.skill).stocked && ranOut || r.binding(o) != nil && len(r.sources(o)) == 0
 	}
 	if len(r.callsOf(l)) == 0 {
 		return true

@@ -47,6 +47,7 @@ var interesting = []string{
 	"a call is sent again with its key", "a call reads a binding", "a failed call is tried again", "a digest is repeated",
 	"a line is stranded", "a line replaces another", "a submit is partial", "an immediate line goes out",
 	"an admin settles as sent", "an admin settles as failed", "an admin settles as dropped",
+	"ApprovalPending", "ApprovalRejected", "RateLimited", "an approved line goes out", "a decision is refused",
 	"the plan is edited under a journey", "a hostile journey is completed", "a new journey is completed",
 }
 

@@ -1,6 +1,9 @@
 package model
 
-import "slices"
+import (
+	"slices"
+	"time"
+)
 
 // room is the model's account of one conversation.
 type room struct {
@@ -25,6 +28,9 @@ type line struct {
 	amount, group int
 	attempts      map[string]*attempt
 	submitted     bool
+	// approvedAt is when an approver last agreed, and sentAt when its first call last went out.
+	approvedAt, sentAt time.Time
+	rejected           bool
 }
 
 // attempt is a call that the tool server has got. The lines of a group share it.

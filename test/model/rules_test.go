@@ -158,7 +158,7 @@ func (r *room) refusals(l *line) reasons {
 	rs.must(places == 1 && slices.ContainsFunc(pending, (*line).begun), "PartlySent")
 	rivals, _ = next.rivals(l.kind)
 	rs.must(len(rivals) > places, "PartFull")
-	if r.skill(l.skill).immediate {
+	if r.goesAtOnce(l) {
 		next.submitRules([]*line{l}, rs)
 	}
 	return rs

@@ -1,0 +1,27 @@
+package gateway
+
+import (
+	"context"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"convoy.dev/convoy/runtime/widget"
+)
+
+// widgetMeta asks for no network and no border: the widget draws its own, or nothing at all.
+var widgetMeta = mcp.Meta{"ui": map[string]any{"prefersBorder": false, "csp": map[string]any{}}}
+
+// showsWidget is the _meta of a tool whose answers the widget can draw.
+var showsWidget = mcp.Meta{"ui": map[string]any{"resourceUri": widget.URI}}
+
+func (g *gateway) addWidget(server *mcp.Server) {
+	server.AddResource(&mcp.Resource{
+		URI: widget.URI, MIMEType: widget.MIMEType, Name: "selection", Description: "The selection, its steps, and a confirm button.", Meta: widgetMeta,
+	}, func(context.Context, *mcp.ReadResourceRequest) (*mcp.ReadResourceResult, error) {
+		page, err := widget.Page(g.station.Language())
+		return &mcp.ReadResourceResult{
+			Cacheable: mcp.Cacheable{CacheScope: private},
+			Contents:  []*mcp.ResourceContents{{URI: widget.URI, MIMEType: widget.MIMEType, Text: page, Meta: widgetMeta}},
+		}, err
+	})
+}

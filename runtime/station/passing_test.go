@@ -1,0 +1,27 @@
+package station_test
+
+import (
+	"testing"
+	"time"
+
+	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/runtime/upstream"
+)
+
+func TestPlainReadsKeepARoomAliveAndTheirRefusalsAreLogged(t *testing.T) {
+	s := bank(t, "Skill look: invoke: {tool: look}", "Skill pay: kinds: [{name: pay}], submit: [{name: pay, tool: pay}]")
+	s.call("pay")
+	s.submit()
+	s.call("pay")
+	for range 4 {
+		s.pass(10 * time.Hour)
+		s.call("look")
+		s.call("look")
+	}
+	equal(t, "lines, past the idle time-out", len(s.call(plan.GetSelection).Selection.Lines), 1)
+
+	s.got, s.answer = nil, always(upstream.Result{Outcome: upstream.Unreached})
+	answer := s.call("look")
+	equal(t, "a refusal with its entry and its room", code(answer) == "UpstreamUnavailable" && answer.Refusal.ID != "" && len(answer.Selection.Lines) == 1, true)
+	equal(t, "calls", s.called(), "look")
+}
