@@ -17,7 +17,7 @@ GOLANGCI_LINT ?= $(CACHED_LINT)
 
 .DEFAULT_GOAL := help
 .DELETE_ON_ERROR:
-.PHONY: help test-interop test-postgres soak test-alerts build demo test lint generate verify dist deploy e2e bench bench-operator controller-gen
+.PHONY: help test-race test-interop test-postgres soak test-alerts build demo test lint generate verify dist deploy e2e bench bench-operator controller-gen
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-13s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -30,6 +30,9 @@ demo: build ## Watch a station govern an agent and earn enforce, with no cluster
 
 test: $(if $(KUBEBUILDER_ASSETS),,$(CONTROL_PLANE)/etcd $(CONTROL_PLANE)/kube-apiserver) ## Run every test but e2e; builds an API server once, unless KUBEBUILDER_ASSETS names one
 	KUBEBUILDER_ASSETS="$(abspath $(or $(KUBEBUILDER_ASSETS),$(CONTROL_PLANE)))" go test ./...
+
+test-race: ## Run the gateway's tests under the race detector, which needs a C compiler
+	CGO_ENABLED=1 go test -race ./runtime/... ./connect/... ./test/model
 
 test-postgres: ## Run the tests that use a store on PostgreSQL, whose server must be installed
 	hack/with-postgres go test $$(go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | awk '/\/storetest[] ]/ && $$1 !~ /storetest/ {print $$1}')

@@ -9,7 +9,7 @@ import (
 // The limits of a station. That of its bundle is measured where the bundle is made.
 const (
 	MaxSkills    = 1000
-	maxPlaybooks = 1000
+	MaxPlaybooks = 1000
 	maxTasks     = 64
 	maxMethods   = 16
 	maxExamples  = 100
@@ -27,10 +27,10 @@ func (s *station) withinLimits(in Input) bool {
 	if skills > MaxSkills {
 		refuse(v1alpha1.KindSkill, in.Skills[skills-1].Name, skills, MaxSkills)
 	}
-	if playbooks > maxPlaybooks {
-		refuse(v1alpha1.KindPlaybook, in.Playbooks[playbooks-1].Name, playbooks, maxPlaybooks)
+	if playbooks > MaxPlaybooks {
+		refuse(v1alpha1.KindPlaybook, in.Playbooks[playbooks-1].Name, playbooks, MaxPlaybooks)
 	}
-	return skills <= MaxSkills && playbooks <= maxPlaybooks
+	return skills <= MaxSkills && playbooks <= MaxPlaybooks
 }
 
 // fits refuses a list that is past its limit.

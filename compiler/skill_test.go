@@ -113,6 +113,9 @@ func TestStations(t *testing.T) {
 	const address = `mcp: {url: "http://gds"}, `
 	checkRefusals(t, []refusalCase{
 		{"not http", server(`mcp: {url: "gds:8080/mcp"}`), "Invalid agency upstreams[0].mcp.url alone"},
+		{"no address", server(`timeout: 1s`), "Invalid agency upstreams[0].mcp alone"},
+		{"two addresses", server(address + `openAPI: {url: "http://gds", document: "http://gds/d"}`), "Invalid agency upstreams[0].openAPI alone"},
+		{"a document in a file", server(`openAPI: {url: "http://gds", document: "file:///d.json"}`), "Invalid agency upstreams[0].openAPI.document alone"},
 		{"credentials", server(`mcp: {url: "https://me:secret@gds"}`), "Invalid agency upstreams[0].mcp.url alone"},
 		{"a header of the transport", server(address + `headers: [{name: MCP-Session-Id, ` + secret + `}]`), "Invalid agency upstreams[0].headers[0].name alone"},
 		{"two headers alike", server(address + `headers: [{name: X-Key, ` + secret + `}, {name: x-key, ` + secret + `}]`), "DuplicateName agency upstreams[0].headers[1].name alone"},

@@ -10,7 +10,8 @@ import (
 // MaxWork bounds one evaluation, in steps: about one for each element that a loop visits.
 const MaxWork = 1_000_000
 
-var errTooMuchWork = fmt.Errorf("it takes more than the limit of %d steps", MaxWork)
+// ErrTooMuchWork is the error of an evaluation that is past MaxWork.
+var ErrTooMuchWork = fmt.Errorf("it takes more than the limit of %d steps", MaxWork)
 
 // bytesPerStep makes handling text count as work too.
 const bytesPerStep = 64
@@ -23,7 +24,7 @@ type evaluation struct {
 
 func (e *evaluation) spend(steps int) error {
 	if e.work += steps; e.work > MaxWork {
-		return errTooMuchWork
+		return ErrTooMuchWork
 	}
 	return nil
 }

@@ -17,7 +17,7 @@ func arithmetic(operate operation, others func(a, b any) any) function {
 			return calculate(operate, a, b)
 		}
 		if err := errors.Join(e.weigh(a), e.weigh(b)); err != nil {
-			return nil, errTooMuchWork
+			return nil, ErrTooMuchWork
 		}
 		return others(native(a), native(b)), nil
 	}

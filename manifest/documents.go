@@ -128,7 +128,16 @@ func (s *Set) addObject(o *object) {
 		s.addSecret(o)
 		return
 	}
-	o.decode(definitions()[o.kind])
+	// The compiler refuses a station that has too many by their count alone, so the rest need only a name.
+	tally, named := objectID{o.kind, o.namespace, o.stationName()}, metav1.ObjectMeta{Namespace: o.namespace, Name: o.name}
+	switch s.counts[tally]++; {
+	case o.kind == v1alpha1.KindSkill && s.counts[tally] > compiler.MaxSkills:
+		o.typed = &v1alpha1.Skill{ObjectMeta: named}
+	case o.kind == v1alpha1.KindPlaybook && s.counts[tally] > compiler.MaxPlaybooks:
+		o.typed = &v1alpha1.Playbook{ObjectMeta: named}
+	default:
+		o.decode(definitions()[o.kind])
+	}
 	s.objects = append(s.objects, o)
 }
 

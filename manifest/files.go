@@ -60,7 +60,9 @@ func Parse(name string, content []byte) *Set {
 	return set
 }
 
-func newSet() *Set { return &Set{byID: map[objectID]*object{}, secrets: map[string]Secrets{}} }
+func newSet() *Set {
+	return &Set{byID: map[objectID]*object{}, counts: map[objectID]int{}, secrets: map[string]Secrets{}}
+}
 
 // hostFiles opens paths as the user wrote them, which os.DirFS would refuse.
 type hostFiles struct{}

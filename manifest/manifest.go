@@ -22,6 +22,8 @@ type Set struct {
 
 	objects []*object
 	byID    map[objectID]*object
+	// counts says how many objects of each kind name each station.
+	counts  map[objectID]int
 	secrets map[string]Secrets // by namespace
 	// refusals are those that no station's compilation gives.
 	refusals []Finding

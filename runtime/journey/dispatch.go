@@ -13,8 +13,12 @@ import (
 var (
 	heldByLine  = catalog.Define("HeldByLine", "Line")
 	heldByCall  = catalog.Define("HeldByCall", "Call")
+	heldBySize  = catalog.Define("HeldBySize", "Limit")
 	heldByValue = catalog.Define("HeldByValue", "Cause")
 )
+
+// maxIntentBytes bounds what one call adds to a room, where each of its lines keeps its intent.
+const maxIntentBytes = 8 << 20
 
 // Submit is a submit in flight.
 type Submit struct {
@@ -199,7 +203,12 @@ func (d *Dispatch) Intend(send *Send) bool {
 		return false
 	}
 	if !send.again {
-		args, err := d.turn.render(send)
+		object, err := d.turn.render(send)
+		args := expression.Encode(object)
+		if len(args)*len(send.Lines) > maxIntentBytes {
+			d.conclude(send.Call, send.Lines, Held, d.turn.Say(heldBySize.With(maxIntentBytes>>20)))
+			return false
+		}
 		if err == nil {
 			err = d.turn.claim(send)
 		}
@@ -208,7 +217,7 @@ func (d *Dispatch) Intend(send *Send) bool {
 			return false
 		}
 		send.Key = fingerprint(d.turn.Room.UID, send.Call.Name, lineIDs(send.Lines))
-		send.Intent = &Intent{Upstream: send.Call.Upstream, Tool: send.Call.Tool, Args: expression.Encode(args)}
+		send.Intent = &Intent{Upstream: send.Call.Upstream, Tool: send.Call.Tool, Args: args}
 	}
 	for _, line := range send.Lines {
 		line.record(Call{Name: send.Call.Name, State: Sending, Key: send.Key, Intent: send.Intent})

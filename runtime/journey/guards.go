@@ -1,6 +1,7 @@
 package journey
 
 import (
+	"errors"
 	"slices"
 
 	"convoy.dev/convoy/compiler/plan"
@@ -37,10 +38,14 @@ func (t *Turn) GuardsOf(line *Line) []plan.Guard {
 
 // CheckGuard refuses unless the guard holds.
 func CheckGuard(guard plan.Guard, env expression.Env) *refusal.Refusal {
-	if holds, err := guard.Check.Holds(env); !holds || err != nil {
+	switch holds, err := guard.Check.Holds(env); {
+	case errors.Is(err, expression.ErrTooMuchWork):
+		return refusal.GuardTooCostly.With(guard.Message, expression.MaxWork).Because(guard.Rule, err)
+	case !holds || err != nil:
 		return refusal.GuardFailed.With(guard.Message).Because(guard.Rule, err)
+	default:
+		return nil
 	}
-	return nil
 }
 
 // checkLocalGuards runs a staged line's guards as far as that takes no lookup.

@@ -61,6 +61,7 @@ var (
 	DependencyMissing   = code("DependencyMissing", "Tool", "Other")
 	DependencyHidden    = DependencyMissing.or("DependencyHidden", "Tool")
 	GuardFailed         = code("GuardFailed", "Message")
+	GuardTooCostly      = GuardFailed.or("GuardTooCostly", "Message", "Limit")
 	MemoryConflict      = code("MemoryConflict", "Fact")
 	UpstreamUnavailable = code("UpstreamUnavailable", "Tool", "Cause")
 	UpstreamRefused     = code("UpstreamRefused", "Tool", "Cause")

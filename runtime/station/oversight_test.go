@@ -146,3 +146,12 @@ func TestASupervisorEndsAnothersJourney(t *testing.T) {
 	equal(t, "lines", len(s.call(plan.GetSelection).Selection.Lines), 0)
 	equal(t, "log", s.events(), "opened/autoTrigger added abandoned/chief")
 }
+
+func TestAGroupThatWouldSwellItsRoomIsHeld(t *testing.T) {
+	s := bank(t, `Skill pay: kinds: [{name: pay}], submit: [{name: pay, tool: pay, groupBy: all, args: {all: $items}}]`)
+	for range 10 {
+		s.call("pay", `{"memo": "`+strings.Repeat("a", 100<<10)+`"}`)
+	}
+	equal(t, "reason", strings.Contains(s.submit().Submit.Calls[0].Reason, "limit of 8 MiB"), true)
+	equal(t, "calls", s.called(), "")
+}
