@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"net/http"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -105,17 +104,7 @@ var excesses = []excess{
 		file := strings.Repeat(row, 10*admin.MaxLabelBytes/len(row))
 		return func() string { return said(replica.Admin(http.MethodPost, "/admin/labels", strings.NewReader(file))) }
 	}},
-	// A guard refuses with its own message, so it is the refusal's entry in the log that names the limit.
-	{"work of an expression", "limit of 1000000 steps", func(s *shop, replica *rig.Replica, room string) func() string {
-		send := calling("check", "rates", func() string { return listOf("1", 3200) })(s, replica, room)
-		return func() string {
-			answer := send()
-			log, err := replica.Log()
-			rig.Must(s.t, err)
-			log = slices.DeleteFunc(log, func(entry store.Entry) bool { return entry.Room != room || entry.Code != "GuardFailed" })
-			return fmt.Sprint(log, answer)
-		}
-	}},
+	{"work of an expression", "limit of 1000000 steps", calling("check", "rates", func() string { return listOf("1", 3200) })},
 }
 
 func (e excess) expect(t testing.TB, got string) {
