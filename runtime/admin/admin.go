@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"convoy.dev/convoy/runtime/admin/status"
+	"convoy.dev/convoy/runtime/console"
 	"convoy.dev/convoy/runtime/httpjson"
 	"convoy.dev/convoy/runtime/identity"
 	"convoy.dev/convoy/runtime/learning"
@@ -28,6 +29,8 @@ type Options struct {
 	Serving func() bool
 	Status  func() status.Report
 	Metrics http.Handler
+	// Console has a sign-in of its own.
+	Console *console.Console
 	// Token gives the admin token. An empty one admits nobody.
 	Token func() string
 	// Accounts verifies the operator's token. It is nil outside a cluster.
@@ -47,8 +50,11 @@ func New(options Options) http.Handler {
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", p.ready)
 	mux.Handle("GET /metrics", p.Metrics)
+	mux.Handle("/{$}", p.Console)
+	mux.Handle(console.Root, p.Console)
 	mux.Handle("GET "+status.Path, p.guard(p.adminOrOperator, p.status))
 	for pattern, serve := range map[string]route{
+		"POST /admin/console/link":    p.consoleLink,
 		"GET /admin/log":              p.log,
 		"POST /admin/labels":          p.importLabels,
 		"GET /admin/decisions":        p.review,

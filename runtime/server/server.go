@@ -17,6 +17,7 @@ import (
 
 	"convoy.dev/convoy/runtime/admin"
 	"convoy.dev/convoy/runtime/admin/status"
+	"convoy.dev/convoy/runtime/console"
 	"convoy.dev/convoy/runtime/gateway"
 	"convoy.dev/convoy/runtime/identity"
 	"convoy.dev/convoy/runtime/learning"
@@ -42,6 +43,7 @@ type Server struct {
 	callers       *identity.Authenticator
 	station       *station.Station
 	learner       *learning.Learner
+	console       *console.Console
 	telemetry     *telemetry.Telemetry
 	stream        *telemetry.Stream
 	flushTraces   func(context.Context) error
@@ -92,6 +94,7 @@ func New(ctx context.Context, options Options) (_ *Server, err error) {
 			s.stream.Add(entry)
 		},
 	})
+	s.console = s.newConsole()
 	s.stream = s.telemetry.Stream(cmp.Or(options.Audit, io.Discard), key)
 	s.telemetry.Watch(func() (status.Report, bool) {
 		if s.revision.Load() == nil {
@@ -134,6 +137,7 @@ func (s *Server) Run(ctx context.Context) error {
 		s.agents: gateway.New(s.options.Name, telemetry.Station{Station: s.station, Telemetry: s.telemetry}, s.callers, logger),
 		s.admin: admin.New(admin.Options{
 			Station: s.station, Store: s.store, Learner: s.learner, Status: s.report, Metrics: s.telemetry.Handler(), Accounts: s.accounts, Logger: logger,
+			Console: s.console,
 			Serving: func() bool { return s.revision.Load() != nil },
 			Token:   func() string { return s.secrets.Load().adminToken },
 		}),

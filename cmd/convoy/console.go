@@ -1,0 +1,56 @@
+package main
+
+import (
+	"fmt"
+	"net/http"
+	"os/exec"
+	"runtime"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"convoy.dev/convoy/runtime/admin"
+	"convoy.dev/convoy/runtime/console"
+)
+
+func init() { commands = append(commands, newConsoleCommand) }
+
+func newConsoleCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "console",
+		Short: "Open a station's console in your browser",
+		Long: fmt.Sprintf(`Console prints a link that signs one browser in, within %.0f minutes, and at a terminal opens it.
+With --station it then keeps the way to the pod open, until you press Ctrl-C.`, console.CodeLife.Minutes()),
+		Args: cobra.NoArgs,
+	}
+	port := addAdminFlags(cmd)
+	noBrowser := cmd.Flags().Bool("no-browser", false, "only print the link")
+	cmd.RunE = port.connected(func(cmd *cobra.Command, _ []string) error {
+		var answer admin.SignIn
+		if err := port.exchange(cmd.Context(), http.MethodPost, "/admin/console/link", nil, nil, &answer); err != nil {
+			return err
+		}
+		link := strings.TrimSuffix(port.url, "/") + "/" + strings.TrimPrefix(answer.Path, "/")
+		fmt.Fprintln(cmd.OutOrStdout(), link)
+		if !*noBrowser && isTerminal(cmd.OutOrStdout()) && browser(link).Start() != nil {
+			fmt.Fprintln(cmd.ErrOrStderr(), "No browser could be started: open that link yourself.")
+		}
+		if port.station != "" {
+			fmt.Fprintln(cmd.ErrOrStderr(), "The console stays there until you press Ctrl-C.")
+			<-cmd.Context().Done()
+		}
+		return nil
+	})
+	return cmd
+}
+
+func browser(link string) *exec.Cmd {
+	switch runtime.GOOS {
+	case "darwin":
+		return exec.Command("open", link)
+	case "windows":
+		return exec.Command("rundll32", "url.dll,FileProtocolHandler", link)
+	default:
+		return exec.Command("xdg-open", link)
+	}
+}

@@ -1,0 +1,18 @@
+package admin
+
+import (
+	"net/http"
+
+	"convoy.dev/convoy/runtime/httpjson"
+)
+
+// SignIn is the answer of POST /admin/console/link.
+type SignIn struct {
+	// Path signs in the first browser that opens it, at the replica that gave it.
+	Path string `json:"path"`
+}
+
+func (p *port) consoleLink(w http.ResponseWriter, _ *http.Request) error {
+	httpjson.Write(w, SignIn{p.Console.Link()})
+	return nil
+}

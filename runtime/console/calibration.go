@@ -1,0 +1,110 @@
+package console
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"net/http"
+	"sync"
+	"time"
+
+	"convoy.dev/convoy/runtime/admin/status"
+	"convoy.dev/convoy/runtime/calibration"
+	"convoy.dev/convoy/runtime/learning"
+)
+
+// pictureLife is how long the scores are kept while the status says the same. A label can change and no count.
+const pictureLife = time.Minute
+
+// pictureCache keeps the evidence as last scored, and lets one page at a time score it.
+type pictureCache struct {
+	mutex    sync.Mutex
+	status   string
+	at       time.Time
+	evidence []learning.Judged
+}
+
+func (c *Console) judged(ctx context.Context, report status.Report) ([]learning.Judged, error) {
+	cache, current := &c.pictures, fmt.Sprint(report.Revision, report.Model, report.Doors)
+	cache.mutex.Lock()
+	defer cache.mutex.Unlock()
+	if cache.status != current || c.Now().Sub(cache.at) > pictureLife {
+		evidence, err := c.Learner.Judged(ctx)
+		if err != nil {
+			return nil, err
+		}
+		cache.status, cache.at, cache.evidence = current, c.Now(), evidence
+	}
+	return cache.evidence, nil
+}
+
+type calibrationPage struct {
+	Report   status.Report
+	Settings calibration.Settings
+	Doors    []calibration.Door
+	// Evidence is counted from the decisions that the pictures show.
+	Evidence                       calibration.Evidence
+	Needed                         int
+	Proof, Reliability, Thresholds *chart
+	Confusion                      confusion
+}
+
+func (p calibrationPage) Precision() float64 {
+	return share(p.Evidence.Right, p.Evidence.Right+p.Evidence.Wrong)
+}
+
+func (p calibrationPage) Coverage() float64 {
+	return share(p.Evidence.Right+p.Evidence.Wrong, p.Evidence.Rooms)
+}
+
+func (c *Console) calibration(r *http.Request) (view, error) {
+	served, _ := c.Station.Plan()
+	page := calibrationPage{
+		Report: c.Status(), Settings: calibration.SettingsOf(served.Spec.Calibration),
+		Doors: []calibration.Door{calibration.SeekGuidance, calibration.Write},
+	}
+	door := cmp.Or(calibration.Door(r.FormValue("door")), calibration.Strongest(page.Settings, page.Report.Doors).Door)
+	all, err := c.judged(r.Context(), page.Report)
+	var evidence []learning.Judged
+	var decisions []calibration.Decision
+	for _, d := range all {
+		if d.Door == door {
+			evidence, decisions = append(evidence, d), append(decisions, d.Decision)
+		}
+	}
+	page.Evidence = calibration.Weigh(page.Settings, door, decisions, time.Time{})
+	page.Needed = page.Settings.Needed(page.Evidence.Right, page.Evidence.Wrong)
+	if len(evidence) > 0 {
+		page.Proof, page.Reliability = drawProof(page.Settings, evidence), drawReliability(evidence)
+		page.Thresholds = drawThresholds(served.Spec.Guidance, page.Settings, evidence)
+		page.Confusion = confusionOf(served.Spec.Guidance, evidence)
+	}
+	return view{Name: "calibration", Section: "calibration", Title: "Calibration", Data: page}, err
+}
+
+// queueLength is how many decisions one page holds. Each page scores the evidence again.
+const queueLength = 30
+
+func (c *Console) labels(r *http.Request) (view, error) {
+	served, _ := c.Station.Plan()
+	queue, err := c.Learner.Review(r.Context(), queueLength)
+	return view{Name: "labels", Section: "labels", Title: "Labelling", Data: map[string]any{
+		"Queue": queue, "Playbooks": served.Playbooks, "SettleAfter": served.Spec.Calibration.SettleAfter.Duration,
+		"Why": map[string]string{
+			learning.CountsAsWrong:    "Counts as wrong until it has a label",
+			learning.WouldBeEvidence:  "A label makes it evidence",
+			learning.PlaybookUnproved: "Its playbook has too few right decisions",
+		},
+	}}, err
+}
+
+func (c *Console) label(w http.ResponseWriter, r *http.Request) error {
+	form, err := readForm(r, "id", "door", "label")
+	if err == nil {
+		err = c.Learner.Label(r.Context(), form["id"], calibration.Door(form["door"]), form["label"])
+	}
+	if err == nil {
+		http.Redirect(w, r, Root+"labels?done=labelled", http.StatusSeeOther)
+	}
+	return err
+}

@@ -1,0 +1,126 @@
+package console
+
+import (
+	"cmp"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/diagram"
+	"convoy.dev/convoy/runtime/station"
+)
+
+// withTrial gives the plan that has the auditing rules too.
+func withTrial(served *plan.Plan) *plan.Plan { return cmp.Or(served.Trial, served) }
+
+func isSubmit(tool string) bool { return tool == plan.SubmitSelection || tool == plan.ConfirmSelection }
+
+func usagesIn(recent window, served *plan.Plan) usages {
+	return recent.usages(func(name, skill string) bool {
+		playbook := served.PlaybookByName[name]
+		return playbook != nil && playbook.TaskOf(skill) != nil
+	})
+}
+
+type playbookRow struct {
+	*plan.Playbook
+	Usage *usage
+}
+
+func (c *Console) playbooks(r *http.Request) (view, error) {
+	served, _ := c.Station.Plan()
+	recent, err := c.window(r.Context())
+	used := usagesIn(recent, served)
+	var rows []playbookRow
+	for _, playbook := range withTrial(served).Playbooks {
+		rows = append(rows, playbookRow{playbook, used.of(playbook.Name)})
+	}
+	slices.SortStableFunc(rows, func(a, b playbookRow) int { return b.Usage.Opened - a.Usage.Opened })
+	if err != nil {
+		return view{}, err
+	}
+	auditing, err := c.Station.WouldRefuse(r.Context())
+	return view{Name: "playbooks", Section: "playbooks", Title: "Playbooks", Data: map[string]any{"Span": recent.Span(), "Rows": rows, "Auditing": auditing}}, err
+}
+
+func (c *Console) playbook(r *http.Request) (view, error) {
+	served, _ := c.Station.Plan()
+	playbook := withTrial(served).PlaybookByName[r.PathValue("name")]
+	if playbook == nil {
+		return view{}, fmt.Errorf("%w: the station has no playbook %.100q", station.ErrNotFound, r.PathValue("name"))
+	}
+	recent, err := c.window(r.Context())
+	used := usagesIn(recent, served).of(playbook.Name)
+	return view{Name: "playbook", Section: "playbooks", Title: playbook.Name, Data: map[string]any{
+		"Span": recent.Span(), "Playbook": playbook, "Usage": used, "Graph": arrange(boxesOf(playbook, used)),
+	}}, err
+}
+
+// boxesOf gives a playbook's tasks, between its opening and its submit, with what journeys did at each.
+func boxesOf(playbook *plan.Playbook, used *usage) []*box {
+	opened := &box{Class: "terminal", Title: "Opened", Notes: tallies(used.Opened, "opened", used.left[""], 0)}
+	end := &box{Class: "terminal", Title: "Submit", after: []*box{opened}, Notes: tallies(used.Completed, "completed", 0, used.refusedAtSubmit)}
+	graph := diagram.Of(playbook)
+	boxes, byID := []*box{opened}, map[string]*box{}
+	for _, node := range graph.Nodes {
+		b := taskBox(node)
+		b.Notes, b.after = append(b.Notes, used.at(playbook.Task(node.Task))...), []*box{opened}
+		boxes, byID[node.ID], end.after = append(boxes, b), b, append(end.after, b)
+	}
+	for _, edge := range graph.Edges {
+		byID[edge.To].after = append(byID[edge.To].after, byID[edge.From])
+	}
+	return append(boxes, end)
+}
+
+func taskBox(node diagram.Node) *box {
+	b, details := &box{Class: "task", Title: fit(node.Title, 26)}, node.Details
+	if node.Shape == diagram.Join {
+		b.Class, details = "join", []string{"once all of them are done"}
+	} else if node.Optional {
+		b.Class = "optional"
+	}
+	for _, method := range node.Methods {
+		details = slices.Concat(details, []string{"• " + method.Title}, method.Details[1:]) // The first is its skill.
+	}
+	for _, detail := range details {
+		b.Notes = append(b.Notes, note{"plain", fit(strings.Replace(detail, " $selection.kinds", " selection", 1), 38), detail})
+	}
+	return b
+}
+
+// at sums what journeys did with a task's skills.
+func (u *usage) at(task *plan.Task) []note {
+	seen := map[string]bool{}
+	reached, left, refused := 0, 0, 0
+	for _, method := range task.Methods {
+		if skill := method.Skill.Name; !seen[skill] {
+			seen[skill] = true
+			reached, left, refused = reached+u.reached[skill], left+u.left[skill], refused+u.refused[skill]
+		}
+	}
+	return tallies(reached, "reached it", left, refused)
+}
+
+func tallies(journeys int, did string, left, refused int) (notes []note) {
+	if journeys > 0 {
+		notes = append(notes, note{Tone: "info", Text: count(journeys, "journey") + " " + did})
+	}
+	if left > 0 {
+		notes = append(notes, note{Tone: "warn", Text: number(left) + " stopped here"})
+	}
+	if refused > 0 {
+		notes = append(notes, note{Tone: "bad", Text: count(refused, "call") + " refused"})
+	}
+	return notes
+}
+
+// fit shortens a text for a box: SVG does not wrap.
+func fit(text string, letters int) string {
+	if runes := []rune(text); len(runes) > letters {
+		return string(runes[:letters-1]) + "…"
+	}
+	return text
+}

@@ -1,0 +1,149 @@
+package console
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"slices"
+	"strings"
+
+	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/runtime/journey"
+	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/store"
+)
+
+const (
+	// maxRows bounds a list on a page, and maxTimeline a room's entries.
+	maxRows     = 100
+	maxTimeline = 300
+	// roomsSearched is how many rooms are read to find the open journeys.
+	roomsSearched = 5000
+)
+
+func capped[T any](rows []T) []T { return rows[:min(len(rows), maxRows)] }
+
+func (c *Console) rooms(r *http.Request) (view, error) {
+	page := struct {
+		window
+		Search  string
+		Refused bool
+		Found   []store.RoomKey
+		Rooms   []*roomSummary
+		Total   int
+	}{Search: r.FormValue("room"), Refused: r.FormValue("show") == eventRefused}
+	var err error
+	if page.Search != "" {
+		page.Found, err = c.Store.CallersOf(r.Context(), page.Search)
+	} else {
+		page.window, err = c.window(r.Context())
+		rooms := slices.DeleteFunc(page.rooms(), func(room *roomSummary) bool { return page.Refused && room.Refusals == 0 })
+		page.Rooms, page.Total = capped(rooms), len(rooms)
+	}
+	return view{Name: "rooms", Section: "rooms", Title: "Rooms", Data: page}, err
+}
+
+// moment is an entry of a timeline.
+type moment struct {
+	store.Entry
+	NewDay bool
+	// Guard is the rule as it is written now, and Edited says that the entry is from another revision.
+	Guard  *plan.Guard
+	Edited bool
+}
+
+func (m moment) IsRefusal() bool {
+	return m.Event == eventRefused || m.Event == station.EventWouldRefuse
+}
+
+func (c *Console) room(r *http.Request) (view, error) {
+	served, revision := c.Station.Plan()
+	page := struct {
+		store.RoomKey
+		Timeline            []moment
+		More, KeepArguments bool
+		// State is nil once the room has been idle for too long. Its log outlasts it.
+		State *station.RoomView
+	}{RoomKey: store.RoomKey{Caller: r.FormValue("caller"), Room: r.FormValue("room")}, KeepArguments: served.Spec.Audit.Arguments}
+	if page.Caller == "" {
+		return view{}, fmt.Errorf("%w: name the room with ?caller=...&room=...", station.ErrInvalid)
+	}
+	state, missing := c.Station.Room(r.Context(), page.Caller, page.Room)
+	if missing == nil {
+		page.State = &state
+	}
+	entries, more, err := c.Store.RecentLog(r.Context(), page.RoomKey, maxTimeline)
+	if err != nil {
+		return view{}, err
+	}
+	if missing != nil && (len(entries) == 0 || !errors.Is(missing, station.ErrNotFound)) {
+		return view{}, missing
+	}
+	page.More = more
+	day := 0
+	for _, e := range slices.Backward(entries) {
+		one := moment{Entry: e, NewDay: e.Time.UTC().YearDay() != day, Guard: station.FindGuard(withTrial(served), e.Rule), Edited: e.Revision != revision}
+		page.Timeline, day = append(page.Timeline, one), e.Time.UTC().YearDay()
+	}
+	return view{Name: "room", Section: "rooms", Title: "Room " + page.Room, Data: page}, nil
+}
+
+func (c *Console) attention(r *http.Request) (view, error) {
+	unsettled, unsettledErr := c.Station.Unsettled(r.Context())
+	approvals, approvalsErr := c.Station.AllApprovals(r.Context())
+	journeys, more, err := c.Station.OpenJourneys(r.Context(), roomsSearched)
+	slices.Reverse(journeys)
+	return view{Name: "attention", Section: "attention", Title: "Needs attention", Data: map[string]any{
+		"Unsettled": capped(unsettled), "UnsettledTotal": len(unsettled), "Approvals": approvals,
+		"Journeys": capped(journeys), "JourneysTotal": len(journeys), "MoreRooms": more,
+	}}, errors.Join(unsettledErr, approvalsErr, err)
+}
+
+// readForm needs each field exactly once: an empty value has a meaning, which a lost one must not take.
+func readForm(r *http.Request, names ...string) (map[string]string, error) {
+	if err := r.ParseForm(); err != nil {
+		return nil, fmt.Errorf("%w: %w", station.ErrInvalid, err)
+	}
+	form := map[string]string{}
+	for _, name := range names {
+		if len(r.PostForm[name]) != 1 {
+			return nil, fmt.Errorf("%w: the form must give %s, once", station.ErrInvalid, name)
+		}
+		form[name] = r.PostForm.Get(name)
+	}
+	return form, nil
+}
+
+func (c *Console) settle(w http.ResponseWriter, r *http.Request) error {
+	form, err := readForm(r, "caller", "room", "line", "call", "outcome", "response", "reason")
+	if err != nil {
+		return err
+	}
+	verdict := journey.Verdict{Line: form["line"], Call: form["call"], Outcome: journey.State(form["outcome"]), Reason: form["reason"]}
+	if response := strings.TrimSpace(form["response"]); response != "" {
+		if verdict.Response, err = expression.Decode([]byte(response)); err != nil {
+			return fmt.Errorf("%w: the tool server's answer is not JSON: %w", station.ErrInvalid, err)
+		}
+	}
+	if err := c.Station.Settle(r.Context(), station.Settlement{RoomKey: store.RoomKey{Caller: form["caller"], Room: form["room"]}, Verdict: verdict}); err != nil {
+		return err
+	}
+	http.Redirect(w, r, Root+"attention?done=settled", http.StatusSeeOther)
+	return nil
+}
+
+func (c *Console) end(w http.ResponseWriter, r *http.Request) error {
+	form, err := readForm(r, "caller", "room", "reason")
+	if err != nil {
+		return err
+	}
+	if strings.TrimSpace(form["reason"]) == "" {
+		return fmt.Errorf("%w: give a reason for the log", station.ErrInvalid)
+	}
+	if err := c.Station.EndJourney(r.Context(), form["caller"], form["room"], form["reason"]); err != nil {
+		return err
+	}
+	http.Redirect(w, r, roomURL(form["caller"], form["room"])+"&done=ended", http.StatusSeeOther)
+	return nil
+}

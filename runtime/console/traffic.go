@@ -1,0 +1,248 @@
+package console
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"convoy.dev/convoy/runtime/journey"
+	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/store"
+)
+
+// A page counts the newest entries of the last week, so that it takes no longer on a large log.
+const (
+	windowEntries = 10_000
+	windowAge     = 7 * 24 * time.Hour
+)
+
+const eventRefused = "refused"
+
+// window is the part of the log that a page counts, oldest first.
+type window struct {
+	entries []store.Entry
+	// cut is true if the week has more entries.
+	cut bool
+}
+
+func (c *Console) window(ctx context.Context) (window, error) {
+	entries, more, err := c.Store.RecentLog(ctx, store.RoomKey{}, windowEntries)
+	read, since := len(entries), c.Now().Add(-windowAge)
+	entries = slices.DeleteFunc(entries, func(e store.Entry) bool { return e.Time.Before(since) })
+	slices.Reverse(entries)
+	return window{entries, more && len(entries) == read}, err
+}
+
+// Span says what the counts cover.
+func (w window) Span() string {
+	if w.cut {
+		return fmt.Sprintf("The newest %s entries of the log, since %s", number(len(w.entries)), w.entries[0].Time.UTC().Format("2 Jan 15:04 UTC"))
+	}
+	return "The last 7 days"
+}
+
+func keyOf(e *store.Entry) store.RoomKey { return store.RoomKey{Caller: e.Caller, Room: e.Room} }
+
+// cause is the refusals that one rule gave, or one code at one tool.
+type cause struct {
+	Count int
+	// Share is of the most frequent cause's count.
+	Share float64
+	Last  *store.Entry
+}
+
+type causes map[string]*cause
+
+func (c causes) add(e *store.Entry) {
+	id := strings.Join([]string{e.Code, cmp.Or(e.Rule, e.Tool), e.Auditing}, " ")
+	if c[id] == nil {
+		c[id] = &cause{}
+	}
+	c[id].Count++
+	c[id].Last = e
+}
+
+// Top lists the most frequent causes.
+func (c causes) Top(limit int) (top []cause) {
+	ids := slices.SortedFunc(maps.Keys(c), func(a, b string) int { return cmp.Or(c[b].Count-c[a].Count, cmp.Compare(a, b)) })
+	for _, id := range ids[:min(len(ids), limit)] {
+		top = append(top, cause{c[id].Count, share(c[id].Count, c[ids[0]].Count), c[id].Last})
+	}
+	return top
+}
+
+// roomSummary is what the window holds of one room.
+type roomSummary struct {
+	store.RoomKey
+	Last     *store.Entry
+	Playbook string
+	Refusals int
+}
+
+// rooms lists the rooms, from the one that was last heard of.
+func (w window) rooms() (rooms []*roomSummary) {
+	byKey := map[store.RoomKey]*roomSummary{}
+	for i := range slices.Backward(w.entries) {
+		e := &w.entries[i]
+		if e.Room == "" {
+			continue
+		}
+		room := byKey[keyOf(e)]
+		if room == nil {
+			room = &roomSummary{RoomKey: keyOf(e), Last: e}
+			byKey[room.RoomKey], rooms = room, append(rooms, room)
+		}
+		if e.Event != station.EventWouldRefuse {
+			room.Playbook = cmp.Or(room.Playbook, e.Playbook)
+		}
+		if e.Event == eventRefused {
+			room.Refusals++
+		}
+	}
+	return rooms
+}
+
+// usage is what became of a playbook's journeys. Those that opened before the window are left out.
+type usage struct {
+	Opened, Completed, Left, Refused int
+	Refusals, WouldRefuse            causes
+	// By skill: the journeys that added a line, those that were left with it as their last, and the
+	// refusals. "" has those left before any line, and the refusals of no skill.
+	reached, left, refused map[string]int
+	refusedAtSubmit        int
+}
+
+// Completion is the share of the journeys that completed.
+func (u *usage) Completion() float64 { return share(u.Completed, u.Opened) }
+
+type usages map[string]*usage
+
+func (u usages) of(playbook string) *usage {
+	if u[playbook] == nil {
+		u[playbook] = &usage{Refusals: causes{}, WouldRefuse: causes{}, reached: map[string]int{}, left: map[string]int{}, refused: map[string]int{}}
+	}
+	return u[playbook]
+}
+
+// trail is a journey under way, with the skills of the lines that it has added.
+type trail struct {
+	*usage
+	skills []string
+}
+
+// usages follows each journey. serves says whether a skill is one of a playbook's tasks.
+func (w window) usages(serves func(playbook, skill string) bool) usages {
+	all, open := usages{}, map[store.RoomKey]*trail{}
+	for i := range w.entries {
+		e := &w.entries[i]
+		switch under := open[keyOf(e)]; {
+		case e.Event == station.EventWouldRefuse:
+			all.of(e.Playbook).WouldRefuse.add(e)
+		case e.Event == string(journey.EventOpened):
+			open[keyOf(e)] = &trail{usage: all.of(e.Playbook)}
+			all.of(e.Playbook).Opened++
+		case under != nil && under.follow(e, serves):
+			delete(open, keyOf(e))
+		}
+	}
+	return all
+}
+
+func (t *trail) follow(e *store.Entry, serves func(playbook, skill string) bool) (ended bool) {
+	switch journey.Event(e.Event) {
+	case journey.EventAdded:
+		if !slices.Contains(t.skills, e.Skill) && serves(e.Playbook, e.Skill) {
+			t.skills = append(t.skills, e.Skill)
+			t.reached[e.Skill]++
+		}
+	case eventRefused:
+		t.Refused++
+		t.Refusals.add(e)
+		if isSubmit(e.Tool) {
+			t.refusedAtSubmit++
+		} else {
+			t.refused[skillAtFault(e)]++
+		}
+	case journey.EventCompleted:
+		t.Completed++
+		return true
+	case journey.EventAbandoned, journey.EventReplaced, journey.EventExpired:
+		last := ""
+		if len(t.skills) > 0 {
+			last = t.skills[len(t.skills)-1]
+		}
+		t.Left++
+		t.left[last]++
+		return true
+	}
+	return false
+}
+
+// skillAtFault finds the skill of a refused offer too, by its guard.
+func skillAtFault(e *store.Entry) string {
+	object, _, _ := strings.Cut(e.Rule, " ")
+	if skill, isSkill := strings.CutPrefix(object, "Skill/"); isSkill {
+		return skill
+	}
+	return e.Skill
+}
+
+// trafficSteps are the widths that a bar may have. The last fits the longest window.
+var trafficSteps = []time.Duration{time.Second, 5 * time.Second, 15 * time.Second, time.Minute, 5 * time.Minute, 15 * time.Minute, time.Hour, 6 * time.Hour}
+
+// traffic draws the calls that went out and those that were refused, or gives nil if there are none.
+func (w window) traffic() *chart {
+	const minBars, maxBars = 12, 48
+	calls := slices.DeleteFunc(slices.Clone(w.entries), func(e store.Entry) bool { return e.Event != eventRefused && e.Event != string(journey.Sent) })
+	if len(calls) == 0 {
+		return nil
+	}
+	byTime := func(a, b store.Entry) int { return a.Time.Compare(b.Time) }
+	first, last := slices.MinFunc(calls, byTime).Time, slices.MaxFunc(calls, byTime).Time
+	step := trafficSteps[len(trafficSteps)-1]
+	if i := slices.IndexFunc(trafficSteps, func(step time.Duration) bool { return last.Sub(first) < (maxBars-1)*step }); i >= 0 {
+		step = trafficSteps[i]
+	}
+	end := last.Truncate(step).Add(step)
+	bars := min(max(int(end.Sub(first.Truncate(step))/step), minBars), maxBars)
+	start := end.Add(-time.Duration(bars) * step)
+	sent, refused, most := make([]int, bars), make([]int, bars), 0
+	for _, e := range calls {
+		i := max(int(e.Time.Sub(start)/step), 0)
+		if e.Event == eventRefused {
+			refused[i]++
+		} else {
+			sent[i]++
+		}
+		most = max(most, sent[i]+refused[i])
+	}
+	return drawTraffic(start.UTC(), step, sent, refused, most)
+}
+
+func drawTraffic(start time.Time, step time.Duration, sent, refused []int, most int) *chart {
+	layout := "15:04"
+	if step < time.Minute {
+		layout = time.TimeOnly
+	} else if step >= time.Hour {
+		layout = "Mon 15:04"
+	}
+	picture := &chart{Summary: "Writes sent and calls refused, over time", XTitle: "UTC", Legend: []key{{"info", "Writes sent"}, {"bad", "Calls refused"}}}
+	var top int
+	picture.Y, top = counted(most)
+	width := share(1, len(sent))
+	for i := range sent {
+		at, left := start.Add(time.Duration(i)*step).Format(layout), (float64(i)+0.12)*width
+		title := fmt.Sprintf("%s: %d sent, %d refused", at, sent[i], refused[i])
+		picture.Bars = append(picture.Bars,
+			bar{point{left, share(sent[i], top)}, point{0.76 * width, share(sent[i], top)}, "info", title},
+			bar{point{left, share(sent[i]+refused[i], top)}, point{0.76 * width, share(refused[i], top)}, "bad", title})
+		if every := (len(sent) + 3) / 4; i%every == every/2 {
+			picture.X = append(picture.X, tick{point{X: (float64(i) + 0.5) * width}, at})
+		}
+	}
+	return picture
+}
