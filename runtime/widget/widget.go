@@ -1,0 +1,53 @@
+// Package widget is the MCP App in which a person sees a selection, picks offers and confirms. It is
+// one page, which loads nothing and speaks only to its host.
+package widget
+
+import (
+	_ "embed"
+	"html/template"
+	"strings"
+
+	"convoy.dev/convoy/runtime/catalog"
+)
+
+// URI names the resource, and MIMEType says that it is an MCP App.
+const (
+	URI      = "ui://convoy/selection"
+	MIMEType = "text/html;profile=mcp-app"
+)
+
+var (
+	//go:embed widget.html
+	markup string
+	//go:embed widget.css
+	style string
+	//go:embed widget.js
+	script string
+
+	page = template.Must(template.New("").Parse(markup))
+)
+
+// phrases are the widget's words, by the name that its script knows. Those of states are named after them.
+var phrases = define("Offers", "Add", "Quantity", "Selection", "Other", "Remove", "Confirm", "Optional", "Empty", "Complete", "Partial",
+	"NoAnswer", "Yes", "No", "Done", "Open", "Waiting", "Submitted", "Failed", "Held", "Unknown")
+
+func define(names ...string) map[string]catalog.Phrase {
+	defined := map[string]catalog.Phrase{}
+	for _, name := range names {
+		defined[strings.ToLower(name)] = catalog.Define("Widget" + name)
+	}
+	return defined
+}
+
+// Page gives the widget in a station's language.
+func Page(language string) (string, error) {
+	words := map[string]string{}
+	for name, phrase := range phrases {
+		words[name] = phrase.With().In(language)
+	}
+	var html strings.Builder
+	err := page.Execute(&html, map[string]any{
+		"Language": language, "Words": words, "Style": template.CSS(style), "Script": template.JS(script),
+	})
+	return html.String(), err
+}

@@ -1,0 +1,202 @@
+// The widget shows the station's last answer, and decides nothing. All that it is told stays text.
+
+/**
+ * @typedef {{id: string, label: string, item: Record<string, unknown> | null}} Offer
+ * @typedef {Offer & {task?: string, state: string}} Line
+ * @typedef {{task: string, label: string, required: boolean, state: string}} Step
+ * @typedef {{code: string, message: string}} Fault
+ * @typedef {{digest: string, lines: Line[], blockers: Fault[]}} Selection
+ * @typedef {{state: string, calls: {call: string, state: string, reason?: string}[]}} Submit
+ * @typedef {{refusal?: Fault, offers?: Offer[], selection?: Selection, journey?: {goal: string, steps: Step[]}, submit?: Submit}} Answer
+ * @typedef {{content?: unknown[], structuredContent?: Answer, _meta?: {"convoy.dev/confirmation"?: {digest: string, secret: string}}}} Result
+ * @typedef {{theme?: string, styles?: {variables?: Record<string, string>}}} HostContext
+ * @typedef {{hostContext?: HostContext, hostCapabilities?: {serverTools?: object, updateModelContext?: object}}} Host
+ */
+
+/** @type {Record<string, string>} */
+const words = JSON.parse(document.getElementById("words")?.textContent ?? "");
+
+/** @type {Host} */
+let host = {};
+/** @type {Result} */
+let shown = {};
+/** Offers outlast the answer that brought them, so that several can be picked. @type {Offer[]} */
+let offers = [];
+/** A refusal of the room itself has no selection, and takes nothing off the page. */
+let problem = "";
+let busy = false;
+
+/** @type {Map<number, {resolve: (result: unknown) => void, reject: (error: unknown) => void}>} */
+const asked = new Map();
+let lastID = 0;
+
+/** @param {object} message */
+function post(message) {
+  parent.postMessage({ jsonrpc: "2.0", ...message }, "*"); // A sandboxed page is not told its host's origin.
+}
+
+/** @param {string} method @param {object} params @returns {Promise<unknown>} */
+function ask(method, params) {
+  return new Promise((resolve, reject) => {
+    asked.set(++lastID, { resolve, reject });
+    post({ id: lastID, method, params });
+  });
+}
+
+addEventListener("message", ({ source, data }) => {
+  if (source !== parent || data?.jsonrpc !== "2.0") return;
+  if (data.method === undefined) {
+    if (data.error) asked.get(data.id)?.reject(data.error);
+    else asked.get(data.id)?.resolve(data.result);
+    asked.delete(data.id);
+  } else if (data.method === "ui/notifications/tool-result") {
+    take(data.params);
+    draw();
+  } else if (data.method === "ui/notifications/host-context-changed") {
+    dress(data.params);
+  } else if (data.method === "ping" || data.method === "ui/resource-teardown") {
+    post({ id: data.id, result: {} });
+  } else if (data.id !== undefined) {
+    post({ id: data.id, error: { code: -32601, message: "Method not found" } });
+  }
+});
+
+/** @param {HostContext} context */
+function dress({ theme, styles }) {
+  const { style } = document.documentElement;
+  if (theme) style.colorScheme = theme;
+  for (const [name, value] of Object.entries(styles?.variables ?? {})) style.setProperty(name, value);
+}
+
+/** @param {Result} result */
+function take(result) {
+  const answer = result.structuredContent;
+  problem = answer?.refusal?.message ?? "";
+  if (!Array.isArray(answer?.selection?.lines)) return; // An immediate write may answer with the tool server's own result.
+  shown = result;
+  offers = answer.offers ?? (answer.submit ? [] : offers);
+}
+
+/** Calls a tool for the person, and tells the model what came of it. @param {string} name @param {object} args */
+async function call(name, args) {
+  const focused = document.activeElement?.id ?? "";
+  busy = true;
+  draw();
+  try {
+    const result = /** @type {Result} */ (await ask("tools/call", { name, arguments: args }));
+    take(result);
+    if (host.hostCapabilities?.updateModelContext) ask("ui/update-model-context", { content: result.content }).catch(console.warn);
+  } catch {
+    problem = words.noanswer ?? "";
+  }
+  busy = false;
+  draw();
+  if (name === "add_to_selection") document.getElementById(focused)?.focus();
+}
+
+/**
+ * @template {keyof HTMLElementTagNameMap} Tag
+ * @param {Tag} tag @param {Partial<HTMLElementTagNameMap[Tag]>} properties @param {(Node | string | false | undefined)[]} children
+ */
+function make(tag, properties, ...children) {
+  const element = Object.assign(document.createElement(tag), properties);
+  for (const child of children) if (child) element.append(typeof child === "string" ? plain(child) : child);
+  return element;
+}
+
+/** Spells out what would hide text or turn it round: the person agrees to what they see. @param {string} text */
+function plain(text) {
+  return text.replace(/(?![\n\t\u200c\u200d])[\p{Cc}\p{Cf}]/gu, (hidden) => `\\u${(hidden.codePointAt(0) ?? 0).toString(16).padStart(4, "0")}`);
+}
+
+/** @param {unknown} value @returns {string} */
+function spell(value) {
+  if (typeof value === "boolean") return (value ? words.yes : words.no) ?? "";
+  if (typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER) return `≈ ${value}`; // The host has rounded it.
+  if (Array.isArray(value)) return `[${value.map(spell).join(", ")}]`;
+  if (value && typeof value === "object") return `{${Object.entries(value).map(([name, part]) => `${name}: ${spell(part)}`).join(", ")}}`;
+  return String(value);
+}
+
+/** Shows every field but one that only repeats the label. @param {Offer} offer */
+function describe({ label, item }) {
+  const fields = Object.entries(item ?? {}).filter(([name, value]) => name !== "name" || value !== label);
+  return [make("b", {}, label), make("dl", {}, ...fields.map(([name, value]) => make("div", {}, make("dt", {}, name), make("dd", {}, spell(value)))))];
+}
+
+/** @param {string} id @param {string | undefined} label @param {() => unknown} act @param {Partial<HTMLButtonElement>} properties */
+function button(id, label, act, properties) {
+  /** The second half of a double click may land on a selection that the person has not read. @param {MouseEvent} event */
+  const onclick = (event) => event.detail < 2 && act();
+  const disabled = busy || !host.hostCapabilities?.serverTools || properties.disabled;
+  return make("button", { ...properties, id, onclick, disabled }, label);
+}
+
+/** @param {Step} step */
+function drawStep({ label, required, state }) {
+  const remark = !required && state !== "done" ? words.optional : words[state];
+  return make("li", { className: state }, make("b", {}, label), make("small", {}, remark));
+}
+
+/** @param {Offer} offer */
+function drawOffer(offer) {
+  const quantity = make("input", { type: "number", min: "1", step: "1", value: "1", required: true, ariaLabel: words.quantity });
+  const add = () => quantity.reportValidity() && call("add_to_selection", { offer: offer.id, quantity: quantity.valueAsNumber });
+  return make("li", {}, ...describe(offer), make("p", {}, quantity, button(`add-${offer.id}`, words.add, add, { ariaLabel: `${words.add} ${offer.label}` })));
+}
+
+/** @param {Line} line */
+function drawLine(line) {
+  const remove = () => call("remove_from_selection", { line: line.id });
+  return make("li", {}, make("div", {}, ...describe(line)),
+    line.state !== "pending" && make("span", { className: `state ${line.state}` }, words[line.state]),
+    line.state !== "submitted" && line.state !== "unknown" && button(`remove-${line.id}`, words.remove, remove, { ariaLabel: `${words.remove} ${line.label}` }));
+}
+
+/** Puts each line under its step's label, and the lines of no step last. @param {Line[]} lines @param {Step[]} steps */
+function drawLines(lines, steps) {
+  return [...steps, undefined].map((step) => {
+    const own = lines.filter((line) => steps.find(({ task }) => task === line.task) === step);
+    const title = step?.label ?? (steps.length > 0 ? words.other : words.selection);
+    return own.length > 0 && make("section", {}, make("h2", {}, title), make("ul", { className: "lines" }, ...own.map(drawLine)));
+  });
+}
+
+/** @param {Submit} submit */
+function drawSubmit({ state, calls }) {
+  const unsent = calls.filter((one) => one.state !== "sent").map((one) => make("p", {}, `${one.call} · ${one.reason ?? words[one.state]}`));
+  return make("div", { className: state === "complete" ? "notice good" : "notice warn", role: "status" }, make("b", {}, words[state]), ...unsent);
+}
+
+/** The button sends the digest of what is on the page, so nothing else can go out. @param {Selection} selection */
+function drawConfirm({ digest, blockers }) {
+  const secret = shown._meta?.["convoy.dev/confirmation"]?.secret;
+  const confirm = () => (secret ? call("confirm_selection", { digest, secret }) : call("submit_selection", { digest }));
+  return button("confirm", words.confirm, confirm, { className: "confirm", disabled: blockers.length > 0 });
+}
+
+function draw() {
+  const { selection, journey, submit } = shown.structuredContent ?? {};
+  const lines = selection?.lines ?? [];
+  const pending = lines.some((line) => line.state !== "submitted");
+  const blockers = new Set(selection?.blockers.map((blocker) => blocker.message).filter((message) => pending && message !== problem));
+  const parts = [
+    journey && make("h1", {}, journey.goal),
+    journey && make("ol", { className: "steps" }, ...journey.steps.map(drawStep)),
+    submit && drawSubmit(submit),
+    offers.length > 0 && make("section", {}, make("h2", {}, words.offers), make("ul", { className: "offers" }, ...offers.map(drawOffer))),
+    ...drawLines(lines, journey?.steps ?? []),
+    selection && lines.length === 0 && !submit && make("small", {}, words.empty),
+    problem !== "" && make("p", { className: "notice bad", role: "alert" }, problem),
+    blockers.size > 0 && make("ul", { className: "notice warn" }, ...[...blockers].map((message) => make("li", {}, message))),
+    selection && pending && drawConfirm(selection),
+  ];
+  document.body.replaceChildren(...parts.filter((part) => part instanceof Node));
+}
+
+host = /** @type {Host} */ (await ask("ui/initialize", { protocolVersion: "2026-01-26", appInfo: { name: "convoy", version: "1" }, appCapabilities: {} }));
+dress(host.hostContext ?? {});
+post({ method: "ui/notifications/initialized" });
+new ResizeObserver(() => {
+  post({ method: "ui/notifications/size-changed", params: { height: Math.ceil(document.documentElement.getBoundingClientRect().height) } });
+}).observe(document.documentElement);
