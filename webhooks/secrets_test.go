@@ -54,6 +54,15 @@ var _ = Describe("a tenant who may read one Secret", func() {
 		Expect(tenant.Update(ctx, station)).To(beDenied("SecretForbidden"))
 	})
 
+	It("may not change the document that says which paths get it", func() {
+		station := sending("database")
+		upstream := &station.Spec.Upstreams[0]
+		upstream.MCP, upstream.OpenAPI = nil, &v1alpha1.OpenAPIServer{URL: "http://orders", Document: "http://orders/openapi.json"}
+		given(station)
+		station.Spec.Upstreams[0].OpenAPI.Document = "http://elsewhere.invalid/openapi.json"
+		Expect(tenant.Update(ctx, station)).To(beDenied("SecretForbidden"))
+	})
+
 	It("may not write a status, which starts unobserved", func() {
 		station := Station(ns)
 		station.Status.Guidance.MaxMode = "enforce"
