@@ -26,9 +26,9 @@ const image = "registry.example.com/team/convoy:v1"
 
 // built has a binary for each architecture, whose text is that architecture's name.
 func built(t *testing.T, image string) release {
-	r := release{dir: t.TempDir(), image: image, arches: []string{"arm64", "amd64"}}
+	r := release{dir: t.TempDir(), image: image, version: "v1.2.3", arches: []string{"arm64", "amd64"}, checkout: checkout()}
 	for _, arch := range r.arches {
-		NewWithT(t).Expect(writeFile(filepath.Join(r.dir, arch, "convoy"), []byte(arch))).To(Succeed())
+		NewWithT(t).Expect(writeFile(filepath.Join(r.dir, "linux", arch, "convoy"), []byte(arch))).To(Succeed())
 	}
 	return r
 }

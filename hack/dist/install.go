@@ -1,16 +1,24 @@
 package main
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
+
+	"sigs.k8s.io/yaml"
 
 	"convoy.dev/convoy/config"
 )
 
 // writeInstall writes the chart, and what it renders to with its default values.
-func writeInstall(dir, image string) error {
+func (r release) writeInstall(image string) error {
 	chart, err := config.NewChart(image)
+	if err != nil {
+		return err
+	}
+	version, err := stamp(chart, r.version)
 	if err != nil {
 		return err
 	}
@@ -18,15 +26,30 @@ func writeInstall(dir, image string) error {
 	if err != nil {
 		return fmt.Errorf("rendering the chart: %w", err)
 	}
-	if err := os.RemoveAll(filepath.Join(dir, "chart")); err != nil {
+	if err := os.RemoveAll(filepath.Join(r.dir, "chart")); err != nil {
 		return err
 	}
 	for path, content := range chart {
-		if err := writeFile(filepath.Join(dir, "chart", path), content); err != nil {
+		if err := writeFile(filepath.Join(r.dir, "chart", path), content); err != nil {
 			return err
 		}
 	}
-	return writeFile(filepath.Join(dir, "install.yaml"), install)
+	return errors.Join(
+		writeFile(filepath.Join(r.dir, "install.yaml"), install),
+		writeFile(r.published("install.yaml"), install),
+		writeArchive(r.published("convoy-"+version+".tgz"), tarGzip, under("convoy", chart)),
+	)
+}
+
+// stamp gives the chart the binary's version, unless that is (devel), and returns the one that it has.
+func stamp(chart config.Chart, version string) (string, error) {
+	var fields map[string]any
+	err := yaml.Unmarshal(chart["Chart.yaml"], &fields)
+	if number, known := strings.CutPrefix(version, "v"); known && err == nil {
+		fields["version"], fields["appVersion"] = number, version
+		chart["Chart.yaml"], err = yaml.Marshal(fields)
+	}
+	return fmt.Sprint(fields["version"]), err
 }
 
 func writeFile(path string, content []byte) error {

@@ -15,6 +15,7 @@ import (
 	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/runtime/httpjson"
 	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/version"
 )
 
 const (
@@ -26,11 +27,7 @@ const (
 
 // mcpHandler has one SDK server, with no tool of its own: what it says depends on the caller.
 func (g *gateway) mcpHandler(name string) http.Handler {
-	version := "(devel)"
-	if build, ok := debug.ReadBuildInfo(); ok && build.Main.Version != "" {
-		version = build.Main.Version
-	}
-	server := mcp.NewServer(&mcp.Implementation{Name: "convoy", Title: name, Version: version}, &mcp.ServerOptions{
+	server := mcp.NewServer(&mcp.Implementation{Name: "convoy", Title: name, Version: version.String()}, &mcp.ServerOptions{
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}, Resources: &mcp.ResourceCapabilities{}},
 	})
 	g.addWidget(server)

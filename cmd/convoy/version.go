@@ -1,0 +1,26 @@
+package main
+
+import (
+	"fmt"
+	"runtime"
+
+	"github.com/spf13/cobra"
+
+	"convoy.dev/convoy/version"
+)
+
+func init() { commands = append(commands, newVersionCommand) }
+
+func newVersionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "version",
+		Short: "Print this build's version",
+		Long: "Version prints the tag or the commit that Convoy was built from, or (devel) if Go recorded neither.\n" +
+			"A gateway gives hosts the same version, in MCP's serverInfo.",
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			_, err := fmt.Fprintf(cmd.OutOrStdout(), "convoy %s %s/%s %s\n", version.String(), runtime.GOOS, runtime.GOARCH, runtime.Version())
+			return err
+		},
+	}
+}

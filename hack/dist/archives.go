@@ -1,0 +1,137 @@
+package main
+
+import (
+	"archive/tar"
+	"archive/zip"
+	"bytes"
+	"compress/gzip"
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+)
+
+// companions go in each archive beside the binary, so that the manual's commands work from it.
+var companions = []string{
+	"README.md", "CHANGELOG.md", "ARCHITECTURE.md", "CONTRIBUTING.md", "docs",
+	"config/samples", "config/monitoring", "config/argocd", "examples/tenants",
+}
+
+// packedAt is every entry's time. A zip holds none before 1980.
+var packedAt = time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
+
+type entry struct {
+	name    string
+	mode    fs.FileMode
+	content []byte
+}
+
+func under(folder string, files map[string][]byte) []entry {
+	var entries []entry
+	for _, name := range slices.Sorted(maps.Keys(files)) {
+		entries = append(entries, entry{path.Join(folder, name), 0o644, files[name]})
+	}
+	return entries
+}
+
+func readCompanions(checkout fs.FS) (map[string][]byte, error) {
+	files := map[string][]byte{}
+	for _, root := range companions {
+		if err := fs.WalkDir(checkout, root, func(name string, found fs.DirEntry, err error) error {
+			// A store that convoy run left beside a sample must not ship.
+			if err == nil && !found.IsDir() && slices.Contains([]string{".md", ".yaml", ".json", ".lua", ".png", ".svg"}, path.Ext(name)) {
+				files[name], err = fs.ReadFile(checkout, name)
+			}
+			return err
+		}); err != nil {
+			return nil, err
+		}
+	}
+	return files, nil
+}
+
+func (r release) writeArchives() error {
+	files, err := readCompanions(r.checkout)
+	if err != nil {
+		return err
+	}
+	for _, platform := range r.platforms {
+		program, extension, pack := "convoy", ".tar.gz", tarGzip
+		if strings.HasPrefix(platform, "windows/") {
+			program, extension, pack = "convoy.exe", ".zip", zipped
+		}
+		binary, err := os.ReadFile(filepath.Join(r.dir, platform, program))
+		if err != nil {
+			return err
+		}
+		folder := "convoy-" + strings.ReplaceAll(platform, "/", "-")
+		entries := append(under(folder, files), entry{path.Join(folder, program), 0o755, binary})
+		if err := writeArchive(r.published(folder+extension), pack, entries); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func writeArchive(file string, pack func(io.Writer, []entry) error, entries []entry) error {
+	var packed bytes.Buffer
+	if err := pack(&packed, entries); err != nil {
+		return fmt.Errorf("packing %s: %w", file, err)
+	}
+	return writeFile(file, packed.Bytes())
+}
+
+func tarGzip(out io.Writer, entries []entry) error {
+	compressed := gzip.NewWriter(out)
+	files := tar.NewWriter(compressed)
+	for _, e := range entries {
+		if err := files.WriteHeader(&tar.Header{Name: e.name, Mode: int64(e.mode), Size: int64(len(e.content)), ModTime: packedAt}); err != nil {
+			return err
+		}
+		if _, err := files.Write(e.content); err != nil {
+			return err
+		}
+	}
+	return errors.Join(files.Close(), compressed.Close())
+}
+
+func zipped(out io.Writer, entries []entry) error {
+	files := zip.NewWriter(out)
+	for _, e := range entries {
+		header := &zip.FileHeader{Name: e.name, Method: zip.Deflate, Modified: packedAt}
+		header.SetMode(e.mode)
+		file, err := files.CreateHeader(header)
+		if err != nil {
+			return err
+		}
+		if _, err := file.Write(e.content); err != nil {
+			return err
+		}
+	}
+	return files.Close()
+}
+
+// writeChecksums lists what is published, as sha256sum --check reads it.
+func (r release) writeChecksums() error {
+	files, err := os.ReadDir(r.published(""))
+	if err != nil {
+		return err
+	}
+	var sums []byte
+	for _, file := range files {
+		content, err := os.ReadFile(r.published(file.Name()))
+		if err != nil {
+			return err
+		}
+		sums = fmt.Appendf(sums, "%x  %s\n", sha256.Sum256(content), file.Name())
+	}
+	return writeFile(r.published("checksums.txt"), sums)
+}
