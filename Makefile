@@ -5,6 +5,8 @@ export GOFLAGS := $(filter-out -trimpath,$(shell go env GOFLAGS)) -trimpath
 IMG ?= localhost/convoy:dev
 # One or more of amd64 and arm64. Another than the machine's own compiles everything again.
 ARCH ?= $(shell go env GOARCH)
+# Each OS/ARCH that gets an archive, at the same cost.
+PLATFORMS ?= $(shell go env GOOS)/$(shell go env GOARCH)
 JOURNEYS ?= 10000
 
 CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/convoy
@@ -17,7 +19,7 @@ GOLANGCI_LINT ?= $(CACHED_LINT)
 
 .DEFAULT_GOAL := help
 .DELETE_ON_ERROR:
-.PHONY: help test-race test-interop test-postgres soak test-alerts build demo test lint generate verify dist deploy e2e bench bench-operator controller-gen
+.PHONY: help test-race test-interop test-browser test-postgres soak test-alerts build demo test lint generate verify lint-workflows dist release deploy e2e bench bench-operator controller-gen
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-13s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -44,8 +46,12 @@ test-interop: test/interop/node_modules ## Run Convoy between other people's MCP
 	cd test/interop && npm run --silent lint
 	go test -tags interop -count=1 -parallel 4 ./test/interop
 
-test/interop/node_modules: test/interop/package-lock.json
-	cd test/interop && npm ci
+test-browser: test/browser/node_modules ## Drive the console and the widget in Chromium, and check their scripts; needs Node.js 22.19 or later
+	cd test/browser && npm run --silent lint
+	go test -tags browser -count=1 ./test/browser $(if $(SCREENSHOTS),-screenshots $(abspath $(SCREENSHOTS)))
+
+test/%/node_modules: test/%/package-lock.json
+	cd $(@D) && npm ci
 	touch $@
 
 test-alerts: ## Check the alert rules, with Prometheus's promtool
@@ -53,16 +59,21 @@ test-alerts: ## Check the alert rules, with Prometheus's promtool
 	promtool test rules config/monitoring/alerts_test.yaml
 
 lint: $(filter $(CACHED_LINT),$(GOLANGCI_LINT)) ## Run go vet and golangci-lint (GOLANGCI_LINT names one that you have)
-	go vet -tags e2e,interop ./...
-	$(GOLANGCI_LINT) run --allow-serial-runners --build-tags e2e,interop ./...
+	go vet -tags e2e,interop,browser ./...
+	$(GOLANGCI_LINT) run --allow-serial-runners --build-tags e2e,interop,browser ./...
+
+lint-workflows: ## Check the GitHub Actions workflows, with actionlint
+	actionlint
 
 # generate_into writes the generated files under the folder $(1).
 define generate_into
 $(CONTROLLER_GEN) object crd:allowDangerousTypes=true paths=./api/... output:object:dir=$(1)/api/v1alpha1 output:crd:dir=$(1)/config/crd/bases
 $(CONTROLLER_GEN) rbac:roleName=convoy-operator paths=./controllers/... output:rbac:dir=$(1)/config/rbac
+$(MAKE) build
+go run ./hack/reference bin/convoy $(1)/docs
 endef
 
-generate: controller-gen ## Write the deep copies, the CRDs and the operator's roles
+generate: controller-gen ## Write the deep copies, the CRDs, the operator's roles and the reference pages
 	$(call generate_into,.)
 
 verify: controller-gen ## Fail if a generated file is out of date
@@ -71,10 +82,14 @@ verify: controller-gen ## Fail if a generated file is out of date
 	@stale=0; for file in $$(cd bin/generated && find . -type f); do diff -u $$file bin/generated/$$file || stale=1; done; \
 	rm -rf bin/generated; [ $$stale = 0 ] || { echo 'Generated files are out of date: run make generate.' >&2; exit 1; }
 
-dist: ## Build dist/convoy for Linux, its image (tagged IMG, for each ARCH), dist/install.yaml and dist/chart, with no Docker
-	for arch in $(ARCH); do GOOS=linux GOARCH=$$arch go build -ldflags='-s -w' -o dist/$$arch/convoy ./cmd/convoy || exit; done
-	ln -f dist/$(firstword $(ARCH))/convoy dist/convoy
-	go run ./hack/dist -image $(IMG) -dir dist $(DIST_FLAGS) $(ARCH)
+dist: ## Build the image (tagged IMG, for each ARCH), dist/install.yaml, dist/chart, and dist/release with an archive for each of PLATFORMS
+	for platform in $(sort $(addprefix linux/,$(ARCH)) $(PLATFORMS)); do \
+		GOOS=$${platform%/*} GOARCH=$${platform#*/} go build -buildvcs=auto -ldflags='-s -w' -o dist/$$platform/ ./cmd/convoy || exit; done
+	ln -f dist/linux/$(firstword $(ARCH))/convoy dist/convoy
+	go run ./hack/dist -image $(IMG) -dir dist -platforms '$(PLATFORMS)' $(DIST_FLAGS) $(ARCH)
+
+release: ## Run dist for Linux, macOS and Windows
+	$(MAKE) dist ARCH='amd64 arm64' PLATFORMS='linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64'
 
 deploy: ## Push the image to IMG, with your Docker credentials, and install it on the current kubeconfig's cluster
 	$(if $(filter file,$(origin IMG)),$(error Name an image in your registry: make deploy IMG=registry.example.com/convoy:v1))
