@@ -1,0 +1,107 @@
+package docs
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	"sigs.k8s.io/yaml"
+
+	"convoy.dev/convoy/api/v1alpha1"
+	"convoy.dev/convoy/compiler"
+	"convoy.dev/convoy/manifest"
+	"convoy.dev/convoy/manifest/editorschema"
+	"convoy.dev/convoy/runtime/scenario"
+	"convoy.dev/convoy/singlefile"
+)
+
+type object = map[string]any
+
+// leastSpecs are what a fragment is laid over.
+var leastSpecs = map[string]object{
+	v1alpha1.KindStation: {},
+	v1alpha1.KindSkill: {
+		"station": "example", "cognitive": object{"objective": "example"},
+		"kinds": []object{{"name": "example"}}, "submit": []object{{"name": "example", "tool": "example"}},
+	},
+	v1alpha1.KindPlaybook: {"station": "example", "tasks": []object{{"name": "example", "skill": "example"}}},
+}
+
+func TestYAMLExamplesAreValid(t *testing.T) {
+	for _, p := range manual(t) {
+		for _, b := range p.blocks {
+			if b.language == "yaml" || b.language == "yml" {
+				if err := checkExample(b.text); err != nil {
+					t.Errorf("%s:%d: %v", p.name, b.line, err)
+				}
+			}
+		}
+	}
+}
+
+func TestWrongExamplesAreCaught(t *testing.T) {
+	for example, want := range map[string]string{
+		"spec: {rooms: {fallbak: caller}}":              "fallbak",
+		"guards: [{check: $arg.total, message: never}]": "ExpressionInvalid",
+		"tasks: [{name: a, skill: a, after: [b]}]":      "UnknownTask",
+		"{name: a, steps: [{cal: x}]}":                  "cal",
+		"{skills: [{name: a, colour: red}]}":            "colour",
+		"upstream: []":                                  "no resource has",
+	} {
+		NewWithT(t).Expect(checkExample(example)).To(MatchError(ContainSubstring(want)), example)
+	}
+}
+
+func checkExample(example string) error {
+	var top object
+	switch err := yaml.UnmarshalStrict([]byte(example), &top); {
+	case err != nil || top == nil:
+		return err
+	case top["apiVersion"] != nil:
+		return checkResources([]byte(example))
+	case top["steps"] != nil:
+		_, err := scenario.Parse("example.yaml", []byte(example))
+		return err
+	case top["skills"] != nil:
+		_, err := singlefile.Import("example.yaml", []byte(example), "")
+		return err
+	}
+	if spec, wrapped := top["spec"].(object); wrapped && len(top) == 1 {
+		top = spec
+	}
+	return checkFragment(top)
+}
+
+func checkFragment(fragment object) error {
+	keys := slices.Sorted(maps.Keys(fragment))
+	for _, kind := range editorschema.Kinds {
+		fields := editorschema.Definition(kind).Properties["spec"].Properties
+		if slices.ContainsFunc(keys, func(key string) bool { _, known := fields[key]; return !known }) {
+			continue
+		}
+		spec := maps.Clone(leastSpecs[kind])
+		maps.Copy(spec, fragment)
+		whole, err := json.Marshal(object{"apiVersion": v1alpha1.GroupVersion.String(), "kind": kind, "metadata": object{"name": "example"}, "spec": spec})
+		return errors.Join(err, checkResources(whole))
+	}
+	return fmt.Errorf("no resource has a spec with %s", strings.Join(keys, " and "))
+}
+
+// checkResources passes over the faults that come from the objects which an example leaves out.
+func checkResources(text []byte) error {
+	result, err := manifest.Parse("example.yaml", text).Compile()
+	if errors.Is(err, manifest.ErrNoObjects) {
+		return nil // Another API's.
+	}
+	for _, refusal := range result.Refusals {
+		if refusal.Scope == compiler.Alone {
+			err = errors.Join(err, errors.New(refusal.String()))
+		}
+	}
+	return err
+}
