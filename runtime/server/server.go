@@ -30,6 +30,10 @@ import (
 // requestGrace is how long shutdown waits for requests. Submits are waited for to their end.
 const requestGrace = 20 * time.Second
 
+// handover is how long a replica goes on serving while it tells busy clients to connect anew. Shutdown
+// closes idle connections, which can cross a request on its way.
+const handover = 2 * time.Second
+
 // traceGrace is how long shutdown waits for the collector of traces.
 const traceGrace = 3 * time.Second
 
@@ -142,7 +146,7 @@ func (s *Server) Run(ctx context.Context) error {
 			Token:   func() string { return s.secrets.Load().adminToken },
 		}),
 	} {
-		group.Go(func() error { return serve(ctx, listener, handler, logger) })
+		group.Go(func() error { return s.serve(ctx, listener, handler) })
 	}
 	for _, work := range []func(context.Context){s.station.Run, s.learner.Run, s.rereadSecrets} {
 		group.Go(func() error { work(ctx); return nil })
@@ -159,9 +163,16 @@ func (s *Server) Run(ctx context.Context) error {
 	return errors.Join(err, s.store.Close())
 }
 
-func serve(ctx context.Context, listener net.Listener, handler http.Handler, logger *slog.Logger) error {
+func (s *Server) serve(ctx context.Context, listener net.Listener, handler http.Handler) error {
+	logger, handler := s.options.Logger, paced(handler)
 	web := &http.Server{
-		Handler: paced(handler), ReadTimeout: readPatience, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+			if ctx.Err() != nil {
+				w.Header().Set("Connection", "close")
+			}
+			handler.ServeHTTP(w, r)
+		}),
+		ReadTimeout: readPatience, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(logger.Handler(), slog.LevelWarn),
 	}
 	failed := make(chan error, 1)
@@ -170,6 +181,9 @@ func serve(ctx context.Context, listener net.Listener, handler http.Handler, log
 	case err := <-failed:
 		return err
 	case <-ctx.Done():
+	}
+	if s.options.Cluster != nil && s.options.Postgres != nil {
+		time.Sleep(handover)
 	}
 	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestGrace)
 	defer cancel()
