@@ -6,6 +6,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"io"
 	"sync"
 	"sync/atomic"
@@ -45,7 +46,7 @@ func Serve(ctx context.Context, transport mcp.Transport, station Station) error 
 		if errors.Is(err, io.EOF) || ctx.Err() != nil {
 			return nil
 		} else if err != nil {
-			return err
+			return fmt.Errorf("reading the host's JSON-RPC: %w", err)
 		}
 		switch message := message.(type) {
 		case *jsonrpc.Response:
