@@ -1,6 +1,8 @@
 package main
 
 import (
+	"fmt"
+
 	"github.com/spf13/cobra"
 
 	"convoy.dev/convoy/manifest"
@@ -17,6 +19,14 @@ func addFilesFlag(cmd *cobra.Command) *files {
 	cobra.CheckErr(cmd.MarkFlagRequired("filename"))
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("filename", completeDataFiles))
 	return paths
+}
+
+// noBareFiles is the Args of a command that takes only -f. Cobra's own would call a path an unknown command.
+func noBareFiles(_ *cobra.Command, args []string) error {
+	if len(args) > 0 {
+		return fmt.Errorf("write -f before %q, and before each file or folder", args[0])
+	}
+	return nil
 }
 
 func (f *files) load(cmd *cobra.Command) (*manifest.Set, error) {

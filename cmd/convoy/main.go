@@ -39,6 +39,7 @@ func execute() int {
 	root := &cobra.Command{
 		Use:           "convoy",
 		Short:         "Convoy makes AI agents follow a procedure",
+		Version:       versionLine(),
 		SilenceUsage:  true,
 		SilenceErrors: true,
 		PersistentPreRunE: func(cmd *cobra.Command, _ []string) error {
@@ -47,6 +48,7 @@ func execute() int {
 			return err
 		},
 	}
+	root.SetVersionTemplate("{{.Version}}\n")
 	root.SetFlagErrorFunc(suggestFlag)
 	for _, command := range commands {
 		root.AddCommand(command())
@@ -59,10 +61,17 @@ func execute() int {
 	case errors.Is(err, errReported):
 		return exitFailed
 	case !wellFormed || errors.As(err, new(usageError)):
-		fmt.Fprintf(os.Stderr, "convoy: %v\nRun '%s --help' for usage.\n", err, cmd.CommandPath())
+		fmt.Fprintf(os.Stderr, "convoy: %v\nUsage: %s\nRun '%s --help' for more.\n", err, usageOf(cmd), cmd.CommandPath())
 		return exitUsage
 	default:
 		fmt.Fprintf(os.Stderr, "convoy: %v\n", err)
 		return exitFailed
 	}
+}
+
+func usageOf(cmd *cobra.Command) string {
+	if cmd.HasAvailableSubCommands() {
+		return cmd.CommandPath() + " COMMAND"
+	}
+	return cmd.UseLine()
 }

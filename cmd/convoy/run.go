@@ -53,7 +53,7 @@ station in service while they are wrong. Secrets come from the Secret objects am
 
 The admin token is ` + adminTokenVariable + `. A Station with no auth has one caller, named local, whose
 token is ` + callerTokenVariable + `. Each is made and printed if it is not set.`,
-		Args: cobra.NoArgs,
+		Args: noBareFiles,
 		RunE: func(cmd *cobra.Command, _ []string) error { return g.run(cmd) },
 	}
 	g.files = addFilesFlag(cmd)

@@ -22,7 +22,7 @@ func newValidateCommand() *cobra.Command {
 		Long: "Validate applies the schemas and the compiler that admission applies, and prints every refusal\n" +
 			"and warning with its file and line. It exits with 1 if anything is refused.",
 		Example: "  convoy validate -f config/samples/canteen\n  kustomize build . | convoy validate -f - -o json",
-		Args:    cobra.NoArgs,
+		Args:    noBareFiles,
 	}
 	paths := addFilesFlag(cmd)
 	output := cmd.Flags().StringP("output", "o", "text", "the report's format: text, json, or github for the annotations of a workflow")

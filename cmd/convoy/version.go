@@ -19,8 +19,12 @@ func newVersionCommand() *cobra.Command {
 			"A gateway gives hosts the same version, in MCP's serverInfo.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
-			_, err := fmt.Fprintf(cmd.OutOrStdout(), "convoy %s %s/%s %s\n", version.String(), runtime.GOOS, runtime.GOARCH, runtime.Version())
+			_, err := fmt.Fprintln(cmd.OutOrStdout(), versionLine())
 			return err
 		},
 	}
+}
+
+func versionLine() string {
+	return fmt.Sprintf("convoy %s %s/%s %s", version.String(), runtime.GOOS, runtime.GOARCH, runtime.Version())
 }
