@@ -23,7 +23,7 @@ func newDemoCommand() *cobra.Command {
 		Short: "Watch an agent meet a station, with no cluster",
 		Long: "Demo starts the canteen sample and its tool server on loopback. A scripted MCP client is refused a\n" +
 			"write and submits an order, then the station earns enforce. At a terminal, the station stays up for\n" +
-			"your own agent. Nothing is kept afterwards.",
+			"your own agent, with its console. Nothing is kept afterwards.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			logger := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), &slog.HandlerOptions{Level: slog.LevelWarn}))
@@ -33,7 +33,7 @@ func newDemoCommand() *cobra.Command {
 			}
 			out := cmd.OutOrStdout()
 			if err = demo.Play(cmd.Context(), site, out); err == nil && isTerminal(out) {
-				fmt.Fprintf(out, demoInvitation, site.URL, site.Token, site.AdminURL, site.AdminToken)
+				fmt.Fprintf(out, demoInvitation, site.URL, site.Token, site.ConsoleLink(), site.AdminToken)
 				<-cmd.Context().Done()
 			}
 			return errors.Join(err, site.Close())
@@ -53,9 +53,11 @@ for lunch. A room is one conversation: change its name to start afresh.
      "headers": {"Authorization": "Bearer %s", "Convoy-Room": "mine"}
    }}}
 
-To read what the station allowed and refused:
+The console shows what the station allowed and refused, and why. This link signs you in, once:
 
-   curl %s/admin/log -H 'Authorization: Bearer %s'
+   %s
+
+After that, it takes the admin token %s
 `
 
 func isTerminal(out io.Writer) bool {

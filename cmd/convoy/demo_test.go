@@ -22,14 +22,14 @@ func TestDemoTellsItsStoryAndLeavesNothing(t *testing.T) {
 	for _, want := range []string{
 		"REFUSED (TaskWaiting)", "has received no write", "the submit is complete",
 		"received place_order", `received book_delivery {"address":"room 12","order_id":"order-1"}`,
-		"mode: observe", "Calibrated=false", "mode: enforce", "Calibrated=true", "opened group-lunch",
+		"mode: observe", "Calibrated=false", "mode: enforce", "Calibrated=true", "opened group-lunch", "suggests 1 playbook",
 	} {
 		var found bool
 		if _, rest, found = strings.Cut(rest, want); !found {
 			t.Fatalf("%q is missing or out of order in\n%s", want, &out)
 		}
 	}
-	if strings.Contains(out.String(), "Bearer") {
+	if strings.Contains(out.String(), "Bearer") || strings.Contains(out.String(), "code=") {
 		t.Error("a token was printed, though the output is no terminal")
 	}
 	if left, err := os.ReadDir(scratch); err != nil || len(left) > 0 {

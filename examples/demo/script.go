@@ -49,6 +49,7 @@ func Play(ctx context.Context, site *Site, out io.Writer) error {
 		{"Writes wait in a selection, then go out in order", s.submit},
 		{"The model only watches until it has proved itself", s.earnEnforce},
 		{"Now the model opens the right playbook, and only when there is one", s.openByModel},
+		{"A lunch hour, to give the console something to show", s.lunchHour},
 	} {
 		fmt.Fprintf(out, "\n%d. %s\n\n", i+1, scene.title)
 		if err := scene.play(ctx); err != nil {

@@ -15,8 +15,8 @@ import (
 	"sync"
 
 	"convoy.dev/convoy/api/v1alpha1"
+	"convoy.dev/convoy/bundle"
 	"convoy.dev/convoy/compiler"
-	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/config/samples"
 	"convoy.dev/convoy/examples/tools"
 	"convoy.dev/convoy/manifest"
@@ -31,6 +31,10 @@ type Site struct {
 	// URL is the agents' MCP endpoint, and AdminURL the root of the admin port.
 	URL, AdminURL     string
 	Token, AdminToken string
+
+	gateway *server.Server
+	// input is the sample as it is served.
+	input compiler.Input
 
 	folder  string
 	stop    context.CancelFunc
@@ -62,12 +66,11 @@ func (s *Site) serve(ctx context.Context, sample string, logger *slog.Logger) er
 	}
 	s.run(func() error { return tools.Serve(ctx, listener, s.record) })
 
-	compiled, err := compile(sample, fmt.Sprintf("http://%s/%s", listener.Addr(), sample))
-	if err != nil {
+	if s.input, err = load(sample, fmt.Sprintf("http://%s/%s", listener.Addr(), sample)); err != nil {
 		return err
 	}
-	gateway, err := server.New(ctx, server.Options{
-		Namespace: compiled.Namespace, Name: compiled.Name,
+	s.gateway, err = server.New(ctx, server.Options{
+		Namespace: s.input.Station.Namespace, Name: s.input.Station.Name,
 		Listen: anyLoopbackPort, AdminListen: anyLoopbackPort,
 		Store:      filepath.Join(s.folder, "store.db"),
 		AdminToken: func() (string, error) { return s.AdminToken, nil },
@@ -76,34 +79,42 @@ func (s *Site) serve(ctx context.Context, sample string, logger *slog.Logger) er
 	if err != nil {
 		return err
 	}
-	s.URL, s.AdminURL = "http://"+gateway.Addr()+"/mcp", "http://"+gateway.AdminAddr()
-	gateway.Apply(server.Revision{
-		ID: sample, Plan: compiled,
-		Secrets: func(v1alpha1.SecretKeyRef) (string, error) { return s.Token, nil },
-	})
-	s.run(func() error { return gateway.Run(ctx) })
-	return nil
+	s.URL, s.AdminURL = "http://"+s.gateway.Addr()+"/mcp", "http://"+s.gateway.AdminAddr()
+	err = s.apply()
+	s.run(func() error { return s.gateway.Run(ctx) })
+	return err
 }
 
-// compile changes only where the sample's tool server is, and who may call.
-func compile(sample, toolsURL string) (*plan.Plan, error) {
+// load changes only where the sample's tool server is, and who may call.
+func load(sample, toolsURL string) (compiler.Input, error) {
 	set, err := manifest.LoadFS(samples.Files, sample)
 	if err != nil {
-		return nil, err
+		return compiler.Input{}, err
 	}
 	station, err := set.Station()
 	if err != nil {
-		return nil, err
+		return compiler.Input{}, err
 	}
 	spec := &station.Input.Station.Spec
 	upstream.Redirect(&spec.Upstreams[0], toolsURL)
 	spec.Auth = v1alpha1.Auth{Tokens: []v1alpha1.Token{{Name: "local", SecretKeyRef: v1alpha1.SecretKeyRef{Name: "demo", Key: "token"}}}}
-	compiled, report := compiler.Compile(station.Input)
-	if compiled == nil {
-		return nil, fmt.Errorf("the sample %s is refused: %v", sample, report.Refusals)
-	}
-	return compiled, nil
+	return station.Input, nil
 }
+
+func (s *Site) apply() error {
+	compiled, report := compiler.Compile(s.input)
+	if compiled == nil {
+		return fmt.Errorf("the sample is refused: %v", report.Refusals)
+	}
+	s.gateway.Apply(server.Revision{
+		ID: bundle.New(s.input).Revision(), Plan: compiled,
+		Secrets: func(v1alpha1.SecretKeyRef) (string, error) { return s.Token, nil },
+	})
+	return nil
+}
+
+// ConsoleLink gives a link that signs one browser in to the site's console.
+func (s *Site) ConsoleLink() string { return s.gateway.ConsoleLink() }
 
 func (s *Site) run(serve func() error) {
 	s.running.Go(func() {
