@@ -8,7 +8,7 @@ import (
 
 // The sizes of a drawn graph, in pixels.
 const (
-	boxWidth  = 264
+	boxWidth  = 244
 	laneWidth = 16
 	lineStep  = 18
 	boxGap    = 24

@@ -76,7 +76,7 @@ func boxesOf(playbook *plan.Playbook, used *usage) []*box {
 }
 
 func taskBox(node diagram.Node) *box {
-	b, details := &box{Class: "task", Title: fit(node.Title, 26)}, node.Details
+	b, details := &box{Class: "task", Title: fit(node.Title, 24)}, node.Details
 	if node.Shape == diagram.Join {
 		b.Class, details = "join", []string{"once all of them are done"}
 	} else if node.Optional {
@@ -86,7 +86,7 @@ func taskBox(node diagram.Node) *box {
 		details = slices.Concat(details, []string{"• " + method.Title}, method.Details[1:]) // The first is its skill.
 	}
 	for _, detail := range details {
-		b.Notes = append(b.Notes, note{"plain", fit(strings.Replace(detail, " $selection.kinds", " selection", 1), 38), detail})
+		b.Notes = append(b.Notes, note{"plain", fit(strings.Replace(detail, " $selection.kinds", " selection", 1), 36), detail})
 	}
 	return b
 }

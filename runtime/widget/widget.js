@@ -9,6 +9,7 @@
  * @typedef {{state: string, calls: {call: string, state: string, reason?: string}[]}} Submit
  * @typedef {{refusal?: Fault, offers?: Offer[], selection?: Selection, journey?: {goal: string, steps: Step[]}, submit?: Submit}} Answer
  * @typedef {{content?: unknown[], structuredContent?: Answer, _meta?: {"convoy.dev/confirmation"?: {digest: string, secret: string}}}} Result
+ * @typedef {Record<string, string | boolean | undefined>} Properties
  * @typedef {{theme?: string, styles?: {variables?: Record<string, string>}}} HostContext
  * @typedef {{hostContext?: HostContext, hostCapabilities?: {serverTools?: object, updateModelContext?: object}}} Host
  */
@@ -71,7 +72,7 @@ function dress({ theme, styles }) {
 /** @param {Result} result */
 function take(result) {
   const answer = result.structuredContent;
-  problem = answer?.refusal?.message ?? "";
+  problem = words[answer?.refusal?.code?.toLowerCase() ?? ""] ?? answer?.refusal?.message ?? ""; // Some sentences are written for a model.
   if (!Array.isArray(answer?.selection?.lines)) return; // An immediate write may answer with the tool server's own result.
   shown = result;
   offers = answer.offers ?? (answer.submit ? [] : offers);
@@ -96,10 +97,11 @@ async function call(name, args) {
 
 /**
  * @template {keyof HTMLElementTagNameMap} Tag
- * @param {Tag} tag @param {Partial<HTMLElementTagNameMap[Tag]>} properties @param {(Node | string | false | undefined)[]} children
+ * @param {Tag} tag @param {Properties} properties @param {(Node | string | false | undefined)[]} children
  */
 function make(tag, properties, ...children) {
-  const element = Object.assign(document.createElement(tag), properties);
+  const element = document.createElement(tag);
+  Object.assign(element, properties);
   for (const child of children) if (child) element.append(typeof child === "string" ? plain(child) : child);
   return element;
 }
@@ -124,12 +126,12 @@ function describe({ label, item }) {
   return [make("b", {}, label), make("dl", {}, ...fields.map(([name, value]) => make("div", {}, make("dt", {}, name), make("dd", {}, spell(value)))))];
 }
 
-/** @param {string} id @param {string | undefined} label @param {() => unknown} act @param {Partial<HTMLButtonElement>} properties */
+/** @param {string} id @param {string | undefined} label @param {() => unknown} act @param {Properties} properties */
 function button(id, label, act, properties) {
   /** The second half of a double click may land on a selection that the person has not read. @param {MouseEvent} event */
   const onclick = (event) => event.detail < 2 && act();
   const disabled = busy || !host.hostCapabilities?.serverTools || properties.disabled;
-  return make("button", { ...properties, id, onclick, disabled }, label);
+  return Object.assign(make("button", properties, label), { id, onclick, disabled });
 }
 
 /** @param {Step} step */

@@ -1,0 +1,9 @@
+import js from "@eslint/js";
+import globals from "globals";
+
+const parsesMarkup = ["innerHTML", "outerHTML", "insertAdjacentHTML"].map((property) => ({ property, message: "What a page is told stays text." }));
+
+export default [
+  js.configs.recommended,
+  { languageOptions: { globals: globals.browser }, rules: { eqeqeq: "error", "no-eval": "error", "no-restricted-properties": ["error", ...parsesMarkup] } },
+];
