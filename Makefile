@@ -22,7 +22,7 @@ GOLANGCI_LINT ?= $(CACHED_LINT)
 .PHONY: help test-race test-interop test-browser test-postgres soak test-alerts build demo test lint generate verify lint-workflows dist release deploy e2e bench bench-operator controller-gen
 
 help: ## List the targets
-	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-13s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
+	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
 
 build: ## Build bin/convoy
 	go build -o bin/convoy ./cmd/convoy

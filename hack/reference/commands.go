@@ -46,6 +46,6 @@ func commandsPage(binary string) (string, error) {
 	}
 	err := walk(nil)
 	return fmt.Sprintf(notice, "convoy --help") + "# Commands\n\n" +
-		"The exit status is 0 if all went well, 1 for a refusal or a failure, and 2 for wrong usage.\n\n" +
+		"The exit status is 0 if all went well, 1 for a refusal or a failure, and 2 for wrong usage.\n`convoy completion` serves [shells](importing.md#shells).\n\n" +
 		"| `convoy` | |\n|---|---|\n" + index.String() + sections.String(), err
 }
