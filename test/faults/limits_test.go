@@ -16,7 +16,6 @@ import (
 	"convoy.dev/convoy/runtime/httpjson"
 	"convoy.dev/convoy/runtime/journey"
 	"convoy.dev/convoy/runtime/station"
-	"convoy.dev/convoy/runtime/store"
 	"convoy.dev/convoy/test/rig"
 )
 
