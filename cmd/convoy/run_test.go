@@ -129,7 +129,7 @@ func TestRunRefusesWhatItCouldNotServe(t *testing.T) {
 	run := func(resources string, args ...string) error {
 		return invoke(t.Context(), newRunCommand(), resources, gbytes.NewBuffer(), append(args, "-f", "-")...)
 	}
-	g.Expect(run(deskStation, "--upstream", "lis=http://a")).To(MatchError(ContainSubstring("one of [ils]")))
+	g.Expect(run(deskStation, "--upstream", "lis=http://a")).To(MatchError(ContainSubstring("write one of ils")))
 	g.Expect(run(deskStation, "--upstream", "ils=localhost")).To(MatchError(ContainSubstring("not an http or https URL")))
 	g.Expect(run(strings.Replace(deskStation, "calibration:", "auth: {tokens: [{name: a, secretKeyRef: {name: s, key: k}}]}, calibration:", 1))).
 		To(MatchError(ContainSubstring(`the files have no Secret "s"`)))
