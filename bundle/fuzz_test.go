@@ -33,7 +33,7 @@ func FuzzDecode(f *testing.F) {
 // FuzzDamage holds that a bundle with a changed byte is refused, or else is the same bundle.
 func FuzzDamage(f *testing.F) {
 	whole := New(shop()).Encode()
-	for at := range len(whole) {
+	for at := range whole {
 		f.Add(uint(at), byte(1))
 	}
 	f.Fuzz(func(t *testing.T, at uint, bits byte) {

@@ -6,6 +6,7 @@ import (
 	"compress/gzip"
 	"crypto/sha256"
 	"fmt"
+	"errors"
 	"io"
 	"io/fs"
 	"os"
@@ -38,7 +39,7 @@ func untar(g Gomega, archive string) map[string]string {
 	entries := map[string]string{}
 	for files := tar.NewReader(plain); ; {
 		header, err := files.Next()
-		if err == io.EOF {
+		if errors.Is(err, io.EOF) {
 			return entries
 		}
 		g.Expect(err).NotTo(HaveOccurred())

@@ -50,7 +50,7 @@ func TestMistakesAreMarked(t *testing.T) {
 		if err := check([]byte(playbook)); err != nil {
 			t.Error(err)
 		}
-		for right, wrong := range map[string]string{"skill:": "skil:", "Playbook": "Playbok", "entrée": "a b", "station: b, ": "", "v1alpha1": "v1"} {
+		for right, wrong := range map[string]string{"skill:": "skil:", "Playbook": "Playbok", "entrée": "a b", "station: b,": "", "v1alpha1": "v1"} {
 			if check([]byte(strings.Replace(playbook, right, wrong, 1))) == nil {
 				t.Errorf("%q for %q passes", wrong, right)
 			}

@@ -152,7 +152,7 @@ func confusionOf(guidance v1alpha1.Guidance, evidence []learning.Judged) confusi
 	delete(mistakes, "")
 	names := slices.SortedFunc(maps.Keys(mistakes), func(a, b string) int { return cmp.Or(mistakes[b]-mistakes[a], cmp.Compare(a, b)) })
 	table := confusion{Omitted: max(len(names)-maxPlaybooks, 0)}
-	table.Names = append(names[:len(names)-table.Omitted], "")
+	table.Names = append(slices.Clone(names[:len(names)-table.Omitted]), "")
 	for _, label := range table.Names {
 		var row []cell
 		for _, guess := range table.Names {

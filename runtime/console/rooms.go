@@ -67,7 +67,7 @@ func (c *Console) room(r *http.Request) (view, error) {
 		State *station.RoomView
 	}{RoomKey: store.RoomKey{Caller: r.FormValue("caller"), Room: r.FormValue("room")}, KeepArguments: served.Spec.Audit.Arguments}
 	if page.Caller == "" {
-		return view{}, fmt.Errorf("%w: name the room with ?caller=...&room=...", station.ErrInvalid)
+		return view{}, fmt.Errorf("%w: name the room with ?caller=CALLER&room=ROOM", station.ErrInvalid)
 	}
 	state, missing := c.Station.Room(r.Context(), page.Caller, page.Room)
 	if missing == nil {

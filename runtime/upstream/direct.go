@@ -38,7 +38,7 @@ func (w *wire) post(ctx context.Context, call *jsonrpc.Request, tool string) (re
 			request.Header.Set("Mcp-Name", tool)
 		}
 	}
-	response, err := w.send(request) //nolint:bodyclose // It is closed below, or by whoever takes the reply.
+	response, err := w.send(request)
 	w.early.Store(&reply{response, err})
 	if err != nil || response.StatusCode != http.StatusOK || !strings.HasPrefix(response.Header.Get("Content-Type"), "application/json") {
 		return nil, nil

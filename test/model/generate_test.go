@@ -151,7 +151,7 @@ func newTasks(d dice, s *design) (tasks []*task) {
 		switch {
 		case len(first.kinds) > 1 && d.chance(50):
 			t.methods = []*method{{skill: first.name, kind: first.kinds[0]}, {skill: first.name, kind: first.kinds[1]}}
-		case len(first.kinds) > 1 && d.chance(50):
+		case len(first.kinds) >= 2 && d.chance(50):
 			t.methods[0].kind = first.kinds[0]
 		case len(unused) > 0 && d.chance(25):
 			t.methods = append(t.methods, &method{skill: take().name})

@@ -46,7 +46,7 @@ func (o *Operation) Schema() []byte {
 	} else if b != nil {
 		addProperty(root, bodyArgument, t.argument(b.schema, b.description), b.required)
 	}
-	for i := 0; i < len(t.referred); i++ { // The list grows as it is read.
+	for i := 0; i < len(t.referred); i++ { //nolint:intrange // The list grows as it is read.
 		target, _ := o.document.at(t.referred[i])
 		t.definitions[t.names[t.referred[i]]] = t.schema(target)
 	}
