@@ -285,7 +285,7 @@ func (n *narration) afterRefusal() catalog.Sentence {
 	switch code := n.Refusal.Code; {
 	case refusal.RoomBusy.Gave(code), refusal.UpstreamUnavailable.Gave(code):
 		return nextLater.With(n.tool)
-	case refusal.InvalidArguments.Gave(code), refusal.GuardFailed.Gave(code), refusal.DependencyMissing.Gave(code), refusal.ExclusiveSkill.Gave(code):
+	case refusal.InvalidArguments.Gave(code), refusal.GuardFailed.Gave(code), refusal.DependencyMissing.Gave(code):
 		return nextAgain.With(n.tool)
 	default:
 		return nextExplain.With()

@@ -59,6 +59,25 @@ func TestASlowToolKeepsItsRoomPastTheLease(t *testing.T) {
 	s.audit(second)
 }
 
+func TestARoomThatWaitsForItsToolHoldsUpNoOther(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	replica := s.replica()
+	slow := s.staged("slow", replica)
+	release := make(chan struct{})
+	arrived := make(chan struct{})
+	s.during("reserve", func() { close(arrived); <-release })
+	answered := later(replica, slow)
+	<-arrived
+
+	func() {
+		defer close(release)
+		expectCalls(t, call(t, replica, s.staged("quick", replica)), sent, sent, sent)
+	}()
+	expectCalls(t, <-answered, sent, sent, sent)
+	s.expectWrites("reserve", "reserve", "charge", "ship", "charge", "ship")
+}
+
 func TestAToolServerThatRestarts(t *testing.T) {
 	t.Parallel()
 	for _, stateful := range []bool{false, true} {
