@@ -264,7 +264,8 @@ type Audit struct {
 	// +optional
 	Reads bool `json:"reads,omitempty"`
 
-	// arguments keeps each call's arguments in its entry. They may hold personal data.
+	// arguments keeps each call's arguments in its entry, and the values that a guard read when it refused.
+	// Both may hold personal data.
 	// +optional
 	Arguments bool `json:"arguments,omitempty"`
 }

@@ -77,8 +77,9 @@ spec:
                   are always logged.
                 properties:
                   arguments:
-                    description: arguments keeps each call's arguments in its entry.
-                      They may hold personal data.
+                    description: |-
+                      arguments keeps each call's arguments in its entry, and the values that a guard read when it refused.
+                      Both may hold personal data.
                     type: boolean
                   reads:
                     description: reads logs every read too.
