@@ -164,9 +164,6 @@ func (r *Replica) FillDisk(full bool) error {
 	return unix.Prlimit(r.PID(), unix.RLIMIT_FSIZE, &limit, nil)
 }
 
-// Output is all that the replica's processes have printed.
-func (r *Replica) Output() string { return r.output.String() }
-
 type transcript struct {
 	mutex sync.Mutex
 	text  strings.Builder
