@@ -131,7 +131,7 @@ func (o *operator) start() {
 	for _, variable := range pod.Spec.Containers[0].Env {
 		cmd.Env = append(cmd.Env, variable.Name+"="+variable.Value)
 	}
-	Expect(cmd.Start()).To(Succeed(), "run make benchmark")
+	Expect(cmd.Start()).To(Succeed(), "run make bench-operator")
 	o.pid = cmd.Process.Pid
 	o.b.Cleanup(func() {
 		Expect(cmd.Process.Kill()).To(Succeed())

@@ -1,0 +1,56 @@
+//go:build linux
+
+package bench
+
+import (
+	"database/sql"
+	"fmt"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"convoy.dev/convoy/runtime/store/storetest"
+	"convoy.dev/convoy/test/rig"
+)
+
+// BenchmarkDatabase measures what a call costs the PostgreSQL server, which must be on this machine.
+func BenchmarkDatabase(b *testing.B) {
+	if storetest.Postgres() == "" {
+		b.Skip("it needs PostgreSQL")
+	}
+	tools, _ := startRole(b, "tools", "127.0.0.1:0", "")
+	location := storetest.Location(b)
+	gateway := convoy(b, tools, location, 10)
+	db, err := sql.Open("pgx", location)
+	rig.Must(b, err)
+	defer db.Close()
+	for _, load := range workloads("PostgreSQL", gateway) {
+		measure(b, load, 32, *turn) // To fill the pool: the CPU time of a backend that has ended is lost.
+		var calls atomic.Int64
+		work := load.work
+		load.work = func(c *client) error {
+			before := len(c.times)
+			defer func() { calls.Add(int64(len(c.times) - before)) }()
+			return work(c)
+		}
+		cpuBefore, walBefore := serverUse(b, db)
+		measure(b, load, 32, time.Duration(*rounds)**turn)
+		cpu, wal := serverUse(b, db)
+		fmt.Printf("%s: %s of the server's CPU and %d bytes of WAL a call\n",
+			load.name, ((cpu - cpuBefore) / time.Duration(calls.Load())).Round(time.Microsecond), (wal-walBefore)/calls.Load())
+	}
+}
+
+// serverUse is the CPU time of the server's processes, and how much WAL it has written.
+func serverUse(b *testing.B, db *sql.DB) (cpu time.Duration, wal int64) {
+	rows, err := db.Query(`SELECT pid, (pg_current_wal_lsn() - '0/0')::bigint FROM pg_stat_activity`)
+	rig.Must(b, err)
+	defer rows.Close()
+	for rows.Next() {
+		var pid int
+		rig.Must(b, rows.Scan(&pid, &wal))
+		cpu += rig.CPUTime(pid)
+	}
+	rig.Must(b, rows.Err())
+	return cpu, wal
+}
