@@ -83,6 +83,7 @@ func BenchmarkGateways(b *testing.B) {
 	for peer := range strings.FieldsSeq(*peers) {
 		parts := strings.Split(peer+",,", ",")
 		pid, _ := strconv.Atoi(parts[2])
+		read := inSession(read)
 		rig.Must(b, rig.Await(parts[0], func() bool { return read(&client{web: http.DefaultClient, url: parts[1]}) == nil }))
 		targets = append(targets, target{parts[0], parts[1], pid, read})
 	}

@@ -33,7 +33,45 @@ type target struct {
 type client struct {
 	web       *http.Client
 	url, room string
-	times     []time.Duration
+	// session is nil until the client has initialized, and empty if the server keeps none.
+	session []string
+	times   []time.Duration
+}
+
+func (c *client) post(members string) (*http.Response, error) {
+	request, err := http.NewRequest(http.MethodPost, c.url, strings.NewReader(`{"jsonrpc":"2.0",`+members+`}`))
+	if err != nil {
+		return nil, err
+	}
+	request.Header = http.Header{
+		"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}, "Mcp-Protocol-Version": {"2025-06-18"},
+		"Authorization": {"Bearer " + rig.CallerToken}, "Convoy-Room": {c.room}, "Mcp-Session-Id": c.session,
+	}
+	return c.web.Do(request)
+}
+
+// inSession has each client initialize before its first call, for a server that keeps sessions.
+func inSession(work func(*client) error) func(*client) error {
+	return func(c *client) error {
+		if c.session != nil {
+			return work(c)
+		}
+		for _, message := range []string{
+			`"id":0,"method":"initialize","params":{"protocolVersion":"2025-06-18","capabilities":{},"clientInfo":{"name":"bench","version":"1"}}`,
+			`"method":"notifications/initialized"`,
+		} {
+			response, err := c.post(message)
+			if err != nil {
+				return err
+			}
+			_, _ = io.Copy(io.Discard, response.Body)
+			response.Body.Close()
+			if c.session == nil {
+				c.session = append([]string{}, response.Header.Values("Mcp-Session-Id")...)
+			}
+		}
+		return work(c)
+	}
 }
 
 // call fails unless the answer has the wanted text, so that no refusal passes for work done.
@@ -41,17 +79,8 @@ func (c *client) call(tool, args, want string) ([]byte, error) {
 	if len(c.times)%roomCalls == 0 {
 		c.room = rand.Text()
 	}
-	request, err := http.NewRequest(http.MethodPost, c.url,
-		strings.NewReader(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"`+tool+`","arguments":`+args+`}}`))
-	if err != nil {
-		return nil, err
-	}
-	request.Header = http.Header{
-		"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}, "Mcp-Protocol-Version": {"2025-06-18"},
-		"Authorization": {"Bearer " + rig.CallerToken}, "Convoy-Room": {c.room},
-	}
 	began := time.Now()
-	response, err := c.web.Do(request)
+	response, err := c.post(`"id":1,"method":"tools/call","params":{"name":"` + tool + `","arguments":` + args + `}`)
 	if err != nil {
 		return nil, err
 	}

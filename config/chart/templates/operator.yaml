@@ -65,7 +65,7 @@ spec:
             {{- end }}
           env:
             # The heap is mostly a cache that lasts, so little room is needed for garbage.
-            - {name: GOGC, value: "50"}
+            - {name: GOGC, value: "40"}
             - name: POD_NAMESPACE
               valueFrom: {fieldRef: {fieldPath: metadata.namespace}}
             - name: POD_NAME
