@@ -30,10 +30,7 @@ func newRoomCommand() *cobra.Command {
 			if err := port.get(cmd.Context(), "/admin/room", url.Values{"caller": {args[0]}, "room": {args[1]}}, &room); err != nil {
 				return err
 			}
-			out := json.NewEncoder(cmd.OutOrStdout())
-			out.SetIndent("", "  ")
-			out.SetEscapeHTML(false)
-			return out.Encode(room)
+			return printJSON(cmd.OutOrStdout(), room)
 		}),
 	}, &cobra.Command{
 		Use:   "unknown",

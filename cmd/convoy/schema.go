@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -31,10 +30,7 @@ func newSchemaCommand() *cobra.Command {
 				}
 				schema = editorschema.For(editorschema.Kinds[i])
 			}
-			encoder := json.NewEncoder(cmd.OutOrStdout())
-			encoder.SetIndent("", "  ")
-			encoder.SetEscapeHTML(false)
-			return encoder.Encode(schema)
+			return printJSON(cmd.OutOrStdout(), schema)
 		},
 	}
 }
