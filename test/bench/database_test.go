@@ -5,7 +5,6 @@ package bench
 import (
 	"database/sql"
 	"fmt"
-	"sync/atomic"
 	"testing"
 	"time"
 
@@ -26,18 +25,11 @@ func BenchmarkDatabase(b *testing.B) {
 	defer db.Close()
 	for _, load := range workloads("PostgreSQL", gateway) {
 		measure(b, load, 32, *turn) // To fill the pool: the CPU time of a backend that has ended is lost.
-		var calls atomic.Int64
-		work := load.work
-		load.work = func(c *client) error {
-			before := len(c.times)
-			defer func() { calls.Add(int64(len(c.times) - before)) }()
-			return work(c)
-		}
 		cpuBefore, walBefore := serverUse(b, db)
-		measure(b, load, 32, time.Duration(*rounds)**turn)
+		calls := int64(measure(b, load, 32, time.Duration(*rounds)**turn).calls)
 		cpu, wal := serverUse(b, db)
 		fmt.Printf("%s: %s of the server's CPU and %d bytes of WAL a call\n",
-			load.name, ((cpu - cpuBefore) / time.Duration(calls.Load())).Round(time.Microsecond), (wal-walBefore)/calls.Load())
+			load.name, ((cpu - cpuBefore) / time.Duration(calls)).Round(time.Microsecond), (wal-walBefore)/calls)
 	}
 }
 

@@ -119,6 +119,7 @@ func journey(c *client) error {
 
 // figures are those of one target in one round.
 type figures struct {
+	calls         int
 	perSecond     float64
 	p50, p99, cpu time.Duration
 }
@@ -144,5 +145,5 @@ func measure(b *testing.B, t target, clients int, duration time.Duration) figure
 		times = append(times, c.times...)
 	}
 	slices.Sort(times)
-	return figures{float64(len(times)) / elapsed.Seconds(), times[len(times)/2], times[len(times)*99/100], cpu / time.Duration(len(times))}
+	return figures{len(times), float64(len(times)) / elapsed.Seconds(), times[len(times)/2], times[len(times)*99/100], cpu / time.Duration(len(times))}
 }
