@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"fmt"
 	"io"
 	"maps"
@@ -59,10 +58,7 @@ var validationFormats = map[string]func(io.Writer, manifest.Result) error{
 }
 
 func writeValidationJSON(out io.Writer, result manifest.Result) error {
-	encoder := json.NewEncoder(out)
-	encoder.SetIndent("", "  ")
-	encoder.SetEscapeHTML(false)
-	return encoder.Encode(map[string][]manifest.Finding{
+	return printJSON(out, map[string][]manifest.Finding{
 		"refusals": append([]manifest.Finding{}, result.Refusals...),
 		"warnings": append([]manifest.Finding{}, result.Warnings...),
 	})
