@@ -4,7 +4,6 @@ package docs
 
 import (
 	"fmt"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -48,14 +47,10 @@ func TestTutorial(t *testing.T) {
 	}
 }
 
-// freeAddresses are on a loopback address from which no connection leaves, so none takes their ports.
 func freeAddresses(t *testing.T, written ...string) *strings.Replacer {
 	var pairs []string
 	for _, address := range written {
-		listener, err := net.Listen("tcp", "127.0.0.7:0")
-		rig.Must(t, err)
-		defer listener.Close()
-		pairs = append(pairs, address, listener.Addr().String())
+		pairs = append(pairs, address, rig.Address(t))
 	}
 	return strings.NewReplacer(pairs...)
 }

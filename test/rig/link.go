@@ -4,10 +4,12 @@ package rig
 
 import (
 	"bytes"
+	"errors"
 	"net/url"
 	"strings"
 	"sync"
 	"sync/atomic"
+	"syscall"
 	"testing"
 
 	toxiproxy "github.com/Shopify/toxiproxy/v2"
@@ -46,7 +48,7 @@ func LinkTo(t testing.TB, store string) *Link {
 	address, err := url.Parse(store)
 	Must(t, err)
 	server := toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolog.Nop())
-	l := &Link{proxy: toxiproxy.NewProxy(server, "postgres", lastingAddress(t), address.Host)}
+	l := &Link{proxy: toxiproxy.NewProxy(server, "postgres", Address(t), address.Host)}
 	address.Host = l.proxy.Listen
 	l.URL = address.String()
 	for _, stream := range []string{"upstream", "downstream"} {
@@ -66,10 +68,15 @@ func (l *Link) Cut() { l.proxy.Stop() }
 func (l *Link) Silence() { l.silent.Store(true) }
 
 // Mend ends a Cut or a Silence. No earlier connection survives.
-func (l *Link) Mend() error {
+func (l *Link) Mend() (err error) {
 	l.proxy.Stop()
 	l.silent.Store(false)
-	return l.proxy.Start()
+	// A child that is being started has a copy of the old listener, until its program loads.
+	_ = Await("the link's port", func() bool {
+		err = l.proxy.Start()
+		return !errors.Is(err, syscall.EADDRINUSE)
+	})
+	return err
 }
 
 // OnCommit asks a function for the fate of each COMMIT that writes a room. The transaction stays open

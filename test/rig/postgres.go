@@ -37,7 +37,7 @@ func RunPostgres(t testing.TB) *Postgres {
 	folder, err := os.MkdirTemp("", "convoy-postgres") // Only its owner may enter t.TempDir's parent.
 	Must(t, err)
 	t.Cleanup(func() { _ = os.RemoveAll(folder) })
-	address, password := lastingAddress(t), rand.Text()
+	address, password := Address(t), rand.Text()
 	p := &Postgres{URL: "postgres://convoy:" + password + "@" + address + "/postgres?sslmode=disable", folder: folder}
 	_, p.port, _ = net.SplitHostPort(address)
 	Must(t, os.WriteFile(filepath.Join(folder, "password"), []byte(password), 0o644))

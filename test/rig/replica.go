@@ -61,7 +61,7 @@ func Run(t testing.TB, config Config) *Replica {
 	t.Helper()
 	file := filepath.Join(t.TempDir(), "station.yaml")
 	Must(t, os.WriteFile(file, []byte(config.Resources), 0o600))
-	r := &Replica{Addr: lastingAddress(t), AdminAddr: lastingAddress(t), binary: Binary(t), quiet: config.Quiet}
+	r := &Replica{Addr: Address(t), AdminAddr: Address(t), binary: Binary(t), quiet: config.Quiet}
 	r.args = []string{"run", "-f", file, "--store", config.Store, "--listen", r.Addr, "--admin-listen", r.AdminAddr}
 	for name, url := range config.Upstreams {
 		r.args = append(r.args, "--upstream", name+"="+url)

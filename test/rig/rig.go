@@ -8,18 +8,16 @@ package rig
 
 import (
 	"bytes"
-	"errors"
 	"fmt"
-	"math/rand/v2"
-	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
 	"sync"
-	"syscall"
 	"testing"
 	"time"
+
+	"convoy.dev/convoy/test/loopback"
 )
 
 // Patience bounds each wait. It is far past what a loaded machine needs.
@@ -82,24 +80,12 @@ func Await(what string, holds func() bool) error {
 	return nil
 }
 
-// given holds the addresses that lastingAddress has handed out.
-var given sync.Map
-
-// lastingAddress is a free address below the kernel's ephemeral ports, so that no outgoing
-// connection takes it while its server restarts.
-func lastingAddress(t testing.TB) string {
+// Address is one that stays free for its server, across restarts.
+func Address(t testing.TB) string {
 	t.Helper()
-	for {
-		address := fmt.Sprintf("127.0.0.1:%d", 10000+rand.IntN(10000))
-		if _, taken := given.LoadOrStore(address, true); taken {
-			continue
-		}
-		if listener, err := net.Listen("tcp", address); !errors.Is(err, syscall.EADDRINUSE) {
-			Must(t, err)
-			Must(t, listener.Close())
-			return address
-		}
-	}
+	address, err := loopback.Reserve()
+	Must(t, err)
+	return address.String()
 }
 
 // PeakRSS is the most memory that a running process has held, in bytes, or 0 once it has ended.

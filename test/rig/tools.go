@@ -11,6 +11,7 @@ import (
 	"net/http"
 	"slices"
 	"sync"
+	"syscall"
 	"testing"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -50,7 +51,7 @@ type Tools struct {
 // ServeTools starts a tool server with these tools, until the test ends. A stateful one has sessions.
 func ServeTools(t testing.TB, stateful bool, names ...string) *Tools {
 	t.Helper()
-	address := lastingAddress(t)
+	address := Address(t)
 	s := &Tools{URL: "http://" + address + "/mcp", address: address, names: names, stateful: stateful}
 	Must(t, s.Start())
 	t.Cleanup(s.Stop)
@@ -79,16 +80,20 @@ func (s *Tools) Start() error {
 
 // Stop closes the server and its connections at once.
 func (s *Tools) Stop() {
+	s.StopListening()
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
 	_ = s.web.Close()
-	_ = s.listener.Close() // Serve may not have taken it yet.
 }
 
 // StopListening refuses new connections, and keeps those that are open.
 func (s *Tools) StopListening() {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
+	// A child that is being started has a copy of the socket, which Close alone would leave listening.
+	if socket, err := s.listener.(*net.TCPListener).SyscallConn(); err == nil {
+		_ = socket.Control(func(fd uintptr) { _ = syscall.Shutdown(int(fd), syscall.SHUT_RD) })
+	}
 	_ = s.listener.Close()
 }
 

@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/tls"
 	"errors"
-	"net"
 
 	. "github.com/onsi/gomega" //nolint:staticcheck // Gomega is written to be read this way.
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
@@ -15,16 +14,16 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
+	"convoy.dev/convoy/test/loopback"
 	"convoy.dev/convoy/webhooks"
 	"convoy.dev/convoy/webhooks/certificate"
 )
 
 // FreePort returns a port of loopback that nothing listens on.
 func FreePort() int {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	address, err := loopback.Reserve()
 	Expect(err).NotTo(HaveOccurred())
-	defer listener.Close()
-	return listener.Addr().(*net.TCPAddr).Port
+	return int(address.Port())
 }
 
 // RouteAdmission stores the install's own webhook configuration. Only its Service differs: it
