@@ -16,6 +16,7 @@ import (
 
 	"github.com/go-jose/go-jose/v4"
 	"github.com/go-jose/go-jose/v4/jwt"
+	. "github.com/onsi/gomega"
 
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/runtime/identity"
@@ -150,7 +151,12 @@ func TestKeysRotateAndTheAPIServerMayBeDown(t *testing.T) {
 	i.down.Store(true)
 	i.rotate(t)
 	expect(t, callers, agent, old)
-	expect(t, callers, identity.ErrUnavailable, "Bearer "+i.token(t, agent))
+	// go-oidc may answer from a fetch that has just ended, so a change can show one request late.
+	g, signedAnew := NewWithT(t), func() (string, error) {
+		caller, err := callers.Caller(t.Context(), http.Header{"Authorization": {"Bearer " + i.token(t, agent)}})
+		return caller.ID, err
+	}
+	g.Eventually(func() error { _, err := signedAnew(); return err }, time.Minute).Should(MatchError(identity.ErrUnavailable))
 	i.down.Store(false)
-	expect(t, callers, agent, "Bearer "+i.token(t, agent))
+	g.Eventually(signedAnew, time.Minute).Should(Equal(agent))
 }

@@ -169,7 +169,7 @@ func TestAnIssuersKeysRotate(t *testing.T) {
 	b.Expect(b.call(old, "who")).To(HavePrefix("200"), "the keys in hand serve")
 	b.issuer.Down.Store(false)
 	b.issuer.Rotate()
-	b.Expect(b.call(b.issuer.Token("guest", "bank", time.Hour), "who")).To(ContainSubstring(`{"id":"guest","profiles":[]}`))
+	b.Eventually(b.call).WithArguments(b.issuer.Token("guest", "bank", time.Hour), "who").Should(ContainSubstring(`{"id":"guest","profiles":[]}`))
 	b.Eventually(b.call).WithArguments(old, "who").Should(HavePrefix("401"))
 }
 
