@@ -16,6 +16,7 @@ import (
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/bundle"
 	"convoy.dev/convoy/compiler"
+	"convoy.dev/convoy/runtime/footprint"
 	"convoy.dev/convoy/runtime/server"
 )
 
@@ -56,7 +57,7 @@ func newGatewayCommand() *cobra.Command {
 }
 
 func (p gatewayPod) run(ctx context.Context) error {
-	calmCollector()
+	footprint.Tend(ctx)
 	cluster, err := rest.InClusterConfig()
 	if err != nil {
 		return fmt.Errorf("finding the cluster: %w", err)

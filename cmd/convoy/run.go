@@ -18,6 +18,7 @@ import (
 	"convoy.dev/convoy/bundle"
 	"convoy.dev/convoy/compiler"
 	"convoy.dev/convoy/manifest"
+	"convoy.dev/convoy/runtime/footprint"
 	"convoy.dev/convoy/runtime/identity"
 	"convoy.dev/convoy/runtime/server"
 	"convoy.dev/convoy/runtime/upstream"
@@ -66,7 +67,7 @@ token is ` + callerTokenVariable + `. Each is made and printed if it is not set.
 }
 
 func (g *localGateway) run(cmd *cobra.Command) error {
-	calmCollector()
+	footprint.Tend(cmd.Context())
 	g.out = cmd.ErrOrStderr()
 	watch := newWatch(*g.files)
 	revision, err := g.load(cmd)

@@ -12,6 +12,7 @@ import (
 	"net/http"
 	"path"
 	"strings"
+	"sync"
 	"time"
 
 	"convoy.dev/convoy/runtime/admin/status"
@@ -162,7 +163,8 @@ func (c *Console) fail(w http.ResponseWriter, r *http.Request, err error) {
 	c.render(w, code, c.framed(page))
 }
 
-var pages = parsePages()
+// pages are parsed at the first visit: most gateways never get one.
+var pages = sync.OnceValue(parsePages)
 
 func parsePages() map[string]*template.Template {
 	shared := template.Must(template.New("").Funcs(functions).ParseFS(files, "pages/layout.html", "pages/parts.html"))
@@ -176,7 +178,7 @@ func parsePages() map[string]*template.Template {
 
 func (c *Console) render(w http.ResponseWriter, code int, page view) {
 	var html bytes.Buffer
-	if err := pages[page.Name].ExecuteTemplate(&html, "layout.html", page); err != nil {
+	if err := pages()[page.Name].ExecuteTemplate(&html, "layout.html", page); err != nil {
 		c.Logger.Error("a page failed", "page", page.Name, "error", err)
 		http.Error(w, "the page could not be drawn; the station's log says why", http.StatusInternalServerError)
 		return

@@ -22,12 +22,11 @@ import (
 )
 
 var (
-	rounds    = flag.Int("rounds", 5, "how many times each target takes its turn")
-	turn      = flag.Duration("turn", time.Second, "how long a turn lasts")
-	endurance = flag.Duration("endurance", 10*time.Minute, "how long BenchmarkFootprint keeps up its load")
-	only      = flag.String("only", "", "a pattern for the targets to measure, besides the reverse proxy")
-	toolsAt   = flag.String("tools", "127.0.0.1:0", "the tool server's address, for another gateway to forward to")
-	peers     = flag.String("peers", "", "other gateways, as NAME,URL[,PID] with spaces between. They must come up once the tool server has")
+	rounds  = flag.Int("rounds", 5, "how many times each target takes its turn")
+	turn    = flag.Duration("turn", time.Second, "how long a turn lasts")
+	only    = flag.String("only", "", "a pattern for the targets to measure, besides the reverse proxy")
+	toolsAt = flag.String("tools", "127.0.0.1:0", "the tool server's address, for another gateway to forward to")
+	peers   = flag.String("peers", "", "other gateways, as NAME,URL[,PID] with spaces between. They must come up once the tool server has")
 )
 
 // shop has five skills and a playbook, and then the number of each that brings both to size.
@@ -119,36 +118,6 @@ func storeOf(b *testing.B, rooms int) string {
 		SELECT 'default/shop', $2, hex(randomblob(13)) AS id, i, i, $3, FALSE, zeroblob(300) FROM n ORDER BY id`, rooms, rig.Caller, time.Now().UnixMilli())
 	rig.Must(b, err)
 	return file
-}
-
-func BenchmarkFootprint(b *testing.B) {
-	tools, _ := startRole(b, "tools", "127.0.0.1:0", "")
-	rig.Binary(b)
-	began := time.Now()
-	gateway := convoy(b, tools, sqliteFile(b), 10)
-	loads := workloads("", gateway)
-	measure(b, loads[0], 1, time.Millisecond)
-	fmt.Printf("from its start to its first answer: %s\n", time.Since(began).Round(time.Millisecond))
-	time.Sleep(10 * time.Second)
-	fmt.Printf("idle: %s\n", memory(b, gateway.PID()))
-	const samples = 5
-	for sample := range samples {
-		for _, load := range loads {
-			measure(b, load, 32, *endurance/samples/time.Duration(len(loads)))
-		}
-		fmt.Printf("after %s of load: %s\n", *endurance*time.Duration(sample+1)/samples, memory(b, gateway.PID()))
-	}
-}
-
-// memory is a process's resident set, and the part of it that is not pages of the binary.
-func memory(b *testing.B, pid int) string {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	rig.Must(b, err)
-	mebibytes := func(field string) int {
-		size, _ := strconv.Atoi(string(regexp.MustCompile(field + `:\s+(\d+)`).FindSubmatch(status)[1]))
-		return size >> 10
-	}
-	return fmt.Sprintf("%d MiB resident, of which %d MiB are its own", mebibytes("VmRSS"), mebibytes("RssAnon"))
 }
 
 // compare has the targets take turns, and sets each round's figures against the first target's.
