@@ -5,6 +5,7 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -30,8 +31,8 @@ var _ = Describe("two tenants, under the Helm chart", Ordered, func() {
 		for _, tenant := range []string{lyon, leeds} {
 			kubectl("create", "namespace", tenant)
 			DeferCleanup(func() { kubectl("delete", "namespace", tenant, "--wait=false") })
+			run(strings.NewReader(database), "kubectl", "create", "secret", "generic", "canteen-db", "-n", tenant, "--from-file=uri=/dev/stdin")
 		}
-		run(strings.NewReader(database), "kubectl", "create", "secret", "generic", "canteen-db", "-n", leeds, "--from-file=uri=/dev/stdin")
 	})
 
 	It("become Ready from their overlays", func() {
@@ -103,6 +104,37 @@ var _ = Describe("two tenants, under the Helm chart", Ordered, func() {
 		Eventually(gateways).Should(And(HaveLen(1), Not(Equal(onVolume))))
 		kubectl("rollout", "status", "deployment/canteen-gateway", timeout)
 		newAgent("across").finish()
+	})
+
+	It("lose no journey or log in a move from the volume to PostgreSQL, by the manual's steps", func() {
+		namespace = lyon
+		change := func(path, value string) {
+			GinkgoHelper()
+			kubectl("patch", "station/canteen", "--type=json", "-p", fmt.Sprintf(`[{"op": "add", "path": %q, "value": %s}]`, path, value))
+			kubectl("wait", "--for=condition=Ready", "station/canteen", timeout)
+		}
+		convoy := func(args ...string) string {
+			GinkgoHelper()
+			return run(nil, "bin/convoy", append(args, "--station", "canteen", "-n", lyon)...)
+		}
+		newAgent("moving").begin()
+		auth, backup := kubectl("get", "station/canteen", "-o", "jsonpath={.spec.auth}"), filepath.Join(GinkgoT().TempDir(), "canteen.backup")
+
+		change("/spec/auth", `{"serviceAccounts": {"namespaces": ["convoy-closed"]}}`)
+		Expect(connect(forward("8080"), token(lyon))).Error().To(MatchError(ContainSubstring("Unauthorized")))
+		log := convoy("log")
+		Expect(log).To(ContainSubstring("moving"))
+		convoy("store", "backup", backup)
+
+		change("/spec/storage", `{"postgres": {"secretKeyRef": {"name": "canteen-db", "key": "uri"}}}`)
+		Expect(convoy("log")).NotTo(ContainSubstring("moving"), "Ready came while the old pod served")
+		convoy("store", "restore", backup)
+		Expect(strings.Count(convoy("log"), "\n")).To(Equal(strings.Count(log, "\n")))
+
+		change("/spec/auth", auth)
+		change("/spec/runtime", `{"replicas": 2}`)
+		newAgent("moving").finish()
+		Expect(kubectl("get", "pvc", "-o", "name")).To(Equal("persistentvolumeclaim/canteen-data"))
 	})
 
 	It("keep their stations when the chart is uninstalled", func() {
