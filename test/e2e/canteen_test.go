@@ -40,7 +40,7 @@ var _ = Describe("the canteen sample, under install.yaml", Ordered, func() {
 	})
 
 	It("admits no token that was made for something else", func() {
-		Expect(connect(forward("8080"), kubectl("create", "token", "company-agent"))).Error().To(MatchError(ContainSubstring("Unauthorized")))
+		Expect(connect(forward(), kubectl("create", "token", "company-agent"))).Error().To(MatchError(ContainSubstring("Unauthorized")))
 	})
 
 	It("refuses a write out of order", func() {

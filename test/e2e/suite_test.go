@@ -107,10 +107,10 @@ func kubectl(args ...string) string {
 	return out
 }
 
-// forward returns the URL of one of the station's ports, until the spec ends.
-func forward(port string) string {
+// forward returns the URL of the agents' port, until the spec ends.
+func forward() string {
 	GinkgoHelper()
-	return listen("port-forward", "service/canteen", ":"+port)
+	return listen("port-forward", "service/canteen", ":8080")
 }
 
 func listen(args ...string) string {
@@ -147,7 +147,7 @@ type agent struct {
 
 func newAgent(room string) agent {
 	GinkgoHelper()
-	session, err := connect(forward("8080"), token(namespace))
+	session, err := connect(forward(), token(namespace))
 	Expect(err).NotTo(HaveOccurred())
 	DeferCleanup(session.Close)
 	return agent{session, room}

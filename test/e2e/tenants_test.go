@@ -51,7 +51,7 @@ var _ = Describe("two tenants, under the Helm chart", Ordered, func() {
 		namespace = leeds
 		tokens := []string{token(leeds), token(lyon)}
 		namespace = lyon
-		station := forward("8080")
+		station := forward()
 		for _, foreign := range tokens {
 			Expect(connect(station, foreign)).Error().To(MatchError(MatchRegexp("Unauthorized|Forbidden")))
 		}
@@ -121,7 +121,7 @@ var _ = Describe("two tenants, under the Helm chart", Ordered, func() {
 		auth, backup := kubectl("get", "station/canteen", "-o", "jsonpath={.spec.auth}"), filepath.Join(GinkgoT().TempDir(), "canteen.backup")
 
 		change("/spec/auth", `{"serviceAccounts": {"namespaces": ["convoy-closed"]}}`)
-		Expect(connect(forward("8080"), token(lyon))).Error().To(MatchError(ContainSubstring("Unauthorized")))
+		Expect(connect(forward(), token(lyon))).Error().To(MatchError(ContainSubstring("Unauthorized")))
 		log := convoy("log")
 		Expect(log).To(ContainSubstring("moving"))
 		convoy("store", "backup", backup)
