@@ -197,10 +197,9 @@ func (n *narration) room() {
 // unseenData is a line's data, unless the agent has had it already. Said at each write, a selection
 // would cost the square of its length.
 func (n *narration) unseenData(line journey.LineView) string {
-	data := expression.Text(line.Item)
-	isNew := n.Line != nil && n.Line.ID == line.ID && data != expression.Text(n.args)
+	isNew := n.Line != nil && n.Line.ID == line.ID && expression.Text(line.Item) != expression.Text(n.args)
 	if isNew || n.tool == plan.GetSelection || n.Refusal != nil && refusal.SelectionChanged.Gave(n.Refusal.Code) {
-		return data
+		return expression.Text(line.Item)
 	}
 	return ""
 }

@@ -44,8 +44,9 @@ type visit struct {
 	served  *served
 	key     store.RoomKey
 	version store.Version
-	// stored is the room as the store has it.
-	stored []byte
+	// stored is the room as the store has it, and edition that of its selection.
+	stored  []byte
+	edition int
 	// awaiting holds the ids of the approvals that the store lists for it.
 	awaiting []string
 
@@ -66,15 +67,14 @@ func (s *Station) read(ctx context.Context, key store.RoomKey) (*visit, error) {
 	if err != nil {
 		return nil, err
 	}
-	v := s.blank(key)
 	if version == 0 {
-		return v, nil
+		return s.blank(key), nil
 	}
-	v.version, v.stored, v.Room = version, state, &journey.Room{}
+	v := s.visit(key, &journey.Room{}, state)
 	if err := expression.DecodeInto(state, v.Room); err != nil {
 		return nil, fmt.Errorf("decoding the room: %w", err)
 	}
-	v.awaiting = approvalIDs(v.Room)
+	v.version, v.edition, v.awaiting = version, v.Room.Edition, approvalIDs(v.Room)
 	if open := v.Room.Journey; open != nil && v.Playbook() == nil && open.OpenedAt.After(v.served.since) && v.Now.Sub(open.OpenedAt) < planLag {
 		return nil, errPlanBehind
 	}
@@ -83,10 +83,15 @@ func (s *Station) read(ctx context.Context, key store.RoomKey) (*visit, error) {
 
 // blank is a visit to a room that is not stored.
 func (s *Station) blank(key store.RoomKey) *visit {
-	served, room := s.served.Load(), &journey.Room{UID: rand.Text()}
+	room := &journey.Room{UID: rand.Text()}
+	return s.visit(key, room, expression.Encode(room))
+}
+
+func (s *Station) visit(key store.RoomKey, room *journey.Room, stored []byte) *visit {
+	served := s.served.Load()
 	return &visit{
 		Turn:    &journey.Turn{Plan: served.Plan, Room: room, Now: s.Now().UTC()},
-		station: s, served: served, key: key, stored: expression.Encode(room),
+		station: s, served: served, key: key, stored: stored,
 	}
 }
 
@@ -149,6 +154,10 @@ func (v *visit) settle(ctx context.Context, heard bool) error {
 	if offersTooLarge(v.Room.Offers) {
 		return errRoomTooLarge
 	}
+	stamp := heard && v.Room.Submit == nil
+	if stamp && v.Room.Edition != v.edition { // It has surely changed, so it need not be encoded twice.
+		v.Room.Active, stamp = v.Now, false
+	}
 	state := expression.Encode(v.Room)
 	changed := !bytes.Equal(state, v.stored)
 	switch {
@@ -156,7 +165,7 @@ func (v *visit) settle(ctx context.Context, heard bool) error {
 		return errRoomBusy
 	case changed && isTooLarge(state) && weight(state) > weight(v.stored):
 		return errRoomTooLarge
-	case heard && v.Room.Submit == nil && (changed || v.looksQuiet()):
+	case stamp && (changed || v.looksQuiet()):
 		v.Room.Active = v.Now
 		return v.commit(ctx)
 	default:
@@ -247,7 +256,7 @@ func (v *visit) confirm(ctx context.Context, commit store.Commit) bool {
 
 func (v *visit) committed(commit store.Commit) {
 	if commit.Room != nil {
-		v.version, v.stored, v.awaiting = commit.Room.To, commit.Room.State, approvalIDs(v.Room)
+		v.version, v.stored, v.edition, v.awaiting = commit.Room.To, commit.Room.State, v.Room.Edition, approvalIDs(v.Room)
 	}
 	v.Claims, v.Released, v.Steps = nil, nil, nil
 	v.station.publish(v.entries...)

@@ -12,6 +12,8 @@ import (
 
 const logPage = 500
 
+const intoLog = `INSERT INTO log (station, made_at, caller, room, playbook, entry) `
+
 // Entry is one entry of the audit log.
 type Entry struct {
 	// ID is given by the store. Later entries have larger ones.
@@ -64,10 +66,8 @@ func (s *Store) appendLog(ctx context.Context, tx *sql.Tx, entries []*Entry) err
 		if err != nil {
 			return err
 		}
-		var seq int64
-		if err := tx.QueryRowContext(ctx, `INSERT INTO log (station, made_at, caller, room, playbook, entry)
-			SELECT $1, $2, $3, $4, $5, $6`+s.appendLock+` RETURNING seq`,
-			s.station, entry.Time.UnixMilli(), entry.Caller, entry.Room, entry.Playbook, encoded).Scan(&seq); err != nil {
+		seq, err := s.insertEntry(ctx, tx, s.station, entry.Time.UnixMilli(), entry.Caller, entry.Room, entry.Playbook, encoded)
+		if err != nil {
 			return err
 		}
 		entry.ID = strconv.FormatInt(seq, 10)

@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"database/sql"
 	"errors"
 	"fmt"
 	"strings"
@@ -24,7 +25,11 @@ const (
 var postgres = dialect{
 	remote:     true,
 	skipLocked: ` FOR UPDATE SKIP LOCKED`,
-	appendLock: ` FROM pg_advisory_xact_lock_shared(hashtextextended($1, 0))`,
+	insertEntry: func(ctx context.Context, tx *sql.Tx, columns ...any) (seq int64, err error) {
+		err = tx.QueryRowContext(ctx, intoLog+`SELECT $1, $2, $3, $4, $5, $6
+			FROM pg_advisory_xact_lock_shared(hashtextextended($1, 0)) RETURNING seq`, columns...).Scan(&seq)
+		return seq, err
+	},
 	// Appends queue behind a fence that waits, so it soon gives way.
 	logFence:  `SELECT pg_advisory_xact_lock(hashtextextended($1, 0)) FROM set_config('lock_timeout', '100ms', TRUE)`,
 	lockTally: `SELECT pg_advisory_xact_lock(hashtextextended($1, 1))`,

@@ -15,6 +15,14 @@ import (
 const sqliteReaders = 4
 
 var sqlite = dialect{
+	// RETURNING would build a table for each row.
+	insertEntry: func(ctx context.Context, tx *sql.Tx, columns ...any) (int64, error) {
+		result, err := tx.ExecContext(ctx, intoLog+`VALUES ($1, $2, $3, $4, $5, $6)`, columns...)
+		if err != nil {
+			return 0, err
+		}
+		return result.LastInsertId()
+	},
 	// The no-op operators keep the planner off the index by age, which would sort the log for each page.
 	logFilter:  `station || '' = $2 AND made_at + 0 >= $3`,
 	afterErase: `PRAGMA wal_checkpoint(TRUNCATE)`,

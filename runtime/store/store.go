@@ -36,8 +36,9 @@ type Store struct {
 type dialect struct {
 	// skipLocked ends a query for rows that upkeep may leave for later, rather than wait for a call.
 	skipLocked string
-	// appendLock ends the query that feeds an insert into the log, and logFence waits for those under way.
-	appendLock, logFence string
+	// insertEntry adds a row to the log, and logFence waits for the inserts under way.
+	insertEntry func(ctx context.Context, tx *sql.Tx, columns ...any) (seq int64, err error)
+	logFence    string
 	// lockTally makes the commits that claim places within one limit take turns.
 	lockTally string
 	// logFilter selects a station's entries since a time, for reading in the order of their ids.
