@@ -101,7 +101,7 @@ e2e: build ## Install and uninstall dist on the current kubeconfig's cluster, wh
 	go test -tags e2e -count=1 -timeout 25m -v ./test/e2e -ginkgo.v
 
 bench: build ## Measure the gateway beside a reverse proxy, on both stores (BENCH=Scale or Footprint for the rest; flags in BENCH_FLAGS)
-	CONVOY_TEST_BINARY=$(abspath bin/convoy) hack/with-postgres go test -v -run '^$$' -bench '$(or $(BENCH),Gateways)' -benchtime 1x -timeout 60m ./test/bench $(BENCH_FLAGS)
+	CONVOY_TEST_BINARY=$(abspath $(or $(BINARY),bin/convoy)) hack/with-postgres go test -v -run '^$$' -bench '$(or $(BENCH),Gateways)' -benchtime 1x -timeout 60m ./test/bench $(BENCH_FLAGS)
 
 bench-operator: build $(if $(KUBEBUILDER_ASSETS),,$(CONTROL_PLANE)/etcd $(CONTROL_PLANE)/kube-apiserver) ## Measure the operator against a real API server
 	KUBEBUILDER_ASSETS="$(abspath $(or $(KUBEBUILDER_ASSETS),$(CONTROL_PLANE)))" go test -run '^$$' -bench '$(or $(BENCH),.)' -benchtime 1x -timeout 60m ./test/gitops

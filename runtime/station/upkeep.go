@@ -22,6 +22,7 @@ func (s *Station) Run(ctx context.Context) {
 		case <-ctx.Done():
 			return
 		case <-ticker.C:
+			s.reads.Clear() // They soon lapse, and would stay until others took their place.
 			if err := s.Upkeep(ctx); err != nil && ctx.Err() == nil {
 				s.Logger.Error("Expiring rooms and old records failed", "error", err)
 			}

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"time"
 
 	"github.com/pressly/goose/v3"
 	sqlitedriver "modernc.org/sqlite"
@@ -48,6 +49,7 @@ func openSQLite(ctx context.Context, path string) (*Store, error) {
 	writer.SetMaxOpenConns(1) // SQLite has one writer, and a queue here is fairer than its busy loop.
 	reader.SetMaxOpenConns(sqliteReaders)
 	reader.SetMaxIdleConns(sqliteReaders)
+	reader.SetConnMaxIdleTime(time.Minute) // Each has a cache of its own.
 	s := &Store{reader: reader, writer: writer, dialect: sqlite, groups: &groups{turn: make(chan struct{}, 1)}}
 	if err := migrate(ctx, writer, goose.DialectSQLite3, "sqlite"); err != nil {
 		return nil, errors.Join(err, s.Close())
