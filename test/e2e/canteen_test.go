@@ -7,12 +7,17 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net/http"
+	"net/http/cookiejar"
 	"os"
+	"os/exec"
 	"strings"
 	"time"
 
 	. "github.com/onsi/ginkgo/v2"
 	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gbytes"
+	"github.com/onsi/gomega/gexec"
 )
 
 var _ = Describe("the canteen sample, under install.yaml", Ordered, func() {
@@ -65,6 +70,16 @@ var _ = Describe("the canteen sample, under install.yaml", Ordered, func() {
 
 	It("shows its log through the kubeconfig", func() {
 		Expect(run(nil, "bin/convoy", "log", "--station", "canteen", "-n", namespace, "--room", "lunch")).To(ContainSubstring("RequiredTaskMissing"))
+	})
+
+	It("opens its console through the kubeconfig", func() {
+		console, err := gexec.Start(exec.Command("../../bin/convoy", "console", "--station", "canteen", "-n", namespace), nil, GinkgoWriter)
+		Expect(err).NotTo(HaveOccurred())
+		DeferCleanup(func() { console.Kill().Wait(time.Minute) })
+		Eventually(console).Should(gbytes.Say(`\n`))
+		jar, _ := cookiejar.New(nil)
+		Expect((&http.Client{Jar: jar, Timeout: time.Minute}).Get(strings.TrimSpace(string(console.Out.Contents())))).
+			To(HaveHTTPBody(ContainSubstring("Overview · canteen")))
 	})
 
 	It("earns enforce from labelled requests, and loses it with its ceiling", func() {
