@@ -133,6 +133,7 @@ var _ = Describe("two tenants, under the Helm chart", Ordered, func() {
 
 		change("/spec/auth", auth)
 		change("/spec/runtime", `{"replicas": 2}`)
+		kubectl("rollout", "status", "deployment/canteen-gateway", timeout)
 		newAgent("moving").finish()
 		Expect(kubectl("get", "pvc", "-o", "name")).To(Equal("persistentvolumeclaim/canteen-data"))
 	})
