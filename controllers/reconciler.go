@@ -17,6 +17,7 @@ import (
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/bundle"
 	"convoy.dev/convoy/compiler"
+	"convoy.dev/convoy/roster"
 )
 
 // cacheLag is the wait after a write that was decided on a stale read.
@@ -34,7 +35,7 @@ type reconciler struct {
 // Reconcile takes one station, with its Skills and Playbooks, whether or not the Station exists.
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	key := request.NamespacedName
-	in, err := bundle.Gather(ctx, r.client, key)
+	in, err := roster.Gather(ctx, r.client, key)
 	if err != nil {
 		return reconcile.Result{}, err
 	}

@@ -22,8 +22,8 @@ import (
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
-	"convoy.dev/convoy/bundle"
 	"convoy.dev/convoy/controllers"
+	"convoy.dev/convoy/roster"
 	"convoy.dev/convoy/webhooks"
 	"convoy.dev/convoy/webhooks/certificate"
 )
@@ -117,7 +117,7 @@ func (p operatorPod) run(ctx context.Context) error {
 	}
 	webhooks.Setup(mgr, p.watched...)
 	if err := errors.Join(
-		bundle.Index(ctx, mgr.GetFieldIndexer()),
+		roster.Index(ctx, mgr.GetFieldIndexer()),
 		controllers.Setup(mgr, operator),
 		metrics.Registry.Register(controllers.Census{Reader: mgr.GetCache(), Elected: mgr.Elected()}),
 		mgr.AddHealthzCheck("process", healthz.Ping),

@@ -25,9 +25,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 	metricsserver "sigs.k8s.io/controller-runtime/pkg/metrics/server"
 
-	"convoy.dev/convoy/bundle"
 	"convoy.dev/convoy/config"
 	"convoy.dev/convoy/controllers"
+	"convoy.dev/convoy/roster"
 )
 
 // The install's names.
@@ -159,7 +159,7 @@ func (c *Cluster) RunManager(config *rest.Config, options manager.Options, setup
 	Expect(err).NotTo(HaveOccurred())
 	ctx, stop := context.WithCancel(logr.NewContext(context.Background(), ginkgo.GinkgoLogr))
 	stopped := make(chan error, 1)
-	Expect(bundle.Index(ctx, mgr.GetFieldIndexer())).To(Succeed())
+	Expect(roster.Index(ctx, mgr.GetFieldIndexer())).To(Succeed())
 	Expect(setup(mgr)).To(Succeed())
 	go func() { stopped <- mgr.Start(ctx) }()
 	ginkgo.DeferCleanup(func() error {

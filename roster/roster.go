@@ -1,4 +1,5 @@
-package bundle
+// Package roster finds the objects of a station in a cluster, for the webhooks and the controller to compile.
+package roster
 
 import (
 	"cmp"
