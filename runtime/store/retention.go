@@ -12,7 +12,7 @@ const pruneBatch = 1000
 
 // PruneLog deletes the log's entries from before then.
 func (s *Store) PruneLog(ctx context.Context, before time.Time) error {
-	return s.prune(ctx, before, `DELETE FROM log WHERE station = $1 AND seq IN (SELECT seq FROM log WHERE station = $1 AND made_at < $2 LIMIT $3%s)`)
+	return s.prune(ctx, before, `DELETE FROM log WHERE (station, seq) IN (SELECT station, seq FROM log WHERE station = $1 AND made_at < $2 LIMIT $3%s)`)
 }
 
 // PruneReceipts deletes the recorded answers from before then.

@@ -1,10 +1,12 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
 	"math/rand/v2"
+	"slices"
 	"time"
 
 	"convoy.dev/convoy/runtime/journey"
@@ -146,7 +148,10 @@ func scanRoomKey(rows *sql.Rows, key *RoomKey) error { return rows.Scan(&key.Cal
 
 // UnsettledRooms lists the rooms with a submit in flight or a partly sent line.
 func (s *Store) UnsettledRooms(ctx context.Context) ([]RoomKey, error) {
-	return collect(ctx, s.reader, scanRoomKey, `SELECT caller, room FROM rooms WHERE station = $1 AND unsettled ORDER BY caller, room`, s.station)
+	// To spare itself a sort, SQLite would read every room in the order of its key.
+	keys, err := collect(ctx, s.reader, scanRoomKey, `SELECT caller, room FROM rooms WHERE station = $1 AND unsettled`, s.station)
+	slices.SortFunc(keys, func(a, b RoomKey) int { return cmp.Or(cmp.Compare(a.Caller, b.Caller), cmp.Compare(a.Room, b.Room)) })
+	return keys, err
 }
 
 // IdleRooms lists at most limit settled rooms that have been quiet since then.

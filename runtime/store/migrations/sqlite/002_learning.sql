@@ -22,7 +22,7 @@ CREATE TABLE decisions (
 CREATE INDEX decisions_by_age ON decisions (station, made_at, id, door);
 CREATE INDEX decisions_unsettled ON decisions (station, made_at) WHERE NOT settled;
 CREATE INDEX decisions_fresh ON decisions (station) WHERE fresh;
-CREATE INDEX decisions_opened ON decisions (station, door, made_at) WHERE opened <> '';
+CREATE INDEX decisions_opened ON decisions (station, door, made_at, id) WHERE opened <> '';
 
 CREATE TABLE editions (
     station TEXT    NOT NULL PRIMARY KEY,
