@@ -22,7 +22,7 @@ import (
 )
 
 var (
-	rounds  = flag.Int("rounds", 5, "how many times each target takes its turn")
+	rounds  = flag.Int("rounds", 9, "how many times each target takes its turn")
 	turn    = flag.Duration("turn", time.Second, "how long a turn lasts")
 	only    = flag.String("only", "", "a pattern for the targets to measure, besides the reverse proxy")
 	toolsAt = flag.String("tools", "127.0.0.1:0", "the tool server's address, for another gateway to forward to")

@@ -27,7 +27,7 @@ func BenchmarkFootprint(b *testing.B) {
 	began := time.Now()
 	gateway := convoy(b, tools, sqliteFile(b), 10)
 	loads := workloads("", gateway)
-	measure(b, loads[0], 1, time.Millisecond)
+	measure(b, loads[0], 1, 0)
 	fmt.Printf("from its start to its first answer: %s\n", time.Since(began).Round(time.Millisecond))
 	idle(b, gateway)
 	const samples = 10

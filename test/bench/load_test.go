@@ -132,7 +132,7 @@ func measure(b *testing.B, t target, clients int, duration time.Duration) figure
 	for i := range all {
 		all[i] = client{web: web, url: t.url}
 		group.Go(func() (err error) {
-			for err == nil && time.Since(began) < duration {
+			for err == nil && (all[i].times == nil || time.Since(began) < duration) {
 				err = t.work(&all[i])
 			}
 			return err
