@@ -7,7 +7,6 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
-	"time"
 
 	"github.com/pressly/goose/v3"
 	sqlitedriver "modernc.org/sqlite"
@@ -41,15 +40,19 @@ func openSQLite(ctx context.Context, path string) (*Store, error) {
 	// synchronous(FULL): an intent to send must outlive a power cut, or the call could go out twice.
 	source := "file:" + (&url.URL{Path: filepath.ToSlash(filepath.Clean(path))}).EscapedPath() +
 		"?_txlock=immediate&_pragma=busy_timeout(10000)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=secure_delete(ON)"
-	connector, err := sqlitedriver.NewConnector(source)
+	writing, err := sqlitedriver.NewConnector(source)
 	if err != nil {
 		return nil, err
 	}
-	writer, reader := sql.OpenDB(preparing{connector}), sql.OpenDB(preparing{connector})
+	// Each commit empties the readers' caches, so larger ones would only take memory.
+	reading, err := sqlitedriver.NewConnector(source + "&_pragma=cache_size(-256)")
+	if err != nil {
+		return nil, err
+	}
+	writer, reader := sql.OpenDB(preparing{writing}), sql.OpenDB(preparing{reading})
 	writer.SetMaxOpenConns(1) // SQLite has one writer, and a queue here is fairer than its busy loop.
 	reader.SetMaxOpenConns(sqliteReaders)
 	reader.SetMaxIdleConns(sqliteReaders)
-	reader.SetConnMaxIdleTime(time.Minute) // Each has a cache of its own.
 	s := &Store{reader: reader, writer: writer, dialect: sqlite, groups: &groups{turn: make(chan struct{}, 1)}}
 	if err := migrate(ctx, writer, goose.DialectSQLite3, "sqlite"); err != nil {
 		return nil, errors.Join(err, s.Close())
