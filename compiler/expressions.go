@@ -34,6 +34,7 @@ var (
 	labelVariables       = roomVariables.and(expression.Item)
 	submitVariables      = labelVariables.and(expression.Params, expression.Kept, expression.Submitted, expression.Selection)
 	submitGuardVariables = roomVariables.and(expression.Selection)
+	failedWhenVariables  = variables{expression.Response, expression.Error}
 )
 
 // context is what the expressions of one place may read.
@@ -67,6 +68,14 @@ func (c context) condition(at place, source string) *expression.Expression {
 	}
 	c.resolveReads(at, compiled.Reads())
 	return compiled
+}
+
+// failedWhen compiles the failedWhen field of a submit call or an upstream, which may be left out.
+func (s *station) failedWhen(at place, source string) *expression.Expression {
+	if source == "" {
+		return nil
+	}
+	return s.context(failedWhenVariables).condition(at.field("failedWhen"), source)
 }
 
 func refuseExpression(at place, err error) {

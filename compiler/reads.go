@@ -43,6 +43,8 @@ func (c context) resolveRead(at place, variable expression.Variable, name, field
 	case name == "":
 	case variable == expression.Caller:
 		readFixedField(at, variable, name, "id", "groups", "claims")
+	case variable == expression.Error:
+		readFixedField(at, variable, name, "code", "status", "message")
 	case variable == expression.Selection:
 		readFixedField(at, variable, name, "kinds", "items")
 	case variable == expression.Lookup && c.task != nil:

@@ -1,6 +1,7 @@
 package compiler
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -198,7 +199,7 @@ func (k *skill) resolveLookups() {
 	for i, spec := range k.spec.Lookups {
 		at, c := k.at.entry("lookups", i), k.context(lookupVariables)
 		c.lookupsBefore = i
-		lookup := &plan.Lookup{Name: spec.Name, ForEach: c.list(at.field("forEach"), spec.ForEach)}
+		lookup := &plan.Lookup{Name: spec.Name, ForEach: c.list(at.field("forEach"), spec.ForEach), Lock: spec.Lock == nil || *spec.Lock}
 		if spec.ForEach != nil {
 			c = c.with(expression.Each)
 		}
@@ -232,6 +233,7 @@ func (k *skill) resolveSubmitCall(i int) *plan.SubmitCall {
 		Call:    c.with(expression.Items).call(at, &spec.ToolCall),
 		Keep:    c.with(expression.Items, expression.Response).fields(at.field("keep"), spec.Keep),
 	}
+	call.FailedWhen = cmp.Or(k.station.failedWhen(at, spec.FailedWhen), k.station.defaultFailedWhen[call.Upstream])
 	listed := map[plan.Source]bool{}
 	for _, read := range k.submitted[earlier:] {
 		if !listed[read.source] {

@@ -3,6 +3,7 @@ package compiler
 import (
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/expression"
 )
 
 // station is the plan being made, with what the rules need to know of it.
@@ -25,6 +26,8 @@ type station struct {
 	profiles       map[string]bool
 	upstreams      map[string]bool
 	dependencies   *graph
+	// defaultFailedWhen has each upstream's failedWhen, by the upstream's name.
+	defaultFailedWhen map[string]*expression.Expression
 
 	// auditing holds the objects that have an auditing rule. inForceOnly leaves those rules out of the plan.
 	auditing    map[string]bool
@@ -103,6 +106,10 @@ func (s *station) resolveStation() {
 	for i, profile := range s.spec.Profiles {
 		when := s.context(profileVariables).condition(s.at.entry("profiles", i).field("when"), profile.When)
 		s.plan.Profiles = append(s.plan.Profiles, plan.Profile{Name: profile.Name, When: when})
+	}
+	s.defaultFailedWhen = map[string]*expression.Expression{}
+	for i, upstream := range s.spec.Upstreams {
+		s.defaultFailedWhen[upstream.Name] = s.failedWhen(s.at.entry("upstreams", i), upstream.FailedWhen)
 	}
 	s.audience(s.at.field("events"), s.spec.Events.Profiles)
 	for i := range s.spec.Selection.Parts {

@@ -16,6 +16,7 @@ const (
 	Each      Variable = "$each"
 	Lookup    Variable = "$lookup"
 	Response  Variable = "$response"
+	Error     Variable = "$error"
 	Item      Variable = "$item"
 	Items     Variable = "$items"
 	Params    Variable = "$params"

@@ -195,6 +195,13 @@ type Lookup struct {
 	// +optional
 	ForEach *apiextensionsv1.JSON `json:"forEach,omitempty"`
 
+	// lock makes a guard and its write one step. From its last check until its outcome is recorded, a
+	// write holds a lock on each lookup that its guards read, and other writes that need an equal lookup
+	// wait. Defaults to true. Set it to false for data that no write changes. A locked lookup that no
+	// argument affects earns the warning SerialLookup.
+	// +optional
+	Lock *bool `json:"lock,omitempty"`
+
 	ToolCall `json:",inline"`
 }
 
@@ -279,7 +286,13 @@ type SubmitCall struct {
 	GroupBy *apiextensionsv1.JSON `json:"groupBy,omitempty"`
 
 	// idempotent says that the tool server acts once for each idempotency key. Only then is a call
-	// whose outcome is unknown sent again, with the same key.
+	// that is unknown or errored sent again by a plain submit, with the same key.
 	// +optional
 	Idempotent bool `json:"idempotent,omitempty"`
+
+	// failedWhen is an expression over $response and $error (code, status and message) that is tried
+	// on any answer of the tool server, such as $response.success == false. If it is true, the call
+	// had no effect: it is failed, and the next submit sends it again. Defaults to the upstream's failedWhen.
+	// +optional
+	FailedWhen string `json:"failedWhen,omitempty"`
 }

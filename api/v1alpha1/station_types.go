@@ -144,13 +144,29 @@ type Upstream struct {
 	// +kubebuilder:default="30s"
 	// +optional
 	Timeout metav1.Duration `json:"timeout,omitzero"`
+
+	// failedWhen is the default failedWhen of the submit calls that go to this server: an expression
+	// over $response and $error that is true of an answer after which the call had no effect, such as
+	// $error.code == -32603.
+	// +optional
+	FailedWhen string `json:"failedWhen,omitempty"`
 }
+
+// SessionShared makes all rooms and callers share one session of a stateful MCP server.
+const SessionShared = "shared"
 
 // MCPServer is where an MCP server listens.
 type MCPServer struct {
 	// url is the server's endpoint, such as http://kitchen:8080/mcp.
 	// +kubebuilder:validation:MaxLength=2048
 	URL string `json:"url"`
+
+	// session says who shares a session of a stateful server. With room, each room has its own, so
+	// that no conversation sees another's state. With shared, all rooms and callers use one.
+	// Defaults to room.
+	// +kubebuilder:validation:Enum=room;shared
+	// +optional
+	Session string `json:"session,omitempty"`
 }
 
 // OpenAPIServer is where a REST server listens, and where it is described.
@@ -189,14 +205,21 @@ type Profile struct {
 	When string `json:"when"`
 }
 
-// FallbackCaller gives each caller one room for the requests that name none.
-const FallbackCaller = "caller"
+// The ways to serve a request that names no room.
+const (
+	// FallbackCaller gives each caller one room for such requests.
+	FallbackCaller = "caller"
+	// FallbackStateless serves those that need no room, and refuses the others.
+	FallbackStateless = "stateless"
+)
 
 // Rooms says how conversations are told apart.
 type Rooms struct {
-	// fallback is the room of a request that names none. With none, such a request is refused with
-	// RoomMissing. With caller, each caller is taken for one person and has one room.
-	// +kubebuilder:validation:Enum=none;caller
+	// fallback says what happens to a request that names no room. With none, it is refused with
+	// RoomMissing. With stateless, it is served if it is a read or an immediate write that no playbook,
+	// dependency, offer, approval, confirmation or rule on a room's data concerns. With caller, each
+	// caller is taken for one person and has one room.
+	// +kubebuilder:validation:Enum=none;stateless;caller
 	// +kubebuilder:default=none
 	// +optional
 	Fallback string `json:"fallback,omitempty"`

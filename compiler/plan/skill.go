@@ -108,6 +108,8 @@ type Lookup struct {
 	Name string
 	// ForEach is nil for a single call.
 	ForEach *expression.Template
+	// Lock is true if a write whose guards read the lookup excludes other such writes until it has ended.
+	Lock bool
 }
 
 // Approval says which lines wait for a second caller.
@@ -153,6 +155,8 @@ type SubmitCall struct {
 	// GroupBy is nil for one call a line.
 	GroupBy    *expression.Template
 	Idempotent bool
+	// FailedWhen is the call's own or its upstream's, or nil. It is true of an answer that proves that the call had no effect.
+	FailedWhen *expression.Expression
 	// Reads lists the $submitted[task.call] in Args and GroupBy.
 	Reads []Source
 }

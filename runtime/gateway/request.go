@@ -11,7 +11,10 @@ import (
 	"convoy.dev/convoy/runtime/station"
 )
 
-const roomHeader = "Convoy-Room"
+const (
+	roomHeader    = "Convoy-Room"
+	sessionHeader = "Mcp-Session-Id"
+)
 
 // translate reads what the agent's host put around a call. Whatever it gave in a form that cannot be
 // used is an error: to ignore it would put the call in another room, or send a write twice.
@@ -35,7 +38,7 @@ func translate(caller station.Caller, call *mcp.CallToolParamsRaw, header http.H
 		}
 	}
 	request := station.Request{
-		Caller: caller, Room: room, Tool: call.Name, Arguments: call.Arguments,
+		Caller: caller, Room: room, HostSession: header.Get(sessionHeader), Tool: call.Name, Arguments: call.Arguments,
 		Words:          meta("convoy.dev/request"),
 		IdempotencyKey: meta("convoy.dev/idempotency-key"),
 	}

@@ -109,6 +109,8 @@ const (
 	Sending State = "sending"
 	Sent    State = "sent"
 	Failed  State = "failed"
+	// Errored is a call that the tool answered with an error, which does not prove that nothing happened.
+	Errored State = "errored"
 	Held    State = "held"
 	Unknown State = "unknown"
 )

@@ -21,9 +21,11 @@ type Caller struct {
 type Request struct {
 	Caller Caller
 	// Room is the id that the agent's host gave, or "".
-	Room      string
-	Tool      string
-	Arguments json.RawMessage
+	Room string
+	// HostSession is the id of the host's MCP session, or "".
+	HostSession string
+	Tool        string
+	Arguments   json.RawMessage
 	// Words are the person's own words, if the host passed them.
 	Words string
 	// IdempotencyKey is the client's own, if it gave one.

@@ -15,12 +15,15 @@ import (
 	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/runtime/activation"
 	"convoy.dev/convoy/runtime/store"
+	"convoy.dev/convoy/runtime/upstream"
 )
 
 // Options are what a Station works with.
 type Options struct {
 	Store     *store.Store
 	Upstreams Upstreams
+	// EndSessions, if set, ends an owner's sessions of stateful tool servers.
+	EndSessions func(context.Context, upstream.Owner) error
 	// Guide is the model. With none, every band is observe.
 	Guide  Guide
 	Logger *slog.Logger
@@ -39,6 +42,10 @@ type Station struct {
 	reads        *lru.Cache
 	allowances   *lru.Cache
 	unknownCalls atomic.Int64
+	// unreadableRooms is how many rooms could not be decoded at the last upkeep.
+	unreadableRooms atomic.Int64
+	// deadline is set once the gateway has been told to stop within a grace period.
+	deadline atomic.Pointer[time.Time]
 	// sending is held for reading by each submit in flight.
 	sending sync.RWMutex
 }
@@ -68,6 +75,12 @@ func New(options Options) *Station {
 func (s *Station) Apply(p *plan.Plan, revision string) {
 	s.served.Store(&served{p, revision, s.Now()})
 }
+
+// StopBy says when the process will be killed. Submits go on, but start no call that could last longer.
+func (s *Station) StopBy(deadline time.Time) { s.deadline.Store(&deadline) }
+
+// UnreadableRooms is how many rooms could not be decoded when upkeep last came across them.
+func (s *Station) UnreadableRooms() int { return int(s.unreadableRooms.Load()) }
 
 // Drain waits for the submits in flight.
 func (s *Station) Drain() {

@@ -43,6 +43,8 @@ type Entry struct {
 	Error     string          `json:"error,omitempty"`
 	Arguments json.RawMessage `json:"arguments,omitempty"`
 	TraceID   string          `json:"traceId,omitempty"`
+	// Unchecked is true if a guard refused because it could not be evaluated.
+	Unchecked bool `json:"unchecked,omitempty"`
 	// Saw holds what a guard that refused has read, by its path. It is kept only where Arguments are.
 	Saw map[string]string `json:"saw,omitempty"`
 }

@@ -47,6 +47,8 @@ type Commit struct {
 	// Steps are counted on the day of At.
 	Steps []journey.Step
 	At    time.Time
+	// Essential is true of a commit that records an outcome or an admin's act, which must succeed on a full disk too.
+	Essential bool
 	// Log gets its ids filled in.
 	Log []*Entry
 }
