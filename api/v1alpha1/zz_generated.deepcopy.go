@@ -421,6 +421,11 @@ func (in *Lookup) DeepCopyInto(out *Lookup) {
 		*out = new(v1.JSON)
 		(*in).DeepCopyInto(*out)
 	}
+	if in.Lock != nil {
+		in, out := &in.Lock, &out.Lock
+		*out = new(bool)
+		**out = **in
+	}
 	in.ToolCall.DeepCopyInto(&out.ToolCall)
 }
 

@@ -294,6 +294,13 @@ spec:
                         forEach is an expression that gives a list of at most 50 elements. The call is made for each,
                         which args read as $each, and the answer is the list of answers.
                       x-kubernetes-preserve-unknown-fields: true
+                    lock:
+                      description: |-
+                        lock makes a guard and its write one step. From its last check until its outcome is recorded, a
+                        write holds a lock on each lookup that its guards read, and other writes that need an equal lookup
+                        wait. Defaults to true. Set it to false for data that no write changes. A locked lookup that no
+                        argument affects earns the warning SerialLookup.
+                      type: boolean
                     name:
                       description: 'name is how expressions read the answer: $lookup.<name>.'
                       pattern: ^[a-zA-Z0-9_][-_a-zA-Z0-9]{0,62}$
@@ -392,6 +399,12 @@ spec:
                         or $item is left out. Absent, invoke sends the agent's arguments, a submit call sends $item and
                         a lookup sends none.
                       type: object
+                    failedWhen:
+                      description: |-
+                        failedWhen is an expression over $response and $error (code, status and message) that is tried
+                        on any answer of the tool server, such as $response.success == false. If it is true, the call
+                        had no effect: it is failed, and the next submit sends it again. Defaults to the upstream's failedWhen.
+                      type: string
                     groupBy:
                       description: |-
                         groupBy makes one call for all the lines that share this value, such as $item.order_id. The
@@ -400,7 +413,7 @@ spec:
                     idempotent:
                       description: |-
                         idempotent says that the tool server acts once for each idempotency key. Only then is a call
-                        whose outcome is unknown sent again, with the same key.
+                        that is unknown or errored sent again by a plain submit, with the same key.
                       type: boolean
                     keep:
                       additionalProperties:

@@ -404,10 +404,13 @@ spec:
                   fallback:
                     default: none
                     description: |-
-                      fallback is the room of a request that names none. With none, such a request is refused with
-                      RoomMissing. With caller, each caller is taken for one person and has one room.
+                      fallback says what happens to a request that names no room. With none, it is refused with
+                      RoomMissing. With stateless, it is served if it is a read or an immediate write that no playbook,
+                      dependency, offer, approval, confirmation or rule on a room's data concerns. With caller, each
+                      caller is taken for one person and has one room.
                     enum:
                     - none
+                    - stateless
                     - caller
                     type: string
                   idleTimeout:
@@ -658,6 +661,12 @@ spec:
                   description: Upstream is a tool server. It has exactly one of mcp
                     and openAPI.
                   properties:
+                    failedWhen:
+                      description: |-
+                        failedWhen is the default failedWhen of the submit calls that go to this server: an expression
+                        over $response and $error that is true of an answer after which the call had no effect, such as
+                        $error.code == -32603.
+                      type: string
                     headers:
                       description: headers are sent with every request. The caller's
                         own token never is.
@@ -699,6 +708,15 @@ spec:
                       description: mcp reaches a server that speaks MCP over Streamable
                         HTTP.
                       properties:
+                        session:
+                          description: |-
+                            session says who shares a session of a stateful server. With room, each room has its own, so
+                            that no conversation sees another's state. With shared, all rooms and callers use one.
+                            Defaults to room.
+                          enum:
+                          - room
+                          - shared
+                          type: string
                         url:
                           description: url is the server's endpoint, such as http://kitchen:8080/mcp.
                           maxLength: 2048
