@@ -90,7 +90,7 @@ func TestAWriteGoesOutOnceHoweverItEnds(t *testing.T) {
 		"invalid params": {member(200, `"error":{"code":-32602,"message":"no id"}`), upstream.Refused, "no id"},
 		"needs input":    {member(200, `"result":{"resultType":"input_required","inputRequests":{}}`), upstream.Refused, "input"},
 		"isError": {
-			member(200, `"result":{"isError":true,"content":[{"type":"text","text":"bad key `+apiKey+`"}]}`), upstream.Refused, "bad key [secret]"},
+			member(200, `"result":{"isError":true,"content":[{"type":"text","text":"bad key `+apiKey+`"}]}`), upstream.Errored, "bad key [secret]"},
 	} {
 		for kind, options := range map[string]mcp.StreamableHTTPOptions{"stateless": stateless, "stateful": stateful} {
 			t.Run(name+", "+kind, func(t *testing.T) {

@@ -24,7 +24,8 @@ var ErrNoTools = errors.New("the tool server lists no tool")
 
 // Discover lists an MCP server's tools once, in the order of their names, as a gateway would see them.
 func Discover(ctx context.Context, url string, header http.Header, timeout time.Duration) ([]Tool, error) {
-	s := newServer(address{url: url}, &settings{timeout: timeout, header: header})
+	current := newSettings(address{url: url}, timeout, header)
+	s := newServer(address{url: url}, current)
 	var sessions sync.WaitGroup
 	defer sessions.Wait()
 	life, end := context.WithCancel(ctx)
@@ -42,9 +43,9 @@ func Discover(ctx context.Context, url string, header http.Header, timeout time.
 	var tools []Tool
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
 		about := byName[name].about
-		about.Description = hide(about.Description, header)
+		about.Description = current.secrets.hide(about.Description)
 		if _, err := byName[name].schema(); err != nil {
-			about.SchemaFault = quote(err.Error(), header)
+			about.SchemaFault = current.secrets.quote(err.Error())
 		}
 		tools = append(tools, about)
 	}

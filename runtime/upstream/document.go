@@ -19,10 +19,10 @@ import (
 type describer struct {
 	server *server
 	// The rest is of the last document that parsed.
-	tools   map[string]*tool
-	secrets []string
-	digest  [sha256.Size]byte
-	etag    string
+	tools         map[string]*tool
+	secretHeaders []string
+	digest        [sha256.Size]byte
+	etag          string
 }
 
 func (d *describer) list(ctx context.Context) (map[string]*tool, error) {
@@ -30,11 +30,11 @@ func (d *describer) list(ctx context.Context) (map[string]*tool, error) {
 	if current.unreadable {
 		return nil, errors.New(reasonUnreadable)
 	}
-	header, secrets := http.Header{}, slices.Sorted(maps.Keys(current.header))
+	header, secretHeaders := http.Header{}, slices.Sorted(maps.Keys(current.header))
 	if SameOrigin(d.server.document, d.server.url) {
 		maps.Copy(header, current.header)
 	}
-	reusable := d.tools != nil && slices.Equal(secrets, d.secrets)
+	reusable := d.tools != nil && slices.Equal(secretHeaders, d.secretHeaders)
 	if reusable && d.etag != "" {
 		header.Set("If-None-Match", d.etag)
 	}
@@ -43,11 +43,11 @@ func (d *describer) list(ctx context.Context) (map[string]*tool, error) {
 		return nil, fmt.Errorf("its OpenAPI document cannot be fetched: %w", err)
 	}
 	if digest := sha256.Sum256(got.body); !reusable || got.status != http.StatusNotModified && digest != d.digest {
-		document, err := openapi.Parse(got.body, secrets)
+		document, err := openapi.Parse(got.body, secretHeaders)
 		if err != nil {
-			return nil, fmt.Errorf("its OpenAPI document cannot be read: %s", quote(err.Error(), current.header))
+			return nil, fmt.Errorf("its OpenAPI document cannot be read: %s", current.secrets.quote(err.Error()))
 		}
-		d.tools, d.secrets, d.digest, d.etag = map[string]*tool{}, secrets, digest, ""
+		d.tools, d.secretHeaders, d.digest, d.etag = map[string]*tool{}, secretHeaders, digest, ""
 		for _, operation := range document.Operations {
 			d.tools[operation.Name] = operationTool(operation)
 		}
@@ -78,7 +78,7 @@ func DescribeOperation(operation *openapi.Operation) Tool {
 
 // FetchDocument gets an OpenAPI document once, as a gateway would.
 func FetchDocument(ctx context.Context, url string, header http.Header, timeout time.Duration) ([]byte, error) {
-	got, err := fetchDocument(ctx, newTransport(false), url, header, &settings{timeout: timeout, header: header})
+	got, err := fetchDocument(ctx, newTransport(false), url, header, newSettings(address{document: url}, timeout, header))
 	return got.body, err
 }
 

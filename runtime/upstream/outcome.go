@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"encoding/json"
@@ -8,6 +9,7 @@ import (
 	"fmt"
 	"net"
 	"net/http"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -19,6 +21,7 @@ import (
 const (
 	reasonUnreadable = "a Secret that holds one of the tool server's headers cannot be read"
 	reasonGarbage    = "the tool server's answer is not valid MCP"
+	reasonNotResumed = "the tool server's answer broke off, and resuming it gave no result"
 
 	// codeRejected is the SDK's mark on its own transport errors. No server sent it.
 	codeRejected = -32005
@@ -49,6 +52,13 @@ var refusingCodes = []int64{
 	mcp.CodeURLElicitationRequired,
 }
 
+// invalidOutput matches what the SDKs say when a tool has run, and its result does not fit its output
+// schema. In order: TypeScript and Python, TypeScript's earlier releases, Go, and Python's FastMCP.
+var invalidOutput = regexp.MustCompile(`(?i:output validation error)` +
+	`|Invalid structured content for tool|has an output schema but no structured content` +
+	`|validating tool output: ` +
+	`|validation errors? for \w+Output\b`)
+
 // judgeFailure says what a request that got no result has done.
 func judgeFailure(ctx context.Context, err error, seen witness, current *settings) Result {
 	said := serverError(err)
@@ -58,17 +68,22 @@ func judgeFailure(ctx context.Context, err error, seen witness, current *setting
 	case !seen.connected:
 		return Result{Outcome: Unreached, Reason: reasonUnconnected(seen.broken)}
 	case seen.status >= http.StatusMultipleChoices:
-		return judgeStatus(seen.status, said, current.header)
+		return judgeStatus(seen, current.secrets)
+	case seen.resumed && said != nil: // The server had accepted the call, whatever it says now.
+		return Result{Outcome: Unknown, Reason: reasonNotResumed + ": " + current.secrets.quote(said.Message)}
 	case said != nil:
-		reason := fmt.Sprintf("the tool server answered error %d: %s", said.Code, quote(said.Message, current.header))
-		if slices.Contains(refusingCodes, said.Code) {
-			return Result{Outcome: Refused, Reason: reason}
+		fault := &Fault{Code: &said.Code, Message: current.secrets.quote(said.Message)}
+		result := Result{Outcome: Unknown, Fault: fault, Reason: fmt.Sprintf("the tool server answered error %d: %s", said.Code, fault.Message)}
+		if slices.Contains(refusingCodes, said.Code) && !invalidOutput.MatchString(said.Message) {
+			result.Outcome = Refused
 		}
-		return Result{Outcome: Unknown, Reason: reason}
+		return result
 	case errors.As(seen.broken, new(*http.MaxBytesError)):
 		return Result{Outcome: Unknown, Reason: "the tool server's answer is past the limit of 4 MiB"}
 	case ctx.Err() != nil:
 		return Result{Outcome: Unknown, Reason: reasonLate(ctx, current)}
+	case seen.resumed:
+		return Result{Outcome: Unknown, Reason: reasonNotResumed}
 	case seen.broken != nil:
 		return Result{Outcome: Unknown, Reason: "the connection to the tool server broke before its answer ended"}
 	default:
@@ -76,20 +91,38 @@ func judgeFailure(ctx context.Context, err error, seen witness, current *setting
 	}
 }
 
-func judgeStatus(status int, said *jsonrpc.Error, secrets http.Header) Result {
-	result := Result{
-		Outcome: Unknown,
-		Reason:  strings.TrimSpace(fmt.Sprintf("the tool server answered HTTP %d %s", status, http.StatusText(status))),
+// judgeStatus judges an answer whose HTTP status is 300 or more.
+func judgeStatus(seen witness, hidden secrets) Result {
+	fault := &Fault{Status: seen.status}
+	// The SDK's decoder rejects an error whose id is null, which is what most servers send here.
+	var body struct {
+		Version string         `json:"jsonrpc"`
+		Error   *jsonrpc.Error `json:"error"`
 	}
-	if slices.Contains(refusingStatuses, status) && (said == nil || said.Code != jsonrpc.CodeInternalError) {
+	if json.Unmarshal(seen.errorBody, &body) == nil && body.Version == "2.0" && body.Error != nil {
+		fault.Code, fault.Message = &body.Error.Code, hidden.quote(body.Error.Message)
+	} else {
+		fault.Message = hidden.quote(string(seen.errorBody))
+	}
+	result := Result{Outcome: Unknown, Fault: fault, Reason: reasonStatus(fault)}
+	if slices.Contains(refusingStatuses, seen.status) && !fault.hasCode(jsonrpc.CodeInternalError) && !invalidOutput.MatchString(fault.Message) {
 		result.Outcome = Refused
 	}
-	if status < http.StatusBadRequest {
-		result.Reason += ": redirects are not followed, so the station must name the final URL"
-	} else if said != nil {
-		result.Reason += ": " + quote(said.Message, secrets)
-	}
 	return result
+}
+
+func (f *Fault) hasCode(codes ...int64) bool { return f.Code != nil && slices.Contains(codes, *f.Code) }
+
+func reasonStatus(fault *Fault) string {
+	reason := strings.TrimSpace(fmt.Sprintf("the tool server answered HTTP %d %s", fault.Status, http.StatusText(fault.Status)))
+	switch {
+	case fault.Status/100 == 3:
+		return reason + ": redirects are not followed, so the station must name the final URL"
+	case fault.Message != "":
+		return reason + ": " + fault.Message
+	default:
+		return reason
+	}
 }
 
 // losesSession reports whether the server turned down the session rather than the request. The
@@ -109,7 +142,7 @@ func serverError(err error) *jsonrpc.Error {
 }
 
 // judgeToolResult says what the result of tools/call means.
-func judgeToolResult(raw json.RawMessage, secrets http.Header) Result {
+func judgeToolResult(raw json.RawMessage, hidden secrets) Result {
 	var result *struct {
 		ResultType string `json:"resultType"`
 		IsError    bool   `json:"isError"`
@@ -131,11 +164,13 @@ func judgeToolResult(raw json.RawMessage, secrets http.Header) Result {
 	for _, block := range result.Content {
 		texts = append(texts, block.Text)
 	}
-	reason := quote(strings.Join(texts, "\n"), secrets)
-	if reason == "" {
-		reason = "the tool gave no reason"
+	text := strings.Join(texts, "\n")
+	fault := &Fault{Message: hidden.quote(text)}
+	judged := Result{Outcome: Errored, Raw: raw, Fault: fault, Reason: cmp.Or(fault.Message, "the tool gave no reason")}
+	if invalidOutput.MatchString(text) {
+		judged.Outcome = Unknown
 	}
-	return Result{Outcome: Refused, Raw: raw, Reason: reason}
+	return judged
 }
 
 func reasonLate(ctx context.Context, current *settings) string {
@@ -159,29 +194,4 @@ func reasonUnconnected(err error) string {
 	default:
 		return "no connection to the tool server could be made"
 	}
-}
-
-// quote makes a server's own words fit for a reason: servers do echo a credential that they refuse.
-func quote(words string, secrets http.Header) string {
-	return shorten(strings.TrimSpace(hide(words, secrets)))
-}
-
-func hide(words string, secrets http.Header) string {
-	const shortestSecret = 8 // Hiding a value such as "1" would only garble the words.
-	for _, values := range secrets {
-		for _, value := range values {
-			if credential := value[strings.LastIndexByte(value, ' ')+1:]; len(credential) >= shortestSecret {
-				words = strings.ReplaceAll(words, credential, "[secret]")
-			}
-		}
-	}
-	return words
-}
-
-func shorten(text string) string {
-	const longest = 1000
-	if len(text) <= longest {
-		return text
-	}
-	return strings.ToValidUTF8(text[:longest], "") + "…"
 }

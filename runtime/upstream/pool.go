@@ -53,7 +53,8 @@ func (p *Pool) Apply(upstreams []v1alpha1.Upstream, secrets func(v1alpha1.Secret
 	for _, upstream := range upstreams {
 		header, err := readHeaders(upstream, secrets)
 		faults = append(faults, err)
-		wanted := &settings{timeout: upstream.Timeout.Duration, header: header, unreadable: err != nil}
+		wanted := newSettings(addressOf(upstream), upstream.Timeout.Duration, header)
+		wanted.unreadable = err != nil
 		if kept := before[upstream.Name]; kept != nil && kept.address == addressOf(upstream) {
 			kept.configure(wanted)
 			after[upstream.Name] = kept

@@ -38,7 +38,7 @@ func (s *server) callREST(ctx context.Context, call Request) Result {
 	}
 	request, err := found.operation.Request(ctx, s.url, call.Args)
 	if err != nil {
-		return Result{Outcome: Refused, Reason: "nothing was sent, as " + shorten(err.Error())}
+		return Result{Outcome: Refused, Reason: "nothing was sent, as " + current.secrets.quote(err.Error())}
 	}
 	propagation.TraceContext{}.Inject(ctx, propagation.HeaderCarrier(request.Header))
 	maps.Copy(request.Header, current.header)
@@ -88,14 +88,15 @@ func judgeAnswer(ctx context.Context, got answer, current *settings) Result {
 	case got.status >= http.StatusOK:
 		return Result{Outcome: Answered, Raw: got.toolResult()}
 	}
-	reason := strings.TrimSpace(fmt.Sprintf("the tool server answered HTTP %d %s", got.status, http.StatusText(got.status)))
-	if said := quote(strings.ToValidUTF8(string(got.text()), ""), current.header); said != "" && got.broken == nil {
-		reason += ": " + said
+	fault := &Fault{Status: got.status}
+	if got.broken == nil {
+		fault.Message = current.secrets.quote(string(got.text()))
 	}
+	reason := reasonStatus(fault)
 	if got.status/100 != 4 || got.status == http.StatusRequestTimeout || got.status == statusClientClosed {
-		return Result{Outcome: Unknown, Reason: reason}
+		return Result{Outcome: Unknown, Reason: reason, Fault: fault}
 	}
-	return Result{Outcome: Refused, Reason: reason, Raw: expression.Encode(toolResult{Content: []block{{Type: "text", Text: reason}}, IsError: true})}
+	return Result{Outcome: Refused, Reason: reason, Fault: fault, Raw: expression.Encode(toolResult{Content: []block{{Type: "text", Text: reason}}, IsError: true})}
 }
 
 // toolResult is MCP's result, with its JSON kept as bytes.

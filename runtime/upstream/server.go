@@ -43,6 +43,11 @@ type settings struct {
 	header  http.Header
 	// unreadable is true if a header's Secret could not be read.
 	unreadable bool
+	secrets    secrets
+}
+
+func newSettings(at address, timeout time.Duration, header http.Header) *settings {
+	return &settings{timeout: timeout, header: header, secrets: secretsOf(at, header)}
 }
 
 func newServer(at address, first *settings) *server {
@@ -102,7 +107,7 @@ func (s *server) call(ctx context.Context, request Request) Result {
 	if result.Outcome != Answered {
 		return result
 	}
-	return judgeToolResult(result.Raw, s.settings.Load().header)
+	return judgeToolResult(result.Raw, s.settings.Load().secrets)
 }
 
 // verifySession finds out before a write whether the server still knows the session. A write that

@@ -1,6 +1,7 @@
 package upstream
 
 import (
+	"bytes"
 	"crypto/tls"
 	"errors"
 	"io"
@@ -67,6 +68,10 @@ type witness struct {
 	status int
 	// broken is the error that ended the request or the reading of its answer.
 	broken error
+	// errorBody is the body of an answer whose status is 400 or more.
+	errorBody []byte
+	// resumed is true once a later request has tried to resume the answer's stream.
+	resumed bool
 }
 
 func (w *wire) transport() mcp.Transport {
@@ -100,6 +105,9 @@ func (w *wire) send(request *http.Request) (*http.Response, error) {
 			GotConn: func(httptrace.GotConnInfo) { w.note(func(seen *witness) { seen.connected = true }) },
 		})
 	}
+	if request.Method == http.MethodGet {
+		w.note(func(seen *witness) { seen.resumed = true })
+	}
 	request = request.WithContext(ctx)
 	w.addHeaders(request.Header)
 	transport := w.server.reads
@@ -126,7 +134,20 @@ func (w *wire) send(request *http.Request) (*http.Response, error) {
 		response.Header.Del(sessionHeader) // Else closing this connection would end the shared session.
 	}
 	response.Body = &watchedBody{ReadCloser: http.MaxBytesReader(nil, response.Body, maxAnswer), wire: w}
+	if isCall && response.StatusCode >= http.StatusBadRequest {
+		w.keepErrorBody(response)
+	}
 	return response, nil
+}
+
+// keepErrorBody notes what the server said, which the SDK drops for a 5xx and for plain text.
+func (w *wire) keepErrorBody(response *http.Response) {
+	body, err := io.ReadAll(response.Body)
+	_ = response.Body.Close()
+	response.Body = io.NopCloser(bytes.NewReader(body))
+	if err == nil { // A body that was cut short could end in half a secret.
+		w.note(func(seen *witness) { seen.errorBody = body })
+	}
 }
 
 func (w *wire) addHeaders(header http.Header) {
