@@ -9,11 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"convoy.dev/convoy/expression"
-	"convoy.dev/convoy/runtime/admin"
-	"convoy.dev/convoy/runtime/journey"
 	"convoy.dev/convoy/runtime/station"
-	"convoy.dev/convoy/runtime/store"
 )
 
 func init() { commands = append(commands, newRoomCommand) }
@@ -37,50 +33,36 @@ func newRoomCommand() *cobra.Command {
 		Short: "List the calls of each line that has partly gone out",
 		Args:  cobra.NoArgs,
 		RunE:  port.connected(func(cmd *cobra.Command, _ []string) error { return listUnsettled(cmd, port) }),
+	}, &cobra.Command{
+		Use:   "unreadable",
+		Short: "List the rooms that cannot be decoded, and must be reset or erased",
+		Args:  cobra.NoArgs,
+		RunE: port.connected(func(cmd *cobra.Command, _ []string) error {
+			var rooms json.RawMessage
+			if err := port.get(cmd.Context(), "/admin/unreadable", nil, &rooms); err != nil {
+				return err
+			}
+			return printJSON(cmd.OutOrStdout(), rooms)
+		}),
 	},
 		newEndingCommand(port, "end", "End a room's journey, whatever its playbook says"),
 		newEndingCommand(port, "reset", "End a room's journey, and drop its facts and the lines that have not gone out"),
-		newSettleCommand(port))
+		newSettleCommand(port), newSettleAllCommand(port))
 	return cmd
 }
 
 func newEndingCommand(port *adminPort, verb, short string) *cobra.Command {
-	var reason string
+	var ending station.Ending
 	cmd := &cobra.Command{
 		Use: verb + " CALLER ROOM --reason TEXT", Short: short, Args: cobra.ExactArgs(2),
 		RunE: port.connected(func(cmd *cobra.Command, args []string) error {
-			return port.post(cmd.Context(), "/admin/room/"+verb, admin.Ending{Caller: args[0], Room: args[1], Reason: reason})
+			ending.Caller, ending.Room = args[0], args[1]
+			return port.post(cmd.Context(), "/admin/room/"+verb, ending)
 		}),
 	}
-	cmd.Flags().StringVar(&reason, "reason", "", "why, for the log")
+	cmd.Flags().StringVar(&ending.Reason, "reason", "", "why, for the log")
+	cmd.Flags().StringVar(&ending.Journey, "journey", "", "change nothing unless the open journey has this id, which convoy room show prints")
 	cobra.CheckErr(cmd.MarkFlagRequired("reason"))
-	return cmd
-}
-
-func newSettleCommand(port *adminPort) *cobra.Command {
-	var verdict journey.Verdict
-	var response string
-	cmd := &cobra.Command{
-		Use:   "settle CALLER ROOM LINE sent|failed|dropped",
-		Short: "Say which way an unknown call went",
-		Long: `Say which way an unknown call went, once you have looked its key up at the tool server:
-  sent     it arrived, and is never sent again
-  failed   it did not, and the next submit may send it
-  dropped  give up what is left of the whole line`,
-		Example: `  convoy room settle kiosk chat-1 l3 sent --response '{"id": "r-77"}'`,
-		Args:    cobra.ExactArgs(4),
-		RunE: port.connected(func(cmd *cobra.Command, args []string) (err error) {
-			if verdict.Line, verdict.Outcome = args[2], journey.State(args[3]); response != "" {
-				if verdict.Response, err = expression.Decode([]byte(response)); err != nil {
-					return usageError{fmt.Errorf("--response is not JSON: %w", err)}
-				}
-			}
-			return port.post(cmd.Context(), "/admin/unknown/settle", station.Settlement{RoomKey: store.RoomKey{Caller: args[0], Room: args[1]}, Verdict: verdict})
-		}),
-	}
-	cmd.Flags().StringVar(&verdict.Call, "call", "", "the call's name, if the line has several that are unknown")
-	cmd.Flags().StringVar(&response, "response", "", "with sent, the tool server's answer as JSON, for the outputs that later calls read")
-	cmd.Flags().StringVar(&verdict.Reason, "reason", "", "how you know, for the log")
 	return cmd
 }
 
@@ -95,10 +77,11 @@ func listUnsettled(cmd *cobra.Command, port *adminPort) error {
 		return nil
 	}
 	table, quote := tabwriter.NewWriter(cmd.OutOrStdout(), 0, 0, 2, ' ', 0), strconv.QuoteToGraphic
-	fmt.Fprintln(table, "CALLER\tROOM\tLINE\tSKILL\tCALL\tSTATE\tKEY\tREASON")
+	fmt.Fprintln(table, "CALLER\tROOM\tLINE\tSKILL\tCALL\tSTATE\tKEY\tATTEMPT\tREASON")
 	for _, one := range all {
 		for _, call := range one.Line.Calls {
-			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", quote(one.Caller), quote(one.Room), one.Line.ID, one.Line.Skill, call.Name, call.State, call.Key, quote(call.Reason))
+			fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%d\t%s\n",
+				quote(one.Caller), quote(one.Room), one.Line.ID, one.Line.Skill, call.Name, call.State, call.Key, call.Attempt, quote(call.Reason))
 		}
 	}
 	return table.Flush()

@@ -64,6 +64,7 @@ func New(options Options) http.Handler {
 		"GET /admin/room":             p.room,
 		"POST /admin/room/end":        ending(p.Station.EndJourney),
 		"POST /admin/room/reset":      ending(p.Station.Reset),
+		"GET /admin/unreadable":       p.unreadable,
 		"POST /admin/erase":           p.erase,
 		"GET /admin/backup":           p.backup,
 		"POST /admin/restore":         p.restore,

@@ -9,13 +9,6 @@ import (
 	"convoy.dev/convoy/runtime/station"
 )
 
-// Ending is the body of POST /admin/room/end and /admin/room/reset.
-type Ending struct {
-	Caller string `json:"caller"`
-	Room   string `json:"room"`
-	Reason string `json:"reason"`
-}
-
 // room takes the room's key in the query: hosts choose ids that no path could hold.
 func (p *port) room(w http.ResponseWriter, r *http.Request) error {
 	query, err := readQuery(r, "caller", "room")
@@ -34,21 +27,26 @@ func (p *port) room(w http.ResponseWriter, r *http.Request) error {
 }
 
 // ending serves one of the two ways to end what goes on in a room.
-func ending(end func(ctx context.Context, caller, room, reason string) error) route {
+func ending(end func(context.Context, station.Ending) error) route {
 	return func(w http.ResponseWriter, r *http.Request) error {
-		var ending Ending
+		var ending station.Ending
 		if err := httpjson.Read(w, r, &ending); err != nil {
 			return err
 		}
 		if ending.Caller == "" || ending.Reason == "" {
 			return fmt.Errorf("%w: give the caller, the room, and a reason for the log", station.ErrInvalid)
 		}
-		if err := end(r.Context(), ending.Caller, ending.Room, ending.Reason); err != nil {
+		if err := end(r.Context(), ending); err != nil {
 			return err
 		}
 		w.WriteHeader(http.StatusNoContent)
 		return nil
 	}
+}
+
+func (p *port) unreadable(w http.ResponseWriter, _ *http.Request) error {
+	httpjson.Write(w, p.Station.Unreadable())
+	return nil
 }
 
 func (p *port) settle(w http.ResponseWriter, r *http.Request) error {

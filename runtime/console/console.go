@@ -154,6 +154,8 @@ func (c *Console) fail(w http.ResponseWriter, r *http.Request, err error) {
 	code, page := http.StatusBadRequest, view{Name: "error", Title: "That was not done", Data: err.Error()}
 	switch {
 	case errors.Is(err, station.ErrInvalid):
+	case errors.Is(err, station.ErrConflict):
+		code = http.StatusConflict
 	case errors.Is(err, station.ErrNotFound):
 		code, page.Title = http.StatusNotFound, "Not found"
 	default:

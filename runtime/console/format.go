@@ -111,7 +111,7 @@ func tone(word any) string {
 		return "good"
 	case "refused", "failed", "rejected", "declined":
 		return "bad"
-	case "wouldRefuse", "unknown", "held", "stranded", "approvalAsked", "abandoned", "replaced", "expired":
+	case "wouldRefuse", "unknown", "errored", "held", "stranded", "approvalAsked", "abandoned", "replaced", "expired":
 		return "warn"
 	case "suggest", "opened":
 		return "info"

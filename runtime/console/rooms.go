@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 
 	"convoy.dev/convoy/compiler/plan"
@@ -95,7 +96,7 @@ func (c *Console) attention(r *http.Request) (view, error) {
 	journeys, more, err := c.Station.OpenJourneys(r.Context(), roomsSearched)
 	slices.Reverse(journeys)
 	return view{Name: "attention", Section: "attention", Title: "Needs attention", Data: map[string]any{
-		"Unsettled": capped(unsettled), "UnsettledTotal": len(unsettled), "Approvals": approvals,
+		"Unsettled": capped(unsettled), "UnsettledTotal": len(unsettled), "Approvals": approvals, "Unreadable": capped(c.Station.Unreadable()),
 		"Journeys": capped(journeys), "JourneysTotal": len(journeys), "MoreRooms": more,
 	}}, errors.Join(unsettledErr, approvalsErr, err)
 }
@@ -116,11 +117,15 @@ func readForm(r *http.Request, names ...string) (map[string]string, error) {
 }
 
 func (c *Console) settle(w http.ResponseWriter, r *http.Request) error {
-	form, err := readForm(r, "caller", "room", "line", "call", "outcome", "response", "reason")
+	form, err := readForm(r, "caller", "room", "line", "call", "attempt", "outcome", "response", "reason")
 	if err != nil {
 		return err
 	}
-	verdict := journey.Verdict{Line: form["line"], Call: form["call"], Outcome: journey.State(form["outcome"]), Reason: form["reason"]}
+	attempt, err := strconv.Atoi(form["attempt"])
+	if err != nil {
+		return fmt.Errorf("%w: the form must name the attempt by its number", station.ErrInvalid)
+	}
+	verdict := journey.Verdict{Line: form["line"], Call: form["call"], Attempt: &attempt, Outcome: journey.State(form["outcome"]), Reason: form["reason"]}
 	if response := strings.TrimSpace(form["response"]); response != "" {
 		if verdict.Response, err = expression.Decode([]byte(response)); err != nil {
 			return fmt.Errorf("%w: the tool server's answer is not JSON: %w", station.ErrInvalid, err)
@@ -134,14 +139,15 @@ func (c *Console) settle(w http.ResponseWriter, r *http.Request) error {
 }
 
 func (c *Console) end(w http.ResponseWriter, r *http.Request) error {
-	form, err := readForm(r, "caller", "room", "reason")
+	form, err := readForm(r, "caller", "room", "journey", "reason")
 	if err != nil {
 		return err
 	}
 	if strings.TrimSpace(form["reason"]) == "" {
 		return fmt.Errorf("%w: give a reason for the log", station.ErrInvalid)
 	}
-	if err := c.Station.EndJourney(r.Context(), form["caller"], form["room"], form["reason"]); err != nil {
+	ending := station.Ending{RoomKey: store.RoomKey{Caller: form["caller"], Room: form["room"]}, Journey: form["journey"], Reason: form["reason"]}
+	if err := c.Station.EndJourney(r.Context(), ending); err != nil {
 		return err
 	}
 	http.Redirect(w, r, roomURL(form["caller"], form["room"])+"&done=ended", http.StatusSeeOther)

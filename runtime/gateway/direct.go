@@ -31,10 +31,12 @@ func (g *gateway) direct(sdk http.Handler) http.Handler {
 			return
 		}
 		if call, id := ordinaryCall(r, body); call != nil {
+			ctx, exchange := begin(r, id)
 			// As under the SDK, a call goes on if its client hangs up.
-			result, err := g.recovering(g.forCaller(nil))(context.WithoutCancel(r.Context()), "tools/call", call)
+			result, err := g.recovering(g.forCaller(nil))(context.WithoutCancel(ctx), "tools/call", call)
 			if err == nil {
 				respond(w, id, "result", result.(*rawResult).text)
+				exchange.end(w)
 				return
 			}
 			if !isRejection(err) {
@@ -42,8 +44,15 @@ func (g *gateway) direct(sdk http.Handler) http.Handler {
 				return
 			}
 		}
+		id, err := g.noteCancellation(r, body)
+		if err != nil {
+			httpjson.Fail(w, r, err, g.logger)
+			return
+		}
+		ctx, exchange := begin(r, id)
 		r.Body = io.NopCloser(bytes.NewReader(body))
-		sdk.ServeHTTP(w, r)
+		sdk.ServeHTTP(w, r.WithContext(ctx))
+		exchange.end(w)
 	})
 }
 

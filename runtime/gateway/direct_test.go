@@ -60,7 +60,10 @@ func TestTheDirectWayAnswersAsTheSDKDoes(t *testing.T) {
 					return fmt.Sprint(recorder.Code, recorder.Header().Get("Content-Type")), string(text)
 				}
 				status, text := answer(direct)
-				wantedStatus, wanted := answer(sdk)
+				wantedStatus, wanted := answer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+					ctx, _ := begin(r, nil)
+					sdk.ServeHTTP(w, r.WithContext(ctx))
+				}))
 				NewWithT(t).Expect(status+text).To(Equal(wantedStatus+wanted), "%s with %v", body, header)
 				requests++
 			}

@@ -16,6 +16,7 @@ import (
 // Station is what the gateway serves.
 type Station interface {
 	Call(ctx context.Context, request station.Request) (station.Answer, error)
+	Cancel(ctx context.Context, caller station.Caller, id string) error
 	Tools(ctx context.Context, caller station.Caller) []station.Tool
 	Instructions(caller station.Caller) string
 	Language() string

@@ -31,6 +31,7 @@ type recorder struct {
 }
 
 func (r *recorder) Call(_ context.Context, request station.Request) (station.Answer, error) {
+	request.Connection, request.ID = nil, "" // The tests of repeats, in test/faults, cover these.
 	r.request.Store(&request)
 	switch request.Tool {
 	case "raw":
@@ -193,7 +194,7 @@ func TestWhatTheHostPutsAroundACall(t *testing.T) {
 	}{
 		{header: http.Header{"Convoy-Room": {"h"}}, meta: `"convoy.dev/room":"m","openai/session":"o"`, want: station.Request{Room: "h"}},
 		{meta: `"convoy.dev/room":"m","openai/session":"o"`, want: station.Request{Room: "m"}},
-		{header: http.Header{"Mcp-Session-Id": {"s"}}, meta: `"openai/session":"o"`, want: station.Request{Room: "o"}},
+		{header: http.Header{"Mcp-Session-Id": {"s"}}, meta: `"openai/session":"o"`, want: station.Request{Room: "o", HostSession: "s"}},
 		{meta: `"convoy.dev/request":"déjà","convoy.dev/idempotency-key":"k"`, want: station.Request{Words: "déjà", IdempotencyKey: "k"}},
 		{meta: `"convoy.dev/room":42`, fault: "must be a string"},
 		{meta: `"convoy.dev/idempotency-key":42`, fault: "must be a string"},

@@ -109,6 +109,8 @@ func (g *gateway) callTool(ctx context.Context, call *mcp.CallToolRequest) (mcp.
 		return nil, err
 	}
 	request.CanAsk, request.Consent = canAsk(call), consentOf(call.Params)
+	exchange := exchangeOf(ctx)
+	request.Connection, request.ID = exchange.connection, exchange.id
 	answer, err := g.station.Call(underAgentsSpan(ctx, call.Params.Meta, call.Extra.Header), request)
 	if errors.Is(err, station.ErrUnknownTool) {
 		return nil, invalidParams("unknown tool %.100q", request.Tool)
@@ -121,6 +123,7 @@ func (g *gateway) callTool(ctx context.Context, call *mcp.CallToolRequest) (mcp.
 		g.logger.Error("a call failed", "tool", request.Tool, "error", err)
 		return nil, errInternal
 	}
+	exchange.onceWritten(answer.Written)
 	return &rawResult{text: result}, nil
 }
 

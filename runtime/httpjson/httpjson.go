@@ -81,6 +81,8 @@ func Fail(w http.ResponseWriter, r *http.Request, err error, logger *slog.Logger
 	case errors.Is(err, station.ErrThrottled):
 		w.Header().Set("Retry-After", "1")
 		http.Error(w, err.Error(), http.StatusTooManyRequests)
+	case errors.Is(err, station.ErrConflict):
+		http.Error(w, err.Error(), http.StatusConflict)
 	case errors.Is(err, station.ErrNotFound):
 		http.Error(w, err.Error(), http.StatusNotFound)
 	default:

@@ -43,22 +43,6 @@ func (t *Turn) dependencyMissing(skill, earlier *plan.Skill) *refusal.Refusal {
 	return refusal.DependencyMissing.With(skill.Tool, earlier.Tool)
 }
 
-// CheckOutcomes refuses a skill while one of its calls may or may not have arrived: a new line
-// would send it twice.
-func (t *Turn) CheckOutcomes(skill *plan.Skill) *refusal.Refusal {
-	for _, line := range t.Room.Unsettled() {
-		unknown := line.unknownCall()
-		if line.Skill != skill.Name || unknown == nil {
-			continue
-		}
-		if call := skill.Call(unknown.Name); call != nil && call.Idempotent && slices.Contains(t.Room.Lines, line) {
-			return refusal.OutcomeUnknownYet.With(skill.Tool, line.ID)
-		}
-		return refusal.OutcomeUnknown.With(skill.Tool, line.ID)
-	}
-	return nil
-}
-
 // Remember takes in what a skill's invoke answered. env holds $args and $response.
 func (t *Turn) Remember(skill *plan.Skill, env expression.Env) *refusal.Refusal {
 	if len(skill.Remember) == 0 {

@@ -7,7 +7,6 @@ import (
 	"slices"
 	"time"
 
-	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/runtime/catalog"
 	"convoy.dev/convoy/runtime/refusal"
@@ -64,6 +63,9 @@ func (t *Turn) stands(line *Line) bool {
 	}
 	return !slices.ContainsFunc(t.preview(line), func(now *Preview) bool {
 		shown := first(asked.Calls, func(call *Preview) bool { return call.Call == now.Call })
+		if shown != nil && shown.Source == "" { // A request that was stored in format 1 has none.
+			now.Source = ""
+		}
 		return !bytes.Equal(expression.Encode(shown), expression.Encode(now))
 	})
 }
@@ -110,79 +112,4 @@ func (t *Turn) DecideApproval(id, approver string, approved bool, reason string)
 	}
 	t.note(Change{Event: event, Skill: line.Skill, Lines: []string{line.ID}, Key: id, By: approver, Reason: reason, Arguments: asked.Calls})
 	return nil
-}
-
-// Preview is one call as it would be sent.
-type Preview struct {
-	Call     string         `json:"call"`
-	Upstream string         `json:"upstream"`
-	Tool     string         `json:"tool"`
-	Args     map[string]any `json:"args"`
-	// Later names the arguments that only the submit can work out: from an earlier call's answer,
-	// the time or the selection.
-	Later []string `json:"later,omitempty"`
-	// Basis changes with whatever else those are made from.
-	Basis string `json:"basis,omitempty"`
-}
-
-// preview renders the calls that a line has yet to make.
-func (t *Turn) preview(line *Line) []*Preview {
-	previews := []*Preview{}
-	for _, call := range filter(t.callsOf(line), func(call *plan.SubmitCall) bool { return !line.call(call.Name).mayHaveArrived() }) {
-		previews = append(previews, t.previewCall(line, call))
-	}
-	return previews
-}
-
-func (t *Turn) previewCall(line *Line, call *plan.SubmitCall) *Preview {
-	lines := t.sharing(line, call)
-	preview := &Preview{Call: call.Name, Upstream: call.Upstream, Tool: call.Tool, Args: lines[0].Item}
-	if call.Args == nil {
-		return preview
-	}
-	known, later := expression.Fields{}, expression.Fields{}
-	for name, field := range call.Args {
-		if t.knownOnlyAtSubmit(line, field.Reads()) {
-			later[name], preview.Later = field, append(preview.Later, name)
-		} else {
-			known[name] = field
-		}
-	}
-	if preview.Args = known.Available(t.callEnv(lines, call)); len(later) == 0 {
-		return preview
-	}
-	slices.Sort(preview.Later)
-	basis := []any{lineIDs(lines), t.skillOf(line).Defaults, t.bindingsOf(line), later.Reads()}
-	for _, source := range t.sourcesOf(line) {
-		basis = append(basis, lineIDs(t.makers(source, t.Room.Lines)))
-	}
-	for _, read := range later.Reads() {
-		basis = append(basis, map[expression.Variable]any{
-			expression.Memory: t.Room.Memory, expression.LastRead: t.Room.Answers, expression.Selection: lineIDs(t.Room.Lines),
-		}[read.Variable])
-	}
-	preview.Basis = fingerprint(string(expression.Encode(basis)))
-	return preview
-}
-
-func (t *Turn) knownOnlyAtSubmit(line *Line, reads []expression.Read) bool {
-	return slices.ContainsFunc([]expression.Variable{expression.Kept, expression.Submitted, expression.Now, expression.Selection},
-		func(variable expression.Variable) bool { return expression.Uses(reads, variable) }) ||
-		slices.ContainsFunc(t.bindingsOf(line), func(b plan.Binding) bool { return expression.UsesField(reads, expression.Params, b.Param) })
-}
-
-// sharing lists the lines that may share a call with this one, itself included.
-func (t *Turn) sharing(line *Line, call *plan.SubmitCall) []*Line {
-	if call.GroupBy == nil {
-		return []*Line{line}
-	}
-	undecided := t.knownOnlyAtSubmit(line, call.GroupBy.Reads())
-	group, _ := t.groupOf(line, call)
-	return filter(t.Room.Lines, func(other *Line) bool {
-		if other.Submitted || t.callNamed(other, call.Name) != call || other.call(call.Name).mayHaveArrived() {
-			return false
-		}
-		theirs, _ := t.groupOf(other, call)
-		return undecided || theirs == group
-	})
 }

@@ -22,7 +22,7 @@ func (t *Turn) bindingsOf(line *Line) []plan.Binding {
 // sourcesOf lists the calls of the open playbook's tasks that a line has yet to read.
 func (t *Turn) sourcesOf(line *Line) []plan.Source {
 	playbook := t.Playbook()
-	unsent := filter(t.callsOf(line), func(call *plan.SubmitCall) bool { return !line.call(call.Name).mayHaveArrived() })
+	unsent := t.callsLeft(line)
 	if playbook == nil || len(unsent) == 0 {
 		return nil
 	}

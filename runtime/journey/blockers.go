@@ -82,6 +82,9 @@ func (t *Turn) blockerOf(line *Line) *refusal.Refusal {
 	if refused := t.CheckAccess(skill); refused != nil {
 		return refused
 	}
+	if refused := t.checkErrored(line); refused != nil {
+		return refused
+	}
 	if !line.Touched() {
 		if refused := t.checkStaged(skill, line); refused != nil {
 			return refused

@@ -1,13 +1,11 @@
 package journey
 
 import (
-	"bytes"
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
 
 	"convoy.dev/convoy/api/v1alpha1"
-	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/runtime/refusal"
 )
 
@@ -22,8 +20,8 @@ func (t *Turn) NeedsConfirmation() bool {
 	return t.Plan.Spec.Selection.Confirmation == v1alpha1.ConfirmationPerson
 }
 
-// Secret is what a host gives back with the person's answer about a subject: a digest, or the id of
-// a line that goes out alone. It is "" in a room with no seal.
+// Secret is what a host gives back with the person's answer about a subject: the digest of the
+// selection, or of a line that goes out alone. It is "" in a room with no seal.
 func (r *Room) Secret(subject string) string {
 	if r.Seal == "" {
 		return ""
@@ -41,15 +39,6 @@ func (r *Room) IsSecret(secret, subject string) bool {
 // NoteConsent records the person's answer about some lines.
 func (t *Turn) NoteConsent(event Event, lines []*Line) {
 	t.note(Change{Event: event, Lines: lineIDs(lines)})
-}
-
-// Twin finds the waiting line that the same call made before. A line that has no item yet is told by its arguments.
-func (t *Turn) Twin(line *Line) *Line {
-	same := func(a, b map[string]any) bool { return bytes.Equal(expression.Encode(a), expression.Encode(b)) }
-	return first(t.Room.Lines, func(other *Line) bool {
-		return !other.Touched() && other.Skill == line.Skill && other.Kind == line.Kind &&
-			same(other.Args, line.Args) && (line.Item == nil || same(other.Item, line.Item))
-	})
 }
 
 // CheckWaiting judges an immediate line that has waited in the selection, and would now go out alone.

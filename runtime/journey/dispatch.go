@@ -1,11 +1,12 @@
 package journey
 
 import (
+	"cmp"
+	"encoding/json"
 	"slices"
 	"time"
 
 	"convoy.dev/convoy/compiler/plan"
-	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/runtime/catalog"
 	"convoy.dev/convoy/runtime/refusal"
 )
@@ -13,26 +14,22 @@ import (
 var (
 	heldByLine  = catalog.Define("HeldByLine", "Line")
 	heldByCall  = catalog.Define("HeldByCall", "Call")
+	heldByEqual = catalog.Define("HeldByEqual", "Line")
 	heldBySize  = catalog.Define("HeldBySize", "Limit")
 	heldByValue = catalog.Define("HeldByValue", "Cause")
 )
-
-// maxIntentBytes bounds what one call adds to a room, where each of its lines keeps its intent.
-const maxIntentBytes = 8 << 20
 
 // Submit is a submit in flight.
 type Submit struct {
 	// Receipt names the record from which a retry is answered, if there is to be one.
 	Receipt string `json:"receipt,omitempty"`
-	// Fingerprint tells a retry from another call with the same receipt.
-	Fingerprint string `json:"fingerprint,omitempty"`
 	// LeaseUntil is when others may take the sender for dead.
 	LeaseUntil time.Time `json:"leaseUntil"`
 	// Lines are those being sent.
 	Lines []string `json:"lines"`
 	// Immediate is true if they are all of immediate skills.
 	Immediate bool `json:"immediate,omitempty"`
-	// Retry is true if an earlier submit has come to one of them.
+	// Retry is true if this is a submit of the selection, and an earlier one has come to one of the lines.
 	Retry bool      `json:"retry,omitempty"`
 	Calls []*Report `json:"calls,omitempty"`
 }
@@ -54,8 +51,12 @@ type Dispatch struct {
 	// slots are the calls still to come to, in order.
 	slots   []slot
 	results map[*Report]any
-	// Limited says why the last call that got no place within a limit was held.
-	Limited *refusal.Refusal
+	// due lists the lines in the order in which they go out, and begun those for which a call was made.
+	due, begun []*Line
+	// stopped has, for each skill, the first line with a call that has not ended sent.
+	stopped map[string]*Line
+	// Withheld says why the last call that was ready to go out was held all the same.
+	Withheld *refusal.Refusal
 }
 
 // slot is one call of one line.
@@ -69,38 +70,62 @@ type slot struct {
 type Send struct {
 	Call  *plan.SubmitCall
 	Lines []*Line
-	// Key and Intent are set by Intend.
+	// Locks names the lookups that the sender has locked for these lines.
+	Locks []string
+	// Key, Intent and Args, the arguments as JSON, are set by Intend.
 	Key    string
 	Intent *Intent
+	Args   json.RawMessage
+	// before has what the journal said of the call before Intend, for each line that had an entry.
+	before map[*Line]Call
 	// again is true of a call whose first outcome is unknown.
 	again  bool
 	report *Report
 }
 
-// BeginSubmit starts to send lines that nothing blocks.
-func (t *Turn) BeginSubmit(lines []*Line, receipt, fingerprint string) *Dispatch {
-	t.Room.Submit = &Submit{Receipt: receipt, Fingerprint: fingerprint, Lines: lineIDs(lines), Immediate: t.allImmediate(lines)}
+// BeginSubmit starts to send the pending lines, which nothing blocks.
+func (t *Turn) BeginSubmit(receipt string) *Dispatch {
+	lines := t.Room.Pending()
+	dispatch := t.begin(lines)
+	t.Room.Submit.Receipt = receipt
 	t.Room.Submit.Retry = slices.ContainsFunc(lines, func(line *Line) bool { return len(line.Calls) > 0 })
+	t.Room.Writes.Superseded = t.Room.Writes.Count // An agent that submits has seen the lines that its calls made.
+	return dispatch
+}
+
+// BeginAlone starts to send an immediate line, for the call that made it or for a repeat of that call.
+func (t *Turn) BeginAlone(line *Line) *Dispatch { return t.begin([]*Line{line}) }
+
+func (t *Turn) begin(lines []*Line) *Dispatch {
+	t.Room.Submit = &Submit{Lines: lineIDs(lines), Immediate: t.allImmediate(lines)}
 	t.Room.Submits++
-	dispatch := &Dispatch{turn: t, batches: t.order(t.Room.Lines), results: map[*Report]any{}}
+	dispatch := &Dispatch{turn: t, batches: t.order(t.Room.Lines), results: map[*Report]any{}, stopped: map[string]*Line{}}
 	for _, b := range dispatch.batches {
 		due := filter(b.lines, func(line *Line) bool { return slices.Contains(lines, line) })
+		dispatch.due = append(dispatch.due, due...)
 		var skills []*plan.Skill
 		for _, line := range due {
 			if skill := t.skillOf(line); !slices.Contains(skills, skill) {
 				skills = append(skills, skill)
-				dispatch.addSlots(b, skill, due)
+				dispatch.addSlots(b, skill, filter(due, func(line *Line) bool { return line.Skill == skill.Name }))
 			}
 		}
 	}
 	return dispatch
 }
 
+// addSlots goes line by line, unless the lines share a call. They must then all reach it together.
 func (d *Dispatch) addSlots(b *batch, skill *plan.Skill, lines []*Line) {
-	for _, call := range skill.Submit {
-		for _, line := range lines {
-			if line.Skill == skill.Name && call.Sends(line.Kind) && !line.call(call.Name).is(Sent) {
-				d.slots = append(d.slots, slot{b, line, call})
+	together := 1
+	if slices.ContainsFunc(lines, d.turn.groupsLines) {
+		together = len(lines)
+	}
+	for lines := range slices.Chunk(lines, together) {
+		for _, call := range skill.Submit {
+			for _, line := range lines {
+				if call.Sends(line.Kind) && !line.call(call.Name).is(Sent) {
+					d.slots = append(d.slots, slot{b, line, call})
+				}
 			}
 		}
 	}
@@ -118,7 +143,9 @@ func (d *Dispatch) Next() *Send {
 			if next.call.Idempotent {
 				return &Send{Call: next.call, Lines: lines, Key: entry.Key, Intent: entry.Intent, again: true}
 			}
-			d.report(next.call, lines, Unknown, entry.Reason)
+			if d.report(next.call, lines, Unknown, entry.Reason); !entry.Finished {
+				d.stop(next.call, lines[0])
+			}
 			continue
 		}
 		group, reason := d.readiness(next)
@@ -137,6 +164,28 @@ func (d *Dispatch) Next() *Send {
 	return nil
 }
 
+// stop holds the later lines of a skill, once one of its calls has not ended sent.
+func (d *Dispatch) stop(call *plan.SubmitCall, line *Line) {
+	if !call.Notify && d.stoppedBefore(line) == nil {
+		d.stopped[line.Skill] = line
+	}
+}
+
+// stoppedBefore returns the earlier line of the same skill at which this submit has stopped, or nil.
+func (d *Dispatch) stoppedBefore(line *Line) *Line {
+	if stopped := d.stopped[line.Skill]; stopped != nil && slices.Index(d.due, stopped) < slices.Index(d.due, line) {
+		return stopped
+	}
+	return nil
+}
+
+// UnderWay lists the lines that this submit has begun to send, and that have this call or a later one to make.
+func (d *Dispatch) UnderWay(send *Send) []*Line {
+	return filter(d.begun, func(line *Line) bool {
+		return slices.Contains(send.Lines, line) || slices.ContainsFunc(d.slots, func(s slot) bool { return s.line == line })
+	})
+}
+
 // gather takes out of the slots the lines that share one call with the given slot.
 func (d *Dispatch) gather(lead slot, shares func(slot) bool) []*Line {
 	lines := []*Line{lead.line}
@@ -152,8 +201,11 @@ func (d *Dispatch) gather(lead slot, shares func(slot) bool) []*Line {
 
 // readiness gives a slot's group, or the reason to hold it.
 func (d *Dispatch) readiness(s slot) (group, reason string) {
-	if line := d.unsentBefore(s.batch, map[*batch]bool{}); line != nil {
+	if line := cmp.Or(d.unsentBefore(s.batch, map[*batch]bool{}), d.stoppedBefore(s.line)); line != nil {
 		return "", d.turn.Say(heldByLine.With(line.ID))
+	}
+	if line := d.turn.unknownEqualTo(s.line); line != nil {
+		return "", d.turn.Say(heldByEqual.With(line.ID))
 	}
 	calls := d.turn.callsOf(s.line)
 	if earlier := first(calls[:slices.Index(calls, s.call)], func(call *plan.SubmitCall) bool { return !passed(s.line, call) }); earlier != nil {
@@ -187,67 +239,17 @@ func (d *Dispatch) unsentBefore(b *batch, seen map[*batch]bool) *Line {
 	return nil
 }
 
-// HasGuards reports whether any guard judges the line.
-func (d *Dispatch) HasGuards(line *Line) bool { return len(d.turn.GuardsOf(line)) > 0 }
-
-// Refuse takes a line whose guard has failed out of the call.
-func (d *Dispatch) Refuse(send *Send, line *Line, reason string) {
-	send.Lines = without(send.Lines, line)
-	d.conclude(send.Call, []*Line{line}, Failed, reason)
+// ToCheck lists the lines of a call whose guards must hold just before it is made.
+func (d *Dispatch) ToCheck(send *Send) []*Line {
+	return filter(send.Lines, func(line *Line) bool {
+		return !slices.Contains(d.begun, line) && d.turn.NeedsCheck(line) && len(d.turn.GuardsOf(line)) > 0
+	})
 }
 
-// Intend renders the call and journals the intent to send it. It reports false if there is nothing
-// to send. The room must be stored before the call is made.
-func (d *Dispatch) Intend(send *Send) bool {
-	if len(send.Lines) == 0 {
-		return false
-	}
-	if !send.again {
-		object, err := d.turn.render(send)
-		args := expression.Encode(object)
-		if len(args)*len(send.Lines) > maxIntentBytes {
-			d.conclude(send.Call, send.Lines, Held, d.turn.Say(heldBySize.With(maxIntentBytes>>20)))
-			return false
-		}
-		if err == nil {
-			err = d.turn.claim(send)
-		}
-		if err != nil {
-			d.conclude(send.Call, send.Lines, Held, d.turn.Say(heldByValue.With(err.Error())))
-			return false
-		}
-		send.Key = fingerprint(d.turn.Room.UID, send.Call.Name, lineIDs(send.Lines))
-		send.Intent = &Intent{Upstream: send.Call.Upstream, Tool: send.Call.Tool, Args: args}
-	}
-	for _, line := range send.Lines {
-		line.record(Call{Name: send.Call.Name, State: Sending, Key: send.Key, Intent: send.Intent})
-	}
-	send.report = d.report(send.Call, send.Lines, Sending, "")
-	return true
-}
-
-func (t *Turn) render(send *Send) (map[string]any, error) {
-	if send.Call.Args == nil {
-		return send.Lines[0].Item, nil
-	}
-	return send.Call.Args.Object(t.callEnv(send.Lines, send.Call))
-}
-
-// Record journals how a call ended: Sent with its response, Failed or Unknown.
-func (d *Dispatch) Record(send *Send, state State, reason string, response any) {
-	if send.again && state == Failed {
-		state = Unknown // That this try failed says nothing of the first.
-	}
-	send.report.State, send.report.Reason = state, reason
-	if state == Sent && !send.Call.Notify {
-		d.results[send.report] = response
-	}
-	d.turn.journal(send.Lines, Call{Name: send.Call.Name, State: state, Reason: reason, Key: send.Key, Intent: send.Intent}, response)
-}
-
-// conclude journals a call that is not tried.
+// conclude journals a call that is not made.
 func (d *Dispatch) conclude(call *plan.SubmitCall, lines []*Line, state State, reason string) {
 	d.report(call, lines, state, reason)
+	d.stop(call, lines[0])
 	d.turn.journal(lines, Call{Name: call.Name, State: state, Reason: reason}, nil)
 }
 

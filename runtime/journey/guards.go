@@ -41,8 +41,10 @@ func CheckGuard(guard plan.Guard, env expression.Env) *refusal.Refusal {
 	switch holds, err := guard.Check.Holds(env); {
 	case errors.Is(err, expression.ErrTooMuchWork):
 		return refusal.GuardTooCostly.With(guard.Message, expression.MaxWork).Because(guard.Rule, err)
-	case !holds || err != nil:
-		return refusal.GuardFailed.With(guard.Message).Because(guard.Rule, err)
+	case err != nil:
+		return refusal.GuardUnchecked.With(guard.Message).Because(guard.Rule, err)
+	case !holds:
+		return refusal.GuardFailed.With(guard.Message).Because(guard.Rule, nil)
 	default:
 		return nil
 	}

@@ -1,6 +1,7 @@
 package journey
 
 import (
+	"cmp"
 	"slices"
 	"time"
 
@@ -102,6 +103,7 @@ func (t *Turn) discard(matches func(*Line) bool) (dropped []string) {
 			t.note(Change{Event: EventStranded, Skill: line.Skill, Lines: []string{line.ID}})
 		} else if !line.Submitted {
 			dropped = append(dropped, line.ID)
+			t.noteEnd(line)
 		}
 	}
 	t.Room.dropLines(matches)
@@ -113,6 +115,7 @@ func (t *Turn) discard(matches func(*Line) bool) (dropped []string) {
 // caller has under rooms.fallback. The room must have no submit in flight.
 func (t *Turn) CatchUp(nextUID string, shared bool) {
 	room, spec := t.Room, &t.Plan.Spec
+	t.followRenamedSkills()
 	if playbook := t.Playbook(); playbook != nil {
 		room.Journey.Skills = skillsOf(playbook)
 	} else if room.Journey != nil {
@@ -128,6 +131,15 @@ func (t *Turn) CatchUp(nextUID string, shared bool) {
 	room.renew(nextUID)
 }
 
+// followRenamedSkills moves the lines of a Skill that is gone to the one that now has its tool's name.
+func (t *Turn) followRenamedSkills() {
+	for _, line := range slices.Concat(t.Room.Stranded, t.Room.Lines) {
+		if skill := cmp.Or(t.Plan.SkillByName[line.Skill], t.Plan.SkillByTool[line.Tool]); skill != nil {
+			line.Skill, line.Tool = skill.Name, skill.Tool
+		}
+	}
+}
+
 // ResetByAdmin ends the room's conversation. nextUID is that of the next one.
 func (t *Turn) ResetByAdmin(nextUID, reason string) {
 	if t.Room.Journey != nil {
@@ -139,7 +151,7 @@ func (t *Turn) ResetByAdmin(nextUID, reason string) {
 }
 
 func (r *Room) renew(uid string) {
-	*r = Room{UID: uid, Serial: r.Serial, Submits: r.Submits, Stranded: r.Stranded}
+	*r = Room{UID: uid, Serial: r.Serial, Submits: r.Submits, Writes: r.Writes, Stranded: r.Stranded}
 }
 
 func (t *Turn) quietFor(duration time.Duration) bool {

@@ -2,7 +2,6 @@ package journey
 
 import (
 	"fmt"
-	"slices"
 	"strings"
 	"time"
 
@@ -30,14 +29,25 @@ func (e *NoPlaceError) Error() string {
 	return fmt.Sprintf("the limit of %d in %s is reached", e.Max, e.Per)
 }
 
-func (t *Turn) placeOf(line *Line) string { return t.Room.UID + "/" + line.ID }
+// placeOf names a line's place. An errored call has kept its place, so the next attempt gets another.
+func (t *Turn) placeOf(line *Line) string {
+	if line.Errors > 0 {
+		return fmt.Sprintf("%s/%s/%d", t.Room.UID, line.ID, line.Errors)
+	}
+	return t.Room.UID + "/" + line.ID
+}
 
-// claim asks for the places of the lines that this call is the first to send.
+// claim asks for the places of the lines that this call begins, or begins again after an error.
 func (t *Turn) claim(send *Send) error {
 	var claims []Claim
-	fresh := filter(send.Lines, func(line *Line) bool { return !line.Touched() && len(t.skillOf(line).Limits) > 0 })
+	fresh := filter(send.Lines, func(line *Line) bool {
+		// A tool server acts only once for an idempotent call, so that call needs no second place.
+		keepsPlace := send.Call.Idempotent && line.call(send.Call.Name).is(Errored)
+		return len(t.skillOf(line).Limits) > 0 && t.NeedsCheck(line) && !keepsPlace
+	})
 	for _, line := range fresh {
-		for i, limit := range t.skillOf(line).Limits {
+		skill := t.skillOf(line)
+		for i, limit := range skill.Limits {
 			var key any
 			if limit.Key != nil {
 				var err error
@@ -46,8 +56,11 @@ func (t *Turn) claim(send *Send) error {
 				}
 			}
 			// A number and its text are one key, as they may well be to the tool server.
-			count := fingerprint(line.Skill, limit.KeyText, expression.Text(expression.Shortest(key)))
-			claims = append(claims, Claim{count, t.placeOf(line), limit.Max, limit.Per})
+			value := expression.Text(expression.Shortest(key))
+			// The line counts under both of its skill's names, so that changing either one forgets nothing.
+			for _, name := range []string{skill.Name, "tool " + skill.Tool} {
+				claims = append(claims, Claim{fingerprint(name, limit.KeyText, value), t.placeOf(line), limit.Max, limit.Per})
+			}
 		}
 	}
 	for _, line := range fresh {
@@ -64,18 +77,16 @@ func (t *Turn) giveBack(line *Line) {
 	}
 }
 
-// Withhold takes back the intent of a call that got no place, and holds its lines.
-func (d *Dispatch) Withhold(send *Send, full *NoPlaceError) {
+// RateLimited is the refusal of a call that got no place within a limit.
+func (d *Dispatch) RateLimited(send *Send, full *NoPlaceError) *refusal.Refusal {
 	t := d.turn
 	tool := t.skillOf(send.Lines[0]).Tool
-	d.Limited = refusal.RateLimitedGroup.With(tool, full.Max, plain(full.Per))
+	refused := refusal.RateLimitedGroup.With(tool, full.Max, plain(full.Per))
 	if !full.Until.IsZero() {
 		until := full.Until.Add(time.Second - 1).Truncate(time.Second)
-		d.Limited = refusal.RateLimited.With(tool, full.Max, plain(full.Per), plain(until.Sub(t.Now.Truncate(time.Second))), until.UTC().Format(time.RFC3339))
+		refused = refusal.RateLimited.With(tool, full.Max, plain(full.Per), plain(until.Sub(t.Now.Truncate(time.Second))), until.UTC().Format(time.RFC3339))
 	}
-	t.Claims = nil
-	t.Room.Submit.Calls = slices.DeleteFunc(t.Room.Submit.Calls, func(report *Report) bool { return report == send.report })
-	d.conclude(send.Call, send.Lines, Held, t.Say(d.Limited.Because("Skill/"+send.Lines[0].Skill+" spec.limits", nil).Sentence))
+	return refused.Because("Skill/"+send.Lines[0].Skill+" spec.limits", nil)
 }
 
 // plain writes 1h for 1h0m0s.

@@ -17,8 +17,13 @@ func (t *Turn) Open(playbook *plan.Playbook, by activation.Opener) {
 	if t.Room.Journey != nil {
 		t.complete()
 	}
-	t.Room.Journey = &Journey{Playbook: playbook.Name, OpenedBy: by, OpenedAt: t.Now, Skills: skillsOf(playbook)}
+	t.Room.Journey = &Journey{ID: t.Room.nextJourneyID(), Playbook: playbook.Name, OpenedBy: by, OpenedAt: t.Now, Skills: skillsOf(playbook)}
 	t.note(Change{Event: EventOpened, By: string(by)})
+}
+
+func (r *Room) nextJourneyID() string {
+	r.Journeys++
+	return fingerprint(r.UID, "journey", r.Journeys)[:12]
 }
 
 func skillsOf(playbook *plan.Playbook) []string {

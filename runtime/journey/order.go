@@ -6,7 +6,7 @@ import (
 	"convoy.dev/convoy/compiler/plan"
 )
 
-// batch is the lines that go out together, call by call: those of a task, or a line of no task.
+// batch is the lines that wait for the same things: those of a task, or a line of no task.
 type batch struct {
 	// task is nil for lines of no task.
 	task   *plan.Task

@@ -1,8 +1,6 @@
 package journey
 
 import (
-	"errors"
-	"fmt"
 	"slices"
 
 	"convoy.dev/convoy/compiler/plan"
@@ -10,10 +8,7 @@ import (
 	"convoy.dev/convoy/runtime/catalog"
 )
 
-var (
-	gatewayStopped = catalog.Define("GatewayStopped")
-	settledByAdmin = catalog.Define("SettledByAdmin")
-)
+var gatewayStopped = catalog.Define("GatewayStopped")
 
 // The states of a submit.
 const (
@@ -40,11 +35,17 @@ func (t *Turn) journal(lines []*Line, entry Call, response any) {
 	if entry.State != Unknown {
 		entry.Intent = nil
 	}
+	if entry.Locked && !entry.mayBeAtWork() {
+		t.Unlocked, entry.Locked = append(t.Unlocked, entry.Key), false
+	}
 	if call := t.callNamed(lines[0], entry.Name); call != nil && entry.State == Sent && len(call.Keep) > 0 {
 		entry.Kept = call.Keep.Available(t.callEnv(lines, call).With(expression.Response, response))
 	}
 	for _, line := range lines {
-		line.record(entry)
+		// A call that was not made leaves standing the doubt about an earlier attempt.
+		if before := line.call(entry.Name); entry.Attempt > 0 || !before.is(Errored) && !before.is(Unknown) {
+			line.record(entry)
+		}
 		t.giveBack(line)
 		if entry.State == Sent && !t.hasCallsLeft(line) {
 			t.markSubmitted(line)
@@ -54,6 +55,7 @@ func (t *Turn) journal(lines []*Line, entry Call, response any) {
 
 func (t *Turn) markSubmitted(line *Line) {
 	line.Submitted = true
+	t.noteEnd(line)
 	if slices.Contains(t.Room.Lines, line) {
 		t.Room.noteUse(line.Skill)
 		t.learnFromWrite(line)
@@ -86,7 +88,7 @@ func (t *Turn) finishSubmit() *Outcome {
 }
 
 func (t *Turn) hasCallsLeft(line *Line) bool {
-	return t.skillOf(line) == nil || line.unknownCall() != nil ||
+	return t.skillOf(line) == nil || line.UnknownCall() != nil ||
 		slices.ContainsFunc(t.callsOf(line), func(call *plan.SubmitCall) bool { return !line.call(call.Name).is(Sent) })
 }
 
@@ -120,79 +122,4 @@ func (t *Turn) Recover() *Outcome {
 		t.journal(lines, entry, nil)
 	}
 	return t.finishSubmit()
-}
-
-// Dropped is the verdict that gives up on what is left of a partly sent line.
-const Dropped State = "dropped"
-
-// ErrNothingToSettle is the error of a verdict on a line or call that waits for none.
-var ErrNothingToSettle = errors.New("nothing to settle")
-
-// Verdict says which way a call went.
-type Verdict struct {
-	Line string `json:"line"`
-	// Call is the line's first unknown call if it is empty.
-	Call string `json:"call,omitempty"`
-	// Outcome is Sent or Failed for an unknown call, or Dropped for the whole line.
-	Outcome State `json:"outcome"`
-	// Response is what the tool server answered to a call that was sent, for the outputs to keep.
-	Response any    `json:"response,omitempty"`
-	Reason   string `json:"reason,omitempty"`
-}
-
-// Settle applies an admin's verdict.
-func (t *Turn) Settle(verdict Verdict) error {
-	line := first(t.Room.Unsettled(), func(line *Line) bool { return line.ID == verdict.Line })
-	if line == nil {
-		return fmt.Errorf("%w: the room has no partly sent line %q", ErrNothingToSettle, verdict.Line)
-	}
-	settled := Change{Event: EventSettled, Skill: line.Skill, Lines: []string{line.ID}, By: byAdmin, Reason: verdict.Reason}
-	if verdict.Outcome == Dropped {
-		t.note(settled)
-		t.remove(line, string(Dropped))
-		t.Room.Stranded = without(t.Room.Stranded, line)
-		return nil
-	}
-	call := first(line.Calls, func(call *Call) bool {
-		return call.State == Unknown && (verdict.Call == "" || call.Name == verdict.Call)
-	})
-	if call == nil {
-		return fmt.Errorf("%w: line %s has no such unknown call", ErrNothingToSettle, line.ID)
-	}
-	settled.Call, settled.Key = call.Name, call.Key
-	t.note(settled)
-	t.Resolve(call.Key, verdict.Outcome, t.Say(settledByAdmin.With()), verdict.Response)
-	return nil
-}
-
-// Resolve gives the unknown call with this key, if there is one, its outcome: Sent or Failed.
-func (t *Turn) Resolve(key string, state State, reason string, response any) {
-	isIt := func(call *Call) bool { return call.State == Unknown && call.Key == key }
-	lines := filter(t.Room.Unsettled(), func(line *Line) bool { return slices.ContainsFunc(line.Calls, isIt) })
-	if len(lines) == 0 {
-		return
-	}
-	entry := *first(lines[0].Calls, isIt)
-	if entry.State, entry.Reason = state, reason; state == Sent {
-		entry.Reason = ""
-	}
-	t.journal(lines, entry, response)
-	t.Room.Stranded = filter(t.Room.Stranded, (*Line).PartlySent)
-	t.Room.Edition++
-	t.tidy(!t.allImmediate(lines) && len(t.missingTasks()) == 0)
-}
-
-// Stuck reports whether all that is pending waits for an admin's verdict.
-func (t *Turn) Stuck() bool {
-	waitsForAdmin := func(line *Line) bool {
-		unknown := line.unknownCall()
-		if unknown == nil {
-			return false
-		}
-		call := t.callNamed(line, unknown.Name)
-		return call == nil || !call.Idempotent
-	}
-	pending := t.Room.Pending()
-	return slices.ContainsFunc(pending, waitsForAdmin) &&
-		!slices.ContainsFunc(pending, func(line *Line) bool { return line.State() != Held && !waitsForAdmin(line) })
 }

@@ -6,7 +6,6 @@ package journey
 import (
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
@@ -15,7 +14,7 @@ import (
 	"convoy.dev/convoy/runtime/activation"
 )
 
-// Room is one conversation. It is stored as JSON.
+// Room is one conversation. EncodeRoom gives its stored form.
 type Room struct {
 	// UID is new for each conversation, even under a room id that was used before. It keeps
 	// digests and idempotency keys from ever coming back.
@@ -25,8 +24,9 @@ type Room struct {
 	// Edition counts the changes of the selection, and Submits the submits.
 	Edition int `json:"edition,omitempty"`
 	Submits int `json:"submits,omitempty"`
-	// Requests counts the approvals asked for.
+	// Requests counts the approvals asked for, and Journeys the journeys opened.
 	Requests int `json:"requests,omitempty"`
+	Journeys int `json:"journeys,omitempty"`
 	// Active is when the caller was last heard from.
 	Active time.Time `json:"active"`
 
@@ -39,6 +39,8 @@ type Room struct {
 	Submit *Submit `json:"submit,omitempty"`
 	// Seal is the key of the secrets with which a host brings the person's word.
 	Seal string `json:"seal,omitempty"`
+	// Writes are the agent's latest calls of a write, by which a repeat is recognised.
+	Writes Writes `json:"writes,omitzero"`
 	// Stranded are partly sent lines whose journey or conversation has ended. They wait for an admin.
 	Stranded []*Line `json:"stranded,omitempty"`
 
@@ -61,6 +63,8 @@ type Room struct {
 
 // Journey is an open playbook. Its progress is not stored: it follows from the lines and the plan.
 type Journey struct {
+	// ID lets an admin end this journey and not a later one.
+	ID       string            `json:"id"`
 	Playbook string            `json:"playbook"`
 	OpenedBy activation.Opener `json:"openedBy"`
 	OpenedAt time.Time         `json:"openedAt"`
@@ -80,14 +84,23 @@ type Offer struct {
 
 // Line is one write, from when it is staged until it has gone out.
 type Line struct {
-	ID    string         `json:"id"`
-	Skill string         `json:"skill"`
+	ID    string `json:"id"`
+	Skill string `json:"skill"`
+	// Tool is the skill's name in the agent's tool list, by which the line follows a Skill that is renamed.
+	Tool  string         `json:"tool,omitempty"`
 	Kind  string         `json:"kind"`
 	Label string         `json:"label"`
 	Item  map[string]any `json:"item"`
 	// Args are the agent's arguments, kept for the guards at submit.
-	Args     map[string]any `json:"args"`
-	Approval *Approval      `json:"approval,omitempty"`
+	Args map[string]any `json:"args"`
+	// ArgsInItem is set only in the stored form. See EncodeRoom.
+	ArgsInItem []string `json:"argsInItem,omitempty"`
+	// ClientKey is set if the agent's host gave the write an idempotency key.
+	ClientKey ClientKey `json:"clientKey,omitzero"`
+	Approval  *Approval `json:"approval,omitempty"`
+	// Attempts counts the calls that were made for the line, and Errors those that ended errored.
+	Attempts int `json:"attempts,omitempty"`
+	Errors   int `json:"errors,omitempty"`
 	// Place is the line's name in its skill's limits, while they count it.
 	Place string `json:"place,omitempty"`
 	// Calls is the line's journal: each call that a submit has come to, in order.
@@ -121,6 +134,12 @@ type Call struct {
 	State  State  `json:"state"`
 	Reason string `json:"reason,omitempty"`
 	Key    string `json:"key,omitempty"`
+	// Attempt rises with each call that is made for the line. It is 0 for one that was not made.
+	Attempt int `json:"attempt,omitempty"`
+	// Finished is true of an unknown call on which the tool server has shown that it no longer works.
+	Finished bool `json:"finished,omitempty"`
+	// Locked is true while the store may hold lookup locks under the call's key.
+	Locked bool `json:"locked,omitempty"`
 	// Intent is what was put on the wire. It is kept until the outcome is known.
 	Intent *Intent        `json:"intent,omitempty"`
 	Kept   map[string]any `json:"kept,omitempty"`
@@ -128,9 +147,11 @@ type Call struct {
 
 // Intent is a call as rendered.
 type Intent struct {
-	Upstream string          `json:"upstream"`
-	Tool     string          `json:"tool"`
-	Args     json.RawMessage `json:"args"`
+	Upstream string         `json:"upstream"`
+	Tool     string         `json:"tool"`
+	Args     map[string]any `json:"args"`
+	// ArgsInItem is set only in the stored form. See EncodeRoom.
+	ArgsInItem []string `json:"argsInItem,omitempty"`
 }
 
 func (c *Call) mayHaveArrived() bool {
@@ -147,12 +168,15 @@ func (l *Line) Touched() bool {
 // PartlySent reports whether the line has begun to go out and has not finished.
 func (l *Line) PartlySent() bool { return l.Touched() && !l.Submitted }
 
-// State is pending, submitted, or the state of the first call that was not sent.
+// State is pending, sending, submitted, or the state of the first call that was not sent.
 func (l *Line) State() State {
 	if l.Submitted {
 		return Submitted
 	}
-	if call := first(l.Calls, func(c *Call) bool { return c.State != Sent }); call != nil && call.State != Sending {
+	if l.callIn(Sending) != nil {
+		return Sending
+	}
+	if call := first(l.Calls, func(c *Call) bool { return c.State != Sent }); call != nil {
 		return call.State
 	}
 	return Pending
@@ -162,9 +186,12 @@ func (l *Line) call(name string) *Call {
 	return first(l.Calls, func(c *Call) bool { return c.Name == name })
 }
 
-func (l *Line) unknownCall() *Call {
-	return first(l.Calls, func(c *Call) bool { return c.State == Unknown })
+func (l *Line) callIn(state State) *Call {
+	return first(l.Calls, func(c *Call) bool { return c.State == state })
 }
+
+// UnknownCall returns the line's first call whose outcome is unknown, or nil.
+func (l *Line) UnknownCall() *Call { return l.callIn(Unknown) }
 
 // record puts an entry in the line's journal, in the place of that call's last one.
 func (l *Line) record(entry Call) {
@@ -173,14 +200,6 @@ func (l *Line) record(entry Call) {
 		return
 	}
 	l.Calls = append(l.Calls, &entry)
-}
-
-// Digest names the selection as it is now. No other selection of the room ever has the same.
-func (r *Room) Digest() string {
-	if r.Edition == 0 {
-		return "empty" // Such a room may not be stored yet, so its UID may not last.
-	}
-	return fingerprint(r.UID, r.Edition)[:12]
 }
 
 // Pending lists the lines that are not submitted.

@@ -71,7 +71,7 @@ func (t *Turn) Add(line *Line) {
 	default:
 		t.remove(replaced, reasonReplaced)
 	}
-	line.ID = t.Room.nextID("l")
+	line.ID, line.Tool = t.Room.nextID("l"), t.skillOf(line).Tool
 	line.Label = t.label(t.skillOf(line).Kind(line.Kind), line.Item)
 	t.Room.Lines = append(t.Room.Lines, line)
 	t.Room.Edition++
@@ -108,6 +108,7 @@ func (t *Turn) Remove(id string) *refusal.Refusal {
 
 func (t *Turn) remove(line *Line, reason string) {
 	t.Room.dropLines(func(other *Line) bool { return other == line })
+	t.noteEnd(line)
 	t.note(Change{Event: EventRemoved, Skill: line.Skill, Lines: []string{line.ID}, Reason: reason})
 }
 

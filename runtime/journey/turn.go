@@ -27,6 +27,14 @@ type Turn struct {
 	// Claims and Released are the places within limits to take and to give back, with the next commit.
 	Claims   []Claim
 	Released []string
+	// Doubts are the lookup locks that must outlast their sender, and Unlocked the keys of the calls
+	// whose locks need not, from the next commit on.
+	Doubts   []Doubt
+	Unlocked []string
+	// Receipts lists the writes with an idempotency key that have ended.
+	Receipts []Receipt
+	// Retry names the lines whose errored calls the agent has asked to send again.
+	Retry []string
 }
 
 // Change is one thing that happened in a room.

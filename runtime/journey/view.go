@@ -96,7 +96,7 @@ func ViewOffers(offers []*Offer) []OfferView {
 
 // ViewSelection shows the selection with the given blockers.
 func (t *Turn) ViewSelection(blockers []*refusal.Refusal) *SelectionView {
-	view := &SelectionView{Digest: t.Room.Digest(), Lines: []LineView{}, Blockers: []BlockerView{}}
+	view := &SelectionView{Digest: t.Digest(), Lines: []LineView{}, Blockers: []BlockerView{}}
 	for _, line := range t.Room.Lines {
 		view.Lines = append(view.Lines, t.ViewLine(line))
 	}

@@ -12,6 +12,7 @@ import (
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/runtime/journey"
+	"convoy.dev/convoy/runtime/refusal"
 	"convoy.dev/convoy/runtime/station"
 )
 
@@ -75,7 +76,17 @@ func (m *move) submit(ctx context.Context) (station.Answer, error) {
 	if err != nil {
 		return room, err
 	}
-	return m.ask(ctx, plan.SubmitSelection, map[string]string{"digest": room.Selection.Digest})
+	args := map[string]any{"digest": room.Selection.Digest}
+	if m.step.Retry {
+		errored := []string{}
+		for _, blocker := range room.Selection.Blockers {
+			if refusal.LineErrored.Gave(blocker.Code) {
+				errored = append(errored, blocker.Line)
+			}
+		}
+		args["retry"] = errored
+	}
+	return m.ask(ctx, plan.SubmitSelection, args)
 }
 
 func (m *move) confirm(ctx context.Context) (station.Answer, error) {

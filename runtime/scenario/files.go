@@ -151,6 +151,9 @@ func (r *reader) step(value manifest.Value) *Step {
 	if step.Args != nil && !step.action.takesArgs {
 		r.fault(value, "args", "%s takes no args", step.action.name)
 	}
+	if step.Retry && !step.Submit {
+		r.fault(value, "retry", "retry goes with submit, and not with %s", step.action.name)
+	}
 	if step.Wait != nil && step.Wait.Duration < 0 {
 		r.fault(value, "wait", "time cannot go back: write a duration such as 30m")
 	}

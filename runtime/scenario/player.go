@@ -139,7 +139,8 @@ func (st *stage) perform(ctx context.Context, step *Step) (*outcome, error) {
 		}
 	}
 	maps.Copy(st.tools.answers, step.Tools)
-	st.tools.fail, st.tools.timeout, st.tools.got, st.model.scores = step.Fail, step.Timeout, nil, step.Scores
+	st.tools.fail, st.tools.errors, st.tools.timeout = step.Fail, step.Error, step.Timeout
+	st.tools.got, st.model.scores = nil, step.Scores
 
 	m, got := &move{stage: st, step: step, caller: caller, room: cmp.Or(step.Room, defaultRoom)}, &outcome{}
 	st.wouldRefuse = nil

@@ -64,9 +64,12 @@ type Step struct {
 	Room   string                     `json:"room"`
 	// Tools holds from this step on.
 	Tools Answers `json:"tools"`
-	// Fail names the upstream tools that say no during this step, and Timeout those that get the
-	// call and never answer.
+	// Retry has a submit name each errored line in its retry list.
+	Retry bool `json:"retry"`
+	// Fail names the upstream tools whose server rejects the call during this step, Error those that
+	// answer with an error, and Timeout those that get the call and never answer.
 	Fail    []string           `json:"fail"`
+	Error   []string           `json:"error"`
 	Timeout []string           `json:"timeout"`
 	Scores  map[string]float64 `json:"scores"`
 	Expect  Expectation        `json:"expect"`

@@ -13,11 +13,13 @@ import (
 	"convoy.dev/convoy/runtime/upstream"
 )
 
+const outOfOrder = "out of order"
+
 // toolServers stands in for all of a station's upstreams.
 type toolServers struct {
-	answers       Answers
-	fail, timeout []string
-	got           []Sent
+	answers               Answers
+	fail, errors, timeout []string
+	got                   []Sent
 }
 
 func (t *toolServers) Call(_ context.Context, request upstream.Request) upstream.Result {
@@ -26,8 +28,9 @@ func (t *toolServers) Call(_ context.Context, request upstream.Request) upstream
 	case slices.Contains(t.timeout, request.Tool):
 		return upstream.Result{Outcome: upstream.Unknown, Reason: "it timed out"}
 	case slices.Contains(t.fail, request.Tool):
-		const reason = "out of order"
-		return upstream.Result{Outcome: upstream.Refused, Reason: reason, Raw: toolResult(reason, true)}
+		return upstream.Result{Outcome: upstream.Refused, Reason: outOfOrder}
+	case slices.Contains(t.errors, request.Tool):
+		return upstream.Result{Outcome: upstream.Errored, Reason: outOfOrder, Raw: toolResult(outOfOrder, true), Fault: &upstream.Fault{Message: outOfOrder}}
 	case !written:
 		return upstream.Result{Outcome: upstream.Answered, Raw: toolResult("{}", false)}
 	default:

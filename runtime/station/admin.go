@@ -11,6 +11,7 @@ import (
 	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/runtime/journey"
 	"convoy.dev/convoy/runtime/store"
+	"convoy.dev/convoy/runtime/upstream"
 )
 
 // RoomView is a room as an admin sees it.
@@ -30,6 +31,8 @@ type RoomView struct {
 type Unsettled struct {
 	store.RoomKey
 	Line *journey.Line `json:"line"`
+	// Attempt is what a verdict on the line names, so that it cannot be taken for one on a later attempt.
+	Attempt int `json:"attempt"`
 	// Stranded is true if the line's journey has ended, so that no agent will finish it.
 	Stranded bool `json:"stranded,omitempty"`
 }
@@ -42,8 +45,8 @@ type Settlement struct {
 
 // administer runs an admin's step on a stored room, and commits it.
 func (s *Station) administer(ctx context.Context, key store.RoomKey, exclusive bool, step func(*visit) error) error {
-	return s.decide(ctx, key, exclusive, func(v *visit) error {
-		if v.version == 0 {
+	err := s.decide(ctx, key, exclusive, func(v *visit) error {
+		if v.essential = true; v.version == 0 {
 			return fmt.Errorf("%w: caller %q has no room %q", ErrNotFound, key.Caller, key.Room)
 		}
 		if err := step(v); err != nil {
@@ -51,6 +54,10 @@ func (s *Station) administer(ctx context.Context, key store.RoomKey, exclusive b
 		}
 		return v.settle(ctx, false)
 	})
+	if cannotOpen(err) {
+		return fmt.Errorf("%w: %w", ErrConflict, err)
+	}
+	return err
 }
 
 // Room shows a room.
@@ -65,10 +72,28 @@ func (s *Station) Room(ctx context.Context, caller, room string) (view RoomView,
 	return view, err
 }
 
+// Ending is an admin's request to end a room's journey, or to reset the room.
+type Ending struct {
+	store.RoomKey
+	Reason string `json:"reason"`
+	// Journey is the id of the journey that the admin has looked at. If it is empty, any journey is ended.
+	Journey string `json:"journey,omitempty"`
+}
+
+func (e Ending) check(room *journey.Room) error {
+	if e.Journey != "" && (room.Journey == nil || room.Journey.ID != e.Journey) {
+		return fmt.Errorf("%w: %w, because journey %q is no longer the room's open journey", ErrConflict, journey.ErrStale, clip(e.Journey, maxIDBytes))
+	}
+	return nil
+}
+
 // EndJourney ends a room's journey, whatever its playbook says.
-func (s *Station) EndJourney(ctx context.Context, caller, room, reason string) error {
-	return s.administer(ctx, store.RoomKey{Caller: caller, Room: room}, true, func(v *visit) error {
-		if v.EndByAdmin(reason) != nil {
+func (s *Station) EndJourney(ctx context.Context, ending Ending) error {
+	return s.administer(ctx, ending.RoomKey, true, func(v *visit) error {
+		if err := ending.check(v.Room); err != nil {
+			return err
+		}
+		if v.EndByAdmin(ending.Reason) != nil {
 			return fmt.Errorf("%w: the room has no open journey", ErrNotFound)
 		}
 		return nil
@@ -76,11 +101,28 @@ func (s *Station) EndJourney(ctx context.Context, caller, room, reason string) e
 }
 
 // Reset starts a new conversation in a room. A line that has partly gone out stays on the admin's list.
-func (s *Station) Reset(ctx context.Context, caller, room, reason string) error {
-	return s.administer(ctx, store.RoomKey{Caller: caller, Room: room}, true, func(v *visit) error {
-		v.ResetByAdmin(rand.Text(), reason)
+func (s *Station) Reset(ctx context.Context, ending Ending) error {
+	err := s.administer(ctx, ending.RoomKey, true, func(v *visit) error {
+		if err := ending.check(v.Room); err != nil {
+			return err
+		}
+		v.ResetByAdmin(rand.Text(), ending.Reason)
 		return nil
 	})
+	if errors.Is(err, journey.ErrDamagedRoom) {
+		err = s.replaceDamagedRoom(ctx, ending.RoomKey, ending.Reason)
+	}
+	if err == nil || errors.Is(err, ErrNotFound) { // A room that has only read is not stored, but may have sessions.
+		s.endSessions(ctx, upstream.Owner{Caller: ending.Caller, Room: ending.Room})
+	}
+	return err
+}
+
+// endSessions logs a failure, and leaves those sessions to expire.
+func (s *Station) endSessions(ctx context.Context, owner upstream.Owner) {
+	if err := s.EndSessions(ctx, owner); err != nil {
+		s.Logger.Warn("The sessions of a conversation could not be ended", "caller", owner.Caller, "room", owner.Room, "error", err)
+	}
 }
 
 // Erase forgets a caller's conversations and requests.
@@ -88,16 +130,21 @@ func (s *Station) Erase(ctx context.Context, caller string) error {
 	if caller == "" {
 		return fmt.Errorf("%w: name the caller", ErrInvalid)
 	}
+	if err := s.replaceDamagedRoomsOf(ctx, caller); err != nil {
+		return err
+	}
 	entry := s.blank(store.RoomKey{Caller: caller}).log(store.Entry{Event: eventErased, By: "admin"}, nil)
 	// No call has this fingerprint, so a retry with an old key is refused.
 	err := s.Store.Erase(ctx, caller, expression.Encode(receipt{Fingerprint: eventErased}), entry)
 	if errors.Is(err, store.ErrUnsettled) {
 		return fmt.Errorf("%w: %w", ErrInvalid, err)
 	}
-	if err == nil {
-		s.publish(entry)
+	if err != nil {
+		return err
 	}
-	return err
+	s.publish(entry)
+	s.forgetRepairedRooms(ctx)
+	return s.EndSessions(ctx, upstream.Owner{Caller: caller})
 }
 
 // Unsettled lists the lines that may need an admin, but for those of a submit in flight.
@@ -107,15 +154,19 @@ func (s *Station) Unsettled(ctx context.Context) ([]Unsettled, error) {
 	for i := 0; i < len(keys) && err == nil; i++ {
 		var room *journey.Room
 		err = s.decide(ctx, keys[i], false, func(v *visit) error {
-			room = v.Room
+			room, v.essential = v.Room, true
 			return v.settle(ctx, false)
 		})
+		if cannotOpen(err) {
+			err = nil
+			continue
+		}
 		if err != nil {
 			break
 		}
 		for _, line := range room.Unsettled() {
 			if room.Submit == nil || !slices.Contains(room.Submit.Lines, line.ID) {
-				all = append(all, Unsettled{keys[i], line, slices.Contains(room.Stranded, line)})
+				all = append(all, Unsettled{keys[i], line, line.AttemptToSettle(""), slices.Contains(room.Stranded, line)})
 			}
 		}
 	}
@@ -146,8 +197,14 @@ func (s *Station) Settle(ctx context.Context, settlement Settlement) error {
 		return fmt.Errorf("%w: the outcome is sent, failed or dropped", ErrInvalid)
 	}
 	err := s.administer(ctx, settlement.RoomKey, true, func(v *visit) error { return v.Settle(settlement.Verdict) })
-	if errors.Is(err, journey.ErrNothingToSettle) {
+	switch {
+	case errors.Is(err, journey.ErrNothingToSettle):
 		return fmt.Errorf("%w: %w", ErrNotFound, err)
+	case errors.Is(err, journey.ErrStale):
+		return fmt.Errorf("%w: %w", ErrConflict, err)
+	case errors.Is(err, journey.ErrOutputsMissing):
+		return fmt.Errorf("%w: %w", ErrInvalid, err)
+	default:
+		return err
 	}
-	return err
 }

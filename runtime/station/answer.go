@@ -27,7 +27,12 @@ type Answer struct {
 	Prompt *Prompt `json:"-"`
 	// Secret lets the widget confirm the selection, once. The model must not be shown it.
 	Secret string `json:"-"`
+	// Written, if set, must be called once the answer has been written to the agent's host. Until
+	// then, an equal call is taken for a repeat.
+	Written func() `json:"-"`
 
+	// Notices say what the agent could not tell from the rest, such as that its call was a repeat.
+	Notices   []string               `json:"notices,omitempty"`
 	Refusal   *Refusal               `json:"refusal,omitempty"`
 	Result    any                    `json:"result,omitempty"`
 	Line      *journey.LineView      `json:"line,omitempty"`
@@ -51,6 +56,7 @@ var (
 	sayRefused    = catalog.Define("SayRefused", "Code", "Message")
 	sayResult     = catalog.Define("SayResult", "Result")
 	sayAdded      = catalog.Define("SayAdded", "Line")
+	sayLineState  = catalog.Define("SayLineState", "Line", "State")
 	sayOffers     = catalog.Define("SayOffers")
 	sayCandidates = catalog.Define("SayCandidates")
 	sayAsk        = catalog.Define("SayAsk", "Question")
@@ -71,6 +77,8 @@ var (
 	nextPick     = catalog.Define("NextPick")
 	nextStart    = catalog.Define("NextStart")
 	nextRemove   = catalog.Define("NextRemove", "Line")
+	nextErrored  = catalog.Define("NextErrored", "Line")
+	nextResume   = catalog.Define("NextResume", "Tool")
 	nextMend     = catalog.Define("NextMend")
 	nextAgain    = catalog.Define("NextAgain", "Tool")
 	nextLater    = catalog.Define("NextLater", "Tool")
@@ -90,10 +98,13 @@ type narration struct {
 	tool  string
 	args  map[string]any
 	lines []string
+	// repeated is true if the call added no line of its own, and roomless if it named no room.
+	repeated, roomless bool
 }
 
 func (c *command) narrate() string {
 	n := &narration{Answer: c.answer, language: c.Plan.Spec.Language, tool: c.request.Tool, args: c.args}
+	n.repeated, n.roomless = c.repeated, c.state.roomless
 	n.outcome()
 	n.choices()
 	if playbook := c.completed(); playbook != "" {
@@ -119,7 +130,11 @@ func (n *narration) outcome() {
 	if n.Refusal != nil {
 		n.say(sayRefused.With(n.Refusal.Code, n.Refusal.Message))
 	}
-	if n.Line != nil && n.Submit == nil {
+	switch {
+	case n.Line == nil || n.Submit != nil:
+	case n.repeated:
+		n.say(sayLineState.With(n.Line.ID, n.Line.State))
+	default:
 		n.say(sayAdded.With(n.Line.ID))
 	}
 	if n.Submit != nil && n.Refusal == nil {
@@ -252,6 +267,8 @@ func (n *narration) next(stuck bool) catalog.Sentence {
 		return nextPick.With()
 	case stuck:
 		return nextWait.With()
+	case n.roomless && n.Submit != nil && n.Submit.State == journey.Partial && n.Line != nil:
+		return nextResume.With(n.tool)
 	case n.Refusal != nil && !n.mendedByNextStep():
 		return n.afterRefusal()
 	case len(tools) > 0 && len(n.Selection.Blockers) > 0 && (len(faults) == 0 || refusal.TaskWaiting.Gave(faults[0].Code)):
@@ -261,6 +278,8 @@ func (n *narration) next(stuck bool) catalog.Sentence {
 			return nextCall.With(tools)
 		}
 		return nextApproval.With(n.Selection.Digest)
+	case len(faults) > 0 && refusal.LineErrored.Gave(faults[0].Code):
+		return nextErrored.With(faults[0].Line)
 	case len(faults) > 0 && faults[0].Line != "":
 		return nextRemove.With(faults[0].Line)
 	case len(faults) > 0:

@@ -31,6 +31,10 @@ type Request struct {
 	// IdempotencyKey is the client's own, if it gave one.
 	IdempotencyKey string
 	TraceID        string
+	// Connection ends when the agent's host hangs up. If it is nil, the answer counts as written once Call has returned.
+	Connection context.Context
+	// ID is what the host would give to Cancel, or "".
+	ID string
 	// CanAsk is true if the host can put a Prompt to the person. Consent is their answer to one.
 	CanAsk  bool
 	Consent *Consent
@@ -63,6 +67,7 @@ var (
 	ErrForbidden   = errors.New("forbidden")
 	ErrInvalid     = errors.New("invalid request")
 	ErrThrottled   = errors.New("too many requests")
+	ErrConflict    = errors.New("conflict")
 	ErrNotFound    = errors.New("not found")
 )
 

@@ -33,8 +33,8 @@ func (c *command) confirmSelection(ctx context.Context) *refusal.Refusal {
 	return c.submitSelection(ctx)
 }
 
-// sendOnceAgreed decides to send, unless the person has yet to agree to the subject.
-func (c *command) sendOnceAgreed(send *sending, subject string) *refusal.Refusal {
+// sendOnceAgreed decides to send, unless the person has yet to agree to what has this digest.
+func (c *command) sendOnceAgreed(send *sending, digest string) *refusal.Refusal {
 	switch {
 	case !c.NeedsConfirmation():
 		c.send = send
@@ -42,51 +42,45 @@ func (c *command) sendOnceAgreed(send *sending, subject string) *refusal.Refusal
 		c.NoteConsent(journey.EventDeclined, send.lines)
 		if send.immediate != nil {
 			c.answer.Line = nil
-			_ = c.Remove(subject) // It is pending, and untouched.
+			_ = c.Remove(send.lines[0].ID) // One that has begun to go out stays.
 		}
 		return refusal.ConfirmationDeclined.With()
-	case c.consent != nil && c.Room.IsSecret(c.consent.Secret, subject):
+	case c.agreedTo(digest):
 		c.NoteConsent(journey.EventConfirmed, send.lines)
 		c.send = send
+	case c.agreedTo(c.consent.digest()) && strings.HasPrefix(c.consent.digest(), send.lines[0].ID+"-"): // The same line, as it was then.
+		return refusal.SelectionChanged.With()
 	case c.request.CanAsk:
-		c.asking, c.subject = send.lines, subject
+		c.asking, c.subject = send.lines, digest
 	default:
 		return refusal.ConfirmationNeeded.With()
 	}
 	return nil
 }
 
-// sendAlone sends an immediate line. Its id stands for a digest: a line never changes, and no id comes back.
-func (c *command) sendAlone(skill *plan.Skill, line *journey.Line) *refusal.Refusal {
-	send := &sending{lines: []*journey.Line{line}, immediate: skill}
-	send.receipt, send.fingerprint = c.clientReceipt()
-	return c.sendOnceAgreed(send, line.ID)
+// digest is that of what the person was asked about. A Prompt's secret ends with it.
+func (consent *Consent) digest() (digest string) {
+	if consent != nil {
+		_, digest, _ = strings.Cut(consent.Secret, ".")
+	}
+	return digest
 }
 
-// resumeImmediate serves an immediate write whose line already waits for the person. What they were
-// shown is what goes out, so invoke is not made again; every rule is checked again.
-func (c *command) resumeImmediate(ctx context.Context, skill *plan.Skill, call *journey.Line) (resumed bool, refused *refusal.Refusal) {
-	if !skill.Immediate || !c.NeedsConfirmation() {
-		return false, nil
+func (c *command) agreedTo(digest string) bool {
+	if c.consent == nil {
+		return false
 	}
-	line := c.Twin(call)
-	if line == nil {
-		return false, nil
+	secret, _, _ := strings.Cut(c.consent.Secret, ".")
+	return c.Room.IsSecret(secret, digest)
+}
+
+// sendAlone sends an immediate line.
+func (c *command) sendAlone(skill *plan.Skill, line *journey.Line) *refusal.Refusal {
+	digest := ""
+	if c.NeedsConfirmation() {
+		digest = c.LineDigest(line)
 	}
-	if c.consent == nil || c.consent.Given {
-		c.TriggerPending()
-		if refused = c.CheckOutcomes(skill); refused == nil {
-			refused = c.CheckWaiting(line)
-		}
-		if refused == nil {
-			refused = c.recheck(ctx, line)
-		}
-		if refused != nil {
-			return true, refused
-		}
-	}
-	c.answer.Line = new(c.ViewLine(line))
-	return true, c.sendAlone(skill, line)
+	return c.sendOnceAgreed(&sending{lines: []*journey.Line{line}, immediate: skill, checked: true}, digest)
 }
 
 // seal keeps the room able to make secrets, before it is stored. One that was used is spent: by the
@@ -103,7 +97,7 @@ func (c *command) seal() {
 // handSecrets completes an answer with what the host needs to get the person's word.
 func (c *command) handSecrets() {
 	if c.NeedsConfirmation() && len(c.answer.Selection.Blockers) == 0 {
-		c.answer.Secret = c.Room.Secret(c.Room.Digest())
+		c.answer.Secret = c.Room.Secret(c.answer.Selection.Digest)
 	}
 	if c.asking == nil {
 		return
@@ -112,7 +106,7 @@ func (c *command) handSecrets() {
 	for _, line := range c.asking {
 		lines = append(lines, plainLine(fmt.Sprintf("- %s: %s %s", line.Skill, line.Label, expression.Text(line.Item))))
 	}
-	c.answer.Prompt = &Prompt{Message: strings.Join(lines, "\n"), Secret: c.Room.Secret(c.subject)}
+	c.answer.Prompt = &Prompt{Message: strings.Join(lines, "\n"), Secret: c.Room.Secret(c.subject) + "." + c.subject}
 }
 
 // plainLine spells out what would start a new line, hide text or turn it round. The agent wrote some of it.

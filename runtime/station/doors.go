@@ -146,7 +146,7 @@ func writeText(request string, skill *plan.Skill, args map[string]any) string {
 // openByEvent opens the playbook of the oldest event that waits in a room with no journey. With a
 // skill, only playbooks with a task for it take part. An event that opens nothing is used up.
 func (c *command) openByEvent(ctx context.Context, skill *plan.Skill) {
-	if len(c.Plan.PlaybooksByEvent) == 0 || c.Room.Submit != nil || c.Room.Journey != nil {
+	if len(c.Plan.PlaybooksByEvent) == 0 || c.Room.Submit != nil || c.Room.Journey != nil || c.state.roomless {
 		return
 	}
 	events, err := c.station.Store.WaitingEvents(ctx, c.key)

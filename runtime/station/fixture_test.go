@@ -87,7 +87,10 @@ func (w tools) Call(_ context.Context, request upstream.Request) upstream.Result
 	return answered(`{}`)
 }
 
-func (tools) Schema(context.Context, string, string) (*inputschema.Schema, error) {
+func (tools) Schema(_ context.Context, _, tool string) (*inputschema.Schema, error) {
+	if tool == "app-only" {
+		return nil, upstream.ErrAppOnly
+	}
 	return inputschema.Any, nil
 }
 

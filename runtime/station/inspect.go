@@ -2,7 +2,6 @@ package station
 
 import (
 	"context"
-	"encoding/json"
 	"time"
 
 	"convoy.dev/convoy/compiler/plan"
@@ -21,18 +20,17 @@ func (s *Station) Language() string { return s.served.Load().Spec.Language }
 
 // OpenJourney is a room with a playbook open.
 type OpenJourney struct {
-	store.RoomKey `json:"-"`
-	Active        time.Time        `json:"active"`
-	Journey       *journey.Journey `json:"journey"`
+	store.RoomKey
+	Active  time.Time
+	Journey *journey.Journey
 }
 
 // OpenJourneys lists the journeys of the rooms that were last active, newest first. more is true if
 // there are older rooms than those.
 func (s *Station) OpenJourneys(ctx context.Context, rooms int) (open []OpenJourney, more bool, err error) {
 	more, err = s.Store.RecentRooms(ctx, rooms, func(key store.RoomKey, state []byte) error {
-		room := OpenJourney{RoomKey: key}
-		if json.Unmarshal(state, &room) == nil && room.Journey != nil { // A room that cannot be read says so on its own page.
-			open = append(open, room)
+		if room, _, err := journey.DecodeRoom(state); err == nil && room.Journey != nil { // A room that cannot be read says so on its own page.
+			open = append(open, OpenJourney{key, room.Active, room.Journey})
 		}
 		return nil
 	})

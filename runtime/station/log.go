@@ -65,7 +65,7 @@ func (c *command) logRefusal(refused *refusal.Refusal) *store.Entry {
 		entry.Lines = []string{refused.Line}
 	}
 	if refused.Cause != nil {
-		entry.Error = refused.Cause.Error()
+		entry.Error, entry.Unchecked = refused.Cause.Error(), refusal.GuardFailed.Gave(refused.Code)
 	}
 	if c.args == nil || c.request.Tool == plan.ConfirmSelection { // Its arguments were not read, or hold a secret.
 		return c.log(entry, nil)

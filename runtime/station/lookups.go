@@ -27,21 +27,26 @@ func (e noAnswerError) Error() string { return e.reason }
 type inquiry struct {
 	command *command
 	skill   *plan.Skill
-	env     expression.Env
-	answers map[string]any
+	line    *journey.Line
+	// checking is true while guards run. Only their lookups are locked.
+	checking bool
+	env      expression.Env
+	answers  map[string]any
 }
 
 func (c *command) inquire(skill *plan.Skill, line *journey.Line) *inquiry {
-	q := &inquiry{command: c, skill: skill, answers: map[string]any{}}
+	q := &inquiry{command: c, skill: skill, line: line, answers: map[string]any{}}
 	q.env = c.GuardEnv(line).With(expression.Lookup, q.answers).With(expression.Params, skill.Defaults)
 	return q
 }
 
 // check runs guards in order. The first that fails refuses.
 func (q *inquiry) check(ctx context.Context, guards []plan.Guard) *refusal.Refusal {
+	q.checking = true
+	defer func() { q.checking = false }()
 	for _, guard := range guards {
 		if err := q.gather(ctx, guard.Check.Reads()); err != nil {
-			return q.refuse(err, refusal.GuardFailed.With(guard.Message)).Because(guard.Rule, err)
+			return q.refuse(err, refusal.GuardUnchecked.With(guard.Message)).Because(guard.Rule, err)
 		}
 		if refused := journey.CheckGuard(guard, q.env); refused != nil {
 			q.command.failed = failedGuard{refused, q.env}
@@ -56,10 +61,14 @@ func (q *inquiry) refuse(err error, onItsMerits *refusal.Refusal) *refusal.Refus
 	if silence, ok := errors.AsType[noAnswerError](err); ok {
 		return refusal.UpstreamUnavailable.With(q.skill.Tool, silence.reason)
 	}
-	if errors.Is(err, errTooManyElements) {
+	switch {
+	case errors.Is(err, errTooManyElements):
 		return refusal.TooManyElements.With(MaxForEach)
+	case errors.Is(err, errLockInDoubt):
+		return refusal.LookupInDoubt.With(q.skill.Tool)
+	default:
+		return onItsMerits
 	}
-	return onItsMerits
 }
 
 // gather makes the lookups that these reads need.
@@ -112,10 +121,15 @@ func (q *inquiry) lookOnce(ctx context.Context, lookup *plan.Lookup, env express
 	if err != nil {
 		return nil, err
 	}
-	switch result := q.command.ask(ctx, "lookup", &lookup.Call, args); result.Outcome {
-	case upstream.Answered:
+	if q.checking && lookup.Lock {
+		if err := q.command.lock(ctx, q.line, &lookup.Call, args); err != nil {
+			return nil, err
+		}
+	}
+	switch result := q.command.ask(ctx, forLookup, &lookup.Call, args); {
+	case result.Outcome == upstream.Answered:
 		return result.Response(), nil
-	case upstream.Refused:
+	case saidNo(result):
 		return nil, errors.New(result.Reason)
 	default:
 		return nil, noAnswerError{result.Reason}
@@ -134,8 +148,8 @@ func (q *inquiry) invoke(ctx context.Context, args map[string]any) (upstream.Res
 			return upstream.Result{}, q.unevaluable("spec.invoke.args", err)
 		}
 	}
-	result := q.command.ask(ctx, "invoke", call, args)
-	if result.Outcome != upstream.Answered && result.Outcome != upstream.Refused {
+	result := q.command.ask(ctx, forInvoke, call, args)
+	if result.Outcome != upstream.Answered && !saidNo(result) {
 		return result, refusal.UpstreamUnavailable.With(q.skill.Tool, result.Reason)
 	}
 	return result, nil
@@ -151,18 +165,41 @@ func (q *inquiry) unevaluable(path string, err error) *refusal.Refusal {
 	return q.refuse(err, refusal.Unevaluable.With(q.skill.Tool, cause)).Because("Skill/"+q.skill.Name+" "+path, err)
 }
 
+// saidNo reports whether the tool server answered a call that is safe to repeat with an error of the tool's, or rejected it.
+func saidNo(result upstream.Result) bool {
+	return result.Outcome == upstream.Refused || result.Outcome != upstream.Answered && result.Raw != nil
+}
+
+// The purposes of a call that is safe to repeat.
+const (
+	forLookup = "lookup"
+	forInvoke = "invoke"
+)
+
+func heardKey(purpose string, call *plan.Call, args []byte) string {
+	return purpose + " " + call.Upstream + " " + call.Tool + "\x00" + string(args)
+}
+
 // ask makes a call that is safe to repeat, unless this command has already made it for that purpose.
 func (c *command) ask(ctx context.Context, purpose string, call *plan.Call, args map[string]any) upstream.Result {
 	request := upstream.Request{Upstream: call.Upstream, Tool: call.Tool, Args: expression.Encode(args)}
-	key := purpose + " " + request.Upstream + " " + request.Tool + "\x00" + string(request.Args)
+	key := heardKey(purpose, call, request.Args)
 	result, made := c.heard.results[key]
-	if !made && c.real != nil && purpose != "lookup" {
+	if !made && c.real != nil && purpose != forLookup {
 		c.cutShort = true
 		return upstream.Result{Outcome: upstream.Unreached}
 	}
 	if !made {
-		result = c.station.Upstreams.Call(ctx, request)
+		result = c.callUpstream(ctx, request)
 		c.heard.results[key] = result
 	}
+	return result
+}
+
+// callUpstream makes a call in the session that belongs to the agent's conversation.
+func (c *command) callUpstream(ctx context.Context, request upstream.Request) upstream.Result {
+	request.Owner = c.state.owner
+	result := c.station.Upstreams.Call(ctx, request)
+	c.state.sessionLost = c.state.sessionLost || result.SessionLost
 	return result
 }

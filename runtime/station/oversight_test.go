@@ -19,10 +19,14 @@ import (
 
 var chief = station.Caller{ID: "chief"}
 
-// bankPlan compiles a station from lines of "Kind name: spec".
+// bankPlan compiles a station from lines of "Kind name: spec". The first may add to the Station's own spec.
 func bankPlan(t *testing.T, objects ...string) *plan.Plan {
 	t.Helper()
-	text := `{apiVersion: convoy.dev/v1alpha1, kind: Station, metadata: {name: bank}, spec: {upstreams: [{name: core, mcp: {url: "http://core.invalid"}}],
+	stationSpec := ""
+	if spec, found := strings.CutPrefix(objects[0], "Station bank: "); found {
+		stationSpec, objects = spec+", ", objects[1:]
+	}
+	text := `{apiVersion: convoy.dev/v1alpha1, kind: Station, metadata: {name: bank}, spec: {` + stationSpec + `upstreams: [{name: core, mcp: {url: "http://core.invalid"}}],
 		profiles: [{name: chief, when: "$caller.id in ['chief', 'anonymous']"}]}}`
 	for _, object := range objects {
 		head, spec, _ := strings.Cut(object, ": ")
@@ -117,7 +121,9 @@ func TestALimitHoldsLinesAndKeepsThePlaceOfAnUnknownOne(t *testing.T) {
 	s.answer = always(upstream.Result{Outcome: upstream.Unknown})
 	equal(t, "first", states("a", `{"to": 1}`), "unknown ")
 	s.answer = nil
-	equal(t, "one key, however written; no key; another", states("b", `{"to": 1.0}`, `{"to": "1"}`, `{}`, `{"to": 2}`, `{"to": 3}`), "sent held held sent held ")
+	equal(t, "one key, however written", states("b", `{"to": 1.0}`, `{"to": "1"}`), "sent held ")
+	equal(t, "no key", states("b2", `{}`), "held ")
+	equal(t, "other keys", states("b3", `{"to": 2}`, `{"to": 3}`), "sent held ")
 	must(t, s.Settle(t.Context(), station.Settlement{RoomKey: store.RoomKey{Caller: visitor.ID, Room: "a"}, Verdict: journey.Verdict{Line: "l1", Outcome: journey.Failed}}))
 	equal(t, "once it is known to have failed", states("c", `{"to": 1}`, `{"to": 4}`), "sent held ")
 	equal(t, "calls", s.called(), "pay pay pay pay")

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/runtime/store"
 )
 
@@ -22,19 +23,19 @@ type readInRoom struct {
 
 // isPlain reports whether no rule could tell in which room a call is made.
 func (p *served) isPlain(skill *plan.Skill, request *Request) bool {
-	return skill != nil && request.Words == "" && p.Trial == nil && len(p.PlaybooksByEvent) == 0 && needsNoRoom(p.Plan, skill)
+	return skill != nil && request.Words == "" && p.Trial == nil && len(p.PlaybooksByEvent) == 0 && needsNoStore(p.Plan, skill)
 }
 
 // pass serves a plain read without its room, if that has just been told of such a read: all that a
 // second would leave there is a slightly later time of activity. It gives false if the room is needed after all.
-func (s *Station) pass(ctx context.Context, read readInRoom, request *Request, answers *heard) (Answer, bool) {
+func (s *Station) pass(ctx context.Context, read readInRoom, state *callState) (*command, bool) {
 	if until, told := s.reads.Get(read); !told || !s.Now().Before(until.(time.Time)) {
-		return Answer{}, false
+		return nil, false
 	}
-	c := s.blank(read.RoomKey).command(request, answers)
+	c := s.blank(read.RoomKey).command(state)
 	refused := c.handle(ctx)
-	answers.submits = anyRoom
-	return c.answer, refused == nil && c.answer.Raw != nil
+	state.heard.submits = anyRoom
+	return c, refused == nil && c.answer.Raw != nil
 }
 
 // told notes that a room has seen a read, unless its trail still waits for that.
@@ -43,4 +44,14 @@ func (v *visit) told(read readInRoom) {
 	if skill != nil && v.Room.Submit == nil && (!v.Plan.HasLooseWrites || v.Room.Journey != nil || slices.Contains(v.Room.Trail, skill.Name)) {
 		v.station.reads.Add(read, v.Now.Add(v.coarseness()))
 	}
+}
+
+// needsNoStore reports whether a skill is a read that can be served while the store is down.
+func needsNoStore(p *plan.Plan, skill *plan.Skill) bool {
+	if skill.IsWrite() || len(skill.DependsOn)+len(skill.Guards)+len(skill.Lookups)+len(skill.Remember)+len(skill.Playbooks) > 0 {
+		return false
+	}
+	reads := skill.Invoke.Args.Reads()
+	return !skill.Awaited && !skill.AnswerRead && skill.AutoTrigger == nil && !p.Spec.Audit.Reads &&
+		!expression.Uses(reads, expression.Memory) && !expression.Uses(reads, expression.LastRead)
 }

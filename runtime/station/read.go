@@ -58,6 +58,6 @@ func (c *command) takeIn(skill *plan.Skill, result upstream.Result, env expressi
 	}
 	c.NoteAnswer(skill, response)
 	c.TriggerByRead(skill) // What was remembered may have made the caller eligible.
-	c.Tread(skill)
+	c.noteUse(skill)
 	return nil
 }

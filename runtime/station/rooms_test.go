@@ -108,7 +108,7 @@ func TestEvents(t *testing.T) {
 	equal(t, "a blank event is invalid", errors.Is(s.PostEvent(t.Context(), bot, station.Event{}), station.ErrInvalid), true)
 	must(t, s.PostEvent(t.Context(), bot, event))
 	equal(t, "opener", s.call(plan.GetSelection).Journey.OpenedBy, activation.ByEvent)
-	must(t, s.EndJourney(t.Context(), theRoom.Caller, theRoom.Room, ""))
+	must(t, s.EndJourney(t.Context(), station.Ending{RoomKey: theRoom}))
 	must(t, s.PostEvent(t.Context(), bot, event))
 	equal(t, "the journey after the same event again", s.call(plan.GetSelection).Journey, nil)
 }

@@ -3,18 +3,13 @@ package station
 import (
 	"cmp"
 	"context"
-	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"slices"
-	"time"
 
 	"convoy.dev/convoy/compiler/plan"
-	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/runtime/journey"
 	"convoy.dev/convoy/runtime/refusal"
-	"convoy.dev/convoy/runtime/store"
 	"convoy.dev/convoy/runtime/submit"
 	"convoy.dev/convoy/runtime/upstream"
 )
@@ -23,64 +18,99 @@ import (
 // decided again.
 var errInterrupted = errors.New("the submit lost its room")
 
-// storeRetry is the pause between tries of a commit.
-const storeRetry = 200 * time.Millisecond
-
 // sending is a decision to send lines.
 type sending struct {
-	lines                []*journey.Line
-	receipt, fingerprint string
-	// immediate is the skill of a line that is sent as it is added.
+	lines []*journey.Line
+	// receipt names the record from which the same digest is answered again.
+	receipt string
+	// immediate is the skill of a line that goes out alone, for the call that made it.
 	immediate *plan.Skill
+	// checked is true if the lines' guards have just held, under their locks.
+	checked bool
 }
 
 func (c *command) submitSelection(ctx context.Context) *refusal.Refusal {
 	c.digest = clip(c.args["digest"].(string), maxIDBytes)
-	receipt := fmt.Sprintf("digest %x", sha256.Sum256([]byte(c.digest)))
-	if replayed, refused := c.replay(ctx, receipt, ""); replayed {
-		return refused
+	receipt := "digest " + hash([]byte(c.digest))
+	if first := c.readReceipt(ctx, receipt); first != nil || c.failure != nil {
+		return c.replay(first)
 	}
 	c.openByEvent(ctx, nil)
-	if c.digest != c.Room.Digest() {
+	if !c.hasDigest() {
 		return refusal.SelectionChanged.With()
 	}
-	c.TriggerPending()
+	before := c.Room.Journey
+	if c.TriggerPending(); c.Room.Journey != before && !c.hasDigest() { // A playbook may bind other values.
+		return refusal.SelectionChanged.With()
+	}
+	retry, _ := c.args["retry"].([]any)
+	for _, id := range retry {
+		c.Retry = append(c.Retry, id.(string))
+	}
 	if blockers := c.Blockers(); len(blockers) > 0 {
 		return blockers[0]
 	}
-	for _, line := range c.Room.Pending() {
-		if !line.Touched() {
-			if c.blocker = c.recheck(ctx, line); c.blocker != nil {
-				c.blocker.Line = line.ID
-				return c.blocker
-			}
+	// The locks of the room's own unknown call must not refuse the submit that would make it again.
+	// Each line then takes its locks when its turn comes.
+	pending := c.Room.Pending()
+	checked := !slices.ContainsFunc(pending, func(line *journey.Line) bool { return line.UnknownCall() != nil })
+	if checked {
+		c.locking = lockOrWait
+	}
+	for _, line := range pending {
+		if c.blocker = c.recheck(ctx, line); c.blocker != nil {
+			c.blocker.Line = line.ID
+			return c.blocker
 		}
 	}
-	return c.sendOnceAgreed(&sending{lines: c.Room.Pending(), receipt: receipt}, c.digest)
+	return c.sendOnceAgreed(&sending{lines: pending, receipt: receipt, checked: checked}, c.digest)
 }
 
+// hasDigest reports whether the agent's digest is that of the selection. An auditing playbook may
+// bind other values, which the agent has never been shown, so its trial takes the real digest.
+func (c *command) hasDigest() bool {
+	if c.real != nil {
+		return c.digest == c.real.currentDigest
+	}
+	c.currentDigest = c.Digest()
+	return c.digest == c.currentDigest
+}
+
+// recheck runs again the guards of a line that waits, unless it has begun to go out.
 func (c *command) recheck(ctx context.Context, line *journey.Line) *refusal.Refusal {
+	if !c.NeedsCheck(line) {
+		return nil
+	}
 	return c.inquire(c.Plan.SkillByName[line.Skill], line).check(ctx, c.GuardsOf(line))
 }
 
 // dispatch sends the lines. From its first commit on, it goes on if the client hangs up.
 func (c *command) dispatch(ctx context.Context) error {
-	if c.send.immediate != nil && isTooLarge(expression.Encode(c.Room)) {
+	if c.send.immediate != nil && isTooLarge(journey.EncodeRoom(c.Room)) {
 		return errRoomTooLarge
 	}
 	c.station.sending.RLock()
 	defer c.station.sending.RUnlock()
 	ctx = context.WithoutCancel(ctx)
 
-	dispatch := c.BeginSubmit(c.send.lines, c.send.receipt, c.send.fingerprint)
-	inFlight, holder := c.Room.Submit, &holder{command: c}
-	attempts, err := submit.Run(ctx, dispatch, holder)
+	var dispatch *journey.Dispatch
+	if c.send.immediate != nil {
+		dispatch = c.BeginAlone(c.send.lines[0])
+	} else {
+		dispatch = c.BeginSubmit(c.send.receipt)
+	}
+	holder := &holder{command: c}
+	attempts, err := submit.Run(ctx, dispatch, holder, c.send.checked)
 	if err == nil {
 		c.answer.Submit = dispatch.Finish()
 		c.FollowSubmit(c.send.lines)
-		if c.send.immediate == nil || c.answerImmediate(attempts, dispatch.Limited) {
-			c.keepReceipt(inFlight, c.answer)
+		if c.send.immediate != nil {
+			c.answerImmediate(attempts, dispatch.Withheld)
+			c.keepAnswer(c.send.lines[0])
+		} else {
+			c.keepReceipt(c.send.receipt, receipt{Answer: c.answer})
 		}
+		holder.KeepLocks(nil)
 		_, err = holder.Hold(ctx)
 	}
 	if err == nil || !holder.held {
@@ -94,145 +124,53 @@ func (c *command) dispatch(ctx context.Context) error {
 
 // reportLate tells the room's new holder how the call that it took for unknown really ended.
 func (c *command) reportLate(ctx context.Context, attempt submit.Attempt) {
-	if attempt.State() != journey.Sent {
+	if attempt.Ending.State != journey.Sent {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	if err := c.station.decide(ctx, c.key, false, func(v *visit) error {
-		v.Caller = c.Caller
-		v.Resolve(attempt.Send.Key, journey.Sent, "", attempt.Result.Response())
+		v.Caller, v.essential = c.Caller, true
+		v.Resolve(attempt.Send.Key, journey.Sent, attempt.Ending.Response)
 		return v.settle(ctx, false)
 	}); err != nil {
 		c.station.Logger.Error("A call was sent, but stays unknown in the journal", "key", attempt.Send.Key, "error", err)
 	}
 }
 
-// answerImmediate shapes the answer to an immediate write, and reports whether a retry must get it again.
-func (c *command) answerImmediate(attempts []submit.Attempt, limited *refusal.Refusal) (final bool) {
+// answerImmediate shapes the answer to an immediate write.
+func (c *command) answerImmediate(attempts []submit.Attempt, withheld *refusal.Refusal) {
 	skill, line := c.send.immediate, c.send.lines[0]
 	c.answer.Line.State = line.State()
-	i := max(0, slices.IndexFunc(attempts, func(attempt submit.Attempt) bool { return !attempt.Send.Call.Notify }))
-	var result upstream.Result
+	var main submit.Attempt
 	if len(attempts) > 0 {
-		result = attempts[i].Result
+		main = attempts[max(0, slices.IndexFunc(attempts, func(attempt submit.Attempt) bool { return !attempt.Send.Call.Notify }))]
 	}
 	// With nothing to say of a playbook, the station stays out of sight.
-	unseen := c.Room.Journey == nil && c.completed() == "" && c.answer.Guidance == nil && result.Raw != nil
+	unseen := c.Room.Journey == nil && c.completed() == "" && c.answer.Guidance == nil && main.Result.Raw != nil
 	switch {
 	case line.Submitted && unseen, !line.Touched() && unseen:
-		c.answer = Answer{Raw: result.Raw}
-	case result.Outcome == upstream.Answered:
-		c.answer.Result = result.Response()
+		c.answer = Answer{Raw: main.Result.Raw}
+	case main.Ending.State == journey.Sent:
+		c.answer.Result = main.Ending.Response
 	case line.Submitted:
 	case line.State() == journey.Unknown:
-		c.conclude(c.CheckOutcomes(skill))
+		c.conclude(c.OutcomeUnknown(skill, line))
 	case !line.Touched():
 		c.answer.Line = nil
-		c.conclude(cmp.Or(limited, notSent(skill, result, c.answer.Submit.Calls[0].Reason)))
-	}
-	return line.Touched() || result.Outcome == upstream.Refused
-}
-
-func notSent(skill *plan.Skill, result upstream.Result, reason string) *refusal.Refusal {
-	switch result.Outcome {
-	case upstream.Refused:
-		return refusal.UpstreamRefused.With(skill.Tool, result.Reason)
-	case upstream.Unreached:
-		return refusal.UpstreamUnavailable.With(skill.Tool, result.Reason)
-	default:
-		return refusal.Unevaluable.With(skill.Tool, reason)
+		c.conclude(cmp.Or(withheld, notSent(skill, main, c.answer.Submit.Calls[0].Reason)))
 	}
 }
 
-// holder is a command as a submit.Room.
-type holder struct {
-	*command
-	// held is true once the room has been stored under the lease.
-	held bool
-}
-
-func (h *holder) Hold(ctx context.Context) (time.Duration, error) {
-	now := h.station.Now
-	until := now().UTC().Add(submit.Lease)
-	if h.Room.Active = now().UTC(); h.Room.Submit != nil {
-		h.Room.Submit.LeaseUntil = until
-	}
-	ctx, cancel := context.WithTimeout(ctx, submit.Lease)
-	defer cancel()
-	err := h.commit(ctx)
-	// An outcome that is not stored becomes unknown, so a short outage of the store is waited out.
-	for h.held && isOutage(err) && ctx.Err() == nil {
-		time.Sleep(storeRetry)
-		err = h.commit(ctx)
-	}
-	h.held = h.held || err == nil
-	return until.Sub(now()), err
-}
-
-// isOutage tells a store that failed from one that said no.
-func isOutage(err error) bool {
-	return err != nil && !errors.Is(err, store.ErrConflict) && !errors.Is(err, store.ErrInDoubt) && !errors.As(err, new(*journey.NoPlaceError))
-}
-
-func (h *holder) Recheck(ctx context.Context, line *journey.Line) (string, bool) {
-	if refused := h.recheck(ctx, line); refused != nil {
-		return h.Say(refused.Sentence), false
-	}
-	return "", true
-}
-
-func (h *holder) Call(ctx context.Context, request upstream.Request) upstream.Result {
-	clear(h.heard.results)
-	return h.station.Upstreams.Call(ctx, request)
-}
-
-// receipt is a recorded answer, without the room, which a retry sees as it is then.
-type receipt struct {
-	Fingerprint string          `json:"fingerprint,omitempty"`
-	Answer      Answer          `json:"answer"`
-	Raw         json.RawMessage `json:"raw,omitempty"`
-}
-
-func (v *visit) keepReceipt(inFlight *journey.Submit, answer Answer) {
-	if inFlight.Receipt != "" {
-		v.receipt = &store.Receipt{Name: inFlight.Receipt, At: v.Now, Answer: expression.Encode(receipt{inFlight.Fingerprint, answer, answer.Raw})}
-	}
-}
-
-// clientReceipt names the receipt of an immediate write that came with an idempotency key.
-func (c *command) clientReceipt() (name, fingerprint string) {
-	if c.request.IdempotencyKey == "" {
-		return "", ""
-	}
-	return fmt.Sprintf("key %x", sha256.Sum256([]byte(c.request.IdempotencyKey))),
-		fmt.Sprintf("%x", sha256.Sum256(expression.Encode([]any{c.request.Tool, c.args})))
-}
-
-func (c *command) replayImmediate(ctx context.Context, skill *plan.Skill) (replayed bool, refused *refusal.Refusal) {
-	if !skill.Immediate || c.request.IdempotencyKey == "" {
-		return false, nil
-	}
-	name, fingerprint := c.clientReceipt()
-	return c.replay(ctx, name, fingerprint)
-}
-
-// replay answers a retry from its receipt, if it has one.
-func (c *command) replay(ctx context.Context, name, fingerprint string) (replayed bool, refused *refusal.Refusal) {
-	var first receipt
-	stored, err := c.station.Store.Receipt(ctx, c.key, name)
-	if err == nil && stored != nil {
-		err = expression.DecodeInto(stored, &first)
-	}
+func notSent(skill *plan.Skill, attempt submit.Attempt, heldBecause string) *refusal.Refusal {
 	switch {
-	case err != nil:
-		c.failure = err
-	case stored == nil:
-		return false, nil
-	case first.Fingerprint != fingerprint:
-		return true, refusal.KeyReused.With()
+	case attempt.Send == nil:
+		return refusal.Unevaluable.With(skill.Tool, heldBecause)
+	case attempt.Ending.State == journey.Errored:
+		return refusal.UpstreamErrored.With(skill.Tool, attempt.Ending.Reason)
+	case attempt.Result.Outcome == upstream.Unreached:
+		return refusal.UpstreamUnavailable.With(skill.Tool, attempt.Ending.Reason)
 	default:
-		c.answer, c.answer.Raw = first.Answer, first.Raw
+		return refusal.UpstreamRefused.With(skill.Tool, attempt.Ending.Reason)
 	}
-	return true, nil
 }

@@ -3,12 +3,14 @@ package station_test
 import (
 	"context"
 	"errors"
+	"fmt"
 	"strings"
 	"sync"
 	"testing"
 	"time"
 
 	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/runtime/journey"
 	"convoy.dev/convoy/runtime/station"
 	"convoy.dev/convoy/runtime/submit"
@@ -42,8 +44,8 @@ func TestRacingReplicasSendOnce(t *testing.T) {
 func TestRacingWritesLoseNoLine(t *testing.T) {
 	s := open(t)
 	var racers sync.WaitGroup
-	for range 8 {
-		racers.Go(func() { s.replica().call("glass") })
+	for n := range 8 {
+		racers.Go(func() { s.replica().call("glass", fmt.Sprintf(`{"n": %d}`, n)) })
 	}
 	racers.Wait()
 	equal(t, "lines", len(s.call(plan.GetSelection).Selection.Lines), 8)
@@ -57,9 +59,9 @@ func TestACallKeepsItsKeyAndSharesItWithNoOther(t *testing.T) {
 	s.submit()
 	s.answer = nil
 	s.submit()
-	equal(t, "calls", s.called(), "give give give give")
-	equal(t, "the first line's second key", s.got[2].Key, s.got[0].Key)
-	equal(t, "two lines share a key", s.got[0].Key == s.got[1].Key, false)
+	equal(t, "calls", s.called(), "give give give")
+	equal(t, "the first line's second key", s.got[1].Key, s.got[0].Key)
+	equal(t, "two lines share a key", s.got[0].Key == s.got[2].Key, false)
 }
 
 func TestTheIntentIsStoredBeforeTheCall(t *testing.T) {
@@ -73,7 +75,7 @@ func TestTheIntentIsStoredBeforeTheCall(t *testing.T) {
 		return answered(`{}`)
 	}
 	s.submit()
-	equal(t, "the stored intent", intent.Tool+string(intent.Args), `pour{"name":"gin"}`)
+	equal(t, "the stored intent", intent.Tool+string(expression.Encode(intent.Args)), `pour{"name":"gin"}`)
 }
 
 func TestASubmitOutlivesItsClientAndKeepsItsPlan(t *testing.T) {
@@ -198,7 +200,7 @@ func TestAPartlySentLineOutlivesItsJourneyAndItsRoom(t *testing.T) {
 	s := open(t)
 	s.answer = always(upstream.Result{Outcome: upstream.Unknown})
 	s.call("lights")
-	must(t, s.EndJourney(t.Context(), theRoom.Caller, theRoom.Room, "a drill"))
+	must(t, s.EndJourney(t.Context(), station.Ending{RoomKey: theRoom, Reason: "a drill"}))
 	s.pass(100 * time.Hour)
 	must(t, s.Upkeep(t.Context()))
 	waiting, err := s.Unsettled(t.Context())

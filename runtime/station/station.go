@@ -4,6 +4,7 @@ package station
 
 import (
 	"context"
+	"crypto/rand"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -42,8 +43,13 @@ type Station struct {
 	reads        *lru.Cache
 	allowances   *lru.Cache
 	unknownCalls atomic.Int64
-	// unreadableRooms is how many rooms could not be decoded at the last upkeep.
-	unreadableRooms atomic.Int64
+	// unreadable holds the keys of the rooms that could not be decoded.
+	unreadable sync.Map
+	// id tells this replica from the others.
+	id       string
+	answered answeredCalls
+	// lockReleased wakes this replica's writes that wait for a lock.
+	lockReleased broadcast
 	// deadline is set once the gateway has been told to stop within a grace period.
 	deadline atomic.Pointer[time.Time]
 	// sending is held for reading by each submit in flight.
@@ -55,6 +61,8 @@ type served struct {
 	*plan.Plan
 	revision string
 	since    time.Time
+	// needsRoom has the skills, of the plan and of its Trial, that cannot be called with no room.
+	needsRoom map[*plan.Skill]bool
 }
 
 // New makes a Station, which needs a plan before its first call.
@@ -65,27 +73,28 @@ func New(options Options) *Station {
 	if options.Logged == nil {
 		options.Logged = func(*store.Entry) {}
 	}
+	if options.EndSessions == nil {
+		options.EndSessions = func(context.Context, upstream.Owner) error { return nil }
+	}
 	if options.Logger == nil {
 		options.Logger = slog.New(slog.DiscardHandler)
 	}
-	return &Station{Options: options, allowances: lru.New(trackedCallers), reads: lru.New(trackedReads)}
+	return &Station{Options: options, id: rand.Text(), allowances: lru.New(trackedCallers), reads: lru.New(trackedReads)}
 }
 
 // Apply puts a plan in force. A submit in flight keeps the one that it started with.
 func (s *Station) Apply(p *plan.Plan, revision string) {
-	s.served.Store(&served{p, revision, s.Now()})
+	s.served.Store(&served{p, revision, s.Now(), skillsThatNeedARoom(p)})
 }
 
 // StopBy says when the process will be killed. Submits go on, but start no call that could last longer.
 func (s *Station) StopBy(deadline time.Time) { s.deadline.Store(&deadline) }
 
-// UnreadableRooms is how many rooms could not be decoded when upkeep last came across them.
-func (s *Station) UnreadableRooms() int { return int(s.unreadableRooms.Load()) }
-
-// Drain waits for the submits in flight.
+// Drain waits for the submits in flight, and stores which answers have been written.
 func (s *Station) Drain() {
 	s.sending.Lock()
 	defer s.sending.Unlock()
+	s.stopMarkingAnswers()
 }
 
 // identify works out a caller's profiles. One whose when cannot be evaluated is not had.
@@ -113,8 +122,8 @@ type queue struct {
 	members int
 }
 
-// join waits for the room's turn, and gives the function that ends it.
-func (q *queues) join(ctx context.Context, key store.RoomKey) (leave func(), err error) {
+// join waits for the room's turn, and gives the function that ends it. It calls beforeWait if others are ahead.
+func (q *queues) join(ctx context.Context, key store.RoomKey, beforeWait func()) (leave func(), err error) {
 	q.mutex.Lock()
 	if q.byRoom == nil {
 		q.byRoom = map[store.RoomKey]*queue{}
@@ -125,7 +134,11 @@ func (q *queues) join(ctx context.Context, key store.RoomKey) (leave func(), err
 		q.byRoom[key] = room
 	}
 	room.members++
+	contended := room.members > 1
 	q.mutex.Unlock()
+	if contended {
+		beforeWait()
+	}
 
 	quit := func() {
 		q.mutex.Lock()

@@ -2,6 +2,7 @@ package station
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -13,6 +14,7 @@ import (
 	"convoy.dev/convoy/runtime/activation"
 	"convoy.dev/convoy/runtime/calibration"
 	"convoy.dev/convoy/runtime/catalog"
+	"convoy.dev/convoy/runtime/upstream"
 )
 
 // schemaWait is how long a tool list waits, in all, for schemas that were never learnt.
@@ -43,7 +45,7 @@ func init() {
 		plan.RemoveFromSelection: own("DescribeRemoveFromSelection", (*command).removeFromSelection,
 			`{"line": {"type": "string"}}, "required": ["line"]`),
 		plan.SubmitSelection: own("DescribeSubmitSelection", (*command).submitSelection,
-			`{"digest": {"type": "string"}}, "required": ["digest"]`),
+			`{"digest": {"type": "string"}, "retry": {"type": "array", "items": {"type": "string"}, "description": "errored lines to send again"}}, "required": ["digest"]`),
 		plan.ConfirmSelection: own("DescribeConfirmSelection", (*command).confirmSelection,
 			`{"digest": {"type": "string"}, "secret": {"type": "string"}}, "required": ["digest", "secret"]`),
 	}
@@ -75,7 +77,7 @@ func (s *Station) Tools(ctx context.Context, caller Caller) []Tool {
 	var tools []Tool
 	stages := served.stages()
 	for _, skill := range served.Skills {
-		if !asker.MayCall(skill) || !mayQualify(asker, skill) {
+		if !asker.MayCall(skill) || !mayQualify(asker, skill) || s.callsAppOnlyTool(ctx, skill) {
 			continue
 		}
 		schema, err := s.schemaOf(ctx, skill)
@@ -103,6 +105,14 @@ func (s *Station) Tools(ctx context.Context, caller Caller) []Tool {
 		tools = append(tools, tool)
 	}
 	return tools
+}
+
+// callsAppOnlyTool reports whether a skill would hand the model a tool that its server keeps for its own app.
+func (s *Station) callsAppOnlyTool(ctx context.Context, skill *plan.Skill) bool {
+	return slices.ContainsFunc(skill.Calls()[len(skill.Lookups):], func(call *plan.Call) bool {
+		_, err := s.Upstreams.Schema(ctx, call.Upstream, call.Tool)
+		return errors.Is(err, upstream.ErrAppOnly)
+	})
 }
 
 // hasUseFor reports whether one of Convoy's own tools is worth its place in a model's context.

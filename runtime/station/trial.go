@@ -29,13 +29,13 @@ func (c *command) handleOnTrial(ctx context.Context) *refusal.Refusal {
 	}
 	imagined, err := c.Imagine()
 	refused := c.handle(ctx)
-	if err != nil || c.failure != nil {
+	if err != nil || c.failure != nil || c.repeated {
 		return refused
 	}
 	// It has its own copy of what was heard, so that a lookup which it cuts short fails no real guard.
 	trial := &command{
 		visit:   &visit{Turn: imagined, station: c.station, served: c.served, key: c.key},
-		request: c.request, heard: &heard{results: maps.Clone(c.heard.results)}, real: c, consent: c.consent,
+		request: c.request, state: c.state, heard: &heard{results: maps.Clone(c.heard.results)}, real: c, consent: c.consent,
 	}
 	ctx, cancel := context.WithTimeout(ctx, trialPatience)
 	defer cancel()

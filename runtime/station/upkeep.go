@@ -3,9 +3,11 @@ package station
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"convoy.dev/convoy/runtime/store"
+	"convoy.dev/convoy/runtime/upstream"
 )
 
 const (
@@ -38,9 +40,12 @@ func (s *Station) Upkeep(ctx context.Context) error {
 	}
 	idleSince := s.Now().Add(-served.Spec.Rooms.IdleTimeout.Duration)
 	_, err := s.Unsettled(ctx)
+	s.forgetRepairedRooms(ctx)
 	return errors.Join(err,
 		s.expireRooms(ctx, idleSince),
 		s.Store.PruneReceipts(ctx, idleSince),
+		s.Store.PruneUnanswered(ctx, s.Now().Add(-repeatWindow)),
+		s.Store.PruneLocks(ctx, s.Now()),
 		s.endTrials(ctx, served),
 		s.Store.PrunePlaces(ctx, s.Now().Add(-served.longestWindow())),
 		s.Store.PruneTrails(ctx, s.Now().Add(-trailDays)),
@@ -49,12 +54,17 @@ func (s *Station) Upkeep(ctx context.Context) error {
 }
 
 func (s *Station) expireRooms(ctx context.Context, idleSince time.Time) error {
-	for {
-		keys, err := s.Store.IdleRooms(ctx, idleSince, expiryBatch)
-		for _, key := range keys {
-			err = errors.Join(err, s.expireRoom(ctx, key))
+	for passedOver := map[store.RoomKey]bool{}; ; {
+		limit := expiryBatch + len(passedOver)
+		keys, err := s.Store.IdleRooms(ctx, idleSince, limit)
+		for _, key := range slices.DeleteFunc(slices.Clone(keys), func(key store.RoomKey) bool { return passedOver[key] }) {
+			if failure := s.expireRoom(ctx, key); cannotOpen(failure) {
+				passedOver[key] = true
+			} else {
+				err = errors.Join(err, failure)
+			}
 		}
-		if err != nil || len(keys) < expiryBatch {
+		if err != nil || len(keys) < limit {
 			return err
 		}
 	}
@@ -62,6 +72,7 @@ func (s *Station) expireRooms(ctx context.Context, idleSince time.Time) error {
 
 func (s *Station) expireRoom(ctx context.Context, key store.RoomKey) error {
 	return s.decide(ctx, key, false, func(v *visit) error {
+		v.essential = true
 		// A room that has expired is left with no activity. Any other has just been used.
 		if v.version == 0 || !v.Room.Active.IsZero() || len(v.Room.Unsettled()) > 0 {
 			return v.settle(ctx, false)
@@ -70,6 +81,7 @@ func (s *Station) expireRoom(ctx context.Context, key store.RoomKey) error {
 		err := s.Store.DeleteRoom(ctx, key, v.version, v.entries)
 		if err == nil {
 			s.publish(v.entries...)
+			s.endSessions(ctx, upstream.Owner{Caller: key.Caller, Room: key.Room})
 		}
 		return err
 	})

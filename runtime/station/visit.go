@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"time"
 
 	"convoy.dev/convoy/api/v1alpha1"
@@ -51,10 +50,18 @@ type visit struct {
 	awaiting []string
 
 	// These go with the next commit.
-	receipt   *store.Receipt
-	events    []store.Event
-	entries   []*store.Entry
-	decisions []store.Decision
+	receipts        []store.Receipt
+	receiptsExpired time.Time
+	unanswered      *store.Unanswered
+	// releasedLocks are names that the call's locks give up.
+	releasedLocks []string
+	events        []store.Event
+	entries       []*store.Entry
+	decisions     []store.Decision
+	// essential is true if the commits record an outcome or an admin's act.
+	essential bool
+	// call is the agent's call that the visit is for, or nil.
+	call *callState
 	// logged is how many of the changes have an entry.
 	logged int
 	// digest and traceID mark the entries.
@@ -70,10 +77,15 @@ func (s *Station) read(ctx context.Context, key store.RoomKey) (*visit, error) {
 	if version == 0 {
 		return s.blank(key), nil
 	}
-	v := s.visit(key, &journey.Room{}, state)
-	if err := expression.DecodeInto(state, v.Room); err != nil {
-		return nil, fmt.Errorf("decoding the room: %w", err)
+	room, current, err := journey.DecodeRoom(state)
+	if err != nil {
+		s.noteUnreadable(key, err)
+		return nil, err
 	}
+	if !current { // It is written in the new format only once it changes.
+		state = journey.EncodeRoom(room)
+	}
+	v := s.visit(key, room, state)
 	v.version, v.edition, v.awaiting = version, v.Room.Edition, approvalIDs(v.Room)
 	if open := v.Room.Journey; open != nil && v.Playbook() == nil && open.OpenedAt.After(v.served.since) && v.Now.Sub(open.OpenedAt) < planLag {
 		return nil, errPlanBehind
@@ -84,7 +96,7 @@ func (s *Station) read(ctx context.Context, key store.RoomKey) (*visit, error) {
 // blank is a visit to a room that is not stored.
 func (s *Station) blank(key store.RoomKey) *visit {
 	room := &journey.Room{UID: rand.Text()}
-	return s.visit(key, room, expression.Encode(room))
+	return s.visit(key, room, journey.EncodeRoom(room))
 }
 
 func (s *Station) visit(key store.RoomKey, room *journey.Room, stored []byte) *visit {
@@ -106,22 +118,37 @@ func (s *Station) enter(ctx context.Context, key store.RoomKey) (*visit, error) 
 		if v.Now.Before(inFlight.LeaseUntil) {
 			return v, nil
 		}
-		v.keepReceipt(inFlight, Answer{Submit: v.Recover()})
+		v.keepReceipt(inFlight.Receipt, receipt{Answer: Answer{Submit: v.Recover()}})
+		v.essential = true
 		if err := v.commit(ctx); err != nil {
 			return nil, err
 		}
+		v.essential = false
 	}
+	uid := v.Room.UID
 	v.CatchUp(rand.Text(), key.Room == SharedRoom && v.Plan.Spec.Rooms.Fallback == v1alpha1.FallbackCaller)
+	if v.Room.UID != uid {
+		v.receiptsExpired = v.Now.Add(-v.Plan.Spec.Rooms.IdleTimeout.Duration)
+	}
 	return v, nil
 }
 
 // decide runs a step on a room until its commit wins. An exclusive step waits its turn first. Any
 // other waits only if it turns out to change a room that a submit holds.
 func (s *Station) decide(ctx context.Context, key store.RoomKey, exclusive bool, step func(*visit) error) error {
+	return s.decideOrWait(ctx, key, exclusive, step, func(*journey.Room) {})
+}
+
+// decideOrWait is decide for a step that must know when it waits. beforeWait is given the room as it is then.
+func (s *Station) decideOrWait(ctx context.Context, key store.RoomKey, exclusive bool, step func(*visit) error, beforeWait func(*journey.Room)) error {
 	waiting, stopWaiting := context.WithTimeout(ctx, patience)
 	defer stopWaiting()
 	if exclusive {
-		leave, err := s.turns.join(waiting, key)
+		leave, err := s.turns.join(waiting, key, func() {
+			if v, err := s.read(ctx, key); err == nil {
+				beforeWait(v.Room)
+			}
+		})
 		if err != nil {
 			return errRoomBusy
 		}
@@ -132,6 +159,7 @@ func (s *Station) decide(ctx context.Context, key store.RoomKey, exclusive bool,
 		switch {
 		case err != nil:
 		case exclusive && v.Room.Submit != nil:
+			beforeWait(v.Room)
 			err = errRoomBusy
 		default:
 			err = step(v)
@@ -158,7 +186,7 @@ func (v *visit) settle(ctx context.Context, heard bool) error {
 	if stamp && v.Room.Edition != v.edition { // It has surely changed, so it need not be encoded twice.
 		v.Room.Active, stamp = v.Now, false
 	}
-	state := expression.Encode(v.Room)
+	state := journey.EncodeRoom(v.Room)
 	changed := !bytes.Equal(state, v.stored)
 	switch {
 	case changed && v.Room.Submit != nil:
@@ -198,67 +226,4 @@ func (v *visit) looksQuiet() bool { return v.version != 0 && v.Now.Sub(v.Room.Ac
 
 func (v *visit) coarseness() time.Duration {
 	return min(v.Plan.Spec.Rooms.IdleTimeout.Duration, v.Plan.Spec.Calibration.SettleAfter.Duration) / 50
-}
-
-// commit stores the room, if it has changed, with all that goes with it.
-func (v *visit) commit(ctx context.Context) error { return v.save(ctx, expression.Encode(v.Room)) }
-
-func (v *visit) save(ctx context.Context, state []byte) error {
-	v.logChanges()
-	commit := store.Commit{Key: v.key, Receipt: v.receipt, EventsTaken: v.events, Decisions: v.decisions, Steps: v.Steps, At: v.Now, Log: v.entries}
-	commit.Places = store.Places{Claims: v.Claims, Released: v.Released}
-	if len(v.Claims) > 0 {
-		commit.Places.At = v.station.Now()
-	}
-	for _, lesson := range v.Lessons {
-		commit.Lessons = append(commit.Lessons, store.Lesson(lesson))
-	}
-	if !bytes.Equal(state, v.stored) {
-		commit.Room = &store.RoomState{
-			From: v.version, To: store.NewVersion(), UID: v.Room.UID, State: state, Active: v.Room.Active,
-			Unsettled: v.Room.Submit != nil || len(v.Room.Unsettled()) > 0, Approvals: v.changedApprovals(),
-		}
-	} else if len(v.entries) == 0 && len(v.events) == 0 {
-		return nil
-	}
-	if commit.Room != nil && v.version == 0 {
-		if err := v.admitRoom(ctx); err != nil {
-			return err
-		}
-	}
-	err := v.station.Store.Commit(ctx, commit)
-	if errors.Is(err, store.ErrInDoubt) && commit.Room != nil && v.confirm(ctx, commit) {
-		err = nil
-	}
-	if err == nil {
-		v.committed(commit)
-	}
-	return err
-}
-
-// confirm makes a commit in doubt again, until it is known to be stored. If someone else has written
-// the room since, the doubt stays: to decide the command again might add its line twice.
-func (v *visit) confirm(ctx context.Context, commit store.Commit) bool {
-	ctx, cancel := context.WithTimeout(ctx, submit.Lease)
-	defer cancel()
-	for ; ctx.Err() == nil; time.Sleep(storeRetry) {
-		switch err := v.station.Store.Commit(ctx, commit); {
-		case err == nil:
-			return true
-		case errors.Is(err, store.ErrConflict):
-			if _, version, err := v.station.Store.Room(ctx, v.key); err == nil {
-				return version == commit.Room.To
-			}
-		}
-	}
-	return false
-}
-
-func (v *visit) committed(commit store.Commit) {
-	if commit.Room != nil {
-		v.version, v.stored, v.edition, v.awaiting = commit.Room.To, commit.Room.State, v.Room.Edition, approvalIDs(v.Room)
-	}
-	v.Claims, v.Released, v.Steps = nil, nil, nil
-	v.station.publish(v.entries...)
-	v.receipt, v.events, v.entries, v.decisions, v.Lessons = nil, nil, nil, nil, nil
 }

@@ -23,7 +23,8 @@ type failedGuard struct {
 // or a tool server wrote is kept only under audit.arguments.
 func (c *command) explain(refused *refusal.Refusal) (sentence string, saw map[string]string) {
 	if !c.Plan.Spec.Audit.Arguments {
-		if code := refused.Code; refusal.InvalidArguments.Gave(code) || refusal.UpstreamRefused.Gave(code) || refusal.UpstreamUnavailable.Gave(code) {
+		if code := refused.Code; refusal.InvalidArguments.Gave(code) || refusal.UpstreamRefused.Gave(code) || refusal.UpstreamUnavailable.Gave(code) ||
+			refusal.OutcomeUnknown.Gave(code) || refusal.LineErrored.Gave(code) {
 			return "", nil
 		}
 		return c.Say(refused.Sentence), nil

@@ -1,6 +1,7 @@
 package station
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -8,7 +9,6 @@ import (
 	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/runtime/journey"
 	"convoy.dev/convoy/runtime/refusal"
-	"convoy.dev/convoy/runtime/upstream"
 )
 
 // write serves a call of a write skill: it adds a line, or shows offers.
@@ -16,12 +16,9 @@ func (c *command) write(ctx context.Context, skill *plan.Skill) *refusal.Refusal
 	if skill.ShowsOffers() {
 		return c.showOffers(ctx, skill)
 	}
-	if replayed, refused := c.replayImmediate(ctx, skill); replayed {
-		return refused
-	}
 	kind := kindOf(skill, c.args)
 	line := &journey.Line{Skill: skill.Name, Kind: kind.Name, Args: c.args}
-	if resumed, refused := c.resumeImmediate(ctx, skill, line); resumed {
+	if isRepeat, refused := c.serveRepeat(ctx, skill, line); isRepeat {
 		return refused
 	}
 	inquiry, refused := c.judge(ctx, skill, line)
@@ -38,6 +35,9 @@ func (c *command) write(ctx context.Context, skill *plan.Skill) *refusal.Refusal
 	}
 	if err != nil {
 		return inquiry.unevaluable("spec.kinds.item", err)
+	}
+	if refused := c.CheckOutcomes(skill, line); refused != nil { // Other arguments may have made the same data.
+		return refused
 	}
 	c.answer.Result = response
 	return c.add(skill, line)
@@ -75,10 +75,7 @@ func (c *command) addToSelection(ctx context.Context) *refusal.Refusal {
 	if refused != nil {
 		return refused
 	}
-	if replayed, refused := c.replayImmediate(ctx, skill); replayed {
-		return refused
-	}
-	if resumed, refused := c.resumeImmediate(ctx, skill, line); resumed {
+	if isRepeat, refused := c.serveRepeat(ctx, skill, line); isRepeat {
 		return refused
 	}
 	if _, refused := c.judge(ctx, skill, line); refused != nil {
@@ -101,8 +98,11 @@ func (c *command) admit(ctx context.Context, skill *plan.Skill, line *journey.Li
 
 // judge takes a new line through all that could refuse it before its invoke is made.
 func (c *command) judge(ctx context.Context, skill *plan.Skill, line *journey.Line) (*inquiry, *refusal.Refusal) {
-	if refused := c.CheckOutcomes(skill); refused != nil {
+	if refused := cmp.Or(c.CheckOutcomes(skill, line), c.state.refused); refused != nil {
 		return nil, refused
+	}
+	if skill.Immediate {
+		c.locking = lockOrWait
 	}
 	_, refused := c.admit(ctx, skill, line, skill.Guards)
 	if refused == nil {
@@ -124,7 +124,7 @@ func (c *command) prepare(ctx context.Context, inquiry *inquiry) (response any, 
 		if refused != nil {
 			return nil, refused
 		}
-		if result.Outcome == upstream.Refused {
+		if saidNo(result) {
 			return nil, refusal.UpstreamRefused.With(skill.Tool, result.Reason)
 		}
 		response = result.Response()
@@ -142,12 +142,9 @@ func (c *command) add(skill *plan.Skill, line *journey.Line) *refusal.Refusal {
 		}
 	}
 	c.Add(line)
-	c.Tread(skill)
+	c.noteUse(skill)
+	c.noteWrite(line)
 	c.answer.Line = new(c.ViewLine(line))
-	if skill.Immediate && !atOnce { // A retry must not leave a second line to approve.
-		name, fingerprint := c.clientReceipt()
-		c.keepReceipt(&journey.Submit{Receipt: name, Fingerprint: fingerprint}, c.answer)
-	}
 	if atOnce {
 		return c.sendAlone(skill, line)
 	}

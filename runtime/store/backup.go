@@ -18,7 +18,7 @@ var (
 )
 
 // backupFormat changes with the tables below. Restore must then go on reading the older ones.
-const backupFormat = 1
+const backupFormat = 2
 
 // table lists what a backup holds of one. It leaves the station out, so another may restore it.
 type table struct {
@@ -31,6 +31,7 @@ type table struct {
 var tables = []table{
 	{name: "rooms", texts: "caller room uid", numbers: "version active_at", flags: "unsettled", raw: "state"},
 	{name: "receipts", texts: "caller room name", numbers: "made_at", raw: "answer"},
+	{name: "unanswered", texts: "caller room fingerprint replica request delivery", numbers: "number arrived_at made_at", raw: "answer"},
 	{name: "events", texts: "sender id caller room type", numbers: "seq made_at", flags: "waiting"},
 	{name: "log", texts: "caller room playbook", numbers: "seq made_at", raw: "entry"},
 	{name: "decisions", texts: "id door caller room skill left_out mode opened label source", numbers: "made_at", flags: "was_left settled fresh", raw: "request"},

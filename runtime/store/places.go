@@ -28,10 +28,8 @@ func (s *Store) putPlaces(ctx context.Context, tx *sql.Tx, places Places) error 
 	// In one order, so that no two commits wait for each other.
 	claims := slices.SortedFunc(slices.Values(places.Claims), func(a, b journey.Claim) int { return cmp.Compare(a.Count, b.Count) })
 	for _, claim := range claims {
-		if s.lockTally != "" {
-			if _, err := tx.ExecContext(ctx, s.lockTally, s.station+" "+claim.Count); err != nil {
-				return err
-			}
+		if err := s.takeTurn(ctx, tx, claim.Count); err != nil {
+			return err
 		}
 		if _, err := tx.ExecContext(ctx, `INSERT INTO places (station, place, tally, made_at) VALUES ($1, $2, $3, $4)
 			ON CONFLICT (station, place, tally) DO UPDATE SET made_at = $4`, s.station, claim.Place, claim.Count, places.At.UnixMilli()); err != nil {
@@ -58,6 +56,14 @@ func (s *Store) putPlaces(ctx context.Context, tx *sql.Tx, places Places) error 
 		return full
 	}
 	return nil
+}
+
+// takeTurn makes the transactions that give the same name wait for each other, as SQLite's always do.
+func (s *Store) takeTurn(ctx context.Context, tx *sql.Tx, name string) (err error) {
+	if s.lockTally != "" {
+		_, err = tx.ExecContext(ctx, s.lockTally, s.station+" "+name)
+	}
+	return err
 }
 
 func linesOf(claims []journey.Claim, count string) int {

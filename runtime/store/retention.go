@@ -15,10 +15,11 @@ func (s *Store) PruneLog(ctx context.Context, before time.Time) error {
 	return s.prune(ctx, before, `DELETE FROM log WHERE (station, seq) IN (SELECT station, seq FROM log WHERE station = $1 AND made_at < $2 LIMIT $3%s)`)
 }
 
-// PruneReceipts deletes the recorded answers from before then.
+// PruneReceipts deletes the recorded answers from before then whose room is gone.
 func (s *Store) PruneReceipts(ctx context.Context, before time.Time) error {
 	return s.prune(ctx, before, `DELETE FROM receipts WHERE (station, caller, room, name) IN
-		(SELECT station, caller, room, name FROM receipts WHERE station = $1 AND made_at < $2 LIMIT $3%s)`)
+		(SELECT station, caller, room, name FROM receipts p WHERE station = $1 AND made_at < $2
+		AND NOT EXISTS (SELECT 1 FROM rooms r WHERE r.station = p.station AND r.caller = p.caller AND r.room = p.room) LIMIT $3%s)`)
 }
 
 // PruneEvents deletes the events from before then, but for those that wait in a room still in use.

@@ -18,6 +18,9 @@ var ErrConflict = errors.New("the room has changed since it was read")
 // ErrInDoubt is the error of a write that may have been stored: the database did not answer its COMMIT.
 var ErrInDoubt = errors.New("it is not known whether the commit was stored")
 
+// CallRoomPrefix starts the id of a room that was made for one call which names none.
+const CallRoomPrefix = "~call/"
+
 // RoomKey names a room. No caller reaches another's.
 type RoomKey struct {
 	Caller string `json:"caller"`
@@ -36,8 +39,13 @@ type Commit struct {
 	Key RoomKey
 	// Room is nil if the room is as it was.
 	Room *RoomState
-	// Receipt is the answer to keep for retries, if any.
-	Receipt *Receipt
+	// Receipts are the answers to keep for retries. A later one replaces an earlier one of its name.
+	Receipts []Receipt
+	// ReceiptsExpired, if set, deletes the room's receipts from before then, as its conversation has ended.
+	ReceiptsExpired time.Time
+	// Unanswered is the call of a write that the commit is made for, if its row is new or has changed.
+	Unanswered *Unanswered
+	Locks      LockChanges
 	// EventsTaken no longer wait.
 	EventsTaken []Event
 	// Decisions are new, and Lessons are about those or earlier ones.
@@ -79,9 +87,9 @@ func (s *Store) Room(ctx context.Context, key RoomKey) (state []byte, version Ve
 	return state, version, err
 }
 
-// CountRooms counts a caller's rooms.
+// CountRooms counts a caller's rooms, apart from those that were made for a call that names none.
 func (s *Store) CountRooms(ctx context.Context, caller string) (count int, err error) {
-	err = s.scan(ctx, []any{&count}, `SELECT COUNT(*) FROM rooms WHERE station = $1 AND caller = $2`, s.station, caller)
+	err = s.scan(ctx, []any{&count}, `SELECT COUNT(*) FROM rooms WHERE station = $1 AND caller = $2 AND room NOT LIKE '`+CallRoomPrefix+`%'`, s.station, caller)
 	return count, err
 }
 
@@ -106,11 +114,14 @@ func (s *Store) apply(ctx context.Context, tx *sql.Tx, commit *Commit) error {
 			return err
 		}
 	}
-	if receipt := commit.Receipt; receipt != nil {
-		if _, err := tx.ExecContext(ctx, `INSERT INTO receipts (station, caller, room, name, made_at, answer) VALUES ($1, $2, $3, $4, $5, $6)`,
-			s.station, commit.Key.Caller, commit.Key.Room, receipt.Name, receipt.At.UnixMilli(), receipt.Answer); err != nil {
-			return err
-		}
+	if err := s.putReceipts(ctx, tx, commit); err != nil {
+		return err
+	}
+	if err := s.putUnanswered(ctx, tx, commit.Unanswered); err != nil {
+		return err
+	}
+	if err := s.changeLocks(ctx, tx, commit.Locks); err != nil {
+		return err
 	}
 	if err := s.putPlaces(ctx, tx, commit.Places); err != nil {
 		return err
@@ -125,6 +136,21 @@ func (s *Store) apply(ctx context.Context, tx *sql.Tx, commit *Commit) error {
 		return err
 	}
 	return s.appendLog(ctx, tx, commit.Log)
+}
+
+func (s *Store) putReceipts(ctx context.Context, tx *sql.Tx, commit *Commit) (err error) {
+	key := commit.Key
+	if !commit.ReceiptsExpired.IsZero() {
+		_, err = tx.ExecContext(ctx, `DELETE FROM receipts WHERE station = $1 AND caller = $2 AND room = $3 AND made_at < $4`,
+			s.station, key.Caller, key.Room, commit.ReceiptsExpired.UnixMilli())
+	}
+	for i := 0; i < len(commit.Receipts) && err == nil; i++ {
+		receipt := commit.Receipts[i]
+		_, err = tx.ExecContext(ctx, `INSERT INTO receipts (station, caller, room, name, made_at, answer) VALUES ($1, $2, $3, $4, $5, $6)
+			ON CONFLICT (station, caller, room, name) DO UPDATE SET made_at = $5, answer = $6`,
+			s.station, key.Caller, key.Room, receipt.Name, receipt.At.UnixMilli(), receipt.Answer)
+	}
+	return err
 }
 
 func (s *Store) putRoom(ctx context.Context, tx *sql.Tx, key RoomKey, room *RoomState) error {
@@ -163,11 +189,12 @@ func (s *Store) IdleRooms(ctx context.Context, since time.Time, limit int) ([]Ro
 		s.station, since.UnixMilli(), limit)
 }
 
+const deleteRoom = `DELETE FROM rooms WHERE station = $1 AND caller = $2 AND room = $3 AND version = $4`
+
 // DeleteRoom deletes a room that is still at that version, and logs the entries.
 func (s *Store) DeleteRoom(ctx context.Context, key RoomKey, version Version, log []*Entry) error {
 	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		deleted, err := affected(tx.ExecContext(ctx, `DELETE FROM rooms WHERE station = $1 AND caller = $2 AND room = $3 AND version = $4`,
-			s.station, key.Caller, key.Room, int64(version)))
+		deleted, err := affected(tx.ExecContext(ctx, deleteRoom, s.station, key.Caller, key.Room, int64(version)))
 		if err != nil {
 			return err
 		}

@@ -34,7 +34,7 @@ func fill(t *testing.T, s *store.Store, key store.RoomKey, text string) {
 	}
 	g.Expect(s.Commit(ctx, store.Commit{
 		Key: key, Room: &store.RoomState{To: 1 << 60, UID: key.Caller, State: []byte(text), Active: noon},
-		Receipt:   &store.Receipt{Name: "key", At: noon, Answer: []byte(text)},
+		Receipts:  []store.Receipt{{Name: "key", At: noon, Answer: []byte(text)}},
 		Decisions: []store.Decision{{ID: key.Caller, Door: calibration.Write, RoomKey: key, At: noon, Text: text + "\x00", Excluded: []string{"a", "b"}, Settled: true}},
 		Log:       []*store.Entry{entry()},
 	})).To(Succeed())

@@ -6,10 +6,14 @@ package submit
 import (
 	"context"
 	"errors"
+	"slices"
 	"sync"
 	"time"
 
+	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/runtime/journey"
+	"convoy.dev/convoy/runtime/refusal"
+	"convoy.dev/convoy/runtime/store"
 	"convoy.dev/convoy/runtime/upstream"
 )
 
@@ -24,8 +28,15 @@ type Room interface {
 	// Hold stores the room as it is now, under a new lease, and gives the time left on it. It fails
 	// if anyone else has written the room.
 	Hold(ctx context.Context) (time.Duration, error)
-	// Recheck runs a line's guards on fresh lookups, and gives the reason if one fails.
-	Recheck(ctx context.Context, line *journey.Line) (reason string, ok bool)
+	// Recheck runs the lines' guards on fresh lookups, which it locks, and returns the first line that
+	// is refused. It waits for a lock only if mayWait is true.
+	Recheck(ctx context.Context, lines []*journey.Line, mayWait bool) (*journey.Line, *refusal.Refusal)
+	// KeepLocks has the next Hold release all locks but those of these lines, and reports whether there are any.
+	KeepLocks(lines []*journey.Line) bool
+	// LocksOf names the locks of these lines.
+	LocksOf(lines []*journey.Line) []string
+	// HasTimeFor reports whether the call would end before the process does.
+	HasTimeFor(call *plan.SubmitCall) bool
 	// Call makes a call.
 	Call(ctx context.Context, request upstream.Request) upstream.Result
 }
@@ -34,50 +45,48 @@ type Room interface {
 type Attempt struct {
 	Send   *journey.Send
 	Result upstream.Result
+	Ending journey.Ending
 }
 
-// State is the journal's word for how the call ended.
-func (a Attempt) State() journey.State {
-	switch a.Result.Outcome {
-	case upstream.Answered:
-		return journey.Sent
-	case upstream.Refused, upstream.Unreached:
-		return journey.Failed
-	default:
-		return journey.Unknown
-	}
-}
-
-// Run makes the dispatch's calls, one by one, and lists those that it made. The caller stores the
-// last outcome. After an error the room is no longer held, and nothing more may be sent.
-func Run(ctx context.Context, dispatch *journey.Dispatch, room Room) ([]Attempt, error) {
+// Run makes the dispatch's calls, one by one, and lists those that it made. checked says that the lines'
+// guards have just held, under their locks. The caller stores the last outcome. After an error the
+// room is no longer held, and nothing more may be sent.
+func Run(ctx context.Context, dispatch *journey.Dispatch, room Room, checked bool) ([]Attempt, error) {
 	var attempts []Attempt
 	for send := dispatch.Next(); send != nil; send = dispatch.Next() {
-		if len(attempts) > 0 {
+		if !checked && room.HasTimeFor(send.Call) {
 			if err := recheck(ctx, dispatch, room, send); err != nil {
 				return attempts, err
 			}
+		}
+		checked = false
+		room.KeepLocks(slices.Concat(dispatch.UnderWay(send), send.Lines))
+		send.Locks = room.LocksOf(send.Lines)
+		if !room.HasTimeFor(send.Call) {
+			dispatch.Withhold(send, refusal.Stopping.With())
+			continue
 		}
 		if !dispatch.Intend(send) {
 			continue
 		}
 		err := holdForCall(ctx, room)
 		if full, isFull := errors.AsType[*journey.NoPlaceError](err); isFull {
-			dispatch.Withhold(send, full)
+			dispatch.Withhold(send, dispatch.RateLimited(send, full))
+			continue
+		}
+		if errors.Is(err, store.ErrLockLost) {
+			dispatch.Withhold(send, refusal.LookupBusy.With())
 			continue
 		}
 		if err != nil {
 			return attempts, err
 		}
-		attempt := Attempt{Send: send}
-		request := upstream.Request{Upstream: send.Intent.Upstream, Tool: send.Intent.Tool, Args: send.Intent.Args, Key: send.Key}
-		renewing(ctx, room, func() { attempt.Result = room.Call(ctx, request) })
+		var result upstream.Result
+		request := upstream.Request{Upstream: send.Intent.Upstream, Tool: send.Intent.Tool, Args: send.Args, Key: send.Key}
+		renewing(ctx, room, func() { result = room.Call(ctx, request) })
+		attempt := Attempt{Send: send, Result: result, Ending: endingOf(send.Call, result)}
 		attempts = append(attempts, attempt)
-		var response any
-		if attempt.State() == journey.Sent {
-			response = attempt.Result.Response()
-		}
-		dispatch.Record(send, attempt.State(), attempt.Result.Reason, response)
+		dispatch.Record(send, attempt.Ending)
 	}
 	return attempts, nil
 }
@@ -98,24 +107,25 @@ func holdForCall(ctx context.Context, room Room) error {
 // recheck runs again the guards of the lines that have not begun: an earlier call may have moved
 // the world that they judged.
 func recheck(ctx context.Context, dispatch *journey.Dispatch, room Room, send *journey.Send) error {
-	stored := false
-	for _, line := range send.Lines {
-		if line.Touched() || !dispatch.HasGuards(line) {
-			continue
-		}
-		// Lookups take time, in which a crash must not turn the last outcome into an unknown one.
-		if !stored {
-			if _, err := room.Hold(ctx); err != nil {
-				return err
-			}
-			stored = true
-		}
-		var reason string
-		var ok bool
-		renewing(ctx, room, func() { reason, ok = room.Recheck(ctx, line) })
-		if !ok {
-			dispatch.Refuse(send, line, reason)
-		}
+	lines := dispatch.ToCheck(send)
+	if len(lines) == 0 {
+		return nil
+	}
+	// A write never waits while it holds a lock, and a line that is under way cannot give up its own.
+	mayWait := !room.KeepLocks(dispatch.UnderWay(send))
+	// Lookups take time, in which a crash must not turn the last outcome into an unknown one.
+	if _, err := room.Hold(ctx); err != nil {
+		return err
+	}
+	var line *journey.Line
+	var refused *refusal.Refusal
+	renewing(ctx, room, func() { line, refused = room.Recheck(ctx, lines, mayWait) })
+	switch {
+	case refused == nil:
+	case refusal.LookupBusy.Gave(refused.Code) || refusal.LookupInDoubt.Gave(refused.Code):
+		dispatch.Refuse(send, line, journey.Held, refused)
+	default:
+		dispatch.Refuse(send, line, journey.Failed, refused)
 	}
 	return nil
 }

@@ -29,7 +29,8 @@ var (
 
 // phrases are the widget's words, by the name that its script knows. Those of states and of refusals are named after them.
 var phrases = define("Offers", "Add", "Quantity", "Selection", "Other", "Remove", "Confirm", "Optional", "Empty", "Complete", "Partial",
-	"NoAnswer", "SelectionChanged", "ConfirmationNeeded", "Yes", "No", "Done", "Open", "Waiting", "Submitted", "Failed", "Held", "Unknown")
+	"NoAnswer", "SelectionChanged", "ConfirmationNeeded", "Yes", "No", "Done", "Open", "Waiting", "Submitted", "Failed", "Held", "Unknown",
+	"Errored", "Sending")
 
 func define(names ...string) map[string]catalog.Phrase {
 	defined := map[string]catalog.Phrase{}

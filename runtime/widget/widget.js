@@ -152,7 +152,7 @@ function drawLine(line) {
   const remove = () => call("remove_from_selection", { line: line.id });
   return make("li", {}, make("div", {}, ...describe(line)),
     line.state !== "pending" && make("span", { className: `state ${line.state}` }, words[line.state]),
-    line.state !== "submitted" && line.state !== "unknown" && button(`remove-${line.id}`, words.remove, remove, { ariaLabel: `${words.remove} ${line.label}` }));
+    !["submitted", "sending", "unknown"].includes(line.state) && button(`remove-${line.id}`, words.remove, remove, { ariaLabel: `${words.remove} ${line.label}` }));
 }
 
 /** Puts each line under its step's label, and the lines of no step last. @param {Line[]} lines @param {Step[]} steps */

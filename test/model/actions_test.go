@@ -113,10 +113,11 @@ func (c *conversation) abandon(dice) {
 }
 
 func (c *conversation) read(flagged bool) {
-	c.world.flagged, c.room.flagged = flagged, flagged
+	// A read opens its autoTrigger by the fact as it was, or as the read leaves it.
+	c.world.flagged, c.room.flagged = flagged, flagged || c.room.flagged
 	answer, code := c.ask(readSkill, object{}, &move{skills: []string{readSkill}})
 	c.hold("NoNeedlessRefusal", code == "", "a read was refused with %s", code)
-	c.used[readSkill] = true
+	c.used[readSkill], c.room.flagged = true, flagged
 	c.note("    the room is flagged: %t", flagged)
 	c.compare(answer)
 }
@@ -171,7 +172,7 @@ func (c *conversation) settle(l *line, outcome state) {
 func (c *conversation) endAsAdmin(dice) {
 	if c.open != nil {
 		c.note("admin: end the journey")
-		c.must(c.engine().EndJourney(c.t.Context(), agent, c.name, "enough"))
+		c.must(c.engine().EndJourney(c.t.Context(), station.Ending{RoomKey: store.RoomKey{Caller: agent, Room: c.name}, Reason: "enough"}))
 		c.follow(&move{expires: true})
 		c.reached.count("a line is stranded", len(c.stranded) > 0)
 		c.compare(station.Answer{})

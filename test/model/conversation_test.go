@@ -125,8 +125,13 @@ func (c *conversation) deliver(d *delivery, m *move) {
 	c.reached.count("a call reads a binding", d.Param != unbound)
 	c.reached.count("a call follows another task's", len(c.awaited(first)) > 0)
 	c.reached.count("a call follows the kind that its when needs", len(c.wanted(first, true)) > 0)
-	if first.state(d.call) == unknown && d.state == failed { // The first try may still have arrived.
-		d.state = unknown
+	c.reached.count("an errored call is tried again", first.state(d.call) == errored)
+	idempotent := slices.ContainsFunc(c.callsOf(first), func(call call) bool { return call.name == d.call && call.idempotent })
+	switch before := first.attempts[d.call]; { // The first try may still have arrived.
+	case first.state(d.call) == unknown && d.state != sent:
+		d.state, d.finished = unknown, before.finished && (d.finished || d.state != unknown)
+	case first.state(d.call) == errored && d.state == failed && idempotent:
+		d.state = errored
 	}
 	for _, l := range lines {
 		l.attempts[d.call] = &d.attempt
@@ -289,14 +294,21 @@ func (c *conversation) submit(s *shown, fresh bool) {
 	for _, l := range c.pending() {
 		m.skills = append(m.skills, l.skill)
 	}
-	answer, code := c.ask("submit_selection", object{"digest": s.digest}, m)
+	retry := []string{}
+	for _, l := range filter(c.pending(), c.needsRetry) {
+		if l.retried = c.trouble == nil || c.trouble.chance(60); l.retried {
+			retry = append(retry, l.id)
+			defer func() { l.retried = false }()
+		}
+	}
+	answer, code := c.ask("submit_selection", object{"digest": s.digest, "retry": retry}, m)
 	c.reached.count("a digest is repeated", s.spent)
 	switch {
 	case code != "":
 		c.hold("NothingAgainstARule", m.going == nil, "a refused submit sent something")
 		rs := c.submitBlockers()
 		rs.may(!fresh, "SelectionChanged")
-		rs.may(slices.ContainsFunc(c.lines, func(l *line) bool { return l.has(unknown) }), "OutcomeUnknown")
+		rs.may(slices.ContainsFunc(slices.Concat(c.lines, c.stranded), c.lockedBy), "OutcomeUnknown")
 		c.agree(code, rs)
 	case s.spent:
 		c.hold("Progress", !fresh, "the current digest was taken for a repeat")

@@ -24,6 +24,7 @@ var callInvariants = []struct {
 	{"AtMostOnce", atMostOnce},
 	{"CallsInOrder", callsInOrder},
 	{"TasksInOrder", tasksInOrder},
+	{"LinesOneByOne", linesOneByOne},
 	{"ValuesAreRight", valuesAreRight},
 	{"GuardsAreFresh", guardsAreFresh},
 }
@@ -35,6 +36,10 @@ func atMostOnce(r *room, l *line, d *delivery) string {
 		return "it is no call of this line"
 	case before == nil || before.state == failed:
 		return ""
+	case before.state == errored:
+		if !l.retried && !r.callsOf(l)[i].idempotent {
+			return "it got an error, and no retry names its line"
+		}
 	case before.state == sent || !r.callsOf(l)[i].idempotent:
 		return fmt.Sprintf("it was already %s", before.state)
 	case before.key != d.key || before.args != d.args:
@@ -72,6 +77,23 @@ func tasksInOrder(r *room, l *line, _ *delivery) string {
 	return ""
 }
 
+// linesOneByOne lets a line go only after the earlier ones of its skill, unless they share a call.
+func linesOneByOne(r *room, l *line, _ *delivery) string {
+	if r.skill(l.skill).immediate || slices.ContainsFunc(r.skill(l.skill).calls, func(c call) bool { return c.grouped }) || l.begun() {
+		return ""
+	}
+	for _, o := range r.lines[:slices.Index(r.lines, l)] {
+		if o.skill == l.skill && r.outstanding(o) && (!o.has(unknown) || o.atWork() && !r.onlyNotifyUnknown(o)) {
+			return fmt.Sprintf("the earlier line %s has not gone out", o.tag)
+		}
+	}
+	return ""
+}
+
+func (r *room) onlyNotifyUnknown(l *line) bool {
+	return !slices.ContainsFunc(r.callsOf(l), func(c call) bool { return !c.notify && l.state(c.name) == unknown && !l.attempts[c.name].finished })
+}
+
 func valuesAreRight(r *room, l *line, d *delivery) string {
 	if d.Kept != "" && d.Kept != l.attempts[firstCall].kept {
 		return fmt.Sprintf("its first call kept %q", l.attempts[firstCall].kept)
@@ -84,8 +106,9 @@ func valuesAreRight(r *room, l *line, d *delivery) string {
 	return ""
 }
 
-func guardsAreFresh(r *room, l *line, _ *delivery) string {
-	if !l.begun() && r.skill(l.skill).stocked && r.soldOut {
+func guardsAreFresh(r *room, l *line, d *delivery) string {
+	retry := slices.ContainsFunc(r.callsOf(l), func(c call) bool { return c.name == d.call && l.state(c.name) == errored && !c.idempotent && !c.notify })
+	if (!l.begun() || retry) && r.skill(l.skill).stocked && r.soldOut {
 		return "its guard fails by now"
 	}
 	return ""
@@ -93,18 +116,23 @@ func guardsAreFresh(r *room, l *line, _ *delivery) string {
 
 // excused reports whether a submit had a reason to leave a line's next call untried.
 func (r *room) excused(l *line, tried []*attempt, ranOut bool) bool {
+	locked := slices.ContainsFunc(slices.Concat(r.lines, r.stranded), r.lockedBy)
 	stopped := func(o *line) bool {
 		for _, a := range o.attempts {
-			if a.state == unknown || a.state == failed && slices.Contains(tried, a) {
+			if a.state == unknown || a.state != sent && slices.Contains(tried, a) {
 				return true
 			}
 		}
-		return r.skill(o.skill).limited || r.skill(o.skill).stocked && ranOut || r.binding(o) != nil && len(r.sources(o)) == 0
+		return r.skill(o.skill).limited || r.skill(o.skill).stocked && (ranOut || locked) || r.binding(o) != nil && len(r.sources(o)) == 0
 	}
 	if len(r.callsOf(l)) == 0 {
 		return true
 	}
-	grouped := slices.ContainsFunc(r.callsOf(l), func(c call) bool { return c.grouped })
-	fellows := filter(r.lines, func(o *line) bool { return o == l || grouped && o.skill == l.skill && o.group == l.group })
-	return slices.ContainsFunc(fellows, func(o *line) bool { return stopped(o) || slices.ContainsFunc(r.mayAwait(o), stopped) })
+	// A line is held by those that it waits for, by the earlier ones of its skill, and by those that it shares a call with.
+	return stopped(l) || slices.ContainsFunc(reach(l, func(o *line) []*line {
+		grouped := slices.ContainsFunc(r.callsOf(o), func(c call) bool { return c.grouped })
+		return append(r.mayAwait(o), filter(r.lines, func(other *line) bool {
+			return other.skill == o.skill && (slices.Index(r.lines, other) < slices.Index(r.lines, o) || grouped && other.group == o.group)
+		})...)
+	}), stopped)
 }

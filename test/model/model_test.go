@@ -45,6 +45,7 @@ var interesting = []string{
 	"opened by start", "opened by event", "opened by autoTrigger", "opened by when", "completed", "abandoned", "replaced", "expired",
 	"a call carries several lines", "a call follows another task's", "a call follows the kind that its when needs",
 	"a call is sent again with its key", "a call reads a binding", "a failed call is tried again", "a digest is repeated",
+	"LineErrored", "an errored call is tried again",
 	"a line is stranded", "a line replaces another", "a submit is partial", "an immediate line goes out",
 	"an admin settles as sent", "an admin settles as failed", "an admin settles as dropped",
 	"ApprovalPending", "ApprovalRejected", "RateLimited", "an approved line goes out", "a decision is refused",

@@ -31,12 +31,16 @@ type line struct {
 	// approvedAt is when an approver last agreed, and sentAt when its first call last went out.
 	approvedAt, sentAt time.Time
 	rejected           bool
+	// retried is true while a submit that names the line in its retry list is under way.
+	retried bool
 }
 
 // attempt is a call that the tool server has got. The lines of a group share it.
 type attempt struct {
 	state           state
 	key, args, kept string
+	// finished is true of an unknown call on which the tool server has said that it no longer works.
+	finished bool
 }
 
 type state string
@@ -44,6 +48,7 @@ type state string
 const (
 	sent    state = "sent"
 	failed  state = "failed"
+	errored state = "errored"
 	unknown state = "unknown"
 )
 
@@ -61,6 +66,21 @@ func (l *line) has(wanted state) bool {
 		}
 	}
 	return false
+}
+
+// atWork reports whether the tool server may still act on an unknown call of the line.
+func (l *line) atWork() bool {
+	for _, a := range l.attempts {
+		if a.state == unknown && !a.finished {
+			return true
+		}
+	}
+	return false
+}
+
+// needsRetry reports whether the line has an errored call that only a retry list sends again.
+func (r *room) needsRetry(l *line) bool {
+	return slices.ContainsFunc(r.callsOf(l), func(c call) bool { return l.state(c.name) == errored && !c.idempotent })
 }
 
 // begun reports whether any of the line may have gone out.

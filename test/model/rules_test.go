@@ -151,7 +151,8 @@ func (r *room) refusals(l *line) reasons {
 	next := r.with(l)
 	rs := next.judge(l)
 	for _, old := range slices.Concat(r.lines, r.stranded) {
-		rs.must(old.skill == l.skill && old.has(unknown), "OutcomeUnknown")
+		rs.must(old.skill == l.skill && old.atWork(), "OutcomeUnknown") // No two lines are equal, as each has its tag.
+		rs.may(r.goesAtOnce(l) && r.skill(l.skill).stocked && r.lockedBy(old), "OutcomeUnknown")
 	}
 	rivals, places := r.rivals(l.kind)
 	pending := filter(rivals, func(l *line) bool { return !l.submitted })
@@ -164,12 +165,16 @@ func (r *room) refusals(l *line) reasons {
 	return rs
 }
 
+// lockedBy reports whether a line's unknown call may still hold the lock on the stock lookup.
+func (r *room) lockedBy(l *line) bool { return l.atWork() && r.skill(l.skill).stocked }
+
 // blockers are the reasons not to submit.
 func (r *room) blockers() reasons {
 	rs := reasons{}
 	rs.must(len(r.pending()) == 0, "EmptySelection")
 	rs.must(!r.requiredDone() && !r.onlyImmediate(), "RequiredTaskMissing")
 	for _, l := range r.pending() {
+		rs.must(r.needsRetry(l) && !l.retried, "LineErrored")
 		for code, binding := range r.judge(l) {
 			rs.add(true, binding && !l.begun(), code)
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net/http"
 	"strconv"
 	"strings"
 	"time"
@@ -85,7 +86,7 @@ func (w *world) Call(ctx context.Context, request upstream.Request) upstream.Res
 	w.happened = append(w.happened, d)
 	outcome := upstream.Answered
 	if w.trouble != nil && w.trouble.chance(35) {
-		outcome = pick(w.trouble, []upstream.Outcome{upstream.Refused, upstream.Unreached, upstream.Unknown})
+		outcome = pick(w.trouble, []upstream.Outcome{upstream.Refused, upstream.Unreached, upstream.Errored, upstream.Unknown})
 	}
 	switch outcome {
 	case upstream.Answered:
@@ -93,7 +94,11 @@ func (w *world) Call(ctx context.Context, request upstream.Request) upstream.Res
 		w.noStock = w.noStock || d.sellsOut
 		return answered(object{"id": d.kept})
 	case upstream.Unknown:
-		d.state = unknown
+		if d.state, d.finished = unknown, w.trouble.chance(40); d.finished {
+			return upstream.Result{Outcome: outcome, Reason: "trouble", Fault: &upstream.Fault{Status: http.StatusInternalServerError}}
+		}
+	case upstream.Errored:
+		d.state = errored
 	default:
 		d.state = failed
 	}

@@ -39,7 +39,7 @@
     - {submit: true, expect: {refusal: GuardFailed, message: two seats at most, sent: []}}
     - {remove: seat, expect: {blockers: []}}
 
-- name: a task goes call by call, and each line reads what it kept
+- name: a task goes line by line, and each line reads what it kept
   tools: {charge: {id: p-1}}
   steps:
     - {call: start_playbook, args: {playbook: joining}}
@@ -47,7 +47,7 @@
     - {call: membership}
     - submit: true
       expect:
-        sent: [{tool: charge}, {tool: charge}, {tool: greet}, {tool: greet}, {tool: enrol, args: {payment: p-1}}, {tool: enrol}]
+        sent: [{tool: charge}, {tool: greet}, {tool: enrol, args: {payment: p-1}}, {tool: charge}, {tool: greet}, {tool: enrol}]
 
 - name: a notify that fails holds nothing back, and is tried again
   tools: {charge: {id: p-1}}

@@ -5,7 +5,8 @@
     - {call: seat, args: {row: 7}, expect: {refusal: InvalidArguments, lines: []}}
     - {call: handover, args: {kind: pigeon}, expect: {refusal: InvalidArguments, message: "mobile, post"}}
     - {call: review, expect: {refusal: DependencyMissing, message: first call programme}}
-    - {call: programme, fail: [programme]}
+    - {call: programme, error: [programme]}
+    - {call: programme, fail: [programme], expect: {refusal: UpstreamRefused}}
     - {call: review, expect: {refusal: DependencyMissing}}
     - {call: programme}
     - {call: review, expect: {lines: [review]}}
@@ -70,7 +71,8 @@
   steps:
     - {call: handover, args: {kind: post}}
     - {call: drink}
-    - {call: print, fail: [print], expect: {lines: [post, drink]}}
+    - {call: print, fail: [print], expect: {refusal: UpstreamRefused, lines: [post, drink]}}
+    - {call: print, error: [print], expect: {lines: [post, drink]}}
     - {call: print, expect: {lines: [drink], sent: [{tool: print}]}}
 
 - name: offers carry the tool server's prices, and share a call by group

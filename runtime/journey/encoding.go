@@ -1,0 +1,178 @@
+package journey
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"maps"
+	"reflect"
+	"slices"
+	"strconv"
+
+	"convoy.dev/convoy/expression"
+)
+
+// RoomFormat is the format in which rooms are stored. It must rise whenever a room gains a field,
+// because a replica that does not know the field would drop it.
+const RoomFormat = 2
+
+// The reasons for which a stored room is not opened.
+var (
+	ErrNewerRoom   = errors.New("a later version of Convoy wrote the room")
+	ErrDamagedRoom = errors.New("the room cannot be decoded")
+)
+
+// EncodeRoom gives a room's stored form: the JSON array [format, room]. Format 1 was the bare object,
+// and its readers check no format, so only a value that is no object keeps them from rewriting a room.
+//
+// An argument that has the same value in its line's item is stored only there, and named in ArgsInItem.
+func EncodeRoom(room *Room) []byte {
+	packed := *room
+	packed.Lines, packed.Stranded = packLines(room.Lines), packLines(room.Stranded)
+	return expression.Encode([]any{RoomFormat, &packed})
+}
+
+// DecodeRoom opens a stored room of this format or an earlier one. current is false if it was migrated.
+func DecodeRoom(stored []byte) (room *Room, current bool, err error) {
+	format, body := 1, stored
+	if rest, versioned := bytes.CutPrefix(stored, []byte("[")); versioned {
+		number, rest, _ := bytes.Cut(rest, []byte(","))
+		format, _ = strconv.Atoi(string(number))
+		body = bytes.TrimSuffix(rest, []byte("]"))
+	}
+	switch {
+	case format > RoomFormat:
+		return nil, false, fmt.Errorf("%w, in format %d", ErrNewerRoom, format)
+	case format == RoomFormat:
+		err = expression.DecodeInto(body, &room)
+	case format == 1:
+		room, err = decodeFormat1(body)
+	default:
+		err = errors.New("it names no format")
+	}
+	if err == nil && !room.isWhole() {
+		err = errors.New("a part of it is missing")
+	}
+	if err != nil {
+		return nil, false, fmt.Errorf("%w: %w", ErrDamagedRoom, err)
+	}
+	for _, line := range slices.Concat(room.Lines, room.Stranded) {
+		line.eachArgs(line.unpack)
+	}
+	return room, format == RoomFormat, nil
+}
+
+func decodeFormat1(body []byte) (*Room, error) {
+	var old struct {
+		Room
+		Submit *struct {
+			Submit
+			// Fingerprint was set if the receipt was that of an idempotency key.
+			Fingerprint string `json:"fingerprint"`
+		} `json:"submit"`
+	}
+	if err := expression.DecodeInto(body, &old); err != nil || !old.isWhole() {
+		return nil, err
+	}
+	room := &old.Room
+	if room.Journey != nil {
+		room.Journey.ID = room.nextJourneyID()
+	}
+	for _, line := range slices.Concat(room.Lines, room.Stranded) {
+		for _, call := range filter(line.Calls, func(call *Call) bool { return call.Key != "" }) {
+			call.Attempt, line.Attempts = 1, 1
+		}
+		if old.Submit != nil && old.Submit.Fingerprint != "" && slices.Contains(old.Submit.Lines, line.ID) {
+			line.ClientKey, old.Submit.Receipt = ClientKey{old.Submit.Receipt, old.Submit.Fingerprint}, ""
+		}
+	}
+	if old.Submit != nil {
+		room.Submit = &old.Submit.Submit
+	}
+	return room, nil
+}
+
+// isWhole reports whether a decoded room has every part that the engine reads without looking.
+func (r *Room) isWhole() bool {
+	if r == nil || r.UID == "" || slices.Contains(r.Offers, nil) || slices.Contains(r.Decisions, nil) || slices.Contains(r.Writes.Latest, nil) {
+		return false
+	}
+	brokenLine := func(line *Line) bool {
+		return line == nil || line.Approval != nil && slices.Contains(line.Approval.Calls, nil) ||
+			slices.ContainsFunc(line.Calls, func(call *Call) bool {
+				return call == nil || call.Intent == nil && (call.State == Unknown || call.State == Sending)
+			})
+	}
+	brokenReport := func(report *Report) bool {
+		return report == nil || report.State == Sending && !slices.ContainsFunc(r.Lines, func(line *Line) bool {
+			return slices.Contains(report.Lines, line.ID) && line.call(report.Call) != nil
+		})
+	}
+	return !slices.ContainsFunc(slices.Concat(r.Lines, r.Stranded), brokenLine) && (r.Submit == nil || !slices.ContainsFunc(r.Submit.Calls, brokenReport))
+}
+
+// packLines copies as much of the lines as packing changes.
+func packLines(lines []*Line) []*Line {
+	packed := copies(lines)
+	for _, line := range packed {
+		line.Calls = copies(line.Calls)
+		for _, call := range filter(line.Calls, func(call *Call) bool { return call.Intent != nil }) {
+			call.Intent = new(*call.Intent)
+		}
+		if line.Approval != nil {
+			line.Approval = new(*line.Approval)
+			line.Approval.Calls = copies(line.Approval.Calls)
+		}
+		line.eachArgs(line.pack)
+	}
+	return packed
+}
+
+func copies[T any](list []*T) []*T {
+	copied := slices.Clone(list)
+	for i, element := range list {
+		copied[i] = new(*element)
+	}
+	return copied
+}
+
+// eachArgs visits every set of arguments that a line holds.
+func (l *Line) eachArgs(visit func(args *map[string]any, inItem *[]string)) {
+	visit(&l.Args, &l.ArgsInItem)
+	for _, call := range l.Calls {
+		if call.Intent != nil {
+			visit(&call.Intent.Args, &call.Intent.ArgsInItem)
+		}
+	}
+	if l.Approval != nil {
+		for _, call := range l.Approval.Calls {
+			visit(&call.Args, &call.ArgsInItem)
+		}
+	}
+}
+
+func (l *Line) pack(args *map[string]any, inItem *[]string) {
+	for name, value := range *args {
+		if held, has := l.Item[name]; has && reflect.DeepEqual(held, value) {
+			*inItem = append(*inItem, name)
+		}
+	}
+	if len(*inItem) == 0 {
+		return
+	}
+	slices.Sort(*inItem)
+	*args = maps.Clone(*args)
+	for _, name := range *inItem {
+		delete(*args, name)
+	}
+}
+
+func (l *Line) unpack(args *map[string]any, inItem *[]string) {
+	if *args == nil && len(*inItem) > 0 {
+		*args = map[string]any{}
+	}
+	for _, name := range *inItem {
+		(*args)[name] = l.Item[name]
+	}
+	*inItem = nil
+}

@@ -1,0 +1,159 @@
+package journey
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+
+	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/expression"
+)
+
+// Digest names the selection as it is now, with the calls that it would make. It changes with each
+// change of the lines, and whenever a fact or an edit changes what one of them would send.
+func (t *Turn) Digest() string {
+	if t.Room.Edition == 0 {
+		return "empty" // Such a room may not be stored yet, so its UID may not last.
+	}
+	return t.digestOf(t.Room.Edition, t.Room.Pending()...)
+}
+
+// LineDigest is the Digest of a line that goes out alone. It starts with the line's id and a hyphen.
+func (t *Turn) LineDigest(line *Line) string { return line.ID + "-" + t.digestOf(line.ID, line) }
+
+func (t *Turn) digestOf(name any, lines ...*Line) string {
+	hash, previewed := sha256.New(), map[*plan.SubmitCall]bool{}
+	fmt.Fprintln(hash, t.Room.UID, name)
+	for _, line := range lines {
+		for _, call := range t.callsLeft(line) {
+			hash.Write([]byte(call.Upstream + " " + call.Tool + "\n"))
+			switch {
+			case call.GroupBy != nil && !previewed[call]:
+				previewed[call] = true
+				for _, group := range t.groups(call, lines) {
+					hash.Write(expression.Encode([]any{lineIDs(group), t.previewFor(group[0], group, call)}))
+				}
+			case call.GroupBy == nil && call.Args != nil: // Without args it sends the line's data, which never changes.
+				hash.Write(expression.Encode(t.previewFor(line, []*Line{line}, call)))
+			}
+		}
+	}
+	return hex.EncodeToString(hash.Sum(nil)[:6])
+}
+
+// groups sorts the lines that have yet to make a groupBy call into those that would share one.
+func (t *Turn) groups(call *plan.SubmitCall, lines []*Line) (groups [][]*Line) {
+	positions := map[string]int{}
+	for _, line := range filter(lines, func(line *Line) bool { return !line.Submitted && slices.Contains(t.callsLeft(line), call) }) {
+		value := ""
+		if !t.knownOnlyAtSubmit(line, call.GroupBy.Reads()) {
+			value, _ = t.groupOf(line, call)
+		}
+		if _, known := positions[value]; !known {
+			positions[value], groups = len(groups), append(groups, nil)
+		}
+		groups[positions[value]] = append(groups[positions[value]], line)
+	}
+	return groups
+}
+
+// Relabel works out again the labels that show a fact which their line will send, so that a label
+// never names one customer while the call pays another.
+func (t *Turn) Relabel() {
+	for _, line := range t.Room.Lines {
+		if skill := t.skillOf(line); skill != nil && !line.Touched() && t.labelShowsSentFact(line) {
+			line.Label = t.label(skill.Kind(line.Kind), line.Item)
+		}
+	}
+}
+
+func (t *Turn) labelShowsSentFact(line *Line) bool {
+	return slices.ContainsFunc(t.skillOf(line).Kind(line.Kind).Label.Reads(), func(shown expression.Read) bool {
+		isFact := shown.Variable == expression.Memory || shown.Variable == expression.LastRead
+		return isFact && slices.ContainsFunc(t.callsOf(line), func(call *plan.SubmitCall) bool {
+			if len(shown.Path) == 0 {
+				return expression.Uses(call.Args.Reads(), shown.Variable)
+			}
+			return expression.UsesField(call.Args.Reads(), shown.Variable, shown.Path[0])
+		})
+	})
+}
+
+// Preview is one call as it would be sent.
+type Preview struct {
+	Call     string         `json:"call"`
+	Upstream string         `json:"upstream"`
+	Tool     string         `json:"tool"`
+	Args     map[string]any `json:"args"`
+	// ArgsInItem is set only in the stored form. See EncodeRoom.
+	ArgsInItem []string `json:"argsInItem,omitempty"`
+	// Later names the arguments that only the submit can work out: from an earlier call's answer,
+	// the time or the selection.
+	Later []string `json:"later,omitempty"`
+	// Basis changes with whatever else those are made from, and Source with how they are written.
+	Basis  string `json:"basis,omitempty"`
+	Source string `json:"source,omitempty"`
+}
+
+// preview renders the calls that a line has yet to make.
+func (t *Turn) preview(line *Line) []*Preview {
+	previews := []*Preview{}
+	for _, call := range t.callsLeft(line) {
+		previews = append(previews, t.previewFor(line, t.sharing(line, call), call))
+	}
+	return previews
+}
+
+// callsLeft lists the calls of a line that cannot have arrived.
+func (t *Turn) callsLeft(line *Line) []*plan.SubmitCall {
+	return filter(t.callsOf(line), func(call *plan.SubmitCall) bool { return !line.call(call.Name).mayHaveArrived() })
+}
+
+// previewFor renders a call that a line shares with these lines, of which it is one.
+func (t *Turn) previewFor(line *Line, lines []*Line, call *plan.SubmitCall) *Preview {
+	preview := &Preview{Call: call.Name, Upstream: call.Upstream, Tool: call.Tool, Args: lines[0].Item}
+	if call.Args == nil {
+		return preview
+	}
+	known, later := expression.Fields{}, expression.Fields{}
+	for name, field := range call.Args {
+		if t.knownOnlyAtSubmit(line, field.Reads()) {
+			later[name], preview.Later = field, append(preview.Later, name)
+		} else {
+			known[name] = field
+		}
+	}
+	if preview.Args = known.Available(t.callEnv(lines, call)); len(later) == 0 {
+		return preview
+	}
+	slices.Sort(preview.Later)
+	basis := []any{lineIDs(lines), t.skillOf(line).Defaults, t.bindingsOf(line), later.Reads()}
+	for _, source := range t.sourcesOf(line) {
+		basis = append(basis, lineIDs(t.makers(source, t.Room.Lines)))
+	}
+	for _, read := range later.Reads() {
+		basis = append(basis, map[expression.Variable]any{
+			expression.Memory: t.Room.Memory, expression.LastRead: t.Room.Answers, expression.Selection: lineIDs(t.Room.Lines),
+		}[read.Variable])
+	}
+	preview.Basis = fingerprint(string(expression.Encode(basis)))
+	skill := t.skillOf(line)
+	preview.Source = fingerprint(string(expression.Encode(skill.Spec.Submit[slices.Index(skill.Submit, call)].Args)))
+	return preview
+}
+
+func (t *Turn) knownOnlyAtSubmit(line *Line, reads []expression.Read) bool {
+	return slices.ContainsFunc([]expression.Variable{expression.Kept, expression.Submitted, expression.Now, expression.Selection},
+		func(variable expression.Variable) bool { return expression.Uses(reads, variable) }) ||
+		slices.ContainsFunc(t.bindingsOf(line), func(b plan.Binding) bool { return expression.UsesField(reads, expression.Params, b.Param) })
+}
+
+// sharing lists the lines that may share a call with this one, itself included.
+func (t *Turn) sharing(line *Line, call *plan.SubmitCall) []*Line {
+	if call.GroupBy == nil {
+		return []*Line{line}
+	}
+	groups := t.groups(call, t.Room.Lines)
+	return groups[slices.IndexFunc(groups, func(group []*Line) bool { return slices.Contains(group, line) })]
+}

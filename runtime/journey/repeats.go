@@ -1,0 +1,152 @@
+package journey
+
+import (
+	"bytes"
+	"encoding/json"
+	"slices"
+
+	"convoy.dev/convoy/expression"
+)
+
+// writesKept is how many calls of a write a room remembers. Only calls that overlap need more than one.
+const writesKept = 16
+
+// Removed is the fate of a staged line that left the selection before anything was tried.
+const Removed State = "removed"
+
+// Writes are the agent's latest calls that added or resumed a line.
+type Writes struct {
+	// Count numbers them.
+	Count int `json:"count"`
+	// Superseded is the number up to which the agent has moved on, so that an equal call is a new write.
+	Superseded int      `json:"superseded,omitempty"`
+	Latest     []*Write `json:"latest"`
+}
+
+// Write is one call that added or resumed a line.
+type Write struct {
+	Number int `json:"n"`
+	// Fingerprint is the same for equal calls.
+	Fingerprint string `json:"call"`
+	Line        string `json:"line"`
+	// Fate is empty until the line has been sent or has left the selection.
+	Fate State `json:"fate,omitempty"`
+}
+
+// ClientKey is an idempotency key of the agent's host, with the call that it was given for.
+type ClientKey struct {
+	// Receipt names the record from which the key is answered once its line has ended.
+	Receipt     string `json:"receipt"`
+	Fingerprint string `json:"fingerprint"`
+}
+
+// Receipt says how a write with an idempotency key has ended.
+type Receipt struct {
+	ClientKey
+	Line LineView
+}
+
+// FinishedWrites is the number of the last write that has ended. A call that arrives now cannot
+// follow from the answer to any later one.
+func (r *Room) FinishedWrites() int {
+	latest := r.Writes.Latest
+	if r.Submit != nil && r.Submit.Immediate && len(latest) > 0 && slices.Contains(r.Submit.Lines, latest[len(latest)-1].Line) {
+		return r.Writes.Count - 1
+	}
+	return r.Writes.Count
+}
+
+// EqualWrite returns the latest write with this fingerprint, or nil.
+func (r *Room) EqualWrite(fingerprint string) *Write {
+	for _, write := range slices.Backward(r.Writes.Latest) {
+		if write.Fingerprint == fingerprint {
+			return write
+		}
+	}
+	return nil
+}
+
+// NoteWrite records a call that has added or resumed a line. finished is what FinishedWrites gave when it arrived.
+func (r *Room) NoteWrite(fingerprint string, line *Line, finished int) *Write {
+	writes := &r.Writes
+	writes.Count++
+	writes.Superseded = max(writes.Superseded, min(finished, writes.Count-1))
+	write := &Write{Number: writes.Count, Fingerprint: fingerprint, Line: line.ID}
+	writes.Latest = append(writes.Latest[max(0, len(writes.Latest)-writesKept+1):], write)
+	return write
+}
+
+// OpenLine returns the first line that has not ended and matches, or nil.
+func (r *Room) OpenLine(matches func(*Line) bool) *Line {
+	return first(slices.Concat(r.Stranded, r.Lines), func(line *Line) bool { return !line.Submitted && matches(line) })
+}
+
+// Waiting returns the immediate line that an equal call made before and that still waits, or nil.
+// One that its approver has rejected waits for nothing.
+func (t *Turn) Waiting(call *Line) *Line {
+	return first(t.Room.Pending(), func(line *Line) bool {
+		otherKey := call.ClientKey.Receipt != "" && line.ClientKey.Receipt != "" && line.ClientKey.Receipt != call.ClientKey.Receipt
+		rejected := line.Approval != nil && line.Approval.Rejected
+		return line.Skill == call.Skill && line.Kind == call.Kind && !otherKey && !rejected && sameData(line.Args, call.Args) && sameWrite(line, call)
+	})
+}
+
+// noteEnd tells the repeats of a line's call what became of it. After a failure they try again.
+func (t *Turn) noteEnd(line *Line) {
+	fate := Removed
+	switch skill := t.skillOf(line); {
+	case line.Submitted:
+		fate = Submitted
+	case line.Touched():
+		fate = Dropped
+	case line.Errors > 0:
+		fate = Errored
+	case len(line.Calls) > 0 || skill != nil && skill.Immediate:
+		fate = Failed
+	}
+	for _, write := range t.Room.Writes.Latest {
+		if write.Line == line.ID {
+			write.Fate = fate
+		}
+	}
+	if line.ClientKey.Receipt != "" && fate != Failed {
+		view := t.ViewLine(line)
+		view.State = fate
+		t.Receipts = append(t.Receipts, Receipt{line.ClientKey, view})
+	}
+}
+
+// sameWrite reports whether two lines would do the same. A new line that has no data yet is told by its arguments.
+func sameWrite(line, other *Line) bool {
+	if other.Item == nil {
+		return sameData(line.Args, other.Args)
+	}
+	return sameData(line.Item, other.Item) && (line.Kind == other.Kind || line.Skill != other.Skill)
+}
+
+func sameData(a, b map[string]any) bool { return bytes.Equal(Canonical(a), Canonical(b)) }
+
+// Canonical writes data as JSON that is the same for equal values, such as 30 and 30.0.
+func Canonical(data any) []byte { return expression.Encode(MapNumbers(data, expression.Shortest)) }
+
+// MapNumbers returns a copy of data in which each number has been converted.
+func MapNumbers(data any, convert func(any) any) any {
+	switch value := data.(type) {
+	case json.Number:
+		return convert(value)
+	case []any:
+		list := make([]any, len(value))
+		for i, element := range value {
+			list[i] = MapNumbers(element, convert)
+		}
+		return list
+	case map[string]any:
+		object := make(map[string]any, len(value))
+		for name, field := range value {
+			object[name] = MapNumbers(field, convert)
+		}
+		return object
+	default:
+		return data
+	}
+}

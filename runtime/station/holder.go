@@ -1,0 +1,95 @@
+package station
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"convoy.dev/convoy/api/v1alpha1"
+	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/runtime/journey"
+	"convoy.dev/convoy/runtime/refusal"
+	"convoy.dev/convoy/runtime/store"
+	"convoy.dev/convoy/runtime/submit"
+	"convoy.dev/convoy/runtime/upstream"
+)
+
+// holder is a command as a submit.Room.
+type holder struct {
+	*command
+	// held is true once the room has been stored under the lease.
+	held bool
+}
+
+func (h *holder) Hold(ctx context.Context) (time.Duration, error) {
+	now := h.station.Now
+	until := now().UTC().Add(submit.Lease)
+	if h.Room.Active = now().UTC(); h.Room.Submit != nil {
+		h.Room.Submit.LeaseUntil = until
+	}
+	ctx, cancel := context.WithTimeout(ctx, submit.Lease)
+	defer cancel()
+	err := h.commit(ctx)
+	// An outcome that is not stored becomes unknown, so a short outage of the store is waited out.
+	for h.held && isOutage(err) && ctx.Err() == nil {
+		time.Sleep(storeRetry)
+		err = h.commit(ctx)
+	}
+	h.held = h.held || err == nil
+	h.essential = h.held
+	return until.Sub(now()), err
+}
+
+// isOutage tells a store that failed from one that said no.
+func isOutage(err error) bool {
+	return err != nil && !errors.Is(err, store.ErrConflict) && !errors.Is(err, store.ErrInDoubt) && !errors.Is(err, store.ErrLockLost) &&
+		!errors.As(err, new(*journey.NoPlaceError))
+}
+
+func (h *holder) Recheck(ctx context.Context, lines []*journey.Line, mayWait bool) (*journey.Line, *refusal.Refusal) {
+	if h.locking = lockOrGiveUp; mayWait {
+		h.locking = lockOrWait
+	}
+	deadline := time.Now().Add(patience)
+	for i := 0; i < len(lines); i++ {
+		refused := h.recheck(ctx, lines[i])
+		failure := h.failure
+		switch h.failure = nil; {
+		case mayWait && errors.Is(failure, errLockTaken) && h.state.locks.wait(ctx, deadline) == nil:
+			clear(h.heard.results)
+			i = -1 // The locks of the earlier lines were given up for the wait.
+		case failure != nil:
+			return lines[i], refusal.LookupBusy.With()
+		case refused != nil:
+			return lines[i], refused
+		}
+	}
+	return nil, nil
+}
+
+func (h *holder) KeepLocks(lines []*journey.Line) bool {
+	kept := h.LocksOf(lines)
+	h.releasedLocks = h.state.locks.keepOnly(kept)
+	return len(kept) > 0
+}
+
+func (h *holder) LocksOf(lines []*journey.Line) (names []string) {
+	for _, line := range lines {
+		names = append(names, h.lineLocks[line]...)
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+func (h *holder) HasTimeFor(call *plan.SubmitCall) bool {
+	deadline := h.station.deadline.Load()
+	return deadline == nil || slices.ContainsFunc(h.Plan.Spec.Upstreams, func(server v1alpha1.Upstream) bool {
+		return server.Name == call.Upstream && !h.station.Now().Add(server.Timeout.Duration).After(*deadline)
+	})
+}
+
+func (h *holder) Call(ctx context.Context, request upstream.Request) upstream.Result {
+	clear(h.heard.results)
+	return h.callUpstream(ctx, request)
+}

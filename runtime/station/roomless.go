@@ -1,0 +1,165 @@
+package station
+
+import (
+	"context"
+	"crypto/rand"
+	"slices"
+	"strings"
+	"time"
+
+	"convoy.dev/convoy/api/v1alpha1"
+	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/runtime/store"
+	"convoy.dev/convoy/runtime/submit"
+)
+
+// Under rooms.fallback: stateless, a write that names no room gets a room of its own, which goes away
+// once its answer has been written. A repeat is served in the room of the call that it repeats.
+const (
+	// keyRoomPrefix starts the id of the room of an idempotency key, which stays for rooms.idleTimeout.
+	keyRoomPrefix = store.CallRoomPrefix + "key-"
+	// closeDelay is how long it may take to notice that a host has hung up, after its next call has arrived.
+	closeDelay = 100 * time.Millisecond
+)
+
+func isKeyRoom(room string) bool { return strings.HasPrefix(room, keyRoomPrefix) }
+
+func skillsThatNeedARoom(p *plan.Plan) map[*plan.Skill]bool {
+	needs, skills := map[*plan.Skill]bool{}, p.Skills
+	if p.Trial != nil {
+		skills = slices.Concat(skills, p.Trial.Skills)
+	}
+	for _, skill := range skills {
+		needs[skill] = needsRoom(skill, p.Spec.Selection.Confirmation == v1alpha1.ConfirmationPerson)
+	}
+	return needs
+}
+
+// needsRoom is false of a read or an immediate write that nothing ties to the rest of a conversation.
+func needsRoom(skill *plan.Skill, personConfirms bool) bool {
+	waits := skill.IsWrite() && (!skill.Immediate || skill.ShowsOffers() || skill.Approval != nil || personConfirms)
+	inPlaybook := len(skill.Playbooks)+len(skill.ExclusiveTo) > 0 || skill.AutoTrigger != nil
+	return waits || inPlaybook || len(skill.DependsOn)+len(skill.Remember) > 0 || skill.Awaited ||
+		slices.ContainsFunc(skill.Reads(), func(read expression.Read) bool {
+			return slices.Contains([]expression.Variable{expression.Memory, expression.LastRead, expression.Selection, expression.Submitted}, read.Variable)
+		})
+}
+
+// noteUse records a skill's use for the patterns of conversations, of which a call with no room is no part.
+func (c *command) noteUse(skill *plan.Skill) {
+	if !c.state.roomless {
+		c.Tread(skill)
+	}
+}
+
+// roomForCall picks the room of a write that names none.
+func (s *Station) roomForCall(ctx context.Context, state *callState, skill *plan.Skill) (store.RoomKey, error) {
+	key := store.RoomKey{Caller: state.request.Caller.ID, Room: store.CallRoomPrefix + strings.ToLower(rand.Text()[:16])}
+	keyed := state.request.IdempotencyKey != ""
+	if keyed {
+		key.Room = keyRoomPrefix + hash([]byte(state.request.IdempotencyKey))[:32]
+	}
+	c := s.blank(key).command(state)
+	if _, state.refused = c.accept(ctx); state.refused != nil {
+		return key, nil
+	}
+	search := &equalCallSearch{state: state, skill: skill, keyed: keyed, began: time.Now(), leases: map[string]time.Time{}}
+	repeated, err := search.run(ctx, c.callFingerprint())
+	if repeated != "" {
+		key.Room = repeated
+	}
+	return key, err
+}
+
+// equalCallSearch looks among a caller's equal calls for one that a new call repeats, or whose outcome is unknown.
+type equalCallSearch struct {
+	state *callState
+	skill *plan.Skill
+	// keyed is true of a call with an idempotency key, which repeats no call with another.
+	keyed bool
+	began time.Time
+	// leases has the lease of each running call, as it was first seen.
+	leases map[string]time.Time
+}
+
+// What an earlier equal call is to a new one.
+type relation int
+
+const (
+	unrelated relation = iota
+	undecided
+	repeatedByIt
+)
+
+// run gives the room of the call that is repeated, or "".
+func (e *equalCallSearch) run(ctx context.Context, fingerprint string) (string, error) {
+	s, caller := e.state.station, e.state.request.Caller.ID
+	var open []store.WriteRef // Calls that arrive during the search cannot be what this one repeats.
+	for first := true; first || len(open) > 0; first = false {
+		if !first {
+			time.Sleep(pollRoom)
+			s.flushMarks(ctx, func(m mark) bool { return slices.Contains(open, m.WriteRef) })
+		}
+		rows, err := s.Store.EqualCalls(ctx, caller, fingerprint)
+		if err != nil {
+			return "", err
+		}
+		considered := open
+		open = nil
+		for _, row := range rows {
+			if !first && !slices.Contains(considered, row.WriteRef) {
+				continue
+			}
+			switch relation, err := e.relate(ctx, row); {
+			case err != nil:
+				return "", err
+			case relation == repeatedByIt:
+				return row.Room, nil
+			case relation == undecided:
+				open = append(open, row.WriteRef)
+			}
+		}
+	}
+	return "", nil
+}
+
+func (e *equalCallSearch) relate(ctx context.Context, row store.Unanswered) (relation, error) {
+	s := e.state.station
+	var v *visit
+	if err := s.decide(ctx, row.RoomKey, false, func(entered *visit) error { v = entered; return nil }); err != nil {
+		return unrelated, err
+	}
+	running, waited := v.Room.Submit, time.Since(e.began)
+	if running == nil {
+		for _, line := range v.Room.Unsettled() {
+			if line.UnknownCall() != nil {
+				e.state.refused = v.OutcomeUnknown(e.skill, line)
+			}
+		}
+	}
+	switch {
+	case e.keyed || v.version == 0:
+		return unrelated, nil
+	case running == nil && len(v.Room.Pending())+len(v.Room.Stranded) > 0:
+		return repeatedByIt, nil
+	case row.Delivery == store.DeliveryWritten || running == nil && v.Now.Sub(row.At) >= repeatWindow:
+		return unrelated, nil
+	case row.Delivery == store.DeliveryLost || running == nil && waited > markPatience:
+		return repeatedByIt, nil
+	case running == nil:
+		return undecided, nil
+	}
+	// It runs, and seems connected. Its replica may have died with that connection, unless it renews its lease.
+	seen, known := e.leases[row.Room]
+	if !known {
+		e.leases[row.Room] = running.LeaseUntil
+	}
+	if alive := row.Replica == s.id || known && running.LeaseUntil.After(seen); alive && waited > closeDelay {
+		return unrelated, nil
+	}
+	if waited > 2*submit.Lease {
+		return unrelated, errRoomBusy
+	}
+	return undecided, nil
+}

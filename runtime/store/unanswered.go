@@ -1,0 +1,144 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"time"
+)
+
+// Delivery is what is known of the answer to a call of a write.
+type Delivery string
+
+// The states of a delivery. A call whose answer was written usually has no row at all.
+const (
+	// DeliveryPending means that the replica which serves the call has not said yet.
+	DeliveryPending Delivery = "pending"
+	// DeliveryLost means that the call's connection closed, or that it was cancelled, before its answer was written.
+	DeliveryLost Delivery = "lost"
+	// DeliveryWritten is kept for a call with no room whose line still waits, so that an equal call finds that line.
+	DeliveryWritten Delivery = "written"
+)
+
+// WriteRef names a call of a write, by its number in its room.
+type WriteRef struct {
+	RoomKey
+	Number int
+}
+
+// Unanswered is a call of a write whose answer may not have reached the agent.
+type Unanswered struct {
+	WriteRef
+	// Fingerprint is set only for a call that names no room.
+	Fingerprint string
+	Replica     string
+	// Request is the id by which the host would cancel the call, at any time after it Arrived.
+	Request     string
+	Arrived, At time.Time
+	Delivery    Delivery
+	// Answer is what a repeat gets, or nil.
+	Answer []byte
+}
+
+// Answered says that an answer to a call of a write has been written.
+type Answered struct {
+	WriteRef
+	// Request and Arrived are those of the call that got the answer, which may be a repeat.
+	Request string
+	Arrived time.Time
+	// From is the first number that it covers: an agent that has got a new write's answer has moved on from earlier ones.
+	From int
+	// LineWaits is true of a call with no room whose line is still there.
+	LineWaits bool
+	// DeleteRoom is the version of a room that was made for this call alone and is no longer needed, or 0.
+	DeleteRoom Version
+}
+
+func (s *Store) putUnanswered(ctx context.Context, tx *sql.Tx, u *Unanswered) error {
+	if u == nil {
+		return nil
+	}
+	_, err := tx.ExecContext(ctx, `INSERT INTO unanswered (station, caller, room, number, fingerprint, replica, request, arrived_at, made_at, delivery, answer)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) ON CONFLICT (station, caller, room, number) DO UPDATE SET
+		fingerprint = $5, replica = $6, request = $7, arrived_at = $8, made_at = $9, answer = $11,
+		delivery = CASE WHEN unanswered.replica = $6 AND unanswered.arrived_at = $8 THEN unanswered.delivery ELSE $10 END`,
+		s.station, u.Caller, u.Room, u.Number, u.Fingerprint, u.Replica, u.Request, u.Arrived.UnixMilli(), u.At.UnixMilli(), DeliveryPending, u.Answer)
+	return err
+}
+
+const selectUnanswered = `SELECT room, number, replica, made_at, CASE WHEN delivery = 'pending' AND EXISTS (SELECT 1 FROM cancellations c
+	WHERE c.station = u.station AND c.caller = u.caller AND c.request = u.request AND c.made_at >= u.arrived_at) THEN 'lost' ELSE delivery END, `
+
+func (s *Store) unanswered(ctx context.Context, caller, rest string, args ...any) ([]Unanswered, error) {
+	return collect(ctx, s.reader, func(rows *sql.Rows, u *Unanswered) error {
+		var at int64
+		err := rows.Scan(&u.Room, &u.Number, &u.Replica, &at, &u.Delivery, &u.Answer)
+		u.Caller, u.At = caller, time.UnixMilli(at)
+		return err
+	}, selectUnanswered+rest, append([]any{s.station, caller}, args...)...)
+}
+
+// Unanswered reads what is known of a call's answer. It gives nil once that has been written.
+func (s *Store) Unanswered(ctx context.Context, write WriteRef) (*Unanswered, error) {
+	rows, err := s.unanswered(ctx, write.Caller, `answer FROM unanswered u WHERE station = $1 AND caller = $2 AND room = $3 AND number = $4`, write.Room, write.Number)
+	if len(rows) == 0 {
+		return nil, err
+	}
+	return &rows[0], err
+}
+
+// EqualCalls lists, without their answers, a caller's calls that name no room and have this fingerprint.
+func (s *Store) EqualCalls(ctx context.Context, caller, fingerprint string) ([]Unanswered, error) {
+	return s.unanswered(ctx, caller, `NULL FROM unanswered u WHERE station = $1 AND caller = $2 AND fingerprint = $3 AND fingerprint <> ''`, fingerprint)
+}
+
+// MarkLost records that a call's connection has closed.
+func (s *Store) MarkLost(ctx context.Context, write WriteRef) error {
+	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, `UPDATE unanswered SET delivery = 'lost' WHERE station = $1 AND caller = $2 AND room = $3 AND number = $4`,
+			s.station, write.Caller, write.Room, write.Number)
+		return err
+	})
+}
+
+// MarkAnswered records answers that have been written, apart from those to a request that was cancelled.
+func (s *Store) MarkAnswered(ctx context.Context, answers []Answered) error {
+	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		for _, a := range answers {
+			change := `DELETE FROM unanswered`
+			if a.LineWaits {
+				change = `UPDATE unanswered SET delivery = 'written', answer = NULL`
+			}
+			changed, err := affected(tx.ExecContext(ctx, change+` WHERE station = $1 AND caller = $2 AND room = $3 AND number BETWEEN $4 AND $5
+				AND NOT EXISTS (SELECT 1 FROM cancellations WHERE station = $1 AND caller = $2 AND request = $6 AND made_at >= $7)`,
+				s.station, a.Caller, a.Room, a.From, a.Number, a.Request, a.Arrived.UnixMilli()))
+			if err == nil && changed > 0 && a.DeleteRoom != 0 {
+				_, err = tx.ExecContext(ctx, deleteRoom, s.station, a.Caller, a.Room, int64(a.DeleteRoom))
+			}
+			if err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// Cancel records that a host has cancelled one of a caller's requests. Any replica may be serving it.
+func (s *Store) Cancel(ctx context.Context, caller, request string, at time.Time) error {
+	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, `INSERT INTO cancellations (station, caller, request, made_at) VALUES ($1, $2, $3, $4)
+			ON CONFLICT (station, caller, request) DO UPDATE SET made_at = $4`, s.station, caller, request, at.UnixMilli())
+		return err
+	})
+}
+
+// PruneUnanswered deletes the calls and the cancellations from before then. A call stays while its
+// room has a write under way or in doubt, and one that names no room stays as long as its own.
+func (s *Store) PruneUnanswered(ctx context.Context, before time.Time) error {
+	if err := s.prune(ctx, before, `DELETE FROM unanswered WHERE (station, caller, room, number) IN
+		(SELECT station, caller, room, number FROM unanswered u WHERE station = $1 AND made_at < $2 AND NOT EXISTS (SELECT 1 FROM rooms r
+		WHERE r.station = u.station AND r.caller = u.caller AND r.room = u.room AND (r.unsettled OR u.fingerprint <> '')) LIMIT $3%s)`); err != nil {
+		return err
+	}
+	return s.prune(ctx, before, `DELETE FROM cancellations WHERE (station, caller, request) IN
+		(SELECT station, caller, request FROM cancellations WHERE station = $1 AND made_at < $2 LIMIT $3%s)`)
+}
