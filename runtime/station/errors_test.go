@@ -1,0 +1,218 @@
+package station_test
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"strings"
+	"testing"
+
+	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/runtime/journey"
+	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/upstream"
+)
+
+var (
+	toolError = upstream.Result{
+		Outcome: upstream.Errored, Reason: "timed out", Fault: &upstream.Fault{Message: "timed out"},
+		Raw: []byte(`{"isError":true,"content":[{"type":"text","text":"timed out"}]}`),
+	}
+	internalError = upstream.Result{Outcome: upstream.Unknown, Reason: "no such order", Fault: &upstream.Fault{Code: new(int64(-32603)), Message: "no such order"}}
+	noAnswer      = upstream.Result{Outcome: upstream.Unknown, Reason: "it timed out"}
+)
+
+// states gives the state of each call of a submit, or the code of its refusal.
+func states(answer station.Answer) string {
+	if answer.Submit == nil {
+		return code(answer)
+	}
+	var all []string
+	for _, call := range answer.Submit.Calls {
+		all = append(all, string(call.State))
+	}
+	return strings.Join(all, " ")
+}
+
+func (s theatre) retry(line string) station.Answer {
+	return s.call(plan.SubmitSelection, fmt.Sprintf(`{"digest": %q, "retry": [%q]}`, s.call(plan.GetSelection).Selection.Digest, line))
+}
+
+// once has the first call of a tool end with this result, and all others go well.
+func (w *world) once(tool string, result upstream.Result) {
+	used := false
+	w.answer = func(request upstream.Request) upstream.Result {
+		if request.Tool != tool || used {
+			return answered(`{"id": "r-1", "ok": true}`)
+		}
+		used = true
+		return result
+	}
+}
+
+func (s theatre) settle(verdict journey.Verdict) error {
+	return s.Settle(s.t.Context(), station.Settlement{RoomKey: theRoom, Verdict: verdict})
+}
+
+func TestAnErroredCallIsSentAgainOnlyOnRequest(t *testing.T) {
+	s := bank(t, payLater, `Skill reply: dependsOn: [pay], kinds: [{name: reply}], submit: [{name: reply, tool: reply}]`)
+	s.once("pay", toolError)
+	s.call("pay")
+	s.call("reply")
+	first := s.submit()
+	equal(t, "the first submit", states(first), "errored held")
+	equal(t, "the agent is not urged to retry", strings.Contains(first.Text, "find out whether line l1 took effect"), true)
+	equal(t, "a plain submit", states(s.submit()), "LineErrored")
+	equal(t, "a retry of another line", states(s.retry("l2")), "LineErrored")
+	equal(t, "a retry", states(s.retry("l1")), "sent sent")
+	equal(t, "calls", s.called(), "pay pay reply")
+}
+
+func TestARetryNeedsItsGuardsAndANewPlace(t *testing.T) {
+	for _, erring := range []string{"hold", "pay"} {
+		s := bank(t, `Skill pay: limits: [{max: 1, per: 1h}], lookups: [{name: card, tool: card, lock: false}], guards: [{check: $lookup.card.ok, message: no card}],
+			kinds: [{name: pay}], submit: [{name: hold, tool: hold}, {name: pay, tool: pay}]`)
+		s.once(erring, toolError)
+		s.call("pay")
+		s.submit()
+		equal(t, "a retry of "+erring+", with the only place taken", strings.HasPrefix(states(s.retry("l1")), "held"), true)
+		equal(t, "it is still errored", states(s.submit()), "LineErrored")
+		s.answer = always(answered(`{"ok": false}`))
+		equal(t, "a retry of "+erring+" against its guard", states(s.retry("l1")), "GuardFailed")
+		equal(t, "its removal", code(s.call(plan.RemoveFromSelection, `{"line": "l1"}`)), map[string]string{"hold": "", "pay": "PartlySent"}[erring])
+	}
+}
+
+func TestAnImmediateWriteThatErrsKeepsItsPlaceAndNoLine(t *testing.T) {
+	s := bank(t, payNow+`, limits: [{max: 1, per: 1h}]`)
+	s.once("pay", toolError)
+	equal(t, "the answer", string(s.call("pay").Raw), string(toolError.Raw))
+	again := s.call("pay")
+	equal(t, "the same call again", code(again), "RateLimited")
+	equal(t, "lines", len(again.Selection.Lines), 0)
+}
+
+func TestFailedWhenSaysWhichAnswersHadNoEffect(t *testing.T) {
+	unavailable := upstream.Result{Outcome: upstream.Unknown, Fault: &upstream.Fault{Status: http.StatusServiceUnavailable}}
+	for _, given := range []struct {
+		failedWhen string
+		result     upstream.Result
+		want       string
+	}{
+		{"$response.success == false", answered(`{"success": false}`), "failed"},
+		{"$response.success == false", answered(`{"success": true}`), "sent"},
+		{"$response.success == false", toolError, "errored"},
+		{"$error == nil", answered(`{}`), "failed"},
+		{"$error.code == -32603", answered(`{}`), "sent"},
+		{"$error.code == -32603", internalError, "failed"},
+		{"$error.code == -32603", unavailable, "unknown"},
+		{"$error.status == 503", unavailable, "failed"},
+		{"$error.message contains 'timed'", toolError, "failed"},
+		{"true", noAnswer, "unknown"},
+	} {
+		s := bank(t, fmt.Sprintf(`Skill pay: kinds: [{name: pay}], submit: [{name: pay, tool: pay, failedWhen: %q}]`, given.failedWhen))
+		s.once("pay", given.result)
+		s.call("pay")
+		equal(t, fmt.Sprintf("%s, of %s%+v", given.failedWhen, given.result.Raw, given.result.Fault), states(s.submit()), given.want)
+	}
+}
+
+func TestAnUpstreamsFailedWhenIsTheDefault(t *testing.T) {
+	s := open(t, `/mcp"}}]`, `/mcp"}, failedWhen: "$error.code == -32603"}]`)
+	s.once("pour", internalError)
+	s.call("drink")
+	equal(t, "states", states(s.submit()), "failed")
+}
+
+func TestAnUnknownCallBlocksNoMoreThanItMust(t *testing.T) {
+	for want, result := range map[string]upstream.Result{"": internalError, "OutcomeUnknown": noAnswer} {
+		s := bank(t, payNow)
+		s.once("pay", result)
+		equal(t, "the agent reads the cause", strings.Contains(s.call("pay", seven).Text, result.Reason), true)
+		equal(t, "an equal call", code(s.send(keyed(pay(`{"order": 7.0}`), "k"))), "OutcomeUnknown")
+		equal(t, "another call, after: "+result.Reason, code(s.call("pay", `{"order": 8}`)), want)
+	}
+}
+
+func TestAStagedLineWaitsForAnUnknownOneNoLongerThanItMust(t *testing.T) {
+	for want, result := range map[string]upstream.Result{"unknown sent held": internalError, "unknown held held": noAnswer} {
+		s := bank(t, payLater)
+		s.once("pay", result)
+		s.call("pay", seven)
+		s.call("pay", `{"order": 8}`)
+		s.call("pay", seven)
+		equal(t, "the first submit", states(s.submit()), "unknown held held")
+		equal(t, "the next, after: "+result.Reason, states(s.submit()), want)
+	}
+}
+
+func TestRenamingASkillForgetsNeitherItsUnknownCallsNorItsLimits(t *testing.T) {
+	const limited = `immediate: true, limits: [{max: 1, per: 1h}], kinds: [{name: pay}], submit: [{name: pay, tool: pay}]`
+	for _, renamed := range []struct{ skill, tool string }{{"pay-v2", "pay"}, {"pay", "pay_out"}} {
+		s := bank(t, "Skill pay: "+limited)
+		s.once("pay", noAnswer)
+		s.call("pay", seven)
+		s.Apply(bankPlan(t, fmt.Sprintf("Skill %s: toolName: %s, %s", renamed.skill, renamed.tool, limited)), "r2")
+		equal(t, "in the room", code(s.call(renamed.tool)), "OutcomeUnknown")
+		equal(t, "in another", code(s.send(station.Request{Room: "other", Tool: renamed.tool})), "RateLimited")
+		s.Apply(bankPlan(t, "Skill wire: "+limited), "r3")
+		equal(t, "with both names changed", code(s.call("wire")), "OutcomeUnknown")
+	}
+}
+
+func TestAVerdictNamesItsAttempt(t *testing.T) {
+	s := bank(t, payLater)
+	s.answer = always(noAnswer)
+	s.call("pay")
+	s.submit()
+	listed, err := s.Unsettled(t.Context())
+	must(t, err)
+	verdict := journey.Verdict{Line: "l1", Attempt: &listed[0].Attempt, Outcome: journey.Failed}
+	must(t, s.settle(verdict))
+	s.submit()
+	for _, verdict.Outcome = range []journey.State{journey.Failed, journey.Sent, journey.Dropped} {
+		equal(t, "a stale "+string(verdict.Outcome), errors.Is(s.settle(verdict), station.ErrConflict), true)
+	}
+	equal(t, "the next submit", states(s.submit()), "unknown")
+	equal(t, "calls", s.called(), "pay pay")
+}
+
+func TestSettlingAsSentRequiresTheOutputsThatAreRead(t *testing.T) {
+	const keeps = `Skill pay: kinds: [{name: pay}], submit: [{name: pay, tool: pay, keep: {id: $response.id, unread: $response.unread}}`
+	for reader, objects := range map[string][]string{
+		"a later call": {keeps + `, {name: close, tool: close, args: {id: $kept.pay.id}}]`, `Playbook order: tasks: [{name: pay, skill: pay}]`},
+		"a later task": {
+			keeps + `]`, `Skill reply: params: [{name: id}], kinds: [{name: reply}], submit: [{name: reply, tool: reply, args: {id: $params.id}}]`,
+			`Playbook order: tasks: [{name: pay, skill: pay}, {name: reply, skill: reply, required: false, params: {id: "$submitted[pay.pay].id"}}]`,
+		},
+	} {
+		s := bank(t, objects...)
+		s.once("pay", noAnswer)
+		s.call(plan.StartPlaybook, `{"playbook": "order"}`)
+		s.call("pay")
+		s.submit()
+		err := s.settle(journey.Verdict{Line: "l1", Outcome: journey.Sent, Response: map[string]any{"other": 1}})
+		equal(t, "with no output for "+reader, errors.Is(err, station.ErrInvalid) && strings.HasSuffix(err.Error(), " id"), true)
+		must(t, s.settle(journey.Verdict{Line: "l1", Outcome: journey.Sent, Response: map[string]any{"id": "r-1"}}))
+	}
+}
+
+func TestAnAdminEndsOnlyTheJourneyThatTheyName(t *testing.T) {
+	s := bank(t, payLater, `Playbook order: tasks: [{name: pay, skill: pay}]`)
+	ending := func() station.Ending {
+		s.call(plan.StartPlaybook, `{"playbook": "order", "replace": true}`)
+		room, err := s.Room(t.Context(), theRoom.Caller, theRoom.Room)
+		must(t, err)
+		return station.Ending{RoomKey: theRoom, Journey: room.Journey.ID}
+	}
+	stale, current := ending(), ending()
+	equal(t, "an earlier journey", errors.Is(s.EndJourney(t.Context(), stale), station.ErrConflict), true)
+	must(t, s.EndJourney(t.Context(), current))
+}
+
+func TestAGuardThatCannotBeEvaluatedSaysSo(t *testing.T) {
+	s := bank(t, payNow+`, guards: [{check: $args.amount <= 100, message: too much}]`)
+	equal(t, "false", s.call("pay", `{"amount": 300}`).Refusal.Message, "too much")
+	equal(t, "not evaluated", s.call("pay").Refusal.Message, "too much (this rule could not be checked, so the call is refused)")
+	equal(t, "the log tells them apart", fmt.Sprint(s.log()[0].Unchecked, s.log()[1].Unchecked), "false true")
+}

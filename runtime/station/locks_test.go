@@ -1,0 +1,160 @@
+package station_test
+
+import (
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/runtime/journey"
+	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/submit"
+	"convoy.dev/convoy/runtime/upstream"
+)
+
+// guarded lets a ticket be refunded once.
+const guarded = `, lookups: [{name: ticket, tool: ticket, args: {id: $args.ticket}}], guards: [{check: not $lookup.ticket.refunded, message: refunded}]`
+
+// tickets is a tool server that remembers which tickets were paid.
+func tickets() func(upstream.Request) upstream.Result {
+	var paid sync.Map
+	return func(request upstream.Request) upstream.Result {
+		var args struct{ ID, Ticket any }
+		_ = expression.DecodeInto(request.Args, &args)
+		if request.Key != "" {
+			paid.Store(expression.Text(args.Ticket), true)
+		}
+		_, refunded := paid.Load(expression.Text(args.ID))
+		return answered(fmt.Sprintf(`{"refunded": %t}`, refunded))
+	}
+}
+
+func (s theatre) in(room, tool, args string) station.Answer {
+	return s.send(station.Request{Room: room, Tool: tool, Arguments: []byte(args)})
+}
+
+func (s theatre) submitIn(room string) station.Answer {
+	return s.in(room, plan.SubmitSelection, fmt.Sprintf(`{"digest": %q}`, s.in(room, plan.GetSelection, "").Selection.Digest))
+}
+
+func (w *world) writes() (writes []string) {
+	w.mutex.Lock()
+	defer w.mutex.Unlock()
+	for _, request := range w.got {
+		if request.Key != "" {
+			writes = append(writes, string(request.Args))
+		}
+	}
+	return writes
+}
+
+func TestRoomsThatRaceForOneLookupPassItsGuardOnce(t *testing.T) {
+	t.Parallel()
+	for _, skill := range []string{payNow, payLater} {
+		s := bank(t, skill+guarded)
+		s.answer = tickets()
+		var racers sync.WaitGroup
+		for n := range 12 {
+			racers.Go(func() {
+				// Staged lines name two tickets in both orders, which must not make the rooms wait for each other.
+				replica, room := s.replica(), fmt.Sprint("room-", n)
+				replica.in(room, "pay", []string{`{"ticket": 1}`, `{"ticket": "2"}`}[n%2])
+				replica.in(room, "pay", []string{`{"ticket": 2}`, `{"ticket": "1"}`}[n%2])
+				if refused := code(replica.submitIn(room)); refused == "RoomBusy" {
+					t.Errorf("%s was kept waiting", room)
+				}
+			})
+		}
+		racers.Wait()
+		equal(t, "writes", len(s.writes()), 2)
+	}
+}
+
+func TestALockCostsNoLookupAndHoldsUpOnlyEqualOnes(t *testing.T) {
+	s := bank(t, payNow+guarded, `Skill quote: invoke: {tool: quote}`+guarded,
+		noteNow+strings.Replace(guarded, "tool: ticket", "tool: ticket, lock: false", 1))
+	s.answer = tickets()
+	arrived, release := s.stall("pay")
+	first := meanwhile(func() station.Answer { return s.in("a", "pay", `{"ticket": 1}`) })
+	<-arrived
+	equal(t, "another ticket", code(s.in("b", "pay", `{"ticket": 2}`)), "")
+	equal(t, "a read", code(s.in("c", "quote", `{"ticket": 1}`)), "")
+	equal(t, "a lookup with lock: false", code(s.in("d", "note", `{"ticket": 1}`)), "")
+	release()
+	<-first
+	equal(t, "calls", s.called(), "ticket pay ticket pay ticket quote ticket note")
+}
+
+func TestWritesThatWaitForALockAreServedInOrder(t *testing.T) {
+	s := bank(t, payNow+guarded)
+	s.answer = always(answered(`{"refunded": false}`))
+	arrived, release := s.stall("pay")
+	answers := []<-chan station.Answer{meanwhile(func() station.Answer { return s.in("0", "pay", `{"n":0,"ticket":1}`) })}
+	<-arrived
+	want := []string{`{"n":0,"ticket":1}`}
+	for n := 1; n < 5; n++ {
+		s.pass(time.Millisecond)
+		args := fmt.Sprintf(`{"n":%d,"ticket":1}`, n)
+		replica, waits := s.afterReadings(8)
+		answers, want = append(answers, meanwhile(func() station.Answer { return replica.in(fmt.Sprint(n), "pay", args) })), append(want, args)
+		<-waits
+	}
+	release()
+	for _, answer := range answers {
+		equal(t, "refusal", code(<-answer), "")
+	}
+	equal(t, "writes", fmt.Sprint(s.writes()), fmt.Sprint(want))
+}
+
+func TestTheLockOfACallThatMayBeAtWorkOutlastsIt(t *testing.T) {
+	for name, given := range map[string]struct {
+		result upstream.Result
+		then   func(theatre)
+		want   string
+	}{
+		"four minutes":     {noAnswer, func(s theatre) { s.pass(4 * time.Minute) }, "OutcomeUnknown"},
+		"five minutes":     {noAnswer, func(s theatre) { s.pass(5 * time.Minute) }, ""},
+		"a verdict":        {noAnswer, func(s theatre) { must(t, s.settle(journey.Verdict{Line: "l1", Outcome: journey.Failed})) }, ""},
+		"dropping it":      {noAnswer, func(s theatre) { must(t, s.settle(journey.Verdict{Line: "l1", Outcome: journey.Dropped})) }, ""},
+		"a JSON-RPC error": {internalError, func(theatre) {}, ""},
+		"an error result":  {toolError, func(theatre) {}, ""},
+	} {
+		s := bank(t, payNow+strings.Replace(guarded, "not $lookup.ticket.refunded", "$lookup.ticket.ok", 1))
+		s.once("pay", given.result)
+		s.call("pay", `{"ticket": 1}`)
+		given.then(s)
+		must(t, s.Upkeep(t.Context()))
+		equal(t, "another room, after "+name, code(s.replica().in("other", "pay", `{"ticket": 1}`)), given.want)
+	}
+}
+
+func TestAFrozenReplicaKeepsALockOnlyIfItsCallHadLeft(t *testing.T) {
+	for stalled, want := range map[string][2]string{"pay": {"", "OutcomeUnknown"}, "ticket": {"RoomBusy", ""}} {
+		s := bank(t, payNow+guarded)
+		s.answer = always(answered(`{"refunded": false}`))
+		arrived, release := s.stall(stalled)
+		frozen := s.replica()
+		then := frozen.Now()
+		frozen.Now = func() time.Time { return then } // Its renewals extend nothing.
+		first := meanwhile(func() station.Answer { return frozen.in("a", "pay", `{"ticket": 1}`) })
+		<-arrived
+		s.pass(submit.Lease)
+		second := code(s.in("b", "pay", `{"ticket": 1}`))
+		release()
+		equal(t, "the two refusals, when the first room froze in "+stalled, [2]string{code(<-first), second}, want)
+		equal(t, "writes", len(s.writes()), 1)
+	}
+}
+
+func TestARoomsOwnLockDoesNotKeepItFromAnIdempotentResend(t *testing.T) {
+	s := bank(t, `Skill pay: kinds: [{name: pay}], submit: [{name: pay, tool: pay, idempotent: true}]`+
+		strings.Replace(guarded, "not $lookup.ticket.refunded", "$lookup.ticket.ok", 1))
+	s.once("pay", noAnswer)
+	s.call("pay", `{"ticket": 1}`)
+	s.call("pay", `{"ticket": 1, "again": true}`)
+	equal(t, "the first submit", states(s.submit()), "unknown held")
+	equal(t, "the next", states(s.submit()), "sent sent")
+}

@@ -1,0 +1,247 @@
+package station_test
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/runtime/journey"
+	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/upstream"
+)
+
+const (
+	payNow   = `Skill pay: immediate: true, kinds: [{name: pay}], submit: [{name: pay, tool: pay}]`
+	payLater = `Skill pay: kinds: [{name: pay}], submit: [{name: pay, tool: pay}]`
+	noteNow  = `Skill note: immediate: true, kinds: [{name: note}], submit: [{name: note, tool: note}]`
+	balance  = `Skill balance: invoke: {tool: balance}`
+	seven    = `{"order": 7}`
+)
+
+func pay(args string) station.Request { return station.Request{Tool: "pay", Arguments: []byte(args)} }
+
+func keyed(request station.Request, key string) station.Request {
+	request.IdempotencyKey = key
+	return request
+}
+
+// closed gives the request a connection that the host has already closed.
+func closed(request station.Request) station.Request {
+	connection, hangUp := context.WithCancel(context.Background())
+	hangUp()
+	request.Connection = connection
+	return request
+}
+
+func saysRepeat(answer station.Answer) bool {
+	return strings.Contains(string(answer.Raw)+answer.Text, "repeats an earlier one")
+}
+
+// stall makes the first call of a tool wait until release is called. arrived is closed once it has come.
+func (w *world) stall(tool string) (arrived <-chan struct{}, release func()) {
+	came, released, then := make(chan struct{}), make(chan struct{}), w.answer
+	var once sync.Once
+	w.answer = func(request upstream.Request) upstream.Result {
+		first := false
+		if request.Tool == tool {
+			once.Do(func() { first = true })
+		}
+		if first {
+			close(came)
+			<-released
+		}
+		if then != nil {
+			return then(request)
+		}
+		return answered(`{"id":"r-1"}`)
+	}
+	return came, sync.OnceFunc(func() { close(released) })
+}
+
+func meanwhile(call func() station.Answer) <-chan station.Answer {
+	answered := make(chan station.Answer, 1)
+	go func() { answered <- call() }()
+	return answered
+}
+
+// afterReadings gives a replica that closes the channel once it has looked at the clock so often, as a call does while it waits.
+func (w *world) afterReadings(count int64) (theatre, <-chan struct{}) {
+	replica, reached := w.replica(), make(chan struct{})
+	clock := replica.Now
+	var mutex sync.Mutex
+	replica.Now = func() time.Time {
+		mutex.Lock()
+		defer mutex.Unlock()
+		if count--; count == 0 {
+			close(reached)
+		}
+		return clock()
+	}
+	return replica, reached
+}
+
+func TestARepeatOfARunningWriteWaitsForIt(t *testing.T) {
+	s := bank(t, payNow)
+	arrived, release := s.stall("pay")
+	request := pay(seven)
+	request.Connection = t.Context()
+	first := meanwhile(func() station.Answer { return s.send(request) })
+	<-arrived
+	equal(t, "the line's state", s.call(plan.GetSelection).Selection.Lines[0].State, journey.Sending)
+	other, waits := s.afterReadings(8)
+	repeat := meanwhile(func() station.Answer { return other.call("pay", `{"order": 7.0}`) })
+	<-waits
+	release()
+	equal(t, "the first answer says so", saysRepeat(<-first), false)
+	answer := <-repeat
+	equal(t, "the repeat has the result, and says so", strings.Contains(string(answer.Raw), "r-1") && saysRepeat(answer), true)
+	equal(t, "calls", s.called(), "pay")
+}
+
+func TestALostAnswerMakesTheNextEqualCallARepeat(t *testing.T) {
+	for name, given := range map[string]struct {
+		between func(theatre)
+		want    string
+	}{
+		"nothing":                 {func(theatre) {}, "pay"},
+		"a read":                  {func(s theatre) { s.call("balance") }, "pay balance"},
+		"a repeat that is lost":   {func(s theatre) { s.send(closed(pay(seven))) }, "pay"},
+		"nine minutes":            {func(s theatre) { s.pass(9 * time.Minute); must(t, s.Upkeep(t.Context())) }, "pay"},
+		"ten minutes":             {func(s theatre) { s.pass(10 * time.Minute) }, "pay pay"},
+		"an answered repeat":      {func(s theatre) { s.call("pay", seven) }, "pay pay"},
+		"another write":           {func(s theatre) { s.call("note") }, "pay note pay"},
+		"another write, lost too": {func(s theatre) { s.send(closed(station.Request{Tool: "note"})) }, "pay note pay"},
+	} {
+		s := bank(t, payNow, noteNow, balance)
+		s.send(closed(pay(seven)))
+		given.between(s)
+		s.replica().call("pay", seven)
+		equal(t, "calls, with "+name+" in between", s.called(), given.want)
+	}
+}
+
+func TestOnlyAnEqualCallInTheSameRoomIsARepeat(t *testing.T) {
+	s := bank(t, payNow)
+	s.send(closed(pay(seven)))
+	s.send(station.Request{Tool: "pay", Arguments: []byte(seven), Room: "other"})
+	s.send(keyed(pay(seven), "k"))
+	s.call("pay", `{"order": 8}`)
+	equal(t, "calls", s.called(), "pay pay pay pay")
+}
+
+func TestAWriteThatWasMeantTwiceGoesOutTwice(t *testing.T) {
+	s := bank(t, payNow)
+	request := pay(seven)
+	request.Connection = t.Context()
+	for _, replica := range []theatre{s, s, s.replica()} {
+		replica.send(request).Written()
+		t.Cleanup(replica.Drain)
+	}
+	equal(t, "calls", s.called(), "pay pay pay")
+}
+
+func TestAnAnswerThatACrashKeptFromTheHostIsLost(t *testing.T) {
+	t.Parallel()
+	s := bank(t, payNow)
+	request := pay(seven)
+	request.Connection = t.Context()
+	s.send(request) // The replica dies before it writes the answer.
+	equal(t, "the repeat says so", saysRepeat(s.replica().call("pay", seven)), true)
+	equal(t, "calls", s.called(), "pay")
+}
+
+func TestACancellationAtAnyReplicaMakesARepeat(t *testing.T) {
+	s := bank(t, payNow)
+	for i, cancelled := range []string{"1", "2"} {
+		s.answer = func(upstream.Request) upstream.Result {
+			must(t, s.replica().Cancel(t.Context(), visitor, cancelled))
+			return answered(`{}`)
+		}
+		request := pay(fmt.Sprintf(`{"order": %d}`, i))
+		request.ID = "1"
+		s.send(request)
+		s.pass(time.Second)
+		s.answer = nil
+		equal(t, "a repeat, once request "+cancelled+" was cancelled", saysRepeat(s.send(request)), cancelled == request.ID)
+		s.pass(time.Second)
+	}
+	equal(t, "calls", s.called(), "pay pay pay")
+}
+
+func TestALostAnswerStagesOneLine(t *testing.T) {
+	s := bank(t, payLater)
+	s.send(closed(pay(seven)))
+	repeat := s.call("pay", seven)
+	equal(t, "lines", len(repeat.Selection.Lines), 1)
+	equal(t, "the repeat shows the line, and says so", repeat.Line.ID == "l1" && saysRepeat(repeat), true)
+	equal(t, "lines, once it was answered", len(s.send(closed(pay(seven))).Selection.Lines), 2)
+	s.submit()
+	equal(t, "lines, once the agent has submitted", len(s.call("pay", seven).Selection.Lines), 1)
+}
+
+func TestARepeatResumesAnImmediateLineThatWaits(t *testing.T) {
+	s := bank(t, payNow+`, approval: {profiles: [chief]}`)
+	s.call("pay", seven)
+	equal(t, "lines before the approval", len(s.call("pay", seven).Selection.Lines), 1)
+	must(t, s.Rule(t.Context(), chief, s.waiting()[0].ID, station.Ruling{Decision: station.Approve}))
+	s.answer = always(upstream.Result{Outcome: upstream.Unknown})
+	equal(t, "once it is approved", code(s.call("pay", seven)), "OutcomeUnknown")
+	equal(t, "while it is unknown", code(s.call("pay", seven)), "OutcomeUnknown")
+	must(t, s.Settle(t.Context(), station.Settlement{RoomKey: theRoom, Verdict: journey.Verdict{Line: "l1", Outcome: journey.Failed}}))
+	s.answer = nil
+	equal(t, "once it is known to have failed", code(s.call("pay", seven)), "")
+	equal(t, "lines left", len(s.call(plan.GetSelection).Selection.Lines), 0)
+	equal(t, "calls", s.called(), "pay pay")
+	equal(t, "both under one key", s.got[0].Key, s.got[1].Key)
+}
+
+func TestAKeyReplaysAStagedWriteAsItStands(t *testing.T) {
+	s := bank(t, payLater)
+	state := func(key string) journey.State { return s.replica().send(keyed(pay(seven), key)).Line.State }
+	state("sent")
+	equal(t, "staged", state("sent"), journey.Pending)
+	equal(t, "on other arguments", code(s.send(keyed(pay(`{}`), "sent"))), "InvalidArguments")
+	s.submit()
+	equal(t, "sent", state("sent"), journey.Submitted)
+
+	state("removed")
+	s.call(plan.RemoveFromSelection, `{"line": "l2"}`)
+	equal(t, "removed", state("removed"), journey.Removed)
+
+	state("failed")
+	s.answer = always(upstream.Result{Outcome: upstream.Refused})
+	s.submit()
+	equal(t, "failed", state("failed"), journey.Failed)
+	s.call(plan.RemoveFromSelection, `{"line": "l3"}`)
+	equal(t, "failed and removed", state("failed"), journey.Pending)
+	equal(t, "calls", s.called(), "pay pay")
+}
+
+func TestAKeyReplaysAnImmediateWriteUnlessItFailed(t *testing.T) {
+	for outcome, want := range map[upstream.Outcome]string{upstream.Refused: "pay pay", upstream.Errored: "pay", upstream.Unknown: "pay"} {
+		s := bank(t, payNow)
+		s.answer = always(upstream.Result{Outcome: outcome})
+		first := code(s.send(keyed(pay(seven), "k")))
+		equal(t, "the second answer", code(s.send(keyed(pay(seven), "k"))), first)
+		equal(t, "calls", s.called(), want)
+		if outcome == upstream.Unknown {
+			must(t, s.Settle(t.Context(), station.Settlement{RoomKey: theRoom, Verdict: journey.Verdict{Line: "l1", Outcome: journey.Sent}}))
+			equal(t, "once it is settled", s.send(keyed(pay(seven), "k")).Line.State, journey.Submitted)
+		}
+	}
+}
+
+func TestAReceiptLastsAsLongAsItsRoom(t *testing.T) {
+	s := bank(t, payNow, noteNow)
+	s.send(keyed(pay(seven), "k"))
+	for _, quiet := range []time.Duration{20 * time.Hour, 20 * time.Hour, 25 * time.Hour} {
+		s.pass(quiet)
+		must(t, s.Upkeep(t.Context()))
+		s.send(keyed(pay(seven), "k"))
+	}
+	equal(t, "calls, of which the second came after the room had expired", s.called(), "pay pay")
+}

@@ -1,0 +1,173 @@
+package station_test
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"testing"
+	"time"
+
+	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/runtime/journey"
+	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/store"
+	"convoy.dev/convoy/runtime/submit"
+	"convoy.dev/convoy/runtime/upstream"
+)
+
+const stateless = `Station bank: rooms: {fallback: stateless}`
+
+// roomless makes a call that names no room.
+func (s theatre) roomless(request station.Request) station.Answer {
+	if request.Caller.ID == "" {
+		request.Caller = visitor
+	}
+	answer, err := s.Call(s.t.Context(), request)
+	if err != nil {
+		s.t.Error(err)
+	}
+	return answer
+}
+
+func TestACallWithNoRoomIsServedOnlyIfItNeedsNone(t *testing.T) {
+	write := func(name, more string) string {
+		return fmt.Sprintf("Skill %s: immediate: true, kinds: [{name: %[1]s}], submit: [{name: run, tool: %[1]s}], %s", name, more)
+	}
+	s := bank(t, stateless, payLater, balance,
+		`Skill identify: invoke: {tool: identify}, remember: [{name: who, value: $response}]`,
+		`Skill menu: immediate: true, invoke: {tool: menu}, kinds: [{name: dish, offers: $response.dishes}]`,
+		write("capped", `guards: [{check: "true", message: never}], limits: [{max: 5, per: 1h}]`),
+		write("audited", `guards: [{check: $memory.who == 1, message: who, enforcement: audit}], autoTrigger: trial`),
+		write("follows", `dependsOn: [identify]`), write("vetted", `approval: {profiles: [chief]}`),
+		write("own", `guards: [{check: $memory.who == 1, message: who}]`), write("counted", `limits: [{max: 1, per: 1h, key: $memory.who}]`),
+		write("step", `autoTrigger: order`), `Playbook order: tasks: [{name: step, skill: step}]`,
+		`Playbook trial: enforcement: audit, tasks: [{name: audited, skill: audited}]`)
+	for _, tool := range []string{"pay", "identify", "menu", "follows", "vetted", "own", "counted", "step", plan.GetSelection, plan.StartPlaybook} {
+		equal(t, tool, code(s.roomless(station.Request{Tool: tool})), "RoomMissing")
+	}
+	for _, tool := range []string{"balance", "capped", "audited"} {
+		equal(t, tool, code(s.roomless(station.Request{Tool: tool, Words: "please"})), "")
+	}
+	equal(t, "calls", s.called(), "balance capped audited")
+	_, err := s.store.RecentRooms(t.Context(), 10, func(key store.RoomKey, _ []byte) error { return fmt.Errorf("%v is left", key) })
+	must(t, err)
+	equal(t, "a host names a call's own room", code(s.in(store.CallRoomPrefix+"x", "balance", "")), "RoomMissing")
+
+	s.Apply(bankPlan(t, stateless+`, selection: {confirmation: person}`, payNow), "r2")
+	equal(t, "a write that the person must confirm", code(s.roomless(pay(seven))), "RoomMissing")
+}
+
+func TestWithNoRoomEqualCallsThatAreBothConnectedAreTwoWrites(t *testing.T) {
+	s := bank(t, stateless, payNow)
+	arrived, release := s.stall("pay")
+	first := meanwhile(func() station.Answer { return s.roomless(pay(seven)) })
+	<-arrived
+	s.roomless(pay(seven))
+	release()
+	<-first
+	s.roomless(pay(seven))
+	equal(t, "calls", s.called(), "pay pay pay")
+}
+
+func TestWithNoRoomAClosedCallIsRepeatedByItsCallerAlone(t *testing.T) {
+	s := bank(t, stateless, payNow, noteNow)
+	arrived, release := s.stall("pay")
+	request := pay(seven)
+	var hangUp context.CancelFunc
+	request.Connection, hangUp = context.WithCancel(t.Context())
+	first := meanwhile(func() station.Answer { return s.roomless(request) })
+	<-arrived
+	hangUp()
+	other, waits := s.afterReadings(12)
+	repeat := meanwhile(func() station.Answer { return other.roomless(closed(pay(seven))) })
+	<-waits
+	release()
+	<-first
+	equal(t, "a repeat while it runs", saysRepeat(<-repeat), true)
+	s.roomless(station.Request{Tool: "note"}) // It may be another conversation's.
+	equal(t, "another caller", saysRepeat(s.roomless(station.Request{Caller: chief, Tool: "pay", Arguments: []byte(seven)})), false)
+	equal(t, "a repeat once it has ended", saysRepeat(s.roomless(pay(seven))), true)
+	equal(t, "a call after an answer", saysRepeat(s.roomless(pay(seven))), false)
+	equal(t, "calls", s.called(), "pay note pay pay")
+}
+
+func TestWithNoRoomTheCallOfADeadReplicaIsNotTakenForAnotherConversations(t *testing.T) {
+	s := bank(t, stateless, payNow)
+	arrived, release := s.stall("pay")
+	frozen := s.replica()
+	then := frozen.Now()
+	frozen.Now = func() time.Time { return then }
+	first := meanwhile(func() station.Answer { return frozen.roomless(pay(seven)) })
+	<-arrived
+	other, waits := s.afterReadings(12)
+	repeat := meanwhile(func() station.Answer { return other.roomless(pay(seven)) })
+	<-waits
+	s.pass(submit.Lease)
+	equal(t, "the repeat", code(<-repeat), "OutcomeUnknown")
+	release()
+	<-first
+	equal(t, "calls", s.called(), "pay")
+}
+
+func TestWithNoRoomAnUnknownCallBlocksOnlyAnEqualOne(t *testing.T) {
+	s := bank(t, stateless, payNow)
+	s.once("pay", noAnswer)
+	s.roomless(keyed(pay(seven), "k"))
+	s.pass(100 * time.Hour)
+	must(t, s.Upkeep(t.Context()))
+	for _, key := range []string{"", "k", "other"} {
+		equal(t, "an equal call with the key "+key, code(s.roomless(keyed(pay(seven), key))), "OutcomeUnknown")
+	}
+	equal(t, "other arguments", code(s.roomless(pay(`{}`))), "")
+	equal(t, "another caller", code(s.roomless(station.Request{Caller: chief, Tool: "pay", Arguments: []byte(seven)})), "")
+	listed, err := s.Unsettled(t.Context())
+	must(t, err)
+	must(t, s.Settle(t.Context(), station.Settlement{RoomKey: listed[0].RoomKey, Verdict: journey.Verdict{Line: listed[0].Line.ID, Outcome: journey.Failed}}))
+	equal(t, "once it is settled", code(s.roomless(pay(seven))), "")
+	equal(t, "calls", s.called(), "pay pay pay pay")
+}
+
+func TestWithNoRoomKeysBelongToTheirCaller(t *testing.T) {
+	s := bank(t, stateless, payNow)
+	for _, caller := range []station.Caller{visitor, visitor, chief} {
+		s.roomless(station.Request{Caller: caller, Tool: "pay", IdempotencyKey: "k"})
+	}
+	equal(t, "the key on another call", code(s.roomless(keyed(pay(seven), "k"))), "InvalidArguments")
+	equal(t, "calls", s.called(), "pay pay")
+}
+
+func TestWithNoRoomAnEqualCallFinishesAPartlySentLine(t *testing.T) {
+	for _, result := range []upstream.Result{{Outcome: upstream.Unreached}, toolError} {
+		s := bank(t, stateless, `Skill pay: immediate: true, kinds: [{name: pay}], submit: [{name: hold, tool: hold}, {name: pay, tool: pay}]`)
+		s.once("pay", result)
+		equal(t, "the agent is told how to go on", strings.Contains(s.roomless(pay(seven)).Text, "sends only what is left"), true)
+		s.roomless(pay(seven))
+		equal(t, "calls", s.called(), "hold pay pay")
+	}
+}
+
+func TestEachConversationHasItsOwnSessions(t *testing.T) {
+	s := bank(t, stateless, payNow+guarded, balance)
+	var ended []upstream.Owner
+	s.EndSessions = func(_ context.Context, owner upstream.Owner) error { ended = append(ended, owner); return nil }
+	s.answer = tickets()
+	inRoom := upstream.Owner{Caller: visitor.ID, Room: theRoom.Room}
+	s.send(station.Request{Tool: "pay", Arguments: []byte(`{"ticket": 1}`), HostSession: "h"})
+	s.roomless(station.Request{Tool: "balance", HostSession: "h"})
+	s.roomless(pay(`{"ticket": 2}`))
+	s.roomless(station.Request{Tool: "balance"})
+	equal(t, "a room's lookup and write", s.got[0].Owner == inRoom && s.got[1].Owner == inRoom, true)
+	equal(t, "a host's session", s.got[2].Owner, upstream.Owner{Caller: visitor.ID, HostSession: "h"})
+	equal(t, "one call's lookup and write, and the next call", s.got[3].Owner == s.got[4].Owner && s.got[4].Owner != s.got[5].Owner, true)
+
+	must(t, s.Reset(t.Context(), station.Ending{RoomKey: theRoom}))
+	s.pass(25 * time.Hour)
+	must(t, s.Upkeep(t.Context()))
+	must(t, s.Erase(t.Context(), visitor.ID))
+	equal(t, "ended", fmt.Sprint(ended), fmt.Sprint([]upstream.Owner{s.got[3].Owner, s.got[5].Owner, inRoom, inRoom, {Caller: visitor.ID}}))
+
+	lost := answered(`{}`)
+	lost.SessionLost = true
+	s.answer = always(lost)
+	equal(t, "the agent is told of a lost session", strings.Contains(string(s.call("balance").Raw), "state it kept for it is gone"), true)
+}
