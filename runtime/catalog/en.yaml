@@ -8,6 +8,7 @@ RoomMalformed: "a room id is printable text of at most {{.Limit}} bytes that doe
 RoomNeeded: "{{.Tool}} works only inside a conversation, and this request names none — the agent's host must go through convoy connect, or send the Convoy-Room header"
 RoomBusy: "another call is still at work in this conversation — try again in a moment"
 LookupBusy: "another write is working on the same data, so nothing was sent — try again in a moment"
+HostHungUp: "the host gave up on this call before it began, so nothing was sent"
 Stopping: "the gateway is restarting, so this was not sent — try again in a moment"
 StateUnreadable: "the order of this journey cannot be checked right now — try again in a moment"
 SubmitInterrupted: "the submit was interrupted, and some calls may have gone out — call get_selection in a moment to see which"

@@ -8,6 +8,7 @@ RoomMalformed: "un identifiant de room est un texte imprimable d'au plus {{.Limi
 RoomNeeded: "{{.Tool}} ne fonctionne que dans une conversation, et cette requête n'en nomme aucune — l'hôte de l'agent doit passer par convoy connect, ou envoyer l'en-tête Convoy-Room"
 RoomBusy: "un autre appel est encore en cours dans cette conversation — réessayez dans un moment"
 LookupBusy: "une autre écriture travaille sur les mêmes données, donc rien n'a été envoyé — réessayez dans un moment"
+HostHungUp: "l'hôte a abandonné cet appel avant qu'il ne commence, donc rien n'a été envoyé"
 Stopping: "la passerelle redémarre, donc ceci n'a pas été envoyé — réessayez dans un moment"
 StateUnreadable: "l'ordre de ce parcours ne peut pas être vérifié pour l'instant — réessayez dans un moment"
 SubmitInterrupted: "l'envoi a été interrompu, et des appels sont peut-être partis — appelez get_selection dans un moment pour savoir lesquels"

@@ -23,6 +23,8 @@ var (
 type Submit struct {
 	// Receipt names the record from which a retry is answered, if there is to be one.
 	Receipt string `json:"receipt,omitempty"`
+	// Digest is the one that was submitted, which the selection keeps until the submit ends.
+	Digest string `json:"digest,omitempty"`
 	// LeaseUntil is when others may take the sender for dead.
 	LeaseUntil time.Time `json:"leaseUntil"`
 	// Lines are those being sent.
@@ -84,10 +86,10 @@ type Send struct {
 }
 
 // BeginSubmit starts to send the pending lines, which nothing blocks.
-func (t *Turn) BeginSubmit(receipt string) *Dispatch {
+func (t *Turn) BeginSubmit(digest, receipt string) *Dispatch {
 	lines := t.Room.Pending()
 	dispatch := t.begin(lines)
-	t.Room.Submit.Receipt = receipt
+	t.Room.Submit.Digest, t.Room.Submit.Receipt = digest, receipt
 	t.Room.Submit.Retry = slices.ContainsFunc(lines, func(line *Line) bool { return len(line.Calls) > 0 })
 	t.Room.Writes.Superseded = t.Room.Writes.Count // An agent that submits has seen the lines that its calls made.
 	return dispatch

@@ -16,6 +16,9 @@ func (t *Turn) Digest() string {
 	if t.Room.Edition == 0 {
 		return "empty" // Such a room may not be stored yet, so its UID may not last.
 	}
+	if submit := t.Room.Submit; submit != nil && submit.Digest != "" {
+		return submit.Digest
+	}
 	return t.digestOf(t.Room.Edition, t.Room.Pending()...)
 }
 

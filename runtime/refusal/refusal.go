@@ -53,6 +53,7 @@ var (
 	RoomNeeded          = RoomMissing.or("RoomNeeded", "Tool")
 	RoomBusy            = code("RoomBusy")
 	LookupBusy          = RoomBusy.or("LookupBusy")
+	HostHungUp          = RoomBusy.or("HostHungUp")
 	Stopping            = RoomBusy.or("Stopping")
 	StateUnreadable     = code("StateUnreadable")
 	SubmitInterrupted   = StateUnreadable.or("SubmitInterrupted")

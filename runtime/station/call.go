@@ -40,7 +40,7 @@ type callState struct {
 	// finishedWrites is the room's FinishedWrites when the call first saw it, or nil before that.
 	finishedWrites *int
 	// stopWatching ends the watch for the call's connection to close.
-	stopWatching func() bool
+	stopWatching func()
 
 	owner       upstream.Owner
 	sessionLost bool

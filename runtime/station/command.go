@@ -32,6 +32,8 @@ type command struct {
 	fingerprint string
 	// repeated is true if the call is a repeat that sends nothing.
 	repeated bool
+	// mayBeOvertaken is true of a write with no key if an equal one has been made, or if that cannot be told.
+	mayBeOvertaken bool
 	// notice is added to the answer, if it is set.
 	notice *catalog.Sentence
 	// delivery names the call of a write that the answer is to.

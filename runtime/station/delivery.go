@@ -1,6 +1,7 @@
 package station
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"sync"
@@ -33,25 +34,38 @@ type mark struct {
 	at time.Time
 }
 
+// connection is that of the call. One that is made in this process never closes.
+func (state *callState) connection() context.Context {
+	return cmp.Or(state.request.Connection, context.Background())
+}
+
+func (state *callState) hasHungUp() bool { return state.connection().Err() != nil }
+
 // watchConnection marks a call's answer as lost as soon as its connection closes.
 func (state *callState) watchConnection(write store.WriteRef) {
-	if connection := state.request.Connection; connection != nil && state.stopWatching == nil {
-		state.stopWatching = context.AfterFunc(connection, func() {
-			_ = state.station.Store.MarkLost(context.WithoutCancel(connection), write) // An answer with no mark counts as lost too, after a wait.
-		})
+	if state.stopWatching != nil {
+		return
+	}
+	s, connection := state.station, state.connection()
+	s.connections.Store(write, connection)
+	stop := context.AfterFunc(connection, func() {
+		_ = s.Store.MarkLost(context.WithoutCancel(connection), write) // An answer with no mark counts as lost too, after a wait.
+	})
+	state.stopWatching = func() {
+		s.connections.Delete(write)
+		stop()
 	}
 }
 
 // awaitWriting has the answer to a write marked once it has been written, if its connection is still open.
 func (c *command) awaitWriting(ctx context.Context) {
-	s, connection := c.station, c.request.Connection
-	if c.delivery == nil {
+	if c.state.stopWatching != nil { // A host may close the connection as soon as it has the answer.
+		c.state.stopWatching()
+	}
+	if c.delivery == nil || c.state.hasHungUp() {
 		return
 	}
-	if c.state.stopWatching != nil && !c.state.stopWatching() || connection != nil && connection.Err() != nil {
-		return
-	}
-	answered := *c.delivery
+	s, answered := c.station, *c.delivery
 	answered.Request, answered.Arrived = c.request.ID, c.state.arrived
 	if c.state.roomless {
 		answered.LineWaits = len(c.Room.Lines)+len(c.Room.Stranded) > 0
@@ -59,7 +73,7 @@ func (c *command) awaitWriting(ctx context.Context) {
 			answered.DeleteRoom = c.version
 		}
 	}
-	if connection == nil {
+	if c.request.Connection == nil {
 		s.storeMarks(ctx, []mark{{answered, time.Now()}})
 		return
 	}

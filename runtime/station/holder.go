@@ -28,6 +28,9 @@ func (h *holder) Hold(ctx context.Context) (time.Duration, error) {
 	if h.Room.Active = now().UTC(); h.Room.Submit != nil {
 		h.Room.Submit.LeaseUntil = until
 	}
+	if h.delivery != nil && h.unanswered == nil && h.state.hasHungUp() { // Nobody may see the lease renewed, and the call as connected.
+		h.unanswered = h.unansweredRow()
+	}
 	ctx, cancel := context.WithTimeout(ctx, submit.Lease)
 	defer cancel()
 	err := h.commit(ctx)
@@ -90,6 +93,10 @@ func (h *holder) HasTimeFor(call *plan.SubmitCall) bool {
 }
 
 func (h *holder) Call(ctx context.Context, request upstream.Request) upstream.Result {
+	if h.isOvertaken() {
+		return upstream.Result{Outcome: upstream.Unreached, Reason: h.Say(refusal.HostHungUp.With().Sentence)}
+	}
+	h.mayBeOvertaken = false // A write that has begun goes on.
 	clear(h.heard.results)
 	return h.callUpstream(ctx, request)
 }

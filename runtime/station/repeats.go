@@ -69,7 +69,8 @@ func (c *command) repeatByKey(ctx context.Context, skill *plan.Skill, name strin
 // repeatUnanswered answers with the room's equal write, if the agent cannot have seen that one finish.
 func (c *command) repeatUnanswered(ctx context.Context, skill *plan.Skill) (bool, *refusal.Refusal) {
 	write := c.Room.EqualWrite(c.fingerprint[:shortFingerprint])
-	if write == nil || write.Fate == journey.Failed || write.Fate == journey.Removed {
+	isLive := write != nil && write.Fate != journey.Failed && write.Fate != journey.Removed
+	if c.mayBeOvertaken = isLive || c.state.roomless; !isLive {
 		return false, nil
 	}
 	overlapped := write.Number > *c.state.finishedWrites
@@ -139,6 +140,10 @@ func (c *command) checkWaiting(ctx context.Context, skill *plan.Skill, line *jou
 	return c.recheck(ctx, line)
 }
 
+// isOvertaken reports whether the host has given up on this call before it began, and may have made
+// its write through a repeat already. That happens when a replica is stalled, and reads the call late.
+func (c *command) isOvertaken() bool { return c.mayBeOvertaken && c.state.hasHungUp() }
+
 // noteWrite records that this call has added or resumed a line, and that its answer has not been written yet.
 func (c *command) noteWrite(line *journey.Line) {
 	if c.real != nil {
@@ -150,7 +155,10 @@ func (c *command) noteWrite(line *journey.Line) {
 }
 
 func (c *command) unansweredRow() *store.Unanswered {
-	row := &store.Unanswered{WriteRef: c.delivery.WriteRef, Replica: c.station.id, Request: c.request.ID, Arrived: c.state.arrived, At: c.station.Now()}
+	row := &store.Unanswered{WriteRef: c.delivery.WriteRef, Request: c.request.ID, Arrived: c.state.arrived, At: c.station.Now(), Delivery: store.DeliveryPending}
+	if c.state.hasHungUp() {
+		row.Delivery = store.DeliveryLost
+	}
 	if c.state.roomless {
 		row.Fingerprint = c.fingerprint
 	}

@@ -178,9 +178,24 @@ func TestALostAnswerStagesOneLine(t *testing.T) {
 	repeat := s.call("pay", seven)
 	equal(t, "lines", len(repeat.Selection.Lines), 1)
 	equal(t, "the repeat shows the line, and says so", repeat.Line.ID == "l1" && saysRepeat(repeat), true)
-	equal(t, "lines, once it was answered", len(s.send(closed(pay(seven))).Selection.Lines), 2)
+	equal(t, "lines, once it was answered", len(s.call("pay", seven).Selection.Lines), 2)
+	s.send(closed(pay(`{}`)))
 	s.submit()
-	equal(t, "lines, once the agent has submitted", len(s.call("pay", seven).Selection.Lines), 1)
+	equal(t, "lines, once the agent has submitted", len(s.call("pay", `{}`).Selection.Lines), 1)
+}
+
+func TestACallThatItsOwnRepeatHasOvertakenDoesNothing(t *testing.T) {
+	for _, skill := range []string{payNow, payLater} {
+		s := bank(t, skill)
+		s.call("pay", seven)
+		s.send(closed(pay(seven))) // A stalled replica reads the first call only now.
+		s.submit()
+		equal(t, "calls", s.called(), "pay")
+	}
+	s := bank(t, stateless, payNow)
+	s.roomless(pay(seven))
+	s.roomless(closed(pay(seven)))
+	equal(t, "calls with no room", s.called(), "pay")
 }
 
 func TestARepeatResumesAnImmediateLineThatWaits(t *testing.T) {

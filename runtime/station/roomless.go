@@ -64,7 +64,7 @@ func (s *Station) roomForCall(ctx context.Context, state *callState, skill *plan
 	if _, state.refused = c.accept(ctx); state.refused != nil {
 		return key, nil
 	}
-	search := &equalCallSearch{state: state, skill: skill, keyed: keyed, began: time.Now(), leases: map[string]time.Time{}}
+	search := &equalCallSearch{state: state, skill: skill, keyed: keyed, began: time.Now(), leases: map[string]time.Time{}, alive: map[string]bool{}}
 	repeated, err := search.run(ctx, c.callFingerprint())
 	if repeated != "" {
 		key.Room = repeated
@@ -79,8 +79,9 @@ type equalCallSearch struct {
 	// keyed is true of a call with an idempotency key, which repeats no call with another.
 	keyed bool
 	began time.Time
-	// leases has the lease of each running call, as it was first seen.
+	// leases has the lease of each running call as it was first seen, and alive those that have been renewed since.
 	leases map[string]time.Time
+	alive  map[string]bool
 }
 
 // What an earlier equal call is to a new one.
@@ -150,16 +151,25 @@ func (e *equalCallSearch) relate(ctx context.Context, row store.Unanswered) (rel
 	case running == nil:
 		return undecided, nil
 	}
-	// It runs, and seems connected. Its replica may have died with that connection, unless it renews its lease.
-	seen, known := e.leases[row.Room]
-	if !known {
-		e.leases[row.Room] = running.LeaseUntil
-	}
-	if alive := row.Replica == s.id || known && running.LeaseUntil.After(seen); alive && waited > closeDelay {
+	return e.relateToRunning(row.WriteRef, running.LeaseUntil, waited)
+}
+
+// relateToRunning decides whether a call that runs, and is not marked as lost, is really still connected.
+func (e *equalCallSearch) relateToRunning(write store.WriteRef, lease time.Time, waited time.Duration) (relation, error) {
+	connection, isHere := e.state.station.connections.Load(write)
+	first, known := e.leases[write.Room]
+	switch {
+	case isHere && connection.(context.Context).Err() != nil:
+		return repeatedByIt, nil
+	case (isHere || e.alive[write.Room]) && waited > closeDelay:
 		return unrelated, nil
-	}
-	if waited > 2*submit.Lease {
+	case waited > 2*submit.Lease:
 		return unrelated, errRoomBusy
+	case !known:
+		e.leases[write.Room] = lease
 	}
+	// Another replica may have died with the connection, unless it renews its lease. That commit
+	// also says whether the connection is open, so the call's row is read once more.
+	e.alive[write.Room] = known && lease.After(first)
 	return undecided, nil
 }

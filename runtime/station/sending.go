@@ -97,7 +97,7 @@ func (c *command) dispatch(ctx context.Context) error {
 	if c.send.immediate != nil {
 		dispatch = c.BeginAlone(c.send.lines[0])
 	} else {
-		dispatch = c.BeginSubmit(c.send.receipt)
+		dispatch = c.BeginSubmit(c.digest, c.send.receipt)
 	}
 	holder := &holder{command: c}
 	attempts, err := submit.Run(ctx, dispatch, holder, c.send.checked)

@@ -4,7 +4,6 @@ package station
 
 import (
 	"context"
-	"crypto/rand"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -45,9 +44,9 @@ type Station struct {
 	unknownCalls atomic.Int64
 	// unreadable holds the keys of the rooms that could not be decoded.
 	unreadable sync.Map
-	// id tells this replica from the others.
-	id       string
-	answered answeredCalls
+	// connections has the Request.Connection of each stored write that this replica is serving, by its store.WriteRef.
+	connections sync.Map
+	answered    answeredCalls
 	// lockReleased wakes this replica's writes that wait for a lock.
 	lockReleased broadcast
 	// deadline is set once the gateway has been told to stop within a grace period.
@@ -79,7 +78,7 @@ func New(options Options) *Station {
 	if options.Logger == nil {
 		options.Logger = slog.New(slog.DiscardHandler)
 	}
-	return &Station{Options: options, id: rand.Text(), allowances: lru.New(trackedCallers), reads: lru.New(trackedReads)}
+	return &Station{Options: options, allowances: lru.New(trackedCallers), reads: lru.New(trackedReads)}
 }
 
 // Apply puts a plan in force. A submit in flight keeps the one that it started with.

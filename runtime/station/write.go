@@ -135,6 +135,9 @@ func (c *command) prepare(ctx context.Context, inquiry *inquiry) (response any, 
 
 // add stores a line. An immediate one is sent too.
 func (c *command) add(skill *plan.Skill, line *journey.Line) *refusal.Refusal {
+	if c.isOvertaken() {
+		return refusal.HostHungUp.With()
+	}
 	atOnce := skill.Immediate && !c.NeedsApproval(line)
 	if atOnce {
 		if refused := c.CheckImmediate(line); refused != nil {

@@ -31,7 +31,7 @@ type table struct {
 var tables = []table{
 	{name: "rooms", texts: "caller room uid", numbers: "version active_at", flags: "unsettled", raw: "state"},
 	{name: "receipts", texts: "caller room name", numbers: "made_at", raw: "answer"},
-	{name: "unanswered", texts: "caller room fingerprint replica request delivery", numbers: "number arrived_at made_at", raw: "answer"},
+	{name: "unanswered", texts: "caller room fingerprint request delivery", numbers: "number arrived_at made_at", raw: "answer"},
 	{name: "events", texts: "sender id caller room type", numbers: "seq made_at", flags: "waiting"},
 	{name: "log", texts: "caller room playbook", numbers: "seq made_at", raw: "entry"},
 	{name: "decisions", texts: "id door caller room skill left_out mode opened label source", numbers: "made_at", flags: "was_left settled fresh", raw: "request"},

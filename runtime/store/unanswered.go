@@ -30,7 +30,6 @@ type Unanswered struct {
 	WriteRef
 	// Fingerprint is set only for a call that names no room.
 	Fingerprint string
-	Replica     string
 	// Request is the id by which the host would cancel the call, at any time after it Arrived.
 	Request     string
 	Arrived, At time.Time
@@ -57,21 +56,20 @@ func (s *Store) putUnanswered(ctx context.Context, tx *sql.Tx, u *Unanswered) er
 	if u == nil {
 		return nil
 	}
-	_, err := tx.ExecContext(ctx, `INSERT INTO unanswered (station, caller, room, number, fingerprint, replica, request, arrived_at, made_at, delivery, answer)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11) ON CONFLICT (station, caller, room, number) DO UPDATE SET
-		fingerprint = $5, replica = $6, request = $7, arrived_at = $8, made_at = $9, answer = $11,
-		delivery = CASE WHEN unanswered.replica = $6 AND unanswered.arrived_at = $8 THEN unanswered.delivery ELSE $10 END`,
-		s.station, u.Caller, u.Room, u.Number, u.Fingerprint, u.Replica, u.Request, u.Arrived.UnixMilli(), u.At.UnixMilli(), DeliveryPending, u.Answer)
+	_, err := tx.ExecContext(ctx, `INSERT INTO unanswered (station, caller, room, number, fingerprint, request, arrived_at, made_at, delivery, answer)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT (station, caller, room, number) DO UPDATE SET
+		fingerprint = $5, request = $6, arrived_at = $7, made_at = $8, delivery = $9, answer = $10`,
+		s.station, u.Caller, u.Room, u.Number, u.Fingerprint, u.Request, u.Arrived.UnixMilli(), u.At.UnixMilli(), u.Delivery, u.Answer)
 	return err
 }
 
-const selectUnanswered = `SELECT room, number, replica, made_at, CASE WHEN delivery = 'pending' AND EXISTS (SELECT 1 FROM cancellations c
+const selectUnanswered = `SELECT room, number, made_at, CASE WHEN delivery = 'pending' AND EXISTS (SELECT 1 FROM cancellations c
 	WHERE c.station = u.station AND c.caller = u.caller AND c.request = u.request AND c.made_at >= u.arrived_at) THEN 'lost' ELSE delivery END, `
 
 func (s *Store) unanswered(ctx context.Context, caller, rest string, args ...any) ([]Unanswered, error) {
 	return collect(ctx, s.reader, func(rows *sql.Rows, u *Unanswered) error {
 		var at int64
-		err := rows.Scan(&u.Room, &u.Number, &u.Replica, &at, &u.Delivery, &u.Answer)
+		err := rows.Scan(&u.Room, &u.Number, &at, &u.Delivery, &u.Answer)
 		u.Caller, u.At = caller, time.UnixMilli(at)
 		return err
 	}, selectUnanswered+rest, append([]any{s.station, caller}, args...)...)

@@ -30,6 +30,10 @@ type agent struct {
 	*shop
 	room     string
 	replicas []*rig.Replica
+	// retries is true if it asks for an errored call to be sent again. Otherwise it removes the line.
+	retries bool
+	// mayBeRefused is true if a guard may keep its write from going out.
+	mayBeRefused bool
 	// abandoned are the calls that it has stopped waiting for.
 	abandoned sync.WaitGroup
 }
@@ -98,18 +102,28 @@ func (a *agent) finish(request rig.Request) error {
 		switch {
 		case err != nil:
 			return err
-		case answer.Refusal != nil && !refusedWith(answer, "SelectionChanged") && !refusedWith(answer, "OutcomeUnknown"):
+		case answer.Refusal != nil && !a.expects(answer.Refusal.Code):
 			return fmt.Errorf("%s: %s was refused: %s", a.room, request.Tool, answer.Raw)
 		case answer.Selection == nil || len(answer.Selection.Lines) == 0:
 			return nil
 		}
 		request = submission(a.room, answer.Selection.Digest)
+		switch line := answer.Selection.Lines[0].ID; {
+		case refusedWith(answer, "LineErrored") && a.retries:
+			request.Args = rig.Object{"digest": answer.Selection.Digest, "retry": []string{line}}
+		case refusedWith(answer, "LineErrored"), refusedWith(answer, "GuardFailed"):
+			request = rig.Request{Room: a.room, Tool: "remove_from_selection", Args: rig.Object{"line": line}}
+		}
 		if slices.ContainsFunc(answer.Selection.Lines, func(line journey.LineView) bool { return line.State == journey.Unknown }) {
 			_ = a.settle() // If it failed, the next answer shows the call as unknown again.
 			request = selection(a.room)
 		}
 	}
 	return fmt.Errorf("%s: the selection never went out", a.room)
+}
+
+func (a *agent) expects(code string) bool {
+	return slices.Contains([]string{"SelectionChanged", "OutcomeUnknown", "LineErrored", "UnknownLine"}, code) || a.mayBeRefused && code == "GuardFailed"
 }
 
 // settle does as an admin must: once no paused replica can still send, it looks each unknown call's key
@@ -126,14 +140,24 @@ func (a *agent) settle() error {
 		if line.State() != journey.Unknown {
 			continue
 		}
-		verdict, writes := journey.Verdict{Line: line.ID, Outcome: journey.Failed}, a.tools.Writes()
-		if i := slices.IndexFunc(writes, func(write rig.Call) bool { return write.Key == line.Calls[0].Key }); i >= 0 {
-			verdict.Outcome, verdict.Response = journey.Sent, writes[i].Response()
-		}
-		settlement := station.Settlement{RoomKey: store.RoomKey{Caller: rig.Caller, Room: a.room}, Verdict: verdict}
-		_, err = replica.Admin(http.MethodPost, "/admin/unknown/settle", bytes.NewReader(expression.Encode(settlement)))
+		_, err = a.judge(replica, a.room, line)
 	}
 	return err
+}
+
+// judge settles a line's unknown call from the tool server's record.
+func (s *shop) judge(replica *rig.Replica, room string, line *journey.Line) (journey.State, error) {
+	call, writes := line.Calls[0], s.tools.Writes()
+	verdict := journey.Verdict{Line: line.ID, Attempt: &call.Attempt, Outcome: journey.Failed}
+	if i := slices.IndexFunc(writes, func(write rig.Call) bool { return write.Key == call.Key }); i >= 0 {
+		verdict.Outcome, verdict.Response = journey.Sent, writes[i].Response()
+	}
+	if call.Attempt == 0 { // A replica of the released version knows no attempts.
+		verdict.Attempt = nil
+	}
+	settlement := station.Settlement{RoomKey: store.RoomKey{Caller: rig.Caller, Room: room}, Verdict: verdict}
+	_, err := replica.Admin(http.MethodPost, "/admin/unknown/settle", bytes.NewReader(expression.Encode(settlement)))
+	return verdict.Outcome, err
 }
 
 // staged is the call that submits an order which waits in the room.

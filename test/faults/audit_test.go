@@ -25,7 +25,10 @@ func (s *shop) audit(replica *rig.Replica) tally {
 	s.t.Helper()
 	log, err := replica.Log()
 	rig.Must(s.t, err)
-	counts, faults := compare(s.tools.Writes(), log, s.acknowledged)
+	// The writes of untidy conversations have a ledger of their own.
+	writes := slices.DeleteFunc(slices.Clone(s.tools.Writes()), func(write rig.Call) bool { return slices.Contains(untidyTools, write.Tool) })
+	log = slices.DeleteFunc(log, func(entry store.Entry) bool { return slices.Contains(untidyTools, entry.Skill) })
+	counts, faults := compare(writes, log, s.acknowledged)
 	for _, fault := range faults[:min(len(faults), 20)] {
 		s.t.Error(fault)
 	}

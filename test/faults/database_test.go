@@ -61,7 +61,7 @@ func TestALineInDoubtIsNotAddedTwiceWhenTheRoomHasMovedOn(t *testing.T) {
 	answered := later(replica, write(room, "note"))
 	await(t, struck)
 	rig.Must(t, rig.Await("the line", func() bool { return len(s.lasting(selection(room), other).Selection.Lines) == 1 }))
-	call(t, other, write(room, "note"))
+	call(t, other, rig.Request{Room: room, Tool: "note", Args: rig.Object{"ref": "another"}})
 	replica.Resume()
 	<-answered
 	if answer := call(t, other, selection(room)); len(answer.Selection.Lines) != 2 {

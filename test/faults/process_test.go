@@ -197,7 +197,9 @@ func TestAnImmediateWriteCutByACrashIsSettledFromTheCommandLine(t *testing.T) {
 	await(t, killed)
 	rig.Must(t, first.Start())
 	for _, replica := range []*rig.Replica{second, first} {
-		expectCalls(t, s.lasting(refund(room), replica), unknown)
+		if answer := s.lasting(refund(room), replica); !refusedWith(answer, "OutcomeUnknown") {
+			t.Errorf("a retry with the key got %s", answer.Raw)
+		}
 	}
 	if answer := call(t, second, write(room, "refund")); !refusedWith(answer, "OutcomeUnknown") {
 		t.Errorf("a retry with no key got %s", answer.Raw)
@@ -208,7 +210,10 @@ func TestAnImmediateWriteCutByACrashIsSettledFromTheCommandLine(t *testing.T) {
 	if !regexp.MustCompile(`"local" +"chat" +l1 +refund +send +unknown +` + s.tools.Writes()[0].Key).MatchString(list) {
 		t.Fatalf("the list lacks the call and its key:\n%s", list)
 	}
-	_, err = second.Convoy("room", "settle", rig.Caller, room, "l1", "sent", "--reason", "it is in the ledger")
+	if _, err = second.Convoy("room", "settle", rig.Caller, room, "l1", "failed", "--attempt", "2"); err == nil {
+		t.Error("a verdict on another attempt was taken")
+	}
+	_, err = second.Convoy("room", "settle", rig.Caller, room, "l1", "sent", "--attempt", "1", "--reason", "it is in the ledger")
 	rig.Must(t, err)
 	if list, _ := first.Convoy("room", "unknown"); !strings.Contains(list, "No line") {
 		t.Errorf("the list still has:\n%s", list)
@@ -270,4 +275,27 @@ func TestAFullDisk(t *testing.T) {
 			t.Errorf("%+v", counts)
 		}
 	})
+}
+
+func TestManyUnknownCallsAreSettledInOneCommand(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	replica := s.replica()
+	s.tools.Intercept(func(rig.Call) http.HandlerFunc { return rig.Drop })
+	for _, room := range []string{"a", "b", "c", "d"} {
+		call(t, replica, refund(room))
+	}
+	writes := s.tools.Writes()
+	settled, err := replica.Convoy("room", "settle-all", "sent", "--key", writes[0].Key+":1,"+writes[1].Key+","+writes[2].Key+":2")
+	if err == nil || strings.Count(settled, "l1 send sent") != 2 || !strings.Contains(settled, "no unknown call matches the key") {
+		t.Errorf("two right keys and one with a wrong attempt gave: %s", settled)
+	}
+	if settled, err = replica.Convoy("room", "settle-all", "failed", "--skill", "refund"); err != nil || strings.Count(settled, "l1 send failed") != 2 {
+		t.Errorf("the skill's other calls gave: %s", settled)
+	}
+	s.tools.Intercept(nil)
+	for _, room := range []string{"a", "b", "c", "d"} {
+		call(t, replica, refund(room))
+	}
+	s.expectWrites("refund", "refund", "refund", "refund", "refund", "refund")
 }

@@ -46,7 +46,7 @@ type shop struct {
 func newShop(t testing.TB) *shop { return openShop(t, storetest.Location(t), false) }
 
 func openShop(t testing.TB, store string, stateful bool) *shop {
-	tools := rig.ServeTools(t, stateful, append([]string{"refund", "note", "check"}, steps...)...)
+	tools := rig.ServeTools(t, stateful, append([]string{"refund", "note", "check", "ticket"}, slices.Concat(steps, untidyTools)...)...)
 	return &shop{
 		t: t, tools: tools, acknowledged: map[string]map[string]string{},
 		config: rig.Config{Resources: resources, Store: store, Upstreams: map[string]string{"tools": tools.URL}},

@@ -25,12 +25,10 @@ const (
 	soakAgents   = 32
 	// journeysPerFault spaces the faults, unless the run is too short to meet each kind.
 	journeysPerFault = 80
-	// refundEvery is how often a journey is followed by an immediate write with a key.
-	refundEvery = 4
 )
 
 type soak struct {
-	*shop
+	*untidyShop
 	database *rig.Postgres
 	replicas []*rig.Replica
 	links    []*rig.Link
@@ -122,16 +120,17 @@ func newSoak(t *testing.T) *soak {
 		database: rig.RunPostgres(t), finished: make(chan struct{}),
 		toolFaults: make(chan http.HandlerFunc), commitFaults: make(chan rig.Fate),
 	}
-	s.shop = openShop(t, s.database.URL, false).impatient()
+	s.untidyShop = openUntidyShop(t, s.database.URL)
 	s.tools.Intercept(func(call rig.Call) http.HandlerFunc {
+		usual := s.answer(call)
 		if call.Key == "" {
-			return nil
+			return usual
 		}
 		select {
 		case answer := <-s.toolFaults:
 			return answer
 		default:
-			return nil
+			return usual
 		}
 	})
 	for range soakReplicas {
@@ -155,14 +154,26 @@ func (s *soak) journey(n int) error {
 	if err == nil {
 		err = a.finish(request)
 	}
-	if err != nil || n%refundEvery != 0 {
+	if err != nil {
 		return err
 	}
+	// Each journey is followed by one of four other conversations.
+	switch variant := n / 4; n % 4 {
+	case 1:
+		return s.repeatWithNoKey(a.room, variant%2 == 0, variant%4 < 2, s.replicas)
+	case 2:
+		return s.meetAnError(a.room, variant%2 == 0, s.replicas)
+	case 3:
+		return s.raceForATicket(a.room, s.replicas)
+	default:
+		return a.refundTwice()
+	}
+}
+
+// refundTwice makes an immediate write with a key, and repeats it, which must send nothing.
+func (a *agent) refundTwice() error {
 	a.acknowledge("refund", "")
-	if err := a.finish(refund(a.room)); err != nil {
-		return err
-	}
-	return a.finish(refund(a.room)) // The same key again must send nothing.
+	return errors.Join(a.finish(refund(a.room)), a.finish(refund(a.room)))
 }
 
 func TestSoak(t *testing.T) {
@@ -222,6 +233,7 @@ func TestSoak(t *testing.T) {
 	}
 	t.Logf("%d journeys and %d faults in %s: %d writes, %d log entries", completed.Load(), faults, time.Since(start).Round(time.Second), counts.writes, counts.entries)
 	t.Logf("%d unknown calls: %d settled as sent, %d as failed, %d reported late by their sender", counts.unknown, counts.arrived, counts.lost, counts.late)
+	t.Log(s.auditLedger())
 	if want := max(len(soakFaults), *journeys/100); faults < int64(want) || counts.unknown == 0 {
 		t.Errorf("the run proves too little: want %d faults, and an unknown call", want)
 	}

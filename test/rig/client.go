@@ -4,6 +4,7 @@ package rig
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -52,12 +53,17 @@ func (r *Replica) Call(request Request) (station.Answer, error) {
 
 // Post sends a body to /mcp, and gives that of the answer. A status that is no success is an error.
 func (r *Replica) Post(body io.Reader) ([]byte, error) {
-	return exchange(http.MethodPost, "http://"+r.Addr+"/mcp", CallerToken, body)
+	return r.PostUntil(context.Background(), body)
+}
+
+// PostUntil is Post for a host that hangs up when ctx ends.
+func (r *Replica) PostUntil(ctx context.Context, body io.Reader) ([]byte, error) {
+	return exchange(ctx, http.MethodPost, "http://"+r.Addr+"/mcp", CallerToken, body)
 }
 
 // Admin is Post for the admin port.
 func (r *Replica) Admin(method, path string, body io.Reader) ([]byte, error) {
-	return exchange(method, "http://"+r.AdminAddr+path, AdminToken, body)
+	return exchange(context.Background(), method, "http://"+r.AdminAddr+path, AdminToken, body)
 }
 
 // Log reads the whole audit log.
@@ -77,8 +83,8 @@ func (r *Replica) Log() ([]store.Entry, error) {
 	return entries, nil
 }
 
-func exchange(method, url, token string, body io.Reader) ([]byte, error) {
-	request, err := http.NewRequest(method, url, body)
+func exchange(ctx context.Context, method, url, token string, body io.Reader) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, method, url, body)
 	if err != nil {
 		return nil, err
 	}

@@ -32,6 +32,8 @@ type Config struct {
 	Store string
 	// Upstreams gives the URL of each upstream, by its name.
 	Upstreams map[string]string
+	// Binary is the convoy to run, if it is not that of this checkout.
+	Binary string
 	// Quiet sends the stream of the audit log to the null device.
 	Quiet bool
 }
@@ -61,7 +63,10 @@ func Run(t testing.TB, config Config) *Replica {
 	t.Helper()
 	file := filepath.Join(t.TempDir(), "station.yaml")
 	Must(t, os.WriteFile(file, []byte(config.Resources), 0o600))
-	r := &Replica{Addr: Address(t), AdminAddr: Address(t), binary: Binary(t), quiet: config.Quiet}
+	r := &Replica{Addr: Address(t), AdminAddr: Address(t), binary: config.Binary, quiet: config.Quiet}
+	if r.binary == "" {
+		r.binary = Binary(t)
+	}
 	r.args = []string{"run", "-f", file, "--store", config.Store, "--listen", r.Addr, "--admin-listen", r.AdminAddr}
 	for name, url := range config.Upstreams {
 		r.args = append(r.args, "--upstream", name+"="+url)

@@ -7,7 +7,6 @@ CREATE TABLE unanswered (
     number      BIGINT  NOT NULL,
     -- Only a call that names no room has one. Equal calls find each other by it.
     fingerprint TEXT    NOT NULL,
-    replica     TEXT    NOT NULL,
     request     TEXT    NOT NULL,
     arrived_at  BIGINT  NOT NULL,
     made_at     BIGINT  NOT NULL,
