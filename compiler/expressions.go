@@ -61,7 +61,7 @@ func (c context) with(more ...expression.Variable) context {
 
 // condition compiles a when or a check. Like all that follow, it returns nil for one that it refuses.
 func (c context) condition(at place, source string) *expression.Expression {
-	compiled, err := expression.Compile(source, c.variables...)
+	compiled, err := expression.CompileCondition(source, c.variables...)
 	if err != nil {
 		refuseExpression(at, err)
 		return nil

@@ -47,7 +47,7 @@ func Text(value any) string {
 	return string(Encode(value))
 }
 
-// Equal reports whether two pieces of data are known to have the same value, as == would.
+// Equal reports whether two pieces of data are known to have the same value. It is false where == is an error.
 func Equal(a, b any) bool {
 	same, _ := new(evaluation).equal(a, b)
 	return same

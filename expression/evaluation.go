@@ -48,6 +48,8 @@ type route struct {
 	variable Variable
 	optional []bool
 	written  string
+	// searched is true after `in`, which is the only use of a PartialList.
+	searched bool
 }
 
 func (e *evaluation) follow(args []any) (any, error) {
@@ -69,6 +71,9 @@ func (e *evaluation) follow(args []any) (any, error) {
 			return nil, &AbsentError{Variable: route.variable, Written: route.written}
 		}
 		value = next
+	}
+	if partial, ok := value.(*PartialList); ok && !route.searched {
+		return nil, fmt.Errorf("%s is not fully known: %s", route.written, partial.reason)
 	}
 	return value, e.spend(1)
 }
@@ -187,6 +192,8 @@ func describe(value any) string {
 		return "a list"
 	case map[string]any:
 		return "an object"
+	case *PartialList:
+		return "a list that is not fully known"
 	case time.Time:
 		return "a time"
 	case time.Duration:

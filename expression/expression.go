@@ -13,6 +13,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/checker"
 	"github.com/expr-lang/expr/compiler"
 	"github.com/expr-lang/expr/conf"
@@ -34,26 +35,54 @@ type Expression struct {
 	reads   []Read
 }
 
-// Compile compiles an expression that may read the given variables and no others.
+// Compile compiles an expression that may read the given variables and no others. It fails if a
+// constant part of the expression does.
 func Compile(source string, allowed ...Variable) (*Expression, error) {
+	compiled, _, err := compile(source, allowed)
+	return compiled, err
+}
+
+// CompileCondition is Compile, and also fails for a constant that is neither true nor false.
+func CompileCondition(source string, allowed ...Variable) (*Expression, error) {
+	compiled, tree, err := compile(source, allowed)
+	if err != nil || len(compiled.reads) > 0 {
+		return compiled, err
+	}
+	value, known, _ := newConstantChecker(tree.Source).evaluate(tree.Node) // compile has found any error.
+	if _, isBoolean := value.(bool); known && !isBoolean {
+		return nil, notBoolean(value)
+	}
+	return compiled, nil
+}
+
+func compile(source string, allowed []Variable) (*Expression, *parser.Tree, error) {
 	tree, err := parse(source)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	rewriter := &rewriter{source: []rune(tree.Source.String()), allowed: allowed}
-	strict := &parser.Tree{Source: tree.Source, Node: rewriter.rewrite(tree.Node)}
+	program, reads, err := compileStrict(tree.Source, tree.Node, allowed)
+	if err != nil {
+		return nil, nil, err
+	}
+	// The checker finds wrong argument counts. It annotates the tree, so it gets one of its own.
+	annotated, _ := parse(source)
+	if _, err := checker.Check(annotated, conf.CreateNew()); err != nil {
+		return nil, nil, brief(err)
+	}
+	if err := newConstantChecker(tree.Source).check(tree.Node, false); err != nil {
+		return nil, nil, err
+	}
+	return &Expression{source: source, program: program, reads: reads}, tree, nil
+}
+
+func compileStrict(source file.Source, node ast.Node, allowed []Variable) (*vm.Program, []Read, error) {
+	rewriter := &rewriter{source: []rune(source.String()), allowed: allowed}
+	strict := &parser.Tree{Source: source, Node: rewriter.rewrite(node)}
 	if rewriter.err != nil {
-		return nil, rewriter.err
+		return nil, nil, rewriter.err
 	}
 	program, err := compiler.Compile(strict, &conf.Config{Functions: functions, ShortCircuit: true})
-	if err != nil {
-		return nil, brief(err)
-	}
-	// The checker annotates the tree as written, so it goes last. It finds wrong argument counts.
-	if _, err := checker.Check(tree, conf.CreateNew()); err != nil {
-		return nil, brief(err)
-	}
-	return &Expression{source: source, program: program, reads: rewriter.reads}, nil
+	return program, rewriter.reads, brief(err)
 }
 
 // String returns the expression as it was written.
@@ -80,9 +109,13 @@ func (e *Expression) Holds(env Env) (bool, error) {
 	}
 	holds, ok := result.(bool)
 	if !ok {
-		return false, fmt.Errorf("it gives %s, not true or false", describe(result))
+		return false, notBoolean(result)
 	}
 	return holds, nil
+}
+
+func notBoolean(value any) error {
+	return fmt.Errorf("it gives %s, not true or false", describe(value))
 }
 
 // bracketedName finds $read[name] and $submitted[name]. It matches string literals first, so that

@@ -153,7 +153,7 @@ func overAll(reduce function) function {
 		if len(all) == 0 {
 			return nil, errors.New("the list is empty")
 		}
-		sorted, err := e.sorted(all, func(element any) any { return element }, nil)
+		sorted, err := e.sorted(all, all, strictOrder, nil)
 		if err != nil {
 			return nil, err
 		}
@@ -173,7 +173,8 @@ func median(e *evaluation, sorted []any) (any, error) {
 	return mean(e, sorted[(len(sorted)-1)/2:len(sorted)/2+1])
 }
 
-func (e *evaluation) sorted(list []any, key func(any) any, options []any) ([]any, error) {
+// sorted gives the elements in the order of their keys.
+func (e *evaluation) sorted(elements, keys []any, orderOf func([]any) (func(i, j int) (int, error), error), options []any) ([]any, error) {
 	direction := 1
 	switch {
 	case len(options) == 0 || options[0] == "asc":
@@ -182,17 +183,24 @@ func (e *evaluation) sorted(list []any, key func(any) any, options []any) ([]any
 	default:
 		return nil, errors.New(`the order is "asc" or "desc"`)
 	}
-	var failure error
-	sorted := slices.Clone(list)
-	slices.SortStableFunc(sorted, func(a, b any) (order int) {
+	compareAt, failure := orderOf(keys)
+	positions := make([]int, len(keys))
+	for i := range positions {
+		positions[i] = i
+	}
+	slices.SortStableFunc(positions, func(i, j int) (order int) {
 		if failure == nil {
-			order, failure = compare(key(a), key(b))
+			order, failure = compareAt(i, j)
 		}
 		if failure == nil {
-			failure = e.spend(1)
+			failure = e.weigh(keys[i])
 		}
 		return order * direction
 	})
+	sorted := make([]any, len(elements))
+	for i, position := range positions {
+		sorted[i] = elements[position]
+	}
 	return sorted, failure
 }
 
@@ -201,16 +209,17 @@ func sortList(e *evaluation, args []any) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	return e.sorted(list, func(element any) any { return element }, args[1:])
+	return e.sorted(list, list, sortOrder, args[1:])
 }
 
 // sortPairs and groupPairs take a list of [key, element].
 func sortPairs(e *evaluation, args []any) (any, error) {
-	sorted, err := e.sorted(args[0].([]any), func(pair any) any { return pair.([]any)[0] }, args[1:])
-	for i, pair := range sorted {
-		sorted[i] = pair.([]any)[1]
+	pairs := args[0].([]any)
+	keys, elements := make([]any, len(pairs)), make([]any, len(pairs))
+	for i, pair := range pairs {
+		keys[i], elements[i] = pair.([]any)[0], pair.([]any)[1]
 	}
-	return sorted, err
+	return e.sorted(elements, keys, sortOrder, args[1:])
 }
 
 func groupPairs(_ *evaluation, args []any) (any, error) {
@@ -233,6 +242,9 @@ func unique(e *evaluation, args []any) (any, error) {
 		var seen bool
 		if seen, err = e.contains(list[i], distinct); !seen {
 			distinct = append(distinct, list[i])
+		}
+		if _, isMismatch := errors.AsType[mismatchError](err); isMismatch {
+			err = nil // A list may hold values of several types, and these are distinct.
 		}
 	}
 	return distinct, err

@@ -35,7 +35,7 @@ func (r *rewriter) rewrite(node ast.Node) ast.Node {
 	case *ast.FloatNode:
 		return r.decimalLiteral(n)
 	case *ast.IdentifierNode, *ast.MemberNode, *ast.ChainNode:
-		return r.access(n, false)
+		return r.access(n, anywhere)
 	case *ast.UnaryNode:
 		if n.Operator == "-" || n.Operator == "+" {
 			return call("sign"+n.Operator, r.rewrite(n.Node))
@@ -117,6 +117,8 @@ func (r *rewriter) binary(n *ast.BinaryNode) ast.Node {
 		return &ast.BinaryNode{Operator: n.Operator, Left: r.defaulted(n.Left), Right: r.rewrite(n.Right)}
 	case "and", "&&", "or", "||":
 		return &ast.BinaryNode{Operator: n.Operator, Left: r.rewrite(n.Left), Right: r.rewrite(n.Right)}
+	case "in":
+		return call(n.Operator, r.rewrite(n.Left), r.access(n.Right, afterIn))
 	case "..":
 		return call("lift", &ast.BinaryNode{Operator: n.Operator, Left: r.native(n.Left), Right: r.native(n.Right)})
 	case "matches", "contains", "startsWith", "endsWith":
@@ -131,26 +133,37 @@ func (r *rewriter) defaulted(node ast.Node) ast.Node {
 	if n, ok := node.(*ast.BinaryNode); ok && n.Operator == "??" {
 		return &ast.BinaryNode{Operator: n.Operator, Left: r.defaulted(n.Left), Right: r.defaulted(n.Right)}
 	}
-	return r.access(node, true)
+	return r.access(node, beforeDefault)
 }
 
-// access turns a run of field reads, such as a.b?.c[0], into one call that follows it.
-func (r *rewriter) access(node ast.Node, defaulted bool) ast.Node {
-	var members []*ast.MemberNode
-	start := node
-	for more := true; more; {
-		switch n := start.(type) {
+// splitAccess takes apart a run of field reads, such as a.b?.c[0].
+func splitAccess(node ast.Node) (start ast.Node, members []*ast.MemberNode) {
+	for {
+		switch n := node.(type) {
 		case *ast.ChainNode:
-			start = n.Node
+			node = n.Node
 		case *ast.MemberNode:
-			members, start = append(members, n), n.Node
+			members, node = append(members, n), n.Node
 		default:
-			more = false
+			slices.Reverse(members)
+			return node, members
 		}
 	}
-	slices.Reverse(members)
+}
 
-	route := &route{written: node.String()}
+// use says where a run of field reads stands.
+type use int
+
+const (
+	anywhere use = iota
+	beforeDefault
+	afterIn
+)
+
+// access turns a run of field reads into one call that follows it.
+func (r *rewriter) access(node ast.Node, used use) ast.Node {
+	start, members := splitAccess(node)
+	route := &route{written: node.String(), searched: used == afterIn}
 	var base ast.Node = &ast.NilNode{}
 	switch name, isName := start.(*ast.IdentifierNode); {
 	case !isName:
@@ -165,7 +178,7 @@ func (r *rewriter) access(node ast.Node, defaulted bool) ast.Node {
 	}
 	args := []ast.Node{&ast.ConstantNode{Value: route}, base}
 	for _, member := range members {
-		route.optional = append(route.optional, defaulted || member.Optional)
+		route.optional = append(route.optional, used == beforeDefault || member.Optional)
 		args = append(args, r.rewrite(member.Property))
 	}
 	return call("follow", args...)
