@@ -1,4 +1,4 @@
-// Package inputschema checks a tool's arguments against their JSON Schema.
+// Package inputschema converts a tool's arguments to what their JSON Schema asks for, and checks them against it.
 package inputschema
 
 import (
@@ -15,10 +15,17 @@ import (
 // maxReported keeps a refusal short enough for a model to act on.
 const maxReported = 5
 
+// These bound the values that are validated to choose among a schema's alternatives.
+const (
+	minTrials      = 100_000
+	trialsPerValue = 4
+)
+
 // Schema is the compiled schema of a tool's arguments. It is safe for concurrent use.
 type Schema struct {
 	document map[string]any
 	compiled *jsonschema.Schema
+	outlines outlines
 }
 
 // Any is the schema of a tool that declares no arguments. It accepts any object.
@@ -76,13 +83,35 @@ func (s *Schema) Declares(argument string) bool {
 	return found
 }
 
-// Check says what is wrong with the arguments, if anything.
-func (s *Schema) Check(arguments map[string]any) error {
+// Prepare gives the arguments as rules and tool servers must see them, or says what is wrong with them.
+// At any depth, it converts a text that is the JSON of the type that the schema asks for, fills in the
+// default of a missing required argument, and drops a null optional argument that the schema does not
+// allow. It refuses a name that differs from a declared one only in case, _ or -.
+//
+// The given arguments are not changed. The result may share parts with them and with the schema.
+func (s *Schema) Prepare(arguments map[string]any) (map[string]any, error) {
 	// The validator makes each number a big.Rat, which a huge exponent would take minutes to fill.
 	if err := expression.CheckNumbers(arguments); err != nil || s.compiled == nil {
-		return err
+		return arguments, err
 	}
-	return summary(s.compiled.Validate(arguments))
+	// Choosing among alternatives takes validations, so it is left out until the arguments prove to need it.
+	r := &repairer{outlines: &s.outlines}
+	prepared, err := s.prepareWith(r, arguments)
+	if err != nil && r.undecided {
+		return s.prepareWith(&repairer{outlines: &s.outlines, trials: minTrials + trialsPerValue*countValues(prepared)}, prepared)
+	}
+	return prepared, err
+}
+
+func (s *Schema) prepareWith(r *repairer, arguments map[string]any) (map[string]any, error) {
+	prepared := r.repair(arguments, s.compiled, 1).(map[string]any)
+	if r.defaultBytes > maxDefaultBytes {
+		return arguments, errTooManyDefaults
+	}
+	if nearMiss := s.outlines.nearMiss(prepared, []*jsonschema.Schema{s.compiled}); nearMiss != nil {
+		return prepared, nearMiss
+	}
+	return prepared, summary(s.compiled.Validate(prepared))
 }
 
 // summary puts the innermost causes of a validation error on one line.

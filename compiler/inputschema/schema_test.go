@@ -10,7 +10,7 @@ import (
 	"convoy.dev/convoy/expression"
 )
 
-func TestCheckNamesEachFault(t *testing.T) {
+func TestPrepareNamesEachFault(t *testing.T) {
 	schema, err := inputschema.Compile([]byte(`{"type": "object", "required": ["id"],
 		"properties": {"n": {"type": "integer", "maximum": 9007199254740992}}}`))
 	if err != nil {
@@ -23,7 +23,7 @@ func TestCheckNamesEachFault(t *testing.T) {
 		`{"id": 1e999999999}`:              "a number is past the limit",
 	} {
 		value, _ := expression.Decode([]byte(arguments))
-		err := schema.Check(value.(map[string]any))
+		_, err := schema.Prepare(value.(map[string]any))
 		if (err == nil) != (want == "") || err != nil && !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", arguments, err, want)
 		}

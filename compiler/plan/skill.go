@@ -9,6 +9,9 @@ import (
 	"convoy.dev/convoy/expression"
 )
 
+// KindArgument tells a write with several kinds which one is wanted.
+const KindArgument = "kind"
+
 // Skill is one tool in the agent's list.
 type Skill struct {
 	Name, Tool string

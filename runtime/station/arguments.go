@@ -1,6 +1,7 @@
 package station
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,8 +16,7 @@ import (
 	"convoy.dev/convoy/runtime/upstream"
 )
 
-// kindArgument tells a write with several kinds which one is wanted.
-const kindArgument = "kind"
+const kindArgument = plan.KindArgument
 
 // schemaOf gives a skill's own schema, else that of the tool that gets its arguments unchanged.
 func (s *Station) schemaOf(ctx context.Context, skill *plan.Skill) (*inputschema.Schema, error) {
@@ -34,7 +34,8 @@ func (s *Station) schemaOf(ctx context.Context, skill *plan.Skill) (*inputschema
 	return schema, err
 }
 
-func (c *command) decodeArguments(check func(map[string]any) error) *refusal.Refusal {
+// decodeArguments sets c.args to the prepared arguments. If they are refused, it holds them as they came.
+func (c *command) decodeArguments(prepare func(map[string]any) (map[string]any, error)) *refusal.Refusal {
 	c.args = map[string]any{}
 	var value any
 	var err error
@@ -46,12 +47,14 @@ func (c *command) decodeArguments(check func(map[string]any) error) *refusal.Ref
 	} else if value != nil {
 		err = errors.New("they are not a JSON object")
 	}
+	var prepared map[string]any
 	if err == nil {
-		err = check(c.args)
+		prepared, err = prepare(c.args)
 	}
 	if err != nil {
 		return refusal.InvalidArguments.With(c.request.Tool, clip(err.Error(), maxReasonBytes))
 	}
+	c.args = prepared
 	return nil
 }
 
@@ -60,15 +63,27 @@ func (c *command) checkArguments(ctx context.Context, skill *plan.Skill) *refusa
 	if err != nil {
 		return refusal.UpstreamUnavailable.With(skill.Tool, err.Error())
 	}
-	return c.decodeArguments(func(args map[string]any) error {
-		if skill.IsWrite() && kindOf(skill, args) == nil {
-			return fmt.Errorf("%s must be one of %s", kindArgument, strings.Join(kindNames(skill), ", "))
+	return c.decodeArguments(func(args map[string]any) (map[string]any, error) {
+		if !skill.TakesKind() {
+			return schema.Prepare(args)
 		}
-		if schema.Declares(kindArgument) {
-			return schema.Check(args)
-		}
-		return schema.Check(given(skill, args))
+		return prepareWithKind(skill, schema, args)
 	})
+}
+
+// prepareWithKind prepares the arguments of a write with several kinds, whose schema may not know of the kind argument.
+func prepareWithKind(skill *plan.Skill, schema *inputschema.Schema, args map[string]any) (map[string]any, error) {
+	var prepared map[string]any
+	var err error
+	if schema.Declares(kindArgument) {
+		prepared, err = schema.Prepare(args)
+	} else if prepared, err = schema.Prepare(given(skill, args)); args[kindArgument] != nil {
+		prepared[kindArgument] = args[kindArgument] // The map is a copy.
+	}
+	if kindOf(skill, prepared) == nil {
+		return nil, fmt.Errorf("%s must be one of %s", kindArgument, strings.Join(kindNames(skill), ", "))
+	}
+	return prepared, cmp.Or(err, schema.CheckAdded(prepared, kindArgument))
 }
 
 // kindOf gives the kind of line that a call of a write asks for, or nil.

@@ -123,7 +123,7 @@ func (c *command) handle(ctx context.Context) *refusal.Refusal {
 // accept checks that the caller may call the tool, and reads the arguments. The skill is nil for a tool of Convoy's own.
 func (c *command) accept(ctx context.Context) (*plan.Skill, *refusal.Refusal) {
 	if own := ownTools[c.request.Tool]; own != nil {
-		return nil, c.decodeArguments(own.input.Check)
+		return nil, c.decodeArguments(own.input.Prepare)
 	}
 	skill := c.Plan.SkillByTool[c.request.Tool]
 	if skill == nil { // The plan has just changed.

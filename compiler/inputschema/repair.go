@@ -1,0 +1,243 @@
+package inputschema
+
+import (
+	"encoding/json"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/santhosh-tekuri/jsonschema/v6"
+
+	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/runtime/httpjson/shape"
+)
+
+// maxDefaultBytes keeps a long list of empty objects from growing without bound as defaults fill it.
+const maxDefaultBytes = 4 << 20
+
+var errTooManyDefaults = fmt.Errorf("the defaults of the missing arguments are past the limit of %d MiB", maxDefaultBytes>>20)
+
+// repairer corrects the slips that models make in arguments. It changes only what the schema would
+// refuse, and copies whatever it changes.
+type repairer struct {
+	*outlines
+	changes int
+	// trials is how many more values may be validated to choose among alternatives. If some choice was
+	// not made for lack of them, undecided is true.
+	trials    int
+	undecided bool
+	// defaultBytes is the size of the defaults that were filled in.
+	defaultBytes int
+	applying     map[application]bool
+}
+
+// application is a schema that is being applied to the value at some depth.
+type application struct {
+	schema *jsonschema.Schema
+	depth  int
+}
+
+// repair gives the value as the schema wants it, as far as it can.
+func (r *repairer) repair(value any, schema *jsonschema.Schema, depth int) any {
+	if _, isText := value.(string); schema == nil || depth > shape.MaxDepth || !isText && !isContainer(value) {
+		return value
+	}
+	known := r.of(schema)
+	if text, isText := value.(string); isText {
+		converted, ok := r.convert(text, schema, known.types, depth)
+		if !ok {
+			return value
+		}
+		r.changes++
+		value = converted
+	}
+	switch container := value.(type) {
+	case map[string]any:
+		value = r.repairObject(container, known, depth)
+	case []any:
+		value = r.repairList(container, known, depth)
+	default:
+		return value
+	}
+	for _, part := range known.certain {
+		value = r.repairAlternatives(value, part.AnyOf, depth)
+		value = r.repairAlternatives(value, part.OneOf, depth)
+		value = r.repairConditions(value, part, depth)
+	}
+	return value
+}
+
+// convert reads a text as JSON, if the schema refuses the text and asks for the type that it spells.
+func (r *repairer) convert(text string, schema *jsonschema.Schema, types typeSet, depth int) (any, bool) {
+	if types == anyType || types&^stringType == 0 {
+		return nil, false
+	}
+	if types&stringType != 0 && (!r.mayTry(text) || schema.Validate(text) == nil) {
+		return nil, false
+	}
+	value, err := decode(text)
+	if err != nil || typeOf(value)&types&^stringType == 0 || expression.CheckNumbers(value) != nil {
+		return nil, false
+	}
+	return value, !isContainer(value) || depth+shape.Of([]byte(text)).Depth <= shape.MaxDepth
+}
+
+// decode spares numbers and booleans a decoder, which costs kilobytes for each element of a long list.
+func decode(text string) (any, error) {
+	switch {
+	case text == "true" || text == "false":
+		return text == "true", nil
+	case strings.Trim(text, "+-.0123456789eE") == "" && json.Valid([]byte(text)):
+		return json.Number(text), nil
+	default:
+		return expression.Decode([]byte(text))
+	}
+}
+
+func (r *repairer) repairObject(object map[string]any, known *outline, depth int) map[string]any {
+	var copied map[string]any
+	edit := func() map[string]any {
+		if copied == nil {
+			copied = maps.Clone(object)
+		}
+		return copied
+	}
+	for name, value := range object {
+		before := r.changes
+		if value == nil && !known.required[name] && r.refusesNull(known, name) {
+			r.changes++
+			delete(edit(), name)
+		} else if value = r.repairProperty(value, known, name, depth); r.changes != before {
+			edit()[name] = value
+		}
+	}
+	for name, value := range known.defaults {
+		if _, found := object[name]; !found && r.defaultBytes <= maxDefaultBytes {
+			r.changes++
+			r.defaultBytes += len(name) + len(expression.Encode(value))
+			edit()[name] = r.repairProperty(value, known, name, depth)
+		}
+	}
+	if copied == nil {
+		return object
+	}
+	return copied
+}
+
+func (r *repairer) repairProperty(value any, object *outline, name string, depth int) any {
+	var buffer [2]*jsonschema.Schema
+	for _, part := range object.certain {
+		for _, schema := range appendPropertySchemas(buffer[:0], part, name) {
+			value = r.repair(value, schema, depth+1)
+		}
+	}
+	return value
+}
+
+func (r *repairer) refusesNull(object *outline, name string) bool {
+	return slices.ContainsFunc(object.certain, func(part *jsonschema.Schema) bool {
+		schemas := appendPropertySchemas(nil, part, name)
+		return len(schemas) == 0 && part.AdditionalProperties == false ||
+			slices.ContainsFunc(schemas, func(schema *jsonschema.Schema) bool { return !r.of(schema).allowsNull })
+	})
+}
+
+func (r *repairer) repairList(list []any, known *outline, depth int) []any {
+	repaired, copied := list, false
+	for i, element := range list {
+		before := r.changes
+		for _, part := range known.certain {
+			element = r.repair(element, itemSchema(part, i), depth+1)
+		}
+		if r.changes == before {
+			continue
+		}
+		if !copied {
+			repaired, copied = slices.Clone(list), true
+		}
+		repaired[i] = element
+	}
+	return repaired
+}
+
+// repairAlternatives repairs a list or an object for the branch that needs the fewest changes to accept it.
+func (r *repairer) repairAlternatives(value any, branches []*jsonschema.Schema, depth int) any {
+	var candidates []*jsonschema.Schema
+	for _, branch := range branches {
+		if r.of(branch).types&typeOf(value) != 0 {
+			candidates = append(candidates, branch)
+		}
+	}
+	if len(candidates) == 1 {
+		return r.repairAlsoFor(value, candidates[0], depth)
+	}
+	before, best, fewest := r.changes, value, -1
+	for _, branch := range candidates {
+		if fewest == 0 || !r.mayTry(value) {
+			break
+		}
+		repaired := r.repairAlsoFor(value, branch, depth)
+		if changes := r.changes - before; (fewest < 0 || changes < fewest) && branch.Validate(repaired) == nil {
+			best, fewest = repaired, changes
+		}
+		r.changes = before
+	}
+	r.changes += max(fewest, 0)
+	return best
+}
+
+// repairConditions follows if, then and else, and the schemas that depend on a property.
+func (r *repairer) repairConditions(value any, schema *jsonschema.Schema, depth int) any {
+	if schema.If != nil && r.mayTry(value) {
+		branch := schema.Else
+		if schema.If.Validate(value) == nil {
+			branch = schema.Then
+		}
+		value = r.repairAlsoFor(value, branch, depth)
+	}
+	if object, isObject := value.(map[string]any); isObject && len(schema.DependentSchemas)+len(schema.Dependencies) > 0 {
+		for _, dependent := range dependents(schema, func(name string) bool { _, found := object[name]; return found }) {
+			value = r.repairAlsoFor(value, dependent, depth)
+		}
+	}
+	return value
+}
+
+// repairAlsoFor applies one more schema to the same value. A schema may lead back to itself that way.
+func (r *repairer) repairAlsoFor(value any, schema *jsonschema.Schema, depth int) any {
+	step := application{schema, depth}
+	if r.applying[step] {
+		return value
+	}
+	if r.applying == nil {
+		r.applying = map[application]bool{}
+	}
+	r.applying[step] = true
+	defer delete(r.applying, step)
+	return r.repair(value, schema, depth)
+}
+
+// mayTry reports whether the value may be validated once more, and counts that.
+func (r *repairer) mayTry(value any) bool {
+	if r.trials > 0 {
+		r.trials -= countValues(value)
+	}
+	r.undecided = r.undecided || r.trials <= 0
+	return r.trials > 0
+}
+
+func countValues(value any) int {
+	count := 1
+	switch container := value.(type) {
+	case []any:
+		for _, element := range container {
+			count += countValues(element)
+		}
+	case map[string]any:
+		for _, element := range container {
+			count += countValues(element)
+		}
+	}
+	return count
+}
