@@ -59,4 +59,8 @@ const (
 	OrderAvoidable     Code = "OrderAvoidable"
 	ImmediateUnordered Code = "ImmediateUnordered"
 	AlikeGoals         Code = "AlikeGoals"
+	SerialLookup       Code = "SerialLookup"
+	GroupDropsLines    Code = "GroupDropsLines"
+	ArgumentMisspelt   Code = "ArgumentMisspelt"
+	AmbiguousKey       Code = "AmbiguousKey"
 )

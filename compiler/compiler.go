@@ -123,6 +123,7 @@ var stationRules = []func(*station){
 var skillRules = []func(*skill){
 	duplicateSkillNames, toolNameTooLong, readShape, offersShape, rememberWithoutInvoke, keepOnNotify,
 	paramUnbound, triggerWithoutTask, immediateDependsOnStaged, approvalShape, limitsShape,
+	serialLookup, groupDropsLines,
 }
 
 var playbookRules = []func(*playbook){

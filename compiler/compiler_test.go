@@ -25,6 +25,7 @@ func summaries(findings []compiler.Finding) string {
 func TestWarnings(t *testing.T) {
 	const intent, whenManager = `activation: {intent: travel}, `, `activation: {when: "'manager' in profiles"}, `
 	const ordered = `tasks: [{name: ask, skill: visa}, {name: go, skill: flight, after: [ask]}]`
+	const exclusive = `activation: {intent: travel, exclusiveSkills: [flight]}, `
 	triggered := skill(aWrite + `autoTrigger: trip`)
 	for _, c := range []refusalCase{
 		{"only start_playbook", trip(goByAir), "StartOnly trip activation others"},
@@ -38,7 +39,10 @@ func TestWarnings(t *testing.T) {
 		{"the order can be avoided", triggered.and("Playbook/trip", ordered), "OrderAvoidable trip tasks[1].after[0] others"},
 		{"an exclusive skill keeps it", triggered.and("Playbook/trip", `activation: {exclusiveSkills: [flight]}, `+ordered), ""},
 		{"immediate and unordered", objects{"Playbook/trip": intent + `tasks: [` + goByAir + stay + `{name: ring, skill: page}]`}, "ImmediateUnordered trip tasks[2] others"},
-		{"immediate and first", objects{"Playbook/trip": intent + `tasks: [{name: ring, skill: page}, {name: go, skill: flight, after: [ring]}]`}, ""},
+		{"immediate and first", objects{"Playbook/trip": exclusive + `tasks: [{name: ring, skill: page}, {name: go, skill: flight, after: [ring]}]`}, ""},
+		{"an order that only an intent opens", skill(aWrite).and("Playbook/trip", intent+ordered), "OrderAvoidable trip tasks[1].after[0] others"},
+		{"an intent with an exclusive skill", skill(aWrite).and("Playbook/trip", exclusive+ordered), ""},
+		{"an order that a when opens", skill(aWrite).and("Playbook/trip", whenManager+ordered), ""},
 	} {
 		compiled, report := compiler.Compile(c.given.station(t).Input)
 		if got := summaries(report.Warnings); got != c.want {

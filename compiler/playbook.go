@@ -175,6 +175,11 @@ func (p *playbook) resolveTask(t *task) {
 		guards := s.context(guardVariables).with(expression.Item)
 		guards.task = t
 		t.Guards = guards.guards(t.at, "guards", t.spec.Guards)
+		for _, m := range t.methods {
+			if m.skill != nil && !p.leftOut {
+				m.skill.taskGuards = append(m.skill.taskGuards, t.Guards...)
+			}
+		}
 	}
 }
 

@@ -41,6 +41,8 @@ func (c context) resolveRead(at place, variable expression.Variable, name, field
 	case variable == expression.Item:
 		c.readItem(at)
 	case name == "":
+	case variable == expression.Args:
+		c.readArgument(at, name)
 	case variable == expression.Caller:
 		readFixedField(at, variable, name, "id", "groups", "claims")
 	case variable == expression.Error:

@@ -36,6 +36,9 @@ type skill struct {
 	// staged is a write whose lines wait for submit: this skill, or one that this read depends on.
 	staged *skill
 
+	// taskGuards are the guards of every task that it can do.
+	taskGuards []plan.Guard
+
 	trigger *playbook
 	// bound has the params that some task binds.
 	bound     map[string]bool

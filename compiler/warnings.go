@@ -44,8 +44,10 @@ func triggerShadowed(p *playbook) {
 	}
 }
 
+// orderAvoidable is for a playbook that the agent's own calls or words open. The model may not open
+// one that has only an intent, and never does in observe.
 func orderAvoidable(p *playbook) {
-	if !p.triggered {
+	if a := p.spec.Activation; !p.triggered && (a.Intent == "" || len(a.Events) > 0) {
 		return
 	}
 	for _, t := range p.tasks {

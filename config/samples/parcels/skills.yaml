@@ -25,7 +25,7 @@ spec:
       days: {type: array, items: {type: string, enum: [monday, tuesday]}}
   dependsOn: [track-parcel]
   lookups:
-    - {name: parcel, tool: getShipment, args: {path.id: $memory.parcel}}
+    - {name: parcel, tool: getShipment, args: {path.id: $memory.parcel}, lock: true}
   guards:
     - check: $lookup.parcel.status == 'missed'
       message: only a missed delivery can be booked again

@@ -1,5 +1,6 @@
 # The rules are guards of the skills, so they hold whichever playbook is open. Their lookups are made
-# again at submit: an order that ships in the meantime is left alone.
+# again at submit: an order that ships in the meantime is left alone. The customer is locked only by
+# the writes that check a gift card's balance: no write changes whose order it is.
 apiVersion: convoy.dev/v1alpha1
 kind: Skill
 metadata:
@@ -19,7 +20,7 @@ spec:
     additionalProperties: false
   autoTrigger: cancel-order
   lookups:
-    - {name: user, tool: get_user_details, args: {user_id: $memory.user_id}}
+    - {name: user, tool: get_user_details, args: {user_id: $memory.user_id}, lock: false}
     - {name: order, tool: get_order_details, args: {order_id: $args.order_id}}
   guards:
     - check: $memory?.user_id != nil
@@ -57,7 +58,7 @@ spec:
     additionalProperties: false
   autoTrigger: modify-order
   lookups:
-    - {name: user, tool: get_user_details, args: {user_id: $memory.user_id}}
+    - {name: user, tool: get_user_details, args: {user_id: $memory.user_id}, lock: false}
     - {name: order, tool: get_order_details, args: {order_id: $args.order_id}}
   guards:
     - check: $memory?.user_id != nil
@@ -92,7 +93,7 @@ spec:
     additionalProperties: false
   autoTrigger: modify-order
   lookups:
-    - {name: user, tool: get_user_details, args: {user_id: $memory.user_id}}
+    - {name: user, tool: get_user_details, args: {user_id: $memory.user_id}, lock: true}
     - {name: order, tool: get_order_details, args: {order_id: $args.order_id}}
   guards:
     - check: $memory?.user_id != nil
@@ -146,7 +147,7 @@ spec:
     additionalProperties: false
   autoTrigger: modify-order
   lookups:
-    - {name: user, tool: get_user_details, args: {user_id: $memory.user_id}}
+    - {name: user, tool: get_user_details, args: {user_id: $memory.user_id}, lock: true}
     - {name: order, tool: get_order_details, args: {order_id: $args.order_id}}
     - name: products # The product of each of item_ids.
       forEach: $args.item_ids
@@ -211,7 +212,7 @@ spec:
     additionalProperties: false
   autoTrigger: return-items
   lookups:
-    - {name: user, tool: get_user_details, args: {user_id: $memory.user_id}}
+    - {name: user, tool: get_user_details, args: {user_id: $memory.user_id}, lock: false}
     - {name: order, tool: get_order_details, args: {order_id: $args.order_id}}
   guards:
     - check: $memory?.user_id != nil
@@ -267,7 +268,7 @@ spec:
     additionalProperties: false
   autoTrigger: exchange-items
   lookups:
-    - {name: user, tool: get_user_details, args: {user_id: $memory.user_id}}
+    - {name: user, tool: get_user_details, args: {user_id: $memory.user_id}, lock: true}
     - {name: order, tool: get_order_details, args: {order_id: $args.order_id}}
     - name: products # The product of each of item_ids.
       forEach: $args.item_ids

@@ -1,4 +1,5 @@
-# The writes take their ticket from the room's memory, so they act on the one that was read.
+# The writes take their ticket from the room's memory, so they act on the one that was read. Their lookups
+# lock that ticket, so two conversations cannot both compensate it.
 apiVersion: convoy.dev/v1alpha1
 kind: Skill
 metadata:
@@ -29,7 +30,7 @@ spec:
   dependsOn: [read-ticket]
   autoTrigger: ticket
   lookups:
-    - {name: ticket, tool: get_ticket, args: {ticket_id: $memory.ticket_id}}
+    - {name: ticket, tool: get_ticket, args: {ticket_id: $memory.ticket_id}, lock: true}
   guards:
     - check: $lookup.ticket.compensated == 0
       message: this ticket has already had a refund or a credit
@@ -60,7 +61,7 @@ spec:
   dependsOn: [read-ticket]
   autoTrigger: ticket
   lookups:
-    - {name: ticket, tool: get_ticket, args: {ticket_id: $memory.ticket_id}}
+    - {name: ticket, tool: get_ticket, args: {ticket_id: $memory.ticket_id}, lock: true}
   guards:
     - check: $lookup.ticket.compensated == 0
       message: this ticket has already had a refund or a credit

@@ -1,0 +1,113 @@
+package compiler
+
+import (
+	"slices"
+
+	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/compiler/spelling"
+	"convoy.dev/convoy/expression"
+)
+
+// serialLookup warns of a lock that calls of a write share, whatever their arguments are. A lookup that
+// depends on the room or the caller may be just as it should, and lock: true says so.
+func serialLookup(k *skill) {
+	if !k.IsWrite() {
+		return
+	}
+	guarded, byArguments := k.lookupsThatGuardsRead(), k.lookupsAffectedBy(expression.Args)
+	byRoom := k.lookupsAffectedBy(expression.Memory, expression.LastRead, expression.Caller)
+	for i, lookup := range k.Lookups {
+		switch at := k.at.entry("lookups", i); {
+		case !lookup.Lock || !guarded[i] || byArguments[i]:
+		case !byRoom[i]:
+			at.warn(SerialLookup, "no argument of the call affects the lookup %q, so all calls of %q wait for each other, in every room: "+
+				"pass it an argument, or write lock: false if no write changes its answer", lookup.Name, k.Name)
+		case k.spec.Lookups[i].Lock == nil:
+			at.warn(SerialLookup, "no argument of the call affects the lookup %q, so calls of %q wait for each other in all rooms that give it the same values: "+
+				"write lock: true if that is intended, or lock: false if no write changes its answer", lookup.Name, k.Name)
+		}
+	}
+}
+
+func lookupReads(lookup *plan.Lookup) []expression.Read {
+	return slices.Concat(lookup.ForEach.Reads(), lookup.Args.Reads())
+}
+
+// lookupsAffectedBy says of each lookup whether it reads one of the variables, directly or through an earlier lookup.
+func (k *skill) lookupsAffectedBy(variables ...expression.Variable) []bool {
+	affected := make([]bool, len(k.Lookups))
+	for i, lookup := range k.Lookups {
+		reads := lookupReads(lookup)
+		affected[i] = slices.ContainsFunc(reads, func(read expression.Read) bool { return slices.Contains(variables, read.Variable) })
+		for j, earlier := range k.Lookups[:i] {
+			affected[i] = affected[i] || affected[j] && expression.UsesField(reads, expression.Lookup, earlier.Name)
+		}
+	}
+	return affected
+}
+
+// lookupsThatGuardsRead says of each lookup whether a guard reads it, directly or through a later lookup.
+func (k *skill) lookupsThatGuardsRead() []bool {
+	var reads []expression.Read
+	for _, guard := range slices.Concat(k.Guards, k.taskGuards) {
+		if guard.Check != nil {
+			reads = append(reads, guard.Check.Reads()...)
+		}
+	}
+	guarded := make([]bool, len(k.Lookups))
+	for i, lookup := range slices.Backward(k.Lookups) {
+		if guarded[i] = expression.UsesField(reads, expression.Lookup, lookup.Name); guarded[i] {
+			reads = append(reads, lookupReads(lookup)...)
+		}
+	}
+	return guarded
+}
+
+// groupDropsLines warns of a grouped call that sends the first line's data and marks all its lines as sent.
+func groupDropsLines(k *skill) {
+	for i, call := range k.Submit {
+		reads := call.Args.Reads()
+		if call.GroupBy == nil || expression.Uses(reads, expression.Items) || expression.Uses(reads, expression.Selection) {
+			continue
+		}
+		if slices.ContainsFunc(reads, func(read expression.Read) bool {
+			return read.Variable == expression.Item && !isPartOf(read, call.GroupBy.Reads())
+		}) {
+			k.at.entry("submit", i).field("args").warn(GroupDropsLines,
+				"the call %q is made once for a group, and $item is only its first line, so the other lines' data is never sent: "+
+					"read $items, or $items[0] for a value that the lines share", call.Name)
+		}
+	}
+}
+
+// isPartOf reports whether a read stays inside what one of the others reads.
+func isPartOf(read expression.Read, others []expression.Read) bool {
+	return slices.ContainsFunc(others, func(other expression.Read) bool {
+		return other.Variable == read.Variable && len(other.Path) <= len(read.Path) && slices.Equal(other.Path, read.Path[:len(other.Path)])
+	})
+}
+
+// readArgument warns of a misspelt argument. It is always absent, so a call would go out without it,
+// and a guard with ?? would always take its default.
+func (c context) readArgument(at place, name string) {
+	skills := []*skill{c.skill}
+	if c.task != nil {
+		skills = nil
+		for _, m := range c.task.methods {
+			skills = append(skills, m.skill)
+		}
+	}
+	var declared []string
+	for _, k := range skills {
+		if k == nil || k.Input == nil || name == plan.KindArgument {
+			return
+		}
+		declared = append(declared, k.Input.Names()...)
+	}
+	if slices.Contains(declared, name) {
+		return
+	}
+	if meant := spelling.Closest(name, slices.Values(declared)); meant != "" {
+		at.warn(ArgumentMisspelt, "the skill's input has no argument %q, so an agent would never send it: write %q, or add it to the input", name, meant)
+	}
+}
