@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"path"
 	"slices"
 	"strings"
 
@@ -12,6 +13,7 @@ import (
 
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/compiler"
+	"convoy.dev/convoy/compiler/spelling"
 )
 
 const (
@@ -25,6 +27,7 @@ func (s *Set) addFile(file string, content []byte, found bool) {
 	roots, err := documents(content)
 	if fault, ok := errors.AsType[*SyntaxError](err); ok {
 		s.refuseObject(file, "", "", fault)
+		s.unparsed = append(s.unparsed, content)
 	}
 	if found && !slices.ContainsFunc(roots, holdsObject) {
 		return
@@ -34,7 +37,7 @@ func (s *Set) addFile(file string, content []byte, found bool) {
 		if isForeign(peek(root, "apiVersion"), peek(root, "kind")) {
 			continue
 		}
-		if document, fault := aliases.expand(root, 0, false); fault != nil {
+		if document, fault := aliases.expandDocument(root); fault != nil {
 			s.refuseObject(file, peek(root, "kind"), peek(root, "metadata", "name"), fault)
 		} else {
 			s.addDocument(file, document)
@@ -77,10 +80,18 @@ func isForeign(apiVersion, kind string) bool {
 	case apiVersion == "" || apiVersion == "v1" && kind == "" || strings.EqualFold(group, v1alpha1.GroupVersion.Group):
 		return false
 	case grouped:
-		return true
+		return !isConvoyKind(kind) || !resemblesOurGroup(group)
 	default:
 		return kind != kindSecret && !isList(kind) && !isConvoyKind(kind)
 	}
+}
+
+// resemblesOurGroup reports whether an API group is a slip for Convoy's. To skip a Playbook for that
+// would free the writes that it governs.
+func resemblesOurGroup(group string) bool {
+	ours := v1alpha1.GroupVersion.Group
+	name, _, _ := strings.Cut(ours, ".")
+	return strings.EqualFold(strings.TrimSuffix(group, path.Ext(group)), name) || spelling.Closest(group, slices.Values([]string{ours})) != ""
 }
 
 func (s *Set) addDocument(file string, root *node) {

@@ -29,6 +29,8 @@ type Set struct {
 	refusals []Finding
 	// incomplete is true if some document could not be read, so any name may be in it.
 	incomplete bool
+	// unparsed holds the content of each file with a syntax error.
+	unparsed [][]byte
 }
 
 // Secrets holds the value of each key of each Secret, by the Secret's name.
@@ -88,6 +90,7 @@ func (s *Set) Compile() (Result, error) {
 	result := Result{Refusals: slices.Clone(s.refusals)}
 	for _, group := range s.groups() {
 		compiled, report := compile(group.input)
+		report.Warnings = append(report.Warnings, group.warnings...)
 		if s.incomplete {
 			report.Refusals = slices.DeleteFunc(report.Refusals, func(f compiler.Finding) bool { return f.Scope != compiler.Alone })
 			compiled, report.Warnings = nil, nil
@@ -157,6 +160,8 @@ func (s *Set) locate(namespace string, findings []compiler.Finding) []Finding {
 type group struct {
 	namespace string
 	input     compiler.Input
+	// warnings are those that reading the objects gave.
+	warnings []compiler.Finding
 }
 
 func (s *Set) groups() []*group {
@@ -176,6 +181,7 @@ func (s *Set) groups() []*group {
 			byStation[id], groups = g, append(groups, g)
 		}
 		g.input.SchemaFaults = append(g.input.SchemaFaults, o.faults...)
+		g.warnings = append(g.warnings, o.warnings...)
 		switch typed := o.typed.(type) {
 		case *v1alpha1.Station:
 			g.input.Station = typed

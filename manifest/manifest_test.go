@@ -129,7 +129,7 @@ func TestDefaults(t *testing.T) {
 func TestScalarsFollowTheSchema(t *testing.T) {
 	spec := only(t, parse(edited("    - name: loan\n", `    - {name: y, label: 2026-03-01}
   immediate: yes
-  params: [{name: off, default: [9007199254740993, 0.10, 123456789012345678901234567890, no]}]
+  params: [{name: off, default: [9007199254740993, 0.10, 123456789012345678901234567890, false]}]
 `))).Input.Skills[0].Spec
 	got := fmt.Sprint(spec.Kinds[0].Name, " ", spec.Kinds[0].Label, " ", spec.Immediate, " ", spec.Params[0].Name, " ", string(spec.Params[0].Default.Raw))
 	if want := "y 2026-03-01 true off [9007199254740993,0.10,123456789012345678901234567890,false]"; got != want {

@@ -31,6 +31,12 @@ type node struct {
 	items []*node
 	// scalar is nil, a bool, a string, a json.Number or a word.
 	scalar any
+	// written is the scalar's text in the file.
+	written string
+	// ambiguity says what to write instead of a scalar that YAML 1.1 and 1.2 read differently, and
+	// ambiguousKey is true if they read the value's key differently.
+	ambiguity    string
+	ambiguousKey bool
 }
 
 // word is a plain scalar that YAML 1.1 takes for a boolean and YAML 1.2 for text.
@@ -42,7 +48,15 @@ var words = map[word]bool{
 }
 
 // expander unfolds the documents of one file.
-type expander struct{ aliased int }
+type expander struct {
+	aliased int
+	isJSON  bool
+}
+
+func (e *expander) expandDocument(root *yaml.Node) (*node, *SyntaxError) {
+	e.isJSON = isJSON(root)
+	return e.expand(root, 0, false)
+}
 
 func (e *expander) expand(from *yaml.Node, depth int, aliased bool) (*node, *SyntaxError) {
 	if aliased {
@@ -73,7 +87,11 @@ func (e *expander) expand(from *yaml.Node, depth int, aliased bool) (*node, *Syn
 		return list, nil
 	default:
 		value, err := scalar(from)
-		return &node{line: from.Line, scalar: value}, err
+		expanded := &node{line: from.Line, scalar: value, written: from.Value}
+		if !e.isJSON || !json.Valid([]byte(from.Value)) {
+			expanded.ambiguity = ambiguity(from)
+		}
+		return expanded, err
 	}
 }
 
@@ -109,7 +127,7 @@ func (e *expander) expandMapping(from *yaml.Node, depth int, aliased bool) (*nod
 			return nil, &SyntaxError{Line: line, path: "." + key.Value, Message: fmt.Sprintf(
 				"the key %q is already written on line %d, and one value would hide the other: keep one, or put --- between two objects", key.Value, earlier.line)}
 		default:
-			value.line, mapping.fields[key.Value] = line, value
+			value.line, value.ambiguousKey, mapping.fields[key.Value] = line, ambiguity(key) != "", value
 			mapping.keys = append(mapping.keys, key.Value)
 		}
 	}

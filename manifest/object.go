@@ -32,8 +32,8 @@ type object struct {
 	file string
 	root *node
 	// typed is a *Station, a *Skill or a *Playbook, with all of it that could be read.
-	typed  metav1.Object
-	faults []compiler.Finding
+	typed            metav1.Object
+	faults, warnings []compiler.Finding
 }
 
 func (o *object) finding(code compiler.Code, path, message string) compiler.Finding {
@@ -60,6 +60,7 @@ func (o *object) stationName() string {
 func (o *object) decode(d *definition) {
 	delete(o.root.fields, "status") // A cluster ignores the status that it is given.
 	content := o.prune(d)
+	o.refuseAmbiguities(d)
 	meta := o.takeMetadata(content)
 	defaulting.PruneNonNullableNullsWithoutDefaults(content, d.structure)
 	defaulting.Default(content, d.structure)

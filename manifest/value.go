@@ -15,7 +15,7 @@ func Values(content []byte) ([]Value, error) {
 	}
 	values, aliases := make([]Value, len(roots)), new(expander)
 	for i, root := range roots {
-		expanded, fault := aliases.expand(root, 0, false)
+		expanded, fault := aliases.expandDocument(root)
 		if fault != nil {
 			return nil, fault
 		}
@@ -42,15 +42,23 @@ func (v Value) IsNull() bool {
 }
 
 // Scalar gives a string, a bool or a json.Number, and nil for anything else. A plain yes or no is a
-// bool, as in a resource, unless a text is wanted.
-func (v Value) Scalar(textWanted bool) any {
-	switch plain, isWord := v.node.scalar.(word); {
-	case !isWord:
-		return v.node.scalar
-	case textWanted:
-		return string(plain)
-	default:
+// bool, as in a resource.
+func (v Value) Scalar() any {
+	if plain, isWord := v.node.scalar.(word); isWord {
 		return words[plain]
+	}
+	return v.node.scalar
+}
+
+// Text gives a scalar as it is written, so 01234 keeps its zero. It gives "" for anything else.
+func (v Value) Text() string {
+	switch scalar := v.node.scalar.(type) {
+	case nil:
+		return ""
+	case string:
+		return scalar
+	default:
+		return v.node.written
 	}
 }
 

@@ -37,6 +37,9 @@ func documents(content []byte) ([]*yaml.Node, error) {
 		case err != nil:
 			return roots, syntaxError(err, content)
 		case len(document.Content) > 0 && document.Content[0].ShortTag() != "!!null":
+			if fault := foreignAlias(&document, map[*yaml.Node]bool{}); fault != nil {
+				return roots, fault
+			}
 			roots = append(roots, document.Content[0])
 		}
 	}

@@ -30,6 +30,10 @@ func (c conversion) convert(value manifest.Value, shape *schema, path string) *y
 	c.into.lines[path] = value.Line("")
 	if shape == nil {
 		shape = &schema{}
+	} else if shape.XPreserveUnknownFields != nil {
+		for _, fault := range value.Ambiguities("") {
+			c.refuseLine(fault.Line, fault.Message)
+		}
 	}
 	keys, isMapping := value.Keys()
 	items, isList := value.Items()
@@ -67,11 +71,11 @@ func (c conversion) convert(value manifest.Value, shape *schema, path string) *y
 	case value.IsNull():
 		return scalarNode(nil)
 	case isNamed(shape):
-		return mapping("name", textNode(text(value)))
+		return mapping("name", textNode(value.Text()))
 	case shape.Type == "string":
-		return textNode(text(value))
+		return textNode(value.Text())
 	default:
-		return scalarNode(value.Scalar(false))
+		return scalarNode(value.Scalar())
 	}
 }
 
@@ -139,12 +143,4 @@ func nearest(written string, keys []string) string {
 		return fmt.Sprintf(": did you mean %q?", closest)
 	}
 	return ": write one of " + strings.Join(keys, ", ")
-}
-
-// text gives a scalar as it is written, and "" for anything else.
-func text(value manifest.Value) string {
-	if scalar := value.Scalar(true); scalar != nil {
-		return fmt.Sprint(scalar)
-	}
-	return ""
 }

@@ -77,7 +77,11 @@ func newResource(kind string, line int) *resource {
 }
 
 func (im *importer) refuse(at manifest.Value, format string, args ...any) {
-	im.faults = append(im.faults, fmt.Errorf("%s:%d: %s", im.file, at.Line(""), fmt.Sprintf(format, args...)))
+	im.refuseLine(at.Line(""), fmt.Sprintf(format, args...))
+}
+
+func (im *importer) refuseLine(line int, message string) {
+	im.faults = append(im.faults, fmt.Errorf("%s:%d: %s", im.file, line, message))
 }
 
 func (im *importer) note(format string, args ...any) {
@@ -139,7 +143,7 @@ func (im *importer) readAll(into []*resource, kind string, section manifest.Valu
 
 func (im *importer) readInto(r *resource, entry manifest.Value) {
 	if name, found := entry.Field("name"); found {
-		written := text(name)
+		written := name.Text()
 		if r.written != "" && r.written != written {
 			im.refuse(name, "this is already named %q", r.written)
 		}

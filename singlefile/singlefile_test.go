@@ -33,12 +33,12 @@ func TestOrderValuesAndReferencesSurvive(t *testing.T) {
 	result, err := singlefile.Import("9 Rue Haute.yaml", []byte(`
 x-shared: &shared {m: {skill: b}}
 skills:
-  getOrder: {invoke: {method: get, args: {max_items: 9007199254740993, on: "no", "0x1": 0.10, flag: yes, none: null}}}
+  getOrder: {invoke: {method: get, args: {max_items: 9007199254740993, on: "no", "0x1": 0.10, flag: true, none: null}}}
   get-order: {kinds: [k]}
   b: {kinds: {l: }, depends_on: [getOrder], auto_trigger: Main Street, guards: [{check: "$read[getOrder].a != '$read[getOrder]'", message: no}]}
   c: {kinds: [n]}
 playbooks:
-  - {name: Main Street, tasks: {z: {skill: get-order, label: 2024}, <<: *shared, a: {skill: c, required: no}}}
+  - {name: Main Street, tasks: {z: {skill: get-order, label: 02024}, <<: *shared, a: {skill: c, required: no}}}
 `), "")
 	g.Expect(err).NotTo(HaveOccurred())
 	station, err := manifest.Parse("resources.yaml", result.YAML).Station()
@@ -48,7 +48,7 @@ playbooks:
 	playbook := station.Plan.PlaybookByName["main-street"]
 	g.Expect(playbook.Goal).To(Equal("Main Street"))
 	g.Expect(playbook.Tasks).To(HaveExactElements(
-		And(HaveField("Name", "z"), HaveField("Label", "2024")), HaveField("Name", "m"), And(HaveField("Name", "a"), HaveField("Required", false))))
+		And(HaveField("Name", "z"), HaveField("Label", "02024")), HaveField("Name", "m"), And(HaveField("Name", "a"), HaveField("Required", false))))
 	g.Expect(station.Plan.SkillByName["b"].DependsOn).To(ConsistOf(And(HaveField("Name", "get-order-2"), HaveField("Tool", "getOrder"))))
 	for _, line := range []string{
 		`max_items: 9007199254740993`, `"on": "no"`, `"0x1": 0.10`, `flag: true`, `none: null`, `message: "no"`, `$read[get-order-2].a != '$read[getOrder]'`,
@@ -66,21 +66,24 @@ func TestARefusalHasItsLineInTheFile(t *testing.T) {
 
 func TestWhatHasNoPlaceIsAnError(t *testing.T) {
 	for content, want := range map[string]string{
-		"":                                     "is empty",
-		"playbook: []":                         `a.yaml:1: the file has no section "playbook": did you mean "playbooks"?`,
-		"```yaml\nskills: []\n```":             "Markdown fence",
-		"station:\n\tlanguage: fr":             "not tabs",
-		"skills:\u00a0[]\nstation: {}":         "no-break space",
-		"apiVersion: v1":                       "not the single-file form",
-		"skills: 3":                            "a list is needed",
-		"skills: [{kinds: [k]}]":               "has no name",
-		"skills: [{name: a}, {name: a}]":       `two skills are named "a"`,
-		"skills:\n- {name: a, auto_triger: b}": `a.yaml:2: no field "auto_triger" can be imported here: did you mean "auto_trigger"?`,
-		"playbooks: [{name: p, tasks: {t: {on_open: x}}}]":  `no field "on_open"`,
-		"playbooks: [{name: p, tasks: {t: s}}]":             "a mapping is needed",
-		"playbooks: [{name: p, tasks: {t: {}, t: {}}}]":     "already written",
-		"station: {language: en}\nglobal: {language: fr}":   "a.yaml:2: language is given twice",
-		"skills: [{name: a, invoke: {method: b, tool: c}}]": "tool is given twice",
+		"":                             "is empty",
+		"playbook: []":                 `a.yaml:1: the file has no section "playbook": did you mean "playbooks"?`,
+		"```yaml\nskills: []\n```":     "Markdown fence",
+		"station:\n\tlanguage: fr":     "not tabs",
+		"skills:\u00a0[]\nstation: {}": "no-break space",
+		"apiVersion: v1":               "not the single-file form",
+		"skills:\n- {name: a, invoke: {args: {zip: [01234]}}}": "a.yaml:2: YAML 1.1 and 1.2 read the unquoted 01234 differently",
+		"skills:\n- {name: a, input: {enum: [NO]}}":            "write 'NO' for a text",
+		"x-a: &a 1\n---\nx-b: *a":                              "line 3: the anchor &a is in another document",
+		"skills: 3":                                            "a list is needed",
+		"skills: [{kinds: [k]}]":                               "has no name",
+		"skills: [{name: a}, {name: a}]":                       `two skills are named "a"`,
+		"skills:\n- {name: a, auto_triger: b}":                 `a.yaml:2: no field "auto_triger" can be imported here: did you mean "auto_trigger"?`,
+		"playbooks: [{name: p, tasks: {t: {on_open: x}}}]":     `no field "on_open"`,
+		"playbooks: [{name: p, tasks: {t: s}}]":                "a mapping is needed",
+		"playbooks: [{name: p, tasks: {t: {}, t: {}}}]":        "already written",
+		"station: {language: en}\nglobal: {language: fr}":      "a.yaml:2: language is given twice",
+		"skills: [{name: a, invoke: {method: b, tool: c}}]":    "tool is given twice",
 	} {
 		_, err := singlefile.Import("a.yaml", []byte(content), "")
 		NewWithT(t).Expect(err).To(MatchError(ContainSubstring(want)), content)

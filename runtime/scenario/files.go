@@ -184,6 +184,9 @@ func (r *reader) decode(value manifest.Value, what string, target any) bool {
 		r.fault(value, "", "%s is a mapping of fields", what)
 		return false
 	}
+	for _, fault := range value.Ambiguities("tools", "args", "caller.claims", "approve.claims", "reject.claims", "expect.sent") {
+		r.faults = append(r.faults, fmt.Errorf("%s:%d: %s", r.file, fault.Line, fault.Message))
+	}
 	unknown, err := strictjson.UnmarshalStrict(text, target, strictjson.DisallowUnknownFields)
 	for _, fault := range unknown {
 		if field, ok := errors.AsType[strictjson.FieldError](fault); ok {

@@ -67,7 +67,7 @@ func TestEachExpectationCanFail(t *testing.T) {
 		`{pick: 0}`:                             `there is no offer 0`,
 		`{event: book.due}`:                     `nobody could post this event`,
 	} {
-		if got := play(t, player, `{call: lend_book, args: {answer: no}}`, step, `{remove: never}`); !strings.HasPrefix(got, "s.yaml:3: step 2: "+want) || strings.Contains(got, "step 3") {
+		if got := play(t, player, `{call: lend_book, args: {answer: "no"}}`, step, `{remove: never}`); !strings.HasPrefix(got, "s.yaml:3: step 2: "+want) || strings.Contains(got, "step 3") {
 			t.Errorf("%s\ngot  %s\nwant %s", step, got, want)
 		}
 	}
@@ -87,14 +87,15 @@ func TestUnexercised(t *testing.T) {
 
 func TestMalformedFiles(t *testing.T) {
 	for text, want := range map[string]string{
-		"name: a\nstep: []":            "2: a scenario has no field step",
-		"name: a":                      "1: the scenario has no steps",
-		"mode: on\nsteps: [{call: a}]": `1: there is no mode "on"`,
-		"name: a\nnow: noon":           "2: now takes a time",
-		"name: a\ntools: [b]":          "2: tools takes a mapping",
-		"just text":                    "1: a scenario is a mapping",
-		"steps:\n\t- a":                "2: this is not valid YAML",
-		"steps:\n- call: a\n  expect:\n    Refusal: b":       "4: a step has no field expect.Refusal",
+		"steps:\n- call: a\n  args: {zip: 01234}":      "3: YAML 1.1 and 1.2 read the unquoted 01234 differently",
+		"name: a\nstep: []":                            "2: a scenario has no field step",
+		"name: a":                                      "1: the scenario has no steps",
+		"mode: on\nsteps: [{call: a}]":                 `1: there is no mode "on"`,
+		"name: a\nnow: noon":                           "2: now takes a time",
+		"name: a\ntools: [b]":                          "2: tools takes a mapping",
+		"just text":                                    "1: a scenario is a mapping",
+		"steps:\n\t- a":                                "2: this is not valid YAML",
+		"steps:\n- call: a\n  expect:\n    Refusal: b": "4: a step has no field expect.Refusal",
 		"steps:\n- call: a\n  expect: {sent: [{args_: {}}]}": "3: a step has no field expect.sent[0].args_",
 		"steps:\n- call: a\n  expect:\n    lines: loan":      "4: expect.lines takes a list",
 		"steps:\n- call: a\n  expect:\n    lines:":           "4: expect.lines has no value",
