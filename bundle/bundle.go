@@ -38,6 +38,9 @@ type Bundle struct {
 	Station   v1alpha1.Station    `json:"station"`
 	Skills    []v1alpha1.Skill    `json:"skills"`
 	Playbooks []v1alpha1.Playbook `json:"playbooks"`
+	// PendingAuth is set while the station does not compile and has another auth than this bundle's.
+	// Only callers that both admit get in.
+	PendingAuth *v1alpha1.Auth `json:"pendingAuth,omitempty"`
 }
 
 // ConfigMapName names the ConfigMap that holds a station's bundle.

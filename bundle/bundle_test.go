@@ -37,6 +37,13 @@ func TestDecodeKeepsEveryDigitAndEveryEmptyValue(t *testing.T) {
 	NewWithT(t).Expect(Decode(b.Encode())).To(Equal(b))
 }
 
+func TestPendingAuthIsOnlyWrittenWhenItIsSet(t *testing.T) {
+	g, b := NewWithT(t), New(shop())
+	g.Expect(string(b.marshal())).NotTo(ContainSubstring("pendingAuth"), "older bundles must keep their revision")
+	b.PendingAuth = &v1alpha1.Auth{} // An empty auth is the default one, and not the lack of one.
+	g.Expect(Decode(b.Encode())).To(Equal(b))
+}
+
 func TestOnlyTheSpecsMakeTheRevision(t *testing.T) {
 	g, first, in := NewWithT(t), New(shop()), shop()
 	slices.Reverse(in.Skills)

@@ -113,22 +113,34 @@ var _ = Describe("a station that no longer compiles", func() {
 		Eventually(stored).Should(withSkills(withdrawn))
 	})
 
-	It("takes a new auth and a lower maxMode at once, and no other change", func() {
+	It("holds callers to a new auth as well as the old one, takes a lower maxMode at once, and takes no other change", func() {
 		edit(station, func() {
 			station.Spec.Auth.Tokens = []v1alpha1.Token{testenv.Token("kiosk")}
 			station.Spec.Guidance.MaxMode, station.Spec.Language = "suggest", "fr"
 		})
-		Eventually(stored).Should(HaveField("Station.Spec", And(
-			HaveField("Auth", station.Spec.Auth), HaveField("Guidance.MaxMode", "suggest"), HaveField("Language", "en"))))
+		Eventually(stored).Should(And(HaveField("PendingAuth", &station.Spec.Auth), HaveField("Station.Spec", And(
+			HaveField("Auth", BeZero()), HaveField("Guidance.MaxMode", "suggest"), HaveField("Language", "en")))))
 
 		edit(station, func() { station.Spec.Guidance.MaxMode = "enforce" })
 		Eventually(current(station)).Should(have("Ready", "False", "HeldBack"))
 		Expect(stored()).To(HaveField("Station.Spec.Guidance.MaxMode", "suggest"))
 	})
 
+	It("drops the pending auth when it is undone, and serves it alone once the station compiles", func() {
+		kiosk := []v1alpha1.Token{testenv.Token("kiosk")}
+		edit(station, func() { station.Spec.Auth.Tokens = kiosk })
+		Eventually(stored).Should(HaveField("PendingAuth", Not(BeNil())))
+		edit(station, func() { station.Spec.Auth.Tokens = nil })
+		Eventually(stored).Should(HaveField("PendingAuth", BeNil()))
+
+		edit(station, func() { station.Spec.Auth.Tokens = kiosk })
+		given(testenv.Skill(ns, "print"))
+		Eventually(stored).Should(And(HaveField("PendingAuth", BeNil()), HaveField("Station.Spec.Auth.Tokens", kiosk)))
+	})
+
 	It("serves no skill under an auth that is itself refused", func() {
 		edit(station, func() { station.Spec.Auth.Tokens = []v1alpha1.Token{testenv.Token("kiosk"), testenv.Token("kiosk")} })
-		Eventually(stored).Should(withSkills(withdrawn))
+		Eventually(stored).Should(And(withSkills(withdrawn), HaveField("PendingAuth.Tokens", HaveLen(2))))
 	})
 
 	It("stops its pod if the last good bundle is lost", func() {

@@ -2,6 +2,9 @@ package controllers
 
 import (
 	"slices"
+	"strings"
+
+	"k8s.io/apimachinery/pkg/api/equality"
 
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/bundle"
@@ -45,11 +48,12 @@ func narrowed(in compiler.Input, lastGood *bundle.Bundle, findings compiler.Repo
 	if lastGood == nil {
 		return choice{findings: findings}
 	}
-	for _, narrow := range []func(*bundle.Bundle, compiler.Input) *bundle.Bundle{withdrawn, closed} {
-		held := narrow(lastGood, in)
-		if compiled, report := compiler.Compile(held.Input()); len(report.Refusals) == 0 {
-			return choice{findings, held, compiled, held.Revision()}
-		}
+	if slices.ContainsFunc(findings.Refusals, refusesAuth) {
+		in.Skills = nil // A refused auth may not say whom it was written to shut out, so no skill is served.
+	}
+	held := withdrawn(lastGood, in)
+	if compiled, report := compiler.Compile(held.Input()); len(report.Refusals) == 0 {
+		return choice{findings, held, compiled, held.Revision()}
 	}
 	return choice{findings: findings}
 }
@@ -60,7 +64,10 @@ func (c choice) unserved() choice { return choice{findings: c.findings} }
 // withdrawn applies to the last good bundle whatever only takes rights away.
 func withdrawn(lastGood *bundle.Bundle, in compiler.Input) *bundle.Bundle {
 	held := *lastGood
-	held.Station.Spec.Auth = in.Station.Spec.Auth
+	// The new auth alone could let a new caller in under the old rules, which were not written for them.
+	if held.PendingAuth = &in.Station.Spec.Auth; equality.Semantic.DeepEqual(*held.PendingAuth, held.Station.Spec.Auth) {
+		held.PendingAuth = nil
+	}
 	held.Station.Spec.Guidance.MaxMode = string(calibration.Lower(ceilingOf(&lastGood.Station), ceilingOf(in.Station)))
 	held.Station.Spec.Calibration.Promotion = stricter(lastGood.Station.Spec.Calibration.Promotion, in.Station.Spec.Calibration.Promotion)
 
@@ -75,12 +82,8 @@ func withdrawn(lastGood *bundle.Bundle, in compiler.Input) *bundle.Bundle {
 	return &held
 }
 
-// closed serves no skill. It is for an auth that is itself refused: the old one may admit a caller
-// whom the new one was written to shut out.
-func closed(lastGood *bundle.Bundle, in compiler.Input) *bundle.Bundle {
-	held := withdrawn(lastGood, compiler.Input{Station: in.Station})
-	held.Station.Spec.Auth = lastGood.Station.Spec.Auth
-	return held
+func refusesAuth(refusal compiler.Finding) bool {
+	return refusal.Kind == v1alpha1.KindStation && strings.HasPrefix(refusal.Path, "spec.auth")
 }
 
 // stricter returns the promotion that waits for more.

@@ -34,6 +34,11 @@ const (
 // localToken names no Secret that a file could hold.
 var localToken = v1alpha1.SecretKeyRef{Name: "$" + callerTokenVariable}
 
+// localAuth stands in for an auth that is not written.
+func localAuth() v1alpha1.Auth {
+	return v1alpha1.Auth{Tokens: []v1alpha1.Token{{Name: "local", SecretKeyRef: localToken}}}
+}
+
 // localGateway is a gateway whose station comes from files.
 type localGateway struct {
 	options   server.Options
@@ -50,7 +55,8 @@ func newRunCommand() *cobra.Command {
 		Use:   "run -f FILE",
 		Short: "Serve a station from files, with no cluster",
 		Long: `Serve a station from files, with no cluster. It reloads when they change, and keeps the last good
-station in service while they are wrong. Secrets come from the Secret objects among the files.
+station in service while they are wrong, for the callers that both its auth and the new one admit.
+Secrets come from the Secret objects among the files.
 
 The admin token is ` + adminTokenVariable + `. A Station with no auth has one caller, named local, whose
 token is ` + callerTokenVariable + `. Each is made and printed if it is not set.`,
@@ -70,7 +76,7 @@ func (g *localGateway) run(cmd *cobra.Command) error {
 	footprint.Tend(cmd.Context())
 	g.out = cmd.ErrOrStderr()
 	watch := newWatch(*g.files)
-	revision, err := g.load(cmd)
+	_, revision, err := g.load(cmd)
 	if err != nil {
 		return err
 	}
@@ -87,19 +93,27 @@ func (g *localGateway) run(cmd *cobra.Command) error {
 	fmt.Fprintf(g.out, "Station %s is at http://%s/mcp, and its admin port at http://%s\n", g.options.Name, gateway.Addr(), gateway.AdminAddr())
 	fmt.Fprintf(g.out, "This link opens its console, once: %s\n", gateway.ConsoleLink())
 
+	served := &servedFiles{lastGood: revision, current: revision}
 	go watch.run(cmd.Context(), func() (apply func()) {
-		next, err := g.load(cmd)
+		set, next, err := g.load(cmd)
 		if err == nil && (next.Plan.Name != g.options.Name || next.Plan.Namespace != g.options.Namespace) {
 			err = errors.New("the Station has another name or namespace, and so other rooms: restart to serve it")
 		}
 		return func() {
-			if err != nil {
-				logger.Error("The files changed, and the last good station stays in service")
-				fmt.Fprintln(g.out, err)
+			if err == nil {
+				*served = servedFiles{lastGood: next, current: next}
+				gateway.Apply(next)
+				logger.Info("Reloaded", "revision", next.ID)
 				return
 			}
-			gateway.Apply(next)
-			logger.Info("Reloaded", "revision", next.ID)
+			authIsKnown := served.narrow(set)
+			gateway.Apply(served.current)
+			if authIsKnown {
+				logger.Error("The files changed, and the last good station stays in service, for the callers that both its auth and the new one admit")
+			} else {
+				logger.Error("The files changed, and the last good station stays in service. The Station cannot be read, so a change to its auth is NOT in force")
+			}
+			fmt.Fprintln(g.out, err)
 		}
 	})
 	return gateway.Run(cmd.Context())
@@ -114,8 +128,18 @@ func (g *localGateway) tokenFrom(variable string) string {
 	return token
 }
 
-func (g *localGateway) load(cmd *cobra.Command) (server.Revision, error) {
-	station, err := g.files.station(cmd)
+// load gives the set even if it cannot be served, unless a file cannot be opened.
+func (g *localGateway) load(cmd *cobra.Command) (*manifest.Set, server.Revision, error) {
+	set, err := g.files.load(cmd)
+	if err != nil {
+		return nil, server.Revision{}, err
+	}
+	revision, err := g.revisionOf(set)
+	return set, revision, err
+}
+
+func (g *localGateway) revisionOf(set *manifest.Set) (server.Revision, error) {
+	station, err := set.Station()
 	if err != nil {
 		return server.Revision{}, err
 	}
@@ -131,7 +155,7 @@ func (g *localGateway) load(cmd *cobra.Command) (server.Revision, error) {
 		if g.token == "" {
 			g.token = g.tokenFrom(callerTokenVariable)
 		}
-		auth.Tokens = []v1alpha1.Token{{Name: "local", SecretKeyRef: localToken}}
+		*auth = localAuth()
 	} else if auth.ServiceAccounts != nil {
 		fmt.Fprintln(g.out, "With no cluster, spec.auth.serviceAccounts admits nobody.")
 	}

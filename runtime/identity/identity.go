@@ -12,6 +12,8 @@ import (
 	"strings"
 	"sync/atomic"
 
+	"k8s.io/apimachinery/pkg/util/sets"
+
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/runtime/station"
 )
@@ -42,6 +44,8 @@ type rules struct {
 	provider   *provider
 	namespaces []string
 	anonymous  bool
+	// pending, if set, must admit each caller too.
+	pending *rules
 }
 
 // New returns the Authenticator of a station in that namespace. It admits nobody before Apply.
@@ -58,17 +62,28 @@ func IsUnwritten(auth v1alpha1.Auth) bool {
 // Apply puts auth in force, with its tokens as they read now. An error names the tokens that admit
 // nobody. The rest is in force all the same: a change that takes rights away must not wait.
 func (a *Authenticator) Apply(auth v1alpha1.Auth, secrets func(v1alpha1.SecretKeyRef) (string, error)) error {
+	return a.ApplyBoth(auth, nil, secrets)
+}
+
+// ApplyBoth is Apply for a station that may have stopped compiling. If pending is not nil, it is the
+// auth that the station has now, and a caller must be admitted by both.
+func (a *Authenticator) ApplyBoth(auth v1alpha1.Auth, pending *v1alpha1.Auth, secrets func(v1alpha1.SecretKeyRef) (string, error)) error {
+	next, err := a.newRules(auth, secrets)
+	if pending != nil {
+		next.pending, _ = a.newRules(*pending, secrets) // A token that cannot be read admits nobody, and is not in service yet.
+	}
+	a.rules.Store(next)
+	return err
+}
+
+func (a *Authenticator) newRules(auth v1alpha1.Auth, secrets func(v1alpha1.SecretKeyRef) (string, error)) (*rules, error) {
 	callers, err := readTokens(auth, secrets)
 	next := &rules{callers: callers, anonymous: auth.Anonymous}
 	for _, token := range auth.Tokens {
 		next.names = append(next.names, token.Name)
 	}
-	switch before := a.rules.Load(); {
-	case auth.OIDC == nil:
-	case before != nil && before.provider != nil && before.provider.spec == *auth.OIDC:
-		next.provider = before.provider // It holds the issuer's keys.
-	default:
-		next.provider = newProvider(*auth.OIDC, a.logger)
+	if auth.OIDC != nil {
+		next.provider = a.providerFor(*auth.OIDC)
 	}
 	switch {
 	case auth.ServiceAccounts != nil && len(auth.ServiceAccounts.Namespaces) > 0:
@@ -76,8 +91,17 @@ func (a *Authenticator) Apply(auth v1alpha1.Auth, secrets func(v1alpha1.SecretKe
 	case auth.ServiceAccounts != nil || IsUnwritten(auth):
 		next.namespaces = []string{a.namespace}
 	}
-	a.rules.Store(next)
-	return err
+	return next, err
+}
+
+// providerFor keeps a provider that is in use, since it holds the issuer's keys.
+func (a *Authenticator) providerFor(spec v1alpha1.OIDC) *provider {
+	for before := a.rules.Load(); before != nil; before = before.pending {
+		if before.provider != nil && before.provider.spec == spec {
+			return before.provider
+		}
+	}
+	return newProvider(spec, a.logger)
 }
 
 // CheckTokens says which of auth's tokens would admit nobody.
@@ -118,6 +142,31 @@ func (a *Authenticator) Caller(ctx context.Context, header http.Header) (station
 	if rules == nil {
 		return station.Caller{}, ErrUnavailable
 	}
+	caller, err := a.callerUnder(ctx, rules, header)
+	if err != nil || rules.pending == nil {
+		return caller, err
+	}
+	other, err := a.callerUnder(ctx, rules.pending, header)
+	switch {
+	case err != nil:
+		return station.Caller{}, err
+	case other.ID != caller.ID:
+		return station.Caller{}, ErrBadToken
+	}
+	return withAgreedGroups(caller, other), nil
+}
+
+// withAgreedGroups keeps the groups that both auths give. One that only one gives is uncertain, and not
+// just left out: a rule may deny something to a group.
+func withAgreedGroups(caller, other station.Caller) station.Caller {
+	before, after := sets.New(caller.Groups...), sets.New(other.Groups...)
+	caller.Groups = slices.DeleteFunc(slices.Clone(caller.Groups), func(group string) bool { return !after.Has(group) })
+	caller.UncertainGroups = sets.List(before.SymmetricDifference(after))
+	caller.GroupsUnknown = caller.GroupsUnknown || other.GroupsUnknown
+	return caller
+}
+
+func (a *Authenticator) callerUnder(ctx context.Context, rules *rules, header http.Header) (station.Caller, error) {
 	token, err := Bearer(header)
 	if errors.Is(err, ErrNoToken) && rules.anonymous {
 		return station.Caller{ID: Anonymous}, nil

@@ -50,6 +50,9 @@ func (p *provider) caller(ctx context.Context, token string, staticNames []strin
 	if !station.IsID(caller.ID) || caller.ID == Anonymous || strings.HasPrefix(caller.ID, reserved) || slices.Contains(staticNames, caller.ID) {
 		return station.Caller{}, fmt.Errorf("%w: its subject is missing, malformed, or the name of another kind of caller", ErrBadToken)
 	}
+	if caller.GroupsUnknown = p.leftOutGroups(caller.Claims); caller.GroupsUnknown {
+		return caller, nil
+	}
 	groups := claimAt(caller.Claims, p.spec.GroupsClaim)
 	list, isList := groups.([]any)
 	if !isList {
@@ -61,6 +64,18 @@ func (p *provider) caller(ctx context.Context, token string, staticNames []strin
 		}
 	}
 	return caller, nil
+}
+
+// leftOutGroups reports whether a token says that its groups are elsewhere, as Entra's do for a user
+// with too many. To take that for no groups would pass a rule such as "not a contractor".
+func (p *provider) leftOutGroups(claims map[string]any) bool {
+	elsewhere, _ := claims["_claim_names"].(map[string]any)
+	outer, _, _ := strings.Cut(p.spec.GroupsClaim, ".")
+	if elsewhere[p.spec.GroupsClaim] != nil || elsewhere[outer] != nil {
+		return true
+	}
+	// Entra writes this instead in a token that must fit in a URL.
+	return p.spec.GroupsClaim == "groups" && claims["groups"] == nil && (claims["hasgroups"] == true || claims["hasgroups"] == "true")
 }
 
 // claimAt reads the claim of that name, else follows its dots into objects.

@@ -56,6 +56,8 @@ type Revision struct {
 	// Approved says that the Station bears the annotation which promotion: approved waits for.
 	Approved bool
 	Secrets  Secrets
+	// PendingAuth is the auth of a station that does not compile. A caller must be admitted by it too.
+	PendingAuth *v1alpha1.Auth
 }
 
 // Secrets gives the value of one key of a Secret. It is asked again every second, never while a

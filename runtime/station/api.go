@@ -13,6 +13,10 @@ import (
 type Caller struct {
 	ID     string
 	Groups []string
+	// GroupsUnknown is true if the token's groups were left out. The caller then has no $caller.groups.
+	GroupsUnknown bool
+	// UncertainGroups are those that only one of the old and the new auth gives, while a station does not compile.
+	UncertainGroups []string
 	// Claims holds a token's claims, as data.
 	Claims map[string]any
 }

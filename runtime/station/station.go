@@ -4,6 +4,7 @@ package station
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -98,16 +99,25 @@ func (s *Station) Drain() {
 
 // identify works out a caller's profiles. One whose when cannot be evaluated is not had.
 func (p *served) identify(caller Caller) activation.Asker {
-	env := expression.Env{}.With(expression.Caller, map[string]any{
-		"id": caller.ID, "groups": expression.List(caller.Groups), "claims": caller.Claims,
-	})
-	var profiles []string
+	fields := map[string]any{"id": caller.ID, "claims": caller.Claims}
+	if !caller.GroupsUnknown {
+		fields["groups"] = expression.ListExcept(caller.Groups, caller.UncertainGroups, "the station does not compile, and its new auth changes the caller's groups")
+	}
+	env := expression.Env{}.With(expression.Caller, fields)
+	var profiles, uncertain []string
 	for _, profile := range p.Profiles {
-		if has, _ := profile.When.Holds(env); has {
+		has, err := profile.When.Holds(env)
+		// A caller who lacks a claim lacks the profile. After any other error, or with no groups to
+		// go by, "not in profiles" must not hold either.
+		_, isAbsent := errors.AsType[*expression.AbsentError](err)
+		if has {
 			profiles = append(profiles, profile.Name)
+		} else if err != nil && (!isAbsent || caller.GroupsUnknown) {
+			uncertain = append(uncertain, profile.Name)
 		}
 	}
-	return activation.Asker{Profiles: profiles, Env: env.With(expression.Profiles, expression.List(profiles))}
+	known := expression.ListExcept(profiles, uncertain, "a profile's when cannot be evaluated for this caller")
+	return activation.Asker{Profiles: profiles, Env: env.With(expression.Profiles, known)}
 }
 
 // queues lets this replica's commands in one room wait their turn, instead of racing for its version.

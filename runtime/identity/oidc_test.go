@@ -1,0 +1,106 @@
+package identity_test
+
+import (
+	"encoding/json"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"net/http/httptest"
+	"testing"
+	"time"
+
+	"github.com/go-jose/go-jose/v4"
+	"github.com/go-jose/go-jose/v4/jwt"
+	. "github.com/onsi/gomega"
+
+	"convoy.dev/convoy/api/v1alpha1"
+	"convoy.dev/convoy/runtime/identity"
+	"convoy.dev/convoy/runtime/station"
+)
+
+// openID serves an issuer's keys under its own URL. It gives that URL, and a function that makes the
+// Authorization header of the subject ana with more claims.
+func openID(t *testing.T) (url string, bearer func(claims map[string]any) string) {
+	t.Helper()
+	keys := new(issuer)
+	keys.rotate(t)
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.URL.Path == "/keys" {
+			_ = json.NewEncoder(w).Encode(jose.JSONWebKeySet{Keys: []jose.JSONWebKey{keys.key.Load().Public()}})
+			return
+		}
+		_, _ = fmt.Fprintf(w, `{"issuer": "http://%s", "jwks_uri": "http://%[1]s/keys"}`, r.Host)
+	}))
+	t.Cleanup(server.Close)
+	signer, err := jose.NewSigner(jose.SigningKey{Algorithm: jose.ES256, Key: keys.key.Load()}, nil)
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	return server.URL, func(claims map[string]any) string {
+		usual := jwt.Claims{Issuer: server.URL, Subject: "ana", Audience: jwt.Audience{"desk"}, Expiry: jwt.NewNumericDate(time.Now().Add(time.Hour))}
+		token, err := jwt.Signed(signer).Claims(usual).Claims(claims).Serialize()
+		NewWithT(t).Expect(err).NotTo(HaveOccurred())
+		return "Bearer " + token
+	}
+}
+
+func oidcAuth(issuer, audience, groupsClaim string) v1alpha1.Auth {
+	return v1alpha1.Auth{OIDC: &v1alpha1.OIDC{Issuer: issuer, Audience: audience, GroupsClaim: groupsClaim}}
+}
+
+func callerOf(t *testing.T, callers *identity.Authenticator, authorization string) (station.Caller, error) {
+	return callers.Caller(t.Context(), http.Header{"Authorization": {authorization}})
+}
+
+func TestGroupsThatWereLeftOutAreUnknown(t *testing.T) {
+	url, bearer := openID(t)
+	elsewhere := map[string]any{
+		"_claim_names": map[string]any{"groups": "src1"}, "_claim_sources": map[string]any{"src1": map[string]any{"endpoint": url + "/groups"}},
+	}
+	for _, c := range []struct {
+		groupsClaim string
+		claims      map[string]any
+		unknown     bool
+	}{
+		{"groups", elsewhere, true},
+		{"groups", map[string]any{"hasgroups": true}, true},
+		{"groups", map[string]any{}, false},
+		{"roles", elsewhere, false},
+	} {
+		callers := identity.New("shop", nil, slog.New(slog.DiscardHandler))
+		_ = callers.Apply(oidcAuth(url, "desk", c.groupsClaim), nil)
+		NewWithT(t).Expect(callerOf(t, callers, bearer(c.claims))).To(HaveField("GroupsUnknown", c.unknown), "%+v", c)
+	}
+}
+
+func TestACallerNeedsBothAuths(t *testing.T) {
+	g, cluster := NewWithT(t), newIssuer(t)
+	both := func(old, pending v1alpha1.Auth) *identity.Authenticator {
+		callers := cluster.callers(old)
+		g.Expect(callers.ApplyBoth(old, &pending, secrets{"ana": "of-ana"}.read)).To(Succeed())
+		return callers
+	}
+
+	namespaces := func(names ...string) v1alpha1.Auth {
+		return v1alpha1.Auth{ServiceAccounts: &v1alpha1.ServiceAccounts{Namespaces: names}}
+	}
+	callers := both(namespaces("shop", "lab"), namespaces("shop", "annex"))
+	expect(t, callers, agent, "Bearer "+cluster.token(t, agent))
+	expect(t, callers, identity.ErrBadToken, "Bearer "+cluster.token(t, "system:serviceaccount:lab:agent"))
+	expect(t, callers, identity.ErrBadToken, "Bearer "+cluster.token(t, "system:serviceaccount:annex:agent"))
+
+	// Two auths with nothing in common must not become the default one.
+	callers = both(tokensOf("ana"), v1alpha1.Auth{Anonymous: true})
+	expect(t, callers, identity.ErrNoToken)
+	expect(t, callers, identity.ErrBadToken, "Bearer of-ana")
+	expect(t, callers, identity.ErrBadToken, "Bearer "+cluster.token(t, agent))
+
+	url, bearer := openID(t)
+	callers = both(oidcAuth(url, "desk", "groups"), oidcAuth(url, "counter", "roles"))
+	expect(t, callers, identity.ErrBadToken, bearer(map[string]any{"aud": "desk"}))
+	expect(t, callers, identity.ErrBadToken, bearer(map[string]any{"aud": "counter"}))
+	g.Expect(callerOf(t, callers, bearer(map[string]any{"aud": []string{"desk", "counter"}, "groups": []string{"a", "b"}, "roles": []string{"b", "c"}}))).
+		To(And(HaveField("Groups", []string{"b"}), HaveField("UncertainGroups", []string{"a", "c"})))
+
+	demoted := tokensOf("ana")
+	demoted.Tokens[0].Groups = nil
+	g.Expect(callerOf(t, both(tokensOf("ana"), demoted), "Bearer of-ana")).To(And(HaveField("Groups", BeEmpty()), HaveField("UncertainGroups", []string{"staff"})))
+}

@@ -1,0 +1,64 @@
+package station_test
+
+import (
+	"testing"
+
+	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/manifest"
+	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/store/storetest"
+)
+
+// openWithSkill starts a station whose one skill, act, has this in its spec.
+func openWithSkill(t *testing.T, spec string) theatre {
+	t.Helper()
+	compiled, err := manifest.Parse("desk.yaml", []byte(`
+{apiVersion: convoy.dev/v1alpha1, kind: Station, metadata: {name: desk}, spec: {upstreams: [{name: tools, mcp: {url: "http://tools.invalid"}}], profiles: [
+  {name: contractor, when: "'contractors' in $caller.groups"}, {name: junior, when: "$caller.claims.level == 1"}, {name: known, when: "$caller.id != ''"}]}}
+---
+{apiVersion: convoy.dev/v1alpha1, kind: Skill, metadata: {name: act}, spec: {station: desk, cognitive: {objective: act}, `+spec+`}}`)).Station()
+	must(t, err)
+	return (&world{t: t, store: storetest.New(t), plan: compiled.Plan}).replica()
+}
+
+func TestRulesAndServersSeeTheConvertedArguments(t *testing.T) {
+	s := openWithSkill(t, `immediate: true, kinds: [{name: cash}, {name: card}], submit: [{name: pay, tool: pay}],
+		input: {type: object, required: [currency], properties: {amount: {type: number}, currency: {default: EUR}, note: {type: string}}},
+		guards: [{check: "$args.amount <= 100 and $args.currency == 'EUR' and $args.kind == 'cash'", message: too much}]`)
+	equal(t, "a text above the ceiling", code(s.call("act", `{"kind": "cash", "amount": "1000"}`)), "GuardFailed")
+	equal(t, "a near miss", code(s.call("act", `{"kind": "cash", "amount": 1, "Amount": 1000}`)), "InvalidArguments")
+	equal(t, "a near miss of kind", code(s.call("act", `{"kind": "cash", "Kind": "card", "amount": 1}`)), "InvalidArguments")
+	equal(t, "no kind", code(s.call("act", `{"amount": 1}`)), "InvalidArguments")
+	equal(t, "a text below the ceiling", code(s.call("act", `{"kind": "cash", "amount": "9.50", "note": null}`)), "")
+	equal(t, "the calls", s.called(), "pay")
+	equal(t, "the arguments", expression.Text(s.got[0].Args), `{"amount":9.50,"currency":"EUR"}`)
+}
+
+func TestOwnToolsConvertTheirArguments(t *testing.T) {
+	s := open(t)
+	equal(t, "a quantity as a text", code(s.call(plan.AddToSelection, `{"offer": "none", "quantity": "2"}`)), code(s.call(plan.AddToSelection, `{"offer": "none", "quantity": 2}`)))
+	equal(t, "a near miss", code(s.call(plan.AddToSelection, `{"offer": "none", "Quantity": 2}`)), "InvalidArguments")
+}
+
+func TestNoRuleHoldsOnWhatIsNotKnownOfACaller(t *testing.T) {
+	overage := station.Caller{GroupsUnknown: true}
+	changing := station.Caller{Groups: []string{"staff"}, UncertainGroups: []string{"contractors"}}
+	for _, c := range []struct {
+		check  string
+		caller station.Caller
+		want   string
+	}{
+		{`'contractors' not in $caller.groups and 'contractor' not in profiles and 'junior' not in profiles`, station.Caller{}, ""},
+		{`'contractors' not in $caller.groups`, overage, "GuardFailed"},
+		{`'contractor' not in profiles`, overage, "GuardFailed"},
+		{`'known' in profiles`, overage, ""},
+		{`'contractors' not in $caller.groups`, changing, "GuardFailed"},
+		{`'contractor' not in profiles`, changing, "GuardFailed"},
+		{`'staff' in $caller.groups`, changing, ""},
+		{`'junior' not in profiles`, station.Caller{Claims: map[string]any{"level": "1"}}, "GuardFailed"},
+	} {
+		s := openWithSkill(t, `invoke: {tool: look}, guards: [{check: "`+c.check+`", message: not for you}]`)
+		equal(t, c.check, code(s.send(station.Request{Tool: "act", Caller: c.caller})), c.want)
+	}
+}
