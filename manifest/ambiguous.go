@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"regexp"
 	"strconv"
+	"strings"
 
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
@@ -31,7 +32,8 @@ func ambiguity(from *yaml.Node) string {
 	if meaning, isWord := words[word(from.Value)]; isWord {
 		return fmt.Sprintf(advice, from.Value, fmt.Sprintf("%t for a boolean", meaning))
 	}
-	if ambiguousNumbers.MatchString(from.Value) {
+	// The parser takes some of these for texts, such as 12e456, and so do kubectl and its YAML writer.
+	if (from.ShortTag() != "!!str" || strings.Contains(from.Value, ":")) && ambiguousNumbers.MatchString(from.Value) {
 		return fmt.Sprintf(advice, from.Value, "a number in plain decimal digits with no leading zero")
 	}
 	return ""

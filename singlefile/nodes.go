@@ -2,6 +2,7 @@ package singlefile
 
 import (
 	"iter"
+	"regexp"
 
 	"go.yaml.in/yaml/v3"
 
@@ -15,11 +16,14 @@ func textNode(text string) *yaml.Node {
 	return node
 }
 
+// unsignedExponent finds JSON's 1e3, which loading accepts in YAML only as 1e+3.
+var unsignedExponent = regexp.MustCompile(`(\d[eE])(\d)`)
+
 func scalarNode(value any) *yaml.Node {
 	if text, isText := value.(string); isText {
 		return textNode(text)
 	}
-	return &yaml.Node{Kind: yaml.ScalarNode, Value: expression.Text(value)}
+	return &yaml.Node{Kind: yaml.ScalarNode, Value: unsignedExponent.ReplaceAllString(expression.Text(value), "${1}+$2")}
 }
 
 func newMapping() *yaml.Node { return &yaml.Node{Kind: yaml.MappingNode} }

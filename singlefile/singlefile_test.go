@@ -3,6 +3,7 @@ package singlefile_test
 import (
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 
 	. "github.com/onsi/gomega"
@@ -55,6 +56,16 @@ playbooks:
 	} {
 		g.Expect(string(result.YAML)).To(ContainSubstring(line))
 	}
+}
+
+func TestWhatImportWritesIsNotAmbiguous(t *testing.T) {
+	g := NewWithT(t)
+	const values = `["NO","y","01234","089","0o17","1_000","12:30","1e3","12e456",1e3]`
+	result, err := singlefile.Import("a.json", []byte(`{"skills": [{"name": "s", "invoke": {"tool": "t", "args": {"on": `+values+`}}}]}`), "")
+	g.Expect(err).NotTo(HaveOccurred())
+	station, err := manifest.Parse("resources.yaml", result.YAML).Station()
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(string(station.Input.Skills[0].Spec.Invoke.Args["on"].Raw)).To(Equal(strings.Replace(values, ",1e3", ",1e+3", 1)))
 }
 
 func TestARefusalHasItsLineInTheFile(t *testing.T) {
