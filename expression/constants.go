@@ -77,31 +77,42 @@ func (c *constantChecker) isConstant(node ast.Node, locals []string, inLoop bool
 		return inLoop
 	case *ast.VariableDeclaratorNode:
 		return c.isConstant(n.Value, locals, inLoop) && c.isConstant(n.Expr, append(slices.Clip(locals), n.Name), inLoop)
+	case *ast.BinaryNode:
+		if n.Operator == "matches" {
+			return false // Its time is not counted in steps. operandProbe tries its pattern.
+		}
 	case *ast.BuiltinNode:
-		return !slices.ContainsFunc(n.Arguments, func(argument ast.Node) bool {
+		return isBounded(n) && !slices.ContainsFunc(n.Arguments, func(argument ast.Node) bool {
 			return !c.isConstant(argument, locals, inLoop || isPredicate(argument))
 		})
 	}
 	return !slices.ContainsFunc(operands(node), func(child ast.Node) bool { return !c.isConstant(child, locals, inLoop) })
 }
 
+// boundedBuiltins are those of expr's own functions whose result is not much larger than their arguments.
+var boundedBuiltins = []string{
+	"count", "date", "duration", "timezone", "trim", "trimPrefix", "trimSuffix", "upper", "lower", "split", "fromBase64", "first", "last", "take",
+}
+
+// isBounded reports whether counting steps bounds a function's memory. The others, such as replace and
+// flatten, are not run at load, where they could exhaust an operator that many stations share.
+func isBounded(n *ast.BuiltinNode) bool {
+	return functions[n.Name] != nil || slices.Contains(boundedBuiltins, n.Name) || slices.ContainsFunc(n.Arguments, isPredicate)
+}
+
 // operandProbe gives an expression that fails if a constant pattern or time zone of the node is malformed.
 func (c *constantChecker) operandProbe(node ast.Node) ast.Node {
-	var probe ast.Node
 	switch n := node.(type) {
 	case *ast.BinaryNode:
-		if n.Operator == "matches" {
-			probe = &ast.BinaryNode{Operator: n.Operator, Left: &ast.StringNode{}, Right: n.Right}
+		if n.Operator == "matches" && c.isConstant(n.Right, nil, false) {
+			return &ast.BinaryNode{Operator: n.Operator, Left: &ast.StringNode{}, Right: n.Right}
 		}
 	case *ast.BuiltinNode:
-		if n.Name == "date" && len(n.Arguments) == 3 && isLiteral(n.Arguments[1]) {
-			probe = &ast.BuiltinNode{Name: "timezone", Arguments: n.Arguments[2:]}
+		if n.Name == "date" && len(n.Arguments) == 3 && isLiteral(n.Arguments[1]) && c.isConstant(n.Arguments[2], nil, false) {
+			return &ast.BuiltinNode{Name: "timezone", Arguments: n.Arguments[2:]}
 		}
 	}
-	if probe == nil || !c.isConstant(probe, nil, false) {
-		return nil
-	}
-	return probe
+	return nil
 }
 
 // evaluate gives a constant's value. It is not known if that would take too much work.

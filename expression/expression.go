@@ -45,10 +45,14 @@ func Compile(source string, allowed ...Variable) (*Expression, error) {
 // CompileCondition is Compile, and also fails for a constant that is neither true nor false.
 func CompileCondition(source string, allowed ...Variable) (*Expression, error) {
 	compiled, tree, err := compile(source, allowed)
-	if err != nil || len(compiled.reads) > 0 {
-		return compiled, err
+	if err != nil {
+		return nil, err
 	}
-	value, known, _ := newConstantChecker(tree.Source).evaluate(tree.Node) // compile has found any error.
+	constants := newConstantChecker(tree.Source)
+	if !constants.isConstant(tree.Node, nil, false) {
+		return compiled, nil
+	}
+	value, known, _ := constants.evaluate(tree.Node) // compile has found any error.
 	if _, isBoolean := value.(bool); known && !isBoolean {
 		return nil, notBoolean(value)
 	}
