@@ -3,36 +3,16 @@ package station
 import (
 	"cmp"
 	"context"
-	"slices"
-	"sync"
 	"time"
 
 	"convoy.dev/convoy/runtime/store"
 )
 
-// Each call of a write is stored as unanswered, so that a crash leaves the safe state behind. A replica
-// marks the answers that it has written in batches, a little later, which spares each write a second commit.
 const (
-	// markDelay is how long a mark waits for others. Meanwhile, a repeat that overlapped can still read the answer.
-	markDelay = 200 * time.Millisecond
 	// markPatience is how long an equal call waits for another replica's mark, before it takes the answer for lost.
 	markPatience = 3 * time.Second
 	pollMark     = 10 * time.Millisecond
 )
-
-// answeredCalls are the marks that this replica has yet to store.
-type answeredCalls struct {
-	mutex sync.Mutex
-	marks []mark
-	// timer is set while a batch is due.
-	timer   *time.Timer
-	stopped bool
-}
-
-type mark struct {
-	store.Answered
-	at time.Time
-}
 
 // connection is that of the call. One that is made in this process never closes.
 func (state *callState) connection() context.Context {
@@ -73,71 +53,24 @@ func (c *command) awaitWriting(ctx context.Context) {
 			answered.DeleteRoom = c.version
 		}
 	}
-	if c.request.Connection == nil {
-		s.storeMarks(ctx, []mark{{answered, time.Now()}})
-		return
+	if c.request.Connection != nil {
+		c.answer.Written = func() { s.marks.add(answered) }
+	} else if s.Store.MarkAnswered(context.WithoutCancel(ctx), []store.Answered{answered}) != nil {
+		s.marks.add(answered)
 	}
-	c.answer.Written = func() { s.queueMarks(mark{answered, time.Now()}) }
-}
-
-func (s *Station) queueMarks(marks ...mark) {
-	all := &s.answered
-	all.mutex.Lock()
-	defer all.mutex.Unlock()
-	if all.marks = append(all.marks, marks...); all.timer != nil || all.stopped || len(all.marks) == 0 {
-		return
-	}
-	all.timer = time.AfterFunc(markDelay, func() {
-		s.flushMarks(context.Background(), func(m mark) bool { return time.Since(m.at) >= markDelay })
-		all.mutex.Lock()
-		all.timer = nil
-		all.mutex.Unlock()
-		s.queueMarks()
-	})
-}
-
-// flushMarks stores the marks that are wanted now.
-func (s *Station) flushMarks(ctx context.Context, wanted func(mark) bool) {
-	var due []mark
-	all := &s.answered
-	all.mutex.Lock()
-	all.marks = slices.DeleteFunc(all.marks, func(m mark) bool {
-		isDue := wanted(m)
-		if isDue {
-			due = append(due, m)
-		}
-		return isDue
-	})
-	all.mutex.Unlock()
-	s.storeMarks(ctx, due)
-}
-
-// storeMarks tries again later if the store is down, for as long as a mark could matter.
-func (s *Station) storeMarks(ctx context.Context, marks []mark) {
-	answers := make([]store.Answered, len(marks))
-	for i, m := range marks {
-		answers[i] = m.Answered
-	}
-	if len(answers) > 0 && s.Store.MarkAnswered(context.WithoutCancel(ctx), answers) != nil {
-		s.queueMarks(slices.DeleteFunc(marks, func(m mark) bool { return time.Since(m.at) > repeatWindow })...)
-	}
-}
-
-func (s *Station) stopMarkingAnswers() {
-	s.answered.mutex.Lock()
-	s.answered.stopped = true
-	s.answered.mutex.Unlock()
-	s.flushMarks(context.Background(), func(mark) bool { return true })
 }
 
 // lostAnswer returns the record of a finished write whose answer has not reached the agent, or nil if it has.
 func (s *Station) lostAnswer(ctx context.Context, write store.WriteRef) (*store.Unanswered, error) {
 	for deadline := time.Now().Add(markPatience); ; time.Sleep(pollMark) {
-		s.flushMarks(ctx, func(m mark) bool { return m.RoomKey == write.RoomKey })
+		s.marks.flushRepeats(write.RoomKey)
+		marked := s.marks.latest(write.RoomKey)
 		row, err := s.Store.Unanswered(ctx, write)
 		switch {
 		case err != nil || row == nil || row.Delivery == store.DeliveryWritten || s.Now().Sub(row.At) >= repeatWindow:
 			return nil, err
+		case marked.Number > write.Number || marked.Number == write.Number && row.Delivery == store.DeliveryPending:
+			return nil, nil
 		case row.Delivery == store.DeliveryLost || time.Now().After(deadline):
 			return row, nil
 		}

@@ -144,6 +144,23 @@ func TestAWriteThatWasMeantTwiceGoesOutTwice(t *testing.T) {
 	equal(t, "calls", s.called(), "pay pay pay")
 }
 
+func TestACallAfterARepeatsAnswerIsANewWrite(t *testing.T) {
+	for _, room := range []string{"r", ""} {
+		s := bank(t, stateless, payNow)
+		t.Cleanup(s.Drain)
+		request := station.Request{Room: room, Tool: "pay"}
+		var hangUp context.CancelFunc
+		request.Connection, hangUp = context.WithCancel(t.Context())
+		s.answer = func(upstream.Request) upstream.Result { hangUp(); return answered(`{}`) }
+		s.roomless(request)
+		request.Connection = t.Context()
+		for _, want := range []string{"pay", "pay pay", "pay pay pay"} {
+			s.roomless(request).Written()
+			equal(t, "calls in the room "+room, s.called(), want)
+		}
+	}
+}
+
 func TestAnAnswerThatACrashKeptFromTheHostIsLost(t *testing.T) {
 	t.Parallel()
 	s := bank(t, payNow)

@@ -100,7 +100,6 @@ func (e *equalCallSearch) run(ctx context.Context, fingerprint string) (string, 
 	for first := true; first || len(open) > 0; first = false {
 		if !first {
 			time.Sleep(pollRoom)
-			s.flushMarks(ctx, func(m mark) bool { return slices.Contains(open, m.WriteRef) })
 		}
 		rows, err := s.Store.EqualCalls(ctx, caller, fingerprint)
 		if err != nil {
@@ -127,6 +126,12 @@ func (e *equalCallSearch) run(ctx context.Context, fingerprint string) (string, 
 
 func (e *equalCallSearch) relate(ctx context.Context, row store.Unanswered) (relation, error) {
 	s := e.state.station
+	if marked := s.marks.latest(row.RoomKey); marked.Number >= row.Number && row.Delivery == store.DeliveryPending && !marked.LineWaits {
+		return unrelated, nil
+	}
+	if s.marks.flushRepeats(row.RoomKey) { // The row may be gone now.
+		return undecided, nil
+	}
 	var v *visit
 	if err := s.decide(ctx, row.RoomKey, false, func(entered *visit) error { v = entered; return nil }); err != nil {
 		return unrelated, err

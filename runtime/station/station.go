@@ -47,7 +47,7 @@ type Station struct {
 	unreadable sync.Map
 	// connections has the Request.Connection of each stored write that this replica is serving, by its store.WriteRef.
 	connections sync.Map
-	answered    answeredCalls
+	marks       *marks
 	// lockReleased wakes this replica's writes that wait for a lock.
 	lockReleased broadcast
 	// deadline is set once the gateway has been told to stop within a grace period.
@@ -79,7 +79,10 @@ func New(options Options) *Station {
 	if options.Logger == nil {
 		options.Logger = slog.New(slog.DiscardHandler)
 	}
-	return &Station{Options: options, allowances: lru.New(trackedCallers), reads: lru.New(trackedReads)}
+	return &Station{
+		Options: options, allowances: lru.New(trackedCallers), reads: lru.New(trackedReads),
+		marks: &marks{store: options.Store, byRoom: map[store.RoomKey][]*mark{}},
+	}
 }
 
 // Apply puts a plan in force. A submit in flight keeps the one that it started with.
@@ -94,7 +97,7 @@ func (s *Station) StopBy(deadline time.Time) { s.deadline.Store(&deadline) }
 func (s *Station) Drain() {
 	s.sending.Lock()
 	defer s.sending.Unlock()
-	s.stopMarkingAnswers()
+	s.marks.flush(func(*mark) bool { return true })
 }
 
 // identify works out a caller's profiles. One whose when cannot be evaluated is not had.

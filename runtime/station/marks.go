@@ -1,0 +1,114 @@
+package station
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"convoy.dev/convoy/runtime/store"
+)
+
+// markDelay is how long a mark waits for others. Meanwhile, a repeat that overlapped can still read the answer.
+const markDelay = 200 * time.Millisecond
+
+// marks are the answers that this replica has written, and has yet to tell the store of. Each call of
+// a write is stored as unanswered, so that a crash leaves the safe state behind. Marking the answers
+// in batches, a little later, spares each write a second commit.
+type marks struct {
+	store *store.Store
+	// flushing is held by whoever stores marks, which stay listed until then.
+	flushing sync.Mutex
+
+	mutex  sync.Mutex
+	byRoom map[store.RoomKey][]*mark
+	// scheduled is true while a batch is due.
+	scheduled bool
+}
+
+type mark struct {
+	store.Answered
+	at time.Time
+}
+
+// isRepeat is false of the mark of a new write, which covers the room's earlier ones too.
+func (m *mark) isRepeat() bool { return m.From != 0 }
+
+func (all *marks) add(answered store.Answered) {
+	all.mutex.Lock()
+	defer all.mutex.Unlock()
+	all.byRoom[answered.RoomKey] = append(all.byRoom[answered.RoomKey], &mark{answered, time.Now()})
+	if !all.scheduled {
+		all.scheduled = true
+		time.AfterFunc(markDelay, all.flushDue)
+	}
+}
+
+// latest is the room's last mark of a new write, or the zero value.
+func (all *marks) latest(room store.RoomKey) store.Answered {
+	all.mutex.Lock()
+	defer all.mutex.Unlock()
+	for _, m := range slices.Backward(all.byRoom[room]) {
+		if !m.isRepeat() {
+			return m.Answered
+		}
+	}
+	return store.Answered{}
+}
+
+// flushDue goes on until no mark is left. It gives up on one that the store has refused for as long as it could matter.
+func (all *marks) flushDue() {
+	all.flush(func(m *mark) bool { return time.Since(m.at) >= markDelay })
+	all.mutex.Lock()
+	defer all.mutex.Unlock()
+	for room := range all.byRoom {
+		all.forget(room, func(m *mark) bool { return time.Since(m.at) > repeatWindow })
+	}
+	if all.scheduled = len(all.byRoom) > 0; all.scheduled {
+		time.AfterFunc(markDelay, all.flushDue)
+	}
+}
+
+// flushRepeats stores now the marks of a room's repeats, since only the store knows whether those were
+// cancelled. It reports whether it has stored any.
+func (all *marks) flushRepeats(room store.RoomKey) bool {
+	all.mutex.Lock()
+	found := slices.ContainsFunc(all.byRoom[room], (*mark).isRepeat)
+	all.mutex.Unlock()
+	return found && all.flush(func(m *mark) bool { return m.RoomKey == room })
+}
+
+// flush stores the marks that are wanted, and reports whether it could.
+func (all *marks) flush(wanted func(*mark) bool) bool {
+	all.flushing.Lock()
+	defer all.flushing.Unlock()
+	var answers []store.Answered
+	due := map[*mark]bool{}
+	all.mutex.Lock()
+	for _, inRoom := range all.byRoom {
+		covered := 0
+		for _, m := range slices.Backward(inRoom) {
+			if due[m] = wanted(m); due[m] && m.Number > covered {
+				if answers = append(answers, m.Answered); !m.isRepeat() {
+					covered = m.Number - 1
+				}
+			}
+		}
+	}
+	all.mutex.Unlock()
+	if len(answers) > 0 && all.store.MarkAnswered(context.Background(), answers) != nil {
+		return false
+	}
+	all.mutex.Lock()
+	defer all.mutex.Unlock()
+	for _, answered := range answers {
+		all.forget(answered.RoomKey, func(m *mark) bool { return due[m] })
+	}
+	return true
+}
+
+func (all *marks) forget(room store.RoomKey, matches func(*mark) bool) {
+	if all.byRoom[room] = slices.DeleteFunc(all.byRoom[room], matches); len(all.byRoom[room]) == 0 {
+		delete(all.byRoom, room)
+	}
+}
