@@ -89,10 +89,11 @@ func New(ctx context.Context, options Options) (_ *Server, err error) {
 	if cluster := options.Cluster; cluster != nil {
 		s.accounts = identity.NewServiceAccounts(cluster.URL, cluster.Client, status.Audience(options.Namespace, options.Name), cluster.Operator, logger)
 	}
-	s.callers, s.upstreams = identity.New(options.Namespace, s.accounts, logger), upstream.NewPool(logger)
+	s.callers, s.upstreams = identity.New(options.Namespace, s.accounts, logger), upstream.NewPool(upstream.Options{Store: s.store, Logger: logger})
 	s.learner = learning.New(learning.Options{Store: s.store, Logger: logger, Now: time.Now, Token: s.embeddingsToken})
 	s.station = station.New(station.Options{
 		Store: s.store, Upstreams: telemetry.Upstreams{Upstreams: s.upstreams, Telemetry: s.telemetry}, Guide: s.learner, Logger: logger,
+		EndSessions: s.upstreams.EndSessions,
 		Logged: func(entry *store.Entry) {
 			s.telemetry.Count(entry)
 			s.stream.Add(entry)
@@ -121,6 +122,7 @@ func (s *Server) Apply(revision Revision) {
 	defer s.applying.Unlock()
 	s.learner.Apply(revision.Plan, learning.Permit{Ceiling: revision.Ceiling, Approved: revision.Approved})
 	s.station.Apply(revision.Plan, revision.ID)
+	s.upstreams.SetIdleTimeout(revision.Plan.Spec.Rooms.IdleTimeout.Duration)
 	s.readSecrets(&revision) // Callers are let in last, once there is a plan to serve them.
 	s.revision.Store(&revision)
 }

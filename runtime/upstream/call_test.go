@@ -185,35 +185,6 @@ func TestAConnectionClosedAsItIsReusedFailsNoCall(t *testing.T) {
 	}
 }
 
-func TestARestartedServerFailsNoCall(t *testing.T) {
-	server := newToolServer(t, stateful)
-	pool := newPool(t, named("shop", server.URL))
-	if _, err := pool.Schema(t.Context(), "shop", "echo"); err != nil {
-		t.Fatal(err)
-	}
-	for _, request := range []upstream.Request{read("echo"), write("echo")} {
-		server.restart()
-		server.calls.Store(0)
-		var calls sync.WaitGroup
-		for range 16 {
-			calls.Go(func() { expect(t, pool.Call(t.Context(), request), upstream.Answered, "") })
-		}
-		calls.Wait()
-		if sent := server.calls.Load(); request.Key != "" && sent != 16 {
-			t.Errorf("16 writes were sent %d times", sent)
-		}
-		sessions := 0
-		for session := range server.sdk.Load().Sessions() {
-			if session.InitializeParams() != nil && session.InitializeParams().ProtocolVersion < "2026" {
-				sessions++
-			}
-		}
-		if sessions != 1 {
-			t.Errorf("%d sessions were opened", sessions)
-		}
-	}
-}
-
 func TestACallInFlightOutlivesWhatHappensAroundIt(t *testing.T) {
 	server, other := newToolServer(t, stateful), newToolServer(t, stateless)
 	arrived, release := make(chan struct{}), make(chan struct{})

@@ -8,9 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 )
 
 const (
@@ -122,17 +125,39 @@ func (c *catalogue) publish(list *toolList) {
 	c.underWay, c.ended = nil, time.Now()
 }
 
+// renewListingSession makes the next listing begin with a handshake. A shared session has state to
+// lose, so it is given up only if it answers a ping with an error.
+func (s *server) renewListingSession(ctx context.Context) {
+	s.stateless.Store(nil)
+	owner := s.listingOwner()
+	old := s.heldBy(owner)
+	if old.id == "" {
+		return
+	}
+	if owner == everyone {
+		if answer, _ := s.exchange(ctx, old, message{method: "ping"}); !answer.Finished() || answer.Fault.hasCode(jsonrpc.CodeMethodNotFound) {
+			return
+		}
+	}
+	if s.forget(ctx, owner, old) == nil {
+		s.closeSession(context.WithoutCancel(ctx), old)
+	}
+}
+
 // list reads every page of the server's tools.
 func (s *server) list(ctx context.Context) (map[string]*tool, error) {
 	ctx, cancel := context.WithTimeout(ctx, s.settings.Load().timeout)
 	defer cancel()
+	if s.relist.Swap(false) {
+		s.renewListingSession(ctx)
+	}
 	before, tools := s.tools.known.Load().byName, map[string]*tool{}
 	var cursor string
 	var size int
 	for range maxPages {
-		result := s.request(ctx, message{method: "tools/list", params: params{Cursor: cursor}})
+		result := s.request(ctx, s.listingOwner(), message{method: "tools/list", params: params{Cursor: cursor}})
 		if result.Outcome != Answered {
-			s.drop(s.session.Load()) // Some servers say in a way of their own that they lost it.
+			s.relist.Store(true) // Some servers say in a way of their own that they lost the session.
 			return nil, errors.New(result.Reason)
 		}
 		var page struct {
@@ -150,12 +175,13 @@ func (s *server) list(ctx context.Context) (map[string]*tool, error) {
 				Name, Title, Description string
 				InputSchema              json.RawMessage
 				Annotations              struct{ ReadOnlyHint bool }
+				Meta                     toolMeta `json:"_meta"`
 			}
 			_ = json.Unmarshal(entry, &listed) // It skips a field of another type, and reads the rest.
 			if listed.Name == "" {
 				continue // No skill can name it, and it must not hide the others.
 			}
-			about := Tool{Name: listed.Name, Description: cmp.Or(listed.Description, listed.Title), ReadOnly: listed.Annotations.ReadOnlyHint}
+			about := Tool{Name: listed.Name, Description: cmp.Or(listed.Description, listed.Title), ReadOnly: listed.Annotations.ReadOnlyHint, AppOnly: listed.Meta.isAppOnly()}
 			if same := before[listed.Name]; same != nil && same.about == about && bytes.Equal(same.text, listed.InputSchema) {
 				tools[listed.Name] = same
 			} else {
@@ -167,4 +193,16 @@ func (s *server) list(ctx context.Context) (map[string]*tool, error) {
 		}
 	}
 	return nil, fmt.Errorf("the tool server's list is past the limit of %d pages", maxPages)
+}
+
+// toolMeta says who may call a tool, as MCP Apps writes it, and as OpenAI's Apps SDK did before.
+type toolMeta struct {
+	UI struct {
+		Visibility []string `json:"visibility"`
+	} `json:"ui"`
+	OpenAIVisibility string `json:"openai/visibility"`
+}
+
+func (m toolMeta) isAppOnly() bool {
+	return m.UI.Visibility != nil && !slices.Contains(m.UI.Visibility, "model") || m.OpenAIVisibility == "private"
 }

@@ -41,7 +41,7 @@ func TestListsArePagedRefreshedAndKept(t *testing.T) {
 	_ = pool.Apply(served.Spec.Upstreams, secret("rotated"))
 	eventually(t, "the server is seen to be down", func() bool {
 		upstreams, _ := pool.Status(served)
-		return !upstreams[0].Reachable && upstreams[0].Listed && upstreams[0].Tools == 7
+		return !upstreams[0].Reachable && upstreams[0].Listed && upstreams[0].Tools == 8
 	})
 	if last, err := pool.Schema(t.Context(), "shop", "tool4"); last != first {
 		t.Errorf("the last known schema was lost: %v", err)
@@ -123,4 +123,26 @@ func TestAServerThatStartsLateIsFoundWhenNeeded(t *testing.T) {
 		_, err := pool.Schema(t.Context(), "shop", "echo")
 		return err == nil
 	})
+}
+
+func TestAToolForItsServersAppIsKeptFromModels(t *testing.T) {
+	server := newToolServer(t, stateless)
+	visibleTo := func(who ...string) mcp.Meta { return mcp.Meta{"ui": map[string]any{"visibility": who}} }
+	for name, meta := range map[string]mcp.Meta{"cart": visibleTo("model", "app"), "buy": visibleTo("app"), "pay": {"openai/visibility": "private"}} {
+		server.sdk.Load().AddTool(&mcp.Tool{Name: name, InputSchema: anyObject, Meta: meta}, echo)
+	}
+	spec := named("shop", server.URL)
+	pool := newPool(t, spec)
+	for tool, want := range map[string]error{"echo": nil, "cart": nil, "buy": upstream.ErrAppOnly, "pay": upstream.ErrAppOnly} {
+		if _, err := pool.Schema(t.Context(), "shop", tool); !errors.Is(err, want) {
+			t.Errorf("%s: got %v", tool, err)
+		}
+	}
+	_, missing := pool.Status(&plan.Plan{
+		Spec:   v1alpha1.StationSpec{Upstreams: []v1alpha1.Upstream{spec}},
+		Skills: []*plan.Skill{{Name: "buy", Input: inputschema.Any, Invoke: &plan.Call{Upstream: "shop", Tool: "buy"}}},
+	})
+	if len(missing) != 1 || missing[0].Reason != "ToolAppOnly" {
+		t.Errorf("the status has %v", missing)
+	}
 }

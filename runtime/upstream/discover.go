@@ -6,7 +6,6 @@ import (
 	"maps"
 	"net/http"
 	"slices"
-	"sync"
 	"time"
 )
 
@@ -15,6 +14,8 @@ type Tool struct {
 	Name, Description string
 	// ReadOnly is true only if the server says so.
 	ReadOnly bool
+	// AppOnly is true if the server marks the tool as one for its own app, which a model must not call.
+	AppOnly bool
 	// SchemaFault says why no arguments can be checked against the tool's schema, if that is so.
 	SchemaFault string
 }
@@ -25,13 +26,8 @@ var ErrNoTools = errors.New("the tool server lists no tool")
 // Discover lists an MCP server's tools once, in the order of their names, as a gateway would see them.
 func Discover(ctx context.Context, url string, header http.Header, timeout time.Duration) ([]Tool, error) {
 	current := newSettings(address{url: url}, timeout, header)
-	s := newServer(address{url: url}, current)
-	var sessions sync.WaitGroup
-	defer sessions.Wait()
-	life, end := context.WithCancel(ctx)
-	defer end()
-	s.life = life
-	sessions.Go(s.keepSessions)
+	s := newServer("", address{url: url}, current, newKeeper(Options{}))
+	defer s.close(true)
 
 	byName, err := s.list(ctx)
 	if err != nil {

@@ -18,6 +18,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"convoy.dev/convoy/api/v1alpha1"
+	"convoy.dev/convoy/runtime/store/storetest"
 	"convoy.dev/convoy/runtime/upstream"
 )
 
@@ -63,12 +64,15 @@ func newToolServer(t *testing.T, options mcp.StreamableHTTPOptions) *toolServer 
 	return s
 }
 
-// restart forgets every session.
+// restart forgets every session. The tool whoami names the one that it is called in.
 func (s *toolServer) restart() {
 	server := mcp.NewServer(&mcp.Implementation{Name: "test", Version: "1"}, &mcp.ServerOptions{PageSize: 2})
 	server.AddTool(&mcp.Tool{Name: "echo", InputSchema: anyObject}, echo)
+	server.AddTool(&mcp.Tool{Name: "whoami", InputSchema: anyObject}, func(_ context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
+		return &mcp.CallToolResult{StructuredContent: call.Session.ID()}, nil
+	})
 	s.sdk.Store(server)
-	s.handler.Store(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &s.options))
+	s.handler.Store(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, new(s.options)))
 }
 
 func echo(_ context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
@@ -117,7 +121,13 @@ const apiKey = "the-first-key"
 
 func newPool(t *testing.T, upstreams ...v1alpha1.Upstream) *upstream.Pool {
 	t.Helper()
-	pool := upstream.NewPool(slog.New(slog.DiscardHandler))
+	return newReplica(t, upstream.Options{Store: storetest.New(t)}, upstreams...)
+}
+
+func newReplica(t *testing.T, options upstream.Options, upstreams ...v1alpha1.Upstream) *upstream.Pool {
+	t.Helper()
+	options.Logger = slog.New(slog.DiscardHandler)
+	pool := upstream.NewPool(options)
 	t.Cleanup(pool.Close)
 	if err := pool.Apply(upstreams, secret(apiKey+"\n")); err != nil {
 		t.Fatal(err)
@@ -125,10 +135,14 @@ func newPool(t *testing.T, upstreams ...v1alpha1.Upstream) *upstream.Pool {
 	return pool
 }
 
-func read(tool string) upstream.Request { return upstream.Request{Upstream: "shop", Tool: tool} }
+var lunch = upstream.Owner{Caller: "ana", Room: "lunch"}
+
+func read(tool string) upstream.Request {
+	return upstream.Request{Upstream: "shop", Tool: tool, Owner: lunch}
+}
 
 func write(tool string) upstream.Request {
-	return upstream.Request{Upstream: "shop", Tool: tool, Key: "k1"}
+	return upstream.Request{Upstream: "shop", Tool: tool, Key: "k1", Owner: lunch}
 }
 
 func expect(t *testing.T, got upstream.Result, outcome upstream.Outcome, reason string) {

@@ -125,15 +125,6 @@ func reasonStatus(fault *Fault) string {
 	}
 }
 
-// losesSession reports whether the server turned down the session rather than the request. The
-// specification says 404, and many servers answer 400.
-func (w witness) losesSession(err error) bool {
-	if said := serverError(err); said != nil && (said.Code == jsonrpc.CodeInvalidParams || said.Code == jsonrpc.CodeMethodNotFound) {
-		return false
-	}
-	return w.status == http.StatusNotFound || w.status == http.StatusBadRequest
-}
-
 func serverError(err error) *jsonrpc.Error {
 	if said, ok := errors.AsType[*jsonrpc.Error](err); ok && said.Code != codeRejected {
 		return said

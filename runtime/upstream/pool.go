@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net/http"
 	"strings"
 	"sync"
@@ -22,7 +21,9 @@ var errNoSuchUpstream = errors.New("the station no longer has this tool server")
 
 // Pool holds a station's tool servers. They share nothing, so a slow one delays only its own tools.
 type Pool struct {
-	logger  *slog.Logger
+	keeper *keeper
+	// retimed tells the sweep of a new idle timeout.
+	retimed chan struct{}
 	life    context.Context
 	end     context.CancelFunc
 	workers sync.WaitGroup
@@ -32,10 +33,11 @@ type Pool struct {
 }
 
 // NewPool returns a pool with no tool server yet. Close releases it.
-func NewPool(logger *slog.Logger) *Pool {
-	p := &Pool{logger: logger}
+func NewPool(options Options) *Pool {
+	p := &Pool{keeper: newKeeper(options), retimed: make(chan struct{}, 1)}
 	p.life, p.end = context.WithCancel(context.Background())
 	p.servers.Store(&map[string]*server{})
+	p.workers.Go(p.sweep)
 	return p
 }
 
@@ -54,7 +56,7 @@ func (p *Pool) Apply(upstreams []v1alpha1.Upstream, secrets func(v1alpha1.Secret
 		header, err := readHeaders(upstream, secrets)
 		faults = append(faults, err)
 		wanted := newSettings(addressOf(upstream), upstream.Timeout.Duration, header)
-		wanted.unreadable = err != nil
+		wanted.unreadable, wanted.shared = err != nil, upstream.MCP != nil && upstream.MCP.Session == v1alpha1.SessionShared
 		if kept := before[upstream.Name]; kept != nil && kept.address == addressOf(upstream) {
 			kept.configure(wanted)
 			after[upstream.Name] = kept
@@ -101,7 +103,11 @@ func readHeaders(upstream v1alpha1.Upstream, secrets func(v1alpha1.SecretKeyRef)
 
 // Call makes one call, within its server's timeout.
 func (p *Pool) Call(ctx context.Context, request Request) Result {
-	server := (*p.servers.Load())[request.Upstream]
+	servers := *p.servers.Load()
+	for _, server := range servers {
+		server.noteActivity(request.Owner)
+	}
+	server := servers[request.Upstream]
 	if server == nil {
 		return Result{Outcome: Unreached, Reason: errNoSuchUpstream.Error()}
 	}
@@ -123,6 +129,9 @@ func (p *Pool) Schema(ctx context.Context, upstream, tool string) (*inputschema.
 	if found == nil {
 		server.tools.hurry(missingToolGap)
 		return nil, ErrNoSuchTool
+	}
+	if found.about.AppOnly {
+		return nil, ErrAppOnly
 	}
 	return found.schema()
 }
@@ -163,6 +172,9 @@ func missingTools(skill *plan.Skill, lists map[string]*toolList) []status.Missin
 		}
 		if found := list.byName[call.Tool]; found == nil {
 			report(status.ToolNotListed, fmt.Sprintf("upstream %q does not list the tool %q", call.Upstream, call.Tool))
+		} else if found.about.AppOnly && call == skill.Passthrough() {
+			report(status.ToolAppOnly, fmt.Sprintf("upstream %q offers the tool %q only to its own app, so the skill is not given to models: remove it",
+				call.Upstream, call.Tool))
 		} else if skill.Input == nil && call == skill.Passthrough() {
 			if _, err := found.schema(); err != nil {
 				report(status.SchemaUnusable, fmt.Sprintf("tool %q of upstream %q: %s; give the skill an input of its own",
@@ -173,7 +185,7 @@ func missingTools(skill *plan.Skill, lists map[string]*toolList) []status.Missin
 	return missing
 }
 
-// Close ends every session. Call it once no call is in flight.
+// Close ends the sessions that only this process knows. Call it once no call is in flight.
 func (p *Pool) Close() {
 	p.applying.Lock()
 	p.end()

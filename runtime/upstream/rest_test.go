@@ -94,7 +94,11 @@ func TestRESTStatuses(t *testing.T) {
 	} {
 		for _, status := range statuses {
 			reason := map[bool]string{true: strconv.Itoa(status)}[outcome != upstream.Answered]
-			expect(t, s.pool.Call(t.Context(), forOrder(write("pay"), status)), outcome, reason)
+			got := s.pool.Call(t.Context(), forOrder(write("pay"), status))
+			expect(t, got, outcome, reason)
+			if fault := describeFault(got.Fault); status >= 400 && fault != fmt.Sprintf("no code, %d, not with [secret]", status) {
+				t.Errorf("%d: the fault is %s", status, fault)
+			}
 			if requests := s.requests.Swap(0); requests != 1 {
 				t.Errorf("%d: the server got %d requests", status, requests)
 			}

@@ -2,14 +2,15 @@ package upstream
 
 import (
 	"context"
+	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"maps"
 	"net/http"
 	"slices"
 	"sync/atomic"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"go.opentelemetry.io/otel/propagation"
 	"go.opentelemetry.io/otel/trace"
@@ -21,20 +22,21 @@ var self = &mcp.Implementation{Name: "convoy", Version: "v1alpha1"}
 
 // server is one tool server at one URL.
 type server struct {
+	name string
 	address
+	// endpoint stands for the URL in the store, as the URL may hold a credential.
+	endpoint string
 	settings atomic.Pointer[settings]
 	// reads keeps its connections. writes opens one for each call: on a kept one, a write that met
 	// the server's closing of it could not be told from a write that arrived.
 	reads, writes *http.Transport
 	tools         *catalogue
-	retire        context.CancelFunc
+	// relist is true if the next listing needs a new handshake.
+	relist atomic.Bool
+	retire context.CancelFunc
 
-	// life ends with the pool, or once the server is retired and its calls have ended.
-	life context.Context
-	// session is nil until a handshake succeeds, and again once that session is lost.
-	session atomic.Pointer[session]
-	// handshakes carries the requests for a session to keepSessions.
-	handshakes chan chan<- *handshake
+	keeper *keeper
+	sessions
 }
 
 // settings are what may change while a server keeps its URL.
@@ -44,44 +46,46 @@ type settings struct {
 	// unreadable is true if a header's Secret could not be read.
 	unreadable bool
 	secrets    secrets
+	// shared is true if all owners use one session.
+	shared bool
 }
 
 func newSettings(at address, timeout time.Duration, header http.Header) *settings {
 	return &settings{timeout: timeout, header: header, secrets: secretsOf(at, header)}
 }
 
-func newServer(at address, first *settings) *server {
+func newServer(name string, at address, first *settings, keeper *keeper) *server {
 	s := &server{
-		address: at, reads: newTransport(true), writes: newTransport(false),
-		tools: newCatalogue(), handshakes: make(chan chan<- *handshake),
+		name: name, address: at, endpoint: digest(at.url), reads: newTransport(true), writes: newTransport(false), tools: newCatalogue(),
+		keeper: keeper, sessions: sessions{opening: map[Owner]*opening{}, held: map[Owner]*heldSession{}},
 	}
 	s.settings.Store(first)
 	return s
 }
 
 func (p *Pool) start(name string, at address, first *settings) *server {
-	s := newServer(at, first)
+	s := newServer(name, at, first, p.keeper)
 	list := s.list
 	if s.isREST() {
 		list = (&describer{server: s}).list
 	}
 	retired, retire := context.WithCancel(p.life)
-	life, end := context.WithCancel(p.life)
-	s.life, s.retire = life, retire
+	s.retire = retire
 	p.workers.Go(func() {
-		s.tools.refresh(retired, list, p.logger.With("upstream", name))
-		sleep(life, s.settings.Load().timeout) // By then the calls in flight have ended.
-		end()
+		s.tools.refresh(retired, list, p.keeper.Logger.With("upstream", name))
+		sleep(p.life, s.settings.Load().timeout) // By then the calls in flight have ended.
+		successor := (*p.servers.Load())[name]
+		s.close(successor == nil || successor.endpoint != s.endpoint)
 	})
-	p.workers.Go(s.keepSessions)
 	return s
 }
 
 func (s *server) configure(wanted *settings) {
 	before := s.settings.Swap(wanted)
 	if !maps.EqualFunc(before.header, wanted.header, slices.Equal) {
-		// A server may tie a session, and the tools that it shows, to the credentials.
-		s.drop(s.session.Load())
+		// A server may tie the tools that it shows to the credentials. Rooms keep their sessions, or
+		// each rotation of a token would lose their state.
+		s.relist.Store(true)
 		s.tools.hurry(0)
 	}
 }
@@ -100,137 +104,66 @@ func (s *server) call(ctx context.Context, request Request) Result {
 		call.trace = propagation.MapCarrier{}
 		propagation.TraceContext{}.Inject(ctx, call.trace)
 	}
-	if request.Key != "" {
-		s.verifySession(ctx)
+	owner := request.Owner
+	switch {
+	case s.settings.Load().shared:
+		owner = everyone
+	case owner.Room == "" && owner.HostSession == "" && owner.Call == "": // It must not get another's session.
+		owner.Call = rand.Text()
+		defer func() {
+			held := s.heldBy(owner)
+			s.releaseOne(owner, held)
+			s.closeSession(context.WithoutCancel(ctx), held)
+		}()
 	}
-	result := s.request(ctx, call)
-	if result.Outcome != Answered {
-		return result
+	answer := s.request(ctx, owner, call)
+	if answer.SessionLost {
+		s.tools.hurry(missingToolGap) // The server may have restarted with other tools.
 	}
-	return judgeToolResult(result.Raw, s.settings.Load().secrets)
+	if answer.Outcome != Answered {
+		return answer
+	}
+	result := judgeToolResult(answer.Raw, s.settings.Load().secrets)
+	result.SessionLost = answer.SessionLost
+	return result
 }
 
-// verifySession finds out before a write whether the server still knows the session. A write that
-// found it out could not be sent again.
-func (s *server) verifySession(ctx context.Context) {
-	if current := s.session.Load(); current != nil && current.id != "" {
-		if result, _ := s.exchange(ctx, current, message{method: "ping"}); result.Outcome == Unknown {
-			s.drop(current)
-		}
+// request sends a message in the owner's session. If that is lost, a read goes on in a new one. A
+// write does not, as it may depend on what the session held.
+func (s *server) request(ctx context.Context, owner Owner, m message) Result {
+	result, stale := s.attempt(ctx, owner, m)
+	if stale && m.key == "" {
+		lost := result.SessionLost
+		result, _ = s.attempt(ctx, owner, m)
+		result.SessionLost = result.SessionLost || lost
 	}
+	return result
 }
 
-// request sends a message, and sends it again in a new session if that is safe and may help.
-func (s *server) request(ctx context.Context, m message) Result {
-	for mayRepeat := m.key == ""; ; mayRepeat = false {
-		current, failure := s.awaitSession(ctx)
-		if current == nil {
-			return Result{Outcome: Unreached, Reason: failure}
-		}
-		result, sessionLost := s.exchange(ctx, current, m)
-		if !sessionLost || !mayRepeat {
-			return result
-		}
-	}
-}
-
-// message is a JSON-RPC request.
-type message struct {
-	method string
-	params params
-	// key is the idempotency key of a write.
-	key string
-	// trace goes in _meta, as MCP has it, and in the headers, for proxies.
-	trace propagation.MapCarrier
-}
-
-type params struct {
-	Meta      mcp.Meta        `json:"_meta,omitempty"`
-	Name      string          `json:"name,omitempty"`
-	Arguments json.RawMessage `json:"arguments,omitempty"`
-	Cursor    string          `json:"cursor,omitempty"`
-}
-
-// exchange sends a message once, and waits for its answer.
-//
-// It goes below the SDK's ClientSession, which would round the answer's numbers, and would fail
-// every call in flight when one of them is answered with garbage. A message that needs one
-// has an SDK connection of its own instead, which costs no I/O.
-func (s *server) exchange(ctx context.Context, in *session, m message) (result Result, sessionLost bool) {
-	current := s.settings.Load()
-	if current.unreadable {
-		return Result{Outcome: Unreached, Reason: reasonUnreadable}, false
-	}
-	call, err := in.encode(m)
+// attempt sends a message once, and reports whether it failed for want of a new handshake.
+func (s *server) attempt(ctx context.Context, owner Owner, m message) (result Result, stale bool) {
+	in, err := s.sessionOf(ctx, owner)
 	if err != nil {
-		return Result{Outcome: Unreached, Reason: "its arguments are not JSON"}, false
+		moved := errors.Is(err, errMoved)
+		return Result{Outcome: Unreached, Reason: err.Error(), SessionLost: moved}, moved
 	}
-	line := &wire{server: s, session: in, key: m.key, trace: m.trace}
-	if in.modern() && m.method == "tools/call" {
-		line.mirrored = s.tools.await(ctx).byName[m.params.Name].mirror(m.params.Arguments)
+	if in.id != "" {
+		defer s.enter(ctx, owner, in)()
 	}
-	raw, err := converse(ctx, line, call, m.params.Name)
-	if err == nil {
-		return Result{Outcome: Answered, Raw: raw}, false
+	result, seen := s.exchange(ctx, in, m)
+	if result.Outcome == Answered {
+		return result, false
 	}
-	seen := line.seen()
-	if sessionLost = seen.losesSession(err); sessionLost {
-		s.drop(in)
+	if in.id == "" {
+		stale = wantsSession(result.Fault)
+	} else {
+		result = s.checkSession(ctx, in, result, seen)
+		stale = result.SessionLost
 	}
-	return judgeFailure(ctx, err, seen, current), sessionLost
-}
-
-// linger lets the SDK read the end of an event stream, so that its connection can be kept.
-const linger = 100 * time.Millisecond
-
-func converse(ctx context.Context, line *wire, call *jsonrpc.Request, tool string) (json.RawMessage, error) {
-	if err := ctx.Err(); err != nil {
-		return nil, err
+	if stale {
+		_ = s.forget(ctx, owner, in) // If the store still has it, the next call finds it lost again.
 	}
-	stream, hangUp := context.WithCancel(context.WithoutCancel(ctx))
-	stop := context.AfterFunc(ctx, hangUp)
-	defer stop()
-	if result, err := line.post(stream, call, tool); result != nil || err != nil {
-		hangUp()
-		return result, err
-	}
-	defer func() { time.AfterFunc(linger, hangUp) }()
-	connection, err := line.transport().Connect(stream)
-	if err != nil {
-		return nil, err
-	}
-	defer connection.Close()
-	if err := connection.Write(stream, call); err != nil {
-		return nil, err
-	}
-	for {
-		received, err := connection.Read(stream)
-		if err != nil {
-			return nil, err
-		}
-		switch received := received.(type) {
-		case *jsonrpc.Response:
-			if received.ID != call.ID {
-				return nil, errOtherAnswer
-			}
-			return received.Result, received.Error
-		case *jsonrpc.Request:
-			if received.IsCall() {
-				// If the reply is lost, the call's own answer or timeout says so.
-				_ = connection.Write(stream, replyTo(received))
-			}
-		}
-	}
-}
-
-// replyTo answers a request that a server makes in the middle of a call.
-func replyTo(request *jsonrpc.Request) *jsonrpc.Response {
-	if request.Method == "ping" {
-		return &jsonrpc.Response{ID: request.ID, Result: json.RawMessage("{}")}
-	}
-	return &jsonrpc.Response{ID: request.ID, Error: &jsonrpc.Error{
-		Code: jsonrpc.CodeMethodNotFound, Message: "a gateway cannot answer " + request.Method,
-	}}
+	return result, stale
 }
 
 func sleep(ctx context.Context, d time.Duration) {

@@ -2,6 +2,7 @@ package upstream
 
 import (
 	"bytes"
+	"context"
 	"crypto/tls"
 	"errors"
 	"io"
@@ -54,6 +55,8 @@ type wire struct {
 
 	// early is the reply to a call that post has already sent.
 	early atomic.Pointer[reply]
+	// cut keeps any further request from being sent.
+	cut atomic.Bool
 
 	mu      sync.Mutex
 	posted  bool
@@ -91,7 +94,28 @@ func (w *wire) RoundTrip(request *http.Request) (*http.Response, error) {
 	if early := w.early.Swap(nil); early != nil {
 		return early.response, early.err
 	}
+	if w.cut.Load() {
+		return nil, net.ErrClosed
+	}
 	return w.send(request.Clone(request.Context()))
+}
+
+// sendIn makes a request in a session that is not a call.
+func (s *server) sendIn(ctx context.Context, in session, method string, body []byte) (*http.Response, error) {
+	if s.settings.Load().unreadable {
+		return nil, errors.New(reasonUnreadable)
+	}
+	request, err := http.NewRequestWithContext(ctx, method, s.url, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Accept", "application/json, text/event-stream")
+	if method == http.MethodGet {
+		request.Header.Set("Accept", "text/event-stream")
+	} else if body != nil {
+		request.Header.Set("Content-Type", "application/json")
+	}
+	return (&wire{server: s, session: &in}).send(request)
 }
 
 // send may change the request.
@@ -131,7 +155,7 @@ func (w *wire) send(request *http.Request) (*http.Response, error) {
 		return nil, err
 	}
 	if w.session != nil {
-		response.Header.Del(sessionHeader) // Else closing this connection would end the shared session.
+		response.Header.Del(sessionHeader) // Else closing this connection would end the session.
 	}
 	response.Body = &watchedBody{ReadCloser: http.MaxBytesReader(nil, response.Body, maxAnswer), wire: w}
 	if isCall && response.StatusCode >= http.StatusBadRequest {

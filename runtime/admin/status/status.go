@@ -62,6 +62,7 @@ type Upstream struct {
 const (
 	ToolNotListed  = "ToolNotListed"
 	SchemaUnusable = "SchemaUnusable"
+	ToolAppOnly    = "ToolAppOnly"
 )
 
 // MissingTool is a tool that a skill calls, and that its server lacks or describes unusably.

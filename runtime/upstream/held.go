@@ -1,0 +1,160 @@
+package upstream
+
+import (
+	"context"
+	"time"
+
+	"convoy.dev/convoy/runtime/store"
+)
+
+// maxHeld bounds the sessions of one server that a replica listens to. Past it, the one that has been
+// quiet longest is no longer listened to until its next call. Sessions with a call in flight are all kept.
+const maxHeld = 1024
+
+// heldSession is a session that this process has used, and listens to.
+type heldSession struct {
+	session
+	*listener
+
+	// The server's mutex guards the rest.
+	calls int
+	// used is when the owner was last active, and recorded is the last such time that the store was told.
+	used, recorded time.Time
+}
+
+func (s *server) heldBy(owner Owner) session {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if held := s.held[owner]; held != nil {
+		return held.session
+	}
+	return session{}
+}
+
+// hold starts listening to a session, unless this process already does. It returns nil once the server is closed.
+func (s *server) hold(owner Owner, in session) *heldSession {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	held := s.held[owner]
+	switch {
+	case s.closed:
+		return nil
+	case held != nil && held.session == in:
+		return held
+	case held != nil:
+		held.stop()
+	case len(s.held) >= maxHeld:
+		s.evict()
+	}
+	now := s.keeper.Now()
+	held = &heldSession{session: in, listener: s.listen(in), used: now}
+	s.held[owner] = held
+	return held
+}
+
+func (s *server) evict() {
+	var quietest Owner
+	var oldest *heldSession
+	for owner, held := range s.held {
+		if !owner.isLocal() && held.calls == 0 && (oldest == nil || held.used.Before(oldest.used)) {
+			quietest, oldest = owner, held
+		}
+	}
+	if oldest != nil {
+		oldest.stop()
+		delete(s.held, quietest)
+	}
+}
+
+// enter begins a call in a session, once the server's pings there can be heard. Call leave when it ends.
+func (s *server) enter(ctx context.Context, owner Owner, in session) (leave func()) {
+	var held *heldSession
+	if owner.isLocal() { // To hold it again would bring back one that has just been ended.
+		s.mu.Lock()
+		held = s.held[owner]
+		s.mu.Unlock()
+	} else {
+		held = s.hold(owner, in)
+	}
+	if held == nil {
+		return func() {}
+	}
+	count := func(calls int) {
+		s.mu.Lock()
+		defer s.mu.Unlock()
+		held.calls, held.used = held.calls+calls, s.keeper.Now()
+	}
+	count(1)
+	held.await(ctx)
+	return func() { count(-1) }
+}
+
+// noteActivity keeps an owner's session alive while the owner calls other servers.
+func (s *server) noteActivity(owner Owner) {
+	if s.stateful.Load() == nil {
+		return
+	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if held := s.held[owner]; held != nil {
+		held.used = s.keeper.Now()
+	}
+}
+
+// unrecordedUses lists the activity that the store has not been told of, and counts it as told.
+func (s *server) unrecordedUses() (uses []store.SessionUse) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for owner, held := range s.held {
+		if held.calls > 0 {
+			held.used = s.keeper.Now()
+		}
+		if !owner.isLocal() && held.used.After(held.recorded) {
+			uses, held.recorded = append(uses, store.SessionUse{Owner: owner.stored(), At: held.used}), held.used
+		}
+	}
+	return uses
+}
+
+func (s *server) releaseOne(owner Owner, in session) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if held := s.held[owner]; held != nil && held.session == in {
+		held.stop()
+		delete(s.held, owner)
+	}
+}
+
+// release stops listening to the chosen sessions. It returns those that only this process knew,
+// which it is now for the caller to close.
+func (s *server) release(chosen func(Owner, *heldSession) bool) (local []openSession) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for owner, held := range s.held {
+		if chosen(owner, held) {
+			held.stop()
+			if delete(s.held, owner); owner.isLocal() {
+				local = append(local, openSession{s, held.session})
+			}
+		}
+	}
+	return local
+}
+
+// close releases all that the server holds. It ends the stored sessions too if they are abandoned,
+// and otherwise leaves them for other replicas and the next start.
+func (s *server) close(abandoned bool) {
+	s.mu.Lock()
+	s.closed = true
+	var ended []openSession
+	for owner, held := range s.held {
+		if held.stop(); abandoned || owner.isLocal() {
+			ended = append(ended, openSession{s, held.session})
+		}
+	}
+	clear(s.held)
+	s.mu.Unlock()
+	s.listeners.Wait()
+	closeAll(context.Background(), ended)
+	s.reads.CloseIdleConnections()
+}
