@@ -10,6 +10,7 @@ import (
 	"io"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -26,11 +27,18 @@ type relay struct {
 	// questions holds, by id, the channel for the answer to each request made of the host.
 	questions    sync.Map
 	lastQuestion atomic.Int64
-	// hungUp is closed once the host can answer no more.
+	// hungUp is closed once a script has ended its input, and so can answer no question.
 	hungUp chan struct{}
+	// answered is true once the host has been sent an answer.
+	answered atomic.Bool
 }
 
-// Serve relays until the host hangs up, and its last requests have been answered.
+// scriptGap is how soon after its last request a script's input ends.
+const scriptGap = 100 * time.Millisecond
+
+// Serve relays until the host hangs up. It then drops the calls in flight, so that the station sees
+// that nobody got their answers, and takes the same write again for a repeat. Only a script, which
+// ends its input without waiting for any answer, is still answered.
 func Serve(ctx context.Context, transport mcp.Transport, station Station) error {
 	host, err := transport.Connect(ctx)
 	if err != nil {
@@ -40,13 +48,23 @@ func Serve(ctx context.Context, transport mcp.Transport, station Station) error 
 	var calls sync.WaitGroup
 	defer host.Close()
 	defer calls.Wait()
-	defer close(r.hungUp)
+	ctx, dropCalls := context.WithCancel(ctx)
+	defer dropCalls()
+	var mayBeScriptUntil time.Time
 	for {
 		message, err := host.Read(ctx)
-		if errors.Is(err, io.EOF) || ctx.Err() != nil {
+		switch ended := errors.Is(err, io.EOF); {
+		case ended && time.Now().Before(mayBeScriptUntil):
+			close(r.hungUp)
+			calls.Wait()
 			return nil
-		} else if err != nil {
+		case ended || ctx.Err() != nil:
+			return nil
+		case err != nil:
 			return fmt.Errorf("reading the host's JSON-RPC: %w", err)
+		}
+		if mayBeScriptUntil = (time.Time{}); !r.answered.Load() {
+			mayBeScriptUntil = time.Now().Add(scriptGap)
 		}
 		switch message := message.(type) {
 		case *jsonrpc.Response:
@@ -56,8 +74,12 @@ func Serve(ctx context.Context, transport mcp.Transport, station Station) error 
 		case *jsonrpc.Request:
 			if message.IsCall() {
 				ctx, cancel := context.WithCancel(ctx)
-				r.calls.Store(message.ID, cancel)
-				calls.Go(func() { defer cancel(); r.answer(ctx, message) })
+				r.calls.Store(message.ID, &cancel)
+				calls.Go(func() {
+					defer cancel()
+					defer r.calls.CompareAndDelete(message.ID, &cancel) // The host may have used the id again.
+					r.answer(ctx, message)
+				})
 			} else if message.Method == methodCancelled { // A stateless station has no use for the others.
 				r.cancel(message.Params)
 			}
@@ -67,11 +89,11 @@ func Serve(ctx context.Context, transport mcp.Transport, station Station) error 
 
 func (r *relay) answer(ctx context.Context, request *jsonrpc.Request) {
 	result, err := r.forward(ctx, request)
-	r.calls.Delete(request.ID)
 	if err != nil && !errors.As(err, new(*jsonrpc.Error)) {
 		err = &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: "convoy connect: " + err.Error()}
 	}
 	if ctx.Err() == nil {
+		r.answered.Store(true)
 		_ = r.host.Write(ctx, &jsonrpc.Response{ID: request.ID, Result: result, Error: err}) // If it fails, the host has gone.
 	}
 }
@@ -83,7 +105,7 @@ func (r *relay) cancel(params json.RawMessage) {
 	}
 	if id, err := jsonrpc.MakeID(cancelled.RequestID); err == nil {
 		if cancel, running := r.calls.Load(id); running {
-			cancel.(context.CancelFunc)()
+			(*cancel.(*context.CancelFunc))()
 		}
 	}
 }

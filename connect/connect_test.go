@@ -19,6 +19,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 	. "github.com/onsi/gomega"
+	"github.com/onsi/gomega/gbytes"
 
 	"convoy.dev/convoy/connect"
 	"convoy.dev/convoy/manifest"
@@ -189,6 +190,41 @@ func TestNoCallIsSentTwice(t *testing.T) {
 		g.Expect(requests.Load()).To(BeEquivalentTo(1))
 		station.Close()
 		g.Expect(pipe(t, to, `{"name":"pay"}`)).To(ContainSubstring("nothing was sent"))
+	}
+}
+
+func TestTheStationSeesACallEndThatItsHostGivesUp(t *testing.T) {
+	for name, giveUp := range map[string]func(in *io.PipeWriter){
+		"cancelled": func(in *io.PipeWriter) {
+			_, _ = fmt.Fprintln(in, `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":2}}`)
+		},
+		"gone":   func(in *io.PipeWriter) { _ = in.Close() },
+		"broken": func(in *io.PipeWriter) { _ = in.CloseWithError(io.ErrClosedPipe) },
+	} {
+		t.Run(name, func(t *testing.T) {
+			g, seen := NewWithT(t), make(chan string, 4)
+			station := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				if body, _ := io.ReadAll(r.Body); bytes.Contains(body, []byte("tools/list")) {
+					_, _ = io.WriteString(w, `{"jsonrpc":"2.0","id":1,"result":{}}`)
+					return
+				}
+				seen <- "began"
+				<-r.Context().Done()
+				seen <- "ended"
+			}))
+			t.Cleanup(station.Close)
+			requests, in := io.Pipe()
+			out := gbytes.NewBuffer()
+			go func() {
+				_ = connect.Serve(t.Context(), &mcp.IOTransport{Reader: requests, Writer: out}, connect.Station{URL: station.URL, Token: connect.FromCommand("echo token")})
+			}()
+			_, _ = fmt.Fprintln(in, `{"jsonrpc":"2.0","id":1,"method":"tools/list"}`)
+			g.Eventually(out, time.Minute).Should(gbytes.Say("result"))
+			_, _ = fmt.Fprintln(in, `{"jsonrpc":"2.0","id":2,"method":"tools/call","params":{"name":"pay"}}`)
+			g.Eventually(seen, time.Minute).Should(Receive(Equal("began")))
+			giveUp(in)
+			g.Eventually(seen, time.Minute).Should(Receive(Equal("ended")))
+		})
 	}
 }
 
