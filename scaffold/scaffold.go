@@ -5,6 +5,7 @@ package scaffold
 import (
 	"bytes"
 	"cmp"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -38,10 +39,13 @@ type Draft struct {
 
 // Write drafts a Station, and a Skill for each tool: a read if the server says so, else an immediate write.
 func Write(name string, server Server) (Draft, error) {
+	var draft Draft
+	if server.Tools = draft.forModels(server.Tools); len(server.Tools) == 0 {
+		return Draft{}, errors.New("the server offers these tools only to its own app, so there is none to give to a model")
+	}
 	if len(server.Tools) > compiler.MaxSkills {
 		return Draft{}, fmt.Errorf("there are %d tools, past a station's limit of %d skills: pick some with --tool", len(server.Tools), compiler.MaxSkills)
 	}
-	var draft Draft
 	objects := []object{draft.station(name, server)}
 	written := make([]string, len(server.Tools))
 	for i, tool := range server.Tools {
@@ -74,6 +78,17 @@ func (d *Draft) note(format string, args ...any) {
 	d.Notes = append(d.Notes, fmt.Sprintf(format, args...))
 }
 
+func (d *Draft) forModels(tools []upstream.Tool) (kept []upstream.Tool) {
+	for _, tool := range tools {
+		if tool.AppOnly {
+			d.note("%q is left out, as its server offers it only to its own app.", tool.Name)
+		} else {
+			kept = append(kept, tool)
+		}
+	}
+	return kept
+}
+
 func (d *Draft) station(name string, server Server) object {
 	up := upstreamSpec{Name: name, MCP: &endpoint{URL: server.URL}}
 	if server.Document != "" {
@@ -89,7 +104,7 @@ func (d *Draft) station(name string, server Server) object {
 		d.note("The headers' values are not written. Put them in a Secret:\n  kubectl create secret generic %s%s\n"+
 			"For convoy run, add --dry-run=client -o yaml, and give that file with -f too.", secret, literals)
 	}
-	return newObject(v1alpha1.KindStation, name, stationSpec{Upstreams: []upstreamSpec{up}, Rooms: rooms{Fallback: v1alpha1.FallbackCaller}})
+	return newObject(v1alpha1.KindStation, name, stationSpec{Upstreams: []upstreamSpec{up}, Rooms: rooms{Fallback: v1alpha1.FallbackStateless}})
 }
 
 func (d *Draft) skill(station, name, toolName string, tool upstream.Tool) object {

@@ -99,3 +99,15 @@ func TestTooManyTools(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestAToolForItsServersAppIsLeftOut(t *testing.T) {
+	server := scaffold.Server{URL: "http://shop/mcp", Tools: []upstream.Tool{{Name: "buy", AppOnly: true}, {Name: "cart"}}}
+	draft, err := scaffold.Write("shop", server)
+	if err != nil || strings.Contains(string(draft.YAML), "buy") || len(draft.Notes) != 1 || !strings.Contains(draft.Notes[0], `"buy" is left out`) {
+		t.Errorf("got %v, %q and\n%s", err, draft.Notes, draft.YAML)
+	}
+	server.Tools = server.Tools[:1]
+	if _, err := scaffold.Write("shop", server); err == nil {
+		t.Error("a station with no skill was written")
+	}
+}

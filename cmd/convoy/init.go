@@ -15,6 +15,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"convoy.dev/convoy/runtime/upstream"
 	"convoy.dev/convoy/scaffold"
 )
 
@@ -25,6 +26,7 @@ type initOptions struct {
 	url, document  string
 	headers, tools []string
 	timeout        time.Duration
+	keepQuery      bool
 }
 
 func newInitCommand() *cobra.Command {
@@ -38,7 +40,12 @@ func newInitCommand() *cobra.Command {
 		Example: "  convoy init --from http://127.0.0.1:3001/mcp --name notes > notes.yaml\n" +
 			"  convoy init --from http://orders:8080/openapi.json --name orders --tool 'get*' --tool cancelOrder\n" +
 			`  convoy init --from https://tools.example.com/mcp --name crm --header "Authorization: Bearer $TOKEN"`,
-		Args: cobra.NoArgs,
+		Args: func(_ *cobra.Command, args []string) error {
+			if len(args) > 0 { // Cobra would quote it, and it may be a URL with a credential.
+				return errors.New("init takes only flags: give the URL with --from, and quote a value that has spaces")
+			}
+			return nil
+		},
 		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
 	}
 	cmd.Flags().StringVar(&o.from, "from", "", "the URL of an MCP server, or the URL or file of an OpenAPI 3 document")
@@ -47,6 +54,7 @@ func newInitCommand() *cobra.Command {
 	cmd.Flags().StringVar(&o.name, "name", "", "the station's name")
 	cmd.Flags().StringArrayVarP(&o.headers, "header", "H", nil, "'Name: value' is sent to the server, and written as a secretKeyRef; may be repeated")
 	cmd.Flags().StringArrayVar(&o.tools, "tool", nil, "keeps only the tools of this name, where * stands for any text; may be repeated")
+	cmd.Flags().BoolVar(&o.keepQuery, "keep-query", false, "prints a URL's query even if it may hold a credential")
 	cmd.Flags().DurationVar(&o.timeout, "timeout", 30*time.Second, "how long to wait for the server")
 	cobra.CheckErr(errors.Join(cmd.MarkFlagRequired("from"), cmd.MarkFlagRequired("name"), cmd.RegisterFlagCompletionFunc("from", completeDataFiles)))
 	return cmd
@@ -54,7 +62,7 @@ func newInitCommand() *cobra.Command {
 
 func (o *initOptions) run(cmd *cobra.Command) error {
 	if len(validation.IsDNS1035Label(o.name)) > 0 {
-		return usageError{fmt.Errorf("%q cannot name a station: use at most 63 lower-case letters, digits and hyphens, and start with a letter", o.name)}
+		return usageError{errors.New("--name cannot name a station: use at most 63 lower-case letters, digits and hyphens, and start with a letter")}
 	}
 	header, err := parseHeaders(o.headers)
 	if err != nil {
@@ -77,14 +85,21 @@ func (o *initOptions) run(cmd *cobra.Command) error {
 }
 
 // checkAddress never quotes the URL, which may hold a password.
-func checkAddress(flag, written string) error {
+func (o *initOptions) checkAddress(flag, written string) error {
 	switch address, err := url.Parse(written); {
-	case err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Hostname() == "":
+	case err != nil || !isHTTP(address):
 		return usageError{fmt.Errorf("%s takes an http or https URL", flag)}
 	case address.User != nil:
-		return usageError{fmt.Errorf("%s holds credentials, which the Station would show: give them with --header", flag)}
+		return usageError{fmt.Errorf("%s holds credentials, which the Station would show: give them with --header 'Authorization: Basic ...'", flag)}
+	case !o.keepQuery && (upstream.HasQueryCredential(written) || upstream.HasQueryCredential("?"+address.EscapedFragment())):
+		return usageError{fmt.Errorf("the query of %s may hold a credential, which the Station would show: give it with --header instead, "+
+			"as most servers also take it in one. If it is no secret, or the server takes it in no other way, add --keep-query", flag)}
 	}
 	return nil
+}
+
+func isHTTP(address *url.URL) bool {
+	return (address.Scheme == "http" || address.Scheme == "https") && address.Hostname() != ""
 }
 
 // parseHeaders never quotes a flag, which holds a secret.

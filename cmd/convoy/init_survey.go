@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"maps"
 	"net/http"
 	"net/url"
@@ -24,7 +25,7 @@ import (
 func (o *initOptions) survey(ctx context.Context, header http.Header) (server scaffold.Server, notes []string, err error) {
 	for flag, value := range map[string]string{"--url": o.url, "--document": o.document} {
 		if value != "" {
-			err = cmp.Or(err, checkAddress(flag, value))
+			err = cmp.Or(err, o.checkAddress(flag, value))
 		}
 	}
 	if err != nil {
@@ -32,15 +33,18 @@ func (o *initOptions) survey(ctx context.Context, header http.Header) (server sc
 	}
 	if !o.fromURL() {
 		content, err := readFile(o.from, openapi.MaxBytes)
+		if unopened, ok := errors.AsType[*fs.PathError](err); ok && strings.ContainsAny(o.from, "?@") {
+			err = unopened.Err // It may be a URL with a credential and no scheme.
+		}
 		if err != nil {
-			return server, nil, fmt.Errorf("--from is no http or https URL, and no file: %w", err)
+			return server, nil, fmt.Errorf("--from is neither an http or https URL nor a file: %w", err)
 		}
 		if server, notes, err = o.surveyDocument(content, header); err != nil {
 			err = fmt.Errorf("%s: %w", o.from, err)
 		}
 		return server, notes, err
 	}
-	if err := checkAddress("--from", o.from); err != nil {
+	if err := o.checkAddress("--from", o.from); err != nil {
 		return server, nil, err
 	}
 	var notMCP error
@@ -109,6 +113,9 @@ func (o *initOptions) surveyDocument(content []byte, header http.Header) (server
 	}
 	base := cmp.Or(append(slices.Clip(bases), "/")...)
 	server, notes = o.locate(base)
+	if err := o.checkAddress("the document's server (which --url can replace)", server.URL); err != nil {
+		return scaffold.Server{}, nil, err
+	}
 	for _, operation := range operations {
 		switch {
 		case operation.Fault != nil:
@@ -135,7 +142,7 @@ func (o *initOptions) locate(base string) (server scaffold.Server, notes []strin
 		// A base may be relative to where the document is served.
 		at, _ := url.Parse(cmp.Or(server.Document, "http://"+o.name)) // Both were checked.
 		resolved, err := at.Parse(base)
-		if err != nil || checkAddress("", resolved.String()) != nil {
+		if err != nil || !isHTTP(resolved) {
 			resolved = &url.URL{Scheme: at.Scheme, Host: at.Host}
 		}
 		if server.URL = strings.TrimSuffix(resolved.String(), "/"); err != nil || server.Document == "" && resolved.Host == o.name {

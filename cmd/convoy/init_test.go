@@ -1,8 +1,9 @@
 package main
 
 import (
-	"errors"
 	"net"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -47,7 +48,7 @@ func TestInitFromAnMCPServer(t *testing.T) {
 	g := NewWithT(t)
 	served, printed := initStation(t, "--from", serveSampleTools(t)+"/support", "-H", "authorization: Bearer open-sesame", "--tool", "*_reply")
 	g.Expect(writesByTool(served)).To(Equal(map[string]bool{"draft_reply": false, "send_reply": true}))
-	g.Expect(served.Spec.Rooms.Fallback).To(Equal(v1alpha1.FallbackCaller))
+	g.Expect(served.Spec.Rooms.Fallback).To(Equal(v1alpha1.FallbackStateless))
 	g.Expect(served.Spec.Upstreams[0].Headers).To(ConsistOf(v1alpha1.Header{
 		Name: "Authorization", SecretKeyRef: v1alpha1.SecretKeyRef{Name: "desk-upstream", Key: "authorization"},
 	}))
@@ -68,10 +69,40 @@ func TestInitFromAnOpenAPIDocument(t *testing.T) {
 }
 
 func TestInitNeverRepeatsASecret(t *testing.T) {
-	for _, args := range [][]string{{"--from", "http://me:open-sesame@127.0.0.1:1"}, {"--from", "a.json", "-H", "Bearer open-sesame"}} {
-		err := invoke(t.Context(), newInitCommand(), "", gbytes.NewBuffer(), append(args, "--name", "desk")...)
-		if !errors.As(err, new(usageError)) || strings.Contains(err.Error(), "open-sesame") {
-			t.Errorf("%v: got %v", args, err)
+	base := serveSampleTools(t)
+	withServer := func(url string) string {
+		file := filepath.Join(t.TempDir(), "api.yaml")
+		document := `{openapi: 3.1.0, servers: [{url: "` + url + `"}], paths: {/a: {get: {operationId: a}}}}`
+		NewWithT(t).Expect(os.WriteFile(file, []byte(document), 0o600)).To(Succeed())
+		return file
+	}
+	for _, args := range [][]string{
+		{"--from", "http://me:open-sesame@127.0.0.1:1"},
+		{"--from", "a.json", "-H", "Bearer open-sesame"},
+		{"--from", base + "/support?apiKey=sesame"},
+		{"--from", base + "/support?format=json&x=open-sesame"},
+		{"--from", base + "/support?open-sesame"},
+		{"--from", base + "/support#token=open-sesame"},
+		{"--from", base + "/parcels/openapi.yaml?sig=open-sesame"},
+		{"--from", base + "/parcels/openapi.yaml", "--url", base + "?key=open-sesame"},
+		{"--from", base + "/parcels/openapi.yaml", "--document", base + "?key=open-sesame"},
+		{"--from", withServer(base + "?key=open-sesame")},
+		{"--from", withServer("http://me:open-sesame@127.0.0.1:1")},
+		{"--from", "127.0.0.1:1/mcp?key=open-sesame"},
+		{"--from", "a.json", base + "?key=open-sesame"},
+	} {
+		printed := gbytes.NewBuffer()
+		err := invoke(t.Context(), newInitCommand(), "", printed, append(args, "--name", "desk")...)
+		if err == nil || strings.Contains(err.Error()+string(printed.Contents()), "sesame") {
+			t.Errorf("%v: got %v, %s", args, err, printed.Contents())
 		}
+	}
+}
+
+func TestInitKeepsAQueryThatIsNoSecret(t *testing.T) {
+	url := serveSampleTools(t) + "/support"
+	for _, args := range [][]string{{url + "?api-version=2026-01-01&debug=true"}, {url + "?project=marketing", "--keep-query"}} {
+		served, _ := initStation(t, append([]string{"--from"}, args...)...)
+		NewWithT(t).Expect(served.Spec.Upstreams[0].MCP.URL).To(Equal(args[0]))
 	}
 }
