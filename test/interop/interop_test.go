@@ -51,6 +51,11 @@ func bridge(t *testing.T, format, server, folder string) (url string) {
 	if cmd.Env = append(cmd.Env, "MEMORY_FILE_PATH="+filepath.Join(folder, "memory.jsonl")); server == "filesystem" {
 		cmd.Args = append(cmd.Args, folder)
 	}
+	return listen(t, cmd)
+}
+
+// listen starts a server that prints its URL, and ends with its input.
+func listen(t *testing.T, cmd *exec.Cmd) (url string) {
 	cmd.Stderr = os.Stderr
 	in, err := cmd.StdinPipe()
 	rig.Must(t, err)
