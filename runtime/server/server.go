@@ -122,8 +122,8 @@ func (s *Server) Apply(revision Revision) {
 	defer s.applying.Unlock()
 	s.learner.Apply(revision.Plan, learning.Permit{Ceiling: revision.Ceiling, Approved: revision.Approved})
 	s.station.Apply(revision.Plan, revision.ID)
-	s.upstreams.SetIdleTimeout(revision.Plan.Spec.Rooms.IdleTimeout.Duration)
 	s.readSecrets(&revision) // Callers are let in last, once there is a plan to serve them.
+	s.upstreams.SetIdleTimeout(revision.Plan.Spec.Rooms.IdleTimeout.Duration)
 	s.revision.Store(&revision)
 }
 
