@@ -58,7 +58,10 @@ func TestOnlyAStatelessStationHandsOutSessionIDs(t *testing.T) {
 
 	for token, status := range map[string]int{"ana": http.StatusBadRequest, "nobody": http.StatusUnauthorized} {
 		request, _ := http.NewRequestWithContext(t.Context(), http.MethodDelete, server.URL+"/mcp", nil)
-		g.Expect(bearer(token).RoundTrip(request)).To(HaveHTTPStatus(status))
+		response, err := bearer(token).RoundTrip(request)
+		g.Expect(err).To(Succeed())
+		g.Expect(response).To(HaveHTTPStatus(status))
+		g.Expect(response.Body.Close()).To(Succeed())
 	}
 	g.Expect(served.ended).NotTo(Receive())
 }

@@ -94,12 +94,13 @@ func TestAnErrorOnAResumedStreamIsUnknown(t *testing.T) {
 		t.Run(fmt.Sprint(status), func(t *testing.T) {
 			server := newToolServer(t, stateful)
 			breakOff := func(w http.ResponseWriter, r *http.Request, m rpc) bool {
-				if m.Params.Name == "refund" {
+				switch {
+				case m.Params.Name == "refund":
 					w.Header().Set("Content-Type", "text/event-stream")
 					_, _ = io.WriteString(w, "id: e1\nretry: 1\ndata: \n\n")
-				} else if r.Header.Get("Last-Event-ID") != "" {
+				case r.Header.Get("Last-Event-ID") != "":
 					http.Error(w, body, status)
-				} else {
+				default:
 					return false
 				}
 				return true

@@ -234,7 +234,8 @@ func TestALostSessionIsReportedUnderAnyStatus(t *testing.T) {
 			g.Expect(got.SessionLost).To(Equal(c.lost))
 			g.Expect(server.calls.Load()).To(BeEquivalentTo(1))
 			server.intercept.Store(nil)
-			g.Expect(whoami(t, pool, lunch) != id).To(Equal(c.lost))
+			replaced := whoami(t, pool, lunch) != id
+			g.Expect(replaced).To(Equal(c.lost))
 
 			lose()
 			got = pool.Call(t.Context(), read("echo"))
