@@ -159,7 +159,7 @@ func (p *Pool) Status(served *plan.Plan) ([]status.Upstream, []status.MissingToo
 func missingTools(skill *plan.Skill, lists map[string]*toolList) []status.MissingTool {
 	var missing []status.MissingTool
 	reported := map[[2]string]bool{}
-	for _, call := range skill.Calls() {
+	for i, call := range skill.Calls() {
 		list, key := lists[call.Upstream], [2]string{call.Upstream, call.Tool}
 		if list == nil || list.byName == nil || reported[key] {
 			continue
@@ -172,7 +172,7 @@ func missingTools(skill *plan.Skill, lists map[string]*toolList) []status.Missin
 		}
 		if found := list.byName[call.Tool]; found == nil {
 			report(status.ToolNotListed, fmt.Sprintf("upstream %q does not list the tool %q", call.Upstream, call.Tool))
-		} else if found.about.AppOnly && call == skill.Passthrough() {
+		} else if found.about.AppOnly && i >= len(skill.Lookups) { // A lookup is the gateway's own call.
 			report(status.ToolAppOnly, fmt.Sprintf("upstream %q offers the tool %q only to its own app, so the skill is not given to models: remove it",
 				call.Upstream, call.Tool))
 		} else if skill.Input == nil && call == skill.Passthrough() {

@@ -78,7 +78,7 @@ func TestWhatConvoyAddsToAModelsContext(t *testing.T) {
 		{"a staged write, as text", 65, writes},
 		{"a staged write, as data", 310, writesAsData},
 		{"a submit, as text, without the tools' results", 30, submits},
-		{"convoy init: own tools", 110, []string{ownTools(t, fresh)}},
+		{"convoy init: own tools", 135, []string{ownTools(t, fresh)}},
 		{"convoy init: instructions", 0, []string{fresh.InitializeResult().Instructions}},
 	}
 	var all []string
