@@ -123,7 +123,7 @@ type Upstreams struct {
 }
 
 var outcomes = map[upstream.Outcome]string{
-	upstream.Answered: "answered", upstream.Refused: "refused", upstream.Unreached: "unreached", upstream.Unknown: "unknown",
+	upstream.Answered: "answered", upstream.Errored: "errored", upstream.Refused: "refused", upstream.Unreached: "unreached", upstream.Unknown: "unknown",
 }
 
 // Call makes a call in a span of its own, which the tool server is told of.
