@@ -70,7 +70,7 @@ func (s *Tools) Start() error {
 	}
 	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server },
 		&mcp.StreamableHTTPOptions{Stateless: !s.stateful, JSONResponse: true})
-	web := &http.Server{Handler: s.recording(handler), ReadHeaderTimeout: Patience}
+	web := &http.Server{Handler: s.recording(server, handler), ReadHeaderTimeout: Patience}
 	go func() { _ = web.Serve(listener) }()
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -112,7 +112,7 @@ func (s *Tools) Writes() []Call {
 	return slices.Clip(s.writes)
 }
 
-func (s *Tools) recording(tools http.Handler) http.Handler {
+func (s *Tools) recording(server *mcp.Server, tools http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body) // One that is cut short is not JSON, and the SDK refuses it.
 		r.Body = io.NopCloser(bytes.NewReader(body))
@@ -124,7 +124,7 @@ func (s *Tools) recording(tools http.Handler) http.Handler {
 				Arguments Object
 			}
 		}
-		if expression.DecodeInto(body, &message) == nil && message.Method == "tools/call" {
+		if expression.DecodeInto(body, &message) == nil && message.Method == "tools/call" && knowsSession(server, r) {
 			if instead := s.arrive(Call{message.ID, message.Params.Name, message.Params.Arguments, r.Header.Get("Idempotency-Key")}); instead != nil {
 				instead(w, r)
 				return
@@ -132,6 +132,12 @@ func (s *Tools) recording(tools http.Handler) http.Handler {
 		}
 		tools.ServeHTTP(w, r)
 	})
+}
+
+// knowsSession is false of a request that the server turns away before any tool sees it.
+func knowsSession(server *mcp.Server, r *http.Request) bool {
+	id := r.Header.Get("Mcp-Session-Id")
+	return id == "" || slices.ContainsFunc(slices.Collect(server.Sessions()), func(session *mcp.ServerSession) bool { return session.ID() == id })
 }
 
 func (s *Tools) arrive(call Call) http.HandlerFunc {
