@@ -15,7 +15,7 @@ func (s *Station) HasHostSessions() bool {
 
 // EndHostSession ends the sessions of stateful tool servers that one of a caller's hosts has had.
 func (s *Station) EndHostSession(ctx context.Context, caller Caller, id string) error {
-	if s.EndSessions == nil || id == "" {
+	if !IsID(id) {
 		return nil
 	}
 	return s.EndSessions(ctx, upstream.Owner{Caller: caller.ID, HostSession: id})
