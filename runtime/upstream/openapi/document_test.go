@@ -48,7 +48,7 @@ components:
 		`{"path": {"id": 1}, "body": {"name": "a", "parent": {"leaf": "no"}}}`:                         false,
 	} {
 		value, _ := expression.Decode([]byte(args))
-		if err := schema.Check(value.(map[string]any)); (err == nil) != valid {
+		if _, err := schema.Prepare(value.(map[string]any)); (err == nil) != valid {
 			t.Errorf("%s: got %v", args, err)
 		}
 	}
