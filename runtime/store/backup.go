@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"encoding/json"
@@ -68,10 +69,19 @@ type backupLine struct {
 }
 
 // Backup writes all that the station has, as of one instant, in a form that either database restores.
+// It waits while two others are running.
 func (s *Store) Backup(ctx context.Context, w io.Writer) error {
-	return s.unhurriedly(ctx, s.reader, &sql.TxOptions{ReadOnly: true, Isolation: sql.LevelRepeatableRead}, func(tx *sql.Tx) error {
+	ctx, end, err := s.backups.begin(ctx)
+	if err != nil {
+		return err
+	}
+	defer end()
+	err = transact(ctx, s.reader, &sql.TxOptions{ReadOnly: true, Isolation: sql.LevelRepeatableRead}, func(ctx context.Context, tx *sql.Tx) error {
 		lines, count := json.NewEncoder(w), 0
-		err := lines.Encode(backupLine{Format: backupFormat})
+		err := execIfAny(ctx, tx, s.beforeBackup)
+		if err == nil {
+			err = lines.Encode(backupLine{Format: backupFormat})
+		}
 		for i := 0; i < len(tables) && err == nil; i++ {
 			err = s.dump(ctx, tx, tables[i], func(row json.RawMessage) error {
 				count++
@@ -83,6 +93,12 @@ func (s *Store) Backup(ctx context.Context, w io.Writer) error {
 		}
 		return lines.Encode(backupLine{Rows: &count})
 	})
+	if err != nil {
+		err = cmp.Or(context.Cause(ctx), err)
+	}
+	// The snapshot has kept the write-ahead log growing, and any text that was erased meanwhile on disk.
+	_ = s.scrub(context.WithoutCancel(ctx)) // The next checkpoint does as much.
+	return err
 }
 
 func (s *Store) dump(ctx context.Context, tx *sql.Tx, t table, write func(json.RawMessage) error) error {
@@ -109,7 +125,10 @@ func (s *Store) dump(ctx context.Context, tx *sql.Tx, t table, write func(json.R
 
 // Restore fills an empty station from a backup, whole or not at all, and says how many rows it had.
 func (s *Store) Restore(ctx context.Context, r io.Reader) (count int, err error) {
-	err = s.unhurriedly(ctx, s.writer, nil, func(tx *sql.Tx) error {
+	err = s.writeOnce(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		if err := execIfAny(ctx, tx, s.beforeRestore); err != nil {
+			return err
+		}
 		if err := s.makeRoom(ctx, tx); err != nil {
 			return err
 		}
@@ -122,11 +141,14 @@ func (s *Store) Restore(ctx context.Context, r io.Reader) (count int, err error)
 				append([]any{s.station}, values...)...)
 			return err
 		})
-		if err == nil && s.afterRestore != "" {
-			_, err = tx.ExecContext(ctx, s.afterRestore)
+		if err != nil {
+			return err
 		}
-		return err
+		return execIfAny(ctx, tx, s.afterRestore)
 	})
+	if err != nil {
+		s.reclaim(ctx, err) // The body cannot be read twice, but the space is worth having back.
+	}
 	return count, err
 }
 
@@ -186,14 +208,10 @@ func (s *Store) makeRoom(ctx context.Context, tx *sql.Tx) error {
 	return nil
 }
 
-// unhurriedly runs a transaction that goes at the pace of an admin's connection.
-func (s *Store) unhurriedly(ctx context.Context, db *sql.DB, options *sql.TxOptions, work func(*sql.Tx) error) error {
-	return transact(ctx, db, options, func(ctx context.Context, tx *sql.Tx) error {
-		if s.unhurried != "" {
-			if _, err := tx.ExecContext(ctx, s.unhurried); err != nil {
-				return err
-			}
-		}
-		return work(tx)
-	})
+// execIfAny runs a statement that only one dialect has.
+func execIfAny(ctx context.Context, tx *sql.Tx, statement string) (err error) {
+	if statement != "" {
+		_, err = tx.ExecContext(ctx, statement)
+	}
+	return err
 }

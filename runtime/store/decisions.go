@@ -78,7 +78,10 @@ func (s *Store) putDecisions(ctx context.Context, tx *sql.Tx, decisions []Decisi
 
 // Import stores decisions, all or none.
 func (s *Store) Import(ctx context.Context, decisions []Decision) error {
-	return transact(ctx, s.writer, nil, func(ctx context.Context, tx *sql.Tx) error {
+	return s.writeAtLength(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		if err := s.admit(ctx, tx, sizeOfDecisions(decisions)); err != nil {
+			return err
+		}
 		if err := s.putDecisions(ctx, tx, decisions, nil); err != nil {
 			return err
 		}
@@ -100,7 +103,7 @@ func (s *Store) Label(ctx context.Context, id string, door calibration.Door, lab
 // Harvest settles the decisions of rooms that have been quiet since then, and deletes some of those
 // made before expiry. It returns the edition, which rises whenever the evidence has changed.
 func (s *Store) Harvest(ctx context.Context, quietSince, expiry time.Time) (edition int64, err error) {
-	err = s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
+	_, err = s.writeBatch(ctx, harvestBatch, func(ctx context.Context, tx *sql.Tx, batch int64) error {
 		var changed int64
 		for _, step := range []struct {
 			change, where string
@@ -113,7 +116,7 @@ func (s *Store) Harvest(ctx context.Context, quietSince, expiry time.Time) (edit
 		} {
 			rows, err := affected(tx.ExecContext(ctx, step.change+` WHERE (station, id, door) IN
 				(SELECT station, id, door FROM decisions d WHERE station = $1 AND `+step.where+` LIMIT $2`+s.skipLocked+`)`,
-				append([]any{s.station, harvestBatch}, step.args...)...))
+				append([]any{s.station, batch}, step.args...)...))
 			if err != nil {
 				return err
 			}

@@ -5,6 +5,16 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
+	"reflect"
+	"time"
+
+	"convoy.dev/convoy/runtime/journey"
+)
+
+const (
+	// redactionBytes is how much of the log one transaction of an erasure rewrites.
+	redactionBytes = 64 << 10
+	scrubTries     = 5
 )
 
 // ErrUnsettled is the error of erasing a caller who has a write that is partly sent.
@@ -13,7 +23,7 @@ var ErrUnsettled = errors.New("the caller has a submit in flight or a partly sen
 // Erase deletes a caller's rooms and decisions, and takes every free text out of their entries in the
 // log, which keeps who did what. Each receipt becomes the tombstone, so that a retry still sends nothing.
 func (s *Store) Erase(ctx context.Context, caller string, tombstone []byte, entry *Entry) error {
-	err := transact(ctx, s.writer, nil, func(ctx context.Context, tx *sql.Tx) error {
+	err := s.writeAtLength(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		if _, err := tx.ExecContext(ctx, `DELETE FROM rooms WHERE station = $1 AND caller = $2 AND NOT unsettled`, s.station, caller); err != nil {
 			return err
 		}
@@ -45,30 +55,72 @@ func (s *Store) Erase(ctx context.Context, caller string, tombstone []byte, entr
 	if err == nil {
 		err = s.redactLog(ctx, caller)
 	}
-	if err == nil && s.afterErase != "" {
-		_, err = s.writer.ExecContext(ctx, s.afterErase)
+	if err == nil {
+		err = s.scrub(ctx)
 	}
 	return err
 }
 
-// redactLog goes entry by entry, so that calls do not wait behind it.
+// redacted rebuilds an entry from the fields that say who did what, so that a field which is added
+// later is erased unless it is listed here.
+func (e *Entry) redacted() Entry {
+	kept := Entry{
+		ID: e.ID, Time: e.Time, Revision: e.Revision, Caller: e.Caller, Room: e.Room, Event: e.Event,
+		Playbook: e.Playbook, Skill: e.Skill, Tool: e.Tool, Lines: e.Lines, Call: e.Call, Key: e.Key,
+		Code: e.Code, By: e.By, Auditing: e.Auditing, Rule: e.Rule, TraceID: e.TraceID, Unchecked: e.Unchecked,
+	}
+	if journey.Event(e.Event) == journey.EventSubmitted { // That of a refusal is whatever the agent typed.
+		kept.Digest = e.Digest
+	}
+	return kept
+}
+
+// redactLog rewrites a few entries at a time, so that calls do not wait behind it.
 func (s *Store) redactLog(ctx context.Context, caller string) error {
+	var batch []Entry
+	size := 0
 	for entry, err := range s.Log(ctx, LogQuery{Caller: caller}) {
 		if err != nil {
 			return err
 		}
-		if entry.Reason == "" && entry.Error == "" && entry.Arguments == nil {
-			continue
+		if kept := entry.redacted(); !reflect.DeepEqual(kept, entry) {
+			batch, size = append(batch, kept), size+entry.size()
 		}
-		seq := entry.ID
-		entry.ID, entry.Reason, entry.Error, entry.Arguments = "", "", "", nil
-		encoded, err := json.Marshal(entry)
-		if err != nil {
+		if size >= redactionBytes {
+			if err := s.replaceEntries(ctx, batch); err != nil {
+				return err
+			}
+			batch, size = nil, 0
+		}
+	}
+	return s.replaceEntries(ctx, batch)
+}
+
+func (s *Store) replaceEntries(ctx context.Context, entries []Entry) error {
+	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		for _, entry := range entries {
+			seq := entry.ID
+			entry.ID = ""
+			encoded, err := json.Marshal(entry)
+			if err != nil {
+				return err
+			}
+			if _, err := tx.ExecContext(ctx, `UPDATE log SET entry = $3 WHERE station = $1 AND seq = $2`, s.station, seq, encoded); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+// scrub drops the copies of deleted rows that SQLite keeps in its write-ahead log. It outwaits a short
+// reader. A backup that is still running scrubs when it ends.
+func (s *Store) scrub(ctx context.Context) error {
+	for try := 0; !s.remote && try < scrubTries; try++ {
+		if emptied, err := s.emptyWAL(ctx); emptied || err != nil {
 			return err
 		}
-		if _, err := s.writer.ExecContext(ctx, `UPDATE log SET entry = $3 WHERE station = $1 AND seq = $2`, s.station, seq, encoded); err != nil {
-			return err
-		}
+		time.Sleep(fenceRest)
 	}
 	return nil
 }

@@ -15,6 +15,9 @@ type Event struct {
 // PostEvent makes an event wait in a room, and logs the entry. One that was seen before is ignored.
 func (s *Store) PostEvent(ctx context.Context, key RoomKey, event Event, entry *Entry) error {
 	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		if err := s.admit(ctx, tx, entry.size()); err != nil {
+			return err
+		}
 		added, err := affected(tx.ExecContext(ctx, `INSERT INTO events (station, sender, id, caller, room, type, made_at, waiting)
 			VALUES ($1, $2, $3, $4, $5, $6, $7, TRUE) ON CONFLICT DO NOTHING`,
 			s.station, event.Sender, event.ID, key.Caller, key.Room, event.Type, event.At.UnixMilli()))

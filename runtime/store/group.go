@@ -4,6 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"slices"
 	"sync"
 )
 
@@ -49,27 +50,51 @@ func (s *Store) commitInGroup(ctx context.Context, commit *Commit) error {
 
 func (s *Store) writeGroup(ctx context.Context, g *group) {
 	g.errs = make([]error, len(g.commits))
-	culprit := -1
-	for again := true; again; again = culprit >= 0 {
-		culprit = -1
-		err := s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
-			for i, commit := range g.commits {
-				if g.errs[i] != nil && !errors.Is(g.errs[i], ErrConflict) {
-					continue
-				}
-				// A conflict is found by the first statement, and so has changed nothing. After any other
-				// error, the rest start again without that commit.
-				if g.errs[i] = s.apply(ctx, tx, commit); g.errs[i] != nil && !errors.Is(g.errs[i], ErrConflict) {
-					culprit = i
-					return g.errs[i]
-				}
-			}
-			return nil
+	failed := make([]bool, len(g.commits))
+	for {
+		culprit := -1
+		err := s.write(ctx, func(ctx context.Context, tx *sql.Tx) (err error) {
+			culprit, err = s.applyGroup(ctx, tx, g, failed)
+			return err
 		})
+		if err == nil {
+			return
+		}
 		for i := range g.errs {
-			if err != nil && culprit < 0 {
-				g.errs[i] = err
+			if !failed[i] && (culprit < 0 || culprit == i) {
+				g.errs[i], failed[i] = err, true
 			}
 		}
+		if !slices.Contains(failed, false) {
+			return
+		}
 	}
+}
+
+// applyGroup applies the commits that have not failed. If one fails now, it is the culprit, and the
+// rest must start again without it. An error that is no single commit's has the culprit -1.
+func (s *Store) applyGroup(ctx context.Context, tx *sql.Tx, g *group, failed []bool) (culprit int, err error) {
+	wanted := 0
+	for _, commit := range g.commits {
+		wanted += commit.size()
+	}
+	left, err := s.headroom(ctx, tx, wanted)
+	if err != nil {
+		return -1, err
+	}
+	for i, commit := range g.commits {
+		if failed[i] {
+			continue
+		}
+		if !commit.Essential {
+			if err := left.take(commit.size()); err != nil {
+				return i, err
+			}
+		}
+		// A conflict is found by the first statement, and so has changed nothing.
+		if g.errs[i] = s.apply(ctx, tx, commit); g.errs[i] != nil && !errors.Is(g.errs[i], ErrConflict) {
+			return i, g.errs[i]
+		}
+	}
+	return -1, nil
 }

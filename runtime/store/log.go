@@ -4,13 +4,15 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"iter"
 	"strconv"
 	"time"
 )
 
-const logPage = 500
+// A page of the log ends at whichever it reaches first: one entry can hold megabytes.
+const logPage, logPageBytes = 500, 1 << 20
 
 const intoLog = `INSERT INTO log (station, made_at, caller, room, playbook, entry) `
 
@@ -98,15 +100,20 @@ func (s *Store) Log(ctx context.Context, query LogQuery) iter.Seq2[Entry, error]
 		}
 		for last, more := query.After, true; more; {
 			args[0], args[3] = last, end
-			page, err := collect(ctx, s.reader, func(rows *sql.Rows, entry *Entry) error {
-				var encoded []byte
+			var page []Entry
+			size := 0
+			_, err := collect(ctx, s.reader, func(rows *sql.Rows, _ *struct{}) error {
+				var encoded sql.RawBytes
 				if err := rows.Scan(&last, &encoded); err != nil {
 					return err
 				}
-				entry.ID = strconv.FormatInt(last, 10)
-				return json.Unmarshal(encoded, entry)
+				page, size = append(page, Entry{ID: strconv.FormatInt(last, 10)}), size+len(encoded)
+				if err := json.Unmarshal(encoded, &page[len(page)-1]); err != nil || size < logPageBytes {
+					return err
+				}
+				return errEnough
 			}, statement, args...)
-			if err != nil {
+			if err != nil && !errors.Is(err, errEnough) {
 				yield(Entry{}, err)
 				return
 			}
@@ -115,7 +122,7 @@ func (s *Store) Log(ctx context.Context, query LogQuery) iter.Seq2[Entry, error]
 					return
 				}
 			}
-			more = len(page) == logPage
+			more = len(page) == logPage || size >= logPageBytes
 		}
 	}
 }

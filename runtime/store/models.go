@@ -45,6 +45,11 @@ func (s *Store) HoldModel(ctx context.Context, ranked, holder string, now, until
 // PutModel stores a model, and leaves the lease to run out then. It fails with ErrConflict if another has taken the lease.
 func (s *Store) PutModel(ctx context.Context, model Model, holder string, until time.Time) error {
 	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		if model.Bytes != nil { // A change of standing, such as a lost proof, is stored on a full volume too.
+			if err := s.admit(ctx, tx, len(model.Bytes)); err != nil {
+				return err
+			}
+		}
 		changed, err := affected(tx.ExecContext(ctx, `UPDATE models SET held_until = $4, standing = $5, model_id = $6,
 			model = CASE WHEN model_id = $6 THEN model ELSE $7 END WHERE station = $1 AND ranked = $2 AND holder = $3`,
 			s.station, model.Ranked, holder, until.UnixMilli(), model.Standing, model.ID, model.Bytes))

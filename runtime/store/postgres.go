@@ -34,21 +34,24 @@ var postgres = dialect{
 	logFence:  `SELECT pg_advisory_xact_lock(hashtextextended($1, 0)) FROM set_config('lock_timeout', '100ms', TRUE)`,
 	lockTally: `SELECT pg_advisory_xact_lock(hashtextextended($1, 1))`,
 	logFilter: `station = $2 AND made_at + 0 >= $3`,
-	unhurried: `SET LOCAL idle_in_transaction_session_timeout = '2min'`,
+	// The server counts as idle while a slow client works through the rows that it has already sent.
+	beforeBackup:  `SET LOCAL idle_in_transaction_session_timeout = '1h'`,
+	beforeRestore: `SET LOCAL idle_in_transaction_session_timeout = '2min'`,
 	afterRestore: `SELECT setval(name, last) FROM (
 		SELECT pg_get_serial_sequence('log', 'seq') AS name, (SELECT MAX(seq) FROM log) AS last
 		UNION ALL SELECT pg_get_serial_sequence('events', 'seq'), (SELECT MAX(seq) FROM events)) AS sequences WHERE last >= nextval(name)`,
 }
 
 // A replica that is paused in a transaction must not keep its locks past a submit's lease, and an
-// intent to send must be on disk before its call goes out.
+// intent to send must be on disk, on each synchronous standby too, before its call goes out.
 const postgresSession = `SET idle_in_transaction_session_timeout = '4s';
 	SET default_transaction_isolation = 'read committed';
-	SELECT set_config('synchronous_commit', 'on', FALSE) WHERE current_setting('synchronous_commit') = 'off'`
+	SELECT set_config('synchronous_commit', 'on', FALSE) WHERE current_setting('synchronous_commit') <> 'remote_apply'`
 
 // OpenPostgres opens a PostgreSQL database and brings its schema up to date. source gives its
 // connection string, and is asked again for each new connection, so a password can rotate.
 func OpenPostgres(ctx context.Context, source func() (string, error), station string) (*Store, error) {
+	standbys := &replication{}
 	configure := func(_ context.Context, config *pgx.ConnConfig) error {
 		written, err := source()
 		if err != nil {
@@ -59,6 +62,8 @@ func OpenPostgres(ctx context.Context, source func() (string, error), station st
 			return errors.New("its connection string does not parse, or names a file that cannot be read: write postgres://user:password@host/database, with each part percent-encoded")
 		}
 		*config = *parsed
+		followPrimary(&config.Config)
+		config.OnNotice = standbys.notice
 		return nil
 	}
 	db := stdlib.OpenDB(pgx.ConnConfig{}, stdlib.OptionBeforeConnect(configure), stdlib.OptionAfterConnect(func(ctx context.Context, conn *pgx.Conn) error {
@@ -68,7 +73,7 @@ func OpenPostgres(ctx context.Context, source func() (string, error), station st
 	db.SetMaxOpenConns(postgresConnections)
 	db.SetMaxIdleConns(postgresConnections)
 	db.SetConnMaxIdleTime(time.Minute)
-	s := &Store{station: station, reader: db, writer: db, dialect: postgres}
+	s := &Store{station: station, reader: db, writer: db, dialect: postgres, replication: standbys, backups: newBackups()}
 
 	// Replicas that start together take turns.
 	turns, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 300))
@@ -84,7 +89,16 @@ func OpenPostgres(ctx context.Context, source func() (string, error), station st
 	return s, nil
 }
 
-func isLockTimeout(err error) bool {
+// PostgreSQL's error codes.
+const (
+	lockNotAvailable    = "55P03"
+	readOnlyTransaction = "25006"
+	diskFull            = "53100"
+)
+
+func hasCode(err error, code string) bool {
 	failure, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && failure.Code == "55P03"
+	return ok && failure.Code == code
 }
+
+func isLockTimeout(err error) bool { return hasCode(err, lockNotAvailable) }

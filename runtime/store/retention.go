@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"fmt"
 	"time"
 )
@@ -29,14 +30,23 @@ func (s *Store) PruneEvents(ctx context.Context, before time.Time) error {
 		LIMIT $3%s)`)
 }
 
-func (s *Store) prune(ctx context.Context, before time.Time, statement string) error {
-	for deleted := int64(pruneBatch); deleted == pruneBatch; {
-		if err := s.write(ctx, func(ctx context.Context, tx *sql.Tx) (err error) {
-			deleted, err = affected(tx.ExecContext(ctx, fmt.Sprintf(statement, s.skipLocked), s.station, before.UnixMilli(), pruneBatch))
+func (s *Store) prune(ctx context.Context, before time.Time, statement string) (err error) {
+	for batch, deleted := int64(pruneBatch), int64(pruneBatch); err == nil && deleted == batch; {
+		batch, err = s.writeBatch(ctx, min(2*batch, pruneBatch), func(ctx context.Context, tx *sql.Tx, batch int64) (err error) {
+			deleted, err = affected(tx.ExecContext(ctx, fmt.Sprintf(statement, s.skipLocked), s.station, before.UnixMilli(), batch))
 			return err
-		}); err != nil {
-			return err
+		})
+	}
+	return err
+}
+
+// writeBatch changes at most a batch of rows, and returns the size of batch that fitted. SQLite overwrites
+// what it deletes, so deleting takes as much free space as the rows did until the next checkpoint.
+func (s *Store) writeBatch(ctx context.Context, batch int64, work func(ctx context.Context, tx *sql.Tx, batch int64) error) (int64, error) {
+	for ; ; batch = max(1, batch/4) {
+		err := s.write(ctx, func(ctx context.Context, tx *sql.Tx) error { return work(ctx, tx, batch) })
+		if batch == 1 || !errors.Is(err, ErrFull) {
+			return batch, err
 		}
 	}
-	return nil
 }

@@ -105,7 +105,7 @@ func (s *Store) Commit(ctx context.Context, commit Commit) error {
 	if s.groups != nil {
 		return s.commitInGroup(ctx, &commit)
 	}
-	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error { return s.apply(ctx, tx, &commit) })
+	return s.commitToPostgres(ctx, &commit)
 }
 
 func (s *Store) apply(ctx context.Context, tx *sql.Tx, commit *Commit) error {

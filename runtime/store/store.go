@@ -30,6 +30,10 @@ type Store struct {
 	dialect
 	// groups is nil for PostgreSQL, which has many writers and groups their flushes itself.
 	groups *groups
+	// volume is nil for PostgreSQL, and replication for SQLite.
+	volume      *volume
+	replication *replication
+	backups     backups
 }
 
 // dialect is the little that differs between SQLite and PostgreSQL.
@@ -43,10 +47,8 @@ type dialect struct {
 	lockTally string
 	// logFilter selects a station's entries since a time, for reading in the order of their ids.
 	logFilter string
-	// unhurried lets a transaction wait for its client, and afterRestore moves the sequences on.
-	unhurried, afterRestore string
-	// afterErase drops the copies of deleted rows that the database keeps for itself.
-	afterErase string
+	// beforeBackup and beforeRestore let a transaction wait for its client, and afterRestore moves the sequences on.
+	beforeBackup, beforeRestore, afterRestore string
 	// remote is true if a commit can be stored and its acknowledgement lost.
 	remote bool
 }
@@ -82,27 +84,50 @@ func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, folder stri
 	return err
 }
 
-// Ping fails if the store cannot be read.
-func (s *Store) Ping(ctx context.Context) error { return s.scan(ctx, []any{new(int)}, `SELECT 1`) }
+// Ping fails if the store cannot be read, or if PostgreSQL cannot commit. A full volume is no failure:
+// an admin must still reach the gateway.
+func (s *Store) Ping(ctx context.Context) error {
+	if s.remote {
+		return s.pingPostgres(ctx)
+	}
+	return s.scan(ctx, []any{new(int)}, `SELECT 1`)
+}
 
 // Close closes the database.
-func (s *Store) Close() error { return errors.Join(s.reader.Close(), s.writer.Close()) }
+func (s *Store) Close() error {
+	err := errors.Join(s.reader.Close(), s.writer.Close())
+	if s.volume != nil {
+		s.volume.close()
+	}
+	return err
+}
 
-// write runs a short transaction, which is durable once it has returned nil.
+// write runs a short transaction, which is durable once it has returned nil. It may use the volume's
+// reserve, so work that only adds data calls admit first. On a full volume, work may be run twice.
 func (s *Store) write(ctx context.Context, work func(ctx context.Context, tx *sql.Tx) error) error {
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
-	committing := false
-	err := transact(ctx, s.writer, nil, func(ctx context.Context, tx *sql.Tx) error {
-		if !s.remote { // Only the wait for the writer needs a bound.
-			ctx = context.WithoutCancel(ctx)
-		}
-		err := work(ctx, tx)
-		committing = err == nil
-		return err
-	})
-	if err != nil && committing && s.remote {
-		return fmt.Errorf("%w: %w", ErrInDoubt, err)
+	return s.writeAtLength(ctx, work)
+}
+
+// writeAtLength is write with no time limit, for an admin's large changes.
+func (s *Store) writeAtLength(ctx context.Context, work func(ctx context.Context, tx *sql.Tx) error) error {
+	err := s.writeOnce(ctx, work)
+	if err != nil && s.reclaim(ctx, err) {
+		err = s.writeOnce(ctx, work)
+	}
+	return err
+}
+
+func (s *Store) writeOnce(ctx context.Context, work func(ctx context.Context, tx *sql.Tx) error) error {
+	var err error
+	if s.remote {
+		err = s.replication.transact(ctx, s.writer, work)
+	} else { // Only the wait for the writer needs a bound.
+		err = transact(ctx, s.writer, nil, func(ctx context.Context, tx *sql.Tx) error { return work(context.WithoutCancel(ctx), tx) })
+	}
+	if isDiskFull(err) || hasCode(err, diskFull) {
+		return fmt.Errorf("%w: %w", ErrFull, err)
 	}
 	return err
 }

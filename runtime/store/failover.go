@@ -1,0 +1,108 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgconn"
+)
+
+// hostPatience is how long one of several hosts may take to accept a connection, which leaves time for the next.
+const hostPatience = 2 * time.Second
+
+var errWaitCancelled = errors.New("the wait for a synchronous standby was cancelled")
+
+// followPrimary makes a connection only to a writable server, and closes it once that has become read-only.
+func followPrimary(config *pgconn.Config) {
+	config.ValidateConnect = pgconn.ValidateConnectTargetSessionAttrsReadWrite
+	staysOpen := config.OnPgError
+	config.OnPgError = func(conn *pgconn.PgConn, failure *pgconn.PgError) bool {
+		return failure.Code != readOnlyTransaction && staysOpen(conn, failure)
+	}
+	if config.ConnectTimeout == 0 {
+		config.ConnectTimeout = patience
+		if slices.ContainsFunc(config.Fallbacks, func(f *pgconn.FallbackConfig) bool { return f.Host != config.Host || f.Port != config.Port }) {
+			config.ConnectTimeout = hostPatience
+		}
+	}
+}
+
+// replication keeps a commit from counting as durable before the synchronous standbys have it. When the
+// wait for them is cancelled, PostgreSQL makes the commit visible and reports success, with only a warning.
+type replication struct {
+	cancelledWaits atomic.Int64
+	// stalled is true if the last commit was left in doubt.
+	stalled atomic.Bool
+}
+
+// notice knows the warning by the routine that raises it, since its text may be translated.
+func (r *replication) notice(_ *pgconn.PgConn, notice *pgconn.Notice) {
+	if notice.Routine == "SyncRepWaitForLSN" {
+		r.cancelledWaits.Add(1)
+	}
+}
+
+// transact fails with ErrInDoubt if the COMMIT failed, or if any connection's wait was cancelled meanwhile.
+func (r *replication) transact(ctx context.Context, db *sql.DB, work func(ctx context.Context, tx *sql.Tx) error) error {
+	committing, cancelled := false, int64(0)
+	err := transact(ctx, db, nil, func(ctx context.Context, tx *sql.Tx) error {
+		err := work(ctx, tx)
+		committing, cancelled = err == nil, r.cancelledWaits.Load()
+		return err
+	})
+	if !committing {
+		return err
+	}
+	if err == nil && r.cancelledWaits.Load() != cancelled {
+		err = errWaitCancelled
+	}
+	if err != nil {
+		r.stalled.Store(true)
+		return fmt.Errorf("%w: %w", ErrInDoubt, err)
+	}
+	return nil
+}
+
+// commitToPostgres gives ErrConflict for a commit in doubt that is made again only once the standbys
+// have the first one. Whoever then finds the room at the commit's own version may rely on it.
+func (s *Store) commitToPostgres(ctx context.Context, commit *Commit) error {
+	err := s.write(ctx, func(ctx context.Context, tx *sql.Tx) error { return s.apply(ctx, tx, commit) })
+	if !errors.Is(err, ErrConflict) || commit.Room == nil {
+		return err
+	}
+	// A standby that has this update has all that came before it. After an ordinary conflict it changes no row.
+	if err := s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, `UPDATE rooms SET version = version WHERE station = $1 AND caller = $2 AND room = $3 AND version = $4`,
+			s.station, commit.Key.Caller, commit.Key.Room, int64(commit.Room.To))
+		return err
+	}); err != nil {
+		return err
+	}
+	return err
+}
+
+// pingPostgres fails on a read-only server. After a commit in doubt, it also fails until one gets through.
+func (s *Store) pingPostgres(ctx context.Context) error {
+	var readOnly bool
+	if err := s.scan(ctx, []any{&readOnly}, `SELECT current_setting('transaction_read_only') = 'on'`); err != nil {
+		return err
+	}
+	if !readOnly && !s.replication.stalled.Load() {
+		return nil
+	}
+	// On a read-only server this fails, which closes the connection.
+	err := s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, `INSERT INTO editions (station, edition) VALUES ($1, 0)
+			ON CONFLICT (station) DO UPDATE SET edition = editions.edition`, s.station)
+		return err
+	})
+	if err == nil {
+		s.replication.stalled.Store(false)
+	}
+	return err
+}

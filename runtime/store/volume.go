@@ -1,0 +1,245 @@
+package store
+
+import (
+	"context"
+	"crypto/rand"
+	"database/sql"
+	"errors"
+	"io"
+	"math"
+	"os"
+	"path/filepath"
+	"sync"
+)
+
+// ErrFull is the error of a write that the store has no space for. Nothing of it was stored.
+var ErrFull = errors.New("the store's volume is full")
+
+const (
+	// largestReserve is enough to rewrite the largest room, or to delete the largest entry.
+	largestReserve  = 32 << 20
+	smallestReserve = 256 << 10
+	// roomyVolume is the free space above which no reserve file is kept.
+	roomyVolume = 4 << 30
+	// rowBytes allows for the pages of the tables and indexes that any small write touches.
+	rowBytes = 32 << 10
+)
+
+// Space is how full a store's volume is.
+type Space struct {
+	// Capacity is the size of the volume, less what is kept back for essential writes.
+	Capacity int64
+	// Available is how much of it is left, with the pages that SQLite has freed and will use again.
+	Available int64
+	// Full is true if even a small write that is not essential would fail with ErrFull.
+	Full bool
+}
+
+// volume keeps SQLite from running out of disk, where it could not even delete: each change first goes
+// to the write-ahead log. Ordinary writes stop while twice the reserve is still free. Half of that is
+// held in a file, which is given up if something else fills the disk.
+type volume struct {
+	database string
+	reserve  int64
+
+	mutex sync.Mutex
+	// held is the size of the reserve file.
+	held int64
+}
+
+func openVolume(database string) *volume {
+	v := &volume{database: database, reserve: largestReserve}
+	v.held = sizeOf(v.reserveFile())
+	if total, free, known := v.measure(); known {
+		v.reserve = min(max(total/16, smallestReserve), largestReserve)
+		if free < v.reserve { // Opening the database takes space too.
+			v.release()
+		}
+	}
+	return v
+}
+
+func (v *volume) reserveFile() string { return v.database + "-reserve" }
+
+func (v *volume) walBytes() int64 { return sizeOf(v.database + "-wal") }
+
+// measure does not know the size of a file system that reports none.
+func (v *volume) measure() (total, free int64, known bool) {
+	total, free, err := diskSpace(filepath.Dir(v.database))
+	return total, free, err == nil && total > 0
+}
+
+func sizeOf(name string) int64 {
+	info, err := os.Stat(name)
+	if err != nil {
+		return 0
+	}
+	return info.Size()
+}
+
+// replenish makes the reserve file if the volume is small enough to need one and has space for it. It
+// returns the free space, which includes that file.
+func (v *volume) replenish(free int64) int64 {
+	v.mutex.Lock()
+	defer v.mutex.Unlock()
+	free += v.held
+	if v.held < v.reserve && free >= 2*v.reserve && free < roomyVolume {
+		v.hold(v.reserve)
+	}
+	return free
+}
+
+// hold writes random bytes, which no file system can compress. As many as fit are kept.
+func (v *volume) hold(size int64) {
+	if file, err := os.OpenFile(v.reserveFile(), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600); err == nil {
+		_, _ = io.CopyN(file, rand.Reader, size-v.held)
+		_ = file.Close()
+	}
+	v.held = sizeOf(v.reserveFile())
+}
+
+func (v *volume) release() {
+	v.mutex.Lock()
+	defer v.mutex.Unlock()
+	_ = os.Remove(v.reserveFile()) // It may be gone already.
+	v.held = 0
+}
+
+// close keeps the space that SQLite's side files have just given up, since the next start needs it.
+func (v *volume) close() {
+	v.mutex.Lock()
+	defer v.mutex.Unlock()
+	if _, free, known := v.measure(); known && free < 2*v.reserve && v.held < v.reserve {
+		v.hold(v.reserve)
+	}
+}
+
+// headroom is the space that ordinary writes may still take.
+type headroom struct {
+	// disk is what the write-ahead log may grow by, and total includes the database's free pages.
+	disk, total int64
+}
+
+var unlimited = headroom{math.MaxInt64, math.MaxInt64}
+
+// take sets space aside for a write, which goes to the write-ahead log and then to the database.
+func (h *headroom) take(bytes int) error {
+	size := int64(bytes) + rowBytes
+	if size > h.disk || 2*size > h.total {
+		return ErrFull
+	}
+	h.disk, h.total = h.disk-size, h.total-2*size
+	return nil
+}
+
+type rowQuerier interface {
+	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
+}
+
+// headroomAt asks the database about its pages, given the free space of the disk.
+func (v *volume) headroomAt(ctx context.Context, db rowQuerier, free int64) (headroom, error) {
+	var size, reusable int64
+	err := db.QueryRowContext(ctx, `SELECT page_count * page_size, freelist_count * page_size
+		FROM pragma_page_count, pragma_freelist_count, pragma_page_size`).Scan(&size, &reusable)
+	free -= max(0, size-sizeOf(v.database)) // The next checkpoint moves these pages into the file.
+	return headroom{disk: free - v.reserve/2, total: free + reusable - 2*v.reserve}, err
+}
+
+// headroom is unlimited on PostgreSQL, whose disk cannot be seen from here. wanted is the size of the
+// writes to come: with plenty of space for those, the database need not be asked.
+func (s *Store) headroom(ctx context.Context, tx *sql.Tx, wanted int) (headroom, error) {
+	if s.volume == nil {
+		return unlimited, nil
+	}
+	_, free, known := s.volume.measure()
+	if !known {
+		return unlimited, nil
+	}
+	if free = s.volume.replenish(free); free > 8*largestReserve+2*int64(wanted)+s.volume.walBytes() {
+		return unlimited, nil
+	}
+	return s.volume.headroomAt(ctx, tx, free)
+}
+
+// admit fails with ErrFull unless there is space for an ordinary write of about this many bytes.
+func (s *Store) admit(ctx context.Context, tx *sql.Tx, bytes int) error {
+	left, err := s.headroom(ctx, tx, bytes)
+	if err != nil {
+		return err
+	}
+	return left.take(bytes)
+}
+
+// Space measures the store's volume. It gives nil for PostgreSQL, and for a file system of unknown size.
+func (s *Store) Space(ctx context.Context) (*Space, error) {
+	if s.volume == nil {
+		return nil, nil
+	}
+	total, free, known := s.volume.measure()
+	if !known {
+		return nil, nil
+	}
+	left, err := s.volume.headroomAt(ctx, s.reader, s.volume.replenish(free))
+	if err != nil {
+		return nil, err
+	}
+	space := &Space{Capacity: max(1, total-2*s.volume.reserve)}
+	if space.Full = left.take(rowBytes) != nil; !space.Full {
+		space.Available = min(left.total, space.Capacity)
+	}
+	return space, nil
+}
+
+// reclaim frees what it can after a write has found no space, and reports whether to try that again.
+func (s *Store) reclaim(ctx context.Context, cause error) bool {
+	if s.volume == nil {
+		return false
+	}
+	exhausted, bloated := isDiskFull(cause), s.volume.walBytes() > s.volume.reserve/2
+	if !exhausted && !(bloated && errors.Is(cause, ErrFull)) {
+		return false
+	}
+	if exhausted {
+		s.volume.release()
+	}
+	if bloated {
+		s.backups.interrupt() // Their snapshots keep the write-ahead log from being emptied.
+	}
+	emptied, _ := s.emptyWAL(ctx) // The write may fit even if this fails.
+	return exhausted || emptied
+}
+
+// size is about how many bytes a commit stores.
+func (c *Commit) size() (bytes int) {
+	if c.Room != nil {
+		bytes += len(c.Room.State)
+		for _, approval := range c.Room.Approvals {
+			bytes += len(approval.Request)
+		}
+	}
+	if c.Receipt != nil {
+		bytes += len(c.Receipt.Answer)
+	}
+	for _, entry := range c.Log {
+		bytes += entry.size()
+	}
+	return bytes + sizeOfDecisions(c.Decisions)
+}
+
+// smallFields allows for the names, ids and times in a row, and for its indexes.
+const smallFields = 512
+
+func (e *Entry) size() int {
+	bytes := smallFields + len(e.Arguments) + len(e.Reason) + len(e.Error)
+	for path, value := range e.Saw {
+		bytes += len(path) + len(value)
+	}
+	return bytes
+}
+
+func sizeOfDecisions(decisions []Decision) (bytes int) {
+	for i := range decisions {
+		bytes += smallFields + len(decisions[i].Text)
+	}
+	return bytes
+}
