@@ -5,6 +5,7 @@ import (
 	"encoding/hex"
 	"encoding/json"
 	"fmt"
+	"math"
 	"path"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -29,10 +30,13 @@ const (
 	// annotationPodSpec tells the pod of the current template from one that is about to be replaced.
 	annotationPodSpec = "convoy.dev/pod-spec"
 	nonRootUser       = 65532
-	// drainSeconds lets a submit in flight finish.
-	drainSeconds = 90
+	// minGraceSeconds is the shortest grace period of a pod, and graceMarginSeconds what it has beyond
+	// the longest upstream timeout: to linger, to store the call's outcome and to answer.
+	minGraceSeconds, graceMarginSeconds = 90, 30
 	// lingerSeconds is how long a pod goes on answering, while the Service drops it.
 	lingerSeconds = 5
+	// defaultMemory covers the largest training, beside the model in service and a busy gateway.
+	defaultMemory = "512Mi"
 )
 
 // secretsToMount lists the Secrets that the served bundle names. Only admission has checked who
@@ -83,6 +87,16 @@ func (w workload) deployment() *appsv1ac.DeploymentApplyConfiguration {
 			WithAnnotations(map[string]string{annotationPodSpec: digest(pod)}).WithSpec(pod)))
 }
 
+// graceSeconds is a grace period in which a call that has just started can time out. It changes only
+// with timeouts of over a minute, since a change replaces the pods.
+func graceSeconds(upstreams []v1alpha1.Upstream) int64 {
+	seconds := int64(minGraceSeconds)
+	for _, upstream := range upstreams {
+		seconds = max(seconds, int64(math.Ceil(upstream.Timeout.Seconds()))+graceMarginSeconds)
+	}
+	return seconds
+}
+
 // rolls reports whether old and new pods can share the store, and so run side by side.
 func (w workload) rolls() bool { return w.storage.Postgres != nil }
 
@@ -91,7 +105,7 @@ func (w workload) podSpec() *corev1ac.PodSpecApplyConfiguration {
 	pod := corev1ac.PodSpec().
 		WithServiceAccountName(gatewayName(w.station.Name)).
 		WithEnableServiceLinks(false).
-		WithTerminationGracePeriodSeconds(drainSeconds).
+		WithTerminationGracePeriodSeconds(w.graceSeconds).
 		WithNodeSelector(w.station.Spec.Runtime.NodeSelector).
 		WithSecurityContext(corev1ac.PodSecurityContext().
 			WithRunAsNonRoot(true).WithRunAsUser(nonRootUser).WithRunAsGroup(nonRootUser).WithFSGroup(nonRootUser).
@@ -100,7 +114,9 @@ func (w workload) podSpec() *corev1ac.PodSpecApplyConfiguration {
 		pod.WithVolumes(volume.WithName(name))
 		container.WithVolumeMounts(corev1ac.VolumeMount().WithName(name).WithMountPath(at))
 	}
+	afterSignal := w.graceSeconds
 	if database := w.storage.Postgres; database != nil {
+		afterSignal -= lingerSeconds // The grace period starts before the hook.
 		container.WithArgs("--postgres-secret="+database.SecretKeyRef.Name, "--postgres-key="+database.SecretKeyRef.Key).
 			WithLifecycle(corev1ac.Lifecycle().WithPreStop(corev1ac.LifecycleHandler().WithSleep(corev1ac.SleepAction().WithSeconds(lingerSeconds))))
 	} else {
@@ -108,6 +124,7 @@ func (w workload) podSpec() *corev1ac.PodSpecApplyConfiguration {
 		mount("data", dataDir, corev1ac.Volume().WithPersistentVolumeClaim(
 			corev1ac.PersistentVolumeClaimVolumeSource().WithClaimName(claimName(w.station.Name))))
 	}
+	container.WithArgs(fmt.Sprintf("--grace-period=%ds", afterSignal))
 	if endpoint := w.operator.TracesEndpoint; endpoint != "" {
 		container.WithEnv(corev1ac.EnvVar().WithName(TracesVariable).WithValue(endpoint))
 	}
@@ -159,9 +176,10 @@ func (w workload) container() *corev1ac.ContainerApplyConfiguration {
 func (w workload) resources() *corev1ac.ResourceRequirementsApplyConfiguration {
 	asked := w.station.Spec.Runtime.Resources
 	if asked == (v1alpha1.Resources{}) {
-		return corev1ac.ResourceRequirements().WithRequests(corev1.ResourceList{
-			corev1.ResourceCPU: resource.MustParse("50m"), corev1.ResourceMemory: resource.MustParse("96Mi"),
-		})
+		asked.Requests.CPU = new(resource.MustParse("50m"))
+	}
+	if asked.Requests.Memory == nil && asked.Limits.Memory == nil { // Kubernetes requests a limit that has no request.
+		asked.Requests.Memory = new(resource.MustParse(defaultMemory))
 	}
 	return &corev1ac.ResourceRequirementsApplyConfiguration{Requests: resourceList(asked.Requests), Limits: resourceList(asked.Limits)}
 }

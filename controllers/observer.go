@@ -211,6 +211,9 @@ func readReport(body io.Reader) (*status.Report, error) {
 		Upstreams:    slices.Clone(sent.Upstreams[:min(len(sent.Upstreams), maxUpstreams)]),
 		MissingTools: slices.Clone(sent.MissingTools[:min(len(sent.MissingTools), maxMissing)]),
 	}
+	if volume := sent.Volume; volume != nil && volume.CapacityBytes > 0 {
+		report.Volume = coarsened(*volume)
+	}
 	if len(sent.WouldRefuse) <= maxAudited {
 		report.WouldRefuse = sent.WouldRefuse
 	}

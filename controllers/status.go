@@ -80,6 +80,7 @@ func (s statuses) ofStation(station *v1alpha1.Station) v1alpha1.StationStatus {
 	} else {
 		set(&next.Observed, v1alpha1.ConditionRuntimeAvailable, s.runtime)
 	}
+	s.storage(&next.Observed)
 	next.URL = fmt.Sprintf("http://%s.%s.svc:%d/mcp", station.Name, station.Namespace, mcpPort)
 	if s.promotion != nil {
 		next.Guidance.MaxMode, next.Guidance.Reason, next.Guidance.Message = string(s.promotion.Mode), s.promotion.Reason, s.promotion.Message

@@ -69,7 +69,7 @@ func writeStatus[S any](ctx context.Context, r *reconciler, object client.Object
 // needsAttention picks the false conditions that time alone will not mend.
 func needsAttention(condition metav1.Condition) bool {
 	switch condition.Type {
-	case v1alpha1.ConditionAccepted, v1alpha1.ConditionToolsResolved, calibration.Stable:
+	case v1alpha1.ConditionAccepted, v1alpha1.ConditionToolsResolved, v1alpha1.ConditionStorageAvailable, calibration.Stable:
 		// A Station is also absent in mid-apply, and while its namespace is emptied.
 		return condition.Status == metav1.ConditionFalse && condition.Reason != string(compiler.UnknownStation)
 	case v1alpha1.ConditionRuntimeAvailable:

@@ -47,6 +47,8 @@ type workload struct {
 	// storage and replicas come from the bundle in service: a Station that is refused may pair them wrongly.
 	storage  v1alpha1.Storage
 	replicas int32
+	// graceSeconds is how long a pod has to finish its submits.
+	graceSeconds int64
 	// secrets are those that the pod mounts, in the order of their names.
 	secrets []string
 }
@@ -54,7 +56,9 @@ type workload struct {
 // newWorkload takes the bundle to serve, which may be nil, and the Deployment as it was found.
 func newWorkload(operator Operator, station *v1alpha1.Station, served *bundle.Bundle, found *appsv1.Deployment) workload {
 	w := workload{operator: operator, station: station, storage: station.Spec.Storage, secrets: secretsToMount(station, served, found)}
+	w.graceSeconds = minGraceSeconds
 	if served != nil {
+		w.graceSeconds = graceSeconds(served.Station.Spec.Upstreams)
 		w.storage, w.replicas = served.Station.Spec.Storage, max(served.Station.Spec.Runtime.Replicas, 1)
 	}
 	return w

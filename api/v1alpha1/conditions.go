@@ -44,6 +44,19 @@ const (
 	ReasonNoAnswer = "NoAnswer"
 )
 
+// ConditionStorageAvailable is true of a Station while less than 80% of its volume is in use. It has no
+// bearing on Ready, and a Station on PostgreSQL does not have it.
+const (
+	ConditionStorageAvailable = "StorageAvailable"
+
+	// ReasonEnoughSpace goes with true.
+	ReasonEnoughSpace = "EnoughSpace"
+	// ReasonVolumeFilling goes with false: the volume is nearly full, and everything still works.
+	ReasonVolumeFilling = "VolumeFilling"
+	// ReasonVolumeFull goes with false: new writes are refused until there is space.
+	ReasonVolumeFull = "VolumeFull"
+)
+
 // ConditionToolsResolved is true of a Skill if its tool servers have every tool that it calls.
 const (
 	ConditionToolsResolved = "ToolsResolved"

@@ -51,7 +51,8 @@ type Runtime struct {
 	// +optional
 	Replicas int32 `json:"replicas,omitempty"`
 
-	// resources are the gateway container's requests and limits. Absent, it has small requests.
+	// resources are the gateway container's requests and limits. With none, it requests 50m of CPU.
+	// Unless a memory request or limit is given, it requests 512Mi, which covers the largest training.
 	// +optional
 	Resources Resources `json:"resources,omitzero"`
 

@@ -18,6 +18,7 @@ import (
 	"convoy.dev/convoy/compiler"
 	"convoy.dev/convoy/runtime/footprint"
 	"convoy.dev/convoy/runtime/server"
+	"convoy.dev/convoy/runtime/store/ownership"
 )
 
 func init() { commands = append(commands, newGatewayCommand) }
@@ -52,6 +53,7 @@ func newGatewayCommand() *cobra.Command {
 	cmd.Flags().StringVar(&pod.options.Store, "store", "", "the SQLite file")
 	cmd.Flags().StringVar(&pod.postgres.Name, "postgres-secret", "", "the Secret that holds PostgreSQL's connection string")
 	cmd.Flags().StringVar(&pod.postgres.Key, "postgres-key", "", "its key in that Secret")
+	cmd.Flags().DurationVar(&pod.options.GracePeriod, "grace-period", 0, "how long the process has between SIGTERM and SIGKILL")
 	cmd.MarkFlagsOneRequired("store", "postgres-secret")
 	return cmd
 }
@@ -76,6 +78,16 @@ func (p gatewayPod) run(ctx context.Context) error {
 	p.options.AdminToken = func() (string, error) { return readMounted(filepath.Split(p.adminTokenFile)) }
 	if p.postgres.Name != "" {
 		p.options.Postgres = func() (string, error) { return p.secret(p.postgres) }
+	}
+	if p.options.Store != "" {
+		release, err := ownership.Claim(ctx, ownership.Options{Database: p.options.Store, Logger: logger, Lost: func(cause error) {
+			logger.Error("This pod may no longer be the only one on its volume, so it stops", "error", cause)
+			os.Exit(exitFailed) // Even closing the database would write to it.
+		}})
+		if err != nil {
+			return err
+		}
+		defer release()
 	}
 	gateway, err := server.New(ctx, p.options)
 	if err != nil {

@@ -15,6 +15,36 @@ groups:
         annotations:
           summary: "{{ $labels.namespace }}/{{ $labels.station }} refuses calls because its store fails"
           description: The gateway's log has the cause, such as a full volume or a database that is down.
+      - alert: ConvoyStoreFilling
+        expr: min by (namespace, station) (convoy_store_available_bytes / convoy_store_capacity_bytes) <= 0.2
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.namespace }}/{{ $labels.station }} has used over 80% of its volume"
+          description: Raise spec.storage.volume.size, or shorten spec.audit.retention.
+      - alert: ConvoyStoreFull
+        expr: min by (namespace, station) (convoy_store_available_bytes) == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ $labels.namespace }}/{{ $labels.station }} refuses new writes because its volume is full"
+          description: Raise spec.storage.volume.size, or shorten spec.audit.retention. Writes then resume without a restart.
+      - alert: ConvoyUnreadableRooms
+        expr: max by (namespace, station) (convoy_unreadable_rooms) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.namespace }}/{{ $labels.station }} has rooms that cannot be decoded"
+          description: The gateway's log names them. Clear each with convoy room reset.
+      - alert: ConvoyGuardUnchecked
+        # A series starts at its first refusal, which increase alone would miss.
+        expr: >-
+          sum by (namespace, station, skill) (increase(convoy_guards_unchecked_total[15m]) > 0
+          or (convoy_guards_unchecked_total unless last_over_time(convoy_guards_unchecked_total[15m] offset 15m))) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.namespace }}/{{ $labels.station }} refuses calls because a guard of {{ $labels.skill }} cannot be evaluated"
+          description: In convoy log, the entries marked unchecked give the rule and the error.
       - alert: ConvoyUpstreamDown
         expr: max by (namespace, station, upstream) (convoy_upstream_up) == 0
         for: 5m

@@ -87,16 +87,22 @@ func listing[T any](list func(context.Context) ([]T, error)) route {
 	}
 }
 
-const noPlanYet = "no plan has been applied yet"
+const (
+	noPlanYet = "no plan has been applied yet"
+	// readyPatience gives a probe its answer before it times out.
+	readyPatience = 4 * time.Second
+)
 
 func (p *port) ready(w http.ResponseWriter, r *http.Request) {
 	if !p.Serving() {
 		http.Error(w, noPlanYet, http.StatusServiceUnavailable)
 		return
 	}
-	if err := p.Store.Ping(r.Context()); err != nil {
-		p.Logger.Error("the store does not answer", "error", err)
-		http.Error(w, "the store does not answer", http.StatusServiceUnavailable)
+	ctx, cancel := context.WithTimeout(r.Context(), readyPatience)
+	defer cancel()
+	if err := p.Store.Ping(ctx); err != nil {
+		p.Logger.Error("the store does not answer, or cannot commit", "error", err)
+		http.Error(w, "the store does not answer, or cannot commit", http.StatusServiceUnavailable)
 		return
 	}
 	_, _ = fmt.Fprintln(w, "ok")

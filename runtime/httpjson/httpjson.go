@@ -13,7 +13,9 @@ import (
 
 	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/runtime/httpjson/shape"
+	"convoy.dev/convoy/runtime/inflight"
 	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/store"
 )
 
 const (
@@ -22,6 +24,8 @@ const (
 	// maxValues is how many keys and values it may have, and maxBatch how many messages.
 	maxValues = 100_000
 	maxBatch  = 20
+	// valueBytes is what each key and value adds to a body's size, for the memory that it takes once decoded.
+	valueBytes = 24
 )
 
 var errPastLimit = errors.New("the request is past the limit")
@@ -32,13 +36,17 @@ func Body(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", station.ErrInvalid, err)
 	}
-	switch measured := shape.Of(body); {
+	measured := shape.Of(body)
+	switch {
 	case measured.Depth > shape.MaxDepth:
 		return nil, fmt.Errorf("%w of %d levels of nesting", errPastLimit, shape.MaxDepth)
 	case measured.Values > maxValues:
 		return nil, fmt.Errorf("%w of %d keys and values", errPastLimit, maxValues)
 	case measured.Members > maxBatch && bytes.HasPrefix(bytes.TrimSpace(body), []byte("[")):
 		return nil, fmt.Errorf("%w of %d messages in a batch", errPastLimit, maxBatch)
+	}
+	if err := inflight.Need(r.Context(), len(body)+valueBytes*measured.Values); err != nil {
+		return nil, err
 	}
 	return body, nil
 }
@@ -72,6 +80,11 @@ func Fail(w http.ResponseWriter, r *http.Request, err error, logger *slog.Logger
 		return
 	}
 	switch {
+	case errors.Is(err, inflight.ErrBusy):
+		w.Header().Set("Retry-After", "1")
+		http.Error(w, inflight.ErrBusy.Error(), http.StatusServiceUnavailable)
+	case errors.Is(err, store.ErrFull):
+		http.Error(w, store.ErrFull.Error(), http.StatusServiceUnavailable)
 	case errors.Is(err, errPastLimit):
 		http.Error(w, err.Error(), http.StatusRequestEntityTooLarge)
 	case errors.Is(err, station.ErrInvalid):

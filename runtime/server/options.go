@@ -10,6 +10,7 @@ import (
 	"io"
 	"log/slog"
 	"net/http"
+	"time"
 
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/compiler/plan"
@@ -30,7 +31,10 @@ type Options struct {
 	AdminToken func() (string, error)
 	// Cluster is nil outside Kubernetes, where no service account token is admitted.
 	Cluster *Cluster
-	Logger  *slog.Logger
+	// GracePeriod is how long the process has from the end of Run's context until it is killed. With
+	// none, every submit is finished.
+	GracePeriod time.Duration
+	Logger      *slog.Logger
 	// Audit, if set, gets each entry of the audit log as a line of JSON.
 	Audit io.Writer
 }

@@ -19,14 +19,8 @@ const (
 var errTooSlow = fmt.Errorf("the body is too slow: it fell behind %d KiB a second by the limit of %s", slowestBody>>10, readPatience)
 
 // paced cuts off a body that stalls or trickles. One deadline for the whole would also cut off a large restore.
-func paced(next http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		if r.Body != http.NoBody {
-			r = r.WithContext(r.Context()) // A copy: net/http looks at the type of its own request's body.
-			r.Body = &pacedBody{ReadCloser: r.Body, control: http.NewResponseController(w), patience: readPatience}
-		}
-		next.ServeHTTP(w, r)
-	})
+func paced(w http.ResponseWriter, body io.ReadCloser) io.ReadCloser {
+	return &pacedBody{ReadCloser: body, control: http.NewResponseController(w), patience: readPatience}
 }
 
 type pacedBody struct {

@@ -20,19 +20,13 @@ import (
 	"convoy.dev/convoy/runtime/console"
 	"convoy.dev/convoy/runtime/gateway"
 	"convoy.dev/convoy/runtime/identity"
+	"convoy.dev/convoy/runtime/inflight"
 	"convoy.dev/convoy/runtime/learning"
 	"convoy.dev/convoy/runtime/station"
 	"convoy.dev/convoy/runtime/store"
 	"convoy.dev/convoy/runtime/telemetry"
 	"convoy.dev/convoy/runtime/upstream"
 )
-
-// requestGrace is how long shutdown waits for requests. Submits are waited for to their end.
-const requestGrace = 20 * time.Second
-
-// handover is how long a replica goes on serving while it tells busy clients to connect anew. Shutdown
-// closes idle connections, which can cross a request on its way.
-const handover = 2 * time.Second
 
 // traceGrace is how long shutdown waits for the collector of traces.
 const traceGrace = 3 * time.Second
@@ -51,6 +45,9 @@ type Server struct {
 	telemetry     *telemetry.Telemetry
 	stream        *telemetry.Stream
 	flushTraces   func(context.Context) error
+	budget        *inflight.Budget
+	readers       slowReaders
+	calls         runningCalls
 
 	// applying keeps a reading of the Secrets from undoing a newer revision.
 	applying sync.Mutex
@@ -63,7 +60,8 @@ func New(ctx context.Context, options Options) (_ *Server, err error) {
 	if options.Logger == nil {
 		options.Logger = slog.New(slog.DiscardHandler)
 	}
-	s, logger := &Server{options: options}, options.Logger
+	s, logger := &Server{options: options, budget: inflight.NewBudget()}, options.Logger
+	s.readers.patience, s.readers.limit = writePatience, maxUnread
 	s.secrets.Store(&secrets{})
 	key := options.Namespace + "/" + options.Name
 	traces, flushTraces, err := telemetry.Traces(ctx, key)
@@ -129,7 +127,12 @@ func (s *Server) Apply(revision Revision) {
 
 func (s *Server) report() status.Report {
 	revision := s.revision.Load()
-	report := status.Report{Revision: revision.ID, UnknownCalls: s.station.UnknownCalls()}
+	report := status.Report{Revision: revision.ID, UnknownCalls: s.station.UnknownCalls(), UnreadableRooms: s.station.UnreadableRooms()}
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second) // The rest must be told even if the store is slow.
+	defer cancel()
+	if space, _ := s.store.Space(ctx); space != nil {
+		report.Volume = &status.Volume{CapacityBytes: space.Capacity, AvailableBytes: space.Available, Full: space.Full}
+	}
 	s.learner.Report(&report)
 	report.Upstreams, report.MissingTools = s.upstreams.Status(revision.Plan)
 	return report
@@ -140,7 +143,7 @@ func (s *Server) Run(ctx context.Context) error {
 	logger := s.options.Logger
 	group, ctx := errgroup.WithContext(ctx)
 	for listener, handler := range map[net.Listener]http.Handler{
-		s.agents: gateway.New(s.options.Name, telemetry.Station{Station: s.station, Telemetry: s.telemetry}, s.callers, logger),
+		s.agents: gateway.New(s.options.Name, countedStation{telemetry.Station{Station: s.station, Telemetry: s.telemetry}, &s.calls}, s.callers, logger),
 		s.admin: admin.New(admin.Options{
 			Station: s.station, Store: s.store, Learner: s.learner, Status: s.report, Metrics: s.telemetry.Handler(), Accounts: s.accounts, Logger: logger,
 			Console: s.console,
@@ -150,7 +153,7 @@ func (s *Server) Run(ctx context.Context) error {
 	} {
 		group.Go(func() error { return s.serve(ctx, listener, handler) })
 	}
-	for _, work := range []func(context.Context){s.station.Run, s.learner.Run, s.rereadSecrets} {
+	for _, work := range []func(context.Context){s.station.Run, s.learner.Run, s.rereadSecrets, s.announceStop} {
 		group.Go(func() error { work(ctx); return nil })
 	}
 	err := group.Wait()
@@ -163,34 +166,4 @@ func (s *Server) Run(ctx context.Context) error {
 		logger.Warn("The last spans were not exported", "error", err)
 	}
 	return errors.Join(err, s.store.Close())
-}
-
-func (s *Server) serve(ctx context.Context, listener net.Listener, handler http.Handler) error {
-	logger, handler := s.options.Logger, paced(handler)
-	web := &http.Server{
-		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-			if ctx.Err() != nil {
-				w.Header().Set("Connection", "close")
-			}
-			handler.ServeHTTP(w, r)
-		}),
-		ReadTimeout: readPatience, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
-		ErrorLog: slog.NewLogLogger(logger.Handler(), slog.LevelWarn),
-	}
-	failed := make(chan error, 1)
-	go func() { failed <- web.Serve(listener) }()
-	select {
-	case err := <-failed:
-		return err
-	case <-ctx.Done():
-	}
-	if s.options.Cluster != nil && s.options.Postgres != nil {
-		time.Sleep(handover)
-	}
-	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), requestGrace)
-	defer cancel()
-	if web.Shutdown(grace) != nil {
-		return web.Close()
-	}
-	return nil
 }

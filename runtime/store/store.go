@@ -11,10 +11,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"reflect"
 	"strings"
 	"time"
 
 	"github.com/pressly/goose/v3"
+
+	"convoy.dev/convoy/runtime/inflight"
 )
 
 //go:embed migrations
@@ -152,8 +155,31 @@ func (s *Store) bounded(ctx context.Context) (context.Context, context.CancelFun
 	return context.WithoutCancel(ctx), func() {}
 }
 
-// scan reads one row. If there is none, the targets stay as they are.
+// scan reads one row. If there is none, the targets stay as they are. A request that must wait for the
+// memory to handle the row drops it meanwhile, and reads it again.
 func (s *Store) scan(ctx context.Context, targets []any, query string, args ...any) error {
+	if err := s.scanOnce(ctx, targets, query, args...); err != nil {
+		return err
+	}
+	size := 0
+	for _, target := range targets {
+		if blob, isBlob := target.(*[]byte); isBlob {
+			size += len(*blob)
+		}
+	}
+	if inflight.Try(ctx, size) {
+		return nil
+	}
+	for _, target := range targets {
+		reflect.ValueOf(target).Elem().SetZero()
+	}
+	if err := inflight.Need(ctx, size); err != nil {
+		return err
+	}
+	return s.scanOnce(ctx, targets, query, args...)
+}
+
+func (s *Store) scanOnce(ctx context.Context, targets []any, query string, args ...any) error {
 	ctx, cancel := s.bounded(ctx)
 	defer cancel()
 	if err := s.reader.QueryRowContext(ctx, query, args...).Scan(targets...); !errors.Is(err, sql.ErrNoRows) {

@@ -20,6 +20,9 @@ var (
 	modelFault = gauge("training_failing", "1 if the last training failed.")
 	unknown    = gauge("unknown_calls", "Calls that may have arrived, and wait to be settled. Every replica reports the whole station's.")
 	upstreamUp = gauge("upstream_up", "1 if the tool server listed its tools when last asked.", "upstream")
+	unreadable = gauge("unreadable_rooms", "Stored rooms that could not be decoded. Every replica reports the whole station's.")
+	capacity   = gauge("store_capacity_bytes", "The size of the store's volume, less its reserve. PostgreSQL has none.")
+	available  = gauge("store_available_bytes", "How much of that capacity is left. At 0, new writes are refused.")
 )
 
 // state reads the gauges off the gateway's status, at each scrape.
@@ -31,7 +34,7 @@ func (t *Telemetry) Watch(report func() (status.Report, bool)) {
 }
 
 func (state) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{mode, rooms, decisions, proof, alarm, modelFault, unknown, upstreamUp} {
+	for _, desc := range []*prometheus.Desc{mode, rooms, decisions, proof, alarm, modelFault, unknown, upstreamUp, unreadable, capacity, available} {
 		out <- desc
 	}
 }
@@ -58,6 +61,11 @@ func (s state) Collect(out chan<- prometheus.Metric) {
 	}
 	set(modelFault, oneIf(report.Model.Fault != ""))
 	set(unknown, float64(report.UnknownCalls))
+	set(unreadable, float64(report.UnreadableRooms))
+	if volume := report.Volume; volume != nil {
+		set(capacity, float64(volume.CapacityBytes))
+		set(available, float64(volume.AvailableBytes))
+	}
 	for _, server := range report.Upstreams {
 		set(upstreamUp, oneIf(server.Reachable), server.Name)
 	}

@@ -28,9 +28,9 @@ type Telemetry struct {
 	register prometheus.Registerer
 	tracer   trace.Tracer
 
-	calls, refusals, journeys, sends, trials *prometheus.CounterVec
-	callSeconds, upstreamSeconds             *prometheus.HistogramVec
-	unstreamed                               prometheus.Counter
+	calls, refusals, journeys, sends, trials, unchecked *prometheus.CounterVec
+	callSeconds, upstreamSeconds                        *prometheus.HistogramVec
+	unstreamed                                          prometheus.Counter
 }
 
 var buckets = []float64{0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30}
@@ -52,6 +52,7 @@ func New(name string, traces trace.TracerProvider) *Telemetry {
 	t.journeys = counter("journeys_total", "Journeys that opened or ended.", "playbook", "event")
 	t.sends = counter("submit_calls_total", "Calls of submits, by how they ended.", "skill", "state")
 	t.trials = counter("would_refuse_total", "Calls that an auditing rule would have refused.", "object", "code")
+	t.unchecked = counter("guards_unchecked_total", "Calls that were refused because a guard could not be evaluated.", "skill")
 	t.callSeconds = histogram("call_duration_seconds", "Time to answer a tool call, with its tool servers' time.")
 	t.upstreamSeconds = histogram("upstream_duration_seconds", "Time that a tool server took.", "upstream", "outcome")
 	t.unstreamed = counter("log_entries_unstreamed_total", "Audit entries that standard output was too slow to take. The store has them.").WithLabelValues()
@@ -65,6 +66,9 @@ func (t *Telemetry) Handler() http.Handler {
 
 // Count takes note of an entry of the audit log.
 func (t *Telemetry) Count(entry *store.Entry) {
+	if entry.Unchecked && journey.Event(entry.Event) != station.EventWouldRefuse { // An auditing rule refuses nobody.
+		t.unchecked.WithLabelValues(entry.Skill).Inc()
+	}
 	switch journey.Event(entry.Event) {
 	case journey.EventOpened, journey.EventCompleted, journey.EventAbandoned, journey.EventReplaced, journey.EventExpired:
 		if entry.Playbook != "" {
@@ -72,7 +76,7 @@ func (t *Telemetry) Count(entry *store.Entry) {
 		}
 	case station.EventWouldRefuse:
 		t.trials.WithLabelValues(entry.Auditing, entry.Code).Inc()
-	case journey.Event(journey.Sent), journey.Event(journey.Failed), journey.Event(journey.Held), journey.Event(journey.Unknown):
+	case journey.Event(journey.Sent), journey.Event(journey.Failed), journey.Event(journey.Errored), journey.Event(journey.Held), journey.Event(journey.Unknown):
 		t.sends.WithLabelValues(entry.Skill, entry.Event).Inc()
 	}
 }

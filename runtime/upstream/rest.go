@@ -19,6 +19,7 @@ import (
 
 	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/runtime/httpjson/shape"
+	"convoy.dev/convoy/runtime/inflight"
 )
 
 // statusClientClosed is a proxy's word for a request that it gave up waiting for.
@@ -72,7 +73,7 @@ func send(transport *http.Transport, request *http.Request, limit int64) (got an
 	defer response.Body.Close()
 	got.status, got.header = response.StatusCode, response.Header
 	if got.status >= http.StatusOK { // After a 101, the body is a connection that never ends.
-		got.body, got.broken = io.ReadAll(http.MaxBytesReader(nil, response.Body, limit))
+		got.body, got.broken = io.ReadAll(http.MaxBytesReader(nil, inflight.Answer(request.Context(), response, request.Header.Get(keyHeader) != ""), limit))
 	}
 	return got
 }

@@ -15,6 +15,8 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"convoy.dev/convoy/runtime/inflight"
 )
 
 const (
@@ -157,7 +159,7 @@ func (w *wire) send(request *http.Request) (*http.Response, error) {
 	if w.session != nil {
 		response.Header.Del(sessionHeader) // Else closing this connection would end the session.
 	}
-	response.Body = &watchedBody{ReadCloser: http.MaxBytesReader(nil, response.Body, maxAnswer), wire: w}
+	response.Body = &watchedBody{ReadCloser: http.MaxBytesReader(nil, inflight.Answer(ctx, response, w.key != ""), maxAnswer), wire: w}
 	if isCall && response.StatusCode >= http.StatusBadRequest {
 		w.keepErrorBody(response)
 	}

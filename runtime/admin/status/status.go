@@ -24,11 +24,25 @@ type Report struct {
 	Upstreams []Upstream `json:"upstreams"`
 	// UnknownCalls is how many calls waited to be settled, at most half a minute ago.
 	UnknownCalls int `json:"unknownCalls"`
+	// UnreadableRooms is how many stored rooms could not be decoded when upkeep last came across them.
+	UnreadableRooms int `json:"unreadableRooms"`
+	// Volume is left out on PostgreSQL, and if the volume could not be measured.
+	Volume *Volume `json:"volume,omitempty"`
 	// WouldRefuse has each object with an auditing rule, as Kind/name, and how many calls it would have
 	// refused. It is null if the store could not be read.
 	WouldRefuse map[string]int64 `json:"wouldRefuse"`
 	// MissingTools is in the order of the skills' names. It speaks only of upstreams that are Listed.
 	MissingTools []MissingTool `json:"missingTools"`
+}
+
+// Volume is how full the volume under a SQLite store is.
+type Volume struct {
+	// CapacityBytes is its size, less the reserve that is kept for outcomes, admins and pruning.
+	CapacityBytes int64 `json:"capacityBytes"`
+	// AvailableBytes is how much of that is left, with the space that pruning has freed inside the database.
+	AvailableBytes int64 `json:"availableBytes"`
+	// Full is true while new writes are refused.
+	Full bool `json:"full"`
 }
 
 // Model is the state of the playbooks' ranker.
