@@ -13,13 +13,12 @@ import (
 
 	"convoy.dev/convoy/runtime/store"
 	"convoy.dev/convoy/runtime/store/storetest"
+	"convoy.dev/convoy/test/need"
 )
 
 // postgres gives a new location, and a way to run statements there.
 func postgres(t *testing.T) (location string, execute func(string)) {
-	if storetest.Postgres() == "" {
-		t.Skip("run make test-postgres")
-	}
+	need.Postgres(t)
 	g, location := NewWithT(t), storetest.Location(t)
 	return location, func(statement string) {
 		conn, err := pgx.Connect(t.Context(), location)

@@ -9,14 +9,13 @@ import (
 	"time"
 
 	"convoy.dev/convoy/runtime/store/storetest"
+	"convoy.dev/convoy/test/need"
 	"convoy.dev/convoy/test/rig"
 )
 
 // BenchmarkDatabase measures what a call costs the PostgreSQL server, which must be on this machine.
 func BenchmarkDatabase(b *testing.B) {
-	if storetest.Postgres() == "" {
-		b.Skip("it needs PostgreSQL")
-	}
+	need.Postgres(b)
 	tools, _ := startRole(b, "tools", "127.0.0.1:0", "")
 	location := storetest.Location(b)
 	gateway := convoy(b, tools, location, 10)

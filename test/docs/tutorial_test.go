@@ -15,6 +15,7 @@ import (
 
 	"sigs.k8s.io/yaml"
 
+	"convoy.dev/convoy/test/need"
 	"convoy.dev/convoy/test/rig"
 )
 
@@ -24,9 +25,7 @@ func TestMain(m *testing.M) { rig.Main(m) }
 // to the file that its first line names, and waits for the terminal to show each text block.
 func TestTutorial(t *testing.T) {
 	for _, program := range []string{"bash", "curl", "jq"} {
-		if _, err := exec.LookPath(program); err != nil {
-			t.Skipf("the tutorial needs %s", program)
-		}
+		need.Program(t, "", program)
 	}
 	terminal, addresses := openTerminal(t), freeAddresses(t, "127.0.0.1:9000", "127.0.0.1:8080", "127.0.0.1:8081")
 	for _, b := range readPage(t, "docs/tutorial.md").blocks {

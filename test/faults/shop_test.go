@@ -17,6 +17,7 @@ import (
 	"convoy.dev/convoy/runtime/journey"
 	"convoy.dev/convoy/runtime/station"
 	"convoy.dev/convoy/runtime/store/storetest"
+	"convoy.dev/convoy/test/need"
 	"convoy.dev/convoy/test/rig"
 )
 
@@ -53,11 +54,7 @@ func openShop(t testing.TB, store string, stateful bool) *shop {
 	}
 }
 
-func needPostgres(t testing.TB) {
-	if storetest.Postgres() == "" {
-		t.Skip("this needs PostgreSQL: run make test-postgres")
-	}
-}
+func needPostgres(t testing.TB) { need.Postgres(t) }
 
 // impatient gives the tool server a timeout that a test can wait for.
 func (s *shop) impatient() *shop {

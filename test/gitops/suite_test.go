@@ -18,6 +18,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"convoy.dev/convoy/controllers"
+	"convoy.dev/convoy/test/need"
 	"convoy.dev/convoy/test/testenv"
 )
 
@@ -58,12 +59,7 @@ func write(dir, name string, content []byte) string {
 // run runs a program beside the API server's, or on the PATH, and returns its standard output.
 func run(program string, args ...string) []byte {
 	GinkgoHelper()
-	path, err := exec.LookPath(filepath.Join(os.Getenv("KUBEBUILDER_ASSETS"), program))
-	if err != nil {
-		if path, err = exec.LookPath(program); err != nil {
-			Skip(program + " is not installed")
-		}
-	}
+	path := need.Program(GinkgoT(), os.Getenv("KUBEBUILDER_ASSETS"), program)
 	cmd := exec.Command(path, args...)
 	cmd.Env, cmd.Stderr = append(os.Environ(), "KUBECONFIG="+kubeconfig, "KUBECACHEDIR="+filepath.Dir(kubeconfig)), GinkgoWriter
 	out, err := cmd.Output()

@@ -3,7 +3,6 @@
 package rig
 
 import (
-	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -15,6 +14,8 @@ import (
 	"testing"
 
 	"github.com/jackc/pgx/v5"
+
+	"convoy.dev/convoy/test/need"
 )
 
 // nobody is who runs the server in root's place, which PostgreSQL refuses.
@@ -25,37 +26,42 @@ type Postgres struct {
 	// URL is where it listens, across restarts.
 	URL string
 
-	folder, port string
-	server       *exec.Cmd
-	output       transcript
+	programs, folder, port, password string
+	server                           *exec.Cmd
+	output                           transcript
 }
 
-// RunPostgres starts an empty server, until the test ends. Its programs come from PG_BIN, else from
-// the newest of Debian's, else from PATH.
+// RunPostgres starts an empty server, until the test ends.
 func RunPostgres(t testing.TB) *Postgres {
 	t.Helper()
-	folder, err := os.MkdirTemp("", "convoy-postgres") // Only its owner may enter t.TempDir's parent.
-	Must(t, err)
-	t.Cleanup(func() { _ = os.RemoveAll(folder) })
-	address, password := Address(t), rand.Text()
-	p := &Postgres{URL: "postgres://convoy:" + password + "@" + address + "/postgres?sslmode=disable", folder: folder}
-	_, p.port, _ = net.SplitHostPort(address)
-	Must(t, os.WriteFile(filepath.Join(folder, "password"), []byte(password), 0o644))
-	if os.Geteuid() == 0 {
-		Must(t, os.Chown(folder, nobody, nobody))
-	}
+	p := newPostgres(t, rand.Text())
+	Must(t, os.WriteFile(filepath.Join(p.folder, "password"), []byte(p.password), 0o644))
 	if err := p.command("initdb", "--no-sync", "-U", "convoy", "-A", "scram-sha-256", "--pwfile", "password", "-E", "UTF8", "--locale", "C").Run(); err != nil {
 		t.Fatalf("initdb: %v\n%s", err, p.output.String())
 	}
-	t.Cleanup(p.Crash)
 	Must(t, p.Start())
 	return p
 }
 
+// newPostgres gives a server its folder and its address, but no data yet.
+func newPostgres(t testing.TB, password string) *Postgres {
+	t.Helper()
+	programs := need.PostgresPrograms(t)
+	folder, err := os.MkdirTemp("", "convoy-postgres") // Only its owner may enter t.TempDir's parent.
+	Must(t, err)
+	t.Cleanup(func() { _ = os.RemoveAll(folder) })
+	address := Address(t)
+	p := &Postgres{URL: "postgres://convoy:" + password + "@" + address + "/postgres?sslmode=disable", programs: programs, folder: folder, password: password}
+	_, p.port, _ = net.SplitHostPort(address)
+	if os.Geteuid() == 0 {
+		Must(t, os.Chown(folder, nobody, nobody))
+	}
+	t.Cleanup(p.Crash)
+	return p
+}
+
 func (p *Postgres) command(program string, args ...string) *exec.Cmd {
-	debian, _ := filepath.Glob("/usr/lib/postgresql/??/bin")
-	debian = append([]string{""}, debian...)
-	cmd := exec.Command(filepath.Join(cmp.Or(os.Getenv("PG_BIN"), debian[len(debian)-1]), program), append(args, "-D", "db")...)
+	cmd := exec.Command(filepath.Join(p.programs, program), append(args, "-D", "db")...)
 	cmd.Dir, cmd.Stdout, cmd.Stderr = p.folder, &p.output, &p.output
 	cmd.SysProcAttr = &syscall.SysProcAttr{Pdeathsig: syscall.SIGQUIT}
 	if os.Geteuid() == 0 {
