@@ -7,11 +7,11 @@ import (
 	"time"
 )
 
-// Body makes a request pay for its body before reading it, and fails with ErrBusy if it cannot. A request
-// that is turned away unread, as for a bad token, pays nothing.
-func Body(ctx context.Context, body io.ReadCloser, length int64) io.ReadCloser {
+// Body makes a request pay for its upload before reading it, and fails with ErrBusy if it cannot. A request
+// that is turned away unread, as for a bad token, pays nothing. Whoever decodes the body calls Need.
+func (s *Share) Body(ctx context.Context, body io.ReadCloser, length int64) io.ReadCloser {
 	return metered(body, length, func(bytes int) error {
-		err := Need(ctx, bytes)
+		err := s.upload.await(ctx, bytes)
 		if err != nil { // Many clients read no answer until they have sent their whole request.
 			_, _ = io.CopyN(io.Discard, body, maxStream)
 		}
@@ -24,11 +24,11 @@ func Body(ctx context.Context, body io.ReadCloser, length int64) io.ReadCloser {
 // write is read all the same, since the write's outcome would otherwise be unknown.
 func Answer(ctx context.Context, response *http.Response, isWrite bool) io.ReadCloser {
 	return metered(response.Body, response.ContentLength, func(bytes int) error {
-		patience := Patience
+		wait := patience
 		if deadline, bounded := ctx.Deadline(); bounded {
-			patience = time.Until(deadline) / 2
+			wait = time.Until(deadline) / 2
 		}
-		waiting, cancel := context.WithTimeout(ctx, patience)
+		waiting, cancel := context.WithTimeout(ctx, wait)
 		defer cancel()
 		if err := Need(waiting, bytes); !isWrite {
 			return err

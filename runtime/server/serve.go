@@ -8,7 +8,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"convoy.dev/convoy/runtime/inflight"
 	"convoy.dev/convoy/runtime/station"
 	"convoy.dev/convoy/runtime/telemetry"
 )
@@ -64,7 +63,7 @@ func (s *Server) bounded(handler http.Handler, w http.ResponseWriter, r *http.Re
 	ctx.Value(connKey{}).(*watchedConn).share.Store(share)
 	r = r.WithContext(ctx) // A copy: net/http looks at the type of its own request's body.
 	if r.Body != http.NoBody {
-		r.Body = inflight.Body(ctx, paced(w, r.Body), r.ContentLength)
+		r.Body = share.Body(ctx, paced(w, r.Body), r.ContentLength)
 	}
 	handler.ServeHTTP(w, r)
 }

@@ -16,6 +16,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus/testutil/promlint"
 	collector "go.opentelemetry.io/proto/otlp/collector/trace/v1"
 	"google.golang.org/protobuf/proto"
+
+	"convoy.dev/convoy/runtime/store/storetest"
 )
 
 const agentTrace, agentSpan = "4bf92f3577b34da6a3ce929d0e0e4736", "00f067aa0ba902b7"
@@ -51,7 +53,9 @@ func TestMetricsAreBoundedAndHaveAllThatTheAlertsAndTheDashboardRead(t *testing.
 		text, err := os.ReadFile("../../config/monitoring/" + file)
 		b.Expect(err).To(Succeed())
 		for _, name := range regexp.MustCompile(`convoy_\w+`).FindAllString(string(text), -1) {
-			b.Expect(metrics).To(ContainSubstring("\n"+name+"{"), file)
+			if !strings.HasPrefix(name, "convoy_store_") || storetest.Postgres() == "" { // Only SQLite has a volume.
+				b.Expect(metrics).To(ContainSubstring("\n"+name+"{"), file)
+			}
 		}
 	}
 }

@@ -76,3 +76,12 @@ func TestAPasswordCanRotate(t *testing.T) {
 	use("second")
 	g.Expect(s.Ping(t.Context())).To(Succeed())
 }
+
+func TestSessionsWaitForStandbysAtLeastUntilTheyHaveFlushed(t *testing.T) {
+	for given, want := range map[string]string{"off": "on", "local": "on", "remote_write": "on", "remote_apply": "remote_apply"} {
+		location, execute := postgres(t)
+		s := storetest.Open(t, location+"&synchronous_commit="+given, "shop")
+		execute(`ALTER TABLE log ADD CHECK (current_setting('synchronous_commit') = '` + want + `')`)
+		NewWithT(t).Expect(s.Commit(t.Context(), store.Commit{Log: []*store.Entry{{}}})).To(Succeed(), given)
+	}
+}

@@ -179,7 +179,8 @@ func (s *Store) Space(ctx context.Context) (*Space, error) {
 	if !known {
 		return nil, nil
 	}
-	left, err := s.volume.headroomAt(ctx, s.reader, s.volume.replenish(free))
+	// A write that lacks space empties the write-ahead log first.
+	left, err := s.volume.headroomAt(ctx, s.reader, s.volume.replenish(free)+s.volume.walBytes())
 	if err != nil {
 		return nil, err
 	}
@@ -192,17 +193,17 @@ func (s *Store) Space(ctx context.Context) (*Space, error) {
 
 // reclaim frees what it can after a write has found no space, and reports whether to try that again.
 func (s *Store) reclaim(ctx context.Context, cause error) bool {
-	if s.volume == nil {
+	if s.volume == nil || !errors.Is(cause, ErrFull) {
 		return false
 	}
-	exhausted, bloated := isDiskFull(cause), s.volume.walBytes() > s.volume.reserve/2
-	if !exhausted && !(bloated && errors.Is(cause, ErrFull)) {
+	exhausted, wal := isDiskFull(cause), s.volume.walBytes()
+	if !exhausted && wal < s.volume.reserve/16 {
 		return false
 	}
 	if exhausted {
 		s.volume.release()
 	}
-	if bloated {
+	if wal > s.volume.reserve/2 {
 		s.backups.interrupt() // Their snapshots keep the write-ahead log from being emptied.
 	}
 	emptied, _ := s.emptyWAL(ctx) // The write may fit even if this fails.

@@ -31,7 +31,7 @@ func TestManyLargeValuesAtOnceStayUnder512MiB(t *testing.T) {
 		{"requests of 200 KB", 400, nil, func(room string) rig.Request { return largeRefund(room, 200_000) }},
 		{"answers", 48, func(s *shop, _ *rig.Replica) {
 			s.tools.Intercept(func(call rig.Call) http.HandlerFunc { return call.Result(largeAnswer) })
-		}, func(room string) rig.Request { return write(room, "gift") }},
+		}, func(room string) rig.Request { return write(room, "check") }},
 		{"readings of a room", 48, func(_ *shop, replica *rig.Replica) {
 			call(t, replica, rig.Request{Room: room, Tool: "note", Args: rig.Object{"text": strings.Repeat("a", almostAll)}})
 		}, func(string) rig.Request { return selection(room) }},
@@ -77,11 +77,11 @@ func TestLargeRequestsWaitThenGet503WhileSmallOnesGoOn(t *testing.T) {
 		}
 		return nil
 	})
-	for i := range 3 {
+	for i := range 2 {
 		later(replica, largeRefund(fmt.Sprint("held-", i), almostAll-10_000))
 	}
-	rig.Must(t, rig.Await("the large writes to arrive", func() bool { return arrived.Load() == 3 }))
-	for range 8 {
+	rig.Must(t, rig.Await("the large writes to arrive", func() bool { return arrived.Load() == 2 }))
+	for range 4 {
 		_, err := io.WriteString(dial(t, replica.Addr), head("/mcp", rig.CallerToken, almostAll)+"{")
 		rig.Must(t, err)
 	}
@@ -93,7 +93,7 @@ func TestLargeRequestsWaitThenGet503WhileSmallOnesGoOn(t *testing.T) {
 	}
 	_, err := replica.Admin(http.MethodGet, "/readyz", nil)
 	rig.Must(t, err)
-	if err := <-refused; err == nil || !strings.Contains(err.Error(), "503") || !strings.Contains(err.Error(), "bytes in flight") || arrived.Load() != 3 {
+	if err := <-refused; err == nil || !strings.Contains(err.Error(), "503") || !strings.Contains(err.Error(), "bytes in flight") || arrived.Load() != 2 {
 		t.Errorf("a large write past the budget got %v, and %d arrived", err, arrived.Load())
 	}
 }

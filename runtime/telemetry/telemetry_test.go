@@ -1,0 +1,32 @@
+package telemetry
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"testing"
+
+	. "github.com/onsi/gomega"
+	"go.opentelemetry.io/otel/trace/noop"
+
+	"convoy.dev/convoy/runtime/admin/status"
+	"convoy.dev/convoy/runtime/store"
+)
+
+func TestTroublesOfCallsGuardsRoomsAndTheVolumeAreMeasured(t *testing.T) {
+	telemetry := New("shop", noop.NewTracerProvider())
+	telemetry.Watch(func() (status.Report, bool) {
+		return status.Report{UnreadableRooms: 2, Volume: &status.Volume{CapacityBytes: 100, AvailableBytes: 7}}, true
+	})
+	for _, entry := range []store.Entry{{Event: "errored"}, {Event: "refused"}, {Event: "refused", Unchecked: true}, {Event: "wouldRefuse", Unchecked: true}} {
+		entry.Skill = "refund"
+		telemetry.Count(&entry)
+	}
+	scrape := httptest.NewRecorder()
+	telemetry.Handler().ServeHTTP(scrape, httptest.NewRequest(http.MethodGet, "/metrics", nil))
+	for _, series := range []string{
+		`submit_calls_total{skill="refund",state="errored",station="shop"} 1`, `guards_unchecked_total{skill="refund",station="shop"} 1`,
+		`unreadable_rooms{station="shop"} 2`, `store_capacity_bytes{station="shop"} 100`, `store_available_bytes{station="shop"} 7`,
+	} {
+		NewWithT(t).Expect(scrape.Body.String()).To(ContainSubstring("\nconvoy_" + series + "\n"))
+	}
+}
