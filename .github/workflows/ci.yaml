@@ -16,11 +16,14 @@ jobs:
     # .ci/run holds the one list of make targets, and wants Debian and root.
     container:
       image: golang:1.26-bookworm
-      options: --init
+      # The tests of a full volume mount a tmpfs, in a mount namespace of their own.
+      options: --init --cap-add SYS_ADMIN --security-opt apparmor=unconfined
     env:
       GOTOOLCHAIN: auto
     steps:
       - uses: actions/checkout@v5
+        with:
+          fetch-depth: 0 # The upgrade check builds the last release.
       - uses: mamba-org/setup-micromamba@v2
         with:
           init-shell: none

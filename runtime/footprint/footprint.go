@@ -4,6 +4,7 @@ package footprint
 
 import (
 	"context"
+	"os"
 	"runtime"
 	"runtime/debug"
 	"runtime/metrics"
@@ -16,6 +17,10 @@ const (
 	// multiply the heap of a training.
 	ballastSize = 24 << 20
 
+	// softLimit is where the collector stops letting the heap double, so that large requests fit in the
+	// 512 MiB that a pod asks for. SQLite's memory and the binary are outside it.
+	softLimit = 320 << 20
+
 	glance = time.Second
 	// quiet is the most that an idle gateway allocates between two glances: about ten calls' worth.
 	quiet = 512 << 10
@@ -27,6 +32,13 @@ const (
 // takes no memory only if it lies on pages that were never used.
 func Tend(ctx context.Context) {
 	ballast := make([]byte, ballastSize)
+	ownLimit := os.Getenv("GOMEMLIMIT") == ""
+	follow := func() {
+		if ownLimit {
+			debug.SetMemoryLimit(limitFor(measure("/gc/heap/live:bytes")))
+		}
+	}
+	follow()
 	go func() {
 		defer runtime.KeepAlive(ballast)
 		ticker := time.NewTicker(glance)
@@ -37,7 +49,7 @@ func Tend(ctx context.Context) {
 			case <-ctx.Done():
 				return
 			case <-ticker.C:
-				if work.hasSettled(allocated()) {
+				if follow(); work.hasSettled(measure("/gc/heap/allocs:bytes")) {
 					debug.FreeOSMemory()
 					unmapProgram()
 				}
@@ -46,8 +58,11 @@ func Tend(ctx context.Context) {
 	}()
 }
 
-func allocated() uint64 {
-	sample := []metrics.Sample{{Name: "/gc/heap/allocs:bytes"}}
+// limitFor stays well above the live heap, since the collector would otherwise never rest.
+func limitFor(live uint64) int64 { return max(softLimit, int64(live+live/2)) } //nolint:gosec // No heap has 2^62 bytes.
+
+func measure(name string) uint64 {
+	sample := []metrics.Sample{{Name: name}}
 	metrics.Read(sample)
 	return sample[0].Value.Uint64()
 }

@@ -32,3 +32,9 @@ func TestMemoryIsGivenBackOnceAfterEachSpellOfWork(t *testing.T) {
 		}
 	}
 }
+
+func TestTheMemoryLimitGivesWayToALargeLiveHeap(t *testing.T) {
+	if small, large := limitFor(softLimit/2), limitFor(2*softLimit); small != softLimit || large != 3*softLimit {
+		t.Errorf("the limits are %d and %d MiB", small>>20, large>>20)
+	}
+}

@@ -75,7 +75,8 @@ func TestOnlyTheAnswerToAWriteIsReadPastTheBudget(t *testing.T) {
 			defer cancel()
 			return io.ReadAll(Answer(ctx, &http.Response{Body: io.NopCloser(strings.NewReader(text)), ContentLength: length}, isWrite))
 		}
-		g.Expect(read(false)).Error().To(MatchError(ErrBusy))
+		_, err := read(false)
+		g.Expect(err).To(MatchError(ErrBusy))
 		g.Expect(read(true)).To(HaveLen(len(text)))
 	}
 }

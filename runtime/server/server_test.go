@@ -35,6 +35,9 @@ const resources = `{apiVersion: convoy.dev/v1alpha1, kind: Station, metadata: {n
 {apiVersion: convoy.dev/v1alpha1, kind: Skill, metadata: {name: pay}, spec: {station: bank, cognitive: {objective: pay},
   input: {type: object}, immediate: true, kinds: [{name: payment}], autoTrigger: payment, submit: [{name: pay, tool: echo}]}}
 ---
+{apiVersion: convoy.dev/v1alpha1, kind: Skill, metadata: {name: audit}, spec: {station: bank, cognitive: {objective: audit},
+  input: {type: object}, guards: [{check: $args.year > 2000, message: too old}], invoke: {tool: echo}}}
+---
 {apiVersion: convoy.dev/v1alpha1, kind: Playbook, metadata: {name: payment}, spec: {station: bank, tasks: [{name: pay, skill: pay}]}}`
 
 // bank is a gateway, its issuer, and a tool server that wants the key "core-hush-2".

@@ -36,7 +36,7 @@ func (b *bank) withItsKey() *bank {
 
 func TestMetricsAreBoundedAndHaveAllThatTheAlertsAndTheDashboardRead(t *testing.T) {
 	b := open(t).withItsKey()
-	for _, tool := range []string{"pay", "pay", "remove_from_selection", "made-up"} {
+	for _, tool := range []string{"pay", "pay", "remove_from_selection", "made-up", "audit"} {
 		b.call("kiosk-hush-1", tool)
 	}
 	metrics := strings.TrimPrefix(b.admin("GET /metrics", ""), "200 ")

@@ -98,7 +98,7 @@ func TestWritesResumeOnceRetentionHasFreedAVolumeThatTheLogFilled(t *testing.T) 
 			space := volumeOf(t, replica)
 			return space.AvailableBytes > space.CapacityBytes/4
 		}))
-		if answer := call(t, replica, largeRefund("later", 100_000)); answer.Refusal != nil {
+		if answer := s.lasting(largeRefund("later", 100_000), replica); answer.Refusal != nil {
 			t.Errorf("after pruning, a write got %.500s", answer.Raw)
 		}
 	})
