@@ -84,6 +84,7 @@ func New(ctx context.Context, options Options) (_ *Server, err error) {
 	if err != nil {
 		return nil, errors.Join(err, s.agents.Close(), s.admin.Close())
 	}
+	s.store.KeepReserve()
 	if cluster := options.Cluster; cluster != nil {
 		s.accounts = identity.NewServiceAccounts(cluster.URL, cluster.Client, status.Audience(options.Namespace, options.Name), cluster.Operator, logger)
 	}

@@ -49,6 +49,8 @@ type bank struct {
 	secrets sync.Map
 	// seen is all that the gateway has logged and answered.
 	seen *gbytes.Buffer
+	// stop is SIGTERM, with a grace period that is shorter than the tool server's timeout.
+	stop context.CancelFunc
 }
 
 func open(t *testing.T) *bank {
@@ -74,13 +76,15 @@ func openAlone(t *testing.T) *bank {
 	station, err := manifest.Parse("bank.yaml", fmt.Appendf(nil, resources, core.URL, b.issuer.URL)).Station()
 	b.Expect(err).To(Succeed())
 	b.gateway, err = server.New(t.Context(), server.Options{
-		Name: "bank", Listen: "127.0.0.1:0", AdminListen: "127.0.0.1:0", Store: storetest.Location(t), Audit: b.seen,
+		Name: "bank", Listen: "127.0.0.1:0", AdminListen: "127.0.0.1:0", Store: storetest.Location(t), Audit: b.seen, GracePeriod: 20 * time.Second,
 		AdminToken: func() (string, error) { return secret("admin") }, Logger: slog.New(slog.NewTextHandler(b.seen, &slog.HandlerOptions{Level: slog.LevelDebug})),
 	})
 	b.Expect(err).To(Succeed())
 	b.gateway.Apply(server.Revision{ID: "1", Plan: station.Plan, Secrets: func(ref v1alpha1.SecretKeyRef) (string, error) { return secret(ref.Key) }})
 	ended := make(chan error)
-	go func() { ended <- b.gateway.Run(t.Context()) }()
+	running, stop := context.WithCancel(t.Context())
+	b.stop = stop
+	go func() { ended <- b.gateway.Run(running) }()
 	t.Cleanup(func() {
 		b.Expect(<-ended).To(Succeed())
 		b.Expect(string(b.seen.Contents())).NotTo(MatchRegexp(`hush|\.eyJ`), "a secret or a token was shown")

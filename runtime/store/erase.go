@@ -38,6 +38,8 @@ func (s *Store) Erase(ctx context.Context, caller string, tombstone []byte, entr
 		for _, step := range [][]any{
 			{`UPDATE receipts SET answer = $3 WHERE station = $1 AND caller = $2`, s.station, caller, tombstone},
 			{`UPDATE events SET waiting = FALSE WHERE station = $1 AND caller = $2`, s.station, caller},
+			{`DELETE FROM unanswered WHERE station = $1 AND caller = $2`, s.station, caller},
+			{`DELETE FROM cancellations WHERE station = $1 AND caller = $2`, s.station, caller},
 			{`DELETE FROM approvals WHERE station = $1 AND caller = $2`, s.station, caller},
 			{`DELETE FROM decisions WHERE station = $1 AND caller = $2`, s.station, caller},
 			// Undoing an edit must not bring back a model that learnt from the caller.

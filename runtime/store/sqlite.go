@@ -69,9 +69,6 @@ func openSQLite(ctx context.Context, path string) (*Store, error) {
 	if err := migrate(ctx, writer, goose.DialectSQLite3, "sqlite"); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
-	if _, free, known := volume.measure(); known {
-		volume.replenish(free)
-	}
 	return s, nil
 }
 

@@ -166,6 +166,9 @@ func TestErasingACallerLeavesNoTextOfTheirs(t *testing.T) {
 	s, other := storetest.Open(t, location, "shop"), store.RoomKey{Caller: "till", Room: kiosk.Room}
 	fill(t, s, kiosk, "private words")
 	fill(t, s, other, "other words")
+	lost := store.WriteRef{RoomKey: kiosk, Number: 1}
+	g.Expect(s.Commit(t.Context(), store.Commit{Unanswered: &store.Unanswered{WriteRef: lost, Answer: []byte("private answer")}})).To(Succeed())
+	g.Expect(s.Cancel(t.Context(), kiosk.Caller, "private request", noon)).To(Succeed())
 	erase := func() error { return s.Erase(t.Context(), kiosk.Caller, []byte("tombstone"), &store.Entry{Time: noon}) }
 
 	stuck := store.RoomKey{Caller: kiosk.Caller, Room: "stuck"}
@@ -176,6 +179,7 @@ func TestErasingACallerLeavesNoTextOfTheirs(t *testing.T) {
 
 	g.Expect(s.DeleteRoom(t.Context(), stuck, 1, nil)).To(Succeed())
 	g.Expect(erase()).To(Succeed())
+	g.Expect(s.Unanswered(t.Context(), lost)).To(BeNil())
 	g.Expect(contents(t, s, kiosk)).To(And(Not(ContainSubstring("private")), ContainSubstring("tombstone"), ContainSubstring("refused")))
 	g.Expect(strings.Count(contents(t, s, other), "other words")).To(Equal(7))
 	files, _ := filepath.Glob(location + "*")

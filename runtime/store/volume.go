@@ -45,6 +45,8 @@ type volume struct {
 	mutex sync.Mutex
 	// held is the size of the reserve file.
 	held int64
+	// kept is true if there is to be one.
+	kept bool
 }
 
 func openVolume(database string) *volume {
@@ -77,13 +79,26 @@ func sizeOf(name string) int64 {
 	return info.Size()
 }
 
+// KeepReserve has a SQLite store hold its reserve in a file from now on. A short-lived store can do without.
+func (s *Store) KeepReserve() {
+	if s.volume == nil {
+		return
+	}
+	s.volume.mutex.Lock()
+	s.volume.kept = true
+	s.volume.mutex.Unlock()
+	if _, free, known := s.volume.measure(); known {
+		s.volume.replenish(free)
+	}
+}
+
 // replenish makes the reserve file if the volume is small enough to need one and has space for it. It
 // returns the free space, which includes that file.
 func (v *volume) replenish(free int64) int64 {
 	v.mutex.Lock()
 	defer v.mutex.Unlock()
 	free += v.held
-	if v.held < v.reserve && free >= 2*v.reserve && free < roomyVolume {
+	if v.kept && v.held < v.reserve && free >= 2*v.reserve && free < roomyVolume {
 		v.hold(v.reserve)
 	}
 	return free
@@ -109,7 +124,7 @@ func (v *volume) release() {
 func (v *volume) close() {
 	v.mutex.Lock()
 	defer v.mutex.Unlock()
-	if _, free, known := v.measure(); known && free < 2*v.reserve && v.held < v.reserve {
+	if _, free, known := v.measure(); known && v.kept && free < 2*v.reserve && v.held < v.reserve {
 		v.hold(v.reserve)
 	}
 }
@@ -218,8 +233,11 @@ func (c *Commit) size() (bytes int) {
 			bytes += len(approval.Request)
 		}
 	}
-	if c.Receipt != nil {
-		bytes += len(c.Receipt.Answer)
+	for _, receipt := range c.Receipts {
+		bytes += len(receipt.Answer)
+	}
+	if c.Unanswered != nil {
+		bytes += len(c.Unanswered.Answer)
 	}
 	for _, entry := range c.Log {
 		bytes += entry.size()

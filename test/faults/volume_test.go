@@ -51,10 +51,13 @@ func TestAnAdminCanSettleOnAVolumeThatSomethingElseHasFilled(t *testing.T) {
 		}
 		s.expectWrites("reserve")
 
-		for range 2 { // The second time, the first has given up the reserve.
-			replica.Signal(syscall.SIGTERM)
-			rig.Must(t, replica.Wait())
-			rig.Must(t, volume.Fill())
+		for _, signal := range []syscall.Signal{syscall.SIGTERM, syscall.SIGTERM, syscall.SIGKILL} {
+			if replica.Signal(signal); replica.Wait() != nil && signal != syscall.SIGKILL {
+				t.Error("the gateway did not stop cleanly on a full volume")
+			}
+			if signal != syscall.SIGKILL { // A gateway that is killed cannot take its reserve back.
+				rig.Must(t, volume.Fill())
+			}
 			rig.Must(t, replica.Start())
 		}
 		for path, want := range map[string]string{"/readyz": "ok", "/admin/unknown": `"unknown"`, "/admin/log": `"unknown"`, "/admin/backup": `"rows"`} {

@@ -438,8 +438,9 @@ spec:
                     minimum: 1
                     type: integer
                   resources:
-                    description: resources are the gateway container's requests and
-                      limits. Absent, it has small requests.
+                    description: |-
+                      resources are the gateway container's requests and limits. With none, it requests 50m of CPU.
+                      Unless a memory request or limit is given, it requests 512Mi, which covers the largest training.
                     properties:
                       limits:
                         description: limits are the most that each gateway may use.
