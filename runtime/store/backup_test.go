@@ -27,7 +27,8 @@ func TestBackupsThatNobodyReadsHoldUpNeitherACallNorAnErasure(t *testing.T) {
 		backups.Go(func() { _ = s.Backup(t.Context(), writer) })
 		go func() { // The first row shows that the snapshot has been taken.
 			lines := json.NewDecoder(reader)
-			if lines.Decode(new(any)) == nil && lines.Decode(new(any)) == nil {
+			var header, row any
+			if lines.Decode(&header) == nil && lines.Decode(&row) == nil {
 				begun <- struct{}{}
 			}
 		}()

@@ -58,10 +58,10 @@ func TestNoWriteGoesOutBeforeTheStandbyHasItsIntent(t *testing.T) {
 			t.Parallel()
 			s, primary, standby := replicated(t)
 			replica := s.replica()
-			submit := s.staged(room, replica)
+			s.agent(room).acknowledge("refund", "")
 			standby.Crash()
-			answered := later(replica, submit)
-			rig.Must(t, rig.Await("the submit to give up", func() bool {
+			answered := later(replica, refund(room)) // It locks no lookup, so its first commit is its intent.
+			rig.Must(t, rig.Await("the write to give up", func() bool {
 				if cancel != "" {
 					_, _ = primary.Holds(cancel) // If it fails, the gateway's timeout does the same.
 				}
@@ -74,8 +74,8 @@ func TestNoWriteGoesOutBeforeTheStandbyHasItsIntent(t *testing.T) {
 			rig.Must(t, standby.Start())
 			rig.Must(t, standby.Promote())
 			awaitReadiness(t, replica, true)
-			s.conclude(submit, replica)
-			s.expectWrites(steps...)
+			s.conclude(refund(room), replica)
+			s.expectWrites("refund")
 		})
 	}
 }
