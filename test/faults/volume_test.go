@@ -77,10 +77,12 @@ func TestAnAdminCanSettleOnAVolumeThatSomethingElseHasFilled(t *testing.T) {
 func TestWritesResumeOnceRetentionHasFreedAVolumeThatTheLogFilled(t *testing.T) {
 	t.Parallel()
 	rig.OnVolume(t, volumeBytes, func(volume rig.Volume) {
-		const retention = 45 * time.Second
 		s := shopOn(t, volume)
-		s.config.Resources = strings.Replace(s.config.Resources, "spec:\n", fmt.Sprintf("spec:\n  audit: {arguments: true, retention: %s}\n", retention), 1)
-		replica, began := s.replica(), time.Now()
+		keeping := func(retention string) string {
+			return strings.Replace(resources, "spec:\n", "spec:\n  audit: {arguments: true, retention: "+retention+"}\n", 1)
+		}
+		s.config.Resources = keeping("1h")
+		replica := s.replica()
 		warned, writes := false, 0
 		for ; call(t, replica, largeRefund(fmt.Sprint("room-", writes), 100_000)).Refusal == nil; writes++ {
 			space := volumeOf(t, replica)
@@ -91,11 +93,12 @@ func TestWritesResumeOnceRetentionHasFreedAVolumeThatTheLogFilled(t *testing.T) 
 		}
 		log, err := replica.Log()
 		rig.Must(t, err)
-		if time.Since(began) < retention && log[0].ID != "1" {
+		if log[0].ID != "1" {
 			t.Errorf("the log starts at %s before its retention has passed", log[0].ID)
 		}
 
 		rig.Must(t, volume.Fill()) // Pruning must not depend on the space that writes have left.
+		rig.Must(t, replica.Edit(keeping("1s")))
 		rig.Must(t, rig.Await("the log to be pruned", func() bool {
 			time.Sleep(time.Second)
 			space := volumeOf(t, replica)

@@ -44,6 +44,7 @@ type Replica struct {
 	Addr, AdminAddr string
 
 	binary  string
+	file    string
 	quiet   bool
 	args    []string
 	output  transcript
@@ -63,7 +64,7 @@ func Run(t testing.TB, config Config) *Replica {
 	t.Helper()
 	file := filepath.Join(t.TempDir(), "station.yaml")
 	Must(t, os.WriteFile(file, []byte(config.Resources), 0o600))
-	r := &Replica{Addr: Address(t), AdminAddr: Address(t), binary: config.Binary, quiet: config.Quiet}
+	r := &Replica{Addr: Address(t), AdminAddr: Address(t), binary: config.Binary, file: file, quiet: config.Quiet}
 	if r.binary == "" {
 		r.binary = Binary(t)
 	}
@@ -110,6 +111,9 @@ func (r *Replica) Start() error {
 	}
 	return failure
 }
+
+// Edit replaces the station's resources, which the replica soon reloads.
+func (r *Replica) Edit(resources string) error { return os.WriteFile(r.file, []byte(resources), 0o600) }
 
 func (r *Replica) command(args ...string) *exec.Cmd {
 	cmd := exec.Command(r.binary, args...)
