@@ -12,6 +12,7 @@ import (
 
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/runtime/inflight"
 	"convoy.dev/convoy/runtime/journey"
 	"convoy.dev/convoy/runtime/refusal"
 	"convoy.dev/convoy/runtime/store"
@@ -180,6 +181,10 @@ func refusalFor(err error, served *served) *refusal.Refusal {
 		return refusal.RoomBusy.With()
 	case errors.Is(err, errLockTaken):
 		return refusal.LookupBusy.With()
+	case errors.Is(err, inflight.ErrBusy):
+		return refusal.Overloaded.With()
+	case errors.Is(err, store.ErrFull):
+		return refusal.StoreFull.With().Because("", err)
 	case errors.Is(err, errRoomTooLarge):
 		return refusal.RoomTooLarge.With(MaxRoomBytes >> 20)
 	case errors.Is(err, errTooManyRooms):

@@ -96,7 +96,7 @@ func (l *lookupLocks) take(ctx context.Context, names []string, queue bool) erro
 	}
 	switch state, err := l.station.Store.Lock(ctx, l.holder(), names, queue); {
 	case err != nil:
-		return fmt.Errorf("locking a lookup: %s", err.Error()) // A lock in doubt is no commit in doubt.
+		return fmt.Errorf("locking a lookup: %w", err)
 	case state == store.LockInDoubt:
 		return errLockInDoubt
 	case state == store.LockTaken && queue:
