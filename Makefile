@@ -8,6 +8,8 @@ ARCH ?= $(shell go env GOARCH)
 # Each OS/ARCH that gets an archive, at the same cost.
 PLATFORMS ?= $(shell go env GOOS)/$(shell go env GOARCH)
 JOURNEYS ?= 10000
+# The last release. What it has stored must open in this build.
+RELEASED := c537637153bfb3ba4ba659afc4a293cf2c9b50f5
 
 CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/convoy
 CONTROL_PLANE := $(CACHE)/controlplane-v1.37.2
@@ -19,7 +21,7 @@ GOLANGCI_LINT ?= $(CACHED_LINT)
 
 .DEFAULT_GOAL := help
 .DELETE_ON_ERROR:
-.PHONY: help test-race test-interop test-browser test-postgres soak test-alerts build demo test lint generate verify lint-workflows dist release deploy e2e bench bench-operator controller-gen
+.PHONY: help test-race test-interop test-browser test-postgres test-upgrade soak test-alerts build demo test lint generate verify lint-workflows dist release deploy e2e bench bench-operator controller-gen
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -41,6 +43,13 @@ test-postgres: ## Run the tests that use a store on PostgreSQL, whose server mus
 
 soak: ## Run JOURNEYS journeys over three replicas on PostgreSQL, under faults, and audit the journal
 	go test -count=1 -timeout 2h -v -run '^TestSoak$$' ./test/faults -journeys $(JOURNEYS)
+
+test-upgrade: bin/released/convoy ## Run the last release beside this build, on one PostgreSQL; needs the git history
+	go test -count=1 -run '^TestAReleasedReplica' ./test/faults -released $(abspath $<)
+
+bin/released/convoy: Makefile
+	source=$$(mktemp -d) && trap 'rm -rf "$$source"' EXIT && git archive $(RELEASED) | tar -x -C "$$source" && \
+		go build -C "$$source" -buildvcs=false -o $(abspath $@) ./cmd/convoy
 
 test-interop: test/interop/node_modules ## Run Convoy between other people's MCP hosts and servers; needs Node.js 22.19 or later
 	cd test/interop && npm run --silent lint

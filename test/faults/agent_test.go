@@ -140,13 +140,13 @@ func (a *agent) settle() error {
 		if line.State() != journey.Unknown {
 			continue
 		}
-		_, err = a.judge(replica, a.room, line)
+		err = a.judge(replica, a.room, line)
 	}
 	return err
 }
 
 // judge settles a line's unknown call from the tool server's record.
-func (s *shop) judge(replica *rig.Replica, room string, line *journey.Line) (journey.State, error) {
+func (s *shop) judge(replica *rig.Replica, room string, line *journey.Line) error {
 	call, writes := line.Calls[0], s.tools.Writes()
 	verdict := journey.Verdict{Line: line.ID, Attempt: &call.Attempt, Outcome: journey.Failed}
 	if i := slices.IndexFunc(writes, func(write rig.Call) bool { return write.Key == call.Key }); i >= 0 {
@@ -157,7 +157,7 @@ func (s *shop) judge(replica *rig.Replica, room string, line *journey.Line) (jou
 	}
 	settlement := station.Settlement{RoomKey: store.RoomKey{Caller: rig.Caller, Room: room}, Verdict: verdict}
 	_, err := replica.Admin(http.MethodPost, "/admin/unknown/settle", bytes.NewReader(expression.Encode(settlement)))
-	return verdict.Outcome, err
+	return err
 }
 
 // staged is the call that submits an order which waits in the room.

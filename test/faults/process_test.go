@@ -11,9 +11,11 @@ import (
 	"strings"
 	"syscall"
 	"testing"
+	"time"
 
 	"convoy.dev/convoy/runtime/journey"
 	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/store"
 	"convoy.dev/convoy/runtime/store/storetest"
 	"convoy.dev/convoy/test/rig"
 )
@@ -298,4 +300,27 @@ func TestManyUnknownCallsAreSettledInOneCommand(t *testing.T) {
 		call(t, replica, refund(room))
 	}
 	s.expectWrites("refund", "refund", "refund", "refund", "refund", "refund")
+}
+
+func TestADamagedRoomIsReportedAndResetWithNoRestart(t *testing.T) {
+	t.Parallel()
+	s := newShop(t)
+	replica := s.replica()
+	call(t, replica, write(room, "note"))
+	beside, key := storetest.Open(t, s.config.Store, "default/shop"), store.RoomKey{Caller: rig.Caller, Room: room}
+	state, version, err := beside.Room(t.Context(), key)
+	rig.Must(t, err)
+	cut := &store.RoomState{From: version, To: store.NewVersion(), State: state[:len(state)/2], Active: time.Now(), Unsettled: true}
+	rig.Must(t, beside.Commit(t.Context(), store.Commit{Key: key, Room: cut}))
+
+	if answer := call(t, replica, write(room, "note")); !refusedWith(answer, "StateUnreadable") {
+		t.Errorf("a call in the damaged room got %s", answer.Raw)
+	}
+	s.conclude(s.staged("other", replica), replica)
+	if listed, err := replica.Convoy("room", "unreadable"); err != nil || !strings.Contains(listed, `"room": "chat"`) {
+		t.Errorf("the list of unreadable rooms is %s: %v", listed, err)
+	}
+	_, err = replica.Convoy("room", "reset", rig.Caller, room, "--reason", "it is damaged")
+	rig.Must(t, err)
+	s.conclude(s.staged(room, replica), replica)
 }

@@ -141,7 +141,7 @@ func (a *agent) settleTransfer(ref string) (arrived bool) {
 		}
 		i := slices.IndexFunc(listed, func(one station.Unsettled) bool { return one.Line.Skill == "transfer" && one.Line.Item["ref"] == ref })
 		if i >= 0 {
-			_, _ = a.judge(replica, listed[i].Room, listed[i].Line)
+			_ = a.judge(replica, listed[i].Room, listed[i].Line)
 		}
 		return i < 0
 	})
