@@ -299,7 +299,8 @@ spec:
                         lock makes a guard and its write one step. From its last check until its outcome is recorded, a
                         write holds a lock on each lookup that its guards read, and other writes that need an equal lookup
                         wait. Defaults to true. Set it to false for data that no write changes. A locked lookup that no
-                        argument affects earns the warning SerialLookup.
+                        argument affects earns the warning SerialLookup, unless it reads $memory, $read or $caller and
+                        lock is written as true.
                       type: boolean
                     name:
                       description: 'name is how expressions read the answer: $lookup.<name>.'
