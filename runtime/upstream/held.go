@@ -110,7 +110,7 @@ func (s *server) unrecordedUses() (uses []store.SessionUse) {
 			held.used = s.keeper.Now()
 		}
 		if !owner.isLocal() && held.used.After(held.recorded) {
-			uses, held.recorded = append(uses, store.SessionUse{Owner: owner.stored(), At: held.used}), held.used
+			uses, held.recorded = append(uses, store.SessionUse{Owner: owner.Stored(), At: held.used}), held.used
 		}
 	}
 	return uses

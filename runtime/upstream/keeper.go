@@ -118,7 +118,7 @@ func (p *Pool) EndSessions(ctx context.Context, owner Owner) (err error) {
 	}
 	if mayBeStored && !owner.isLocal() {
 		var stored []store.Session
-		stored, err = p.keeper.Store.TakeSessions(ctx, owner.stored())
+		stored, err = p.keeper.Store.TakeSessions(ctx, owner.Stored())
 		ended = append(ended, p.locate(stored)...)
 	}
 	closeAll(context.WithoutCancel(ctx), ended)

@@ -22,9 +22,9 @@ var (
 // isLocal reports whether the owner's sessions are known only to this process, and not to the store.
 func (o Owner) isLocal() bool { return o.Call != "" }
 
-// stored is the owner as the store names it. A host chooses what it sends as its session's id, so
+// Stored is the owner as the store names it. A host chooses what it sends as its session's id, so
 // that may be of any length or encoding.
-func (o Owner) stored() store.SessionOwner {
+func (o Owner) Stored() store.SessionOwner {
 	stored := store.SessionOwner{Caller: o.Caller, Room: o.Room}
 	if o.HostSession != "" {
 		stored.HostSession = digest(o.HostSession)
@@ -91,7 +91,7 @@ func (s *server) find(ctx context.Context, owner Owner) (session, error) {
 	if owner.isLocal() {
 		return s.heldBy(owner), nil
 	}
-	stored, err := s.keeper.Store.Session(ctx, owner.stored(), s.name)
+	stored, err := s.keeper.Store.Session(ctx, owner.Stored(), s.name)
 	if err != nil || stored.ID == "" {
 		return session{}, s.storeError(err)
 	}
@@ -193,7 +193,7 @@ func (s *server) open(ctx context.Context, owner Owner) (session, error) {
 // claim stores a session as the owner's, and reports whether it was before any other replica's.
 func (s *server) claim(ctx context.Context, owner Owner, opened session) (bool, error) {
 	stored, err := s.keeper.Store.ClaimSession(ctx, store.Session{
-		Owner: owner.stored(), Upstream: s.name, Endpoint: s.endpoint, ID: opened.id, Protocol: opened.version, Used: s.keeper.Now(),
+		Owner: owner.Stored(), Upstream: s.name, Endpoint: s.endpoint, ID: opened.id, Protocol: opened.version, Used: s.keeper.Now(),
 	})
 	return err == nil && stored.ID == opened.id, s.storeError(err)
 }
@@ -210,5 +210,5 @@ func (s *server) forget(ctx context.Context, owner Owner, lost session) error {
 	if owner.isLocal() {
 		return nil
 	}
-	return s.storeError(s.keeper.Store.ForgetSession(ctx, owner.stored(), s.name, lost.id))
+	return s.storeError(s.keeper.Store.ForgetSession(ctx, owner.Stored(), s.name, lost.id))
 }

@@ -18,6 +18,8 @@ import (
 const (
 	// modernProtocol is the first version with no session, in which each request says who makes it.
 	modernProtocol = "2026-07-28"
+	// lastSessionProtocol is the last version that has sessions.
+	lastSessionProtocol = "2025-11-25"
 	// closeTimeout is how long a server gets to end sessions. One that misses it lets them expire.
 	closeTimeout = 5 * time.Second
 )
@@ -59,8 +61,20 @@ func (s session) encode(m message) (*jsonrpc.Request, error) {
 	return &jsonrpc.Request{ID: id, Method: m.method, Params: expression.Encode(m.params)}, err
 }
 
-// handshake opens a session. With no version, it finds the newest that the server speaks.
+// handshake opens a session. With no version, it finds the newest that the server speaks, unless the
+// server has sessions only under an older one. Without those, all rooms would share the state that its tools keep.
 func (s *server) handshake(ctx context.Context, version string) (session, error) {
+	newest, err := s.connect(ctx, version)
+	if err != nil || !newest.modern() {
+		return newest, err
+	}
+	if older, _ := s.connect(ctx, lastSessionProtocol); older.id != "" { // A server may refuse the older version.
+		return older, nil
+	}
+	return newest, ctx.Err()
+}
+
+func (s *server) connect(ctx context.Context, version string) (session, error) {
 	current := s.settings.Load()
 	if current.unreadable {
 		return session{}, errors.New(reasonUnreadable)

@@ -263,6 +263,20 @@ func TestAServerThatBecomesStatefulIsNotShared(t *testing.T) {
 	}
 }
 
+func TestAServerWithSessionsOnlyUnderAnOlderProtocolIsNotShared(t *testing.T) {
+	g, older, newer := NewWithT(t), newToolServer(t, stateful), newToolServer(t, stateless)
+	intercept := func(w http.ResponseWriter, r *http.Request, _ rpc) bool {
+		isNewer := r.Header.Get("Mcp-Protocol-Version") >= "2026"
+		if isNewer {
+			newer.ServeHTTP(w, r)
+		}
+		return isNewer
+	}
+	older.intercept.Store(&intercept)
+	pool := newPool(t, named("shop", older.URL))
+	g.Expect(whoami(t, pool, lunch)).NotTo(BeElementOf("", whoami(t, pool, upstream.Owner{Caller: "bob", Room: "lunch"})))
+}
+
 func TestOnlyAStatefulServerNeedsTheStore(t *testing.T) {
 	g, down := NewWithT(t), storetest.New(t)
 	g.Expect(down.Close()).To(Succeed())
