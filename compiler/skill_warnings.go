@@ -14,11 +14,11 @@ func serialLookup(k *skill) {
 	if !k.IsWrite() {
 		return
 	}
-	guarded, byArguments := k.lookupsThatGuardsRead(), k.lookupsAffectedBy(expression.Args)
+	guarded, byArguments := k.readByGuards(), k.lookupsAffectedBy(expression.Args)
 	byRoom := k.lookupsAffectedBy(expression.Memory, expression.LastRead, expression.Caller)
 	for i, lookup := range k.Lookups {
 		switch at := k.at.entry("lookups", i); {
-		case !lookup.Lock || !guarded[i] || byArguments[i]:
+		case !lookup.Lock || !expression.UsesField(guarded, expression.Lookup, lookup.Name) || byArguments[i]:
 		case !byRoom[i]:
 			at.warn(SerialLookup, "no argument of the call affects the lookup %q, so all calls of %q wait for each other, in every room: "+
 				"pass it an argument, or write lock: false if no write changes its answer", lookup.Name, k.Name)
@@ -29,15 +29,11 @@ func serialLookup(k *skill) {
 	}
 }
 
-func lookupReads(lookup *plan.Lookup) []expression.Read {
-	return slices.Concat(lookup.ForEach.Reads(), lookup.Args.Reads())
-}
-
 // lookupsAffectedBy says of each lookup whether it reads one of the variables, directly or through an earlier lookup.
 func (k *skill) lookupsAffectedBy(variables ...expression.Variable) []bool {
 	affected := make([]bool, len(k.Lookups))
 	for i, lookup := range k.Lookups {
-		reads := lookupReads(lookup)
+		reads := lookup.Reads()
 		affected[i] = slices.ContainsFunc(reads, func(read expression.Read) bool { return slices.Contains(variables, read.Variable) })
 		for j, earlier := range k.Lookups[:i] {
 			affected[i] = affected[i] || affected[j] && expression.UsesField(reads, expression.Lookup, earlier.Name)
@@ -46,21 +42,15 @@ func (k *skill) lookupsAffectedBy(variables ...expression.Variable) []bool {
 	return affected
 }
 
-// lookupsThatGuardsRead says of each lookup whether a guard reads it, directly or through a later lookup.
-func (k *skill) lookupsThatGuardsRead() []bool {
+// readByGuards lists what the skill's guards read, directly or through its lookups.
+func (k *skill) readByGuards() []expression.Read {
 	var reads []expression.Read
 	for _, guard := range slices.Concat(k.Guards, k.taskGuards) {
 		if guard.Check != nil {
 			reads = append(reads, guard.Check.Reads()...)
 		}
 	}
-	guarded := make([]bool, len(k.Lookups))
-	for i, lookup := range slices.Backward(k.Lookups) {
-		if guarded[i] = expression.UsesField(reads, expression.Lookup, lookup.Name); guarded[i] {
-			reads = append(reads, lookupReads(lookup)...)
-		}
-	}
-	return guarded
+	return k.ThroughLookups(reads)
 }
 
 // groupDropsLines warns of a grouped call that sends the first line's data and marks all its lines as sent.

@@ -31,6 +31,12 @@ type Ending struct {
 
 // Refuse takes out of a call a line that did not pass its last check, and the lines after it.
 func (d *Dispatch) Refuse(send *Send, line *Line, state State, refused *refusal.Refusal) {
+	if send.Again { // It goes out whole or not at all, and its first attempt stays in doubt.
+		d.report(send.Call, send.Lines, Unknown, d.turn.Say(notSentAgain.With(d.turn.Say(refused.Sentence))))
+		d.stop(send.Call, send.Lines[0])
+		send.Lines, d.Withheld = nil, refused
+		return
+	}
 	at := slices.Index(send.Lines, line)
 	later := send.Lines[at+1:]
 	send.Lines, d.Withheld = send.Lines[:at], refused
@@ -46,11 +52,14 @@ func (d *Dispatch) Intend(send *Send) bool {
 	if len(send.Lines) == 0 {
 		return false
 	}
-	if send.again {
+	if send.Again {
 		send.Args = expression.Encode(send.Intent.Args)
 	} else if reason := d.prepare(send); reason != "" {
 		d.conclude(send.Call, send.Lines, Held, reason)
 		return false
+	}
+	if d.turn.onlyNotifies(send) {
+		send.Locks = nil
 	}
 	entry := Call{Name: send.Call.Name, State: Sending, Key: send.Key, Intent: send.Intent, Locked: len(send.Locks) > 0}
 	send.before = map[*Line]Call{}
@@ -72,6 +81,13 @@ func (d *Dispatch) Intend(send *Send) bool {
 // prepare renders a call and claims its places, or gives the reason to hold it.
 func (d *Dispatch) prepare(send *Send) (reason string) {
 	t := d.turn
+	send.Key = fingerprint(t.Room.UID, send.Call.Name, lineIDs(send.Lines))
+	for _, line := range send.Lines {
+		// A group that has lost a line has a new key, by which the tool server could not tell that it has acted.
+		if entry := line.call(send.Call.Name); entry.is(Errored) && entry.Key != send.Key && !slices.Contains(t.Retry, line.ID) {
+			return t.Say(refusal.LineErrored.With(line.ID, entry.Reason).Sentence)
+		}
+	}
 	object, err := t.render(send)
 	if send.Args = expression.Encode(object); len(send.Args)*len(send.Lines) > maxIntentBytes {
 		return t.Say(heldBySize.With(maxIntentBytes >> 20))
@@ -82,7 +98,6 @@ func (d *Dispatch) prepare(send *Send) (reason string) {
 	if err != nil {
 		return t.Say(heldByValue.With(err.Error()))
 	}
-	send.Key = fingerprint(t.Room.UID, send.Call.Name, lineIDs(send.Lines))
 	send.Intent = &Intent{Upstream: send.Call.Upstream, Tool: send.Call.Tool, Args: object}
 	return ""
 }
@@ -124,7 +139,7 @@ func (d *Dispatch) Record(send *Send, ending Ending) {
 	entry := *send.Lines[0].call(send.Call.Name)
 	// That this attempt had no effect says nothing of an earlier one under the same key.
 	switch before := send.before[send.Lines[0]]; {
-	case send.again && ending.State != Sent:
+	case send.Again && ending.State != Sent:
 		ending.Finished = before.Finished && (ending.State != Unknown || ending.Finished)
 		ending.State = Unknown
 	case send.Call.Idempotent && before.State == Errored && ending.State == Failed:
@@ -137,8 +152,9 @@ func (d *Dispatch) Record(send *Send, ending Ending) {
 			d.begun = append(d.begun, line)
 		}
 		if entry.State == Errored {
-			line.Place = "" // The place stays taken, whatever becomes of the line.
-			line.Errors++
+			if line.Errors++; !d.turn.onlyNotifies(send) {
+				line.Place = "" // The place stays taken, whatever becomes of the line.
+			}
 		}
 	}
 	switch {

@@ -17,6 +17,8 @@ var (
 	heldByEqual = catalog.Define("HeldByEqual", "Line")
 	heldBySize  = catalog.Define("HeldBySize", "Limit")
 	heldByValue = catalog.Define("HeldByValue", "Cause")
+
+	notSentAgain = catalog.Define("NotSentAgain", "Cause")
 )
 
 // Submit is a submit in flight.
@@ -68,10 +70,20 @@ type slot struct {
 	call  *plan.SubmitCall
 }
 
+// erroredKey is the key under which the slot's idempotent call has errored, or "". Only the same lines get that key again.
+func (s slot) erroredKey() string {
+	if entry := s.line.call(s.call.Name); s.call.Idempotent && entry.is(Errored) {
+		return entry.Key
+	}
+	return ""
+}
+
 // Send is the call that is next.
 type Send struct {
 	Call  *plan.SubmitCall
 	Lines []*Line
+	// Again is true of a call whose first outcome is unknown.
+	Again bool
 	// Locks names the lookups that the sender has locked for these lines.
 	Locks []string
 	// Key, Intent and Args, the arguments as JSON, are set by Intend.
@@ -80,8 +92,6 @@ type Send struct {
 	Args   json.RawMessage
 	// before has what the journal said of the call before Intend, for each line that had an entry.
 	before map[*Line]Call
-	// again is true of a call whose first outcome is unknown.
-	again  bool
 	report *Report
 }
 
@@ -143,7 +153,7 @@ func (d *Dispatch) Next() *Send {
 				return other.line.call(entry.Name).is(Unknown) && other.line.call(entry.Name).Key == entry.Key
 			})
 			if next.call.Idempotent {
-				return &Send{Call: next.call, Lines: lines, Key: entry.Key, Intent: entry.Intent, again: true}
+				return &Send{Call: next.call, Lines: lines, Key: entry.Key, Intent: entry.Intent, Again: true}
 			}
 			if d.report(next.call, lines, Unknown, entry.Reason); !entry.Finished {
 				d.stop(next.call, lines[0])
@@ -156,7 +166,7 @@ func (d *Dispatch) Next() *Send {
 			continue
 		}
 		return &Send{Call: next.call, Lines: d.gather(next, func(other slot) bool {
-			if next.call.GroupBy == nil || other.line.call(next.call.Name).is(Unknown) {
+			if next.call.GroupBy == nil || other.line.call(next.call.Name).is(Unknown) || other.erroredKey() != next.erroredKey() {
 				return false
 			}
 			otherGroup, reason := d.readiness(other)
@@ -244,7 +254,8 @@ func (d *Dispatch) unsentBefore(b *batch, seen map[*batch]bool) *Line {
 // ToCheck lists the lines of a call whose guards must hold just before it is made.
 func (d *Dispatch) ToCheck(send *Send) []*Line {
 	return filter(send.Lines, func(line *Line) bool {
-		return !slices.Contains(d.begun, line) && d.turn.NeedsCheck(line) && len(d.turn.GuardsOf(line)) > 0
+		needsCheck := d.turn.NeedsCheck(line) || send.Again && !d.turn.onlyNotifies(send) && d.turn.resendNeedsCheck(line)
+		return !slices.Contains(d.begun, line) && needsCheck && len(d.turn.GuardsOf(line)) > 0
 	})
 }
 

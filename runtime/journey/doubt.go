@@ -24,10 +24,14 @@ func (t *Turn) CheckOutcomes(skill *plan.Skill, line *Line) *refusal.Refusal {
 // OutcomeUnknown is the refusal for a line with an unknown call.
 func (t *Turn) OutcomeUnknown(skill *plan.Skill, line *Line) *refusal.Refusal {
 	unknown := line.UnknownCall()
-	if t.MayResend(line) {
+	switch {
+	case !t.MayResend(line):
+		return refusal.OutcomeUnknown.With(skill.Tool, line.ID, unknown.Reason)
+	case t.Roomless:
+		return refusal.OutcomeUnknownNoRoom.With(skill.Tool, line.ID, unknown.Reason)
+	default:
 		return refusal.OutcomeUnknownYet.With(skill.Tool, line.ID, unknown.Reason)
 	}
-	return refusal.OutcomeUnknown.With(skill.Tool, line.ID, unknown.Reason)
 }
 
 // MayResend reports whether a submit would safely make the line's unknown call again.
@@ -74,6 +78,8 @@ func (t *Turn) checkErrored(line *Line) *refusal.Refusal {
 	switch errored := t.erroredCall(line); {
 	case errored == nil || slices.Contains(t.Retry, line.ID):
 		return nil
+	case t.Roomless:
+		return refusal.LineErroredNoRoom.With(line.ID, errored.Reason)
 	case line.Touched():
 		return refusal.LineErroredPartlySent.With(line.ID, errored.Reason)
 	default:
@@ -88,10 +94,30 @@ func (t *Turn) NeedsCheck(line *Line) bool {
 	return !line.Touched() || errored != nil && !t.callNamed(line, errored.Name).Notify
 }
 
+// resendNeedsCheck reports whether another write could pass the line's guards while its unknown call
+// waits to be made again. If one of its calls was sent, that may itself have made them false.
+func (t *Turn) resendNeedsCheck(line *Line) bool {
+	isSent := func(call *plan.SubmitCall) bool { return !call.Notify && line.call(call.Name).is(Sent) }
+	isLocked := func(lookup *plan.Lookup) bool { return lookup.Lock }
+	return !slices.ContainsFunc(t.callsOf(line), isSent) && slices.ContainsFunc(t.skillOf(line).Lookups, isLocked)
+}
+
+// hasWrite is false of a line whose calls are all marked notify.
+func (t *Turn) hasWrite(line *Line) bool {
+	return slices.ContainsFunc(t.callsOf(line), func(call *plan.SubmitCall) bool { return !call.Notify })
+}
+
+// onlyNotifies reports whether a call tells of a write that another call of its lines makes. The
+// locks and the places of those lines belong to that other call.
+func (t *Turn) onlyNotifies(send *Send) bool { return send.Call.Notify && t.hasWrite(send.Lines[0]) }
+
 // Stuck reports whether all that is pending waits for an admin's verdict.
 func (t *Turn) Stuck() bool {
-	waitsForAdmin := func(line *Line) bool { return line.UnknownCall() != nil && !t.MayResend(line) }
 	pending := t.Room.Pending()
+	if t.Roomless && slices.ContainsFunc(pending, func(line *Line) bool { return t.Waits(line) && t.erroredCall(line) != nil }) {
+		return true
+	}
+	waitsForAdmin := func(line *Line) bool { return line.UnknownCall() != nil && !t.MayResend(line) }
 	unknown := filter(pending, waitsForAdmin)
 	return len(unknown) > 0 && !slices.ContainsFunc(pending, func(line *Line) bool {
 		// A line that was held only for the last submit goes out at the next.

@@ -42,7 +42,8 @@ func (t *Turn) claim(send *Send) error {
 	var claims []Claim
 	fresh := filter(send.Lines, func(line *Line) bool {
 		// A tool server acts only once for an idempotent call, so that call needs no second place.
-		keepsPlace := send.Call.Idempotent && line.call(send.Call.Name).is(Errored)
+		entry := line.call(send.Call.Name)
+		keepsPlace := send.Call.Idempotent && entry.is(Errored) && entry.Key == send.Key
 		return len(t.skillOf(line).Limits) > 0 && t.NeedsCheck(line) && !keepsPlace
 	})
 	for _, line := range fresh {

@@ -29,6 +29,8 @@ type Write struct {
 	// Fingerprint is the same for equal calls.
 	Fingerprint string `json:"call"`
 	Line        string `json:"line"`
+	// Receipt is that of the call's idempotency key, if it had one.
+	Receipt string `json:"receipt,omitempty"`
 	// Fate is empty until the line has been sent or has left the selection.
 	Fate State `json:"fate,omitempty"`
 }
@@ -71,7 +73,7 @@ func (r *Room) NoteWrite(fingerprint string, line *Line, finished int) *Write {
 	writes := &r.Writes
 	writes.Count++
 	writes.Superseded = max(writes.Superseded, min(finished, writes.Count-1))
-	write := &Write{Number: writes.Count, Fingerprint: fingerprint, Line: line.ID}
+	write := &Write{Number: writes.Count, Fingerprint: fingerprint, Line: line.ID, Receipt: line.ClientKey.Receipt}
 	writes.Latest = append(writes.Latest[max(0, len(writes.Latest)-writesKept+1):], write)
 	return write
 }
@@ -81,13 +83,19 @@ func (r *Room) OpenLine(matches func(*Line) bool) *Line {
 	return first(slices.Concat(r.Stranded, r.Lines), func(line *Line) bool { return !line.Submitted && matches(line) })
 }
 
+// Waits reports whether a pending line has yet to make its write. One that has only a notify left has made it.
+func (t *Turn) Waits(line *Line) bool {
+	return !line.Touched() || t.holdsBack(line) || !t.hasWrite(line)
+}
+
 // Waiting returns the immediate line that an equal call made before and that still waits, or nil.
 // One that its approver has rejected waits for nothing.
 func (t *Turn) Waiting(call *Line) *Line {
 	return first(t.Room.Pending(), func(line *Line) bool {
 		otherKey := call.ClientKey.Receipt != "" && line.ClientKey.Receipt != "" && line.ClientKey.Receipt != call.ClientKey.Receipt
 		rejected := line.Approval != nil && line.Approval.Rejected
-		return line.Skill == call.Skill && line.Kind == call.Kind && !otherKey && !rejected && sameData(line.Args, call.Args) && sameWrite(line, call)
+		return line.Skill == call.Skill && line.Kind == call.Kind && !otherKey && !rejected && t.Waits(line) &&
+			sameData(line.Args, call.Args) && sameWrite(line, call)
 	})
 }
 

@@ -35,6 +35,8 @@ type Turn struct {
 	Receipts []Receipt
 	// Retry names the lines whose errored calls the agent has asked to send again.
 	Retry []string
+	// Roomless is true of a call that names no room, whose agent cannot use submit_selection.
+	Roomless bool
 }
 
 // Change is one thing that happened in a room.

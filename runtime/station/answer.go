@@ -98,13 +98,15 @@ type narration struct {
 	tool  string
 	args  map[string]any
 	lines []string
-	// repeated is true if the call added no line of its own, and roomless if it named no room.
-	repeated, roomless bool
+	// repeated is true if the call added no line of its own.
+	repeated bool
+	// resumable is true if the call named no room, and has left a line that an equal call would resume.
+	resumable bool
 }
 
 func (c *command) narrate() string {
 	n := &narration{Answer: c.answer, language: c.Plan.Spec.Language, tool: c.request.Tool, args: c.args}
-	n.repeated, n.roomless = c.repeated, c.state.roomless
+	n.repeated, n.resumable = c.repeated, c.state.roomless && slices.ContainsFunc(c.Room.Pending(), c.Waits)
 	n.outcome()
 	n.choices()
 	if playbook := c.completed(); playbook != "" {
@@ -267,7 +269,7 @@ func (n *narration) next(stuck bool) catalog.Sentence {
 		return nextPick.With()
 	case stuck:
 		return nextWait.With()
-	case n.roomless && n.Submit != nil && n.Submit.State == journey.Partial && n.Line != nil:
+	case n.resumable && n.Submit != nil && n.Submit.State == journey.Partial && n.Line != nil:
 		return nextResume.With(n.tool)
 	case n.Refusal != nil && !n.mendedByNextStep():
 		return n.afterRefusal()

@@ -71,6 +71,7 @@ type handler func(c *command, ctx context.Context) *refusal.Refusal
 func (v *visit) command(state *callState) *command {
 	request, answers := state.request, &state.heard
 	v.Caller, v.traceID, v.call = v.served.identify(request.Caller), request.TraceID, state
+	v.Roomless = state.roomless
 	if answers.results == nil || answers.submits != v.Room.Submits && answers.submits != anyRoom {
 		*answers = heard{submits: v.Room.Submits, results: map[string]upstream.Result{}}
 	}

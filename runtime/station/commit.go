@@ -41,7 +41,7 @@ func (v *visit) save(ctx context.Context, state []byte) error {
 			From: v.version, To: store.NewVersion(), UID: v.Room.UID, State: state, Active: v.Room.Active,
 			Unsettled: v.Room.Submit != nil || len(v.Room.Unsettled()) > 0, Approvals: v.changedApprovals(),
 		}
-	} else if len(v.entries) == 0 && len(v.events) == 0 {
+	} else if len(v.entries) == 0 && len(v.events) == 0 && v.unanswered == nil {
 		return nil
 	}
 	if commit.Room != nil && v.version == 0 && !strings.HasPrefix(v.key.Room, store.CallRoomPrefix) {

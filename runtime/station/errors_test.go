@@ -216,3 +216,30 @@ func TestAGuardThatCannotBeEvaluatedSaysSo(t *testing.T) {
 	equal(t, "not evaluated", s.call("pay").Refusal.Message, "too much (this rule could not be checked, so the call is refused)")
 	equal(t, "the log tells them apart", fmt.Sprint(s.log()[0].Unchecked, s.log()[1].Unchecked), "false true")
 }
+
+func TestAnIdempotentGroupThatErredKeepsItsKey(t *testing.T) {
+	begin := func() theatre {
+		s := bank(t, `Skill pay: kinds: [{name: pay}], submit: [{name: pay, tool: pay, idempotent: true, groupBy: "'all'", args: {orders: $items}}]`)
+		s.once("pay", toolError)
+		s.call("pay", `{"n":1}`)
+		s.call("pay", `{"n":2}`)
+		s.submit()
+		return s
+	}
+	s := begin()
+	s.call("pay", `{"n":3}`)
+	equal(t, "with a line added", states(s.submit()), "sent sent")
+	equal(t, "the first call is made again", s.got[1].Key+string(s.got[1].Args), s.got[0].Key+string(s.got[0].Args))
+
+	s = begin()
+	s.call(plan.RemoveFromSelection, `{"line": "l2"}`)
+	equal(t, "with a line removed", states(s.submit()), "held")
+	equal(t, "and a retry", states(s.retry("l1")), "sent")
+}
+
+func TestANotifyThatErrsLeavesThePlaceToItsWrite(t *testing.T) {
+	s := bank(t, `Skill pay: limits: [{max: 1, per: 1h}], kinds: [{name: pay}], submit: [{name: tell, tool: tell, mode: notify}, {name: pay, tool: pay}]`)
+	s.once("tell", toolError)
+	s.call("pay")
+	equal(t, "states", states(s.submit()), "errored sent")
+}

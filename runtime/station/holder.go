@@ -56,7 +56,7 @@ func (h *holder) Recheck(ctx context.Context, lines []*journey.Line, mayWait boo
 	}
 	deadline := time.Now().Add(patience)
 	for i := 0; i < len(lines); i++ {
-		refused := h.recheck(ctx, lines[i])
+		refused := h.lastCheck(ctx, lines[i])
 		failure := h.failure
 		switch h.failure = nil; {
 		case mayWait && errors.Is(failure, errLockTaken) && h.state.locks.wait(ctx, deadline) == nil:
@@ -69,6 +69,18 @@ func (h *holder) Recheck(ctx context.Context, lines []*journey.Line, mayWait boo
 		}
 	}
 	return nil, nil
+}
+
+// lastCheck skips the guards of an unknown call whose locks have lasted: no other write has passed
+// them since, and the call itself may have made them false.
+func (h *holder) lastCheck(ctx context.Context, line *journey.Line) *refusal.Refusal {
+	if unknown := line.UnknownCall(); unknown != nil && unknown.Locked {
+		var lasted bool
+		if lasted, h.failure = h.station.Store.ExtendDoubt(ctx, unknown.Key, h.station.Now()); lasted || h.failure != nil {
+			return nil
+		}
+	}
+	return h.checkGuards(ctx, line)
 }
 
 func (h *holder) KeepLocks(lines []*journey.Line) bool {
@@ -93,8 +105,8 @@ func (h *holder) HasTimeFor(call *plan.SubmitCall) bool {
 }
 
 func (h *holder) Call(ctx context.Context, request upstream.Request) upstream.Result {
-	if h.isOvertaken() {
-		return upstream.Result{Outcome: upstream.Unreached, Reason: h.Say(refusal.HostHungUp.With().Sentence)}
+	if refused := h.checkStillWanted(ctx); refused != nil {
+		return upstream.Result{Outcome: upstream.Unreached, Reason: h.Say(refused.Sentence)}
 	}
 	h.mayBeOvertaken = false // A write that has begun goes on.
 	clear(h.heard.results)

@@ -158,3 +158,46 @@ func TestARoomsOwnLockDoesNotKeepItFromAnIdempotentResend(t *testing.T) {
 	equal(t, "the first submit", states(s.submit()), "unknown held")
 	equal(t, "the next", states(s.submit()), "sent sent")
 }
+
+func TestAnIdempotentResendWhoseLockHasEndedNeedsItsGuards(t *testing.T) {
+	for want, refundedElsewhere := range map[string]bool{"unknown": true, "sent": false} {
+		for _, result := range []upstream.Result{internalError, noAnswer} {
+			s := bank(t, `Skill pay: kinds: [{name: pay}], submit: [{name: pay, tool: pay, idempotent: true}]`+guarded)
+			s.answer = func(request upstream.Request) upstream.Result {
+				return map[string]upstream.Result{"ticket": answered(`{"refunded": false}`), "pay": result}[request.Tool]
+			}
+			s.call("pay", `{"ticket": 1}`)
+			s.submit()
+			s.pass(6 * time.Minute)
+			s.answer = tickets()
+			if refundedElsewhere {
+				s.in("other", "pay", `{"ticket": 1}`)
+				s.submitIn("other")
+			}
+			equal(t, "after: "+result.Reason, states(s.submit()), want)
+			equal(t, "writes", len(s.writes()), 2)
+		}
+	}
+}
+
+func TestAnUnknownNotifyKeepsNoLock(t *testing.T) {
+	s := bank(t, `Skill pay: immediate: true, kinds: [{name: pay}], submit: [{name: pay, tool: pay}, {name: tell, tool: tell, mode: notify}]`+guarded)
+	s.answer = func(request upstream.Request) upstream.Result {
+		if request.Tool == "tell" {
+			return noAnswer
+		}
+		return answered(`{"refunded": false}`)
+	}
+	s.in("a", "pay", `{"ticket": 1}`)
+	equal(t, "another room's write", code(s.in("b", "pay", `{"ticket": 1}`)), "")
+}
+
+func TestALineLocksWhatItsLastCheckHasRead(t *testing.T) {
+	s := bank(t, payLater+`, lookups: [{name: head, tool: head, args: {id: $args.queue}}, {name: job, tool: job, args: {id: $lookup.head.id}}],
+		guards: [{check: $lookup.job != nil, message: no job}]`)
+	s.answer = func(upstream.Request) upstream.Result { return answered(fmt.Sprintf(`{"id": %d}`, len(s.writes()))) }
+	s.call("pay", `{"queue": 1}`)
+	s.call("pay", `{"queue": 2}`)
+	s.call("pay", `{"queue": 3}`)
+	equal(t, "states", states(s.submit()), "sent sent sent")
+}

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
@@ -81,7 +80,7 @@ func (q *inquiry) gatherOf(ctx context.Context, lookups []*plan.Lookup, reads []
 		if _, made := q.answers[lookup.Name]; made || !expression.UsesField(reads, expression.Lookup, lookup.Name) {
 			continue
 		}
-		if err := q.gatherOf(ctx, lookups[:i], slices.Concat(lookup.ForEach.Reads(), lookup.Args.Reads())); err != nil {
+		if err := q.gatherOf(ctx, lookups[:i], lookup.Reads()); err != nil {
 			return err
 		}
 		answer, err := q.look(ctx, lookup)

@@ -20,8 +20,9 @@ const (
 )
 
 var (
-	sayRepeat      = catalog.Define("SayRepeat")
-	sayRepeatWaits = catalog.Define("SayRepeatWaits")
+	sayRepeat        = catalog.Define("SayRepeat")
+	sayRepeatErrored = catalog.Define("SayRepeatErrored")
+	sayRepeatWaits   = catalog.Define("SayRepeatWaits")
 )
 
 // serveRepeat answers a call of a write that repeats an earlier one, and reports whether it does.
@@ -48,14 +49,14 @@ func (c *command) serveRepeat(ctx context.Context, skill *plan.Skill, call *jour
 	if line.ClientKey.Receipt == "" {
 		line.ClientKey = call.ClientKey
 	}
-	if c.state.roomless { // With no room there is no submit_selection, so calling again is how an agent asks for a retry.
-		c.Retry = []string{line.ID}
-	}
 	return true, c.resume(ctx, skill, line)
 }
 
 // repeatByKey answers with the write that has this idempotency key, as it stands now.
 func (c *command) repeatByKey(ctx context.Context, skill *plan.Skill, name string) (bool, *refusal.Refusal) {
+	if write := c.Room.EqualWrite(c.fingerprint[:shortFingerprint]); write != nil && write.Receipt == name {
+		c.delivery = &store.Answered{WriteRef: store.WriteRef{RoomKey: c.key, Number: write.Number}, From: write.Number}
+	}
 	if line := c.Room.OpenLine(func(line *journey.Line) bool { return line.ClientKey.Receipt == name }); line != nil {
 		if !c.isSameCall(line.ClientKey.Fingerprint) {
 			return true, refusal.KeyReused.With()
@@ -85,10 +86,16 @@ func (c *command) repeatUnanswered(ctx context.Context, skill *plan.Skill) (bool
 		return false, nil
 	}
 	c.delivery = &store.Answered{WriteRef: ref, From: ref.Number}
+	if row != nil && row.Delivery == store.DeliveryLost { // Other replicas must now wait for the mark of this answer.
+		c.unanswered = c.unansweredRow()
+		c.unanswered.At, c.unanswered.Answer = row.At, row.Answer
+	}
 	if line := c.Room.OpenLine(func(line *journey.Line) bool { return line.ID == write.Line }); line != nil {
 		return true, c.resume(ctx, skill, line)
 	}
-	c.repeated, c.notice = true, new(sayRepeat.With())
+	if c.repeated, c.notice = true, new(sayRepeat.With()); write.Fate == journey.Errored {
+		c.notice = new(sayRepeatErrored.With())
+	}
 	c.answer.Line = &journey.LineView{ID: write.Line, Skill: skill.Name, State: write.Fate}
 	if row != nil && row.Answer != nil {
 		if first := c.decodeReceipt(row.Answer); first != nil {
@@ -101,6 +108,7 @@ func (c *command) repeatUnanswered(ctx context.Context, skill *plan.Skill) (bool
 // resume serves a repeat whose line has not ended. An immediate line goes on if it can. What was
 // approved or confirmed is what goes out, so invoke is not made again, but every rule is checked again.
 func (c *command) resume(ctx context.Context, skill *plan.Skill, line *journey.Line) *refusal.Refusal {
+	c.mayBeOvertaken = false // A line goes out once, whichever call resumes it.
 	var refused *refusal.Refusal
 	switch {
 	case line.UnknownCall() != nil && (!c.state.roomless || !c.MayResend(line)):
@@ -143,6 +151,25 @@ func (c *command) checkWaiting(ctx context.Context, skill *plan.Skill, line *jou
 // isOvertaken reports whether the host has given up on this call before it began, and may have made
 // its write through a repeat already. That happens when a replica is stalled, and reads the call late.
 func (c *command) isOvertaken() bool { return c.mayBeOvertaken && c.state.hasHungUp() }
+
+// checkStillWanted refuses a write, once it is stored, if its repeat may have come too early to find it.
+// With no room, nothing makes a repeat wait for a call that is still at its guards.
+func (c *command) checkStillWanted(ctx context.Context) *refusal.Refusal {
+	if c.isOvertaken() {
+		return refusal.HostHungUp.With()
+	}
+	if !c.mayBeOvertaken || !c.state.roomless {
+		return nil
+	}
+	switch row, err := c.station.Store.Unanswered(ctx, c.delivery.WriteRef); {
+	case err != nil:
+		return refusal.StateUnreadable.With()
+	case row != nil && row.Delivery == store.DeliveryLost:
+		return refusal.HostHungUp.With()
+	default:
+		return nil
+	}
+}
 
 // noteWrite records that this call has added or resumed a line, and that its answer has not been written yet.
 func (c *command) noteWrite(line *journey.Line) {

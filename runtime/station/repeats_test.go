@@ -277,3 +277,46 @@ func TestAReceiptLastsAsLongAsItsRoom(t *testing.T) {
 	}
 	equal(t, "calls, of which the second came after the room had expired", s.called(), "pay pay")
 }
+
+func TestAnotherReplicaWaitsForTheMarkOfARepeatsAnswer(t *testing.T) {
+	for _, room := range []string{"r", ""} {
+		s := bank(t, stateless, payNow)
+		t.Cleanup(s.Drain)
+		request := station.Request{Room: room, Tool: "pay"}
+		var hangUp context.CancelFunc
+		request.Connection, hangUp = context.WithCancel(t.Context())
+		s.answer = func(upstream.Request) upstream.Result { hangUp(); return answered(`{}`) }
+		s.roomless(request)
+		request.Connection = t.Context()
+		s.roomless(request).Written()
+		s.replica().roomless(request)
+		equal(t, "calls in the room "+room, s.called(), "pay pay")
+	}
+}
+
+func TestTheReplayOfAKeyIsAnAnswer(t *testing.T) {
+	s := bank(t, payNow)
+	s.send(closed(keyed(pay(seven), "k")))
+	s.send(keyed(pay(seven), "k"))
+	s.call("pay", seven)
+	equal(t, "calls", s.called(), "pay pay")
+}
+
+func TestAWriteWhoseNotifyFailedSwallowsNoLaterOne(t *testing.T) {
+	for _, room := range []string{"r", ""} {
+		s := bank(t, stateless, `Skill pay: immediate: true, kinds: [{name: pay}], submit: [{name: pay, tool: pay}, {name: tell, tool: tell, mode: notify}]`)
+		s.once("tell", upstream.Result{Outcome: upstream.Refused})
+		equal(t, "the agent is told to call again", strings.Contains(s.roomless(station.Request{Room: room, Tool: "pay"}).Text, "again"), false)
+		s.roomless(station.Request{Room: room, Tool: "pay"})
+		equal(t, "calls in the room "+room, s.called(), "pay tell pay tell")
+	}
+}
+
+func TestAHangUpDoesNotDiscardAnApprovedLine(t *testing.T) {
+	s := bank(t, payNow+`, approval: {profiles: [chief]}`)
+	s.call("pay", seven)
+	s.approve(s.waiting()...)
+	s.send(closed(pay(seven)))
+	equal(t, "the next call is a repeat", saysRepeat(s.call("pay", seven)), true)
+	equal(t, "calls", s.called(), "pay")
+}

@@ -53,9 +53,14 @@ func (c *command) noteUse(skill *plan.Skill) {
 	}
 }
 
+// sessionPrefix starts the ids of the rooms that are made for one MCP session's calls.
+func sessionPrefix(request *Request) string {
+	return store.CallRoomPrefix + hash([]byte(request.HostSession))[:8] + "-"
+}
+
 // roomForCall picks the room of a write that names none.
 func (s *Station) roomForCall(ctx context.Context, state *callState, skill *plan.Skill) (store.RoomKey, error) {
-	key := store.RoomKey{Caller: state.request.Caller.ID, Room: store.CallRoomPrefix + strings.ToLower(rand.Text()[:16])}
+	key := store.RoomKey{Caller: state.request.Caller.ID, Room: sessionPrefix(state.request) + strings.ToLower(rand.Text()[:16])}
 	keyed := state.request.IdempotencyKey != ""
 	if keyed {
 		key.Room = keyRoomPrefix + hash([]byte(state.request.IdempotencyKey))[:32]
@@ -136,6 +141,7 @@ func (e *equalCallSearch) relate(ctx context.Context, row store.Unanswered) (rel
 	if err := s.decide(ctx, row.RoomKey, false, func(entered *visit) error { v = entered; return nil }); err != nil {
 		return unrelated, err
 	}
+	v.Roomless = true
 	running, waited := v.Room.Submit, time.Since(e.began)
 	if running == nil {
 		for _, line := range v.Room.Unsettled() {
@@ -144,10 +150,10 @@ func (e *equalCallSearch) relate(ctx context.Context, row store.Unanswered) (rel
 			}
 		}
 	}
-	switch {
-	case e.keyed || v.version == 0:
-		return unrelated, nil
-	case running == nil && len(v.Room.Pending())+len(v.Room.Stranded) > 0:
+	switch isOthers, err := e.isAnotherConversations(ctx, row); {
+	case e.keyed || v.version == 0 || isOthers || err != nil:
+		return unrelated, err
+	case running == nil && (len(v.Room.Stranded) > 0 || slices.ContainsFunc(v.Room.Pending(), v.Waits)):
 		return repeatedByIt, nil
 	case row.Delivery == store.DeliveryWritten || running == nil && v.Now.Sub(row.At) >= repeatWindow:
 		return unrelated, nil
@@ -157,6 +163,20 @@ func (e *equalCallSearch) relate(ctx context.Context, row store.Unanswered) (rel
 		return undecided, nil
 	}
 	return e.relateToRunning(row.WriteRef, running.LeaseUntil, waited)
+}
+
+// isAnotherConversations reports whether an equal call came from another MCP session, while this one has
+// state of its own in the tool server, such as a cart. A new session may be a host that has reconnected to retry.
+func (e *equalCallSearch) isAnotherConversations(ctx context.Context, row store.Unanswered) (bool, error) {
+	if e.state.owner.HostSession == "" || strings.HasPrefix(row.Room, sessionPrefix(e.state.request)) {
+		return false, nil
+	}
+	for _, call := range e.skill.Submit {
+		if own, err := e.state.station.Store.Session(ctx, e.state.owner.Stored(), call.Upstream); own.ID != "" || err != nil {
+			return err == nil, err
+		}
+	}
+	return false, nil
 }
 
 // relateToRunning decides whether a call that runs, and is not marked as lost, is really still connected.

@@ -38,6 +38,7 @@ func TestACallWithNoRoomIsServedOnlyIfItNeedsNone(t *testing.T) {
 		`Skill menu: immediate: true, invoke: {tool: menu}, kinds: [{name: dish, offers: $response.dishes}]`,
 		write("capped", `guards: [{check: "true", message: never}], limits: [{max: 5, per: 1h}]`),
 		write("audited", `guards: [{check: $memory.who == 1, message: who, enforcement: audit}], autoTrigger: trial`),
+		write("watched", `lookups: [{name: who, tool: who, args: {id: $memory.who}}], guards: [{check: $lookup.who.ok, message: who, enforcement: audit}]`),
 		write("follows", `dependsOn: [identify]`), write("vetted", `approval: {profiles: [chief]}`),
 		write("own", `guards: [{check: $memory.who == 1, message: who}]`), write("counted", `limits: [{max: 1, per: 1h, key: $memory.who}]`),
 		write("step", `autoTrigger: order`), `Playbook order: tasks: [{name: step, skill: step}]`,
@@ -45,10 +46,10 @@ func TestACallWithNoRoomIsServedOnlyIfItNeedsNone(t *testing.T) {
 	for _, tool := range []string{"pay", "identify", "menu", "follows", "vetted", "own", "counted", "step", plan.GetSelection, plan.StartPlaybook} {
 		equal(t, tool, code(s.roomless(station.Request{Tool: tool})), "RoomMissing")
 	}
-	for _, tool := range []string{"balance", "capped", "audited"} {
+	for _, tool := range []string{"balance", "capped", "audited", "watched"} {
 		equal(t, tool, code(s.roomless(station.Request{Tool: tool, Words: "please"})), "")
 	}
-	equal(t, "calls", s.called(), "balance capped audited")
+	equal(t, "calls", s.called(), "balance capped audited watched")
 	_, err := s.store.RecentRooms(t.Context(), 10, func(key store.RoomKey, _ []byte) error { return fmt.Errorf("%v is left", key) })
 	must(t, err)
 	equal(t, "a host names a call's own room", code(s.in(store.CallRoomPrefix+"x", "balance", "")), "RoomMissing")
@@ -136,14 +137,61 @@ func TestWithNoRoomKeysBelongToTheirCaller(t *testing.T) {
 	equal(t, "calls", s.called(), "pay pay")
 }
 
-func TestWithNoRoomAnEqualCallFinishesAPartlySentLine(t *testing.T) {
-	for _, result := range []upstream.Result{{Outcome: upstream.Unreached}, toolError} {
-		s := bank(t, stateless, `Skill pay: immediate: true, kinds: [{name: pay}], submit: [{name: hold, tool: hold}, {name: pay, tool: pay}]`)
-		s.once("pay", result)
-		equal(t, "the agent is told how to go on", strings.Contains(s.roomless(pay(seven)).Text, "sends only what is left"), true)
-		s.roomless(pay(seven))
-		equal(t, "calls", s.called(), "hold pay pay")
+func TestWithNoRoomAnEqualCallFinishesAPartlySentLineUnlessItErred(t *testing.T) {
+	const twoCalls = `Skill pay: immediate: true, kinds: [{name: pay}], submit: [{name: hold, tool: hold}, {name: pay, tool: pay}]`
+	s := bank(t, stateless, twoCalls)
+	s.once("pay", upstream.Result{Outcome: upstream.Unreached})
+	equal(t, "the agent is told how to go on", strings.Contains(s.roomless(pay(seven)).Text, "sends only what is left"), true)
+	s.roomless(pay(seven))
+	equal(t, "calls", s.called(), "hold pay pay")
+
+	for _, key := range []string{"", "k"} {
+		s = bank(t, stateless, twoCalls)
+		s.once("pay", toolError)
+		equal(t, "the agent is not urged to call again", strings.Contains(s.roomless(keyed(pay(seven), key)).Text, "an admin must check"), true)
+		again := s.roomless(keyed(pay(seven), key))
+		equal(t, "an equal call", code(again), "LineErrored")
+		equal(t, "it names a tool that needs a room", strings.Contains(again.Text, plan.SubmitSelection), false)
+		listed, err := s.Unsettled(t.Context())
+		must(t, err)
+		must(t, s.Settle(t.Context(), station.Settlement{RoomKey: listed[0].RoomKey, Verdict: journey.Verdict{Line: listed[0].Line.ID, Outcome: journey.Failed}}))
+		s.roomless(keyed(pay(seven), key))
+		equal(t, "calls, once it is settled", s.called(), "hold pay pay")
 	}
+}
+
+func TestWithNoRoomACallThatIsCancelledAtItsGuardsGivesWayToItsRepeat(t *testing.T) {
+	s := bank(t, stateless, payNow+`, lookups: [{name: card, tool: card, lock: false}], guards: [{check: $lookup.card != nil, message: no card}]`)
+	arrived, release := s.stall("card")
+	request := pay(seven)
+	request.ID = "1"
+	first := meanwhile(func() station.Answer { return s.roomless(request) })
+	<-arrived
+	must(t, s.replica().Cancel(t.Context(), visitor, request.ID))
+	s.roomless(pay(seven))
+	release()
+	<-first
+	equal(t, "calls", s.called(), "card card pay")
+}
+
+func TestWithNoRoomASessionThatHasItsOwnStateRepeatsNoOthersCall(t *testing.T) {
+	s := bank(t, stateless, payNow)
+	from := func(session string) station.Request { return station.Request{Tool: "pay", HostSession: session} }
+	for _, session := range []string{"first", "second"} {
+		owner := upstream.Owner{Caller: visitor.ID, HostSession: session}
+		_, err := s.store.ClaimSession(t.Context(), store.Session{Owner: owner.Stored(), Upstream: s.plan.Spec.Upstreams[0].Name, ID: session, Used: s.Now()})
+		must(t, err)
+	}
+	for _, repeating := range []string{"first", "reconnected"} {
+		request := from("first")
+		var hangUp context.CancelFunc
+		request.Connection, hangUp = context.WithCancel(t.Context())
+		s.answer = func(upstream.Request) upstream.Result { hangUp(); return answered(`{}`) }
+		s.roomless(request)
+		equal(t, "another conversation's call is a repeat", saysRepeat(s.roomless(from("second"))), false)
+		equal(t, "that of the session "+repeating+" is", saysRepeat(s.roomless(from(repeating))), true)
+	}
+	equal(t, "calls", s.called(), "pay pay pay pay")
 }
 
 func TestEachConversationHasItsOwnSessions(t *testing.T) {

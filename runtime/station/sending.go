@@ -81,6 +81,11 @@ func (c *command) recheck(ctx context.Context, line *journey.Line) *refusal.Refu
 	if !c.NeedsCheck(line) {
 		return nil
 	}
+	return c.checkGuards(ctx, line)
+}
+
+func (c *command) checkGuards(ctx context.Context, line *journey.Line) *refusal.Refusal {
+	delete(c.lineLocks, line) // What its lookups ask for may have changed since its last check.
 	return c.inquire(c.Plan.SkillByName[line.Skill], line).check(ctx, c.GuardsOf(line))
 }
 

@@ -104,10 +104,10 @@ func TestAWriteGivesUpOnARoomThatASubmitHolds(t *testing.T) {
 		s.replica().call(plan.GetSelection) // A look does not wait.
 		other := s.replica()
 		clock := other.Now
-		// The write asks for the time once for its rate, and again when it has read the room.
+		// The write asks for the time for its arrival and for its rate, and again when it has read the room.
 		asked := 0
 		other.Now = func() time.Time {
-			if asked++; asked > 1 {
+			if asked++; asked > 2 {
 				cancel()
 			}
 			return clock()

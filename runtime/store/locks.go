@@ -136,6 +136,17 @@ func (s *Store) RenewLocks(ctx context.Context, holder LockHolder) error {
 	})
 }
 
+// ExtendDoubt makes the locks of a call in doubt last five minutes from now. It reports false if they have ended.
+func (s *Store) ExtendDoubt(ctx context.Context, callKey string, now time.Time) (bool, error) {
+	var extended int64
+	err := s.write(ctx, func(ctx context.Context, tx *sql.Tx) (err error) {
+		extended, err = affected(tx.ExecContext(ctx, `UPDATE locks SET expires_at = $4 WHERE station = $1 AND call_key = $2 AND call_key <> '' AND expires_at > $3`,
+			s.station, callKey, now.UnixMilli(), now.Add(doubtLasts).UnixMilli()))
+		return err
+	})
+	return extended > 0 && err == nil, err
+}
+
 // Unlock gives up all that a holder has or waits for, apart from the locks of its calls in doubt.
 func (s *Store) Unlock(ctx context.Context, holder string) error {
 	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {

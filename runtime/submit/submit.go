@@ -54,7 +54,7 @@ type Attempt struct {
 func Run(ctx context.Context, dispatch *journey.Dispatch, room Room, checked bool) ([]Attempt, error) {
 	var attempts []Attempt
 	for send := dispatch.Next(); send != nil; send = dispatch.Next() {
-		if !checked && room.HasTimeFor(send.Call) {
+		if (!checked || send.Again) && room.HasTimeFor(send.Call) {
 			if err := recheck(ctx, dispatch, room, send); err != nil {
 				return attempts, err
 			}
