@@ -54,12 +54,12 @@ func TestABadFormChangesNothing(t *testing.T) {
 	d.fill()
 	before := d.ask("/admin/log", nil)
 	settle := func(outcome, response string) url.Values {
-		return url.Values{"caller": {"agent"}, "room": {"lost"}, "line": {"l1"}, "call": {""}, "outcome": {outcome}, "response": {response}, "reason": {""}}
+		return url.Values{"caller": {"agent"}, "room": {"lost"}, "line": {"l1"}, "call": {""}, "attempt": {"1"}, "outcome": {outcome}, "response": {response}, "reason": {""}}
 	}
 	d.Expect(d.ask("/console/settle", settle("sent", "{id: 1"))).To(And(HavePrefix("400"), ContainSubstring("is not JSON")))
 	d.Expect(d.ask("/console/settle", settle("perhaps", ""))).To(HavePrefix("400"))
-	d.Expect(d.ask("/console/end", url.Values{"caller": {"agent"}, "room": {busyRoom}, "reason": {" "}})).To(HavePrefix("400"))
-	d.Expect(d.ask("/console/end", url.Values{"caller": {"agent"}, "room": {"lost"}, "reason": {"why"}})).To(HavePrefix("404"))
+	d.Expect(d.ask("/console/end", url.Values{"caller": {"agent"}, "room": {busyRoom}, "journey": {""}, "reason": {" "}})).To(HavePrefix("400"))
+	d.Expect(d.ask("/console/end", url.Values{"caller": {"agent"}, "room": {"lost"}, "journey": {""}, "reason": {"why"}})).To(HavePrefix("404"))
 	d.Expect(d.ask("/console/labels", url.Values{"id": {"x"}, "door": {"write"}})).To(And(HavePrefix("400"), ContainSubstring("must give label")))
 	d.Expect(d.ask("/admin/log", nil)).To(Equal(before))
 }

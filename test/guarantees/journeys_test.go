@@ -11,6 +11,7 @@ import (
 	"convoy.dev/convoy/runtime/scenario/scenariotest"
 	"convoy.dev/convoy/runtime/station"
 	"convoy.dev/convoy/runtime/store"
+	"convoy.dev/convoy/runtime/upstream"
 )
 
 const florist = "testdata/fleuriste.yaml"
@@ -42,7 +43,9 @@ func order(t *testing.T) (call func(tool, args string) station.Answer, rooms *st
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = rooms.Close() })
-	s := station.New(station.Options{Store: rooms})
+	noServers := upstream.NewPool(upstream.Options{Store: rooms})
+	t.Cleanup(noServers.Close)
+	s := station.New(station.Options{Store: rooms, Upstreams: noServers})
 	s.Apply(compiled.Plan, "r1")
 	call = func(tool, args string) station.Answer {
 		answer, err := s.Call(t.Context(), station.Request{Caller: station.Caller{ID: "client"}, Room: "r", Tool: tool, Arguments: []byte(args)})
