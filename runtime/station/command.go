@@ -159,9 +159,9 @@ func (c *command) conclude(refused *refusal.Refusal) {
 }
 
 // finish completes the answer with the room as the command has left it.
-func (c *command) finish() Answer {
+func (c *command) finish() {
 	if c.answer.Raw != nil {
-		return c.answer
+		return
 	}
 	if refused := c.answer.Refusal; refused != nil && refused.entry != nil {
 		refused.ID = refused.entry.ID
@@ -171,7 +171,7 @@ func (c *command) finish() Answer {
 	}
 	if c.Retry = nil; c.state.roomless { // There is no selection that the agent could come back to.
 		c.answer.Text = c.narrate()
-		return c.answer
+		return
 	}
 	blockers := c.Blockers()
 	if c.blocker != nil {
@@ -180,7 +180,6 @@ func (c *command) finish() Answer {
 	c.answer.Selection, c.answer.Journey = c.ViewSelection(blockers), c.ViewJourney()
 	c.handSecrets()
 	c.answer.Text = c.narrate()
-	return c.answer
 }
 
 // completed names the playbook that the command has completed, if any.
