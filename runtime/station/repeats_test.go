@@ -144,19 +144,25 @@ func TestAWriteThatWasMeantTwiceGoesOutTwice(t *testing.T) {
 	equal(t, "calls", s.called(), "pay pay pay")
 }
 
-func TestACallAfterARepeatsAnswerIsANewWrite(t *testing.T) {
+// loseAnswer makes a call whose host hangs up while the tool server has it.
+func (s theatre) loseAnswer(request station.Request) {
+	var hangUp context.CancelFunc
+	request.Connection, hangUp = context.WithCancel(s.t.Context())
+	s.answer = func(upstream.Request) upstream.Result { hangUp(); return answered(`{}`) }
+	s.roomless(request)
+}
+
+func TestACallAfterARepeatsAnswerIsANewWriteAtAnyReplica(t *testing.T) {
 	for _, room := range []string{"r", ""} {
-		s := bank(t, stateless, payNow)
-		t.Cleanup(s.Drain)
-		request := station.Request{Room: room, Tool: "pay"}
-		var hangUp context.CancelFunc
-		request.Connection, hangUp = context.WithCancel(t.Context())
-		s.answer = func(upstream.Request) upstream.Result { hangUp(); return answered(`{}`) }
-		s.roomless(request)
-		request.Connection = t.Context()
-		for _, want := range []string{"pay", "pay pay", "pay pay pay"} {
-			s.roomless(request).Written()
-			equal(t, "calls in the room "+room, s.called(), want)
+		first := bank(t, stateless, payNow)
+		for _, next := range []theatre{first, first.replica()} {
+			t.Cleanup(next.Drain)
+			before, request := len(first.got), station.Request{Room: room, Tool: "pay", Connection: t.Context()}
+			first.loseAnswer(request)
+			for i, replica := range []theatre{first, next, next} {
+				replica.roomless(request).Written()
+				equal(t, "calls in the room "+room, len(first.got)-before, i+1)
+			}
 		}
 	}
 }
@@ -276,22 +282,6 @@ func TestAReceiptLastsAsLongAsItsRoom(t *testing.T) {
 		s.send(keyed(pay(seven), "k"))
 	}
 	equal(t, "calls, of which the second came after the room had expired", s.called(), "pay pay")
-}
-
-func TestAnotherReplicaWaitsForTheMarkOfARepeatsAnswer(t *testing.T) {
-	for _, room := range []string{"r", ""} {
-		s := bank(t, stateless, payNow)
-		t.Cleanup(s.Drain)
-		request := station.Request{Room: room, Tool: "pay"}
-		var hangUp context.CancelFunc
-		request.Connection, hangUp = context.WithCancel(t.Context())
-		s.answer = func(upstream.Request) upstream.Result { hangUp(); return answered(`{}`) }
-		s.roomless(request)
-		request.Connection = t.Context()
-		s.roomless(request).Written()
-		s.replica().roomless(request)
-		equal(t, "calls in the room "+room, s.called(), "pay pay")
-	}
 }
 
 func TestTheReplayOfAKeyIsAnAnswer(t *testing.T) {

@@ -183,11 +183,7 @@ func TestWithNoRoomASessionThatHasItsOwnStateRepeatsNoOthersCall(t *testing.T) {
 		must(t, err)
 	}
 	for _, repeating := range []string{"first", "reconnected"} {
-		request := from("first")
-		var hangUp context.CancelFunc
-		request.Connection, hangUp = context.WithCancel(t.Context())
-		s.answer = func(upstream.Request) upstream.Result { hangUp(); return answered(`{}`) }
-		s.roomless(request)
+		s.loseAnswer(from("first"))
 		equal(t, "another conversation's call is a repeat", saysRepeat(s.roomless(from("second"))), false)
 		equal(t, "that of the session "+repeating+" is", saysRepeat(s.roomless(from(repeating))), true)
 	}
