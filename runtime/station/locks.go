@@ -8,7 +8,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"sync"
 	"time"
 
 	"convoy.dev/convoy/compiler/plan"
@@ -130,25 +129,34 @@ func (l *lookupLocks) start(ctx context.Context) {
 
 // wait returns nil once the call holds the locks that it wants, or has found one of them in doubt.
 func (l *lookupLocks) wait(ctx context.Context, deadline time.Time) error {
+	waiters := &l.station.lockWaiters
+	waiter := waiters.join(l.ticket, l.wanted)
+	defer waiters.leave(waiter)
 	for ctx.Err() == nil && time.Now().Before(deadline) {
-		released := l.station.lockReleased.next()
-		state, err := l.station.Store.PeekLocks(ctx, l.holder(), l.wanted)
-		if err != nil || state == store.LockInDoubt {
-			return err
-		}
-		if state == store.LockFree {
-			if err := l.take(ctx, l.wanted, true); errors.Is(err, errLockInDoubt) {
-				return nil
-			} else if !errors.Is(err, errLockTaken) {
+		if !waiters.isBehind(waiter) {
+			if err := l.takeIfFree(ctx); !errors.Is(err, errLockTaken) {
 				return err
 			}
 		}
 		select {
-		case <-released:
+		case <-waiter.woken:
 		case <-time.After(pollRoom): // The holder may be on another replica.
 		}
 	}
 	return errLockTaken
+}
+
+func (l *lookupLocks) takeIfFree(ctx context.Context) error {
+	switch state, err := l.station.Store.PeekLocks(ctx, l.holder(), l.wanted); {
+	case err != nil || state == store.LockInDoubt:
+		return err
+	case state == store.LockTaken:
+		return errLockTaken
+	}
+	if err := l.take(ctx, l.wanted, true); !errors.Is(err, errLockInDoubt) {
+		return err
+	}
+	return nil
 }
 
 // keepOnly gives up the other locks, and names them for the commit that is to release them.
@@ -168,7 +176,7 @@ func (l *lookupLocks) released(names []string) {
 		delete(l.stored, name)
 	}
 	if len(names) > 0 {
-		l.station.lockReleased.signal()
+		l.station.lockWaiters.wake(names)
 	}
 }
 
@@ -182,32 +190,7 @@ func (l *lookupLocks) releaseAll(ctx context.Context) {
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), logGrace)
 		defer cancel()
 		_ = l.station.Store.Unlock(ctx, l.id) // Otherwise they end with their lease.
-		l.station.lockReleased.signal()
+		l.station.lockWaiters.wake(slices.Collect(maps.Keys(l.stored)))
 	}
 	*l = lookupLocks{station: l.station, ticket: l.ticket}
-}
-
-// broadcast wakes all who wait at once. Its zero value is ready.
-type broadcast struct {
-	mutex   sync.Mutex
-	channel chan struct{}
-}
-
-// next returns a channel that is closed at the next signal.
-func (b *broadcast) next() <-chan struct{} {
-	b.mutex.Lock()
-	defer b.mutex.Unlock()
-	if b.channel == nil {
-		b.channel = make(chan struct{})
-	}
-	return b.channel
-}
-
-func (b *broadcast) signal() {
-	b.mutex.Lock()
-	defer b.mutex.Unlock()
-	if b.channel != nil {
-		close(b.channel)
-		b.channel = nil
-	}
 }

@@ -48,8 +48,7 @@ type Station struct {
 	// connections has the Request.Connection of each stored write that this replica is serving, by its store.WriteRef.
 	connections sync.Map
 	marks       *marks
-	// lockReleased wakes this replica's writes that wait for a lock.
-	lockReleased broadcast
+	lockWaiters lockWaiters
 	// deadline is set once the gateway has been told to stop within a grace period.
 	deadline atomic.Pointer[time.Time]
 	// sending is held for reading by each submit in flight.

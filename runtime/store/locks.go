@@ -59,9 +59,9 @@ const selectLocks = `SELECT holder, call_key, ticket, granted FROM locks WHERE s
 func (h LockHolder) stateOf(rows []lockRow) LockState {
 	state := LockFree
 	for _, row := range rows {
-		stillHeld := slices.ContainsFunc(rows, func(other lockRow) bool { return other.granted && other.holder == row.holder })
+		isHoldersGrant := func(other lockRow) bool { return other.granted && other.holder == row.holder }
 		switch {
-		case row.callKey != "" && !stillHeld:
+		case row.callKey != "" && !slices.ContainsFunc(rows, isHoldersGrant):
 			return LockInDoubt
 		case row.callKey != "" || row.holder == h.ID:
 		case row.granted || row.ticket < h.Ticket || row.ticket == h.Ticket && row.holder < h.ID:

@@ -67,7 +67,7 @@ func workloads(name string, gateway *rig.Replica) []target {
 		{name + ": plain read", url, pid, calling("get_order", "pending")},
 		{name + ": guarded read", url, pid, calling("get_pending_order", "pending")},
 		{name + ": staged write", url, pid, calling("note_order", `"line"`)},
-		{name + ": whole journey", url, pid, journey},
+		{name + ": whole journey", url, pid, journeyOfOwnOrder},
 	}
 }
 
@@ -86,9 +86,13 @@ func BenchmarkGateways(b *testing.B) {
 		rig.Must(b, rig.Await(parts[0], func() bool { return read(&client{web: http.DefaultClient, url: parts[1]}) == nil }))
 		targets = append(targets, target{parts[0], parts[1], pid, read})
 	}
-	targets = append(targets, workloads("SQLite", convoy(b, tools, sqliteFile(b), 10))...)
+	addConvoy := func(name, location string) {
+		each := workloads(name, convoy(b, tools, location, 10))
+		targets = append(append(targets, each...), target{name + ": contended journey", each[0].url, each[0].pid, journeyOfOneOrder})
+	}
+	addConvoy("SQLite", sqliteFile(b))
 	if storetest.Postgres() != "" {
-		targets = append(targets, workloads("PostgreSQL", convoy(b, tools, storetest.Location(b), 10))...)
+		addConvoy("PostgreSQL", storetest.Location(b))
 	}
 	wanted := regexp.MustCompile(*only)
 	targets = append(targets[:1], slices.DeleteFunc(targets[1:], func(t target) bool { return !wanted.MatchString(t.name) })...)

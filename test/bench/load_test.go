@@ -103,11 +103,11 @@ func calling(tool, want string) func(*client) error {
 }
 
 // journey is four calls: a read, two writes in order, and a submit that sends both.
-func journey(c *client) error {
+func journey(c *client, order string) error {
 	var answer []byte
 	for _, step := range [][2]string{{"get_order", "pending"}, {"cancel_order", `"line"`}, {"refund_order", `"line"`}} {
 		var err error
-		if answer, err = c.call(step[0], anOrder, step[1]); err != nil {
+		if answer, err = c.call(step[0], order, step[1]); err != nil {
 			return err
 		}
 	}
@@ -116,6 +116,11 @@ func journey(c *client) error {
 	_, err := c.call("submit_selection", `{"digest":"`+digest+`"}`, `"state":"complete"`)
 	return err
 }
+
+func journeyOfOwnOrder(c *client) error { return journey(c, `{"id":"`+rand.Text()[:8]+`"}`) }
+
+// journeyOfOneOrder has all clients wait for the lock on one guard's lookup.
+func journeyOfOneOrder(c *client) error { return journey(c, anOrder) }
 
 // figures are those of one target in one round.
 type figures struct {
