@@ -170,7 +170,7 @@ func (state *callState) see(room *journey.Room) {
 func (state *callState) committed(commit store.Commit) {
 	state.locks.released(commit.Locks.Released)
 	if commit.Unanswered != nil {
-		state.watchConnection(commit.Unanswered.WriteRef)
+		state.watchConnection(commit.Unanswered)
 	}
 }
 

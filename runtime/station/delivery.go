@@ -22,17 +22,17 @@ func (state *callState) connection() context.Context {
 func (state *callState) hasHungUp() bool { return state.connection().Err() != nil }
 
 // watchConnection marks a call's answer as lost as soon as its connection closes.
-func (state *callState) watchConnection(write store.WriteRef) {
+func (state *callState) watchConnection(call *store.Unanswered) {
 	if state.stopWatching != nil {
 		return
 	}
 	s, connection := state.station, state.connection()
-	s.connections.Store(write, connection)
+	s.connections.Store(call.WriteRef, connection)
 	stop := context.AfterFunc(connection, func() {
-		_ = s.Store.MarkLost(context.WithoutCancel(connection), write) // An answer with no mark counts as lost too, after a wait.
+		_ = s.Store.MarkLost(context.WithoutCancel(connection), call) // An answer with no mark counts as lost too, after a wait.
 	})
 	state.stopWatching = func() {
-		s.connections.Delete(write)
+		s.connections.Delete(call.WriteRef)
 		stop()
 	}
 }
@@ -69,7 +69,7 @@ func (s *Station) lostAnswer(ctx context.Context, write store.WriteRef) (*store.
 		switch {
 		case err != nil || row == nil || row.Delivery == store.DeliveryWritten || s.Now().Sub(row.At) >= repeatWindow:
 			return nil, err
-		case marked.Number > write.Number || marked.Number == write.Number && row.Delivery == store.DeliveryPending:
+		case isAnsweredBy(row, marked):
 			return nil, nil
 		case row.Delivery == store.DeliveryLost || time.Now().After(deadline):
 			return row, nil

@@ -44,6 +44,13 @@ func (all *marks) add(answered store.Answered) {
 	}
 }
 
+// isAnsweredBy reports whether a new write's mark, which is not stored yet, shows that the agent has had
+// the answer to a call or has moved on. It says nothing of a repeat that has taken over from a cancelled request.
+func isAnsweredBy(row *store.Unanswered, marked store.Answered) bool {
+	isSameRequest := marked.Number == row.Number && marked.Request == row.Request && marked.Arrived.UnixMilli() == row.Arrived.UnixMilli()
+	return marked.Number > row.Number || isSameRequest && row.Delivery == store.DeliveryPending
+}
+
 // latest is the room's last mark of a new write, or the zero value.
 func (all *marks) latest(room store.RoomKey) store.Answered {
 	all.mutex.Lock()

@@ -148,7 +148,7 @@ func TestAWriteThatWasMeantTwiceGoesOutTwice(t *testing.T) {
 func (s theatre) loseAnswer(request station.Request) {
 	var hangUp context.CancelFunc
 	request.Connection, hangUp = context.WithCancel(s.t.Context())
-	s.answer = func(upstream.Request) upstream.Result { hangUp(); return answered(`{}`) }
+	request.ID, s.answer = "lost", func(upstream.Request) upstream.Result { hangUp(); return answered(`{}`) }
 	s.roomless(request)
 }
 
@@ -193,6 +193,23 @@ func TestACancellationAtAnyReplicaMakesARepeat(t *testing.T) {
 		s.pass(time.Second)
 	}
 	equal(t, "calls", s.called(), "pay pay pay")
+}
+
+func TestACancelledAnswerDoesNotCountForARepeatThatWasNeverAnswered(t *testing.T) {
+	t.Parallel()
+	for _, room := range []string{"r", ""} {
+		s := bank(t, stateless, payNow)
+		t.Cleanup(s.Drain)
+		from := func(id string) station.Request {
+			return station.Request{ID: id, Room: room, Tool: "pay", Connection: t.Context()}
+		}
+		first := s.roomless(from("1"))
+		must(t, s.Cancel(t.Context(), visitor, "1"))
+		s.replica().roomless(from("2")) // That replica dies before it writes the answer.
+		first.Written()
+		s.roomless(from("3"))
+		equal(t, "calls in the room "+room, s.called(), "pay")
+	}
 }
 
 func TestALostAnswerStagesOneLine(t *testing.T) {

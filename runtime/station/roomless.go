@@ -131,7 +131,7 @@ func (e *equalCallSearch) run(ctx context.Context, fingerprint string) (string, 
 
 func (e *equalCallSearch) relate(ctx context.Context, row store.Unanswered) (relation, error) {
 	s := e.state.station
-	if marked := s.marks.latest(row.RoomKey); marked.Number >= row.Number && row.Delivery == store.DeliveryPending && !marked.LineWaits {
+	if marked := s.marks.latest(row.RoomKey); isAnsweredBy(&row, marked) && !marked.LineWaits {
 		return unrelated, nil
 	}
 	if s.marks.flushRepeats(row.RoomKey) { // The row may be gone now.
@@ -193,8 +193,8 @@ func (e *equalCallSearch) relateToRunning(write store.WriteRef, lease time.Time,
 	case !known:
 		e.leases[write.Room] = lease
 	}
-	// Another replica may have died with the connection, unless it renews its lease. That commit
-	// also says whether the connection is open, so the call's row is read once more.
-	e.alive[write.Room] = known && lease.After(first)
+	// Another replica may have died with the connection, unless it renews its lease. That commit also says
+	// whether the connection was open, so it must have begun after this call, and the row is read once more.
+	e.alive[write.Room] = known && lease.After(first) && lease.After(e.state.arrived.Add(closeDelay+submit.Lease))
 	return undecided, nil
 }

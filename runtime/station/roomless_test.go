@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -108,6 +109,32 @@ func TestWithNoRoomTheCallOfADeadReplicaIsNotTakenForAnotherConversations(t *tes
 	release()
 	<-first
 	equal(t, "calls", s.called(), "pay")
+}
+
+func TestWithNoRoomALateRenewalDoesNotShowThatACallIsConnected(t *testing.T) {
+	t.Parallel()
+	s := bank(t, stateless, payNow)
+	arrived, release := s.stall("pay")
+	late := s.replica()
+	then, readings := late.Now(), atomic.Int64{}
+	late.Now = func() time.Time { return then.Add(time.Duration(readings.Add(1)) * time.Millisecond) }
+	request := pay(seven)
+	var hangUp context.CancelFunc
+	request.Connection, hangUp = context.WithCancel(t.Context())
+	first := meanwhile(func() station.Answer { return late.roomless(request) })
+	<-arrived
+	s.pass(time.Second)
+	other, hasPolledPastARenewal := s.afterReadings(130)
+	repeat := meanwhile(func() station.Answer { return other.roomless(pay(seven)) })
+	select {
+	case <-hasPolledPastARenewal:
+	case <-repeat:
+		t.Fatal("the repeat was taken for another conversation's call")
+	}
+	hangUp()
+	release()
+	<-first
+	equal(t, "the repeat says so", saysRepeat(<-repeat), true)
 }
 
 func TestWithNoRoomAnUnknownCallBlocksOnlyAnEqualOne(t *testing.T) {

@@ -63,15 +63,13 @@ func (s *Store) putUnanswered(ctx context.Context, tx *sql.Tx, u *Unanswered) er
 	return err
 }
 
-const selectUnanswered = `SELECT room, number, made_at, CASE WHEN delivery = 'pending' AND EXISTS (SELECT 1 FROM cancellations c
+const selectUnanswered = `SELECT room, number, request, arrived_at, made_at, CASE WHEN delivery = 'pending' AND EXISTS (SELECT 1 FROM cancellations c
 	WHERE c.station = u.station AND c.caller = u.caller AND c.request = u.request AND c.made_at >= u.arrived_at) THEN 'lost' ELSE delivery END, `
 
 func (s *Store) unanswered(ctx context.Context, caller, rest string, args ...any) ([]Unanswered, error) {
 	return collect(ctx, s.reader, func(rows *sql.Rows, u *Unanswered) error {
-		var at int64
-		err := rows.Scan(&u.Room, &u.Number, &at, &u.Delivery, &u.Answer)
-		u.Caller, u.At = caller, time.UnixMilli(at)
-		return err
+		u.Caller = caller
+		return rows.Scan(&u.Room, &u.Number, &u.Request, unixMilli{&u.Arrived}, unixMilli{&u.At}, &u.Delivery, &u.Answer)
 	}, selectUnanswered+rest, append([]any{s.station, caller}, args...)...)
 }
 
@@ -89,11 +87,11 @@ func (s *Store) EqualCalls(ctx context.Context, caller, fingerprint string) ([]U
 	return s.unanswered(ctx, caller, `NULL FROM unanswered u WHERE station = $1 AND caller = $2 AND fingerprint = $3 AND fingerprint <> ''`, fingerprint)
 }
 
-// MarkLost records that a call's connection has closed.
-func (s *Store) MarkLost(ctx context.Context, write WriteRef) error {
+// MarkLost records that a call's connection has closed, unless a repeat has taken over since.
+func (s *Store) MarkLost(ctx context.Context, call *Unanswered) error {
 	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `UPDATE unanswered SET delivery = 'lost' WHERE station = $1 AND caller = $2 AND room = $3 AND number = $4`,
-			s.station, write.Caller, write.Room, write.Number)
+		_, err := tx.ExecContext(ctx, `UPDATE unanswered SET delivery = 'lost' WHERE station = $1 AND caller = $2 AND room = $3 AND number = $4
+			AND request = $5 AND arrived_at = $6`, s.station, call.Caller, call.Room, call.Number, call.Request, call.Arrived.UnixMilli())
 		return err
 	})
 }
