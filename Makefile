@@ -18,6 +18,9 @@ CONTROLLER_GEN_VERSION := v0.23.0
 GOLANGCI_LINT_VERSION := v2.12.2
 CACHED_LINT := $(CACHE)/golangci-lint-$(GOLANGCI_LINT_VERSION)/golangci-lint
 GOLANGCI_LINT ?= $(CACHED_LINT)
+# The linter stores findings with their absolute paths, and under -trimpath every checkout has the same
+# cache keys. With a shared cache, it would judge exclusions and nolint comments by another checkout.
+export GOLANGCI_LINT_CACHE := $(CACHE)/lint$(CURDIR)
 
 .DEFAULT_GOAL := help
 .DELETE_ON_ERROR:
