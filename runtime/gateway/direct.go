@@ -44,16 +44,37 @@ func (g *gateway) direct(sdk http.Handler) http.Handler {
 				return
 			}
 		}
-		id, err := g.noteCancellation(r, body)
-		if err != nil {
+		g.passToSDK(sdk, w, r, body)
+	})
+}
+
+// passToSDK first does what a stateless SDK server would not: it notes cancellations and keeps host sessions.
+func (g *gateway) passToSDK(sdk http.Handler, w http.ResponseWriter, r *http.Request, body []byte) {
+	var message struct {
+		ID     json.RawMessage `json:"id"`
+		Method string          `json:"method"`
+		Params struct {
+			RequestID json.RawMessage `json:"requestId"`
+		} `json:"params"`
+	}
+	_ = json.Unmarshal(body, &message) // The SDK says what is wrong with a message.
+	switch {
+	case r.Method == http.MethodDelete && g.station.HasHostSessions():
+		g.endHostSession(w, r)
+		return
+	case r.Method != http.MethodPost:
+	case message.Method == "initialize" && g.station.HasHostSessions():
+		beginHostSession(w)
+	case message.Method == "notifications/cancelled":
+		if err := g.noteCancellation(r, message.Params.RequestID); err != nil {
 			httpjson.Fail(w, r, err, g.logger)
 			return
 		}
-		ctx, exchange := begin(r, id)
-		r.Body = io.NopCloser(bytes.NewReader(body))
-		sdk.ServeHTTP(w, r.WithContext(ctx))
-		exchange.end(w)
-	})
+	}
+	ctx, exchange := begin(r, message.ID)
+	r.Body = io.NopCloser(bytes.NewReader(body))
+	sdk.ServeHTTP(w, r.WithContext(ctx))
+	exchange.end(w)
 }
 
 // isRejection reports whether a call was turned away before it did anything. How that is said

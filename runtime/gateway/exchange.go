@@ -60,19 +60,10 @@ func (e *exchange) end(w http.ResponseWriter) {
 	}
 }
 
-// noteCancellation passes a notifications/cancelled on to the station, which a stateless SDK server
-// would drop. It returns the id of any other message.
-func (g *gateway) noteCancellation(r *http.Request, body []byte) (json.RawMessage, error) {
-	var message struct {
-		ID     json.RawMessage `json:"id"`
-		Method string          `json:"method"`
-		Params struct {
-			RequestID json.RawMessage `json:"requestId"`
-		} `json:"params"`
+// noteCancellation tells the station that the host no longer waits for the request with this JSON-RPC id.
+func (g *gateway) noteCancellation(r *http.Request, cancelled json.RawMessage) error {
+	if id := requestID(r.Header, cancelled); id != "" {
+		return g.station.Cancel(r.Context(), callerOf(r.Context()), id)
 	}
-	_ = json.Unmarshal(body, &message) // The SDK says what is wrong with a message.
-	if id := requestID(r.Header, message.Params.RequestID); message.Method == "notifications/cancelled" && id != "" {
-		return nil, g.station.Cancel(r.Context(), callerOf(r.Context()), id)
-	}
-	return message.ID, nil
+	return nil
 }

@@ -38,7 +38,7 @@ type gateway struct {
 func New(name string, served Station, callers *identity.Authenticator, logger *slog.Logger) http.Handler {
 	g := &gateway{station: served, callers: callers, logger: logger}
 	mux := http.NewServeMux()
-	mux.Handle("/mcp", g.admit(g.direct(g.hostSessions(g.mcpHandler(name)))))
+	mux.Handle("/mcp", g.admit(g.direct(g.mcpHandler(name))))
 	mux.Handle("POST /events", posted(g, http.StatusAccepted, g.postEvent))
 	mux.Handle("GET /approvals", g.admit(http.HandlerFunc(g.listApprovals)))
 	mux.Handle("POST /approvals/{id}", posted(g, http.StatusOK, g.rule))

@@ -1,11 +1,8 @@
 package gateway
 
 import (
-	"bytes"
 	"context"
 	"crypto/rand"
-	"encoding/json"
-	"io"
 	"net/http"
 
 	"convoy.dev/convoy/runtime/httpjson"
@@ -18,31 +15,9 @@ type HostSessions interface {
 	EndHostSession(ctx context.Context, caller station.Caller, id string) error
 }
 
-// hostSessions hands out an Mcp-Session-Id, and takes it back. The id is only a name among its
-// caller's own, so nothing is stored for it, and any replica accepts it.
-func (g *gateway) hostSessions(sdk http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		switch {
-		case !g.station.HasHostSessions():
-		case r.Method == http.MethodDelete:
-			g.endHostSession(w, r)
-			return
-		case r.Method == http.MethodPost && isInitialize(r):
-			w.Header().Set(sessionHeader, rand.Text())
-		}
-		sdk.ServeHTTP(w, r)
-	})
-}
-
-// isInitialize needs a body that is already in memory, and leaves it to be read again.
-func isInitialize(r *http.Request) bool {
-	body, _ := io.ReadAll(r.Body)
-	r.Body = io.NopCloser(bytes.NewReader(body))
-	var message struct {
-		Method string `json:"method"`
-	}
-	return json.Unmarshal(body, &message) == nil && message.Method == "initialize"
-}
+// beginHostSession hands out an Mcp-Session-Id. The id is only a name among its caller's own, so
+// nothing is stored for it, and any replica accepts it.
+func beginHostSession(w http.ResponseWriter) { w.Header().Set(sessionHeader, rand.Text()) }
 
 func (g *gateway) endHostSession(w http.ResponseWriter, r *http.Request) {
 	id := r.Header.Get(sessionHeader)
