@@ -33,6 +33,8 @@ type Expression struct {
 	source  string
 	program *vm.Program
 	reads   []Read
+	// namesWrapper is true if the source names the field of a wrapped answer.
+	namesWrapper bool
 }
 
 // Compile compiles an expression that may read the given variables and no others. It fails if a
@@ -76,7 +78,7 @@ func compile(source string, allowed []Variable) (*Expression, *parser.Tree, erro
 	if err := newConstantChecker(tree.Source).check(tree.Node, false); err != nil {
 		return nil, nil, err
 	}
-	return &Expression{source: source, program: program, reads: reads}, tree, nil
+	return &Expression{source: source, program: program, reads: reads, namesWrapper: namesWrapperField(tree.Node)}, tree, nil
 }
 
 func compileStrict(source file.Source, node ast.Node, allowed []Variable) (*vm.Program, []Read, error) {
@@ -105,7 +107,8 @@ func (e *Expression) Value(env Env) (any, error) {
 	return run.data(result)
 }
 
-// Holds evaluates the expression as a condition. Anything but true or false is an error.
+// Holds evaluates the expression as a condition. Anything but true or false is an error, and so is a
+// verdict that depends on the wrapper around a tool server's answer.
 func (e *Expression) Holds(env Env) (bool, error) {
 	result, err := e.Value(env)
 	if err != nil {
@@ -114,6 +117,9 @@ func (e *Expression) Holds(env Env) (bool, error) {
 	holds, ok := result.(bool)
 	if !ok {
 		return false, notBoolean(result)
+	}
+	if err := e.checkWrappers(env, holds); err != nil {
+		return false, err
 	}
 	return holds, nil
 }

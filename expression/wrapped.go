@@ -1,0 +1,94 @@
+package expression
+
+import (
+	"errors"
+	"maps"
+	"slices"
+
+	"github.com/expr-lang/expr/ast"
+)
+
+// wrapperField is the field in which Python's MCP servers put a return value that is not an object.
+const wrapperField = "result"
+
+var errWrapped = errors.New(`the tool server wrapped its answer in {"result": ...}, and the condition reads the wrapper: add .result`)
+
+// answerHolders are the variables whose fields can each hold a tool server's whole answer.
+var answerHolders = []Variable{Lookup, LastRead, Memory, Item}
+
+// namesWrapperField reports whether the expression was written with the wrapper in mind.
+func namesWrapperField(node ast.Node) bool {
+	return ast.Find(node, func(node ast.Node) bool {
+		text, ok := node.(*ast.StringNode)
+		return ok && text.Value == wrapperField
+	}) != nil
+}
+
+// checkWrappers fails if the verdict would be different without the wrappers. Otherwise
+// `$lookup.status != 'closed'` would hold for {"result": "closed"}.
+func (e *Expression) checkWrappers(env Env, verdict bool) error {
+	if e.namesWrapper {
+		return nil
+	}
+	unwrapped, found := withoutWrappers(env, e.reads)
+	if !found {
+		return nil
+	}
+	if other, err := e.Value(unwrapped); err != nil || other != any(verdict) {
+		return errWrapped
+	}
+	return nil
+}
+
+// withoutWrappers unwraps the answers that the reads can reach, and reports whether there were any.
+func withoutWrappers(env Env, reads []Read) (Env, bool) {
+	found := false
+	if response, _ := env.get(Response); Uses(reads, Response) {
+		if inner, wrapped := unwrap(response); wrapped {
+			env, found = env.With(Response, inner), true
+		}
+	}
+	for _, variable := range answerHolders {
+		if !Uses(reads, variable) {
+			continue
+		}
+		value, _ := env.get(variable)
+		fields, _ := value.(map[string]any)
+		var changed map[string]any
+		for name, answer := range fields {
+			if !UsesField(reads, variable, name) {
+				continue
+			}
+			if inner, wrapped := unwrap(answer); wrapped {
+				if changed == nil {
+					changed = maps.Clone(fields)
+					env, found = env.With(variable, changed), true
+				}
+				changed[name] = inner
+			}
+		}
+	}
+	return env, found
+}
+
+// unwrap takes one answer, or the list of answers that a lookup with forEach gives.
+func unwrap(answer any) (inner any, wrapped bool) {
+	if isWrapper(answer) {
+		return answer.(map[string]any)[wrapperField], true
+	}
+	answers, _ := answer.([]any)
+	if len(answers) == 0 || slices.ContainsFunc(answers, func(each any) bool { return !isWrapper(each) }) {
+		return nil, false
+	}
+	contents := make([]any, len(answers))
+	for i, each := range answers {
+		contents[i], _ = unwrap(each)
+	}
+	return contents, true
+}
+
+func isWrapper(value any) bool {
+	object, _ := value.(map[string]any)
+	_, found := object[wrapperField]
+	return found && len(object) == 1
+}
