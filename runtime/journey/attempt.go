@@ -40,7 +40,11 @@ func (d *Dispatch) Refuse(send *Send, line *Line, state State, refused *refusal.
 	at := slices.Index(send.Lines, line)
 	later := send.Lines[at+1:]
 	send.Lines, d.Withheld = send.Lines[:at], refused
+	noted := len(d.turn.Changes)
 	d.conclude(send.Call, []*Line{line}, state, d.turn.Say(refused.Sentence))
+	if !d.alone {
+		d.turn.Changes[noted].Refusal = refused
+	}
 	if len(later) > 0 {
 		d.conclude(send.Call, later, Held, d.turn.Say(heldByLine.With(line.ID)))
 	}

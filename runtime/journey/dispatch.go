@@ -59,6 +59,8 @@ type Dispatch struct {
 	due, begun []*Line
 	// stopped has, for each skill, the first line with a call that has not ended sent.
 	stopped map[string]*Line
+	// alone is true of an immediate write, whose own answer says why it was refused.
+	alone bool
 	// Withheld says why the last call that was ready to go out was held all the same.
 	Withheld *refusal.Refusal
 }
@@ -106,7 +108,11 @@ func (t *Turn) BeginSubmit(digest, receipt string) *Dispatch {
 }
 
 // BeginAlone starts to send an immediate line, for the call that made it or for a repeat of that call.
-func (t *Turn) BeginAlone(line *Line) *Dispatch { return t.begin([]*Line{line}) }
+func (t *Turn) BeginAlone(line *Line) *Dispatch {
+	dispatch := t.begin([]*Line{line})
+	dispatch.alone = true
+	return dispatch
+}
 
 func (t *Turn) begin(lines []*Line) *Dispatch {
 	t.Room.Submit = &Submit{Lines: lineIDs(lines), Immediate: t.allImmediate(lines)}

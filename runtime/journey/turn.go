@@ -8,6 +8,7 @@ import (
 	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/runtime/activation"
 	"convoy.dev/convoy/runtime/catalog"
+	"convoy.dev/convoy/runtime/refusal"
 )
 
 // Turn is one command in one room. Its methods change Room in place, and a method that refuses has
@@ -51,6 +52,8 @@ type Change struct {
 	By        string
 	Reason    string
 	Arguments any
+	// Refusal is set for a line that was refused in the middle of a submit.
+	Refusal *refusal.Refusal
 }
 
 // Event is the type of a Change. Each call's state is one too.

@@ -217,6 +217,34 @@ func TestAGuardThatCannotBeEvaluatedSaysSo(t *testing.T) {
 	equal(t, "the log tells them apart", fmt.Sprint(s.log()[0].Unchecked, s.log()[1].Unchecked), "false true")
 }
 
+func TestAGuardThatCannotBeEvaluatedInTheMiddleOfASubmitIsLogged(t *testing.T) {
+	s := bank(t, payLater+guarded)
+	s.answer = func(upstream.Request) upstream.Result {
+		if len(s.writes()) > 0 {
+			return answered(`{}`)
+		}
+		return answered(`{"refunded": false}`)
+	}
+	s.call("pay", `{"ticket": 1}`)
+	s.call("pay", `{"ticket": 2}`)
+	s.submit()
+	var unchecked []string
+	for _, entry := range s.log() {
+		if entry.Unchecked {
+			unchecked = append(unchecked, fmt.Sprint(entry.Event, " ", entry.Lines, " ", entry.Rule, ": ", entry.Error))
+		}
+	}
+	equal(t, "entries", strings.Join(unchecked, "; "), "failed [l2] Skill/pay spec.guards[0]: $lookup.ticket.refunded is absent")
+}
+
+func TestAGuardDoesNotPassOnTheWrapperOfAnAnswer(t *testing.T) {
+	s := bank(t, payNow+`, lookups: [{name: status, tool: status, args: {id: $args.ticket}}], guards: [{check: $lookup.status != 'closed', message: closed}]`)
+	s.answer = func(upstream.Request) upstream.Result { return answered(`{"result": "closed"}`) }
+	equal(t, "refusal", code(s.call("pay", `{"ticket": 1}`)), "GuardFailed")
+	equal(t, "writes", len(s.writes()), 0)
+	equal(t, "the log has the advice", strings.HasSuffix(s.log()[0].Error, "add .result"), true)
+}
+
 func TestAnIdempotentGroupThatErredKeepsItsKey(t *testing.T) {
 	begin := func() theatre {
 		s := bank(t, `Skill pay: kinds: [{name: pay}], submit: [{name: pay, tool: pay, idempotent: true, groupBy: "'all'", args: {orders: $items}}]`)

@@ -39,6 +39,9 @@ func (v *visit) logChanges() {
 		if change.Event == journey.EventSubmitted {
 			entry.Digest = v.digest
 		}
+		if change.Refusal != nil {
+			noteRule(&entry, change.Refusal)
+		}
 		v.append(entry, change.Arguments)
 	}
 	v.logged = len(v.Changes)
@@ -56,7 +59,7 @@ func (v *visit) append(entry store.Entry, arguments any) *store.Entry {
 }
 
 func (c *command) logRefusal(refused *refusal.Refusal) *store.Entry {
-	entry := store.Entry{Event: eventRefused, Tool: c.request.Tool, Code: refused.Code, Rule: refused.Rule, Digest: c.digest}
+	entry := store.Entry{Event: eventRefused, Tool: c.request.Tool, Code: refused.Code, Digest: c.digest}
 	if skill := c.Plan.SkillByTool[c.request.Tool]; skill != nil {
 		entry.Skill = skill.Name
 	}
@@ -64,13 +67,19 @@ func (c *command) logRefusal(refused *refusal.Refusal) *store.Entry {
 	if refused.Line != "" {
 		entry.Lines = []string{refused.Line}
 	}
-	if refused.Cause != nil {
-		entry.Error, entry.Unchecked = refused.Cause.Error(), refusal.GuardFailed.Gave(refused.Code)
-	}
+	noteRule(&entry, refused)
 	if c.args == nil || c.request.Tool == plan.ConfirmSelection { // Its arguments were not read, or hold a secret.
 		return c.log(entry, nil)
 	}
 	return c.log(entry, c.args)
+}
+
+// noteRule says which rule refused, and why it could not be evaluated if it could not.
+func noteRule(entry *store.Entry, refused *refusal.Refusal) {
+	entry.Rule = refused.Rule
+	if refused.Cause != nil {
+		entry.Error, entry.Unchecked = refused.Cause.Error(), refusal.GuardFailed.Gave(refused.Code)
+	}
 }
 
 func clip(text string, bytes int) string {
