@@ -207,11 +207,3 @@ func (s *Store) makeRoom(ctx context.Context, tx *sql.Tx) error {
 	}
 	return nil
 }
-
-// execIfAny runs a statement that only one dialect has.
-func execIfAny(ctx context.Context, tx *sql.Tx, statement string) (err error) {
-	if statement != "" {
-		_, err = tx.ExecContext(ctx, statement)
-	}
-	return err
-}

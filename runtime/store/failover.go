@@ -76,11 +76,8 @@ func (s *Store) commitToPostgres(ctx context.Context, commit *Commit) error {
 		return err
 	}
 	// A standby that has this update has all that came before it. After an ordinary conflict it changes no row.
-	if err := s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `UPDATE rooms SET version = version WHERE station = $1 AND caller = $2 AND room = $3 AND version = $4`,
-			s.station, commit.Key.Caller, commit.Key.Room, int64(commit.Room.To))
-		return err
-	}); err != nil {
+	if err := s.exec(ctx, `UPDATE rooms SET version = version WHERE station = $1 AND caller = $2 AND room = $3 AND version = $4`,
+		s.station, commit.Key.Caller, commit.Key.Room, int64(commit.Room.To)); err != nil {
 		return err
 	}
 	return err
@@ -96,11 +93,8 @@ func (s *Store) pingPostgres(ctx context.Context) error {
 		return nil
 	}
 	// On a read-only server this fails, which closes the connection.
-	err := s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `INSERT INTO editions (station, edition) VALUES ($1, 0)
-			ON CONFLICT (station) DO UPDATE SET edition = editions.edition`, s.station)
-		return err
-	})
+	err := s.exec(ctx, `INSERT INTO editions (station, edition) VALUES ($1, 0)
+		ON CONFLICT (station) DO UPDATE SET edition = editions.edition`, s.station)
 	if err == nil {
 		s.replication.stalled.Store(false)
 	}

@@ -129,11 +129,8 @@ func (s *Store) putLock(ctx context.Context, tx *sql.Tx, name string, holder Loc
 
 // RenewLocks extends all that a holder has or waits for.
 func (s *Store) RenewLocks(ctx context.Context, holder LockHolder) error {
-	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `UPDATE locks SET expires_at = CASE WHEN call_key = '' THEN CAST($3 AS BIGINT) ELSE $4 END
-			WHERE station = $1 AND holder = $2`, s.station, holder.ID, holder.Until.UnixMilli(), holder.Now.Add(doubtLasts).UnixMilli())
-		return err
-	})
+	return s.exec(ctx, `UPDATE locks SET expires_at = CASE WHEN call_key = '' THEN CAST($3 AS BIGINT) ELSE $4 END
+		WHERE station = $1 AND holder = $2`, s.station, holder.ID, holder.Until.UnixMilli(), holder.Now.Add(doubtLasts).UnixMilli())
 }
 
 // ExtendDoubt makes the locks of a call in doubt last five minutes from now. It reports false if they have ended.
@@ -149,10 +146,7 @@ func (s *Store) ExtendDoubt(ctx context.Context, callKey string, now time.Time) 
 
 // Unlock gives up all that a holder has or waits for, apart from the locks of its calls in doubt.
 func (s *Store) Unlock(ctx context.Context, holder string) error {
-	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `DELETE FROM locks WHERE station = $1 AND holder = $2 AND call_key = ''`, s.station, holder)
-		return err
-	})
+	return s.exec(ctx, `DELETE FROM locks WHERE station = $1 AND holder = $2 AND call_key = ''`, s.station, holder)
 }
 
 // changeLocks fails with ErrLockLost if the holder lacks a lock of a call that it is about to make.

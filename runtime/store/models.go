@@ -79,9 +79,6 @@ func (s *Store) Alarms(ctx context.Context) (map[calibration.Door]time.Time, err
 
 // Ring records a drift alarm, unless another replica has since the last one.
 func (s *Store) Ring(ctx context.Context, door calibration.Door, last, now time.Time) error {
-	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `INSERT INTO alarms (station, door, rang_at) VALUES ($1, $2, $3)
-			ON CONFLICT (station, door) DO UPDATE SET rang_at = $3 WHERE alarms.rang_at = $4`, s.station, door, now.UnixMilli(), last.UnixMilli())
-		return err
-	})
+	return s.exec(ctx, `INSERT INTO alarms (station, door, rang_at) VALUES ($1, $2, $3)
+		ON CONFLICT (station, door) DO UPDATE SET rang_at = $3 WHERE alarms.rang_at = $4`, s.station, door, now.UnixMilli(), last.UnixMilli())
 }

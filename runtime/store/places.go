@@ -59,11 +59,8 @@ func (s *Store) putPlaces(ctx context.Context, tx *sql.Tx, places Places) error 
 }
 
 // takeTurn makes the transactions that give the same name wait for each other, as SQLite's always do.
-func (s *Store) takeTurn(ctx context.Context, tx *sql.Tx, name string) (err error) {
-	if s.lockTally != "" {
-		_, err = tx.ExecContext(ctx, s.lockTally, s.station+" "+name)
-	}
-	return err
+func (s *Store) takeTurn(ctx context.Context, tx *sql.Tx, name string) error {
+	return execIfAny(ctx, tx, s.lockTally, s.station+" "+name)
 }
 
 func linesOf(claims []journey.Claim, count string) int {

@@ -66,19 +66,13 @@ func (s *Store) ClaimSession(ctx context.Context, opened Session) (stored Sessio
 
 // ForgetSession deletes a session, unless another has already taken its place.
 func (s *Store) ForgetSession(ctx context.Context, owner SessionOwner, upstream, id string) error {
-	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `DELETE FROM sessions WHERE `+ofOwner+` AND upstream = $5 AND id = $6`, s.ownerArgs(owner, upstream, id)...)
-		return err
-	})
+	return s.exec(ctx, `DELETE FROM sessions WHERE `+ofOwner+` AND upstream = $5 AND id = $6`, s.ownerArgs(owner, upstream, id)...)
 }
 
 // TouchSessions records that an owner was active. It revives no session that has been idle since idleSince.
 func (s *Store) TouchSessions(ctx context.Context, owner SessionOwner, used, idleSince time.Time) error {
-	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `UPDATE sessions SET used_at = $5 WHERE `+ofOwner+` AND used_at < $5 AND used_at > $6`,
-			s.ownerArgs(owner, used.UnixMilli(), idleSince.UnixMilli())...)
-		return err
-	})
+	return s.exec(ctx, `UPDATE sessions SET used_at = $5 WHERE `+ofOwner+` AND used_at < $5 AND used_at > $6`,
+		s.ownerArgs(owner, used.UnixMilli(), idleSince.UnixMilli())...)
 }
 
 // SessionUse says when an owner was last active.
@@ -116,20 +110,9 @@ func (s *Store) takeSessions(ctx context.Context, condition string, args ...any)
 	if err := s.scan(ctx, []any{&exists}, `SELECT EXISTS (SELECT 1 FROM sessions WHERE `+condition+`)`, args...); err != nil || !exists {
 		return nil, err
 	}
-	err = s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		rows, err := tx.QueryContext(ctx, `DELETE FROM sessions WHERE `+condition+` RETURNING `+sessionColumns, args...)
-		if err != nil {
-			return err
-		}
-		defer rows.Close()
-		for taken = nil; rows.Next(); {
-			var session Session
-			if err := scanSession(rows, &session); err != nil {
-				return err
-			}
-			taken = append(taken, session)
-		}
-		return rows.Err()
+	err = s.write(ctx, func(ctx context.Context, tx *sql.Tx) (err error) {
+		taken, err = collect(ctx, tx, scanSession, `DELETE FROM sessions WHERE `+condition+` RETURNING `+sessionColumns, args...)
+		return err
 	})
 	if err != nil {
 		return nil, err

@@ -113,6 +113,14 @@ func (s *Store) write(ctx context.Context, work func(ctx context.Context, tx *sq
 	return s.writeAtLength(ctx, work)
 }
 
+// exec is write for a single statement.
+func (s *Store) exec(ctx context.Context, statement string, args ...any) error {
+	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		_, err := tx.ExecContext(ctx, statement, args...)
+		return err
+	})
+}
+
 // writeAtLength is write with no time limit, for an admin's large changes.
 func (s *Store) writeAtLength(ctx context.Context, work func(ctx context.Context, tx *sql.Tx) error) error {
 	err := s.writeOnce(ctx, work)
@@ -191,6 +199,7 @@ func (s *Store) scanOnce(ctx context.Context, targets []any, query string, args 
 // querier is a database or a transaction.
 type querier interface {
 	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
 }
 
 // collect runs a query and scans each row.
@@ -211,6 +220,14 @@ func collect[T any](ctx context.Context, db querier, scan func(*sql.Rows, *T) er
 		all = append(all, row)
 	}
 	return all, rows.Err()
+}
+
+// execIfAny runs a statement that only one dialect has.
+func execIfAny(ctx context.Context, tx *sql.Tx, statement string, args ...any) (err error) {
+	if statement != "" {
+		_, err = tx.ExecContext(ctx, statement, args...)
+	}
+	return err
 }
 
 // affected gives how many rows a statement changed.

@@ -25,8 +25,5 @@ func (s *Store) Trials(ctx context.Context) (map[string]int64, error) {
 
 // EndTrial forgets an object's count.
 func (s *Store) EndTrial(ctx context.Context, object string) error {
-	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `DELETE FROM trials WHERE station = $1 AND object = $2`, s.station, object)
-		return err
-	})
+	return s.exec(ctx, `DELETE FROM trials WHERE station = $1 AND object = $2`, s.station, object)
 }

@@ -89,11 +89,8 @@ func (s *Store) EqualCalls(ctx context.Context, caller, fingerprint string) ([]U
 
 // MarkLost records that a call's connection has closed, unless a repeat has taken over since.
 func (s *Store) MarkLost(ctx context.Context, call *Unanswered) error {
-	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `UPDATE unanswered SET delivery = 'lost' WHERE station = $1 AND caller = $2 AND room = $3 AND number = $4
-			AND request = $5 AND arrived_at = $6`, s.station, call.Caller, call.Room, call.Number, call.Request, call.Arrived.UnixMilli())
-		return err
-	})
+	return s.exec(ctx, `UPDATE unanswered SET delivery = 'lost' WHERE station = $1 AND caller = $2 AND room = $3 AND number = $4
+		AND request = $5 AND arrived_at = $6`, s.station, call.Caller, call.Room, call.Number, call.Request, call.Arrived.UnixMilli())
 }
 
 // MarkAnswered records answers that have been written, apart from those to a request that was cancelled.
@@ -120,11 +117,8 @@ func (s *Store) MarkAnswered(ctx context.Context, answers []Answered) error {
 
 // Cancel records that a host has cancelled one of a caller's requests. Any replica may be serving it.
 func (s *Store) Cancel(ctx context.Context, caller, request string, at time.Time) error {
-	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, `INSERT INTO cancellations (station, caller, request, made_at) VALUES ($1, $2, $3, $4)
-			ON CONFLICT (station, caller, request) DO UPDATE SET made_at = $4`, s.station, caller, request, at.UnixMilli())
-		return err
-	})
+	return s.exec(ctx, `INSERT INTO cancellations (station, caller, request, made_at) VALUES ($1, $2, $3, $4)
+		ON CONFLICT (station, caller, request) DO UPDATE SET made_at = $4`, s.station, caller, request, at.UnixMilli())
 }
 
 // PruneUnanswered deletes the calls and the cancellations from before then. A call stays while its

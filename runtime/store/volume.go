@@ -147,12 +147,8 @@ func (h *headroom) take(bytes int) error {
 	return nil
 }
 
-type rowQuerier interface {
-	QueryRowContext(ctx context.Context, query string, args ...any) *sql.Row
-}
-
 // headroomAt asks the database about its pages, given the free space of the disk.
-func (v *volume) headroomAt(ctx context.Context, db rowQuerier, free int64) (headroom, error) {
+func (v *volume) headroomAt(ctx context.Context, db querier, free int64) (headroom, error) {
 	var size, reusable int64
 	err := db.QueryRowContext(ctx, `SELECT page_count * page_size, freelist_count * page_size
 		FROM pragma_page_count, pragma_freelist_count, pragma_page_size`).Scan(&size, &reusable)
