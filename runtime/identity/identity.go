@@ -61,13 +61,10 @@ func IsUnwritten(auth v1alpha1.Auth) bool {
 
 // Apply puts auth in force, with its tokens as they read now. An error names the tokens that admit
 // nobody. The rest is in force all the same: a change that takes rights away must not wait.
-func (a *Authenticator) Apply(auth v1alpha1.Auth, secrets func(v1alpha1.SecretKeyRef) (string, error)) error {
-	return a.ApplyBoth(auth, nil, secrets)
-}
-
-// ApplyBoth is Apply for a station that may have stopped compiling. If pending is not nil, it is the
-// auth that the station has now, and a caller must be admitted by both.
-func (a *Authenticator) ApplyBoth(auth v1alpha1.Auth, pending *v1alpha1.Auth, secrets func(v1alpha1.SecretKeyRef) (string, error)) error {
+//
+// pending is set for a station that has stopped compiling. It is the auth that the station has now,
+// and a caller must be admitted by both.
+func (a *Authenticator) Apply(auth v1alpha1.Auth, pending *v1alpha1.Auth, secrets func(v1alpha1.SecretKeyRef) (string, error)) error {
 	next, err := a.newRules(auth, secrets)
 	if pending != nil {
 		next.pending, _ = a.newRules(*pending, secrets) // A token that cannot be read admits nobody, and is not in service yet.

@@ -46,7 +46,7 @@ func expect(t *testing.T, callers *identity.Authenticator, want any, authorizati
 func TestStaticTokens(t *testing.T) {
 	callers := identity.New("shop", nil, slog.New(slog.DiscardHandler))
 	expect(t, callers, identity.ErrUnavailable, "Bearer of-ana")
-	if err := callers.Apply(tokensOf("ana", "bob"), secrets{"ana": "of-ana\n", "bob": "of-bob\r\n"}.read); err != nil {
+	if err := callers.Apply(tokensOf("ana", "bob"), nil, secrets{"ana": "of-ana\n", "bob": "of-bob\r\n"}.read); err != nil {
 		t.Fatal(err)
 	}
 	expect(t, callers, "ana", "Bearer of-ana")
@@ -60,7 +60,7 @@ func TestStaticTokens(t *testing.T) {
 		t.Errorf("groups: %v", caller.Groups)
 	}
 
-	_ = callers.Apply(tokensOf("ana"), secrets{"ana": "rotated"}.read)
+	_ = callers.Apply(tokensOf("ana"), nil, secrets{"ana": "rotated"}.read)
 	expect(t, callers, "ana", "Bearer rotated")
 	expect(t, callers, identity.ErrBadToken, "Bearer of-ana")
 	expect(t, callers, identity.ErrBadToken, "Bearer of-bob")
@@ -70,7 +70,7 @@ func TestFaultyTokensAdmitNobodyAndSpareTheRest(t *testing.T) {
 	callers := identity.New("shop", nil, slog.New(slog.DiscardHandler))
 	auth := tokensOf("good", "empty", "absent", "twin1", "twin2", "twin3", "anonymous")
 	auth.Anonymous = true
-	err := callers.Apply(auth, secrets{
+	err := callers.Apply(auth, nil, secrets{
 		"good": "t-good", "empty": "\n", "twin1": "t-same", "twin2": "t-same\n", "twin3": "t-same", "anonymous": "t-anon",
 	}.read)
 	for _, name := range []string{"empty", "absent", "twin1", "twin2", "twin3", "anonymous"} {

@@ -66,7 +66,7 @@ func TestGroupsThatWereLeftOutAreUnknown(t *testing.T) {
 		{"roles", elsewhere, false},
 	} {
 		callers := identity.New("shop", nil, slog.New(slog.DiscardHandler))
-		_ = callers.Apply(oidcAuth(url, "desk", c.groupsClaim), nil)
+		_ = callers.Apply(oidcAuth(url, "desk", c.groupsClaim), nil, nil)
 		NewWithT(t).Expect(callerOf(t, callers, bearer(c.claims))).To(HaveField("GroupsUnknown", c.unknown), "%+v", c)
 	}
 }
@@ -75,7 +75,7 @@ func TestACallerNeedsBothAuths(t *testing.T) {
 	g, cluster := NewWithT(t), newIssuer(t)
 	both := func(old, pending v1alpha1.Auth) *identity.Authenticator {
 		callers := cluster.callers(old)
-		g.Expect(callers.ApplyBoth(old, &pending, secrets{"ana": "of-ana"}.read)).To(Succeed())
+		g.Expect(callers.Apply(old, &pending, secrets{"ana": "of-ana"}.read)).To(Succeed())
 		return callers
 	}
 

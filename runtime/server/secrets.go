@@ -53,7 +53,7 @@ func (s *Server) readSecrets(revision *Revision) {
 		next.embeddingsToken, next.embeddingsFault = strings.TrimSpace(token), err
 	}
 	upstreamFault := s.upstreams.Apply(spec.Upstreams, revision.Secrets)
-	if err := errors.Join(adminFault, next.embeddingsFault, upstreamFault, s.callers.ApplyBoth(spec.Auth, revision.PendingAuth, revision.Secrets)); err != nil {
+	if err := errors.Join(adminFault, next.embeddingsFault, upstreamFault, s.callers.Apply(spec.Auth, revision.PendingAuth, revision.Secrets)); err != nil {
 		next.faults = err.Error()
 	}
 	if before := s.secrets.Swap(next); next.faults != "" && next.faults != before.faults {
