@@ -14,12 +14,12 @@ func serialLookup(k *skill) {
 	if !k.IsWrite() {
 		return
 	}
-	guarded, byArguments := k.readByGuards(), k.lookupsAffectedBy(expression.Args)
-	byRoom := k.lookupsAffectedBy(expression.Memory, expression.LastRead, expression.Caller)
+	guarded := k.readByGuards()
 	for i, lookup := range k.Lookups {
+		reads := plan.ThroughLookups(k.Lookups[:i], lookup.Reads())
 		switch at := k.at.entry("lookups", i); {
-		case !lookup.Lock || !expression.UsesField(guarded, expression.Lookup, lookup.Name) || byArguments[i]:
-		case !byRoom[i]:
+		case !lookup.Lock || !expression.UsesField(guarded, expression.Lookup, lookup.Name) || expression.Uses(reads, expression.Args):
+		case !expression.Uses(reads, expression.Memory, expression.LastRead, expression.Caller):
 			at.warn(SerialLookup, "no argument of the call affects the lookup %q, so all calls of %q wait for each other, in every room: "+
 				"pass it an argument, or write lock: false if no write changes its answer", lookup.Name, k.Name)
 		case k.spec.Lookups[i].Lock == nil:
@@ -27,19 +27,6 @@ func serialLookup(k *skill) {
 				"write lock: true if that is intended, or lock: false if no write changes its answer", lookup.Name, k.Name)
 		}
 	}
-}
-
-// lookupsAffectedBy says of each lookup whether it reads one of the variables, directly or through an earlier lookup.
-func (k *skill) lookupsAffectedBy(variables ...expression.Variable) []bool {
-	affected := make([]bool, len(k.Lookups))
-	for i, lookup := range k.Lookups {
-		reads := lookup.Reads()
-		affected[i] = slices.ContainsFunc(reads, func(read expression.Read) bool { return slices.Contains(variables, read.Variable) })
-		for j, earlier := range k.Lookups[:i] {
-			affected[i] = affected[i] || affected[j] && expression.UsesField(reads, expression.Lookup, earlier.Name)
-		}
-	}
-	return affected
 }
 
 // readByGuards lists what the skill's guards read, directly or through its lookups.
@@ -50,14 +37,14 @@ func (k *skill) readByGuards() []expression.Read {
 			reads = append(reads, guard.Check.Reads()...)
 		}
 	}
-	return k.ThroughLookups(reads)
+	return plan.ThroughLookups(k.Lookups, reads)
 }
 
 // groupDropsLines warns of a grouped call that sends the first line's data and marks all its lines as sent.
 func groupDropsLines(k *skill) {
 	for i, call := range k.Submit {
 		reads := call.Args.Reads()
-		if call.GroupBy == nil || expression.Uses(reads, expression.Items) || expression.Uses(reads, expression.Selection) {
+		if call.GroupBy == nil || expression.Uses(reads, expression.Items, expression.Selection) {
 			continue
 		}
 		if slices.ContainsFunc(reads, func(read expression.Read) bool {

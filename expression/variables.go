@@ -53,9 +53,9 @@ type Read struct {
 	Path     []string
 }
 
-// Uses reports whether any of the reads is of the variable.
-func Uses(reads []Read, variable Variable) bool {
-	return slices.ContainsFunc(reads, func(r Read) bool { return r.Variable == variable })
+// Uses reports whether any of the reads is of one of the variables.
+func Uses(reads []Read, variables ...Variable) bool {
+	return slices.ContainsFunc(reads, func(r Read) bool { return slices.Contains(variables, r.Variable) })
 }
 
 // UsesField reports whether any of the reads may reach that field of the variable.

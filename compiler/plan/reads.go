@@ -24,15 +24,15 @@ func (s *Skill) Reads() []expression.Read {
 	for _, limit := range s.Limits {
 		reads = append(reads, limit.Key.Reads()...)
 	}
-	return s.ThroughLookups(reads)
+	return ThroughLookups(s.Lookups, reads)
 }
 
 // Reads lists what the lookup's expressions read.
 func (l *Lookup) Reads() []expression.Read { return slices.Concat(l.ForEach.Reads(), l.Args.Reads()) }
 
 // ThroughLookups adds to some reads those of the lookups that they need, directly or through a later lookup.
-func (s *Skill) ThroughLookups(reads []expression.Read) []expression.Read {
-	for _, lookup := range slices.Backward(s.Lookups) {
+func ThroughLookups(lookups []*Lookup, reads []expression.Read) []expression.Read {
+	for _, lookup := range slices.Backward(lookups) {
 		if expression.UsesField(reads, expression.Lookup, lookup.Name) {
 			reads = slices.Concat(reads, lookup.Reads())
 		}

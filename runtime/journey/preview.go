@@ -147,8 +147,7 @@ func (t *Turn) previewFor(line *Line, lines []*Line, call *plan.SubmitCall) *Pre
 }
 
 func (t *Turn) knownOnlyAtSubmit(line *Line, reads []expression.Read) bool {
-	return slices.ContainsFunc([]expression.Variable{expression.Kept, expression.Submitted, expression.Now, expression.Selection},
-		func(variable expression.Variable) bool { return expression.Uses(reads, variable) }) ||
+	return expression.Uses(reads, expression.Kept, expression.Submitted, expression.Now, expression.Selection) ||
 		slices.ContainsFunc(t.bindingsOf(line), func(b plan.Binding) bool { return expression.UsesField(reads, expression.Params, b.Param) })
 }
 

@@ -3,7 +3,6 @@ package station
 import (
 	"context"
 	"crypto/rand"
-	"crypto/sha256"
 	"errors"
 	"fmt"
 	"maps"
@@ -59,8 +58,7 @@ func (c *command) lock(ctx context.Context, line *journey.Line, lookup *plan.Cal
 // lockName is the same for equal lookups. A number and its text are equal, as they may well be to the tool server.
 func lockName(lookup *plan.Call, args map[string]any) string {
 	asText := journey.MapNumbers(args, func(number any) any { return expression.Text(expression.Shortest(number)) })
-	sum := sha256.Sum256(expression.Encode([]any{lookup.Upstream, lookup.Tool, asText}))
-	return fmt.Sprintf("%x", sum[:16])
+	return hash(expression.Encode([]any{lookup.Upstream, lookup.Tool, asText}))[:32]
 }
 
 // lookupLocks are the locks that one call holds or waits for. They are renewed until releaseAll.

@@ -51,7 +51,6 @@ func needsNoStore(p *plan.Plan, skill *plan.Skill) bool {
 	if skill.IsWrite() || len(skill.DependsOn)+len(skill.Guards)+len(skill.Lookups)+len(skill.Remember)+len(skill.Playbooks) > 0 {
 		return false
 	}
-	reads := skill.Invoke.Args.Reads()
 	return !skill.Awaited && !skill.AnswerRead && skill.AutoTrigger == nil && !p.Spec.Audit.Reads &&
-		!expression.Uses(reads, expression.Memory) && !expression.Uses(reads, expression.LastRead)
+		!expression.Uses(skill.Invoke.Args.Reads(), expression.Memory, expression.LastRead)
 }

@@ -41,9 +41,7 @@ func needsRoom(skill *plan.Skill, personConfirms bool) bool {
 	waits := skill.IsWrite() && (!skill.Immediate || skill.ShowsOffers() || skill.Approval != nil || personConfirms)
 	inPlaybook := len(skill.Playbooks)+len(skill.ExclusiveTo) > 0 || skill.AutoTrigger != nil
 	return waits || inPlaybook || len(skill.DependsOn)+len(skill.Remember) > 0 || skill.Awaited ||
-		slices.ContainsFunc(skill.Reads(), func(read expression.Read) bool {
-			return slices.Contains([]expression.Variable{expression.Memory, expression.LastRead, expression.Selection, expression.Submitted}, read.Variable)
-		})
+		expression.Uses(skill.Reads(), expression.Memory, expression.LastRead, expression.Selection, expression.Submitted)
 }
 
 // noteUse records a skill's use for the patterns of conversations, of which a call with no room is no part.
