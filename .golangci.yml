@@ -26,12 +26,12 @@ linters:
           files:
             - "**/compiler/**"
             - "**/expression/**"
-            - "**/runtime/activation/**"
-            - "**/runtime/calibration/**"
-            - "**/runtime/journey/**"
-            - "**/runtime/patterns/**"
-            - "**/runtime/ranker/**"
-            - "**/runtime/refusal/**"
+            - "**/runtime/engine/activation/**"
+            - "**/runtime/guidance/calibration/**"
+            - "**/runtime/engine/journey/**"
+            - "**/runtime/guidance/patterns/**"
+            - "**/runtime/guidance/ranker/**"
+            - "**/runtime/protocol/refusal/**"
             - "!$test"
           deny:
             - {pkg: "os$", desc: deciding code does no I/O}

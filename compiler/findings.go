@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"convoy.dev/convoy/compiler/spelling"
+	"convoy.dev/convoy/internal/spelling"
 )
 
 // maxGuesses bounds the searches for a misspelt name, each of which goes through all the names.

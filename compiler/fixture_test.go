@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"convoy.dev/convoy/compiler"
-	"convoy.dev/convoy/manifest"
+	"convoy.dev/convoy/internal/manifest"
 )
 
 // The station of these tests is a travel agency. A case adds objects to it, or replaces some.

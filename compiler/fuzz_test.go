@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"convoy.dev/convoy/compiler"
-	"convoy.dev/convoy/manifest"
+	"convoy.dev/convoy/internal/manifest"
 )
 
 // FuzzCompile gives the compiler whatever loads as one more skill and playbook. The verdict is the

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"convoy.dev/convoy/compiler/plan"
-	"convoy.dev/convoy/compiler/spelling"
 	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/spelling"
 )
 
 // serialLookup warns of a lock that calls of a write share, whatever their arguments are. A lookup that

@@ -3,7 +3,7 @@ package compiler
 import (
 	"slices"
 
-	"convoy.dev/convoy/runtime/ranker"
+	"convoy.dev/convoy/runtime/guidance/ranker"
 )
 
 func alikeGoals(s *station) {

@@ -7,7 +7,7 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"convoy.dev/convoy/bundle"
+	"convoy.dev/convoy/internal/bundle"
 )
 
 const (

@@ -9,7 +9,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"convoy.dev/convoy/api/v1alpha1"
-	"convoy.dev/convoy/bundle"
+	"convoy.dev/convoy/internal/bundle"
 )
 
 func TestOnlyAChangeThatFreesAWriteIsHeld(t *testing.T) {

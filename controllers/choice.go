@@ -7,10 +7,10 @@ import (
 	"k8s.io/apimachinery/pkg/api/equality"
 
 	"convoy.dev/convoy/api/v1alpha1"
-	"convoy.dev/convoy/bundle"
 	"convoy.dev/convoy/compiler"
 	"convoy.dev/convoy/compiler/plan"
-	"convoy.dev/convoy/runtime/calibration"
+	"convoy.dev/convoy/internal/bundle"
+	"convoy.dev/convoy/runtime/guidance/calibration"
 )
 
 // choice is what a station's gateway should serve.

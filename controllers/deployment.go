@@ -18,7 +18,7 @@ import (
 	metav1ac "k8s.io/client-go/applyconfigurations/meta/v1"
 
 	"convoy.dev/convoy/api/v1alpha1"
-	"convoy.dev/convoy/bundle"
+	"convoy.dev/convoy/internal/bundle"
 )
 
 const (

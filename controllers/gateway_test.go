@@ -14,9 +14,9 @@ import (
 	corev1 "k8s.io/api/core/v1"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 
-	"convoy.dev/convoy/bundle"
+	"convoy.dev/convoy/internal/bundle"
 	"convoy.dev/convoy/runtime/admin/status"
-	"convoy.dev/convoy/runtime/calibration"
+	"convoy.dev/convoy/runtime/guidance/calibration"
 	"convoy.dev/convoy/test/testenv"
 )
 

@@ -5,9 +5,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"convoy.dev/convoy/api/v1alpha1"
-	"convoy.dev/convoy/bundle"
+	"convoy.dev/convoy/internal/bundle"
 	"convoy.dev/convoy/runtime/admin/status"
-	"convoy.dev/convoy/runtime/calibration"
+	"convoy.dev/convoy/runtime/guidance/calibration"
 )
 
 // promotion is the mode in force.

@@ -12,7 +12,7 @@ import (
 
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/runtime/admin/status"
-	"convoy.dev/convoy/runtime/calibration"
+	"convoy.dev/convoy/runtime/guidance/calibration"
 	"convoy.dev/convoy/test/testenv"
 )
 

@@ -15,9 +15,9 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/reconcile"
 
 	"convoy.dev/convoy/api/v1alpha1"
-	"convoy.dev/convoy/bundle"
 	"convoy.dev/convoy/compiler"
-	"convoy.dev/convoy/roster"
+	"convoy.dev/convoy/internal/bundle"
+	"convoy.dev/convoy/internal/stationobjects"
 )
 
 // cacheLag is the wait after a write that was decided on a stale read.
@@ -35,7 +35,7 @@ type reconciler struct {
 // Reconcile takes one station, with its Skills and Playbooks, whether or not the Station exists.
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	key := request.NamespacedName
-	in, err := roster.Gather(ctx, r.client, key)
+	in, err := stationobjects.Gather(ctx, r.client, key)
 	if err != nil {
 		return reconcile.Result{}, err
 	}

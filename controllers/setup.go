@@ -29,7 +29,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/source"
 
 	"convoy.dev/convoy/api/v1alpha1"
-	"convoy.dev/convoy/roster"
+	"convoy.dev/convoy/internal/stationobjects"
 )
 
 // +kubebuilder:rbac:groups=convoy.dev,resources=stations;skills;playbooks,verbs=get;list;watch
@@ -135,7 +135,7 @@ func slim(cached any) (any, error) {
 	return object, nil
 }
 
-// Setup adds the controller to a manager whose cache has CacheOptions and roster.Index.
+// Setup adds the controller to a manager whose cache has CacheOptions and stationobjects.Index.
 func Setup(mgr manager.Manager, operator Operator) error {
 	gateways := newObserver(mgr.GetClient(), operator)
 	b := builder.ControllerManagedBy(mgr).Named("station").
@@ -145,7 +145,7 @@ func Setup(mgr manager.Manager, operator Operator) error {
 			RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](50*time.Millisecond, retryAtMost),
 		})
 	for _, kind := range convoyKinds() {
-		b = b.Watches(kind, enqueue(roster.StationOf))
+		b = b.Watches(kind, enqueue(stationobjects.StationOf))
 	}
 	// By label, since neither a pod nor the claim has the Station as its owner.
 	for _, kind := range workloadKinds() {

@@ -15,7 +15,7 @@ import (
 	"convoy.dev/convoy/compiler"
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/runtime/admin/status"
-	"convoy.dev/convoy/runtime/calibration"
+	"convoy.dev/convoy/runtime/guidance/calibration"
 )
 
 // state is all that one reconcile has learnt and done.

@@ -19,8 +19,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/manager"
 
 	"convoy.dev/convoy/api/v1alpha1"
-	"convoy.dev/convoy/bundle"
 	"convoy.dev/convoy/controllers"
+	"convoy.dev/convoy/internal/bundle"
 	"convoy.dev/convoy/test/testenv"
 )
 

@@ -18,7 +18,7 @@ import (
 	rbacv1ac "k8s.io/client-go/applyconfigurations/rbac/v1"
 
 	"convoy.dev/convoy/api/v1alpha1"
-	"convoy.dev/convoy/bundle"
+	"convoy.dev/convoy/internal/bundle"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"convoy.dev/convoy/diagram"
-	"convoy.dev/convoy/manifest"
+	"convoy.dev/convoy/internal/manifest"
 )
 
 const resources = `

@@ -17,7 +17,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook/admission"
 
 	"convoy.dev/convoy/api/v1alpha1"
-	"convoy.dev/convoy/roster"
+	"convoy.dev/convoy/internal/stationobjects"
 )
 
 // gitOpsManagers dry-run a whole change first, and apply Playbooks before Skills.
@@ -25,7 +25,7 @@ var gitOpsManagers = []string{
 	"kustomize-controller", "helm-controller", "helm", "argocd-controller", "argocd-application-controller",
 }
 
-// Setup serves admission for the three kinds. The manager's cache must have roster.Index, and watch
+// Setup serves admission for the three kinds. The manager's cache must have stationobjects.Index, and watch
 // these namespaces, or all if there are none.
 func Setup(mgr manager.Manager, namespaces ...string) {
 	mgr.GetWebhookServer().Register("/validate", &admission.Webhook{
@@ -74,13 +74,13 @@ func (v *validator) answer(ctx context.Context, request admission.Request) admis
 
 // judge trusts the cache only when it finds no fault: what the object names may be a millisecond old.
 func (v *validator) judge(ctx context.Context, c change) (verdict, error) {
-	key := roster.StationOf(c.object)
-	if stored, err := roster.Gather(ctx, v.cached, key); err == nil {
+	key := stationobjects.StationOf(c.object)
+	if stored, err := stationobjects.Gather(ctx, v.cached, key); err == nil {
 		if result := judge(c, stored); result.compiles {
 			return result, nil
 		}
 	}
-	stored, err := roster.Gather(ctx, v.live, key)
+	stored, err := stationobjects.Gather(ctx, v.live, key)
 	if err != nil {
 		return verdict{}, err
 	}

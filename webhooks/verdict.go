@@ -7,8 +7,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"convoy.dev/convoy/api/v1alpha1"
-	"convoy.dev/convoy/bundle"
 	"convoy.dev/convoy/compiler"
+	"convoy.dev/convoy/internal/bundle"
 )
 
 // change is one create or update.

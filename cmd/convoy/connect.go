@@ -10,7 +10,7 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/tools/clientcmd"
 
-	"convoy.dev/convoy/connect"
+	"convoy.dev/convoy/internal/connect"
 	"convoy.dev/convoy/runtime/admin/status"
 	"convoy.dev/convoy/runtime/station"
 )

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"convoy.dev/convoy/manifest"
+	"convoy.dev/convoy/internal/manifest"
 )
 
 // files is the value of the -f flag: where a command's resources are.

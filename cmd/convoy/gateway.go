@@ -14,8 +14,8 @@ import (
 	"k8s.io/client-go/rest"
 
 	"convoy.dev/convoy/api/v1alpha1"
-	"convoy.dev/convoy/bundle"
 	"convoy.dev/convoy/compiler"
+	"convoy.dev/convoy/internal/bundle"
 	"convoy.dev/convoy/runtime/footprint"
 	"convoy.dev/convoy/runtime/server"
 	"convoy.dev/convoy/runtime/store/ownership"

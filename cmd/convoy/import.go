@@ -7,8 +7,8 @@ import (
 	"github.com/spf13/cobra"
 
 	"convoy.dev/convoy/compiler"
-	"convoy.dev/convoy/manifest"
-	"convoy.dev/convoy/singlefile"
+	"convoy.dev/convoy/internal/manifest"
+	"convoy.dev/convoy/internal/singlefile"
 )
 
 func init() { commands = append(commands, newImportCommand) }

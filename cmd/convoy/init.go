@@ -15,8 +15,8 @@ import (
 	"golang.org/x/net/http/httpguts"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"convoy.dev/convoy/internal/scaffold"
 	"convoy.dev/convoy/runtime/upstream"
-	"convoy.dev/convoy/scaffold"
 )
 
 func init() { commands = append(commands, newInitCommand) }

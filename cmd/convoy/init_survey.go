@@ -16,9 +16,9 @@ import (
 	"slices"
 	"strings"
 
+	"convoy.dev/convoy/internal/scaffold"
 	"convoy.dev/convoy/runtime/upstream"
 	"convoy.dev/convoy/runtime/upstream/openapi"
-	"convoy.dev/convoy/scaffold"
 )
 
 // survey finds out what --from is, and which tools it has. The notes say what it guessed or left out.

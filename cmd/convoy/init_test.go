@@ -13,7 +13,7 @@ import (
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/examples/tools"
-	"convoy.dev/convoy/manifest"
+	"convoy.dev/convoy/internal/manifest"
 )
 
 func serveSampleTools(t *testing.T) string {

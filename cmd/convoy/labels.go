@@ -11,7 +11,7 @@ import (
 
 	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/runtime/admin"
-	"convoy.dev/convoy/runtime/labels"
+	"convoy.dev/convoy/runtime/guidance/labels"
 )
 
 func init() { commands = append(commands, newLabelsCommand) }

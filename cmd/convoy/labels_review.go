@@ -16,7 +16,7 @@ import (
 
 	"convoy.dev/convoy/runtime/admin"
 	"convoy.dev/convoy/runtime/admin/status"
-	"convoy.dev/convoy/runtime/learning"
+	"convoy.dev/convoy/runtime/guidance/learning"
 )
 
 var whyLabel = map[string]string{

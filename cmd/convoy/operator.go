@@ -23,7 +23,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
 	"convoy.dev/convoy/controllers"
-	"convoy.dev/convoy/roster"
+	"convoy.dev/convoy/internal/stationobjects"
 	"convoy.dev/convoy/webhooks"
 	"convoy.dev/convoy/webhooks/certificate"
 )
@@ -117,7 +117,7 @@ func (p operatorPod) run(ctx context.Context) error {
 	}
 	webhooks.Setup(mgr, p.watched...)
 	if err := errors.Join(
-		roster.Index(ctx, mgr.GetFieldIndexer()),
+		stationobjects.Index(ctx, mgr.GetFieldIndexer()),
 		controllers.Setup(mgr, operator),
 		metrics.Registry.Register(controllers.Census{Reader: mgr.GetCache(), Elected: mgr.Elected()}),
 		mgr.AddHealthzCheck("process", healthz.Ping),

@@ -15,14 +15,14 @@ import (
 	"github.com/spf13/cobra"
 
 	"convoy.dev/convoy/compiler/plan"
-	"convoy.dev/convoy/compiler/spelling"
-	"convoy.dev/convoy/manifest"
-	"convoy.dev/convoy/runtime/activation"
-	"convoy.dev/convoy/runtime/calibration"
-	"convoy.dev/convoy/runtime/embeddings"
-	"convoy.dev/convoy/runtime/labels"
-	"convoy.dev/convoy/runtime/learning"
-	"convoy.dev/convoy/runtime/ranker"
+	"convoy.dev/convoy/internal/manifest"
+	"convoy.dev/convoy/internal/spelling"
+	"convoy.dev/convoy/runtime/engine/activation"
+	"convoy.dev/convoy/runtime/guidance/calibration"
+	"convoy.dev/convoy/runtime/guidance/embeddings"
+	"convoy.dev/convoy/runtime/guidance/labels"
+	"convoy.dev/convoy/runtime/guidance/learning"
+	"convoy.dev/convoy/runtime/guidance/ranker"
 )
 
 func init() { commands = append(commands, newRankCommand) }

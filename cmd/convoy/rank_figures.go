@@ -5,8 +5,8 @@ import (
 	"math"
 	"strings"
 
-	"convoy.dev/convoy/runtime/calibration"
-	"convoy.dev/convoy/runtime/labels"
+	"convoy.dev/convoy/runtime/guidance/calibration"
+	"convoy.dev/convoy/runtime/guidance/labels"
 )
 
 // A rankShare counts how often something holds.

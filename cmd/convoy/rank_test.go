@@ -10,8 +10,8 @@ import (
 	"strings"
 	"testing"
 
-	"convoy.dev/convoy/runtime/calibration"
-	"convoy.dev/convoy/runtime/labels"
+	"convoy.dev/convoy/runtime/guidance/calibration"
+	"convoy.dev/convoy/runtime/guidance/labels"
 )
 
 const rankedStation = `{apiVersion: convoy.dev/v1alpha1, kind: Station, metadata: {name: library}, spec: {}}

@@ -9,7 +9,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"convoy.dev/convoy/expression"
-	"convoy.dev/convoy/runtime/journey"
+	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/station"
 	"convoy.dev/convoy/runtime/store"
 )

@@ -15,9 +15,9 @@ import (
 	"github.com/spf13/cobra"
 
 	"convoy.dev/convoy/api/v1alpha1"
-	"convoy.dev/convoy/bundle"
 	"convoy.dev/convoy/compiler"
-	"convoy.dev/convoy/manifest"
+	"convoy.dev/convoy/internal/bundle"
+	"convoy.dev/convoy/internal/manifest"
 	"convoy.dev/convoy/runtime/footprint"
 	"convoy.dev/convoy/runtime/identity"
 	"convoy.dev/convoy/runtime/server"

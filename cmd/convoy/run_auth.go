@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"convoy.dev/convoy/api/v1alpha1"
-	"convoy.dev/convoy/manifest"
+	"convoy.dev/convoy/internal/manifest"
 	"convoy.dev/convoy/runtime/identity"
 	"convoy.dev/convoy/runtime/server"
 )

@@ -7,7 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"convoy.dev/convoy/manifest/editorschema"
+	"convoy.dev/convoy/internal/manifest/editorschema"
 )
 
 func init() { commands = append(commands, newSchemaCommand) }

@@ -11,7 +11,7 @@ import (
 	"github.com/onsi/gomega/gbytes"
 
 	"convoy.dev/convoy/examples/tools"
-	"convoy.dev/convoy/runtime/patterns"
+	"convoy.dev/convoy/runtime/guidance/patterns"
 )
 
 func TestUngovernedTrafficBecomesARuleThatRefuses(t *testing.T) {

@@ -10,8 +10,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"convoy.dev/convoy/compiler/plan"
-	"convoy.dev/convoy/compiler/spelling"
-	"convoy.dev/convoy/manifest"
+	"convoy.dev/convoy/internal/manifest"
+	"convoy.dev/convoy/internal/spelling"
 )
 
 // instead says what to write for a name that is none of these.

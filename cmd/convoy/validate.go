@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"convoy.dev/convoy/manifest"
+	"convoy.dev/convoy/internal/manifest"
 )
 
 func init() { commands = append(commands, newValidateCommand) }

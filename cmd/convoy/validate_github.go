@@ -6,7 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 
-	"convoy.dev/convoy/manifest"
+	"convoy.dev/convoy/internal/manifest"
 )
 
 // A workflow command ends with its line, and its properties with a comma or a colon.

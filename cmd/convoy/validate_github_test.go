@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"convoy.dev/convoy/compiler"
-	"convoy.dev/convoy/manifest"
+	"convoy.dev/convoy/internal/manifest"
 )
 
 func TestAnAnnotationStaysOneCommand(t *testing.T) {

@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"convoy.dev/convoy/manifest"
+	"convoy.dev/convoy/internal/manifest"
 )
 
 const lendingStation = `{apiVersion: convoy.dev/v1alpha1, kind: Station, metadata: {name: library}, spec: {}}

@@ -6,7 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"convoy.dev/convoy/version"
+	"convoy.dev/convoy/internal/version"
 )
 
 func init() { commands = append(commands, newVersionCommand) }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"convoy.dev/convoy/manifest"
+	"convoy.dev/convoy/internal/manifest"
 )
 
 const watchEvery = 250 * time.Millisecond

@@ -10,7 +10,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"convoy.dev/convoy/expression"
-	"convoy.dev/convoy/runtime/httpjson/shape"
+	"convoy.dev/convoy/internal/jsonshape"
 )
 
 // maxDefaultBytes keeps a long list of empty objects from growing without bound as defaults fill it.
@@ -40,7 +40,7 @@ type application struct {
 
 // repair gives the value as the schema wants it, as far as it can.
 func (r *repairer) repair(value any, schema *jsonschema.Schema, depth int) any {
-	if _, isText := value.(string); schema == nil || depth > shape.MaxDepth || !isText && !isContainer(value) {
+	if _, isText := value.(string); schema == nil || depth > jsonshape.MaxDepth || !isText && !isContainer(value) {
 		return value
 	}
 	known := r.of(schema)
@@ -80,7 +80,7 @@ func (r *repairer) convert(text string, schema *jsonschema.Schema, types typeSet
 	if err != nil || typeOf(value)&types&^stringType == 0 || expression.CheckNumbers(value) != nil {
 		return nil, false
 	}
-	return value, !isContainer(value) || depth+shape.Of([]byte(text)).Depth <= shape.MaxDepth
+	return value, !isContainer(value) || depth+jsonshape.Of([]byte(text)).Depth <= jsonshape.MaxDepth
 }
 
 // decode spares numbers and booleans a decoder, which costs kilobytes for each element of a long list.

@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"convoy.dev/convoy/config/samples"
-	"convoy.dev/convoy/manifest"
+	"convoy.dev/convoy/internal/manifest"
 	"convoy.dev/convoy/runtime/scenario/scenariotest"
 )
 

@@ -13,7 +13,7 @@ import (
 
 	"convoy.dev/convoy/runtime/admin"
 	"convoy.dev/convoy/runtime/admin/status"
-	"convoy.dev/convoy/runtime/calibration"
+	"convoy.dev/convoy/runtime/guidance/calibration"
 )
 
 // Requests to a canteen, one to a line. A language model wrote and labelled them for this demo: they

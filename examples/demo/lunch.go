@@ -12,8 +12,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"convoy.dev/convoy/api/v1alpha1"
-	"convoy.dev/convoy/runtime/journey"
-	"convoy.dev/convoy/runtime/patterns"
+	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/guidance/patterns"
 	"convoy.dev/convoy/runtime/station"
 )
 

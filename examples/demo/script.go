@@ -10,8 +10,8 @@ import (
 
 	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/runtime/admin/status"
-	"convoy.dev/convoy/runtime/calibration"
-	"convoy.dev/convoy/runtime/journey"
+	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/guidance/calibration"
 	"convoy.dev/convoy/runtime/station"
 )
 

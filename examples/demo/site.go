@@ -15,11 +15,11 @@ import (
 	"sync"
 
 	"convoy.dev/convoy/api/v1alpha1"
-	"convoy.dev/convoy/bundle"
 	"convoy.dev/convoy/compiler"
 	"convoy.dev/convoy/config/samples"
 	"convoy.dev/convoy/examples/tools"
-	"convoy.dev/convoy/manifest"
+	"convoy.dev/convoy/internal/bundle"
+	"convoy.dev/convoy/internal/manifest"
 	"convoy.dev/convoy/runtime/server"
 	"convoy.dev/convoy/runtime/upstream"
 )

@@ -4,7 +4,7 @@ import (
 	"math"
 	"math/rand/v2"
 
-	"convoy.dev/convoy/runtime/ranker"
+	"convoy.dev/convoy/runtime/guidance/ranker"
 )
 
 const (

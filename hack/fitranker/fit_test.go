@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"convoy.dev/convoy/runtime/ranker"
+	"convoy.dev/convoy/runtime/guidance/ranker"
 )
 
 func TestFitRecoversKnownOdds(t *testing.T) {

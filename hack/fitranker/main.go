@@ -1,6 +1,6 @@
 // Command fitranker fits the ranker's built-in calibrator, and prints it as Go.
 //
-//	go run ./hack/fitranker FOLDER... > builtin.go && mv builtin.go runtime/ranker/
+//	go run ./hack/fitranker FOLDER... > builtin.go && mv builtin.go runtime/guidance/ranker/
 //
 // Each folder holds intents.jsonl ({"name", "goal", "examples"}) and traffic.jsonl
 // ({"text", "label"}, with a null label for unrelated text). It reads no test file.
@@ -16,7 +16,7 @@ import (
 	"os"
 	"strings"
 
-	"convoy.dev/convoy/runtime/ranker"
+	"convoy.dev/convoy/runtime/guidance/ranker"
 )
 
 func main() {

@@ -11,7 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 
-	"convoy.dev/convoy/runtime/ranker"
+	"convoy.dev/convoy/runtime/guidance/ranker"
 )
 
 type intent struct {

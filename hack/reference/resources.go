@@ -9,7 +9,7 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"convoy.dev/convoy/api/v1alpha1"
-	"convoy.dev/convoy/manifest/editorschema"
+	"convoy.dev/convoy/internal/manifest/editorschema"
 )
 
 type schema = apiextensionsv1.JSONSchemaProps

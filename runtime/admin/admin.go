@@ -11,11 +11,11 @@ import (
 	"net/http"
 	"time"
 
+	"convoy.dev/convoy/internal/httpjson"
 	"convoy.dev/convoy/runtime/admin/status"
 	"convoy.dev/convoy/runtime/console"
-	"convoy.dev/convoy/runtime/httpjson"
+	"convoy.dev/convoy/runtime/guidance/learning"
 	"convoy.dev/convoy/runtime/identity"
-	"convoy.dev/convoy/runtime/learning"
 	"convoy.dev/convoy/runtime/station"
 	"convoy.dev/convoy/runtime/store"
 )

@@ -3,7 +3,7 @@ package admin
 import (
 	"net/http"
 
-	"convoy.dev/convoy/runtime/httpjson"
+	"convoy.dev/convoy/internal/httpjson"
 )
 
 // SignIn is the answer of POST /admin/console/link.

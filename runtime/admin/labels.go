@@ -6,9 +6,9 @@ import (
 	"net/http"
 	"strconv"
 
-	"convoy.dev/convoy/runtime/calibration"
-	"convoy.dev/convoy/runtime/httpjson"
-	"convoy.dev/convoy/runtime/labels"
+	"convoy.dev/convoy/internal/httpjson"
+	"convoy.dev/convoy/runtime/guidance/calibration"
+	"convoy.dev/convoy/runtime/guidance/labels"
 	"convoy.dev/convoy/runtime/station"
 )
 

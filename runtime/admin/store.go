@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"net/http"
 
-	"convoy.dev/convoy/runtime/httpjson"
+	"convoy.dev/convoy/internal/httpjson"
 	"convoy.dev/convoy/runtime/station"
 	"convoy.dev/convoy/runtime/store"
 )

@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"convoy.dev/convoy/runtime/admin/status"
-	"convoy.dev/convoy/runtime/calibration"
-	"convoy.dev/convoy/runtime/learning"
+	"convoy.dev/convoy/runtime/guidance/calibration"
+	"convoy.dev/convoy/runtime/guidance/learning"
 )
 
 // pictureLife is how long the scores are kept while the status says the same. A label can change and no count.

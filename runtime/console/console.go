@@ -15,9 +15,9 @@ import (
 	"sync"
 	"time"
 
+	"convoy.dev/convoy/internal/httpjson"
 	"convoy.dev/convoy/runtime/admin/status"
-	"convoy.dev/convoy/runtime/httpjson"
-	"convoy.dev/convoy/runtime/learning"
+	"convoy.dev/convoy/runtime/guidance/learning"
 	"convoy.dev/convoy/runtime/station"
 	"convoy.dev/convoy/runtime/store"
 )

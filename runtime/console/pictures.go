@@ -8,9 +8,9 @@ import (
 	"slices"
 
 	"convoy.dev/convoy/api/v1alpha1"
-	"convoy.dev/convoy/runtime/activation"
-	"convoy.dev/convoy/runtime/calibration"
-	"convoy.dev/convoy/runtime/learning"
+	"convoy.dev/convoy/runtime/engine/activation"
+	"convoy.dev/convoy/runtime/guidance/calibration"
+	"convoy.dev/convoy/runtime/guidance/learning"
 )
 
 // isRight counts as the gate does: a decision with no label is wrong.

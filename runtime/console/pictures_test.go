@@ -10,8 +10,8 @@ import (
 	. "github.com/onsi/gomega"
 
 	"convoy.dev/convoy/api/v1alpha1"
-	"convoy.dev/convoy/runtime/calibration"
-	"convoy.dev/convoy/runtime/learning"
+	"convoy.dev/convoy/runtime/guidance/calibration"
+	"convoy.dev/convoy/runtime/guidance/learning"
 	"convoy.dev/convoy/runtime/store"
 )
 

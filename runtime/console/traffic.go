@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"convoy.dev/convoy/runtime/journey"
+	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/station"
 	"convoy.dev/convoy/runtime/store"
 )

@@ -17,7 +17,7 @@ import (
 	strictjson "sigs.k8s.io/json"
 
 	"convoy.dev/convoy/expression"
-	"convoy.dev/convoy/runtime/httpjson"
+	"convoy.dev/convoy/internal/httpjson"
 )
 
 // direct answers a well-formed tools/call itself, and leaves every other request to the SDK. For each

@@ -13,9 +13,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"convoy.dev/convoy/expression"
-	"convoy.dev/convoy/runtime/httpjson"
+	"convoy.dev/convoy/internal/httpjson"
+	"convoy.dev/convoy/internal/version"
 	"convoy.dev/convoy/runtime/station"
-	"convoy.dev/convoy/version"
 )
 
 const (

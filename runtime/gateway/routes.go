@@ -3,7 +3,7 @@ package gateway
 import (
 	"net/http"
 
-	"convoy.dev/convoy/runtime/httpjson"
+	"convoy.dev/convoy/internal/httpjson"
 	"convoy.dev/convoy/runtime/station"
 )
 

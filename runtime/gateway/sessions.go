@@ -5,7 +5,7 @@ import (
 	"crypto/rand"
 	"net/http"
 
-	"convoy.dev/convoy/runtime/httpjson"
+	"convoy.dev/convoy/internal/httpjson"
 	"convoy.dev/convoy/runtime/station"
 )
 

@@ -11,8 +11,8 @@ import (
 
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
-	"convoy.dev/convoy/runtime/journey"
-	"convoy.dev/convoy/runtime/refusal"
+	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/protocol/refusal"
 	"convoy.dev/convoy/runtime/station"
 )
 

@@ -6,8 +6,8 @@ import (
 	"strings"
 
 	"convoy.dev/convoy/expression"
-	"convoy.dev/convoy/runtime/activation"
-	"convoy.dev/convoy/runtime/calibration"
+	"convoy.dev/convoy/runtime/engine/activation"
+	"convoy.dev/convoy/runtime/guidance/calibration"
 	"convoy.dev/convoy/runtime/station"
 	"convoy.dev/convoy/runtime/upstream"
 )

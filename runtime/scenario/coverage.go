@@ -6,7 +6,7 @@ import (
 	"strconv"
 
 	"convoy.dev/convoy/compiler/plan"
-	"convoy.dev/convoy/runtime/journey"
+	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/store"
 )
 

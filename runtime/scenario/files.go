@@ -15,8 +15,8 @@ import (
 
 	strictjson "sigs.k8s.io/json"
 
-	"convoy.dev/convoy/manifest"
-	"convoy.dev/convoy/runtime/calibration"
+	"convoy.dev/convoy/internal/manifest"
+	"convoy.dev/convoy/runtime/guidance/calibration"
 )
 
 // Load reads scenario files, and folders of them. In a folder it passes over Kubernetes objects.

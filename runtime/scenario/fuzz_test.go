@@ -4,7 +4,7 @@ import (
 	"regexp"
 	"testing"
 
-	"convoy.dev/convoy/manifest"
+	"convoy.dev/convoy/internal/manifest"
 	"convoy.dev/convoy/runtime/scenario"
 )
 

@@ -8,8 +8,8 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"convoy.dev/convoy/manifest"
-	"convoy.dev/convoy/runtime/calibration"
+	"convoy.dev/convoy/internal/manifest"
+	"convoy.dev/convoy/runtime/guidance/calibration"
 )
 
 // Scenario is one conversation, with what must happen in it.

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"convoy.dev/convoy/manifest"
+	"convoy.dev/convoy/internal/manifest"
 	"convoy.dev/convoy/runtime/scenario"
 )
 

@@ -7,8 +7,8 @@ import (
 	"convoy.dev/convoy/compiler/inputschema"
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
-	"convoy.dev/convoy/runtime/activation"
-	"convoy.dev/convoy/runtime/calibration"
+	"convoy.dev/convoy/runtime/engine/activation"
+	"convoy.dev/convoy/runtime/guidance/calibration"
 	"convoy.dev/convoy/runtime/station"
 	"convoy.dev/convoy/runtime/upstream"
 )

@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"convoy.dev/convoy/runtime/inflight"
+	"convoy.dev/convoy/internal/inflight"
 )
 
 const (

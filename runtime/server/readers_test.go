@@ -9,7 +9,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"convoy.dev/convoy/runtime/inflight"
+	"convoy.dev/convoy/internal/inflight"
 )
 
 // answerBytes is more than the buffers of two sockets hold.

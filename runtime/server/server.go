@@ -15,13 +15,13 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"convoy.dev/convoy/internal/inflight"
 	"convoy.dev/convoy/runtime/admin"
 	"convoy.dev/convoy/runtime/admin/status"
 	"convoy.dev/convoy/runtime/console"
 	"convoy.dev/convoy/runtime/gateway"
+	"convoy.dev/convoy/runtime/guidance/learning"
 	"convoy.dev/convoy/runtime/identity"
-	"convoy.dev/convoy/runtime/inflight"
-	"convoy.dev/convoy/runtime/learning"
 	"convoy.dev/convoy/runtime/station"
 	"convoy.dev/convoy/runtime/store"
 	"convoy.dev/convoy/runtime/telemetry"

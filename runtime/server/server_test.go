@@ -17,7 +17,7 @@ import (
 	"github.com/onsi/gomega/gbytes"
 
 	"convoy.dev/convoy/api/v1alpha1"
-	"convoy.dev/convoy/manifest"
+	"convoy.dev/convoy/internal/manifest"
 	"convoy.dev/convoy/runtime/server"
 	"convoy.dev/convoy/runtime/store/storetest"
 	"convoy.dev/convoy/test/issuer"

@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"convoy.dev/convoy/expression"
-	"convoy.dev/convoy/runtime/journey"
+	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/store"
 	"convoy.dev/convoy/runtime/upstream"
 )

@@ -9,7 +9,7 @@ import (
 
 	"golang.org/x/time/rate"
 
-	"convoy.dev/convoy/runtime/refusal"
+	"convoy.dev/convoy/runtime/protocol/refusal"
 )
 
 const (

@@ -9,11 +9,11 @@ import (
 
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
-	"convoy.dev/convoy/runtime/activation"
-	"convoy.dev/convoy/runtime/calibration"
-	"convoy.dev/convoy/runtime/catalog"
-	"convoy.dev/convoy/runtime/journey"
-	"convoy.dev/convoy/runtime/refusal"
+	"convoy.dev/convoy/runtime/engine/activation"
+	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/guidance/calibration"
+	"convoy.dev/convoy/runtime/protocol/refusal"
+	"convoy.dev/convoy/runtime/render/catalog"
 	"convoy.dev/convoy/runtime/store"
 )
 

@@ -12,7 +12,7 @@ import (
 	"convoy.dev/convoy/compiler/inputschema"
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
-	"convoy.dev/convoy/runtime/refusal"
+	"convoy.dev/convoy/runtime/protocol/refusal"
 	"convoy.dev/convoy/runtime/upstream"
 )
 

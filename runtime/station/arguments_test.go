@@ -5,7 +5,7 @@ import (
 
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
-	"convoy.dev/convoy/manifest"
+	"convoy.dev/convoy/internal/manifest"
 	"convoy.dev/convoy/runtime/station"
 	"convoy.dev/convoy/runtime/store/storetest"
 )

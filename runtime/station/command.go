@@ -4,10 +4,10 @@ import (
 	"context"
 
 	"convoy.dev/convoy/compiler/plan"
-	"convoy.dev/convoy/runtime/activation"
-	"convoy.dev/convoy/runtime/catalog"
-	"convoy.dev/convoy/runtime/journey"
-	"convoy.dev/convoy/runtime/refusal"
+	"convoy.dev/convoy/runtime/engine/activation"
+	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/protocol/refusal"
+	"convoy.dev/convoy/runtime/render/catalog"
 	"convoy.dev/convoy/runtime/store"
 	"convoy.dev/convoy/runtime/upstream"
 )

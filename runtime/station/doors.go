@@ -7,9 +7,9 @@ import (
 	"strings"
 
 	"convoy.dev/convoy/compiler/plan"
-	"convoy.dev/convoy/runtime/activation"
-	"convoy.dev/convoy/runtime/calibration"
-	"convoy.dev/convoy/runtime/refusal"
+	"convoy.dev/convoy/runtime/engine/activation"
+	"convoy.dev/convoy/runtime/guidance/calibration"
+	"convoy.dev/convoy/runtime/protocol/refusal"
 	"convoy.dev/convoy/runtime/store"
 )
 

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"convoy.dev/convoy/compiler/plan"
-	"convoy.dev/convoy/runtime/journey"
+	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/station"
 	"convoy.dev/convoy/runtime/upstream"
 )

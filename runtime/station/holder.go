@@ -8,8 +8,8 @@ import (
 
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/compiler/plan"
-	"convoy.dev/convoy/runtime/journey"
-	"convoy.dev/convoy/runtime/refusal"
+	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/protocol/refusal"
 	"convoy.dev/convoy/runtime/store"
 	"convoy.dev/convoy/runtime/submit"
 	"convoy.dev/convoy/runtime/upstream"

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"convoy.dev/convoy/compiler/plan"
-	"convoy.dev/convoy/runtime/journey"
+	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/store"
 )
 

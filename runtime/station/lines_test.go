@@ -3,7 +3,7 @@ package station_test
 import (
 	"testing"
 
-	"convoy.dev/convoy/runtime/journey"
+	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/station"
 	"convoy.dev/convoy/runtime/upstream"
 )

@@ -5,7 +5,7 @@ import (
 	"strings"
 
 	"convoy.dev/convoy/expression"
-	"convoy.dev/convoy/runtime/catalog"
+	"convoy.dev/convoy/runtime/render/catalog"
 )
 
 var saySessionLost = catalog.Define("SaySessionLost")

@@ -9,8 +9,8 @@ import (
 
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
-	"convoy.dev/convoy/manifest"
-	"convoy.dev/convoy/runtime/journey"
+	"convoy.dev/convoy/internal/manifest"
+	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/station"
 	"convoy.dev/convoy/runtime/store"
 	"convoy.dev/convoy/runtime/store/storetest"

@@ -4,7 +4,7 @@ import (
 	"context"
 	"time"
 
-	"convoy.dev/convoy/runtime/patterns"
+	"convoy.dev/convoy/runtime/guidance/patterns"
 )
 
 // Patterns are of this week, today included, and suggestions of the last four.

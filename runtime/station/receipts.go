@@ -8,8 +8,8 @@ import (
 	"slices"
 
 	"convoy.dev/convoy/expression"
-	"convoy.dev/convoy/runtime/journey"
-	"convoy.dev/convoy/runtime/refusal"
+	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/protocol/refusal"
 	"convoy.dev/convoy/runtime/store"
 )
 

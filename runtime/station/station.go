@@ -14,7 +14,7 @@ import (
 
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
-	"convoy.dev/convoy/runtime/activation"
+	"convoy.dev/convoy/runtime/engine/activation"
 	"convoy.dev/convoy/runtime/store"
 	"convoy.dev/convoy/runtime/upstream"
 )

@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"convoy.dev/convoy/compiler/plan"
-	"convoy.dev/convoy/runtime/refusal"
+	"convoy.dev/convoy/runtime/protocol/refusal"
 )
 
 const (

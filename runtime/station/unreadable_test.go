@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"convoy.dev/convoy/runtime/journey"
+	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/station"
 	"convoy.dev/convoy/runtime/store"
 )

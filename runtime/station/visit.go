@@ -9,8 +9,8 @@ import (
 
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/expression"
-	"convoy.dev/convoy/runtime/httpjson/shape"
-	"convoy.dev/convoy/runtime/journey"
+	"convoy.dev/convoy/internal/jsonshape"
+	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/store"
 	"convoy.dev/convoy/runtime/submit"
 )
@@ -202,7 +202,7 @@ func (v *visit) settle(ctx context.Context, heard bool) error {
 }
 
 // weight is a room's size, as its limit counts it.
-func weight(state []byte) int { return len(state) + valueBytes*shape.Of(state).Values }
+func weight(state []byte) int { return len(state) + valueBytes*jsonshape.Of(state).Values }
 
 func isTooLarge(state []byte) bool {
 	return len(state)*(1+valueBytes) > MaxRoomBytes && weight(state) > MaxRoomBytes

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"convoy.dev/convoy/runtime/calibration"
+	"convoy.dev/convoy/runtime/guidance/calibration"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"reflect"
 	"time"
 
-	"convoy.dev/convoy/runtime/journey"
+	"convoy.dev/convoy/runtime/engine/journey"
 )
 
 const (

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"convoy.dev/convoy/runtime/journey"
+	"convoy.dev/convoy/runtime/engine/journey"
 )
 
 // doubtLasts is how long the locks of a call that may still be at work outlast their holder.

@@ -5,7 +5,7 @@ import (
 	"database/sql"
 	"time"
 
-	"convoy.dev/convoy/runtime/calibration"
+	"convoy.dev/convoy/runtime/guidance/calibration"
 )
 
 // keptModels lets an edit that is undone find its model, and its proof, again.

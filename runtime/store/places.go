@@ -8,7 +8,7 @@ import (
 	"slices"
 	"time"
 
-	"convoy.dev/convoy/runtime/journey"
+	"convoy.dev/convoy/runtime/engine/journey"
 )
 
 // Places are a commit's changes to the counts of limits.

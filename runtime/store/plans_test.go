@@ -13,7 +13,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"convoy.dev/convoy/runtime/calibration"
+	"convoy.dev/convoy/runtime/guidance/calibration"
 )
 
 var (

@@ -9,7 +9,7 @@ import (
 	"slices"
 	"time"
 
-	"convoy.dev/convoy/runtime/journey"
+	"convoy.dev/convoy/runtime/engine/journey"
 )
 
 // ErrConflict is the error of a commit to a room that has changed since it was read.

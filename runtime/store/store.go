@@ -17,7 +17,7 @@ import (
 
 	"github.com/pressly/goose/v3"
 
-	"convoy.dev/convoy/runtime/inflight"
+	"convoy.dev/convoy/internal/inflight"
 )
 
 //go:embed migrations

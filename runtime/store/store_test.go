@@ -15,8 +15,8 @@ import (
 	. "github.com/onsi/gomega"
 	"golang.org/x/sync/errgroup"
 
-	"convoy.dev/convoy/runtime/calibration"
-	"convoy.dev/convoy/runtime/journey"
+	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/guidance/calibration"
 	"convoy.dev/convoy/runtime/store"
 	"convoy.dev/convoy/runtime/store/storetest"
 )

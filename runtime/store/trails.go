@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"convoy.dev/convoy/runtime/journey"
+	"convoy.dev/convoy/runtime/engine/journey"
 )
 
 const (

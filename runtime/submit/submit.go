@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"convoy.dev/convoy/compiler/plan"
-	"convoy.dev/convoy/runtime/journey"
-	"convoy.dev/convoy/runtime/refusal"
+	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/protocol/refusal"
 	"convoy.dev/convoy/runtime/store"
 	"convoy.dev/convoy/runtime/upstream"
 )

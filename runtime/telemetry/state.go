@@ -4,7 +4,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"convoy.dev/convoy/runtime/admin/status"
-	"convoy.dev/convoy/runtime/calibration"
+	"convoy.dev/convoy/runtime/guidance/calibration"
 )
 
 func gauge(name, help string, labels ...string) *prometheus.Desc {

@@ -8,7 +8,7 @@ import (
 	"strings"
 
 	"convoy.dev/convoy/expression"
-	"convoy.dev/convoy/runtime/httpjson/shape"
+	"convoy.dev/convoy/internal/jsonshape"
 )
 
 // Request is one call of a tool.
@@ -102,7 +102,7 @@ func (r Result) Response() any {
 		}
 	}
 	text := strings.Join(texts, "\n")
-	if value, err := expression.Decode([]byte(text)); err == nil && shape.Of([]byte(text)).Depth <= shape.MaxDepth {
+	if value, err := expression.Decode([]byte(text)); err == nil && jsonshape.Of([]byte(text)).Depth <= jsonshape.MaxDepth {
 		return value
 	}
 	return text

@@ -18,8 +18,8 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 
 	"convoy.dev/convoy/expression"
-	"convoy.dev/convoy/runtime/httpjson/shape"
-	"convoy.dev/convoy/runtime/inflight"
+	"convoy.dev/convoy/internal/inflight"
+	"convoy.dev/convoy/internal/jsonshape"
 )
 
 // statusClientClosed is a proxy's word for a request that it gave up waiting for.
@@ -145,7 +145,7 @@ func (a answer) toolResult() json.RawMessage {
 	default:
 		result.Content = []block{{Type: "text", Text: string(text)}}
 		// The result around it must stay within the depth that hosts read.
-		if bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) && shape.Of(text).Depth < shape.MaxDepth-2 && json.Valid(text) {
+		if bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) && jsonshape.Of(text).Depth < jsonshape.MaxDepth-2 && json.Valid(text) {
 			result.StructuredContent = text
 		}
 	}

@@ -16,7 +16,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"convoy.dev/convoy/runtime/inflight"
+	"convoy.dev/convoy/internal/inflight"
 )
 
 const (

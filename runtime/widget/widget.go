@@ -7,7 +7,7 @@ import (
 	"html/template"
 	"strings"
 
-	"convoy.dev/convoy/runtime/catalog"
+	"convoy.dev/convoy/runtime/render/catalog"
 )
 
 // URI names the resource, and MIMEType says that it is an MCP App.

@@ -8,7 +8,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"convoy.dev/convoy/runtime/calibration"
+	"convoy.dev/convoy/runtime/guidance/calibration"
 	"convoy.dev/convoy/runtime/store"
 	"convoy.dev/convoy/runtime/store/storetest"
 )

@@ -18,7 +18,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"convoy.dev/convoy/api/v1alpha1"
-	"convoy.dev/convoy/manifest"
+	"convoy.dev/convoy/internal/manifest"
 	"convoy.dev/convoy/runtime/server"
 	"convoy.dev/convoy/runtime/station"
 	"convoy.dev/convoy/runtime/store/storetest"

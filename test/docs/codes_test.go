@@ -18,7 +18,7 @@ func found(pattern, text string) map[string]bool {
 
 func TestRefusalsPageHasARowForEachCodeAndNoOther(t *testing.T) {
 	g := NewWithT(t)
-	codes := found(`\bcode(?:\(|: )"(\w+)"`, readFile(t, "runtime/refusal/refusal.go"))
+	codes := found(`\bcode(?:\(|: )"(\w+)"`, readFile(t, "runtime/protocol/refusal/refusal.go"))
 	g.Expect(codes).To(And(HaveKey("TaskWaiting"), HaveKey("LimitExceeded")))
 	g.Expect(found("(?m)^\\| `(\\w+)` \\|", readFile(t, "docs/refusals.md"))).To(Equal(codes))
 }

@@ -14,10 +14,10 @@ import (
 
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/compiler"
-	"convoy.dev/convoy/manifest"
-	"convoy.dev/convoy/manifest/editorschema"
+	"convoy.dev/convoy/internal/manifest"
+	"convoy.dev/convoy/internal/manifest/editorschema"
+	"convoy.dev/convoy/internal/singlefile"
 	"convoy.dev/convoy/runtime/scenario"
-	"convoy.dev/convoy/singlefile"
 )
 
 type object = map[string]any

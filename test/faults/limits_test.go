@@ -12,9 +12,9 @@ import (
 	"testing"
 	"time"
 
+	"convoy.dev/convoy/internal/httpjson"
 	"convoy.dev/convoy/runtime/admin"
-	"convoy.dev/convoy/runtime/httpjson"
-	"convoy.dev/convoy/runtime/journey"
+	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/station"
 	"convoy.dev/convoy/test/rig"
 )

@@ -14,7 +14,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"convoy.dev/convoy/runtime/journey"
+	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/station"
 	"convoy.dev/convoy/runtime/store/storetest"
 	"convoy.dev/convoy/test/need"

@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"convoy.dev/convoy/api/v1alpha1"
-	"convoy.dev/convoy/bundle"
+	"convoy.dev/convoy/internal/bundle"
 	"convoy.dev/convoy/test/testenv"
 )
 

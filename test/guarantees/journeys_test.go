@@ -6,8 +6,8 @@ import (
 	"slices"
 	"testing"
 
-	"convoy.dev/convoy/manifest"
-	"convoy.dev/convoy/runtime/journey"
+	"convoy.dev/convoy/internal/manifest"
+	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/scenario/scenariotest"
 	"convoy.dev/convoy/runtime/station"
 	"convoy.dev/convoy/runtime/store"

@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"convoy.dev/convoy/manifest"
+	"convoy.dev/convoy/internal/manifest"
 )
 
 const (

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"time"
 
-	"convoy.dev/convoy/runtime/journey"
+	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/station"
 	"convoy.dev/convoy/runtime/store"
 )

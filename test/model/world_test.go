@@ -12,7 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"convoy.dev/convoy/compiler/inputschema"
-	"convoy.dev/convoy/manifest"
+	"convoy.dev/convoy/internal/manifest"
 	"convoy.dev/convoy/runtime/station"
 	"convoy.dev/convoy/runtime/store"
 	"convoy.dev/convoy/runtime/upstream"

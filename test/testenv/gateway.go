@@ -14,8 +14,8 @@ import (
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
-	"convoy.dev/convoy/bundle"
 	"convoy.dev/convoy/compiler"
+	"convoy.dev/convoy/internal/bundle"
 	"convoy.dev/convoy/runtime/admin/status"
 )
 

@@ -27,7 +27,7 @@ import (
 
 	"convoy.dev/convoy/config"
 	"convoy.dev/convoy/controllers"
-	"convoy.dev/convoy/roster"
+	"convoy.dev/convoy/internal/stationobjects"
 )
 
 // The install's names.
@@ -159,7 +159,7 @@ func (c *Cluster) RunManager(config *rest.Config, options manager.Options, setup
 	Expect(err).NotTo(HaveOccurred())
 	ctx, stop := context.WithCancel(logr.NewContext(context.Background(), ginkgo.GinkgoLogr))
 	stopped := make(chan error, 1)
-	Expect(roster.Index(ctx, mgr.GetFieldIndexer())).To(Succeed())
+	Expect(stationobjects.Index(ctx, mgr.GetFieldIndexer())).To(Succeed())
 	Expect(setup(mgr)).To(Succeed())
 	go func() { stopped <- mgr.Start(ctx) }()
 	ginkgo.DeferCleanup(func() error {

@@ -21,9 +21,9 @@ import (
 
 	"convoy.dev/convoy/compiler/inputschema"
 	"convoy.dev/convoy/expression"
-	"convoy.dev/convoy/manifest"
-	"convoy.dev/convoy/runtime/journey"
-	"convoy.dev/convoy/runtime/ranker"
+	"convoy.dev/convoy/internal/manifest"
+	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/guidance/ranker"
 	"convoy.dev/convoy/runtime/station"
 	"convoy.dev/convoy/runtime/store"
 	"convoy.dev/convoy/runtime/store/storetest"

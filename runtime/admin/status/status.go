@@ -1,7 +1,7 @@
 // Package status is what a gateway tells the operator about itself. It imports nothing heavy.
 package status
 
-import "convoy.dev/convoy/runtime/calibration"
+import "convoy.dev/convoy/runtime/guidance/calibration"
 
 // Path is where the admin port serves the Report.
 const Path = "/admin/status"

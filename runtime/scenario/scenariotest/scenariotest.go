@@ -4,7 +4,7 @@ package scenariotest
 import (
 	"testing"
 
-	"convoy.dev/convoy/manifest"
+	"convoy.dev/convoy/internal/manifest"
 	"convoy.dev/convoy/runtime/scenario"
 )
 

@@ -18,7 +18,7 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 
 	"convoy.dev/convoy/expression"
-	"convoy.dev/convoy/manifest"
+	"convoy.dev/convoy/internal/manifest"
 )
 
 // MaxBytes is how large a document may be.

@@ -1,0 +1,125 @@
+package singlefile
+
+import (
+	"cmp"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	"k8s.io/apimachinery/pkg/util/validation"
+
+	"convoy.dev/convoy/internal/scaffold"
+)
+
+// standIn is the tool server of a file that calls tools and names none.
+const standIn = "tools"
+
+// nameStation falls back on the file's name.
+func (im *importer) nameStation(name string) {
+	stem, _, _ := strings.Cut(filepath.Base(im.file), ".")
+	im.station.name = cmp.Or(name, scaffold.ObjectNames([]string{cmp.Or(im.station.written, stem)})[0])
+	if name == "" && len(validation.IsDNS1035Label(im.station.name)) > 0 {
+		im.station.name = scaffold.ObjectNames([]string{"station-" + im.station.name})[0]
+	}
+}
+
+// rename gives each resource a name that Kubernetes accepts, and makes each reference follow.
+func (im *importer) rename() {
+	skillName, playbookName := nameAll(im.skills), nameAll(im.playbooks)
+	follow := func(r *resource, nameOf func(string) string, keys ...string) {
+		for reference := range at(r.spec, keys...) {
+			if reference.Kind == yaml.ScalarNode && reference.Value != "" {
+				*reference = *textNode(nameOf(reference.Value))
+			}
+		}
+	}
+	for _, skill := range im.skills {
+		follow(skill, skillName, "dependsOn")
+		follow(skill, playbookName, "autoTrigger")
+		followReads(skill.spec, "", skillName)
+	}
+	for _, playbook := range im.playbooks {
+		follow(playbook, skillName, "tasks", "skill")
+		follow(playbook, skillName, "tasks", "oneOf", "skill")
+		follow(playbook, skillName, "activation", "exclusiveSkills")
+		followReads(playbook.spec, "", skillName)
+		if playbook.name != playbook.written {
+			fillIn(playbook.spec, "goal", textNode(playbook.written))
+			im.note("The playbook %q is now %s.", playbook.written, playbook.name)
+		}
+	}
+}
+
+// nameAll names the resources, and returns the name for any reference: it may be to another file.
+func nameAll(resources []*resource) func(written string) string {
+	written := make([]string, len(resources))
+	for i, r := range resources {
+		written[i] = r.written
+	}
+	names := scaffold.ObjectNames(written)
+	for i, r := range resources {
+		r.name = names[i]
+	}
+	return func(reference string) string {
+		if i := slices.Index(written, reference); i >= 0 {
+			return names[i]
+		}
+		if name := scaffold.ObjectNames([]string{reference})[0]; !slices.Contains(names, name) {
+			return name
+		}
+		return reference // The compiler refuses it, rather than take one name for another.
+	}
+}
+
+// quotedOrRead matches an expression's strings too, so that they are passed over.
+var quotedOrRead = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|` + "`[^`]*`" + `|\$read\[\s*["']?([^\]"']+?)["']?\s*\]`)
+
+// followReads renames the skill in each $read[...] of the expressions under a node.
+func followReads(node *yaml.Node, key string, nameOf func(string) string) {
+	for i, inner := range node.Content {
+		switch {
+		case node.Kind == yaml.SequenceNode:
+			followReads(inner, "", nameOf)
+		case i%2 == 1:
+			followReads(inner, node.Content[i-1].Value, nameOf)
+		}
+	}
+	if key == "check" || key == "when" || strings.HasPrefix(node.Value, "$") && !strings.HasPrefix(node.Value, "$$") {
+		node.Value = quotedOrRead.ReplaceAllStringFunc(node.Value, func(found string) string {
+			if skill := quotedOrRead.FindStringSubmatch(found)[1]; skill != "" {
+				return "$read[" + nameOf(skill) + "]"
+			}
+			return found
+		})
+	}
+}
+
+// complete fills in what a resource needs and the single-file form may leave out.
+func (im *importer) complete() {
+	written := make([]string, len(im.skills))
+	for i, skill := range im.skills {
+		written[i] = skill.written
+	}
+	var callsTools bool
+	for i, tool := range scaffold.ToolNames(written) {
+		skill := im.skills[i]
+		fillIn(skill.spec, "cognitive", newMapping())
+		fillIn(get(skill.spec, "cognitive"), "objective", textNode(strings.ReplaceAll(skill.name, "-", " ")))
+		if tool != scaffold.DefaultToolName(skill.name) {
+			fillIn(skill.spec, "toolName", textNode(tool))
+		}
+		callsTools = callsTools || slices.ContainsFunc([]string{"lookups", "invoke", "submit"}, func(key string) bool { return get(skill.spec, key) != nil })
+	}
+	for _, r := range slices.Concat(im.skills, im.playbooks) {
+		fillIn(r.spec, "station", textNode(im.station.name))
+	}
+	if callsTools && get(im.station.spec, "upstreams") == nil {
+		url := "http://" + standIn + ":8080/mcp"
+		server := mapping("name", textNode(standIn))
+		set(server, "mcp", mapping("url", textNode(url)))
+		fillIn(im.station.spec, "upstreams", &yaml.Node{Kind: yaml.SequenceNode, Content: []*yaml.Node{server}})
+		im.note("The file names no tool server, so the upstream %q stands for it, at %s: write its URL.", standIn, url)
+	}
+}

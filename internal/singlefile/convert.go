@@ -1,0 +1,146 @@
+package singlefile
+
+import (
+	"fmt"
+	"maps"
+	"regexp"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+
+	"convoy.dev/convoy/internal/manifest"
+	"convoy.dev/convoy/internal/spelling"
+)
+
+type schema = apiextensionsv1.JSONSchemaProps
+
+// synonyms are the fields that the two forms name differently, case and underscores aside.
+var synonyms = map[string]string{"method": "tool", "submitguard": "submitguards"}
+
+// conversion fills one resource. Its CRD leads the way, so a new field needs no code here.
+type conversion struct {
+	*importer
+	into *resource
+}
+
+// convert gives a value the shape of its schema. With no schema it is the user's own, and is copied.
+func (c conversion) convert(value manifest.Value, shape *schema, path string) *yaml.Node {
+	c.into.lines[path] = value.Line("")
+	if shape == nil {
+		shape = &schema{}
+	} else if shape.XPreserveUnknownFields != nil {
+		for _, fault := range value.Ambiguities("") {
+			c.refuseLine(fault.Line, fault.Message)
+		}
+	}
+	keys, isMapping := value.Keys()
+	items, isList := value.Items()
+	var item *schema
+	if shape.Items != nil {
+		item = shape.Items.Schema
+	}
+	switch {
+	case isMapping && isNamed(item):
+		return c.entries(value, keys, item, path)
+	case isMapping && len(shape.Properties) > 0:
+		object := newMapping()
+		c.fields(object, value, shape, path, "")
+		return object
+	case isMapping:
+		var inner *schema
+		if shape.AdditionalProperties != nil {
+			inner = shape.AdditionalProperties.Schema
+		}
+		object := newMapping()
+		for _, key := range keys {
+			field, _ := value.Field(key)
+			object.Content = append(object.Content, textNode(key), c.convert(field, inner, path+"."+key))
+		}
+		return object
+	case isList:
+		list := &yaml.Node{Kind: yaml.SequenceNode}
+		for i, entry := range items {
+			list.Content = append(list.Content, c.convert(entry, item, fmt.Sprintf("%s[%d]", path, i)))
+		}
+		if item != nil && item.Type == "string" {
+			list.Style = yaml.FlowStyle
+		}
+		return list
+	case value.IsNull():
+		return scalarNode(nil)
+	case isNamed(shape):
+		return mapping("name", textNode(value.Text()))
+	case shape.Type == "string":
+		return textNode(value.Text())
+	default:
+		return scalarNode(value.Scalar())
+	}
+}
+
+func isNamed(shape *schema) bool { return shape != nil && slices.Contains(shape.Required, "name") }
+
+// entries turns a map by name into a list, in the order that it is written.
+func (c conversion) entries(value manifest.Value, names []string, item *schema, path string) *yaml.Node {
+	list := &yaml.Node{Kind: yaml.SequenceNode}
+	for i, name := range names {
+		written, _ := value.Field(name)
+		entry, at := mapping("name", textNode(name)), fmt.Sprintf("%s[%d]", path, i)
+		c.into.lines[at] = written.Line("")
+		c.fields(entry, written, item, at, "")
+		list.Content = append(list.Content, entry)
+	}
+	return list
+}
+
+// fields adds a mapping's fields to an object, but for the key to skip.
+func (c conversion) fields(object *yaml.Node, value manifest.Value, shape *schema, path, skip string) {
+	keys, isMapping := value.Keys()
+	if !isMapping && !value.IsNull() {
+		c.refuse(value, "a mapping is needed here, with keys among %s", strings.Join(keysOf(shape), ", "))
+	}
+	for _, key := range keys {
+		field, _ := value.Field(key)
+		name := fieldFor(key, shape)
+		switch property := shape.Properties[name]; {
+		case key == skip && skip != "":
+		case name == "":
+			c.refuse(field, "no field %q can be imported here%s", key, nearest(key, keysOf(shape)))
+		case get(object, name) != nil:
+			c.refuse(field, "%s is given twice: keep one", key)
+		case !field.IsNull() || property.Type == "":
+			set(object, name, c.convert(field, &property, path+"."+name))
+		}
+	}
+}
+
+func fieldFor(key string, shape *schema) string {
+	plain := strings.ToLower(strings.ReplaceAll(key, "_", ""))
+	for _, wanted := range []string{plain, synonyms[plain]} {
+		for name := range shape.Properties {
+			if strings.ToLower(name) == wanted {
+				return name
+			}
+		}
+	}
+	return ""
+}
+
+var wordStart = regexp.MustCompile(`([a-z])([A-Z])`)
+
+// keysOf lists an object's fields as the single-file form writes them.
+func keysOf(shape *schema) []string {
+	var keys []string
+	for _, name := range slices.Sorted(maps.Keys(shape.Properties)) {
+		keys = append(keys, strings.ToLower(wordStart.ReplaceAllString(name, "${1}_$2")))
+	}
+	return keys
+}
+
+func nearest(written string, keys []string) string {
+	if closest := spelling.Closest(written, slices.Values(keys)); closest != "" {
+		return fmt.Sprintf(": did you mean %q?", closest)
+	}
+	return ": write one of " + strings.Join(keys, ", ")
+}

@@ -1,0 +1,77 @@
+package singlefile
+
+import (
+	"iter"
+	"regexp"
+
+	"go.yaml.in/yaml/v3"
+
+	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/scaffold"
+)
+
+func textNode(text string) *yaml.Node {
+	node := new(yaml.Node)
+	_ = node.Encode(scaffold.Prose(text)) // Any text encodes.
+	return node
+}
+
+// unsignedExponent finds JSON's 1e3, which loading accepts in YAML only as 1e+3.
+var unsignedExponent = regexp.MustCompile(`(\d[eE])(\d)`)
+
+func scalarNode(value any) *yaml.Node {
+	if text, isText := value.(string); isText {
+		return textNode(text)
+	}
+	return &yaml.Node{Kind: yaml.ScalarNode, Value: unsignedExponent.ReplaceAllString(expression.Text(value), "${1}+$2")}
+}
+
+func newMapping() *yaml.Node { return &yaml.Node{Kind: yaml.MappingNode} }
+
+func mapping(key string, value *yaml.Node) *yaml.Node {
+	return &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{textNode(key), value}}
+}
+
+// get gives a mapping's value for a key, or nil.
+func get(object *yaml.Node, key string) *yaml.Node {
+	for i := 0; object != nil && object.Kind == yaml.MappingNode && i < len(object.Content); i += 2 {
+		if object.Content[i].Value == key {
+			return object.Content[i+1]
+		}
+	}
+	return nil
+}
+
+func set(object *yaml.Node, key string, value *yaml.Node) {
+	object.Content = append(object.Content, textNode(key), value)
+}
+
+// fillIn puts a field first in a mapping that lacks it.
+func fillIn(object *yaml.Node, key string, value *yaml.Node) {
+	if object.Kind == yaml.MappingNode && get(object, key) == nil {
+		object.Content = append([]*yaml.Node{textNode(key), value}, object.Content...)
+	}
+}
+
+// at yields the values under a path of keys, through any lists on the way.
+func at(node *yaml.Node, keys ...string) iter.Seq[*yaml.Node] {
+	return func(yield func(*yaml.Node) bool) { descend(node, keys, yield) }
+}
+
+func descend(node *yaml.Node, keys []string, yield func(*yaml.Node) bool) bool {
+	switch {
+	case node == nil:
+		return true
+	case node.Kind == yaml.SequenceNode:
+		for _, item := range node.Content {
+			if !descend(item, keys, yield) {
+				return false
+			}
+		}
+		return true
+	case len(keys) == 0:
+		return yield(node)
+	default:
+		return descend(get(node, keys[0]), keys[1:], yield)
+	}
+}

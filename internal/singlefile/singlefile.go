@@ -1,0 +1,185 @@
+// Package singlefile turns the single-file form of a station into resources. That form has the keys
+// station, global, skills and playbooks, writes fields in snake_case, and keeps named entries in maps.
+package singlefile
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"go.yaml.in/yaml/v3"
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+
+	"convoy.dev/convoy/api/v1alpha1"
+	"convoy.dev/convoy/internal/manifest"
+	"convoy.dev/convoy/internal/manifest/editorschema"
+)
+
+// Result is an imported file.
+type Result struct {
+	YAML []byte
+	// Notes say what was filled in, renamed or left out.
+	Notes []string
+	// Refusals and Warnings are the compiler's, at the lines of the imported file.
+	Refusals, Warnings []manifest.Finding
+}
+
+// resource is an object being made.
+type resource struct {
+	kind, name string
+	// written is its name in the file.
+	written string
+	spec    *yaml.Node
+	// lines gives the line in the file of each path of the resource.
+	lines map[string]int
+}
+
+type importer struct {
+	file              string
+	definitions       map[string]*apiextensionsv1.JSONSchemaProps
+	station           *resource
+	skills, playbooks []*resource
+	notes             []string
+	faults            []error
+}
+
+// Import converts a file's content. name, if it is not empty, replaces the station's own. An error
+// lists all that has no place in a resource.
+func Import(file string, content []byte, name string) (Result, error) {
+	documents, err := manifest.Values(content)
+	if err != nil {
+		return Result{}, fmt.Errorf("%s: %w", file, err)
+	}
+	if len(documents) == 0 {
+		return Result{}, fmt.Errorf("%s is empty", file)
+	}
+	im := &importer{file: file, definitions: map[string]*apiextensionsv1.JSONSchemaProps{}, station: newResource(v1alpha1.KindStation, 1)}
+	for _, kind := range editorschema.Kinds {
+		im.definitions[kind] = new(editorschema.Definition(kind).Properties["spec"])
+	}
+	for _, document := range documents {
+		im.read(document)
+	}
+	if len(im.faults) > 0 {
+		return Result{}, errors.Join(im.faults...)
+	}
+	im.nameStation(name)
+	im.rename()
+	im.complete()
+	return im.result()
+}
+
+func newResource(kind string, line int) *resource {
+	return &resource{kind: kind, spec: newMapping(), lines: map[string]int{"": line}}
+}
+
+func (im *importer) refuse(at manifest.Value, format string, args ...any) {
+	im.refuseLine(at.Line(""), fmt.Sprintf(format, args...))
+}
+
+func (im *importer) refuseLine(line int, message string) {
+	im.faults = append(im.faults, fmt.Errorf("%s:%d: %s", im.file, line, message))
+}
+
+func (im *importer) note(format string, args ...any) {
+	im.notes = append(im.notes, fmt.Sprintf(format, args...))
+}
+
+var sections = []string{"station", "global", "skills", "playbooks", "widget"}
+
+func (im *importer) read(document manifest.Value) {
+	keys, isMapping := document.Keys()
+	if !isMapping || slices.Contains(keys, "apiVersion") {
+		im.refuse(document, "this is not the single-file form, which is a mapping of station, global, skills and playbooks")
+		return
+	}
+	for _, key := range keys {
+		switch value, _ := document.Field(key); {
+		case strings.HasPrefix(key, "x-") || strings.HasPrefix(key, "."): // A place for anchors.
+		case !slices.Contains(sections, key):
+			im.refuse(value, "the file has no section %q%s", key, nearest(key, sections))
+		case value.IsNull():
+		case key == "skills":
+			im.skills = im.readAll(im.skills, v1alpha1.KindSkill, value)
+		case key == "playbooks":
+			im.playbooks = im.readAll(im.playbooks, v1alpha1.KindPlaybook, value)
+		case key == "widget":
+			im.note("widget is left out: its sentences come from Convoy's catalogue.")
+		default:
+			im.readInto(im.station, value)
+		}
+	}
+}
+
+// readAll reads a list of named entries, or a map of them by name.
+func (im *importer) readAll(into []*resource, kind string, section manifest.Value) []*resource {
+	names, isMapping := section.Keys()
+	entries, isList := section.Items()
+	if !isMapping && !isList {
+		im.refuse(section, "a list is needed here")
+	}
+	for _, name := range names {
+		entry, _ := section.Field(name)
+		entries = append(entries, entry)
+	}
+	for i, entry := range entries {
+		r := newResource(kind, entry.Line(""))
+		if isMapping {
+			r.written = names[i]
+		}
+		switch im.readInto(r, entry); {
+		case r.written == "":
+			im.refuse(entry, "this %s has no name", strings.ToLower(kind))
+		case slices.ContainsFunc(into, func(other *resource) bool { return other.written == r.written }):
+			im.refuse(entry, "two %ss are named %q: rename one", strings.ToLower(kind), r.written)
+		}
+		into = append(into, r)
+	}
+	return into
+}
+
+func (im *importer) readInto(r *resource, entry manifest.Value) {
+	if name, found := entry.Field("name"); found {
+		written := name.Text()
+		if r.written != "" && r.written != written {
+			im.refuse(name, "this is already named %q", r.written)
+		}
+		r.written = written
+	}
+	conversion{im, r}.fields(r.spec, entry, im.definitions[r.kind], "spec", "name")
+}
+
+func (im *importer) result() (Result, error) {
+	var out bytes.Buffer
+	encoder := yaml.NewEncoder(&out)
+	encoder.SetIndent(2)
+	all := slices.Concat([]*resource{im.station}, im.skills, im.playbooks)
+	for _, r := range all {
+		object := mapping("apiVersion", textNode(v1alpha1.GroupVersion.String()))
+		set(object, "kind", textNode(r.kind))
+		set(object, "metadata", mapping("name", textNode(r.name)))
+		set(object, "spec", r.spec)
+		if err := encoder.Encode(object); err != nil {
+			return Result{}, err
+		}
+	}
+	compiled, err := manifest.Parse(im.file, out.Bytes()).Compile()
+	for _, findings := range [][]manifest.Finding{compiled.Refusals, compiled.Warnings} {
+		for i, finding := range findings {
+			at := slices.IndexFunc(all, func(r *resource) bool { return r.kind == finding.Kind && r.name == finding.Name })
+			findings[i].Line = all[max(at, 0)].lineOf(finding.Path)
+		}
+		slices.SortStableFunc(findings, func(a, b manifest.Finding) int { return cmp.Compare(a.Line, b.Line) })
+	}
+	return Result{YAML: out.Bytes(), Notes: im.notes, Refusals: compiled.Refusals, Warnings: compiled.Warnings}, err
+}
+
+func (r *resource) lineOf(path string) int {
+	for r.lines[path] == 0 && path != "" {
+		path = path[:max(strings.LastIndexAny(path, ".["), 0)]
+	}
+	return r.lines[path]
+}

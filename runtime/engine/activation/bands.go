@@ -1,0 +1,132 @@
+package activation
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"convoy.dev/convoy/api/v1alpha1"
+	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/runtime/guidance/calibration"
+)
+
+// maxSuggested keeps a suggestion short enough to choose from.
+const maxSuggested = 10
+
+// Ranking is what the model says of one request. The zero value is that of a model that failed.
+type Ranking struct {
+	// Mode is the mode in force, which caps the band.
+	Mode calibration.Mode
+	// Playbooks and Skills hold the scores by name. What is absent scores 0.
+	Playbooks, Skills map[string]float64
+	// Proved lists the playbooks that the model has earned the right to open.
+	Proved []string
+}
+
+// The types of candidate.
+const (
+	TypePlaybook = "playbook"
+	TypeSkill    = "skill"
+)
+
+// Candidate is a playbook or a skill that may be what the person wants.
+type Candidate struct {
+	Type        string           `json:"type"`
+	Name        string           `json:"name"`
+	Description string           `json:"description"`
+	Score       float64          `json:"score,omitempty"`
+	Band        calibration.Mode `json:"band,omitempty"`
+}
+
+// Guidance is what a door tells the agent.
+type Guidance struct {
+	Band       calibration.Mode `json:"band"`
+	Opened     string           `json:"opened,omitempty"`
+	Question   string           `json:"question,omitempty"`
+	Candidates []Candidate      `json:"candidates"`
+}
+
+// Field is who takes part in one decision.
+type Field struct {
+	Playbooks []*plan.Playbook
+	Skills    []*plan.Skill
+	// Barred names the playbooks that may only be suggested here.
+	Barred []string
+}
+
+// Decide puts the scores into bands. In the observe band it has no candidate: nothing of the model shows.
+func Decide(ranking Ranking, field Field, thresholds v1alpha1.Guidance) Guidance {
+	guidance := Guidance{Band: calibration.Observe, Candidates: []Candidate{}}
+	if !ranking.Mode.AtLeast(calibration.Suggest) {
+		return guidance
+	}
+	suggest := func(kind, name, description string, score float64) {
+		if rounded := thousandths(score); rounded >= max(1, thousandths(thresholds.Suggest)) {
+			guidance.Band = calibration.Suggest
+			guidance.Candidates = append(guidance.Candidates, Candidate{kind, name, description, float64(rounded) / 1000, calibration.Suggest})
+		}
+	}
+	scores := make([]float64, len(field.Playbooks))
+	for i, playbook := range field.Playbooks {
+		scores[i] = ranking.Playbooks[playbook.Name]
+	}
+	if best, band := Best(scores, thresholds); band == calibration.Enforce && mayOpen(ranking, field, field.Playbooks[best]) {
+		guidance.Opened = field.Playbooks[best].Name
+	}
+	for i, playbook := range field.Playbooks {
+		suggest(TypePlaybook, playbook.Name, playbook.Goal, scores[i])
+		if playbook.Name == guidance.Opened {
+			guidance.Candidates[len(guidance.Candidates)-1].Band = calibration.Enforce
+		}
+	}
+	for _, skill := range field.Skills {
+		suggest(TypeSkill, skill.Tool, skill.Cognitive.Objective, ranking.Skills[skill.Name])
+	}
+	if guidance.Opened != "" {
+		guidance.Band = calibration.Enforce
+	}
+	slices.SortStableFunc(guidance.Candidates, func(a, b Candidate) int { return cmp.Compare(b.Score, a.Score) })
+	guidance.Candidates = guidance.Candidates[:min(len(guidance.Candidates), maxSuggested)]
+	return guidance
+}
+
+func mayOpen(ranking Ranking, field Field, playbook *plan.Playbook) bool {
+	return ranking.Mode == calibration.Enforce && playbook.OpensByModel() &&
+		slices.Contains(ranking.Proved, playbook.Name) && !slices.Contains(field.Barred, playbook.Name)
+}
+
+// Best gives the position of the highest score, or -1 if there is none, and its band with no cap.
+func Best(scores []float64, thresholds v1alpha1.Guidance) (int, calibration.Mode) {
+	if len(scores) == 0 {
+		return -1, calibration.Observe
+	}
+	best, runnerUp := 0, -1
+	for i := 1; i < len(scores); i++ {
+		loser := i
+		if scores[i] > scores[best] {
+			best, loser = i, best
+		}
+		runnerUp = max(runnerUp, thousandths(scores[loser]))
+	}
+	top, enforce := thousandths(scores[best]), thousandths(thresholds.Enforce)
+	switch {
+	case top < max(1, thousandths(thresholds.Suggest)):
+		return best, calibration.Observe
+	case top < enforce, runnerUp >= enforce && top-runnerUp <= thousandths(*thresholds.Margin):
+		return best, calibration.Suggest
+	default:
+		return best, calibration.Enforce
+	}
+}
+
+// thousandths makes scores comparable: in floats, 0.9 - 0.85 exceeds 0.05.
+func thousandths(score float64) int { return int(math.Round(score * 1000)) }
+
+// List offers playbooks with no score, in the given band.
+func List(playbooks []*plan.Playbook, band calibration.Mode) Guidance {
+	guidance := Guidance{Band: band, Candidates: []Candidate{}}
+	for _, playbook := range playbooks[:min(len(playbooks), MaxListed)] {
+		guidance.Candidates = append(guidance.Candidates, Candidate{Type: TypePlaybook, Name: playbook.Name, Description: playbook.Goal, Band: band})
+	}
+	return guidance
+}

@@ -1,0 +1,60 @@
+package activation
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/runtime/guidance/calibration"
+	"convoy.dev/convoy/runtime/render/catalog"
+)
+
+// maxAsked is how many choices a person can hold in mind.
+const maxAsked = 3
+
+var (
+	askWhether = catalog.Define("AskWhether", "Goal")
+	askWhich   = catalog.Define("AskWhich", "Goals")
+	quoted     = catalog.Define("Quoted", "Text")
+)
+
+// Ask adds, in the suggest band, the question that would settle which playbook to open.
+func (g *Guidance) Ask(p *plan.Plan) {
+	var top []*plan.Playbook
+	for _, candidate := range g.Candidates {
+		if candidate.Type == TypePlaybook && len(top) < maxAsked {
+			top = append(top, p.PlaybookByName[candidate.Name])
+		}
+	}
+	switch language := p.Spec.Language; {
+	case g.Band != calibration.Suggest || len(top) == 0:
+	case len(top) == 1:
+		g.Question = askWhether.With(quoted.With(top[0].Goal)).In(language)
+	default:
+		var choices catalog.AnyOf
+		for _, description := range apart(top) {
+			choices = append(choices, quoted.With(description).In(language))
+		}
+		g.Question = askWhich.With(choices).In(language)
+	}
+}
+
+// apart describes the playbooks in the first way that differs for each.
+func apart(playbooks []*plan.Playbook) []string {
+	for _, describe := range []func(*plan.Playbook) string{
+		func(p *plan.Playbook) string { return p.Goal },
+		func(p *plan.Playbook) string { return cmp.Or(p.Intent, p.Goal) },
+	} {
+		var descriptions []string
+		for _, playbook := range playbooks {
+			if said := describe(playbook); !slices.ContainsFunc(descriptions, func(other string) bool { return strings.EqualFold(other, said) }) {
+				descriptions = append(descriptions, said)
+			}
+		}
+		if len(descriptions) == len(playbooks) {
+			return descriptions
+		}
+	}
+	return Names(playbooks)
+}

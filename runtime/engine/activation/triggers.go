@@ -1,0 +1,72 @@
+package activation
+
+import (
+	"slices"
+
+	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/runtime/protocol/refusal"
+	"convoy.dev/convoy/runtime/render/catalog"
+)
+
+// Opener is what opened a playbook.
+type Opener string
+
+// The openers.
+const (
+	ByStart       Opener = "start"
+	ByEvent       Opener = "event"
+	ByAutoTrigger Opener = "autoTrigger"
+	ByWhen        Opener = "when"
+	ByModel       Opener = "model"
+)
+
+// MaxListed is the most playbooks that one answer names.
+const MaxListed = 50
+
+// Trigger is a playbook that opens with no model. The zero value opens none.
+type Trigger struct {
+	Playbook *plan.Playbook
+	By       Opener
+}
+
+// AtWrite finds the playbook that a write of this skill opens. A trigger that cannot be evaluated
+// refuses the write, which would otherwise slip past that playbook's rules.
+func (a Asker) AtWrite(skill *plan.Skill) (Trigger, *refusal.Refusal) {
+	var trigger Trigger
+	for _, playbook := range skill.Playbooks {
+		automatic := playbook == skill.AutoTrigger
+		if !automatic && !playbook.OpensByWhen() {
+			continue
+		}
+		switch eligible, err := a.meets(playbook); {
+		case err != nil:
+			return Trigger{}, refusal.RuleUnreadable.With(skill.Tool).Because("Playbook/"+playbook.Name+" spec.activation.when", err)
+		case eligible && automatic:
+			trigger = Trigger{playbook, ByAutoTrigger}
+		case eligible && trigger.Playbook == nil:
+			trigger = Trigger{playbook, ByWhen}
+		}
+	}
+	return trigger, nil
+}
+
+// CheckBeside refuses a write that is none of the open playbook's tasks and would have opened another.
+func (a Asker) CheckBeside(skill *plan.Skill, open *plan.Playbook) *refusal.Refusal {
+	if open.TaskOf(skill.Name) != nil {
+		return nil
+	}
+	trigger, refused := a.AtWrite(skill)
+	if trigger.Playbook != nil {
+		return refusal.PlaybookOpen.With(open.Name)
+	}
+	return refused
+}
+
+// TrueWhens keeps, of eligible playbooks, those that their when triggers.
+func TrueWhens(eligible []*plan.Playbook) []*plan.Playbook {
+	return slices.DeleteFunc(slices.Clone(eligible), func(p *plan.Playbook) bool { return !p.OpensByWhen() })
+}
+
+func alternatives(playbooks []*plan.Playbook) catalog.AnyOf {
+	return Names(playbooks[:min(len(playbooks), MaxListed)])
+}

@@ -1,0 +1,82 @@
+package journey
+
+import (
+	"slices"
+
+	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/runtime/protocol/refusal"
+)
+
+// CheckAccess refuses a skill that is not in the caller's tool list.
+func (t *Turn) CheckAccess(skill *plan.Skill) *refusal.Refusal {
+	switch {
+	case !skill.Profiles.Admits(t.Caller.Profiles):
+		return refusal.NotAllowed.With()
+	case skill.Withdrawn:
+		return refusal.Withdrawn.With(skill.Tool)
+	default:
+		return nil
+	}
+}
+
+// CheckDependencies refuses a skill until each read that it depends on has answered, and each
+// write has a line.
+func (t *Turn) CheckDependencies(skill *plan.Skill) *refusal.Refusal {
+	return t.checkDependencies(skill, t.Room.Lines)
+}
+
+func (t *Turn) checkDependencies(skill *plan.Skill, lines []*Line) *refusal.Refusal {
+	for _, earlier := range skill.DependsOn {
+		hasLine := slices.ContainsFunc(lines, func(line *Line) bool { return line.Skill == earlier.Name })
+		if !hasLine && !slices.Contains(t.Room.Used, earlier.Name) {
+			return t.dependencyMissing(skill, earlier)
+		}
+	}
+	return nil
+}
+
+func (t *Turn) dependencyMissing(skill, earlier *plan.Skill) *refusal.Refusal {
+	if !t.Caller.MayCall(earlier) {
+		return refusal.DependencyHidden.With(skill.Tool)
+	}
+	return refusal.DependencyMissing.With(skill.Tool, earlier.Tool)
+}
+
+// Remember takes in what a skill's invoke answered. env holds $args and $response.
+func (t *Turn) Remember(skill *plan.Skill, env expression.Env) *refusal.Refusal {
+	if len(skill.Remember) == 0 {
+		return nil
+	}
+	memory := make(map[string]any, len(t.Room.Memory)+len(skill.Remember))
+	for name, value := range t.Room.Memory {
+		memory[name] = value
+	}
+	for _, fact := range skill.Remember {
+		value, err := fact.Value.Value(env)
+		known, isKnown := memory[fact.Name]
+		switch {
+		case fact.Once && isKnown && (err != nil || !expression.Equal(known, value)):
+			return refusal.MemoryConflict.With(fact.Name).Because("Skill/"+skill.Name+" spec.remember", err)
+		case err != nil:
+			delete(memory, fact.Name) // A stale fact could pass a guard that an absent one fails.
+		default:
+			memory[fact.Name] = value
+		}
+	}
+	t.Room.Memory = memory
+	return nil
+}
+
+// NoteAnswer keeps, of a read's answer, as much as other skills depend on.
+func (t *Turn) NoteAnswer(read *plan.Skill, response any) {
+	if read.Awaited {
+		t.Room.noteUse(read.Name)
+	}
+	if read.AnswerRead {
+		if t.Room.Answers == nil {
+			t.Room.Answers = map[string]any{}
+		}
+		t.Room.Answers[read.Name] = response
+	}
+}

@@ -1,0 +1,115 @@
+package journey
+
+import (
+	"bytes"
+	"cmp"
+	"errors"
+	"slices"
+	"time"
+
+	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/runtime/protocol/refusal"
+	"convoy.dev/convoy/runtime/render/catalog"
+)
+
+// The events of an approval.
+const (
+	EventApprovalAsked Event = "approvalAsked"
+	EventApproved      Event = "approved"
+	EventRejected      Event = "rejected"
+)
+
+// ErrNotAwaited is the error of a decision on a request that has been decided, replaced or removed.
+var ErrNotAwaited = errors.New("no line awaits this approval")
+
+// Approval is a request to approve a line, and what became of it. It holds for exactly its Calls.
+type Approval struct {
+	ID      string     `json:"id"`
+	AskedAt time.Time  `json:"askedAt"`
+	Calls   []*Preview `json:"calls"`
+	// By is empty until it is decided.
+	By        string    `json:"by,omitempty"`
+	DecidedAt time.Time `json:"decidedAt,omitzero"`
+	Rejected  bool      `json:"rejected,omitempty"`
+	Reason    string    `json:"reason,omitempty"`
+}
+
+// Awaiting lists the lines whose approval nobody has decided.
+func (r *Room) Awaiting() []*Line {
+	return filter(r.Lines, func(line *Line) bool { return line.Approval != nil && line.Approval.By == "" && !line.Submitted })
+}
+
+// NeedsApproval reports whether a line of a known skill must be approved. One that has begun to go
+// out keeps the need that it had.
+func (t *Turn) NeedsApproval(line *Line) bool {
+	switch rule := t.skillOf(line).Approval; {
+	case rule == nil:
+		return false
+	case line.Touched():
+		return line.Approval != nil
+	case rule.When == nil:
+		return true
+	default:
+		needed, err := rule.When.Holds(t.Env().With(expression.Item, line.Item))
+		return needed || err != nil
+	}
+}
+
+// stands reports whether the line's request still says what would be sent, and has not lapsed.
+func (t *Turn) stands(line *Line) bool {
+	asked := line.Approval
+	if asked == nil || asked.By != "" && !line.Touched() && !t.Now.Before(asked.DecidedAt.Add(t.skillOf(line).Approval.ExpiresAfter)) {
+		return false
+	}
+	return !slices.ContainsFunc(t.preview(line), func(now *Preview) bool {
+		shown := first(asked.Calls, func(call *Preview) bool { return call.Call == now.Call })
+		if shown != nil && shown.Source == "" { // A request that was stored in format 1 has none.
+			now.Source = ""
+		}
+		return !bytes.Equal(expression.Encode(shown), expression.Encode(now))
+	})
+}
+
+// checkApproval blocks a line until it is approved. A rejection is final, whatever changes after it.
+func (t *Turn) checkApproval(line *Line) *refusal.Refusal {
+	var refused *refusal.Refusal
+	switch asked := line.Approval; {
+	case asked != nil && asked.Rejected:
+		refused = refusal.ApprovalRejected.With(line.ID, cmp.Or(asked.Reason, "—"))
+	case t.NeedsApproval(line) && (!t.stands(line) || asked.By == ""):
+		refused = refusal.ApprovalPending.With(line.ID, catalog.AnyOf(t.skillOf(line).Approval.Profiles))
+	default:
+		return nil
+	}
+	return refused.Because("Skill/"+line.Skill+" spec.approval", nil)
+}
+
+// AskApprovals gives each pending line that needs one a request that says what it would send now.
+func (t *Turn) AskApprovals() {
+	for _, line := range t.Room.Lines {
+		switch asked := line.Approval; {
+		case line.Submitted || t.skillOf(line) == nil || asked != nil && asked.Rejected:
+		case !t.NeedsApproval(line):
+			line.Approval = nil
+		case !t.stands(line):
+			t.Room.Requests++
+			line.Approval = &Approval{ID: fingerprint(t.Room.UID, "approval", t.Room.Requests)[:16], AskedAt: t.Now, Calls: t.preview(line)}
+			t.note(Change{Event: EventApprovalAsked, Skill: line.Skill, Lines: []string{line.ID}, Key: line.Approval.ID})
+		}
+	}
+}
+
+// DecideApproval records what an approver, whose right to it is known, has said.
+func (t *Turn) DecideApproval(id, approver string, approved bool, reason string) error {
+	line := first(t.Room.Awaiting(), func(line *Line) bool { return line.Approval.ID == id })
+	if line == nil {
+		return ErrNotAwaited
+	}
+	asked, event := line.Approval, EventRejected
+	asked.By, asked.DecidedAt, asked.Rejected, asked.Reason = approver, t.Now, !approved, reason
+	if approved {
+		event = EventApproved
+	}
+	t.note(Change{Event: event, Skill: line.Skill, Lines: []string{line.ID}, Key: id, By: approver, Reason: reason, Arguments: asked.Calls})
+	return nil
+}

@@ -1,0 +1,143 @@
+package journey
+
+import (
+	"maps"
+	"slices"
+
+	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/runtime/protocol/refusal"
+)
+
+// bindingsOf lists the params that the open playbook sets for a line.
+func (t *Turn) bindingsOf(line *Line) []plan.Binding {
+	if task := t.taskOf(line); task != nil {
+		if method := task.MethodFor(line.Skill, line.Kind); method != nil {
+			return method.Bindings
+		}
+	}
+	return nil
+}
+
+// sourcesOf lists the calls of the open playbook's tasks that a line has yet to read.
+func (t *Turn) sourcesOf(line *Line) []plan.Source {
+	playbook := t.Playbook()
+	unsent := t.callsLeft(line)
+	if playbook == nil || len(unsent) == 0 {
+		return nil
+	}
+	var sources []plan.Source
+	for _, binding := range t.bindingsOf(line) {
+		sources = append(sources, binding.Source)
+	}
+	for _, call := range unsent {
+		sources = append(sources, filter(call.Reads, func(source plan.Source) bool { return playbook.Task(source.Task) != nil })...)
+	}
+	return sources
+}
+
+// checkBindings refuses a line that reads a call which would be made several times.
+func (t *Turn) checkBindings(line *Line, lines []*Line) *refusal.Refusal {
+	for _, source := range t.sourcesOf(line) {
+		if t.timesMade(source, lines) < 2 {
+			continue
+		}
+		reader := line.Label
+		if task := t.taskOf(line); task != nil {
+			reader = task.Title()
+		}
+		return refusal.BindingAmbiguous.With(reader, t.Playbook().Task(source.Task).Title())
+	}
+	return nil
+}
+
+// makers lists the lines for which the source's call is made.
+func (t *Turn) makers(source plan.Source, lines []*Line) []*Line {
+	playbook := t.Playbook()
+	if playbook == nil || playbook.Task(source.Task) == nil {
+		return nil
+	}
+	return filter(progressOf(playbook, lines).linesOf(playbook.Task(source.Task)), func(line *Line) bool {
+		return line.call(source.Call).mayHaveArrived() || t.callNamed(line, source.Call) != nil
+	})
+}
+
+// timesMade counts how often the source's call has been or will be made.
+func (t *Turn) timesMade(source plan.Source, lines []*Line) int {
+	distinct := map[string]bool{}
+	for _, line := range t.makers(source, lines) {
+		switch entry, call := line.call(source.Call), t.callNamed(line, source.Call); {
+		case entry.mayHaveArrived():
+			distinct["key "+entry.Key] = true
+		case call.GroupBy != nil:
+			group, _ := t.groupOf(line, call)
+			distinct["group "+group] = true
+		default:
+			distinct["line "+line.ID] = true
+		}
+	}
+	return len(distinct)
+}
+
+// keptBy gives what the source's call kept, or nil unless it was made exactly once.
+func (t *Turn) keptBy(source plan.Source) map[string]any {
+	var only *Call
+	for _, line := range t.makers(source, t.Room.Lines) {
+		entry := line.call(source.Call)
+		if !entry.is(Sent) || only != nil && only.Key != entry.Key {
+			return nil
+		}
+		only = entry
+	}
+	if only == nil {
+		return nil
+	}
+	return only.Kept
+}
+
+// paramsOf is $params. A bound param never falls back on its default: with no output it is absent.
+func (t *Turn) paramsOf(line *Line) map[string]any {
+	params := map[string]any{}
+	maps.Copy(params, t.skillOf(line).Defaults)
+	for _, binding := range t.bindingsOf(line) {
+		if params[binding.Param] = t.keptBy(binding.Source)[binding.Output]; params[binding.Param] == nil {
+			delete(params, binding.Param)
+		}
+	}
+	return params
+}
+
+// callEnv holds all that a submit call of these lines may read.
+func (t *Turn) callEnv(lines []*Line, call *plan.SubmitCall) expression.Env {
+	items, kept, submitted := make([]any, len(lines)), map[string]any{}, map[string]any{}
+	for i, line := range lines {
+		items[i] = line.Item
+	}
+	for _, earlier := range filter(lines[0].Calls, func(entry *Call) bool { return entry.State == Sent }) {
+		kept[earlier.Name] = earlier.Kept
+	}
+	for _, source := range call.Reads {
+		if outputs := t.keptBy(source); outputs != nil {
+			submitted[source.String()] = outputs
+		}
+	}
+	env := t.Env().With(expression.Item, lines[0].Item).With(expression.Items, items).With(expression.Kept, kept).
+		With(expression.Params, t.paramsOf(lines[0])).With(expression.Submitted, submitted)
+	if expression.Uses(slices.Concat(call.Args.Reads(), call.Keep.Reads(), call.GroupBy.Reads()), expression.Selection) {
+		env = env.With(expression.Selection, selectionData(t.Room.Lines))
+	}
+	return env
+}
+
+// groupOf gives the value that a line shares with the others of its call. A line whose value
+// cannot be evaluated is alone.
+func (t *Turn) groupOf(line *Line, call *plan.SubmitCall) (string, error) {
+	value, err := call.GroupBy.Value(t.callEnv([]*Line{line}, call))
+	if err != nil {
+		return line.ID, err
+	}
+	if call.Args == nil { // The call sends one line's data, so it can stand only for lines that have the same.
+		value = []any{value, line.Item}
+	}
+	return string(expression.Encode(value)), nil
+}

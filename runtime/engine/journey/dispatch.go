@@ -1,0 +1,289 @@
+package journey
+
+import (
+	"cmp"
+	"encoding/json"
+	"slices"
+	"time"
+
+	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/runtime/protocol/refusal"
+	"convoy.dev/convoy/runtime/render/catalog"
+)
+
+var (
+	heldByLine  = catalog.Define("HeldByLine", "Line")
+	heldByCall  = catalog.Define("HeldByCall", "Call")
+	heldByEqual = catalog.Define("HeldByEqual", "Line")
+	heldBySize  = catalog.Define("HeldBySize", "Limit")
+	heldByValue = catalog.Define("HeldByValue", "Cause")
+
+	notSentAgain = catalog.Define("NotSentAgain", "Cause")
+)
+
+// Submit is a submit in flight.
+type Submit struct {
+	// Receipt names the record from which a retry is answered, if there is to be one.
+	Receipt string `json:"receipt,omitempty"`
+	// Digest is the one that was submitted, which the selection keeps until the submit ends.
+	Digest string `json:"digest,omitempty"`
+	// LeaseUntil is when others may take the sender for dead.
+	LeaseUntil time.Time `json:"leaseUntil"`
+	// Lines are those being sent.
+	Lines []string `json:"lines"`
+	// Immediate is true if they are all of immediate skills.
+	Immediate bool `json:"immediate,omitempty"`
+	// Retry is true if this is a submit of the selection, and an earlier one has come to one of the lines.
+	Retry bool      `json:"retry,omitempty"`
+	Calls []*Report `json:"calls,omitempty"`
+}
+
+// Report is how one call of a submit ended.
+type Report struct {
+	Skill  string   `json:"skill"`
+	Call   string   `json:"call"`
+	Lines  []string `json:"lines"`
+	State  State    `json:"state"`
+	Reason string   `json:"reason,omitempty"`
+	Result any      `json:"result,omitempty"`
+}
+
+// Dispatch walks through the calls of one submit.
+type Dispatch struct {
+	turn    *Turn
+	batches []*batch
+	// slots are the calls still to come to, in order.
+	slots   []slot
+	results map[*Report]any
+	// due lists the lines in the order in which they go out, and begun those for which a call was made.
+	due, begun []*Line
+	// stopped has, for each skill, the first line with a call that has not ended sent.
+	stopped map[string]*Line
+	// alone is true of an immediate write, whose own answer says why it was refused.
+	alone bool
+	// Withheld says why the last call that was ready to go out was held all the same.
+	Withheld *refusal.Refusal
+}
+
+// slot is one call of one line.
+type slot struct {
+	batch *batch
+	line  *Line
+	call  *plan.SubmitCall
+}
+
+// erroredKey is the key under which the slot's idempotent call has errored, or "". Only the same lines get that key again.
+func (s slot) erroredKey() string {
+	if entry := s.line.call(s.call.Name); s.call.Idempotent && entry.is(Errored) {
+		return entry.Key
+	}
+	return ""
+}
+
+// Send is the call that is next.
+type Send struct {
+	Call  *plan.SubmitCall
+	Lines []*Line
+	// Again is true of a call whose first outcome is unknown.
+	Again bool
+	// Locks names the lookups that the sender has locked for these lines.
+	Locks []string
+	// Key, Intent and Args, the arguments as JSON, are set by Intend.
+	Key    string
+	Intent *Intent
+	Args   json.RawMessage
+	// before has what the journal said of the call before Intend, for each line that had an entry.
+	before map[*Line]Call
+	report *Report
+}
+
+// BeginSubmit starts to send the pending lines, which nothing blocks.
+func (t *Turn) BeginSubmit(digest, receipt string) *Dispatch {
+	lines := t.Room.Pending()
+	dispatch := t.begin(lines)
+	t.Room.Submit.Digest, t.Room.Submit.Receipt = digest, receipt
+	t.Room.Submit.Retry = slices.ContainsFunc(lines, func(line *Line) bool { return len(line.Calls) > 0 })
+	t.Room.Writes.Superseded = t.Room.Writes.Count // An agent that submits has seen the lines that its calls made.
+	return dispatch
+}
+
+// BeginAlone starts to send an immediate line, for the call that made it or for a repeat of that call.
+func (t *Turn) BeginAlone(line *Line) *Dispatch {
+	dispatch := t.begin([]*Line{line})
+	dispatch.alone = true
+	return dispatch
+}
+
+func (t *Turn) begin(lines []*Line) *Dispatch {
+	t.Room.Submit = &Submit{Lines: lineIDs(lines), Immediate: t.allImmediate(lines)}
+	t.Room.Submits++
+	dispatch := &Dispatch{turn: t, batches: t.order(t.Room.Lines), results: map[*Report]any{}, stopped: map[string]*Line{}}
+	for _, b := range dispatch.batches {
+		due := filter(b.lines, func(line *Line) bool { return slices.Contains(lines, line) })
+		dispatch.due = append(dispatch.due, due...)
+		var skills []*plan.Skill
+		for _, line := range due {
+			if skill := t.skillOf(line); !slices.Contains(skills, skill) {
+				skills = append(skills, skill)
+				dispatch.addSlots(b, skill, filter(due, func(line *Line) bool { return line.Skill == skill.Name }))
+			}
+		}
+	}
+	return dispatch
+}
+
+// addSlots goes line by line, unless the lines share a call. They must then all reach it together.
+func (d *Dispatch) addSlots(b *batch, skill *plan.Skill, lines []*Line) {
+	together := 1
+	if slices.ContainsFunc(lines, d.turn.groupsLines) {
+		together = len(lines)
+	}
+	for lines := range slices.Chunk(lines, together) {
+		for _, call := range skill.Submit {
+			for _, line := range lines {
+				if call.Sends(line.Kind) && !line.call(call.Name).is(Sent) {
+					d.slots = append(d.slots, slot{b, line, call})
+				}
+			}
+		}
+	}
+}
+
+// Next gives the next call that may go out, or nil at the end. It holds those that it passes over.
+func (d *Dispatch) Next() *Send {
+	for len(d.slots) > 0 {
+		next := d.slots[0]
+		d.slots = d.slots[1:]
+		if entry := next.line.call(next.call.Name); entry.is(Unknown) {
+			lines := d.gather(next, func(other slot) bool {
+				return other.line.call(entry.Name).is(Unknown) && other.line.call(entry.Name).Key == entry.Key
+			})
+			if next.call.Idempotent {
+				return &Send{Call: next.call, Lines: lines, Key: entry.Key, Intent: entry.Intent, Again: true}
+			}
+			if d.report(next.call, lines, Unknown, entry.Reason); !entry.Finished {
+				d.stop(next.call, lines[0])
+			}
+			continue
+		}
+		group, reason := d.readiness(next)
+		if reason != "" {
+			d.conclude(next.call, []*Line{next.line}, Held, reason)
+			continue
+		}
+		return &Send{Call: next.call, Lines: d.gather(next, func(other slot) bool {
+			if next.call.GroupBy == nil || other.line.call(next.call.Name).is(Unknown) || other.erroredKey() != next.erroredKey() {
+				return false
+			}
+			otherGroup, reason := d.readiness(other)
+			return reason == "" && otherGroup == group
+		})}
+	}
+	return nil
+}
+
+// stop holds the later lines of a skill, once one of its calls has not ended sent.
+func (d *Dispatch) stop(call *plan.SubmitCall, line *Line) {
+	if !call.Notify && d.stoppedBefore(line) == nil {
+		d.stopped[line.Skill] = line
+	}
+}
+
+// stoppedBefore returns the earlier line of the same skill at which this submit has stopped, or nil.
+func (d *Dispatch) stoppedBefore(line *Line) *Line {
+	if stopped := d.stopped[line.Skill]; stopped != nil && slices.Index(d.due, stopped) < slices.Index(d.due, line) {
+		return stopped
+	}
+	return nil
+}
+
+// UnderWay lists the lines that this submit has begun to send, and that have this call or a later one to make.
+func (d *Dispatch) UnderWay(send *Send) []*Line {
+	return filter(d.begun, func(line *Line) bool {
+		return slices.Contains(send.Lines, line) || slices.ContainsFunc(d.slots, func(s slot) bool { return s.line == line })
+	})
+}
+
+// gather takes out of the slots the lines that share one call with the given slot.
+func (d *Dispatch) gather(lead slot, shares func(slot) bool) []*Line {
+	lines := []*Line{lead.line}
+	d.slots = filter(d.slots, func(other slot) bool {
+		joins := other.call == lead.call && shares(other)
+		if joins {
+			lines = append(lines, other.line)
+		}
+		return !joins
+	})
+	return lines
+}
+
+// readiness gives a slot's group, or the reason to hold it.
+func (d *Dispatch) readiness(s slot) (group, reason string) {
+	if line := cmp.Or(d.unsentBefore(s.batch, map[*batch]bool{}), d.stoppedBefore(s.line)); line != nil {
+		return "", d.turn.Say(heldByLine.With(line.ID))
+	}
+	if line := d.turn.unknownEqualTo(s.line); line != nil {
+		return "", d.turn.Say(heldByEqual.With(line.ID))
+	}
+	calls := d.turn.callsOf(s.line)
+	if earlier := first(calls[:slices.Index(calls, s.call)], func(call *plan.SubmitCall) bool { return !passed(s.line, call) }); earlier != nil {
+		return "", d.turn.Say(heldByCall.With(earlier.Name))
+	}
+	if s.call.GroupBy == nil {
+		return "", ""
+	}
+	group, err := d.turn.groupOf(s.line, s.call)
+	if err != nil {
+		return "", d.turn.Say(heldByValue.With(err.Error()))
+	}
+	return group, ""
+}
+
+// unsentBefore finds a line that keeps a batch back. It looks further back too, as a line with no
+// calls of its own holds nothing by itself.
+func (d *Dispatch) unsentBefore(b *batch, seen map[*batch]bool) *Line {
+	for _, earlier := range b.awaits {
+		if seen[earlier] {
+			continue
+		}
+		seen[earlier] = true
+		if line := first(earlier.lines, d.turn.holdsBack); line != nil {
+			return line
+		}
+		if line := d.unsentBefore(earlier, seen); line != nil {
+			return line
+		}
+	}
+	return nil
+}
+
+// ToCheck lists the lines of a call whose guards must hold just before it is made.
+func (d *Dispatch) ToCheck(send *Send) []*Line {
+	return filter(send.Lines, func(line *Line) bool {
+		needsCheck := d.turn.NeedsCheck(line) || send.Again && !d.turn.onlyNotifies(send) && d.turn.resendNeedsCheck(line)
+		return !slices.Contains(d.begun, line) && needsCheck && len(d.turn.GuardsOf(line)) > 0
+	})
+}
+
+// conclude journals a call that is not made.
+func (d *Dispatch) conclude(call *plan.SubmitCall, lines []*Line, state State, reason string) {
+	d.report(call, lines, state, reason)
+	d.stop(call, lines[0])
+	d.turn.journal(lines, Call{Name: call.Name, State: state, Reason: reason}, nil)
+}
+
+func (d *Dispatch) report(call *plan.SubmitCall, lines []*Line, state State, reason string) *Report {
+	report := &Report{Skill: lines[0].Skill, Call: call.Name, Lines: lineIDs(lines), State: state, Reason: reason}
+	d.turn.Room.Submit.Calls = append(d.turn.Room.Submit.Calls, report)
+	return report
+}
+
+// Finish ends the submit, and gives its outcome with the tool servers' answers, which the room
+// does not hold.
+func (d *Dispatch) Finish() *Outcome {
+	outcome := d.turn.finishSubmit()
+	for _, report := range outcome.Calls {
+		report.Result = d.results[report]
+	}
+	return outcome
+}

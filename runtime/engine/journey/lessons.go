@@ -1,0 +1,106 @@
+package journey
+
+import (
+	"slices"
+
+	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/runtime/engine/activation"
+	"convoy.dev/convoy/runtime/guidance/calibration"
+)
+
+// Decision follows a door's first decision in a room, until the room has shown what was wanted.
+type Decision struct {
+	Door calibration.Door `json:"door"`
+	// Acting is true while the playbook that the model opened on it is open.
+	Acting bool `json:"acting,omitempty"`
+	// Followed is true once a journey has opened after it, and Closed once such a one has completed.
+	Followed bool `json:"followed,omitempty"`
+	Closed   bool `json:"closed,omitempty"`
+}
+
+// Written is a kind of line that has gone out.
+type Written struct {
+	Skill string `json:"skill"`
+	Kind  string `json:"kind"`
+}
+
+// Lesson is what a room has shown about one of its decisions.
+type Lesson struct {
+	// Decision is the room's UID.
+	Decision string
+	Door     calibration.Door
+	// Left says that the playbook which the model opened was abandoned or replaced. Otherwise the
+	// lesson is a label, or the loss of one if it has no Source.
+	Left   bool
+	Label  string
+	Source calibration.Source
+}
+
+// Decide reports whether this is the door's first decision in the room, and if so follows it.
+// A request made while a playbook holds the room could open nothing, and so is no decision.
+func (t *Turn) Decide(door calibration.Door, opens bool) bool {
+	if !t.Free() || slices.ContainsFunc(t.Room.Decisions, func(d *Decision) bool { return d.Door == door }) {
+		return false
+	}
+	t.Room.Decisions = append(t.Room.Decisions, &Decision{Door: door, Acting: opens})
+	return true
+}
+
+func (t *Turn) learnFrom(change Change) {
+	for _, d := range t.Room.Decisions {
+		lesson := Lesson{Decision: t.Room.UID, Door: d.Door}
+		switch {
+		case d.Closed:
+		case change.Event == EventOpened:
+			d.Followed = true
+		case !d.Followed || t.Room.Journey == nil:
+		// A fulfilled journey may stay open for its optional tasks, long after its decision counts.
+		case change.Event == EventCompleted, change.Event == EventSubmitted && t.fulfilled():
+			d.Closed, d.Acting = true, false
+			if t.Room.Journey.OpenedBy != activation.ByModel {
+				lesson.Label, lesson.Source = t.Room.Journey.Playbook, calibration.FromJourney
+				t.Lessons = append(t.Lessons, lesson)
+			}
+		case change.Event == EventAbandoned, change.Event == EventReplaced, change.Event == EventExpired:
+			if lesson.Left = d.Acting && change.By != byStation; lesson.Left {
+				t.Lessons = append(t.Lessons, lesson)
+			}
+			d.Acting = false
+		}
+	}
+}
+
+// learnFromWrite labels the room's decisions with the one playbook whose required tasks are covered
+// by what has gone out with no journey open.
+func (t *Turn) learnFromWrite(line *Line) {
+	room, written := t.Room, Written{line.Skill, line.Kind}
+	if room.Journey != nil || len(room.Decisions) == 0 || slices.Contains(room.Outside, written) {
+		return
+	}
+	room.Outside = append(room.Outside, written)
+	covered := t.coveredOutside()
+	for _, d := range room.Decisions {
+		lesson := Lesson{Decision: room.UID, Door: d.Door}
+		if len(covered) == 1 {
+			lesson.Label, lesson.Source = covered[0].Name, calibration.FromWrites
+		}
+		if !d.Closed {
+			t.Lessons = append(t.Lessons, lesson)
+		}
+	}
+}
+
+func (t *Turn) coveredOutside() []*plan.Playbook {
+	var lines []*Line
+	var concerned []*plan.Playbook
+	for _, written := range t.Room.Outside {
+		if skill := t.Plan.SkillByName[written.Skill]; skill != nil {
+			concerned = append(concerned, filter(skill.Playbooks, func(p *plan.Playbook) bool { return !slices.Contains(concerned, p) })...)
+		}
+		lines = append(lines, &Line{Skill: written.Skill, Kind: written.Kind, Submitted: true})
+	}
+	return filter(concerned, func(playbook *plan.Playbook) bool {
+		p := progressOf(playbook, lines)
+		return slices.ContainsFunc(p.steps(), p.done) && !slices.ContainsFunc(p.toDo(), func(step *plan.Task) bool { return step.Required })
+	})
+}

@@ -1,0 +1,186 @@
+package journey
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+
+	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/runtime/protocol/refusal"
+)
+
+const (
+	// MaxLines is the most pending lines that a selection holds.
+	MaxLines = 200
+	// offersKept is how many offers of earlier answers can still be picked.
+	offersKept = 200
+
+	reasonReplaced = "replaced"
+)
+
+// replacedBy returns the pending line that a new one pushes out of a part with room for one, or nil.
+func (t *Turn) replacedBy(line *Line) *Line {
+	part := t.Plan.PartByKind[line.Kind]
+	if part == nil || part.MaxItems != 1 {
+		return nil
+	}
+	return first(t.Room.Lines, func(other *Line) bool { return !other.Submitted && slices.Contains(part.Kinds, other.Kind) })
+}
+
+// linesWith gives the selection as it would be with the new line in it.
+func (t *Turn) linesWith(line *Line) []*Line {
+	return append(without(t.Room.Lines, t.replacedBy(line)), line)
+}
+
+// CheckLine judges a new line, which needs only its skill and kind, by the open playbook's rules
+// and the selection's bounds.
+func (t *Turn) CheckLine(line *Line) *refusal.Refusal {
+	replaced, lines := t.replacedBy(line), t.linesWith(line)
+	if replaced != nil && replaced.Touched() {
+		return refusal.PartlySent.With(replaced.ID)
+	}
+	// A line must not push out the one that it depends on.
+	if refused := t.checkDependencies(t.skillOf(line), lines); refused != nil {
+		return refused
+	}
+	if playbook := t.Playbook(); playbook != nil {
+		if refused := progressOf(playbook, lines).judge(line, false); refused != nil {
+			return refused
+		}
+	}
+	if part := t.Plan.PartByKind[line.Kind]; part != nil {
+		held := filter(lines, func(other *Line) bool { return slices.Contains(part.Kinds, other.Kind) })
+		if len(held) > int(part.MaxItems) {
+			return refusal.PartFull.With(part.Name, part.MaxItems)
+		}
+	}
+	if replaced == nil && len(t.Room.Pending()) >= MaxLines {
+		return refusal.TooManyLines.With(MaxLines)
+	}
+	return nil
+}
+
+// Add puts a line that has passed CheckLine and its guards in the selection.
+func (t *Turn) Add(line *Line) {
+	switch replaced := t.replacedBy(line); {
+	case replaced == nil:
+	case t.skillOf(line).Immediate && !t.NeedsApproval(line) && !t.NeedsConfirmation():
+		line.Displaces, t.Room.Lines = replaced, without(t.Room.Lines, replaced)
+	default:
+		t.remove(replaced, reasonReplaced)
+	}
+	line.ID, line.Tool = t.Room.nextID("l"), t.skillOf(line).Tool
+	line.Label = t.label(t.skillOf(line).Kind(line.Kind), line.Item)
+	t.Room.Lines = append(t.Room.Lines, line)
+	t.Room.Edition++
+	t.note(Change{Event: EventAdded, Skill: line.Skill, Lines: []string{line.ID}, Arguments: line.Args})
+}
+
+// settleDisplaced ends the wait of the line that an immediate one pushed out. It comes back, in its
+// old place, if the new one did not get out.
+func (t *Turn) settleDisplaced(line *Line) {
+	displaced := line.Displaces
+	line.Displaces = nil
+	switch {
+	case displaced == nil:
+	case line.Touched():
+		t.remove(displaced, reasonReplaced)
+	default:
+		t.Room.Lines = append(t.Room.Lines, displaced)
+		slices.SortFunc(t.Room.Lines, func(a, b *Line) int { return cmp.Or(len(a.ID)-len(b.ID), cmp.Compare(a.ID, b.ID)) })
+	}
+}
+
+// Remove takes a pending line out of the selection.
+func (t *Turn) Remove(id string) *refusal.Refusal {
+	line := first(t.Room.Pending(), func(line *Line) bool { return line.ID == id })
+	switch {
+	case line == nil:
+		return refusal.UnknownLine.With()
+	case line.Touched():
+		return refusal.PartlySent.With(line.ID)
+	}
+	t.remove(line, "")
+	return nil
+}
+
+func (t *Turn) remove(line *Line, reason string) {
+	t.Room.dropLines(func(other *Line) bool { return other == line })
+	t.noteEnd(line)
+	t.note(Change{Event: EventRemoved, Skill: line.Skill, Lines: []string{line.ID}, Reason: reason})
+}
+
+// label falls back on the kind's name: a line must not be lost for want of a title.
+func (t *Turn) label(kind *plan.Kind, item map[string]any) string {
+	if kind.Label != nil {
+		if label, err := kind.Label.Value(t.Env().With(expression.Item, item)); err == nil && label != nil {
+			return expression.Text(label)
+		}
+	}
+	return kind.Name
+}
+
+// Item makes a line's data from the agent's arguments and invoke's answer. env holds both.
+func Item(kind *plan.Kind, given map[string]any, response any, env expression.Env) (map[string]any, error) {
+	if kind.Item != nil {
+		return kind.Item.Object(env)
+	}
+	item := maps.Clone(given)
+	if fields, ok := response.(map[string]any); ok {
+		maps.Copy(item, fields)
+	}
+	return item, nil
+}
+
+// ShowOffers turns invoke's answer, which env holds, into cards that can be picked.
+func (t *Turn) ShowOffers(skill *plan.Skill, args map[string]any, env expression.Env) ([]*Offer, *refusal.Refusal) {
+	offers := []*Offer{}
+	for _, kind := range skill.Kinds {
+		items, err := offeredItems(kind, env)
+		if err != nil {
+			return nil, refusal.OffersUnreadable.With(skill.Tool, err.Error())
+		}
+		for _, item := range items {
+			offers = append(offers, &Offer{Skill: skill.Name, Kind: kind.Name, Label: t.label(kind, item), Item: item, Args: args})
+		}
+	}
+	for _, offer := range offers {
+		offer.ID = t.Room.nextID("o")
+	}
+	t.Room.Offers = slices.Concat(t.Room.Offers[max(0, len(t.Room.Offers)-offersKept):], offers)
+	return offers, nil
+}
+
+func offeredItems(kind *plan.Kind, env expression.Env) ([]map[string]any, error) {
+	value, err := kind.Offers.Value(env)
+	if err != nil {
+		return nil, err
+	}
+	list, ok := value.([]any)
+	if !ok && value != nil {
+		return nil, fmt.Errorf("the offers of %s are not a list", kind.Name)
+	}
+	items := make([]map[string]any, len(list))
+	for i, element := range list {
+		if items[i], ok = element.(map[string]any); !ok {
+			return nil, fmt.Errorf("offer %d of %s is not an object", i, kind.Name)
+		}
+	}
+	return items, nil
+}
+
+// Pick makes a new line of an offer, so that its data comes from the tool server.
+func (t *Turn) Pick(id string, quantity any) (*plan.Skill, *Line, *refusal.Refusal) {
+	offer := first(t.Room.Offers, func(offer *Offer) bool { return offer.ID == id })
+	if offer == nil {
+		return nil, nil, refusal.UnknownOffer.With()
+	}
+	line := &Line{Skill: offer.Skill, Kind: offer.Kind, Args: offer.Args, Item: maps.Clone(offer.Item)}
+	line.Item["quantity"] = quantity
+	if skill := t.skillOf(line); skill != nil {
+		return skill, line, nil
+	}
+	return nil, nil, refusal.UnknownOffer.With()
+}

@@ -1,0 +1,178 @@
+package learning
+
+import (
+	"errors"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"convoy.dev/convoy/runtime/guidance/calibration"
+	"convoy.dev/convoy/runtime/guidance/labels"
+	"convoy.dev/convoy/runtime/station"
+)
+
+const (
+	observe, suggest, enforce = calibration.Observe, calibration.Suggest, calibration.Enforce
+	renewal                   = "please renew my loan"
+)
+
+func TestTrueLabelsPromoteEveryReplica(t *testing.T) {
+	d := newDesk(t, quick+"}")
+	d.expect(0, observe, calibration.ReasonTooFewRooms)
+	if answer := d.talk().call("seek_guidance", "request", renewal); answer.Guidance.Band != observe || answer.Guidance.Candidates[0].Score != 0 {
+		t.Errorf("an unproved model showed: %s", answer.Text)
+	}
+	first := d.promoted().report()
+	other := d.replica(resources(quick + "}"))
+	if second := other.expect(0, enforce, calibration.ReasonProven); second.Model.ID != first.Model.ID || first.Model.Labels == 0 {
+		t.Errorf("the replicas serve %+v and %+v", first.Model, second.Model)
+	}
+	if opened := other.talk().seek(renewal); opened != "renew" {
+		t.Errorf("opened %q", opened)
+	}
+	if answer := other.talk().call("renew"); answer.Journey != nil {
+		t.Errorf("the write door, which has proved nothing, opened %s", answer.Journey.Playbook)
+	}
+}
+
+func TestFalseOrRepeatedLabelsDoNotPromote(t *testing.T) {
+	d := newDesk(t, quick+"}")
+	few := d.rows(12)
+	for _, row := range few[:12] {
+		row.Text = "  " + strings.ToUpper(row.Text)
+		few = append(few, row)
+	}
+	if count, err := d.Import(t.Context(), slices.Repeat(few, 20)); count != 12 || err != nil {
+		t.Errorf("imported %d, %v", count, err)
+	}
+	d.expect(0, observe, calibration.ReasonTooFewRooms)
+
+	shuffled := d.rows(300)
+	for i := range shuffled {
+		_, shuffled[i].Label = d.request()
+	}
+	d.imports(shuffled)
+	if report := d.after(0); report.Mode != observe {
+		t.Errorf("shuffled labels gave %+v", report)
+	}
+}
+
+func TestABadRowImportsNothing(t *testing.T) {
+	d := newDesk(t, "")
+	_, err := d.Import(t.Context(), append(d.rows(1),
+		labels.Row{Line: 2, Text: "a", Label: "reserv", Labelled: true}, labels.Row{Line: 3, Text: " ", Labelled: true},
+		labels.Row{Line: 4, Text: "b"}, labels.Row{Line: 5, Text: strings.Repeat("c", 8193), Labelled: true}))
+	for _, want := range []string{`line 2: the station has no playbook "reserv": did you mean "reserve"?`, "line 3: the text is empty", "line 4: there is no label", "line 5: the text is past the limit of 8 KiB"} {
+		if !errors.Is(err, station.ErrInvalid) || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+	if stored := d.stored(calibration.SeekGuidance); stored != "" {
+		t.Errorf("stored %s", stored)
+	}
+}
+
+func TestWhatAPromotionWaitsFor(t *testing.T) {
+	d := newDesk(t, quick+"}").promoted()
+	for _, c := range []struct {
+		spec   string
+		permit Permit
+		mode   calibration.Mode
+		reason string
+	}{
+		{quick + ", promotion: approved}", Permit{}, observe, calibration.ReasonAwaitingApproval},
+		{quick + ", promotion: approved}", Permit{Approved: true}, enforce, calibration.ReasonProven},
+		{quick + "}, guidance: {maxMode: suggest}", Permit{}, suggest, calibration.ReasonProven},
+		{quick + "}", Permit{Ceiling: new(observe)}, observe, calibration.ReasonCeiling},
+		{"calibration: {precision: 0.999, minRooms: 20}", Permit{Ceiling: new(enforce)}, observe, calibration.ReasonTooFewDecisions},
+		{"calibration: {precision: 0.999, promotion: unchecked}", Permit{}, enforce, calibration.ReasonUnchecked},
+	} {
+		d.apply(resources(c.spec), c.permit)
+		d.expect(0, c.mode, c.reason)
+		if band := d.talk().call("seek_guidance", "request", renewal).Guidance.Band; band != c.mode {
+			t.Errorf("%s: the band is %s", c.spec, band)
+		}
+	}
+}
+
+func TestAPlaybookWithNoRecordIsOnlySuggested(t *testing.T) {
+	d := newDesk(t, quick+"}")
+	d.imports(slices.DeleteFunc(d.rows(180), func(row labels.Row) bool { return row.Label == "donate" }))
+	if report := d.expect(0, enforce, calibration.ReasonProven); !slices.Equal(report.Model.Openable, []string{"renew", "reserve"}) {
+		t.Errorf("openable: %v", report.Model.Openable)
+	}
+	if guidance := d.talk().call("seek_guidance", "request", "donate old magazines").Guidance; guidance.Band != suggest || guidance.Question == "" {
+		t.Errorf("got %+v", guidance)
+	}
+}
+
+func TestAnEditIsJudgedAtOnceOnTheTrafficSeen(t *testing.T) {
+	d := newDesk(t, quick+"}").promoted()
+	before := d.report().Model.ID
+	d.apply(strings.Replace(resources(quick+"}"), "goal: renew my loan", "goal: a loan is renewed", 1), Permit{})
+	if report := d.report(); report.Mode != observe || !report.Model.Pending || d.talk().seek(renewal) != "" {
+		t.Errorf("the old model rides on: %+v", report)
+	}
+	if report := d.expect(0, enforce, calibration.ReasonProven); report.Model.ID == before {
+		t.Error("the model was not replaced")
+	}
+}
+
+func TestAProofOutlastsItsTextsButNotAnEdit(t *testing.T) {
+	d := newDesk(t, quick+"}").promoted()
+	proven := d.report().Model.ID
+	if report := d.expect(721*time.Hour, enforce, calibration.ReasonProven); report.Model.ID != proven || d.stored(calibration.SeekGuidance) != "" {
+		t.Errorf("after retention: %+v, with %q stored", report.Model, d.stored(calibration.SeekGuidance))
+	}
+	d.imports(d.rows(10))
+	if report := d.expect(0, enforce, calibration.ReasonProven); report.Model.ID != proven || d.talk().seek(renewal) != "renew" {
+		t.Errorf("an unproved model took over: %+v", report.Model)
+	}
+
+	d.apply(strings.Replace(resources(quick+"}"), "goal: renew my loan", "goal: a loan is renewed", 1), Permit{})
+	d.expect(0, observe, calibration.ReasonTooFewRooms)
+	d.apply(resources(quick+"}"), Permit{})
+	d.expect(time.Minute, enforce, calibration.ReasonProven)
+
+	d.imports(d.rows(120))
+	if report := d.expect(0, enforce, calibration.ReasonProven); report.Model.ID == proven {
+		t.Error("a proven successor did not take over")
+	}
+	d.after(721 * time.Hour)
+	d.apply(resources(quick+"}, guidance: {enforce: 0.6}"), Permit{})
+	d.expect(0, observe, calibration.ReasonTooFewRooms)
+}
+
+func TestCorrectedLabelsRefuteAProof(t *testing.T) {
+	d := newDesk(t, quick+"}")
+	rows := d.rows(120)
+	d.imports(rows)
+	d.expect(0, enforce, calibration.ReasonProven)
+	for i := range rows {
+		rows[i].Label = ""
+	}
+	d.imports(rows)
+	if report := d.after(0); report.Mode != observe {
+		t.Errorf("got %+v", report)
+	}
+}
+
+func TestAReplicaThatCannotSeeAlarmsStopsTrustingItsProof(t *testing.T) {
+	d := newDesk(t, quick+"}").promoted()
+	*d.clock = d.clock.Add(staleAfter)
+	if opened := d.talk().seek(renewal); opened != "" {
+		t.Errorf("opened %s", opened)
+	}
+}
+
+func TestOneReplicaTrainsAtATime(t *testing.T) {
+	d := newDesk(t, quick+"}")
+	held, err := d.Store.HoldModel(t.Context(), d.subject.Load().ranked, "another", *d.clock, d.clock.Add(lease))
+	if d.must(err); !held || !d.after(0).Model.Pending {
+		t.Error("a model was trained under another's lease")
+	}
+	if d.after(lease).Model.Pending {
+		t.Error("no model was trained once the lease had run out")
+	}
+}
