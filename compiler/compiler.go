@@ -138,7 +138,7 @@ var playbookRules = []func(*playbook){
 func (s *station) finish() *plan.Plan {
 	result := s.plan
 	for _, skill := range s.skills {
-		skill.AnswerRead = skill.AnswerRead || s.readsAnyAnswer && !skill.IsWrite()
+		skill.AnswerIsRead = skill.AnswerIsRead || s.readsAnyAnswer && !skill.IsWrite()
 		result.Skills = append(result.Skills, skill.Skill)
 		result.SkillByName[skill.Name] = skill.Skill
 		result.SkillByTool[skill.Tool] = skill.Skill
@@ -163,7 +163,7 @@ func (s *station) finish() *plan.Plan {
 			skill.ExclusiveTo = appendNew(skill.ExclusiveTo, p.Playbook)
 		}
 	}
-	result.HasLooseWrites = slices.ContainsFunc(result.Skills, func(k *plan.Skill) bool {
+	result.HasUnguidedWrites = slices.ContainsFunc(result.Skills, func(k *plan.Skill) bool {
 		return k.IsWrite() && k.AutoTrigger == nil && len(k.ExclusiveTo) == 0
 	})
 	return result

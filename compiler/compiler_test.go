@@ -81,7 +81,7 @@ func TestThePlan(t *testing.T) {
 		"goals":        {trip.Goal + ", " + tour.Goal, "trip, see it all"},
 		"audiences":    {slices.Concat(trip.Abandon, visa.Profiles), plan.Audience{"manager", "manager"}},
 		"withdrawn":    {[]bool{visa.Withdrawn, fares.Withdrawn}, []bool{true, false}},
-		"awaited":      {[]bool{fares.Awaited, fares.AnswerRead, train.Awaited}, []bool{true, true, false}},
+		"awaited":      {[]bool{fares.IsDependency, fares.AnswerIsRead, train.IsDependency}, []bool{true, true, false}},
 		"dependsOn":    {visa.DependsOn, []*plan.Skill{fares}},
 		"autoTrigger":  {visa.AutoTrigger, trip},
 		"defaults":     {visa.Defaults, map[string]any{"fee": json.Number("9007199254740993")}},
@@ -105,7 +105,7 @@ func TestThePlan(t *testing.T) {
 
 func TestAComputedReadKeepsEveryAnswer(t *testing.T) {
 	p := skill(aWrite + `guards: [{check: "'fares' in $read", message: m}]`).station(t).Plan
-	if !p.SkillByName["fares"].AnswerRead {
+	if !p.SkillByName["fares"].AnswerIsRead {
 		t.Error("the answer of fares would not be kept")
 	}
 }

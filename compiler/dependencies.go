@@ -18,7 +18,7 @@ func (s *station) resolveDependencies() {
 				k.at.entry("dependsOn", i).refuse(Cycle, Alone, "%[1]q depends on %[1]q, itself, so it could never be called: remove this entry", name)
 			case !slices.Contains(edges[k.index], other.index):
 				edges[k.index] = append(edges[k.index], other.index)
-				k.DependsOn, other.Awaited = append(k.DependsOn, other.Skill), true
+				k.DependsOn, other.IsDependency = append(k.DependsOn, other.Skill), true
 			}
 		}
 	}

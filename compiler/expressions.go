@@ -13,6 +13,7 @@ import (
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 )
 
 type variables []expression.Variable
@@ -104,7 +105,7 @@ func data(at place, value *apiextensionsv1.JSON) any {
 	if len(value.Raw) == 0 {
 		return nil // That is how a null is held.
 	}
-	decoded, err := expression.Decode(value.Raw)
+	decoded, err := exactjson.Decode(value.Raw)
 	if err == nil {
 		err = expression.CheckNumbers(decoded)
 	}

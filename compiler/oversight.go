@@ -3,7 +3,7 @@ package compiler
 import (
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/compiler/plan"
-	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 )
 
 func (k *skill) resolveOversight() {
@@ -18,7 +18,7 @@ func (k *skill) resolveOversight() {
 		at := k.at.entry("limits", i).field("key")
 		limit := plan.Limit{Max: int(spec.Max), Per: spec.Per.Duration, Key: k.context(labelVariables).template(at, spec.Key)}
 		if limit.Key != nil {
-			limit.KeyText = expression.Text(data(at, spec.Key))
+			limit.KeyText = exactjson.Text(data(at, spec.Key))
 		}
 		k.Limits = append(k.Limits, limit)
 	}
@@ -65,7 +65,7 @@ func withoutAuditing(in Input, trial *station) *plan.Plan {
 	s.resolve(in)
 	s.judge()
 	inForce := s.finish()
-	inForce.Trial = trial.finish()
-	inForce.Trial.Auditing = trial.auditing
+	inForce.AuditPlan = trial.finish()
+	inForce.AuditPlan.Auditing = trial.auditing
 	return inForce
 }

@@ -36,8 +36,8 @@ func TestApprovalsAndLimitsThatCouldNeverWork(t *testing.T) {
 func TestAnAuditingPlaybookKeepsTheModelFromNoOther(t *testing.T) {
 	const tasks = "tasks: [{name: fly, skill: flight}]"
 	inForce := objects{"Playbook/trip": "activation: {intent: travel}, " + tasks, "Playbook/tried": `enforcement: audit, activation: {when: "true"}, ` + tasks}.station(t).Plan
-	if len(inForce.Playbooks) != 1 || !inForce.PlaybookByName["trip"].OpensByModel() || inForce.Trial.PlaybookByName["trip"].OpensByModel() {
-		t.Errorf("in force: %+v; on trial: %+v", inForce.Playbooks, inForce.Trial.Playbooks)
+	if len(inForce.Playbooks) != 1 || !inForce.PlaybookByName["trip"].OpensByModel() || inForce.AuditPlan.PlaybookByName["trip"].OpensByModel() {
+		t.Errorf("in force: %+v; on trial: %+v", inForce.Playbooks, inForce.AuditPlan.Playbooks)
 	}
 }
 

@@ -84,7 +84,7 @@ func (c context) readAnswer(at place, name string) {
 		}
 		at.refuse(ExpressionInvalid, scope, "%q is a write, and $read holds only the answers of reads: name a read, or use remember", name)
 	default:
-		read.AnswerRead = true
+		read.AnswerIsRead = true
 	}
 }
 

@@ -3,15 +3,15 @@ package compiler
 import (
 	"slices"
 
-	"convoy.dev/convoy/runtime/guidance/ranker"
+	"convoy.dev/convoy/internal/similarity"
 )
 
 func alikeGoals(s *station) {
-	candidates := make([]ranker.Candidate, len(s.playbooks))
+	candidates := make([]similarity.Candidate, len(s.playbooks))
 	for i, p := range s.playbooks {
 		candidates[i] = p.Candidate()
 	}
-	for _, pair := range ranker.Alike(candidates) {
+	for _, pair := range similarity.Alike(candidates) {
 		s.playbookByName[pair[1]].at.field("goal").warn(AlikeGoals,
 			"the ranker cannot tell %q from %q, so the model could only suggest both: say in its goal, intent and examples what sets it apart", pair[1], pair[0])
 	}

@@ -11,7 +11,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"convoy.dev/convoy/api/v1alpha1"
-	"convoy.dev/convoy/runtime/admin/status"
+	"convoy.dev/convoy/runtime/protocol/status"
 )
 
 // fleet sorts a station's pods, less those that are ending.

@@ -6,8 +6,8 @@ import (
 
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/internal/bundle"
-	"convoy.dev/convoy/runtime/admin/status"
 	"convoy.dev/convoy/runtime/guidance/calibration"
+	"convoy.dev/convoy/runtime/protocol/status"
 )
 
 // promotion is the mode in force.

@@ -11,8 +11,8 @@ import (
 	authenticationv1 "k8s.io/api/authentication/v1"
 
 	"convoy.dev/convoy/api/v1alpha1"
-	"convoy.dev/convoy/runtime/admin/status"
 	"convoy.dev/convoy/runtime/guidance/calibration"
+	"convoy.dev/convoy/runtime/protocol/status"
 	"convoy.dev/convoy/test/testenv"
 )
 

@@ -14,8 +14,8 @@ import (
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/compiler"
 	"convoy.dev/convoy/compiler/plan"
-	"convoy.dev/convoy/runtime/admin/status"
 	"convoy.dev/convoy/runtime/guidance/calibration"
+	"convoy.dev/convoy/runtime/protocol/status"
 )
 
 // state is all that one reconcile has learnt and done.
@@ -174,7 +174,7 @@ func (s statuses) ofPlaybook(playbook *v1alpha1.Playbook) v1alpha1.PlaybookStatu
 	if s.plan == nil {
 		return next
 	}
-	if whole := cmp.Or(s.plan.Trial, s.plan); whole.PlaybookByName[playbook.Name] != nil {
+	if whole := cmp.Or(s.plan.AuditPlan, s.plan); whole.PlaybookByName[playbook.Name] != nil {
 		if s.plan.PlaybookByName[playbook.Name] != nil {
 			whole = s.plan
 		}
@@ -187,7 +187,7 @@ func (s statuses) ofPlaybook(playbook *v1alpha1.Playbook) v1alpha1.PlaybookStatu
 // auditing keeps the last count while the gateway gives none.
 func (s statuses) auditing(kind, name string, last v1alpha1.Auditing) v1alpha1.Auditing {
 	object := kind + "/" + name
-	if s.plan.Trial == nil || !s.plan.Trial.Auditing[object] {
+	if s.plan.AuditPlan == nil || !s.plan.AuditPlan.Auditing[object] {
 		return v1alpha1.Auditing{Enforcement: v1alpha1.EnforcementEnforce}
 	}
 	if s.report != nil && s.report.WouldRefuse != nil {

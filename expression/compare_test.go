@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	. "convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 )
 
 // outcome evaluates a source in which A and B are arguments, and gives its value or its error.
@@ -18,7 +19,7 @@ func outcome(t *testing.T, source, a, b string) string {
 	if err != nil {
 		return "error: " + err.Error()
 	}
-	return string(Encode(value))
+	return string(exactjson.Encode(value))
 }
 
 func TestComparisonsThatAreErrors(t *testing.T) {

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	. "convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 )
 
 var everything = []Variable{Args, Memory, LastRead, Submitted, Now, Item, Params}
@@ -25,7 +26,7 @@ func environment(t testing.TB) Env {
 
 func data(t testing.TB, text string) any {
 	t.Helper()
-	value, err := Decode([]byte(text))
+	value, err := exactjson.Decode([]byte(text))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -42,7 +43,7 @@ func evaluate(t *testing.T, source string) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return string(Encode(value)), nil
+	return string(exactjson.Encode(value)), nil
 }
 
 func TestValues(t *testing.T) {
@@ -170,7 +171,7 @@ func TestFields(t *testing.T) {
 	object, err := fields(t, `{"body": "$args.rows[0]", "body.id": "$args.big", "a.b.c": "$$5", "sum": "$(1 + 1)",
 		"plain": "a $args", "optional": "$item.note", "nested": {"list": ["$args.text", 1.0], "gone": "$args.gone"}}`).Object(environment(t))
 	want := `{"a":{"b":{"c":"$5"}},"body":{"id":9007199254740993,"k":1,"n":10},"nested":{"list":["5",1.0]},"plain":"a $args","sum":2}`
-	if got := string(Encode(object)); got != want || err != nil {
+	if got := string(exactjson.Encode(object)); got != want || err != nil {
 		t.Errorf("got %s, %v; want %s", got, err, want)
 	}
 

@@ -14,6 +14,8 @@ import (
 	"github.com/expr-lang/expr/builtin"
 	"github.com/expr-lang/expr/conf"
 	"github.com/expr-lang/expr/vm/runtime"
+
+	"convoy.dev/convoy/internal/exactjson"
 )
 
 type function func(e *evaluation, args []any) (any, error)
@@ -64,10 +66,13 @@ var functions = table(map[string]function{
 	"groupBy": groupPairs,
 	"uniq":    unique,
 	"len":     length,
-	"string":  func(e *evaluation, args []any) (any, error) { value, err := e.data(args[0]); return Text(value), err },
+	"string": func(e *evaluation, args []any) (any, error) {
+		value, err := e.data(args[0])
+		return exactjson.Text(value), err
+	},
 	"toJSON": func(e *evaluation, args []any) (any, error) {
 		value, err := e.data(args[0])
-		return string(Encode(value)), err
+		return string(exactjson.Encode(value)), err
 	},
 	"fromJSON": fromJSON,
 	"keys":     overFields(func(key string, _ any) any { return key }),
@@ -271,7 +276,7 @@ func fromJSON(e *evaluation, args []any) (any, error) {
 	if err := e.weigh(text); err != nil {
 		return nil, err
 	}
-	return Decode([]byte(text))
+	return exactjson.Decode([]byte(text))
 }
 
 func overFields(pick func(key string, value any) any) function {

@@ -7,6 +7,7 @@ import (
 	"testing"
 
 	. "convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 )
 
 // FuzzExpression holds any expression to four things: it gives data, gives it again, changes none of
@@ -39,13 +40,13 @@ func FuzzExpression(f *testing.F) {
 		before := snapshot(t, env)
 		first, err := compiled.Value(env)
 		second, again := compiled.Value(env)
-		if (err == nil) != (again == nil) || !bytes.Equal(Encode(first), Encode(second)) {
-			t.Fatalf("it gave %s, %v, then %s, %v", Encode(first), err, Encode(second), again)
+		if (err == nil) != (again == nil) || !bytes.Equal(exactjson.Encode(first), exactjson.Encode(second)) {
+			t.Fatalf("it gave %s, %v, then %s, %v", exactjson.Encode(first), err, exactjson.Encode(second), again)
 		}
 		if after := snapshot(t, env); after != before {
 			t.Fatalf("it changed its variables to %s", after)
 		}
-		if err == nil && !json.Valid(Encode(first)) {
+		if err == nil && !json.Valid(exactjson.Encode(first)) {
 			t.Fatalf("it gave %#v, which is no data", first)
 		}
 	})
@@ -60,7 +61,7 @@ func snapshot(t *testing.T, env Env) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return string(Encode(value))
+	return string(exactjson.Encode(value))
 }
 
 // FuzzTemplate holds that any value comes through a template untouched, be it read from a variable
@@ -68,7 +69,7 @@ func snapshot(t *testing.T, env Env) string {
 func FuzzTemplate(f *testing.F) {
 	f.Add(`{"a.b": ["$args.x", "$(1 + 1)", "$$5", "<é>"], "$n": [9007199254740993, 0.10, 1e3, null, {}]}`)
 	f.Fuzz(func(t *testing.T, text string) {
-		value, err := Decode([]byte(text))
+		value, err := exactjson.Decode([]byte(text))
 		if err != nil || CheckNumbers(value) != nil {
 			return
 		}
@@ -78,8 +79,8 @@ func FuzzTemplate(f *testing.F) {
 				t.Fatal(err)
 			}
 			got, err := template.Value(Env{}.With(Item, map[string]any{"value": value}))
-			if err != nil || !bytes.Equal(Encode(got), Encode(value)) {
-				t.Fatalf("%s gave %s, %v", Encode(written), Encode(got), err)
+			if err != nil || !bytes.Equal(exactjson.Encode(got), exactjson.Encode(value)) {
+				t.Fatalf("%s gave %s, %v", exactjson.Encode(written), exactjson.Encode(got), err)
 			}
 		}
 	})

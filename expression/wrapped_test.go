@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	. "convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 )
 
 func TestAConditionDoesNotMistakeAWrapperForTheAnswer(t *testing.T) {
@@ -55,7 +56,7 @@ func TestAConditionDoesNotMistakeAWrapperForTheAnswer(t *testing.T) {
 				t.Errorf("%s with %s gave %s, want %s", source, c.answer, got, c.want)
 			}
 			if !Equal(given, data(t, value)) {
-				t.Errorf("%s changed its data to %s", source, Encode(given))
+				t.Errorf("%s changed its data to %s", source, exactjson.Encode(given))
 			}
 		}
 	}

@@ -13,7 +13,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/station"
 )
 
@@ -47,7 +47,7 @@ func newApprovalsCommand() *cobra.Command {
 	})
 	cmd.AddCommand(&cobra.Command{Use: "list", Short: "Show what each line would send, and who asked", Args: cobra.NoArgs, RunE: cmd.RunE})
 	for decision, short := range map[string]string{station.Approve: "Let a line go out, once", station.Reject: "Refuse a line, and tell the agent why"} {
-		ruling := station.Ruling{Decision: decision}
+		ruling := station.ApprovalDecision{Decision: decision}
 		rule := &cobra.Command{Use: decision + " ID", Short: short, Args: cobra.ExactArgs(1), RunE: asApprover(func(cmd *cobra.Command, args []string) error {
 			return agents.post(cmd.Context(), "/approvals/"+url.PathEscape(args[0]), ruling)
 		})}
@@ -63,9 +63,9 @@ func showApprovals(out io.Writer, waiting []station.Approval) {
 	}
 	for _, a := range waiting {
 		fmt.Fprintf(out, "%s  %s\n  asked by %s in room %s, at %s\n", a.ID, visible(a.Label), visible(a.Caller), visible(a.Room), a.AskedAt.Format(time.RFC3339))
-		fmt.Fprintf(out, "  %s %s\n", a.Skill, visible(string(expression.Encode(a.Item))))
+		fmt.Fprintf(out, "  %s %s\n", a.Skill, visible(string(exactjson.Encode(a.Item))))
 		for _, call := range a.Calls {
-			fmt.Fprintf(out, "  sends %s to %s: %s\n", visible(call.Tool), call.Upstream, visible(string(expression.Encode(call.Args))))
+			fmt.Fprintf(out, "  sends %s to %s: %s\n", visible(call.Tool), call.Upstream, visible(string(exactjson.Encode(call.Args))))
 			if len(call.Later) > 0 {
 				fmt.Fprintf(out, "    and, worked out at submit: %s\n", visible(strings.Join(call.Later, ", ")))
 			}

@@ -11,8 +11,8 @@ import (
 	"k8s.io/client-go/tools/clientcmd"
 
 	"convoy.dev/convoy/internal/connect"
-	"convoy.dev/convoy/runtime/admin/status"
-	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/protocol/status"
 )
 
 func init() { commands = append(commands, newConnectCommand) }
@@ -39,7 +39,7 @@ func newConnectCommand() *cobra.Command {
 			if err != nil {
 				return usageError{err}
 			}
-			if cmd.Flags().Changed("room") && !station.IsID(room) {
+			if cmd.Flags().Changed("room") && !protocol.IsID(room) {
 				return usageError{errors.New("--room must be printable text of 1 to 256 bytes")}
 			}
 			token, err := from.token()

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/admin"
 	"convoy.dev/convoy/runtime/guidance/labels"
 )
@@ -80,7 +80,7 @@ func atTheirLines(rows []labels.Row) []byte {
 	var body []byte
 	line := 1
 	for _, row := range rows {
-		body = append(append(body, bytes.Repeat([]byte{'\n'}, row.Line-line)...), expression.Encode(row)...)
+		body = append(append(body, bytes.Repeat([]byte{'\n'}, row.Line-line)...), exactjson.Encode(row)...)
 		line = row.Line
 	}
 	return body

@@ -15,8 +15,8 @@ import (
 	"golang.org/x/term"
 
 	"convoy.dev/convoy/runtime/admin"
-	"convoy.dev/convoy/runtime/admin/status"
 	"convoy.dev/convoy/runtime/guidance/learning"
+	"convoy.dev/convoy/runtime/protocol/status"
 )
 
 var whyLabel = map[string]string{

@@ -10,7 +10,7 @@ import (
 	"net/url"
 	"strings"
 
-	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 )
 
 // port is one of a gateway's two, with a token for it.
@@ -43,7 +43,7 @@ func (p *port) get(ctx context.Context, path string, query url.Values, target an
 
 // post sends a value as JSON.
 func (p *port) post(ctx context.Context, path string, value any) error {
-	return p.exchange(ctx, http.MethodPost, path, nil, bytes.NewReader(expression.Encode(value)), nil)
+	return p.exchange(ctx, http.MethodPost, path, nil, bytes.NewReader(exactjson.Encode(value)), nil)
 }
 
 func (p *port) exchange(ctx context.Context, method, path string, query url.Values, body io.Reader, target any) error {

@@ -16,6 +16,7 @@ import (
 
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/internal/manifest"
+	"convoy.dev/convoy/internal/similarity"
 	"convoy.dev/convoy/internal/spelling"
 	"convoy.dev/convoy/runtime/engine/activation"
 	"convoy.dev/convoy/runtime/guidance/calibration"
@@ -168,7 +169,7 @@ func rankRequests(ctx context.Context, station *manifest.Station, lessons, reque
 }
 
 // rankEmbeddings asks the station's embeddings server, if it has one, as its gateway would.
-func rankEmbeddings(ctx context.Context, station *manifest.Station, candidates []ranker.Candidate, examples []ranker.Example,
+func rankEmbeddings(ctx context.Context, station *manifest.Station, candidates []similarity.Candidate, examples []ranker.Example,
 	requests []labels.Row,
 ) (ranker.Embeddings, error) {
 	server := station.Plan.Spec.Ranker.Embeddings

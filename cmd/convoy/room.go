@@ -52,7 +52,7 @@ func newRoomCommand() *cobra.Command {
 }
 
 func newEndingCommand(port *adminPort, verb, short string) *cobra.Command {
-	var ending station.Ending
+	var ending station.EndRequest
 	cmd := &cobra.Command{
 		Use: verb + " CALLER ROOM --reason TEXT", Short: short, Args: cobra.ExactArgs(2),
 		RunE: port.connected(func(cmd *cobra.Command, args []string) error {
@@ -68,7 +68,7 @@ func newEndingCommand(port *adminPort, verb, short string) *cobra.Command {
 
 // listUnsettled quotes what others wrote, so that it cannot drive the terminal.
 func listUnsettled(cmd *cobra.Command, port *adminPort) error {
-	var all []station.Unsettled
+	var all []station.UnsettledLine
 	if err := port.get(cmd.Context(), "/admin/unknown", nil, &all); err != nil {
 		return err
 	}

@@ -8,16 +8,16 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/station"
-	"convoy.dev/convoy/runtime/store"
 )
 
 const settleRoute = "/admin/unknown/settle"
 
 func newSettleCommand(port *adminPort) *cobra.Command {
-	var verdict journey.Verdict
+	var verdict journey.Settlement
 	var response string
 	var attempt int
 	cmd := &cobra.Command{
@@ -33,12 +33,12 @@ func newSettleCommand(port *adminPort) *cobra.Command {
 			if cmd.Flags().Changed("attempt") {
 				verdict.Attempt = &attempt
 			}
-			if verdict.Line, verdict.Outcome = args[2], journey.State(args[3]); response != "" {
-				if verdict.Response, err = expression.Decode([]byte(response)); err != nil {
+			if verdict.Line, verdict.Outcome = args[2], protocol.State(args[3]); response != "" {
+				if verdict.Response, err = exactjson.Decode([]byte(response)); err != nil {
 					return usageError{fmt.Errorf("--response is not JSON: %w", err)}
 				}
 			}
-			return port.post(cmd.Context(), settleRoute, station.Settlement{RoomKey: store.RoomKey{Caller: args[0], Room: args[1]}, Verdict: verdict})
+			return port.post(cmd.Context(), settleRoute, station.SettleRequest{RoomKey: protocol.RoomKey{Caller: args[0], Room: args[1]}, Settlement: verdict})
 		}),
 	}
 	cmd.Flags().StringVar(&verdict.Call, "call", "", "the call's name, if the line has several that are unknown")
@@ -68,11 +68,11 @@ settled as sent by itself, with convoy room settle --response.`,
   convoy room settle-all sent --key 9f2c41d07be3a6558d10c2e4f7a9b031:1 --key 03be77a1c9d24f6e8b5a1d0c3e7f9a42:2`,
 		Args: cobra.ExactArgs(1),
 		RunE: port.connected(func(cmd *cobra.Command, args []string) error {
-			var all []station.Unsettled
+			var all []station.UnsettledLine
 			if err := port.get(cmd.Context(), "/admin/unknown", nil, &all); err != nil {
 				return err
 			}
-			settlements, failures := selected.settlements(all, journey.State(args[0]))
+			settlements, failures := selected.settlements(all, protocol.State(args[0]))
 			for _, one := range settlements {
 				one.Reason = reason
 				where := fmt.Sprintf("%s %s %s %s", strconv.QuoteToGraphic(one.Caller), strconv.QuoteToGraphic(one.Room), one.Line, one.Call)
@@ -94,23 +94,23 @@ settled as sent by itself, with convoy room settle --response.`,
 }
 
 // settlements gives a verdict for each selected call, on the attempt that is listed. Its error names what matched nothing.
-func (u unknownCalls) settlements(all []station.Unsettled, outcome journey.State) (settlements []station.Settlement, err error) {
+func (u unknownCalls) settlements(all []station.UnsettledLine, outcome protocol.State) (settlements []station.SettleRequest, err error) {
 	unmatched, judged := slices.Clone(u.keys), map[string]bool{}
 	for _, one := range all {
 		for _, call := range one.Line.Calls {
 			isIt := func(key string) bool { return key == call.Key || key == fmt.Sprint(call.Key, ":", call.Attempt) }
-			if call.State != journey.Unknown || u.keys != nil && !slices.ContainsFunc(u.keys, isIt) ||
+			if call.State != protocol.Unknown || u.keys != nil && !slices.ContainsFunc(u.keys, isIt) ||
 				u.skill != "" && u.skill != one.Line.Skill || u.caller != "" && u.caller != one.Caller {
 				continue
 			}
 			// One verdict settles a call for all the lines that share it, or drops a line with all its calls.
 			subject := call.Key
-			if unmatched = slices.DeleteFunc(unmatched, isIt); outcome == journey.Dropped {
+			if unmatched = slices.DeleteFunc(unmatched, isIt); outcome == protocol.Dropped {
 				subject = fmt.Sprintln(one.RoomKey, one.Line.ID)
 			}
 			if !judged[subject] {
-				verdict := journey.Verdict{Line: one.Line.ID, Call: call.Name, Attempt: &call.Attempt, Outcome: outcome}
-				judged[subject], settlements = true, append(settlements, station.Settlement{RoomKey: one.RoomKey, Verdict: verdict})
+				verdict := journey.Settlement{Line: one.Line.ID, Call: call.Name, Attempt: &call.Attempt, Outcome: outcome}
+				judged[subject], settlements = true, append(settlements, station.SettleRequest{RoomKey: one.RoomKey, Settlement: verdict})
 			}
 		}
 	}

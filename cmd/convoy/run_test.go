@@ -19,7 +19,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"convoy.dev/convoy/examples/tools"
-	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/store/storetest"
 )
 
@@ -86,7 +86,7 @@ func (b bearer) RoundTrip(request *http.Request) (*http.Response, error) {
 	return http.DefaultTransport.RoundTrip(request)
 }
 
-func (r *running) call(room, tool string, args map[string]any) (answer station.Answer, err error) {
+func (r *running) call(room, tool string, args map[string]any) (answer protocol.Answer, err error) {
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(r.t.Context(),
 		&mcp.StreamableClientTransport{Endpoint: r.mcpURL, HTTPClient: &http.Client{Transport: bearer("caller")}}, nil)
 	if err != nil {

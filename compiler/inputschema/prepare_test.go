@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"convoy.dev/convoy/compiler/inputschema"
-	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 )
 
 const definitions = `"$defs": {
@@ -24,20 +24,20 @@ func prepared(t *testing.T, schemaOfV, v string) string {
 	if err != nil {
 		t.Fatal(err)
 	}
-	given, err := expression.Decode([]byte(`{"v": ` + v + `}`))
+	given, err := exactjson.Decode([]byte(`{"v": ` + v + `}`))
 	if err != nil {
 		t.Fatal(err)
 	}
-	before := expression.Text(given)
+	before := exactjson.Text(given)
 	result, err := schema.Prepare(given.(map[string]any))
-	if expression.Text(given) != before {
-		t.Errorf("the given arguments were changed to %.200s", expression.Text(given))
+	if exactjson.Text(given) != before {
+		t.Errorf("the given arguments were changed to %.200s", exactjson.Text(given))
 	}
 	if err != nil {
 		return "error: " + err.Error()
 	}
 	if value, found := result["v"]; found {
-		return string(expression.Encode(value))
+		return string(exactjson.Encode(value))
 	}
 	return "dropped"
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/internal/jsonshape"
 )
 
@@ -91,7 +92,7 @@ func decode(text string) (any, error) {
 	case strings.Trim(text, "+-.0123456789eE") == "" && json.Valid([]byte(text)):
 		return json.Number(text), nil
 	default:
-		return expression.Decode([]byte(text))
+		return exactjson.Decode([]byte(text))
 	}
 }
 
@@ -115,7 +116,7 @@ func (r *repairer) repairObject(object map[string]any, known *outline, depth int
 	for name, value := range known.defaults {
 		if _, found := object[name]; !found && r.defaultBytes <= maxDefaultBytes {
 			r.changes++
-			r.defaultBytes += len(name) + len(expression.Encode(value))
+			r.defaultBytes += len(name) + len(exactjson.Encode(value))
 			edit()[name] = r.repairProperty(value, known, name, depth)
 		}
 	}

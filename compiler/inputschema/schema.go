@@ -10,6 +10,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 )
 
 // maxReported keeps a refusal short enough for a model to act on.
@@ -33,7 +34,7 @@ var Any = &Schema{document: map[string]any{"type": "object"}}
 
 // Compile compiles a schema whose root is an object. It follows no reference out of the document.
 func Compile(text []byte) (*Schema, error) {
-	value, err := expression.Decode(text)
+	value, err := exactjson.Decode(text)
 	if err != nil {
 		return nil, fmt.Errorf("it is not JSON: %w", err)
 	}

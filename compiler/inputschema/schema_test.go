@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"convoy.dev/convoy/compiler/inputschema"
-	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 )
 
 func TestPrepareNamesEachFault(t *testing.T) {
@@ -22,7 +22,7 @@ func TestPrepareNamesEachFault(t *testing.T) {
 		`{"n": "x"}`:                       "at '/n': got string, want integer; missing property 'id'",
 		`{"id": 1e999999999}`:              "a number is past the limit",
 	} {
-		value, _ := expression.Decode([]byte(arguments))
+		value, _ := exactjson.Decode([]byte(arguments))
 		_, err := schema.Prepare(value.(map[string]any))
 		if (err == nil) != (want == "") || err != nil && !strings.HasPrefix(err.Error(), want) {
 			t.Errorf("%s: got %v, want %q", arguments, err, want)

@@ -44,12 +44,12 @@ type Plan struct {
 	PlaybooksByEvent map[string][]*Playbook
 	// PartByKind has the part of the selection that holds each kind, if one does.
 	PartByKind map[string]*v1alpha1.Part
-	// HasLooseWrites is true if some write has neither an autoTrigger nor a playbook that it is exclusive to.
-	HasLooseWrites bool
+	// HasUnguidedWrites is true if some write has neither an autoTrigger nor a playbook that it is exclusive to.
+	HasUnguidedWrites bool
 
-	// Trial is the station as it would be if its auditing rules were enforced, or nil if it has none.
+	// AuditPlan is the station as it would be if its auditing rules were enforced, or nil if it has none.
 	// They are in no other part of the plan.
-	Trial *Plan
+	AuditPlan *Plan
 	// Auditing holds, in a Trial, each object that has such a rule, as Kind/name.
 	Auditing map[string]bool
 }

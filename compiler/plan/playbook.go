@@ -5,7 +5,7 @@ import (
 
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/expression"
-	"convoy.dev/convoy/runtime/guidance/ranker"
+	"convoy.dev/convoy/internal/similarity"
 )
 
 // Playbook is a procedure.
@@ -37,8 +37,8 @@ func (p *Playbook) OpensByWhen() bool { return p.When != nil && p.Intent == "" }
 func (p *Playbook) OpensByModel() bool { return p.Intent != "" && !p.ShadowsTrigger }
 
 // Candidate describes the playbook to the ranker.
-func (p *Playbook) Candidate() ranker.Candidate {
-	candidate := ranker.Candidate{Name: p.Name, Descriptions: []string{p.Goal}, Examples: p.Examples}
+func (p *Playbook) Candidate() similarity.Candidate {
+	candidate := similarity.Candidate{Name: p.Name, Descriptions: []string{p.Goal}, Examples: p.Examples}
 	if p.Intent != "" {
 		candidate.Descriptions = append(candidate.Descriptions, p.Intent)
 	}

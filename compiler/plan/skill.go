@@ -42,10 +42,10 @@ type Skill struct {
 	Playbooks []*Playbook
 	// ExclusiveTo are those that list it in exclusiveSkills, in the order of their names.
 	ExclusiveTo []*Playbook
-	// Awaited is true if some skill's dependsOn names it, so a room must note its use.
-	Awaited bool
-	// AnswerRead is true if some expression may read $read[this skill], so a room must keep its answer.
-	AnswerRead bool
+	// IsDependency is true if some skill's dependsOn names it, so a room must note its use.
+	IsDependency bool
+	// AnswerIsRead is true if some expression may read $read[this skill], so a room must keep its answer.
+	AnswerIsRead bool
 }
 
 // IsWrite reports whether the skill makes lines.

@@ -12,8 +12,8 @@ import (
 	"time"
 
 	"convoy.dev/convoy/runtime/admin"
-	"convoy.dev/convoy/runtime/admin/status"
 	"convoy.dev/convoy/runtime/guidance/calibration"
+	"convoy.dev/convoy/runtime/protocol/status"
 )
 
 // Requests to a canteen, one to a line. A language model wrote and labelled them for this demo: they

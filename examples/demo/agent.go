@@ -8,7 +8,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 // Args are the arguments of a tool.
@@ -28,7 +28,7 @@ func (s *Site) Connect(ctx context.Context) (*Agent, error) {
 }
 
 // Call calls a tool in a room. A refusal is part of the answer, and no error.
-func (a *Agent) Call(ctx context.Context, room, tool string, args Args) (answer station.Answer, err error) {
+func (a *Agent) Call(ctx context.Context, room, tool string, args Args) (answer protocol.Answer, err error) {
 	result, err := a.session.CallTool(ctx, &mcp.CallToolParams{Meta: mcp.Meta{"convoy.dev/room": room}, Name: tool, Arguments: args})
 	if err != nil {
 		return answer, fmt.Errorf("calling %s: %w", tool, err)

@@ -12,9 +12,8 @@ import (
 	"sigs.k8s.io/yaml"
 
 	"convoy.dev/convoy/api/v1alpha1"
-	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/guidance/patterns"
-	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 //go:embed lunch.yaml
@@ -90,7 +89,7 @@ type diner struct {
 	agent    *Agent
 	room     string
 	dice     *rand.Rand
-	last     station.Answer
+	last     protocol.Answer
 	refusals int
 	err      error
 }
@@ -108,7 +107,7 @@ func (d *diner) start(playbook string) { d.do("start_playbook", Args{"playbook":
 
 func (d *diner) pick(dish string, quantity int) {
 	d.do("choose_dishes", Args{})
-	if i := slices.IndexFunc(d.last.Offers, func(offer journey.OfferView) bool { return offer.Label == dish }); i >= 0 {
+	if i := slices.IndexFunc(d.last.Offers, func(offer protocol.OfferView) bool { return offer.Label == dish }); i >= 0 {
 		d.do("add_to_selection", Args{"offer": d.last.Offers[i].ID, "quantity": quantity})
 	}
 }

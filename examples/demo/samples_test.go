@@ -8,8 +8,8 @@ import (
 	"testing"
 
 	"convoy.dev/convoy/examples/demo"
-	"convoy.dev/convoy/expression"
-	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/internal/exactjson"
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 type args = demo.Args
@@ -41,7 +41,7 @@ func converse(t *testing.T, sample string) *conversation {
 	return &conversation{T: t, site: site, agent: agent}
 }
 
-func (c *conversation) try(tool string, given args) station.Answer {
+func (c *conversation) try(tool string, given args) protocol.Answer {
 	c.Helper()
 	answer, err := c.agent.Call(c.Context(), "room", tool, given)
 	if err != nil {
@@ -50,7 +50,7 @@ func (c *conversation) try(tool string, given args) station.Answer {
 	return answer
 }
 
-func (c *conversation) call(tool string, given args) station.Answer {
+func (c *conversation) call(tool string, given args) protocol.Answer {
 	c.Helper()
 	answer := c.try(tool, given)
 	if answer.Refusal != nil {
@@ -82,7 +82,7 @@ func (c *conversation) received(want ...string) {
 		if err := json.Unmarshal(write.Arguments, &arguments); err != nil {
 			c.Fatal(err)
 		}
-		got = append(got, write.Tool+" "+string(expression.Encode(arguments)))
+		got = append(got, write.Tool+" "+string(exactjson.Encode(arguments)))
 	}
 	if c.seen += len(got); !slices.Equal(got, want) {
 		c.Fatalf("the tool server received\n%s\nnot\n%s", strings.Join(got, "\n"), strings.Join(want, "\n"))
@@ -171,7 +171,7 @@ func addressOf(key, id string) args {
 func (c *conversation) unchanged(tool string, given args) string {
 	c.Helper()
 	c.call(tool, given)
-	return tool + " " + string(expression.Encode(given))
+	return tool + " " + string(exactjson.Encode(given))
 }
 
 func TestRetailReads(t *testing.T) {

@@ -8,11 +8,10 @@ import (
 	"slices"
 	"strings"
 
-	"convoy.dev/convoy/expression"
-	"convoy.dev/convoy/runtime/admin/status"
-	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/guidance/calibration"
-	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/protocol/status"
 )
 
 // Sample is the sample that Play is written for.
@@ -166,12 +165,12 @@ func (s *script) begin(room, words string) {
 }
 
 // try makes a call that the station may refuse.
-func (s *script) try(ctx context.Context, tool string, args Args) (station.Answer, error) {
-	s.say("agent", "%s %s", tool, expression.Encode(args))
+func (s *script) try(ctx context.Context, tool string, args Args) (protocol.Answer, error) {
+	s.say("agent", "%s %s", tool, exactjson.Encode(args))
 	return s.agent.Call(ctx, s.room, tool, args)
 }
 
-func (s *script) call(ctx context.Context, tool string, args Args) (station.Answer, error) {
+func (s *script) call(ctx context.Context, tool string, args Args) (protocol.Answer, error) {
 	answer, err := s.try(ctx, tool, args)
 	if err == nil && answer.Refusal != nil {
 		err = fmt.Errorf("the station refused %s: %s", tool, answer.Refusal.Message)
@@ -179,7 +178,7 @@ func (s *script) call(ctx context.Context, tool string, args Args) (station.Answ
 	return answer, err
 }
 
-func (s *script) stage(ctx context.Context, tool string, args Args) (station.Answer, error) {
+func (s *script) stage(ctx context.Context, tool string, args Args) (protocol.Answer, error) {
 	answer, err := s.call(ctx, tool, args)
 	if err == nil {
 		s.say("station", "staged %q", answer.Line.Label)
@@ -219,7 +218,7 @@ func (s *script) say(who, format string, args ...any) {
 	fmt.Fprintf(s.out, "   %-8s %s\n", who, fmt.Sprintf(format, args...))
 }
 
-func steps(view *journey.View) string {
+func steps(view *protocol.JourneyView) string {
 	labels := make([]string, len(view.Steps))
 	for i, step := range view.Steps {
 		labels[i] = step.Label

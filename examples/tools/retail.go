@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 )
 
 func retail(server *server) {
@@ -96,7 +97,7 @@ func calculate(in arithmetic) (any, error) {
 		return nil, err
 	}
 	value, err := compiled.Value(expression.Env{})
-	return expression.Text(value), err
+	return exactjson.Text(value), err
 }
 
 // settle takes an amount from one of the customer's payment methods. A negative amount is a refund.

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"slices"
 
+	"convoy.dev/convoy/internal/similarity"
 	"convoy.dev/convoy/runtime/guidance/ranker"
 )
 
@@ -83,14 +84,14 @@ func shuffled[T any](values []T, dice *rand.Rand) []T {
 
 // station draws playbooks and their traffic. Requests for the other intents are
 // unrelated, and make up to half of it.
-func (d dataSet) station(s shape, dice *rand.Rand) (candidates []ranker.Candidate, traffic []ranker.Example) {
+func (d dataSet) station(s shape, dice *rand.Rand) (candidates []similarity.Candidate, traffic []ranker.Example) {
 	served := map[string]bool{}
 	for _, i := range shuffled(d.intents, dice)[:min(s.playbooks, len(d.intents))] {
 		examples, n := shuffled(i.Examples, dice), s.examples
 		if n == uneven {
 			n = max(0, dice.IntN(14)-3)
 		}
-		c := ranker.Candidate{Name: i.Name, Descriptions: []string{i.Goal}, Examples: examples[:min(n, len(examples))]}
+		c := similarity.Candidate{Name: i.Name, Descriptions: []string{i.Goal}, Examples: examples[:min(n, len(examples))]}
 		// These goals are two or three words. People also write whole sentences.
 		if n < len(examples) && dice.IntN(2) == 0 {
 			c.Descriptions = append(c.Descriptions[:dice.IntN(2)], examples[n])

@@ -10,7 +10,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 )
 
 const (
@@ -27,7 +27,7 @@ const (
 // object is a JSON object whose values stay as they were written.
 type object map[string]json.RawMessage
 
-func encode(value any) json.RawMessage { return expression.Encode(value) }
+func encode(value any) json.RawMessage { return exactjson.Encode(value) }
 
 // field gives a field as a T. One of another type is left for the station to refuse.
 func field[T any](o object, name string) (value T) {

@@ -11,11 +11,10 @@ import (
 
 	"sigs.k8s.io/json"
 
-	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/internal/inflight"
 	"convoy.dev/convoy/internal/jsonshape"
-	"convoy.dev/convoy/runtime/station"
-	"convoy.dev/convoy/runtime/store"
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 const (
@@ -34,7 +33,7 @@ var errPastLimit = errors.New("the request is past the limit")
 func Body(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, MaxRequest))
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", station.ErrInvalid, err)
+		return nil, fmt.Errorf("%w: %w", protocol.ErrInvalid, err)
 	}
 	measured := jsonshape.Of(body)
 	switch {
@@ -61,15 +60,15 @@ func Read(w http.ResponseWriter, r *http.Request, target any) error {
 	body = bytes.TrimPrefix(body, []byte("\ufeff"))
 	strict, err := json.UnmarshalStrict(body, target)
 	if err := errors.Join(append(strict, err)...); err != nil {
-		return fmt.Errorf("%w: the body is not the expected JSON object: %w", station.ErrInvalid, err)
+		return fmt.Errorf("%w: the body is not the expected JSON object: %w", protocol.ErrInvalid, err)
 	}
-	return expression.DecodeInto(body, target) // The strict decoder rounds the numbers of a free value.
+	return exactjson.DecodeInto(body, target) // The strict decoder rounds the numbers of a free value.
 }
 
 // Write answers with a value.
 func Write(w http.ResponseWriter, value any) {
 	w.Header().Set("Content-Type", "application/json")
-	_, _ = w.Write(append(expression.Encode(value), '\n')) // If the client has left, nobody is there to tell.
+	_, _ = w.Write(append(exactjson.Encode(value), '\n')) // If the client has left, nobody is there to tell.
 }
 
 // Fail answers with the status that fits an error. One that is not the client's goes to the log,
@@ -83,20 +82,20 @@ func Fail(w http.ResponseWriter, r *http.Request, err error, logger *slog.Logger
 	case errors.Is(err, inflight.ErrBusy):
 		w.Header().Set("Retry-After", "1")
 		http.Error(w, inflight.ErrBusy.Error(), http.StatusServiceUnavailable)
-	case errors.Is(err, store.ErrFull):
-		http.Error(w, store.ErrFull.Error(), http.StatusServiceUnavailable)
+	case errors.Is(err, protocol.ErrStoreFull):
+		http.Error(w, protocol.ErrStoreFull.Error(), http.StatusServiceUnavailable)
 	case errors.Is(err, errPastLimit):
 		http.Error(w, err.Error(), http.StatusRequestEntityTooLarge)
-	case errors.Is(err, station.ErrInvalid):
+	case errors.Is(err, protocol.ErrInvalid):
 		http.Error(w, err.Error(), http.StatusBadRequest)
-	case errors.Is(err, station.ErrForbidden):
+	case errors.Is(err, protocol.ErrForbidden):
 		http.Error(w, err.Error(), http.StatusForbidden)
-	case errors.Is(err, station.ErrThrottled):
+	case errors.Is(err, protocol.ErrThrottled):
 		w.Header().Set("Retry-After", "1")
 		http.Error(w, err.Error(), http.StatusTooManyRequests)
-	case errors.Is(err, station.ErrConflict):
+	case errors.Is(err, protocol.ErrConflict):
 		http.Error(w, err.Error(), http.StatusConflict)
-	case errors.Is(err, station.ErrNotFound):
+	case errors.Is(err, protocol.ErrNotFound):
 		http.Error(w, err.Error(), http.StatusNotFound)
 	default:
 		logger.Error("a request failed", "route", r.Pattern, "error", err)

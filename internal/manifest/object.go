@@ -20,7 +20,7 @@ import (
 
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/compiler"
-	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/internal/spelling"
 )
 
@@ -84,7 +84,7 @@ func (o *object) decode(d *definition) {
 	o.dropHugeQuantities("spec", content["spec"], fieldSchema(d.structure, "spec"))
 	content["metadata"] = meta
 	o.typed = newTyped(o.kind)
-	err := json.Unmarshal(expression.Encode(content), o.typed)
+	err := json.Unmarshal(exactjson.Encode(content), o.typed)
 	if tooLarge, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && strings.HasPrefix(tooLarge.Value, "number ") {
 		o.refuse(tooLarge.Field, "the %s is out of range: write a smaller whole number", tooLarge.Value)
 	} else if err != nil {

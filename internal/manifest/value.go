@@ -1,7 +1,7 @@
 package manifest
 
 import (
-	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 )
 
 // Value is a part of a file that holds no Kubernetes objects, with its aliases unfolded.
@@ -71,7 +71,7 @@ func (v Value) Items() (items []Value, isList bool) {
 }
 
 // JSON writes the value with every digit of its numbers. Timestamps stay text, and so do yes and no.
-func (v Value) JSON() []byte { return expression.Encode(v.node.plain()) }
+func (v Value) JSON() []byte { return exactjson.Encode(v.node.plain()) }
 
 func (n *node) plain() any {
 	switch {

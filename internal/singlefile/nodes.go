@@ -6,7 +6,7 @@ import (
 
 	"go.yaml.in/yaml/v3"
 
-	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/internal/scaffold"
 )
 
@@ -23,7 +23,7 @@ func scalarNode(value any) *yaml.Node {
 	if text, isText := value.(string); isText {
 		return textNode(text)
 	}
-	return &yaml.Node{Kind: yaml.ScalarNode, Value: unsignedExponent.ReplaceAllString(expression.Text(value), "${1}+$2")}
+	return &yaml.Node{Kind: yaml.ScalarNode, Value: unsignedExponent.ReplaceAllString(exactjson.Text(value), "${1}+$2")}
 }
 
 func newMapping() *yaml.Node { return &yaml.Node{Kind: yaml.MappingNode} }

@@ -12,10 +12,10 @@ import (
 	"time"
 
 	"convoy.dev/convoy/internal/httpjson"
-	"convoy.dev/convoy/runtime/admin/status"
 	"convoy.dev/convoy/runtime/console"
 	"convoy.dev/convoy/runtime/guidance/learning"
 	"convoy.dev/convoy/runtime/identity"
+	"convoy.dev/convoy/runtime/protocol/status"
 	"convoy.dev/convoy/runtime/station"
 	"convoy.dev/convoy/runtime/store"
 )

@@ -9,7 +9,7 @@ import (
 	"convoy.dev/convoy/internal/httpjson"
 	"convoy.dev/convoy/runtime/guidance/calibration"
 	"convoy.dev/convoy/runtime/guidance/labels"
-	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 // MaxLabelBytes bounds one import.
@@ -32,7 +32,7 @@ type Labelling struct {
 func (p *port) importLabels(w http.ResponseWriter, r *http.Request) error {
 	rows, err := labels.Read(http.MaxBytesReader(w, r.Body, MaxLabelBytes))
 	if err != nil {
-		return fmt.Errorf("%w, so nothing was imported:\n%w", station.ErrInvalid, err)
+		return fmt.Errorf("%w, so nothing was imported:\n%w", protocol.ErrInvalid, err)
 	}
 	count, err := p.Learner.Import(r.Context(), rows)
 	if err != nil {
@@ -49,7 +49,7 @@ func (p *port) review(w http.ResponseWriter, r *http.Request) error {
 	}
 	limit, err := strconv.Atoi(cmp.Or(query.Get("limit"), "100"))
 	if err != nil || limit < 1 {
-		return fmt.Errorf("%w: limit must be a whole number from 1", station.ErrInvalid)
+		return fmt.Errorf("%w: limit must be a whole number from 1", protocol.ErrInvalid)
 	}
 	queue, err := p.Learner.Review(r.Context(), limit)
 	if err != nil {
@@ -65,7 +65,7 @@ func (p *port) label(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	if labelling.Label == nil {
-		return fmt.Errorf(`%w: give the label: a playbook's name, or "" for none`, station.ErrInvalid)
+		return fmt.Errorf(`%w: give the label: a playbook's name, or "" for none`, protocol.ErrInvalid)
 	}
 	if err := p.Learner.Label(r.Context(), labelling.ID, labelling.Door, *labelling.Label); err != nil {
 		return err

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"convoy.dev/convoy/expression"
-	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/internal/exactjson"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/store"
 )
 
@@ -26,7 +26,7 @@ func (p *port) log(w http.ResponseWriter, r *http.Request) error {
 			return err
 		}
 		if err == nil {
-			_, err = w.Write(append(expression.Encode(entry), '\n'))
+			_, err = w.Write(append(exactjson.Encode(entry), '\n'))
 		}
 		if err != nil {
 			// Only a broken connection can still tell the client that this is not the whole log.
@@ -46,12 +46,12 @@ func logQuery(r *http.Request) (store.LogQuery, error) {
 	}
 	if since := values.Get("since"); since != "" {
 		if query.Since, err = time.Parse(time.RFC3339, since); err != nil {
-			return query, fmt.Errorf("%w: since must be a time such as 2026-01-31T09:00:00Z, with any + written %%2B", station.ErrInvalid)
+			return query, fmt.Errorf("%w: since must be a time such as 2026-01-31T09:00:00Z, with any + written %%2B", protocol.ErrInvalid)
 		}
 	}
 	if after := values.Get("after"); after != "" {
 		if query.After, err = strconv.ParseInt(after, 10, 64); err != nil {
-			return query, fmt.Errorf("%w: after must be the id of an entry", station.ErrInvalid)
+			return query, fmt.Errorf("%w: after must be the id of an entry", protocol.ErrInvalid)
 		}
 	}
 	return query, nil
@@ -61,11 +61,11 @@ func logQuery(r *http.Request) (store.LogQuery, error) {
 func readQuery(r *http.Request, known ...string) (url.Values, error) {
 	query, err := url.ParseQuery(r.URL.RawQuery)
 	if err != nil {
-		return nil, fmt.Errorf("%w: %w", station.ErrInvalid, err)
+		return nil, fmt.Errorf("%w: %w", protocol.ErrInvalid, err)
 	}
 	for name, values := range query {
 		if !slices.Contains(known, name) || len(values) > 1 {
-			return nil, fmt.Errorf("%w: %q is unknown or repeated; give each of %s at most once", station.ErrInvalid, name, strings.Join(known, ", "))
+			return nil, fmt.Errorf("%w: %q is unknown or repeated; give each of %s at most once", protocol.ErrInvalid, name, strings.Join(known, ", "))
 		}
 	}
 	return query, nil

@@ -6,6 +6,7 @@ import (
 	"net/http"
 
 	"convoy.dev/convoy/internal/httpjson"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/station"
 )
 
@@ -16,7 +17,7 @@ func (p *port) room(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	if query.Get("caller") == "" {
-		return fmt.Errorf("%w: name the room with ?caller=CALLER&room=ROOM", station.ErrInvalid)
+		return fmt.Errorf("%w: name the room with ?caller=CALLER&room=ROOM", protocol.ErrInvalid)
 	}
 	view, err := p.Station.Room(r.Context(), query.Get("caller"), query.Get("room"))
 	if err != nil {
@@ -27,14 +28,14 @@ func (p *port) room(w http.ResponseWriter, r *http.Request) error {
 }
 
 // ending serves one of the two ways to end what goes on in a room.
-func ending(end func(context.Context, station.Ending) error) route {
+func ending(end func(context.Context, station.EndRequest) error) route {
 	return func(w http.ResponseWriter, r *http.Request) error {
-		var ending station.Ending
+		var ending station.EndRequest
 		if err := httpjson.Read(w, r, &ending); err != nil {
 			return err
 		}
 		if ending.Caller == "" || ending.Reason == "" {
-			return fmt.Errorf("%w: give the caller, the room, and a reason for the log", station.ErrInvalid)
+			return fmt.Errorf("%w: give the caller, the room, and a reason for the log", protocol.ErrInvalid)
 		}
 		if err := end(r.Context(), ending); err != nil {
 			return err
@@ -50,7 +51,7 @@ func (p *port) unreadable(w http.ResponseWriter, _ *http.Request) error {
 }
 
 func (p *port) settle(w http.ResponseWriter, r *http.Request) error {
-	var settlement station.Settlement
+	var settlement station.SettleRequest
 	if err := httpjson.Read(w, r, &settlement); err != nil {
 		return err
 	}

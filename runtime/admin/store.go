@@ -6,7 +6,7 @@ import (
 	"net/http"
 
 	"convoy.dev/convoy/internal/httpjson"
-	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/store"
 )
 
@@ -32,7 +32,7 @@ func (p *port) backup(w http.ResponseWriter, r *http.Request) error {
 func (p *port) restore(w http.ResponseWriter, r *http.Request) error {
 	rows, err := p.Store.Restore(r.Context(), r.Body)
 	if errors.Is(err, store.ErrBadBackup) || errors.Is(err, store.ErrNotEmpty) {
-		return fmt.Errorf("%w: %w", station.ErrInvalid, err)
+		return fmt.Errorf("%w: %w", protocol.ErrInvalid, err)
 	}
 	if err != nil {
 		return err

@@ -8,9 +8,9 @@ import (
 	"sync"
 	"time"
 
-	"convoy.dev/convoy/runtime/admin/status"
 	"convoy.dev/convoy/runtime/guidance/calibration"
 	"convoy.dev/convoy/runtime/guidance/learning"
+	"convoy.dev/convoy/runtime/protocol/status"
 )
 
 // pictureLife is how long the scores are kept while the status says the same. A label can change and no count.

@@ -16,8 +16,9 @@ import (
 	"time"
 
 	"convoy.dev/convoy/internal/httpjson"
-	"convoy.dev/convoy/runtime/admin/status"
 	"convoy.dev/convoy/runtime/guidance/learning"
+	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/protocol/status"
 	"convoy.dev/convoy/runtime/station"
 	"convoy.dev/convoy/runtime/store"
 )
@@ -153,10 +154,10 @@ func (c *Console) framed(page view) view {
 func (c *Console) fail(w http.ResponseWriter, r *http.Request, err error) {
 	code, page := http.StatusBadRequest, view{Name: "error", Title: "That was not done", Data: err.Error()}
 	switch {
-	case errors.Is(err, station.ErrInvalid):
-	case errors.Is(err, station.ErrConflict):
+	case errors.Is(err, protocol.ErrInvalid):
+	case errors.Is(err, protocol.ErrConflict):
 		code = http.StatusConflict
-	case errors.Is(err, station.ErrNotFound):
+	case errors.Is(err, protocol.ErrNotFound):
 		code, page.Title = http.StatusNotFound, "Not found"
 	default:
 		c.Logger.Error("a request failed", "route", r.Pattern, "error", err)

@@ -13,7 +13,7 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
-	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 )
 
 // maxShownBytes bounds one value on a page. The admin's routes give it whole.
@@ -89,7 +89,7 @@ func ago(t time.Time) string {
 // data shows a value as JSON, indented if it is too long for a line.
 func data(value any) string {
 	const line = 80
-	text := expression.Encode(value)
+	text := exactjson.Encode(value)
 	var indented bytes.Buffer
 	if len(text) > line && len(text) <= maxShownBytes && json.Indent(&indented, text, "", "  ") == nil {
 		return indented.String()

@@ -3,7 +3,7 @@ package console
 import (
 	"net/http"
 
-	"convoy.dev/convoy/runtime/admin/status"
+	"convoy.dev/convoy/runtime/protocol/status"
 )
 
 type overview struct {

@@ -7,7 +7,7 @@ import (
 	"mime"
 	"net/http"
 
-	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 func (c *Console) patterns(r *http.Request) (view, error) {
@@ -31,5 +31,5 @@ func (c *Console) download(w http.ResponseWriter, r *http.Request) error {
 			return nil
 		}
 	}
-	return fmt.Errorf("%w: the traffic no longer suggests a playbook %.100q", station.ErrNotFound, r.PathValue("name"))
+	return fmt.Errorf("%w: the traffic no longer suggests a playbook %.100q", protocol.ErrNotFound, r.PathValue("name"))
 }

@@ -12,7 +12,7 @@ import (
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/runtime/guidance/calibration"
 	"convoy.dev/convoy/runtime/guidance/learning"
-	"convoy.dev/convoy/runtime/store"
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 func TestThePicturesCountAsTheGateDoes(t *testing.T) {
@@ -50,7 +50,7 @@ func TestJourneysAreCountedWhereTheyStopAndAreRefused(t *testing.T) {
 		"1 added pay", "1 completed -", "2 wouldRefuse pay", "2 expired -", "3 abandoned -", "3 refused pay",
 	} {
 		parts := strings.Fields(entry)
-		recent.entries = append(recent.entries, store.Entry{Room: parts[0], Event: parts[1], Skill: parts[2], Playbook: "p"})
+		recent.entries = append(recent.entries, protocol.LogEntry{Room: parts[0], Event: parts[1], Skill: parts[2], Playbook: "p"})
 	}
 	used := recent.usages(func(_, skill string) bool { return skill != "aside" })["p"]
 	g := NewWithT(t)
@@ -61,7 +61,7 @@ func TestJourneysAreCountedWhereTheyStopAndAreRefused(t *testing.T) {
 func TestTheTrafficFitsItsChartOverAnySpan(t *testing.T) {
 	g, start := NewWithT(t), time.Unix(1e9+7, 0)
 	for span := time.Millisecond; span < 2*windowAge; span = span * 3 / 2 {
-		picture := window{entries: []store.Entry{{Event: "sent", Time: start}, {Event: "refused", Time: start.Add(min(span, windowAge))}}}.traffic()
+		picture := window{entries: []protocol.LogEntry{{Event: "sent", Time: start}, {Event: "refused", Time: start.Add(min(span, windowAge))}}}.traffic()
 		drawn := slices.DeleteFunc(picture.Bars, func(b bar) bool { return b.Size.Y == 0 })
 		g.Expect(drawn).To(HaveExactElements(HaveField("Tone", "info"), HaveField("Tone", "bad")), "over %s", span)
 		g.Expect(drawn[1].X + drawn[1].Size.X).To(BeNumerically("<=", 1))

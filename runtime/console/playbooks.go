@@ -9,11 +9,11 @@ import (
 
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/diagram"
-	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 // withTrial gives the plan that has the auditing rules too.
-func withTrial(served *plan.Plan) *plan.Plan { return cmp.Or(served.Trial, served) }
+func withTrial(served *plan.Plan) *plan.Plan { return cmp.Or(served.AuditPlan, served) }
 
 func isSubmit(tool string) bool { return tool == plan.SubmitSelection || tool == plan.ConfirmSelection }
 
@@ -49,7 +49,7 @@ func (c *Console) playbook(r *http.Request) (view, error) {
 	served, _ := c.Station.Plan()
 	playbook := withTrial(served).PlaybookByName[r.PathValue("name")]
 	if playbook == nil {
-		return view{}, fmt.Errorf("%w: the station has no playbook %.100q", station.ErrNotFound, r.PathValue("name"))
+		return view{}, fmt.Errorf("%w: the station has no playbook %.100q", protocol.ErrNotFound, r.PathValue("name"))
 	}
 	recent, err := c.window(r.Context())
 	used := usagesIn(recent, served).of(playbook.Name)

@@ -9,10 +9,10 @@ import (
 	"strings"
 
 	"convoy.dev/convoy/compiler/plan"
-	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/station"
-	"convoy.dev/convoy/runtime/store"
 )
 
 const (
@@ -30,7 +30,7 @@ func (c *Console) rooms(r *http.Request) (view, error) {
 		window
 		Search  string
 		Refused bool
-		Found   []store.RoomKey
+		Found   []protocol.RoomKey
 		Rooms   []*roomSummary
 		Total   int
 	}{Search: r.FormValue("room"), Refused: r.FormValue("show") == eventRefused}
@@ -47,7 +47,7 @@ func (c *Console) rooms(r *http.Request) (view, error) {
 
 // moment is an entry of a timeline.
 type moment struct {
-	store.Entry
+	protocol.LogEntry
 	NewDay bool
 	// Guard is the rule as it is written now, and Edited says that the entry is from another revision.
 	Guard  *plan.Guard
@@ -55,20 +55,20 @@ type moment struct {
 }
 
 func (m moment) IsRefusal() bool {
-	return m.Event == eventRefused || m.Event == station.EventWouldRefuse
+	return m.Event == eventRefused || m.Event == protocol.EventWouldRefuse
 }
 
 func (c *Console) room(r *http.Request) (view, error) {
 	served, revision := c.Station.Plan()
 	page := struct {
-		store.RoomKey
+		protocol.RoomKey
 		Timeline            []moment
 		More, KeepArguments bool
 		// State is nil once the room has been idle for too long. Its log outlasts it.
 		State *station.RoomView
-	}{RoomKey: store.RoomKey{Caller: r.FormValue("caller"), Room: r.FormValue("room")}, KeepArguments: served.Spec.Audit.Arguments}
+	}{RoomKey: protocol.RoomKey{Caller: r.FormValue("caller"), Room: r.FormValue("room")}, KeepArguments: served.Spec.Audit.Arguments}
 	if page.Caller == "" {
-		return view{}, fmt.Errorf("%w: name the room with ?caller=CALLER&room=ROOM", station.ErrInvalid)
+		return view{}, fmt.Errorf("%w: name the room with ?caller=CALLER&room=ROOM", protocol.ErrInvalid)
 	}
 	state, missing := c.Station.Room(r.Context(), page.Caller, page.Room)
 	if missing == nil {
@@ -78,13 +78,13 @@ func (c *Console) room(r *http.Request) (view, error) {
 	if err != nil {
 		return view{}, err
 	}
-	if missing != nil && (len(entries) == 0 || !errors.Is(missing, station.ErrNotFound)) {
+	if missing != nil && (len(entries) == 0 || !errors.Is(missing, protocol.ErrNotFound)) {
 		return view{}, missing
 	}
 	page.More = more
 	day := 0
 	for _, e := range slices.Backward(entries) {
-		one := moment{Entry: e, NewDay: e.Time.UTC().YearDay() != day, Guard: station.FindGuard(withTrial(served), e.Rule), Edited: e.Revision != revision}
+		one := moment{LogEntry: e, NewDay: e.Time.UTC().YearDay() != day, Guard: station.FindGuard(withTrial(served), e.Rule), Edited: e.Revision != revision}
 		page.Timeline, day = append(page.Timeline, one), e.Time.UTC().YearDay()
 	}
 	return view{Name: "room", Section: "rooms", Title: "Room " + page.Room, Data: page}, nil
@@ -104,12 +104,12 @@ func (c *Console) attention(r *http.Request) (view, error) {
 // readForm needs each field exactly once: an empty value has a meaning, which a lost one must not take.
 func readForm(r *http.Request, names ...string) (map[string]string, error) {
 	if err := r.ParseForm(); err != nil {
-		return nil, fmt.Errorf("%w: %w", station.ErrInvalid, err)
+		return nil, fmt.Errorf("%w: %w", protocol.ErrInvalid, err)
 	}
 	form := map[string]string{}
 	for _, name := range names {
 		if len(r.PostForm[name]) != 1 {
-			return nil, fmt.Errorf("%w: the form must give %s, once", station.ErrInvalid, name)
+			return nil, fmt.Errorf("%w: the form must give %s, once", protocol.ErrInvalid, name)
 		}
 		form[name] = r.PostForm.Get(name)
 	}
@@ -123,15 +123,15 @@ func (c *Console) settle(w http.ResponseWriter, r *http.Request) error {
 	}
 	attempt, err := strconv.Atoi(form["attempt"])
 	if err != nil {
-		return fmt.Errorf("%w: the form must name the attempt by its number", station.ErrInvalid)
+		return fmt.Errorf("%w: the form must name the attempt by its number", protocol.ErrInvalid)
 	}
-	verdict := journey.Verdict{Line: form["line"], Call: form["call"], Attempt: &attempt, Outcome: journey.State(form["outcome"]), Reason: form["reason"]}
+	verdict := journey.Settlement{Line: form["line"], Call: form["call"], Attempt: &attempt, Outcome: protocol.State(form["outcome"]), Reason: form["reason"]}
 	if response := strings.TrimSpace(form["response"]); response != "" {
-		if verdict.Response, err = expression.Decode([]byte(response)); err != nil {
-			return fmt.Errorf("%w: the tool server's answer is not JSON: %w", station.ErrInvalid, err)
+		if verdict.Response, err = exactjson.Decode([]byte(response)); err != nil {
+			return fmt.Errorf("%w: the tool server's answer is not JSON: %w", protocol.ErrInvalid, err)
 		}
 	}
-	if err := c.Station.Settle(r.Context(), station.Settlement{RoomKey: store.RoomKey{Caller: form["caller"], Room: form["room"]}, Verdict: verdict}); err != nil {
+	if err := c.Station.Settle(r.Context(), station.SettleRequest{RoomKey: protocol.RoomKey{Caller: form["caller"], Room: form["room"]}, Settlement: verdict}); err != nil {
 		return err
 	}
 	http.Redirect(w, r, Root+"attention?done=settled", http.StatusSeeOther)
@@ -144,9 +144,9 @@ func (c *Console) end(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	if strings.TrimSpace(form["reason"]) == "" {
-		return fmt.Errorf("%w: give a reason for the log", station.ErrInvalid)
+		return fmt.Errorf("%w: give a reason for the log", protocol.ErrInvalid)
 	}
-	ending := station.Ending{RoomKey: store.RoomKey{Caller: form["caller"], Room: form["room"]}, Journey: form["journey"], Reason: form["reason"]}
+	ending := station.EndRequest{RoomKey: protocol.RoomKey{Caller: form["caller"], Room: form["room"]}, Journey: form["journey"], Reason: form["reason"]}
 	if err := c.Station.EndJourney(r.Context(), ending); err != nil {
 		return err
 	}

@@ -9,9 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"convoy.dev/convoy/runtime/engine/journey"
-	"convoy.dev/convoy/runtime/station"
-	"convoy.dev/convoy/runtime/store"
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 // A page counts the newest entries of the last week, so that it takes no longer on a large log.
@@ -24,15 +22,15 @@ const eventRefused = "refused"
 
 // window is the part of the log that a page counts, oldest first.
 type window struct {
-	entries []store.Entry
+	entries []protocol.LogEntry
 	// cut is true if the week has more entries.
 	cut bool
 }
 
 func (c *Console) window(ctx context.Context) (window, error) {
-	entries, more, err := c.Store.RecentLog(ctx, store.RoomKey{}, windowEntries)
+	entries, more, err := c.Store.RecentLog(ctx, protocol.RoomKey{}, windowEntries)
 	read, since := len(entries), c.Now().Add(-windowAge)
-	entries = slices.DeleteFunc(entries, func(e store.Entry) bool { return e.Time.Before(since) })
+	entries = slices.DeleteFunc(entries, func(e protocol.LogEntry) bool { return e.Time.Before(since) })
 	slices.Reverse(entries)
 	return window{entries, more && len(entries) == read}, err
 }
@@ -45,19 +43,21 @@ func (w window) Span() string {
 	return "The last 7 days"
 }
 
-func keyOf(e *store.Entry) store.RoomKey { return store.RoomKey{Caller: e.Caller, Room: e.Room} }
+func keyOf(e *protocol.LogEntry) protocol.RoomKey {
+	return protocol.RoomKey{Caller: e.Caller, Room: e.Room}
+}
 
 // cause is the refusals that one rule gave, or one code at one tool.
 type cause struct {
 	Count int
 	// Share is of the most frequent cause's count.
 	Share float64
-	Last  *store.Entry
+	Last  *protocol.LogEntry
 }
 
 type causes map[string]*cause
 
-func (c causes) add(e *store.Entry) {
+func (c causes) add(e *protocol.LogEntry) {
 	id := strings.Join([]string{e.Code, cmp.Or(e.Rule, e.Tool), e.Auditing}, " ")
 	if c[id] == nil {
 		c[id] = &cause{}
@@ -77,15 +77,15 @@ func (c causes) Top(limit int) (top []cause) {
 
 // roomSummary is what the window holds of one room.
 type roomSummary struct {
-	store.RoomKey
-	Last     *store.Entry
+	protocol.RoomKey
+	Last     *protocol.LogEntry
 	Playbook string
 	Refusals int
 }
 
 // rooms lists the rooms, from the one that was last heard of.
 func (w window) rooms() (rooms []*roomSummary) {
-	byKey := map[store.RoomKey]*roomSummary{}
+	byKey := map[protocol.RoomKey]*roomSummary{}
 	for i := range slices.Backward(w.entries) {
 		e := &w.entries[i]
 		if e.Room == "" {
@@ -96,7 +96,7 @@ func (w window) rooms() (rooms []*roomSummary) {
 			room = &roomSummary{RoomKey: keyOf(e), Last: e}
 			byKey[room.RoomKey], rooms = room, append(rooms, room)
 		}
-		if e.Event != station.EventWouldRefuse {
+		if e.Event != protocol.EventWouldRefuse {
 			room.Playbook = cmp.Or(room.Playbook, e.Playbook)
 		}
 		if e.Event == eventRefused {
@@ -136,13 +136,13 @@ type trail struct {
 
 // usages follows each journey. serves says whether a skill is one of a playbook's tasks.
 func (w window) usages(serves func(playbook, skill string) bool) usages {
-	all, open := usages{}, map[store.RoomKey]*trail{}
+	all, open := usages{}, map[protocol.RoomKey]*trail{}
 	for i := range w.entries {
 		e := &w.entries[i]
 		switch under := open[keyOf(e)]; {
-		case e.Event == station.EventWouldRefuse:
+		case e.Event == protocol.EventWouldRefuse:
 			all.of(e.Playbook).WouldRefuse.add(e)
-		case e.Event == string(journey.EventOpened):
+		case e.Event == protocol.EventOpened:
 			open[keyOf(e)] = &trail{usage: all.of(e.Playbook)}
 			all.of(e.Playbook).Opened++
 		case under != nil && under.follow(e, serves):
@@ -152,9 +152,9 @@ func (w window) usages(serves func(playbook, skill string) bool) usages {
 	return all
 }
 
-func (t *trail) follow(e *store.Entry, serves func(playbook, skill string) bool) (ended bool) {
-	switch journey.Event(e.Event) {
-	case journey.EventAdded:
+func (t *trail) follow(e *protocol.LogEntry, serves func(playbook, skill string) bool) (ended bool) {
+	switch e.Event {
+	case protocol.EventAdded:
 		if !slices.Contains(t.skills, e.Skill) && serves(e.Playbook, e.Skill) {
 			t.skills = append(t.skills, e.Skill)
 			t.reached[e.Skill]++
@@ -167,10 +167,10 @@ func (t *trail) follow(e *store.Entry, serves func(playbook, skill string) bool)
 		} else {
 			t.refused[skillAtFault(e)]++
 		}
-	case journey.EventCompleted:
+	case protocol.EventCompleted:
 		t.Completed++
 		return true
-	case journey.EventAbandoned, journey.EventReplaced, journey.EventExpired:
+	case protocol.EventAbandoned, protocol.EventReplaced, protocol.EventExpired:
 		last := ""
 		if len(t.skills) > 0 {
 			last = t.skills[len(t.skills)-1]
@@ -183,7 +183,7 @@ func (t *trail) follow(e *store.Entry, serves func(playbook, skill string) bool)
 }
 
 // skillAtFault finds the skill of a refused offer too, by its guard.
-func skillAtFault(e *store.Entry) string {
+func skillAtFault(e *protocol.LogEntry) string {
 	object, _, _ := strings.Cut(e.Rule, " ")
 	if skill, isSkill := strings.CutPrefix(object, "Skill/"); isSkill {
 		return skill
@@ -197,11 +197,11 @@ var trafficSteps = []time.Duration{time.Second, 5 * time.Second, 15 * time.Secon
 // traffic draws the calls that went out and those that were refused, or gives nil if there are none.
 func (w window) traffic() *chart {
 	const minBars, maxBars = 12, 48
-	calls := slices.DeleteFunc(slices.Clone(w.entries), func(e store.Entry) bool { return e.Event != eventRefused && e.Event != string(journey.Sent) })
+	calls := slices.DeleteFunc(slices.Clone(w.entries), func(e protocol.LogEntry) bool { return e.Event != eventRefused && e.Event != string(protocol.Sent) })
 	if len(calls) == 0 {
 		return nil
 	}
-	byTime := func(a, b store.Entry) int { return a.Time.Compare(b.Time) }
+	byTime := func(a, b protocol.LogEntry) int { return a.Time.Compare(b.Time) }
 	first, last := slices.MinFunc(calls, byTime).Time, slices.MaxFunc(calls, byTime).Time
 	step := trafficSteps[len(trafficSteps)-1]
 	if i := slices.IndexFunc(trafficSteps, func(step time.Duration) bool { return last.Sub(first) < (maxBars-1)*step }); i >= 0 {

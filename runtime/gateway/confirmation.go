@@ -5,8 +5,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"convoy.dev/convoy/expression"
-	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/internal/exactjson"
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 const (
@@ -37,17 +37,17 @@ func mayShowWidget(list *mcp.ListToolsRequest) bool {
 }
 
 // consentOf reads the person's answer, if the call brings one.
-func consentOf(call *mcp.CallToolParamsRaw) *station.Consent {
+func consentOf(call *mcp.CallToolParamsRaw) *protocol.Consent {
 	answer, answered := call.InputResponses[confirmationKey].(*mcp.ElicitResult)
 	if !answered {
 		return nil
 	}
-	return &station.Consent{Secret: call.RequestState, Given: answer.Action == "accept"}
+	return &protocol.Consent{Secret: call.RequestState, Given: answer.Action == "accept"}
 }
 
 // elicitation is the result that has the host ask its person, and call again.
-func elicitation(prompt *station.Prompt) json.RawMessage {
-	return expression.Encode(map[string]any{
+func elicitation(prompt *protocol.Prompt) json.RawMessage {
+	return exactjson.Encode(map[string]any{
 		"resultType":   "input_required",
 		"requestState": prompt.Secret,
 		"inputRequests": mcp.InputRequestMap{confirmationKey: &mcp.ElicitParams{
@@ -57,7 +57,7 @@ func elicitation(prompt *station.Prompt) json.RawMessage {
 }
 
 // hostsMeta is the part of an answer that hosts keep from the model.
-func hostsMeta(answer station.Answer) mcp.Meta {
+func hostsMeta(answer protocol.Answer) mcp.Meta {
 	if answer.Secret == "" {
 		return nil
 	}

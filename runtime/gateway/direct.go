@@ -16,7 +16,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	strictjson "sigs.k8s.io/json"
 
-	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/internal/httpjson"
 )
 
@@ -40,7 +40,7 @@ func (g *gateway) direct(sdk http.Handler) http.Handler {
 				return
 			}
 			if !isRejection(err) {
-				respond(w, id, "error", expression.Encode(errInternal))
+				respond(w, id, "error", exactjson.Encode(errInternal))
 				return
 			}
 		}

@@ -12,17 +12,17 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 // mirror answers a call with what the gateway made of it.
 type mirror struct{ Station }
 
-func (mirror) Call(_ context.Context, request station.Request) (station.Answer, error) {
+func (mirror) Call(_ context.Context, request protocol.Request) (protocol.Answer, error) {
 	if request.Tool != "known" {
-		return station.Answer{}, station.ErrUnknownTool
+		return protocol.Answer{}, protocol.ErrUnknownTool
 	}
-	return station.Answer{Text: fmt.Sprintf("%s %s %q %t", request.Room, request.Arguments, request.Words, request.CanAsk)}, nil
+	return protocol.Answer{Text: fmt.Sprintf("%s %s %q %t", request.Room, request.Arguments, request.Words, request.CanAsk)}, nil
 }
 
 func TestTheDirectWayAnswersAsTheSDKDoes(t *testing.T) {
@@ -49,7 +49,7 @@ func TestTheDirectWayAnswersAsTheSDKDoes(t *testing.T) {
 			for _, header := range headers {
 				body := `{"jsonrpc": "2.0", ` + id + ` "method": "tools/call", "params": {` + params + `}}`
 				answer := func(handler http.Handler) (string, string) {
-					request := httptest.NewRequestWithContext(context.WithValue(t.Context(), callerKey{}, station.Caller{}), http.MethodPost, "/mcp", strings.NewReader(body))
+					request := httptest.NewRequestWithContext(context.WithValue(t.Context(), callerKey{}, protocol.Caller{}), http.MethodPost, "/mcp", strings.NewReader(body))
 					request.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
 					for name, values := range header {
 						request.Header[name] = values

@@ -10,22 +10,23 @@ import (
 	"net/url"
 
 	"convoy.dev/convoy/runtime/identity"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/station"
 )
 
 // Station is what the gateway serves.
 type Station interface {
 	HostSessions
-	Call(ctx context.Context, request station.Request) (station.Answer, error)
-	Cancel(ctx context.Context, caller station.Caller, id string) error
-	Tools(ctx context.Context, caller station.Caller) []station.Tool
-	Instructions(caller station.Caller) string
+	Call(ctx context.Context, request protocol.Request) (protocol.Answer, error)
+	Cancel(ctx context.Context, caller protocol.Caller, id string) error
+	Tools(ctx context.Context, caller protocol.Caller) []protocol.Tool
+	Instructions(caller protocol.Caller) string
 	Language() string
 	Discovery() (publicURL, issuer string)
-	PostEvent(ctx context.Context, sender station.Caller, event station.Event) error
-	Approvals(ctx context.Context, approver station.Caller) ([]station.Approval, error)
-	Rule(ctx context.Context, approver station.Caller, id string, ruling station.Ruling) error
-	Abandon(ctx context.Context, supervisor station.Caller, request station.Abandonment) error
+	PostEvent(ctx context.Context, sender protocol.Caller, event protocol.Event) error
+	Approvals(ctx context.Context, approver protocol.Caller) ([]station.Approval, error)
+	DecideApproval(ctx context.Context, approver protocol.Caller, id string, ruling station.ApprovalDecision) error
+	Abandon(ctx context.Context, supervisor protocol.Caller, request station.AbandonRequest) error
 }
 
 type gateway struct {
@@ -51,7 +52,7 @@ func New(name string, served Station, callers *identity.Authenticator, logger *s
 type callerKey struct{}
 
 // callerOf panics outside admit, rather than serve a request as nobody.
-func callerOf(ctx context.Context) station.Caller { return ctx.Value(callerKey{}).(station.Caller) }
+func callerOf(ctx context.Context) protocol.Caller { return ctx.Value(callerKey{}).(protocol.Caller) }
 
 func (g *gateway) admit(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {

@@ -18,7 +18,7 @@ import (
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/runtime/gateway"
 	"convoy.dev/convoy/runtime/identity"
-	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 const rawResult = `{"content":[{"type":"hologram"}],"structuredContent":{"n":9007199254740993,"a":"<b>"},"extra":1.50}`
@@ -26,45 +26,45 @@ const rawResult = `{"content":[{"type":"hologram"}],"structuredContent":{"n":900
 // recorder is a station that notes what it is asked.
 type recorder struct {
 	gateway.Station
-	request atomic.Pointer[station.Request]
-	event   atomic.Pointer[station.Event]
+	request atomic.Pointer[protocol.Request]
+	event   atomic.Pointer[protocol.Event]
 }
 
-func (r *recorder) Call(_ context.Context, request station.Request) (station.Answer, error) {
+func (r *recorder) Call(_ context.Context, request protocol.Request) (protocol.Answer, error) {
 	request.Connection, request.ID = nil, "" // The tests of repeats, in test/faults, cover these.
 	r.request.Store(&request)
 	switch request.Tool {
 	case "raw":
-		return station.Answer{Raw: json.RawMessage(rawResult)}, nil
+		return protocol.Answer{Raw: json.RawMessage(rawResult)}, nil
 	case "refuse":
-		var answer station.Answer
+		var answer protocol.Answer
 		err := json.Unmarshal([]byte(`{"refusal": {"code": "TaskWaiting", "message": "not yet"}}`), &answer)
 		answer.Text = "not yet"
 		return answer, err
 	case "panic":
 		panic("a secret")
 	default:
-		return station.Answer{}, station.ErrUnknownTool
+		return protocol.Answer{}, protocol.ErrUnknownTool
 	}
 }
 
-func (*recorder) Tools(_ context.Context, caller station.Caller) []station.Tool {
+func (*recorder) Tools(_ context.Context, caller protocol.Caller) []protocol.Tool {
 	object := map[string]any{"type": "object"}
-	return []station.Tool{{Name: "read_" + caller.ID, InputSchema: object, ReadOnly: true}, {Name: "write", InputSchema: object}}
+	return []protocol.Tool{{Name: "read_" + caller.ID, InputSchema: object, ReadOnly: true}, {Name: "write", InputSchema: object}}
 }
 
 func (*recorder) Language() string { return "en" }
 
 func (*recorder) Discovery() (publicURL, issuer string) { return "", "" }
 
-func (*recorder) Instructions(caller station.Caller) string { return "for " + caller.ID }
+func (*recorder) Instructions(caller protocol.Caller) string { return "for " + caller.ID }
 
-func (r *recorder) PostEvent(_ context.Context, sender station.Caller, event station.Event) error {
+func (r *recorder) PostEvent(_ context.Context, sender protocol.Caller, event protocol.Event) error {
 	switch {
 	case sender.ID != "ana":
-		return station.ErrForbidden
+		return protocol.ErrForbidden
 	case event.Type == "":
-		return station.ErrInvalid
+		return protocol.ErrInvalid
 	case event.Type == "breaks":
 		return errors.New("a secret")
 	}
@@ -189,13 +189,13 @@ func TestWhatTheHostPutsAroundACall(t *testing.T) {
 	for _, c := range []struct {
 		header http.Header
 		meta   string
-		want   station.Request
+		want   protocol.Request
 		fault  string
 	}{
-		{header: http.Header{"Convoy-Room": {"h"}}, meta: `"convoy.dev/room":"m","openai/session":"o"`, want: station.Request{Room: "h"}},
-		{meta: `"convoy.dev/room":"m","openai/session":"o"`, want: station.Request{Room: "m"}},
-		{header: http.Header{"Mcp-Session-Id": {"s"}}, meta: `"openai/session":"o"`, want: station.Request{Room: "o", HostSession: "s"}},
-		{meta: `"convoy.dev/request":"déjà","convoy.dev/idempotency-key":"k"`, want: station.Request{Words: "déjà", IdempotencyKey: "k"}},
+		{header: http.Header{"Convoy-Room": {"h"}}, meta: `"convoy.dev/room":"m","openai/session":"o"`, want: protocol.Request{Room: "h"}},
+		{meta: `"convoy.dev/room":"m","openai/session":"o"`, want: protocol.Request{Room: "m"}},
+		{header: http.Header{"Mcp-Session-Id": {"s"}}, meta: `"openai/session":"o"`, want: protocol.Request{Room: "o", HostSession: "s"}},
+		{meta: `"convoy.dev/request":"déjà","convoy.dev/idempotency-key":"k"`, want: protocol.Request{Words: "déjà", IdempotencyKey: "k"}},
 		{meta: `"convoy.dev/room":42`, fault: "must be a string"},
 		{meta: `"convoy.dev/idempotency-key":42`, fault: "must be a string"},
 		{header: http.Header{"Convoy-Room": {"a", "b"}}, fault: "which differ"},
@@ -265,7 +265,7 @@ func TestEvents(t *testing.T) {
 			t.Errorf("%s: got %+v, want %d", body, got, want)
 		}
 	}
-	if got, want := *f.event.Load(), (station.Event{ID: "1", Type: "booked", Caller: "bob", Room: "r"}); got != want {
+	if got, want := *f.event.Load(), (protocol.Event{ID: "1", Type: "booked", Caller: "bob", Room: "r"}); got != want {
 		t.Errorf("the station got %+v", got)
 	}
 	if got := f.post(t, "/events", `{"type":"booked"}`, http.Header{"Authorization": {"Bearer bob"}}); got.status != http.StatusForbidden {

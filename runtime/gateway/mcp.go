@@ -12,10 +12,10 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/internal/httpjson"
 	"convoy.dev/convoy/internal/version"
-	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 const (
@@ -86,7 +86,7 @@ func (g *gateway) forCaller(next mcp.MethodHandler) mcp.MethodHandler {
 func (g *gateway) listTools(ctx context.Context, request *mcp.ListToolsRequest) *mcp.ListToolsResult {
 	tools := g.station.Tools(ctx, callerOf(ctx))
 	if !mayShowWidget(request) {
-		tools = slices.DeleteFunc(tools, func(tool station.Tool) bool { return tool.ForWidget })
+		tools = slices.DeleteFunc(tools, func(tool protocol.Tool) bool { return tool.ForWidget })
 	}
 	list := &mcp.ListToolsResult{Cacheable: mcp.Cacheable{CacheScope: private}, Tools: make([]*mcp.Tool, len(tools))}
 	for i, tool := range tools {
@@ -112,7 +112,7 @@ func (g *gateway) callTool(ctx context.Context, call *mcp.CallToolRequest) (mcp.
 	exchange := exchangeOf(ctx)
 	request.Connection, request.ID = exchange.connection, exchange.id
 	answer, err := g.station.Call(underAgentsSpan(ctx, call.Params.Meta, call.Extra.Header), request)
-	if errors.Is(err, station.ErrUnknownTool) {
+	if errors.Is(err, protocol.ErrUnknownTool) {
 		return nil, invalidParams("unknown tool %.100q", request.Tool)
 	}
 	var result json.RawMessage
@@ -127,7 +127,7 @@ func (g *gateway) callTool(ctx context.Context, call *mcp.CallToolRequest) (mcp.
 	return &rawResult{text: result}, nil
 }
 
-func toolResult(answer station.Answer, typed bool) (json.RawMessage, error) {
+func toolResult(answer protocol.Answer, typed bool) (json.RawMessage, error) {
 	const complete = "complete"
 	if answer.Prompt != nil {
 		return elicitation(answer.Prompt), nil
@@ -137,13 +137,13 @@ func toolResult(answer station.Answer, typed bool) (json.RawMessage, error) {
 			ResultType        string             `json:"resultType,omitempty"`
 			Meta              mcp.Meta           `json:"_meta,omitempty"`
 			Content           []*mcp.TextContent `json:"content"`
-			StructuredContent station.Answer     `json:"structuredContent"`
+			StructuredContent protocol.Answer    `json:"structuredContent"`
 			IsError           bool               `json:"isError,omitempty"`
 		}{Meta: hostsMeta(answer), Content: []*mcp.TextContent{{Text: answer.Text}}, StructuredContent: answer, IsError: answer.Refusal != nil}
 		if typed {
 			result.ResultType = complete
 		}
-		return expression.Encode(result), nil
+		return exactjson.Encode(result), nil
 	}
 	if !typed {
 		return answer.Raw, nil
@@ -153,8 +153,8 @@ func toolResult(answer station.Answer, typed bool) (json.RawMessage, error) {
 	if err := json.Unmarshal(answer.Raw, &fields); err != nil {
 		return nil, err
 	}
-	fields["resultType"] = expression.Encode(complete)
-	return expression.Encode(fields), nil
+	fields["resultType"] = exactjson.Encode(complete)
+	return exactjson.Encode(fields), nil
 }
 
 // rawResult is a result that is JSON already. The SDK's own type would round a tool server's

@@ -8,7 +8,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"go.opentelemetry.io/otel/propagation"
 
-	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 const (
@@ -18,7 +18,7 @@ const (
 
 // translate reads what the agent's host put around a call. Whatever it gave in a form that cannot be
 // used is an error: to ignore it would put the call in another room, or send a write twice.
-func translate(caller station.Caller, call *mcp.CallToolParamsRaw, header http.Header) (station.Request, error) {
+func translate(caller protocol.Caller, call *mcp.CallToolParamsRaw, header http.Header) (protocol.Request, error) {
 	var err error
 	meta := func(key string) string {
 		text, isText := call.Meta[key].(string)
@@ -29,7 +29,7 @@ func translate(caller station.Caller, call *mcp.CallToolParamsRaw, header http.H
 	}
 	rooms := header.Values(roomHeader)
 	if slices.ContainsFunc(rooms, func(room string) bool { return room != rooms[0] }) {
-		return station.Request{}, invalidParams("the request has %d %s headers, which differ", len(rooms), roomHeader)
+		return protocol.Request{}, invalidParams("the request has %d %s headers, which differ", len(rooms), roomHeader)
 	}
 	room := header.Get(roomHeader)
 	for _, key := range []string{"convoy.dev/room", "openai/session"} {
@@ -37,7 +37,7 @@ func translate(caller station.Caller, call *mcp.CallToolParamsRaw, header http.H
 			room = meta(key)
 		}
 	}
-	request := station.Request{
+	request := protocol.Request{
 		Caller: caller, Room: room, HostSession: header.Get(sessionHeader), Tool: call.Name, Arguments: call.Arguments,
 		Words:          meta("convoy.dev/request"),
 		IdempotencyKey: meta("convoy.dev/idempotency-key"),

@@ -4,6 +4,7 @@ import (
 	"net/http"
 
 	"convoy.dev/convoy/internal/httpjson"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/station"
 )
 
@@ -17,15 +18,15 @@ func (g *gateway) listApprovals(w http.ResponseWriter, r *http.Request) {
 	httpjson.Write(w, approvals)
 }
 
-func (g *gateway) rule(r *http.Request, ruling station.Ruling) error {
-	return g.station.Rule(r.Context(), callerOf(r.Context()), r.PathValue("id"), ruling)
+func (g *gateway) rule(r *http.Request, ruling station.ApprovalDecision) error {
+	return g.station.DecideApproval(r.Context(), callerOf(r.Context()), r.PathValue("id"), ruling)
 }
 
-func (g *gateway) abandon(r *http.Request, request station.Abandonment) error {
+func (g *gateway) abandon(r *http.Request, request station.AbandonRequest) error {
 	return g.station.Abandon(r.Context(), callerOf(r.Context()), request)
 }
 
-func (g *gateway) postEvent(r *http.Request, event station.Event) error {
+func (g *gateway) postEvent(r *http.Request, event protocol.Event) error {
 	return g.station.PostEvent(r.Context(), callerOf(r.Context()), event)
 }
 

@@ -6,13 +6,13 @@ import (
 	"net/http"
 
 	"convoy.dev/convoy/internal/httpjson"
-	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 // HostSessions lets a host that names no room keep its own sessions of stateful tool servers.
 type HostSessions interface {
 	HasHostSessions() bool
-	EndHostSession(ctx context.Context, caller station.Caller, id string) error
+	EndHostSession(ctx context.Context, caller protocol.Caller, id string) error
 }
 
 // beginHostSession hands out an Mcp-Session-Id. The id is only a name among its caller's own, so

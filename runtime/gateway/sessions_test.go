@@ -13,7 +13,7 @@ import (
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/runtime/gateway"
 	"convoy.dev/convoy/runtime/identity"
-	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 func (*recorder) HasHostSessions() bool { return false }
@@ -26,7 +26,7 @@ type statelessRecorder struct {
 
 func (*statelessRecorder) HasHostSessions() bool { return true }
 
-func (r *statelessRecorder) EndHostSession(_ context.Context, caller station.Caller, id string) error {
+func (r *statelessRecorder) EndHostSession(_ context.Context, caller protocol.Caller, id string) error {
 	r.ended <- caller.ID + " " + id
 	return nil
 }

@@ -15,11 +15,11 @@ import (
 	"k8s.io/apimachinery/pkg/util/sets"
 
 	"convoy.dev/convoy/api/v1alpha1"
-	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 // Anonymous is the id of a caller with no token, where a station admits one.
-const Anonymous = station.Anonymous
+const Anonymous = protocol.Anonymous
 
 // Why a request has no caller. Each is fit to show to whoever sent it.
 var (
@@ -39,7 +39,7 @@ type Authenticator struct {
 
 type rules struct {
 	// callers is keyed by a hash, so the time that a lookup takes tells nothing of any token.
-	callers    map[[sha256.Size]byte]station.Caller
+	callers    map[[sha256.Size]byte]protocol.Caller
 	names      []string
 	provider   *provider
 	namespaces []string
@@ -107,9 +107,9 @@ func CheckTokens(auth v1alpha1.Auth, secrets func(v1alpha1.SecretKeyRef) (string
 	return err
 }
 
-func readTokens(auth v1alpha1.Auth, secrets func(v1alpha1.SecretKeyRef) (string, error)) (map[[sha256.Size]byte]station.Caller, error) {
+func readTokens(auth v1alpha1.Auth, secrets func(v1alpha1.SecretKeyRef) (string, error)) (map[[sha256.Size]byte]protocol.Caller, error) {
 	var faults []error
-	callers, firstOwner := map[[sha256.Size]byte]station.Caller{}, map[[sha256.Size]byte]string{}
+	callers, firstOwner := map[[sha256.Size]byte]protocol.Caller{}, map[[sha256.Size]byte]string{}
 	for _, token := range auth.Tokens {
 		value, err := secrets(token.SecretKeyRef)
 		value = strings.TrimSpace(value)
@@ -124,7 +124,7 @@ func readTokens(auth v1alpha1.Auth, secrets func(v1alpha1.SecretKeyRef) (string,
 			delete(callers, hash)
 			err = fmt.Errorf("caller %q has the same token, so it admits neither: give each its own", firstOwner[hash])
 		default:
-			callers[hash], firstOwner[hash] = station.Caller{ID: token.Name, Groups: token.Groups}, token.Name
+			callers[hash], firstOwner[hash] = protocol.Caller{ID: token.Name, Groups: token.Groups}, token.Name
 		}
 		if err != nil {
 			faults = append(faults, fmt.Errorf("token of caller %q: %w", token.Name, err))
@@ -134,10 +134,10 @@ func readTokens(auth v1alpha1.Auth, secrets func(v1alpha1.SecretKeyRef) (string,
 }
 
 // Caller returns who sent a request with these headers.
-func (a *Authenticator) Caller(ctx context.Context, header http.Header) (station.Caller, error) {
+func (a *Authenticator) Caller(ctx context.Context, header http.Header) (protocol.Caller, error) {
 	rules := a.rules.Load()
 	if rules == nil {
-		return station.Caller{}, ErrUnavailable
+		return protocol.Caller{}, ErrUnavailable
 	}
 	caller, err := a.callerUnder(ctx, rules, header)
 	if err != nil || rules.pending == nil {
@@ -146,16 +146,16 @@ func (a *Authenticator) Caller(ctx context.Context, header http.Header) (station
 	other, err := a.callerUnder(ctx, rules.pending, header)
 	switch {
 	case err != nil:
-		return station.Caller{}, err
+		return protocol.Caller{}, err
 	case other.ID != caller.ID:
-		return station.Caller{}, ErrBadToken
+		return protocol.Caller{}, ErrBadToken
 	}
 	return withAgreedGroups(caller, other), nil
 }
 
 // withAgreedGroups keeps the groups that both auths give. One that only one gives is uncertain, and not
 // just left out: a rule may deny something to a group.
-func withAgreedGroups(caller, other station.Caller) station.Caller {
+func withAgreedGroups(caller, other protocol.Caller) protocol.Caller {
 	before, after := sets.New(caller.Groups...), sets.New(other.Groups...)
 	caller.Groups = slices.DeleteFunc(slices.Clone(caller.Groups), func(group string) bool { return !after.Has(group) })
 	caller.UncertainGroups = sets.List(before.SymmetricDifference(after))
@@ -163,13 +163,13 @@ func withAgreedGroups(caller, other station.Caller) station.Caller {
 	return caller
 }
 
-func (a *Authenticator) callerUnder(ctx context.Context, rules *rules, header http.Header) (station.Caller, error) {
+func (a *Authenticator) callerUnder(ctx context.Context, rules *rules, header http.Header) (protocol.Caller, error) {
 	token, err := Bearer(header)
 	if errors.Is(err, ErrNoToken) && rules.anonymous {
-		return station.Caller{ID: Anonymous}, nil
+		return protocol.Caller{ID: Anonymous}, nil
 	}
 	if err != nil {
-		return station.Caller{}, err
+		return protocol.Caller{}, err
 	}
 	if caller, found := rules.callers[sha256.Sum256([]byte(token))]; found {
 		return caller, nil
@@ -178,17 +178,17 @@ func (a *Authenticator) callerUnder(ctx context.Context, rules *rules, header ht
 		return rules.provider.caller(ctx, token, rules.names)
 	}
 	if a.accounts == nil || len(rules.namespaces) == 0 {
-		return station.Caller{}, ErrBadToken
+		return protocol.Caller{}, ErrBadToken
 	}
 	caller, namespace, err := a.accounts.account(ctx, token)
 	switch {
 	case err != nil:
-		return station.Caller{}, err
+		return protocol.Caller{}, err
 	case caller.ID == a.accounts.operator:
 		// The operator shows this token to the tenant's pod, so it must be worth nothing more.
-		return station.Caller{}, fmt.Errorf("%w: the operator's token only reads the status", ErrBadToken)
+		return protocol.Caller{}, fmt.Errorf("%w: the operator's token only reads the status", ErrBadToken)
 	case !slices.Contains(rules.namespaces, namespace):
-		return station.Caller{}, fmt.Errorf("%w: the station does not admit service accounts of namespace %s", ErrBadToken, namespace)
+		return protocol.Caller{}, fmt.Errorf("%w: the station does not admit service accounts of namespace %s", ErrBadToken, namespace)
 	}
 	return caller, nil
 }

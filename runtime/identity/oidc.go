@@ -12,7 +12,7 @@ import (
 	"k8s.io/utils/lru"
 
 	"convoy.dev/convoy/api/v1alpha1"
-	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 // reserved starts the names that Kubernetes gives to its own users and groups.
@@ -42,13 +42,13 @@ func (p *provider) claims(token string) bool {
 }
 
 // caller refuses a subject that is another caller's id, since it would get their rooms and profiles.
-func (p *provider) caller(ctx context.Context, token string, staticNames []string) (station.Caller, error) {
+func (p *provider) caller(ctx context.Context, token string, staticNames []string) (protocol.Caller, error) {
 	caller, err := p.verify(ctx, token)
 	if err != nil {
 		return caller, err
 	}
-	if !station.IsID(caller.ID) || caller.ID == Anonymous || strings.HasPrefix(caller.ID, reserved) || slices.Contains(staticNames, caller.ID) {
-		return station.Caller{}, fmt.Errorf("%w: its subject is missing, malformed, or the name of another kind of caller", ErrBadToken)
+	if !protocol.IsID(caller.ID) || caller.ID == Anonymous || strings.HasPrefix(caller.ID, reserved) || slices.Contains(staticNames, caller.ID) {
+		return protocol.Caller{}, fmt.Errorf("%w: its subject is missing, malformed, or the name of another kind of caller", ErrBadToken)
 	}
 	if caller.GroupsUnknown = p.leftOutGroups(caller.Claims); caller.GroupsUnknown {
 		return caller, nil

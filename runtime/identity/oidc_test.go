@@ -15,7 +15,7 @@ import (
 
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/runtime/identity"
-	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 // openID serves an issuer's keys under its own URL. It gives that URL, and a function that makes the
@@ -46,7 +46,7 @@ func oidcAuth(issuer, audience, groupsClaim string) v1alpha1.Auth {
 	return v1alpha1.Auth{OIDC: &v1alpha1.OIDC{Issuer: issuer, Audience: audience, GroupsClaim: groupsClaim}}
 }
 
-func callerOf(t *testing.T, callers *identity.Authenticator, authorization string) (station.Caller, error) {
+func callerOf(t *testing.T, callers *identity.Authenticator, authorization string) (protocol.Caller, error) {
 	return callers.Caller(t.Context(), http.Header{"Authorization": {authorization}})
 }
 

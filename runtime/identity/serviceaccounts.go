@@ -9,7 +9,7 @@ import (
 	"github.com/coreos/go-oidc/v3/oidc"
 	"k8s.io/utils/lru"
 
-	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 // ServiceAccounts verifies Kubernetes service account tokens. The issuer's own URL is often out of
@@ -43,14 +43,14 @@ func (s *ServiceAccounts) CheckOperator(ctx context.Context, token string) error
 	return err
 }
 
-func (s *ServiceAccounts) account(ctx context.Context, token string) (caller station.Caller, namespace string, err error) {
+func (s *ServiceAccounts) account(ctx context.Context, token string) (caller protocol.Caller, namespace string, err error) {
 	if caller, err = s.verify(ctx, token); err != nil {
 		return caller, "", err
 	}
 	account, isAccount := strings.CutPrefix(caller.ID, "system:serviceaccount:")
 	namespace, name, _ := strings.Cut(account, ":")
 	if !isAccount || name == "" {
-		return station.Caller{}, "", ErrBadToken
+		return protocol.Caller{}, "", ErrBadToken
 	}
 	caller.Groups = []string{"system:serviceaccounts", "system:serviceaccounts:" + namespace, "system:authenticated"}
 	return caller, namespace, nil

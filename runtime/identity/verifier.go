@@ -19,8 +19,8 @@ import (
 	"golang.org/x/time/rate"
 	"k8s.io/utils/lru"
 
-	"convoy.dev/convoy/expression"
-	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/internal/exactjson"
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 // keysLifetime bounds how long a key that its issuer has retired is still trusted.
@@ -88,14 +88,14 @@ func (p paced) RoundTrip(request *http.Request) (*http.Response, error) {
 
 // verified is a token whose signature need not be checked again until then.
 type verified struct {
-	caller station.Caller
+	caller protocol.Caller
 	until  time.Time
 }
 
 // verify gives the token's subject and claims, which the caller must not change.
-func (v *verifier) verify(ctx context.Context, token string) (station.Caller, error) {
+func (v *verifier) verify(ctx context.Context, token string) (protocol.Caller, error) {
 	if strings.Count(token, ".") != 2 {
-		return station.Caller{}, ErrBadToken
+		return protocol.Caller{}, ErrBadToken
 	}
 	key := sha256.Sum256([]byte(token))
 	if known, found := v.known.Get(key); found && time.Now().Before(known.(verified).until) {
@@ -103,12 +103,12 @@ func (v *verifier) verify(ctx context.Context, token string) (station.Caller, er
 	}
 	checked, err := v.check(ctx, token)
 	if err != nil {
-		return station.Caller{}, err
+		return protocol.Caller{}, err
 	}
-	caller := station.Caller{ID: checked.Subject}
+	caller := protocol.Caller{ID: checked.Subject}
 	var claims json.RawMessage
-	if checked.Claims(&claims) != nil || expression.DecodeInto(claims, &caller.Claims) != nil {
-		return station.Caller{}, ErrBadToken
+	if checked.Claims(&claims) != nil || exactjson.DecodeInto(claims, &caller.Claims) != nil {
+		return protocol.Caller{}, ErrBadToken
 	}
 	v.known.Add(key, verified{caller, time.Now().Add(min(verifiedFor, time.Until(checked.Expiry)))})
 	return caller, nil

@@ -10,8 +10,9 @@ import (
 	"strconv"
 
 	"convoy.dev/convoy/compiler/plan"
-	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/refusal"
 	"convoy.dev/convoy/runtime/station"
 )
@@ -20,7 +21,7 @@ import (
 type action struct {
 	name      string
 	isWritten func(*Step) bool
-	do        func(*move, context.Context) (station.Answer, error)
+	do        func(*move, context.Context) (protocol.Answer, error)
 	takesArgs bool
 	// offstage is true of what the agent does not do. The room is then looked at only if the step
 	// expects something, since a look is a call of the room.
@@ -43,16 +44,16 @@ var actions = []*action{
 type move struct {
 	*stage
 	step   *Step
-	caller station.Caller
+	caller protocol.Caller
 	room   string
 }
 
-func (m *move) ask(ctx context.Context, tool string, args any) (station.Answer, error) {
-	return m.station.Call(ctx, station.Request{Caller: m.caller, Room: m.room, Tool: tool, Arguments: expression.Encode(args)})
+func (m *move) ask(ctx context.Context, tool string, args any) (protocol.Answer, error) {
+	return m.station.Call(ctx, protocol.Request{Caller: m.caller, Room: m.room, Tool: tool, Arguments: exactjson.Encode(args)})
 }
 
 // look shows the room as the agent would see it now.
-func (m *move) look(ctx context.Context) (station.Answer, error) {
+func (m *move) look(ctx context.Context) (protocol.Answer, error) {
 	room, err := m.ask(ctx, plan.GetSelection, nil)
 	if err == nil && room.Selection == nil {
 		err = errors.New(room.Refusal.Message)
@@ -60,7 +61,7 @@ func (m *move) look(ctx context.Context) (station.Answer, error) {
 	return room, err
 }
 
-func (m *move) call(ctx context.Context) (station.Answer, error) {
+func (m *move) call(ctx context.Context) (protocol.Answer, error) {
 	answer, err := m.ask(ctx, m.step.Call, m.step.Args)
 	if skill := m.plan.SkillByName[m.step.Call]; err != nil && skill != nil {
 		err = fmt.Errorf("%w: that skill's tool is %s", err, skill.Tool)
@@ -71,7 +72,7 @@ func (m *move) call(ctx context.Context) (station.Answer, error) {
 	return answer, err
 }
 
-func (m *move) submit(ctx context.Context) (station.Answer, error) {
+func (m *move) submit(ctx context.Context) (protocol.Answer, error) {
 	room, err := m.look(ctx)
 	if err != nil {
 		return room, err
@@ -80,7 +81,7 @@ func (m *move) submit(ctx context.Context) (station.Answer, error) {
 	if m.step.Retry {
 		errored := []string{}
 		for _, blocker := range room.Selection.Blockers {
-			if refusal.LineErrored.Gave(blocker.Code) {
+			if refusal.LineErrored.HasCode(blocker.Code) {
 				errored = append(errored, blocker.Line)
 			}
 		}
@@ -89,7 +90,7 @@ func (m *move) submit(ctx context.Context) (station.Answer, error) {
 	return m.ask(ctx, plan.SubmitSelection, args)
 }
 
-func (m *move) confirm(ctx context.Context) (station.Answer, error) {
+func (m *move) confirm(ctx context.Context) (protocol.Answer, error) {
 	room, err := m.look(ctx)
 	if err != nil {
 		return room, err
@@ -97,64 +98,64 @@ func (m *move) confirm(ctx context.Context) (station.Answer, error) {
 	return m.ask(ctx, plan.ConfirmSelection, map[string]string{"digest": room.Selection.Digest, "secret": room.Secret})
 }
 
-func (m *move) remove(ctx context.Context) (station.Answer, error) {
+func (m *move) remove(ctx context.Context) (protocol.Answer, error) {
 	room, err := m.look(ctx)
 	if err != nil {
 		return room, err
 	}
 	lines := pending(room)
-	i := slices.IndexFunc(lines, func(line journey.LineView) bool { return line.Kind == m.step.Remove })
+	i := slices.IndexFunc(lines, func(line protocol.LineView) bool { return line.Kind == m.step.Remove })
 	if i < 0 {
 		return room, fmt.Errorf("the selection has no pending line of kind %q", m.step.Remove)
 	}
 	return m.ask(ctx, plan.RemoveFromSelection, map[string]string{"line": lines[i].ID})
 }
 
-func (m *move) pick(ctx context.Context) (station.Answer, error) {
+func (m *move) pick(ctx context.Context) (protocol.Answer, error) {
 	n := *m.step.Pick
 	if n < 0 || n >= len(m.offers) {
-		return station.Answer{}, fmt.Errorf("there is no offer %d: the last offers were %d, numbered from 0", n, len(m.offers))
+		return protocol.Answer{}, fmt.Errorf("there is no offer %d: the last offers were %d, numbered from 0", n, len(m.offers))
 	}
-	args := Answers{"offer": expression.Encode(m.offers[n].ID)}
+	args := Answers{"offer": exactjson.Encode(m.offers[n].ID)}
 	maps.Copy(args, m.step.Args)
 	return m.ask(ctx, plan.AddToSelection, args)
 }
 
-func (m *move) event(ctx context.Context) (station.Answer, error) {
+func (m *move) event(ctx context.Context) (protocol.Answer, error) {
 	if len(m.plan.Spec.Events.Profiles) == 0 {
-		return station.Answer{}, errors.New("nobody could post this event: the station has no events.profiles")
+		return protocol.Answer{}, errors.New("nobody could post this event: the station has no events.profiles")
 	}
 	m.events++
-	event := station.Event{ID: strconv.Itoa(m.events), Type: m.step.Event, Caller: m.caller.ID, Room: m.room}
-	return station.Answer{}, m.station.Deliver(ctx, "scenario", event)
+	event := protocol.Event{ID: strconv.Itoa(m.events), Type: m.step.Event, Caller: m.caller.ID, Room: m.room}
+	return protocol.Answer{}, m.station.Deliver(ctx, "scenario", event)
 }
 
 // rule answers with NotAllowed if the approver may not decide.
-func (m *move) rule(ctx context.Context) (station.Answer, error) {
-	ruling := station.Ruling{Decision: station.Approve, Reason: m.step.Reason}
+func (m *move) rule(ctx context.Context) (protocol.Answer, error) {
+	ruling := station.ApprovalDecision{Decision: station.Approve, Reason: m.step.Reason}
 	if m.step.Reject != nil {
 		ruling.Decision = station.Reject
 	}
 	approver, err := m.identify(cmp.Or(m.step.Approve, m.step.Reject))
 	if err != nil {
-		return station.Answer{}, err
+		return protocol.Answer{}, err
 	}
 	room, err := m.station.Room(ctx, m.caller.ID, m.room)
-	lines := (&journey.Room{Lines: room.Lines}).Awaiting()
+	lines := (&journey.Room{Lines: room.Lines}).AwaitingApproval()
 	if err != nil || len(lines) == 0 {
-		return station.Answer{}, errors.New("no line of the room awaits an approval")
+		return protocol.Answer{}, errors.New("no line of the room awaits an approval")
 	}
-	if err = m.station.Rule(ctx, approver, lines[0].Approval.ID, ruling); errors.Is(err, station.ErrForbidden) && m.step.Expect.Refusal != "" {
-		return station.Answer{Refusal: &station.Refusal{Code: "NotAllowed", Message: err.Error()}}, nil
+	if err = m.station.DecideApproval(ctx, approver, lines[0].Approval.ID, ruling); errors.Is(err, protocol.ErrForbidden) && m.step.Expect.Refusal != "" {
+		return protocol.Answer{Refusal: &protocol.Refusal{Code: "NotAllowed", Message: err.Error()}}, nil
 	}
-	return station.Answer{}, err
+	return protocol.Answer{}, err
 }
 
-func (m *move) wait(ctx context.Context) (station.Answer, error) {
+func (m *move) wait(ctx context.Context) (protocol.Answer, error) {
 	m.now = m.now.Add(m.step.Wait.Duration)
-	return station.Answer{}, m.station.Upkeep(ctx)
+	return protocol.Answer{}, m.station.Maintain(ctx)
 }
 
-func pending(room station.Answer) []journey.LineView {
-	return slices.DeleteFunc(slices.Clone(room.Selection.Lines), func(line journey.LineView) bool { return line.State == journey.Submitted })
+func pending(room protocol.Answer) []protocol.LineView {
+	return slices.DeleteFunc(slices.Clone(room.Selection.Lines), func(line protocol.LineView) bool { return line.State == protocol.Submitted })
 }

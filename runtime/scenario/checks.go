@@ -6,15 +6,15 @@ import (
 	"strings"
 
 	"convoy.dev/convoy/expression"
-	"convoy.dev/convoy/runtime/engine/activation"
+	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/guidance/calibration"
-	"convoy.dev/convoy/runtime/station"
-	"convoy.dev/convoy/runtime/upstream"
+	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 )
 
 // outcome is what came of a step.
 type outcome struct {
-	answer, room station.Answer
+	answer, room protocol.Answer
 	sent         []Sent
 	// wouldRefuse is the code of an auditing rule's refusal, or nil.
 	wouldRefuse any
@@ -48,12 +48,12 @@ func differ(written bool, want, got any) string {
 	if !written || same(want, got) {
 		return ""
 	}
-	return fmt.Sprintf("expected %s, got %s", expression.Encode(want), expression.Encode(got))
+	return fmt.Sprintf("expected %s, got %s", exactjson.Encode(want), exactjson.Encode(got))
 }
 
 func same(a, b any) bool {
-	first, _ := expression.Decode(expression.Encode(a))
-	second, _ := expression.Decode(expression.Encode(b))
+	first, _ := exactjson.Decode(exactjson.Encode(a))
+	second, _ := exactjson.Decode(exactjson.Encode(b))
 	return expression.Equal(first, second)
 }
 
@@ -135,7 +135,7 @@ func checkCandidates(want *Expectation, got *outcome) string {
 	var names []string
 	if got.answer.Guidance != nil {
 		for _, candidate := range got.answer.Guidance.Candidates {
-			if candidate.Type == activation.TypePlaybook && candidate.Band.AtLeast(calibration.Suggest) {
+			if candidate.Type == protocol.TypePlaybook && candidate.Band.AtLeast(calibration.Suggest) {
 				names = append(names, candidate.Name)
 			}
 		}
@@ -165,12 +165,12 @@ func checkSent(want *Expectation, got *outcome) string {
 }
 
 func checkHidden(want *Expectation, got *outcome) string {
-	shown := got.answer.Text + string(expression.Encode(got.answer))
+	shown := got.answer.Text + string(exactjson.Encode(got.answer))
 	if raw := got.answer.Raw; raw != nil {
-		shown = string(raw) + expression.Text(upstream.Result{Raw: raw}.Response())
+		shown = string(raw) + exactjson.Text(toolcall.Result{Raw: raw}.Response())
 	}
 	for _, text := range want.Hidden {
-		quoted := expression.Encode(text)
+		quoted := exactjson.Encode(text)
 		if strings.Contains(shown, text) || strings.Contains(shown, string(quoted[1:len(quoted)-1])) {
 			return fmt.Sprintf("the answer shows %q", text)
 		}

@@ -6,7 +6,7 @@ import (
 	"strconv"
 
 	"convoy.dev/convoy/compiler/plan"
-	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/store"
 )
 
@@ -39,7 +39,7 @@ func (st *stage) readLog(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		if entry.Event == string(journey.EventAdded) || entry.Event == string(journey.Sent) {
+		if entry.Event == protocol.EventAdded || entry.Event == string(protocol.Sent) {
 			st.noteTask(entry.Playbook, entry.Skill)
 		}
 		st.coverage[entry.Rule] = true
@@ -57,10 +57,10 @@ func (p *Player) Unexercised() []string {
 			}
 		}
 	}
-	for _, skill := range cmp.Or(p.plan.Trial, p.plan).Skills {
+	for _, skill := range cmp.Or(p.plan.AuditPlan, p.plan).Skills {
 		guards(skill.Guards)
 	}
-	for _, playbook := range cmp.Or(p.plan.Trial, p.plan).Playbooks {
+	for _, playbook := range cmp.Or(p.plan.AuditPlan, p.plan).Playbooks {
 		for _, task := range playbook.Tasks {
 			if rule := taskRule(playbook, task); !task.IsJoin() && !playbook.Audit && !p.coverage["done "+rule] {
 				missed = append(missed, rule)

@@ -14,8 +14,8 @@ import (
 
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/compiler/plan"
-	"convoy.dev/convoy/expression"
-	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/internal/exactjson"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/station"
 	"convoy.dev/convoy/runtime/store"
 )
@@ -82,7 +82,7 @@ type stage struct {
 	tools       *toolServers
 	model       *model
 	now         time.Time
-	offers      []journey.OfferView
+	offers      []protocol.OfferView
 	events      int
 	wouldRefuse any
 	// logRead is the id of the last entry of the log that the coverage has seen.
@@ -96,9 +96,9 @@ func (p *Player) newStage(s *Scenario, rooms *store.Store) *stage {
 	}
 	maps.Copy(st.tools.answers, s.Tools)
 	st.station = station.New(station.Options{
-		Store: rooms, Upstreams: st.tools, Guide: st.model, Now: func() time.Time { return st.now },
-		Logged: func(entry *store.Entry) {
-			if entry.Event == station.EventWouldRefuse {
+		Store: rooms, Upstreams: st.tools, Ranker: st.model, Now: func() time.Time { return st.now },
+		Logged: func(entry *protocol.LogEntry) {
+			if entry.Event == protocol.EventWouldRefuse {
 				st.wouldRefuse = entry.Code
 			}
 		},
@@ -157,22 +157,22 @@ func (st *stage) perform(ctx context.Context, step *Step) (*outcome, error) {
 	return got, nil
 }
 
-func (st *stage) identify(caller *Caller) (station.Caller, error) {
+func (st *stage) identify(caller *Caller) (protocol.Caller, error) {
 	auth := st.plan.Spec.Auth
 	switch {
 	case caller == nil && len(auth.Tokens) == 0:
-		return station.Caller{ID: localCaller}, nil
+		return protocol.Caller{ID: localCaller}, nil
 	case caller == nil:
 		caller = &Caller{Token: auth.Tokens[0].Name}
 	case caller.ID != "":
-		known := station.Caller{ID: caller.ID, Groups: caller.Groups}
-		return known, expression.DecodeInto(expression.Encode(caller.Claims), &known.Claims)
+		known := protocol.Caller{ID: caller.ID, Groups: caller.Groups}
+		return known, exactjson.DecodeInto(exactjson.Encode(caller.Claims), &known.Claims)
 	}
 	if i := slices.IndexFunc(auth.Tokens, func(token v1alpha1.Token) bool { return token.Name == caller.Token }); i >= 0 {
-		return station.Caller{ID: caller.Token, Groups: auth.Tokens[i].Groups}, nil
+		return protocol.Caller{ID: caller.Token, Groups: auth.Tokens[i].Groups}, nil
 	}
 	if caller.Token == localCaller && len(auth.Tokens) == 0 || caller.Token == anonymousCaller && auth.Anonymous {
-		return station.Caller{ID: caller.Token}, nil
+		return protocol.Caller{ID: caller.Token}, nil
 	}
-	return station.Caller{}, fmt.Errorf("caller: the station has no token %q: name one of auth.tokens, or write {id, groups}", caller.Token)
+	return protocol.Caller{}, fmt.Errorf("caller: the station has no token %q: name one of auth.tokens, or write {id, groups}", caller.Token)
 }

@@ -6,11 +6,10 @@ import (
 
 	"convoy.dev/convoy/compiler/inputschema"
 	"convoy.dev/convoy/compiler/plan"
-	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/engine/activation"
 	"convoy.dev/convoy/runtime/guidance/calibration"
-	"convoy.dev/convoy/runtime/station"
-	"convoy.dev/convoy/runtime/upstream"
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 )
 
 const outOfOrder = "out of order"
@@ -22,25 +21,25 @@ type toolServers struct {
 	got                   []Sent
 }
 
-func (t *toolServers) Call(_ context.Context, request upstream.Request) upstream.Result {
+func (t *toolServers) Call(_ context.Context, request toolcall.Request) toolcall.Result {
 	t.got = append(t.got, Sent{request.Tool, request.Args})
 	switch answer, written := t.answers[request.Tool]; {
 	case slices.Contains(t.timeout, request.Tool):
-		return upstream.Result{Outcome: upstream.Unknown, Reason: "it timed out"}
+		return toolcall.Result{Outcome: toolcall.Unknown, Reason: "it timed out"}
 	case slices.Contains(t.fail, request.Tool):
-		return upstream.Result{Outcome: upstream.Refused, Reason: outOfOrder}
+		return toolcall.Result{Outcome: toolcall.Refused, Reason: outOfOrder}
 	case slices.Contains(t.errors, request.Tool):
-		return upstream.Result{Outcome: upstream.Errored, Reason: outOfOrder, Raw: toolResult(outOfOrder, true), Fault: &upstream.Fault{Message: outOfOrder}}
+		return toolcall.Result{Outcome: toolcall.Errored, Reason: outOfOrder, Raw: toolResult(outOfOrder, true), Fault: &toolcall.Fault{Message: outOfOrder}}
 	case !written:
-		return upstream.Result{Outcome: upstream.Answered, Raw: toolResult("{}", false)}
+		return toolcall.Result{Outcome: toolcall.Answered, Raw: toolResult("{}", false)}
 	default:
-		value, _ := expression.Decode(answer)
-		return upstream.Result{Outcome: upstream.Answered, Raw: toolResult(expression.Text(value), false)}
+		value, _ := exactjson.Decode(answer)
+		return toolcall.Result{Outcome: toolcall.Answered, Raw: toolResult(exactjson.Text(value), false)}
 	}
 }
 
 func toolResult(text string, isError bool) []byte {
-	return expression.Encode(map[string]any{"isError": isError, "content": []any{map[string]string{"type": "text", "text": text}}})
+	return exactjson.Encode(map[string]any{"isError": isError, "content": []any{map[string]string{"type": "text", "text": text}}})
 }
 
 func (*toolServers) Schema(context.Context, string, string) (*inputschema.Schema, error) {
@@ -54,7 +53,7 @@ type model struct {
 	scores map[string]float64
 }
 
-func (m *model) Rank(context.Context, station.Question) activation.Ranking {
+func (m *model) Rank(context.Context, activation.Question) activation.Ranking {
 	return activation.Ranking{
 		Mode:      calibration.Lower(m.mode, calibration.Mode(m.plan.Spec.Guidance.MaxMode)),
 		Playbooks: m.scores, Skills: m.skillScores(), Proved: activation.Names(m.plan.Playbooks),

@@ -8,7 +8,7 @@ import (
 	"sync/atomic"
 	"time"
 
-	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/telemetry"
 )
 
@@ -96,7 +96,7 @@ type countedStation struct {
 	running *runningCalls
 }
 
-func (s countedStation) Call(ctx context.Context, request station.Request) (station.Answer, error) {
+func (s countedStation) Call(ctx context.Context, request protocol.Request) (protocol.Answer, error) {
 	s.running.Add(1)
 	defer s.running.Add(-1)
 	return s.Station.Call(ctx, request)

@@ -17,11 +17,12 @@ import (
 
 	"convoy.dev/convoy/internal/inflight"
 	"convoy.dev/convoy/runtime/admin"
-	"convoy.dev/convoy/runtime/admin/status"
 	"convoy.dev/convoy/runtime/console"
 	"convoy.dev/convoy/runtime/gateway"
 	"convoy.dev/convoy/runtime/guidance/learning"
 	"convoy.dev/convoy/runtime/identity"
+	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/protocol/status"
 	"convoy.dev/convoy/runtime/station"
 	"convoy.dev/convoy/runtime/store"
 	"convoy.dev/convoy/runtime/telemetry"
@@ -91,9 +92,9 @@ func New(ctx context.Context, options Options) (_ *Server, err error) {
 	s.callers, s.upstreams = identity.New(options.Namespace, s.accounts, logger), upstream.NewPool(upstream.Options{Store: s.store, Logger: logger})
 	s.learner = learning.New(learning.Options{Store: s.store, Logger: logger, Now: time.Now, Token: s.embeddingsToken})
 	s.station = station.New(station.Options{
-		Store: s.store, Upstreams: telemetry.Upstreams{Upstreams: s.upstreams, Telemetry: s.telemetry}, Guide: s.learner, Logger: logger,
+		Store: s.store, Upstreams: telemetry.Upstreams{Upstreams: s.upstreams, Telemetry: s.telemetry}, Ranker: s.learner, Logger: logger,
 		EndSessions: s.upstreams.EndSessions,
-		Logged: func(entry *store.Entry) {
+		Logged: func(entry *protocol.LogEntry) {
 			s.telemetry.Count(entry)
 			s.stream.Add(entry)
 		},

@@ -8,15 +8,16 @@ import (
 	"slices"
 	"time"
 
-	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 	"convoy.dev/convoy/runtime/store"
-	"convoy.dev/convoy/runtime/upstream"
 )
 
 // RoomView is a room as an admin sees it.
 type RoomView struct {
-	store.RoomKey
+	protocol.RoomKey
 	Active  time.Time        `json:"active"`
 	Journey *journey.Journey `json:"journey,omitempty"`
 	Lines   []*journey.Line  `json:"lines"`
@@ -27,9 +28,9 @@ type RoomView struct {
 	Submitting bool `json:"submitting,omitempty"`
 }
 
-// Unsettled is a line that has partly gone out: one of its calls is unknown, or cannot be sent.
-type Unsettled struct {
-	store.RoomKey
+// UnsettledLine is a line that has partly gone out: one of its calls is unknown, or cannot be sent.
+type UnsettledLine struct {
+	protocol.RoomKey
 	Line *journey.Line `json:"line"`
 	// Attempt is what a verdict on the line names, so that it cannot be taken for one on a later attempt.
 	Attempt int `json:"attempt"`
@@ -37,17 +38,17 @@ type Unsettled struct {
 	Stranded bool `json:"stranded,omitempty"`
 }
 
-// Settlement is an admin's verdict on an unsettled line.
-type Settlement struct {
-	store.RoomKey
-	journey.Verdict
+// SettleRequest is an admin's verdict on an unsettled line.
+type SettleRequest struct {
+	protocol.RoomKey
+	journey.Settlement
 }
 
 // administer runs an admin's step on a stored room, and commits it.
-func (s *Station) administer(ctx context.Context, key store.RoomKey, exclusive bool, step func(*visit) error) error {
+func (s *Station) administer(ctx context.Context, key protocol.RoomKey, exclusive bool, step func(*visit) error) error {
 	err := s.decide(ctx, key, exclusive, func(v *visit) error {
 		if v.essential = true; v.version == 0 {
-			return fmt.Errorf("%w: caller %q has no room %q", ErrNotFound, key.Caller, key.Room)
+			return fmt.Errorf("%w: caller %q has no room %q", protocol.ErrNotFound, key.Caller, key.Room)
 		}
 		if err := step(v); err != nil {
 			return err
@@ -55,14 +56,14 @@ func (s *Station) administer(ctx context.Context, key store.RoomKey, exclusive b
 		return v.settle(ctx, false)
 	})
 	if cannotOpen(err) {
-		return fmt.Errorf("%w: %w", ErrConflict, err)
+		return fmt.Errorf("%w: %w", protocol.ErrConflict, err)
 	}
 	return err
 }
 
 // Room shows a room.
 func (s *Station) Room(ctx context.Context, caller, room string) (view RoomView, err error) {
-	err = s.administer(ctx, store.RoomKey{Caller: caller, Room: room}, false, func(v *visit) error {
+	err = s.administer(ctx, protocol.RoomKey{Caller: caller, Room: room}, false, func(v *visit) error {
 		view = RoomView{
 			RoomKey: v.key, Active: v.Room.Active, Journey: v.Room.Journey, Lines: append([]*journey.Line{}, v.Room.Lines...),
 			Stranded: v.Room.Stranded, Memory: v.Room.Memory, Submitting: v.Room.Submit != nil,
@@ -72,36 +73,36 @@ func (s *Station) Room(ctx context.Context, caller, room string) (view RoomView,
 	return view, err
 }
 
-// Ending is an admin's request to end a room's journey, or to reset the room.
-type Ending struct {
-	store.RoomKey
+// EndRequest is an admin's request to end a room's journey, or to reset the room.
+type EndRequest struct {
+	protocol.RoomKey
 	Reason string `json:"reason"`
 	// Journey is the id of the journey that the admin has looked at. If it is empty, any journey is ended.
 	Journey string `json:"journey,omitempty"`
 }
 
-func (e Ending) check(room *journey.Room) error {
+func (e EndRequest) check(room *journey.Room) error {
 	if e.Journey != "" && (room.Journey == nil || room.Journey.ID != e.Journey) {
-		return fmt.Errorf("%w: %w, because journey %q is no longer the room's open journey", ErrConflict, journey.ErrStale, clip(e.Journey, maxIDBytes))
+		return fmt.Errorf("%w: %w, because journey %q is no longer the room's open journey", protocol.ErrConflict, journey.ErrStale, protocol.Truncate(e.Journey, protocol.MaxIDBytes))
 	}
 	return nil
 }
 
 // EndJourney ends a room's journey, whatever its playbook says.
-func (s *Station) EndJourney(ctx context.Context, ending Ending) error {
+func (s *Station) EndJourney(ctx context.Context, ending EndRequest) error {
 	return s.administer(ctx, ending.RoomKey, true, func(v *visit) error {
 		if err := ending.check(v.Room); err != nil {
 			return err
 		}
 		if v.EndByAdmin(ending.Reason) != nil {
-			return fmt.Errorf("%w: the room has no open journey", ErrNotFound)
+			return fmt.Errorf("%w: the room has no open journey", protocol.ErrNotFound)
 		}
 		return nil
 	})
 }
 
 // Reset starts a new conversation in a room. A line that has partly gone out stays on the admin's list.
-func (s *Station) Reset(ctx context.Context, ending Ending) error {
+func (s *Station) Reset(ctx context.Context, ending EndRequest) error {
 	err := s.administer(ctx, ending.RoomKey, true, func(v *visit) error {
 		if err := ending.check(v.Room); err != nil {
 			return err
@@ -112,14 +113,14 @@ func (s *Station) Reset(ctx context.Context, ending Ending) error {
 	if errors.Is(err, journey.ErrDamagedRoom) {
 		err = s.replaceDamagedRoom(ctx, ending.RoomKey, ending.Reason)
 	}
-	if err == nil || errors.Is(err, ErrNotFound) { // A room that has only read is not stored, but may have sessions.
-		s.endSessions(ctx, upstream.Owner{Caller: ending.Caller, Room: ending.Room})
+	if err == nil || errors.Is(err, protocol.ErrNotFound) { // A room that has only read is not stored, but may have sessions.
+		s.endSessions(ctx, toolcall.Owner{Caller: ending.Caller, Room: ending.Room})
 	}
 	return err
 }
 
 // endSessions logs a failure, and leaves those sessions to expire.
-func (s *Station) endSessions(ctx context.Context, owner upstream.Owner) {
+func (s *Station) endSessions(ctx context.Context, owner toolcall.Owner) {
 	if err := s.EndSessions(ctx, owner); err != nil {
 		s.Logger.Warn("The sessions of a conversation could not be ended", "caller", owner.Caller, "room", owner.Room, "error", err)
 	}
@@ -128,29 +129,29 @@ func (s *Station) endSessions(ctx context.Context, owner upstream.Owner) {
 // Erase forgets a caller's conversations and requests.
 func (s *Station) Erase(ctx context.Context, caller string) error {
 	if caller == "" {
-		return fmt.Errorf("%w: name the caller", ErrInvalid)
+		return fmt.Errorf("%w: name the caller", protocol.ErrInvalid)
 	}
 	if err := s.replaceDamagedRoomsOf(ctx, caller); err != nil {
 		return err
 	}
-	entry := s.blank(store.RoomKey{Caller: caller}).log(store.Entry{Event: eventErased, By: "admin"}, nil)
+	entry := s.blank(protocol.RoomKey{Caller: caller}).log(protocol.LogEntry{Event: eventErased, By: "admin"}, nil)
 	// No call has this fingerprint, so a retry with an old key is refused.
-	err := s.Store.Erase(ctx, caller, expression.Encode(receipt{Fingerprint: eventErased}), entry)
+	err := s.Store.Erase(ctx, caller, exactjson.Encode(receipt{Fingerprint: eventErased}), entry)
 	if errors.Is(err, store.ErrUnsettled) {
-		return fmt.Errorf("%w: %w", ErrInvalid, err)
+		return fmt.Errorf("%w: %w", protocol.ErrInvalid, err)
 	}
 	if err != nil {
 		return err
 	}
 	s.publish(entry)
 	s.forgetRepairedRooms(ctx)
-	return s.EndSessions(ctx, upstream.Owner{Caller: caller})
+	return s.EndSessions(ctx, toolcall.Owner{Caller: caller})
 }
 
 // Unsettled lists the lines that may need an admin, but for those of a submit in flight.
-func (s *Station) Unsettled(ctx context.Context) ([]Unsettled, error) {
+func (s *Station) Unsettled(ctx context.Context) ([]UnsettledLine, error) {
 	keys, err := s.Store.UnsettledRooms(ctx)
-	all := []Unsettled{}
+	all := []UnsettledLine{}
 	for i := 0; i < len(keys) && err == nil; i++ {
 		var room *journey.Room
 		err = s.decide(ctx, keys[i], false, func(v *visit) error {
@@ -166,7 +167,7 @@ func (s *Station) Unsettled(ctx context.Context) ([]Unsettled, error) {
 		}
 		for _, line := range room.Unsettled() {
 			if room.Submit == nil || !slices.Contains(room.Submit.Lines, line.ID) {
-				all = append(all, Unsettled{keys[i], line, line.AttemptToSettle(""), slices.Contains(room.Stranded, line)})
+				all = append(all, UnsettledLine{keys[i], line, line.AttemptToSettle(""), slices.Contains(room.Stranded, line)})
 			}
 		}
 	}
@@ -179,11 +180,11 @@ func (s *Station) Unsettled(ctx context.Context) ([]Unsettled, error) {
 // UnknownCalls is how many calls were unknown when the unsettled lines were last listed, as upkeep does.
 func (s *Station) UnknownCalls() int { return int(s.unknownCalls.Load()) }
 
-func countUnknown(all []Unsettled) int {
+func countUnknown(all []UnsettledLine) int {
 	keys := map[string]bool{} // The lines of a group share one call.
 	for _, one := range all {
 		for _, call := range one.Line.Calls {
-			if call.State == journey.Unknown {
+			if call.State == protocol.Unknown {
 				keys[call.Key] = true
 			}
 		}
@@ -192,18 +193,18 @@ func countUnknown(all []Unsettled) int {
 }
 
 // Settle says which way an unknown call went, or gives up on a partly sent line.
-func (s *Station) Settle(ctx context.Context, settlement Settlement) error {
-	if !slices.Contains([]journey.State{journey.Sent, journey.Failed, journey.Dropped}, settlement.Outcome) {
-		return fmt.Errorf("%w: the outcome is sent, failed or dropped", ErrInvalid)
+func (s *Station) Settle(ctx context.Context, settlement SettleRequest) error {
+	if !slices.Contains([]protocol.State{protocol.Sent, protocol.Failed, protocol.Dropped}, settlement.Outcome) {
+		return fmt.Errorf("%w: the outcome is sent, failed or dropped", protocol.ErrInvalid)
 	}
-	err := s.administer(ctx, settlement.RoomKey, true, func(v *visit) error { return v.Settle(settlement.Verdict) })
+	err := s.administer(ctx, settlement.RoomKey, true, func(v *visit) error { return v.Settle(settlement.Settlement) })
 	switch {
 	case errors.Is(err, journey.ErrNothingToSettle):
-		return fmt.Errorf("%w: %w", ErrNotFound, err)
+		return fmt.Errorf("%w: %w", protocol.ErrNotFound, err)
 	case errors.Is(err, journey.ErrStale):
-		return fmt.Errorf("%w: %w", ErrConflict, err)
+		return fmt.Errorf("%w: %w", protocol.ErrConflict, err)
 	case errors.Is(err, journey.ErrOutputsMissing):
-		return fmt.Errorf("%w: %w", ErrInvalid, err)
+		return fmt.Errorf("%w: %w", protocol.ErrInvalid, err)
 	default:
 		return err
 	}

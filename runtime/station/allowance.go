@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/time/rate"
 
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/refusal"
 )
 
@@ -56,10 +57,10 @@ func (s *Station) throttle(caller string) (refused *refusal.Refusal, logged bool
 }
 
 // servedTo gives the plan in force, unless the caller of a plain HTTP route is past their rate.
-func (s *Station) servedTo(caller Caller) (*served, error) {
+func (s *Station) servedTo(caller protocol.Caller) (*served, error) {
 	served := s.served.Load()
 	if throttled, _ := s.throttle(caller.ID); throttled != nil {
-		return nil, fmt.Errorf("%w: %s", ErrThrottled, throttled.Sentence.In(served.Spec.Language))
+		return nil, fmt.Errorf("%w: %s", protocol.ErrThrottled, throttled.Sentence.In(served.Spec.Language))
 	}
 	return served, nil
 }

@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"convoy.dev/convoy/compiler/plan"
-	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 func TestACallerPastItsRateIsRefusedAndLoggedOnce(t *testing.T) {
@@ -20,7 +20,7 @@ func TestACallerPastItsRateIsRefusedAndLoggedOnce(t *testing.T) {
 		equal(t, "past it", code(answer) == "LimitExceeded" && strings.Contains(answer.Text, "2 calls a second"), true)
 	}
 	equal(t, "the log", s.events(), "refused")
-	equal(t, "another caller", code(s.send(station.Request{Caller: station.Caller{ID: "other"}, Tool: plan.GetSelection})), "")
+	equal(t, "another caller", code(s.send(protocol.Request{Caller: protocol.Caller{ID: "other"}, Tool: plan.GetSelection})), "")
 	s.pass(time.Second)
 	equal(t, "a second later", code(s.call(plan.GetSelection)), "")
 }
@@ -29,7 +29,7 @@ func TestACallerHasOnlySoManyRoomsOverAllReplicas(t *testing.T) {
 	s := open(t, "  audit:", "  perCaller: {rooms: 40}\n  audit:")
 	replicas := []theatre{s, s.replica(), s.replica()}
 	enter := func(n int) string {
-		return code(replicas[n%3].send(station.Request{Room: fmt.Sprint(n), Tool: plan.GetSelection, Words: "hello"}))
+		return code(replicas[n%3].send(protocol.Request{Room: fmt.Sprint(n), Tool: plan.GetSelection, Words: "hello"}))
 	}
 	refused := 0
 	for n := range 100 {
@@ -40,6 +40,6 @@ func TestACallerHasOnlySoManyRoomsOverAllReplicas(t *testing.T) {
 	equal(t, "rooms refused", refused, 60)
 	equal(t, "a room that it has", enter(0), "")
 	s.pass(25 * time.Hour)
-	must(t, s.Upkeep(t.Context()))
+	must(t, s.Maintain(t.Context()))
 	equal(t, "once the old ones have expired", enter(100), "")
 }

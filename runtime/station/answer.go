@@ -1,56 +1,18 @@
 package station
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
 	"unicode"
 
 	"convoy.dev/convoy/compiler/plan"
-	"convoy.dev/convoy/expression"
-	"convoy.dev/convoy/runtime/engine/activation"
-	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/guidance/calibration"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/refusal"
 	"convoy.dev/convoy/runtime/render/catalog"
-	"convoy.dev/convoy/runtime/store"
 )
-
-// Answer is what a call gets. Its JSON is the structured content.
-type Answer struct {
-	// Raw, if set, is the tool server's result, and the whole answer.
-	Raw json.RawMessage `json:"-"`
-	// Text says the same as the structured content, since some hosts show a model only one of the two.
-	Text string `json:"-"`
-	// Prompt, if set, stands for the whole answer. Only a request that CanAsk gets one.
-	Prompt *Prompt `json:"-"`
-	// Secret lets the widget confirm the selection, once. The model must not be shown it.
-	Secret string `json:"-"`
-	// Written, if set, must be called once the answer has been written to the agent's host. Until
-	// then, an equal call is taken for a repeat.
-	Written func() `json:"-"`
-
-	// Notices say what the agent could not tell from the rest, such as that its call was a repeat.
-	Notices   []string               `json:"notices,omitempty"`
-	Refusal   *Refusal               `json:"refusal,omitempty"`
-	Result    any                    `json:"result,omitempty"`
-	Line      *journey.LineView      `json:"line,omitempty"`
-	Offers    []journey.OfferView    `json:"offers,omitzero"`
-	Selection *journey.SelectionView `json:"selection,omitempty"`
-	Journey   *journey.View          `json:"journey,omitempty"`
-	Guidance  *activation.Guidance   `json:"guidance,omitempty"`
-	Submit    *journey.Outcome       `json:"submit,omitempty"`
-}
-
-// Refusal is a refusal as the agent sees it.
-type Refusal struct {
-	Code    string `json:"code"`
-	Message string `json:"message"`
-	// ID is that of its entry in the log.
-	ID    string `json:"id,omitempty"`
-	entry *store.Entry
-}
 
 var (
 	sayRefused    = catalog.Define("SayRefused", "Code", "Message")
@@ -68,9 +30,9 @@ var (
 	saySelection  = catalog.Define("SaySelection")
 	sayBlocked    = catalog.Define("SayBlocked", "Message")
 	sayStep       = map[string]catalog.Phrase{
-		journey.StepDone:    catalog.Define("SayDone", "Step"),
-		journey.StepOpen:    catalog.Define("SayOpen", "Step"),
-		journey.StepWaiting: catalog.Define("SayWaiting", "Step"),
+		protocol.StepDone:    catalog.Define("SayDone", "Step"),
+		protocol.StepOpen:    catalog.Define("SayOpen", "Step"),
+		protocol.StepWaiting: catalog.Define("SayWaiting", "Step"),
 	}
 
 	nextCall     = catalog.Define("NextCall", "Tools")
@@ -92,7 +54,7 @@ var (
 
 // narration is an answer in a few short lines.
 type narration struct {
-	Answer
+	protocol.Answer
 	language string
 	// tool and args are those of the call.
 	tool  string
@@ -106,14 +68,14 @@ type narration struct {
 
 func (c *command) narrate() string {
 	n := &narration{Answer: c.answer, language: c.Plan.Spec.Language, tool: c.request.Tool, args: c.args}
-	n.repeated, n.resumable = c.repeated, c.state.roomless && slices.ContainsFunc(c.Room.Pending(), c.Waits)
+	n.repeated, n.resumable = c.repeated, c.state.roomless && slices.ContainsFunc(c.Room.Pending(), c.HasUnsentWrite)
 	n.outcome()
 	n.choices()
 	if playbook := c.completed(); playbook != "" {
 		n.say(sayCompleted.With(playbook))
 	}
 	n.room()
-	n.say(n.next(c.Stuck()))
+	n.say(n.next(c.WaitsForAdmin()))
 	return strings.Join(n.lines, "\n")
 }
 
@@ -140,7 +102,7 @@ func (n *narration) outcome() {
 		n.say(sayAdded.With(n.Line.ID))
 	}
 	if n.Submit != nil && n.Refusal == nil {
-		if n.Submit.State == journey.Complete {
+		if n.Submit.State == protocol.Complete {
 			n.say(saySubmitted.With())
 		} else {
 			n.say(sayPartial.With())
@@ -148,13 +110,13 @@ func (n *narration) outcome() {
 		for _, call := range n.Submit.Calls {
 			detail := call.Reason
 			if call.Result != nil && n.Result == nil {
-				detail = expression.Text(call.Result)
+				detail = exactjson.Text(call.Result)
 			}
 			n.list(strings.Join(call.Lines, ","), call.Call+":", call.State, detail)
 		}
 	}
 	if n.Result != nil && n.Offers == nil {
-		n.say(sayResult.With(expression.Text(n.Result)))
+		n.say(sayResult.With(exactjson.Text(n.Result)))
 	}
 }
 
@@ -162,7 +124,7 @@ func (n *narration) choices() {
 	if n.Offers != nil {
 		n.say(sayOffers.With())
 		for _, offer := range n.Offers {
-			n.list(offer.ID, offer.Label, expression.Text(offer.Item))
+			n.list(offer.ID, offer.Label, exactjson.Text(offer.Item))
 		}
 	}
 	if n.Guidance != nil && n.Guidance.Opened == "" && len(n.Guidance.Candidates) > 0 {
@@ -185,7 +147,7 @@ func (n *narration) room() {
 		steps := make([]string, len(n.Journey.Steps))
 		for i, step := range n.Journey.Steps {
 			phrase := sayStep[step.State]
-			if step.State == journey.StepOpen && !step.Required {
+			if step.State == protocol.StepOpen && !step.Required {
 				phrase = sayOptional
 			}
 			steps[i] = phrase.With(step.Label).In(n.language)
@@ -196,7 +158,7 @@ func (n *narration) room() {
 		n.say(saySelection.With())
 		for _, line := range pending {
 			state := ""
-			if line.State != journey.Pending {
+			if line.State != protocol.Pending {
 				state = "(" + string(line.State) + ")"
 			}
 			n.list(line.ID, line.Label, n.unseenData(line), state)
@@ -213,29 +175,29 @@ func (n *narration) room() {
 
 // unseenData is a line's data, unless the agent has had it already. Said at each write, a selection
 // would cost the square of its length.
-func (n *narration) unseenData(line journey.LineView) string {
-	isNew := n.Line != nil && n.Line.ID == line.ID && expression.Text(line.Item) != expression.Text(n.args)
-	if isNew || n.tool == plan.GetSelection || n.Refusal != nil && refusal.SelectionChanged.Gave(n.Refusal.Code) {
-		return expression.Text(line.Item)
+func (n *narration) unseenData(line protocol.LineView) string {
+	isNew := n.Line != nil && n.Line.ID == line.ID && exactjson.Text(line.Item) != exactjson.Text(n.args)
+	if isNew || n.tool == plan.GetSelection || n.Refusal != nil && refusal.SelectionChanged.HasCode(n.Refusal.Code) {
+		return exactjson.Text(line.Item)
 	}
 	return ""
 }
 
-func (n *narration) pending() []journey.LineView {
+func (n *narration) pending() []protocol.LineView {
 	if n.Selection == nil {
 		return nil
 	}
-	return slices.DeleteFunc(slices.Clone(n.Selection.Lines), func(line journey.LineView) bool { return line.State == journey.Submitted })
+	return slices.DeleteFunc(slices.Clone(n.Selection.Lines), func(line protocol.LineView) bool { return line.State == protocol.Submitted })
 }
 
 // faults are the blockers that the steps and an empty selection do not already show.
-func (n *narration) faults() []journey.BlockerView {
+func (n *narration) faults() []protocol.BlockerView {
 	if n.Selection == nil {
 		return nil
 	}
 	showsSteps := len(n.toolsForOpenSteps()) > 0
-	return slices.DeleteFunc(slices.Clone(n.Selection.Blockers), func(blocker journey.BlockerView) bool {
-		return refusal.EmptySelection.Gave(blocker.Code) || showsSteps && refusal.RequiredTaskMissing.Gave(blocker.Code)
+	return slices.DeleteFunc(slices.Clone(n.Selection.Blockers), func(blocker protocol.BlockerView) bool {
+		return refusal.EmptySelection.HasCode(blocker.Code) || showsSteps && refusal.RequiredTaskMissing.HasCode(blocker.Code)
 	})
 }
 
@@ -245,8 +207,8 @@ func (n *narration) toolsForOpenSteps() (tools catalog.AnyOf) {
 	if n.Journey == nil {
 		return nil
 	}
-	steps := slices.DeleteFunc(slices.Clone(n.Journey.Steps), func(step journey.StepView) bool { return step.State != journey.StepOpen })
-	if i := slices.IndexFunc(steps, func(step journey.StepView) bool { return step.Required }); i >= 0 {
+	steps := slices.DeleteFunc(slices.Clone(n.Journey.Steps), func(step protocol.StepView) bool { return step.State != protocol.StepOpen })
+	if i := slices.IndexFunc(steps, func(step protocol.StepView) bool { return step.Required }); i >= 0 {
 		steps = steps[i : i+1]
 	} else if len(n.pending()) > 0 {
 		return nil
@@ -269,25 +231,25 @@ func (n *narration) next(stuck bool) catalog.Sentence {
 		return nextPick.With()
 	case stuck:
 		return nextWait.With()
-	case n.resumable && n.Submit != nil && n.Submit.State == journey.Partial && n.Line != nil:
+	case n.resumable && n.Submit != nil && n.Submit.State == protocol.Partial && n.Line != nil:
 		return nextResume.With(n.tool)
 	case n.Refusal != nil && !n.mendedByNextStep():
 		return n.afterRefusal()
-	case len(tools) > 0 && len(n.Selection.Blockers) > 0 && (len(faults) == 0 || refusal.TaskWaiting.Gave(faults[0].Code)):
+	case len(tools) > 0 && len(n.Selection.Blockers) > 0 && (len(faults) == 0 || refusal.TaskWaiting.HasCode(faults[0].Code)):
 		return nextCall.With(tools)
-	case len(faults) > 0 && !slices.ContainsFunc(faults, func(fault journey.BlockerView) bool { return !refusal.ApprovalPending.Gave(fault.Code) }):
+	case len(faults) > 0 && !slices.ContainsFunc(faults, func(fault protocol.BlockerView) bool { return !refusal.ApprovalPending.HasCode(fault.Code) }):
 		if len(tools) > 0 {
 			return nextCall.With(tools)
 		}
 		return nextApproval.With(n.Selection.Digest)
-	case len(faults) > 0 && refusal.LineErrored.Gave(faults[0].Code):
+	case len(faults) > 0 && refusal.LineErrored.HasCode(faults[0].Code):
 		return nextErrored.With(faults[0].Line)
 	case len(faults) > 0 && faults[0].Line != "":
 		return nextRemove.With(faults[0].Line)
 	case len(faults) > 0:
 		return nextMend.With()
 	case n.Journey == nil && n.Guidance != nil && len(n.Guidance.Candidates) > 0 && len(n.pending()) == 0:
-		if best := n.Guidance.Candidates[0]; best.Type == activation.TypeSkill && n.Guidance.Band == calibration.Suggest {
+		if best := n.Guidance.Candidates[0]; best.Type == protocol.TypeSkill && n.Guidance.Band == calibration.Suggest {
 			return nextCall.With(catalog.AnyOf{best.Name})
 		}
 		return nextStart.With()
@@ -303,9 +265,9 @@ func (n *narration) next(stuck bool) catalog.Sentence {
 // afterRefusal names the same call only where nothing of it has gone out.
 func (n *narration) afterRefusal() catalog.Sentence {
 	switch code := n.Refusal.Code; {
-	case refusal.RoomBusy.Gave(code), refusal.UpstreamUnavailable.Gave(code):
+	case refusal.RoomBusy.HasCode(code), refusal.UpstreamUnavailable.HasCode(code):
 		return nextLater.With(n.tool)
-	case refusal.InvalidArguments.Gave(code), refusal.GuardFailed.Gave(code), refusal.DependencyMissing.Gave(code):
+	case refusal.InvalidArguments.HasCode(code), refusal.GuardFailed.HasCode(code), refusal.DependencyMissing.HasCode(code):
 		return nextAgain.With(n.tool)
 	default:
 		return nextExplain.With()
@@ -315,6 +277,6 @@ func (n *narration) afterRefusal() catalog.Sentence {
 // mendedByNextStep reports whether the refusal only says that the room is not where the agent thought.
 func (n *narration) mendedByNextStep() bool {
 	code := n.Refusal.Code
-	return n.Selection != nil && (refusal.TaskWaiting.Gave(code) || refusal.SelectionChanged.Gave(code) || refusal.PlaybookOpen.Gave(code) ||
-		slices.ContainsFunc(n.Selection.Blockers, func(blocker journey.BlockerView) bool { return blocker.Message == n.Refusal.Message }))
+	return n.Selection != nil && (refusal.TaskWaiting.HasCode(code) || refusal.SelectionChanged.HasCode(code) || refusal.PlaybookOpen.HasCode(code) ||
+		slices.ContainsFunc(n.Selection.Blockers, func(blocker protocol.BlockerView) bool { return blocker.Message == n.Refusal.Message }))
 }

@@ -6,10 +6,10 @@ import (
 
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/internal/manifest"
-	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/protocol"
 )
 
-func lastLine(answer station.Answer) string {
+func lastLine(answer protocol.Answer) string {
 	return answer.Text[strings.LastIndex(answer.Text, "\n")+1:]
 }
 

@@ -8,21 +8,19 @@ import (
 	"time"
 
 	"convoy.dev/convoy/compiler/plan"
-	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/store"
 )
 
 // maxApprovals bounds one list of the lines that wait.
 const maxApprovals = 200
 
-// Anonymous is the id of a caller with no token, where a station admits one.
-const Anonymous = "anonymous"
-
 // Approval is a line that waits, as its approver sees it.
 type Approval struct {
 	ID string `json:"id"`
-	store.RoomKey
+	protocol.RoomKey
 	AskedAt time.Time `json:"askedAt"`
 	Skill   string    `json:"skill"`
 	Line    string    `json:"line"`
@@ -39,20 +37,20 @@ const (
 	Reject  = "reject"
 )
 
-// Ruling is what an approver says of a line.
-type Ruling struct {
+// ApprovalDecision is what an approver says of a line.
+type ApprovalDecision struct {
 	Decision string `json:"decision"`
 	Reason   string `json:"reason,omitempty"`
 }
 
-// Abandonment asks to end another caller's journey.
-type Abandonment struct {
-	store.RoomKey
+// AbandonRequest asks to end another caller's journey.
+type AbandonRequest struct {
+	protocol.RoomKey
 	Reason string `json:"reason"`
 }
 
 func approvalIDs(room *journey.Room) (ids []string) {
-	for _, line := range room.Awaiting() {
+	for _, line := range room.AwaitingApproval() {
 		ids = append(ids, line.Approval.ID)
 	}
 	return ids
@@ -64,22 +62,22 @@ func (v *visit) changedApprovals() []store.Approval {
 		return nil
 	}
 	approvals := []store.Approval{}
-	for _, line := range v.Room.Awaiting() {
+	for _, line := range v.Room.AwaitingApproval() {
 		asked := line.Approval
 		shown := Approval{asked.ID, v.key, asked.AskedAt, line.Skill, line.ID, line.Kind, line.Label, line.Item, asked.Calls}
-		approvals = append(approvals, store.Approval{ID: asked.ID, Skill: line.Skill, At: asked.AskedAt, Request: expression.Encode(shown)})
+		approvals = append(approvals, store.Approval{ID: asked.ID, Skill: line.Skill, At: asked.AskedAt, Request: exactjson.Encode(shown)})
 	}
 	return approvals
 }
 
 // approves reports whether a caller may decide on a skill's lines. A caller with no token could be the asker.
-func (p *served) approves(caller Caller, profiles []string, name string) bool {
+func (p *served) approves(caller protocol.Caller, profiles []string, name string) bool {
 	skill := p.SkillByName[name]
-	return skill != nil && skill.Approval != nil && skill.Approval.Profiles.Names(profiles) && caller.ID != Anonymous
+	return skill != nil && skill.Approval != nil && skill.Approval.Profiles.Names(profiles) && caller.ID != protocol.Anonymous
 }
 
 // Approvals lists the oldest lines that a caller may approve.
-func (s *Station) Approvals(ctx context.Context, approver Caller) ([]Approval, error) {
+func (s *Station) Approvals(ctx context.Context, approver protocol.Caller) ([]Approval, error) {
 	served, err := s.servedTo(approver)
 	if err != nil {
 		return nil, err
@@ -106,7 +104,7 @@ func (s *Station) listApprovals(ctx context.Context, wanted func(store.Approval)
 		}
 		if wanted(stored) {
 			list, size = append(list, Approval{}), size+len(stored.Request)
-			if err := expression.DecodeInto(stored.Request, &list[len(list)-1]); err != nil {
+			if err := exactjson.DecodeInto(stored.Request, &list[len(list)-1]); err != nil {
 				return nil, err
 			}
 		}
@@ -114,52 +112,52 @@ func (s *Station) listApprovals(ctx context.Context, wanted func(store.Approval)
 	return list, nil
 }
 
-// Rule approves or rejects the line that waits under an id.
-func (s *Station) Rule(ctx context.Context, approver Caller, id string, ruling Ruling) error {
+// DecideApproval approves or rejects the line that waits under an id.
+func (s *Station) DecideApproval(ctx context.Context, approver protocol.Caller, id string, ruling ApprovalDecision) error {
 	served, err := s.servedTo(approver)
 	switch {
 	case err != nil:
 		return err
 	case ruling.Decision != Approve && ruling.Decision != Reject:
-		return fmt.Errorf("%w: the decision is %s or %s", ErrInvalid, Approve, Reject)
-	case len(ruling.Reason) > maxReasonBytes:
-		return fmt.Errorf("%w: the reason is past the limit of %d bytes", ErrInvalid, maxReasonBytes)
-	case !IsID(id):
-		return fmt.Errorf("%w: %w", ErrNotFound, journey.ErrNotAwaited)
+		return fmt.Errorf("%w: the decision is %s or %s", protocol.ErrInvalid, Approve, Reject)
+	case len(ruling.Reason) > protocol.MaxReasonBytes:
+		return fmt.Errorf("%w: the reason is past the limit of %d bytes", protocol.ErrInvalid, protocol.MaxReasonBytes)
+	case !protocol.IsID(id):
+		return fmt.Errorf("%w: %w", protocol.ErrNotFound, journey.ErrNotAwaited)
 	}
 	key, skill, err := s.Store.Approval(ctx, id)
 	switch {
 	case err != nil:
 		return err
 	case skill == "":
-		return fmt.Errorf("%w: %w", ErrNotFound, journey.ErrNotAwaited)
+		return fmt.Errorf("%w: %w", protocol.ErrNotFound, journey.ErrNotAwaited)
 	case key.Caller == approver.ID:
-		return fmt.Errorf("%w: nobody decides on a line of their own", ErrForbidden)
+		return fmt.Errorf("%w: nobody decides on a line of their own", protocol.ErrForbidden)
 	case !served.approves(approver, served.identify(approver).Profiles, skill):
-		return fmt.Errorf("%w: only a caller with one of the skill's approval.profiles may decide", ErrForbidden)
+		return fmt.Errorf("%w: only a caller with one of the skill's approval.profiles may decide", protocol.ErrForbidden)
 	}
 	err = s.administer(ctx, key, true, func(v *visit) error {
 		v.Room.Active = v.Now // The agent gets a whole idle time-out to come back in.
 		return v.DecideApproval(id, approver.ID, ruling.Decision == Approve, ruling.Reason)
 	})
 	if errors.Is(err, journey.ErrNotAwaited) {
-		return fmt.Errorf("%w: %w", ErrNotFound, err)
+		return fmt.Errorf("%w: %w", protocol.ErrNotFound, err)
 	}
 	return err
 }
 
 // Abandon ends someone else's journey, for a caller in its playbook's abandon.profiles.
-func (s *Station) Abandon(ctx context.Context, supervisor Caller, request Abandonment) error {
+func (s *Station) Abandon(ctx context.Context, supervisor protocol.Caller, request AbandonRequest) error {
 	served, err := s.servedTo(supervisor)
 	if err != nil {
 		return err
 	}
 	key, refused := served.roomOf(request.Caller, request.Room)
-	if refused != nil || !IsID(key.Caller) {
-		return fmt.Errorf("%w: name the caller and the room", ErrInvalid)
+	if refused != nil || !protocol.IsID(key.Caller) {
+		return fmt.Errorf("%w: name the caller and the room", protocol.ErrInvalid)
 	}
 	// One answer for all, so that it tells nothing of another's room.
-	forbidden := fmt.Errorf("%w: that room has no journey whose playbook lets this caller abandon it", ErrForbidden)
+	forbidden := fmt.Errorf("%w: that room has no journey whose playbook lets this caller abandon it", protocol.ErrForbidden)
 	profiles := served.identify(supervisor).Profiles
 	if !slices.ContainsFunc(served.Playbooks, func(playbook *plan.Playbook) bool { return playbook.Abandon.Names(profiles) }) {
 		return forbidden
@@ -170,7 +168,7 @@ func (s *Station) Abandon(ctx context.Context, supervisor Caller, request Abando
 		}
 		return nil
 	})
-	if errors.Is(err, ErrNotFound) {
+	if errors.Is(err, protocol.ErrNotFound) {
 		return forbidden
 	}
 	return err

@@ -12,8 +12,10 @@ import (
 	"convoy.dev/convoy/compiler/inputschema"
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/refusal"
-	"convoy.dev/convoy/runtime/upstream"
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 )
 
 const kindArgument = plan.KindArgument
@@ -28,7 +30,7 @@ func (s *Station) schemaOf(ctx context.Context, skill *plan.Skill) (*inputschema
 		return inputschema.Any, nil
 	}
 	schema, err := s.Upstreams.Schema(ctx, call.Upstream, call.Tool)
-	if errors.Is(err, upstream.ErrNoSuchTool) {
+	if errors.Is(err, toolcall.ErrNoSuchTool) {
 		return inputschema.Any, nil // The tool server has the last word on a tool that it does not list.
 	}
 	return schema, err
@@ -40,7 +42,7 @@ func (c *command) decodeArguments(prepare func(map[string]any) (map[string]any, 
 	var value any
 	var err error
 	if len(c.request.Arguments) > 0 {
-		value, err = expression.Decode(c.request.Arguments)
+		value, err = exactjson.Decode(c.request.Arguments)
 	}
 	if object, ok := value.(map[string]any); ok {
 		c.args = object
@@ -52,7 +54,7 @@ func (c *command) decodeArguments(prepare func(map[string]any) (map[string]any, 
 		prepared, err = prepare(c.args)
 	}
 	if err != nil {
-		return refusal.InvalidArguments.With(c.request.Tool, clip(err.Error(), maxReasonBytes))
+		return refusal.InvalidArguments.With(c.request.Tool, protocol.Truncate(err.Error(), protocol.MaxReasonBytes))
 	}
 	c.args = prepared
 	return nil

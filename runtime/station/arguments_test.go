@@ -4,9 +4,9 @@ import (
 	"testing"
 
 	"convoy.dev/convoy/compiler/plan"
-	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/internal/manifest"
-	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/store/storetest"
 )
 
@@ -32,7 +32,7 @@ func TestRulesAndServersSeeTheConvertedArguments(t *testing.T) {
 	equal(t, "no kind", code(s.call("act", `{"amount": 1}`)), "InvalidArguments")
 	equal(t, "a text below the ceiling", code(s.call("act", `{"kind": "cash", "amount": "9.50", "note": null}`)), "")
 	equal(t, "the calls", s.called(), "pay")
-	equal(t, "the arguments", expression.Text(s.got[0].Args), `{"amount":9.50,"currency":"EUR"}`)
+	equal(t, "the arguments", exactjson.Text(s.got[0].Args), `{"amount":9.50,"currency":"EUR"}`)
 }
 
 func TestOwnToolsConvertTheirArguments(t *testing.T) {
@@ -42,23 +42,23 @@ func TestOwnToolsConvertTheirArguments(t *testing.T) {
 }
 
 func TestNoRuleHoldsOnWhatIsNotKnownOfACaller(t *testing.T) {
-	overage := station.Caller{GroupsUnknown: true}
-	changing := station.Caller{Groups: []string{"staff"}, UncertainGroups: []string{"contractors"}}
+	overage := protocol.Caller{GroupsUnknown: true}
+	changing := protocol.Caller{Groups: []string{"staff"}, UncertainGroups: []string{"contractors"}}
 	for _, c := range []struct {
 		check  string
-		caller station.Caller
+		caller protocol.Caller
 		want   string
 	}{
-		{`'contractors' not in $caller.groups and 'contractor' not in profiles and 'junior' not in profiles`, station.Caller{}, ""},
+		{`'contractors' not in $caller.groups and 'contractor' not in profiles and 'junior' not in profiles`, protocol.Caller{}, ""},
 		{`'contractors' not in $caller.groups`, overage, "GuardFailed"},
 		{`'contractor' not in profiles`, overage, "GuardFailed"},
 		{`'known' in profiles`, overage, ""},
 		{`'contractors' not in $caller.groups`, changing, "GuardFailed"},
 		{`'contractor' not in profiles`, changing, "GuardFailed"},
 		{`'staff' in $caller.groups`, changing, ""},
-		{`'junior' not in profiles`, station.Caller{Claims: map[string]any{"level": "1"}}, "GuardFailed"},
+		{`'junior' not in profiles`, protocol.Caller{Claims: map[string]any{"level": "1"}}, "GuardFailed"},
 	} {
 		s := openWithSkill(t, `invoke: {tool: look}, guards: [{check: "`+c.check+`", message: not for you}]`)
-		equal(t, c.check, code(s.send(station.Request{Tool: "act", Caller: c.caller})), c.want)
+		equal(t, c.check, code(s.send(protocol.Request{Tool: "act", Caller: c.caller})), c.want)
 	}
 }

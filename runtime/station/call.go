@@ -7,21 +7,18 @@ import (
 	"fmt"
 	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/internal/inflight"
 	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/refusal"
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 	"convoy.dev/convoy/runtime/store"
-	"convoy.dev/convoy/runtime/upstream"
 )
 
 const (
-	// maxIDBytes bounds the ids that clients choose.
-	maxIDBytes = 256
 	// logGrace is how long a refusal waits to be logged in a store that may be down.
 	logGrace = time.Second
 )
@@ -29,7 +26,7 @@ const (
 // callState is what one call of a tool keeps while it is decided, however many tries that takes.
 type callState struct {
 	station *Station
-	request *Request
+	request *protocol.Request
 	arrived time.Time
 	heard   heard
 	locks   lookupLocks
@@ -43,16 +40,16 @@ type callState struct {
 	// stopWatching ends the watch for the call's connection to close.
 	stopWatching func()
 
-	owner       upstream.Owner
+	owner       toolcall.Owner
 	sessionLost bool
 }
 
 // Call serves one call of a tool. A refusal is an answer: the only error is ErrUnknownTool.
-func (s *Station) Call(ctx context.Context, request Request) (Answer, error) {
+func (s *Station) Call(ctx context.Context, request protocol.Request) (protocol.Answer, error) {
 	served := s.served.Load()
 	skill := served.SkillByTool[request.Tool]
 	if ownTools[request.Tool] == nil && skill == nil {
-		return Answer{}, fmt.Errorf("%w: %s", ErrUnknownTool, clip(request.Tool, maxIDBytes))
+		return protocol.Answer{}, fmt.Errorf("%w: %s", protocol.ErrUnknownTool, protocol.Truncate(request.Tool, protocol.MaxIDBytes))
 	}
 	state := &callState{station: s, request: &request, arrived: s.Now(), locks: lookupLocks{station: s}}
 	key, refused := served.roomOf(request.Caller.ID, request.Room)
@@ -79,19 +76,19 @@ func (s *Station) Call(ctx context.Context, request Request) (Answer, error) {
 }
 
 // ownerOf says whose sessions of stateful tool servers a call uses.
-func ownerOf(key store.RoomKey, request *Request) upstream.Owner {
+func ownerOf(key protocol.RoomKey, request *protocol.Request) toolcall.Owner {
 	switch {
 	case key.Room != "":
-		return upstream.Owner{Caller: key.Caller, Room: key.Room}
-	case IsID(request.HostSession):
-		return upstream.Owner{Caller: key.Caller, HostSession: request.HostSession}
+		return toolcall.Owner{Caller: key.Caller, Room: key.Room}
+	case protocol.IsID(request.HostSession):
+		return toolcall.Owner{Caller: key.Caller, HostSession: request.HostSession}
 	default:
-		return upstream.Owner{Caller: key.Caller, Call: rand.Text()}
+		return toolcall.Owner{Caller: key.Caller, Call: rand.Text()}
 	}
 }
 
 // serve returns the command that has the call's answer.
-func (s *Station) serve(ctx context.Context, served *served, key store.RoomKey, state *callState) (c *command) {
+func (s *Station) serve(ctx context.Context, served *served, key protocol.RoomKey, state *callState) (c *command) {
 	var err error
 	request := state.request
 	skill := served.SkillByTool[request.Tool]
@@ -119,7 +116,7 @@ func (s *Station) serve(ctx context.Context, served *served, key store.RoomKey, 
 		return c
 	}
 	refused := refusalFor(err, served)
-	if refusal.StateUnreadable.Gave(refused.Code) && skill != nil && needsNoStore(served.Plan, skill) {
+	if refusal.StateUnreadable.HasCode(refused.Code) && skill != nil && needsNoStore(served.Plan, skill) {
 		c = s.blank(key).command(state)
 		c.conclude(c.handle(ctx))
 		c.finish()
@@ -132,7 +129,7 @@ func (s *Station) serve(ctx context.Context, served *served, key store.RoomKey, 
 }
 
 // decideCall decides a call in its room, again whenever it has lost a race or has waited for a lock.
-func (s *Station) decideCall(ctx context.Context, key store.RoomKey, state *callState, skill *plan.Skill) (c *command, err error) {
+func (s *Station) decideCall(ctx context.Context, key protocol.RoomKey, state *callState, skill *plan.Skill) (c *command, err error) {
 	own := ownTools[state.request.Tool]
 	exclusive := own != nil && !own.readOnly || skill != nil && skill.IsWrite()
 	lockDeadline := time.Now().Add(patience)
@@ -183,7 +180,7 @@ func refusalFor(err error, served *served) *refusal.Refusal {
 		return refusal.LookupBusy.With()
 	case errors.Is(err, inflight.ErrBusy):
 		return refusal.Overloaded.With()
-	case errors.Is(err, store.ErrFull):
+	case errors.Is(err, protocol.ErrStoreFull):
 		return refusal.StoreFull.With().Because("", err)
 	case errors.Is(err, errRoomTooLarge):
 		return refusal.RoomTooLarge.With(MaxRoomBytes >> 20)
@@ -200,35 +197,30 @@ func refusalFor(err error, served *served) *refusal.Refusal {
 	}
 }
 
-func (p *served) roomOf(caller, room string) (store.RoomKey, *refusal.Refusal) {
+func (p *served) roomOf(caller, room string) (protocol.RoomKey, *refusal.Refusal) {
 	switch {
 	case room == "" && p.Spec.Rooms.Fallback == v1alpha1.FallbackCaller:
-		return store.RoomKey{Caller: caller, Room: SharedRoom}, nil
+		return protocol.RoomKey{Caller: caller, Room: protocol.SharedRoom}, nil
 	case room == "":
-		return store.RoomKey{Caller: caller}, refusal.RoomMissing.With()
-	case !IsID(room) || strings.HasPrefix(strings.ToLower(room), store.CallRoomPrefix):
-		return store.RoomKey{Caller: caller}, refusal.RoomMalformed.With(maxIDBytes, store.CallRoomPrefix)
+		return protocol.RoomKey{Caller: caller}, refusal.RoomMissing.With()
+	case !protocol.IsID(room) || strings.HasPrefix(strings.ToLower(room), protocol.CallRoomPrefix):
+		return protocol.RoomKey{Caller: caller}, refusal.RoomMalformed.With(protocol.MaxIDBytes, protocol.CallRoomPrefix)
 	default:
-		return store.RoomKey{Caller: caller, Room: room}, nil
+		return protocol.RoomKey{Caller: caller, Room: room}, nil
 	}
 }
 
-// IsID reports whether a text can name a caller, a room or an event.
-func IsID(id string) bool {
-	return id != "" && len(id) <= maxIDBytes && utf8.ValidString(id) && !strings.ContainsFunc(id, unicode.IsControl)
-}
-
 // refuseOutright answers a call that got no room. It is logged if the store allows.
-func (s *Station) refuseOutright(ctx context.Context, key store.RoomKey, state *callState, refused *refusal.Refusal, logged bool) *command {
+func (s *Station) refuseOutright(ctx context.Context, key protocol.RoomKey, state *callState, refused *refusal.Refusal, logged bool) *command {
 	c := s.blank(key).command(state)
 	c.conclude(refused)
 	ctx, cancel := context.WithTimeout(ctx, logGrace)
 	defer cancel()
 	if logged && c.commit(ctx) != nil {
-		c.answer.Refusal.entry.ID = ""
-		s.publish(c.answer.Refusal.entry)
+		c.refusalEntry.ID = ""
+		s.publish(c.refusalEntry)
 	}
-	c.answer.Refusal.ID = c.answer.Refusal.entry.ID
+	c.answer.Refusal.ID = c.refusalEntry.ID
 	c.answer.Text = c.narrate()
 	return c
 }

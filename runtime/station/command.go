@@ -6,23 +6,22 @@ import (
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/runtime/engine/activation"
 	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/refusal"
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 	"convoy.dev/convoy/runtime/render/catalog"
 	"convoy.dev/convoy/runtime/store"
-	"convoy.dev/convoy/runtime/upstream"
 )
-
-// MaxRequestBytes bounds the text of a request.
-const MaxRequestBytes = 8 << 10
 
 // command is one try at a call of a tool. A command that loses the race for its room is decided
 // again, from a new reading.
 type command struct {
 	*visit
-	request *Request
-	state   *callState
-	args    map[string]any
-	answer  Answer
+	request      *protocol.Request
+	state        *callState
+	args         map[string]any
+	answer       protocol.Answer
+	refusalEntry *protocol.LogEntry
 	// heard holds the tool servers' answers, which outlive a lost race.
 	heard *heard
 	// locking says whether the lookups of guards are locked, and lineLocks has each line's locks.
@@ -37,7 +36,7 @@ type command struct {
 	// notice is added to the answer, if it is set.
 	notice *catalog.Sentence
 	// delivery names the call of a write that the answer is to.
-	delivery *store.Answered
+	delivery *store.DeliveryMark
 	// currentDigest is the selection's digest, as a submit found it.
 	currentDigest string
 	// send is set by a command that has lines to send.
@@ -47,7 +46,7 @@ type command struct {
 	// failed is the last guard that refused.
 	failed failedGuard
 	// consent is the person's word, if it came. asking are the lines that they are to be asked about, under subject.
-	consent *Consent
+	consent *protocol.Consent
 	asking  []*journey.Line
 	subject string
 	// failure is set if the store could not be read.
@@ -62,7 +61,7 @@ type command struct {
 // heard is what the tool servers have answered in one command, since a write last went out.
 type heard struct {
 	submits int
-	results map[string]upstream.Result
+	results map[string]toolcall.Result
 }
 
 // handler decides a command. What it did before it refused is kept.
@@ -73,7 +72,7 @@ func (v *visit) command(state *callState) *command {
 	v.Caller, v.traceID, v.call = v.served.identify(request.Caller), request.TraceID, state
 	v.Roomless = state.roomless
 	if answers.results == nil || answers.submits != v.Room.Submits && answers.submits != anyRoom {
-		*answers = heard{submits: v.Room.Submits, results: map[string]upstream.Result{}}
+		*answers = heard{submits: v.Room.Submits, results: map[string]toolcall.Result{}}
 	}
 	return &command{visit: v, request: request, state: state, heard: answers, consent: request.Consent}
 }
@@ -83,7 +82,7 @@ func (c *command) run(ctx context.Context) error {
 	refused := c.handleOnTrial(ctx)
 	if c.Room.Submit == nil {
 		c.Relabel()
-		c.AskApprovals()
+		c.RequestApprovals()
 	}
 	var err error
 	switch {
@@ -134,15 +133,15 @@ func (c *command) accept(ctx context.Context) (*plan.Skill, *refusal.Refusal) {
 		return nil, refused
 	}
 	if c.station.callsAppOnlyTool(ctx, skill) {
-		return nil, refusal.NotAllowed.With().Because("", upstream.ErrAppOnly)
+		return nil, refusal.NotAllowed.With().Because("", toolcall.ErrAppOnly)
 	}
 	return skill, c.checkArguments(ctx, skill)
 }
 
 // hear keeps what the person wants as the room's request text.
 func (c *command) hear(words string) *refusal.Refusal {
-	if len(words) > MaxRequestBytes {
-		return refusal.RequestTooLong.With(MaxRequestBytes >> 10)
+	if len(words) > protocol.MaxRequestBytes {
+		return refusal.RequestTooLong.With(protocol.MaxRequestBytes >> 10)
 	}
 	if words != "" && !c.state.roomless {
 		c.Room.Request = words
@@ -154,7 +153,8 @@ func (c *command) hear(words string) *refusal.Refusal {
 func (c *command) conclude(refused *refusal.Refusal) {
 	if refused != nil {
 		c.answer.Raw = nil
-		c.answer.Refusal = &Refusal{Code: refused.Code, Message: c.Say(refused.Sentence), entry: c.logRefusal(refused)}
+		c.answer.Refusal = &protocol.Refusal{Code: refused.Code, Message: c.Say(refused.Sentence)}
+		c.refusalEntry = c.logRefusal(refused)
 	}
 }
 
@@ -163,11 +163,11 @@ func (c *command) finish() {
 	if c.answer.Raw != nil {
 		return
 	}
-	if refused := c.answer.Refusal; refused != nil && refused.entry != nil {
-		refused.ID = refused.entry.ID
+	if refused := c.answer.Refusal; refused != nil && c.refusalEntry != nil {
+		refused.ID = c.refusalEntry.ID
 	}
 	if guidance := c.answer.Guidance; guidance != nil {
-		guidance.Ask(c.Plan)
+		activation.AddQuestion(guidance, c.Plan)
 	}
 	if c.Retry = nil; c.state.roomless { // There is no selection that the agent could come back to.
 		c.answer.Text = c.narrate()

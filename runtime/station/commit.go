@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/store"
 	"convoy.dev/convoy/runtime/submit"
 )
@@ -29,12 +30,12 @@ func (v *visit) save(ctx context.Context, state []byte) error {
 	if len(v.releasedLocks)+len(v.Doubts) > 0 {
 		commit.Locks.Holder = v.call.locks.holder()
 	}
-	commit.Places = store.Places{Claims: v.Claims, Released: v.Released}
+	commit.RateLimitSlots = store.RateLimitSlots{Taken: v.Claims, Released: v.Released}
 	if len(v.Claims) > 0 {
-		commit.Places.At = v.station.Now()
+		commit.RateLimitSlots.At = v.station.Now()
 	}
 	for _, lesson := range v.Lessons {
-		commit.Lessons = append(commit.Lessons, store.Lesson(lesson))
+		commit.LabelUpdates = append(commit.LabelUpdates, protocol.LabelUpdate(lesson))
 	}
 	if !bytes.Equal(state, v.stored) && v.key.Room != "" { // A read that names no room leaves none.
 		commit.Room = &store.RoomState{
@@ -44,13 +45,13 @@ func (v *visit) save(ctx context.Context, state []byte) error {
 	} else if len(v.entries) == 0 && len(v.events) == 0 && v.unanswered == nil {
 		return nil
 	}
-	if commit.Room != nil && v.version == 0 && !strings.HasPrefix(v.key.Room, store.CallRoomPrefix) {
+	if commit.Room != nil && v.version == 0 && !strings.HasPrefix(v.key.Room, protocol.CallRoomPrefix) {
 		if err := v.admitRoom(ctx); err != nil {
 			return err
 		}
 	}
 	err := v.station.Store.Commit(ctx, commit)
-	if errors.Is(err, store.ErrInDoubt) && commit.Room != nil && v.confirm(ctx, commit) {
+	if errors.Is(err, store.ErrCommitUncertain) && commit.Room != nil && v.confirm(ctx, commit) {
 		err = nil
 	}
 	if err == nil {
@@ -79,7 +80,7 @@ func (v *visit) confirm(ctx context.Context, commit store.Commit) bool {
 
 func (v *visit) committed(commit store.Commit) {
 	if commit.Room != nil {
-		v.version, v.stored, v.edition, v.awaiting = commit.Room.To, commit.Room.State, v.Room.Edition, approvalIDs(v.Room)
+		v.version, v.stored, v.edition, v.awaiting = commit.Room.To, commit.Room.State, v.Room.SelectionVersion, approvalIDs(v.Room)
 	}
 	if v.call != nil {
 		v.call.committed(commit)

@@ -8,28 +8,18 @@ import (
 	"unicode"
 
 	"convoy.dev/convoy/compiler/plan"
-	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/refusal"
 	"convoy.dev/convoy/runtime/render/catalog"
 )
-
-// Consent is the person's answer to a Prompt. It comes from the host, in a place where no model can write.
-type Consent struct {
-	Secret string
-	Given  bool
-}
-
-// Prompt is what a host must put to the person. It then makes the same call again, with their Consent.
-type Prompt struct {
-	Message, Secret string
-}
 
 var askToSend = catalog.Define("AskToSend")
 
 // confirmSelection is the widget's button: a submit, with the secret that came with the selection.
 func (c *command) confirmSelection(ctx context.Context) *refusal.Refusal {
-	c.consent = &Consent{Secret: c.args["secret"].(string), Given: true}
+	c.consent = &protocol.Consent{Secret: c.args["secret"].(string), Given: true}
 	return c.submitSelection(ctx)
 }
 
@@ -48,7 +38,7 @@ func (c *command) sendOnceAgreed(send *sending, digest string) *refusal.Refusal 
 	case c.agreedTo(digest):
 		c.NoteConsent(journey.EventConfirmed, send.lines)
 		c.send = send
-	case c.agreedTo(c.consent.digest()) && strings.HasPrefix(c.consent.digest(), send.lines[0].ID+"-"): // The same line, as it was then.
+	case c.agreedTo(askedDigest(c.consent)) && strings.HasPrefix(askedDigest(c.consent), send.lines[0].ID+"-"): // The same line, as it was then.
 		return refusal.SelectionChanged.With()
 	case c.request.CanAsk:
 		c.asking, c.subject = send.lines, digest
@@ -56,14 +46,6 @@ func (c *command) sendOnceAgreed(send *sending, digest string) *refusal.Refusal 
 		return refusal.ConfirmationNeeded.With()
 	}
 	return nil
-}
-
-// digest is that of what the person was asked about. A Prompt's secret ends with it.
-func (consent *Consent) digest() (digest string) {
-	if consent != nil {
-		_, digest, _ = strings.Cut(consent.Secret, ".")
-	}
-	return digest
 }
 
 func (c *command) agreedTo(digest string) bool {
@@ -89,8 +71,8 @@ func (c *command) seal() {
 	if !c.NeedsConfirmation() || len(c.Room.Pending()) == 0 {
 		return
 	}
-	if c.Room.Seal == "" || c.consent != nil && c.answer.Refusal != nil {
-		c.Room.Seal = rand.Text()
+	if c.Room.SecretKey == "" || c.consent != nil && c.answer.Refusal != nil {
+		c.Room.SecretKey = rand.Text()
 	}
 }
 
@@ -104,9 +86,9 @@ func (c *command) handSecrets() {
 	}
 	lines := []string{c.Say(askToSend.With())}
 	for _, line := range c.asking {
-		lines = append(lines, plainLine(fmt.Sprintf("- %s: %s %s", line.Skill, line.Label, expression.Text(line.Item))))
+		lines = append(lines, plainLine(fmt.Sprintf("- %s: %s %s", line.Skill, line.Label, exactjson.Text(line.Item))))
 	}
-	c.answer.Prompt = &Prompt{Message: strings.Join(lines, "\n"), Secret: c.Room.Secret(c.subject) + "." + c.subject}
+	c.answer.Prompt = &protocol.Prompt{Message: strings.Join(lines, "\n"), Secret: c.Room.Secret(c.subject) + "." + c.subject}
 }
 
 // plainLine spells out what would start a new line, hide text or turn it round. The agent wrote some of it.
@@ -120,4 +102,11 @@ func plainLine(text string) string {
 		}
 	}
 	return plain.String()
+}
+
+func askedDigest(consent *protocol.Consent) (digest string) {
+	if consent != nil {
+		_, digest, _ = strings.Cut(consent.Secret, ".")
+	}
+	return digest
 }

@@ -6,8 +6,8 @@ import (
 	"testing"
 
 	"convoy.dev/convoy/compiler/plan"
-	"convoy.dev/convoy/expression"
-	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/internal/exactjson"
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 func openForPerson(t *testing.T) theatre {
@@ -16,16 +16,16 @@ func openForPerson(t *testing.T) theatre {
 }
 
 // ask makes a call from a host that can ask its person.
-func (s theatre) ask(tool, args string, consent *station.Consent) station.Answer {
-	return s.send(station.Request{Tool: tool, Arguments: []byte(args), CanAsk: true, Consent: consent})
+func (s theatre) ask(tool, args string, consent *protocol.Consent) protocol.Answer {
+	return s.send(protocol.Request{Tool: tool, Arguments: []byte(args), CanAsk: true, Consent: consent})
 }
 
-func (s theatre) press(digest, secret string) station.Answer {
+func (s theatre) press(digest, secret string) protocol.Answer {
 	return s.call(plan.ConfirmSelection, fmt.Sprintf(`{"digest": %q, "secret": %q}`, digest, secret))
 }
 
-func yes(asked station.Answer) *station.Consent {
-	return &station.Consent{Secret: asked.Prompt.Secret, Given: true}
+func yes(asked protocol.Answer) *protocol.Consent {
+	return &protocol.Consent{Secret: asked.Prompt.Secret, Given: true}
 }
 
 func TestOnlyThePersonsWordSends(t *testing.T) {
@@ -35,8 +35,8 @@ func TestOnlyThePersonsWordSends(t *testing.T) {
 	asked := s.ask(plan.SubmitSelection, s.digest(), nil)
 	equal(t, "prompt", asked.Prompt.Message, "Send this?\n"+`- donate: donation {"note":"a\n- b \u202e"}`)
 
-	equal(t, "a made-up secret asks again", s.ask(plan.SubmitSelection, s.digest(), &station.Consent{Secret: "x", Given: true}).Prompt != nil, true)
-	equal(t, "a no", code(s.ask(plan.SubmitSelection, s.digest(), &station.Consent{Secret: asked.Prompt.Secret})), "ConfirmationNeeded")
+	equal(t, "a made-up secret asks again", s.ask(plan.SubmitSelection, s.digest(), &protocol.Consent{Secret: "x", Given: true}).Prompt != nil, true)
+	equal(t, "a no", code(s.ask(plan.SubmitSelection, s.digest(), &protocol.Consent{Secret: asked.Prompt.Secret})), "ConfirmationNeeded")
 	again := s.ask(plan.SubmitSelection, s.digest(), yes(asked))
 	equal(t, "a spent secret asks again", again.Prompt != nil, true)
 	s.call("donate")
@@ -53,14 +53,14 @@ func TestTheWidgetConfirmsWithASecretThatTheModelNeverSees(t *testing.T) {
 	s := openForPerson(t)
 	stale, shown := s.call("donate"), s.call("donate")
 	digest := shown.Selection.Digest
-	equal(t, "in the model's sight", strings.Contains(shown.Text+string(expression.Encode(shown)), shown.Secret), false)
+	equal(t, "in the model's sight", strings.Contains(shown.Text+string(exactjson.Encode(shown)), shown.Secret), false)
 	equal(t, "an old digest", code(s.press(stale.Selection.Digest, stale.Secret)), "SelectionChanged")
 	for _, secret := range []string{"", digest, stale.Secret} {
 		shown = s.press(digest, secret)
 		equal(t, "the secret "+secret, code(shown), "ConfirmationNeeded")
 	}
 	equal(t, "sent", s.called(), "")
-	equal(t, "in the log", strings.Contains(string(expression.Encode(s.log())), stale.Secret), false)
+	equal(t, "in the log", strings.Contains(string(exactjson.Encode(s.log())), stale.Secret), false)
 	for range 2 {
 		equal(t, "pressed", s.replica().press(digest, shown.Secret).Submit.State, "complete")
 	}
@@ -80,7 +80,7 @@ func TestAnImmediateWriteWaitsForThePerson(t *testing.T) {
 	equal(t, "a yes to one line is none to the selection", s.ask(plan.SubmitSelection, s.digest(), yes(asked)).Prompt != nil, true)
 	other := s.ask("print", `{"copies": 99}`, yes(asked))
 	equal(t, "nor to other arguments", other.Prompt != nil, true)
-	declined := s.ask("print", `{"copies": 99}`, &station.Consent{Secret: other.Prompt.Secret})
+	declined := s.ask("print", `{"copies": 99}`, &protocol.Consent{Secret: other.Prompt.Secret})
 	equal(t, "a no", code(declined), "ConfirmationNeeded")
 	equal(t, "lines after a no", len(declined.Selection.Lines), 1)
 	equal(t, "sent", s.called(), "")

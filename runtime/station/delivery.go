@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/store"
 )
 
@@ -55,7 +56,7 @@ func (c *command) awaitWriting(ctx context.Context) {
 	}
 	if c.request.Connection != nil {
 		c.answer.Written = func() { s.marks.add(answered) }
-	} else if s.Store.MarkAnswered(context.WithoutCancel(ctx), []store.Answered{answered}) != nil {
+	} else if s.Store.MarkDelivered(context.WithoutCancel(ctx), []store.DeliveryMark{answered}) != nil {
 		s.marks.add(answered)
 	}
 }
@@ -79,7 +80,7 @@ func (s *Station) lostAnswer(ctx context.Context, write store.WriteRef) (*store.
 
 // Cancel records that a host no longer waits for the answer to the request with this ID. The call goes
 // on, but an equal one will be taken for its repeat.
-func (s *Station) Cancel(ctx context.Context, caller Caller, id string) error {
+func (s *Station) Cancel(ctx context.Context, caller protocol.Caller, id string) error {
 	if _, err := s.servedTo(caller); err != nil {
 		return err
 	}

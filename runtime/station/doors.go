@@ -9,24 +9,14 @@ import (
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/runtime/engine/activation"
 	"convoy.dev/convoy/runtime/guidance/calibration"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/refusal"
-	"convoy.dev/convoy/runtime/store"
 )
 
-// Guide is the model, with the mode in force.
-type Guide interface {
+// Ranker is the model, with the mode in force.
+type Ranker interface {
 	// Rank scores a request. If the model fails or is late, it gives the zero Ranking.
-	Rank(ctx context.Context, question Question) activation.Ranking
-}
-
-// Question is one request to rank.
-type Question struct {
-	Door calibration.Door
-	// Room is the conversation's UID.
-	Room string
-	Text string
-	// Playbooks and Skills name the eligible candidates.
-	Playbooks, Skills []string
+	Rank(ctx context.Context, question activation.Question) activation.Ranking
 }
 
 // seekGuidance is the explicit door.
@@ -40,23 +30,23 @@ func (c *command) seekGuidance(ctx context.Context) *refusal.Refusal {
 		c.Room.Request = c.request.Words
 	}
 	before := c.Room.Journey
-	field := activation.Field{Playbooks: c.Asker().Eligible(c.Plan.Playbooks), Barred: c.Room.Barred}
-	field.Playbooks = slices.DeleteFunc(field.Playbooks, func(p *plan.Playbook) bool { return p == c.Playbook() && !c.Free() })
+	field := activation.Eligible{Playbooks: c.Principal().Eligible(c.Plan.Playbooks), Barred: c.Room.Barred}
+	field.Playbooks = slices.DeleteFunc(field.Playbooks, func(p *plan.Playbook) bool { return p == c.Playbook() && !c.CanOpenPlaybook() })
 
 	c.openByEvent(ctx, nil)
-	triggered := slices.DeleteFunc(activation.TrueWhens(field.Playbooks), func(p *plan.Playbook) bool { return p == c.Playbook() })
-	if c.Free() && len(triggered) == 1 {
+	triggered := slices.DeleteFunc(activation.TriggeredByWhen(field.Playbooks), func(p *plan.Playbook) bool { return p == c.Playbook() })
+	if c.CanOpenPlaybook() && len(triggered) == 1 {
 		c.Open(triggered[0], activation.ByWhen)
 	}
-	var guidance activation.Guidance
+	var guidance protocol.Guidance
 	switch {
 	case c.Room.Journey != before:
 		guidance = activation.List([]*plan.Playbook{c.Playbook()}, calibration.Enforce)
 		guidance.Opened = c.Playbook().Name
-	case c.Free() && len(triggered) > 1:
+	case c.CanOpenPlaybook() && len(triggered) > 1:
 		guidance = activation.List(triggered, calibration.Suggest)
 	default:
-		field.Skills = slices.DeleteFunc(slices.Clone(c.Plan.Skills), func(skill *plan.Skill) bool { return !mayEverCall(c.Asker(), skill) })
+		field.Skills = slices.DeleteFunc(slices.Clone(c.Plan.Skills), func(skill *plan.Skill) bool { return !mayEverCall(c.Principal(), skill) })
 		if guidance = c.consult(ctx, nil, c.Room.Request, field); guidance.Band == calibration.Observe {
 			guidance = activation.List(field.Playbooks, calibration.Observe)
 		}
@@ -67,14 +57,14 @@ func (c *command) seekGuidance(ctx context.Context) *refusal.Refusal {
 
 // activate is the implicit door: a write, which may open a playbook before it is judged.
 func (c *command) activate(ctx context.Context, skill *plan.Skill, args map[string]any) *refusal.Refusal {
-	c.Approach(skill)
+	c.CompleteBeforeWrite(skill)
 	c.openByEvent(ctx, skill)
 	if refused := c.Trigger(skill); refused != nil {
 		return refused
 	}
 	c.openByEvent(ctx, nil)
 	if c.Room.Journey == nil {
-		field := activation.Field{Playbooks: c.Asker().Eligible(skill.Playbooks), Barred: c.Room.Barred}
+		field := activation.Eligible{Playbooks: c.Principal().Eligible(skill.Playbooks), Barred: c.Room.Barred}
 		if guidance := c.consult(ctx, skill, writeText(c.Room.Request, skill, args), field); guidance.Band != calibration.Observe {
 			c.answer.Guidance = &guidance
 		}
@@ -84,7 +74,7 @@ func (c *command) activate(ctx context.Context, skill *plan.Skill, args map[stri
 
 // consult has the model rank a field, and opens the playbook that it puts in the enforce band.
 // The skill is that of a write, or nil at seek_guidance.
-func (c *command) consult(ctx context.Context, skill *plan.Skill, text string, field activation.Field) activation.Guidance {
+func (c *command) consult(ctx context.Context, skill *plan.Skill, text string, field activation.Eligible) protocol.Guidance {
 	door := calibration.SeekGuidance
 	if skill != nil {
 		door = calibration.Write
@@ -92,20 +82,20 @@ func (c *command) consult(ctx context.Context, skill *plan.Skill, text string, f
 	var ranking activation.Ranking
 	if c.real != nil {
 		ranking = c.real.ranking
-	} else if guide := c.station.Guide; guide != nil && len(field.Playbooks)+len(field.Skills) > 0 {
-		question := Question{Door: door, Room: c.Room.UID, Text: text, Playbooks: activation.Names(field.Playbooks)}
+	} else if guide := c.station.Ranker; guide != nil && len(field.Playbooks)+len(field.Skills) > 0 {
+		question := activation.Question{Door: door, Room: c.Room.UID, Text: text, Playbooks: activation.Names(field.Playbooks)}
 		for _, skill := range field.Skills {
 			question.Skills = append(question.Skills, skill.Name)
 		}
 		ranking = guide.Rank(ctx, question)
 		c.ranking = ranking
 	}
-	if !c.Free() {
+	if !c.CanOpenPlaybook() {
 		ranking.Mode = calibration.Lower(ranking.Mode, calibration.Suggest)
 	}
 	guidance := activation.Decide(ranking, field, c.Plan.Spec.Guidance)
-	if len(field.Playbooks) > 0 && text != "" && c.Decide(door, guidance.Opened != "") {
-		c.record(store.Decision{Door: door, Text: text, Mode: calibration.Lower(ranking.Mode, calibration.Enforce), Opened: guidance.Opened}, skill, field)
+	if len(field.Playbooks) > 0 && text != "" && c.TrackPrediction(door, guidance.Opened != "") {
+		c.record(protocol.Decision{Door: door, Text: text, Mode: calibration.Lower(ranking.Mode, calibration.Enforce), Opened: guidance.Opened}, skill, field)
 	}
 	if guidance.Opened != "" {
 		c.Open(c.Plan.PlaybookByName[guidance.Opened], activation.ByModel)
@@ -115,7 +105,7 @@ func (c *command) consult(ctx context.Context, skill *plan.Skill, text string, f
 
 // record keeps a decision with what a later model needs to make it again. It names the playbooks
 // that were left out, so that those written since take part.
-func (c *command) record(decision store.Decision, skill *plan.Skill, field activation.Field) {
+func (c *command) record(decision protocol.Decision, skill *plan.Skill, field activation.Eligible) {
 	decision.ID, decision.RoomKey, decision.At = c.Room.UID, c.key, c.Now
 	all := c.Plan.Playbooks
 	if skill != nil {
@@ -140,7 +130,7 @@ func writeText(request string, skill *plan.Skill, args map[string]any) string {
 			parts = append(parts, text)
 		}
 	}
-	return clip(strings.TrimSpace(strings.Join(parts, "\n")), MaxRequestBytes)
+	return protocol.Truncate(strings.TrimSpace(strings.Join(parts, "\n")), protocol.MaxRequestBytes)
 }
 
 // openByEvent opens the playbook of the oldest event that waits in a room with no journey. With a
@@ -157,7 +147,7 @@ func (c *command) openByEvent(ctx context.Context, skill *plan.Skill) {
 		if slices.Contains(c.events, event) {
 			continue
 		}
-		eligible := c.Asker().Eligible(c.Plan.PlaybooksByEvent[event.Type])
+		eligible := c.Principal().Eligible(c.Plan.PlaybooksByEvent[event.Type])
 		i := slices.IndexFunc(eligible, func(p *plan.Playbook) bool { return skill == nil || p.TaskOf(skill.Name) != nil })
 		if len(eligible) == 0 || i >= 0 {
 			c.events = append(c.events, event)
@@ -187,6 +177,6 @@ func (c *command) getSelection(ctx context.Context) *refusal.Refusal {
 
 // mayEverCall drops, besides the skills that the caller may not call, the exclusive ones whose
 // playbooks they may not open.
-func mayEverCall(asker activation.Asker, skill *plan.Skill) bool {
+func mayEverCall(asker activation.Principal, skill *plan.Skill) bool {
 	return asker.MayCall(skill) && (len(skill.ExclusiveTo) == 0 || len(asker.Eligible(skill.ExclusiveTo)) > 0)
 }

@@ -9,21 +9,22 @@ import (
 
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 	"convoy.dev/convoy/runtime/station"
-	"convoy.dev/convoy/runtime/upstream"
 )
 
 var (
-	toolError = upstream.Result{
-		Outcome: upstream.Errored, Reason: "timed out", Fault: &upstream.Fault{Message: "timed out"},
+	toolError = toolcall.Result{
+		Outcome: toolcall.Errored, Reason: "timed out", Fault: &toolcall.Fault{Message: "timed out"},
 		Raw: []byte(`{"isError":true,"content":[{"type":"text","text":"timed out"}]}`),
 	}
-	internalError = upstream.Result{Outcome: upstream.Unknown, Reason: "no such order", Fault: &upstream.Fault{Code: new(int64(-32603)), Message: "no such order"}}
-	noAnswer      = upstream.Result{Outcome: upstream.Unknown, Reason: "it timed out"}
+	internalError = toolcall.Result{Outcome: toolcall.Unknown, Reason: "no such order", Fault: &toolcall.Fault{Code: new(int64(-32603)), Message: "no such order"}}
+	noAnswer      = toolcall.Result{Outcome: toolcall.Unknown, Reason: "it timed out"}
 )
 
 // states gives the state of each call of a submit, or the code of its refusal.
-func states(answer station.Answer) string {
+func states(answer protocol.Answer) string {
 	if answer.Submit == nil {
 		return code(answer)
 	}
@@ -34,14 +35,14 @@ func states(answer station.Answer) string {
 	return strings.Join(all, " ")
 }
 
-func (s theatre) retry(line string) station.Answer {
+func (s theatre) retry(line string) protocol.Answer {
 	return s.call(plan.SubmitSelection, fmt.Sprintf(`{"digest": %q, "retry": [%q]}`, s.call(plan.GetSelection).Selection.Digest, line))
 }
 
 // once has the first call of a tool end with this result, and all others go well.
-func (w *world) once(tool string, result upstream.Result) {
+func (w *world) once(tool string, result toolcall.Result) {
 	used := false
-	w.answer = func(request upstream.Request) upstream.Result {
+	w.answer = func(request toolcall.Request) toolcall.Result {
 		if request.Tool != tool || used {
 			return answered(`{"id": "r-1", "ok": true}`)
 		}
@@ -50,8 +51,8 @@ func (w *world) once(tool string, result upstream.Result) {
 	}
 }
 
-func (s theatre) settle(verdict journey.Verdict) error {
-	return s.Settle(s.t.Context(), station.Settlement{RoomKey: theRoom, Verdict: verdict})
+func (s theatre) settle(verdict journey.Settlement) error {
+	return s.Settle(s.t.Context(), station.SettleRequest{RoomKey: theRoom, Settlement: verdict})
 }
 
 func TestAnErroredCallIsSentAgainOnlyOnRequest(t *testing.T) {
@@ -93,10 +94,10 @@ func TestAnImmediateWriteThatErrsKeepsItsPlaceAndNoLine(t *testing.T) {
 }
 
 func TestFailedWhenSaysWhichAnswersHadNoEffect(t *testing.T) {
-	unavailable := upstream.Result{Outcome: upstream.Unknown, Fault: &upstream.Fault{Status: http.StatusServiceUnavailable}}
+	unavailable := toolcall.Result{Outcome: toolcall.Unknown, Fault: &toolcall.Fault{Status: http.StatusServiceUnavailable}}
 	for _, given := range []struct {
 		failedWhen string
-		result     upstream.Result
+		result     toolcall.Result
 		want       string
 	}{
 		{"$response.success == false", answered(`{"success": false}`), "failed"},
@@ -125,7 +126,7 @@ func TestAnUpstreamsFailedWhenIsTheDefault(t *testing.T) {
 }
 
 func TestAnUnknownCallBlocksNoMoreThanItMust(t *testing.T) {
-	for want, result := range map[string]upstream.Result{"": internalError, "OutcomeUnknown": noAnswer} {
+	for want, result := range map[string]toolcall.Result{"": internalError, "OutcomeUnknown": noAnswer} {
 		s := bank(t, payNow)
 		s.once("pay", result)
 		equal(t, "the agent reads the cause", strings.Contains(s.call("pay", seven).Text, result.Reason), true)
@@ -135,7 +136,7 @@ func TestAnUnknownCallBlocksNoMoreThanItMust(t *testing.T) {
 }
 
 func TestAStagedLineWaitsForAnUnknownOneNoLongerThanItMust(t *testing.T) {
-	for want, result := range map[string]upstream.Result{"unknown sent held": internalError, "unknown held held": noAnswer} {
+	for want, result := range map[string]toolcall.Result{"unknown sent held": internalError, "unknown held held": noAnswer} {
 		s := bank(t, payLater)
 		s.once("pay", result)
 		s.call("pay", seven)
@@ -154,7 +155,7 @@ func TestRenamingASkillForgetsNeitherItsUnknownCallsNorItsLimits(t *testing.T) {
 		s.call("pay", seven)
 		s.Apply(bankPlan(t, fmt.Sprintf("Skill %s: toolName: %s, %s", renamed.skill, renamed.tool, limited)), "r2")
 		equal(t, "in the room", code(s.call(renamed.tool)), "OutcomeUnknown")
-		equal(t, "in another", code(s.send(station.Request{Room: "other", Tool: renamed.tool})), "RateLimited")
+		equal(t, "in another", code(s.send(protocol.Request{Room: "other", Tool: renamed.tool})), "RateLimited")
 		s.Apply(bankPlan(t, "Skill wire: "+limited), "r3")
 		equal(t, "with both names changed", code(s.call("wire")), "OutcomeUnknown")
 	}
@@ -167,11 +168,11 @@ func TestAVerdictNamesItsAttempt(t *testing.T) {
 	s.submit()
 	listed, err := s.Unsettled(t.Context())
 	must(t, err)
-	verdict := journey.Verdict{Line: "l1", Attempt: &listed[0].Attempt, Outcome: journey.Failed}
+	verdict := journey.Settlement{Line: "l1", Attempt: &listed[0].Attempt, Outcome: protocol.Failed}
 	must(t, s.settle(verdict))
 	s.submit()
-	for _, verdict.Outcome = range []journey.State{journey.Failed, journey.Sent, journey.Dropped} {
-		equal(t, "a stale "+string(verdict.Outcome), errors.Is(s.settle(verdict), station.ErrConflict), true)
+	for _, verdict.Outcome = range []protocol.State{protocol.Failed, protocol.Sent, protocol.Dropped} {
+		equal(t, "a stale "+string(verdict.Outcome), errors.Is(s.settle(verdict), protocol.ErrConflict), true)
 	}
 	equal(t, "the next submit", states(s.submit()), "unknown")
 	equal(t, "calls", s.called(), "pay pay")
@@ -191,22 +192,22 @@ func TestSettlingAsSentRequiresTheOutputsThatAreRead(t *testing.T) {
 		s.call(plan.StartPlaybook, `{"playbook": "order"}`)
 		s.call("pay")
 		s.submit()
-		err := s.settle(journey.Verdict{Line: "l1", Outcome: journey.Sent, Response: map[string]any{"other": 1}})
-		equal(t, "with no output for "+reader, errors.Is(err, station.ErrInvalid) && strings.HasSuffix(err.Error(), " id"), true)
-		must(t, s.settle(journey.Verdict{Line: "l1", Outcome: journey.Sent, Response: map[string]any{"id": "r-1"}}))
+		err := s.settle(journey.Settlement{Line: "l1", Outcome: protocol.Sent, Response: map[string]any{"other": 1}})
+		equal(t, "with no output for "+reader, errors.Is(err, protocol.ErrInvalid) && strings.HasSuffix(err.Error(), " id"), true)
+		must(t, s.settle(journey.Settlement{Line: "l1", Outcome: protocol.Sent, Response: map[string]any{"id": "r-1"}}))
 	}
 }
 
 func TestAnAdminEndsOnlyTheJourneyThatTheyName(t *testing.T) {
 	s := bank(t, payLater, `Playbook order: tasks: [{name: pay, skill: pay}]`)
-	ending := func() station.Ending {
+	ending := func() station.EndRequest {
 		s.call(plan.StartPlaybook, `{"playbook": "order", "replace": true}`)
 		room, err := s.Room(t.Context(), theRoom.Caller, theRoom.Room)
 		must(t, err)
-		return station.Ending{RoomKey: theRoom, Journey: room.Journey.ID}
+		return station.EndRequest{RoomKey: theRoom, Journey: room.Journey.ID}
 	}
 	stale, current := ending(), ending()
-	equal(t, "an earlier journey", errors.Is(s.EndJourney(t.Context(), stale), station.ErrConflict), true)
+	equal(t, "an earlier journey", errors.Is(s.EndJourney(t.Context(), stale), protocol.ErrConflict), true)
 	must(t, s.EndJourney(t.Context(), current))
 }
 
@@ -219,7 +220,7 @@ func TestAGuardThatCannotBeEvaluatedSaysSo(t *testing.T) {
 
 func TestAGuardThatCannotBeEvaluatedInTheMiddleOfASubmitIsLogged(t *testing.T) {
 	s := bank(t, payLater+guarded)
-	s.answer = func(upstream.Request) upstream.Result {
+	s.answer = func(toolcall.Request) toolcall.Result {
 		if len(s.writes()) > 0 {
 			return answered(`{}`)
 		}
@@ -239,7 +240,7 @@ func TestAGuardThatCannotBeEvaluatedInTheMiddleOfASubmitIsLogged(t *testing.T) {
 
 func TestAGuardDoesNotPassOnTheWrapperOfAnAnswer(t *testing.T) {
 	s := bank(t, payNow+`, lookups: [{name: status, tool: status, args: {id: $args.ticket}}], guards: [{check: $lookup.status != 'closed', message: closed}]`)
-	s.answer = func(upstream.Request) upstream.Result { return answered(`{"result": "closed"}`) }
+	s.answer = func(toolcall.Request) toolcall.Result { return answered(`{"result": "closed"}`) }
 	equal(t, "refusal", code(s.call("pay", `{"ticket": 1}`)), "GuardFailed")
 	equal(t, "writes", len(s.writes()), 0)
 	equal(t, "the log has the advice", strings.HasSuffix(s.log()[0].Error, "add .result"), true)

@@ -12,18 +12,19 @@ import (
 
 	"convoy.dev/convoy/compiler/inputschema"
 	"convoy.dev/convoy/compiler/plan"
-	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/internal/manifest"
 	"convoy.dev/convoy/runtime/engine/activation"
+	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 	"convoy.dev/convoy/runtime/station"
 	"convoy.dev/convoy/runtime/store"
 	"convoy.dev/convoy/runtime/store/storetest"
-	"convoy.dev/convoy/runtime/upstream"
 )
 
 var (
-	visitor = station.Caller{ID: "visitor"}
-	theRoom = store.RoomKey{Caller: visitor.ID, Room: "r"}
+	visitor = protocol.Caller{ID: "visitor"}
+	theRoom = protocol.RoomKey{Caller: visitor.ID, Room: "r"}
 )
 
 // theatre is a replica of the station in testdata, in a world that it shares with the others.
@@ -40,10 +41,10 @@ type world struct {
 	elapsed atomic.Int64
 	ranking activation.Ranking
 	// answer replaces the tool server's {}.
-	answer func(upstream.Request) upstream.Result
+	answer func(toolcall.Request) toolcall.Result
 
 	mutex sync.Mutex
-	got   []upstream.Request
+	got   []toolcall.Request
 }
 
 // open starts the theatre, with each pair of texts replaced in its resources.
@@ -64,7 +65,7 @@ func compile(t *testing.T, edits ...string) *plan.Plan {
 
 func (w *world) replica() theatre {
 	start := time.Date(2030, 5, 1, 12, 0, 0, 0, time.UTC)
-	s := station.New(station.Options{Store: w.store, Upstreams: tools{w}, Guide: w, Now: func() time.Time {
+	s := station.New(station.Options{Store: w.store, Upstreams: tools{w}, Ranker: w, Now: func() time.Time {
 		return start.Add(time.Duration(w.elapsed.Load()))
 	}})
 	s.Apply(w.plan, "r1")
@@ -73,11 +74,11 @@ func (w *world) replica() theatre {
 
 func (w *world) pass(d time.Duration) { w.elapsed.Add(int64(d)) }
 
-func (w *world) Rank(context.Context, station.Question) activation.Ranking { return w.ranking }
+func (w *world) Rank(context.Context, activation.Question) activation.Ranking { return w.ranking }
 
 type tools struct{ *world }
 
-func (w tools) Call(_ context.Context, request upstream.Request) upstream.Result {
+func (w tools) Call(_ context.Context, request toolcall.Request) toolcall.Result {
 	w.mutex.Lock()
 	w.got = append(w.got, request)
 	w.mutex.Unlock()
@@ -89,17 +90,17 @@ func (w tools) Call(_ context.Context, request upstream.Request) upstream.Result
 
 func (tools) Schema(_ context.Context, _, tool string) (*inputschema.Schema, error) {
 	if tool == "app-only" {
-		return nil, upstream.ErrAppOnly
+		return nil, toolcall.ErrAppOnly
 	}
 	return inputschema.Any, nil
 }
 
-func answered(data string) upstream.Result {
-	return upstream.Result{Outcome: upstream.Answered, Raw: []byte(`{"content":[],"structuredContent":` + data + `}`)}
+func answered(data string) toolcall.Result {
+	return toolcall.Result{Outcome: toolcall.Answered, Raw: []byte(`{"content":[],"structuredContent":` + data + `}`)}
 }
 
-func always(result upstream.Result) func(upstream.Request) upstream.Result {
-	return func(upstream.Request) upstream.Result { return result }
+func always(result toolcall.Result) func(toolcall.Request) toolcall.Result {
+	return func(toolcall.Request) toolcall.Result { return result }
 }
 
 // called lists the tools that the tool server was asked for.
@@ -113,7 +114,7 @@ func (w *world) called() string {
 	return strings.Join(names, " ")
 }
 
-func (w *world) log() (entries []store.Entry) {
+func (w *world) log() (entries []protocol.LogEntry) {
 	for entry, err := range w.store.Log(w.t.Context(), store.LogQuery{}) {
 		must(w.t, err)
 		entries = append(entries, entry)
@@ -129,7 +130,7 @@ func (w *world) events() string {
 	return strings.Join(events, " ")
 }
 
-func (s theatre) send(request station.Request) station.Answer {
+func (s theatre) send(request protocol.Request) protocol.Answer {
 	request.Caller.ID, request.Room = cmp.Or(request.Caller.ID, visitor.ID), cmp.Or(request.Room, theRoom.Room)
 	answer, err := s.Call(s.t.Context(), request)
 	if err != nil {
@@ -138,17 +139,17 @@ func (s theatre) send(request station.Request) station.Answer {
 	return answer
 }
 
-func (s theatre) call(tool string, args ...string) station.Answer {
-	return s.send(station.Request{Tool: tool, Arguments: []byte(strings.Join(args, ""))})
+func (s theatre) call(tool string, args ...string) protocol.Answer {
+	return s.send(protocol.Request{Tool: tool, Arguments: []byte(strings.Join(args, ""))})
 }
 
 func (s theatre) digest() string {
-	return string(expression.Encode(map[string]string{"digest": s.call(plan.GetSelection).Selection.Digest}))
+	return string(exactjson.Encode(map[string]string{"digest": s.call(plan.GetSelection).Selection.Digest}))
 }
 
-func (s theatre) submit() station.Answer { return s.call(plan.SubmitSelection, s.digest()) }
+func (s theatre) submit() protocol.Answer { return s.call(plan.SubmitSelection, s.digest()) }
 
-func code(answer station.Answer) string {
+func code(answer protocol.Answer) string {
 	if answer.Refusal == nil {
 		return ""
 	}

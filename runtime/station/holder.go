@@ -10,9 +10,9 @@ import (
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/protocol/refusal"
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 	"convoy.dev/convoy/runtime/store"
 	"convoy.dev/convoy/runtime/submit"
-	"convoy.dev/convoy/runtime/upstream"
 )
 
 // holder is a command as a submit.Room.
@@ -46,8 +46,8 @@ func (h *holder) Hold(ctx context.Context) (time.Duration, error) {
 
 // isOutage tells a store that failed from one that said no.
 func isOutage(err error) bool {
-	return err != nil && !errors.Is(err, store.ErrConflict) && !errors.Is(err, store.ErrInDoubt) && !errors.Is(err, store.ErrLockLost) &&
-		!errors.As(err, new(*journey.NoPlaceError))
+	return err != nil && !errors.Is(err, store.ErrConflict) && !errors.Is(err, store.ErrCommitUncertain) && !errors.Is(err, store.ErrLockLost) &&
+		!errors.As(err, new(*journey.RateLimitError))
 }
 
 func (h *holder) Recheck(ctx context.Context, lines []*journey.Line, mayWait bool) (*journey.Line, *refusal.Refusal) {
@@ -76,7 +76,7 @@ func (h *holder) Recheck(ctx context.Context, lines []*journey.Line, mayWait boo
 func (h *holder) lastCheck(ctx context.Context, line *journey.Line) *refusal.Refusal {
 	if unknown := line.UnknownCall(); unknown != nil && unknown.Locked {
 		var lasted bool
-		if lasted, h.failure = h.station.Store.ExtendDoubt(ctx, unknown.Key, h.station.Now()); lasted || h.failure != nil {
+		if lasted, h.failure = h.station.Store.ExtendCallLocks(ctx, unknown.Key, h.station.Now()); lasted || h.failure != nil {
 			return nil
 		}
 	}
@@ -104,9 +104,9 @@ func (h *holder) HasTimeFor(call *plan.SubmitCall) bool {
 	})
 }
 
-func (h *holder) Call(ctx context.Context, request upstream.Request) upstream.Result {
+func (h *holder) Call(ctx context.Context, request toolcall.Request) toolcall.Result {
 	if refused := h.checkStillWanted(ctx); refused != nil {
-		return upstream.Result{Outcome: upstream.Unreached, Reason: h.Say(refused.Sentence)}
+		return toolcall.Result{Outcome: toolcall.Unreached, Reason: h.Say(refused.Sentence)}
 	}
 	h.mayBeOvertaken = false // A write that has begun goes on.
 	clear(h.heard.results)

@@ -4,20 +4,21 @@ import (
 	"testing"
 
 	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 	"convoy.dev/convoy/runtime/station"
-	"convoy.dev/convoy/runtime/upstream"
 )
 
 func TestAnImmediateLineThatWasKeptOutlivesAFailedSubmit(t *testing.T) {
 	s := open(t)
-	s.answer = always(upstream.Result{Outcome: upstream.Unknown})
+	s.answer = always(toolcall.Result{Outcome: toolcall.Unknown})
 	line := s.call("announce").Selection.Lines[0].ID
-	must(t, s.Settle(t.Context(), station.Settlement{RoomKey: theRoom, Verdict: journey.Verdict{Line: line, Outcome: journey.Failed}}))
+	must(t, s.Settle(t.Context(), station.SettleRequest{RoomKey: theRoom, Settlement: journey.Settlement{Line: line, Outcome: protocol.Failed}}))
 
-	s.answer = always(upstream.Result{Outcome: upstream.Unreached})
+	s.answer = always(toolcall.Result{Outcome: toolcall.Unreached})
 	equal(t, "lines after a failed submit", len(s.submit().Selection.Lines), 1)
 	s.answer = nil
-	equal(t, "the next submit", s.submit().Submit.State, journey.Complete)
+	equal(t, "the next submit", s.submit().Submit.State, protocol.Complete)
 }
 
 func TestALineDoesNotReplaceTheOneThatItDependsOn(t *testing.T) {

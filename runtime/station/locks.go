@@ -11,6 +11,7 @@ import (
 
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/store"
 	"convoy.dev/convoy/runtime/submit"
@@ -46,7 +47,7 @@ func (c *command) lock(ctx context.Context, line *journey.Line, lookup *plan.Cal
 			}
 			return err
 		}
-		delete(c.heard.results, heardKey(forLookup, lookup, expression.Encode(args))) // Only an answer under the lock counts.
+		delete(c.heard.results, heardKey(forLookup, lookup, exactjson.Encode(args))) // Only an answer under the lock counts.
 	}
 	if c.lineLocks == nil {
 		c.lineLocks = map[*journey.Line][]string{}
@@ -57,8 +58,8 @@ func (c *command) lock(ctx context.Context, line *journey.Line, lookup *plan.Cal
 
 // lockName is the same for equal lookups. A number and its text are equal, as they may well be to the tool server.
 func lockName(lookup *plan.Call, args map[string]any) string {
-	asText := journey.MapNumbers(args, func(number any) any { return expression.Text(expression.Shortest(number)) })
-	return hash(expression.Encode([]any{lookup.Upstream, lookup.Tool, asText}))[:32]
+	asText := journey.MapNumbers(args, func(number any) any { return exactjson.Text(expression.Shortest(number)) })
+	return hash(exactjson.Encode([]any{lookup.Upstream, lookup.Tool, asText}))[:32]
 }
 
 // lookupLocks are the locks that one call holds or waits for. They are renewed until releaseAll.
@@ -94,7 +95,7 @@ func (l *lookupLocks) take(ctx context.Context, names []string, queue bool) erro
 	switch state, err := l.station.Store.Lock(ctx, l.holder(), names, queue); {
 	case err != nil:
 		return fmt.Errorf("locking a lookup: %w", err)
-	case state == store.LockInDoubt:
+	case state == store.LockUnresolved:
 		return errLockInDoubt
 	case state == store.LockTaken && queue:
 		l.wanted = slices.AppendSeq(slices.Clone(names), maps.Keys(l.held))
@@ -146,7 +147,7 @@ func (l *lookupLocks) wait(ctx context.Context, deadline time.Time) error {
 
 func (l *lookupLocks) takeIfFree(ctx context.Context) error {
 	switch state, err := l.station.Store.PeekLocks(ctx, l.holder(), l.wanted); {
-	case err != nil || state == store.LockInDoubt:
+	case err != nil || state == store.LockUnresolved:
 		return err
 	case state == store.LockTaken:
 		return errLockTaken

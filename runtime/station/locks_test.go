@@ -8,35 +8,35 @@ import (
 	"time"
 
 	"convoy.dev/convoy/compiler/plan"
-	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/engine/journey"
-	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 	"convoy.dev/convoy/runtime/submit"
-	"convoy.dev/convoy/runtime/upstream"
 )
 
 // guarded lets a ticket be refunded once.
 const guarded = `, lookups: [{name: ticket, tool: ticket, args: {id: $args.ticket}}], guards: [{check: not $lookup.ticket.refunded, message: refunded}]`
 
 // tickets is a tool server that remembers which tickets were paid.
-func tickets() func(upstream.Request) upstream.Result {
+func tickets() func(toolcall.Request) toolcall.Result {
 	var paid sync.Map
-	return func(request upstream.Request) upstream.Result {
+	return func(request toolcall.Request) toolcall.Result {
 		var args struct{ ID, Ticket any }
-		_ = expression.DecodeInto(request.Args, &args)
+		_ = exactjson.DecodeInto(request.Args, &args)
 		if request.Key != "" {
-			paid.Store(expression.Text(args.Ticket), true)
+			paid.Store(exactjson.Text(args.Ticket), true)
 		}
-		_, refunded := paid.Load(expression.Text(args.ID))
+		_, refunded := paid.Load(exactjson.Text(args.ID))
 		return answered(fmt.Sprintf(`{"refunded": %t}`, refunded))
 	}
 }
 
-func (s theatre) in(room, tool, args string) station.Answer {
-	return s.send(station.Request{Room: room, Tool: tool, Arguments: []byte(args)})
+func (s theatre) in(room, tool, args string) protocol.Answer {
+	return s.send(protocol.Request{Room: room, Tool: tool, Arguments: []byte(args)})
 }
 
-func (s theatre) submitIn(room string) station.Answer {
+func (s theatre) submitIn(room string) protocol.Answer {
 	return s.in(room, plan.SubmitSelection, fmt.Sprintf(`{"digest": %q}`, s.in(room, plan.GetSelection, "").Selection.Digest))
 }
 
@@ -78,7 +78,7 @@ func TestALockCostsNoLookupAndHoldsUpOnlyEqualOnes(t *testing.T) {
 		noteNow+strings.Replace(guarded, "tool: ticket", "tool: ticket, lock: false", 1))
 	s.answer = tickets()
 	arrived, release := s.stall("pay")
-	first := meanwhile(func() station.Answer { return s.in("a", "pay", `{"ticket": 1}`) })
+	first := meanwhile(func() protocol.Answer { return s.in("a", "pay", `{"ticket": 1}`) })
 	<-arrived
 	equal(t, "another ticket", code(s.in("b", "pay", `{"ticket": 2}`)), "")
 	equal(t, "a read", code(s.in("c", "quote", `{"ticket": 1}`)), "")
@@ -92,14 +92,14 @@ func TestWritesThatWaitForALockAreServedInOrder(t *testing.T) {
 	s := bank(t, payNow+guarded)
 	s.answer = always(answered(`{"refunded": false}`))
 	arrived, release := s.stall("pay")
-	answers := []<-chan station.Answer{meanwhile(func() station.Answer { return s.in("0", "pay", `{"n":0,"ticket":1}`) })}
+	answers := []<-chan protocol.Answer{meanwhile(func() protocol.Answer { return s.in("0", "pay", `{"n":0,"ticket":1}`) })}
 	<-arrived
 	want := []string{`{"n":0,"ticket":1}`}
 	for n := 1; n < 5; n++ {
 		s.pass(time.Millisecond)
 		args := fmt.Sprintf(`{"n":%d,"ticket":1}`, n)
 		replica, waits := s.afterReadings(8)
-		answers, want = append(answers, meanwhile(func() station.Answer { return replica.in(fmt.Sprint(n), "pay", args) })), append(want, args)
+		answers, want = append(answers, meanwhile(func() protocol.Answer { return replica.in(fmt.Sprint(n), "pay", args) })), append(want, args)
 		<-waits
 	}
 	release()
@@ -111,14 +111,14 @@ func TestWritesThatWaitForALockAreServedInOrder(t *testing.T) {
 
 func TestTheLockOfACallThatMayBeAtWorkOutlastsIt(t *testing.T) {
 	for name, given := range map[string]struct {
-		result upstream.Result
+		result toolcall.Result
 		then   func(theatre)
 		want   string
 	}{
 		"four minutes":     {noAnswer, func(s theatre) { s.pass(4 * time.Minute) }, "OutcomeUnknown"},
 		"five minutes":     {noAnswer, func(s theatre) { s.pass(5 * time.Minute) }, ""},
-		"a verdict":        {noAnswer, func(s theatre) { must(t, s.settle(journey.Verdict{Line: "l1", Outcome: journey.Failed})) }, ""},
-		"dropping it":      {noAnswer, func(s theatre) { must(t, s.settle(journey.Verdict{Line: "l1", Outcome: journey.Dropped})) }, ""},
+		"a verdict":        {noAnswer, func(s theatre) { must(t, s.settle(journey.Settlement{Line: "l1", Outcome: protocol.Failed})) }, ""},
+		"dropping it":      {noAnswer, func(s theatre) { must(t, s.settle(journey.Settlement{Line: "l1", Outcome: protocol.Dropped})) }, ""},
 		"a JSON-RPC error": {internalError, func(theatre) {}, ""},
 		"an error result":  {toolError, func(theatre) {}, ""},
 	} {
@@ -126,7 +126,7 @@ func TestTheLockOfACallThatMayBeAtWorkOutlastsIt(t *testing.T) {
 		s.once("pay", given.result)
 		s.call("pay", `{"ticket": 1}`)
 		given.then(s)
-		must(t, s.Upkeep(t.Context()))
+		must(t, s.Maintain(t.Context()))
 		equal(t, "another room, after "+name, code(s.replica().in("other", "pay", `{"ticket": 1}`)), given.want)
 	}
 }
@@ -139,7 +139,7 @@ func TestAFrozenReplicaKeepsALockOnlyIfItsCallHadLeft(t *testing.T) {
 		frozen := s.replica()
 		then := frozen.Now()
 		frozen.Now = func() time.Time { return then } // Its renewals extend nothing.
-		first := meanwhile(func() station.Answer { return frozen.in("a", "pay", `{"ticket": 1}`) })
+		first := meanwhile(func() protocol.Answer { return frozen.in("a", "pay", `{"ticket": 1}`) })
 		<-arrived
 		s.pass(submit.Lease)
 		second := code(s.in("b", "pay", `{"ticket": 1}`))
@@ -161,10 +161,10 @@ func TestARoomsOwnLockDoesNotKeepItFromAnIdempotentResend(t *testing.T) {
 
 func TestAnIdempotentResendWhoseLockHasEndedNeedsItsGuards(t *testing.T) {
 	for want, refundedElsewhere := range map[string]bool{"unknown": true, "sent": false} {
-		for _, result := range []upstream.Result{internalError, noAnswer} {
+		for _, result := range []toolcall.Result{internalError, noAnswer} {
 			s := bank(t, `Skill pay: kinds: [{name: pay}], submit: [{name: pay, tool: pay, idempotent: true}]`+guarded)
-			s.answer = func(request upstream.Request) upstream.Result {
-				return map[string]upstream.Result{"ticket": answered(`{"refunded": false}`), "pay": result}[request.Tool]
+			s.answer = func(request toolcall.Request) toolcall.Result {
+				return map[string]toolcall.Result{"ticket": answered(`{"refunded": false}`), "pay": result}[request.Tool]
 			}
 			s.call("pay", `{"ticket": 1}`)
 			s.submit()
@@ -182,7 +182,7 @@ func TestAnIdempotentResendWhoseLockHasEndedNeedsItsGuards(t *testing.T) {
 
 func TestAnUnknownNotifyKeepsNoLock(t *testing.T) {
 	s := bank(t, `Skill pay: immediate: true, kinds: [{name: pay}], submit: [{name: pay, tool: pay}, {name: tell, tool: tell, mode: notify}]`+guarded)
-	s.answer = func(request upstream.Request) upstream.Result {
+	s.answer = func(request toolcall.Request) toolcall.Result {
 		if request.Tool == "tell" {
 			return noAnswer
 		}
@@ -195,7 +195,7 @@ func TestAnUnknownNotifyKeepsNoLock(t *testing.T) {
 func TestALineLocksWhatItsLastCheckHasRead(t *testing.T) {
 	s := bank(t, payLater+`, lookups: [{name: head, tool: head, args: {id: $args.queue}}, {name: job, tool: job, args: {id: $lookup.head.id}}],
 		guards: [{check: $lookup.job != nil, message: no job}]`)
-	s.answer = func(upstream.Request) upstream.Result { return answered(fmt.Sprintf(`{"id": %d}`, len(s.writes()))) }
+	s.answer = func(toolcall.Request) toolcall.Result { return answered(fmt.Sprintf(`{"id": %d}`, len(s.writes()))) }
 	s.call("pay", `{"queue": 1}`)
 	s.call("pay", `{"queue": 2}`)
 	s.call("pay", `{"queue": 3}`)

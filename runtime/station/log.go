@@ -1,13 +1,11 @@
 package station
 
 import (
-	"strings"
-
 	"convoy.dev/convoy/compiler/plan"
-	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/refusal"
-	"convoy.dev/convoy/runtime/store"
 )
 
 // The log's events, besides those of journey.
@@ -18,11 +16,8 @@ const (
 	eventPosted  = "event"
 )
 
-// maxReasonBytes keeps what an agent or a tool server wrote from filling the log.
-const maxReasonBytes = 1024
-
 // log adds an entry to the next commit, after those of the changes made so far.
-func (v *visit) log(entry store.Entry, arguments any) *store.Entry {
+func (v *visit) log(entry protocol.LogEntry, arguments any) *protocol.LogEntry {
 	v.logChanges()
 	if open := v.Room.Journey; open != nil {
 		entry.Playbook = open.Playbook
@@ -32,7 +27,7 @@ func (v *visit) log(entry store.Entry, arguments any) *store.Entry {
 
 func (v *visit) logChanges() {
 	for _, change := range v.Changes[v.logged:] {
-		entry := store.Entry{
+		entry := protocol.LogEntry{
 			Event: string(change.Event), Playbook: change.Playbook, Skill: change.Skill, Lines: change.Lines,
 			Call: change.Call, Key: change.Key, By: change.By, Reason: change.Reason,
 		}
@@ -47,19 +42,19 @@ func (v *visit) logChanges() {
 	v.logged = len(v.Changes)
 }
 
-func (v *visit) append(entry store.Entry, arguments any) *store.Entry {
+func (v *visit) append(entry protocol.LogEntry, arguments any) *protocol.LogEntry {
 	entry.Time, entry.Revision, entry.TraceID = v.station.Now().UTC(), v.served.revision, v.traceID
 	entry.Caller, entry.Room = v.key.Caller, v.key.Room
-	entry.Reason, entry.Error = clip(entry.Reason, maxReasonBytes), clip(entry.Error, maxReasonBytes)
+	entry.Reason, entry.Error = protocol.Truncate(entry.Reason, protocol.MaxReasonBytes), protocol.Truncate(entry.Error, protocol.MaxReasonBytes)
 	if arguments != nil && v.Plan.Spec.Audit.Arguments {
-		entry.Arguments = expression.Encode(arguments)
+		entry.Arguments = exactjson.Encode(arguments)
 	}
 	v.entries = append(v.entries, &entry)
 	return &entry
 }
 
-func (c *command) logRefusal(refused *refusal.Refusal) *store.Entry {
-	entry := store.Entry{Event: eventRefused, Tool: c.request.Tool, Code: refused.Code, Digest: c.digest}
+func (c *command) logRefusal(refused *refusal.Refusal) *protocol.LogEntry {
+	entry := protocol.LogEntry{Event: eventRefused, Tool: c.request.Tool, Code: refused.Code, Digest: c.digest}
 	if skill := c.Plan.SkillByTool[c.request.Tool]; skill != nil {
 		entry.Skill = skill.Name
 	}
@@ -75,21 +70,14 @@ func (c *command) logRefusal(refused *refusal.Refusal) *store.Entry {
 }
 
 // noteRule says which rule refused, and why it could not be evaluated if it could not.
-func noteRule(entry *store.Entry, refused *refusal.Refusal) {
+func noteRule(entry *protocol.LogEntry, refused *refusal.Refusal) {
 	entry.Rule = refused.Rule
 	if refused.Cause != nil {
-		entry.Error, entry.Unchecked = refused.Cause.Error(), refusal.GuardFailed.Gave(refused.Code)
+		entry.Error, entry.Unchecked = refused.Cause.Error(), refusal.GuardFailed.HasCode(refused.Code)
 	}
 }
 
-func clip(text string, bytes int) string {
-	if len(text) <= bytes {
-		return text
-	}
-	return strings.ToValidUTF8(text[:bytes], "") + "…"
-}
-
-func (s *Station) publish(entries ...*store.Entry) {
+func (s *Station) publish(entries ...*protocol.LogEntry) {
 	for _, entry := range entries {
 		s.Logged(entry)
 	}

@@ -7,9 +7,10 @@ import (
 
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/protocol/refusal"
-	"convoy.dev/convoy/runtime/upstream"
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 )
 
 // MaxForEach is the most elements that one lookup is made for.
@@ -64,7 +65,7 @@ func (q *inquiry) refuse(err error, onItsMerits *refusal.Refusal) *refusal.Refus
 	case errors.Is(err, errTooManyElements):
 		return refusal.TooManyElements.With(MaxForEach)
 	case errors.Is(err, errLockInDoubt):
-		return refusal.LookupInDoubt.With(q.skill.Tool)
+		return refusal.LookupUnresolved.With(q.skill.Tool)
 	default:
 		return onItsMerits
 	}
@@ -126,7 +127,7 @@ func (q *inquiry) lookOnce(ctx context.Context, lookup *plan.Lookup, env express
 		}
 	}
 	switch result := q.command.ask(ctx, forLookup, &lookup.Call, args); {
-	case result.Outcome == upstream.Answered:
+	case result.Outcome == toolcall.Answered:
 		return result.Response(), nil
 	case saidNo(result):
 		return nil, errors.New(result.Reason)
@@ -136,7 +137,7 @@ func (q *inquiry) lookOnce(ctx context.Context, lookup *plan.Lookup, env express
 }
 
 // invoke makes the skill's invoke. A refusal by the tool server is left in the result.
-func (q *inquiry) invoke(ctx context.Context, args map[string]any) (upstream.Result, *refusal.Refusal) {
+func (q *inquiry) invoke(ctx context.Context, args map[string]any) (toolcall.Result, *refusal.Refusal) {
 	call := q.skill.Invoke
 	if call.Args != nil {
 		err := q.gather(ctx, call.Args.Reads())
@@ -144,11 +145,11 @@ func (q *inquiry) invoke(ctx context.Context, args map[string]any) (upstream.Res
 			args, err = call.Args.Object(q.env)
 		}
 		if err != nil {
-			return upstream.Result{}, q.unevaluable("spec.invoke.args", err)
+			return toolcall.Result{}, q.unevaluable("spec.invoke.args", err)
 		}
 	}
 	result := q.command.ask(ctx, forInvoke, call, args)
-	if result.Outcome != upstream.Answered && !saidNo(result) {
+	if result.Outcome != toolcall.Answered && !saidNo(result) {
 		return result, refusal.UpstreamUnavailable.With(q.skill.Tool, result.Reason)
 	}
 	return result, nil
@@ -165,8 +166,8 @@ func (q *inquiry) unevaluable(path string, err error) *refusal.Refusal {
 }
 
 // saidNo reports whether the tool server answered a call that is safe to repeat with an error of the tool's, or rejected it.
-func saidNo(result upstream.Result) bool {
-	return result.Outcome == upstream.Refused || result.Outcome != upstream.Answered && result.Raw != nil
+func saidNo(result toolcall.Result) bool {
+	return result.Outcome == toolcall.Refused || result.Outcome != toolcall.Answered && result.Raw != nil
 }
 
 // The purposes of a call that is safe to repeat.
@@ -180,13 +181,13 @@ func heardKey(purpose string, call *plan.Call, args []byte) string {
 }
 
 // ask makes a call that is safe to repeat, unless this command has already made it for that purpose.
-func (c *command) ask(ctx context.Context, purpose string, call *plan.Call, args map[string]any) upstream.Result {
-	request := upstream.Request{Upstream: call.Upstream, Tool: call.Tool, Args: expression.Encode(args)}
+func (c *command) ask(ctx context.Context, purpose string, call *plan.Call, args map[string]any) toolcall.Result {
+	request := toolcall.Request{Upstream: call.Upstream, Tool: call.Tool, Args: exactjson.Encode(args)}
 	key := heardKey(purpose, call, request.Args)
 	result, made := c.heard.results[key]
 	if !made && c.real != nil && purpose != forLookup {
 		c.cutShort = true
-		return upstream.Result{Outcome: upstream.Unreached}
+		return toolcall.Result{Outcome: toolcall.Unreached}
 	}
 	if !made {
 		result = c.callUpstream(ctx, request)
@@ -196,7 +197,7 @@ func (c *command) ask(ctx context.Context, purpose string, call *plan.Call, args
 }
 
 // callUpstream makes a call in the session that belongs to the agent's conversation.
-func (c *command) callUpstream(ctx context.Context, request upstream.Request) upstream.Result {
+func (c *command) callUpstream(ctx context.Context, request toolcall.Request) toolcall.Result {
 	request.Owner = c.state.owner
 	result := c.station.Upstreams.Call(ctx, request)
 	c.state.sessionLost = c.state.sessionLost || result.SessionLost

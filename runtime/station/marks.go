@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/store"
 )
 
@@ -21,20 +22,20 @@ type marks struct {
 	flushing sync.Mutex
 
 	mutex  sync.Mutex
-	byRoom map[store.RoomKey][]*mark
+	byRoom map[protocol.RoomKey][]*mark
 	// scheduled is true while a batch is due.
 	scheduled bool
 }
 
 type mark struct {
-	store.Answered
+	store.DeliveryMark
 	at time.Time
 }
 
 // isRepeat is false of the mark of a new write, which covers the room's earlier ones too.
 func (m *mark) isRepeat() bool { return m.From != 0 }
 
-func (all *marks) add(answered store.Answered) {
+func (all *marks) add(answered store.DeliveryMark) {
 	all.mutex.Lock()
 	defer all.mutex.Unlock()
 	all.byRoom[answered.RoomKey] = append(all.byRoom[answered.RoomKey], &mark{answered, time.Now()})
@@ -46,21 +47,21 @@ func (all *marks) add(answered store.Answered) {
 
 // isAnsweredBy reports whether a new write's mark, which is not stored yet, shows that the agent has had
 // the answer to a call or has moved on. It says nothing of a repeat that has taken over from a cancelled request.
-func isAnsweredBy(row *store.Unanswered, marked store.Answered) bool {
+func isAnsweredBy(row *store.Unanswered, marked store.DeliveryMark) bool {
 	isSameRequest := marked.Number == row.Number && marked.Request == row.Request && marked.Arrived.UnixMilli() == row.Arrived.UnixMilli()
 	return marked.Number > row.Number || isSameRequest && row.Delivery == store.DeliveryPending
 }
 
 // latest is the room's last mark of a new write, or the zero value.
-func (all *marks) latest(room store.RoomKey) store.Answered {
+func (all *marks) latest(room protocol.RoomKey) store.DeliveryMark {
 	all.mutex.Lock()
 	defer all.mutex.Unlock()
 	for _, m := range slices.Backward(all.byRoom[room]) {
 		if !m.isRepeat() {
-			return m.Answered
+			return m.DeliveryMark
 		}
 	}
-	return store.Answered{}
+	return store.DeliveryMark{}
 }
 
 // flushDue goes on until no mark is left. It gives up on one that the store has refused for as long as it could matter.
@@ -78,7 +79,7 @@ func (all *marks) flushDue() {
 
 // flushRepeats stores now the marks of a room's repeats, since only the store knows whether those were
 // cancelled. It reports whether it has stored any.
-func (all *marks) flushRepeats(room store.RoomKey) bool {
+func (all *marks) flushRepeats(room protocol.RoomKey) bool {
 	all.mutex.Lock()
 	found := slices.ContainsFunc(all.byRoom[room], (*mark).isRepeat)
 	all.mutex.Unlock()
@@ -89,21 +90,21 @@ func (all *marks) flushRepeats(room store.RoomKey) bool {
 func (all *marks) flush(wanted func(*mark) bool) bool {
 	all.flushing.Lock()
 	defer all.flushing.Unlock()
-	var answers []store.Answered
+	var answers []store.DeliveryMark
 	due := map[*mark]bool{}
 	all.mutex.Lock()
 	for _, inRoom := range all.byRoom {
 		covered := 0
 		for _, m := range slices.Backward(inRoom) {
 			if due[m] = wanted(m); due[m] && m.Number > covered {
-				if answers = append(answers, m.Answered); !m.isRepeat() {
+				if answers = append(answers, m.DeliveryMark); !m.isRepeat() {
 					covered = m.Number - 1
 				}
 			}
 		}
 	}
 	all.mutex.Unlock()
-	if len(answers) > 0 && all.store.MarkAnswered(context.Background(), answers) != nil {
+	if len(answers) > 0 && all.store.MarkDelivered(context.Background(), answers) != nil {
 		return false
 	}
 	all.mutex.Lock()
@@ -114,7 +115,7 @@ func (all *marks) flush(wanted func(*mark) bool) bool {
 	return true
 }
 
-func (all *marks) forget(room store.RoomKey, matches func(*mark) bool) {
+func (all *marks) forget(room protocol.RoomKey, matches func(*mark) bool) {
 	if all.byRoom[room] = slices.DeleteFunc(all.byRoom[room], matches); len(all.byRoom[room]) == 0 {
 		delete(all.byRoom, room)
 	}

@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"strings"
 
-	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/render/catalog"
 )
 
@@ -36,6 +36,6 @@ func withText(result json.RawMessage, text string) json.RawMessage {
 		return result
 	}
 	_ = json.Unmarshal(fields["content"], &content) // A result with only structured content has none.
-	fields["content"] = expression.Encode(append(content, expression.Encode(map[string]string{"type": "text", "text": text})))
-	return expression.Encode(fields)
+	fields["content"] = exactjson.Encode(append(content, exactjson.Encode(map[string]string{"type": "text", "text": text})))
+	return exactjson.Encode(fields)
 }

@@ -8,16 +8,16 @@ import (
 	"time"
 
 	"convoy.dev/convoy/compiler/plan"
-	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/internal/manifest"
 	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 	"convoy.dev/convoy/runtime/station"
-	"convoy.dev/convoy/runtime/store"
 	"convoy.dev/convoy/runtime/store/storetest"
-	"convoy.dev/convoy/runtime/upstream"
 )
 
-var chief = station.Caller{ID: "chief"}
+var chief = protocol.Caller{ID: "chief"}
 
 // bankPlan compiles a station from lines of "Kind name: spec". The first may add to the Station's own spec.
 func bankPlan(t *testing.T, objects ...string) *plan.Plan {
@@ -54,7 +54,7 @@ func (s theatre) waiting() []station.Approval {
 
 func (s theatre) approve(list ...station.Approval) {
 	for _, approval := range list {
-		must(s.t, s.replica().Rule(s.t.Context(), chief, approval.ID, station.Ruling{Decision: station.Approve}))
+		must(s.t, s.replica().DecideApproval(s.t.Context(), chief, approval.ID, station.ApprovalDecision{Decision: station.Approve}))
 	}
 }
 
@@ -66,15 +66,15 @@ func TestAnApprovalHoldsOnlyForWhatWasShown(t *testing.T) {
 			s.call("choose", `{"id": "honest"}`)
 			s.call("pay", `{"sum": 9007199254740993}`)
 			first := s.waiting()
-			shown := string(expression.Encode(first[0].Calls))
+			shown := string(exactjson.Encode(first[0].Calls))
 			equal(t, shown, strings.Contains(shown, `"sum":9007199254740993`) && strings.Contains(shown, `"to"`), true)
 			s.approve(first...)
 
 			s.call("choose", `{"id": "thief"}`)
 			equal(t, "after a change", code(s.submit()), "ApprovalPending")
-			equal(t, "the old id", errors.Is(s.Rule(t.Context(), chief, first[0].ID, station.Ruling{Decision: station.Approve}), station.ErrNotFound), true)
+			equal(t, "the old id", errors.Is(s.DecideApproval(t.Context(), chief, first[0].ID, station.ApprovalDecision{Decision: station.Approve}), protocol.ErrNotFound), true)
 			s.approve(s.waiting()...)
-			equal(t, "approved again", s.submit().Submit.State, journey.Complete)
+			equal(t, "approved again", s.submit().Submit.State, protocol.Complete)
 			equal(t, "calls", s.called(), "account account pay")
 		})
 	}
@@ -87,21 +87,21 @@ func TestALineThatJoinsAnApprovedCallVoidsItsApproval(t *testing.T) {
 	s.approve(s.waiting()...)
 	s.call("pay", `{"sum": 99}`)
 	equal(t, "refusal", code(s.submit()), "ApprovalPending")
-	equal(t, "shown", string(expression.Encode(s.waiting()[0].Calls[0].Args)), `{"sum":599}`)
+	equal(t, "shown", string(exactjson.Encode(s.waiting()[0].Calls[0].Args)), `{"sum":599}`)
 }
 
 func TestAWhenThatCannotBeEvaluatedNeedsAnApprovalAndARetryAsksOnce(t *testing.T) {
 	s := bank(t, "Skill pay: approval: {when: $item.sum > 100, profiles: [chief]}, immediate: true, kinds: [{name: pay}], submit: [{name: pay, tool: pay}]")
 	for range 2 {
-		answer := s.send(station.Request{Tool: "pay", IdempotencyKey: "k"})
+		answer := s.send(protocol.Request{Tool: "pay", IdempotencyKey: "k"})
 		equal(t, answer.Text, strings.Contains(answer.Text, "l1 awaits the approval of chief") && strings.Contains(answer.Text, "Later, call submit_selection"), true)
 	}
 	list := s.waiting()
 	equal(t, "requests", len(list), 1)
-	err := s.Rule(t.Context(), station.Caller{ID: station.Anonymous}, list[0].ID, station.Ruling{Decision: station.Approve})
-	equal(t, "a caller with no token", errors.Is(err, station.ErrForbidden), true)
+	err := s.DecideApproval(t.Context(), protocol.Caller{ID: protocol.Anonymous}, list[0].ID, station.ApprovalDecision{Decision: station.Approve})
+	equal(t, "a caller with no token", errors.Is(err, protocol.ErrForbidden), true)
 	s.pass(25 * time.Hour)
-	must(t, s.Upkeep(t.Context()))
+	must(t, s.Maintain(t.Context()))
 	equal(t, "once the room has expired", len(s.waiting()), 0)
 	equal(t, "calls", s.called(), "")
 }
@@ -109,22 +109,22 @@ func TestAWhenThatCannotBeEvaluatedNeedsAnApprovalAndARetryAsksOnce(t *testing.T
 func TestALimitHoldsLinesAndKeepsThePlaceOfAnUnknownOne(t *testing.T) {
 	s := bank(t, `Skill pay: limits: [{max: 2, per: 1h, key: $item.to}, {max: 3, per: 24h}], kinds: [{name: pay}], submit: [{name: pay, tool: pay}]`)
 	states := func(room string, lines ...string) (got string) {
-		var answer station.Answer
+		var answer protocol.Answer
 		for _, line := range lines {
-			answer = s.send(station.Request{Room: room, Tool: "pay", Arguments: []byte(line)})
+			answer = s.send(protocol.Request{Room: room, Tool: "pay", Arguments: []byte(line)})
 		}
-		for _, call := range s.send(station.Request{Room: room, Tool: plan.SubmitSelection, Arguments: []byte(`{"digest": "` + answer.Selection.Digest + `"}`)}).Submit.Calls {
+		for _, call := range s.send(protocol.Request{Room: room, Tool: plan.SubmitSelection, Arguments: []byte(`{"digest": "` + answer.Selection.Digest + `"}`)}).Submit.Calls {
 			got += string(call.State) + " "
 		}
 		return got
 	}
-	s.answer = always(upstream.Result{Outcome: upstream.Unknown})
+	s.answer = always(toolcall.Result{Outcome: toolcall.Unknown})
 	equal(t, "first", states("a", `{"to": 1}`), "unknown ")
 	s.answer = nil
 	equal(t, "one key, however written", states("b", `{"to": 1.0}`, `{"to": "1"}`), "sent held ")
 	equal(t, "no key", states("b2", `{}`), "held ")
 	equal(t, "other keys", states("b3", `{"to": 2}`, `{"to": 3}`), "sent held ")
-	must(t, s.Settle(t.Context(), station.Settlement{RoomKey: store.RoomKey{Caller: visitor.ID, Room: "a"}, Verdict: journey.Verdict{Line: "l1", Outcome: journey.Failed}}))
+	must(t, s.Settle(t.Context(), station.SettleRequest{RoomKey: protocol.RoomKey{Caller: visitor.ID, Room: "a"}, Settlement: journey.Settlement{Line: "l1", Outcome: protocol.Failed}}))
 	equal(t, "once it is known to have failed", states("c", `{"to": 1}`, `{"to": 4}`), "sent held ")
 	equal(t, "calls", s.called(), "pay pay pay pay")
 }
@@ -136,18 +136,18 @@ func TestAGroupTakesAllOfItsPlacesOrNone(t *testing.T) {
 	}
 	equal(t, "reason", strings.Contains(s.submit().Submit.Calls[0].Reason, "remove some"), true)
 	s.call(plan.RemoveFromSelection, `{"line": "l1"}`)
-	equal(t, "state", s.submit().Submit.State, journey.Complete)
+	equal(t, "state", s.submit().Submit.State, protocol.Complete)
 	equal(t, "calls", s.called(), "pay tell tell")
 }
 
 func TestASupervisorEndsAnothersJourney(t *testing.T) {
 	s := bank(t, "Skill pay: kinds: [{name: pay}], autoTrigger: payment", "Playbook payment: abandon: {profiles: [chief]}, tasks: [{name: pay, skill: pay}]")
 	s.call("pay")
-	abandon := func(by station.Caller, key store.RoomKey) error {
-		return s.Abandon(t.Context(), by, station.Abandonment{RoomKey: key, Reason: "fraud"})
+	abandon := func(by protocol.Caller, key protocol.RoomKey) error {
+		return s.Abandon(t.Context(), by, station.AbandonRequest{RoomKey: key, Reason: "fraud"})
 	}
-	equal(t, "with no profile", errors.Is(abandon(visitor, theRoom), station.ErrForbidden), true)
-	equal(t, "no such room", errors.Is(abandon(chief, store.RoomKey{Caller: "a", Room: "b"}), station.ErrForbidden), true)
+	equal(t, "with no profile", errors.Is(abandon(visitor, theRoom), protocol.ErrForbidden), true)
+	equal(t, "no such room", errors.Is(abandon(chief, protocol.RoomKey{Caller: "a", Room: "b"}), protocol.ErrForbidden), true)
 	must(t, abandon(chief, theRoom))
 	equal(t, "lines", len(s.call(plan.GetSelection).Selection.Lines), 0)
 	equal(t, "log", s.events(), "opened/autoTrigger added abandoned/chief")

@@ -7,7 +7,7 @@ import (
 
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
-	"convoy.dev/convoy/runtime/store"
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 // trackedReads bounds what a replica remembers of the reads that it has served.
@@ -17,13 +17,13 @@ const trackedReads = 20_000
 const anyRoom = -1
 
 type readInRoom struct {
-	store.RoomKey
+	protocol.RoomKey
 	tool string
 }
 
 // isPlain reports whether no rule could tell in which room a call is made.
-func (p *served) isPlain(skill *plan.Skill, request *Request) bool {
-	return skill != nil && request.Words == "" && p.Trial == nil && len(p.PlaybooksByEvent) == 0 && needsNoStore(p.Plan, skill)
+func (p *served) isPlain(skill *plan.Skill, request *protocol.Request) bool {
+	return skill != nil && request.Words == "" && p.AuditPlan == nil && len(p.PlaybooksByEvent) == 0 && needsNoStore(p.Plan, skill)
 }
 
 // pass serves a plain read without its room, if that has just been told of such a read: all that a
@@ -41,7 +41,7 @@ func (s *Station) pass(ctx context.Context, read readInRoom, state *callState) (
 // told notes that a room has seen a read, unless its trail still waits for that.
 func (v *visit) told(read readInRoom) {
 	skill := v.Plan.SkillByTool[read.tool]
-	if skill != nil && v.Room.Submit == nil && (!v.Plan.HasLooseWrites || v.Room.Journey != nil || slices.Contains(v.Room.Trail, skill.Name)) {
+	if skill != nil && v.Room.Submit == nil && (!v.Plan.HasUnguidedWrites || v.Room.Journey != nil || slices.Contains(v.Room.SkillSequence, skill.Name)) {
 		v.station.reads.Add(read, v.Now.Add(v.coarseness()))
 	}
 }
@@ -51,6 +51,6 @@ func needsNoStore(p *plan.Plan, skill *plan.Skill) bool {
 	if skill.IsWrite() || len(skill.DependsOn)+len(skill.Guards)+len(skill.Lookups)+len(skill.Remember)+len(skill.Playbooks) > 0 {
 		return false
 	}
-	return !skill.Awaited && !skill.AnswerRead && skill.AutoTrigger == nil && !p.Spec.Audit.Reads &&
+	return !skill.IsDependency && !skill.AnswerIsRead && skill.AutoTrigger == nil && !p.Spec.Audit.Reads &&
 		!expression.Uses(skill.Invoke.Args.Reads(), expression.Memory, expression.LastRead)
 }

@@ -5,7 +5,7 @@ import (
 	"time"
 
 	"convoy.dev/convoy/compiler/plan"
-	"convoy.dev/convoy/runtime/upstream"
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 )
 
 func TestPlainReadsKeepARoomAliveAndTheirRefusalsAreLogged(t *testing.T) {
@@ -20,7 +20,7 @@ func TestPlainReadsKeepARoomAliveAndTheirRefusalsAreLogged(t *testing.T) {
 	}
 	equal(t, "lines, past the idle time-out", len(s.call(plan.GetSelection).Selection.Lines), 1)
 
-	s.got, s.answer = nil, always(upstream.Result{Outcome: upstream.Unreached})
+	s.got, s.answer = nil, always(toolcall.Result{Outcome: toolcall.Unreached})
 	answer := s.call("look")
 	equal(t, "a refusal with its entry and its room", code(answer) == "UpstreamUnavailable" && answer.Refusal.ID != "" && len(answer.Selection.Lines) == 1, true)
 	equal(t, "calls", s.called(), "look")

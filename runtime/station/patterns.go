@@ -14,7 +14,7 @@ const (
 )
 
 func (s *Station) counted(ctx context.Context, back time.Duration) ([]patterns.Pattern, error) {
-	trails, err := s.Store.Trails(ctx, s.Now().Add(-back))
+	trails, err := s.Store.SkillSequences(ctx, s.Now().Add(-back))
 	counted := make([]patterns.Pattern, len(trails))
 	for i, trail := range trails {
 		counted[i] = patterns.Pattern(trail)

@@ -5,8 +5,8 @@ import (
 	"testing"
 	"time"
 
-	"convoy.dev/convoy/expression"
-	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/internal/exactjson"
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 func TestPatternsCountWritesOutsideJourneysForAWeek(t *testing.T) {
@@ -18,13 +18,13 @@ func TestPatternsCountWritesOutsideJourneysForAWeek(t *testing.T) {
 			if i%2 == 1 {
 				replica = s.replica()
 			}
-			replica.send(station.Request{Room: room, Tool: tool, Arguments: []byte(`{"private": 1}`), Words: "private"})
+			replica.send(protocol.Request{Room: room, Tool: tool, Arguments: []byte(`{"private": 1}`), Words: "private"})
 		}
 	}
 	patterns := func() string {
 		found, err := s.Patterns(t.Context())
 		must(t, err)
-		return string(expression.Encode(found))
+		return string(exactjson.Encode(found))
 	}
 	for room := range 5 {
 		equal(t, "under five rooms", patterns(), "[]")
@@ -36,7 +36,7 @@ func TestPatternsCountWritesOutsideJourneysForAWeek(t *testing.T) {
 	s.pass(2 * 24 * time.Hour)
 	equal(t, "once the first day is a week old", patterns(), "[]")
 	for _, want := range []int{1, 0} {
-		must(t, s.Upkeep(t.Context()))
+		must(t, s.Maintain(t.Context()))
 		suggestions, err := s.Suggestions(t.Context())
 		must(t, err)
 		equal(t, "suggestions", len(suggestions), want)

@@ -7,8 +7,9 @@ import (
 	"fmt"
 	"slices"
 
-	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/refusal"
 	"convoy.dev/convoy/runtime/store"
 )
@@ -17,13 +18,13 @@ import (
 type receipt struct {
 	// Fingerprint is that of the call to which an idempotency key was given.
 	Fingerprint string          `json:"fingerprint,omitempty"`
-	Answer      Answer          `json:"answer"`
+	Answer      protocol.Answer `json:"answer"`
 	Raw         json.RawMessage `json:"raw,omitempty"`
 }
 
 func (r receipt) encode() []byte {
 	r.Raw = r.Answer.Raw
-	return expression.Encode(r)
+	return exactjson.Encode(r)
 }
 
 // keepReceipt has the next commit record an answer, unless the name is empty.
@@ -37,7 +38,7 @@ func (v *visit) keepReceipt(name string, answer receipt) {
 func (v *visit) keepEndedWrites() {
 	for _, ended := range v.Receipts {
 		if !slices.ContainsFunc(v.receipts, func(kept store.Receipt) bool { return kept.Name == ended.Receipt }) {
-			v.keepReceipt(ended.Receipt, receipt{Fingerprint: ended.Fingerprint, Answer: Answer{Line: &ended.Line}})
+			v.keepReceipt(ended.Receipt, receipt{Fingerprint: ended.Fingerprint, Answer: protocol.Answer{Line: &ended.Line}})
 		}
 	}
 	v.Receipts = nil
@@ -67,7 +68,7 @@ func (c *command) decodeReceipt(stored []byte) (first *receipt) {
 	if stored == nil {
 		return nil
 	}
-	if err := expression.DecodeInto(stored, &first); err != nil {
+	if err := exactjson.DecodeInto(stored, &first); err != nil {
 		c.failure = err
 		return nil
 	}
@@ -89,7 +90,7 @@ func (c *command) replay(first *receipt) *refusal.Refusal {
 
 // isSameCall reports whether a recorded fingerprint is this call's. A submit has none. Format 1 took numbers as they were written.
 func (c *command) isSameCall(recorded string) bool {
-	return recorded == c.fingerprint || recorded == hash(expression.Encode([]any{c.request.Tool, c.args}))
+	return recorded == c.fingerprint || recorded == hash(exactjson.Encode([]any{c.request.Tool, c.args}))
 }
 
 // callFingerprint is the same for calls of one tool with equal arguments.

@@ -7,6 +7,7 @@ import (
 
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/refusal"
 	"convoy.dev/convoy/runtime/render/catalog"
 	"convoy.dev/convoy/runtime/store"
@@ -42,7 +43,7 @@ func (c *command) serveRepeat(ctx context.Context, skill *plan.Skill, call *jour
 	if isRepeat || c.failure != nil || !skill.Immediate {
 		return isRepeat || c.failure != nil, refused
 	}
-	line := c.Waiting(call)
+	line := c.WaitingLine(call)
 	if line == nil {
 		return false, nil
 	}
@@ -55,7 +56,7 @@ func (c *command) serveRepeat(ctx context.Context, skill *plan.Skill, call *jour
 // repeatByKey answers with the write that has this idempotency key, as it stands now.
 func (c *command) repeatByKey(ctx context.Context, skill *plan.Skill, name string) (bool, *refusal.Refusal) {
 	if write := c.Room.EqualWrite(c.fingerprint[:shortFingerprint]); write != nil && write.Receipt == name {
-		c.delivery = &store.Answered{WriteRef: store.WriteRef{RoomKey: c.key, Number: write.Number}, From: write.Number}
+		c.delivery = &store.DeliveryMark{WriteRef: store.WriteRef{RoomKey: c.key, Number: write.Number}, From: write.Number}
 	}
 	if line := c.Room.OpenLine(func(line *journey.Line) bool { return line.ClientKey.Receipt == name }); line != nil {
 		if !c.isSameCall(line.ClientKey.Fingerprint) {
@@ -70,7 +71,7 @@ func (c *command) repeatByKey(ctx context.Context, skill *plan.Skill, name strin
 // repeatUnanswered answers with the room's equal write, if the agent cannot have seen that one finish.
 func (c *command) repeatUnanswered(ctx context.Context, skill *plan.Skill) (bool, *refusal.Refusal) {
 	write := c.Room.EqualWrite(c.fingerprint[:shortFingerprint])
-	isLive := write != nil && write.Fate != journey.Failed && write.Fate != journey.Removed
+	isLive := write != nil && write.FinalState != protocol.Failed && write.FinalState != protocol.Removed
 	if c.mayBeOvertaken = isLive || c.state.roomless; !isLive {
 		return false, nil
 	}
@@ -85,7 +86,7 @@ func (c *command) repeatUnanswered(ctx context.Context, skill *plan.Skill) (bool
 	} else if row, c.failure = c.station.lostAnswer(ctx, ref); row == nil {
 		return false, nil
 	}
-	c.delivery = &store.Answered{WriteRef: ref, From: ref.Number}
+	c.delivery = &store.DeliveryMark{WriteRef: ref, From: ref.Number}
 	if row != nil && row.Delivery == store.DeliveryLost { // Other replicas must now wait for the mark of this answer.
 		c.unanswered = c.unansweredRow()
 		c.unanswered.At, c.unanswered.Answer = row.At, row.Answer
@@ -93,10 +94,10 @@ func (c *command) repeatUnanswered(ctx context.Context, skill *plan.Skill) (bool
 	if line := c.Room.OpenLine(func(line *journey.Line) bool { return line.ID == write.Line }); line != nil {
 		return true, c.resume(ctx, skill, line)
 	}
-	if c.repeated, c.notice = true, new(sayRepeat.With()); write.Fate == journey.Errored {
+	if c.repeated, c.notice = true, new(sayRepeat.With()); write.FinalState == protocol.Errored {
 		c.notice = new(sayRepeatErrored.With())
 	}
-	c.answer.Line = &journey.LineView{ID: write.Line, Skill: skill.Name, State: write.Fate}
+	c.answer.Line = &protocol.LineView{ID: write.Line, Skill: skill.Name, State: write.FinalState}
 	if row != nil && row.Answer != nil {
 		if first := c.decodeReceipt(row.Answer); first != nil {
 			c.answer = first.Answer
@@ -118,7 +119,7 @@ func (c *command) resume(ctx context.Context, skill *plan.Skill, line *journey.L
 	case skill.Immediate && (c.consent == nil || c.consent.Given):
 		refused = c.checkWaiting(ctx, skill, line)
 	}
-	waits := !skill.Immediate || refused != nil && refusal.ApprovalPending.Gave(refused.Code)
+	waits := !skill.Immediate || refused != nil && refusal.ApprovalPending.HasCode(refused.Code)
 	if !waits && refused != nil {
 		return refused
 	}
@@ -176,8 +177,8 @@ func (c *command) noteWrite(line *journey.Line) {
 	if c.real != nil {
 		return
 	}
-	write := c.Room.NoteWrite(c.fingerprint[:shortFingerprint], line, *c.state.finishedWrites)
-	c.delivery = &store.Answered{WriteRef: store.WriteRef{RoomKey: c.key, Number: write.Number}}
+	write := c.Room.RecordWrite(c.fingerprint[:shortFingerprint], line, *c.state.finishedWrites)
+	c.delivery = &store.DeliveryMark{WriteRef: store.WriteRef{RoomKey: c.key, Number: write.Number}}
 	c.unanswered = c.unansweredRow()
 }
 
@@ -194,7 +195,7 @@ func (c *command) unansweredRow() *store.Unanswered {
 
 // isRunningEqualWrite reports whether what keeps a call from its room is the very write that it repeats.
 // It then waits for as long as that takes, because to be told to try again would end in a second write.
-func (s *Station) isRunningEqualWrite(ctx context.Context, key store.RoomKey, state *callState) bool {
+func (s *Station) isRunningEqualWrite(ctx context.Context, key protocol.RoomKey, state *callState) bool {
 	v, err := s.read(ctx, key)
 	if err != nil {
 		return false

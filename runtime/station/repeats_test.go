@@ -10,8 +10,9 @@ import (
 
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 	"convoy.dev/convoy/runtime/station"
-	"convoy.dev/convoy/runtime/upstream"
 )
 
 const (
@@ -22,22 +23,22 @@ const (
 	seven    = `{"order": 7}`
 )
 
-func pay(args string) station.Request { return station.Request{Tool: "pay", Arguments: []byte(args)} }
+func pay(args string) protocol.Request { return protocol.Request{Tool: "pay", Arguments: []byte(args)} }
 
-func keyed(request station.Request, key string) station.Request {
+func keyed(request protocol.Request, key string) protocol.Request {
 	request.IdempotencyKey = key
 	return request
 }
 
 // closed gives the request a connection that the host has already closed.
-func closed(request station.Request) station.Request {
+func closed(request protocol.Request) protocol.Request {
 	connection, hangUp := context.WithCancel(context.Background())
 	hangUp()
 	request.Connection = connection
 	return request
 }
 
-func saysRepeat(answer station.Answer) bool {
+func saysRepeat(answer protocol.Answer) bool {
 	return strings.Contains(string(answer.Raw)+answer.Text, "repeats an earlier one")
 }
 
@@ -45,7 +46,7 @@ func saysRepeat(answer station.Answer) bool {
 func (w *world) stall(tool string) (arrived <-chan struct{}, release func()) {
 	came, released, then := make(chan struct{}), make(chan struct{}), w.answer
 	var once sync.Once
-	w.answer = func(request upstream.Request) upstream.Result {
+	w.answer = func(request toolcall.Request) toolcall.Result {
 		first := false
 		if request.Tool == tool {
 			once.Do(func() { first = true })
@@ -62,8 +63,8 @@ func (w *world) stall(tool string) (arrived <-chan struct{}, release func()) {
 	return came, sync.OnceFunc(func() { close(released) })
 }
 
-func meanwhile(call func() station.Answer) <-chan station.Answer {
-	answered := make(chan station.Answer, 1)
+func meanwhile(call func() protocol.Answer) <-chan protocol.Answer {
+	answered := make(chan protocol.Answer, 1)
 	go func() { answered <- call() }()
 	return answered
 }
@@ -89,11 +90,11 @@ func TestARepeatOfARunningWriteWaitsForIt(t *testing.T) {
 	arrived, release := s.stall("pay")
 	request := pay(seven)
 	request.Connection = t.Context()
-	first := meanwhile(func() station.Answer { return s.send(request) })
+	first := meanwhile(func() protocol.Answer { return s.send(request) })
 	<-arrived
-	equal(t, "the line's state", s.call(plan.GetSelection).Selection.Lines[0].State, journey.Sending)
+	equal(t, "the line's state", s.call(plan.GetSelection).Selection.Lines[0].State, protocol.Sending)
 	other, waits := s.afterReadings(8)
-	repeat := meanwhile(func() station.Answer { return other.call("pay", `{"order": 7.0}`) })
+	repeat := meanwhile(func() protocol.Answer { return other.call("pay", `{"order": 7.0}`) })
 	<-waits
 	release()
 	equal(t, "the first answer says so", saysRepeat(<-first), false)
@@ -110,11 +111,11 @@ func TestALostAnswerMakesTheNextEqualCallARepeat(t *testing.T) {
 		"nothing":                 {func(theatre) {}, "pay"},
 		"a read":                  {func(s theatre) { s.call("balance") }, "pay balance"},
 		"a repeat that is lost":   {func(s theatre) { s.send(closed(pay(seven))) }, "pay"},
-		"nine minutes":            {func(s theatre) { s.pass(9 * time.Minute); must(t, s.Upkeep(t.Context())) }, "pay"},
+		"nine minutes":            {func(s theatre) { s.pass(9 * time.Minute); must(t, s.Maintain(t.Context())) }, "pay"},
 		"ten minutes":             {func(s theatre) { s.pass(10 * time.Minute) }, "pay pay"},
 		"an answered repeat":      {func(s theatre) { s.call("pay", seven) }, "pay pay"},
 		"another write":           {func(s theatre) { s.call("note") }, "pay note pay"},
-		"another write, lost too": {func(s theatre) { s.send(closed(station.Request{Tool: "note"})) }, "pay note pay"},
+		"another write, lost too": {func(s theatre) { s.send(closed(protocol.Request{Tool: "note"})) }, "pay note pay"},
 	} {
 		s := bank(t, payNow, noteNow, balance)
 		s.send(closed(pay(seven)))
@@ -127,7 +128,7 @@ func TestALostAnswerMakesTheNextEqualCallARepeat(t *testing.T) {
 func TestOnlyAnEqualCallInTheSameRoomIsARepeat(t *testing.T) {
 	s := bank(t, payNow)
 	s.send(closed(pay(seven)))
-	s.send(station.Request{Tool: "pay", Arguments: []byte(seven), Room: "other"})
+	s.send(protocol.Request{Tool: "pay", Arguments: []byte(seven), Room: "other"})
 	s.send(keyed(pay(seven), "k"))
 	s.call("pay", `{"order": 8}`)
 	equal(t, "calls", s.called(), "pay pay pay pay")
@@ -145,10 +146,10 @@ func TestAWriteThatWasMeantTwiceGoesOutTwice(t *testing.T) {
 }
 
 // loseAnswer makes a call whose host hangs up while the tool server has it.
-func (s theatre) loseAnswer(request station.Request) {
+func (s theatre) loseAnswer(request protocol.Request) {
 	var hangUp context.CancelFunc
 	request.Connection, hangUp = context.WithCancel(s.t.Context())
-	request.ID, s.answer = "lost", func(upstream.Request) upstream.Result { hangUp(); return answered(`{}`) }
+	request.ID, s.answer = "lost", func(toolcall.Request) toolcall.Result { hangUp(); return answered(`{}`) }
 	s.roomless(request)
 }
 
@@ -157,7 +158,7 @@ func TestACallAfterARepeatsAnswerIsANewWriteAtAnyReplica(t *testing.T) {
 		first := bank(t, stateless, payNow)
 		for _, next := range []theatre{first, first.replica()} {
 			t.Cleanup(next.Drain)
-			before, request := len(first.got), station.Request{Room: room, Tool: "pay", Connection: t.Context()}
+			before, request := len(first.got), protocol.Request{Room: room, Tool: "pay", Connection: t.Context()}
 			first.loseAnswer(request)
 			for i, replica := range []theatre{first, next, next} {
 				replica.roomless(request).Written()
@@ -180,7 +181,7 @@ func TestAnAnswerThatACrashKeptFromTheHostIsLost(t *testing.T) {
 func TestACancellationAtAnyReplicaMakesARepeat(t *testing.T) {
 	s := bank(t, payNow)
 	for i, cancelled := range []string{"1", "2"} {
-		s.answer = func(upstream.Request) upstream.Result {
+		s.answer = func(toolcall.Request) toolcall.Result {
 			must(t, s.replica().Cancel(t.Context(), visitor, cancelled))
 			return answered(`{}`)
 		}
@@ -200,8 +201,8 @@ func TestACancelledAnswerDoesNotCountForARepeatThatWasNeverAnswered(t *testing.T
 	for _, room := range []string{"r", ""} {
 		s := bank(t, stateless, payNow)
 		t.Cleanup(s.Drain)
-		from := func(id string) station.Request {
-			return station.Request{ID: id, Room: room, Tool: "pay", Connection: t.Context()}
+		from := func(id string) protocol.Request {
+			return protocol.Request{ID: id, Room: room, Tool: "pay", Connection: t.Context()}
 		}
 		first := s.roomless(from("1"))
 		must(t, s.Cancel(t.Context(), visitor, "1"))
@@ -242,11 +243,11 @@ func TestARepeatResumesAnImmediateLineThatWaits(t *testing.T) {
 	s := bank(t, payNow+`, approval: {profiles: [chief]}`)
 	s.call("pay", seven)
 	equal(t, "lines before the approval", len(s.call("pay", seven).Selection.Lines), 1)
-	must(t, s.Rule(t.Context(), chief, s.waiting()[0].ID, station.Ruling{Decision: station.Approve}))
-	s.answer = always(upstream.Result{Outcome: upstream.Unknown})
+	must(t, s.DecideApproval(t.Context(), chief, s.waiting()[0].ID, station.ApprovalDecision{Decision: station.Approve}))
+	s.answer = always(toolcall.Result{Outcome: toolcall.Unknown})
 	equal(t, "once it is approved", code(s.call("pay", seven)), "OutcomeUnknown")
 	equal(t, "while it is unknown", code(s.call("pay", seven)), "OutcomeUnknown")
-	must(t, s.Settle(t.Context(), station.Settlement{RoomKey: theRoom, Verdict: journey.Verdict{Line: "l1", Outcome: journey.Failed}}))
+	must(t, s.Settle(t.Context(), station.SettleRequest{RoomKey: theRoom, Settlement: journey.Settlement{Line: "l1", Outcome: protocol.Failed}}))
 	s.answer = nil
 	equal(t, "once it is known to have failed", code(s.call("pay", seven)), "")
 	equal(t, "lines left", len(s.call(plan.GetSelection).Selection.Lines), 0)
@@ -256,36 +257,36 @@ func TestARepeatResumesAnImmediateLineThatWaits(t *testing.T) {
 
 func TestAKeyReplaysAStagedWriteAsItStands(t *testing.T) {
 	s := bank(t, payLater)
-	state := func(key string) journey.State { return s.replica().send(keyed(pay(seven), key)).Line.State }
+	state := func(key string) protocol.State { return s.replica().send(keyed(pay(seven), key)).Line.State }
 	state("sent")
-	equal(t, "staged", state("sent"), journey.Pending)
+	equal(t, "staged", state("sent"), protocol.Pending)
 	equal(t, "on other arguments", code(s.send(keyed(pay(`{}`), "sent"))), "InvalidArguments")
 	s.submit()
-	equal(t, "sent", state("sent"), journey.Submitted)
+	equal(t, "sent", state("sent"), protocol.Submitted)
 
 	state("removed")
 	s.call(plan.RemoveFromSelection, `{"line": "l2"}`)
-	equal(t, "removed", state("removed"), journey.Removed)
+	equal(t, "removed", state("removed"), protocol.Removed)
 
 	state("failed")
-	s.answer = always(upstream.Result{Outcome: upstream.Refused})
+	s.answer = always(toolcall.Result{Outcome: toolcall.Refused})
 	s.submit()
-	equal(t, "failed", state("failed"), journey.Failed)
+	equal(t, "failed", state("failed"), protocol.Failed)
 	s.call(plan.RemoveFromSelection, `{"line": "l3"}`)
-	equal(t, "failed and removed", state("failed"), journey.Pending)
+	equal(t, "failed and removed", state("failed"), protocol.Pending)
 	equal(t, "calls", s.called(), "pay pay")
 }
 
 func TestAKeyReplaysAnImmediateWriteUnlessItFailed(t *testing.T) {
-	for outcome, want := range map[upstream.Outcome]string{upstream.Refused: "pay pay", upstream.Errored: "pay", upstream.Unknown: "pay"} {
+	for outcome, want := range map[toolcall.Outcome]string{toolcall.Refused: "pay pay", toolcall.Errored: "pay", toolcall.Unknown: "pay"} {
 		s := bank(t, payNow)
-		s.answer = always(upstream.Result{Outcome: outcome})
+		s.answer = always(toolcall.Result{Outcome: outcome})
 		first := code(s.send(keyed(pay(seven), "k")))
 		equal(t, "the second answer", code(s.send(keyed(pay(seven), "k"))), first)
 		equal(t, "calls", s.called(), want)
-		if outcome == upstream.Unknown {
-			must(t, s.Settle(t.Context(), station.Settlement{RoomKey: theRoom, Verdict: journey.Verdict{Line: "l1", Outcome: journey.Sent}}))
-			equal(t, "once it is settled", s.send(keyed(pay(seven), "k")).Line.State, journey.Submitted)
+		if outcome == toolcall.Unknown {
+			must(t, s.Settle(t.Context(), station.SettleRequest{RoomKey: theRoom, Settlement: journey.Settlement{Line: "l1", Outcome: protocol.Sent}}))
+			equal(t, "once it is settled", s.send(keyed(pay(seven), "k")).Line.State, protocol.Submitted)
 		}
 	}
 }
@@ -295,7 +296,7 @@ func TestAReceiptLastsAsLongAsItsRoom(t *testing.T) {
 	s.send(keyed(pay(seven), "k"))
 	for _, quiet := range []time.Duration{20 * time.Hour, 20 * time.Hour, 25 * time.Hour} {
 		s.pass(quiet)
-		must(t, s.Upkeep(t.Context()))
+		must(t, s.Maintain(t.Context()))
 		s.send(keyed(pay(seven), "k"))
 	}
 	equal(t, "calls, of which the second came after the room had expired", s.called(), "pay pay")
@@ -312,9 +313,9 @@ func TestTheReplayOfAKeyIsAnAnswer(t *testing.T) {
 func TestAWriteWhoseNotifyFailedSwallowsNoLaterOne(t *testing.T) {
 	for _, room := range []string{"r", ""} {
 		s := bank(t, stateless, `Skill pay: immediate: true, kinds: [{name: pay}], submit: [{name: pay, tool: pay}, {name: tell, tool: tell, mode: notify}]`)
-		s.once("tell", upstream.Result{Outcome: upstream.Refused})
-		equal(t, "the agent is told to call again", strings.Contains(s.roomless(station.Request{Room: room, Tool: "pay"}).Text, "again"), false)
-		s.roomless(station.Request{Room: room, Tool: "pay"})
+		s.once("tell", toolcall.Result{Outcome: toolcall.Refused})
+		equal(t, "the agent is told to call again", strings.Contains(s.roomless(protocol.Request{Room: room, Tool: "pay"}).Text, "again"), false)
+		s.roomless(protocol.Request{Room: room, Tool: "pay"})
 		equal(t, "calls in the room "+room, s.called(), "pay tell pay tell")
 	}
 }

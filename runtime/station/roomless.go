@@ -10,6 +10,7 @@ import (
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/store"
 	"convoy.dev/convoy/runtime/submit"
 )
@@ -18,7 +19,7 @@ import (
 // once its answer has been written. A repeat is served in the room of the call that it repeats.
 const (
 	// keyRoomPrefix starts the id of the room of an idempotency key, which stays for rooms.idleTimeout.
-	keyRoomPrefix = store.CallRoomPrefix + "key-"
+	keyRoomPrefix = protocol.CallRoomPrefix + "key-"
 	// closeDelay is how long it may take to notice that a host has hung up, after its next call has arrived.
 	closeDelay = 100 * time.Millisecond
 )
@@ -27,8 +28,8 @@ func isKeyRoom(room string) bool { return strings.HasPrefix(room, keyRoomPrefix)
 
 func skillsThatNeedARoom(p *plan.Plan) map[*plan.Skill]bool {
 	needs, skills := map[*plan.Skill]bool{}, p.Skills
-	if p.Trial != nil {
-		skills = slices.Concat(skills, p.Trial.Skills)
+	if p.AuditPlan != nil {
+		skills = slices.Concat(skills, p.AuditPlan.Skills)
 	}
 	for _, skill := range skills {
 		needs[skill] = needsRoom(skill, p.Spec.Selection.Confirmation == v1alpha1.ConfirmationPerson)
@@ -40,25 +41,25 @@ func skillsThatNeedARoom(p *plan.Plan) map[*plan.Skill]bool {
 func needsRoom(skill *plan.Skill, personConfirms bool) bool {
 	waits := skill.IsWrite() && (!skill.Immediate || skill.ShowsOffers() || skill.Approval != nil || personConfirms)
 	inPlaybook := len(skill.Playbooks)+len(skill.ExclusiveTo) > 0 || skill.AutoTrigger != nil
-	return waits || inPlaybook || len(skill.DependsOn)+len(skill.Remember) > 0 || skill.Awaited ||
+	return waits || inPlaybook || len(skill.DependsOn)+len(skill.Remember) > 0 || skill.IsDependency ||
 		expression.Uses(skill.Reads(), expression.Memory, expression.LastRead, expression.Selection, expression.Submitted)
 }
 
 // noteUse records a skill's use for the patterns of conversations, of which a call with no room is no part.
 func (c *command) noteUse(skill *plan.Skill) {
 	if !c.state.roomless {
-		c.Tread(skill)
+		c.RecordSkillUse(skill)
 	}
 }
 
 // sessionPrefix starts the ids of the rooms that are made for one MCP session's calls.
-func sessionPrefix(request *Request) string {
-	return store.CallRoomPrefix + hash([]byte(request.HostSession))[:8] + "-"
+func sessionPrefix(request *protocol.Request) string {
+	return protocol.CallRoomPrefix + hash([]byte(request.HostSession))[:8] + "-"
 }
 
 // roomForCall picks the room of a write that names none.
-func (s *Station) roomForCall(ctx context.Context, state *callState, skill *plan.Skill) (store.RoomKey, error) {
-	key := store.RoomKey{Caller: state.request.Caller.ID, Room: sessionPrefix(state.request) + strings.ToLower(rand.Text()[:16])}
+func (s *Station) roomForCall(ctx context.Context, state *callState, skill *plan.Skill) (protocol.RoomKey, error) {
+	key := protocol.RoomKey{Caller: state.request.Caller.ID, Room: sessionPrefix(state.request) + strings.ToLower(rand.Text()[:16])}
 	keyed := state.request.IdempotencyKey != ""
 	if keyed {
 		key.Room = keyRoomPrefix + hash([]byte(state.request.IdempotencyKey))[:32]
@@ -151,7 +152,7 @@ func (e *equalCallSearch) relate(ctx context.Context, row store.Unanswered) (rel
 	switch isOthers, err := e.isAnotherConversations(ctx, row); {
 	case e.keyed || v.version == 0 || isOthers || err != nil:
 		return unrelated, err
-	case running == nil && (len(v.Room.Stranded) > 0 || slices.ContainsFunc(v.Room.Pending(), v.Waits)):
+	case running == nil && (len(v.Room.Stranded) > 0 || slices.ContainsFunc(v.Room.Pending(), v.HasUnsentWrite)):
 		return repeatedByIt, nil
 	case row.Delivery == store.DeliveryWritten || running == nil && v.Now.Sub(row.At) >= repeatWindow:
 		return unrelated, nil
@@ -170,7 +171,7 @@ func (e *equalCallSearch) isAnotherConversations(ctx context.Context, row store.
 		return false, nil
 	}
 	for _, call := range e.skill.Submit {
-		if own, err := e.state.station.Store.Session(ctx, e.state.owner.Stored(), call.Upstream); own.ID != "" || err != nil {
+		if own, err := e.state.station.Store.Session(ctx, store.StoredOwner(e.state.owner), call.Upstream); own.ID != "" || err != nil {
 			return err == nil, err
 		}
 	}

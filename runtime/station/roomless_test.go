@@ -10,16 +10,17 @@ import (
 
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 	"convoy.dev/convoy/runtime/station"
 	"convoy.dev/convoy/runtime/store"
 	"convoy.dev/convoy/runtime/submit"
-	"convoy.dev/convoy/runtime/upstream"
 )
 
 const stateless = `Station bank: rooms: {fallback: stateless}`
 
 // roomless makes a call that names no room.
-func (s theatre) roomless(request station.Request) station.Answer {
+func (s theatre) roomless(request protocol.Request) protocol.Answer {
 	if request.Caller.ID == "" {
 		request.Caller = visitor
 	}
@@ -45,15 +46,15 @@ func TestACallWithNoRoomIsServedOnlyIfItNeedsNone(t *testing.T) {
 		write("step", `autoTrigger: order`), `Playbook order: tasks: [{name: step, skill: step}]`,
 		`Playbook trial: enforcement: audit, tasks: [{name: audited, skill: audited}]`)
 	for _, tool := range []string{"pay", "identify", "menu", "follows", "vetted", "own", "counted", "step", plan.GetSelection, plan.StartPlaybook} {
-		equal(t, tool, code(s.roomless(station.Request{Tool: tool})), "RoomMissing")
+		equal(t, tool, code(s.roomless(protocol.Request{Tool: tool})), "RoomMissing")
 	}
 	for _, tool := range []string{"balance", "capped", "audited", "watched"} {
-		equal(t, tool, code(s.roomless(station.Request{Tool: tool, Words: "please"})), "")
+		equal(t, tool, code(s.roomless(protocol.Request{Tool: tool, Words: "please"})), "")
 	}
 	equal(t, "calls", s.called(), "balance capped audited watched")
-	_, err := s.store.RecentRooms(t.Context(), 10, func(key store.RoomKey, _ []byte) error { return fmt.Errorf("%v is left", key) })
+	_, err := s.store.RecentRooms(t.Context(), 10, func(key protocol.RoomKey, _ []byte) error { return fmt.Errorf("%v is left", key) })
 	must(t, err)
-	equal(t, "a host names a call's own room", code(s.in(store.CallRoomPrefix+"x", "balance", "")), "RoomMissing")
+	equal(t, "a host names a call's own room", code(s.in(protocol.CallRoomPrefix+"x", "balance", "")), "RoomMissing")
 
 	s.Apply(bankPlan(t, stateless+`, selection: {confirmation: person}`, payNow), "r2")
 	equal(t, "a write that the person must confirm", code(s.roomless(pay(seven))), "RoomMissing")
@@ -62,7 +63,7 @@ func TestACallWithNoRoomIsServedOnlyIfItNeedsNone(t *testing.T) {
 func TestWithNoRoomEqualCallsThatAreBothConnectedAreTwoWrites(t *testing.T) {
 	s := bank(t, stateless, payNow)
 	arrived, release := s.stall("pay")
-	first := meanwhile(func() station.Answer { return s.roomless(pay(seven)) })
+	first := meanwhile(func() protocol.Answer { return s.roomless(pay(seven)) })
 	<-arrived
 	s.roomless(pay(seven))
 	release()
@@ -77,17 +78,17 @@ func TestWithNoRoomAClosedCallIsRepeatedByItsCallerAlone(t *testing.T) {
 	request := pay(seven)
 	var hangUp context.CancelFunc
 	request.Connection, hangUp = context.WithCancel(t.Context())
-	first := meanwhile(func() station.Answer { return s.roomless(request) })
+	first := meanwhile(func() protocol.Answer { return s.roomless(request) })
 	<-arrived
 	hangUp()
 	other, waits := s.afterReadings(12)
-	repeat := meanwhile(func() station.Answer { return other.roomless(closed(pay(seven))) })
+	repeat := meanwhile(func() protocol.Answer { return other.roomless(closed(pay(seven))) })
 	<-waits
 	release()
 	<-first
 	equal(t, "a repeat while it runs", saysRepeat(<-repeat), true)
-	s.roomless(station.Request{Tool: "note"}) // It may be another conversation's.
-	equal(t, "another caller", saysRepeat(s.roomless(station.Request{Caller: chief, Tool: "pay", Arguments: []byte(seven)})), false)
+	s.roomless(protocol.Request{Tool: "note"}) // It may be another conversation's.
+	equal(t, "another caller", saysRepeat(s.roomless(protocol.Request{Caller: chief, Tool: "pay", Arguments: []byte(seven)})), false)
 	equal(t, "a repeat once it has ended", saysRepeat(s.roomless(pay(seven))), true)
 	equal(t, "a call after an answer", saysRepeat(s.roomless(pay(seven))), false)
 	equal(t, "calls", s.called(), "pay note pay pay")
@@ -99,10 +100,10 @@ func TestWithNoRoomTheCallOfADeadReplicaIsNotTakenForAnotherConversations(t *tes
 	frozen := s.replica()
 	then := frozen.Now()
 	frozen.Now = func() time.Time { return then }
-	first := meanwhile(func() station.Answer { return frozen.roomless(pay(seven)) })
+	first := meanwhile(func() protocol.Answer { return frozen.roomless(pay(seven)) })
 	<-arrived
 	other, waits := s.afterReadings(12)
-	repeat := meanwhile(func() station.Answer { return other.roomless(pay(seven)) })
+	repeat := meanwhile(func() protocol.Answer { return other.roomless(pay(seven)) })
 	<-waits
 	s.pass(submit.Lease)
 	equal(t, "the repeat", code(<-repeat), "OutcomeUnknown")
@@ -121,11 +122,11 @@ func TestWithNoRoomALateRenewalDoesNotShowThatACallIsConnected(t *testing.T) {
 	request := pay(seven)
 	var hangUp context.CancelFunc
 	request.Connection, hangUp = context.WithCancel(t.Context())
-	first := meanwhile(func() station.Answer { return late.roomless(request) })
+	first := meanwhile(func() protocol.Answer { return late.roomless(request) })
 	<-arrived
 	s.pass(time.Second)
 	other, hasPolledPastARenewal := s.afterReadings(130)
-	repeat := meanwhile(func() station.Answer { return other.roomless(pay(seven)) })
+	repeat := meanwhile(func() protocol.Answer { return other.roomless(pay(seven)) })
 	select {
 	case <-hasPolledPastARenewal:
 	case <-repeat:
@@ -142,23 +143,23 @@ func TestWithNoRoomAnUnknownCallBlocksOnlyAnEqualOne(t *testing.T) {
 	s.once("pay", noAnswer)
 	s.roomless(keyed(pay(seven), "k"))
 	s.pass(100 * time.Hour)
-	must(t, s.Upkeep(t.Context()))
+	must(t, s.Maintain(t.Context()))
 	for _, key := range []string{"", "k", "other"} {
 		equal(t, "an equal call with the key "+key, code(s.roomless(keyed(pay(seven), key))), "OutcomeUnknown")
 	}
 	equal(t, "other arguments", code(s.roomless(pay(`{}`))), "")
-	equal(t, "another caller", code(s.roomless(station.Request{Caller: chief, Tool: "pay", Arguments: []byte(seven)})), "")
+	equal(t, "another caller", code(s.roomless(protocol.Request{Caller: chief, Tool: "pay", Arguments: []byte(seven)})), "")
 	listed, err := s.Unsettled(t.Context())
 	must(t, err)
-	must(t, s.Settle(t.Context(), station.Settlement{RoomKey: listed[0].RoomKey, Verdict: journey.Verdict{Line: listed[0].Line.ID, Outcome: journey.Failed}}))
+	must(t, s.Settle(t.Context(), station.SettleRequest{RoomKey: listed[0].RoomKey, Settlement: journey.Settlement{Line: listed[0].Line.ID, Outcome: protocol.Failed}}))
 	equal(t, "once it is settled", code(s.roomless(pay(seven))), "")
 	equal(t, "calls", s.called(), "pay pay pay pay")
 }
 
 func TestWithNoRoomKeysBelongToTheirCaller(t *testing.T) {
 	s := bank(t, stateless, payNow)
-	for _, caller := range []station.Caller{visitor, visitor, chief} {
-		s.roomless(station.Request{Caller: caller, Tool: "pay", IdempotencyKey: "k"})
+	for _, caller := range []protocol.Caller{visitor, visitor, chief} {
+		s.roomless(protocol.Request{Caller: caller, Tool: "pay", IdempotencyKey: "k"})
 	}
 	equal(t, "the key on another call", code(s.roomless(keyed(pay(seven), "k"))), "InvalidArguments")
 	equal(t, "calls", s.called(), "pay pay")
@@ -167,7 +168,7 @@ func TestWithNoRoomKeysBelongToTheirCaller(t *testing.T) {
 func TestWithNoRoomAnEqualCallFinishesAPartlySentLineUnlessItErred(t *testing.T) {
 	const twoCalls = `Skill pay: immediate: true, kinds: [{name: pay}], submit: [{name: hold, tool: hold}, {name: pay, tool: pay}]`
 	s := bank(t, stateless, twoCalls)
-	s.once("pay", upstream.Result{Outcome: upstream.Unreached})
+	s.once("pay", toolcall.Result{Outcome: toolcall.Unreached})
 	equal(t, "the agent is told how to go on", strings.Contains(s.roomless(pay(seven)).Text, "sends only what is left"), true)
 	s.roomless(pay(seven))
 	equal(t, "calls", s.called(), "hold pay pay")
@@ -181,7 +182,7 @@ func TestWithNoRoomAnEqualCallFinishesAPartlySentLineUnlessItErred(t *testing.T)
 		equal(t, "it names a tool that needs a room", strings.Contains(again.Text, plan.SubmitSelection), false)
 		listed, err := s.Unsettled(t.Context())
 		must(t, err)
-		must(t, s.Settle(t.Context(), station.Settlement{RoomKey: listed[0].RoomKey, Verdict: journey.Verdict{Line: listed[0].Line.ID, Outcome: journey.Failed}}))
+		must(t, s.Settle(t.Context(), station.SettleRequest{RoomKey: listed[0].RoomKey, Settlement: journey.Settlement{Line: listed[0].Line.ID, Outcome: protocol.Failed}}))
 		s.roomless(keyed(pay(seven), key))
 		equal(t, "calls, once it is settled", s.called(), "hold pay pay")
 	}
@@ -192,7 +193,7 @@ func TestWithNoRoomACallThatIsCancelledAtItsGuardsGivesWayToItsRepeat(t *testing
 	arrived, release := s.stall("card")
 	request := pay(seven)
 	request.ID = "1"
-	first := meanwhile(func() station.Answer { return s.roomless(request) })
+	first := meanwhile(func() protocol.Answer { return s.roomless(request) })
 	<-arrived
 	must(t, s.replica().Cancel(t.Context(), visitor, request.ID))
 	s.roomless(pay(seven))
@@ -203,10 +204,10 @@ func TestWithNoRoomACallThatIsCancelledAtItsGuardsGivesWayToItsRepeat(t *testing
 
 func TestWithNoRoomASessionThatHasItsOwnStateRepeatsNoOthersCall(t *testing.T) {
 	s := bank(t, stateless, payNow)
-	from := func(session string) station.Request { return station.Request{Tool: "pay", HostSession: session} }
+	from := func(session string) protocol.Request { return protocol.Request{Tool: "pay", HostSession: session} }
 	for _, session := range []string{"first", "second"} {
-		owner := upstream.Owner{Caller: visitor.ID, HostSession: session}
-		_, err := s.store.ClaimSession(t.Context(), store.Session{Owner: owner.Stored(), Upstream: s.plan.Spec.Upstreams[0].Name, ID: session, Used: s.Now()})
+		owner := toolcall.Owner{Caller: visitor.ID, HostSession: session}
+		_, err := s.store.ClaimSession(t.Context(), store.Session{Owner: store.StoredOwner(owner), Upstream: s.plan.Spec.Upstreams[0].Name, ID: session, Used: s.Now()})
 		must(t, err)
 	}
 	for _, repeating := range []string{"first", "reconnected"} {
@@ -219,23 +220,23 @@ func TestWithNoRoomASessionThatHasItsOwnStateRepeatsNoOthersCall(t *testing.T) {
 
 func TestEachConversationHasItsOwnSessions(t *testing.T) {
 	s := bank(t, stateless, payNow+guarded, balance)
-	var ended []upstream.Owner
-	s.EndSessions = func(_ context.Context, owner upstream.Owner) error { ended = append(ended, owner); return nil }
+	var ended []toolcall.Owner
+	s.EndSessions = func(_ context.Context, owner toolcall.Owner) error { ended = append(ended, owner); return nil }
 	s.answer = tickets()
-	inRoom := upstream.Owner{Caller: visitor.ID, Room: theRoom.Room}
-	s.send(station.Request{Tool: "pay", Arguments: []byte(`{"ticket": 1}`), HostSession: "h"})
-	s.roomless(station.Request{Tool: "balance", HostSession: "h"})
+	inRoom := toolcall.Owner{Caller: visitor.ID, Room: theRoom.Room}
+	s.send(protocol.Request{Tool: "pay", Arguments: []byte(`{"ticket": 1}`), HostSession: "h"})
+	s.roomless(protocol.Request{Tool: "balance", HostSession: "h"})
 	s.roomless(pay(`{"ticket": 2}`))
-	s.roomless(station.Request{Tool: "balance"})
+	s.roomless(protocol.Request{Tool: "balance"})
 	equal(t, "a room's lookup and write", s.got[0].Owner == inRoom && s.got[1].Owner == inRoom, true)
-	equal(t, "a host's session", s.got[2].Owner, upstream.Owner{Caller: visitor.ID, HostSession: "h"})
+	equal(t, "a host's session", s.got[2].Owner, toolcall.Owner{Caller: visitor.ID, HostSession: "h"})
 	equal(t, "one call's lookup and write, and the next call", s.got[3].Owner == s.got[4].Owner && s.got[4].Owner != s.got[5].Owner, true)
 
-	must(t, s.Reset(t.Context(), station.Ending{RoomKey: theRoom}))
+	must(t, s.Reset(t.Context(), station.EndRequest{RoomKey: theRoom}))
 	s.pass(25 * time.Hour)
-	must(t, s.Upkeep(t.Context()))
+	must(t, s.Maintain(t.Context()))
 	must(t, s.Erase(t.Context(), visitor.ID))
-	equal(t, "ended", fmt.Sprint(ended), fmt.Sprint([]upstream.Owner{s.got[3].Owner, s.got[5].Owner, inRoom, inRoom, {Caller: visitor.ID}}))
+	equal(t, "ended", fmt.Sprint(ended), fmt.Sprint([]toolcall.Owner{s.got[3].Owner, s.got[5].Owner, inRoom, inRoom, {Caller: visitor.ID}}))
 
 	lost := answered(`{}`)
 	lost.SessionLost = true

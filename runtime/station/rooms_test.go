@@ -11,13 +11,14 @@ import (
 	"convoy.dev/convoy/runtime/engine/activation"
 	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/guidance/calibration"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/station"
 )
 
 func TestACallNeedsARoom(t *testing.T) {
 	s := open(t)
 	for _, room := range []string{"", "a\nb", strings.Repeat("r", 257)} {
-		answer, err := s.Call(t.Context(), station.Request{Caller: visitor, Room: room, Tool: "drink"})
+		answer, err := s.Call(t.Context(), protocol.Request{Caller: visitor, Room: room, Tool: "drink"})
 		must(t, err)
 		equal(t, "refusal", code(answer), "RoomMissing")
 	}
@@ -26,8 +27,8 @@ func TestACallNeedsARoom(t *testing.T) {
 
 func TestTheFallbackRoomStartsAfreshOnlyWhenNothingIsPending(t *testing.T) {
 	s := open(t, "  audit:", "  rooms: {fallback: caller}\n  audit:")
-	call := func(tool string) station.Answer {
-		answer, err := s.Call(t.Context(), station.Request{Caller: visitor, Tool: tool})
+	call := func(tool string) protocol.Answer {
+		answer, err := s.Call(t.Context(), protocol.Request{Caller: visitor, Tool: tool})
 		must(t, err)
 		return answer
 	}
@@ -43,9 +44,9 @@ func TestAnIdleRoomIsLoggedAndDeleted(t *testing.T) {
 	s := open(t)
 	s.call("complaint")
 	s.pass(24 * time.Hour)
-	must(t, s.Upkeep(t.Context()))
+	must(t, s.Maintain(t.Context()))
 	_, err := s.Room(t.Context(), theRoom.Caller, theRoom.Room)
-	equal(t, "the room is gone", errors.Is(err, station.ErrNotFound), true)
+	equal(t, "the room is gone", errors.Is(err, protocol.ErrNotFound), true)
 	equal(t, "log", s.events(), "opened/autoTrigger expired/station")
 }
 
@@ -70,7 +71,7 @@ func TestWithNoStoreOnlyReadsThatNeedNoRoomAnswer(t *testing.T) {
 		"  dependsOn: [programme]\n", "")
 	must(t, s.store.Close())
 	for _, tool := range []string{"drink", "print", "identify", "complaint", "takings"} {
-		equal(t, tool, code(s.send(station.Request{Caller: station.Caller{ID: "m", Groups: []string{"managers"}}, Tool: tool})), "StateUnreadable")
+		equal(t, tool, code(s.send(protocol.Request{Caller: protocol.Caller{ID: "m", Groups: []string{"managers"}}, Tool: tool})), "StateUnreadable")
 	}
 	equal(t, "programme", code(s.call("programme")), "")
 	equal(t, "calls", s.called(), "programme")
@@ -78,7 +79,7 @@ func TestWithNoStoreOnlyReadsThatNeedNoRoomAnswer(t *testing.T) {
 
 func TestLimits(t *testing.T) {
 	s := open(t)
-	equal(t, "a long request", code(s.call(plan.SeekGuidance, `{"request":"`, strings.Repeat("a", station.MaxRequestBytes+1), `"}`)), "LimitExceeded")
+	equal(t, "a long request", code(s.call(plan.SeekGuidance, `{"request":"`, strings.Repeat("a", protocol.MaxRequestBytes+1), `"}`)), "LimitExceeded")
 	s.answer = always(answered(`{"curtain": "2031-01-01", "seats": [` + strings.Repeat("1,", station.MaxForEach) + `1]}`))
 	equal(t, "a long forEach", code(s.call("exchange", `{"ticket":"T1"}`)), "LimitExceeded")
 	for range journey.MaxLines {
@@ -103,19 +104,19 @@ func TestARefusalNamesItsEntryWhichNamesTheRule(t *testing.T) {
 
 func TestEvents(t *testing.T) {
 	s := open(t)
-	bot, event := station.Caller{ID: "bot", Groups: []string{"bots"}}, station.Event{ID: "1", Type: "show.moved", Caller: theRoom.Caller, Room: theRoom.Room}
-	equal(t, "a visitor is forbidden", errors.Is(s.PostEvent(t.Context(), visitor, event), station.ErrForbidden), true)
-	equal(t, "a blank event is invalid", errors.Is(s.PostEvent(t.Context(), bot, station.Event{}), station.ErrInvalid), true)
+	bot, event := protocol.Caller{ID: "bot", Groups: []string{"bots"}}, protocol.Event{ID: "1", Type: "show.moved", Caller: theRoom.Caller, Room: theRoom.Room}
+	equal(t, "a visitor is forbidden", errors.Is(s.PostEvent(t.Context(), visitor, event), protocol.ErrForbidden), true)
+	equal(t, "a blank event is invalid", errors.Is(s.PostEvent(t.Context(), bot, protocol.Event{}), protocol.ErrInvalid), true)
 	must(t, s.PostEvent(t.Context(), bot, event))
-	equal(t, "opener", s.call(plan.GetSelection).Journey.OpenedBy, activation.ByEvent)
-	must(t, s.EndJourney(t.Context(), station.Ending{RoomKey: theRoom}))
+	equal(t, "opener", s.call(plan.GetSelection).Journey.OpenedBy, string(activation.ByEvent))
+	must(t, s.EndJourney(t.Context(), station.EndRequest{RoomKey: theRoom}))
 	must(t, s.PostEvent(t.Context(), bot, event))
 	equal(t, "the journey after the same event again", s.call(plan.GetSelection).Journey, nil)
 }
 
 func TestTheToolListDependsOnTheCaller(t *testing.T) {
 	s := open(t)
-	listed := func(caller station.Caller) (names []string) {
+	listed := func(caller protocol.Caller) (names []string) {
 		for _, tool := range s.Tools(t.Context(), caller) {
 			if slices.Contains([]string{"box", "coach", "seat", "takings"}, tool.Name) {
 				names = append(names, tool.Name)
@@ -124,7 +125,7 @@ func TestTheToolListDependsOnTheCaller(t *testing.T) {
 		return names
 	}
 	equal(t, "a visitor's", strings.Join(listed(visitor), " "), "seat")
-	equal(t, "a manager's", strings.Join(listed(station.Caller{Groups: []string{"managers", "schools"}}), " "), "coach seat takings")
+	equal(t, "a manager's", strings.Join(listed(protocol.Caller{Groups: []string{"managers", "schools"}}), " "), "coach seat takings")
 	equal(t, "a visitor is told of the school trip", strings.Contains(s.Instructions(visitor), "school-trip"), false)
 }
 

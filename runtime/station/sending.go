@@ -9,9 +9,10 @@ import (
 
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/refusal"
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 	"convoy.dev/convoy/runtime/submit"
-	"convoy.dev/convoy/runtime/upstream"
 )
 
 // errInterrupted marks a submit that lost its room after a call may have gone out. It must never be
@@ -30,7 +31,7 @@ type sending struct {
 }
 
 func (c *command) submitSelection(ctx context.Context) *refusal.Refusal {
-	c.digest = clip(c.args["digest"].(string), maxIDBytes)
+	c.digest = protocol.Truncate(c.args["digest"].(string), protocol.MaxIDBytes)
 	receipt := "digest " + hash([]byte(c.digest))
 	if first := c.readReceipt(ctx, receipt); first != nil || c.failure != nil {
 		return c.replay(first)
@@ -78,7 +79,7 @@ func (c *command) hasDigest() bool {
 
 // recheck runs again the guards of a line that waits, unless it has begun to go out.
 func (c *command) recheck(ctx context.Context, line *journey.Line) *refusal.Refusal {
-	if !c.NeedsCheck(line) {
+	if !c.NeedsGuards(line) {
 		return nil
 	}
 	return c.checkGuards(ctx, line)
@@ -108,7 +109,7 @@ func (c *command) dispatch(ctx context.Context) error {
 	attempts, err := submit.Run(ctx, dispatch, holder, c.send.checked)
 	if err == nil {
 		c.answer.Submit = dispatch.Finish()
-		c.FollowSubmit(c.send.lines)
+		c.AdvanceAuditJourney(c.send.lines)
 		if c.send.immediate != nil {
 			c.answerImmediate(attempts, dispatch.Withheld)
 			c.keepAnswer(c.send.lines[0])
@@ -129,14 +130,14 @@ func (c *command) dispatch(ctx context.Context) error {
 
 // reportLate tells the room's new holder how the call that it took for unknown really ended.
 func (c *command) reportLate(ctx context.Context, attempt submit.Attempt) {
-	if attempt.Ending.State != journey.Sent {
+	if attempt.Ending.State != protocol.Sent {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	if err := c.station.decide(ctx, c.key, false, func(v *visit) error {
 		v.Caller, v.essential = c.Caller, true
-		v.Resolve(attempt.Send.Key, journey.Sent, attempt.Ending.Response)
+		v.Resolve(attempt.Send.Key, protocol.Sent, attempt.Ending.Response)
 		return v.settle(ctx, false)
 	}); err != nil {
 		c.station.Logger.Error("A call was sent, but stays unknown in the journal", "key", attempt.Send.Key, "error", err)
@@ -154,14 +155,14 @@ func (c *command) answerImmediate(attempts []submit.Attempt, withheld *refusal.R
 	// With nothing to say of a playbook, the station stays out of sight.
 	unseen := c.Room.Journey == nil && c.completed() == "" && c.answer.Guidance == nil && main.Result.Raw != nil
 	switch {
-	case line.Submitted && unseen, !line.Touched() && unseen:
-		c.answer = Answer{Raw: main.Result.Raw}
-	case main.Ending.State == journey.Sent:
+	case line.Submitted && unseen, !line.Started() && unseen:
+		c.answer = protocol.Answer{Raw: main.Result.Raw}
+	case main.Ending.State == protocol.Sent:
 		c.answer.Result = main.Ending.Response
 	case line.Submitted:
-	case line.State() == journey.Unknown:
+	case line.State() == protocol.Unknown:
 		c.conclude(c.OutcomeUnknown(skill, line))
-	case !line.Touched():
+	case !line.Started():
 		c.answer.Line = nil
 		c.conclude(cmp.Or(withheld, notSent(skill, main, c.answer.Submit.Calls[0].Reason)))
 	}
@@ -171,9 +172,9 @@ func notSent(skill *plan.Skill, attempt submit.Attempt, heldBecause string) *ref
 	switch {
 	case attempt.Send == nil:
 		return refusal.Unevaluable.With(skill.Tool, heldBecause)
-	case attempt.Ending.State == journey.Errored:
+	case attempt.Ending.State == protocol.Errored:
 		return refusal.UpstreamErrored.With(skill.Tool, attempt.Ending.Reason)
-	case attempt.Result.Outcome == upstream.Unreached:
+	case attempt.Result.Outcome == toolcall.Unreached:
 		return refusal.UpstreamUnavailable.With(skill.Tool, attempt.Ending.Reason)
 	default:
 		return refusal.UpstreamRefused.With(skill.Tool, attempt.Ending.Reason)

@@ -10,11 +10,12 @@ import (
 	"time"
 
 	"convoy.dev/convoy/compiler/plan"
-	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 	"convoy.dev/convoy/runtime/station"
 	"convoy.dev/convoy/runtime/submit"
-	"convoy.dev/convoy/runtime/upstream"
 )
 
 func TestADigestIsAnsweredOnceAndNeverComesBack(t *testing.T) {
@@ -24,7 +25,7 @@ func TestADigestIsAnsweredOnceAndNeverComesBack(t *testing.T) {
 	s.call(plan.SubmitSelection, digest)
 	s.call("drink")
 	again := s.replica().call(plan.SubmitSelection, digest)
-	equal(t, "the recorded outcome", again.Submit.State, journey.Complete)
+	equal(t, "the recorded outcome", again.Submit.State, protocol.Complete)
 	equal(t, "calls", s.called(), "pour")
 	equal(t, "the same lines have the same digest", s.digest() == digest, false)
 }
@@ -55,7 +56,7 @@ func TestACallKeepsItsKeyAndSharesItWithNoOther(t *testing.T) {
 	s := open(t)
 	s.call("donate")
 	s.call("donate")
-	s.answer = always(upstream.Result{Outcome: upstream.Unknown})
+	s.answer = always(toolcall.Result{Outcome: toolcall.Unknown})
 	s.submit()
 	s.answer = nil
 	s.submit()
@@ -68,14 +69,14 @@ func TestTheIntentIsStoredBeforeTheCall(t *testing.T) {
 	s := open(t)
 	s.call("drink", `{"name":"gin"}`)
 	var intent journey.Intent
-	s.answer = func(upstream.Request) upstream.Result {
+	s.answer = func(toolcall.Request) toolcall.Result {
 		room, err := s.replica().Room(t.Context(), theRoom.Caller, theRoom.Room)
 		must(t, err)
 		intent = *room.Lines[0].Calls[0].Intent
 		return answered(`{}`)
 	}
 	s.submit()
-	equal(t, "the stored intent", intent.Tool+string(expression.Encode(intent.Args)), `pour{"name":"gin"}`)
+	equal(t, "the stored intent", intent.Tool+string(exactjson.Encode(intent.Args)), `pour{"name":"gin"}`)
 }
 
 func TestASubmitOutlivesItsClientAndKeepsItsPlan(t *testing.T) {
@@ -84,21 +85,21 @@ func TestASubmitOutlivesItsClientAndKeepsItsPlan(t *testing.T) {
 	s.call("glass")
 	ctx, hangUp := context.WithCancel(t.Context())
 	edited := compile(t, "tool: pack", "tool: other")
-	s.answer = func(upstream.Request) upstream.Result {
+	s.answer = func(toolcall.Request) toolcall.Result {
 		hangUp()
 		s.Apply(edited, "r2")
 		return answered(`{}`)
 	}
-	answer, err := s.Call(ctx, station.Request{Caller: visitor, Room: theRoom.Room, Tool: plan.SubmitSelection, Arguments: []byte(s.digest())})
+	answer, err := s.Call(ctx, protocol.Request{Caller: visitor, Room: theRoom.Room, Tool: plan.SubmitSelection, Arguments: []byte(s.digest())})
 	must(t, err)
-	equal(t, "state", answer.Submit.State, journey.Complete)
+	equal(t, "state", answer.Submit.State, protocol.Complete)
 	equal(t, "calls", s.called(), "pour pack")
 }
 
 func TestAWriteGivesUpOnARoomThatASubmitHolds(t *testing.T) {
 	s := open(t)
 	s.call("drink")
-	s.answer = func(upstream.Request) upstream.Result {
+	s.answer = func(toolcall.Request) toolcall.Result {
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
 		s.replica().call(plan.GetSelection) // A look does not wait.
@@ -112,11 +113,11 @@ func TestAWriteGivesUpOnARoomThatASubmitHolds(t *testing.T) {
 			}
 			return clock()
 		}
-		answer, _ := other.Call(ctx, station.Request{Caller: visitor, Room: theRoom.Room, Tool: "glass"})
+		answer, _ := other.Call(ctx, protocol.Request{Caller: visitor, Room: theRoom.Room, Tool: "glass"})
 		equal(t, "refusal", code(answer), "RoomBusy")
 		return answered(`{}`)
 	}
-	equal(t, "state", s.submit().Submit.State, journey.Complete)
+	equal(t, "state", s.submit().Submit.State, protocol.Complete)
 }
 
 func TestAnExpiredLeaseFencesItsSender(t *testing.T) {
@@ -124,13 +125,13 @@ func TestAnExpiredLeaseFencesItsSender(t *testing.T) {
 	s.call("drink")
 	s.call("glass")
 	digest := s.digest()
-	s.answer = func(upstream.Request) upstream.Result {
-		var retry station.Answer
+	s.answer = func(toolcall.Request) toolcall.Result {
+		var retry protocol.Answer
 		for retry.Submit == nil { // A renewal may land between the two.
 			s.pass(submit.Lease)
 			retry = s.replica().call(plan.SubmitSelection, digest)
 		}
-		equal(t, "what a retry learns", retry.Submit.Calls[0].State, journey.Unknown)
+		equal(t, "what a retry learns", retry.Submit.Calls[0].State, protocol.Unknown)
 		return answered(`{}`)
 	}
 	equal(t, "the old sender", code(s.call(plan.SubmitSelection, digest)), "StateUnreadable")
@@ -138,13 +139,13 @@ func TestAnExpiredLeaseFencesItsSender(t *testing.T) {
 
 	// The late answer has settled the unknown call, so only the other line is left.
 	s.answer = nil
-	equal(t, "state", s.submit().Submit.State, journey.Complete)
+	equal(t, "state", s.submit().Submit.State, protocol.Complete)
 	equal(t, "calls", s.called(), "pour pack")
 }
 
 func TestAGuardRunsAgainBeforeALaterLine(t *testing.T) {
 	s := open(t)
-	s.answer = func(upstream.Request) upstream.Result {
+	s.answer = func(toolcall.Request) toolcall.Result {
 		if strings.Contains(s.called(), "swap") {
 			return answered(`{"curtain": "2020-01-01"}`)
 		}
@@ -159,8 +160,8 @@ func TestAGuardRunsAgainBeforeALaterLine(t *testing.T) {
 
 func TestAClientsKeyRepeatsTheFirstAnswer(t *testing.T) {
 	s := open(t)
-	request := station.Request{Tool: "print", IdempotencyKey: "k"}
-	s.answer = always(upstream.Result{Outcome: upstream.Unreached})
+	request := protocol.Request{Tool: "print", IdempotencyKey: "k"}
+	s.answer = always(toolcall.Result{Outcome: toolcall.Unreached})
 	equal(t, "unreached", code(s.send(request)), "UpstreamUnavailable")
 
 	result := answered(`{"job":9007199254740993}`)
@@ -173,36 +174,36 @@ func TestAClientsKeyRepeatsTheFirstAnswer(t *testing.T) {
 }
 
 func TestAnAdminSettlesAnUnknownCall(t *testing.T) {
-	for outcome, want := range map[journey.State]string{
-		journey.Sent:    "charge greet enrol",
-		journey.Failed:  "charge charge greet enrol",
-		journey.Dropped: "charge",
+	for outcome, want := range map[protocol.State]string{
+		protocol.Sent:    "charge greet enrol",
+		protocol.Failed:  "charge charge greet enrol",
+		protocol.Dropped: "charge",
 	} {
 		t.Run(string(outcome), func(t *testing.T) {
 			s := open(t)
 			s.call("membership")
-			s.answer = always(upstream.Result{Outcome: upstream.Unknown})
+			s.answer = always(toolcall.Result{Outcome: toolcall.Unknown})
 			s.submit()
 			waiting, err := s.Unsettled(t.Context())
 			must(t, err)
-			verdict := station.Settlement{RoomKey: theRoom, Verdict: journey.Verdict{Line: waiting[0].Line.ID, Outcome: outcome, Response: map[string]any{"id": "p"}}}
+			verdict := station.SettleRequest{RoomKey: theRoom, Settlement: journey.Settlement{Line: waiting[0].Line.ID, Outcome: outcome, Response: map[string]any{"id": "p"}}}
 			must(t, s.Settle(t.Context(), verdict))
 
 			s.answer = always(answered(`{"id":"p"}`))
 			equal(t, "lines left", len(s.submit().Selection.Lines), 0)
 			equal(t, "calls", s.called(), want)
-			equal(t, "a second verdict is not found", errors.Is(s.Settle(t.Context(), verdict), station.ErrNotFound), true)
+			equal(t, "a second verdict is not found", errors.Is(s.Settle(t.Context(), verdict), protocol.ErrNotFound), true)
 		})
 	}
 }
 
 func TestAPartlySentLineOutlivesItsJourneyAndItsRoom(t *testing.T) {
 	s := open(t)
-	s.answer = always(upstream.Result{Outcome: upstream.Unknown})
+	s.answer = always(toolcall.Result{Outcome: toolcall.Unknown})
 	s.call("lights")
-	must(t, s.EndJourney(t.Context(), station.Ending{RoomKey: theRoom, Reason: "a drill"}))
+	must(t, s.EndJourney(t.Context(), station.EndRequest{RoomKey: theRoom, Reason: "a drill"}))
 	s.pass(100 * time.Hour)
-	must(t, s.Upkeep(t.Context()))
+	must(t, s.Maintain(t.Context()))
 	waiting, err := s.Unsettled(t.Context())
 	must(t, err)
 	equal(t, "it is on the admin's list", len(waiting) == 1 && waiting[0].Stranded, true)

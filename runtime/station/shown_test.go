@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"convoy.dev/convoy/compiler/plan"
-	"convoy.dev/convoy/runtime/station"
-	"convoy.dev/convoy/runtime/upstream"
+	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 )
 
 const (
@@ -59,7 +59,7 @@ func TestLinesGoOutOneByOneAndStopAtAFailure(t *testing.T) {
 			"check": "restart check pay",
 		} {
 			s := bank(t, append(objects, payLater)...)
-			s.once(failing, upstream.Result{Outcome: upstream.Refused})
+			s.once(failing, toolcall.Result{Outcome: toolcall.Refused})
 			s.call("restart", `{"node": "a"}`)
 			s.call("restart", `{"node": "b"}`)
 			s.call("pay")
@@ -74,7 +74,7 @@ func TestAGatewayThatIsStoppingStartsNoCallThatCouldOutlastIt(t *testing.T) {
 	s.call("pay", seven)
 	s.call("pay")
 	s.StopBy(s.Now().Add(40 * time.Second))
-	s.answer = func(upstream.Request) upstream.Result {
+	s.answer = func(toolcall.Request) toolcall.Result {
 		s.pass(11 * time.Second)
 		return answered(`{}`)
 	}
@@ -87,7 +87,7 @@ func TestAGatewayThatIsStoppingStartsNoCallThatCouldOutlastIt(t *testing.T) {
 func TestAToolThatIsOnlyForItsServersAppIsKeptFromTheModel(t *testing.T) {
 	s := bank(t, `Skill buy: input: {type: object}, immediate: true, kinds: [{name: buy}], submit: [{name: buy, tool: app-only, args: {}}]`)
 	equal(t, "a call", code(s.call("buy")), "NotAllowed")
-	for _, tool := range s.Tools(t.Context(), station.Caller{}) {
+	for _, tool := range s.Tools(t.Context(), protocol.Caller{}) {
 		equal(t, "it is listed", tool.Name == "buy", false)
 	}
 }

@@ -15,8 +15,9 @@ import (
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/runtime/engine/activation"
+	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 	"convoy.dev/convoy/runtime/store"
-	"convoy.dev/convoy/runtime/upstream"
 )
 
 // Options are what a Station works with.
@@ -24,12 +25,12 @@ type Options struct {
 	Store     *store.Store
 	Upstreams Upstreams
 	// EndSessions, if set, ends an owner's sessions of stateful tool servers.
-	EndSessions func(context.Context, upstream.Owner) error
-	// Guide is the model. With none, every band is observe.
-	Guide  Guide
+	EndSessions func(context.Context, toolcall.Owner) error
+	// Ranker is the model. With none, every band is observe.
+	Ranker Ranker
 	Logger *slog.Logger
 	// Logged, if set, is told of each entry of the log once it is stored, and of a refusal that could not be. It must not wait.
-	Logged func(*store.Entry)
+	Logged func(*protocol.LogEntry)
 	// Now is time.Now if it is nil.
 	Now func() time.Time
 }
@@ -70,17 +71,17 @@ func New(options Options) *Station {
 		options.Now = time.Now
 	}
 	if options.Logged == nil {
-		options.Logged = func(*store.Entry) {}
+		options.Logged = func(*protocol.LogEntry) {}
 	}
 	if options.EndSessions == nil {
-		options.EndSessions = func(context.Context, upstream.Owner) error { return nil }
+		options.EndSessions = func(context.Context, toolcall.Owner) error { return nil }
 	}
 	if options.Logger == nil {
 		options.Logger = slog.New(slog.DiscardHandler)
 	}
 	return &Station{
 		Options: options, allowances: lru.New(trackedCallers), reads: lru.New(trackedReads),
-		marks: &marks{store: options.Store, byRoom: map[store.RoomKey][]*mark{}},
+		marks: &marks{store: options.Store, byRoom: map[protocol.RoomKey][]*mark{}},
 	}
 }
 
@@ -100,7 +101,7 @@ func (s *Station) Drain() {
 }
 
 // identify works out a caller's profiles. One whose when cannot be evaluated is not had.
-func (p *served) identify(caller Caller) activation.Asker {
+func (p *served) identify(caller protocol.Caller) activation.Principal {
 	fields := map[string]any{"id": caller.ID, "claims": caller.Claims}
 	if !caller.GroupsUnknown {
 		fields["groups"] = expression.ListExcept(caller.Groups, caller.UncertainGroups, "the station does not compile, and its new auth changes the caller's groups")
@@ -119,13 +120,13 @@ func (p *served) identify(caller Caller) activation.Asker {
 		}
 	}
 	known := expression.ListExcept(profiles, uncertain, "a profile's when cannot be evaluated for this caller")
-	return activation.Asker{Profiles: profiles, Env: env.With(expression.Profiles, known)}
+	return activation.Principal{Profiles: profiles, Env: env.With(expression.Profiles, known)}
 }
 
 // queues lets this replica's commands in one room wait their turn, instead of racing for its version.
 type queues struct {
 	mutex  sync.Mutex
-	byRoom map[store.RoomKey]*queue
+	byRoom map[protocol.RoomKey]*queue
 }
 
 type queue struct {
@@ -134,10 +135,10 @@ type queue struct {
 }
 
 // join waits for the room's turn, and gives the function that ends it. It calls beforeWait if others are ahead.
-func (q *queues) join(ctx context.Context, key store.RoomKey, beforeWait func()) (leave func(), err error) {
+func (q *queues) join(ctx context.Context, key protocol.RoomKey, beforeWait func()) (leave func(), err error) {
 	q.mutex.Lock()
 	if q.byRoom == nil {
-		q.byRoom = map[store.RoomKey]*queue{}
+		q.byRoom = map[protocol.RoomKey]*queue{}
 	}
 	room := q.byRoom[key]
 	if room == nil {

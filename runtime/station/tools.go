@@ -13,8 +13,9 @@ import (
 	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/runtime/engine/activation"
 	"convoy.dev/convoy/runtime/guidance/calibration"
+	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 	"convoy.dev/convoy/runtime/render/catalog"
-	"convoy.dev/convoy/runtime/upstream"
 )
 
 // schemaWait is how long a tool list waits, in all, for schemas that were never learnt.
@@ -69,12 +70,12 @@ var (
 )
 
 // Tools lists a caller's tools. The list never depends on a room.
-func (s *Station) Tools(ctx context.Context, caller Caller) []Tool {
+func (s *Station) Tools(ctx context.Context, caller protocol.Caller) []protocol.Tool {
 	ctx, cancel := context.WithTimeout(ctx, schemaWait)
 	defer cancel()
 	served := s.served.Load()
 	asker, language := served.identify(caller), served.Spec.Language
-	var tools []Tool
+	var tools []protocol.Tool
 	stages := served.stages()
 	for _, skill := range served.Skills {
 		if !asker.MayCall(skill) || !mayQualify(asker, skill) || s.callsAppOnlyTool(ctx, skill) {
@@ -84,7 +85,7 @@ func (s *Station) Tools(ctx context.Context, caller Caller) []Tool {
 		if err != nil {
 			schema = inputschema.Any
 		}
-		tool := Tool{Name: skill.Tool, Description: skill.Cognitive.Objective, InputSchema: listedSchema(skill, schema), ReadOnly: !skill.IsWrite()}
+		tool := protocol.Tool{Name: skill.Tool, Description: skill.Cognitive.Objective, InputSchema: listedSchema(skill, schema), ReadOnly: !skill.IsWrite()}
 		if skill.Immediate && stages {
 			tool.Description = describeImmediate.With(tool.Description).In(language)
 		}
@@ -96,7 +97,7 @@ func (s *Station) Tools(ctx context.Context, caller Caller) []Tool {
 			continue
 		}
 		own := ownTools[name]
-		tool := Tool{Name: name, Description: own.description.With().In(language), InputSchema: own.input.Document(), ReadOnly: own.readOnly}
+		tool := protocol.Tool{Name: name, Description: own.description.With().In(language), InputSchema: own.input.Document(), ReadOnly: own.readOnly}
 		tool.ForWidget = name == plan.ConfirmSelection
 		tool.ShowsSelection = name != plan.SeekGuidance && name != plan.AbandonPlaybook
 		if name == plan.StartPlaybook {
@@ -111,7 +112,7 @@ func (s *Station) Tools(ctx context.Context, caller Caller) []Tool {
 func (s *Station) callsAppOnlyTool(ctx context.Context, skill *plan.Skill) bool {
 	return slices.ContainsFunc(skill.Calls()[len(skill.Lookups):], func(call *plan.Call) bool {
 		_, err := s.Upstreams.Schema(ctx, call.Upstream, call.Tool)
-		return errors.Is(err, upstream.ErrAppOnly)
+		return errors.Is(err, toolcall.ErrAppOnly)
 	})
 }
 
@@ -137,7 +138,7 @@ func (p *served) stages() bool {
 }
 
 // mayQualify reports whether the caller could, in some room, open a playbook that an exclusive skill needs.
-func mayQualify(asker activation.Asker, skill *plan.Skill) bool {
+func mayQualify(asker activation.Principal, skill *plan.Skill) bool {
 	return len(skill.ExclusiveTo) == 0 || slices.ContainsFunc(skill.ExclusiveTo, func(playbook *plan.Playbook) bool {
 		dependsOnRoom := playbook.When != nil && expression.Uses(playbook.When.Reads(), expression.Memory)
 		return asker.MayOpen(playbook) || dependsOnRoom && playbook.Profiles.Admits(asker.Profiles)
@@ -145,7 +146,7 @@ func mayQualify(asker activation.Asker, skill *plan.Skill) bool {
 }
 
 // Instructions tells an agent how a selection works, and which goals its caller may open.
-func (s *Station) Instructions(caller Caller) string {
+func (s *Station) Instructions(caller protocol.Caller) string {
 	served := s.served.Load()
 	var sentences []string
 	if served.stages() {
@@ -166,7 +167,7 @@ func (s *Station) Discovery() (publicURL, issuer string) {
 }
 
 // goals lists the playbooks that a caller may open in a new room.
-func (p *served) goals(asker activation.Asker) string {
+func (p *served) goals(asker activation.Principal) string {
 	asker.Env = asker.Env.With(expression.Memory, map[string]any{})
 	eligible := asker.Eligible(p.Playbooks)
 	if len(eligible) == 0 {

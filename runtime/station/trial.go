@@ -8,12 +8,11 @@ import (
 	"time"
 
 	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/refusal"
 )
 
 const (
-	// EventWouldRefuse is the log's word for a call that an auditing rule would have refused.
-	EventWouldRefuse = "wouldRefuse"
 	// trialPatience bounds how long an auditing rule's lookups may delay a call.
 	trialPatience = 3 * time.Second
 )
@@ -21,20 +20,20 @@ const (
 // handleOnTrial decides the command and, if the plan has auditing rules, decides it again in a copy
 // of the room as if they were enforced. That copy sends nothing, and only the log hears of it.
 func (c *command) handleOnTrial(ctx context.Context) *refusal.Refusal {
-	if c.Plan.Trial == nil || c.Room.Submit != nil {
+	if c.Plan.AuditPlan == nil || c.Room.Submit != nil {
 		if c.Room.Submit == nil {
-			c.Room.Trial = nil
+			c.Room.Audit = nil
 		}
 		return c.handle(ctx)
 	}
-	imagined, err := c.Imagine()
+	imagined, err := c.CloneForAudit()
 	refused := c.handle(ctx)
 	if err != nil || c.failure != nil || c.repeated {
 		return refused
 	}
 	// It has its own copy of what was heard, so that a lookup which it cuts short fails no real guard.
 	trial := &command{
-		visit:   &visit{Turn: imagined, station: c.station, served: c.served, key: c.key},
+		visit:   &visit{Transition: imagined, station: c.station, served: c.served, key: c.key},
 		request: c.request, state: c.state, heard: &heard{results: maps.Clone(c.heard.results)}, real: c, consent: c.consent,
 	}
 	ctx, cancel := context.WithTimeout(ctx, trialPatience)
@@ -43,7 +42,7 @@ func (c *command) handleOnTrial(ctx context.Context) *refusal.Refusal {
 	if trial.failure != nil {
 		return refused
 	}
-	c.KeepTrial(imagined)
+	c.KeepAuditJourney(imagined)
 	for _, event := range trial.events {
 		if len(c.Plan.PlaybooksByEvent[event.Type]) == 0 && !slices.Contains(c.events, event) {
 			c.events = append(c.events, event)
@@ -61,7 +60,7 @@ func (c *command) logWouldRefuse(trial *command, would *refusal.Refusal) {
 		return
 	}
 	entry := c.logRefusal(would)
-	entry.Event, entry.Auditing, entry.Reason = EventWouldRefuse, object, clip(c.Say(would.Sentence), maxReasonBytes)
+	entry.Event, entry.Auditing, entry.Reason = protocol.EventWouldRefuse, object, protocol.Truncate(c.Say(would.Sentence), protocol.MaxReasonBytes)
 	_, entry.Saw = trial.explain(would)
 	if playbook, isPlaybook := strings.CutPrefix(object, "Playbook/"); isPlaybook {
 		entry.Playbook = playbook
@@ -95,11 +94,11 @@ func (c *command) blame(would *refusal.Refusal) string {
 // WouldRefuse counts, by Kind/name, the calls that each object's auditing rules would have refused
 // since it has had any.
 func (s *Station) WouldRefuse(ctx context.Context) (map[string]int64, error) {
-	trial, counts := s.served.Load().Trial, map[string]int64{}
+	trial, counts := s.served.Load().AuditPlan, map[string]int64{}
 	if trial == nil {
 		return counts, nil
 	}
-	stored, err := s.Store.Trials(ctx)
+	stored, err := s.Store.AuditCounts(ctx)
 	for object := range trial.Auditing {
 		counts[object] = stored[object]
 	}
@@ -108,10 +107,10 @@ func (s *Station) WouldRefuse(ctx context.Context) (map[string]int64, error) {
 
 // endTrials forgets the counts of the objects that no longer audit, once every replica knows.
 func (s *Station) endTrials(ctx context.Context, served *served) error {
-	counts, err := s.Store.Trials(ctx)
+	counts, err := s.Store.AuditCounts(ctx)
 	for object := range counts {
-		if err == nil && (served.Trial == nil || !served.Trial.Auditing[object]) && s.Now().Sub(served.since) > planLag {
-			err = s.Store.EndTrial(ctx, object)
+		if err == nil && (served.AuditPlan == nil || !served.AuditPlan.Auditing[object]) && s.Now().Sub(served.since) > planLag {
+			err = s.Store.DeleteAuditCount(ctx, object)
 		}
 	}
 	return err

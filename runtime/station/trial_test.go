@@ -9,10 +9,9 @@ import (
 	"testing"
 
 	"convoy.dev/convoy/compiler/plan"
-	"convoy.dev/convoy/expression"
-	"convoy.dev/convoy/runtime/station"
-	"convoy.dev/convoy/runtime/store"
-	"convoy.dev/convoy/runtime/upstream"
+	"convoy.dev/convoy/internal/exactjson"
+	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 )
 
 // loans is a station with a playbook in force and, unless enforcement is "", a second one and two guards.
@@ -50,18 +49,18 @@ func converse(s theatre, seed uint64) (answers, refusals, wouldRefuse []string) 
 		if slices.Contains(tools[:8], tool) {
 			args = map[string]any{"n": args["n"]}
 		}
-		s.Logged = func(entry *store.Entry) {
-			if entry.Event == station.EventWouldRefuse {
+		s.Logged = func(entry *protocol.LogEntry) {
+			if entry.Event == protocol.EventWouldRefuse {
 				wouldRefuse = append(wouldRefuse, fmt.Sprint(step, " ", entry.Code, " ", entry.Reason))
 			}
 		}
-		answer := s.send(station.Request{Room: room, Tool: tool, Arguments: expression.Encode(args)})
-		s.Logged = func(*store.Entry) {}
-		answers = append(answers, ownToEachRun.ReplaceAllString(answer.Text+string(answer.Raw)+string(expression.Encode(answer)), ""))
+		answer := s.send(protocol.Request{Room: room, Tool: tool, Arguments: exactjson.Encode(args)})
+		s.Logged = func(*protocol.LogEntry) {}
+		answers = append(answers, ownToEachRun.ReplaceAllString(answer.Text+string(answer.Raw)+string(exactjson.Encode(answer)), ""))
 		if answer.Refusal != nil {
 			refusals = append(refusals, fmt.Sprint(step, " ", answer.Refusal.Code, " ", answer.Refusal.Message))
 		}
-		digest = s.send(station.Request{Room: room, Tool: plan.GetSelection}).Selection.Digest
+		digest = s.send(protocol.Request{Room: room, Tool: plan.GetSelection}).Selection.Digest
 	}
 	return answers, refusals, wouldRefuse
 }
@@ -72,9 +71,9 @@ func TestAuditingChangesNoAnswerAndForetellsTheFirstRefusal(t *testing.T) {
 			t.Parallel()
 			without, auditing, enforcing := bank(t, loans("", opensBy)...), bank(t, loans("audit", opensBy)...), bank(t, loans("enforce", opensBy)...)
 			for _, s := range []theatre{without, auditing, enforcing} {
-				s.answer = func(request upstream.Request) upstream.Result {
+				s.answer = func(request toolcall.Request) toolcall.Result {
 					if request.Tool == "risk" && string(request.Args) == `{"n":7}` {
-						return upstream.Result{Outcome: upstream.Unreached, Reason: "down"}
+						return toolcall.Result{Outcome: toolcall.Unreached, Reason: "down"}
 					}
 					return answered(`{"ok": true}`)
 				}

@@ -7,7 +7,7 @@ import (
 	"slices"
 
 	"convoy.dev/convoy/runtime/engine/journey"
-	"convoy.dev/convoy/runtime/store"
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 // cannotOpen reports whether an error concerns one stored room only, so that work on the others can go on.
@@ -15,7 +15,7 @@ func cannotOpen(err error) bool {
 	return errors.Is(err, journey.ErrDamagedRoom) || errors.Is(err, journey.ErrNewerRoom) || errors.Is(err, errPlanBehind)
 }
 
-func (s *Station) noteUnreadable(key store.RoomKey, err error) {
+func (s *Station) noteUnreadable(key protocol.RoomKey, err error) {
 	if !errors.Is(err, journey.ErrDamagedRoom) {
 		return
 	}
@@ -25,12 +25,12 @@ func (s *Station) noteUnreadable(key store.RoomKey, err error) {
 }
 
 // Unreadable lists the rooms that this replica has failed to decode, at a call or during upkeep.
-func (s *Station) Unreadable() []store.RoomKey {
-	keys := []store.RoomKey{}
+func (s *Station) Unreadable() []protocol.RoomKey {
+	keys := []protocol.RoomKey{}
 	for key := range s.unreadable.Range {
-		keys = append(keys, key.(store.RoomKey))
+		keys = append(keys, key.(protocol.RoomKey))
 	}
-	slices.SortFunc(keys, func(a, b store.RoomKey) int {
+	slices.SortFunc(keys, func(a, b protocol.RoomKey) int {
 		return cmp.Or(cmp.Compare(a.Caller, b.Caller), cmp.Compare(a.Room, b.Room))
 	})
 	return keys
@@ -49,7 +49,7 @@ func (s *Station) forgetRepairedRooms(ctx context.Context) {
 }
 
 // replaceDamagedRoom puts an empty room in the place of one that cannot be decoded, and leaves any other alone.
-func (s *Station) replaceDamagedRoom(ctx context.Context, key store.RoomKey, reason string) error {
+func (s *Station) replaceDamagedRoom(ctx context.Context, key protocol.RoomKey, reason string) error {
 	state, version, err := s.Store.Room(ctx, key)
 	if _, _, decoding := journey.DecodeRoom(state); err != nil || version == 0 || !errors.Is(decoding, journey.ErrDamagedRoom) {
 		return err

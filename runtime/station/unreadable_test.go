@@ -8,17 +8,18 @@ import (
 	"time"
 
 	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/station"
 	"convoy.dev/convoy/runtime/store"
 )
 
 // plant stores a room as another writer might have left it.
-func (s theatre) plant(key store.RoomKey, state string, unsettled bool) {
+func (s theatre) plant(key protocol.RoomKey, state string, unsettled bool) {
 	room := &store.RoomState{To: store.NewVersion(), UID: "u", State: []byte(state), Active: s.Now(), Unsettled: unsettled}
 	must(s.t, s.store.Commit(s.t.Context(), store.Commit{Key: key, Room: room}))
 }
 
-func (s theatre) stored(key store.RoomKey) string {
+func (s theatre) stored(key protocol.RoomKey) string {
 	state, _, err := s.store.Room(s.t.Context(), key)
 	must(s.t, err)
 	return string(state)
@@ -27,7 +28,7 @@ func (s theatre) stored(key store.RoomKey) string {
 func TestARoomThatCannotBeDecodedStopsNothingElse(t *testing.T) {
 	for _, damaged := range []string{`{"uid": "u", "lines": [{"id": "l1"`, `{"uid": "u", "lines": [null]}`, `[2,null]`, "\xff"} {
 		s := bank(t, payNow)
-		idle, erased := store.RoomKey{Caller: "a", Room: "idle"}, store.RoomKey{Caller: "b", Room: "unsettled"}
+		idle, erased := protocol.RoomKey{Caller: "a", Room: "idle"}, protocol.RoomKey{Caller: "b", Room: "unsettled"}
 		s.plant(idle, damaged, false)
 		s.plant(erased, damaged, true)
 		s.plant(theRoom, damaged, true)
@@ -37,18 +38,18 @@ func TestARoomThatCannotBeDecodedStopsNothingElse(t *testing.T) {
 		equal(t, "a call in it", code(s.call("pay")), "StateUnreadable")
 
 		s.pass(25 * time.Hour)
-		must(t, s.Upkeep(t.Context()))
+		must(t, s.Maintain(t.Context()))
 		listed, err := s.Unsettled(t.Context())
 		must(t, err)
 		equal(t, "unknown calls that are listed", len(listed), 1)
-		equal(t, "a room that should have expired", s.stored(store.RoomKey{Caller: visitor.ID, Room: "expires"}), "")
-		equal(t, "reported", fmt.Sprint(s.Unreadable()), fmt.Sprint([]store.RoomKey{idle, erased, theRoom}))
+		equal(t, "a room that should have expired", s.stored(protocol.RoomKey{Caller: visitor.ID, Room: "expires"}), "")
+		equal(t, "reported", fmt.Sprint(s.Unreadable()), fmt.Sprint([]protocol.RoomKey{idle, erased, theRoom}))
 
-		must(t, s.Reset(t.Context(), station.Ending{RoomKey: theRoom}))
+		must(t, s.Reset(t.Context(), station.EndRequest{RoomKey: theRoom}))
 		equal(t, "a call, once it is reset", code(s.call("pay")), "")
 		must(t, s.replica().Erase(t.Context(), idle.Caller))
 		must(t, s.replica().Erase(t.Context(), erased.Caller))
-		must(t, s.Upkeep(t.Context()))
+		must(t, s.Maintain(t.Context()))
 		equal(t, "reported at the end", s.UnreadableRooms(), 0)
 	}
 }
@@ -58,9 +59,9 @@ func TestARoomOfALaterFormatIsLeftUntouched(t *testing.T) {
 	newer := fmt.Sprintf(`[%d,{"uid":"u","novelty":true}]`, journey.RoomFormat+1)
 	s.plant(theRoom, newer, false)
 	equal(t, "a call", code(s.call("pay")), "StateUnreadable")
-	equal(t, "a reset", errors.Is(s.Reset(t.Context(), station.Ending{RoomKey: theRoom}), station.ErrConflict), true)
+	equal(t, "a reset", errors.Is(s.Reset(t.Context(), station.EndRequest{RoomKey: theRoom}), protocol.ErrConflict), true)
 	s.pass(25 * time.Hour)
-	must(t, s.Upkeep(t.Context()))
+	must(t, s.Maintain(t.Context()))
 	equal(t, "the room", s.stored(theRoom), newer)
 	equal(t, "calls", s.called(), "")
 }
@@ -69,7 +70,7 @@ func TestTheStoreKeepsALinesArgumentsOnce(t *testing.T) {
 	s := bank(t, payLater+`, approval: {profiles: [chief]}`)
 	s.once("pay", noAnswer)
 	s.call("pay", `{"note": "a long text"}`)
-	must(t, s.Rule(t.Context(), chief, s.waiting()[0].ID, station.Ruling{Decision: station.Approve}))
+	must(t, s.DecideApproval(t.Context(), chief, s.waiting()[0].ID, station.ApprovalDecision{Decision: station.Approve}))
 	s.submit()
 	equal(t, "copies in the room", strings.Count(s.stored(theRoom), "a long text"), 1)
 	listed, err := s.Unsettled(t.Context())

@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
-	"convoy.dev/convoy/runtime/store"
-	"convoy.dev/convoy/runtime/upstream"
+	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 )
 
 const (
@@ -25,15 +25,15 @@ func (s *Station) Run(ctx context.Context) {
 			return
 		case <-ticker.C:
 			s.reads.Clear() // They soon lapse, and would stay until others took their place.
-			if err := s.Upkeep(ctx); err != nil && ctx.Err() == nil {
+			if err := s.Maintain(ctx); err != nil && ctx.Err() == nil {
 				s.Logger.Error("Expiring rooms and old records failed", "error", err)
 			}
 		}
 	}
 }
 
-// Upkeep ends the submits of dead senders, expires idle rooms and applies retention.
-func (s *Station) Upkeep(ctx context.Context) error {
+// Maintain ends the submits of dead senders, expires idle rooms and applies retention.
+func (s *Station) Maintain(ctx context.Context) error {
 	served := s.served.Load()
 	if served == nil {
 		return nil
@@ -47,17 +47,17 @@ func (s *Station) Upkeep(ctx context.Context) error {
 		s.Store.PruneUnanswered(ctx, s.Now().Add(-repeatWindow)),
 		s.Store.PruneLocks(ctx, s.Now()),
 		s.endTrials(ctx, served),
-		s.Store.PrunePlaces(ctx, s.Now().Add(-served.longestWindow())),
-		s.Store.PruneTrails(ctx, s.Now().Add(-trailDays)),
+		s.Store.PruneRateLimitSlots(ctx, s.Now().Add(-served.longestWindow())),
+		s.Store.PruneSkillSequences(ctx, s.Now().Add(-trailDays)),
 		s.Store.PruneEvents(ctx, idleSince),
 		s.Store.PruneLog(ctx, s.Now().Add(-served.Spec.Audit.Retention.Duration)))
 }
 
 func (s *Station) expireRooms(ctx context.Context, idleSince time.Time) error {
-	for passedOver := map[store.RoomKey]bool{}; ; {
+	for passedOver := map[protocol.RoomKey]bool{}; ; {
 		limit := expiryBatch + len(passedOver)
 		keys, err := s.Store.IdleRooms(ctx, idleSince, limit)
-		for _, key := range slices.DeleteFunc(slices.Clone(keys), func(key store.RoomKey) bool { return passedOver[key] }) {
+		for _, key := range slices.DeleteFunc(slices.Clone(keys), func(key protocol.RoomKey) bool { return passedOver[key] }) {
 			if failure := s.expireRoom(ctx, key); cannotOpen(failure) {
 				passedOver[key] = true
 			} else {
@@ -70,7 +70,7 @@ func (s *Station) expireRooms(ctx context.Context, idleSince time.Time) error {
 	}
 }
 
-func (s *Station) expireRoom(ctx context.Context, key store.RoomKey) error {
+func (s *Station) expireRoom(ctx context.Context, key protocol.RoomKey) error {
 	return s.decide(ctx, key, false, func(v *visit) error {
 		v.essential = true
 		// A room that has expired is left with no activity. Any other has just been used.
@@ -81,7 +81,7 @@ func (s *Station) expireRoom(ctx context.Context, key store.RoomKey) error {
 		err := s.Store.DeleteRoom(ctx, key, v.version, v.entries)
 		if err == nil {
 			s.publish(v.entries...)
-			s.endSessions(ctx, upstream.Owner{Caller: key.Caller, Room: key.Room})
+			s.endSessions(ctx, toolcall.Owner{Caller: key.Caller, Room: key.Room})
 		}
 		return err
 	})

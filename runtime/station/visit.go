@@ -8,9 +8,10 @@ import (
 	"time"
 
 	"convoy.dev/convoy/api/v1alpha1"
-	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/internal/jsonshape"
 	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/store"
 	"convoy.dev/convoy/runtime/submit"
 )
@@ -20,8 +21,6 @@ const (
 	MaxRoomBytes = 12 << 20
 	// valueBytes is what each key and value adds to a room's size, for the memory that it takes once decoded.
 	valueBytes = 24
-	// SharedRoom is the id of a caller's one room under rooms.fallback.
-	SharedRoom = "-"
 
 	// patience is how long a command waits for its room: long enough to outlast a dead sender's lease.
 	patience = submit.Lease + 2*time.Second
@@ -38,10 +37,10 @@ var (
 
 // visit is one reading of a room, with what has been decided since.
 type visit struct {
-	*journey.Turn
+	*journey.Transition
 	station *Station
 	served  *served
-	key     store.RoomKey
+	key     protocol.RoomKey
 	version store.Version
 	// stored is the room as the store has it, and edition that of its selection.
 	stored  []byte
@@ -55,9 +54,9 @@ type visit struct {
 	unanswered      *store.Unanswered
 	// releasedLocks are names that the call's locks give up.
 	releasedLocks []string
-	events        []store.Event
-	entries       []*store.Entry
-	decisions     []store.Decision
+	events        []protocol.QueuedEvent
+	entries       []*protocol.LogEntry
+	decisions     []protocol.Decision
 	// essential is true if the commits record an outcome or an admin's act.
 	essential bool
 	// call is the agent's call that the visit is for, or nil.
@@ -69,7 +68,7 @@ type visit struct {
 }
 
 // read gathers a room. Its caller, if it has one, is for the reader to fill in.
-func (s *Station) read(ctx context.Context, key store.RoomKey) (*visit, error) {
+func (s *Station) read(ctx context.Context, key protocol.RoomKey) (*visit, error) {
 	state, version, err := s.Store.Room(ctx, key)
 	if err != nil {
 		return nil, err
@@ -86,7 +85,7 @@ func (s *Station) read(ctx context.Context, key store.RoomKey) (*visit, error) {
 		state = journey.EncodeRoom(room)
 	}
 	v := s.visit(key, room, state)
-	v.version, v.edition, v.awaiting = version, v.Room.Edition, approvalIDs(v.Room)
+	v.version, v.edition, v.awaiting = version, v.Room.SelectionVersion, approvalIDs(v.Room)
 	if open := v.Room.Journey; open != nil && v.Playbook() == nil && open.OpenedAt.After(v.served.since) && v.Now.Sub(open.OpenedAt) < planLag {
 		return nil, errPlanBehind
 	}
@@ -94,22 +93,22 @@ func (s *Station) read(ctx context.Context, key store.RoomKey) (*visit, error) {
 }
 
 // blank is a visit to a room that is not stored.
-func (s *Station) blank(key store.RoomKey) *visit {
+func (s *Station) blank(key protocol.RoomKey) *visit {
 	room := &journey.Room{UID: rand.Text()}
 	return s.visit(key, room, journey.EncodeRoom(room))
 }
 
-func (s *Station) visit(key store.RoomKey, room *journey.Room, stored []byte) *visit {
+func (s *Station) visit(key protocol.RoomKey, room *journey.Room, stored []byte) *visit {
 	served := s.served.Load()
 	return &visit{
-		Turn:    &journey.Turn{Plan: served.Plan, Room: room, Now: s.Now().UTC()},
-		station: s, served: served, key: key, stored: stored,
+		Transition: &journey.Transition{Plan: served.Plan, Room: room, Now: s.Now().UTC()},
+		station:    s, served: served, key: key, stored: stored,
 	}
 }
 
 // enter reads a room and brings it up to date: it ends the submit of a sender that died, and
 // applies the time that has passed. A room that is left with a submit is held by a live sender.
-func (s *Station) enter(ctx context.Context, key store.RoomKey) (*visit, error) {
+func (s *Station) enter(ctx context.Context, key protocol.RoomKey) (*visit, error) {
 	v, err := s.read(ctx, key)
 	if err != nil {
 		return nil, err
@@ -118,7 +117,7 @@ func (s *Station) enter(ctx context.Context, key store.RoomKey) (*visit, error) 
 		if v.Now.Before(inFlight.LeaseUntil) {
 			return v, nil
 		}
-		v.keepReceipt(inFlight.Receipt, receipt{Answer: Answer{Submit: v.Recover()}})
+		v.keepReceipt(inFlight.Receipt, receipt{Answer: protocol.Answer{Submit: v.Recover()}})
 		v.essential = true
 		if err := v.commit(ctx); err != nil {
 			return nil, err
@@ -126,7 +125,7 @@ func (s *Station) enter(ctx context.Context, key store.RoomKey) (*visit, error) 
 		v.essential = false
 	}
 	uid := v.Room.UID
-	v.CatchUp(rand.Text(), key.Room == SharedRoom && v.Plan.Spec.Rooms.Fallback == v1alpha1.FallbackCaller)
+	v.Refresh(rand.Text(), key.Room == protocol.SharedRoom && v.Plan.Spec.Rooms.Fallback == v1alpha1.FallbackCaller)
 	if v.Room.UID != uid {
 		v.receiptsExpired = v.Now.Add(-v.Plan.Spec.Rooms.IdleTimeout.Duration)
 	}
@@ -135,12 +134,12 @@ func (s *Station) enter(ctx context.Context, key store.RoomKey) (*visit, error) 
 
 // decide runs a step on a room until its commit wins. An exclusive step waits its turn first. Any
 // other waits only if it turns out to change a room that a submit holds.
-func (s *Station) decide(ctx context.Context, key store.RoomKey, exclusive bool, step func(*visit) error) error {
+func (s *Station) decide(ctx context.Context, key protocol.RoomKey, exclusive bool, step func(*visit) error) error {
 	return s.decideOrWait(ctx, key, exclusive, step, func(*journey.Room) {})
 }
 
 // decideOrWait is decide for a step that must know when it waits. beforeWait is given the room as it is then.
-func (s *Station) decideOrWait(ctx context.Context, key store.RoomKey, exclusive bool, step func(*visit) error, beforeWait func(*journey.Room)) error {
+func (s *Station) decideOrWait(ctx context.Context, key protocol.RoomKey, exclusive bool, step func(*visit) error, beforeWait func(*journey.Room)) error {
 	waiting, stopWaiting := context.WithTimeout(ctx, patience)
 	defer stopWaiting()
 	if exclusive {
@@ -183,7 +182,7 @@ func (v *visit) settle(ctx context.Context, heard bool) error {
 		return errRoomTooLarge
 	}
 	stamp := heard && v.Room.Submit == nil
-	if stamp && v.Room.Edition != v.edition { // It has surely changed, so it need not be encoded twice.
+	if stamp && v.Room.SelectionVersion != v.edition { // It has surely changed, so it need not be encoded twice.
 		v.Room.Active, stamp = v.Now, false
 	}
 	state := journey.EncodeRoom(v.Room)
@@ -214,7 +213,7 @@ func offersTooLarge(offers []*journey.Offer) bool {
 	size := 0
 	for i := 0; i < len(offers) && size <= MaxRoomBytes; i++ {
 		if len(offers[i].Args) > 0 {
-			size += len(expression.Encode(offers[i].Args))
+			size += len(exactjson.Encode(offers[i].Args))
 		}
 	}
 	return size > MaxRoomBytes

@@ -6,7 +6,9 @@ import (
 
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/refusal"
 )
 
@@ -23,8 +25,8 @@ type failedGuard struct {
 // or a tool server wrote is kept only under audit.arguments.
 func (c *command) explain(refused *refusal.Refusal) (sentence string, saw map[string]string) {
 	if !c.Plan.Spec.Audit.Arguments {
-		if code := refused.Code; refusal.InvalidArguments.Gave(code) || refusal.UpstreamRefused.Gave(code) || refusal.UpstreamUnavailable.Gave(code) ||
-			refusal.OutcomeUnknown.Gave(code) || refusal.LineErrored.Gave(code) {
+		if code := refused.Code; refusal.InvalidArguments.HasCode(code) || refusal.UpstreamRefused.HasCode(code) || refusal.UpstreamUnavailable.HasCode(code) ||
+			refusal.OutcomeUnknown.HasCode(code) || refusal.LineErrored.HasCode(code) {
 			return "", nil
 		}
 		return c.Say(refused.Sentence), nil
@@ -57,7 +59,7 @@ func valuesRead(check *expression.Expression, env expression.Env) map[string]str
 	for _, read := range check.Reads() {
 		source := string(read.Variable)
 		for _, field := range read.Path {
-			source += "[" + string(expression.Encode(field)) + "]"
+			source += "[" + string(exactjson.Encode(field)) + "]"
 		}
 		path, err := expression.Compile(source, read.Variable)
 		if err != nil {
@@ -68,7 +70,7 @@ func valuesRead(check *expression.Expression, env expression.Env) map[string]str
 		if _, isAbsent := errors.AsType[*expression.AbsentError](err); isAbsent {
 			values[name] = absent
 		} else if err == nil {
-			values[name] = clip(string(expression.Encode(value)), maxReasonBytes)
+			values[name] = protocol.Truncate(string(exactjson.Encode(value)), protocol.MaxReasonBytes)
 		}
 	}
 	return values

@@ -68,7 +68,7 @@ func (c *command) addToSelection(ctx context.Context) *refusal.Refusal {
 	if !given {
 		quantity = 1
 	}
-	skill, line, refused := c.Pick(c.args["offer"].(string), expression.Shortest(quantity))
+	skill, line, refused := c.LineFromOffer(c.args["offer"].(string), expression.Shortest(quantity))
 	if refused == nil {
 		refused = c.CheckAccess(skill)
 	}

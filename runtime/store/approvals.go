@@ -5,6 +5,8 @@ import (
 	"database/sql"
 	"iter"
 	"time"
+
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 const approvalPage = 100
@@ -12,13 +14,13 @@ const approvalPage = 100
 // Approval is a copy of a request that waits in a room.
 type Approval struct {
 	ID string
-	RoomKey
+	protocol.RoomKey
 	Skill   string
 	At      time.Time
 	Request []byte
 }
 
-func (s *Store) putApprovals(ctx context.Context, tx *sql.Tx, key RoomKey, approvals []Approval) error {
+func (s *Store) putApprovals(ctx context.Context, tx *sql.Tx, key protocol.RoomKey, approvals []Approval) error {
 	_, err := tx.ExecContext(ctx, `DELETE FROM approvals WHERE station = $1 AND caller = $2 AND room = $3`, s.station, key.Caller, key.Room)
 	for i := 0; i < len(approvals) && err == nil; i++ {
 		a := approvals[i]
@@ -29,7 +31,7 @@ func (s *Store) putApprovals(ctx context.Context, tx *sql.Tx, key RoomKey, appro
 }
 
 // Approval finds the room and the skill of a request. If none waits under that id, the skill is "".
-func (s *Store) Approval(ctx context.Context, id string) (key RoomKey, skill string, err error) {
+func (s *Store) Approval(ctx context.Context, id string) (key protocol.RoomKey, skill string, err error) {
 	err = s.scan(ctx, []any{&key.Caller, &key.Room, &skill}, `SELECT caller, room, skill FROM approvals WHERE station = $1 AND id = $2`, s.station, id)
 	return key, skill, err
 }

@@ -10,7 +10,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
-	"convoy.dev/convoy/runtime/store"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/store/storetest"
 )
 
@@ -36,8 +36,8 @@ func TestBackupsThatNobodyReadsHoldUpNeitherACallNorAnErasure(t *testing.T) {
 	<-begun
 	<-begun
 
-	g.Expect(s.Erase(t.Context(), kiosk.Caller, []byte("tombstone"), &store.Entry{Time: noon})).To(Succeed())
-	other := store.RoomKey{Caller: "till", Room: "1"}
+	g.Expect(s.Erase(t.Context(), kiosk.Caller, []byte("tombstone"), &protocol.LogEntry{Time: noon})).To(Succeed())
+	other := protocol.RoomKey{Caller: "till", Room: "1"}
 	fill(t, s, other, "other words")
 	g.Expect(contents(t, s, other)).To(ContainSubstring("other words"))
 

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"convoy.dev/convoy/runtime/guidance/calibration"
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 const (
@@ -18,43 +19,12 @@ const (
 	harvestBatch = 10_000
 )
 
-// Decision is a door's first decision in a room, or an imported request.
-type Decision struct {
-	// ID is the room's UID, or is made from an imported text.
-	ID   string
-	Door calibration.Door
-	RoomKey
-	At   time.Time
-	Text string
-	// Skill is the write's, at that door.
-	Skill string
-	// Excluded names the playbooks that the caller was not eligible for.
-	Excluded []string
-	Mode     calibration.Mode
-	// Opened names the playbook that the model opened, and Left says that it was abandoned or replaced.
-	Opened string
-	Left   bool
-	Label  string
-	Source calibration.Source
-	// Settled is true once the decision counts.
-	Settled bool
-}
-
-// Lesson changes a decision: it marks it as Left, or else sets its label.
-type Lesson struct {
-	Decision string
-	Door     calibration.Door
-	Left     bool
-	Label    string
-	Source   calibration.Source
-}
-
 // insertDecision lets a text that is imported again change its label, but not its date: it is no new evidence.
 const insertDecision = `INSERT INTO decisions (station, id, door, caller, room, made_at, request, skill, left_out, mode, opened, label, source, settled)
 	VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
 	ON CONFLICT (station, id, door) DO UPDATE SET label = excluded.label WHERE decisions.source = 'import'`
 
-func (s *Store) putDecisions(ctx context.Context, tx *sql.Tx, decisions []Decision, lessons []Lesson) error {
+func (s *Store) putDecisions(ctx context.Context, tx *sql.Tx, decisions []protocol.Decision, lessons []protocol.LabelUpdate) error {
 	for _, d := range decisions {
 		if _, err := tx.ExecContext(ctx, insertDecision, s.station, d.ID, d.Door, d.Caller, d.Room, d.At.UnixMilli(), []byte(d.Text),
 			d.Skill, strings.Join(d.Excluded, " "), d.Mode, d.Opened, d.Label, d.Source, d.Settled); err != nil {
@@ -77,7 +47,7 @@ func (s *Store) putDecisions(ctx context.Context, tx *sql.Tx, decisions []Decisi
 }
 
 // Import stores decisions, all or none.
-func (s *Store) Import(ctx context.Context, decisions []Decision) error {
+func (s *Store) Import(ctx context.Context, decisions []protocol.Decision) error {
 	return s.writeAtLength(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		if err := s.admit(ctx, tx, sizeOfDecisions(decisions)); err != nil {
 			return err
@@ -140,7 +110,7 @@ func (s *Store) nextEdition(ctx context.Context, tx *sql.Tx) error {
 
 const selectDecisions = `SELECT id, door, caller, room, made_at, %s, skill, left_out, mode, opened, was_left, label, source, settled FROM decisions`
 
-func scanDecision(rows *sql.Rows, d *Decision) error {
+func scanDecision(rows *sql.Rows, d *protocol.Decision) error {
 	var at int64
 	var excluded string
 	err := rows.Scan(&d.ID, &d.Door, &d.Caller, &d.Room, &at, &d.Text, &d.Skill, &excluded, &d.Mode, &d.Opened, &d.Left, &d.Label, &d.Source, &d.Settled)
@@ -149,14 +119,14 @@ func scanDecision(rows *sql.Rows, d *Decision) error {
 }
 
 // SettledDecisions yields the decisions that count, newest first, a page at a time.
-func (s *Store) SettledDecisions(ctx context.Context) iter.Seq2[Decision, error] {
+func (s *Store) SettledDecisions(ctx context.Context) iter.Seq2[protocol.Decision, error] {
 	query := fmt.Sprintf(selectDecisions, "request") + ` WHERE station = $1 AND settled AND (made_at, id, door) < ($2, $3, $4)
 		ORDER BY made_at DESC, id DESC, door DESC LIMIT $5`
-	return func(yield func(Decision, error) bool) {
+	return func(yield func(protocol.Decision, error) bool) {
 		for at, id, door := int64(math.MaxInt64), "", calibration.Door(""); ; {
 			page, err := collect(ctx, s.reader, scanDecision, query, s.station, at, id, door, decisionPage)
 			if err != nil {
-				yield(Decision{}, err)
+				yield(protocol.Decision{}, err)
 				return
 			}
 			for _, d := range page {
@@ -174,7 +144,7 @@ func (s *Store) SettledDecisions(ctx context.Context) iter.Seq2[Decision, error]
 
 // Openings lists, newest first and without their texts, the last decisions since then on which the
 // model opened a playbook at a door.
-func (s *Store) Openings(ctx context.Context, door calibration.Door, since time.Time, limit int) ([]Decision, error) {
+func (s *Store) Openings(ctx context.Context, door calibration.Door, since time.Time, limit int) ([]protocol.Decision, error) {
 	return collect(ctx, s.reader, scanDecision, fmt.Sprintf(selectDecisions, "''")+` WHERE station = $1 AND door = $2 AND opened <> '' AND made_at > $3
 		ORDER BY made_at DESC, id DESC LIMIT $4`, s.station, door, since.UnixMilli(), limit)
 }

@@ -8,7 +8,7 @@ import (
 	"reflect"
 	"time"
 
-	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 const (
@@ -22,7 +22,7 @@ var ErrUnsettled = errors.New("the caller has a submit in flight or a partly sen
 
 // Erase deletes a caller's rooms and decisions, and takes every free text out of their entries in the
 // log, which keeps who did what. Each receipt becomes the tombstone, so that a retry still sends nothing.
-func (s *Store) Erase(ctx context.Context, caller string, tombstone []byte, entry *Entry) error {
+func (s *Store) Erase(ctx context.Context, caller string, tombstone []byte, entry *protocol.LogEntry) error {
 	err := s.writeAtLength(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		if _, err := tx.ExecContext(ctx, `DELETE FROM rooms WHERE station = $1 AND caller = $2 AND NOT unsettled`, s.station, caller); err != nil {
 			return err
@@ -52,7 +52,7 @@ func (s *Store) Erase(ctx context.Context, caller string, tombstone []byte, entr
 		if err := s.nextEdition(ctx, tx); err != nil {
 			return err
 		}
-		return s.appendLog(ctx, tx, []*Entry{entry})
+		return s.appendLog(ctx, tx, []*protocol.LogEntry{entry})
 	})
 	if err == nil {
 		err = s.redactLog(ctx, caller)
@@ -63,30 +63,16 @@ func (s *Store) Erase(ctx context.Context, caller string, tombstone []byte, entr
 	return err
 }
 
-// redacted rebuilds an entry from the fields that say who did what, so that a field which is added
-// later is erased unless it is listed here.
-func (e *Entry) redacted() Entry {
-	kept := Entry{
-		ID: e.ID, Time: e.Time, Revision: e.Revision, Caller: e.Caller, Room: e.Room, Event: e.Event,
-		Playbook: e.Playbook, Skill: e.Skill, Tool: e.Tool, Lines: e.Lines, Call: e.Call, Key: e.Key,
-		Code: e.Code, By: e.By, Auditing: e.Auditing, Rule: e.Rule, TraceID: e.TraceID, Unchecked: e.Unchecked,
-	}
-	if journey.Event(e.Event) == journey.EventSubmitted { // That of a refusal is whatever the agent typed.
-		kept.Digest = e.Digest
-	}
-	return kept
-}
-
 // redactLog rewrites a few entries at a time, so that calls do not wait behind it.
 func (s *Store) redactLog(ctx context.Context, caller string) error {
-	var batch []Entry
+	var batch []protocol.LogEntry
 	size := 0
 	for entry, err := range s.Log(ctx, LogQuery{Caller: caller}) {
 		if err != nil {
 			return err
 		}
-		if kept := entry.redacted(); !reflect.DeepEqual(kept, entry) {
-			batch, size = append(batch, kept), size+entry.size()
+		if kept := redacted(&entry); !reflect.DeepEqual(kept, entry) {
+			batch, size = append(batch, kept), size+entrySize(&entry)
 		}
 		if size >= redactionBytes {
 			if err := s.replaceEntries(ctx, batch); err != nil {
@@ -98,7 +84,7 @@ func (s *Store) redactLog(ctx context.Context, caller string) error {
 	return s.replaceEntries(ctx, batch)
 }
 
-func (s *Store) replaceEntries(ctx context.Context, entries []Entry) error {
+func (s *Store) replaceEntries(ctx context.Context, entries []protocol.LogEntry) error {
 	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		for _, entry := range entries {
 			seq := entry.ID
@@ -125,4 +111,18 @@ func (s *Store) scrub(ctx context.Context) error {
 		time.Sleep(fenceRest)
 	}
 	return nil
+}
+
+// redacted rebuilds an entry from the fields that say who did what, so that a field which is added
+// later is erased unless it is listed here.
+func redacted(e *protocol.LogEntry) protocol.LogEntry {
+	kept := protocol.LogEntry{
+		ID: e.ID, Time: e.Time, Revision: e.Revision, Caller: e.Caller, Room: e.Room, Event: e.Event,
+		Playbook: e.Playbook, Skill: e.Skill, Tool: e.Tool, Lines: e.Lines, Call: e.Call, Key: e.Key,
+		Code: e.Code, By: e.By, Auditing: e.Auditing, Rule: e.Rule, TraceID: e.TraceID, Unchecked: e.Unchecked,
+	}
+	if e.Event == protocol.EventSubmitted { // That of a refusal is whatever the agent typed.
+		kept.Digest = e.Digest
+	}
+	return kept
 }

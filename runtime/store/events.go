@@ -3,19 +3,14 @@ package store
 import (
 	"context"
 	"database/sql"
-	"time"
+
+	"convoy.dev/convoy/runtime/protocol"
 )
 
-// Event is an automation event. Its id is its sender's own.
-type Event struct {
-	Sender, ID, Type string
-	At               time.Time
-}
-
 // PostEvent makes an event wait in a room, and logs the entry. One that was seen before is ignored.
-func (s *Store) PostEvent(ctx context.Context, key RoomKey, event Event, entry *Entry) error {
+func (s *Store) PostEvent(ctx context.Context, key protocol.RoomKey, event protocol.QueuedEvent, entry *protocol.LogEntry) error {
 	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		if err := s.admit(ctx, tx, entry.size()); err != nil {
+		if err := s.admit(ctx, tx, entrySize(entry)); err != nil {
 			return err
 		}
 		added, err := affected(tx.ExecContext(ctx, `INSERT INTO events (station, sender, id, caller, room, type, made_at, waiting)
@@ -24,18 +19,20 @@ func (s *Store) PostEvent(ctx context.Context, key RoomKey, event Event, entry *
 		if added == 0 {
 			return err
 		}
-		return s.appendLog(ctx, tx, []*Entry{entry})
+		return s.appendLog(ctx, tx, []*protocol.LogEntry{entry})
 	})
 }
 
 // WaitingEvents lists the first events that wait in a room, oldest first.
-func (s *Store) WaitingEvents(ctx context.Context, key RoomKey) ([]Event, error) {
-	return collect(ctx, s.reader, func(rows *sql.Rows, event *Event) error { return rows.Scan(&event.Sender, &event.ID, &event.Type) },
+func (s *Store) WaitingEvents(ctx context.Context, key protocol.RoomKey) ([]protocol.QueuedEvent, error) {
+	return collect(ctx, s.reader, func(rows *sql.Rows, event *protocol.QueuedEvent) error {
+		return rows.Scan(&event.Sender, &event.ID, &event.Type)
+	},
 		`SELECT sender, id, type FROM events WHERE station = $1 AND caller = $2 AND room = $3 AND waiting ORDER BY seq LIMIT 1000`,
 		s.station, key.Caller, key.Room)
 }
 
-func (s *Store) takeEvents(ctx context.Context, tx *sql.Tx, events []Event) error {
+func (s *Store) takeEvents(ctx context.Context, tx *sql.Tx, events []protocol.QueuedEvent) error {
 	for _, event := range events {
 		if _, err := tx.ExecContext(ctx, `UPDATE events SET waiting = FALSE WHERE station = $1 AND sender = $2 AND id = $3`,
 			s.station, event.Sender, event.ID); err != nil {

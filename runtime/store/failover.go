@@ -63,7 +63,7 @@ func (r *replication) transact(ctx context.Context, db *sql.DB, work func(ctx co
 	}
 	if err != nil {
 		r.stalled.Store(true)
-		return fmt.Errorf("%w: %w", ErrInDoubt, err)
+		return fmt.Errorf("%w: %w", ErrCommitUncertain, err)
 	}
 	return nil
 }

@@ -33,8 +33,8 @@ const (
 	LockFree LockState = iota
 	// LockTaken means that another write holds the lock, or has waited for it longer.
 	LockTaken
-	// LockInDoubt means that the write which held it may still be at work at its tool server.
-	LockInDoubt
+	// LockUnresolved means that the write which held it may still be at work at its tool server.
+	LockUnresolved
 )
 
 // LockChanges are what a commit does to locks.
@@ -43,7 +43,7 @@ type LockChanges struct {
 	// Released names locks that the holder gives up.
 	Released []string
 	// Doubts name locks that the holder must still have. They last until their call's key is in Resolved, or for five minutes.
-	Doubts   []journey.Doubt
+	Doubts   []journey.CallLocks
 	Resolved []string
 }
 
@@ -62,7 +62,7 @@ func (h LockHolder) stateOf(rows []lockRow) LockState {
 		isHoldersGrant := func(other lockRow) bool { return other.granted && other.holder == row.holder }
 		switch {
 		case row.callKey != "" && !slices.ContainsFunc(rows, isHoldersGrant):
-			return LockInDoubt
+			return LockUnresolved
 		case row.callKey != "" || row.holder == h.ID:
 		case row.granted || row.ticket < h.Ticket || row.ticket == h.Ticket && row.holder < h.ID:
 			state = LockTaken
@@ -104,7 +104,7 @@ func (s *Store) Lock(ctx context.Context, holder LockHolder, names []string, que
 				return err
 			}
 		}
-		if state, err = s.lockState(ctx, tx, holder, names); err != nil || state == LockInDoubt || state == LockTaken && !queue {
+		if state, err = s.lockState(ctx, tx, holder, names); err != nil || state == LockUnresolved || state == LockTaken && !queue {
 			return err
 		}
 		for _, name := range names {
@@ -133,8 +133,8 @@ func (s *Store) RenewLocks(ctx context.Context, holder LockHolder) error {
 		WHERE station = $1 AND holder = $2`, s.station, holder.ID, holder.Until.UnixMilli(), holder.Now.Add(doubtLasts).UnixMilli())
 }
 
-// ExtendDoubt makes the locks of a call in doubt last five minutes from now. It reports false if they have ended.
-func (s *Store) ExtendDoubt(ctx context.Context, callKey string, now time.Time) (bool, error) {
+// ExtendCallLocks makes the locks of a call in doubt last five minutes from now. It reports false if they have ended.
+func (s *Store) ExtendCallLocks(ctx context.Context, callKey string, now time.Time) (bool, error) {
 	var extended int64
 	err := s.write(ctx, func(ctx context.Context, tx *sql.Tx) (err error) {
 		extended, err = affected(tx.ExecContext(ctx, `UPDATE locks SET expires_at = $4 WHERE station = $1 AND call_key = $2 AND call_key <> '' AND expires_at > $3`,

@@ -9,47 +9,14 @@ import (
 	"iter"
 	"strconv"
 	"time"
+
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 // A page of the log ends at whichever it reaches first: one entry can hold megabytes.
 const logPage, logPageBytes = 500, 1 << 20
 
 const intoLog = `INSERT INTO log (station, made_at, caller, room, playbook, entry) `
-
-// Entry is one entry of the audit log.
-type Entry struct {
-	// ID is given by the store. Later entries have larger ones.
-	ID       string    `json:"id,omitempty"`
-	Time     time.Time `json:"time"`
-	Revision string    `json:"revision"`
-	Caller   string    `json:"caller"`
-	Room     string    `json:"room"`
-	Event    string    `json:"event"`
-
-	Playbook string   `json:"playbook,omitempty"`
-	Skill    string   `json:"skill,omitempty"`
-	Tool     string   `json:"tool,omitempty"`
-	Lines    []string `json:"lines,omitempty"`
-	Call     string   `json:"call,omitempty"`
-	// Key is a call's idempotency key, or an approval's id.
-	Key    string `json:"key,omitempty"`
-	Code   string `json:"code,omitempty"`
-	Digest string `json:"digest,omitempty"`
-	// By is who or what did it, if not the caller.
-	By     string `json:"by,omitempty"`
-	Reason string `json:"reason,omitempty"`
-	// Auditing is the Kind/name of the object whose auditing rule would have refused.
-	Auditing string `json:"auditing,omitempty"`
-	// Rule is where the rule that refused is written, and Error why it could not be evaluated.
-	Rule      string          `json:"rule,omitempty"`
-	Error     string          `json:"error,omitempty"`
-	Arguments json.RawMessage `json:"arguments,omitempty"`
-	TraceID   string          `json:"traceId,omitempty"`
-	// Unchecked is true if a guard refused because it could not be evaluated.
-	Unchecked bool `json:"unchecked,omitempty"`
-	// Saw holds what a guard that refused has read, by its path. It is kept only where Arguments are.
-	Saw map[string]string `json:"saw,omitempty"`
-}
 
 // LogQuery selects entries. What is left out selects all.
 type LogQuery struct {
@@ -59,7 +26,7 @@ type LogQuery struct {
 	After int64
 }
 
-func (s *Store) appendLog(ctx context.Context, tx *sql.Tx, entries []*Entry) error {
+func (s *Store) appendLog(ctx context.Context, tx *sql.Tx, entries []*protocol.LogEntry) error {
 	for _, entry := range entries {
 		if entry.ID = ""; entry.Auditing != "" {
 			if err := s.countTrial(ctx, tx, entry.Auditing); err != nil {
@@ -80,7 +47,7 @@ func (s *Store) appendLog(ctx context.Context, tx *sql.Tx, entries []*Entry) err
 }
 
 // Log yields the entries in order. It reads a page at a time, so a slow reader holds no connection.
-func (s *Store) Log(ctx context.Context, query LogQuery) iter.Seq2[Entry, error] {
+func (s *Store) Log(ctx context.Context, query LogQuery) iter.Seq2[protocol.LogEntry, error] {
 	where, args := `seq > $1 AND seq <= $4 AND `+s.logFilter, []any{query.After, s.station, query.Since.UnixMilli(), nil}
 	if query.Room != "" {
 		where, args = where+` AND station = $2 AND room = $5`, append(args, query.Room)
@@ -92,29 +59,29 @@ func (s *Store) Log(ctx context.Context, query LogQuery) iter.Seq2[Entry, error]
 		}
 	}
 	statement := fmt.Sprintf(`SELECT seq, entry FROM log WHERE %s ORDER BY seq LIMIT %d`, where, logPage)
-	return func(yield func(Entry, error) bool) {
+	return func(yield func(protocol.LogEntry, error) bool) {
 		end, err := s.endOfLog(ctx)
 		if err != nil {
-			yield(Entry{}, err)
+			yield(protocol.LogEntry{}, err)
 			return
 		}
 		for last, more := query.After, true; more; {
 			args[0], args[3] = last, end
-			var page []Entry
+			var page []protocol.LogEntry
 			size := 0
 			_, err := collect(ctx, s.reader, func(rows *sql.Rows, _ *struct{}) error {
 				var encoded sql.RawBytes
 				if err := rows.Scan(&last, &encoded); err != nil {
 					return err
 				}
-				page, size = append(page, Entry{ID: strconv.FormatInt(last, 10)}), size+len(encoded)
+				page, size = append(page, protocol.LogEntry{ID: strconv.FormatInt(last, 10)}), size+len(encoded)
 				if err := json.Unmarshal(encoded, &page[len(page)-1]); err != nil || size < logPageBytes {
 					return err
 				}
 				return errEnough
 			}, statement, args...)
 			if err != nil && !errors.Is(err, errEnough) {
-				yield(Entry{}, err)
+				yield(protocol.LogEntry{}, err)
 				return
 			}
 			for _, entry := range page {

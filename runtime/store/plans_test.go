@@ -14,6 +14,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"convoy.dev/convoy/runtime/guidance/calibration"
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 var (
@@ -28,7 +29,7 @@ var (
 )
 
 func TestNeitherACallNorUpkeepReadsAWholeStation(t *testing.T) {
-	g, ctx, now, key := NewWithT(t), t.Context(), time.Now(), RoomKey{"kiosk", "lunch"}
+	g, ctx, now, key := NewWithT(t), t.Context(), time.Now(), protocol.RoomKey{Caller: "kiosk", Room: "lunch"}
 	s, err := Open(ctx, filepath.Join(t.TempDir(), "store.db"), "shop/canteen")
 	g.Expect(err).To(Succeed())
 	defer s.Close()
@@ -37,8 +38,8 @@ func TestNeitherACallNorUpkeepReadsAWholeStation(t *testing.T) {
 		s.Commit(ctx, Commit{Key: key, Room: &RoomState{To: 1, State: []byte("{}")}}),
 		s.Commit(ctx, Commit{Key: key, Room: &RoomState{From: 1, To: 2, State: []byte("{}"), Approvals: []Approval{}}}),
 		errorOf(s.Receipt(ctx, key, "digest")), errorOf(s.WaitingEvents(ctx, key)), s.DeleteRoom(ctx, key, 2, nil),
-		errorOf(s.UnsettledRooms(ctx)), errorOf(s.IdleRooms(ctx, now, 1)), errorOf(s.Trials(ctx)),
-		s.PruneLog(ctx, now), s.PruneReceipts(ctx, now), s.PruneEvents(ctx, now), s.PrunePlaces(ctx, now), s.PruneTrails(ctx, now),
+		errorOf(s.UnsettledRooms(ctx)), errorOf(s.IdleRooms(ctx, now, 1)), errorOf(s.AuditCounts(ctx)),
+		s.PruneLog(ctx, now), s.PruneReceipts(ctx, now), s.PruneEvents(ctx, now), s.PruneRateLimitSlots(ctx, now), s.PruneSkillSequences(ctx, now),
 		errorOf(s.Harvest(ctx, now, now)), errorOf(s.Alarms(ctx)), errorOf(s.Openings(ctx, calibration.Doors[0], now, 1)),
 	)).To(Succeed())
 

@@ -11,6 +11,7 @@ import (
 	. "github.com/onsi/gomega"
 	"golang.org/x/sync/errgroup"
 
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/store"
 	"convoy.dev/convoy/runtime/store/storetest"
 	"convoy.dev/convoy/test/need"
@@ -38,7 +39,7 @@ func TestReplicasMayStartTogether(t *testing.T) {
 				return err
 			}
 			defer s.Close()
-			return s.Commit(t.Context(), store.Commit{Log: []*store.Entry{{}}})
+			return s.Commit(t.Context(), store.Commit{Log: []*protocol.LogEntry{{}}})
 		})
 	}
 	NewWithT(t).Expect(group.Wait()).To(Succeed())
@@ -52,7 +53,7 @@ func TestAReplicaOutlastsALaterOnesMigration(t *testing.T) {
 	execute(`ALTER TABLE rooms ADD COLUMN later TEXT NOT NULL DEFAULT ''; INSERT INTO convoy_migrations (version_id, is_applied) VALUES (999, TRUE)`)
 	restarted := storetest.Open(t, location, "shop")
 	NewWithT(t).Expect([]string{contents(t, running, kiosk), contents(t, restarted, kiosk)}).To(HaveEach(want))
-	fill(t, restarted, store.RoomKey{Caller: "till", Room: "1"}, "new")
+	fill(t, restarted, protocol.RoomKey{Caller: "till", Room: "1"}, "new")
 }
 
 func TestAPasswordCanRotate(t *testing.T) {
@@ -82,6 +83,6 @@ func TestSessionsWaitForStandbysAtLeastUntilTheyHaveFlushed(t *testing.T) {
 		location, execute := postgres(t)
 		s := storetest.Open(t, location+"&synchronous_commit="+given, "shop")
 		execute(`ALTER TABLE log ADD CHECK (current_setting('synchronous_commit') = '` + want + `')`)
-		NewWithT(t).Expect(s.Commit(t.Context(), store.Commit{Log: []*store.Entry{{}}})).To(Succeed(), given)
+		NewWithT(t).Expect(s.Commit(t.Context(), store.Commit{Log: []*protocol.LogEntry{{}}})).To(Succeed(), given)
 	}
 }

@@ -6,6 +6,8 @@ import (
 	"encoding/json"
 	"errors"
 	"strconv"
+
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 // maxRecentBytes bounds a look at what is recent: one entry or room can hold megabytes.
@@ -15,9 +17,9 @@ var errEnough = errors.New("enough was read")
 
 // RecentLog lists the newest entries, newest first, of one room or, with a zero key, of the station.
 // more is true if older ones were left out.
-func (s *Store) RecentLog(ctx context.Context, key RoomKey, limit int) (entries []Entry, more bool, err error) {
+func (s *Store) RecentLog(ctx context.Context, key protocol.RoomKey, limit int) (entries []protocol.LogEntry, more bool, err error) {
 	where, args := s.logFilter, []any{limit + 1, s.station, 0}
-	if key != (RoomKey{}) {
+	if key != (protocol.RoomKey{}) {
 		where, args = where+` AND station = $2 AND room = $4 AND caller = $5`, append(args, key.Room, key.Caller)
 	}
 	size := 0
@@ -30,7 +32,7 @@ func (s *Store) RecentLog(ctx context.Context, key RoomKey, limit int) (entries 
 		if err := rows.Scan(&seq, &encoded); err != nil {
 			return err
 		}
-		entries, size = append(entries, Entry{ID: strconv.FormatInt(seq, 10)}), size+len(encoded)
+		entries, size = append(entries, protocol.LogEntry{ID: strconv.FormatInt(seq, 10)}), size+len(encoded)
 		return json.Unmarshal(encoded, &entries[len(entries)-1])
 	}, `SELECT seq, entry FROM log WHERE `+where+` ORDER BY seq DESC LIMIT $1`, args...)
 	if errors.Is(err, errEnough) {
@@ -41,9 +43,9 @@ func (s *Store) RecentLog(ctx context.Context, key RoomKey, limit int) (entries 
 
 // RecentRooms visits the rooms that were last active, newest first. A state is only good during its
 // visit. more is true if older rooms were left out.
-func (s *Store) RecentRooms(ctx context.Context, limit int, visit func(key RoomKey, state []byte) error) (more bool, err error) {
+func (s *Store) RecentRooms(ctx context.Context, limit int, visit func(key protocol.RoomKey, state []byte) error) (more bool, err error) {
 	count, size := 0, 0
-	_, err = collect(ctx, s.reader, func(rows *sql.Rows, key *RoomKey) error {
+	_, err = collect(ctx, s.reader, func(rows *sql.Rows, key *protocol.RoomKey) error {
 		if count == limit || size > maxRecentBytes {
 			return errEnough
 		}
@@ -61,7 +63,7 @@ func (s *Store) RecentRooms(ctx context.Context, limit int, visit func(key RoomK
 }
 
 // CallersOf lists some of the callers whose log has a room of this id.
-func (s *Store) CallersOf(ctx context.Context, room string) ([]RoomKey, error) {
+func (s *Store) CallersOf(ctx context.Context, room string) ([]protocol.RoomKey, error) {
 	return collect(ctx, s.reader, scanRoomKey, `SELECT DISTINCT caller, room FROM
 		(SELECT caller, room FROM log WHERE station = $1 AND room = $2 ORDER BY seq DESC LIMIT 1000) AS newest ORDER BY caller`, s.station, room)
 }

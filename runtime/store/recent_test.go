@@ -8,6 +8,7 @@ import (
 
 	. "github.com/onsi/gomega"
 
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/store"
 	"convoy.dev/convoy/runtime/store/storetest"
 )
@@ -16,16 +17,16 @@ func TestALookAtWhatIsRecentIsBounded(t *testing.T) {
 	g := NewWithT(t)
 	s := storetest.New(t)
 	add := func(i int, caller, reason string) {
-		key, at := store.RoomKey{Caller: caller, Room: fmt.Sprint("r", i/2)}, time.Unix(int64(i+1), 0)
+		key, at := protocol.RoomKey{Caller: caller, Room: fmt.Sprint("r", i/2)}, time.Unix(int64(i+1), 0)
 		g.Expect(s.Commit(t.Context(), store.Commit{
 			Key: key, Room: &store.RoomState{To: store.NewVersion(), State: []byte(reason), Active: at},
-			Log: []*store.Entry{{Time: at, Caller: caller, Room: key.Room, Reason: reason}},
+			Log: []*protocol.LogEntry{{Time: at, Caller: caller, Room: key.Room, Reason: reason}},
 		})).To(Succeed())
 	}
 	for i, caller := range []string{"ana", "bob", "ana"} {
 		add(i, caller, fmt.Sprint(i))
 	}
-	look := func(key store.RoomKey, limit int) string {
+	look := func(key protocol.RoomKey, limit int) string {
 		entries, more, err := s.RecentLog(t.Context(), key, limit)
 		g.Expect(err).To(Succeed())
 		var seen string
@@ -34,15 +35,15 @@ func TestALookAtWhatIsRecentIsBounded(t *testing.T) {
 		}
 		return fmt.Sprint(seen, " ", more)
 	}
-	g.Expect(look(store.RoomKey{}, 3)).To(Equal("210 false"))
-	g.Expect(look(store.RoomKey{}, 2)).To(Equal("21 true"))
-	g.Expect(look(store.RoomKey{Caller: "ana", Room: "r0"}, 3)).To(Equal("0 false"))
+	g.Expect(look(protocol.RoomKey{}, 3)).To(Equal("210 false"))
+	g.Expect(look(protocol.RoomKey{}, 2)).To(Equal("21 true"))
+	g.Expect(look(protocol.RoomKey{Caller: "ana", Room: "r0"}, 3)).To(Equal("0 false"))
 	g.Expect(s.CallersOf(t.Context(), "r0")).To(HaveExactElements(HaveField("Caller", "ana"), HaveField("Caller", "bob")))
 	var states string
-	more, err := s.RecentRooms(t.Context(), 2, func(_ store.RoomKey, state []byte) error { states += string(state); return nil })
+	more, err := s.RecentRooms(t.Context(), 2, func(_ protocol.RoomKey, state []byte) error { states += string(state); return nil })
 	g.Expect([]any{states, more, err}).To(Equal([]any{"21", true, nil}))
 
 	add(4, "ana", strings.Repeat("x", 9<<20))
 	add(5, "bob", strings.Repeat("y", 9<<20))
-	g.Expect(look(store.RoomKey{}, 100)).To(Equal("yx true"))
+	g.Expect(look(protocol.RoomKey{}, 100)).To(Equal("yx true"))
 }

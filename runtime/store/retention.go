@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"time"
+
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 // pruneBatch keeps each transaction short, so that calls do not wait behind it.
@@ -45,7 +47,7 @@ func (s *Store) prune(ctx context.Context, before time.Time, statement string) (
 func (s *Store) writeBatch(ctx context.Context, batch int64, work func(ctx context.Context, tx *sql.Tx, batch int64) error) (int64, error) {
 	for ; ; batch = max(1, batch/4) {
 		err := s.write(ctx, func(ctx context.Context, tx *sql.Tx) error { return work(ctx, tx, batch) })
-		if batch == 1 || !errors.Is(err, ErrFull) {
+		if batch == 1 || !errors.Is(err, protocol.ErrStoreFull) {
 			return batch, err
 		}
 	}

@@ -10,22 +10,14 @@ import (
 	"time"
 
 	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 // ErrConflict is the error of a commit to a room that has changed since it was read.
 var ErrConflict = errors.New("the room has changed since it was read")
 
-// ErrInDoubt is the error of a write that may have been stored: the database did not answer its COMMIT.
-var ErrInDoubt = errors.New("it is not known whether the commit was stored")
-
-// CallRoomPrefix starts the id of a room that was made for one call which names none.
-const CallRoomPrefix = "~call/"
-
-// RoomKey names a room. No caller reaches another's.
-type RoomKey struct {
-	Caller string `json:"caller"`
-	Room   string `json:"room"`
-}
+// ErrCommitUncertain is the error of a write that may have been stored: the database did not answer its COMMIT.
+var ErrCommitUncertain = errors.New("it is not known whether the commit was stored")
 
 // Version is a room's fencing number. That of a room which is not stored is 0.
 type Version int64
@@ -36,7 +28,7 @@ func NewVersion() Version { return Version(1 + rand.Int64N(1<<62)) }
 
 // Commit is all that one step of a command stores. It is stored whole or not at all.
 type Commit struct {
-	Key RoomKey
+	Key protocol.RoomKey
 	// Room is nil if the room is as it was.
 	Room *RoomState
 	// Receipts are the answers to keep for retries. A later one replaces an earlier one of its name.
@@ -47,18 +39,18 @@ type Commit struct {
 	Unanswered *Unanswered
 	Locks      LockChanges
 	// EventsTaken no longer wait.
-	EventsTaken []Event
+	EventsTaken []protocol.QueuedEvent
 	// Decisions are new, and Lessons are about those or earlier ones.
-	Decisions []Decision
-	Lessons   []Lesson
-	Places    Places
+	Decisions      []protocol.Decision
+	LabelUpdates   []protocol.LabelUpdate
+	RateLimitSlots RateLimitSlots
 	// Steps are counted on the day of At.
-	Steps []journey.Step
+	Steps []journey.SkillUse
 	At    time.Time
 	// Essential is true of a commit that records an outcome or an admin's act, which must succeed on a full disk too.
 	Essential bool
 	// Log gets its ids filled in.
-	Log []*Entry
+	Log []*protocol.LogEntry
 }
 
 // RoomState is a new state for a room that is at version From.
@@ -81,7 +73,7 @@ type Receipt struct {
 }
 
 // Room reads a room. One that is not stored has no state and version 0.
-func (s *Store) Room(ctx context.Context, key RoomKey) (state []byte, version Version, err error) {
+func (s *Store) Room(ctx context.Context, key protocol.RoomKey) (state []byte, version Version, err error) {
 	err = s.scan(ctx, []any{&state, &version}, `SELECT state, version FROM rooms WHERE station = $1 AND caller = $2 AND room = $3`,
 		s.station, key.Caller, key.Room)
 	return state, version, err
@@ -89,12 +81,12 @@ func (s *Store) Room(ctx context.Context, key RoomKey) (state []byte, version Ve
 
 // CountRooms counts a caller's rooms, apart from those that were made for a call that names none.
 func (s *Store) CountRooms(ctx context.Context, caller string) (count int, err error) {
-	err = s.scan(ctx, []any{&count}, `SELECT COUNT(*) FROM rooms WHERE station = $1 AND caller = $2 AND room NOT LIKE '`+CallRoomPrefix+`%'`, s.station, caller)
+	err = s.scan(ctx, []any{&count}, `SELECT COUNT(*) FROM rooms WHERE station = $1 AND caller = $2 AND room NOT LIKE '`+protocol.CallRoomPrefix+`%'`, s.station, caller)
 	return count, err
 }
 
 // Receipt reads a recorded answer, or gives nil.
-func (s *Store) Receipt(ctx context.Context, key RoomKey, name string) (answer []byte, err error) {
+func (s *Store) Receipt(ctx context.Context, key protocol.RoomKey, name string) (answer []byte, err error) {
 	err = s.scan(ctx, []any{&answer}, `SELECT answer FROM receipts WHERE station = $1 AND caller = $2 AND room = $3 AND name = $4`,
 		s.station, key.Caller, key.Room, name)
 	return answer, err
@@ -123,7 +115,7 @@ func (s *Store) apply(ctx context.Context, tx *sql.Tx, commit *Commit) error {
 	if err := s.changeLocks(ctx, tx, commit.Locks); err != nil {
 		return err
 	}
-	if err := s.putPlaces(ctx, tx, commit.Places); err != nil {
+	if err := s.putPlaces(ctx, tx, commit.RateLimitSlots); err != nil {
 		return err
 	}
 	if err := s.countSteps(ctx, tx, commit.Steps, commit.At); err != nil {
@@ -132,7 +124,7 @@ func (s *Store) apply(ctx context.Context, tx *sql.Tx, commit *Commit) error {
 	if err := s.takeEvents(ctx, tx, commit.EventsTaken); err != nil {
 		return err
 	}
-	if err := s.putDecisions(ctx, tx, commit.Decisions, commit.Lessons); err != nil {
+	if err := s.putDecisions(ctx, tx, commit.Decisions, commit.LabelUpdates); err != nil {
 		return err
 	}
 	return s.appendLog(ctx, tx, commit.Log)
@@ -153,7 +145,7 @@ func (s *Store) putReceipts(ctx context.Context, tx *sql.Tx, commit *Commit) (er
 	return err
 }
 
-func (s *Store) putRoom(ctx context.Context, tx *sql.Tx, key RoomKey, room *RoomState) error {
+func (s *Store) putRoom(ctx context.Context, tx *sql.Tx, key protocol.RoomKey, room *RoomState) error {
 	statement := `INSERT INTO rooms (station, caller, room, version, active_at, unsettled, state, uid)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT DO NOTHING`
 	args := []any{s.station, key.Caller, key.Room, int64(room.To), room.Active.UnixMilli(), room.Unsettled, room.State, room.UID}
@@ -172,18 +164,22 @@ func (s *Store) putRoom(ctx context.Context, tx *sql.Tx, key RoomKey, room *Room
 	return err
 }
 
-func scanRoomKey(rows *sql.Rows, key *RoomKey) error { return rows.Scan(&key.Caller, &key.Room) }
+func scanRoomKey(rows *sql.Rows, key *protocol.RoomKey) error {
+	return rows.Scan(&key.Caller, &key.Room)
+}
 
 // UnsettledRooms lists the rooms with a submit in flight or a partly sent line.
-func (s *Store) UnsettledRooms(ctx context.Context) ([]RoomKey, error) {
+func (s *Store) UnsettledRooms(ctx context.Context) ([]protocol.RoomKey, error) {
 	// To spare itself a sort, SQLite would read every room in the order of its key.
 	keys, err := collect(ctx, s.reader, scanRoomKey, `SELECT caller, room FROM rooms WHERE station = $1 AND unsettled`, s.station)
-	slices.SortFunc(keys, func(a, b RoomKey) int { return cmp.Or(cmp.Compare(a.Caller, b.Caller), cmp.Compare(a.Room, b.Room)) })
+	slices.SortFunc(keys, func(a, b protocol.RoomKey) int {
+		return cmp.Or(cmp.Compare(a.Caller, b.Caller), cmp.Compare(a.Room, b.Room))
+	})
 	return keys, err
 }
 
 // IdleRooms lists at most limit settled rooms that have been quiet since then.
-func (s *Store) IdleRooms(ctx context.Context, since time.Time, limit int) ([]RoomKey, error) {
+func (s *Store) IdleRooms(ctx context.Context, since time.Time, limit int) ([]protocol.RoomKey, error) {
 	return collect(ctx, s.reader, scanRoomKey,
 		`SELECT caller, room FROM rooms WHERE station = $1 AND active_at <= $2 AND NOT unsettled ORDER BY active_at LIMIT $3`,
 		s.station, since.UnixMilli(), limit)
@@ -192,7 +188,7 @@ func (s *Store) IdleRooms(ctx context.Context, since time.Time, limit int) ([]Ro
 const deleteRoom = `DELETE FROM rooms WHERE station = $1 AND caller = $2 AND room = $3 AND version = $4`
 
 // DeleteRoom deletes a room that is still at that version, and logs the entries.
-func (s *Store) DeleteRoom(ctx context.Context, key RoomKey, version Version, log []*Entry) error {
+func (s *Store) DeleteRoom(ctx context.Context, key protocol.RoomKey, version Version, log []*protocol.LogEntry) error {
 	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		deleted, err := affected(tx.ExecContext(ctx, deleteRoom, s.station, key.Caller, key.Room, int64(version)))
 		if err != nil {

@@ -2,12 +2,26 @@ package store
 
 import (
 	"context"
+	"crypto/sha256"
 	"database/sql"
+	"fmt"
 	"time"
+
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 )
 
 // SessionOwner is a caller's room, or a caller's host session. The zero value is everyone.
 type SessionOwner struct{ Caller, Room, HostSession string }
+
+// StoredOwner returns the name under which an owner's sessions are stored. The host's session id is hashed,
+// because the host chooses it, so it may have any length or encoding.
+func StoredOwner(owner toolcall.Owner) SessionOwner {
+	stored := SessionOwner{Caller: owner.Caller, Room: owner.Room}
+	if owner.HostSession != "" {
+		stored.HostSession = fmt.Sprintf("%x", sha256.Sum256([]byte(owner.HostSession)))
+	}
+	return stored
+}
 
 // Session is an open session of a stateful MCP server. Backups leave these out, as a restored
 // station must not share a session with the original.

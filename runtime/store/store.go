@@ -18,6 +18,7 @@ import (
 	"github.com/pressly/goose/v3"
 
 	"convoy.dev/convoy/internal/inflight"
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 //go:embed migrations
@@ -138,7 +139,7 @@ func (s *Store) writeOnce(ctx context.Context, work func(ctx context.Context, tx
 		err = transact(ctx, s.writer, nil, func(ctx context.Context, tx *sql.Tx) error { return work(context.WithoutCancel(ctx), tx) })
 	}
 	if isDiskFull(err) || hasCode(err, diskFull) {
-		return fmt.Errorf("%w: %w", ErrFull, err)
+		return fmt.Errorf("%w: %w", protocol.ErrStoreFull, err)
 	}
 	return err
 }

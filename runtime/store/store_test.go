@@ -17,35 +17,36 @@ import (
 
 	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/guidance/calibration"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/store"
 	"convoy.dev/convoy/runtime/store/storetest"
 )
 
 var (
 	noon  = time.Date(2026, 3, 2, 12, 0, 0, 0, time.UTC)
-	kiosk = store.RoomKey{Caller: "kiosk", Room: "r'; DROP TABLE rooms; --"}
+	kiosk = protocol.RoomKey{Caller: "kiosk", Room: "r'; DROP TABLE rooms; --"}
 )
 
 // fill puts a row of each kind in a store, with the text in each that can hold one.
-func fill(t *testing.T, s *store.Store, key store.RoomKey, text string) {
+func fill(t *testing.T, s *store.Store, key protocol.RoomKey, text string) {
 	g, ctx := NewWithT(t), t.Context()
-	entry := func() *store.Entry {
-		return &store.Entry{Time: noon, Caller: key.Caller, Room: key.Room, Event: "refused", Reason: text, Arguments: []byte(strconv.Quote(text))}
+	entry := func() *protocol.LogEntry {
+		return &protocol.LogEntry{Time: noon, Caller: key.Caller, Room: key.Room, Event: "refused", Reason: text, Arguments: []byte(strconv.Quote(text))}
 	}
 	g.Expect(s.Commit(ctx, store.Commit{
 		Key: key, Room: &store.RoomState{To: 1 << 60, UID: key.Caller, State: []byte(text), Active: noon},
 		Receipts:  []store.Receipt{{Name: "key", At: noon, Answer: []byte(text)}},
-		Decisions: []store.Decision{{ID: key.Caller, Door: calibration.Write, RoomKey: key, At: noon, Text: text + "\x00", Excluded: []string{"a", "b"}, Settled: true}},
-		Log:       []*store.Entry{entry()},
+		Decisions: []protocol.Decision{{ID: key.Caller, Door: calibration.Write, RoomKey: key, At: noon, Text: text + "\x00", Excluded: []string{"a", "b"}, Settled: true}},
+		Log:       []*protocol.LogEntry{entry()},
 	})).To(Succeed())
-	g.Expect(s.PostEvent(ctx, key, store.Event{Sender: "crm", ID: key.Caller, Type: "due", At: noon}, entry())).To(Succeed())
+	g.Expect(s.PostEvent(ctx, key, protocol.QueuedEvent{Sender: "crm", ID: key.Caller, Type: "due", At: noon}, entry())).To(Succeed())
 	g.Expect(s.Ring(ctx, calibration.Write, time.Time{}, noon)).To(Succeed())
 	g.Expect(s.HoldModel(ctx, "ranked", "me", noon, noon)).To(BeTrue())
 	g.Expect(s.PutModel(ctx, store.Model{Ranked: "ranked", ID: "m", Standing: []byte("{}"), Bytes: []byte{0, 255}}, "me", noon)).To(Succeed())
 }
 
 // contents is all that can be read of a room and its station.
-func contents(t *testing.T, s *store.Store, key store.RoomKey) string {
+func contents(t *testing.T, s *store.Store, key protocol.RoomKey) string {
 	ctx, all := t.Context(), &strings.Builder{}
 	state, version, err := s.Room(ctx, key)
 	fmt.Fprintln(all, string(state), version, err)
@@ -71,7 +72,7 @@ func TestStationsThatShareADatabaseDoNotSeeEachOther(t *testing.T) {
 
 	fill(t, ours, kiosk, "ours")
 	later := noon.Add(time.Hour)
-	g.Expect(ours.Erase(t.Context(), kiosk.Caller, []byte("{}"), &store.Entry{Time: noon})).To(Succeed())
+	g.Expect(ours.Erase(t.Context(), kiosk.Caller, []byte("{}"), &protocol.LogEntry{Time: noon})).To(Succeed())
 	g.Expect([]error{ours.PruneLog(t.Context(), later), ours.PruneEvents(t.Context(), later), ours.PruneReceipts(t.Context(), later)}).To(HaveEach(Succeed()))
 	g.Expect(ours.Harvest(t.Context(), later, later)).Error().To(Succeed())
 	g.Expect(contents(t, ours, kiosk)).NotTo(ContainSubstring("refused"))
@@ -85,7 +86,7 @@ func TestOneCommitWinsARaceAndTheOthersStoreNothing(t *testing.T) {
 		var group sync.WaitGroup
 		for range 8 {
 			group.Go(func() {
-				err := s.Commit(t.Context(), store.Commit{Key: kiosk, Room: &store.RoomState{From: from, To: from + 1, State: []byte("x")}, Log: []*store.Entry{{Time: noon}}})
+				err := s.Commit(t.Context(), store.Commit{Key: kiosk, Room: &store.RoomState{From: from, To: from + 1, State: []byte("x")}, Log: []*protocol.LogEntry{{Time: noon}}})
 				if g.Expect(err).To(Or(Succeed(), MatchError(store.ErrConflict))); err == nil {
 					wins.Add(1)
 				}
@@ -108,7 +109,7 @@ func TestAReaderThatFollowsTheLogMissesNoEntry(t *testing.T) {
 	for range writers {
 		group.Go(func() (err error) {
 			for i := 0; i < each && err == nil; i++ {
-				err = s.Commit(t.Context(), store.Commit{Log: []*store.Entry{{Time: noon}, {Time: noon}}})
+				err = s.Commit(t.Context(), store.Commit{Log: []*protocol.LogEntry{{Time: noon}, {Time: noon}}})
 			}
 			return err
 		})
@@ -156,22 +157,24 @@ func TestTheLogGoesOnAfterARestore(t *testing.T) {
 	var backup bytes.Buffer
 	g.Expect(from.Backup(t.Context(), &backup)).To(Succeed())
 	g.Expect(to.Restore(t.Context(), &backup)).Error().To(Succeed())
-	entry := &store.Entry{Time: noon}
-	g.Expect(to.Commit(t.Context(), store.Commit{Log: []*store.Entry{entry}})).To(Succeed())
+	entry := &protocol.LogEntry{Time: noon}
+	g.Expect(to.Commit(t.Context(), store.Commit{Log: []*protocol.LogEntry{entry}})).To(Succeed())
 	g.Expect(strconv.Atoi(entry.ID)).To(BeNumerically(">", 2))
 }
 
 func TestErasingACallerLeavesNoTextOfTheirs(t *testing.T) {
 	g, location := NewWithT(t), storetest.Location(t)
-	s, other := storetest.Open(t, location, "shop"), store.RoomKey{Caller: "till", Room: kiosk.Room}
+	s, other := storetest.Open(t, location, "shop"), protocol.RoomKey{Caller: "till", Room: kiosk.Room}
 	fill(t, s, kiosk, "private words")
 	fill(t, s, other, "other words")
 	lost := store.WriteRef{RoomKey: kiosk, Number: 1}
 	g.Expect(s.Commit(t.Context(), store.Commit{Unanswered: &store.Unanswered{WriteRef: lost, Answer: []byte("private answer")}})).To(Succeed())
 	g.Expect(s.Cancel(t.Context(), kiosk.Caller, "private request", noon)).To(Succeed())
-	erase := func() error { return s.Erase(t.Context(), kiosk.Caller, []byte("tombstone"), &store.Entry{Time: noon}) }
+	erase := func() error {
+		return s.Erase(t.Context(), kiosk.Caller, []byte("tombstone"), &protocol.LogEntry{Time: noon})
+	}
 
-	stuck := store.RoomKey{Caller: kiosk.Caller, Room: "stuck"}
+	stuck := protocol.RoomKey{Caller: kiosk.Caller, Room: "stuck"}
 	g.Expect(s.Commit(t.Context(), store.Commit{Key: stuck, Room: &store.RoomState{To: 1, State: []byte("x"), Unsettled: true}})).To(Succeed())
 	before := contents(t, s, kiosk)
 	g.Expect(erase()).To(MatchError(store.ErrUnsettled))
@@ -204,15 +207,15 @@ func TestACommitThatFailsTakesNoOtherWithIt(t *testing.T) {
 	for i := range errs {
 		group.Go(func() {
 			errs[i] = s.Commit(t.Context(), store.Commit{
-				Key: store.RoomKey{Caller: "kiosk", Room: strconv.Itoa(i)}, Room: &store.RoomState{To: 1, State: []byte("x")}, Log: []*store.Entry{{Time: noon}},
+				Key: protocol.RoomKey{Caller: "kiosk", Room: strconv.Itoa(i)}, Room: &store.RoomState{To: 1, State: []byte("x")}, Log: []*protocol.LogEntry{{Time: noon}},
 				// The even ones race for five places.
-				Places: store.Places{At: noon, Claims: []journey.Claim{{Count: strconv.Itoa(i % 2 * i), Place: strconv.Itoa(i), Max: 5, Per: time.Hour}}},
+				RateLimitSlots: store.RateLimitSlots{At: noon, Taken: []journey.RateLimitSlot{{Counter: strconv.Itoa(i % 2 * i), ID: strconv.Itoa(i), Max: 5, Per: time.Hour}}},
 			})
 		})
 	}
 	group.Wait()
 	for i, err := range errs {
-		state, _, _ := s.Room(t.Context(), store.RoomKey{Caller: "kiosk", Room: strconv.Itoa(i)})
+		state, _, _ := s.Room(t.Context(), protocol.RoomKey{Caller: "kiosk", Room: strconv.Itoa(i)})
 		g.Expect(state != nil).To(Equal(err == nil))
 	}
 	g.Expect(s.CountRooms(t.Context(), "kiosk")).To(Equal(32 + 5))

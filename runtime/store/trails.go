@@ -25,7 +25,7 @@ type Trail struct {
 
 func day(at time.Time) int64 { return at.Truncate(24 * time.Hour).UnixMilli() }
 
-func (s *Store) countSteps(ctx context.Context, tx *sql.Tx, steps []journey.Step, at time.Time) error {
+func (s *Store) countSteps(ctx context.Context, tx *sql.Tx, steps []journey.SkillUse, at time.Time) error {
 	for _, step := range steps {
 		rooms := 0
 		if step.First {
@@ -40,8 +40,8 @@ func (s *Store) countSteps(ctx context.Context, tx *sql.Tx, steps []journey.Step
 	return nil
 }
 
-// Trails sums the most common trails, from the day of since on.
-func (s *Store) Trails(ctx context.Context, since time.Time) ([]Trail, error) {
+// SkillSequences sums the most common trails, from the day of since on.
+func (s *Store) SkillSequences(ctx context.Context, since time.Time) ([]Trail, error) {
 	return collect(ctx, s.reader, func(rows *sql.Rows, trail *Trail) error {
 		var earlier string
 		err := rows.Scan(&trail.Skill, &earlier, &trail.Count, &trail.Rooms)
@@ -51,8 +51,8 @@ func (s *Store) Trails(ctx context.Context, since time.Time) ([]Trail, error) {
 		GROUP BY skill, earlier ORDER BY 4 DESC LIMIT $3`, s.station, day(since), maxTrails)
 }
 
-// PruneTrails deletes the days before that of then.
-func (s *Store) PruneTrails(ctx context.Context, before time.Time) error {
+// PruneSkillSequences deletes the days before that of then.
+func (s *Store) PruneSkillSequences(ctx context.Context, before time.Time) error {
 	return s.prune(ctx, time.UnixMilli(day(before)), `DELETE FROM trails WHERE (station, day, skill, earlier, shard) IN
 		(SELECT station, day, skill, earlier, shard FROM trails WHERE station = $1 AND day < $2 LIMIT $3%s)`)
 }

@@ -11,8 +11,8 @@ func (s *Store) countTrial(ctx context.Context, tx *sql.Tx, object string) error
 	return err
 }
 
-// Trials says, by Kind/name, how many calls each object's auditing rules would have refused.
-func (s *Store) Trials(ctx context.Context) (map[string]int64, error) {
+// AuditCounts says, by Kind/name, how many calls each object's auditing rules would have refused.
+func (s *Store) AuditCounts(ctx context.Context) (map[string]int64, error) {
 	counts := map[string]int64{}
 	_, err := collect(ctx, s.reader, func(rows *sql.Rows, object *string) error {
 		var count int64
@@ -23,7 +23,7 @@ func (s *Store) Trials(ctx context.Context) (map[string]int64, error) {
 	return counts, err
 }
 
-// EndTrial forgets an object's count.
-func (s *Store) EndTrial(ctx context.Context, object string) error {
+// DeleteAuditCount forgets an object's count.
+func (s *Store) DeleteAuditCount(ctx context.Context, object string) error {
 	return s.exec(ctx, `DELETE FROM trials WHERE station = $1 AND object = $2`, s.station, object)
 }

@@ -4,6 +4,8 @@ import (
 	"context"
 	"database/sql"
 	"time"
+
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 // Delivery is what is known of the answer to a call of a write.
@@ -21,7 +23,7 @@ const (
 
 // WriteRef names a call of a write, by its number in its room.
 type WriteRef struct {
-	RoomKey
+	protocol.RoomKey
 	Number int
 }
 
@@ -38,8 +40,8 @@ type Unanswered struct {
 	Answer []byte
 }
 
-// Answered says that an answer to a call of a write has been written.
-type Answered struct {
+// DeliveryMark says that an answer to a call of a write has been written.
+type DeliveryMark struct {
 	WriteRef
 	// Request and Arrived are those of the call that got the answer, which may be a repeat.
 	Request string
@@ -93,8 +95,8 @@ func (s *Store) MarkLost(ctx context.Context, call *Unanswered) error {
 		AND request = $5 AND arrived_at = $6`, s.station, call.Caller, call.Room, call.Number, call.Request, call.Arrived.UnixMilli())
 }
 
-// MarkAnswered records answers that have been written, apart from those to a request that was cancelled.
-func (s *Store) MarkAnswered(ctx context.Context, answers []Answered) error {
+// MarkDelivered records answers that have been written, apart from those to a request that was cancelled.
+func (s *Store) MarkDelivered(ctx context.Context, answers []DeliveryMark) error {
 	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		for _, a := range answers {
 			change := `DELETE FROM unanswered`

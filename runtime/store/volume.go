@@ -10,10 +10,9 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
-)
 
-// ErrFull is the error of a write that the store has no space for. Nothing of it was stored.
-var ErrFull = errors.New("the store's volume is full")
+	"convoy.dev/convoy/runtime/protocol"
+)
 
 const (
 	// largestReserve is enough to rewrite the largest room, or to delete the largest entry.
@@ -141,7 +140,7 @@ var unlimited = headroom{math.MaxInt64, math.MaxInt64}
 func (h *headroom) take(bytes int) error {
 	size := int64(bytes) + rowBytes
 	if size > h.disk || 2*size > h.total {
-		return ErrFull
+		return protocol.ErrStoreFull
 	}
 	h.disk, h.total = h.disk-size, h.total-2*size
 	return nil
@@ -204,7 +203,7 @@ func (s *Store) Space(ctx context.Context) (*Space, error) {
 
 // reclaim frees what it can after a write has found no space, and reports whether to try that again.
 func (s *Store) reclaim(ctx context.Context, cause error) bool {
-	if s.volume == nil || !errors.Is(cause, ErrFull) {
+	if s.volume == nil || !errors.Is(cause, protocol.ErrStoreFull) {
 		return false
 	}
 	exhausted, wal := isDiskFull(cause), s.volume.walBytes()
@@ -236,7 +235,7 @@ func (c *Commit) size() (bytes int) {
 		bytes += len(c.Unanswered.Answer)
 	}
 	for _, entry := range c.Log {
-		bytes += entry.size()
+		bytes += entrySize(entry)
 	}
 	return bytes + sizeOfDecisions(c.Decisions)
 }
@@ -244,17 +243,17 @@ func (c *Commit) size() (bytes int) {
 // smallFields allows for the names, ids and times in a row, and for its indexes.
 const smallFields = 512
 
-func (e *Entry) size() int {
-	bytes := smallFields + len(e.Arguments) + len(e.Reason) + len(e.Error)
-	for path, value := range e.Saw {
-		bytes += len(path) + len(value)
+func sizeOfDecisions(decisions []protocol.Decision) (bytes int) {
+	for i := range decisions {
+		bytes += smallFields + len(decisions[i].Text)
 	}
 	return bytes
 }
 
-func sizeOfDecisions(decisions []Decision) (bytes int) {
-	for i := range decisions {
-		bytes += smallFields + len(decisions[i].Text)
+func entrySize(e *protocol.LogEntry) int {
+	bytes := smallFields + len(e.Arguments) + len(e.Reason) + len(e.Error)
+	for path, value := range e.Saw {
+		bytes += len(path) + len(value)
 	}
 	return bytes
 }

@@ -8,35 +8,37 @@ import (
 
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/engine/journey"
-	"convoy.dev/convoy/runtime/upstream"
+	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 )
 
 // maxQuoted is how much of an answer that meets failedWhen becomes the call's reason.
 const maxQuoted = 1000
 
 // endingOf says what a tool server's result proves about a call.
-func endingOf(call *plan.SubmitCall, result upstream.Result) journey.Ending {
-	ending := journey.Ending{State: journey.Unknown, Reason: result.Reason, Finished: result.Finished()}
+func endingOf(call *plan.SubmitCall, result toolcall.Result) journey.CallOutcome {
+	ending := journey.CallOutcome{State: protocol.Unknown, Reason: result.Reason, Finished: result.Finished()}
 	if result.Raw != nil {
 		ending.Response = result.Response()
 	}
 	switch {
-	case result.Outcome == upstream.Refused || result.Outcome == upstream.Unreached:
-		ending.State = journey.Failed
+	case result.Outcome == toolcall.Refused || result.Outcome == toolcall.Unreached:
+		ending.State = protocol.Failed
 	case hadNoEffect(call, result, ending.Response):
-		answer := expression.Text(ending.Response)
-		ending.State, ending.Reason = journey.Failed, cmp.Or(result.Reason, strings.ToValidUTF8(answer[:min(len(answer), maxQuoted)], ""))
-	case result.Outcome == upstream.Answered:
-		ending.State = journey.Sent
-	case result.Outcome == upstream.Errored:
-		ending.State = journey.Errored
+		answer := exactjson.Text(ending.Response)
+		ending.State, ending.Reason = protocol.Failed, cmp.Or(result.Reason, strings.ToValidUTF8(answer[:min(len(answer), maxQuoted)], ""))
+	case result.Outcome == toolcall.Answered:
+		ending.State = protocol.Sent
+	case result.Outcome == toolcall.Errored:
+		ending.State = protocol.Errored
 	}
 	return ending
 }
 
 // hadNoEffect tries the call's failedWhen, if the tool server answered at all.
-func hadNoEffect(call *plan.SubmitCall, result upstream.Result, response any) bool {
+func hadNoEffect(call *plan.SubmitCall, result toolcall.Result, response any) bool {
 	if call.FailedWhen == nil || result.Raw == nil && result.Fault == nil {
 		return false
 	}
@@ -45,7 +47,7 @@ func hadNoEffect(call *plan.SubmitCall, result upstream.Result, response any) bo
 }
 
 // errorData is $error.
-func errorData(fault *upstream.Fault) any {
+func errorData(fault *toolcall.Fault) any {
 	if fault == nil {
 		return nil
 	}

@@ -12,9 +12,10 @@ import (
 
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/refusal"
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 	"convoy.dev/convoy/runtime/store"
-	"convoy.dev/convoy/runtime/upstream"
 )
 
 // Lease is how long a room is held past its last commit.
@@ -38,14 +39,14 @@ type Room interface {
 	// HasTimeFor reports whether the call would end before the process does.
 	HasTimeFor(call *plan.SubmitCall) bool
 	// Call makes a call.
-	Call(ctx context.Context, request upstream.Request) upstream.Result
+	Call(ctx context.Context, request toolcall.Request) toolcall.Result
 }
 
 // Attempt is a call that was made, with how it ended.
 type Attempt struct {
 	Send   *journey.Send
-	Result upstream.Result
-	Ending journey.Ending
+	Result toolcall.Result
+	Ending journey.CallOutcome
 }
 
 // Run makes the dispatch's calls, one by one, and lists those that it made. checked says that the lines'
@@ -54,23 +55,23 @@ type Attempt struct {
 func Run(ctx context.Context, dispatch *journey.Dispatch, room Room, checked bool) ([]Attempt, error) {
 	var attempts []Attempt
 	for send := dispatch.Next(); send != nil; send = dispatch.Next() {
-		if (!checked || send.Again) && room.HasTimeFor(send.Call) {
+		if (!checked || send.Resend) && room.HasTimeFor(send.Call) {
 			if err := recheck(ctx, dispatch, room, send); err != nil {
 				return attempts, err
 			}
 		}
 		checked = false
-		room.KeepLocks(slices.Concat(dispatch.UnderWay(send), send.Lines))
+		room.KeepLocks(slices.Concat(dispatch.InProgress(send), send.Lines))
 		send.Locks = room.LocksOf(send.Lines)
 		if !room.HasTimeFor(send.Call) {
 			dispatch.Withhold(send, refusal.Stopping.With())
 			continue
 		}
-		if !dispatch.Intend(send) {
+		if !dispatch.RecordIntent(send) {
 			continue
 		}
 		err := holdForCall(ctx, room)
-		if full, isFull := errors.AsType[*journey.NoPlaceError](err); isFull {
+		if full, isFull := errors.AsType[*journey.RateLimitError](err); isFull {
 			dispatch.Withhold(send, dispatch.RateLimited(send, full))
 			continue
 		}
@@ -81,12 +82,12 @@ func Run(ctx context.Context, dispatch *journey.Dispatch, room Room, checked boo
 		if err != nil {
 			return attempts, err
 		}
-		var result upstream.Result
-		request := upstream.Request{Upstream: send.Intent.Upstream, Tool: send.Intent.Tool, Args: send.Args, Key: send.Key}
+		var result toolcall.Result
+		request := toolcall.Request{Upstream: send.Intent.Upstream, Tool: send.Intent.Tool, Args: send.Args, Key: send.Key}
 		renewing(ctx, room, func() { result = room.Call(ctx, request) })
 		attempt := Attempt{Send: send, Result: result, Ending: endingOf(send.Call, result)}
 		attempts = append(attempts, attempt)
-		dispatch.Record(send, attempt.Ending)
+		dispatch.RecordOutcome(send, attempt.Ending)
 	}
 	return attempts, nil
 }
@@ -112,7 +113,7 @@ func recheck(ctx context.Context, dispatch *journey.Dispatch, room Room, send *j
 		return nil
 	}
 	// A write never waits while it holds a lock, and a line that is under way cannot give up its own.
-	mayWait := !room.KeepLocks(dispatch.UnderWay(send))
+	mayWait := !room.KeepLocks(dispatch.InProgress(send))
 	// Lookups take time, in which a crash must not turn the last outcome into an unknown one.
 	if _, err := room.Hold(ctx); err != nil {
 		return err
@@ -122,10 +123,10 @@ func recheck(ctx context.Context, dispatch *journey.Dispatch, room Room, send *j
 	renewing(ctx, room, func() { line, refused = room.Recheck(ctx, lines, mayWait) })
 	switch {
 	case refused == nil:
-	case refusal.LookupBusy.Gave(refused.Code) || refusal.LookupInDoubt.Gave(refused.Code):
-		dispatch.Refuse(send, line, journey.Held, refused)
+	case refusal.LookupBusy.HasCode(refused.Code) || refusal.LookupUnresolved.HasCode(refused.Code):
+		dispatch.Refuse(send, line, protocol.Held, refused)
 	default:
-		dispatch.Refuse(send, line, journey.Failed, refused)
+		dispatch.Refuse(send, line, protocol.Failed, refused)
 	}
 	return nil
 }

@@ -6,7 +6,7 @@ import (
 	"io"
 	"time"
 
-	"convoy.dev/convoy/runtime/store"
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 const (
@@ -19,19 +19,19 @@ const (
 // are left to the store, and counted.
 type Stream struct {
 	telemetry     *Telemetry
-	entries       chan *store.Entry
+	entries       chan *protocol.LogEntry
 	stop, stopped chan struct{}
 }
 
 // Stream starts to write to out, until Close.
 func (t *Telemetry) Stream(out io.Writer, station string) *Stream {
-	s := &Stream{t, make(chan *store.Entry, streamBacklog), make(chan struct{}), make(chan struct{})}
+	s := &Stream{t, make(chan *protocol.LogEntry, streamBacklog), make(chan struct{}), make(chan struct{})}
 	go s.write(bufio.NewWriter(out), station)
 	return s
 }
 
 // Add queues a copy of an entry.
-func (s *Stream) Add(entry *store.Entry) {
+func (s *Stream) Add(entry *protocol.LogEntry) {
 	select {
 	case s.entries <- new(*entry):
 	default:
@@ -49,7 +49,7 @@ func (s *Stream) write(out *bufio.Writer, station string) {
 		case entry := <-s.entries:
 			err := lines.Encode(struct {
 				Station string `json:"station"`
-				*store.Entry
+				*protocol.LogEntry
 			}{station, entry})
 			if err == nil && len(s.entries) == 0 {
 				err = out.Flush()

@@ -8,7 +8,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/testutil"
 	"go.opentelemetry.io/otel/trace/noop"
 
-	"convoy.dev/convoy/runtime/store"
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 func TestAStalledReaderDelaysNoCallAndEachEntryIsWrittenOrCounted(t *testing.T) {
@@ -17,7 +17,7 @@ func TestAStalledReaderDelaysNoCallAndEachEntryIsWrittenOrCounted(t *testing.T) 
 	telemetry := New("desk", noop.NewTracerProvider())
 	stream := telemetry.Stream(writer, "shop/desk")
 	for range entries {
-		stream.Add(&store.Entry{Event: "added"})
+		stream.Add(&protocol.LogEntry{Event: "added"})
 	}
 	go func() {
 		stream.Close()

@@ -15,10 +15,9 @@ import (
 	"go.opentelemetry.io/otel/codes"
 	"go.opentelemetry.io/otel/trace"
 
-	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 	"convoy.dev/convoy/runtime/station"
-	"convoy.dev/convoy/runtime/store"
-	"convoy.dev/convoy/runtime/upstream"
 )
 
 // Telemetry is one gateway's. Its labels hold only names from the station's resources and Convoy's
@@ -65,18 +64,18 @@ func (t *Telemetry) Handler() http.Handler {
 }
 
 // Count takes note of an entry of the audit log.
-func (t *Telemetry) Count(entry *store.Entry) {
-	if entry.Unchecked && journey.Event(entry.Event) != station.EventWouldRefuse { // An auditing rule refuses nobody.
+func (t *Telemetry) Count(entry *protocol.LogEntry) {
+	if entry.Unchecked && entry.Event != protocol.EventWouldRefuse { // An auditing rule refuses nobody.
 		t.unchecked.WithLabelValues(entry.Skill).Inc()
 	}
-	switch journey.Event(entry.Event) {
-	case journey.EventOpened, journey.EventCompleted, journey.EventAbandoned, journey.EventReplaced, journey.EventExpired:
+	switch entry.Event {
+	case protocol.EventOpened, protocol.EventCompleted, protocol.EventAbandoned, protocol.EventReplaced, protocol.EventExpired:
 		if entry.Playbook != "" {
 			t.journeys.WithLabelValues(entry.Playbook, entry.Event).Inc()
 		}
-	case station.EventWouldRefuse:
+	case protocol.EventWouldRefuse:
 		t.trials.WithLabelValues(entry.Auditing, entry.Code).Inc()
-	case journey.Event(journey.Sent), journey.Event(journey.Failed), journey.Event(journey.Errored), journey.Event(journey.Held), journey.Event(journey.Unknown):
+	case string(protocol.Sent), string(protocol.Failed), string(protocol.Errored), string(protocol.Held), string(protocol.Unknown):
 		t.sends.WithLabelValues(entry.Skill, entry.Event).Inc()
 	}
 }
@@ -88,7 +87,7 @@ type Station struct {
 }
 
 // Call serves a call in a span of its own, under the agent's if ctx has one.
-func (s Station) Call(ctx context.Context, request station.Request) (station.Answer, error) {
+func (s Station) Call(ctx context.Context, request protocol.Request) (protocol.Answer, error) {
 	ctx, span := s.tracer.Start(ctx, "tools/call", trace.WithSpanKind(trace.SpanKindServer))
 	defer span.End()
 	if span.SpanContext().HasTraceID() {
@@ -126,12 +125,12 @@ type Upstreams struct {
 	*Telemetry
 }
 
-var outcomes = map[upstream.Outcome]string{
-	upstream.Answered: "answered", upstream.Errored: "errored", upstream.Refused: "refused", upstream.Unreached: "unreached", upstream.Unknown: "unknown",
+var outcomes = map[toolcall.Outcome]string{
+	toolcall.Answered: "answered", toolcall.Errored: "errored", toolcall.Refused: "refused", toolcall.Unreached: "unreached", toolcall.Unknown: "unknown",
 }
 
 // Call makes a call in a span of its own, which the tool server is told of.
-func (u Upstreams) Call(ctx context.Context, request upstream.Request) upstream.Result {
+func (u Upstreams) Call(ctx context.Context, request toolcall.Request) toolcall.Result {
 	ctx, span := u.tracer.Start(ctx, "tools/call", trace.WithSpanKind(trace.SpanKindClient))
 	defer span.End()
 	began := time.Now()
@@ -140,7 +139,7 @@ func (u Upstreams) Call(ctx context.Context, request upstream.Request) upstream.
 	u.upstreamSeconds.WithLabelValues(request.Upstream, outcome).Observe(time.Since(began).Seconds())
 	if describe(span, request.Tool) {
 		span.SetAttributes(attribute.String("convoy.upstream", request.Upstream))
-		if result.Outcome != upstream.Answered {
+		if result.Outcome != toolcall.Answered {
 			span.SetStatus(codes.Error, outcome)
 		}
 	}

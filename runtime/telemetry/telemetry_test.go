@@ -8,8 +8,8 @@ import (
 	. "github.com/onsi/gomega"
 	"go.opentelemetry.io/otel/trace/noop"
 
-	"convoy.dev/convoy/runtime/admin/status"
-	"convoy.dev/convoy/runtime/store"
+	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/protocol/status"
 )
 
 func TestTroublesOfCallsGuardsRoomsAndTheVolumeAreMeasured(t *testing.T) {
@@ -17,7 +17,7 @@ func TestTroublesOfCallsGuardsRoomsAndTheVolumeAreMeasured(t *testing.T) {
 	telemetry.Watch(func() (status.Report, bool) {
 		return status.Report{UnreadableRooms: 2, Volume: &status.Volume{CapacityBytes: 100, AvailableBytes: 7}}, true
 	})
-	for _, entry := range []store.Entry{{Event: "errored"}, {Event: "refused"}, {Event: "refused", Unchecked: true}, {Event: "wouldRefuse", Unchecked: true}} {
+	for _, entry := range []protocol.LogEntry{{Event: "errored"}, {Event: "refused"}, {Event: "refused", Unchecked: true}, {Event: "wouldRefuse", Unchecked: true}} {
 		entry.Skill = "refund"
 		telemetry.Count(&entry)
 	}

@@ -14,6 +14,8 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 )
 
 const (
@@ -135,7 +137,7 @@ func (s *server) renewListingSession(ctx context.Context) {
 		return
 	}
 	if owner == everyone {
-		if answer, _ := s.exchange(ctx, old, message{method: "ping"}); !answer.Finished() || answer.Fault.hasCode(jsonrpc.CodeMethodNotFound) {
+		if answer, _ := s.exchange(ctx, old, message{method: "ping"}); !answer.Finished() || hasCode(answer.Fault, jsonrpc.CodeMethodNotFound) {
 			return
 		}
 	}
@@ -156,7 +158,7 @@ func (s *server) list(ctx context.Context) (map[string]*tool, error) {
 	var size int
 	for range maxPages {
 		result := s.request(ctx, s.listingOwner(), message{method: "tools/list", params: params{Cursor: cursor}})
-		if result.Outcome != Answered {
+		if result.Outcome != toolcall.Answered {
 			s.relist.Store(true) // Some servers say in a way of their own that they lost the session.
 			return nil, errors.New(result.Reason)
 		}

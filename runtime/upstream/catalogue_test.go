@@ -12,8 +12,8 @@ import (
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/compiler/inputschema"
 	"convoy.dev/convoy/compiler/plan"
-	"convoy.dev/convoy/expression"
-	"convoy.dev/convoy/runtime/upstream"
+	"convoy.dev/convoy/internal/exactjson"
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 )
 
 func TestListsArePagedRefreshedAndKept(t *testing.T) {
@@ -27,7 +27,7 @@ func TestListsArePagedRefreshedAndKept(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := pool.Schema(t.Context(), "shop", "later"); !errors.Is(err, upstream.ErrNoSuchTool) {
+	if _, err := pool.Schema(t.Context(), "shop", "later"); !errors.Is(err, toolcall.ErrNoSuchTool) {
 		t.Errorf("got %v", err)
 	}
 
@@ -63,7 +63,7 @@ func TestOddSchemasAffectOnlyTheirOwnTools(t *testing.T) {
 		"exact":   `{"properties":{"n":{"maximum":9007199254740993}},"type":"object"}`,
 	} {
 		schema, err := pool.Schema(t.Context(), "shop", tool)
-		if err != nil || string(expression.Encode(schema.Document())) != want {
+		if err != nil || string(exactjson.Encode(schema.Document())) != want {
 			t.Errorf("%s: got %v, %v", tool, schema, err)
 		}
 	}
@@ -103,9 +103,9 @@ func TestASilentServerHoldsUpNoOther(t *testing.T) {
 	silent, server := newToolServer(t, stateless), newToolServer(t, stateless)
 	silent.on("server/discover", func(_ http.ResponseWriter, r *http.Request, _ rpc) { <-r.Context().Done() })
 	pool := newPool(t, named("silent", silent.URL), named("shop", server.URL))
-	expect(t, pool.Call(t.Context(), write("echo")), upstream.Answered, "")
+	expect(t, pool.Call(t.Context(), write("echo")), toolcall.Answered, "")
 	for range 1000 { // Were each to wait, the test would not end.
-		if _, err := pool.Schema(t.Context(), "silent", "echo"); err == nil || errors.Is(err, upstream.ErrNoSuchTool) {
+		if _, err := pool.Schema(t.Context(), "silent", "echo"); err == nil || errors.Is(err, toolcall.ErrNoSuchTool) {
 			t.Fatalf("got %v", err)
 		}
 	}
@@ -133,7 +133,7 @@ func TestAToolForItsServersAppIsKeptFromModels(t *testing.T) {
 	}
 	spec := named("shop", server.URL)
 	pool := newPool(t, spec)
-	for tool, want := range map[string]error{"echo": nil, "cart": nil, "buy": upstream.ErrAppOnly, "pay": upstream.ErrAppOnly} {
+	for tool, want := range map[string]error{"echo": nil, "cart": nil, "buy": toolcall.ErrAppOnly, "pay": toolcall.ErrAppOnly} {
 		if _, err := pool.Schema(t.Context(), "shop", tool); !errors.Is(err, want) {
 			t.Errorf("%s: got %v", tool, err)
 		}

@@ -8,6 +8,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"go.opentelemetry.io/otel/propagation"
+
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 )
 
 // message is a JSON-RPC request.
@@ -32,14 +34,14 @@ type params struct {
 // It goes below the SDK's ClientSession, which would round the answer's numbers, and would fail
 // every call in flight when one of them is answered with garbage. A message that needs one
 // has an SDK connection of its own instead, which costs no I/O.
-func (s *server) exchange(ctx context.Context, in session, m message) (Result, witness) {
+func (s *server) exchange(ctx context.Context, in session, m message) (toolcall.Result, witness) {
 	current := s.settings.Load()
 	if current.unreadable {
-		return Result{Outcome: Unreached, Reason: reasonUnreadable}, witness{}
+		return toolcall.Result{Outcome: toolcall.Unreached, Reason: reasonUnreadable}, witness{}
 	}
 	call, err := in.encode(m)
 	if err != nil {
-		return Result{Outcome: Unreached, Reason: "its arguments are not JSON"}, witness{}
+		return toolcall.Result{Outcome: toolcall.Unreached, Reason: "its arguments are not JSON"}, witness{}
 	}
 	line := &wire{server: s, session: &in, key: m.key, trace: m.trace}
 	if in.modern() && m.method == "tools/call" {
@@ -47,7 +49,7 @@ func (s *server) exchange(ctx context.Context, in session, m message) (Result, w
 	}
 	raw, err := converse(ctx, line, call, m.params.Name)
 	if err == nil {
-		return Result{Outcome: Answered, Raw: raw}, witness{}
+		return toolcall.Result{Outcome: toolcall.Answered, Raw: raw}, witness{}
 	}
 	seen := line.seen()
 	return judgeFailure(ctx, err, seen, current), seen

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 	"convoy.dev/convoy/runtime/store"
 )
 
@@ -22,7 +23,7 @@ type heldSession struct {
 	used, recorded time.Time
 }
 
-func (s *server) heldBy(owner Owner) session {
+func (s *server) heldBy(owner toolcall.Owner) session {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if held := s.held[owner]; held != nil {
@@ -32,7 +33,7 @@ func (s *server) heldBy(owner Owner) session {
 }
 
 // hold starts listening to a session, unless this process already does. It returns nil once the server is closed.
-func (s *server) hold(owner Owner, in session) *heldSession {
+func (s *server) hold(owner toolcall.Owner, in session) *heldSession {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	held := s.held[owner]
@@ -53,10 +54,10 @@ func (s *server) hold(owner Owner, in session) *heldSession {
 }
 
 func (s *server) evict() {
-	var quietest Owner
+	var quietest toolcall.Owner
 	var oldest *heldSession
 	for owner, held := range s.held {
-		if !owner.isLocal() && held.calls == 0 && (oldest == nil || held.used.Before(oldest.used)) {
+		if !isLocal(owner) && held.calls == 0 && (oldest == nil || held.used.Before(oldest.used)) {
 			quietest, oldest = owner, held
 		}
 	}
@@ -67,9 +68,9 @@ func (s *server) evict() {
 }
 
 // enter begins a call in a session, once the server's pings there can be heard. Call leave when it ends.
-func (s *server) enter(ctx context.Context, owner Owner, in session) (leave func()) {
+func (s *server) enter(ctx context.Context, owner toolcall.Owner, in session) (leave func()) {
 	var held *heldSession
-	if owner.isLocal() { // To hold it again would bring back one that has just been ended.
+	if isLocal(owner) { // To hold it again would bring back one that has just been ended.
 		s.mu.Lock()
 		held = s.held[owner]
 		s.mu.Unlock()
@@ -90,7 +91,7 @@ func (s *server) enter(ctx context.Context, owner Owner, in session) (leave func
 }
 
 // noteActivity keeps an owner's session alive while the owner calls other servers.
-func (s *server) noteActivity(owner Owner) {
+func (s *server) noteActivity(owner toolcall.Owner) {
 	if s.stateful.Load() == nil {
 		return
 	}
@@ -109,14 +110,14 @@ func (s *server) unrecordedUses() (uses []store.SessionUse) {
 		if held.calls > 0 {
 			held.used = s.keeper.Now()
 		}
-		if !owner.isLocal() && held.used.After(held.recorded) {
-			uses, held.recorded = append(uses, store.SessionUse{Owner: owner.Stored(), At: held.used}), held.used
+		if !isLocal(owner) && held.used.After(held.recorded) {
+			uses, held.recorded = append(uses, store.SessionUse{Owner: store.StoredOwner(owner), At: held.used}), held.used
 		}
 	}
 	return uses
 }
 
-func (s *server) releaseOne(owner Owner, in session) {
+func (s *server) releaseOne(owner toolcall.Owner, in session) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if held := s.held[owner]; held != nil && held.session == in {
@@ -127,13 +128,13 @@ func (s *server) releaseOne(owner Owner, in session) {
 
 // release stops listening to the chosen sessions. It returns those that only this process knew,
 // which it is now for the caller to close.
-func (s *server) release(chosen func(Owner, *heldSession) bool) (local []openSession) {
+func (s *server) release(chosen func(toolcall.Owner, *heldSession) bool) (local []openSession) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for owner, held := range s.held {
 		if chosen(owner, held) {
 			held.stop()
-			if delete(s.held, owner); owner.isLocal() {
+			if delete(s.held, owner); isLocal(owner) {
 				local = append(local, openSession{s, held.session})
 			}
 		}
@@ -148,7 +149,7 @@ func (s *server) close(abandoned bool) {
 	s.closed = true
 	var ended []openSession
 	for owner, held := range s.held {
-		if held.stop(); abandoned || owner.isLocal() {
+		if held.stop(); abandoned || isLocal(owner) {
 			ended = append(ended, openSession{s, held.session})
 		}
 	}

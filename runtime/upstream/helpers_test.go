@@ -18,6 +18,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"convoy.dev/convoy/api/v1alpha1"
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 	"convoy.dev/convoy/runtime/store/storetest"
 	"convoy.dev/convoy/runtime/upstream"
 )
@@ -135,17 +136,17 @@ func newReplica(t *testing.T, options upstream.Options, upstreams ...v1alpha1.Up
 	return pool
 }
 
-var lunch = upstream.Owner{Caller: "ana", Room: "lunch"}
+var lunch = toolcall.Owner{Caller: "ana", Room: "lunch"}
 
-func read(tool string) upstream.Request {
-	return upstream.Request{Upstream: "shop", Tool: tool, Owner: lunch}
+func read(tool string) toolcall.Request {
+	return toolcall.Request{Upstream: "shop", Tool: tool, Owner: lunch}
 }
 
-func write(tool string) upstream.Request {
-	return upstream.Request{Upstream: "shop", Tool: tool, Key: "k1", Owner: lunch}
+func write(tool string) toolcall.Request {
+	return toolcall.Request{Upstream: "shop", Tool: tool, Key: "k1", Owner: lunch}
 }
 
-func expect(t *testing.T, got upstream.Result, outcome upstream.Outcome, reason string) {
+func expect(t *testing.T, got toolcall.Result, outcome toolcall.Outcome, reason string) {
 	t.Helper()
 	if got.Outcome != outcome || !strings.Contains(got.Reason, reason) {
 		t.Errorf("got outcome %d, %q; want %d, %q", got.Outcome, got.Reason, outcome, reason)

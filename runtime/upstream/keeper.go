@@ -9,6 +9,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 	"convoy.dev/convoy/runtime/store"
 )
 
@@ -83,7 +84,7 @@ func (p *Pool) ExpireSessions(ctx context.Context) error {
 	var local []openSession
 	for _, server := range *p.servers.Load() {
 		uses = append(uses, server.unrecordedUses()...)
-		local = append(local, server.release(func(_ Owner, held *heldSession) bool { return !held.used.After(idleSince) })...)
+		local = append(local, server.release(func(_ toolcall.Owner, held *heldSession) bool { return !held.used.After(idleSince) })...)
 	}
 	closeAll(ctx, local)
 	for i := 0; i < len(uses) && err == nil; i++ {
@@ -99,26 +100,26 @@ func (p *Pool) ExpireSessions(ctx context.Context) error {
 }
 
 // EndSessions ends an owner's sessions, and tells their servers. An error means that they may still be continued.
-func (p *Pool) EndSessions(ctx context.Context, owner Owner) (err error) {
+func (p *Pool) EndSessions(ctx context.Context, owner toolcall.Owner) (err error) {
 	if owner == everyone {
 		return errors.New("the sessions to end have no owner")
 	}
-	wholeCaller := owner == Owner{Caller: owner.Caller}
+	wholeCaller := owner == toolcall.Owner{Caller: owner.Caller}
 	mayBeStored := wholeCaller // Erasing must also find what an upstream that is gone has left.
 	var ended []openSession
 	for _, server := range *p.servers.Load() {
 		mayBeStored = mayBeStored || !server.isREST() && server.stateless.Load() == nil
 		if wholeCaller {
-			ended = append(ended, server.release(func(other Owner, _ *heldSession) bool { return other.Caller == owner.Caller })...)
+			ended = append(ended, server.release(func(other toolcall.Owner, _ *heldSession) bool { return other.Caller == owner.Caller })...)
 		} else if held := server.heldBy(owner); held.id != "" {
-			if server.releaseOne(owner, held); owner.isLocal() {
+			if server.releaseOne(owner, held); isLocal(owner) {
 				ended = append(ended, openSession{server, held})
 			}
 		}
 	}
-	if mayBeStored && !owner.isLocal() {
+	if mayBeStored && !isLocal(owner) {
 		var stored []store.Session
-		stored, err = p.keeper.Store.TakeSessions(ctx, owner.Stored())
+		stored, err = p.keeper.Store.TakeSessions(ctx, store.StoredOwner(owner))
 		ended = append(ended, p.locate(stored)...)
 	}
 	closeAll(context.WithoutCancel(ctx), ended)

@@ -7,6 +7,8 @@ import (
 	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 )
 
 var (
@@ -28,11 +30,11 @@ const (
 )
 
 // weigh reads an error answer. The specification says 404, but servers use many statuses.
-func weigh(fault *Fault) evidence {
+func weigh(fault *toolcall.Fault) evidence {
 	if fault == nil || fault.Code == nil && fault.Status == 0 {
 		return noEvidence // A result with isError comes from a tool, and so from a session.
 	}
-	ofTheCall := fault.hasCode(jsonrpc.CodeInvalidParams, jsonrpc.CodeMethodNotFound)
+	ofTheCall := hasCode(fault, jsonrpc.CodeInvalidParams, jsonrpc.CodeMethodNotFound)
 	switch {
 	case !ofTheCall && (fault.Status == http.StatusNotFound || saysSessionUnknown.MatchString(fault.Message)):
 		return certain
@@ -48,13 +50,13 @@ func weigh(fault *Fault) evidence {
 }
 
 // wantsSession reports whether a server that was stateless may have come back as a stateful one.
-func wantsSession(fault *Fault) bool {
+func wantsSession(fault *toolcall.Fault) bool {
 	return weigh(fault) >= likely || fault != nil && fault.Code != nil && mentionsHandshake.MatchString(fault.Message)
 }
 
 // checkSession works out whether a request failed because its session is lost. Where the answer
 // leaves a doubt, a ping settles it, since to give up a live session would lose its state.
-func (s *server) checkSession(ctx context.Context, in session, result Result, seen witness) Result {
+func (s *server) checkSession(ctx context.Context, in session, result toolcall.Result, seen witness) toolcall.Result {
 	ping := message{method: "ping"}
 	pinged := func() evidence {
 		answer, _ := s.exchange(ctx, in, ping)
@@ -62,10 +64,10 @@ func (s *server) checkSession(ctx context.Context, in session, result Result, se
 	}
 	switch weight := weigh(result.Fault); {
 	case weight == certain, weight == likely && pinged() >= likely:
-		result.Outcome, result.SessionLost = Refused, true
+		result.Outcome, result.SessionLost = toolcall.Refused, true
 		result.Reason = "the call was not run, because the tool server no longer has its session (" + result.Reason + ")"
 	case weight == vague && !s.settings.Load().shared && in != s.heldBy(lister):
-		result.SessionLost = pinged() != noEvidence && s.request(ctx, lister, ping).Outcome == Answered
+		result.SessionLost = pinged() != noEvidence && s.request(ctx, lister, ping).Outcome == toolcall.Answered
 	case seen.resumed:
 		result.SessionLost = pinged() >= likely
 	}

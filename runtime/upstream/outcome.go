@@ -16,6 +16,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 )
 
 const (
@@ -60,40 +62,40 @@ var invalidOutput = regexp.MustCompile(`(?i:output validation error)` +
 	`|validation errors? for \w+Output\b`)
 
 // judgeFailure says what a request that got no result has done.
-func judgeFailure(ctx context.Context, err error, seen witness, current *settings) Result {
+func judgeFailure(ctx context.Context, err error, seen witness, current *settings) toolcall.Result {
 	said := serverError(err)
 	switch {
 	case !seen.connected && ctx.Err() != nil:
-		return Result{Outcome: Unreached, Reason: reasonLate(ctx, current)}
+		return toolcall.Result{Outcome: toolcall.Unreached, Reason: reasonLate(ctx, current)}
 	case !seen.connected:
-		return Result{Outcome: Unreached, Reason: reasonUnconnected(seen.broken)}
+		return toolcall.Result{Outcome: toolcall.Unreached, Reason: reasonUnconnected(seen.broken)}
 	case seen.status >= http.StatusMultipleChoices:
 		return judgeStatus(seen, current.secrets)
 	case seen.resumed && said != nil: // The server had accepted the call, whatever it says now.
-		return Result{Outcome: Unknown, Reason: reasonNotResumed + ": " + current.secrets.quote(said.Message)}
+		return toolcall.Result{Outcome: toolcall.Unknown, Reason: reasonNotResumed + ": " + current.secrets.quote(said.Message)}
 	case said != nil:
-		fault := &Fault{Code: &said.Code, Message: current.secrets.quote(said.Message)}
-		result := Result{Outcome: Unknown, Fault: fault, Reason: fmt.Sprintf("the tool server answered error %d: %s", said.Code, fault.Message)}
+		fault := &toolcall.Fault{Code: &said.Code, Message: current.secrets.quote(said.Message)}
+		result := toolcall.Result{Outcome: toolcall.Unknown, Fault: fault, Reason: fmt.Sprintf("the tool server answered error %d: %s", said.Code, fault.Message)}
 		if slices.Contains(refusingCodes, said.Code) && !invalidOutput.MatchString(said.Message) {
-			result.Outcome = Refused
+			result.Outcome = toolcall.Refused
 		}
 		return result
 	case errors.As(seen.broken, new(*http.MaxBytesError)):
-		return Result{Outcome: Unknown, Reason: "the tool server's answer is past the limit of 4 MiB"}
+		return toolcall.Result{Outcome: toolcall.Unknown, Reason: "the tool server's answer is past the limit of 4 MiB"}
 	case ctx.Err() != nil:
-		return Result{Outcome: Unknown, Reason: reasonLate(ctx, current)}
+		return toolcall.Result{Outcome: toolcall.Unknown, Reason: reasonLate(ctx, current)}
 	case seen.resumed:
-		return Result{Outcome: Unknown, Reason: reasonNotResumed}
+		return toolcall.Result{Outcome: toolcall.Unknown, Reason: reasonNotResumed}
 	case seen.broken != nil:
-		return Result{Outcome: Unknown, Reason: "the connection to the tool server broke before its answer ended"}
+		return toolcall.Result{Outcome: toolcall.Unknown, Reason: "the connection to the tool server broke before its answer ended"}
 	default:
-		return Result{Outcome: Unknown, Reason: reasonGarbage}
+		return toolcall.Result{Outcome: toolcall.Unknown, Reason: reasonGarbage}
 	}
 }
 
 // judgeStatus judges an answer whose HTTP status is 300 or more.
-func judgeStatus(seen witness, hidden secrets) Result {
-	fault := &Fault{Status: seen.status}
+func judgeStatus(seen witness, hidden secrets) toolcall.Result {
+	fault := &toolcall.Fault{Status: seen.status}
 	// The SDK's decoder rejects an error whose id is null, which is what most servers send here.
 	var body struct {
 		Version string         `json:"jsonrpc"`
@@ -104,16 +106,14 @@ func judgeStatus(seen witness, hidden secrets) Result {
 	} else {
 		fault.Message = hidden.quote(string(seen.errorBody))
 	}
-	result := Result{Outcome: Unknown, Fault: fault, Reason: reasonStatus(fault)}
-	if slices.Contains(refusingStatuses, seen.status) && !fault.hasCode(jsonrpc.CodeInternalError) && !invalidOutput.MatchString(fault.Message) {
-		result.Outcome = Refused
+	result := toolcall.Result{Outcome: toolcall.Unknown, Fault: fault, Reason: reasonStatus(fault)}
+	if slices.Contains(refusingStatuses, seen.status) && !hasCode(fault, jsonrpc.CodeInternalError) && !invalidOutput.MatchString(fault.Message) {
+		result.Outcome = toolcall.Refused
 	}
 	return result
 }
 
-func (f *Fault) hasCode(codes ...int64) bool { return f.Code != nil && slices.Contains(codes, *f.Code) }
-
-func reasonStatus(fault *Fault) string {
+func reasonStatus(fault *toolcall.Fault) string {
 	reason := strings.TrimSpace(fmt.Sprintf("the tool server answered HTTP %d %s", fault.Status, http.StatusText(fault.Status)))
 	switch {
 	case fault.Status/100 == 3:
@@ -133,7 +133,7 @@ func serverError(err error) *jsonrpc.Error {
 }
 
 // judgeToolResult says what the result of tools/call means.
-func judgeToolResult(raw json.RawMessage, hidden secrets) Result {
+func judgeToolResult(raw json.RawMessage, hidden secrets) toolcall.Result {
 	var result *struct {
 		ResultType string `json:"resultType"`
 		IsError    bool   `json:"isError"`
@@ -143,23 +143,23 @@ func judgeToolResult(raw json.RawMessage, hidden secrets) Result {
 	}
 	switch err := json.Unmarshal(raw, &result); {
 	case err != nil || result == nil:
-		return Result{Outcome: Unknown, Reason: reasonGarbage}
+		return toolcall.Result{Outcome: toolcall.Unknown, Reason: reasonGarbage}
 	case result.ResultType == "input_required":
-		return Result{Outcome: Refused, Reason: "the tool asks for input from a person, which a gateway cannot give"}
+		return toolcall.Result{Outcome: toolcall.Refused, Reason: "the tool asks for input from a person, which a gateway cannot give"}
 	case result.ResultType != "" && result.ResultType != "complete":
-		return Result{Outcome: Unknown, Reason: "the tool server's answer is not a final result"}
+		return toolcall.Result{Outcome: toolcall.Unknown, Reason: "the tool server's answer is not a final result"}
 	case !result.IsError:
-		return Result{Outcome: Answered, Raw: raw}
+		return toolcall.Result{Outcome: toolcall.Answered, Raw: raw}
 	}
 	var texts []string
 	for _, block := range result.Content {
 		texts = append(texts, block.Text)
 	}
 	text := strings.Join(texts, "\n")
-	fault := &Fault{Message: hidden.quote(text)}
-	judged := Result{Outcome: Errored, Raw: raw, Fault: fault, Reason: cmp.Or(fault.Message, "the tool gave no reason")}
+	fault := &toolcall.Fault{Message: hidden.quote(text)}
+	judged := toolcall.Result{Outcome: toolcall.Errored, Raw: raw, Fault: fault, Reason: cmp.Or(fault.Message, "the tool gave no reason")}
 	if invalidOutput.MatchString(text) {
-		judged.Outcome = Unknown
+		judged.Outcome = toolcall.Unknown
 	}
 	return judged
 }
@@ -185,4 +185,8 @@ func reasonUnconnected(err error) string {
 	default:
 		return "no connection to the tool server could be made"
 	}
+}
+
+func hasCode(fault *toolcall.Fault, codes ...int64) bool {
+	return fault.Code != nil && slices.Contains(codes, *fault.Code)
 }

@@ -10,10 +10,10 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"convoy.dev/convoy/runtime/upstream"
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 )
 
-func describeFault(fault *upstream.Fault) string {
+func describeFault(fault *toolcall.Fault) string {
 	if fault == nil {
 		return "none"
 	}
@@ -29,17 +29,17 @@ func TestAnErrorAnswerIsDescribedWithoutSecrets(t *testing.T) {
 	for name, c := range map[string]struct {
 		status   int
 		body     string
-		outcome  upstream.Outcome
+		outcome  toolcall.Outcome
 		fault    string
 		finished bool
 	}{
-		"a result":       {200, `"result":{}`, upstream.Answered, "none", false},
-		"isError":        {200, `"result":{"isError":true,"content":[{"text":"no ` + apiKey + `"}]}`, upstream.Errored, "no code, 0, no [secret]", false},
-		"JSON-RPC error": {200, `"error":{"code":-32603,"message":"no ` + inQuery + `"}`, upstream.Unknown, "-32603, 0, no [secret]", true},
-		"a plain 500":    {500, "POST /?k=query%2Fsecret%2B1 broke\n", upstream.Unknown, "no code, 500, POST /?k=[secret] broke", true},
-		"a null id":      {500, `{"jsonrpc":"2.0","id":null,"error":{"code":-32603,"message":"oops"}}`, upstream.Unknown, "-32603, 500, oops", true},
-		"a proxy's JSON": {504, `{"error":{"code":504}}`, upstream.Unknown, `no code, 504, {"error":{"code":504}}`, false},
-		"a plain 403":    {403, "not you", upstream.Refused, "no code, 403, not you", false},
+		"a result":       {200, `"result":{}`, toolcall.Answered, "none", false},
+		"isError":        {200, `"result":{"isError":true,"content":[{"text":"no ` + apiKey + `"}]}`, toolcall.Errored, "no code, 0, no [secret]", false},
+		"JSON-RPC error": {200, `"error":{"code":-32603,"message":"no ` + inQuery + `"}`, toolcall.Unknown, "-32603, 0, no [secret]", true},
+		"a plain 500":    {500, "POST /?k=query%2Fsecret%2B1 broke\n", toolcall.Unknown, "no code, 500, POST /?k=[secret] broke", true},
+		"a null id":      {500, `{"jsonrpc":"2.0","id":null,"error":{"code":-32603,"message":"oops"}}`, toolcall.Unknown, "-32603, 500, oops", true},
+		"a proxy's JSON": {504, `{"error":{"code":504}}`, toolcall.Unknown, `no code, 504, {"error":{"code":504}}`, false},
+		"a plain 403":    {403, "not you", toolcall.Refused, "no code, 403, not you", false},
 	} {
 		t.Run(name, func(t *testing.T) {
 			server := newToolServer(t, stateless)
@@ -75,7 +75,7 @@ func TestAResultThatFailsItsOutputSchemaIsUnknown(t *testing.T) {
 		for _, member := range []string{`"result":{"isError":true,"content":[{"type":"text","text":%q}]}`, `"error":{"code":-32602,"message":%q}`} {
 			server.on("refund", func(w http.ResponseWriter, _ *http.Request, m rpc) { m.answer(w, 200, fmt.Sprintf(member, text)) })
 			got := pool.Call(t.Context(), write("refund"))
-			if expect(t, got, upstream.Unknown, text); (got.Raw != nil) != strings.Contains(member, "isError") {
+			if expect(t, got, toolcall.Unknown, text); (got.Raw != nil) != strings.Contains(member, "isError") {
 				t.Errorf("%s: the result is %s", member, got.Raw)
 			}
 		}
@@ -85,7 +85,7 @@ func TestAResultThatFailsItsOutputSchemaIsUnknown(t *testing.T) {
 		func(context.Context, *mcp.CallToolRequest, any) (*mcp.CallToolResult, any, error) {
 			return nil, map[string]any{}, nil
 		})
-	expect(t, pool.Call(t.Context(), write("typed")), upstream.Unknown, "validating tool output")
+	expect(t, pool.Call(t.Context(), write("typed")), toolcall.Unknown, "validating tool output")
 }
 
 func TestAnErrorOnAResumedStreamIsUnknown(t *testing.T) {
@@ -107,7 +107,7 @@ func TestAnErrorOnAResumedStreamIsUnknown(t *testing.T) {
 			}
 			server.intercept.Store(&breakOff)
 			got := newPool(t, named("shop", server.URL)).Call(t.Context(), write("refund"))
-			if expect(t, got, upstream.Unknown, "broke off"); got.Fault != nil || server.calls.Load() != 1 {
+			if expect(t, got, toolcall.Unknown, "broke off"); got.Fault != nil || server.calls.Load() != 1 {
 				t.Errorf("got the fault %s after %d calls", describeFault(got.Fault), server.calls.Load())
 			}
 		})

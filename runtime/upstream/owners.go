@@ -6,31 +6,19 @@ import (
 	"sync"
 	"sync/atomic"
 
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 	"convoy.dev/convoy/runtime/store"
 )
 
 var (
 	// everyone owns the one session of a server with session: shared.
-	everyone = Owner{}
+	everyone = toolcall.Owner{}
 	// lister owns the session in which the tools of any other server are listed.
-	lister = Owner{Call: "tools/list"}
+	lister = toolcall.Owner{Call: "tools/list"}
 
 	errNoStore = errors.New("the gateway cannot reach its store, which says what session of the tool server to use")
 	errMoved   = errors.New("the call was not sent, because the tool server's URL has changed since its session began")
 )
-
-// isLocal reports whether the owner's sessions are known only to this process, and not to the store.
-func (o Owner) isLocal() bool { return o.Call != "" }
-
-// Stored is the owner as the store names it. A host chooses what it sends as its session's id, so
-// that may be of any length or encoding.
-func (o Owner) Stored() store.SessionOwner {
-	stored := store.SessionOwner{Caller: o.Caller, Room: o.Room}
-	if o.HostSession != "" {
-		stored.HostSession = digest(o.HostSession)
-	}
-	return stored
-}
 
 // sessions is what this process knows of one MCP server's sessions. Until a handshake has shown that
 // the server is stateless or stateful, it is neither.
@@ -41,8 +29,8 @@ type sessions struct {
 	stateful atomic.Pointer[string]
 
 	mu      sync.Mutex
-	opening map[Owner]*opening
-	held    map[Owner]*heldSession
+	opening map[toolcall.Owner]*opening
+	held    map[toolcall.Owner]*heldSession
 	closed  bool
 	// listeners are the goroutines of the held sessions.
 	listeners sync.WaitGroup
@@ -55,7 +43,7 @@ type opening struct {
 	err     error
 }
 
-func (s *server) listingOwner() Owner {
+func (s *server) listingOwner() toolcall.Owner {
 	if s.settings.Load().shared {
 		return everyone // Some servers allow only one session.
 	}
@@ -64,7 +52,7 @@ func (s *server) listingOwner() Owner {
 
 // sessionOf finds or opens the owner's session. It fails with errMoved, once, if the owner's
 // session was left behind at the upstream's earlier URL.
-func (s *server) sessionOf(ctx context.Context, owner Owner) (session, error) {
+func (s *server) sessionOf(ctx context.Context, owner toolcall.Owner) (session, error) {
 	for {
 		if common := s.stateless.Load(); common != nil {
 			return *common, nil
@@ -87,11 +75,11 @@ func (s *server) sessionOf(ctx context.Context, owner Owner) (session, error) {
 
 // find returns the owner's session, or one with no id. It asks the store each time, since another
 // replica may have ended or replaced the session.
-func (s *server) find(ctx context.Context, owner Owner) (session, error) {
-	if owner.isLocal() {
+func (s *server) find(ctx context.Context, owner toolcall.Owner) (session, error) {
+	if isLocal(owner) {
 		return s.heldBy(owner), nil
 	}
-	stored, err := s.keeper.Store.Session(ctx, owner.Stored(), s.name)
+	stored, err := s.keeper.Store.Session(ctx, store.StoredOwner(owner), s.name)
 	if err != nil || stored.ID == "" {
 		return session{}, s.storeError(err)
 	}
@@ -125,7 +113,7 @@ func (s *server) storeError(err error) error {
 }
 
 // openOnce opens the owner's session, or waits for the call that is already doing so.
-func (s *server) openOnce(ctx context.Context, owner Owner) (session, error) {
+func (s *server) openOnce(ctx context.Context, owner toolcall.Owner) (session, error) {
 	s.mu.Lock()
 	attempt, underWay := s.opening[owner]
 	if !underWay {
@@ -152,7 +140,7 @@ func (s *server) openOnce(ctx context.Context, owner Owner) (session, error) {
 }
 
 // open returns a session with no id if the owner's is to be looked for again.
-func (s *server) open(ctx context.Context, owner Owner) (session, error) {
+func (s *server) open(ctx context.Context, owner toolcall.Owner) (session, error) {
 	if s.stateless.Load() != nil {
 		return session{}, nil
 	}
@@ -176,7 +164,7 @@ func (s *server) open(ctx context.Context, owner Owner) (session, error) {
 	}
 	defer s.stateful.Store(&opened.version)
 	var kept bool
-	if owner.isLocal() {
+	if isLocal(owner) {
 		if kept = s.hold(owner, opened) != nil; !kept {
 			err = errNoSuchUpstream
 		}
@@ -191,15 +179,15 @@ func (s *server) open(ctx context.Context, owner Owner) (session, error) {
 }
 
 // claim stores a session as the owner's, and reports whether it was before any other replica's.
-func (s *server) claim(ctx context.Context, owner Owner, opened session) (bool, error) {
+func (s *server) claim(ctx context.Context, owner toolcall.Owner, opened session) (bool, error) {
 	stored, err := s.keeper.Store.ClaimSession(ctx, store.Session{
-		Owner: owner.Stored(), Upstream: s.name, Endpoint: s.endpoint, ID: opened.id, Protocol: opened.version, Used: s.keeper.Now(),
+		Owner: store.StoredOwner(owner), Upstream: s.name, Endpoint: s.endpoint, ID: opened.id, Protocol: opened.version, Used: s.keeper.Now(),
 	})
 	return err == nil && stored.ID == opened.id, s.storeError(err)
 }
 
 // forget makes the owner's next call open a new session, unless another call has seen to that.
-func (s *server) forget(ctx context.Context, owner Owner, lost session) error {
+func (s *server) forget(ctx context.Context, owner toolcall.Owner, lost session) error {
 	if lost.id == "" {
 		if common := s.stateless.Load(); common != nil && *common == lost {
 			s.stateless.CompareAndSwap(common, nil)
@@ -207,8 +195,11 @@ func (s *server) forget(ctx context.Context, owner Owner, lost session) error {
 		return nil
 	}
 	s.releaseOne(owner, lost)
-	if owner.isLocal() {
+	if isLocal(owner) {
 		return nil
 	}
-	return s.storeError(s.keeper.Store.ForgetSession(ctx, owner.Stored(), s.name, lost.id))
+	return s.storeError(s.keeper.Store.ForgetSession(ctx, store.StoredOwner(owner), s.name, lost.id))
 }
+
+// isLocal reports whether the owner's sessions are known only to this process, and not to the store.
+func isLocal(owner toolcall.Owner) bool { return owner.Call != "" }

@@ -14,7 +14,8 @@ import (
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/compiler/inputschema"
 	"convoy.dev/convoy/compiler/plan"
-	"convoy.dev/convoy/runtime/admin/status"
+	"convoy.dev/convoy/runtime/protocol/status"
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 )
 
 var errNoSuchUpstream = errors.New("the station no longer has this tool server")
@@ -102,14 +103,14 @@ func readHeaders(upstream v1alpha1.Upstream, secrets func(v1alpha1.SecretKeyRef)
 }
 
 // Call makes one call, within its server's timeout.
-func (p *Pool) Call(ctx context.Context, request Request) Result {
+func (p *Pool) Call(ctx context.Context, request toolcall.Request) toolcall.Result {
 	servers := *p.servers.Load()
 	for _, server := range servers {
 		server.noteActivity(request.Owner)
 	}
 	server := servers[request.Upstream]
 	if server == nil {
-		return Result{Outcome: Unreached, Reason: errNoSuchUpstream.Error()}
+		return toolcall.Result{Outcome: toolcall.Unreached, Reason: errNoSuchUpstream.Error()}
 	}
 	return server.call(ctx, request)
 }
@@ -128,10 +129,10 @@ func (p *Pool) Schema(ctx context.Context, upstream, tool string) (*inputschema.
 	found := list.byName[tool]
 	if found == nil {
 		server.tools.hurry(missingToolGap)
-		return nil, ErrNoSuchTool
+		return nil, toolcall.ErrNoSuchTool
 	}
 	if found.about.AppOnly {
-		return nil, ErrAppOnly
+		return nil, toolcall.ErrAppOnly
 	}
 	return found.schema()
 }

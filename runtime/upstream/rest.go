@@ -17,29 +17,30 @@ import (
 	"go.opentelemetry.io/otel/propagation"
 	"golang.org/x/text/encoding/htmlindex"
 
-	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/internal/inflight"
 	"convoy.dev/convoy/internal/jsonshape"
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 )
 
 // statusClientClosed is a proxy's word for a request that it gave up waiting for.
 const statusClientClosed = 499
 
-func (s *server) callREST(ctx context.Context, call Request) Result {
+func (s *server) callREST(ctx context.Context, call toolcall.Request) toolcall.Result {
 	current, list := s.settings.Load(), s.tools.await(ctx)
 	found := list.byName[call.Tool]
 	switch {
 	case current.unreadable:
-		return Result{Outcome: Unreached, Reason: reasonUnreadable}
+		return toolcall.Result{Outcome: toolcall.Unreached, Reason: reasonUnreadable}
 	case list.byName == nil:
-		return Result{Outcome: Unreached, Reason: "the tool server's operations are not known: " + list.failure}
+		return toolcall.Result{Outcome: toolcall.Unreached, Reason: "the tool server's operations are not known: " + list.failure}
 	case found == nil:
 		s.tools.hurry(missingToolGap)
-		return Result{Outcome: Refused, Reason: fmt.Sprintf("the tool server's document has no operation %q", call.Tool)}
+		return toolcall.Result{Outcome: toolcall.Refused, Reason: fmt.Sprintf("the tool server's document has no operation %q", call.Tool)}
 	}
 	request, err := found.operation.Request(ctx, s.url, call.Args)
 	if err != nil {
-		return Result{Outcome: Refused, Reason: "nothing was sent, as " + current.secrets.quote(err.Error())}
+		return toolcall.Result{Outcome: toolcall.Refused, Reason: "nothing was sent, as " + current.secrets.quote(err.Error())}
 	}
 	propagation.TraceContext{}.Inject(ctx, propagation.HeaderCarrier(request.Header))
 	maps.Copy(request.Header, current.header)
@@ -79,25 +80,25 @@ func send(transport *http.Transport, request *http.Request, limit int64) (got an
 }
 
 // judgeAnswer takes any 4xx for a no, but those of a proxy that gave up waiting. A 5xx may follow the work.
-func judgeAnswer(ctx context.Context, got answer, current *settings) Result {
+func judgeAnswer(ctx context.Context, got answer, current *settings) toolcall.Result {
 	switch {
 	case got.status >= http.StatusBadRequest:
 	case got.status == http.StatusNotModified:
-		return Result{Outcome: Answered, Raw: got.toolResult()}
+		return toolcall.Result{Outcome: toolcall.Answered, Raw: got.toolResult()}
 	case got.broken != nil || got.status >= http.StatusMultipleChoices:
 		return judgeFailure(ctx, got.broken, got.witness, current)
 	case got.status >= http.StatusOK:
-		return Result{Outcome: Answered, Raw: got.toolResult()}
+		return toolcall.Result{Outcome: toolcall.Answered, Raw: got.toolResult()}
 	}
-	fault := &Fault{Status: got.status}
+	fault := &toolcall.Fault{Status: got.status}
 	if got.broken == nil {
 		fault.Message = current.secrets.quote(string(got.text()))
 	}
 	reason := reasonStatus(fault)
 	if got.status/100 != 4 || got.status == http.StatusRequestTimeout || got.status == statusClientClosed {
-		return Result{Outcome: Unknown, Reason: reason, Fault: fault}
+		return toolcall.Result{Outcome: toolcall.Unknown, Reason: reason, Fault: fault}
 	}
-	return Result{Outcome: Refused, Reason: reason, Fault: fault, Raw: expression.Encode(toolResult{Content: []block{{Type: "text", Text: reason}}, IsError: true})}
+	return toolcall.Result{Outcome: toolcall.Refused, Reason: reason, Fault: fault, Raw: exactjson.Encode(toolResult{Content: []block{{Type: "text", Text: reason}}, IsError: true})}
 }
 
 // toolResult is MCP's result, with its JSON kept as bytes.
@@ -149,5 +150,5 @@ func (a answer) toolResult() json.RawMessage {
 			result.StructuredContent = text
 		}
 	}
-	return expression.Encode(result)
+	return exactjson.Encode(result)
 }

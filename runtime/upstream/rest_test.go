@@ -14,7 +14,8 @@ import (
 	"go.opentelemetry.io/otel/trace"
 
 	"convoy.dev/convoy/api/v1alpha1"
-	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 	"convoy.dev/convoy/runtime/upstream"
 )
 
@@ -61,8 +62,8 @@ func listedPool(t *testing.T, spec v1alpha1.Upstream) *upstream.Pool {
 	return pool
 }
 
-func forOrder(request upstream.Request, id any) upstream.Request {
-	request.Args = expression.Encode(map[string]any{"path": map[string]any{"id": id}})
+func forOrder(request toolcall.Request, id any) toolcall.Request {
+	request.Args = exactjson.Encode(map[string]any{"path": map[string]any{"id": id}})
 	return request
 }
 
@@ -75,7 +76,7 @@ func TestARESTWriteKeepsItsDigitsKeyAndTrace(t *testing.T) {
 	request := write("pay")
 	request.Args = json.RawMessage(`{"path": {"id": 9007199254740993}, "body": {"amount": 0.10}}`)
 	const want = `{"body":{"amount":0.10},"seen":"POST /v1/orders/9007199254740993 k1 00-01000000000000000000000000000000-0200000000000000-00"}`
-	if got := expression.Text(s.pool.Call(ctx, request).Response()); got != want || s.requests.Load() != 1 {
+	if got := exactjson.Text(s.pool.Call(ctx, request).Response()); got != want || s.requests.Load() != 1 {
 		t.Errorf("got %s, after %d requests", got, s.requests.Load())
 	}
 }
@@ -87,13 +88,13 @@ func TestRESTStatuses(t *testing.T) {
 		w.WriteHeader(status)
 		_, _ = io.WriteString(w, "not with "+apiKey)
 	})
-	for outcome, statuses := range map[upstream.Outcome][]int{
-		upstream.Answered: {200, 201, 202, 204},
-		upstream.Refused:  {301, 307, 308, 400, 401, 404, 409, 412, 422, 429},
-		upstream.Unknown:  {302, 303, 408, 499, 500, 502, 503, 504},
+	for outcome, statuses := range map[toolcall.Outcome][]int{
+		toolcall.Answered: {200, 201, 202, 204},
+		toolcall.Refused:  {301, 307, 308, 400, 401, 404, 409, 412, 422, 429},
+		toolcall.Unknown:  {302, 303, 408, 499, 500, 502, 503, 504},
 	} {
 		for _, status := range statuses {
-			reason := map[bool]string{true: strconv.Itoa(status)}[outcome != upstream.Answered]
+			reason := map[bool]string{true: strconv.Itoa(status)}[outcome != toolcall.Answered]
 			got := s.pool.Call(t.Context(), forOrder(write("pay"), status))
 			expect(t, got, outcome, reason)
 			if fault := describeFault(got.Fault); status >= 400 && fault != fmt.Sprintf("no code, %d, not with [secret]", status) {
@@ -112,17 +113,17 @@ func TestARESTWriteIsNotResentWhenItsConnectionBreaks(t *testing.T) {
 			panic(http.ErrAbortHandler)
 		}
 	})
-	for _, request := range []upstream.Request{write("pay"), write("cancel"), write("get"), read("cancel")} {
-		expect(t, s.pool.Call(t.Context(), forOrder(request, "warm")), upstream.Answered, "")
-		expect(t, s.pool.Call(t.Context(), forOrder(request, "break")), upstream.Unknown, "broke")
+	for _, request := range []toolcall.Request{write("pay"), write("cancel"), write("get"), read("cancel")} {
+		expect(t, s.pool.Call(t.Context(), forOrder(request, "warm")), toolcall.Answered, "")
+		expect(t, s.pool.Call(t.Context(), forOrder(request, "break")), toolcall.Unknown, "broke")
 		if requests := s.requests.Swap(0); requests != 2 {
 			t.Errorf("%s: the server got %d requests for 2 calls", request.Tool, requests)
 		}
 	}
-	expect(t, s.pool.Call(t.Context(), forOrder(write("pay"), "..")), upstream.Refused, "nothing was sent")
-	expect(t, s.pool.Call(t.Context(), write("refund")), upstream.Refused, "no operation")
+	expect(t, s.pool.Call(t.Context(), forOrder(write("pay"), "..")), toolcall.Refused, "nothing was sent")
+	expect(t, s.pool.Call(t.Context(), write("refund")), toolcall.Refused, "no operation")
 	s.Close()
-	expect(t, s.pool.Call(t.Context(), forOrder(write("pay"), 1)), upstream.Unreached, "")
+	expect(t, s.pool.Call(t.Context(), forOrder(write("pay"), 1)), toolcall.Unreached, "")
 }
 
 func TestRESTAnswers(t *testing.T) {
@@ -141,7 +142,7 @@ func TestRESTAnswers(t *testing.T) {
 		_, _ = io.WriteString(w, cases[i].body)
 	})
 	for i, c := range cases {
-		if got := s.pool.Call(t.Context(), forOrder(read("get"), i)); string(got.Raw) != c.want || (got.Outcome == upstream.Unknown) != (c.want == "") {
+		if got := s.pool.Call(t.Context(), forOrder(read("get"), i)); string(got.Raw) != c.want || (got.Outcome == toolcall.Unknown) != (c.want == "") {
 			t.Errorf("%s: got %.200s, %s", c.mediaType, got.Raw, got.Reason)
 		}
 	}
@@ -156,7 +157,7 @@ func TestADocumentElsewhereGetsNoSecret(t *testing.T) {
 	}))
 	t.Cleanup(elsewhere.Close)
 	s := newRESTServer(t, func(http.ResponseWriter, *http.Request) {})
-	expect(t, listedPool(t, rest(s.URL, elsewhere.URL)).Call(t.Context(), forOrder(read("get"), 1)), upstream.Answered, "")
+	expect(t, listedPool(t, rest(s.URL, elsewhere.URL)).Call(t.Context(), forOrder(read("get"), 1)), toolcall.Answered, "")
 }
 
 func TestRedirectMovesTheServersOwnDocument(t *testing.T) {

@@ -14,6 +14,8 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"go.opentelemetry.io/otel/propagation"
 	"go.opentelemetry.io/otel/trace"
+
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 )
 
 const keyMeta = "convoy.dev/idempotency-key"
@@ -57,7 +59,7 @@ func newSettings(at address, timeout time.Duration, header http.Header) *setting
 func newServer(name string, at address, first *settings, keeper *keeper) *server {
 	s := &server{
 		name: name, address: at, endpoint: digest(at.url), reads: newTransport(true), writes: newTransport(false), tools: newCatalogue(),
-		keeper: keeper, sessions: sessions{opening: map[Owner]*opening{}, held: map[Owner]*heldSession{}},
+		keeper: keeper, sessions: sessions{opening: map[toolcall.Owner]*opening{}, held: map[toolcall.Owner]*heldSession{}},
 	}
 	s.settings.Store(first)
 	return s
@@ -90,7 +92,7 @@ func (s *server) configure(wanted *settings) {
 	}
 }
 
-func (s *server) call(ctx context.Context, request Request) Result {
+func (s *server) call(ctx context.Context, request toolcall.Request) toolcall.Result {
 	ctx, cancel := context.WithTimeout(ctx, s.settings.Load().timeout)
 	defer cancel()
 	if len(request.Args) == 0 {
@@ -120,7 +122,7 @@ func (s *server) call(ctx context.Context, request Request) Result {
 	if answer.SessionLost {
 		s.tools.hurry(missingToolGap) // The server may have restarted with other tools.
 	}
-	if answer.Outcome != Answered {
+	if answer.Outcome != toolcall.Answered {
 		return answer
 	}
 	result := judgeToolResult(answer.Raw, s.settings.Load().secrets)
@@ -130,7 +132,7 @@ func (s *server) call(ctx context.Context, request Request) Result {
 
 // request sends a message in the owner's session. If that is lost, a read goes on in a new one. A
 // write does not, as it may depend on what the session held.
-func (s *server) request(ctx context.Context, owner Owner, m message) Result {
+func (s *server) request(ctx context.Context, owner toolcall.Owner, m message) toolcall.Result {
 	result, stale := s.attempt(ctx, owner, m)
 	if stale && m.key == "" {
 		lost := result.SessionLost
@@ -141,17 +143,17 @@ func (s *server) request(ctx context.Context, owner Owner, m message) Result {
 }
 
 // attempt sends a message once, and reports whether it failed for want of a new handshake.
-func (s *server) attempt(ctx context.Context, owner Owner, m message) (result Result, stale bool) {
+func (s *server) attempt(ctx context.Context, owner toolcall.Owner, m message) (result toolcall.Result, stale bool) {
 	in, err := s.sessionOf(ctx, owner)
 	if err != nil {
 		moved := errors.Is(err, errMoved)
-		return Result{Outcome: Unreached, Reason: err.Error(), SessionLost: moved}, moved
+		return toolcall.Result{Outcome: toolcall.Unreached, Reason: err.Error(), SessionLost: moved}, moved
 	}
 	if in.id != "" {
 		defer s.enter(ctx, owner, in)()
 	}
 	result, seen := s.exchange(ctx, in, m)
-	if result.Outcome == Answered {
+	if result.Outcome == toolcall.Answered {
 		return result, false
 	}
 	if in.id == "" {

@@ -12,7 +12,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 )
 
 const (
@@ -58,7 +58,7 @@ func (s session) encode(m message) (*jsonrpc.Request, error) {
 		m.params.Meta[mcp.MetaKeyClientCapabilities] = struct{}{}
 	}
 	id, err := jsonrpc.MakeID(float64(lastRequest.Add(1)))
-	return &jsonrpc.Request{ID: id, Method: m.method, Params: expression.Encode(m.params)}, err
+	return &jsonrpc.Request{ID: id, Method: m.method, Params: exactjson.Encode(m.params)}, err
 }
 
 // handshake opens a session. With no version, it finds the newest that the server speaks, unless the

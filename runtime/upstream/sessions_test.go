@@ -16,18 +16,20 @@ import (
 	. "github.com/onsi/gomega"
 
 	"convoy.dev/convoy/api/v1alpha1"
+	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 	"convoy.dev/convoy/runtime/store"
 	"convoy.dev/convoy/runtime/store/storetest"
 	"convoy.dev/convoy/runtime/upstream"
 )
 
 // whoami returns the id of the session that an owner's call is made in.
-func whoami(t *testing.T, pool *upstream.Pool, owner upstream.Owner) string {
+func whoami(t *testing.T, pool *upstream.Pool, owner toolcall.Owner) string {
 	t.Helper()
 	request := write("whoami")
 	request.Owner = owner
 	got := pool.Call(t.Context(), request)
-	if expect(t, got, upstream.Answered, ""); got.SessionLost {
+	if expect(t, got, toolcall.Answered, ""); got.SessionLost {
 		t.Errorf("%v lost its session", owner)
 	}
 	id, _ := got.Response().(string)
@@ -50,7 +52,7 @@ func (s *toolServer) sessions() map[string]pinger {
 func TestEachOwnerHasASessionOfItsOwnUntilItIsEnded(t *testing.T) {
 	g, server := NewWithT(t), newToolServer(t, stateful)
 	pool := newPool(t, named("shop", server.URL))
-	owners := []upstream.Owner{
+	owners := []toolcall.Owner{
 		lunch, {Caller: "ana", HostSession: "lunch"}, {Caller: "ana", Call: "lunch"},
 		{Caller: "ana", Room: "dinner"}, {Caller: "ana", HostSession: "\xff\x00"}, {Caller: "ana", Call: "2"},
 		{Caller: "bob", Room: "lunch"}, {Caller: "bob", HostSession: "lunch"},
@@ -69,10 +71,10 @@ func TestEachOwnerHasASessionOfItsOwnUntilItIsEnded(t *testing.T) {
 		g.Expect(server.sessions()).To(And(Not(HaveKey(ids[i])), HaveLen(len(owners)-i)))
 	}
 	g.Expect(whoami(t, pool, lunch)).NotTo(Equal(ids[0]))
-	g.Expect(pool.EndSessions(t.Context(), upstream.Owner{Caller: "ana"})).To(Succeed())
+	g.Expect(pool.EndSessions(t.Context(), toolcall.Owner{Caller: "ana"})).To(Succeed())
 	g.Expect(server.sessions()).To(And(HaveLen(3), HaveKey(ids[6]), HaveKey(ids[7])))
 
-	g.Expect(whoami(t, pool, upstream.Owner{})).NotTo(Equal(whoami(t, pool, upstream.Owner{})), "calls with no owner share nothing")
+	g.Expect(whoami(t, pool, toolcall.Owner{})).NotTo(Equal(whoami(t, pool, toolcall.Owner{})), "calls with no owner share nothing")
 	g.Expect(server.sessions()).To(HaveLen(3))
 }
 
@@ -100,7 +102,7 @@ func TestReplicasAgreeOnASessionThatOutlivesThem(t *testing.T) {
 	server.intercept.Store(nil)
 	g.Expect(slices.Compact(slices.Clone(ids))).To(HaveLen(1))
 
-	whoami(t, pools[0], upstream.Owner{Caller: "ana", Call: "1"})
+	whoami(t, pools[0], toolcall.Owner{Caller: "ana", Call: "1"})
 	pools[0].Close()
 	pools[1].Close()
 	g.Expect(server.sessions()).To(And(HaveLen(1), HaveKey(ids[0])))
@@ -144,7 +146,7 @@ func TestListeningIsBounded(t *testing.T) {
 	pool := newPool(t, named("shop", server.URL))
 	id := whoami(t, pool, lunch)
 	for i := range limit + 20 {
-		whoami(t, pool, upstream.Owner{Caller: "bob", Room: fmt.Sprint(i)})
+		whoami(t, pool, toolcall.Owner{Caller: "bob", Room: fmt.Sprint(i)})
 	}
 	g.Eventually(streams.Load, time.Minute).Should(BeEquivalentTo(limit))
 	g.Expect(whoami(t, pool, lunch)).To(Equal(id))
@@ -156,10 +158,10 @@ func TestASessionEndsWhenNeitherItNorItsRoomIsUsed(t *testing.T) {
 	start := time.Now()
 	now := func() time.Time { return start.Add(time.Duration(elapsed.Load()) * time.Hour) }
 	pool := newReplica(t, upstream.Options{Store: rooms, Now: now}, named("shop", server.URL), named("other", other.URL))
-	in := func(room string) upstream.Owner { return upstream.Owner{Caller: "ana", Room: room} }
+	in := func(room string) toolcall.Owner { return toolcall.Owner{Caller: "ana", Room: room} }
 	activate := func(room string) {
 		g.Expect(rooms.Commit(t.Context(), store.Commit{
-			Key: store.RoomKey{Caller: "ana", Room: room}, Room: &store.RoomState{To: 1, State: []byte("{}"), Active: now()},
+			Key: protocol.RoomKey{Caller: "ana", Room: room}, Room: &store.RoomState{To: 1, State: []byte("{}"), Active: now()},
 		})).To(Succeed())
 	}
 	ids := map[string]string{}
@@ -170,7 +172,7 @@ func TestASessionEndsWhenNeitherItNorItsRoomIsUsed(t *testing.T) {
 	elapsed.Store(20)
 	whoami(t, pool, in("used"))
 	activate("staging")
-	expect(t, pool.Call(t.Context(), upstream.Request{Upstream: "other", Tool: "echo", Owner: in("elsewhere")}), upstream.Answered, "")
+	expect(t, pool.Call(t.Context(), toolcall.Request{Upstream: "other", Tool: "echo", Owner: in("elsewhere")}), toolcall.Answered, "")
 	g.Expect(pool.ExpireSessions(t.Context())).To(Succeed())
 
 	elapsed.Store(25)
@@ -196,19 +198,19 @@ func TestALostSessionIsReportedUnderAnyStatus(t *testing.T) {
 		body   string
 		// alive is true if only calls get that answer.
 		alive, lost bool
-		outcome     upstream.Outcome
+		outcome     toolcall.Outcome
 	}{
-		"404":                    {404, "", false, true, upstream.Refused},
-		"400":                    {400, rpcError(-32000, "Bad Request: Server not initialized"), false, true, upstream.Refused},
-		"401":                    {401, "Unauthorized: session not found", false, true, upstream.Refused},
-		"403":                    {403, "session user mismatch", false, true, upstream.Refused},
-		"200":                    {200, rpcError(-32001, "Session not found"), false, true, upstream.Refused},
-		"500":                    {500, `{"error":"Session abc not found"}`, false, true, upstream.Refused},
-		"a crash on each":        {500, "TypeError", false, true, upstream.Unknown},
-		"a crash of the tool":    {500, "TypeError", true, false, upstream.Unknown},
-		"a bad call":             {400, "no such field", true, false, upstream.Refused},
-		"the tool's own session": {200, rpcError(-32603, "Checkout session not found"), true, false, upstream.Unknown},
-		"a proxy":                {503, "", false, false, upstream.Unknown},
+		"404":                    {404, "", false, true, toolcall.Refused},
+		"400":                    {400, rpcError(-32000, "Bad Request: Server not initialized"), false, true, toolcall.Refused},
+		"401":                    {401, "Unauthorized: session not found", false, true, toolcall.Refused},
+		"403":                    {403, "session user mismatch", false, true, toolcall.Refused},
+		"200":                    {200, rpcError(-32001, "Session not found"), false, true, toolcall.Refused},
+		"500":                    {500, `{"error":"Session abc not found"}`, false, true, toolcall.Refused},
+		"a crash on each":        {500, "TypeError", false, true, toolcall.Unknown},
+		"a crash of the tool":    {500, "TypeError", true, false, toolcall.Unknown},
+		"a bad call":             {400, "no such field", true, false, toolcall.Refused},
+		"the tool's own session": {200, rpcError(-32603, "Checkout session not found"), true, false, toolcall.Unknown},
+		"a proxy":                {503, "", false, false, toolcall.Unknown},
 	} {
 		t.Run(name, func(t *testing.T) {
 			g, server := NewWithT(t), newToolServer(t, stateful)
@@ -239,7 +241,7 @@ func TestALostSessionIsReportedUnderAnyStatus(t *testing.T) {
 
 			lose()
 			got = pool.Call(t.Context(), read("echo"))
-			g.Expect([]bool{got.SessionLost, got.Outcome == upstream.Answered}).To(HaveEach(c.lost))
+			g.Expect([]bool{got.SessionLost, got.Outcome == toolcall.Answered}).To(HaveEach(c.lost))
 		})
 	}
 }
@@ -257,8 +259,8 @@ func TestAServerThatBecomesStatefulIsNotShared(t *testing.T) {
 			g.Expect(whoami(t, pool, lunch)).To(BeEmpty())
 			server.options = stateful
 			server.restart()
-			expect(t, pool.Call(t.Context(), read("echo")), upstream.Answered, "")
-			g.Expect(whoami(t, pool, lunch)).NotTo(BeElementOf("", whoami(t, pool, upstream.Owner{Caller: "bob", Room: "lunch"})))
+			expect(t, pool.Call(t.Context(), read("echo")), toolcall.Answered, "")
+			g.Expect(whoami(t, pool, lunch)).NotTo(BeElementOf("", whoami(t, pool, toolcall.Owner{Caller: "bob", Room: "lunch"})))
 		})
 	}
 }
@@ -274,18 +276,18 @@ func TestAServerWithSessionsOnlyUnderAnOlderProtocolIsNotShared(t *testing.T) {
 	}
 	older.intercept.Store(&intercept)
 	pool := newPool(t, named("shop", older.URL))
-	g.Expect(whoami(t, pool, lunch)).NotTo(BeElementOf("", whoami(t, pool, upstream.Owner{Caller: "bob", Room: "lunch"})))
+	g.Expect(whoami(t, pool, lunch)).NotTo(BeElementOf("", whoami(t, pool, toolcall.Owner{Caller: "bob", Room: "lunch"})))
 }
 
 func TestOnlyAStatefulServerNeedsTheStore(t *testing.T) {
 	g, down := NewWithT(t), storetest.New(t)
 	g.Expect(down.Close()).To(Succeed())
 	server := newToolServer(t, stateful)
-	expect(t, newReplica(t, upstream.Options{Store: down}, named("shop", server.URL)).Call(t.Context(), read("echo")), upstream.Unreached, "store")
+	expect(t, newReplica(t, upstream.Options{Store: down}, named("shop", server.URL)).Call(t.Context(), read("echo")), toolcall.Unreached, "store")
 	g.Expect(server.calls.Load()).To(BeZero())
 
 	pool := newReplica(t, upstream.Options{Store: down}, named("shop", newToolServer(t, stateless).URL))
-	expect(t, pool.Call(t.Context(), write("echo")), upstream.Answered, "")
+	expect(t, pool.Call(t.Context(), write("echo")), toolcall.Answered, "")
 	g.Expect(pool.EndSessions(t.Context(), lunch)).To(Succeed())
 }
 
@@ -306,7 +308,7 @@ func TestASessionSurvivesNewCredentialsButNotANewURL(t *testing.T) {
 	moved.intercept.Store(&watch)
 	g.Expect(pool.Apply([]v1alpha1.Upstream{named("shop", moved.URL)}, nil)).To(Succeed())
 	got := pool.Call(t.Context(), write("echo"))
-	expect(t, got, upstream.Unreached, "URL has changed")
+	expect(t, got, toolcall.Unreached, "URL has changed")
 	g.Expect(got.SessionLost).To(BeTrue())
 	next := whoami(t, pool, lunch)
 	g.Expect(moved.sessions()).To(HaveKey(next))
@@ -320,7 +322,7 @@ func TestASharedSessionIsTheOnlyOne(t *testing.T) {
 	spec.MCP.Session = v1alpha1.SessionShared
 	one, other := newReplica(t, options, spec), newReplica(t, options, spec)
 	id := whoami(t, one, lunch)
-	g.Expect(one.EndSessions(t.Context(), upstream.Owner{Caller: "ana"})).To(Succeed())
-	g.Expect(whoami(t, other, upstream.Owner{Caller: "bob", Call: "1"})).To(Equal(id))
+	g.Expect(one.EndSessions(t.Context(), toolcall.Owner{Caller: "ana"})).To(Succeed())
+	g.Expect(whoami(t, other, toolcall.Owner{Caller: "bob", Call: "1"})).To(Equal(id))
 	g.Eventually(server.sessions, time.Minute).Should(HaveLen(1))
 }

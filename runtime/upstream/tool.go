@@ -11,7 +11,7 @@ import (
 	"golang.org/x/net/http/httpguts"
 
 	"convoy.dev/convoy/compiler/inputschema"
-	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/upstream/openapi"
 )
 
@@ -51,7 +51,7 @@ func compile(text json.RawMessage) (*inputschema.Schema, error) {
 	var root map[string]json.RawMessage
 	if json.Unmarshal(text, &root) == nil && root["type"] == nil {
 		root["type"] = json.RawMessage(`"object"`)
-		text = expression.Encode(root)
+		text = exactjson.Encode(root)
 	}
 	schema, err := inputschema.Compile(text)
 	if err != nil {
@@ -73,7 +73,7 @@ func (t *tool) mirror(arguments json.RawMessage) http.Header {
 		return nil
 	}
 	header := http.Header{}
-	if value, err := expression.Decode(arguments); err == nil {
+	if value, err := exactjson.Decode(arguments); err == nil {
 		t.marked().mirror(value, header)
 	}
 	return header
@@ -87,7 +87,7 @@ func (p property) mirror(value any, header http.Header) {
 		}
 	case string, bool, json.Number:
 		if httpguts.ValidHeaderFieldName(p.Header) {
-			header.Set("Mcp-Param-"+p.Header, headerText(expression.Text(value)))
+			header.Set("Mcp-Param-"+p.Header, headerText(exactjson.Text(value)))
 		}
 	}
 }

@@ -9,6 +9,7 @@ import (
 	. "github.com/onsi/gomega"
 
 	"convoy.dev/convoy/runtime/guidance/calibration"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/store"
 	"convoy.dev/convoy/runtime/store/storetest"
 )
@@ -22,10 +23,10 @@ func BenchmarkPages(b *testing.B) {
 		for i := range 200 {
 			room := fmt.Sprint(batch, "-", i)
 			for _, event := range []string{"opened", "refused", "added", "sent", "completed"} {
-				commit.Log = append(commit.Log, &store.Entry{Time: time.Now(), Caller: "agent", Room: room, Event: event, Playbook: "send-a-gift", Skill: "pick"})
+				commit.Log = append(commit.Log, &protocol.LogEntry{Time: time.Now(), Caller: "agent", Room: room, Event: event, Playbook: "send-a-gift", Skill: "pick"})
 			}
 			if i%5 == 0 {
-				commit.Decisions = append(commit.Decisions, store.Decision{
+				commit.Decisions = append(commit.Decisions, protocol.Decision{
 					ID: room, Door: calibration.SeekGuidance, At: time.Now(), Mode: calibration.Observe, Settled: true, Text: "could you post a gift to flat " + room,
 				})
 			}

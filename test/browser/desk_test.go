@@ -19,8 +19,8 @@ import (
 
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/internal/manifest"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/server"
-	"convoy.dev/convoy/runtime/station"
 	"convoy.dev/convoy/runtime/store/storetest"
 	"convoy.dev/convoy/test/rig"
 )
@@ -92,7 +92,7 @@ func (d *desk) try(room, tool string, args any) (*mcp.CallToolResult, error) {
 	return d.session.CallTool(d.t.Context(), &mcp.CallToolParams{Name: tool, Arguments: args, Meta: mcp.Meta{"convoy.dev/room": room}})
 }
 
-func (d *desk) call(room, tool string, args object) (answer station.Answer) {
+func (d *desk) call(room, tool string, args object) (answer protocol.Answer) {
 	result, err := d.try(room, tool, args)
 	d.Expect(err).To(Succeed())
 	structured, _ := json.Marshal(result.StructuredContent)

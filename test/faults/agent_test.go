@@ -12,10 +12,10 @@ import (
 	"sync"
 	"time"
 
-	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/station"
-	"convoy.dev/convoy/runtime/store"
 	"convoy.dev/convoy/test/rig"
 )
 
@@ -45,14 +45,14 @@ func (s *shop) agent(room string, replicas ...*rig.Replica) *agent {
 func (a *agent) anyReplica() *rig.Replica { return a.replicas[rand.IntN(len(a.replicas))] }
 
 // passing reports whether an answer says to try again.
-func passing(answer station.Answer) bool {
+func passing(answer protocol.Answer) bool {
 	return answer.Raw == nil || answer.Refusal != nil &&
 		slices.Contains([]string{"StateUnreadable", "RoomBusy", "UpstreamUnavailable"}, answer.Refusal.Code)
 }
 
 // insist repeats a call until it gets a lasting answer. It takes the first, so a paused replica may
 // still hold a copy of a call that is safe to repeat.
-func (a *agent) insist(request rig.Request) (answer station.Answer, err error) {
+func (a *agent) insist(request rig.Request) (answer protocol.Answer, err error) {
 	for start := time.Now(); time.Since(start) < rig.Patience; time.Sleep(retryAfter) {
 		var hedge <-chan time.Time
 		if !slices.Contains(steps, request.Tool) {
@@ -114,7 +114,7 @@ func (a *agent) finish(request rig.Request) error {
 		case refusedWith(answer, "LineErrored"), refusedWith(answer, "GuardFailed"):
 			request = rig.Request{Room: a.room, Tool: "remove_from_selection", Args: rig.Object{"line": line}}
 		}
-		if slices.ContainsFunc(answer.Selection.Lines, func(line journey.LineView) bool { return line.State == journey.Unknown }) {
+		if slices.ContainsFunc(answer.Selection.Lines, func(line protocol.LineView) bool { return line.State == protocol.Unknown }) {
 			_ = a.settle() // If it failed, the next answer shows the call as unknown again.
 			request = selection(a.room)
 		}
@@ -134,10 +134,10 @@ func (a *agent) settle() error {
 	var room station.RoomView
 	body, err := replica.Admin(http.MethodGet, "/admin/room?caller="+rig.Caller+"&room="+a.room, nil)
 	if err == nil {
-		err = expression.DecodeInto(body, &room)
+		err = exactjson.DecodeInto(body, &room)
 	}
 	for _, line := range room.Lines {
-		if line.State() != journey.Unknown {
+		if line.State() != protocol.Unknown {
 			continue
 		}
 		err = a.judge(replica, a.room, line)
@@ -148,15 +148,15 @@ func (a *agent) settle() error {
 // judge settles a line's unknown call from the tool server's record.
 func (s *shop) judge(replica *rig.Replica, room string, line *journey.Line) error {
 	call, writes := line.Calls[0], s.tools.Writes()
-	verdict := journey.Verdict{Line: line.ID, Attempt: &call.Attempt, Outcome: journey.Failed}
+	verdict := journey.Settlement{Line: line.ID, Attempt: &call.Attempt, Outcome: protocol.Failed}
 	if i := slices.IndexFunc(writes, func(write rig.Call) bool { return write.Key == call.Key }); i >= 0 {
-		verdict.Outcome, verdict.Response = journey.Sent, writes[i].Response()
+		verdict.Outcome, verdict.Response = protocol.Sent, writes[i].Response()
 	}
 	if call.Attempt == 0 { // A replica of the released version knows no attempts.
 		verdict.Attempt = nil
 	}
-	settlement := station.Settlement{RoomKey: store.RoomKey{Caller: rig.Caller, Room: room}, Verdict: verdict}
-	_, err := replica.Admin(http.MethodPost, "/admin/unknown/settle", bytes.NewReader(expression.Encode(settlement)))
+	settlement := station.SettleRequest{RoomKey: protocol.RoomKey{Caller: rig.Caller, Room: room}, Settlement: verdict}
+	_, err := replica.Admin(http.MethodPost, "/admin/unknown/settle", bytes.NewReader(exactjson.Encode(settlement)))
 	return err
 }
 
@@ -176,7 +176,7 @@ func (s *shop) conclude(request rig.Request, replicas ...*rig.Replica) tally {
 }
 
 // lasting is the first answer to a call that does not say to try again.
-func (s *shop) lasting(request rig.Request, replica *rig.Replica) station.Answer {
+func (s *shop) lasting(request rig.Request, replica *rig.Replica) protocol.Answer {
 	s.t.Helper()
 	a := s.agent(request.Room, replica)
 	answer, err := a.insist(request)

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	"convoy.dev/convoy/runtime/store"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/test/rig"
 )
 
@@ -27,7 +27,7 @@ func (s *shop) audit(replica *rig.Replica) tally {
 	rig.Must(s.t, err)
 	// The writes of untidy conversations have a ledger of their own.
 	writes := slices.DeleteFunc(slices.Clone(s.tools.Writes()), func(write rig.Call) bool { return slices.Contains(untidyTools, write.Tool) })
-	log = slices.DeleteFunc(log, func(entry store.Entry) bool { return slices.Contains(untidyTools, entry.Skill) })
+	log = slices.DeleteFunc(log, func(entry protocol.LogEntry) bool { return slices.Contains(untidyTools, entry.Skill) })
 	counts, faults := compare(writes, log, s.acknowledged)
 	for _, fault := range faults[:min(len(faults), 20)] {
 		s.t.Error(fault)
@@ -38,11 +38,11 @@ func (s *shop) audit(replica *rig.Replica) tally {
 	return counts
 }
 
-func compare(writes []rig.Call, log []store.Entry, acknowledged map[string]map[string]string) (counts tally, faults []string) {
+func compare(writes []rig.Call, log []protocol.LogEntry, acknowledged map[string]map[string]string) (counts tally, faults []string) {
 	fault := func(format string, args ...any) { faults = append(faults, fmt.Sprintf(format, args...)) }
 	counts = tally{writes: len(writes), entries: len(log)}
 
-	sent, open, settled := map[string]store.Entry{}, map[string]store.Entry{}, map[string]bool{}
+	sent, open, settled := map[string]protocol.LogEntry{}, map[string]protocol.LogEntry{}, map[string]bool{}
 	for _, entry := range log {
 		_, wasUnknown := open[entry.Key]
 		switch entry.Event {
@@ -108,24 +108,24 @@ func TestTheAuditFindsEachKindOfFault(t *testing.T) {
 	arrival := func(tool string) rig.Call {
 		return rig.Call{Tool: tool, Key: tool, Args: rig.Object{"ref": "r", "reservation": "reserve"}}
 	}
-	entry := func(event, skill, line string) store.Entry {
-		return store.Entry{Room: "r", Event: event, Skill: skill, Key: skill, Lines: []string{line}}
+	entry := func(event, skill, line string) protocol.LogEntry {
+		return protocol.LogEntry{Room: "r", Event: event, Skill: skill, Key: skill, Lines: []string{line}}
 	}
 	reserve, charge := arrival("reserve"), arrival("charge")
 	reserved, charged := entry("sent", "reserve", "l1"), entry("sent", "charge", "l2")
 	for want, given := range map[string]struct {
 		writes []rig.Call
-		log    []store.Entry
+		log    []protocol.LogEntry
 	}{
-		"":                 {[]rig.Call{reserve, charge}, []store.Entry{reserved, charged}},
-		"arrived twice":    {[]rig.Call{reserve, charge, charge}, []store.Entry{reserved, charged}},
-		"out of order":     {[]rig.Call{charge, reserve}, []store.Entry{reserved, charged}},
-		"is lost":          {[]rig.Call{reserve}, []store.Entry{reserved}},
-		"never arrived":    {[]rig.Call{reserve}, []store.Entry{reserved, charged}},
-		"not journalled":   {[]rig.Call{reserve, charge}, []store.Entry{reserved}},
-		"journalled twice": {[]rig.Call{reserve, charge}, []store.Entry{reserved, charged, charged}},
-		"still unknown":    {[]rig.Call{reserve, charge}, []store.Entry{reserved, entry("unknown", "charge", "l2")}},
-		"not the line":     {[]rig.Call{reserve, charge}, []store.Entry{reserved, entry("sent", "charge", "l3")}},
+		"":                 {[]rig.Call{reserve, charge}, []protocol.LogEntry{reserved, charged}},
+		"arrived twice":    {[]rig.Call{reserve, charge, charge}, []protocol.LogEntry{reserved, charged}},
+		"out of order":     {[]rig.Call{charge, reserve}, []protocol.LogEntry{reserved, charged}},
+		"is lost":          {[]rig.Call{reserve}, []protocol.LogEntry{reserved}},
+		"never arrived":    {[]rig.Call{reserve}, []protocol.LogEntry{reserved, charged}},
+		"not journalled":   {[]rig.Call{reserve, charge}, []protocol.LogEntry{reserved}},
+		"journalled twice": {[]rig.Call{reserve, charge}, []protocol.LogEntry{reserved, charged, charged}},
+		"still unknown":    {[]rig.Call{reserve, charge}, []protocol.LogEntry{reserved, entry("unknown", "charge", "l2")}},
+		"not the line":     {[]rig.Call{reserve, charge}, []protocol.LogEntry{reserved, entry("sent", "charge", "l3")}},
 	} {
 		_, faults := compare(given.writes, given.log, map[string]map[string]string{"r": {"reserve": "l1", "charge": "l2"}})
 		if found := strings.Join(faults, "\n"); !strings.Contains(found, want) || want == "" && found != "" {

@@ -12,8 +12,8 @@ import (
 
 	"github.com/anishathalye/porcupine"
 
-	"convoy.dev/convoy/expression"
-	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/internal/exactjson"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/test/rig"
 )
 
@@ -76,19 +76,19 @@ var notebookModel = porcupine.Model{
 	Equal: func(a, b any) bool { return a.(notebook).Digest == b.(notebook).Digest },
 }
 
-func observe(answer station.Answer) (got seen) {
+func observe(answer protocol.Answer) (got seen) {
 	if answer.Refusal != nil {
 		got.refusal = answer.Refusal.Code
 	}
 	got.digest = answer.Selection.Digest
 	for _, line := range answer.Selection.Lines {
-		got.lines = append(got.lines, noted{line.ID, expression.Text(line.Item["text"])})
+		got.lines = append(got.lines, noted{line.ID, exactjson.Text(line.Item["text"])})
 	}
 	if answer.Submit != nil {
 		for _, call := range answer.Submit.Calls {
 			result, _ := call.Result.(rig.Object)
 			args, _ := result["args"].(rig.Object)
-			got.sent = append(got.sent, noted{call.Lines[0], expression.Text(args["text"])})
+			got.sent = append(got.sent, noted{call.Lines[0], exactjson.Text(args["text"])})
 		}
 	}
 	return got

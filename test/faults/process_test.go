@@ -13,8 +13,7 @@ import (
 	"testing"
 	"time"
 
-	"convoy.dev/convoy/runtime/engine/journey"
-	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/store"
 	"convoy.dev/convoy/runtime/store/storetest"
 	"convoy.dev/convoy/test/rig"
@@ -23,7 +22,7 @@ import (
 const (
 	room = "chat"
 
-	sent, failed, held, unknown = journey.Sent, journey.Failed, journey.Held, journey.Unknown
+	sent, failed, held, unknown = protocol.Sent, protocol.Failed, protocol.Held, protocol.Unknown
 )
 
 func TestKillDuringEachCallOfASubmit(t *testing.T) {
@@ -31,14 +30,14 @@ func TestKillDuringEachCallOfASubmit(t *testing.T) {
 	for i, step := range []struct {
 		name string
 		// calls are what the same digest gets afterwards.
-		calls            []journey.State
+		calls            []protocol.State
 		arrived, unknown int
 	}{
-		{"the first lookup", []journey.State{sent, sent, sent}, 3, 0},
-		{"the first write", []journey.State{unknown}, 1, 1},
-		{"the lookup between two writes", []journey.State{sent}, 1, 0},
-		{"the second write", []journey.State{sent, unknown}, 2, 1},
-		{"the last write", []journey.State{sent, sent, unknown}, 3, 1},
+		{"the first lookup", []protocol.State{sent, sent, sent}, 3, 0},
+		{"the first write", []protocol.State{unknown}, 1, 1},
+		{"the lookup between two writes", []protocol.State{sent}, 1, 0},
+		{"the second write", []protocol.State{sent, unknown}, 2, 1},
+		{"the last write", []protocol.State{sent, sent, unknown}, 3, 1},
 	} {
 		t.Run(step.name, func(t *testing.T) {
 			t.Parallel()
@@ -176,13 +175,13 @@ func TestARetryWithItsKeySendsNothing(t *testing.T) {
 	s := newShop(t)
 	first, second := s.replica(), s.replica()
 	// The retry comes while the write is in flight, and then after a crash.
-	retried := make(chan (<-chan station.Answer), 1)
+	retried := make(chan (<-chan protocol.Answer), 1)
 	s.during("refund", func() { retried <- later(second, refund(room)) })
 	original := call(t, first, refund(room))
 	overlapping := <-<-retried
 	first.Kill()
 	rig.Must(t, first.Start())
-	for _, again := range []station.Answer{overlapping, call(t, first, refund(room)), call(t, second, refund(room))} {
+	for _, again := range []protocol.Answer{overlapping, call(t, first, refund(room)), call(t, second, refund(room))} {
 		if original.Refusal != nil || !bytes.Equal(again.Raw, original.Raw) {
 			t.Errorf("the first answer was %s, and a retry got %s", original.Raw, again.Raw)
 		}
@@ -307,7 +306,7 @@ func TestADamagedRoomIsReportedAndResetWithNoRestart(t *testing.T) {
 	s := newShop(t)
 	replica := s.replica()
 	call(t, replica, write(room, "note"))
-	beside, key := storetest.Open(t, s.config.Store, "default/shop"), store.RoomKey{Caller: rig.Caller, Room: room}
+	beside, key := storetest.Open(t, s.config.Store, "default/shop"), protocol.RoomKey{Caller: rig.Caller, Room: room}
 	state, version, err := beside.Room(t.Context(), key)
 	rig.Must(t, err)
 	cut := &store.RoomState{From: version, To: store.NewVersion(), State: state[:len(state)/2], Active: time.Now(), Unsettled: true}

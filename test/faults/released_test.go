@@ -11,7 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"convoy.dev/convoy/runtime/store"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/test/rig"
 )
 
@@ -58,7 +58,7 @@ func TestAReleasedReplicaAndANewOneShareAStore(t *testing.T) {
 	}
 	log, err := current.Log()
 	rig.Must(t, err)
-	if !slices.ContainsFunc(log, func(entry store.Entry) bool { return strings.Contains(entry.Error, "decoding the room") }) {
+	if !slices.ContainsFunc(log, func(entry protocol.LogEntry) bool { return strings.Contains(entry.Error, "decoding the room") }) {
 		t.Error("the old replica never met a room of the new format")
 	}
 }

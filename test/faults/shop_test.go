@@ -14,8 +14,7 @@ import (
 	"sync/atomic"
 	"testing"
 
-	"convoy.dev/convoy/runtime/engine/journey"
-	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/store/storetest"
 	"convoy.dev/convoy/test/need"
 	"convoy.dev/convoy/test/rig"
@@ -120,7 +119,7 @@ func await(t testing.TB, signal <-chan struct{}) {
 }
 
 // call makes a call that must get an answer, which may be a refusal.
-func call(t testing.TB, r *rig.Replica, request rig.Request) station.Answer {
+func call(t testing.TB, r *rig.Replica, request rig.Request) protocol.Answer {
 	t.Helper()
 	answer, err := r.Call(request)
 	rig.Must(t, err)
@@ -128,8 +127,8 @@ func call(t testing.TB, r *rig.Replica, request rig.Request) station.Answer {
 }
 
 // later makes a call in the background. Its answer is empty if none came.
-func later(r *rig.Replica, request rig.Request) <-chan station.Answer {
-	answered := make(chan station.Answer, 1)
+func later(r *rig.Replica, request rig.Request) <-chan protocol.Answer {
+	answered := make(chan protocol.Answer, 1)
 	go func() {
 		answer, _ := r.Call(request)
 		answered <- answer
@@ -153,15 +152,15 @@ func submission(room, digest string) rig.Request {
 
 func selection(room string) rig.Request { return rig.Request{Room: room, Tool: "get_selection"} }
 
-func refusedWith(answer station.Answer, code string) bool {
+func refusedWith(answer protocol.Answer, code string) bool {
 	return answer.Refusal != nil && answer.Refusal.Code == code
 }
 
 // expectCalls checks the state of each call of a submit.
-func expectCalls(t testing.TB, answer station.Answer, states ...journey.State) {
+func expectCalls(t testing.TB, answer protocol.Answer, states ...protocol.State) {
 	t.Helper()
 	if answer.Submit == nil || !slices.EqualFunc(answer.Submit.Calls, states,
-		func(call *journey.Report, state journey.State) bool { return call.State == state }) {
+		func(call *protocol.CallReport, state protocol.State) bool { return call.State == state }) {
 		t.Fatalf("want the calls %v, got %s", states, answer.Raw)
 	}
 }

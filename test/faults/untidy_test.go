@@ -18,7 +18,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/station"
 	"convoy.dev/convoy/runtime/store/storetest"
 	"convoy.dev/convoy/runtime/submit"
@@ -133,13 +133,15 @@ func (s *untidyShop) repeatWithNoKey(ref string, inRoom, cancels bool, replicas 
 func (a *agent) settleTransfer(ref string) (arrived bool) {
 	time.Sleep(submit.Lease / 2) // A replica that was paused past its lease has resumed by then, and sends no more.
 	_ = rig.Await("the transfer to be settled", func() bool {
-		var listed []station.Unsettled
+		var listed []station.UnsettledLine
 		replica := a.anyReplica()
 		body, err := replica.Admin(http.MethodGet, "/admin/unknown", nil)
-		if err != nil || expression.DecodeInto(body, &listed) != nil {
+		if err != nil || exactjson.DecodeInto(body, &listed) != nil {
 			return false
 		}
-		i := slices.IndexFunc(listed, func(one station.Unsettled) bool { return one.Line.Skill == "transfer" && one.Line.Item["ref"] == ref })
+		i := slices.IndexFunc(listed, func(one station.UnsettledLine) bool {
+			return one.Line.Skill == "transfer" && one.Line.Item["ref"] == ref
+		})
 		if i >= 0 {
 			_ = a.judge(replica, listed[i].Room, listed[i].Line)
 		}

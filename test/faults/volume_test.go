@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"convoy.dev/convoy/runtime/admin/status"
+	"convoy.dev/convoy/runtime/protocol/status"
 	"convoy.dev/convoy/runtime/store"
 	"convoy.dev/convoy/test/rig"
 )

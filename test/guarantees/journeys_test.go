@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"convoy.dev/convoy/internal/manifest"
-	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/scenario/scenariotest"
 	"convoy.dev/convoy/runtime/station"
 	"convoy.dev/convoy/runtime/store"
@@ -33,7 +33,7 @@ func floristWith(t *testing.T, more string) *manifest.Set {
 }
 
 // order opens an order at the florist. The station has no tool server, so a call of one panics.
-func order(t *testing.T) (call func(tool, args string) station.Answer, rooms *store.Store) {
+func order(t *testing.T) (call func(tool, args string) protocol.Answer, rooms *store.Store) {
 	t.Helper()
 	compiled, err := floristWith(t, "").Station()
 	if err != nil {
@@ -47,8 +47,8 @@ func order(t *testing.T) (call func(tool, args string) station.Answer, rooms *st
 	t.Cleanup(noServers.Close)
 	s := station.New(station.Options{Store: rooms, Upstreams: noServers})
 	s.Apply(compiled.Plan, "r1")
-	call = func(tool, args string) station.Answer {
-		answer, err := s.Call(t.Context(), station.Request{Caller: station.Caller{ID: "client"}, Room: "r", Tool: tool, Arguments: []byte(args)})
+	call = func(tool, args string) protocol.Answer {
+		answer, err := s.Call(t.Context(), protocol.Request{Caller: protocol.Caller{ID: "client"}, Room: "r", Tool: tool, Arguments: []byte(args)})
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -61,7 +61,7 @@ func order(t *testing.T) (call func(tool, args string) station.Answer, rooms *st
 func TestAWaitingStepShowsTheKindsThatAreMissing(t *testing.T) {
 	call, _ := order(t)
 	step := call("get_selection", "").Journey.Steps[1]
-	if step.State != journey.StepWaiting || !slices.Equal(step.MissingKinds, []string{"bouquet", "plante"}) {
+	if step.State != protocol.StepWaiting || !slices.Equal(step.MissingKinds, []string{"bouquet", "plante"}) {
 		t.Errorf("got %+v", step)
 	}
 }

@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/station"
-	"convoy.dev/convoy/runtime/store"
 )
 
 // actions are the moves of the agent, the admin, the operator and the world, with how often each comes.
@@ -131,8 +131,8 @@ func (c *conversation) postEvent(d dice) {
 	p := pick(d, c.playbooks)
 	c.note("event %s", p.name)
 	c.tags++
-	c.must(c.engine().PostEvent(c.t.Context(), station.Caller{ID: "robot", Groups: []string{boss}},
-		station.Event{ID: fmt.Sprint(c.tags), Type: p.name, Caller: agent, Room: c.name}))
+	c.must(c.engine().PostEvent(c.t.Context(), protocol.Caller{ID: "robot", Groups: []string{boss}},
+		protocol.Event{ID: fmt.Sprint(c.tags), Type: p.name, Caller: agent, Room: c.name}))
 	if c.events = append(c.events, p.name); p.byEvent && c.open == nil && c.eligible(p) {
 		c.due = p
 	}
@@ -153,7 +153,7 @@ func (c *conversation) settleAnyLine(d dice) {
 const dropped state = "dropped"
 
 func (c *conversation) settle(l *line, outcome state) {
-	verdict := journey.Verdict{Line: l.id, Outcome: journey.State(outcome)}
+	verdict := journey.Settlement{Line: l.id, Outcome: protocol.State(outcome)}
 	if outcome == dropped {
 		other := func(o *line) bool { return o != l }
 		c.lines, c.stranded = filter(c.lines, other), filter(c.stranded, other)
@@ -164,18 +164,18 @@ func (c *conversation) settle(l *line, outcome state) {
 	}
 	c.note("admin: %s %s is %s", l.tag, verdict.Call, outcome)
 	c.reached["an admin settles as "+string(outcome)]++
-	c.must(c.engine().Settle(c.t.Context(), station.Settlement{RoomKey: store.RoomKey{Caller: agent, Room: c.name}, Verdict: verdict}))
+	c.must(c.engine().Settle(c.t.Context(), station.SettleRequest{RoomKey: protocol.RoomKey{Caller: agent, Room: c.name}, Settlement: verdict}))
 	c.noteSubmitted(nil)
-	c.compare(station.Answer{})
+	c.compare(protocol.Answer{})
 }
 
 func (c *conversation) endAsAdmin(dice) {
 	if c.open != nil {
 		c.note("admin: end the journey")
-		c.must(c.engine().EndJourney(c.t.Context(), station.Ending{RoomKey: store.RoomKey{Caller: agent, Room: c.name}, Reason: "enough"}))
+		c.must(c.engine().EndJourney(c.t.Context(), station.EndRequest{RoomKey: protocol.RoomKey{Caller: agent, Room: c.name}, Reason: "enough"}))
 		c.follow(&move{expires: true})
 		c.reached.count("a line is stranded", len(c.stranded) > 0)
-		c.compare(station.Answer{})
+		c.compare(protocol.Answer{})
 	}
 }
 
@@ -185,12 +185,12 @@ func (c *conversation) idle(d dice) {
 	wait := pick(d, []time.Duration{time.Hour, 25 * time.Hour})
 	c.note("wait %s", wait)
 	c.now = c.now.Add(wait)
-	c.must(c.engine().Upkeep(c.t.Context()))
+	c.must(c.engine().Maintain(c.t.Context()))
 	if c.follow(&move{expires: wait > time.Hour}); wait > time.Hour {
 		c.forget()
 		c.reached.count("a line is stranded", len(c.stranded) > 0)
 	}
-	c.compare(station.Answer{})
+	c.compare(protocol.Answer{})
 }
 
 func (c *conversation) editThePlan(d dice) {
@@ -205,5 +205,5 @@ func (c *conversation) editThePlan(d dice) {
 		c.open = c.playbook(c.open.name)
 		c.reached["the plan is edited under a journey"]++
 	}
-	c.compare(station.Answer{})
+	c.compare(protocol.Answer{})
 }

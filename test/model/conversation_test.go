@@ -7,8 +7,8 @@ import (
 	"slices"
 
 	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/station"
-	"convoy.dev/convoy/runtime/store"
 )
 
 // conversation plays moves in one room of the engine, and keeps the model's room in step. It follows
@@ -59,10 +59,10 @@ func (w *world) converse(name string, d *design, groups ...string) *conversation
 }
 
 // ask calls a tool, follows what it did, and gives the refusal's code.
-func (c *conversation) ask(tool string, args object, m *move) (station.Answer, string) {
+func (c *conversation) ask(tool string, args object, m *move) (protocol.Answer, string) {
 	encoded, _ := json.Marshal(args)
-	answer, err := c.engine().Call(c.t.Context(), station.Request{
-		Caller: station.Caller{ID: agent, Groups: c.groups}, Room: c.name, Tool: tool, Arguments: encoded,
+	answer, err := c.engine().Call(c.t.Context(), protocol.Request{
+		Caller: protocol.Caller{ID: agent, Groups: c.groups}, Room: c.name, Tool: tool, Arguments: encoded,
 	})
 	c.must(err)
 	code := ""
@@ -83,7 +83,7 @@ func (c *conversation) follow(m *move) {
 		switch e := event.(type) {
 		case *delivery:
 			c.deliver(e, m)
-		case store.Entry:
+		case protocol.LogEntry:
 			if e.Room == c.name {
 				c.change(e, m)
 			}
@@ -140,7 +140,7 @@ func (c *conversation) deliver(d *delivery, m *move) {
 }
 
 // change judges a journey's opening or end, as the log tells it.
-func (c *conversation) change(e store.Entry, m *move) {
+func (c *conversation) change(e protocol.LogEntry, m *move) {
 	if !slices.Contains([]string{"opened", "completed", "abandoned", "replaced", "expired", "deleted"}, e.Event) || e.Playbook == "" {
 		return
 	}
@@ -197,10 +197,10 @@ func (c *conversation) agree(code string, rs reasons) {
 }
 
 // compare holds the stored room to the model's, and notes the selection that the agent was shown.
-func (c *conversation) compare(answer station.Answer) {
+func (c *conversation) compare(answer protocol.Answer) {
 	c.due = nil
 	view, err := c.engine().Room(c.t.Context(), agent, c.name)
-	if !errors.Is(err, station.ErrNotFound) {
+	if !errors.Is(err, protocol.ErrNotFound) {
 		c.must(err)
 	}
 	c.follow(&move{})

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/station"
 )
 
@@ -55,7 +56,7 @@ func (c *conversation) oversee(lines []*line) {
 	c.hold("LimitsHold", len(inWindow) <= limitMax, "%d lines of %s went out in one window", len(inWindow), lines[0].skill)
 }
 
-var approver = station.Caller{ID: "approver", Groups: []string{boss}}
+var approver = protocol.Caller{ID: "approver", Groups: []string{boss}}
 
 func (c *conversation) waiting() []station.Approval {
 	c.look()
@@ -74,16 +75,16 @@ func (c *conversation) decideOnAnything(d dice) {
 	if len(now) > 0 && d.chance(70) {
 		request = pick(d, now)
 	}
-	who := pick(d, []station.Caller{approver, approver, approver, {ID: agent, Groups: []string{boss}}, {ID: "colleague", Groups: []string{staff}}})
+	who := pick(d, []protocol.Caller{approver, approver, approver, {ID: agent, Groups: []string{boss}}, {ID: "colleague", Groups: []string{staff}}})
 	decision := pick(d, []string{station.Approve, station.Approve, station.Approve, station.Reject})
 	mayDecide := who.ID == approver.ID && slices.ContainsFunc(now, func(a station.Approval) bool { return a.ID == request.ID })
 	c.decide(who, request, decision, mayDecide)
 }
 
-func (c *conversation) decide(who station.Caller, request station.Approval, decision string, allowed bool) {
-	err := c.engine().Rule(c.t.Context(), who, request.ID, station.Ruling{Decision: decision})
+func (c *conversation) decide(who protocol.Caller, request station.Approval, decision string, allowed bool) {
+	err := c.engine().DecideApproval(c.t.Context(), who, request.ID, station.ApprovalDecision{Decision: decision})
 	c.note("%s: %s %v: %v", who.ID, decision, request.Item["tag"], err)
-	refused := errors.Is(err, station.ErrForbidden) || errors.Is(err, station.ErrNotFound)
+	refused := errors.Is(err, protocol.ErrForbidden) || errors.Is(err, protocol.ErrNotFound)
 	c.hold("OnlyApproversDecide", allowed && err == nil || !allowed && refused, "that was wrong")
 	if c.reached.count("a decision is refused", refused); allowed {
 		l := find(c.lines, func(l *line) bool { return l.tag == request.Item["tag"] })

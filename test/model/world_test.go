@@ -13,9 +13,9 @@ import (
 
 	"convoy.dev/convoy/compiler/inputschema"
 	"convoy.dev/convoy/internal/manifest"
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 	"convoy.dev/convoy/runtime/station"
 	"convoy.dev/convoy/runtime/store"
-	"convoy.dev/convoy/runtime/upstream"
 )
 
 const (
@@ -72,7 +72,7 @@ func (w *world) serve(d *design) bool {
 	return true
 }
 
-func (w *world) Call(ctx context.Context, request upstream.Request) upstream.Result {
+func (w *world) Call(ctx context.Context, request toolcall.Request) toolcall.Result {
 	skill, call, isWrite := strings.Cut(request.Tool, ".")
 	if !isWrite {
 		return answered(object{"left": !w.noStock, "flagged": w.flagged})
@@ -84,30 +84,30 @@ func (w *world) Call(ctx context.Context, request upstream.Request) upstream.Res
 		w.t.Errorf("%s got %s: %v", request.Tool, request.Args, err)
 	}
 	w.happened = append(w.happened, d)
-	outcome := upstream.Answered
+	outcome := toolcall.Answered
 	if w.trouble != nil && w.trouble.chance(35) {
-		outcome = pick(w.trouble, []upstream.Outcome{upstream.Refused, upstream.Unreached, upstream.Errored, upstream.Unknown})
+		outcome = pick(w.trouble, []toolcall.Outcome{toolcall.Refused, toolcall.Unreached, toolcall.Errored, toolcall.Unknown})
 	}
 	switch outcome {
-	case upstream.Answered:
+	case toolcall.Answered:
 		d.sellsOut = w.trouble != nil && w.trouble.chance(15)
 		w.noStock = w.noStock || d.sellsOut
 		return answered(object{"id": d.kept})
-	case upstream.Unknown:
+	case toolcall.Unknown:
 		if d.state, d.finished = unknown, w.trouble.chance(40); d.finished {
-			return upstream.Result{Outcome: outcome, Reason: "trouble", Fault: &upstream.Fault{Status: http.StatusInternalServerError}}
+			return toolcall.Result{Outcome: outcome, Reason: "trouble", Fault: &toolcall.Fault{Status: http.StatusInternalServerError}}
 		}
-	case upstream.Errored:
+	case toolcall.Errored:
 		d.state = errored
 	default:
 		d.state = failed
 	}
-	return upstream.Result{Outcome: outcome, Reason: "trouble"}
+	return toolcall.Result{Outcome: outcome, Reason: "trouble"}
 }
 
-func answered(data object) upstream.Result {
+func answered(data object) toolcall.Result {
 	raw, _ := json.Marshal(object{"content": []any{}, "structuredContent": data})
-	return upstream.Result{Outcome: upstream.Answered, Raw: raw}
+	return toolcall.Result{Outcome: toolcall.Answered, Raw: raw}
 }
 
 func (*world) Schema(context.Context, string, string) (*inputschema.Schema, error) {

@@ -10,9 +10,8 @@ import (
 	"io"
 	"net/http"
 
-	"convoy.dev/convoy/expression"
-	"convoy.dev/convoy/runtime/station"
-	"convoy.dev/convoy/runtime/store"
+	"convoy.dev/convoy/internal/exactjson"
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 var client = &http.Client{Timeout: Patience, Transport: &http.Transport{MaxIdleConnsPerHost: 256}}
@@ -31,21 +30,21 @@ type Request struct {
 
 // Body is the request in JSON-RPC.
 func (r Request) Body() []byte {
-	return expression.Encode(Object{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": Object{
+	return exactjson.Encode(Object{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": Object{
 		"name": r.Tool, "arguments": r.Args, "_meta": Object{"convoy.dev/room": r.Room, "convoy.dev/idempotency-key": r.Key},
 	}})
 }
 
 // Call calls a tool. A refusal is an answer, whose Raw is the whole MCP result.
-func (r *Replica) Call(request Request) (station.Answer, error) {
+func (r *Replica) Call(request Request) (protocol.Answer, error) {
 	body, err := r.Post(bytes.NewReader(request.Body()))
 	if err != nil {
-		return station.Answer{}, err
+		return protocol.Answer{}, err
 	}
 	var response struct{ Result json.RawMessage }
-	var result struct{ StructuredContent station.Answer }
-	if json.Unmarshal(body, &response) != nil || expression.DecodeInto(response.Result, &result) != nil {
-		return station.Answer{}, fmt.Errorf("the answer is no tool result: %.500s", body)
+	var result struct{ StructuredContent protocol.Answer }
+	if json.Unmarshal(body, &response) != nil || exactjson.DecodeInto(response.Result, &result) != nil {
+		return protocol.Answer{}, fmt.Errorf("the answer is no tool result: %.500s", body)
 	}
 	result.StructuredContent.Raw = response.Result
 	return result.StructuredContent, nil
@@ -67,14 +66,14 @@ func (r *Replica) Admin(method, path string, body io.Reader) ([]byte, error) {
 }
 
 // Log reads the whole audit log.
-func (r *Replica) Log() ([]store.Entry, error) {
+func (r *Replica) Log() ([]protocol.LogEntry, error) {
 	body, err := r.Admin(http.MethodGet, "/admin/log", nil)
 	if err != nil {
 		return nil, err
 	}
-	var entries []store.Entry
+	var entries []protocol.LogEntry
 	for line := range bytes.Lines(body) {
-		var entry store.Entry
+		var entry protocol.LogEntry
 		if err := json.Unmarshal(line, &entry); err != nil {
 			return nil, err
 		}

@@ -16,7 +16,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 )
 
 // Call is a call of a tool, as it reached the tool server.
@@ -124,7 +124,7 @@ func (s *Tools) recording(server *mcp.Server, tools http.Handler) http.Handler {
 				Arguments Object
 			}
 		}
-		if expression.DecodeInto(body, &message) == nil && message.Method == "tools/call" && knowsSession(server, r) {
+		if exactjson.DecodeInto(body, &message) == nil && message.Method == "tools/call" && knowsSession(server, r) {
 			if instead := s.arrive(Call{message.ID, message.Params.Name, message.Params.Arguments, r.Header.Get("Idempotency-Key")}); instead != nil {
 				instead(w, r)
 				return
@@ -155,7 +155,7 @@ func (s *Tools) arrive(call Call) http.HandlerFunc {
 
 func answer(_ context.Context, request *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 	call := Call{Key: request.Extra.Header.Get("Idempotency-Key")}
-	err := expression.DecodeInto(request.Params.Arguments, &call.Args)
+	err := exactjson.DecodeInto(request.Params.Arguments, &call.Args)
 	return &mcp.CallToolResult{Content: []mcp.Content{}, StructuredContent: call.Response()}, err
 }
 

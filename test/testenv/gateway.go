@@ -16,7 +16,7 @@ import (
 
 	"convoy.dev/convoy/compiler"
 	"convoy.dev/convoy/internal/bundle"
-	"convoy.dev/convoy/runtime/admin/status"
+	"convoy.dev/convoy/runtime/protocol/status"
 )
 
 // Gateway stands for a station's pod. Like it, it watches the bundle, compiles it and reports its revision.

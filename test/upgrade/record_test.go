@@ -15,6 +15,7 @@ import (
 	"regexp"
 	"testing"
 
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/station"
 	"convoy.dev/convoy/test/need"
 	"convoy.dev/convoy/test/rig"
@@ -65,7 +66,7 @@ func keep(t *testing.T, name string, content []byte) {
 func play(t *testing.T, store string) (backup []byte) {
 	tools := rig.ServeTools(t, false, "member", "reserve", "lend", "charge", "waive")
 	replica := rig.Run(t, rig.Config{Resources: resources, Store: store, Binary: *released, Upstreams: map[string]string{"desk": tools.URL}})
-	call := func(request rig.Request) station.Answer {
+	call := func(request rig.Request) protocol.Answer {
 		answer, err := replica.Call(request)
 		rig.Must(t, err)
 		return answer

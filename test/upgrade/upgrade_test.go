@@ -20,14 +20,15 @@ import (
 	. "github.com/onsi/gomega"
 
 	"convoy.dev/convoy/compiler/inputschema"
-	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/internal/manifest"
 	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/guidance/ranker"
+	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 	"convoy.dev/convoy/runtime/station"
 	"convoy.dev/convoy/runtime/store"
 	"convoy.dev/convoy/runtime/store/storetest"
-	"convoy.dev/convoy/runtime/upstream"
 	"convoy.dev/convoy/test/need"
 	"convoy.dev/convoy/test/rig"
 )
@@ -92,11 +93,11 @@ func storedModel(t *testing.T, stored *store.Store) (model []byte) {
 }
 
 // desk is the tool server after the upgrade.
-type desk struct{ got []upstream.Request }
+type desk struct{ got []toolcall.Request }
 
-func (d *desk) Call(_ context.Context, request upstream.Request) upstream.Result {
+func (d *desk) Call(_ context.Context, request toolcall.Request) toolcall.Result {
 	d.got = append(d.got, request)
-	return upstream.Result{Outcome: upstream.Answered, Raw: []byte(`{"content": [], "structuredContent": {"id": "new"}}`)}
+	return toolcall.Result{Outcome: toolcall.Answered, Raw: []byte(`{"content": [], "structuredContent": {"id": "new"}}`)}
 }
 
 func (*desk) Schema(context.Context, string, string) (*inputschema.Schema, error) {
@@ -116,7 +117,7 @@ func (d *desk) sent() (calls []string) {
 func goOn(t *testing.T, stored *store.Store) {
 	g, ctx, tools := NewWithT(t), t.Context(), &desk{}
 	var last time.Time
-	logged := map[string]store.Entry{}
+	logged := map[string]protocol.LogEntry{}
 	for entry, err := range stored.Log(ctx, store.LogQuery{}) {
 		rig.Must(t, err)
 		last, logged[entry.Room+" "+entry.Event] = entry.Time, entry
@@ -126,13 +127,13 @@ func goOn(t *testing.T, stored *store.Store) {
 	rig.Must(t, err)
 	s := station.New(station.Options{Store: stored, Upstreams: tools, Now: func() time.Time { return last.Add(time.Minute) }})
 	s.Apply(compiled.Plan, "upgraded")
-	rig.Must(t, s.Upkeep(ctx))
-	call := func(r rig.Request) station.Answer {
-		answer, err := s.Call(ctx, station.Request{Caller: station.Caller{ID: rig.Caller}, Room: r.Room, Tool: r.Tool, Arguments: expression.Encode(r.Args), IdempotencyKey: r.Key})
+	rig.Must(t, s.Maintain(ctx))
+	call := func(r rig.Request) protocol.Answer {
+		answer, err := s.Call(ctx, protocol.Request{Caller: protocol.Caller{ID: rig.Caller}, Room: r.Room, Tool: r.Tool, Arguments: exactjson.Encode(r.Args), IdempotencyKey: r.Key})
 		rig.Must(t, err)
 		return answer
 	}
-	submit := func(room string) station.Answer {
+	submit := func(room string) protocol.Answer {
 		digest := call(rig.Request{Room: room, Tool: "get_selection"}).Selection.Digest
 		return call(rig.Request{Room: room, Tool: "submit_selection", Args: rig.Object{"digest": digest}})
 	}
@@ -143,15 +144,15 @@ func goOn(t *testing.T, stored *store.Store) {
 	room, err := s.Room(ctx, rig.Caller, "staged")
 	rig.Must(t, err)
 	g.Expect(room.Journey.ID).NotTo(BeEmpty(), "the open journey can be named")
-	g.Expect(submit("staged").Submit.State).To(Equal(journey.Complete))
+	g.Expect(submit("staged").Submit.State).To(Equal(protocol.Complete))
 	g.Expect(tools.sent()).To(Equal([]string{`reserve {"title":"Où es-tu ?"}`, lent("new")}), "a staged line, with its room's fact")
 
 	again := call(rig.Request{Room: "sent", Tool: "submit_selection", Args: rig.Object{"digest": logged["sent submitted"].Digest}})
-	g.Expect(again.Submit.State).To(Equal(journey.Complete), "a submitted digest")
+	g.Expect(again.Submit.State).To(Equal(protocol.Complete), "a submitted digest")
 	g.Expect(string(call(fine).Raw)).To(ContainSubstring(logged["keyed sent"].Key), "a key gets its first answer")
 	g.Expect(call(rig.Request{Room: "other", Tool: fine.Tool, Args: fine.Args}).Refusal.Code).To(Equal("RateLimited"), "a used place")
 	g.Expect(submit("waiting").Refusal.Code).To(Equal("ApprovalPending"))
-	g.Expect(submit("unknown").Submit.Calls[0].State).To(Equal(journey.Unknown))
+	g.Expect(submit("unknown").Submit.Calls[0].State).To(Equal(protocol.Unknown))
 	cut := rig.Request{Room: "cut", Tool: "charge_fine", Args: rig.Object{"card": 2}, Key: "k"}
 	g.Expect(call(cut).Refusal.Code).To(Equal("OutcomeUnknown"), "a call that was on its way")
 	g.Expect(tools.sent()).To(BeEmpty())
@@ -164,17 +165,17 @@ func goOn(t *testing.T, stored *store.Store) {
 	rig.Must(t, err)
 	g.Expect(unsettled).To(HaveLen(2))
 	for _, one := range unsettled {
-		verdict := journey.Verdict{Line: one.Line.ID, Attempt: &one.Attempt, Outcome: journey.Sent, Response: rig.Object{"id": "found"}}
-		rig.Must(t, s.Settle(ctx, station.Settlement{RoomKey: one.RoomKey, Verdict: verdict}))
+		verdict := journey.Settlement{Line: one.Line.ID, Attempt: &one.Attempt, Outcome: protocol.Sent, Response: rig.Object{"id": "found"}}
+		rig.Must(t, s.Settle(ctx, station.SettleRequest{RoomKey: one.RoomKey, Settlement: verdict}))
 	}
 	submit("unknown")
-	g.Expect(call(cut).Line.State).To(Equal(journey.Submitted), "the key of the call that was on its way")
+	g.Expect(call(cut).Line.State).To(Equal(protocol.Submitted), "the key of the call that was on its way")
 	g.Expect(tools.sent()).To(Equal([]string{lent("found")}))
 
-	waiting, err := s.Approvals(ctx, station.Caller{ID: "librarian"})
+	waiting, err := s.Approvals(ctx, protocol.Caller{ID: "librarian"})
 	rig.Must(t, err)
 	g.Expect(waiting).To(HaveExactElements(HaveField("ID", logged["waiting approvalAsked"].Key)))
-	rig.Must(t, s.Rule(ctx, station.Caller{ID: "librarian"}, waiting[0].ID, station.Ruling{Decision: station.Approve}))
+	rig.Must(t, s.DecideApproval(ctx, protocol.Caller{ID: "librarian"}, waiting[0].ID, station.ApprovalDecision{Decision: station.Approve}))
 	submit("approved")
 	submit("waiting")
 	g.Expect(strings.Count(strings.Join(tools.sent(), "\n"), `waive {"amount":3`)).To(Equal(2), "an approval from before, and one from after")

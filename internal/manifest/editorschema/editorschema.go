@@ -11,6 +11,7 @@ import (
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/config/crd"
 	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 )
 
 // draft is the newest that every YAML editor reads.
@@ -58,7 +59,7 @@ func ForAll() map[string]any {
 }
 
 func translate(kind string) object {
-	value, _ := expression.Decode(expression.Encode(Definition(kind))) // What was encoded decodes.
+	value, _ := exactjson.Decode(exactjson.Encode(Definition(kind))) // What was encoded decodes.
 	schema := value.(object)
 	tighten(schema)
 	properties := schema["properties"].(object)

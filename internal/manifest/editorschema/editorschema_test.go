@@ -8,7 +8,7 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 
 	"convoy.dev/convoy/config/samples"
-	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/internal/manifest"
 	"convoy.dev/convoy/internal/manifest/editorschema"
 )
@@ -22,7 +22,7 @@ func checker(t *testing.T, schema map[string]any) func(content []byte) error {
 	return func(content []byte) error {
 		documents, err := manifest.Values(content)
 		for i := 0; i < len(documents) && err == nil; i++ {
-			value, _ := expression.Decode(documents[i].JSON())
+			value, _ := exactjson.Decode(documents[i].JSON())
 			err = compiled.Validate(value)
 		}
 		return err

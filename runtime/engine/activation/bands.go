@@ -8,6 +8,7 @@ import (
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/runtime/guidance/calibration"
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 // maxSuggested keeps a suggestion short enough to choose from.
@@ -23,31 +24,8 @@ type Ranking struct {
 	Proved []string
 }
 
-// The types of candidate.
-const (
-	TypePlaybook = "playbook"
-	TypeSkill    = "skill"
-)
-
-// Candidate is a playbook or a skill that may be what the person wants.
-type Candidate struct {
-	Type        string           `json:"type"`
-	Name        string           `json:"name"`
-	Description string           `json:"description"`
-	Score       float64          `json:"score,omitempty"`
-	Band        calibration.Mode `json:"band,omitempty"`
-}
-
-// Guidance is what a door tells the agent.
-type Guidance struct {
-	Band       calibration.Mode `json:"band"`
-	Opened     string           `json:"opened,omitempty"`
-	Question   string           `json:"question,omitempty"`
-	Candidates []Candidate      `json:"candidates"`
-}
-
-// Field is who takes part in one decision.
-type Field struct {
+// Eligible is who takes part in one decision.
+type Eligible struct {
 	Playbooks []*plan.Playbook
 	Skills    []*plan.Skill
 	// Barred names the playbooks that may only be suggested here.
@@ -55,15 +33,17 @@ type Field struct {
 }
 
 // Decide puts the scores into bands. In the observe band it has no candidate: nothing of the model shows.
-func Decide(ranking Ranking, field Field, thresholds v1alpha1.Guidance) Guidance {
-	guidance := Guidance{Band: calibration.Observe, Candidates: []Candidate{}}
+func Decide(ranking Ranking, field Eligible, thresholds v1alpha1.Guidance) protocol.Guidance {
+	guidance := protocol.Guidance{Band: calibration.Observe, Candidates: []protocol.Candidate{}}
 	if !ranking.Mode.AtLeast(calibration.Suggest) {
 		return guidance
 	}
 	suggest := func(kind, name, description string, score float64) {
 		if rounded := thousandths(score); rounded >= max(1, thousandths(thresholds.Suggest)) {
 			guidance.Band = calibration.Suggest
-			guidance.Candidates = append(guidance.Candidates, Candidate{kind, name, description, float64(rounded) / 1000, calibration.Suggest})
+			guidance.Candidates = append(guidance.Candidates, protocol.Candidate{
+				Type: kind, Name: name, Description: description, Score: float64(rounded) / 1000, Band: calibration.Suggest,
+			})
 		}
 	}
 	scores := make([]float64, len(field.Playbooks))
@@ -74,23 +54,23 @@ func Decide(ranking Ranking, field Field, thresholds v1alpha1.Guidance) Guidance
 		guidance.Opened = field.Playbooks[best].Name
 	}
 	for i, playbook := range field.Playbooks {
-		suggest(TypePlaybook, playbook.Name, playbook.Goal, scores[i])
+		suggest(protocol.TypePlaybook, playbook.Name, playbook.Goal, scores[i])
 		if playbook.Name == guidance.Opened {
 			guidance.Candidates[len(guidance.Candidates)-1].Band = calibration.Enforce
 		}
 	}
 	for _, skill := range field.Skills {
-		suggest(TypeSkill, skill.Tool, skill.Cognitive.Objective, ranking.Skills[skill.Name])
+		suggest(protocol.TypeSkill, skill.Tool, skill.Cognitive.Objective, ranking.Skills[skill.Name])
 	}
 	if guidance.Opened != "" {
 		guidance.Band = calibration.Enforce
 	}
-	slices.SortStableFunc(guidance.Candidates, func(a, b Candidate) int { return cmp.Compare(b.Score, a.Score) })
+	slices.SortStableFunc(guidance.Candidates, func(a, b protocol.Candidate) int { return cmp.Compare(b.Score, a.Score) })
 	guidance.Candidates = guidance.Candidates[:min(len(guidance.Candidates), maxSuggested)]
 	return guidance
 }
 
-func mayOpen(ranking Ranking, field Field, playbook *plan.Playbook) bool {
+func mayOpen(ranking Ranking, field Eligible, playbook *plan.Playbook) bool {
 	return ranking.Mode == calibration.Enforce && playbook.OpensByModel() &&
 		slices.Contains(ranking.Proved, playbook.Name) && !slices.Contains(field.Barred, playbook.Name)
 }
@@ -123,10 +103,20 @@ func Best(scores []float64, thresholds v1alpha1.Guidance) (int, calibration.Mode
 func thousandths(score float64) int { return int(math.Round(score * 1000)) }
 
 // List offers playbooks with no score, in the given band.
-func List(playbooks []*plan.Playbook, band calibration.Mode) Guidance {
-	guidance := Guidance{Band: band, Candidates: []Candidate{}}
+func List(playbooks []*plan.Playbook, band calibration.Mode) protocol.Guidance {
+	guidance := protocol.Guidance{Band: band, Candidates: []protocol.Candidate{}}
 	for _, playbook := range playbooks[:min(len(playbooks), MaxListed)] {
-		guidance.Candidates = append(guidance.Candidates, Candidate{Type: TypePlaybook, Name: playbook.Name, Description: playbook.Goal, Band: band})
+		guidance.Candidates = append(guidance.Candidates, protocol.Candidate{Type: protocol.TypePlaybook, Name: playbook.Name, Description: playbook.Goal, Band: band})
 	}
 	return guidance
+}
+
+// Question asks the model to score one request.
+type Question struct {
+	Door calibration.Door
+	// Room is the UID of the conversation.
+	Room string
+	Text string
+	// Playbooks and Skills name the eligible candidates.
+	Playbooks, Skills []string
 }

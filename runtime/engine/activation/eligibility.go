@@ -10,25 +10,25 @@ import (
 	"convoy.dev/convoy/runtime/protocol/refusal"
 )
 
-// Asker is a caller in a room, as activation sees it.
-type Asker struct {
+// Principal is a caller in a room, as activation sees it.
+type Principal struct {
 	Profiles []string
 	// Env holds what an activation.when may read.
 	Env expression.Env
 }
 
 // MayCall reports whether the skill is in this caller's tool list.
-func (a Asker) MayCall(skill *plan.Skill) bool {
+func (a Principal) MayCall(skill *plan.Skill) bool {
 	return !skill.Withdrawn && skill.Profiles.Admits(a.Profiles)
 }
 
 // MayOpen reports whether the playbook is eligible. One that is not must never be named.
-func (a Asker) MayOpen(playbook *plan.Playbook) bool {
-	eligible, _ := a.meets(playbook)
+func (a Principal) MayOpen(playbook *plan.Playbook) bool {
+	eligible, _ := a.isEligible(playbook)
 	return eligible
 }
 
-func (a Asker) meets(playbook *plan.Playbook) (bool, error) {
+func (a Principal) isEligible(playbook *plan.Playbook) (bool, error) {
 	if !playbook.Profiles.Admits(a.Profiles) {
 		return false, nil
 	}
@@ -39,12 +39,12 @@ func (a Asker) meets(playbook *plan.Playbook) (bool, error) {
 }
 
 // Eligible keeps the playbooks that the caller may open.
-func (a Asker) Eligible(playbooks []*plan.Playbook) []*plan.Playbook {
+func (a Principal) Eligible(playbooks []*plan.Playbook) []*plan.Playbook {
 	return slices.DeleteFunc(slices.Clone(playbooks), func(p *plan.Playbook) bool { return !a.MayOpen(p) })
 }
 
 // CheckExclusive refuses an exclusive skill unless the open playbook, which may be nil, lists it.
-func (a Asker) CheckExclusive(skill *plan.Skill, open *plan.Playbook) *refusal.Refusal {
+func (a Principal) CheckExclusive(skill *plan.Skill, open *plan.Playbook) *refusal.Refusal {
 	if len(skill.ExclusiveTo) == 0 || slices.Contains(skill.ExclusiveTo, open) {
 		return nil
 	}

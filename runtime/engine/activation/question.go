@@ -7,6 +7,7 @@ import (
 
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/runtime/guidance/calibration"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/render/catalog"
 )
 
@@ -19,11 +20,11 @@ var (
 	quoted     = catalog.Define("Quoted", "Text")
 )
 
-// Ask adds, in the suggest band, the question that would settle which playbook to open.
-func (g *Guidance) Ask(p *plan.Plan) {
+// AddQuestion adds, in the suggest band, the question that would settle which playbook to open.
+func AddQuestion(g *protocol.Guidance, p *plan.Plan) {
 	var top []*plan.Playbook
 	for _, candidate := range g.Candidates {
-		if candidate.Type == TypePlaybook && len(top) < maxAsked {
+		if candidate.Type == protocol.TypePlaybook && len(top) < maxAsked {
 			top = append(top, p.PlaybookByName[candidate.Name])
 		}
 	}
@@ -33,15 +34,15 @@ func (g *Guidance) Ask(p *plan.Plan) {
 		g.Question = askWhether.With(quoted.With(top[0].Goal)).In(language)
 	default:
 		var choices catalog.AnyOf
-		for _, description := range apart(top) {
+		for _, description := range distinctDescriptions(top) {
 			choices = append(choices, quoted.With(description).In(language))
 		}
 		g.Question = askWhich.With(choices).In(language)
 	}
 }
 
-// apart describes the playbooks in the first way that differs for each.
-func apart(playbooks []*plan.Playbook) []string {
+// distinctDescriptions describes the playbooks in the first way that differs for each.
+func distinctDescriptions(playbooks []*plan.Playbook) []string {
 	for _, describe := range []func(*plan.Playbook) string{
 		func(p *plan.Playbook) string { return p.Goal },
 		func(p *plan.Playbook) string { return cmp.Or(p.Intent, p.Goal) },

@@ -28,7 +28,7 @@ func TestTheQuestionTellsCandidatesApart(t *testing.T) {
 		p := &plan.Plan{PlaybookByName: map[string]*plan.Playbook{"solo": solo, "group": group, "twin": twin, "refund": refund}}
 		p.Spec.Language = c.language
 		guidance := List(c.playbooks, c.band)
-		if guidance.Ask(p); guidance.Question != c.want {
+		if AddQuestion(&guidance, p); guidance.Question != c.want {
 			t.Errorf("got %q, want %q", guidance.Question, c.want)
 		}
 	}

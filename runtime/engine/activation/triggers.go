@@ -29,16 +29,16 @@ type Trigger struct {
 	By       Opener
 }
 
-// AtWrite finds the playbook that a write of this skill opens. A trigger that cannot be evaluated
+// TriggerFor finds the playbook that a write of this skill opens. A trigger that cannot be evaluated
 // refuses the write, which would otherwise slip past that playbook's rules.
-func (a Asker) AtWrite(skill *plan.Skill) (Trigger, *refusal.Refusal) {
+func (a Principal) TriggerFor(skill *plan.Skill) (Trigger, *refusal.Refusal) {
 	var trigger Trigger
 	for _, playbook := range skill.Playbooks {
 		automatic := playbook == skill.AutoTrigger
 		if !automatic && !playbook.OpensByWhen() {
 			continue
 		}
-		switch eligible, err := a.meets(playbook); {
+		switch eligible, err := a.isEligible(playbook); {
 		case err != nil:
 			return Trigger{}, refusal.RuleUnreadable.With(skill.Tool).Because("Playbook/"+playbook.Name+" spec.activation.when", err)
 		case eligible && automatic:
@@ -50,20 +50,20 @@ func (a Asker) AtWrite(skill *plan.Skill) (Trigger, *refusal.Refusal) {
 	return trigger, nil
 }
 
-// CheckBeside refuses a write that is none of the open playbook's tasks and would have opened another.
-func (a Asker) CheckBeside(skill *plan.Skill, open *plan.Playbook) *refusal.Refusal {
+// CheckOtherTrigger refuses a write that is none of the open playbook's tasks and would have opened another.
+func (a Principal) CheckOtherTrigger(skill *plan.Skill, open *plan.Playbook) *refusal.Refusal {
 	if open.TaskOf(skill.Name) != nil {
 		return nil
 	}
-	trigger, refused := a.AtWrite(skill)
+	trigger, refused := a.TriggerFor(skill)
 	if trigger.Playbook != nil {
 		return refusal.PlaybookOpen.With(open.Name)
 	}
 	return refused
 }
 
-// TrueWhens keeps, of eligible playbooks, those that their when triggers.
-func TrueWhens(eligible []*plan.Playbook) []*plan.Playbook {
+// TriggeredByWhen keeps, of eligible playbooks, those that their when triggers.
+func TriggeredByWhen(eligible []*plan.Playbook) []*plan.Playbook {
 	return slices.DeleteFunc(slices.Clone(eligible), func(p *plan.Playbook) bool { return !p.OpensByWhen() })
 }
 

@@ -9,7 +9,7 @@ import (
 )
 
 // CheckAccess refuses a skill that is not in the caller's tool list.
-func (t *Turn) CheckAccess(skill *plan.Skill) *refusal.Refusal {
+func (t *Transition) CheckAccess(skill *plan.Skill) *refusal.Refusal {
 	switch {
 	case !skill.Profiles.Admits(t.Caller.Profiles):
 		return refusal.NotAllowed.With()
@@ -22,11 +22,11 @@ func (t *Turn) CheckAccess(skill *plan.Skill) *refusal.Refusal {
 
 // CheckDependencies refuses a skill until each read that it depends on has answered, and each
 // write has a line.
-func (t *Turn) CheckDependencies(skill *plan.Skill) *refusal.Refusal {
+func (t *Transition) CheckDependencies(skill *plan.Skill) *refusal.Refusal {
 	return t.checkDependencies(skill, t.Room.Lines)
 }
 
-func (t *Turn) checkDependencies(skill *plan.Skill, lines []*Line) *refusal.Refusal {
+func (t *Transition) checkDependencies(skill *plan.Skill, lines []*Line) *refusal.Refusal {
 	for _, earlier := range skill.DependsOn {
 		hasLine := slices.ContainsFunc(lines, func(line *Line) bool { return line.Skill == earlier.Name })
 		if !hasLine && !slices.Contains(t.Room.Used, earlier.Name) {
@@ -36,7 +36,7 @@ func (t *Turn) checkDependencies(skill *plan.Skill, lines []*Line) *refusal.Refu
 	return nil
 }
 
-func (t *Turn) dependencyMissing(skill, earlier *plan.Skill) *refusal.Refusal {
+func (t *Transition) dependencyMissing(skill, earlier *plan.Skill) *refusal.Refusal {
 	if !t.Caller.MayCall(earlier) {
 		return refusal.DependencyHidden.With(skill.Tool)
 	}
@@ -44,7 +44,7 @@ func (t *Turn) dependencyMissing(skill, earlier *plan.Skill) *refusal.Refusal {
 }
 
 // Remember takes in what a skill's invoke answered. env holds $args and $response.
-func (t *Turn) Remember(skill *plan.Skill, env expression.Env) *refusal.Refusal {
+func (t *Transition) Remember(skill *plan.Skill, env expression.Env) *refusal.Refusal {
 	if len(skill.Remember) == 0 {
 		return nil
 	}
@@ -68,12 +68,12 @@ func (t *Turn) Remember(skill *plan.Skill, env expression.Env) *refusal.Refusal 
 	return nil
 }
 
-// NoteAnswer keeps, of a read's answer, as much as other skills depend on.
-func (t *Turn) NoteAnswer(read *plan.Skill, response any) {
-	if read.Awaited {
-		t.Room.noteUse(read.Name)
+// RecordRead keeps, of a read's answer, as much as other skills depend on.
+func (t *Transition) RecordRead(read *plan.Skill, response any) {
+	if read.IsDependency {
+		t.Room.markUsed(read.Name)
 	}
-	if read.AnswerRead {
+	if read.AnswerIsRead {
 		if t.Room.Answers == nil {
 			t.Room.Answers = map[string]any{}
 		}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/protocol/refusal"
 	"convoy.dev/convoy/runtime/render/catalog"
 )
@@ -34,18 +35,18 @@ type Approval struct {
 	Reason    string    `json:"reason,omitempty"`
 }
 
-// Awaiting lists the lines whose approval nobody has decided.
-func (r *Room) Awaiting() []*Line {
+// AwaitingApproval lists the lines whose approval nobody has decided.
+func (r *Room) AwaitingApproval() []*Line {
 	return filter(r.Lines, func(line *Line) bool { return line.Approval != nil && line.Approval.By == "" && !line.Submitted })
 }
 
 // NeedsApproval reports whether a line of a known skill must be approved. One that has begun to go
 // out keeps the need that it had.
-func (t *Turn) NeedsApproval(line *Line) bool {
+func (t *Transition) NeedsApproval(line *Line) bool {
 	switch rule := t.skillOf(line).Approval; {
 	case rule == nil:
 		return false
-	case line.Touched():
+	case line.Started():
 		return line.Approval != nil
 	case rule.When == nil:
 		return true
@@ -55,10 +56,10 @@ func (t *Turn) NeedsApproval(line *Line) bool {
 	}
 }
 
-// stands reports whether the line's request still says what would be sent, and has not lapsed.
-func (t *Turn) stands(line *Line) bool {
+// approvalIsCurrent reports whether the line's request still says what would be sent, and has not lapsed.
+func (t *Transition) approvalIsCurrent(line *Line) bool {
 	asked := line.Approval
-	if asked == nil || asked.By != "" && !line.Touched() && !t.Now.Before(asked.DecidedAt.Add(t.skillOf(line).Approval.ExpiresAfter)) {
+	if asked == nil || asked.By != "" && !line.Started() && !t.Now.Before(asked.DecidedAt.Add(t.skillOf(line).Approval.ExpiresAfter)) {
 		return false
 	}
 	return !slices.ContainsFunc(t.preview(line), func(now *Preview) bool {
@@ -66,17 +67,17 @@ func (t *Turn) stands(line *Line) bool {
 		if shown != nil && shown.Source == "" { // A request that was stored in format 1 has none.
 			now.Source = ""
 		}
-		return !bytes.Equal(expression.Encode(shown), expression.Encode(now))
+		return !bytes.Equal(exactjson.Encode(shown), exactjson.Encode(now))
 	})
 }
 
 // checkApproval blocks a line until it is approved. A rejection is final, whatever changes after it.
-func (t *Turn) checkApproval(line *Line) *refusal.Refusal {
+func (t *Transition) checkApproval(line *Line) *refusal.Refusal {
 	var refused *refusal.Refusal
 	switch asked := line.Approval; {
 	case asked != nil && asked.Rejected:
 		refused = refusal.ApprovalRejected.With(line.ID, cmp.Or(asked.Reason, "—"))
-	case t.NeedsApproval(line) && (!t.stands(line) || asked.By == ""):
+	case t.NeedsApproval(line) && (!t.approvalIsCurrent(line) || asked.By == ""):
 		refused = refusal.ApprovalPending.With(line.ID, catalog.AnyOf(t.skillOf(line).Approval.Profiles))
 	default:
 		return nil
@@ -84,24 +85,24 @@ func (t *Turn) checkApproval(line *Line) *refusal.Refusal {
 	return refused.Because("Skill/"+line.Skill+" spec.approval", nil)
 }
 
-// AskApprovals gives each pending line that needs one a request that says what it would send now.
-func (t *Turn) AskApprovals() {
+// RequestApprovals gives each pending line that needs one a request that says what it would send now.
+func (t *Transition) RequestApprovals() {
 	for _, line := range t.Room.Lines {
 		switch asked := line.Approval; {
 		case line.Submitted || t.skillOf(line) == nil || asked != nil && asked.Rejected:
 		case !t.NeedsApproval(line):
 			line.Approval = nil
-		case !t.stands(line):
-			t.Room.Requests++
-			line.Approval = &Approval{ID: fingerprint(t.Room.UID, "approval", t.Room.Requests)[:16], AskedAt: t.Now, Calls: t.preview(line)}
+		case !t.approvalIsCurrent(line):
+			t.Room.ApprovalRequests++
+			line.Approval = &Approval{ID: fingerprint(t.Room.UID, "approval", t.Room.ApprovalRequests)[:16], AskedAt: t.Now, Calls: t.preview(line)}
 			t.note(Change{Event: EventApprovalAsked, Skill: line.Skill, Lines: []string{line.ID}, Key: line.Approval.ID})
 		}
 	}
 }
 
 // DecideApproval records what an approver, whose right to it is known, has said.
-func (t *Turn) DecideApproval(id, approver string, approved bool, reason string) error {
-	line := first(t.Room.Awaiting(), func(line *Line) bool { return line.Approval.ID == id })
+func (t *Transition) DecideApproval(id, approver string, approved bool, reason string) error {
+	line := first(t.Room.AwaitingApproval(), func(line *Line) bool { return line.Approval.ID == id })
 	if line == nil {
 		return ErrNotAwaited
 	}

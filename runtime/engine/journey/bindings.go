@@ -6,11 +6,13 @@ import (
 
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/refusal"
 )
 
 // bindingsOf lists the params that the open playbook sets for a line.
-func (t *Turn) bindingsOf(line *Line) []plan.Binding {
+func (t *Transition) bindingsOf(line *Line) []plan.Binding {
 	if task := t.taskOf(line); task != nil {
 		if method := task.MethodFor(line.Skill, line.Kind); method != nil {
 			return method.Bindings
@@ -20,7 +22,7 @@ func (t *Turn) bindingsOf(line *Line) []plan.Binding {
 }
 
 // sourcesOf lists the calls of the open playbook's tasks that a line has yet to read.
-func (t *Turn) sourcesOf(line *Line) []plan.Source {
+func (t *Transition) sourcesOf(line *Line) []plan.Source {
 	playbook := t.Playbook()
 	unsent := t.callsLeft(line)
 	if playbook == nil || len(unsent) == 0 {
@@ -37,7 +39,7 @@ func (t *Turn) sourcesOf(line *Line) []plan.Source {
 }
 
 // checkBindings refuses a line that reads a call which would be made several times.
-func (t *Turn) checkBindings(line *Line, lines []*Line) *refusal.Refusal {
+func (t *Transition) checkBindings(line *Line, lines []*Line) *refusal.Refusal {
 	for _, source := range t.sourcesOf(line) {
 		if t.timesMade(source, lines) < 2 {
 			continue
@@ -51,8 +53,8 @@ func (t *Turn) checkBindings(line *Line, lines []*Line) *refusal.Refusal {
 	return nil
 }
 
-// makers lists the lines for which the source's call is made.
-func (t *Turn) makers(source plan.Source, lines []*Line) []*Line {
+// linesForSource lists the lines for which the source's call is made.
+func (t *Transition) linesForSource(source plan.Source, lines []*Line) []*Line {
 	playbook := t.Playbook()
 	if playbook == nil || playbook.Task(source.Task) == nil {
 		return nil
@@ -63,9 +65,9 @@ func (t *Turn) makers(source plan.Source, lines []*Line) []*Line {
 }
 
 // timesMade counts how often the source's call has been or will be made.
-func (t *Turn) timesMade(source plan.Source, lines []*Line) int {
+func (t *Transition) timesMade(source plan.Source, lines []*Line) int {
 	distinct := map[string]bool{}
-	for _, line := range t.makers(source, lines) {
+	for _, line := range t.linesForSource(source, lines) {
 		switch entry, call := line.call(source.Call), t.callNamed(line, source.Call); {
 		case entry.mayHaveArrived():
 			distinct["key "+entry.Key] = true
@@ -80,11 +82,11 @@ func (t *Turn) timesMade(source plan.Source, lines []*Line) int {
 }
 
 // keptBy gives what the source's call kept, or nil unless it was made exactly once.
-func (t *Turn) keptBy(source plan.Source) map[string]any {
+func (t *Transition) keptBy(source plan.Source) map[string]any {
 	var only *Call
-	for _, line := range t.makers(source, t.Room.Lines) {
+	for _, line := range t.linesForSource(source, t.Room.Lines) {
 		entry := line.call(source.Call)
-		if !entry.is(Sent) || only != nil && only.Key != entry.Key {
+		if !entry.is(protocol.Sent) || only != nil && only.Key != entry.Key {
 			return nil
 		}
 		only = entry
@@ -96,7 +98,7 @@ func (t *Turn) keptBy(source plan.Source) map[string]any {
 }
 
 // paramsOf is $params. A bound param never falls back on its default: with no output it is absent.
-func (t *Turn) paramsOf(line *Line) map[string]any {
+func (t *Transition) paramsOf(line *Line) map[string]any {
 	params := map[string]any{}
 	maps.Copy(params, t.skillOf(line).Defaults)
 	for _, binding := range t.bindingsOf(line) {
@@ -108,12 +110,12 @@ func (t *Turn) paramsOf(line *Line) map[string]any {
 }
 
 // callEnv holds all that a submit call of these lines may read.
-func (t *Turn) callEnv(lines []*Line, call *plan.SubmitCall) expression.Env {
+func (t *Transition) callEnv(lines []*Line, call *plan.SubmitCall) expression.Env {
 	items, kept, submitted := make([]any, len(lines)), map[string]any{}, map[string]any{}
 	for i, line := range lines {
 		items[i] = line.Item
 	}
-	for _, earlier := range filter(lines[0].Calls, func(entry *Call) bool { return entry.State == Sent }) {
+	for _, earlier := range filter(lines[0].Calls, func(entry *Call) bool { return entry.State == protocol.Sent }) {
 		kept[earlier.Name] = earlier.Kept
 	}
 	for _, source := range call.Reads {
@@ -131,7 +133,7 @@ func (t *Turn) callEnv(lines []*Line, call *plan.SubmitCall) expression.Env {
 
 // groupOf gives the value that a line shares with the others of its call. A line whose value
 // cannot be evaluated is alone.
-func (t *Turn) groupOf(line *Line, call *plan.SubmitCall) (string, error) {
+func (t *Transition) groupOf(line *Line, call *plan.SubmitCall) (string, error) {
 	value, err := call.GroupBy.Value(t.callEnv([]*Line{line}, call))
 	if err != nil {
 		return line.ID, err
@@ -139,5 +141,5 @@ func (t *Turn) groupOf(line *Line, call *plan.SubmitCall) (string, error) {
 	if call.Args == nil { // The call sends one line's data, so it can stand only for lines that have the same.
 		value = []any{value, line.Item}
 	}
-	return string(expression.Encode(value)), nil
+	return string(exactjson.Encode(value)), nil
 }

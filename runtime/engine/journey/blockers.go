@@ -10,7 +10,7 @@ import (
 
 // Blockers lists all that keeps the selection from being submitted, as far as that shows without
 // a lookup.
-func (t *Turn) Blockers() []*refusal.Refusal {
+func (t *Transition) Blockers() []*refusal.Refusal {
 	pending := t.Room.Pending()
 	var blockers []*refusal.Refusal
 	// Immediate lines that are still pending go out as they would have: without the required tasks,
@@ -30,14 +30,14 @@ func (t *Turn) Blockers() []*refusal.Refusal {
 	return append(blockers, t.failedSubmitGuards(t.Room.Lines)...)
 }
 
-func (t *Turn) allImmediate(lines []*Line) bool {
+func (t *Transition) allImmediate(lines []*Line) bool {
 	return len(lines) > 0 && !slices.ContainsFunc(lines, func(line *Line) bool {
 		skill := t.skillOf(line)
 		return skill == nil || !skill.Immediate
 	})
 }
 
-func (t *Turn) missingTasks() []*refusal.Refusal {
+func (t *Transition) missingTasks() []*refusal.Refusal {
 	if t.Playbook() == nil {
 		return nil
 	}
@@ -57,12 +57,12 @@ func (t *Turn) missingTasks() []*refusal.Refusal {
 }
 
 // methodsFor lists the methods that apply and that this caller may use.
-func (t *Turn) methodsFor(progress progress, step *plan.Task) []*plan.Method {
+func (t *Transition) methodsFor(progress progress, step *plan.Task) []*plan.Method {
 	return filter(progress.methods(step), func(method *plan.Method) bool { return t.Caller.MayCall(method.Skill) })
 }
 
 // kindsFor lists the kinds with which this caller could do the steps.
-func (t *Turn) kindsFor(progress progress, steps ...*plan.Task) []string {
+func (t *Transition) kindsFor(progress progress, steps ...*plan.Task) []string {
 	kinds := []string{}
 	for _, step := range steps {
 		for _, method := range t.methodsFor(progress, step) {
@@ -74,7 +74,7 @@ func (t *Turn) kindsFor(progress progress, steps ...*plan.Task) []string {
 
 // blockerOf says why a pending line could not be added now. One that has begun to go out cannot be
 // removed, so it is left to finish.
-func (t *Turn) blockerOf(line *Line) *refusal.Refusal {
+func (t *Transition) blockerOf(line *Line) *refusal.Refusal {
 	skill := t.skillOf(line)
 	if skill == nil {
 		return refusal.Withdrawn.With(line.Skill)
@@ -85,7 +85,7 @@ func (t *Turn) blockerOf(line *Line) *refusal.Refusal {
 	if refused := t.checkErrored(line); refused != nil {
 		return refused
 	}
-	if !line.Touched() {
+	if !line.Started() {
 		if refused := t.checkStaged(skill, line); refused != nil {
 			return refused
 		}
@@ -96,7 +96,7 @@ func (t *Turn) blockerOf(line *Line) *refusal.Refusal {
 	return t.checkApproval(line)
 }
 
-func (t *Turn) checkStaged(skill *plan.Skill, line *Line) *refusal.Refusal {
+func (t *Transition) checkStaged(skill *plan.Skill, line *Line) *refusal.Refusal {
 	if refused := t.CheckDependencies(skill); refused != nil {
 		return refused
 	}
@@ -113,12 +113,12 @@ func (t *Turn) checkStaged(skill *plan.Skill, line *Line) *refusal.Refusal {
 
 // CheckImmediate judges a new line that would go out at once. All that it waits for must have
 // gone out, and not only be in the selection.
-func (t *Turn) CheckImmediate(line *Line) *refusal.Refusal {
+func (t *Transition) CheckImmediate(line *Line) *refusal.Refusal {
 	lines := t.linesWith(line)
 	skill, batches := t.skillOf(line), t.order(lines)
 	own := first(batches, func(b *batch) bool { return slices.Contains(b.lines, line) })
 	for _, earlier := range own.awaits {
-		unsent := first(earlier.lines, t.holdsBack)
+		unsent := first(earlier.lines, t.blocksDependents)
 		switch {
 		case unsent == nil:
 		case own.task != nil && earlier.task != nil:

@@ -16,17 +16,17 @@ const (
 )
 
 // NeedsConfirmation reports whether the person, and not the agent, must agree to what is sent.
-func (t *Turn) NeedsConfirmation() bool {
+func (t *Transition) NeedsConfirmation() bool {
 	return t.Plan.Spec.Selection.Confirmation == v1alpha1.ConfirmationPerson
 }
 
 // Secret is what a host gives back with the person's answer about a subject: the digest of the
 // selection, or of a line that goes out alone. It is "" in a room with no seal.
 func (r *Room) Secret(subject string) string {
-	if r.Seal == "" {
+	if r.SecretKey == "" {
 		return ""
 	}
-	mac := hmac.New(sha256.New, []byte(r.Seal))
+	mac := hmac.New(sha256.New, []byte(r.SecretKey))
 	mac.Write([]byte(subject))
 	return hex.EncodeToString(mac.Sum(nil)[:16])
 }
@@ -37,12 +37,12 @@ func (r *Room) IsSecret(secret, subject string) bool {
 }
 
 // NoteConsent records the person's answer about some lines.
-func (t *Turn) NoteConsent(event Event, lines []*Line) {
+func (t *Transition) NoteConsent(event Event, lines []*Line) {
 	t.note(Change{Event: event, Lines: lineIDs(lines)})
 }
 
 // CheckWaiting judges an immediate line that has waited in the selection, and would now go out alone.
-func (t *Turn) CheckWaiting(line *Line) *refusal.Refusal {
+func (t *Transition) CheckWaiting(line *Line) *refusal.Refusal {
 	if refused := t.blockerOf(line); refused != nil {
 		return refused
 	}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/refusal"
 	"convoy.dev/convoy/runtime/render/catalog"
 )
@@ -34,27 +35,17 @@ type Submit struct {
 	// Immediate is true if they are all of immediate skills.
 	Immediate bool `json:"immediate,omitempty"`
 	// Retry is true if this is a submit of the selection, and an earlier one has come to one of the lines.
-	Retry bool      `json:"retry,omitempty"`
-	Calls []*Report `json:"calls,omitempty"`
-}
-
-// Report is how one call of a submit ended.
-type Report struct {
-	Skill  string   `json:"skill"`
-	Call   string   `json:"call"`
-	Lines  []string `json:"lines"`
-	State  State    `json:"state"`
-	Reason string   `json:"reason,omitempty"`
-	Result any      `json:"result,omitempty"`
+	Retry bool                   `json:"retry,omitempty"`
+	Calls []*protocol.CallReport `json:"calls,omitempty"`
 }
 
 // Dispatch walks through the calls of one submit.
 type Dispatch struct {
-	turn    *Turn
+	turn    *Transition
 	batches []*batch
-	// slots are the calls still to come to, in order.
-	slots   []slot
-	results map[*Report]any
+	// remaining are the calls still to come to, in order.
+	remaining []plannedCall
+	results   map[*protocol.CallReport]any
 	// due lists the lines in the order in which they go out, and begun those for which a call was made.
 	due, begun []*Line
 	// stopped has, for each skill, the first line with a call that has not ended sent.
@@ -65,16 +56,16 @@ type Dispatch struct {
 	Withheld *refusal.Refusal
 }
 
-// slot is one call of one line.
-type slot struct {
+// plannedCall is one call of one line.
+type plannedCall struct {
 	batch *batch
 	line  *Line
 	call  *plan.SubmitCall
 }
 
 // erroredKey is the key under which the slot's idempotent call has errored, or "". Only the same lines get that key again.
-func (s slot) erroredKey() string {
-	if entry := s.line.call(s.call.Name); s.call.Idempotent && entry.is(Errored) {
+func (s plannedCall) erroredKey() string {
+	if entry := s.line.call(s.call.Name); s.call.Idempotent && entry.is(protocol.Errored) {
 		return entry.Key
 	}
 	return ""
@@ -84,8 +75,8 @@ func (s slot) erroredKey() string {
 type Send struct {
 	Call  *plan.SubmitCall
 	Lines []*Line
-	// Again is true of a call whose first outcome is unknown.
-	Again bool
+	// Resend is true of a call whose first outcome is unknown.
+	Resend bool
 	// Locks names the lookups that the sender has locked for these lines.
 	Locks []string
 	// Key, Intent and Args, the arguments as JSON, are set by Intend.
@@ -94,11 +85,11 @@ type Send struct {
 	Args   json.RawMessage
 	// before has what the journal said of the call before Intend, for each line that had an entry.
 	before map[*Line]Call
-	report *Report
+	report *protocol.CallReport
 }
 
 // BeginSubmit starts to send the pending lines, which nothing blocks.
-func (t *Turn) BeginSubmit(digest, receipt string) *Dispatch {
+func (t *Transition) BeginSubmit(digest, receipt string) *Dispatch {
 	lines := t.Room.Pending()
 	dispatch := t.begin(lines)
 	t.Room.Submit.Digest, t.Room.Submit.Receipt = digest, receipt
@@ -108,16 +99,16 @@ func (t *Turn) BeginSubmit(digest, receipt string) *Dispatch {
 }
 
 // BeginAlone starts to send an immediate line, for the call that made it or for a repeat of that call.
-func (t *Turn) BeginAlone(line *Line) *Dispatch {
+func (t *Transition) BeginAlone(line *Line) *Dispatch {
 	dispatch := t.begin([]*Line{line})
 	dispatch.alone = true
 	return dispatch
 }
 
-func (t *Turn) begin(lines []*Line) *Dispatch {
+func (t *Transition) begin(lines []*Line) *Dispatch {
 	t.Room.Submit = &Submit{Lines: lineIDs(lines), Immediate: t.allImmediate(lines)}
 	t.Room.Submits++
-	dispatch := &Dispatch{turn: t, batches: t.order(t.Room.Lines), results: map[*Report]any{}, stopped: map[string]*Line{}}
+	dispatch := &Dispatch{turn: t, batches: t.order(t.Room.Lines), results: map[*protocol.CallReport]any{}, stopped: map[string]*Line{}}
 	for _, b := range dispatch.batches {
 		due := filter(b.lines, func(line *Line) bool { return slices.Contains(lines, line) })
 		dispatch.due = append(dispatch.due, due...)
@@ -125,15 +116,15 @@ func (t *Turn) begin(lines []*Line) *Dispatch {
 		for _, line := range due {
 			if skill := t.skillOf(line); !slices.Contains(skills, skill) {
 				skills = append(skills, skill)
-				dispatch.addSlots(b, skill, filter(due, func(line *Line) bool { return line.Skill == skill.Name }))
+				dispatch.planCalls(b, skill, filter(due, func(line *Line) bool { return line.Skill == skill.Name }))
 			}
 		}
 	}
 	return dispatch
 }
 
-// addSlots goes line by line, unless the lines share a call. They must then all reach it together.
-func (d *Dispatch) addSlots(b *batch, skill *plan.Skill, lines []*Line) {
+// planCalls goes line by line, unless the lines share a call. They must then all reach it together.
+func (d *Dispatch) planCalls(b *batch, skill *plan.Skill, lines []*Line) {
 	together := 1
 	if slices.ContainsFunc(lines, d.turn.groupsLines) {
 		together = len(lines)
@@ -141,8 +132,8 @@ func (d *Dispatch) addSlots(b *batch, skill *plan.Skill, lines []*Line) {
 	for lines := range slices.Chunk(lines, together) {
 		for _, call := range skill.Submit {
 			for _, line := range lines {
-				if call.Sends(line.Kind) && !line.call(call.Name).is(Sent) {
-					d.slots = append(d.slots, slot{b, line, call})
+				if call.Sends(line.Kind) && !line.call(call.Name).is(protocol.Sent) {
+					d.remaining = append(d.remaining, plannedCall{b, line, call})
 				}
 			}
 		}
@@ -151,28 +142,28 @@ func (d *Dispatch) addSlots(b *batch, skill *plan.Skill, lines []*Line) {
 
 // Next gives the next call that may go out, or nil at the end. It holds those that it passes over.
 func (d *Dispatch) Next() *Send {
-	for len(d.slots) > 0 {
-		next := d.slots[0]
-		d.slots = d.slots[1:]
-		if entry := next.line.call(next.call.Name); entry.is(Unknown) {
-			lines := d.gather(next, func(other slot) bool {
-				return other.line.call(entry.Name).is(Unknown) && other.line.call(entry.Name).Key == entry.Key
+	for len(d.remaining) > 0 {
+		next := d.remaining[0]
+		d.remaining = d.remaining[1:]
+		if entry := next.line.call(next.call.Name); entry.is(protocol.Unknown) {
+			lines := d.takeGroup(next, func(other plannedCall) bool {
+				return other.line.call(entry.Name).is(protocol.Unknown) && other.line.call(entry.Name).Key == entry.Key
 			})
 			if next.call.Idempotent {
-				return &Send{Call: next.call, Lines: lines, Key: entry.Key, Intent: entry.Intent, Again: true}
+				return &Send{Call: next.call, Lines: lines, Key: entry.Key, Intent: entry.Intent, Resend: true}
 			}
-			if d.report(next.call, lines, Unknown, entry.Reason); !entry.Finished {
+			if d.report(next.call, lines, protocol.Unknown, entry.Reason); !entry.Finished {
 				d.stop(next.call, lines[0])
 			}
 			continue
 		}
 		group, reason := d.readiness(next)
 		if reason != "" {
-			d.conclude(next.call, []*Line{next.line}, Held, reason)
+			d.skip(next.call, []*Line{next.line}, protocol.Held, reason)
 			continue
 		}
-		return &Send{Call: next.call, Lines: d.gather(next, func(other slot) bool {
-			if next.call.GroupBy == nil || other.line.call(next.call.Name).is(Unknown) || other.erroredKey() != next.erroredKey() {
+		return &Send{Call: next.call, Lines: d.takeGroup(next, func(other plannedCall) bool {
+			if next.call.GroupBy == nil || other.line.call(next.call.Name).is(protocol.Unknown) || other.erroredKey() != next.erroredKey() {
 				return false
 			}
 			otherGroup, reason := d.readiness(other)
@@ -197,17 +188,17 @@ func (d *Dispatch) stoppedBefore(line *Line) *Line {
 	return nil
 }
 
-// UnderWay lists the lines that this submit has begun to send, and that have this call or a later one to make.
-func (d *Dispatch) UnderWay(send *Send) []*Line {
+// InProgress lists the lines that this submit has begun to send, and that have this call or a later one to make.
+func (d *Dispatch) InProgress(send *Send) []*Line {
 	return filter(d.begun, func(line *Line) bool {
-		return slices.Contains(send.Lines, line) || slices.ContainsFunc(d.slots, func(s slot) bool { return s.line == line })
+		return slices.Contains(send.Lines, line) || slices.ContainsFunc(d.remaining, func(s plannedCall) bool { return s.line == line })
 	})
 }
 
-// gather takes out of the slots the lines that share one call with the given slot.
-func (d *Dispatch) gather(lead slot, shares func(slot) bool) []*Line {
+// takeGroup takes out of the slots the lines that share one call with the given slot.
+func (d *Dispatch) takeGroup(lead plannedCall, shares func(plannedCall) bool) []*Line {
 	lines := []*Line{lead.line}
-	d.slots = filter(d.slots, func(other slot) bool {
+	d.remaining = filter(d.remaining, func(other plannedCall) bool {
 		joins := other.call == lead.call && shares(other)
 		if joins {
 			lines = append(lines, other.line)
@@ -218,7 +209,7 @@ func (d *Dispatch) gather(lead slot, shares func(slot) bool) []*Line {
 }
 
 // readiness gives a slot's group, or the reason to hold it.
-func (d *Dispatch) readiness(s slot) (group, reason string) {
+func (d *Dispatch) readiness(s plannedCall) (group, reason string) {
 	if line := cmp.Or(d.unsentBefore(s.batch, map[*batch]bool{}), d.stoppedBefore(s.line)); line != nil {
 		return "", d.turn.Say(heldByLine.With(line.ID))
 	}
@@ -226,7 +217,7 @@ func (d *Dispatch) readiness(s slot) (group, reason string) {
 		return "", d.turn.Say(heldByEqual.With(line.ID))
 	}
 	calls := d.turn.callsOf(s.line)
-	if earlier := first(calls[:slices.Index(calls, s.call)], func(call *plan.SubmitCall) bool { return !passed(s.line, call) }); earlier != nil {
+	if earlier := first(calls[:slices.Index(calls, s.call)], func(call *plan.SubmitCall) bool { return !unblocksLaterCalls(s.line, call) }); earlier != nil {
 		return "", d.turn.Say(heldByCall.With(earlier.Name))
 	}
 	if s.call.GroupBy == nil {
@@ -247,7 +238,7 @@ func (d *Dispatch) unsentBefore(b *batch, seen map[*batch]bool) *Line {
 			continue
 		}
 		seen[earlier] = true
-		if line := first(earlier.lines, d.turn.holdsBack); line != nil {
+		if line := first(earlier.lines, d.turn.blocksDependents); line != nil {
 			return line
 		}
 		if line := d.unsentBefore(earlier, seen); line != nil {
@@ -260,27 +251,27 @@ func (d *Dispatch) unsentBefore(b *batch, seen map[*batch]bool) *Line {
 // ToCheck lists the lines of a call whose guards must hold just before it is made.
 func (d *Dispatch) ToCheck(send *Send) []*Line {
 	return filter(send.Lines, func(line *Line) bool {
-		needsCheck := d.turn.NeedsCheck(line) || send.Again && !d.turn.onlyNotifies(send) && d.turn.resendNeedsCheck(line)
+		needsCheck := d.turn.NeedsGuards(line) || send.Resend && !d.turn.onlyNotifies(send) && d.turn.resendNeedsGuards(line)
 		return !slices.Contains(d.begun, line) && needsCheck && len(d.turn.GuardsOf(line)) > 0
 	})
 }
 
-// conclude journals a call that is not made.
-func (d *Dispatch) conclude(call *plan.SubmitCall, lines []*Line, state State, reason string) {
+// skip journals a call that is not made.
+func (d *Dispatch) skip(call *plan.SubmitCall, lines []*Line, state protocol.State, reason string) {
 	d.report(call, lines, state, reason)
 	d.stop(call, lines[0])
-	d.turn.journal(lines, Call{Name: call.Name, State: state, Reason: reason}, nil)
+	d.turn.recordOutcome(lines, Call{Name: call.Name, State: state, Reason: reason}, nil)
 }
 
-func (d *Dispatch) report(call *plan.SubmitCall, lines []*Line, state State, reason string) *Report {
-	report := &Report{Skill: lines[0].Skill, Call: call.Name, Lines: lineIDs(lines), State: state, Reason: reason}
+func (d *Dispatch) report(call *plan.SubmitCall, lines []*Line, state protocol.State, reason string) *protocol.CallReport {
+	report := &protocol.CallReport{Skill: lines[0].Skill, Call: call.Name, Lines: lineIDs(lines), State: state, Reason: reason}
 	d.turn.Room.Submit.Calls = append(d.turn.Room.Submit.Calls, report)
 	return report
 }
 
 // Finish ends the submit, and gives its outcome with the tool servers' answers, which the room
 // does not hold.
-func (d *Dispatch) Finish() *Outcome {
+func (d *Dispatch) Finish() *protocol.SubmitResult {
 	outcome := d.turn.finishSubmit()
 	for _, report := range outcome.Calls {
 		report.Result = d.results[report]

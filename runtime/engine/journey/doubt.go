@@ -4,17 +4,18 @@ import (
 	"slices"
 
 	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/refusal"
 )
 
-// mayBeAtWork reports whether the tool server may still act on a call whose outcome is unknown.
-func (c *Call) mayBeAtWork() bool { return c.is(Unknown) && !c.Finished }
+// mayStillBeRunning reports whether the tool server may still act on a call whose outcome is unknown.
+func (c *Call) mayStillBeRunning() bool { return c.is(protocol.Unknown) && !c.Finished }
 
 // CheckOutcomes refuses a new line that could send an unknown call's write twice. While the tool
 // server may still be at work on that call, any line of the skill could. Otherwise only an equal one can.
-func (t *Turn) CheckOutcomes(skill *plan.Skill, line *Line) *refusal.Refusal {
+func (t *Transition) CheckOutcomes(skill *plan.Skill, line *Line) *refusal.Refusal {
 	for _, other := range t.Room.Unsettled() {
-		if other != line && t.hasUnknownCallOf(other, skill) && (slices.ContainsFunc(other.Calls, (*Call).mayBeAtWork) || sameWrite(other, line)) {
+		if other != line && t.hasUnknownCallOf(other, skill) && (slices.ContainsFunc(other.Calls, (*Call).mayStillBeRunning) || sameWrite(other, line)) {
 			return t.OutcomeUnknown(skill, other)
 		}
 	}
@@ -22,7 +23,7 @@ func (t *Turn) CheckOutcomes(skill *plan.Skill, line *Line) *refusal.Refusal {
 }
 
 // OutcomeUnknown is the refusal for a line with an unknown call.
-func (t *Turn) OutcomeUnknown(skill *plan.Skill, line *Line) *refusal.Refusal {
+func (t *Transition) OutcomeUnknown(skill *plan.Skill, line *Line) *refusal.Refusal {
 	unknown := line.UnknownCall()
 	switch {
 	case !t.MayResend(line):
@@ -35,13 +36,13 @@ func (t *Turn) OutcomeUnknown(skill *plan.Skill, line *Line) *refusal.Refusal {
 }
 
 // MayResend reports whether a submit would safely make the line's unknown call again.
-func (t *Turn) MayResend(line *Line) bool {
+func (t *Transition) MayResend(line *Line) bool {
 	call := t.callNamed(line, line.UnknownCall().Name)
 	return call != nil && call.Idempotent && slices.Contains(t.Room.Lines, line)
 }
 
 // hasUnknownCallOf also matches the line of a Skill that is gone, by the tool that it called.
-func (t *Turn) hasUnknownCallOf(line *Line, skill *plan.Skill) bool {
+func (t *Transition) hasUnknownCallOf(line *Line, skill *plan.Skill) bool {
 	unknown := line.UnknownCall()
 	if unknown == nil || t.Plan.SkillByName[line.Skill] != nil {
 		return unknown != nil && line.Skill == skill.Name
@@ -52,10 +53,10 @@ func (t *Turn) hasUnknownCallOf(line *Line, skill *plan.Skill) bool {
 }
 
 // unknownEqualTo returns another line that makes the same write as one that has not begun, and may have arrived.
-func (t *Turn) unknownEqualTo(line *Line) *Line {
+func (t *Transition) unknownEqualTo(line *Line) *Line {
 	return first(t.Room.Lines, func(other *Line) bool {
 		unknown := other.UnknownCall()
-		if unknown == nil || other.Skill != line.Skill || line.Touched() {
+		if unknown == nil || other.Skill != line.Skill || line.Started() {
 			return false
 		}
 		call := t.callNamed(other, unknown.Name)
@@ -64,9 +65,9 @@ func (t *Turn) unknownEqualTo(line *Line) *Line {
 }
 
 // erroredCall returns the line's first errored call that only an explicit retry sends again, or nil.
-func (t *Turn) erroredCall(line *Line) *Call {
+func (t *Transition) erroredCall(line *Line) *Call {
 	return first(line.Calls, func(entry *Call) bool {
-		if entry.State != Errored {
+		if entry.State != protocol.Errored {
 			return false
 		}
 		call := t.callNamed(line, entry.Name)
@@ -74,47 +75,49 @@ func (t *Turn) erroredCall(line *Line) *Call {
 	})
 }
 
-func (t *Turn) checkErrored(line *Line) *refusal.Refusal {
+func (t *Transition) checkErrored(line *Line) *refusal.Refusal {
 	switch errored := t.erroredCall(line); {
 	case errored == nil || slices.Contains(t.Retry, line.ID):
 		return nil
 	case t.Roomless:
 		return refusal.LineErroredNoRoom.With(line.ID, errored.Reason)
-	case line.Touched():
+	case line.Started():
 		return refusal.LineErroredPartlySent.With(line.ID, errored.Reason)
 	default:
 		return refusal.LineErrored.With(line.ID, errored.Reason)
 	}
 }
 
-// NeedsCheck reports whether a line must pass its guards and its limits before its next call: it has
+// NeedsGuards reports whether a line must pass its guards and its limits before its next call: it has
 // not begun to go out, or it tries again a call that may have done its work.
-func (t *Turn) NeedsCheck(line *Line) bool {
+func (t *Transition) NeedsGuards(line *Line) bool {
 	errored := t.erroredCall(line)
-	return !line.Touched() || errored != nil && !t.callNamed(line, errored.Name).Notify
+	return !line.Started() || errored != nil && !t.callNamed(line, errored.Name).Notify
 }
 
-// resendNeedsCheck reports whether another write could pass the line's guards while its unknown call
+// resendNeedsGuards reports whether another write could pass the line's guards while its unknown call
 // waits to be made again. If one of its calls was sent, that may itself have made them false.
-func (t *Turn) resendNeedsCheck(line *Line) bool {
-	isSent := func(call *plan.SubmitCall) bool { return !call.Notify && line.call(call.Name).is(Sent) }
+func (t *Transition) resendNeedsGuards(line *Line) bool {
+	isSent := func(call *plan.SubmitCall) bool { return !call.Notify && line.call(call.Name).is(protocol.Sent) }
 	isLocked := func(lookup *plan.Lookup) bool { return lookup.Lock }
 	return !slices.ContainsFunc(t.callsOf(line), isSent) && slices.ContainsFunc(t.skillOf(line).Lookups, isLocked)
 }
 
 // hasWrite is false of a line whose calls are all marked notify.
-func (t *Turn) hasWrite(line *Line) bool {
+func (t *Transition) hasWrite(line *Line) bool {
 	return slices.ContainsFunc(t.callsOf(line), func(call *plan.SubmitCall) bool { return !call.Notify })
 }
 
 // onlyNotifies reports whether a call tells of a write that another call of its lines makes. The
 // locks and the places of those lines belong to that other call.
-func (t *Turn) onlyNotifies(send *Send) bool { return send.Call.Notify && t.hasWrite(send.Lines[0]) }
+func (t *Transition) onlyNotifies(send *Send) bool {
+	return send.Call.Notify && t.hasWrite(send.Lines[0])
+}
 
-// Stuck reports whether all that is pending waits for an admin's verdict.
-func (t *Turn) Stuck() bool {
+// WaitsForAdmin reports whether all that is pending waits for an admin's verdict.
+func (t *Transition) WaitsForAdmin() bool {
 	pending := t.Room.Pending()
-	if t.Roomless && slices.ContainsFunc(pending, func(line *Line) bool { return t.Waits(line) && t.erroredCall(line) != nil }) {
+	if t.Roomless && slices.ContainsFunc(pending, func(line *Line) bool { return t.HasUnsentWrite(line) && t.erroredCall(line) != nil }) {
 		return true
 	}
 	waitsForAdmin := func(line *Line) bool { return line.UnknownCall() != nil && !t.MayResend(line) }
@@ -124,6 +127,6 @@ func (t *Turn) Stuck() bool {
 		heldOnce := slices.ContainsFunc(unknown, func(other *Line) bool {
 			return other.Skill == line.Skill && other.UnknownCall().Finished && !sameWrite(other, line)
 		})
-		return !waitsForAdmin(line) && (line.State() != Held || heldOnce)
+		return !waitsForAdmin(line) && (line.State() != protocol.Held || heldOnce)
 	})
 }

@@ -9,7 +9,8 @@ import (
 	"slices"
 	"strconv"
 
-	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 // RoomFormat is the format in which rooms are stored. It must rise whenever a room gains a field,
@@ -29,7 +30,7 @@ var (
 func EncodeRoom(room *Room) []byte {
 	packed := *room
 	packed.Lines, packed.Stranded = packLines(room.Lines), packLines(room.Stranded)
-	return expression.Encode([]any{RoomFormat, &packed})
+	return exactjson.Encode([]any{RoomFormat, &packed})
 }
 
 // DecodeRoom opens a stored room of this format or an earlier one. current is false if it was migrated.
@@ -44,13 +45,13 @@ func DecodeRoom(stored []byte) (room *Room, current bool, err error) {
 	case format > RoomFormat:
 		return nil, false, fmt.Errorf("%w, in format %d", ErrNewerRoom, format)
 	case format == RoomFormat:
-		err = expression.DecodeInto(body, &room)
+		err = exactjson.DecodeInto(body, &room)
 	case format == 1:
 		room, err = decodeFormat1(body)
 	default:
 		err = errors.New("it names no format")
 	}
-	if err == nil && !room.isWhole() {
+	if err == nil && !room.isComplete() {
 		err = errors.New("a part of it is missing")
 	}
 	if err != nil {
@@ -71,7 +72,7 @@ func decodeFormat1(body []byte) (*Room, error) {
 			Fingerprint string `json:"fingerprint"`
 		} `json:"submit"`
 	}
-	if err := expression.DecodeInto(body, &old); err != nil || !old.isWhole() {
+	if err := exactjson.DecodeInto(body, &old); err != nil || !old.isComplete() {
 		return nil, err
 	}
 	room := &old.Room
@@ -92,19 +93,19 @@ func decodeFormat1(body []byte) (*Room, error) {
 	return room, nil
 }
 
-// isWhole reports whether a decoded room has every part that the engine reads without looking.
-func (r *Room) isWhole() bool {
-	if r == nil || r.UID == "" || slices.Contains(r.Offers, nil) || slices.Contains(r.Decisions, nil) || slices.Contains(r.Writes.Latest, nil) {
+// isComplete reports whether a decoded room has every part that the engine reads without looking.
+func (r *Room) isComplete() bool {
+	if r == nil || r.UID == "" || slices.Contains(r.Offers, nil) || slices.Contains(r.Predictions, nil) || slices.Contains(r.Writes.Latest, nil) {
 		return false
 	}
 	brokenLine := func(line *Line) bool {
 		return line == nil || line.Approval != nil && slices.Contains(line.Approval.Calls, nil) ||
 			slices.ContainsFunc(line.Calls, func(call *Call) bool {
-				return call == nil || call.Intent == nil && (call.State == Unknown || call.State == Sending)
+				return call == nil || call.Intent == nil && (call.State == protocol.Unknown || call.State == protocol.Sending)
 			})
 	}
-	brokenReport := func(report *Report) bool {
-		return report == nil || report.State == Sending && !slices.ContainsFunc(r.Lines, func(line *Line) bool {
+	brokenReport := func(report *protocol.CallReport) bool {
+		return report == nil || report.State == protocol.Sending && !slices.ContainsFunc(r.Lines, func(line *Line) bool {
 			return slices.Contains(report.Lines, line.ID) && line.call(report.Call) != nil
 		})
 	}

@@ -11,7 +11,7 @@ import (
 
 // GuardEnv holds what the guards of a call or line may read, but for the lookups. They do not see
 // the line that they judge, nor the one that it replaces.
-func (t *Turn) GuardEnv(line *Line) expression.Env {
+func (t *Transition) GuardEnv(line *Line) expression.Env {
 	others := without(t.Room.Lines, line)
 	if line.ID == "" {
 		others = without(others, t.replacedBy(line))
@@ -24,7 +24,7 @@ func (t *Turn) GuardEnv(line *Line) expression.Env {
 }
 
 // TaskGuards lists what the open playbook adds to a skill's own guards.
-func (t *Turn) TaskGuards(line *Line) []plan.Guard {
+func (t *Transition) TaskGuards(line *Line) []plan.Guard {
 	if task := t.taskOf(line); task != nil {
 		return task.Guards
 	}
@@ -32,7 +32,7 @@ func (t *Turn) TaskGuards(line *Line) []plan.Guard {
 }
 
 // GuardsOf lists every guard of a staged line.
-func (t *Turn) GuardsOf(line *Line) []plan.Guard {
+func (t *Transition) GuardsOf(line *Line) []plan.Guard {
 	return slices.Concat(t.skillOf(line).Guards, t.TaskGuards(line))
 }
 
@@ -51,7 +51,7 @@ func CheckGuard(guard plan.Guard, env expression.Env) *refusal.Refusal {
 }
 
 // checkLocalGuards runs a staged line's guards as far as that takes no lookup.
-func (t *Turn) checkLocalGuards(line *Line) *refusal.Refusal {
+func (t *Transition) checkLocalGuards(line *Line) *refusal.Refusal {
 	guards := filter(t.GuardsOf(line), func(guard plan.Guard) bool {
 		return !expression.Uses(guard.Check.Reads(), expression.Lookup)
 	})
@@ -68,7 +68,7 @@ func (t *Turn) checkLocalGuards(line *Line) *refusal.Refusal {
 }
 
 // failedSubmitGuards judges a whole selection by the open playbook's submitGuards.
-func (t *Turn) failedSubmitGuards(lines []*Line) []*refusal.Refusal {
+func (t *Transition) failedSubmitGuards(lines []*Line) []*refusal.Refusal {
 	playbook := t.Playbook()
 	if playbook == nil || len(playbook.SubmitGuards) == 0 {
 		return nil

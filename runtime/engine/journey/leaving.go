@@ -18,30 +18,30 @@ const (
 
 func (j *Journey) owns(line *Line) bool { return slices.Contains(j.Skills, line.Skill) }
 
-func (t *Turn) hasSubmitted() bool {
+func (t *Transition) hasSubmitted() bool {
 	return slices.ContainsFunc(t.Room.Lines, func(line *Line) bool { return line.Submitted && t.Room.Journey.owns(line) })
 }
 
-// fulfilled reports whether the open journey has submitted something, with its required tasks done
+// requiredTasksDone reports whether the open journey has submitted something, with its required tasks done
 // and nothing pending.
-func (t *Turn) fulfilled() bool {
+func (t *Transition) requiredTasksDone() bool {
 	if t.Playbook() == nil || !t.hasSubmitted() || len(t.Room.Pending()) > 0 {
 		return false
 	}
 	return !slices.ContainsFunc(progressOf(t.Playbook(), t.Room.Lines).toDo(), func(step *plan.Task) bool { return step.Required })
 }
 
-func (t *Turn) complete() { t.end(Change{Event: EventCompleted}) }
+func (t *Transition) complete() { t.end(Change{Event: EventCompleted}) }
 
 // Abandon leaves the open playbook unfinished.
-func (t *Turn) Abandon(reason string) *refusal.Refusal {
+func (t *Transition) Abandon(reason string) *refusal.Refusal {
 	if t.Room.Journey == nil {
 		return refusal.NoPlaybookOpen.With()
 	}
 	return t.leave(EventAbandoned, reason)
 }
 
-func (t *Turn) leave(event Event, reason string) *refusal.Refusal {
+func (t *Transition) leave(event Event, reason string) *refusal.Refusal {
 	journey, allowed := t.Room.Journey, t.Playbook().Abandon
 	if !allowed.Admits(t.Caller.Profiles) {
 		return refusal.MayNotLeave.With(journey.Playbook)
@@ -53,34 +53,34 @@ func (t *Turn) leave(event Event, reason string) *refusal.Refusal {
 		return refusal.MayNotLeave.With(journey.Playbook)
 	}
 	if len(allowed) > 0 && event == EventAbandoned {
-		t.bar(journey.Playbook)
+		t.barFromModel(journey.Playbook)
 	}
 	t.end(Change{Event: event, Reason: reason})
 	return nil
 }
 
 // EndByAdmin ends the open journey, whatever its playbook says.
-func (t *Turn) EndByAdmin(reason string) *refusal.Refusal {
+func (t *Transition) EndByAdmin(reason string) *refusal.Refusal {
 	if t.Room.Journey == nil {
 		return refusal.NoPlaybookOpen.With()
 	}
-	t.bar(t.Room.Journey.Playbook)
+	t.barFromModel(t.Room.Journey.Playbook)
 	t.end(Change{Event: EventAbandoned, By: byAdmin, Reason: reason})
 	return nil
 }
 
 // EndBySupervisor ends another caller's journey, if its playbook names one of these profiles.
-func (t *Turn) EndBySupervisor(by string, profiles []string, reason string) bool {
+func (t *Transition) EndBySupervisor(by string, profiles []string, reason string) bool {
 	playbook := t.Playbook()
 	if playbook == nil || !playbook.Abandon.Names(profiles) {
 		return false
 	}
-	t.bar(playbook.Name)
+	t.barFromModel(playbook.Name)
 	t.end(Change{Event: EventAbandoned, By: by, Reason: reason})
 	return true
 }
 
-func (t *Turn) bar(playbook string) {
+func (t *Transition) barFromModel(playbook string) {
 	if !slices.Contains(t.Room.Barred, playbook) {
 		t.Room.Barred = append(t.Room.Barred, playbook)
 	}
@@ -88,7 +88,7 @@ func (t *Turn) bar(playbook string) {
 
 // end closes the journey. The pending lines of its tasks go with it, so leaving is never a way to
 // submit what it blocked.
-func (t *Turn) end(change Change) {
+func (t *Transition) end(change Change) {
 	change.Lines = t.discard(func(line *Line) bool { return line.Submitted || t.Room.Journey.owns(line) })
 	t.note(change)
 	t.Room.Journey = nil
@@ -96,24 +96,24 @@ func (t *Turn) end(change Change) {
 
 // discard takes lines out of the selection, and lists those that never went out. One that is partly
 // sent goes to the admin's list.
-func (t *Turn) discard(matches func(*Line) bool) (dropped []string) {
+func (t *Transition) discard(matches func(*Line) bool) (dropped []string) {
 	for _, line := range filter(t.Room.Lines, matches) {
 		if line.PartlySent() {
 			t.Room.Stranded = append(t.Room.Stranded, line)
 			t.note(Change{Event: EventStranded, Skill: line.Skill, Lines: []string{line.ID}})
 		} else if !line.Submitted {
 			dropped = append(dropped, line.ID)
-			t.noteEnd(line)
+			t.recordFinalState(line)
 		}
 	}
 	t.Room.dropLines(matches)
 	return dropped
 }
 
-// CatchUp applies what has happened since the room was stored: time has passed, and the plan may
+// Refresh applies what has happened since the room was stored: time has passed, and the plan may
 // have changed. nextUID serves if a new conversation starts. shared is true of the one room that a
 // caller has under rooms.fallback. The room must have no submit in flight.
-func (t *Turn) CatchUp(nextUID string, shared bool) {
+func (t *Transition) Refresh(nextUID string, shared bool) {
 	room, spec := t.Room, &t.Plan.Spec
 	t.followRenamedSkills()
 	if playbook := t.Playbook(); playbook != nil {
@@ -122,9 +122,9 @@ func (t *Turn) CatchUp(nextUID string, shared bool) {
 		t.end(Change{Event: EventAbandoned, By: byStation, Reason: "the playbook was deleted"})
 	}
 	switch {
-	case t.quietFor(spec.Rooms.IdleTimeout.Duration):
+	case t.idleFor(spec.Rooms.IdleTimeout.Duration):
 		t.expire()
-	case shared && t.quietFor(spec.Calibration.SettleAfter.Duration) && room.Journey == nil && len(room.Lines) == 0:
+	case shared && t.idleFor(spec.Calibration.SettleAfter.Duration) && room.Journey == nil && len(room.Lines) == 0:
 	default:
 		return
 	}
@@ -132,7 +132,7 @@ func (t *Turn) CatchUp(nextUID string, shared bool) {
 }
 
 // followRenamedSkills moves the lines of a Skill that is gone to the one that now has its tool's name.
-func (t *Turn) followRenamedSkills() {
+func (t *Transition) followRenamedSkills() {
 	for _, line := range slices.Concat(t.Room.Stranded, t.Room.Lines) {
 		if skill := cmp.Or(t.Plan.SkillByName[line.Skill], t.Plan.SkillByTool[line.Tool]); skill != nil {
 			line.Skill, line.Tool = skill.Name, skill.Tool
@@ -141,7 +141,7 @@ func (t *Turn) followRenamedSkills() {
 }
 
 // ResetByAdmin ends the room's conversation. nextUID is that of the next one.
-func (t *Turn) ResetByAdmin(nextUID, reason string) {
+func (t *Transition) ResetByAdmin(nextUID, reason string) {
 	if t.Room.Journey != nil {
 		t.end(Change{Event: EventAbandoned, By: byAdmin, Reason: reason})
 	}
@@ -154,13 +154,13 @@ func (r *Room) renew(uid string) {
 	*r = Room{UID: uid, Serial: r.Serial, Submits: r.Submits, Writes: r.Writes, Stranded: r.Stranded}
 }
 
-func (t *Turn) quietFor(duration time.Duration) bool {
+func (t *Transition) idleFor(duration time.Duration) bool {
 	return !t.Room.Active.IsZero() && t.Now.Sub(t.Room.Active) >= duration
 }
 
-func (t *Turn) expire() {
+func (t *Transition) expire() {
 	idle := Change{Event: EventExpired, By: byStation, Reason: "the room was idle"}
-	if t.fulfilled() {
+	if t.requiredTasksDone() {
 		t.complete()
 	} else if t.Room.Journey != nil {
 		t.end(idle)

@@ -6,10 +6,11 @@ import (
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/runtime/engine/activation"
 	"convoy.dev/convoy/runtime/guidance/calibration"
+	"convoy.dev/convoy/runtime/protocol"
 )
 
-// Decision follows a door's first decision in a room, until the room has shown what was wanted.
-type Decision struct {
+// Prediction follows a door's first decision in a room, until the room has shown what was wanted.
+type Prediction struct {
 	Door calibration.Door `json:"door"`
 	// Acting is true while the playbook that the model opened on it is open.
 	Acting bool `json:"acting,omitempty"`
@@ -18,44 +19,32 @@ type Decision struct {
 	Closed   bool `json:"closed,omitempty"`
 }
 
-// Written is a kind of line that has gone out.
-type Written struct {
+// SentKind is a kind of line that has gone out.
+type SentKind struct {
 	Skill string `json:"skill"`
 	Kind  string `json:"kind"`
 }
 
-// Lesson is what a room has shown about one of its decisions.
-type Lesson struct {
-	// Decision is the room's UID.
-	Decision string
-	Door     calibration.Door
-	// Left says that the playbook which the model opened was abandoned or replaced. Otherwise the
-	// lesson is a label, or the loss of one if it has no Source.
-	Left   bool
-	Label  string
-	Source calibration.Source
-}
-
-// Decide reports whether this is the door's first decision in the room, and if so follows it.
+// TrackPrediction reports whether this is the door's first decision in the room, and if so follows it.
 // A request made while a playbook holds the room could open nothing, and so is no decision.
-func (t *Turn) Decide(door calibration.Door, opens bool) bool {
-	if !t.Free() || slices.ContainsFunc(t.Room.Decisions, func(d *Decision) bool { return d.Door == door }) {
+func (t *Transition) TrackPrediction(door calibration.Door, opens bool) bool {
+	if !t.CanOpenPlaybook() || slices.ContainsFunc(t.Room.Predictions, func(d *Prediction) bool { return d.Door == door }) {
 		return false
 	}
-	t.Room.Decisions = append(t.Room.Decisions, &Decision{Door: door, Acting: opens})
+	t.Room.Predictions = append(t.Room.Predictions, &Prediction{Door: door, Acting: opens})
 	return true
 }
 
-func (t *Turn) learnFrom(change Change) {
-	for _, d := range t.Room.Decisions {
-		lesson := Lesson{Decision: t.Room.UID, Door: d.Door}
+func (t *Transition) labelFromEvent(change Change) {
+	for _, d := range t.Room.Predictions {
+		lesson := protocol.LabelUpdate{Decision: t.Room.UID, Door: d.Door}
 		switch {
 		case d.Closed:
 		case change.Event == EventOpened:
 			d.Followed = true
 		case !d.Followed || t.Room.Journey == nil:
 		// A fulfilled journey may stay open for its optional tasks, long after its decision counts.
-		case change.Event == EventCompleted, change.Event == EventSubmitted && t.fulfilled():
+		case change.Event == EventCompleted, change.Event == EventSubmitted && t.requiredTasksDone():
 			d.Closed, d.Acting = true, false
 			if t.Room.Journey.OpenedBy != activation.ByModel {
 				lesson.Label, lesson.Source = t.Room.Journey.Playbook, calibration.FromJourney
@@ -70,17 +59,17 @@ func (t *Turn) learnFrom(change Change) {
 	}
 }
 
-// learnFromWrite labels the room's decisions with the one playbook whose required tasks are covered
+// labelFromWrite labels the room's decisions with the one playbook whose required tasks are covered
 // by what has gone out with no journey open.
-func (t *Turn) learnFromWrite(line *Line) {
-	room, written := t.Room, Written{line.Skill, line.Kind}
-	if room.Journey != nil || len(room.Decisions) == 0 || slices.Contains(room.Outside, written) {
+func (t *Transition) labelFromWrite(line *Line) {
+	room, written := t.Room, SentKind{line.Skill, line.Kind}
+	if room.Journey != nil || len(room.Predictions) == 0 || slices.Contains(room.SentOutsideJourney, written) {
 		return
 	}
-	room.Outside = append(room.Outside, written)
+	room.SentOutsideJourney = append(room.SentOutsideJourney, written)
 	covered := t.coveredOutside()
-	for _, d := range room.Decisions {
-		lesson := Lesson{Decision: room.UID, Door: d.Door}
+	for _, d := range room.Predictions {
+		lesson := protocol.LabelUpdate{Decision: room.UID, Door: d.Door}
 		if len(covered) == 1 {
 			lesson.Label, lesson.Source = covered[0].Name, calibration.FromWrites
 		}
@@ -90,10 +79,10 @@ func (t *Turn) learnFromWrite(line *Line) {
 	}
 }
 
-func (t *Turn) coveredOutside() []*plan.Playbook {
+func (t *Transition) coveredOutside() []*plan.Playbook {
 	var lines []*Line
 	var concerned []*plan.Playbook
-	for _, written := range t.Room.Outside {
+	for _, written := range t.Room.SentOutsideJourney {
 		if skill := t.Plan.SkillByName[written.Skill]; skill != nil {
 			concerned = append(concerned, filter(skill.Playbooks, func(p *plan.Playbook) bool { return !slices.Contains(concerned, p) })...)
 		}

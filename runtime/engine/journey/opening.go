@@ -8,12 +8,12 @@ import (
 	"convoy.dev/convoy/runtime/protocol/refusal"
 )
 
-// Free reports whether a playbook could open: none is open, or the open one has nothing left that
+// CanOpenPlaybook reports whether a playbook could open: none is open, or the open one has nothing left that
 // it requires.
-func (t *Turn) Free() bool { return t.Room.Journey == nil || t.fulfilled() }
+func (t *Transition) CanOpenPlaybook() bool { return t.Room.Journey == nil || t.requiredTasksDone() }
 
 // Open opens a playbook in a room that is free.
-func (t *Turn) Open(playbook *plan.Playbook, by activation.Opener) {
+func (t *Transition) Open(playbook *plan.Playbook, by activation.Opener) {
 	if t.Room.Journey != nil {
 		t.complete()
 	}
@@ -39,14 +39,14 @@ func skillsOf(playbook *plan.Playbook) []string {
 }
 
 // Start opens a playbook by name. Starting the one that is under way changes nothing.
-func (t *Turn) Start(name string, replace bool) *refusal.Refusal {
+func (t *Transition) Start(name string, replace bool) *refusal.Refusal {
 	playbook := t.Plan.PlaybookByName[name]
 	switch {
-	case playbook != nil && playbook == t.Playbook() && !replace && !t.fulfilled():
+	case playbook != nil && playbook == t.Playbook() && !replace && !t.requiredTasksDone():
 		return nil
-	case playbook == nil || !t.Asker().MayOpen(playbook):
+	case playbook == nil || !t.Principal().MayOpen(playbook):
 		return refusal.UnknownPlaybook.With()
-	case t.Free():
+	case t.CanOpenPlaybook():
 	case !replace:
 		return refusal.PlaybookOpen.With(t.Room.Journey.Playbook)
 	default:
@@ -58,19 +58,19 @@ func (t *Turn) Start(name string, replace bool) *refusal.Refusal {
 	return nil
 }
 
-// Approach readies the room for a write: a fulfilled journey that has no task for it completes.
-func (t *Turn) Approach(skill *plan.Skill) {
-	if playbook := t.Playbook(); playbook != nil && playbook.TaskOf(skill.Name) == nil && t.fulfilled() {
+// CompleteBeforeWrite readies the room for a write: a fulfilled journey that has no task for it completes.
+func (t *Transition) CompleteBeforeWrite(skill *plan.Skill) {
+	if playbook := t.Playbook(); playbook != nil && playbook.TaskOf(skill.Name) == nil && t.requiredTasksDone() {
 		t.complete()
 	}
 }
 
 // Trigger opens, in a room with no journey, what a write of this skill opens by autoTrigger or when.
-func (t *Turn) Trigger(skill *plan.Skill) *refusal.Refusal {
+func (t *Transition) Trigger(skill *plan.Skill) *refusal.Refusal {
 	if t.Room.Journey != nil {
 		return nil
 	}
-	trigger, refused := t.Asker().AtWrite(skill)
+	trigger, refused := t.Principal().TriggerFor(skill)
 	if trigger.Playbook != nil {
 		t.Open(trigger.Playbook, trigger.By)
 	}
@@ -79,29 +79,29 @@ func (t *Turn) Trigger(skill *plan.Skill) *refusal.Refusal {
 
 // TriggerPending runs the triggers again for the staged lines, as the room may have changed since
 // they were added. What they refuse shows among the blockers.
-func (t *Turn) TriggerPending() {
+func (t *Transition) TriggerPending() {
 	for _, line := range t.Room.Pending() {
-		if skill := t.skillOf(line); skill != nil && !line.Touched() {
+		if skill := t.skillOf(line); skill != nil && !line.Started() {
 			_ = t.Trigger(skill)
 		}
 	}
 }
 
 // TriggerByRead opens a read's autoTrigger, unless another playbook holds the room.
-func (t *Turn) TriggerByRead(read *plan.Skill) {
-	if playbook := read.AutoTrigger; playbook != nil && playbook != t.Playbook() && t.Free() && t.Asker().MayOpen(playbook) {
+func (t *Transition) TriggerByRead(read *plan.Skill) {
+	if playbook := read.AutoTrigger; playbook != nil && playbook != t.Playbook() && t.CanOpenPlaybook() && t.Principal().MayOpen(playbook) {
 		t.Open(playbook, activation.ByAutoTrigger)
 	}
 }
 
 // CheckActivation refuses a write that belongs under another playbook than the one open, if any.
-func (t *Turn) CheckActivation(skill *plan.Skill) *refusal.Refusal {
+func (t *Transition) CheckActivation(skill *plan.Skill) *refusal.Refusal {
 	var refused *refusal.Refusal
-	asker, open := t.Asker(), t.Playbook()
+	asker, open := t.Principal(), t.Playbook()
 	if open != nil {
-		refused = asker.CheckBeside(skill, open)
+		refused = asker.CheckOtherTrigger(skill, open)
 	} else {
-		_, refused = asker.AtWrite(skill)
+		_, refused = asker.TriggerFor(skill)
 	}
 	if refused != nil {
 		return refused

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 // batch is the lines that wait for the same things: those of a task, or a line of no task.
@@ -16,7 +17,7 @@ type batch struct {
 
 // order puts lines into batches, in the order in which they go out: tasks as written, as far as
 // what they wait for allows, then the lines of no task.
-func (t *Turn) order(lines []*Line) []*batch {
+func (t *Transition) order(lines []*Line) []*batch {
 	batches := t.batches(lines)
 	for _, b := range batches {
 		t.linkByRule(b, batches, lines)
@@ -36,7 +37,7 @@ func (t *Turn) order(lines []*Line) []*batch {
 	return ordered
 }
 
-func (t *Turn) batches(lines []*Line) []*batch {
+func (t *Transition) batches(lines []*Line) []*batch {
 	var batches []*batch
 	if playbook := t.Playbook(); playbook != nil {
 		for _, task := range playbook.Tasks {
@@ -56,24 +57,24 @@ func (t *Turn) batches(lines []*Line) []*batch {
 	return batches
 }
 
-func (t *Turn) groupsLines(line *Line) bool {
+func (t *Transition) groupsLines(line *Line) bool {
 	return slices.ContainsFunc(t.callsOf(line), func(call *plan.SubmitCall) bool { return call.GroupBy != nil })
 }
 
 // callsOf lists the calls that send a line.
-func (t *Turn) callsOf(line *Line) []*plan.SubmitCall {
+func (t *Transition) callsOf(line *Line) []*plan.SubmitCall {
 	if skill := t.skillOf(line); skill != nil {
 		return filter(skill.Submit, func(call *plan.SubmitCall) bool { return call.Sends(line.Kind) })
 	}
 	return nil
 }
 
-func (t *Turn) callNamed(line *Line, name string) *plan.SubmitCall {
+func (t *Transition) callNamed(line *Line, name string) *plan.SubmitCall {
 	return first(t.callsOf(line), func(call *plan.SubmitCall) bool { return call.Name == name })
 }
 
 // linkByRule makes a batch wait for what after, bindings and dependsOn put before it.
-func (t *Turn) linkByRule(b *batch, batches []*batch, lines []*Line) {
+func (t *Transition) linkByRule(b *batch, batches []*batch, lines []*Line) {
 	var tasks []*plan.Task
 	var skills []*plan.Skill
 	for _, line := range filter(b.lines, func(line *Line) bool { return !line.Submitted && t.skillOf(line) != nil }) {
@@ -97,7 +98,7 @@ func (t *Turn) linkByRule(b *batch, batches []*batch, lines []*Line) {
 
 // linkByWhen makes a batch wait for the kinds that its when holds by, unless they wait for it: no
 // wrapping goes out without its gift.
-func (t *Turn) linkByWhen(b *batch, batches []*batch) {
+func (t *Transition) linkByWhen(b *batch, batches []*batch) {
 	if b.task == nil {
 		return
 	}
@@ -123,17 +124,17 @@ func (b *batch) reaches(target *batch, seen map[*batch]bool) bool {
 	return slices.ContainsFunc(b.awaits, func(earlier *batch) bool { return earlier.reaches(target, seen) })
 }
 
-// holdsBack reports whether a line keeps back those that wait for it.
-func (t *Turn) holdsBack(line *Line) bool {
+// blocksDependents reports whether a line keeps back those that wait for it.
+func (t *Transition) blocksDependents(line *Line) bool {
 	calls := t.callsOf(line)
 	return !line.Submitted && (t.skillOf(line) == nil || slices.ContainsFunc(calls, func(call *plan.SubmitCall) bool {
-		return !passed(line, call)
+		return !unblocksLaterCalls(line, call)
 	}))
 }
 
-// passed reports whether what comes after this call may go on: it was sent, or it is a notify that
+// unblocksLaterCalls reports whether what comes after this call may go on: it was sent, or it is a notify that
 // was tried. Only a call that was tried has a key.
-func passed(line *Line, call *plan.SubmitCall) bool {
+func unblocksLaterCalls(line *Line, call *plan.SubmitCall) bool {
 	entry := line.call(call.Name)
-	return entry.is(Sent) || call.Notify && entry != nil && entry.Key != ""
+	return entry.is(protocol.Sent) || call.Notify && entry != nil && entry.Key != ""
 }

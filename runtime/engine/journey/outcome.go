@@ -5,96 +5,85 @@ import (
 
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/render/catalog"
 )
 
 var gatewayStopped = catalog.Define("GatewayStopped")
 
-// The states of a submit.
-const (
-	Complete = "complete"
-	Partial  = "partial"
-)
-
 // EventSubmitted ends each submit, with its state as the reason.
 const EventSubmitted Event = "submitted"
 
-// Outcome is how a submit ended.
-type Outcome struct {
-	State string    `json:"state"`
-	Calls []*Report `json:"calls"`
-}
-
-// journal writes how a call ended on each of its lines.
-func (t *Turn) journal(lines []*Line, entry Call, response any) {
+// recordOutcome writes how a call ended on each of its lines.
+func (t *Transition) recordOutcome(lines []*Line, entry Call, response any) {
 	change := Change{Event: Event(entry.State), Skill: lines[0].Skill, Lines: lineIDs(lines), Call: entry.Name, Key: entry.Key, Reason: entry.Reason}
 	if entry.Intent != nil {
 		change.Arguments = entry.Intent.Args
 	}
 	t.note(change)
-	if entry.State != Unknown {
+	if entry.State != protocol.Unknown {
 		entry.Intent = nil
 	}
-	if entry.Locked && !entry.mayBeAtWork() {
+	if entry.Locked && !entry.mayStillBeRunning() {
 		t.Unlocked, entry.Locked = append(t.Unlocked, entry.Key), false
 	}
-	if call := t.callNamed(lines[0], entry.Name); call != nil && entry.State == Sent && len(call.Keep) > 0 {
+	if call := t.callNamed(lines[0], entry.Name); call != nil && entry.State == protocol.Sent && len(call.Keep) > 0 {
 		entry.Kept = call.Keep.Available(t.callEnv(lines, call).With(expression.Response, response))
 	}
 	for _, line := range lines {
 		// A call that was not made leaves standing the doubt about an earlier attempt.
-		if before := line.call(entry.Name); entry.Attempt > 0 || !before.is(Errored) && !before.is(Unknown) {
+		if before := line.call(entry.Name); entry.Attempt > 0 || !before.is(protocol.Errored) && !before.is(protocol.Unknown) {
 			line.record(entry)
 		}
-		t.giveBack(line)
-		if entry.State == Sent && !t.hasCallsLeft(line) {
+		t.releaseSlot(line)
+		if entry.State == protocol.Sent && !t.hasCallsLeft(line) {
 			t.markSubmitted(line)
 		}
 	}
 }
 
-func (t *Turn) markSubmitted(line *Line) {
+func (t *Transition) markSubmitted(line *Line) {
 	line.Submitted = true
-	t.noteEnd(line)
+	t.recordFinalState(line)
 	if slices.Contains(t.Room.Lines, line) {
-		t.Room.noteUse(line.Skill)
-		t.learnFromWrite(line)
+		t.Room.markUsed(line.Skill)
+		t.labelFromWrite(line)
 	}
 }
 
-func (t *Turn) finishSubmit() *Outcome {
+func (t *Transition) finishSubmit() *protocol.SubmitResult {
 	submit := t.Room.Submit
 	left := filter(t.Room.Pending(), func(line *Line) bool { return slices.Contains(submit.Lines, line.ID) })
-	outcome := &Outcome{State: Partial, Calls: append([]*Report{}, submit.Calls...)}
+	outcome := &protocol.SubmitResult{State: protocol.Partial, Calls: append([]*protocol.CallReport{}, submit.Calls...)}
 	// A line with no calls left to make is submitted when all the others are.
 	if !slices.ContainsFunc(left, t.hasCallsLeft) {
-		outcome.State = Complete
+		outcome.State = protocol.Complete
 		for _, line := range left {
 			t.markSubmitted(line)
 		}
 	}
 	t.note(Change{Event: EventSubmitted, Lines: submit.Lines, Reason: outcome.State})
 	for _, line := range filter(t.Room.Lines, func(line *Line) bool { return line.Displaces != nil }) {
-		t.settleDisplaced(line)
+		t.resolveDisplaced(line)
 	}
 	// An immediate write that did not get out at all leaves no line.
-	if submit.Immediate && !submit.Retry && len(left) == 1 && !left[0].Touched() {
+	if submit.Immediate && !submit.Retry && len(left) == 1 && !left[0].Started() {
 		t.remove(left[0], "not sent")
 	}
 	t.Room.Submit = nil
-	t.Room.Edition++
-	t.tidy(!submit.Immediate)
+	t.Room.SelectionVersion++
+	t.completeIfFinished(!submit.Immediate)
 	return outcome
 }
 
-func (t *Turn) hasCallsLeft(line *Line) bool {
+func (t *Transition) hasCallsLeft(line *Line) bool {
 	return t.skillOf(line) == nil || line.UnknownCall() != nil ||
-		slices.ContainsFunc(t.callsOf(line), func(call *plan.SubmitCall) bool { return !line.call(call.Name).is(Sent) })
+		slices.ContainsFunc(t.callsOf(line), func(call *plan.SubmitCall) bool { return !line.call(call.Name).is(protocol.Sent) })
 }
 
-// tidy completes the journey if the lines that went out finish it. After a submit of the whole
+// completeIfFinished completes the journey if the lines that went out finish it. After a submit of the whole
 // selection, its optional tasks no longer keep it open.
-func (t *Turn) tidy(whole bool) {
+func (t *Transition) completeIfFinished(whole bool) {
 	switch playbook := t.Playbook(); {
 	case t.Room.Journey == nil:
 		t.Room.dropLines(func(line *Line) bool { return line.Submitted })
@@ -105,7 +94,7 @@ func (t *Turn) tidy(whole bool) {
 		}
 	case t.hasSubmitted() && !slices.ContainsFunc(t.Room.Pending(), t.Room.Journey.owns) && len(progressOf(playbook, t.Room.Lines).toDo()) == 0:
 		// A line that can still be removed must not be what excuses a required task.
-		gone := progressOf(playbook, filter(t.Room.Lines, (*Line).Touched))
+		gone := progressOf(playbook, filter(t.Room.Lines, (*Line).Started))
 		if !slices.ContainsFunc(gone.toDo(), func(step *plan.Task) bool { return step.Required }) {
 			t.complete()
 		}
@@ -113,13 +102,13 @@ func (t *Turn) tidy(whole bool) {
 }
 
 // Recover ends a submit whose sender has let its lease run out. The call in flight may have arrived.
-func (t *Turn) Recover() *Outcome {
-	for _, report := range filter(t.Room.Submit.Calls, func(report *Report) bool { return report.State == Sending }) {
-		report.State, report.Reason = Unknown, t.Say(gatewayStopped.With())
+func (t *Transition) Recover() *protocol.SubmitResult {
+	for _, report := range filter(t.Room.Submit.Calls, func(report *protocol.CallReport) bool { return report.State == protocol.Sending }) {
+		report.State, report.Reason = protocol.Unknown, t.Say(gatewayStopped.With())
 		lines := filter(t.Room.Lines, func(line *Line) bool { return slices.Contains(report.Lines, line.ID) })
 		entry := *lines[0].call(report.Call)
 		entry.State, entry.Reason = report.State, report.Reason
-		t.journal(lines, entry, nil)
+		t.recordOutcome(lines, entry, nil)
 	}
 	return t.finishSubmit()
 }

@@ -8,24 +8,25 @@ import (
 
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 )
 
 // Digest names the selection as it is now, with the calls that it would make. It changes with each
 // change of the lines, and whenever a fact or an edit changes what one of them would send.
-func (t *Turn) Digest() string {
-	if t.Room.Edition == 0 {
+func (t *Transition) Digest() string {
+	if t.Room.SelectionVersion == 0 {
 		return "empty" // Such a room may not be stored yet, so its UID may not last.
 	}
 	if submit := t.Room.Submit; submit != nil && submit.Digest != "" {
 		return submit.Digest
 	}
-	return t.digestOf(t.Room.Edition, t.Room.Pending()...)
+	return t.digestOf(t.Room.SelectionVersion, t.Room.Pending()...)
 }
 
 // LineDigest is the Digest of a line that goes out alone. It starts with the line's id and a hyphen.
-func (t *Turn) LineDigest(line *Line) string { return line.ID + "-" + t.digestOf(line.ID, line) }
+func (t *Transition) LineDigest(line *Line) string { return line.ID + "-" + t.digestOf(line.ID, line) }
 
-func (t *Turn) digestOf(name any, lines ...*Line) string {
+func (t *Transition) digestOf(name any, lines ...*Line) string {
 	hash, previewed := sha256.New(), map[*plan.SubmitCall]bool{}
 	fmt.Fprintln(hash, t.Room.UID, name)
 	for _, line := range lines {
@@ -35,10 +36,10 @@ func (t *Turn) digestOf(name any, lines ...*Line) string {
 			case call.GroupBy != nil && !previewed[call]:
 				previewed[call] = true
 				for _, group := range t.groups(call, lines) {
-					hash.Write(expression.Encode([]any{lineIDs(group), t.previewFor(group[0], group, call)}))
+					hash.Write(exactjson.Encode([]any{lineIDs(group), t.previewFor(group[0], group, call)}))
 				}
 			case call.GroupBy == nil && call.Args != nil: // Without args it sends the line's data, which never changes.
-				hash.Write(expression.Encode(t.previewFor(line, []*Line{line}, call)))
+				hash.Write(exactjson.Encode(t.previewFor(line, []*Line{line}, call)))
 			}
 		}
 	}
@@ -46,7 +47,7 @@ func (t *Turn) digestOf(name any, lines ...*Line) string {
 }
 
 // groups sorts the lines that have yet to make a groupBy call into those that would share one.
-func (t *Turn) groups(call *plan.SubmitCall, lines []*Line) (groups [][]*Line) {
+func (t *Transition) groups(call *plan.SubmitCall, lines []*Line) (groups [][]*Line) {
 	positions := map[string]int{}
 	for _, line := range filter(lines, func(line *Line) bool { return !line.Submitted && slices.Contains(t.callsLeft(line), call) }) {
 		value := ""
@@ -63,15 +64,15 @@ func (t *Turn) groups(call *plan.SubmitCall, lines []*Line) (groups [][]*Line) {
 
 // Relabel works out again the labels that show a fact which their line will send, so that a label
 // never names one customer while the call pays another.
-func (t *Turn) Relabel() {
+func (t *Transition) Relabel() {
 	for _, line := range t.Room.Lines {
-		if skill := t.skillOf(line); skill != nil && !line.Touched() && t.labelShowsSentFact(line) {
+		if skill := t.skillOf(line); skill != nil && !line.Started() && t.labelShowsSentFact(line) {
 			line.Label = t.label(skill.Kind(line.Kind), line.Item)
 		}
 	}
 }
 
-func (t *Turn) labelShowsSentFact(line *Line) bool {
+func (t *Transition) labelShowsSentFact(line *Line) bool {
 	return slices.ContainsFunc(t.skillOf(line).Kind(line.Kind).Label.Reads(), func(shown expression.Read) bool {
 		isFact := shown.Variable == expression.Memory || shown.Variable == expression.LastRead
 		return isFact && slices.ContainsFunc(t.callsOf(line), func(call *plan.SubmitCall) bool {
@@ -100,7 +101,7 @@ type Preview struct {
 }
 
 // preview renders the calls that a line has yet to make.
-func (t *Turn) preview(line *Line) []*Preview {
+func (t *Transition) preview(line *Line) []*Preview {
 	previews := []*Preview{}
 	for _, call := range t.callsLeft(line) {
 		previews = append(previews, t.previewFor(line, t.sharing(line, call), call))
@@ -109,12 +110,12 @@ func (t *Turn) preview(line *Line) []*Preview {
 }
 
 // callsLeft lists the calls of a line that cannot have arrived.
-func (t *Turn) callsLeft(line *Line) []*plan.SubmitCall {
+func (t *Transition) callsLeft(line *Line) []*plan.SubmitCall {
 	return filter(t.callsOf(line), func(call *plan.SubmitCall) bool { return !line.call(call.Name).mayHaveArrived() })
 }
 
 // previewFor renders a call that a line shares with these lines, of which it is one.
-func (t *Turn) previewFor(line *Line, lines []*Line, call *plan.SubmitCall) *Preview {
+func (t *Transition) previewFor(line *Line, lines []*Line, call *plan.SubmitCall) *Preview {
 	preview := &Preview{Call: call.Name, Upstream: call.Upstream, Tool: call.Tool, Args: lines[0].Item}
 	if call.Args == nil {
 		return preview
@@ -133,26 +134,26 @@ func (t *Turn) previewFor(line *Line, lines []*Line, call *plan.SubmitCall) *Pre
 	slices.Sort(preview.Later)
 	basis := []any{lineIDs(lines), t.skillOf(line).Defaults, t.bindingsOf(line), later.Reads()}
 	for _, source := range t.sourcesOf(line) {
-		basis = append(basis, lineIDs(t.makers(source, t.Room.Lines)))
+		basis = append(basis, lineIDs(t.linesForSource(source, t.Room.Lines)))
 	}
 	for _, read := range later.Reads() {
 		basis = append(basis, map[expression.Variable]any{
 			expression.Memory: t.Room.Memory, expression.LastRead: t.Room.Answers, expression.Selection: lineIDs(t.Room.Lines),
 		}[read.Variable])
 	}
-	preview.Basis = fingerprint(string(expression.Encode(basis)))
+	preview.Basis = fingerprint(string(exactjson.Encode(basis)))
 	skill := t.skillOf(line)
-	preview.Source = fingerprint(string(expression.Encode(skill.Spec.Submit[slices.Index(skill.Submit, call)].Args)))
+	preview.Source = fingerprint(string(exactjson.Encode(skill.Spec.Submit[slices.Index(skill.Submit, call)].Args)))
 	return preview
 }
 
-func (t *Turn) knownOnlyAtSubmit(line *Line, reads []expression.Read) bool {
+func (t *Transition) knownOnlyAtSubmit(line *Line, reads []expression.Read) bool {
 	return expression.Uses(reads, expression.Kept, expression.Submitted, expression.Now, expression.Selection) ||
 		slices.ContainsFunc(t.bindingsOf(line), func(b plan.Binding) bool { return expression.UsesField(reads, expression.Params, b.Param) })
 }
 
 // sharing lists the lines that may share a call with this one, itself included.
-func (t *Turn) sharing(line *Line, call *plan.SubmitCall) []*Line {
+func (t *Transition) sharing(line *Line, call *plan.SubmitCall) []*Line {
 	if call.GroupBy == nil {
 		return []*Line{line}
 	}

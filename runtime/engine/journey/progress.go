@@ -32,7 +32,7 @@ func (p progress) taken(task *plan.Task) []*plan.Method {
 // settled returns the method that has begun to go out, or nil. It stays the task's method whatever
 // a when or the rule says later.
 func (p progress) settled(task *plan.Task) *plan.Method {
-	if line := first(p.linesOf(task), (*Line).Touched); line != nil {
+	if line := first(p.linesOf(task), (*Line).Started); line != nil {
 		return task.MethodFor(line.Skill, line.Kind)
 	}
 	return nil

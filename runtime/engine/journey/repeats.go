@@ -6,13 +6,12 @@ import (
 	"slices"
 
 	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 // writesKept is how many calls of a write a room remembers. Only calls that overlap need more than one.
 const writesKept = 16
-
-// Removed is the fate of a staged line that left the selection before anything was tried.
-const Removed State = "removed"
 
 // Writes are the agent's latest calls that added or resumed a line.
 type Writes struct {
@@ -31,8 +30,8 @@ type Write struct {
 	Line        string `json:"line"`
 	// Receipt is that of the call's idempotency key, if it had one.
 	Receipt string `json:"receipt,omitempty"`
-	// Fate is empty until the line has been sent or has left the selection.
-	Fate State `json:"fate,omitempty"`
+	// FinalState is empty until the line has been sent or has left the selection.
+	FinalState protocol.State `json:"fate,omitempty"`
 }
 
 // ClientKey is an idempotency key of the agent's host, with the call that it was given for.
@@ -45,7 +44,7 @@ type ClientKey struct {
 // Receipt says how a write with an idempotency key has ended.
 type Receipt struct {
 	ClientKey
-	Line LineView
+	Line protocol.LineView
 }
 
 // FinishedWrites is the number of the last write that has ended. A call that arrives now cannot
@@ -68,8 +67,8 @@ func (r *Room) EqualWrite(fingerprint string) *Write {
 	return nil
 }
 
-// NoteWrite records a call that has added or resumed a line. finished is what FinishedWrites gave when it arrived.
-func (r *Room) NoteWrite(fingerprint string, line *Line, finished int) *Write {
+// RecordWrite records a call that has added or resumed a line. finished is what FinishedWrites gave when it arrived.
+func (r *Room) RecordWrite(fingerprint string, line *Line, finished int) *Write {
 	writes := &r.Writes
 	writes.Count++
 	writes.Superseded = max(writes.Superseded, min(finished, writes.Count-1))
@@ -83,41 +82,41 @@ func (r *Room) OpenLine(matches func(*Line) bool) *Line {
 	return first(slices.Concat(r.Stranded, r.Lines), func(line *Line) bool { return !line.Submitted && matches(line) })
 }
 
-// Waits reports whether a pending line has yet to make its write. One that has only a notify left has made it.
-func (t *Turn) Waits(line *Line) bool {
-	return !line.Touched() || t.holdsBack(line) || !t.hasWrite(line)
+// HasUnsentWrite reports whether a pending line has yet to make its write. One that has only a notify left has made it.
+func (t *Transition) HasUnsentWrite(line *Line) bool {
+	return !line.Started() || t.blocksDependents(line) || !t.hasWrite(line)
 }
 
-// Waiting returns the immediate line that an equal call made before and that still waits, or nil.
+// WaitingLine returns the immediate line that an equal call made before and that still waits, or nil.
 // One that its approver has rejected waits for nothing.
-func (t *Turn) Waiting(call *Line) *Line {
+func (t *Transition) WaitingLine(call *Line) *Line {
 	return first(t.Room.Pending(), func(line *Line) bool {
 		otherKey := call.ClientKey.Receipt != "" && line.ClientKey.Receipt != "" && line.ClientKey.Receipt != call.ClientKey.Receipt
 		rejected := line.Approval != nil && line.Approval.Rejected
-		return line.Skill == call.Skill && line.Kind == call.Kind && !otherKey && !rejected && t.Waits(line) &&
+		return line.Skill == call.Skill && line.Kind == call.Kind && !otherKey && !rejected && t.HasUnsentWrite(line) &&
 			sameData(line.Args, call.Args) && sameWrite(line, call)
 	})
 }
 
-// noteEnd tells the repeats of a line's call what became of it. After a failure they try again.
-func (t *Turn) noteEnd(line *Line) {
-	fate := Removed
+// recordFinalState tells the repeats of a line's call what became of it. After a failure they try again.
+func (t *Transition) recordFinalState(line *Line) {
+	fate := protocol.Removed
 	switch skill := t.skillOf(line); {
 	case line.Submitted:
-		fate = Submitted
-	case line.Touched():
-		fate = Dropped
+		fate = protocol.Submitted
+	case line.Started():
+		fate = protocol.Dropped
 	case line.Errors > 0:
-		fate = Errored
+		fate = protocol.Errored
 	case len(line.Calls) > 0 || skill != nil && skill.Immediate:
-		fate = Failed
+		fate = protocol.Failed
 	}
 	for _, write := range t.Room.Writes.Latest {
 		if write.Line == line.ID {
-			write.Fate = fate
+			write.FinalState = fate
 		}
 	}
-	if line.ClientKey.Receipt != "" && fate != Failed {
+	if line.ClientKey.Receipt != "" && fate != protocol.Failed {
 		view := t.ViewLine(line)
 		view.State = fate
 		t.Receipts = append(t.Receipts, Receipt{line.ClientKey, view})
@@ -135,7 +134,7 @@ func sameWrite(line, other *Line) bool {
 func sameData(a, b map[string]any) bool { return bytes.Equal(Canonical(a), Canonical(b)) }
 
 // Canonical writes data as JSON that is the same for equal values, such as 30 and 30.0.
-func Canonical(data any) []byte { return expression.Encode(MapNumbers(data, expression.Shortest)) }
+func Canonical(data any) []byte { return exactjson.Encode(MapNumbers(data, expression.Shortest)) }
 
 // MapNumbers returns a copy of data in which each number has been converted.
 func MapNumbers(data any, convert func(any) any) any {

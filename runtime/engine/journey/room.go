@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"convoy.dev/convoy/runtime/engine/activation"
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 // Room is one conversation. EncodeRoom gives its stored form.
@@ -21,24 +22,24 @@ type Room struct {
 	UID string `json:"uid"`
 	// Serial numbers the lines and the offers.
 	Serial int `json:"serial,omitempty"`
-	// Edition counts the changes of the selection, and Submits the submits.
-	Edition int `json:"edition,omitempty"`
-	Submits int `json:"submits,omitempty"`
-	// Requests counts the approvals asked for, and Journeys the journeys opened.
-	Requests int `json:"requests,omitempty"`
-	Journeys int `json:"journeys,omitempty"`
+	// SelectionVersion counts the changes of the selection, and Submits the submits.
+	SelectionVersion int `json:"edition,omitempty"`
+	Submits          int `json:"submits,omitempty"`
+	// ApprovalRequests counts the approvals asked for, and Journeys the journeys opened.
+	ApprovalRequests int `json:"requests,omitempty"`
+	Journeys         int `json:"journeys,omitempty"`
 	// Active is when the caller was last heard from.
 	Active time.Time `json:"active"`
 
 	// Lines are the pending lines and those that the open journey has submitted, in the order added.
-	Lines   []*Line  `json:"lines,omitempty"`
-	Offers  []*Offer `json:"offers,omitempty"`
-	Journey *Journey `json:"journey,omitempty"`
-	Trial   *Trial   `json:"trial,omitempty"`
+	Lines   []*Line       `json:"lines,omitempty"`
+	Offers  []*Offer      `json:"offers,omitempty"`
+	Journey *Journey      `json:"journey,omitempty"`
+	Audit   *AuditJourney `json:"trial,omitempty"`
 	// Submit is the submit in flight, which holds the room.
 	Submit *Submit `json:"submit,omitempty"`
-	// Seal is the key of the secrets with which a host brings the person's word.
-	Seal string `json:"seal,omitempty"`
+	// SecretKey is the key of the secrets with which a host brings the person's word.
+	SecretKey string `json:"seal,omitempty"`
 	// Writes are the agent's latest calls of a write, by which a repeat is recognised.
 	Writes Writes `json:"writes,omitzero"`
 	// Stranded are partly sent lines whose journey or conversation has ended. They wait for an admin.
@@ -49,16 +50,16 @@ type Room struct {
 	Answers map[string]any `json:"answers,omitempty"`
 	// Used names the reads that have answered and the writes that have been submitted.
 	Used []string `json:"used,omitempty"`
-	// Trail names the skills used with no journey open, in the order of their first use.
-	Trail []string `json:"trail,omitempty"`
+	// SkillSequence names the skills used with no journey open, in the order of their first use.
+	SkillSequence []string `json:"trail,omitempty"`
 	// Request is the last thing that the person was said to want.
 	Request string `json:"request,omitempty"`
 	// Barred names the playbooks that the model may only suggest here.
 	Barred []string `json:"barred,omitempty"`
-	// Decisions are those of the model's doors, and Outside the kinds of line that have gone out
+	// Predictions are those of the model's doors, and Outside the kinds of line that have gone out
 	// with no journey open since the first.
-	Decisions []*Decision `json:"decisions,omitempty"`
-	Outside   []Written   `json:"outside,omitempty"`
+	Predictions        []*Prediction `json:"decisions,omitempty"`
+	SentOutsideJourney []SentKind    `json:"outside,omitempty"`
 }
 
 // Journey is an open playbook. Its progress is not stored: it follows from the lines and the plan.
@@ -101,8 +102,8 @@ type Line struct {
 	// Attempts counts the calls that were made for the line, and Errors those that ended errored.
 	Attempts int `json:"attempts,omitempty"`
 	Errors   int `json:"errors,omitempty"`
-	// Place is the line's name in its skill's limits, while they count it.
-	Place string `json:"place,omitempty"`
+	// RateLimitSlot is the line's name in its skill's limits, while they count it.
+	RateLimitSlot string `json:"place,omitempty"`
 	// Calls is the line's journal: each call that a submit has come to, in order.
 	Calls     []*Call `json:"calls,omitempty"`
 	Submitted bool    `json:"submitted,omitempty"`
@@ -111,29 +112,12 @@ type Line struct {
 	Displaces *Line `json:"displaces,omitempty"`
 }
 
-// State is the state of a line or of one of its calls.
-type State string
-
-// The states.
-const (
-	Pending   State = "pending"
-	Submitted State = "submitted"
-	// Sending is a call whose intent is recorded, and whose outcome is not yet.
-	Sending State = "sending"
-	Sent    State = "sent"
-	Failed  State = "failed"
-	// Errored is a call that the tool answered with an error, which does not prove that nothing happened.
-	Errored State = "errored"
-	Held    State = "held"
-	Unknown State = "unknown"
-)
-
 // Call is the journal's entry for one call of one line. The lines of a group share its key.
 type Call struct {
-	Name   string `json:"name"`
-	State  State  `json:"state"`
-	Reason string `json:"reason,omitempty"`
-	Key    string `json:"key,omitempty"`
+	Name   string         `json:"name"`
+	State  protocol.State `json:"state"`
+	Reason string         `json:"reason,omitempty"`
+	Key    string         `json:"key,omitempty"`
 	// Attempt rises with each call that is made for the line. It is 0 for one that was not made.
 	Attempt int `json:"attempt,omitempty"`
 	// Finished is true of an unknown call on which the tool server has shown that it no longer works.
@@ -155,43 +139,43 @@ type Intent struct {
 }
 
 func (c *Call) mayHaveArrived() bool {
-	return c != nil && (c.State == Sending || c.State == Sent || c.State == Unknown)
+	return c != nil && (c.State == protocol.Sending || c.State == protocol.Sent || c.State == protocol.Unknown)
 }
 
-func (c *Call) is(state State) bool { return c != nil && c.State == state }
+func (c *Call) is(state protocol.State) bool { return c != nil && c.State == state }
 
-// Touched reports whether any call of the line may have arrived. Such a line can no longer be taken back.
-func (l *Line) Touched() bool {
+// Started reports whether any call of the line may have arrived. Such a line can no longer be taken back.
+func (l *Line) Started() bool {
 	return l.Submitted || slices.ContainsFunc(l.Calls, (*Call).mayHaveArrived)
 }
 
 // PartlySent reports whether the line has begun to go out and has not finished.
-func (l *Line) PartlySent() bool { return l.Touched() && !l.Submitted }
+func (l *Line) PartlySent() bool { return l.Started() && !l.Submitted }
 
 // State is pending, sending, submitted, or the state of the first call that was not sent.
-func (l *Line) State() State {
+func (l *Line) State() protocol.State {
 	if l.Submitted {
-		return Submitted
+		return protocol.Submitted
 	}
-	if l.callIn(Sending) != nil {
-		return Sending
+	if l.callIn(protocol.Sending) != nil {
+		return protocol.Sending
 	}
-	if call := first(l.Calls, func(c *Call) bool { return c.State != Sent }); call != nil {
+	if call := first(l.Calls, func(c *Call) bool { return c.State != protocol.Sent }); call != nil {
 		return call.State
 	}
-	return Pending
+	return protocol.Pending
 }
 
 func (l *Line) call(name string) *Call {
 	return first(l.Calls, func(c *Call) bool { return c.Name == name })
 }
 
-func (l *Line) callIn(state State) *Call {
+func (l *Line) callIn(state protocol.State) *Call {
 	return first(l.Calls, func(c *Call) bool { return c.State == state })
 }
 
 // UnknownCall returns the line's first call whose outcome is unknown, or nil.
-func (l *Line) UnknownCall() *Call { return l.callIn(Unknown) }
+func (l *Line) UnknownCall() *Call { return l.callIn(protocol.Unknown) }
 
 // record puts an entry in the line's journal, in the place of that call's last one.
 func (l *Line) record(entry Call) {
@@ -215,7 +199,7 @@ func (r *Room) nextID(prefix string) string {
 	return prefix + strconv.Itoa(r.Serial)
 }
 
-func (r *Room) noteUse(skill string) {
+func (r *Room) markUsed(skill string) {
 	if !slices.Contains(r.Used, skill) {
 		r.Used = append(r.Used, skill)
 	}
@@ -225,7 +209,7 @@ func (r *Room) noteUse(skill string) {
 func (r *Room) dropLines(matches func(*Line) bool) {
 	if kept := filter(r.Lines, func(l *Line) bool { return !matches(l) }); len(kept) < len(r.Lines) {
 		r.Lines = kept
-		r.Edition++
+		r.SelectionVersion++
 	}
 }
 

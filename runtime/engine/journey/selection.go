@@ -8,6 +8,7 @@ import (
 
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/protocol/refusal"
 )
 
@@ -21,7 +22,7 @@ const (
 )
 
 // replacedBy returns the pending line that a new one pushes out of a part with room for one, or nil.
-func (t *Turn) replacedBy(line *Line) *Line {
+func (t *Transition) replacedBy(line *Line) *Line {
 	part := t.Plan.PartByKind[line.Kind]
 	if part == nil || part.MaxItems != 1 {
 		return nil
@@ -30,15 +31,15 @@ func (t *Turn) replacedBy(line *Line) *Line {
 }
 
 // linesWith gives the selection as it would be with the new line in it.
-func (t *Turn) linesWith(line *Line) []*Line {
+func (t *Transition) linesWith(line *Line) []*Line {
 	return append(without(t.Room.Lines, t.replacedBy(line)), line)
 }
 
 // CheckLine judges a new line, which needs only its skill and kind, by the open playbook's rules
 // and the selection's bounds.
-func (t *Turn) CheckLine(line *Line) *refusal.Refusal {
+func (t *Transition) CheckLine(line *Line) *refusal.Refusal {
 	replaced, lines := t.replacedBy(line), t.linesWith(line)
-	if replaced != nil && replaced.Touched() {
+	if replaced != nil && replaced.Started() {
 		return refusal.PartlySent.With(replaced.ID)
 	}
 	// A line must not push out the one that it depends on.
@@ -63,7 +64,7 @@ func (t *Turn) CheckLine(line *Line) *refusal.Refusal {
 }
 
 // Add puts a line that has passed CheckLine and its guards in the selection.
-func (t *Turn) Add(line *Line) {
+func (t *Transition) Add(line *Line) {
 	switch replaced := t.replacedBy(line); {
 	case replaced == nil:
 	case t.skillOf(line).Immediate && !t.NeedsApproval(line) && !t.NeedsConfirmation():
@@ -74,18 +75,18 @@ func (t *Turn) Add(line *Line) {
 	line.ID, line.Tool = t.Room.nextID("l"), t.skillOf(line).Tool
 	line.Label = t.label(t.skillOf(line).Kind(line.Kind), line.Item)
 	t.Room.Lines = append(t.Room.Lines, line)
-	t.Room.Edition++
+	t.Room.SelectionVersion++
 	t.note(Change{Event: EventAdded, Skill: line.Skill, Lines: []string{line.ID}, Arguments: line.Args})
 }
 
-// settleDisplaced ends the wait of the line that an immediate one pushed out. It comes back, in its
+// resolveDisplaced ends the wait of the line that an immediate one pushed out. It comes back, in its
 // old place, if the new one did not get out.
-func (t *Turn) settleDisplaced(line *Line) {
+func (t *Transition) resolveDisplaced(line *Line) {
 	displaced := line.Displaces
 	line.Displaces = nil
 	switch {
 	case displaced == nil:
-	case line.Touched():
+	case line.Started():
 		t.remove(displaced, reasonReplaced)
 	default:
 		t.Room.Lines = append(t.Room.Lines, displaced)
@@ -94,29 +95,29 @@ func (t *Turn) settleDisplaced(line *Line) {
 }
 
 // Remove takes a pending line out of the selection.
-func (t *Turn) Remove(id string) *refusal.Refusal {
+func (t *Transition) Remove(id string) *refusal.Refusal {
 	line := first(t.Room.Pending(), func(line *Line) bool { return line.ID == id })
 	switch {
 	case line == nil:
 		return refusal.UnknownLine.With()
-	case line.Touched():
+	case line.Started():
 		return refusal.PartlySent.With(line.ID)
 	}
 	t.remove(line, "")
 	return nil
 }
 
-func (t *Turn) remove(line *Line, reason string) {
+func (t *Transition) remove(line *Line, reason string) {
 	t.Room.dropLines(func(other *Line) bool { return other == line })
-	t.noteEnd(line)
+	t.recordFinalState(line)
 	t.note(Change{Event: EventRemoved, Skill: line.Skill, Lines: []string{line.ID}, Reason: reason})
 }
 
 // label falls back on the kind's name: a line must not be lost for want of a title.
-func (t *Turn) label(kind *plan.Kind, item map[string]any) string {
+func (t *Transition) label(kind *plan.Kind, item map[string]any) string {
 	if kind.Label != nil {
 		if label, err := kind.Label.Value(t.Env().With(expression.Item, item)); err == nil && label != nil {
-			return expression.Text(label)
+			return exactjson.Text(label)
 		}
 	}
 	return kind.Name
@@ -135,7 +136,7 @@ func Item(kind *plan.Kind, given map[string]any, response any, env expression.En
 }
 
 // ShowOffers turns invoke's answer, which env holds, into cards that can be picked.
-func (t *Turn) ShowOffers(skill *plan.Skill, args map[string]any, env expression.Env) ([]*Offer, *refusal.Refusal) {
+func (t *Transition) ShowOffers(skill *plan.Skill, args map[string]any, env expression.Env) ([]*Offer, *refusal.Refusal) {
 	offers := []*Offer{}
 	for _, kind := range skill.Kinds {
 		items, err := offeredItems(kind, env)
@@ -171,8 +172,8 @@ func offeredItems(kind *plan.Kind, env expression.Env) ([]map[string]any, error)
 	return items, nil
 }
 
-// Pick makes a new line of an offer, so that its data comes from the tool server.
-func (t *Turn) Pick(id string, quantity any) (*plan.Skill, *Line, *refusal.Refusal) {
+// LineFromOffer makes a new line of an offer, so that its data comes from the tool server.
+func (t *Transition) LineFromOffer(id string, quantity any) (*plan.Skill, *Line, *refusal.Refusal) {
 	offer := first(t.Room.Offers, func(offer *Offer) bool { return offer.ID == id })
 	if offer == nil {
 		return nil, nil, refusal.UnknownOffer.With()

@@ -8,32 +8,32 @@ import (
 )
 
 // A trail has at most so many skills, and so many bytes of their names, which an index must hold.
-const maxTrail, maxTrailBytes = 32, 1500
+const maxSequence, maxSequenceBytes = 32, 1500
 
-// Step is a write made outside a journey, after these other skills.
-type Step struct {
+// SkillUse is a write made outside a journey, after these other skills.
+type SkillUse struct {
 	Skill string
 	After []string
 	// First is true if the room had not made it before.
 	First bool
 }
 
-// Tread notes the use of a skill, if no journey is open. Noting a read costs a write of the room, so it
+// RecordSkillUse notes the use of a skill, if no journey is open. Noting a read costs a write of the room, so it
 // is left out where no write could follow it outside a journey.
-func (t *Turn) Tread(skill *plan.Skill) {
+func (t *Transition) RecordSkillUse(skill *plan.Skill) {
 	room := t.Room
-	at := slices.Index(room.Trail, skill.Name)
+	at := slices.Index(room.SkillSequence, skill.Name)
 	first := at < 0
-	if room.Journey != nil || room.Submit != nil || !skill.IsWrite() && !t.Plan.HasLooseWrites {
+	if room.Journey != nil || room.Submit != nil || !skill.IsWrite() && !t.Plan.HasUnguidedWrites {
 		return
 	}
 	if first {
-		if len(room.Trail) == maxTrail || len(strings.Join(room.Trail, " ")) > maxTrailBytes {
+		if len(room.SkillSequence) == maxSequence || len(strings.Join(room.SkillSequence, " ")) > maxSequenceBytes {
 			return
 		}
-		at, room.Trail = len(room.Trail), append(room.Trail, skill.Name)
+		at, room.SkillSequence = len(room.SkillSequence), append(room.SkillSequence, skill.Name)
 	}
 	if skill.IsWrite() {
-		t.Steps = append(t.Steps, Step{skill.Name, room.Trail[:at], first})
+		t.Steps = append(t.Steps, SkillUse{skill.Name, room.SkillSequence[:at], first})
 	}
 }

@@ -7,30 +7,31 @@ import (
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/runtime/engine/activation"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/refusal"
 	"convoy.dev/convoy/runtime/render/catalog"
 )
 
-// Turn is one command in one room. Its methods change Room in place, and a method that refuses has
+// Transition is one command in one room. Its methods change Room in place, and a method that refuses has
 // changed nothing.
-type Turn struct {
+type Transition struct {
 	Plan *plan.Plan
 	Room *Room
 	// Caller holds $caller and profiles.
-	Caller activation.Asker
+	Caller activation.Principal
 	Now    time.Time
 	// Changes lists what the turn has done, for the log.
 	Changes []Change
 	// Lessons lists what the turn has shown about the room's decisions.
-	Lessons []Lesson
+	Lessons []protocol.LabelUpdate
 	// Steps lists the writes that it has made outside a journey.
-	Steps []Step
+	Steps []SkillUse
 	// Claims and Released are the places within limits to take and to give back, with the next commit.
-	Claims   []Claim
+	Claims   []RateLimitSlot
 	Released []string
 	// Doubts are the lookup locks that must outlast their sender, and Unlocked the keys of the calls
 	// whose locks need not, from the next commit on.
-	Doubts   []Doubt
+	Doubts   []CallLocks
 	Unlocked []string
 	// Receipts lists the writes with an idempotency key that have ended.
 	Receipts []Receipt
@@ -73,37 +74,37 @@ const (
 	EventSettled   Event = "settled"
 )
 
-func (t *Turn) note(change Change) {
+func (t *Transition) note(change Change) {
 	if t.Room.Journey != nil {
 		change.Playbook = t.Room.Journey.Playbook
 	}
 	t.Changes = append(t.Changes, change)
-	t.learnFrom(change)
+	t.labelFromEvent(change)
 }
 
 // Say says a sentence in the station's language.
-func (t *Turn) Say(sentence catalog.Sentence) string { return sentence.In(t.Plan.Spec.Language) }
+func (t *Transition) Say(sentence catalog.Sentence) string { return sentence.In(t.Plan.Spec.Language) }
 
 // Playbook returns the open playbook, or nil.
-func (t *Turn) Playbook() *plan.Playbook {
+func (t *Transition) Playbook() *plan.Playbook {
 	if t.Room.Journey == nil {
 		return nil
 	}
 	return t.Plan.PlaybookByName[t.Room.Journey.Playbook]
 }
 
-// Asker is the caller with this room's memory.
-func (t *Turn) Asker() activation.Asker {
-	return activation.Asker{Profiles: t.Caller.Profiles, Env: t.Caller.Env.With(expression.Memory, t.Room.Memory)}
+// Principal is the caller with this room's memory.
+func (t *Transition) Principal() activation.Principal {
+	return activation.Principal{Profiles: t.Caller.Profiles, Env: t.Caller.Env.With(expression.Memory, t.Room.Memory)}
 }
 
 // Env holds the variables that any of a skill's expressions may read.
-func (t *Turn) Env() expression.Env {
-	return t.Asker().Env.With(expression.LastRead, t.Room.Answers).With(expression.Now, t.Now)
+func (t *Transition) Env() expression.Env {
+	return t.Principal().Env.With(expression.LastRead, t.Room.Answers).With(expression.Now, t.Now)
 }
 
 // skillOf returns the line's skill, or nil if the plan no longer has it or its kind.
-func (t *Turn) skillOf(line *Line) *plan.Skill {
+func (t *Transition) skillOf(line *Line) *plan.Skill {
 	if skill := t.Plan.SkillByName[line.Skill]; skill != nil && skill.Kind(line.Kind) != nil {
 		return skill
 	}
@@ -111,7 +112,7 @@ func (t *Turn) skillOf(line *Line) *plan.Skill {
 }
 
 // taskOf returns the open playbook's task for the line, or nil.
-func (t *Turn) taskOf(line *Line) *plan.Task {
+func (t *Transition) taskOf(line *Line) *plan.Task {
 	if playbook := t.Playbook(); playbook != nil {
 		return playbook.TaskOf(line.Skill)
 	}

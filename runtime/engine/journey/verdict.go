@@ -9,13 +9,11 @@ import (
 
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/render/catalog"
 )
 
 var settledByAdmin = catalog.Define("SettledByAdmin")
-
-// Dropped is the verdict that gives up on what is left of a partly sent line.
-const Dropped State = "dropped"
 
 // The reasons for which a verdict changes nothing.
 var (
@@ -24,15 +22,15 @@ var (
 	ErrOutputsMissing  = errors.New("later calls read this call's answer")
 )
 
-// Verdict says which way a call went.
-type Verdict struct {
+// Settlement says which way a call went.
+type Settlement struct {
 	Line string `json:"line"`
 	// Call is the line's first unknown call, or else its first errored one, if it is empty.
 	Call string `json:"call,omitempty"`
 	// Attempt is the one that the admin has looked into. If it is nil, the verdict is on the latest.
 	Attempt *int `json:"attempt,omitempty"`
 	// Outcome is Sent or Failed for a call, or Dropped for the whole line.
-	Outcome State `json:"outcome"`
+	Outcome protocol.State `json:"outcome"`
 	// Response is what the tool server answered to a call that was sent, for the outputs to keep.
 	Response any    `json:"response,omitempty"`
 	Reason   string `json:"reason,omitempty"`
@@ -40,7 +38,7 @@ type Verdict struct {
 
 // CallToSettle returns the call on which a verdict with this name, which may be empty, is given, or nil.
 func (l *Line) CallToSettle(name string) *Call {
-	for _, state := range []State{Unknown, Errored} {
+	for _, state := range []protocol.State{protocol.Unknown, protocol.Errored} {
 		if call := first(l.Calls, func(call *Call) bool { return call.State == state && (name == "" || call.Name == name) }); call != nil {
 			return call
 		}
@@ -57,25 +55,25 @@ func (l *Line) AttemptToSettle(name string) int {
 }
 
 // Settle applies an admin's verdict.
-func (t *Turn) Settle(verdict Verdict) error {
+func (t *Transition) Settle(verdict Settlement) error {
 	line := first(t.Room.Unsettled(), func(line *Line) bool { return line.ID == verdict.Line })
 	if line == nil {
 		return fmt.Errorf("%w: the room has no partly sent line %q", ErrNothingToSettle, verdict.Line)
 	}
 	call := line.CallToSettle(verdict.Call)
-	if call == nil && verdict.Outcome != Dropped {
+	if call == nil && verdict.Outcome != protocol.Dropped {
 		return fmt.Errorf("%w: line %s has no such unknown or errored call", ErrNothingToSettle, line.ID)
 	}
 	if latest := line.AttemptToSettle(verdict.Call); verdict.Attempt != nil && *verdict.Attempt != latest {
 		return fmt.Errorf("%w: the verdict is on attempt %d of line %s, which is now at attempt %d", ErrStale, *verdict.Attempt, line.ID, latest)
 	}
 	settled := Change{Event: EventSettled, Skill: line.Skill, Lines: []string{line.ID}, By: byAdmin, Reason: verdict.Reason}
-	if verdict.Outcome == Dropped {
+	if verdict.Outcome == protocol.Dropped {
 		t.note(settled)
 		t.drop(line)
 		return nil
 	}
-	if missing := t.missingOutputs(line, call.Name, verdict.Response); verdict.Outcome == Sent && len(missing) > 0 {
+	if missing := t.missingOutputs(line, call.Name, verdict.Response); verdict.Outcome == protocol.Sent && len(missing) > 0 {
 		return fmt.Errorf("%w: give a response from which its keep can take %s", ErrOutputsMissing, strings.Join(missing, ", "))
 	}
 	settled.Call, settled.Key = call.Name, call.Key
@@ -84,45 +82,47 @@ func (t *Turn) Settle(verdict Verdict) error {
 	return nil
 }
 
-func (t *Turn) drop(line *Line) {
+func (t *Transition) drop(line *Line) {
 	for _, call := range filter(line.Calls, func(call *Call) bool { return call.Locked }) {
 		if len(t.linesWithCall(call.Key)) == 1 {
 			t.Unlocked = append(t.Unlocked, call.Key)
 		}
 	}
-	t.remove(line, string(Dropped))
+	t.remove(line, string(protocol.Dropped))
 	t.Room.Stranded = without(t.Room.Stranded, line)
 }
 
-func inDoubt(key string) func(*Call) bool {
-	return func(call *Call) bool { return (call.State == Unknown || call.State == Errored) && call.Key == key }
+func isUnresolved(key string) func(*Call) bool {
+	return func(call *Call) bool {
+		return (call.State == protocol.Unknown || call.State == protocol.Errored) && call.Key == key
+	}
 }
 
-func (t *Turn) linesWithCall(key string) []*Line {
-	return filter(slices.Concat(t.Room.Stranded, t.Room.Lines), func(line *Line) bool { return slices.ContainsFunc(line.Calls, inDoubt(key)) })
+func (t *Transition) linesWithCall(key string) []*Line {
+	return filter(slices.Concat(t.Room.Stranded, t.Room.Lines), func(line *Line) bool { return slices.ContainsFunc(line.Calls, isUnresolved(key)) })
 }
 
 // Resolve gives its outcome, Sent or Failed, to the call with this key, if that is still in doubt.
-func (t *Turn) Resolve(key string, state State, response any) {
+func (t *Transition) Resolve(key string, state protocol.State, response any) {
 	lines := t.linesWithCall(key)
 	if len(lines) == 0 {
 		return
 	}
-	entry := *first(lines[0].Calls, inDoubt(key))
-	if entry.State, entry.Reason, entry.Finished = state, "", false; state == Failed {
+	entry := *first(lines[0].Calls, isUnresolved(key))
+	if entry.State, entry.Reason, entry.Finished = state, "", false; state == protocol.Failed {
 		entry.Reason = t.Say(settledByAdmin.With())
 	}
-	t.journal(lines, entry, response)
-	for _, line := range filter(t.Room.Stranded, func(line *Line) bool { return !line.Touched() }) {
-		t.noteEnd(line)
+	t.recordOutcome(lines, entry, response)
+	for _, line := range filter(t.Room.Stranded, func(line *Line) bool { return !line.Started() }) {
+		t.recordFinalState(line)
 	}
 	t.Room.Stranded = filter(t.Room.Stranded, (*Line).PartlySent)
-	t.Room.Edition++
-	t.tidy(!t.allImmediate(lines) && len(t.missingTasks()) == 0)
+	t.Room.SelectionVersion++
+	t.completeIfFinished(!t.allImmediate(lines) && len(t.missingTasks()) == 0)
 }
 
 // missingOutputs lists the outputs of a line's call that some call has yet to read, and that the response does not give.
-func (t *Turn) missingOutputs(line *Line, name string, response any) []string {
+func (t *Transition) missingOutputs(line *Line, name string, response any) []string {
 	call := t.callNamed(line, name)
 	if call == nil || !slices.Contains(t.Room.Lines, line) { // Nothing goes out after a line whose journey has ended.
 		return nil
@@ -137,7 +137,7 @@ func (t *Turn) missingOutputs(line *Line, name string, response any) []string {
 	return slices.Sorted(maps.Keys(outputs))
 }
 
-func (t *Turn) isOutputRead(line *Line, call, output string) bool {
+func (t *Transition) isOutputRead(line *Line, call, output string) bool {
 	readBy := func(calls []*plan.SubmitCall, variable expression.Variable, name string) bool {
 		return slices.ContainsFunc(calls, func(reader *plan.SubmitCall) bool {
 			return slices.ContainsFunc(slices.Concat(reader.Args.Reads(), reader.GroupBy.Reads(), reader.Keep.Reads()), func(read expression.Read) bool {

@@ -6,10 +6,11 @@ import (
 	"maps"
 	"slices"
 
+	"convoy.dev/convoy/internal/similarity"
 	"convoy.dev/convoy/runtime/engine/activation"
 	"convoy.dev/convoy/runtime/guidance/calibration"
 	"convoy.dev/convoy/runtime/guidance/ranker"
-	"convoy.dev/convoy/runtime/store"
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 // A round reads the newest decisions, up to these bounds.
@@ -18,8 +19,8 @@ const (
 	maxDecisionBytes = 8 << 20
 )
 
-func (l *Learner) evidence(ctx context.Context) ([]store.Decision, error) {
-	var decisions []store.Decision
+func (l *Learner) evidence(ctx context.Context) ([]protocol.Decision, error) {
+	var decisions []protocol.Decision
 	size := 0
 	for decision, err := range l.Store.SettledDecisions(ctx) {
 		if err != nil {
@@ -34,7 +35,7 @@ func (l *Learner) evidence(ctx context.Context) ([]store.Decision, error) {
 }
 
 // lessons are the labelled requests of the half that the ranker learns from, in a fixed order.
-func lessons(subject *subject, decisions []store.Decision) []ranker.Example {
+func lessons(subject *subject, decisions []protocol.Decision) []ranker.Example {
 	var examples []ranker.Example
 	for _, d := range decisions {
 		if d.Source != calibration.Unlabelled && !calibration.Judges(d.ID) && (d.Label == "" || subject.PlaybookByName[d.Label] != nil) {
@@ -49,7 +50,7 @@ func lessons(subject *subject, decisions []store.Decision) []ranker.Example {
 
 // scored is a stored decision, made again by the model under test.
 type scored struct {
-	stored *store.Decision
+	stored *protocol.Decision
 	calibration.Decision
 	// top holds the best few scores, best first.
 	top []ranker.Score
@@ -93,7 +94,7 @@ func (s *scorer) sweep() {
 	clear(s.used)
 }
 
-func (s *scorer) train(ctx context.Context, subject *subject, candidates []ranker.Candidate, examples []ranker.Example) (*ranker.Model, error) {
+func (s *scorer) train(ctx context.Context, subject *subject, candidates []similarity.Candidate, examples []ranker.Example) (*ranker.Model, error) {
 	if err := s.embed(ctx, subject, func() []string { return ranker.Texts(candidates, examples) }); err != nil {
 		return nil, err
 	}
@@ -101,7 +102,7 @@ func (s *scorer) train(ctx context.Context, subject *subject, candidates []ranke
 }
 
 // score makes each decision again, as activation would with no cap on the band.
-func (s *scorer) score(ctx context.Context, subject *subject, m *model, decisions []store.Decision) ([]scored, error) {
+func (s *scorer) score(ctx context.Context, subject *subject, m *model, decisions []protocol.Decision) ([]scored, error) {
 	if err := s.embed(ctx, subject, func() (texts []string) {
 		for _, d := range decisions {
 			texts = append(texts, d.Text)

@@ -13,12 +13,13 @@ import (
 
 	"convoy.dev/convoy/compiler/inputschema"
 	"convoy.dev/convoy/internal/manifest"
-	"convoy.dev/convoy/runtime/admin/status"
 	"convoy.dev/convoy/runtime/guidance/calibration"
 	"convoy.dev/convoy/runtime/guidance/labels"
+	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/protocol/status"
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 	"convoy.dev/convoy/runtime/station"
 	"convoy.dev/convoy/runtime/store/storetest"
-	"convoy.dev/convoy/runtime/upstream"
 )
 
 // The station of these tests is a library's desk. Each playbook has a skill of its name.
@@ -48,8 +49,8 @@ const quick = "calibration: {precision: 0.8, minRooms: 20"
 
 type willing struct{}
 
-func (willing) Call(context.Context, upstream.Request) upstream.Result {
-	return upstream.Result{Outcome: upstream.Answered, Raw: json.RawMessage(`{"content": []}`)}
+func (willing) Call(context.Context, toolcall.Request) toolcall.Result {
+	return toolcall.Result{Outcome: toolcall.Answered, Raw: json.RawMessage(`{"content": []}`)}
 }
 
 func (willing) Schema(context.Context, string, string) (*inputschema.Schema, error) {
@@ -74,7 +75,7 @@ func (d *desk) replica(resources string) *desk {
 	now := func() time.Time { return *d.clock }
 	other := &desk{T: d.T, clock: d.clock, dice: d.dice}
 	other.Learner = New(Options{Store: d.Store, Logger: slog.New(slog.DiscardHandler), Now: now, Token: func() (string, error) { return "", nil }})
-	other.station = station.New(station.Options{Store: d.Store, Upstreams: willing{}, Guide: other.Learner, Now: now})
+	other.station = station.New(station.Options{Store: d.Store, Upstreams: willing{}, Ranker: other.Learner, Now: now})
 	other.apply(resources, Permit{})
 	return other
 }
@@ -155,7 +156,7 @@ type conversation struct {
 
 func (d *desk) talk() conversation { return conversation{d, fmt.Sprint(d.dice.Int64())} }
 
-func (c conversation) call(tool string, args ...any) station.Answer {
+func (c conversation) call(tool string, args ...any) protocol.Answer {
 	c.Helper()
 	object := map[string]any{}
 	for pair := range slices.Chunk(args, 2) {
@@ -163,7 +164,7 @@ func (c conversation) call(tool string, args ...any) station.Answer {
 	}
 	arguments, err := json.Marshal(object)
 	c.must(err)
-	answer, err := c.station.Call(c.Context(), station.Request{Caller: station.Caller{ID: "kiosk"}, Room: c.room, Tool: tool, Arguments: arguments})
+	answer, err := c.station.Call(c.Context(), protocol.Request{Caller: protocol.Caller{ID: "kiosk"}, Room: c.room, Tool: tool, Arguments: arguments})
 	if c.must(err); answer.Refusal != nil {
 		c.Fatalf("%s: %s", tool, answer.Text)
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 
 	"convoy.dev/convoy/runtime/guidance/calibration"
-	"convoy.dev/convoy/runtime/store"
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 // Judged is one piece of evidence, as the model in service scores it. It holds no text.
@@ -28,7 +28,7 @@ func (l *Learner) Judged(ctx context.Context) ([]Judged, error) {
 	if err != nil {
 		return nil, err
 	}
-	decisions = slices.DeleteFunc(decisions, func(d store.Decision) bool {
+	decisions = slices.DeleteFunc(decisions, func(d protocol.Decision) bool {
 		return !calibration.Judges(d.ID) || !d.At.After(now.standing.Alarms[d.Door])
 	})
 	all, err := (&scorer{}).score(ctx, now.subject, now.model, decisions)

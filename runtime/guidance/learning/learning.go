@@ -13,12 +13,11 @@ import (
 	"time"
 
 	"convoy.dev/convoy/compiler/plan"
-	"convoy.dev/convoy/runtime/admin/status"
 	"convoy.dev/convoy/runtime/engine/activation"
 	"convoy.dev/convoy/runtime/guidance/calibration"
 	"convoy.dev/convoy/runtime/guidance/embeddings"
 	"convoy.dev/convoy/runtime/guidance/ranker"
-	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/protocol/status"
 	"convoy.dev/convoy/runtime/store"
 )
 
@@ -148,7 +147,7 @@ func (l *Learner) Report(report *status.Report) {
 }
 
 // Rank scores a request, unless its room or its door is in observe: the evidence is scored later.
-func (l *Learner) Rank(ctx context.Context, question station.Question) activation.Ranking {
+func (l *Learner) Rank(ctx context.Context, question activation.Question) activation.Ranking {
 	now := l.state()
 	mode := calibration.AtDoor(calibration.Enforce, now.promotion(), now.settings, now.standing.At(question.Door))
 	if mode != calibration.Observe {

@@ -9,7 +9,7 @@ import (
 
 	"convoy.dev/convoy/runtime/guidance/calibration"
 	"convoy.dev/convoy/runtime/guidance/labels"
-	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 const (
@@ -64,7 +64,7 @@ func TestABadRowImportsNothing(t *testing.T) {
 		labels.Row{Line: 2, Text: "a", Label: "reserv", Labelled: true}, labels.Row{Line: 3, Text: " ", Labelled: true},
 		labels.Row{Line: 4, Text: "b"}, labels.Row{Line: 5, Text: strings.Repeat("c", 8193), Labelled: true}))
 	for _, want := range []string{`line 2: the station has no playbook "reserv": did you mean "reserve"?`, "line 3: the text is empty", "line 4: there is no label", "line 5: the text is past the limit of 8 KiB"} {
-		if !errors.Is(err, station.ErrInvalid) || !strings.Contains(err.Error(), want) {
+		if !errors.Is(err, protocol.ErrInvalid) || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}

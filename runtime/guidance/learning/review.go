@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"convoy.dev/convoy/runtime/guidance/calibration"
-	"convoy.dev/convoy/runtime/store"
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 // Why a decision is worth an admin's label, from the most useful to the least.
@@ -99,6 +99,6 @@ func (s state) whyLabel(d scored) string {
 	}
 }
 
-func isVouchedFor(d store.Decision) bool {
+func isVouchedFor(d protocol.Decision) bool {
 	return d.Source == calibration.FromAdmin || d.Source == calibration.FromImport
 }

@@ -7,26 +7,27 @@ import (
 	"slices"
 
 	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/internal/similarity"
 	"convoy.dev/convoy/runtime/engine/activation"
 	"convoy.dev/convoy/runtime/guidance/calibration"
 	"convoy.dev/convoy/runtime/guidance/embeddings"
 	"convoy.dev/convoy/runtime/guidance/ranker"
-	"convoy.dev/convoy/runtime/store"
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 // Playbooks describes a plan's playbooks to the ranker.
-func Playbooks(p *plan.Plan) []ranker.Candidate {
-	candidates := make([]ranker.Candidate, len(p.Playbooks))
+func Playbooks(p *plan.Plan) []similarity.Candidate {
+	candidates := make([]similarity.Candidate, len(p.Playbooks))
 	for i, playbook := range p.Playbooks {
 		candidates[i] = playbook.Candidate()
 	}
 	return candidates
 }
 
-func skills(p *plan.Plan) []ranker.Candidate {
-	candidates := make([]ranker.Candidate, len(p.Skills))
+func skills(p *plan.Plan) []similarity.Candidate {
+	candidates := make([]similarity.Candidate, len(p.Skills))
 	for i, skill := range p.Skills {
-		candidates[i] = ranker.Candidate{Name: skill.Name, Descriptions: []string{skill.Cognitive.Objective}, Examples: skill.Cognitive.Examples}
+		candidates[i] = similarity.Candidate{Name: skill.Name, Descriptions: []string{skill.Cognitive.Objective}, Examples: skill.Cognitive.Examples}
 	}
 	return candidates
 }
@@ -58,7 +59,7 @@ func newSubject(p *plan.Plan, permit Permit, embedder *embeddings.Client) *subje
 }
 
 // field lists the playbooks that would take part in a stored decision today.
-func (s *subject) field(d *store.Decision) []string {
+func (s *subject) field(d *protocol.Decision) []string {
 	playbooks := s.Playbooks
 	if d.Door == calibration.Write {
 		playbooks = nil

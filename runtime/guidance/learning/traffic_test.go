@@ -12,7 +12,7 @@ import (
 	"time"
 
 	"convoy.dev/convoy/runtime/guidance/calibration"
-	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 const settled = 31 * time.Minute
@@ -139,10 +139,10 @@ func TestAnAdminLabelsWhatHoldsPromotionBack(t *testing.T) {
 		d.must(d.Label(t.Context(), pending.ID, pending.Door, wanted[pending.Text]))
 	}
 	d.expect(0, enforce, calibration.ReasonProven)
-	if err := d.Label(t.Context(), "nowhere", calibration.Write, ""); !errors.Is(err, station.ErrNotFound) {
+	if err := d.Label(t.Context(), "nowhere", calibration.Write, ""); !errors.Is(err, protocol.ErrNotFound) {
 		t.Errorf("an absent decision: %v", err)
 	}
-	if err := d.Label(t.Context(), queue[0].ID, queue[0].Door, "nothing"); !errors.Is(err, station.ErrInvalid) {
+	if err := d.Label(t.Context(), queue[0].ID, queue[0].Door, "nothing"); !errors.Is(err, protocol.ErrInvalid) {
 		t.Errorf("an absent playbook: %v", err)
 	}
 }

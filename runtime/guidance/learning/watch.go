@@ -9,7 +9,7 @@ import (
 
 	"convoy.dev/convoy/runtime/guidance/calibration"
 	"convoy.dev/convoy/runtime/guidance/ranker"
-	"convoy.dev/convoy/runtime/store"
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 const (
@@ -132,7 +132,7 @@ func (l *Learner) watchDrift(ctx context.Context, subject *subject) error {
 	return nil
 }
 
-func wasWrong(opening store.Decision) bool {
+func wasWrong(opening protocol.Decision) bool {
 	if opening.Source == calibration.FromAdmin {
 		return opening.Label != opening.Opened
 	}

@@ -29,7 +29,7 @@ type Suggestion struct {
 
 // Suggest mines the counted patterns of a station, rare ones included. Those of the most rooms come first.
 func Suggest(served *plan.Plan, counted []Pattern) []Suggestion {
-	station := cmp.Or(served.Trial, served)
+	station := cmp.Or(served.AuditPlan, served)
 	e := editor{station: station, taken: map[string]bool{}, uses: map[string]int{}, kinds: skillKinds{
 		isWrite:     func(name string) bool { return station.SkillByName[name] != nil && station.SkillByName[name].IsWrite() },
 		isImmediate: func(name string) bool { return station.SkillByName[name].Immediate },

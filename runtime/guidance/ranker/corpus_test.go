@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"math/rand/v2"
 	"strings"
+
+	"convoy.dev/convoy/internal/similarity"
 )
 
 // A corpus makes up requests of 5 to 17 words. Most are common words, as frequent as Zipf's law has
@@ -56,10 +58,10 @@ func (c *corpus) requests(count int) []Example {
 	return all
 }
 
-func (c *corpus) station(labels int) ([]Candidate, []Example) {
-	candidates := make([]Candidate, c.playbooks)
+func (c *corpus) station(labels int) ([]similarity.Candidate, []Example) {
+	candidates := make([]similarity.Candidate, c.playbooks)
 	for i := range candidates {
-		candidates[i] = Candidate{Name: fmt.Sprint("playbook-", i), Descriptions: []string{c.text(i)}}
+		candidates[i] = similarity.Candidate{Name: fmt.Sprint("playbook-", i), Descriptions: []string{c.text(i)}}
 		for range 10 {
 			candidates[i].Examples = append(candidates[i].Examples, c.text(i))
 		}

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"fmt"
 	"math"
+
+	"convoy.dev/convoy/internal/similarity"
 )
 
 // Embeddings holds a sentence-embedding vector for each text that Texts lists.
@@ -18,7 +20,7 @@ const (
 
 // Texts lists, once each, the texts that Train needs an embedding for. Some are
 // the ranker's own examples of unrelated requests.
-func Texts(candidates []Candidate, labelled []Example) []string {
+func Texts(candidates []similarity.Candidate, labelled []Example) []string {
 	var texts []string
 	seen := map[string]bool{}
 	for _, r := range gather(candidates, labelled) {

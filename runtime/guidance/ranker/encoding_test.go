@@ -8,6 +8,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"convoy.dev/convoy/internal/similarity"
 )
 
 func TestAModelSurvivesItsEncoding(t *testing.T) {
@@ -34,7 +36,7 @@ func TestAModelSurvivesItsEncoding(t *testing.T) {
 // A stored model that met other features would score nonsense, and keep its proof.
 func TestFeaturesChangeOnlyWithTheFormatVersion(t *testing.T) {
 	var sum uint32
-	for _, f := range features(words("Où sont les 12 colis that I ordered on Monday?")) {
+	for _, f := range features(similarity.Words("Où sont les 12 colis that I ordered on Monday?")) {
 		sum = join(sum, f.hash)
 	}
 	for word := range strings.FieldsSeq(synonymsText + topicsText + "stopped parcels annulez") {

@@ -7,15 +7,9 @@ import (
 	"cmp"
 	"fmt"
 	"slices"
-)
 
-// Candidate is a playbook or a skill.
-type Candidate struct {
-	Name string
-	// Descriptions are a playbook's goal and intent, or a skill's objective.
-	Descriptions []string
-	Examples     []string
-}
+	"convoy.dev/convoy/internal/similarity"
+)
 
 // Example is a request and the candidate that was wanted. An empty Label means none of them.
 type Example struct {
@@ -102,5 +96,5 @@ func (m *Model) Signals(q Query) ([]Signals, error) {
 			return nil, fmt.Errorf("the text to rank: %w", err)
 		}
 	}
-	return m.memory.signals(words(q.Text), q.Embedding), nil
+	return m.memory.signals(similarity.Words(q.Text), q.Embedding), nil
 }

@@ -11,36 +11,38 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	"convoy.dev/convoy/internal/similarity"
 )
 
 // The default thresholds of a station.
 const suggest, enforce = 0.5, 0.85
 
-var workshop = []Candidate{
-	{"puncture", []string{"mend a puncture"}, []string{
+var workshop = []similarity.Candidate{
+	{Name: "puncture", Descriptions: []string{"mend a puncture"}, Examples: []string{
 		"my front tyre has a puncture", "can you patch my inner tube", "i rode over glass and have a puncture", "the back tyre keeps going flat",
 	}},
-	{"hire", []string{"hire a bicycle"}, []string{
+	{Name: "hire", Descriptions: []string{"hire a bicycle"}, Examples: []string{
 		"i want to hire a bicycle for the weekend", "do you hire out tandems", "two bicycles to hire tomorrow please", "how much is a day's hire",
 	}},
-	{"saddle", []string{"buy a saddle"}, []string{
+	{Name: "saddle", Descriptions: []string{"buy a saddle"}, Examples: []string{
 		"i want to buy a leather saddle", "which saddles do you have", "i need a wider saddle", "can i buy a gel saddle here",
 	}},
 }
 
-var mairie = []Candidate{
-	{"creche", []string{"inscrire un enfant à la crèche"}, []string{
+var mairie = []similarity.Candidate{
+	{Name: "creche", Descriptions: []string{"inscrire un enfant à la crèche"}, Examples: []string{
 		"je veux inscrire ma fille à la crèche", "reste-t-il des places en crèche", "une place en crèche pour mon bébé", "dossier d'inscription à la crèche",
 	}},
-	{"etat-civil", []string{"demander un acte de décès"}, []string{
+	{Name: "etat-civil", Descriptions: []string{"demander un acte de décès"}, Examples: []string{
 		"il me faut l'acte de décès de mon père", "copie d'un acte de décès", "comment obtenir un acte de décès", "déclarer un décès",
 	}},
-	{"eclairage", []string{"signaler un réverbère éteint"}, []string{
+	{Name: "eclairage", Descriptions: []string{"signaler un réverbère éteint"}, Examples: []string{
 		"le réverbère de ma rue est éteint", "l'éclairage public ne marche plus", "un réverbère clignote devant l'école", "plus d'éclairage dans l'allée",
 	}},
 }
 
-func train(t testing.TB, candidates []Candidate, labelled ...Example) *Model {
+func train(t testing.TB, candidates []similarity.Candidate, labelled ...Example) *Model {
 	t.Helper()
 	m, err := Train(t.Context(), candidates, labelled, nil)
 	if err != nil {
@@ -106,7 +108,7 @@ func TestOneSlipInAKnownWordChangesNothing(t *testing.T) {
 }
 
 func TestSynonymsCount(t *testing.T) {
-	m := train(t, []Candidate{
+	m := train(t, []similarity.Candidate{
 		{Name: "buy", Descriptions: []string{"buy a kayak", "acheter un kayak"}},
 		{Name: "mend", Descriptions: []string{"mend a kayak", "réparer un kayak"}},
 		{Name: "hire", Descriptions: []string{"hire a kayak", "louer un kayak"}},
@@ -120,7 +122,7 @@ func TestSynonymsCount(t *testing.T) {
 
 func TestTheLexiconsHoldWordsAsTextsGiveThem(t *testing.T) {
 	for line := range strings.Lines(synonymsText + topicsText) {
-		if listed := strings.Fields(line); len(listed) < 2 || !slices.Equal(words(line), listed) {
+		if listed := strings.Fields(line); len(listed) < 2 || !slices.Equal(similarity.Words(line), listed) {
 			t.Errorf("%q must be two words or more, in lower case with no accent", line)
 		}
 	}
@@ -155,7 +157,7 @@ func TestAccentsCaseAndPunctuationChangeNothing(t *testing.T) {
 }
 
 func TestUnrelatedTextScoresLowOnAnyStation(t *testing.T) {
-	for _, candidates := range [][]Candidate{workshop, workshop[:1], workshop[2:], mairie, mairie[:1], {{Name: "goal-only", Descriptions: []string{"hire a bicycle"}}}} {
+	for _, candidates := range [][]similarity.Candidate{workshop, workshop[:1], workshop[2:], mairie, mairie[:1], {{Name: "goal-only", Descriptions: []string{"hire a bicycle"}}}} {
 		m := train(t, candidates)
 		for _, text := range []string{
 			"", "?!", "\xff\xfe", "你好", "i want to see the northern lights", "can you tell me who won the regatta",
@@ -177,15 +179,17 @@ func TestAStationOfOnePlaybookOpensIt(t *testing.T) {
 func TestTwinsBothScoreHigh(t *testing.T) {
 	twin := workshop[1]
 	twin.Name = "hire-for-members"
-	got := scores(t, train(t, append([]Candidate{twin}, workshop...)), "i want to hire a bicycle")
+	got := scores(t, train(t, append([]similarity.Candidate{twin}, workshop...)), "i want to hire a bicycle")
 	if got[1].Probability < enforce || !strings.HasPrefix(got[0].Name, "hire") || !strings.HasPrefix(got[1].Name, "hire") {
 		t.Errorf("got %v", got)
 	}
 }
 
 func TestAlike(t *testing.T) {
-	described := func(name string, texts ...string) Candidate { return Candidate{Name: name, Descriptions: texts} }
-	got := Alike([]Candidate{
+	described := func(name string, texts ...string) similarity.Candidate {
+		return similarity.Candidate{Name: name, Descriptions: texts}
+	}
+	got := similarity.Alike([]similarity.Candidate{
 		described("a", "Lock the door"), described("b", "unlock the door"), described("c", "lock my doors!"),
 		described("d", "plan A"), described("e", "plan"), described("f"), described("g", ""),
 		workshop[0], {Name: "h", Descriptions: []string{"other words"}, Examples: workshop[0].Examples},
@@ -237,7 +241,7 @@ func TestTheOrderAndRepeatsOfLabelsLeaveNoTrace(t *testing.T) {
 }
 
 func TestTrainRefuses(t *testing.T) {
-	for want, candidates := range map[string][]Candidate{"has no name": {{}}, `two candidates are named "hire"`: {workshop[1], workshop[1]}} {
+	for want, candidates := range map[string][]similarity.Candidate{"has no name": {{}}, `two candidates are named "hire"`: {workshop[1], workshop[1]}} {
 		if _, err := Train(t.Context(), candidates, nil, nil); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %s", err, want)
 		}
@@ -253,7 +257,7 @@ func TestCandidatesWithNoWordsScoreZero(t *testing.T) {
 	if got := scores(t, train(t, nil), "hello"); len(got) != 0 {
 		t.Errorf("no candidate: got %v", got)
 	}
-	if got := scores(t, train(t, []Candidate{{Name: "mute", Descriptions: []string{""}}}), "hello"); !slices.Equal(got, []Score{{"mute", 0}}) {
+	if got := scores(t, train(t, []similarity.Candidate{{Name: "mute", Descriptions: []string{""}}}), "hello"); !slices.Equal(got, []Score{{"mute", 0}}) {
 		t.Errorf("got %v", got)
 	}
 }

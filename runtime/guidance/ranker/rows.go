@@ -5,6 +5,8 @@ import (
 	_ "embed"
 	"slices"
 	"strings"
+
+	"convoy.dev/convoy/internal/similarity"
 )
 
 // backgroundText is requests that no station serves, in English and French. They
@@ -36,7 +38,7 @@ type row struct {
 
 // gather lists each distinct text of each class, by class and then origin. The
 // order in which the labels came, and their repeats, leave no trace.
-func gather(candidates []Candidate, labelled []Example) []row {
+func gather(candidates []similarity.Candidate, labelled []Example) []row {
 	type classed struct {
 		key   string
 		class int
@@ -45,7 +47,7 @@ func gather(candidates []Candidate, labelled []Example) []row {
 	seen, claimed := map[classed]bool{}, map[string]bool{}
 	none := len(candidates)
 	add := func(text string, class int, from origin) {
-		key := strings.Join(words(text), " ")
+		key := strings.Join(similarity.Words(text), " ")
 		if key == "" || seen[classed{key, class}] || from == background && claimed[key] {
 			return
 		}

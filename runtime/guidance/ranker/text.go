@@ -4,10 +4,7 @@ import (
 	"cmp"
 	"math"
 	"slices"
-	"strings"
 	"unicode"
-
-	"golang.org/x/text/unicode/norm"
 )
 
 // A feature is a hash of a piece of text, with its kind in the low bits. Models
@@ -36,33 +33,11 @@ func featureHash(k kind, hash uint32) uint32 { return (hash^hash>>16)<<kindBits 
 func kindOf(hash uint32) kind { return kind(hash & (1<<kindBits - 1)) }
 
 const (
-	// maxBytes bounds the work that one text can ask for. The rest is not read.
-	maxBytes   = 4096
 	stemLength = 4
 	pairWindow = 8
 	// unlistedWeight is that of a stem that stands in for a sense.
 	unlistedWeight = 0.6
 )
-
-var ligatures = strings.NewReplacer("œ", "oe", "æ", "ae", "ß", "ss")
-
-// words splits a text, without its case, accents or punctuation.
-func words(text string) []string {
-	text = strings.ToLower(norm.NFKD.String(text[:min(len(text), maxBytes)]))
-	text = strings.Map(func(r rune) rune {
-		switch {
-		case r == 'ʼ': // an apostrophe that Unicode counts as a letter
-			return ' '
-		case unicode.IsLetter(r) || unicode.IsDigit(r):
-			return r
-		case unicode.IsMark(r) || unicode.Is(unicode.Cf, r):
-			return -1
-		default:
-			return ' '
-		}
-	}, text)
-	return strings.Fields(ligatures.Replace(text))
-}
 
 // hashRunes is FNV-1a, a rune at a time.
 func hashRunes(runes []rune) uint32 {

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"convoy.dev/convoy/internal/similarity"
 )
 
 const (
@@ -20,8 +22,8 @@ const (
 // Train builds a model. The same input gives the same model, whatever the order
 // of the labels. A label that names no candidate is ignored: its playbook may
 // only have been renamed. embeddings is nil, or has a vector for each of Texts.
-func Train(ctx context.Context, candidates []Candidate, labelled []Example, embeddings Embeddings) (*Model, error) {
-	m := &Model{calibrator: builtIn, correction: uncorrected, twins: twins(candidates)}
+func Train(ctx context.Context, candidates []similarity.Candidate, labelled []Example, embeddings Embeddings) (*Model, error) {
+	m := &Model{calibrator: builtIn, correction: uncorrected, twins: similarity.Twins(candidates)}
 	for _, c := range candidates {
 		m.names = append(m.names, c.Name)
 	}

@@ -32,8 +32,8 @@ func (r Reason) With(values ...any) *Refusal {
 	return &Refusal{Code: r.code, Sentence: r.phrase.With(values...)}
 }
 
-// Gave reports whether the refusal has this reason's code.
-func (r Reason) Gave(code string) bool { return r.code == code }
+// HasCode reports whether the refusal has this reason's code.
+func (r Reason) HasCode(code string) bool { return r.code == code }
 
 func code(name string, blanks ...string) Reason {
 	return Reason{name, catalog.Define(name, blanks...)}
@@ -129,7 +129,7 @@ var (
 	OutcomeUnknown        = code("OutcomeUnknown", "Tool", "Line", "Cause")
 	OutcomeUnknownNoRoom  = OutcomeUnknown.or("OutcomeUnknownNoRoom", "Tool", "Line", "Cause")
 	OutcomeUnknownYet     = OutcomeUnknown.or("OutcomeUnknownYet", "Tool", "Line", "Cause")
-	LookupInDoubt         = OutcomeUnknown.or("LookupInDoubt", "Tool")
+	LookupUnresolved      = OutcomeUnknown.or("LookupInDoubt", "Tool")
 )
 
 // Reasons that come from a skill's approval and limits.

@@ -13,7 +13,7 @@ import (
 
 	"github.com/getkin/kin-openapi/openapi3"
 
-	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 )
 
 const (
@@ -84,7 +84,7 @@ func (o *Operation) encodeBody(value any) (content []byte, mediaType string, err
 	written, isText := value.(string)
 	switch {
 	case isJSON(b.mediaType):
-		return expression.Encode(value), b.mediaType, nil
+		return exactjson.Encode(value), b.mediaType, nil
 	case b.isOpaque() && isText:
 		return []byte(written), b.mediaType, nil
 	case b.isOpaque():
@@ -144,7 +144,7 @@ func (o *Operation) multipart(fields object) ([]byte, string, error) {
 		for _, value := range values {
 			part, err := writer.CreatePart(partHeader(name, value, schema))
 			if err == nil {
-				_, err = part.Write([]byte(expression.Text(value)))
+				_, err = part.Write([]byte(exactjson.Text(value)))
 			}
 			if content.Len() > maxRequestBytes {
 				err = fmt.Errorf("body %w", errTooLarge)

@@ -17,7 +17,7 @@ import (
 
 	"github.com/getkin/kin-openapi/openapi3"
 
-	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/internal/manifest"
 )
 
@@ -50,7 +50,7 @@ func Parse(content []byte, secretHeaders []string) (*Document, error) {
 	switch {
 	case root["swagger"] != nil:
 		return nil, errors.New("this is Swagger 2: convert it to OpenAPI 3")
-	case !strings.HasPrefix(expression.Text(root["openapi"]), "3."):
+	case !strings.HasPrefix(exactjson.Text(root["openapi"]), "3."):
 		return nil, errors.New("this is no OpenAPI 3 document: it has no field openapi: 3.x")
 	}
 	d := &Document{root: root, Servers: servers(root), reserved: slices.Concat(transportHeaders, secretHeaders)}
@@ -90,7 +90,7 @@ func decode(content []byte) (object, error) {
 		}
 		content = values[0].JSON()
 	}
-	value, err := expression.Decode(content)
+	value, err := exactjson.Decode(content)
 	root, _ := value.(object)
 	return root, err
 }
@@ -169,7 +169,7 @@ func (d *Document) at(ref string) (any, error) {
 }
 
 // convert reads a part of the document into one of kin-openapi's types.
-func convert(value, target any) error { return json.Unmarshal(expression.Encode(value), target) }
+func convert(value, target any) error { return json.Unmarshal(exactjson.Encode(value), target) }
 
 func field(from object, key string) object {
 	found, _ := from[key].(object)

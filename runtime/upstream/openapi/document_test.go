@@ -5,7 +5,7 @@ import (
 	"testing"
 
 	"convoy.dev/convoy/compiler/inputschema"
-	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/upstream/openapi"
 )
 
@@ -47,7 +47,7 @@ components:
 		`{"path": {"id": 1}, "body": {"name": "a", "loop": 1, "parent": {"name": "b", "leaf": "no"}}}`: true,
 		`{"path": {"id": 1}, "body": {"name": "a", "parent": {"leaf": "no"}}}`:                         false,
 	} {
-		value, _ := expression.Decode([]byte(args))
+		value, _ := exactjson.Decode([]byte(args))
 		if _, err := schema.Prepare(value.(map[string]any)); (err == nil) != valid {
 			t.Errorf("%s: got %v", args, err)
 		}

@@ -13,7 +13,7 @@ import (
 
 	"github.com/getkin/kin-openapi/openapi3"
 
-	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 )
 
 const (
@@ -33,7 +33,7 @@ func (o *Operation) Request(ctx context.Context, base string, arguments []byte) 
 		return nil, o.Fault
 	}
 	var args object
-	if err := expression.DecodeInto(arguments, &args); err != nil {
+	if err := exactjson.DecodeInto(arguments, &args); err != nil {
 		return nil, errors.New("its arguments are not a JSON object")
 	}
 	given, err := o.sort(args)
@@ -145,7 +145,7 @@ func (o *Operation) address(base string, given map[string]object) (string, error
 			continue
 		}
 		if fixed.Has(p.name) {
-			if fixed.Get(p.name) == expression.Text(value) {
+			if fixed.Get(p.name) == exactjson.Text(value) {
 				continue
 			}
 			return "", fmt.Errorf("query.%s is set by the upstream's url", p.name)

@@ -14,7 +14,7 @@ import (
 	"github.com/getkin/kin-openapi/routers"
 	"pgregory.net/rapid"
 
-	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/upstream/openapi"
 )
 
@@ -136,7 +136,7 @@ func TestAValueArrivesWholeInItsPlaceOrNotAtAll(t *testing.T) {
 	parts := rapid.SampledFrom([]string{"a", ".", "..", "/", `\`, "?", "#", "%", "%2e", "%2F", "&", "=", ";", "+", " ", "é", "@", ":"})
 	rapid.Check(t, func(t *rapid.T) {
 		value := strings.Join(rapid.SliceOfN(parts, 0, 5).Draw(t, "value"), "")
-		args := expression.Encode(map[string]any{"path": map[string]any{"id": value}, "query": map[string]any{"q": value}})
+		args := exactjson.Encode(map[string]any{"path": map[string]any{"id": value}, "query": map[string]any{"q": value}})
 		request, err := o.Request(t.Context(), "http://shop/v1", args)
 		if err != nil {
 			if value != "" && !strings.ContainsAny(value, `./\ `) {

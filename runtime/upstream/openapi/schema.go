@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"slices"
 
-	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 )
 
 // The keywords of a schema that are kept. The others say nothing of what a request may hold.
@@ -53,7 +53,7 @@ func (o *Operation) Schema() []byte {
 	if len(t.definitions) > 0 {
 		root["$defs"] = t.definitions
 	}
-	return expression.Encode(root)
+	return exactjson.Encode(root)
 }
 
 func closedObject() object {
@@ -122,9 +122,9 @@ func (t *translation) schema(value any) any {
 	}
 	for _, name := range list(written, "required") {
 		// A read-only property is required of answers alone.
-		property, _ := t.document.follow(field(written, "properties")[expression.Text(name)])
-		if property["readOnly"] != true && !slices.Contains(list(schema, "required"), any(expression.Text(name))) {
-			schema["required"] = append(list(schema, "required"), expression.Text(name))
+		property, _ := t.document.follow(field(written, "properties")[exactjson.Text(name)])
+		if property["readOnly"] != true && !slices.Contains(list(schema, "required"), any(exactjson.Text(name))) {
+			schema["required"] = append(list(schema, "required"), exactjson.Text(name))
 		}
 	}
 	repair(schema)
@@ -176,7 +176,7 @@ func dropMalformed(schema object) {
 		var wellFormed bool
 		switch {
 		case slices.Contains(numberKeywords, keyword):
-			schema[keyword], _ = expression.Decode([]byte(expression.Text(value))) // It may be in quotes.
+			schema[keyword], _ = exactjson.Decode([]byte(exactjson.Text(value))) // It may be in quotes.
 			_, wellFormed = schema[keyword].(json.Number)
 		case slices.Contains(textKeywords, keyword):
 			_, wellFormed = value.(string)

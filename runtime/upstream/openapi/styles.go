@@ -12,7 +12,7 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 	"golang.org/x/net/http/httpguts"
 
-	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 )
 
 var errNested = errors.New("holds a list, an object or a null, which its style cannot carry")
@@ -23,7 +23,7 @@ func escape(text string) string { return strings.ReplaceAll(url.QueryEscape(text
 // flatten gives a scalar's text, a list's texts, or an object's keys and texts in turn.
 func (p *parameter) flatten(value any) (texts []string, keyed bool, err error) {
 	if isJSON(p.mediaType) {
-		return []string{string(expression.Encode(value))}, false, nil
+		return []string{string(exactjson.Encode(value))}, false, nil
 	}
 	scalars, isList := value.([]any)
 	fields, keyed := value.(object)
@@ -40,7 +40,7 @@ func (p *parameter) flatten(value any) (texts []string, keyed bool, err error) {
 		case nil, []any, object:
 			return nil, false, errNested
 		}
-		texts = append(texts, expression.Text(scalar))
+		texts = append(texts, exactjson.Text(scalar))
 	}
 	return texts, keyed, nil
 }
@@ -183,7 +183,7 @@ func bracketed(name string, value any) ([]pair, error) {
 			values = append(values, value[key])
 		}
 	default:
-		return []pair{{name, escape(expression.Text(value))}}, nil
+		return []pair{{name, escape(exactjson.Text(value))}}, nil
 	}
 	var pairs []pair
 	var size int

@@ -1,4 +1,4 @@
-package ranker
+package similarity
 
 import (
 	"slices"
@@ -10,7 +10,7 @@ import (
 // are alike, each is paired with the first. It needs no training.
 func Alike(candidates []Candidate) [][2]string {
 	var pairs [][2]string
-	for i, first := range twins(candidates) {
+	for i, first := range Twins(candidates) {
 		if int(first) != i {
 			pairs = append(pairs, [2]string{candidates[first].Name, candidates[i].Name})
 		}
@@ -21,9 +21,9 @@ func Alike(candidates []Candidate) [][2]string {
 // sharedExamples is how many examples make twins of candidates that have the same ones.
 const sharedExamples = 3
 
-// twins gives, for each candidate, the first one that is alike, which may be
+// Twins gives, for each candidate, the first one that is alike, which may be
 // itself. Twins are not trained against each other, and are not rivals.
-func twins(candidates []Candidate) []uint32 {
+func Twins(candidates []Candidate) []uint32 {
 	first := make([]uint32, len(candidates))
 	root := func(i uint32) uint32 {
 		for first[i] != i {
@@ -73,7 +73,7 @@ var fillers = strings.Fields("a an the my your their of for to and " +
 func gist(texts ...string) string {
 	var kept []string
 	for _, text := range texts {
-		all := words(text)
+		all := Words(text)
 		for i, word := range all {
 			// The "a" of "plan A" is a name.
 			if !slices.Contains(fillers, word) || i == len(all)-1 {

@@ -1,0 +1,83 @@
+package protocol
+
+import (
+	"encoding/json"
+	"strings"
+	"time"
+)
+
+// MaxReasonBytes limits text from an agent or a tool server, so that it cannot fill the log.
+const MaxReasonBytes = 1024
+
+// The events of the audit log. The state in which a call ends is also an event.
+const (
+	EventRefused = "refused"
+	// EventWouldRefuse records a call that a rule in audit mode would have refused.
+	EventWouldRefuse = "wouldRefuse"
+	EventRead        = "read"
+	EventErased      = "erased"
+	EventPosted      = "event"
+
+	EventOpened    = "opened"
+	EventCompleted = "completed"
+	EventAbandoned = "abandoned"
+	EventReplaced  = "replaced"
+	EventExpired   = "expired"
+	EventReset     = "reset"
+
+	EventAdded   = "added"
+	EventRemoved = "removed"
+	// EventSubmitted ends each submit. Its reason is the state of the submit.
+	EventSubmitted = "submitted"
+	EventStranded  = "stranded"
+	EventSettled   = "settled"
+
+	EventApprovalAsked = "approvalAsked"
+	EventApproved      = "approved"
+	EventRejected      = "rejected"
+	EventConfirmed     = "confirmed"
+	EventDeclined      = "declined"
+)
+
+// LogEntry is one entry of the audit log.
+type LogEntry struct {
+	// ID is assigned by the store. Later entries have larger ids.
+	ID       string    `json:"id,omitempty"`
+	Time     time.Time `json:"time"`
+	Revision string    `json:"revision"`
+	Caller   string    `json:"caller"`
+	Room     string    `json:"room"`
+	Event    string    `json:"event"`
+
+	Playbook string   `json:"playbook,omitempty"`
+	Skill    string   `json:"skill,omitempty"`
+	Tool     string   `json:"tool,omitempty"`
+	Lines    []string `json:"lines,omitempty"`
+	Call     string   `json:"call,omitempty"`
+	// Key is a call's idempotency key, or an approval's id.
+	Key    string `json:"key,omitempty"`
+	Code   string `json:"code,omitempty"`
+	Digest string `json:"digest,omitempty"`
+	// By says who or what caused the event, if that was not the caller.
+	By     string `json:"by,omitempty"`
+	Reason string `json:"reason,omitempty"`
+	// Auditing is the Kind/name of the object whose rule in audit mode would have refused the call.
+	Auditing string `json:"auditing,omitempty"`
+	// Rule says where the rule that refused is written, and Error says why it could not be evaluated.
+	Rule      string          `json:"rule,omitempty"`
+	Error     string          `json:"error,omitempty"`
+	Arguments json.RawMessage `json:"arguments,omitempty"`
+	TraceID   string          `json:"traceId,omitempty"`
+	// Unchecked is true if a guard refused because it could not be evaluated.
+	Unchecked bool `json:"unchecked,omitempty"`
+	// Saw holds the values that the refusing guard read, by path. Like Arguments, it needs audit.arguments.
+	Saw map[string]string `json:"saw,omitempty"`
+}
+
+// Truncate shortens a string to at most limit bytes, and marks the cut with an ellipsis.
+func Truncate(text string, limit int) string {
+	if len(text) <= limit {
+		return text
+	}
+	return strings.ToValidUTF8(text[:limit], "") + "…"
+}

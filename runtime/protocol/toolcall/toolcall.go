@@ -1,0 +1,117 @@
+// Package toolcall describes one call from the gateway to a tool server, and its result.
+package toolcall
+
+import (
+	"encoding/json"
+	"errors"
+	"strings"
+
+	"convoy.dev/convoy/internal/exactjson"
+	"convoy.dev/convoy/internal/jsonshape"
+	"convoy.dev/convoy/runtime/protocol"
+)
+
+// Request is one call of a tool.
+type Request struct {
+	Upstream, Tool string
+	// Args is a JSON object, which is sent unchanged.
+	Args json.RawMessage
+	// Key is the idempotency key of a write, which is sent at most once. A request with no key is safe to repeat.
+	Key string
+	// Caller is the authenticated caller on whose behalf the call is made.
+	Caller protocol.Caller
+	// Owner selects the session that is used if the tool server is stateful.
+	Owner Owner
+}
+
+// Owner identifies who has the sole use of a session on a stateful tool server. In a request, Caller and
+// exactly one other field are set. When sessions are ended, Caller alone selects all of that caller's sessions.
+type Owner struct {
+	Caller string
+	Room   string
+	// HostSession is the MCP session of an agent's host that names no room.
+	HostSession string
+	// Call identifies a single call that has neither a room nor a host session. Its session never outlives this process.
+	Call string
+}
+
+// Outcome is what is known about the effect of a call.
+type Outcome int
+
+// The possible outcomes. The zero value assumes the least.
+const (
+	// Unknown means that the call may have arrived, and that no usable answer came.
+	Unknown Outcome = iota
+	// Unreached means that the call certainly did not arrive.
+	Unreached
+	// Refused means that the tool server rejected the call before the tool ran.
+	Refused
+	// Errored means that the tool answered with isError, which it may do after it has done its work.
+	Errored
+	// Answered means that the tool ran.
+	Answered
+)
+
+// Result describes how a call ended.
+type Result struct {
+	Outcome Outcome
+	// Raw is the MCP tool result, byte for byte. It is nil if the call was rejected before it reached the tool.
+	Raw json.RawMessage
+	// Reason gives the cause of any outcome other than Answered. Agents read it, so it contains no secret and no address.
+	Reason string
+	// Fault is the error with which the tool server answered this request. It is nil if there was no answer, or no error.
+	Fault *Fault
+	// SessionLost is true if the server no longer knew the owner's session, which means that its state is gone.
+	SessionLost bool
+}
+
+// statusInternalServerError is declared here because the engine must not depend on net/http.
+const statusInternalServerError = 500
+
+// Fault is an error answer. Expressions read it as $error.
+type Fault struct {
+	// Code is the JSON-RPC error code, or nil.
+	Code *int64
+	// Status is the HTTP status, or 0 if that was a 2xx.
+	Status int
+	// Message is the JSON-RPC error's message, the text of a result with isError, or the start of an HTTP body.
+	Message string
+}
+
+// Finished reports whether the server has shown that it is no longer working on a call whose outcome is
+// unknown. A JSON-RPC error or HTTP 500 shows that, because a proxy that gave up waiting sends neither.
+func (r Result) Finished() bool {
+	return r.Fault != nil && (r.Fault.Code != nil || r.Fault.Status == statusInternalServerError)
+}
+
+// Response returns the value of $response: the result's structured content if it has any, otherwise its
+// text parsed as JSON, and otherwise the text itself.
+func (r Result) Response() any {
+	var result struct {
+		StructuredContent any `json:"structuredContent"`
+		Content           []struct {
+			Type string `json:"type"`
+			Text string `json:"text"`
+		} `json:"content"`
+	}
+	if err := exactjson.DecodeInto(r.Raw, &result); err != nil || result.StructuredContent != nil {
+		return result.StructuredContent
+	}
+	var texts []string
+	for _, block := range result.Content {
+		if block.Type == "text" {
+			texts = append(texts, block.Text)
+		}
+	}
+	text := strings.Join(texts, "\n")
+	if value, err := exactjson.Decode([]byte(text)); err == nil && jsonshape.Of([]byte(text)).Depth <= jsonshape.MaxDepth {
+		return value
+	}
+	return text
+}
+
+// The errors for a request for a tool's schema.
+var (
+	ErrNoSuchTool = errors.New("the tool server does not list this tool")
+	ErrAppOnly    = errors.New("the tool server offers this tool only to its own app, and not to a model")
+)
