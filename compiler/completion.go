@@ -7,30 +7,32 @@ import (
 	"convoy.dev/convoy/compiler/plan"
 )
 
-// A playbook past either bound is accepted unsearched: each kind doubles the selections to try.
+// A playbook that exceeds either limit is accepted without a search, because each kind doubles the
+// number of selections to try.
 const (
 	maxContested = 12
-	// maxTrials is for a whole station.
-	maxTrials = 50_000
+	// maxSelections is the limit for a whole station.
+	maxSelections = 50_000
 )
 
-// neverCompletes refuses a playbook whose whens, waits and parts contradict each other, so that no
-// adding and removing of lines leads to a submit. It needs a station with no other refusal.
+// neverCompletes refuses a playbook whose conditions, order and parts contradict each other, so that no
+// sequence of adding and removing lines leads to a submit. The station must have no other refusal.
 func neverCompletes(p *playbook) {
 	search := newSearch(p)
 	if len(search.contested) > maxContested {
 		return
 	}
-	seen := map[uint]bool{0: true}
-	for next := []uint{0}; len(next) > 0; {
-		at := search.at(next[len(next)-1])
-		if p.station.trials++; p.station.trials > maxTrials || at.canSubmit() {
+	seen := map[selection]bool{0: true}
+	for stack := []selection{0}; len(stack) > 0; {
+		current := stack[len(stack)-1]
+		stack = stack[:len(stack)-1]
+		kinds := search.kindsOf(current)
+		if p.station.trials++; p.station.trials > maxSelections || search.canSubmit(kinds) {
 			return
 		}
-		next = next[:len(next)-1]
-		for i := range search.contested {
-			if set, allowed := at.toggle(i); allowed && !seen[set] {
-				seen[set], next = true, append(next, set)
+		for i, kind := range search.contested {
+			if next := current ^ 1<<i; !seen[next] && search.canToggle(kinds, kind) {
+				seen[next], stack = true, append(stack, next)
 			}
 		}
 	}
@@ -39,17 +41,17 @@ func neverCompletes(p *playbook) {
 			"make a task optional, put rivals in one oneOf, or change that when or part", strings.Join(search.contested, ", "))
 }
 
-// search is a playbook, cut down to what could stand in its way.
+// search reduces a playbook to the tasks and kinds that could keep it from completing.
 type search struct {
 	*playbook
-	// plain tasks can always be done, and do nothing to the others.
-	plain map[*plan.Task]bool
-	// contested has the kinds of the other tasks, and those that a when tests.
+	// independent holds the tasks that can always be done, and that affect no other task.
+	independent map[*plan.Task]bool
+	// contested lists the kinds of the other tasks, and every kind that a condition tests.
 	contested []string
 }
 
 func newSearch(p *playbook) *search {
-	s := &search{playbook: p, plain: map[*plan.Task]bool{}}
+	s := &search{playbook: p, independent: map[*plan.Task]bool{}}
 	for _, t := range p.Tasks {
 		s.contested = append(s.contested, t.When.Kinds()...)
 		for _, m := range t.Methods {
@@ -58,13 +60,13 @@ func newSearch(p *playbook) *search {
 	}
 	tested := slices.Clone(s.contested)
 	matters := func(kind string) bool { return p.station.plan.PartByKind[kind] != nil || slices.Contains(tested, kind) }
-	entangled := slices.DeleteFunc(slices.Clone(p.tasks), func(t *task) bool {
+	constrained := slices.DeleteFunc(slices.Clone(p.tasks), func(t *task) bool {
 		return t.When == nil && !slices.ContainsFunc(t.Methods, func(m *plan.Method) bool { return m.When != nil || slices.ContainsFunc(m.Kinds, matters) })
 	})
 	for _, t := range p.tasks {
-		s.plain[t.Task] = !slices.ContainsFunc(entangled, func(other *task) bool { return t == other || p.order.reaches(t.index, other.index) })
+		s.independent[t.Task] = !slices.ContainsFunc(constrained, func(other *task) bool { return t == other || p.order.reaches(t.index, other.index) })
 		for _, m := range t.Methods {
-			if !s.plain[t.Task] {
+			if !s.independent[t.Task] {
 				s.contested = append(s.contested, m.Kinds...)
 			}
 		}
@@ -74,78 +76,56 @@ func newSearch(p *playbook) *search {
 	return s
 }
 
-// trial is a selection with one line of some of the contested kinds.
-type trial struct {
-	*search
-	set   uint
-	kinds []string
-	// joins remembers which are undone, as joins of joins can share members many times over.
-	joins map[*plan.Task]bool
-}
+// selection is a set of contested kinds, each of which has one line. Bit i stands for contested[i].
+type selection uint
 
-func (s *search) at(set uint) trial {
-	t := trial{search: s, set: set, joins: map[*plan.Task]bool{}}
+func (s *search) kindsOf(set selection) (kinds []string) {
 	for i, kind := range s.contested {
 		if set>>i&1 == 1 {
-			t.kinds = append(t.kinds, kind)
+			kinds = append(kinds, kind)
 		}
 	}
-	return t
+	return kinds
 }
 
-func (t trial) has(kind string) bool { return slices.Contains(t.kinds, kind) }
+func (s *search) isImmediate(kind string) bool { return s.station.skillByKind[kind].Immediate }
 
-func (t trial) staged(kind string) bool { return !t.station.skillByKind[kind].Immediate }
+func (s *search) methodOf(kind string) (*plan.Task, *plan.Method) {
+	return s.MethodFor(s.station.skillByKind[kind].Name, kind)
+}
 
-// toggle adds the contested kind, or removes it, if the rules allow.
-func (t trial) toggle(i int) (set uint, allowed bool) {
-	kind, set := t.contested[i], t.set^1<<i
-	if t.has(kind) {
-		return set, t.staged(kind)
+// progress evaluates the playbook with these lines. An immediate line is sent as soon as it is added.
+// Suspended skills count as available, so that suspending a skill never stops a station from loading.
+func (s *search) progress(kinds []string) *plan.Progress {
+	progress := &plan.Progress{Playbook: s.Playbook, AssumeDone: s.independent, AssumeAvailable: true}
+	for _, kind := range kinds {
+		_, method := s.methodOf(kind)
+		progress.Add(kind, method, s.isImmediate(kind))
 	}
-	if part := t.station.plan.PartByKind[kind]; part != nil {
-		rivals := slices.DeleteFunc(slices.Clone(t.kinds), func(other string) bool { return !slices.Contains(part.Kinds, other) })
-		if len(rivals) >= int(part.MaxItems) {
-			return set, false // To replace a line is to remove it, then add.
+	return progress
+}
+
+// canToggle reports whether the gateway would let an agent add a line of this kind, or remove it if it is there.
+func (s *search) canToggle(kinds []string, kind string) bool {
+	if slices.Contains(kinds, kind) {
+		return !s.isImmediate(kind)
+	}
+	if part := s.station.plan.PartByKind[kind]; part != nil {
+		inPart := slices.DeleteFunc(slices.Clone(kinds), func(other string) bool { return !slices.Contains(part.Kinds, other) })
+		if len(inPart) >= int(part.MaxItems) {
+			return false // Replacing a line is searched as removing it and then adding the new one.
 		}
 	}
-	return set, t.at(set).admits(kind)
+	task, method := s.methodOf(kind)
+	progress := s.progress(kinds)
+	progress.Add(kind, method, false)
+	return task == nil || progress.Check(task, method) == plan.NoViolation
 }
 
-func (t trial) canSubmit() bool {
-	return !slices.ContainsFunc(t.kinds, func(kind string) bool { return t.staged(kind) && !t.admits(kind) }) &&
-		!slices.ContainsFunc(t.Tasks, func(task *plan.Task) bool { return task.Required && t.undone(task) })
-}
-
-func (t trial) admits(kind string) bool {
-	skill := t.station.skillByKind[kind].Name
-	task := t.TaskOf(skill)
-	if task == nil {
-		return true
-	}
-	m := task.MethodFor(skill, kind)
-	return m != nil && task.When.Holds(t.kinds) && t.applies(task, m) && !slices.ContainsFunc(task.After, t.undone) &&
-		!slices.ContainsFunc(m.Bindings, func(b plan.Binding) bool { return t.undone(t.Task(b.Source.Task)) })
-}
-
-// applies reports whether a method may do its task, and no other has a line.
-func (t trial) applies(task *plan.Task, m *plan.Method) bool {
-	first := slices.IndexFunc(task.Methods, func(other *plan.Method) bool { return other.When.Holds(t.kinds) })
-	return m.When.Holds(t.kinds) && (!task.ByRule || task.Methods[first] == m) &&
-		!slices.ContainsFunc(task.Methods, func(other *plan.Method) bool { return other != m && slices.ContainsFunc(other.Kinds, t.has) })
-}
-
-func (t trial) undone(task *plan.Task) bool {
-	if t.plain[task] || !task.When.Holds(t.kinds) {
-		return false
-	}
-	if task.IsJoin() {
-		if _, known := t.joins[task]; !known {
-			t.joins[task] = slices.ContainsFunc(task.AllOf, t.undone)
-		}
-		return t.joins[task]
-	}
-	return !slices.ContainsFunc(task.Methods, func(m *plan.Method) bool {
-		return slices.ContainsFunc(m.Kinds, t.has) && (m.Skill.Immediate || t.applies(task, m))
+func (s *search) canSubmit(kinds []string) bool {
+	progress := s.progress(kinds)
+	return progress.RequiredDone() && !slices.ContainsFunc(kinds, func(kind string) bool {
+		task, method := s.methodOf(kind)
+		return task != nil && !s.isImmediate(kind) && progress.Check(task, method) != plan.NoViolation
 	})
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"convoy.dev/convoy/internal/exactjson"
+	"convoy.dev/convoy/runtime/rooms"
 	"convoy.dev/convoy/runtime/station"
 )
 
@@ -38,7 +39,7 @@ func newApprovalsCommand() *cobra.Command {
 		}
 	}
 	cmd.RunE = asApprover(func(cmd *cobra.Command, _ []string) error {
-		var waiting []station.Approval
+		var waiting []rooms.Approval
 		if err := agents.get(cmd.Context(), "/approvals", nil, &waiting); err != nil {
 			return err
 		}
@@ -57,7 +58,7 @@ func newApprovalsCommand() *cobra.Command {
 	return cmd
 }
 
-func showApprovals(out io.Writer, waiting []station.Approval) {
+func showApprovals(out io.Writer, waiting []rooms.Approval) {
 	if len(waiting) == 0 {
 		fmt.Fprintln(out, "No line waits for your approval.")
 	}

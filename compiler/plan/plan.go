@@ -4,6 +4,7 @@ package plan
 
 import (
 	"slices"
+	"strings"
 
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/expression"
@@ -54,6 +55,11 @@ type Plan struct {
 	Auditing map[string]bool
 }
 
+// PersonConfirms reports whether the person, and not the agent, must agree to what is sent.
+func (p *Plan) PersonConfirms() bool {
+	return p.Spec.Selection.Confirmation == v1alpha1.ConfirmationPerson
+}
+
 // Profile is a named group of callers.
 type Profile struct {
 	Name string
@@ -77,4 +83,23 @@ type Guard struct {
 	Message string
 	// Rule says where the guard is written, for the log: "Skill/refund spec.guards[0]".
 	Rule string
+}
+
+// FindGuard returns the guard whose Rule is this one, or nil.
+func (p *Plan) FindGuard(rule string) *Guard {
+	object, _, _ := strings.Cut(rule, " ")
+	kind, name, _ := strings.Cut(object, "/")
+	var guards []Guard
+	if skill := p.SkillByName[name]; skill != nil && kind == "Skill" {
+		guards = skill.Guards
+	} else if playbook := p.PlaybookByName[name]; playbook != nil {
+		guards = append(guards, playbook.SubmitGuards...)
+		for _, task := range playbook.Tasks {
+			guards = append(guards, task.Guards...)
+		}
+	}
+	if i := slices.IndexFunc(guards, func(guard Guard) bool { return guard.Rule == rule }); i >= 0 {
+		return &guards[i]
+	}
+	return nil
 }

@@ -57,6 +57,14 @@ func (p *Playbook) TaskOf(skill string) *Task {
 	})
 }
 
+// MethodFor returns the task and the method that take a line of this skill and kind. Either may be nil.
+func (p *Playbook) MethodFor(skill, kind string) (*Task, *Method) {
+	if task := p.TaskOf(skill); task != nil {
+		return task, task.MethodFor(skill, kind)
+	}
+	return nil, nil
+}
+
 // Task is a step, which has methods, or a join, which has AllOf.
 type Task struct {
 	Name string

@@ -39,3 +39,18 @@ func ThroughLookups(lookups []*Lookup, reads []expression.Read) []expression.Rea
 	}
 	return reads
 }
+
+// NeedsRoom is false for a read or an immediate write that nothing ties to the rest of a conversation.
+func (p *Plan) NeedsRoom(skill *Skill) bool {
+	waits := skill.IsWrite() && (!skill.Immediate || skill.ShowsOffers() || skill.Approval != nil || p.PersonConfirms())
+	inPlaybook := len(skill.Playbooks)+len(skill.ExclusiveTo) > 0 || skill.AutoTrigger != nil
+	return waits || inPlaybook || len(skill.DependsOn)+len(skill.Remember) > 0 || skill.IsDependency ||
+		expression.Uses(skill.Reads(), expression.Memory, expression.LastRead, expression.Selection, expression.Submitted)
+}
+
+// NeedsStore is false for a read that can be served while the store is down.
+func (p *Plan) NeedsStore(skill *Skill) bool {
+	hasRules := len(skill.DependsOn)+len(skill.Guards)+len(skill.Lookups)+len(skill.Remember)+len(skill.Playbooks) > 0
+	return skill.IsWrite() || hasRules || skill.IsDependency || skill.AnswerIsRead || skill.AutoTrigger != nil || p.Spec.Audit.Reads ||
+		expression.Uses(skill.Invoke.Args.Reads(), expression.Memory, expression.LastRead)
+}

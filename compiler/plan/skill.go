@@ -62,6 +62,15 @@ func (s *Skill) Kind(name string) *Kind {
 	return find(s.Kinds, func(kind *Kind) bool { return kind.Name == name })
 }
 
+// KindNames lists the names of the skill's kinds.
+func (s *Skill) KindNames() []string {
+	names := make([]string, len(s.Kinds))
+	for i, kind := range s.Kinds {
+		names[i] = kind.Name
+	}
+	return names
+}
+
 // Call returns the skill's submit call of that name, or nil.
 func (s *Skill) Call(name string) *SubmitCall {
 	return find(s.Submit, func(call *SubmitCall) bool { return call.Name == name })

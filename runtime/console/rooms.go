@@ -84,7 +84,7 @@ func (c *Console) room(r *http.Request) (view, error) {
 	page.More = more
 	day := 0
 	for _, e := range slices.Backward(entries) {
-		one := moment{LogEntry: e, NewDay: e.Time.UTC().YearDay() != day, Guard: station.FindGuard(withTrial(served), e.Rule), Edited: e.Revision != revision}
+		one := moment{LogEntry: e, NewDay: e.Time.UTC().YearDay() != day, Guard: withTrial(served).FindGuard(e.Rule), Edited: e.Revision != revision}
 		page.Timeline, day = append(page.Timeline, one), e.Time.UTC().YearDay()
 	}
 	return view{Name: "room", Section: "rooms", Title: "Room " + page.Room, Data: page}, nil

@@ -8,10 +8,10 @@ import (
 	"slices"
 	"time"
 
-	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/toolcall"
+	"convoy.dev/convoy/runtime/rooms"
 	"convoy.dev/convoy/runtime/store"
 )
 
@@ -44,18 +44,15 @@ type SettleRequest struct {
 	journey.Settlement
 }
 
-// administer runs an admin's step on a stored room, and commits it.
-func (s *Station) administer(ctx context.Context, key protocol.RoomKey, exclusive bool, step func(*visit) error) error {
-	err := s.decide(ctx, key, exclusive, func(v *visit) error {
-		if v.essential = true; v.version == 0 {
+// administer applies an admin's change to a stored room, and commits it.
+func (s *Station) administer(ctx context.Context, key protocol.RoomKey, exclusive bool, change func(*journey.Transition) error) error {
+	err := s.rooms.Update(ctx, key, exclusive, func(txn *rooms.Txn) error {
+		if !txn.Exists() {
 			return fmt.Errorf("%w: caller %q has no room %q", protocol.ErrNotFound, key.Caller, key.Room)
 		}
-		if err := step(v); err != nil {
-			return err
-		}
-		return v.settle(ctx, false)
+		return change(txn.State)
 	})
-	if cannotOpen(err) {
+	if rooms.CannotOpen(err) {
 		return fmt.Errorf("%w: %w", protocol.ErrConflict, err)
 	}
 	return err
@@ -63,10 +60,11 @@ func (s *Station) administer(ctx context.Context, key protocol.RoomKey, exclusiv
 
 // Room shows a room.
 func (s *Station) Room(ctx context.Context, caller, room string) (view RoomView, err error) {
-	err = s.administer(ctx, protocol.RoomKey{Caller: caller, Room: room}, false, func(v *visit) error {
+	key := protocol.RoomKey{Caller: caller, Room: room}
+	err = s.administer(ctx, key, false, func(state *journey.Transition) error {
 		view = RoomView{
-			RoomKey: v.key, Active: v.Room.Active, Journey: v.Room.Journey, Lines: append([]*journey.Line{}, v.Room.Lines...),
-			Stranded: v.Room.Stranded, Memory: v.Room.Memory, Submitting: v.Room.Submit != nil,
+			RoomKey: key, Active: state.Room.Active, Journey: state.Room.Journey, Lines: append([]*journey.Line{}, state.Room.Lines...),
+			Stranded: state.Room.Stranded, Memory: state.Room.Memory, Submitting: state.Room.Submit != nil,
 		}
 		return nil
 	})
@@ -90,11 +88,11 @@ func (e EndRequest) check(room *journey.Room) error {
 
 // EndJourney ends a room's journey, whatever its playbook says.
 func (s *Station) EndJourney(ctx context.Context, ending EndRequest) error {
-	return s.administer(ctx, ending.RoomKey, true, func(v *visit) error {
-		if err := ending.check(v.Room); err != nil {
+	return s.administer(ctx, ending.RoomKey, true, func(state *journey.Transition) error {
+		if err := ending.check(state.Room); err != nil {
 			return err
 		}
-		if v.EndByAdmin(ending.Reason) != nil {
+		if state.EndByAdmin(ending.Reason) != nil {
 			return fmt.Errorf("%w: the room has no open journey", protocol.ErrNotFound)
 		}
 		return nil
@@ -103,15 +101,15 @@ func (s *Station) EndJourney(ctx context.Context, ending EndRequest) error {
 
 // Reset starts a new conversation in a room. A line that has partly gone out stays on the admin's list.
 func (s *Station) Reset(ctx context.Context, ending EndRequest) error {
-	err := s.administer(ctx, ending.RoomKey, true, func(v *visit) error {
-		if err := ending.check(v.Room); err != nil {
+	err := s.administer(ctx, ending.RoomKey, true, func(state *journey.Transition) error {
+		if err := ending.check(state.Room); err != nil {
 			return err
 		}
-		v.ResetByAdmin(rand.Text(), ending.Reason)
+		state.ResetByAdmin(rand.Text(), ending.Reason)
 		return nil
 	})
 	if errors.Is(err, journey.ErrDamagedRoom) {
-		err = s.replaceDamagedRoom(ctx, ending.RoomKey, ending.Reason)
+		err = s.rooms.ReplaceIfDamaged(ctx, ending.RoomKey, ending.Reason)
 	}
 	if err == nil || errors.Is(err, protocol.ErrNotFound) { // A room that has only read is not stored, but may have sessions.
 		s.endSessions(ctx, toolcall.Owner{Caller: ending.Caller, Room: ending.Room})
@@ -131,20 +129,27 @@ func (s *Station) Erase(ctx context.Context, caller string) error {
 	if caller == "" {
 		return fmt.Errorf("%w: name the caller", protocol.ErrInvalid)
 	}
-	if err := s.replaceDamagedRoomsOf(ctx, caller); err != nil {
+	// A damaged room that is marked as unsettled must not block the erasure.
+	unsettled, err := s.Store.UnsettledRooms(ctx)
+	for _, key := range unsettled {
+		if key.Caller == caller {
+			err = errors.Join(err, s.rooms.ReplaceIfDamaged(ctx, key, ""))
+		}
+	}
+	if err != nil {
 		return err
 	}
-	entry := s.blank(protocol.RoomKey{Caller: caller}).log(protocol.LogEntry{Event: eventErased, By: "admin"}, nil)
+	entry := s.rooms.Served().Stamp(&protocol.LogEntry{Event: protocol.EventErased, By: "admin"}, protocol.RoomKey{Caller: caller}, s.Now())
 	// No call has this fingerprint, so a retry with an old key is refused.
-	err := s.Store.Erase(ctx, caller, exactjson.Encode(receipt{Fingerprint: eventErased}), entry)
+	err = s.Store.Erase(ctx, caller, journey.EncodeReceipt(&journey.Receipt{Fingerprint: protocol.EventErased}), entry)
 	if errors.Is(err, store.ErrUnsettled) {
 		return fmt.Errorf("%w: %w", protocol.ErrInvalid, err)
 	}
 	if err != nil {
 		return err
 	}
-	s.publish(entry)
-	s.forgetRepairedRooms(ctx)
+	s.Logged(entry)
+	s.rooms.ForgetRepaired(ctx)
 	return s.EndSessions(ctx, toolcall.Owner{Caller: caller})
 }
 
@@ -154,11 +159,11 @@ func (s *Station) Unsettled(ctx context.Context) ([]UnsettledLine, error) {
 	all := []UnsettledLine{}
 	for i := 0; i < len(keys) && err == nil; i++ {
 		var room *journey.Room
-		err = s.decide(ctx, keys[i], false, func(v *visit) error {
-			room, v.essential = v.Room, true
-			return v.settle(ctx, false)
+		err = s.rooms.Update(ctx, keys[i], false, func(txn *rooms.Txn) error {
+			room = txn.State.Room
+			return nil
 		})
-		if cannotOpen(err) {
+		if rooms.CannotOpen(err) {
 			err = nil
 			continue
 		}
@@ -197,7 +202,7 @@ func (s *Station) Settle(ctx context.Context, settlement SettleRequest) error {
 	if !slices.Contains([]protocol.State{protocol.Sent, protocol.Failed, protocol.Dropped}, settlement.Outcome) {
 		return fmt.Errorf("%w: the outcome is sent, failed or dropped", protocol.ErrInvalid)
 	}
-	err := s.administer(ctx, settlement.RoomKey, true, func(v *visit) error { return v.Settle(settlement.Settlement) })
+	err := s.administer(ctx, settlement.RoomKey, true, func(state *journey.Transition) error { return state.Settle(settlement.Settlement) })
 	switch {
 	case errors.Is(err, journey.ErrNothingToSettle):
 		return fmt.Errorf("%w: %w", protocol.ErrNotFound, err)

@@ -1,81 +1,67 @@
 package station
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"strings"
+	"slices"
 	"time"
 
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/compiler/plan"
-	"convoy.dev/convoy/internal/inflight"
-	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/engine"
 	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/refusal"
 	"convoy.dev/convoy/runtime/protocol/toolcall"
-	"convoy.dev/convoy/runtime/store"
+	"convoy.dev/convoy/runtime/render"
+	"convoy.dev/convoy/runtime/rooms"
 )
 
-const (
-	// logGrace is how long a refusal waits to be logged in a store that may be down.
-	logGrace = time.Second
-)
-
-// callState is what one call of a tool keeps while it is decided, however many tries that takes.
-type callState struct {
+// call is one call of a tool, across all of its attempts.
+type call struct {
+	*rooms.Call
 	station *Station
-	request *protocol.Request
-	arrived time.Time
-	heard   heard
-	locks   lookupLocks
-
-	// roomless is true of a call that names no room, under rooms.fallback: stateless.
-	roomless bool
-	// refused is set if such a call may add no line: an equal one may have arrived, or its arguments could not be compared.
-	refused *refusal.Refusal
-	// finishedWrites is the room's FinishedWrites when the call first saw it, or nil before that.
-	finishedWrites *int
-	// stopWatching ends the watch for the call's connection to close.
-	stopWatching func()
+	// txn is the room of the current attempt.
+	txn      *rooms.Txn
+	gathered gathered
+	// blocked becomes engine.Call.Blocked.
+	blocked      *refusal.Refusal
+	lockDeadline time.Time
+	// withoutStore is true while a read that needs no room is served without loading or committing one.
+	withoutStore bool
 
 	owner       toolcall.Owner
 	sessionLost bool
 }
 
-// Call serves one call of a tool. A refusal is an answer: the only error is ErrUnknownTool.
+// Call serves one call of a tool. A refusal is an answer, so the only error is protocol.ErrUnknownTool.
 func (s *Station) Call(ctx context.Context, request protocol.Request) (protocol.Answer, error) {
-	served := s.served.Load()
+	served := s.rooms.Served()
 	skill := served.SkillByTool[request.Tool]
-	if ownTools[request.Tool] == nil && skill == nil {
+	if skill == nil && !slices.Contains(plan.OwnTools, request.Tool) {
 		return protocol.Answer{}, fmt.Errorf("%w: %s", protocol.ErrUnknownTool, protocol.Truncate(request.Tool, protocol.MaxIDBytes))
 	}
-	state := &callState{station: s, request: &request, arrived: s.Now(), locks: lookupLocks{station: s}}
-	key, refused := served.roomOf(request.Caller.ID, request.Room)
-	if state.roomless = request.Room == "" && served.Spec.Rooms.Fallback == v1alpha1.FallbackStateless; state.roomless {
-		if refused = nil; skill == nil || served.needsRoom[skill] {
+	roomless := request.Room == "" && served.Spec.Rooms.Fallback == v1alpha1.FallbackStateless
+	c := &call{Call: s.rooms.NewCall(&request, roomless), station: s, lockDeadline: time.Now().Add(rooms.WaitTimeout)}
+	key, refused := served.Key(request.Caller.ID, request.Room)
+	if roomless {
+		if refused = nil; skill == nil || served.NeedsRoom(skill) {
 			refused = refusal.RoomNeeded.With(request.Tool)
 		}
 	}
-	if throttled, logged := s.throttle(key.Caller); throttled != nil {
-		return s.refuseOutright(ctx, key, state, throttled, logged).answer, nil
+	throttled, shouldLog := s.throttle(key.Caller)
+	if refused = cmp.Or(throttled, refused); refused != nil {
+		return c.answer(ctx, c.refuse(ctx, key, refused, throttled == nil || shouldLog)), nil
 	}
-	if refused != nil {
-		return s.refuseOutright(ctx, key, state, refused, true).answer, nil
+	if c.owner = ownerOf(key, &request); c.owner.Call != "" {
+		defer s.endSessions(ctx, c.owner)
 	}
-
-	if state.owner = ownerOf(key, &request); state.owner.Call != "" {
-		defer s.endSessions(ctx, state.owner)
-	}
-	c := s.serve(ctx, served, key, state)
-	state.locks.releaseAll(ctx)
-	c.addNotices()
-	c.awaitWriting(ctx)
-	return c.answer, nil
+	return c.answer(ctx, c.serve(ctx, served, key, skill)), nil
 }
 
-// ownerOf says whose sessions of stateful tool servers a call uses.
+// ownerOf says whose sessions a call uses on stateful tool servers.
 func ownerOf(key protocol.RoomKey, request *protocol.Request) toolcall.Owner {
 	switch {
 	case key.Room != "":
@@ -87,140 +73,115 @@ func ownerOf(key protocol.RoomKey, request *protocol.Request) toolcall.Owner {
 	}
 }
 
-// serve returns the command that has the call's answer.
-func (s *Station) serve(ctx context.Context, served *served, key protocol.RoomKey, state *callState) (c *command) {
-	var err error
-	request := state.request
-	skill := served.SkillByTool[request.Tool]
-	read, isPlain := readInRoom{key, request.Tool}, !state.roomless && served.isPlain(skill, request)
+// serve picks the call's room and runs the call there. skill is nil for one of Convoy's own tools.
+func (c *call) serve(ctx context.Context, served *rooms.Served, key protocol.RoomKey, skill *plan.Skill) *engine.Result {
+	isPlain := !c.Roomless && isPlainRead(served, skill, c.Request)
 	if isPlain {
-		if c, passed := s.pass(ctx, read, state); passed {
-			return c
+		if result := c.skipRoom(ctx, key); result != nil {
+			return result
 		}
 	}
+	var result *engine.Result
+	var err error
 	switch {
-	case !state.roomless:
-		c, err = s.decideCall(ctx, key, state, skill)
+	case !c.Roomless:
+		result, err = c.runInRoom(ctx, key, skill)
 	case skill.IsWrite():
-		if key, err = s.roomForCall(ctx, state, skill); err == nil {
-			c, err = s.decideCall(ctx, key, state, skill)
+		if key, err = c.roomForWrite(ctx, skill); err == nil {
+			result, err = c.runInRoom(ctx, key, skill)
 		}
 	default:
-		c = s.blank(key).command(state)
-		err = c.run(ctx)
+		result, err = c.run(ctx, c.Blank(key))
 	}
 	if err == nil {
 		if isPlain {
-			c.told(read)
+			c.rememberRead(skill)
 		}
-		return c
+		return result
 	}
 	refused := refusalFor(err, served)
-	if refusal.StateUnreadable.HasCode(refused.Code) && skill != nil && needsNoStore(served.Plan, skill) {
-		c = s.blank(key).command(state)
-		c.conclude(c.handle(ctx))
-		c.finish()
-		return c
+	if refusal.StateUnreadable.HasCode(refused.Code) && skill != nil && !served.NeedsStore(skill) {
+		if result, err := c.runWithoutStore(ctx, key); err == nil {
+			return result
+		}
 	}
 	if refused.Cause != nil && ctx.Err() == nil {
-		s.Logger.Error("A call failed in the store", "caller", key.Caller, "room", key.Room, "tool", request.Tool, "error", err)
+		c.station.Logger.Error("A call failed in the store", "caller", key.Caller, "room", key.Room, "tool", c.Request.Tool, "error", err)
 	}
-	return s.refuseOutright(ctx, key, state, refused, true)
+	return c.refuse(ctx, key, refused, true)
 }
 
-// decideCall decides a call in its room, again whenever it has lost a race or has waited for a lock.
-func (s *Station) decideCall(ctx context.Context, key protocol.RoomKey, state *callState, skill *plan.Skill) (c *command, err error) {
-	own := ownTools[state.request.Tool]
-	exclusive := own != nil && !own.readOnly || skill != nil && skill.IsWrite()
-	lockDeadline := time.Now().Add(patience)
-	step := func(v *visit) error {
-		state.see(v.Room)
-		c = v.command(state)
-		err := c.run(ctx)
-		if errors.Is(err, errLockTaken) {
-			clear(state.heard.results)
-			if err = state.locks.wait(ctx, lockDeadline); err == nil {
-				return store.ErrConflict
-			}
+// runInRoom runs the call, and runs it again whenever it has lost a race for the room or has waited for a lock.
+func (c *call) runInRoom(ctx context.Context, key protocol.RoomKey, skill *plan.Skill) (result *engine.Result, err error) {
+	exclusive := skill == nil && c.Request.Tool != plan.GetSelection || skill != nil && skill.IsWrite()
+	access := c.Access(key, exclusive)
+	defer access.Close()
+	for again := true; again; {
+		var txn *rooms.Txn
+		if txn, err = access.Load(ctx); err == nil {
+			result, err = c.run(ctx, txn)
 		}
+		again, err = access.Retry(ctx, err)
+		// A repeat waits for its first call however long that takes. Telling it to try again would end in a second write.
+		if !again && errors.Is(err, rooms.ErrBusy) && ctx.Err() == nil && c.repeatsRunningWrite(ctx, key, skill) {
+			again = true
+			access.ExtendWait()
+		}
+	}
+	return result, err
+}
+
+func (c *call) runWithoutStore(ctx context.Context, key protocol.RoomKey) (*engine.Result, error) {
+	c.withoutStore = true
+	defer func() { c.withoutStore = false }()
+	return c.run(ctx, c.Blank(key))
+}
+
+func (c *call) fingerprint(ctx context.Context, skill *plan.Skill) (string, *refusal.Refusal) {
+	schema := &engine.ReadSchema{Skill: skill}
+	if skill != nil {
+		c.station.readSchema(ctx, schema)
+	}
+	return engine.Fingerprint(c.Request, schema)
+}
+
+// repeatsRunningWrite reports whether the room is held by the very write that this call repeats.
+func (c *call) repeatsRunningWrite(ctx context.Context, key protocol.RoomKey, skill *plan.Skill) bool {
+	txn, err := c.Read(ctx, key)
+	fingerprint, refused := c.fingerprint(ctx, skill)
+	if err != nil || refused != nil {
+		return false
+	}
+	write := txn.State.Room.EqualWrite(fingerprint)
+	return write != nil && write.Number > txn.State.Room.FinishedWrites()
+}
+
+// roomForWrite picks the room of a write that names none.
+func (c *call) roomForWrite(ctx context.Context, skill *plan.Skill) (key protocol.RoomKey, err error) {
+	var fingerprint, repeated string
+	if fingerprint, c.blocked = c.fingerprint(ctx, skill); c.blocked == nil {
+		repeated, c.blocked, err = c.FindEqualCall(ctx, skill, c.owner, fingerprint)
+	}
+	key = c.OwnRoom()
+	key.Room = cmp.Or(repeated, key.Room)
+	return key, err
+}
+
+// answer ends the call, and puts its result into words.
+func (c *call) answer(ctx context.Context, result *engine.Result) protocol.Answer {
+	c.End(ctx)
+	answer := render.Answer(result, c.txn.Served.Spec.Language, c.sessionLost)
+	if write := result.Write; write != nil {
+		answer.Written = c.txn.OnDelivery(ctx, write.Number, write.IsRepeat)
+	}
+	return answer
+}
+
+// Cancel records that a host no longer waits for the answer to the request with this id. The call goes
+// on, and an equal call will be treated as its repeat.
+func (s *Station) Cancel(ctx context.Context, caller protocol.Caller, id string) error {
+	if _, err := s.servedTo(caller); err != nil {
 		return err
 	}
-	beforeWait := func(room *journey.Room) {
-		state.see(room)
-		state.locks.releaseAll(ctx)
-	}
-	for {
-		err = s.decideOrWait(ctx, key, exclusive, step, beforeWait)
-		if !errors.Is(err, errRoomBusy) || ctx.Err() != nil || !s.isRunningEqualWrite(ctx, key, state) {
-			return c, err
-		}
-	}
-}
-
-func (state *callState) see(room *journey.Room) {
-	if state.finishedWrites == nil {
-		state.finishedWrites = new(room.FinishedWrites())
-	}
-}
-
-// committed is told of each commit that is made for the call.
-func (state *callState) committed(commit store.Commit) {
-	state.locks.released(commit.Locks.Released)
-	if commit.Unanswered != nil {
-		state.watchConnection(commit.Unanswered)
-	}
-}
-
-// refusalFor says why a call could not be decided or stored.
-func refusalFor(err error, served *served) *refusal.Refusal {
-	switch {
-	case errors.Is(err, errRoomBusy):
-		return refusal.RoomBusy.With()
-	case errors.Is(err, errLockTaken):
-		return refusal.LookupBusy.With()
-	case errors.Is(err, inflight.ErrBusy):
-		return refusal.Overloaded.With()
-	case errors.Is(err, protocol.ErrStoreFull):
-		return refusal.StoreFull.With().Because("", err)
-	case errors.Is(err, errRoomTooLarge):
-		return refusal.RoomTooLarge.With(MaxRoomBytes >> 20)
-	case errors.Is(err, errTooManyRooms):
-		return refusal.TooManyRooms.With(served.Spec.PerCaller.Rooms)
-	case errors.Is(err, errInterrupted):
-		return refusal.SubmitInterrupted.With().Because("", err)
-	case errors.Is(err, journey.ErrDamagedRoom):
-		return refusal.RoomDamaged.With().Because("", err)
-	case errors.Is(err, journey.ErrNewerRoom):
-		return refusal.RoomNewer.With().Because("", err)
-	default:
-		return refusal.StateUnreadable.With().Because("", err)
-	}
-}
-
-func (p *served) roomOf(caller, room string) (protocol.RoomKey, *refusal.Refusal) {
-	switch {
-	case room == "" && p.Spec.Rooms.Fallback == v1alpha1.FallbackCaller:
-		return protocol.RoomKey{Caller: caller, Room: protocol.SharedRoom}, nil
-	case room == "":
-		return protocol.RoomKey{Caller: caller}, refusal.RoomMissing.With()
-	case !protocol.IsID(room) || strings.HasPrefix(strings.ToLower(room), protocol.CallRoomPrefix):
-		return protocol.RoomKey{Caller: caller}, refusal.RoomMalformed.With(protocol.MaxIDBytes, protocol.CallRoomPrefix)
-	default:
-		return protocol.RoomKey{Caller: caller, Room: room}, nil
-	}
-}
-
-// refuseOutright answers a call that got no room. It is logged if the store allows.
-func (s *Station) refuseOutright(ctx context.Context, key protocol.RoomKey, state *callState, refused *refusal.Refusal, logged bool) *command {
-	c := s.blank(key).command(state)
-	c.conclude(refused)
-	ctx, cancel := context.WithTimeout(ctx, logGrace)
-	defer cancel()
-	if logged && c.commit(ctx) != nil {
-		c.refusalEntry.ID = ""
-		s.publish(c.refusalEntry)
-	}
-	c.answer.Refusal.ID = c.refusalEntry.ID
-	c.answer.Text = c.narrate()
-	return c
+	return s.Store.Cancel(context.WithoutCancel(ctx), caller.ID, id, s.Now())
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/runtime/engine"
 	"convoy.dev/convoy/runtime/protocol"
 )
 
@@ -15,7 +16,7 @@ func (s *Station) PostEvent(ctx context.Context, sender protocol.Caller, event p
 	if err != nil {
 		return err
 	}
-	if !plan.Audience(served.Spec.Events.Profiles).Names(served.identify(sender).Profiles) {
+	if !plan.Audience(served.Spec.Events.Profiles).Names(engine.Identify(served.Plan, sender).Profiles) {
 		return fmt.Errorf("%w: only a caller with one of the station's events.profiles may post events", protocol.ErrForbidden)
 	}
 	return s.Deliver(ctx, sender.ID, event)
@@ -23,15 +24,14 @@ func (s *Station) PostEvent(ctx context.Context, sender protocol.Caller, event p
 
 // Deliver is PostEvent for a sender that is already known to be allowed.
 func (s *Station) Deliver(ctx context.Context, sender string, event protocol.Event) error {
-	key, refused := s.served.Load().roomOf(cmp.Or(event.Caller, sender), event.Room)
+	key, refused := s.rooms.Served().Key(cmp.Or(event.Caller, sender), event.Room)
 	if refused != nil || !protocol.IsID(event.ID) || !protocol.IsID(event.Type) || !protocol.IsID(key.Caller) {
 		return fmt.Errorf("%w: an event needs an id, a type and a room, each printable text of at most %d bytes", protocol.ErrInvalid, protocol.MaxIDBytes)
 	}
-	v := s.blank(key)
-	entry := v.log(protocol.LogEntry{Event: eventPosted, By: sender, Reason: event.Type}, nil)
-	err := s.Store.PostEvent(ctx, key, protocol.QueuedEvent{Sender: sender, ID: event.ID, Type: event.Type, At: v.Now}, entry)
+	entry := s.rooms.Served().Stamp(&protocol.LogEntry{Event: protocol.EventPosted, By: sender, Reason: event.Type}, key, s.Now())
+	err := s.Store.PostEvent(ctx, key, protocol.QueuedEvent{Sender: sender, ID: event.ID, Type: event.Type, At: entry.Time}, entry)
 	if err == nil && entry.ID != "" { // An event that was seen before gets no entry.
-		s.publish(entry)
+		s.Logged(entry)
 	}
 	return err
 }

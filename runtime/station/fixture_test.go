@@ -40,6 +40,8 @@ type world struct {
 	plan    *plan.Plan
 	elapsed atomic.Int64
 	ranking activation.Ranking
+	// logged, if set, receives each log entry.
+	logged func(*protocol.LogEntry)
 	// answer replaces the tool server's {}.
 	answer func(toolcall.Request) toolcall.Result
 
@@ -63,10 +65,17 @@ func compile(t *testing.T, edits ...string) *plan.Plan {
 	return compiled.Plan
 }
 
-func (w *world) replica() theatre {
-	start := time.Date(2030, 5, 1, 12, 0, 0, 0, time.UTC)
-	s := station.New(station.Options{Store: w.store, Upstreams: tools{w}, Ranker: w, Now: func() time.Time {
-		return start.Add(time.Duration(w.elapsed.Load()))
+func (w *world) replica() theatre { return w.replicaWithClock(w.now) }
+
+func (w *world) now() time.Time {
+	return time.Date(2030, 5, 1, 12, 0, 0, 0, time.UTC).Add(time.Duration(w.elapsed.Load()))
+}
+
+func (w *world) replicaWithClock(now func() time.Time) theatre {
+	s := station.New(station.Options{Store: w.store, Upstreams: tools{w}, Ranker: w, Now: now, Logged: func(entry *protocol.LogEntry) {
+		if w.logged != nil {
+			w.logged(entry)
+		}
 	}})
 	s.Apply(w.plan, "r1")
 	return theatre{s, w}

@@ -10,7 +10,7 @@ import (
 
 // HasHostSessions reports whether calls that name no room are told apart by their host's MCP session.
 func (s *Station) HasHostSessions() bool {
-	served := s.served.Load()
+	served := s.rooms.Served()
 	return served != nil && served.Spec.Rooms.Fallback == v1alpha1.FallbackStateless
 }
 

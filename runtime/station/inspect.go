@@ -4,19 +4,9 @@ import (
 	"context"
 	"time"
 
-	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/protocol"
 )
-
-// Plan gives the plan in force, and its revision.
-func (s *Station) Plan() (*plan.Plan, string) {
-	served := s.served.Load()
-	return served.Plan, served.revision
-}
-
-// Language is that of the station's sentences.
-func (s *Station) Language() string { return s.served.Load().Spec.Language }
 
 // OpenJourney is a room with a playbook open.
 type OpenJourney struct {
@@ -27,8 +17,8 @@ type OpenJourney struct {
 
 // OpenJourneys lists the journeys of the rooms that were last active, newest first. more is true if
 // there are older rooms than those.
-func (s *Station) OpenJourneys(ctx context.Context, rooms int) (open []OpenJourney, more bool, err error) {
-	more, err = s.Store.RecentRooms(ctx, rooms, func(key protocol.RoomKey, state []byte) error {
+func (s *Station) OpenJourneys(ctx context.Context, count int) (open []OpenJourney, more bool, err error) {
+	more, err = s.Store.RecentRooms(ctx, count, func(key protocol.RoomKey, state []byte) error {
 		if room, _, err := journey.DecodeRoom(state); err == nil && room.Journey != nil { // A room that cannot be read says so on its own page.
 			open = append(open, OpenJourney{key, room.Active, room.Journey})
 		}
@@ -36,3 +26,9 @@ func (s *Station) OpenJourneys(ctx context.Context, rooms int) (open []OpenJourn
 	})
 	return open, more, err
 }
+
+// Unreadable lists the rooms that this replica has failed to decode, at a call or during maintenance.
+func (s *Station) Unreadable() []protocol.RoomKey { return s.rooms.Unreadable() }
+
+// UnreadableRooms counts those rooms.
+func (s *Station) UnreadableRooms() int { return len(s.Unreadable()) }

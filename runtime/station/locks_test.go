@@ -12,7 +12,7 @@ import (
 	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/toolcall"
-	"convoy.dev/convoy/runtime/submit"
+	"convoy.dev/convoy/runtime/rooms"
 )
 
 // guarded lets a ticket be refunded once.
@@ -141,7 +141,7 @@ func TestAFrozenReplicaKeepsALockOnlyIfItsCallHadLeft(t *testing.T) {
 		frozen.Now = func() time.Time { return then } // Its renewals extend nothing.
 		first := meanwhile(func() protocol.Answer { return frozen.in("a", "pay", `{"ticket": 1}`) })
 		<-arrived
-		s.pass(submit.Lease)
+		s.pass(rooms.Lease)
 		second := code(s.in("b", "pay", `{"ticket": 1}`))
 		release()
 		equal(t, "the two refusals, when the first room froze in "+stalled, [2]string{code(<-first), second}, want)

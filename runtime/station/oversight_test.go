@@ -13,6 +13,7 @@ import (
 	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/toolcall"
+	"convoy.dev/convoy/runtime/rooms"
 	"convoy.dev/convoy/runtime/station"
 	"convoy.dev/convoy/runtime/store/storetest"
 )
@@ -46,13 +47,13 @@ func bank(t *testing.T, objects ...string) theatre {
 	return (&world{t: t, store: storetest.New(t), plan: bankPlan(t, objects...)}).replica()
 }
 
-func (s theatre) waiting() []station.Approval {
+func (s theatre) waiting() []rooms.Approval {
 	list, err := s.replica().Approvals(s.t.Context(), chief)
 	must(s.t, err)
 	return list
 }
 
-func (s theatre) approve(list ...station.Approval) {
+func (s theatre) approve(list ...rooms.Approval) {
 	for _, approval := range list {
 		must(s.t, s.replica().DecideApproval(s.t.Context(), chief, approval.ID, station.ApprovalDecision{Decision: station.Approve}))
 	}

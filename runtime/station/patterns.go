@@ -9,8 +9,8 @@ import (
 
 // Patterns are of this week, today included, and suggestions of the last four.
 const (
-	patternDays = 6 * 24 * time.Hour
-	trailDays   = 27 * 24 * time.Hour
+	patternWindow    = 6 * 24 * time.Hour
+	suggestionWindow = 27 * 24 * time.Hour
 )
 
 func (s *Station) counted(ctx context.Context, back time.Duration) ([]patterns.Pattern, error) {
@@ -24,12 +24,12 @@ func (s *Station) counted(ctx context.Context, back time.Duration) ([]patterns.P
 
 // Patterns lists this week's writes outside a journey.
 func (s *Station) Patterns(ctx context.Context) ([]patterns.Pattern, error) {
-	counted, err := s.counted(ctx, patternDays)
+	counted, err := s.counted(ctx, patternWindow)
 	return patterns.Common(counted), err
 }
 
 // Suggestions lists the playbooks that those writes show.
 func (s *Station) Suggestions(ctx context.Context) ([]patterns.Suggestion, error) {
-	counted, err := s.counted(ctx, trailDays)
-	return patterns.Suggest(s.served.Load().Plan, counted), err
+	counted, err := s.counted(ctx, suggestionWindow)
+	return patterns.Suggest(s.rooms.Served().Plan, counted), err
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -71,18 +72,14 @@ func meanwhile(call func() protocol.Answer) <-chan protocol.Answer {
 
 // afterReadings gives a replica that closes the channel once it has looked at the clock so often, as a call does while it waits.
 func (w *world) afterReadings(count int64) (theatre, <-chan struct{}) {
-	replica, reached := w.replica(), make(chan struct{})
-	clock := replica.Now
-	var mutex sync.Mutex
-	replica.Now = func() time.Time {
-		mutex.Lock()
-		defer mutex.Unlock()
-		if count--; count == 0 {
+	reached := make(chan struct{})
+	var readings atomic.Int64
+	return w.replicaWithClock(func() time.Time {
+		if readings.Add(1) == count {
 			close(reached)
 		}
-		return clock()
-	}
-	return replica, reached
+		return w.now()
+	}), reached
 }
 
 func TestARepeatOfARunningWriteWaitsForIt(t *testing.T) {

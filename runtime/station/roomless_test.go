@@ -12,9 +12,9 @@ import (
 	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/toolcall"
+	"convoy.dev/convoy/runtime/rooms"
 	"convoy.dev/convoy/runtime/station"
 	"convoy.dev/convoy/runtime/store"
-	"convoy.dev/convoy/runtime/submit"
 )
 
 const stateless = `Station bank: rooms: {fallback: stateless}`
@@ -105,7 +105,7 @@ func TestWithNoRoomTheCallOfADeadReplicaIsNotTakenForAnotherConversations(t *tes
 	other, waits := s.afterReadings(12)
 	repeat := meanwhile(func() protocol.Answer { return other.roomless(pay(seven)) })
 	<-waits
-	s.pass(submit.Lease)
+	s.pass(rooms.Lease)
 	equal(t, "the repeat", code(<-repeat), "OutcomeUnknown")
 	release()
 	<-first

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/runtime/engine"
 	"convoy.dev/convoy/runtime/engine/activation"
 	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/guidance/calibration"
@@ -80,7 +81,7 @@ func TestWithNoStoreOnlyReadsThatNeedNoRoomAnswer(t *testing.T) {
 func TestLimits(t *testing.T) {
 	s := open(t)
 	equal(t, "a long request", code(s.call(plan.SeekGuidance, `{"request":"`, strings.Repeat("a", protocol.MaxRequestBytes+1), `"}`)), "LimitExceeded")
-	s.answer = always(answered(`{"curtain": "2031-01-01", "seats": [` + strings.Repeat("1,", station.MaxForEach) + `1]}`))
+	s.answer = always(answered(`{"curtain": "2031-01-01", "seats": [` + strings.Repeat("1,", engine.MaxForEach) + `1]}`))
 	equal(t, "a long forEach", code(s.call("exchange", `{"ticket":"T1"}`)), "LimitExceeded")
 	for range journey.MaxLines {
 		equal(t, "a line within the limit", code(s.call("glass")), "")

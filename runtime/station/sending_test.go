@@ -14,8 +14,8 @@ import (
 	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/toolcall"
+	"convoy.dev/convoy/runtime/rooms"
 	"convoy.dev/convoy/runtime/station"
-	"convoy.dev/convoy/runtime/submit"
 )
 
 func TestADigestIsAnsweredOnceAndNeverComesBack(t *testing.T) {
@@ -128,7 +128,7 @@ func TestAnExpiredLeaseFencesItsSender(t *testing.T) {
 	s.answer = func(toolcall.Request) toolcall.Result {
 		var retry protocol.Answer
 		for retry.Submit == nil { // A renewal may land between the two.
-			s.pass(submit.Lease)
+			s.pass(rooms.Lease)
 			retry = s.replica().call(plan.SubmitSelection, digest)
 		}
 		equal(t, "what a retry learns", retry.Submit.Calls[0].State, protocol.Unknown)

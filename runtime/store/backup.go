@@ -19,7 +19,7 @@ var (
 )
 
 // backupFormat changes with the tables below. Restore must then go on reading the older ones.
-const backupFormat = 2
+const backupFormat = 3
 
 // table lists what a backup holds of one. It leaves the station out, so another may restore it.
 type table struct {
@@ -31,6 +31,7 @@ type table struct {
 
 var tables = []table{
 	{name: "rooms", texts: "caller room uid", numbers: "version active_at", flags: "unsettled", raw: "state"},
+	{name: "journal", texts: "uid caller room", numbers: "began_at submit position", raw: "entry"},
 	{name: "receipts", texts: "caller room name", numbers: "made_at", raw: "answer"},
 	{name: "unanswered", texts: "caller room fingerprint request delivery", numbers: "number arrived_at made_at", raw: "answer"},
 	{name: "events", texts: "sender id caller room type", numbers: "seq made_at", flags: "waiting"},

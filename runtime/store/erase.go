@@ -38,6 +38,7 @@ func (s *Store) Erase(ctx context.Context, caller string, tombstone []byte, entr
 		for _, step := range [][]any{
 			{`UPDATE receipts SET answer = $3 WHERE station = $1 AND caller = $2`, s.station, caller, tombstone},
 			{`UPDATE events SET waiting = FALSE WHERE station = $1 AND caller = $2`, s.station, caller},
+			{`DELETE FROM journal WHERE station = $1 AND caller = $2`, s.station, caller},
 			{`DELETE FROM unanswered WHERE station = $1 AND caller = $2`, s.station, caller},
 			{`DELETE FROM cancellations WHERE station = $1 AND caller = $2`, s.station, caller},
 			{`DELETE FROM approvals WHERE station = $1 AND caller = $2`, s.station, caller},

@@ -3,7 +3,6 @@ package store
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"slices"
 	"time"
 
@@ -12,9 +11,6 @@ import (
 
 // doubtLasts is how long the locks of a call that may still be at work outlast their holder.
 const doubtLasts = 5 * time.Minute
-
-// ErrLockLost is the error of a commit whose holder has let a lock expire, so that another write may have had it.
-var ErrLockLost = errors.New("a lock on a lookup has expired")
 
 // LockHolder is one call of an agent that locks lookups.
 type LockHolder struct {
@@ -42,9 +38,9 @@ type LockChanges struct {
 	Holder LockHolder
 	// Released names locks that the holder gives up.
 	Released []string
-	// Doubts name locks that the holder must still have. They last until their call's key is in Resolved, or for five minutes.
-	Doubts   []journey.CallLocks
-	Resolved []string
+	// CallLocks name locks that the holder must still have. They last until their call's key is in Resolved, or for five minutes.
+	CallLocks []journey.CallLocks
+	Resolved  []string
 }
 
 type lockRow struct {
@@ -149,7 +145,7 @@ func (s *Store) Unlock(ctx context.Context, holder string) error {
 	return s.exec(ctx, `DELETE FROM locks WHERE station = $1 AND holder = $2 AND call_key = ''`, s.station, holder)
 }
 
-// changeLocks fails with ErrLockLost if the holder lacks a lock of a call that it is about to make.
+// changeLocks fails with journey.ErrLockLost if the holder lacks a lock of a call that it is about to make.
 func (s *Store) changeLocks(ctx context.Context, tx *sql.Tx, changes LockChanges) error {
 	holder := changes.Holder
 	for _, key := range changes.Resolved {
@@ -157,12 +153,12 @@ func (s *Store) changeLocks(ctx context.Context, tx *sql.Tx, changes LockChanges
 			return err
 		}
 	}
-	for _, doubt := range changes.Doubts {
+	for _, doubt := range changes.CallLocks {
 		for _, name := range doubt.Locks {
 			renewed, err := affected(tx.ExecContext(ctx, `UPDATE locks SET expires_at = $4
 				WHERE station = $1 AND name = $2 AND holder = $3 AND call_key = '' AND granted`, s.station, name, holder.ID, holder.Until.UnixMilli()))
 			if err == nil && renewed == 0 && !doubt.Ended {
-				err = ErrLockLost
+				err = journey.ErrLockLost
 			}
 			if err == nil {
 				err = s.putLock(ctx, tx, name, holder, doubt.Key, false, holder.Now.Add(doubtLasts))

@@ -31,6 +31,8 @@ type Commit struct {
 	Key protocol.RoomKey
 	// Room is nil if the room is as it was.
 	Room *RoomState
+	// Journal may only be set together with Room.
+	Journal []JournalRow
 	// Receipts are the answers to keep for retries. A later one replaces an earlier one of its name.
 	Receipts []Receipt
 	// ReceiptsExpired, if set, deletes the room's receipts from before then, as its conversation has ended.
@@ -44,9 +46,9 @@ type Commit struct {
 	Decisions      []protocol.Decision
 	LabelUpdates   []protocol.LabelUpdate
 	RateLimitSlots RateLimitSlots
-	// Steps are counted on the day of At.
-	Steps []journey.SkillUse
-	At    time.Time
+	// SkillUses are counted on the day of At.
+	SkillUses []journey.SkillUse
+	At        time.Time
 	// Essential is true of a commit that records an outcome or an admin's act, which must succeed on a full disk too.
 	Essential bool
 	// Log gets its ids filled in.
@@ -57,8 +59,9 @@ type Commit struct {
 type RoomState struct {
 	From, To Version
 	UID      string
-	State    []byte
-	Active   time.Time
+	// State is nil if the stored one is kept, as it is between the calls of a submit.
+	State  []byte
+	Active time.Time
 	// Unsettled marks a room with a submit in flight or a partly sent line. It is never deleted.
 	Unsettled bool
 	// Approvals are all that wait in the room, or nil if those are as they were.
@@ -106,6 +109,9 @@ func (s *Store) apply(ctx context.Context, tx *sql.Tx, commit *Commit) error {
 			return err
 		}
 	}
+	if err := s.putJournal(ctx, tx, commit); err != nil {
+		return err
+	}
 	if err := s.putReceipts(ctx, tx, commit); err != nil {
 		return err
 	}
@@ -118,7 +124,7 @@ func (s *Store) apply(ctx context.Context, tx *sql.Tx, commit *Commit) error {
 	if err := s.putPlaces(ctx, tx, commit.RateLimitSlots); err != nil {
 		return err
 	}
-	if err := s.countSteps(ctx, tx, commit.Steps, commit.At); err != nil {
+	if err := s.countSteps(ctx, tx, commit.SkillUses, commit.At); err != nil {
 		return err
 	}
 	if err := s.takeEvents(ctx, tx, commit.EventsTaken); err != nil {
@@ -150,7 +156,7 @@ func (s *Store) putRoom(ctx context.Context, tx *sql.Tx, key protocol.RoomKey, r
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT DO NOTHING`
 	args := []any{s.station, key.Caller, key.Room, int64(room.To), room.Active.UnixMilli(), room.Unsettled, room.State, room.UID}
 	if room.From != 0 {
-		statement = `UPDATE rooms SET version = $4, active_at = $5, unsettled = $6, state = $7, uid = $8
+		statement = `UPDATE rooms SET version = $4, active_at = $5, unsettled = $6, state = COALESCE($7, state), uid = $8
 			WHERE station = $1 AND caller = $2 AND room = $3 AND version = $9`
 		args = append(args, int64(room.From))
 	}

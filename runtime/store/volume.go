@@ -228,6 +228,9 @@ func (c *Commit) size() (bytes int) {
 			bytes += len(approval.Request)
 		}
 	}
+	for _, row := range c.Journal {
+		bytes += smallFields + len(row.Entry)
+	}
 	for _, receipt := range c.Receipts {
 		bytes += len(receipt.Answer)
 	}

@@ -14,7 +14,7 @@ import (
 	"testing"
 	"time"
 
-	"convoy.dev/convoy/runtime/submit"
+	"convoy.dev/convoy/runtime/rooms"
 	"convoy.dev/convoy/test/rig"
 )
 
@@ -83,7 +83,7 @@ var soakFaults = []fault{
 	}},
 	{"replica paused past its lease", func(s *soak, i int) error {
 		defer s.replicas[i].Resume()
-		defer time.Sleep(submit.Lease + time.Second)
+		defer time.Sleep(rooms.Lease + time.Second)
 		return s.replicas[i].Pause()
 	}},
 	{"database cut off", func(s *soak, i int) error {

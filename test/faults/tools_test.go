@@ -9,8 +9,8 @@ import (
 	"testing"
 	"time"
 
+	"convoy.dev/convoy/runtime/rooms"
 	"convoy.dev/convoy/runtime/store/storetest"
-	"convoy.dev/convoy/runtime/submit"
 	"convoy.dev/convoy/test/rig"
 )
 
@@ -51,7 +51,7 @@ func TestASlowToolKeepsItsRoomPastTheLease(t *testing.T) {
 	first, second := s.replica(), s.replica()
 	request := s.staged(room, first)
 	s.during("reserve", func() {
-		for start := time.Now(); time.Since(start) < submit.Lease+2*time.Second; time.Sleep(time.Second) {
+		for start := time.Now(); time.Since(start) < rooms.Lease+2*time.Second; time.Sleep(time.Second) {
 			_, _ = second.Call(selection(room)) // It would take the room if the lease had run out.
 		}
 	})

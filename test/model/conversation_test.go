@@ -8,7 +8,7 @@ import (
 
 	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/protocol"
-	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/runtime/rooms"
 )
 
 // conversation plays moves in one room of the engine, and keeps the model's room in step. It follows
@@ -27,7 +27,7 @@ type conversation struct {
 	completed int
 	// counted are the lines that a limit has counted, and requests all that an approver has been shown.
 	counted  []*line
-	requests []station.Approval
+	requests []rooms.Approval
 }
 
 type shown struct {

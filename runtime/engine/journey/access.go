@@ -1,6 +1,7 @@
 package journey
 
 import (
+	"maps"
 	"slices"
 
 	"convoy.dev/convoy/compiler/plan"
@@ -20,13 +21,9 @@ func (t *Transition) CheckAccess(skill *plan.Skill) *refusal.Refusal {
 	}
 }
 
-// CheckDependencies refuses a skill until each read that it depends on has answered, and each
-// write has a line.
-func (t *Transition) CheckDependencies(skill *plan.Skill) *refusal.Refusal {
-	return t.checkDependencies(skill, t.Room.Lines)
-}
-
-func (t *Transition) checkDependencies(skill *plan.Skill, lines []*Line) *refusal.Refusal {
+// CheckDependencies refuses a skill until each read that it depends on has answered, and each write
+// that it depends on has been submitted or has one of these lines.
+func (t *Transition) CheckDependencies(skill *plan.Skill, lines []*Line) *refusal.Refusal {
 	for _, earlier := range skill.DependsOn {
 		hasLine := slices.ContainsFunc(lines, func(line *Line) bool { return line.Skill == earlier.Name })
 		if !hasLine && !slices.Contains(t.Room.Used, earlier.Name) {
@@ -49,9 +46,7 @@ func (t *Transition) Remember(skill *plan.Skill, env expression.Env) *refusal.Re
 		return nil
 	}
 	memory := make(map[string]any, len(t.Room.Memory)+len(skill.Remember))
-	for name, value := range t.Room.Memory {
-		memory[name] = value
-	}
+	maps.Copy(memory, t.Room.Memory)
 	for _, fact := range skill.Remember {
 		value, err := fact.Value.Value(env)
 		known, isKnown := memory[fact.Name]

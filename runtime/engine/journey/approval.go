@@ -9,15 +9,9 @@ import (
 
 	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/internal/exactjson"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/refusal"
 	"convoy.dev/convoy/runtime/render/catalog"
-)
-
-// The events of an approval.
-const (
-	EventApprovalAsked Event = "approvalAsked"
-	EventApproved      Event = "approved"
-	EventRejected      Event = "rejected"
 )
 
 // ErrNotAwaited is the error of a decision on a request that has been decided, replaced or removed.
@@ -43,7 +37,7 @@ func (r *Room) AwaitingApproval() []*Line {
 // NeedsApproval reports whether a line of a known skill must be approved. One that has begun to go
 // out keeps the need that it had.
 func (t *Transition) NeedsApproval(line *Line) bool {
-	switch rule := t.skillOf(line).Approval; {
+	switch rule := t.SkillOf(line).Approval; {
 	case rule == nil:
 		return false
 	case line.Started():
@@ -59,7 +53,7 @@ func (t *Transition) NeedsApproval(line *Line) bool {
 // approvalIsCurrent reports whether the line's request still says what would be sent, and has not lapsed.
 func (t *Transition) approvalIsCurrent(line *Line) bool {
 	asked := line.Approval
-	if asked == nil || asked.By != "" && !line.Started() && !t.Now.Before(asked.DecidedAt.Add(t.skillOf(line).Approval.ExpiresAfter)) {
+	if asked == nil || asked.By != "" && !line.Started() && !t.Now.Before(asked.DecidedAt.Add(t.SkillOf(line).Approval.ExpiresAfter)) {
 		return false
 	}
 	return !slices.ContainsFunc(t.preview(line), func(now *Preview) bool {
@@ -71,14 +65,14 @@ func (t *Transition) approvalIsCurrent(line *Line) bool {
 	})
 }
 
-// checkApproval blocks a line until it is approved. A rejection is final, whatever changes after it.
-func (t *Transition) checkApproval(line *Line) *refusal.Refusal {
+// CheckApproval blocks a line until it is approved. A rejection is final, whatever changes after it.
+func (t *Transition) CheckApproval(line *Line) *refusal.Refusal {
 	var refused *refusal.Refusal
 	switch asked := line.Approval; {
 	case asked != nil && asked.Rejected:
 		refused = refusal.ApprovalRejected.With(line.ID, cmp.Or(asked.Reason, "—"))
 	case t.NeedsApproval(line) && (!t.approvalIsCurrent(line) || asked.By == ""):
-		refused = refusal.ApprovalPending.With(line.ID, catalog.AnyOf(t.skillOf(line).Approval.Profiles))
+		refused = refusal.ApprovalPending.With(line.ID, catalog.AnyOf(t.SkillOf(line).Approval.Profiles))
 	default:
 		return nil
 	}
@@ -89,13 +83,13 @@ func (t *Transition) checkApproval(line *Line) *refusal.Refusal {
 func (t *Transition) RequestApprovals() {
 	for _, line := range t.Room.Lines {
 		switch asked := line.Approval; {
-		case line.Submitted || t.skillOf(line) == nil || asked != nil && asked.Rejected:
+		case line.Submitted || t.SkillOf(line) == nil || asked != nil && asked.Rejected:
 		case !t.NeedsApproval(line):
 			line.Approval = nil
 		case !t.approvalIsCurrent(line):
 			t.Room.ApprovalRequests++
 			line.Approval = &Approval{ID: fingerprint(t.Room.UID, "approval", t.Room.ApprovalRequests)[:16], AskedAt: t.Now, Calls: t.preview(line)}
-			t.note(Change{Event: EventApprovalAsked, Skill: line.Skill, Lines: []string{line.ID}, Key: line.Approval.ID})
+			t.Log(protocol.LogEntry{Event: protocol.EventApprovalAsked, Skill: line.Skill, Lines: []string{line.ID}, Key: line.Approval.ID})
 		}
 	}
 }
@@ -106,11 +100,11 @@ func (t *Transition) DecideApproval(id, approver string, approved bool, reason s
 	if line == nil {
 		return ErrNotAwaited
 	}
-	asked, event := line.Approval, EventRejected
+	asked, event := line.Approval, protocol.EventRejected
 	asked.By, asked.DecidedAt, asked.Rejected, asked.Reason = approver, t.Now, !approved, reason
 	if approved {
-		event = EventApproved
+		event = protocol.EventApproved
 	}
-	t.note(Change{Event: event, Skill: line.Skill, Lines: []string{line.ID}, Key: id, By: approver, Reason: reason, Arguments: asked.Calls})
+	t.Log(protocol.LogEntry{Event: event, Skill: line.Skill, Lines: []string{line.ID}, Key: id, By: approver, Reason: reason, Arguments: t.Loggable(asked.Calls)})
 	return nil
 }

@@ -1,6 +1,7 @@
 package journey
 
 import (
+	"errors"
 	"slices"
 
 	"convoy.dev/convoy/internal/exactjson"
@@ -19,6 +20,9 @@ type CallLocks struct {
 	Ended bool
 }
 
+// ErrLockLost is the error of a commit whose holder has let a lock expire, so that another write may have taken it.
+var ErrLockLost = errors.New("a lock on a lookup has expired")
+
 // CallOutcome is how a call that was made has ended.
 type CallOutcome struct {
 	// State is Sent, Failed, Errored or Unknown.
@@ -33,7 +37,7 @@ type CallOutcome struct {
 // Refuse takes out of a call a line that did not pass its last check, and the lines after it.
 func (d *Dispatch) Refuse(send *Send, line *Line, state protocol.State, refused *refusal.Refusal) {
 	if send.Resend { // It goes out whole or not at all, and its first attempt stays in doubt.
-		d.report(send.Call, send.Lines, protocol.Unknown, d.turn.Say(notSentAgain.With(d.turn.Say(refused.Sentence))))
+		d.report(send.Call, send.Lines, protocol.Unknown, d.state.Say(notSentAgain.With(d.state.Say(refused.Sentence))))
 		d.stop(send.Call, send.Lines[0])
 		send.Lines, d.Withheld = nil, refused
 		return
@@ -41,13 +45,13 @@ func (d *Dispatch) Refuse(send *Send, line *Line, state protocol.State, refused 
 	at := slices.Index(send.Lines, line)
 	later := send.Lines[at+1:]
 	send.Lines, d.Withheld = send.Lines[:at], refused
-	noted := len(d.turn.Changes)
-	d.skip(send.Call, []*Line{line}, state, d.turn.Say(refused.Sentence))
+	logged := len(d.state.LogEntries)
+	d.skip(send.Call, []*Line{line}, state, d.state.Say(refused.Sentence))
 	if !d.alone {
-		d.turn.Changes[noted].Refusal = refused
+		DescribeRule(d.state.LogEntries[logged], refused)
 	}
 	if len(later) > 0 {
-		d.skip(send.Call, later, protocol.Held, d.turn.Say(heldByLine.With(line.ID)))
+		d.skip(send.Call, later, protocol.Held, d.state.Say(heldByLine.With(line.ID)))
 	}
 }
 
@@ -63,7 +67,7 @@ func (d *Dispatch) RecordIntent(send *Send) bool {
 		d.skip(send.Call, send.Lines, protocol.Held, reason)
 		return false
 	}
-	if d.turn.onlyNotifies(send) {
+	if d.state.onlyNotifies(send) {
 		send.Locks = nil
 	}
 	entry := Call{Name: send.Call.Name, State: protocol.Sending, Key: send.Key, Intent: send.Intent, Locked: len(send.Locks) > 0}
@@ -85,7 +89,7 @@ func (d *Dispatch) RecordIntent(send *Send) bool {
 
 // prepare renders a call and claims its places, or gives the reason to hold it.
 func (d *Dispatch) prepare(send *Send) (reason string) {
-	t := d.turn
+	t := d.state
 	send.Key = fingerprint(t.Room.UID, send.Call.Name, lineIDs(send.Lines))
 	for _, line := range send.Lines {
 		// A group that has lost a line has a new key, by which the tool server could not tell that it has acted.
@@ -116,13 +120,13 @@ func (t *Transition) render(send *Send) (map[string]any, error) {
 
 func (d *Dispatch) keepLocks(send *Send, ended bool) {
 	if len(send.Locks) > 0 {
-		d.turn.Doubts = append(d.turn.Doubts, CallLocks{send.Key, send.Locks, ended})
+		d.state.CallLocks = append(d.state.CallLocks, CallLocks{send.Key, send.Locks, ended})
 	}
 }
 
 // Withhold holds a call that was ready to go out, and takes back its intent if that was journalled.
 func (d *Dispatch) Withhold(send *Send, refused *refusal.Refusal) {
-	t := d.turn
+	t := d.state
 	if send.report != nil {
 		for _, line := range send.Lines {
 			if before, had := send.before[line]; had {
@@ -131,7 +135,7 @@ func (d *Dispatch) Withhold(send *Send, refused *refusal.Refusal) {
 				line.record(Call{Name: send.Call.Name, State: protocol.Held})
 			}
 		}
-		t.Claims, t.Doubts = nil, filter(t.Doubts, func(doubt CallLocks) bool { return doubt.Key != send.Key })
+		t.SlotsTaken, t.CallLocks = nil, filter(t.CallLocks, func(doubt CallLocks) bool { return doubt.Key != send.Key })
 		t.Room.Submit.Calls = slices.DeleteFunc(t.Room.Submit.Calls, func(report *protocol.CallReport) bool { return report == send.report })
 	}
 	if d.Withheld = refused; len(send.Lines) > 0 {
@@ -157,7 +161,7 @@ func (d *Dispatch) RecordOutcome(send *Send, ending CallOutcome) {
 			d.begun = append(d.begun, line)
 		}
 		if entry.State == protocol.Errored {
-			if line.Errors++; !d.turn.onlyNotifies(send) {
+			if line.Errors++; !d.state.onlyNotifies(send) {
 				line.RateLimitSlot = "" // The place stays taken, whatever becomes of the line.
 			}
 		}
@@ -171,5 +175,5 @@ func (d *Dispatch) RecordOutcome(send *Send, ending CallOutcome) {
 	if entry.mayStillBeRunning() {
 		d.keepLocks(send, true) // Their five minutes start now.
 	}
-	d.turn.recordOutcome(send.Lines, entry, ending.Response)
+	d.state.recordOutcome(send.Lines, entry, ending.Response)
 }

@@ -13,10 +13,8 @@ import (
 
 // bindingsOf lists the params that the open playbook sets for a line.
 func (t *Transition) bindingsOf(line *Line) []plan.Binding {
-	if task := t.taskOf(line); task != nil {
-		if method := task.MethodFor(line.Skill, line.Kind); method != nil {
-			return method.Bindings
-		}
+	if method := t.methodOf(line); method != nil {
+		return method.Bindings
 	}
 	return nil
 }
@@ -38,8 +36,8 @@ func (t *Transition) sourcesOf(line *Line) []plan.Source {
 	return sources
 }
 
-// checkBindings refuses a line that reads a call which would be made several times.
-func (t *Transition) checkBindings(line *Line, lines []*Line) *refusal.Refusal {
+// CheckBindings refuses a line that reads a call which would be made several times.
+func (t *Transition) CheckBindings(line *Line, lines []*Line) *refusal.Refusal {
 	for _, source := range t.sourcesOf(line) {
 		if t.timesMade(source, lines) < 2 {
 			continue
@@ -55,12 +53,9 @@ func (t *Transition) checkBindings(line *Line, lines []*Line) *refusal.Refusal {
 
 // linesForSource lists the lines for which the source's call is made.
 func (t *Transition) linesForSource(source plan.Source, lines []*Line) []*Line {
-	playbook := t.Playbook()
-	if playbook == nil || playbook.Task(source.Task) == nil {
-		return nil
-	}
-	return filter(progressOf(playbook, lines).linesOf(playbook.Task(source.Task)), func(line *Line) bool {
-		return line.call(source.Call).mayHaveArrived() || t.callNamed(line, source.Call) != nil
+	return filter(lines, func(line *Line) bool {
+		isOfTask := t.methodOf(line) != nil && t.taskOf(line).Name == source.Task
+		return isOfTask && (line.call(source.Call).mayHaveArrived() || t.callNamed(line, source.Call) != nil)
 	})
 }
 
@@ -100,7 +95,7 @@ func (t *Transition) keptBy(source plan.Source) map[string]any {
 // paramsOf is $params. A bound param never falls back on its default: with no output it is absent.
 func (t *Transition) paramsOf(line *Line) map[string]any {
 	params := map[string]any{}
-	maps.Copy(params, t.skillOf(line).Defaults)
+	maps.Copy(params, t.SkillOf(line).Defaults)
 	for _, binding := range t.bindingsOf(line) {
 		if params[binding.Param] = t.keptBy(binding.Source)[binding.Output]; params[binding.Param] == nil {
 			delete(params, binding.Param)

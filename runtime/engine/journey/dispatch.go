@@ -28,6 +28,8 @@ type Submit struct {
 	Receipt string `json:"receipt,omitempty"`
 	// Digest is the one that was submitted, which the selection keeps until the submit ends.
 	Digest string `json:"digest,omitempty"`
+	// BeganAt is part of the key of the submit's entries in the journal.
+	BeganAt time.Time `json:"beganAt,omitzero"`
 	// LeaseUntil is when others may take the sender for dead.
 	LeaseUntil time.Time `json:"leaseUntil"`
 	// Lines are those being sent.
@@ -37,11 +39,13 @@ type Submit struct {
 	// Retry is true if this is a submit of the selection, and an earlier one has come to one of the lines.
 	Retry bool                   `json:"retry,omitempty"`
 	Calls []*protocol.CallReport `json:"calls,omitempty"`
+	// journaled counts the calls whose final entry is already in the journal.
+	journaled int
 }
 
 // Dispatch walks through the calls of one submit.
 type Dispatch struct {
-	turn    *Transition
+	state   *Transition
 	batches []*batch
 	// remaining are the calls still to come to, in order.
 	remaining []plannedCall
@@ -106,15 +110,15 @@ func (t *Transition) BeginAlone(line *Line) *Dispatch {
 }
 
 func (t *Transition) begin(lines []*Line) *Dispatch {
-	t.Room.Submit = &Submit{Lines: lineIDs(lines), Immediate: t.allImmediate(lines)}
+	t.Room.Submit = &Submit{BeganAt: t.Now, Lines: lineIDs(lines), Immediate: t.AllImmediate(lines)}
 	t.Room.Submits++
-	dispatch := &Dispatch{turn: t, batches: t.order(t.Room.Lines), results: map[*protocol.CallReport]any{}, stopped: map[string]*Line{}}
+	dispatch := &Dispatch{state: t, batches: t.order(t.Room.Lines), results: map[*protocol.CallReport]any{}, stopped: map[string]*Line{}}
 	for _, b := range dispatch.batches {
 		due := filter(b.lines, func(line *Line) bool { return slices.Contains(lines, line) })
 		dispatch.due = append(dispatch.due, due...)
 		var skills []*plan.Skill
 		for _, line := range due {
-			if skill := t.skillOf(line); !slices.Contains(skills, skill) {
+			if skill := t.SkillOf(line); !slices.Contains(skills, skill) {
 				skills = append(skills, skill)
 				dispatch.planCalls(b, skill, filter(due, func(line *Line) bool { return line.Skill == skill.Name }))
 			}
@@ -126,7 +130,7 @@ func (t *Transition) begin(lines []*Line) *Dispatch {
 // planCalls goes line by line, unless the lines share a call. They must then all reach it together.
 func (d *Dispatch) planCalls(b *batch, skill *plan.Skill, lines []*Line) {
 	together := 1
-	if slices.ContainsFunc(lines, d.turn.groupsLines) {
+	if slices.ContainsFunc(lines, d.state.groupsLines) {
 		together = len(lines)
 	}
 	for lines := range slices.Chunk(lines, together) {
@@ -211,21 +215,21 @@ func (d *Dispatch) takeGroup(lead plannedCall, shares func(plannedCall) bool) []
 // readiness gives a slot's group, or the reason to hold it.
 func (d *Dispatch) readiness(s plannedCall) (group, reason string) {
 	if line := cmp.Or(d.unsentBefore(s.batch, map[*batch]bool{}), d.stoppedBefore(s.line)); line != nil {
-		return "", d.turn.Say(heldByLine.With(line.ID))
+		return "", d.state.Say(heldByLine.With(line.ID))
 	}
-	if line := d.turn.unknownEqualTo(s.line); line != nil {
-		return "", d.turn.Say(heldByEqual.With(line.ID))
+	if line := d.state.unknownEqualTo(s.line); line != nil {
+		return "", d.state.Say(heldByEqual.With(line.ID))
 	}
-	calls := d.turn.callsOf(s.line)
+	calls := d.state.callsOf(s.line)
 	if earlier := first(calls[:slices.Index(calls, s.call)], func(call *plan.SubmitCall) bool { return !unblocksLaterCalls(s.line, call) }); earlier != nil {
-		return "", d.turn.Say(heldByCall.With(earlier.Name))
+		return "", d.state.Say(heldByCall.With(earlier.Name))
 	}
 	if s.call.GroupBy == nil {
 		return "", ""
 	}
-	group, err := d.turn.groupOf(s.line, s.call)
+	group, err := d.state.groupOf(s.line, s.call)
 	if err != nil {
-		return "", d.turn.Say(heldByValue.With(err.Error()))
+		return "", d.state.Say(heldByValue.With(err.Error()))
 	}
 	return group, ""
 }
@@ -238,7 +242,7 @@ func (d *Dispatch) unsentBefore(b *batch, seen map[*batch]bool) *Line {
 			continue
 		}
 		seen[earlier] = true
-		if line := first(earlier.lines, d.turn.blocksDependents); line != nil {
+		if line := first(earlier.lines, d.state.blocksDependents); line != nil {
 			return line
 		}
 		if line := d.unsentBefore(earlier, seen); line != nil {
@@ -251,8 +255,8 @@ func (d *Dispatch) unsentBefore(b *batch, seen map[*batch]bool) *Line {
 // ToCheck lists the lines of a call whose guards must hold just before it is made.
 func (d *Dispatch) ToCheck(send *Send) []*Line {
 	return filter(send.Lines, func(line *Line) bool {
-		needsCheck := d.turn.NeedsGuards(line) || send.Resend && !d.turn.onlyNotifies(send) && d.turn.resendNeedsGuards(line)
-		return !slices.Contains(d.begun, line) && needsCheck && len(d.turn.GuardsOf(line)) > 0
+		needsCheck := d.state.NeedsGuards(line) || send.Resend && !d.state.onlyNotifies(send) && d.state.resendNeedsGuards(line)
+		return !slices.Contains(d.begun, line) && needsCheck && len(d.state.GuardsOf(line)) > 0
 	})
 }
 
@@ -260,19 +264,19 @@ func (d *Dispatch) ToCheck(send *Send) []*Line {
 func (d *Dispatch) skip(call *plan.SubmitCall, lines []*Line, state protocol.State, reason string) {
 	d.report(call, lines, state, reason)
 	d.stop(call, lines[0])
-	d.turn.recordOutcome(lines, Call{Name: call.Name, State: state, Reason: reason}, nil)
+	d.state.recordOutcome(lines, Call{Name: call.Name, State: state, Reason: reason}, nil)
 }
 
 func (d *Dispatch) report(call *plan.SubmitCall, lines []*Line, state protocol.State, reason string) *protocol.CallReport {
 	report := &protocol.CallReport{Skill: lines[0].Skill, Call: call.Name, Lines: lineIDs(lines), State: state, Reason: reason}
-	d.turn.Room.Submit.Calls = append(d.turn.Room.Submit.Calls, report)
+	d.state.Room.Submit.Calls = append(d.state.Room.Submit.Calls, report)
 	return report
 }
 
 // Finish ends the submit, and gives its outcome with the tool servers' answers, which the room
 // does not hold.
 func (d *Dispatch) Finish() *protocol.SubmitResult {
-	outcome := d.turn.finishSubmit()
+	outcome := d.state.finishSubmit()
 	for _, report := range outcome.Calls {
 		report.Result = d.results[report]
 	}

@@ -2,6 +2,7 @@ package journey
 
 import (
 	"bytes"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"maps"
@@ -15,7 +16,7 @@ import (
 
 // RoomFormat is the format in which rooms are stored. It must rise whenever a room gains a field,
 // because a replica that does not know the field would drop it.
-const RoomFormat = 2
+const RoomFormat = 3
 
 // The reasons for which a stored room is not opened.
 var (
@@ -44,7 +45,7 @@ func DecodeRoom(stored []byte) (room *Room, current bool, err error) {
 	switch {
 	case format > RoomFormat:
 		return nil, false, fmt.Errorf("%w, in format %d", ErrNewerRoom, format)
-	case format == RoomFormat:
+	case format >= 2: // Format 3 only added fields.
 		err = exactjson.DecodeInto(body, &room)
 	case format == 1:
 		room, err = decodeFormat1(body)
@@ -105,8 +106,8 @@ func (r *Room) isComplete() bool {
 			})
 	}
 	brokenReport := func(report *protocol.CallReport) bool {
-		return report == nil || report.State == protocol.Sending && !slices.ContainsFunc(r.Lines, func(line *Line) bool {
-			return slices.Contains(report.Lines, line.ID) && line.call(report.Call) != nil
+		return report == nil || report.State == protocol.Sending && !slices.ContainsFunc(r.linesOf(report), func(line *Line) bool {
+			return line.call(report.Call) != nil
 		})
 	}
 	return !slices.ContainsFunc(slices.Concat(r.Lines, r.Stranded), brokenLine) && (r.Submit == nil || !slices.ContainsFunc(r.Submit.Calls, brokenReport))
@@ -176,4 +177,29 @@ func (l *Line) unpack(args *map[string]any, inItem *[]string) {
 		(*args)[name] = l.Item[name]
 	}
 	*inItem = nil
+}
+
+// storedReceipt adds the tool server's own result, which is not part of an answer's JSON form.
+type storedReceipt struct {
+	Receipt
+	Raw json.RawMessage `json:"raw,omitempty"`
+}
+
+// EncodeReceipt returns a receipt's stored form, or nil if receipt is nil.
+func EncodeReceipt(receipt *Receipt) []byte {
+	if receipt == nil {
+		return nil
+	}
+	return exactjson.Encode(storedReceipt{*receipt, receipt.Answer.Raw})
+}
+
+// DecodeReceipt reverses EncodeReceipt.
+func DecodeReceipt(encoded []byte) (*Receipt, error) {
+	if encoded == nil {
+		return nil, nil
+	}
+	var stored storedReceipt
+	err := exactjson.DecodeInto(encoded, &stored)
+	stored.Answer.Raw = stored.Raw
+	return &stored.Receipt, err
 }

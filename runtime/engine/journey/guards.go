@@ -33,7 +33,7 @@ func (t *Transition) TaskGuards(line *Line) []plan.Guard {
 
 // GuardsOf lists every guard of a staged line.
 func (t *Transition) GuardsOf(line *Line) []plan.Guard {
-	return slices.Concat(t.skillOf(line).Guards, t.TaskGuards(line))
+	return slices.Concat(t.SkillOf(line).Guards, t.TaskGuards(line))
 }
 
 // CheckGuard refuses unless the guard holds.
@@ -50,8 +50,8 @@ func CheckGuard(guard plan.Guard, env expression.Env) *refusal.Refusal {
 	}
 }
 
-// checkLocalGuards runs a staged line's guards as far as that takes no lookup.
-func (t *Transition) checkLocalGuards(line *Line) *refusal.Refusal {
+// CheckGuardsWithoutLookups runs a staged line's guards as far as that takes no lookup.
+func (t *Transition) CheckGuardsWithoutLookups(line *Line) *refusal.Refusal {
 	guards := filter(t.GuardsOf(line), func(guard plan.Guard) bool {
 		return !expression.Uses(guard.Check.Reads(), expression.Lookup)
 	})
@@ -67,8 +67,8 @@ func (t *Transition) checkLocalGuards(line *Line) *refusal.Refusal {
 	return nil
 }
 
-// failedSubmitGuards judges a whole selection by the open playbook's submitGuards.
-func (t *Transition) failedSubmitGuards(lines []*Line) []*refusal.Refusal {
+// CheckSubmitGuards judges a whole selection by the open playbook's submitGuards.
+func (t *Transition) CheckSubmitGuards(lines []*Line) []*refusal.Refusal {
 	playbook := t.Playbook()
 	if playbook == nil || len(playbook.SubmitGuards) == 0 {
 		return nil

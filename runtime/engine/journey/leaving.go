@@ -5,8 +5,8 @@ import (
 	"slices"
 	"time"
 
-	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/runtime/engine/activation"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/refusal"
 )
 
@@ -25,23 +25,23 @@ func (t *Transition) hasSubmitted() bool {
 // requiredTasksDone reports whether the open journey has submitted something, with its required tasks done
 // and nothing pending.
 func (t *Transition) requiredTasksDone() bool {
-	if t.Playbook() == nil || !t.hasSubmitted() || len(t.Room.Pending()) > 0 {
-		return false
-	}
-	return !slices.ContainsFunc(progressOf(t.Playbook(), t.Room.Lines).toDo(), func(step *plan.Task) bool { return step.Required })
+	return t.Playbook() != nil && t.hasSubmitted() && len(t.Room.Pending()) == 0 && t.ProgressOf(t.Room.Lines).RequiredDone()
 }
 
-func (t *Transition) complete() { t.end(Change{Event: EventCompleted}) }
+func (t *Transition) complete() {
+	t.Completed = cmp.Or(t.Completed, t.Room.Journey.Playbook)
+	t.end(protocol.LogEntry{Event: protocol.EventCompleted})
+}
 
 // Abandon leaves the open playbook unfinished.
 func (t *Transition) Abandon(reason string) *refusal.Refusal {
 	if t.Room.Journey == nil {
 		return refusal.NoPlaybookOpen.With()
 	}
-	return t.leave(EventAbandoned, reason)
+	return t.leave(protocol.EventAbandoned, reason)
 }
 
-func (t *Transition) leave(event Event, reason string) *refusal.Refusal {
+func (t *Transition) leave(event, reason string) *refusal.Refusal {
 	journey, allowed := t.Room.Journey, t.Playbook().Abandon
 	if !allowed.Admits(t.Caller.Profiles) {
 		return refusal.MayNotLeave.With(journey.Playbook)
@@ -52,10 +52,10 @@ func (t *Transition) leave(event Event, reason string) *refusal.Refusal {
 	if len(allowed) == 0 && (t.hasSubmitted() || journey.OpenedBy == activation.ByEvent) {
 		return refusal.MayNotLeave.With(journey.Playbook)
 	}
-	if len(allowed) > 0 && event == EventAbandoned {
+	if len(allowed) > 0 && event == protocol.EventAbandoned {
 		t.barFromModel(journey.Playbook)
 	}
-	t.end(Change{Event: event, Reason: reason})
+	t.end(protocol.LogEntry{Event: event, Reason: reason})
 	return nil
 }
 
@@ -65,7 +65,7 @@ func (t *Transition) EndByAdmin(reason string) *refusal.Refusal {
 		return refusal.NoPlaybookOpen.With()
 	}
 	t.barFromModel(t.Room.Journey.Playbook)
-	t.end(Change{Event: EventAbandoned, By: byAdmin, Reason: reason})
+	t.end(protocol.LogEntry{Event: protocol.EventAbandoned, By: byAdmin, Reason: reason})
 	return nil
 }
 
@@ -76,7 +76,7 @@ func (t *Transition) EndBySupervisor(by string, profiles []string, reason string
 		return false
 	}
 	t.barFromModel(playbook.Name)
-	t.end(Change{Event: EventAbandoned, By: by, Reason: reason})
+	t.end(protocol.LogEntry{Event: protocol.EventAbandoned, By: by, Reason: reason})
 	return true
 }
 
@@ -88,9 +88,9 @@ func (t *Transition) barFromModel(playbook string) {
 
 // end closes the journey. The pending lines of its tasks go with it, so leaving is never a way to
 // submit what it blocked.
-func (t *Transition) end(change Change) {
+func (t *Transition) end(change protocol.LogEntry) {
 	change.Lines = t.discard(func(line *Line) bool { return line.Submitted || t.Room.Journey.owns(line) })
-	t.note(change)
+	t.Log(change)
 	t.Room.Journey = nil
 }
 
@@ -100,7 +100,7 @@ func (t *Transition) discard(matches func(*Line) bool) (dropped []string) {
 	for _, line := range filter(t.Room.Lines, matches) {
 		if line.PartlySent() {
 			t.Room.Stranded = append(t.Room.Stranded, line)
-			t.note(Change{Event: EventStranded, Skill: line.Skill, Lines: []string{line.ID}})
+			t.Log(protocol.LogEntry{Event: protocol.EventStranded, Skill: line.Skill, Lines: []string{line.ID}})
 		} else if !line.Submitted {
 			dropped = append(dropped, line.ID)
 			t.recordFinalState(line)
@@ -116,10 +116,13 @@ func (t *Transition) discard(matches func(*Line) bool) (dropped []string) {
 func (t *Transition) Refresh(nextUID string, shared bool) {
 	room, spec := t.Room, &t.Plan.Spec
 	t.followRenamedSkills()
+	if t.Plan.AuditPlan == nil {
+		room.Audit = nil
+	}
 	if playbook := t.Playbook(); playbook != nil {
 		room.Journey.Skills = skillsOf(playbook)
 	} else if room.Journey != nil {
-		t.end(Change{Event: EventAbandoned, By: byStation, Reason: "the playbook was deleted"})
+		t.end(protocol.LogEntry{Event: protocol.EventAbandoned, By: byStation, Reason: "the playbook was deleted"})
 	}
 	switch {
 	case t.idleFor(spec.Rooms.IdleTimeout.Duration):
@@ -143,9 +146,9 @@ func (t *Transition) followRenamedSkills() {
 // ResetByAdmin ends the room's conversation. nextUID is that of the next one.
 func (t *Transition) ResetByAdmin(nextUID, reason string) {
 	if t.Room.Journey != nil {
-		t.end(Change{Event: EventAbandoned, By: byAdmin, Reason: reason})
+		t.end(protocol.LogEntry{Event: protocol.EventAbandoned, By: byAdmin, Reason: reason})
 	}
-	t.note(Change{Event: EventReset, By: byAdmin, Reason: reason, Lines: t.discard(func(*Line) bool { return true })})
+	t.Log(protocol.LogEntry{Event: protocol.EventReset, By: byAdmin, Reason: reason, Lines: t.discard(func(*Line) bool { return true })})
 	t.Room.renew(nextUID)
 	t.Room.Active = t.Now // It is kept for as long as any other.
 }
@@ -159,13 +162,13 @@ func (t *Transition) idleFor(duration time.Duration) bool {
 }
 
 func (t *Transition) expire() {
-	idle := Change{Event: EventExpired, By: byStation, Reason: "the room was idle"}
+	idle := protocol.LogEntry{Event: protocol.EventExpired, By: byStation, Reason: "the room was idle"}
 	if t.requiredTasksDone() {
 		t.complete()
 	} else if t.Room.Journey != nil {
 		t.end(idle)
 	}
 	if idle.Lines = t.discard(func(*Line) bool { return true }); len(idle.Lines) > 0 {
-		t.note(idle)
+		t.Log(idle)
 	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/runtime/engine/activation"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/refusal"
 )
 
@@ -18,7 +19,10 @@ func (t *Transition) Open(playbook *plan.Playbook, by activation.Opener) {
 		t.complete()
 	}
 	t.Room.Journey = &Journey{ID: t.Room.nextJourneyID(), Playbook: playbook.Name, OpenedBy: by, OpenedAt: t.Now, Skills: skillsOf(playbook)}
-	t.note(Change{Event: EventOpened, By: string(by)})
+	for _, line := range t.Room.Lines {
+		t.recordTask(line)
+	}
+	t.Log(protocol.LogEntry{Event: protocol.EventOpened, By: string(by)})
 }
 
 func (r *Room) nextJourneyID() string {
@@ -50,7 +54,7 @@ func (t *Transition) Start(name string, replace bool) *refusal.Refusal {
 	case !replace:
 		return refusal.PlaybookOpen.With(t.Room.Journey.Playbook)
 	default:
-		if refused := t.leave(EventReplaced, "by "+playbook.Name); refused != nil {
+		if refused := t.leave(protocol.EventReplaced, "by "+playbook.Name); refused != nil {
 			return refused
 		}
 	}
@@ -81,7 +85,7 @@ func (t *Transition) Trigger(skill *plan.Skill) *refusal.Refusal {
 // they were added. What they refuse shows among the blockers.
 func (t *Transition) TriggerPending() {
 	for _, line := range t.Room.Pending() {
-		if skill := t.skillOf(line); skill != nil && !line.Started() {
+		if skill := t.SkillOf(line); skill != nil && !line.Started() {
 			_ = t.Trigger(skill)
 		}
 	}

@@ -5,6 +5,7 @@ import (
 
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/protocol/refusal"
 )
 
 // batch is the lines that wait for the same things: those of a task, or a line of no task.
@@ -18,9 +19,9 @@ type batch struct {
 // order puts lines into batches, in the order in which they go out: tasks as written, as far as
 // what they wait for allows, then the lines of no task.
 func (t *Transition) order(lines []*Line) []*batch {
-	batches := t.batches(lines)
+	batches, progress := t.batches(lines), t.ProgressOf(lines)
 	for _, b := range batches {
-		t.linkByRule(b, batches, lines)
+		t.linkByRule(b, batches, progress)
 	}
 	for _, b := range batches {
 		t.linkByWhen(b, batches)
@@ -63,7 +64,7 @@ func (t *Transition) groupsLines(line *Line) bool {
 
 // callsOf lists the calls that send a line.
 func (t *Transition) callsOf(line *Line) []*plan.SubmitCall {
-	if skill := t.skillOf(line); skill != nil {
+	if skill := t.SkillOf(line); skill != nil {
 		return filter(skill.Submit, func(call *plan.SubmitCall) bool { return call.Sends(line.Kind) })
 	}
 	return nil
@@ -74,13 +75,13 @@ func (t *Transition) callNamed(line *Line, name string) *plan.SubmitCall {
 }
 
 // linkByRule makes a batch wait for what after, bindings and dependsOn put before it.
-func (t *Transition) linkByRule(b *batch, batches []*batch, lines []*Line) {
+func (t *Transition) linkByRule(b *batch, batches []*batch, progress *plan.Progress) {
 	var tasks []*plan.Task
 	var skills []*plan.Skill
-	for _, line := range filter(b.lines, func(line *Line) bool { return !line.Submitted && t.skillOf(line) != nil }) {
-		skills = append(skills, t.skillOf(line).DependsOn...)
+	for _, line := range filter(b.lines, func(line *Line) bool { return !line.Submitted && t.SkillOf(line) != nil }) {
+		skills = append(skills, t.SkillOf(line).DependsOn...)
 		if b.task != nil {
-			tasks = append(tasks, progressOf(t.Playbook(), lines).awaited(b.task, b.task.MethodFor(line.Skill, line.Kind))...)
+			tasks = append(tasks, progress.Prerequisites(b.task, t.methodOf(line))...)
 		}
 		for _, source := range t.sourcesOf(line) {
 			tasks = append(tasks, t.Playbook().Task(source.Task))
@@ -104,7 +105,7 @@ func (t *Transition) linkByWhen(b *batch, batches []*batch) {
 	}
 	wanted := slices.Clone(b.task.When.Wanted())
 	for _, line := range b.lines {
-		if method := b.task.MethodFor(line.Skill, line.Kind); method != nil {
+		if method := t.methodOf(line); method != nil {
 			wanted = append(wanted, method.When.Wanted()...)
 		}
 	}
@@ -127,7 +128,7 @@ func (b *batch) reaches(target *batch, seen map[*batch]bool) bool {
 // blocksDependents reports whether a line keeps back those that wait for it.
 func (t *Transition) blocksDependents(line *Line) bool {
 	calls := t.callsOf(line)
-	return !line.Submitted && (t.skillOf(line) == nil || slices.ContainsFunc(calls, func(call *plan.SubmitCall) bool {
+	return !line.Submitted && (t.SkillOf(line) == nil || slices.ContainsFunc(calls, func(call *plan.SubmitCall) bool {
 		return !unblocksLaterCalls(line, call)
 	}))
 }
@@ -137,4 +138,26 @@ func (t *Transition) blocksDependents(line *Line) bool {
 func unblocksLaterCalls(line *Line, call *plan.SubmitCall) bool {
 	entry := line.call(call.Name)
 	return entry.is(protocol.Sent) || call.Notify && entry != nil && entry.Key != ""
+}
+
+// AllImmediate reports whether there are lines, and they are all of immediate skills.
+func (t *Transition) AllImmediate(lines []*Line) bool {
+	return len(lines) > 0 && !slices.ContainsFunc(lines, func(line *Line) bool {
+		skill := t.SkillOf(line)
+		return skill == nil || !skill.Immediate
+	})
+}
+
+// CheckPrerequisitesSent refuses to send a line on its own while a line that it waits for is only staged.
+func (t *Transition) CheckPrerequisitesSent(line *Line, lines []*Line) *refusal.Refusal {
+	own := first(t.order(lines), func(b *batch) bool { return slices.Contains(b.lines, line) })
+	earlier := first(own.awaits, func(b *batch) bool { return slices.ContainsFunc(b.lines, t.blocksDependents) })
+	switch {
+	case earlier == nil:
+		return nil
+	case own.task != nil && earlier.task != nil:
+		return refusal.TaskWaiting.With(own.task.Title(), earlier.task.Title())
+	default:
+		return refusal.DependencyMissing.With(t.SkillOf(line).Tool, plan.SubmitSelection)
+	}
 }

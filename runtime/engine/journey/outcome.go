@@ -11,21 +11,18 @@ import (
 
 var gatewayStopped = catalog.Define("GatewayStopped")
 
-// EventSubmitted ends each submit, with its state as the reason.
-const EventSubmitted Event = "submitted"
-
 // recordOutcome writes how a call ended on each of its lines.
 func (t *Transition) recordOutcome(lines []*Line, entry Call, response any) {
-	change := Change{Event: Event(entry.State), Skill: lines[0].Skill, Lines: lineIDs(lines), Call: entry.Name, Key: entry.Key, Reason: entry.Reason}
+	change := protocol.LogEntry{Event: string(entry.State), Skill: lines[0].Skill, Lines: lineIDs(lines), Call: entry.Name, Key: entry.Key, Reason: entry.Reason}
 	if entry.Intent != nil {
-		change.Arguments = entry.Intent.Args
+		change.Arguments = t.Loggable(entry.Intent.Args)
 	}
-	t.note(change)
+	t.Log(change)
 	if entry.State != protocol.Unknown {
 		entry.Intent = nil
 	}
 	if entry.Locked && !entry.mayStillBeRunning() {
-		t.Unlocked, entry.Locked = append(t.Unlocked, entry.Key), false
+		t.ResolvedCalls, entry.Locked = append(t.ResolvedCalls, entry.Key), false
 	}
 	if call := t.callNamed(lines[0], entry.Name); call != nil && entry.State == protocol.Sent && len(call.Keep) > 0 {
 		entry.Kept = call.Keep.Available(t.callEnv(lines, call).With(expression.Response, response))
@@ -52,6 +49,7 @@ func (t *Transition) markSubmitted(line *Line) {
 }
 
 func (t *Transition) finishSubmit() *protocol.SubmitResult {
+	t.UpdateJournal()
 	submit := t.Room.Submit
 	left := filter(t.Room.Pending(), func(line *Line) bool { return slices.Contains(submit.Lines, line.ID) })
 	outcome := &protocol.SubmitResult{State: protocol.Partial, Calls: append([]*protocol.CallReport{}, submit.Calls...)}
@@ -62,7 +60,7 @@ func (t *Transition) finishSubmit() *protocol.SubmitResult {
 			t.markSubmitted(line)
 		}
 	}
-	t.note(Change{Event: EventSubmitted, Lines: submit.Lines, Reason: outcome.State})
+	t.Log(protocol.LogEntry{Event: protocol.EventSubmitted, Lines: submit.Lines, Digest: submit.Digest, Reason: outcome.State})
 	for _, line := range filter(t.Room.Lines, func(line *Line) bool { return line.Displaces != nil }) {
 		t.resolveDisplaced(line)
 	}
@@ -77,38 +75,38 @@ func (t *Transition) finishSubmit() *protocol.SubmitResult {
 }
 
 func (t *Transition) hasCallsLeft(line *Line) bool {
-	return t.skillOf(line) == nil || line.UnknownCall() != nil ||
+	return t.SkillOf(line) == nil || line.UnknownCall() != nil ||
 		slices.ContainsFunc(t.callsOf(line), func(call *plan.SubmitCall) bool { return !line.call(call.Name).is(protocol.Sent) })
 }
 
 // completeIfFinished completes the journey if the lines that went out finish it. After a submit of the whole
 // selection, its optional tasks no longer keep it open.
 func (t *Transition) completeIfFinished(whole bool) {
-	switch playbook := t.Playbook(); {
+	switch {
 	case t.Room.Journey == nil:
 		t.Room.dropLines(func(line *Line) bool { return line.Submitted })
-	case playbook == nil:
+	case t.Playbook() == nil:
 	case whole:
 		if len(t.Room.Pending()) == 0 {
 			t.complete()
 		}
-	case t.hasSubmitted() && !slices.ContainsFunc(t.Room.Pending(), t.Room.Journey.owns) && len(progressOf(playbook, t.Room.Lines).toDo()) == 0:
+	case t.hasSubmitted() && !slices.ContainsFunc(t.Room.Pending(), t.Room.Journey.owns) && t.ProgressOf(t.Room.Lines).AllDone():
 		// A line that can still be removed must not be what excuses a required task.
-		gone := progressOf(playbook, filter(t.Room.Lines, (*Line).Started))
-		if !slices.ContainsFunc(gone.toDo(), func(step *plan.Task) bool { return step.Required }) {
+		if t.ProgressOf(filter(t.Room.Lines, (*Line).Started)).RequiredDone() {
 			t.complete()
 		}
 	}
 }
 
 // Recover ends a submit whose sender has let its lease run out. The call in flight may have arrived.
-func (t *Transition) Recover() *protocol.SubmitResult {
+func (t *Transition) Recover() {
 	for _, report := range filter(t.Room.Submit.Calls, func(report *protocol.CallReport) bool { return report.State == protocol.Sending }) {
 		report.State, report.Reason = protocol.Unknown, t.Say(gatewayStopped.With())
-		lines := filter(t.Room.Lines, func(line *Line) bool { return slices.Contains(report.Lines, line.ID) })
+		lines := t.Room.linesOf(report)
 		entry := *lines[0].call(report.Call)
 		entry.State, entry.Reason = report.State, report.Reason
 		t.recordOutcome(lines, entry, nil)
 	}
-	return t.finishSubmit()
+	receipt := t.Room.Submit.Receipt
+	t.KeepReceipt(receipt, "", protocol.Answer{Submit: t.finishSubmit()})
 }

@@ -66,14 +66,14 @@ func (t *Transition) groups(call *plan.SubmitCall, lines []*Line) (groups [][]*L
 // never names one customer while the call pays another.
 func (t *Transition) Relabel() {
 	for _, line := range t.Room.Lines {
-		if skill := t.skillOf(line); skill != nil && !line.Started() && t.labelShowsSentFact(line) {
+		if skill := t.SkillOf(line); skill != nil && !line.Started() && t.labelShowsSentFact(line) {
 			line.Label = t.label(skill.Kind(line.Kind), line.Item)
 		}
 	}
 }
 
 func (t *Transition) labelShowsSentFact(line *Line) bool {
-	return slices.ContainsFunc(t.skillOf(line).Kind(line.Kind).Label.Reads(), func(shown expression.Read) bool {
+	return slices.ContainsFunc(t.SkillOf(line).Kind(line.Kind).Label.Reads(), func(shown expression.Read) bool {
 		isFact := shown.Variable == expression.Memory || shown.Variable == expression.LastRead
 		return isFact && slices.ContainsFunc(t.callsOf(line), func(call *plan.SubmitCall) bool {
 			if len(shown.Path) == 0 {
@@ -132,7 +132,7 @@ func (t *Transition) previewFor(line *Line, lines []*Line, call *plan.SubmitCall
 		return preview
 	}
 	slices.Sort(preview.Later)
-	basis := []any{lineIDs(lines), t.skillOf(line).Defaults, t.bindingsOf(line), later.Reads()}
+	basis := []any{lineIDs(lines), t.SkillOf(line).Defaults, t.bindingsOf(line), later.Reads()}
 	for _, source := range t.sourcesOf(line) {
 		basis = append(basis, lineIDs(t.linesForSource(source, t.Room.Lines)))
 	}
@@ -142,7 +142,7 @@ func (t *Transition) previewFor(line *Line, lines []*Line, call *plan.SubmitCall
 		}[read.Variable])
 	}
 	preview.Basis = fingerprint(string(exactjson.Encode(basis)))
-	skill := t.skillOf(line)
+	skill := t.SkillOf(line)
 	preview.Source = fingerprint(string(exactjson.Encode(skill.Spec.Submit[slices.Index(skill.Submit, call)].Args)))
 	return preview
 }

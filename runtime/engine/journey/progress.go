@@ -4,108 +4,95 @@ import (
 	"slices"
 
 	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/runtime/protocol/refusal"
+	"convoy.dev/convoy/runtime/render/catalog"
 )
 
-// progress is how far some lines take a playbook.
-type progress struct {
-	playbook *plan.Playbook
-	lines    []*Line
-	kinds    []string
-}
-
-func progressOf(playbook *plan.Playbook, lines []*Line) progress {
-	return progress{playbook, lines, kindsOf(lines)}
-}
-
-// linesOf lists the lines that belong to a method of the task.
-func (p progress) linesOf(task *plan.Task) []*Line {
-	return filter(p.lines, func(line *Line) bool { return task.MethodFor(line.Skill, line.Kind) != nil })
-}
-
-// taken lists the task's methods that have a line, in their written order.
-func (p progress) taken(task *plan.Task) []*plan.Method {
-	return filter(task.Methods, func(method *plan.Method) bool {
-		return slices.ContainsFunc(p.lines, func(line *Line) bool { return task.MethodFor(line.Skill, line.Kind) == method })
-	})
-}
-
-// settled returns the method that has begun to go out, or nil. It stays the task's method whatever
-// a when or the rule says later.
-func (p progress) settled(task *plan.Task) *plan.Method {
-	if line := first(p.linesOf(task), (*Line).Started); line != nil {
-		return task.MethodFor(line.Skill, line.Kind)
+// ProgressOf evaluates the open playbook with these lines. It returns nil if no playbook is open.
+func (t *Transition) ProgressOf(lines []*Line) *plan.Progress {
+	if t.Playbook() == nil {
+		return nil
 	}
-	return nil
-}
-
-// ruled returns the method that choose: rule picks. Loading has made sure that there is one.
-func (p progress) ruled(task *plan.Task) *plan.Method {
-	return first(task.Methods, func(method *plan.Method) bool { return method.When.Holds(p.kinds) })
-}
-
-// applies reports whether the task's own conditions hold. The rule does not try the next method
-// when its pick is withdrawn.
-func (p progress) applies(task *plan.Task) bool {
-	return task.When.Holds(p.kinds) && (!task.ByRule || !p.ruled(task).Skill.Withdrawn)
-}
-
-func (p progress) skipped(task *plan.Task) bool { return !p.applies(task) && p.settled(task) == nil }
-
-// methods lists the task's methods that apply.
-func (p progress) methods(task *plan.Task) []*plan.Method {
-	if settled := p.settled(task); settled != nil {
-		return []*plan.Method{settled}
+	progress := &plan.Progress{Playbook: t.Playbook()}
+	for _, line := range lines {
+		progress.Add(line.Kind, t.methodOf(line), line.Started())
 	}
-	return filter(task.Methods, func(method *plan.Method) bool {
-		return !method.Skill.Withdrawn && method.When.Holds(p.kinds) && (!task.ByRule || method == p.ruled(task))
-	})
+	return progress
 }
 
-// done reports whether a step has a line of a method that applies, and none of another.
-func (p progress) done(step *plan.Task) bool {
-	taken := p.taken(step)
-	return p.settled(step) != nil || len(taken) == 1 && slices.Contains(p.methods(step), taken[0])
+// CheckPlaybookRules refuses a line that breaks the order or the conditions of the open playbook.
+// progress must include the line.
+func (t *Transition) CheckPlaybookRules(progress *plan.Progress, line *Line) *refusal.Refusal {
+	task, method := t.taskOf(line), t.methodOf(line)
+	if task == nil {
+		return nil
+	}
+	var refused *refusal.Refusal
+	switch progress.Check(task, method) {
+	case plan.NoViolation:
+		return nil
+	case plan.TaskSkipped:
+		refused = refusal.TaskSkipped.With(task.Title())
+	case plan.TaskWaiting:
+		refused = refusal.TaskWaiting.With(task.Title(), progress.WaitsFor(task, method)[0].Title())
+	case plan.KindNotTaken:
+		refused = refusal.KindNotTaken.With(task.Title())
+	case plan.MethodRuledOut:
+		refused = refusal.MethodRuledOut.With(task.Title(), progress.Methods(task)[0].Name)
+	case plan.MethodUnavailable:
+		refused = refusal.MethodUnavailable.With(task.Title(), method.Name)
+	case plan.MethodTaken:
+		refused = methodTaken(progress, task, method, line.ID != "")
+	}
+	return refused.Because("Playbook/"+progress.Playbook.Name+" task "+task.Name, nil)
 }
 
-// steps lists the tasks that are neither joins nor skipped.
-func (p progress) steps() []*plan.Task {
-	return filter(p.playbook.Tasks, func(task *plan.Task) bool { return !task.IsJoin() && !p.skipped(task) })
+// methodTaken words the refusal for a task that has lines of several methods.
+func methodTaken(progress *plan.Progress, task *plan.Task, method *plan.Method, isStaged bool) *refusal.Refusal {
+	var names []string
+	for _, taken := range progress.Taken(task) {
+		names = append(names, taken.Name)
+	}
+	if isStaged {
+		return refusal.TwoMethods.With(task.Title(), names)
+	}
+	if started := progress.Started(task); started != nil {
+		return refusal.MethodSent.With(task.Title(), method.Name, started.Name)
+	}
+	other := slices.IndexFunc(names, func(name string) bool { return name != method.Name })
+	return refusal.MethodTaken.With(task.Title(), method.Name, names[other])
 }
 
-// awaited lists the steps that a line of this method, which may be nil, comes after. A join stands
-// for the steps that it joins, and a skipped task for none.
-func (p progress) awaited(task *plan.Task, method *plan.Method) []*plan.Task {
-	var steps, seen []*plan.Task
-	var visit func(tasks ...*plan.Task)
-	visit = func(tasks ...*plan.Task) {
-		for _, earlier := range tasks {
-			if slices.Contains(seen, earlier) || p.skipped(earlier) {
-				continue
-			}
-			seen = append(seen, earlier)
-			if visit(earlier.AllOf...); !earlier.IsJoin() {
-				steps = append(steps, earlier)
-			}
+// MissingTasks returns a refusal for each required step that has no line. progress may be nil.
+func (t *Transition) MissingTasks(progress *plan.Progress) (missing []*refusal.Refusal) {
+	if progress == nil {
+		return nil
+	}
+	for _, step := range progress.Steps() {
+		if !step.Required || len(progress.Taken(step)) > 0 {
+			continue
+		}
+		if kinds := t.kindsFor(progress, step); len(kinds) > 0 {
+			missing = append(missing, refusal.RequiredTaskMissing.With(step.Title(), catalog.AnyOf(kinds)))
+		} else {
+			missing = append(missing, refusal.RequiredTaskUnavailable.With(step.Title()))
 		}
 	}
-	visit(task.After...)
-	if method != nil {
-		for _, binding := range method.Bindings {
-			visit(p.playbook.Task(binding.Source.Task))
+	return missing
+}
+
+// methodsFor lists the methods that apply and that this caller may use.
+func (t *Transition) methodsFor(progress *plan.Progress, step *plan.Task) []*plan.Method {
+	return filter(progress.Methods(step), func(method *plan.Method) bool { return t.Caller.MayCall(method.Skill) })
+}
+
+// kindsFor lists the kinds of line with which this caller could do the steps.
+func (t *Transition) kindsFor(progress *plan.Progress, steps ...*plan.Task) []string {
+	kinds := []string{}
+	for _, step := range steps {
+		for _, method := range t.methodsFor(progress, step) {
+			kinds = append(kinds, method.Kinds...)
 		}
 	}
-	return steps
-}
-
-// waitsFor lists the awaited steps that are not done.
-func (p progress) waitsFor(task *plan.Task, method *plan.Method) []*plan.Task {
-	return filter(p.awaited(task, method), func(step *plan.Task) bool { return !p.done(step) })
-}
-
-// toDo lists the steps that are not done and that a line could do: a read never shows as done.
-func (p progress) toDo() []*plan.Task {
-	return filter(p.steps(), func(step *plan.Task) bool {
-		doable := slices.ContainsFunc(p.methods(step), func(method *plan.Method) bool { return method.Skill.IsWrite() })
-		return !p.done(step) && (doable || step.Required)
-	})
+	return kinds
 }

@@ -13,6 +13,9 @@ import (
 // writesKept is how many calls of a write a room remembers. Only calls that overlap need more than one.
 const writesKept = 16
 
+// fingerprintKept is how many characters of a fingerprint are enough to tell those writes apart.
+const fingerprintKept = 20
+
 // Writes are the agent's latest calls that added or resumed a line.
 type Writes struct {
 	// Count numbers them.
@@ -41,12 +44,6 @@ type ClientKey struct {
 	Fingerprint string `json:"fingerprint"`
 }
 
-// Receipt says how a write with an idempotency key has ended.
-type Receipt struct {
-	ClientKey
-	Line protocol.LineView
-}
-
 // FinishedWrites is the number of the last write that has ended. A call that arrives now cannot
 // follow from the answer to any later one.
 func (r *Room) FinishedWrites() int {
@@ -60,7 +57,7 @@ func (r *Room) FinishedWrites() int {
 // EqualWrite returns the latest write with this fingerprint, or nil.
 func (r *Room) EqualWrite(fingerprint string) *Write {
 	for _, write := range slices.Backward(r.Writes.Latest) {
-		if write.Fingerprint == fingerprint {
+		if write.Fingerprint == fingerprint[:fingerprintKept] {
 			return write
 		}
 	}
@@ -72,7 +69,7 @@ func (r *Room) RecordWrite(fingerprint string, line *Line, finished int) *Write 
 	writes := &r.Writes
 	writes.Count++
 	writes.Superseded = max(writes.Superseded, min(finished, writes.Count-1))
-	write := &Write{Number: writes.Count, Fingerprint: fingerprint, Line: line.ID, Receipt: line.ClientKey.Receipt}
+	write := &Write{Number: writes.Count, Fingerprint: fingerprint[:fingerprintKept], Line: line.ID, Receipt: line.ClientKey.Receipt}
 	writes.Latest = append(writes.Latest[max(0, len(writes.Latest)-writesKept+1):], write)
 	return write
 }
@@ -101,7 +98,7 @@ func (t *Transition) WaitingLine(call *Line) *Line {
 // recordFinalState tells the repeats of a line's call what became of it. After a failure they try again.
 func (t *Transition) recordFinalState(line *Line) {
 	fate := protocol.Removed
-	switch skill := t.skillOf(line); {
+	switch skill := t.SkillOf(line); {
 	case line.Submitted:
 		fate = protocol.Submitted
 	case line.Started():
@@ -119,7 +116,7 @@ func (t *Transition) recordFinalState(line *Line) {
 	if line.ClientKey.Receipt != "" && fate != protocol.Failed {
 		view := t.ViewLine(line)
 		view.State = fate
-		t.Receipts = append(t.Receipts, Receipt{line.ClientKey, view})
+		t.KeepReceipt(line.ClientKey.Receipt, line.ClientKey.Fingerprint, protocol.Answer{Line: &view})
 	}
 }
 

@@ -88,8 +88,10 @@ type Line struct {
 	ID    string `json:"id"`
 	Skill string `json:"skill"`
 	// Tool is the skill's name in the agent's tool list, by which the line follows a Skill that is renamed.
-	Tool  string         `json:"tool,omitempty"`
-	Kind  string         `json:"kind"`
+	Tool string `json:"tool,omitempty"`
+	Kind string `json:"kind"`
+	// Task names the task of the open journey that the line belongs to, or is "".
+	Task  string         `json:"task,omitempty"`
 	Label string         `json:"label"`
 	Item  map[string]any `json:"item"`
 	// Args are the agent's arguments, kept for the guards at submit.
@@ -185,6 +187,9 @@ func (l *Line) record(entry Call) {
 	}
 	l.Calls = append(l.Calls, &entry)
 }
+
+// Line returns the line of the selection that has this id, or nil.
+func (r *Room) Line(id string) *Line { return first(r.Lines, func(l *Line) bool { return l.ID == id }) }
 
 // Pending lists the lines that are not submitted.
 func (r *Room) Pending() []*Line { return filter(r.Lines, func(l *Line) bool { return !l.Submitted }) }

@@ -9,6 +9,7 @@ import (
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/internal/exactjson"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/refusal"
 )
 
@@ -27,56 +28,54 @@ func (t *Transition) replacedBy(line *Line) *Line {
 	if part == nil || part.MaxItems != 1 {
 		return nil
 	}
-	return first(t.Room.Lines, func(other *Line) bool { return !other.Submitted && slices.Contains(part.Kinds, other.Kind) })
+	return first(t.Room.Lines, func(other *Line) bool {
+		return other != line && !other.Submitted && slices.Contains(part.Kinds, other.Kind)
+	})
 }
 
-// linesWith gives the selection as it would be with the new line in it.
-func (t *Transition) linesWith(line *Line) []*Line {
-	return append(without(t.Room.Lines, t.replacedBy(line)), line)
+// LinesWith returns the selection as it would be with this line added at the end.
+func (t *Transition) LinesWith(line *Line) []*Line {
+	replaced := t.replacedBy(line)
+	return append(filter(t.Room.Lines, func(other *Line) bool { return other != line && other != replaced }), line)
 }
 
-// CheckLine judges a new line, which needs only its skill and kind, by the open playbook's rules
-// and the selection's bounds.
-func (t *Transition) CheckLine(line *Line) *refusal.Refusal {
-	replaced, lines := t.replacedBy(line), t.linesWith(line)
-	if replaced != nil && replaced.Started() {
+// CheckReplacement refuses a new line that would replace a partly sent line, or a line that it depends on.
+func (t *Transition) CheckReplacement(line *Line) *refusal.Refusal {
+	if replaced := t.replacedBy(line); replaced != nil && replaced.Started() {
 		return refusal.PartlySent.With(replaced.ID)
 	}
-	// A line must not push out the one that it depends on.
-	if refused := t.checkDependencies(t.skillOf(line), lines); refused != nil {
-		return refused
-	}
-	if playbook := t.Playbook(); playbook != nil {
-		if refused := progressOf(playbook, lines).judge(line, false); refused != nil {
-			return refused
-		}
-	}
+	return t.CheckDependencies(t.SkillOf(line), t.LinesWith(line))
+}
+
+// CheckCapacity refuses a new line if its part, or the whole selection, is full.
+func (t *Transition) CheckCapacity(line *Line) *refusal.Refusal {
 	if part := t.Plan.PartByKind[line.Kind]; part != nil {
-		held := filter(lines, func(other *Line) bool { return slices.Contains(part.Kinds, other.Kind) })
+		held := filter(t.LinesWith(line), func(other *Line) bool { return slices.Contains(part.Kinds, other.Kind) })
 		if len(held) > int(part.MaxItems) {
 			return refusal.PartFull.With(part.Name, part.MaxItems)
 		}
 	}
-	if replaced == nil && len(t.Room.Pending()) >= MaxLines {
+	if t.replacedBy(line) == nil && len(t.Room.Pending()) >= MaxLines {
 		return refusal.TooManyLines.With(MaxLines)
 	}
 	return nil
 }
 
-// Add puts a line that has passed CheckLine and its guards in the selection.
+// Add puts a line that has passed its checks in the selection.
 func (t *Transition) Add(line *Line) {
 	switch replaced := t.replacedBy(line); {
 	case replaced == nil:
-	case t.skillOf(line).Immediate && !t.NeedsApproval(line) && !t.NeedsConfirmation():
+	case t.SkillOf(line).Immediate && !t.NeedsApproval(line) && !t.Plan.PersonConfirms():
 		line.Displaces, t.Room.Lines = replaced, without(t.Room.Lines, replaced)
 	default:
 		t.remove(replaced, reasonReplaced)
 	}
-	line.ID, line.Tool = t.Room.nextID("l"), t.skillOf(line).Tool
-	line.Label = t.label(t.skillOf(line).Kind(line.Kind), line.Item)
+	line.ID, line.Tool = t.Room.nextID("l"), t.SkillOf(line).Tool
+	line.Label = t.label(t.SkillOf(line).Kind(line.Kind), line.Item)
+	t.recordTask(line)
 	t.Room.Lines = append(t.Room.Lines, line)
 	t.Room.SelectionVersion++
-	t.note(Change{Event: EventAdded, Skill: line.Skill, Lines: []string{line.ID}, Arguments: line.Args})
+	t.Log(protocol.LogEntry{Event: protocol.EventAdded, Skill: line.Skill, Lines: []string{line.ID}, Arguments: t.Loggable(line.Args)})
 }
 
 // resolveDisplaced ends the wait of the line that an immediate one pushed out. It comes back, in its
@@ -110,7 +109,7 @@ func (t *Transition) Remove(id string) *refusal.Refusal {
 func (t *Transition) remove(line *Line, reason string) {
 	t.Room.dropLines(func(other *Line) bool { return other == line })
 	t.recordFinalState(line)
-	t.note(Change{Event: EventRemoved, Skill: line.Skill, Lines: []string{line.ID}, Reason: reason})
+	t.Log(protocol.LogEntry{Event: protocol.EventRemoved, Skill: line.Skill, Lines: []string{line.ID}, Reason: reason})
 }
 
 // label falls back on the kind's name: a line must not be lost for want of a title.
@@ -180,7 +179,7 @@ func (t *Transition) LineFromOffer(id string, quantity any) (*plan.Skill, *Line,
 	}
 	line := &Line{Skill: offer.Skill, Kind: offer.Kind, Args: offer.Args, Item: maps.Clone(offer.Item)}
 	line.Item["quantity"] = quantity
-	if skill := t.skillOf(line); skill != nil {
+	if skill := t.SkillOf(line); skill != nil {
 		return skill, line, nil
 	}
 	return nil, nil, refusal.UnknownOffer.With()

@@ -40,21 +40,20 @@ func (t *Transition) ViewSelection(blockers []*refusal.Refusal) *protocol.Select
 	return view
 }
 
-// ViewJourney shows the open journey, or gives nil.
-func (t *Transition) ViewJourney() *protocol.JourneyView {
-	playbook := t.Playbook()
-	if playbook == nil {
+// ViewJourney shows the open journey. It returns nil if progress is nil.
+func (t *Transition) ViewJourney(progress *plan.Progress) *protocol.JourneyView {
+	if progress == nil {
 		return nil
 	}
+	playbook := progress.Playbook
 	view := &protocol.JourneyView{Playbook: playbook.Name, Goal: playbook.Goal, OpenedBy: string(t.Room.Journey.OpenedBy), Steps: []protocol.StepView{}}
-	progress := progressOf(playbook, t.Room.Lines)
-	for _, step := range progress.steps() {
+	for _, step := range progress.Steps() {
 		view.Steps = append(view.Steps, t.viewStep(progress, step))
 	}
 	return view
 }
 
-func (t *Transition) viewStep(progress progress, step *plan.Task) protocol.StepView {
+func (t *Transition) viewStep(progress *plan.Progress, step *plan.Task) protocol.StepView {
 	view := protocol.StepView{Task: step.Name, Label: t.stepLabel(step), Required: step.Required, State: protocol.StepDone, MissingKinds: []string{}, Methods: []protocol.MethodView{}}
 	methods := t.methodsFor(progress, step)
 	for _, method := range methods {
@@ -64,12 +63,12 @@ func (t *Transition) viewStep(progress progress, step *plan.Task) protocol.StepV
 		}
 		view.Methods = append(view.Methods, shown)
 	}
-	if progress.done(step) {
+	if progress.Done(step) {
 		return view
 	}
-	earlier := progress.waitsFor(step, nil)
-	if len(methods) > 0 && !slices.ContainsFunc(methods, func(method *plan.Method) bool { return len(progress.waitsFor(step, method)) == 0 }) {
-		earlier = progress.waitsFor(step, methods[0])
+	earlier := progress.WaitsFor(step, nil)
+	if len(methods) > 0 && !slices.ContainsFunc(methods, func(method *plan.Method) bool { return len(progress.WaitsFor(step, method)) == 0 }) {
+		earlier = progress.WaitsFor(step, methods[0])
 	}
 	if len(earlier) > 0 {
 		view.State, view.MissingKinds = protocol.StepWaiting, t.kindsFor(progress, earlier...)

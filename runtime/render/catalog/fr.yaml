@@ -124,7 +124,7 @@ NextStart: "Ensuite : appelez start_playbook avec celui qui convient, ou continu
 NextRemove: "Ensuite : corrigez ce qui bloque, ou appelez remove_from_selection avec la ligne {{.Line}}."
 NextErrored: "Ensuite : vérifiez si la ligne {{.Line}} a eu effet, et dites-le à la personne, avant de la retirer ou de la relancer."
 NextResume: "Ensuite : dites-le à la personne. Rappeler {{.Tool}} avec les mêmes arguments n'envoie que ce qui reste."
-NextMend: "Ensuite : dites à la personne ce qui bloque, et modifiez la sélection."
+NextChange: "Ensuite : dites à la personne ce qui bloque, et modifiez la sélection."
 NextAgain: "Ensuite : si l'erreur vient de vous, corrigez-la et rappelez {{.Tool}}. Sinon, dites-le à la personne."
 NextLater: "Ensuite : rappelez {{.Tool}} dans un instant."
 NextSubmit: "Ensuite : quand la personne est d'accord, appelez submit_selection avec le digest {{.Digest}}."

@@ -1,0 +1,201 @@
+package engine
+
+import (
+	"convoy.dev/convoy/compiler/inputschema"
+	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/runtime/engine/activation"
+	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/protocol/toolcall"
+)
+
+// Action is something that a command needs its caller to do. In each action, the fields after the
+// blank line are the reply, which the caller sets. A caller that cannot perform an action drops the command.
+type Action interface{ isAction() }
+
+type action struct{}
+
+func (action) isAction() {}
+
+// ReadSchema asks for the input schema of a skill.
+type ReadSchema struct {
+	action
+	Skill *plan.Skill
+
+	Schema *inputschema.Schema
+	// Err is toolcall.ErrAppOnly if the skill calls a tool that models must not be given.
+	Err error
+}
+
+// ReadTool asks for a tool call that is safe to repeat: a lookup or an invoke. An equal action must get
+// the same result, until something is sent or the lookup is newly locked.
+type ReadTool struct {
+	action
+	Request  toolcall.Request
+	IsLookup bool
+	// LockName names the lock to take before the call, unless Lock is NoLock.
+	LockName string
+	Lock     LockMode
+
+	// Locked says whether the lock was granted. If it was not, no call is made.
+	Locked LockResult
+	Result toolcall.Result
+}
+
+// LockMode says whether a guard's lookup is locked, and what happens if another write holds the lock.
+type LockMode int
+
+const (
+	// NoLock is for a read, and for a write that is only staged.
+	NoLock LockMode = iota
+	// LockOrWait gives up the call's other locks and joins the queue.
+	LockOrWait
+	// LockOrGiveUp keeps the call's other locks, and therefore must not wait.
+	LockOrGiveUp
+)
+
+// LockResult is the result of asking for a lock.
+type LockResult int
+
+const (
+	// LockGranted is also the result if no lock was asked for.
+	LockGranted LockResult = iota
+	// LockUnresolved means that the lock belongs to a write whose outcome is unknown.
+	LockUnresolved
+	// LockBusy means that the lock could not be taken in time. It only occurs after a Hold.
+	LockBusy
+	// LockWaited means that the call gave up its other locks to wait, so the guards must start again. It only occurs after a Hold.
+	LockWaited
+)
+
+// ExtendLocks asks to keep the locks of an unknown call, which is about to be sent again.
+type ExtendLocks struct {
+	action
+	CallKey string
+
+	// Extended is false if the locks have already ended.
+	Extended bool
+	Err      error
+}
+
+// ReadEvents asks for the events that wait in the room, oldest first.
+type ReadEvents struct {
+	action
+
+	Events []protocol.QueuedEvent
+}
+
+// ReadReceipt asks for a recorded answer.
+type ReadReceipt struct {
+	action
+	Name string
+
+	// Receipt is nil if there is none.
+	Receipt *journey.Receipt
+}
+
+// ReadDelivery asks whether the answer to one of the room's earlier writes has reached the agent.
+type ReadDelivery struct {
+	action
+	Number int
+	// Wait asks the caller to wait briefly if that is not known yet.
+	Wait bool
+
+	// Unanswered is nil if the answer was delivered.
+	Unanswered *journey.UnansweredWrite
+	// Lost is true if the answer is recorded as lost.
+	Lost bool
+}
+
+// ReadDigest asks for the digest of the selection that the agent has been shown. An audit run takes it from
+// the real room, because a playbook in audit mode may bind values that the agent has never seen.
+type ReadDigest struct {
+	action
+
+	Digest string
+}
+
+// Rank asks the model to score a request.
+type Rank struct {
+	action
+	Question activation.Question
+
+	// Ranking is the zero value if there is no model, or if it failed.
+	Ranking activation.Ranking
+}
+
+// CheckConnection asks whether the agent's host has given up on this call.
+type CheckConnection struct {
+	action
+	// Write, unless it is 0, is the call's number in the room. A cancellation at any replica then counts too.
+	Write int
+
+	Closed bool
+	Err    error
+}
+
+// CheckShutdown asks whether the gateway could be stopped before a call to this upstream times out.
+type CheckShutdown struct {
+	action
+	Upstream string
+
+	TooLate bool
+}
+
+// Decided reports that the checks are over. Nothing has been stored or sent yet.
+type Decided struct {
+	action
+	// Sends is true if lines will be sent. SendsAlone is true if that is the one line of an immediate write.
+	Sends, SendsAlone bool
+}
+
+// Commit asks to store the room and the effects of a command that sends nothing.
+type Commit struct{ action }
+
+// Hold asks to store the effects of a submit so far, and to hold the room under a new lease.
+type Hold struct {
+	action
+	// KeepLocks names the locks that the call still needs. The commit releases all others.
+	KeepLocks []string
+	// BeforeSend is true if the commit stores an intent, so enough of the lease must be left to make the call.
+	BeforeSend bool
+
+	// Rejected is a *journey.RateLimitError or journey.ErrLockLost if the store did not accept the intent.
+	Rejected error
+}
+
+// Send asks to make a call whose intent has been stored. It must be made at most once.
+type Send struct {
+	action
+	Request toolcall.Request
+
+	Result toolcall.Result
+}
+
+// Result is the last action of a command. It holds the answer, and what is needed to put it into words.
+type Result struct {
+	action
+	Answer protocol.Answer
+	// RefusalEntry is the log entry of the answer's refusal, if the command has made one.
+	RefusalEntry *protocol.LogEntry
+	// Write is set if the answer is to a write, whose delivery must be recorded.
+	Write *AnsweredWrite
+
+	Tool string
+	Args map[string]any
+	// Completed names the playbook that the command has completed, or is "".
+	Completed string
+	// Repeated is true if the call was a repeat that added no line and sent nothing.
+	Repeated bool
+	// Resumable is true if the call named no room, and has left a line that an equal call would resume.
+	Resumable bool
+	// WaitsForAdmin is true if only an admin can move what is pending.
+	WaitsForAdmin bool
+}
+
+// AnsweredWrite identifies the write that an answer belongs to.
+type AnsweredWrite struct {
+	Number int
+	// IsRepeat is true if an earlier call made the write.
+	IsRepeat bool
+}

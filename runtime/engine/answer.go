@@ -1,0 +1,94 @@
+package engine
+
+import (
+	"cmp"
+	"slices"
+
+	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/runtime/engine/activation"
+	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/protocol/refusal"
+	"convoy.dev/convoy/runtime/protocol/toolcall"
+)
+
+// finish completes the answer with the room as the command has left it.
+func finish(c *Command) outcome {
+	t, answer := c.state, &c.result.Answer
+	if c.repeat.notice != nil {
+		answer.Notices = append(answer.Notices, t.Say(*c.repeat.notice))
+	}
+	if answer.Raw != nil {
+		return ask(&c.result)
+	}
+	if answer.Guidance != nil {
+		activation.AddQuestion(answer.Guidance, t.Plan)
+	}
+	if t.Retry = nil; !t.Roomless { // With no room, there is no selection that the agent could come back to.
+		progress := t.ProgressOf(t.Room.Lines)
+		blockers := c.blockers(progress)
+		if c.submit.blocker != nil {
+			blockers = append(blockers, c.submit.blocker)
+		}
+		answer.Selection, answer.Journey = t.ViewSelection(blockers), t.ViewJourney(progress)
+		c.addSecrets()
+	}
+	c.result.Tool, c.result.Args, c.result.Completed = c.call.Request.Tool, c.args, t.Completed
+	c.result.Resumable = t.Roomless && slices.ContainsFunc(t.Room.Pending(), t.HasUnsentWrite)
+	c.result.WaitsForAdmin = t.WaitsForAdmin()
+	return ask(&c.result)
+}
+
+// Refuse answers a call that could not be decided in its room. The refusal's log entry is added to state.
+func Refuse(state *journey.Transition, request *protocol.Request, refused *refusal.Refusal) *Result {
+	c := &Command{state: state, call: Call{Request: request}, result: Result{Tool: request.Tool}}
+	c.answerWithRefusal(refused)
+	return &c.result
+}
+
+// answerWithRefusal puts a refusal in the answer and the log. It does nothing if refused is nil.
+func (c *Command) answerWithRefusal(refused *refusal.Refusal) {
+	if refused != nil {
+		c.result.Answer.Raw = nil
+		c.result.Answer.Refusal = &protocol.Refusal{Code: refused.Code, Message: c.state.Say(refused.Sentence)}
+		c.result.RefusalEntry = c.logRefusal(refused)
+	}
+}
+
+// answerImmediate builds the answer to an immediate write, once its calls have ended.
+func (c *Command) answerImmediate() {
+	t, answer, attempts := c.state, &c.result.Answer, c.submit.attempts
+	skill, line := c.submit.alone, c.submit.lines[0]
+	answer.Line.State = line.State()
+	var main attempt
+	if len(attempts) > 0 {
+		main = attempts[max(0, slices.IndexFunc(attempts, func(made attempt) bool { return !made.send.Call.Notify }))]
+	}
+	// If there is nothing to say about a playbook, the agent gets the tool server's own result.
+	passThrough := t.Room.Journey == nil && t.Completed == "" && answer.Guidance == nil && main.result.Raw != nil
+	switch {
+	case passThrough && !line.PartlySent():
+		*answer = protocol.Answer{Raw: main.result.Raw}
+	case main.outcome.State == protocol.Sent:
+		answer.Result = main.outcome.Response
+	case line.Submitted:
+	case line.State() == protocol.Unknown:
+		c.answerWithRefusal(t.OutcomeUnknown(skill, line))
+	case !line.Started():
+		answer.Line = nil
+		c.answerWithRefusal(cmp.Or(c.submit.dispatch.Withheld, whyNotSent(skill, main, answer.Submit.Calls[0].Reason)))
+	}
+}
+
+func whyNotSent(skill *plan.Skill, main attempt, heldBecause string) *refusal.Refusal {
+	switch {
+	case main.send == nil:
+		return refusal.Unevaluable.With(skill.Tool, heldBecause)
+	case main.outcome.State == protocol.Errored:
+		return refusal.UpstreamErrored.With(skill.Tool, main.outcome.Reason)
+	case main.result.Outcome == toolcall.Unreached:
+		return refusal.UpstreamUnavailable.With(skill.Tool, main.outcome.Reason)
+	default:
+		return refusal.UpstreamRefused.With(skill.Tool, main.outcome.Reason)
+	}
+}

@@ -1,0 +1,201 @@
+package engine
+
+import (
+	"cmp"
+
+	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/protocol/refusal"
+	"convoy.dev/convoy/runtime/protocol/toolcall"
+)
+
+// subject is what the checks are applied to: a call of a skill, or a line of the selection.
+type subject struct {
+	is    occasion
+	skill *plan.Skill
+	// line has no ID until it is added. For a read, or a call that shows offers, it only carries the arguments.
+	line *journey.Line
+	lock LockMode
+	// progress is the open playbook's progress for the whole selection. If the line is new, it includes the line.
+	progress *plan.Progress
+
+	// nextCheck and nextGuard are where the checks resume after an action.
+	nextCheck, nextGuard int
+	lookups              *lookups
+	// invoked is the result of the skill's invoke. For a write, response is its value.
+	invoked  toolcall.Result
+	response any
+}
+
+// occasion says why a subject is being checked. A subject can have several.
+type occasion uint
+
+const (
+	readCall occasion = 1 << iota
+	offersCall
+	writeCall
+	// pickedOffer is a new line from add_to_selection.
+	pickedOffer
+	// pendingLine is a line in the selection. It is also unsentLine if none of its calls can have arrived.
+	pendingLine
+	unsentLine
+	// resumedLine is an immediate line that has waited in the selection, and would now be sent on its own.
+	resumedLine
+	// lineToSend is about to be sent. It is also lineInSubmit if its submit has already begun.
+	lineToSend
+	lineInSubmit
+
+	skillCall = readCall | offersCall | writeCall
+	newLine   = writeCall | pickedOffer
+)
+
+type check struct {
+	on  occasion
+	run func(*Command, *subject) outcome
+}
+
+// checks lists every check of a call or a line, in order. The first one that refuses gives the code. The
+// checks on pendingLine and unsentLine ask for no action, because each answer lists the blockers again.
+var checks []check
+
+// The list is assigned in init because a repeat resumes a line, which leads back to the list.
+func init() {
+	checks = []check{
+		{skillCall | pickedOffer | pendingLine, callerMayUseSkill},
+		{skillCall, argumentsAreValid},
+		{skillCall, hasRoomIfNeeded},
+		{newLine, isNotARepeat},
+		{newLine | resumedLine, noUnknownOutcome},
+		{newLine, noEqualCallBlocks},
+		{pendingLine, hasNotErrored},
+		{readCall, openPlaybookByEvent},
+		{skillCall | pickedOffer | unsentLine, dependenciesAreMet},
+		{skillCall | pickedOffer, skillGuardsHold},
+		{skillCall | pickedOffer, openPlaybookForCall},
+		{skillCall | pickedOffer | unsentLine, rightPlaybookIsOpen},
+		{newLine, replacedLineCanGo},
+		{newLine | unsentLine, playbookAllowsLine},
+		{newLine, selectionHasSpace},
+		{readCall | newLine, taskGuardsHold},
+		{unsentLine, guardsWithoutLookupsHold},
+		{skillCall, invokeSucceeds},
+		{writeCall, itemCanBeBuilt},
+		{writeCall, noEqualItemIsUnknown},
+		{newLine, hostStillWaits},
+		{pendingLine, bindingsAreUnambiguous},
+		{pendingLine, lineIsApproved},
+		{newLine | resumedLine, canBeSentAlone},
+		{lineInSubmit, skipIfStillLocked},
+		{lineToSend, guardsStillHold},
+	}
+}
+
+// runChecks applies the checks to a subject, starting where it last stopped.
+func (c *Command) runChecks(s *subject) outcome {
+	for ; s.nextCheck < len(checks); s.nextCheck++ {
+		if check := checks[s.nextCheck]; check.on&s.is != 0 {
+			if outcome := check.run(c, s); outcome.stops() {
+				return outcome
+			}
+		}
+	}
+	return proceed
+}
+
+func checkSubject(c *Command) outcome { return c.runChecks(c.subject) }
+
+// pendingSubject prepares the checks of a line in the selection. A line that has started to be sent
+// cannot be removed, so it skips the checks that only its removal could satisfy.
+func (c *Command) pendingSubject(line *journey.Line, progress *plan.Progress) *subject {
+	s := &subject{is: pendingLine, skill: c.state.SkillOf(line), line: line, progress: progress}
+	if !line.Started() {
+		s.is |= unsentLine
+	}
+	return s
+}
+
+// blockers lists everything that keeps the selection from being submitted, as far as that is known without a lookup.
+func (c *Command) blockers(progress *plan.Progress) (blockers []*refusal.Refusal) {
+	pending := c.state.Room.Pending()
+	// Pending immediate lines are sent as they would have been at first, without the required tasks.
+	// Those tasks may themselves be waiting for them.
+	if !c.state.AllImmediate(pending) {
+		blockers = c.state.MissingTasks(progress)
+	}
+	if len(pending) == 0 {
+		return append(blockers, refusal.EmptySelection.With())
+	}
+	for _, line := range pending {
+		if refused := c.runChecks(c.pendingSubject(line, progress)).refused; refused != nil {
+			refused.Line = line.ID
+			blockers = append(blockers, refused)
+		}
+	}
+	return append(blockers, c.state.CheckSubmitGuards(c.state.Room.Lines)...)
+}
+
+func callerMayUseSkill(c *Command, s *subject) outcome {
+	if s.skill == nil {
+		return refuse(refusal.Withdrawn.With(s.line.Skill))
+	}
+	return refuse(c.state.CheckAccess(s.skill))
+}
+
+func hasRoomIfNeeded(c *Command, s *subject) outcome {
+	if c.state.Roomless && c.state.Plan.NeedsRoom(s.skill) {
+		return refuse(refusal.RoomNeeded.With(s.skill.Tool))
+	}
+	return proceed
+}
+
+func noUnknownOutcome(c *Command, s *subject) outcome {
+	return refuse(c.state.CheckOutcomes(s.skill, s.line))
+}
+
+func noEqualCallBlocks(c *Command, _ *subject) outcome { return refuse(c.call.Blocked) }
+
+func hasNotErrored(c *Command, s *subject) outcome { return refuse(c.state.CheckErrored(s.line)) }
+
+func dependenciesAreMet(c *Command, s *subject) outcome {
+	return refuse(c.state.CheckDependencies(s.skill, c.state.Room.Lines))
+}
+
+func rightPlaybookIsOpen(c *Command, s *subject) outcome {
+	if s.is == readCall {
+		return refuse(c.state.Principal().CheckExclusive(s.skill, c.state.Playbook()))
+	}
+	return refuse(c.state.CheckActivation(s.skill))
+}
+
+func replacedLineCanGo(c *Command, s *subject) outcome {
+	return refuse(c.state.CheckReplacement(s.line))
+}
+
+func playbookAllowsLine(c *Command, s *subject) outcome {
+	if s.is&newLine != 0 {
+		s.progress = c.state.ProgressOf(c.state.LinesWith(s.line))
+	}
+	return refuse(c.state.CheckPlaybookRules(s.progress, s.line))
+}
+
+func selectionHasSpace(c *Command, s *subject) outcome { return refuse(c.state.CheckCapacity(s.line)) }
+
+func guardsWithoutLookupsHold(c *Command, s *subject) outcome {
+	return refuse(c.state.CheckGuardsWithoutLookups(s.line))
+}
+
+func bindingsAreUnambiguous(c *Command, s *subject) outcome {
+	return refuse(c.state.CheckBindings(s.line, c.state.Room.Lines))
+}
+
+func lineIsApproved(c *Command, s *subject) outcome { return refuse(c.state.CheckApproval(s.line)) }
+
+// canBeSentAlone applies to an immediate line the rules that a submit applies to the whole selection.
+func canBeSentAlone(c *Command, s *subject) outcome {
+	if s.is&newLine != 0 && !c.isSentAtOnce(s) {
+		return proceed
+	}
+	lines := c.state.LinesWith(s.line)
+	refused := cmp.Or(c.state.CheckPrerequisitesSent(s.line, lines), c.state.CheckBindings(s.line, lines))
+	return refuse(cmp.Or(refused, cmp.Or(c.state.CheckSubmitGuards(lines)...)))
+}

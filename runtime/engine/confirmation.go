@@ -1,0 +1,91 @@
+package engine
+
+import (
+	"fmt"
+	"strings"
+	"unicode"
+
+	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/internal/exactjson"
+	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/protocol/refusal"
+	"convoy.dev/convoy/runtime/render/catalog"
+)
+
+var askToSend = catalog.Define("AskToSend")
+
+// takeWidgetConsent handles the widget's confirm button, which submits with the secret that came with the selection.
+func takeWidgetConsent(c *Command) outcome {
+	c.consent = &protocol.Consent{Secret: c.args["secret"].(string), Given: true}
+	return proceed
+}
+
+// sendIfConfirmed decides to send the lines, unless the person still has to agree to this digest.
+// alone is the skill of an immediate line that is sent on its own, or nil.
+func (c *Command) sendIfConfirmed(lines []*journey.Line, alone *plan.Skill, digest string) *refusal.Refusal {
+	t := c.state
+	var secret, askedDigest string // A prompt's secret ends with the digest that the person was asked about.
+	if c.consent != nil {
+		secret, askedDigest, _ = strings.Cut(c.consent.Secret, ".")
+	}
+	switch {
+	case !t.Plan.PersonConfirms():
+	case c.consent != nil && !c.consent.Given:
+		t.LogConsent(protocol.EventDeclined, lines)
+		if alone != nil {
+			c.result.Answer.Line = nil
+			_ = t.Remove(lines[0].ID) // A line that has started to be sent stays.
+		}
+		return refusal.ConfirmationDeclined.With()
+	case t.Room.IsSecret(secret, digest):
+		t.LogConsent(protocol.EventConfirmed, lines)
+	case t.Room.IsSecret(secret, askedDigest) && strings.HasPrefix(askedDigest, lines[0].ID+"-"): // They agreed to an earlier state of this line.
+		return refusal.SelectionChanged.With()
+	case c.call.Request.CanAsk:
+		c.submit.toConfirm, c.submit.confirmDigest = lines, digest
+		return nil
+	default:
+		return refusal.ConfirmationNeeded.With()
+	}
+	c.submit.lines, c.submit.alone = lines, alone
+	return nil
+}
+
+// renewSecretKey makes sure that the room can issue secrets. A secret works only once: a submit changes the
+// digest that it belongs to, and a refusal replaces the key here.
+func (c *Command) renewSecretKey() {
+	room := c.state.Room
+	if c.state.Plan.PersonConfirms() && len(room.Pending()) > 0 && (room.SecretKey == "" || c.consent != nil && c.result.Answer.Refusal != nil) {
+		room.SecretKey = c.call.Nonce
+	}
+}
+
+// addSecrets adds to the answer what the host needs in order to ask the person.
+func (c *Command) addSecrets() {
+	t, answer := c.state, &c.result.Answer
+	if t.Plan.PersonConfirms() && len(answer.Selection.Blockers) == 0 {
+		answer.Secret = t.Room.Secret(answer.Selection.Digest)
+	}
+	if c.submit.toConfirm == nil {
+		return
+	}
+	lines, digest := []string{t.Say(askToSend.With())}, c.submit.confirmDigest
+	for _, line := range c.submit.toConfirm {
+		lines = append(lines, escapeInvisible(fmt.Sprintf("- %s: %s %s", line.Skill, line.Label, exactjson.Text(line.Item))))
+	}
+	answer.Prompt = &protocol.Prompt{Message: strings.Join(lines, "\n"), Secret: t.Room.Secret(digest) + "." + digest}
+}
+
+// escapeInvisible escapes the characters that would start a new line, hide text or reverse it, because the agent wrote some of the text.
+func escapeInvisible(text string) string {
+	var escaped strings.Builder
+	for _, r := range text {
+		if unicode.IsGraphic(r) {
+			escaped.WriteRune(r)
+		} else {
+			fmt.Fprintf(&escaped, `\u%04x`, r)
+		}
+	}
+	return escaped.String()
+}

@@ -1,0 +1,185 @@
+package engine
+
+import (
+	"errors"
+	"slices"
+
+	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/protocol/refusal"
+	"convoy.dev/convoy/runtime/protocol/toolcall"
+)
+
+// The steps in this file send each call of a submit at most once. The intent to send is stored before the
+// call is made, and the room is held under a lease, so whoever finds the lease expired knows which call may have arrived.
+
+func beginSending(c *Command) outcome {
+	if submit := &c.submit; submit.alone != nil {
+		submit.dispatch = c.state.BeginAlone(submit.lines[0])
+	} else {
+		submit.dispatch = c.state.BeginSubmit(submit.digest, submit.receiptName())
+	}
+	return proceed
+}
+
+// nextCall picks the steps for the next call. Only the first call can rely on the guards that were checked
+// before the submit began, because each call may change the data that later guards read.
+func nextCall(c *Command) outcome {
+	submit := &c.submit
+	if submit.send = submit.dispatch.Next(); submit.send == nil {
+		return continueWith(endSubmit, releaseRoom, finish)
+	}
+	justChecked := submit.checked && !submit.send.Resend
+	submit.checked = false
+	if justChecked || len(submit.dispatch.ToCheck(submit.send)) == 0 {
+		return continueWith(sendSteps()...)
+	}
+	return continueWith(append([]step{endsBeforeShutdown, storeLastOutcome}, guardsThenSend()...)...)
+}
+
+func guardsThenSend() []step { return append([]step{queueCallGuards, callGuardsHold}, sendSteps()...) }
+
+func sendSteps() []step {
+	return []step{endsBeforeShutdown, recordIntent, storeIntent, callIsStillWanted, makeCall, nextCall}
+}
+
+func endsBeforeShutdown(c *Command) outcome {
+	switch shutdown := reply[CheckShutdown](c); {
+	case shutdown == nil:
+		return ask(&CheckShutdown{Upstream: c.submit.send.Call.Upstream})
+	case shutdown.TooLate:
+		return c.withhold(refusal.Stopping.With())
+	default:
+		return proceed
+	}
+}
+
+func (c *Command) withhold(refused *refusal.Refusal) outcome {
+	c.submit.dispatch.Withhold(c.submit.send, refused)
+	return continueWith(nextCall)
+}
+
+// hold asks for a commit that keeps only the locks of these lines.
+func (c *Command) hold(lines []*journey.Line, beforeSend bool) outcome {
+	if c.state.Room.Submit != nil {
+		c.state.UpdateJournal()
+	}
+	return ask(&Hold{KeepLocks: c.submit.locksOf(lines), BeforeSend: beforeSend})
+}
+
+// storeLastOutcome commits before the lookups, so that a crash during them does not make the last outcome unknown.
+func storeLastOutcome(c *Command) outcome {
+	if reply[Hold](c) == nil {
+		return c.hold(c.submit.dispatch.InProgress(c.submit.send), false)
+	}
+	return proceed
+}
+
+func queueCallGuards(c *Command) outcome {
+	submit, lock := &c.submit, LockOrWait
+	// A write never waits while it holds a lock, and a line that is in progress cannot give up its own.
+	if len(submit.locksOf(submit.dispatch.InProgress(submit.send))) > 0 {
+		lock = LockOrGiveUp
+	}
+	c.queueGuards(submit.dispatch.ToCheck(submit.send), lineToSend|lineInSubmit, lock)
+	return proceed
+}
+
+// callGuardsHold takes a refused line out of the call. The rest of the submit goes on.
+func callGuardsHold(c *Command) outcome {
+	outcome := c.checkQueued()
+	refused, state := outcome.refused, protocol.Failed
+	if refused == nil {
+		return outcome
+	}
+	if refusal.LookupBusy.HasCode(refused.Code) || refusal.LookupUnresolved.HasCode(refused.Code) {
+		state = protocol.Held
+	}
+	c.submit.dispatch.Refuse(c.submit.send, c.submit.toCheck[0].line, state, refused)
+	return proceed
+}
+
+func recordIntent(c *Command) outcome {
+	send := c.submit.send
+	send.Locks = c.submit.locksOf(send.Lines)
+	if !c.submit.dispatch.RecordIntent(send) {
+		return continueWith(nextCall)
+	}
+	return proceed
+}
+
+func storeIntent(c *Command) outcome {
+	dispatch, send := c.submit.dispatch, c.submit.send
+	hold := reply[Hold](c)
+	if hold == nil {
+		return c.hold(slices.Concat(dispatch.InProgress(send), send.Lines), true)
+	}
+	if limit, reached := errors.AsType[*journey.RateLimitError](hold.Rejected); reached {
+		return c.withhold(dispatch.RateLimited(send, limit))
+	}
+	if hold.Rejected != nil {
+		return c.withhold(refusal.LookupBusy.With())
+	}
+	return proceed
+}
+
+// callIsStillWanted checks the connection once more, now that the write is stored, in case a repeat came
+// too early to find it. If the call names no room, nothing makes a repeat wait for it while it is at its guards.
+func callIsStillWanted(c *Command) outcome {
+	write := 0
+	if c.state.Roomless {
+		write = c.result.Write.Number
+	}
+	outcome := c.checkConnection(write)
+	if outcome.refused == nil {
+		return outcome
+	}
+	c.recordResult(toolcall.Result{Outcome: toolcall.Unreached, Reason: c.state.Say(outcome.refused.Sentence)})
+	return continueWith(nextCall)
+}
+
+func makeCall(c *Command) outcome {
+	c.repeat.mayBeOvertaken = false // A write that has begun is finished, whatever the host does.
+	if sent := reply[Send](c); sent != nil {
+		c.recordResult(sent.Result)
+		return proceed
+	}
+	send := c.submit.send
+	return ask(&Send{Request: toolcall.Request{Upstream: send.Intent.Upstream, Tool: send.Intent.Tool, Args: send.Args, Key: send.Key}})
+}
+
+func (c *Command) recordResult(result toolcall.Result) {
+	submit := &c.submit
+	made := attempt{submit.send, result, outcomeOf(submit.send.Call, result)}
+	submit.attempts = append(submit.attempts, made)
+	submit.dispatch.RecordOutcome(made.send, made.outcome)
+}
+
+func endSubmit(c *Command) outcome {
+	submit := &c.submit
+	c.result.Answer.Submit = submit.dispatch.Finish()
+	c.state.AdvanceAuditJourney(submit.lines)
+	if submit.alone != nil {
+		c.answerImmediate()
+		c.keepAnswerForRepeats(submit.lines[0])
+	} else {
+		c.state.KeepReceipt(submit.receiptName(), "", c.result.Answer)
+	}
+	return proceed
+}
+
+func releaseRoom(c *Command) outcome {
+	if reply[Hold](c) == nil {
+		return c.hold(nil, false)
+	}
+	return proceed
+}
+
+// LastSent returns the key and the response of the command's last call, if that call was sent. A caller
+// that has lost the room can pass them on to the room's new holder, who has recorded the call as unknown.
+func (c *Command) LastSent() (key string, response any) {
+	if last := len(c.submit.attempts) - 1; last >= 0 && c.submit.attempts[last].outcome.State == protocol.Sent {
+		return c.submit.attempts[last].send.Key, c.submit.attempts[last].outcome.Response
+	}
+	return "", nil
+}

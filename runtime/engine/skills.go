@@ -1,0 +1,157 @@
+package engine
+
+import (
+	"cmp"
+	"errors"
+
+	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/protocol/refusal"
+	"convoy.dev/convoy/runtime/protocol/toolcall"
+)
+
+// invokeSucceeds makes the skill's invoke, if it has one. A write remembers its facts here, so that its item can read them.
+func invokeSucceeds(c *Command, s *subject) outcome {
+	if s.skill.Invoke != nil {
+		if outcome := c.invoke(s); outcome.stops() {
+			return outcome
+		}
+	}
+	if s.is == readCall {
+		return proceed
+	}
+	if s.skill.Invoke != nil {
+		s.response = s.invoked.Response()
+	}
+	s.lookups.env = s.lookups.env.With(expression.Response, s.response)
+	return refuse(c.state.Remember(s.skill, s.lookups.env))
+}
+
+func (c *Command) invoke(s *subject) outcome {
+	call, args := s.skill.Invoke, withoutKind(s.skill, c.args)
+	need, err := s.lookups.resolve(call.Args.Reads(), NoLock)
+	if need != nil {
+		return ask(need)
+	}
+	if read := reply[ReadTool](c); read != nil {
+		s.invoked = read.Result
+		return refuse(invokeRefusal(s))
+	}
+	if err == nil && call.Args != nil {
+		args, err = call.Args.Object(s.lookups.env)
+	}
+	if err != nil {
+		return refuse(unevaluable(s.skill, "spec.invoke.args", err))
+	}
+	return ask(&ReadTool{Request: requestFor(call, args)})
+}
+
+// invokeRefusal returns nil if the invoke was answered. A read also passes the tool's own error on to the agent.
+func invokeRefusal(s *subject) *refusal.Refusal {
+	switch result := s.invoked; {
+	case result.Outcome == toolcall.Answered, s.is == readCall && result.Raw != nil:
+		return nil
+	case isToolError(result):
+		return refusal.UpstreamRefused.With(s.skill.Tool, result.Reason)
+	default:
+		return refusal.UpstreamUnavailable.With(s.skill.Tool, result.Reason)
+	}
+}
+
+// unevaluable refuses a call whose values cannot be computed. An error from a lookup's tool goes only to
+// the log, because the agent may not be meant to read it.
+func unevaluable(skill *plan.Skill, path string, err error) *refusal.Refusal {
+	cause := path
+	if absent, ok := errors.AsType[*expression.AbsentError](err); ok {
+		cause = absent.Error()
+	}
+	return lookupRefusal(skill, err, refusal.Unevaluable.With(skill.Tool, cause)).Because("Skill/"+skill.Name+" "+path, err)
+}
+
+// answerRead answers with the tool server's result, unchanged.
+func answerRead(c *Command) outcome {
+	s := c.subject
+	if s.invoked.Outcome == toolcall.Answered {
+		var response any
+		if len(s.skill.Remember) > 0 || s.skill.AnswerIsRead { // Otherwise the answer need not be decoded.
+			response = s.invoked.Response()
+		}
+		if refused := c.state.Remember(s.skill, s.lookups.env.With(expression.Response, response)); refused != nil {
+			return refuse(refused)
+		}
+		c.state.RecordRead(s.skill, response)
+		c.state.TriggerByRead(s.skill) // What was remembered may have made the caller eligible.
+		c.state.RecordSkillUse(s.skill)
+	}
+	if c.state.Plan.Spec.Audit.Reads {
+		c.state.Log(protocol.LogEntry{Event: protocol.EventRead, Skill: s.skill.Name, Arguments: c.state.Loggable(c.args)})
+	}
+	c.result.Answer.Raw = s.invoked.Raw
+	return proceed
+}
+
+func showOffers(c *Command) outcome {
+	s := c.subject
+	offers, refused := c.state.ShowOffers(s.skill, c.args, s.lookups.env)
+	if refused == nil {
+		c.result.Answer.Result, c.result.Answer.Offers = s.response, journey.ViewOffers(offers)
+	}
+	return refuse(refused)
+}
+
+// pickOffer starts add_to_selection.
+func pickOffer(c *Command) outcome {
+	quantity := cmp.Or[any](c.args["quantity"], 1)
+	skill, line, refused := c.state.LineFromOffer(c.args["offer"].(string), expression.Shortest(quantity))
+	if refused == nil {
+		c.subject = &subject{is: pickedOffer, skill: skill, line: line, lock: lockModeOf(skill)}
+	}
+	return refuse(refused)
+}
+
+func itemCanBeBuilt(c *Command, s *subject) outcome {
+	kind := s.skill.Kind(s.line.Kind)
+	need, err := s.lookups.resolve(kind.Item.Reads(), NoLock)
+	if need != nil {
+		return ask(need)
+	}
+	if err == nil {
+		env := s.lookups.env.With(expression.Memory, c.state.Room.Memory)
+		s.line.Item, err = journey.Item(kind, withoutKind(s.skill, c.args), s.response, env)
+	}
+	if err != nil {
+		return refuse(unevaluable(s.skill, "spec.kinds.item", err))
+	}
+	return proceed
+}
+
+// noEqualItemIsUnknown looks for unknown outcomes again, because different arguments may have produced the same item.
+func noEqualItemIsUnknown(c *Command, s *subject) outcome {
+	outcome := noUnknownOutcome(c, s)
+	if !outcome.stops() {
+		c.result.Answer.Result = s.response
+	}
+	return outcome
+}
+
+func (c *Command) isSentAtOnce(s *subject) bool {
+	return s.skill.Immediate && !c.state.NeedsApproval(s.line)
+}
+
+// addLine puts a line that has passed its checks in the selection. An immediate line is also sent.
+func addLine(c *Command) outcome {
+	s := c.subject
+	atOnce := c.isSentAtOnce(s)
+	c.state.Add(s.line)
+	c.state.RecordSkillUse(s.skill)
+	c.recordWrite(s.line)
+	c.result.Answer.Line = new(c.state.ViewLine(s.line))
+	if atOnce {
+		return refuse(c.sendAlone(s))
+	}
+	return proceed
+}
+
+func removeLine(c *Command) outcome { return refuse(c.state.Remove(c.args["line"].(string))) }

@@ -1,0 +1,123 @@
+package render
+
+import (
+	"slices"
+	"strings"
+
+	"convoy.dev/convoy/compiler/inputschema"
+	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/runtime/engine"
+	"convoy.dev/convoy/runtime/engine/activation"
+	"convoy.dev/convoy/runtime/guidance/calibration"
+	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/render/catalog"
+)
+
+var (
+	instructions      = catalog.Define("Instructions")
+	aboutPlaybooks    = catalog.Define("InstructionsForPlaybooks")
+	listPlaybooks     = catalog.Define("ListPlaybooks")
+	listMore          = catalog.Define("ListMore", "Count")
+	describeImmediate = catalog.Define("DescribeImmediate", "Objective")
+
+	ownToolDescriptions = map[string]catalog.Phrase{
+		plan.SeekGuidance:        catalog.Define("DescribeSeekGuidance"),
+		plan.StartPlaybook:       catalog.Define("DescribeStartPlaybook"),
+		plan.AbandonPlaybook:     catalog.Define("DescribeAbandonPlaybook"),
+		plan.GetSelection:        catalog.Define("DescribeGetSelection"),
+		plan.AddToSelection:      catalog.Define("DescribeAddToSelection"),
+		plan.RemoveFromSelection: catalog.Define("DescribeRemoveFromSelection"),
+		plan.SubmitSelection:     catalog.Define("DescribeSubmitSelection"),
+		plan.ConfirmSelection:    catalog.Define("DescribeConfirmSelection"),
+	}
+)
+
+// IsListed reports whether a skill is in a caller's tool list. An exclusive skill is listed only if the
+// caller could, in some room, open one of its playbooks.
+func IsListed(caller activation.Principal, skill *plan.Skill) bool {
+	couldOpen := func(playbook *plan.Playbook) bool {
+		dependsOnRoom := playbook.When != nil && expression.Uses(playbook.When.Reads(), expression.Memory)
+		return caller.MayOpen(playbook) || dependsOnRoom && playbook.Profiles.Admits(caller.Profiles)
+	}
+	return caller.MayCall(skill) && (len(skill.ExclusiveTo) == 0 || slices.ContainsFunc(skill.ExclusiveTo, couldOpen))
+}
+
+// SkillTool describes a skill for the tool list.
+func SkillTool(p *plan.Plan, skill *plan.Skill, schema *inputschema.Schema) protocol.Tool {
+	tool := protocol.Tool{Name: skill.Tool, Description: skill.Cognitive.Objective, InputSchema: listedSchema(skill, schema), ReadOnly: !skill.IsWrite()}
+	if skill.Immediate && hasStagedWrites(p) {
+		tool.Description = describeImmediate.With(tool.Description).In(p.Spec.Language)
+	}
+	// Any other skill usually answers with its tool server's own result, which the widget cannot display.
+	tool.ShowsSelection = skill.IsWrite() && (!skill.Immediate || p.PersonConfirms() || len(skill.Playbooks) > 0 || skill.Approval != nil || skill.ShowsOffers())
+	return tool
+}
+
+// OwnTools describes those of Convoy's own tools that the station has a use for.
+func OwnTools(p *plan.Plan, caller activation.Principal) (tools []protocol.Tool) {
+	for _, name := range plan.OwnTools {
+		if !isUseful(p, name) {
+			continue
+		}
+		tool := protocol.Tool{
+			Name: name, Description: ownToolDescriptions[name].With().In(p.Spec.Language), InputSchema: engine.OwnToolSchema(name).Document(),
+			ReadOnly: name == plan.GetSelection, ForWidget: name == plan.ConfirmSelection,
+			ShowsSelection: name != plan.SeekGuidance && name != plan.AbandonPlaybook,
+		}
+		if name == plan.StartPlaybook {
+			tool.Description += playbookList(p, caller)
+		}
+		tools = append(tools, tool)
+	}
+	return tools
+}
+
+// isUseful reports whether one of Convoy's own tools is worth the space that it takes in a model's context.
+func isUseful(p *plan.Plan, tool string) bool {
+	switch tool {
+	case plan.SeekGuidance: // With no playbook there is no evidence, so only an unchecked model suggests skills.
+		return len(p.Playbooks) > 0 || p.Spec.Calibration.Promotion == string(calibration.Unchecked)
+	case plan.StartPlaybook, plan.AbandonPlaybook:
+		return len(p.Playbooks) > 0
+	case plan.AddToSelection:
+		return slices.ContainsFunc(p.Skills, (*plan.Skill).ShowsOffers)
+	case plan.ConfirmSelection:
+		return p.PersonConfirms()
+	default: // An immediate write can also leave a line, if its outcome is unknown.
+		return slices.ContainsFunc(p.Skills, (*plan.Skill).IsWrite)
+	}
+}
+
+func hasStagedWrites(p *plan.Plan) bool {
+	return slices.ContainsFunc(p.Skills, func(skill *plan.Skill) bool { return skill.IsWrite() && !skill.Immediate })
+}
+
+// Instructions tells an agent how a selection works, and which playbooks its caller may open.
+func Instructions(p *plan.Plan, caller activation.Principal) string {
+	var sentences []string
+	if hasStagedWrites(p) {
+		sentences = append(sentences, instructions.With().In(p.Spec.Language))
+	}
+	if len(p.Playbooks) > 0 {
+		sentences = append(sentences, aboutPlaybooks.With().In(p.Spec.Language))
+	}
+	return strings.Join(sentences, " ") + playbookList(p, caller)
+}
+
+// playbookList lists the playbooks that a caller may open in a new room, with their goals.
+func playbookList(p *plan.Plan, caller activation.Principal) string {
+	caller.Env = caller.Env.With(expression.Memory, map[string]any{})
+	eligible := caller.Eligible(p.Playbooks)
+	if len(eligible) == 0 {
+		return ""
+	}
+	lines := []string{"", listPlaybooks.With().In(p.Spec.Language)}
+	for _, playbook := range eligible[:min(len(eligible), activation.MaxListed)] {
+		lines = append(lines, "- "+playbook.Name+": "+playbook.Goal)
+	}
+	if more := len(eligible) - activation.MaxListed; more > 0 {
+		lines = append(lines, listMore.With(more).In(p.Spec.Language))
+	}
+	return strings.Join(lines, "\n")
+}

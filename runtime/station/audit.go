@@ -1,0 +1,90 @@
+package station
+
+import (
+	"context"
+	"maps"
+	"time"
+
+	"convoy.dev/convoy/runtime/engine"
+	"convoy.dev/convoy/runtime/rooms"
+)
+
+// auditTimeout limits how long the lookups of rules in audit mode may delay a call.
+const auditTimeout = 3 * time.Second
+
+// newAuditRun starts the same call on a copy of the room, as if the rules in audit mode were enforced. It
+// returns nil if the plan has no such rules.
+func (c *call) newAuditRun() *engine.Command {
+	state := c.txn.State
+	if state.Plan.AuditPlan == nil || state.Room.Submit != nil || c.withoutStore {
+		return nil
+	}
+	clone, err := state.CloneForAudit()
+	if err != nil {
+		return nil
+	}
+	return engine.New(clone, c.input())
+}
+
+// audit takes an audit run as far as its decision, and logs what it would have refused. The run takes no lock,
+// makes no invoke, and gets the scores and the digest of the real call.
+func (c *call) audit(ctx context.Context, command, run *engine.Command) {
+	if run == nil || command.IsRepeat() {
+		return
+	}
+	ctx, cancel := context.WithTimeout(ctx, auditTimeout)
+	defer cancel()
+	results := maps.Clone(c.gathered.results) // A lookup that times out here must not fail a real guard later.
+	for {
+		switch need := run.Next().(type) {
+		case *engine.Decided:
+			command.KeepAuditState(run)
+			command.LogWouldRefuse(run)
+			return
+		case *engine.ReadTool:
+			result, made := results[keyOf(need)]
+			if !made && !need.IsLookup { // The run has got further than the real call did.
+				command.KeepAuditState(run)
+				return
+			}
+			if !made {
+				result = c.callUpstream(ctx, need.Request)
+			}
+			need.Result, results[keyOf(need)] = result, result
+		case *engine.Rank:
+			need.Ranking = c.gathered.ranking
+		case *engine.ReadDigest:
+			need.Digest = c.gathered.digest
+		case *engine.ReadDelivery: // The real call has found that there is no answer to replay.
+		default:
+			if c.gather(ctx, need) != nil {
+				return
+			}
+		}
+	}
+}
+
+// WouldRefuse counts, by Kind/name, the calls that each object's rules in audit mode would have refused
+// since the object has had such rules.
+func (s *Station) WouldRefuse(ctx context.Context) (map[string]int64, error) {
+	auditPlan, counts := s.rooms.Served().AuditPlan, map[string]int64{}
+	if auditPlan == nil {
+		return counts, nil
+	}
+	stored, err := s.Store.AuditCounts(ctx)
+	for object := range auditPlan.Auditing {
+		counts[object] = stored[object]
+	}
+	return counts, err
+}
+
+// deleteAuditCounts deletes the counts of the objects that have left audit mode, once every replica knows that.
+func (s *Station) deleteAuditCounts(ctx context.Context, served *rooms.Served) error {
+	counts, err := s.Store.AuditCounts(ctx)
+	for object := range counts {
+		if err == nil && (served.AuditPlan == nil || !served.AuditPlan.Auditing[object]) && s.Now().Sub(served.Since) > rooms.MaxPlanLag {
+			err = s.Store.DeleteAuditCount(ctx, object)
+		}
+	}
+	return err
+}

@@ -1,0 +1,156 @@
+package station
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+
+	"convoy.dev/convoy/api/v1alpha1"
+	"convoy.dev/convoy/compiler/inputschema"
+	"convoy.dev/convoy/runtime/engine"
+	"convoy.dev/convoy/runtime/engine/activation"
+	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/protocol/toolcall"
+	"convoy.dev/convoy/runtime/rooms"
+	"convoy.dev/convoy/runtime/store"
+)
+
+// gathered is what a call has fetched so far. It outlives a lost race, and the audit run reuses it.
+type gathered struct {
+	// results holds the tool servers' answers since a write was last sent in the room.
+	results map[readKey]toolcall.Result
+	// submits is the room's count of submits when the results were fetched, or anyRoom.
+	submits int
+	ranking activation.Ranking
+	digest  string
+}
+
+// anyRoom marks results that are valid whatever the room has submitted.
+const anyRoom = -1
+
+type readKey struct {
+	isLookup             bool
+	upstream, tool, args string
+}
+
+func keyOf(read *engine.ReadTool) readKey {
+	return readKey{read.IsLookup, read.Request.Upstream, read.Request.Tool, string(read.Request.Args)}
+}
+
+func (g *gathered) startAttempt(room *journey.Room) {
+	if g.results == nil || g.submits != room.Submits && g.submits != anyRoom {
+		g.results, g.submits = map[readKey]toolcall.Result{}, room.Submits
+	}
+	g.ranking = activation.Ranking{}
+}
+
+// gather fetches something that the engine needs to know. An error ends the attempt.
+func (c *call) gather(ctx context.Context, need engine.Action) (err error) {
+	s, txn := c.station, c.txn
+	switch need := need.(type) {
+	case *engine.ReadSchema:
+		s.readSchema(ctx, need)
+	case *engine.ReadTool:
+		err = c.readTool(ctx, need)
+	case *engine.ExtendLocks:
+		need.Extended, need.Err = s.Store.ExtendCallLocks(ctx, need.CallKey, s.Now())
+	case *engine.ReadEvents:
+		if !c.withoutStore {
+			need.Events, err = s.Store.WaitingEvents(ctx, txn.Key)
+		}
+	case *engine.ReadReceipt:
+		var encoded []byte
+		if encoded, err = s.Store.Receipt(ctx, txn.Key, need.Name); err == nil {
+			need.Receipt, err = journey.DecodeReceipt(encoded)
+		}
+	case *engine.ReadDelivery:
+		need.Unanswered, need.Lost, err = txn.Unanswered(ctx, need.Number, need.Wait)
+	case *engine.ReadDigest:
+		c.gathered.digest = txn.State.Digest()
+		need.Digest = c.gathered.digest
+	case *engine.Rank:
+		if s.Ranker != nil {
+			c.gathered.ranking = s.Ranker.Rank(ctx, need.Question)
+		}
+		need.Ranking = c.gathered.ranking
+	case *engine.CheckConnection:
+		need.Closed, need.Err = txn.IsAbandoned(ctx, need.Write)
+	case *engine.CheckShutdown:
+		stopBy := s.stopBy.Load()
+		need.TooLate = stopBy != nil && !slices.ContainsFunc(txn.Served.Spec.Upstreams, func(server v1alpha1.Upstream) bool {
+			return server.Name == need.Upstream && !s.Now().Add(server.Timeout.Duration).After(*stopBy)
+		})
+	default:
+		err = fmt.Errorf("the engine asked for %T, which cannot be gathered", need)
+	}
+	return err
+}
+
+// readSchema finds a skill's own schema, or else that of the tool which gets its arguments unchanged.
+func (s *Station) readSchema(ctx context.Context, read *engine.ReadSchema) {
+	skill := read.Skill
+	read.Schema = cmp.Or(skill.Input, inputschema.Any)
+	for _, call := range skill.Calls()[len(skill.Lookups):] {
+		schema, err := s.Upstreams.Schema(ctx, call.Upstream, call.Tool)
+		switch {
+		case errors.Is(err, toolcall.ErrAppOnly):
+			read.Err = err
+			return
+		case errors.Is(err, toolcall.ErrNoSuchTool): // The tool server decides about a tool that it does not list.
+		case skill.Input == nil && call == skill.Passthrough():
+			read.Schema, read.Err = schema, err
+		}
+	}
+}
+
+// readTool takes the lookup's lock if it has one, and makes the call unless an equal one has been made.
+func (c *call) readTool(ctx context.Context, read *engine.ReadTool) (err error) {
+	key := keyOf(read)
+	if read.Lock != engine.NoLock {
+		if read.Locked, err = c.lock(ctx, read, key); err != nil || read.Locked != engine.LockGranted {
+			return err
+		}
+	}
+	result, made := c.gathered.results[key]
+	if !made {
+		result = c.callUpstream(ctx, read.Request)
+		c.gathered.results[key] = result
+	}
+	read.Result = result
+	return nil
+}
+
+func (c *call) lock(ctx context.Context, read *engine.ReadTool, key readKey) (engine.LockResult, error) {
+	mayWait := read.Lock == engine.LockOrWait
+	isNew, err := c.Locks.Take(ctx, read.LockName, mayWait)
+	switch {
+	case err == nil:
+		if isNew { // Only an answer that was fetched under the lock counts.
+			delete(c.gathered.results, key)
+		}
+		return engine.LockGranted, nil
+	case errors.Is(err, rooms.ErrLockUnresolved):
+		return engine.LockUnresolved, nil
+	case errors.Is(err, rooms.ErrLockTaken) && mayWait:
+		clear(c.gathered.results)
+		err = c.Locks.Wait(ctx, c.lockDeadline)
+	}
+	switch {
+	case !c.txn.IsHeld(): // The room may have changed during the wait, so the call is decided again.
+		return engine.LockBusy, cmp.Or(err, store.ErrConflict)
+	case err != nil:
+		return engine.LockBusy, nil
+	default:
+		return engine.LockWaited, nil
+	}
+}
+
+// callUpstream makes a call for the agent's caller, in the session that belongs to its conversation.
+func (c *call) callUpstream(ctx context.Context, request toolcall.Request) toolcall.Result {
+	request.Caller, request.Owner = c.Request.Caller, c.owner
+	result := c.station.Upstreams.Call(ctx, request)
+	c.sessionLost = c.sessionLost || result.SessionLost
+	return result
+}

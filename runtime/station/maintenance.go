@@ -1,0 +1,66 @@
+package station
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/runtime/protocol/toolcall"
+	"convoy.dev/convoy/runtime/rooms"
+)
+
+const maintenanceInterval = 30 * time.Second
+
+// Run calls Maintain at regular intervals, until ctx ends.
+func (s *Station) Run(ctx context.Context) {
+	ticker := time.NewTicker(maintenanceInterval)
+	defer ticker.Stop()
+	for {
+		select {
+		case <-ctx.Done():
+			return
+		case <-ticker.C:
+			s.recentReads.Clear() // They expire soon, and would otherwise stay in memory until others replaced them.
+			if err := s.Maintain(ctx); err != nil && ctx.Err() == nil {
+				s.Logger.Error("Expiring rooms and old records failed", "error", err)
+			}
+		}
+	}
+}
+
+// Maintain ends the submits of replicas that have died, expires idle rooms and applies retention.
+func (s *Station) Maintain(ctx context.Context) error {
+	served := s.rooms.Served()
+	if served == nil {
+		return nil
+	}
+	idleSince := s.Now().Add(-served.Spec.Rooms.IdleTimeout.Duration)
+	_, listing := s.Unsettled(ctx)
+	s.rooms.ForgetRepaired(ctx)
+	expired, expiring := s.rooms.Expire(ctx, idleSince)
+	for _, key := range expired {
+		s.endSessions(ctx, toolcall.Owner{Caller: key.Caller, Room: key.Room})
+	}
+	return errors.Join(listing, expiring,
+		s.Store.PruneReceipts(ctx, idleSince),
+		s.Store.PruneJournal(ctx, idleSince),
+		s.Store.PruneUnanswered(ctx, s.Now().Add(-rooms.RepeatWindow)),
+		s.Store.PruneLocks(ctx, s.Now()),
+		s.deleteAuditCounts(ctx, served),
+		s.Store.PruneRateLimitSlots(ctx, s.Now().Add(-longestRateLimitWindow(served.Plan))),
+		s.Store.PruneSkillSequences(ctx, s.Now().Add(-suggestionWindow)),
+		s.Store.PruneEvents(ctx, idleSince),
+		s.Store.PruneLog(ctx, s.Now().Add(-served.Spec.Audit.Retention.Duration)))
+}
+
+// longestRateLimitWindow is at least a day, so that a limit keeps its count if it is made longer or is missing from one revision.
+func longestRateLimitWindow(p *plan.Plan) time.Duration {
+	longest := 24 * time.Hour
+	for _, skill := range p.Skills {
+		for _, limit := range skill.Limits {
+			longest = max(longest, limit.Per)
+		}
+	}
+	return longest
+}

@@ -1,0 +1,49 @@
+package store
+
+import (
+	"context"
+	"database/sql"
+	"slices"
+	"time"
+
+	"convoy.dev/convoy/runtime/protocol"
+)
+
+// JournalRow is one encoded entry of a room's journal. A later row with the same key replaces it.
+type JournalRow struct {
+	Began            time.Time
+	Submit, Position int
+	Entry            []byte
+}
+
+func (s *Store) putJournal(ctx context.Context, tx *sql.Tx, commit *Commit) error {
+	for _, row := range commit.Journal {
+		if _, err := tx.ExecContext(ctx, `INSERT INTO journal (station, began_at, uid, submit, position, caller, room, entry)
+			VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (station, began_at, uid, submit, position) DO UPDATE SET entry = $8`,
+			s.station, row.Began.UnixMilli(), commit.Room.UID, row.Submit, row.Position, commit.Key.Caller, commit.Key.Room, row.Entry); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// Journal returns the entries of a submit from one position on, and the time of the room's last commit. It
+// fails with ErrConflict if the room is no longer at this version, since the entries would then not match it.
+func (s *Store) Journal(ctx context.Context, key protocol.RoomKey, version Version, from JournalRow) (entries [][]byte, active time.Time, err error) {
+	entries, err = collect(ctx, s.reader, func(rows *sql.Rows, entry *[]byte) error { return rows.Scan(unixMilli{&active}, entry) },
+		`SELECT r.active_at, j.entry FROM rooms r
+		LEFT JOIN journal j ON j.station = r.station AND j.began_at = $5 AND j.uid = r.uid AND j.submit = $6 AND j.position >= $7
+		WHERE r.station = $1 AND r.caller = $2 AND r.room = $3 AND r.version = $4 ORDER BY j.position`,
+		s.station, key.Caller, key.Room, int64(version), from.Began.UnixMilli(), from.Submit, from.Position)
+	if err == nil && len(entries) == 0 {
+		err = ErrConflict
+	}
+	return slices.DeleteFunc(entries, func(entry []byte) bool { return entry == nil }), active, err
+}
+
+// PruneJournal deletes the entries of submits that began before that time, if their conversation has ended.
+func (s *Store) PruneJournal(ctx context.Context, before time.Time) error {
+	return s.prune(ctx, before, `DELETE FROM journal WHERE (station, began_at, uid, submit, position) IN
+		(SELECT station, began_at, uid, submit, position FROM journal j WHERE station = $1 AND began_at < $2
+		AND NOT EXISTS (SELECT 1 FROM rooms r WHERE r.station = j.station AND r.caller = j.caller AND r.room = j.room AND r.uid = j.uid) LIMIT $3%s)`)
+}
