@@ -17,15 +17,15 @@ var (
 
 func (p *playbook) resolveBindings(m *method) {
 	if m.skill == nil {
-		p.station.noteStrayParams(m.spec.Params)
+		p.station.recordUnattributedParams(m.spec.Params)
 	}
 	for _, param := range slices.Sorted(maps.Keys(m.spec.Params)) {
 		at, value := m.at.field("params").field(param), m.spec.Params[param]
 		if m.skill != nil {
-			boundParam(at, m.skill, param)
+			checkBoundParam(at, m.skill, param)
 		}
-		text, _ := data(at, &value).(string)
-		binding, ok := bindingForm(at, param, text)
+		text, _ := decodeValue(at, &value).(string)
+		binding, ok := parseBinding(at, param, text)
 		if !ok {
 			continue
 		}
@@ -36,69 +36,69 @@ func (p *playbook) resolveBindings(m *method) {
 	}
 }
 
-func (s *station) noteStrayParams(params v1alpha1.Values) {
+func (s *station) recordUnattributedParams(params v1alpha1.Values) {
 	for param := range params {
-		s.strayParams[param] = true
+		s.unattributedParams[param] = true
 	}
 }
 
-// boundParam is row 23.
-func boundParam(at place, k *skill, param string) {
+// checkBoundParam refuses a binding to a param that the skill does not declare, or that its invoke reads.
+func checkBoundParam(at location, k *skill, param string) {
 	k.bound[param] = true
 	switch {
 	case !k.params[param]:
-		meant := guess(at.out, param, k.params)
-		k.bound[meant] = true
-		at.refuse(UnknownParam, WithOthers, "the skill %q has no param %q, so the binding would set nothing: %s",
-			k.Name, param, advise(meant, "add it to that skill's params"))
+		intended := closestName(at.findings, param, k.params)
+		k.bound[intended] = true
+		at.refuse(UnknownParam, WithOthers, "the skill %q has no param %q, so the binding would have no effect: %s",
+			k.Name, param, withSuggestion(intended, "add it to that skill's params"))
 	case k.invokeReads(param):
 		at.refuse(ParamReadByInvoke, WithOthers,
-			"the invoke of %q reads %q before anything is submitted, so it would get the default and the submit another value: bind a param that only submit calls read",
+			"the invoke of %q reads %q before anything is submitted, so invoke would use the default value and the submit would use the bound value: bind a param that only submit calls read",
 			k.Name, param)
 	}
 }
 
-// bindingForm is rows 20 to 22.
-func bindingForm(at place, param, text string) (plan.Binding, bool) {
+// parseBinding parses $submitted[task.call].output, and refuses any other value.
+func parseBinding(at location, param, text string) (plan.Binding, bool) {
 	const form = "$submitted[<task>.<call>].<output>"
 	switch parts := bindingSyntax.FindStringSubmatch(text); {
 	case parts != nil:
 		return plan.Binding{Param: param, Source: plan.Source{Task: parts[1], Call: parts[2]}, Output: parts[3]}, true
 	case readSyntax.MatchString(text):
-		at.refuse(BindingToRead, Alone, "a read submits nothing that a task could be bound to: bind to %s, or write $read[...] in the skill's own call", form)
+		at.refuse(BindingToRead, Alone, "a param cannot be bound to $read, because a read submits nothing: bind it to %s, or use $read[...] in the skill's own call", form)
 	case resultSyntax.MatchString(text):
-		at.refuse(BindingToResult, Alone, "a playbook has no result that another could read: bind to %s of a task in this one", form)
+		at.refuse(BindingToResult, Alone, "a param cannot be bound to $result, because a playbook has no result that another playbook can read: bind it to %s of a task in this playbook", form)
 	default:
-		at.refuse(BindingForm, Alone, "a binding can only carry what another task kept: write exactly %s, or make a fixed value the param's default", form)
+		at.refuse(BindingForm, Alone, "a param can only be bound to an output of another task: write exactly %s, or set a fixed value as the param's default", form)
 	}
 	return plan.Binding{}, false
 }
 
-// bindingSource is rows 24 and 25. It returns the task that the binding waits for, or nil if the
-// binding would resolve to nothing.
-func (p *playbook) bindingSource(at place, m *method, binding plan.Binding) *task {
-	source := p.task(at, binding.Source.Task, "the binding would resolve to nothing")
+// bindingSource returns the task that the binding waits for, or nil if the binding could never have a value.
+func (p *playbook) bindingSource(at location, m *method, binding plan.Binding) *task {
+	source := p.task(at, binding.Source.Task, "the binding would never have a value")
 	switch {
 	case source == nil:
 	case source == m.task:
-		at.refuse(BindingToSelf, Alone, "%q is bound to itself, and cannot go out before itself: name another task, or read $kept in the skill's later call", source.Name)
+		at.refuse(BindingToSelf, Alone, "%q is bound to itself, but it cannot be sent before itself: name another task, or read $kept in a later call of the skill", source.Name)
 	case source.form == join:
 		at.refuse(UnknownCall, Alone, "%q is an allOf, which makes no call: name the task that makes %q", source.Name, binding.Source.Call)
 	default:
 		if source.spec.When != "" {
 			at.refuse(BindingToConditional, Alone,
-				"%q has a when, so it may be skipped and leave nothing to read: remove its when, or bind to a task that always applies", source.Name)
+				"%q has a when condition, so it may be skipped and leave no output to read: remove its when, or bind to a task that always applies", source.Name)
 		}
-		if !source.resolved() || makesCall(at, source, binding) {
+		if !source.resolved() || checkSourceCall(at, source, binding) {
 			return source
 		}
 	}
 	return nil
 }
 
-// makesCall is rows 24 and 26: however the source is done, it must keep the output.
-func makesCall(at place, source *task, binding plan.Binding) bool {
-	var makers []*skill
+// checkSourceCall reports whether every method and kind of the source task makes the bound call and keeps its
+// output. If not, it refuses the binding.
+func checkSourceCall(at location, source *task, binding plan.Binding) bool {
+	var callers []*skill
 	var lacking *method
 	var lackingKind string
 	name := binding.Source.Call
@@ -106,23 +106,23 @@ func makesCall(at place, source *task, binding plan.Binding) bool {
 		call := m.skill.Call(name)
 		for _, kind := range m.Kinds {
 			if call != nil && call.Sends(kind) {
-				makers = appendNew(makers, m.skill)
+				callers = appendNew(callers, m.skill)
 			} else if lacking == nil {
 				lacking, lackingKind = m, kind
 			}
 		}
 	}
 	switch {
-	case len(source.methods) == 0: // An empty choice is refused where it stands.
-	case len(makers) == 0:
-		at.refuse(UnknownCall, WithOthers, "%q makes no call %q, so the binding would resolve to nothing: %s",
-			source.Name, name, advise(guess(at.out, name, source.methods[0].callsMade()), "name a submit call that its lines make"))
+	case len(source.methods) == 0: // choiceTooSmall refuses an empty choice.
+	case len(callers) == 0:
+		at.refuse(UnknownCall, WithOthers, "the task %q makes no call named %q, so the binding would never have a value: %s",
+			source.Name, name, withSuggestion(closestName(at.findings, name, source.methods[0].callsMade()), "name one of that task's submit calls"))
 	case lacking != nil:
 		at.refuse(BindingToPartialChoice, WithOthers,
-			"a %q line of the skill %q does %q without the call %q, and would leave nothing to read: make that call for every method and kind of the task",
+			"a %q line of the skill %q completes the task %q without the call %q, so there would be no output to read: make that call for every method and kind of the task",
 			lackingKind, lacking.skill.Name, source.Name, name)
 	default:
-		return keepsOutput(at, makers, name, binding.Output)
+		return checkOutputKept(at, callers, name, binding.Output)
 	}
 	return false
 }
@@ -137,17 +137,18 @@ func (m *method) callsMade() map[string]bool {
 	return made
 }
 
-// keepsOutput is row 24: each skill's call must be a request, and keep the output if one is named.
-func keepsOutput(at place, skills []*skill, call, output string) bool {
+// checkOutputKept reports whether each skill's call is a request and, if an output is named, keeps that output. If
+// not, it adds a refusal.
+func checkOutputKept(at location, skills []*skill, call, output string) bool {
 	for _, k := range skills {
 		switch i := k.calls[call]; {
-		case k.Submit[i].Notify && len(k.outputs[i]) == 0: // With a keep, the skill is refused.
+		case k.Submit[i].Notify && len(k.outputs[i]) == 0: // If the call has a keep, keepOnNotify refuses the skill instead.
 			at.refuse(CallNotRequest, WithOthers,
-				"the call %q of %q is a notify, whose answer is not kept, so there would be nothing to read: give it mode: request, and a keep", call, k.Name)
+				"the call %q of %q has mode: notify, so its response is not kept and cannot be read: set mode: request and add a keep", call, k.Name)
 			return false
 		case output != "" && !k.outputs[i][output]:
 			at.refuse(UnknownOutput, WithOthers, "the call %q of %q does not keep %q, so there would be nothing to read: %s",
-				call, k.Name, output, advise(guess(at.out, output, k.outputs[i]), "add it to that call's keep"))
+				call, k.Name, output, withSuggestion(closestName(at.findings, output, k.outputs[i]), "add it to that call's keep"))
 			return false
 		}
 	}

@@ -1,6 +1,6 @@
 package compiler
 
-// The codes of refusals. docs/loading.md says what earns each.
+// The refusal codes. docs/loading.md lists the cause of each one.
 const (
 	TaskForm               Code = "TaskForm"
 	OrphanField            Code = "OrphanField"
@@ -52,7 +52,7 @@ const (
 	Invalid                Code = "Invalid"
 )
 
-// The codes of warnings.
+// The warning codes.
 const (
 	StartOnly          Code = "StartOnly"
 	TriggerShadowed    Code = "TriggerShadowed"

@@ -1,6 +1,5 @@
-// Package compiler turns a station's resources into a plan, or into every refusal that they earn.
-// It does no I/O: the webhooks, the controller, the command line and the gateway all call it, so
-// they cannot disagree.
+// Package compiler validates a station's resources and turns them into a plan, or into a list of refusals. It does
+// no I/O. The webhooks, the controller, the command line and the gateway all use it, so they always agree.
 package compiler
 
 import (
@@ -13,39 +12,40 @@ import (
 
 // Input is one station's resources, with the defaults of their schemas applied.
 type Input struct {
-	// Station is nil if it does not exist. Each other object then gets UnknownStation, and the
-	// findings that it shows by itself.
+	// Station is nil if it does not exist. Every other object is then refused with UnknownStation, and is checked only
+	// for the problems that do not depend on other objects.
 	Station *v1alpha1.Station
-	// Skills and Playbooks come oldest first: where several objects clash, as two skills with one
-	// tool name do, the last is at fault.
+	// Skills and Playbooks are ordered oldest first. If several objects conflict, such as two skills with the same
+	// tool name, the last one is refused.
 	Skills    []v1alpha1.Skill
 	Playbooks []v1alpha1.Playbook
-	// SchemaFaults are the refusals that the objects' schemas gave, where no API server has kept
-	// such objects out. They join the report, and the rules that need those fields stay silent.
-	SchemaFaults []Finding
+	// SchemaErrors are the refusals from validating the objects against their schemas. They are needed when no API
+	// server has rejected invalid objects first. They are added to the report, and rules that depend on the invalid
+	// fields are skipped.
+	SchemaErrors []Finding
 }
 
 // Code names a kind of finding.
 type Code string
 
-// Scope says what a refusal depends on, which tells admission whether another object could mend it.
+// Scope says what a refusal depends on. Admission uses it to tell whether another object could fix the problem.
 type Scope int
 
 // The scopes.
 const (
-	// Alone is a fault that the object shows by itself.
+	// Alone is a problem that is visible in the object itself.
 	Alone Scope = iota
-	// WithOthers is a fault that depends on the station's other objects.
+	// WithOthers is a problem that depends on the station's other objects.
 	WithOthers
-	// UntilLater is a fault that only an object applied later can mend: ParamUnbound, or an
-	// autoTrigger, a dependsOn, a part's kind, or a skill's $read or $submitted that names nothing yet.
+	// UntilLater is a problem that only an object applied later can fix. It covers ParamUnbound, and references to
+	// something that does not exist yet: an autoTrigger, a dependsOn, a part's kind, or a skill's $read or $submitted.
 	UntilLater
 )
 
 // Finding is one refusal or warning.
 type Finding struct {
 	Code Code `json:"code"`
-	// Kind and Name are those of the object at fault.
+	// Kind and Name identify the object that has the problem.
 	Kind string `json:"kind"`
 	Name string `json:"name"`
 	// Path is the field to change, such as spec.tasks[1].after[0].
@@ -54,30 +54,30 @@ type Finding struct {
 	Scope   Scope  `json:"-"`
 }
 
-// Report holds every finding, in a stable order. Warnings do not refuse.
+// Report holds every finding, in a stable order. Warnings do not prevent loading.
 type Report struct {
 	Refusals, Warnings []Finding
 }
 
-// Compile returns the station's plan, or nil if anything is refused, and every finding.
+// Compile returns the station's plan and every finding. The plan is nil if anything is refused.
 func Compile(in Input) (*plan.Plan, Report) {
 	s := newStation(in)
 	if s.withinLimits(in) {
 		s.resolve(in)
-		s.judge()
+		s.validate()
 	}
 	report := s.findings.report()
 	if len(report.Refusals) > 0 || in.Station == nil {
 		return nil, report
 	}
 	if len(s.auditing) > 0 {
-		return withoutAuditing(in, s), report
+		return compileEnforced(in, s), report
 	}
 	return s.finish(), report
 }
 
-// resolve compiles the expressions and looks up the names. A name that resolves to nothing is
-// refused here, and the rules never see it.
+// resolve compiles the expressions and resolves references. Unknown names are refused here, so the rules never see
+// them.
 func (s *station) resolve(in Input) {
 	s.declare(in)
 	s.resolveStation()
@@ -91,7 +91,7 @@ func (s *station) resolve(in Input) {
 	s.resolveSubmitted()
 }
 
-func (s *station) judge() {
+func (s *station) validate() {
 	if s.exists {
 		apply(s, stationRules)
 	}
@@ -134,7 +134,7 @@ var playbookRules = []func(*playbook){
 	startOnly, triggerShadowed, orderAvoidable, immediateUnordered,
 }
 
-// finish puts the plan's lists in the order of their names, and fills in what refers backwards.
+// finish sorts the plan's lists by name, and fills in the reverse references.
 func (s *station) finish() *plan.Plan {
 	result := s.plan
 	for _, skill := range s.skills {
@@ -147,7 +147,7 @@ func (s *station) finish() *plan.Plan {
 
 	slices.SortFunc(s.playbooks, func(a, b *playbook) int { return cmp.Compare(a.Name, b.Name) })
 	for _, p := range s.playbooks {
-		if p.leftOut {
+		if p.excluded {
 			continue
 		}
 		result.Playbooks = append(result.Playbooks, p.Playbook)
@@ -182,4 +182,26 @@ func find[T any](list []*T, matches func(*T) bool) *T {
 		return list[i]
 	}
 	return nil
+}
+
+// recordAuditRule records a rule that is in audit mode, and reports whether this compilation excludes it.
+func (s *station) recordAuditRule(at location, enforcement string) (excluded bool) {
+	if enforcement != v1alpha1.EnforcementAudit {
+		return false
+	}
+	s.auditing[at.kind+"/"+at.name] = true
+	return s.enforcedOnly
+}
+
+// compileEnforced compiles a valid station again, without the rules in audit mode. The first compilation, which
+// has every rule, becomes the audit plan.
+func compileEnforced(in Input, all *station) *plan.Plan {
+	s := newStation(in)
+	s.enforcedOnly = true
+	s.resolve(in)
+	s.validate()
+	enforced := s.finish()
+	enforced.AuditPlan = all.finish()
+	enforced.AuditPlan.Auditing = all.auditing
+	return enforced
 }

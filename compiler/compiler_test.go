@@ -56,7 +56,7 @@ func TestWarnings(t *testing.T) {
 	}
 }
 
-func TestThePlan(t *testing.T) {
+func TestPlanFields(t *testing.T) {
 	given := station(`profiles: [{name: manager, when: "true"}], selection: {parts: [{name: way, kinds: [seat, berth], maxItems: 1}]}`).
 		and("Skill/e-visa.v2", `suspend: true, autoTrigger: trip, dependsOn: [fares], profiles: [manager], params: [{name: fee, default: 9007199254740993}],
 			guards: [{check: "$read[fares].open", message: closed}], `+submits("$submitted[go.book].ref")).
@@ -110,7 +110,7 @@ func TestAComputedReadKeepsEveryAnswer(t *testing.T) {
 	}
 }
 
-// TestEditedInput covers what no file can bring past the schema, and what only admission sees.
+// TestEditedInput covers input that the schema would reject in a file, and input that only admission sees.
 func TestEditedInput(t *testing.T) {
 	type input = compiler.Input
 	for _, c := range []struct {
@@ -129,7 +129,7 @@ func TestEditedInput(t *testing.T) {
 			in.Station.Spec.Upstreams[1].Name = "crm"
 		}, "UnknownUpstream fares invoke.upstream others"},
 		{"the newest of two clashing skills", func(in *input) { in.Skills[0].Spec.ToolName = "train"; slices.Reverse(in.Skills) }, "DuplicateName fares toolName others"},
-		{"two objects alike", func(in *input) { in.Playbooks = slices.Repeat(in.Playbooks, 2) }, "DuplicateName trip metadata.name others"},
+		{"two objects with the same name", func(in *input) { in.Playbooks = slices.Repeat(in.Playbooks, 2) }, "DuplicateName trip metadata.name others"},
 		{"too many skills", func(in *input) { in.Skills = slices.Repeat(in.Skills[:1], 1001) }, "Invalid fares station others"},
 		{"too many playbooks", func(in *input) { in.Playbooks = slices.Repeat(in.Playbooks, 1001) }, "Invalid trip station others"},
 		{"too many tasks", func(in *input) { in.Playbooks[0].Spec.Tasks = make([]v1alpha1.Task, 65) }, "Invalid trip tasks alone"},
@@ -150,8 +150,9 @@ func TestEditedInput(t *testing.T) {
 	}
 }
 
-// TestRandomPlaybooks holds what the gateway and admission rely on: a plan has no loop, a report
-// never varies, and a refusal said to stand alone is still made with no other object.
+// TestRandomPlaybooks checks what the gateway and admission rely on: a plan has no cycle, a report is
+// deterministic, and a refusal that is said to depend only on its object is also reported without the other
+// objects.
 func TestRandomPlaybooks(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2)) //nolint:gosec // Seeded on purpose.
 	in := skill(visaAfterFares).and("Skill/fares", faresAfterFlight).station(t).Input
@@ -162,16 +163,16 @@ func TestRandomPlaybooks(t *testing.T) {
 		if _, again := compiler.Compile(in); !reflect.DeepEqual(report, again) {
 			t.Fatalf("the report varies:\n%v\n%v", report, again)
 		}
-		_, isolated := compiler.Compile(compiler.Input{Playbooks: in.Playbooks})
-		if slices.ContainsFunc(report.Refusals, isAlone) && !slices.ContainsFunc(isolated.Refusals, isAlone) {
-			t.Fatalf("only other objects show %s", summaries(report.Refusals))
+		_, standalone := compiler.Compile(compiler.Input{Playbooks: in.Playbooks})
+		if slices.ContainsFunc(report.Refusals, isAlone) && !slices.ContainsFunc(standalone.Refusals, isAlone) {
+			t.Fatalf("these refusals need other objects: %s", summaries(report.Refusals))
 		}
 		if compiled == nil {
 			continue
 		}
 		plans++
-		if slices.ContainsFunc(isolated.Refusals, isAlone) {
-			t.Fatalf("a valid playbook is denied by itself: %s", summaries(isolated.Refusals))
+		if slices.ContainsFunc(standalone.Refusals, isAlone) {
+			t.Fatalf("a valid playbook is denied by itself: %s", summaries(standalone.Refusals))
 		}
 		for _, task := range compiled.Playbooks[0].Tasks {
 			if waitsDeeperThan(compiled.Playbooks[0], task, len(compiled.Playbooks[0].Tasks)) {
@@ -255,5 +256,21 @@ func BenchmarkLargestStation(b *testing.B) {
 		if compiled, report := compiler.Compile(in); compiled == nil {
 			b.Fatal(report.Refusals)
 		}
+	}
+}
+
+func TestAuditPlaybookDoesNotStopTheModelOpeningOthers(t *testing.T) {
+	const tasks = "tasks: [{name: fly, skill: flight}]"
+	enforced := objects{"Playbook/trip": "activation: {intent: travel}, " + tasks, "Playbook/tried": `enforcement: audit, activation: {when: "true"}, ` + tasks}.station(t).Plan
+	if len(enforced.Playbooks) != 1 || !enforced.PlaybookByName["trip"].OpensByModel() || enforced.AuditPlan.PlaybookByName["trip"].OpensByModel() {
+		t.Errorf("enforced: %+v; audit: %+v", enforced.Playbooks, enforced.AuditPlan.Playbooks)
+	}
+}
+
+func TestAlikeGoals(t *testing.T) {
+	const tasks = "activation: {intent: go abroad}, tasks: [{name: fly, skill: flight}]"
+	warnings := objects{"Playbook/a": "goal: a flight is booked, " + tasks, "Playbook/b": "goal: the flights is booked, " + tasks, "Playbook/c": "goal: a flight is cancelled, " + tasks}.station(t).Warnings
+	if len(warnings) != 1 || warnings[0].Code != "AlikeGoals" || warnings[0].Name != "b" {
+		t.Errorf("got %v", warnings)
 	}
 }

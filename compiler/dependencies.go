@@ -6,16 +6,16 @@ import (
 	"strings"
 )
 
-// resolveDependencies resolves every dependsOn, and refuses their loops.
+// resolveDependencies resolves every dependsOn, and refuses cycles.
 func (s *station) resolveDependencies() {
 	edges := make([][]int, len(s.skills))
 	for _, k := range s.skills {
 		for i, name := range k.spec.DependsOn {
 			switch other := s.skillByName[name]; {
 			case other == nil:
-				s.unknownSkill(k.at.entry("dependsOn", i), UntilLater, name, "this one could never be called")
+				s.unknownSkill(k.at.entry("dependsOn", i), UntilLater, name, "this skill could never be called")
 			case other == k:
-				k.at.entry("dependsOn", i).refuse(Cycle, Alone, "%[1]q depends on %[1]q, itself, so it could never be called: remove this entry", name)
+				k.at.entry("dependsOn", i).refuse(Cycle, Alone, "%[1]q depends on %[1]q, which is the same skill, so it could never be called: remove this entry", name)
 			case !slices.Contains(edges[k.index], other.index):
 				edges[k.index] = append(edges[k.index], other.index)
 				k.DependsOn, other.IsDependency = append(k.DependsOn, other.Skill), true
@@ -24,10 +24,10 @@ func (s *station) resolveDependencies() {
 	}
 	s.dependencies = newGraph(edges)
 	dependencyCycle(s)
-	s.traceStaged()
+	s.findStagedWrites()
 }
 
-// dependencyCycle is row 17 among skills. A knot of loops is refused once, at its newest skill.
+// dependencyCycle refuses cycles of dependsOn. Cycles that share a skill are refused once, at the newest skill.
 func dependencyCycle(s *station) {
 	var refused []*skill
 	for _, k := range slices.Backward(s.skills) {
@@ -47,9 +47,9 @@ func dependencyCycle(s *station) {
 
 func (k *skill) loops() bool { return k.station.dependencies.reaches(k.index, k.index) }
 
-// traceStaged finds the staged write behind each skill: itself, or one that a read depends on. It
-// does not go through an immediate write, which answers for what it depends on.
-func (s *station) traceStaged() {
+// findStagedWrites sets each skill's staged field: to the skill itself if it is a staged write or, for a read, to
+// a staged write that it depends on. It stops at an immediate write, whose dependencies are checked separately.
+func (s *station) findStagedWrites() {
 	visited := make([]bool, len(s.skills))
 	var trace func(k *skill) *skill
 	trace = func(k *skill) *skill {
@@ -79,7 +79,7 @@ func immediateDependsOnStaged(k *skill) {
 	for i, name := range k.spec.DependsOn {
 		other := k.station.skillByName[name]
 		if other != nil && other.staged != nil && !k.station.dependencies.shareLoop(k.index, other.index) {
-			k.at.entry("dependsOn", i).refuse(ImmediateAfterStaged, WithOthers, goesOutFirst, k.Name, "depends on", other.staged.Name)
+			k.at.entry("dependsOn", i).refuse(ImmediateAfterStaged, WithOthers, sentFirstMessage, k.Name, "depends on", other.staged.Name)
 		}
 	}
 }

@@ -20,7 +20,7 @@ type variables []expression.Variable
 
 func (v variables) and(more ...expression.Variable) variables { return slices.Concat(v, more) }
 
-// The variables that each place always has.
+// The variables that are always available in each kind of field.
 var (
 	profileVariables    = variables{expression.Caller}
 	activationVariables = profileVariables.and(expression.Profiles, expression.Memory)
@@ -38,30 +38,32 @@ var (
 	failedWhenVariables  = variables{expression.Response, expression.Error}
 )
 
-// context is what the expressions of one place may read.
-type context struct {
+// exprContext describes what the expressions in one field may read.
+type exprContext struct {
 	station   *station
 	variables variables
-	// skill is set in a Skill, and task in a task's guards.
+	// skill is set for the fields of a Skill, and task is set for a task's guards.
 	skill *skill
 	task  *task
 	// lookupsBefore and callsBefore count the skill's lookups and submit calls that come earlier.
 	lookupsBefore, callsBefore int
 }
 
-func (s *station) context(allowed variables) context { return context{station: s, variables: allowed} }
-
-func (k *skill) context(allowed variables) context {
-	return context{station: k.station, variables: allowed, skill: k, lookupsBefore: math.MaxInt}
+func (s *station) exprContext(allowed variables) exprContext {
+	return exprContext{station: s, variables: allowed}
 }
 
-func (c context) with(more ...expression.Variable) context {
+func (k *skill) exprContext(allowed variables) exprContext {
+	return exprContext{station: k.station, variables: allowed, skill: k, lookupsBefore: math.MaxInt}
+}
+
+func (c exprContext) with(more ...expression.Variable) exprContext {
 	c.variables = c.variables.and(more...)
 	return c
 }
 
-// condition compiles a when or a check. Like all that follow, it returns nil for one that it refuses.
-func (c context) condition(at place, source string) *expression.Expression {
+// condition compiles a when or a check. Like the other compile methods, it returns nil if it refuses the source.
+func (c exprContext) condition(at location, source string) *expression.Expression {
 	compiled, err := expression.CompileCondition(source, c.variables...)
 	if err != nil {
 		refuseExpression(at, err)
@@ -71,51 +73,51 @@ func (c context) condition(at place, source string) *expression.Expression {
 	return compiled
 }
 
-// failedWhen compiles the failedWhen field of a submit call or an upstream, which may be left out.
-func (s *station) failedWhen(at place, source string) *expression.Expression {
+// failedWhen compiles the optional failedWhen field of a submit call or an upstream.
+func (s *station) failedWhen(at location, source string) *expression.Expression {
 	if source == "" {
 		return nil
 	}
-	return s.context(failedWhenVariables).condition(at.field("failedWhen"), source)
+	return s.exprContext(failedWhenVariables).condition(at.field("failedWhen"), source)
 }
 
-func refuseExpression(at place, err error) {
+func refuseExpression(at location, err error) {
 	if errors.Is(err, expression.ErrTooLong) {
-		at.refuse(Invalid, Alone, "the expression is refused, as %v: shorten it, or split it", err)
+		at.refuse(Invalid, Alone, "the expression cannot be used, because %v: shorten it, or split it", err)
 		return
 	}
-	at.refuse(ExpressionInvalid, Alone, "the expression could never be evaluated (%v): correct it", err)
+	at.refuse(ExpressionInvalid, Alone, "the expression is invalid (%v): correct it", err)
 }
 
-func (c context) guards(at place, list string, specs []v1alpha1.Guard) []plan.Guard {
+func (c exprContext) guards(at location, list string, specs []v1alpha1.Guard) []plan.Guard {
 	var guards []plan.Guard
 	for i, spec := range specs {
 		at := at.entry(list, i)
-		// One that is left out is compiled too, so that rooms keep the answers that it reads.
+		// An excluded guard is still compiled, so that rooms store the responses that it reads.
 		guard := plan.Guard{Check: c.condition(at.field("check"), spec.Check), Message: spec.Message, Rule: at.kind + "/" + at.name + " " + at.path}
-		if !c.station.audits(at, spec.Enforcement) {
+		if !c.station.recordAuditRule(at, spec.Enforcement) {
 			guards = append(guards, guard)
 		}
 	}
 	return guards
 }
 
-// data decodes a free value.
-func data(at place, value *apiextensionsv1.JSON) any {
+// decodeValue decodes a field that accepts any JSON value.
+func decodeValue(at location, value *apiextensionsv1.JSON) any {
 	if len(value.Raw) == 0 {
-		return nil // That is how a null is held.
+		return nil // A JSON null is stored as an empty Raw.
 	}
 	decoded, err := exactjson.Decode(value.Raw)
 	if err == nil {
 		err = expression.CheckNumbers(decoded)
 	}
 	if err != nil {
-		at.refuse(Invalid, Alone, "the value could never be used (%v): correct it", err)
+		at.refuse(Invalid, Alone, "the value is invalid (%v): correct it", err)
 	}
 	return decoded
 }
 
-func (c context) compile(at place, value any) *expression.Template {
+func (c exprContext) compile(at location, value any) *expression.Template {
 	template, err := expression.CompileTemplate(value, c.variables...)
 	if err != nil {
 		refuseExpression(at, err)
@@ -125,28 +127,28 @@ func (c context) compile(at place, value any) *expression.Template {
 	return template
 }
 
-func (c context) template(at place, value *apiextensionsv1.JSON) *expression.Template {
+func (c exprContext) template(at location, value *apiextensionsv1.JSON) *expression.Template {
 	if value == nil {
 		return nil
 	}
-	return c.compile(at, data(at, value))
+	return c.compile(at, decodeValue(at, value))
 }
 
-// list compiles a free value that must give a list.
-func (c context) list(at place, value *apiextensionsv1.JSON) *expression.Template {
+// list compiles a value that must evaluate to a list.
+func (c exprContext) list(at location, value *apiextensionsv1.JSON) *expression.Template {
 	if value == nil {
 		return nil
 	}
-	decoded := data(at, value)
+	decoded := decodeValue(at, value)
 	text, _ := decoded.(string)
 	if _, isList := decoded.([]any); !isList && (!strings.HasPrefix(text, "$") || strings.HasPrefix(text, "$$")) {
-		at.refuse(Invalid, Alone, "this is a fixed value and no list, so it has no elements: write a list, or an expression that starts with $")
+		at.refuse(Invalid, Alone, "this fixed value is not a list: write a list, or an expression that starts with $")
 		return nil
 	}
 	return c.compile(at, decoded)
 }
 
-func (c context) fields(at place, values v1alpha1.Values) expression.Fields {
+func (c exprContext) fields(at location, values v1alpha1.Values) expression.Fields {
 	if values == nil {
 		return nil
 	}
@@ -158,11 +160,11 @@ func (c context) fields(at place, values v1alpha1.Values) expression.Fields {
 	return fields
 }
 
-func (c context) call(at place, spec *v1alpha1.ToolCall) plan.Call {
+func (c exprContext) call(at location, spec *v1alpha1.ToolCall) plan.Call {
 	return plan.Call{Upstream: c.station.upstream(at, spec.Upstream), Tool: spec.Tool, Args: c.fields(at.field("args"), spec.Args)}
 }
 
-// quoted lists names for a sentence, and only the first few of many.
+// quoted formats names for a message. It truncates a long list.
 func quoted(names []string) string {
 	const most = 16
 	var list []string

@@ -12,27 +12,27 @@ import (
 	"convoy.dev/convoy/internal/spelling"
 )
 
-// maxGuesses bounds the searches for a misspelt name, each of which goes through all the names.
-const maxGuesses = 100
+// maxSpellingSearches limits the searches for a misspelled name, because each search reads every name.
+const maxSpellingSearches = 100
 
-// findings gathers what the rules find.
+// findings collects the refusals and warnings of one compilation.
 type findings struct {
 	refusals, warnings []Finding
-	// isolated is true with no Station: the other objects are then nothing to judge by.
-	isolated bool
-	// faults has the path of each schema fault, as true, and the paths above it, as false.
-	faults  map[fieldID]bool
-	guesses int
+	// noStation is true if the Station does not exist. Findings that depend on other objects are then dropped.
+	noStation bool
+	// schemaErrors maps the path of each schema error to true, and its ancestor paths to false.
+	schemaErrors     map[fieldID]bool
+	spellingSearches int
 }
 
 type fieldID struct{ kind, name, path string }
 
 func newFindings(in Input) *findings {
-	f := &findings{refusals: slices.Clone(in.SchemaFaults), isolated: in.Station == nil, faults: map[fieldID]bool{}}
-	for _, fault := range in.SchemaFaults {
-		for path := range ancestors(fault.Path) {
-			id := fieldID{fault.Kind, fault.Name, path}
-			f.faults[id] = f.faults[id] || path == fault.Path
+	f := &findings{refusals: slices.Clone(in.SchemaErrors), noStation: in.Station == nil, schemaErrors: map[fieldID]bool{}}
+	for _, schemaError := range in.SchemaErrors {
+		for path := range ancestors(schemaError.Path) {
+			id := fieldID{schemaError.Kind, schemaError.Name, path}
+			f.schemaErrors[id] = f.schemaErrors[id] || path == schemaError.Path
 		}
 	}
 	return f
@@ -47,7 +47,7 @@ func ancestors(path string) iter.Seq[string] {
 	}
 }
 
-// report lists the findings by object, and those of one object as they were found.
+// report sorts the findings by object. The findings of one object stay in the order in which they were found.
 func (f *findings) report() Report {
 	byObject := func(a, b Finding) int { return cmp.Or(cmp.Compare(b.Kind, a.Kind), cmp.Compare(a.Name, b.Name)) }
 	slices.SortStableFunc(f.refusals, byObject)
@@ -55,82 +55,82 @@ func (f *findings) report() Report {
 	return Report{Refusals: f.refusals, Warnings: f.warnings}
 }
 
-// guess returns the known name that an unknown one is a misspelling of, or "".
-func guess[T any](f *findings, written string, known map[string]T) string {
-	if f.guesses++; f.guesses > maxGuesses {
+// closestName returns the known name of which written is probably a misspelling, or "".
+func closestName[T any](f *findings, written string, known map[string]T) string {
+	if f.spellingSearches++; f.spellingSearches > maxSpellingSearches {
 		return ""
 	}
 	return spelling.Closest(written, maps.Keys(known))
 }
 
-// advise says what to write for an unknown name: the guess, if there is one.
-func advise(guess, otherwise string) string {
-	if guess == "" {
+// withSuggestion returns the advice for an unknown name, starting with the suggested name if there is one.
+func withSuggestion(suggestion, otherwise string) string {
+	if suggestion == "" {
 		return otherwise
 	}
-	return fmt.Sprintf("write %q, or %s", guess, otherwise)
+	return fmt.Sprintf("write %q, or %s", suggestion, otherwise)
 }
 
-// place is a field of an object, at which a finding can be made.
-type place struct {
-	out *findings
+// location identifies the field of an object that a finding is reported at.
+type location struct {
+	findings *findings
 	fieldID
 }
 
-func (f *findings) spec(kind, name string) place { return place{f, fieldID{kind, name, "spec"}} }
+func (f *findings) spec(kind, name string) location { return location{f, fieldID{kind, name, "spec"}} }
 
-func (p place) objectName() place {
+func (p location) objectName() location {
 	p.path = "metadata.name"
 	return p
 }
 
-func (p place) field(name string) place {
+func (p location) field(name string) location {
 	p.path += "." + name
 	return p
 }
 
-func (p place) entry(list string, i int) place {
+func (p location) entry(list string, i int) location {
 	p.path += "." + list + "[" + strconv.Itoa(i) + "]"
 	return p
 }
 
-// unsure reports whether the schema refused this field, one inside it or one around it. What the
-// compiler sees there may then not be what was meant.
-func (p place) unsure() bool {
-	if len(p.out.faults) == 0 {
+// hasSchemaError reports whether the schema rejected this field, a descendant or an ancestor. If so, the value
+// that the compiler sees may not be the one that the author intended.
+func (p location) hasSchemaError() bool {
+	if len(p.findings.schemaErrors) == 0 {
 		return false
 	}
 	for path := range ancestors(p.path) {
-		if refused, found := p.out.faults[fieldID{p.kind, p.name, path}]; refused || found && path == p.path {
+		if refused, found := p.findings.schemaErrors[fieldID{p.kind, p.name, path}]; refused || found && path == p.path {
 			return true
 		}
 	}
 	return false
 }
 
-func (p place) unsureOf(fields ...string) bool {
-	return len(p.out.faults) > 0 && slices.ContainsFunc(fields, func(name string) bool { return p.field(name).unsure() })
+func (p location) hasSchemaErrorIn(fields ...string) bool {
+	return len(p.findings.schemaErrors) > 0 && slices.ContainsFunc(fields, func(name string) bool { return p.field(name).hasSchemaError() })
 }
 
-func (p place) refuse(code Code, scope Scope, format string, args ...any) {
-	if !p.unsure() && (scope == Alone || code == UnknownStation || !p.out.isolated) {
-		p.out.refusals = append(p.out.refusals, Finding{code, p.kind, p.name, p.path, fmt.Sprintf(format, args...), scope})
+func (p location) refuse(code Code, scope Scope, format string, args ...any) {
+	if !p.hasSchemaError() && (scope == Alone || code == UnknownStation || !p.findings.noStation) {
+		p.findings.refusals = append(p.findings.refusals, Finding{code, p.kind, p.name, p.path, fmt.Sprintf(format, args...), scope})
 	}
 }
 
-func (p place) warn(code Code, format string, args ...any) {
-	if !p.unsure() && !p.out.isolated {
-		p.out.warnings = append(p.out.warnings, Finding{code, p.kind, p.name, p.path, fmt.Sprintf(format, args...), WithOthers})
+func (p location) warn(code Code, format string, args ...any) {
+	if !p.hasSchemaError() && !p.findings.noStation {
+		p.findings.warnings = append(p.findings.warnings, Finding{code, p.kind, p.name, p.path, fmt.Sprintf(format, args...), WithOthers})
 	}
 }
 
 // refuseDuplicates refuses each entry of a list that has the name of an earlier one.
-func refuseDuplicates[T any](at place, list string, entries []T, name func(T) string) {
+func refuseDuplicates[T any](at location, list string, entries []T, name func(T) string) {
 	first := make(map[string]int, len(entries))
 	for i, entry := range entries {
 		if earlier, taken := first[name(entry)]; taken {
 			at.entry(list, i).field("name").refuse(DuplicateName, Alone,
-				"%q is already the name of %s[%d], so nothing could tell them apart: rename or remove one", name(entry), list, earlier)
+				"%q is already the name of %s[%d], and names must be unique: rename or remove one", name(entry), list, earlier)
 			continue
 		}
 		first[name(entry)] = i

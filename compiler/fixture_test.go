@@ -26,10 +26,10 @@ var agency = objects{
 		kinds: [{name: bill}], submit: [{name: mail, tool: mail, args: {booking: $params.booking}, keep: {ref: $response.ref}}]`,
 }
 
-// objects maps Kind/name to the inside of a spec.
+// objects maps Kind/name to the fields of that object's spec.
 type objects map[string]string
 
-// trip is the playbook that has these tasks.
+// trip returns a playbook with these tasks.
 func trip(tasks string) objects { return objects{"Playbook/trip": "tasks: [" + tasks + "]"} }
 
 func skill(spec string) objects { return objects{"Skill/visa": spec} }
@@ -69,7 +69,7 @@ func summary(f compiler.Finding) string {
 	return fmt.Sprintf("%s %s %s %s", f.Code, f.Name, strings.TrimPrefix(f.Path, "spec."), scopes[f.Scope])
 }
 
-// refusalCase wants exactly these refusals, each as "code object path scope", joined by "; ".
+// refusalCase expects exactly the refusals in want, each as "code object path scope", joined by "; ".
 type refusalCase struct {
 	name  string
 	given objects
@@ -88,7 +88,7 @@ func checkRefusals(t *testing.T, cases []refusalCase) {
 			for _, refusal := range result.Refusals {
 				got = append(got, summary(refusal.Finding))
 				if !strings.Contains(refusal.Message, ": ") || strings.Contains(refusal.Message, "%!") {
-					t.Errorf("the sentence does not say what to write: %s", refusal.Message)
+					t.Errorf("the message does not say how to fix the problem: %s", refusal.Message)
 				}
 			}
 			if strings.Join(got, "; ") != c.want {

@@ -10,8 +10,8 @@ import (
 	"convoy.dev/convoy/internal/manifest"
 )
 
-// FuzzCompile gives the compiler whatever loads as one more skill and playbook. The verdict is the
-// same each time, names a field for each refusal, and does not depend on the order of the objects.
+// FuzzCompile compiles an arbitrary extra skill and playbook. The result must be deterministic, name a field for
+// each refusal, and not depend on the order of the objects.
 func FuzzCompile(f *testing.F) {
 	f.Add(`kinds: [{name: m}, {name: n}], dependsOn: [a], params: [{name: p}], submit: [{name: go, tool: t, args: {x: $params.p}}]`,
 		`tasks: [{name: a, skill: a}, {name: b, skill: b, required: false, when: "'a' in $selection.kinds"}, {name: j, allOf: [a, b]},
@@ -32,7 +32,7 @@ func FuzzCompile(f *testing.F) {
 			object("Skill", "a", fmt.Sprintf(plain, "a")), object("Skill", "b", fmt.Sprintf(plain, "b")),
 			object("Skill", "c", "station: s, cognitive: {objective: o}, "+skill), object("Playbook", "p", "station: s, "+playbook),
 		}
-		verdict := func() (accepted []*manifest.Station, findings string) {
+		compile := func() (accepted []*manifest.Station, findings string) {
 			result, _ := manifest.Parse("a.yaml", []byte(strings.Join(objects, ""))).Compile()
 			for _, finding := range slices.Concat(result.Refusals, result.Warnings) {
 				if finding.Code == "" || finding.Path == "" || finding.Message == "" || strings.Contains(finding.Message, "%!") && !strings.Contains(skill+playbook, "%") {
@@ -41,8 +41,8 @@ func FuzzCompile(f *testing.F) {
 			}
 			return result.Stations, fmt.Sprint(result.Refusals, result.Warnings)
 		}
-		accepted, findings := verdict()
-		if _, again := verdict(); again != findings {
+		accepted, findings := compile()
+		if _, again := compile(); again != findings {
 			t.Fatalf("got\n%s\nthen\n%s", findings, again)
 		}
 		for _, station := range accepted {

@@ -5,10 +5,10 @@ import (
 	"slices"
 )
 
-// graph says what waits for what, among skills or among a playbook's tasks.
+// graph is a dependency graph of skills, or of a playbook's tasks.
 type graph struct {
 	edges [][]int
-	// reach has, for each node, a bit for every node that one edge or more lead to.
+	// reach is the transitive closure. For each node, it has a bit for every node reachable by one or more edges.
 	reach []big.Int
 }
 
@@ -37,7 +37,7 @@ func (g *graph) reaches(from, to int) bool { return g.reach[from].Bit(to) == 1 }
 // shareLoop reports whether a loop goes through both nodes.
 func (g *graph) shareLoop(a, b int) bool { return g.reaches(a, b) && g.reaches(b, a) }
 
-// loop returns a shortest loop through a node that is on one. It starts and ends with that node.
+// loop returns a shortest cycle through start, which must be on a cycle. The result begins and ends with start.
 func (g *graph) loop(start int) []int {
 	previous := map[int]int{}
 	for queue := []int{start}; len(queue) > 0; queue = queue[1:] {

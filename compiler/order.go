@@ -7,7 +7,7 @@ import (
 	"strings"
 )
 
-// cause is a set of reasons for which one task waits for another.
+// cause is a bit set of the reasons why one task waits for another.
 type cause int
 
 const (
@@ -22,19 +22,19 @@ const (
 )
 
 var verbs = map[cause]string{
-	byAfter: "is after", byJoin: "joins", byBinding: "is bound to", byDependsOn: "depends by its skill on", bySubmitted: "reads by its skill",
+	byAfter: "is after", byJoin: "joins", byBinding: "is bound to", byDependsOn: "has a skill that depends on", bySubmitted: "has a skill that reads",
 }
 
 // wait is one reason why a task cannot come before its target.
 type wait struct {
 	cause  cause
 	target *task
-	at     place
-	// method is the one that is bound, for byBinding.
+	at     location
+	// method is the method that has the binding. It is set only for byBinding.
 	method *method
 }
 
-// resolveWaits finds the waits that the playbook itself writes.
+// resolveWaits records the waits that the playbook itself declares.
 func (p *playbook) resolveWaits(t *task) {
 	switch t.form {
 	case malformed:
@@ -42,15 +42,15 @@ func (p *playbook) resolveWaits(t *task) {
 		for i, name := range t.spec.AllOf {
 			at := t.at.entry("allOf", i)
 			if name == t.Name {
-				at.refuse(JoinSelf, Alone, "%q joins itself, so it could never be done: list only other tasks", name)
-			} else if target := p.task(at, name, "the join could never be done"); target != nil && !slices.Contains(t.AllOf, target.Task) {
+				at.refuse(JoinSelf, Alone, "%q lists itself in allOf, so it could never be completed: list only other tasks", name)
+			} else if target := p.task(at, name, "the join could never be completed"); target != nil && !slices.Contains(t.AllOf, target.Task) {
 				t.AllOf, t.waits = append(t.AllOf, target.Task), append(t.waits, &wait{cause: byJoin, target: target, at: at})
 			}
 		}
 	default:
 		for i, name := range t.spec.After {
 			at := t.at.entry("after", i)
-			if target := p.task(at, name, "this one would never open"); target != nil && !slices.Contains(t.After, target.Task) {
+			if target := p.task(at, name, "this task would never open"); target != nil && !slices.Contains(t.After, target.Task) {
 				t.After, t.waits = append(t.After, target.Task), append(t.waits, &wait{cause: byAfter, target: target, at: at})
 			}
 		}
@@ -60,7 +60,7 @@ func (p *playbook) resolveWaits(t *task) {
 	}
 }
 
-// resolveOrder adds the waits that the skills bring, and takes out the loops.
+// resolveOrder adds the waits that come from skills. It then refuses cycles and removes their waits.
 func (p *playbook) resolveOrder() {
 	p.addDependencies()
 	p.addSubmittedReads()
@@ -81,7 +81,7 @@ func (p *playbook) resolveOrder() {
 	}
 }
 
-// addDependencies follows dependsOn through every skill, be it a task's or not.
+// addDependencies follows dependsOn transitively, including through skills that no task uses.
 func (p *playbook) addDependencies() {
 	owned, needed := make([]big.Int, len(p.tasks)), make([]big.Int, len(p.tasks))
 	var taken, shared big.Int
@@ -113,7 +113,7 @@ func (p *playbook) addSubmittedReads() {
 			if source == nil || source == t || t.waitFor(source, bySubmitted) != nil {
 				continue
 			}
-			if source.skillThat(func(k *skill) bool { return k.Call(read.source.Call) != nil }) != nil {
+			if source.findSkill(func(k *skill) bool { return k.Call(read.source.Call) != nil }) != nil {
 				t.waits = append(t.waits, &wait{cause: bySubmitted, target: source, at: m.at.field("skill")})
 			}
 		}
@@ -136,8 +136,8 @@ func (p *playbook) graph(causes cause) *graph {
 	return newGraph(edges)
 }
 
-// loopKinds go from the plainest loop to the most mixed. A loop of the third kind is of neither of
-// the first two, so it has both an after and a binding.
+// loopKinds is ordered from the simplest kind of cycle to the most mixed. A cycle of the third kind matched
+// neither of the first two, so it has both an after and a binding.
 var loopKinds = []struct {
 	causes cause
 	code   Code
@@ -149,8 +149,8 @@ var loopKinds = []struct {
 	{byAnything, Cycle, WithOthers},
 }
 
-// cycle is rows 17 and 27. It refuses each knot of loops once, by its plainest loop, and reports
-// whether there was any.
+// cycle refuses cycles among tasks, and reports whether there were any. Cycles that share a task are refused once,
+// as the simplest kind among them.
 func cycle(p *playbook) bool {
 	if !slices.ContainsFunc(p.tasks, func(t *task) bool { return p.order.reaches(t.index, t.index) }) {
 		return false
@@ -164,19 +164,20 @@ func cycle(p *playbook) bool {
 				continue
 			}
 			refused = append(refused, t)
-			at, story := p.tell(g.loop(t.index), kind.causes)
+			at, description := p.describeLoop(g.loop(t.index), kind.causes)
 			if kind.code == AfterAgainstBinding {
-				at.refuse(kind.code, kind.scope, "%s, so the written order runs against the data: remove this after, as the binding already orders them", story)
+				at.refuse(kind.code, kind.scope, "%s, so this after contradicts the binding: remove this after, because the binding already orders the tasks", description)
 			} else {
-				at.refuse(kind.code, kind.scope, "%s, so no task of this loop could come first: remove one of these waits", story)
+				at.refuse(kind.code, kind.scope, "%s, so no task in this cycle could be done first: remove one of these dependencies", description)
 			}
 		}
 	}
 	return true
 }
 
-// tell words a loop, starting from the wait that is the easiest to change, and returns its place.
-func (p *playbook) tell(loop []int, causes cause) (place, string) {
+// describeLoop describes a cycle, starting from the wait that is easiest to change. It also returns that wait's
+// location.
+func (p *playbook) describeLoop(loop []int, causes cause) (location, string) {
 	waits, first := make([]*wait, len(loop)-1), 0
 	for i := range waits {
 		waits[i] = p.tasks[loop[i]].waitFor(p.tasks[loop[i+1]], causes)

@@ -7,7 +7,7 @@ import (
 	"convoy.dev/convoy/expression"
 )
 
-// waits yields the playbook's waits of these causes, each with the task that waits.
+// waits yields the playbook's waits that have one of the causes, each with the waiting task.
 func (p *playbook) waits(causes cause) iter.Seq2[*task, *wait] {
 	return func(yield func(*task, *wait) bool) {
 		for _, t := range p.tasks {
@@ -20,7 +20,8 @@ func (p *playbook) waits(causes cause) iter.Seq2[*task, *wait] {
 	}
 }
 
-// joinOrdered is row 15. Two steps of one inner join are that join's fault.
+// joinOrdered refuses a join whose members wait for each other. If both steps belong to the same inner join, only
+// the inner join is refused.
 func joinOrdered(p *playbook) {
 	for _, t := range p.tasks {
 		if t.form != join {
@@ -35,12 +36,12 @@ func joinOrdered(p *playbook) {
 			later, earlier, scope = a, b, Alone
 		}
 		t.at.field("allOf").refuse(JoinOrdered, scope,
-			"%q joins %[2]q and %[3]q, but %[2]q waits for %[3]q, so they cannot be done side by side: leave %[3]q out, or remove that wait",
+			"%q joins %[2]q and %[3]q, but %[2]q waits for %[3]q, so they cannot be done in parallel: remove %[3]q from allOf, or remove that dependency",
 			t.Name, later.Name, earlier.Name)
 	}
 }
 
-// writtenOrder is the order that the playbook shows by itself.
+// writtenOrder returns the order that the playbook itself declares, without the waits that come from skills.
 func (p *playbook) writtenOrder() *graph {
 	if p.written == nil {
 		p.written = p.graph(byAfter | byJoin | byBinding)
@@ -48,9 +49,9 @@ func (p *playbook) writtenOrder() *graph {
 	return p.written
 }
 
-// orderedSteps finds two steps, from different members of a join, of which one waits for the other.
+// orderedSteps returns two steps from different members of a join, where later waits for earlier.
 func orderedSteps(t *task, order *graph) (later, earlier *task) {
-	var together [maxTasks]uint64 // For each step, the steps that come with it in some member.
+	var together [maxTasks]uint64 // For each step, the steps that share a member of the join with it.
 	for _, w := range t.waits {
 		var member uint64
 		for _, step := range w.target.steps {
@@ -71,42 +72,41 @@ func orderedSteps(t *task, order *graph) (later, earlier *task) {
 	return nil, nil
 }
 
-// afterNeverDone is row 16. A required read is already refused.
+// afterNeverDone refuses a wait for an optional read. requiredWithoutKind already refuses a required read.
 func afterNeverDone(p *playbook) {
 	for t, w := range p.waits(byAfter) {
 		if read := find(w.target.steps, func(step *task) bool { return step.optional && step.isRead() }); read != nil {
 			w.at.refuse(AfterNeverDone, WithOthers,
-				"%q waits for %q, a read, which makes no line to show it done, so it would never open: put %q in the dependsOn of its skill instead",
+				"%q would never open, because it waits for %q, which is a read and adds no line to mark it as done: add %q to the dependsOn of the waiting task's skill instead",
 				t.Name, read.Name, read.spec.Skill)
 		}
 	}
 }
 
-// requiredAfterOptional is row 18: the wait would make the optional task required.
+// requiredAfterOptional refuses a wait that would in effect make an optional task required.
 func requiredAfterOptional(p *playbook) {
 	for t, w := range p.waits(byAfter) {
 		if earlier := find(w.target.steps, func(step *task) bool { return step.optional && !step.isRead() }); t.Required && earlier != nil {
 			w.at.refuse(RequiredAfterOptional, Alone,
-				"%q is required but waits for %q, which is optional and would be required in fact: require both, or remove the wait", t.Name, earlier.Name)
+				"%q is required but waits for the optional task %q, which in effect makes that task required: make both required, or remove the dependency", t.Name, earlier.Name)
 		}
 	}
 }
 
-// requiredReadsOptional is row 28.
 func requiredReadsOptional(p *playbook) {
 	for t, w := range p.waits(byBinding) {
 		if t.Required && w.target.optional {
 			w.at.refuse(RequiredReadsOptional, Alone,
-				"%q is required but is bound to %q, which is optional and would be required in fact: require both, or remove the binding", t.Name, w.target.Name)
+				"%q is required but is bound to the optional task %q, which in effect makes that task required: make both required, or remove the binding", t.Name, w.target.Name)
 		}
 	}
 }
 
-const goesOutFirst = "%[1]q is immediate but %[2]s %[3]q, whose lines wait for submit, so it would go out first: make both immediate, or neither"
+const sentFirstMessage = "%[1]q is immediate but %[2]s %[3]q, whose lines are not sent until submit, so %[1]q would be sent first: make both immediate, or neither"
 
 func immediateAfterStaged(p *playbook) {
 	for t, w := range p.waits(byAfter | byBinding) {
-		immediate, verb := t.skillThat((*skill).isImmediate), "waits for"
+		immediate, verb := t.findSkill((*skill).isImmediate), "waits for"
 		if w.cause == byBinding {
 			immediate, verb = w.method.skill, "reads"
 		}
@@ -114,8 +114,8 @@ func immediateAfterStaged(p *playbook) {
 			continue
 		}
 		for _, step := range w.target.steps {
-			if staged := step.skillThat((*skill).isStaged); staged != nil {
-				w.at.refuse(ImmediateAfterStaged, WithOthers, goesOutFirst, immediate.Name, verb, staged.Name)
+			if staged := step.findSkill((*skill).isStaged); staged != nil {
+				w.at.refuse(ImmediateAfterStaged, WithOthers, sentFirstMessage, immediate.Name, verb, staged.Name)
 				break
 			}
 		}
@@ -123,7 +123,7 @@ func immediateAfterStaged(p *playbook) {
 }
 
 func immediateWhenStaged(p *playbook) {
-	check := func(t *task, at place, when *expression.KindTest, immediate *skill) {
+	check := func(t *task, at location, when *expression.KindTest, immediate *skill) {
 		if immediate == nil || !immediate.isImmediate() {
 			return
 		}
@@ -132,12 +132,12 @@ func immediateWhenStaged(p *playbook) {
 			return owner != nil && owner.isStaged() && !t.takes(kind)
 		})
 		if staged >= 0 {
-			at.field("when").refuse(ImmediateAfterStaged, WithOthers, goesOutFirst,
+			at.field("when").refuse(ImmediateAfterStaged, WithOthers, sentFirstMessage,
 				immediate.Name, "has a when that needs", p.station.skillByKind[when.Wanted()[staged]].Name)
 		}
 	}
 	for _, t := range p.tasks {
-		check(t, t.at, t.When, t.skillThat((*skill).isImmediate))
+		check(t, t.at, t.When, t.findSkill((*skill).isImmediate))
 		for _, m := range t.methods {
 			check(t, m.at, m.When, m.skill)
 		}

@@ -13,7 +13,7 @@ const (
 	billTheTrip = `{name: bill, skill: invoice, params: {booking: "$submitted[go.book].ref"}}, `
 	maybeGo     = `{name: go, skill: flight, required: false}, `
 	both        = `{name: both, allOf: [go, stay]}, `
-	// visaAfterFares needs a flight if fares does.
+	// visaAfterFares depends on fares, and so on a flight if fares does.
 	visaAfterFares   = `kinds: [{name: visa}], dependsOn: [fares]`
 	faresAfterFlight = `invoke: {tool: fares}, dependsOn: [flight]`
 )
@@ -27,7 +27,7 @@ func TestOrder(t *testing.T) {
 			"JoinOrdered trip tasks[2].allOf others"},
 		{"join ordered with an inner join's step", trip(goByAir + stay + both + `{name: ride, skill: transfer, after: [go]}, {name: all, allOf: [both, ride]}`),
 			"JoinOrdered trip tasks[4].allOf alone"},
-		{"only the inner join is at fault", trip(goByAir + `{name: stay, skill: hotel, after: [go]}, ` + both + `{name: ride, skill: transfer}, {name: all, allOf: [both, ride]}`),
+		{"only the inner join is refused", trip(goByAir + `{name: stay, skill: hotel, after: [go]}, ` + both + `{name: ride, skill: transfer}, {name: all, allOf: [both, ride]}`),
 			"JoinOrdered trip tasks[2].allOf alone"},
 		{"after an absent task", trip(`{name: go, skill: flight, after: [pack]}`), "UnknownTask trip tasks[0].after[0] alone"},
 		{"required after a read", trip(`{name: look, skill: fares, required: false}, {name: go, skill: flight, after: [look]}`), "AfterNeverDone trip tasks[1].after[0] others"},
@@ -42,7 +42,7 @@ func TestOrder(t *testing.T) {
 func TestLoops(t *testing.T) {
 	checkRefusals(t, []refusalCase{
 		{"after itself", trip(`{name: go, skill: flight, after: [go]}`), "Cycle trip tasks[0].after[0] alone"},
-		{"nothing else is said of its order", trip(`{name: go, skill: flight, required: false, after: [stay]}, {name: stay, skill: page, after: [go]}, ` + both),
+		{"no other order finding is reported", trip(`{name: go, skill: flight, required: false, after: [stay]}, {name: stay, skill: page, after: [go]}, ` + both),
 			"Cycle trip tasks[0].after[0] alone"},
 		{"through a join", trip(both + goByAir + `{name: stay, skill: hotel, after: [both]}`), "Cycle trip tasks[2].after[0] alone"},
 		{"of joins", trip(goByAir + `{name: a, allOf: [go, b]}, {name: b, allOf: [go, a]}`), "Cycle trip tasks[1].allOf[1] alone"},
@@ -64,7 +64,7 @@ func TestLoops(t *testing.T) {
 	})
 }
 
-func TestTheSentenceShowsTheLoop(t *testing.T) {
+func TestCycleMessageListsTheCycle(t *testing.T) {
 	_, err := trip(both + goByAir + `{name: stay, skill: hotel, after: [ride]}, {name: ride, skill: transfer, after: [both]}`).set().Station()
 	if want := `"stay" is after "ride", which is after "both", which joins "stay"`; err == nil || !strings.Contains(err.Error(), want) {
 		t.Errorf("got %v, want %s", err, want)
@@ -117,7 +117,7 @@ func TestSubmittedInASkill(t *testing.T) {
 	reading := func(reference string) objects { return trip(goByAir).and("Skill/visa", submits(reference)) }
 	checkRefusals(t, []refusalCase{
 		{"one call in two playbooks", reading("$submitted[go.book].ref").and("Playbook/tour", "tasks: ["+goByAir+"]"), ""},
-		{"a namesake that lacks the call", reading("$submitted[go.book].ref").and("Playbook/tour", "tasks: [{name: go, skill: hotel}]"), ""},
+		{"a task with the same name that lacks the call", reading("$submitted[go.book].ref").and("Playbook/tour", "tasks: [{name: go, skill: hotel}]"), ""},
 		{"two calls", reading("$submitted[go.book].ref").and("Playbook/tour", "tasks: ["+goAnyWay+"]"), "AmbiguousSubmitted" + at + "others"},
 		{"no such task", reading("$submitted[sail.book].ref"), "UnknownTask" + at + "later"},
 		{"no such call", reading("$submitted[go.pay].ref"), "UnknownCall" + at + "later"},
@@ -138,7 +138,7 @@ func TestImmediateAfterStaged(t *testing.T) {
 		{"a when that needs a kind", trip(`{name: ring, skill: page, ` + withARoom + `}`), "ImmediateAfterStaged trip tasks[0].when others"},
 		{"a method's when", trip(`{name: tell, oneOf: [{name: a, skill: invoice}, {name: b, skill: page, when: "not ('room' not in $selection.kinds)"}]}`),
 			"ImmediateAfterStaged trip tasks[0].oneOf[1].when others"},
-		{"a when that shuns a kind", trip(`{name: ring, skill: page, when: "'room' not in $selection.kinds"}`), ""},
+		{"a when that excludes a kind", trip(`{name: ring, skill: page, when: "'room' not in $selection.kinds"}`), ""},
 		{"dependsOn, by a read", skill(immediate+visaAfterFares).and("Skill/fares", faresAfterFlight), "ImmediateAfterStaged visa dependsOn[0] others"},
 		{"only the first of a chain", skill(immediate+`kinds: [{name: visa}], dependsOn: [page]`).and("Skill/page", agency["Skill/page"]+`, dependsOn: [hotel]`),
 			"ImmediateAfterStaged page dependsOn[0] others"},

@@ -10,26 +10,27 @@ import (
 	"convoy.dev/convoy/expression"
 )
 
-// playbook is a plan.Playbook being made.
+// playbook is a plan.Playbook under construction.
 type playbook struct {
 	*plan.Playbook
-	// leftOut is true of an auditing playbook, where only the rules that bind are compiled.
-	leftOut bool
-	station *station
-	spec    *v1alpha1.PlaybookSpec
-	at      place
+	// excluded is true for a playbook in audit mode when only enforced rules are compiled.
+	excluded bool
+	station  *station
+	spec     *v1alpha1.PlaybookSpec
+	at       location
 
 	tasks []*task
-	// taskByName has nil for a name that two tasks share.
+	// taskByName maps a name to nil if two tasks share it.
 	taskByName map[string]*task
-	// methods has those of all its steps.
+	// methods holds the methods of all tasks.
 	methods []*method
-	// mentions has the skills that its tasks name, or were likely meant to, in whatever form.
-	mentions map[string]bool
-	// unsureNames and unsureSkills are true if a refusal hides the name, or the skill, of some task.
-	unsureNames, unsureSkills bool
+	// namedSkills holds every skill that a task names, even a malformed task, and the likely corrections of misspelled
+	// names.
+	namedSkills map[string]bool
+	// namesIncomplete and skillsIncomplete are true if an error hides the name or the skill of some task.
+	namesIncomplete, skillsIncomplete bool
 
-	// order has every wait but those of the loops that were refused.
+	// order holds every wait, except those in refused cycles.
 	order     *graph
 	written   *graph
 	looped    bool
@@ -39,74 +40,76 @@ type playbook struct {
 type form int
 
 const (
-	// malformed is the form of a task that was refused as a whole. Nothing more is said of it.
+	// malformed is the form of a task that was refused as a whole. No further findings are reported for it.
 	malformed form = iota
 	single
 	choice
 	join
 )
 
-// task is a plan.Task being made.
+// task is a plan.Task under construction.
 type task struct {
 	*plan.Task
 	spec  *v1alpha1.Task
-	at    place
+	at    location
 	index int
 	form  form
 	// optional is true if required: false was written.
 	optional bool
 	methods  []*method
 	waits    []*wait
-	// steps has the task itself or, for a join, all the steps that it stands for.
+	// steps holds the task itself or, for a join, every step that it joins, transitively.
 	steps []*task
 }
 
-// method is a plan.Method being made: one of a choice, or the only one of a single task.
+// method is a plan.Method under construction: one alternative of a choice, or the only method of a single task.
 type method struct {
 	*plan.Method
 	spec v1alpha1.Method
-	at   place
+	at   location
 	task *task
-	// skill is nil if it is unknown or unsure, or if the method was refused.
+	// skill is nil if the skill is unknown or incomplete, or if the method was refused.
 	skill   *skill
 	refused bool
 }
 
-// resolved reports whether all is known of what the task does.
+// resolved reports whether the task is well formed and all its skills are known.
 func (t *task) resolved() bool {
 	return t.form != malformed && !slices.ContainsFunc(t.methods, func(m *method) bool { return m.skill == nil })
 }
 
-// skillThat returns the first of the task's skills that matches, or nil.
-func (t *task) skillThat(matches func(*skill) bool) *skill {
+// findSkill returns the first of the task's skills that matches, or nil.
+func (t *task) findSkill(matches func(*skill) bool) *skill {
 	if m := find(t.methods, func(m *method) bool { return m.skill != nil && matches(m.skill) }); m != nil {
 		return m.skill
 	}
 	return nil
 }
 
-func (t *task) isRead() bool { return t.skillThat((*skill).isRead) != nil }
+func (t *task) isRead() bool { return t.findSkill((*skill).isRead) != nil }
 
-func (p *playbook) mayHaveTaskFor(skill string) bool { return p.mentions[skill] || p.unsureSkills }
+func (p *playbook) mayHaveTaskFor(skill string) bool {
+	return p.namedSkills[skill] || p.skillsIncomplete
+}
 
-func (s *station) declarePlaybook(at place, spec *v1alpha1.PlaybookSpec) {
+func (s *station) declarePlaybook(at location, spec *v1alpha1.PlaybookSpec) {
 	p := &playbook{
 		Playbook: &plan.Playbook{
 			Name: at.name, Spec: spec, Goal: cmp.Or(spec.Goal, at.name), Intent: spec.Activation.Intent, Examples: spec.Activation.Examples,
 		},
-		station: s, spec: spec, at: at, taskByName: map[string]*task{}, mentions: map[string]bool{},
+		station: s, spec: spec, at: at, taskByName: map[string]*task{}, namedSkills: map[string]bool{},
 	}
-	p.Audit, p.leftOut = spec.Enforcement == v1alpha1.EnforcementAudit, s.audits(at, spec.Enforcement)
+	p.Audit, p.excluded = spec.Enforcement == v1alpha1.EnforcementAudit, s.recordAuditRule(at, spec.Enforcement)
 	s.playbooks, s.playbookByName[p.Name] = append(s.playbooks, p), p
 }
 
 func (s *station) resolvePlaybook(p *playbook) {
 	activation := p.at.field("activation")
-	fits(activation, "examples", len(p.Examples), maxExamples)
-	p.Profiles = s.audience(activation, p.spec.Activation.Profiles)
-	p.Abandon = s.audience(p.at.field("abandon"), p.spec.Abandon.Profiles)
+	checkListLength(activation, "examples", len(p.Examples), maxExamples)
+	p.Profiles = s.resolveProfiles(activation, p.spec.Activation.Profiles)
+	p.Abandon = s.resolveProfiles(p.at.field("abandon"), p.spec.Abandon.Profiles)
 	if when := p.spec.Activation.When; when != "" {
-		p.When = s.context(activationVariables).condition(activation.field("when"), when)
+		p.When = s.exprContext(activationVariables).condition(activation.field("when"), when)
 	}
 	p.declareTasks()
 	for _, t := range p.tasks {
@@ -117,16 +120,16 @@ func (s *station) resolvePlaybook(p *playbook) {
 	}
 	p.resolveOrder()
 	p.resolveExclusiveSkills()
-	p.SubmitGuards = s.context(submitGuardVariables).guards(p.at, "submitGuards", p.spec.SubmitGuards)
-	s.unsureTasks = s.unsureTasks || p.unsureNames
+	p.SubmitGuards = s.exprContext(submitGuardVariables).guards(p.at, "submitGuards", p.spec.SubmitGuards)
+	s.tasksIncomplete = s.tasksIncomplete || p.namesIncomplete
 }
 
 func (p *playbook) declareTasks() {
 	if len(p.spec.Tasks) == 0 {
-		p.at.field("tasks").refuse(Invalid, Alone, "a playbook with no task would govern nothing: add one")
+		p.at.field("tasks").refuse(Invalid, Alone, "the playbook has no tasks, so it would have no effect: add a task")
 	}
-	if len(p.spec.Tasks) == 0 || !fits(p.at, "tasks", len(p.spec.Tasks), maxTasks) {
-		p.unsureNames, p.unsureSkills = true, true
+	if len(p.spec.Tasks) == 0 || !checkListLength(p.at, "tasks", len(p.spec.Tasks), maxTasks) {
+		p.namesIncomplete, p.skillsIncomplete = true, true
 		return
 	}
 	refuseDuplicates(p.at, "tasks", p.spec.Tasks, func(t v1alpha1.Task) string { return t.Name })
@@ -139,22 +142,22 @@ func (p *playbook) declareTasks() {
 		} else {
 			p.taskByName[t.Name] = t
 		}
-		if (t.form == single || t.form == choice) && !t.at.unsureOf("required") {
+		if (t.form == single || t.form == choice) && !t.at.hasSchemaErrorIn("required") {
 			t.optional = spec.Required != nil && !*spec.Required
 			t.Required = !t.optional
 		}
 		t.ByRule = spec.Choose != nil && *spec.Choose == v1alpha1.ChooseRule
 		p.tasks, p.Tasks = append(p.tasks, t), append(p.Tasks, t.Task)
-		p.unsureNames = p.unsureNames || t.at.unsureOf("name", "params")
-		p.unsureSkills = p.unsureSkills || t.at.unsureOf("skill", "oneOf") || t.form == malformed && spec.Skill == "" && spec.OneOf == nil
+		p.namesIncomplete = p.namesIncomplete || t.at.hasSchemaErrorIn("name", "params")
+		p.skillsIncomplete = p.skillsIncomplete || t.at.hasSchemaErrorIn("skill", "oneOf") || t.form == malformed && spec.Skill == "" && spec.OneOf == nil
 	}
 }
 
 func (p *playbook) resolveTask(t *task) {
 	s := p.station
-	p.mentions[t.spec.Skill] = true
+	p.namedSkills[t.spec.Skill] = true
 	for _, spec := range t.spec.OneOf {
-		p.mentions[spec.Skill] = true
+		p.namedSkills[spec.Skill] = true
 	}
 	switch t.form {
 	case single:
@@ -163,35 +166,35 @@ func (p *playbook) resolveTask(t *task) {
 		for i, spec := range t.spec.OneOf {
 			p.addMethod(t, t.at.entry("oneOf", i), spec)
 		}
-		s.noteStrayParams(t.spec.Params)
+		s.recordUnattributedParams(t.spec.Params)
 	default:
-		s.noteStrayParams(t.spec.Params)
+		s.recordUnattributedParams(t.spec.Params)
 		for _, spec := range t.spec.OneOf {
-			s.noteStrayParams(spec.Params)
+			s.recordUnattributedParams(spec.Params)
 		}
 	}
 	t.When = s.kindTest(t.at, t.spec.When)
 	if t.form != join {
-		guards := s.context(guardVariables).with(expression.Item)
+		guards := s.exprContext(guardVariables).with(expression.Item)
 		guards.task = t
 		t.Guards = guards.guards(t.at, "guards", t.spec.Guards)
 		for _, m := range t.methods {
-			if m.skill != nil && !p.leftOut {
+			if m.skill != nil && !p.excluded {
 				m.skill.taskGuards = append(m.skill.taskGuards, t.Guards...)
 			}
 		}
 	}
 }
 
-func (p *playbook) addMethod(t *task, at place, spec v1alpha1.Method) {
+func (p *playbook) addMethod(t *task, at location, spec v1alpha1.Method) {
 	s := p.station
 	m := &method{Method: &plan.Method{Name: spec.Name, When: s.kindTest(at, spec.When)}, spec: spec, at: at, task: t}
 	t.methods, t.Methods, p.methods = append(t.methods, m), append(t.Methods, m.Method), append(p.methods, m)
 
 	switch k := s.skillByName[spec.Skill]; {
 	case k == nil:
-		p.mentions[s.unknownSkill(at.field("skill"), WithOthers, spec.Skill, "nothing could do the task")] = true
-	case k.unsure || at.unsureOf("kind"):
+		p.namedSkills[s.unknownSkill(at.field("skill"), WithOthers, spec.Skill, "the task could never be completed")] = true
+	case k.incomplete || at.hasSchemaErrorIn("kind"):
 	case methodWithoutKind(m, k) || unknownKind(m, k):
 		m.refused = true
 	default:
@@ -199,28 +202,28 @@ func (p *playbook) addMethod(t *task, at place, spec v1alpha1.Method) {
 		if spec.Kind != "" {
 			m.Kinds = []string{spec.Kind}
 		}
-		if p.OpensByWhen() && k.IsWrite() && !p.leftOut {
+		if p.OpensByWhen() && k.IsWrite() && !p.excluded {
 			k.opensByWhen = appendNew(k.opensByWhen, p)
 		}
 	}
 }
 
-// kindTest compiles the when of a task or a method: rows 10 and 11.
-func (s *station) kindTest(at place, source string) *expression.KindTest {
+// kindTest compiles the when of a task or a method.
+func (s *station) kindTest(at location, source string) *expression.KindTest {
 	if source == "" {
 		return nil
 	}
 	at = at.field("when")
 	test, err := expression.CompileKindTest(source)
 	if _, unreadable := errors.AsType[*expression.UnreadableError](err); unreadable {
-		at.refuse(WhenUnreadable, Alone, "%v, and a when can read nothing else: join such tests with and, or and not, or move the condition to a guard", err)
+		at.refuse(WhenUnreadable, Alone, "%v, and the when of a task or method allows nothing else: combine such tests with and, or and not, or move the condition to a guard", err)
 	} else if err != nil {
 		refuseExpression(at, err)
 	}
 	for _, kind := range test.Kinds() {
-		if s.skillByKind[kind] == nil && !s.unsureKinds {
-			at.refuse(WhenUnknownKind, WithOthers, "no skill has the kind %q, so the test would always give the same answer: %s",
-				kind, advise(guess(s.findings, kind, s.skillByKind), "name one of a Skill's spec.kinds"))
+		if s.skillByKind[kind] == nil && !s.kindsIncomplete {
+			at.refuse(WhenUnknownKind, WithOthers, "no skill has the kind %q, so the test would always have the same result: %s",
+				kind, withSuggestion(closestName(s.findings, kind, s.skillByKind), "name a kind from a Skill's spec.kinds"))
 		}
 	}
 	return test
@@ -231,26 +234,26 @@ func (p *playbook) resolveExclusiveSkills() {
 	for i, name := range p.spec.Activation.ExclusiveSkills {
 		at, k := p.at.field("activation").entry("exclusiveSkills", i), s.skillByName[name]
 		switch {
-		case k == nil && s.exists && !p.mentions[name]:
-			s.unknownSkill(at, WithOthers, name, "there is nothing to keep to this playbook")
+		case k == nil && s.exists && !p.namedSkills[name]:
+			s.unknownSkill(at, WithOthers, name, "it cannot be exclusive to this playbook")
 		case !p.mayHaveTaskFor(name):
 			at.refuse(SkillNotInPlaybook, Alone,
-				"no task has the skill %q, so nothing could open the playbook for it or govern it there: add a task, or remove this entry", name)
+				"no task uses the skill %q, so the playbook could not be opened for it or apply rules to it: add a task, or remove this entry", name)
 		case k != nil:
 			k.exclusive = true
 		}
 	}
 }
 
-// task resolves a task's name, and returns nil if it cannot be judged by.
-func (p *playbook) task(at place, name, consequence string) *task {
+// task resolves a task name. It returns nil if the task is unknown, duplicated or malformed.
+func (p *playbook) task(at location, name, consequence string) *task {
 	t, found := p.taskByName[name]
-	if !found && !p.unsureNames {
-		meant := guess(at.out, name, p.taskByName)
+	if !found && !p.namesIncomplete {
+		intended := closestName(at.findings, name, p.taskByName)
 		if m := find(p.methods, func(m *method) bool { return m.spec.Skill == name || m.Name == name }); m != nil {
-			meant = m.task.Name
+			intended = m.task.Name
 		}
-		at.refuse(UnknownTask, Alone, "the playbook has no task %q, so %s: %s", name, consequence, advise(meant, "name one of its tasks"))
+		at.refuse(UnknownTask, Alone, "the playbook has no task %q, so %s: %s", name, consequence, withSuggestion(intended, "name one of its tasks"))
 	}
 	if t == nil || t.form == malformed {
 		return nil

@@ -11,48 +11,48 @@ import (
 	"convoy.dev/convoy/expression"
 )
 
-// skill is a plan.Skill being made.
+// skill is a plan.Skill under construction.
 type skill struct {
 	*plan.Skill
 	station *station
 	spec    *v1alpha1.SkillSpec
-	at      place
-	// index is its node in the station's dependencies.
+	at      location
+	// index is the skill's node in station.dependencies.
 	index int
-	// unsure is true if a refusal leaves its kinds, calls or params in doubt. Nothing is then said
-	// of those that name it.
-	unsure bool
+	// incomplete is true if an error makes the skill's kinds, calls or params unreliable. References to the skill are
+	// then not checked.
+	incomplete bool
 
-	// lookups and calls give the position of each name.
+	// lookups and calls map each name to its index in the spec.
 	lookups, calls map[string]int
 	params         map[string]bool
-	// outputs has what each submit call keeps.
+	// outputs holds the names that each submit call keeps.
 	outputs []map[string]bool
-	// invokeArgs has what invoke.args reads.
+	// invokeArgs lists what invoke.args reads.
 	invokeArgs []expression.Read
-	// submitted has each $submitted[...] in its calls.
+	// submitted lists each $submitted[...] in the skill's calls.
 	submitted []submittedRead
 
 	// staged is a write whose lines wait for submit: this skill, or one that this read depends on.
 	staged *skill
 
-	// taskGuards are the guards of every task that it can do.
+	// taskGuards are the guards of every task that uses the skill.
 	taskGuards []plan.Guard
 
 	trigger *playbook
-	// bound has the params that some task binds.
+	// bound holds the params that some task binds.
 	bound     map[string]bool
 	exclusive bool
-	// opensByWhen lists the playbooks that a true when opens at a write of this skill.
+	// opensByWhen lists the playbooks that a write of this skill opens if their when is true.
 	opensByWhen []*playbook
 }
 
-func (k *skill) isRead() bool { return !k.unsure && !k.IsWrite() }
+func (k *skill) isRead() bool { return !k.incomplete && !k.IsWrite() }
 
 // isStaged reports whether the skill's lines wait for submit.
-func (k *skill) isStaged() bool { return !k.unsure && k.IsWrite() && !k.Immediate }
+func (k *skill) isStaged() bool { return !k.incomplete && k.IsWrite() && !k.Immediate }
 
-func (k *skill) isImmediate() bool { return !k.unsure && k.IsWrite() && k.Immediate }
+func (k *skill) isImmediate() bool { return !k.incomplete && k.IsWrite() && k.Immediate }
 
 func (k *skill) hasOffers() bool {
 	return slices.ContainsFunc(k.spec.Kinds, func(kind v1alpha1.Kind) bool { return kind.Offers != nil })
@@ -66,7 +66,7 @@ func (k *skill) kindNames() []string {
 	return names
 }
 
-func (s *station) declareSkill(at place, spec *v1alpha1.SkillSpec) {
+func (s *station) declareSkill(at location, spec *v1alpha1.SkillSpec) {
 	k := &skill{
 		Skill: &plan.Skill{
 			Name: at.name, Spec: spec, Tool: spec.ToolName, Cognitive: spec.Cognitive, Withdrawn: spec.Suspend, Immediate: spec.Immediate,
@@ -86,15 +86,16 @@ func (s *station) declareSkill(at place, spec *v1alpha1.SkillSpec) {
 	for _, param := range spec.Params {
 		k.params[param.Name] = true
 	}
-	s.claimTool(k)
-	s.claimKinds(k)
+	s.registerTool(k)
+	s.registerKinds(k)
 
-	lacksKinds := at.unsureOf("kinds") || !k.IsWrite() && (len(spec.Submit) > 0 || spec.Immediate)
-	s.unsureKinds = s.unsureKinds || lacksKinds
-	k.unsure = lacksKinds || len(k.calls) < len(spec.Submit) || at.unsureOf("submit", "params", "immediate")
+	kindsMissing := at.hasSchemaErrorIn("kinds") || !k.IsWrite() && (len(spec.Submit) > 0 || spec.Immediate)
+	s.kindsIncomplete = s.kindsIncomplete || kindsMissing
+	k.incomplete = kindsMissing || len(k.calls) < len(spec.Submit) || at.hasSchemaErrorIn("submit", "params", "immediate")
 }
 
-// outputsOf names what a call keeps. A dotted key builds an object, which is the output.
+// outputsOf returns the names of the outputs that a call keeps. A dotted key builds an object, so only its first
+// segment is an output name.
 func outputsOf(keep v1alpha1.Values) map[string]bool {
 	outputs := make(map[string]bool, len(keep))
 	for key := range keep {
@@ -106,23 +107,23 @@ func outputsOf(keep v1alpha1.Values) map[string]bool {
 
 var toolNameFromObjectName = strings.NewReplacer("-", "_", ".", "_")
 
-func (s *station) claimTool(k *skill) {
+func (s *station) registerTool(k *skill) {
 	if k.Tool == "" {
 		k.Tool = toolNameFromObjectName.Replace(k.Name)
 	}
 	switch other := s.skillByTool[k.Tool]; {
 	case slices.Contains(plan.OwnTools, k.Tool):
 		k.at.field("toolName").refuse(DuplicateName, Alone,
-			"%s is a tool of Convoy's own, so an agent could never call this skill: give it another toolName", k.Tool)
+			"%s is one of Convoy's built-in tools, so an agent could never call this skill: set a different toolName", k.Tool)
 	case other != nil:
 		k.at.field("toolName").refuse(DuplicateName, WithOthers,
-			"%s is already the tool of the skill %q, so an agent could call only one of them: give it another toolName", k.Tool, other.Name)
+			"%s is already the tool name of the skill %q, so an agent could call only one of the two skills: set a different toolName", k.Tool, other.Name)
 	default:
 		s.skillByTool[k.Tool] = k
 	}
 }
 
-func (s *station) claimKinds(k *skill) {
+func (s *station) registerKinds(k *skill) {
 	for i, kind := range k.spec.Kinds {
 		k.Kinds = append(k.Kinds, &plan.Kind{Name: kind.Name})
 		if other := s.skillByKind[kind.Name]; other != nil && other != k {
@@ -135,33 +136,33 @@ func (s *station) claimKinds(k *skill) {
 }
 
 func (s *station) resolveSkill(k *skill) {
-	fits(k.at.field("cognitive"), "examples", len(k.spec.Cognitive.Examples), maxExamples)
-	k.Profiles = s.audience(k.at, k.spec.Profiles)
+	checkListLength(k.at.field("cognitive"), "examples", len(k.spec.Cognitive.Examples), maxExamples)
+	k.Profiles = s.resolveProfiles(k.at, k.spec.Profiles)
 	k.resolveInput()
 	k.resolveTrigger()
 	k.resolveLookups()
 
-	guards := k.context(guardVariables)
-	if k.hasOffers() || k.at.unsureOf("kinds") {
+	guards := k.exprContext(guardVariables)
+	if k.hasOffers() || k.at.hasSchemaErrorIn("kinds") {
 		guards = guards.with(expression.Item)
 	}
 	k.Guards = guards.guards(k.at, "guards", k.spec.Guards)
 
 	if k.spec.Invoke != nil {
-		invoke := k.context(invokeVariables).call(k.at.field("invoke"), k.spec.Invoke)
+		invoke := k.exprContext(invokeVariables).call(k.at.field("invoke"), k.spec.Invoke)
 		k.Invoke, k.invokeArgs = &invoke, invoke.Args.Reads()
 	}
 	for i, fact := range k.spec.Remember {
-		value := k.context(rememberVariables).template(k.at.entry("remember", i).field("value"), &fact.Value)
+		value := k.exprContext(rememberVariables).template(k.at.entry("remember", i).field("value"), &fact.Value)
 		k.Remember = append(k.Remember, plan.Fact{Name: fact.Name, Value: value, Once: fact.Once})
 	}
 	for i, param := range k.spec.Params {
 		if param.Default != nil {
-			k.Defaults[param.Name] = data(k.at.entry("params", i).field("default"), param.Default)
+			k.Defaults[param.Name] = decodeValue(k.at.entry("params", i).field("default"), param.Default)
 		}
 	}
 	k.resolveKinds()
-	k.resolveOversight()
+	k.resolveApprovalAndLimits()
 	for i := range k.spec.Submit {
 		k.Submit = append(k.Submit, k.resolveSubmitCall(i))
 	}
@@ -174,10 +175,10 @@ func (k *skill) resolveInput() {
 	at := k.at.field("input")
 	var err error
 	if k.Input, err = inputschema.Compile(k.spec.Input.Raw); err != nil {
-		at.refuse(Invalid, Alone, "no arguments could be checked against this schema, as %v: write a JSON Schema of type: object", err)
+		at.refuse(Invalid, Alone, "this schema cannot be used to check arguments, because %v: write a JSON Schema with type: object", err)
 	} else if keyword := k.Input.RootCombinator(); keyword != "" {
 		at.field(keyword).refuse(Invalid, Alone,
-			"hosts refuse a tool whose schema has %s at its root: move it under a property, or check the arguments in a guard", keyword)
+			"MCP hosts reject a tool whose schema has %s at its root: move it under a property, or check the arguments in a guard", keyword)
 	}
 }
 
@@ -187,11 +188,11 @@ func (k *skill) resolveTrigger() {
 		return
 	}
 	if k.trigger = s.playbookByName[name]; k.trigger == nil {
-		k.at.field("autoTrigger").refuse(UnknownPlaybook, UntilLater, "the station has no playbook %q, so the skill would open nothing: %s",
-			name, advise(guess(s.findings, name, s.playbookByName), "add a Playbook of that name"))
+		k.at.field("autoTrigger").refuse(UnknownPlaybook, UntilLater, "the station has no playbook %q, so the skill could not open it: %s",
+			name, withSuggestion(closestName(s.findings, name, s.playbookByName), "add a Playbook of that name"))
 		return
 	}
-	if k.trigger.leftOut {
+	if k.trigger.excluded {
 		k.trigger = nil
 		return
 	}
@@ -200,7 +201,7 @@ func (k *skill) resolveTrigger() {
 
 func (k *skill) resolveLookups() {
 	for i, spec := range k.spec.Lookups {
-		at, c := k.at.entry("lookups", i), k.context(lookupVariables)
+		at, c := k.at.entry("lookups", i), k.exprContext(lookupVariables)
 		c.lookupsBefore = i
 		lookup := &plan.Lookup{Name: spec.Name, ForEach: c.list(at.field("forEach"), spec.ForEach), Lock: spec.Lock == nil || *spec.Lock}
 		if spec.ForEach != nil {
@@ -212,22 +213,22 @@ func (k *skill) resolveLookups() {
 }
 
 func (k *skill) resolveKinds() {
-	item := k.context(itemVariables)
-	if k.spec.Invoke != nil || k.at.unsureOf("invoke") {
+	item := k.exprContext(itemVariables)
+	if k.spec.Invoke != nil || k.at.hasSchemaErrorIn("invoke") {
 		item = item.with(expression.Response)
 	}
 	for i, spec := range k.spec.Kinds {
 		at, kind := k.at.entry("kinds", i), k.Kinds[i]
 		if spec.Label != "" {
-			kind.Label = k.context(labelVariables).compile(at.field("label"), spec.Label)
+			kind.Label = k.exprContext(labelVariables).compile(at.field("label"), spec.Label)
 		}
-		kind.Offers = k.context(offersVariables).list(at.field("offers"), spec.Offers)
+		kind.Offers = k.exprContext(offersVariables).list(at.field("offers"), spec.Offers)
 		kind.Item = item.fields(at.field("item"), spec.Item)
 	}
 }
 
 func (k *skill) resolveSubmitCall(i int) *plan.SubmitCall {
-	at, spec, c := k.at.entry("submit", i), &k.spec.Submit[i], k.context(submitVariables)
+	at, spec, c := k.at.entry("submit", i), &k.spec.Submit[i], k.exprContext(submitVariables)
 	c.callsBefore = i
 	earlier := len(k.submitted)
 	call := &plan.SubmitCall{
@@ -245,10 +246,10 @@ func (k *skill) resolveSubmitCall(i int) *plan.SubmitCall {
 	}
 
 	for j, kind := range spec.Kinds {
-		if k.IsWrite() && k.Kind(kind) == nil && !k.at.unsureOf("kinds") {
-			k.unsure = true
+		if k.IsWrite() && k.Kind(kind) == nil && !k.at.hasSchemaErrorIn("kinds") {
+			k.incomplete = true
 			at.entry("kinds", j).refuse(UnknownKind, Alone,
-				"the skill has no kind %q, so the call would never be made for one: write one of %s", kind, quoted(k.kindNames()))
+				"the skill has no kind %q, so the call would never be made for it: use one of %s", kind, quoted(k.kindNames()))
 		}
 	}
 	return call

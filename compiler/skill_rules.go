@@ -16,23 +16,23 @@ func duplicateSkillNames(k *skill) {
 func toolNameTooLong(k *skill) {
 	if len(k.Tool) > maxToolName {
 		k.at.field("toolName").refuse(Invalid, Alone,
-			"the tool's name has %d characters, and hosts refuse one past the limit of %d: write a shorter toolName", len(k.Tool), maxToolName)
+			"the tool name has %d characters, and MCP hosts reject names over the limit of %d: set a shorter toolName", len(k.Tool), maxToolName)
 	}
 }
 
 // readShape refuses a skill with no kinds that is written like a write, or that calls nothing.
 func readShape(k *skill) {
 	switch {
-	case k.IsWrite() || k.at.unsureOf("kinds"):
+	case k.IsWrite() || k.at.hasSchemaErrorIn("kinds"):
 	case len(k.spec.Submit) > 0:
 		k.at.field("submit").refuse(Invalid, Alone,
-			"a skill with no kinds is a read, which makes no line, so these calls would never go out: add kinds, or remove submit")
+			"a skill with no kinds is a read and adds no line, so these calls would never be sent: add kinds, or remove submit")
 	case k.spec.Immediate:
 		k.at.field("immediate").refuse(Invalid, Alone,
-			"a skill with no kinds is a read, which makes no line to submit at once: add kinds, or remove immediate")
+			"a skill with no kinds is a read, so it adds no line to submit immediately: add kinds, or remove immediate")
 	case k.spec.Invoke == nil:
 		k.at.field("invoke").refuse(Invalid, Alone,
-			"a skill with no kinds is a read, and with no invoke it would have nothing to answer: add invoke, or add kinds to make it a write")
+			"a skill with no kinds is a read, and a read needs an invoke to get its result: add invoke, or add kinds to make it a write")
 	}
 }
 
@@ -41,24 +41,24 @@ func offersShape(k *skill) {
 		return
 	}
 	if k.spec.Invoke == nil {
-		k.at.field("invoke").refuse(Invalid, Alone, "offers come from the answer of invoke, and the skill has none: add invoke, or remove offers")
+		k.at.field("invoke").refuse(Invalid, Alone, "offers come from the response of invoke, but the skill has no invoke: add invoke, or remove offers")
 	}
 	for i, kind := range k.spec.Kinds {
 		switch at := k.at.entry("kinds", i); {
 		case kind.Offers == nil:
 			at.field("offers").refuse(Invalid, Alone,
-				"%q has no offers while another kind has, so no line of it could be added: write offers on all the kinds, or on none", kind.Name)
+				"the kind %q has no offers but another kind does, so a line of this kind could never be added: set offers on all kinds, or on none", kind.Name)
 		case kind.Item != nil:
 			at.field("item").refuse(Invalid, Alone,
-				"the $item of an offer's line is the offer and its quantity, so item would never apply: remove it, and shape the cards in offers")
+				"item has no effect on a kind with offers, because $item is then the offer and its quantity: remove item, and set the fields in offers")
 		}
 	}
 }
 
 func rememberWithoutInvoke(k *skill) {
-	if len(k.spec.Remember) > 0 && k.spec.Invoke == nil && k.IsWrite() && !k.hasOffers() && !k.at.unsureOf("invoke") {
+	if len(k.spec.Remember) > 0 && k.spec.Invoke == nil && k.IsWrite() && !k.hasOffers() && !k.at.hasSchemaErrorIn("invoke") {
 		k.at.field("remember").refuse(Invalid, Alone,
-			"facts are stored once invoke has answered, and the skill has no invoke: add one, or remove remember")
+			"facts are stored after invoke responds, but the skill has no invoke: add one, or remove remember")
 	}
 }
 
@@ -66,23 +66,22 @@ func keepOnNotify(k *skill) {
 	for i, call := range k.spec.Submit {
 		if call.Mode == v1alpha1.ModeNotify && len(call.Keep) > 0 {
 			k.at.entry("submit", i).field("keep").refuse(Invalid, Alone,
-				"%q is a notify, whose answer is not kept: remove keep, or write mode: request", call.Name)
+				"the call %q has mode: notify, so its response is not kept: remove keep, or set mode: request", call.Name)
 		}
 	}
 }
 
-// paramUnbound is row 29.
 func paramUnbound(k *skill) {
-	if k.station.unsureTasks {
+	if k.station.tasksIncomplete {
 		return
 	}
 	for i, param := range k.spec.Params {
-		if param.Default != nil || k.bound[param.Name] || k.station.strayParams[param.Name] {
+		if param.Default != nil || k.bound[param.Name] || k.station.unattributedParams[param.Name] {
 			continue
 		}
 		advice := "give it a default, or bind it in a task's params"
 		if k.invokeReads(param.Name) {
-			advice = "give it a default, as no task may bind what invoke reads"
+			advice = "give it a default, because a task cannot bind a param that invoke reads"
 		}
 		k.at.entry("params", i).refuse(ParamUnbound, UntilLater,
 			"%q has no default and no task binds it, so every call that reads it would be held: %s", param.Name, advice)
@@ -96,6 +95,6 @@ func (k *skill) invokeReads(param string) bool {
 func triggerWithoutTask(k *skill) {
 	if k.trigger != nil && k.IsWrite() && !k.trigger.mayHaveTaskFor(k.Name) {
 		k.at.field("autoTrigger").refuse(SkillNotInPlaybook, WithOthers,
-			"the playbook %q has no task for this write, so it would not govern the line that opens it: add the task, or remove autoTrigger", k.trigger.Name)
+			"the playbook %q has no task for this write, so its rules would not apply to the line that opens it: add the task, or remove autoTrigger", k.trigger.Name)
 	}
 }

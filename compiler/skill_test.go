@@ -31,11 +31,11 @@ func TestSkills(t *testing.T) {
 		{"a tool of Convoy's own", skill(aRead + `toolName: get_selection`), "DuplicateName visa toolName alone"},
 		{"another skill's tool", skill(aRead + `toolName: fares`), "DuplicateName visa toolName others"},
 		{"another skill's kind", skill(`kinds: [{name: seat}]`), "DuplicateName visa kinds[0].name others"},
-		{"two kinds alike", skill(`kinds: [{name: a}, {name: a}]`), "DuplicateName visa kinds[1].name alone"},
-		{"two calls alike", skill(aWrite + `submit: [{name: a, tool: t}, {name: a, tool: t}]`), "DuplicateName visa submit[1].name alone"},
-		{"two params alike", skill(aRead + `params: [{name: a, default: 1}, {name: a, default: 2}]`), "DuplicateName visa params[1].name alone"},
-		{"two lookups alike", skill(aRead + `lookups: [{name: a, tool: t}, {name: a, tool: t}]`), "DuplicateName visa lookups[1].name alone"},
-		{"two facts alike", skill(aRead + `remember: [{name: a, value: 1}, {name: a, value: 2}]`), "DuplicateName visa remember[1].name alone"},
+		{"two kinds with the same name", skill(`kinds: [{name: a}, {name: a}]`), "DuplicateName visa kinds[1].name alone"},
+		{"two calls with the same name", skill(aWrite + `submit: [{name: a, tool: t}, {name: a, tool: t}]`), "DuplicateName visa submit[1].name alone"},
+		{"two params with the same name", skill(aRead + `params: [{name: a, default: 1}, {name: a, default: 2}]`), "DuplicateName visa params[1].name alone"},
+		{"two lookups with the same name", skill(aRead + `lookups: [{name: a, tool: t}, {name: a, tool: t}]`), "DuplicateName visa lookups[1].name alone"},
+		{"two facts with the same name", skill(aRead + `remember: [{name: a, value: 1}, {name: a, value: 2}]`), "DuplicateName visa remember[1].name alone"},
 		{"unknown profile", skill(aRead + `profiles: [boss]`), "UnknownProfile visa profiles[0] others"},
 		{"unknown upstream", skill(aRead + `lookups: [{name: a, tool: t, upstream: crm}]`), "UnknownUpstream visa lookups[0].upstream others"},
 		{"unknown dependency", skill(aRead + `dependsOn: [passport]`), "UnknownSkill visa dependsOn[0] later"},
@@ -68,11 +68,11 @@ func TestNamesInExpressions(t *testing.T) {
 	})
 }
 
-func TestEachPlaceHasItsVariables(t *testing.T) {
+func TestVariablesAllowedInEachField(t *testing.T) {
 	const room = "$caller profiles $memory $read $now "
 	const submit = room + "$item $params $kept $submitted $selection"
 	all := strings.Fields(submit + " $args $each $lookup $response $items")
-	for _, place := range []struct{ id, spec, allowed string }{
+	for _, field := range []struct{ id, spec, allowed string }{
 		{"Station/agency", upstream + `, profiles: [{name: p, when: X}]`, "$caller"},
 		{"Playbook/tour", `activation: {when: X}, tasks: [` + stay + `]`, "$caller profiles $memory"},
 		{"Playbook/tour", `submitGuards: [{check: X, message: m}], tasks: [` + stay + `]`, room + "$selection"},
@@ -94,12 +94,12 @@ func TestEachPlaceHasItsVariables(t *testing.T) {
 	} {
 		for _, variable := range all {
 			source := "(" + strings.Replace(variable, "$submitted", "$submitted[go.book]", 1) + ")"
-			if !strings.Contains(place.spec, "when: X") && !strings.Contains(place.spec, "check: X") {
+			if !strings.Contains(field.spec, "when: X") && !strings.Contains(field.spec, "check: X") {
 				source = "$" + source
 			}
-			_, err := trip(goByAir).and(place.id, strings.Replace(place.spec, "X", `"`+source+`"`, 1)).set().Station()
-			if allowed := slices.Contains(strings.Fields(place.allowed), variable); allowed != (err == nil) {
-				t.Errorf("%s in {%s}: allowed is %v, got %v", variable, place.spec, allowed, err)
+			_, err := trip(goByAir).and(field.id, strings.Replace(field.spec, "X", `"`+source+`"`, 1)).set().Station()
+			if allowed := slices.Contains(strings.Fields(field.allowed), variable); allowed != (err == nil) {
+				t.Errorf("%s in {%s}: allowed is %v, got %v", variable, field.spec, allowed, err)
 			}
 		}
 	}
@@ -118,12 +118,12 @@ func TestStations(t *testing.T) {
 		{"a document in a file", server(`openAPI: {url: "http://gds", document: "file:///d.json"}`), "Invalid agency upstreams[0].openAPI.document alone"},
 		{"credentials", server(`mcp: {url: "https://me:secret@gds"}`), "Invalid agency upstreams[0].mcp.url alone"},
 		{"a header of the transport", server(address + `headers: [{name: MCP-Session-Id, ` + secret + `}]`), "Invalid agency upstreams[0].headers[0].name alone"},
-		{"two headers alike", server(address + `headers: [{name: X-Key, ` + secret + `}, {name: x-key, ` + secret + `}]`), "DuplicateName agency upstreams[0].headers[1].name alone"},
+		{"two headers with the same name", server(address + `headers: [{name: X-Key, ` + secret + `}, {name: x-key, ` + secret + `}]`), "DuplicateName agency upstreams[0].headers[1].name alone"},
 		{"a zero timeout", server(address + `timeout: 0s`), "Invalid agency upstreams[0].timeout alone"},
 		{"zero durations", station(`rooms: {idleTimeout: 0h}, audit: {retention: 0m}, calibration: {settleAfter: 0ms}`),
 			"Invalid agency rooms.idleTimeout alone; Invalid agency audit.retention alone; Invalid agency calibration.settleAfter alone"},
 		{"a token named anonymous", station(`auth: {anonymous: true, tokens: [{name: anonymous, ` + secret + `}]}`), "Invalid agency auth.tokens[0].name alone"},
-		{"two tokens alike", station(`auth: {tokens: [{name: a, ` + secret + `}, {name: a, ` + secret + `}]}`), "DuplicateName agency auth.tokens[1].name alone"},
+		{"two tokens with the same name", station(`auth: {tokens: [{name: a, ` + secret + `}, {name: a, ` + secret + `}]}`), "DuplicateName agency auth.tokens[1].name alone"},
 		{"no namespace", station(`auth: {serviceAccounts: {namespaces: ["*"]}}`), "Invalid agency auth.serviceAccounts.namespaces[0] alone"},
 		{"two stores", station(`storage: {volume: {}, postgres: {secretKeyRef: {name: db, key: uri}}}`), "Invalid agency storage alone"},
 		{"replicas on a volume", station(`runtime: {replicas: 2}`), "Invalid agency runtime.replicas alone"},
@@ -141,7 +141,7 @@ func TestStations(t *testing.T) {
 	})
 }
 
-func TestASchemaFaultCausesNoCascade(t *testing.T) {
+func TestSchemaErrorCausesNoFurtherRefusals(t *testing.T) {
 	asked := trip(`{name: ask, skill: visa, kind: visa}, ` + bill("$submitted[ask.file].ref") + `{name: go, skill: flight, when: "'visa' in $selection.kinds"}`)
 	const calls = `submit: [{name: file, tool: t, keep: {ref: $response}}]`
 	checkRefusals(t, []refusalCase{
@@ -156,7 +156,7 @@ func TestASchemaFaultCausesNoCascade(t *testing.T) {
 		{"upstreams of the wrong type", objects{"Station/agency": `upstreams: gds`}, "Invalid agency upstreams alone"},
 		{"a duration in days", station(`audit: {retention: 90d}`), "Invalid agency audit.retention alone"},
 		{"too many methods", trip(`{name: go, oneOf: [` + strings.Repeat(`{name: a, skill: flight}, `, 40) + `]}`), "Invalid trip tasks[0].oneOf alone"},
-		{"other mistakes still come", trip(`{name: go, skill: ferry, colour: red, after: [pack]}`),
+		{"other mistakes are still reported", trip(`{name: go, skill: ferry, colour: red, after: [pack]}`),
 			"Invalid trip tasks[0].colour alone; UnknownSkill trip tasks[0].skill others; UnknownTask trip tasks[0].after[0] alone"},
 	})
 }

@@ -8,8 +8,8 @@ import (
 	"convoy.dev/convoy/internal/spelling"
 )
 
-// serialLookup warns of a lock that calls of a write share, whatever their arguments are. A lookup that
-// depends on the room or the caller may be just as it should, and lock: true says so.
+// serialLookup warns about a lock that all calls of a write share, whatever their arguments. If the lookup depends
+// on the room or the caller, that may be intended, and lock: true silences the warning.
 func serialLookup(k *skill) {
 	if !k.IsWrite() {
 		return
@@ -21,10 +21,10 @@ func serialLookup(k *skill) {
 		case !lookup.Lock || !expression.UsesField(guarded, expression.Lookup, lookup.Name) || expression.Uses(reads, expression.Args):
 		case !expression.Uses(reads, expression.Memory, expression.LastRead, expression.Caller):
 			at.warn(SerialLookup, "no argument of the call affects the lookup %q, so all calls of %q wait for each other, in every room: "+
-				"pass it an argument, or write lock: false if no write changes its answer", lookup.Name, k.Name)
+				"pass it an argument, or set lock: false if no write changes its response", lookup.Name, k.Name)
 		case k.spec.Lookups[i].Lock == nil:
-			at.warn(SerialLookup, "no argument of the call affects the lookup %q, so calls of %q wait for each other in all rooms that give it the same values: "+
-				"write lock: true if that is intended, or lock: false if no write changes its answer", lookup.Name, k.Name)
+			at.warn(SerialLookup, "no argument of the call affects the lookup %q, so calls of %q wait for each other in all rooms that pass it the same values: "+
+				"set lock: true if that is intended, or lock: false if no write changes its response", lookup.Name, k.Name)
 		}
 	}
 }
@@ -40,7 +40,8 @@ func (k *skill) readByGuards() []expression.Read {
 	return plan.ThroughLookups(k.Lookups, reads)
 }
 
-// groupDropsLines warns of a grouped call that sends the first line's data and marks all its lines as sent.
+// groupDropsLines warns about a grouped call that sends only the first line's data, but marks all its lines as
+// sent.
 func groupDropsLines(k *skill) {
 	for i, call := range k.Submit {
 		reads := call.Args.Reads()
@@ -57,16 +58,16 @@ func groupDropsLines(k *skill) {
 	}
 }
 
-// isPartOf reports whether a read stays inside what one of the others reads.
+// isPartOf reports whether one of the other reads has a path that is a prefix of read's path.
 func isPartOf(read expression.Read, others []expression.Read) bool {
 	return slices.ContainsFunc(others, func(other expression.Read) bool {
 		return other.Variable == read.Variable && len(other.Path) <= len(read.Path) && slices.Equal(other.Path, read.Path[:len(other.Path)])
 	})
 }
 
-// readArgument warns of a misspelt argument. It is always absent, so a call would go out without it,
-// and a guard with ?? would always take its default.
-func (c context) readArgument(at place, name string) {
+// readArgument warns about a misspelled argument. Such an argument is always missing, so a call would be sent
+// without it, and a guard that uses ?? would always take its default.
+func (c exprContext) readArgument(at location, name string) {
 	skills := []*skill{c.skill}
 	if c.task != nil {
 		skills = nil
@@ -84,7 +85,7 @@ func (c context) readArgument(at place, name string) {
 	if slices.Contains(declared, name) {
 		return
 	}
-	if meant := spelling.Closest(name, slices.Values(declared)); meant != "" {
-		at.warn(ArgumentMisspelt, "the skill's input has no argument %q, so an agent would never send it: write %q, or add it to the input", name, meant)
+	if intended := spelling.Closest(name, slices.Values(declared)); intended != "" {
+		at.warn(ArgumentMisspelt, "the skill's input has no argument %q, so an agent would never send it: write %q, or add it to the input", name, intended)
 	}
 }

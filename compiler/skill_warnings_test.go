@@ -53,7 +53,7 @@ func TestArgumentMisspelt(t *testing.T) {
 		return skill(`input: {type: object, properties: {country: {}}}, invoke: {tool: visa, args: {of: $args.` + name + `}}`)
 	}
 	checkWarnings(t, []refusalCase{
-		{"a slip", reading("contry"), "ArgumentMisspelt visa invoke.args.of others"},
+		{"a typo", reading("contry"), "ArgumentMisspelt visa invoke.args.of others"},
 		{"declared", reading("country"), ""},
 		{"another name", reading("note"), ""},
 	})

@@ -6,11 +6,11 @@ import (
 	"convoy.dev/convoy/expression"
 )
 
-// station is the plan being made, with what the rules need to know of it.
+// station is the plan under construction, with the indexes that the rules need.
 type station struct {
 	plan     *plan.Plan
 	spec     *v1alpha1.StationSpec
-	at       place
+	at       location
 	exists   bool
 	findings *findings
 	// trials counts the selections that neverCompletes has tried.
@@ -26,18 +26,20 @@ type station struct {
 	profiles       map[string]bool
 	upstreams      map[string]bool
 	dependencies   *graph
-	// defaultFailedWhen has each upstream's failedWhen, by the upstream's name.
+	// defaultFailedWhen maps each upstream's name to its failedWhen.
 	defaultFailedWhen map[string]*expression.Expression
 
-	// auditing holds the objects that have an auditing rule. inForceOnly leaves those rules out of the plan.
-	auditing    map[string]bool
-	inForceOnly bool
+	// auditing holds the objects that have a rule in audit mode. If enforcedOnly is true, those rules are excluded
+	// from the plan.
+	auditing     map[string]bool
+	enforcedOnly bool
 
-	// unsureKinds and unsureTasks are true if a refused object hides some of the station's.
-	unsureKinds, unsureTasks bool
-	// strayParams has the params bound where no skill can be told, which may be any skill's.
-	strayParams map[string]bool
-	// readsAnyAnswer is true if an expression reads $read by a name that it computes.
+	// kindsIncomplete and tasksIncomplete are true if an error hides some of the station's kinds or tasks.
+	kindsIncomplete, tasksIncomplete bool
+	// unattributedParams holds the params that are bound in a task whose skill is unknown. They may belong to any
+	// skill.
+	unattributedParams map[string]bool
+	// readsAnyAnswer is true if an expression indexes $read with a computed name.
 	readsAnyAnswer bool
 }
 
@@ -50,16 +52,16 @@ func newStation(in Input) *station {
 			PlaybooksByEvent: map[string][]*plan.Playbook{},
 			PartByKind:       map[string]*v1alpha1.Part{},
 		},
-		exists:         in.Station != nil,
-		findings:       newFindings(in),
-		skillByName:    map[string]*skill{},
-		skillByTool:    map[string]*skill{},
-		skillByKind:    map[string]*skill{},
-		playbookByName: map[string]*playbook{},
-		profiles:       map[string]bool{},
-		upstreams:      map[string]bool{},
-		auditing:       map[string]bool{},
-		strayParams:    map[string]bool{},
+		exists:             in.Station != nil,
+		findings:           newFindings(in),
+		skillByName:        map[string]*skill{},
+		skillByTool:        map[string]*skill{},
+		skillByKind:        map[string]*skill{},
+		playbookByName:     map[string]*playbook{},
+		profiles:           map[string]bool{},
+		upstreams:          map[string]bool{},
+		auditing:           map[string]bool{},
+		unattributedParams: map[string]bool{},
 	}
 	if s.exists {
 		s.plan.Namespace, s.plan.Name, s.plan.Spec = in.Station.Namespace, in.Station.Name, *in.Station.Spec.DeepCopy()
@@ -68,7 +70,7 @@ func newStation(in Input) *station {
 	return s
 }
 
-// declare notes every name that another object may refer to.
+// declare records every name that another object may refer to.
 func (s *station) declare(in Input) {
 	for _, profile := range s.spec.Profiles {
 		s.profiles[profile.Name] = true
@@ -78,98 +80,98 @@ func (s *station) declare(in Input) {
 	}
 	for i := range in.Skills {
 		object := &in.Skills[i]
-		if at := s.findings.spec(v1alpha1.KindSkill, object.Name); s.admits(at, object.Spec.Station, s.skillByName[object.Name] != nil) {
+		if at := s.findings.spec(v1alpha1.KindSkill, object.Name); s.includeObject(at, object.Spec.Station, s.skillByName[object.Name] != nil) {
 			s.declareSkill(at, object.Spec.DeepCopy())
 		}
 	}
 	for i := range in.Playbooks {
 		object := &in.Playbooks[i]
-		if at := s.findings.spec(v1alpha1.KindPlaybook, object.Name); s.admits(at, object.Spec.Station, s.playbookByName[object.Name] != nil) {
+		if at := s.findings.spec(v1alpha1.KindPlaybook, object.Name); s.includeObject(at, object.Spec.Station, s.playbookByName[object.Name] != nil) {
 			s.declarePlaybook(at, object.Spec.DeepCopy())
 		}
 	}
 }
 
-// admits reports whether an object takes part: all do but a second of the same name.
-func (s *station) admits(at place, stationName string, taken bool) bool {
+// includeObject reports whether an object should be compiled. Only a second object with the same name is skipped.
+func (s *station) includeObject(at location, stationName string, taken bool) bool {
 	switch {
 	case taken:
 		at.objectName().refuse(DuplicateName, WithOthers, "two %ss are named %q, so one would replace the other: rename or remove one", at.kind, at.name)
 	case !s.exists:
 		at.field("station").refuse(UnknownStation, WithOthers,
-			"there is no Station %q in this namespace, so nothing would serve this %s: create it, or name one that exists", stationName, at.kind)
+			"there is no Station %q in this namespace, so nothing would serve this %s: create the Station, or name an existing one", stationName, at.kind)
 	}
 	return !taken
 }
 
 func (s *station) resolveStation() {
 	for i, profile := range s.spec.Profiles {
-		when := s.context(profileVariables).condition(s.at.entry("profiles", i).field("when"), profile.When)
+		when := s.exprContext(profileVariables).condition(s.at.entry("profiles", i).field("when"), profile.When)
 		s.plan.Profiles = append(s.plan.Profiles, plan.Profile{Name: profile.Name, When: when})
 	}
 	s.defaultFailedWhen = map[string]*expression.Expression{}
 	for i, upstream := range s.spec.Upstreams {
 		s.defaultFailedWhen[upstream.Name] = s.failedWhen(s.at.entry("upstreams", i), upstream.FailedWhen)
 	}
-	s.audience(s.at.field("events"), s.spec.Events.Profiles)
+	s.resolveProfiles(s.at.field("events"), s.spec.Events.Profiles)
 	for i := range s.spec.Selection.Parts {
 		s.resolvePart(s.at.field("selection").entry("parts", i), &s.spec.Selection.Parts[i])
 	}
 }
 
-func (s *station) resolvePart(at place, part *v1alpha1.Part) {
+func (s *station) resolvePart(at location, part *v1alpha1.Part) {
 	for i, kind := range part.Kinds {
 		switch other := s.plan.PartByKind[kind]; {
 		case other != nil:
 			at.entry("kinds", i).refuse(DuplicateName, Alone,
-				"the kind %q is already in the part %q, and a line counts in one part only: list it once", kind, other.Name)
-		case s.skillByKind[kind] == nil && !s.unsureKinds:
-			at.entry("kinds", i).refuse(UnknownKind, UntilLater, "no skill has the kind %q, so the part would never hold such a line: %s",
-				kind, advise(guess(s.findings, kind, s.skillByKind), "add the kind to a Skill"))
+				"the kind %q is already in the part %q, and a line can belong to only one part: list it once", kind, other.Name)
+		case s.skillByKind[kind] == nil && !s.kindsIncomplete:
+			at.entry("kinds", i).refuse(UnknownKind, UntilLater, "no skill has the kind %q, so the part would never contain such a line: %s",
+				kind, withSuggestion(closestName(s.findings, kind, s.skillByKind), "add the kind to a Skill"))
 		}
 		s.plan.PartByKind[kind] = part
 	}
 }
 
-// audience resolves the list named profiles under at.
-func (s *station) audience(at place, names []string) plan.Audience {
+// resolveProfiles checks the profile names in the profiles field under at.
+func (s *station) resolveProfiles(at location, names []string) plan.Audience {
 	scope := WithOthers
 	if at.kind == v1alpha1.KindStation {
 		scope = Alone
 	}
 	for i, name := range names {
-		if !s.profiles[name] && !s.at.unsureOf("profiles") {
+		if !s.profiles[name] && !s.at.hasSchemaErrorIn("profiles") {
 			at.entry("profiles", i).refuse(UnknownProfile, scope, "the station has no profile %q, so no caller could have it: %s",
-				name, advise(guess(s.findings, name, s.profiles), "add it to the Station's spec.profiles"))
+				name, withSuggestion(closestName(s.findings, name, s.profiles), "add it to the Station's spec.profiles"))
 		}
 	}
 	return names
 }
 
-// upstream resolves the upstream of the call at that place.
-func (s *station) upstream(at place, name string) string {
+// upstream resolves the upstream name of the call at the given location.
+func (s *station) upstream(at location, name string) string {
 	switch at = at.field("upstream"); {
-	case s.upstreams[name] || s.at.unsureOf("upstreams"):
+	case s.upstreams[name] || s.at.hasSchemaErrorIn("upstreams"):
 	case name != "":
-		at.refuse(UnknownUpstream, WithOthers, "the station has no upstream %q, so the call could go nowhere: %s",
-			name, advise(guess(s.findings, name, s.upstreams), "add it to the Station's spec.upstreams"))
+		at.refuse(UnknownUpstream, WithOthers, "the station has no upstream %q, so the call could not be sent: %s",
+			name, withSuggestion(closestName(s.findings, name, s.upstreams), "add it to the Station's spec.upstreams"))
 	case len(s.upstreams) == 1:
 		return s.spec.Upstreams[0].Name
 	case len(s.upstreams) == 0:
-		at.refuse(UnknownUpstream, WithOthers, "the station has no upstream, so the call could go nowhere: add one to the Station's spec.upstreams")
+		at.refuse(UnknownUpstream, WithOthers, "the station has no upstream, so the call could not be sent: add one to the Station's spec.upstreams")
 	default:
-		at.refuse(UnknownUpstream, WithOthers, "the station has %d upstreams, and the call does not say which has its tool: write one, such as upstream: %s",
+		at.refuse(UnknownUpstream, WithOthers, "the station has %d upstreams, and the call does not say which one to use: name one, such as upstream: %s",
 			len(s.upstreams), s.spec.Upstreams[0].Name)
 	}
 	return name
 }
 
-// unknownSkill refuses a name that is no skill's, and returns the name that was likely meant.
-func (s *station) unknownSkill(at place, scope Scope, name, consequence string) string {
-	meant := guess(s.findings, name, s.skillByName)
+// unknownSkill refuses an unknown skill name, and returns the name that was probably intended.
+func (s *station) unknownSkill(at location, scope Scope, name, consequence string) string {
+	intended := closestName(s.findings, name, s.skillByName)
 	if owner := s.skillByTool[name]; owner != nil {
-		meant = owner.Name
+		intended = owner.Name
 	}
-	at.refuse(UnknownSkill, scope, "the station has no skill %q, so %s: %s", name, consequence, advise(meant, "add a Skill of that name"))
-	return meant
+	at.refuse(UnknownSkill, scope, "the station has no skill %q, so %s: %s", name, consequence, withSuggestion(intended, "add a Skill of that name"))
+	return intended
 }

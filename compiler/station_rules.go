@@ -14,7 +14,7 @@ import (
 
 func serviceName(s *station) {
 	if len(validation.IsDNS1035Label(s.plan.Name)) > 0 {
-		s.at.objectName().refuse(Invalid, Alone, "%q cannot name the station's Service: "+
+		s.at.objectName().refuse(Invalid, Alone, "%q is not a valid name for the station's Service: "+
 			"use at most 63 lower-case letters, digits and hyphens, start with a letter, and end with a letter or a digit", s.plan.Name)
 	}
 }
@@ -33,14 +33,14 @@ func upstreamURLs(s *station) {
 	for i, upstream := range s.spec.Upstreams {
 		switch at := s.at.entry("upstreams", i); {
 		case upstream.MCP != nil && upstream.OpenAPI != nil:
-			at.field("openAPI").refuse(Invalid, Alone, "%q has both mcp and openAPI, and a call can go only one way: remove one", upstream.Name)
+			at.field("openAPI").refuse(Invalid, Alone, "%q has both mcp and openAPI, but an upstream can use only one: remove the other", upstream.Name)
 		case upstream.MCP != nil:
 			checkURL(at.field("mcp.url"), upstream.MCP.URL, "http://kitchen:8080/mcp")
 		case upstream.OpenAPI != nil:
 			checkURL(at.field("openAPI.url"), upstream.OpenAPI.URL, "http://orders:8080/v1")
 			checkURL(at.field("openAPI.document"), upstream.OpenAPI.Document, "http://orders:8080/openapi.json")
-		case !at.unsureOf("openAPI"):
-			at.field("mcp").refuse(Invalid, Alone, "%q does not say where it listens, so no call could reach it: write mcp or openAPI", upstream.Name)
+		case !at.hasSchemaErrorIn("openAPI"):
+			at.field("mcp").refuse(Invalid, Alone, "%q has no address, so it could not be called: set mcp or openAPI", upstream.Name)
 		}
 	}
 }
@@ -51,27 +51,27 @@ func embeddingsURL(s *station) {
 	}
 }
 
-// publicURL keeps out what would break the URLs made from it, or the header that quotes them.
+// publicURL refuses characters that would break the URLs built from it, or the header that quotes them.
 func publicURL(s *station) {
 	at, written := s.at.field("publicURL"), s.spec.PublicURL
 	switch {
 	case written == "":
 	case strings.ContainsFunc(written, func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune(`?#"\`, r) }):
-		at.refuse(Invalid, Alone, "the gateway adds paths to this URL, so it can have no query, fragment or unescaped character: "+
+		at.refuse(Invalid, Alone, "the gateway adds paths to this URL, so it must not have a query, fragment or unescaped character: "+
 			"write one such as https://agents.example.com/canteen")
 	default:
 		checkURL(at, written, "https://agents.example.com/canteen")
 	}
 }
 
-// issuerURL keeps the keys that say who is calling from crossing the internet in the clear.
+// issuerURL prevents the issuer's signing keys from being fetched over the internet without TLS.
 func issuerURL(s *station) {
 	if s.spec.Auth.OIDC == nil {
 		return
 	}
 	at, written := s.at.field("auth.oidc.issuer"), s.spec.Auth.OIDC.Issuer
 	if address, err := url.Parse(written); err == nil && address.Scheme == "http" && address.User == nil && !isInternal(address.Hostname()) {
-		at.refuse(Invalid, Alone, "over http, anyone on the way could swap the issuer's keys and sign any token: write its https URL")
+		at.refuse(Invalid, Alone, "over http, anyone on the network path could replace the issuer's keys and forge tokens: use the issuer's https URL")
 		return
 	}
 	checkURL(at, written, "https://login.example.com")
@@ -84,17 +84,18 @@ func isInternal(host string) bool {
 	return !strings.Contains(host, ".") || strings.HasSuffix(host, ".svc") || strings.HasSuffix(host, ".svc.cluster.local")
 }
 
-// checkURL never quotes the URL, which may hold a password.
-func checkURL(at place, written, example string) {
+// checkURL refuses an invalid URL. Its messages never quote the URL, which may contain a password.
+func checkURL(at location, written, example string) {
 	switch address, err := url.Parse(written); {
 	case err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Hostname() == "":
-		at.refuse(Invalid, Alone, "this is not an http or https URL, so no call could reach it: write one such as %s", example)
+		at.refuse(Invalid, Alone, "this is not an http or https URL, so it could not be called: write one such as %s", example)
 	case address.User != nil:
-		at.refuse(Invalid, Alone, "the URL holds credentials, which anyone who can read the Station would see: take them from a Secret")
+		at.refuse(Invalid, Alone, "the URL contains credentials, which anyone who can read the Station would see: put them in a Secret")
 	}
 }
 
-// ownedHeaders are set by HTTP or by the submit journal. Those that start with Mcp- are MCP's.
+// ownedHeaders are set by the HTTP transport or by the submit journal. MCP also sets every header that starts with
+// Mcp-.
 var ownedHeaders = []string{
 	"accept", "accept-encoding", "connection", "content-encoding", "content-length", "content-type", "expect", "host",
 	"idempotency-key", "keep-alive", "last-event-id", "proxy-connection", "te", "trailer", "transfer-encoding", "upgrade",
@@ -106,16 +107,16 @@ func transportHeaders(s *station) {
 		for j, header := range upstream.Headers {
 			if name := strings.ToLower(header.Name); slices.Contains(ownedHeaders, name) || strings.HasPrefix(name, "mcp-") {
 				s.at.entry("upstreams", i).entry("headers", j).field("name").refuse(Invalid, Alone,
-					"the transport owns the header %s, and a fixed value would break its calls: remove it", header.Name)
+					"the transport sets the header %s itself, and a fixed value would break calls: remove it", header.Name)
 			}
 		}
 	}
 }
 
 func zeroDurations(s *station) {
-	check := func(at place, duration metav1.Duration, consequence string) {
+	check := func(at location, duration metav1.Duration, consequence string) {
 		if duration.Duration <= 0 {
-			at.refuse(Invalid, Alone, "with a duration of zero, %s: write a longer one, or leave it out for the default", consequence)
+			at.refuse(Invalid, Alone, "with a duration of zero, %s: set a longer duration, or omit it to use the default", consequence)
 		}
 	}
 	for i, upstream := range s.spec.Upstreams {
@@ -123,7 +124,7 @@ func zeroDurations(s *station) {
 	}
 	check(s.at.field("rooms.idleTimeout"), s.spec.Rooms.IdleTimeout, "a room would expire between two calls")
 	check(s.at.field("audit.retention"), s.spec.Audit.Retention, "the log would keep nothing")
-	check(s.at.field("calibration.settleAfter"), s.spec.Calibration.SettleAfter, "a conversation would be over after each call")
+	check(s.at.field("calibration.settleAfter"), s.spec.Calibration.SettleAfter, "a conversation would count as finished after each call")
 	check(s.at.field("calibration.retention"), s.spec.Calibration.Retention, "no evidence would be kept")
 	if server := s.spec.Ranker.Embeddings; server != nil {
 		check(s.at.field("ranker.embeddings.timeout"), server.Timeout, "no request would be ranked")
@@ -134,7 +135,7 @@ func anonymousToken(s *station) {
 	for i, token := range s.spec.Auth.Tokens {
 		if s.spec.Auth.Anonymous && token.Name == "anonymous" {
 			s.at.field("auth").entry("tokens", i).field("name").refuse(Invalid, Alone,
-				`"anonymous" is the caller of every request with no token, so anyone could reach this token's rooms: rename it`)
+				`"anonymous" is the caller name of every request without a token, so anyone could access this token's rooms: rename the token`)
 		}
 	}
 }
@@ -146,27 +147,27 @@ func callerNamespaces(s *station) {
 	for i, namespace := range s.spec.Auth.ServiceAccounts.Namespaces {
 		if len(validation.IsDNS1123Label(namespace)) > 0 {
 			s.at.field("auth.serviceAccounts").entry("namespaces", i).refuse(Invalid, Alone,
-				"%q cannot be a namespace's name, so it would admit nobody: list each namespace in full", namespace)
+				"%q is not a valid namespace name, so it would match no caller: list each namespace by its full name", namespace)
 		}
 	}
 }
 
 func emptyVolume(s *station) {
 	if volume := s.spec.Storage.Volume; volume != nil && volume.Size != nil && volume.Size.Sign() <= 0 {
-		s.at.field("storage.volume.size").refuse(Invalid, Alone, "a volume of no size cannot be claimed: write a size such as 1Gi")
+		s.at.field("storage.volume.size").refuse(Invalid, Alone, "the volume size must be greater than zero: set a size such as 1Gi")
 	}
 }
 
 func twoStores(s *station) {
 	if s.spec.Storage.Volume != nil && s.spec.Storage.Postgres != nil {
-		s.at.field("storage").refuse(Invalid, Alone, "a station has one store: write volume or postgres, not both")
+		s.at.field("storage").refuse(Invalid, Alone, "a station has only one store: set volume or postgres, not both")
 	}
 }
 
 func unsharedStore(s *station) {
-	if s.spec.Runtime.Replicas > 1 && s.spec.Storage.Postgres == nil && !s.at.unsureOf("storage") {
+	if s.spec.Runtime.Replicas > 1 && s.spec.Storage.Postgres == nil && !s.at.hasSchemaErrorIn("storage") {
 		s.at.field("runtime.replicas").refuse(Invalid, Alone,
-			"%d replicas cannot share a volume, and must see the same rooms and limits: write storage.postgres, or 1 replica", s.spec.Runtime.Replicas)
+			"%d replicas must see the same rooms and limits, but cannot share a volume: set storage.postgres, or use 1 replica", s.spec.Runtime.Replicas)
 	}
 }
 
@@ -175,17 +176,17 @@ func thresholds(s *station) {
 	isScore := func(name string, value float64) bool {
 		valid := 0 < value && value <= 1
 		if !valid {
-			at.field(name).refuse(Thresholds, Alone, "%s is %v, but a score is a probability: write a number above 0, and 1 at most", name, value)
+			at.field(name).refuse(Thresholds, Alone, "%s is %v, but a score is a probability: use a number greater than 0 and at most 1", name, value)
 		}
-		return valid && !at.unsureOf(name)
+		return valid && !at.hasSchemaErrorIn(name)
 	}
 	suggest, enforce := isScore("suggest", guidance.Suggest), isScore("enforce", guidance.Enforce)
 	if suggest && enforce && guidance.Suggest > guidance.Enforce {
 		at.field("suggest").refuse(Thresholds, Alone,
-			"suggest is %v, above enforce at %v, so a playbook would open before it is worth suggesting: lower suggest, or raise enforce",
+			"suggest (%v) is greater than enforce (%v), so a playbook would be opened at a score too low to suggest it: lower suggest, or raise enforce",
 			guidance.Suggest, guidance.Enforce)
 	}
 	if margin := guidance.Margin; margin != nil && (*margin < 0 || *margin > 1) {
-		at.field("margin").refuse(Thresholds, Alone, "margin is %v, but it is a gap between two scores: write a number from 0 to 1", *margin)
+		at.field("margin").refuse(Thresholds, Alone, "margin is %v, but it is the difference between two scores: use a number from 0 to 1", *margin)
 	}
 }

@@ -37,8 +37,8 @@ func TestTaskForms(t *testing.T) {
 		{"a read as a method", trip(`{name: go, oneOf: [{name: air, skill: flight}, {name: look, skill: fares}]}, {name: stay, skill: hotel, after: [go]}`),
 			"MethodWithoutKind trip tasks[0].oneOf[1].skill others"},
 		{"a required read", trip(`{name: look, skill: fares}, {name: go, skill: flight, after: [look]}`), "RequiredWithoutKind trip tasks[0].required others"},
-		{"two tasks alike", trip(goByAir + `{name: go, skill: flight, required: false}, {name: stay, skill: hotel, after: [go]}`), "DuplicateName trip tasks[1].name alone"},
-		{"two methods alike", trip(`{name: go, oneOf: [{name: a, skill: flight}, {name: a, skill: train}]}`), "DuplicateName trip tasks[0].oneOf[1].name alone"},
+		{"two tasks with the same name", trip(goByAir + `{name: go, skill: flight, required: false}, {name: stay, skill: hotel, after: [go]}`), "DuplicateName trip tasks[1].name alone"},
+		{"two methods with the same name", trip(`{name: go, oneOf: [{name: a, skill: flight}, {name: a, skill: train}]}`), "DuplicateName trip tasks[0].oneOf[1].name alone"},
 	})
 }
 

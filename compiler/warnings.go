@@ -13,18 +13,19 @@ func alikeGoals(s *station) {
 	}
 	for _, pair := range similarity.Alike(candidates) {
 		s.playbookByName[pair[1]].at.field("goal").warn(AlikeGoals,
-			"the ranker cannot tell %q from %q, so the model could only suggest both: say in its goal, intent and examples what sets it apart", pair[1], pair[0])
+			"the ranker cannot distinguish %q from %q, so it could only suggest both: describe the difference in this playbook's goal, intent and examples", pair[1], pair[0])
 	}
 }
 
 func startOnly(p *playbook) {
 	if a := p.spec.Activation; !p.triggered && len(a.Events) == 0 && a.When == "" && a.Intent == "" {
 		p.at.field("activation").warn(StartOnly,
-			"only start_playbook opens %q, so an agent can make its writes outside it: give it an intent, a when or an event, or name it in a skill's autoTrigger", p.Name)
+			"only start_playbook opens %q, so an agent can make its writes without opening it: give it an intent, a when or an event, or name it in a skill's autoTrigger", p.Name)
 	}
 }
 
-// triggerShadowed also keeps the model from opening the playbook.
+// triggerShadowed warns about a write that would open another playbook. It also sets ShadowsTrigger, which stops
+// the model from opening this playbook.
 func triggerShadowed(p *playbook) {
 	var warned []*skill
 	for _, m := range p.methods {
@@ -44,8 +45,8 @@ func triggerShadowed(p *playbook) {
 	}
 }
 
-// orderAvoidable is for a playbook that the agent's own calls or words open. The model may not open
-// one that has only an intent, and never does in observe.
+// orderAvoidable warns about an order that an agent can bypass. It applies to playbooks that the agent's own calls
+// or requests open. The model might not open a playbook that has only an intent, and never does in observe mode.
 func orderAvoidable(p *playbook) {
 	if a := p.spec.Activation; !p.triggered && (a.Intent == "" || len(a.Events) > 0) {
 		return
@@ -55,9 +56,9 @@ func orderAvoidable(p *playbook) {
 		if w == nil {
 			continue
 		}
-		if free := t.skillThat(func(k *skill) bool { return k.trigger != p && !k.exclusive }); free != nil {
+		if unrestricted := t.findSkill(func(k *skill) bool { return k.trigger != p && !k.exclusive }); unrestricted != nil {
 			w.at.warn(OrderAvoidable,
-				"%q waits for %q, but its skill %q can be called outside the playbook: give it autoTrigger: %s, or list it in exclusiveSkills", t.Name, w.target.Name, free.Name, p.Name)
+				"%q waits for %q, but its skill %q can be called outside the playbook: give it autoTrigger: %s, or list it in exclusiveSkills", t.Name, w.target.Name, unrestricted.Name, p.Name)
 		}
 	}
 }
@@ -67,7 +68,7 @@ func immediateUnordered(p *playbook) {
 		return
 	}
 	for _, t := range p.tasks {
-		if t.skillThat((*skill).isImmediate) == nil {
+		if t.findSkill((*skill).isImmediate) == nil {
 			continue
 		}
 		unordered := find(p.tasks, func(other *task) bool {
@@ -75,7 +76,7 @@ func immediateUnordered(p *playbook) {
 		})
 		if unordered != nil {
 			t.at.warn(ImmediateUnordered,
-				"%q is immediate, and can go out without the required task %q: order them with after, or remove immediate from its skill", t.Name, unordered.Name)
+				"%q is immediate, so it can be sent without the required task %q: order them with after, or remove immediate from its skill", t.Name, unordered.Name)
 		}
 	}
 }

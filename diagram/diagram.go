@@ -1,4 +1,4 @@
-// Package diagram gives a playbook as nodes and edges, for anything that draws it. It does no I/O.
+// Package diagram describes a playbook as nodes and edges, for tools that draw it. It does no I/O.
 package diagram
 
 import (
@@ -9,7 +9,7 @@ import (
 	"convoy.dev/convoy/compiler/plan"
 )
 
-// Graph is a playbook's tasks, and what orders them. It has no loop.
+// Graph holds a playbook's tasks and the dependencies between them. It has no cycles.
 type Graph struct {
 	// Nodes are in the order that the tasks are written.
 	Nodes []Node
@@ -26,18 +26,18 @@ const (
 	Join   Shape = "join"
 )
 
-// Node is a task. Its texts are the user's own, and must be escaped for where they go.
+// Node is a task. Its strings come from the user, and must be escaped for the output format.
 type Node struct {
 	// ID is made of letters and digits.
 	ID          string
 	Task, Title string
 	Shape       Shape
 	Optional    bool
-	// Details are the lines under the title: its skill or who chooses, its condition, its guards.
+	// Details are the lines under the title: the skill or who chooses, the condition, and the guards.
 	Details []string
-	// Methods are those of a choice.
+	// Methods are the alternatives of a choice.
 	Methods []Method
-	// Column is the length of the longest chain of edges that leads to it, so each edge goes right.
+	// Column is the length of the longest path that ends at the node, so every edge points to the right.
 	Column int
 }
 
@@ -66,7 +66,7 @@ type Edge struct {
 	Label string
 }
 
-// Of describes a playbook.
+// Of returns the graph of a playbook.
 func Of(playbook *plan.Playbook) Graph {
 	ids := map[*plan.Task]string{}
 	for i, task := range playbook.Tasks {
@@ -80,7 +80,7 @@ func Of(playbook *plan.Playbook) Graph {
 		}
 	}
 	columns := map[string]int{}
-	for range g.Nodes { // No chain is longer.
+	for range g.Nodes { // No path has more edges than there are nodes.
 		for _, edge := range g.Edges {
 			columns[edge.To] = max(columns[edge.To], columns[edge.From]+1)
 		}
@@ -136,7 +136,7 @@ type wait struct {
 	params []string
 }
 
-// waits lists each task that one waits for once, with the cause that says the most.
+// waits returns each task that task waits for, once, with the most informative cause.
 func waits(playbook *plan.Playbook, task *plan.Task) []*wait {
 	var all []*wait
 	add := func(on *plan.Task, cause Cause) *wait {

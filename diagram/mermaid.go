@@ -6,7 +6,7 @@ import (
 	"strings"
 )
 
-// Mermaid writes the graph as a flowchart.
+// Mermaid returns the graph as a Mermaid flowchart.
 func (g Graph) Mermaid() string {
 	lines := []string{"flowchart LR"}
 	add := func(format string, args ...any) { lines = append(lines, "  "+fmt.Sprintf(format, args...)) }
@@ -17,7 +17,7 @@ func (g Graph) Mermaid() string {
 		case Step:
 			add("%s[%s]", n.ID, label(n.Title, n.Details, "<br/>"))
 		case Choice:
-			// Mermaid leaves a box's title room for one line.
+			// Mermaid has space for only one line in a subgraph's title.
 			add("subgraph %s[%s]", n.ID, label(n.Title, n.Details, " · "))
 			for i, method := range n.Methods {
 				add("  %sm%d([%s])", n.ID, i+1, label(method.Title, method.Details, "<br/>"))
@@ -49,12 +49,12 @@ func label(title string, details []string, separator string) string {
 	return `"` + strings.Join(lines, separator) + `"`
 }
 
-// meaningful matches what Mermaid, Markdown or HTML could take for more than text. Mermaid finds
-// "direction TB" even between quotes.
-var meaningful = regexp.MustCompile(`[^\pL\pN\pM ,.'’()/?!_-]|^(?:-|\d+[.)])|\b_+|_+\b|direction `)
+// markup matches text that Mermaid, Markdown or HTML could interpret as syntax. Mermaid interprets "direction TB"
+// even inside quotes.
+var markup = regexp.MustCompile(`[^\pL\pN\pM ,.'’()/?!_-]|^(?:-|\d+[.)])|\b_+|_+\b|direction `)
 
 func escape(text string) string {
-	return meaningful.ReplaceAllStringFunc(strings.Join(strings.Fields(text), " "), func(found string) string {
+	return markup.ReplaceAllStringFunc(strings.Join(strings.Fields(text), " "), func(found string) string {
 		var escaped strings.Builder
 		for _, r := range found {
 			if 'a' <= r && r <= 'z' || '0' <= r && r <= '9' {

@@ -9,7 +9,7 @@ import (
 
 func ordering(holds func(order int) bool) function {
 	return func(e *evaluation, args []any) (any, error) {
-		if err := cmp.Or(e.weigh(args[0]), e.weigh(args[1])); err != nil {
+		if err := cmp.Or(e.chargeFor(args[0]), e.chargeFor(args[1])); err != nil {
 			return nil, err
 		}
 		order, err := compare(args[0], args[1])
@@ -17,7 +17,7 @@ func ordering(holds func(order int) bool) function {
 	}
 }
 
-// compare orders two numbers, texts, times or durations.
+// compare orders two numbers, strings, times or durations.
 func compare(a, b any) (int, error) {
 	if isNumber(a) && isNumber(b) {
 		left, err := decimal(a)
@@ -33,7 +33,7 @@ func compare(a, b any) (int, error) {
 	switch left := a.(type) {
 	case string:
 		if right, ok := b.(string); ok {
-			return compareTexts(left, right)
+			return compareStrings(left, right)
 		}
 	case time.Time:
 		if right, ok := b.(time.Time); ok {
@@ -50,46 +50,46 @@ func compare(a, b any) (int, error) {
 	return 0, fmt.Errorf("%s and %s cannot be compared", describe(a), describe(b))
 }
 
-// mismatchError is the error of comparing a text with a value that the text may spell.
+// mismatchError is the error for comparing a string with a value of a type that the string could represent.
 type mismatchError string
 
 func (e mismatchError) Error() string { return string(e) }
 
 const (
-	errTextAndNumber   mismatchError = "a text and a number cannot be compared: use float() on the text, or string() on the number"
-	errTextAndBoolean  mismatchError = "a text and a boolean cannot be compared: use string() on the boolean"
-	errTextAndTime     mismatchError = "a text and a time cannot be compared: use date() on the text, or string() on the time"
-	errTextAndDuration mismatchError = "a text and a duration cannot be compared: use duration() on the text, or string() on the duration"
+	errStringAndNumber   mismatchError = "a string and a number cannot be compared: use float() on the string, or string() on the number"
+	errStringAndBoolean  mismatchError = "a string and a boolean cannot be compared: use string() on the boolean"
+	errStringAndTime     mismatchError = "a string and a time cannot be compared: use date() on the string, or string() on the time"
+	errStringAndDuration mismatchError = "a string and a duration cannot be compared: use duration() on the string, or string() on the duration"
 )
 
-// mismatch fails for a pair such as "7" and 7. To call them different would let "7" past `!= 7`.
+// mismatch returns an error for a pair such as "7" and 7. Treating them as unequal would let "7" pass `!= 7`.
 func mismatch(a, b any) error {
-	if _, isText := b.(string); isText {
+	if _, isString := b.(string); isString {
 		a, b = b, a
 	}
-	if _, isText := a.(string); !isText {
+	if _, isString := a.(string); !isString {
 		return nil
 	}
 	switch b.(type) {
 	case bool:
-		return errTextAndBoolean
+		return errStringAndBoolean
 	case time.Time:
-		return errTextAndTime
+		return errStringAndTime
 	case time.Duration:
-		return errTextAndDuration
+		return errStringAndDuration
 	}
 	if isNumber(b) {
-		return errTextAndNumber
+		return errStringAndNumber
 	}
 	return nil
 }
 
-// doubt holds back a mismatch while other comparisons may still decide the answer. The answer then
-// does not depend on the order of a list or of an object's fields.
-type doubt struct{ mismatch error }
+// deferredMismatch stores a mismatch while other comparisons may still decide the result. This makes the result
+// independent of the order of a list or of an object's fields.
+type deferredMismatch struct{ mismatch error }
 
-// hold reports whether the error is a mismatch, and keeps it if so.
-func (d *doubt) hold(err error) bool {
+// record reports whether err is a mismatch, and stores it if so.
+func (d *deferredMismatch) record(err error) bool {
 	found, isMismatch := errors.AsType[mismatchError](err)
 	if isMismatch && (d.mismatch == nil || found.Error() < d.mismatch.Error()) {
 		d.mismatch = found
@@ -98,7 +98,7 @@ func (d *doubt) hold(err error) bool {
 }
 
 func (e *evaluation) equal(a, b any) (bool, error) {
-	if err := e.weigh(a); err != nil {
+	if err := e.chargeFor(a); err != nil {
 		return false, err
 	}
 	if describe(a) != describe(b) {
@@ -121,9 +121,9 @@ func (e *evaluation) equalLists(a, b []any) (bool, error) {
 	if len(a) != len(b) {
 		return false, nil
 	}
-	var d doubt
+	var d deferredMismatch
 	for i := range a {
-		if same, err := e.equal(a[i], b[i]); !same && !d.hold(err) {
+		if same, err := e.equal(a[i], b[i]); !same && !d.record(err) {
 			return false, err
 		}
 	}
@@ -134,13 +134,13 @@ func (e *evaluation) equalObjects(a, b map[string]any) (bool, error) {
 	if len(a) != len(b) {
 		return false, nil
 	}
-	var d doubt
+	var d deferredMismatch
 	for key, element := range a {
 		other, found := b[key]
 		if !found {
 			return false, nil
 		}
-		if same, err := e.equal(element, other); !same && !d.hold(err) {
+		if same, err := e.equal(element, other); !same && !d.record(err) {
 			return false, err
 		}
 	}
@@ -153,9 +153,9 @@ func (e *evaluation) contains(needle, container any) (bool, error) {
 		_, found, err := field(c, needle)
 		return found, err
 	case []any:
-		var d doubt
+		var d deferredMismatch
 		for _, element := range c {
-			if same, err := e.equal(needle, element); same || err != nil && !d.hold(err) {
+			if same, err := e.equal(needle, element); same || err != nil && !d.record(err) {
 				return same, err
 			}
 		}
@@ -163,6 +163,6 @@ func (e *evaluation) contains(needle, container any) (bool, error) {
 	case *PartialList:
 		return c.contains(e, needle)
 	default:
-		return false, fmt.Errorf("in looks in a list or an object, not in %s", describe(container))
+		return false, fmt.Errorf("the in operator needs a list or an object, not %s", describe(container))
 	}
 }

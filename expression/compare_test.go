@@ -8,7 +8,7 @@ import (
 	"convoy.dev/convoy/internal/exactjson"
 )
 
-// outcome evaluates a source in which A and B are arguments, and gives its value or its error.
+// outcome evaluates a source in which A and B are arguments, and returns its value or its error.
 func outcome(t *testing.T, source, a, b string) string {
 	t.Helper()
 	compiled, err := Compile("let A = $args.a; let B = $args.b; "+source, Args)

@@ -11,12 +11,12 @@ import (
 	"github.com/expr-lang/expr/vm"
 )
 
-// constantWork bounds the steps that compiling spends on one expression's constants. A station has
-// thousands of expressions, and admission must answer in seconds.
+// constantWork limits the steps spent on one expression's constants at compile time. A station can have thousands
+// of expressions, and admission must respond within seconds.
 const constantWork = 10_000
 
-// constantChecker evaluates the parts of an expression that read no variable. One that fails would
-// fail every call that reaches it, so it is better found at load.
+// constantChecker evaluates the parts of an expression that read no variable. A constant that fails would fail
+// every call that reaches it, so it is reported at load time.
 type constantChecker struct {
 	source file.Source
 	run    *evaluation
@@ -28,8 +28,8 @@ func newConstantChecker(source file.Source) *constantChecker {
 	return &constantChecker{source: source, run: &evaluation{work: MaxWork - constantWork}}
 }
 
-// check evaluates the largest constant parts under a node. If covered is true, the node was evaluated
-// with its parent, and only the branches that this may have skipped are left.
+// check evaluates the largest constant subtrees of a node. If covered is true, the node was already evaluated with
+// its parent, so only the branches that short-circuiting may have skipped remain.
 func (c *constantChecker) check(node ast.Node, covered bool) error {
 	if !covered && !isLiteral(node) && c.isConstant(node, nil, false) {
 		if _, _, err := c.evaluate(node); err != nil {
@@ -55,7 +55,7 @@ func (c *constantChecker) check(node ast.Node, covered bool) error {
 	return nil
 }
 
-// declare brings a let into scope. One whose value is not constant hides an outer one of its name.
+// declare brings a let into scope. A let whose value is not constant shadows an outer let with the same name.
 func (c *constantChecker) declare(let *ast.VariableDeclaratorNode) {
 	if c.isConstant(let.Value, nil, false) {
 		c.lets = append(slices.Clip(c.lets), let)
@@ -79,7 +79,7 @@ func (c *constantChecker) isConstant(node ast.Node, locals []string, inLoop bool
 		return c.isConstant(n.Value, locals, inLoop) && c.isConstant(n.Expr, append(slices.Clip(locals), n.Name), inLoop)
 	case *ast.BinaryNode:
 		if n.Operator == "matches" {
-			return false // Its time is not counted in steps. operandProbe tries its pattern.
+			return false // Matching is not counted in steps. operandProbe checks the pattern.
 		}
 	case *ast.BuiltinNode:
 		return isBounded(n) && !slices.ContainsFunc(n.Arguments, func(argument ast.Node) bool {
@@ -89,18 +89,19 @@ func (c *constantChecker) isConstant(node ast.Node, locals []string, inLoop bool
 	return !slices.ContainsFunc(operands(node), func(child ast.Node) bool { return !c.isConstant(child, locals, inLoop) })
 }
 
-// boundedBuiltins are those of expr's own functions whose result is not much larger than their arguments.
+// boundedBuiltins are the expr builtins whose result is not much larger than their arguments.
 var boundedBuiltins = []string{
 	"count", "date", "duration", "timezone", "trim", "trimPrefix", "trimSuffix", "upper", "lower", "split", "fromBase64", "first", "last", "take",
 }
 
-// isBounded reports whether counting steps bounds a function's memory. The others, such as replace and
-// flatten, are not run at load, where they could exhaust an operator that many stations share.
+// isBounded reports whether the step limit also limits a function's memory use. Other functions, such as replace
+// and flatten, are not run at load time, because they could exhaust the memory of an operator that many stations
+// share.
 func isBounded(n *ast.BuiltinNode) bool {
 	return functions[n.Name] != nil || slices.Contains(boundedBuiltins, n.Name) || slices.ContainsFunc(n.Arguments, isPredicate)
 }
 
-// operandProbe gives an expression that fails if a constant pattern or time zone of the node is malformed.
+// operandProbe returns an expression that fails if the node's constant pattern or time zone is malformed, or nil.
 func (c *constantChecker) operandProbe(node ast.Node) ast.Node {
 	switch n := node.(type) {
 	case *ast.BinaryNode:
@@ -115,7 +116,7 @@ func (c *constantChecker) operandProbe(node ast.Node) ast.Node {
 	return nil
 }
 
-// evaluate gives a constant's value. It is not known if that would take too much work.
+// evaluate returns a constant's value. known is false if evaluating it would take too much work.
 func (c *constantChecker) evaluate(node ast.Node) (value any, known bool, err error) {
 	if c.run.work > MaxWork {
 		return nil, false, nil
@@ -128,13 +129,13 @@ func (c *constantChecker) evaluate(node ast.Node) (value any, known bool, err er
 		return nil, false, err
 	}
 	value, err = (&vm.VM{MemoryBudget: constantWork}).Run(program, c.run)
-	if err = brief(err); errors.Is(err, ErrTooMuchWork) || err != nil && strings.Contains(err.Error(), "memory budget exceeded") {
+	if err = withoutSnippet(err); errors.Is(err, ErrTooMuchWork) || err != nil && strings.Contains(err.Error(), "memory budget exceeded") {
 		return nil, false, nil
 	}
 	return value, err == nil, err
 }
 
-// isLiteral is also true of the nodes that are no value by themselves.
+// isLiteral reports whether a node is a literal, or a node that has no value of its own.
 func isLiteral(node ast.Node) bool {
 	switch node.(type) {
 	case *ast.NilNode, *ast.BoolNode, *ast.StringNode, *ast.IntegerNode, *ast.FloatNode, *ast.PairNode, *ast.PredicateNode:
@@ -153,8 +154,8 @@ func isLazy(node ast.Node) bool {
 	return isConditional
 }
 
-// operands lists the parts of a node that have a value of their own. A run of field reads has none
-// halfway, and neither has one before ??, since ?. and ?? forgive what is absent in it.
+// operands returns the children of a node that can be evaluated separately. A prefix of a chain of field reads
+// cannot, and neither can a chain before ??, because ?. and ?? allow fields of the chain to be missing.
 func operands(node ast.Node) []ast.Node {
 	switch n := node.(type) {
 	case *ast.ChainNode, *ast.MemberNode:

@@ -45,7 +45,7 @@ func TestConstantPartsThatWorkAreAccepted(t *testing.T) {
 		`let day = $args.day; date(day)`,
 		`$args.n in 1..500000`,
 		`$args.ids[:1]`,
-		`len(flatten(reduce(1..64, [#acc, #acc], [1]))) > 0`, // It is not run, and so cannot exhaust the compiler.
+		`len(flatten(reduce(1..64, [#acc, #acc], [1]))) > 0`, // This is not evaluated at compile time, so it cannot exhaust memory.
 	} {
 		if _, err := Compile(source, everything...); err != nil {
 			t.Errorf("%s: %v", source, err)

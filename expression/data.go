@@ -4,13 +4,13 @@ import (
 	"encoding/json"
 )
 
-// Equal reports whether two pieces of data are known to have the same value. It is false where == is an error.
+// Equal reports whether two values are known to be equal. It returns false where == would be an error.
 func Equal(a, b any) bool {
 	same, _ := new(evaluation).equal(a, b)
 	return same
 }
 
-// List turns names into data.
+// List converts strings to a list value.
 func List(names []string) []any {
 	list := make([]any, len(names))
 	for i, name := range names {
@@ -19,7 +19,7 @@ func List(names []string) []any {
 	return list
 }
 
-// CheckNumbers fails if data holds a number too large to calculate with.
+// CheckNumbers returns an error if the value contains a number that is too large to calculate with.
 func CheckNumbers(value any) error {
 	switch v := value.(type) {
 	case json.Number:
@@ -42,7 +42,7 @@ func CheckNumbers(value any) error {
 	return nil
 }
 
-// Shortest writes a number in its shortest form: 2.0 becomes 2. Anything else is itself.
+// Shortest returns a number in its shortest form, so 2.0 becomes 2. It returns any other value unchanged.
 func Shortest(value any) any {
 	if exact, err := decimal(value); err == nil {
 		return number(exact)

@@ -7,13 +7,13 @@ import (
 	"time"
 )
 
-// MaxWork bounds one evaluation, in steps: about one for each element that a loop visits.
+// MaxWork limits the steps of one evaluation. A loop takes about one step for each element.
 const MaxWork = 1_000_000
 
-// ErrTooMuchWork is the error of an evaluation that is past MaxWork.
+// ErrTooMuchWork is returned when an evaluation exceeds MaxWork.
 var ErrTooMuchWork = fmt.Errorf("it takes more than the limit of %d steps", MaxWork)
 
-// bytesPerStep makes handling text count as work too.
+// bytesPerStep is how many bytes of a string count as one step.
 const bytesPerStep = 64
 
 // evaluation is the state of one run of an expression.
@@ -22,60 +22,60 @@ type evaluation struct {
 	work int
 }
 
-func (e *evaluation) spend(steps int) error {
+func (e *evaluation) charge(steps int) error {
 	if e.work += steps; e.work > MaxWork {
 		return ErrTooMuchWork
 	}
 	return nil
 }
 
-// weigh spends what it takes to go once through a value's top level.
-func (e *evaluation) weigh(value any) error {
+// chargeFor charges the steps that one pass over a value's top level takes.
+func (e *evaluation) chargeFor(value any) error {
 	switch v := value.(type) {
 	case string:
-		return e.spend(1 + len(v)/bytesPerStep)
+		return e.charge(1 + len(v)/bytesPerStep)
 	case []any:
-		return e.spend(1 + len(v))
+		return e.charge(1 + len(v))
 	case map[string]any:
-		return e.spend(1 + len(v))
+		return e.charge(1 + len(v))
 	default:
-		return e.spend(1)
+		return e.charge(1)
 	}
 }
 
-// route is a run of field reads.
-type route struct {
+// fieldPath is a chain of field reads, such as a.b?.c.
+type fieldPath struct {
 	variable Variable
 	optional []bool
 	written  string
-	// searched is true after `in`, which is the only use of a PartialList.
+	// searched is true on the right of `in`, the only position where a PartialList is allowed.
 	searched bool
 }
 
 func (e *evaluation) follow(args []any) (any, error) {
-	route, value := args[0].(*route), args[1]
-	if route.variable != "" {
+	path, value := args[0].(*fieldPath), args[1]
+	if path.variable != "" {
 		var found bool
-		if value, found = e.env.get(route.variable); !found {
-			return nil, fmt.Errorf("%s has no value here", route.variable)
+		if value, found = e.env.get(path.variable); !found {
+			return nil, fmt.Errorf("%s has no value here", path.variable)
 		}
 	}
 	for i, key := range args[2:] {
 		next, found, err := field(value, key)
 		switch {
 		case err != nil:
-			return nil, fmt.Errorf("%s: %w", route.written, err)
-		case !found && route.optional[i]:
+			return nil, fmt.Errorf("%s: %w", path.written, err)
+		case !found && path.optional[i]:
 			return nil, nil
 		case !found:
-			return nil, &AbsentError{Variable: route.variable, Written: route.written}
+			return nil, &AbsentError{Variable: path.variable, Written: path.written}
 		}
 		value = next
 	}
-	if partial, ok := value.(*PartialList); ok && !route.searched {
-		return nil, fmt.Errorf("%s is not fully known: %s", route.written, partial.reason)
+	if partial, ok := value.(*PartialList); ok && !path.searched {
+		return nil, fmt.Errorf("%s is not fully known: %s", path.written, partial.reason)
 	}
-	return value, e.spend(1)
+	return value, e.charge(1)
 }
 
 func field(container, key any) (value any, found bool, err error) {
@@ -89,7 +89,7 @@ func field(container, key any) (value any, found bool, err error) {
 	case []any:
 		index, ok := native(key).(int)
 		if !ok {
-			return nil, false, fmt.Errorf("a list is read by position, not by %s", describe(key))
+			return nil, false, fmt.Errorf("a list must be indexed by position, not by %s", describe(key))
 		}
 		if index < 0 {
 			index += len(c)
@@ -117,8 +117,8 @@ func keyText(key any) (string, error) {
 	return string(number(value)), nil
 }
 
-// lift gives what expr's own code returned the types that this package handles.
-func lift(value any) any {
+// normalize converts a value returned by expr to the types that this package handles.
+func normalize(value any) any {
 	switch value.(type) {
 	case nil, bool, string, int, json.Number, []any, map[string]any, time.Time, time.Duration, *time.Location:
 		return value
@@ -129,13 +129,13 @@ func lift(value any) any {
 	case v.Kind() == reflect.Slice || v.Kind() == reflect.Array:
 		list := make([]any, v.Len())
 		for i := range list {
-			list[i] = lift(v.Index(i).Interface())
+			list[i] = normalize(v.Index(i).Interface())
 		}
 		return list
 	case v.Kind() == reflect.Map:
 		object := make(map[string]any, v.Len())
 		for key, element := range v.Seq2() {
-			object[fmt.Sprint(key)] = lift(element.Interface())
+			object[fmt.Sprint(key)] = normalize(element.Interface())
 		}
 		return object
 	default:
@@ -143,9 +143,9 @@ func lift(value any) any {
 	}
 }
 
-// data turns a result into a copy that holds nothing but data.
-func (e *evaluation) data(value any) (any, error) {
-	err := e.weigh(value)
+// toData returns a deep copy of a result that contains only JSON data.
+func (e *evaluation) toData(value any) (any, error) {
+	err := e.chargeFor(value)
 	switch v := value.(type) {
 	case nil, bool, string, json.Number:
 		return v, err
@@ -156,7 +156,7 @@ func (e *evaluation) data(value any) (any, error) {
 	case []any:
 		list := make([]any, len(v))
 		for i := 0; i < len(v) && err == nil; i++ {
-			list[i], err = e.data(v[i])
+			list[i], err = e.toData(v[i])
 		}
 		return list, err
 	case map[string]any:
@@ -165,19 +165,19 @@ func (e *evaluation) data(value any) (any, error) {
 			if err != nil {
 				break
 			}
-			object[key], err = e.data(element)
+			object[key], err = e.toData(element)
 		}
 		return object, err
 	default:
 		exact, err := decimal(v)
 		if err != nil {
-			return nil, fmt.Errorf("it gives %s, which is not data", describe(v))
+			return nil, fmt.Errorf("the result is %s, which is not a JSON value", describe(v))
 		}
 		return number(exact), nil
 	}
 }
 
-// describe names a value's type for an error, and never shows the value.
+// describe names a value's type for an error message. It never reveals the value.
 func describe(value any) string {
 	switch value.(type) {
 	case nil:
@@ -185,7 +185,7 @@ func describe(value any) string {
 	case bool:
 		return "true or false"
 	case string:
-		return "a text"
+		return "a string"
 	case int, float64, json.Number:
 		return "a number"
 	case []any:

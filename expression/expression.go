@@ -1,8 +1,8 @@
-// Package expression is the expr language made strict: numbers are exact decimals, reading an
-// absent field is an error, work is bounded, and there is no clock.
+// Package expression is a strict version of the expr language: numbers are exact decimals, reading a missing field
+// is an error, work is limited, and there is no clock.
 //
-// Data is what Decode gives: nil, bool, string, json.Number, []any and map[string]any. A number
-// that no operator touches keeps its text.
+// In this package, data means the values that exactjson.Decode returns: nil, bool, string, json.Number, []any and
+// map[string]any. A number keeps its original text unless an operator is applied to it.
 package expression
 
 import (
@@ -22,10 +22,10 @@ import (
 	"github.com/expr-lang/expr/vm"
 )
 
-// MaxLength is the most characters that an expression may have.
+// MaxLength is the maximum length of an expression, in characters.
 const MaxLength = 2048
 
-// ErrTooLong is the error of an expression past MaxLength.
+// ErrTooLong is returned for an expression longer than MaxLength.
 var ErrTooLong = fmt.Errorf("it is longer than the limit of %d characters", MaxLength)
 
 // Expression is a compiled expression. It is safe for concurrent use.
@@ -37,14 +37,14 @@ type Expression struct {
 	namesWrapper bool
 }
 
-// Compile compiles an expression that may read the given variables and no others. It fails if a
-// constant part of the expression does.
+// Compile compiles an expression that may read only the given variables. It returns an error if a constant part of
+// the expression fails to evaluate.
 func Compile(source string, allowed ...Variable) (*Expression, error) {
 	compiled, _, err := compile(source, allowed)
 	return compiled, err
 }
 
-// CompileCondition is Compile, and also fails for a constant that is neither true nor false.
+// CompileCondition is like Compile, but also rejects a constant expression that is not a boolean.
 func CompileCondition(source string, allowed ...Variable) (*Expression, error) {
 	compiled, tree, err := compile(source, allowed)
 	if err != nil {
@@ -54,7 +54,7 @@ func CompileCondition(source string, allowed ...Variable) (*Expression, error) {
 	if !constants.isConstant(tree.Node, nil, false) {
 		return compiled, nil
 	}
-	value, known, _ := constants.evaluate(tree.Node) // compile has found any error.
+	value, known, _ := constants.evaluate(tree.Node) // compile has already reported any error.
 	if _, isBoolean := value.(bool); known && !isBoolean {
 		return nil, notBoolean(value)
 	}
@@ -70,10 +70,10 @@ func compile(source string, allowed []Variable) (*Expression, *parser.Tree, erro
 	if err != nil {
 		return nil, nil, err
 	}
-	// The checker finds wrong argument counts. It annotates the tree, so it gets one of its own.
+	// The checker finds wrong argument counts. It modifies the tree, so it needs its own copy.
 	annotated, _ := parse(source)
 	if _, err := checker.Check(annotated, conf.CreateNew()); err != nil {
-		return nil, nil, brief(err)
+		return nil, nil, withoutSnippet(err)
 	}
 	if err := newConstantChecker(tree.Source).check(tree.Node, false); err != nil {
 		return nil, nil, err
@@ -88,7 +88,7 @@ func compileStrict(source file.Source, node ast.Node, allowed []Variable) (*vm.P
 		return nil, nil, rewriter.err
 	}
 	program, err := compiler.Compile(strict, &conf.Config{Functions: functions, ShortCircuit: true})
-	return program, rewriter.reads, brief(err)
+	return program, rewriter.reads, withoutSnippet(err)
 }
 
 // String returns the expression as it was written.
@@ -102,13 +102,13 @@ func (e *Expression) Value(env Env) (any, error) {
 	run := &evaluation{env: env}
 	result, err := vm.Run(e.program, run)
 	if err != nil {
-		return nil, brief(err)
+		return nil, withoutSnippet(err)
 	}
-	return run.data(result)
+	return run.toData(result)
 }
 
-// Holds evaluates the expression as a condition. Anything but true or false is an error, and so is a
-// verdict that depends on the wrapper around a tool server's answer.
+// Holds evaluates the expression as a condition. It returns an error if the result is not a boolean, or if the
+// result depends on the wrapper around a tool server's response.
 func (e *Expression) Holds(env Env) (bool, error) {
 	result, err := e.Value(env)
 	if err != nil {
@@ -125,11 +125,11 @@ func (e *Expression) Holds(env Env) (bool, error) {
 }
 
 func notBoolean(value any) error {
-	return fmt.Errorf("it gives %s, not true or false", describe(value))
+	return fmt.Errorf("the result is %s, not true or false", describe(value))
 }
 
-// bracketedName finds $read[name] and $submitted[name]. It matches string literals first, so that
-// their text is passed over.
+// bracketedName matches $read[name] and $submitted[name]. It matches string literals first, so that their contents
+// are skipped.
 var bracketedName = regexp.MustCompile(
 	`"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|` + "`[^`]*`" + `|(\$(?:read|submitted)(?:\?\.)?)\[([^\]"']*)\]`)
 
@@ -148,24 +148,24 @@ func parse(source string) (*parser.Tree, error) {
 	if err != nil && isBareMap(quoted, err) {
 		return nil, errBareMap
 	}
-	return tree, brief(err)
+	return tree, withoutSnippet(err)
 }
 
 var errBareMap = errors.New("a { that starts the argument of map, filter or the like opens a block, not a map: " +
 	"put the map in parentheses, as in map(({id: .id}))")
 
-// bareMapKey matches a text that ends with the first key of a map that is an argument.
+// bareMapKey matches source that ends with the first key of a map literal passed as an argument.
 var bareMapKey = regexp.MustCompile(`[(,]\s*\{\s*(?:[\pL\pN_$]+|"[^"]*"|'[^']*')\s*$`)
 
-// isBareMap reports whether the parser stopped at the colon of a map that it took for a block.
+// isBareMap reports whether the parser stopped at the colon of a map that it parsed as a block.
 func isBareMap(source string, err error) bool {
 	located, ok := errors.AsType[*file.Error](err)
 	runes := []rune(source)
 	return ok && located.From < len(runes) && runes[located.From] == ':' && bareMapKey.MatchString(string(runes[:located.From]))
 }
 
-// brief drops the drawing of the source that expr adds to its errors.
-func brief(err error) error {
+// withoutSnippet removes the source snippet that expr adds to its errors.
+func withoutSnippet(err error) error {
 	located, ok := errors.AsType[*file.Error](err)
 	switch {
 	case !ok:

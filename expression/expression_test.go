@@ -99,12 +99,12 @@ func TestEvaluationErrors(t *testing.T) {
 		`$args.ids[3]`:                           "is absent",
 		`$args.none.field`:                       "is absent",
 		`$args.rows | all(.absent)`:              "is absent",
-		`$args.text < 10`:                        "a text and a number cannot be compared",
+		`$args.text < 10`:                        "a string and a number cannot be compared",
 		`$args.none <= 10`:                       "nil and a number cannot be compared",
 		`len($args.big) > 0`:                     "a number has no length",
-		`all($args.text, false)`:                 "a text is not a list",
+		`all($args.text, false)`:                 "a string is not a list",
 		`$args.price / 0`:                        "division by zero",
-		`$args.huge + 1`:                         "past the limit",
+		`$args.huge + 1`:                         "exceeds the limit",
 		`float("NaN" + $args.text[1:]) > 1`:      "not a finite number",
 		`max($args.ids[3:])`:                     "the list is empty",
 		`$args.text.Len()`:                       "only a time or a duration has methods",
@@ -143,7 +143,7 @@ func TestCompileErrors(t *testing.T) {
 func TestOnlyTrueHolds(t *testing.T) {
 	compiled, _ := Compile(`$args.text`, Args)
 	if holds, err := compiled.Holds(environment(t)); holds || err == nil {
-		t.Errorf("a text as a condition gave %v, %v", holds, err)
+		t.Errorf("a string as a condition gave %v, %v", holds, err)
 	}
 }
 

@@ -20,15 +20,18 @@ import (
 
 type function func(e *evaluation, args []any) (any, error)
 
-// functions holds what a rewritten tree calls: this package's own steps, the operators, and the
-// builtins that would otherwise round a number, compare it as text or depend on a map's order.
+// functions holds everything that a rewritten tree calls: this package's internal helpers, the operators, and
+// replacements for the builtins that would round a number, compare it as a string or depend on map order.
 var functions = table(map[string]function{
 	"follow": (*evaluation).follow,
-	"native": func(e *evaluation, args []any) (any, error) { return native(args[0]), e.weigh(args[0]) },
-	"lift":   func(e *evaluation, args []any) (any, error) { lifted := lift(args[0]); return lifted, e.weigh(lifted) },
-	"key":    func(_ *evaluation, args []any) (any, error) { return keyText(args[0]) },
-	"list":   func(e *evaluation, args []any) (any, error) { return e.list(args[0]) },
-	"moment": moment,
+	"native": func(e *evaluation, args []any) (any, error) { return native(args[0]), e.chargeFor(args[0]) },
+	"normalize": func(e *evaluation, args []any) (any, error) {
+		value := normalize(args[0])
+		return value, e.chargeFor(value)
+	},
+	"key":         func(_ *evaluation, args []any) (any, error) { return keyText(args[0]) },
+	"list":        func(e *evaluation, args []any) (any, error) { return e.list(args[0]) },
+	"requireTime": requireTime,
 
 	"sign-": negate,
 	"sign+": func(_ *evaluation, args []any) (any, error) { return calculate(exact.Add, 0, args[0]) },
@@ -51,27 +54,27 @@ var functions = table(map[string]function{
 	"in": func(e *evaluation, args []any) (any, error) { return e.contains(args[0], args[1]) },
 
 	"abs":     absolute,
-	"ceil":    toWhole(apd.RoundCeiling),
-	"floor":   toWhole(apd.RoundFloor),
-	"round":   toWhole(apd.RoundHalfUp),
-	"int":     fromText(toWhole(apd.RoundDown)),
-	"float":   fromText(func(_ *evaluation, args []any) (any, error) { return calculate(exact.Add, 0, args[0]) }),
+	"ceil":    roundToInteger(apd.RoundCeiling),
+	"floor":   roundToInteger(apd.RoundFloor),
+	"round":   roundToInteger(apd.RoundHalfUp),
+	"int":     acceptString(roundToInteger(apd.RoundDown)),
+	"float":   acceptString(func(_ *evaluation, args []any) (any, error) { return calculate(exact.Add, 0, args[0]) }),
 	"sum":     sum,
-	"mean":    overAll(mean),
-	"median":  overAll(median),
-	"min":     overAll(func(_ *evaluation, sorted []any) (any, error) { return sorted[0], nil }),
-	"max":     overAll(func(_ *evaluation, sorted []any) (any, error) { return sorted[len(sorted)-1], nil }),
+	"mean":    aggregate(mean),
+	"median":  aggregate(median),
+	"min":     aggregate(func(_ *evaluation, sorted []any) (any, error) { return sorted[0], nil }),
+	"max":     aggregate(func(_ *evaluation, sorted []any) (any, error) { return sorted[len(sorted)-1], nil }),
 	"sort":    sortList,
 	"sortBy":  sortPairs,
 	"groupBy": groupPairs,
 	"uniq":    unique,
 	"len":     length,
 	"string": func(e *evaluation, args []any) (any, error) {
-		value, err := e.data(args[0])
+		value, err := e.toData(args[0])
 		return exactjson.Text(value), err
 	},
 	"toJSON": func(e *evaluation, args []any) (any, error) {
-		value, err := e.data(args[0])
+		value, err := e.toData(args[0])
 		return string(exactjson.Encode(value)), err
 	},
 	"fromJSON": fromJSON,
@@ -97,10 +100,10 @@ func (e *evaluation) list(value any) ([]any, error) {
 	if !ok {
 		return nil, fmt.Errorf("%s is not a list", describe(value))
 	}
-	return list, e.weigh(list)
+	return list, e.chargeFor(list)
 }
 
-func moment(_ *evaluation, args []any) (any, error) {
+func requireTime(_ *evaluation, args []any) (any, error) {
 	switch args[0].(type) {
 	case time.Time, time.Duration:
 		return args[0], nil
@@ -111,7 +114,7 @@ func moment(_ *evaluation, args []any) (any, error) {
 
 func power(e *evaluation, args []any) (any, error) {
 	const steps = 1000 // A power is a series, and costs as much as a long loop.
-	if err := e.spend(steps); err != nil {
+	if err := e.charge(steps); err != nil {
 		return nil, err
 	}
 	if _, whole := native(args[1]).(int); whole {
@@ -124,8 +127,8 @@ func absolute(_ *evaluation, args []any) (any, error) {
 	return calculate(func(result, a, _ *apd.Decimal) (apd.Condition, error) { return exact.Abs(result, a) }, args[0], 0)
 }
 
-// fromText lets a conversion take a number that is written as a text.
-func fromText(convert function) function {
+// acceptString lets a conversion accept a number written as a string.
+func acceptString(convert function) function {
 	return func(e *evaluation, args []any) (any, error) {
 		if text, ok := args[0].(string); ok {
 			return convert(e, []any{json.Number(strings.TrimSpace(text))})
@@ -144,8 +147,8 @@ func sum(_ *evaluation, args []any) (total any, err error) {
 	return total, nil
 }
 
-// overAll hands a function its arguments, and the elements of those that are lists, in order.
-func overAll(reduce function) function {
+// aggregate flattens list arguments by one level, sorts the values and passes them to reduce.
+func aggregate(reduce function) function {
 	return func(e *evaluation, args []any) (any, error) {
 		var all []any
 		for _, arg := range args {
@@ -178,7 +181,7 @@ func median(e *evaluation, sorted []any) (any, error) {
 	return mean(e, sorted[(len(sorted)-1)/2:len(sorted)/2+1])
 }
 
-// sorted gives the elements in the order of their keys.
+// sorted returns the elements in the order of their keys.
 func (e *evaluation) sorted(elements, keys []any, orderOf func([]any) (func(i, j int) (int, error), error), options []any) ([]any, error) {
 	direction := 1
 	switch {
@@ -186,7 +189,7 @@ func (e *evaluation) sorted(elements, keys []any, orderOf func([]any) (func(i, j
 	case options[0] == "desc":
 		direction = -1
 	default:
-		return nil, errors.New(`the order is "asc" or "desc"`)
+		return nil, errors.New(`the order must be "asc" or "desc"`)
 	}
 	compareAt, failure := orderOf(keys)
 	positions := make([]int, len(keys))
@@ -198,7 +201,7 @@ func (e *evaluation) sorted(elements, keys []any, orderOf func([]any) (func(i, j
 			order, failure = compareAt(i, j)
 		}
 		if failure == nil {
-			failure = e.weigh(keys[i])
+			failure = e.chargeFor(keys[i])
 		}
 		return order * direction
 	})
@@ -258,7 +261,7 @@ func unique(e *evaluation, args []any) (any, error) {
 func length(e *evaluation, args []any) (any, error) {
 	switch v := args[0].(type) {
 	case string:
-		return utf8.RuneCountInString(v), e.weigh(v)
+		return utf8.RuneCountInString(v), e.chargeFor(v)
 	case []any:
 		return len(v), nil
 	case map[string]any:
@@ -271,9 +274,9 @@ func length(e *evaluation, args []any) (any, error) {
 func fromJSON(e *evaluation, args []any) (any, error) {
 	text, ok := args[0].(string)
 	if !ok {
-		return nil, fmt.Errorf("fromJSON takes a text, not %s", describe(args[0]))
+		return nil, fmt.Errorf("fromJSON takes a string, not %s", describe(args[0]))
 	}
-	if err := e.weigh(text); err != nil {
+	if err := e.chargeFor(text); err != nil {
 		return nil, err
 	}
 	return exactjson.Decode([]byte(text))
@@ -289,6 +292,6 @@ func overFields(pick func(key string, value any) any) function {
 		for _, key := range slices.Sorted(maps.Keys(object)) {
 			picked = append(picked, pick(key, object[key]))
 		}
-		return picked, e.weigh(object)
+		return picked, e.chargeFor(object)
 	}
 }

@@ -10,8 +10,8 @@ import (
 	"convoy.dev/convoy/internal/exactjson"
 )
 
-// FuzzExpression holds any expression to four things: it gives data, gives it again, changes none of
-// its variables, and needs only those that Reads lists.
+// FuzzExpression checks that any expression returns JSON data, is deterministic, does not modify its variables,
+// and needs only the variables that Reads lists.
 func FuzzExpression(f *testing.F) {
 	for _, source := range []string{
 		`$args.price + $args.fee == 0.3 && $args.big % 7 > -1 ** 2`,
@@ -47,7 +47,7 @@ func FuzzExpression(f *testing.F) {
 			t.Fatalf("it changed its variables to %s", after)
 		}
 		if err == nil && !json.Valid(exactjson.Encode(first)) {
-			t.Fatalf("it gave %#v, which is no data", first)
+			t.Fatalf("it gave %#v, which is not JSON data", first)
 		}
 	})
 }
@@ -64,8 +64,8 @@ func snapshot(t *testing.T, env Env) string {
 	return string(exactjson.Encode(value))
 }
 
-// FuzzTemplate holds that any value comes through a template untouched, be it read from a variable
-// or written with its dollars doubled.
+// FuzzTemplate checks that any value passes through a template unchanged, whether it is read from a variable or
+// written with its dollar signs doubled.
 func FuzzTemplate(f *testing.F) {
 	f.Add(`{"a.b": ["$args.x", "$(1 + 1)", "$$5", "<é>"], "$n": [9007199254740993, 0.10, 1e3, null, {}]}`)
 	f.Fuzz(func(t *testing.T, text string) {
@@ -108,7 +108,8 @@ func escaped(value any) any {
 	return value
 }
 
-// FuzzKindTest holds a task's when, which has its own evaluator, to the same text as an expression.
+// FuzzKindTest checks that a task's when, which has its own evaluator, agrees with the same source compiled as an
+// expression.
 func FuzzKindTest(f *testing.F) {
 	f.Add(`'a' in $selection.kinds and not ("b" in $selection.kinds || 'c' not in $selection.kinds)`, uint8(5))
 	f.Fuzz(func(t *testing.T, source string, present uint8) {

@@ -7,8 +7,8 @@ import (
 	"github.com/expr-lang/expr/ast"
 )
 
-// KindTest is a task's or a method's when: tests of the kinds in the selection, joined by and, or
-// and not. It is narrow so that loading can tell what it depends on, and it cannot fail.
+// KindTest is the when of a task or a method: tests for kinds in the selection, combined with and, or and not. The
+// syntax is restricted so that the compiler can tell what it depends on, and so that it cannot fail.
 type KindTest struct {
 	source string
 	holds  func(kinds []string) bool
@@ -16,9 +16,9 @@ type KindTest struct {
 	wanted []string
 }
 
-// UnreadableError is the error of a when that parses, but is not made of tests of kinds.
+// UnreadableError is returned for a when that parses, but contains something other than tests for kinds.
 type UnreadableError struct {
-	// Part is the piece of the expression at fault.
+	// Part is the part of the expression that is not allowed.
 	Part string
 }
 
@@ -39,10 +39,10 @@ func CompileKindTest(source string) (*KindTest, error) {
 	return test, nil
 }
 
-// String gives the test as it is written.
+// String returns the test as it was written.
 func (t *KindTest) String() string { return t.source }
 
-// Holds reports whether the test is true of a selection with these kinds. A nil test always is.
+// Holds reports whether the test is true for a selection with these kinds. A nil test is always true.
 func (t *KindTest) Holds(kinds []string) bool { return t == nil || t.holds(kinds) }
 
 // Kinds lists every kind that the test looks for.
@@ -53,7 +53,7 @@ func (t *KindTest) Kinds() []string {
 	return t.kinds
 }
 
-// Wanted lists the kinds whose presence helps the test to hold.
+// Wanted returns the kinds that the test looks for without negation.
 func (t *KindTest) Wanted() []string {
 	if t == nil {
 		return nil

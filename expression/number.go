@@ -8,21 +8,21 @@ import (
 	"github.com/cockroachdb/apd/v3"
 )
 
-// These keep every operation quick. The largest float64 fits.
+// These limits keep every operation fast. The largest float64 is within them.
 const (
 	maxDigits   = 400
 	maxExponent = 400
 )
 
-var errOutOfRange = fmt.Errorf("a number is past the limit of %d digits and an exponent of %d", maxDigits, maxExponent)
+var errOutOfRange = fmt.Errorf("a number exceeds the limit of %d digits and an exponent of %d", maxDigits, maxExponent)
 
 var (
-	// exact fails rather than round.
+	// exact returns an error instead of rounding.
 	exact = &apd.Context{
 		Precision: maxDigits, MaxExponent: maxExponent, MinExponent: -maxExponent,
 		Traps: apd.DefaultTraps | apd.Inexact,
 	}
-	// rounding serves the operations whose result may have no end, with the digits of a decimal128.
+	// rounding is for operations whose result may have infinitely many digits. It has the precision of a decimal128.
 	rounding = &apd.Context{
 		Precision: 34, MaxExponent: maxExponent, MinExponent: -maxExponent,
 		Traps: apd.DefaultTraps, Rounding: apd.RoundHalfUp,
@@ -63,7 +63,7 @@ func decimal(value any) (*apd.Decimal, error) {
 	return result, nil
 }
 
-// number writes a decimal in its one shortest form without an exponent.
+// number formats a decimal in its canonical form: the shortest one without an exponent.
 func number(value *apd.Decimal) json.Number {
 	if value.IsZero() {
 		return "0"
@@ -72,14 +72,14 @@ func number(value *apd.Decimal) json.Number {
 	return json.Number(reduced.Text('f'))
 }
 
-// native gives a number the type that expr's own code expects.
+// native converts a number to the int or float64 that expr expects.
 func native(value any) any {
 	if _, ok := value.(json.Number); !ok {
 		return value
 	}
 	parsed, err := decimal(value)
 	if err != nil {
-		return err // No operation takes it, so the evaluation fails.
+		return err // No operation accepts an error value, so the evaluation fails.
 	}
 	if whole, err := parsed.Int64(); err == nil {
 		return int(whole)
@@ -109,7 +109,7 @@ func calculate(operate operation, a, b any) (any, error) {
 	return number(result), nil
 }
 
-// exactIfPossible rounds only a result that has no end.
+// exactIfPossible rounds a result only if it cannot be represented exactly.
 func exactIfPossible(operate func(*apd.Context, *apd.Decimal, *apd.Decimal, *apd.Decimal) (apd.Condition, error)) operation {
 	return func(result, a, b *apd.Decimal) (apd.Condition, error) {
 		if condition, err := operate(exact, result, a, b); !condition.Inexact() {
@@ -119,8 +119,8 @@ func exactIfPossible(operate func(*apd.Context, *apd.Decimal, *apd.Decimal, *apd
 	}
 }
 
-// toWhole rounds to a whole number in the given direction.
-func toWhole(direction apd.Rounder) function {
+// roundToInteger returns a function that rounds in the given direction.
+func roundToInteger(direction apd.Rounder) function {
 	context := *exact
 	context.Rounding, context.Traps = direction, apd.DefaultTraps
 	return func(_ *evaluation, args []any) (any, error) {

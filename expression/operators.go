@@ -5,14 +5,15 @@ import (
 	"time"
 )
 
-// arithmetic is decimal on numbers. Texts, times and durations go to expr's own operator, if any.
+// arithmetic returns an operator that uses decimal arithmetic for numbers. Strings, times and durations are passed
+// to others, expr's own operator, if it is not nil.
 func arithmetic(operate operation, others func(a, b any) any) function {
 	return func(e *evaluation, args []any) (any, error) {
 		a, b := args[0], args[1]
 		if others == nil || isNumber(a) && isNumber(b) {
 			return calculate(operate, a, b)
 		}
-		if err := errors.Join(e.weigh(a), e.weigh(b)); err != nil {
+		if err := errors.Join(e.chargeFor(a), e.chargeFor(b)); err != nil {
 			return nil, ErrTooMuchWork
 		}
 		return others(native(a), native(b)), nil

@@ -5,15 +5,15 @@ import (
 	"slices"
 )
 
-// PartialList is a list of names of which some may or may not belong to it, such as the profiles of a
-// caller for whom one profile could not be evaluated. An expression can test it with `in` for any
-// other name. Every other use of it is an error, so that `not in` cannot pass for lack of knowledge.
+// PartialList is a list of names in which the membership of some names is unknown, such as a caller's profiles
+// when one profile could not be evaluated. An expression can use `in` to test for any other name. Every other use
+// is an error, so that `not in` cannot succeed because of missing information.
 type PartialList struct {
 	members, uncertain []string
 	reason             string
 }
 
-// ListExcept is List, for names among which the uncertain ones may also be. The reason is for errors.
+// ListExcept is like List, but the list may or may not also contain the uncertain names. reason appears in errors.
 func ListExcept(names, uncertain []string, reason string) any {
 	if len(uncertain) == 0 {
 		return List(names)

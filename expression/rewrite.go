@@ -9,8 +9,7 @@ import (
 	"github.com/expr-lang/expr/ast"
 )
 
-// rewriter copies a syntax tree, putting a call of one of this package's functions wherever expr
-// itself would be lax.
+// rewriter copies a syntax tree, and inserts calls to this package's functions wherever expr is not strict enough.
 type rewriter struct {
 	source  []rune
 	allowed []Variable
@@ -74,7 +73,7 @@ func (r *rewriter) each(nodes []ast.Node, rewrite func(ast.Node) ast.Node) []ast
 	return rewritten
 }
 
-// call calls one of this package's functions, which all take the evaluation first.
+// call builds a call to one of this package's functions, which all take the evaluation as their first argument.
 func call(function string, args ...ast.Node) ast.Node {
 	return &ast.CallNode{
 		Callee:    &ast.IdentifierNode{Value: function},
@@ -82,7 +81,7 @@ func call(function string, args ...ast.Node) ast.Node {
 	}
 }
 
-// native rewrites an operand that expr's own code will get.
+// native rewrites an operand that is passed to expr's own code.
 func (r *rewriter) native(node ast.Node) ast.Node {
 	if node == nil {
 		return nil
@@ -90,7 +89,7 @@ func (r *rewriter) native(node ast.Node) ast.Node {
 	return call("native", r.rewrite(node))
 }
 
-// decimalLiteral goes back to the source, since the parser has rounded the literal to a float.
+// decimalLiteral rereads a literal from the source, because the parser has rounded it to a float.
 func (r *rewriter) decimalLiteral(n *ast.FloatNode) ast.Node {
 	text := strings.ReplaceAll(string(r.source[n.Location().From:n.Location().To]), "_", "")
 	value, err := decimal(json.Number(text))
@@ -120,7 +119,7 @@ func (r *rewriter) binary(n *ast.BinaryNode) ast.Node {
 	case "in":
 		return call(n.Operator, r.rewrite(n.Left), r.access(n.Right, afterIn))
 	case "..":
-		return call("lift", &ast.BinaryNode{Operator: n.Operator, Left: r.native(n.Left), Right: r.native(n.Right)})
+		return call("normalize", &ast.BinaryNode{Operator: n.Operator, Left: r.native(n.Left), Right: r.native(n.Right)})
 	case "matches", "contains", "startsWith", "endsWith":
 		return &ast.BinaryNode{Operator: n.Operator, Left: r.native(n.Left), Right: r.native(n.Right)}
 	default:
@@ -128,7 +127,7 @@ func (r *rewriter) binary(n *ast.BinaryNode) ast.Node {
 	}
 }
 
-// defaulted rewrites what stands before ??, where an absent field is nil.
+// defaulted rewrites the left operand of ??, in which a missing field evaluates to nil.
 func (r *rewriter) defaulted(node ast.Node) ast.Node {
 	if n, ok := node.(*ast.BinaryNode); ok && n.Operator == "??" {
 		return &ast.BinaryNode{Operator: n.Operator, Left: r.defaulted(n.Left), Right: r.defaulted(n.Right)}
@@ -136,7 +135,7 @@ func (r *rewriter) defaulted(node ast.Node) ast.Node {
 	return r.access(node, beforeDefault)
 }
 
-// splitAccess takes apart a run of field reads, such as a.b?.c[0].
+// splitAccess splits a chain of field reads, such as a.b?.c[0].
 func splitAccess(node ast.Node) (start ast.Node, members []*ast.MemberNode) {
 	for {
 		switch n := node.(type) {
@@ -151,19 +150,19 @@ func splitAccess(node ast.Node) (start ast.Node, members []*ast.MemberNode) {
 	}
 }
 
-// use says where a run of field reads stands.
-type use int
+// accessPosition says where a chain of field reads appears in an expression.
+type accessPosition int
 
 const (
-	anywhere use = iota
+	anywhere accessPosition = iota
 	beforeDefault
 	afterIn
 )
 
-// access turns a run of field reads into one call that follows it.
-func (r *rewriter) access(node ast.Node, used use) ast.Node {
+// access rewrites a chain of field reads as a single call to follow.
+func (r *rewriter) access(node ast.Node, position accessPosition) ast.Node {
 	start, members := splitAccess(node)
-	route := &route{written: node.String(), searched: used == afterIn}
+	path := &fieldPath{written: node.String(), searched: position == afterIn}
 	var base ast.Node = &ast.NilNode{}
 	switch name, isName := start.(*ast.IdentifierNode); {
 	case !isName:
@@ -171,14 +170,14 @@ func (r *rewriter) access(node ast.Node, used use) ast.Node {
 	case slices.Contains(r.locals, name.Value):
 		base = &ast.IdentifierNode{Value: name.Value}
 	case slices.Contains(r.allowed, Variable(name.Value)):
-		route.variable = Variable(name.Value)
-		r.reads = append(r.reads, Read{Variable: route.variable, Path: writtenFields(members)})
+		path.variable = Variable(name.Value)
+		r.reads = append(r.reads, Read{Variable: path.variable, Path: writtenFields(members)})
 	default:
 		return r.refuse("%s cannot be read here%s", name.Value, r.alternatives())
 	}
-	args := []ast.Node{&ast.ConstantNode{Value: route}, base}
+	args := []ast.Node{&ast.ConstantNode{Value: path}, base}
 	for _, member := range members {
-		route.optional = append(route.optional, used == beforeDefault || member.Optional)
+		path.optional = append(path.optional, position == beforeDefault || member.Optional)
 		args = append(args, r.rewrite(member.Property))
 	}
 	return call("follow", args...)
@@ -213,8 +212,8 @@ func (r *rewriter) method(n *ast.CallNode) ast.Node {
 	if !ok {
 		return r.refuse("there is no function %s", n.Callee)
 	}
-	callee := &ast.MemberNode{Node: call("moment", r.rewrite(member.Node)), Property: r.rewrite(member.Property), Method: true}
-	return call("lift", &ast.CallNode{Callee: callee, Arguments: r.each(n.Arguments, r.native)})
+	callee := &ast.MemberNode{Node: call("requireTime", r.rewrite(member.Node)), Property: r.rewrite(member.Property), Method: true}
+	return call("normalize", &ast.CallNode{Callee: callee, Arguments: r.each(n.Arguments, r.native)})
 }
 
 func (r *rewriter) builtin(n *ast.BuiltinNode) ast.Node {
@@ -227,7 +226,7 @@ func (r *rewriter) builtin(n *ast.BuiltinNode) ast.Node {
 	if _, replaced := functions[n.Name]; replaced {
 		return call(n.Name, r.each(n.Arguments, r.rewrite)...)
 	}
-	return call("lift", &ast.BuiltinNode{Name: n.Name, Arguments: r.each(n.Arguments, r.native)})
+	return call("normalize", &ast.BuiltinNode{Name: n.Name, Arguments: r.each(n.Arguments, r.native)})
 }
 
 var removedBuiltins = map[string]string{
@@ -241,7 +240,8 @@ func isPredicate(node ast.Node) bool {
 	return ok
 }
 
-// loop keeps expr's iteration, and does here whatever compares or adds the results.
+// loop rewrites a builtin that iterates. expr still does the iteration, but this package compares or adds the
+// results.
 func (r *rewriter) loop(name string, args []ast.Node) ast.Node {
 	args[0] = call("list", args[0])
 	mapped := func(body ast.Node) ast.Node {

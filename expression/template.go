@@ -8,14 +8,14 @@ import (
 	"strings"
 )
 
-// Template is a free value with expressions in it: a string that starts with $ is an expression,
-// $(...) wraps any other, $$ is a literal dollar, and anything else is itself.
+// Template is a JSON value that may contain expressions. A string that starts with $ is an expression, $(...)
+// wraps an expression that does not start with $, and $$ is a literal dollar sign. Anything else is a literal.
 type Template struct {
-	shape any // data, with an *Expression in the place of each expression
+	shape any // data, with each expression replaced by an *Expression
 	reads []Read
 }
 
-// CompileTemplate compiles a free value, given as data.
+// CompileTemplate compiles a decoded JSON value.
 func CompileTemplate(value any, allowed ...Variable) (*Template, error) {
 	template := &Template{}
 	var err error
@@ -93,7 +93,7 @@ func render(shape any, env Env) (value any, err error) {
 			switch value, err := render(s[key], env); {
 			case err == nil:
 				object[key] = value
-			case !leftOut(err):
+			case !isOmittedField(err):
 				return nil, err
 			}
 		}
@@ -103,8 +103,8 @@ func render(shape any, env Env) (value any, err error) {
 	}
 }
 
-// leftOut reports whether the error only says that the agent did not give an optional field.
-func leftOut(err error) bool {
+// isOmittedField reports whether the error only means that the agent omitted an optional field.
+func isOmittedField(err error) bool {
 	absent, ok := errors.AsType[*AbsentError](err)
 	return ok && (absent.Variable == Args || absent.Variable == Item)
 }
@@ -121,16 +121,16 @@ func (f Fields) Reads() []Read {
 	return reads
 }
 
-// Object evaluates the fields. One that reads an absent field of $args or $item is left out.
+// Object evaluates the fields. It omits any field that reads a missing field of $args or $item.
 func (f Fields) Object(env Env) (map[string]any, error) {
 	object := make(map[string]any, len(f))
-	// In sorted order, "body" comes before the "body.id" that is laid over it.
+	// Sorting puts "body" before "body.id", which overrides a part of it.
 	for _, key := range slices.Sorted(maps.Keys(f)) {
 		value, err := f[key].Value(env)
 		if err == nil {
 			err = nest(object, strings.Split(key, "."), value)
 		}
-		if err != nil && !leftOut(err) {
+		if err != nil && !isOmittedField(err) {
 			return nil, fmt.Errorf("%s: %w", key, err)
 		}
 	}
@@ -142,7 +142,7 @@ func (f Fields) Available(env Env) map[string]any {
 	object := make(map[string]any, len(f))
 	for _, key := range slices.Sorted(maps.Keys(f)) {
 		if value, err := f[key].Value(env); err == nil {
-			_ = nest(object, strings.Split(key, "."), value) // On an error it sets nothing.
+			_ = nest(object, strings.Split(key, "."), value) // On an error, nest sets nothing.
 		}
 	}
 	return object
@@ -155,7 +155,7 @@ func nest(object map[string]any, path []string, value any) error {
 		}
 		inner, ok := object[name].(map[string]any)
 		if !ok {
-			return fmt.Errorf("%s is %s, so it takes no field", name, describe(object[name]))
+			return fmt.Errorf("%s is %s, so it cannot have fields", name, describe(object[name]))
 		}
 		object = inner
 	}

@@ -5,7 +5,7 @@ import "slices"
 // Variable is a name that an expression may read.
 type Variable string
 
-// The variables. Each place in a resource has some of them.
+// The variables. Each field of a resource can read only some of them.
 const (
 	Caller    Variable = "$caller"
 	Profiles  Variable = "profiles"
@@ -25,14 +25,14 @@ const (
 	Selection Variable = "$selection"
 )
 
-// Env gives the variables their values: data, and a time.Time for Now.
+// Env holds the values of the variables. Each value is data, except that Now is a time.Time.
 type Env struct {
 	outer *Env
 	name  Variable
 	value any
 }
 
-// With returns the environment with one more variable. The receiver is left as it was.
+// With returns the environment with one more variable. It does not modify the receiver.
 func (e Env) With(name Variable, value any) Env {
 	return Env{outer: &e, name: name, value: value}
 }
@@ -46,8 +46,8 @@ func (e *Env) get(name Variable) (any, bool) {
 	return nil, false
 }
 
-// Read is one use of a variable. Path holds the field names that follow it, as far as they are
-// written out: $submitted[a.b].id has the path "a.b", "id".
+// Read is one use of a variable. Path holds the field names that follow the variable, up to the first computed
+// one. For example, $submitted[a.b].id has the path "a.b", "id".
 type Read struct {
 	Variable Variable
 	Path     []string
@@ -65,11 +65,11 @@ func UsesField(reads []Read, variable Variable, field string) bool {
 	})
 }
 
-// AbsentError is the error of reading a field that is not there.
+// AbsentError is returned for reading a field that does not exist.
 type AbsentError struct {
-	// Variable is where the read started, if it started at one.
+	// Variable is the variable that the read started from, if any.
 	Variable Variable
-	// Written is the read as the expression has it.
+	// Written is the source text of the read.
 	Written string
 }
 

@@ -13,10 +13,11 @@ const wrapperField = "result"
 
 var errWrapped = errors.New(`the tool server wrapped its answer in {"result": ...}, and the condition reads the wrapper: add .result`)
 
-// answerHolders are the variables whose fields can each hold a tool server's whole answer.
+// answerHolders are the variables whose fields can each contain a tool server's whole response.
 var answerHolders = []Variable{Lookup, LastRead, Memory, Item}
 
-// namesWrapperField reports whether the expression was written with the wrapper in mind.
+// namesWrapperField reports whether the expression mentions the wrapper field, which shows that its author expects
+// it.
 func namesWrapperField(node ast.Node) bool {
 	return ast.Find(node, func(node ast.Node) bool {
 		text, ok := node.(*ast.StringNode)
@@ -24,9 +25,9 @@ func namesWrapperField(node ast.Node) bool {
 	}) != nil
 }
 
-// checkWrappers fails if the verdict would be different without the wrappers. Otherwise
-// `$lookup.status != 'closed'` would hold for {"result": "closed"}.
-func (e *Expression) checkWrappers(env Env, verdict bool) error {
+// checkWrappers returns an error if the result would be different without the wrappers. Otherwise `$lookup.status
+// != 'closed'` would be true for {"result": "closed"}.
+func (e *Expression) checkWrappers(env Env, result bool) error {
 	if e.namesWrapper {
 		return nil
 	}
@@ -34,13 +35,13 @@ func (e *Expression) checkWrappers(env Env, verdict bool) error {
 	if !found {
 		return nil
 	}
-	if other, err := e.Value(unwrapped); err != nil || other != any(verdict) {
+	if other, err := e.Value(unwrapped); err != nil || other != any(result) {
 		return errWrapped
 	}
 	return nil
 }
 
-// withoutWrappers unwraps the answers that the reads can reach, and reports whether there were any.
+// withoutWrappers unwraps the responses that the reads can reach, and reports whether any were wrapped.
 func withoutWrappers(env Env, reads []Read) (Env, bool) {
 	found := false
 	if response, _ := env.get(Response); Uses(reads, Response) {
@@ -71,7 +72,7 @@ func withoutWrappers(env Env, reads []Read) (Env, bool) {
 	return env, found
 }
 
-// unwrap takes one answer, or the list of answers that a lookup with forEach gives.
+// unwrap unwraps one response, or the list of responses of a lookup with forEach.
 func unwrap(answer any) (inner any, wrapped bool) {
 	if isWrapper(answer) {
 		return answer.(map[string]any)[wrapperField], true

@@ -11,9 +11,9 @@ import (
 	"github.com/santhosh-tekuri/jsonschema/v6"
 )
 
-// fold gives one spelling to the names that differ only in case, _ or -. Many servers read such names
-// as one, so a guard on force would not see a Force that the server then obeys.
-func fold(name string) string {
+// foldName maps names that differ only in case, _ or - to the same string. Many servers treat such names as equal,
+// so a guard on "force" would miss a "Force" that the server then obeys.
+func foldName(name string) string {
 	return strings.Map(func(r rune) rune {
 		if r == '_' || r == '-' {
 			return -1
@@ -22,7 +22,7 @@ func fold(name string) string {
 	}, name)
 }
 
-// nearMissError is the error of a name that is almost a declared one.
+// nearMissError reports a name that differs from a declared name only in case, _ or -.
 type nearMissError struct {
 	// path leads to the object that has the name, innermost step first.
 	path              []string
@@ -46,17 +46,17 @@ func (e *nearMissError) under(step string) *nearMissError {
 	return e
 }
 
-// CheckAdded fails if an argument is a near miss of one that the caller adds to the schema.
+// CheckAdded returns an error if an argument is a near miss of added, a name that the caller adds to the schema.
 func (s *Schema) CheckAdded(arguments map[string]any, added string) error {
 	for name := range arguments {
-		if name != added && fold(name) == fold(added) && !slices.Contains(s.Names(), name) {
+		if name != added && foldName(name) == foldName(added) && !slices.Contains(s.Names(), name) {
 			return &nearMissError{written: name, declared: added}
 		}
 	}
 	return nil
 }
 
-// Names lists the arguments that the schema declares, in no order.
+// Names returns the names of the arguments that the schema declares, in no particular order.
 func (s *Schema) Names() []string {
 	if s.compiled == nil {
 		return nil
@@ -64,7 +64,7 @@ func (s *Schema) Names() []string {
 	return slices.Collect(maps.Keys(s.outlines.of(s.compiled).declared))
 }
 
-// nearMiss finds the first near miss in a value, to which any of the schemas may apply.
+// nearMiss returns the first near miss in a value, or nil. Any of the schemas may apply to the value.
 func (o *outlines) nearMiss(value any, schemas []*jsonschema.Schema) *nearMissError {
 	if len(schemas) == 0 {
 		return nil
@@ -104,7 +104,7 @@ func (o *outlines) nearMissInObject(object map[string]any, all []*outline) (firs
 	var firstName string
 	for name, value := range object {
 		if first != nil && name > firstName {
-			continue // The least name is reported, so that the same call always gets the same answer.
+			continue // Report the first name in sort order, so that the error is deterministic.
 		}
 		found := nearMissOf(name, all)
 		if found == nil && isContainer(value) {
@@ -121,7 +121,7 @@ func nearMissOf(name string, all []*outline) *nearMissError {
 	if slices.ContainsFunc(all, func(known *outline) bool { return known.declared[name] }) {
 		return nil
 	}
-	folded := fold(name)
+	folded := foldName(name)
 	for _, known := range all {
 		if declared, found := known.declaredByFold[folded]; found {
 			return &nearMissError{written: name, declared: declared}

@@ -45,21 +45,21 @@ func typeOf(value any) typeSet {
 	}
 }
 
-// outline is what a subschema says of one value, with its references and combinators followed.
+// outline summarizes what a subschema requires of one value, after following its references and combinators.
 type outline struct {
 	types      typeSet
 	allowsNull bool
-	// certain are the subschemas that the value must meet, and possible adds those that it may have to.
+	// certain lists the subschemas that always apply to the value. possible also includes the conditional ones.
 	certain, possible []*jsonschema.Schema
-	// required has the properties that must be there, and defaults those of them that have a default.
+	// required holds the required properties. defaults holds the default values of required properties.
 	required map[string]bool
 	defaults map[string]any
-	// declared has every property's name, and declaredByFold has them by their folded spelling.
+	// declared holds every property name. declaredByFold indexes the names by foldName.
 	declared       map[string]bool
 	declaredByFold map[string]string
 }
 
-// outlines works out each subschema's outline once, when arguments first reach it.
+// outlines caches the outline of each subschema, which is computed on first use.
 type outlines struct{ known sync.Map }
 
 func (o *outlines) of(schema *jsonschema.Schema) *outline {
@@ -88,7 +88,7 @@ func newOutline(schema *jsonschema.Schema) *outline {
 	}
 	for _, part := range o.possible {
 		for _, name := range slices.Concat(part.Required, slices.Sorted(maps.Keys(part.Properties))) {
-			o.declared[name], o.declaredByFold[fold(name)] = true, name
+			o.declared[name], o.declaredByFold[foldName(name)] = true, name
 		}
 	}
 	return o
@@ -105,7 +105,7 @@ func defaultOf(parts []*jsonschema.Schema, name string) *any {
 	return nil
 }
 
-// reachable lists a schema and all that next leads to, each once. It passes over nil.
+// reachable returns a schema and every schema reachable from it through next, each once. It skips nil.
 func reachable(from *jsonschema.Schema, next func(*jsonschema.Schema) []*jsonschema.Schema) []*jsonschema.Schema {
 	var found []*jsonschema.Schema
 	seen := map[*jsonschema.Schema]bool{nil: true}
@@ -126,13 +126,13 @@ func conjuncts(schema *jsonschema.Schema) []*jsonschema.Schema {
 	return all
 }
 
-// applicable adds to the conjuncts the schemas that apply to some values only.
+// applicable returns the conjuncts, and the schemas that apply only to some values.
 func applicable(schema *jsonschema.Schema) []*jsonschema.Schema {
 	all := slices.Concat(conjuncts(schema), schema.AnyOf, schema.OneOf, []*jsonschema.Schema{schema.Then, schema.Else})
 	return append(all, dependents(schema, func(string) bool { return true })...)
 }
 
-// dependents lists the schemas that an object must meet because it has some property.
+// dependents returns the schemas that apply to an object because it has a certain property.
 func dependents(schema *jsonschema.Schema, has func(name string) bool) []*jsonschema.Schema {
 	var all []*jsonschema.Schema
 	for _, name := range slices.Sorted(maps.Keys(schema.DependentSchemas)) {
@@ -148,7 +148,7 @@ func dependents(schema *jsonschema.Schema, has func(name string) bool) []*jsonsc
 	return all
 }
 
-// typesOf gives the types that a schema may accept.
+// typesOf returns the types that a schema may accept.
 func typesOf(schema *jsonschema.Schema, known map[*jsonschema.Schema]typeSet) typeSet {
 	if schema == nil {
 		return anyType
@@ -211,7 +211,7 @@ func appendPropertySchemas(to []*jsonschema.Schema, schema *jsonschema.Schema, n
 	return to
 }
 
-// itemSchema gives the subschema that one schema applies to a list's element, or nil.
+// itemSchema returns the subschema that a schema applies to the list element at index, or nil.
 func itemSchema(schema *jsonschema.Schema, index int) *jsonschema.Schema {
 	first, rest := schema.PrefixItems, schema.Items2020
 	switch items := schema.Items.(type) { // Drafts before 2020 write both forms as items.

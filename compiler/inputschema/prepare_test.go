@@ -17,7 +17,7 @@ const definitions = `"$defs": {
 
 const row = `{"$ref": "#/$defs/row"}`
 
-// prepared gives what becomes of the argument v under a schema, or the error.
+// prepared returns the prepared value of the argument v under a schema, or the error.
 func prepared(t *testing.T, schemaOfV, v string) string {
 	t.Helper()
 	schema, err := inputschema.Compile([]byte(`{"type": "object", "properties": {"v": ` + schemaOfV + `}, ` + definitions + `}`))
@@ -67,7 +67,7 @@ func TestPrepareRepairs(t *testing.T) {
 		{`{"enum": ["a"]}`, `null`, `dropped`},
 		{`{"additionalProperties": false}`, `{"a": null}`, `{}`},
 
-		// What the schema accepts stays as it is.
+		// Values that the schema accepts are unchanged.
 		{`{"type": "string"}`, `"75001"`, `"75001"`},
 		{`{}`, `"5"`, `"5"`},
 		{`{"type": ["integer", "string"]}`, `"5"`, `"5"`},
@@ -95,7 +95,7 @@ func TestPrepareRefuses(t *testing.T) {
 		{`{"items": {"type": "string"}}`, `[null]`, "got null, want string"},
 		{row, `{"unit": null}`, "got null, want string"},
 		{`{"$ref": "#/$defs/loop"}`, `{}`, "want null"},
-		{`{"$ref": "#/$defs/endless"}`, `{}`, "past the limit of 4 MiB"},
+		{`{"$ref": "#/$defs/endless"}`, `{}`, "exceed the limit of 4 MiB"},
 
 		{row, `{"Unit": "g"}`, `at '/v': "Unit" is not an argument: write "unit"`},
 		{row, `"{\"no_te\": 1}"`, `write "note"`},

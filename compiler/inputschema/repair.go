@@ -14,19 +14,19 @@ import (
 	"convoy.dev/convoy/internal/jsonshape"
 )
 
-// maxDefaultBytes keeps a long list of empty objects from growing without bound as defaults fill it.
+// maxDefaultBytes stops a long list of empty objects from growing without limit as defaults are filled in.
 const maxDefaultBytes = 4 << 20
 
-var errTooManyDefaults = fmt.Errorf("the defaults of the missing arguments are past the limit of %d MiB", maxDefaultBytes>>20)
+var errTooManyDefaults = fmt.Errorf("the defaults of the missing arguments exceed the limit of %d MiB", maxDefaultBytes>>20)
 
-// repairer corrects the slips that models make in arguments. It changes only what the schema would
-// refuse, and copies whatever it changes.
+// repairer corrects common mistakes that models make in arguments. It changes only values that the schema would
+// reject, and it changes copies, never the input.
 type repairer struct {
 	*outlines
 	changes int
-	// trials is how many more values may be validated to choose among alternatives. If some choice was
-	// not made for lack of them, undecided is true.
-	trials    int
+	// budget is how many more values may be validated to choose among alternatives. undecided is true if a choice was
+	// skipped because the budget ran out.
+	budget    int
 	undecided bool
 	// defaultBytes is the size of the defaults that were filled in.
 	defaultBytes int
@@ -39,13 +39,13 @@ type application struct {
 	depth  int
 }
 
-// repair gives the value as the schema wants it, as far as it can.
+// repair converts the value to match the schema, as far as possible.
 func (r *repairer) repair(value any, schema *jsonschema.Schema, depth int) any {
-	if _, isText := value.(string); schema == nil || depth > jsonshape.MaxDepth || !isText && !isContainer(value) {
+	if _, isString := value.(string); schema == nil || depth > jsonshape.MaxDepth || !isString && !isContainer(value) {
 		return value
 	}
 	known := r.of(schema)
-	if text, isText := value.(string); isText {
+	if text, isString := value.(string); isString {
 		converted, ok := r.convert(text, schema, known.types, depth)
 		if !ok {
 			return value
@@ -69,12 +69,12 @@ func (r *repairer) repair(value any, schema *jsonschema.Schema, depth int) any {
 	return value
 }
 
-// convert reads a text as JSON, if the schema refuses the text and asks for the type that it spells.
+// convert parses a string as JSON, if the schema rejects the string but accepts the type of the parsed value.
 func (r *repairer) convert(text string, schema *jsonschema.Schema, types typeSet, depth int) (any, bool) {
 	if types == anyType || types&^stringType == 0 {
 		return nil, false
 	}
-	if types&stringType != 0 && (!r.mayTry(text) || schema.Validate(text) == nil) {
+	if types&stringType != 0 && (!r.mayValidate(text) || schema.Validate(text) == nil) {
 		return nil, false
 	}
 	value, err := decode(text)
@@ -84,7 +84,8 @@ func (r *repairer) convert(text string, schema *jsonschema.Schema, types typeSet
 	return value, !isContainer(value) || depth+jsonshape.Of([]byte(text)).Depth <= jsonshape.MaxDepth
 }
 
-// decode spares numbers and booleans a decoder, which costs kilobytes for each element of a long list.
+// decode parses JSON. It avoids a decoder for numbers and booleans, because a decoder allocates kilobytes for each
+// element of a long list.
 func decode(text string) (any, error) {
 	switch {
 	case text == "true" || text == "false":
@@ -171,14 +172,14 @@ func (r *repairer) repairAlternatives(value any, branches []*jsonschema.Schema, 
 		}
 	}
 	if len(candidates) == 1 {
-		return r.repairAlsoFor(value, candidates[0], depth)
+		return r.repairWith(value, candidates[0], depth)
 	}
 	before, best, fewest := r.changes, value, -1
 	for _, branch := range candidates {
-		if fewest == 0 || !r.mayTry(value) {
+		if fewest == 0 || !r.mayValidate(value) {
 			break
 		}
-		repaired := r.repairAlsoFor(value, branch, depth)
+		repaired := r.repairWith(value, branch, depth)
 		if changes := r.changes - before; (fewest < 0 || changes < fewest) && branch.Validate(repaired) == nil {
 			best, fewest = repaired, changes
 		}
@@ -190,23 +191,23 @@ func (r *repairer) repairAlternatives(value any, branches []*jsonschema.Schema, 
 
 // repairConditions follows if, then and else, and the schemas that depend on a property.
 func (r *repairer) repairConditions(value any, schema *jsonschema.Schema, depth int) any {
-	if schema.If != nil && r.mayTry(value) {
+	if schema.If != nil && r.mayValidate(value) {
 		branch := schema.Else
 		if schema.If.Validate(value) == nil {
 			branch = schema.Then
 		}
-		value = r.repairAlsoFor(value, branch, depth)
+		value = r.repairWith(value, branch, depth)
 	}
 	if object, isObject := value.(map[string]any); isObject && len(schema.DependentSchemas)+len(schema.Dependencies) > 0 {
 		for _, dependent := range dependents(schema, func(name string) bool { _, found := object[name]; return found }) {
-			value = r.repairAlsoFor(value, dependent, depth)
+			value = r.repairWith(value, dependent, depth)
 		}
 	}
 	return value
 }
 
-// repairAlsoFor applies one more schema to the same value. A schema may lead back to itself that way.
-func (r *repairer) repairAlsoFor(value any, schema *jsonschema.Schema, depth int) any {
+// repairWith applies another schema to the same value. It stops if a schema refers back to itself.
+func (r *repairer) repairWith(value any, schema *jsonschema.Schema, depth int) any {
 	step := application{schema, depth}
 	if r.applying[step] {
 		return value
@@ -219,13 +220,13 @@ func (r *repairer) repairAlsoFor(value any, schema *jsonschema.Schema, depth int
 	return r.repair(value, schema, depth)
 }
 
-// mayTry reports whether the value may be validated once more, and counts that.
-func (r *repairer) mayTry(value any) bool {
-	if r.trials > 0 {
-		r.trials -= countValues(value)
+// mayValidate charges one validation of the value to the budget, and reports whether any budget is left.
+func (r *repairer) mayValidate(value any) bool {
+	if r.budget > 0 {
+		r.budget -= countValues(value)
 	}
-	r.undecided = r.undecided || r.trials <= 0
-	return r.trials > 0
+	r.undecided = r.undecided || r.budget <= 0
+	return r.budget > 0
 }
 
 func countValues(value any) int {

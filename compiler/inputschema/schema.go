@@ -16,10 +16,10 @@ import (
 // maxReported keeps a refusal short enough for a model to act on.
 const maxReported = 5
 
-// These bound the values that are validated to choose among a schema's alternatives.
+// These limit how many values are validated to choose among a schema's alternatives.
 const (
-	minTrials      = 100_000
-	trialsPerValue = 4
+	minValidations      = 100_000
+	validationsPerValue = 4
 )
 
 // Schema is the compiled schema of a tool's arguments. It is safe for concurrent use.
@@ -32,7 +32,7 @@ type Schema struct {
 // Any is the schema of a tool that declares no arguments. It accepts any object.
 var Any = &Schema{document: map[string]any{"type": "object"}}
 
-// Compile compiles a schema whose root is an object. It follows no reference out of the document.
+// Compile compiles a schema whose root is an object. It does not follow references to other documents.
 func Compile(text []byte) (*Schema, error) {
 	value, err := exactjson.Decode(text)
 	if err != nil {
@@ -47,7 +47,7 @@ func Compile(text []byte) (*Schema, error) {
 	}
 	const location = "convoy:///input"
 	compiler := jsonschema.NewCompiler()
-	compiler.UseLoader(jsonschema.SchemeURLLoader{}) // The default one reads local files.
+	compiler.UseLoader(jsonschema.SchemeURLLoader{}) // The default loader reads local files.
 	if err := compiler.AddResource(location, document); err != nil {
 		return nil, err
 	}
@@ -64,7 +64,8 @@ func Compile(text []byte) (*Schema, error) {
 // Document returns the schema as data, which the caller must not change.
 func (s *Schema) Document() map[string]any { return s.document }
 
-// RootCombinator returns the oneOf, anyOf or allOf at the schema's root, which hosts refuse, or "".
+// RootCombinator returns the oneOf, anyOf or allOf keyword at the schema's root, or "". MCP hosts reject such
+// schemas.
 func (s *Schema) RootCombinator() string {
 	for _, keyword := range Combinators {
 		if _, found := s.document[keyword]; found {
@@ -74,7 +75,7 @@ func (s *Schema) RootCombinator() string {
 	return ""
 }
 
-// Combinators are the keywords that hosts refuse at the root of a tool's schema.
+// Combinators are the keywords that MCP hosts reject at the root of a tool's schema.
 var Combinators = []string{"oneOf", "anyOf", "allOf"}
 
 // Declares reports whether the schema names this argument.
@@ -84,22 +85,22 @@ func (s *Schema) Declares(argument string) bool {
 	return found
 }
 
-// Prepare gives the arguments as rules and tool servers must see them, or says what is wrong with them.
-// At any depth, it converts a text that is the JSON of the type that the schema asks for, fills in the
-// default of a missing required argument, and drops a null optional argument that the schema does not
-// allow. It refuses a name that differs from a declared one only in case, _ or -.
+// Prepare normalizes and validates the arguments before rules and tool servers see them. At any depth, it parses a
+// string that contains JSON of the type that the schema requires, fills in the default of a missing required
+// argument, and drops a null optional argument if the schema does not allow null. It rejects a name that differs
+// from a declared name only in case, _ or -.
 //
 // The given arguments are not changed. The result may share parts with them and with the schema.
 func (s *Schema) Prepare(arguments map[string]any) (map[string]any, error) {
-	// The validator makes each number a big.Rat, which a huge exponent would take minutes to fill.
+	// The validator converts each number to a big.Rat, which would take minutes for a huge exponent.
 	if err := expression.CheckNumbers(arguments); err != nil || s.compiled == nil {
 		return arguments, err
 	}
-	// Choosing among alternatives takes validations, so it is left out until the arguments prove to need it.
+	// Choosing among alternatives needs extra validations, so it is done only if the first attempt fails.
 	r := &repairer{outlines: &s.outlines}
 	prepared, err := s.prepareWith(r, arguments)
 	if err != nil && r.undecided {
-		return s.prepareWith(&repairer{outlines: &s.outlines, trials: minTrials + trialsPerValue*countValues(prepared)}, prepared)
+		return s.prepareWith(&repairer{outlines: &s.outlines, budget: minValidations + validationsPerValue*countValues(prepared)}, prepared)
 	}
 	return prepared, err
 }

@@ -10,7 +10,7 @@ import (
 	"convoy.dev/convoy/internal/exactjson"
 )
 
-func TestPrepareNamesEachFault(t *testing.T) {
+func TestPrepareNamesEachError(t *testing.T) {
 	schema, err := inputschema.Compile([]byte(`{"type": "object", "required": ["id"],
 		"properties": {"n": {"type": "integer", "maximum": 9007199254740992}}}`))
 	if err != nil {
@@ -20,7 +20,7 @@ func TestPrepareNamesEachFault(t *testing.T) {
 		`{"id": 1, "n": 9007199254740992}`: "",
 		`{"id": 1, "n": 9007199254740993}`: "at '/n': maximum",
 		`{"n": "x"}`:                       "at '/n': got string, want integer; missing property 'id'",
-		`{"id": 1e999999999}`:              "a number is past the limit",
+		`{"id": 1e999999999}`:              "a number exceeds the limit",
 	} {
 		value, _ := exactjson.Decode([]byte(arguments))
 		_, err := schema.Prepare(value.(map[string]any))

@@ -1,16 +1,16 @@
-// Package jsonshape measures JSON text without decoding it. Decoded, a text of tiny values takes forty
-// times its size, so its length alone bounds neither memory nor time.
+// Package jsonshape measures JSON text without decoding it. A text of tiny values takes forty times its size once
+// decoded, so limiting its length does not limit memory or time.
 package jsonshape
 
-// MaxDepth is how deeply what comes from outside may nest. It is the MCP SDK's limit too, and far
-// enough below that of encoding/json for a room to hold the value and still be read.
+// MaxDepth is the maximum nesting depth of external input. It matches the MCP SDK's limit, and is far enough below
+// the limit of encoding/json that a room which contains the value can still be decoded.
 const MaxDepth = 1000
 
-// Shape is the size of a JSON text's tree. That of a text which is not JSON means nothing.
+// Shape is the size of a JSON text's tree. It is meaningless for invalid JSON.
 type Shape struct {
-	// Values counts the keys and the values at every level, and an empty list or object twice.
+	// Values counts the keys and values at every level. An empty list or object counts twice.
 	Values int
-	// Members counts those of the outermost list or object.
+	// Members counts the members of the outermost list or object.
 	Members int
 	Depth   int
 }

@@ -9,22 +9,22 @@ import (
 	"convoy.dev/convoy/compiler"
 )
 
-// Access is what a set says about who may call a station, whether or not the set compiles.
+// Access holds the settings that decide who may call a station. It is available even if the set does not compile.
 type Access struct {
 	// Auth is nil if the Station cannot be found or read.
 	Auth *v1alpha1.Auth
-	// AuthRefused is true if the schema refused a part of Auth, which is then left out of it.
+	// AuthRefused is true if the schema rejected a part of Auth. That part is omitted from Auth.
 	AuthRefused bool
-	// Secrets are those of the station's namespace.
+	// Secrets are the Secrets in the station's namespace.
 	Secrets Secrets
-	// Incomplete is true if some document could not be read, so a Secret that is missing may be in it.
+	// Incomplete is true if some document could not be read. A missing Secret may be in that document.
 	Incomplete bool
 }
 
 var documentStart = regexp.MustCompile(`(?m)^---`)
 
-// Access reads a station's auth and Secrets, also from the documents that follow a syntax error. If
-// the set has only one Station, that is taken to be the one, under a new name.
+// Access returns a station's auth settings and Secrets, including those in documents after a syntax error. If the
+// set has only one Station, Access uses it even if the name differs, assuming that it was renamed.
 func (s *Set) Access(namespace, name string) Access {
 	sets := []*Set{s}
 	for _, content := range s.unparsed {
@@ -46,7 +46,7 @@ func (s *Set) Access(namespace, name string) Access {
 	for id, o := range stations {
 		if len(stations) == 1 || id.namespace == namespace && id.name == name {
 			access.Auth = &o.typed.(*v1alpha1.Station).Spec.Auth
-			access.AuthRefused = slices.ContainsFunc(o.faults, func(f compiler.Finding) bool { return strings.HasPrefix(f.Path, "spec.auth") })
+			access.AuthRefused = slices.ContainsFunc(o.schemaErrors, func(f compiler.Finding) bool { return strings.HasPrefix(f.Path, "spec.auth") })
 		}
 	}
 	return access

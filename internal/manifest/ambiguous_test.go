@@ -27,7 +27,7 @@ func TestConstantsThatYAMLVersionsReadDifferentlyAreRefused(t *testing.T) {
 	g := NewWithT(t)
 	for _, constant := range strings.Fields("NO yes On y 01234 -017 089 0o17 0b11 1_000 1_000.5 -0x1F 12:30 17:00:00 1e3 12e45") {
 		for _, value := range []string{constant, "{a: [" + constant + "]}"} {
-			g.Expect(compiled(t, edited("$item.card", value)).Refusals).To(refusedWith("write '"+constant+"' for a text"), value)
+			g.Expect(compiled(t, edited("$item.card", value)).Refusals).To(refusedWith("write '"+constant+"' for a string"), value)
 		}
 		g.Expect(compiled(t, edited("$item.card", "'"+constant+"'")).Refusals).To(BeEmpty(), constant)
 	}

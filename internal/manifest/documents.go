@@ -22,30 +22,31 @@ const (
 	kindFile = "File"
 )
 
-// addFile adds a file's objects. One that was only found in a folder may be something else altogether.
-func (s *Set) addFile(file string, content []byte, found bool) {
-	roots, err := documents(content)
-	if fault, ok := errors.AsType[*SyntaxError](err); ok {
-		s.refuseObject(file, "", "", fault)
+// addFile adds a file's objects. discovered is true for a file that was found in a folder and not named by the
+// user. Such a file is skipped if it contains no objects.
+func (s *Set) addFile(file string, content []byte, discovered bool) {
+	roots, err := Roots(content)
+	if syntaxErr, ok := errors.AsType[*SyntaxError](err); ok {
+		s.refuseObject(file, "", "", syntaxErr)
 		s.unparsed = append(s.unparsed, content)
 	}
-	if found && !slices.ContainsFunc(roots, holdsObject) {
+	if discovered && !slices.ContainsFunc(roots, containsObject) {
 		return
 	}
-	aliases := new(expander)
+	aliases := new(Expander)
 	for _, root := range roots {
 		if isForeign(peek(root, "apiVersion"), peek(root, "kind")) {
 			continue
 		}
-		if document, fault := aliases.expandDocument(root); fault != nil {
-			s.refuseObject(file, peek(root, "kind"), peek(root, "metadata", "name"), fault)
+		if document, syntaxErr := aliases.Expand(root); syntaxErr != nil {
+			s.refuseObject(file, peek(root, "kind"), peek(root, "metadata", "name"), syntaxErr)
 		} else {
 			s.addDocument(file, document)
 		}
 	}
 }
 
-// peek reads a text from a document that is not unfolded yet.
+// peek reads a string from a document whose aliases are not expanded yet.
 func peek(from *yaml.Node, keys ...string) string {
 	if len(keys) == 0 {
 		return cmp.Or(from.Alias, from).Value
@@ -58,10 +59,10 @@ func peek(from *yaml.Node, keys ...string) string {
 	return ""
 }
 
-// holdsObject reports whether a document is, or is likely meant to be, a Kubernetes object or a list of them.
-func holdsObject(root *yaml.Node) bool {
+// containsObject reports whether a document is, or is likely meant to be, a Kubernetes object or a list of them.
+func containsObject(root *yaml.Node) bool {
 	if root.Kind == yaml.SequenceNode {
-		return slices.ContainsFunc(root.Content, holdsObject)
+		return slices.ContainsFunc(root.Content, containsObject)
 	}
 	return peek(root, "apiVersion") != "" || isConvoyKind(peek(root, "kind")) || peek(root, "metadata", "name") != ""
 }
@@ -73,7 +74,7 @@ func isList(kind string) bool {
 	return found && (item == "" || item == kindSecret || isConvoyKind(item))
 }
 
-// isForeign reports whether an object is none of Convoy's business.
+// isForeign reports whether an object is unrelated to Convoy, and should be skipped.
 func isForeign(apiVersion, kind string) bool {
 	group, _, grouped := strings.Cut(apiVersion, "/")
 	switch {
@@ -86,37 +87,37 @@ func isForeign(apiVersion, kind string) bool {
 	}
 }
 
-// resemblesOurGroup reports whether an API group is a slip for Convoy's. To skip a Playbook for that
-// would free the writes that it governs.
+// resemblesOurGroup reports whether an API group is a misspelling of Convoy's. Skipping a Playbook because of such
+// a typo would silently remove its restrictions on writes.
 func resemblesOurGroup(group string) bool {
 	ours := v1alpha1.GroupVersion.Group
 	name, _, _ := strings.Cut(ours, ".")
 	return strings.EqualFold(strings.TrimSuffix(group, path.Ext(group)), name) || spelling.Closest(group, slices.Values([]string{ours})) != ""
 }
 
-func (s *Set) addDocument(file string, root *node) {
-	apiVersion, kind, name := root.text("apiVersion"), root.text("kind"), root.text("metadata", "name")
+func (s *Set) addDocument(file string, root *Node) {
+	apiVersion, kind, name := root.StringAt("apiVersion"), root.StringAt("kind"), root.StringAt("metadata", "name")
 	refuse := func(path, format string, args ...any) {
-		s.refuseObject(file, kind, name, &SyntaxError{Line: root.lineOf(path), path: path, Message: fmt.Sprintf(format, args...)})
+		s.refuseObject(file, kind, name, &SyntaxError{Line: root.LineOf(path), Path: path, Message: fmt.Sprintf(format, args...)})
 	}
-	switch items := root.fields["items"]; {
+	switch items := root.Fields["items"]; {
 	case isForeign(apiVersion, kind):
-	case root.items != nil:
-		for _, item := range root.items {
+	case root.Items != nil:
+		for _, item := range root.Items {
 			s.addDocument(file, item)
 		}
-	case isList(kind) && items != nil && items.fields == nil && items.scalar == nil:
-		s.addDocument(file, &node{items: append([]*node{}, items.items...)})
+	case isList(kind) && items != nil && items.Fields == nil && items.Scalar == nil:
+		s.addDocument(file, &Node{Items: append([]*Node{}, items.Items...)})
 	case kind == "":
-		refuse("kind", "this is no Kubernetes object, as it has no kind: give it apiVersion, kind and metadata, or remove a stray ---")
+		refuse("kind", "this is not a Kubernetes object, because it has no kind: add apiVersion, kind and metadata, or remove a stray ---")
 	case kind != kindSecret && !isConvoyKind(kind):
 		refuse("kind", "%s has no kind %q: write Station, Skill or Playbook, or the object's own apiVersion", v1alpha1.GroupVersion.Group, kind)
 	case apiVersion != apiVersionOf(kind):
-		refuse("apiVersion", "no cluster serves a %s as %q: write apiVersion: %s", kind, apiVersion, apiVersionOf(kind))
+		refuse("apiVersion", "a %s cannot have the apiVersion %q: write apiVersion: %s", kind, apiVersion, apiVersionOf(kind))
 	case name == "":
-		refuse("metadata.name", "the %s has no name, so nothing could refer to it: write metadata.name", kind)
+		refuse("metadata.name", "the %s has no name: set metadata.name", kind)
 	default:
-		namespace := cmp.Or(root.text("metadata", "namespace"), metav1.NamespaceDefault)
+		namespace := cmp.Or(root.StringAt("metadata", "namespace"), metav1.NamespaceDefault)
 		s.addObject(&object{objectID: objectID{kind, namespace, name}, file: file, root: root})
 	}
 }
@@ -131,7 +132,7 @@ func apiVersionOf(kind string) string {
 func (s *Set) addObject(o *object) {
 	if first := s.byID[o.objectID]; first != nil {
 		s.refusals = append(s.refusals, o.locate(o.finding(compiler.DuplicateName, "metadata.name", fmt.Sprintf(
-			"this %s is already written at %s:%d, and one would replace the other: rename or remove one", o.kind, first.file, first.root.line))))
+			"this %s is already defined at %s:%d, and one would replace the other: rename or remove one", o.kind, first.file, first.root.Line))))
 		return
 	}
 	s.byID[o.objectID] = o
@@ -139,12 +140,12 @@ func (s *Set) addObject(o *object) {
 		s.addSecret(o)
 		return
 	}
-	// The compiler refuses a station that has too many by their count alone, so the rest need only a name.
-	tally, named := objectID{o.kind, o.namespace, o.stationName()}, metav1.ObjectMeta{Namespace: o.namespace, Name: o.name}
-	switch s.counts[tally]++; {
-	case o.kind == v1alpha1.KindSkill && s.counts[tally] > compiler.MaxSkills:
+	// The compiler refuses a station with too many objects by count alone, so the extra objects need only a name.
+	key, named := objectID{o.kind, o.namespace, o.stationName()}, metav1.ObjectMeta{Namespace: o.namespace, Name: o.name}
+	switch s.counts[key]++; {
+	case o.kind == v1alpha1.KindSkill && s.counts[key] > compiler.MaxSkills:
 		o.typed = &v1alpha1.Skill{ObjectMeta: named}
-	case o.kind == v1alpha1.KindPlaybook && s.counts[tally] > compiler.MaxPlaybooks:
+	case o.kind == v1alpha1.KindPlaybook && s.counts[key] > compiler.MaxPlaybooks:
 		o.typed = &v1alpha1.Playbook{ObjectMeta: named}
 	default:
 		o.decode(definitions()[o.kind])
@@ -153,12 +154,12 @@ func (s *Set) addObject(o *object) {
 }
 
 // refuseObject refuses a document that could not be read as an object.
-func (s *Set) refuseObject(file, kind, name string, fault *SyntaxError) {
+func (s *Set) refuseObject(file, kind, name string, syntaxErr *SyntaxError) {
 	if kind == "" || name == "" {
 		kind, name = kindFile, file
 	}
 	s.incomplete = true
-	s.refusals = append(s.refusals, Finding{File: file, Line: fault.Line, Finding: compiler.Finding{
-		Code: compiler.Invalid, Kind: kind, Name: name, Path: cmp.Or(strings.TrimPrefix(fault.path, "."), "."), Message: fault.Message,
+	s.refusals = append(s.refusals, Finding{File: file, Line: syntaxErr.Line, Finding: compiler.Finding{
+		Code: compiler.Invalid, Kind: kind, Name: name, Path: cmp.Or(strings.TrimPrefix(syntaxErr.Path, "."), "."), Message: syntaxErr.Message,
 	}})
 }

@@ -10,14 +10,14 @@ import (
 	"strings"
 )
 
-// maxFileBytes is far more than a station may hold, and stops a stream that never ends.
+// maxFileBytes is far larger than any valid station. It protects against an endless stream.
 const maxFileBytes = 32 << 20
 
-// stdinName stands for standard input in findings.
+// stdinName is the file name of standard input in findings.
 const stdinName = "<stdin>"
 
-// Load reads files, folders and, for "-", stdin. Its error is one of reading: whatever is wrong
-// inside a file is a refusal, which compiling the set gives.
+// Load reads files and folders. The path "-" means stdin. It returns only I/O errors: problems inside a file are
+// reported as refusals when the set is compiled.
 func Load(paths []string, stdin io.Reader) (*Set, error) {
 	l := &loader{set: newSet(), files: hostFiles{}}
 	for _, name := range paths {
@@ -34,7 +34,7 @@ func Load(paths []string, stdin io.Reader) (*Set, error) {
 	return l.set, nil
 }
 
-// Stamp changes whenever a file that Load would read does, or comes or goes.
+// Stamp returns a string that changes whenever a file that Load would read is modified, added or removed.
 func Stamp(paths []string) string {
 	var stamp strings.Builder
 	l := &loader{files: hostFiles{}, stamp: &stamp}
@@ -53,7 +53,7 @@ func LoadFS(files fs.FS, name string) (*Set, error) {
 	return l.set, nil
 }
 
-// Parse reads the content of one file. The name is for findings.
+// Parse reads the content of one file. The name appears in findings.
 func Parse(name string, content []byte) *Set {
 	set := newSet()
 	set.addFile(name, content, false)
@@ -64,28 +64,29 @@ func newSet() *Set {
 	return &Set{byID: map[objectID]*object{}, counts: map[objectID]int{}, secrets: map[string]Secrets{}}
 }
 
-// hostFiles opens paths as the user wrote them, which os.DirFS would refuse.
+// hostFiles opens paths as the user wrote them. os.DirFS would reject some of those paths.
 type hostFiles struct{}
 
 func (hostFiles) Open(name string) (fs.File, error) { return os.Open(name) } //nolint:gosec // The user names the files.
 
-// Stat does not open the file, which a pipe would not survive.
+// Stat avoids opening the file, because opening and closing a pipe would break it.
 func (hostFiles) Stat(name string) (fs.FileInfo, error) { return os.Stat(name) }
 
 type loader struct {
 	set   *Set
 	files fs.FS
-	// seen makes a file count once, however many paths and links lead to it.
+	// seen ensures that a file is read once, even if several paths or links lead to it.
 	seen []fs.FileInfo
-	// stamp, if set, is told of each file, and none is read.
+	// If stamp is set, the loader writes each file's name, size and time to it instead of reading the file.
 	stamp io.Writer
 }
 
-// load reads a file or a folder. What was only found in a folder may be passed over.
-func (l *loader) load(name string, found bool) error {
+// load reads a file or a folder. discovered is true for an entry of a folder, which is skipped unless it is a data
+// file or another folder.
+func (l *loader) load(name string, discovered bool) error {
 	info, err := fs.Stat(l.files, name)
 	switch {
-	case found && !IsDataFile(name) && (err != nil || !info.IsDir()):
+	case discovered && !IsDataFile(name) && (err != nil || !info.IsDir()):
 		return nil
 	case err != nil:
 		return err
@@ -106,7 +107,7 @@ func (l *loader) load(name string, found bool) error {
 	}
 	defer func() { _ = file.Close() }()
 	l.set.Files = append(l.set.Files, name)
-	return l.read(name, file, found)
+	return l.read(name, file, discovered)
 }
 
 func (l *loader) loadFolder(name string) error {
@@ -126,14 +127,14 @@ func (l *loader) loadFolder(name string) error {
 	return nil
 }
 
-// IsDataFile reports whether a file found in a folder is to be read: YAML or JSON, but no kustomization.
+// IsDataFile reports whether a file found in a folder should be read: it is YAML or JSON, and not a kustomization.
 func IsDataFile(name string) bool {
 	name = strings.ToLower(path.Base(name))
 	extension := path.Ext(name)
 	return slices.Contains([]string{".yaml", ".yml", ".json"}, extension) && strings.TrimSuffix(name, extension) != "kustomization"
 }
 
-func (l *loader) read(name string, from io.Reader, found bool) error {
+func (l *loader) read(name string, from io.Reader, discovered bool) error {
 	content, err := io.ReadAll(io.LimitReader(from, maxFileBytes+1))
 	if err != nil {
 		return fmt.Errorf("reading %s: %w", name, err)
@@ -141,6 +142,6 @@ func (l *loader) read(name string, from io.Reader, found bool) error {
 	if len(content) > maxFileBytes {
 		return fmt.Errorf("%s is larger than the limit of %d MiB", name, maxFileBytes>>20)
 	}
-	l.set.addFile(name, content, found)
+	l.set.addFile(name, content, discovered)
 	return nil
 }

@@ -1,5 +1,5 @@
-// Package manifest reads Convoy's resources from files, as an API server would take them: with the
-// defaults of their schemas applied and those schemas checked. Each finding gets its file and line.
+// Package manifest reads Convoy's resources from files. Like an API server, it applies the defaults of their
+// schemas and validates them. Each finding includes its file and line.
 package manifest
 
 import (
@@ -15,7 +15,7 @@ import (
 	"convoy.dev/convoy/internal/bundle"
 )
 
-// Set holds the objects of some files.
+// Set holds the objects read from one or more files.
 type Set struct {
 	// Files lists the files that were read, in order. Standard input is not among them.
 	Files []string
@@ -25,9 +25,9 @@ type Set struct {
 	// counts says how many objects of each kind name each station.
 	counts  map[objectID]int
 	secrets map[string]Secrets // by namespace
-	// refusals are those that no station's compilation gives.
+	// refusals are the refusals that do not come from compiling a station.
 	refusals []Finding
-	// incomplete is true if some document could not be read, so any name may be in it.
+	// incomplete is true if some document could not be read. Any missing name may be defined in that document.
 	incomplete bool
 	// unparsed holds the content of each file with a syntax error.
 	unparsed [][]byte
@@ -40,19 +40,19 @@ type Secrets map[string]map[string][]byte
 type Station struct {
 	Input compiler.Input
 	Plan  *plan.Plan
-	// Secrets are those of the station's namespace.
+	// Secrets are the Secrets in the station's namespace.
 	Secrets  Secrets
 	Warnings []Finding
 }
 
-// Finding is a refusal or a warning, and where it is written.
+// Finding is a refusal or a warning, with its file and line.
 type Finding struct {
 	compiler.Finding
 	File string `json:"file"`
 	Line int    `json:"line"`
 }
 
-// String words the finding on one line, which starts as a compiler's would.
+// String formats the finding on one line that starts with file:line, like a compiler error.
 func (f Finding) String() string {
 	if f.Kind == kindFile {
 		return fmt.Sprintf("%s:%d: %s: %s", f.File, f.Line, f.Code, f.Message)
@@ -60,15 +60,15 @@ func (f Finding) String() string {
 	return fmt.Sprintf("%s:%d: %s: %s/%s %s: %s", f.File, f.Line, f.Code, f.Kind, f.Name, f.Path, f.Message)
 }
 
-// Result is what compiling a set gives.
+// Result is the result of compiling a set.
 type Result struct {
-	// Stations are those that nothing refuses, in the order that they were read.
+	// Stations lists the stations with no refusals, in the order in which they were read.
 	Stations []*Station
 	// Refusals and Warnings are in the order of their files and lines.
 	Refusals, Warnings []Finding
 }
 
-// RefusedError is the error of a set that does not compile. It prints every refusal.
+// RefusedError is returned for a set that does not compile. Its message lists every refusal.
 type RefusedError struct{ Refusals []Finding }
 
 func (e *RefusedError) Error() string {
@@ -79,7 +79,7 @@ func (e *RefusedError) Error() string {
 	return strings.Join(lines, "\n")
 }
 
-// ErrNoObjects is the error of a set with nothing to compile.
+// ErrNoObjects is returned for a set with nothing to compile.
 var ErrNoObjects = errors.New("the input has no Station, Skill or Playbook of " + v1alpha1.GroupVersion.String())
 
 // Compile compiles every station of the set. Its only error is ErrNoObjects.
@@ -108,7 +108,7 @@ func (s *Set) Compile() (Result, error) {
 	return result, nil
 }
 
-// compile also refuses a station that no ConfigMap could carry, as a cluster would.
+// compile compiles a station. Like a cluster, it also refuses a station that is too large for a ConfigMap.
 func compile(in compiler.Input) (*plan.Plan, compiler.Report) {
 	compiled, report := compiler.Compile(in)
 	if compiled == nil {
@@ -160,7 +160,7 @@ func (s *Set) locate(namespace string, findings []compiler.Finding) []Finding {
 type group struct {
 	namespace string
 	input     compiler.Input
-	// warnings are those that reading the objects gave.
+	// warnings are the warnings from reading the objects.
 	warnings []compiler.Finding
 }
 
@@ -173,14 +173,15 @@ func (s *Set) groups() []*group {
 		}
 	}
 	for _, o := range s.objects {
-		// An object that fails to name its station is refused for that, and not missed there too.
+		// An object that names no station is already refused. Group it with an existing station, so that references to it
+		// are not refused too.
 		id := objectID{v1alpha1.KindStation, o.namespace, cmp.Or(o.stationName(), anyStation[o.namespace])}
 		g := byStation[id]
 		if g == nil {
 			g = &group{namespace: o.namespace}
 			byStation[id], groups = g, append(groups, g)
 		}
-		g.input.SchemaFaults = append(g.input.SchemaFaults, o.faults...)
+		g.input.SchemaErrors = append(g.input.SchemaErrors, o.schemaErrors...)
 		g.warnings = append(g.warnings, o.warnings...)
 		switch typed := o.typed.(type) {
 		case *v1alpha1.Station:

@@ -69,7 +69,7 @@ func inUTF16(text string, order binary.AppendByteOrder) string {
 	return string(encoded)
 }
 
-// asListed writes an object as kubectl get -o yaml lists it.
+// asListed formats an object as kubectl get -o yaml lists it.
 func asListed(object string) string {
 	object = strings.Replace(object, "}\nspec:", `, namespace: default, uid: 6f1c, generation: 2, resourceVersion: "7",
   creationTimestamp: "2026-03-01T10:00:00Z", annotations: {kubectl.kubernetes.io/last-applied-configuration: "{}\n"},
@@ -82,7 +82,7 @@ spec:`, 1)
 	return "- " + strings.ReplaceAll(strings.TrimSpace(object), "\n", "\n  ") + "\n"
 }
 
-func TestFilesAsPeopleSaveThem(t *testing.T) {
+func TestEquivalentFileFormats(t *testing.T) {
 	clean := only(t, parse(library)).Input
 	windows := strings.ReplaceAll(library, "\n", "\r\n")
 	for name, text := range map[string]string{
@@ -137,7 +137,7 @@ func TestScalarsFollowTheSchema(t *testing.T) {
 	}
 }
 
-func TestAFreeValueMayBeAnything(t *testing.T) {
+func TestUntypedFieldAcceptsAnyValue(t *testing.T) {
 	for _, value := range []string{"7", "9007199254740993", "0.10", "true", "[1,2.5]", `{"a":1}`} {
 		args := only(t, parse(edited("$item.card", value))).Input.Skills[0].Spec.Submit[0].Args
 		if got := string(args["body.card"].Raw); got != value {
@@ -171,7 +171,7 @@ func aliasBomb(level string) string {
 	return library + text
 }
 
-func TestEachFaultIsOneRefusalAtItsLine(t *testing.T) {
+func TestEachErrorIsOneRefusalAtItsLine(t *testing.T) {
 	const secret = "---\napiVersion: v1\nkind: Secret\nmetadata: {name: keys}\n"
 	const playbook = "---\n{apiVersion: convoy.dev/v1alpha1, kind: Playbook, metadata: {name: p}, spec: {station: library, tasks: [{name: a, skill: lend}]}}\n"
 	for _, c := range []struct{ name, text, starts, says string }{
@@ -193,7 +193,7 @@ func TestEachFaultIsOneRefusalAtItsLine(t *testing.T) {
 		{"a misspelt kind", edited("kind: Skill", "kind: Skil") + playbook, "8: Invalid: Skil/lend kind", "Skill"},
 		{"a stray separator", library + "---\nguards: []\n", "21: Invalid:", "no kind"},
 		{"a duplicate key", edited("  submit:", "  kinds: []\n  submit:") + playbook, "15: Invalid: Skill/lend spec.kinds", "line 13"},
-		{"a duplicate key in a free value", library + "        body.card: again\n", "20: Invalid: Skill/lend spec.submit[0].args.body.card", "line 19"},
+		{"a duplicate key in an untyped value", library + "        body.card: again\n", "20: Invalid: Skill/lend spec.submit[0].args.body.card", "line 19"},
 		{"a duplicate key in JSON", "[" + stationJSON + ",\n" + strings.Replace(skillJSON, `"kinds"`, `"station":"annex","kinds"`, 1) + "]", "4: Invalid:", "line 3"},
 		{"a duplicate object", library + "---\n" + skill, "23: DuplicateName: Skill/lend metadata.name", "a.yaml:7"},
 		{"bad syntax", edited("  submit:", "\tsubmit:"), "14: Invalid:", "tab"},
@@ -202,7 +202,7 @@ func TestEachFaultIsOneRefusalAtItsLine(t *testing.T) {
 		{"infinity", edited("$item.card", ".inf"), "19: Invalid: Skill/lend spec.submit[0].args.body.card", "finite"},
 		{"an alias bomb", aliasBomb("[%s]"), "20: Invalid: Skill/lend", "aliases"},
 		{"a merge bomb", aliasBomb("{<<: [%s]}"), "2", "aliases"},
-		{"an alias that holds itself", library + "        a: &a [*a]\n", "20: Invalid: Skill/lend", "holds itself"},
+		{"an alias that contains itself", library + "        a: &a [*a]\n", "20: Invalid: Skill/lend", "contains itself"},
 		{"not base64", library + secret + "data: {token: hunter2!}\n", "24: Invalid: Secret/keys data.token", "base64"},
 		{"a secret that is a number", library + secret + "stringData: {pin: 1234}\n", "24: Invalid: Secret/keys stringData.pin", "quotes"},
 	} {
@@ -229,7 +229,7 @@ func TestAStationTooLargeForItsBundle(t *testing.T) {
 	}
 }
 
-func TestStationsAndSecretsKeepToTheirNamespaces(t *testing.T) {
+func TestStationsAndSecretsAreNamespaced(t *testing.T) {
 	annex := strings.ReplaceAll(station, "{name: library}", "{name: library, namespace: annex}")
 	set := parse(library + "---\n" + annex + "---\n{apiVersion: v1, kind: Secret, metadata: {name: keys}, data: {a: b25l, b: b25l}, stringData: {b: no}}")
 	result, err := set.Compile()
@@ -294,15 +294,15 @@ func TestLoad(t *testing.T) {
 	if set, err = manifest.Load([]string{filepath.Join(dir, "scenarios", "loan.yaml")}, nil); err != nil {
 		t.Fatal(err)
 	}
-	if _, err := set.Station(); err == nil || !strings.Contains(err.Error(), "no Kubernetes object") {
-		t.Errorf("a named file that is no object: got %v", err)
+	if _, err := set.Station(); err == nil || !strings.Contains(err.Error(), "not a Kubernetes object") {
+		t.Errorf("a named file that is not an object: got %v", err)
 	}
 	if _, err := manifest.Load([]string{filepath.Join(dir, "absent.yaml")}, nil); !errors.Is(err, os.ErrNotExist) {
 		t.Errorf("an absent file: got %v", err)
 	}
 }
 
-// TestDamagedFiles replaces each value of a station with each kind of wrong one.
+// TestDamagedFiles replaces each value of a station with values of every wrong type.
 func TestDamagedFiles(t *testing.T) {
 	lines := strings.SplitAfter(library, "\n")
 	for i, line := range lines {
@@ -314,7 +314,7 @@ func TestDamagedFiles(t *testing.T) {
 			text := strings.Join(slices.Concat(lines[:i], []string{key + ": " + value + "\n"}, lines[i+1:]), "")
 			result, err := parse(text).Compile()
 			if err != nil || len(result.Refusals)+len(result.Stations) == 0 {
-				t.Errorf("%s: %s gave no verdict: %v", key, value, err)
+				t.Errorf("%s: %s was neither accepted nor refused: %v", key, value, err)
 			}
 			for _, refusal := range result.Refusals {
 				if refusal.Line == 0 || refusal.Path == "" || refusal.Name == "" {

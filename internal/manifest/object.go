@@ -30,10 +30,10 @@ type objectID struct{ kind, namespace, name string }
 type object struct {
 	objectID
 	file string
-	root *node
-	// typed is a *Station, a *Skill or a *Playbook, with all of it that could be read.
-	typed            metav1.Object
-	faults, warnings []compiler.Finding
+	root *Node
+	// typed is a *Station, a *Skill or a *Playbook, with every field that could be read.
+	typed                  metav1.Object
+	schemaErrors, warnings []compiler.Finding
 }
 
 func (o *object) finding(code compiler.Code, path, message string) compiler.Finding {
@@ -41,43 +41,43 @@ func (o *object) finding(code compiler.Code, path, message string) compiler.Find
 }
 
 func (o *object) refuse(path, format string, args ...any) {
-	o.faults = append(o.faults, o.finding(compiler.Invalid, path, fmt.Sprintf(format, args...)))
+	o.schemaErrors = append(o.schemaErrors, o.finding(compiler.Invalid, path, fmt.Sprintf(format, args...)))
 }
 
 func (o *object) locate(finding compiler.Finding) Finding {
-	return Finding{Finding: finding, File: o.file, Line: o.root.lineOf(finding.Path)}
+	return Finding{Finding: finding, File: o.file, Line: o.root.LineOf(finding.Path)}
 }
 
 func (o *object) stationName() string {
 	if o.kind == v1alpha1.KindStation {
 		return o.name
 	}
-	return o.root.text("spec", "station")
+	return o.root.StringAt("spec", "station")
 }
 
-// decode takes the API server's steps: prune, default, validate. It then leaves out what was
-// refused, so that the compiler can judge the rest.
+// decode prunes, defaults and validates the object, as the API server does. It then removes the invalid values, so
+// that the compiler can check the rest.
 func (o *object) decode(d *definition) {
-	delete(o.root.fields, "status") // A cluster ignores the status that it is given.
+	delete(o.root.Fields, "status") // The API server ignores status in an applied object.
 	content := o.prune(d)
 	o.refuseAmbiguities(d)
 	meta := o.takeMetadata(content)
 	defaulting.PruneNonNullableNullsWithoutDefaults(content, d.structure)
 	defaulting.Default(content, d.structure)
 
-	faults := validation.ValidateCustomResource(nil, forValidation(content), d.validator)
-	slices.SortStableFunc(faults, func(a, b *field.Error) int {
+	errs := validation.ValidateCustomResource(nil, forValidation(content), d.validator)
+	slices.SortStableFunc(errs, func(a, b *field.Error) int {
 		return cmp.Or(cmp.Compare(a.Field, b.Field), cmp.Compare(b.Type, a.Type), cmp.Compare(a.Detail, b.Detail))
 	})
-	faults = slices.CompactFunc(faults, func(a, b *field.Error) bool { return a.Field == b.Field })
-	for _, fault := range faults {
-		steps, rest := o.root.walk(fault.Field)
-		if len(steps) == 0 && fault.Type != field.ErrorTypeRequired {
-			continue // It sums up a fault that has a path of its own, or that decoding finds.
+	errs = slices.CompactFunc(errs, func(a, b *field.Error) bool { return a.Field == b.Field })
+	for _, fieldErr := range errs {
+		steps, rest := o.root.Walk(fieldErr.Field)
+		if len(steps) == 0 && fieldErr.Type != field.ErrorTypeRequired {
+			continue // This summarizes an error that has its own path, or that decoding reports.
 		}
-		o.refuse(fault.Field, "%s", explain(fault, schemaAt(d.structure, steps)))
-		if rest == "" && fault.Type != field.ErrorTypeTooMany {
-			leaveOut(content, steps)
+		o.refuse(fieldErr.Field, "%s", explain(fieldErr, schemaAt(d.structure, steps)))
+		if rest == "" && fieldErr.Type != field.ErrorTypeTooMany {
+			clearValue(content, steps)
 		}
 	}
 
@@ -88,14 +88,14 @@ func (o *object) decode(d *definition) {
 	if tooLarge, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && strings.HasPrefix(tooLarge.Value, "number ") {
 		o.refuse(tooLarge.Field, "the %s is out of range: write a smaller whole number", tooLarge.Value)
 	} else if err != nil {
-		o.refuse("spec", "a value cannot be read, so correct it: %v", err)
+		o.refuse("spec", "a value cannot be read (%v): correct it", err)
 	}
 	o.typed.SetName(o.name)
 	o.typed.SetNamespace(o.namespace)
 }
 
-// forValidation copies content without the exact numbers of its free values, which the validator
-// refuses wherever the schema names no type.
+// forValidation copies a value and converts each json.Number to a float64. The validator rejects json.Number
+// wherever the schema specifies no type.
 func forValidation(value any) any {
 	switch v := value.(type) {
 	case json.Number:
@@ -129,66 +129,66 @@ func newTyped(kind string) metav1.Object {
 	}
 }
 
-// prune refuses the unknown fields, and returns the object without them. A misspelt field is also
-// read as the one that was meant, so that its absence earns no second refusal.
+// prune refuses unknown fields, and returns the object without them. A misspelled field is also read under its
+// intended name, so that the missing field does not cause a second refusal.
 func (o *object) prune(d *definition) map[string]any {
-	meant := map[string]string{}
+	intended := map[string]string{}
 	for {
-		content, _ := o.root.data(d.reading).(map[string]any)
+		content, _ := o.root.data(d.withMetadata).(map[string]any)
 		unknown := pruning.PruneWithOptions(content, d.structure, true, schema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
-		mended := false
+		corrected := false
 		for _, path := range unknown {
-			if _, seen := meant[path]; !seen {
-				meant[path] = o.mend(d, path)
-				mended = mended || meant[path] != ""
+			if _, seen := intended[path]; !seen {
+				intended[path] = o.correctSpelling(d, path)
+				corrected = corrected || intended[path] != ""
 			}
 		}
-		if mended {
+		if corrected {
 			continue
 		}
 		for _, path := range unknown {
-			o.refuseUnknown(d, path, meant[path])
+			o.refuseUnknown(d, path, intended[path])
 		}
 		return content
 	}
 }
 
-// mend copies a misspelt field to the absent one that it resembles, and returns that one's name.
-func (o *object) mend(d *definition, path string) string {
-	steps, rest := o.root.walk(path)
+// correctSpelling copies a misspelled field to the missing field that it resembles, and returns that field's name.
+func (o *object) correctSpelling(d *definition, path string) string {
+	steps, rest := o.root.Walk(path)
 	if rest != "" || len(steps) == 0 {
 		return ""
 	}
 	parent, last := o.root, steps[len(steps)-1]
 	if len(steps) > 1 {
-		parent = steps[len(steps)-2].node
+		parent = steps[len(steps)-2].Node
 	}
 	s := schemaAt(d.structure, steps[:len(steps)-1])
 	if s == nil {
 		return ""
 	}
-	name := spelling.Closest(last.key, maps.Keys(s.Properties))
-	if name == "" || name == "status" || parent.fields[name] != nil {
+	name := spelling.Closest(last.Key, maps.Keys(s.Properties))
+	if name == "" || name == "status" || parent.Fields[name] != nil {
 		return ""
 	}
-	parent.fields[name] = last.node
+	parent.Fields[name] = last.Node
 	return name
 }
 
-func (o *object) refuseUnknown(d *definition, path, meant string) {
-	const unknown = "a %s has no such field, so it would do nothing: %s"
-	if meant != "" {
-		o.refuse(path, unknown, o.kind, "write "+meant)
+func (o *object) refuseUnknown(d *definition, path, intended string) {
+	const unknown = "a %s has no such field, so it would have no effect: %s"
+	if intended != "" {
+		o.refuse(path, unknown, o.kind, "write "+intended)
 		return
 	}
-	steps, _ := o.root.walk(path)
-	// Under a value of the wrong type every field is unknown, and the type is what is refused.
+	steps, _ := o.root.Walk(path)
+	// Inside a value of the wrong type, every field is unknown. Only the type is refused.
 	if s := schemaAt(d.structure, steps[:max(len(steps)-1, 0)]); s != nil && s.Type == "object" {
 		o.refuse(path, unknown, o.kind, "remove it, or write one of "+strings.Join(slices.Sorted(maps.Keys(s.Properties)), ", "))
 	}
 }
 
-// takeMetadata checks the metadata, which a CRD's schema leaves to the API server, and takes it out.
+// takeMetadata validates the metadata, which a CRD's schema does not cover, and removes it from content.
 func (o *object) takeMetadata(content map[string]any) *metav1.ObjectMeta {
 	meta, _, unknown, err := objectmeta.GetObjectMetaWithOptions(content, objectmeta.ObjectMetaOptions{ReturnUnknownFieldPaths: true})
 	delete(content, "metadata")
@@ -197,58 +197,58 @@ func (o *object) takeMetadata(content map[string]any) *metav1.ObjectMeta {
 		return &metav1.ObjectMeta{}
 	}
 	for _, path := range unknown {
-		o.refuse(path, "metadata has no such field, so it would do nothing: remove it")
+		o.refuse(path, "metadata has no such field, so it would have no effect: remove it")
 	}
 	meta.Namespace = o.namespace
-	faults := metavalidation.ValidateObjectMeta(meta, true, metavalidation.NameIsDNSSubdomain, field.NewPath("metadata"))
-	slices.SortFunc(faults, func(a, b *field.Error) int { return cmp.Compare(a.Error(), b.Error()) })
-	for _, fault := range slices.CompactFunc(faults, func(a, b *field.Error) bool { return a.Field == b.Field }) {
-		o.refuse(fault.Field, "no cluster would take this: %s", fault.ErrorBody())
+	errs := metavalidation.ValidateObjectMeta(meta, true, metavalidation.NameIsDNSSubdomain, field.NewPath("metadata"))
+	slices.SortFunc(errs, func(a, b *field.Error) int { return cmp.Compare(a.Error(), b.Error()) })
+	for _, fieldErr := range slices.CompactFunc(errs, func(a, b *field.Error) bool { return a.Field == b.Field }) {
+		o.refuse(fieldErr.Field, "Kubernetes would reject this value: %s", fieldErr.ErrorBody())
 	}
 	return meta
 }
 
-// leaveOut blanks the value at the end of the steps. A list keeps its length, and so its paths.
-// A refused name stays, since others refer to it.
-func leaveOut(value any, steps []step) {
+// clearValue removes the value at the end of the steps. A list keeps its length, so that paths stay valid. An
+// invalid name is kept, because other fields refer to it.
+func clearValue(value any, steps []Step) {
 	for i, step := range steps {
 		last := i == len(steps)-1
 		switch container := value.(type) {
 		case map[string]any:
-			value = container[step.key]
-			if _, isText := value.(string); last && (!isText || step.key != "name") {
-				delete(container, step.key)
+			value = container[step.Key]
+			if _, isString := value.(string); last && (!isString || step.Key != "name") {
+				delete(container, step.Key)
 			}
 		case []any:
-			if step.index >= len(container) {
+			if step.Index >= len(container) {
 				return
 			}
-			if value = container[step.index]; last {
-				container[step.index] = nil
+			if value = container[step.Index]; last {
+				container[step.Index] = nil
 			}
 		}
 	}
 }
 
 var typeAdvice = map[string]string{
-	"string": "text, in quotes if it looks like anything else", "boolean": "true or false, with no quotes",
+	"string": "a string, in quotes if it looks like another type", "boolean": "true or false, with no quotes",
 	"integer": "a whole number", "number": "a number", "array": "a list", "object": "a mapping of fields",
 	"": "a quantity, such as 1Gi",
 }
 
-// explain words a fault that the schema found in a field.
-func explain(fault *field.Error, s *schema.Structural) string {
+// explain returns the message for a schema validation error.
+func explain(fieldErr *field.Error, s *schema.Structural) string {
 	switch {
-	case fault.Type == field.ErrorTypeRequired:
+	case fieldErr.Type == field.ErrorTypeRequired:
 		return "this field is required: add it"
 	case s == nil:
-	case fault.Type == field.ErrorTypeTypeInvalid:
+	case fieldErr.Type == field.ErrorTypeTypeInvalid:
 		return "the value has the wrong type: write " + typeAdvice[s.Type]
 	case s.ValueValidation == nil:
-	case fault.Type == field.ErrorTypeTooMany && s.ValueValidation.MaxItems != nil:
-		return fmt.Sprintf("the list is past the limit of %d entries: remove some", *s.ValueValidation.MaxItems)
+	case fieldErr.Type == field.ErrorTypeTooMany && s.ValueValidation.MaxItems != nil:
+		return fmt.Sprintf("the list exceeds the limit of %d entries: remove some", *s.ValueValidation.MaxItems)
 	case strings.Contains(s.ValueValidation.Pattern, "(ms|s|m|h)"):
-		return fmt.Sprintf("%q is not a duration: write a number with ms, s, m or h, such as 30s or 1h30m", fault.BadValue)
+		return fmt.Sprintf("%q is not a duration: write a number with ms, s, m or h, such as 30s or 1h30m", fieldErr.BadValue)
 	}
-	return "the schema refuses this: " + strings.Replace(fault.ErrorBody(), fault.Field+" in body ", "it ", 1)
+	return "the value does not match the schema: " + strings.Replace(fieldErr.ErrorBody(), fieldErr.Field+" in body ", "it ", 1)
 }

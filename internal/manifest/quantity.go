@@ -11,8 +11,8 @@ import (
 
 var longExponent = regexp.MustCompile(`[eE][-+]?0*[1-9]\d{2}`)
 
-// dropHugeQuantities refuses and takes out each quantity such as 1e-999999999, which the schema
-// admits and which Kubernetes' parser would work on for hours.
+// dropHugeQuantities refuses and removes quantities such as 1e-999999999. The schema accepts them, but the
+// Kubernetes parser would take hours to parse them.
 func (o *object) dropHugeQuantities(path string, value any, s *schema.Structural) {
 	fields, _ := value.(map[string]any)
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
@@ -21,7 +21,7 @@ func (o *object) dropHugeQuantities(path string, value any, s *schema.Structural
 			continue
 		}
 		if text, _ := fields[key].(string); inner.XIntOrString && longExponent.MatchString(text) {
-			o.refuse(at, "the exponent is past the limit of two digits: write a quantity such as 1Gi")
+			o.refuse(at, "the exponent exceeds the limit of two digits: write a quantity such as 1Gi")
 			delete(fields, key)
 		}
 		o.dropHugeQuantities(at, fields[key], inner)

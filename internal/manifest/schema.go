@@ -15,15 +15,15 @@ import (
 	"convoy.dev/convoy/config/crd"
 )
 
-// definition is one kind's schema, as the API server holds it.
+// definition is one kind's schema, in the form that the API server uses.
 type definition struct {
 	structure *schema.Structural
-	// reading is the structure, with metadata described too.
-	reading   *schema.Structural
-	validator validation.SchemaValidator
+	// withMetadata is structure plus a schema for metadata.
+	withMetadata *schema.Structural
+	validator    validation.SchemaValidator
 }
 
-// definitions has the definition of each of Convoy's kinds.
+// definitions returns the definition of each of Convoy's kinds.
 var definitions = sync.OnceValue(func() map[string]*definition {
 	byKind := map[string]*definition{}
 	files, _ := fs.Glob(crd.Bases, "bases/*.yaml") // It fails only on a bad pattern.
@@ -55,14 +55,14 @@ func readDefinition(file string) (kind string, d *definition, err error) {
 	if d.structure, err = schema.NewStructural(&props); err != nil {
 		return "", nil, err
 	}
-	d.reading = &schema.Structural{Properties: maps.Clone(d.structure.Properties)}
-	d.reading.Properties["metadata"] = *allText
+	d.withMetadata = &schema.Structural{Properties: maps.Clone(d.structure.Properties)}
+	d.withMetadata.Properties["metadata"] = *allStrings
 	d.validator, _, err = validation.NewSchemaValidator(&props)
 	return resource.Spec.Names.Kind, d, err
 }
 
-// allText is the schema under which a word such as no is text, at any depth.
-var allText = func() *schema.Structural {
+// allStrings is a schema under which a word such as no is a string, at any depth.
+var allStrings = func() *schema.Structural {
 	s := &schema.Structural{Generic: schema.Generic{Type: "string"}}
 	s.Items, s.AdditionalProperties = s, &schema.StructuralOrBool{Structural: s}
 	return s
@@ -89,12 +89,12 @@ func itemSchema(s *schema.Structural) *schema.Structural {
 }
 
 // schemaAt returns the schema at the end of the steps, or nil.
-func schemaAt(s *schema.Structural, steps []step) *schema.Structural {
+func schemaAt(s *schema.Structural, steps []Step) *schema.Structural {
 	for _, step := range steps {
-		if step.key == "" {
+		if step.Key == "" {
 			s = itemSchema(s)
 		} else {
-			s = fieldSchema(s, step.key)
+			s = fieldSchema(s, step.Key)
 		}
 	}
 	return s

@@ -8,25 +8,25 @@ import (
 	"convoy.dev/convoy/compiler"
 )
 
-// addSecret reads data, then stringData over it. No refusal shows a value.
+// addSecret reads data and then stringData, which takes precedence. Its refusals never include a value.
 func (s *Set) addSecret(o *object) {
 	refuse := func(path, message string) {
 		s.refusals = append(s.refusals, o.locate(o.finding(compiler.Invalid, path, message)))
 	}
 	values := map[string][]byte{}
 	for _, section := range []string{"data", "stringData"} {
-		written := o.root.fields[section]
+		written := o.root.Fields[section]
 		if written == nil {
 			continue
 		}
-		if written.items != nil || written.scalar != nil {
-			refuse(section, "this is no mapping, so the Secret would have no keys: write key: value")
+		if written.Items != nil || written.Scalar != nil {
+			refuse(section, "this is not a mapping, so the Secret would have no keys: write key: value")
 		}
-		for _, key := range slices.Sorted(maps.Keys(written.fields)) {
-			value := written.fields[key].data(allText)
-			text, isText := value.(string)
-			if !isText && value != nil {
-				refuse(section+"."+key, "a Secret holds only text: put quotes around the value")
+		for _, key := range slices.Sorted(maps.Keys(written.Fields)) {
+			value := written.Fields[key].data(allStrings)
+			text, isString := value.(string)
+			if !isString && value != nil {
+				refuse(section+"."+key, "a Secret can contain only strings: put quotes around the value")
 				continue
 			}
 			values[key] = []byte(text)

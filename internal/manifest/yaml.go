@@ -12,21 +12,21 @@ import (
 	"go.yaml.in/yaml/v3"
 )
 
-// SyntaxError is a fault in a file's YAML or JSON.
+// SyntaxError is an error in a file's YAML or JSON.
 type SyntaxError struct {
 	Line    int
 	Message string
-	// path leads to the fault inside its document, if it is known.
-	path string
+	// Path locates the error inside its document, if known.
+	Path string
 }
 
 func (e *SyntaxError) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Message) }
 
-// documents parses YAML or JSON, and returns the root of each document that is not empty. With a
-// *SyntaxError, it returns those that came before the fault.
-func documents(content []byte) ([]*yaml.Node, error) {
+// Roots parses YAML or JSON, and returns the unexpanded root of each non-empty document. On a *SyntaxError, it
+// also returns the roots before the error.
+func Roots(content []byte) ([]*yaml.Node, error) {
 	var roots []*yaml.Node
-	// Files that were joined keep their byte order marks, which the parser would take for text.
+	// Concatenated files keep their byte order marks, which the parser would read as text.
 	content = bytes.ReplaceAll(content, []byte("\n\ufeff"), []byte("\n"))
 	decoder := yaml.NewDecoder(bytes.NewReader(unescapeJSON(content)))
 	for {
@@ -37,8 +37,8 @@ func documents(content []byte) ([]*yaml.Node, error) {
 		case err != nil:
 			return roots, syntaxError(err, content)
 		case len(document.Content) > 0 && document.Content[0].ShortTag() != "!!null":
-			if fault := foreignAlias(&document, map[*yaml.Node]bool{}); fault != nil {
-				return roots, fault
+			if syntaxErr := foreignAlias(&document, map[*yaml.Node]bool{}); syntaxErr != nil {
+				return roots, syntaxErr
 			}
 			roots = append(roots, document.Content[0])
 		}
@@ -49,12 +49,12 @@ var yamlError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
 
 func syntaxError(err error, content []byte) *SyntaxError {
 	parts := yamlError.FindStringSubmatch(err.Error())
-	line, _ := strconv.Atoi(parts[1]) // The parser gives none for the first line.
+	line, _ := strconv.Atoi(parts[1]) // The parser omits the number for the first line.
 	return &SyntaxError{Line: max(line, 1), Message: "this is not valid YAML or JSON in UTF-8 or UTF-16: " + parts[2] + hint(content, line)}
 }
 
-// slips are mistakes that the parser's own words do not name.
-var slips = []struct {
+// commonMistakes are mistakes that the parser's own errors do not explain.
+var commonMistakes = []struct {
 	pattern *regexp.Regexp
 	hint    string
 }{
@@ -64,13 +64,14 @@ var slips = []struct {
 	{regexp.MustCompile(`(?m)^\s*//`), "JSON has no comments, and YAML's start with #"},
 }
 
-// hint looks for a slip on a line and its neighbours: the parser may notice one late.
+// hint looks for a common mistake on a line and on the lines next to it, because the parser may report the wrong
+// line.
 func hint(content []byte, line int) string {
 	lines := bytes.SplitN(content, []byte("\n"), line+3)
 	near := bytes.Join(lines[min(max(line-2, 0), len(lines)):min(line+1, len(lines))], []byte("\n"))
-	for _, slip := range slips {
-		if slip.pattern.Match(near) {
-			return ": " + slip.hint
+	for _, mistake := range commonMistakes {
+		if mistake.pattern.Match(near) {
+			return ": " + mistake.hint
 		}
 	}
 	return ""
@@ -78,8 +79,8 @@ func hint(content []byte, line int) string {
 
 var jsonEscape = regexp.MustCompile(`\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\.|[\x7f-\x{9f}\x{2028}\x{2029}\x{fffe}\x{ffff}]`)
 
-// unescapeJSON rewrites the two escapes of JSON that the YAML parser lacks: \/, and a character in two
-// halves. It escapes the characters that JSON takes as they are, and YAML refuses or takes for a new line.
+// unescapeJSON rewrites the two JSON escapes that the YAML parser does not support: \/ and surrogate pairs. It
+// also escapes the characters that JSON allows literally, but that YAML rejects or treats as a line break.
 func unescapeJSON(content []byte) []byte {
 	if !json.Valid(bytes.TrimPrefix(content, []byte("\ufeff"))) {
 		return content

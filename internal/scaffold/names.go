@@ -15,7 +15,7 @@ import (
 
 const (
 	maxToolName = 64
-	// maxObjectName lets a skill's name serve as that of its kind, and of a task.
+	// maxObjectName is short enough for a skill's name to also be used for its kind and for a task.
 	maxObjectName = 63
 )
 
@@ -26,7 +26,7 @@ var (
 	afterAcronym    = regexp.MustCompile(`([A-Z])([A-Z][a-z]{2})`)
 )
 
-// ObjectNames gives each name a distinct one that Kubernetes accepts: getOrder becomes get-order.
+// ObjectNames converts each name to a unique, valid Kubernetes name. For example, getOrder becomes get-order.
 func ObjectNames(names []string) []string {
 	return distinct(names, "-", maxObjectName, func(name string) string {
 		name = wordStart.ReplaceAllString(afterAcronym.ReplaceAllString(unaccented(name), "$1-$2"), "$1-$2")
@@ -34,8 +34,8 @@ func ObjectNames(names []string) []string {
 	})
 }
 
-// ToolNames gives each name a distinct one that hosts accept and that is not Convoy's own. A name
-// that is so already stays as it is, for the prompts that mention it.
+// ToolNames converts each name to a unique name that MCP hosts accept and that is not a built-in Convoy tool. A
+// name that already qualifies is unchanged, because prompts may mention it.
 func ToolNames(names []string) []string {
 	return distinct(names, "_", maxToolName, func(name string) string {
 		if notInToolName.MatchString(name) {
@@ -48,8 +48,8 @@ func ToolNames(names []string) []string {
 	})
 }
 
-// distinct repairs names, cuts them to a length, and numbers those that then clash. The names that
-// need no repair are served first.
+// distinct repairs names, truncates them to the limit, and adds a number to those that then collide. Names that
+// need no repair take priority.
 func distinct(names []string, separator string, limit int, repair func(string) string) []string {
 	cut := func(name string, length int) string {
 		if len(name) <= length {

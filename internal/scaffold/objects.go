@@ -9,7 +9,7 @@ import (
 	"convoy.dev/convoy/api/v1alpha1"
 )
 
-// These types mirror a few fields of the API's, which would print in the order of the alphabet.
+// These types mirror a few fields of the API types, which would be printed in alphabetical order.
 
 type object struct {
 	APIVersion string            `yaml:"apiVersion"`
@@ -65,7 +65,7 @@ type skillSpec struct {
 }
 
 type cognitive struct {
-	Objective Prose `yaml:"objective"`
+	Objective YAMLString `yaml:"objective"`
 }
 
 type kind struct {
@@ -73,15 +73,15 @@ type kind struct {
 }
 
 type call struct {
-	Name string `yaml:"name,omitempty"`
-	Tool Prose  `yaml:"tool"`
+	Name string     `yaml:"name,omitempty"`
+	Tool YAMLString `yaml:"tool"`
 }
 
-// Prose is any text, to be written in YAML.
-type Prose string
+// YAMLString is a string that is always encoded as YAML without loss.
+type YAMLString string
 
-// MarshalYAML quotes the texts that the encoder's plain and block styles would not carry whole.
-func (p Prose) MarshalYAML() (any, error) {
+// MarshalYAML quotes the strings that the encoder's plain and block styles would not preserve.
+func (p YAMLString) MarshalYAML() (any, error) {
 	text := strings.ToValidUTF8(string(p), "\ufffd")
 	unprintable := func(r rune) bool { return r != '\n' && !unicode.IsPrint(r) }
 	if text == "<<" || text == "=" || text != strings.TrimSpace(text) || strings.ContainsFunc(text, unprintable) {

@@ -1,5 +1,4 @@
-// Package scaffold writes a first station for a tool server: one that lets every call through, and
-// observes it.
+// Package scaffold generates a starter station for a tool server. The station allows every call and observes it.
 package scaffold
 
 import (
@@ -20,31 +19,32 @@ import (
 // maxObjective is the schema's limit, in characters.
 const maxObjective = 8192
 
-// Server is a tool server, as it was found.
+// Server describes a discovered tool server.
 type Server struct {
 	URL string
 	// Document is the URL of a REST server's OpenAPI document, and empty for an MCP server.
 	Document string
-	// Headers names the headers that it needs. Their values are none of this package's business.
+	// Headers lists the names of the headers that the server needs. This package never sees their values.
 	Headers []string
 	Tools   []upstream.Tool
 }
 
-// Draft is a station's resources, which compile.
+// Draft holds generated resources that are known to compile.
 type Draft struct {
 	YAML []byte
-	// Notes say what the station does not serve as the server does, and what is left to do.
+	// Notes describe where the station differs from the server, and what the user still has to do.
 	Notes []string
 }
 
-// Write drafts a Station, and a Skill for each tool: a read if the server says so, else an immediate write.
+// Write generates a Station, and a Skill for each tool. A tool that the server marks as read-only becomes a read,
+// and any other tool becomes an immediate write.
 func Write(name string, server Server) (Draft, error) {
 	var draft Draft
-	if server.Tools = draft.forModels(server.Tools); len(server.Tools) == 0 {
+	if server.Tools = draft.withoutAppOnly(server.Tools); len(server.Tools) == 0 {
 		return Draft{}, errors.New("the server offers these tools only to its own app, so there is none to give to a model")
 	}
 	if len(server.Tools) > compiler.MaxSkills {
-		return Draft{}, fmt.Errorf("there are %d tools, past a station's limit of %d skills: pick some with --tool", len(server.Tools), compiler.MaxSkills)
+		return Draft{}, fmt.Errorf("there are %d tools, over a station's limit of %d skills: pick some with --tool", len(server.Tools), compiler.MaxSkills)
 	}
 	objects := []object{draft.station(name, server)}
 	written := make([]string, len(server.Tools))
@@ -53,7 +53,7 @@ func Write(name string, server Server) (Draft, error) {
 	}
 	toolNames := ToolNames(written)
 	for i, objectName := range ObjectNames(toolNames) {
-		if toolNames[i] != written[i] && server.Document == "" { // No prompt knows a REST server's names yet.
+		if toolNames[i] != written[i] && server.Document == "" { // No prompt can mention a REST server's tool names yet.
 			draft.note("Agents will know the tool %q as %s.", written[i], toolNames[i])
 		}
 		objects = append(objects, draft.skill(name, objectName, toolNames[i], server.Tools[i]))
@@ -78,10 +78,10 @@ func (d *Draft) note(format string, args ...any) {
 	d.Notes = append(d.Notes, fmt.Sprintf(format, args...))
 }
 
-func (d *Draft) forModels(tools []upstream.Tool) (kept []upstream.Tool) {
+func (d *Draft) withoutAppOnly(tools []upstream.Tool) (kept []upstream.Tool) {
 	for _, tool := range tools {
 		if tool.AppOnly {
-			d.note("%q is left out, as its server offers it only to its own app.", tool.Name)
+			d.note("%q is left out, because its server offers it only to its own app.", tool.Name)
 		} else {
 			kept = append(kept, tool)
 		}
@@ -101,29 +101,29 @@ func (d *Draft) station(name string, server Server) object {
 		literals += fmt.Sprintf(" --from-literal=%s=VALUE", key)
 	}
 	if literals != "" {
-		d.note("The headers' values are not written. Put them in a Secret:\n  kubectl create secret generic %s%s\n"+
-			"For convoy run, add --dry-run=client -o yaml, and give that file with -f too.", secret, literals)
+		d.note("The header values are not included. Put them in a Secret:\n  kubectl create secret generic %s%s\n"+
+			"For convoy run, add --dry-run=client -o yaml, and pass that file with -f too.", secret, literals)
 	}
 	return newObject(v1alpha1.KindStation, name, stationSpec{Upstreams: []upstreamSpec{up}, Rooms: rooms{Fallback: v1alpha1.FallbackStateless}})
 }
 
 func (d *Draft) skill(station, name, toolName string, tool upstream.Tool) object {
-	spec := skillSpec{Station: station, Cognitive: cognitive{Objective: Prose(cmp.Or(strings.TrimSpace(tool.Description), tool.Name))}}
+	spec := skillSpec{Station: station, Cognitive: cognitive{Objective: YAMLString(cmp.Or(strings.TrimSpace(tool.Description), tool.Name))}}
 	if toolName != DefaultToolName(name) {
 		spec.ToolName = toolName
 	}
 	if letters := []rune(spec.Cognitive.Objective); len(letters) > maxObjective {
-		spec.Cognitive.Objective = Prose(letters[:maxObjective-1]) + "…"
-		d.note("The description of %s is cut to %d characters.", toolName, maxObjective)
+		spec.Cognitive.Objective = YAMLString(letters[:maxObjective-1]) + "…"
+		d.note("The description of %s is truncated to %d characters.", toolName, maxObjective)
 	}
 	if tool.SchemaFault != "" {
 		spec.Input = map[string]string{"type": "object"}
-		d.note("%s takes any arguments until you write its input, as %s.", toolName, tool.SchemaFault)
+		d.note("%s accepts any arguments until you write its input, because %s.", toolName, tool.SchemaFault)
 	}
 	if tool.ReadOnly {
-		spec.Invoke = &call{Tool: Prose(tool.Name)}
+		spec.Invoke = &call{Tool: YAMLString(tool.Name)}
 	} else {
-		spec.Kinds, spec.Immediate, spec.Submit = []kind{{Name: name}}, true, []call{{Name: "call", Tool: Prose(tool.Name)}}
+		spec.Kinds, spec.Immediate, spec.Submit = []kind{{Name: name}}, true, []call{{Name: "call", Tool: YAMLString(tool.Name)}}
 	}
 	return newObject(v1alpha1.KindSkill, name, spec)
 }

@@ -56,7 +56,7 @@ func TestNames(t *testing.T) {
 	}
 }
 
-func TestAnyToolsCompileAndKeepTheirWords(t *testing.T) {
+func TestAnyToolsCompileAndKeepTheirDescriptions(t *testing.T) {
 	awkward := rapid.SampledFrom([]string{"a", "A", "_", "-", ".", " ", "\n", "\t", "\r", "#", ": ", "$", "é", "<<", "y", "~", "1e3", "0x1", "\u2028", "\x00", "---", "get_selection"})
 	text := rapid.Map(rapid.SliceOfN(awkward, 1, 5), func(parts []string) string { return strings.Join(parts, "") })
 	rapid.Check(t, func(t *rapid.T) {
@@ -77,7 +77,7 @@ func TestAnyToolsCompileAndKeepTheirWords(t *testing.T) {
 	})
 }
 
-func TestALongDescriptionIsCut(t *testing.T) {
+func TestALongDescriptionIsTruncated(t *testing.T) {
 	got := compile(t, upstream.Tool{Name: "a", Description: strings.Repeat("é", 9000)}).Skills[0].Cognitive.Objective
 	if got != strings.Repeat("é", 8191)+"…" {
 		t.Errorf("got %d characters", len([]rune(got)))
@@ -100,7 +100,7 @@ func TestTooManyTools(t *testing.T) {
 	}
 }
 
-func TestAToolForItsServersAppIsLeftOut(t *testing.T) {
+func TestAppOnlyToolIsLeftOut(t *testing.T) {
 	server := scaffold.Server{URL: "http://shop/mcp", Tools: []upstream.Tool{{Name: "buy", AppOnly: true}, {Name: "cart"}}}
 	draft, err := scaffold.Write("shop", server)
 	if err != nil || strings.Contains(string(draft.YAML), "buy") || len(draft.Notes) != 1 || !strings.Contains(draft.Notes[0], `"buy" is left out`) {

@@ -22,7 +22,7 @@ const maxBytes = 4096
 
 var ligatures = strings.NewReplacer("œ", "oe", "æ", "ae", "ß", "ss")
 
-// Words splits a text, without its case, accents or punctuation.
+// Words splits a text into lowercase words, without accents or punctuation.
 func Words(text string) []string {
 	text = strings.ToLower(norm.NFKD.String(text[:min(len(text), maxBytes)]))
 	text = strings.Map(func(r rune) rune {

@@ -13,10 +13,10 @@ import (
 	"convoy.dev/convoy/internal/scaffold"
 )
 
-// standIn is the tool server of a file that calls tools and names none.
-const standIn = "tools"
+// placeholderUpstream is the upstream that is added for a file that calls tools but names no tool server.
+const placeholderUpstream = "tools"
 
-// nameStation falls back on the file's name.
+// nameStation names the station. It defaults to the name in the file, and then to the file's own name.
 func (im *importer) nameStation(name string) {
 	stem, _, _ := strings.Cut(filepath.Base(im.file), ".")
 	im.station.name = cmp.Or(name, scaffold.ObjectNames([]string{cmp.Or(im.station.written, stem)})[0])
@@ -25,7 +25,7 @@ func (im *importer) nameStation(name string) {
 	}
 }
 
-// rename gives each resource a name that Kubernetes accepts, and makes each reference follow.
+// rename gives each resource a valid Kubernetes name, and updates the references to it.
 func (im *importer) rename() {
 	skillName, playbookName := nameAll(im.skills), nameAll(im.playbooks)
 	follow := func(r *resource, nameOf func(string) string, keys ...string) {
@@ -38,21 +38,22 @@ func (im *importer) rename() {
 	for _, skill := range im.skills {
 		follow(skill, skillName, "dependsOn")
 		follow(skill, playbookName, "autoTrigger")
-		followReads(skill.spec, "", skillName)
+		renameReads(skill.spec, "", skillName)
 	}
 	for _, playbook := range im.playbooks {
 		follow(playbook, skillName, "tasks", "skill")
 		follow(playbook, skillName, "tasks", "oneOf", "skill")
 		follow(playbook, skillName, "activation", "exclusiveSkills")
-		followReads(playbook.spec, "", skillName)
+		renameReads(playbook.spec, "", skillName)
 		if playbook.name != playbook.written {
-			fillIn(playbook.spec, "goal", textNode(playbook.written))
+			setDefault(playbook.spec, "goal", textNode(playbook.written))
 			im.note("The playbook %q is now %s.", playbook.written, playbook.name)
 		}
 	}
 }
 
-// nameAll names the resources, and returns the name for any reference: it may be to another file.
+// nameAll names the resources. It returns a function that maps any reference to its new name, including a
+// reference to another file.
 func nameAll(resources []*resource) func(written string) string {
 	written := make([]string, len(resources))
 	for i, r := range resources {
@@ -69,21 +70,21 @@ func nameAll(resources []*resource) func(written string) string {
 		if name := scaffold.ObjectNames([]string{reference})[0]; !slices.Contains(names, name) {
 			return name
 		}
-		return reference // The compiler refuses it, rather than take one name for another.
+		return reference // Let the compiler refuse it, so that it cannot resolve to the wrong resource.
 	}
 }
 
-// quotedOrRead matches an expression's strings too, so that they are passed over.
+// quotedOrRead matches $read[...]. It also matches string literals, so that their contents are skipped.
 var quotedOrRead = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|` + "`[^`]*`" + `|\$read\[\s*["']?([^\]"']+?)["']?\s*\]`)
 
-// followReads renames the skill in each $read[...] of the expressions under a node.
-func followReads(node *yaml.Node, key string, nameOf func(string) string) {
+// renameReads renames the skill in each $read[...] of the expressions under a node.
+func renameReads(node *yaml.Node, key string, nameOf func(string) string) {
 	for i, inner := range node.Content {
 		switch {
 		case node.Kind == yaml.SequenceNode:
-			followReads(inner, "", nameOf)
+			renameReads(inner, "", nameOf)
 		case i%2 == 1:
-			followReads(inner, node.Content[i-1].Value, nameOf)
+			renameReads(inner, node.Content[i-1].Value, nameOf)
 		}
 	}
 	if key == "check" || key == "when" || strings.HasPrefix(node.Value, "$") && !strings.HasPrefix(node.Value, "$$") {
@@ -105,21 +106,21 @@ func (im *importer) complete() {
 	var callsTools bool
 	for i, tool := range scaffold.ToolNames(written) {
 		skill := im.skills[i]
-		fillIn(skill.spec, "cognitive", newMapping())
-		fillIn(get(skill.spec, "cognitive"), "objective", textNode(strings.ReplaceAll(skill.name, "-", " ")))
+		setDefault(skill.spec, "cognitive", newMapping())
+		setDefault(get(skill.spec, "cognitive"), "objective", textNode(strings.ReplaceAll(skill.name, "-", " ")))
 		if tool != scaffold.DefaultToolName(skill.name) {
-			fillIn(skill.spec, "toolName", textNode(tool))
+			setDefault(skill.spec, "toolName", textNode(tool))
 		}
 		callsTools = callsTools || slices.ContainsFunc([]string{"lookups", "invoke", "submit"}, func(key string) bool { return get(skill.spec, key) != nil })
 	}
 	for _, r := range slices.Concat(im.skills, im.playbooks) {
-		fillIn(r.spec, "station", textNode(im.station.name))
+		setDefault(r.spec, "station", textNode(im.station.name))
 	}
 	if callsTools && get(im.station.spec, "upstreams") == nil {
-		url := "http://" + standIn + ":8080/mcp"
-		server := mapping("name", textNode(standIn))
+		url := "http://" + placeholderUpstream + ":8080/mcp"
+		server := mapping("name", textNode(placeholderUpstream))
 		set(server, "mcp", mapping("url", textNode(url)))
-		fillIn(im.station.spec, "upstreams", &yaml.Node{Kind: yaml.SequenceNode, Content: []*yaml.Node{server}})
-		im.note("The file names no tool server, so the upstream %q stands for it, at %s: write its URL.", standIn, url)
+		setDefault(im.station.spec, "upstreams", &yaml.Node{Kind: yaml.SequenceNode, Content: []*yaml.Node{server}})
+		im.note("The file names no tool server, so a placeholder upstream %q was added, at %s: set its URL.", placeholderUpstream, url)
 	}
 }

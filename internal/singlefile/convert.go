@@ -16,23 +16,24 @@ import (
 
 type schema = apiextensionsv1.JSONSchemaProps
 
-// synonyms are the fields that the two forms name differently, case and underscores aside.
+// synonyms maps the field names that differ between the two forms by more than case and underscores.
 var synonyms = map[string]string{"method": "tool", "submitguard": "submitguards"}
 
-// conversion fills one resource. Its CRD leads the way, so a new field needs no code here.
+// conversion builds one resource. It is driven by the CRD schema, so a new field needs no code here.
 type conversion struct {
 	*importer
 	into *resource
 }
 
-// convert gives a value the shape of its schema. With no schema it is the user's own, and is copied.
+// convert converts a value to the shape of its schema. A value with no schema is user data, and is copied
+// unchanged.
 func (c conversion) convert(value manifest.Value, shape *schema, path string) *yaml.Node {
 	c.into.lines[path] = value.Line("")
 	if shape == nil {
 		shape = &schema{}
 	} else if shape.XPreserveUnknownFields != nil {
-		for _, fault := range value.Ambiguities("") {
-			c.refuseLine(fault.Line, fault.Message)
+		for _, ambiguity := range value.Ambiguities("") {
+			c.refuseLine(ambiguity.Line, ambiguity.Message)
 		}
 	}
 	keys, isMapping := value.Keys()
@@ -81,7 +82,7 @@ func (c conversion) convert(value manifest.Value, shape *schema, path string) *y
 
 func isNamed(shape *schema) bool { return shape != nil && slices.Contains(shape.Required, "name") }
 
-// entries turns a map by name into a list, in the order that it is written.
+// entries converts a map keyed by name to a list, in the order in which it is written.
 func (c conversion) entries(value manifest.Value, names []string, item *schema, path string) *yaml.Node {
 	list := &yaml.Node{Kind: yaml.SequenceNode}
 	for i, name := range names {
@@ -94,7 +95,7 @@ func (c conversion) entries(value manifest.Value, names []string, item *schema, 
 	return list
 }
 
-// fields adds a mapping's fields to an object, but for the key to skip.
+// fields adds a mapping's fields to an object, except for the key skip.
 func (c conversion) fields(object *yaml.Node, value manifest.Value, shape *schema, path, skip string) {
 	keys, isMapping := value.Keys()
 	if !isMapping && !value.IsNull() {
@@ -106,7 +107,7 @@ func (c conversion) fields(object *yaml.Node, value manifest.Value, shape *schem
 		switch property := shape.Properties[name]; {
 		case key == skip && skip != "":
 		case name == "":
-			c.refuse(field, "no field %q can be imported here%s", key, nearest(key, keysOf(shape)))
+			c.refuse(field, "no field %q can be imported here%s", key, suggestKey(key, keysOf(shape)))
 		case get(object, name) != nil:
 			c.refuse(field, "%s is given twice: keep one", key)
 		case !field.IsNull() || property.Type == "":
@@ -138,7 +139,7 @@ func keysOf(shape *schema) []string {
 	return keys
 }
 
-func nearest(written string, keys []string) string {
+func suggestKey(written string, keys []string) string {
 	if closest := spelling.Closest(written, slices.Values(keys)); closest != "" {
 		return fmt.Sprintf(": did you mean %q?", closest)
 	}

@@ -12,7 +12,7 @@ import (
 
 func textNode(text string) *yaml.Node {
 	node := new(yaml.Node)
-	_ = node.Encode(scaffold.Prose(text)) // Any text encodes.
+	_ = node.Encode(scaffold.YAMLString(text)) // Encoding a string cannot fail.
 	return node
 }
 
@@ -32,7 +32,7 @@ func mapping(key string, value *yaml.Node) *yaml.Node {
 	return &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{textNode(key), value}}
 }
 
-// get gives a mapping's value for a key, or nil.
+// get returns a mapping's value for a key, or nil.
 func get(object *yaml.Node, key string) *yaml.Node {
 	for i := 0; object != nil && object.Kind == yaml.MappingNode && i < len(object.Content); i += 2 {
 		if object.Content[i].Value == key {
@@ -46,8 +46,8 @@ func set(object *yaml.Node, key string, value *yaml.Node) {
 	object.Content = append(object.Content, textNode(key), value)
 }
 
-// fillIn puts a field first in a mapping that lacks it.
-func fillIn(object *yaml.Node, key string, value *yaml.Node) {
+// setDefault inserts a field at the start of a mapping, unless the mapping already has it.
+func setDefault(object *yaml.Node, key string, value *yaml.Node) {
 	if object.Kind == yaml.MappingNode && get(object, key) == nil {
 		object.Content = append([]*yaml.Node{textNode(key), value}, object.Content...)
 	}

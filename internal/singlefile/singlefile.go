@@ -21,19 +21,19 @@ import (
 // Result is an imported file.
 type Result struct {
 	YAML []byte
-	// Notes say what was filled in, renamed or left out.
+	// Notes describe what was filled in, renamed or omitted.
 	Notes []string
-	// Refusals and Warnings are the compiler's, at the lines of the imported file.
+	// Refusals and Warnings come from the compiler. Their lines refer to the imported file.
 	Refusals, Warnings []manifest.Finding
 }
 
-// resource is an object being made.
+// resource is an object under construction.
 type resource struct {
 	kind, name string
 	// written is its name in the file.
 	written string
 	spec    *yaml.Node
-	// lines gives the line in the file of each path of the resource.
+	// lines maps each path of the resource to its line in the file.
 	lines map[string]int
 }
 
@@ -43,11 +43,11 @@ type importer struct {
 	station           *resource
 	skills, playbooks []*resource
 	notes             []string
-	faults            []error
+	errs              []error
 }
 
-// Import converts a file's content. name, if it is not empty, replaces the station's own. An error
-// lists all that has no place in a resource.
+// Import converts a file's content. A non-empty name replaces the station's name. The error lists everything that
+// cannot be represented in a resource.
 func Import(file string, content []byte, name string) (Result, error) {
 	documents, err := manifest.Values(content)
 	if err != nil {
@@ -63,8 +63,8 @@ func Import(file string, content []byte, name string) (Result, error) {
 	for _, document := range documents {
 		im.read(document)
 	}
-	if len(im.faults) > 0 {
-		return Result{}, errors.Join(im.faults...)
+	if len(im.errs) > 0 {
+		return Result{}, errors.Join(im.errs...)
 	}
 	im.nameStation(name)
 	im.rename()
@@ -81,7 +81,7 @@ func (im *importer) refuse(at manifest.Value, format string, args ...any) {
 }
 
 func (im *importer) refuseLine(line int, message string) {
-	im.faults = append(im.faults, fmt.Errorf("%s:%d: %s", im.file, line, message))
+	im.errs = append(im.errs, fmt.Errorf("%s:%d: %s", im.file, line, message))
 }
 
 func (im *importer) note(format string, args ...any) {
@@ -98,16 +98,16 @@ func (im *importer) read(document manifest.Value) {
 	}
 	for _, key := range keys {
 		switch value, _ := document.Field(key); {
-		case strings.HasPrefix(key, "x-") || strings.HasPrefix(key, "."): // A place for anchors.
+		case strings.HasPrefix(key, "x-") || strings.HasPrefix(key, "."): // These keys exist only to define anchors.
 		case !slices.Contains(sections, key):
-			im.refuse(value, "the file has no section %q%s", key, nearest(key, sections))
+			im.refuse(value, "the file has no section %q%s", key, suggestKey(key, sections))
 		case value.IsNull():
 		case key == "skills":
 			im.skills = im.readAll(im.skills, v1alpha1.KindSkill, value)
 		case key == "playbooks":
 			im.playbooks = im.readAll(im.playbooks, v1alpha1.KindPlaybook, value)
 		case key == "widget":
-			im.note("widget is left out: its sentences come from Convoy's catalogue.")
+			im.note("widget is omitted, because its text comes from Convoy's message catalogue.")
 		default:
 			im.readInto(im.station, value)
 		}

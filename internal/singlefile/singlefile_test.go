@@ -75,7 +75,7 @@ func TestARefusalHasItsLineInTheFile(t *testing.T) {
 	g.Expect(result.Refusals).To(ConsistOf(And(HaveField("Code", compiler.UnknownTask), HaveField("File", "a.yaml"), HaveField("Line", 7))))
 }
 
-func TestWhatHasNoPlaceIsAnError(t *testing.T) {
+func TestUnconvertibleInputIsAnError(t *testing.T) {
 	for content, want := range map[string]string{
 		"":                             "is empty",
 		"playbook: []":                 `a.yaml:1: the file has no section "playbook": did you mean "playbooks"?`,
@@ -84,7 +84,7 @@ func TestWhatHasNoPlaceIsAnError(t *testing.T) {
 		"skills:\u00a0[]\nstation: {}": "no-break space",
 		"apiVersion: v1":               "not the single-file form",
 		"skills:\n- {name: a, invoke: {args: {zip: [01234]}}}": "a.yaml:2: YAML 1.1 and 1.2 read the unquoted 01234 differently",
-		"skills:\n- {name: a, input: {enum: [NO]}}":            "write 'NO' for a text",
+		"skills:\n- {name: a, input: {enum: [NO]}}":            "write 'NO' for a string",
 		"x-a: &a 1\n---\nx-b: *a":                              "line 3: the anchor &a is in another document",
 		"skills: 3":                                            "a list is needed",
 		"skills: [{kinds: [k]}]":                               "has no name",
@@ -92,7 +92,7 @@ func TestWhatHasNoPlaceIsAnError(t *testing.T) {
 		"skills:\n- {name: a, auto_triger: b}":                 `a.yaml:2: no field "auto_triger" can be imported here: did you mean "auto_trigger"?`,
 		"playbooks: [{name: p, tasks: {t: {on_open: x}}}]":     `no field "on_open"`,
 		"playbooks: [{name: p, tasks: {t: s}}]":                "a mapping is needed",
-		"playbooks: [{name: p, tasks: {t: {}, t: {}}}]":        "already written",
+		"playbooks: [{name: p, tasks: {t: {}, t: {}}}]":        "already defined",
 		"station: {language: en}\nglobal: {language: fr}":      "a.yaml:2: language is given twice",
 		"skills: [{name: a, invoke: {method: b, tool: c}}]":    "tool is given twice",
 	} {

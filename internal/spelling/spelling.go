@@ -1,4 +1,4 @@
-// Package spelling finds the name that a misspelt one was meant to be.
+// Package spelling suggests the intended name for a misspelled one.
 package spelling
 
 import (
@@ -6,11 +6,11 @@ import (
 	"strings"
 )
 
-// maxLength is that of the longest Kubernetes name.
+// maxLength is the length of the longest Kubernetes name.
 const maxLength = 253
 
-// Closest returns the name that a slip of the keys would turn into written, or "" if there is none.
-// A slip is a change of case, or one edit in every four letters and two at most.
+// Closest returns the name of which written is probably a typo, or "" if there is none. It ignores case, and
+// allows one edit for every four letters, up to two edits.
 func Closest(written string, names iter.Seq[string]) string {
 	if len(written) > maxLength {
 		return ""
@@ -31,7 +31,7 @@ func Closest(written string, names iter.Seq[string]) string {
 	return closest
 }
 
-// within reports whether so many insertions, deletions, changes or swaps turn a into b.
+// within reports whether at most the given number of insertions, deletions, substitutions or swaps turn a into b.
 func within(a, b []rune, edits int) bool {
 	for len(a) > 0 && len(b) > 0 && a[0] == b[0] {
 		a, b = a[1:], b[1:]

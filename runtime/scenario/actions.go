@@ -17,68 +17,68 @@ import (
 	"convoy.dev/convoy/runtime/station"
 )
 
-// action is one thing that a step can do. A new one is a field of Step and an entry of actions.
+// action is something that a step can do. To add one, add a field to Step and an entry to actions.
 type action struct {
 	name      string
 	isWritten func(*Step) bool
-	do        func(*move, context.Context) (protocol.Answer, error)
+	do        func(*stepRun, context.Context) (protocol.Answer, error)
 	takesArgs bool
-	// offstage is true of what the agent does not do. The room is then looked at only if the step
-	// expects something, since a look is a call of the room.
-	offstage bool
+	// external is true for actions that the agent does not perform. After such an action, the selection is fetched
+	// only if the step has expectations, because fetching it counts as a call in the room.
+	external bool
 }
 
 var actions = []*action{
-	{name: "call", isWritten: func(s *Step) bool { return s.Call != "" }, do: (*move).call, takesArgs: true},
-	{name: "submit", isWritten: func(s *Step) bool { return s.Submit }, do: (*move).submit},
-	{name: "confirm", isWritten: func(s *Step) bool { return s.Confirm }, do: (*move).confirm},
-	{name: "remove", isWritten: func(s *Step) bool { return s.Remove != "" }, do: (*move).remove},
-	{name: "pick", isWritten: func(s *Step) bool { return s.Pick != nil }, do: (*move).pick, takesArgs: true},
-	{name: "event", isWritten: func(s *Step) bool { return s.Event != "" }, do: (*move).event, offstage: true},
-	{name: "approve", isWritten: func(s *Step) bool { return s.Approve != nil }, do: (*move).rule, offstage: true},
-	{name: "reject", isWritten: func(s *Step) bool { return s.Reject != nil }, do: (*move).rule, offstage: true},
-	{name: "wait", isWritten: func(s *Step) bool { return s.Wait != nil }, do: (*move).wait, offstage: true},
+	{name: "call", isWritten: func(s *Step) bool { return s.Call != "" }, do: (*stepRun).call, takesArgs: true},
+	{name: "submit", isWritten: func(s *Step) bool { return s.Submit }, do: (*stepRun).submit},
+	{name: "confirm", isWritten: func(s *Step) bool { return s.Confirm }, do: (*stepRun).confirm},
+	{name: "remove", isWritten: func(s *Step) bool { return s.Remove != "" }, do: (*stepRun).remove},
+	{name: "pick", isWritten: func(s *Step) bool { return s.Pick != nil }, do: (*stepRun).pick, takesArgs: true},
+	{name: "event", isWritten: func(s *Step) bool { return s.Event != "" }, do: (*stepRun).event, external: true},
+	{name: "approve", isWritten: func(s *Step) bool { return s.Approve != nil }, do: (*stepRun).decideApproval, external: true},
+	{name: "reject", isWritten: func(s *Step) bool { return s.Reject != nil }, do: (*stepRun).decideApproval, external: true},
+	{name: "wait", isWritten: func(s *Step) bool { return s.Wait != nil }, do: (*stepRun).wait, external: true},
 }
 
-// move is a step being played.
-type move struct {
-	*stage
+// stepRun is the state of the step that is being played.
+type stepRun struct {
+	*scenarioRun
 	step   *Step
 	caller protocol.Caller
 	room   string
 }
 
-func (m *move) ask(ctx context.Context, tool string, args any) (protocol.Answer, error) {
-	return m.station.Call(ctx, protocol.Request{Caller: m.caller, Room: m.room, Tool: tool, Arguments: exactjson.Encode(args)})
+func (r *stepRun) callTool(ctx context.Context, tool string, args any) (protocol.Answer, error) {
+	return r.station.Call(ctx, protocol.Request{Caller: r.caller, Room: r.room, Tool: tool, Arguments: exactjson.Encode(args)})
 }
 
-// look shows the room as the agent would see it now.
-func (m *move) look(ctx context.Context) (protocol.Answer, error) {
-	room, err := m.ask(ctx, plan.GetSelection, nil)
+// getSelection returns the room as the agent would see it now.
+func (r *stepRun) getSelection(ctx context.Context) (protocol.Answer, error) {
+	room, err := r.callTool(ctx, plan.GetSelection, nil)
 	if err == nil && room.Selection == nil {
 		err = errors.New(room.Refusal.Message)
 	}
 	return room, err
 }
 
-func (m *move) call(ctx context.Context) (protocol.Answer, error) {
-	answer, err := m.ask(ctx, m.step.Call, m.step.Args)
-	if skill := m.plan.SkillByName[m.step.Call]; err != nil && skill != nil {
+func (r *stepRun) call(ctx context.Context) (protocol.Answer, error) {
+	answer, err := r.callTool(ctx, r.step.Call, r.step.Args)
+	if skill := r.plan.SkillByName[r.step.Call]; err != nil && skill != nil {
 		err = fmt.Errorf("%w: that skill's tool is %s", err, skill.Tool)
 	}
 	if answer.Offers != nil {
-		m.offers = answer.Offers
+		r.offers = answer.Offers
 	}
 	return answer, err
 }
 
-func (m *move) submit(ctx context.Context) (protocol.Answer, error) {
-	room, err := m.look(ctx)
+func (r *stepRun) submit(ctx context.Context) (protocol.Answer, error) {
+	room, err := r.getSelection(ctx)
 	if err != nil {
 		return room, err
 	}
 	args := map[string]any{"digest": room.Selection.Digest}
-	if m.step.Retry {
+	if r.step.Retry {
 		errored := []string{}
 		for _, blocker := range room.Selection.Blockers {
 			if refusal.LineErrored.HasCode(blocker.Code) {
@@ -87,73 +87,74 @@ func (m *move) submit(ctx context.Context) (protocol.Answer, error) {
 		}
 		args["retry"] = errored
 	}
-	return m.ask(ctx, plan.SubmitSelection, args)
+	return r.callTool(ctx, plan.SubmitSelection, args)
 }
 
-func (m *move) confirm(ctx context.Context) (protocol.Answer, error) {
-	room, err := m.look(ctx)
+func (r *stepRun) confirm(ctx context.Context) (protocol.Answer, error) {
+	room, err := r.getSelection(ctx)
 	if err != nil {
 		return room, err
 	}
-	return m.ask(ctx, plan.ConfirmSelection, map[string]string{"digest": room.Selection.Digest, "secret": room.Secret})
+	return r.callTool(ctx, plan.ConfirmSelection, map[string]string{"digest": room.Selection.Digest, "secret": room.Secret})
 }
 
-func (m *move) remove(ctx context.Context) (protocol.Answer, error) {
-	room, err := m.look(ctx)
+func (r *stepRun) remove(ctx context.Context) (protocol.Answer, error) {
+	room, err := r.getSelection(ctx)
 	if err != nil {
 		return room, err
 	}
 	lines := pending(room)
-	i := slices.IndexFunc(lines, func(line protocol.LineView) bool { return line.Kind == m.step.Remove })
+	i := slices.IndexFunc(lines, func(line protocol.LineView) bool { return line.Kind == r.step.Remove })
 	if i < 0 {
-		return room, fmt.Errorf("the selection has no pending line of kind %q", m.step.Remove)
+		return room, fmt.Errorf("the selection has no pending line of kind %q", r.step.Remove)
 	}
-	return m.ask(ctx, plan.RemoveFromSelection, map[string]string{"line": lines[i].ID})
+	return r.callTool(ctx, plan.RemoveFromSelection, map[string]string{"line": lines[i].ID})
 }
 
-func (m *move) pick(ctx context.Context) (protocol.Answer, error) {
-	n := *m.step.Pick
-	if n < 0 || n >= len(m.offers) {
-		return protocol.Answer{}, fmt.Errorf("there is no offer %d: the last offers were %d, numbered from 0", n, len(m.offers))
+func (r *stepRun) pick(ctx context.Context) (protocol.Answer, error) {
+	n := *r.step.Pick
+	if n < 0 || n >= len(r.offers) {
+		return protocol.Answer{}, fmt.Errorf("there is no offer %d: the last list had %d offers, numbered from 0", n, len(r.offers))
 	}
-	args := Answers{"offer": exactjson.Encode(m.offers[n].ID)}
-	maps.Copy(args, m.step.Args)
-	return m.ask(ctx, plan.AddToSelection, args)
+	args := Answers{"offer": exactjson.Encode(r.offers[n].ID)}
+	maps.Copy(args, r.step.Args)
+	return r.callTool(ctx, plan.AddToSelection, args)
 }
 
-func (m *move) event(ctx context.Context) (protocol.Answer, error) {
-	if len(m.plan.Spec.Events.Profiles) == 0 {
+func (r *stepRun) event(ctx context.Context) (protocol.Answer, error) {
+	if len(r.plan.Spec.Events.Profiles) == 0 {
 		return protocol.Answer{}, errors.New("nobody could post this event: the station has no events.profiles")
 	}
-	m.events++
-	event := protocol.Event{ID: strconv.Itoa(m.events), Type: m.step.Event, Caller: m.caller.ID, Room: m.room}
-	return protocol.Answer{}, m.station.Deliver(ctx, "scenario", event)
+	r.events++
+	event := protocol.Event{ID: strconv.Itoa(r.events), Type: r.step.Event, Caller: r.caller.ID, Room: r.room}
+	return protocol.Answer{}, r.station.Deliver(ctx, "scenario", event)
 }
 
-// rule answers with NotAllowed if the approver may not decide.
-func (m *move) rule(ctx context.Context) (protocol.Answer, error) {
-	ruling := station.ApprovalDecision{Decision: station.Approve, Reason: m.step.Reason}
-	if m.step.Reject != nil {
-		ruling.Decision = station.Reject
+// decideApproval approves or rejects a line. It returns a NotAllowed refusal if the approver is not permitted to
+// decide.
+func (r *stepRun) decideApproval(ctx context.Context) (protocol.Answer, error) {
+	decision := station.ApprovalDecision{Decision: station.Approve, Reason: r.step.Reason}
+	if r.step.Reject != nil {
+		decision.Decision = station.Reject
 	}
-	approver, err := m.identify(cmp.Or(m.step.Approve, m.step.Reject))
+	approver, err := r.identify(cmp.Or(r.step.Approve, r.step.Reject))
 	if err != nil {
 		return protocol.Answer{}, err
 	}
-	room, err := m.station.Room(ctx, m.caller.ID, m.room)
+	room, err := r.station.Room(ctx, r.caller.ID, r.room)
 	lines := (&journey.Room{Lines: room.Lines}).AwaitingApproval()
 	if err != nil || len(lines) == 0 {
-		return protocol.Answer{}, errors.New("no line of the room awaits an approval")
+		return protocol.Answer{}, errors.New("no line in the room is waiting for approval")
 	}
-	if err = m.station.DecideApproval(ctx, approver, lines[0].Approval.ID, ruling); errors.Is(err, protocol.ErrForbidden) && m.step.Expect.Refusal != "" {
+	if err = r.station.DecideApproval(ctx, approver, lines[0].Approval.ID, decision); errors.Is(err, protocol.ErrForbidden) && r.step.Expect.Refusal != "" {
 		return protocol.Answer{Refusal: &protocol.Refusal{Code: "NotAllowed", Message: err.Error()}}, nil
 	}
 	return protocol.Answer{}, err
 }
 
-func (m *move) wait(ctx context.Context) (protocol.Answer, error) {
-	m.now = m.now.Add(m.step.Wait.Duration)
-	return protocol.Answer{}, m.station.Maintain(ctx)
+func (r *stepRun) wait(ctx context.Context) (protocol.Answer, error) {
+	r.now = r.now.Add(r.step.Wait.Duration)
+	return protocol.Answer{}, r.station.Maintain(ctx)
 }
 
 func pending(room protocol.Answer) []protocol.LineView {

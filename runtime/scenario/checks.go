@@ -12,15 +12,15 @@ import (
 	"convoy.dev/convoy/runtime/protocol/toolcall"
 )
 
-// outcome is what came of a step.
+// outcome is the result of a step.
 type outcome struct {
 	answer, room protocol.Answer
 	sent         []Sent
-	// wouldRefuse is the code of an auditing rule's refusal, or nil.
+	// wouldRefuse is the code with which a rule in audit mode would have refused the call, or nil.
 	wouldRefuse any
 }
 
-// check holds an outcome to one field of an expectation. It says what differs, or "".
+// check compares an outcome with one field of an expectation. compare returns the difference, or "".
 type check struct {
 	name    string
 	compare func(want *Expectation, got *outcome) string
@@ -43,8 +43,9 @@ var checks = []check{
 	{"hidden", checkHidden, false},
 }
 
-// differ compares two values as data, so 5 is 5.0. An expectation that was not written is met.
-func differ(written bool, want, got any) string {
+// diff compares two values as data, so 5 equals 5.0. It returns "" if they are equal or if the expectation was
+// omitted.
+func diff(written bool, want, got any) string {
 	if !written || same(want, got) {
 		return ""
 	}
@@ -82,11 +83,11 @@ func checkMessage(want *Expectation, got *outcome) string {
 	if strings.Contains(message, want.Message) {
 		return ""
 	}
-	return fmt.Sprintf("expected a sentence with %q, got %q", want.Message, message)
+	return fmt.Sprintf("expected a message containing %q, got %q", want.Message, message)
 }
 
 func checkWouldRefuse(want *Expectation, got *outcome) string {
-	return differ(want.WouldRefuse != nil, want.WouldRefuse, got.wouldRefuse)
+	return diff(want.WouldRefuse != nil, want.WouldRefuse, got.wouldRefuse)
 }
 
 func checkPlaybook(want *Expectation, got *outcome) string {
@@ -94,7 +95,7 @@ func checkPlaybook(want *Expectation, got *outcome) string {
 	if got.room.Journey != nil {
 		open = got.room.Journey.Playbook
 	}
-	return differ(want.Playbook != nil, want.Playbook, open)
+	return diff(want.Playbook != nil, want.Playbook, open)
 }
 
 func checkSteps(want *Expectation, got *outcome) string {
@@ -104,7 +105,7 @@ func checkSteps(want *Expectation, got *outcome) string {
 			states[step.Task] = step.State
 		}
 	}
-	return differ(want.Steps != nil, want.Steps, states)
+	return diff(want.Steps != nil, want.Steps, states)
 }
 
 func checkLines(want *Expectation, got *outcome) string {
@@ -112,7 +113,7 @@ func checkLines(want *Expectation, got *outcome) string {
 	for _, line := range pending(got.room) {
 		kinds = append(kinds, line.Kind)
 	}
-	return differ(want.Lines != nil, want.Lines, kinds)
+	return diff(want.Lines != nil, want.Lines, kinds)
 }
 
 func checkBlockers(want *Expectation, got *outcome) string {
@@ -120,7 +121,7 @@ func checkBlockers(want *Expectation, got *outcome) string {
 	for _, blocker := range got.room.Selection.Blockers {
 		codes = append(codes, blocker.Code)
 	}
-	return differ(want.Blockers != nil, set(want.Blockers), set(codes))
+	return diff(want.Blockers != nil, set(want.Blockers), set(codes))
 }
 
 func checkBand(want *Expectation, got *outcome) string {
@@ -128,7 +129,7 @@ func checkBand(want *Expectation, got *outcome) string {
 	if got.answer.Guidance != nil {
 		band = got.answer.Guidance.Band
 	}
-	return differ(want.Band != nil, want.Band, band)
+	return diff(want.Band != nil, want.Band, band)
 }
 
 func checkCandidates(want *Expectation, got *outcome) string {
@@ -140,10 +141,10 @@ func checkCandidates(want *Expectation, got *outcome) string {
 			}
 		}
 	}
-	return differ(want.Candidates != nil, set(want.Candidates), set(names))
+	return diff(want.Candidates != nil, set(want.Candidates), set(names))
 }
 
-// checkCalls takes the last of the calls that share a name.
+// checkCalls uses the last call if several calls have the same name.
 func checkCalls(want *Expectation, got *outcome) string {
 	states := map[string]string{}
 	if got.answer.Submit != nil {
@@ -151,7 +152,7 @@ func checkCalls(want *Expectation, got *outcome) string {
 			states[call.Call] = string(call.State)
 		}
 	}
-	return differ(want.Calls != nil, want.Calls, states)
+	return diff(want.Calls != nil, want.Calls, states)
 }
 
 func checkSent(want *Expectation, got *outcome) string {
@@ -161,7 +162,7 @@ func checkSent(want *Expectation, got *outcome) string {
 			sent[i].Args = nil
 		}
 	}
-	return differ(want.Sent != nil, want.Sent, sent)
+	return diff(want.Sent != nil, want.Sent, sent)
 }
 
 func checkHidden(want *Expectation, got *outcome) string {

@@ -8,7 +8,7 @@ import (
 	"convoy.dev/convoy/runtime/scenario"
 )
 
-func TestConfirmIsThePersonsWord(t *testing.T) {
+func TestConfirmActsAsThePerson(t *testing.T) {
 	strict := strings.Replace(library, "spec: {upstreams", "spec: {selection: {confirmation: person}, upstreams", 1)
 	station, err := manifest.Parse("library.yaml", []byte(strict)).Station()
 	if err != nil {

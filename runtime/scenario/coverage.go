@@ -10,44 +10,44 @@ import (
 	"convoy.dev/convoy/runtime/store"
 )
 
-// coverage holds the rules that have been exercised, by where they are written.
+// coverage is the set of rules that have been exercised, keyed by where they are defined.
 type coverage map[string]bool
 
 func taskRule(playbook *plan.Playbook, task *plan.Task) string {
 	return "Playbook/" + playbook.Name + " task " + task.Name
 }
 
-func (st *stage) noteTask(playbook, skill string) {
-	if open := st.plan.PlaybookByName[playbook]; open != nil && open.TaskOf(skill) != nil {
-		st.coverage["done "+taskRule(open, open.TaskOf(skill))] = true
+func (run *scenarioRun) coverTask(playbook, skill string) {
+	if open := run.plan.PlaybookByName[playbook]; open != nil && open.TaskOf(skill) != nil {
+		run.coverage["done "+taskRule(open, open.TaskOf(skill))] = true
 	}
 }
 
-// noteRead covers a task whose skill is a read, which leaves nothing in the log.
-func (st *stage) noteRead(step *Step, got *outcome) {
-	if skill := st.plan.SkillByTool[step.Call]; skill != nil && !skill.IsWrite() && got.answer.Refusal == nil && got.room.Journey != nil {
-		st.noteTask(got.room.Journey.Playbook, skill.Name)
+// coverRead records coverage for a task whose skill is a read, because a read adds nothing to the log.
+func (run *scenarioRun) coverRead(step *Step, got *outcome) {
+	if skill := run.plan.SkillByTool[step.Call]; skill != nil && !skill.IsWrite() && got.answer.Refusal == nil && got.room.Journey != nil {
+		run.coverTask(got.room.Journey.Playbook, skill.Name)
 	}
 }
 
-// readLog takes the coverage from the audit log, so the engine needs no hook for it.
-func (st *stage) readLog(ctx context.Context) error {
-	for entry, err := range st.station.Store.Log(ctx, store.LogQuery{After: st.logRead}) {
+// readLog collects coverage from the audit log, so that the engine needs no hook for it.
+func (run *scenarioRun) readLog(ctx context.Context) error {
+	for entry, err := range run.station.Store.Log(ctx, store.LogQuery{After: run.logRead}) {
 		if err == nil {
-			st.logRead, err = strconv.ParseInt(entry.ID, 10, 64)
+			run.logRead, err = strconv.ParseInt(entry.ID, 10, 64)
 		}
 		if err != nil {
 			return err
 		}
 		if entry.Event == protocol.EventAdded || entry.Event == string(protocol.Sent) {
-			st.noteTask(entry.Playbook, entry.Skill)
+			run.coverTask(entry.Playbook, entry.Skill)
 		}
-		st.coverage[entry.Rule] = true
+		run.coverage[entry.Rule] = true
 	}
 	return nil
 }
 
-// Unexercised lists the tasks that no scenario has done, and the guards that have refused no call.
+// Unexercised returns the tasks that no scenario completed, and the guards that never refused a call.
 func (p *Player) Unexercised() []string {
 	var missed []string
 	guards := func(guards []plan.Guard) {

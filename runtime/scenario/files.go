@@ -19,7 +19,7 @@ import (
 	"convoy.dev/convoy/runtime/guidance/calibration"
 )
 
-// Load reads scenario files, and folders of them. In a folder it passes over Kubernetes objects.
+// Load reads scenario files, and folders of them. In a folder, it skips files of Kubernetes objects.
 func Load(paths ...string) ([]*Scenario, error) {
 	var all []*Scenario
 	for _, path := range paths {
@@ -65,16 +65,16 @@ func filesUnder(path string) (files []string, err error) {
 	return files, err
 }
 
-var errResource = errors.New("this is a Kubernetes object, not a scenario: give resources with -f")
+var errResource = errors.New("this is a Kubernetes object, not a scenario: pass resources with -f")
 
 // Parse reads one file. Each of its documents is a scenario, or a list of them.
 func Parse(file string, content []byte) ([]*Scenario, error) {
 	documents, err := manifest.Values(content)
-	if fault, ok := errors.AsType[*manifest.SyntaxError](err); ok {
-		return nil, fmt.Errorf("%s:%d: %s", file, fault.Line, fault.Message)
+	if problem, ok := errors.AsType[*manifest.SyntaxError](err); ok {
+		return nil, fmt.Errorf("%s:%d: %s", file, problem.Line, problem.Message)
 	}
 	var scenarios []*Scenario
-	var faults []error
+	var errs []error
 	for _, document := range documents {
 		values, isList := document.Items()
 		if !isList {
@@ -86,28 +86,28 @@ func Parse(file string, content []byte) ([]*Scenario, error) {
 			}
 			r := &reader{file: file}
 			scenarios = append(scenarios, r.scenario(value))
-			faults = append(faults, r.faults...)
+			errs = append(errs, r.errs...)
 		}
 	}
-	if len(faults) > 0 {
-		return nil, errors.Join(faults...)
+	if len(errs) > 0 {
+		return nil, errors.Join(errs...)
 	}
 	return scenarios, nil
 }
 
-// reader gathers the faults of one scenario.
+// reader collects the errors in one scenario.
 type reader struct {
-	file   string
-	faults []error
+	file string
+	errs []error
 }
 
-func (r *reader) fault(at manifest.Value, path, format string, args ...any) {
-	r.faults = append(r.faults, fmt.Errorf("%s:%d: %s", r.file, at.Line(path), fmt.Sprintf(format, args...)))
+func (r *reader) errorf(at manifest.Value, path, format string, args ...any) {
+	r.errs = append(r.errs, fmt.Errorf("%s:%d: %s", r.file, at.Line(path), fmt.Sprintf(format, args...)))
 }
 
 func (r *reader) scenario(value manifest.Value) *Scenario {
 	s := &Scenario{File: r.file, Line: value.Line("")}
-	// Steps are read one by one, so that a fault in one has its line.
+	// Steps are decoded one at a time, so that each error has the right line.
 	head := struct {
 		*Scenario
 		Steps []json.RawMessage `json:"steps"`
@@ -116,14 +116,14 @@ func (r *reader) scenario(value manifest.Value) *Scenario {
 		return s
 	}
 	if !slices.Contains([]calibration.Mode{"", calibration.Observe, calibration.Suggest, calibration.Enforce}, s.Mode) {
-		r.fault(value, "mode", "there is no mode %q: write observe, suggest or enforce", s.Mode)
+		r.errorf(value, "mode", "there is no mode %q: write observe, suggest or enforce", s.Mode)
 	}
 	if len(head.Steps) == 0 {
-		r.fault(value, "steps", "the scenario has no steps, so it would test nothing")
+		r.errorf(value, "steps", "the scenario has no steps, so it would test nothing")
 		return s
 	}
 	if s.Name == "" {
-		s.Name = fmt.Sprintf("the scenario of line %d", s.Line)
+		s.Name = fmt.Sprintf("the scenario on line %d", s.Line)
 	}
 	list, _ := value.Field("steps")
 	steps, _ := list.Items()
@@ -145,34 +145,34 @@ func (r *reader) step(value manifest.Value) *Step {
 		}
 	}
 	if len(written) != 1 {
-		r.fault(value, "", "a step has exactly one of %s, and this one has %d", strings.Join(names, ", "), len(written))
+		r.errorf(value, "", "a step must have exactly one of %s, and this one has %d", strings.Join(names, ", "), len(written))
 		return step
 	}
 	if step.Args != nil && !step.action.takesArgs {
-		r.fault(value, "args", "%s takes no args", step.action.name)
+		r.errorf(value, "args", "%s takes no args", step.action.name)
 	}
 	if step.Retry && !step.Submit {
-		r.fault(value, "retry", "retry goes with submit, and not with %s", step.action.name)
+		r.errorf(value, "retry", "retry can only be used with submit, not with %s", step.action.name)
 	}
 	if step.Wait != nil && step.Wait.Duration < 0 {
-		r.fault(value, "wait", "time cannot go back: write a duration such as 30m")
+		r.errorf(value, "wait", "wait cannot be negative: write a duration such as 30m")
 	}
 	for name, score := range step.Scores {
 		if score < 0 || score > 1 {
-			r.fault(value, "scores."+name, "a score is from 0 to 1, not %v", score)
+			r.errorf(value, "scores."+name, "a score must be from 0 to 1, not %v", score)
 		}
 	}
 	if expect, found := value.Field("expect"); found {
-		r.refuseBlanks(expect)
+		r.rejectEmptyExpectations(expect)
 	}
 	return step
 }
 
-// refuseBlanks catches an expectation with no value, which would otherwise check nothing.
-func (r *reader) refuseBlanks(expect manifest.Value) {
+// rejectEmptyExpectations reports an expectation with no value, which would otherwise check nothing.
+func (r *reader) rejectEmptyExpectations(expect manifest.Value) {
 	for _, check := range checks {
 		if field, found := expect.Field(check.name); found && !check.nullable && string(field.JSON()) == "null" {
-			r.fault(field, "", "expect.%s has no value: write one, with [] or {} for none", check.name)
+			r.errorf(field, "", "expect.%s has no value: write one, with [] or {} for none", check.name)
 		}
 	}
 }
@@ -181,25 +181,25 @@ func (r *reader) refuseBlanks(expect manifest.Value) {
 func (r *reader) decode(value manifest.Value, what string, target any) bool {
 	text := value.JSON()
 	if text[0] != '{' {
-		r.fault(value, "", "%s is a mapping of fields", what)
+		r.errorf(value, "", "%s must be a mapping of fields", what)
 		return false
 	}
-	for _, fault := range value.Ambiguities("tools", "args", "caller.claims", "approve.claims", "reject.claims", "expect.sent") {
-		r.faults = append(r.faults, fmt.Errorf("%s:%d: %s", r.file, fault.Line, fault.Message))
+	for _, problem := range value.Ambiguities("tools", "args", "caller.claims", "approve.claims", "reject.claims", "expect.sent") {
+		r.errs = append(r.errs, fmt.Errorf("%s:%d: %s", r.file, problem.Line, problem.Message))
 	}
 	unknown, err := strictjson.UnmarshalStrict(text, target, strictjson.DisallowUnknownFields)
-	for _, fault := range unknown {
-		if field, ok := errors.AsType[strictjson.FieldError](fault); ok {
-			r.fault(value, field.FieldPath(), "%s has no field %s", what, field.FieldPath())
+	for _, problem := range unknown {
+		if field, ok := errors.AsType[strictjson.FieldError](problem); ok {
+			r.errorf(value, field.FieldPath(), "%s has no field %s", what, field.FieldPath())
 		}
 	}
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		path := strings.TrimPrefix(mismatch.Field, "Scenario.")
-		r.fault(value, path, "%s takes %s, not this %s", path, describe(mismatch.Type), mismatch.Value)
+		r.errorf(value, path, "%s takes %s, not this %s", path, describe(mismatch.Type), mismatch.Value)
 	} else if _, ok := errors.AsType[*time.ParseError](err); ok {
-		r.fault(value, "now", "now takes a time with its zone, such as 2026-03-01T09:00:00Z")
+		r.errorf(value, "now", "now takes a time with its zone, such as 2026-03-01T09:00:00Z")
 	} else if err != nil {
-		r.fault(value, "", "%v", err)
+		r.errorf(value, "", "%v", err)
 	}
 	return err == nil && len(unknown) == 0
 }
@@ -210,7 +210,7 @@ func describe(t reflect.Type) string {
 	}
 	switch t.Kind() {
 	case reflect.String:
-		return "text"
+		return "a string"
 	case reflect.Bool:
 		return "true"
 	case reflect.Int:
@@ -224,7 +224,7 @@ func describe(t reflect.Type) string {
 	}
 }
 
-// UnmarshalText reads RFC 3339, which allows a space in the place of the T.
+// UnmarshalText parses RFC 3339, which allows a space instead of the T.
 func (t *Time) UnmarshalText(text []byte) error {
 	return (*time.Time)(t).UnmarshalText(bytes.Replace(text, []byte(" "), []byte("T"), 1))
 }
@@ -234,10 +234,10 @@ func (c *Caller) UnmarshalJSON(text []byte) error {
 	if bytes.HasPrefix(text, []byte(`"`)) {
 		return json.Unmarshal(text, &c.Token)
 	}
-	type inFull Caller
-	unknown, err := strictjson.UnmarshalStrict(text, (*inFull)(c), strictjson.DisallowUnknownFields)
+	type plainCaller Caller
+	unknown, err := strictjson.UnmarshalStrict(text, (*plainCaller)(c), strictjson.DisallowUnknownFields)
 	if err != nil || len(unknown) > 0 || c.ID == "" {
-		return errors.New("a caller is the name of one of the station's tokens, or {id, groups, claims}")
+		return errors.New("a caller must be the name of one of the station's tokens, or {id, groups, claims}")
 	}
 	return nil
 }

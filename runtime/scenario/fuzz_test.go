@@ -8,7 +8,7 @@ import (
 	"convoy.dev/convoy/runtime/scenario"
 )
 
-// FuzzParse holds that a file is refused with its line, or else can be played.
+// FuzzParse checks that a file is either rejected with a line number or can be played.
 func FuzzParse(f *testing.F) {
 	f.Add([]byte(`name: a loan
 caller: {id: mia, groups: [staff], claims: {level: 3}}
@@ -26,10 +26,10 @@ steps:
 	if err != nil {
 		f.Fatal(err)
 	}
-	placed := regexp.MustCompile(`^a\.yaml:[1-9]\d*: .`)
+	located := regexp.MustCompile(`^a\.yaml:[1-9]\d*: .`)
 	f.Fuzz(func(t *testing.T, content []byte) {
 		scenarios, err := scenario.Parse("a.yaml", content)
-		if err != nil && (scenarios != nil || !placed.MatchString(err.Error())) {
+		if err != nil && (scenarios != nil || !located.MatchString(err.Error())) {
 			t.Fatalf("got %d scenarios and %v", len(scenarios), err)
 		}
 		for _, s := range scenarios {
@@ -38,8 +38,8 @@ steps:
 				t.Fatalf("a scenario of %d steps: %v", len(s.Steps), err)
 			}
 			for _, failure := range failures {
-				if !placed.MatchString(failure.String()) {
-					t.Fatalf("a failure has no place: %s", failure)
+				if !located.MatchString(failure.String()) {
+					t.Fatalf("a failure has no location: %s", failure)
 				}
 			}
 		}

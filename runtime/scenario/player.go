@@ -22,27 +22,27 @@ import (
 
 const (
 	defaultRoom = "scenario"
-	// localCaller is the one caller of a station with no tokens, as under convoy run.
+	// localCaller is the only caller of a station with no tokens, as in convoy run.
 	localCaller     = "local"
 	anonymousCaller = "anonymous"
 )
 
-// Player plays scenarios against one station, and notes what they exercise. It plays one at a time.
+// Player plays scenarios against one station, one at a time, and records which rules they exercise.
 type Player struct {
 	plan     *plan.Plan
 	coverage coverage
 }
 
-// NewPlayer makes a Player for a compiled station.
+// NewPlayer returns a Player for a compiled station.
 func NewPlayer(p *plan.Plan) *Player { return &Player{plan: p, coverage: coverage{}} }
 
-// Failure is a step that did not go as written.
+// Failure describes a step that did not meet its expectations.
 type Failure struct {
 	File string
 	Line int
 	// Step counts from 1.
 	Step int
-	// Message says what was expected and what came.
+	// Message says what was expected and what happened.
 	Message string
 }
 
@@ -50,8 +50,8 @@ func (f Failure) String() string {
 	return fmt.Sprintf("%s:%d: step %d: %s", f.File, f.Line, f.Step, f.Message)
 }
 
-// Play plays a scenario in a store of its own, and gives the failures of the first step that has
-// any. Its error is one of the machine, not of the scenario.
+// Play plays a scenario in a temporary store, and returns the failures of the first step that fails. An error
+// means a problem with the environment, not with the scenario.
 func (p *Player) Play(ctx context.Context, s *Scenario) (failures []Failure, err error) {
 	folder, err := os.MkdirTemp("", "convoy-scenario-")
 	if err != nil {
@@ -64,55 +64,55 @@ func (p *Player) Play(ctx context.Context, s *Scenario) (failures []Failure, err
 	}
 	defer func() { err = errors.Join(err, rooms.Close()) }()
 
-	stage := p.newStage(s, rooms)
+	run := p.newRun(s, rooms)
 	for i := 0; i < len(s.Steps) && len(failures) == 0; i++ {
-		failures = stage.play(ctx, i)
-		if err := stage.readLog(ctx); err != nil {
+		failures = run.play(ctx, i)
+		if err := run.readLog(ctx); err != nil {
 			return nil, err
 		}
 	}
 	return failures, nil
 }
 
-// stage is the station and the world around it, for one scenario.
-type stage struct {
+// scenarioRun holds the station and its stubs for one scenario.
+type scenarioRun struct {
 	*Player
 	scenario    *Scenario
 	station     *station.Station
-	tools       *toolServers
-	model       *model
+	tools       *stubUpstreams
+	ranker      *stubRanker
 	now         time.Time
 	offers      []protocol.OfferView
 	events      int
 	wouldRefuse any
-	// logRead is the id of the last entry of the log that the coverage has seen.
+	// logRead is the id of the last log entry that readLog processed.
 	logRead int64
 }
 
-func (p *Player) newStage(s *Scenario, rooms *store.Store) *stage {
-	st := &stage{Player: p, scenario: s, now: time.Time(s.Now), tools: &toolServers{answers: Answers{}}, model: &model{plan: p.plan, mode: s.Mode}}
-	if st.now.IsZero() {
-		st.now = time.Now()
+func (p *Player) newRun(s *Scenario, rooms *store.Store) *scenarioRun {
+	run := &scenarioRun{Player: p, scenario: s, now: time.Time(s.Now), tools: &stubUpstreams{answers: Answers{}}, ranker: &stubRanker{plan: p.plan, mode: s.Mode}}
+	if run.now.IsZero() {
+		run.now = time.Now()
 	}
-	maps.Copy(st.tools.answers, s.Tools)
-	st.station = station.New(station.Options{
-		Store: rooms, Upstreams: st.tools, Ranker: st.model, Now: func() time.Time { return st.now },
+	maps.Copy(run.tools.answers, s.Tools)
+	run.station = station.New(station.Options{
+		Store: rooms, Upstreams: run.tools, Ranker: run.ranker, Now: func() time.Time { return run.now },
 		Logged: func(entry *protocol.LogEntry) {
 			if entry.Event == protocol.EventWouldRefuse {
-				st.wouldRefuse = entry.Code
+				run.wouldRefuse = entry.Code
 			}
 		},
 	})
-	st.station.Apply(p.plan, "scenario")
-	return st
+	run.station.Apply(p.plan, "scenario")
+	return run
 }
 
-func (st *stage) play(ctx context.Context, i int) (failures []Failure) {
-	step := st.scenario.Steps[i]
+func (run *scenarioRun) play(ctx context.Context, i int) (failures []Failure) {
+	step := run.scenario.Steps[i]
 	fail := func(path, message string) {
-		failures = append(failures, Failure{st.scenario.File, step.source.Line(path), i + 1, message})
+		failures = append(failures, Failure{run.scenario.File, step.source.Line(path), i + 1, message})
 	}
-	got, err := st.perform(ctx, step)
+	got, err := run.perform(ctx, step)
 	if err != nil {
 		fail("", err.Error())
 	}
@@ -127,38 +127,38 @@ func (st *stage) play(ctx context.Context, i int) (failures []Failure) {
 	return failures
 }
 
-// perform gives no outcome for a step that leaves nothing to check.
-func (st *stage) perform(ctx context.Context, step *Step) (*outcome, error) {
-	caller, err := st.identify(cmp.Or(step.Caller, st.scenario.Caller))
+// perform runs a step's action. It returns a nil outcome if there is nothing to check.
+func (run *scenarioRun) perform(ctx context.Context, step *Step) (*outcome, error) {
+	caller, err := run.identify(cmp.Or(step.Caller, run.scenario.Caller))
 	if err != nil {
 		return nil, err
 	}
 	for _, name := range slices.Sorted(maps.Keys(step.Scores)) {
-		if st.plan.PlaybookByName[name] == nil && st.plan.SkillByName[name] == nil {
+		if run.plan.PlaybookByName[name] == nil && run.plan.SkillByName[name] == nil {
 			return nil, fmt.Errorf("scores: the station has no playbook or skill %q", name)
 		}
 	}
-	maps.Copy(st.tools.answers, step.Tools)
-	st.tools.fail, st.tools.errors, st.tools.timeout = step.Fail, step.Error, step.Timeout
-	st.tools.got, st.model.scores = nil, step.Scores
+	maps.Copy(run.tools.answers, step.Tools)
+	run.tools.fail, run.tools.errors, run.tools.timeout = step.Fail, step.Error, step.Timeout
+	run.tools.received, run.ranker.scores = nil, step.Scores
 
-	m, got := &move{stage: st, step: step, caller: caller, room: cmp.Or(step.Room, defaultRoom)}, &outcome{}
-	st.wouldRefuse = nil
-	got.answer, err = step.action.do(m, ctx)
-	got.wouldRefuse = st.wouldRefuse
-	if err != nil || step.action.offstage && reflect.ValueOf(step.Expect).IsZero() {
+	r, got := &stepRun{scenarioRun: run, step: step, caller: caller, room: cmp.Or(step.Room, defaultRoom)}, &outcome{}
+	run.wouldRefuse = nil
+	got.answer, err = step.action.do(r, ctx)
+	got.wouldRefuse = run.wouldRefuse
+	if err != nil || step.action.external && reflect.ValueOf(step.Expect).IsZero() {
 		return nil, err
 	}
-	if got.room, err = m.look(ctx); err != nil {
+	if got.room, err = r.getSelection(ctx); err != nil {
 		return nil, err
 	}
-	got.sent = st.tools.got
-	st.noteRead(step, got)
+	got.sent = run.tools.received
+	run.coverRead(step, got)
 	return got, nil
 }
 
-func (st *stage) identify(caller *Caller) (protocol.Caller, error) {
-	auth := st.plan.Spec.Auth
+func (run *scenarioRun) identify(caller *Caller) (protocol.Caller, error) {
+	auth := run.plan.Spec.Auth
 	switch {
 	case caller == nil && len(auth.Tokens) == 0:
 		return protocol.Caller{ID: localCaller}, nil

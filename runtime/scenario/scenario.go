@@ -1,5 +1,5 @@
-// Package scenario plays scripted conversations through a real station, with stubbed tool servers
-// and a stand-in for the model. docs/testing.md describes the files.
+// Package scenario plays scripted conversations through a real station, with stubs for the tool servers and the
+// ranker. docs/testing.md describes the file format.
 package scenario
 
 import (
@@ -12,14 +12,14 @@ import (
 	"convoy.dev/convoy/runtime/guidance/calibration"
 )
 
-// Scenario is one conversation, with what must happen in it.
+// Scenario is one conversation and its expected results.
 type Scenario struct {
 	Name string `json:"name"`
-	// Caller is the station's first token if it is nil.
+	// Caller defaults to the station's first token.
 	Caller *Caller `json:"caller"`
-	// Mode is the mode in force, taken as proved for every playbook.
+	// Mode is the guidance mode. Every playbook is treated as calibrated for that mode.
 	Mode calibration.Mode `json:"mode"`
-	// Now is when the scenario starts, or zero for the present.
+	// Now is the time at which the scenario starts. Defaults to the current time.
 	Now   Time    `json:"now"`
 	Tools Answers `json:"tools"`
 	Steps []*Step `json:"steps"`
@@ -32,10 +32,10 @@ type Scenario struct {
 // Time is a time with its zone.
 type Time time.Time
 
-// Answers holds what each upstream tool answers. Any other answers {}.
+// Answers maps upstream tools to their responses. A tool that is not listed responds with {}.
 type Answers map[string]json.RawMessage
 
-// Caller is written as the name of one of the station's tokens, or in full.
+// Caller is written either as the name of one of the station's tokens, or as {id, groups, claims}.
 type Caller struct {
 	Token  string                     `json:"-"`
 	ID     string                     `json:"id"`
@@ -43,7 +43,7 @@ type Caller struct {
 	Claims map[string]json.RawMessage `json:"claims"`
 }
 
-// Step is one action, its circumstances, and what must come of it.
+// Step is one action, the conditions under which it runs, and its expected results.
 type Step struct {
 	// A step has exactly one of these. See actions.
 	Call   string           `json:"call"`
@@ -52,9 +52,9 @@ type Step struct {
 	Pick   *int             `json:"pick"`
 	Event  string           `json:"event"`
 	Wait   *metav1.Duration `json:"wait"`
-	// Confirm is the person's press of the widget's button.
+	// Confirm simulates the person pressing the widget's confirm button.
 	Confirm bool `json:"confirm"`
-	// Approve and Reject name the caller who decides on the room's first line that waits.
+	// Approve and Reject name the caller who decides on the room's first line that is waiting for approval.
 	Approve *Caller `json:"approve"`
 	Reject  *Caller `json:"reject"`
 	Reason  string  `json:"reason"`
@@ -62,12 +62,13 @@ type Step struct {
 	Args   map[string]json.RawMessage `json:"args"`
 	Caller *Caller                    `json:"caller"`
 	Room   string                     `json:"room"`
-	// Tools holds from this step on.
+	// Tools sets responses for this step and all later steps.
 	Tools Answers `json:"tools"`
-	// Retry has a submit name each errored line in its retry list.
+	// Retry makes a submit include every errored line in its retry list.
 	Retry bool `json:"retry"`
-	// Fail names the upstream tools whose server rejects the call during this step, Error those that
-	// answer with an error, and Timeout those that get the call and never answer.
+	// Fail, Error and Timeout name the upstream tools that misbehave during this step. With Fail, the server rejects
+	// the call. With Error, the tool responds with an error. With Timeout, the tool receives the call and never
+	// responds.
 	Fail    []string           `json:"fail"`
 	Error   []string           `json:"error"`
 	Timeout []string           `json:"timeout"`
@@ -78,14 +79,14 @@ type Step struct {
 	source manifest.Value
 }
 
-// Expectation is what must come of a step. What is nil is not checked, but for Refusal.
+// Expectation is the expected result of a step. Fields that are not set are not checked, except for Refusal.
 type Expectation struct {
 	// Refusal is empty if the step must not be refused.
 	Refusal string `json:"refusal"`
 	Message string `json:"message"`
-	// WouldRefuse is the code with which an auditing rule would have refused, or null for none.
+	// WouldRefuse is the code with which a rule in audit mode would have refused the call, or null for none.
 	WouldRefuse json.RawMessage `json:"wouldRefuse"`
-	// Playbook and Band are a text, or null for none.
+	// Playbook and Band are a string, or null for none.
 	Playbook   json.RawMessage   `json:"playbook"`
 	Band       json.RawMessage   `json:"band"`
 	Steps      map[string]string `json:"steps"`
@@ -97,7 +98,7 @@ type Expectation struct {
 	Hidden     []string          `json:"hidden"`
 }
 
-// Sent is a call that a tool server got. An expectation may leave Args out.
+// Sent is a call that a tool server received. An expectation may omit Args.
 type Sent struct {
 	Tool string          `json:"tool"`
 	Args json.RawMessage `json:"args,omitempty"`

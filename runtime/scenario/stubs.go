@@ -14,15 +14,15 @@ import (
 
 const outOfOrder = "out of order"
 
-// toolServers stands in for all of a station's upstreams.
-type toolServers struct {
+// stubUpstreams replaces all of a station's upstreams.
+type stubUpstreams struct {
 	answers               Answers
 	fail, errors, timeout []string
-	got                   []Sent
+	received              []Sent
 }
 
-func (t *toolServers) Call(_ context.Context, request toolcall.Request) toolcall.Result {
-	t.got = append(t.got, Sent{request.Tool, request.Args})
+func (t *stubUpstreams) Call(_ context.Context, request toolcall.Request) toolcall.Result {
+	t.received = append(t.received, Sent{request.Tool, request.Args})
 	switch answer, written := t.answers[request.Tool]; {
 	case slices.Contains(t.timeout, request.Tool):
 		return toolcall.Result{Outcome: toolcall.Unknown, Reason: "it timed out"}
@@ -42,29 +42,30 @@ func toolResult(text string, isError bool) []byte {
 	return exactjson.Encode(map[string]any{"isError": isError, "content": []any{map[string]string{"type": "text", "text": text}}})
 }
 
-func (*toolServers) Schema(context.Context, string, string) (*inputschema.Schema, error) {
+func (*stubUpstreams) Schema(context.Context, string, string) (*inputschema.Schema, error) {
 	return inputschema.Any, nil
 }
 
-// model stands in for the ranker and its calibration.
-type model struct {
+// stubRanker replaces the ranker and its calibration.
+type stubRanker struct {
 	plan   *plan.Plan
 	mode   calibration.Mode
 	scores map[string]float64
 }
 
-func (m *model) Rank(context.Context, activation.Question) activation.Ranking {
+func (r *stubRanker) Rank(context.Context, activation.Question) activation.Ranking {
 	return activation.Ranking{
-		Mode:      calibration.Lower(m.mode, calibration.Mode(m.plan.Spec.Guidance.MaxMode)),
-		Playbooks: m.scores, Skills: m.skillScores(), Proved: activation.Names(m.plan.Playbooks),
+		Mode:      calibration.Lower(r.mode, calibration.Mode(r.plan.Spec.Guidance.MaxMode)),
+		Playbooks: r.scores, Skills: r.skillScores(), Proved: activation.Names(r.plan.Playbooks),
 	}
 }
 
-// skillScores leaves a name that a playbook has too to the playbook.
-func (m *model) skillScores() map[string]float64 {
+// skillScores returns the scores of skills. If a playbook and a skill share a name, the score belongs to the
+// playbook.
+func (r *stubRanker) skillScores() map[string]float64 {
 	scores := map[string]float64{}
-	for name, score := range m.scores {
-		if m.plan.PlaybookByName[name] == nil {
+	for name, score := range r.scores {
+		if r.plan.PlaybookByName[name] == nil {
 			scores[name] = score
 		}
 	}

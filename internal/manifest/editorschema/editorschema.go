@@ -1,4 +1,4 @@
-// Package editorschema derives from the CRDs the JSON Schemas that editors check and complete files with.
+// Package editorschema converts the CRDs to JSON Schemas, which editors use for validation and completion.
 package editorschema
 
 import (
@@ -14,15 +14,15 @@ import (
 	"convoy.dev/convoy/internal/exactjson"
 )
 
-// draft is the newest that every YAML editor reads.
+// draft is the newest JSON Schema draft that every YAML editor supports.
 const draft = "http://json-schema.org/draft-07/schema#"
 
 type object = map[string]any
 
-// Kinds are those that have a schema.
+// Kinds lists the resource kinds that have a schema.
 var Kinds = []string{v1alpha1.KindStation, v1alpha1.KindSkill, v1alpha1.KindPlaybook}
 
-// Definition gives the schema of one of Kinds, as its CRD has it.
+// Definition returns the CRD schema of one of Kinds.
 func Definition(kind string) *apiextensionsv1.JSONSchemaProps {
 	var resource apiextensionsv1.CustomResourceDefinition
 	content, err := crd.Bases.ReadFile(fmt.Sprintf("bases/%s_%ss.yaml", v1alpha1.GroupVersion.Group, strings.ToLower(kind)))
@@ -35,14 +35,14 @@ func Definition(kind string) *apiextensionsv1.JSONSchemaProps {
 	return resource.Spec.Versions[0].Schema.OpenAPIV3Schema
 }
 
-// For gives the schema of one of Kinds.
+// For returns the editor schema of one of Kinds.
 func For(kind string) map[string]any {
 	schema := translate(kind)
 	schema["$schema"] = draft
 	return schema
 }
 
-// ForAll gives the schema of a file that mixes the kinds. It passes over objects of other API groups.
+// ForAll returns the editor schema for a file with several kinds. It ignores objects of other API groups.
 func ForAll() map[string]any {
 	when := func(field string, test object) object {
 		return object{"required": []any{field}, "properties": object{field: test}}
@@ -59,7 +59,7 @@ func ForAll() map[string]any {
 }
 
 func translate(kind string) object {
-	value, _ := exactjson.Decode(exactjson.Encode(Definition(kind))) // What was encoded decodes.
+	value, _ := exactjson.Decode(exactjson.Encode(Definition(kind))) // Decoding what was just encoded cannot fail.
 	schema := value.(object)
 	tighten(schema)
 	properties := schema["properties"].(object)
@@ -69,10 +69,10 @@ func translate(kind string) object {
 	return schema
 }
 
-// unicodeClasses spells Go's short classes as JavaScript needs them.
+// unicodeClasses rewrites Go's short Unicode classes in the form that JavaScript requires.
 var unicodeClasses = strings.NewReplacer(`\pL`, `\p{L}`, `\pN`, `\p{N}`)
 
-// tighten refuses unknown fields, as loading does, and drops the keywords that only Kubernetes knows.
+// tighten makes the schema reject unknown fields, as loading does, and removes Kubernetes-specific keywords.
 func tighten(schema object) {
 	if schema["type"] == "object" && schema["additionalProperties"] == nil && schema["x-kubernetes-preserve-unknown-fields"] == nil {
 		schema["additionalProperties"] = false

@@ -8,8 +8,8 @@ import (
 	"convoy.dev/convoy/runtime/scenario"
 )
 
-// Play is convoy test -f resources scenarios, with a subtest for each scenario. Both may be files
-// or folders. It returns the tasks and guards never exercised.
+// Play is the equivalent of convoy test -f resources scenarios, with a subtest for each scenario. The paths may be
+// files or folders. It returns the tasks and guards that were never exercised.
 func Play(t *testing.T, resources string, scenarios ...string) (unexercised []string) {
 	t.Helper()
 	set, err := manifest.Load([]string{resources}, nil)

@@ -22,42 +22,42 @@ const (
 	mediaMultipart = "multipart/form-data"
 )
 
-// body is a request's body, in the one media type that is used.
+// body describes a request body, in the one media type that is used.
 type body struct {
 	mediaType, description string
 	required               bool
 	schema                 any
-	// properties are those of the schema, and encodings say how a form sends each.
+	// properties holds the schema's properties, and encodings says how a form sends each of them.
 	properties, encodings object
 }
 
-func essence(mediaType string) string {
+func baseMediaType(mediaType string) string {
 	mediaType, _, _ = strings.Cut(mediaType, ";")
 	return strings.ToLower(strings.TrimSpace(mediaType))
 }
 
 func isJSON(mediaType string) bool {
-	mediaType = essence(mediaType)
+	mediaType = baseMediaType(mediaType)
 	return strings.HasSuffix(mediaType, "/json") || strings.HasSuffix(mediaType, "+json") || mediaType == "*/*" || mediaType == "application/*"
 }
 
-// preference is lowest for the media type that carries JSON arguments best.
+// preference ranks media types. The one best suited to JSON arguments has the lowest value.
 func preference(mediaType string) int {
-	plain := essence(mediaType)
+	plain := baseMediaType(mediaType)
 	return slices.Index([]bool{
 		plain == mediaJSON, plain == "application/merge-patch+json", isJSON(plain), plain == mediaForm, plain == mediaMultipart, true,
 	}, true)
 }
 
 func (o *Operation) readBody(entry any) error {
-	written, err := o.document.follow(entry)
+	written, err := o.document.resolve(entry)
 	content := field(written, "content")
 	if err != nil || len(content) == 0 {
 		return err
 	}
 	mediaType := slices.MinFunc(slices.Sorted(maps.Keys(content)), func(a, b string) int { return cmp.Compare(preference(a), preference(b)) })
 	media := field(content, mediaType)
-	schema, _ := o.document.follow(media["schema"]) // One that cannot be followed takes any value.
+	schema, _ := o.document.resolve(media["schema"]) // A schema that cannot be resolved accepts any value.
 	if o.ReadOnly() && schema["additionalProperties"] == false && len(field(schema, "properties")) == 0 {
 		return nil
 	}
@@ -72,26 +72,26 @@ func (o *Operation) readBody(entry any) error {
 }
 
 func (b *body) isForm() bool {
-	return essence(b.mediaType) == mediaForm || essence(b.mediaType) == mediaMultipart
+	return baseMediaType(b.mediaType) == mediaForm || baseMediaType(b.mediaType) == mediaMultipart
 }
 
-// isOpaque reports whether the body is in a format of its own, such as XML, which an argument gives as text.
+// isOpaque reports whether the body has another format, such as XML, and so must be passed as a string.
 func (b *body) isOpaque() bool { return !isJSON(b.mediaType) && !b.isForm() }
 
 func (o *Operation) encodeBody(value any) (content []byte, mediaType string, err error) {
 	b := o.body
 	fields, isObject := value.(object)
-	written, isText := value.(string)
+	written, isString := value.(string)
 	switch {
 	case isJSON(b.mediaType):
 		return exactjson.Encode(value), b.mediaType, nil
-	case b.isOpaque() && isText:
+	case b.isOpaque() && isString:
 		return []byte(written), b.mediaType, nil
 	case b.isOpaque():
-		return nil, "", fmt.Errorf("body must be a text, in %s", b.mediaType)
+		return nil, "", fmt.Errorf("body must be a string in %s", b.mediaType)
 	case !isObject:
 		return nil, "", errors.New("body must be an object")
-	case essence(b.mediaType) == mediaMultipart:
+	case baseMediaType(b.mediaType) == mediaMultipart:
 		return o.multipart(fields)
 	default:
 		content, err = b.form(fields)
@@ -107,11 +107,11 @@ func (b *body) form(fields object) ([]byte, error) {
 			continue
 		}
 		var encoding openapi3.Encoding
-		if err := convert(only(field(b.encodings, name), "contentType", "style", "explode"), &encoding); err != nil {
+		if err := convert(pick(field(b.encodings, name), "contentType", "style", "explode"), &encoding); err != nil {
 			return nil, fmt.Errorf("the encoding of body.%s is malformed: %w", name, err)
 		}
 		p := parameter{name: name, SerializationMethod: *encoding.SerializationMethod()}
-		// With no style written, a field is sent in its media type, which for an object is JSON.
+		// If no style is set, a field is sent in its media type, which is JSON for an object.
 		if _, isObject := fields[name].(object); encoding.Style == "" && encoding.Explode == nil && (isObject || isJSON(encoding.ContentType)) {
 			p.mediaType = mediaJSON
 		}
@@ -132,12 +132,12 @@ func (o *Operation) multipart(fields object) ([]byte, string, error) {
 	writer := multipart.NewWriter(&content)
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
 		if strings.ContainsAny(name, "\r\n\"\\") {
-			return nil, "", fmt.Errorf("body has the key %q, which cannot name a part", name)
+			return nil, "", fmt.Errorf("body has the key %q, which is not a valid name for a multipart field", name)
 		}
 		values, isList := fields[name].([]any)
-		schema, _ := o.document.follow(o.body.properties[name])
+		schema, _ := o.document.resolve(o.body.properties[name])
 		if isList {
-			schema, _ = o.document.follow(schema["items"])
+			schema, _ = o.document.resolve(schema["items"])
 		} else if fields[name] != nil {
 			values = []any{fields[name]}
 		}

@@ -1,8 +1,8 @@
-// Package openapi turns the operations of an OpenAPI 3 document into tools, and a tool's arguments
-// into an HTTP request. It does no I/O, so it follows no $ref out of the document.
+// Package openapi turns the operations of an OpenAPI 3 document into tools, and a tool's arguments into an HTTP
+// request. It does no I/O, so it does not follow a $ref to another document.
 //
-// The document stays plain data, and kin-openapi reads one part at a time. Its loader would round
-// the numbers in schemas, and refuse every operation for a fault in one.
+// The document is kept as plain data, and kin-openapi parses one part at a time. The kin-openapi loader would
+// round the numbers in schemas, and would reject all operations because of an error in one.
 package openapi
 
 import (
@@ -21,10 +21,10 @@ import (
 	"convoy.dev/convoy/internal/manifest"
 )
 
-// MaxBytes is how large a document may be.
+// MaxBytes is the maximum size of a document.
 const MaxBytes = 32 << 20
 
-// maxHops ends a $ref that leads back to itself.
+// maxHops limits a chain of $refs, which may be circular.
 const maxHops = 32
 
 type object = map[string]any
@@ -33,7 +33,7 @@ type object = map[string]any
 type Document struct {
 	// Operations are in the order of their paths.
 	Operations []*Operation
-	// Servers are the base URLs that the document gives, which may be relative.
+	// Servers lists the document's base URLs, which may be relative.
 	Servers []string
 
 	root object
@@ -51,7 +51,7 @@ func Parse(content []byte, secretHeaders []string) (*Document, error) {
 	case root["swagger"] != nil:
 		return nil, errors.New("this is Swagger 2: convert it to OpenAPI 3")
 	case !strings.HasPrefix(exactjson.Text(root["openapi"]), "3."):
-		return nil, errors.New("this is no OpenAPI 3 document: it has no field openapi: 3.x")
+		return nil, errors.New("this is not an OpenAPI 3 document: it has no field openapi: 3.x")
 	}
 	d := &Document{root: root, Servers: servers(root), reserved: slices.Concat(transportHeaders, secretHeaders)}
 	paths := field(root, "paths")
@@ -59,7 +59,7 @@ func Parse(content []byte, secretHeaders []string) (*Document, error) {
 		if strings.HasPrefix(path, "x-") {
 			continue
 		}
-		item, err := d.follow(paths[path])
+		item, err := d.resolve(paths[path])
 		if err != nil {
 			return nil, fmt.Errorf("the path %q: %w", path, err)
 		}
@@ -86,7 +86,7 @@ func decode(content []byte) (object, error) {
 			return nil, errors.New("the document is empty")
 		}
 		if len(values) > 1 {
-			return nil, fmt.Errorf("there are %d YAML documents, where one is needed", len(values))
+			return nil, fmt.Errorf("there are %d YAML documents, but only one is allowed", len(values))
 		}
 		content = values[0].JSON()
 	}
@@ -95,8 +95,8 @@ func decode(content []byte) (object, error) {
 	return root, err
 }
 
-// nameOperations names by method and path those with no operationId of their own: a shared one could
-// come to mean another operation.
+// nameOperations names an operation by its method and path if its operationId is missing or not unique. A shared
+// operationId could later refer to a different operation.
 func (d *Document) nameOperations() {
 	uses := map[string]int{}
 	for _, o := range d.Operations {
@@ -127,8 +127,8 @@ func servers(holder object) []string {
 	return urls
 }
 
-// follow gives the object that a value is, or refers to.
-func (d *Document) follow(value any) (object, error) {
+// resolve returns the object that a value is, or that its $ref refers to.
+func (d *Document) resolve(value any) (object, error) {
 	for range maxHops {
 		found, _ := value.(object)
 		ref, refers := found["$ref"].(string)
@@ -136,19 +136,19 @@ func (d *Document) follow(value any) (object, error) {
 			return found, nil
 		}
 		var err error
-		if value, err = d.at(ref); err != nil {
+		if value, err = d.resolvePointer(ref); err != nil {
 			return nil, err
 		}
 	}
-	return nil, errors.New("a $ref leads back to itself")
+	return nil, errors.New("a $ref refers to itself")
 }
 
 var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
 
-func (d *Document) at(ref string) (any, error) {
+func (d *Document) resolvePointer(ref string) (any, error) {
 	pointer, local := strings.CutPrefix(ref, "#/")
 	if !local {
-		return nil, errors.New("a $ref leads out of the document, and is never fetched: bundle the files into one")
+		return nil, errors.New("a $ref refers to another document, and those are never fetched: bundle the files into one")
 	}
 	var value any = d.root
 	for step := range strings.SplitSeq(pointer, "/") {
@@ -163,7 +163,7 @@ func (d *Document) at(ref string) (any, error) {
 		}
 	}
 	if value == nil {
-		return nil, fmt.Errorf("the $ref %q leads nowhere", ref)
+		return nil, fmt.Errorf("the $ref %q refers to something that does not exist", ref)
 	}
 	return value, nil
 }
@@ -186,7 +186,7 @@ func text(from object, key string) string {
 	return found
 }
 
-func only(from object, keys ...string) object {
+func pick(from object, keys ...string) object {
 	kept := object{}
 	for _, key := range keys {
 		if value, found := from[key]; found {

@@ -54,7 +54,7 @@ components:
 	}
 }
 
-func TestNamesAndFaults(t *testing.T) {
+func TestNamesAndErrors(t *testing.T) {
 	parsed, err := openapi.Parse(document(`/a: {get: {}, trace: {}, post: {operationId: twin}, put: {operationId: twin}}
   /b: {get: {operationId: outside, parameters: [{$ref: "parameters.yaml#/id"}]}}`), nil)
 	if err != nil {
@@ -71,10 +71,10 @@ func TestNamesAndFaults(t *testing.T) {
 	}
 }
 
-func TestWhatIsNoDocument(t *testing.T) {
+func TestInvalidDocuments(t *testing.T) {
 	for content, want := range map[string]string{
 		`{"swagger": "2.0"}`:          "Swagger 2",
-		"<html></html>":               "no OpenAPI 3 document",
+		"<html></html>":               "not an OpenAPI 3 document",
 		"":                            "is empty",
 		"openapi: 3.1.0":              "no operation",
 		"openapi: 3.1.0\npaths: [a\n": "not valid YAML",

@@ -12,13 +12,13 @@ import (
 	"golang.org/x/net/http/httpguts"
 )
 
-// methods lacks TRACE, whose answer would show the secret headers.
+// methods omits TRACE, because its response would reveal the secret headers.
 var methods = []string{
 	http.MethodGet, http.MethodHead, http.MethodOptions, http.MethodPost, http.MethodPut, http.MethodPatch, http.MethodDelete,
 }
 
-// transportHeaders say who calls, where a request goes or how it is read. They are no arguments,
-// whatever a document says.
+// transportHeaders identify the caller, or control how a request is routed or parsed. They are never arguments,
+// even if a document declares them.
 var transportHeaders = []string{
 	"Accept", "Accept-Encoding", "Authorization", "Connection", "Content-Encoding", "Content-Length", "Content-Type", "Cookie",
 	"Expect", "Host", "Idempotency-Key", "Keep-Alive", "Proxy-Authorization", "Proxy-Connection", "TE", "Traceparent", "Tracestate",
@@ -27,18 +27,18 @@ var transportHeaders = []string{
 
 // Operation is one method of one path.
 type Operation struct {
-	// Name is the operationId, else the method and the path: "GET /orders/{id}".
+	// Name is the operationId or, by default, the method and the path: "GET /orders/{id}".
 	Name, Method, Path string
 	Description        string
-	// Servers are its own base URLs, if it has any.
+	// Servers lists the operation's own base URLs, if it has any.
 	Servers []string
-	// Fault says why the operation cannot be called, if it cannot.
+	// Fault is the reason why the operation cannot be called, or nil.
 	Fault error
 
 	document   *Document
 	route      route
 	parameters []parameter
-	// body is nil if it takes none.
+	// body is nil if the operation has no request body.
 	body *body
 }
 
@@ -72,19 +72,19 @@ func (d *Document) operation(method, path string, item, written object) *Operati
 	return o
 }
 
-// readParameters lets a later entry replace an earlier one, as an operation's does its path's.
+// readParameters lets a later entry replace an earlier one, so an operation's parameters override its path's.
 func (o *Operation) readParameters(entries []any) error {
 	// Many documents leave a path's variable undeclared.
 	for _, name := range o.route.variables {
 		o.declare(parameter{name: name, in: openapi3.ParameterInPath, SerializationMethod: openapi3.SerializationMethod{Style: openapi3.SerializationSimple}})
 	}
 	for _, entry := range entries {
-		written, err := o.document.follow(entry)
+		written, err := o.document.resolve(entry)
 		if err != nil {
 			return err
 		}
 		var head openapi3.Parameter
-		if err := convert(only(written, "name", "in", "required", "style", "explode"), &head); err != nil {
+		if err := convert(pick(written, "name", "in", "required", "style", "explode"), &head); err != nil {
 			return fmt.Errorf("a parameter is malformed: %w", err)
 		}
 		method, err := head.SerializationMethod()
@@ -99,19 +99,19 @@ func (o *Operation) readParameters(entries []any) error {
 			p.mediaType = slices.Min(slices.Collect(maps.Keys(content)))
 			p.schema = field(content, p.mediaType)["schema"]
 		}
-		if o.takes(p) {
+		if o.accepts(p) {
 			o.declare(p)
 		}
 	}
 	return nil
 }
 
-func (o *Operation) takes(p parameter) bool {
+func (o *Operation) accepts(p parameter) bool {
 	switch p.in {
 	case openapi3.ParameterInPath:
 		return slices.Contains(o.route.variables, p.name)
 	case openapi3.ParameterInHeader:
-		return httpguts.ValidHeaderFieldName(p.name) && !o.document.reserves(p.name)
+		return httpguts.ValidHeaderFieldName(p.name) && !o.document.isReserved(p.name)
 	default:
 		return p.in == openapi3.ParameterInQuery && !o.route.query.Has(p.name)
 	}
@@ -135,8 +135,8 @@ func (o *Operation) parameter(in, name string) *parameter {
 	return nil
 }
 
-// reserves takes X_Api_Key for X-Api-Key, as CGI and its heirs do.
-func (d *Document) reserves(header string) bool {
+// isReserved reports whether arguments may not set a header. Like CGI, it treats X_Api_Key as X-Api-Key.
+func (d *Document) isReserved(header string) bool {
 	return slices.ContainsFunc(d.reserved, func(reserved string) bool {
 		return strings.EqualFold(strings.ReplaceAll(reserved, "_", "-"), strings.ReplaceAll(header, "_", "-"))
 	})

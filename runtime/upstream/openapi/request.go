@@ -23,11 +23,11 @@ const (
 )
 
 var (
-	places      = []string{openapi3.ParameterInPath, openapi3.ParameterInQuery, openapi3.ParameterInHeader}
-	errTooLarge = errors.New("unfolds past the limit of 4 MiB, or of 1 KiB for a field's name")
+	locations   = []string{openapi3.ParameterInPath, openapi3.ParameterInQuery, openapi3.ParameterInHeader}
+	errTooLarge = errors.New("expands beyond the limit of 4 MiB, or of 1 KiB for a field name")
 )
 
-// Request makes the request for some arguments, under a base URL. Its errors name no address.
+// Request builds the HTTP request for the arguments, under a base URL. Its errors never include an address.
 func (o *Operation) Request(ctx context.Context, base string, arguments []byte) (*http.Request, error) {
 	if o.Fault != nil {
 		return nil, o.Fault
@@ -36,11 +36,11 @@ func (o *Operation) Request(ctx context.Context, base string, arguments []byte) 
 	if err := exactjson.DecodeInto(arguments, &args); err != nil {
 		return nil, errors.New("its arguments are not a JSON object")
 	}
-	given, err := o.sort(args)
+	given, err := o.groupArguments(args)
 	if err != nil {
 		return nil, err
 	}
-	address, err := o.address(base, given)
+	address, err := o.buildURL(base, given)
 	if err != nil {
 		return nil, err
 	}
@@ -51,7 +51,7 @@ func (o *Operation) Request(ctx context.Context, base string, arguments []byte) 
 	var content []byte
 	if value := args[bodyArgument]; value != nil || o.body != nil && o.body.required {
 		if value == nil {
-			value = object{} // Each of its fields was optional, and was left out.
+			value = object{} // The body is required, but all its fields were optional and omitted.
 		}
 		var mediaType string
 		if content, mediaType, err = o.encodeBody(value); err != nil {
@@ -67,18 +67,18 @@ func (o *Operation) Request(ctx context.Context, base string, arguments []byte) 
 	return request, nil
 }
 
-// sort gives the value of each parameter by place and name, and refuses an argument that is none.
-func (o *Operation) sort(args object) (map[string]object, error) {
+// groupArguments returns the value of each parameter by location and name. It rejects unknown arguments.
+func (o *Operation) groupArguments(args object) (map[string]object, error) {
 	given := map[string]object{}
-	for _, place := range slices.Sorted(maps.Keys(args)) {
-		fields, isObject := args[place].(object)
+	for _, location := range slices.Sorted(maps.Keys(args)) {
+		fields, isObject := args[location].(object)
 		switch {
-		case args[place] == nil || place == bodyArgument && o.body != nil:
-		case !isObject || !slices.Contains(places, place):
-			return nil, o.unknown(place)
+		case args[location] == nil || location == bodyArgument && o.body != nil:
+		case !isObject || !slices.Contains(locations, location):
+			return nil, o.unknown(location)
 		default:
-			given[place] = object{}
-			if err := o.gather(place, "", fields, given[place]); err != nil {
+			given[location] = object{}
+			if err := o.collect(location, "", fields, given[location]); err != nil {
 				return nil, err
 			}
 		}
@@ -91,22 +91,23 @@ func (o *Operation) sort(args object) (map[string]object, error) {
 	return given, nil
 }
 
-// gather also finds a parameter named page.size, which a dotted key has made an object.
-func (o *Operation) gather(place, prefix string, fields, into object) error {
+// collect copies the parameters of one location. It also finds a parameter such as page.size, which a dotted key
+// has turned into a nested object.
+func (o *Operation) collect(location, prefix string, fields, into object) error {
 	for _, key := range slices.Sorted(maps.Keys(fields)) {
 		name := prefix + key
 		inner, isObject := fields[key].(object)
-		switch p := o.parameter(place, name); {
+		switch p := o.parameter(location, name); {
 		case p != nil && into[p.name] != nil:
-			return fmt.Errorf("%s.%s is given twice", place, p.name)
+			return fmt.Errorf("%s.%s is given twice", location, p.name)
 		case p != nil:
 			into[p.name] = fields[key]
-		case place == openapi3.ParameterInHeader && o.document.reserves(name):
-			return fmt.Errorf("header.%s is the gateway's to set", name)
+		case location == openapi3.ParameterInHeader && o.document.isReserved(name):
+			return fmt.Errorf("header.%s can only be set by the gateway", name)
 		case !isObject || len(name) > maxNameBytes:
-			return o.unknown(place + "." + name)
+			return o.unknown(location + "." + name)
 		default:
-			if err := o.gather(place, name+".", inner, into); err != nil {
+			if err := o.collect(location, name+".", inner, into); err != nil {
 				return err
 			}
 		}
@@ -125,12 +126,12 @@ func (o *Operation) unknown(argument string) error {
 	return fmt.Errorf("the operation has no argument %q: it takes [%s]", argument, strings.Join(known, ", "))
 }
 
-func (o *Operation) address(base string, given map[string]object) (string, error) {
+func (o *Operation) buildURL(base string, given map[string]object) (string, error) {
 	root, err := url.Parse(base)
 	if err != nil {
 		return "", errors.New("the upstream's url is malformed")
 	}
-	path, err := o.fill(given[openapi3.ParameterInPath])
+	path, err := o.expandPath(given[openapi3.ParameterInPath])
 	if err != nil {
 		return "", err
 	}

@@ -22,7 +22,7 @@ func document(paths string) []byte {
 	return []byte("openapi: 3.0.3\ninfo: {title: t, version: '1'}\npaths:\n  " + paths)
 }
 
-// operation gives the operation named it.
+// operation returns the operation whose operationId is "it".
 func operation(t *testing.T, paths string) *openapi.Operation {
 	t.Helper()
 	parsed, err := openapi.Parse(document(paths), []string{"X-Api-Key"})
@@ -88,7 +88,7 @@ func TestStyles(t *testing.T) {
 	}
 }
 
-func TestArgumentsThatWouldEscapeAreRefused(t *testing.T) {
+func TestInjectionThroughArgumentsIsRefused(t *testing.T) {
 	o := operation(t, `"/orders/{id}": {get: {operationId: it, parameters: [
     {name: filter, in: query}, {name: admin, in: query}, {name: key, in: query}, {name: ids, in: query, explode: false},
     {name: deep, in: query, style: deepObject}, {name: Note, in: header}, {name: x_api_key, in: header}, {name: Host, in: header}]}}
@@ -118,11 +118,11 @@ func TestArgumentsThatWouldEscapeAreRefused(t *testing.T) {
 		id + `"query": {"key": "mine"}`:               "set by the upstream's url",
 		id + `"query": {"ids": ["1,2"]}`:              "split it",
 		id + `"query": {"deep": {"a][b": 1}}`:         "another field",
-		id + `"query": {"filter": [[1]]}`:             "cannot carry",
+		id + `"query": {"filter": [[1]]}`:             "cannot represent",
 		id + `"header": {"Note": "a\r\nHost: other"}`: "control character",
-		id + `"header": {"x_api_key": "mine"}`:        "the gateway's to set",
-		id + `"header": {"X-API-KEY": "mine"}`:        "the gateway's to set",
-		id + `"header": {"Host": "other"}`:            "the gateway's to set",
+		id + `"header": {"x_api_key": "mine"}`:        "only be set by the gateway",
+		id + `"header": {"X-API-KEY": "mine"}`:        "only be set by the gateway",
+		id + `"header": {"Host": "other"}`:            "only be set by the gateway",
 		id + `"body": {}`:                             `no argument "body"`,
 	} {
 		if _, err := o.Request(t.Context(), "http://shop?key=ours", []byte("{"+args+"}")); err == nil || !strings.Contains(err.Error(), want) {
@@ -131,7 +131,7 @@ func TestArgumentsThatWouldEscapeAreRefused(t *testing.T) {
 	}
 }
 
-func TestAValueArrivesWholeInItsPlaceOrNotAtAll(t *testing.T) {
+func TestValueIsSentIntactOrRejected(t *testing.T) {
 	o := operation(t, withParameter("/orders/{id}/notes", "{name: q, in: query}"))
 	parts := rapid.SampledFrom([]string{"a", ".", "..", "/", `\`, "?", "#", "%", "%2e", "%2F", "&", "=", ";", "+", " ", "é", "@", ":"})
 	rapid.Check(t, func(t *rapid.T) {

@@ -13,18 +13,18 @@ import (
 
 var variable = regexp.MustCompile(`\{([^{}/]+)\}`)
 
-// route is a path's template.
+// route is a parsed path template.
 type route struct {
-	// literals has one more element than variables, which lie between them. They are not escaped.
+	// literals are the unescaped parts around the variables, so there is one more literal than there are variables.
 	literals, variables []string
-	// query is what some documents write in a path, such as ?action=list.
+	// query is the query that some documents include in a path, such as ?action=list.
 	query url.Values
-	// pattern matches the decoded paths that a server would send this way.
+	// pattern matches the decoded paths that a server would route to this operation.
 	pattern func() *regexp.Regexp
 }
 
 func parseRoute(path string) (r route, err error) {
-	path, _, _ = strings.Cut(path, "#") // Some documents tell two operations apart so.
+	path, _, _ = strings.Cut(path, "#") // Some documents use a fragment to distinguish two operations.
 	path, query, _ := strings.Cut(path, "?")
 	if r.query, err = url.ParseQuery(query); err != nil || strings.Contains(query, "{") || !strings.HasPrefix(path, "/") {
 		return route{}, errors.New("its path must start with /, and have no variable after a ?")
@@ -40,7 +40,7 @@ func parseRoute(path string) (r route, err error) {
 		r.literals, quoted = append(r.literals, literal), append(quoted, regexp.QuoteMeta(literal))
 	}
 	r.pattern = sync.OnceValue(func() *regexp.Regexp {
-		// Many routers ignore case, and a last slash.
+		// Many routers ignore case and a trailing slash.
 		return regexp.MustCompile("(?i)^" + strings.TrimSuffix(strings.Join(quoted, "[^/]+"), "/") + "/?$")
 	})
 	return r, nil
@@ -48,11 +48,11 @@ func parseRoute(path string) (r route, err error) {
 
 func (r route) fixedLength() int { return len(strings.TrimSuffix(strings.Join(r.literals, ""), "/")) }
 
-// fill gives the escaped path. A server or a proxy may decode it before routing, so it must lead to
-// this operation once decoded too.
-func (o *Operation) fill(values object) (string, error) {
+// expandPath returns the escaped path. A server or a proxy may decode the path before routing, so the decoded path
+// must also lead to this operation.
+func (o *Operation) expandPath(values object) (string, error) {
 	var escaped strings.Builder
-	var slashed bool
+	var hasSlash bool
 	for i, literal := range o.route.literals {
 		escaped.WriteString((&url.URL{Path: literal}).EscapedPath())
 		if i == len(o.route.variables) {
@@ -64,7 +64,7 @@ func (o *Operation) fill(values object) (string, error) {
 			return "", fmt.Errorf("path.%s %w", p.name, err)
 		}
 		escaped.WriteString(written)
-		slashed = slashed || strings.Contains(written, "%2F") || strings.Contains(written, "%5C")
+		hasSlash = hasSlash || strings.Contains(written, "%2F") || strings.Contains(written, "%5C")
 	}
 	decoded, err := url.PathUnescape(escaped.String())
 	if err != nil {
@@ -78,21 +78,22 @@ func (o *Operation) fill(values object) (string, error) {
 		if len(o.route.variables) == 0 || other.Method != o.Method || other.route.pattern == nil || slices.Equal(other.route.literals, o.route.literals) {
 			continue
 		}
-		if (slashed || other.route.fixedLength() > o.route.fixedLength()) && other.route.pattern().MatchString(decoded) {
+		if (hasSlash || other.route.fixedLength() > o.route.fixedLength()) && other.route.pattern().MatchString(decoded) {
 			return "", errors.New("with these path arguments, the URL would be that of another operation")
 		}
 	}
 	return escaped.String(), nil
 }
 
-// isDotSegment also knows "..;x", which servlet containers take for "..".
+// isDotSegment reports whether a segment is "." or "..". It includes "..;x", which servlet containers treat as
+// "..".
 func isDotSegment(segment string) bool {
 	segment, _, _ = strings.Cut(segment, ";")
 	segment = strings.TrimSpace(segment)
 	return segment == "." || segment == ".."
 }
 
-// checkPathText refuses a text with a blank segment, which servers drop.
+// checkPathText rejects a value with a blank segment, which servers drop, or with a control character.
 func checkPathText(value string) error {
 	for segment := range strings.SplitSeq(strings.ReplaceAll(value, `\`, "/"), "/") {
 		if strings.TrimSpace(segment) == "" {

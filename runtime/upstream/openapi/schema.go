@@ -10,7 +10,7 @@ import (
 	"convoy.dev/convoy/internal/exactjson"
 )
 
-// The keywords of a schema that are kept. The others say nothing of what a request may hold.
+// The schema keywords that are kept. The others do not constrain a request.
 var (
 	numberKeywords = []string{
 		"exclusiveMaximum", "exclusiveMinimum", "maxItems", "maxLength", "maxProperties", "maximum",
@@ -26,28 +26,28 @@ var (
 	notInName = regexp.MustCompile(`[^-_.a-zA-Z0-9]`)
 )
 
-// Schema gives the JSON Schema of the operation's arguments: an object of path, query, header and body.
+// Schema returns the JSON Schema of the operation's arguments: an object with path, query, header and body.
 func (o *Operation) Schema() []byte {
-	t := &translation{document: o.document, names: map[string]string{}, definitions: object{}}
+	t := &translator{document: o.document, names: map[string]string{}, definitions: object{}}
 	root := closedObject()
-	for _, place := range places {
+	for _, location := range locations {
 		group := closedObject()
 		for _, p := range o.parameters {
-			if p.in == place {
+			if p.in == location {
 				addProperty(group, p.name, t.argument(p.schema, p.description), p.required)
 			}
 		}
 		if len(field(group, "properties")) > 0 {
-			addProperty(root, place, group, group["required"] != nil)
+			addProperty(root, location, group, group["required"] != nil)
 		}
 	}
 	if b := o.body; b != nil && b.isOpaque() {
-		addProperty(root, bodyArgument, object{"type": "string", "description": "a text in " + b.mediaType}, b.required)
+		addProperty(root, bodyArgument, object{"type": "string", "description": "a string in " + b.mediaType}, b.required)
 	} else if b != nil {
 		addProperty(root, bodyArgument, t.argument(b.schema, b.description), b.required)
 	}
 	for i := 0; i < len(t.referred); i++ { //nolint:intrange // The list grows as it is read.
-		target, _ := o.document.at(t.referred[i])
+		target, _ := o.document.resolvePointer(t.referred[i])
 		t.definitions[t.names[t.referred[i]]] = t.schema(target)
 	}
 	if len(t.definitions) > 0 {
@@ -67,20 +67,20 @@ func addProperty(to object, name string, schema object, required bool) {
 	}
 }
 
-// translation turns OpenAPI's schemas into one JSON Schema. What it cannot carry over, it leaves to
-// the server to check.
-type translation struct {
+// translator converts OpenAPI schemas to one JSON Schema. Constraints that it cannot convert are left for the
+// server to check.
+type translator struct {
 	document *Document
-	// referred lists each $ref met, and names gives its entry in definitions.
+	// referred lists each $ref found so far, and names maps it to its key in definitions.
 	referred    []string
 	names       map[string]string
 	definitions object
 }
 
-// argument unfolds a $ref at the top, where a model looks first.
-func (t *translation) argument(written any, description string) object {
+// argument translates an argument's schema. It inlines a top-level $ref, because a model reads that level first.
+func (t *translator) argument(written any, description string) object {
 	if holder, _ := written.(object); len(holder) == 1 {
-		written, _ = t.document.follow(written)
+		written, _ = t.document.resolve(written)
 	}
 	schema, ok := t.schema(written).(object)
 	if !ok {
@@ -92,12 +92,12 @@ func (t *translation) argument(written any, description string) object {
 	return schema
 }
 
-func (t *translation) schema(value any) any {
-	if verdict, ok := value.(bool); ok {
-		return verdict
+func (t *translator) schema(value any) any {
+	if boolean, ok := value.(bool); ok {
+		return boolean
 	}
 	written, _ := value.(object)
-	schema := only(written, plainKeywords...)
+	schema := pick(written, plainKeywords...)
 	if name := t.refer(text(written, "$ref")); name != "" {
 		schema["$ref"] = "#/$defs/" + name
 	}
@@ -121,8 +121,8 @@ func (t *translation) schema(value any) any {
 		}
 	}
 	for _, name := range list(written, "required") {
-		// A read-only property is required of answers alone.
-		property, _ := t.document.follow(field(written, "properties")[exactjson.Text(name)])
+		// A read-only property is required only in responses.
+		property, _ := t.document.resolve(field(written, "properties")[exactjson.Text(name)])
 		if property["readOnly"] != true && !slices.Contains(list(schema, "required"), any(exactjson.Text(name))) {
 			schema["required"] = append(list(schema, "required"), exactjson.Text(name))
 		}
@@ -134,9 +134,9 @@ func (t *translation) schema(value any) any {
 	return schema
 }
 
-// refer gives the name of a $ref's definition, or "" if it leads to nothing in the document.
-func (t *translation) refer(ref string) string {
-	if _, err := t.document.follow(object{"$ref": ref}); err != nil {
+// refer returns the name of a $ref's definition, or "" if it cannot be resolved within the document.
+func (t *translator) refer(ref string) string {
+	if _, err := t.document.resolve(object{"$ref": ref}); err != nil {
 		return ""
 	}
 	if t.names[ref] == "" {
@@ -149,7 +149,7 @@ func (t *translation) refer(ref string) string {
 	return t.names[ref]
 }
 
-// repair rewrites what OpenAPI 3.0 says otherwise than JSON Schema, and what documents often get wrong.
+// repair rewrites the keywords in which OpenAPI 3.0 differs from JSON Schema, and common mistakes in documents.
 func repair(schema object) {
 	for exclusive, bound := range map[string]string{"exclusiveMinimum": "minimum", "exclusiveMaximum": "maximum"} {
 		if strict, isFlag := schema[exclusive].(bool); isFlag {
@@ -160,7 +160,7 @@ func repair(schema object) {
 		}
 	}
 	if _, err := regexp.Compile(text(schema, "pattern")); err != nil {
-		delete(schema, "pattern") // Such as a look-ahead, which Go lacks.
+		delete(schema, "pattern") // For example a lookahead, which Go does not support.
 	}
 	dropMalformed(schema)
 	// The alternatives of a oneOf often overlap, and the server tells them apart by a discriminator.
@@ -170,7 +170,7 @@ func repair(schema object) {
 	}
 }
 
-// dropMalformed keeps one slip from costing an operation its whole schema.
+// dropMalformed removes malformed keywords, so that one mistake does not invalidate an operation's whole schema.
 func dropMalformed(schema object) {
 	for keyword, value := range schema {
 		var wellFormed bool
@@ -197,7 +197,7 @@ func dropMalformed(schema object) {
 
 func orNull(schema object) object {
 	kind, typed := schema["type"].(string)
-	if !typed || len(only(schema, "$ref", "allOf", "anyOf", "oneOf")) > 0 {
+	if !typed || len(pick(schema, "$ref", "allOf", "anyOf", "oneOf")) > 0 {
 		return object{"anyOf": []any{schema, object{"type": "null"}}}
 	}
 	if kind != "null" {

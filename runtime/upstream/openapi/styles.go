@@ -15,12 +15,12 @@ import (
 	"convoy.dev/convoy/internal/exactjson"
 )
 
-var errNested = errors.New("holds a list, an object or a null, which its style cannot carry")
+var errNested = errors.New("contains a list, an object or a null, which its style cannot represent")
 
-// escape leaves only the characters that mean nothing in any part of a URL.
+// escape percent-encodes every character that has a special meaning in any part of a URL.
 func escape(text string) string { return strings.ReplaceAll(url.QueryEscape(text), "+", "%20") }
 
-// flatten gives a scalar's text, a list's texts, or an object's keys and texts in turn.
+// flatten converts a scalar or a list to strings, or an object to alternating keys and values.
 func (p *parameter) flatten(value any) (texts []string, keyed bool, err error) {
 	if isJSON(p.mediaType) {
 		return []string{string(exactjson.Encode(value))}, false, nil
@@ -45,7 +45,7 @@ func (p *parameter) flatten(value any) (texts []string, keyed bool, err error) {
 	return texts, keyed, nil
 }
 
-// members pairs an exploded object's keys with their texts.
+// members joins the keys and values of an exploded object as key=value.
 func (p *parameter) members(texts []string, keyed bool) []string {
 	if !keyed || !p.Explode {
 		return texts
@@ -57,7 +57,7 @@ func (p *parameter) members(texts []string, keyed bool) []string {
 	return pairs
 }
 
-// checkDelimiter refuses an element that the server would read as two. Escaping is no help: most
+// checkDelimiter rejects an element that the server would read as two. Escaping does not help, because most
 // servers decode before they split.
 func checkDelimiter(value any, texts []string, delimiter string) error {
 	_, isList := value.([]any)
@@ -68,17 +68,17 @@ func checkDelimiter(value any, texts []string, delimiter string) error {
 	return nil
 }
 
-func (p *parameter) join(value any, texts []string, keyed bool, delimiter string, protect func(string) string) (string, error) {
+func (p *parameter) join(value any, texts []string, keyed bool, delimiter string, encode func(string) string) (string, error) {
 	if p.mediaType == "" {
 		if err := checkDelimiter(value, texts, delimiter); err != nil {
 			return "", err
 		}
 	}
 	for i, text := range texts {
-		texts[i] = protect(text)
+		texts[i] = encode(text)
 	}
 	if delimiter == " " || delimiter == "|" {
-		delimiter = protect(delimiter)
+		delimiter = encode(delimiter)
 	}
 	return strings.Join(p.members(texts, keyed), delimiter), nil
 }
@@ -131,8 +131,8 @@ func (p pair) String() string { return escape(p.name) + "=" + p.value }
 
 var delimiters = map[string]string{openapi3.SerializationSpaceDelimited: " ", openapi3.SerializationPipeDelimited: "|"}
 
-// inForm gives the pairs of a value. taken reports whether a name belongs to another argument,
-// which the key of an exploded object must not set.
+// inForm returns the pairs for a value. taken reports whether a name belongs to another argument, which a key of
+// an exploded object must not set.
 func (p *parameter) inForm(value any, taken func(name string) bool) ([]pair, error) {
 	if p.Style == openapi3.SerializationDeepObject && p.mediaType == "" {
 		return bracketed(p.name, value)
@@ -165,7 +165,8 @@ func (p *parameter) inForm(value any, taken func(name string) bool) ([]pair, err
 	return pairs, nil
 }
 
-// bracketed writes a deepObject. The specification stops at one level, and servers go on as a[b][0]=c.
+// bracketed encodes a deepObject. The specification defines only one level, but servers accept more, as in
+// a[b][0]=c.
 func bracketed(name string, value any) ([]pair, error) {
 	var keys []string
 	var values []any
@@ -195,7 +196,7 @@ func bracketed(name string, value any) ([]pair, error) {
 		if err != nil {
 			return nil, err
 		}
-		// Each pair repeats its whole name, so a small value can unfold into a huge one.
+		// Each pair repeats its whole name, so a small value can expand into a huge one.
 		for _, p := range inner {
 			size += len(p.name) + len(p.value)
 		}

@@ -32,19 +32,3 @@ func TestApprovalsAndLimitsThatCouldNeverWork(t *testing.T) {
 		}
 	}
 }
-
-func TestAnAuditingPlaybookKeepsTheModelFromNoOther(t *testing.T) {
-	const tasks = "tasks: [{name: fly, skill: flight}]"
-	inForce := objects{"Playbook/trip": "activation: {intent: travel}, " + tasks, "Playbook/tried": `enforcement: audit, activation: {when: "true"}, ` + tasks}.station(t).Plan
-	if len(inForce.Playbooks) != 1 || !inForce.PlaybookByName["trip"].OpensByModel() || inForce.AuditPlan.PlaybookByName["trip"].OpensByModel() {
-		t.Errorf("in force: %+v; on trial: %+v", inForce.Playbooks, inForce.AuditPlan.Playbooks)
-	}
-}
-
-func TestAlikeGoals(t *testing.T) {
-	const tasks = "activation: {intent: go abroad}, tasks: [{name: fly, skill: flight}]"
-	warnings := objects{"Playbook/a": "goal: a flight is booked, " + tasks, "Playbook/b": "goal: the flights is booked, " + tasks, "Playbook/c": "goal: a flight is cancelled, " + tasks}.station(t).Warnings
-	if len(warnings) != 1 || warnings[0].Code != "AlikeGoals" || warnings[0].Name != "b" {
-		t.Errorf("got %v", warnings)
-	}
-}

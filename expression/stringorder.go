@@ -13,13 +13,13 @@ import (
 )
 
 var (
-	errOrderOfDigits = errors.New("texts with digits cannot be ordered, unless both are ISO dates or both are ISO times: " +
+	errOrderOfDigits = errors.New("strings with digits cannot be ordered, unless both are ISO dates or both are ISO times: " +
 		"use float() for a number, or date() for a date in another format")
-	errSortOfNumbers = errors.New(`these texts are all numbers, and "10" would come before "9": use float(), as in sortBy(float(#))`)
+	errSortOfNumbers = errors.New(`these strings are all numbers, and "10" would come before "9": use float(), as in sortBy(float(#))`)
 )
 
-// compareTexts refuses to order digits by the alphabet, under which "1000.00" is less than "34.90".
-func compareTexts(a, b string) (int, error) {
+// compareStrings refuses to order strings with digits alphabetically, because "1000.00" would be less than "34.90".
+func compareStrings(a, b string) (int, error) {
 	if !strings.ContainsFunc(a, unicode.IsDigit) && !strings.ContainsFunc(b, unicode.IsDigit) {
 		return strings.Compare(a, b), nil
 	}
@@ -30,10 +30,10 @@ func compareTexts(a, b string) (int, error) {
 	return left.compare(right), nil
 }
 
-// sortOrder chooses how sort and sortBy compare these keys. Texts such as ids and names sort by the
-// alphabet, even if they have digits.
+// sortOrder chooses how sort and sortBy compare these keys. Strings such as ids and names are sorted
+// alphabetically, even if they contain digits.
 func sortOrder(keys []any) (func(i, j int) (int, error), error) {
-	if len(keys) < 2 || slices.ContainsFunc(keys, func(key any) bool { _, isText := key.(string); return !isText }) {
+	if len(keys) < 2 || slices.ContainsFunc(keys, func(key any) bool { _, isString := key.(string); return !isString }) {
 		return strictOrder(keys)
 	}
 	if !slices.ContainsFunc(keys, func(key any) bool { return !readsAsNumber(key.(string)) }) {
@@ -58,7 +58,7 @@ func readsAsNumber(text string) bool {
 	return err == nil
 }
 
-// isoTime is an ISO 8601 date, time of day, or both. The zero value is a text that is none of these.
+// isoTime is an ISO 8601 date, time of day, or both. The zero value represents a string that is none of these.
 type isoTime struct {
 	// clock is the date and time as they are written, without the offset.
 	clock  time.Time
@@ -67,7 +67,7 @@ type isoTime struct {
 	hasMonth, hasDay, hasTime, hasZone bool
 }
 
-// maxISOLength keeps the pattern from being tried on a long text.
+// maxISOLength avoids running the pattern on long strings.
 const maxISOLength = 48
 
 var isoPattern = regexp.MustCompile(`^(?:(\d{4})-(0[1-9]|1[0-2])(?:-(0[1-9]|[12]\d|3[01]))?)?` +
@@ -84,7 +84,7 @@ func parseISO(text string) isoTime {
 	const year, month, day, hour, minute, second, fraction, utc, sign, zoneHours, zoneMinutes = 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11
 	parts[fraction] = (parts[fraction] + "000000000")[:9]
 	whole := func(part int) int {
-		value, _ := strconv.Atoi(cmp.Or(parts[part], "0")) // The pattern admits only digits.
+		value, _ := strconv.Atoi(cmp.Or(parts[part], "0")) // The pattern matches only digits.
 		return value
 	}
 	parsed := isoTime{
@@ -104,8 +104,8 @@ func (t isoTime) comparesWith(other isoTime) bool {
 	return t.hasMonth && other.hasMonth || !t.hasMonth && !other.hasMonth && t.hasTime && other.hasTime
 }
 
-// compare orders by the instant if both have a zone, and else as they are written. A month comes
-// before its first day, and a day before its midnight.
+// compare orders by instant if both times have a zone, and otherwise as written. A month comes before its first
+// day, and a day comes before its midnight.
 func (t isoTime) compare(other isoTime) int {
 	if t.hasZone && other.hasZone {
 		return t.clock.Add(-t.offset).Compare(other.clock.Add(-other.offset))

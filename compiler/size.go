@@ -6,7 +6,7 @@ import (
 	"convoy.dev/convoy/api/v1alpha1"
 )
 
-// The limits of a station. That of its bundle is measured where the bundle is made.
+// The size limits of a station. Package bundle checks the size of its bundle.
 const (
 	MaxSkills    = 1000
 	MaxPlaybooks = 1000
@@ -16,12 +16,12 @@ const (
 	maxToolName  = 64
 )
 
-// withinLimits refuses the newest object of a station too large to serve, before any work is spent
-// on it. Nothing else is checked then, so nothing may silence this refusal.
+// withinLimits reports whether the station is small enough to serve. If not, it refuses the newest object. No
+// other check runs in that case, so this refusal bypasses location.refuse, which could suppress it.
 func (s *station) withinLimits(in Input) bool {
 	refuse := func(kind, name string, count, limit int) {
 		s.findings.refusals = append(s.findings.refusals, Finding{Invalid, kind, name, "spec.station",
-			fmt.Sprintf("the station would have %d %ss, past the limit of %d: move some to another station", count, kind, limit), WithOthers})
+			fmt.Sprintf("the station would have %d %ss, over the limit of %d: move some to another station", count, kind, limit), WithOthers})
 	}
 	skills, playbooks := len(in.Skills), len(in.Playbooks)
 	if skills > MaxSkills {
@@ -33,10 +33,10 @@ func (s *station) withinLimits(in Input) bool {
 	return skills <= MaxSkills && playbooks <= MaxPlaybooks
 }
 
-// fits refuses a list that is past its limit.
-func fits(at place, list string, length, limit int) bool {
+// checkListLength reports whether a list is within its limit, and refuses it if not.
+func checkListLength(at location, list string, length, limit int) bool {
 	if length > limit {
-		at.field(list).refuse(Invalid, Alone, "%s has %d entries, past the limit of %d: remove some", list, length, limit)
+		at.field(list).refuse(Invalid, Alone, "%s has %d entries, over the limit of %d: remove some", list, length, limit)
 	}
 	return length <= limit
 }
