@@ -127,11 +127,20 @@ var skillRules = []func(*skill){
 }
 
 var playbookRules = []func(*playbook){
-	orphanField, skillReused, kindShared, choiceTooSmall, choiceWithoutDefault, defaultNotLast,
-	requiredWithoutKind, whenOwnKind, joinTooSmall, joinField, paramsMisplaced, duplicateMethods,
-	joinOrdered, afterNeverDone, requiredAfterOptional, requiredReadsOptional,
-	immediateAfterStaged, immediateWhenStaged,
+	perTask(orphanField), skillReused, perTask(kindShared), perTask(choiceTooSmall), perTask(choiceWithoutDefault),
+	perTask(defaultNotLast), perTask(requiredWithoutKind), perTask(whenOwnKind), perTask(joinTooSmall), perTask(joinField),
+	perTask(paramsMisplaced), perTask(duplicateMethods),
+	joinOrdered, afterNeverDone, requiredAfterOptional, requiredReadsOptional, immediateAfterStaged, immediateWhenStaged,
 	startOnly, triggerShadowed, orderAvoidable, immediateUnordered,
+}
+
+// perTask turns a rule for one task into a rule for all the tasks of a playbook.
+func perTask(rule func(*task)) func(*playbook) {
+	return func(p *playbook) {
+		for _, t := range p.tasks {
+			rule(t)
+		}
+	}
 }
 
 // finish sorts the plan's lists by name, and fills in the reverse references.

@@ -87,7 +87,7 @@ func (p *playbook) addDependencies() {
 	var taken, shared big.Int
 	for _, m := range p.methods {
 		k, i := m.skill, m.task.index
-		if k == nil || k.loops() || taken.Bit(k.index) == 1 { // Loops and reuse are refused elsewhere.
+		if k == nil || k.loops() || taken.Bit(k.index) == 1 { // Other rules refuse cycles and reused skills.
 			continue
 		}
 		taken.SetBit(&taken, k.index, 1)

@@ -193,7 +193,7 @@ func (p *playbook) addMethod(t *task, at location, spec v1alpha1.Method) {
 
 	switch k := s.skillByName[spec.Skill]; {
 	case k == nil:
-		p.namedSkills[s.unknownSkill(at.field("skill"), WithOthers, spec.Skill, "the task could never be completed")] = true
+		p.namedSkills[s.unknownSkill(at.field("skill"), WithOthers, spec.Skill, "nothing could do the task")] = true
 	case k.incomplete || at.hasSchemaErrorIn("kind"):
 	case methodWithoutKind(m, k) || unknownKind(m, k):
 		m.refused = true

@@ -69,8 +69,8 @@ func (k *skill) kindNames() []string {
 func (s *station) declareSkill(at location, spec *v1alpha1.SkillSpec) {
 	k := &skill{
 		Skill: &plan.Skill{
-			Name: at.name, Spec: spec, Tool: spec.ToolName, Cognitive: spec.Cognitive, Withdrawn: spec.Suspend, Immediate: spec.Immediate,
-			Defaults: map[string]any{},
+			Name: at.name, Spec: spec, Tool: cmp.Or(spec.ToolName, DefaultToolName(at.name)), Cognitive: spec.Cognitive,
+			Withdrawn: spec.Suspend, Immediate: spec.Immediate, Defaults: map[string]any{},
 		},
 		station: s, spec: spec, at: at, index: len(s.skills),
 		lookups: map[string]int{}, calls: map[string]int{}, params: map[string]bool{}, bound: map[string]bool{},
@@ -105,12 +105,12 @@ func outputsOf(keep v1alpha1.Values) map[string]bool {
 	return outputs
 }
 
-var toolNameFromObjectName = strings.NewReplacer("-", "_", ".", "_")
+var toolNameReplacer = strings.NewReplacer("-", "_", ".", "_")
+
+// DefaultToolName returns the tool name of a Skill that does not set toolName.
+func DefaultToolName(skill string) string { return toolNameReplacer.Replace(skill) }
 
 func (s *station) registerTool(k *skill) {
-	if k.Tool == "" {
-		k.Tool = toolNameFromObjectName.Replace(k.Name)
-	}
 	switch other := s.skillByTool[k.Tool]; {
 	case slices.Contains(plan.OwnTools, k.Tool):
 		k.at.field("toolName").refuse(DuplicateName, Alone,

@@ -13,7 +13,7 @@ type station struct {
 	at       location
 	exists   bool
 	findings *findings
-	// trials counts the selections that neverCompletes has tried.
+	// trials counts the selections that neverCompletes has examined.
 	trials int
 
 	// skills and playbooks are in the input's order.
@@ -62,6 +62,7 @@ func newStation(in Input) *station {
 		upstreams:          map[string]bool{},
 		auditing:           map[string]bool{},
 		unattributedParams: map[string]bool{},
+		defaultFailedWhen:  map[string]*expression.Expression{},
 	}
 	if s.exists {
 		s.plan.Namespace, s.plan.Name, s.plan.Spec = in.Station.Namespace, in.Station.Name, *in.Station.Spec.DeepCopy()
@@ -109,7 +110,6 @@ func (s *station) resolveStation() {
 		when := s.exprContext(profileVariables).condition(s.at.entry("profiles", i).field("when"), profile.When)
 		s.plan.Profiles = append(s.plan.Profiles, plan.Profile{Name: profile.Name, When: when})
 	}
-	s.defaultFailedWhen = map[string]*expression.Expression{}
 	for i, upstream := range s.spec.Upstreams {
 		s.defaultFailedWhen[upstream.Name] = s.failedWhen(s.at.entry("upstreams", i), upstream.FailedWhen)
 	}

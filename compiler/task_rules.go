@@ -32,14 +32,12 @@ func taskForm(t *task) form {
 	return malformed
 }
 
-func orphanField(p *playbook) {
-	for _, t := range p.tasks {
-		if t.spec.Kind != "" && (t.form == choice || t.form == join) {
-			t.at.field("kind").refuse(OrphanField, Alone, "%q has a kind but no skill, so the kind has no effect: remove it, or put it next to a skill", t.Name)
-		}
-		if t.spec.Choose != nil && (t.form == single || t.form == join) {
-			t.at.field("choose").refuse(OrphanField, Alone, "%q has choose but no oneOf, so there is nothing to choose from: remove it", t.Name)
-		}
+func orphanField(t *task) {
+	if t.spec.Kind != "" && (t.form == choice || t.form == join) {
+		t.at.field("kind").refuse(OrphanField, Alone, "%q has a kind but no skill, so the kind has no effect: remove it, or put it next to a skill", t.Name)
+	}
+	if t.spec.Choose != nil && (t.form == single || t.form == join) {
+		t.at.field("choose").refuse(OrphanField, Alone, "%q has choose but no oneOf, so there is nothing to choose from: remove it", t.Name)
 	}
 }
 
@@ -69,46 +67,38 @@ func skillReused(p *playbook) {
 
 // kindShared refuses two methods that accept the same kind. A kind belongs to one skill, so comparing names is
 // enough.
-func kindShared(p *playbook) {
-	for _, t := range p.tasks {
-		for i, m := range t.methods {
-			other := find(t.methods[:i], func(other *method) bool {
-				a, b := m.spec, other.spec
-				return !m.refused && !other.refused && a.Skill == b.Skill && (a.Kind == b.Kind || a.Kind == "" || b.Kind == "")
-			})
-			if other != nil && !m.at.hasSchemaErrorIn("skill") && !other.at.hasSchemaErrorIn("kind") {
-				m.at.field("kind").refuse(KindShared, Alone,
-					"%q and %q accept the same kind of %q, so a line would match both methods: give each method its own kind", other.Name, m.Name, m.spec.Skill)
-			}
+func kindShared(t *task) {
+	for i, m := range t.methods {
+		other := find(t.methods[:i], func(other *method) bool {
+			a, b := m.spec, other.spec
+			return !m.refused && !other.refused && a.Skill == b.Skill && (a.Kind == b.Kind || a.Kind == "" || b.Kind == "")
+		})
+		if other != nil && !m.at.hasSchemaErrorIn("skill") && !other.at.hasSchemaErrorIn("kind") {
+			m.at.field("kind").refuse(KindShared, Alone,
+				"%q and %q accept the same kind of %q, so a line would match both methods: give each method its own kind", other.Name, m.Name, m.spec.Skill)
 		}
 	}
 }
 
-func choiceTooSmall(p *playbook) {
-	for _, t := range p.tasks {
-		if t.form == choice && len(t.methods) < 2 {
-			t.at.field("oneOf").refuse(ChoiceTooSmall, Alone, "%q has fewer than two methods, so there is nothing to choose: add a method, or use skill instead of oneOf", t.Name)
-		}
+func choiceTooSmall(t *task) {
+	if t.form == choice && len(t.methods) < 2 {
+		t.at.field("oneOf").refuse(ChoiceTooSmall, Alone, "%q has fewer than two methods, so there is nothing to choose: add a method, or use skill instead of oneOf", t.Name)
 	}
 }
 
 func isDefault(m *method) bool { return m.spec.When == "" }
 
-func choiceWithoutDefault(p *playbook) {
-	for _, t := range p.tasks {
-		if len(t.methods) > 1 && !slices.ContainsFunc(t.methods, isDefault) {
-			t.at.field("oneOf").refuse(ChoiceWithoutDefault, Alone,
-				"every method of %q has a when, so for some selections no method might apply: remove the when from one method", t.Name)
-		}
+func choiceWithoutDefault(t *task) {
+	if len(t.methods) > 1 && !slices.ContainsFunc(t.methods, isDefault) {
+		t.at.field("oneOf").refuse(ChoiceWithoutDefault, Alone,
+			"every method of %q has a when, so for some selections no method might apply: remove the when from one method", t.Name)
 	}
 }
 
-func defaultNotLast(p *playbook) {
-	for _, t := range p.tasks {
-		if i := slices.IndexFunc(t.methods, isDefault); t.ByRule && i >= 0 && i < len(t.methods)-1 {
-			t.methods[i].at.refuse(DefaultNotLast, Alone,
-				"%q has no when, so the rule would always pick it and never reach %q: put it last, or give it a when", t.methods[i].Name, t.methods[i+1].Name)
-		}
+func defaultNotLast(t *task) {
+	if i := slices.IndexFunc(t.methods, isDefault); t.ByRule && i >= 0 && i < len(t.methods)-1 {
+		t.methods[i].at.refuse(DefaultNotLast, Alone,
+			"%q has no when, so the rule would always pick it and never reach %q: put it last, or give it a when", t.methods[i].Name, t.methods[i+1].Name)
 	}
 }
 
@@ -121,18 +111,16 @@ func methodWithoutKind(m *method, k *skill) bool {
 	return true
 }
 
-func requiredWithoutKind(p *playbook) {
-	for _, t := range p.tasks {
-		if t.Required && t.isRead() {
-			t.at.field("required").refuse(RequiredWithoutKind, WithOthers,
-				"%q is required, but %q is a read and adds no line to mark it as done: set required: false, and add the read to the dependsOn of the skills that need it",
-				t.Name, t.spec.Skill)
-		}
+func requiredWithoutKind(t *task) {
+	if t.Required && t.isRead() {
+		t.at.field("required").refuse(RequiredWithoutKind, WithOthers,
+			"%q is required, but %q is a read and adds no line to mark it as done: set required: false, and add the read to the dependsOn of the skills that need it",
+			t.Name, t.spec.Skill)
 	}
 }
 
-func whenOwnKind(p *playbook) {
-	check := func(t *task, at location, when *expression.KindTest) {
+func whenOwnKind(t *task) {
+	check := func(at location, when *expression.KindTest) {
 		for _, kind := range when.Kinds() {
 			if step := find(t.steps, func(step *task) bool { return step.takes(kind) }); step != nil {
 				at.field("when").refuse(WhenOwnKind, WithOthers,
@@ -141,11 +129,9 @@ func whenOwnKind(p *playbook) {
 			}
 		}
 	}
-	for _, t := range p.tasks {
-		check(t, t.at, t.When)
-		for _, m := range t.methods {
-			check(t, m.at, m.When)
-		}
+	check(t.at, t.When)
+	for _, m := range t.methods {
+		check(m.at, m.When)
 	}
 }
 
@@ -157,40 +143,32 @@ func (t *task) takes(kind string) bool {
 	})
 }
 
-func joinTooSmall(p *playbook) {
-	for _, t := range p.tasks {
-		names := t.spec.AllOf
-		if t.form == join && !slices.Contains(names, t.Name) && !slices.ContainsFunc(names, func(name string) bool { return name != names[0] }) {
-			t.at.field("allOf").refuse(JoinTooSmall, Alone, "%q joins fewer than two tasks: add a task to allOf, or wait for the single task directly", t.Name)
-		}
+func joinTooSmall(t *task) {
+	names := t.spec.AllOf
+	if t.form == join && !slices.Contains(names, t.Name) && !slices.ContainsFunc(names, func(name string) bool { return name != names[0] }) {
+		t.at.field("allOf").refuse(JoinTooSmall, Alone, "%q joins fewer than two tasks: add a task to allOf, or wait for the single task directly", t.Name)
 	}
 }
 
-func joinField(p *playbook) {
-	for _, t := range p.tasks {
-		check := func(field string, written bool) {
-			if written && t.form == join {
-				t.at.field(field).refuse(JoinField, Alone, "%q is an allOf and not a step, so its %s would have no effect: set it on the tasks that it joins", t.Name, field)
-			}
+func joinField(t *task) {
+	check := func(field string, written bool) {
+		if written && t.form == join {
+			t.at.field(field).refuse(JoinField, Alone, "%q is an allOf and not a step, so its %s would have no effect: set it on the tasks that it joins", t.Name, field)
 		}
-		check("required", t.spec.Required != nil)
-		check("label", t.spec.Label != "")
-		check("after", len(t.spec.After) > 0)
-		check("guards", len(t.spec.Guards) > 0)
+	}
+	check("required", t.spec.Required != nil)
+	check("label", t.spec.Label != "")
+	check("after", len(t.spec.After) > 0)
+	check("guards", len(t.spec.Guards) > 0)
+}
+
+func paramsMisplaced(t *task) {
+	if len(t.spec.Params) > 0 && (t.form == choice || t.form == join) {
+		t.at.field("params").refuse(ParamsMisplaced, Alone,
+			"%q has no skill of its own, so these params would have no effect: set them on each method or task whose skill declares them", t.Name)
 	}
 }
 
-func paramsMisplaced(p *playbook) {
-	for _, t := range p.tasks {
-		if len(t.spec.Params) > 0 && (t.form == choice || t.form == join) {
-			t.at.field("params").refuse(ParamsMisplaced, Alone,
-				"%q has no skill of its own, so these params would have no effect: set them on each method or task whose skill declares them", t.Name)
-		}
-	}
-}
-
-func duplicateMethods(p *playbook) {
-	for _, t := range p.tasks {
-		refuseDuplicates(t.at, "oneOf", t.spec.OneOf, func(m v1alpha1.Method) string { return m.Name })
-	}
+func duplicateMethods(t *task) {
+	refuseDuplicates(t.at, "oneOf", t.spec.OneOf, func(m v1alpha1.Method) string { return m.Name })
 }

@@ -1,8 +1,6 @@
 package expression
 
-import (
-	"encoding/json"
-)
+import "encoding/json"
 
 // Equal reports whether two values are known to be equal. It returns false where == would be an error.
 func Equal(a, b any) bool {

@@ -113,7 +113,7 @@ func requireTime(_ *evaluation, args []any) (any, error) {
 }
 
 func power(e *evaluation, args []any) (any, error) {
-	const steps = 1000 // A power is a series, and costs as much as a long loop.
+	const steps = 1000 // A power is computed as a series, which costs as much as a long loop.
 	if err := e.charge(steps); err != nil {
 		return nil, err
 	}

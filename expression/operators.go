@@ -1,7 +1,7 @@
 package expression
 
 import (
-	"errors"
+	"cmp"
 	"time"
 )
 
@@ -13,8 +13,8 @@ func arithmetic(operate operation, others func(a, b any) any) function {
 		if others == nil || isNumber(a) && isNumber(b) {
 			return calculate(operate, a, b)
 		}
-		if err := errors.Join(e.chargeFor(a), e.chargeFor(b)); err != nil {
-			return nil, ErrTooMuchWork
+		if err := cmp.Or(e.chargeFor(a), e.chargeFor(b)); err != nil {
+			return nil, err
 		}
 		return others(native(a), native(b)), nil
 	}

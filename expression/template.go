@@ -19,8 +19,7 @@ type Template struct {
 func CompileTemplate(value any, allowed ...Variable) (*Template, error) {
 	template := &Template{}
 	var err error
-	template.shape, err = template.compile(value, allowed)
-	if err != nil {
+	if template.shape, err = template.compile(value, allowed); err != nil {
 		return nil, err
 	}
 	return template, nil

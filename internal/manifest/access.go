@@ -1,6 +1,7 @@
 package manifest
 
 import (
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -34,9 +35,7 @@ func (s *Set) Access(namespace, name string) Access {
 	}
 	access, stations := Access{Secrets: Secrets{}, Incomplete: s.incomplete}, map[objectID]*object{}
 	for _, set := range slices.Backward(sets) {
-		for secret, values := range set.secrets[namespace] {
-			access.Secrets[secret] = values
-		}
+		maps.Copy(access.Secrets, set.secrets[namespace])
 		for _, o := range set.objects {
 			if o.kind == v1alpha1.KindStation {
 				stations[o.objectID] = o

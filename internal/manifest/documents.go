@@ -14,26 +14,27 @@ import (
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/compiler"
 	"convoy.dev/convoy/internal/spelling"
+	"convoy.dev/convoy/internal/yamldoc"
 )
 
 const (
 	kindSecret = "Secret"
-	// kindFile is the kind of a finding that belongs to no object. Its name is the file's.
+	// kindFile is the kind of a finding that belongs to no object. The finding's name is the file name.
 	kindFile = "File"
 )
 
 // addFile adds a file's objects. discovered is true for a file that was found in a folder and not named by the
 // user. Such a file is skipped if it contains no objects.
 func (s *Set) addFile(file string, content []byte, discovered bool) {
-	roots, err := Roots(content)
-	if syntaxErr, ok := errors.AsType[*SyntaxError](err); ok {
+	roots, err := yamldoc.Roots(content)
+	if syntaxErr, ok := errors.AsType[*yamldoc.SyntaxError](err); ok {
 		s.refuseObject(file, "", "", syntaxErr)
 		s.unparsed = append(s.unparsed, content)
 	}
 	if discovered && !slices.ContainsFunc(roots, containsObject) {
 		return
 	}
-	aliases := new(Expander)
+	aliases := new(yamldoc.Expander)
 	for _, root := range roots {
 		if isForeign(peek(root, "apiVersion"), peek(root, "kind")) {
 			continue
@@ -95,10 +96,10 @@ func resemblesOurGroup(group string) bool {
 	return strings.EqualFold(strings.TrimSuffix(group, path.Ext(group)), name) || spelling.Closest(group, slices.Values([]string{ours})) != ""
 }
 
-func (s *Set) addDocument(file string, root *Node) {
+func (s *Set) addDocument(file string, root *yamldoc.Node) {
 	apiVersion, kind, name := root.StringAt("apiVersion"), root.StringAt("kind"), root.StringAt("metadata", "name")
 	refuse := func(path, format string, args ...any) {
-		s.refuseObject(file, kind, name, &SyntaxError{Line: root.LineOf(path), Path: path, Message: fmt.Sprintf(format, args...)})
+		s.refuseObject(file, kind, name, &yamldoc.SyntaxError{Line: root.LineOf(path), Path: path, Message: fmt.Sprintf(format, args...)})
 	}
 	switch items := root.Fields["items"]; {
 	case isForeign(apiVersion, kind):
@@ -107,7 +108,7 @@ func (s *Set) addDocument(file string, root *Node) {
 			s.addDocument(file, item)
 		}
 	case isList(kind) && items != nil && items.Fields == nil && items.Scalar == nil:
-		s.addDocument(file, &Node{Items: append([]*Node{}, items.Items...)})
+		s.addDocument(file, &yamldoc.Node{Items: append([]*yamldoc.Node{}, items.Items...)})
 	case kind == "":
 		refuse("kind", "this is not a Kubernetes object, because it has no kind: add apiVersion, kind and metadata, or remove a stray ---")
 	case kind != kindSecret && !isConvoyKind(kind):
@@ -154,7 +155,7 @@ func (s *Set) addObject(o *object) {
 }
 
 // refuseObject refuses a document that could not be read as an object.
-func (s *Set) refuseObject(file, kind, name string, syntaxErr *SyntaxError) {
+func (s *Set) refuseObject(file, kind, name string, syntaxErr *yamldoc.SyntaxError) {
 	if kind == "" || name == "" {
 		kind, name = kindFile, file
 	}

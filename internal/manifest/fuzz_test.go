@@ -1,7 +1,6 @@
 package manifest_test
 
 import (
-	"bytes"
 	"errors"
 	"fmt"
 	"strings"
@@ -42,23 +41,4 @@ func outcome(t *testing.T, text string) string {
 		}
 	}
 	return fmt.Sprint(len(result.Stations), result.Refusals, result.Warnings)
-}
-
-// FuzzValues checks that any parsed value survives a round trip through JSON.
-func FuzzValues(f *testing.F) {
-	f.Add([]byte("a: &x [0x1F, 1_000, .5, 1e3, no, ~, 2026-03-01]\nb: {<<: {c: *x}, \"d\\u00e9\": \"\\t\\/\"}\n---\n- |\n  text\n"))
-	f.Add([]byte(`"a\x85b\x7f\u2028 c\uffff"`))
-	f.Fuzz(func(t *testing.T, content []byte) {
-		values, _ := manifest.Values(content)
-		for _, value := range values {
-			text := fmt.Appendf(nil, "[%s]", value.JSON())
-			again, err := manifest.Values(text)
-			if err != nil || len(again) != 1 {
-				t.Fatalf("%q is not read: %v", text, err)
-			}
-			if !bytes.Equal(again[0].JSON(), text) {
-				t.Fatalf("%q came back as %q", text, again[0].JSON())
-			}
-		}
-	})
 }

@@ -146,23 +146,6 @@ func TestUntypedFieldAcceptsAnyValue(t *testing.T) {
 	}
 }
 
-func TestValues(t *testing.T) {
-	for text, want := range map[string]string{
-		`[on, "on", !!str no, N, True, ~, non]`:     `["on","on","no","N",true,null,"non"]`,
-		`[0x1F, 0o17, 017, 1_000, +1, .5, 1., 1e3]`: `[31,15,15,1000,1,0.5,1,1e3]`,
-		`{y: 2026-03-01T10:00:00Z, 1: "<a>"}`:       `{"1":"<a>","y":"2026-03-01T10:00:00Z"}`,
-		`{"a": "\\ud83d\\udcda", "<<": 1}`:          `{"<<":1,"a":"\\ud83d\\udcda"}`,
-	} {
-		values, err := manifest.Values([]byte(text))
-		if err != nil {
-			t.Fatal(err)
-		}
-		if got := values[0].JSON(); string(got) != want {
-			t.Errorf("%s: got %s, want %s", text, got, want)
-		}
-	}
-}
-
 func aliasBomb(level string) string {
 	text := "        a0: &a0 {k: v}\n"
 	for i := 1; i < 12; i++ {

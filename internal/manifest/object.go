@@ -22,6 +22,7 @@ import (
 	"convoy.dev/convoy/compiler"
 	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/internal/spelling"
+	"convoy.dev/convoy/internal/yamldoc"
 )
 
 type objectID struct{ kind, namespace, name string }
@@ -30,7 +31,7 @@ type objectID struct{ kind, namespace, name string }
 type object struct {
 	objectID
 	file string
-	root *Node
+	root *yamldoc.Node
 	// typed is a *Station, a *Skill or a *Playbook, with every field that could be read.
 	typed                  metav1.Object
 	schemaErrors, warnings []compiler.Finding
@@ -134,7 +135,7 @@ func newTyped(kind string) metav1.Object {
 func (o *object) prune(d *definition) map[string]any {
 	intended := map[string]string{}
 	for {
-		content, _ := o.root.data(d.withMetadata).(map[string]any)
+		content, _ := toUnstructured(o.root, d.withMetadata).(map[string]any)
 		unknown := pruning.PruneWithOptions(content, d.structure, true, schema.UnknownFieldPathOptions{TrackUnknownFieldPaths: true})
 		corrected := false
 		for _, path := range unknown {
@@ -210,7 +211,7 @@ func (o *object) takeMetadata(content map[string]any) *metav1.ObjectMeta {
 
 // clearValue removes the value at the end of the steps. A list keeps its length, so that paths stay valid. An
 // invalid name is kept, because other fields refer to it.
-func clearValue(value any, steps []Step) {
+func clearValue(value any, steps []yamldoc.Step) {
 	for i, step := range steps {
 		last := i == len(steps)-1
 		switch container := value.(type) {

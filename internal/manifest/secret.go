@@ -19,11 +19,11 @@ func (s *Set) addSecret(o *object) {
 		if written == nil {
 			continue
 		}
-		if written.Items != nil || written.Scalar != nil {
+		if written.Fields == nil && !written.IsNull() {
 			refuse(section, "this is not a mapping, so the Secret would have no keys: write key: value")
 		}
 		for _, key := range slices.Sorted(maps.Keys(written.Fields)) {
-			value := written.Fields[key].data(allStrings)
+			value := toUnstructured(written.Fields[key], allStrings)
 			text, isString := value.(string)
 			if !isString && value != nil {
 				refuse(section+"."+key, "a Secret can contain only strings: put quotes around the value")

@@ -86,8 +86,3 @@ func unaccented(text string) string {
 		return r
 	}, norm.NFKD.String(text))
 }
-
-// DefaultToolName is the tool of a Skill that names none.
-func DefaultToolName(object string) string {
-	return strings.NewReplacer("-", "_", ".", "_").Replace(object)
-}

@@ -16,7 +16,7 @@ import (
 	"convoy.dev/convoy/runtime/upstream"
 )
 
-// maxObjective is the schema's limit, in characters.
+// maxObjective is the Skill schema's limit on cognitive.objective, in characters.
 const maxObjective = 8192
 
 // Server describes a discovered tool server.
@@ -109,7 +109,7 @@ func (d *Draft) station(name string, server Server) object {
 
 func (d *Draft) skill(station, name, toolName string, tool upstream.Tool) object {
 	spec := skillSpec{Station: station, Cognitive: cognitive{Objective: YAMLString(cmp.Or(strings.TrimSpace(tool.Description), tool.Name))}}
-	if toolName != DefaultToolName(name) {
+	if toolName != compiler.DefaultToolName(name) {
 		spec.ToolName = toolName
 	}
 	if letters := []rune(spec.Cognitive.Objective); len(letters) > maxObjective {

@@ -10,6 +10,7 @@ import (
 	"go.yaml.in/yaml/v3"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"convoy.dev/convoy/compiler"
 	"convoy.dev/convoy/internal/scaffold"
 )
 
@@ -29,7 +30,7 @@ func (im *importer) nameStation(name string) {
 func (im *importer) rename() {
 	skillName, playbookName := nameAll(im.skills), nameAll(im.playbooks)
 	follow := func(r *resource, nameOf func(string) string, keys ...string) {
-		for reference := range at(r.spec, keys...) {
+		for _, reference := range valuesAt(r.spec, keys...) {
 			if reference.Kind == yaml.ScalarNode && reference.Value != "" {
 				*reference = *textNode(nameOf(reference.Value))
 			}
@@ -108,7 +109,7 @@ func (im *importer) complete() {
 		skill := im.skills[i]
 		setDefault(skill.spec, "cognitive", newMapping())
 		setDefault(get(skill.spec, "cognitive"), "objective", textNode(strings.ReplaceAll(skill.name, "-", " ")))
-		if tool != scaffold.DefaultToolName(skill.name) {
+		if tool != compiler.DefaultToolName(skill.name) {
 			setDefault(skill.spec, "toolName", textNode(tool))
 		}
 		callsTools = callsTools || slices.ContainsFunc([]string{"lookups", "invoke", "submit"}, func(key string) bool { return get(skill.spec, key) != nil })

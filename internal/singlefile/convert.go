@@ -10,8 +10,8 @@ import (
 	"go.yaml.in/yaml/v3"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
-	"convoy.dev/convoy/internal/manifest"
 	"convoy.dev/convoy/internal/spelling"
+	"convoy.dev/convoy/internal/yamldoc"
 )
 
 type schema = apiextensionsv1.JSONSchemaProps
@@ -27,24 +27,22 @@ type conversion struct {
 
 // convert converts a value to the shape of its schema. A value with no schema is user data, and is copied
 // unchanged.
-func (c conversion) convert(value manifest.Value, shape *schema, path string) *yaml.Node {
-	c.into.lines[path] = value.Line("")
+func (c conversion) convert(value *yamldoc.Node, shape *schema, path string) *yaml.Node {
+	c.into.lines[path] = value.Line
 	if shape == nil {
 		shape = &schema{}
 	} else if shape.XPreserveUnknownFields != nil {
-		for _, ambiguity := range value.Ambiguities("") {
-			c.refuseLine(ambiguity.Line, ambiguity.Message)
+		for _, scalar := range value.Ambiguities("") {
+			c.refuse(scalar, "%s", scalar.Ambiguity)
 		}
 	}
-	keys, isMapping := value.Keys()
-	items, isList := value.Items()
 	var item *schema
 	if shape.Items != nil {
 		item = shape.Items.Schema
 	}
-	switch {
+	switch isMapping := value.Fields != nil; {
 	case isMapping && isNamed(item):
-		return c.entries(value, keys, item, path)
+		return c.entries(value, item, path)
 	case isMapping && len(shape.Properties) > 0:
 		object := newMapping()
 		c.fields(object, value, shape, path, "")
@@ -55,14 +53,13 @@ func (c conversion) convert(value manifest.Value, shape *schema, path string) *y
 			inner = shape.AdditionalProperties.Schema
 		}
 		object := newMapping()
-		for _, key := range keys {
-			field, _ := value.Field(key)
-			object.Content = append(object.Content, textNode(key), c.convert(field, inner, path+"."+key))
+		for _, key := range value.Keys {
+			set(object, key, c.convert(value.Fields[key], inner, path+"."+key))
 		}
 		return object
-	case isList:
+	case value.Items != nil:
 		list := &yaml.Node{Kind: yaml.SequenceNode}
-		for i, entry := range items {
+		for i, entry := range value.Items {
 			list.Content = append(list.Content, c.convert(entry, item, fmt.Sprintf("%s[%d]", path, i)))
 		}
 		if item != nil && item.Type == "string" {
@@ -76,19 +73,19 @@ func (c conversion) convert(value manifest.Value, shape *schema, path string) *y
 	case shape.Type == "string":
 		return textNode(value.Text())
 	default:
-		return scalarNode(value.Scalar())
+		return scalarNode(value.Scalar)
 	}
 }
 
 func isNamed(shape *schema) bool { return shape != nil && slices.Contains(shape.Required, "name") }
 
 // entries converts a map keyed by name to a list, in the order in which it is written.
-func (c conversion) entries(value manifest.Value, names []string, item *schema, path string) *yaml.Node {
+func (c conversion) entries(value *yamldoc.Node, item *schema, path string) *yaml.Node {
 	list := &yaml.Node{Kind: yaml.SequenceNode}
-	for i, name := range names {
-		written, _ := value.Field(name)
+	for i, name := range value.Keys {
+		written := value.Fields[name]
 		entry, at := mapping("name", textNode(name)), fmt.Sprintf("%s[%d]", path, i)
-		c.into.lines[at] = written.Line("")
+		c.into.lines[at] = written.Line
 		c.fields(entry, written, item, at, "")
 		list.Content = append(list.Content, entry)
 	}
@@ -96,14 +93,12 @@ func (c conversion) entries(value manifest.Value, names []string, item *schema, 
 }
 
 // fields adds a mapping's fields to an object, except for the key skip.
-func (c conversion) fields(object *yaml.Node, value manifest.Value, shape *schema, path, skip string) {
-	keys, isMapping := value.Keys()
-	if !isMapping && !value.IsNull() {
+func (c conversion) fields(object *yaml.Node, value *yamldoc.Node, shape *schema, path, skip string) {
+	if value.Fields == nil && !value.IsNull() {
 		c.refuse(value, "a mapping is needed here, with keys among %s", strings.Join(keysOf(shape), ", "))
 	}
-	for _, key := range keys {
-		field, _ := value.Field(key)
-		name := fieldFor(key, shape)
+	for _, key := range value.Keys {
+		field, name := value.Fields[key], fieldFor(key, shape)
 		switch property := shape.Properties[name]; {
 		case key == skip && skip != "":
 		case name == "":

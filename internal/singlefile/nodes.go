@@ -1,13 +1,13 @@
 package singlefile
 
 import (
-	"iter"
 	"regexp"
 
 	"go.yaml.in/yaml/v3"
 
 	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/internal/scaffold"
+	"convoy.dev/convoy/internal/yamldoc"
 )
 
 func textNode(text string) *yaml.Node {
@@ -20,8 +20,11 @@ func textNode(text string) *yaml.Node {
 var unsignedExponent = regexp.MustCompile(`(\d[eE])(\d)`)
 
 func scalarNode(value any) *yaml.Node {
-	if text, isText := value.(string); isText {
-		return textNode(text)
+	switch scalar := value.(type) {
+	case string:
+		return textNode(scalar)
+	case yamldoc.BoolWord:
+		value = scalar.Bool() // An unquoted yes or no is a boolean, as in a resource.
 	}
 	return &yaml.Node{Kind: yaml.ScalarNode, Value: unsignedExponent.ReplaceAllString(exactjson.Text(value), "${1}+$2")}
 }
@@ -53,25 +56,19 @@ func setDefault(object *yaml.Node, key string, value *yaml.Node) {
 	}
 }
 
-// at yields the values under a path of keys, through any lists on the way.
-func at(node *yaml.Node, keys ...string) iter.Seq[*yaml.Node] {
-	return func(yield func(*yaml.Node) bool) { descend(node, keys, yield) }
-}
-
-func descend(node *yaml.Node, keys []string, yield func(*yaml.Node) bool) bool {
+// valuesAt returns the values under a path of keys, descending into any lists on the way.
+func valuesAt(node *yaml.Node, keys ...string) (values []*yaml.Node) {
 	switch {
 	case node == nil:
-		return true
+		return nil
 	case node.Kind == yaml.SequenceNode:
 		for _, item := range node.Content {
-			if !descend(item, keys, yield) {
-				return false
-			}
+			values = append(values, valuesAt(item, keys...)...)
 		}
-		return true
+		return values
 	case len(keys) == 0:
-		return yield(node)
+		return []*yaml.Node{node}
 	default:
-		return descend(get(node, keys[0]), keys[1:], yield)
+		return valuesAt(get(node, keys[0]), keys[1:]...)
 	}
 }

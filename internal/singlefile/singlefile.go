@@ -16,6 +16,7 @@ import (
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/internal/manifest"
 	"convoy.dev/convoy/internal/manifest/editorschema"
+	"convoy.dev/convoy/internal/yamldoc"
 )
 
 // Result is an imported file.
@@ -30,7 +31,7 @@ type Result struct {
 // resource is an object under construction.
 type resource struct {
 	kind, name string
-	// written is its name in the file.
+	// written is the resource's name in the imported file.
 	written string
 	spec    *yaml.Node
 	// lines maps each path of the resource to its line in the file.
@@ -49,7 +50,7 @@ type importer struct {
 // Import converts a file's content. A non-empty name replaces the station's name. The error lists everything that
 // cannot be represented in a resource.
 func Import(file string, content []byte, name string) (Result, error) {
-	documents, err := manifest.Values(content)
+	documents, err := yamldoc.Parse(content)
 	if err != nil {
 		return Result{}, fmt.Errorf("%s: %w", file, err)
 	}
@@ -76,12 +77,8 @@ func newResource(kind string, line int) *resource {
 	return &resource{kind: kind, spec: newMapping(), lines: map[string]int{"": line}}
 }
 
-func (im *importer) refuse(at manifest.Value, format string, args ...any) {
-	im.refuseLine(at.Line(""), fmt.Sprintf(format, args...))
-}
-
-func (im *importer) refuseLine(line int, message string) {
-	im.errs = append(im.errs, fmt.Errorf("%s:%d: %s", im.file, line, message))
+func (im *importer) refuse(at *yamldoc.Node, format string, args ...any) {
+	im.errs = append(im.errs, fmt.Errorf("%s:%d: %s", im.file, at.Line, fmt.Sprintf(format, args...)))
 }
 
 func (im *importer) note(format string, args ...any) {
@@ -90,14 +87,13 @@ func (im *importer) note(format string, args ...any) {
 
 var sections = []string{"station", "global", "skills", "playbooks", "widget"}
 
-func (im *importer) read(document manifest.Value) {
-	keys, isMapping := document.Keys()
-	if !isMapping || slices.Contains(keys, "apiVersion") {
+func (im *importer) read(document *yamldoc.Node) {
+	if document.Fields == nil || document.Fields["apiVersion"] != nil {
 		im.refuse(document, "this is not the single-file form, which is a mapping of station, global, skills and playbooks")
 		return
 	}
-	for _, key := range keys {
-		switch value, _ := document.Field(key); {
+	for _, key := range document.Keys {
+		switch value := document.Fields[key]; {
 		case strings.HasPrefix(key, "x-") || strings.HasPrefix(key, "."): // These keys exist only to define anchors.
 		case !slices.Contains(sections, key):
 			im.refuse(value, "the file has no section %q%s", key, suggestKey(key, sections))
@@ -115,20 +111,18 @@ func (im *importer) read(document manifest.Value) {
 }
 
 // readAll reads a list of named entries, or a map of them by name.
-func (im *importer) readAll(into []*resource, kind string, section manifest.Value) []*resource {
-	names, isMapping := section.Keys()
-	entries, isList := section.Items()
-	if !isMapping && !isList {
+func (im *importer) readAll(into []*resource, kind string, section *yamldoc.Node) []*resource {
+	entries, isMapping := section.Items, section.Fields != nil
+	if !isMapping && entries == nil {
 		im.refuse(section, "a list is needed here")
 	}
-	for _, name := range names {
-		entry, _ := section.Field(name)
-		entries = append(entries, entry)
+	for _, name := range section.Keys {
+		entries = append(entries, section.Fields[name])
 	}
 	for i, entry := range entries {
-		r := newResource(kind, entry.Line(""))
+		r := newResource(kind, entry.Line)
 		if isMapping {
-			r.written = names[i]
+			r.written = section.Keys[i]
 		}
 		switch im.readInto(r, entry); {
 		case r.written == "":
@@ -141,8 +135,8 @@ func (im *importer) readAll(into []*resource, kind string, section manifest.Valu
 	return into
 }
 
-func (im *importer) readInto(r *resource, entry manifest.Value) {
-	if name, found := entry.Field("name"); found {
+func (im *importer) readInto(r *resource, entry *yamldoc.Node) {
+	if name, found := entry.Fields["name"]; found {
 		written := name.Text()
 		if r.written != "" && r.written != written {
 			im.refuse(name, "this is already named %q", r.written)

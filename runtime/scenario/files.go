@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"bytes"
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -16,6 +17,7 @@ import (
 	strictjson "sigs.k8s.io/json"
 
 	"convoy.dev/convoy/internal/manifest"
+	"convoy.dev/convoy/internal/yamldoc"
 	"convoy.dev/convoy/runtime/guidance/calibration"
 )
 
@@ -69,20 +71,20 @@ var errResource = errors.New("this is a Kubernetes object, not a scenario: pass 
 
 // Parse reads one file. Each of its documents is a scenario, or a list of them.
 func Parse(file string, content []byte) ([]*Scenario, error) {
-	documents, err := manifest.Values(content)
-	if problem, ok := errors.AsType[*manifest.SyntaxError](err); ok {
+	documents, err := yamldoc.Parse(content)
+	if problem, ok := errors.AsType[*yamldoc.SyntaxError](err); ok {
 		return nil, fmt.Errorf("%s:%d: %s", file, problem.Line, problem.Message)
 	}
 	var scenarios []*Scenario
 	var errs []error
 	for _, document := range documents {
-		values, isList := document.Items()
-		if !isList {
-			values = []manifest.Value{document}
+		values := document.Items
+		if values == nil {
+			values = []*yamldoc.Node{document}
 		}
 		for _, value := range values {
-			if _, isResource := value.Field("apiVersion"); isResource && len(scenarios) == 0 {
-				return nil, fmt.Errorf("%s:%d: %w", file, value.Line(""), errResource)
+			if _, isResource := value.Fields["apiVersion"]; isResource && len(scenarios) == 0 {
+				return nil, fmt.Errorf("%s:%d: %w", file, value.Line, errResource)
 			}
 			r := &reader{file: file}
 			scenarios = append(scenarios, r.scenario(value))
@@ -101,12 +103,12 @@ type reader struct {
 	errs []error
 }
 
-func (r *reader) errorf(at manifest.Value, path, format string, args ...any) {
-	r.errs = append(r.errs, fmt.Errorf("%s:%d: %s", r.file, at.Line(path), fmt.Sprintf(format, args...)))
+func (r *reader) errorf(at *yamldoc.Node, path, format string, args ...any) {
+	r.errs = append(r.errs, fmt.Errorf("%s:%d: %s", r.file, at.LineOf(path), fmt.Sprintf(format, args...)))
 }
 
-func (r *reader) scenario(value manifest.Value) *Scenario {
-	s := &Scenario{File: r.file, Line: value.Line("")}
+func (r *reader) scenario(value *yamldoc.Node) *Scenario {
+	s := &Scenario{File: r.file, Line: value.Line}
 	// Steps are decoded one at a time, so that each error has the right line.
 	head := struct {
 		*Scenario
@@ -125,15 +127,13 @@ func (r *reader) scenario(value manifest.Value) *Scenario {
 	if s.Name == "" {
 		s.Name = fmt.Sprintf("the scenario on line %d", s.Line)
 	}
-	list, _ := value.Field("steps")
-	steps, _ := list.Items()
-	for _, step := range steps {
+	for _, step := range value.Fields["steps"].Items {
 		s.Steps = append(s.Steps, r.step(step))
 	}
 	return s
 }
 
-func (r *reader) step(value manifest.Value) *Step {
+func (r *reader) step(value *yamldoc.Node) *Step {
 	step := &Step{source: value}
 	if !r.decode(value, "a step", step) {
 		return step
@@ -162,32 +162,33 @@ func (r *reader) step(value manifest.Value) *Step {
 			r.errorf(value, "scores."+name, "a score must be from 0 to 1, not %v", score)
 		}
 	}
-	if expect, found := value.Field("expect"); found {
+	if expect, found := value.Fields["expect"]; found {
 		r.rejectEmptyExpectations(expect)
 	}
 	return step
 }
 
 // rejectEmptyExpectations reports an expectation with no value, which would otherwise check nothing.
-func (r *reader) rejectEmptyExpectations(expect manifest.Value) {
+func (r *reader) rejectEmptyExpectations(expect *yamldoc.Node) {
 	for _, check := range checks {
-		if field, found := expect.Field(check.name); found && !check.nullable && string(field.JSON()) == "null" {
+		if field, found := expect.Fields[check.name]; found && !check.nullable && field.IsNull() {
 			r.errorf(field, "", "expect.%s has no value: write one, with [] or {} for none", check.name)
 		}
 	}
 }
 
 // decode fills target, and reports whether it could.
-func (r *reader) decode(value manifest.Value, what string, target any) bool {
-	text := value.JSON()
-	if text[0] != '{' {
+func (r *reader) decode(value *yamldoc.Node, what string, target any) bool {
+	if value.Fields == nil {
 		r.errorf(value, "", "%s must be a mapping of fields", what)
 		return false
 	}
-	for _, problem := range value.Ambiguities("tools", "args", "caller.claims", "approve.claims", "reject.claims", "expect.sent") {
-		r.errs = append(r.errs, fmt.Errorf("%s:%d: %s", r.file, problem.Line, problem.Message))
+	for _, path := range []string{"tools", "args", "caller.claims", "approve.claims", "reject.claims", "expect.sent"} {
+		for _, scalar := range value.Ambiguities(path) {
+			r.errorf(scalar, "", "%s", scalar.Ambiguity)
+		}
 	}
-	unknown, err := strictjson.UnmarshalStrict(text, target, strictjson.DisallowUnknownFields)
+	unknown, err := strictjson.UnmarshalStrict(value.JSON(), target, strictjson.DisallowUnknownFields)
 	for _, problem := range unknown {
 		if field, ok := errors.AsType[strictjson.FieldError](problem); ok {
 			r.errorf(value, field.FieldPath(), "%s has no field %s", what, field.FieldPath())
@@ -204,24 +205,15 @@ func (r *reader) decode(value manifest.Value, what string, target any) bool {
 	return err == nil && len(unknown) == 0
 }
 
+var kindNames = map[reflect.Kind]string{
+	reflect.String: "a string", reflect.Bool: "true", reflect.Int: "a whole number", reflect.Float64: "a number", reflect.Slice: "a list",
+}
+
 func describe(t reflect.Type) string {
 	if t == reflect.TypeFor[*Time]() || t == reflect.TypeFor[Time]() {
 		return "a time"
 	}
-	switch t.Kind() {
-	case reflect.String:
-		return "a string"
-	case reflect.Bool:
-		return "true"
-	case reflect.Int:
-		return "a whole number"
-	case reflect.Float64:
-		return "a number"
-	case reflect.Slice:
-		return "a list"
-	default:
-		return "a mapping"
-	}
+	return cmp.Or(kindNames[t.Kind()], "a mapping")
 }
 
 // UnmarshalText parses RFC 3339, which allows a space instead of the T.

@@ -110,7 +110,7 @@ func (p *Player) newRun(s *Scenario, rooms *store.Store) *scenarioRun {
 func (run *scenarioRun) play(ctx context.Context, i int) (failures []Failure) {
 	step := run.scenario.Steps[i]
 	fail := func(path, message string) {
-		failures = append(failures, Failure{run.scenario.File, step.source.Line(path), i + 1, message})
+		failures = append(failures, Failure{run.scenario.File, step.source.LineOf(path), i + 1, message})
 	}
 	got, err := run.perform(ctx, step)
 	if err != nil {

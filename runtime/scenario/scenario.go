@@ -8,7 +8,7 @@ import (
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-	"convoy.dev/convoy/internal/manifest"
+	"convoy.dev/convoy/internal/yamldoc"
 	"convoy.dev/convoy/runtime/guidance/calibration"
 )
 
@@ -76,7 +76,7 @@ type Step struct {
 	Expect  Expectation        `json:"expect"`
 
 	action *action
-	source manifest.Value
+	source *yamldoc.Node
 }
 
 // Expectation is the expected result of a step. Fields that are not set are not checked, except for Refusal.

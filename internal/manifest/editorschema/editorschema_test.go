@@ -9,8 +9,8 @@ import (
 
 	"convoy.dev/convoy/config/samples"
 	"convoy.dev/convoy/internal/exactjson"
-	"convoy.dev/convoy/internal/manifest"
 	"convoy.dev/convoy/internal/manifest/editorschema"
+	"convoy.dev/convoy/internal/yamldoc"
 )
 
 func checker(t *testing.T, schema map[string]any) func(content []byte) error {
@@ -20,7 +20,7 @@ func checker(t *testing.T, schema map[string]any) func(content []byte) error {
 	}
 	compiled := compiler.MustCompile("convoy:///schema")
 	return func(content []byte) error {
-		documents, err := manifest.Values(content)
+		documents, err := yamldoc.Parse(content)
 		for i := 0; i < len(documents) && err == nil; i++ {
 			value, _ := exactjson.Decode(documents[i].JSON())
 			err = compiled.Validate(value)

@@ -18,7 +18,7 @@ import (
 	"github.com/getkin/kin-openapi/openapi3"
 
 	"convoy.dev/convoy/internal/exactjson"
-	"convoy.dev/convoy/internal/manifest"
+	"convoy.dev/convoy/internal/yamldoc"
 )
 
 // MaxBytes is the maximum size of a document.
@@ -78,7 +78,7 @@ func Parse(content []byte, secretHeaders []string) (*Document, error) {
 
 func decode(content []byte) (object, error) {
 	if !json.Valid(content) {
-		values, err := manifest.Values(content)
+		values, err := yamldoc.Parse(content)
 		if err != nil {
 			return nil, err
 		}

@@ -176,7 +176,7 @@ func dropMalformed(schema object) {
 		var wellFormed bool
 		switch {
 		case slices.Contains(numberKeywords, keyword):
-			schema[keyword], _ = exactjson.Decode([]byte(exactjson.Text(value))) // It may be in quotes.
+			schema[keyword], _ = exactjson.Decode([]byte(exactjson.Text(value))) // The number may be in quotes.
 			_, wellFormed = schema[keyword].(json.Number)
 		case slices.Contains(textKeywords, keyword):
 			_, wellFormed = value.(string)

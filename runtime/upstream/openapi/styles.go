@@ -1,6 +1,7 @@
 package openapi
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -155,11 +156,7 @@ func (p *parameter) inForm(value any, taken func(name string) bool) ([]pair, err
 			pairs = append(pairs, pair{p.name, escape(text)})
 		}
 	default:
-		delimiter, found := delimiters[p.Style]
-		if !found {
-			delimiter = ","
-		}
-		joined, err := p.join(value, texts, keyed, delimiter, escape)
+		joined, err := p.join(value, texts, keyed, cmp.Or(delimiters[p.Style], ","), escape)
 		return []pair{{p.name, joined}}, err
 	}
 	return pairs, nil

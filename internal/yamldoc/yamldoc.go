@@ -1,4 +1,6 @@
-package manifest
+// Package yamldoc parses YAML and JSON into trees that keep line numbers, the order of keys and the exact digits
+// of numbers. It limits the expansion of aliases, and marks the scalars that YAML 1.1 and 1.2 read differently.
+package yamldoc
 
 import (
 	"bytes"
@@ -22,6 +24,22 @@ type SyntaxError struct {
 
 func (e *SyntaxError) Error() string { return fmt.Sprintf("line %d: %s", e.Line, e.Message) }
 
+// Parse parses YAML 1.2 or JSON, and returns each non-empty document. Its error is a *SyntaxError.
+func Parse(content []byte) ([]*Node, error) {
+	roots, err := Roots(content)
+	if err != nil {
+		return nil, err
+	}
+	documents, expander := make([]*Node, len(roots)), new(Expander)
+	for i, root := range roots {
+		var syntaxErr *SyntaxError
+		if documents[i], syntaxErr = expander.Expand(root); syntaxErr != nil {
+			return nil, syntaxErr
+		}
+	}
+	return documents, nil
+}
+
 // Roots parses YAML or JSON, and returns the unexpanded root of each non-empty document. On a *SyntaxError, it
 // also returns the roots before the error.
 func Roots(content []byte) ([]*yaml.Node, error) {
@@ -43,6 +61,25 @@ func Roots(content []byte) ([]*yaml.Node, error) {
 			roots = append(roots, document.Content[0])
 		}
 	}
+}
+
+// foreignAlias returns an error for an alias whose anchor is in another document. This parser would accept it, but
+// YAML forbids it and kubectl rejects it.
+func foreignAlias(from *yaml.Node, anchors map[*yaml.Node]bool) *SyntaxError {
+	if from.Anchor != "" {
+		anchors[from] = true
+	}
+	if from.Kind == yaml.AliasNode && !anchors[from.Alias] {
+		return &SyntaxError{Line: from.Line, Message: fmt.Sprintf(
+			"the anchor &%s is in another document, on line %d, and an alias cannot cross ---: repeat the value here",
+			from.Value, from.Alias.Line)}
+	}
+	for _, inner := range from.Content {
+		if syntaxErr := foreignAlias(inner, anchors); syntaxErr != nil {
+			return syntaxErr
+		}
+	}
+	return nil
 }
 
 var yamlError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)

@@ -1,4 +1,4 @@
-package manifest
+package yamldoc
 
 import (
 	"encoding/json"
@@ -10,7 +10,6 @@ import (
 
 	"github.com/cockroachdb/apd/v3"
 	"go.yaml.in/yaml/v3"
-	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
 )
 
 // These limits stop a small file from expanding into a huge value.
@@ -21,38 +20,14 @@ const (
 	bytesPerNode = 64
 )
 
-// Node is a YAML value with its aliases and merge keys unfolded.
-type Node struct {
-	// Line is that of the value's key, if it has one.
-	Line   int
-	Fields map[string]*Node
-	// Keys are those of fields as they are written, with the merged ones in the place of <<.
-	Keys  []string
-	Items []*Node
-	// Scalar is nil, a bool, a string, a json.Number or a word.
-	Scalar any
-	// written is the scalar's text in the file.
-	written string
-	// Ambiguity says what to write instead of a scalar that YAML 1.1 and 1.2 read differently, and
-	// ambiguousKey is true if they read the value's key differently.
-	Ambiguity    string
-	AmbiguousKey bool
-}
-
-// BoolWord is a plain scalar that YAML 1.1 takes for a boolean and YAML 1.2 for text.
-type BoolWord string
-
-var boolWords = map[BoolWord]bool{
-	"y": true, "Y": true, "yes": true, "Yes": true, "YES": true, "on": true, "On": true, "ON": true,
-	"n": false, "N": false, "no": false, "No": false, "NO": false, "off": false, "Off": false, "OFF": false,
-}
-
-// Expander unfolds the documents of one file.
+// Expander expands the aliases and merge keys in the documents of one file. The limit on aliased values
+// applies to all those documents together. The zero value is ready to use.
 type Expander struct {
 	aliased int
 	isJSON  bool
 }
 
+// Expand converts one of the results of Roots to a Node.
 func (e *Expander) Expand(root *yaml.Node) (*Node, *SyntaxError) {
 	e.isJSON = isJSON(root)
 	return e.expand(root, 0, false)
@@ -180,105 +155,4 @@ func number(from *yaml.Node) (any, *SyntaxError) {
 		return json.Number(decimal.String()), nil
 	}
 	return nil, &SyntaxError{Line: from.Line, Message: "JSON cannot represent this number: write a finite number, or put quotes around a string"}
-}
-
-// toUnstructured converts a node to the types that the Kubernetes schema libraries expect. Where there is no
-// schema, any value is allowed and numbers keep their exact text.
-func (n *Node) data(s *schema.Structural) any {
-	if s != nil && s.XPreserveUnknownFields {
-		s = nil
-	}
-	switch {
-	case n.Fields != nil:
-		object := make(map[string]any, len(n.Fields))
-		for key, value := range n.Fields {
-			object[key] = value.data(fieldSchema(s, key))
-		}
-		return object
-	case n.Items != nil:
-		items := n.Items
-		if s != nil && s.ValueValidation != nil && s.ValueValidation.MaxItems != nil {
-			// One extra item is enough to fail validation, and the validator is slow when there are many errors.
-			items = items[:min(len(items), int(*s.ValueValidation.MaxItems)+1)]
-		}
-		list := make([]any, len(items))
-		for i, item := range items {
-			list[i] = item.data(itemSchema(s))
-		}
-		return list
-	}
-	switch value := n.Scalar.(type) {
-	case BoolWord:
-		if s != nil && s.Type == "string" {
-			return string(value)
-		}
-		return boolWords[value]
-	case json.Number:
-		if s == nil {
-			return value
-		}
-		if whole, err := value.Int64(); err == nil {
-			return whole
-		}
-		if approximate, err := value.Float64(); err == nil {
-			return approximate
-		}
-	}
-	return n.Scalar
-}
-
-// StringAt returns the scalar under the given keys as a string, or "".
-func (n *Node) StringAt(keys ...string) string {
-	for _, key := range keys {
-		if n = n.Fields[key]; n == nil {
-			return ""
-		}
-	}
-	if n.Scalar == nil {
-		return ""
-	}
-	return fmt.Sprint(n.Scalar)
-}
-
-// Step is one element of a path: a field's key or, if Key is empty, a list index.
-type Step struct {
-	Key   string
-	Index int
-	Node  *Node
-}
-
-// Walk follows a path such as spec.tasks[1].after[0] as far as it exists, and returns the rest of the path.
-func (n *Node) Walk(path string) (steps []Step, rest string) {
-	for path != "" {
-		next, length := n.next(path)
-		if next.Node == nil {
-			break
-		}
-		steps, n, path = append(steps, next), next.Node, strings.TrimPrefix(path[length:], ".")
-	}
-	return steps, path
-}
-
-func (n *Node) next(path string) (next Step, length int) {
-	if digits, _, closed := strings.Cut(path[1:], "]"); closed && path[0] == '[' && n.Items != nil {
-		if i, err := strconv.Atoi(digits); err == nil && i >= 0 && i < len(n.Items) {
-			return Step{Index: i, Node: n.Items[i]}, len(digits) + 2
-		}
-	}
-	// A key may contain dots, so use the longest key that matches.
-	for end := len(path); end > 0; end = strings.LastIndexAny(path[:end], ".[") {
-		if field := n.Fields[path[:end]]; field != nil {
-			return Step{Key: path[:end], Node: field}, end
-		}
-	}
-	return Step{}, 0
-}
-
-// LineOf returns the line of the field at the path. If the field is missing, it returns the line of its nearest
-// ancestor.
-func (n *Node) LineOf(path string) int {
-	if steps, _ := n.Walk(path); len(steps) > 0 {
-		return steps[len(steps)-1].Node.Line
-	}
-	return n.Line
 }
