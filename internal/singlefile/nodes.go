@@ -1,18 +1,18 @@
 package singlefile
 
 import (
-	"iter"
 	"regexp"
 
 	"go.yaml.in/yaml/v3"
 
 	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/internal/scaffold"
+	"convoy.dev/convoy/internal/yamldoc"
 )
 
 func textNode(text string) *yaml.Node {
 	node := new(yaml.Node)
-	_ = node.Encode(scaffold.Prose(text)) // Any text encodes.
+	_ = node.Encode(scaffold.YAMLString(text)) // Encoding a string cannot fail.
 	return node
 }
 
@@ -20,8 +20,11 @@ func textNode(text string) *yaml.Node {
 var unsignedExponent = regexp.MustCompile(`(\d[eE])(\d)`)
 
 func scalarNode(value any) *yaml.Node {
-	if text, isText := value.(string); isText {
-		return textNode(text)
+	switch scalar := value.(type) {
+	case string:
+		return textNode(scalar)
+	case yamldoc.BoolWord:
+		value = scalar.Bool() // An unquoted yes or no is a boolean, as in a resource.
 	}
 	return &yaml.Node{Kind: yaml.ScalarNode, Value: unsignedExponent.ReplaceAllString(exactjson.Text(value), "${1}+$2")}
 }
@@ -32,7 +35,7 @@ func mapping(key string, value *yaml.Node) *yaml.Node {
 	return &yaml.Node{Kind: yaml.MappingNode, Content: []*yaml.Node{textNode(key), value}}
 }
 
-// get gives a mapping's value for a key, or nil.
+// get returns a mapping's value for a key, or nil.
 func get(object *yaml.Node, key string) *yaml.Node {
 	for i := 0; object != nil && object.Kind == yaml.MappingNode && i < len(object.Content); i += 2 {
 		if object.Content[i].Value == key {
@@ -46,32 +49,26 @@ func set(object *yaml.Node, key string, value *yaml.Node) {
 	object.Content = append(object.Content, textNode(key), value)
 }
 
-// fillIn puts a field first in a mapping that lacks it.
-func fillIn(object *yaml.Node, key string, value *yaml.Node) {
+// setDefault inserts a field at the start of a mapping, unless the mapping already has it.
+func setDefault(object *yaml.Node, key string, value *yaml.Node) {
 	if object.Kind == yaml.MappingNode && get(object, key) == nil {
 		object.Content = append([]*yaml.Node{textNode(key), value}, object.Content...)
 	}
 }
 
-// at yields the values under a path of keys, through any lists on the way.
-func at(node *yaml.Node, keys ...string) iter.Seq[*yaml.Node] {
-	return func(yield func(*yaml.Node) bool) { descend(node, keys, yield) }
-}
-
-func descend(node *yaml.Node, keys []string, yield func(*yaml.Node) bool) bool {
+// valuesAt returns the values under a path of keys, descending into any lists on the way.
+func valuesAt(node *yaml.Node, keys ...string) (values []*yaml.Node) {
 	switch {
 	case node == nil:
-		return true
+		return nil
 	case node.Kind == yaml.SequenceNode:
 		for _, item := range node.Content {
-			if !descend(item, keys, yield) {
-				return false
-			}
+			values = append(values, valuesAt(item, keys...)...)
 		}
-		return true
+		return values
 	case len(keys) == 0:
-		return yield(node)
+		return []*yaml.Node{node}
 	default:
-		return descend(get(node, keys[0]), keys[1:], yield)
+		return valuesAt(get(node, keys[0]), keys[1:]...)
 	}
 }

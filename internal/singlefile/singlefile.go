@@ -16,24 +16,25 @@ import (
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/internal/manifest"
 	"convoy.dev/convoy/internal/manifest/editorschema"
+	"convoy.dev/convoy/internal/yamldoc"
 )
 
 // Result is an imported file.
 type Result struct {
 	YAML []byte
-	// Notes say what was filled in, renamed or left out.
+	// Notes describe what was filled in, renamed or omitted.
 	Notes []string
-	// Refusals and Warnings are the compiler's, at the lines of the imported file.
+	// Refusals and Warnings come from the compiler. Their lines refer to the imported file.
 	Refusals, Warnings []manifest.Finding
 }
 
-// resource is an object being made.
+// resource is an object under construction.
 type resource struct {
 	kind, name string
-	// written is its name in the file.
+	// written is the resource's name in the imported file.
 	written string
 	spec    *yaml.Node
-	// lines gives the line in the file of each path of the resource.
+	// lines maps each path of the resource to its line in the file.
 	lines map[string]int
 }
 
@@ -43,13 +44,13 @@ type importer struct {
 	station           *resource
 	skills, playbooks []*resource
 	notes             []string
-	faults            []error
+	errs              []error
 }
 
-// Import converts a file's content. name, if it is not empty, replaces the station's own. An error
-// lists all that has no place in a resource.
+// Import converts a file's content. A non-empty name replaces the station's name. The error lists everything that
+// cannot be represented in a resource.
 func Import(file string, content []byte, name string) (Result, error) {
-	documents, err := manifest.Values(content)
+	documents, err := yamldoc.Parse(content)
 	if err != nil {
 		return Result{}, fmt.Errorf("%s: %w", file, err)
 	}
@@ -63,8 +64,8 @@ func Import(file string, content []byte, name string) (Result, error) {
 	for _, document := range documents {
 		im.read(document)
 	}
-	if len(im.faults) > 0 {
-		return Result{}, errors.Join(im.faults...)
+	if len(im.errs) > 0 {
+		return Result{}, errors.Join(im.errs...)
 	}
 	im.nameStation(name)
 	im.rename()
@@ -76,12 +77,8 @@ func newResource(kind string, line int) *resource {
 	return &resource{kind: kind, spec: newMapping(), lines: map[string]int{"": line}}
 }
 
-func (im *importer) refuse(at manifest.Value, format string, args ...any) {
-	im.refuseLine(at.Line(""), fmt.Sprintf(format, args...))
-}
-
-func (im *importer) refuseLine(line int, message string) {
-	im.faults = append(im.faults, fmt.Errorf("%s:%d: %s", im.file, line, message))
+func (im *importer) refuse(at *yamldoc.Node, format string, args ...any) {
+	im.errs = append(im.errs, fmt.Errorf("%s:%d: %s", im.file, at.Line, fmt.Sprintf(format, args...)))
 }
 
 func (im *importer) note(format string, args ...any) {
@@ -90,24 +87,23 @@ func (im *importer) note(format string, args ...any) {
 
 var sections = []string{"station", "global", "skills", "playbooks", "widget"}
 
-func (im *importer) read(document manifest.Value) {
-	keys, isMapping := document.Keys()
-	if !isMapping || slices.Contains(keys, "apiVersion") {
+func (im *importer) read(document *yamldoc.Node) {
+	if document.Fields == nil || document.Fields["apiVersion"] != nil {
 		im.refuse(document, "this is not the single-file form, which is a mapping of station, global, skills and playbooks")
 		return
 	}
-	for _, key := range keys {
-		switch value, _ := document.Field(key); {
-		case strings.HasPrefix(key, "x-") || strings.HasPrefix(key, "."): // A place for anchors.
+	for _, key := range document.Keys {
+		switch value := document.Fields[key]; {
+		case strings.HasPrefix(key, "x-") || strings.HasPrefix(key, "."): // These keys exist only to define anchors.
 		case !slices.Contains(sections, key):
-			im.refuse(value, "the file has no section %q%s", key, nearest(key, sections))
+			im.refuse(value, "the file has no section %q%s", key, suggestKey(key, sections))
 		case value.IsNull():
 		case key == "skills":
 			im.skills = im.readAll(im.skills, v1alpha1.KindSkill, value)
 		case key == "playbooks":
 			im.playbooks = im.readAll(im.playbooks, v1alpha1.KindPlaybook, value)
 		case key == "widget":
-			im.note("widget is left out: its sentences come from Convoy's catalogue.")
+			im.note("widget is omitted, because its text comes from Convoy's message catalogue.")
 		default:
 			im.readInto(im.station, value)
 		}
@@ -115,20 +111,18 @@ func (im *importer) read(document manifest.Value) {
 }
 
 // readAll reads a list of named entries, or a map of them by name.
-func (im *importer) readAll(into []*resource, kind string, section manifest.Value) []*resource {
-	names, isMapping := section.Keys()
-	entries, isList := section.Items()
-	if !isMapping && !isList {
+func (im *importer) readAll(into []*resource, kind string, section *yamldoc.Node) []*resource {
+	entries, isMapping := section.Items, section.Fields != nil
+	if !isMapping && entries == nil {
 		im.refuse(section, "a list is needed here")
 	}
-	for _, name := range names {
-		entry, _ := section.Field(name)
-		entries = append(entries, entry)
+	for _, name := range section.Keys {
+		entries = append(entries, section.Fields[name])
 	}
 	for i, entry := range entries {
-		r := newResource(kind, entry.Line(""))
+		r := newResource(kind, entry.Line)
 		if isMapping {
-			r.written = names[i]
+			r.written = section.Keys[i]
 		}
 		switch im.readInto(r, entry); {
 		case r.written == "":
@@ -141,8 +135,8 @@ func (im *importer) readAll(into []*resource, kind string, section manifest.Valu
 	return into
 }
 
-func (im *importer) readInto(r *resource, entry manifest.Value) {
-	if name, found := entry.Field("name"); found {
+func (im *importer) readInto(r *resource, entry *yamldoc.Node) {
+	if name, found := entry.Fields["name"]; found {
 		written := name.Text()
 		if r.written != "" && r.written != written {
 			im.refuse(name, "this is already named %q", r.written)
