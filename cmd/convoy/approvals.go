@@ -20,14 +20,14 @@ import (
 func init() { commands = append(commands, newApprovalsCommand) }
 
 func newApprovalsCommand() *cobra.Command {
-	var agents port
+	var agents apiClient
 	cmd := &cobra.Command{
 		Use:   "approvals",
-		Short: "List, approve and reject the lines that wait for you",
-		Long:  "List, approve and reject the lines that wait for you, with your own token in " + callerTokenVariable + ".",
+		Short: "List, approve and reject the lines that are waiting for you",
+		Long:  "List, approve and reject the lines that are waiting for you. Put your own token in " + callerTokenVariable + ".",
 		Args:  cobra.NoArgs,
 	}
-	cmd.PersistentFlags().StringVar(&agents.url, "url", "http://127.0.0.1:8080", "the station, where agents reach it")
+	cmd.PersistentFlags().StringVar(&agents.url, "url", "http://127.0.0.1:8080", "the URL that agents use to reach the station")
 	asApprover := func(work func(*cobra.Command, []string) error) func(*cobra.Command, []string) error {
 		return func(cmd *cobra.Command, args []string) error {
 			agents.url, agents.token = strings.TrimSuffix(agents.url, "/mcp"), strings.TrimSpace(os.Getenv(callerTokenVariable))
@@ -46,35 +46,36 @@ func newApprovalsCommand() *cobra.Command {
 		return nil
 	})
 	cmd.AddCommand(&cobra.Command{Use: "list", Short: "Show what each line would send, and who asked", Args: cobra.NoArgs, RunE: cmd.RunE})
-	for decision, short := range map[string]string{station.Approve: "Let a line go out, once", station.Reject: "Refuse a line, and tell the agent why"} {
-		ruling := station.ApprovalDecision{Decision: decision}
-		rule := &cobra.Command{Use: decision + " ID", Short: short, Args: cobra.ExactArgs(1), RunE: asApprover(func(cmd *cobra.Command, args []string) error {
-			return agents.post(cmd.Context(), "/approvals/"+url.PathEscape(args[0]), ruling)
+	for decision, short := range map[string]string{station.Approve: "Allow a line to be sent, once", station.Reject: "Reject a line, and tell the agent why"} {
+		body := station.ApprovalDecision{Decision: decision}
+		decide := &cobra.Command{Use: decision + " ID", Short: short, Args: cobra.ExactArgs(1), RunE: asApprover(func(cmd *cobra.Command, args []string) error {
+			return agents.post(cmd.Context(), "/approvals/"+url.PathEscape(args[0]), body)
 		})}
-		rule.Flags().StringVar(&ruling.Reason, "reason", "", "why, for the log; the agent is told that of a rejection")
-		cmd.AddCommand(rule)
+		decide.Flags().StringVar(&body.Reason, "reason", "", "the reason, for the log; for a rejection, the agent sees it too")
+		cmd.AddCommand(decide)
 	}
 	return cmd
 }
 
 func showApprovals(out io.Writer, waiting []station.Approval) {
 	if len(waiting) == 0 {
-		fmt.Fprintln(out, "No line waits for your approval.")
+		fmt.Fprintln(out, "No line is waiting for your approval.")
 	}
 	for _, a := range waiting {
-		fmt.Fprintf(out, "%s  %s\n  asked by %s in room %s, at %s\n", a.ID, visible(a.Label), visible(a.Caller), visible(a.Room), a.AskedAt.Format(time.RFC3339))
-		fmt.Fprintf(out, "  %s %s\n", a.Skill, visible(string(exactjson.Encode(a.Item))))
+		fmt.Fprintf(out, "%s  %s\n  asked by %s in room %s, at %s\n", a.ID, escapeInvisible(a.Label), escapeInvisible(a.Caller), escapeInvisible(a.Room), a.AskedAt.Format(time.RFC3339))
+		fmt.Fprintf(out, "  %s %s\n", a.Skill, escapeInvisible(string(exactjson.Encode(a.Item))))
 		for _, call := range a.Calls {
-			fmt.Fprintf(out, "  sends %s to %s: %s\n", visible(call.Tool), call.Upstream, visible(string(exactjson.Encode(call.Args))))
+			fmt.Fprintf(out, "  sends %s to %s: %s\n", escapeInvisible(call.Tool), call.Upstream, escapeInvisible(string(exactjson.Encode(call.Args))))
 			if len(call.Later) > 0 {
-				fmt.Fprintf(out, "    and, worked out at submit: %s\n", visible(strings.Join(call.Later, ", ")))
+				fmt.Fprintf(out, "    and these arguments, computed at submit: %s\n", escapeInvisible(strings.Join(call.Later, ", ")))
 			}
 		}
 	}
 }
 
-// visible escapes what could drive the terminal, or hide or reorder what an approver reads.
-func visible(text string) string {
+// escapeInvisible escapes characters that could control the terminal, or hide or reorder what an approver
+// reads.
+func escapeInvisible(text string) string {
 	var shown strings.Builder
 	for _, r := range text {
 		if unicode.IsGraphic(r) {

@@ -20,7 +20,7 @@ func TestAnApproverSeesWhatWillBeSentAndDecides(t *testing.T) {
 		return string(output.Contents()), err
 	}
 	r.Expect(r.call("a", "renew", map[string]any{"book": "one\u202e"})).To(HaveField("Selection.Blockers", ConsistOf(HaveField("Code", "ApprovalPending"))))
-	r.Expect(approvals("caller")).To(Equal("No line waits for your approval.\n"))
+	r.Expect(approvals("caller")).To(Equal("No line is waiting for your approval.\n"))
 	list, err := approvals("chief", "list")
 	r.Expect(list, err).To(And(ContainSubstring("asked by clerk in room a"), ContainSubstring(`sends place_order to ils: {"book":"one\u202e"}`)))
 

@@ -7,8 +7,6 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
-	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
-	"k8s.io/client-go/tools/clientcmd"
 
 	"convoy.dev/convoy/internal/connect"
 	"convoy.dev/convoy/runtime/protocol"
@@ -19,9 +17,9 @@ func init() { commands = append(commands, newConnectCommand) }
 
 // tokenFlags say where a caller's token comes from.
 type tokenFlags struct {
-	file, command                string
-	account, station, kubeconfig string
-	overrides                    clientcmd.ConfigOverrides
+	file, command    string
+	account, station string
+	kubeFlags
 }
 
 func newConnectCommand() *cobra.Command {
@@ -31,7 +29,7 @@ func newConnectCommand() *cobra.Command {
 		Use:   "connect URL",
 		Short: "Serve a station over stdio, for a desktop host",
 		Long: "Connect is a stdio MCP server that forwards to a station. Each process is one room.\n" +
-			"The token is CONVOY_TOKEN, unless a flag names another source.",
+			"The token is read from CONVOY_TOKEN, unless a flag names another source.",
 		Example: "  convoy connect https://agents.example.com/canteen --token-file ~/.config/canteen.token",
 		Args:    cobra.ExactArgs(1),
 		RunE: func(cmd *cobra.Command, args []string) error {
@@ -53,14 +51,12 @@ func newConnectCommand() *cobra.Command {
 		},
 	}
 	flags := cmd.Flags()
-	flags.StringVar(&room, "room", "", "a room to go on in, in place of a new one")
+	flags.StringVar(&room, "room", "", "an existing room to continue in, instead of a new one")
 	flags.StringVar(&from.file, "token-file", "", "a file that holds the token, read for each call")
 	flags.StringVar(&from.command, "token-command", "", "a shell command that prints the token, run again before it expires")
-	flags.StringVar(&from.account, "service-account", "", "a service account whose tokens to ask for, through the kubeconfig")
+	flags.StringVar(&from.account, "service-account", "", "a service account to request tokens for, through the kubeconfig")
 	flags.StringVar(&from.station, "station", "", "the Station that the service account's tokens are for")
-	flags.StringVarP(&from.overrides.Context.Namespace, "namespace", "n", "", "the namespace of both")
-	flags.StringVar(&from.overrides.CurrentContext, "context", "", "the kubeconfig's context")
-	flags.StringVar(&from.kubeconfig, "kubeconfig", "", "the kubeconfig file")
+	from.addKubeFlags(flags, "the namespace of the service account and the Station")
 	cmd.MarkFlagsMutuallyExclusive("token-file", "token-command", "service-account")
 	cmd.MarkFlagsRequiredTogether("service-account", "station")
 	return cmd
@@ -70,8 +66,8 @@ func (f *tokenFlags) token() (*connect.Token, error) {
 	switch {
 	case f.account != "":
 		return f.serviceAccount()
-	case f.overrides.Context.Namespace+f.overrides.CurrentContext+f.kubeconfig != "":
-		return nil, usageError{errors.New("the kubeconfig serves only --service-account")}
+	case f.hasKubeFlags():
+		return nil, usageError{errors.New("--kubeconfig, --context and --namespace can be used only with --service-account")}
 	case f.file != "":
 		return connect.FromFile(f.file), nil
 	case f.command != "":
@@ -82,20 +78,9 @@ func (f *tokenFlags) token() (*connect.Token, error) {
 }
 
 func (f *tokenFlags) serviceAccount() (*connect.Token, error) {
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath = f.kubeconfig
-	kubeconfig := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &f.overrides)
-	cluster, err := kubeconfig.ClientConfig()
+	cluster, err := f.newKubeClient()
 	if err != nil {
 		return nil, err
 	}
-	namespace, _, err := kubeconfig.Namespace()
-	if err != nil {
-		return nil, err
-	}
-	api, err := corev1client.NewForConfig(cluster)
-	if err != nil {
-		return nil, err
-	}
-	return connect.FromServiceAccount(api.ServiceAccounts(namespace), f.account, status.Audience(namespace, f.station)), nil
+	return connect.FromServiceAccount(cluster.api.ServiceAccounts(cluster.namespace), f.account, status.Audience(cluster.namespace, f.station)), nil
 }

@@ -19,24 +19,24 @@ func newConsoleCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "console",
 		Short: "Open a station's console in your browser",
-		Long: fmt.Sprintf(`Console prints a link that signs one browser in, within %.0f minutes, and at a terminal opens it.
-With --station it then keeps the way to the pod open, until you press Ctrl-C.`, console.CodeLife.Minutes()),
+		Long: fmt.Sprintf(`Console prints a link that signs one browser in within %.0f minutes. In a terminal, it also opens the link.
+With --station, it keeps forwarding a port to the pod until you press Ctrl-C.`, console.LinkTTL.Minutes()),
 		Args: cobra.NoArgs,
 	}
-	port := addAdminFlags(cmd)
+	client := addAdminFlags(cmd)
 	noBrowser := cmd.Flags().Bool("no-browser", false, "only print the link")
-	cmd.RunE = port.connected(func(cmd *cobra.Command, _ []string) error {
+	cmd.RunE = client.connected(func(cmd *cobra.Command, _ []string) error {
 		var answer admin.SignIn
-		if err := port.exchange(cmd.Context(), http.MethodPost, "/admin/console/link", nil, nil, &answer); err != nil {
+		if err := client.exchange(cmd.Context(), http.MethodPost, "/admin/console/link", nil, nil, &answer); err != nil {
 			return err
 		}
-		link := strings.TrimSuffix(port.url, "/") + "/" + strings.TrimPrefix(answer.Path, "/")
+		link := strings.TrimSuffix(client.url, "/") + "/" + strings.TrimPrefix(answer.Path, "/")
 		fmt.Fprintln(cmd.OutOrStdout(), link)
 		if !*noBrowser && isTerminal(cmd.OutOrStdout()) && browser(link).Start() != nil {
 			fmt.Fprintln(cmd.ErrOrStderr(), "No browser could be started: open that link yourself.")
 		}
-		if port.station != "" {
-			fmt.Fprintln(cmd.ErrOrStderr(), "The console stays there until you press Ctrl-C.")
+		if client.station != "" {
+			fmt.Fprintln(cmd.ErrOrStderr(), "The console is available until you press Ctrl-C.")
 			<-cmd.Context().Done()
 		}
 		return nil

@@ -20,9 +20,9 @@ func init() { commands = append(commands, newDemoCommand) }
 func newDemoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "demo",
-		Short: "Watch an agent meet a station, with no cluster",
+		Short: "Watch a scripted agent use a station, without a cluster",
 		Long: "Demo starts the canteen sample and its tool server on loopback. A scripted MCP client is refused a\n" +
-			"write and submits an order, then the station earns enforce. At a terminal, the station stays up for\n" +
+			"write and submits an order, then the model is promoted to enforce. In a terminal, the station stays up for\n" +
 			"your own agent, with its console. Nothing is kept afterwards.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
@@ -45,7 +45,7 @@ func newDemoCommand() *cobra.Command {
 
 const demoInvitation = `
 Your turn: the station stays up until you press Ctrl-C. Give your agent this MCP server, and ask it
-for lunch. A room is one conversation: change its name to start afresh.
+for lunch. A room is one conversation: change its name to start a new one.
 
    {"mcpServers": {"canteen": {
      "type": "http",
@@ -57,7 +57,7 @@ The console shows what the station allowed and refused, and why. This link signs
 
    %s
 
-After that, it takes the admin token %s
+After that, sign in with the admin token %s
 `
 
 func isTerminal(out io.Writer) bool {
@@ -69,8 +69,8 @@ func newDemoToolsCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "tools",
 		Short: "Serve the samples' tool servers",
-		Long: "Tools serves the servers behind the samples, each under its name, such as /canteen, and prints each\n" +
-			"write that reaches them. Their data is made up and kept in memory. They ask for no token.",
+		Long: "Tools runs the samples' tool servers, each under its own path, such as /canteen, and prints each\n" +
+			"write that reaches them. Their data is made up and kept in memory. They need no token.",
 		Args: cobra.NoArgs,
 	}
 	address := cmd.Flags().String("listen", "127.0.0.1:9000", "the address to serve on")

@@ -6,7 +6,7 @@ import (
 	"testing"
 )
 
-func TestDemoTellsItsStoryAndLeavesNothing(t *testing.T) {
+func TestDemoRunsItsScriptAndCleansUp(t *testing.T) {
 	scratch := t.TempDir()
 	t.Setenv("TMPDIR", scratch)
 	var out, log strings.Builder
@@ -30,7 +30,7 @@ func TestDemoTellsItsStoryAndLeavesNothing(t *testing.T) {
 		}
 	}
 	if strings.Contains(out.String(), "Bearer") || strings.Contains(out.String(), "code=") {
-		t.Error("a token was printed, though the output is no terminal")
+		t.Error("a token was printed, though the output is not a terminal")
 	}
 	if left, err := os.ReadDir(scratch); err != nil || len(left) > 0 {
 		t.Errorf("the demo left %v behind (%v)", left, err)

@@ -8,10 +8,10 @@ import (
 	"convoy.dev/convoy/internal/manifest"
 )
 
-// files is the value of the -f flag: where a command's resources are.
+// files is the value of the -f flag: the paths of a command's resources.
 type files []string
 
-// addFilesFlag gives a command its required -f flag.
+// addFilesFlag adds the required -f flag to a command.
 func addFilesFlag(cmd *cobra.Command) *files {
 	paths := new(files)
 	cmd.Flags().StringArrayVarP((*[]string)(paths), "filename", "f", nil,
@@ -21,7 +21,8 @@ func addFilesFlag(cmd *cobra.Command) *files {
 	return paths
 }
 
-// noBareFiles is the Args of a command that takes only -f. Cobra's own would call a path an unknown command.
+// noBareFiles is the Args of a command that takes files only through -f. cobra.NoArgs would report a path as an
+// unknown command.
 func noBareFiles(_ *cobra.Command, args []string) error {
 	if len(args) > 0 {
 		return fmt.Errorf("write -f before %q, and before each file or folder", args[0])
@@ -33,7 +34,7 @@ func (f *files) load(cmd *cobra.Command) (*manifest.Set, error) {
 	return manifest.Load(*f, cmd.InOrStdin())
 }
 
-// station loads and compiles the one station that the files must hold.
+// station loads and compiles the files, which must hold exactly one station.
 func (f *files) station(cmd *cobra.Command) (*manifest.Station, error) {
 	set, err := f.load(cmd)
 	if err != nil {

@@ -16,14 +16,13 @@ import (
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/compiler"
 	"convoy.dev/convoy/internal/bundle"
-	"convoy.dev/convoy/runtime/footprint"
 	"convoy.dev/convoy/runtime/server"
 	"convoy.dev/convoy/runtime/store/ownership"
 )
 
 func init() { commands = append(commands, newGatewayCommand) }
 
-// gatewayPod is what the controller tells a station's pod.
+// gatewayPod holds the flags that the controller passes to a station's pod.
 type gatewayPod struct {
 	options                              server.Options
 	operator, adminTokenFile, secretsDir string
@@ -35,7 +34,7 @@ func newGatewayCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:    "gateway",
 		Short:  "Serve a station's bundle, as its pod does",
-		Hidden: true, // Only the controller writes this command line. People use run.
+		Hidden: true, // Only the controller runs this command. People use convoy run.
 		Args:   cobra.NoArgs,
 		RunE:   func(cmd *cobra.Command, _ []string) error { return pod.run(cmd.Context()) },
 	}
@@ -52,14 +51,14 @@ func newGatewayCommand() *cobra.Command {
 	required(&pod.secretsDir, "secrets", "the folder under which each Secret is mounted by its name")
 	cmd.Flags().StringVar(&pod.options.Store, "store", "", "the SQLite file")
 	cmd.Flags().StringVar(&pod.postgres.Name, "postgres-secret", "", "the Secret that holds PostgreSQL's connection string")
-	cmd.Flags().StringVar(&pod.postgres.Key, "postgres-key", "", "its key in that Secret")
+	cmd.Flags().StringVar(&pod.postgres.Key, "postgres-key", "", "the key of the connection string in that Secret")
 	cmd.Flags().DurationVar(&pod.options.GracePeriod, "grace-period", 0, "how long the process has between SIGTERM and SIGKILL")
 	cmd.MarkFlagsOneRequired("store", "postgres-secret")
 	return cmd
 }
 
 func (p gatewayPod) run(ctx context.Context) error {
-	footprint.Tend(ctx)
+	tuneGC()
 	cluster, err := rest.InClusterConfig()
 	if err != nil {
 		return fmt.Errorf("finding the cluster: %w", err)
@@ -81,7 +80,7 @@ func (p gatewayPod) run(ctx context.Context) error {
 	}
 	if p.options.Store != "" {
 		release, err := ownership.Claim(ctx, ownership.Options{Database: p.options.Store, Logger: logger, Lost: func(cause error) {
-			logger.Error("This pod may no longer be the only one on its volume, so it stops", "error", cause)
+			logger.Error("This pod may no longer be the only user of its volume, so it is exiting", "error", cause)
 			os.Exit(exitFailed) // Even closing the database would write to it.
 		}})
 		if err != nil {
@@ -99,7 +98,7 @@ func (p gatewayPod) run(ctx context.Context) error {
 			err = p.serve(gateway, b)
 		}
 		if err != nil {
-			logger.Error("The new bundle is not served", "error", err)
+			logger.Error("The new bundle cannot be served", "error", err)
 		}
 	})
 	return gateway.Run(ctx)
@@ -123,7 +122,7 @@ func (p gatewayPod) secret(ref v1alpha1.SecretKeyRef) (string, error) {
 	return value, err
 }
 
-// readMounted reads a file that must be under dir. It drops the line end that editors and echo add.
+// readMounted reads a file that must be inside dir. It trims the trailing newline that editors and echo add.
 func readMounted(dir, name string) (string, error) {
 	root, err := os.OpenRoot(dir)
 	if err != nil {

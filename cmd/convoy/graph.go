@@ -25,7 +25,7 @@ func newGraphCommand() *cobra.Command {
 	cmd.ValidArgsFunction = func(_ *cobra.Command, args []string, _ string) (names []cobra.Completion, _ cobra.ShellCompDirective) {
 		if served := paths.planForCompletion(); served != nil && len(args) == 0 {
 			for _, playbook := range served.Playbooks {
-				names = append(names, described(playbook.Name, playbook.Goal))
+				names = append(names, completionWithDescription(playbook.Name, playbook.Goal))
 			}
 		}
 		return names, cobra.ShellCompDirectiveNoFileComp
@@ -37,7 +37,7 @@ func newGraphCommand() *cobra.Command {
 		}
 		playbook := station.Plan.PlaybookByName[args[0]]
 		if playbook == nil {
-			return fmt.Errorf("the station has no playbook %q: %s", args[0], instead(args[0], slices.Sorted(maps.Keys(station.Plan.PlaybookByName))))
+			return fmt.Errorf("the station has no playbook %q: %s", args[0], nameHint(args[0], slices.Sorted(maps.Keys(station.Plan.PlaybookByName))))
 		}
 		_, err = io.WriteString(cmd.OutOrStdout(), diagram.Of(playbook).Mermaid())
 		return err

@@ -20,13 +20,13 @@ func newImportCommand() *cobra.Command {
 		Use:   "import FILE",
 		Short: "Turn a single-file configuration into resources",
 		Long: "Import prints the Station, Skills and Playbooks of a file that has station, skills and playbooks in\n" +
-			"snake_case, with tasks as maps. FILE may be - for standard input. What loading would refuse is listed\n" +
-			"with its line in FILE. It exits with 1 for a fault that no other file could mend.",
+			"snake_case, with tasks as maps. FILE may be - for standard input. Each refusal is listed\n" +
+			"with its line in FILE. It exits with 1 if there is an error that another file could not fix.",
 		Example:           "  convoy import canteen.yaml > resources.yaml",
 		Args:              cobra.ExactArgs(1),
 		ValidArgsFunction: completeDataFiles,
 	}
-	name := cmd.Flags().String("name", "", "the station's name; by default station.name, else the file's name")
+	name := cmd.Flags().String("name", "", "the station's name; defaults to station.name, or else to the file's name")
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		file := args[0]
 		var content []byte
@@ -62,14 +62,15 @@ func reportImport(cmd *cobra.Command, result singlefile.Result) error {
 	if err := writeValidationText(out, manifest.Result{Refusals: result.Refusals, Warnings: result.Warnings}); err != nil {
 		return err
 	}
-	if slices.ContainsFunc(result.Refusals, isBeyondOtherFiles) {
+	if slices.ContainsFunc(result.Refusals, isFatalRefusal) {
 		return errReported
 	}
 	return nil
 }
 
-// isBeyondOtherFiles is false of a name that is only missing: the file may be one part of a station.
-func isBeyondOtherFiles(refusal manifest.Finding) bool {
+// isFatalRefusal is false for a reference to something that is only missing, because the file may be just one
+// part of a station.
+func isFatalRefusal(refusal manifest.Finding) bool {
 	missing := []compiler.Code{compiler.UnknownSkill, compiler.UnknownProfile, compiler.WhenUnknownKind}
 	return refusal.Scope != compiler.UntilLater && !slices.Contains(missing, refusal.Code)
 }

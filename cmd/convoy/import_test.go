@@ -7,7 +7,7 @@ import (
 	"github.com/onsi/gomega/gbytes"
 )
 
-func TestImportFailsOnlyForWhatNoOtherFileCouldMend(t *testing.T) {
+func TestImportFailsOnlyForErrorsThatAnotherFileCouldNotFix(t *testing.T) {
 	g, output := NewWithT(t), gbytes.NewBuffer()
 	g.Expect(invoke(t.Context(), newImportCommand(), "playbooks: [{name: p, tasks: {t: {skill: elsewhere}}}]", output, "-", "--name", "desk")).To(Succeed())
 	g.Expect(output).To(And(gbytes.Say("station: desk"), gbytes.Say("<stdin>:1: UnknownSkill")))

@@ -35,13 +35,13 @@ func newInitCommand() *cobra.Command {
 		Use:   "init --from URL --name NAME",
 		Short: "Write a first station for a tool server",
 		Long: "Init prints a Station, and a Skill for each tool of an MCP server or operation of an OpenAPI 3\n" +
-			"document. A tool that is marked read-only, or a GET, becomes a read, and any other an immediate\n" +
-			"write: the agent works as before, and is observed.",
+			"document. A tool that is marked read-only, or a GET, becomes a read, and any other becomes an immediate\n" +
+			"write. The agent works as before, and the station observes it.",
 		Example: "  convoy init --from http://127.0.0.1:3001/mcp --name notes > notes.yaml\n" +
 			"  convoy init --from http://orders:8080/openapi.json --name orders --tool 'get*' --tool cancelOrder\n" +
 			`  convoy init --from https://tools.example.com/mcp --name crm --header "Authorization: Bearer $TOKEN"`,
 		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) > 0 { // Cobra would quote it, and it may be a URL with a credential.
+			if len(args) > 0 { // Cobra's error would quote the argument, which may be a URL with a credential.
 				return errors.New("init takes only flags: give the URL with --from, and quote a value that has spaces")
 			}
 			return nil
@@ -52,9 +52,9 @@ func newInitCommand() *cobra.Command {
 	cmd.Flags().StringVar(&o.url, "url", "", "a REST server's base URL, if it is not the document's first server")
 	cmd.Flags().StringVar(&o.document, "document", "", "the URL where the gateway reads the document, if it is not --from")
 	cmd.Flags().StringVar(&o.name, "name", "", "the station's name")
-	cmd.Flags().StringArrayVarP(&o.headers, "header", "H", nil, "'Name: value' is sent to the server, and written as a secretKeyRef; may be repeated")
-	cmd.Flags().StringArrayVar(&o.tools, "tool", nil, "keeps only the tools of this name, where * stands for any text; may be repeated")
-	cmd.Flags().BoolVar(&o.keepQuery, "keep-query", false, "prints a URL's query even if it may hold a credential")
+	cmd.Flags().StringArrayVarP(&o.headers, "header", "H", nil, "a 'Name: value' header to send to the server, written in the Station as a secretKeyRef; may be repeated")
+	cmd.Flags().StringArrayVar(&o.tools, "tool", nil, "keep only the tools with this name, where * matches any text; may be repeated")
+	cmd.Flags().BoolVar(&o.keepQuery, "keep-query", false, "print a URL's query even if it may hold a credential")
 	cmd.Flags().DurationVar(&o.timeout, "timeout", 30*time.Second, "how long to wait for the server")
 	cobra.CheckErr(errors.Join(cmd.MarkFlagRequired("from"), cmd.MarkFlagRequired("name"), cmd.RegisterFlagCompletionFunc("from", completeDataFiles)))
 	return cmd
@@ -62,13 +62,13 @@ func newInitCommand() *cobra.Command {
 
 func (o *initOptions) run(cmd *cobra.Command) error {
 	if len(validation.IsDNS1035Label(o.name)) > 0 {
-		return usageError{errors.New("--name cannot name a station: use at most 63 lower-case letters, digits and hyphens, and start with a letter")}
+		return usageError{errors.New("--name is not a valid station name: use at most 63 lower-case letters, digits and hyphens, and start with a letter")}
 	}
 	header, err := parseHeaders(o.headers)
 	if err != nil {
 		return usageError{err}
 	}
-	server, notes, err := o.survey(cmd.Context(), header)
+	server, notes, err := o.discover(cmd.Context(), header)
 	if err != nil {
 		return err
 	}
@@ -84,7 +84,7 @@ func (o *initOptions) run(cmd *cobra.Command) error {
 	return err
 }
 
-// checkAddress never quotes the URL, which may hold a password.
+// checkAddress validates a URL. Its errors never quote the URL, which may contain a password.
 func (o *initOptions) checkAddress(flag, written string) error {
 	switch address, err := url.Parse(written); {
 	case err != nil || !isHTTP(address):
@@ -93,7 +93,7 @@ func (o *initOptions) checkAddress(flag, written string) error {
 		return usageError{fmt.Errorf("%s holds credentials, which the Station would show: give them with --header 'Authorization: Basic ...'", flag)}
 	case !o.keepQuery && (upstream.HasQueryCredential(written) || upstream.HasQueryCredential("?"+address.EscapedFragment())):
 		return usageError{fmt.Errorf("the query of %s may hold a credential, which the Station would show: give it with --header instead, "+
-			"as most servers also take it in one. If it is no secret, or the server takes it in no other way, add --keep-query", flag)}
+			"as most servers also accept it in a header. If it is not a secret, or the server accepts it only in the query, add --keep-query", flag)}
 	}
 	return nil
 }
@@ -102,14 +102,14 @@ func isHTTP(address *url.URL) bool {
 	return (address.Scheme == "http" || address.Scheme == "https") && address.Hostname() != ""
 }
 
-// parseHeaders never quotes a flag, which holds a secret.
+// parseHeaders parses the --header flags. Its errors never quote a value, which may be a secret.
 func parseHeaders(flags []string) (http.Header, error) {
 	header := http.Header{}
 	for i, flag := range flags {
 		name, value, _ := strings.Cut(flag, ":")
 		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
 		if !httpguts.ValidHeaderFieldName(name) || value == "" || !httpguts.ValidHeaderFieldValue(value) {
-			return nil, fmt.Errorf("--header takes 'Name: value' on one line, and number %d is not written so", i+1)
+			return nil, fmt.Errorf("--header takes 'Name: value' on one line, but header number %d is not in that form", i+1)
 		}
 		if header.Get(name) != "" {
 			return nil, fmt.Errorf("--header gives %s twice", name)
@@ -119,8 +119,8 @@ func parseHeaders(flags []string) (http.Header, error) {
 	return header, nil
 }
 
-// pick applies --tool.
-func pick[T any](tools []T, nameOf func(T) string, patterns []string) ([]T, error) {
+// filterTools keeps the tools that match the --tool patterns.
+func filterTools[T any](tools []T, nameOf func(T) string, patterns []string) ([]T, error) {
 	if len(patterns) == 0 {
 		return tools, nil
 	}
@@ -139,7 +139,7 @@ func pick[T any](tools []T, nameOf func(T) string, patterns []string) ([]T, erro
 			}
 		}
 		if !matched {
-			return nil, fmt.Errorf("no tool matches --tool %q: %s", pattern, instead(pattern, names))
+			return nil, fmt.Errorf("no tool matches --tool %q: %s", pattern, nameHint(pattern, names))
 		}
 	}
 	return slices.DeleteFunc(slices.Clone(tools), func(tool T) bool { return !picked[nameOf(tool)] }), nil

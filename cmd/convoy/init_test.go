@@ -23,7 +23,7 @@ func serveSampleTools(t *testing.T) string {
 	return "http://" + listener.Addr().String()
 }
 
-// initStation gives the station that init prints, and all that it printed.
+// initStation returns the station that init prints, and all of its output.
 func initStation(t *testing.T, args ...string) (*plan.Plan, string) {
 	var out, notes strings.Builder
 	cmd := newInitCommand()
@@ -99,7 +99,7 @@ func TestInitNeverRepeatsASecret(t *testing.T) {
 	}
 }
 
-func TestInitKeepsAQueryThatIsNoSecret(t *testing.T) {
+func TestInitKeepsAQueryThatIsNotASecret(t *testing.T) {
 	url := serveSampleTools(t) + "/support"
 	for _, args := range [][]string{{url + "?api-version=2026-01-01&debug=true"}, {url + "?project=marketing", "--keep-query"}} {
 		served, _ := initStation(t, append([]string{"--from"}, args...)...)

@@ -5,7 +5,7 @@ import (
 	"io"
 )
 
-// printJSON writes a value for a person to read: indented, with <, > and & as they are.
+// printJSON writes a value for a person to read: indented, and without escaping <, > and &.
 func printJSON(out io.Writer, value any) error {
 	encoder := json.NewEncoder(out)
 	encoder.SetIndent("", "  ")

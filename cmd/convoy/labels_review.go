@@ -19,36 +19,36 @@ import (
 	"convoy.dev/convoy/runtime/protocol/status"
 )
 
-var whyLabel = map[string]string{
+var reviewReasons = map[string]string{
 	learning.CountsAsWrong:    "counts as wrong until it has a label",
 	learning.WouldBeEvidence:  "becomes evidence once you label it",
 	learning.PlaybookUnproved: "its playbook has too few right decisions to be opened",
 }
 
-// review walks an admin through the decisions that wait for a label.
+// review walks an admin through the decisions that are waiting for a label.
 type review struct {
-	cmd  *cobra.Command
-	port *adminPort
-	keys *bufio.Reader
-	out  io.Writer
+	cmd    *cobra.Command
+	client *adminClient
+	keys   *bufio.Reader
+	out    io.Writer
 }
 
-func newReviewCommand(port *adminPort) *cobra.Command {
+func newReviewCommand(client *adminClient) *cobra.Command {
 	var limit int
 	cmd := &cobra.Command{
 		Use:   "review",
-		Short: "Label the decisions that hold promotion back, most useful first, one key each",
+		Short: "Label the decisions that delay promotion, most useful first, with one key press each",
 		Args:  cobra.NoArgs,
-		RunE: port.connected(func(cmd *cobra.Command, _ []string) error {
+		RunE: client.connected(func(cmd *cobra.Command, _ []string) error {
 			var report status.Report
-			var queue []learning.Pending
-			if err := port.get(cmd.Context(), status.Path, nil, &report); err != nil {
+			var queue []learning.PendingDecision
+			if err := client.get(cmd.Context(), status.Path, nil, &report); err != nil {
 				return err
 			}
-			if err := port.get(cmd.Context(), "/admin/decisions", url.Values{"limit": {strconv.Itoa(limit)}}, &queue); err != nil {
+			if err := client.get(cmd.Context(), "/admin/decisions", url.Values{"limit": {strconv.Itoa(limit)}}, &queue); err != nil {
 				return err
 			}
-			r := review{cmd, port, bufio.NewReader(cmd.InOrStdin()), cmd.OutOrStdout()}
+			r := review{cmd, client, bufio.NewReader(cmd.InOrStdin()), cmd.OutOrStdout()}
 			fmt.Fprintf(r.out, "The station is in %s: %s.\n", report.Mode, report.Message)
 			return r.walk(queue)
 		}),
@@ -57,9 +57,9 @@ func newReviewCommand(port *adminPort) *cobra.Command {
 	return cmd
 }
 
-func (r review) walk(queue []learning.Pending) error {
+func (r review) walk(queue []learning.PendingDecision) error {
 	if len(queue) == 0 {
-		fmt.Fprintln(r.out, "No decision waits for a label.")
+		fmt.Fprintln(r.out, "No decision is waiting for a label.")
 		return nil
 	}
 	labelled := map[int]bool{}
@@ -83,7 +83,7 @@ func (r review) walk(queue []learning.Pending) error {
 		case key == 'n':
 		case key == 'o':
 			fmt.Fprint(r.out, "Playbook: ")
-			typed, _ := r.keys.ReadString('\n') // The next key finds the same error.
+			typed, _ := r.keys.ReadString('\n') // Reading the next key returns the same error.
 			if label = strings.TrimSpace(typed); label == "" {
 				continue
 			}
@@ -92,7 +92,7 @@ func (r review) walk(queue []learning.Pending) error {
 		default:
 			continue
 		}
-		if err := r.port.post(r.cmd.Context(), "/admin/decisions/label", admin.Labelling{ID: pending.ID, Door: pending.Door, Label: &label}); err != nil {
+		if err := r.client.post(r.cmd.Context(), "/admin/decisions/label", admin.Labelling{ID: pending.ID, Door: pending.Door, Label: &label}); err != nil {
 			if key != 'o' {
 				return err
 			}
@@ -105,9 +105,9 @@ func (r review) walk(queue []learning.Pending) error {
 	return nil
 }
 
-// show quotes what others wrote, so that it cannot drive the terminal.
-func (r review) show(pending learning.Pending, number, total int) {
-	fmt.Fprintf(r.out, "\n%d of %d, at %s: %s\n  %s\n", number, total, pending.Door, whyLabel[pending.Why], strconv.QuoteToGraphic(pending.Text))
+// show prints a decision. It quotes untrusted text, so that the text cannot control the terminal.
+func (r review) show(pending learning.PendingDecision, number, total int) {
+	fmt.Fprintf(r.out, "\n%d of %d, at %s: %s\n  %s\n", number, total, pending.Door, reviewReasons[pending.Why], strconv.QuoteToGraphic(pending.Text))
 	for i, guess := range pending.Guesses {
 		fmt.Fprintf(r.out, "  [%d] %s (%.2f) %s\n", i+1, guess.Playbook, guess.Score, strconv.QuoteToGraphic(guess.Goal))
 	}
@@ -118,12 +118,12 @@ const ctrlC, ctrlD = 3, 4
 
 func (r review) key() (rune, error) {
 	if input, isFile := r.cmd.InOrStdin().(*os.File); isFile && term.IsTerminal(int(input.Fd())) {
-		cooked, err := term.MakeRaw(int(input.Fd()))
+		oldState, err := term.MakeRaw(int(input.Fd()))
 		if err != nil {
 			return 0, err
 		}
-		defer term.Restore(int(input.Fd()), cooked) //nolint:errcheck // Nothing else could mend the terminal.
-		// What is left of an arrow or a function key must not be taken for a label.
+		defer term.Restore(int(input.Fd()), oldState) //nolint:errcheck // There is no other way to restore the terminal.
+		// Discard the rest of an arrow or function key's escape sequence, so that it is not read as a label.
 		defer func() { _, _ = r.keys.Discard(r.keys.Buffered()) }()
 	}
 	for {

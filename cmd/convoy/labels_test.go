@@ -7,7 +7,7 @@ import (
 	. "github.com/onsi/gomega"
 )
 
-func TestImportPointsIntoTheUsersFile(t *testing.T) {
+func TestImportErrorsUseTheFilesLineNumbers(t *testing.T) {
 	r := startRun(t, deskStation)
 	const export = "Ticket;Subject;Category\r\n1;\"renew it,\r\nplease\";renewal\r\n2;where is the lift;\r\n"
 	imports := func(file string) (string, error) {

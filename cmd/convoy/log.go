@@ -24,14 +24,14 @@ func newLogCommand() *cobra.Command {
 		Example: `  convoy log --station canteen -n shop --since 1h --follow | jq 'select(.event == "refused")'`,
 		Args:    cobra.NoArgs,
 	}
-	port := addAdminFlags(cmd)
-	cmd.RunE = port.connected(func(cmd *cobra.Command, _ []string) error {
+	client := addAdminFlags(cmd)
+	cmd.RunE = client.connected(func(cmd *cobra.Command, _ []string) error {
 		query := url.Values{"caller": {caller}, "room": {room}, "playbook": {playbook}, "after": {after}}
 		if since > 0 {
 			query.Set("since", time.Now().Add(-since).Format(time.RFC3339Nano))
 		}
 		for {
-			if err := printLog(cmd, port, query); !follow || err != nil && cmd.Context().Err() == nil {
+			if err := printLog(cmd, client, query); !follow || err != nil && cmd.Context().Err() == nil {
 				return err
 			}
 			select {
@@ -46,13 +46,13 @@ func newLogCommand() *cobra.Command {
 	cmd.Flags().StringVar(&playbook, "playbook", "", "only this playbook's entries")
 	cmd.Flags().StringVar(&after, "after", "", "only the entries after the one with this id")
 	cmd.Flags().DurationVar(&since, "since", 0, "only the entries newer than this, such as 10m")
-	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "go on printing new entries")
+	cmd.Flags().BoolVarP(&follow, "follow", "f", false, "keep printing new entries")
 	return cmd
 }
 
-// printLog leaves the query ready for the entries that come next.
-func printLog(cmd *cobra.Command, port *adminPort, query url.Values) error {
-	body, err := port.send(cmd.Context(), http.MethodGet, "/admin/log", query, nil)
+// printLog prints the matching entries, and updates the query to continue after the last one.
+func printLog(cmd *cobra.Command, client *adminClient, query url.Values) error {
+	body, err := client.send(cmd.Context(), http.MethodGet, "/admin/log", query, nil)
 	if err != nil {
 		return err
 	}
@@ -62,7 +62,7 @@ func printLog(cmd *cobra.Command, port *adminPort, query url.Values) error {
 		if err := entries.Decode(&entry); errors.Is(err, io.EOF) {
 			return nil
 		} else if err != nil {
-			return fmt.Errorf("the log was cut short: %w", err)
+			return fmt.Errorf("the log is incomplete: %w", err)
 		}
 		query.Set("after", entry.ID)
 	}

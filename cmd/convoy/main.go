@@ -19,13 +19,13 @@ const (
 	exitUsage  = 2
 )
 
-// errReported ends a command that has already said why it failed.
+// errReported is returned by a command that has already printed why it failed.
 var errReported = errors.New("failed")
 
-// usageError is a mistake in the command line that only the command itself could see.
+// usageError is a mistake in the command line that Cobra cannot detect.
 type usageError struct{ error }
 
-// commands holds the constructor of each command, which adds itself from its own file.
+// commands holds the constructor of each command. Each command's file adds to it in an init function.
 var commands []func() *cobra.Command
 
 func main() { os.Exit(execute()) }

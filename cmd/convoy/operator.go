@@ -30,7 +30,7 @@ import (
 
 func init() { commands = append(commands, newOperatorCommand) }
 
-// operatorPod is what the install tells the operator.
+// operatorPod holds the flags that the install manifest passes to the operator.
 type operatorPod struct {
 	client.ObjectKey
 	watched                  []string
@@ -50,10 +50,10 @@ func newOperatorCommand() *cobra.Command {
 	flags := cmd.Flags()
 	flags.StringVar(&pod.Namespace, "namespace", "", "the namespace of the operator's own pod")
 	flags.StringVar(&pod.Name, "pod", "", "the operator's own pod, whose image the gateways run")
-	flags.StringSliceVar(&pod.watched, "watch-namespace", nil, "a namespace whose stations are run (default: all)")
+	flags.StringSliceVar(&pod.watched, "watch-namespace", nil, "a namespace to watch for stations (default: all)")
 	flags.StringVar(&pod.scraper.Namespace, "scraper-namespace", "", "the namespace of the pods that scrape the gateways' metrics")
 	flags.StringToStringVar(&pod.scraper.Labels, "scraper-label", nil, "a label of those pods")
-	flags.StringVar(&pod.certDir, "cert-dir", "", "a folder with the webhook's tls.crt and tls.key (default: the operator makes its own)")
+	flags.StringVar(&pod.certDir, "cert-dir", "", "a folder with the webhook's tls.crt and tls.key (default: the operator generates its own)")
 	flags.StringVar(&pod.webhook, "webhook-listen", ":9443", "the address of the webhook")
 	flags.StringVar(&pod.metrics, "metrics-listen", ":8080", "the address of the metrics")
 	flags.StringVar(&pod.health, "health-listen", ":8081", "the address of the probes")
@@ -128,7 +128,8 @@ func (p operatorPod) run(ctx context.Context) error {
 	return mgr.Start(ctx)
 }
 
-// describeOperator reads the image from the pod, so that whatever rewrites it moves the gateways too.
+// describeOperator reads the image from the operator's own pod, so that anything that rewrites that image also
+// applies to the gateways.
 func describeOperator(ctx context.Context, reader client.Reader, key client.ObjectKey) (controllers.Operator, error) {
 	var pod corev1.Pod
 	if err := reader.Get(ctx, key, &pod); err != nil {
@@ -145,7 +146,8 @@ func describeOperator(ctx context.Context, reader client.Reader, key client.Obje
 	return controllers.Operator{}, fmt.Errorf("pod %s has no container named operator", key)
 }
 
-// newPodLogger logs JSON for the cluster's collector, and has the Kubernetes libraries do the same.
+// newPodLogger returns a JSON logger for the cluster's log collector, and makes the Kubernetes libraries use
+// it.
 func newPodLogger() *slog.Logger {
 	handler := slog.NewJSONHandler(os.Stderr, nil)
 	log.SetLogger(logr.FromSlogHandler(handler))

@@ -7,9 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"math"
-	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -17,7 +15,6 @@ import (
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/internal/manifest"
 	"convoy.dev/convoy/internal/similarity"
-	"convoy.dev/convoy/internal/spelling"
 	"convoy.dev/convoy/runtime/engine/activation"
 	"convoy.dev/convoy/runtime/guidance/calibration"
 	"convoy.dev/convoy/runtime/guidance/embeddings"
@@ -33,17 +30,17 @@ func newRankCommand() *cobra.Command {
 		Use:   "rank -f FILE... [--learn FILE] FILE",
 		Short: "Try a station's model on a file of requests",
 		Long: `Rank trains the station's model and prints a JSON line for each request: the best playbook, its score,
-and the band that the score falls in, whatever the station's mode and whoever the caller.
+and the band that the score falls in, regardless of the station's mode and of the caller.
 
 Requests are JSON Lines of {"text", "label"}, or CSV with those columns. A label is a playbook's name,
-or null (an empty cell) for none. Where the ranked requests have labels, the accuracy, precision,
-coverage and calibration error follow on standard error.`,
+or null (an empty cell) for none. If the ranked requests have labels, the accuracy, precision,
+coverage and calibration error are printed to standard error.`,
 		Example: "  convoy rank -f config/samples/canteen --learn march.csv april.csv\n" +
 			`  echo '{"text": "order lunch for the team"}' | convoy rank -f config/samples/canteen -`,
 		Args: cobra.ExactArgs(1),
 	}
 	paths := addFilesFlag(cmd)
-	learn := cmd.Flags().String("learn", "", "a `FILE` of labelled requests to learn from, besides the playbooks' own words")
+	learn := cmd.Flags().String("learn", "", "a `FILE` of labelled requests to learn from, in addition to the playbooks' descriptions and examples")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		if readsStdinTwice(append([]string{*learn, args[0]}, *paths...)) {
 			return usageError{errors.New("only one of the files can be standard input")}
@@ -55,9 +52,9 @@ coverage and calibration error follow on standard error.`,
 		if len(station.Plan.Playbooks) == 0 {
 			return errors.New("the station has no playbook to rank")
 		}
-		var lessons []labels.Row
+		var training []labels.Row
 		if cmd.Flags().Changed("learn") {
-			if lessons, err = readRankFile(cmd, *learn, station.Plan, true); err != nil {
+			if training, err = readRankFile(cmd, *learn, station.Plan, true); err != nil {
 				return err
 			}
 		}
@@ -65,14 +62,14 @@ coverage and calibration error follow on standard error.`,
 		if err != nil {
 			return err
 		}
-		answers, err := rankRequests(cmd.Context(), station, lessons, requests)
+		answers, err := rankRequests(cmd.Context(), station, training, requests)
 		if err != nil {
 			return err
 		}
 		if err := writeRankAnswers(cmd.OutOrStdout(), answers); err != nil {
 			return err
 		}
-		_, err = io.WriteString(cmd.ErrOrStderr(), rankFigures(requests, answers))
+		_, err = io.WriteString(cmd.ErrOrStderr(), rankMetrics(requests, answers))
 		return err
 	}
 	return cmd
@@ -88,35 +85,20 @@ func readsStdinTwice(paths []string) bool {
 	return count > 1
 }
 
-// readRankFile refuses an unknown label, which would pass for a mistake of the model's.
+// readRankFile reads a file of requests. It refuses an unknown label, which would otherwise be counted as a
+// mistake by the model.
 func readRankFile(cmd *cobra.Command, path string, p *plan.Plan, needsLabels bool) ([]labels.Row, error) {
-	in := cmd.InOrStdin()
-	if path != "-" {
-		file, err := os.Open(path)
-		if err != nil {
-			return nil, err
-		}
-		defer file.Close()
-		in = file
-	}
-	rows, err := labels.Read(in)
+	rows, err := readLabels(cmd, path, labels.DefaultFields)
 	if err != nil {
-		return nil, fmt.Errorf("reading %s:\n%w", path, err)
+		return nil, err
 	}
-	var faults labels.Faults
+	var errs labels.LineErrors
 	for _, row := range rows {
-		switch {
-		case needsLabels && !row.Labelled:
-			faults.Add(row.Line, "there is no label: give a playbook's name, or for none a null or an empty cell")
-		case row.Label != "" && p.PlaybookByName[row.Label] == nil:
-			hint := ""
-			if closest := spelling.Closest(row.Label, maps.Keys(p.PlaybookByName)); closest != "" {
-				hint = fmt.Sprintf(": did you mean %q?", closest)
-			}
-			faults.Add(row.Line, "the station has no playbook %.100q%s", row.Label, hint)
+		if err := learning.CheckRowLabel(p, row, needsLabels); err != nil {
+			errs.Add(row.Line, "%v", err)
 		}
 	}
-	if err := faults.Err(); err != nil {
+	if err := errs.Err(); err != nil {
 		return nil, fmt.Errorf("reading %s:\n%w", path, err)
 	}
 	return rows, nil
@@ -124,16 +106,16 @@ func readRankFile(cmd *cobra.Command, path string, p *plan.Plan, needsLabels boo
 
 // rankAnswer is one line of output.
 type rankAnswer struct {
-	// Playbook is nil for a text that has nothing in common with any.
+	// Playbook is nil if the text has nothing in common with any playbook.
 	Playbook *string          `json:"playbook"`
 	Score    float64          `json:"score"`
 	Band     calibration.Mode `json:"band"`
 }
 
-func rankRequests(ctx context.Context, station *manifest.Station, lessons, requests []labels.Row) ([]rankAnswer, error) {
+func rankRequests(ctx context.Context, station *manifest.Station, training, requests []labels.Row) ([]rankAnswer, error) {
 	candidates := learning.Playbooks(station.Plan)
-	examples := make([]ranker.Example, len(lessons))
-	for i, row := range lessons {
+	examples := make([]ranker.Example, len(training))
+	for i, row := range training {
 		examples[i] = ranker.Example{Text: row.Text, Label: row.Label}
 	}
 	vectors, err := rankEmbeddings(ctx, station, candidates, examples, requests)
@@ -168,7 +150,7 @@ func rankRequests(ctx context.Context, station *manifest.Station, lessons, reque
 	return answers, nil
 }
 
-// rankEmbeddings asks the station's embeddings server, if it has one, as its gateway would.
+// rankEmbeddings fetches vectors from the station's embeddings server, if it has one, as its gateway would.
 func rankEmbeddings(ctx context.Context, station *manifest.Station, candidates []similarity.Candidate, examples []ranker.Example,
 	requests []labels.Row,
 ) (ranker.Embeddings, error) {

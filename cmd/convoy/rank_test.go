@@ -25,8 +25,8 @@ const rankedStation = `{apiVersion: convoy.dev/v1alpha1, kind: Station, metadata
   activation: {intent: pay a fine, examples: [i want to pay my fine, how much is my fine, settle my overdue fine]}}}
 `
 
-// runRank ranks standard input, after learning from lessons if there are any.
-func runRank(t *testing.T, station, lessons, stdin string) (answers []rankAnswer, stderr string, err error) {
+// runRank ranks standard input. If training is not empty, it is passed as the --learn file.
+func runRank(t *testing.T, station, training, stdin string) (answers []rankAnswer, stderr string, err error) {
 	t.Helper()
 	file := func(name, content string) string {
 		path := filepath.Join(t.TempDir(), name)
@@ -36,8 +36,8 @@ func runRank(t *testing.T, station, lessons, stdin string) (answers []rankAnswer
 		return path
 	}
 	args := []string{"-f", file("station.yaml", station), "-"}
-	if lessons != "" {
-		args = append(args, "--learn", file("lessons", lessons))
+	if training != "" {
+		args = append(args, "--learn", file("training", training))
 	}
 	var out, errOut strings.Builder
 	cmd := newRankCommand()
@@ -79,7 +79,7 @@ func TestRankAnswersEveryLineInOrder(t *testing.T) {
 	}
 }
 
-func TestRankLearnsAndJudges(t *testing.T) {
+func TestRankLearnsAndReportsMetrics(t *testing.T) {
 	const request = `{"text": "take out a comic", "label": "borrow"}`
 	if answers, _, err := runRank(t, rankedStation, "", request); err != nil || answers[0].Band != calibration.Observe {
 		t.Fatalf("before learning: got %s and %v", bestAndBands(answers), err)
@@ -92,14 +92,14 @@ func TestRankLearnsAndJudges(t *testing.T) {
 
 func TestRankRefusesBadFiles(t *testing.T) {
 	const good = `{"text": "a novel", "label": "borrow"}` + "\n"
-	for _, c := range []struct{ station, lessons, requests, want string }{
+	for _, c := range []struct{ station, training, requests, want string }{
 		{rankedStation, good + `{"text": "a", "label": "borow"}`, good, `line 2: the station has no playbook "borow": did you mean "borrow"?`},
 		{rankedStation, good + `{"text": "a"}`, good, "line 2: there is no label"},
 		{rankedStation, "", good + `{"text": "a", "label": "swim"}`, `line 2: the station has no playbook "swim"`},
 		{rankedStation, "", good + `{"text": `, "line 2: "},
 		{strings.Join(strings.Split(rankedStation, "---\n")[:2], "---\n"), "", good, "the station has no playbook to rank"},
 	} {
-		if answers, _, err := runRank(t, c.station, c.lessons, c.requests); err == nil || !strings.Contains(err.Error(), c.want) || answers != nil {
+		if answers, _, err := runRank(t, c.station, c.training, c.requests); err == nil || !strings.Contains(err.Error(), c.want) || answers != nil {
 			t.Errorf("got %v and %v, want %s", answers, err, c.want)
 		}
 	}
@@ -143,7 +143,7 @@ func TestRankAsksTheEmbeddingsServer(t *testing.T) {
 	}
 }
 
-func TestRankFigures(t *testing.T) {
+func TestRankMetrics(t *testing.T) {
 	var requests []labels.Row
 	var answers []rankAnswer
 	add := func(label, best string, score float64, band calibration.Mode) {
@@ -157,13 +157,13 @@ func TestRankFigures(t *testing.T) {
 	requests, answers = append(requests, labels.Row{}), append(answers, answers[0])
 
 	// The bins' gaps are |2.8 - 1|, |0.6 - 1| and |0.1 - 0|, over five requests.
-	const want = `accuracy           66.7%  2 of 3 requests for a playbook have it first
+	const want = `accuracy           66.7%  2 of 3 requests for a playbook rank it first
 precision          33.3%  1 of 3 requests in the enforce band are right
 coverage           66.7%  2 of 3 requests for a playbook reach the enforce band
 unrelated          50.0%  1 of 2 requests for none reach the enforce band
 calibration error  46.0%  the mean gap between a score and how often such a score is right
 `
-	if got := rankFigures(requests, answers); got != want {
+	if got := rankMetrics(requests, answers); got != want {
 		t.Errorf("got\n%s", got)
 	}
 }

@@ -16,60 +16,61 @@ func init() { commands = append(commands, newRoomCommand) }
 
 func newRoomCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "room", Short: "Show a room, reset it, or settle its unknown calls", Args: cobra.NoArgs, RunE: needsSubcommand}
-	port := addAdminFlags(cmd)
+	client := addAdminFlags(cmd)
 	cmd.AddCommand(&cobra.Command{
 		Use:   "show CALLER ROOM",
 		Short: "Print a room's journey, lines and facts as JSON",
 		Args:  cobra.ExactArgs(2),
-		RunE: port.connected(func(cmd *cobra.Command, args []string) error {
-			var room json.RawMessage
-			if err := port.get(cmd.Context(), "/admin/room", url.Values{"caller": {args[0]}, "room": {args[1]}}, &room); err != nil {
-				return err
-			}
-			return printJSON(cmd.OutOrStdout(), room)
+		RunE: client.connected(func(cmd *cobra.Command, args []string) error {
+			return printResponse(cmd, client, "/admin/room", url.Values{"caller": {args[0]}, "room": {args[1]}})
 		}),
 	}, &cobra.Command{
 		Use:   "unknown",
-		Short: "List the calls of each line that has partly gone out",
+		Short: "List the calls of each line that has been partly sent",
 		Args:  cobra.NoArgs,
-		RunE:  port.connected(func(cmd *cobra.Command, _ []string) error { return listUnsettled(cmd, port) }),
+		RunE:  client.connected(func(cmd *cobra.Command, _ []string) error { return listUnsettled(cmd, client) }),
 	}, &cobra.Command{
 		Use:   "unreadable",
 		Short: "List the rooms that cannot be decoded, and must be reset or erased",
 		Args:  cobra.NoArgs,
-		RunE: port.connected(func(cmd *cobra.Command, _ []string) error {
-			var rooms json.RawMessage
-			if err := port.get(cmd.Context(), "/admin/unreadable", nil, &rooms); err != nil {
-				return err
-			}
-			return printJSON(cmd.OutOrStdout(), rooms)
+		RunE: client.connected(func(cmd *cobra.Command, _ []string) error {
+			return printResponse(cmd, client, "/admin/unreadable", nil)
 		}),
 	},
-		newEndingCommand(port, "end", "End a room's journey, whatever its playbook says"),
-		newEndingCommand(port, "reset", "End a room's journey, and drop its facts and the lines that have not gone out"),
-		newSettleCommand(port), newSettleAllCommand(port))
+		newEndCommand(client, "end", "End a room's journey, even if its playbook does not allow that"),
+		newEndCommand(client, "reset", "End a room's journey, and drop its facts and the lines that have not been sent"),
+		newSettleCommand(client), newSettleAllCommand(client))
 	return cmd
 }
 
-func newEndingCommand(port *adminPort, verb, short string) *cobra.Command {
-	var ending station.EndRequest
+func printResponse(cmd *cobra.Command, client *adminClient, path string, query url.Values) error {
+	var response json.RawMessage
+	if err := client.get(cmd.Context(), path, query, &response); err != nil {
+		return err
+	}
+	return printJSON(cmd.OutOrStdout(), response)
+}
+
+func newEndCommand(client *adminClient, verb, short string) *cobra.Command {
+	var request station.EndRequest
 	cmd := &cobra.Command{
 		Use: verb + " CALLER ROOM --reason TEXT", Short: short, Args: cobra.ExactArgs(2),
-		RunE: port.connected(func(cmd *cobra.Command, args []string) error {
-			ending.Caller, ending.Room = args[0], args[1]
-			return port.post(cmd.Context(), "/admin/room/"+verb, ending)
+		RunE: client.connected(func(cmd *cobra.Command, args []string) error {
+			request.Caller, request.Room = args[0], args[1]
+			return client.post(cmd.Context(), "/admin/room/"+verb, request)
 		}),
 	}
-	cmd.Flags().StringVar(&ending.Reason, "reason", "", "why, for the log")
-	cmd.Flags().StringVar(&ending.Journey, "journey", "", "change nothing unless the open journey has this id, which convoy room show prints")
+	cmd.Flags().StringVar(&request.Reason, "reason", "", "the reason, for the log")
+	cmd.Flags().StringVar(&request.Journey, "journey", "", "change nothing unless the open journey has this id, which convoy room show prints")
 	cobra.CheckErr(cmd.MarkFlagRequired("reason"))
 	return cmd
 }
 
-// listUnsettled quotes what others wrote, so that it cannot drive the terminal.
-func listUnsettled(cmd *cobra.Command, port *adminPort) error {
+// listUnsettled prints the partly sent lines. It quotes untrusted text, so that the text cannot control the
+// terminal.
+func listUnsettled(cmd *cobra.Command, client *adminClient) error {
 	var all []station.UnsettledLine
-	if err := port.get(cmd.Context(), "/admin/unknown", nil, &all); err != nil {
+	if err := client.get(cmd.Context(), "/admin/unknown", nil, &all); err != nil {
 		return err
 	}
 	if len(all) == 0 {

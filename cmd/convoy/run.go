@@ -18,7 +18,6 @@ import (
 	"convoy.dev/convoy/compiler"
 	"convoy.dev/convoy/internal/bundle"
 	"convoy.dev/convoy/internal/manifest"
-	"convoy.dev/convoy/runtime/footprint"
 	"convoy.dev/convoy/runtime/identity"
 	"convoy.dev/convoy/runtime/server"
 	"convoy.dev/convoy/runtime/upstream"
@@ -31,10 +30,11 @@ const (
 	callerTokenVariable = "CONVOY_TOKEN"
 )
 
-// localToken names no Secret that a file could hold.
+// localToken refers to the token of the caller named local. Its name is not a valid Secret name, so it cannot
+// collide with a Secret in the files.
 var localToken = v1alpha1.SecretKeyRef{Name: "$" + callerTokenVariable}
 
-// localAuth stands in for an auth that is not written.
+// localAuth returns the auth of a Station that specifies none.
 func localAuth() v1alpha1.Auth {
 	return v1alpha1.Auth{Tokens: []v1alpha1.Token{{Name: "local", SecretKeyRef: localToken}}}
 }
@@ -44,7 +44,7 @@ type localGateway struct {
 	options   server.Options
 	files     *files
 	upstreams []string
-	// token is that of the caller named local.
+	// token is the token of the caller named local.
 	token string
 	out   io.Writer
 }
@@ -53,29 +53,29 @@ func newRunCommand() *cobra.Command {
 	var g localGateway
 	cmd := &cobra.Command{
 		Use:   "run -f FILE",
-		Short: "Serve a station from files, with no cluster",
-		Long: `Serve a station from files, with no cluster. It reloads when they change, and keeps the last good
-station in service while they are wrong, for the callers that both its auth and the new one admit.
+		Short: "Serve a station from files, without a cluster",
+		Long: `Serve a station from files, without a cluster. The station is reloaded when the files change. While they
+are invalid, the last valid station stays in service, for the callers that both its auth and the new auth admit.
 Secrets come from the Secret objects among the files.
 
-The admin token is ` + adminTokenVariable + `. A Station with no auth has one caller, named local, whose
-token is ` + callerTokenVariable + `. Each is made and printed if it is not set.`,
+The admin token is read from ` + adminTokenVariable + `. A Station with no auth has one caller, named local, whose
+token is read from ` + callerTokenVariable + `. Each token is generated and printed if it is not set.`,
 		Args: noBareFiles,
 		RunE: func(cmd *cobra.Command, _ []string) error { return g.run(cmd) },
 	}
 	g.files = addFilesFlag(cmd)
 	cmd.Flags().StringVar(&g.options.Listen, "listen", "127.0.0.1:8080", "the address of the agents' port")
 	cmd.Flags().StringVar(&g.options.AdminListen, "admin-listen", "127.0.0.1:8081", "the address of the admin port")
-	cmd.Flags().StringVar(&g.options.Store, "store", "convoy.db", "the SQLite file, or the postgres:// URL, that keeps the rooms, the log and the evidence")
-	cmd.Flags().StringArrayVar(&g.upstreams, "upstream", nil, "NAME=URL points one upstream elsewhere; may be repeated")
+	cmd.Flags().StringVar(&g.options.Store, "store", "convoy.db", "the SQLite file, or the postgres:// URL, that stores the rooms, the log and the evidence")
+	cmd.Flags().StringArrayVar(&g.upstreams, "upstream", nil, "NAME=URL overrides the URL of one upstream; may be repeated")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("upstream", g.files.completeUpstreams))
 	return cmd
 }
 
 func (g *localGateway) run(cmd *cobra.Command) error {
-	footprint.Tend(cmd.Context())
+	tuneGC()
 	g.out = cmd.ErrOrStderr()
-	watch := newWatch(*g.files)
+	watch := newFileWatcher(*g.files)
 	_, revision, err := g.load(cmd)
 	if err != nil {
 		return err
@@ -97,7 +97,7 @@ func (g *localGateway) run(cmd *cobra.Command) error {
 	go watch.run(cmd.Context(), func() (apply func()) {
 		set, next, err := g.load(cmd)
 		if err == nil && (next.Plan.Name != g.options.Name || next.Plan.Namespace != g.options.Namespace) {
-			err = errors.New("the Station has another name or namespace, and so other rooms: restart to serve it")
+			err = errors.New("the Station's name or namespace has changed, so it has different rooms: restart to serve it")
 		}
 		return func() {
 			if err == nil {
@@ -106,12 +106,12 @@ func (g *localGateway) run(cmd *cobra.Command) error {
 				logger.Info("Reloaded", "revision", next.ID)
 				return
 			}
-			authIsKnown := served.narrow(set)
+			authIsKnown := served.restrictAuth(set)
 			gateway.Apply(served.current)
 			if authIsKnown {
-				logger.Error("The files changed, and the last good station stays in service, for the callers that both its auth and the new one admit")
+				logger.Error("The changed files cannot be served. The last valid station stays in service, for the callers that both its auth and the new auth admit")
 			} else {
-				logger.Error("The files changed, and the last good station stays in service. The Station cannot be read, so a change to its auth is NOT in force")
+				logger.Error("The changed files cannot be served. The last valid station stays in service. The Station cannot be read, so a change to its auth is NOT in force")
 			}
 			fmt.Fprintln(g.out, err)
 		}
@@ -128,7 +128,7 @@ func (g *localGateway) tokenFrom(variable string) string {
 	return token
 }
 
-// load gives the set even if it cannot be served, unless a file cannot be opened.
+// load reads the files. It returns the set even if it cannot be served, unless a file cannot be opened.
 func (g *localGateway) load(cmd *cobra.Command) (*manifest.Set, server.Revision, error) {
 	set, err := g.files.load(cmd)
 	if err != nil {
@@ -146,7 +146,7 @@ func (g *localGateway) revisionOf(set *manifest.Set) (server.Revision, error) {
 	for _, warning := range station.Warnings {
 		fmt.Fprintln(g.out, warning)
 	}
-	if err := g.redirect(station); err != nil {
+	if err := g.overrideUpstreams(station); err != nil {
 		return server.Revision{}, err
 	}
 	revision := server.Revision{ID: bundle.New(station.Input).Revision(), Plan: station.Plan, Approved: station.Input.Station.Approved()}
@@ -157,7 +157,7 @@ func (g *localGateway) revisionOf(set *manifest.Set) (server.Revision, error) {
 		}
 		*auth = localAuth()
 	} else if auth.ServiceAccounts != nil {
-		fmt.Fprintln(g.out, "With no cluster, spec.auth.serviceAccounts admits nobody.")
+		fmt.Fprintln(g.out, "Without a cluster, spec.auth.serviceAccounts admits nobody.")
 	}
 	revision.Secrets = secretsOf(station.Secrets, g.token)
 	return revision, cmp.Or(identity.CheckTokens(*auth, revision.Secrets), upstream.CheckHeaders(revision.Plan.Spec.Upstreams, revision.Secrets))
@@ -176,8 +176,8 @@ func secretsOf(secrets manifest.Secrets, token string) server.Secrets {
 	}
 }
 
-// redirect applies --upstream, and has the compiler judge the new addresses.
-func (g *localGateway) redirect(station *manifest.Station) error {
+// overrideUpstreams applies --upstream, and compiles the station again to validate the new URLs.
+func (g *localGateway) overrideUpstreams(station *manifest.Station) error {
 	if len(g.upstreams) == 0 {
 		return nil
 	}
@@ -191,7 +191,7 @@ func (g *localGateway) redirect(station *manifest.Station) error {
 			return usageError{fmt.Errorf("--upstream takes NAME=URL, where NAME is one of %v", slices.Sorted(maps.Keys(byName)))}
 		}
 		if byName[name] == nil {
-			return usageError{fmt.Errorf("--upstream names no upstream of the station: %s", instead(name, slices.Sorted(maps.Keys(byName))))}
+			return usageError{fmt.Errorf("--upstream names no upstream of the station: %s", nameHint(name, slices.Sorted(maps.Keys(byName))))}
 		}
 		upstream.Redirect(byName[name], url)
 	}

@@ -9,13 +9,14 @@ import (
 	"convoy.dev/convoy/runtime/server"
 )
 
-// servedFiles is what convoy run serves: the last good revision, and that revision as the files have
-// narrowed it since.
+// servedFiles is what convoy run serves. lastGood is the last valid revision, and current is that revision with
+// its auth restricted by later, invalid files.
 type servedFiles struct{ lastGood, current server.Revision }
 
-// narrow holds callers to the auth and the tokens of files that cannot be served, as well as to the last
-// good auth. What the files no longer show stays as it was last seen. It reports whether they show an auth.
-func (s *servedFiles) narrow(set *manifest.Set) (authIsKnown bool) {
+// restrictAuth handles files that cannot be served. Callers must then satisfy the auth and the tokens in those
+// files as well as the last valid auth. Anything that cannot be read from the files keeps its last known value.
+// restrictAuth reports whether the files' auth could be read.
+func (s *servedFiles) restrictAuth(set *manifest.Set) (authIsKnown bool) {
 	if set == nil {
 		return false
 	}
@@ -31,8 +32,8 @@ func (s *servedFiles) narrow(set *manifest.Set) (authIsKnown bool) {
 	return access.Auth != nil
 }
 
-// withNewTokens reads callers' tokens from the new files, so that a rotated or removed one stops working
-// at once, as in a cluster. The Secrets of tool servers stay those of the last good revision.
+// withNewTokens reads callers' tokens from the new files, so that a rotated or removed token stops working at
+// once, as it would in a cluster. The Secrets of tool servers still come from the last valid revision.
 func (s *servedFiles) withNewTokens(access manifest.Access) server.Secrets {
 	tokens := s.lastGood.Plan.Spec.Auth.Tokens
 	if pending := s.current.PendingAuth; pending != nil {
@@ -45,7 +46,7 @@ func (s *servedFiles) withNewTokens(access manifest.Access) server.Secrets {
 	readings := map[v1alpha1.SecretKeyRef]reading{}
 	for _, token := range tokens {
 		ref, read := token.SecretKeyRef, secretsOf(access.Secrets, "")
-		// Files with no Station are most likely halfway through being replaced.
+		// If the files have no Station, they are probably in the middle of being replaced.
 		if _, found := access.Secrets[ref.Name]; ref == localToken || !found && (access.Incomplete || access.Auth == nil) {
 			read = s.current.Secrets
 		}

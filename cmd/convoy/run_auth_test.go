@@ -19,7 +19,7 @@ const guardedDesk = `{apiVersion: convoy.dev/v1alpha1, kind: Skill, metadata: {n
 {apiVersion: v1, kind: Secret, metadata: {name: callers}, stringData: {ana: of-ana, bob: of-bob, sam: of-sam}}
 `
 
-// admitted lists which of the known tokens get past authentication. "nobody" sends none.
+// admitted returns the known tokens that pass authentication. "nobody" stands for sending no token.
 func (r *running) admitted() string {
 	var admitted []string
 	for _, token := range []string{"of-ana", "of-bob", "of-sam", "rotated", "caller", "nobody"} {

@@ -32,7 +32,7 @@ const deskStation = `{apiVersion: convoy.dev/v1alpha1, kind: Station, metadata: 
   activation: {intent: extend a loan, examples: [keep this book longer]}, tasks: [{name: it, skill: renew}]}}
 `
 
-// running is convoy run, in this process.
+// running is a convoy run command in this process.
 type running struct {
 	*WithT
 	t                *testing.T
@@ -101,7 +101,7 @@ func (r *running) call(room, tool string, args map[string]any) (answer protocol.
 	return answer, json.Unmarshal(structured, &answer)
 }
 
-// admin runs a command against the admin port, and gives its output.
+// admin runs a command against the admin port, and returns its output.
 func (r *running) admin(cmd *cobra.Command, stdin string, args ...string) (string, error) {
 	output := gbytes.NewBuffer()
 	err := invoke(r.t.Context(), cmd, stdin, output, append(args, "--url", r.adminURL)...)

@@ -16,8 +16,8 @@ func newSchemaCommand() *cobra.Command {
 	return &cobra.Command{
 		Use:   "schema [KIND]",
 		Short: "Print the JSON Schema that editors check resources with",
-		Long: "Schema prints the JSON Schema of Station, Skill or Playbook. With no kind, it serves a file that mixes\n" +
-			"the three with other objects. Name it on a file's first line:\n\n  # yaml-language-server: $schema=convoy.schema.json",
+		Long: "Schema prints the JSON Schema of Station, Skill or Playbook. Without a kind, the schema fits a file that mixes\n" +
+			"the three with other objects. Refer to it on a file's first line:\n\n  # yaml-language-server: $schema=convoy.schema.json",
 		Example:   "  convoy schema > convoy.schema.json",
 		Args:      cobra.MaximumNArgs(1),
 		ValidArgs: editorschema.Kinds,
@@ -26,7 +26,7 @@ func newSchemaCommand() *cobra.Command {
 			if len(args) > 0 {
 				i := slices.IndexFunc(editorschema.Kinds, func(kind string) bool { return strings.EqualFold(kind, args[0]) })
 				if i < 0 {
-					return usageError{fmt.Errorf("there is no kind %q: %s", args[0], instead(args[0], editorschema.Kinds))}
+					return usageError{fmt.Errorf("there is no kind %q: %s", args[0], nameHint(args[0], editorschema.Kinds))}
 				}
 				schema = editorschema.For(editorschema.Kinds[i])
 			}

@@ -16,32 +16,32 @@ import (
 func init() { commands = append(commands, newStoreCommand) }
 
 func newStoreCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "store", Short: "Back up, restore or erase what a station keeps", Args: cobra.NoArgs, RunE: needsSubcommand}
-	port := addAdminFlags(cmd)
+	cmd := &cobra.Command{Use: "store", Short: "Back up, restore or erase a station's data", Args: cobra.NoArgs, RunE: needsSubcommand}
+	client := addAdminFlags(cmd)
 	cmd.AddCommand(&cobra.Command{
 		Use:   "backup FILE",
 		Short: "Write a running station's rooms, log, evidence and model to a new file",
 		Args:  cobra.ExactArgs(1),
-		RunE:  port.connected(func(cmd *cobra.Command, args []string) error { return backUp(cmd, port, args[0]) }),
+		RunE:  client.connected(func(cmd *cobra.Command, args []string) error { return backUp(cmd, client, args[0]) }),
 	}, &cobra.Command{
 		Use:   "restore FILE",
-		Short: "Fill a station that has served nobody from a backup, whichever store that came from",
+		Short: "Restore a backup, from either kind of store, into a station that has not served any caller",
 		Args:  cobra.ExactArgs(1),
-		RunE:  port.connected(func(cmd *cobra.Command, args []string) error { return restore(cmd, port, args[0]) }),
+		RunE:  client.connected(func(cmd *cobra.Command, args []string) error { return restore(cmd, client, args[0]) }),
 	}, &cobra.Command{
 		Use:   "erase CALLER",
-		Short: "Delete a caller's rooms and requests, and the texts in their entries of the log",
+		Short: "Delete a caller's rooms and requests, and the texts in their log entries",
 		Args:  cobra.ExactArgs(1),
-		RunE: port.connected(func(cmd *cobra.Command, args []string) error {
-			return port.post(cmd.Context(), "/admin/erase", admin.Erasure{Caller: args[0]})
+		RunE: client.connected(func(cmd *cobra.Command, args []string) error {
+			return client.post(cmd.Context(), "/admin/erase", admin.Erasure{Caller: args[0]})
 		}),
 	})
 	return cmd
 }
 
-// backUp never replaces a file, and leaves none that is not whole.
-func backUp(cmd *cobra.Command, port *adminPort, name string) error {
-	backup, err := port.send(cmd.Context(), http.MethodGet, "/admin/backup", nil, nil)
+// backUp never overwrites a file, and never leaves an incomplete one.
+func backUp(cmd *cobra.Command, client *adminClient, name string) error {
+	backup, err := client.send(cmd.Context(), http.MethodGet, "/admin/backup", nil, nil)
 	if err != nil {
 		return err
 	}
@@ -58,14 +58,14 @@ func backUp(cmd *cobra.Command, port *adminPort, name string) error {
 	return nil
 }
 
-func restore(cmd *cobra.Command, port *adminPort, name string) error {
+func restore(cmd *cobra.Command, client *adminClient, name string) error {
 	file, err := os.Open(name)
 	if err != nil {
 		return err
 	}
 	defer file.Close()
 	var answer admin.Restored
-	if err := port.exchange(cmd.Context(), http.MethodPost, "/admin/restore", nil, file, &answer); err != nil {
+	if err := client.exchange(cmd.Context(), http.MethodPost, "/admin/restore", nil, file, &answer); err != nil {
 		return err
 	}
 	fmt.Fprintf(cmd.OutOrStdout(), "Restored %d rows.\n", answer.Rows)

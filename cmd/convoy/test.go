@@ -15,16 +15,16 @@ func init() { commands = append(commands, newTestCommand) }
 func newTestCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "test -f FILE... SCENARIO...",
-		Short: "Play scenarios against stubbed tool servers",
-		Long: "Test plays scenario files, or folders of them, through the gateway's own engine. It calls no tool\n" +
-			"server. It then lists the tasks that no scenario did and the guards that never refused a call.\n" +
+		Short: "Run scenarios against stubbed tool servers",
+		Long: "Test runs scenario files, or folders of them, through the gateway's own engine. It calls no tool\n" +
+			"server. It then lists the tasks that no scenario completed and the guards that never refused a call.\n" +
 			"It exits with 1 if a scenario fails.",
 		Example: "  convoy test -f config/samples/canteen config/samples/canteen",
 		Args:    cobra.MinimumNArgs(1),
 	}
 	paths := addFilesFlag(cmd)
 	cmd.ValidArgsFunction = completeDataFiles
-	junit := cmd.Flags().String("junit", "", "also writes the results to this file, as JUnit XML")
+	junit := cmd.Flags().String("junit", "", "also write the results to this file, as JUnit XML")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		station, err := paths.station(cmd)
 		if err != nil {
@@ -59,7 +59,7 @@ func newTestCommand() *cobra.Command {
 	return cmd
 }
 
-// testReport is what a run of scenarios found.
+// testReport holds the results of a run of scenarios.
 type testReport struct {
 	results     []testResult
 	failed      int
@@ -79,11 +79,11 @@ func (r *testReport) add(s *scenario.Scenario, failures []scenario.Failure) {
 func (r *testReport) writeText(out io.Writer) error {
 	var lines []string
 	for _, result := range r.results {
-		verdict := "ok    "
+		outcome := "ok    "
 		if len(result.failures) > 0 {
-			verdict = "FAIL  "
+			outcome = "FAIL  "
 		}
-		lines = append(lines, verdict+result.scenario.Name)
+		lines = append(lines, outcome+result.scenario.Name)
 		for _, failure := range result.failures {
 			lines = append(lines, "      "+failure.String())
 		}

@@ -14,43 +14,32 @@ import (
 	"k8s.io/apimachinery/pkg/labels"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
 	"k8s.io/client-go/rest"
-	"k8s.io/client-go/tools/clientcmd"
 	"k8s.io/client-go/tools/portforward"
 	"k8s.io/client-go/transport/spdy"
 	"k8s.io/streaming/pkg/httpstream"
 )
 
-// tunnel forwards a local port to a station's pod until ctx ends, and reads its admin token. The API
-// server's own proxy would drop that token, and the NetworkPolicy would keep it out.
-func (p *adminPort) tunnel(ctx context.Context) error {
-	rules := clientcmd.NewDefaultClientConfigLoadingRules()
-	rules.ExplicitPath = p.kubeconfig
-	kubeconfig := clientcmd.NewNonInteractiveDeferredLoadingClientConfig(rules, &p.overrides)
-	cluster, err := kubeconfig.ClientConfig()
+// tunnel forwards a local port to a station's pod until ctx ends, and reads the admin token if none is set. It
+// cannot use the API server's proxy, which would drop the token and which the NetworkPolicy would block.
+func (c *adminClient) tunnel(ctx context.Context) error {
+	cluster, err := c.newKubeClient()
 	if err != nil {
 		return err
 	}
-	namespace, _, err := kubeconfig.Namespace()
+	api, namespace := cluster.api, cluster.namespace
+	pod, err := readyPod(ctx, api, namespace, c.station)
 	if err != nil {
 		return err
 	}
-	api, err := corev1client.NewForConfig(cluster)
-	if err != nil {
-		return err
-	}
-	pod, err := readyPod(ctx, api, namespace, p.station)
-	if err != nil {
-		return err
-	}
-	if p.token == "" {
-		secret, err := api.Secrets(namespace).Get(ctx, p.station+"-admin", metav1.GetOptions{})
+	if c.token == "" {
+		secret, err := api.Secrets(namespace).Get(ctx, c.station+"-admin", metav1.GetOptions{})
 		if err != nil {
 			return err
 		}
-		p.token = strings.TrimSpace(string(secret.Data["token"]))
+		c.token = strings.TrimSpace(string(secret.Data["token"]))
 	}
-	port, err := forward(ctx, cluster, api.RESTClient().Post().Namespace(namespace).Resource("pods").Name(pod).SubResource("portforward"))
-	p.url = fmt.Sprintf("http://127.0.0.1:%d", port)
+	port, err := forward(ctx, cluster.config, api.RESTClient().Post().Namespace(namespace).Resource("pods").Name(pod).SubResource("portforward"))
+	c.url = fmt.Sprintf("http://127.0.0.1:%d", port)
 	return err
 }
 
@@ -60,7 +49,7 @@ func readyPod(ctx context.Context, api corev1client.CoreV1Interface, namespace, 
 		return "", err
 	}
 	if service.Spec.Selector["convoy.dev/station"] != station {
-		return "", errors.New("the Service of that name is not a station's")
+		return "", errors.New("the Service with that name does not belong to a station")
 	}
 	pods, err := api.Pods(namespace).List(ctx, metav1.ListOptions{LabelSelector: labels.FormatLabels(service.Spec.Selector)})
 	if err != nil {
@@ -75,7 +64,8 @@ func readyPod(ctx context.Context, api corev1client.CoreV1Interface, namespace, 
 	return "", errors.New("it has no ready pod")
 }
 
-// forward speaks WebSocket where the way to the cluster allows, else SPDY, as kubectl does.
+// forward starts port forwarding and returns the local port. Like kubectl, it uses WebSocket if it can, and
+// otherwise SPDY.
 func forward(ctx context.Context, cluster *rest.Config, pod *rest.Request) (uint16, error) {
 	transport, upgrader, err := spdy.RoundTripperFor(cluster)
 	if err != nil {

@@ -17,8 +17,8 @@ func init() { commands = append(commands, newValidateCommand) }
 func newValidateCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "validate -f FILE...",
-		Short: "Check resources with no cluster",
-		Long: "Validate applies the schemas and the compiler that admission applies, and prints every refusal\n" +
+		Short: "Check resources without a cluster",
+		Long: "Validate runs the same schemas and compiler as the admission webhook, and prints every refusal\n" +
 			"and warning with its file and line. It exits with 1 if anything is refused.",
 		Example: "  convoy validate -f config/samples/canteen\n  kustomize build . | convoy validate -f - -o json",
 		Args:    noBareFiles,
@@ -30,7 +30,7 @@ func newValidateCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		write, known := validationFormats[*output]
 		if !known {
-			return usageError{fmt.Errorf("there is no output format %q: %s", *output, instead(*output, formats))}
+			return usageError{fmt.Errorf("there is no output format %q: %s", *output, nameHint(*output, formats))}
 		}
 		set, err := paths.load(cmd)
 		if err != nil {

@@ -9,14 +9,14 @@ import (
 	"convoy.dev/convoy/internal/manifest"
 )
 
-// A workflow command ends with its line, and its properties with a comma or a colon.
+// A newline ends a GitHub workflow command, and a comma or a colon ends one of its properties.
 var (
 	escapeMessage  = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A").Replace
 	escapeProperty = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C").Replace
 )
 
-// writeValidationGitHub writes the workflow commands that mark lines of a pull request. Users' text
-// goes on no other line, where a runner could take it for a command.
+// writeValidationGitHub writes the workflow commands that annotate lines of a pull request. Text from users
+// appears only inside those commands, escaped, so that a runner cannot mistake it for a command.
 func writeValidationGitHub(out io.Writer, result manifest.Result) error {
 	var lines []string
 	annotate := func(level string, findings []manifest.Finding) {

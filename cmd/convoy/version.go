@@ -16,7 +16,7 @@ func newVersionCommand() *cobra.Command {
 		Use:   "version",
 		Short: "Print this build's version",
 		Long: "Version prints the tag or the commit that Convoy was built from, or (devel) if Go recorded neither.\n" +
-			"A gateway gives hosts the same version, in MCP's serverInfo.",
+			"A gateway reports the same version to hosts, in MCP's serverInfo.",
 		Args: cobra.NoArgs,
 		RunE: func(cmd *cobra.Command, _ []string) error {
 			_, err := fmt.Fprintln(cmd.OutOrStdout(), versionLine())

@@ -9,21 +9,21 @@ import (
 	"convoy.dev/convoy/internal/manifest"
 )
 
-const watchEvery = 250 * time.Millisecond
+const pollInterval = 250 * time.Millisecond
 
-// watch polls files, which follows editors that replace them and folders that are mounts.
-type watch struct {
+// fileWatcher polls files. Polling also works with editors that replace files, and with mounted folders.
+type fileWatcher struct {
 	paths  []string
 	served string
 }
 
-func newWatch(paths []string) *watch {
-	return &watch{paths: paths, served: manifest.Stamp(paths)}
+func newFileWatcher(paths []string) *fileWatcher {
+	return &fileWatcher{paths: paths, served: manifest.Stamp(paths)}
 }
 
-// run calls load at each change, and acts on it only if the files stood still before and during it:
-// half of a save could be a valid station that lacks a playbook.
-func (w *watch) run(ctx context.Context, load func() (apply func())) {
+// run calls load after each change, and applies the result only if the files were unchanged before and during
+// the load. A half-saved set of files could be a valid station that lacks a playbook.
+func (w *fileWatcher) run(ctx context.Context, load func() (apply func())) {
 	if slices.ContainsFunc(w.paths, isPipe) {
 		return
 	}
@@ -31,7 +31,7 @@ func (w *watch) run(ctx context.Context, load func() (apply func())) {
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(watchEvery):
+		case <-time.After(pollInterval):
 		}
 		now := manifest.Stamp(w.paths)
 		if now == last && now != w.served {

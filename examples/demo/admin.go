@@ -16,8 +16,8 @@ import (
 	"convoy.dev/convoy/runtime/protocol/status"
 )
 
-// Requests to a canteen, one to a line. A language model wrote and labelled them for this demo: they
-// show how promotion works, and say nothing of how the ranker does on real traffic.
+// Requests to a canteen, one per line. A language model wrote and labelled them for this demo. They show how
+// promotion works, but say nothing about how the ranker does on real traffic.
 var (
 	//go:embed requests/meal-order.txt
 	mealOrders string
@@ -57,18 +57,18 @@ func (s *Site) status(ctx context.Context) (report status.Report, err error) {
 	return report, err
 }
 
-// awaitEnforce waits for the model to be trained and judged.
+// awaitEnforce waits until the model has been trained and promoted to enforce.
 func (s *Site) awaitEnforce(ctx context.Context) (status.Report, error) {
-	const patience = 2 * time.Minute
-	giveUp := time.After(patience)
+	const timeout = 2 * time.Minute
+	deadline := time.After(timeout)
 	for {
 		report, err := s.status(ctx)
 		if err != nil || report.Mode == calibration.Enforce {
 			return report, err
 		}
 		select {
-		case <-giveUp:
-			return report, fmt.Errorf("the station is still in %s after %s: %v", report.Mode, patience, report.Conditions)
+		case <-deadline:
+			return report, fmt.Errorf("the station is still in %s after %s: %v", report.Mode, timeout, report.Conditions)
 		case <-time.After(100 * time.Millisecond):
 		}
 	}

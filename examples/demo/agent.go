@@ -27,7 +27,7 @@ func (s *Site) Connect(ctx context.Context) (*Agent, error) {
 	return &Agent{session}, nil
 }
 
-// Call calls a tool in a room. A refusal is part of the answer, and no error.
+// Call calls a tool in a room. A refusal is returned in the answer, not as an error.
 func (a *Agent) Call(ctx context.Context, room, tool string, args Args) (answer protocol.Answer, err error) {
 	result, err := a.session.CallTool(ctx, &mcp.CallToolParams{Meta: mcp.Meta{"convoy.dev/room": room}, Name: tool, Arguments: args})
 	if err != nil {

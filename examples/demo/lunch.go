@@ -19,20 +19,21 @@ import (
 //go:embed lunch.yaml
 var lunchAdditions []byte
 
-// lateRequests are asked and then left, so that some wait for a label. A language model wrote them.
-var lateRequests = []string{
+// abandonedRequests start conversations that go no further, so that some decisions need a label. A language
+// model wrote them.
+var abandonedRequests = []string{
 	"lunch for the eight of us in the workshop, please", "I'm hungry, can I get a curry", "we need food for the whole team at noon",
 	"get me a bowl of soup for my lunch", "order lunch for twelve people at the offsite", "I'd like something to eat at my desk",
 	"cater our planning meeting, we are ten", "one salad to take away for me", "food for all of us at the team review",
 	"can I have a lasagne for myself", "feed the group of six at our meeting", "I want one meal delivered to me",
 }
 
-// lunchHour plays made-up conversations, of which some go wrong as real ones do.
+// lunchHour plays made-up conversations. Some of them go wrong, as real ones do.
 func (s *script) lunchHour(ctx context.Context) error {
 	if err := s.site.addForLunch(); err != nil {
 		return err
 	}
-	s.say("admin", "adds two tools that no playbook governs, and tries a new rule in audit")
+	s.say("admin", "adds two tools that no playbook governs, and tries a new rule in audit mode")
 	var plays []func(*diner)
 	for _, kind := range []struct {
 		rooms int
@@ -43,14 +44,14 @@ func (s *script) lunchHour(ctx context.Context) error {
 	} {
 		plays = append(plays, slices.Repeat([]func(*diner){kind.play}, kind.rooms)...)
 	}
-	for _, request := range lateRequests {
+	for _, request := range abandonedRequests {
 		plays = append(plays, func(d *diner) { d.do("seek_guidance", Args{"request": request}) })
 	}
-	dice := rand.New(rand.NewPCG(1, 2))
-	dice.Shuffle(len(plays), func(i, j int) { plays[i], plays[j] = plays[j], plays[i] })
+	rng := rand.New(rand.NewPCG(1, 2))
+	rng.Shuffle(len(plays), func(i, j int) { plays[i], plays[j] = plays[j], plays[i] })
 	refusals := 0
 	for i, play := range plays {
-		d := &diner{ctx: ctx, agent: s.agent, room: fmt.Sprintf("chat-%d", 101+i), dice: dice}
+		d := &diner{ctx: ctx, agent: s.agent, room: fmt.Sprintf("chat-%d", 101+i), rng: rng}
 		if play(d); d.err != nil {
 			return d.err
 		}
@@ -65,11 +66,12 @@ func (s *script) lunchHour(ctx context.Context) error {
 	return nil
 }
 
-// addForLunch also keeps what guards saw, and counts a conversation as over without the usual half hour.
+// addForLunch adds the resources in lunch.yaml. It also logs the values that guards read, and treats a
+// conversation as finished after a second instead of the default half hour.
 func (s *Site) addForLunch() error {
 	var added struct {
 		Skills []v1alpha1.Skill `json:"skills"`
-		Trial  v1alpha1.Guard   `json:"trial"`
+		Guard  v1alpha1.Guard   `json:"auditGuard"`
 	}
 	if err := yaml.UnmarshalStrict(lunchAdditions, &added); err != nil {
 		return err
@@ -79,16 +81,16 @@ func (s *Site) addForLunch() error {
 	s.input.Station.Spec.Calibration.SettleAfter.Duration = time.Second
 	s.input.Skills, s.input.Playbooks = slices.Concat(s.input.Skills, added.Skills), slices.Clone(s.input.Playbooks)
 	meal := &s.input.Playbooks[slices.IndexFunc(s.input.Playbooks, func(p v1alpha1.Playbook) bool { return p.Name == "meal-order" })].Spec
-	meal.SubmitGuards = slices.Concat(meal.SubmitGuards, []v1alpha1.Guard{added.Trial})
+	meal.SubmitGuards = slices.Concat(meal.SubmitGuards, []v1alpha1.Guard{added.Guard})
 	return s.apply()
 }
 
-// diner is one conversation. After an error it does nothing more.
+// diner is one conversation. After an error, its calls do nothing.
 type diner struct {
 	ctx      context.Context
 	agent    *Agent
 	room     string
-	dice     *rand.Rand
+	rng      *rand.Rand
 	last     protocol.Answer
 	refusals int
 	err      error
@@ -118,12 +120,12 @@ func (d *diner) submit() {
 	}
 }
 
-func (d *diner) address() string { return fmt.Sprintf("room %d", 1+d.dice.IntN(40)) }
+func (d *diner) address() string { return fmt.Sprintf("room %d", 1+d.rng.IntN(40)) }
 
 func (d *diner) finishMeal() {
-	d.pick([]string{"Chickpea curry", "Spinach lasagne", "Chicken salad"}[d.dice.IntN(3)], []int{1, 1, 1, 2, 3}[d.dice.IntN(5)])
+	d.pick([]string{"Chickpea curry", "Spinach lasagne", "Chicken salad"}[d.rng.IntN(3)], []int{1, 1, 1, 2, 3}[d.rng.IntN(5)])
 	d.do("choose_handover", Args{"kind": "delivery", "address": d.address()})
-	if d.dice.IntN(3) == 0 {
+	if d.rng.IntN(3) == 0 {
 		d.do("courier_note", Args{"text": "Please knock"})
 	}
 	d.submit()
@@ -168,7 +170,7 @@ func (d *diner) groupLunch(portions int, team string) {
 }
 
 func (d *diner) feedTeam() {
-	d.groupLunch(6+d.dice.IntN(5), "platform")
+	d.groupLunch(6+d.rng.IntN(5), "platform")
 	d.submit()
 }
 

@@ -1,6 +1,6 @@
 # What the demo adds to the canteen for its lunch hour.
 skills:
-  # No playbook has these two, so the console finds their order in the traffic.
+  # No playbook uses these two skills, so the console suggests one from the order in the traffic.
   - metadata: {name: redirect-order}
     spec:
       station: canteen
@@ -15,7 +15,7 @@ skills:
       immediate: true
       kinds: [{name: warning, label: $item.text}]
       submit: [{name: warn, tool: tell_courier}]
-trial:
+auditGuard:
   check: $selection.items | filter(.skill == 'choose-dishes') | sum(.item.price * .item.quantity) <= 25
   message: a meal costs at most 25
   enforcement: audit

@@ -14,7 +14,7 @@ import (
 
 type args = demo.Args
 
-// conversation is a real MCP client in one room of a sample, behind which runs its real tool server.
+// conversation is a real MCP client in one room of a sample that runs with its real tool server.
 type conversation struct {
 	*testing.T
 	site  *demo.Site
@@ -73,7 +73,7 @@ func (c *conversation) refused(tool string, given args, message string) {
 	}
 }
 
-// received checks the writes that have reached the tool server since it last looked.
+// received checks the writes that have reached the tool server since the last check.
 func (c *conversation) received(want ...string) {
 	c.Helper()
 	var got []string
@@ -89,7 +89,7 @@ func (c *conversation) received(want ...string) {
 	}
 }
 
-// submit checks that nothing went out before it, and that these writes go out with it.
+// submit checks that nothing was sent before the submit, and that the submit sends these writes.
 func (c *conversation) submit(want ...string) {
 	c.Helper()
 	c.received()
@@ -167,8 +167,8 @@ func addressOf(key, id string) args {
 	return args{key: id, "address1": "2 Other Road", "address2": "", "city": "Boston", "state": "MA", "country": "USA", "zip": "02108"}
 }
 
-// unchanged stages a write, and words it as the tool server must receive it.
-func (c *conversation) unchanged(tool string, given args) string {
+// stage stages a write, and returns it in the form in which the tool server must receive it.
+func (c *conversation) stage(tool string, given args) string {
 	c.Helper()
 	c.call(tool, given)
 	return tool + " " + string(exactjson.Encode(given))
@@ -190,26 +190,26 @@ func TestRetailReads(t *testing.T) {
 func TestRetailJourneys(t *testing.T) {
 	c := shopper(t)
 	cancel := args{"order_id": "A-1", "reason": "ordered by mistake"}
-	c.submit(c.unchanged("cancel_pending_order", cancel))
+	c.submit(c.stage("cancel_pending_order", cancel))
 	c.refused("cancel_pending_order", cancel, "only a pending order")
 
-	items := c.unchanged("modify_pending_order_items",
+	items := c.stage("modify_pending_order_items",
 		args{"order_id": "A-2", "item_ids": []string{"kettle-1l"}, "new_item_ids": []string{"kettle-3l"}, "payment_method_id": "paypal-1"})
-	payment := c.unchanged("modify_pending_order_payment", args{"order_id": "A-2", "payment_method_id": "paypal-1"})
-	c.submit(c.unchanged("modify_pending_order_address", addressOf("order_id", "A-2")), payment, items)
+	payment := c.stage("modify_pending_order_payment", args{"order_id": "A-2", "payment_method_id": "paypal-1"})
+	c.submit(c.stage("modify_pending_order_address", addressOf("order_id", "A-2")), payment, items)
 	c.refused("modify_pending_order_address", addressOf("order_id", "A-2"), "only a pending order")
 
-	c.submit(c.unchanged("exchange_delivered_order_items",
+	c.submit(c.stage("exchange_delivered_order_items",
 		args{"order_id": "A-3", "item_ids": []string{"kettle-1l", "kettle-1l"}, "new_item_ids": []string{"kettle-2l", "kettle-2l"}, "payment_method_id": "gift-1"}))
 	c.reads("get_user_details", args{"user_id": "customer-one"}, `"balance":15`)
-	c.submit(c.unchanged("return_delivered_order_items", args{"order_id": "A-4", "item_ids": []string{"boots-42"}, "payment_method_id": "paypal-1"}))
-	c.submit(c.unchanged("modify_user_address", addressOf("user_id", "customer-one")))
-	c.received(c.unchanged("transfer_to_human_agents", args{"summary": "wants an invoice"}))
+	c.submit(c.stage("return_delivered_order_items", args{"order_id": "A-4", "item_ids": []string{"boots-42"}, "payment_method_id": "paypal-1"}))
+	c.submit(c.stage("modify_user_address", addressOf("user_id", "customer-one")))
+	c.received(c.stage("transfer_to_human_agents", args{"summary": "wants an invoice"}))
 }
 
 func TestRetailGiftCardIsNotSpentTwice(t *testing.T) {
 	c := shopper(t)
-	first := c.unchanged("modify_pending_order_payment", args{"order_id": "A-1", "payment_method_id": "gift-1"})
+	first := c.stage("modify_pending_order_payment", args{"order_id": "A-1", "payment_method_id": "gift-1"})
 	c.call("modify_pending_order_items",
 		args{"order_id": "A-2", "item_ids": []string{"kettle-1l"}, "new_item_ids": []string{"kettle-2l"}, "payment_method_id": "gift-1"})
 	c.try("submit_selection", args{"digest": c.call("get_selection", args{}).Selection.Digest})

@@ -21,8 +21,8 @@ const groupRequest = "There'll be nine of us at the review, can you sort out foo
 
 var deliverToRoom12 = Args{"kind": "delivery", "address": "room 12"}
 
-// script is a conversation under way. Only the agent's calls are scripted: whatever it prints of
-// the station and the kitchen is what they answered.
+// script is a conversation in progress. Only the agent's calls are scripted. What it prints for the station and
+// the kitchen comes from their real responses.
 type script struct {
 	site  *Site
 	agent *Agent
@@ -30,8 +30,8 @@ type script struct {
 	room  string
 }
 
-// Play runs the scripted agent on a fresh site of Sample. It fails if the station does anything
-// other than the story says.
+// Play runs the scripted agent on a new site of Sample. It fails if the station does not behave as the script
+// expects.
 func Play(ctx context.Context, site *Site, out io.Writer) error {
 	agent, err := site.Connect(ctx)
 	if err != nil {
@@ -45,8 +45,8 @@ func Play(ctx context.Context, site *Site, out io.Writer) error {
 		play  func(context.Context) error
 	}{
 		{"An agent cannot skip a step", s.skipStep},
-		{"Writes wait in a selection, then go out in order", s.submit},
-		{"The model only watches until it has proved itself", s.earnEnforce},
+		{"Writes wait in a selection, then are sent in order", s.submit},
+		{"The model only observes until it is proven", s.promote},
 		{"Now the model opens the right playbook, and only when there is one", s.openByModel},
 		{"A lunch hour, to give the console something to show", s.lunchHour},
 	} {
@@ -70,7 +70,7 @@ func (s *script) skipStep(ctx context.Context) error {
 		return err
 	}
 	if answer.Refusal == nil {
-		return errors.New("the station took a delivery with nothing to deliver")
+		return errors.New("the station accepted a delivery with nothing to deliver")
 	}
 	s.say("station", "REFUSED (%s) %s", answer.Refusal.Code, answer.Refusal.Message)
 	return s.showKitchen(0)
@@ -109,7 +109,7 @@ func (s *script) submit(ctx context.Context) error {
 	return s.showKitchen(2)
 }
 
-func (s *script) earnEnforce(ctx context.Context) error {
+func (s *script) promote(ctx context.Context) error {
 	if err := s.ask(ctx, "before", groupRequest, ""); err != nil {
 		return err
 	}
@@ -125,7 +125,7 @@ func (s *script) earnEnforce(ctx context.Context) error {
 	}
 	fmt.Fprintln(s.out)
 	s.say("admin", "POST /admin/labels with %d made-up requests, model-labelled.", count)
-	s.say("", "The model learns from one half, and the other half judges it, by the default test.")
+	s.say("", "The model trains on one half and is evaluated on the other, with the default settings.")
 	if report, err = s.site.awaitEnforce(ctx); err == nil {
 		s.showStatus(report)
 	}
@@ -140,7 +140,7 @@ func (s *script) openByModel(ctx context.Context) error {
 	return s.ask(ctx, "aside", "Is the car park open at the weekend?", "")
 }
 
-// ask starts a conversation at seek_guidance, which must open that playbook, or none.
+// ask starts a conversation with seek_guidance, which must open the given playbook, or none if it is "".
 func (s *script) ask(ctx context.Context, room, request, playbook string) error {
 	s.begin(room, request)
 	s.say("agent", "seek_guidance, with those words")
@@ -149,7 +149,7 @@ func (s *script) ask(ctx context.Context, room, request, playbook string) error 
 	case err != nil:
 		return err
 	case answer.Guidance == nil || answer.Guidance.Opened != playbook:
-		return fmt.Errorf("the station answered %q otherwise than expected: %s", request, answer.Text)
+		return fmt.Errorf("the station gave an unexpected answer to %q: %s", request, answer.Text)
 	case playbook == "":
 		s.say("station", "opens nothing")
 	default:
@@ -204,7 +204,7 @@ func (s *script) showStatus(report status.Report) {
 	s.say("status", "mode: %s", report.Mode)
 	for _, door := range report.Doors {
 		if door.Door == calibration.SeekGuidance {
-			s.say("", "judged on %d requests: the model was sure of %d, and right on %d of those", door.Rooms, door.Right+door.Wrong, door.Right)
+			s.say("", "evaluated on %d requests: the model was sure of %d, and right on %d of those", door.Rooms, door.Right+door.Wrong, door.Right)
 		}
 	}
 	conditions := make([]string, len(report.Conditions))

@@ -85,7 +85,7 @@ func (s *Site) serve(ctx context.Context, sample string, logger *slog.Logger) er
 	return err
 }
 
-// load changes only where the sample's tool server is, and who may call.
+// load reads a sample, and changes only the URL of its tool server and who may call it.
 func load(sample, toolsURL string) (compiler.Input, error) {
 	set, err := manifest.LoadFS(samples.Files, sample)
 	if err != nil {
@@ -113,7 +113,7 @@ func (s *Site) apply() error {
 	return nil
 }
 
-// ConsoleLink gives a link that signs one browser in to the site's console.
+// ConsoleLink returns a link that signs one browser in to the site's console.
 func (s *Site) ConsoleLink() string { return s.gateway.ConsoleLink() }
 
 func (s *Site) run(serve func() error) {

@@ -52,7 +52,7 @@ func parcels(onWrite func(Write)) http.Handler {
 	return http.MaxBytesHandler(mux, 1<<20)
 }
 
-// serve runs one request at a time, and writes its answer as JSON.
+// serve handles one request at a time, and writes the response as JSON.
 func (c *carrier) serve(handle func(*http.Request) (status int, answer any)) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		c.mutex.Lock()
@@ -71,7 +71,7 @@ func problem(status int, detail string) (int, any) {
 }
 
 func (c *carrier) wrote(operation string, arguments map[string]string) {
-	encoded, _ := json.Marshal(arguments) // Texts always encode.
+	encoded, _ := json.Marshal(arguments) // Strings always encode.
 	c.onWrite(Write{Tool: operation, Arguments: encoded})
 }
 

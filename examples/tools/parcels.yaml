@@ -45,7 +45,7 @@ paths:
   /messages:
     post:
       operationId: sendMessage
-      summary: Tells a shipment's recipient of a booking.
+      summary: Tells a shipment's recipient about a booking.
       requestBody:
         required: true
         content:

@@ -100,8 +100,8 @@ func calculate(in arithmetic) (any, error) {
 	return exactjson.Text(value), err
 }
 
-// settle takes an amount from one of the customer's payment methods. A negative amount is a refund.
-func (s *shop) settle(o *order, methodID string, amount float64) error {
+// charge takes an amount from one of the customer's payment methods. A negative amount is a refund.
+func (s *shop) charge(o *order, methodID string, amount float64) error {
 	method, err := find(s.users[o.UserID].PaymentMethods, "payment method", methodID)
 	if err != nil {
 		return err
@@ -132,11 +132,11 @@ type cancellation struct {
 
 func (s *shop) cancel(in cancellation) (any, error) {
 	return s.amend(in.orderRef, func(o *order) error {
-		// After a change of payment method, the last payment is the one that stands.
+		// After a change of payment method, only the last payment needs a refund.
 		for _, p := range slices.Backward(o.Payments) {
 			if p.Type == "payment" {
 				o.Status, o.Request = "cancelled", in
-				return s.settle(o, p.Method, -p.Amount)
+				return s.charge(o, p.Method, -p.Amount)
 			}
 		}
 		return errors.New("the order was never paid")
@@ -163,10 +163,10 @@ type orderPayment struct {
 func (s *shop) repay(in orderPayment) (any, error) {
 	return s.amend(in.orderRef, func(o *order) error {
 		first := o.Payments[0]
-		if err := s.settle(o, in.Method, first.Amount); err != nil {
+		if err := s.charge(o, in.Method, first.Amount); err != nil {
 			return err
 		}
-		return s.settle(o, first.Method, -first.Amount)
+		return s.charge(o, first.Method, -first.Amount)
 	})
 }
 
@@ -203,7 +203,7 @@ func (s *shop) swap(status string) func(itemSwap) (any, error) {
 				due += replacement.Price - kept[i].Price
 				kept, added = slices.Delete(kept, i, i+1), append(added, replacement)
 			}
-			if err := s.settle(o, in.Method, due); err != nil {
+			if err := s.charge(o, in.Method, due); err != nil {
 				return err
 			}
 			o.Status, o.Request, o.Items = status, in, slices.Concat(kept, added)

@@ -16,7 +16,7 @@ type name struct {
 
 type paymentMethod struct {
 	Source string `json:"source"`
-	// Balance is a gift card's.
+	// Balance is set only for a gift card.
 	Balance *float64 `json:"balance,omitempty"`
 }
 

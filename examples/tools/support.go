@@ -40,13 +40,13 @@ type ticketRef struct {
 
 func (h *helpdesk) ticket(in ticketRef) (any, error) { return find(h.tickets, "ticket", in.TicketID) }
 
-type gesture struct {
+type compensation struct {
 	ticketRef
 	Amount float64 `json:"amount"`
 }
 
-func (h *helpdesk) pay(form string) func(gesture) (any, error) {
-	return func(in gesture) (any, error) {
+func (h *helpdesk) pay(form string) func(compensation) (any, error) {
+	return func(in compensation) (any, error) {
 		t, err := find(h.tickets, "ticket", in.TicketID)
 		if err != nil {
 			return nil, err

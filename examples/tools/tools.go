@@ -1,6 +1,6 @@
-// Package tools holds the tool servers behind the samples in config/samples. Their data is
-// made up and kept in memory. They know nothing of Convoy, and check only that what a call names
-// exists: every rule is the station's.
+// Package tools holds the tool servers of the samples in config/samples. Their data is made up and kept in
+// memory. They know nothing about Convoy, and check only that the things a call names exist. The station
+// enforces every rule.
 package tools
 
 import (
@@ -23,8 +23,8 @@ type Write struct {
 	Arguments json.RawMessage
 }
 
-// Serve serves a fresh copy of each tool server, each under the name of its sample, until ctx ends.
-// It tells onWrite of each write before it answers that call.
+// Serve serves a new copy of each tool server, under the name of its sample, until ctx ends. It calls onWrite
+// for each write before it answers that call.
 func Serve(ctx context.Context, listener net.Listener, onWrite func(Write)) error {
 	web := &http.Server{Handler: handler(onWrite), ReadHeaderTimeout: 10 * time.Second}
 	defer context.AfterFunc(ctx, func() { _ = web.Close() })()
@@ -46,7 +46,7 @@ func handler(onWrite func(Write)) http.Handler {
 	return mux
 }
 
-// server runs one call at a time, so its tools share their data freely.
+// server runs one call at a time, so its tools need no locks of their own.
 type server struct {
 	mcp     *mcp.Server
 	onWrite func(Write)
@@ -75,7 +75,7 @@ func add[In any](s *server, tool *mcp.Tool, handle func(In) (any, error)) {
 		if text, ok := answer.(string); ok {
 			return &mcp.CallToolResult{Content: []mcp.Content{&mcp.TextContent{Text: text}}}, nil, nil
 		}
-		encoded, err := json.Marshal(answer) // Under the lock: the answer points into the data.
+		encoded, err := json.Marshal(answer) // Encode under the lock, because the answer points into the data.
 		return nil, json.RawMessage(encoded), err
 	})
 }

@@ -8,10 +8,10 @@ import (
 )
 
 const (
-	epochs    = 12
-	batchSize = 64
-	firstRate = 0.03
-	decay     = 2e-5
+	epochs              = 12
+	batchSize           = 64
+	initialLearningRate = 0.03
+	weightDecay         = 2e-5
 )
 
 func parameters(c *ranker.Calibrator) []*float32 {
@@ -31,25 +31,25 @@ func parameters(c *ranker.Calibrator) []*float32 {
 }
 
 // fit maximises the likelihood of the labels with Adam, and returns the last epoch's mean loss.
-func fit(samples []sample, dice *rand.Rand) (*ranker.Calibrator, float64) {
+func fit(samples []sample, rng *rand.Rand) (*ranker.Calibrator, float64) {
 	var c, gradient ranker.Calibrator
 	values, slopes := parameters(&c), parameters(&gradient)
 	for _, value := range values {
-		*value = float32(dice.NormFloat64() * 0.5)
+		*value = float32(rng.NormFloat64() * 0.5)
 	}
 	mean, square := make([]float64, len(values)), make([]float64, len(values))
 	steps, step, loss := float64(epochs*len(samples)/batchSize), 0.0, 0.0
 	for range epochs {
 		loss = 0
-		for n, s := range shuffled(samples, dice) {
+		for n, s := range shuffled(samples, rng) {
 			loss += accumulate(&c, &gradient, s)
 			if (n+1)%batchSize != 0 {
 				continue
 			}
 			step++
-			rate := firstRate * (1 - step/steps) * math.Sqrt(1-math.Pow(0.999, step))
+			rate := initialLearningRate * (1 - step/steps) * math.Sqrt(1-math.Pow(0.999, step))
 			for i, value := range values {
-				slope := float64(*slopes[i])/batchSize + decay*float64(*value)
+				slope := float64(*slopes[i])/batchSize + weightDecay*float64(*value)
 				mean[i] += 0.1 * (slope - mean[i])
 				square[i] += 0.001 * (slope*slope - square[i])
 				*value -= float32(rate * mean[i] / (math.Sqrt(square[i]) + 1e-8))
@@ -74,18 +74,18 @@ func accumulate(c, gradient *ranker.Calibrator, s sample) float64 {
 			slope--
 			loss -= math.Log(odds[i])
 		}
-		nudge(&gradient.Direct, signals, slope)
+		addGradient(&gradient.Direct, signals, slope)
 		for h := range c.Hidden {
 			x := c.Hidden[h].Apply(signals)
 			damping := 1 / (1 + max(x, -x))
 			gradient.Output[h] += slope * x * damping
-			nudge(&gradient.Hidden[h], signals, slope*c.Output[h]*damping*damping)
+			addGradient(&gradient.Hidden[h], signals, slope*c.Output[h]*damping*damping)
 		}
 	}
 	return loss
 }
 
-func nudge(u *ranker.Unit, signals *ranker.Signals, slope float32) {
+func addGradient(u *ranker.Unit, signals *ranker.Signals, slope float32) {
 	u.Bias += slope
 	for i := range signals {
 		u.Weights[i] += slope * signals[i]

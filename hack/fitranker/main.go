@@ -30,20 +30,20 @@ func run(ctx context.Context, folders []string) error {
 	if len(folders) == 0 {
 		return errors.New("name at least one folder that holds intents.jsonl and traffic.jsonl")
 	}
-	dice := rand.New(rand.NewPCG(1, 1)) //nolint:gosec // The fit must be repeatable.
+	rng := rand.New(rand.NewPCG(1, 1)) //nolint:gosec // The fit must be repeatable.
 	var samples []sample
 	for _, folder := range folders {
 		set, err := load(folder)
 		if err != nil {
 			return err
 		}
-		drawn, err := set.samples(ctx, dice)
+		drawn, err := set.samples(ctx, rng)
 		if err != nil {
 			return fmt.Errorf("%s: %w", folder, err)
 		}
 		samples = append(samples, drawn...)
 	}
-	calibrator, loss := fit(samples, dice)
+	calibrator, loss := fit(samples, rng)
 	fmt.Fprintf(os.Stderr, "%d requests, mean loss %.4f\n", len(samples), loss)
 	source, err := render(calibrator)
 	if err != nil {

@@ -49,18 +49,18 @@ func readLines[T any](path string) ([]T, error) {
 	return values, nil
 }
 
-// A shape is a kind of station to draw from a data set.
+// A shape describes a station to sample from a data set.
 type shape struct {
 	playbooks int
-	// examples is how many each playbook has, or uneven.
+	// examples is the number of examples that each playbook has, or the constant uneven.
 	examples int
-	// learnt is the share of the traffic that is labelled. The rest is ranked.
-	learnt float64
+	// labelledShare is the share of the traffic that is labelled. The rest is ranked.
+	labelledShare float64
 }
 
 const uneven = -1
 
-// shapes covers stations from one playbook with only a goal to a large and busy one.
+// shapes returns stations that range from one playbook with only a goal to a large, busy station.
 func shapes(intents int) []shape {
 	var all []shape
 	for playbooks, repeats := range []int{1: 24, 2: 16, 4: 8, 8: 6, 24: 2} {
@@ -76,43 +76,43 @@ func shapes(intents int) []shape {
 	return all
 }
 
-func shuffled[T any](values []T, dice *rand.Rand) []T {
+func shuffled[T any](values []T, rng *rand.Rand) []T {
 	values = slices.Clone(values)
-	dice.Shuffle(len(values), func(a, b int) { values[a], values[b] = values[b], values[a] })
+	rng.Shuffle(len(values), func(a, b int) { values[a], values[b] = values[b], values[a] })
 	return values
 }
 
-// station draws playbooks and their traffic. Requests for the other intents are
-// unrelated, and make up to half of it.
-func (d dataSet) station(s shape, dice *rand.Rand) (candidates []similarity.Candidate, traffic []ranker.Example) {
+// station samples playbooks and their traffic. Requests for the other intents count as unrelated, and make up
+// at most half of the traffic.
+func (d dataSet) station(s shape, rng *rand.Rand) (candidates []similarity.Candidate, traffic []ranker.Example) {
 	served := map[string]bool{}
-	for _, i := range shuffled(d.intents, dice)[:min(s.playbooks, len(d.intents))] {
-		examples, n := shuffled(i.Examples, dice), s.examples
+	for _, i := range shuffled(d.intents, rng)[:min(s.playbooks, len(d.intents))] {
+		examples, n := shuffled(i.Examples, rng), s.examples
 		if n == uneven {
-			n = max(0, dice.IntN(14)-3)
+			n = max(0, rng.IntN(14)-3)
 		}
 		c := similarity.Candidate{Name: i.Name, Descriptions: []string{i.Goal}, Examples: examples[:min(n, len(examples))]}
-		// These goals are two or three words. People also write whole sentences.
-		if n < len(examples) && dice.IntN(2) == 0 {
-			c.Descriptions = append(c.Descriptions[:dice.IntN(2)], examples[n])
+		// The data sets' goals are two or three words, but people also write whole sentences.
+		if n < len(examples) && rng.IntN(2) == 0 {
+			c.Descriptions = append(c.Descriptions[:rng.IntN(2)], examples[n])
 		}
 		candidates, served[i.Name] = append(candidates, c), true
 	}
 	var unrelated []ranker.Example
-	for _, e := range shuffled(d.traffic, dice) {
+	for _, e := range shuffled(d.traffic, rng) {
 		if served[e.Label] {
 			traffic = append(traffic, e)
 		} else {
 			unrelated = append(unrelated, ranker.Example{Text: e.Text})
 		}
 	}
-	return candidates, shuffled(append(traffic, unrelated[:min(len(traffic), len(unrelated))]...), dice)
+	return candidates, shuffled(append(traffic, unrelated[:min(len(traffic), len(unrelated))]...), rng)
 }
 
 // A sample is one request at one station.
 type sample struct {
 	options []option
-	// wanted is the place of the right option, or -1 for none.
+	// wanted is the index of the right option, or -1 for none.
 	wanted int
 }
 
@@ -124,13 +124,13 @@ type option struct {
 
 const requestsPerStation = 1500
 
-func (d dataSet) samples(ctx context.Context, dice *rand.Rand) ([]sample, error) {
+func (d dataSet) samples(ctx context.Context, rng *rand.Rand) ([]sample, error) {
 	var samples []sample
 	for _, s := range shapes(len(d.intents)) {
-		candidates, traffic := d.station(s, dice)
-		cut := int(s.learnt * float64(len(traffic)))
+		candidates, traffic := d.station(s, rng)
+		cut := int(s.labelledShare * float64(len(traffic)))
 		labelled, requests := traffic[:cut], traffic[cut:]
-		if dice.IntN(4) == 0 { // At some stations nobody labels unrelated requests.
+		if rng.IntN(4) == 0 { // At some stations nobody labels unrelated requests.
 			labelled = slices.DeleteFunc(labelled, func(e ranker.Example) bool { return e.Label == "" })
 		}
 		model, err := ranker.Train(ctx, candidates, labelled, nil)
@@ -142,15 +142,15 @@ func (d dataSet) samples(ctx context.Context, dice *rand.Rand) ([]sample, error)
 			if err != nil {
 				return nil, err
 			}
-			samples = append(samples, newSample(signals, slices.Index(model.Names(), e.Label), dice))
+			samples = append(samples, newSample(signals, slices.Index(model.Names(), e.Label), rng))
 		}
 	}
 	return samples, nil
 }
 
-// newSample keeps the wanted candidate and its closest rivals. Two of the others,
-// drawn at random, stand for all of those.
-func newSample(signals []ranker.Signals, wanted int, dice *rand.Rand) sample {
+// newSample keeps the wanted candidate and its closest rivals. Two of the remaining candidates, drawn at
+// random, represent all the rest.
+func newSample(signals []ranker.Signals, wanted int, rng *rand.Rand) sample {
 	const closest, drawn = 6, 2
 	s := sample{wanted: -1}
 	if wanted >= 0 {
@@ -164,7 +164,7 @@ func newSample(signals []ranker.Signals, wanted int, dice *rand.Rand) sample {
 	}
 	if others := len(signals) - closest; others > 0 {
 		for range drawn {
-			s.options = append(s.options, option{signals[closest+dice.IntN(others)], float64(others) / drawn})
+			s.options = append(s.options, option{signals[closest+rng.IntN(others)], float64(others) / drawn})
 		}
 	}
 	return s

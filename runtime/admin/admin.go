@@ -1,10 +1,8 @@
-// Package admin is the admin's port: health, status, the log, labels, and the rooms that need a person.
+// Package admin serves the admin port: health, status, the log, labels, and the rooms that need attention.
 package admin
 
 import (
 	"context"
-	"crypto/sha256"
-	"crypto/subtle"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -20,18 +18,18 @@ import (
 	"convoy.dev/convoy/runtime/store"
 )
 
-// Options are the parts of a gateway that the admin's port shows.
+// Options are the parts of a gateway that the admin port exposes.
 type Options struct {
 	Station *station.Station
 	Store   *store.Store
 	Learner *learning.Learner
-	// Serving reports whether a plan has been applied. Nothing under /admin/ answers before.
+	// Serving reports whether a plan has been applied. Until then, the routes under /admin/ return 503.
 	Serving func() bool
 	Status  func() status.Report
 	Metrics http.Handler
-	// Console has a sign-in of its own.
+	// Console does its own authentication.
 	Console *console.Console
-	// Token gives the admin token. An empty one admits nobody.
+	// Token returns the admin token. If it is empty, every token is refused.
 	Token func() string
 	// Accounts verifies the operator's token. It is nil outside a cluster.
 	Accounts *identity.ServiceAccounts
@@ -40,10 +38,10 @@ type Options struct {
 
 type port struct{ Options }
 
-// route answers a request, or returns why it has not.
+// route writes the response to a request, or returns an error.
 type route func(http.ResponseWriter, *http.Request) error
 
-// New returns the handler of the admin's port.
+// New returns the handler of the admin port.
 func New(options Options) http.Handler {
 	p := &port{options}
 	mux := http.NewServeMux()
@@ -58,39 +56,59 @@ func New(options Options) http.Handler {
 		"GET /admin/log":              p.log,
 		"POST /admin/labels":          p.importLabels,
 		"GET /admin/decisions":        p.review,
-		"POST /admin/decisions/label": p.label,
+		"POST /admin/decisions/label": action(p.label),
 		"GET /admin/patterns":         listing(p.Station.Patterns),
 		"GET /admin/suggestions":      listing(p.Station.Suggestions),
 		"GET /admin/room":             p.room,
-		"POST /admin/room/end":        ending(p.Station.EndJourney),
-		"POST /admin/room/reset":      ending(p.Station.Reset),
+		"POST /admin/room/end":        endAction(p.Station.EndJourney),
+		"POST /admin/room/reset":      endAction(p.Station.Reset),
 		"GET /admin/unreadable":       p.unreadable,
-		"POST /admin/erase":           p.erase,
+		"POST /admin/erase":           action(p.erase),
 		"GET /admin/backup":           p.backup,
 		"POST /admin/restore":         p.restore,
 		"GET /admin/unknown":          listing(p.Station.Unsettled),
-		"POST /admin/unknown/settle":  p.settle,
+		"POST /admin/unknown/settle":  action(p.Station.Settle),
 	} {
 		mux.Handle(pattern, p.guard(p.adminOnly, serve))
 	}
 	return mux
 }
 
-// listing serves a list that takes no parameter.
+// respond writes value as JSON if err is nil. It returns err.
+func respond(w http.ResponseWriter, value any, err error) error {
+	if err == nil {
+		httpjson.Write(w, value)
+	}
+	return err
+}
+
+// listing returns a route that serves a list and takes no parameters.
 func listing[T any](list func(context.Context) ([]T, error)) route {
 	return func(w http.ResponseWriter, r *http.Request) error {
 		all, err := list(r.Context())
-		if err == nil {
-			httpjson.Write(w, all)
+		return respond(w, all, err)
+	}
+}
+
+// action returns a route that passes the JSON body to do, and responds with 204 No Content.
+func action[T any](do func(context.Context, T) error) route {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		var body T
+		if err := httpjson.Read(w, r, &body); err != nil {
+			return err
 		}
-		return err
+		if err := do(r.Context(), body); err != nil {
+			return err
+		}
+		w.WriteHeader(http.StatusNoContent)
+		return nil
 	}
 }
 
 const (
 	noPlanYet = "no plan has been applied yet"
-	// readyPatience gives a probe its answer before it times out.
-	readyPatience = 4 * time.Second
+	// readyTimeout is short enough for the response to arrive before the readiness probe times out.
+	readyTimeout = 4 * time.Second
 )
 
 func (p *port) ready(w http.ResponseWriter, r *http.Request) {
@@ -98,7 +116,7 @@ func (p *port) ready(w http.ResponseWriter, r *http.Request) {
 		http.Error(w, noPlanYet, http.StatusServiceUnavailable)
 		return
 	}
-	ctx, cancel := context.WithTimeout(r.Context(), readyPatience)
+	ctx, cancel := context.WithTimeout(r.Context(), readyTimeout)
 	defer cancel()
 	if err := p.Store.Ping(ctx); err != nil {
 		p.Logger.Error("the store does not answer, or cannot commit", "error", err)
@@ -110,7 +128,7 @@ func (p *port) ready(w http.ResponseWriter, r *http.Request) {
 
 func (p *port) status(w http.ResponseWriter, r *http.Request) error {
 	report := p.Status()
-	ctx, cancel := context.WithTimeout(r.Context(), time.Second) // The rest must be told even if the store hangs.
+	ctx, cancel := context.WithTimeout(r.Context(), time.Second) // The rest of the status must be served even if the store hangs.
 	defer cancel()
 	if counts, err := p.Station.WouldRefuse(ctx); err == nil {
 		report.WouldRefuse = counts
@@ -140,10 +158,8 @@ func (p *port) guard(check func(ctx context.Context, token string) error, serve 
 	})
 }
 
-// adminOnly compares hashes, whose length tells nothing. A bearer token is never empty.
 func (p *port) adminOnly(_ context.Context, token string) error {
-	given, wanted := sha256.Sum256([]byte(token)), sha256.Sum256([]byte(p.Token()))
-	if subtle.ConstantTimeCompare(given[:], wanted[:]) != 1 {
+	if !console.TokenMatches(token, p.Token()) {
 		return identity.ErrBadToken
 	}
 	return nil

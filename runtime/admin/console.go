@@ -6,9 +6,9 @@ import (
 	"convoy.dev/convoy/internal/httpjson"
 )
 
-// SignIn is the answer of POST /admin/console/link.
+// SignIn is the response of POST /admin/console/link.
 type SignIn struct {
-	// Path signs in the first browser that opens it, at the replica that gave it.
+	// Path signs in the first browser that opens it. It works only at the replica that issued it.
 	Path string `json:"path"`
 }
 

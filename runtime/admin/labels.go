@@ -2,22 +2,22 @@ package admin
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"net/http"
 	"strconv"
 
-	"convoy.dev/convoy/internal/httpjson"
 	"convoy.dev/convoy/runtime/guidance/calibration"
 	"convoy.dev/convoy/runtime/guidance/labels"
 	"convoy.dev/convoy/runtime/protocol"
 )
 
-// MaxLabelBytes bounds one import.
+// MaxLabelBytes is the size limit of one import.
 const MaxLabelBytes = 8 << 20
 
-// Imported is the answer of POST /admin/labels.
+// Imported is the response of POST /admin/labels.
 type Imported struct {
-	// Imported is how many distinct texts there were.
+	// Imported is the number of distinct texts.
 	Imported int `json:"imported"`
 }
 
@@ -35,11 +35,7 @@ func (p *port) importLabels(w http.ResponseWriter, r *http.Request) error {
 		return fmt.Errorf("%w, so nothing was imported:\n%w", protocol.ErrInvalid, err)
 	}
 	count, err := p.Learner.Import(r.Context(), rows)
-	if err != nil {
-		return err
-	}
-	httpjson.Write(w, Imported{count})
-	return nil
+	return respond(w, Imported{count}, err)
 }
 
 func (p *port) review(w http.ResponseWriter, r *http.Request) error {
@@ -49,27 +45,15 @@ func (p *port) review(w http.ResponseWriter, r *http.Request) error {
 	}
 	limit, err := strconv.Atoi(cmp.Or(query.Get("limit"), "100"))
 	if err != nil || limit < 1 {
-		return fmt.Errorf("%w: limit must be a whole number from 1", protocol.ErrInvalid)
+		return fmt.Errorf("%w: limit must be a positive integer", protocol.ErrInvalid)
 	}
 	queue, err := p.Learner.Review(r.Context(), limit)
-	if err != nil {
-		return err
-	}
-	httpjson.Write(w, queue)
-	return nil
+	return respond(w, queue, err)
 }
 
-func (p *port) label(w http.ResponseWriter, r *http.Request) error {
-	var labelling Labelling
-	if err := httpjson.Read(w, r, &labelling); err != nil {
-		return err
-	}
+func (p *port) label(ctx context.Context, labelling Labelling) error {
 	if labelling.Label == nil {
-		return fmt.Errorf(`%w: give the label: a playbook's name, or "" for none`, protocol.ErrInvalid)
+		return fmt.Errorf(`%w: label is required: give a playbook's name, or "" for none`, protocol.ErrInvalid)
 	}
-	if err := p.Learner.Label(r.Context(), labelling.ID, labelling.Door, *labelling.Label); err != nil {
-		return err
-	}
-	w.WriteHeader(http.StatusNoContent)
-	return nil
+	return p.Learner.Label(ctx, labelling.ID, labelling.Door, *labelling.Label)
 }

@@ -20,20 +20,20 @@ func (p *port) log(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	w.Header().Set("Content-Type", "application/jsonl")
-	begun := false
+	started := false
 	for entry, err := range p.Store.Log(r.Context(), query) {
-		if err != nil && !begun {
+		if err != nil && !started {
 			return err
 		}
 		if err == nil {
 			_, err = w.Write(append(exactjson.Encode(entry), '\n'))
 		}
 		if err != nil {
-			// Only a broken connection can still tell the client that this is not the whole log.
-			p.Logger.Warn("the log was cut short", "error", err)
+			// The status has been sent, so aborting the connection is the only way to signal an incomplete log.
+			p.Logger.Warn("sending the log failed part way", "error", err)
 			panic(http.ErrAbortHandler)
 		}
-		begun = true
+		started = true
 	}
 	return nil
 }
@@ -57,7 +57,7 @@ func logQuery(r *http.Request) (store.LogQuery, error) {
 	return query, nil
 }
 
-// readQuery refuses what it would otherwise drop: a filter that is ignored gives a wrong answer.
+// readQuery refuses unknown and repeated parameters, because an ignored filter would give a wrong result.
 func readQuery(r *http.Request, known ...string) (url.Values, error) {
 	query, err := url.ParseQuery(r.URL.RawQuery)
 	if err != nil {

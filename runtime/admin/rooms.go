@@ -10,7 +10,7 @@ import (
 	"convoy.dev/convoy/runtime/station"
 )
 
-// room takes the room's key in the query: hosts choose ids that no path could hold.
+// room takes the room's key from the query, because hosts may choose ids that are not valid in a path.
 func (p *port) room(w http.ResponseWriter, r *http.Request) error {
 	query, err := readQuery(r, "caller", "room")
 	if err != nil {
@@ -20,44 +20,20 @@ func (p *port) room(w http.ResponseWriter, r *http.Request) error {
 		return fmt.Errorf("%w: name the room with ?caller=CALLER&room=ROOM", protocol.ErrInvalid)
 	}
 	view, err := p.Station.Room(r.Context(), query.Get("caller"), query.Get("room"))
-	if err != nil {
-		return err
-	}
-	httpjson.Write(w, view)
-	return nil
+	return respond(w, view, err)
 }
 
-// ending serves one of the two ways to end what goes on in a room.
-func ending(end func(context.Context, station.EndRequest) error) route {
-	return func(w http.ResponseWriter, r *http.Request) error {
-		var ending station.EndRequest
-		if err := httpjson.Read(w, r, &ending); err != nil {
-			return err
-		}
-		if ending.Caller == "" || ending.Reason == "" {
+// endAction returns the route that ends a room's journey or resets the room.
+func endAction(end func(context.Context, station.EndRequest) error) route {
+	return action(func(ctx context.Context, request station.EndRequest) error {
+		if request.Caller == "" || request.Reason == "" {
 			return fmt.Errorf("%w: give the caller, the room, and a reason for the log", protocol.ErrInvalid)
 		}
-		if err := end(r.Context(), ending); err != nil {
-			return err
-		}
-		w.WriteHeader(http.StatusNoContent)
-		return nil
-	}
+		return end(ctx, request)
+	})
 }
 
 func (p *port) unreadable(w http.ResponseWriter, _ *http.Request) error {
 	httpjson.Write(w, p.Station.Unreadable())
-	return nil
-}
-
-func (p *port) settle(w http.ResponseWriter, r *http.Request) error {
-	var settlement station.SettleRequest
-	if err := httpjson.Read(w, r, &settlement); err != nil {
-		return err
-	}
-	if err := p.Station.Settle(r.Context(), settlement); err != nil {
-		return err
-	}
-	w.WriteHeader(http.StatusNoContent)
 	return nil
 }

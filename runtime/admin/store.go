@@ -1,11 +1,11 @@
 package admin
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
 
-	"convoy.dev/convoy/internal/httpjson"
 	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/store"
 )
@@ -15,7 +15,7 @@ type Erasure struct {
 	Caller string `json:"caller"`
 }
 
-// Restored is the answer of POST /admin/restore.
+// Restored is the response of POST /admin/restore.
 type Restored struct {
 	Rows int `json:"rows"`
 }
@@ -23,7 +23,7 @@ type Restored struct {
 func (p *port) backup(w http.ResponseWriter, r *http.Request) error {
 	w.Header().Set("Content-Type", "application/jsonl")
 	if err := p.Store.Backup(r.Context(), w); err != nil {
-		p.Logger.Error("the backup was cut short", "error", err)
+		p.Logger.Error("sending the backup failed part way", "error", err)
 		panic(http.ErrAbortHandler)
 	}
 	return nil
@@ -34,21 +34,9 @@ func (p *port) restore(w http.ResponseWriter, r *http.Request) error {
 	if errors.Is(err, store.ErrBadBackup) || errors.Is(err, store.ErrNotEmpty) {
 		return fmt.Errorf("%w: %w", protocol.ErrInvalid, err)
 	}
-	if err != nil {
-		return err
-	}
-	httpjson.Write(w, Restored{rows})
-	return nil
+	return respond(w, Restored{rows}, err)
 }
 
-func (p *port) erase(w http.ResponseWriter, r *http.Request) error {
-	var erasure Erasure
-	if err := httpjson.Read(w, r, &erasure); err != nil {
-		return err
-	}
-	if err := p.Station.Erase(r.Context(), erasure.Caller); err != nil {
-		return err
-	}
-	w.WriteHeader(http.StatusNoContent)
-	return nil
+func (p *port) erase(ctx context.Context, erasure Erasure) error {
+	return p.Station.Erase(ctx, erasure.Caller)
 }

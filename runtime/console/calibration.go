@@ -13,23 +13,24 @@ import (
 	"convoy.dev/convoy/runtime/protocol/status"
 )
 
-// pictureLife is how long the scores are kept while the status says the same. A label can change and no count.
-const pictureLife = time.Minute
+// evidenceCacheTTL is how long scores are cached while the status is unchanged. It is limited because a label
+// can change without changing any count in the status.
+const evidenceCacheTTL = time.Minute
 
-// pictureCache keeps the evidence as last scored, and lets one page at a time score it.
-type pictureCache struct {
+// evidenceCache holds the most recently scored evidence. Its mutex lets only one request score at a time.
+type evidenceCache struct {
 	mutex    sync.Mutex
 	status   string
 	at       time.Time
-	evidence []learning.Judged
+	evidence []learning.ScoredDecision
 }
 
-func (c *Console) judged(ctx context.Context, report status.Report) ([]learning.Judged, error) {
-	cache, current := &c.pictures, fmt.Sprint(report.Revision, report.Model, report.Doors)
+func (c *Console) scoredEvidence(ctx context.Context, report status.Report) ([]learning.ScoredDecision, error) {
+	cache, current := &c.evidence, fmt.Sprint(report.Revision, report.Model, report.Doors)
 	cache.mutex.Lock()
 	defer cache.mutex.Unlock()
-	if cache.status != current || c.Now().Sub(cache.at) > pictureLife {
-		evidence, err := c.Learner.Judged(ctx)
+	if cache.status != current || c.Now().Sub(cache.at) > evidenceCacheTTL {
+		evidence, err := c.Learner.ScoredEvidence(ctx)
 		if err != nil {
 			return nil, err
 		}
@@ -42,7 +43,7 @@ type calibrationPage struct {
 	Report   status.Report
 	Settings calibration.Settings
 	Doors    []calibration.Door
-	// Evidence is counted from the decisions that the pictures show.
+	// Evidence is counted from the same decisions that the charts show.
 	Evidence                       calibration.Evidence
 	Needed                         int
 	Proof, Reliability, Thresholds *chart
@@ -59,20 +60,17 @@ func (p calibrationPage) Coverage() float64 {
 
 func (c *Console) calibration(r *http.Request) (view, error) {
 	served, _ := c.Station.Plan()
-	page := calibrationPage{
-		Report: c.Status(), Settings: calibration.SettingsOf(served.Spec.Calibration),
-		Doors: []calibration.Door{calibration.SeekGuidance, calibration.Write},
-	}
-	door := cmp.Or(calibration.Door(r.FormValue("door")), calibration.Strongest(page.Settings, page.Report.Doors).Door)
-	all, err := c.judged(r.Context(), page.Report)
-	var evidence []learning.Judged
+	page := calibrationPage{Report: c.Status(), Settings: calibration.SettingsOf(served.Spec.Calibration), Doors: calibration.Doors}
+	door := cmp.Or(calibration.Door(r.FormValue("door")), calibration.StrongestDoor(page.Settings, page.Report.Doors).Door)
+	all, err := c.scoredEvidence(r.Context(), page.Report)
+	var evidence []learning.ScoredDecision
 	var decisions []calibration.Decision
 	for _, d := range all {
 		if d.Door == door {
 			evidence, decisions = append(evidence, d), append(decisions, d.Decision)
 		}
 	}
-	page.Evidence = calibration.Weigh(page.Settings, door, decisions, time.Time{})
+	page.Evidence = calibration.CountEvidence(page.Settings, door, decisions, time.Time{})
 	page.Needed = page.Settings.Needed(page.Evidence.Right, page.Evidence.Wrong)
 	if len(evidence) > 0 {
 		page.Proof, page.Reliability = drawProof(page.Settings, evidence), drawReliability(evidence)
@@ -82,7 +80,7 @@ func (c *Console) calibration(r *http.Request) (view, error) {
 	return view{Name: "calibration", Section: "calibration", Title: "Calibration", Data: page}, err
 }
 
-// queueLength is how many decisions one page holds. Each page scores the evidence again.
+// queueLength is the number of decisions on one page. Loading a page scores the evidence again.
 const queueLength = 30
 
 func (c *Console) labels(r *http.Request) (view, error) {

@@ -5,16 +5,16 @@ import (
 	"strings"
 )
 
-// chart is a picture whose places are shares of its width and height, from the bottom left. So it
-// takes any size, and its text stays the same.
+// chart describes an SVG chart. Positions are fractions of its width and height, measured from the bottom left,
+// so it can be drawn at any size without scaling its text.
 type chart struct {
-	// Summary says what it shows, for those who cannot see it.
+	// Summary is the text alternative for screen readers.
 	Summary, XTitle string
 	X, Y            []tick
 	Bars            []bar
 	Lines           []line
 	Dots            []dot
-	// Level is a value to reach, and Mark a setting in force.
+	// Level is a horizontal line at a target value. Mark is a vertical line at the current value of a setting.
 	Level, Mark *tick
 	Legend      []key
 }
@@ -31,7 +31,7 @@ type tick struct {
 	Label string
 }
 
-// bar hangs from its top left corner.
+// bar is a rectangle whose point is its top left corner.
 type bar struct {
 	point
 	Size        point
@@ -46,7 +46,7 @@ type line struct {
 	Points []point
 }
 
-// Path is in a box of 100 by 100.
+// Path returns the points for an SVG viewBox of 100 by 100.
 func (l line) Path() string {
 	var path strings.Builder
 	for _, p := range l.Points {
@@ -63,16 +63,17 @@ type dot struct {
 
 type key struct{ Tone, Label string }
 
-// quarters are the ticks of an axis from 0 to 1.
-func quarters(label func(float64) string) (ticks []tick) {
+// quarterTicks returns the ticks of an axis from 0 to 1.
+func quarterTicks(label func(float64) string) (ticks []tick) {
 	for _, at := range []float64{0, 0.25, 0.5, 0.75, 1} {
 		ticks = append(ticks, tick{point{at, at}, label(at)})
 	}
 	return ticks
 }
 
-// counted gives the ticks of an axis of whole numbers, and where it ends: a round number from most up.
-func counted(most int) (ticks []tick, end int) {
+// integerTicks returns the ticks of an integer axis, and the end of the axis: a round number that is at least
+// most.
+func integerTicks(most int) (ticks []tick, end int) {
 	for scale := 1; ; scale *= 10 {
 		for _, step := range []int{scale, 2 * scale, 5 * scale} {
 			if 5*step < most {

@@ -1,5 +1,5 @@
-// Package console is the admin's pages: what agents do at a station, what waits for a person, and how
-// near the model is to acting. It never writes to the cluster.
+// Package console serves the admin's web pages. They show what agents do at a station, what needs a person's
+// attention, and how close the model is to promotion. The console never writes to the cluster.
 package console
 
 import (
@@ -23,10 +23,10 @@ import (
 	"convoy.dev/convoy/runtime/store"
 )
 
-// Root is the path of every page but the first, which is at /.
+// Root is the path prefix of every page except the overview, which is at /.
 const Root = "/console/"
 
-const policy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; " +
+const contentSecurityPolicy = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; connect-src 'self'; " +
 	"form-action 'self'; base-uri 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'"
 
 //go:embed pages static
@@ -40,7 +40,7 @@ type Options struct {
 	// Serving reports whether a plan has been applied.
 	Serving func() bool
 	Status  func() status.Report
-	// Token gives the admin token. An empty one admits nobody.
+	// Token returns the admin token. If it is empty, nobody can sign in.
 	Token  func() string
 	Logger *slog.Logger
 	Now    func() time.Time
@@ -50,11 +50,11 @@ type Options struct {
 type Console struct {
 	Options
 	http.Handler
-	codes    codes
-	pictures pictureCache
+	codes    signInCodes
+	evidence evidenceCache
 }
 
-// view is a page to show. Its template has the name, and its section is marked in the menu.
+// view is a page to render. Name selects the template, and Section is the menu entry to highlight.
 type view struct {
 	Name, Section, Title string
 	Data                 any
@@ -90,21 +90,21 @@ func New(options Options) *Console {
 	mux.HandleFunc("GET "+Root+"static/{file}", func(w http.ResponseWriter, r *http.Request) {
 		http.ServeFileFS(w, r, files, "static/"+path.Base(r.PathValue("file")))
 	})
-	c.Handler = confined(http.NewCrossOriginProtection().Handler(mux))
+	c.Handler = sameOriginOnly(http.NewCrossOriginProtection().Handler(mux))
 	return c
 }
 
-// confined lets another origin link to a page, and nothing else: it cannot frame, fetch or time one.
-func confined(next http.Handler) http.Handler {
+// sameOriginOnly lets another origin link to a page, but not frame it, fetch it or time it.
+func sameOriginOnly(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		for name, value := range map[string]string{
-			"Content-Security-Policy": policy, "X-Content-Type-Options": "nosniff", "Cache-Control": "no-store",
+			"Content-Security-Policy": contentSecurityPolicy, "X-Content-Type-Options": "nosniff", "Cache-Control": "no-store",
 			"Referrer-Policy": "same-origin", "Cross-Origin-Opener-Policy": "same-origin", "Cross-Origin-Resource-Policy": "same-origin",
 		} {
 			w.Header().Set(name, value)
 		}
 		if site := r.Header.Get("Sec-Fetch-Site"); (site == "cross-site" || site == "same-site") && r.Header.Get("Sec-Fetch-Dest") != "document" {
-			http.Error(w, "the console does not answer another origin", http.StatusForbidden)
+			http.Error(w, "the console does not accept requests from another origin", http.StatusForbidden)
 			return
 		}
 		r.Body = http.MaxBytesReader(w, r.Body, httpjson.MaxRequest)
@@ -112,13 +112,13 @@ func confined(next http.Handler) http.Handler {
 	})
 }
 
-// route answers a request, or returns why it has not.
+// route writes the response to a request, or returns an error.
 type route func(http.ResponseWriter, *http.Request) error
 
 func (c *Console) signedIn(serve route) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		switch {
-		case !c.admits(r):
+		case !c.isSignedIn(r):
 			c.askForToken(w, "")
 		case !c.Serving():
 			c.render(w, http.StatusServiceUnavailable, view{Name: "error", Title: "Not ready", Data: "No plan has been applied yet."})
@@ -130,7 +130,7 @@ func (c *Console) signedIn(serve route) http.Handler {
 	})
 }
 
-// notices are what a page may say of the action that led to it. No text of a URL is ever shown as one.
+// notices maps the "done" query parameter to a confirmation. Text from the URL is never shown as a notice.
 var notices = map[string]string{"settled": "The call is settled.", "ended": "The journey has ended.", "labelled": "The label is saved."}
 
 func (c *Console) page(show func(*http.Request) (view, error)) route {
@@ -138,21 +138,22 @@ func (c *Console) page(show func(*http.Request) (view, error)) route {
 		page, err := show(r)
 		if err == nil {
 			page.Notice = notices[r.FormValue("done")]
-			c.render(w, http.StatusOK, c.framed(page))
+			c.render(w, http.StatusOK, c.withLayout(page))
 		}
 		return err
 	}
 }
 
-func (c *Console) framed(page view) view {
+func (c *Console) withLayout(page view) view {
 	served, _ := c.Station.Plan()
 	page.Station, page.Mode = served.Name, string(c.Status().Mode)
 	return page
 }
 
-// fail keeps an error that is not the admin's for the log, since it may speak of the store's location.
+// fail renders an error page. An error that is not the admin's mistake is only logged, because it may reveal
+// the store's location.
 func (c *Console) fail(w http.ResponseWriter, r *http.Request, err error) {
-	code, page := http.StatusBadRequest, view{Name: "error", Title: "That was not done", Data: err.Error()}
+	code, page := http.StatusBadRequest, view{Name: "error", Title: "The request failed", Data: err.Error()}
 	switch {
 	case errors.Is(err, protocol.ErrInvalid):
 	case errors.Is(err, protocol.ErrConflict):
@@ -161,12 +162,12 @@ func (c *Console) fail(w http.ResponseWriter, r *http.Request, err error) {
 		code, page.Title = http.StatusNotFound, "Not found"
 	default:
 		c.Logger.Error("a request failed", "route", r.Pattern, "error", err)
-		code, page.Title, page.Data = http.StatusServiceUnavailable, "Try again", "The station could not do this now; its log says why."
+		code, page.Title, page.Data = http.StatusServiceUnavailable, "Try again", "The station could not complete the request. See its log for the cause."
 	}
-	c.render(w, code, c.framed(page))
+	c.render(w, code, c.withLayout(page))
 }
 
-// pages are parsed at the first visit: most gateways never get one.
+// pages are parsed on first use, because most gateways never serve one.
 var pages = sync.OnceValue(parsePages)
 
 func parsePages() map[string]*template.Template {
@@ -183,10 +184,10 @@ func (c *Console) render(w http.ResponseWriter, code int, page view) {
 	var html bytes.Buffer
 	if err := pages()[page.Name].ExecuteTemplate(&html, "layout.html", page); err != nil {
 		c.Logger.Error("a page failed", "page", page.Name, "error", err)
-		http.Error(w, "the page could not be drawn; the station's log says why", http.StatusInternalServerError)
+		http.Error(w, "the page could not be rendered; see the station's log for the cause", http.StatusInternalServerError)
 		return
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.WriteHeader(code)
-	_, _ = html.WriteTo(w) // If the browser has left, nobody is there to tell.
+	_, _ = html.WriteTo(w) // A failed write means that the browser has disconnected.
 }

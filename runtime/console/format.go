@@ -16,7 +16,7 @@ import (
 	"convoy.dev/convoy/internal/exactjson"
 )
 
-// maxShownBytes bounds one value on a page. The admin's routes give it whole.
+// maxShownBytes limits the size of one value on a page. The admin API returns values in full.
 const maxShownBytes = 4 << 10
 
 var functions = template.FuncMap{
@@ -32,8 +32,8 @@ var functions = template.FuncMap{
 
 var firstWord = regexp.MustCompile(`^[a-z]+ `)
 
-// prose starts a message with a capital, unless it starts with a name, and splits it at its
-// backquotes: every second piece is a command.
+// prose capitalises a message, unless it starts with a name, and splits it at its backquotes. Every second
+// piece is a command.
 func prose(text string) []string {
 	if firstWord.MatchString(text) {
 		text = strings.ToUpper(text[:1]) + text[1:]
@@ -41,7 +41,7 @@ func prose(text string) []string {
 	return strings.Split(text, "`")
 }
 
-// spaced lets JSON wrap between its values. Any other text is itself.
+// spaced adds spaces to JSON so that it can wrap between values. Other text is returned unchanged.
 func spaced(text string) string {
 	var lines bytes.Buffer
 	if json.Indent(&lines, []byte(text), "", "") != nil {
@@ -59,7 +59,7 @@ func count(n int, noun string) string {
 	return number(n) + " " + noun
 }
 
-// percent never rounds to all or nothing.
+// percent formats a share. It never rounds to 0% or 100%.
 func percent(share float64) string {
 	switch {
 	case share > 0 && share < 0.01:
@@ -86,7 +86,7 @@ func ago(t time.Time) string {
 	}
 }
 
-// data shows a value as JSON, indented if it is too long for a line.
+// data formats a value as JSON, indented if it is too long for one line.
 func data(value any) string {
 	const line = 80
 	text := exactjson.Encode(value)
@@ -104,7 +104,7 @@ func clip(text string) string {
 	return strings.ToValidUTF8(text[:maxShownBytes], "") + fmt.Sprintf("… (%s more)", count(len(text)-maxShownBytes, "byte"))
 }
 
-// tone is the colour of an event, a state or a mode.
+// tone returns the CSS colour class of an event, a state or a mode.
 func tone(word any) string {
 	switch fmt.Sprint(word) {
 	case "enforce", "completed", "sent", "submitted", "approved", "confirmed", "settled":
@@ -120,7 +120,7 @@ func tone(word any) string {
 	}
 }
 
-// roomURL has the room's key in the query: hosts choose ids that no path could hold.
+// roomURL puts the room's key in the query, because hosts may choose ids that are not valid in a path.
 func roomURL(caller, room string) string {
 	return Root + "room?" + url.Values{"caller": {caller}, "room": {room}}.Encode()
 }

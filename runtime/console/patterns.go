@@ -14,7 +14,7 @@ func (c *Console) patterns(r *http.Request) (view, error) {
 	found, patternsErr := c.Station.Patterns(r.Context())
 	suggestions, err := c.Station.Suggestions(r.Context())
 	return view{Name: "patterns", Section: "patterns", Title: "Patterns", Data: map[string]any{
-		"Patterns": capped(found), "Total": len(found), "Suggestions": suggestions,
+		"Patterns": firstRows(found), "Total": len(found), "Suggestions": suggestions,
 	}}, errors.Join(patternsErr, err)
 }
 
@@ -27,7 +27,7 @@ func (c *Console) download(w http.ResponseWriter, r *http.Request) error {
 		if suggestion.Name == r.PathValue("name") {
 			w.Header().Set("Content-Type", "application/yaml")
 			w.Header().Set("Content-Disposition", mime.FormatMediaType("attachment", map[string]string{"filename": suggestion.Name + ".yaml"}))
-			_, _ = io.WriteString(w, suggestion.YAML) // If the browser has left, nobody is there to tell.
+			_, _ = io.WriteString(w, suggestion.YAML) // A failed write means that the browser has disconnected.
 			return nil
 		}
 	}

@@ -12,8 +12,8 @@ import (
 	"convoy.dev/convoy/runtime/protocol"
 )
 
-// withTrial gives the plan that has the auditing rules too.
-func withTrial(served *plan.Plan) *plan.Plan { return cmp.Or(served.AuditPlan, served) }
+// withAuditRules returns the plan that also includes the rules in audit mode.
+func withAuditRules(served *plan.Plan) *plan.Plan { return cmp.Or(served.AuditPlan, served) }
 
 func isSubmit(tool string) bool { return tool == plan.SubmitSelection || tool == plan.ConfirmSelection }
 
@@ -32,22 +32,22 @@ type playbookRow struct {
 func (c *Console) playbooks(r *http.Request) (view, error) {
 	served, _ := c.Station.Plan()
 	recent, err := c.window(r.Context())
-	used := usagesIn(recent, served)
-	var rows []playbookRow
-	for _, playbook := range withTrial(served).Playbooks {
-		rows = append(rows, playbookRow{playbook, used.of(playbook.Name)})
-	}
-	slices.SortStableFunc(rows, func(a, b playbookRow) int { return b.Usage.Opened - a.Usage.Opened })
 	if err != nil {
 		return view{}, err
 	}
+	used := usagesIn(recent, served)
+	var rows []playbookRow
+	for _, playbook := range withAuditRules(served).Playbooks {
+		rows = append(rows, playbookRow{playbook, used.of(playbook.Name)})
+	}
+	slices.SortStableFunc(rows, func(a, b playbookRow) int { return b.Usage.Opened - a.Usage.Opened })
 	auditing, err := c.Station.WouldRefuse(r.Context())
 	return view{Name: "playbooks", Section: "playbooks", Title: "Playbooks", Data: map[string]any{"Span": recent.Span(), "Rows": rows, "Auditing": auditing}}, err
 }
 
 func (c *Console) playbook(r *http.Request) (view, error) {
 	served, _ := c.Station.Plan()
-	playbook := withTrial(served).PlaybookByName[r.PathValue("name")]
+	playbook := withAuditRules(served).PlaybookByName[r.PathValue("name")]
 	if playbook == nil {
 		return view{}, fmt.Errorf("%w: the station has no playbook %.100q", protocol.ErrNotFound, r.PathValue("name"))
 	}
@@ -58,15 +58,16 @@ func (c *Console) playbook(r *http.Request) (view, error) {
 	}}, err
 }
 
-// boxesOf gives a playbook's tasks, between its opening and its submit, with what journeys did at each.
+// boxesOf returns a box for each of a playbook's tasks, between an "Opened" and a "Submit" box, annotated with
+// what journeys did there.
 func boxesOf(playbook *plan.Playbook, used *usage) []*box {
-	opened := &box{Class: "terminal", Title: "Opened", Notes: tallies(used.Opened, "opened", used.left[""], 0)}
-	end := &box{Class: "terminal", Title: "Submit", after: []*box{opened}, Notes: tallies(used.Completed, "completed", 0, used.refusedAtSubmit)}
+	opened := &box{Class: "terminal", Title: "Opened", Notes: countNotes(used.Opened, "opened", used.left[""], 0)}
+	end := &box{Class: "terminal", Title: "Submit", after: []*box{opened}, Notes: countNotes(used.Completed, "completed", 0, used.refusedAtSubmit)}
 	graph := diagram.Of(playbook)
 	boxes, byID := []*box{opened}, map[string]*box{}
 	for _, node := range graph.Nodes {
 		b := taskBox(node)
-		b.Notes, b.after = append(b.Notes, used.at(playbook.Task(node.Task))...), []*box{opened}
+		b.Notes, b.after = append(b.Notes, used.taskNotes(playbook.Task(node.Task))...), []*box{opened}
 		boxes, byID[node.ID], end.after = append(boxes, b), b, append(end.after, b)
 	}
 	for _, edge := range graph.Edges {
@@ -76,23 +77,23 @@ func boxesOf(playbook *plan.Playbook, used *usage) []*box {
 }
 
 func taskBox(node diagram.Node) *box {
-	b, details := &box{Class: "task", Title: fit(node.Title, 24)}, node.Details
+	b, details := &box{Class: "task", Title: ellipsize(node.Title, 24)}, node.Details
 	if node.Shape == diagram.Join {
 		b.Class, details = "join", []string{"once all of them are done"}
 	} else if node.Optional {
 		b.Class = "optional"
 	}
 	for _, method := range node.Methods {
-		details = slices.Concat(details, []string{"• " + method.Title}, method.Details[1:]) // The first is its skill.
+		details = slices.Concat(details, []string{"• " + method.Title}, method.Details[1:]) // The first detail is the method's skill.
 	}
 	for _, detail := range details {
-		b.Notes = append(b.Notes, note{"plain", fit(strings.Replace(detail, " $selection.kinds", " selection", 1), 36), detail})
+		b.Notes = append(b.Notes, note{"plain", ellipsize(strings.Replace(detail, " $selection.kinds", " selection", 1), 36), detail})
 	}
 	return b
 }
 
-// at sums what journeys did with a task's skills.
-func (u *usage) at(task *plan.Task) []note {
+// taskNotes sums what journeys did with a task's skills.
+func (u *usage) taskNotes(task *plan.Task) []note {
 	seen := map[string]bool{}
 	reached, left, refused := 0, 0, 0
 	for _, method := range task.Methods {
@@ -101,10 +102,10 @@ func (u *usage) at(task *plan.Task) []note {
 			reached, left, refused = reached+u.reached[skill], left+u.left[skill], refused+u.refused[skill]
 		}
 	}
-	return tallies(reached, "reached it", left, refused)
+	return countNotes(reached, "reached it", left, refused)
 }
 
-func tallies(journeys int, did string, left, refused int) (notes []note) {
+func countNotes(journeys int, did string, left, refused int) (notes []note) {
 	if journeys > 0 {
 		notes = append(notes, note{Tone: "info", Text: count(journeys, "journey") + " " + did})
 	}
@@ -117,8 +118,8 @@ func tallies(journeys int, did string, left, refused int) (notes []note) {
 	return notes
 }
 
-// fit shortens a text for a box: SVG does not wrap.
-func fit(text string, letters int) string {
+// ellipsize shortens a text to fit in a box, because SVG text does not wrap.
+func ellipsize(text string, letters int) string {
 	if runes := []rune(text); len(runes) > letters {
 		return string(runes[:letters-1]) + "…"
 	}

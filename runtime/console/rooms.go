@@ -16,14 +16,14 @@ import (
 )
 
 const (
-	// maxRows bounds a list on a page, and maxTimeline a room's entries.
+	// maxRows limits a list on a page, and maxTimeline limits a room's log entries.
 	maxRows     = 100
 	maxTimeline = 300
 	// roomsSearched is how many rooms are read to find the open journeys.
 	roomsSearched = 5000
 )
 
-func capped[T any](rows []T) []T { return rows[:min(len(rows), maxRows)] }
+func firstRows[T any](rows []T) []T { return rows[:min(len(rows), maxRows)] }
 
 func (c *Console) rooms(r *http.Request) (view, error) {
 	page := struct {
@@ -40,21 +40,21 @@ func (c *Console) rooms(r *http.Request) (view, error) {
 	} else {
 		page.window, err = c.window(r.Context())
 		rooms := slices.DeleteFunc(page.rooms(), func(room *roomSummary) bool { return page.Refused && room.Refusals == 0 })
-		page.Rooms, page.Total = capped(rooms), len(rooms)
+		page.Rooms, page.Total = firstRows(rooms), len(rooms)
 	}
 	return view{Name: "rooms", Section: "rooms", Title: "Rooms", Data: page}, err
 }
 
-// moment is an entry of a timeline.
-type moment struct {
+// timelineEntry is a log entry on a room's page.
+type timelineEntry struct {
 	protocol.LogEntry
 	NewDay bool
-	// Guard is the rule as it is written now, and Edited says that the entry is from another revision.
+	// Guard is the rule in the current revision. Edited is true if the entry is from another revision.
 	Guard  *plan.Guard
 	Edited bool
 }
 
-func (m moment) IsRefusal() bool {
+func (m timelineEntry) IsRefusal() bool {
 	return m.Event == eventRefused || m.Event == protocol.EventWouldRefuse
 }
 
@@ -62,9 +62,9 @@ func (c *Console) room(r *http.Request) (view, error) {
 	served, revision := c.Station.Plan()
 	page := struct {
 		protocol.RoomKey
-		Timeline            []moment
+		Timeline            []timelineEntry
 		More, KeepArguments bool
-		// State is nil once the room has been idle for too long. Its log outlasts it.
+		// State is nil once the room has expired. Its log is kept for longer.
 		State *station.RoomView
 	}{RoomKey: protocol.RoomKey{Caller: r.FormValue("caller"), Room: r.FormValue("room")}, KeepArguments: served.Spec.Audit.Arguments}
 	if page.Caller == "" {
@@ -84,7 +84,7 @@ func (c *Console) room(r *http.Request) (view, error) {
 	page.More = more
 	day := 0
 	for _, e := range slices.Backward(entries) {
-		one := moment{LogEntry: e, NewDay: e.Time.UTC().YearDay() != day, Guard: station.FindGuard(withTrial(served), e.Rule), Edited: e.Revision != revision}
+		one := timelineEntry{LogEntry: e, NewDay: e.Time.UTC().YearDay() != day, Guard: station.FindGuard(withAuditRules(served), e.Rule), Edited: e.Revision != revision}
 		page.Timeline, day = append(page.Timeline, one), e.Time.UTC().YearDay()
 	}
 	return view{Name: "room", Section: "rooms", Title: "Room " + page.Room, Data: page}, nil
@@ -96,12 +96,13 @@ func (c *Console) attention(r *http.Request) (view, error) {
 	journeys, more, err := c.Station.OpenJourneys(r.Context(), roomsSearched)
 	slices.Reverse(journeys)
 	return view{Name: "attention", Section: "attention", Title: "Needs attention", Data: map[string]any{
-		"Unsettled": capped(unsettled), "UnsettledTotal": len(unsettled), "Approvals": approvals, "Unreadable": capped(c.Station.Unreadable()),
-		"Journeys": capped(journeys), "JourneysTotal": len(journeys), "MoreRooms": more,
+		"Unsettled": firstRows(unsettled), "UnsettledTotal": len(unsettled), "Approvals": approvals, "Unreadable": firstRows(c.Station.Unreadable()),
+		"Journeys": firstRows(journeys), "JourneysTotal": len(journeys), "MoreRooms": more,
 	}}, errors.Join(unsettledErr, approvalsErr, err)
 }
 
-// readForm needs each field exactly once: an empty value has a meaning, which a lost one must not take.
+// readForm requires each field exactly once. An empty value has a meaning, so a missing field must not be read
+// as empty.
 func readForm(r *http.Request, names ...string) (map[string]string, error) {
 	if err := r.ParseForm(); err != nil {
 		return nil, fmt.Errorf("%w: %w", protocol.ErrInvalid, err)
@@ -109,7 +110,7 @@ func readForm(r *http.Request, names ...string) (map[string]string, error) {
 	form := map[string]string{}
 	for _, name := range names {
 		if len(r.PostForm[name]) != 1 {
-			return nil, fmt.Errorf("%w: the form must give %s, once", protocol.ErrInvalid, name)
+			return nil, fmt.Errorf("%w: the form must have the field %s exactly once", protocol.ErrInvalid, name)
 		}
 		form[name] = r.PostForm.Get(name)
 	}
@@ -123,15 +124,15 @@ func (c *Console) settle(w http.ResponseWriter, r *http.Request) error {
 	}
 	attempt, err := strconv.Atoi(form["attempt"])
 	if err != nil {
-		return fmt.Errorf("%w: the form must name the attempt by its number", protocol.ErrInvalid)
+		return fmt.Errorf("%w: the attempt must be a number", protocol.ErrInvalid)
 	}
-	verdict := journey.Settlement{Line: form["line"], Call: form["call"], Attempt: &attempt, Outcome: protocol.State(form["outcome"]), Reason: form["reason"]}
+	settlement := journey.Settlement{Line: form["line"], Call: form["call"], Attempt: &attempt, Outcome: protocol.State(form["outcome"]), Reason: form["reason"]}
 	if response := strings.TrimSpace(form["response"]); response != "" {
-		if verdict.Response, err = exactjson.Decode([]byte(response)); err != nil {
+		if settlement.Response, err = exactjson.Decode([]byte(response)); err != nil {
 			return fmt.Errorf("%w: the tool server's answer is not JSON: %w", protocol.ErrInvalid, err)
 		}
 	}
-	if err := c.Station.Settle(r.Context(), station.SettleRequest{RoomKey: protocol.RoomKey{Caller: form["caller"], Room: form["room"]}, Settlement: verdict}); err != nil {
+	if err := c.Station.Settle(r.Context(), station.SettleRequest{RoomKey: protocol.RoomKey{Caller: form["caller"], Room: form["room"]}, Settlement: settlement}); err != nil {
 		return err
 	}
 	http.Redirect(w, r, Root+"attention?done=settled", http.StatusSeeOther)
@@ -146,8 +147,8 @@ func (c *Console) end(w http.ResponseWriter, r *http.Request) error {
 	if strings.TrimSpace(form["reason"]) == "" {
 		return fmt.Errorf("%w: give a reason for the log", protocol.ErrInvalid)
 	}
-	ending := station.EndRequest{RoomKey: protocol.RoomKey{Caller: form["caller"], Room: form["room"]}, Journey: form["journey"], Reason: form["reason"]}
-	if err := c.Station.EndJourney(r.Context(), ending); err != nil {
+	request := station.EndRequest{RoomKey: protocol.RoomKey{Caller: form["caller"], Room: form["room"]}, Journey: form["journey"], Reason: form["reason"]}
+	if err := c.Station.EndJourney(r.Context(), request); err != nil {
 		return err
 	}
 	http.Redirect(w, r, roomURL(form["caller"], form["room"])+"&done=ended", http.StatusSeeOther)

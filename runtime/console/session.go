@@ -16,19 +16,20 @@ import (
 )
 
 const (
-	// CodeLife is how long a sign-in link may wait for its one use.
-	CodeLife    = 10 * time.Minute
-	sessionLife = 12 * time.Hour
-	signInPath  = Root + "sign-in"
+	// LinkTTL is how long a sign-in link stays valid. It can be used once.
+	LinkTTL    = 10 * time.Minute
+	sessionTTL = 12 * time.Hour
+	signInPath = Root + "sign-in"
 )
 
-// codes are the sign-in links that this replica has given, by their signatures: a new admin token ends them all.
-type codes struct {
+// signInCodes holds the expiry times of the sign-in links that this replica has issued. They are keyed by
+// signature, so changing the admin token invalidates them all.
+type signInCodes struct {
 	mutex sync.Mutex
 	until map[string]time.Time
 }
 
-// Link gives the path and query of a link that signs one browser in.
+// Link returns the path and query of a link that signs one browser in.
 func (c *Console) Link() string {
 	code, now := rand.Text(), c.Now()
 	c.codes.mutex.Lock()
@@ -37,11 +38,11 @@ func (c *Console) Link() string {
 		c.codes.until = map[string]time.Time{}
 	}
 	maps.DeleteFunc(c.codes.until, func(_ string, until time.Time) bool { return now.After(until) })
-	c.codes.until[sign(c.Token(), "code", code)] = now.Add(CodeLife)
+	c.codes.until[sign(c.Token(), "code", code)] = now.Add(LinkTTL)
 	return signInPath + "?code=" + code
 }
 
-func (c *Console) spend(token, code string) bool {
+func (c *Console) redeemCode(token, code string) bool {
 	signature := sign(token, "code", code)
 	c.codes.mutex.Lock()
 	defer c.codes.mutex.Unlock()
@@ -56,25 +57,27 @@ func sign(token string, parts ...string) string {
 	return hex.EncodeToString(mac.Sum(nil))
 }
 
-// isToken compares hashes, whose length tells nothing.
-func isToken(given, token string) bool {
+// TokenMatches reports whether given is the admin token, which must not be empty. It compares hashes in
+// constant time, so the timing does not reveal the token's length.
+func TokenMatches(given, token string) bool {
 	a, b := sha256.Sum256([]byte(given)), sha256.Sum256([]byte(token))
 	return token != "" && hmac.Equal(a[:], b[:])
 }
 
-// session is a cookie's value. Any replica can check it, and it is good for one host and port, so a
-// name that is rebound to this address has none.
+// session returns the value of a session cookie. Any replica can verify it. It is valid for one host and port
+// only, which defeats DNS rebinding.
 func session(token, host string, until int64) string {
 	expiry := strconv.FormatInt(until, 10)
 	return expiry + "." + sign(token, "session", host, expiry)
 }
 
-// cookieName differs by port: browsers share a host's cookies, and an admin may have two consoles open.
+// cookieName depends on the port, because browsers share cookies between the ports of a host, and an admin may
+// have two consoles open.
 func cookieName(r *http.Request) string { return "convoy-" + sign("", r.Host)[:8] }
 
-func (c *Console) admits(r *http.Request) bool {
+func (c *Console) isSignedIn(r *http.Request) bool {
 	token := c.Token()
-	if bearer, err := identity.Bearer(r.Header); err == nil && isToken(bearer, token) {
+	if bearer, err := identity.Bearer(r.Header); err == nil && TokenMatches(bearer, token) {
 		return true
 	}
 	cookie, err := r.Cookie(cookieName(r))
@@ -89,9 +92,9 @@ func (c *Console) admits(r *http.Request) bool {
 func (c *Console) signInByCode(w http.ResponseWriter, r *http.Request) {
 	code, token := r.URL.Query().Get("code"), c.Token()
 	switch {
-	case r.Method == http.MethodGet && c.spend(token, code): // A HEAD is no visit.
+	case r.Method == http.MethodGet && c.redeemCode(token, code): // A HEAD request must not use up the link.
 		c.beginSession(w, r, token)
-	case c.admits(r):
+	case c.isSignedIn(r):
 		http.Redirect(w, r, "/", http.StatusSeeOther)
 	case code == "":
 		c.askForToken(w, "")
@@ -102,7 +105,7 @@ func (c *Console) signInByCode(w http.ResponseWriter, r *http.Request) {
 
 func (c *Console) signInByToken(w http.ResponseWriter, r *http.Request) {
 	token := c.Token()
-	if !isToken(strings.TrimSpace(r.PostFormValue("token")), token) {
+	if !TokenMatches(strings.TrimSpace(r.PostFormValue("token")), token) {
 		c.askForToken(w, "That is not this station's admin token.")
 		return
 	}
@@ -110,9 +113,9 @@ func (c *Console) signInByToken(w http.ResponseWriter, r *http.Request) {
 }
 
 func (c *Console) beginSession(w http.ResponseWriter, r *http.Request, token string) {
-	setCookie(w, r, session(token, r.Host, c.Now().Add(sessionLife).Unix()), 0)
+	setCookie(w, r, session(token, r.Host, c.Now().Add(sessionTTL).Unix()), 0)
 	if r.Header.Get("Sec-Fetch-Site") == "cross-site" {
-		// A redirect would still count as coming from that site, and be sent with no cookie.
+		// A redirect would still count as cross-site, so the browser would follow it without the cookie.
 		w.Header().Set("Refresh", "0; url=/")
 		c.render(w, http.StatusOK, view{Name: "error", Title: "Signed in", Data: "The console is opening."})
 		return

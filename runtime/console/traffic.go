@@ -12,7 +12,7 @@ import (
 	"convoy.dev/convoy/runtime/protocol"
 )
 
-// A page counts the newest entries of the last week, so that it takes no longer on a large log.
+// A page counts only the newest entries of the last week, so that it stays fast on a large log.
 const (
 	windowEntries = 10_000
 	windowAge     = 7 * 24 * time.Hour
@@ -23,8 +23,8 @@ const eventRefused = "refused"
 // window is the part of the log that a page counts, oldest first.
 type window struct {
 	entries []protocol.LogEntry
-	// cut is true if the week has more entries.
-	cut bool
+	// truncated is true if the week has more entries than the window.
+	truncated bool
 }
 
 func (c *Console) window(ctx context.Context) (window, error) {
@@ -35,9 +35,9 @@ func (c *Console) window(ctx context.Context) (window, error) {
 	return window{entries, more && len(entries) == read}, err
 }
 
-// Span says what the counts cover.
+// Span describes the period that the counts cover.
 func (w window) Span() string {
-	if w.cut {
+	if w.truncated {
 		return fmt.Sprintf("The newest %s entries of the log, since %s", number(len(w.entries)), w.entries[0].Time.UTC().Format("2 Jan 15:04 UTC"))
 	}
 	return "The last 7 days"
@@ -47,10 +47,10 @@ func keyOf(e *protocol.LogEntry) protocol.RoomKey {
 	return protocol.RoomKey{Caller: e.Caller, Room: e.Room}
 }
 
-// cause is the refusals that one rule gave, or one code at one tool.
+// cause counts the refusals from one rule, or with one code at one tool.
 type cause struct {
 	Count int
-	// Share is of the most frequent cause's count.
+	// Share is Count divided by the count of the most frequent cause.
 	Share float64
 	Last  *protocol.LogEntry
 }
@@ -75,7 +75,7 @@ func (c causes) Top(limit int) (top []cause) {
 	return top
 }
 
-// roomSummary is what the window holds of one room.
+// roomSummary summarises a room's entries in the window.
 type roomSummary struct {
 	protocol.RoomKey
 	Last     *protocol.LogEntry
@@ -83,7 +83,7 @@ type roomSummary struct {
 	Refusals int
 }
 
-// rooms lists the rooms, from the one that was last heard of.
+// rooms returns the rooms in the window, most recently active first.
 func (w window) rooms() (rooms []*roomSummary) {
 	byKey := map[protocol.RoomKey]*roomSummary{}
 	for i := range slices.Backward(w.entries) {
@@ -106,17 +106,18 @@ func (w window) rooms() (rooms []*roomSummary) {
 	return rooms
 }
 
-// usage is what became of a playbook's journeys. Those that opened before the window are left out.
+// usage counts what happened to a playbook's journeys. Journeys that opened before the window are left out.
 type usage struct {
 	Opened, Completed, Left, Refused int
 	Refusals, WouldRefuse            causes
-	// By skill: the journeys that added a line, those that were left with it as their last, and the
-	// refusals. "" has those left before any line, and the refusals of no skill.
+	// These are keyed by skill. reached counts the journeys that added a line of the skill, left counts those
+	// that ended unfinished with it as their last skill, and refused counts refusals. The key "" counts
+	// journeys that ended before any line, and refusals that involve no skill.
 	reached, left, refused map[string]int
 	refusedAtSubmit        int
 }
 
-// Completion is the share of the journeys that completed.
+// Completion returns the share of the journeys that completed.
 func (u *usage) Completion() float64 { return share(u.Completed, u.Opened) }
 
 type usages map[string]*usage
@@ -128,34 +129,34 @@ func (u usages) of(playbook string) *usage {
 	return u[playbook]
 }
 
-// trail is a journey under way, with the skills of the lines that it has added.
-type trail struct {
+// openJourney is a journey in progress, with the skills of the lines that it has added.
+type openJourney struct {
 	*usage
 	skills []string
 }
 
-// usages follows each journey. serves says whether a skill is one of a playbook's tasks.
-func (w window) usages(serves func(playbook, skill string) bool) usages {
-	all, open := usages{}, map[protocol.RoomKey]*trail{}
+// usages follows each journey through the log. hasTask reports whether a skill is one of a playbook's tasks.
+func (w window) usages(hasTask func(playbook, skill string) bool) usages {
+	all, open := usages{}, map[protocol.RoomKey]*openJourney{}
 	for i := range w.entries {
 		e := &w.entries[i]
-		switch under := open[keyOf(e)]; {
+		switch current := open[keyOf(e)]; {
 		case e.Event == protocol.EventWouldRefuse:
 			all.of(e.Playbook).WouldRefuse.add(e)
 		case e.Event == protocol.EventOpened:
-			open[keyOf(e)] = &trail{usage: all.of(e.Playbook)}
+			open[keyOf(e)] = &openJourney{usage: all.of(e.Playbook)}
 			all.of(e.Playbook).Opened++
-		case under != nil && under.follow(e, serves):
+		case current != nil && current.follow(e, hasTask):
 			delete(open, keyOf(e))
 		}
 	}
 	return all
 }
 
-func (t *trail) follow(e *protocol.LogEntry, serves func(playbook, skill string) bool) (ended bool) {
+func (t *openJourney) follow(e *protocol.LogEntry, hasTask func(playbook, skill string) bool) (ended bool) {
 	switch e.Event {
 	case protocol.EventAdded:
-		if !slices.Contains(t.skills, e.Skill) && serves(e.Playbook, e.Skill) {
+		if !slices.Contains(t.skills, e.Skill) && hasTask(e.Playbook, e.Skill) {
 			t.skills = append(t.skills, e.Skill)
 			t.reached[e.Skill]++
 		}
@@ -165,7 +166,7 @@ func (t *trail) follow(e *protocol.LogEntry, serves func(playbook, skill string)
 		if isSubmit(e.Tool) {
 			t.refusedAtSubmit++
 		} else {
-			t.refused[skillAtFault(e)]++
+			t.refused[refusedSkill(e)]++
 		}
 	case protocol.EventCompleted:
 		t.Completed++
@@ -182,8 +183,9 @@ func (t *trail) follow(e *protocol.LogEntry, serves func(playbook, skill string)
 	return false
 }
 
-// skillAtFault finds the skill of a refused offer too, by its guard.
-func skillAtFault(e *protocol.LogEntry) string {
+// refusedSkill returns the skill that a refusal concerns. For a refused offer, the guard's rule names the
+// skill.
+func refusedSkill(e *protocol.LogEntry) string {
 	object, _, _ := strings.Cut(e.Rule, " ")
 	if skill, isSkill := strings.CutPrefix(object, "Skill/"); isSkill {
 		return skill
@@ -191,10 +193,10 @@ func skillAtFault(e *protocol.LogEntry) string {
 	return e.Skill
 }
 
-// trafficSteps are the widths that a bar may have. The last fits the longest window.
+// trafficSteps are the periods that one bar may cover. The last one is enough for the longest window.
 var trafficSteps = []time.Duration{time.Second, 5 * time.Second, 15 * time.Second, time.Minute, 5 * time.Minute, 15 * time.Minute, time.Hour, 6 * time.Hour}
 
-// traffic draws the calls that went out and those that were refused, or gives nil if there are none.
+// traffic returns a chart of the calls that were sent or refused, or nil if there are none.
 func (w window) traffic() *chart {
 	const minBars, maxBars = 12, 48
 	calls := slices.DeleteFunc(slices.Clone(w.entries), func(e protocol.LogEntry) bool { return e.Event != eventRefused && e.Event != string(protocol.Sent) })
@@ -230,19 +232,19 @@ func drawTraffic(start time.Time, step time.Duration, sent, refused []int, most 
 	} else if step >= time.Hour {
 		layout = "Mon 15:04"
 	}
-	picture := &chart{Summary: "Writes sent and calls refused, over time", XTitle: "UTC", Legend: []key{{"info", "Writes sent"}, {"bad", "Calls refused"}}}
+	plot := &chart{Summary: "Writes sent and calls refused, over time", XTitle: "UTC", Legend: []key{{"info", "Writes sent"}, {"bad", "Calls refused"}}}
 	var top int
-	picture.Y, top = counted(most)
+	plot.Y, top = integerTicks(most)
 	width := share(1, len(sent))
 	for i := range sent {
 		at, left := start.Add(time.Duration(i)*step).Format(layout), (float64(i)+0.12)*width
 		title := fmt.Sprintf("%s: %d sent, %d refused", at, sent[i], refused[i])
-		picture.Bars = append(picture.Bars,
+		plot.Bars = append(plot.Bars,
 			bar{point{left, share(sent[i], top)}, point{0.76 * width, share(sent[i], top)}, "info", title},
 			bar{point{left, share(sent[i]+refused[i], top)}, point{0.76 * width, share(refused[i], top)}, "bad", title})
 		if every := (len(sent) + 3) / 4; i%every == every/2 {
-			picture.X = append(picture.X, tick{point{X: (float64(i) + 0.5) * width}, at})
+			plot.X = append(plot.X, tick{point{X: (float64(i) + 0.5) * width}, at})
 		}
 	}
-	return picture
+	return plot
 }

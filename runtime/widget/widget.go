@@ -1,5 +1,5 @@
-// Package widget is the MCP App in which a person sees a selection, picks offers and confirms. It is
-// one page, which loads nothing and speaks only to its host.
+// Package widget is the MCP App in which a person sees a selection, picks offers and confirms. It is a single
+// page that loads nothing and communicates only with its host.
 package widget
 
 import (
@@ -10,7 +10,7 @@ import (
 	"convoy.dev/convoy/runtime/render/catalog"
 )
 
-// URI names the resource, and MIMEType says that it is an MCP App.
+// URI identifies the resource, and MIMEType marks it as an MCP App.
 const (
 	URI      = "ui://convoy/selection"
 	MIMEType = "text/html;profile=mcp-app"
@@ -27,7 +27,8 @@ var (
 	page = template.Must(template.New("").Parse(markup))
 )
 
-// phrases are the widget's words, by the name that its script knows. Those of states and of refusals are named after them.
+// phrases holds the widget's texts, keyed by the names that its script uses. The text for a state or a refusal
+// has the lower-case name of that state or refusal.
 var phrases = define("Offers", "Add", "Quantity", "Selection", "Other", "Remove", "Confirm", "Optional", "Empty", "Complete", "Partial",
 	"NoAnswer", "SelectionChanged", "ConfirmationNeeded", "Yes", "No", "Done", "Open", "Waiting", "Submitted", "Failed", "Held", "Unknown",
 	"Errored", "Sending")
@@ -40,7 +41,7 @@ func define(names ...string) map[string]catalog.Phrase {
 	return defined
 }
 
-// Page gives the widget in a station's language.
+// Page returns the widget's HTML in a station's language.
 func Page(language string) (string, error) {
 	words := map[string]string{}
 	for name, phrase := range phrases {

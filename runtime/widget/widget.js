@@ -1,4 +1,5 @@
-// The widget shows the station's last answer, and decides nothing. All that it is told stays text.
+// The widget shows the station's last answer and makes no decisions. It renders all data as text, never as
+// markup.
 
 /**
  * @typedef {{id: string, label: string, item: Record<string, unknown> | null}} Offer
@@ -21,14 +22,14 @@ const words = JSON.parse(document.getElementById("words")?.textContent ?? "");
 let host = {};
 /** @type {Result} */
 let shown = {};
-/** Offers outlast the answer that brought them, so that several can be picked. @type {Offer[]} */
+/** Offers are kept across answers, so that the person can pick several. @type {Offer[]} */
 let offers = [];
-/** A refusal of the room itself has no selection, and takes nothing off the page. */
+/** The text of the last refusal. A refusal that has no selection leaves the rest of the page as it is. */
 let problem = "";
 let busy = false;
 
 /** @type {Map<number, {resolve: (result: unknown) => void, reject: (error: unknown) => void}>} */
-const asked = new Map();
+const pendingRequests = new Map();
 let lastID = 0;
 
 /** @param {object} message */
@@ -37,9 +38,9 @@ function post(message) {
 }
 
 /** @param {string} method @param {object} params @returns {Promise<unknown>} */
-function ask(method, params) {
+function request(method, params) {
   return new Promise((resolve, reject) => {
-    asked.set(++lastID, { resolve, reject });
+    pendingRequests.set(++lastID, { resolve, reject });
     post({ id: lastID, method, params });
   });
 }
@@ -47,14 +48,14 @@ function ask(method, params) {
 addEventListener("message", ({ source, data }) => {
   if (source !== parent || data?.jsonrpc !== "2.0") return;
   if (data.method === undefined) {
-    if (data.error) asked.get(data.id)?.reject(data.error);
-    else asked.get(data.id)?.resolve(data.result);
-    asked.delete(data.id);
+    if (data.error) pendingRequests.get(data.id)?.reject(data.error);
+    else pendingRequests.get(data.id)?.resolve(data.result);
+    pendingRequests.delete(data.id);
   } else if (data.method === "ui/notifications/tool-result") {
-    take(data.params);
+    receiveResult(data.params);
     draw();
   } else if (data.method === "ui/notifications/host-context-changed") {
-    dress(data.params);
+    applyTheme(data.params);
   } else if (data.method === "ping" || data.method === "ui/resource-teardown") {
     post({ id: data.id, result: {} });
   } else if (data.id !== undefined) {
@@ -63,30 +64,30 @@ addEventListener("message", ({ source, data }) => {
 });
 
 /** @param {HostContext} context */
-function dress({ theme, styles }) {
+function applyTheme({ theme, styles }) {
   const { style } = document.documentElement;
   if (theme) style.colorScheme = theme;
   for (const [name, value] of Object.entries(styles?.variables ?? {})) style.setProperty(name, value);
 }
 
 /** @param {Result} result */
-function take(result) {
+function receiveResult(result) {
   const answer = result.structuredContent;
-  problem = words[answer?.refusal?.code?.toLowerCase() ?? ""] ?? answer?.refusal?.message ?? ""; // Some sentences are written for a model.
+  problem = words[answer?.refusal?.code?.toLowerCase() ?? ""] ?? answer?.refusal?.message ?? ""; // Some messages are written for a model, so the widget's own text comes first.
   if (!Array.isArray(answer?.selection?.lines)) return; // An immediate write may answer with the tool server's own result.
   shown = result;
   offers = answer.offers ?? (answer.submit ? [] : offers);
 }
 
-/** Calls a tool for the person, and tells the model what came of it. @param {string} name @param {object} args */
+/** Calls a tool for the person, and tells the model the result. @param {string} name @param {object} args */
 async function call(name, args) {
   const focused = document.activeElement?.id ?? "";
   busy = true;
   draw();
   try {
-    const result = /** @type {Result} */ (await ask("tools/call", { name, arguments: args }));
-    take(result);
-    if (host.hostCapabilities?.updateModelContext) ask("ui/update-model-context", { content: result.content }).catch(console.warn);
+    const result = /** @type {Result} */ (await request("tools/call", { name, arguments: args }));
+    receiveResult(result);
+    if (host.hostCapabilities?.updateModelContext) request("ui/update-model-context", { content: result.content }).catch(console.warn);
   } catch {
     problem = words.noanswer ?? "";
   }
@@ -102,33 +103,33 @@ async function call(name, args) {
 function make(tag, properties, ...children) {
   const element = document.createElement(tag);
   Object.assign(element, properties);
-  for (const child of children) if (child) element.append(typeof child === "string" ? plain(child) : child);
+  for (const child of children) if (child) element.append(typeof child === "string" ? escapeInvisible(child) : child);
   return element;
 }
 
-/** Spells out what would hide text or turn it round: the person agrees to what they see. @param {string} text */
-function plain(text) {
+/** Escapes characters that could hide or reverse text, because the person confirms what they see. @param {string} text */
+function escapeInvisible(text) {
   return text.replace(/(?![\n\t\u200c\u200d])[\p{Cc}\p{Cf}]/gu, (hidden) => `\\u${(hidden.codePointAt(0) ?? 0).toString(16).padStart(4, "0")}`);
 }
 
 /** @param {unknown} value @returns {string} */
-function spell(value) {
+function formatValue(value) {
   if (typeof value === "boolean") return (value ? words.yes : words.no) ?? "";
   if (typeof value === "number" && Math.abs(value) > Number.MAX_SAFE_INTEGER) return `≈ ${value}`; // The host has rounded it.
-  if (Array.isArray(value)) return `[${value.map(spell).join(", ")}]`;
-  if (value && typeof value === "object") return `{${Object.entries(value).map(([name, part]) => `${name}: ${spell(part)}`).join(", ")}}`;
+  if (Array.isArray(value)) return `[${value.map(formatValue).join(", ")}]`;
+  if (value && typeof value === "object") return `{${Object.entries(value).map(([name, part]) => `${name}: ${formatValue(part)}`).join(", ")}}`;
   return String(value);
 }
 
-/** Shows every field but one that only repeats the label. @param {Offer} offer */
+/** Shows every field, except a name that only repeats the label. @param {Offer} offer */
 function describe({ label, item }) {
   const fields = Object.entries(item ?? {}).filter(([name, value]) => name !== "name" || value !== label);
-  return [make("b", {}, label), make("dl", {}, ...fields.map(([name, value]) => make("div", {}, make("dt", {}, name), make("dd", {}, spell(value)))))];
+  return [make("b", {}, label), make("dl", {}, ...fields.map(([name, value]) => make("div", {}, make("dt", {}, name), make("dd", {}, formatValue(value)))))];
 }
 
 /** @param {string} id @param {string | undefined} label @param {() => unknown} act @param {Properties} properties */
 function button(id, label, act, properties) {
-  /** The second half of a double click may land on a selection that the person has not read. @param {MouseEvent} event */
+  /** Ignores the second click of a double click, which may land on a selection that the person has not read. @param {MouseEvent} event */
   const onclick = (event) => event.detail < 2 && act();
   const disabled = busy || !host.hostCapabilities?.serverTools || properties.disabled;
   return Object.assign(make("button", properties, label), { id, onclick, disabled });
@@ -170,7 +171,7 @@ function drawSubmit({ state, calls }) {
   return make("div", { className: state === "complete" ? "notice good" : "notice warn", role: "status" }, make("b", {}, words[state]), ...unsent);
 }
 
-/** The button sends the digest of what is on the page, so nothing else can go out. @param {Selection} selection */
+/** The button sends the digest of what is on the page, so nothing else can be sent. @param {Selection} selection */
 function drawConfirm({ digest, blockers }) {
   const secret = shown._meta?.["convoy.dev/confirmation"]?.secret;
   const confirm = () => (secret ? call("confirm_selection", { digest, secret }) : call("submit_selection", { digest }));
@@ -196,8 +197,8 @@ function draw() {
   document.body.replaceChildren(...parts.filter((part) => part instanceof Node));
 }
 
-host = /** @type {Host} */ (await ask("ui/initialize", { protocolVersion: "2026-01-26", appInfo: { name: "convoy", version: "1" }, appCapabilities: {} }));
-dress(host.hostContext ?? {});
+host = /** @type {Host} */ (await request("ui/initialize", { protocolVersion: "2026-01-26", appInfo: { name: "convoy", version: "1" }, appCapabilities: {} }));
+applyTheme(host.hostContext ?? {});
 post({ method: "ui/notifications/initialized" });
 new ResizeObserver(() => {
   post({ method: "ui/notifications/size-changed", params: { height: Math.ceil(document.documentElement.getBoundingClientRect().height) } });

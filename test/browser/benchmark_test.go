@@ -34,11 +34,11 @@ func BenchmarkPages(b *testing.B) {
 		d.Expect(stored.Commit(b.Context(), commit)).To(Succeed())
 	}
 	d.Expect(stored.Import(b.Context(), nil)).To(Succeed()) // Tells the learner that there is evidence.
-	d.Eventually(func() string { return d.ask("/admin/status", nil) }).Should(MatchRegexp(`"rooms":\d{4}`))
+	d.Eventually(func() string { return d.adminRequest("/admin/status", nil) }).Should(MatchRegexp(`"rooms":\d{4}`))
 	for _, page := range []string{"/", "/console/playbooks/send-a-gift", "/console/rooms", "/console/room?caller=agent&room=0-0", "/console/calibration", "/console/labels"} {
 		b.Run(strings.TrimPrefix(page, "/console/"), func(b *testing.B) {
 			for b.Loop() {
-				if answer := d.ask(page, nil); !strings.HasPrefix(answer, "200") {
+				if answer := d.adminRequest(page, nil); !strings.HasPrefix(answer, "200") {
 					b.Fatal(answer)
 				}
 			}

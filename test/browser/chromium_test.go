@@ -19,13 +19,13 @@ import (
 	. "github.com/onsi/gomega"
 )
 
-var screenshots = flag.String("screenshots", "", "a folder that gets a picture of each page, light and dark, wide and narrow")
+var screenshots = flag.String("screenshots", "", "a folder for screenshots of each page, light and dark, wide and narrow")
 
-// chromium is the one browser of all the tests.
+// chromium is the browser that all the tests share.
 var chromium context.Context
 
 func TestMain(m *testing.M) {
-	// It opens only these tests' pages, and its sandbox does not start for root.
+	// The sandbox does not start for root. Turning it off is safe, since only these tests' pages are opened.
 	allocator, stop := chromedp.NewExecAllocator(context.Background(), append(chromedp.DefaultExecAllocatorOptions[:], chromedp.NoSandbox)...)
 	defer stop()
 	chromium, stop = chromedp.NewContext(allocator)
@@ -36,7 +36,7 @@ func TestMain(m *testing.M) {
 	m.Run()
 }
 
-// tab has cookies of its own.
+// tab is a browser tab with its own cookies.
 type tab struct {
 	*WithT
 	t   *testing.T
@@ -46,12 +46,12 @@ type tab struct {
 func newTab(t *testing.T) *tab {
 	ctx, closeTab := chromedp.NewContext(chromium, chromedp.WithNewBrowserContext())
 	t.Cleanup(closeTab)
-	b := &tab{patient(t), t, ctx}
+	b := &tab{newGomega(t), t, ctx}
 	b.Expect(chromedp.Do(ctx, chromedp.EmulateViewport(1280, 800))).To(Succeed())
 	return b
 }
 
-// failOnErrors fails the test if a script throws, or the browser blocks or misses something.
+// failOnErrors fails the test if a script throws, or if the browser blocks or fails to load something.
 func (b *tab) failOnErrors() {
 	ctx, stop := context.WithCancel(b.ctx)
 	messages, ended := chromedp.Console(ctx), make(chan struct{})
@@ -67,13 +67,13 @@ func (b *tab) failOnErrors() {
 }
 
 func (b *tab) do(steps ...chromedp.Action[chromedp.Void]) {
-	ctx, cancel := context.WithTimeout(b.ctx, patience)
+	ctx, cancel := context.WithTimeout(b.ctx, timeout)
 	defer cancel()
 	b.t.Helper()
 	b.Expect(chromedp.Do(ctx, steps...)).To(Succeed())
 }
 
-// value gives a function that reads an expression as text, for Eventually.
+// value returns a function that evaluates an expression as text, for Eventually.
 func (b *tab) value(expression string) func() (string, error) {
 	return func() (string, error) {
 		return chromedp.Run(b.ctx, chromedp.Evaluate[string]("(async () => String(await ("+expression+")))()", chromedp.EvalAwaitPromise))
@@ -92,7 +92,8 @@ func (b *tab) shows(text string) {
 	b.Eventually(b.value(`document.readyState == "complete" && document.body.innerText`)).Should(ContainSubstring(text))
 }
 
-// press sends a key's text with its keydown, as a keyboard does, so that a page can keep it from being typed.
+// press sends a key's text with its keydown event, as a keyboard does, so that a page can prevent it from being
+// typed.
 func (b *tab) press(keys string) {
 	for _, r := range keys {
 		key := kb.Keys[r]
@@ -110,8 +111,8 @@ func (b *tab) prefer(scheme string) {
 	b.Expect(err).To(Succeed())
 }
 
-// inspect checks that the page fits a desk's screen and a telephone's, and takes its pictures if asked to.
-func (b *tab) inspect(name string, dress func(scheme string)) {
+// inspect checks that the page fits a desktop and a phone screen, and takes screenshots if -screenshots is set.
+func (b *tab) inspect(name string, setTheme func(scheme string)) {
 	for _, width := range []int64{390, 1280} {
 		b.do(chromedp.EmulateViewport(width, 800))
 		b.Expect(b.eval("document.documentElement.scrollWidth <= innerWidth")).To(Equal("true"), "%s is wider than %d pixels", name, width)
@@ -119,11 +120,11 @@ func (b *tab) inspect(name string, dress func(scheme string)) {
 			continue
 		}
 		for _, scheme := range []string{"dark", "light"} {
-			dress(scheme)
-			picture, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
+			setTheme(scheme)
+			screenshot, err := chromedp.Run(b.ctx, chromedp.FullScreenshot(100))
 			b.Expect(err).To(Succeed())
 			file := fmt.Sprintf("%s-%d-%s.png", strings.ToLower(name), width, scheme)
-			b.Expect(os.WriteFile(filepath.Join(*screenshots, file), picture, 0o600)).To(Succeed())
+			b.Expect(os.WriteFile(filepath.Join(*screenshots, file), screenshot, 0o600)).To(Succeed())
 		}
 	}
 }

@@ -20,7 +20,7 @@ import (
 )
 
 func (b *tab) visit(name, address, text string) {
-	b.Eventually(func() (string, error) { // Evidence is weighed in the background.
+	b.Eventually(func() (string, error) { // Evidence is evaluated in the background.
 		b.do(chromedp.Navigate(address))
 		return b.value("document.body.innerText")()
 	}).Should(ContainSubstring(text))
@@ -34,7 +34,7 @@ func TestEachEmptyPageSaysWhatWillFillIt(t *testing.T) {
 	b.visit("empty-overview", d.admin, "No write or refusal yet")
 	for page, text := range map[string]string{
 		"playbooks": "send-a-gift", "playbooks/send-a-gift": "No journey has opened yet", "rooms": "No room yet", "attention": "Every call's outcome is known",
-		"patterns": "No pattern yet", "calibration": "No evidence at this door yet", "labels": "Nothing waits for a label",
+		"patterns": "No pattern yet", "calibration": "No evidence at this door yet", "labels": "Nothing is waiting for a label",
 	} {
 		b.visit("empty-"+strings.ReplaceAll(page, "/", "-"), d.admin+"/console/"+page, text)
 	}
@@ -49,8 +49,8 @@ func TestTheDemoFillsEachPage(t *testing.T) {
 	b.Expect(demo.Play(t.Context(), site, io.Discard)).To(Succeed())
 	b.do(chromedp.Navigate(site.ConsoleLink()))
 	for _, page := range [][2]string{
-		{"playbooks", "Rules under audit"}, {"playbooks/meal-order", "4 stopped here"}, {"rooms", "chat-1"}, {"attention", "End journey"},
-		{"calibration", "What gets confused"}, {"patterns", "It would have refused 0% of them"},
+		{"playbooks", "Rules in audit mode"}, {"playbooks/meal-order", "4 stopped here"}, {"rooms", "chat-1"}, {"attention", "End journey"},
+		{"calibration", "Confusion matrix"}, {"patterns", "It would have refused 0% of them"},
 	} {
 		b.visit("demo-"+strings.ReplaceAll(page[0], "/", "-"), site.AdminURL+"/console/"+page[0], page[1])
 	}
@@ -73,7 +73,7 @@ func TestTheDemoFillsEachPage(t *testing.T) {
 	b.inspect("demo-room", b.prefer)
 }
 
-func TestSigningInLeavesNoSecretWithinAPagesReach(t *testing.T) {
+func TestSigningInExposesNoSecretToScripts(t *testing.T) {
 	d, b := openDesk(t), newTab(t)
 	b.visit("sign-in", d.admin+"/console/rooms", "Admin token")
 	b.do(chromedp.SendKeys("[name=token]", "wrong"+kb.Enter))
@@ -108,7 +108,7 @@ func TestAnotherOriginCanNeitherReadNorAct(t *testing.T) {
 	b.Expect(d.call("r", "get_selection", object{}).Journey).NotTo(BeNil())
 }
 
-func TestAnAdminSeesMarkupAsTextAndClearsWhatWaits(t *testing.T) {
+func TestAnAdminSeesMarkupAsTextAndResolvesWhatNeedsAttention(t *testing.T) {
 	d, b := openDesk(t), newTab(t)
 	d.fill()
 	b.do(chromedp.Navigate(d.gateway.ConsoleLink()))
@@ -123,7 +123,7 @@ func TestAnAdminSeesMarkupAsTextAndClearsWhatWaits(t *testing.T) {
 	b.visit("desk-attention", d.admin+"/console/attention", "convoy approvals approve")
 	b.do(chromedp.Click("[value=sent]"), chromedp.SendKeys("[name=response]", `{"id": "r-77"}`+kb.Enter))
 	b.shows("Every call's outcome is known")
-	b.Expect(d.ask("/admin/log?room=lost", nil)).To(MatchRegexp(`(?s)"event":"settled".*"event":"sent"`))
+	b.Expect(d.adminRequest("/admin/log?room=lost", nil)).To(MatchRegexp(`(?s)"event":"settled".*"event":"sent"`))
 	b.do(chromedp.SendKeys("[name=reason]", "it is stuck"+kb.Enter))
 	b.shows("The journey has ended.")
 	b.shows("it is stuck")
@@ -145,7 +145,7 @@ func TestTheQueueIsLabelledFromTheKeyboard(t *testing.T) {
 	press("onothing"+kb.Enter, "Labelled send-a-gift,,Labelled none,Not saved: no such playbook")
 	press(kb.Escape+"kkosend-a-gift"+kb.Enter, "Labelled send-a-gift,Labelled send-a-gift,Labelled none,Not saved: no such playbook")
 	b.inspect("desk-labels", b.prefer)
-	queue := d.ask("/admin/decisions", nil)
+	queue := d.adminRequest("/admin/decisions", nil)
 	for i, id := range ids[:4] {
 		b.Expect(strings.Contains(queue, id)).To(Equal(i == 3), "decision %d", i)
 	}

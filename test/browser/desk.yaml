@@ -1,4 +1,4 @@
-# A station whose every free text holds markup. The tests fill in MARKUP, LANGUAGE, CONFIRMATION and TOOLS.
+# A station with markup in every free-text field. The tests fill in MARKUP, LANGUAGE, CONFIRMATION and TOOLS.
 apiVersion: convoy.dev/v1alpha1
 kind: Station
 metadata: {name: desk}

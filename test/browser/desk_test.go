@@ -28,12 +28,12 @@ import (
 //go:embed desk.yaml
 var deskResources string
 
-// markup would add an element to any page that took it for more than text.
+// markup would add an element to any page that did not escape it.
 const markup = `</pre></text><img id=injected src=x>`
 
 const adminToken, agentToken = "admin-token", "agent-token"
 
-const patience = time.Minute
+const timeout = time.Minute
 
 type object = map[string]any
 
@@ -44,20 +44,20 @@ type desk struct {
 	gateway *server.Server
 	tools   *rig.Tools
 	session *mcp.ClientSession
-	// admin is the URL of the admin port, and store where the store is.
+	// admin is the URL of the admin port, and store is the location of the store.
 	admin, store string
 }
 
-func patient(t testing.TB) *WithT {
+func newGomega(t testing.TB) *WithT {
 	g := NewWithT(t)
-	g.SetDefaultEventuallyTimeout(patience)
+	g.SetDefaultEventuallyTimeout(timeout)
 	g.SetDefaultEventuallyPollingInterval(100 * time.Millisecond)
 	return g
 }
 
-// openDesk takes pairs of a text of desk.yaml and what replaces it.
+// openDesk starts a gateway. edits are pairs of a text in desk.yaml and its replacement.
 func openDesk(t testing.TB, edits ...string) *desk {
-	d := &desk{WithT: patient(t), t: t, store: storetest.Location(t), tools: rig.ServeTools(t, false, "echo", "order", "refund")}
+	d := &desk{WithT: newGomega(t), t: t, store: storetest.Location(t), tools: rig.ServeTools(t, false, "echo", "order", "refund")}
 	resources := strings.NewReplacer(append(edits, "MARKUP", markup, "LANGUAGE", "en", "CONFIRMATION", "agent", "TOOLS", d.tools.URL)...).Replace(deskResources)
 	loaded, err := manifest.Parse("desk.yaml", []byte(resources)).Station()
 	d.Expect(err).To(Succeed())
@@ -100,8 +100,8 @@ func (d *desk) call(room, tool string, args object) (answer protocol.Answer) {
 	return answer
 }
 
-// ask gets a path of the admin port, or posts a form to it, and gives the status and the body.
-func (d *desk) ask(path string, form url.Values) string {
+// adminRequest gets a path on the admin port, or posts a form to it. It returns the status and the body.
+func (d *desk) adminRequest(path string, form url.Values) string {
 	method := http.MethodGet
 	if form != nil {
 		method = http.MethodPost
@@ -117,7 +117,7 @@ func (d *desk) ask(path string, form url.Values) string {
 	return fmt.Sprint(response.StatusCode, " ", string(body))
 }
 
-// busyRoom has an open journey, a line and a refusal. Its id would end a query or an attribute.
+// busyRoom has an open journey, a line and a refusal. Unescaped, its id would break a query or an attribute.
 const busyRoom = `"'&room=x#` + markup
 
 var busyRoomPath = "/console/room?" + url.Values{"caller": {"agent"}, "room": {busyRoom}}.Encode()
@@ -129,7 +129,7 @@ func (d *desk) fill() {
 		d.call(room, "refund", object{"amount": 20, "why": "late"})
 		d.call(room, "reply", object{})
 	}
-	for i := range 40 { // Half of them judge the model, and so wait for a label.
+	for i := range 40 { // Half of these rooms are held out, and so need a label.
 		d.call(fmt.Sprint("ask-", i), "seek_guidance", object{"request": fmt.Sprint("send a birthday gift by post ", i, markup)})
 	}
 	d.call("large", "refund", object{"amount": 900, "why": "Lost parcel " + markup})
@@ -149,10 +149,10 @@ func (d *desk) fill() {
 	offers := d.call(busyRoom, "pick", object{"gifts": []object{{"name": "Mug " + markup}}}).Offers
 	d.call(busyRoom, "add_to_selection", object{"offer": offers[0].ID})
 	d.Expect(d.call(busyRoom, "post", object{"to": "Oslo " + markup}).Refusal.Code).To(Equal("GuardFailed"))
-	d.Eventually(func() int { return strings.Count(d.ask("/console/labels", nil), "<blockquote") }).Should(Equal(30), "a full page")
+	d.Eventually(func() int { return strings.Count(d.adminRequest("/console/labels", nil), "<blockquote") }).Should(Equal(30), "a full page")
 }
 
-// pagesWithMarkup says what each page of a filled desk shows just before the markup.
+// pagesWithMarkup maps each page of a filled desk to the text that it shows just before the markup.
 var pagesWithMarkup = map[string]string{
 	"/": "we only post to Lyon ", "/console/labels": "", "/console/playbooks": "a gift is posted ", "/console/playbooks/send-a-gift": "a gift is posted ",
 	"/console/rooms": "", "/console/rooms?room=" + url.QueryEscape("absent "+markup): "absent ", "/console/attention": "Broken mug ", busyRoomPath: "Oslo ",

@@ -1,7 +1,7 @@
 import js from "@eslint/js";
 import globals from "globals";
 
-const parsesMarkup = ["innerHTML", "outerHTML", "insertAdjacentHTML"].map((property) => ({ property, message: "What a page is told stays text." }));
+const parsesMarkup = ["innerHTML", "outerHTML", "insertAdjacentHTML"].map((property) => ({ property, message: "Render data as text, never as markup." }));
 
 export default [
   js.configs.recommended,

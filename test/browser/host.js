@@ -1,4 +1,4 @@
-// A host of MCP Apps, as small as the bridge allows. The test's server relays its calls to the gateway.
+// A minimal host for MCP Apps. The test's server relays its calls to the gateway.
 import { AppBridge, PostMessageTransport } from "@modelcontextprotocol/ext-apps/app-bridge";
 
 /** @param {string} path @param {unknown} body */
@@ -27,7 +27,7 @@ frame.src = "/widget";
 
 Object.assign(window, {
   bridge,
-  /** The model's turn. @param {string} name @param {Record<string, unknown>} args */
+  /** Simulates a tool call by the model. @param {string} name @param {Record<string, unknown>} args */
   async modelCalls(name, args) {
     await bridge.sendToolInput({ arguments: args });
     await bridge.sendToolResult(await relay("/call", { name, arguments: args }));

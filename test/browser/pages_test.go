@@ -13,28 +13,28 @@ import (
 	"convoy.dev/convoy/runtime/widget"
 )
 
-// text is what a page reads as.
+// text returns a page's text without its tags.
 func (d *desk) text(path string) string {
-	return strings.Join(strings.Fields(html.UnescapeString(regexp.MustCompile(`<[^>]*>`).ReplaceAllString(d.ask(path, nil), " "))), " ")
+	return strings.Join(strings.Fields(html.UnescapeString(regexp.MustCompile(`<[^>]*>`).ReplaceAllString(d.adminRequest(path, nil), " "))), " ")
 }
 
 func TestMarkupIsServedAsText(t *testing.T) {
 	d := openDesk(t)
 	d.fill()
 	for path, before := range pagesWithMarkup {
-		d.Expect(d.ask(path, nil)).To(And(HavePrefix("200"), ContainSubstring(before+html.EscapeString(markup)), Not(ContainSubstring("<img id"))), path)
+		d.Expect(d.adminRequest(path, nil)).To(And(HavePrefix("200"), ContainSubstring(before+html.EscapeString(markup)), Not(ContainSubstring("<img id"))), path)
 	}
-	d.Expect(d.ask("/console/playbooks/"+url.PathEscape(markup), nil)).To(And(HavePrefix("404"), Not(ContainSubstring("<img id"))))
+	d.Expect(d.adminRequest("/console/playbooks/"+url.PathEscape(markup), nil)).To(And(HavePrefix("404"), Not(ContainSubstring("<img id"))))
 }
 
 func TestARefusalShowsItsRuleAndOnlyTheValuesThatAreKept(t *testing.T) {
-	for kept, saw := range map[string]string{"true": `It saw $lookup.place.args.town = "Oslo"`, "false": "It saw Values are kept only with"} {
+	for kept, saw := range map[string]string{"true": `Values $lookup.place.args.town = "Oslo"`, "false": "Values These are logged only with"} {
 		d := openDesk(t, "arguments: true", "arguments: "+kept)
 		d.call("r", "post", object{"to": "Oslo"})
 		d.call("r", "add_to_selection", object{"offer": "o1", "quantity": "Oslo"})
 		d.Expect(d.text("/console/room?caller=agent&room=r")).To(ContainSubstring(
 			"GuardFailed we only post to Lyon " + markup + " Rule Skill/post spec.guards[0] Check $lookup.place.args.town startsWith 'Ly' " + saw))
-		d.Expect(strings.Contains(d.ask("/admin/log", nil), "Oslo")).To(Equal(kept == "true"))
+		d.Expect(strings.Contains(d.adminRequest("/admin/log", nil), "Oslo")).To(Equal(kept == "true"))
 	}
 }
 
@@ -45,23 +45,23 @@ func TestASubmitGuardShowsTheSelectionThatItSaw(t *testing.T) {
 		d.call("r", "add_to_selection", object{"offer": offer.ID})
 	}
 	d.call("r", "submit_selection", object{"digest": d.call("r", "post", object{"to": "Lyon"}).Selection.Digest})
-	d.Expect(d.text("/console/room?caller=agent&room=r")).To(MatchRegexp(`submitGuards\[0\] Check .* It saw \$selection.items = .*"a".*"b".*"c".*"Lyon"`))
+	d.Expect(d.text("/console/room?caller=agent&room=r")).To(MatchRegexp(`submitGuards\[0\] Check .* Values \$selection.items = .*"a".*"b".*"c".*"Lyon"`))
 	d.Expect(d.text("/console/playbooks/send-a-gift")).To(ContainSubstring("1 journey reached it Submit 1 call refused"))
 }
 
 func TestABadFormChangesNothing(t *testing.T) {
 	d := openDesk(t)
 	d.fill()
-	before := d.ask("/admin/log", nil)
+	before := d.adminRequest("/admin/log", nil)
 	settle := func(outcome, response string) url.Values {
 		return url.Values{"caller": {"agent"}, "room": {"lost"}, "line": {"l1"}, "call": {""}, "attempt": {"1"}, "outcome": {outcome}, "response": {response}, "reason": {""}}
 	}
-	d.Expect(d.ask("/console/settle", settle("sent", "{id: 1"))).To(And(HavePrefix("400"), ContainSubstring("is not JSON")))
-	d.Expect(d.ask("/console/settle", settle("perhaps", ""))).To(HavePrefix("400"))
-	d.Expect(d.ask("/console/end", url.Values{"caller": {"agent"}, "room": {busyRoom}, "journey": {""}, "reason": {" "}})).To(HavePrefix("400"))
-	d.Expect(d.ask("/console/end", url.Values{"caller": {"agent"}, "room": {"lost"}, "journey": {""}, "reason": {"why"}})).To(HavePrefix("404"))
-	d.Expect(d.ask("/console/labels", url.Values{"id": {"x"}, "door": {"write"}})).To(And(HavePrefix("400"), ContainSubstring("must give label")))
-	d.Expect(d.ask("/admin/log", nil)).To(Equal(before))
+	d.Expect(d.adminRequest("/console/settle", settle("sent", "{id: 1"))).To(And(HavePrefix("400"), ContainSubstring("is not JSON")))
+	d.Expect(d.adminRequest("/console/settle", settle("perhaps", ""))).To(HavePrefix("400"))
+	d.Expect(d.adminRequest("/console/end", url.Values{"caller": {"agent"}, "room": {busyRoom}, "journey": {""}, "reason": {" "}})).To(HavePrefix("400"))
+	d.Expect(d.adminRequest("/console/end", url.Values{"caller": {"agent"}, "room": {"lost"}, "journey": {""}, "reason": {"why"}})).To(HavePrefix("404"))
+	d.Expect(d.adminRequest("/console/labels", url.Values{"id": {"x"}, "door": {"write"}})).To(And(HavePrefix("400"), ContainSubstring("must have the field label")))
+	d.Expect(d.adminRequest("/admin/log", nil)).To(Equal(before))
 }
 
 func TestTheToolsThatStageLinesPointToTheWidget(t *testing.T) {

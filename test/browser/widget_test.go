@@ -18,10 +18,10 @@ import (
 	"convoy.dev/convoy/runtime/widget"
 )
 
-// hostPolicy is what a host allows an app that asks for no network.
+// hostPolicy is the content security policy that a host applies to an app that requests no network access.
 const hostPolicy = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'"
 
-// chat is a page with the widget under the host bridge, in the desk's room "chat".
+// chat is a page that runs the widget behind the host bridge, in the desk's room "chat".
 type chat struct{ *tab }
 
 func openChat(t *testing.T, d *desk) chat {
@@ -63,7 +63,7 @@ func (c chat) modelCalls(tool string, args object) {
 	c.eval(fmt.Sprintf("modelCalls(%q, %s)", tool, encoded))
 }
 
-// has waits until the widget's elements of a selector read so, each on one line.
+// has waits until the widget's elements that match the selector have these texts, joined with " | ".
 func (c chat) has(selector, texts string) {
 	c.t.Helper()
 	c.Eventually(c.value(fmt.Sprintf(
@@ -75,11 +75,11 @@ func (c chat) click(selector string) {
 	c.Eventually(c.value(`frames[0].innerHeight == Math.ceil(frames[0].document.body.getBoundingClientRect().height)`)).Should(Equal("true"))
 	var at struct{ X, Y, Width, Height float64 }
 	c.Expect(json.Unmarshal([]byte(c.eval(fmt.Sprintf(`JSON.stringify(frames[0].document.querySelector(%q).getBoundingClientRect())`, selector))), &at)).To(Succeed())
-	const margin = 8 // That of the host's page.
+	const margin = 8 // The margin of the host's page.
 	c.do(chromedp.MouseClickXY(margin+at.X+at.Width/2, margin+at.Y+at.Height/2))
 }
 
-func (c chat) dress(scheme string) {
+func (c chat) setTheme(scheme string) {
 	c.eval(fmt.Sprintf(`bridge.setHostContext({theme: document.documentElement.style.colorScheme = %q})`, scheme))
 	c.Eventually(c.value("frames[0].document.documentElement.style.colorScheme")).Should(Equal(scheme))
 }
@@ -97,7 +97,7 @@ func TestAPersonPicksAndConfirmsInTheWidget(t *testing.T) {
 	c.click("#add-o2")
 	c.has(".lines b", "Mug | Scarf")
 	c.has(".notice.warn li, #confirm:disabled", d.call("chat", "get_selection", object{}).Selection.Blockers[0].Message+" | Confirm and send")
-	c.inspect("widget-blocked", c.dress)
+	c.inspect("widget-blocked", c.setTheme)
 	c.click(".lines li:last-child button")
 	c.has(".lines b", "Mug")
 
@@ -110,12 +110,12 @@ func TestAPersonPicksAndConfirmsInTheWidget(t *testing.T) {
 	c.click("#confirm")
 	c.has(".lines b, [role=alert]", "Mug | Atlas | Lyon | The selection has changed, so nothing was sent. Check it, then confirm again.")
 	d.Expect(d.tools.Writes()).To(BeEmpty())
-	c.inspect("widget-changed", c.dress)
+	c.inspect("widget-changed", c.setTheme)
 
 	c.click("#confirm")
 	c.has(".notice, button", "It has been sent.")
 	d.Expect(d.tools.Writes()).To(HaveLen(3))
-	d.Expect(d.ask("/admin/log", nil)).To(ContainSubstring(`"event":"confirmed"`))
+	d.Expect(d.adminRequest("/admin/log", nil)).To(ContainSubstring(`"event":"confirmed"`))
 	c.Eventually(c.value("document.body.dataset.told")).Should(ContainSubstring("send-a-gift"))
 }
 
@@ -123,7 +123,7 @@ func TestTheWidgetSpeaksFrenchAndShowsMarkupAsText(t *testing.T) {
 	d := openDesk(t, "LANGUAGE", "fr")
 	c := openChat(t, d)
 	c.modelCalls("reply", object{})
-	c.has("body *", "") // The tool server's own result is nothing for it to draw.
+	c.has("body *", "") // The widget draws nothing for a tool server's own result.
 	c.modelCalls("start_playbook", object{"playbook": "send-a-gift"})
 	c.modelCalls("pick", object{"gifts": []object{{"name": markup, markup: "a\u202eb"}}})
 	c.has(".steps li", "Your gifts "+markup+" À faire | Where to Plus tard")

@@ -5,7 +5,7 @@ resources:
   - tenant.yaml
   - ../../../config/samples/canteen
 patches:
-  # A commit is then judged as a whole, in whatever order its objects arrive.
+  # The station is then validated as a whole, so the objects of a commit can be applied in any order.
   - target: {group: convoy.dev}
     patch: |
       apiVersion: convoy.dev/v1alpha1

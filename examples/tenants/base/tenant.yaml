@@ -1,4 +1,4 @@
-# An overlay's namespace renames this.
+# Each overlay's namespace field replaces this name.
 apiVersion: v1
 kind: Namespace
 metadata:
@@ -6,7 +6,7 @@ metadata:
   labels:
     pod-security.kubernetes.io/enforce: restricted
 ---
-# An overlay says who the tenant is.
+# Each overlay adds the tenant as the subject.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: RoleBinding
 metadata:

@@ -4,7 +4,7 @@ kind: Gateway
 metadata:
   name: canteen
 spec:
-  gatewayClassName: public # Yours.
+  gatewayClassName: public # Use your own class.
   listeners:
     - name: https
       protocol: HTTPS

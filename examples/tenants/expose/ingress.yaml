@@ -4,7 +4,7 @@ kind: Ingress
 metadata:
   name: canteen
 spec:
-  ingressClassName: public # Yours. Have it refuse plain HTTP, where a token would cross in the clear.
+  ingressClassName: public # Use your own class. It must refuse plain HTTP, which would expose tokens.
   tls:
     - hosts: [canteen.example.com]
       secretName: canteen-tls

@@ -1,4 +1,4 @@
-# A tenant that must not stop: two gateways on PostgreSQL. It needs the connection string:
+# A highly available tenant: two gateways on PostgreSQL. Create the connection string first:
 #   kubectl -n canteen-leeds create secret generic canteen-db --from-literal=uri=postgres://...
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization

@@ -1,4 +1,5 @@
-// The labelling queue's keys, and the buttons that copy. Without this, each label is a plain form.
+// Keyboard shortcuts for the labelling queue, and the copy buttons. Without this script, each label is
+// submitted as a plain form.
 
 const decisions = [...document.querySelectorAll("article")].filter((card) => card.matches(".decision"));
 decisions[0]?.focus({ preventScroll: true });
@@ -11,7 +12,7 @@ function move(card, by) {
 }
 
 /**
- * Saves a label where the page stands, since a new page would score the evidence again.
+ * Saves a label without reloading, because loading the page would score the evidence again.
  * @param {HTMLElement} card @param {HTMLFormElement} form @param {HTMLElement | null} button
  */
 async function save(card, form, button) {
@@ -53,7 +54,7 @@ document.getElementById("more")?.addEventListener("keydown", (event) => {
 });
 
 for (const button of document.querySelectorAll("[data-copy]")) {
-  button.toggleAttribute("hidden", !isSecureContext); // Only such a page has a clipboard.
+  button.toggleAttribute("hidden", !isSecureContext); // The clipboard API needs a secure context.
   button.addEventListener("click", () => {
     navigator.clipboard.writeText(button.closest("section")?.querySelector("pre")?.textContent ?? "").then(
       () => (button.textContent = "Copied"),

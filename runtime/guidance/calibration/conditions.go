@@ -10,7 +10,7 @@ const (
 	Calibrated         = "Calibrated"
 )
 
-// The reasons of the conditions. A false Calibrated takes that of its cause.
+// The reasons of the conditions. When Calibrated is false, it has the reason of the condition that failed.
 const (
 	ReasonEnoughRooms     = "EnoughRooms"
 	ReasonTooFewRooms     = "TooFewRooms"
@@ -23,7 +23,7 @@ const (
 	ReasonDriftAlarm      = "DriftAlarm"
 )
 
-// Condition is one finding, with a message that says what is missing and what to do.
+// Condition is the result of one calibration check. Its message says what is missing and what to do.
 type Condition struct {
 	Type    string `json:"type"`
 	Status  bool   `json:"status"`
@@ -34,7 +34,7 @@ type Condition struct {
 // Conditions returns EvidenceSufficient, PrecisionProven, Stable and Calibrated,
 // in that order, for the door with the strongest evidence.
 func Conditions(s Settings, doors []Evidence) []Condition {
-	door := Strongest(s, doors)
+	door := StrongestDoor(s, doors)
 	rooms, precision, stable := roomsCondition(s, door), precisionCondition(s, door), stableCondition(door, doors)
 	calibrated := Condition{Calibrated, true, ReasonProven, fmt.Sprintf("%s, over %d rooms", precision.Message, door.Rooms)}
 	for _, c := range []Condition{stable, rooms, precision} {
@@ -46,9 +46,9 @@ func Conditions(s Settings, doors []Evidence) []Condition {
 	return []Condition{rooms, precision, stable, calibrated}
 }
 
-// Strongest picks the door that the conditions show. If none is calibrated, a
-// door with an alarm comes first: it is why the station lost its mode.
-func Strongest(s Settings, doors []Evidence) Evidence {
+// StrongestDoor returns the door that the conditions describe. If no door is calibrated, it prefers a door with
+// a drift alarm, because the alarm explains why the station was demoted.
+func StrongestDoor(s Settings, doors []Evidence) Evidence {
 	best := Evidence{Door: SeekGuidance}
 	for i, door := range doors {
 		if i == 0 || stronger(s, door, best) {
@@ -68,7 +68,7 @@ func stronger(s Settings, a, b Evidence) bool {
 	case ea != eb && max(ea, eb) > 1:
 		return ea > eb
 	default:
-		// An unused door has E = 1, and would hide a busy one that needs mending.
+		// An unused door has E = 1, so comparing E would hide a busy door that needs attention.
 		return a.Rooms > b.Rooms
 	}
 }
@@ -76,10 +76,10 @@ func stronger(s Settings, a, b Evidence) bool {
 func roomsCondition(s Settings, door Evidence) Condition {
 	if door.Rooms >= s.MinRooms {
 		return Condition{EvidenceSufficient, true, ReasonEnoughRooms,
-			fmt.Sprintf("at %s, %d rooms have a judging decision; %d are needed", door.Door, door.Rooms, s.MinRooms)}
+			fmt.Sprintf("at %s, %d rooms have a held-out decision; %d are needed", door.Door, door.Rooms, s.MinRooms)}
 	}
 	return Condition{EvidenceSufficient, false, ReasonTooFewRooms, fmt.Sprintf(
-		"at %s, %d of %d rooms have a judging decision, as about one room in two does: "+
+		"at %s, %d of %d rooms have a held-out decision (about half of all rooms are held out): "+
 			"wait for traffic, or import past requests with `convoy labels import`", door.Door, door.Rooms, s.MinRooms)}
 }
 
@@ -98,17 +98,17 @@ func precisionCondition(s Settings, door Evidence) Condition {
 	if door.Awaiting > 0 {
 		message += fmt.Sprintf("; %d await a label", door.Awaiting)
 	}
-	// A few early mistakes say little, so the model is blamed only past a handful.
-	const handful = 5
+	// A few early mistakes prove little, so BelowTarget is reported only from this many.
+	const minWrong = 5
 	labelledWrong := door.Wrong - door.Awaiting
 	switch {
-	case labelledWrong >= handful && float64(total-labelledWrong) <= s.Precision*float64(total):
+	case labelledWrong >= minWrong && float64(total-labelledWrong) <= s.Precision*float64(total):
 		return Condition{PrecisionProven, false, ReasonBelowTarget, fmt.Sprintf(
 			"%s: the model is not above the target of %v; add examples to the playbooks that it confuses, or raise the enforce threshold",
 			message, s.Precision)}
 	case door.Awaiting > 0:
 		return Condition{PrecisionProven, false, ReasonAwaitingLabels,
-			message + " and count as wrong until then: run `convoy labels review`"}
+			message + " and count as wrong until they get one: run `convoy labels review`"}
 	default:
 		return Condition{PrecisionProven, false, ReasonTooFewDecisions,
 			message + ": wait for traffic, or import past requests with `convoy labels import`"}
@@ -119,13 +119,13 @@ func stableCondition(door Evidence, doors []Evidence) Condition {
 	if door.Alarm {
 		return Condition{Stable, false, ReasonDriftAlarm, fmt.Sprintf(
 			"at %s, too many playbooks that the model opened were abandoned, replaced or labelled wrong: "+
-				"check that the playbooks still fit the requests; only later evidence lifts the alarm (so far %d rooms, %d of %d right)",
+				"check that the playbooks still fit the requests; only new evidence clears the alarm (so far %d rooms, %d of %d right)",
 			door.Door, door.Rooms, door.Right, door.Right+door.Wrong)}
 	}
-	message := fmt.Sprintf("at %s, no drift alarm stands", door.Door)
+	message := fmt.Sprintf("at %s, there is no drift alarm", door.Door)
 	for _, other := range doors {
 		if other.Alarm {
-			message += fmt.Sprintf("; one stands at %s, which stays in observe", other.Door)
+			message += fmt.Sprintf("; there is one at %s, which stays in observe", other.Door)
 		}
 	}
 	return Condition{Stable, true, ReasonNoDrift, message}

@@ -10,8 +10,8 @@ var proven = Evidence{Door: SeekGuidance, Rooms: 150, Right: 90}
 func TestConditionsSayWhatIsMissing(t *testing.T) {
 	alarmed := Evidence{Door: Write, Rooms: 3, Right: 2, Alarm: true}
 	for name, c := range map[string]struct {
-		doors                  []Evidence
-		statuses, reason, says string
+		doors                     []Evidence
+		statuses, reason, message string
 	}{
 		"no doors":  {nil, "FFTF", ReasonTooFewRooms, "0 of 100 rooms"},
 		"few rooms": {[]Evidence{{Rooms: 99, Right: 99}}, "FTTF", ReasonTooFewRooms, "convoy labels import"},
@@ -33,11 +33,11 @@ func TestConditionsSayWhatIsMissing(t *testing.T) {
 			}
 			statuses += map[bool]string{true: "T", false: "F"}[conditions[i].Status]
 		}
-		if last := conditions[3]; statuses != c.statuses || last.Reason != c.reason || !strings.Contains(last.Message, c.says) {
+		if last := conditions[3]; statuses != c.statuses || last.Reason != c.reason || !strings.Contains(last.Message, c.message) {
 			t.Errorf("%s: %s, %+v", name, statuses, last)
 		}
 	}
-	if got := Conditions(strict, []Evidence{alarmed, proven})[2]; !strings.Contains(got.Message, "one stands at write") {
+	if got := Conditions(strict, []Evidence{alarmed, proven})[2]; !strings.Contains(got.Message, "there is one at write") {
 		t.Errorf("the weaker door's alarm is hidden: %+v", got)
 	}
 	if got := Conditions(Settings{1, 0.95, 1}, []Evidence{proven})[3]; got.Status || got.Reason != ReasonUnprovable {
@@ -75,10 +75,10 @@ func TestModeInForce(t *testing.T) {
 
 func TestADoorActsOnlyOnItsOwnProof(t *testing.T) {
 	for name, c := range map[string]struct{ got, want Mode }{
-		"proven":          {AtDoor(Enforce, Automatic, strict, proven), Enforce},
-		"a lower station": {AtDoor(Suggest, Automatic, strict, proven), Suggest},
-		"unproven":        {AtDoor(Enforce, Automatic, strict, Evidence{}), Observe},
-		"unchecked":       {AtDoor(Enforce, Unchecked, strict, Evidence{}), Enforce},
+		"proven":          {ModeAtDoor(Enforce, Automatic, strict, proven), Enforce},
+		"a lower station": {ModeAtDoor(Suggest, Automatic, strict, proven), Suggest},
+		"unproven":        {ModeAtDoor(Enforce, Automatic, strict, Evidence{}), Observe},
+		"unchecked":       {ModeAtDoor(Enforce, Unchecked, strict, Evidence{}), Enforce},
 	} {
 		if c.got != c.want {
 			t.Errorf("%s: %s, want %s", name, c.got, c.want)

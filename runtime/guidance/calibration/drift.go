@@ -3,20 +3,20 @@ package calibration
 import "math"
 
 const (
-	// driftFall is the loss of precision that the alarm is quickest to catch.
-	driftFall = 0.15
-	// driftOdds is how much likelier that fall must be than no fall.
+	// driftDrop is the drop in precision that the alarm is tuned to detect fastest.
+	driftDrop = 0.15
+	// driftOdds is the likelihood ratio, of that drop against no drop, at which the alarm fires.
 	driftOdds = 1000
 )
 
-// Drift is a CUSUM over the playbooks that the model opened at one door. The
-// zero value is a fresh one: start from it again after each alarm.
+// Drift is a CUSUM (cumulative sum) change detector over the playbooks that the model opened at one door. The
+// zero value is ready to use. Start from the zero value again after each alarm.
 type Drift struct {
 	Sum float64 `json:"sum"`
 }
 
-// After returns the state after one more opened playbook. It is wrong if it was
-// abandoned, replaced or labelled so, and right otherwise.
+// After returns the state after the model has opened one more playbook. The playbook counts as wrong if it was
+// abandoned, replaced or labelled wrong.
 func (d Drift) After(s Settings, wrong bool) Drift {
 	if d.Alarm() || !s.provable() {
 		return d
@@ -28,14 +28,14 @@ func (d Drift) After(s Settings, wrong bool) Drift {
 	return Drift{max(0, d.Sum+step)}
 }
 
-// driftSteps are the log odds that a right and a wrong decision give to a fall.
+// driftSteps returns the log likelihood ratios that a right and a wrong decision add to the sum.
 func (s Settings) driftSteps() (right, wrong float64) {
 	p := s.Precision
-	fallen := max(p-driftFall, p/2)
-	return math.Log(fallen / p), math.Log((1 - fallen) / (1 - p))
+	degraded := max(p-driftDrop, p/2)
+	return math.Log(degraded / p), math.Log((1 - degraded) / (1 - p))
 }
 
-// Alarm reports whether the alarm has rung. Right decisions do not silence it.
+// Alarm reports whether the alarm has fired. Later right decisions do not clear it.
 func (d Drift) Alarm() bool {
 	return d.Sum >= math.Log(driftOdds)
 }

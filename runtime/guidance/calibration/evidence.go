@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// Door is a place where the model may open a playbook.
+// Door is a point at which the model may open a playbook: a call to seek_guidance, or a write.
 type Door string
 
 // The two doors.
@@ -26,67 +26,68 @@ const (
 	FromImport  Source = "import"
 )
 
-// Decision is a room's first decision at one door, once it has settled.
+// IsTrusted reports whether the label came from an admin or an import, so that no model can have influenced it.
+func (s Source) IsTrusted() bool { return s == FromAdmin || s == FromImport }
+
+// Decision is a room's first decision at one door. It counts once the room has become idle.
 type Decision struct {
 	Room string
 	// At is when the decision was made or imported.
 	At time.Time
-	// Mode is the mode that was in force for it.
+	// Mode is the mode that was in force when the decision was made.
 	Mode Mode
-	// Opened says that the model then in service opened a playbook on it.
+	// Opened is true if the model that was serving at the time opened a playbook.
 	Opened bool
 
-	// Label is the playbook that was really wanted. With a Source, "" means none.
+	// Label is the playbook that was really wanted. If Source is set, "" means that none was wanted.
 	Label  string
 	Source Source
 
 	// Best is the playbook that the model under test ranks first.
 	Best string
-	// Enforces says that the model under test puts Best in the enforce band.
+	// Enforces is true if the model under test puts Best in the enforce band.
 	Enforces bool
 }
 
-// IsEvidence reports whether the decision may judge a model: it is in the
-// judging half, and no model can have swayed its label.
+// IsEvidence reports whether the decision may be used to evaluate a model: its room is held out from training,
+// and no model can have influenced its label.
 func (d Decision) IsEvidence() bool {
-	return Judges(d.Room) && (d.vouched() || d.Mode == Observe && !d.Opened)
+	return IsHeldOut(d.Room) && (d.Source.IsTrusted() || d.Mode == Observe && !d.Opened)
 }
 
-// AwaitsLabel reports whether the decision counts as wrong only for want of a label.
+// AwaitsLabel reports whether the decision counts as wrong only because it has no label.
 func (d Decision) AwaitsLabel() bool {
 	return d.Enforces && d.Source == Unlabelled && d.IsEvidence()
 }
 
-func (d Decision) vouched() bool { return d.Source == FromAdmin || d.Source == FromImport }
-
 func (d Decision) right() bool { return d.Source != Unlabelled && d.Label != "" && d.Label == d.Best }
 
-// Evidence is what one door's decisions say about one model.
+// Evidence summarises how one model does on the decisions at one door.
 type Evidence struct {
 	Door Door `json:"door"`
-	// Rooms is how many rooms have a judging decision, in any band.
+	// Rooms is the number of rooms that have a held-out decision, in any band.
 	Rooms int `json:"rooms"`
-	// Right and Wrong count the judging decisions in the enforce band.
+	// Right and Wrong count the held-out decisions in the enforce band.
 	Right int `json:"right"`
 	Wrong int `json:"wrong"`
-	// Awaiting is how many of the wrong ones have no label.
+	// Awaiting is the number of wrong decisions that have no label.
 	Awaiting int `json:"awaiting"`
-	// E proves the precision once it reaches Threshold.
+	// E is the e-value of Settings.E. The precision is proven once E reaches Threshold.
 	E         float64 `json:"e"`
 	Threshold float64 `json:"threshold"`
-	// Alarm says that a drift alarm stands. The counts are then those made since.
+	// Alarm is true while a drift alarm is active. The counts then cover only the decisions since it fired.
 	Alarm bool `json:"alarm"`
 }
 
-// Weigh counts a door's settled decisions, of both halves. A room counts once,
-// by its first entry. alarmAt is when the door's drift alarm last rang, or zero:
-// only later decisions count, and the alarm stands until they prove the model.
-func Weigh(s Settings, door Door, decisions []Decision, alarmAt time.Time) Evidence {
+// CountEvidence counts the decisions at one door. It skips those that are not evidence, and counts only the
+// first entry of each room. alarmAt is when the door's drift alarm last fired, or zero. Only later decisions
+// count, and the alarm stays active until they prove the model.
+func CountEvidence(s Settings, door Door, decisions []Decision, alarmAt time.Time) Evidence {
 	e := Evidence{Door: door, Threshold: s.Threshold()}
-	rang := !alarmAt.IsZero()
+	fired := !alarmAt.IsZero()
 	seen := make(map[string]bool, len(decisions))
 	for _, d := range decisions {
-		if seen[d.Room] || !d.IsEvidence() || rang && !d.At.After(alarmAt) {
+		if seen[d.Room] || !d.IsEvidence() || fired && !d.At.After(alarmAt) {
 			continue
 		}
 		seen[d.Room] = true
@@ -103,27 +104,27 @@ func Weigh(s Settings, door Door, decisions []Decision, alarmAt time.Time) Evide
 		}
 	}
 	e.E = s.E(e.Right, e.Wrong)
-	e.Alarm = rang && !s.Calibrated(e)
+	e.Alarm = fired && !s.Calibrated(e)
 	return e
 }
 
-// RightToOpen is how many right decisions a playbook needs before the model may open it.
-const RightToOpen = 5
+// MinRightToOpen is the number of right decisions that a playbook needs before the model may open it.
+const MinRightToOpen = 5
 
-// Openable lists, sorted, the playbooks that have RightToOpen right decisions of
-// their own, from either half and any band that did not open them. The model
-// only suggests the others.
+// Openable returns the sorted names of the playbooks that have at least MinRightToOpen right decisions.
+// Decisions from training and held-out rooms count, in any band, unless the model opened a playbook on them.
+// The model may only suggest the other playbooks.
 func Openable(decisions []Decision) []string {
-	type roomOf struct{ playbook, room string }
-	seen, right := map[roomOf]bool{}, map[string]int{}
+	type playbookRoom struct{ playbook, room string }
+	seen, right := map[playbookRoom]bool{}, map[string]int{}
 	var names []string
 	for _, d := range decisions {
-		key := roomOf{d.Best, d.Room}
+		key := playbookRoom{d.Best, d.Room}
 		if d.Opened || !d.right() || seen[key] {
 			continue
 		}
 		seen[key] = true
-		if right[d.Best]++; right[d.Best] == RightToOpen {
+		if right[d.Best]++; right[d.Best] == MinRightToOpen {
 			names = append(names, d.Best)
 		}
 	}

@@ -9,12 +9,12 @@ import (
 	"time"
 )
 
-// spread copies a decision into n rooms of the judging half, or of the other.
-func spread(d Decision, n int, judging bool) []Decision {
+// inRooms copies a decision into n rooms that are all held out, or all used for training.
+func inRooms(d Decision, n int, heldOut bool) []Decision {
 	var out []Decision
 	for i := 0; len(out) < n; i++ {
 		d.Room = fmt.Sprint(d.Best, d.At.Unix(), "-", i)
-		if Judges(d.Room) == judging {
+		if IsHeldOut(d.Room) == heldOut {
 			out = append(out, d)
 		}
 	}
@@ -43,31 +43,31 @@ func TestWhatADecisionCountsAs(t *testing.T) {
 	} {
 		d := confirmed("refund")
 		c.edit(&d)
-		judging := spread(d, 1, true)
-		e := Weigh(strict, Write, slices.Concat(judging, judging, spread(d, 3, false)), time.Time{})
+		heldOut := inRooms(d, 1, true)
+		e := CountEvidence(strict, Write, slices.Concat(heldOut, heldOut, inRooms(d, 3, false)), time.Time{})
 		if got := (counts{e.Rooms, e.Right, e.Wrong, e.Awaiting}); got != c.want {
 			t.Errorf("%s: %+v, want %+v", name, got, c.want)
 		}
-		if got := judging[0].AwaitsLabel(); got != (c.want.awaiting == 1) {
+		if got := heldOut[0].AwaitsLabel(); got != (c.want.awaiting == 1) {
 			t.Errorf("%s: AwaitsLabel = %v", name, got)
 		}
 	}
 }
 
-func TestOnlyLaterEvidenceLiftsAnAlarm(t *testing.T) {
-	rang := time.Unix(1000, 0)
+func TestOnlyLaterEvidenceClearsAnAlarm(t *testing.T) {
+	fired := time.Unix(1000, 0)
 	before, after := confirmed("refund"), confirmed("refund")
-	before.At, after.At = rang, rang.Add(time.Second)
-	for later, stands := range map[int]bool{0: true, 99: true, 100: false} {
-		e := Weigh(strict, Write, append(spread(before, 500, true), spread(after, later, true)...), rang)
-		if e.Alarm != stands || e.Right != later || strict.Calibrated(e) == stands {
+	before.At, after.At = fired, fired.Add(time.Second)
+	for later, active := range map[int]bool{0: true, 99: true, 100: false} {
+		e := CountEvidence(strict, Write, append(inRooms(before, 500, true), inRooms(after, later, true)...), fired)
+		if e.Alarm != active || e.Right != later || strict.Calibrated(e) == active {
 			t.Errorf("with %d later decisions: %+v", later, e)
 		}
 	}
 }
 
 func TestOverwhelmingEvidenceIsStillJSON(t *testing.T) {
-	e := Weigh(Settings{0.5, 0.95, 1}, Write, spread(confirmed("refund"), 3000, true), time.Time{})
+	e := CountEvidence(Settings{0.5, 0.95, 1}, Write, inRooms(confirmed("refund"), 3000, true), time.Time{})
 	if _, err := json.Marshal(e); err != nil || e.E < e.Threshold {
 		t.Errorf("%+v: %v", e, err)
 	}
@@ -76,33 +76,33 @@ func TestOverwhelmingEvidenceIsStillJSON(t *testing.T) {
 func TestOpenableNeedsFiveRightRooms(t *testing.T) {
 	low, opened, mistaken := confirmed("low"), confirmed("opened"), confirmed("mistaken")
 	low.Enforces, opened.Opened, mistaken.Label = false, true, "other"
-	four := spread(confirmed("four"), 4, true)
-	got := Openable(slices.Concat(spread(low, 5, true), spread(opened, 9, true), spread(mistaken, 9, true), four, four,
-		spread(confirmed("halves"), 3, true), spread(confirmed("halves"), 3, false)))
+	four := inRooms(confirmed("four"), 4, true)
+	got := Openable(slices.Concat(inRooms(low, 5, true), inRooms(opened, 9, true), inRooms(mistaken, 9, true), four, four,
+		inRooms(confirmed("halves"), 3, true), inRooms(confirmed("halves"), 3, false)))
 	if want := []string{"halves", "low"}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
 }
 
-func TestHalvesAndControlAreEvenAndIndependent(t *testing.T) {
+func TestHeldOutAndControlRoomsAreUniformAndIndependent(t *testing.T) {
 	const rooms = 20000
-	var judging, control, both float64
+	var heldOut, control, both float64
 	for i := range rooms {
 		room := fmt.Sprint("room-", i)
 		if InControl(room, 0) || !InControl(room, 1) {
-			t.Fatalf("%s escapes a share of 0 or 1", room)
+			t.Fatalf("%s is misplaced for a share of 0 or 1", room)
 		}
-		if Judges(room) {
-			judging++
+		if IsHeldOut(room) {
+			heldOut++
 		}
 		if InControl(room, 0.2) {
 			control++
-			if Judges(room) {
+			if IsHeldOut(room) {
 				both++
 			}
 		}
 	}
-	for want, got := range map[float64]float64{0.5: judging / rooms, 0.2: control / rooms, 0.1: both / rooms} {
+	for want, got := range map[float64]float64{0.5: heldOut / rooms, 0.2: control / rooms, 0.1: both / rooms} {
 		if math.Abs(got-want) > 0.01 {
 			t.Errorf("a share is %.3f, want %.1f", got, want)
 		}

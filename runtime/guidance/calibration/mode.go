@@ -1,12 +1,12 @@
-// Package calibration turns a station's evidence into the mode that it proves.
+// Package calibration works out which mode a station's evidence justifies.
 //
-// Weigh counts one door's decisions, Conditions judges the doors, and InForce
-// gives the station's mode. Nothing here reads a clock, a store or a network.
+// CountEvidence counts the decisions at one door, Conditions checks those counts against the settings, and
+// InForce returns the station's mode. The package uses no clock, store or network.
 package calibration
 
 import "fmt"
 
-// Mode is how far the model may act. An unknown Mode counts as Observe.
+// Mode limits what the model may do. An unknown Mode counts as Observe.
 type Mode string
 
 // The modes, from the lowest to the highest.
@@ -16,7 +16,7 @@ const (
 	Enforce Mode = "enforce"
 )
 
-// AtLeast reports whether m allows all that other does.
+// AtLeast reports whether m allows everything that other allows.
 func (m Mode) AtLeast(other Mode) bool {
 	return Lower(m, other) == Lower(other, other)
 }
@@ -33,8 +33,8 @@ func Lower(a, b Mode) Mode {
 	}
 }
 
-// Promotion is what a station waits for before it leaves Observe. An unknown
-// Promotion waits for everything, as Approved does.
+// Promotion says what a station needs before it leaves Observe. An unknown value is treated as Approved, the
+// strictest.
 type Promotion string
 
 // The values of spec.calibration.promotion.
@@ -44,22 +44,22 @@ const (
 	Unchecked Promotion = "unchecked"
 )
 
-// The reasons of a Verdict, besides those of the condition that holds it back.
+// The reasons of a Verdict. A Verdict may also have the reason of the Calibrated condition.
 const (
 	ReasonCeiling          = "Ceiling"
 	ReasonUnchecked        = "Unchecked"
 	ReasonAwaitingApproval = "AwaitingApproval"
 )
 
-// Verdict is the mode in force and why, fit for a status or an Event.
+// Verdict is the mode in force, with a reason and a message for a status or an Event.
 type Verdict struct {
 	Mode    Mode   `json:"mode"`
 	Reason  string `json:"reason"`
 	Message string `json:"message"`
 }
 
-// InForce gives a station's mode. The ceiling is spec.guidance.maxMode, and
-// approved says whether the station bears the annotation convoy.dev/approve: enforce.
+// InForce returns a station's mode. ceiling is spec.guidance.maxMode, and approved is true if the Station has
+// the annotation convoy.dev/approve: enforce.
 func InForce(conditions []Condition, ceiling Mode, promotion Promotion, approved bool) Verdict {
 	ceiling = Lower(ceiling, Enforce)
 	calibrated := Condition{Reason: ReasonTooFewRooms, Message: "no evidence has been read yet"}
@@ -84,9 +84,9 @@ func InForce(conditions []Condition, ceiling Mode, promotion Promotion, approved
 	}
 }
 
-// AtDoor gives the mode that a pod uses at one door: the station's, if that
-// door has proved the model that the pod serves.
-func AtDoor(station Mode, promotion Promotion, s Settings, door Evidence) Mode {
+// ModeAtDoor returns the mode that a pod uses at one door. It is the station's mode if promotion is unchecked
+// or the pod's model is proven at that door, and Observe otherwise.
+func ModeAtDoor(station Mode, promotion Promotion, s Settings, door Evidence) Mode {
 	if promotion == Unchecked || s.Calibrated(door) {
 		return Lower(station, Enforce)
 	}

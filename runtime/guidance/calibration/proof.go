@@ -9,15 +9,15 @@ import (
 
 // Settings is what a station must prove, from spec.calibration.
 type Settings struct {
-	// Precision is the share of right decisions to beat in the enforce band.
+	// Precision is the share of right decisions in the enforce band that the model must exceed.
 	Precision float64 `json:"precision"`
-	// Confidence is one minus the risk of promoting a model that does not beat it.
+	// Confidence is one minus the probability of promoting a model that does not exceed Precision.
 	Confidence float64 `json:"confidence"`
-	// MinRooms is how many rooms must have a judging decision.
+	// MinRooms is the number of rooms that must have a held-out decision.
 	MinRooms int `json:"minRooms"`
 }
 
-// SettingsOf reads the Settings in a Station's spec.
+// SettingsOf returns the Settings in a Station's spec.
 func SettingsOf(spec v1alpha1.Calibration) Settings {
 	return Settings{Precision: spec.Precision, Confidence: spec.Confidence, MinRooms: int(spec.MinRooms)}
 }
@@ -25,15 +25,15 @@ func SettingsOf(spec v1alpha1.Calibration) Settings {
 // maxE keeps an E value finite, so that it can be written as JSON.
 const maxE = 1e18
 
-// provable is false for targets that no evidence could prove, or that any would.
+// provable is false for a target that no evidence could prove, or that any evidence would prove.
 func (s Settings) provable() bool {
 	return s.Precision > 0 && s.Precision < 1 && s.Confidence > 0 && s.Confidence < 1
 }
 
-// E is the evidence that the true precision is above the target: a mixture of
-// likelihood ratios against three better models. For a model at or under the
-// target it is a supermartingale, so by Ville's inequality the chance that it
-// ever reaches Threshold is at most 1 - Confidence, however often it is read.
+// E returns an e-value, which measures the evidence that the true precision is above the target. It is a
+// mixture of the likelihood ratios of three better models. For a model at or below the target it is a
+// supermartingale. By Ville's inequality, the probability that it ever reaches Threshold is then at most 1 -
+// Confidence, no matter how often it is checked.
 func (s Settings) E(right, wrong int) float64 {
 	if !s.provable() {
 		return 0
@@ -47,7 +47,7 @@ func (s Settings) E(right, wrong int) float64 {
 	return min(sum/float64(len(gains)), maxE)
 }
 
-// Threshold is the value of E that proves the precision.
+// Threshold returns the value of E that proves the precision.
 func (s Settings) Threshold() float64 {
 	if !s.provable() {
 		return maxE
@@ -60,14 +60,14 @@ func (s Settings) Proven(right, wrong int) bool {
 	return s.E(right, wrong) >= s.Threshold()
 }
 
-// Needed is how many more right decisions would prove the precision, if no
-// wrong one came. It is math.MaxInt32 when no number would.
+// Needed returns how many more right decisions would prove the precision, assuming no more wrong ones. It
+// returns math.MaxInt32 if no number would.
 func (s Settings) Needed(right, wrong int) int {
 	return sort.Search(math.MaxInt32, func(more int) bool { return s.Proven(right+more, wrong) })
 }
 
-// Calibrated reports whether a door meets all three conditions. It reads the
-// counts, not the door's E, which may have been worked out under older settings.
+// Calibrated reports whether a door meets all three conditions. It uses the counts, because the door's E may
+// have been computed with older settings.
 func (s Settings) Calibrated(door Evidence) bool {
 	return door.Rooms >= s.MinRooms && s.Proven(door.Right, door.Wrong) && !door.Alarm
 }

@@ -29,16 +29,16 @@ func TestUnprovableSettingsProveNothing(t *testing.T) {
 	}
 }
 
-// stoppingTimes plays 2,000 decisions on each of 2,000 stations, whose model is right with the given chance.
-// It returns, sorted, the decision at which each one stopped, or math.MaxInt.
+// stoppingTimes simulates 2,000 decisions on each of 2,000 stations whose model has the given precision. It
+// returns the number of the decision at which each station stopped, or math.MaxInt, in sorted order.
 func stoppingTimes(precision float64, station func() (stops func(wrong bool) bool)) []int {
-	dice := rand.New(rand.NewPCG(1, 2))
+	rng := rand.New(rand.NewPCG(1, 2))
 	times := make([]int, 2000)
 	for i := range times {
 		times[i] = math.MaxInt
 		stops := station()
 		for n := 1; n <= 2000; n++ {
-			if stops(dice.Float64() >= precision) {
+			if stops(rng.Float64() >= precision) {
 				times[i] = n
 				break
 			}
@@ -53,7 +53,7 @@ func shareStopped(times []int) float64 {
 	return float64(stopped) / float64(len(times))
 }
 
-func gate() func(bool) bool {
+func promotionCheck() func(bool) bool {
 	var rights, wrongs int
 	return func(wrong bool) bool {
 		if wrong {
@@ -65,7 +65,7 @@ func gate() func(bool) bool {
 	}
 }
 
-func alarm() func(bool) bool {
+func driftCheck() func(bool) bool {
 	var d Drift
 	return func(wrong bool) bool {
 		d = d.After(strict, wrong)
@@ -74,12 +74,12 @@ func alarm() func(bool) bool {
 }
 
 func TestSimulatedStations(t *testing.T) {
-	atTarget := shareStopped(stoppingTimes(0.95, gate))
-	good := stoppingTimes(0.99, gate)[1000]
-	fallen := stoppingTimes(0.80, alarm)[1000]
-	falseAlarms := shareStopped(stoppingTimes(0.98, alarm))
-	t.Logf("promoted at the target: %.4f; median to promote at 0.99: %d; median to ring at 0.80: %d; rang at 0.98: %.4f",
-		atTarget, good, fallen, falseAlarms)
+	atTarget := shareStopped(stoppingTimes(0.95, promotionCheck))
+	good := stoppingTimes(0.99, promotionCheck)[1000]
+	degraded := stoppingTimes(0.80, driftCheck)[1000]
+	falseAlarms := shareStopped(stoppingTimes(0.98, driftCheck))
+	t.Logf("promoted at the target: %.4f; median to promote at 0.99: %d; median to alarm at 0.80: %d; false alarms at 0.98: %.4f",
+		atTarget, good, degraded, falseAlarms)
 
 	// 0.01 is two standard errors of a share of 0.05 over 2,000 stations.
 	if atTarget > 0.05+0.01 {
@@ -88,24 +88,24 @@ func TestSimulatedStations(t *testing.T) {
 	if good > 130 {
 		t.Errorf("a model at 0.99 was promoted after a median of %d decisions", good)
 	}
-	if fallen > 50 {
-		t.Errorf("the alarm came after a median of %d decisions", fallen)
+	if degraded > 50 {
+		t.Errorf("the alarm came after a median of %d decisions", degraded)
 	}
 	if falseAlarms > 0.005 {
-		t.Errorf("the alarm rang for %.3f of the models at 0.98", falseAlarms)
+		t.Errorf("the alarm fired for %.3f of the models at 0.98", falseAlarms)
 	}
 }
 
-func TestAnAlarmIsNotSilencedByRightDecisions(t *testing.T) {
-	rings := alarm()
+func TestAnAlarmIsNotClearedByRightDecisions(t *testing.T) {
+	fires := driftCheck()
 	for n := 1; n <= 5; n++ {
-		if got := rings(true); got != (n == 5) {
+		if got := fires(true); got != (n == 5) {
 			t.Fatalf("after %d wrong in a row, alarm = %v", n, got)
 		}
 	}
 	for range 100 {
-		if !rings(false) {
-			t.Fatal("a right decision silenced the alarm")
+		if !fires(false) {
+			t.Fatal("a right decision cleared the alarm")
 		}
 	}
 }

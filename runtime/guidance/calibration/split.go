@@ -5,21 +5,21 @@ import (
 	"encoding/binary"
 )
 
-// Judges reports whether a room is in the half that judges the ranker. The
-// ranker learns from the other half, and must never learn from this one.
-func Judges(room string) bool {
-	return draw("half", room) < 0.5
+// IsHeldOut reports whether a room is in the half that evaluates the ranker. The ranker trains on the other
+// half, and must never train on a held-out room.
+func IsHeldOut(room string) bool {
+	return hashToUnit("half", room) < 0.5
 }
 
-// InControl reports whether a room is in the share that stays in Observe after
-// promotion, so that evidence keeps coming. It is independent of Judges.
+// InControl reports whether a room is in the control group, which stays in Observe after promotion so that
+// evidence keeps arriving. The result is independent of IsHeldOut.
 func InControl(room string, share float64) bool {
-	return draw("control", room) < share
+	return hashToUnit("control", room) < share
 }
 
-// draw maps a room evenly onto [0, 1). Stored models depend on it: a change
-// would move rooms that they learned from into the half that judges them.
-func draw(purpose, room string) float64 {
+// hashToUnit maps a room uniformly to [0, 1). It must never change: rooms that stored models were trained on
+// would move into the held-out half.
+func hashToUnit(purpose, room string) float64 {
 	sum := sha256.Sum256([]byte(purpose + "\x00" + room))
 	return float64(binary.BigEndian.Uint64(sum[:])>>11) / (1 << 53)
 }

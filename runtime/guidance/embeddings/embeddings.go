@@ -1,4 +1,4 @@
-// Package embeddings is the client of a sentence-embedding server that speaks OpenAI's wire format.
+// Package embeddings is a client for sentence-embedding servers that use OpenAI's wire format.
 package embeddings
 
 import (
@@ -20,35 +20,35 @@ import (
 )
 
 const (
-	// batchSize is the most texts that the usual servers take at once by default.
+	// batchSize is the largest batch that common servers accept by default.
 	batchSize = 32
-	// textBytes keeps a text within the 512 tokens of the smaller models.
-	textBytes = 1024
-	// cachedTexts take 24 MiB at 1,536 dimensions.
-	cachedTexts = 4096
-	answerBytes = 4 << 20
-	// batchPatience is the least time that a batch gets: nobody waits for it.
-	batchPatience = 30 * time.Second
+	// maxTextBytes keeps a text within the 512-token limit of the smaller models.
+	maxTextBytes = 1024
+	// cacheSize entries take 24 MiB at 1,536 dimensions.
+	cacheSize        = 4096
+	maxResponseBytes = 4 << 20
+	// minBatchTimeout can be long, because no caller's request waits for a batch.
+	minBatchTimeout = 30 * time.Second
 )
 
-// Client is safe for concurrent use. Its errors hold no secret and no request's text.
+// Client is safe for concurrent use. Its errors never contain a secret or the text of a request.
 type Client struct {
 	server v1alpha1.Embeddings
 	token  func() (string, error)
 	cache  *lru.Cache
 }
 
-// A redirect could take the token, or the texts, to another host.
-var web = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
+// httpClient does not follow redirects, which could send the token or the texts to another host.
+var httpClient = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 
-// New returns a client. token gives the bearer token as it reads now, or "" for none.
+// New returns a client. token returns the current bearer token, or "" if there is none.
 func New(server v1alpha1.Embeddings, token func() (string, error)) *Client {
-	return &Client{server: server, token: token, cache: lru.New(cachedTexts)}
+	return &Client{server: server, token: token, cache: lru.New(cacheSize)}
 }
 
-// One gives a text's vector, within the server's time-out. The caller must not change it.
-func (c *Client) One(ctx context.Context, text string) ([]float32, error) {
-	if vector, cached := c.cache.Get(clip(text)); cached {
+// Embed returns the vector of one text, within the configured timeout. The caller must not modify it.
+func (c *Client) Embed(ctx context.Context, text string) ([]float32, error) {
+	if vector, cached := c.cache.Get(truncate(text)); cached {
 		return vector.([]float32), nil
 	}
 	vectors, err := c.fetch(ctx, []string{text}, c.server.Timeout.Duration)
@@ -58,11 +58,12 @@ func (c *Client) One(ctx context.Context, text string) ([]float32, error) {
 	return vectors[0], nil
 }
 
-// Fill adds to known the vector of each text that it lacks. After an error, it holds those that came.
+// Fill adds the vector of each text to known, and fetches only those that are missing. After an error, known
+// holds the vectors that were received.
 func (c *Client) Fill(ctx context.Context, known map[string][]float32, texts []string) error {
 	var missing []string
 	for _, text := range texts {
-		if vector, cached := c.cache.Get(clip(text)); cached {
+		if vector, cached := c.cache.Get(truncate(text)); cached {
 			known[text] = vector.([]float32)
 		} else if known[text] == nil {
 			missing = append(missing, text)
@@ -70,7 +71,7 @@ func (c *Client) Fill(ctx context.Context, known map[string][]float32, texts []s
 	}
 	slices.Sort(missing)
 	for batch := range slices.Chunk(slices.Compact(missing), batchSize) {
-		vectors, err := c.fetch(ctx, batch, max(batchPatience, c.server.Timeout.Duration))
+		vectors, err := c.fetch(ctx, batch, max(minBatchTimeout, c.server.Timeout.Duration))
 		if err != nil {
 			return err
 		}
@@ -81,14 +82,16 @@ func (c *Client) Fill(ctx context.Context, known map[string][]float32, texts []s
 	return nil
 }
 
-func clip(text string) string { return strings.ToValidUTF8(text[:min(len(text), textBytes)], "") }
+func truncate(text string) string {
+	return strings.ToValidUTF8(text[:min(len(text), maxTextBytes)], "")
+}
 
 func (c *Client) fetch(ctx context.Context, texts []string, timeout time.Duration) ([][]float32, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	input := make([]string, len(texts))
 	for i, text := range texts {
-		input[i] = clip(text)
+		input[i] = truncate(text)
 	}
 	body, err := c.post(ctx, map[string]any{"model": c.server.Model, "input": input, "encoding_format": "float"})
 	if err != nil {
@@ -111,7 +114,7 @@ func (c *Client) post(ctx context.Context, payload any) ([]byte, error) {
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.server.URL, bytes.NewReader(body))
 	if err != nil {
-		return nil, errors.New("its url does not parse")
+		return nil, errors.New("its url is not valid")
 	}
 	request.Header.Set("Content-Type", "application/json")
 	token, err := c.token()
@@ -121,7 +124,7 @@ func (c *Client) post(ctx context.Context, payload any) ([]byte, error) {
 	if token != "" {
 		request.Header.Set("Authorization", "Bearer "+token)
 	}
-	response, err := web.Do(request)
+	response, err := httpClient.Do(request)
 	if failed, ok := errors.AsType[*url.Error](err); ok {
 		return nil, failed.Err // The URL's query may hold a key.
 	}
@@ -129,9 +132,9 @@ func (c *Client) post(ctx context.Context, payload any) ([]byte, error) {
 	if response.StatusCode != http.StatusOK {
 		return nil, fmt.Errorf("it answered with status %d", response.StatusCode)
 	}
-	body, err = io.ReadAll(io.LimitReader(response.Body, answerBytes+1))
-	if len(body) > answerBytes {
-		return nil, fmt.Errorf("its answer is past the limit of %d MiB", answerBytes>>20)
+	body, err = io.ReadAll(io.LimitReader(response.Body, maxResponseBytes+1))
+	if len(body) > maxResponseBytes {
+		return nil, fmt.Errorf("its answer exceeds the limit of %d MiB", maxResponseBytes>>20)
 	}
 	return body, err
 }
@@ -153,7 +156,7 @@ func decode(body []byte, count int) ([][]float32, error) {
 		}
 	}
 	if len(answer.Data) != count || slices.ContainsFunc(vectors, func(v []float32) bool { return len(v) == 0 || len(v) != len(vectors[0]) }) {
-		return nil, fmt.Errorf("it must have one vector, all of one length, for each of the %d texts", count)
+		return nil, fmt.Errorf("it must have one vector for each of the %d texts, all of the same length", count)
 	}
 	return vectors, nil
 }

@@ -15,16 +15,16 @@ import (
 	"convoy.dev/convoy/api/v1alpha1"
 )
 
-func clientOf(t *testing.T, timeout time.Duration, handler http.HandlerFunc) *Client {
+func newTestClient(t *testing.T, timeout time.Duration, handler http.HandlerFunc) *Client {
 	server := httptest.NewServer(handler)
 	t.Cleanup(server.Close)
 	return New(v1alpha1.Embeddings{URL: server.URL + "/v1/embeddings?key=hush", Model: "mini", Timeout: metav1.Duration{Duration: timeout}},
 		func() (string, error) { return "hush", nil })
 }
 
-func TestTextsGoInBatchesAndOnlyOnce(t *testing.T) {
+func TestTextsAreSentInBatchesAndOnlyOnce(t *testing.T) {
 	var batches []int
-	client := clientOf(t, time.Minute, func(w http.ResponseWriter, r *http.Request) {
+	client := newTestClient(t, time.Minute, func(w http.ResponseWriter, r *http.Request) {
 		var request struct {
 			Model string
 			Input []string
@@ -48,7 +48,7 @@ func TestTextsGoInBatchesAndOnlyOnce(t *testing.T) {
 		t.Fatal(err)
 	}
 	for _, text := range texts {
-		if vector, err := client.One(t.Context(), text); err != nil || vector[0] != float32(len(text)) || known[text][0] != vector[0] {
+		if vector, err := client.Embed(t.Context(), text); err != nil || vector[0] != float32(len(text)) || known[text][0] != vector[0] {
 			t.Fatalf("%s: got %v, %v and %v", text, vector, err, known[text])
 		}
 	}
@@ -57,7 +57,7 @@ func TestTextsGoInBatchesAndOnlyOnce(t *testing.T) {
 	}
 }
 
-func TestFailuresNameTheirCauseAndNoSecret(t *testing.T) {
+func TestErrorsNameTheirCauseAndContainNoSecret(t *testing.T) {
 	answer := func(body string) http.HandlerFunc {
 		return func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, body) }
 	}
@@ -66,14 +66,14 @@ func TestFailuresNameTheirCauseAndNoSecret(t *testing.T) {
 		"status 307":        func(w http.ResponseWriter, r *http.Request) { http.Redirect(w, r, "/", http.StatusTemporaryRedirect) },
 		"invalid character": answer("<html>"),
 		"one vector":        answer(`{"data": [{"index": 5, "embedding": [1]}]}`),
-		"past the limit":    answer(strings.Repeat(" ", answerBytes+1)),
+		"exceeds the limit": answer(strings.Repeat(" ", maxResponseBytes+1)),
 	} {
-		if _, err := clientOf(t, time.Minute, handler).One(t.Context(), "a"); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hush") {
+		if _, err := newTestClient(t, time.Minute, handler).Embed(t.Context(), "a"); err == nil || !strings.Contains(err.Error(), want) || strings.Contains(err.Error(), "hush") {
 			t.Errorf("got %v, want %q", err, want)
 		}
 	}
-	hangs := clientOf(t, time.Millisecond, func(http.ResponseWriter, *http.Request) { <-t.Context().Done() })
-	if _, err := hangs.One(t.Context(), "a"); err == nil || !strings.Contains(err.Error(), "deadline") || strings.Contains(err.Error(), "hush") {
+	hangs := newTestClient(t, time.Millisecond, func(http.ResponseWriter, *http.Request) { <-t.Context().Done() })
+	if _, err := hangs.Embed(t.Context(), "a"); err == nil || !strings.Contains(err.Error(), "deadline") || strings.Contains(err.Error(), "hush") {
 		t.Errorf("a server that hangs: got %v", err)
 	}
 }

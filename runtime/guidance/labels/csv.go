@@ -12,42 +12,43 @@ import (
 // Spreadsheets use a semicolon where the comma is the decimal mark.
 const separators = ",;\t"
 
-// titleRows is how many rows an export may have above its header: a title, filters, or Excel's sep=.
-const titleRows = 10
+// maxTitleRows is the number of rows that an export may have above its header, such as a title, filters or
+// Excel's sep= line.
+const maxTitleRows = 10
 
-// table reads CSV, from the first row that has the text's column under some separator.
-func (f Fields) table(content []byte, faults *Faults) []Row {
+// readCSV tries each separator, and takes the first row that has the text column as the header.
+func (f Fields) readCSV(content []byte, errs *LineErrors) []Row {
 	for _, separator := range separators {
 		reader := csv.NewReader(bytes.NewReader(content))
 		reader.Comma, reader.FieldsPerRecord = separator, -1
-		for range titleRows + 1 {
+		for range maxTitleRows + 1 {
 			header, err := reader.Read()
-			text, label := columns(header, f.Text), columns(header, f.Label)
-			if err != nil || len(text) == 0 { // Under the wrong separator, a header may not even parse.
+			text, label := findColumns(header, f.Text), findColumns(header, f.Label)
+			if err != nil || len(text) == 0 { // With the wrong separator, the header may not even parse.
 				continue
 			}
 			if len(text) == 1 && len(label) <= 1 {
-				return records(reader, len(header), text[0], label, faults)
+				return readRecords(reader, len(header), text[0], label, errs)
 			}
 			line, _ := reader.FieldPos(0)
-			faults.Add(line, "the header must have one column named %q, and one named %q", f.Text, f.Label)
+			errs.Add(line, "the header must have one column named %q, and one named %q", f.Text, f.Label)
 			return nil
 		}
 	}
-	faults.Add(1, "this is neither a JSON object nor a CSV header with a column named %q", f.Text)
+	errs.Add(1, "this is neither a JSON object nor a CSV header with a column named %q", f.Text)
 	return nil
 }
 
-func columns(header []string, name string) (found []int) {
-	for i, written := range header {
-		if strings.EqualFold(strings.TrimSpace(written), name) {
+func findColumns(header []string, name string) (found []int) {
+	for i, value := range header {
+		if strings.EqualFold(strings.TrimSpace(value), name) {
 			found = append(found, i)
 		}
 	}
 	return found
 }
 
-func records(reader *csv.Reader, width, text int, label []int, faults *Faults) (rows []Row) {
+func readRecords(reader *csv.Reader, width, text int, label []int, errs *LineErrors) (rows []Row) {
 	isFilled := func(cell string) bool { return strings.TrimSpace(cell) != "" }
 	for {
 		record, err := reader.Read()
@@ -55,7 +56,7 @@ func records(reader *csv.Reader, width, text int, label []int, faults *Faults) (
 			return rows
 		}
 		if malformed, ok := errors.AsType[*csv.ParseError](err); ok {
-			faults.Add(malformed.StartLine, "%v", malformed.Err)
+			errs.Add(malformed.StartLine, "%v", malformed.Err)
 			continue
 		}
 		row := Row{Labelled: len(label) > 0}
@@ -63,7 +64,7 @@ func records(reader *csv.Reader, width, text int, label []int, faults *Faults) (
 		switch {
 		case !slices.ContainsFunc(record, isFilled): // Spreadsheets save their empty rows.
 		case len(record) != width:
-			faults.Add(row.Line, "the row has %d cells and the header %d: put quotes around a text that holds the separator", len(record), width)
+			errs.Add(row.Line, "the row has %d cells but the header has %d: put quotes around any text that contains the separator", len(record), width)
 		default:
 			if row.Text = record[text]; row.Labelled {
 				row.Label = strings.TrimSpace(record[label[0]])

@@ -10,7 +10,7 @@ import (
 	"golang.org/x/text/encoding/unicode"
 )
 
-func TestFilesAsPeopleSaveThem(t *testing.T) {
+func TestReadAcceptsCommonExportFormats(t *testing.T) {
 	const table = "text,label\n\"café, \"\"noir\"\"\",order\nhello,\n"
 	utf16, err := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder().String(strings.ReplaceAll("text\tlabel\n\"café, \"\"noir\"\"\"\torder\nhello\t\n", "\n", "\r\n"))
 	if err != nil {
@@ -37,24 +37,24 @@ func TestFilesAsPeopleSaveThem(t *testing.T) {
 	}
 }
 
-func TestRowsKnowTheirLines(t *testing.T) {
+func TestRowsHaveLineNumbers(t *testing.T) {
 	rows, err := Fields{"Subject", "Category"}.Read(strings.NewReader("Subject,Notes\n\"two\nlines\",x\n\nlast,y\n"))
 	if want := []Row{{Line: 2, Text: "two\nlines"}, {Line: 5, Text: "last"}}; err != nil || !reflect.DeepEqual(rows, want) {
 		t.Errorf("got %v, %v", rows, err)
 	}
 }
 
-func TestFaultsNameTheirLines(t *testing.T) {
+func TestErrorsHaveLineNumbers(t *testing.T) {
 	for content, want := range map[string]string{
 		"{\"text\": \"a\"}\n{\"text\": ":        "line 2: write one JSON object on each line",
 		`[{"text": "a"}]`:                       "line 1: write one JSON object on each line",
 		`{"text": "a", "text": "b"}`:            `line 1: duplicate field "text"`,
-		`{"request": "a"}`:                      `line 1: "text" must be there`,
+		`{"request": "a"}`:                      `line 1: "text" is required`,
 		`{"text": "a", "label": 3}`:             `line 1: "label" must be a playbook's name`,
 		"text,label\nok,a\ncaf\xe9,a\n":         "line 3: this is not UTF-8",
 		"subject,category\nx,y\n":               `line 1: this is neither a JSON object nor a CSV header with a column named "text"`,
 		"text,label,Label\nx,y,z\n":             "line 1: the header must have one column",
-		"text,label\none, two,a\n":              "line 2: the row has 3 cells and the header 2",
+		"text,label\none, two,a\n":              "line 2: the row has 3 cells but the header has 2",
 		"text,label\nok,a\n\"open,a\nnext,b\n":  "line 3: extraneous or missing",
 		strings.Repeat("{\"text\": 1}\n", 1000): "and 980 more",
 	} {
@@ -64,7 +64,7 @@ func TestFaultsNameTheirLines(t *testing.T) {
 	}
 }
 
-// FuzzRead holds whatever is read to a round trip through JSON Lines.
+// FuzzRead checks that every row that is read survives a round trip through JSON Lines.
 func FuzzRead(f *testing.F) {
 	f.Add([]byte("text;label\r\n\"a\r\nb\";x\r\n"))
 	f.Add([]byte(`{"text": "é", "label": null}`))

@@ -13,13 +13,13 @@ import (
 	"convoy.dev/convoy/runtime/protocol"
 )
 
-// A round reads the newest decisions, up to these bounds.
+// A training round reads the newest decisions, up to these limits.
 const (
 	maxDecisions     = 50_000
 	maxDecisionBytes = 8 << 20
 )
 
-func (l *Learner) evidence(ctx context.Context) ([]protocol.Decision, error) {
+func (l *Learner) loadDecisions(ctx context.Context) ([]protocol.Decision, error) {
 	var decisions []protocol.Decision
 	size := 0
 	for decision, err := range l.Store.SettledDecisions(ctx) {
@@ -34,11 +34,11 @@ func (l *Learner) evidence(ctx context.Context) ([]protocol.Decision, error) {
 	return decisions, nil
 }
 
-// lessons are the labelled requests of the half that the ranker learns from, in a fixed order.
-func lessons(subject *subject, decisions []protocol.Decision) []ranker.Example {
+// trainingExamples returns the labelled requests that are not held out, in a deterministic order.
+func trainingExamples(config *config, decisions []protocol.Decision) []ranker.Example {
 	var examples []ranker.Example
 	for _, d := range decisions {
-		if d.Source != calibration.Unlabelled && !calibration.Judges(d.ID) && (d.Label == "" || subject.PlaybookByName[d.Label] != nil) {
+		if d.Source != calibration.Unlabelled && !calibration.IsHeldOut(d.ID) && (d.Label == "" || config.PlaybookByName[d.Label] != nil) {
 			examples = append(examples, ranker.Example{Text: d.Text, Label: d.Label})
 		}
 	}
@@ -48,8 +48,8 @@ func lessons(subject *subject, decisions []protocol.Decision) []ranker.Example {
 	return examples
 }
 
-// scored is a stored decision, made again by the model under test.
-type scored struct {
+// rescored is a stored decision that the model under test has scored again.
+type rescored struct {
 	stored *protocol.Decision
 	calibration.Decision
 	// top holds the best few scores, best first.
@@ -58,7 +58,7 @@ type scored struct {
 
 const topScores = 5
 
-func byDoor(all []scored) map[calibration.Door][]calibration.Decision {
+func byDoor(all []rescored) map[calibration.Door][]calibration.Decision {
 	doors := map[calibration.Door][]calibration.Decision{}
 	for _, d := range all {
 		doors[d.stored.Door] = append(doors[d.stored.Door], d.Decision)
@@ -66,44 +66,44 @@ func byDoor(all []scored) map[calibration.Door][]calibration.Decision {
 	return doors
 }
 
-// scorer runs the ranker over many texts. It keeps their vectors from one round to the next.
+// scorer runs the ranker over many texts. It caches their embeddings between training rounds.
 type scorer struct {
-	// ranked tells when the embeddings server may have changed.
-	ranked  string
-	vectors ranker.Embeddings
-	used    map[string]bool
+	// playbookKey identifies the plan that the vectors are for. When it changes, the embeddings server may have too.
+	playbookKey string
+	vectors     ranker.Embeddings
+	used        map[string]bool
 }
 
-func (s *scorer) embed(ctx context.Context, subject *subject, texts func() []string) error {
-	if s.ranked != subject.ranked || subject.embedder == nil {
-		*s = scorer{ranked: subject.ranked, vectors: ranker.Embeddings{}, used: map[string]bool{}}
+func (s *scorer) embed(ctx context.Context, config *config, texts func() []string) error {
+	if s.playbookKey != config.playbookKey || config.embedder == nil {
+		*s = scorer{playbookKey: config.playbookKey, vectors: ranker.Embeddings{}, used: map[string]bool{}}
 	}
-	if subject.embedder == nil {
+	if config.embedder == nil {
 		return nil
 	}
 	wanted := texts()
 	for _, text := range wanted {
 		s.used[text] = true
 	}
-	return subject.embedder.Fill(ctx, s.vectors, wanted)
+	return config.embedder.Fill(ctx, s.vectors, wanted)
 }
 
-// sweep forgets the vectors that the round did not ask for.
-func (s *scorer) sweep() {
+// evictUnused drops the vectors that the last round did not use.
+func (s *scorer) evictUnused() {
 	maps.DeleteFunc(s.vectors, func(text string, _ []float32) bool { return !s.used[text] })
 	clear(s.used)
 }
 
-func (s *scorer) train(ctx context.Context, subject *subject, candidates []similarity.Candidate, examples []ranker.Example) (*ranker.Model, error) {
-	if err := s.embed(ctx, subject, func() []string { return ranker.Texts(candidates, examples) }); err != nil {
+func (s *scorer) train(ctx context.Context, config *config, candidates []similarity.Candidate, examples []ranker.Example) (*ranker.Model, error) {
+	if err := s.embed(ctx, config, func() []string { return ranker.Texts(candidates, examples) }); err != nil {
 		return nil, err
 	}
 	return ranker.Train(ctx, candidates, examples, s.vectors)
 }
 
-// score makes each decision again, as activation would with no cap on the band.
-func (s *scorer) score(ctx context.Context, subject *subject, m *model, decisions []protocol.Decision) ([]scored, error) {
-	if err := s.embed(ctx, subject, func() (texts []string) {
+// score repeats each decision with the given model, as activation would if the mode did not limit the band.
+func (s *scorer) score(ctx context.Context, config *config, m *model, decisions []protocol.Decision) ([]rescored, error) {
+	if err := s.embed(ctx, config, func() (texts []string) {
 		for _, d := range decisions {
 			texts = append(texts, d.Text)
 		}
@@ -111,30 +111,30 @@ func (s *scorer) score(ctx context.Context, subject *subject, m *model, decision
 	}); err != nil {
 		return nil, err
 	}
-	all := make([]scored, 0, len(decisions))
+	all := make([]rescored, 0, len(decisions))
 	for i := range decisions {
 		d := &decisions[i]
-		scores, err := m.Score(ranker.Query{Text: d.Text, Embedding: s.vectors[d.Text]}, subject.field(d))
+		scores, err := m.Score(ranker.Query{Text: d.Text, Embedding: s.vectors[d.Text]}, config.eligiblePlaybooks(d))
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return nil, err
 		}
 		if len(scores) == 0 {
 			continue
 		}
-		again := scored{stored: d, top: slices.Clone(scores[:min(len(scores), topScores)])}
-		probabilities := make([]float64, len(again.top))
-		for i, score := range again.top {
+		result := rescored{stored: d, top: slices.Clone(scores[:min(len(scores), topScores)])}
+		probabilities := make([]float64, len(result.top))
+		for i, score := range result.top {
 			probabilities[i] = score.Probability
 		}
-		_, band := activation.Best(probabilities, subject.Spec.Guidance)
-		again.Decision = calibration.Decision{
+		_, band := activation.Best(probabilities, config.Spec.Guidance)
+		result.Decision = calibration.Decision{
 			Room: d.ID, At: d.At, Mode: d.Mode, Opened: d.Opened != "", Label: d.Label, Source: d.Source,
-			Enforces: band == calibration.Enforce && subject.PlaybookByName[scores[0].Name].OpensByModel(),
+			Enforces: band == calibration.Enforce && config.PlaybookByName[scores[0].Name].OpensByModel(),
 		}
-		if scores[0].Probability > 0 { // Otherwise it is first only by its name.
-			again.Best = scores[0].Name
+		if scores[0].Probability > 0 { // With a score of 0, it is first only because of its name.
+			result.Best = scores[0].Name
 		}
-		all = append(all, again)
+		all = append(all, result)
 	}
 	return all, nil
 }

@@ -22,7 +22,7 @@ import (
 	"convoy.dev/convoy/runtime/store/storetest"
 )
 
-// The station of these tests is a library's desk. Each playbook has a skill of its name.
+// These tests use a library's front desk as the station. Each playbook has one skill, with the same name.
 var phrasings = map[string][]string{
 	"renew":   {"renew my loan", "extend the loan", "keep this loan longer"},
 	"reserve": {"reserve a reading room", "book a reading room", "hold a reading room seat"},
@@ -44,47 +44,47 @@ func resources(spec string) string {
 	return text
 }
 
-// quick asks for little evidence: 17 right decisions in a row prove it.
-const quick = "calibration: {precision: 0.8, minRooms: 20"
+// lowTarget needs little evidence: 17 right decisions in a row prove it.
+const lowTarget = "calibration: {precision: 0.8, minRooms: 20"
 
-type willing struct{}
+type stubUpstreams struct{}
 
-func (willing) Call(context.Context, toolcall.Request) toolcall.Result {
+func (stubUpstreams) Call(context.Context, toolcall.Request) toolcall.Result {
 	return toolcall.Result{Outcome: toolcall.Answered, Raw: json.RawMessage(`{"content": []}`)}
 }
 
-func (willing) Schema(context.Context, string, string) (*inputschema.Schema, error) {
+func (stubUpstreams) Schema(context.Context, string, string) (*inputschema.Schema, error) {
 	return inputschema.Any, nil
 }
 
-// desk is one replica, whose clock and rounds the test drives.
+// desk is one replica. The test controls its clock and its training rounds.
 type desk struct {
 	*testing.T
 	*Learner
 	station *station.Station
 	clock   *time.Time
-	dice    *rand.Rand
+	rng     *rand.Rand
 }
 
 func newDesk(t *testing.T, spec string) *desk {
-	first := &desk{T: t, Learner: &Learner{Options: Options{Store: storetest.New(t)}}, clock: new(time.Date(2026, 3, 2, 9, 0, 0, 0, time.UTC)), dice: rand.New(rand.NewPCG(1, 2))}
+	first := &desk{T: t, Learner: &Learner{Options: Options{Store: storetest.New(t)}}, clock: new(time.Date(2026, 3, 2, 9, 0, 0, 0, time.UTC)), rng: rand.New(rand.NewPCG(1, 2))}
 	return first.replica(resources(spec))
 }
 
 func (d *desk) replica(resources string) *desk {
 	now := func() time.Time { return *d.clock }
-	other := &desk{T: d.T, clock: d.clock, dice: d.dice}
+	other := &desk{T: d.T, clock: d.clock, rng: d.rng}
 	other.Learner = New(Options{Store: d.Store, Logger: slog.New(slog.DiscardHandler), Now: now, Token: func() (string, error) { return "", nil }})
-	other.station = station.New(station.Options{Store: d.Store, Upstreams: willing{}, Ranker: other.Learner, Now: now})
+	other.station = station.New(station.Options{Store: d.Store, Upstreams: stubUpstreams{}, Ranker: other.Learner, Now: now})
 	other.apply(resources, Permit{})
 	return other
 }
 
-func (d *desk) apply(resources string, permit Permit) {
+func (d *desk) apply(resources string, limits Permit) {
 	d.Helper()
 	compiled, err := manifest.Parse("desk.yaml", []byte(resources)).Station()
 	d.must(err)
-	d.Apply(compiled.Plan, permit)
+	d.Apply(compiled.Plan, limits)
 	d.station.Apply(compiled.Plan, "test")
 }
 
@@ -95,11 +95,11 @@ func (d *desk) must(err error) {
 	}
 }
 
-// after lets time pass, runs a round, and gives the status.
+// after advances the clock, runs a training round and returns the status.
 func (d *desk) after(wait time.Duration) status.Report {
 	d.Helper()
 	*d.clock = d.clock.Add(wait)
-	_, err := d.look(d.Context())
+	_, err := d.refresh(d.Context())
 	d.must(err)
 	d.must(d.Learn(d.Context()))
 	*d.clock = d.clock.Add(time.Millisecond)
@@ -120,10 +120,10 @@ func (d *desk) expect(wait time.Duration, mode calibration.Mode, reason string) 
 	return report
 }
 
-// request is a new way of asking for one of the playbooks.
+// request returns a new wording of a request for one of the playbooks.
 func (d *desk) request() (text, wanted string) {
-	wanted = playbooks[d.dice.IntN(len(playbooks))]
-	return fmt.Sprintf("please %s, card %d", phrasings[wanted][d.dice.IntN(3)], d.dice.Int32()), wanted
+	wanted = playbooks[d.rng.IntN(len(playbooks))]
+	return fmt.Sprintf("please %s, card %d", phrasings[wanted][d.rng.IntN(3)], d.rng.Int32()), wanted
 }
 
 func (d *desk) rows(count int) []labels.Row {
@@ -135,7 +135,7 @@ func (d *desk) rows(count int) []labels.Row {
 	return rows
 }
 
-func (d *desk) imports(rows []labels.Row) {
+func (d *desk) mustImport(rows []labels.Row) {
 	d.Helper()
 	_, err := d.Import(d.Context(), rows)
 	d.must(err)
@@ -143,7 +143,7 @@ func (d *desk) imports(rows []labels.Row) {
 
 func (d *desk) promoted() *desk {
 	d.Helper()
-	d.imports(d.rows(120))
+	d.mustImport(d.rows(120))
 	d.expect(0, calibration.Enforce, calibration.ReasonProven)
 	return d
 }
@@ -154,7 +154,7 @@ type conversation struct {
 	room string
 }
 
-func (d *desk) talk() conversation { return conversation{d, fmt.Sprint(d.dice.Int64())} }
+func (d *desk) newRoom() conversation { return conversation{d, fmt.Sprint(d.rng.Int64())} }
 
 func (c conversation) call(tool string, args ...any) protocol.Answer {
 	c.Helper()
@@ -171,7 +171,7 @@ func (c conversation) call(tool string, args ...any) protocol.Answer {
 	return answer
 }
 
-// seek gives the playbook that the request opened, or "".
+// seek returns the playbook that the request opened, or "".
 func (c conversation) seek(text string) string {
 	return c.call("seek_guidance", "request", text).Guidance.Opened
 }
@@ -185,10 +185,10 @@ func (c conversation) complete(playbook string) {
 	c.write(playbook)
 }
 
-// stored sums up each settled decision at a door as label/source, sorted.
+// stored returns the decisions that count as evidence at a door, as sorted label/source pairs.
 func (d *desk) stored(door calibration.Door) string {
 	d.Helper()
-	decisions, err := d.evidence(d.Context())
+	decisions, err := d.loadDecisions(d.Context())
 	d.must(err)
 	var all []string
 	for _, decision := range decisions {

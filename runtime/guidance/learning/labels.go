@@ -2,52 +2,53 @@ package learning
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/internal/spelling"
 	"convoy.dev/convoy/runtime/guidance/calibration"
 	"convoy.dev/convoy/runtime/guidance/labels"
 	"convoy.dev/convoy/runtime/protocol"
 )
 
-// Import stores labelled past requests, all or none, and says how many distinct texts they have.
-// A text counts once, with its last label, whatever its case and spacing.
+// Import stores labelled past requests, either all of them or none, and returns the number of distinct texts.
+// Texts that differ only in case or spacing count once, with the last label.
 func (l *Learner) Import(ctx context.Context, rows []labels.Row) (int, error) {
-	subject, now := l.subject.Load(), l.Now()
-	var faults labels.Faults
+	config, now := l.config.Load(), l.Now()
+	var errs labels.LineErrors
 	byID := map[string]protocol.Decision{}
 	for _, row := range rows {
-		plain := strings.Join(strings.Fields(strings.ToLower(row.Text)), " ")
-		switch err := subject.checkLabel(row.Label); {
-		case plain == "":
-			faults.Add(row.Line, "the text is empty")
+		normalised := strings.Join(strings.Fields(strings.ToLower(row.Text)), " ")
+		switch err := CheckRowLabel(config.Plan, row, true); {
+		case normalised == "":
+			errs.Add(row.Line, "the text is empty")
 		case len(row.Text) > protocol.MaxRequestBytes:
-			faults.Add(row.Line, "the text is past the limit of %d KiB", protocol.MaxRequestBytes>>10)
-		case !row.Labelled:
-			faults.Add(row.Line, "there is no label: give a playbook's name, or for none a null or an empty cell")
+			errs.Add(row.Line, "the text exceeds the limit of %d KiB", protocol.MaxRequestBytes>>10)
 		case err != nil:
-			faults.Add(row.Line, "%v", err)
+			errs.Add(row.Line, "%v", err)
 		default:
-			id := "import-" + fingerprint(plain)
+			id := "import-" + fingerprint(normalised)
 			byID[id] = protocol.Decision{
 				ID: id, Door: calibration.SeekGuidance, At: now, Text: row.Text, Mode: calibration.Observe,
 				Label: row.Label, Source: calibration.FromImport, Settled: true,
 			}
 		}
 	}
-	if err := faults.Err(); err != nil {
+	if err := errs.Err(); err != nil {
 		return 0, fmt.Errorf("%w, so nothing was imported:\n%w", protocol.ErrInvalid, err)
 	}
 	decisions := slices.SortedFunc(maps.Values(byID), func(a, b protocol.Decision) int { return strings.Compare(a.ID, b.ID) })
 	return len(decisions), l.Store.Import(ctx, decisions)
 }
 
-// Label gives one decision an admin's label, which overrides any other. "" means none.
+// Label sets an admin's label on one decision, overriding any other label. "" means that no playbook was
+// wanted.
 func (l *Learner) Label(ctx context.Context, id string, door calibration.Door, label string) error {
-	if err := l.subject.Load().checkLabel(label); err != nil {
+	if err := checkLabel(l.config.Load().Plan, label); err != nil {
 		return fmt.Errorf("%w: %w", protocol.ErrInvalid, err)
 	}
 	found, err := l.Store.Label(ctx, id, door, label)
@@ -57,11 +58,19 @@ func (l *Learner) Label(ctx context.Context, id string, door calibration.Door, l
 	return err
 }
 
-func (s *subject) checkLabel(label string) error {
-	if label == "" || s.PlaybookByName[label] != nil {
+// CheckRowLabel returns an error if a row's label is not a playbook of the plan, or is required and missing.
+func CheckRowLabel(p *plan.Plan, row labels.Row, required bool) error {
+	if required && !row.Labelled {
+		return errors.New("there is no label: give a playbook's name, or use null or an empty cell if none was wanted")
+	}
+	return checkLabel(p, row.Label)
+}
+
+func checkLabel(p *plan.Plan, label string) error {
+	if label == "" || p.PlaybookByName[label] != nil {
 		return nil
 	}
-	if closest := spelling.Closest(label, maps.Keys(s.PlaybookByName)); closest != "" {
+	if closest := spelling.Closest(label, maps.Keys(p.PlaybookByName)); closest != "" {
 		return fmt.Errorf("the station has no playbook %.100q: did you mean %q?", label, closest)
 	}
 	return fmt.Errorf("the station has no playbook %.100q", label)

@@ -1,6 +1,6 @@
-// Package learning serves a station's model, and keeps it true to the evidence: it retrains as labels
-// come, has calibration judge each model, and watches for drift. All of that runs off the request
-// path, and its results are in the store, so every replica serves the same model.
+// Package learning serves a station's model and keeps it up to date. It retrains the model as labels arrive,
+// evaluates each model with package calibration, and watches for drift. This work runs in the background and
+// its results are saved in the store, so every replica serves the same model.
 package learning
 
 import (
@@ -21,37 +21,38 @@ import (
 	"convoy.dev/convoy/runtime/store"
 )
 
-// Options are what a Learner works with.
+// Options are the dependencies of a Learner.
 type Options struct {
 	Store  *store.Store
 	Logger *slog.Logger
-	// Token gives the embeddings server's bearer token as it reads now, or "".
+	// Token returns the current bearer token for the embeddings server, or "".
 	Token func() (string, error)
 	Now   func() time.Time
 }
 
-// Permit is what, besides its own proof, lets a model act.
+// Permit holds what limits the model's mode, apart from the evidence.
 type Permit struct {
-	// Ceiling is the mode in the Station's status. With none, the controller's rule is applied here.
+	// Ceiling is the mode in the Station's status. If it is nil, the Learner applies the controller's rule
+	// itself.
 	Ceiling *calibration.Mode
-	// Approved says that the Station bears the annotation which promotion: approved waits for.
+	// Approved is true if the Station has the annotation that "promotion: approved" requires.
 	Approved bool
 }
 
-// Learner is a station.Guide. It needs a plan before any other use.
+// Learner ranks requests for a station and trains its model. Call Apply before any other method.
 type Learner struct {
 	Options
-	subject atomic.Pointer[subject]
-	// seen is what the store held at the last look. It is nil before the first.
-	seen   atomic.Pointer[snapshot]
+	config atomic.Pointer[config]
+	// snap is what the store held at the last refresh. It is nil before the first refresh.
+	snap   atomic.Pointer[snapshot]
 	skills atomic.Pointer[model]
-	// fault is why the last round failed, or nil.
-	fault atomic.Pointer[string]
+	// lastError is the error of the last training round, or nil if it succeeded.
+	lastError atomic.Pointer[string]
 
-	looking sync.Mutex
-	// edited wakes the trainer.
-	edited  chan struct{}
-	trainer trainer
+	refreshMutex sync.Mutex
+	// planChanged wakes the training loop.
+	planChanged chan struct{}
+	trainer     trainer
 }
 
 // model is a trained ranker.
@@ -60,116 +61,118 @@ type model struct {
 	id string
 }
 
-// New returns a Learner. Run keeps it learning.
+// New returns a Learner. Call Run to start training.
 func New(options Options) *Learner {
-	return &Learner{Options: options, edited: make(chan struct{}, 1), trainer: trainer{holder: rand.Text()}}
+	return &Learner{Options: options, planChanged: make(chan struct{}, 1), trainer: trainer{holder: rand.Text()}}
 }
 
-// Apply puts a plan in force. From now on, no model that was trained on other descriptions acts.
-func (l *Learner) Apply(p *plan.Plan, permit Permit) {
-	before, server := l.subject.Load(), p.Spec.Ranker.Embeddings
+// Apply switches to a new plan. A model that was trained on different descriptions stops acting at once.
+func (l *Learner) Apply(p *plan.Plan, limits Permit) {
+	before, server := l.config.Load(), p.Spec.Ranker.Embeddings
 	var embedder *embeddings.Client
 	if before != nil && reflect.DeepEqual(before.Spec.Ranker.Embeddings, server) {
 		embedder = before.embedder
 	} else if server != nil {
 		embedder = embeddings.New(*server, l.Token)
 	}
-	after := newSubject(p, permit, embedder)
-	l.subject.Store(after)
-	if before == nil || before.ranked != after.ranked || before.skillsRanked != after.skillsRanked ||
-		before.bands != after.bands || before.settings != after.settings {
+	after := newConfig(p, limits, embedder)
+	l.config.Store(after)
+	if before == nil || before.playbookKey != after.playbookKey || before.skillKey != after.skillKey ||
+		before.bandKey != after.bandKey || before.settings != after.settings {
 		select {
-		case l.edited <- struct{}{}:
+		case l.planChanged <- struct{}{}:
 		default:
 		}
 	}
 }
 
-// state is the model that may serve a subject, with what it has proved for it.
+// state is the model that may serve the current plan, with its assessment.
 type state struct {
-	*subject
-	// model is nil if none is trained yet.
-	model    *model
-	standing calibration.Standing
-	labels   int
-	// judged is false while the standing waits to be worked out under this subject.
-	judged bool
+	*config
+	// model is nil if no model has been trained yet.
+	model      *model
+	assessment calibration.Assessment
+	labels     int
+	// assessed is false until the model has been assessed for the current plan.
+	assessed bool
 }
 
-// staleAfter is how long a replica that cannot read the store trusts its proof: an alarm may have rung.
+// staleAfter is how long a replica trusts its assessment while it cannot read the store. It is short because a
+// drift alarm may have fired in the meantime.
 const staleAfter = 30 * time.Second
 
 func (l *Learner) state() state {
-	now, seen := state{subject: l.subject.Load()}, l.seen.Load()
-	if seen == nil {
-		seen = &snapshot{}
+	current, snap := state{config: l.config.Load()}, l.snap.Load()
+	if snap == nil {
+		snap = &snapshot{}
 	}
-	if seen.ranked == now.ranked && seen.model != nil {
-		now.model, now.labels = seen.model, seen.record.Labels
-		if now.judged = seen.record.Bands == now.bands && l.Now().Sub(seen.at) < staleAfter; now.judged {
-			now.standing = seen.record.Standing
+	if snap.playbookKey == current.playbookKey && snap.model != nil {
+		current.model, current.labels = snap.model, snap.record.Labels
+		if current.assessed = snap.record.Bands == current.bandKey && l.Now().Sub(snap.at) < staleAfter; current.assessed {
+			current.assessment = snap.record.Assessment
 		}
 	}
-	now.standing = now.standing.Since(now.settings, seen.alarms)
-	return now
+	current.assessment = current.assessment.Refresh(current.settings, snap.alarms)
+	return current
 }
 
 func (s state) promotion() calibration.Promotion {
 	return calibration.Promotion(s.Spec.Calibration.Promotion)
 }
 
-// verdict is the station's mode: what the evidence allows, under the status's ceiling.
-func (s state) verdict() (calibration.Verdict, []calibration.Condition) {
-	conditions := calibration.Conditions(s.settings, s.standing.Doors)
-	verdict := calibration.InForce(conditions, calibration.Mode(s.Spec.Guidance.MaxMode), s.promotion(), s.Approved || s.Ceiling != nil)
-	if s.Ceiling != nil && !s.Ceiling.AtLeast(verdict.Mode) {
-		verdict = calibration.Verdict{
-			Mode: calibration.Lower(*s.Ceiling, verdict.Mode), Reason: calibration.ReasonCeiling,
-			Message: "the Station's status.guidance.maxMode is " + string(*s.Ceiling),
+// effectiveMode returns the mode that the evidence allows, limited by the ceiling in the Station's status.
+func (s state) effectiveMode() (calibration.Verdict, []calibration.Condition) {
+	conditions, ceiling := calibration.Conditions(s.settings, s.assessment.Doors), s.limits.Ceiling
+	effective := calibration.InForce(conditions, calibration.Mode(s.Spec.Guidance.MaxMode), s.promotion(), s.limits.Approved || ceiling != nil)
+	if ceiling != nil && !ceiling.AtLeast(effective.Mode) {
+		effective = calibration.Verdict{
+			Mode: calibration.Lower(*ceiling, effective.Mode), Reason: calibration.ReasonCeiling,
+			Message: "the Station's status.guidance.maxMode is " + string(*ceiling),
 		}
 	}
-	return verdict, conditions
+	return effective, conditions
 }
 
-// Report fills in what a status says of the model.
+// Report fills in the fields of a status report that describe the model.
 func (l *Learner) Report(report *status.Report) {
-	now := l.state()
-	verdict, conditions := now.verdict()
-	report.Mode, report.Reason, report.Message = verdict.Mode, verdict.Reason, verdict.Message
-	report.Conditions, report.Doors = conditions, now.standing.Doors
-	report.Model = status.Model{Labels: now.labels, Openable: append([]string{}, now.standing.Openable...), Pending: !now.judged}
-	if now.model != nil {
-		report.Model.ID = now.model.id
+	current := l.state()
+	effective, conditions := current.effectiveMode()
+	report.Mode, report.Reason, report.Message = effective.Mode, effective.Reason, effective.Message
+	report.Conditions, report.Doors = conditions, current.assessment.Doors
+	report.Model = status.Model{Labels: current.labels, Openable: append([]string{}, current.assessment.Openable...), Pending: !current.assessed}
+	if current.model != nil {
+		report.Model.ID = current.model.id
 	}
-	if fault := l.fault.Load(); fault != nil {
-		report.Model.Fault = *fault
+	if lastError := l.lastError.Load(); lastError != nil {
+		report.Model.Fault = *lastError
 	}
 }
 
-// Rank scores a request, unless its room or its door is in observe: the evidence is scored later.
+// Rank scores a request. It returns an empty ranking if the room or the door is in observe mode, because
+// evidence is scored later, in the background.
 func (l *Learner) Rank(ctx context.Context, question activation.Question) activation.Ranking {
-	now := l.state()
-	mode := calibration.AtDoor(calibration.Enforce, now.promotion(), now.settings, now.standing.At(question.Door))
+	current := l.state()
+	mode := calibration.ModeAtDoor(calibration.Enforce, current.promotion(), current.settings, current.assessment.At(question.Door))
 	if mode != calibration.Observe {
-		verdict, _ := now.verdict()
-		mode = verdict.Mode
+		effective, _ := current.effectiveMode()
+		mode = effective.Mode
 	}
-	if mode == calibration.Observe || now.model == nil || calibration.InControl(question.Room, now.Spec.Calibration.Control) {
+	if mode == calibration.Observe || current.model == nil || calibration.InControl(question.Room, current.Spec.Calibration.Control) {
 		return activation.Ranking{}
 	}
-	ranking := activation.Ranking{Mode: mode, Proved: now.standing.Openable}
-	if now.promotion() == calibration.Unchecked {
+	ranking := activation.Ranking{Mode: mode, Proved: current.assessment.Openable}
+	if current.promotion() == calibration.Unchecked {
 		ranking.Proved = question.Playbooks
 	}
 	query := ranker.Query{Text: question.Text}
 	var err error
-	if now.embedder != nil {
-		query.Embedding, err = now.embedder.One(ctx, question.Text)
+	if current.embedder != nil {
+		query.Embedding, err = current.embedder.Embed(ctx, question.Text)
 	}
 	if err == nil {
-		ranking.Playbooks, err = now.model.scores(query, question.Playbooks)
+		ranking.Playbooks, err = current.model.scores(query, question.Playbooks)
 	}
-	if skills := l.skills.Load(); err == nil && skills != nil && skills.id == now.skillsRanked && len(question.Skills) > 0 {
+	if skills := l.skills.Load(); err == nil && skills != nil && skills.id == current.skillKey && len(question.Skills) > 0 {
 		ranking.Skills, err = skills.scores(query, question.Skills)
 	}
 	if err != nil {

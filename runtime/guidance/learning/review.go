@@ -10,26 +10,26 @@ import (
 	"convoy.dev/convoy/runtime/protocol"
 )
 
-// Why a decision is worth an admin's label, from the most useful to the least.
+// The reasons why an admin should label a decision, from the most useful to the least.
 const (
-	// CountsAsWrong is a judging decision in the enforce band, which counts against the model until it has a label.
+	// CountsAsWrong marks a held-out decision in the enforce band. It counts as wrong until it has a label.
 	CountsAsWrong = "CountsAsWrong"
-	// WouldBeEvidence is one made after promotion, which counts only if an admin labels it.
+	// WouldBeEvidence marks a decision made after promotion. It counts only if an admin labels it.
 	WouldBeEvidence = "WouldBeEvidence"
-	// PlaybookUnproved is one for a playbook that has too few right decisions to be opened.
+	// PlaybookUnproved marks a decision for a playbook that has too few right decisions to be opened.
 	PlaybookUnproved = "PlaybookUnproved"
 )
 
-var usefulness = []string{CountsAsWrong, WouldBeEvidence, PlaybookUnproved}
+var reasonsByPriority = []string{CountsAsWrong, WouldBeEvidence, PlaybookUnproved}
 
-// Pending is a decision that waits for a label.
-type Pending struct {
+// PendingDecision is a decision that is waiting for a label.
+type PendingDecision struct {
 	ID   string           `json:"id"`
 	Door calibration.Door `json:"door"`
 	At   time.Time        `json:"at"`
 	Text string           `json:"text"`
 	Why  string           `json:"why"`
-	// Guesses are the model's, best first.
+	// Guesses are the playbooks that the model ranks highest, best first.
 	Guesses []Guess `json:"guesses"`
 }
 
@@ -40,40 +40,41 @@ type Guess struct {
 	Score    float64 `json:"score"`
 }
 
-// Review lists the decisions that hold the model in service back, most useful first.
-func (l *Learner) Review(ctx context.Context, limit int) ([]Pending, error) {
-	now, queue := l.state(), []Pending{}
-	if now.model == nil {
+// Review returns the decisions whose labels would help to prove the serving model, most useful first.
+func (l *Learner) Review(ctx context.Context, limit int) ([]PendingDecision, error) {
+	current, queue := l.state(), []PendingDecision{}
+	if current.model == nil {
 		return queue, nil
 	}
-	decisions, err := l.evidence(ctx)
+	decisions, err := l.loadDecisions(ctx)
 	if err != nil {
 		return nil, err
 	}
-	decisions = slices.DeleteFunc(decisions, isVouchedFor)
-	all, err := (&scorer{}).score(ctx, now.subject, now.model, decisions)
+	decisions = slices.DeleteFunc(decisions, func(d protocol.Decision) bool { return d.Source.IsTrusted() })
+	all, err := (&scorer{}).score(ctx, current.config, current.model, decisions)
 	if err != nil {
 		return nil, err
 	}
 	for _, d := range all {
-		if why := now.whyLabel(d); why != "" {
-			pending := Pending{ID: d.Room, Door: d.stored.Door, At: d.At, Text: d.stored.Text, Why: why}
+		if why := current.reviewReason(d); why != "" {
+			pending := PendingDecision{ID: d.Room, Door: d.stored.Door, At: d.At, Text: d.stored.Text, Why: why}
 			for _, score := range d.top {
-				pending.Guesses = append(pending.Guesses, Guess{score.Name, now.PlaybookByName[score.Name].Goal, score.Probability})
+				pending.Guesses = append(pending.Guesses, Guess{score.Name, current.PlaybookByName[score.Name].Goal, score.Probability})
 			}
 			queue = append(queue, pending)
 		}
 	}
-	nearest := calibration.Strongest(now.settings, now.standing.Doors).Door
-	rank := func(p Pending) int {
-		rank := 2 * slices.Index(usefulness, p.Why)
+	nearest := calibration.StrongestDoor(current.settings, current.assessment.Doors).Door
+	rank := func(p PendingDecision) int {
+		rank := 2 * slices.Index(reasonsByPriority, p.Why)
 		if p.Door != nearest {
 			rank++
 		}
 		return rank
 	}
-	slices.SortStableFunc(queue, func(a, b Pending) int {
-		// Those that a label would add to the evidence stay in the order of time: to take the surest first would flatter the model.
+	slices.SortStableFunc(queue, func(a, b PendingDecision) int {
+		// Decisions that a label would turn into evidence stay in time order. Labelling the highest scores
+		// first would bias the evidence in the model's favour.
 		if rank(a) != rank(b) || a.Why == WouldBeEvidence {
 			return cmp.Compare(rank(a), rank(b))
 		}
@@ -82,10 +83,10 @@ func (l *Learner) Review(ctx context.Context, limit int) ([]Pending, error) {
 	return queue[:min(len(queue), limit)], nil
 }
 
-func (s state) whyLabel(d scored) string {
+func (s state) reviewReason(d rescored) string {
 	door := d.stored.Door
-	counts := d.Enforces && calibration.Judges(d.Room) && d.At.After(s.standing.Alarms[door])
-	_, openable := slices.BinarySearch(s.standing.Openable, d.Best)
+	counts := d.Enforces && calibration.IsHeldOut(d.Room) && d.At.After(s.assessment.Alarms[door])
+	_, openable := slices.BinarySearch(s.assessment.Openable, d.Best)
 	switch {
 	case counts && d.AwaitsLabel():
 		return CountsAsWrong
@@ -97,8 +98,4 @@ func (s state) whyLabel(d scored) string {
 	default:
 		return ""
 	}
-}
-
-func isVouchedFor(d protocol.Decision) bool {
-	return d.Source == calibration.FromAdmin || d.Source == calibration.FromImport
 }

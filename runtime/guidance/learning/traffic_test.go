@@ -15,7 +15,7 @@ import (
 	"convoy.dev/convoy/runtime/protocol"
 )
 
-const settled = 31 * time.Minute
+const untilIdle = 31 * time.Minute
 
 func TestWhereALabelComesFrom(t *testing.T) {
 	for name, c := range map[string]struct {
@@ -37,10 +37,10 @@ func TestWhereALabelComesFrom(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			d := newDesk(t, "")
-			room := d.talk()
+			room := d.newRoom()
 			room.seek(renewal)
 			c.play(room)
-			d.after(settled)
+			d.after(untilIdle)
 			if seek, write := d.stored(calibration.SeekGuidance), d.stored(calibration.Write); seek != c.seek || write != c.write {
 				t.Errorf("got %q and %q", seek, write)
 			}
@@ -48,9 +48,9 @@ func TestWhereALabelComesFrom(t *testing.T) {
 	}
 }
 
-func TestADecisionCountsOnceItsRoomIsQuiet(t *testing.T) {
+func TestADecisionCountsOnceItsRoomIsIdle(t *testing.T) {
 	d := newDesk(t, "")
-	room := d.talk()
+	room := d.newRoom()
 	room.seek(renewal)
 	d.after(20 * time.Minute)
 	room.call("start_playbook", "playbook", "renew")
@@ -67,69 +67,69 @@ func TestADecisionCountsOnceItsRoomIsQuiet(t *testing.T) {
 }
 
 func TestCompletingWhatTheModelOpenedProvesNothing(t *testing.T) {
-	d := newDesk(t, quick+", promotion: unchecked}")
+	d := newDesk(t, lowTarget+", promotion: unchecked}")
 	d.after(0)
 	for range 60 {
-		room := d.talk()
+		room := d.newRoom()
 		room.write(room.seek("renew my loan"))
 	}
-	if report := d.after(settled); report.Doors[0].Rooms != 0 || report.Model.Labels != 0 || len(report.Model.Openable) != 0 {
+	if report := d.after(untilIdle); report.Doors[0].Rooms != 0 || report.Model.Labels != 0 || len(report.Model.Openable) != 0 {
 		t.Errorf("got %+v", report)
 	}
 }
 
-// serve plays rooms as an agent that knows what each person wants. Rooms are split at random, so
-// tests play so many that no split falls short.
+// serve simulates rooms with an agent that always picks the right playbook. Rooms are held out at random, so
+// tests use enough rooms for any split to give sufficient evidence.
 func (d *desk) serve(rooms int) {
 	for range rooms {
 		text, wanted := d.request()
-		room := d.talk()
+		room := d.newRoom()
 		room.seek(text)
 		room.complete(wanted)
 	}
 }
 
 func TestTrafficPromotesAndDriftDemotes(t *testing.T) {
-	d := newDesk(t, quick+"}")
+	d := newDesk(t, lowTarget+"}")
 	d.serve(150)
 	d.expect(0, observe, calibration.ReasonTooFewRooms)
-	d.expect(settled, enforce, calibration.ReasonProven)
+	d.expect(untilIdle, enforce, calibration.ReasonProven)
 
-	for range 30 { // Walking away from an open playbook is no sign of drift.
-		d.talk().seek(renewal)
+	for range 30 { // Leaving a playbook open is not a sign of drift.
+		d.newRoom().seek(renewal)
 	}
 	d.expect(25*time.Hour, enforce, calibration.ReasonProven)
 	for range 15 {
-		room := d.talk()
+		room := d.newRoom()
 		room.seek(renewal)
 		room.call("abandon_playbook")
 	}
 	d.expect(0, observe, calibration.ReasonDriftAlarm)
-	d.replica(resources(quick+"}")).expect(settled, observe, calibration.ReasonDriftAlarm)
+	d.replica(resources(lowTarget+"}")).expect(untilIdle, observe, calibration.ReasonDriftAlarm)
 
 	d.serve(150)
-	d.expect(settled, enforce, calibration.ReasonProven)
+	d.expect(untilIdle, enforce, calibration.ReasonProven)
 }
 
 func TestControlRoomsKeepEvidenceComing(t *testing.T) {
-	d := newDesk(t, quick+", control: 0.5}").promoted()
+	d := newDesk(t, lowTarget+", control: 0.5}").promoted()
 	before := d.report().Doors[0].Rooms
 	d.serve(160)
-	// A quarter of the rooms are both in control and in the judging half.
-	if gained := d.after(settled).Doors[0].Rooms - before; gained < 10 || gained > 70 {
+	// A quarter of the rooms are both in the control group and held out.
+	if gained := d.after(untilIdle).Doors[0].Rooms - before; gained < 10 || gained > 70 {
 		t.Errorf("%d rooms of 160 became evidence", gained)
 	}
 }
 
-func TestAnAdminLabelsWhatHoldsPromotionBack(t *testing.T) {
-	d := newDesk(t, quick+"}")
+func TestLabellingTheReviewQueuePromotes(t *testing.T) {
+	d := newDesk(t, lowTarget+"}")
 	wanted := map[string]string{}
 	for range 150 {
 		text, playbook := d.request()
 		wanted[text] = playbook
-		d.talk().seek(text)
+		d.newRoom().seek(text)
 	}
-	report := d.expect(settled, observe, calibration.ReasonAwaitingLabels)
+	report := d.expect(untilIdle, observe, calibration.ReasonAwaitingLabels)
 	queue, err := d.Review(t.Context(), 1000)
 	d.must(err)
 	for i, pending := range queue {
@@ -147,12 +147,12 @@ func TestAnAdminLabelsWhatHoldsPromotionBack(t *testing.T) {
 	}
 }
 
-func TestAnAdminsLabelOverridesTheRooms(t *testing.T) {
+func TestAnAdminsLabelOverridesTheRoomsLabel(t *testing.T) {
 	d := newDesk(t, "")
-	room := d.talk()
+	room := d.newRoom()
 	room.seek(renewal)
-	d.after(settled)
-	decisions, err := d.evidence(t.Context())
+	d.after(untilIdle)
+	decisions, err := d.loadDecisions(t.Context())
 	d.must(err)
 	d.must(d.Label(t.Context(), decisions[0].ID, decisions[0].Door, "donate"))
 	room.complete("renew")
@@ -161,17 +161,17 @@ func TestAnAdminsLabelOverridesTheRooms(t *testing.T) {
 	}
 }
 
-func TestTheWriteDoorEarnsItsOwnProof(t *testing.T) {
-	d := newDesk(t, quick+"}")
+func TestTheWriteDoorIsProvenSeparately(t *testing.T) {
+	d := newDesk(t, lowTarget+"}")
 	for range 150 {
 		_, wanted := d.request()
-		d.talk().write(wanted)
+		d.newRoom().write(wanted)
 	}
-	d.expect(settled, enforce, calibration.ReasonProven)
-	if answer := d.talk().call("renew"); answer.Journey == nil || answer.Journey.OpenedBy != "model" {
+	d.expect(untilIdle, enforce, calibration.ReasonProven)
+	if answer := d.newRoom().call("renew"); answer.Journey == nil || answer.Journey.OpenedBy != "model" {
 		t.Errorf("got %s", answer.Text)
 	}
-	if opened := d.talk().seek(renewal); opened != "" {
+	if opened := d.newRoom().seek(renewal); opened != "" {
 		t.Errorf("seek_guidance, which has proved nothing, opened %s", opened)
 	}
 }
@@ -192,17 +192,17 @@ func TestWithoutItsEmbeddingsServerTheBandIsObserve(t *testing.T) {
 		fmt.Fprintf(w, `{"data": [%s]}`, strings.Join(data, ","))
 	}))
 	defer server.Close()
-	d := newDesk(t, fmt.Sprintf(quick+"}, ranker: {embeddings: {url: %q, model: mini, timeout: 1m}}", server.URL)).promoted()
-	if opened := d.talk().seek(renewal); opened != "renew" {
+	d := newDesk(t, fmt.Sprintf(lowTarget+"}, ranker: {embeddings: {url: %q, model: mini, timeout: 1m}}", server.URL)).promoted()
+	if opened := d.newRoom().seek(renewal); opened != "renew" {
 		t.Errorf("opened %q", opened)
 	}
 
 	down.Store(true)
-	if guidance := d.talk().call("seek_guidance", "request", renewal+" now").Guidance; guidance.Band != observe {
+	if guidance := d.newRoom().call("seek_guidance", "request", renewal+" now").Guidance; guidance.Band != observe {
 		t.Errorf("got %+v", guidance)
 	}
-	d.imports(d.rows(10))
-	if _, err := d.look(t.Context()); err != nil || d.Learn(t.Context()) == nil || !strings.Contains(d.report().Model.Fault, "status 502") {
+	d.mustImport(d.rows(10))
+	if _, err := d.refresh(t.Context()); err != nil || d.Learn(t.Context()) == nil || !strings.Contains(d.report().Model.Fault, "status 502") {
 		t.Errorf("got %v, %+v", err, d.report().Model)
 	}
 	down.Store(false)
@@ -211,15 +211,15 @@ func TestWithoutItsEmbeddingsServerTheBandIsObserve(t *testing.T) {
 	}
 }
 
-func TestTheNextModelKnowsNothingOfAnErasedCaller(t *testing.T) {
+func TestTheNextModelIsNotTrainedOnAnErasedCaller(t *testing.T) {
 	d := newDesk(t, "")
-	untaught := d.after(0).Model
+	untrained := d.after(0).Model
 	d.serve(40)
-	if taught := d.after(settled).Model; taught.Labels == 0 {
-		t.Fatalf("got %+v", taught)
+	if trained := d.after(untilIdle).Model; trained.Labels == 0 {
+		t.Fatalf("got %+v", trained)
 	}
 	d.must(d.station.Erase(t.Context(), "kiosk"))
-	if next := d.after(0).Model; next.ID != untaught.ID {
-		t.Errorf("got %+v, want %+v", next, untaught)
+	if next := d.after(0).Model; next.ID != untrained.ID {
+		t.Errorf("got %+v, want %+v", next, untrained)
 	}
 }

@@ -13,180 +13,183 @@ import (
 )
 
 const (
-	lease = 10 * time.Second
-	// restFactor keeps training to a quarter of one core, however fast labels come.
-	restFactor = 3
-	// faultRest is the pause after a round that failed.
-	faultRest = 5 * time.Second
+	leaseDuration = 10 * time.Second
+	// pauseFactor limits training to a quarter of one core, no matter how fast labels arrive.
+	pauseFactor = 3
+	// retryDelay is the pause after a failed round.
+	retryDelay = 5 * time.Second
 )
 
-// trainer is what one replica remembers from round to round. Only Learn touches it.
+// trainer is the state that a replica keeps between training rounds. Only Learn uses it.
 type trainer struct {
 	holder string
-	// challenger is the newest model, if it has not taken over. Its id is that of what it learnt from.
+	// challenger is the newest model, if it has not replaced the serving model. Its id is the fingerprint of
+	// its training data.
 	challenger *model
 	scorer     scorer
 }
 
-// train runs rounds until ctx ends. An edit cuts short both a round and the rest after it.
+// train runs training rounds until ctx ends. A change of plan interrupts both a round and the pause after it.
 func (l *Learner) train(ctx context.Context) {
 	select {
 	case <-ctx.Done():
-	case <-l.edited:
+	case <-l.planChanged:
 	}
 	for ctx.Err() == nil {
 		round, cancel := context.WithCancel(ctx)
 		go func() {
 			select {
-			case <-l.edited:
+			case <-l.planChanged:
 				cancel()
 			case <-round.Done():
 			}
 		}()
-		began, rest := time.Now(), faultRest
+		began, pause := time.Now(), retryDelay
 		if err := l.Learn(round); err == nil {
-			rest = max(lookEvery/2, restFactor*time.Since(began))
+			pause = max(refreshInterval/2, pauseFactor*time.Since(began))
 		} else if round.Err() == nil {
 			l.Logger.Error("Training the model failed", "error", err)
 		}
 		select {
 		case <-round.Done():
-		case <-time.After(rest):
+		case <-time.After(pause):
 		}
 		cancel()
 	}
 }
 
-// Learn is one round: if the evidence or the plan has changed, and no other replica is at it, it
-// judges the model in service again and trains a successor. Rounds must not overlap, and Run makes its own.
+// Learn runs one training round. If the evidence or the plan has changed and no other replica is training, it
+// assesses the serving model again and trains a challenger. Calls must not overlap, so do not call Learn while
+// Run is running.
 func (l *Learner) Learn(ctx context.Context) error {
-	subject := l.subject.Load()
-	err := l.learnPlaybooks(ctx, subject)
+	config := l.config.Load()
+	err := l.learnPlaybooks(ctx, config)
 	if err == nil {
-		err = l.learnSkills(ctx, subject)
+		err = l.learnSkills(ctx, config)
 	}
 	if err == nil {
-		l.fault.Store(nil)
+		l.lastError.Store(nil)
 	} else if ctx.Err() == nil {
-		l.fault.Store(new(err.Error()))
+		l.lastError.Store(new(err.Error()))
 	}
 	return err
 }
 
-// learnSkills has no labels to learn from and nothing to prove, so each replica trains its own.
-func (l *Learner) learnSkills(ctx context.Context, subject *subject) error {
-	if known := l.skills.Load(); known != nil && known.id == subject.skillsRanked {
+// learnSkills trains the model that ranks skills. That model uses no labels and needs no proof, so each replica
+// trains its own.
+func (l *Learner) learnSkills(ctx context.Context, config *config) error {
+	if known := l.skills.Load(); known != nil && known.id == config.skillKey {
 		return nil
 	}
-	trained, err := (&scorer{}).train(ctx, subject, skills(subject.Plan), nil)
+	trained, err := (&scorer{}).train(ctx, config, skills(config.Plan), nil)
 	if err == nil {
-		l.skills.Store(&model{trained, subject.skillsRanked})
+		l.skills.Store(&model{trained, config.skillKey})
 	}
 	return err
 }
 
-func (seen *snapshot) isJudged(subject *subject) bool {
-	judged := seen.record
-	return seen.model != nil && judged.Edition >= seen.edition && judged.Bands == subject.bands && judged.Settings == subject.settings &&
-		maps.EqualFunc(judged.Alarms, seen.alarms, time.Time.Equal)
+func (snap *snapshot) isUpToDate(config *config) bool {
+	record := snap.record
+	return snap.model != nil && record.Edition >= snap.edition && record.Bands == config.bandKey && record.Settings == config.settings &&
+		maps.EqualFunc(record.Alarms, snap.alarms, time.Time.Equal)
 }
 
-func (l *Learner) learnPlaybooks(ctx context.Context, subject *subject) error {
-	seen := l.seen.Load()
-	if seen != nil && seen.ranked == subject.ranked && seen.isJudged(subject) {
+func (l *Learner) learnPlaybooks(ctx context.Context, config *config) error {
+	snap := l.snap.Load()
+	if snap != nil && snap.playbookKey == config.playbookKey && snap.isUpToDate(config) {
 		return nil
 	}
-	// A restart finds its model here, without waiting for a lease.
-	if seen, err := l.look(ctx); err != nil || seen.isJudged(subject) {
+	// After a restart, this loads the stored model without waiting for the lease.
+	if snap, err := l.refresh(ctx); err != nil || snap.isUpToDate(config) {
 		return err
 	}
-	ctx, release, err := l.hold(ctx, subject)
+	ctx, release, err := l.acquireLease(ctx, config)
 	if release == nil {
 		return err
 	}
 	defer release()
 	began := l.Now()
-	if seen, err = l.look(ctx); err != nil || seen.ranked != subject.ranked {
+	if snap, err = l.refresh(ctx); err != nil || snap.playbookKey != config.playbookKey {
 		return err
 	}
-	stored, err := l.contest(ctx, subject, seen)
+	stored, err := l.selectModel(ctx, config, snap)
 	if err != nil {
 		return err
 	}
 	now := l.Now()
-	if err := l.Store.PutModel(ctx, stored, l.trainer.holder, now.Add(min(lease, restFactor*now.Sub(began)))); err != nil {
+	if err := l.Store.PutModel(ctx, stored, l.trainer.holder, now.Add(min(leaseDuration, pauseFactor*now.Sub(began)))); err != nil {
 		return err
 	}
-	_, err = l.look(ctx)
+	_, err = l.refresh(ctx)
 	return err
 }
 
-// hold takes the trainer's lease, and renews it until release. If another has it, release is nil.
-func (l *Learner) hold(ctx context.Context, subject *subject) (_ context.Context, release func(), _ error) {
+// acquireLease takes the training lease and renews it until release is called. release is nil if another
+// replica holds the lease.
+func (l *Learner) acquireLease(ctx context.Context, config *config) (_ context.Context, release func(), _ error) {
 	renew := func() (bool, error) {
-		return l.Store.HoldModel(ctx, subject.ranked, l.trainer.holder, l.Now(), l.Now().Add(lease))
+		return l.Store.HoldModel(ctx, config.playbookKey, l.trainer.holder, l.Now(), l.Now().Add(leaseDuration))
 	}
 	if held, err := renew(); !held {
 		return nil, nil, err
 	}
-	holding, lose := context.WithCancelCause(ctx)
+	leaseCtx, cancel := context.WithCancelCause(ctx)
 	go func() {
 		for {
 			select {
-			case <-holding.Done():
+			case <-leaseCtx.Done():
 				return
-			case <-time.After(lease / 3):
+			case <-time.After(leaseDuration / 3):
 				if held, err := renew(); !held && err == nil {
-					lose(errors.New("another replica has taken over the training"))
+					cancel(errors.New("another replica has taken over the training"))
 				}
 			}
 		}
 	}()
-	return holding, func() { lose(nil) }, nil
+	return leaseCtx, func() { cancel(nil) }, nil
 }
 
-// contest judges the model in service and one trained on today's labels, and gives the one to serve.
-func (l *Learner) contest(ctx context.Context, subject *subject, seen *snapshot) (store.Model, error) {
-	decisions, err := l.evidence(ctx)
+// selectModel assesses the serving model and a challenger trained on the current labels, and returns the one
+// that should serve.
+func (l *Learner) selectModel(ctx context.Context, config *config, snap *snapshot) (store.Model, error) {
+	decisions, err := l.loadDecisions(ctx)
 	if err != nil {
 		return store.Model{}, err
 	}
-	t, examples := &l.trainer, lessons(subject, decisions)
-	defer t.scorer.sweep()
-	judge := func(m *model, earned calibration.Standing) (calibration.Standing, error) {
-		scored, err := t.scorer.score(ctx, subject, m, decisions)
-		return calibration.Judge(subject.settings, byDoor(scored), seen.alarms, earned), err
+	t, examples := &l.trainer, trainingExamples(config, decisions)
+	defer t.scorer.evictUnused()
+	assess := func(m *model, previous calibration.Assessment) (calibration.Assessment, error) {
+		rescored, err := t.scorer.score(ctx, config, m, decisions)
+		return calibration.Assess(config.settings, byDoor(rescored), snap.alarms, previous), err
 	}
 
-	serving, next := seen.model, seen.record
-	next.Edition, next.Bands, next.Settings = seen.edition, subject.bands, subject.settings
+	serving, next := snap.model, snap.record
+	next.Edition, next.Bands, next.Settings = snap.edition, config.bandKey, config.settings
+	stored := store.Model{Ranked: config.playbookKey}
 	if serving != nil {
-		var earned calibration.Standing
-		if seen.record.Bands == subject.bands {
-			earned = seen.record.Standing
+		stored.ID = serving.id
+		var previous calibration.Assessment
+		if snap.record.Bands == config.bandKey {
+			previous = snap.record.Assessment
 		}
-		if next.Standing, err = judge(serving, earned); err != nil {
+		if next.Assessment, err = assess(serving, previous); err != nil {
 			return store.Model{}, err
 		}
 	}
-	stored := store.Model{Ranked: subject.ranked}
-	if serving != nil {
-		stored.ID = serving.id
-	}
-	if id := fingerprint(subject.ranked, examples); next.Learnt != id {
+	if id := fingerprint(config.playbookKey, examples); next.TrainedOn != id {
 		if t.challenger == nil || t.challenger.id != id {
-			trained, err := t.scorer.train(ctx, subject, Playbooks(subject.Plan), examples)
+			trained, err := t.scorer.train(ctx, config, Playbooks(config.Plan), examples)
 			if err != nil {
 				return store.Model{}, err
 			}
 			t.challenger = &model{trained, id}
 		}
-		standing, err := judge(t.challenger, calibration.Standing{})
-		if err == nil && standing.Succeeds(subject.settings, next.Standing) {
-			next.Standing, next.Labels, next.Learnt = standing, len(examples), id
+		assessment, err := assess(t.challenger, calibration.Assessment{})
+		if err == nil && assessment.CanReplace(config.settings, next.Assessment) {
+			next.Assessment, next.Labels, next.TrainedOn = assessment, len(examples), id
 			stored.Bytes, err = t.challenger.MarshalBinary()
 			stored.ID = fingerprint(sha256.Sum256(stored.Bytes))
-			t.challenger = nil // The next look reads it back, as every replica does.
+			t.challenger = nil // The next refresh loads it from the store, as on every other replica.
 		}
 		if err != nil {
 			return store.Model{}, err

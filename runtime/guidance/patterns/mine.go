@@ -7,39 +7,39 @@ import (
 )
 
 const (
-	// rare is the share of a procedure's rooms under which a skill is noise.
-	rare = 0.08
-	// usual is the share of rooms from which a task is required, or an order holds.
-	usual = 0.87
-	// exclusive is how seldom two methods meet, against how often chance would have them.
-	exclusive = 0.25
-	// An order must be less likely than this to have come from coin tosses. A read that comes before a
-	// write surprises nobody, so five rooms of five will do for it.
-	orderChance, readChance = 0.01, 0.04
-	maxMethods, maxTasks    = 16, 64
+	// A skill that less than noiseShare of a procedure's rooms use is ignored.
+	noiseShare = 0.08
+	// A task is required, or an order holds, if it is seen in at least usualShare of the rooms.
+	usualShare = 0.87
+	// Two skills exclude each other if they occur together at most exclusiveRatio times as often as by chance.
+	exclusiveRatio = 0.25
+	// These are significance levels: an order must be less likely than this to arise from coin tosses. A read
+	// before a write is expected, so five rooms out of five are enough for it.
+	orderSignificance, readSignificance = 0.01, 0.04
+	maxMethods, maxTasks                = 16, 64
 )
 
 // procedure is what one group of rooms has in common.
 type procedure struct {
-	tasks  []*task
-	trails []trail
-	rooms  int
+	tasks     []*task
+	sequences []sequence
+	rooms     int
 }
 
-// task has one skill, or several that exclude each other.
+// task has one skill, or several skills that exclude each other.
 type task struct {
 	skills   []string
 	required bool
 	after    []*task
 }
 
-// skillKinds tells the miner what it needs to know of a station's skills.
+// skillKinds tells the miner which of a station's skills are writes, and which are immediate.
 type skillKinds struct{ isWrite, isImmediate func(string) bool }
 
-func mine(trails []trail, kinds skillKinds) procedure {
-	t := tallyOf(trails)
-	p := procedure{trails: trails, rooms: t.rooms}
-	for _, skill := range t.frequent(rare*float64(t.rooms), kinds.isWrite) {
+func mine(sequences []sequence, kinds skillKinds) procedure {
+	t := countRooms(sequences)
+	p := procedure{sequences: sequences, rooms: t.rooms}
+	for _, skill := range t.frequent(noiseShare*float64(t.rooms), kinds.isWrite) {
 		i := slices.IndexFunc(p.tasks, func(choice *task) bool {
 			return len(choice.skills) < maxMethods && !slices.ContainsFunc(choice.skills, func(method string) bool { return !excludes(t, skill, method) })
 		})
@@ -51,19 +51,19 @@ func mine(trails []trail, kinds skillKinds) procedure {
 	}
 	for _, task := range p.tasks {
 		slices.Sort(task.skills)
-		task.required = share(t.any(task.skills), t.rooms) >= usual
+		task.required = share(t.any(task.skills), t.rooms) >= usualShare
 	}
 	p.order(t, kinds)
 	return p
 }
 
-func excludes(t tally, a, b string) bool {
+func excludes(t roomCounts, a, b string) bool {
 	byChance := float64(t.with[a]) * share(t.with[b], t.rooms)
-	return byChance >= 3 && float64(t.both(a, b)) <= exclusive*byChance
+	return byChance >= 3 && float64(t.both(a, b)) <= exclusiveRatio*byChance
 }
 
-// order sorts the tasks so that none waits for a later one, and keeps only the waits that no others imply.
-func (p *procedure) order(t tally, kinds skillKinds) {
+// order sorts the tasks topologically, and removes the dependencies that other dependencies imply.
+func (p *procedure) order(t roomCounts, kinds skillKinds) {
 	followers := map[*task]int{}
 	for _, first := range p.tasks {
 		for _, second := range p.tasks {
@@ -73,21 +73,22 @@ func (p *procedure) order(t tally, kinds skillKinds) {
 			}
 		}
 	}
-	left := slices.SortedStableFunc(slices.Values(p.tasks), func(a, b *task) int { return cmp.Compare(followers[b], followers[a]) })
-	for p.tasks = nil; len(left) > 0; {
-		// If the waits that are left make a loop, the first task loses its own.
-		i := max(0, slices.IndexFunc(left, func(next *task) bool {
-			return !slices.ContainsFunc(next.after, func(earlier *task) bool { return slices.Contains(left, earlier) })
+	remaining := slices.SortedStableFunc(slices.Values(p.tasks), func(a, b *task) int { return cmp.Compare(followers[b], followers[a]) })
+	for p.tasks = nil; len(remaining) > 0; {
+		// If the remaining dependencies form a cycle, the first task loses its dependencies on the remaining
+		// tasks.
+		i := max(0, slices.IndexFunc(remaining, func(next *task) bool {
+			return !slices.ContainsFunc(next.after, func(earlier *task) bool { return slices.Contains(remaining, earlier) })
 		}))
-		next := left[i]
-		waits := slices.DeleteFunc(slices.Clone(p.tasks), func(earlier *task) bool { return !slices.Contains(next.after, earlier) })
-		implied := ancestors(waits)
-		next.after = slices.DeleteFunc(waits, func(earlier *task) bool { return implied[earlier] })
-		p.tasks, left = append(p.tasks, next), slices.Delete(left, i, i+1)
+		next := remaining[i]
+		deps := slices.DeleteFunc(slices.Clone(p.tasks), func(earlier *task) bool { return !slices.Contains(next.after, earlier) })
+		implied := ancestors(deps)
+		next.after = slices.DeleteFunc(deps, func(earlier *task) bool { return implied[earlier] })
+		p.tasks, remaining = append(p.tasks, next), slices.Delete(remaining, i, i+1)
 	}
 }
 
-// ancestors holds the tasks that these wait for, however indirectly.
+// ancestors returns the tasks that the given tasks depend on, directly or indirectly.
 func ancestors(tasks []*task) map[*task]bool {
 	found := map[*task]bool{}
 	for queue := slices.Clone(tasks); len(queue) > 0; queue = queue[1:] {
@@ -100,37 +101,39 @@ func ancestors(tasks []*task) map[*task]bool {
 	return found
 }
 
-// precedes is Declare's precedence, among the waits that a playbook can have.
-func precedes(t tally, first, second *task, kinds skillKinds) bool {
+// precedes tests the precedence constraint of the Declare language, limited to the dependencies that a playbook
+// can express.
+func precedes(t roomCounts, first, second *task, kinds skillKinds) bool {
 	isStaged := func(skill string) bool { return !kinds.isImmediate(skill) }
 	if second.required && !first.required || slices.ContainsFunc(second.skills, kinds.isImmediate) && slices.ContainsFunc(first.skills, isStaged) {
 		return false
 	}
 	inOrder := t.before(first.skills, second.skills)
-	if !first.required { // To wait for it is to require it, so the rooms that lack it count against.
-		return holds(inOrder, t.any(second.skills), orderChance)
+	if !first.required { // Depending on a task makes it required, so rooms without it count against the order.
+		return isSignificant(inOrder, t.any(second.skills), orderSignificance)
 	}
-	return holds(inOrder, inOrder+t.before(second.skills, first.skills), orderChance)
+	return isSignificant(inOrder, inOrder+t.before(second.skills, first.skills), orderSignificance)
 }
 
-// holds reports whether so many rooms of all are both usual and more than luck, by Chernoff's bound.
-func holds(rooms, of int, chance float64) bool {
-	p := min(1, share(rooms, of))
+// isSignificant reports whether rooms out of total is at least usualShare and, by the Chernoff bound, unlikely
+// to be due to chance.
+func isSignificant(rooms, total int, significance float64) bool {
+	p := min(1, share(rooms, total))
 	divergence := p * math.Log(2*p)
 	if p < 1 {
 		divergence += (1 - p) * math.Log(2*(1-p))
 	}
-	return p >= usual && math.Exp(-float64(of)*divergence) <= chance
+	return p >= usualShare && math.Exp(-float64(total)*divergence) <= significance
 }
 
-// readsBefore lists the reads that come before a write, wherever it is used.
-func readsBefore(all tally, write string, isRead func(string) bool) []string {
+// readsBefore returns the reads that usually come before a write, across all procedures.
+func readsBefore(all roomCounts, write string, isRead func(string) bool) []string {
 	return slices.Sorted(slices.Values(all.frequent(0, func(read string) bool {
-		return isRead(read) && holds(all.pairs[[2]string{read, write}], all.with[write], readChance)
+		return isRead(read) && isSignificant(all.pairs[[2]string{read, write}], all.with[write], readSignificance)
 	})))
 }
 
-// refuses reports whether a room with this trail would have met a refusal.
+// refuses reports whether the procedure would have refused a room that used this sequence of skills.
 func (p *procedure) refuses(skills []string, dependsOn map[string][]string, kinds skillKinds) bool {
 	done, submits := map[*task]bool{}, false
 	for i, skill := range skills {
@@ -145,6 +148,6 @@ func (p *procedure) refuses(skills []string, dependsOn map[string][]string, kind
 		}
 		done[own], submits = true, submits || !kinds.isImmediate(skill)
 	}
-	// Only a submit asks for the required tasks.
+	// Required tasks are checked only at submit.
 	return submits && slices.ContainsFunc(p.tasks, func(t *task) bool { return t.required && !done[t] })
 }

@@ -1,4 +1,4 @@
-// Package patterns turns what agents do outside any journey into patterns, and those into suggested
+// Package patterns finds patterns in what agents do outside any journey, and turns them into suggested
 // playbooks. It sees only the names of skills, and does no I/O.
 package patterns
 
@@ -8,20 +8,21 @@ import (
 	"strings"
 )
 
-// MinRooms is how many rooms must show a thing for it to be reported. Fewer could tell of one person.
+// MinRooms is the number of rooms in which a pattern must occur to be reported. A rarer pattern could identify
+// one person.
 const MinRooms = 5
 
-// Pattern is a write made outside a journey, after these other skills.
+// Pattern is a write made outside a journey, with the skills that were used before it.
 type Pattern struct {
 	Skill string `json:"skill"`
 	// After is in the order of first use.
 	After []string `json:"after"`
-	// Count is how many calls there were, in how many Rooms.
+	// Count is the number of calls, and Rooms is the number of rooms that made them.
 	Count int `json:"count"`
 	Rooms int `json:"rooms"`
 }
 
-// Common keeps the patterns that enough rooms show, the most frequent first.
+// Common returns the patterns that occur in at least MinRooms rooms, most frequent first.
 func Common(counted []Pattern) []Pattern {
 	common := slices.DeleteFunc(append([]Pattern{}, counted...), func(p Pattern) bool { return p.Rooms < MinRooms })
 	slices.SortFunc(common, func(a, b Pattern) int {
@@ -30,19 +31,19 @@ func Common(counted []Pattern) []Pattern {
 	return common
 }
 
-// trail is all the skills that some rooms used up to their last write, in the order of first use.
-type trail struct {
+// sequence lists the skills that some rooms used up to their last write, in the order of first use.
+type sequence struct {
 	skills []string
 	rooms  int
 }
 
-// trailsOf recovers whole trails from patterns. A room is counted at each of its writes, so those
-// that ended at one are those that reached it, less those that went on.
-func trailsOf(counted []Pattern) []trail {
-	ended := make(map[string]*trail, len(counted))
+// sequencesOf rebuilds whole sequences from patterns. A room is counted at each of its writes, so the number of
+// rooms that ended at a write is the number that reached it minus the number that continued.
+func sequencesOf(counted []Pattern) []sequence {
+	ended := make(map[string]*sequence, len(counted))
 	for _, p := range counted {
 		skills := append(slices.Clone(p.After), p.Skill)
-		ended[strings.Join(skills, " ")] = &trail{skills, p.Rooms}
+		ended[strings.Join(skills, " ")] = &sequence{skills, p.Rooms}
 	}
 	for _, p := range counted {
 		for n := len(p.After); n > 0; n-- {
@@ -52,30 +53,30 @@ func trailsOf(counted []Pattern) []trail {
 			}
 		}
 	}
-	var trails []trail
+	var sequences []sequence
 	for _, t := range ended {
 		if t.rooms > 0 {
-			trails = append(trails, *t)
+			sequences = append(sequences, *t)
 		}
 	}
-	return trails
+	return sequences
 }
 
-// tally counts, over some trails, the rooms that used each skill, and each pair in order.
-type tally struct {
+// roomCounts counts the rooms that used each skill, and each ordered pair of skills.
+type roomCounts struct {
 	rooms int
 	with  map[string]int
 	pairs map[[2]string]int
 }
 
-func tallyOf(trails []trail) tally {
-	t := tally{with: map[string]int{}, pairs: map[[2]string]int{}}
-	for _, trail := range trails {
-		t.rooms += trail.rooms
-		for i, skill := range trail.skills {
-			t.with[skill] += trail.rooms
-			for _, earlier := range trail.skills[:i] {
-				t.pairs[[2]string{earlier, skill}] += trail.rooms
+func countRooms(sequences []sequence) roomCounts {
+	t := roomCounts{with: map[string]int{}, pairs: map[[2]string]int{}}
+	for _, sequence := range sequences {
+		t.rooms += sequence.rooms
+		for i, skill := range sequence.skills {
+			t.with[skill] += sequence.rooms
+			for _, earlier := range sequence.skills[:i] {
+				t.pairs[[2]string{earlier, skill}] += sequence.rooms
 			}
 		}
 	}
@@ -83,7 +84,7 @@ func tallyOf(trails []trail) tally {
 }
 
 // before counts the rooms that used one of the first skills, and later one of the second.
-func (t tally) before(first, second []string) (rooms int) {
+func (t roomCounts) before(first, second []string) (rooms int) {
 	for _, a := range first {
 		for _, b := range second {
 			rooms += t.pairs[[2]string{a, b}]
@@ -92,20 +93,20 @@ func (t tally) before(first, second []string) (rooms int) {
 	return rooms
 }
 
-func (t tally) both(a, b string) int { return t.pairs[[2]string{a, b}] + t.pairs[[2]string{b, a}] }
+func (t roomCounts) both(a, b string) int { return t.pairs[[2]string{a, b}] + t.pairs[[2]string{b, a}] }
 
-func (t tally) any(skills []string) (rooms int) {
+func (t roomCounts) any(skills []string) (rooms int) {
 	for _, skill := range skills {
 		rooms += t.with[skill]
 	}
 	return rooms
 }
 
-// frequent lists the wanted skills that at least so many rooms used, the most frequent first.
-func (t tally) frequent(least float64, wanted func(string) bool) []string {
+// frequent returns the wanted skills that at least minRooms and MinRooms rooms used, most frequent first.
+func (t roomCounts) frequent(minRooms float64, wanted func(string) bool) []string {
 	var skills []string
 	for skill, rooms := range t.with {
-		if rooms >= MinRooms && float64(rooms) >= least && wanted(skill) {
+		if rooms >= MinRooms && float64(rooms) >= minRooms && wanted(skill) {
 			skills = append(skills, skill)
 		}
 	}

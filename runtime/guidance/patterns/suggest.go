@@ -17,38 +17,39 @@ import (
 
 const maxSuggestions = 20
 
-// Suggestion is a playbook that the traffic shows.
+// Suggestion is a playbook that was mined from the traffic.
 type Suggestion struct {
 	Name string `json:"name"`
-	// YAML has the Playbook, and each Skill that changes with it, whole. The station compiles with them.
+	// YAML holds the Playbook and the full text of each Skill that must change. The station compiles with them.
 	YAML  string `json:"yaml"`
 	Rooms int    `json:"rooms"`
-	// WouldRefuse is the share of those rooms that it would have refused.
+	// WouldRefuse is the share of those rooms that the playbook would have refused.
 	WouldRefuse float64 `json:"wouldRefuse"`
 }
 
-// Suggest mines the counted patterns of a station, rare ones included. Those of the most rooms come first.
+// Suggest mines playbooks from all of a station's patterns, including rare ones. The suggestions that cover the
+// most rooms come first.
 func Suggest(served *plan.Plan, counted []Pattern) []Suggestion {
 	station := cmp.Or(served.AuditPlan, served)
-	e := editor{station: station, taken: map[string]bool{}, uses: map[string]int{}, kinds: skillKinds{
+	s := suggester{station: station, taken: map[string]bool{}, uses: map[string]int{}, kinds: skillKinds{
 		isWrite:     func(name string) bool { return station.SkillByName[name] != nil && station.SkillByName[name].IsWrite() },
 		isImmediate: func(name string) bool { return station.SkillByName[name].Immediate },
 	}}
-	trails := trailsOf(counted)
-	e.all = tallyOf(trails)
+	sequences := sequencesOf(counted)
+	s.all = countRooms(sequences)
 	var procedures []procedure
-	for _, own := range cut(trails, e.kinds.isWrite, nil, true) {
-		if p := mine(own, e.kinds); len(p.tasks) > 0 {
+	for _, own := range partition(sequences, s.kinds.isWrite, nil, true) {
+		if p := mine(own, s.kinds); len(p.tasks) > 0 {
 			procedures = append(procedures, p)
 			for _, skill := range p.skills() {
-				e.uses[skill]++
+				s.uses[skill]++
 			}
 		}
 	}
 	slices.SortStableFunc(procedures, func(a, b procedure) int { return cmp.Compare(b.rooms, a.rooms) })
 	suggestions := []Suggestion{}
 	for i := 0; i < len(procedures) && len(suggestions) < maxSuggestions; i++ {
-		if suggestion, worthIt := e.suggest(&procedures[i]); worthIt {
+		if suggestion, ok := s.suggest(&procedures[i]); ok {
 			suggestions = append(suggestions, suggestion)
 		}
 	}
@@ -62,29 +63,29 @@ func (p *procedure) skills() (skills []string) {
 	return skills
 }
 
-// editor writes procedures as changes to a station.
-type editor struct {
+// suggester turns procedures into changes to a station.
+type suggester struct {
 	station *plan.Plan
 	kinds   skillKinds
-	all     tally
-	// taken holds the names of earlier suggestions, and uses how many procedures have each skill.
+	all     roomCounts
+	// taken holds the names of earlier suggestions. uses counts the procedures that contain each skill.
 	taken map[string]bool
 	uses  map[string]int
 }
 
-func (e *editor) suggest(p *procedure) (_ Suggestion, worthIt bool) {
-	playbook := v1alpha1.Playbook{ObjectMeta: metav1.ObjectMeta{Name: e.nameFor(p)}, Spec: v1alpha1.PlaybookSpec{Station: e.station.Name, Tasks: writeTasks(p)}}
+func (s *suggester) suggest(p *procedure) (_ Suggestion, ok bool) {
+	playbook := v1alpha1.Playbook{ObjectMeta: metav1.ObjectMeta{Name: s.nameFor(p)}, Spec: v1alpha1.PlaybookSpec{Station: s.station.Name, Tasks: taskSpecs(p)}}
 	var changed []v1alpha1.Skill
 	dependsOn, opens := map[string][]string{}, false
 	for _, name := range p.skills() {
-		spec := e.station.SkillByName[name].Spec.DeepCopy()
-		for _, read := range readsBefore(e.all, name, func(read string) bool { return e.station.SkillByName[read] != nil && !e.kinds.isWrite(read) }) {
+		spec := s.station.SkillByName[name].Spec.DeepCopy()
+		for _, read := range readsBefore(s.all, name, func(read string) bool { return s.station.SkillByName[read] != nil && !s.kinds.isWrite(read) }) {
 			if !slices.Contains(spec.DependsOn, read) {
 				spec.DependsOn, dependsOn[name] = append(spec.DependsOn, read), append(dependsOn[name], read)
 			}
 		}
-		// A skill that other procedures have too cannot say which of them to open.
-		triggers := spec.AutoTrigger == "" && e.uses[name] == 1
+		// A skill that is in several procedures cannot be the trigger, since it does not say which one to open.
+		triggers := spec.AutoTrigger == "" && s.uses[name] == 1
 		if triggers {
 			spec.AutoTrigger, opens = playbook.Name, true
 		}
@@ -92,34 +93,34 @@ func (e *editor) suggest(p *procedure) (_ Suggestion, worthIt bool) {
 			changed = append(changed, v1alpha1.Skill{ObjectMeta: metav1.ObjectMeta{Name: name}, Spec: *spec})
 		}
 	}
-	if !opens || len(p.skills()) == 1 && len(dependsOn) == 0 || !e.compiles(playbook, changed) {
+	if !opens || len(p.skills()) == 1 && len(dependsOn) == 0 || !s.compiles(playbook, changed) {
 		return Suggestion{}, false
 	}
-	e.taken[playbook.Name] = true
+	s.taken[playbook.Name] = true
 	refused := 0
-	for _, t := range p.trails {
-		if p.refuses(t.skills, dependsOn, e.kinds) {
+	for _, t := range p.sequences {
+		if p.refuses(t.skills, dependsOn, s.kinds) {
 			refused += t.rooms
 		}
 	}
-	text := fmt.Sprintf("# Seen in %d rooms, of which this would have refused %d. Give it a goal. To try it first, add enforcement: audit.\n", p.rooms, refused) +
-		e.document(v1alpha1.KindPlaybook, playbook.Name, playbook.Spec)
+	text := fmt.Sprintf("# Seen in %d rooms. This playbook would have refused %d of them. Give it a goal. To try it first, add enforcement: audit.\n", p.rooms, refused) +
+		s.document(v1alpha1.KindPlaybook, playbook.Name, playbook.Spec)
 	for _, skill := range changed {
-		text += "---\n# This replaces the Skill of that name.\n" + e.document(v1alpha1.KindSkill, skill.Name, skill.Spec)
+		text += "---\n# This replaces the Skill of that name.\n" + s.document(v1alpha1.KindSkill, skill.Name, skill.Spec)
 	}
 	return Suggestion{playbook.Name, text, p.rooms, math.Round(1000*share(refused, p.rooms)) / 1000}, true
 }
 
-// nameFor names a procedure after its last required task, which is what it is for.
-func (e *editor) nameFor(p *procedure) string {
+// nameFor names a procedure after its last required task, which is usually its purpose.
+func (s *suggester) nameFor(p *procedure) string {
 	purpose := p.tasks[0].skills[0]
 	for _, task := range p.tasks {
-		if task.required && e.uses[task.skills[0]] == 1 {
+		if task.required && s.uses[task.skills[0]] == 1 {
 			purpose = task.skills[0]
 		}
 	}
 	name := taskName(purpose) + "-procedure"
-	for n := 2; e.taken[name] || e.station.PlaybookByName[name] != nil; n++ {
+	for n := 2; s.taken[name] || s.station.PlaybookByName[name] != nil; n++ {
 		name = fmt.Sprintf("%s-procedure-%d", taskName(purpose), n)
 	}
 	return name
@@ -129,7 +130,7 @@ func taskName(skill string) string {
 	return strings.TrimRight(strings.ReplaceAll(skill[:min(len(skill), 50)], ".", "-"), "-")
 }
 
-func writeTasks(p *procedure) []v1alpha1.Task {
+func taskSpecs(p *procedure) []v1alpha1.Task {
 	names, used := map[*task]string{}, map[string]bool{}
 	unique := func(name string) string {
 		for n, base := 2, name; used[name]; n++ {
@@ -140,35 +141,35 @@ func writeTasks(p *procedure) []v1alpha1.Task {
 	}
 	var tasks []v1alpha1.Task
 	for _, t := range p.tasks {
-		var written v1alpha1.Task
+		var spec v1alpha1.Task
 		if len(t.skills) == 1 {
-			written.Name, written.Skill = unique(taskName(t.skills[0])), t.skills[0]
+			spec.Name, spec.Skill = unique(taskName(t.skills[0])), t.skills[0]
 		} else {
-			written.Name = unique(taskName(strings.Join(t.skills, "-or-")))
+			spec.Name = unique(taskName(strings.Join(t.skills, "-or-")))
 			for _, skill := range t.skills {
-				written.OneOf = append(written.OneOf, v1alpha1.Method{Name: unique(taskName(skill)), Skill: skill})
+				spec.OneOf = append(spec.OneOf, v1alpha1.Method{Name: unique(taskName(skill)), Skill: skill})
 			}
 		}
 		if !t.required {
-			written.Required = new(false)
+			spec.Required = new(false)
 		}
 		for _, earlier := range t.after {
-			written.After = append(written.After, names[earlier])
+			spec.After = append(spec.After, names[earlier])
 		}
-		names[t], tasks = written.Name, append(tasks, written)
+		names[t], tasks = spec.Name, append(tasks, spec)
 	}
 	return tasks
 }
 
-func (e *editor) compiles(playbook v1alpha1.Playbook, changed []v1alpha1.Skill) bool {
-	in := compiler.Input{Station: &v1alpha1.Station{ObjectMeta: metav1.ObjectMeta{Name: e.station.Name}, Spec: e.station.Spec}, Skills: changed}
-	in.Station.Spec.Auth = v1alpha1.Auth{} // It is no part of the change, and convoy run adds to it.
-	for _, skill := range e.station.Skills {
+func (s *suggester) compiles(playbook v1alpha1.Playbook, changed []v1alpha1.Skill) bool {
+	in := compiler.Input{Station: &v1alpha1.Station{ObjectMeta: metav1.ObjectMeta{Name: s.station.Name}, Spec: s.station.Spec}, Skills: changed}
+	in.Station.Spec.Auth = v1alpha1.Auth{} // Auth is not part of the change, and convoy run modifies it.
+	for _, skill := range s.station.Skills {
 		if !slices.ContainsFunc(changed, func(other v1alpha1.Skill) bool { return other.Name == skill.Name }) {
 			in.Skills = append(in.Skills, v1alpha1.Skill{ObjectMeta: metav1.ObjectMeta{Name: skill.Name}, Spec: *skill.Spec})
 		}
 	}
-	for _, other := range e.station.Playbooks {
+	for _, other := range s.station.Playbooks {
 		in.Playbooks = append(in.Playbooks, v1alpha1.Playbook{ObjectMeta: metav1.ObjectMeta{Name: other.Name}, Spec: *other.Spec})
 	}
 	in.Playbooks = append(in.Playbooks, playbook)
@@ -176,14 +177,14 @@ func (e *editor) compiles(playbook v1alpha1.Playbook, changed []v1alpha1.Skill) 
 	return compiled != nil
 }
 
-func (e *editor) document(kind, name string, spec any) string {
+func (s *suggester) document(kind, name string, spec any) string {
 	metadata := map[string]string{"name": name}
-	if e.station.Namespace != metav1.NamespaceDefault { // That is what files that name none are given.
-		metadata["namespace"] = e.station.Namespace
+	if s.station.Namespace != metav1.NamespaceDefault { // Files without a namespace get the default one.
+		metadata["namespace"] = s.station.Namespace
 	}
 	text, err := yaml.Marshal(map[string]any{"apiVersion": v1alpha1.GroupVersion.String(), "kind": kind, "metadata": metadata, "spec": spec})
 	if err != nil {
-		panic(err) // A spec that compiles is JSON.
+		panic(err) // A spec that compiles always encodes.
 	}
 	return string(text)
 }

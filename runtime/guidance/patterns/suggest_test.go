@@ -12,8 +12,9 @@ import (
 	"convoy.dev/convoy/internal/manifest"
 )
 
-// A hidden playbook lists its tasks in a possible order: a|b is a choice, ? makes one optional, and <
-// names by number those that it waits for. Only z is the same skill in all of them.
+// hidden holds the playbooks that the miner must recover. Each lists its tasks in a valid order. a|b is a
+// choice, ? marks an optional task, and < is followed by the indexes of the tasks that it depends on. Only the
+// skill z is shared between playbooks.
 var hidden = []string{
 	"a b<0",
 	"a b<0 c<1 d<2 z<3",
@@ -35,7 +36,7 @@ type hiddenTask struct {
 
 func parse(n int, text string) (tasks []hiddenTask) {
 	for word := range strings.FieldsSeq(text) {
-		head, waits, _ := strings.Cut(word, "<")
+		head, deps, _ := strings.Cut(word, "<")
 		task := hiddenTask{optional: strings.HasSuffix(head, "?")}
 		for letter := range strings.SplitSeq(strings.TrimSuffix(head, "?"), "|") {
 			if letter != "z" {
@@ -43,7 +44,7 @@ func parse(n int, text string) (tasks []hiddenTask) {
 			}
 			task.skills = append(task.skills, "do-"+letter)
 		}
-		for _, digit := range strings.ReplaceAll(waits, ",", "") {
+		for _, digit := range strings.ReplaceAll(deps, ",", "") {
 			task.after = append(task.after, int(digit-'0'))
 		}
 		tasks = append(tasks, task)
@@ -51,11 +52,12 @@ func parse(n int, text string) (tasks []hiddenTask) {
 	return tasks
 }
 
-// play walks a playbook at random. One room in ten drops a step, swaps two, or adds any skill at all.
-func play(dice *rand.Rand, tasks []hiddenTask, skills []string) (trail []string) {
+// play follows a playbook in a random valid order. One room in ten drops a step, swaps two steps, or adds a
+// random skill.
+func play(rng *rand.Rand, tasks []hiddenTask, skills []string) (sequence []string) {
 	done, wanted := map[int]bool{}, map[int]bool{}
 	for i, task := range tasks {
-		wanted[i] = !task.optional || dice.Float64() < 0.6
+		wanted[i] = !task.optional || rng.Float64() < 0.6
 	}
 	for {
 		var ready []int
@@ -67,29 +69,29 @@ func play(dice *rand.Rand, tasks []hiddenTask, skills []string) (trail []string)
 		if len(ready) == 0 {
 			break
 		}
-		next := ready[dice.IntN(len(ready))]
-		done[next], trail = true, append(trail, tasks[next].skills[dice.IntN(len(tasks[next].skills))])
+		next := ready[rng.IntN(len(ready))]
+		done[next], sequence = true, append(sequence, tasks[next].skills[rng.IntN(len(tasks[next].skills))])
 	}
-	switch i, j, stray := dice.IntN(len(trail)), dice.IntN(len(trail)), skills[dice.IntN(len(skills))]; dice.IntN(30) {
+	switch i, j, stray := rng.IntN(len(sequence)), rng.IntN(len(sequence)), skills[rng.IntN(len(skills))]; rng.IntN(30) {
 	case 0:
-		trail = slices.Delete(trail, i, i+1)
+		sequence = slices.Delete(sequence, i, i+1)
 	case 1:
-		trail[i], trail[j] = trail[j], trail[i]
+		sequence[i], sequence[j] = sequence[j], sequence[i]
 	case 2:
-		if !slices.Contains(trail, stray) {
-			trail = slices.Insert(trail, i, stray)
+		if !slices.Contains(sequence, stray) {
+			sequence = slices.Insert(sequence, i, stray)
 		}
 	}
-	return trail
+	return sequence
 }
 
-// count counts trails as a gateway does. The skills whose names start with do- are writes.
-func count(trails [][]string) []Pattern {
+// count counts skill sequences as a gateway does. Skills whose names start with do- are writes.
+func count(sequences [][]string) []Pattern {
 	counted := map[string]Pattern{}
-	for _, trail := range trails {
-		for i, skill := range trail {
-			if key := strings.Join(trail[:i+1], " "); strings.HasPrefix(skill, "do-") {
-				counted[key] = Pattern{skill, trail[:i], counted[key].Count + 1, counted[key].Rooms + 1}
+	for _, sequence := range sequences {
+		for i, skill := range sequence {
+			if key := strings.Join(sequence[:i+1], " "); strings.HasPrefix(skill, "do-") {
+				counted[key] = Pattern{skill, sequence[:i], counted[key].Count + 1, counted[key].Rooms + 1}
 			}
 		}
 	}
@@ -121,22 +123,22 @@ func compile(t testing.TB, objects map[string]string, more string) *plan.Plan {
 	return station.Plan
 }
 
-// shape words a playbook whatever its tasks' names and order.
+// shape describes a playbook independently of the names and the order of its tasks.
 func shape(tasks []hiddenTask) string {
 	var lines []string
 	for _, task := range tasks {
-		var waits []string
+		var deps []string
 		for _, earlier := range task.after {
-			waits = append(waits, tasks[earlier].skills[0])
+			deps = append(deps, tasks[earlier].skills[0])
 		}
-		slices.Sort(waits)
-		lines = append(lines, fmt.Sprint(task.skills, task.optional, waits))
+		slices.Sort(deps)
+		lines = append(lines, fmt.Sprint(task.skills, task.optional, deps))
 	}
 	slices.Sort(lines)
 	return strings.Join(lines, "; ")
 }
 
-// applied gives the tasks of a suggestion, once the station has been compiled with it.
+// applied compiles the station with a suggestion, and returns the suggested playbook's tasks.
 func applied(t testing.TB, objects map[string]string, suggestion Suggestion) (tasks []hiddenTask) {
 	playbook := compile(t, objects, suggestion.YAML).PlaybookByName[suggestion.Name]
 	for _, task := range playbook.Tasks {
@@ -152,8 +154,8 @@ func applied(t testing.TB, objects map[string]string, suggestion Suggestion) (ta
 	return tasks
 }
 
-func traffic(seed uint64, rooms int) (skills []string, shapes []string, trails [][]string) {
-	dice := rand.New(rand.NewPCG(seed, 0))
+func traffic(seed uint64, rooms int) (skills []string, shapes []string, sequences [][]string) {
+	rng := rand.New(rand.NewPCG(seed, 0))
 	for n, text := range hidden {
 		for _, task := range parse(n, text) {
 			skills = append(skills, task.skills...)
@@ -163,17 +165,17 @@ func traffic(seed uint64, rooms int) (skills []string, shapes []string, trails [
 	skills = slices.Compact(slices.Sorted(slices.Values(skills)))
 	for n, text := range hidden {
 		for range rooms {
-			trails = append(trails, play(dice, parse(n, text), skills))
+			sequences = append(sequences, play(rng, parse(n, text), skills))
 		}
 	}
-	return skills, shapes, trails
+	return skills, shapes, sequences
 }
 
 func TestHiddenPlaybooksAreRecovered(t *testing.T) {
 	for seed := range uint64(5) {
-		skills, shapes, trails := traffic(seed, 200)
+		skills, shapes, sequences := traffic(seed, 200)
 		objects := resources(skills)
-		suggestions := Suggest(compile(t, objects, ""), count(trails))
+		suggestions := Suggest(compile(t, objects, ""), count(sequences))
 		for _, suggestion := range suggestions {
 			got := shape(applied(t, objects, suggestion))
 			shapes = slices.DeleteFunc(shapes, func(want string) bool { return want == got })
@@ -187,18 +189,18 @@ func TestHiddenPlaybooksAreRecovered(t *testing.T) {
 	}
 }
 
-func TestTrafficWithNoOrderYieldsNone(t *testing.T) {
+func TestRandomOrderYieldsNoDependencies(t *testing.T) {
 	skills := []string{"look", "do-a", "do-b", "do-c", "do-d"}
-	objects, dice := resources(skills), rand.New(rand.NewPCG(1, 2))
+	objects, rng := resources(skills), rand.New(rand.NewPCG(1, 2))
 	served := compile(t, objects, "")
 	for _, rooms := range []int{20, 50, 200, 2000} {
-		var trails [][]string
+		var sequences [][]string
 		for range rooms {
-			trail := slices.Clone(skills)
-			dice.Shuffle(len(trail), func(i, j int) { trail[i], trail[j] = trail[j], trail[i] })
-			trails = append(trails, trail)
+			sequence := slices.Clone(skills)
+			rng.Shuffle(len(sequence), func(i, j int) { sequence[i], sequence[j] = sequence[j], sequence[i] })
+			sequences = append(sequences, sequence)
 		}
-		suggestions := Suggest(served, count(trails))
+		suggestions := Suggest(served, count(sequences))
 		if len(suggestions) != 1 || strings.Contains(suggestions[0].YAML, "after") || strings.Contains(suggestions[0].YAML, "dependsOn") || suggestions[0].WouldRefuse != 0 {
 			t.Errorf("%d rooms: %+v", rooms, suggestions)
 		}
@@ -207,8 +209,8 @@ func TestTrafficWithNoOrderYieldsNone(t *testing.T) {
 
 func TestAReadBecomesADependency(t *testing.T) {
 	objects := resources([]string{"look", "browse", "do-refund", "do-ping"})
-	trails := slices.Concat(slices.Repeat([][]string{{"look", "do-refund"}, {"browse", "look", "do-refund"}, {"do-ping"}}, 19), [][]string{{"do-refund"}, {"do-refund", "look"}})
-	suggestions := Suggest(compile(t, objects, ""), count(trails))
+	sequences := slices.Concat(slices.Repeat([][]string{{"look", "do-refund"}, {"browse", "look", "do-refund"}, {"do-ping"}}, 19), [][]string{{"do-refund"}, {"do-refund", "look"}})
+	suggestions := Suggest(compile(t, objects, ""), count(sequences))
 	if len(suggestions) != 1 || suggestions[0].Rooms != 40 || suggestions[0].WouldRefuse != 0.05 {
 		t.Fatalf("got %+v", suggestions)
 	}
@@ -217,7 +219,7 @@ func TestAReadBecomesADependency(t *testing.T) {
 	}
 }
 
-func TestWhatFewRoomsDoIsNotShown(t *testing.T) {
+func TestRarePatternsAreNotReported(t *testing.T) {
 	counted := count(slices.Repeat([][]string{{"look", "do-refund"}}, MinRooms-1))
 	counted[0].Count = 100
 	if common, suggestions := Common(counted), Suggest(compile(t, resources([]string{"look", "do-refund"}), ""), counted); len(common)+len(suggestions) > 0 {
@@ -226,8 +228,8 @@ func TestWhatFewRoomsDoIsNotShown(t *testing.T) {
 }
 
 func BenchmarkMiningAHundredThousandRooms(b *testing.B) {
-	skills, _, trails := traffic(1, 10_000)
-	served, counted := compile(b, resources(skills), ""), count(trails)
+	skills, _, sequences := traffic(1, 10_000)
+	served, counted := compile(b, resources(skills), ""), count(sequences)
 	for b.Loop() {
 		if suggestions := Suggest(served, counted); len(suggestions) != len(hidden) {
 			b.Fatalf("got %d suggestions", len(suggestions))

@@ -20,7 +20,7 @@ func cpuTime(b *testing.B) time.Duration {
 	return time.Duration(usage.Utime.Nano() + usage.Stime.Nano())
 }
 
-// watchMemory samples all that the Go runtime holds of the system's memory, garbage included.
+// watchMemory samples the memory that the Go runtime holds from the system, including garbage.
 func watchMemory() (peakMiB func() float64) {
 	debug.FreeOSMemory()
 	stop, result := make(chan struct{}), make(chan uint64)
@@ -44,8 +44,8 @@ func watchMemory() (peakMiB func() float64) {
 	}
 }
 
-// BenchmarkTrain fails past the budget: 10 s and 200 MiB for 5,000 labels, and twelve times
-// the cost for ten times the labels. It counts CPU time, which a busy machine does not stretch.
+// BenchmarkTrain fails if training exceeds its budget: 10 s and 200 MiB for 5,000 labels, and twelve times the
+// cost for ten times the labels. It measures CPU time, which a busy machine does not inflate.
 func BenchmarkTrain(b *testing.B) {
 	var lastSeconds, lastPeak float64
 	for _, labels := range []int{500, 5000, 50000} {
@@ -61,7 +61,7 @@ func BenchmarkTrain(b *testing.B) {
 			b.ReportMetric(peak, "peak-MiB")
 			b.ReportMetric(float64(len(marshal(b, m)))/(1<<20), "model-MiB")
 			if labels == 5000 && (seconds > 10 || peak > 200) {
-				b.Errorf("%.1f s and %.0f MiB are past the budget", seconds, peak)
+				b.Errorf("%.1f s and %.0f MiB exceed the budget", seconds, peak)
 			}
 			if lastSeconds > 0 && (seconds > 12*lastSeconds || peak > 12*lastPeak) {
 				b.Errorf("ten times the labels took %.1f times the time and %.1f times the memory", seconds/lastSeconds, peak/lastPeak)
@@ -71,7 +71,7 @@ func BenchmarkTrain(b *testing.B) {
 	}
 }
 
-// BenchmarkScore fails past the budget of 1 ms for a request.
+// BenchmarkScore fails if a request takes more than its budget of 1 ms.
 func BenchmarkScore(b *testing.B) {
 	c := newCorpus(150)
 	candidates, labelled := c.station(5000)
@@ -85,6 +85,6 @@ func BenchmarkScore(b *testing.B) {
 	each := (cpuTime(b) - began) / time.Duration(b.N)
 	b.ReportMetric(float64(each.Microseconds()), "cpu-µs/op")
 	if b.N >= len(requests) && each > time.Millisecond {
-		b.Errorf("%v is past the budget", each)
+		b.Errorf("%v exceeds the budget", each)
 	}
 }

@@ -5,9 +5,9 @@ import "math"
 // HiddenUnits is the size of a Calibrator's one hidden layer.
 const HiddenUnits = 12
 
-// Calibrator turns Signals into the log odds that a candidate is wanted rather
-// than none. It is a linear function plus a few softsign units, which level off
-// on signals unlike those that it was fitted on. hack/fitranker fits the built-in one.
+// Calibrator turns Signals into the log odds that a candidate is wanted, against no candidate being wanted. It
+// is a linear function plus a few softsign units, which saturate on signals that are unlike the training data.
+// hack/fitranker fits the built-in Calibrator.
 type Calibrator struct {
 	Direct Unit
 	Hidden [HiddenUnits]Unit
@@ -29,7 +29,7 @@ func (u *Unit) Apply(s *Signals) float32 {
 	return sum
 }
 
-// LogOdds returns the log odds of a candidate against none.
+// LogOdds returns the log odds that the candidate is wanted, against no candidate being wanted.
 func (c *Calibrator) LogOdds(s *Signals) float64 {
 	sum := float64(c.Direct.Apply(s))
 	for i := range c.Hidden {
@@ -39,7 +39,7 @@ func (c *Calibrator) LogOdds(s *Signals) float64 {
 	return sum
 }
 
-// correction is a station's own part of the calibration: Platt scaling of the log odds.
+// correction is the station-specific part of the calibration: Platt scaling of the log odds.
 type correction struct {
 	Scale, Shift float64
 }
@@ -51,19 +51,20 @@ func (c correction) odds(logOdds float64) float64 {
 	return math.Exp(max(-limit, min(limit, c.Scale*logOdds+c.Shift)))
 }
 
-// A trial is a labelled text that was ranked by a model that had not seen it.
-type trial struct {
-	// The log odds of the candidate that was wanted, if any, and of its rivals.
+// A validationSample is a labelled text, scored by a model that was not trained on it.
+type validationSample struct {
+	// wanted and rivals are the log odds of the wanted candidate and of the others. none is true if no
+	// candidate was wanted.
 	wanted float64
 	none   bool
 	rivals []float64
 }
 
-// loss is the negative log likelihood of the labels, with a pull towards the
-// built-in calibrator that a few trials cannot overcome.
-func (c correction) loss(trials []trial) float64 {
+// loss is the negative log likelihood of the labels, plus a penalty that keeps a few samples from moving the
+// result far from the built-in calibrator.
+func (c correction) loss(samples []validationSample) float64 {
 	loss := 20*(c.Scale-1)*(c.Scale-1) + 2*c.Shift*c.Shift
-	for _, t := range trials {
+	for _, t := range samples {
 		wanted, total := 1.0, 1.0
 		if !t.none {
 			wanted = c.odds(t.wanted)
@@ -77,29 +78,30 @@ func (c correction) loss(trials []trial) float64 {
 	return loss
 }
 
-// boldest bounds a station's correction. With hardly any label of "none", it has not
-// shown that unrelated text is rare, only that nobody labels it. So a small station may
-// not raise its high scores; a larger one leaves less unserved, and may in proportion.
-func boldest(candidates, noneLabels int) correction {
+// maxCorrection returns the upper bound of a station's correction. Having very few "none" labels does not show
+// that unrelated text is rare, only that nobody labels it. In that case a small station may not raise its high
+// scores. A larger station serves more of the possible requests, so it may raise them in proportion to its
+// size.
+func maxCorrection(candidates, noneLabels int) correction {
 	const small, enoughNoneLabels = 8, 10
 	if noneLabels >= enoughNoneLabels {
 		return correction{math.Inf(1), math.Inf(1)}
 	}
-	room := math.Log(max(1, float64(candidates)/small))
-	return correction{Scale: 1 + room/8, Shift: room}
+	headroom := math.Log(max(1, float64(candidates)/small))
+	return correction{Scale: 1 + headroom/8, Shift: headroom}
 }
 
-// fitCorrection searches by compass, as the loss is convex and has two variables.
-func fitCorrection(trials []trial, most correction) correction {
-	best, lowest := uncorrected, uncorrected.loss(trials)
+// fitCorrection uses compass search, which is enough for a convex loss in two variables.
+func fitCorrection(samples []validationSample, limit correction) correction {
+	best, lowest := uncorrected, uncorrected.loss(samples)
 	for step := 0.25; step > 0.01; {
 		moved := false
 		for _, move := range []correction{{step, 0}, {-step, 0}, {0, 2 * step}, {0, -2 * step}} {
 			next := correction{best.Scale + move.Scale, best.Shift + move.Shift}
-			if next.Scale <= 0 || next.Scale > most.Scale || next.Shift > most.Shift {
+			if next.Scale <= 0 || next.Scale > limit.Scale || next.Shift > limit.Shift {
 				continue
 			}
-			if loss := next.loss(trials); loss < lowest {
+			if loss := next.loss(samples); loss < lowest {
 				best, lowest, moved = next, loss, true
 			}
 		}

@@ -8,49 +8,49 @@ import (
 	"convoy.dev/convoy/internal/similarity"
 )
 
-// A corpus makes up requests of 5 to 17 words. Most are common words, as frequent as Zipf's law has
-// them; the rest mark a playbook, or the ten playbooks of its subject, so that neighbours get confused.
+// A corpus generates requests of 5 to 17 words. Most are common words, distributed by Zipf's law. The rest
+// identify a playbook, or a group of ten related playbooks, so that related playbooks get confused.
 type corpus struct {
 	playbooks  int
 	vocabulary []string
-	dice       *rand.Rand
+	rng        *rand.Rand
 	common     *rand.Zipf
 }
 
 func newCorpus(playbooks int) *corpus {
 	const size = 8000
-	dice := rand.New(rand.NewPCG(7, 7))
-	c := &corpus{playbooks: playbooks, dice: dice, common: rand.NewZipf(dice, 1.2, 2, size-1)}
+	rng := rand.New(rand.NewPCG(7, 7))
+	c := &corpus{playbooks: playbooks, rng: rng, common: rand.NewZipf(rng, 1.2, 2, size-1)}
 	for rank := range size {
 		var word []byte
-		for range 1 + dice.IntN(min(4, 1+rank/15)) {
-			word = append(word, "bcdfghlmnprstv"[dice.IntN(14)], "aeiou"[dice.IntN(5)])
+		for range 1 + rng.IntN(min(4, 1+rank/15)) {
+			word = append(word, "bcdfghlmnprstv"[rng.IntN(14)], "aeiou"[rng.IntN(5)])
 		}
-		c.vocabulary = append(c.vocabulary, string(append(word, "nrst"[dice.IntN(4)])))
+		c.vocabulary = append(c.vocabulary, string(append(word, "nrst"[rng.IntN(4)])))
 	}
 	return c
 }
 
 func (c *corpus) text(playbook int) string {
-	words := make([]string, 5+c.dice.IntN(13))
+	words := make([]string, 5+c.rng.IntN(13))
 	for i := range words {
 		rank := int(c.common.Uint64())
-		switch c.dice.IntN(6) {
+		switch c.rng.IntN(6) {
 		case 0:
-			rank = 1000 + 8*playbook + c.dice.IntN(8)
+			rank = 1000 + 8*playbook + c.rng.IntN(8)
 		case 1:
-			rank = 500 + 12*(playbook/10) + c.dice.IntN(12)
+			rank = 500 + 12*(playbook/10) + c.rng.IntN(12)
 		}
 		words[i] = c.vocabulary[rank]
 	}
 	return strings.Join(words, " ")
 }
 
-// requests has about one in ten for no playbook.
+// requests returns labelled requests, of which about one in ten is for no playbook.
 func (c *corpus) requests(count int) []Example {
 	all := make([]Example, count)
 	for i := range all {
-		playbook := c.dice.IntN(c.playbooks + 1 + c.playbooks/10)
+		playbook := c.rng.IntN(c.playbooks + 1 + c.playbooks/10)
 		if all[i].Text = c.text(playbook); playbook < c.playbooks {
 			all[i].Label = fmt.Sprint("playbook-", playbook)
 		}

@@ -12,18 +12,18 @@ import (
 type Embeddings map[string][]float32
 
 const (
-	// embeddingTerms bounds the cost of wide embeddings, which are folded to this size.
+	// embeddingTerms limits the cost of wide embeddings, which are folded down to this size.
 	embeddingTerms = 256
-	// embeddingShare is the part of a vector's squared length that its embedding takes.
+	// embeddingShare is the embedding's share of a vector's squared length.
 	embeddingShare = 0.35
 )
 
-// Texts lists, once each, the texts that Train needs an embedding for. Some are
-// the ranker's own examples of unrelated requests.
+// Texts returns the distinct texts that Train needs an embedding for. They include the ranker's built-in
+// examples of unrelated requests.
 func Texts(candidates []similarity.Candidate, labelled []Example) []string {
 	var texts []string
 	seen := map[string]bool{}
-	for _, r := range gather(candidates, labelled) {
+	for _, r := range buildRows(candidates, labelled) {
 		if !seen[r.text] {
 			seen[r.text] = true
 			texts = append(texts, r.text)
@@ -32,8 +32,8 @@ func Texts(candidates []similarity.Candidate, labelled []Example) []string {
 	return texts
 }
 
-// embed gives each row its embedding, and returns the background's mean. Many
-// servers put all texts in one narrow cone; taking the mean away opens it.
+// embed sets each row's embedding, and returns the mean embedding of the background texts. Many servers put all
+// texts in one narrow cone, and subtracting the mean spreads them out.
 func embed(rows []row, embeddings Embeddings) ([]float32, error) {
 	if len(embeddings) == 0 {
 		return nil, nil
@@ -43,7 +43,7 @@ func embed(rows []row, embeddings Embeddings) ([]float32, error) {
 	for i, r := range rows {
 		rows[i].embedding = embeddings[r.text]
 		if err := checkEmbedding(rows[i].embedding, len(centre)); err != nil {
-			return nil, fmt.Errorf("a text to learn from: %w", err)
+			return nil, fmt.Errorf("a training text: %w", err)
 		}
 		if r.origin == background {
 			count++
@@ -62,7 +62,7 @@ func checkEmbedding(embedding []float32, dimensions int) error {
 	case len(embedding) != dimensions:
 		return fmt.Errorf("its embedding has %d dimensions, not %d", len(embedding), dimensions)
 	case !finite(embedding):
-		return errors.New("its embedding holds a value that is not a finite number")
+		return errors.New("its embedding contains a value that is not a finite number")
 	}
 	return nil
 }
@@ -76,11 +76,11 @@ func finite(values []float32) bool {
 	return true
 }
 
-// appendEmbedding folds with fixed, scattered signs, which keeps dot products on average.
-func (s *space) appendEmbedding(terms []term, embedding []float32) []term {
+// appendEmbedding folds an embedding with fixed pseudo-random signs, which preserves dot products on average.
+func (s *featureSpace) appendEmbedding(terms []term, embedding []float32) []term {
 	var folded [embeddingTerms]float64
 	for d, value := range embedding {
-		sign := float64(join(join(uint32(d), 1), 1)>>31)*2 - 1
+		sign := float64(combineHashes(combineHashes(uint32(d), 1), 1)>>31)*2 - 1
 		folded[d%embeddingTerms] += sign * (float64(value) - float64(s.centre[d]))
 	}
 	square := 0.0

@@ -10,16 +10,17 @@ import (
 
 const dimensions = 384
 
-// standIn embeds as servers do: all texts in one narrow cone, and those of one meaning closer still.
-func standIn(text, meaning string) []float32 {
+// fakeEmbedding imitates a real server: all texts lie in one narrow cone, and texts with the same meaning are
+// closer still.
+func fakeEmbedding(text, meaning string) []float32 {
 	vector := make([]float32, dimensions)
 	for _, part := range []struct {
 		seed   string
 		weight float64
 	}{{"cone", 3}, {meaning, 1}, {text, 0.5}} {
-		dice := rand.New(rand.NewPCG(uint64(hashRunes([]rune(part.seed))), 0))
+		rng := rand.New(rand.NewPCG(uint64(hashRunes([]rune(part.seed))), 0))
 		for d := range vector {
-			vector[d] += float32(part.weight * dice.NormFloat64())
+			vector[d] += float32(part.weight * rng.NormFloat64())
 		}
 	}
 	return vector
@@ -28,11 +29,11 @@ func standIn(text, meaning string) []float32 {
 func workshopEmbeddings() Embeddings {
 	vectors := Embeddings{}
 	for _, text := range Texts(workshop, nil) {
-		vectors[text] = standIn(text, text)
+		vectors[text] = fakeEmbedding(text, text)
 	}
 	for _, c := range workshop {
 		for _, text := range slices.Concat(c.Descriptions, c.Examples) {
-			vectors[text] = standIn(text, c.Name)
+			vectors[text] = fakeEmbedding(text, c.Name)
 		}
 	}
 	return vectors
@@ -49,7 +50,7 @@ func TestEmbeddingsCarryMeaningThatWordsDoNot(t *testing.T) {
 	}
 	const text = "mein Reifen ist platt"
 	best := func(meaning string) Score {
-		got, err := m.Score(Query{text, standIn(text, meaning)}, m.Names())
+		got, err := m.Score(Query{text, fakeEmbedding(text, meaning)}, m.Names())
 		if err != nil {
 			t.Fatal(err)
 		}

@@ -9,20 +9,20 @@ import (
 	"slices"
 )
 
-// FormatVersion changes with the layout below, and with the meaning of any
-// feature or signal: stored weights are worthless under other features.
+// FormatVersion must change whenever the layout below changes, or the meaning of any feature or signal. Stored
+// weights are useless with different features.
 const FormatVersion = 2
 
 const magic = "convoy-ranker\n"
 
-// ErrFormat is returned for a model of another version of Convoy. Train a new one.
+// ErrFormat is returned for a model that another version of Convoy stored. The caller should train a new model.
 var ErrFormat = errors.New("the stored model has another format version")
 
 var errCorrupt = errors.New("the stored model is corrupt")
 
 var order = binary.LittleEndian
 
-// A codec reads or writes, so that layout lists each field once for both.
+// A codec either reads or writes, so that layout can list each field once for both directions.
 type codec struct {
 	data    []byte
 	reading bool
@@ -54,8 +54,8 @@ func list[T byte | uint32 | float32](c *codec, values *[]T) {
 	c.value(*values)
 }
 
-// layout includes the calibrator, so that a proven model scores the same after
-// an upgrade that brings new built-in coefficients.
+// layout reads or writes each field of the model. It includes the calibrator, so that a proven model scores the
+// same after an upgrade that changes the built-in coefficients.
 func (m *Model) layout(c *codec) {
 	list(c, &m.twins)
 	if c.reading {
@@ -70,28 +70,28 @@ func (m *Model) layout(c *codec) {
 	}
 	c.value(&m.calibrator)
 	c.value(&m.correction)
-	c.value(&m.memory.space.unseen)
-	y := &m.memory
-	list(c, &y.space.hashes)
-	list(c, &y.owners)
-	list(c, &y.described)
-	for _, x := range []*index{&y.linear, &y.neighbours, &y.holders, &y.descriptions} {
+	c.value(&m.data.space.unseen)
+	d := &m.data
+	list(c, &d.space.hashes)
+	list(c, &d.neighbourClasses)
+	list(c, &d.descriptionClasses)
+	for _, x := range []*index{&d.linear, &d.neighbours, &d.classTerms, &d.descriptions} {
 		list(c, &x.starts)
 		list(c, &x.vectors)
 	}
-	for _, values := range y.floats() {
+	for _, values := range d.floats() {
 		list(c, values)
 	}
 }
 
-func (m *memory) floats() []*[]float32 {
+func (m *modelData) floats() []*[]float32 {
 	return []*[]float32{
 		&m.space.weights, &m.space.centre, &m.sizes, &m.cohesions, &m.lengths,
-		&m.linear.values, &m.neighbours.values, &m.holders.values, &m.descriptions.values,
+		&m.linear.values, &m.neighbours.values, &m.classTerms.values, &m.descriptions.values,
 	}
 }
 
-// MarshalBinary writes the model. Equal models give equal bytes.
+// MarshalBinary encodes the model. Equal models produce equal bytes.
 func (m *Model) MarshalBinary() ([]byte, error) {
 	c := codec{data: order.AppendUint32([]byte(magic), FormatVersion)}
 	m.layout(&c)
@@ -101,7 +101,7 @@ func (m *Model) MarshalBinary() ([]byte, error) {
 	return order.AppendUint32(c.data, crc32.ChecksumIEEE(c.data)), nil
 }
 
-// Unmarshal reads what MarshalBinary wrote.
+// Unmarshal decodes the output of MarshalBinary.
 func Unmarshal(data []byte) (*Model, error) {
 	const header, trailer = len(magic) + 4, 4
 	if len(data) < header+trailer || !bytes.HasPrefix(data, []byte(magic)) {
@@ -117,21 +117,21 @@ func Unmarshal(data []byte) (*Model, error) {
 	m, c := &Model{}, codec{data: data[header:end], reading: true}
 	m.layout(&c)
 	if c.err != nil || len(c.data) > 0 || m.indexNames() != nil || !m.consistent() {
-		return nil, fmt.Errorf("%w: its parts do not fit together", errCorrupt)
+		return nil, fmt.Errorf("%w: its contents are inconsistent", errCorrupt)
 	}
 	return m, nil
 }
 
-// consistent checks all that scoring takes on trust when it indexes a slice.
+// consistent checks the invariants that scoring relies on when it indexes a slice.
 func (m *Model) consistent() bool {
-	y, classes := &m.memory, len(m.names)+1
-	return below(m.twins, len(m.names)) && below(y.owners, classes) &&
-		len(y.space.weights) == len(y.space.hashes) && below(y.described, classes) &&
-		len(y.sizes) == classes && len(y.cohesions) == classes && len(y.lengths) == classes &&
-		y.linear.consistent(y.space.size(), classes) && y.neighbours.consistent(y.space.size(), len(y.owners)) &&
-		y.holders.consistent(y.space.size(), classes) && y.descriptions.consistent(y.space.size(), len(y.described)) &&
-		!slices.ContainsFunc(y.space.hashes, func(hash uint32) bool { return kindOf(hash) >= kinds }) &&
-		!slices.ContainsFunc(y.floats(), func(values *[]float32) bool { return !finite(*values) })
+	d, classes := &m.data, len(m.names)+1
+	return below(m.twins, len(m.names)) && below(d.neighbourClasses, classes) &&
+		len(d.space.weights) == len(d.space.hashes) && below(d.descriptionClasses, classes) &&
+		len(d.sizes) == classes && len(d.cohesions) == classes && len(d.lengths) == classes &&
+		d.linear.consistent(d.space.size(), classes) && d.neighbours.consistent(d.space.size(), len(d.neighbourClasses)) &&
+		d.classTerms.consistent(d.space.size(), classes) && d.descriptions.consistent(d.space.size(), len(d.descriptionClasses)) &&
+		!slices.ContainsFunc(d.space.hashes, func(hash uint32) bool { return kindOf(hash) >= kinds }) &&
+		!slices.ContainsFunc(d.floats(), func(values *[]float32) bool { return !finite(*values) })
 }
 
 func (x *index) consistent(terms, vectors int) bool {

@@ -29,19 +29,19 @@ func TestAModelSurvivesItsEncoding(t *testing.T) {
 		t.Error("it encodes to other bytes the second time")
 	}
 	if bytes.Contains(data, []byte("tandems")) {
-		t.Error("the model holds a text in the clear")
+		t.Error("the model contains a training text")
 	}
 }
 
-// A stored model that met other features would score nonsense, and keep its proof.
+// If the features changed, a stored model would produce meaningless scores and still count as proven.
 func TestFeaturesChangeOnlyWithTheFormatVersion(t *testing.T) {
 	var sum uint32
 	for _, f := range features(similarity.Words("Où sont les 12 colis that I ordered on Monday?")) {
-		sum = join(sum, f.hash)
+		sum = combineHashes(sum, f.hash)
 	}
 	for word := range strings.FieldsSeq(synonymsText + topicsText + "stopped parcels annulez") {
 		for _, f := range features([]string{word}) {
-			sum = join(sum, f.hash)
+			sum = combineHashes(sum, f.hash)
 		}
 	}
 	if got, want := [2]uint32{FormatVersion, sum}, [2]uint32{2, 88412869}; got != want {
@@ -59,7 +59,7 @@ func TestUnmarshalRefusesOtherVersions(t *testing.T) {
 
 func TestUnmarshalRefusesDamage(t *testing.T) {
 	const header = len(magic) + 4
-	data, dice := marshal(t, train(t, workshop)), rand.New(rand.NewPCG(1, 1))
+	data, rng := marshal(t, train(t, workshop)), rand.New(rand.NewPCG(1, 1))
 	for _, length := range []int{0, 3, header, header + 4, len(data) / 2, len(data) - 1} {
 		if _, err := Unmarshal(data[:length]); !errors.Is(err, errCorrupt) {
 			t.Errorf("cut to %d bytes: got %v", length, err)
@@ -67,15 +67,15 @@ func TestUnmarshalRefusesDamage(t *testing.T) {
 	}
 	for i := range 300 {
 		damaged, end := slices.Clone(data), len(data)-4
-		at := header + dice.IntN(end-header)
+		at := header + rng.IntN(end-header)
 		if i < 60 { // The counts and the names come first.
 			at = header + i
 		}
-		damaged[at] ^= 1 << dice.IntN(8)
+		damaged[at] ^= 1 << rng.IntN(8)
 		if _, err := Unmarshal(damaged); !errors.Is(err, errCorrupt) {
 			t.Fatalf("a flipped bit at %d: got %v", at, err)
 		}
-		// Under a checksum that fits, a damaged model is refused or can still score.
+		// With a correct checksum, a damaged model is either refused or still able to score.
 		order.PutUint32(damaged[end:], crc32.ChecksumIEEE(damaged[:end]))
 		if m, err := Unmarshal(damaged); err == nil && len(scores(t, m, "i want to hire a bicycle")) != len(workshop) {
 			t.Fatalf("a flipped bit at %d lost a candidate", at)

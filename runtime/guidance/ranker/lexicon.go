@@ -6,8 +6,8 @@ import (
 	"sync"
 )
 
-// Each line holds English and French words that mean about the same, or that are of one
-// topic. They let "purchase" profit from an example that says "buy". An edit changes FormatVersion.
+// Each line holds English and French words that have about the same meaning, or the same topic. They let a
+// request with "purchase" match an example with "buy". Change FormatVersion after any edit.
 var (
 	//go:embed synonyms.txt
 	synonymsText string
@@ -15,7 +15,7 @@ var (
 	topicsText string
 )
 
-// A lexicon gives a hash of each line that a word is on.
+// A lexicon maps a word to the hashes of the lines that contain it.
 type lexicon map[string][]uint32
 
 var (
@@ -34,7 +34,7 @@ func newLexicon(text string) lexicon {
 	return l
 }
 
-// endings lead from an inflected word to the form that a lexicon lists.
+// endings maps the ending of an inflected word to the ending of the form that a lexicon lists.
 var endings = []struct{ inflected, listed string }{
 	{"s", ""}, {"es", ""}, {"x", ""}, {"ies", "y"}, {"ied", "y"}, {"ly", ""},
 	{"ed", "e"}, {"ed", ""}, {"ing", "e"}, {"ing", ""},

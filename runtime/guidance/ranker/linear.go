@@ -6,44 +6,45 @@ import (
 	"slices"
 )
 
-// Each class has a linear SVM with squared hinge loss, fitted by dual coordinate
-// descent (Hsieh et al., 2008). The bias is fixed, not learnt, so a text with no
-// known feature is rejected by every class, however few classes there are.
+// Each class has a linear SVM with squared hinge loss, fitted by dual coordinate descent (Hsieh et al., 2008).
+// The bias is fixed instead of learned, so every class rejects a text with no known feature, even when there
+// are few classes.
 const (
 	svmBias = 1.2
 
 	ownCost   = 8
 	rivalCost = 0.8
-	// A text labelled "none" has no candidate to outbid the others, so it must push them down itself.
-	refusedCost = 5
+	// A text labelled "none" has no candidate of its own to outscore the others, so it needs a higher cost to
+	// push their scores down.
+	noneCost = 5
 
-	// Each sweep over all rows is followed by passes over those that still count.
+	// Each sweep over all rows is followed by passes over the active rows only.
 	sweeps    = 2
 	passes    = 10
 	tolerance = 0.1
 
-	// Dropping smaller weights takes most of the size and none of the accuracy.
+	// Dropping smaller weights removes most of the model's size and costs no accuracy.
 	smallestWeight = 0.02
 )
 
-// separator fits one class after another, in the same buffers.
-type separator struct {
+// svmTrainer fits one class after another, reusing its buffers.
+type svmTrainer struct {
 	rows    []row
 	none    int
 	vectors [][]term
 	weights []float32
 	duals   []float32
 	order   []int
-	dice    *rand.Rand
+	rng     *rand.Rand
 }
 
-func newSeparator(rows []row, vectors [][]term, terms, none int) *separator {
-	dice := rand.New(rand.NewPCG(1, 1)) //nolint:gosec // Training must be repeatable.
-	return &separator{rows, none, vectors, make([]float32, terms), make([]float32, len(rows)), dice.Perm(len(rows)), dice}
+func newSVMTrainer(rows []row, vectors [][]term, terms, none int) *svmTrainer {
+	rng := rand.New(rand.NewPCG(1, 1)) //nolint:gosec // Training must be repeatable.
+	return &svmTrainer{rows, none, vectors, make([]float32, terms), make([]float32, len(rows)), rng.Perm(len(rows)), rng}
 }
 
-// fit returns the weights that tell a class from the rows that oppose it.
-func (s *separator) fit(class int, opposes func(*row) bool) []term {
+// fit returns the weights that separate a class from the rows that oppose it.
+func (s *svmTrainer) fit(class int, opposes func(*row) bool) []term {
 	clear(s.weights)
 	clear(s.duals)
 	var active []int
@@ -62,7 +63,7 @@ func (s *separator) fit(class int, opposes func(*row) bool) []term {
 		}
 		for range passes {
 			active = slices.DeleteFunc(active, func(i int) bool { return s.duals[i] == 0 && s.rows[i].class != class })
-			s.dice.Shuffle(len(active), func(a, b int) { active[a], active[b] = active[b], active[a] })
+			s.rng.Shuffle(len(active), func(a, b int) { active[a], active[b] = active[b], active[a] })
 			var worst float64
 			for _, i := range active {
 				worst = max(worst, s.step(i, class))
@@ -81,14 +82,14 @@ func (s *separator) fit(class int, opposes func(*row) bool) []term {
 	return kept
 }
 
-// step makes one row's dual optimal, and returns how far from that it was.
-func (s *separator) step(i, class int) float64 {
+// step optimises one row's dual variable, and returns the size of its gradient, or 0 if nothing changed.
+func (s *svmTrainer) step(i, class int) float64 {
 	var sign, slack float32 = -1, 0.5 / rivalCost
 	switch r := &s.rows[i]; {
 	case r.class == class:
 		sign, slack = 1, 0.5/ownCost
 	case r.class == s.none && r.origin == label:
-		slack = 0.5 / refusedCost
+		slack = 0.5 / noneCost
 	}
 	var dot float32
 	weights := s.weights

@@ -1,6 +1,5 @@
-// Package ranker gives, for a text, the probability that each candidate is what
-// the person wants. It learns from descriptions and labelled requests, in pure
-// Go, with no I/O. docs/ranker.md says how.
+// Package ranker estimates, for a text, the probability that each candidate is what the person wants. It learns
+// from descriptions and labelled requests, in pure Go and without I/O. See docs/ranker.md for the method.
 package ranker
 
 import (
@@ -11,7 +10,7 @@ import (
 	"convoy.dev/convoy/internal/similarity"
 )
 
-// Example is a request and the candidate that was wanted. An empty Label means none of them.
+// Example is a request and the candidate that was wanted. An empty Label means that no candidate was wanted.
 type Example struct {
 	Text, Label string
 }
@@ -19,7 +18,7 @@ type Example struct {
 // Query is a text to rank. Only its first 4,096 bytes are read.
 type Query struct {
 	Text string
-	// Embedding is needed by a model that was trained with embeddings, and ignored by any other.
+	// Embedding is required by a model that was trained with embeddings. Other models ignore it.
 	Embedding []float32
 }
 
@@ -29,35 +28,37 @@ type Score struct {
 	Probability float64
 }
 
-// Model is a trained ranker, from Train or Unmarshal. It never changes, and is safe for concurrent use.
+// Model is a trained ranker, from Train or Unmarshal. It is immutable and safe for concurrent use.
 type Model struct {
-	names      []string
-	classes    map[string]int
+	names   []string
+	classes map[string]int
+	// twins maps each class to the first class that is described almost identically. See similarity.Twins.
 	twins      []uint32
-	memory     memory
+	data       modelData
 	calibrator Calibrator
 	correction correction
 }
 
-// Names lists the model's candidates, in the order in which Train got them.
+// Names returns the model's candidates, in the order in which they were passed to Train.
 func (m *Model) Names() []string { return slices.Clone(m.names) }
 
-// Dimensions is the length of the embedding that a Query needs, or 0 if it needs none.
-func (m *Model) Dimensions() int { return len(m.memory.space.centre) }
+// Dimensions returns the length of the embedding that a Query needs, or 0 if it needs none.
+func (m *Model) Dimensions() int { return len(m.data.space.centre) }
 
 // Score ranks the candidates named in among, best first and then by name. Names
 // that the model does not know are left out, and an empty among ranks nothing.
 // It fails only on a missing or malformed embedding.
 //
-// A candidate's odds are set against those of "none" and of its rivals in among.
-// Its twins are not rivals, so scores need not sum to 1.
+// A candidate's odds are normalised against those of "none" and of the other candidates in among. Its twins,
+// the candidates that are described almost identically, are left out of that sum, so the scores need not add up
+// to 1.
 func (m *Model) Score(q Query, among []string) ([]Score, error) {
 	signals, err := m.Signals(q)
 	if err != nil {
 		return nil, err
 	}
 	odds := make([]float64, len(m.names))
-	strongest := make([]float64, len(m.names)) // of each set of twins, at its first
+	strongest := make([]float64, len(m.names)) // the best odds in each set of twins, indexed by its first member
 	eligible := make([]bool, len(m.names))
 	for _, name := range among {
 		class, known := m.classes[name]
@@ -65,7 +66,8 @@ func (m *Model) Score(q Query, among []string) ([]Score, error) {
 			continue
 		}
 		eligible[class] = true
-		// With nothing in common, the calibrator's floor would only be noise.
+		// A candidate with nothing in common with the text keeps odds of 0. The calibrator's minimum would only
+		// be noise.
 		if signals[class][nearestSignal] > 0 {
 			odds[class] = m.correction.odds(m.calibrator.LogOdds(&signals[class]))
 			strongest[m.twins[class]] = max(strongest[m.twins[class]], odds[class])
@@ -88,13 +90,13 @@ func (m *Model) Score(q Query, among []string) ([]Score, error) {
 	return scores, nil
 }
 
-// Signals returns what the scores are made from, in the order of Names. It is
-// for fitting a Calibrator.
+// Signals returns the calibrator's inputs for each candidate, in the order of Names. It is used to fit a
+// Calibrator.
 func (m *Model) Signals(q Query) ([]Signals, error) {
 	if m.Dimensions() > 0 {
 		if err := checkEmbedding(q.Embedding, m.Dimensions()); err != nil {
 			return nil, fmt.Errorf("the text to rank: %w", err)
 		}
 	}
-	return m.memory.signals(similarity.Words(q.Text), q.Embedding), nil
+	return m.data.signals(similarity.Words(q.Text), q.Embedding), nil
 }

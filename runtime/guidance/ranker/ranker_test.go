@@ -91,7 +91,7 @@ func TestRanksTheWantedCandidateFirst(t *testing.T) {
 	}
 }
 
-func TestOneSlipInAKnownWordChangesNothing(t *testing.T) {
+func TestOneTypoInAKnownWordChangesNothing(t *testing.T) {
 	m := train(t, workshop)
 	want := scores(t, m, "a puncture")
 	for _, text := range []string{"a punctrue", "a punture", "a punctture", "a punkture", "a punctur"} {
@@ -99,10 +99,10 @@ func TestOneSlipInAKnownWordChangesNothing(t *testing.T) {
 			t.Errorf("%q: got %v, want %v", text, got, want)
 		}
 	}
-	// Left alone: another first letter, a short word, a listed word and a number.
+	// These are not corrected: a different first letter, a short word, a listed word and a number.
 	others := []string{"paddle", "tire", "class", "hire2", "wilder"}
 	m = train(t, workshop, Example{"clasp", "saddle"}, Example{"wilder", ""})
-	if got := m.memory.space.respell(slices.Clone(others)); !slices.Equal(got, others) {
+	if got := m.data.space.fixTypos(slices.Clone(others)); !slices.Equal(got, others) {
 		t.Errorf("got %v", got)
 	}
 }
@@ -120,7 +120,7 @@ func TestSynonymsCount(t *testing.T) {
 	}
 }
 
-func TestTheLexiconsHoldWordsAsTextsGiveThem(t *testing.T) {
+func TestLexiconWordsAreNormalised(t *testing.T) {
 	for line := range strings.Lines(synonymsText + topicsText) {
 		if listed := strings.Fields(line); len(listed) < 2 || !slices.Equal(similarity.Words(line), listed) {
 			t.Errorf("%q must be two words or more, in lower case with no accent", line)
@@ -128,7 +128,7 @@ func TestTheLexiconsHoldWordsAsTextsGiveThem(t *testing.T) {
 	}
 }
 
-func TestThinningKeepsProportionsAndSparesRareCandidates(t *testing.T) {
+func TestDownsamplingKeepsProportionsAndRareCandidates(t *testing.T) {
 	var labelled []Example
 	for label, count := range map[string]int{"puncture": 30_000, "": 9_950, "hire": 50} {
 		for i := range count {
@@ -136,7 +136,7 @@ func TestThinningKeepsProportionsAndSparesRareCandidates(t *testing.T) {
 		}
 	}
 	counts := make([]int, len(workshop)+1)
-	for _, r := range gather(workshop, labelled) {
+	for _, r := range buildRows(workshop, labelled) {
 		if r.origin == label {
 			counts[r.class]++
 		}
@@ -210,7 +210,7 @@ func TestScoreRanksOnlyThoseNamed(t *testing.T) {
 	}
 }
 
-func TestLabelsTeach(t *testing.T) {
+func TestLabelsChangeScores(t *testing.T) {
 	const wanted, unwanted = "a thorn went through the wheel", "i want to buy a saddle for my horse"
 	before := train(t, workshop)
 	after := train(t, workshop,
@@ -224,7 +224,7 @@ func TestLabelsTeach(t *testing.T) {
 	}
 }
 
-func TestTheOrderAndRepeatsOfLabelsLeaveNoTrace(t *testing.T) {
+func TestTrainingIgnoresLabelOrderAndDuplicates(t *testing.T) {
 	candidates, labelled := newCorpus(6).station(200)
 	labelled = append(labelled, Example{labelled[0].Text, ""}, Example{strings.ToUpper(labelled[1].Text), labelled[1].Label})
 	m := train(t, candidates, labelled...)
@@ -263,18 +263,18 @@ func TestCandidatesWithNoWordsScoreZero(t *testing.T) {
 }
 
 func TestASmallStationRaisesScoresOnlyWithLabelsOfNone(t *testing.T) {
-	timid := slices.Repeat([]trial{{wanted: 0.5, rivals: []float64{-3}}}, 200)
-	if c := fitCorrection(timid, boldest(3, 10)); c.odds(0.5) <= uncorrected.odds(0.5) {
+	underconfident := slices.Repeat([]validationSample{{wanted: 0.5, rivals: []float64{-3}}}, 200)
+	if c := fitCorrection(underconfident, maxCorrection(3, 10)); c.odds(0.5) <= uncorrected.odds(0.5) {
 		t.Errorf("with labels of none: got %v", c)
 	}
-	if c := fitCorrection(timid, boldest(8, 9)); c.odds(0.5) > uncorrected.odds(0.5) {
+	if c := fitCorrection(underconfident, maxCorrection(8, 9)); c.odds(0.5) > uncorrected.odds(0.5) {
 		t.Errorf("without: got %v", c)
 	}
-	if c := fitCorrection(timid, boldest(16, 0)); c.Shift < 0.6 || c.Shift > math.Ln2 {
+	if c := fitCorrection(underconfident, maxCorrection(16, 0)); c.Shift < 0.6 || c.Shift > math.Ln2 {
 		t.Errorf("twice the playbooks: got %v", c)
 	}
-	rash := slices.Repeat([]trial{{wanted: 3}, {none: true, rivals: []float64{3}}}, 200)
-	if odds := fitCorrection(rash, boldest(3, 200)).odds(3); odds < 0.8 || odds > 1.25 {
+	overconfident := slices.Repeat([]validationSample{{wanted: 3}, {none: true, rivals: []float64{3}}}, 200)
+	if odds := fitCorrection(overconfident, maxCorrection(3, 200)).odds(3); odds < 0.8 || odds > 1.25 {
 		t.Errorf("a model that is right half the time got odds of %v", odds)
 	}
 }

@@ -9,8 +9,8 @@ import (
 	"convoy.dev/convoy/internal/similarity"
 )
 
-// backgroundText is requests that no station serves, in English and French. They
-// teach even a station of one playbook that "how do I" and "je voudrais" mean little.
+// backgroundText holds English and French requests that no station serves. They teach even a station with one
+// playbook that phrases such as "how do I" and "je voudrais" mean little.
 //
 //go:embed background.txt
 var backgroundText string
@@ -24,8 +24,8 @@ const (
 	label
 )
 
-// A row is one text to learn from. Its class is its candidate's place, or the
-// number of candidates for a text that is none of theirs.
+// A row is one training text. Its class is the index of its candidate, or the number of candidates if the text
+// belongs to none of them.
 type row struct {
 	text      string
 	key       string // the text's words
@@ -36,9 +36,9 @@ type row struct {
 	embedding []float32
 }
 
-// gather lists each distinct text of each class, by class and then origin. The
-// order in which the labels came, and their repeats, leave no trace.
-func gather(candidates []similarity.Candidate, labelled []Example) []row {
+// buildRows returns the distinct texts of each class, sorted by class and then by origin. The result does not
+// depend on the order of the labels or on duplicates.
+func buildRows(candidates []similarity.Candidate, labelled []Example) []row {
 	type classed struct {
 		key   string
 		class int
@@ -76,15 +76,15 @@ func gather(candidates []similarity.Candidate, labelled []Example) []row {
 	slices.SortStableFunc(rows, func(a, b row) int {
 		return cmp.Or(cmp.Compare(a.class, b.class), cmp.Compare(a.origin, b.origin), cmp.Compare(a.hash, b.hash))
 	})
-	return thin(rows, none+1)
+	return downsample(rows, none+1)
 }
 
-// maxLabels bounds the time and the memory that training takes, however long a station has run.
+// maxLabels limits the time and memory that training takes, no matter how long a station has run.
 const maxLabels = 20_000
 
-// thin keeps the same share of each class's labels, so that about maxLabels are
-// left, but spares the classes that have few. The hash decides which stay.
-func thin(rows []row, classes int) []row {
+// downsample keeps the same share of each class's labels, so that about maxLabels remain. Classes with few
+// labels keep them all. The hash decides which labels are kept.
+func downsample(rows []row, classes int) []row {
 	total, quotas := 0, make([]int, classes)
 	for _, r := range rows {
 		if r.origin == label {

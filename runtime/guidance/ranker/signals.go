@@ -5,67 +5,68 @@ import (
 	"slices"
 )
 
-// Signals is what a model measures between a text and one candidate. Each is
-// about 0 to 1, and none depends on the language or on the subject.
+// Signals holds the measurements of one text against one candidate. Each is roughly between 0 and 1, and none
+// depends on the language or the subject.
 type Signals [SignalCount]float32
 
 const (
-	linearSignal      = iota // the candidate's SVM
-	nearestSignal            // the cosine of its nearest text
-	secondSignal             // and of the next one
-	centroidSignal           // and of their mean
-	describedSignal          // how much of one of its descriptions the text holds
-	stemsSignal              // how many of the text's stems its texts hold
-	sensesSignal             // and of its senses
-	gramsSignal              // and of its grams
-	sizeSignal               // how many texts it has
-	cohesionSignal           // how close those are to each other
-	noneLinearSignal         // the SVM of the texts that are no candidate's
-	noneNearestSignal        // the cosine of the nearest of those
-	noneSizeSignal           // how many of those the station has labelled
-	knownSignal              // how much of the text the model has ever seen
-	lengthSignal             // how many words it has
+	linearSignal      = iota // the output of the candidate's SVM
+	nearestSignal            // the cosine with the candidate's nearest text
+	secondSignal             // the cosine with its second nearest text
+	centroidSignal           // the cosine with the mean of its texts
+	describedSignal          // the largest share of one of its descriptions that the text contains
+	stemsSignal              // the share of the text's stems that occur in the candidate's texts
+	sensesSignal             // the same for senses
+	gramsSignal              // the same for character n-grams
+	sizeSignal               // the number of texts that the candidate has
+	cohesionSignal           // how similar those texts are to each other
+	noneLinearSignal         // the output of the "none" class's SVM
+	noneNearestSignal        // the cosine with the nearest text of the "none" class
+	noneSizeSignal           // the number of texts that the station has labelled "none"
+	knownSignal              // the share of the text that the model has seen before
+	lengthSignal             // the number of words in the text
 
 	// SignalCount is the length of Signals.
 	SignalCount
 )
 
-// overlapSignals lists the signals that count shared terms, each of one kind.
+// overlapSignals lists the signals that count shared terms, with the kind of term that each counts.
 var overlapSignals = [...]struct {
 	kind   kind
 	signal int
 }{{stemKind, stemsSignal}, {senseKind, sensesSignal}, {gramKind, gramsSignal}}
 
-// A class keeps a bounded number of its texts as neighbours, so that scoring
-// does not slow down as labels come. Its SVM learns from all of them.
+// Each class keeps a limited number of its texts as neighbours, so that scoring does not slow down as labels
+// arrive. Its SVM is trained on all of them.
 const (
 	maxNeighbours     = 64
 	maxNoneNeighbours = 512
 )
 
-// memory is what a model keeps of its rows. The last class is that of no candidate.
-type memory struct {
-	space      space
+// modelData is what a model keeps from its training rows. The last class is "none".
+type modelData struct {
+	space      featureSpace
 	linear     index // a vector for each class
 	neighbours index
-	// holders has a vector for each class, with a 1 for each term of overlapSignals that its neighbours hold.
-	holders index
-	// descriptions has a vector for each description, with the share that each of its grams takes.
+	// classTerms has a vector for each class, with a 1 for each term that overlapSignals counts and that occurs
+	// in the class's neighbours.
+	classTerms index
+	// descriptions has a vector for each description, with the share of each of its character n-grams.
 	descriptions index
 	// The class of each neighbour, and of each description.
-	owners, described []uint32
+	neighbourClasses, descriptionClasses []uint32
 	// For each class: its size and cohesion signals, and the length of the sum of its neighbours.
 	sizes, cohesions, lengths []float32
 }
 
-// saturate maps a count onto 0 to 1, and stops at the most that the built-in
-// calibrator has been fitted on.
-func saturate(count, most int) float32 {
-	return float32(math.Log1p(float64(min(count, most))) / math.Log1p(float64(most)))
+// saturate maps a count to the range 0 to 1. It caps the count at the largest value that the built-in
+// calibrator was fitted on.
+func saturate(count, limit int) float32 {
+	return float32(math.Log1p(float64(min(count, limit))) / math.Log1p(float64(limit)))
 }
 
-// remember keeps the neighbours of each class. Rows are in order of class.
-func (m *memory) remember(rows []row, vectors [][]term, none int) {
+// storeNeighbours keeps the neighbours of each class. The rows must be sorted by class.
+func (m *modelData) storeNeighbours(rows []row, vectors [][]term, none int) {
 	kept := make([][][]term, none+1)
 	counts := make([]int, none+1)
 	var all, descriptions [][]term
@@ -77,12 +78,12 @@ func (m *memory) remember(rows []row, vectors [][]term, none int) {
 			continue
 		}
 		kept[r.class], all = append(kept[r.class], vectors[i]), append(all, vectors[i])
-		m.owners = append(m.owners, uint32(r.class))
+		m.neighbourClasses = append(m.neighbourClasses, uint32(r.class))
 		if r.origin == description {
-			m.described, descriptions = append(m.described, uint32(r.class)), append(descriptions, m.space.shares(vectors[i], gramKind))
+			m.descriptionClasses, descriptions = append(m.descriptionClasses, uint32(r.class)), append(descriptions, m.space.shares(vectors[i], gramKind))
 		}
 	}
-	m.descriptions, m.holders = newIndex(descriptions, m.space.size()), m.space.holders(kept)
+	m.descriptions, m.classTerms = newIndex(descriptions, m.space.size()), m.space.classTerms(kept)
 	m.neighbours = newIndex(all, m.space.size())
 
 	sum := make([]float32, m.space.size())
@@ -98,7 +99,8 @@ func (m *memory) remember(rows []row, vectors [][]term, none int) {
 	}
 }
 
-// squareOfSum works in sum, which it takes and leaves all zero.
+// squareOfSum returns the squared length of the sum of the vectors. sum is a scratch buffer, which must be all
+// zero and is left all zero.
 func squareOfSum(vectors [][]term, sum []float32) (square float32) {
 	for _, vector := range vectors {
 		for _, t := range vector {
@@ -115,11 +117,11 @@ func squareOfSum(vectors [][]term, sum []float32) (square float32) {
 }
 
 // signals measures a text against each candidate.
-func (m *memory) signals(words []string, embedding []float32) []Signals {
-	query := m.space.vector(features(m.space.respell(words)), embedding)
+func (m *modelData) signals(words []string, embedding []float32) []Signals {
+	query := m.space.vector(features(m.space.fixTypos(words)), embedding)
 	all := make([]Signals, len(m.sizes))
-	for v, cosine := range m.neighbours.dots(query, len(m.owners)) {
-		s := &all[m.owners[v]]
+	for v, cosine := range m.neighbours.dots(query, len(m.neighbourClasses)) {
+		s := &all[m.neighbourClasses[v]]
 		s[centroidSignal] += cosine
 		if cosine > s[secondSignal] {
 			s[nearestSignal], s[secondSignal] = max(s[nearestSignal], cosine), min(s[nearestSignal], cosine)
@@ -141,9 +143,9 @@ func (m *memory) signals(words []string, embedding []float32) []Signals {
 	return all[:none]
 }
 
-// overlaps fills in the signals that count shared terms, and returns the share
-// of the text's grams that the model knows.
-func (m *memory) overlaps(query []term, all []Signals) (known float32) {
+// overlaps fills in the signals that count shared terms, and returns the share of the text's character n-grams
+// that the model knows.
+func (m *modelData) overlaps(query []term, all []Signals) (known float32) {
 	var grams []term
 	for _, overlap := range overlapSignals {
 		var shares []term
@@ -158,20 +160,20 @@ func (m *memory) overlaps(query []term, all []Signals) (known float32) {
 				grams, known = append(grams, term{t.id, 1}), known+share
 			}
 		}
-		for class, held := range m.holders.dots(shares, len(all)) {
-			// A single word has no pairs, so its other kinds take more than their share.
+		for class, held := range m.classTerms.dots(shares, len(all)) {
+			// A single word has no pairs, so its other kinds of term can exceed their share.
 			all[class][overlap.signal] = min(1, held)
 		}
 	}
-	for v, held := range m.descriptions.dots(grams, len(m.described)) {
-		s := &all[m.described[v]]
+	for v, held := range m.descriptions.dots(grams, len(m.descriptionClasses)) {
+		s := &all[m.descriptionClasses[v]]
 		s[describedSignal] = max(s[describedSignal], held)
 	}
 	return min(1, known)
 }
 
-// shares gives the part that each term of a kind takes of that kind's squared length.
-func (s *space) shares(vector []term, k kind) []term {
+// shares returns each term's share of the squared length of all the terms of kind k.
+func (s *featureSpace) shares(vector []term, k kind) []term {
 	var shares []term
 	var whole float32
 	for _, t := range vector {
@@ -185,7 +187,7 @@ func (s *space) shares(vector []term, k kind) []term {
 	return shares
 }
 
-func (s *space) holders(classes [][][]term) index {
+func (s *featureSpace) classTerms(classes [][][]term) index {
 	var counted [kinds + 1]bool
 	for _, overlap := range overlapSignals {
 		counted[overlap.kind] = true

@@ -11,34 +11,34 @@ type term struct {
 	value float32
 }
 
-// space turns texts into vectors of length 1. A term's id is its place in
-// hashes; the coordinates of an embedding come after those.
-type space struct {
+// featureSpace turns texts into vectors of length 1. A term's id is its index in hashes. The coordinates of an
+// embedding come after those ids.
+type featureSpace struct {
 	hashes  []uint32 // sorted
 	weights []float32
 	unseen  float32
-	// centre is the mean embedding of the background, or empty without embeddings.
+	// centre is the mean embedding of the background texts. It is empty without embeddings.
 	centre []float32
 }
 
-// kindShares is the part of a vector's squared length that each kind takes.
+// kindShares is each kind's share of a vector's squared length.
 var kindShares = [kinds]float64{wordKind: 0.06, stemKind: 0.07, senseKind: 0.21, bigramKind: 0.09, pairKind: 0.27, gramKind: 0.30}
 
 const (
 	// descriptionBoost favours the words that an author chose for a goal.
 	descriptionBoost = 1.25
-	// noneTopics is how many classes the texts of no candidate count as.
+	// noneTopics is the number of classes that the "none" texts are spread over when features are weighted.
 	noneTopics = 24
 )
 
-// newSpace weighs each feature by how few classes it is spread over. Plain IDF
-// would punish a word for being common in the very class that it marks.
-func newSpace(rows []row, classes int) space {
+// newFeatureSpace gives a feature more weight the fewer classes it is spread over. Plain IDF would penalise a
+// word for being common in the very class that it identifies.
+func newFeatureSpace(rows []row, classes int) featureSpace {
 	size := 0
 	for _, r := range rows {
 		size += len(r.features)
 	}
-	uses := make([]uint64, 0, size) // hash, then class, then whether in a description
+	uses := make([]uint64, 0, size) // the hash, then the class, then one bit for "in a description"
 	for _, r := range rows {
 		use := uint64(r.class) << 1
 		if r.class == classes {
@@ -56,9 +56,9 @@ func newSpace(rows []row, classes int) space {
 	weigh := func(entropy float64) float32 {
 		return float32(math.Pow(1+math.Log(float64(classes+noneTopics))-entropy, 0.6))
 	}
-	s := space{unseen: weigh(0)}
+	s := featureSpace{unseen: weigh(0)}
 	for len(uses) > 0 {
-		same := run(uses, 32)
+		same := leadingRun(uses, 32)
 		s.hashes, uses = append(s.hashes, uint32(same[0]>>32)), uses[len(same):]
 		weight := weigh(classEntropy(same))
 		if slices.ContainsFunc(same, func(use uint64) bool { return use&1 == 1 }) {
@@ -69,8 +69,8 @@ func newSpace(rows []row, classes int) space {
 	return s
 }
 
-// run returns the first values, as long as they agree above their low bits.
-func run(values []uint64, lowBits int) []uint64 {
+// leadingRun returns the leading values that are equal when their low bits are ignored.
+func leadingRun(values []uint64, lowBits int) []uint64 {
 	n := 1
 	for n < len(values) && values[n]>>lowBits == values[0]>>lowBits {
 		n++
@@ -81,14 +81,14 @@ func run(values []uint64, lowBits int) []uint64 {
 func classEntropy(uses []uint64) float64 {
 	total, entropy := float64(len(uses)), 0.0
 	for len(uses) > 0 {
-		n := len(run(uses, 1))
+		n := len(leadingRun(uses, 1))
 		entropy -= float64(n) / total * math.Log(float64(n)/total)
 		uses = uses[n:]
 	}
 	return entropy
 }
 
-func (s *space) size() int {
+func (s *featureSpace) size() int {
 	if len(s.centre) > 0 {
 		return len(s.hashes) + embeddingTerms
 	}
@@ -96,24 +96,24 @@ func (s *space) size() int {
 }
 
 // kind returns the kind of a term, or kinds for a coordinate of an embedding.
-func (s *space) kind(id uint32) kind {
+func (s *featureSpace) kind(id uint32) kind {
 	if int(id) < len(s.hashes) {
 		return kindOf(s.hashes[id])
 	}
 	return kinds
 }
 
-// lexicalShare is the part of a vector's squared length that its words take.
-func (s *space) lexicalShare() float64 {
+// lexicalShare returns the words' share of a vector's squared length.
+func (s *featureSpace) lexicalShare() float64 {
 	if len(s.centre) > 0 {
 		return 1 - embeddingShare
 	}
 	return 1
 }
 
-// vector has no term for an unseen feature, but counts it in the length: a text
-// that is mostly unknown is then far from everything.
-func (s *space) vector(features []feature, embedding []float32) []term {
+// vector builds the sparse vector of a text. An unseen feature gets no term but counts towards the length, so a
+// text that is mostly unknown is far from everything.
+func (s *featureSpace) vector(features []feature, embedding []float32) []term {
 	var squares [kinds]float64
 	terms := make([]term, 0, len(features)+s.size()-len(s.hashes))
 	for _, f := range features {
@@ -140,8 +140,8 @@ func (s *space) vector(features []feature, embedding []float32) []term {
 	return terms
 }
 
-// index holds sparse vectors by term, so that a text meets only the vectors that
-// share a term with it. Those of term t lie in [starts[t], starts[t+1]), in order.
+// index is an inverted index of sparse vectors, so that a query visits only the vectors that share a term with
+// it. The entries of term t are at [starts[t], starts[t+1]), in order.
 type index struct {
 	starts  []uint32
 	vectors []uint32
@@ -169,7 +169,7 @@ func newIndex(vectors [][]term, terms int) index {
 	return x
 }
 
-func (x *index) with(id uint32) (vectors []uint32, values []float32) {
+func (x *index) postings(id uint32) (vectors []uint32, values []float32) {
 	from, to := x.starts[id], x.starts[id+1]
 	return x.vectors[from:to], x.values[from:to]
 }
@@ -178,7 +178,7 @@ func (x *index) with(id uint32) (vectors []uint32, values []float32) {
 func (x *index) dots(query []term, n int) []float32 {
 	out := make([]float32, n)
 	for _, t := range query {
-		vectors, values := x.with(t.id)
+		vectors, values := x.postings(t.id)
 		for i, v := range vectors {
 			out[v] += t.value * values[i]
 		}

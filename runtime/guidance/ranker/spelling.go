@@ -7,28 +7,28 @@ import (
 )
 
 const (
-	// A shorter word is one slip away from too many others.
-	shortestRespelt = 5
-	// These bound the work that one text can ask for.
-	longestRespelt = 20
-	maxRespelt     = 8
+	// A shorter word is one typo away from too many other words.
+	minTypoLength = 5
+	// These limit the work that one text can cause.
+	maxTypoLength = 20
+	maxTypoWords  = 8
 )
 
-// respell replaces, in place, each unknown word that is one slip away from a word that the model has learnt.
-func (s *space) respell(words []string) []string {
+// fixTypos replaces, in place, each unknown word that is one typo away from a word that the model knows.
+func (s *featureSpace) fixTypos(words []string) []string {
 	tried := 0
 	for i, word := range words {
 		letters := []rune(word)
-		if len(letters) < shortestRespelt || len(letters) > longestRespelt ||
+		if len(letters) < minTypoLength || len(letters) > maxTypoLength ||
 			slices.ContainsFunc(letters, unicode.IsDigit) || s.knows(letters) || lemma(word) != "" {
 			continue
 		}
-		if tried++; tried > maxRespelt {
+		if tried++; tried > maxTypoWords {
 			break
 		}
-		for mended := range mendings(letters) {
-			if s.knows(mended) {
-				words[i] = string(mended)
+		for candidate := range singleEdits(letters) {
+			if s.knows(candidate) {
+				words[i] = string(candidate)
 				break
 			}
 		}
@@ -36,14 +36,15 @@ func (s *space) respell(words []string) []string {
 	return words
 }
 
-func (s *space) knows(word []rune) bool {
+func (s *featureSpace) knows(word []rune) bool {
 	_, found := slices.BinarySearch(s.hashes, featureHash(wordKind, hashRunes(word)))
 	return found
 }
 
-// mendings undoes two swapped letters, then a missing, an extra and a wrong one. It leaves
-// the first letter, which people seldom get wrong. What it yields is valid until the next one.
-func mendings(word []rune) iter.Seq[[]rune] {
+// singleEdits yields the words that undo one typo: first two swapped letters, then a missing, an extra and a
+// wrong letter. It never changes the first letter, which people seldom get wrong. Each slice is valid only
+// until the next one is yielded.
+func singleEdits(word []rune) iter.Seq[[]rune] {
 	return func(yield func([]rune) bool) {
 		buffer, more := make([]rune, 0, len(word)+1), true
 		replace := func(from, to int, with ...rune) {

@@ -7,8 +7,8 @@ import (
 	"unicode"
 )
 
-// A feature is a hash of a piece of text, with its kind in the low bits. Models
-// hold these hashes and never the texts.
+// A feature is a hash of a piece of text, with its kind in the low bits. Models store these hashes and never
+// the texts.
 type feature struct {
 	hash   uint32
 	weight float32
@@ -35,11 +35,11 @@ func kindOf(hash uint32) kind { return kind(hash & (1<<kindBits - 1)) }
 const (
 	stemLength = 4
 	pairWindow = 8
-	// unlistedWeight is that of a stem that stands in for a sense.
+	// unlistedWeight is the weight of a stem that is used as the sense of a word with no synonyms.
 	unlistedWeight = 0.6
 )
 
-// hashRunes is FNV-1a, a rune at a time.
+// hashRunes computes FNV-1a, one rune at a time.
 func hashRunes(runes []rune) uint32 {
 	h := uint32(2166136261)
 	for _, r := range runes {
@@ -48,10 +48,10 @@ func hashRunes(runes []rune) uint32 {
 	return h
 }
 
-func join(a, b uint32) uint32 { return a*0x9e3779b1 + (b ^ a>>15) }
+func combineHashes(a, b uint32) uint32 { return a*0x9e3779b1 + (b ^ a>>15) }
 
-// stem stands for a word's first letters, which its inflections share in English
-// and in French. All numbers have one stem.
+// stem hashes a word's first letters, which its inflections share in English and in French. All numbers have
+// the same stem.
 func stem(word []rune) uint32 {
 	if unicode.IsDigit(word[0]) {
 		return 0
@@ -59,7 +59,7 @@ func stem(word []rune) uint32 {
 	return hashRunes(word[:min(len(word), stemLength)])
 }
 
-// features lists what the words show, each feature once, in order of hash.
+// features returns the distinct features of the words, sorted by hash.
 func features(words []string) []feature {
 	var out []feature
 	add := func(k kind, hash uint32, weight float32) { out = append(out, feature{featureHash(k, hash), weight}) }
@@ -80,12 +80,12 @@ func features(words []string) []feature {
 			add(senseKind, meanings[i], unlistedWeight)
 		}
 		if i > 0 {
-			add(bigramKind, join(meanings[i-1], meanings[i]), 1)
+			add(bigramKind, combineHashes(meanings[i-1], meanings[i]), 1)
 		}
 		for _, earlier := range meanings[max(0, i-pairWindow):i] {
-			add(pairKind, join(min(earlier, meanings[i]), max(earlier, meanings[i])), 1)
+			add(pairKind, combineHashes(min(earlier, meanings[i]), max(earlier, meanings[i])), 1)
 		}
-		// A long word has many grams, and would drown the short ones.
+		// A long word has many n-grams, which would otherwise outweigh the short words.
 		weight := float32(1 / math.Sqrt(math.Sqrt(float64(len(letters)))))
 		for n := 3; n <= 5; n++ {
 			for at := 0; at+n <= len(padded); at++ {

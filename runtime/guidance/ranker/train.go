@@ -11,17 +11,17 @@ import (
 )
 
 const (
-	// A station corrects the built-in calibrator once it has minLabels labels. It
-	// holds out one fold of them after another, until it has enoughTrials.
-	minLabels    = 50
-	folds        = 5
-	enoughTrials = 900
-	maxTrials    = 2000
+	// A station corrects the built-in calibrator once it has minLabels labels. Cross-validation holds out one
+	// fold after another, until it has enoughSamples samples.
+	minLabels     = 50
+	folds         = 5
+	enoughSamples = 900
+	maxSamples    = 2000
 )
 
-// Train builds a model. The same input gives the same model, whatever the order
-// of the labels. A label that names no candidate is ignored: its playbook may
-// only have been renamed. embeddings is nil, or has a vector for each of Texts.
+// Train builds a model. The same input produces the same model, in whatever order the labels are. A label that
+// names no candidate is ignored, since its playbook may just have been renamed. embeddings must be nil, or have
+// a vector for each text that Texts returns.
 func Train(ctx context.Context, candidates []similarity.Candidate, labelled []Example, embeddings Embeddings) (*Model, error) {
 	m := &Model{calibrator: builtIn, correction: uncorrected, twins: similarity.Twins(candidates)}
 	for _, c := range candidates {
@@ -30,7 +30,7 @@ func Train(ctx context.Context, candidates []similarity.Candidate, labelled []Ex
 	if err := m.indexNames(); err != nil {
 		return nil, err
 	}
-	rows := gather(candidates, labelled)
+	rows := buildRows(candidates, labelled)
 	centre, err := embed(rows, embeddings)
 	if err != nil {
 		return nil, err
@@ -44,7 +44,7 @@ func Train(ctx context.Context, candidates []similarity.Candidate, labelled []Ex
 	if m.correction, err = m.crossValidate(ctx, rows, centre); err != nil {
 		return nil, err
 	}
-	if m.memory, err = learn(ctx, rows, m.twins, centre); err != nil {
+	if m.data, err = fitModelData(ctx, rows, m.twins, centre); err != nil {
 		return nil, err
 	}
 	return m, nil
@@ -64,23 +64,23 @@ func (m *Model) indexNames() error {
 	return nil
 }
 
-func learn(ctx context.Context, rows []row, twins []uint32, centre []float32) (memory, error) {
+func fitModelData(ctx context.Context, rows []row, twins []uint32, centre []float32) (modelData, error) {
 	none := len(twins)
-	m := memory{space: newSpace(rows, none)}
+	m := modelData{space: newFeatureSpace(rows, none)}
 	m.space.centre = centre
 	vectors := make([][]term, len(rows))
 	for i, r := range rows {
 		vectors[i] = m.space.vector(r.features, r.embedding)
 	}
-	m.remember(rows, vectors, none)
+	m.storeNeighbours(rows, vectors, none)
 
 	weights := make([][]term, none+1)
-	separator := newSeparator(rows, vectors, m.space.size(), none)
+	trainer := newSVMTrainer(rows, vectors, m.space.size(), none)
 	for class := range weights {
 		if err := ctx.Err(); err != nil {
-			return memory{}, err
+			return modelData{}, err
 		}
-		weights[class] = separator.fit(class, func(r *row) bool {
+		weights[class] = trainer.fit(class, func(r *row) bool {
 			return class == none || r.class == none || twins[r.class] != twins[class]
 		})
 	}
@@ -88,7 +88,7 @@ func learn(ctx context.Context, rows []row, twins []uint32, centre []float32) (m
 	return m, nil
 }
 
-// crossValidate fits the station's correction on labels that the model scoring them never saw.
+// crossValidate fits the station's correction. Each label is scored by a model that was not trained on it.
 func (m *Model) crossValidate(ctx context.Context, rows []row, centre []float32) (correction, error) {
 	var labels, nones int
 	for _, r := range rows {
@@ -102,25 +102,25 @@ func (m *Model) crossValidate(ctx context.Context, rows []row, centre []float32)
 	if labels < minLabels {
 		return uncorrected, nil
 	}
-	var trials []trial
-	for fold := uint32(0); fold < folds && len(trials) < enoughTrials; fold++ {
+	var samples []validationSample
+	for fold := uint32(0); fold < folds && len(samples) < enoughSamples; fold++ {
 		heldOut := func(r row) bool { return r.origin == label && r.hash%folds == fold }
-		partial, err := learn(ctx, slices.DeleteFunc(slices.Clone(rows), heldOut), m.twins, centre)
+		partial, err := fitModelData(ctx, slices.DeleteFunc(slices.Clone(rows), heldOut), m.twins, centre)
 		if err != nil {
 			return correction{}, err
 		}
-		stride := uint32(labels/folds/maxTrials + 1)
+		stride := uint32(labels/folds/maxSamples + 1)
 		for _, r := range rows {
 			if heldOut(r) && r.hash/folds%stride == 0 {
-				trials = append(trials, m.try(&partial, r))
+				samples = append(samples, m.validate(&partial, r))
 			}
 		}
 	}
-	return fitCorrection(trials, boldest(len(m.names), nones)), nil
+	return fitCorrection(samples, maxCorrection(len(m.names), nones)), nil
 }
 
-func (m *Model) try(partial *memory, r row) trial {
-	t := trial{none: r.class == len(m.names)}
+func (m *Model) validate(partial *modelData, r row) validationSample {
+	t := validationSample{none: r.class == len(m.names)}
 	for class, s := range partial.signals(strings.Fields(r.key), r.embedding) {
 		switch {
 		case class == r.class:

@@ -21,8 +21,8 @@ import (
 	"convoy.dev/convoy/runtime/upstream/openapi"
 )
 
-// survey finds out what --from is, and which tools it has. The notes say what it guessed or left out.
-func (o *initOptions) survey(ctx context.Context, header http.Header) (server scaffold.Server, notes []string, err error) {
+// discover finds out what --from is, and which tools it has. The notes say what was guessed or left out.
+func (o *initOptions) discover(ctx context.Context, header http.Header) (server scaffold.Server, notes []string, err error) {
 	for flag, value := range map[string]string{"--url": o.url, "--document": o.document} {
 		if value != "" {
 			err = cmp.Or(err, o.checkAddress(flag, value))
@@ -34,12 +34,12 @@ func (o *initOptions) survey(ctx context.Context, header http.Header) (server sc
 	if !o.fromURL() {
 		content, err := readFile(o.from, openapi.MaxBytes)
 		if unopened, ok := errors.AsType[*fs.PathError](err); ok && strings.ContainsAny(o.from, "?@") {
-			err = unopened.Err // It may be a URL with a credential and no scheme.
+			err = unopened.Err // Drop the path, which may be a URL with a credential but no scheme.
 		}
 		if err != nil {
 			return server, nil, fmt.Errorf("--from is neither an http or https URL nor a file: %w", err)
 		}
-		if server, notes, err = o.surveyDocument(content, header); err != nil {
+		if server, notes, err = o.discoverFromDocument(content, header); err != nil {
 			err = fmt.Errorf("%s: %w", o.from, err)
 		}
 		return server, notes, err
@@ -51,7 +51,7 @@ func (o *initOptions) survey(ctx context.Context, header http.Header) (server sc
 	if !o.namesDocument() {
 		tools, err := upstream.Discover(ctx, o.from, header, o.timeout)
 		if err == nil {
-			tools, err = pick(tools, func(tool upstream.Tool) string { return tool.Name }, o.tools)
+			tools, err = filterTools(tools, func(tool upstream.Tool) string { return tool.Name }, o.tools)
 			return scaffold.Server{URL: o.from, Tools: tools}, nil, err
 		}
 		if errors.Is(err, upstream.ErrNoTools) {
@@ -59,13 +59,13 @@ func (o *initOptions) survey(ctx context.Context, header http.Header) (server sc
 		}
 		notMCP = fmt.Errorf("as an MCP server: %w", err)
 	}
-	// A public document's host has no need of the API's credentials.
+	// Try without the headers first: the host of a public document should not receive the API's credentials.
 	content, err := upstream.FetchDocument(ctx, o.from, nil, o.timeout)
 	if err != nil && len(header) > 0 && (o.url == "" || upstream.SameOrigin(o.url, o.from)) {
 		content, err = upstream.FetchDocument(ctx, o.from, header, o.timeout)
 	}
 	if err == nil {
-		server, notes, err = o.surveyDocument(content, header)
+		server, notes, err = o.discoverFromDocument(content, header)
 	}
 	if err != nil && notMCP != nil {
 		err = fmt.Errorf("--from cannot be read\n  %w\n  as an OpenAPI document: %w", notMCP, err)
@@ -97,31 +97,31 @@ func readAtMost(name string, from io.Reader, limit int64) ([]byte, error) {
 	return content, err
 }
 
-func (o *initOptions) surveyDocument(content []byte, header http.Header) (server scaffold.Server, notes []string, err error) {
+func (o *initOptions) discoverFromDocument(content []byte, header http.Header) (server scaffold.Server, notes []string, err error) {
 	document, err := openapi.Parse(content, slices.Collect(maps.Keys(header)))
 	if err != nil {
 		return server, nil, err
 	}
-	operations, err := pick(document.Operations, func(operation *openapi.Operation) string { return operation.Name }, o.tools)
+	operations, err := filterTools(document.Operations, func(operation *openapi.Operation) string { return operation.Name }, o.tools)
 	if err != nil {
 		return server, nil, err
 	}
-	// A document with servers on its operations alone is served from that of the first.
+	// If only the operations name servers, use those of the first operation.
 	bases := document.Servers
 	if len(bases) == 0 || !slices.ContainsFunc(operations, func(operation *openapi.Operation) bool { return operation.Servers == nil }) {
 		bases = operations[0].Servers
 	}
 	base := cmp.Or(append(slices.Clip(bases), "/")...)
-	server, notes = o.locate(base)
+	server, notes = o.resolveURLs(base)
 	if err := o.checkAddress("the document's server (which --url can replace)", server.URL); err != nil {
 		return scaffold.Server{}, nil, err
 	}
 	for _, operation := range operations {
 		switch {
 		case operation.Fault != nil:
-			notes = append(notes, fmt.Sprintf("%q is left out, as %v.", operation.Name, operation.Fault))
+			notes = append(notes, fmt.Sprintf("%q is left out, because %v.", operation.Name, operation.Fault))
 		case operation.Servers != nil && !slices.Contains(operation.Servers, base):
-			notes = append(notes, fmt.Sprintf("%q is left out, as it is on another server.", operation.Name))
+			notes = append(notes, fmt.Sprintf("%q is left out, because it is on another server.", operation.Name))
 		default:
 			server.Tools = append(server.Tools, upstream.DescribeOperation(operation))
 		}
@@ -132,8 +132,8 @@ func (o *initOptions) surveyDocument(content []byte, header http.Header) (server
 	return server, notes, err
 }
 
-// locate works out the server's URL and the document's, from the flags and the document's own base.
-func (o *initOptions) locate(base string) (server scaffold.Server, notes []string) {
+// resolveURLs works out the URLs of the server and of the document, from the flags and the document's base URL.
+func (o *initOptions) resolveURLs(base string) (server scaffold.Server, notes []string) {
 	server = scaffold.Server{URL: o.url, Document: o.document}
 	if server.Document == "" && o.fromURL() {
 		server.Document = o.from

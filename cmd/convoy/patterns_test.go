@@ -32,7 +32,7 @@ func TestUngovernedTrafficBecomesARuleThatRefuses(t *testing.T) {
 		}
 	}
 	var suggestions []patterns.Suggestion
-	r.Expect((&port{r.adminURL, "admin"}).get(t.Context(), "/admin/suggestions", nil, &suggestions)).To(Succeed())
+	r.Expect((&apiClient{r.adminURL, "admin"}).get(t.Context(), "/admin/suggestions", nil, &suggestions)).To(Succeed())
 	r.Expect(suggestions).To(ConsistOf(And(HaveField("Rooms", 10), HaveField("WouldRefuse", 0.0))))
 
 	unchanged := slices.DeleteFunc(strings.Split(string(first.Contents()), "\n---\n"), func(document string) bool {

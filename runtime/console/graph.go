@@ -17,7 +17,8 @@ const (
 
 // box is a node of a drawn graph.
 type box struct {
-	// Class is task, optional, join or terminal. A lane, through which an arrow passes a row, has none.
+	// Class is task, optional, join or terminal. It is empty for a lane, the invisible box through which an
+	// arrow crosses a row.
 	Class, Title string
 	Notes        []note
 	X, Y, W, H   int
@@ -26,12 +27,12 @@ type box struct {
 	row   int
 }
 
-// note is a line of a box. Whole is what Text was shortened from, if it was.
+// note is a line of text in a box. If Text was shortened, Whole is the full text.
 type note struct{ Tone, Text, Whole string }
 
 func (b *box) Middle() int { return b.X + b.W/2 }
 
-// NoteY is the baseline of a note, under that of the title.
+// NoteY returns the baseline of note i. The title's baseline is NoteY(-1).
 func (b *box) NoteY(i int) int { return b.Y + 25 + (i+1)*lineStep }
 
 func (b *box) follows(earlier *box, seen map[*box]bool) bool {
@@ -50,7 +51,7 @@ type drawing struct {
 	Arrows        []string
 }
 
-// arrange puts each box of a graph with no loop in a row under all that it comes after.
+// arrange lays out an acyclic graph in rows, with each box below all the boxes that it comes after.
 func arrange(boxes []*box) drawing {
 	dropImplied(boxes)
 	for range boxes {
@@ -82,7 +83,7 @@ func arrange(boxes []*box) drawing {
 	return drawn
 }
 
-// dropImplied keeps one arrow between two boxes, and none where a longer way joins them.
+// dropImplied removes duplicate arrows, and arrows between boxes that a longer path already connects.
 func dropImplied(boxes []*box) {
 	for _, b := range boxes {
 		var kept []*box
@@ -96,7 +97,7 @@ func dropImplied(boxes []*box) {
 	}
 }
 
-// place centres each row, with its boxes in the order of those above them, so that few arrows cross.
+// place centres each row, and sorts its boxes by the positions of their predecessors so that few arrows cross.
 func place(rows [][]*box) (drawn drawing) {
 	widths := make([]int, len(rows))
 	for i, row := range rows {
@@ -104,7 +105,7 @@ func place(rows [][]*box) (drawn drawing) {
 			widths[i] += b.W + boxGap
 		}
 	}
-	pull := func(b *box) (sum int) {
+	barycentre := func(b *box) (sum int) {
 		for _, earlier := range b.after {
 			sum += earlier.Middle() / len(b.after)
 		}
@@ -113,7 +114,7 @@ func place(rows [][]*box) (drawn drawing) {
 	drawn.Width = slices.Max(widths)
 	y := 2
 	for i, row := range rows {
-		slices.SortStableFunc(row, func(a, b *box) int { return cmp.Compare(pull(a), pull(b)) })
+		slices.SortStableFunc(row, func(a, b *box) int { return cmp.Compare(barycentre(a), barycentre(b)) })
 		x := (drawn.Width - widths[i] + boxGap) / 2
 		for _, b := range row {
 			b.X, b.Y, x = x, y, x+b.W+boxGap
@@ -129,7 +130,8 @@ func bottom(row []*box) int {
 	return tallest.Y + tallest.H
 }
 
-// arrow is the SVG path from a box, or from the one above its lanes, to a box of the next row. It bends only between rows.
+// arrow returns the SVG path from one box to a box in the next row. If from is a lane, the path starts at the
+// real box above it. The path bends only between rows.
 func arrow(from, to *box, rows [][]*box) string {
 	start := fmt.Sprintf("M%d %d", from.Middle(), from.Y+from.H)
 	if from.Class == "" {

@@ -14,14 +14,14 @@ import (
 	"convoy.dev/convoy/internal/spelling"
 )
 
-// instead says what to write for a name that is none of these.
-func instead(written string, names []string) string {
+// nameHint suggests what to write instead of a name that is not one of names.
+func nameHint(written string, names []string) string {
 	const longestList = 20
 	switch closest := spelling.Closest(written, slices.Values(names)); {
 	case closest != "":
 		return fmt.Sprintf("did you mean %q?", closest)
 	case len(names) == 0:
-		return "there is none"
+		return "there are none"
 	case len(names) > longestList:
 		return "write one such as " + strings.Join(names[:longestList], ", ")
 	default:
@@ -47,12 +47,12 @@ func completeDataFiles(*cobra.Command, []string, string) ([]cobra.Completion, co
 	return []cobra.Completion{"yaml", "yml", "json"}, cobra.ShellCompDirectiveFilterFileExt
 }
 
-// described keeps a description to the one line that a shell reads.
-func described(name, description string) cobra.Completion {
+// completionWithDescription collapses the description to one line, because a shell reads only one.
+func completionWithDescription(name, description string) cobra.Completion {
 	return cobra.CompletionWithDesc(name, strings.Join(strings.Fields(description), " "))
 }
 
-// planForCompletion gives the station of the files typed so far, or nil. It leaves the terminal unread.
+// planForCompletion returns the plan of the files typed so far, or nil. It never reads standard input.
 func (f *files) planForCompletion() *plan.Plan {
 	set, err := manifest.Load(*f, strings.NewReader(""))
 	if err != nil {
@@ -65,7 +65,7 @@ func (f *files) planForCompletion() *plan.Plan {
 	return station.Plan
 }
 
-// completeUpstreams offers the NAME= of --upstream.
+// completeUpstreams completes the NAME= part of --upstream.
 func (f *files) completeUpstreams(*cobra.Command, []string, string) (names []cobra.Completion, _ cobra.ShellCompDirective) {
 	if served := f.planForCompletion(); served != nil {
 		for _, upstream := range served.Spec.Upstreams {

@@ -15,7 +15,7 @@ import (
 	"convoy.dev/convoy/runtime/protocol"
 )
 
-// Playbooks describes a plan's playbooks to the ranker.
+// Playbooks returns a plan's playbooks as candidates for the ranker.
 func Playbooks(p *plan.Plan) []similarity.Candidate {
 	candidates := make([]similarity.Candidate, len(p.Playbooks))
 	for i, playbook := range p.Playbooks {
@@ -32,34 +32,34 @@ func skills(p *plan.Plan) []similarity.Candidate {
 	return candidates
 }
 
-// subject is a plan, as learning sees it. It never changes.
-type subject struct {
+// config holds a plan and the values that learning derives from it. It is immutable.
+type config struct {
 	*plan.Plan
-	Permit
+	limits   Permit
 	settings calibration.Settings
-	// embedder is nil unless the plan names a server.
+	// embedder is nil unless the plan has an embeddings server.
 	embedder *embeddings.Client
-	// ranked and skillsRanked name all that the two models are made from, but for labels.
-	ranked, skillsRanked string
-	// bands names what, besides a model, decides whether a decision would have opened a playbook.
-	bands string
+	// playbookKey and skillKey are fingerprints of all the inputs of the two models, except the labels.
+	playbookKey, skillKey string
+	// bandKey is a fingerprint of the settings that decide whether a score opens a playbook.
+	bandKey string
 }
 
-func newSubject(p *plan.Plan, permit Permit, embedder *embeddings.Client) *subject {
+func newConfig(p *plan.Plan, limits Permit, embedder *embeddings.Client) *config {
 	var server []string
-	if written := p.Spec.Ranker.Embeddings; written != nil {
-		server = []string{written.URL, written.Model}
+	if spec := p.Spec.Ranker.Embeddings; spec != nil {
+		server = []string{spec.URL, spec.Model}
 	}
 	opened := slices.DeleteFunc(slices.Clone(p.Playbooks), func(playbook *plan.Playbook) bool { return !playbook.OpensByModel() })
-	return &subject{
-		Plan: p, Permit: permit, settings: calibration.SettingsOf(p.Spec.Calibration), embedder: embedder,
-		ranked: fingerprint(Playbooks(p), server, ranker.FormatVersion), skillsRanked: fingerprint(skills(p), server),
-		bands: fingerprint(p.Spec.Guidance.Enforce, p.Spec.Guidance.Margin, activation.Names(opened)),
+	return &config{
+		Plan: p, limits: limits, settings: calibration.SettingsOf(p.Spec.Calibration), embedder: embedder,
+		playbookKey: fingerprint(Playbooks(p), server, ranker.FormatVersion), skillKey: fingerprint(skills(p), server),
+		bandKey: fingerprint(p.Spec.Guidance.Enforce, p.Spec.Guidance.Margin, activation.Names(opened)),
 	}
 }
 
-// field lists the playbooks that would take part in a stored decision today.
-func (s *subject) field(d *protocol.Decision) []string {
+// eligiblePlaybooks returns the playbooks of the current plan that are candidates for a stored decision.
+func (s *config) eligiblePlaybooks(d *protocol.Decision) []string {
 	playbooks := s.Playbooks
 	if d.Door == calibration.Write {
 		playbooks = nil
@@ -76,7 +76,7 @@ func (s *subject) field(d *protocol.Decision) []string {
 func fingerprint(parts ...any) string {
 	hash := sha256.New()
 	if err := json.NewEncoder(hash).Encode(parts); err != nil {
-		panic(err) // The parts are texts and finite numbers.
+		panic(err) // The parts are strings and finite numbers, which always encode.
 	}
 	return hex.EncodeToString(hash.Sum(nil)[:12])
 }

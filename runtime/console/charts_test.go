@@ -15,16 +15,16 @@ import (
 	"convoy.dev/convoy/runtime/protocol"
 )
 
-func TestThePicturesCountAsTheGateDoes(t *testing.T) {
+func TestChartsCountAsCalibrationDoes(t *testing.T) {
 	g := NewWithT(t)
 	guidance := v1alpha1.Guidance{Enforce: 0.85, Suggest: 0.5, Margin: new(0.05)}
 	settings := calibration.Settings{Precision: 0.9, Confidence: 0.95}
-	judged := func(label string, source calibration.Source, scores ...float64) learning.Judged {
-		return learning.Judged{Decision: calibration.Decision{Best: "a", Label: label, Source: source, Enforces: scores[0] >= 0.85}, Scores: scores, Opens: true}
+	scored := func(label string, source calibration.Source, scores ...float64) learning.ScoredDecision {
+		return learning.ScoredDecision{Decision: calibration.Decision{Best: "a", Label: label, Source: source, Enforces: scores[0] >= 0.85}, Scores: scores, Opens: true}
 	}
-	evidence := []learning.Judged{
-		judged("a", calibration.FromAdmin, 0.95), judged("a", calibration.FromAdmin, 0.95), judged("", calibration.Unlabelled, 0.95),
-		judged("b", calibration.FromAdmin, 0.65), judged("", calibration.FromAdmin, 0.15),
+	evidence := []learning.ScoredDecision{
+		scored("a", calibration.FromAdmin, 0.95), scored("a", calibration.FromAdmin, 0.95), scored("", calibration.Unlabelled, 0.95),
+		scored("b", calibration.FromAdmin, 0.65), scored("", calibration.FromAdmin, 0.15),
 	}
 	curves := drawThresholds(guidance, settings, evidence).Lines
 	g.Expect(curves[0].Points).To(ContainElements(point{0.1, 0.4}, point{0.6, 0.5}, point{0.85, 2.0 / 3}))
@@ -45,7 +45,7 @@ func TestThePicturesCountAsTheGateDoes(t *testing.T) {
 func TestJourneysAreCountedWhereTheyStopAndAreRefused(t *testing.T) {
 	var recent window
 	for _, entry := range []string{
-		"old added pick", "old completed -", // It opened before the window.
+		"old added pick", "old completed -", // This journey opened before the window.
 		"1 opened -", "2 opened -", "3 opened -", "1 added pick", "1 added pick", "2 refused pay", "2 added pick", "2 added aside",
 		"1 added pay", "1 completed -", "2 wouldRefuse pay", "2 expired -", "3 abandoned -", "3 refused pay",
 	} {
@@ -61,26 +61,26 @@ func TestJourneysAreCountedWhereTheyStopAndAreRefused(t *testing.T) {
 func TestTheTrafficFitsItsChartOverAnySpan(t *testing.T) {
 	g, start := NewWithT(t), time.Unix(1e9+7, 0)
 	for span := time.Millisecond; span < 2*windowAge; span = span * 3 / 2 {
-		picture := window{entries: []protocol.LogEntry{{Event: "sent", Time: start}, {Event: "refused", Time: start.Add(min(span, windowAge))}}}.traffic()
-		drawn := slices.DeleteFunc(picture.Bars, func(b bar) bool { return b.Size.Y == 0 })
+		plot := window{entries: []protocol.LogEntry{{Event: "sent", Time: start}, {Event: "refused", Time: start.Add(min(span, windowAge))}}}.traffic()
+		drawn := slices.DeleteFunc(plot.Bars, func(b bar) bool { return b.Size.Y == 0 })
 		g.Expect(drawn).To(HaveExactElements(HaveField("Tone", "info"), HaveField("Tone", "bad")), "over %s", span)
 		g.Expect(drawn[1].X + drawn[1].Size.X).To(BeNumerically("<=", 1))
 	}
 }
 
 func TestBoxesNeverOverlapAndComeUnderWhatTheyWaitFor(t *testing.T) {
-	g, dice := NewWithT(t), rand.New(rand.NewPCG(1, 1))
+	g, rng := NewWithT(t), rand.New(rand.NewPCG(1, 1))
 	for range 100 {
 		var boxes []*box
 		waits := map[*box][]*box{}
-		for range 1 + dice.IntN(20) {
-			b := &box{Class: "task", Notes: make([]note, dice.IntN(5))}
-			for range min(len(boxes), dice.IntN(4)) {
-				b.after = append(b.after, boxes[dice.IntN(len(boxes))])
+		for range 1 + rng.IntN(20) {
+			b := &box{Class: "task", Notes: make([]note, rng.IntN(5))}
+			for range min(len(boxes), rng.IntN(4)) {
+				b.after = append(b.after, boxes[rng.IntN(len(boxes))])
 			}
 			boxes, waits[b] = append(boxes, b), slices.Clone(b.after)
 		}
-		dice.Shuffle(len(boxes), func(i, j int) { boxes[i], boxes[j] = boxes[j], boxes[i] })
+		rng.Shuffle(len(boxes), func(i, j int) { boxes[i], boxes[j] = boxes[j], boxes[i] })
 		drawn := arrange(boxes)
 		for i, b := range boxes {
 			g.Expect(b.X >= 0 && b.X+b.W <= drawn.Width && b.Y+b.H <= drawn.Height).To(BeTrue())

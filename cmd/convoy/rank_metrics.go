@@ -9,10 +9,10 @@ import (
 	"convoy.dev/convoy/runtime/guidance/labels"
 )
 
-// A rankShare counts how often something holds.
-type rankShare struct{ yes, of int }
+// A ratio counts how often a condition holds among the cases where it applies.
+type ratio struct{ yes, of int }
 
-func (s *rankShare) count(applies, holds bool) {
+func (s *ratio) count(applies, holds bool) {
 	if applies {
 		s.of++
 		if holds {
@@ -21,18 +21,18 @@ func (s *rankShare) count(applies, holds bool) {
 	}
 }
 
-func (s *rankShare) percent() string {
+func (s *ratio) percent() string {
 	if s.of == 0 {
 		return "-"
 	}
 	return fmt.Sprintf("%.1f%%", 100*float64(s.yes)/float64(s.of))
 }
 
-// rankFigures judges the answers to the labelled requests. It is empty if there are none.
-func rankFigures(requests []labels.Row, answers []rankAnswer) string {
+// rankMetrics reports the quality of the answers to the labelled requests. It returns "" if there are none.
+func rankMetrics(requests []labels.Row, answers []rankAnswer) string {
 	const bins = 10
-	var accuracy, precision, coverage, unrelated rankShare
-	var excess [bins]float64 // by score: how many answers were expected to be right, less how many were
+	var accuracy, precision, coverage, unrelated ratio
+	var excess [bins]float64 // for each bin of scores: the expected minus the actual number of right answers
 	for i, row := range requests {
 		if !row.Labelled {
 			continue
@@ -55,10 +55,10 @@ func rankFigures(requests []labels.Row, answers []rankAnswer) string {
 		return ""
 	}
 	var out strings.Builder
-	line := func(name string, s rankShare, meaning string) {
+	line := func(name string, s ratio, meaning string) {
 		fmt.Fprintf(&out, "%-17s %6s  %d of %d %s\n", name, s.percent(), s.yes, s.of, meaning)
 	}
-	line("accuracy", accuracy, "requests for a playbook have it first")
+	line("accuracy", accuracy, "requests for a playbook rank it first")
 	line("precision", precision, "requests in the enforce band are right")
 	line("coverage", coverage, "requests for a playbook reach the enforce band")
 	line("unrelated", unrelated, "requests for none reach the enforce band")

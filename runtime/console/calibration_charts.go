@@ -13,13 +13,13 @@ import (
 	"convoy.dev/convoy/runtime/guidance/learning"
 )
 
-// isRight counts as the gate does: a decision with no label is wrong.
-func isRight(d learning.Judged) bool { return d.Label != "" && d.Label == d.Best }
+// isRight uses the same rule as package calibration: a decision with no label is wrong.
+func isRight(d learning.ScoredDecision) bool { return d.Label != "" && d.Label == d.Best }
 
 func score(at float64) string { return fmt.Sprintf("%g", at) }
 
-// drawProof follows the evidence from the first decision to the last, on a scale of powers of ten.
-func drawProof(settings calibration.Settings, evidence []learning.Judged) *chart {
+// drawProof plots the e-value after each decision, on a logarithmic scale.
+func drawProof(settings calibration.Settings, evidence []learning.ScoredDecision) *chart {
 	const maxPoints, floor = 400, -6
 	goal := math.Log10(settings.Threshold())
 	powers, low, high := []float64{0}, 0.0, goal
@@ -37,31 +37,31 @@ func drawProof(settings calibration.Settings, evidence []learning.Judged) *chart
 	height := func(power float64) float64 { return (power - low) / (high - low) }
 
 	first, last := evidence[0].At.UTC().Format("2 Jan"), evidence[len(evidence)-1].At.UTC().Format("2 Jan")
-	picture := &chart{
-		Summary: fmt.Sprintf("The evidence stands at %.3g, and %.3g proves the precision", settings.E(right, wrong), settings.Threshold()),
-		XTitle:  "Decisions in the order of time, " + first + " to " + last,
+	plot := &chart{
+		Summary: fmt.Sprintf("The evidence is %.3g, and %.3g proves the precision", settings.E(right, wrong), settings.Threshold()),
+		XTitle:  "Decisions in time order, " + first + " to " + last,
 		Level:   &tick{point{Y: height(goal)}, fmt.Sprintf("proved from %.4g", settings.Threshold())},
 		Lines:   []line{{Tone: "info"}},
 	}
 	if first == last {
-		picture.XTitle = "Decisions in the order of time, on " + first
+		plot.XTitle = "Decisions in time order, on " + first
 	}
 	for power := low; power <= high; power += math.Ceil((high - low) / 5) {
-		picture.Y = append(picture.Y, tick{point{Y: height(power)}, fmt.Sprintf("%.5g", math.Pow(10, power))})
+		plot.Y = append(plot.Y, tick{point{Y: height(power)}, fmt.Sprintf("%.5g", math.Pow(10, power))})
 	}
 	var end int
-	picture.X, end = counted(len(evidence))
+	plot.X, end = integerTicks(len(evidence))
 	for i, power := range powers {
 		if i%(len(powers)/maxPoints+1) == 0 || i == len(evidence) {
-			picture.Lines[0].Points = append(picture.Lines[0].Points, point{share(i, end), height(power)})
+			plot.Lines[0].Points = append(plot.Lines[0].Points, point{share(i, end), height(power)})
 		}
 	}
-	picture.Dots = []dot{{point{share(len(evidence), end), height(powers[len(evidence)])}, 4, picture.Summary}}
-	return picture
+	plot.Dots = []dot{{point{share(len(evidence), end), height(powers[len(evidence)])}, 4, plot.Summary}}
+	return plot
 }
 
-// drawReliability sets each tenth of the scores against how often it was right.
-func drawReliability(evidence []learning.Judged) *chart {
+// drawReliability groups the scores into ten bins, and plots how often the model was right in each.
+func drawReliability(evidence []learning.ScoredDecision) *chart {
 	var bins [10]struct {
 		decisions, right int
 		scores           float64
@@ -73,8 +73,8 @@ func drawReliability(evidence []learning.Judged) *chart {
 			bin.right++
 		}
 	}
-	picture := &chart{
-		Summary: "How often the model was right, by the score that it gave", XTitle: "Best score", X: quarters(score), Y: quarters(percent),
+	plot := &chart{
+		Summary: "How often the model was right, by the score that it gave", XTitle: "Best score", X: quarterTicks(score), Y: quarterTicks(percent),
 		Lines:  []line{{"ideal", []point{{0, 0}, {1, 1}}}},
 		Legend: []key{{"info", "Share right; a larger dot has more decisions"}},
 	}
@@ -82,14 +82,14 @@ func drawReliability(evidence []learning.Judged) *chart {
 		if bin.decisions > 0 {
 			at := point{bin.scores / float64(bin.decisions), share(bin.right, bin.decisions)}
 			radius := 3 + int(9*math.Sqrt(share(bin.decisions, len(evidence))))
-			picture.Dots = append(picture.Dots, dot{at, radius, fmt.Sprintf("Near %.2f: %d of %d right", at.X, bin.right, bin.decisions)})
+			plot.Dots = append(plot.Dots, dot{at, radius, fmt.Sprintf("Near %.2f: %d of %d right", at.X, bin.right, bin.decisions)})
 		}
 	}
-	return picture
+	return plot
 }
 
-// drawThresholds decides again at each value of enforce, with the margin in force.
-func drawThresholds(guidance v1alpha1.Guidance, settings calibration.Settings, evidence []learning.Judged) *chart {
+// drawThresholds plots precision and coverage for each value of the enforce threshold, with the current margin.
+func drawThresholds(guidance v1alpha1.Guidance, settings calibration.Settings, evidence []learning.ScoredDecision) *chart {
 	precision, coverage := line{Tone: "info"}, line{Tone: "good"}
 	for hundredths := 1; hundredths <= 100; hundredths++ {
 		tried := guidance
@@ -109,28 +109,29 @@ func drawThresholds(guidance v1alpha1.Guidance, settings calibration.Settings, e
 		}
 	}
 	return &chart{
-		Summary: "Precision and coverage at each value of the enforce threshold", XTitle: "spec.guidance.enforce", X: quarters(score), Y: quarters(percent),
+		Summary: "Precision and coverage at each value of the enforce threshold", XTitle: "spec.guidance.enforce", X: quarterTicks(score), Y: quarterTicks(percent),
 		Lines: []line{precision, coverage}, Legend: []key{{"info", "Precision"}, {"good", "Coverage"}, {"ideal", "Target"}},
 		Level: &tick{point: point{Y: settings.Precision}}, Mark: &tick{point{X: guidance.Enforce}, "now " + score(guidance.Enforce)},
 	}
 }
 
-// confusion sets what was wanted, by row, against what the model would suggest or open.
+// confusion is a confusion matrix. Its rows are the playbooks that were wanted, and its columns are those that
+// the model would suggest or open.
 type confusion struct {
 	Names []string
 	Rows  [][]cell
-	// Omitted is how many less confused playbooks are left out.
+	// Omitted is the number of playbooks that are left out because they have fewer mistakes.
 	Omitted int
 }
 
 type cell struct {
 	Count int
 	Tone  string
-	// Heat is from 0 to 3, by the cell's share of its row.
+	// Heat is the cell's share of its row, on a scale of 0 to 3.
 	Heat int
 }
 
-func confusionOf(guidance v1alpha1.Guidance, evidence []learning.Judged) confusion {
+func confusionOf(guidance v1alpha1.Guidance, evidence []learning.ScoredDecision) confusion {
 	const maxPlaybooks = 6
 	pairs, wanted, mistakes := map[[2]string]int{}, map[string]int{}, map[string]int{}
 	for _, d := range evidence {
