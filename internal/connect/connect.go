@@ -1,5 +1,5 @@
-// Package connect is a station as a stdio MCP server, for hosts that name no conversation. It
-// relays JSON-RPC as bytes, since the SDK's typed client and server would round numbers.
+// Package connect serves a station as a stdio MCP server, for hosts that do not identify their conversations. It
+// relays JSON-RPC as bytes, because the SDK's typed client and server would round numbers.
 package connect
 
 import (
@@ -20,42 +20,42 @@ import (
 type relay struct {
 	host    mcp.Connection
 	station Station
-	// hello is what a host of an older protocol said at its handshake.
-	hello atomic.Pointer[hello]
-	// calls holds, by id, the function that cancels each of the host's requests.
+	// handshake holds the result of initialize, for a host that uses an older protocol version.
+	handshake atomic.Pointer[handshake]
+	// calls maps the ID of each running request from the host to the function that cancels it.
 	calls sync.Map
-	// questions holds, by id, the channel for the answer to each request made of the host.
-	questions    sync.Map
-	lastQuestion atomic.Int64
-	// hungUp is closed once a script has ended its input, and so can answer no question.
-	hungUp chan struct{}
+	// pending maps the ID of each request sent to the host to the channel that waits for its response.
+	pending       sync.Map
+	lastRequestID atomic.Int64
+	// inputClosed is closed when a script's input ends. The script can answer no request after that.
+	inputClosed chan struct{}
 	// answered is true once the host has been sent an answer.
 	answered atomic.Bool
 }
 
-// scriptGap is how soon after its last request a script's input ends.
-const scriptGap = 100 * time.Millisecond
+// scriptWindow is how soon after the last request the input must end for the host to count as a script.
+const scriptWindow = 100 * time.Millisecond
 
-// Serve relays until the host hangs up. It then drops the calls in flight, so that the station sees
-// that nobody got their answers, and takes the same write again for a repeat. Only a script, which
-// ends its input without waiting for any answer, is still answered.
+// Serve relays messages until the host disconnects. It then cancels the calls in flight, so that the station knows
+// that their answers were not delivered and treats the same write as a repeat. The exception is a script, which
+// closes its input without waiting for any answer: its calls are still answered.
 func Serve(ctx context.Context, transport mcp.Transport, station Station) error {
 	host, err := transport.Connect(ctx)
 	if err != nil {
 		return err
 	}
-	r := &relay{host: host, station: station, hungUp: make(chan struct{})}
+	r := &relay{host: host, station: station, inputClosed: make(chan struct{})}
 	var calls sync.WaitGroup
 	defer host.Close()
 	defer calls.Wait()
-	ctx, dropCalls := context.WithCancel(ctx)
-	defer dropCalls()
+	ctx, cancelCalls := context.WithCancel(ctx)
+	defer cancelCalls()
 	var mayBeScriptUntil time.Time
 	for {
 		message, err := host.Read(ctx)
 		switch ended := errors.Is(err, io.EOF); {
 		case ended && time.Now().Before(mayBeScriptUntil):
-			close(r.hungUp)
+			close(r.inputClosed)
 			calls.Wait()
 			return nil
 		case ended || ctx.Err() != nil:
@@ -64,11 +64,11 @@ func Serve(ctx context.Context, transport mcp.Transport, station Station) error 
 			return fmt.Errorf("reading the host's JSON-RPC: %w", err)
 		}
 		if mayBeScriptUntil = (time.Time{}); !r.answered.Load() {
-			mayBeScriptUntil = time.Now().Add(scriptGap)
+			mayBeScriptUntil = time.Now().Add(scriptWindow)
 		}
 		switch message := message.(type) {
 		case *jsonrpc.Response:
-			if waiting, asked := r.questions.LoadAndDelete(message.ID); asked {
+			if waiting, found := r.pending.LoadAndDelete(message.ID); found {
 				waiting.(chan *jsonrpc.Response) <- message
 			}
 		case *jsonrpc.Request:
@@ -77,10 +77,10 @@ func Serve(ctx context.Context, transport mcp.Transport, station Station) error 
 				r.calls.Store(message.ID, &cancel)
 				calls.Go(func() {
 					defer cancel()
-					defer r.calls.CompareAndDelete(message.ID, &cancel) // The host may have used the id again.
+					defer r.calls.CompareAndDelete(message.ID, &cancel) // The host may have reused the ID.
 					r.answer(ctx, message)
 				})
-			} else if message.Method == methodCancelled { // A stateless station has no use for the others.
+			} else if message.Method == methodCancelled { // The station is stateless, so it needs no other notification.
 				r.cancel(message.Params)
 			}
 		}
@@ -94,7 +94,7 @@ func (r *relay) answer(ctx context.Context, request *jsonrpc.Request) {
 	}
 	if ctx.Err() == nil {
 		r.answered.Store(true)
-		_ = r.host.Write(ctx, &jsonrpc.Response{ID: request.ID, Result: result, Error: err}) // If it fails, the host has gone.
+		_ = r.host.Write(ctx, &jsonrpc.Response{ID: request.ID, Result: result, Error: err}) // The write fails only if the host has disconnected.
 	}
 }
 
@@ -110,25 +110,25 @@ func (r *relay) cancel(params json.RawMessage) {
 	}
 }
 
-// ask makes a request of the host.
+// ask sends a request to the host and waits for its response.
 func (r *relay) ask(ctx context.Context, method string, params json.RawMessage) (json.RawMessage, error) {
-	id, err := jsonrpc.MakeID(float64(r.lastQuestion.Add(1)))
+	id, err := jsonrpc.MakeID(float64(r.lastRequestID.Add(1)))
 	if err != nil {
 		return nil, err
 	}
 	answered := make(chan *jsonrpc.Response, 1)
-	r.questions.Store(id, answered)
-	defer r.questions.Delete(id)
+	r.pending.Store(id, answered)
+	defer r.pending.Delete(id)
 	if err := r.host.Write(ctx, &jsonrpc.Request{ID: id, Method: method, Params: params}); err != nil {
 		return nil, err
 	}
 	select {
 	case response := <-answered:
 		return response.Result, response.Error
-	case <-r.hungUp:
+	case <-r.inputClosed:
 		return nil, io.EOF
 	case <-ctx.Done():
-		// The person must not be left with a question whose answer goes nowhere.
+		// Withdraw the question, because nothing will read the person's answer.
 		_ = r.host.Write(context.WithoutCancel(ctx), &jsonrpc.Request{Method: methodCancelled, Params: encode(mcp.CancelledParams{RequestID: id.Raw()})})
 		return nil, ctx.Err()
 	}

@@ -100,7 +100,7 @@ type output struct{ bytes.Buffer }
 
 func (*output) Close() error { return nil }
 
-// pipe is a host that makes one call and hangs up.
+// pipe acts as a host that makes one call and closes its input.
 func pipe(t *testing.T, station connect.Station, params string) string {
 	var out output
 	in := io.NopCloser(strings.NewReader(`{"jsonrpc":"2.0","id":"a","method":"tools/call","params":` + params + "}\n"))
@@ -130,7 +130,7 @@ func TestThePersonIsAskedInEveryProtocolVersion(t *testing.T) {
 	}
 }
 
-func TestAHostThatCannotAskIsToldHowToGoOn(t *testing.T) {
+func TestAHostWithoutElicitationIsToldHowToContinue(t *testing.T) {
 	b := open(t, "")
 	broken := &mcp.ClientOptions{ElicitationHandler: func(context.Context, *mcp.ElicitRequest) (*mcp.ElicitResult, error) {
 		return nil, errors.New("no screen")
@@ -176,8 +176,8 @@ func TestNumbersKeepEveryDigit(t *testing.T) {
 }
 
 func TestNoCallIsSentTwice(t *testing.T) {
-	const doubt = "may have taken effect"
-	for status, want := range map[int]string{0: doubt, 200: doubt, 502: doubt, 307: "307", 401: "the token comes from"} {
+	const uncertain = "may have taken effect"
+	for status, want := range map[int]string{0: uncertain, 200: uncertain, 502: uncertain, 307: "307", 401: "the token comes from"} {
 		var requests atomic.Int64
 		station := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if requests.Add(1); status == 0 {
@@ -193,7 +193,7 @@ func TestNoCallIsSentTwice(t *testing.T) {
 	}
 }
 
-func TestTheStationSeesACallEndThatItsHostGivesUp(t *testing.T) {
+func TestACallEndsAtTheStationWhenItsHostCancelsOrDisconnects(t *testing.T) {
 	for name, giveUp := range map[string]func(in *io.PipeWriter){
 		"cancelled": func(in *io.PipeWriter) {
 			_, _ = fmt.Fprintln(in, `{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":2}}`)

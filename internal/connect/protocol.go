@@ -14,28 +14,28 @@ import (
 )
 
 const (
-	// statelessProtocol is the first version in which each request says what its host can do, and a
-	// result may ask for input.
+	// statelessProtocol is the first version in which each request carries the host's capabilities, and a result
+	// may ask for input.
 	statelessProtocol = "2026-07-28"
-	// maxQuestions bounds how often one call may go back to the person.
-	maxQuestions = 5
+	// maxElicitations limits how many times one call may ask the person for input.
+	maxElicitations = 5
 
 	methodCancelled = "notifications/cancelled"
 	methodCallTool  = "tools/call"
 )
 
-// object is a JSON object whose values stay as they were written.
+// object is a JSON object whose values are kept as raw bytes.
 type object map[string]json.RawMessage
 
 func encode(value any) json.RawMessage { return exactjson.Encode(value) }
 
-// field gives a field as a T. One of another type is left for the station to refuse.
+// field decodes a field as a T. It ignores a value of another type, which the station will reject.
 func field[T any](o object, name string) (value T) {
 	_ = json.Unmarshal(o[name], &value)
 	return value
 }
 
-type hello struct {
+type handshake struct {
 	version      string
 	capabilities object
 }
@@ -47,7 +47,7 @@ func (r *relay) forward(ctx context.Context, request *jsonrpc.Request) (json.Raw
 			return nil, &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: "params must be an object"}
 		}
 	}
-	version, older := field[string](field[object](params, "_meta"), mcp.MetaKeyProtocolVersion), r.hello.Load()
+	version, older := field[string](field[object](params, "_meta"), mcp.MetaKeyProtocolVersion), r.handshake.Load()
 	switch {
 	case request.Method == "initialize":
 		return r.initialize(ctx, params)
@@ -62,25 +62,25 @@ func (r *relay) forward(ctx context.Context, request *jsonrpc.Request) (json.Raw
 
 func (r *relay) initialize(ctx context.Context, params object) (json.RawMessage, error) {
 	result, err := r.station.post(ctx, "", "initialize", params)
-	var agreed object
+	var negotiated object
 	if err == nil {
-		err = json.Unmarshal(result, &agreed)
+		err = json.Unmarshal(result, &negotiated)
 	}
 	if err != nil {
 		return nil, err
 	}
 	capabilities := object{}
 	maps.Copy(capabilities, field[object](params, "capabilities"))
-	r.hello.Store(&hello{field[string](agreed, "protocolVersion"), capabilities})
+	r.handshake.Store(&handshake{field[string](negotiated, "protocolVersion"), capabilities})
 	return result, nil
 }
 
-// translate makes an older host's request in the stateless protocol, so that the station knows what
-// the host can do, and puts the station's questions to it in the older way.
+// translate sends an older host's request in the stateless protocol, so that the station learns the host's
+// capabilities. It passes the station's questions to the host as elicitation requests.
 func (r *relay) translate(ctx context.Context, method string, params, capabilities object) (json.RawMessage, error) {
 	meta := object{}
 	maps.Copy(meta, field[object](params, "_meta"))
-	for range maxQuestions {
+	for range maxElicitations {
 		meta[mcp.MetaKeyProtocolVersion], meta[mcp.MetaKeyClientCapabilities] = encode(statelessProtocol), encode(capabilities)
 		params["_meta"] = encode(meta)
 		raw, err := r.station.post(ctx, statelessProtocol, method, params)
@@ -98,13 +98,13 @@ func (r *relay) translate(ctx context.Context, method string, params, capabiliti
 		params["requestState"] = encode(field[string](result, "requestState"))
 		answers, err := r.elicit(ctx, field[map[string]object](result, "inputRequests"))
 		if errors.As(err, new(*jsonrpc.Error)) {
-			delete(capabilities, "elicitation") // It cannot ask after all, and the station says how to go on.
+			delete(capabilities, "elicitation") // Retry without elicitation, so that the station explains how to continue.
 		} else if err != nil {
 			return nil, err
 		}
 		params["inputResponses"] = encode(answers)
 	}
-	return nil, fmt.Errorf("the station asked the person %d times about one call, and sent nothing", maxQuestions)
+	return nil, fmt.Errorf("the station asked the person %d times about one call, so the call was not sent", maxElicitations)
 }
 
 func (r *relay) elicit(ctx context.Context, questions map[string]object) (object, error) {
@@ -112,7 +112,7 @@ func (r *relay) elicit(ctx context.Context, questions map[string]object) (object
 	for name, question := range questions {
 		method := field[string](question, "method")
 		if method != "elicitation/create" {
-			return object{}, fmt.Errorf("the server asked for %q, which no station does", method)
+			return object{}, fmt.Errorf("the server sent a %q request, which a Convoy station never sends: check the URL", method)
 		}
 		answer, err := r.ask(ctx, method, question["params"])
 		if err != nil {

@@ -18,23 +18,23 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 )
 
-// maxAnswer is far past what a station says: its largest room, in text and as data.
-const maxAnswer = 64 << 20
+// maxResponseBytes is far above a station's largest response, which is its largest room as both text and data.
+const maxResponseBytes = 64 << 20
 
-// Station is where the calls go.
+// Station is the destination of the relayed calls.
 type Station struct {
-	// URL comes from Endpoint.
+	// URL is the MCP endpoint, as returned by Endpoint.
 	URL string
-	// Room is that of every call whose host names none.
+	// Room is used for every call in which the host names no room.
 	Room  string
 	Token *Token
 }
 
-// Endpoint gives a station's MCP endpoint, from that or from its public URL.
-func Endpoint(written string) (string, error) {
-	address, err := url.Parse(written)
+// Endpoint returns a station's MCP endpoint. rawURL is either that endpoint or the station's public URL.
+func Endpoint(rawURL string) (string, error) {
+	address, err := url.Parse(rawURL)
 	if err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Hostname() == "" || address.User != nil {
-		return "", errors.New("give the station's http or https URL, with no credentials in it, such as http://127.0.0.1:8080/mcp")
+		return "", errors.New("the station's URL must be an http or https URL without credentials, such as http://127.0.0.1:8080/mcp")
 	}
 	if address.Path = strings.TrimRight(address.Path, "/"); !strings.HasSuffix(address.Path, "/mcp") {
 		address.Path += "/mcp"
@@ -42,8 +42,8 @@ func Endpoint(written string) (string, error) {
 	return address.String(), nil
 }
 
-// client sends each request once, on a connection of its own: an idle one that is being closed would
-// put a write in doubt, and HTTP/2 resends by rules of its own.
+// client sends each request once, on a new connection. Reusing an idle connection just as the server closes it
+// would leave the outcome of a write unknown. HTTP/2 is off because it has its own retry rules.
 var client = func() *http.Client {
 	var protocols http.Protocols
 	protocols.SetHTTP1(true)
@@ -56,7 +56,8 @@ var client = func() *http.Client {
 	}
 }()
 
-// post gives the station's result, its JSON-RPC error, or why there is neither.
+// post sends one request and returns the station's result. The error is either the station's JSON-RPC error or the
+// reason that no response arrived.
 func (s Station) post(ctx context.Context, version, method string, params object) (json.RawMessage, error) {
 	token, err := s.Token.Get(ctx)
 	if err != nil {
@@ -76,10 +77,10 @@ func (s Station) post(ctx context.Context, version, method string, params object
 	}
 	if err == nil {
 		defer response.Body.Close()
-		body, err = io.ReadAll(http.MaxBytesReader(nil, response.Body, maxAnswer))
+		body, err = io.ReadAll(http.MaxBytesReader(nil, response.Body, maxResponseBytes))
 	}
 	if err != nil {
-		return nil, inDoubt(method, err)
+		return nil, unknownOutcome(method, err)
 	}
 	message, _ := jsonrpc.DecodeMessage(body)
 	if answer, isAnswer := message.(*jsonrpc.Response); isAnswer {
@@ -88,16 +89,16 @@ func (s Station) post(ctx context.Context, version, method string, params object
 	err = fmt.Errorf("%s answered %s: %.200q", s.URL, response.Status, bytes.TrimSpace(body))
 	switch status := response.StatusCode; {
 	case status == http.StatusUnauthorized:
-		s.Token.Forget()
+		s.Token.Invalidate()
 		return nil, fmt.Errorf("%w; the token comes from %s", err, s.Token.Source)
 	case status >= 300 && status < 500 && status != http.StatusRequestTimeout:
 		return nil, err
 	default:
-		return nil, inDoubt(method, err)
+		return nil, unknownOutcome(method, err)
 	}
 }
 
-func inDoubt(method string, err error) error {
+func unknownOutcome(method string, err error) error {
 	if method != methodCallTool {
 		return err
 	}
@@ -114,7 +115,7 @@ func (s Station) header(token, version, method string, params object) http.Heade
 	if token != "" {
 		set("Authorization", "Bearer "+token)
 	}
-	// A host that tells its conversations apart knows better than the process does.
+	// A room that the host names takes precedence over this process's default.
 	if meta := field[object](params, "_meta"); field[string](meta, "convoy.dev/room")+field[string](meta, "openai/session") == "" {
 		set("Convoy-Room", s.Room)
 	}

@@ -22,40 +22,40 @@ import (
 )
 
 const (
-	// undatedLife is how long a token that does not say when it expires is kept.
-	undatedLife = time.Minute
-	// fetchPatience leaves a person the time to sign in.
-	fetchPatience = 2 * time.Minute
+	// defaultTokenTTL is how long a token with no expiry time is cached.
+	defaultTokenTTL = time.Minute
+	// fetchTimeout is long enough for a person to sign in.
+	fetchTimeout = 2 * time.Minute
 )
 
 // Token is a bearer token that is fetched again before it expires.
 type Token struct {
-	// Source says where it comes from, for errors.
+	// Source describes where the token comes from, for error messages.
 	Source string
-	// fetch is nil if there is no token. cheap says that it may be called for each request.
-	fetch func(context.Context) ([]byte, error)
-	cheap bool
+	// fetch is nil if there is no token. If uncached is true, fetch is cheap and is called for each request.
+	fetch    func(context.Context) ([]byte, error)
+	uncached bool
 
 	mutex   sync.Mutex
 	value   string
 	renewAt time.Time
 }
 
-// FromVariable is the token in an environment variable, or none if that is not set.
+// FromVariable returns the token in an environment variable. The token is empty if the variable is not set.
 func FromVariable(name string) *Token {
 	value := os.Getenv(name)
 	if value == "" {
 		return &Token{Source: name + ", which is not set"}
 	}
-	return &Token{Source: name, cheap: true, fetch: func(context.Context) ([]byte, error) { return []byte(value), nil }}
+	return &Token{Source: name, uncached: true, fetch: func(context.Context) ([]byte, error) { return []byte(value), nil }}
 }
 
-// FromFile reads the file for each request.
+// FromFile returns a token that is read from the file for each request.
 func FromFile(path string) *Token {
-	return &Token{Source: path, cheap: true, fetch: func(context.Context) ([]byte, error) { return os.ReadFile(path) }}
+	return &Token{Source: path, uncached: true, fetch: func(context.Context) ([]byte, error) { return os.ReadFile(path) }}
 }
 
-// FromCommand takes what a shell command prints.
+// FromCommand returns a token that is the output of a shell command.
 func FromCommand(line string) *Token {
 	return &Token{Source: "--token-command", fetch: func(ctx context.Context) ([]byte, error) {
 		command := exec.CommandContext(ctx, "sh", "-c", line)
@@ -67,28 +67,28 @@ func FromCommand(line string) *Token {
 	}}
 }
 
-// FromServiceAccount asks the API server for a token that only the audience accepts.
+// FromServiceAccount returns a token that the API server issues for the service account and the given audience.
 func FromServiceAccount(accounts corev1client.ServiceAccountInterface, name, audience string) *Token {
 	return &Token{Source: "the service account " + name, fetch: func(ctx context.Context) ([]byte, error) {
-		made, err := accounts.CreateToken(ctx, name, &authenticationv1.TokenRequest{
+		issued, err := accounts.CreateToken(ctx, name, &authenticationv1.TokenRequest{
 			Spec: authenticationv1.TokenRequestSpec{Audiences: []string{audience}, ExpirationSeconds: new(int64(600))},
 		}, metav1.CreateOptions{})
 		if err != nil {
 			return nil, err
 		}
-		return []byte(made.Status.Token), nil
+		return []byte(issued.Status.Token), nil
 	}}
 }
 
-// Get gives the token, which is "" if there is none.
+// Get returns the token, or "" if there is none.
 func (t *Token) Get(ctx context.Context) (string, error) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	now := time.Now().Round(0) // The monotonic clock stops while a laptop sleeps.
-	if t.fetch == nil || !t.cheap && now.Before(t.renewAt) {
+	if t.fetch == nil || !t.uncached && now.Before(t.renewAt) {
 		return t.value, nil
 	}
-	ctx, cancel := context.WithTimeout(ctx, fetchPatience)
+	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
 	defer cancel()
 	text, err := t.fetch(ctx)
 	if err == nil {
@@ -101,19 +101,19 @@ func (t *Token) Get(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("getting the token from %s: %w", t.Source, err)
 	}
-	t.value, t.renewAt = value, renewal(value, now)
+	t.value, t.renewAt = value, renewalTime(value, now)
 	return value, nil
 }
 
-// Forget has the next Get fetch the token again.
-func (t *Token) Forget() {
+// Invalidate makes the next Get fetch the token again.
+func (t *Token) Invalidate() {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	t.renewAt = time.Time{}
 }
 
-// renewal is halfway to a JWT's expiry, which leaves room for clocks that differ.
-func renewal(token string, now time.Time) time.Time {
+// renewalTime returns the time halfway to a JWT's expiry, which allows for clock skew.
+func renewalTime(token string, now time.Time) time.Time {
 	var claims struct {
 		Expiry int64 `json:"exp"`
 	}
@@ -122,5 +122,5 @@ func renewal(token string, now time.Time) time.Time {
 			return now.Add(time.Unix(claims.Expiry, 0).Sub(now) / 2)
 		}
 	}
-	return now.Add(undatedLife)
+	return now.Add(defaultTokenTTL)
 }

@@ -16,7 +16,7 @@ import (
 	"convoy.dev/convoy/test/issuer"
 )
 
-func TestAFileIsReadForEachCallAsPeopleSaveIt(t *testing.T) {
+func TestATokenFileIsReadForEachCallInCommonEncodings(t *testing.T) {
 	g, path := NewWithT(t), write(t, "first")
 	token := connect.FromFile(path)
 	g.Expect(token.Get(t.Context())).To(Equal("first"))
@@ -40,7 +40,7 @@ func TestACommandRunsAgainWhenItsTokenIsOldOrRefused(t *testing.T) {
 		g.Expect(os.WriteFile(path, []byte(next), 0o600)).To(Succeed())
 		g.Expect(token.Get(t.Context())).To(Equal(fresh))
 	}
-	token.Forget()
+	token.Invalidate()
 	g.Expect(token.Get(t.Context())).To(Equal("third"))
 	g.Expect(connect.FromCommand("echo half; exit 3").Get(t.Context())).Error().To(MatchError(ContainSubstring("exit status 3")))
 }

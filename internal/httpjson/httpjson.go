@@ -18,40 +18,40 @@ import (
 )
 
 const (
-	// MaxRequest is how many bytes a request may have.
+	// MaxRequest is the maximum size of a request body, in bytes.
 	MaxRequest = 4 << 20
-	// maxValues is how many keys and values it may have, and maxBatch how many messages.
+	// maxValues limits the keys and values in a body, and maxBatch limits the messages in a JSON-RPC batch.
 	maxValues = 100_000
 	maxBatch  = 20
-	// valueBytes is what each key and value adds to a body's size, for the memory that it takes once decoded.
+	// valueBytes is added to a body's size for each key and value, to account for its memory once decoded.
 	valueBytes = 24
 )
 
-var errPastLimit = errors.New("the request is past the limit")
+var errOverLimit = errors.New("the request exceeds the limit")
 
-// Body reads a request's body, unless decoding it would take too much.
+// Body reads a request's body. It fails if decoding the body would take too much memory.
 func Body(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, MaxRequest))
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", protocol.ErrInvalid, err)
 	}
-	measured := jsonshape.Of(body)
+	shape := jsonshape.Of(body)
 	switch {
-	case measured.Depth > jsonshape.MaxDepth:
-		return nil, fmt.Errorf("%w of %d levels of nesting", errPastLimit, jsonshape.MaxDepth)
-	case measured.Values > maxValues:
-		return nil, fmt.Errorf("%w of %d keys and values", errPastLimit, maxValues)
-	case measured.Members > maxBatch && bytes.HasPrefix(bytes.TrimSpace(body), []byte("[")):
-		return nil, fmt.Errorf("%w of %d messages in a batch", errPastLimit, maxBatch)
+	case shape.Depth > jsonshape.MaxDepth:
+		return nil, fmt.Errorf("%w of %d levels of nesting", errOverLimit, jsonshape.MaxDepth)
+	case shape.Values > maxValues:
+		return nil, fmt.Errorf("%w of %d keys and values", errOverLimit, maxValues)
+	case shape.Members > maxBatch && bytes.HasPrefix(bytes.TrimSpace(body), []byte("[")):
+		return nil, fmt.Errorf("%w of %d messages in a batch", errOverLimit, maxBatch)
 	}
-	if err := inflight.Need(r.Context(), len(body)+valueBytes*measured.Values); err != nil {
+	if err := inflight.Need(r.Context(), len(body)+valueBytes*shape.Values); err != nil {
 		return nil, err
 	}
 	return body, nil
 }
 
-// Read fills target from a request's body. A misspelt or repeated field is an error, since the
-// default that would take its place might name another room.
+// Read decodes a request's body into target. A misspelt or repeated field is an error, because the default that
+// would be used instead might name another room.
 func Read(w http.ResponseWriter, r *http.Request, target any) error {
 	body, err := Body(w, r)
 	if err != nil {
@@ -62,20 +62,20 @@ func Read(w http.ResponseWriter, r *http.Request, target any) error {
 	if err := errors.Join(append(strict, err)...); err != nil {
 		return fmt.Errorf("%w: the body is not the expected JSON object: %w", protocol.ErrInvalid, err)
 	}
-	return exactjson.DecodeInto(body, target) // The strict decoder rounds the numbers of a free value.
+	return exactjson.DecodeInto(body, target) // Decode again: the strict decoder rounds numbers in untyped fields.
 }
 
-// Write answers with a value.
+// Write responds with value as JSON.
 func Write(w http.ResponseWriter, value any) {
 	w.Header().Set("Content-Type", "application/json")
-	_, _ = w.Write(append(exactjson.Encode(value), '\n')) // If the client has left, nobody is there to tell.
+	_, _ = w.Write(append(exactjson.Encode(value), '\n')) // The write fails only if the client has disconnected.
 }
 
-// Fail answers with the status that fits an error. One that is not the client's goes to the log,
-// since it may speak of the store's location.
+// Fail responds with the HTTP status that matches err. An error that the client did not cause is logged instead of
+// returned, because it may reveal the store's location.
 func Fail(w http.ResponseWriter, r *http.Request, err error, logger *slog.Logger) {
 	if tooLarge, ok := errors.AsType[*http.MaxBytesError](err); ok {
-		http.Error(w, fmt.Sprintf("the request is past the limit of %d MiB", tooLarge.Limit>>20), http.StatusRequestEntityTooLarge)
+		http.Error(w, fmt.Sprintf("the request exceeds the limit of %d MiB", tooLarge.Limit>>20), http.StatusRequestEntityTooLarge)
 		return
 	}
 	switch {
@@ -84,7 +84,7 @@ func Fail(w http.ResponseWriter, r *http.Request, err error, logger *slog.Logger
 		http.Error(w, inflight.ErrBusy.Error(), http.StatusServiceUnavailable)
 	case errors.Is(err, protocol.ErrStoreFull):
 		http.Error(w, protocol.ErrStoreFull.Error(), http.StatusServiceUnavailable)
-	case errors.Is(err, errPastLimit):
+	case errors.Is(err, errOverLimit):
 		http.Error(w, err.Error(), http.StatusRequestEntityTooLarge)
 	case errors.Is(err, protocol.ErrInvalid):
 		http.Error(w, err.Error(), http.StatusBadRequest)
@@ -99,6 +99,6 @@ func Fail(w http.ResponseWriter, r *http.Request, err error, logger *slog.Logger
 		http.Error(w, err.Error(), http.StatusNotFound)
 	default:
 		logger.Error("a request failed", "route", r.Pattern, "error", err)
-		http.Error(w, "the station could not do this now; its log says why", http.StatusServiceUnavailable)
+		http.Error(w, "the station could not handle the request; see its log for the cause", http.StatusServiceUnavailable)
 	}
 }

@@ -1,6 +1,6 @@
-// Package inflight bounds the memory of all requests together. A request pays for the largest value that
-// it handles: its body, its room, or a tool server's answer. Small, medium and large values are kept
-// apart, so that no request waits behind larger ones.
+// Package inflight limits the total memory of all requests in flight. A request reserves budget for the largest
+// value that it handles: its body, its room, or a tool server's answer. Small, medium and large values are
+// accounted separately, so that no request waits behind larger ones.
 package inflight
 
 import (
@@ -13,16 +13,16 @@ import (
 	"golang.org/x/sync/semaphore"
 )
 
-// ErrBusy is the error of a request that has waited in vain for its share of the budget.
+// ErrBusy is returned when a request times out waiting for its share of the budget.
 var ErrBusy = errors.New("the gateway has too many bytes in flight: try again shortly")
 
 const (
-	// maxSmall is the size of a value that costs about as much as its connection does, and needs no share.
+	// A value of up to maxSmall bytes needs no share, because it costs about as much as its connection does.
 	maxSmall  = 16 << 10
 	maxMedium = 256 << 10
-	// A large value pays at least minLarge, since a request never waits twice for the same pool.
+	// A large value reserves at least minLarge, because a request never waits twice for the same pool.
 	minLarge = 1 << 20
-	// maxStream is what a long body or answer of unknown length pays: the limit of either.
+	// maxStream is the size limit of a body or an answer. A long one of unknown length reserves this much.
 	maxStream = 4 << 20
 
 	// A value takes up to thirty times its size in memory while it is decoded, checked, stored and sent.
@@ -30,16 +30,17 @@ const (
 	// A body takes little more than its size while it arrives, however slowly it does.
 	mediumUploads, largeUploads = 16 << 20, 32 << 20
 
-	// patience is how long a request waits for its share.
-	patience = 15 * time.Second
+	// waitTimeout is how long a request waits for its share.
+	waitTimeout = 15 * time.Second
 )
 
 type pools struct{ medium, large *semaphore.Weighted }
 
-// Budget is that of one gateway. Uploads have pools of their own, so that one which stalls holds up no work.
+// Budget is the memory budget of one gateway. Uploads have their own pools, so that a stalled upload does not
+// block other work.
 type Budget struct{ work, uploads pools }
 
-// NewBudget returns a budget of which nothing is spent.
+// NewBudget returns a budget with nothing reserved.
 func NewBudget() *Budget {
 	return &Budget{
 		work:    pools{semaphore.NewWeighted(mediumWork), semaphore.NewWeighted(largeWork)},
@@ -47,25 +48,26 @@ func NewBudget() *Budget {
 	}
 }
 
-// Share is what one request holds of a budget. It is safe for concurrent use.
-type Share struct{ work, upload holding }
+// Share is the part of a budget that one request holds. It is safe for concurrent use.
+type Share struct{ work, upload reservation }
 
 type shareKey struct{}
 
-// Begin gives a request its share, which is empty at first.
+// Begin returns an empty share for a request, and a context that carries it.
 func (b *Budget) Begin(ctx context.Context) (context.Context, *Share) {
-	share := &Share{work: holding{pools: &b.work}, upload: holding{pools: &b.uploads}}
+	share := &Share{work: reservation{pools: &b.work}, upload: reservation{pools: &b.uploads}}
 	return context.WithValue(ctx, shareKey{}, share), share
 }
 
-// Release gives back all that a request holds. Whatever it handles afterwards is free.
+// Release returns everything that the request holds to the budget. Values that it handles afterwards are not
+// counted.
 func (s *Share) Release() {
 	s.work.release()
 	s.upload.release()
 }
 
-// workOf gives nil for work that is no request's, and for a small value.
-func workOf(ctx context.Context, bytes int) *holding {
+// workReservation returns nil if the value is small or if ctx does not belong to a request.
+func workReservation(ctx context.Context, bytes int) *reservation {
 	if bytes > maxSmall {
 		if share, found := ctx.Value(shareKey{}).(*Share); found {
 			return &share.work
@@ -74,34 +76,36 @@ func workOf(ctx context.Context, bytes int) *holding {
 	return nil
 }
 
-// Need waits until the request of ctx may work on a value of this size, or fails with ErrBusy.
+// Need reserves budget for the request in ctx to work on a value of this size. It waits if necessary, and returns
+// ErrBusy if the wait times out.
 func Need(ctx context.Context, bytes int) error {
-	if work := workOf(ctx, bytes); work != nil {
+	if work := workReservation(ctx, bytes); work != nil {
 		return work.await(ctx, bytes)
 	}
 	return nil
 }
 
-// Try is Need without the wait, and reports whether it succeeded.
+// Try reserves budget in the same way without waiting, and reports whether it succeeded.
 func Try(ctx context.Context, bytes int) bool {
-	work := workOf(ctx, bytes)
+	work := workReservation(ctx, bytes)
 	return work == nil || work.grow(bytes, (*semaphore.Weighted).TryAcquire)
 }
 
-// holding is a request's part of one of two pools.
-type holding struct {
+// reservation is what a request holds of either the medium or the large pool.
+type reservation struct {
 	pools *pools
 
 	mutex sync.Mutex
 	// pool is nil while nothing is held.
 	pool *semaphore.Weighted
-	// held is less than covered if the request has grown while its pool had nothing to spare.
+	// held is what was acquired from the pool, and covered is the size that the request may use. held is the
+	// smaller if the request grew while the pool was full.
 	held, covered int64
 }
 
-func (h *holding) await(ctx context.Context, bytes int) error {
+func (h *reservation) await(ctx context.Context, bytes int) error {
 	if h.grow(bytes, func(pool *semaphore.Weighted, cost int64) bool {
-		ctx, cancel := context.WithTimeout(ctx, patience)
+		ctx, cancel := context.WithTimeout(ctx, waitTimeout)
 		defer cancel()
 		return pool.TryAcquire(cost) || pool.Acquire(ctx, cost) == nil
 	}) {
@@ -110,7 +114,7 @@ func (h *holding) await(ctx context.Context, bytes int) error {
 	return ErrBusy
 }
 
-func (h *holding) grow(bytes int, acquire func(*semaphore.Weighted, int64) bool) bool {
+func (h *reservation) grow(bytes int, acquire func(*semaphore.Weighted, int64) bool) bool {
 	pool, cost := h.pools.medium, int64(bytes)
 	if bytes > maxMedium {
 		pool, cost = h.pools.large, min(max(cost, minLarge), largeWork)
@@ -120,12 +124,12 @@ func (h *holding) grow(bytes int, acquire func(*semaphore.Weighted, int64) bool)
 	switch {
 	case cost <= h.covered:
 		return true
-	case h.pool == pool: // Requests that waited here would each hold what the others wait for.
+	case h.pool == pool: // Waiting here could deadlock, because each waiter already holds part of the pool.
 		if pool.TryAcquire(cost - h.held) {
 			h.held = cost
 		}
 	case acquire(pool, cost):
-		h.vacate()
+		h.returnToPool()
 		h.pool, h.held = pool, cost
 	default:
 		return false
@@ -134,14 +138,14 @@ func (h *holding) grow(bytes int, acquire func(*semaphore.Weighted, int64) bool)
 	return true
 }
 
-func (h *holding) release() {
+func (h *reservation) release() {
 	h.mutex.Lock()
 	defer h.mutex.Unlock()
-	h.vacate()
+	h.returnToPool()
 	h.covered = math.MaxInt64
 }
 
-func (h *holding) vacate() {
+func (h *reservation) returnToPool() {
 	if h.pool != nil {
 		h.pool.Release(h.held)
 	}

@@ -19,7 +19,7 @@ func request(t *testing.T, budget *Budget) context.Context {
 func TestNoRequestWaitsBehindLargerOnes(t *testing.T) {
 	g, budget := NewWithT(t), NewBudget()
 	large, share := budget.Begin(t.Context())
-	g.Expect(Need(large, 10*largeWork)).To(Succeed(), "a value past the budget is served alone")
+	g.Expect(Need(large, 10*largeWork)).To(Succeed(), "a value over the budget is served alone")
 	g.Expect(Try(request(t, budget), maxMedium+1)).To(BeFalse())
 	for range mediumWork / maxMedium {
 		g.Expect(Try(request(t, budget), maxMedium)).To(BeTrue())
@@ -31,7 +31,7 @@ func TestNoRequestWaitsBehindLargerOnes(t *testing.T) {
 	go func() { waited <- Need(request(t, budget), largeWork) }()
 	share.Release()
 	g.Expect(<-waited).To(Succeed())
-	g.Expect(Try(large, largeWork)).To(BeTrue(), "what outlives its request is not counted")
+	g.Expect(Try(large, largeWork)).To(BeTrue(), "work that outlives its request is not counted")
 }
 
 func TestRequestsThatGrowDoNotWaitForEachOther(t *testing.T) {
@@ -50,7 +50,7 @@ func TestRequestsThatGrowDoNotWaitForEachOther(t *testing.T) {
 	g.Expect([]bool{budget.work.medium.TryAcquire(mediumWork), budget.work.large.TryAcquire(largeWork)}).To(HaveEach(BeTrue()))
 }
 
-func TestStalledUploadsHoldUpNoWork(t *testing.T) {
+func TestStalledUploadsDoNotBlockWork(t *testing.T) {
 	g, budget := NewWithT(t), NewBudget()
 	upload := func(ctx context.Context) error {
 		ctx, share := budget.Begin(ctx)
@@ -60,13 +60,13 @@ func TestStalledUploadsHoldUpNoWork(t *testing.T) {
 	for range largeUploads / maxStream {
 		g.Expect(upload(t.Context())).To(Succeed())
 	}
-	impatient, cancel := context.WithCancel(t.Context())
+	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
-	g.Expect(upload(impatient)).To(MatchError(ErrBusy))
+	g.Expect(upload(cancelled)).To(MatchError(ErrBusy))
 	g.Expect(Try(request(t, budget), largeWork)).To(BeTrue())
 }
 
-func TestOnlyTheAnswerToAWriteIsReadPastTheBudget(t *testing.T) {
+func TestOnlyTheAnswerToAWriteIsReadOverBudget(t *testing.T) {
 	g, budget, text := NewWithT(t), NewBudget(), strings.Repeat("a", 2*maxMedium)
 	g.Expect(Need(request(t, budget), largeWork)).To(Succeed())
 	for _, length := range []int64{2 * maxMedium, -1} {

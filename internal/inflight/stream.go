@@ -7,8 +7,9 @@ import (
 	"time"
 )
 
-// Body makes a request pay for its upload before reading it, and fails with ErrBusy if it cannot. A request
-// that is turned away unread, as for a bad token, pays nothing. Whoever decodes the body calls Need.
+// Body wraps a request body so that budget is reserved before it is read. Reads fail with ErrBusy if that times
+// out. A request that is rejected unread, for example for a bad token, reserves nothing. The code that decodes the
+// body must reserve budget for that work separately.
 func (s *Share) Body(ctx context.Context, body io.ReadCloser, length int64) io.ReadCloser {
 	return metered(body, length, func(bytes int) error {
 		err := s.upload.await(ctx, bytes)
@@ -19,12 +20,12 @@ func (s *Share) Body(ctx context.Context, body io.ReadCloser, length int64) io.R
 	})
 }
 
-// Answer makes the request of ctx pay for a tool server's answer before reading it. It waits for at most
-// half of the time that the call has left. Then the answer to a read fails with ErrBusy, and that to a
-// write is read all the same, since the write's outcome would otherwise be unknown.
+// Answer wraps a tool server's response body so that the request in ctx reserves budget before reading it. It
+// waits for at most half of the call's remaining time. After that, the answer to a read fails with ErrBusy. The
+// answer to a write is read anyway, because the write's outcome would otherwise be unknown.
 func Answer(ctx context.Context, response *http.Response, isWrite bool) io.ReadCloser {
 	return metered(response.Body, response.ContentLength, func(bytes int) error {
-		wait := patience
+		wait := waitTimeout
 		if deadline, bounded := ctx.Deadline(); bounded {
 			wait = time.Until(deadline) / 2
 		}
@@ -37,34 +38,34 @@ func Answer(ctx context.Context, response *http.Response, isWrite bool) io.ReadC
 	})
 }
 
-// metered takes a length of -1 for one that is not known.
-func metered(stream io.ReadCloser, length int64, pay func(bytes int) error) io.ReadCloser {
+// metered calls charge before the stream is read. length is -1 if it is not known.
+func metered(stream io.ReadCloser, length int64, charge func(bytes int) error) io.ReadCloser {
 	if 0 <= length && length <= maxSmall {
 		return stream
 	}
-	return &meter{ReadCloser: stream, length: int(min(length, maxStream)), pay: pay}
+	return &meter{ReadCloser: stream, length: int(min(length, maxStream)), charge: charge}
 }
 
 type meter struct {
 	io.ReadCloser
-	length, read, paid int
-	pay                func(bytes int) error
+	length, read, charged int
+	charge                func(bytes int) error
 }
 
 func (m *meter) Read(p []byte) (int, error) {
-	if due := m.due(); due > m.paid {
-		if err := m.pay(due); err != nil {
+	if bytesToCharge := m.bytesToCharge(); bytesToCharge > m.charged {
+		if err := m.charge(bytesToCharge); err != nil {
 			return 0, err
 		}
-		m.paid = due
+		m.charged = bytesToCharge
 	}
 	n, err := m.ReadCloser.Read(p)
 	m.read += n
 	return n, err
 }
 
-// due takes a stream of unknown length for the largest of the class that it has reached.
-func (m *meter) due() int {
+// bytesToCharge treats a stream of unknown length as the largest value of the size class that it has reached.
+func (m *meter) bytesToCharge() int {
 	switch {
 	case m.length >= 0:
 		return m.length

@@ -10,33 +10,34 @@ import (
 )
 
 const (
-	// confirmationKey names the elicitation, and the widget's secret in a result's _meta.
+	// confirmationKey is the key of the elicitation request, and of the widget's secret in a result's _meta.
 	confirmationKey = "convoy.dev/confirmation"
 	// appsExtension is declared by a host that shows MCP Apps.
 	appsExtension = "io.modelcontextprotocol/ui"
 )
 
-// canAsk reports whether the host can put a form to its person. A stateless server can ask only in
-// a result, which older protocols do not allow.
+// canAsk reports whether the host can show a form to the person. A stateless server can request input only in a
+// result, which older protocol versions do not allow.
 func canAsk(call *mcp.CallToolRequest) bool {
-	// The SDK is slow to decode capabilities, and most calls come with no such one.
-	if declared, _ := call.Params.Meta[mcp.MetaKeyClientCapabilities].(map[string]any); declared["elicitation"] == nil || call.ProtocolVersion() < typedResults {
+	// Check the raw map first: the SDK is slow to decode capabilities, and most calls do not declare elicitation.
+	if declared, _ := call.Params.Meta[mcp.MetaKeyClientCapabilities].(map[string]any); declared["elicitation"] == nil || call.ProtocolVersion() < statelessProtocol {
 		return false
 	}
 	host := call.ClientCapabilities()
 	return host != nil && host.Elicitation != nil && (host.Elicitation.Form != nil || host.Elicitation.URL == nil)
 }
 
-// mayShowWidget is true of an older host too, since a stateless server is not told what that one can do.
+// mayShowWidget reports whether the host might show the widget. It returns true for an older host, because a
+// stateless server does not learn that host's capabilities.
 func mayShowWidget(list *mcp.ListToolsRequest) bool {
-	if list.ProtocolVersion() < typedResults {
+	if list.ProtocolVersion() < statelessProtocol {
 		return true
 	}
 	host := list.ClientCapabilities()
 	return host != nil && host.Extensions[appsExtension] != nil
 }
 
-// consentOf reads the person's answer, if the call brings one.
+// consentOf returns the person's answer, or nil if the call has none.
 func consentOf(call *mcp.CallToolParamsRaw) *protocol.Consent {
 	answer, answered := call.InputResponses[confirmationKey].(*mcp.ElicitResult)
 	if !answered {
@@ -45,7 +46,7 @@ func consentOf(call *mcp.CallToolParamsRaw) *protocol.Consent {
 	return &protocol.Consent{Secret: call.RequestState, Given: answer.Action == "accept"}
 }
 
-// elicitation is the result that has the host ask its person, and call again.
+// elicitation returns a result that tells the host to ask the person and then repeat the call.
 func elicitation(prompt *protocol.Prompt) json.RawMessage {
 	return exactjson.Encode(map[string]any{
 		"resultType":   "input_required",
@@ -56,8 +57,8 @@ func elicitation(prompt *protocol.Prompt) json.RawMessage {
 	})
 }
 
-// hostsMeta is the part of an answer that hosts keep from the model.
-func hostsMeta(answer protocol.Answer) mcp.Meta {
+// hostMeta returns the part of an answer that hosts do not show to the model.
+func hostMeta(answer protocol.Answer) mcp.Meta {
 	if answer.Secret == "" {
 		return nil
 	}

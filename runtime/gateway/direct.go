@@ -20,9 +20,9 @@ import (
 	"convoy.dev/convoy/internal/httpjson"
 )
 
-// direct answers a well-formed tools/call itself, and leaves every other request to the SDK. For each
-// request the SDK builds a session and decodes the body several times, which costs more than all else
-// in a call. It also keeps a body that is past a limit from reaching the SDK.
+// direct answers a well-formed tools/call itself, and passes every other request to the SDK. The SDK builds a
+// session and decodes the body several times for each request, which costs more than the rest of a call. direct
+// also rejects a body that exceeds a limit before it reaches the SDK.
 func (g *gateway) direct(sdk http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		body, err := httpjson.Body(w, r)
@@ -30,16 +30,16 @@ func (g *gateway) direct(sdk http.Handler) http.Handler {
 			httpjson.Fail(w, r, err, g.logger)
 			return
 		}
-		if call, id := ordinaryCall(r, body); call != nil {
-			ctx, exchange := begin(r, id)
-			// As under the SDK, a call goes on if its client hangs up.
-			result, err := g.recovering(g.forCaller(nil))(context.WithoutCancel(ctx), "tools/call", call)
+		if call, id := parseSimpleCall(r, body); call != nil {
+			ctx, exchange := beginExchange(r, id)
+			// As with the SDK, a call continues if its client disconnects.
+			result, err := g.recoverPanics(g.servePerCaller(nil))(context.WithoutCancel(ctx), "tools/call", call)
 			if err == nil {
 				respond(w, id, "result", result.(*rawResult).text)
 				exchange.end(w)
 				return
 			}
-			if !isRejection(err) {
+			if !isInvalidParams(err) {
 				respond(w, id, "error", exactjson.Encode(errInternal))
 				return
 			}
@@ -48,7 +48,8 @@ func (g *gateway) direct(sdk http.Handler) http.Handler {
 	})
 }
 
-// passToSDK first does what a stateless SDK server would not: it notes cancellations and keeps host sessions.
+// passToSDK handles cancellations and host sessions, which a stateless SDK server ignores, and then passes the
+// request to the SDK.
 func (g *gateway) passToSDK(sdk http.Handler, w http.ResponseWriter, r *http.Request, body []byte) {
 	var message struct {
 		ID     json.RawMessage `json:"id"`
@@ -57,7 +58,7 @@ func (g *gateway) passToSDK(sdk http.Handler, w http.ResponseWriter, r *http.Req
 			RequestID json.RawMessage `json:"requestId"`
 		} `json:"params"`
 	}
-	_ = json.Unmarshal(body, &message) // The SDK says what is wrong with a message.
+	_ = json.Unmarshal(body, &message) // The SDK reports a malformed message.
 	switch {
 	case r.Method == http.MethodDelete && g.station.HasHostSessions():
 		g.endHostSession(w, r)
@@ -66,22 +67,22 @@ func (g *gateway) passToSDK(sdk http.Handler, w http.ResponseWriter, r *http.Req
 	case message.Method == "initialize" && g.station.HasHostSessions():
 		beginHostSession(w)
 	case message.Method == "notifications/cancelled":
-		if err := g.noteCancellation(r, message.Params.RequestID); err != nil {
+		if err := g.cancelRequest(r, message.Params.RequestID); err != nil {
 			httpjson.Fail(w, r, err, g.logger)
 			return
 		}
 	}
-	ctx, exchange := begin(r, message.ID)
+	ctx, exchange := beginExchange(r, message.ID)
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	sdk.ServeHTTP(w, r.WithContext(ctx))
 	exchange.end(w)
 }
 
-// isRejection reports whether a call was turned away before it did anything. How that is said
-// differs from one version of the protocol to the next.
-func isRejection(err error) bool {
-	rejection, ok := errors.AsType[*jsonrpc.Error](err)
-	return ok && rejection.Code == jsonrpc.CodeInvalidParams
+// isInvalidParams reports whether a call was rejected before it had any effect. Such a call is passed to the SDK,
+// because the form of the error depends on the protocol version.
+func isInvalidParams(err error) bool {
+	rpcError, ok := errors.AsType[*jsonrpc.Error](err)
+	return ok && rpcError.Code == jsonrpc.CodeInvalidParams
 }
 
 func respond(w http.ResponseWriter, id json.RawMessage, member string, value json.RawMessage) {
@@ -90,16 +91,17 @@ func respond(w http.ResponseWriter, id json.RawMessage, member string, value jso
 	header.Set("Content-Type", "application/json")
 	header.Set("Cache-Control", "no-cache, no-transform")
 	header.Set("Content-Length", strconv.Itoa(len(body)))
-	_, _ = w.Write(body) // If the client has left, nobody is there to tell.
+	_, _ = w.Write(body) // The write fails only if the client has disconnected.
 }
 
 var (
 	olderProtocols = []string{"2025-11-25", "2025-06-18", "2025-03-26", "2024-11-05", ""}
-	ordinaryID     = regexp.MustCompile(`^(?:\d{1,15}|"[\w.:-]*")$`)
+	simpleID       = regexp.MustCompile(`^(?:\d{1,15}|"[\w.:-]*")$`)
 )
 
-// ordinaryCall gives nil for a request with anything unusual about it, right or wrong.
-func ordinaryCall(r *http.Request, body []byte) (*mcp.CallToolRequest, json.RawMessage) {
+// parseSimpleCall returns a plain tools/call request and its ID. It returns nil if anything about the request is
+// unusual, whether or not it is valid.
+func parseSimpleCall(r *http.Request, body []byte) (*mcp.CallToolRequest, json.RawMessage) {
 	accept := r.Header.Get("Accept")
 	if r.Method != http.MethodPost || r.Header.Get("Content-Type") != "application/json" || r.Header.Values("Last-Event-Id") != nil ||
 		!strings.Contains(accept, "application/json") || !strings.Contains(accept, "text/event-stream") {
@@ -118,15 +120,15 @@ func ordinaryCall(r *http.Request, body []byte) (*mcp.CallToolRequest, json.RawM
 	unexpected, err := strictjson.UnmarshalStrict(body, &message)
 	params := &mcp.CallToolParamsRaw{Meta: message.Params.Meta, Name: message.Params.Name, Arguments: message.Params.Arguments}
 	if err != nil || len(unexpected) > 0 || message.Version != "2.0" || message.Method != "tools/call" ||
-		!ordinaryID.Match(message.ID) || !isInItsProtocol(r.Header, params) {
+		!simpleID.Match(message.ID) || !matchesProtocolVersion(r.Header, params) {
 		return nil, nil
 	}
 	return &mcp.CallToolRequest{Params: params, Extra: &mcp.RequestExtra{Header: r.Header}}, message.ID
 }
 
-func isInItsProtocol(header http.Header, call *mcp.CallToolParamsRaw) bool {
+func matchesProtocolVersion(header http.Header, call *mcp.CallToolParamsRaw) bool {
 	version, stated := header.Get("Mcp-Protocol-Version"), call.Meta[mcp.MetaKeyProtocolVersion]
-	if version != typedResults {
+	if version != statelessProtocol {
 		return stated == nil && slices.Contains(olderProtocols, version)
 	}
 	_, hasCapabilities := call.Meta[mcp.MetaKeyClientCapabilities].(map[string]any)

@@ -15,18 +15,18 @@ import (
 	"convoy.dev/convoy/runtime/protocol"
 )
 
-// mirror answers a call with what the gateway made of it.
-type mirror struct{ Station }
+// echoStation answers a call with the fields of the request that the gateway built.
+type echoStation struct{ Station }
 
-func (mirror) Call(_ context.Context, request protocol.Request) (protocol.Answer, error) {
+func (echoStation) Call(_ context.Context, request protocol.Request) (protocol.Answer, error) {
 	if request.Tool != "known" {
 		return protocol.Answer{}, protocol.ErrUnknownTool
 	}
 	return protocol.Answer{Text: fmt.Sprintf("%s %s %q %t", request.Room, request.Arguments, request.Words, request.CanAsk)}, nil
 }
 
-func TestTheDirectWayAnswersAsTheSDKDoes(t *testing.T) {
-	g := &gateway{station: mirror{}, logger: slog.New(slog.DiscardHandler)}
+func TestTheDirectPathAnswersAsTheSDKDoes(t *testing.T) {
+	g := &gateway{station: echoStation{}, logger: slog.New(slog.DiscardHandler)}
 	sdk, fallbacks := g.mcpHandler("test"), 0
 	direct := g.direct(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		fallbacks++
@@ -61,7 +61,7 @@ func TestTheDirectWayAnswersAsTheSDKDoes(t *testing.T) {
 				}
 				status, text := answer(direct)
 				wantedStatus, wanted := answer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-					ctx, _ := begin(r, nil)
+					ctx, _ := beginExchange(r, nil)
 					sdk.ServeHTTP(w, r.WithContext(ctx))
 				}))
 				NewWithT(t).Expect(status+text).To(Equal(wantedStatus+wanted), "%s with %v", body, header)
@@ -69,5 +69,5 @@ func TestTheDirectWayAnswersAsTheSDKDoes(t *testing.T) {
 			}
 		}
 	}
-	NewWithT(t).Expect(requests-fallbacks).To(Equal(20), "the requests that took the direct way")
+	NewWithT(t).Expect(requests-fallbacks).To(Equal(20), "the requests that took the direct path")
 }

@@ -8,15 +8,15 @@ import (
 	"sync"
 )
 
-// maxRequestID bounds the JSON-RPC id of a request that can be cancelled.
+// maxRequestID limits the length of the scoped ID of a request that can be cancelled.
 const maxRequestID = 600
 
-// exchange is one HTTP request to /mcp. It lets the station tell a write whose answer has reached the
-// host from one that the host will repeat.
+// exchange is one HTTP request to /mcp. It lets the station distinguish a write whose answer reached the host from
+// a write that the host will repeat.
 type exchange struct {
-	// connection ends when the host hangs up.
+	// connection is cancelled when the host disconnects.
 	connection context.Context
-	// id is the station.Request's ID.
+	// id becomes the ID of the protocol.Request.
 	id string
 
 	mutex   sync.Mutex
@@ -25,14 +25,15 @@ type exchange struct {
 
 type exchangeKey struct{}
 
-func begin(r *http.Request, id json.RawMessage) (context.Context, *exchange) {
+func beginExchange(r *http.Request, id json.RawMessage) (context.Context, *exchange) {
 	e := &exchange{connection: r.Context(), id: requestID(r.Header, id)}
 	return context.WithValue(r.Context(), exchangeKey{}, e), e
 }
 
 func exchangeOf(ctx context.Context) *exchange { return ctx.Value(exchangeKey{}).(*exchange) }
 
-// requestID names a request by all that a cancellation of it carries too. Hosts count their ids from 1.
+// requestID identifies a request by its room, session and JSON-RPC ID, all of which its cancellation also carries.
+// The JSON-RPC ID alone is not unique, because every host counts from 1.
 func requestID(header http.Header, id json.RawMessage) string {
 	scoped := strings.Join([]string{header.Get(roomHeader), header.Get(sessionHeader), string(id)}, " ")
 	if len(id) == 0 || len(scoped) > maxRequestID {
@@ -41,7 +42,7 @@ func requestID(header http.Header, id json.RawMessage) string {
 	return strings.ToValidUTF8(scoped, "")
 }
 
-func (e *exchange) onceWritten(callback func()) {
+func (e *exchange) afterWrite(callback func()) {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	if callback != nil {
@@ -49,7 +50,7 @@ func (e *exchange) onceWritten(callback func()) {
 	}
 }
 
-// end tells the station of the answers that were written, if the connection has taken them whole.
+// end flushes the response. If that succeeds, it tells the station that the answers were written.
 func (e *exchange) end(w http.ResponseWriter) {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
@@ -60,8 +61,8 @@ func (e *exchange) end(w http.ResponseWriter) {
 	}
 }
 
-// noteCancellation tells the station that the host no longer waits for the request with this JSON-RPC id.
-func (g *gateway) noteCancellation(r *http.Request, cancelled json.RawMessage) error {
+// cancelRequest tells the station that the host has stopped waiting for the request with this JSON-RPC ID.
+func (g *gateway) cancelRequest(r *http.Request, cancelled json.RawMessage) error {
 	if id := requestID(r.Header, cancelled); id != "" {
 		return g.station.Cancel(r.Context(), callerOf(r.Context()), id)
 	}

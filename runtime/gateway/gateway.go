@@ -1,5 +1,5 @@
-// Package gateway is the agents' port. It says who is calling, and translates between HTTP or MCP
-// and the station, which decides everything.
+// Package gateway serves the agents' port. It authenticates the caller, and translates between HTTP or MCP and the
+// station, which makes every decision.
 package gateway
 
 import (
@@ -25,7 +25,7 @@ type Station interface {
 	Discovery() (publicURL, issuer string)
 	PostEvent(ctx context.Context, sender protocol.Caller, event protocol.Event) error
 	Approvals(ctx context.Context, approver protocol.Caller) ([]station.Approval, error)
-	DecideApproval(ctx context.Context, approver protocol.Caller, id string, ruling station.ApprovalDecision) error
+	DecideApproval(ctx context.Context, approver protocol.Caller, id string, decision station.ApprovalDecision) error
 	Abandon(ctx context.Context, supervisor protocol.Caller, request station.AbandonRequest) error
 }
 
@@ -39,11 +39,11 @@ type gateway struct {
 func New(name string, served Station, callers *identity.Authenticator, logger *slog.Logger) http.Handler {
 	g := &gateway{station: served, callers: callers, logger: logger}
 	mux := http.NewServeMux()
-	mux.Handle("/mcp", g.admit(g.direct(g.mcpHandler(name))))
-	mux.Handle("POST /events", posted(g, http.StatusAccepted, g.postEvent))
-	mux.Handle("GET /approvals", g.admit(http.HandlerFunc(g.listApprovals)))
-	mux.Handle("POST /approvals/{id}", posted(g, http.StatusOK, g.rule))
-	mux.Handle("POST /abandon", posted(g, http.StatusOK, g.abandon))
+	mux.Handle("/mcp", g.authenticate(g.direct(g.mcpHandler(name))))
+	mux.Handle("POST /events", postHandler(g, http.StatusAccepted, g.postEvent))
+	mux.Handle("GET /approvals", g.authenticate(http.HandlerFunc(g.listApprovals)))
+	mux.Handle("POST /approvals/{id}", postHandler(g, http.StatusOK, g.decideApproval))
+	mux.Handle("POST /abandon", postHandler(g, http.StatusOK, g.abandon))
 	mux.HandleFunc(metadataPath, g.resourceMetadata)
 	mux.HandleFunc(metadataPath+"/", g.resourceMetadata)
 	return mux
@@ -51,26 +51,27 @@ func New(name string, served Station, callers *identity.Authenticator, logger *s
 
 type callerKey struct{}
 
-// callerOf panics outside admit, rather than serve a request as nobody.
+// callerOf returns the authenticated caller. It panics outside authenticate, so that no request is served without
+// a caller.
 func callerOf(ctx context.Context) protocol.Caller { return ctx.Value(callerKey{}).(protocol.Caller) }
 
-func (g *gateway) admit(next http.Handler) http.Handler {
+func (g *gateway) authenticate(next http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if isFromWebPage(r) {
-			http.Error(w, "requests from web pages are refused: this one has an Origin header", http.StatusForbidden)
+			http.Error(w, "the request has an Origin header, and requests from web pages are refused", http.StatusForbidden)
 			return
 		}
 		caller, err := g.callers.Caller(r.Context(), r.Header)
 		if err != nil {
-			identity.Refuse(w, err, g.metadataPointer(r)...)
+			identity.Refuse(w, err, g.challengeParameters(r)...)
 			return
 		}
 		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, caller)))
 	})
 }
 
-// isFromWebPage reports whether a browser sent the request for some page. This port serves none, so
-// an Origin that equals the Host is DNS rebinding, unless it is the machine's own loopback.
+// isFromWebPage reports whether a browser sent the request on behalf of a web page. This port serves no pages, so
+// an Origin that equals the Host indicates DNS rebinding, unless it is a loopback address.
 func isFromWebPage(r *http.Request) bool {
 	header := r.Header.Get("Origin")
 	if header == "" {

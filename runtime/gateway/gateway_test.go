@@ -23,7 +23,7 @@ import (
 
 const rawResult = `{"content":[{"type":"hologram"}],"structuredContent":{"n":9007199254740993,"a":"<b>"},"extra":1.50}`
 
-// recorder is a station that notes what it is asked.
+// recorder is a station that records the requests that it receives.
 type recorder struct {
 	gateway.Station
 	request atomic.Pointer[protocol.Request]
@@ -185,34 +185,34 @@ func TestBytesPassUnchangedBothWays(t *testing.T) {
 	}
 }
 
-func TestWhatTheHostPutsAroundACall(t *testing.T) {
+func TestHeadersAndMetaReachTheStation(t *testing.T) {
 	for _, c := range []struct {
-		header http.Header
-		meta   string
-		want   protocol.Request
-		fault  string
+		header  http.Header
+		meta    string
+		want    protocol.Request
+		wantErr string
 	}{
 		{header: http.Header{"Convoy-Room": {"h"}}, meta: `"convoy.dev/room":"m","openai/session":"o"`, want: protocol.Request{Room: "h"}},
 		{meta: `"convoy.dev/room":"m","openai/session":"o"`, want: protocol.Request{Room: "m"}},
 		{header: http.Header{"Mcp-Session-Id": {"s"}}, meta: `"openai/session":"o"`, want: protocol.Request{Room: "o", HostSession: "s"}},
 		{meta: `"convoy.dev/request":"déjà","convoy.dev/idempotency-key":"k"`, want: protocol.Request{Words: "déjà", IdempotencyKey: "k"}},
-		{meta: `"convoy.dev/room":42`, fault: "must be a string"},
-		{meta: `"convoy.dev/idempotency-key":42`, fault: "must be a string"},
-		{header: http.Header{"Convoy-Room": {"a", "b"}}, fault: "which differ"},
+		{meta: `"convoy.dev/room":42`, wantErr: "must be a string"},
+		{meta: `"convoy.dev/idempotency-key":42`, wantErr: "must be a string"},
+		{header: http.Header{"Convoy-Room": {"a", "b"}}, wantErr: "different values"},
 	} {
 		f := start(t)
 		got := f.post(t, "/mcp", call(`{"name":"raw","_meta":{`+c.meta+`}}`), c.header)
 		want := &c.want
-		if want.Caller.ID, want.Tool = "ana", "raw"; c.fault != "" {
+		if want.Caller.ID, want.Tool = "ana", "raw"; c.wantErr != "" {
 			want = nil
 		}
-		if !reflect.DeepEqual(f.request.Load(), want) || !strings.Contains(got.body, c.fault) {
+		if !reflect.DeepEqual(f.request.Load(), want) || !strings.Contains(got.body, c.wantErr) {
 			t.Errorf("%v %s: the station got %+v, and the agent %s", c.header, c.meta, f.request.Load(), got.body)
 		}
 	}
 }
 
-func TestBothRoutesAreGuarded(t *testing.T) {
+func TestBothRoutesCheckTokenOriginAndSize(t *testing.T) {
 	f := start(t)
 	for path, body := range map[string]string{"/mcp": call(`{"name":"raw"}`), "/events": `{"type":"t"}`} {
 		for _, c := range []struct {
@@ -245,7 +245,7 @@ func TestBothRoutesAreGuarded(t *testing.T) {
 	}
 }
 
-func TestWithNoIssuerThereIsNowhereToSignIn(t *testing.T) {
+func TestResourceMetadataIsNotFoundWithoutAnIssuer(t *testing.T) {
 	if got := start(t).post(t, "/.well-known/oauth-protected-resource/mcp", "", nil); got.status != http.StatusNotFound {
 		t.Errorf("got %+v", got)
 	}

@@ -19,31 +19,33 @@ import (
 )
 
 const (
-	// private keeps a host from showing one caller what it was told for another.
+	// private is the cache scope that stops a host from showing one caller's results to another.
 	private = "private"
-	// typedResults is the first protocol version in which a result must say that it is complete.
-	typedResults = "2026-07-28"
+	// statelessProtocol is the first protocol version in which a result must have a resultType.
+	statelessProtocol = "2026-07-28"
 )
 
-// mcpHandler has one SDK server, with no tool of its own: what it says depends on the caller.
+// mcpHandler returns a handler with one SDK server. No tools are registered on it, because the tools and
+// instructions depend on the caller.
 func (g *gateway) mcpHandler(name string) http.Handler {
 	server := mcp.NewServer(&mcp.Implementation{Name: "convoy", Title: name, Version: version.String()}, &mcp.ServerOptions{
 		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}, Resources: &mcp.ResourceCapabilities{}},
 	})
 	g.addWidget(server)
-	server.AddReceivingMiddleware(g.recovering, g.forCaller)
+	server.AddReceivingMiddleware(g.recoverPanics, g.servePerCaller)
 	return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{
 		Stateless:           true,
 		JSONResponse:        true,
 		MaxRequestBodyBytes: httpjson.MaxRequest,
-		// admit stops DNS rebinding by the Origin. The SDK's check of the Host would also stop a
-		// sidecar or a tunnel, which come from loopback with the public name.
+		// authenticate prevents DNS rebinding by checking the Origin. The SDK's check of the Host would also
+		// reject a sidecar or a tunnel, which connect from loopback with the public name.
 		DisableLocalhostProtection: true,
 	})
 }
 
-// recovering is needed because the SDK runs each request in a goroutine that net/http does not guard.
-func (g *gateway) recovering(next mcp.MethodHandler) mcp.MethodHandler {
+// recoverPanics is needed because the SDK runs each request in its own goroutine, where net/http cannot recover
+// from a panic.
+func (g *gateway) recoverPanics(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (result mcp.Result, err error) {
 		defer func() {
 			if cause := recover(); cause != nil {
@@ -55,13 +57,13 @@ func (g *gateway) recovering(next mcp.MethodHandler) mcp.MethodHandler {
 	}
 }
 
-var errInternal = &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: "the station failed; its log says why"}
+var errInternal = &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: "the station failed; see its log for the cause"}
 
 func invalidParams(format string, args ...any) error {
 	return &jsonrpc.Error{Code: jsonrpc.CodeInvalidParams, Message: fmt.Sprintf(format, args...)}
 }
 
-func (g *gateway) forCaller(next mcp.MethodHandler) mcp.MethodHandler {
+func (g *gateway) servePerCaller(next mcp.MethodHandler) mcp.MethodHandler {
 	return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
 		switch request := request.(type) {
 		case *mcp.CallToolRequest:
@@ -97,33 +99,33 @@ func (g *gateway) listTools(ctx context.Context, request *mcp.ListToolsRequest) 
 		if tool.ForWidget {
 			list.Tools[i].Meta = mcp.Meta{"ui": map[string]any{"visibility": []string{"app"}}}
 		} else if tool.ShowsSelection && mayShowWidget(request) {
-			list.Tools[i].Meta = showsWidget
+			list.Tools[i].Meta = widgetToolMeta
 		}
 	}
 	return list
 }
 
 func (g *gateway) callTool(ctx context.Context, call *mcp.CallToolRequest) (mcp.Result, error) {
-	request, err := translate(callerOf(ctx), call.Params, call.Extra.Header)
+	request, err := newRequest(callerOf(ctx), call.Params, call.Extra.Header)
 	if err != nil {
 		return nil, err
 	}
 	request.CanAsk, request.Consent = canAsk(call), consentOf(call.Params)
 	exchange := exchangeOf(ctx)
 	request.Connection, request.ID = exchange.connection, exchange.id
-	answer, err := g.station.Call(underAgentsSpan(ctx, call.Params.Meta, call.Extra.Header), request)
+	answer, err := g.station.Call(withAgentTrace(ctx, call.Params.Meta, call.Extra.Header), request)
 	if errors.Is(err, protocol.ErrUnknownTool) {
 		return nil, invalidParams("unknown tool %.100q", request.Tool)
 	}
 	var result json.RawMessage
 	if err == nil {
-		result, err = toolResult(answer, call.ProtocolVersion() >= typedResults)
+		result, err = toolResult(answer, call.ProtocolVersion() >= statelessProtocol)
 	}
 	if err != nil {
 		g.logger.Error("a call failed", "tool", request.Tool, "error", err)
 		return nil, errInternal
 	}
-	exchange.onceWritten(answer.Written)
+	exchange.afterWrite(answer.Written)
 	return &rawResult{text: result}, nil
 }
 
@@ -139,7 +141,7 @@ func toolResult(answer protocol.Answer, typed bool) (json.RawMessage, error) {
 			Content           []*mcp.TextContent `json:"content"`
 			StructuredContent protocol.Answer    `json:"structuredContent"`
 			IsError           bool               `json:"isError,omitempty"`
-		}{Meta: hostsMeta(answer), Content: []*mcp.TextContent{{Text: answer.Text}}, StructuredContent: answer, IsError: answer.Refusal != nil}
+		}{Meta: hostMeta(answer), Content: []*mcp.TextContent{{Text: answer.Text}}, StructuredContent: answer, IsError: answer.Refusal != nil}
 		if typed {
 			result.ResultType = complete
 		}
@@ -157,8 +159,8 @@ func toolResult(answer protocol.Answer, typed bool) (json.RawMessage, error) {
 	return exactjson.Encode(fields), nil
 }
 
-// rawResult is a result that is JSON already. The SDK's own type would round a tool server's
-// numbers, and drop the fields that it does not know.
+// rawResult is a result that is already encoded as JSON. The SDK's own type would round a tool server's numbers
+// and drop unknown fields.
 type rawResult struct {
 	mcp.ResultBase
 	text json.RawMessage

@@ -10,7 +10,8 @@ import (
 
 const metadataPath = "/.well-known/oauth-protected-resource"
 
-// discovery gives where hosts reach the station and the issuer of its tokens, which is "" with no OIDC.
+// discovery returns the station's base URL for hosts, and the issuer of its tokens. The issuer is "" if OIDC is
+// not configured.
 func (g *gateway) discovery(r *http.Request) (base, issuer string) {
 	base, issuer = g.station.Discovery()
 	if base == "" {
@@ -19,8 +20,8 @@ func (g *gateway) discovery(r *http.Request) (base, issuer string) {
 	return strings.TrimSuffix(strings.TrimRight(base, "/"), "/mcp"), issuer
 }
 
-// resourceMetadata tells a host where to sign in (RFC 9728). It is served under any path, since a
-// proxy in front may have put a prefix in the one that the host works out.
+// resourceMetadata tells a host where to sign in (RFC 9728). It is served under any subpath, because a proxy may
+// add a prefix to the URL from which the host derives the path.
 func (g *gateway) resourceMetadata(w http.ResponseWriter, r *http.Request) {
 	base, issuer := g.discovery(r)
 	if issuer == "" {
@@ -32,9 +33,9 @@ func (g *gateway) resourceMetadata(w http.ResponseWriter, r *http.Request) {
 	}).ServeHTTP(w, r)
 }
 
-// metadataPointer gives the parameters that a challenge adds. The URL lies under the station's
-// own, so that whatever routes its calls routes this too.
-func (g *gateway) metadataPointer(r *http.Request) []string {
+// challengeParameters returns the extra parameters of a WWW-Authenticate challenge. The metadata URL is under the
+// station's own URL, so that a proxy that routes the station's calls also routes it.
+func (g *gateway) challengeParameters(r *http.Request) []string {
 	base, issuer := g.discovery(r)
 	if issuer == "" {
 		return nil

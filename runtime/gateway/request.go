@@ -16,9 +16,9 @@ const (
 	sessionHeader = "Mcp-Session-Id"
 )
 
-// translate reads what the agent's host put around a call. Whatever it gave in a form that cannot be
-// used is an error: to ignore it would put the call in another room, or send a write twice.
-func translate(caller protocol.Caller, call *mcp.CallToolParamsRaw, header http.Header) (protocol.Request, error) {
+// newRequest builds the station's request from a call's headers and _meta. An unusable value is an error, because
+// ignoring it could put the call in another room or send a write twice.
+func newRequest(caller protocol.Caller, call *mcp.CallToolParamsRaw, header http.Header) (protocol.Request, error) {
 	var err error
 	meta := func(key string) string {
 		text, isText := call.Meta[key].(string)
@@ -29,7 +29,7 @@ func translate(caller protocol.Caller, call *mcp.CallToolParamsRaw, header http.
 	}
 	rooms := header.Values(roomHeader)
 	if slices.ContainsFunc(rooms, func(room string) bool { return room != rooms[0] }) {
-		return protocol.Request{}, invalidParams("the request has %d %s headers, which differ", len(rooms), roomHeader)
+		return protocol.Request{}, invalidParams("the request has %d %s headers with different values: send only one", len(rooms), roomHeader)
 	}
 	room := header.Get(roomHeader)
 	for _, key := range []string{"convoy.dev/room", "openai/session"} {
@@ -45,8 +45,9 @@ func translate(caller protocol.Caller, call *mcp.CallToolParamsRaw, header http.
 	return request, err
 }
 
-// underAgentsSpan carries on the agent's trace. That of _meta is the call's own, so it comes before the request's.
-func underAgentsSpan(ctx context.Context, meta mcp.Meta, header http.Header) context.Context {
+// withAgentTrace continues the agent's trace. The trace context in _meta belongs to the call itself, so it takes
+// precedence over the HTTP headers.
+func withAgentTrace(ctx context.Context, meta mcp.Meta, header http.Header) context.Context {
 	var w3c propagation.TraceContext
 	ctx = w3c.Extract(ctx, propagation.HeaderCarrier(header))
 	if parent, given := meta["traceparent"].(string); given {

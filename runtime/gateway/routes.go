@@ -18,8 +18,8 @@ func (g *gateway) listApprovals(w http.ResponseWriter, r *http.Request) {
 	httpjson.Write(w, approvals)
 }
 
-func (g *gateway) rule(r *http.Request, ruling station.ApprovalDecision) error {
-	return g.station.DecideApproval(r.Context(), callerOf(r.Context()), r.PathValue("id"), ruling)
+func (g *gateway) decideApproval(r *http.Request, decision station.ApprovalDecision) error {
+	return g.station.DecideApproval(r.Context(), callerOf(r.Context()), r.PathValue("id"), decision)
 }
 
 func (g *gateway) abandon(r *http.Request, request station.AbandonRequest) error {
@@ -30,9 +30,9 @@ func (g *gateway) postEvent(r *http.Request, event protocol.Event) error {
 	return g.station.PostEvent(r.Context(), callerOf(r.Context()), event)
 }
 
-// posted serves a route that takes a JSON body, and answers with only a status.
-func posted[Body any](g *gateway, success int, act func(*http.Request, Body) error) http.Handler {
-	return g.admit(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+// postHandler serves a route that takes a JSON body and responds with only a status.
+func postHandler[Body any](g *gateway, success int, act func(*http.Request, Body) error) http.Handler {
+	return g.authenticate(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var body Body
 		err := httpjson.Read(w, r, &body)
 		if err == nil {

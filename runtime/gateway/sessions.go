@@ -15,8 +15,8 @@ type HostSessions interface {
 	EndHostSession(ctx context.Context, caller protocol.Caller, id string) error
 }
 
-// beginHostSession hands out an Mcp-Session-Id. The id is only a name among its caller's own, so
-// nothing is stored for it, and any replica accepts it.
+// beginHostSession issues an Mcp-Session-Id. The ID is only a name that is scoped to its caller, so nothing is
+// stored for it and any replica accepts it.
 func beginHostSession(w http.ResponseWriter) { w.Header().Set(sessionHeader, rand.Text()) }
 
 func (g *gateway) endHostSession(w http.ResponseWriter, r *http.Request) {

@@ -1,4 +1,4 @@
-// Package identity says who is calling.
+// Package identity authenticates the callers of a station.
 package identity
 
 import (
@@ -18,18 +18,18 @@ import (
 	"convoy.dev/convoy/runtime/protocol"
 )
 
-// Anonymous is the id of a caller with no token, where a station admits one.
+// Anonymous is the ID of a caller with no token, on a station that allows such callers.
 const Anonymous = protocol.Anonymous
 
-// Why a request has no caller. Each is fit to show to whoever sent it.
+// Authentication errors. Each is safe to show to the client.
 var (
 	ErrNoToken  = errors.New("a bearer token is required")
 	ErrBadToken = errors.New("the bearer token is not accepted")
-	// ErrUnavailable is no verdict on the token.
+	// ErrUnavailable means that the token could not be checked. It may still be valid.
 	ErrUnavailable = errors.New("tokens cannot be checked at the moment")
 )
 
-// Authenticator holds a station's auth. It is safe for concurrent use.
+// Authenticator authenticates requests according to a station's auth settings. It is safe for concurrent use.
 type Authenticator struct {
 	namespace string
 	accounts  *ServiceAccounts
@@ -38,36 +38,36 @@ type Authenticator struct {
 }
 
 type rules struct {
-	// callers is keyed by a hash, so the time that a lookup takes tells nothing of any token.
+	// callers is keyed by the token's hash, so that the time of a lookup reveals nothing about any token.
 	callers    map[[sha256.Size]byte]protocol.Caller
 	names      []string
 	provider   *provider
 	namespaces []string
 	anonymous  bool
-	// pending, if set, must admit each caller too.
+	// pending, if set, must also accept each caller.
 	pending *rules
 }
 
-// New returns the Authenticator of a station in that namespace. It admits nobody before Apply.
-// Outside a cluster, accounts is nil.
+// New returns an Authenticator for a station in the given namespace. It rejects every request until Apply is
+// called. Outside a cluster, accounts is nil.
 func New(namespace string, accounts *ServiceAccounts, logger *slog.Logger) *Authenticator {
 	return &Authenticator{namespace: namespace, accounts: accounts, logger: logger}
 }
 
-// IsUnwritten reports whether auth names no way in, and so has the default one.
+// IsUnwritten reports whether auth configures no authentication method, in which case the default applies.
 func IsUnwritten(auth v1alpha1.Auth) bool {
 	return auth.ServiceAccounts == nil && auth.OIDC == nil && len(auth.Tokens) == 0 && !auth.Anonymous
 }
 
-// Apply puts auth in force, with its tokens as they read now. An error names the tokens that admit
-// nobody. The rest is in force all the same: a change that takes rights away must not wait.
+// Apply switches to auth, and reads the current values of its tokens. The error lists the tokens that are
+// unusable. The rest takes effect anyway, because a change that revokes access must not be delayed.
 //
-// pending is set for a station that has stopped compiling. It is the auth that the station has now,
-// and a caller must be admitted by both.
+// pending is set for a station that no longer compiles. It is the station's latest auth, and a caller must be
+// accepted by both.
 func (a *Authenticator) Apply(auth v1alpha1.Auth, pending *v1alpha1.Auth, secrets func(v1alpha1.SecretKeyRef) (string, error)) error {
 	next, err := a.newRules(auth, secrets)
 	if pending != nil {
-		next.pending, _ = a.newRules(*pending, secrets) // A token that cannot be read admits nobody, and is not in service yet.
+		next.pending, _ = a.newRules(*pending, secrets) // An unreadable token accepts nobody. It is not reported, because pending is not in service yet.
 	}
 	a.rules.Store(next)
 	return err
@@ -91,7 +91,7 @@ func (a *Authenticator) newRules(auth v1alpha1.Auth, secrets func(v1alpha1.Secre
 	return next, err
 }
 
-// providerFor keeps a provider that is in use, since it holds the issuer's keys.
+// providerFor reuses a current provider with the same spec, because it has cached the issuer's keys.
 func (a *Authenticator) providerFor(spec v1alpha1.OIDC) *provider {
 	for before := a.rules.Load(); before != nil; before = before.pending {
 		if before.provider != nil && before.provider.spec == spec {
@@ -101,14 +101,14 @@ func (a *Authenticator) providerFor(spec v1alpha1.OIDC) *provider {
 	return newProvider(spec, a.logger)
 }
 
-// CheckTokens says which of auth's tokens would admit nobody.
+// CheckTokens returns an error that lists the unusable tokens in auth.
 func CheckTokens(auth v1alpha1.Auth, secrets func(v1alpha1.SecretKeyRef) (string, error)) error {
 	_, err := readTokens(auth, secrets)
 	return err
 }
 
 func readTokens(auth v1alpha1.Auth, secrets func(v1alpha1.SecretKeyRef) (string, error)) (map[[sha256.Size]byte]protocol.Caller, error) {
-	var faults []error
+	var errs []error
 	callers, firstOwner := map[[sha256.Size]byte]protocol.Caller{}, map[[sha256.Size]byte]string{}
 	for _, token := range auth.Tokens {
 		value, err := secrets(token.SecretKeyRef)
@@ -119,43 +119,43 @@ func readTokens(auth v1alpha1.Auth, secrets func(v1alpha1.SecretKeyRef) (string,
 		case value == "" || strings.ContainsAny(value, "\r\n"):
 			err = fmt.Errorf("key %q of Secret %q must hold one line of text", token.SecretKeyRef.Key, token.SecretKeyRef.Name)
 		case token.Name == Anonymous && auth.Anonymous:
-			err = errors.New("it would share its rooms with every request that has no token: rename it")
+			err = errors.New("this caller would share its rooms with every request that has no token: rename the caller")
 		case firstOwner[hash] != "":
 			delete(callers, hash)
-			err = fmt.Errorf("caller %q has the same token, so it admits neither: give each its own", firstOwner[hash])
+			err = fmt.Errorf("caller %q has the same token, so both are rejected: give each caller its own token", firstOwner[hash])
 		default:
 			callers[hash], firstOwner[hash] = protocol.Caller{ID: token.Name, Groups: token.Groups}, token.Name
 		}
 		if err != nil {
-			faults = append(faults, fmt.Errorf("token of caller %q: %w", token.Name, err))
+			errs = append(errs, fmt.Errorf("token of caller %q: %w", token.Name, err))
 		}
 	}
-	return callers, errors.Join(faults...)
+	return callers, errors.Join(errs...)
 }
 
-// Caller returns who sent a request with these headers.
+// Caller returns the caller that sent a request with these headers.
 func (a *Authenticator) Caller(ctx context.Context, header http.Header) (protocol.Caller, error) {
 	rules := a.rules.Load()
 	if rules == nil {
 		return protocol.Caller{}, ErrUnavailable
 	}
-	caller, err := a.callerUnder(ctx, rules, header)
+	caller, err := a.authenticate(ctx, rules, header)
 	if err != nil || rules.pending == nil {
 		return caller, err
 	}
-	other, err := a.callerUnder(ctx, rules.pending, header)
+	other, err := a.authenticate(ctx, rules.pending, header)
 	switch {
 	case err != nil:
 		return protocol.Caller{}, err
 	case other.ID != caller.ID:
 		return protocol.Caller{}, ErrBadToken
 	}
-	return withAgreedGroups(caller, other), nil
+	return withCommonGroups(caller, other), nil
 }
 
-// withAgreedGroups keeps the groups that both auths give. One that only one gives is uncertain, and not
-// just left out: a rule may deny something to a group.
-func withAgreedGroups(caller, other protocol.Caller) protocol.Caller {
+// withCommonGroups keeps the groups that the caller has under both auth settings. A group that only one of them
+// grants is marked as uncertain instead of being dropped, because a rule may deny something to that group.
+func withCommonGroups(caller, other protocol.Caller) protocol.Caller {
 	before, after := sets.New(caller.Groups...), sets.New(other.Groups...)
 	caller.Groups = slices.DeleteFunc(slices.Clone(caller.Groups), func(group string) bool { return !after.Has(group) })
 	caller.UncertainGroups = sets.List(before.SymmetricDifference(after))
@@ -163,7 +163,7 @@ func withAgreedGroups(caller, other protocol.Caller) protocol.Caller {
 	return caller
 }
 
-func (a *Authenticator) callerUnder(ctx context.Context, rules *rules, header http.Header) (protocol.Caller, error) {
+func (a *Authenticator) authenticate(ctx context.Context, rules *rules, header http.Header) (protocol.Caller, error) {
 	token, err := Bearer(header)
 	if errors.Is(err, ErrNoToken) && rules.anonymous {
 		return protocol.Caller{ID: Anonymous}, nil
@@ -174,7 +174,7 @@ func (a *Authenticator) callerUnder(ctx context.Context, rules *rules, header ht
 	if caller, found := rules.callers[sha256.Sum256([]byte(token))]; found {
 		return caller, nil
 	}
-	if rules.provider != nil && rules.provider.claims(token) {
+	if rules.provider != nil && rules.provider.matches(token) {
 		return rules.provider.caller(ctx, token, rules.names)
 	}
 	if a.accounts == nil || len(rules.namespaces) == 0 {
@@ -185,8 +185,8 @@ func (a *Authenticator) callerUnder(ctx context.Context, rules *rules, header ht
 	case err != nil:
 		return protocol.Caller{}, err
 	case caller.ID == a.accounts.operator:
-		// The operator shows this token to the tenant's pod, so it must be worth nothing more.
-		return protocol.Caller{}, fmt.Errorf("%w: the operator's token only reads the status", ErrBadToken)
+		// The operator sends this token to the tenant's pod, so the token must grant no other access.
+		return protocol.Caller{}, fmt.Errorf("%w: the operator's token can only be used to read the status", ErrBadToken)
 	case !slices.Contains(rules.namespaces, namespace):
 		return protocol.Caller{}, fmt.Errorf("%w: the station does not admit service accounts of namespace %s", ErrBadToken, namespace)
 	}
@@ -206,8 +206,8 @@ func Bearer(header http.Header) (string, error) {
 	return token, nil
 }
 
-// Refuse answers a request that has no caller, for one of this package's errors. The
-// parameters join the challenge.
+// Refuse responds to a request that failed authentication with one of this package's errors. The parameters are
+// added to the WWW-Authenticate challenge.
 func Refuse(w http.ResponseWriter, err error, parameters ...string) {
 	if errors.Is(err, ErrUnavailable) {
 		w.Header().Set("Retry-After", "1")

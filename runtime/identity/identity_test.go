@@ -66,7 +66,7 @@ func TestStaticTokens(t *testing.T) {
 	expect(t, callers, identity.ErrBadToken, "Bearer of-bob")
 }
 
-func TestFaultyTokensAdmitNobodyAndSpareTheRest(t *testing.T) {
+func TestInvalidTokensAreRejectedAndTheOthersStillWork(t *testing.T) {
 	callers := identity.New("shop", nil, slog.New(slog.DiscardHandler))
 	auth := tokensOf("good", "empty", "absent", "twin1", "twin2", "twin3", "anonymous")
 	auth.Anonymous = true

@@ -15,8 +15,8 @@ import (
 	"convoy.dev/convoy/runtime/protocol"
 )
 
-// reserved starts the names that Kubernetes gives to its own users and groups.
-const reserved = "system:"
+// reservedPrefix is the prefix that Kubernetes reserves for its own users and groups.
+const reservedPrefix = "system:"
 
 // provider verifies the tokens of a station's OpenID Connect issuer.
 type provider struct {
@@ -26,31 +26,32 @@ type provider struct {
 
 func newProvider(spec v1alpha1.OIDC, logger *slog.Logger) *provider {
 	return &provider{spec: spec, verifier: verifier{
-		audience: spec.Audience, client: pacedClient(nil), logger: logger, known: lru.New(verifiedTokens),
+		audience: spec.Audience, client: rateLimitedClient(nil), logger: logger, known: lru.New(tokenCacheSize),
 		discover: func(ctx context.Context) (discovery, error) { return discover(ctx, spec.Issuer) },
 	}}
 }
 
-// claims reports whether a token says that it is this issuer's. That only picks who verifies it.
-// A cluster's own issuer may be the station's too, and its service accounts stay what they are.
-func (p *provider) claims(token string) bool {
-	var said struct{ Iss, Sub string }
+// matches reports whether a token names this issuer. It does not verify the token, and only selects the verifier.
+// The station's issuer may also be the cluster's, so service account tokens never match.
+func (p *provider) matches(token string) bool {
+	var unverified struct{ Iss, Sub string }
 	_, rest, _ := strings.Cut(token, ".")
 	encoded, _, _ := strings.Cut(rest, ".")
 	payload, err := base64.RawURLEncoding.DecodeString(encoded)
-	return err == nil && json.Unmarshal(payload, &said) == nil && said.Iss == p.spec.Issuer && !strings.HasPrefix(said.Sub, reserved)
+	return err == nil && json.Unmarshal(payload, &unverified) == nil && unverified.Iss == p.spec.Issuer && !strings.HasPrefix(unverified.Sub, reservedPrefix)
 }
 
-// caller refuses a subject that is another caller's id, since it would get their rooms and profiles.
+// caller verifies a token and returns its caller. It rejects a subject that is the ID of another kind of caller,
+// because the subject would get that caller's rooms and profiles.
 func (p *provider) caller(ctx context.Context, token string, staticNames []string) (protocol.Caller, error) {
 	caller, err := p.verify(ctx, token)
 	if err != nil {
 		return caller, err
 	}
-	if !protocol.IsID(caller.ID) || caller.ID == Anonymous || strings.HasPrefix(caller.ID, reserved) || slices.Contains(staticNames, caller.ID) {
+	if !protocol.IsID(caller.ID) || caller.ID == Anonymous || strings.HasPrefix(caller.ID, reservedPrefix) || slices.Contains(staticNames, caller.ID) {
 		return protocol.Caller{}, fmt.Errorf("%w: its subject is missing, malformed, or the name of another kind of caller", ErrBadToken)
 	}
-	if caller.GroupsUnknown = p.leftOutGroups(caller.Claims); caller.GroupsUnknown {
+	if caller.GroupsUnknown = p.omitsGroups(caller.Claims); caller.GroupsUnknown {
 		return caller, nil
 	}
 	groups := claimAt(caller.Claims, p.spec.GroupsClaim)
@@ -59,26 +60,26 @@ func (p *provider) caller(ctx context.Context, token string, staticNames []strin
 		list = []any{groups}
 	}
 	for _, group := range list {
-		if name, isName := group.(string); isName && !strings.HasPrefix(name, reserved) {
+		if name, isName := group.(string); isName && !strings.HasPrefix(name, reservedPrefix) {
 			caller.Groups = append(caller.Groups, name)
 		}
 	}
 	return caller, nil
 }
 
-// leftOutGroups reports whether a token says that its groups are elsewhere, as Entra's do for a user
-// with too many. To take that for no groups would pass a rule such as "not a contractor".
-func (p *provider) leftOutGroups(claims map[string]any) bool {
-	elsewhere, _ := claims["_claim_names"].(map[string]any)
+// omitsGroups reports whether a token says that its groups are stored elsewhere, as Entra tokens do for a user
+// with too many groups. Treating that as "no groups" would satisfy a rule such as "not a contractor".
+func (p *provider) omitsGroups(claims map[string]any) bool {
+	distributed, _ := claims["_claim_names"].(map[string]any)
 	outer, _, _ := strings.Cut(p.spec.GroupsClaim, ".")
-	if elsewhere[p.spec.GroupsClaim] != nil || elsewhere[outer] != nil {
+	if distributed[p.spec.GroupsClaim] != nil || distributed[outer] != nil {
 		return true
 	}
-	// Entra writes this instead in a token that must fit in a URL.
+	// Entra sets hasgroups instead in a token that must fit in a URL.
 	return p.spec.GroupsClaim == "groups" && claims["groups"] == nil && (claims["hasgroups"] == true || claims["hasgroups"] == "true")
 }
 
-// claimAt reads the claim of that name, else follows its dots into objects.
+// claimAt returns the claim with that exact name. If there is none, it treats the name as a dotted path.
 func claimAt(claims map[string]any, name string) any {
 	outer, inner, dotted := strings.Cut(name, ".")
 	if value, found := claims[name]; found || !dotted {

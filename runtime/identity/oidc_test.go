@@ -18,8 +18,8 @@ import (
 	"convoy.dev/convoy/runtime/protocol"
 )
 
-// openID serves an issuer's keys under its own URL. It gives that URL, and a function that makes the
-// Authorization header of the subject ana with more claims.
+// openID starts an issuer. It returns the issuer's URL, and a function that builds an Authorization header for the
+// subject ana with extra claims.
 func openID(t *testing.T) (url string, bearer func(claims map[string]any) string) {
 	t.Helper()
 	keys := new(issuer)
@@ -87,7 +87,7 @@ func TestACallerNeedsBothAuths(t *testing.T) {
 	expect(t, callers, identity.ErrBadToken, "Bearer "+cluster.token(t, "system:serviceaccount:lab:agent"))
 	expect(t, callers, identity.ErrBadToken, "Bearer "+cluster.token(t, "system:serviceaccount:annex:agent"))
 
-	// Two auths with nothing in common must not become the default one.
+	// Two auth settings with nothing in common must not fall back to the default.
 	callers = both(tokensOf("ana"), v1alpha1.Auth{Anonymous: true})
 	expect(t, callers, identity.ErrNoToken)
 	expect(t, callers, identity.ErrBadToken, "Bearer of-ana")

@@ -12,19 +12,19 @@ import (
 	"convoy.dev/convoy/runtime/protocol"
 )
 
-// ServiceAccounts verifies Kubernetes service account tokens. The issuer's own URL is often out of
-// a pod's reach, so its name and keys are read from the API server.
+// ServiceAccounts verifies Kubernetes service account tokens. A pod often cannot reach the issuer's own URL, so
+// the issuer's name and keys are read from the API server.
 type ServiceAccounts struct {
 	verifier
 	operator string
 }
 
-// NewServiceAccounts verifies tokens for one audience. The client must be one that the API server
-// knows, and operator is the name of the operator's own service account.
+// NewServiceAccounts returns a verifier for one audience. client must be authenticated to the API server. operator
+// is the name of the operator's own service account.
 func NewServiceAccounts(apiServer string, client *http.Client, audience, operator string, logger *slog.Logger) *ServiceAccounts {
 	apiServer = strings.TrimSuffix(apiServer, "/")
 	return &ServiceAccounts{operator: operator, verifier: verifier{
-		audience: audience, client: pacedClient(client.Transport), logger: logger, known: lru.New(verifiedTokens),
+		audience: audience, client: rateLimitedClient(client.Transport), logger: logger, known: lru.New(tokenCacheSize),
 		discover: func(ctx context.Context) (discovery, error) {
 			// The document names the issuer, which need not be the URL that it was read from.
 			document, err := discover(oidc.InsecureIssuerURLContext(ctx, apiServer), apiServer)
@@ -34,7 +34,7 @@ func NewServiceAccounts(apiServer string, client *http.Client, audience, operato
 	}}
 }
 
-// CheckOperator fails unless the token is the operator's, made for this station.
+// CheckOperator returns an error unless the token is the operator's and was issued for this station.
 func (s *ServiceAccounts) CheckOperator(ctx context.Context, token string) error {
 	caller, _, err := s.account(ctx, token)
 	if err == nil && caller.ID != s.operator {

@@ -26,11 +26,11 @@ const (
 	audience = "convoy.dev/shop/desk"
 	agent    = "system:serviceaccount:shop:agent"
 	operator = "system:serviceaccount:convoy-system:operator"
-	// issuerName is no URL that could be reached, as in many clusters.
+	// issuerName is not a reachable URL, as is the case in many clusters.
 	issuerName = "https://issuer.invalid"
 )
 
-// issuer stands in for an API server, to sign what a real one would not.
+// issuer is a fake API server, which can sign tokens that a real one would not.
 type issuer struct {
 	key      atomic.Pointer[jose.JSONWebKey]
 	down     atomic.Bool
@@ -105,7 +105,7 @@ func TestOnlyAGoodTokenOfThisStationIsAdmitted(t *testing.T) {
 	expect(t, callers, identity.ErrBadToken, "Bearer "+newIssuer(t).token(t, agent))
 }
 
-func TestAuthSaysWhichNamespacesAreAdmitted(t *testing.T) {
+func TestAuthSelectsTheAdmittedNamespaces(t *testing.T) {
 	i := newIssuer(t)
 	const stranger = "system:serviceaccount:lab:agent"
 	no := identity.ErrBadToken
@@ -124,7 +124,7 @@ func TestAuthSaysWhichNamespacesAreAdmitted(t *testing.T) {
 	}
 }
 
-func TestTheOperatorIsNoCallerAndACallerNoOperator(t *testing.T) {
+func TestOperatorAndCallerTokensAreNotInterchangeable(t *testing.T) {
 	i := newIssuer(t)
 	callers := i.callers(v1alpha1.Auth{ServiceAccounts: &v1alpha1.ServiceAccounts{Namespaces: []string{"convoy-system"}}})
 	expect(t, callers, identity.ErrBadToken, "Bearer "+i.token(t, operator))
@@ -152,11 +152,11 @@ func TestKeysRotateAndTheAPIServerMayBeDown(t *testing.T) {
 	i.rotate(t)
 	expect(t, callers, agent, old)
 	// go-oidc may answer from a fetch that has just ended, so a change can show one request late.
-	g, signedAnew := NewWithT(t), func() (string, error) {
+	g, callWithNewToken := NewWithT(t), func() (string, error) {
 		caller, err := callers.Caller(t.Context(), http.Header{"Authorization": {"Bearer " + i.token(t, agent)}})
 		return caller.ID, err
 	}
-	g.Eventually(func() error { _, err := signedAnew(); return err }, time.Minute).Should(MatchError(identity.ErrUnavailable))
+	g.Eventually(func() error { _, err := callWithNewToken(); return err }, time.Minute).Should(MatchError(identity.ErrUnavailable))
 	i.down.Store(false)
-	g.Eventually(signedAnew, time.Minute).Should(Equal(agent))
+	g.Eventually(callWithNewToken, time.Minute).Should(Equal(agent))
 }

@@ -23,13 +23,13 @@ import (
 	"convoy.dev/convoy/runtime/protocol"
 )
 
-// keysLifetime bounds how long a key that its issuer has retired is still trusted.
+// keysLifetime limits how long a key is still trusted after its issuer has retired it.
 const keysLifetime = 10 * time.Minute
 
-// A token is checked again after verifiedFor, so that the loss of its key is soon noticed.
+// A token is verified again after tokenCacheTTL, so that the removal of its key soon takes effect.
 const (
-	verifiedFor    = 5 * time.Second
-	verifiedTokens = 1024
+	tokenCacheTTL  = 5 * time.Second
+	tokenCacheSize = 1024
 )
 
 var algorithms = []string{oidc.RS256, oidc.RS384, oidc.RS512, oidc.PS256, oidc.PS384, oidc.PS512, oidc.ES256, oidc.ES384, oidc.ES512, oidc.EdDSA}
@@ -39,7 +39,7 @@ type verifier struct {
 	audience string
 	client   *http.Client
 	logger   *slog.Logger
-	// discover gives the issuer's name, and the URL of its keys.
+	// discover returns the issuer's name and the URL of its keys.
 	discover func(context.Context) (discovery, error)
 
 	known       *lru.Cache
@@ -69,37 +69,38 @@ type issuer struct {
 	expires time.Time
 }
 
-// pacedClient keeps forged tokens, each of which makes go-oidc fetch the keys, from loading the issuer.
-func pacedClient(transport http.RoundTripper) *http.Client {
-	return &http.Client{Timeout: 10 * time.Second, Transport: paced{cmp.Or(transport, http.DefaultTransport), rate.NewLimiter(2, 10)}}
+// rateLimitedClient returns a client that protects the issuer from overload. Each forged token makes go-oidc fetch
+// the keys again.
+func rateLimitedClient(transport http.RoundTripper) *http.Client {
+	return &http.Client{Timeout: 10 * time.Second, Transport: rateLimitedTransport{cmp.Or(transport, http.DefaultTransport), rate.NewLimiter(2, 10)}}
 }
 
-type paced struct {
+type rateLimitedTransport struct {
 	next    http.RoundTripper
 	limiter *rate.Limiter
 }
 
-func (p paced) RoundTrip(request *http.Request) (*http.Response, error) {
+func (p rateLimitedTransport) RoundTrip(request *http.Request) (*http.Response, error) {
 	if err := p.limiter.Wait(request.Context()); err != nil {
 		return nil, err
 	}
 	return p.next.RoundTrip(request)
 }
 
-// verified is a token whose signature need not be checked again until then.
-type verified struct {
+// cachedToken is a verified token. Its signature is not checked again before until.
+type cachedToken struct {
 	caller protocol.Caller
 	until  time.Time
 }
 
-// verify gives the token's subject and claims, which the caller must not change.
+// verify returns a caller with the token's subject and claims. The claims are shared and must not be modified.
 func (v *verifier) verify(ctx context.Context, token string) (protocol.Caller, error) {
 	if strings.Count(token, ".") != 2 {
 		return protocol.Caller{}, ErrBadToken
 	}
 	key := sha256.Sum256([]byte(token))
-	if known, found := v.known.Get(key); found && time.Now().Before(known.(verified).until) {
-		return known.(verified).caller, nil
+	if known, found := v.known.Get(key); found && time.Now().Before(known.(cachedToken).until) {
+		return known.(cachedToken).caller, nil
 	}
 	checked, err := v.check(ctx, token)
 	if err != nil {
@@ -110,7 +111,7 @@ func (v *verifier) verify(ctx context.Context, token string) (protocol.Caller, e
 	if checked.Claims(&claims) != nil || exactjson.DecodeInto(claims, &caller.Claims) != nil {
 		return protocol.Caller{}, ErrBadToken
 	}
-	v.known.Add(key, verified{caller, time.Now().Add(min(verifiedFor, time.Until(checked.Expiry)))})
+	v.known.Add(key, cachedToken{caller, time.Now().Add(min(tokenCacheTTL, time.Until(checked.Expiry)))})
 	return caller, nil
 }
 
@@ -119,7 +120,7 @@ func (v *verifier) check(ctx context.Context, token string) (*oidc.IDToken, erro
 	if err != nil {
 		return nil, ErrUnavailable
 	}
-	keys := &watchedKeys{KeySet: from.keys}
+	keys := &errorRecordingKeySet{KeySet: from.keys}
 	checked, err := oidc.NewVerifier(from.name, keys, &oidc.Config{
 		SkipClientIDCheck:    true, // Checked below, where the error can say which audience to ask for.
 		SupportedSigningAlgs: algorithms,
@@ -138,20 +139,21 @@ func (v *verifier) check(ctx context.Context, token string) (*oidc.IDToken, erro
 	return checked, nil
 }
 
-// watchedKeys tells a failure to fetch the keys from a bad signature, which the verifier does not.
-type watchedKeys struct {
+// errorRecordingKeySet distinguishes a failure to fetch the keys from a bad signature, which go-oidc's verifier
+// does not.
+type errorRecordingKeySet struct {
 	oidc.KeySet
 	unavailable error
 }
 
-func (k *watchedKeys) VerifySignature(ctx context.Context, token string) ([]byte, error) {
+func (k *errorRecordingKeySet) VerifySignature(ctx context.Context, token string) ([]byte, error) {
 	payload, err := k.KeySet.VerifySignature(ctx, token)
 	k.unavailable = errors.Unwrap(err) // RemoteKeySet wraps only the errors of fetching.
 	return payload, err
 }
 
-// currentIssuer waits for the issuer only the first time. Later, the keys in hand serve while new
-// ones are sought.
+// currentIssuer blocks only for the first discovery. After that, it returns the cached keys while new ones are
+// fetched in the background.
 func (v *verifier) currentIssuer() (*issuer, error) {
 	known := v.issuer.Load()
 	if known != nil && time.Now().Before(known.expires) {

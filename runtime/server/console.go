@@ -15,7 +15,7 @@ func (s *Server) newConsole() *console.Console {
 	})
 }
 
-// ConsoleLink gives a link that signs one browser of this machine in. A revision must have been applied.
+// ConsoleLink returns a link that signs in one browser on this machine. Apply must have been called first.
 func (s *Server) ConsoleLink() string {
 	address := *s.admin.Addr().(*net.TCPAddr)
 	if address.IP.IsUnspecified() {

@@ -1,5 +1,5 @@
-// Package server puts a gateway together: the store, the tool servers, the station and its model,
-// behind the agents' port and the admin's.
+// Package server assembles a gateway from the store, the tool servers, the station and its model,
+// and serves it on the agents' port and the admin port.
 //
 //	s, err := server.New(ctx, options) // opens the store and binds both ports
 //	s.Apply(revision)                  // at any time, from any goroutine
@@ -17,31 +17,31 @@ import (
 	"convoy.dev/convoy/runtime/guidance/calibration"
 )
 
-// Options is what stays the same for the life of a gateway.
+// Options holds the settings that do not change while a gateway runs.
 type Options struct {
-	// Namespace and Name are the Station's.
+	// Namespace and Name identify the Station.
 	Namespace, Name string
 	// Listen and AdminListen are TCP addresses. Port 0 picks a free one.
 	Listen, AdminListen string
-	// Store is a SQLite file or a postgres:// URL. Postgres, if set, takes its place, and gives a
-	// connection string as it reads now.
+	// Store is a SQLite file or a postgres:// URL. Postgres, if set, is used instead, and returns the current
+	// connection string.
 	Store    string
 	Postgres func() (string, error)
-	// AdminToken gives the admin token. It is asked again every second.
+	// AdminToken returns the admin token. It is called every second.
 	AdminToken func() (string, error)
-	// Cluster is nil outside Kubernetes, where no service account token is admitted.
+	// Cluster is nil outside Kubernetes, where service account tokens are not accepted.
 	Cluster *Cluster
-	// GracePeriod is how long the process has from the end of Run's context until it is killed. With
-	// none, every submit is finished.
+	// GracePeriod is the time between the end of Run's context and the process being killed. If it is zero, every
+	// submit runs to completion.
 	GracePeriod time.Duration
 	Logger      *slog.Logger
-	// Audit, if set, gets each entry of the audit log as a line of JSON.
+	// Audit, if set, receives each entry of the audit log as a line of JSON.
 	Audit io.Writer
 }
 
-// Cluster is the API server that vouches for service account tokens.
+// Cluster is the API server whose service account tokens are accepted.
 type Cluster struct {
-	// URL and Client are a rest.Config's Host and rest.HTTPClientFor it.
+	// URL is the Host of a rest.Config, and Client is the result of rest.HTTPClientFor on that config.
 	URL    string
 	Client *http.Client
 	// Operator is the service account, as system:serviceaccount:<namespace>:<name>, that may read
@@ -54,16 +54,16 @@ type Revision struct {
 	// ID names the revision in the status and the log.
 	ID   string
 	Plan *plan.Plan
-	// Ceiling is the mode in the Station's status. If it is nil, the gateway promotes itself by the
-	// controller's rule.
+	// Ceiling is the mode in the Station's status. If it is nil, the gateway promotes itself, using the same rule
+	// as the controller.
 	Ceiling *calibration.Mode
-	// Approved says that the Station bears the annotation which promotion: approved waits for.
+	// Approved is true if the Station has the annotation that "promotion: approved" requires.
 	Approved bool
 	Secrets  Secrets
-	// PendingAuth is the auth of a station that does not compile. A caller must be admitted by it too.
+	// PendingAuth is the auth of a station that does not compile. It must also accept each caller.
 	PendingAuth *v1alpha1.Auth
 }
 
-// Secrets gives the value of one key of a Secret. It is asked again every second, never while a
-// request waits. What depends on a value that cannot be read is refused.
+// Secrets returns the value of one key of a Secret. It is called every second in the background, never during a
+// request. Requests that depend on an unreadable value are refused.
 type Secrets func(v1alpha1.SecretKeyRef) (string, error)

@@ -8,29 +8,29 @@ import (
 	"time"
 )
 
-const rereadEvery = time.Second
+const secretReloadInterval = time.Second
 
-// secrets holds the values that requests need, as they last read.
+// secrets holds the most recently read values that requests need.
 type secrets struct {
 	adminToken      string
 	embeddingsToken string
-	embeddingsFault error
-	// faults is what the log has been told already.
-	faults string
+	embeddingsErr   error
+	// loggedError is the last error that was logged, so that it is not logged again every second.
+	loggedError string
 }
 
 func (s *Server) embeddingsToken() (string, error) {
 	now := s.secrets.Load()
-	return now.embeddingsToken, now.embeddingsFault
+	return now.embeddingsToken, now.embeddingsErr
 }
 
-// rereadSecrets follows the Secrets as they rotate, until ctx ends.
+// rereadSecrets reloads the Secrets periodically until ctx ends, so that rotations take effect.
 func (s *Server) rereadSecrets(ctx context.Context) {
 	for {
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(rereadEvery):
+		case <-time.After(secretReloadInterval):
 		}
 		s.applying.Lock()
 		if revision := s.revision.Load(); revision != nil {
@@ -42,21 +42,21 @@ func (s *Server) rereadSecrets(ctx context.Context) {
 
 func (s *Server) readSecrets(revision *Revision) {
 	spec, next := &revision.Plan.Spec, &secrets{}
-	var adminFault error
+	var adminErr error
 	if token, err := s.options.AdminToken(); err == nil {
 		next.adminToken = token
 	} else {
-		adminFault = fmt.Errorf("the admin token: %w", err)
+		adminErr = fmt.Errorf("the admin token: %w", err)
 	}
 	if server := spec.Ranker.Embeddings; server != nil && server.SecretKeyRef != nil {
 		token, err := revision.Secrets(*server.SecretKeyRef)
-		next.embeddingsToken, next.embeddingsFault = strings.TrimSpace(token), err
+		next.embeddingsToken, next.embeddingsErr = strings.TrimSpace(token), err
 	}
-	upstreamFault := s.upstreams.Apply(spec.Upstreams, revision.Secrets)
-	if err := errors.Join(adminFault, next.embeddingsFault, upstreamFault, s.callers.Apply(spec.Auth, revision.PendingAuth, revision.Secrets)); err != nil {
-		next.faults = err.Error()
+	upstreamErr := s.upstreams.Apply(spec.Upstreams, revision.Secrets)
+	if err := errors.Join(adminErr, next.embeddingsErr, upstreamErr, s.callers.Apply(spec.Auth, revision.PendingAuth, revision.Secrets)); err != nil {
+		next.loggedError = err.Error()
 	}
-	if before := s.secrets.Swap(next); next.faults != "" && next.faults != before.faults {
-		s.options.Logger.Error("What needs these Secrets is refused until they can be read", "error", next.faults)
+	if before := s.secrets.Swap(next); next.loggedError != "" && next.loggedError != before.loggedError {
+		s.options.Logger.Error("Some Secrets cannot be read, so requests that depend on them are refused", "error", next.loggedError)
 	}
 }

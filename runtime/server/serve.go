@@ -13,78 +13,81 @@ import (
 )
 
 const (
-	// requestGrace is how long shutdown waits for any request. Tool calls are waited for to their end.
-	requestGrace = 20 * time.Second
-	// answerGrace is how long it then waits for the answer of the last tool call to be written.
-	answerGrace = 3 * time.Second
-	// exitGrace is the end of a grace period, which is kept for storing the last outcome and answering.
-	exitGrace = 5 * time.Second
-	// handover is how long a replica goes on serving while it tells busy clients to connect anew. Shutdown
-	// closes idle connections, which can cross a request on its way.
-	handover = 2 * time.Second
+	// shutdownTimeout is how long shutdown waits for requests. Tool calls are the exception: it waits until they
+	// end.
+	shutdownTimeout = 20 * time.Second
+	// lastAnswerTimeout is how long shutdown then waits for the answer of the last tool call to be written.
+	lastAnswerTimeout = 3 * time.Second
+	// exitMargin is the last part of the grace period, which is reserved for storing the last outcome and
+	// answering.
+	exitMargin = 5 * time.Second
+	// drainDelay is how long a replica keeps serving while it tells active clients to reconnect. Without it,
+	// Shutdown could close an idle connection just as a request is sent on it.
+	drainDelay = 2 * time.Second
 )
 
-// serve answers on one port until ctx ends, and then until its requests have finished.
+// serve serves one port until ctx ends, and then waits for its requests to finish.
 func (s *Server) serve(ctx context.Context, listener net.Listener, handler http.Handler) error {
-	web := &http.Server{
+	httpServer := &http.Server{
 		Handler: http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 			if ctx.Err() != nil {
 				w.Header().Set("Connection", "close")
 			}
-			s.bounded(handler, w, r)
+			s.serveWithinLimits(handler, w, r)
 		}),
 		ConnContext: withConn,
-		ReadTimeout: readPatience, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+		ReadTimeout: readTimeout, IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(s.options.Logger.Handler(), slog.LevelWarn),
 	}
 	failed := make(chan error, 1)
-	go func() { failed <- web.Serve(watchedListener{listener, &s.readers}) }()
+	go func() { failed <- httpServer.Serve(slowReaderListener{listener, &s.readers}) }()
 	select {
 	case err := <-failed:
 		return err
 	case <-ctx.Done():
 	}
 	if s.options.Cluster != nil && s.options.Postgres != nil {
-		time.Sleep(handover)
+		time.Sleep(drainDelay)
 	}
-	grace, giveUp := context.WithCancel(context.WithoutCancel(ctx))
-	defer giveUp()
-	go func() { s.calls.outlast(grace); giveUp() }()
-	if web.Shutdown(grace) != nil {
-		return web.Close()
+	shutdownCtx, abort := context.WithCancel(context.WithoutCancel(ctx))
+	defer abort()
+	go func() { s.calls.waitForShutdownDeadline(shutdownCtx); abort() }()
+	if httpServer.Shutdown(shutdownCtx) != nil {
+		return httpServer.Close()
 	}
 	return nil
 }
 
-// bounded serves a request within the budget of bytes in flight, and at a client's reasonable pace.
-func (s *Server) bounded(handler http.Handler, w http.ResponseWriter, r *http.Request) {
+// serveWithinLimits serves a request within the memory budget, and enforces the minimum rate for its body.
+func (s *Server) serveWithinLimits(handler http.Handler, w http.ResponseWriter, r *http.Request) {
 	ctx, share := s.budget.Begin(r.Context())
 	defer share.Release()
-	ctx.Value(connKey{}).(*watchedConn).share.Store(share)
-	r = r.WithContext(ctx) // A copy: net/http looks at the type of its own request's body.
+	ctx.Value(connKey{}).(*slowReaderConn).share.Store(share)
+	r = r.WithContext(ctx) // This must be a copy, because net/http inspects the type of the original request's body.
 	if r.Body != http.NoBody {
-		r.Body = share.Body(ctx, paced(w, r.Body), r.ContentLength)
+		body := &minRateBody{ReadCloser: r.Body, control: http.NewResponseController(w), timeout: readTimeout}
+		r.Body = share.Body(ctx, body, r.ContentLength)
 	}
 	handler.ServeHTTP(w, r)
 }
 
-// announceStop tells the station when its calls must have ended, once ctx has.
-func (s *Server) announceStop(ctx context.Context) {
+// setStopDeadline waits for ctx to end, and then tells the station the time by which its calls must finish.
+func (s *Server) setStopDeadline(ctx context.Context) {
 	<-ctx.Done()
 	if period := s.options.GracePeriod; period > 0 {
-		s.station.StopBy(time.Now().Add(period - exitGrace))
+		s.station.StopBy(time.Now().Add(period - exitMargin))
 	}
 }
 
 // runningCalls counts the agents' tool calls that have not ended.
 type runningCalls struct{ atomic.Int64 }
 
-// outlast waits until shutdown may cut off the requests that are left, or until ctx ends.
-func (c *runningCalls) outlast(ctx context.Context) {
-	glances := time.NewTicker(100 * time.Millisecond)
-	defer glances.Stop()
-	for end := time.Now().Add(requestGrace); ctx.Err() == nil && time.Now().Before(end); <-glances.C {
-		if answered := time.Now().Add(answerGrace); c.Load() > 0 && answered.After(end) {
+// waitForShutdownDeadline returns when shutdown may abort the remaining requests, or when ctx ends.
+func (c *runningCalls) waitForShutdownDeadline(ctx context.Context) {
+	ticker := time.NewTicker(100 * time.Millisecond)
+	defer ticker.Stop()
+	for end := time.Now().Add(shutdownTimeout); ctx.Err() == nil && time.Now().Before(end); <-ticker.C {
+		if answered := time.Now().Add(lastAnswerTimeout); c.Load() > 0 && answered.After(end) {
 			end = answered
 		}
 	}

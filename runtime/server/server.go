@@ -29,8 +29,8 @@ import (
 	"convoy.dev/convoy/runtime/upstream"
 )
 
-// traceGrace is how long shutdown waits for the collector of traces.
-const traceGrace = 3 * time.Second
+// traceFlushTimeout is how long shutdown waits for the trace collector.
+const traceFlushTimeout = 3 * time.Second
 
 // Server is one station's gateway.
 type Server struct {
@@ -50,7 +50,7 @@ type Server struct {
 	readers       slowReaders
 	calls         runningCalls
 
-	// applying keeps a reading of the Secrets from undoing a newer revision.
+	// applying prevents a reload of the Secrets from undoing a newer revision.
 	applying sync.Mutex
 	revision atomic.Pointer[Revision]
 	secrets  atomic.Pointer[secrets]
@@ -62,7 +62,7 @@ func New(ctx context.Context, options Options) (_ *Server, err error) {
 		options.Logger = slog.New(slog.DiscardHandler)
 	}
 	s, logger := &Server{options: options, budget: inflight.NewBudget()}, options.Logger
-	s.readers.patience, s.readers.limit = writePatience, maxUnread
+	s.readers.timeout, s.readers.limit = writeTimeout, maxUnreadBytes
 	s.secrets.Store(&secrets{})
 	key := options.Namespace + "/" + options.Name
 	traces, flushTraces, err := telemetry.Traces(ctx, key)
@@ -72,10 +72,10 @@ func New(ctx context.Context, options Options) (_ *Server, err error) {
 	s.telemetry, s.flushTraces = telemetry.New(options.Name, traces), flushTraces
 	var config net.ListenConfig
 	if s.agents, err = config.Listen(ctx, "tcp", options.Listen); err != nil {
-		return nil, fmt.Errorf("the agents' port: %w", err)
+		return nil, fmt.Errorf("listening on the agents' port: %w", err)
 	}
 	if s.admin, err = config.Listen(ctx, "tcp", options.AdminListen); err != nil {
-		return nil, errors.Join(fmt.Errorf("the admin port: %w", err), s.agents.Close())
+		return nil, errors.Join(fmt.Errorf("listening on the admin port: %w", err), s.agents.Close())
 	}
 	if options.Postgres != nil {
 		s.store, err = store.OpenPostgres(ctx, options.Postgres, key)
@@ -110,19 +110,19 @@ func New(ctx context.Context, options Options) (_ *Server, err error) {
 	return s, nil
 }
 
-// Addr is the address of the agents' port.
+// Addr returns the address of the agents' port.
 func (s *Server) Addr() string { return s.agents.Addr().String() }
 
-// AdminAddr is the address of the admin port.
+// AdminAddr returns the address of the admin port.
 func (s *Server) AdminAddr() string { return s.admin.Addr().String() }
 
-// Apply serves a revision from now on. The gateway is not ready before the first.
+// Apply starts serving a revision. The gateway is not ready until Apply has been called.
 func (s *Server) Apply(revision Revision) {
 	s.applying.Lock()
 	defer s.applying.Unlock()
 	s.learner.Apply(revision.Plan, learning.Permit{Ceiling: revision.Ceiling, Approved: revision.Approved})
 	s.station.Apply(revision.Plan, revision.ID)
-	s.readSecrets(&revision) // Callers are let in last, once there is a plan to serve them.
+	s.readSecrets(&revision) // This admits callers, so it must come after the plan is applied.
 	s.upstreams.SetIdleTimeout(revision.Plan.Spec.Rooms.IdleTimeout.Duration)
 	s.revision.Store(&revision)
 }
@@ -130,7 +130,7 @@ func (s *Server) Apply(revision Revision) {
 func (s *Server) report() status.Report {
 	revision := s.revision.Load()
 	report := status.Report{Revision: revision.ID, UnknownCalls: s.station.UnknownCalls(), UnreadableRooms: s.station.UnreadableRooms()}
-	ctx, cancel := context.WithTimeout(context.Background(), time.Second) // The rest must be told even if the store is slow.
+	ctx, cancel := context.WithTimeout(context.Background(), time.Second) // A slow store must not block the rest of the report.
 	defer cancel()
 	if space, _ := s.store.Space(ctx); space != nil {
 		report.Volume = &status.Volume{CapacityBytes: space.Capacity, AvailableBytes: space.Available, Full: space.Full}
@@ -155,16 +155,16 @@ func (s *Server) Run(ctx context.Context) error {
 	} {
 		group.Go(func() error { return s.serve(ctx, listener, handler) })
 	}
-	for _, work := range []func(context.Context){s.station.Run, s.learner.Run, s.rereadSecrets, s.announceStop} {
+	for _, work := range []func(context.Context){s.station.Run, s.learner.Run, s.rereadSecrets, s.setStopDeadline} {
 		group.Go(func() error { work(ctx); return nil })
 	}
 	err := group.Wait()
 	s.station.Drain()
 	s.upstreams.Close()
 	s.stream.Close()
-	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), traceGrace)
+	flushCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), traceFlushTimeout)
 	defer cancel()
-	if err := s.flushTraces(grace); err != nil {
+	if err := s.flushTraces(flushCtx); err != nil {
 		logger.Warn("The last spans were not exported", "error", err)
 	}
 	return errors.Join(err, s.store.Close())

@@ -47,18 +47,18 @@ type bank struct {
 	gateway *server.Server
 	issuer  *issuer.Issuer
 	secrets sync.Map
-	// seen is all that the gateway has logged and answered.
+	// seen collects everything that the gateway has logged and answered.
 	seen *gbytes.Buffer
-	// stop is SIGTERM, with a grace period that is shorter than the tool server's timeout.
+	// stop acts like SIGTERM, with a grace period that is shorter than the tool server's timeout.
 	stop context.CancelFunc
 }
 
 func open(t *testing.T) *bank {
 	t.Parallel()
-	return openAlone(t)
+	return openSerial(t)
 }
 
-func openAlone(t *testing.T) *bank {
+func openSerial(t *testing.T) *bank {
 	b := &bank{WithT: NewWithT(t), t: t, issuer: issuer.Start(t), seen: gbytes.NewBuffer()}
 	b.SetDefaultEventuallyTimeout(time.Minute)
 	b.SetDefaultEventuallyPollingInterval(100 * time.Millisecond)
@@ -173,14 +173,14 @@ func TestAnIssuersKeysRotate(t *testing.T) {
 	b.Eventually(b.call).WithArguments(old, "who").Should(ContainSubstring(`{"id":"clerk","profiles":["teller"]}`))
 
 	b.issuer.Down.Store(true)
-	b.Expect(b.call(old, "who")).To(HavePrefix("200"), "the keys in hand serve")
+	b.Expect(b.call(old, "who")).To(HavePrefix("200"), "the cached keys are still used")
 	b.issuer.Down.Store(false)
 	b.issuer.Rotate()
 	b.Eventually(b.call).WithArguments(b.issuer.Token("guest", "bank", time.Hour), "who").Should(ContainSubstring(`{"id":"guest","profiles":[]}`))
 	b.Eventually(b.call).WithArguments(old, "who").Should(HavePrefix("401"))
 }
 
-func TestSecretsRotateAndNeverShow(t *testing.T) {
+func TestSecretsRotateAndAreNeverRevealed(t *testing.T) {
 	b := open(t)
 	b.Expect(b.call("kiosk-hush-1", "who")).To(ContainSubstring(`"isError":true`))
 	b.Expect(b.call("kiosk-hush-1", "pay")).To(ContainSubstring(`"isError":true`))

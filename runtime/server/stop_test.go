@@ -11,8 +11,8 @@ import (
 	. "github.com/onsi/gomega"
 )
 
-func TestAGatewayThatIsStoppingStartsNoCallThatCouldOutlastItsGracePeriod(t *testing.T) {
-	b := open(t).withItsKey()
+func TestAStoppingGatewayStartsNoCallThatCouldExceedItsGracePeriod(t *testing.T) {
+	b := open(t).withToolServerKey()
 	const body = `{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "pay"}}`
 	conn, err := net.Dial("tcp", b.gateway.Addr())
 	b.Expect(err).To(Succeed())

@@ -28,14 +28,14 @@ func (b *bank) traced(tool string) string {
 		`{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": %q, "_meta": {"traceparent": "00-%s-%s-01"}}}`, tool, agentTrace, agentSpan))
 }
 
-func (b *bank) withItsKey() *bank {
+func (b *bank) withToolServerKey() *bank {
 	b.secrets.Store("core", "core-hush-2")
 	b.Eventually(b.admin).WithArguments("GET /admin/status", "admin-hush-1").Should(ContainSubstring(`"reachable":true`))
 	return b
 }
 
 func TestMetricsAreBoundedAndHaveAllThatTheAlertsAndTheDashboardRead(t *testing.T) {
-	b := open(t).withItsKey()
+	b := open(t).withToolServerKey()
 	for _, tool := range []string{"pay", "pay", "remove_from_selection", "made-up", "audit"} {
 		b.call("kiosk-hush-1", tool)
 	}
@@ -61,12 +61,12 @@ func TestMetricsAreBoundedAndHaveAllThatTheAlertsAndTheDashboardRead(t *testing.
 }
 
 func TestWithNoExporterTheAgentsTraceStillReachesTheToolServerAndTheLog(t *testing.T) {
-	b := open(t).withItsKey()
+	b := open(t).withToolServerKey()
 	b.Expect(b.traced("pay")).To(ContainSubstring(fmt.Sprintf("00-%s-%s-01 00-%[1]s-%[2]s-01", agentTrace, agentSpan)))
 	b.Eventually(b.seen).Should(gbytes.Say(`{"station":"/bank","id":"\d+",.*"event":"sent".*"traceId":"` + agentTrace + `"}\n`))
 }
 
-func TestSpansJoinTheAgentsToTheToolServers(t *testing.T) {
+func TestSpansLinkTheAgentsTraceToTheToolServer(t *testing.T) {
 	spans := gbytes.NewBuffer()
 	backend := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
 		body, _ := io.ReadAll(r.Body)
@@ -80,7 +80,7 @@ func TestSpansJoinTheAgentsToTheToolServers(t *testing.T) {
 	t.Cleanup(backend.Close)
 	t.Setenv("OTEL_EXPORTER_OTLP_ENDPOINT", backend.URL)
 	t.Setenv("OTEL_BSP_SCHEDULE_DELAY", "50")
-	b := openAlone(t).withItsKey()
+	b := openSerial(t).withToolServerKey()
 	answer := b.traced("pay")
 
 	server := regexp.MustCompile(`SERVER tools/call pay in ` + agentTrace + ` under ` + agentSpan + `: (\w+)`)

@@ -11,19 +11,19 @@ import (
 
 const (
 	streamBacklog = 8192
-	// flushGrace is how long the end of the process waits for a reader that has stopped.
-	flushGrace = 2 * time.Second
+	// flushTimeout is how long Close waits for a reader that has stalled.
+	flushTimeout = 2 * time.Second
 )
 
-// Stream writes the audit log as JSON Lines. A slow reader delays no call: past a backlog, entries
-// are left to the store, and counted.
+// Stream writes the audit log as JSON Lines. A slow reader never delays a call: when the backlog is full, new
+// entries are dropped from the stream and counted. They are still in the store.
 type Stream struct {
 	telemetry     *Telemetry
 	entries       chan *protocol.LogEntry
 	stop, stopped chan struct{}
 }
 
-// Stream starts to write to out, until Close.
+// Stream starts writing entries to out, until Close is called.
 func (t *Telemetry) Stream(out io.Writer, station string) *Stream {
 	s := &Stream{t, make(chan *protocol.LogEntry, streamBacklog), make(chan struct{}), make(chan struct{})}
 	go s.write(bufio.NewWriter(out), station)
@@ -61,11 +61,11 @@ func (s *Stream) write(out *bufio.Writer, station string) {
 	}
 }
 
-// Close writes what is queued.
+// Close writes the queued entries and stops the stream.
 func (s *Stream) Close() {
 	close(s.stop)
 	select {
 	case <-s.stopped:
-	case <-time.After(flushGrace):
+	case <-time.After(flushTimeout):
 	}
 }

@@ -1,5 +1,5 @@
-// Package telemetry shows what a gateway does, as metrics, traces and a stream of its audit log. It
-// wraps the station and the tool servers, which know nothing of it.
+// Package telemetry exports a gateway's metrics and traces, and streams its audit log. It wraps the station and
+// the tool servers, so that they do not depend on it.
 package telemetry
 
 import (
@@ -20,16 +20,16 @@ import (
 	"convoy.dev/convoy/runtime/station"
 )
 
-// Telemetry is one gateway's. Its labels hold only names from the station's resources and Convoy's
-// own words: never a caller, a room, or anything that an agent wrote.
+// Telemetry holds the metrics and the tracer of one gateway. Label values are only names from the station's
+// resources or Convoy's own constants. They are never a caller, a room, or text from an agent.
 type Telemetry struct {
 	registry *prometheus.Registry
 	register prometheus.Registerer
 	tracer   trace.Tracer
 
-	calls, refusals, journeys, sends, trials, unchecked *prometheus.CounterVec
-	callSeconds, upstreamSeconds                        *prometheus.HistogramVec
-	unstreamed                                          prometheus.Counter
+	calls, refusals, journeys, sends, wouldRefuse, unchecked *prometheus.CounterVec
+	callSeconds, upstreamSeconds                             *prometheus.HistogramVec
+	unstreamed                                               prometheus.Counter
 }
 
 var buckets = []float64{0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30}
@@ -46,15 +46,15 @@ func New(name string, traces trace.TracerProvider) *Telemetry {
 	histogram := func(name, help string, labels ...string) *prometheus.HistogramVec {
 		return metrics.NewHistogramVec(prometheus.HistogramOpts{Name: name, Help: help, Buckets: buckets}, labels)
 	}
-	t.calls = counter("calls_total", "Tool calls by agents, refused or not.", "tool")
+	t.calls = counter("calls_total", "Tool calls by agents, including refused calls.", "tool")
 	t.refusals = counter("refusals_total", "Tool calls that were refused.", "code")
 	t.journeys = counter("journeys_total", "Journeys that opened or ended.", "playbook", "event")
-	t.sends = counter("submit_calls_total", "Calls of submits, by how they ended.", "skill", "state")
-	t.trials = counter("would_refuse_total", "Calls that an auditing rule would have refused.", "object", "code")
+	t.sends = counter("submit_calls_total", "Calls to tool servers made by submits, by final state.", "skill", "state")
+	t.wouldRefuse = counter("would_refuse_total", "Calls that a rule in audit mode would have refused.", "object", "code")
 	t.unchecked = counter("guards_unchecked_total", "Calls that were refused because a guard could not be evaluated.", "skill")
-	t.callSeconds = histogram("call_duration_seconds", "Time to answer a tool call, with its tool servers' time.")
-	t.upstreamSeconds = histogram("upstream_duration_seconds", "Time that a tool server took.", "upstream", "outcome")
-	t.unstreamed = counter("log_entries_unstreamed_total", "Audit entries that standard output was too slow to take. The store has them.").WithLabelValues()
+	t.callSeconds = histogram("call_duration_seconds", "Time to answer a tool call, including the time spent in tool servers.")
+	t.upstreamSeconds = histogram("upstream_duration_seconds", "Time that a tool server took to answer a call.", "upstream", "outcome")
+	t.unstreamed = counter("log_entries_unstreamed_total", "Audit entries that were not streamed because standard output was too slow. They are still in the store.").WithLabelValues()
 	return t
 }
 
@@ -63,9 +63,9 @@ func (t *Telemetry) Handler() http.Handler {
 	return promhttp.HandlerFor(t.registry, promhttp.HandlerOpts{MaxRequestsInFlight: 4})
 }
 
-// Count takes note of an entry of the audit log.
+// Count updates the counters for an entry of the audit log.
 func (t *Telemetry) Count(entry *protocol.LogEntry) {
-	if entry.Unchecked && entry.Event != protocol.EventWouldRefuse { // An auditing rule refuses nobody.
+	if entry.Unchecked && entry.Event != protocol.EventWouldRefuse { // A rule in audit mode refuses nothing.
 		t.unchecked.WithLabelValues(entry.Skill).Inc()
 	}
 	switch entry.Event {
@@ -74,7 +74,7 @@ func (t *Telemetry) Count(entry *protocol.LogEntry) {
 			t.journeys.WithLabelValues(entry.Playbook, entry.Event).Inc()
 		}
 	case protocol.EventWouldRefuse:
-		t.trials.WithLabelValues(entry.Auditing, entry.Code).Inc()
+		t.wouldRefuse.WithLabelValues(entry.Auditing, entry.Code).Inc()
 	case string(protocol.Sent), string(protocol.Failed), string(protocol.Errored), string(protocol.Held), string(protocol.Unknown):
 		t.sends.WithLabelValues(entry.Skill, entry.Event).Inc()
 	}
@@ -86,7 +86,7 @@ type Station struct {
 	*Telemetry
 }
 
-// Call serves a call in a span of its own, under the agent's if ctx has one.
+// Call serves a call in a new span, which is a child of the agent's span if ctx has one.
 func (s Station) Call(ctx context.Context, request protocol.Request) (protocol.Answer, error) {
 	ctx, span := s.tracer.Start(ctx, "tools/call", trace.WithSpanKind(trace.SpanKindServer))
 	defer span.End()
@@ -95,7 +95,7 @@ func (s Station) Call(ctx context.Context, request protocol.Request) (protocol.A
 	}
 	began := time.Now()
 	answer, err := s.Station.Call(ctx, request)
-	if err != nil { // The station has no such tool, so its name is the agent's own text.
+	if err != nil { // The tool is unknown, so its name is text from the agent and must not become a label.
 		span.SetStatus(codes.Error, "unknown tool")
 		return answer, err
 	}
@@ -104,14 +104,15 @@ func (s Station) Call(ctx context.Context, request protocol.Request) (protocol.A
 	if answer.Refusal != nil {
 		s.refusals.WithLabelValues(answer.Refusal.Code).Inc()
 	}
-	if describe(span, request.Tool) && answer.Refusal != nil {
+	if annotateSpan(span, request.Tool) && answer.Refusal != nil {
 		span.SetAttributes(attribute.String("convoy.refusal.code", answer.Refusal.Code), attribute.String("convoy.refusal.id", answer.Refusal.ID))
 	}
 	return answer, nil
 }
 
-// describe names a span as OpenTelemetry's conventions for MCP do, and reports whether it is recorded.
-func describe(span trace.Span, tool string) bool {
+// annotateSpan names a span according to OpenTelemetry's conventions for MCP, and reports whether the span is
+// recording.
+func annotateSpan(span trace.Span, tool string) bool {
 	if span.IsRecording() {
 		span.SetName("tools/call " + tool)
 		span.SetAttributes(attribute.String("mcp.method.name", "tools/call"), attribute.String("gen_ai.tool.name", tool))
@@ -129,7 +130,7 @@ var outcomes = map[toolcall.Outcome]string{
 	toolcall.Answered: "answered", toolcall.Errored: "errored", toolcall.Refused: "refused", toolcall.Unreached: "unreached", toolcall.Unknown: "unknown",
 }
 
-// Call makes a call in a span of its own, which the tool server is told of.
+// Call calls a tool in a new span, whose context is sent to the tool server.
 func (u Upstreams) Call(ctx context.Context, request toolcall.Request) toolcall.Result {
 	ctx, span := u.tracer.Start(ctx, "tools/call", trace.WithSpanKind(trace.SpanKindClient))
 	defer span.End()
@@ -137,7 +138,7 @@ func (u Upstreams) Call(ctx context.Context, request toolcall.Request) toolcall.
 	result := u.Upstreams.Call(ctx, request)
 	outcome := outcomes[result.Outcome]
 	u.upstreamSeconds.WithLabelValues(request.Upstream, outcome).Observe(time.Since(began).Seconds())
-	if describe(span, request.Tool) {
+	if annotateSpan(span, request.Tool) {
 		span.SetAttributes(attribute.String("convoy.upstream", request.Upstream))
 		if result.Outcome != toolcall.Answered {
 			span.SetStatus(codes.Error, outcome)

@@ -12,7 +12,7 @@ import (
 	"convoy.dev/convoy/runtime/protocol/status"
 )
 
-func TestTroublesOfCallsGuardsRoomsAndTheVolumeAreMeasured(t *testing.T) {
+func TestCallGuardRoomAndVolumeProblemsAreExported(t *testing.T) {
 	telemetry := New("shop", noop.NewTracerProvider())
 	telemetry.Watch(func() (status.Report, bool) {
 		return status.Report{UnreadableRooms: 2, Volume: &status.Volume{CapacityBytes: 100, AvailableBytes: 7}}, true

@@ -9,7 +9,8 @@ import (
 	"convoy.dev/convoy/api/v1alpha1"
 )
 
-// address is where a tool server is. Only a REST server has a document.
+// address is the location of a tool server. document is the URL of the OpenAPI document, and is set only for a
+// REST server.
 type address struct{ url, document string }
 
 func (a address) isREST() bool { return a.document != "" }
@@ -26,7 +27,8 @@ func addressOf(upstream v1alpha1.Upstream) address {
 	return address{url: upstream.MCP.URL}
 }
 
-// Redirect points an upstream at another URL. A document that the old server held moves with it.
+// Redirect points an upstream at another URL. If the old server also served the OpenAPI document, the document's
+// URL changes with it.
 func Redirect(upstream *v1alpha1.Upstream, to string) {
 	rest := upstream.OpenAPI
 	if rest == nil {
@@ -41,11 +43,11 @@ func Redirect(upstream *v1alpha1.Upstream, to string) {
 	rest.URL = to
 }
 
-// SameOrigin reports whether two URLs have one scheme, host and port.
+// SameOrigin reports whether two URLs have the same scheme, host and port.
 func SameOrigin(a, b string) bool { return origin(a) != "" && origin(a) == origin(b) }
 
-func origin(written string) string {
-	parsed, err := url.Parse(written)
+func origin(rawURL string) string {
+	parsed, err := url.Parse(rawURL)
 	if err != nil || parsed.Host == "" {
 		return ""
 	}

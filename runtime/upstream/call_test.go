@@ -42,7 +42,7 @@ func TestNumbersKeepTheirDigitsWithEveryKindOfServer(t *testing.T) {
 	}
 }
 
-func TestAWriteGoesOutOnceHoweverItEnds(t *testing.T) {
+func TestAWriteIsSentOnceHoweverItEnds(t *testing.T) {
 	type answer = func(http.ResponseWriter, *http.Request, rpc)
 	status := func(code int) answer {
 		return func(w http.ResponseWriter, _ *http.Request, _ rpc) {
@@ -65,7 +65,7 @@ func TestAWriteGoesOutOnceHoweverItEnds(t *testing.T) {
 		outcome toolcall.Outcome
 		reason  string
 	}{
-		"hang-up":          {func(http.ResponseWriter, *http.Request, rpc) { panic(http.ErrAbortHandler) }, toolcall.Unknown, "broke"},
+		"disconnect":       {func(http.ResponseWriter, *http.Request, rpc) { panic(http.ErrAbortHandler) }, toolcall.Unknown, "broke"},
 		"500":              {status(500), toolcall.Unknown, "HTTP 500"},
 		"503":              {status(503), toolcall.Unknown, "HTTP 503"},
 		"408":              {status(408), toolcall.Unknown, "HTTP 408"},
@@ -82,7 +82,7 @@ func TestAWriteGoesOutOnceHoweverItEnds(t *testing.T) {
 		"an empty stream":  {body("text/event-stream", ": nothing\n\n"), toolcall.Unknown, "not valid MCP"},
 		"a null result":    {member(200, `"result":null`), toolcall.Unknown, "not valid MCP"},
 		"an odd isError":   {member(200, `"result":{"isError":"true"}`), toolcall.Unknown, "not valid MCP"},
-		"too much":         {member(200, huge), toolcall.Unknown, "4 MiB"},
+		"too large":        {member(200, huge), toolcall.Unknown, "4 MiB"},
 		"internal error":   {member(200, `"error":{"code":-32603,"message":"oops"}`), toolcall.Unknown, "oops"},
 		"the same in a 400": {
 			member(400, `"error":{"code":-32603,"message":"oops"}`), toolcall.Unknown, "oops"},
@@ -97,7 +97,7 @@ func TestAWriteGoesOutOnceHoweverItEnds(t *testing.T) {
 				server := newToolServer(t, options)
 				server.on("refund", c.answer)
 				pool := newPool(t, withKey(named("shop", server.URL)))
-				expect(t, pool.Call(t.Context(), read("echo")), toolcall.Answered, "") // It leaves a connection to reuse.
+				expect(t, pool.Call(t.Context(), read("echo")), toolcall.Answered, "") // This leaves an idle connection that could be reused.
 				expect(t, pool.Call(t.Context(), write("refund")), c.outcome, c.reason)
 				if sent := server.calls.Load() - 1; sent != 1 {
 					t.Errorf("sent %d times", sent)
@@ -108,7 +108,7 @@ func TestAWriteGoesOutOnceHoweverItEnds(t *testing.T) {
 	}
 }
 
-func TestOnlyAWriteCarriesAKey(t *testing.T) {
+func TestOnlyAWriteCarriesAnIdempotencyKey(t *testing.T) {
 	server := newToolServer(t, stateless)
 	server.on("show", func(w http.ResponseWriter, r *http.Request, m rpc) {
 		m.answer(w, 200, fmt.Sprintf(`"result":{"structuredContent":"%v %v"}`,
@@ -185,7 +185,7 @@ func TestAConnectionClosedAsItIsReusedFailsNoCall(t *testing.T) {
 	}
 }
 
-func TestACallInFlightOutlivesWhatHappensAroundIt(t *testing.T) {
+func TestACallInFlightSurvivesOtherFailuresAndReconfiguration(t *testing.T) {
 	server, other := newToolServer(t, stateful), newToolServer(t, stateless)
 	arrived, release := make(chan struct{}), make(chan struct{})
 	server.sdk.Load().AddTool(&mcp.Tool{Name: "slow", InputSchema: anyObject},
@@ -221,8 +221,8 @@ func TestHeadersFollowTheirSecret(t *testing.T) {
 	specs := []v1alpha1.Upstream{withKey(named("shop", server.URL))}
 	pool := newPool(t, specs...)
 	gone := func(v1alpha1.SecretKeyRef) (string, error) { return "", errors.New("no such file") }
-	for _, broken := range []func(v1alpha1.SecretKeyRef) (string, error){gone, secret(""), secret("a\r\nX-Other: b")} {
-		if err := pool.Apply(specs, broken); err == nil || !strings.Contains(err.Error(), `X-Api-Key of upstream "shop"`) {
+	for _, unreadableSecret := range []func(v1alpha1.SecretKeyRef) (string, error){gone, secret(""), secret("a\r\nX-Other: b")} {
+		if err := pool.Apply(specs, unreadableSecret); err == nil || !strings.Contains(err.Error(), `X-Api-Key of upstream "shop"`) {
 			t.Errorf("got %v", err)
 		}
 		expect(t, pool.Call(t.Context(), write("show")), toolcall.Unreached, "Secret")

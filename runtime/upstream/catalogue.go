@@ -19,21 +19,22 @@ import (
 )
 
 const (
-	// The pauses between two listings: after a success, and after a failure.
-	refreshGap = 30 * time.Second
-	retryGap   = 5 * time.Second
-	// A question that the list cannot answer brings the next listing forward, to this long after the last.
-	missingToolGap = 2 * time.Second
-	neverListedGap = 200 * time.Millisecond
-	// patience is how far into a listing anyone waits for it. It is not counted for each waiter, or
-	// one silent server would cost a tool list that much for each of its skills.
-	patience = 2 * time.Second
+	// The intervals between two listings, after a success and after a failure.
+	refreshInterval = 30 * time.Second
+	retryInterval   = 5 * time.Second
+	// When a tool is missing from the list, or there is no list yet, the next listing may start this soon after
+	// the previous one.
+	missingToolInterval = 2 * time.Second
+	neverListedInterval = 200 * time.Millisecond
+	// listWaitTimeout is how long callers wait for a listing, measured from its start. With a timeout for each
+	// caller, one unresponsive server would delay a tools/list request by that much for each of its skills.
+	listWaitTimeout = 2 * time.Second
 
 	maxPages     = 1000
-	maxListBytes = 8 * maxAnswer
+	maxListBytes = 8 * maxAnswerBytes
 )
 
-// toolList is what is known of a server's tools. Nothing changes it once it is published.
+// toolList is the last known list of a server's tools. It is immutable once published.
 type toolList struct {
 	// byName is nil until a listing succeeds, and is kept when a later one fails.
 	byName map[string]*tool
@@ -41,44 +42,45 @@ type toolList struct {
 	failure string
 }
 
-// catalogue keeps a server's toolList fresh.
+// catalogue keeps a server's toolList up to date.
 type catalogue struct {
 	known atomic.Pointer[toolList]
 	wake  chan struct{}
 
 	mu sync.Mutex
-	// underWay ends with the listing that is due or running, or with the patience for it. It is nil between two.
-	underWay context.Context
-	finish   context.CancelFunc
-	ended    time.Time
+	// inProgress is done when the requested or running listing ends, or after listWaitTimeout. It is nil between
+	// listings.
+	inProgress context.Context
+	finish     context.CancelFunc
+	ended      time.Time
 }
 
 func newCatalogue() *catalogue {
 	c := &catalogue{wake: make(chan struct{}, 1)}
 	c.known.Store(&toolList{failure: "it has not answered yet"})
-	c.hurry(0)
+	c.refreshSoon(0)
 	return c
 }
 
-// hurry asks for a listing, unless one is under way or the last ended less than gap ago. It returns
-// a channel to wait on, or nil if there is nothing to wait for.
-func (c *catalogue) hurry(gap time.Duration) <-chan struct{} {
+// refreshSoon requests a listing, unless one is in progress or the last one ended less than interval ago. It
+// returns a channel to wait on, or nil if there is nothing to wait for.
+func (c *catalogue) refreshSoon(interval time.Duration) <-chan struct{} {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.underWay == nil {
-		if time.Since(c.ended) < gap {
+	if c.inProgress == nil {
+		if time.Since(c.ended) < interval {
 			return nil
 		}
-		c.underWay, c.finish = context.WithTimeout(context.Background(), patience)
+		c.inProgress, c.finish = context.WithTimeout(context.Background(), listWaitTimeout)
 		c.wake <- struct{}{}
 	}
-	return c.underWay.Done()
+	return c.inProgress.Done()
 }
 
 // await returns the last known list. If there is none, it waits a little for one.
 func (c *catalogue) await(ctx context.Context) *toolList {
 	if c.known.Load().byName == nil {
-		if listed := c.hurry(neverListedGap); listed != nil {
+		if listed := c.refreshSoon(neverListedInterval); listed != nil {
 			select {
 			case <-listed:
 			case <-ctx.Done():
@@ -88,14 +90,14 @@ func (c *catalogue) await(ctx context.Context) *toolList {
 	return c.known.Load()
 }
 
-// refresh lists the tools again and again until ctx ends.
+// refresh lists the tools periodically until ctx ends.
 func (c *catalogue) refresh(ctx context.Context, list func(context.Context) (map[string]*tool, error), logger *slog.Logger) {
-	for gap := refreshGap; ; {
+	for interval := refreshInterval; ; {
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(gap):
-			c.hurry(0)
+		case <-time.After(interval):
+			c.refreshSoon(0)
 			continue
 		case <-c.wake:
 		}
@@ -105,8 +107,8 @@ func (c *catalogue) refresh(ctx context.Context, list func(context.Context) (map
 			return
 		}
 		after := &toolList{byName: tools}
-		if gap = refreshGap; err != nil {
-			after, gap = &toolList{byName: before.byName, failure: err.Error()}, retryGap
+		if interval = refreshInterval; err != nil {
+			after, interval = &toolList{byName: before.byName, failure: err.Error()}, retryInterval
 		}
 		c.publish(after)
 		switch {
@@ -124,11 +126,11 @@ func (c *catalogue) publish(list *toolList) {
 	defer c.mu.Unlock()
 	c.known.Store(list)
 	c.finish()
-	c.underWay, c.ended = nil, time.Now()
+	c.inProgress, c.ended = nil, time.Now()
 }
 
-// renewListingSession makes the next listing begin with a handshake. A shared session has state to
-// lose, so it is given up only if it answers a ping with an error.
+// renewListingSession makes the next listing begin with a handshake. A shared session holds state, so it is
+// discarded only if the server answers a ping with an error.
 func (s *server) renewListingSession(ctx context.Context) {
 	s.stateless.Store(nil)
 	owner := s.listingOwner()
@@ -136,7 +138,7 @@ func (s *server) renewListingSession(ctx context.Context) {
 	if old.id == "" {
 		return
 	}
-	if owner == everyone {
+	if owner == sharedOwner {
 		if answer, _ := s.exchange(ctx, old, message{method: "ping"}); !answer.Finished() || hasCode(answer.Fault, jsonrpc.CodeMethodNotFound) {
 			return
 		}
@@ -159,7 +161,7 @@ func (s *server) list(ctx context.Context) (map[string]*tool, error) {
 	for range maxPages {
 		result := s.request(ctx, s.listingOwner(), message{method: "tools/list", params: params{Cursor: cursor}})
 		if result.Outcome != toolcall.Answered {
-			s.relist.Store(true) // Some servers say in a way of their own that they lost the session.
+			s.relist.Store(true) // Some servers report a lost session in a non-standard way.
 			return nil, errors.New(result.Reason)
 		}
 		var page struct {
@@ -167,10 +169,10 @@ func (s *server) list(ctx context.Context) (map[string]*tool, error) {
 			NextCursor string            `json:"nextCursor"`
 		}
 		if err := json.Unmarshal(result.Raw, &page); err != nil || page.Tools == nil {
-			return nil, errors.New(reasonGarbage)
+			return nil, errors.New(reasonInvalidMCP)
 		}
 		if size += len(result.Raw); size > maxListBytes {
-			return nil, fmt.Errorf("the tool server's list is past the limit of %d MiB", maxListBytes>>20)
+			return nil, fmt.Errorf("the tool server's list exceeds the limit of %d MiB", maxListBytes>>20)
 		}
 		for _, entry := range page.Tools {
 			var listed struct {
@@ -179,25 +181,25 @@ func (s *server) list(ctx context.Context) (map[string]*tool, error) {
 				Annotations              struct{ ReadOnlyHint bool }
 				Meta                     toolMeta `json:"_meta"`
 			}
-			_ = json.Unmarshal(entry, &listed) // It skips a field of another type, and reads the rest.
+			_ = json.Unmarshal(entry, &listed) // Unmarshal skips a field of the wrong type and decodes the rest.
 			if listed.Name == "" {
-				continue // No skill can name it, and it must not hide the others.
+				continue // No skill can refer to a nameless tool, and it must not fail the whole list.
 			}
-			about := Tool{Name: listed.Name, Description: cmp.Or(listed.Description, listed.Title), ReadOnly: listed.Annotations.ReadOnlyHint, AppOnly: listed.Meta.isAppOnly()}
-			if same := before[listed.Name]; same != nil && same.about == about && bytes.Equal(same.text, listed.InputSchema) {
+			info := Tool{Name: listed.Name, Description: cmp.Or(listed.Description, listed.Title), ReadOnly: listed.Annotations.ReadOnlyHint, AppOnly: listed.Meta.isAppOnly()}
+			if same := before[listed.Name]; same != nil && same.info == info && bytes.Equal(same.text, listed.InputSchema) {
 				tools[listed.Name] = same
 			} else {
-				tools[listed.Name] = newTool(about, listed.InputSchema)
+				tools[listed.Name] = newTool(info, listed.InputSchema)
 			}
 		}
 		if cursor = page.NextCursor; cursor == "" {
 			return tools, nil
 		}
 	}
-	return nil, fmt.Errorf("the tool server's list is past the limit of %d pages", maxPages)
+	return nil, fmt.Errorf("the tool server's list exceeds the limit of %d pages", maxPages)
 }
 
-// toolMeta says who may call a tool, as MCP Apps writes it, and as OpenAI's Apps SDK did before.
+// toolMeta says who may call a tool, in the format of MCP Apps and in the older format of OpenAI's Apps SDK.
 type toolMeta struct {
 	UI struct {
 		Visibility []string `json:"visibility"`

@@ -87,7 +87,7 @@ func TestOddSchemasAffectOnlyTheirOwnTools(t *testing.T) {
 	}
 }
 
-func TestAListWithNoEndIsGivenUp(t *testing.T) {
+func TestAnEndlessToolListFailsAtThePageLimit(t *testing.T) {
 	server := newToolServer(t, stateless)
 	server.on("tools/list", func(w http.ResponseWriter, _ *http.Request, m rpc) {
 		m.answer(w, 200, `"result":{"tools":[],"nextCursor":"again"}`)
@@ -99,12 +99,12 @@ func TestAListWithNoEndIsGivenUp(t *testing.T) {
 	})
 }
 
-func TestASilentServerHoldsUpNoOther(t *testing.T) {
+func TestAnUnresponsiveServerDoesNotBlockOthers(t *testing.T) {
 	silent, server := newToolServer(t, stateless), newToolServer(t, stateless)
 	silent.on("server/discover", func(_ http.ResponseWriter, r *http.Request, _ rpc) { <-r.Context().Done() })
 	pool := newPool(t, named("silent", silent.URL), named("shop", server.URL))
 	expect(t, pool.Call(t.Context(), write("echo")), toolcall.Answered, "")
-	for range 1000 { // Were each to wait, the test would not end.
+	for range 1000 { // If each call waited, the test would time out.
 		if _, err := pool.Schema(t.Context(), "silent", "echo"); err == nil || errors.Is(err, toolcall.ErrNoSuchTool) {
 			t.Fatalf("got %v", err)
 		}
@@ -125,7 +125,7 @@ func TestAServerThatStartsLateIsFoundWhenNeeded(t *testing.T) {
 	})
 }
 
-func TestAToolForItsServersAppIsKeptFromModels(t *testing.T) {
+func TestAnAppOnlyToolIsHiddenFromModels(t *testing.T) {
 	server := newToolServer(t, stateless)
 	visibleTo := func(who ...string) mcp.Meta { return mcp.Meta{"ui": map[string]any{"visibility": who}} }
 	for name, meta := range map[string]mcp.Meta{"cart": visibleTo("model", "app"), "buy": visibleTo("app"), "pay": {"openai/visibility": "private"}} {

@@ -9,24 +9,25 @@ import (
 	"time"
 )
 
-// Tool is what a tool server says of one of its tools.
+// Tool is a tool server's description of one of its tools.
 type Tool struct {
 	Name, Description string
 	// ReadOnly is true only if the server says so.
 	ReadOnly bool
 	// AppOnly is true if the server marks the tool as one for its own app, which a model must not call.
 	AppOnly bool
-	// SchemaFault says why no arguments can be checked against the tool's schema, if that is so.
+	// SchemaFault is the reason that arguments cannot be validated against the tool's schema. It is empty if they
+	// can.
 	SchemaFault string
 }
 
-// ErrNoTools is the error of discovering a server that answers, and has no tool.
+// ErrNoTools is returned by Discover when the server responds but lists no tools.
 var ErrNoTools = errors.New("the tool server lists no tool")
 
-// Discover lists an MCP server's tools once, in the order of their names, as a gateway would see them.
+// Discover lists an MCP server's tools once, sorted by name, as a gateway would see them.
 func Discover(ctx context.Context, url string, header http.Header, timeout time.Duration) ([]Tool, error) {
 	current := newSettings(address{url: url}, timeout, header)
-	s := newServer("", address{url: url}, current, newKeeper(Options{}))
+	s := newServer("", address{url: url}, current, newSessionConfig(Options{}))
 	defer s.close(true)
 
 	byName, err := s.list(ctx)
@@ -38,12 +39,12 @@ func Discover(ctx context.Context, url string, header http.Header, timeout time.
 	}
 	var tools []Tool
 	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		about := byName[name].about
-		about.Description = current.secrets.hide(about.Description)
+		info := byName[name].info
+		info.Description = current.secrets.redact(info.Description)
 		if _, err := byName[name].schema(); err != nil {
-			about.SchemaFault = current.secrets.quote(err.Error())
+			info.SchemaFault = current.secrets.sanitize(err.Error())
 		}
-		tools = append(tools, about)
+		tools = append(tools, info)
 	}
 	return tools, nil
 }

@@ -15,20 +15,20 @@ import (
 	"convoy.dev/convoy/runtime/upstream/openapi"
 )
 
-// describer lists a REST server's tools from its document, which it parses only when it changes.
-type describer struct {
+// openAPILister lists a REST server's tools from its OpenAPI document, which it parses only when it changes.
+type openAPILister struct {
 	server *server
-	// The rest is of the last document that parsed.
+	// The remaining fields describe the last document that was parsed successfully.
 	tools         map[string]*tool
 	secretHeaders []string
 	digest        [sha256.Size]byte
 	etag          string
 }
 
-func (d *describer) list(ctx context.Context) (map[string]*tool, error) {
+func (d *openAPILister) list(ctx context.Context) (map[string]*tool, error) {
 	current := d.server.settings.Load()
-	if current.unreadable {
-		return nil, errors.New(reasonUnreadable)
+	if current.secretUnreadable {
+		return nil, errors.New(reasonSecretUnreadable)
 	}
 	header, secretHeaders := http.Header{}, slices.Sorted(maps.Keys(current.header))
 	if SameOrigin(d.server.document, d.server.url) {
@@ -45,7 +45,7 @@ func (d *describer) list(ctx context.Context) (map[string]*tool, error) {
 	if digest := sha256.Sum256(got.body); !reusable || got.status != http.StatusNotModified && digest != d.digest {
 		document, err := openapi.Parse(got.body, secretHeaders)
 		if err != nil {
-			return nil, fmt.Errorf("its OpenAPI document cannot be read: %s", current.secrets.quote(err.Error()))
+			return nil, fmt.Errorf("its OpenAPI document cannot be read: %s", current.secrets.sanitize(err.Error()))
 		}
 		d.tools, d.secretHeaders, d.digest, d.etag = map[string]*tool{}, secretHeaders, digest, ""
 		for _, operation := range document.Operations {
@@ -67,13 +67,14 @@ func operationTool(operation *openapi.Operation) *tool {
 	})}
 }
 
-// DescribeOperation says of a REST server's operation what Discover says of an MCP server's tool.
+// DescribeOperation describes a REST server's operation in the same way that Discover describes an MCP server's
+// tool.
 func DescribeOperation(operation *openapi.Operation) Tool {
-	about := Tool{Name: operation.Name, Description: operation.Description, ReadOnly: operation.ReadOnly()}
+	info := Tool{Name: operation.Name, Description: operation.Description, ReadOnly: operation.ReadOnly()}
 	if _, err := operationTool(operation).schema(); err != nil {
-		about.SchemaFault = shorten(err.Error())
+		info.SchemaFault = truncate(err.Error())
 	}
-	return about
+	return info
 }
 
 // FetchDocument gets an OpenAPI document once, as a gateway would.
@@ -92,10 +93,10 @@ func fetchDocument(ctx context.Context, transport *http.Transport, url string, h
 	maps.Copy(request.Header, header)
 	request.Header.Set("Accept", "application/json, application/yaml, */*;q=0.8")
 	switch got := send(transport, request, openapi.MaxBytes); {
-	case errors.As(got.broken, new(*http.MaxBytesError)):
-		return answer{}, fmt.Errorf("it is past the limit of %d MiB", openapi.MaxBytes>>20)
-	case got.broken != nil || got.status != http.StatusOK && got.status != http.StatusNotModified:
-		return answer{}, errors.New(judgeFailure(ctx, got.broken, got.witness, current).Reason)
+	case errors.As(got.transportErr, new(*http.MaxBytesError)):
+		return answer{}, fmt.Errorf("it exceeds the limit of %d MiB", openapi.MaxBytes>>20)
+	case got.transportErr != nil || got.status != http.StatusOK && got.status != http.StatusNotModified:
+		return answer{}, errors.New(classifyFailure(ctx, got.transportErr, got.deliveryState, current).Reason)
 	default:
 		return got, nil
 	}

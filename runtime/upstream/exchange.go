@@ -18,7 +18,7 @@ type message struct {
 	params params
 	// key is the idempotency key of a write.
 	key string
-	// trace goes in _meta, as MCP has it, and in the headers, for proxies.
+	// trace is sent in _meta, as MCP specifies, and in the headers, for proxies.
 	trace propagation.MapCarrier
 }
 
@@ -31,46 +31,46 @@ type params struct {
 
 // exchange sends a message once, and waits for its answer.
 //
-// It goes below the SDK's ClientSession, which would round the answer's numbers, and would fail
-// every call in flight when one of them is answered with garbage. A message that needs one
-// has an SDK connection of its own instead, which costs no I/O.
-func (s *server) exchange(ctx context.Context, in session, m message) (toolcall.Result, witness) {
+// It does not use the SDK's ClientSession, which would round the answer's numbers and would fail every call in
+// flight when one of them gets a malformed answer. Instead, a message that needs an SDK connection gets its own,
+// which costs no I/O.
+func (s *server) exchange(ctx context.Context, in session, m message) (toolcall.Result, deliveryState) {
 	current := s.settings.Load()
-	if current.unreadable {
-		return toolcall.Result{Outcome: toolcall.Unreached, Reason: reasonUnreadable}, witness{}
+	if current.secretUnreadable {
+		return toolcall.Result{Outcome: toolcall.Unreached, Reason: reasonSecretUnreadable}, deliveryState{}
 	}
 	call, err := in.encode(m)
 	if err != nil {
-		return toolcall.Result{Outcome: toolcall.Unreached, Reason: "its arguments are not JSON"}, witness{}
+		return toolcall.Result{Outcome: toolcall.Unreached, Reason: "its arguments are not JSON"}, deliveryState{}
 	}
-	line := &wire{server: s, session: &in, key: m.key, trace: m.trace}
+	tripper := &roundTripper{server: s, session: &in, key: m.key, trace: m.trace}
 	if in.modern() && m.method == "tools/call" {
-		line.mirrored = s.tools.await(ctx).byName[m.params.Name].mirror(m.params.Arguments)
+		tripper.mirrored = s.tools.await(ctx).byName[m.params.Name].mirror(m.params.Arguments)
 	}
-	raw, err := converse(ctx, line, call, m.params.Name)
+	raw, err := sendAndReceive(ctx, tripper, call, m.params.Name)
 	if err == nil {
-		return toolcall.Result{Outcome: toolcall.Answered, Raw: raw}, witness{}
+		return toolcall.Result{Outcome: toolcall.Answered, Raw: raw}, deliveryState{}
 	}
-	seen := line.seen()
-	return judgeFailure(ctx, err, seen, current), seen
+	delivery := tripper.snapshot()
+	return classifyFailure(ctx, err, delivery, current), delivery
 }
 
-// linger lets the SDK read the end of an event stream, so that its connection can be kept.
-const linger = 100 * time.Millisecond
+// streamDrainDelay lets the SDK read the end of an event stream, so that the HTTP connection can be reused.
+const streamDrainDelay = 100 * time.Millisecond
 
-func converse(ctx context.Context, line *wire, call *jsonrpc.Request, tool string) (json.RawMessage, error) {
+func sendAndReceive(ctx context.Context, tripper *roundTripper, call *jsonrpc.Request, tool string) (json.RawMessage, error) {
 	if err := ctx.Err(); err != nil {
 		return nil, err
 	}
-	stream, hangUp := context.WithCancel(context.WithoutCancel(ctx))
-	stop := context.AfterFunc(ctx, hangUp)
+	stream, disconnect := context.WithCancel(context.WithoutCancel(ctx))
+	stop := context.AfterFunc(ctx, disconnect)
 	defer stop()
-	if result, err := line.post(stream, call, tool); result != nil || err != nil {
-		hangUp()
+	if result, err := tripper.post(stream, call, tool); result != nil || err != nil {
+		disconnect()
 		return result, err
 	}
-	defer func() { time.AfterFunc(linger, hangUp) }()
-	connection, err := line.transport().Connect(stream)
+	defer func() { time.AfterFunc(streamDrainDelay, disconnect) }()
+	connection, err := tripper.transport().Connect(stream)
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +91,7 @@ func converse(ctx context.Context, line *wire, call *jsonrpc.Request, tool strin
 			return received.Result, received.Error
 		case *jsonrpc.Request:
 			if received.IsCall() {
-				// If the reply is lost, the call's own answer or timeout says so.
+				// If this reply is lost, the call itself fails or times out.
 				_ = connection.Write(stream, replyTo(received))
 			}
 		}

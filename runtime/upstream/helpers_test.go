@@ -23,8 +23,8 @@ import (
 	"convoy.dev/convoy/runtime/upstream"
 )
 
-// toolServer is a server of the official SDK whose echo tool returns its arguments, and whose other
-// tools a test may answer at the level of HTTP.
+// toolServer is a server built on the official SDK. Its echo tool returns its arguments, and a test may answer
+// other tools directly over HTTP.
 type toolServer struct {
 	*httptest.Server
 	sdk     atomic.Pointer[mcp.Server]
@@ -65,7 +65,7 @@ func newToolServer(t *testing.T, options mcp.StreamableHTTPOptions) *toolServer 
 	return s
 }
 
-// restart forgets every session. The tool whoami names the one that it is called in.
+// restart discards every session. The whoami tool returns the ID of the session that it is called in.
 func (s *toolServer) restart() {
 	server := mcp.NewServer(&mcp.Implementation{Name: "test", Version: "1"}, &mcp.ServerOptions{PageSize: 2})
 	server.AddTool(&mcp.Tool{Name: "echo", InputSchema: anyObject}, echo)
@@ -93,7 +93,7 @@ func (s *toolServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 }
 
-// on answers the calls of a tool, or the requests of a method, by hand.
+// on sets a handler that answers the calls of a tool, or the requests of a method, instead of the SDK.
 func (s *toolServer) on(name string, answer func(http.ResponseWriter, *http.Request, rpc)) {
 	intercept := func(w http.ResponseWriter, r *http.Request, m rpc) bool {
 		if m.Method != name && m.Params.Name != name {

@@ -14,69 +14,69 @@ import (
 )
 
 const (
-	// listenPatience is how long a session's first call waits for its stream. A server drops a ping
-	// that it has no stream for, but some send a stream's headers only with its first event.
-	listenPatience = 250 * time.Millisecond
-	// The pause before a stream is opened again doubles between these, while it fails.
-	shortestPause = 500 * time.Millisecond
-	longestPause  = 30 * time.Second
-	// maxEvent is far more than a ping needs. A stream with a larger event is opened again.
-	maxEvent = 256 << 10
+	// streamWaitTimeout is how long a session's first call waits for the stream to open. A server drops a ping if
+	// there is no stream, but some servers send a stream's headers only with its first event.
+	streamWaitTimeout = 250 * time.Millisecond
+	// The delay before a failed stream is reopened doubles from minBackoff up to maxBackoff.
+	minBackoff = 500 * time.Millisecond
+	maxBackoff = 30 * time.Second
+	// maxEventBytes is far more than a ping needs. A stream with a larger event is reopened.
+	maxEventBytes = 256 << 10
 )
 
-// listener answers what a server asks on a session's standalone stream. Servers end a session whose
-// pings go unanswered.
+// listener answers the requests that a server sends on a session's standalone stream. Servers end a session whose
+// pings are not answered.
 type listener struct {
 	stop context.CancelFunc
-	// ready is closed once the first attempt to listen has been answered, or has taken too long.
+	// ready is closed when the first attempt to open the stream gets a response or times out.
 	ready <-chan struct{}
-	// wake cuts a pause short.
+	// wake ends a backoff early.
 	wake chan struct{}
 }
 
-// listen is called with the server's mutex held.
+// listen starts a listener. The caller must hold the server's mutex.
 func (s *server) listen(in session) *listener {
 	ctx, stop := context.WithCancel(context.Background())
-	starting, started := context.WithTimeout(ctx, listenPatience)
+	starting, started := context.WithTimeout(ctx, streamWaitTimeout)
 	l := &listener{stop: stop, ready: starting.Done(), wake: make(chan struct{}, 1)}
 	s.listeners.Go(func() {
 		defer started()
-		for pause := shortestPause; ctx.Err() == nil; pause = min(2*pause, longestPause) {
-			response, err := s.sendIn(ctx, in, http.MethodGet, nil)
+		for backoff := minBackoff; ctx.Err() == nil; backoff = min(2*backoff, maxBackoff) {
+			response, err := s.sendInSession(ctx, in, http.MethodGet, nil)
 			if started(); err == nil {
 				status := response.StatusCode
 				isStream := status == http.StatusOK && strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream")
-				if began := time.Now(); isStream && (s.answerRequests(ctx, in, response.Body) || time.Since(began) > shortestPause) {
-					pause = shortestPause
+				if began := time.Now(); isStream && (s.answerRequests(ctx, in, response.Body) || time.Since(began) > minBackoff) {
+					backoff = minBackoff
 				}
-				if _ = response.Body.Close(); !isStream && !mayPass(status) {
+				if _ = response.Body.Close(); !isStream && !isRetryableStatus(status) {
 					return // The server has no such stream, or no longer has the session.
 				}
 			}
-			l.rest(ctx, pause)
+			l.waitToRetry(ctx, backoff)
 		}
 	})
 	return l
 }
 
-// mayPass reports whether a stream that was denied with this status is worth asking for again. A
-// 409 says that another replica has it.
-func mayPass(status int) bool {
+// isRetryableStatus reports whether a request for the stream should be retried after this status. A 409 means that
+// another replica has the stream.
+func isRetryableStatus(status int) bool {
 	return status >= http.StatusInternalServerError && status != http.StatusNotImplemented || slices.Contains([]int{
 		http.StatusUnauthorized, http.StatusForbidden, http.StatusRequestTimeout, http.StatusConflict, http.StatusTooManyRequests,
 	}, status)
 }
 
-func (l *listener) rest(ctx context.Context, pause time.Duration) {
-	sleep(ctx, shortestPause)
+func (l *listener) waitToRetry(ctx context.Context, backoff time.Duration) {
+	sleep(ctx, minBackoff)
 	select {
 	case <-ctx.Done():
 	case <-l.wake:
-	case <-time.After(pause - shortestPause):
+	case <-time.After(backoff - minBackoff):
 	}
 }
 
-// await is called as a call begins. It has a listener that rests try again soon.
+// await is called when a call begins. It shortens the listener's backoff, and waits until the listener is ready.
 func (l *listener) await(ctx context.Context) {
 	select {
 	case l.wake <- struct{}{}:
@@ -92,9 +92,9 @@ func (l *listener) await(ctx context.Context) {
 // any. The SDK reads this stream only in a session that it has opened itself.
 func (s *server) answerRequests(ctx context.Context, in session, stream io.Reader) (answered bool) {
 	lines := bufio.NewScanner(stream)
-	lines.Buffer(nil, maxEvent)
+	lines.Buffer(nil, maxEventBytes)
 	var data []byte
-	for lines.Scan() && len(data) <= maxEvent {
+	for lines.Scan() && len(data) <= maxEventBytes {
 		if more, isData := bytes.CutPrefix(lines.Bytes(), []byte("data:")); isData {
 			data = append(append(data, more...), '\n')
 		} else if len(lines.Bytes()) == 0 && data != nil {
@@ -109,7 +109,7 @@ func (s *server) answerRequests(ctx context.Context, in session, stream io.Reade
 	return answered
 }
 
-// reply does not report a failure. If the server ends the session for it, the next call finds that out.
+// reply ignores errors. If the server ends the session as a result, the next call detects that.
 func (s *server) reply(ctx context.Context, in session, answer *jsonrpc.Response) {
 	ctx, cancel := context.WithTimeout(ctx, s.settings.Load().timeout)
 	defer cancel()
@@ -117,8 +117,8 @@ func (s *server) reply(ctx context.Context, in session, answer *jsonrpc.Response
 	if err != nil {
 		return
 	}
-	if response, err := s.sendIn(ctx, in, http.MethodPost, body); err == nil {
-		_, _ = io.Copy(io.Discard, response.Body) // This frees the connection for the next.
+	if response, err := s.sendInSession(ctx, in, http.MethodPost, body); err == nil {
+		_, _ = io.Copy(io.Discard, response.Body) // Drain the body so that the connection can be reused.
 		_ = response.Body.Close()
 	}
 }

@@ -21,11 +21,11 @@ import (
 )
 
 const (
-	reasonUnreadable = "a Secret that holds one of the tool server's headers cannot be read"
-	reasonGarbage    = "the tool server's answer is not valid MCP"
-	reasonNotResumed = "the tool server's answer broke off, and resuming it gave no result"
+	reasonSecretUnreadable = "a Secret that holds one of the tool server's headers cannot be read"
+	reasonInvalidMCP       = "the tool server's answer is not valid MCP"
+	reasonNotResumed       = "the tool server's answer was interrupted, and resuming it returned no result"
 
-	// codeRejected is the SDK's mark on its own transport errors. No server sent it.
+	// codeRejected is the code that the SDK puts on its own transport errors. It does not come from a server.
 	codeRejected = -32005
 )
 
@@ -34,9 +34,9 @@ var (
 	errNotJSON     = errors.New("the arguments are not JSON")
 )
 
-// refusingStatuses are given before a request is acted on. Absent on purpose: 302 and 303, which
-// may follow the work; 408 and 499, from a proxy that gave up waiting; 409, for a key whose first
-// use is still running; and every 5xx.
+// refusingStatuses are the statuses that a server returns before it acts on a request. These are left out on
+// purpose: 302 and 303, which may come after the work is done; 408 and 499, from a proxy that timed out; 409, for
+// an idempotency key whose first request is still running; and every 5xx.
 var refusingStatuses = []int{
 	http.StatusMovedPermanently, http.StatusTemporaryRedirect, http.StatusPermanentRedirect,
 	http.StatusBadRequest, http.StatusUnauthorized, http.StatusPaymentRequired, http.StatusForbidden,
@@ -46,68 +46,69 @@ var refusingStatuses = []int{
 	http.StatusUpgradeRequired, http.StatusTooManyRequests, http.StatusRequestHeaderFieldsTooLarge,
 }
 
-// refusingCodes say that the request was not accepted. An internal error, or a code of the server's
-// own, may come from a tool that had already done its work.
+// refusingCodes are the JSON-RPC codes that mean that the request was not accepted. An internal error or a
+// server-defined code may come from a tool that had already done its work.
 var refusingCodes = []int64{
 	jsonrpc.CodeParseError, jsonrpc.CodeInvalidRequest, jsonrpc.CodeMethodNotFound, jsonrpc.CodeInvalidParams,
 	mcp.CodeHeaderMismatch, mcp.CodeMissingRequiredClientCapabilities, mcp.CodeUnsupportedProtocolVersion,
 	mcp.CodeURLElicitationRequired,
 }
 
-// invalidOutput matches what the SDKs say when a tool has run, and its result does not fit its output
-// schema. In order: TypeScript and Python, TypeScript's earlier releases, Go, and Python's FastMCP.
+// invalidOutput matches the SDKs' errors for a tool that ran but returned a result that does not match its output
+// schema. The patterns are, in order, for TypeScript and Python, earlier TypeScript releases, Go, and Python's
+// FastMCP.
 var invalidOutput = regexp.MustCompile(`(?i:output validation error)` +
 	`|Invalid structured content for tool|has an output schema but no structured content` +
 	`|validating tool output: ` +
 	`|validation errors? for \w+Output\b`)
 
-// judgeFailure says what a request that got no result has done.
-func judgeFailure(ctx context.Context, err error, seen witness, current *settings) toolcall.Result {
-	said := serverError(err)
+// classifyFailure determines the outcome of a request that got no result.
+func classifyFailure(ctx context.Context, err error, delivery deliveryState, current *settings) toolcall.Result {
+	rpcErr := serverError(err)
 	switch {
-	case !seen.connected && ctx.Err() != nil:
-		return toolcall.Result{Outcome: toolcall.Unreached, Reason: reasonLate(ctx, current)}
-	case !seen.connected:
-		return toolcall.Result{Outcome: toolcall.Unreached, Reason: reasonUnconnected(seen.broken)}
-	case seen.status >= http.StatusMultipleChoices:
-		return judgeStatus(seen, current.secrets)
-	case seen.resumed && said != nil: // The server had accepted the call, whatever it says now.
-		return toolcall.Result{Outcome: toolcall.Unknown, Reason: reasonNotResumed + ": " + current.secrets.quote(said.Message)}
-	case said != nil:
-		fault := &toolcall.Fault{Code: &said.Code, Message: current.secrets.quote(said.Message)}
-		result := toolcall.Result{Outcome: toolcall.Unknown, Fault: fault, Reason: fmt.Sprintf("the tool server answered error %d: %s", said.Code, fault.Message)}
-		if slices.Contains(refusingCodes, said.Code) && !invalidOutput.MatchString(said.Message) {
+	case !delivery.connected && ctx.Err() != nil:
+		return toolcall.Result{Outcome: toolcall.Unreached, Reason: reasonTimeoutOrCancel(ctx, current)}
+	case !delivery.connected:
+		return toolcall.Result{Outcome: toolcall.Unreached, Reason: reasonNotConnected(delivery.transportErr)}
+	case delivery.status >= http.StatusMultipleChoices:
+		return classifyStatus(delivery, current.secrets)
+	case delivery.resumed && rpcErr != nil: // The server had already accepted the call, so this error does not prove that it had no effect.
+		return toolcall.Result{Outcome: toolcall.Unknown, Reason: reasonNotResumed + ": " + current.secrets.sanitize(rpcErr.Message)}
+	case rpcErr != nil:
+		fault := &toolcall.Fault{Code: &rpcErr.Code, Message: current.secrets.sanitize(rpcErr.Message)}
+		result := toolcall.Result{Outcome: toolcall.Unknown, Fault: fault, Reason: fmt.Sprintf("the tool server answered error %d: %s", rpcErr.Code, fault.Message)}
+		if slices.Contains(refusingCodes, rpcErr.Code) && !invalidOutput.MatchString(rpcErr.Message) {
 			result.Outcome = toolcall.Refused
 		}
 		return result
-	case errors.As(seen.broken, new(*http.MaxBytesError)):
-		return toolcall.Result{Outcome: toolcall.Unknown, Reason: "the tool server's answer is past the limit of 4 MiB"}
+	case errors.As(delivery.transportErr, new(*http.MaxBytesError)):
+		return toolcall.Result{Outcome: toolcall.Unknown, Reason: "the tool server's answer exceeds the limit of 4 MiB"}
 	case ctx.Err() != nil:
-		return toolcall.Result{Outcome: toolcall.Unknown, Reason: reasonLate(ctx, current)}
-	case seen.resumed:
+		return toolcall.Result{Outcome: toolcall.Unknown, Reason: reasonTimeoutOrCancel(ctx, current)}
+	case delivery.resumed:
 		return toolcall.Result{Outcome: toolcall.Unknown, Reason: reasonNotResumed}
-	case seen.broken != nil:
+	case delivery.transportErr != nil:
 		return toolcall.Result{Outcome: toolcall.Unknown, Reason: "the connection to the tool server broke before its answer ended"}
 	default:
-		return toolcall.Result{Outcome: toolcall.Unknown, Reason: reasonGarbage}
+		return toolcall.Result{Outcome: toolcall.Unknown, Reason: reasonInvalidMCP}
 	}
 }
 
-// judgeStatus judges an answer whose HTTP status is 300 or more.
-func judgeStatus(seen witness, hidden secrets) toolcall.Result {
-	fault := &toolcall.Fault{Status: seen.status}
+// classifyStatus determines the outcome of an answer whose HTTP status is 300 or more.
+func classifyStatus(delivery deliveryState, credentials secrets) toolcall.Result {
+	fault := &toolcall.Fault{Status: delivery.status}
 	// The SDK's decoder rejects an error whose id is null, which is what most servers send here.
 	var body struct {
 		Version string         `json:"jsonrpc"`
 		Error   *jsonrpc.Error `json:"error"`
 	}
-	if json.Unmarshal(seen.errorBody, &body) == nil && body.Version == "2.0" && body.Error != nil {
-		fault.Code, fault.Message = &body.Error.Code, hidden.quote(body.Error.Message)
+	if json.Unmarshal(delivery.errorBody, &body) == nil && body.Version == "2.0" && body.Error != nil {
+		fault.Code, fault.Message = &body.Error.Code, credentials.sanitize(body.Error.Message)
 	} else {
-		fault.Message = hidden.quote(string(seen.errorBody))
+		fault.Message = credentials.sanitize(string(delivery.errorBody))
 	}
 	result := toolcall.Result{Outcome: toolcall.Unknown, Fault: fault, Reason: reasonStatus(fault)}
-	if slices.Contains(refusingStatuses, seen.status) && !hasCode(fault, jsonrpc.CodeInternalError) && !invalidOutput.MatchString(fault.Message) {
+	if slices.Contains(refusingStatuses, delivery.status) && !hasCode(fault, jsonrpc.CodeInternalError) && !invalidOutput.MatchString(fault.Message) {
 		result.Outcome = toolcall.Refused
 	}
 	return result
@@ -126,14 +127,14 @@ func reasonStatus(fault *toolcall.Fault) string {
 }
 
 func serverError(err error) *jsonrpc.Error {
-	if said, ok := errors.AsType[*jsonrpc.Error](err); ok && said.Code != codeRejected {
-		return said
+	if rpcErr, ok := errors.AsType[*jsonrpc.Error](err); ok && rpcErr.Code != codeRejected {
+		return rpcErr
 	}
 	return nil
 }
 
-// judgeToolResult says what the result of tools/call means.
-func judgeToolResult(raw json.RawMessage, hidden secrets) toolcall.Result {
+// classifyToolResult determines the outcome of a tools/call result.
+func classifyToolResult(raw json.RawMessage, credentials secrets) toolcall.Result {
 	var result *struct {
 		ResultType string `json:"resultType"`
 		IsError    bool   `json:"isError"`
@@ -143,9 +144,9 @@ func judgeToolResult(raw json.RawMessage, hidden secrets) toolcall.Result {
 	}
 	switch err := json.Unmarshal(raw, &result); {
 	case err != nil || result == nil:
-		return toolcall.Result{Outcome: toolcall.Unknown, Reason: reasonGarbage}
+		return toolcall.Result{Outcome: toolcall.Unknown, Reason: reasonInvalidMCP}
 	case result.ResultType == "input_required":
-		return toolcall.Result{Outcome: toolcall.Refused, Reason: "the tool asks for input from a person, which a gateway cannot give"}
+		return toolcall.Result{Outcome: toolcall.Refused, Reason: "the tool asks for input from a person, which the gateway cannot provide"}
 	case result.ResultType != "" && result.ResultType != "complete":
 		return toolcall.Result{Outcome: toolcall.Unknown, Reason: "the tool server's answer is not a final result"}
 	case !result.IsError:
@@ -156,23 +157,23 @@ func judgeToolResult(raw json.RawMessage, hidden secrets) toolcall.Result {
 		texts = append(texts, block.Text)
 	}
 	text := strings.Join(texts, "\n")
-	fault := &toolcall.Fault{Message: hidden.quote(text)}
-	judged := toolcall.Result{Outcome: toolcall.Errored, Raw: raw, Fault: fault, Reason: cmp.Or(fault.Message, "the tool gave no reason")}
+	fault := &toolcall.Fault{Message: credentials.sanitize(text)}
+	classified := toolcall.Result{Outcome: toolcall.Errored, Raw: raw, Fault: fault, Reason: cmp.Or(fault.Message, "the tool gave no reason")}
 	if invalidOutput.MatchString(text) {
-		judged.Outcome = toolcall.Unknown
+		classified.Outcome = toolcall.Unknown
 	}
-	return judged
+	return classified
 }
 
-func reasonLate(ctx context.Context, current *settings) string {
+func reasonTimeoutOrCancel(ctx context.Context, current *settings) string {
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return fmt.Sprintf("the tool server did not answer in time (its timeout is %s)", current.timeout)
 	}
 	return "the call was cancelled"
 }
 
-// reasonUnconnected names the cause without the error's own text, which holds the address.
-func reasonUnconnected(err error) string {
+// reasonNotConnected describes a connection failure without the error's own text, which contains the address.
+func reasonNotConnected(err error) string {
 	switch {
 	case errors.Is(err, syscall.ECONNREFUSED):
 		return "the tool server refused the connection"

@@ -93,7 +93,7 @@ func TestAnErrorOnAResumedStreamIsUnknown(t *testing.T) {
 	for status, body := range map[int]string{400: rejection, 404: rejection, 405: "", 500: rejection} {
 		t.Run(fmt.Sprint(status), func(t *testing.T) {
 			server := newToolServer(t, stateful)
-			breakOff := func(w http.ResponseWriter, r *http.Request, m rpc) bool {
+			interrupt := func(w http.ResponseWriter, r *http.Request, m rpc) bool {
 				switch {
 				case m.Params.Name == "refund":
 					w.Header().Set("Content-Type", "text/event-stream")
@@ -105,9 +105,9 @@ func TestAnErrorOnAResumedStreamIsUnknown(t *testing.T) {
 				}
 				return true
 			}
-			server.intercept.Store(&breakOff)
+			server.intercept.Store(&interrupt)
 			got := newPool(t, named("shop", server.URL)).Call(t.Context(), write("refund"))
-			if expect(t, got, toolcall.Unknown, "broke off"); got.Fault != nil || server.calls.Load() != 1 {
+			if expect(t, got, toolcall.Unknown, "was interrupted"); got.Fault != nil || server.calls.Load() != 1 {
 				t.Errorf("got the fault %s after %d calls", describeFault(got.Fault), server.calls.Load())
 			}
 		})

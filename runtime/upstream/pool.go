@@ -22,12 +22,12 @@ var errNoSuchUpstream = errors.New("the station no longer has this tool server")
 
 // Pool holds a station's tool servers. They share nothing, so a slow one delays only its own tools.
 type Pool struct {
-	keeper *keeper
-	// retimed tells the sweep of a new idle timeout.
-	retimed chan struct{}
-	life    context.Context
-	end     context.CancelFunc
-	workers sync.WaitGroup
+	sessionConfig *sessionConfig
+	// timeoutChanged notifies sweep of a new idle timeout.
+	timeoutChanged chan struct{}
+	life           context.Context
+	end            context.CancelFunc
+	workers        sync.WaitGroup
 
 	applying sync.Mutex
 	servers  atomic.Pointer[map[string]*server]
@@ -35,29 +35,29 @@ type Pool struct {
 
 // NewPool returns a pool with no tool server yet. Close releases it.
 func NewPool(options Options) *Pool {
-	p := &Pool{keeper: newKeeper(options), retimed: make(chan struct{}, 1)}
+	p := &Pool{sessionConfig: newSessionConfig(options), timeoutChanged: make(chan struct{}, 1)}
 	p.life, p.end = context.WithCancel(context.Background())
 	p.servers.Store(&map[string]*server{})
 	p.workers.Go(p.sweep)
 	return p
 }
 
-// Apply sets the tool servers and reads their headers. Calls in flight end as they began. It is
-// cheap when nothing changed. An error names the headers that cannot be read: their servers are
-// Unreached until a later Apply can read them, and the others are in service.
+// Apply sets the tool servers and reads their headers. Calls in flight finish with their old settings. Apply is
+// cheap when nothing has changed. The error lists the headers that cannot be read. Calls to their servers are
+// Unreached until a later Apply can read them, and the other servers work normally.
 func (p *Pool) Apply(upstreams []v1alpha1.Upstream, secrets func(v1alpha1.SecretKeyRef) (string, error)) error {
 	p.applying.Lock()
 	defer p.applying.Unlock()
 	if p.life.Err() != nil {
 		return nil
 	}
-	var faults []error
+	var errs []error
 	before, after := *p.servers.Load(), make(map[string]*server, len(upstreams))
 	for _, upstream := range upstreams {
 		header, err := readHeaders(upstream, secrets)
-		faults = append(faults, err)
+		errs = append(errs, err)
 		wanted := newSettings(addressOf(upstream), upstream.Timeout.Duration, header)
-		wanted.unreadable, wanted.shared = err != nil, upstream.MCP != nil && upstream.MCP.Session == v1alpha1.SessionShared
+		wanted.secretUnreadable, wanted.shared = err != nil, upstream.MCP != nil && upstream.MCP.Session == v1alpha1.SessionShared
 		if kept := before[upstream.Name]; kept != nil && kept.address == addressOf(upstream) {
 			kept.configure(wanted)
 			after[upstream.Name] = kept
@@ -68,24 +68,24 @@ func (p *Pool) Apply(upstreams []v1alpha1.Upstream, secrets func(v1alpha1.Secret
 	p.servers.Store(&after)
 	for name, server := range before {
 		if after[name] != server {
-			server.retire()
+			server.stop()
 		}
 	}
-	return errors.Join(faults...)
+	return errors.Join(errs...)
 }
 
-// CheckHeaders says which of the upstreams' headers cannot be read.
+// CheckHeaders returns an error that lists the upstreams' headers that cannot be read.
 func CheckHeaders(upstreams []v1alpha1.Upstream, secrets func(v1alpha1.SecretKeyRef) (string, error)) error {
-	var faults []error
+	var errs []error
 	for _, upstream := range upstreams {
 		_, err := readHeaders(upstream, secrets)
-		faults = append(faults, err)
+		errs = append(errs, err)
 	}
-	return errors.Join(faults...)
+	return errors.Join(errs...)
 }
 
 func readHeaders(upstream v1alpha1.Upstream, secrets func(v1alpha1.SecretKeyRef) (string, error)) (http.Header, error) {
-	var faults []error
+	var errs []error
 	header := http.Header{}
 	for _, wanted := range upstream.Headers {
 		ref := wanted.SecretKeyRef
@@ -95,18 +95,18 @@ func readHeaders(upstream v1alpha1.Upstream, secrets func(v1alpha1.SecretKeyRef)
 			err = fmt.Errorf("key %q of Secret %q must hold one line of text", ref.Key, ref.Name)
 		}
 		if err != nil {
-			faults = append(faults, fmt.Errorf("header %s of upstream %q: %w", wanted.Name, upstream.Name, err))
+			errs = append(errs, fmt.Errorf("header %s of upstream %q: %w", wanted.Name, upstream.Name, err))
 		}
 		header.Add(wanted.Name, value)
 	}
-	return header, errors.Join(faults...)
+	return header, errors.Join(errs...)
 }
 
 // Call makes one call, within its server's timeout.
 func (p *Pool) Call(ctx context.Context, request toolcall.Request) toolcall.Result {
 	servers := *p.servers.Load()
 	for _, server := range servers {
-		server.noteActivity(request.Owner)
+		server.recordActivity(request.Owner)
 	}
 	server := servers[request.Upstream]
 	if server == nil {
@@ -115,8 +115,7 @@ func (p *Pool) Call(ctx context.Context, request toolcall.Request) toolcall.Resu
 	return server.call(ctx, request)
 }
 
-// Schema gives a tool's last known input schema. It waits briefly for a server that has never
-// listed its tools.
+// Schema returns a tool's last known input schema. It waits briefly for a server that has never listed its tools.
 func (p *Pool) Schema(ctx context.Context, upstream, tool string) (*inputschema.Schema, error) {
 	server := (*p.servers.Load())[upstream]
 	if server == nil {
@@ -128,16 +127,17 @@ func (p *Pool) Schema(ctx context.Context, upstream, tool string) (*inputschema.
 	}
 	found := list.byName[tool]
 	if found == nil {
-		server.tools.hurry(missingToolGap)
+		server.tools.refreshSoon(missingToolInterval)
 		return nil, toolcall.ErrNoSuchTool
 	}
-	if found.about.AppOnly {
+	if found.info.AppOnly {
 		return nil, toolcall.ErrAppOnly
 	}
 	return found.schema()
 }
 
-// Status says, without asking them, what is known of the plan's tool servers and what they lack.
+// Status returns the last known state of the plan's tool servers, and the tools that they lack. It does not
+// contact them.
 func (p *Pool) Status(served *plan.Plan) ([]status.Upstream, []status.MissingTool) {
 	servers, lists := *p.servers.Load(), map[string]*toolList{}
 	upstreams, missing := []status.Upstream{}, []status.MissingTool{}
@@ -173,13 +173,13 @@ func missingTools(skill *plan.Skill, lists map[string]*toolList) []status.Missin
 		}
 		if found := list.byName[call.Tool]; found == nil {
 			report(status.ToolNotListed, fmt.Sprintf("upstream %q does not list the tool %q", call.Upstream, call.Tool))
-		} else if found.about.AppOnly && i >= len(skill.Lookups) { // A lookup is the gateway's own call.
-			report(status.ToolAppOnly, fmt.Sprintf("upstream %q offers the tool %q only to its own app, so the skill is not given to models: remove it",
+		} else if found.info.AppOnly && i >= len(skill.Lookups) { // A lookup is the gateway's own call.
+			report(status.ToolAppOnly, fmt.Sprintf("upstream %q offers the tool %q only to its own app, so the skill is hidden from models: remove the skill",
 				call.Upstream, call.Tool))
 		} else if skill.Input == nil && call == skill.Passthrough() {
 			if _, err := found.schema(); err != nil {
-				report(status.SchemaUnusable, fmt.Sprintf("tool %q of upstream %q: %s; give the skill an input of its own",
-					call.Tool, call.Upstream, shorten(err.Error())))
+				report(status.SchemaUnusable, fmt.Sprintf("tool %q of upstream %q: %s; set the skill's own input schema",
+					call.Tool, call.Upstream, truncate(err.Error())))
 			}
 		}
 	}

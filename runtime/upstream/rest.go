@@ -23,24 +23,24 @@ import (
 	"convoy.dev/convoy/runtime/protocol/toolcall"
 )
 
-// statusClientClosed is a proxy's word for a request that it gave up waiting for.
+// statusClientClosed is the non-standard status that a proxy returns when it stops waiting for a request.
 const statusClientClosed = 499
 
 func (s *server) callREST(ctx context.Context, call toolcall.Request) toolcall.Result {
 	current, list := s.settings.Load(), s.tools.await(ctx)
 	found := list.byName[call.Tool]
 	switch {
-	case current.unreadable:
-		return toolcall.Result{Outcome: toolcall.Unreached, Reason: reasonUnreadable}
+	case current.secretUnreadable:
+		return toolcall.Result{Outcome: toolcall.Unreached, Reason: reasonSecretUnreadable}
 	case list.byName == nil:
 		return toolcall.Result{Outcome: toolcall.Unreached, Reason: "the tool server's operations are not known: " + list.failure}
 	case found == nil:
-		s.tools.hurry(missingToolGap)
+		s.tools.refreshSoon(missingToolInterval)
 		return toolcall.Result{Outcome: toolcall.Refused, Reason: fmt.Sprintf("the tool server's document has no operation %q", call.Tool)}
 	}
 	request, err := found.operation.Request(ctx, s.url, call.Args)
 	if err != nil {
-		return toolcall.Result{Outcome: toolcall.Refused, Reason: "nothing was sent, as " + current.secrets.quote(err.Error())}
+		return toolcall.Result{Outcome: toolcall.Refused, Reason: "nothing was sent, because " + current.secrets.sanitize(err.Error())}
 	}
 	propagation.TraceContext{}.Inject(ctx, propagation.HeaderCarrier(request.Header))
 	maps.Copy(request.Header, current.header)
@@ -49,50 +49,51 @@ func (s *server) callREST(ctx context.Context, call toolcall.Request) toolcall.R
 	}
 	transport := s.reads
 	if call.Key != "" || !found.operation.ReadOnly() {
-		// net/http resends nothing on a new connection, even a request with no body.
+		// On a new connection, net/http never retries a request, even one with no body.
 		transport, request.GetBody = s.writes, nil
 	}
-	return judgeAnswer(ctx, send(transport, request, maxAnswer), current)
+	return classifyRESTAnswer(ctx, send(transport, request, maxAnswerBytes), current)
 }
 
-// answer is what came of one HTTP request.
+// answer is the outcome of one HTTP request.
 type answer struct {
-	witness
+	deliveryState
 	header http.Header
 	body   []byte
 }
 
-// send makes a request with no client, so nothing follows a redirect.
+// send uses the transport without an http.Client, so that redirects are not followed.
 func send(transport *http.Transport, request *http.Request, limit int64) (got answer) {
 	var connected atomic.Bool
 	response, err := transport.RoundTrip(request.WithContext(httptrace.WithClientTrace(request.Context(), &httptrace.ClientTrace{
 		GotConn: func(httptrace.GotConnInfo) { connected.Store(true) },
 	})))
-	if got.connected, got.broken = connected.Load(), err; err != nil {
+	if got.connected, got.transportErr = connected.Load(), err; err != nil {
 		return got
 	}
 	defer response.Body.Close()
 	got.status, got.header = response.StatusCode, response.Header
 	if got.status >= http.StatusOK { // After a 101, the body is a connection that never ends.
-		got.body, got.broken = io.ReadAll(http.MaxBytesReader(nil, inflight.Answer(request.Context(), response, request.Header.Get(keyHeader) != ""), limit))
+		got.body, got.transportErr = io.ReadAll(http.MaxBytesReader(nil, inflight.Answer(request.Context(), response, request.Header.Get(keyHeader) != ""), limit))
 	}
 	return got
 }
 
-// judgeAnswer takes any 4xx for a no, but those of a proxy that gave up waiting. A 5xx may follow the work.
-func judgeAnswer(ctx context.Context, got answer, current *settings) toolcall.Result {
+// classifyRESTAnswer treats every 4xx as a refusal, except 408 and 499 from a proxy that timed out. A 5xx may come
+// after the work is done, so its outcome is unknown.
+func classifyRESTAnswer(ctx context.Context, got answer, current *settings) toolcall.Result {
 	switch {
 	case got.status >= http.StatusBadRequest:
 	case got.status == http.StatusNotModified:
 		return toolcall.Result{Outcome: toolcall.Answered, Raw: got.toolResult()}
-	case got.broken != nil || got.status >= http.StatusMultipleChoices:
-		return judgeFailure(ctx, got.broken, got.witness, current)
+	case got.transportErr != nil || got.status >= http.StatusMultipleChoices:
+		return classifyFailure(ctx, got.transportErr, got.deliveryState, current)
 	case got.status >= http.StatusOK:
 		return toolcall.Result{Outcome: toolcall.Answered, Raw: got.toolResult()}
 	}
 	fault := &toolcall.Fault{Status: got.status}
-	if got.broken == nil {
-		fault.Message = current.secrets.quote(string(got.text()))
+	if got.transportErr == nil {
+		fault.Message = current.secrets.sanitize(string(got.text()))
 	}
 	reason := reasonStatus(fault)
 	if got.status/100 != 4 || got.status == http.StatusRequestTimeout || got.status == statusClientClosed {
@@ -118,7 +119,7 @@ type block struct {
 	Blob     []byte `json:"blob,omitempty"`
 }
 
-// text is the body in UTF-8, if it says that it is in another charset.
+// text returns the body, converted to UTF-8 if the response declares another charset.
 func (a answer) text() []byte {
 	_, parameters, _ := mime.ParseMediaType(a.header.Get("Content-Type"))
 	body := a.body
@@ -145,7 +146,7 @@ func (a answer) toolResult() json.RawMessage {
 		result.Content = []block{{Type: "resource", Resource: &block{URI: "convoy:answer", MIMEType: mediaType, Blob: a.body}}}
 	default:
 		result.Content = []block{{Type: "text", Text: string(text)}}
-		// The result around it must stay within the depth that hosts read.
+		// The enclosing result must stay within the nesting depth that hosts accept.
 		if bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) && jsonshape.Of(text).Depth < jsonshape.MaxDepth-2 && json.Valid(text) {
 			result.StructuredContent = text
 		}

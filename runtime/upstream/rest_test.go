@@ -148,7 +148,7 @@ func TestRESTAnswers(t *testing.T) {
 	}
 }
 
-func TestADocumentElsewhereGetsNoSecret(t *testing.T) {
+func TestADocumentOnAnotherOriginGetsNoSecret(t *testing.T) {
 	elsewhere := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.Header.Get("X-Api-Key") != "" {
 			t.Error("the document's host got the secret")

@@ -9,17 +9,17 @@ import (
 	"strings"
 )
 
-// shortestSecret keeps a value such as "1" from being hidden, which would only garble a message.
-const shortestSecret = 8
+// minSecretLength prevents a value such as "1" from being redacted, which would only garble messages.
+const minSecretLength = 8
 
-// secrets are the credentials that a tool server is sent. Servers do echo one that they refuse.
+// secrets are the credentials that are sent to a tool server. Some servers echo a credential when they reject it.
 type secrets []string
 
 func secretsOf(at address, header http.Header) secrets {
 	found := slices.Concat(queryCredentials(at.url), queryCredentials(at.document))
 	for _, values := range header {
 		for _, value := range values {
-			if credential := value[strings.LastIndexByte(value, ' ')+1:]; len(credential) >= shortestSecret {
+			if credential := value[strings.LastIndexByte(value, ' ')+1:]; len(credential) >= minSecretLength {
 				found = append(found, credential)
 			}
 		}
@@ -28,24 +28,24 @@ func secretsOf(at address, header http.Header) secrets {
 	return found
 }
 
-// quote makes a server's own words fit to show to an agent, or in the log.
-func (s secrets) quote(words string) string {
-	return shorten(strings.TrimSpace(s.hide(strings.ToValidUTF8(words, ""))))
+// sanitize makes text from a server safe to show to an agent or to log.
+func (s secrets) sanitize(text string) string {
+	return truncate(strings.TrimSpace(s.redact(strings.ToValidUTF8(text, ""))))
 }
 
-func (s secrets) hide(words string) string {
+func (s secrets) redact(text string) string {
 	for _, credential := range s {
-		words = strings.ReplaceAll(words, credential, "[secret]")
+		text = strings.ReplaceAll(text, credential, "[secret]")
 	}
-	return words
+	return text
 }
 
-func shorten(text string) string {
-	const longest = 1000
-	if len(text) <= longest {
+func truncate(text string) string {
+	const maxLength = 1000
+	if len(text) <= maxLength {
 		return text
 	}
-	return strings.ToValidUTF8(text[:longest], "") + "…"
+	return strings.ToValidUTF8(text[:maxLength], "") + "…"
 }
 
 var (
@@ -53,14 +53,14 @@ var (
 	settingName    = regexp.MustCompile(`(?i)^(format|(api[-_]?)?version|v|group|tools|toolsets?|features|tags|lang|locale|region|transport(type)?)$`)
 )
 
-// HasQueryCredential reports whether a URL's query may hold a credential. Servers call those
-// anything, so a parameter passes only if it is a well-known setting, or is short and has no
-// name such as key or token.
-func HasQueryCredential(written string) bool { return len(queryCredentials(written)) > 0 }
+// HasQueryCredential reports whether a URL's query may hold a credential. Servers use arbitrary names for
+// credentials, so a parameter is considered safe only if it is a well-known setting, or if its value is short and
+// its name is not one such as "key" or "token".
+func HasQueryCredential(rawURL string) bool { return len(queryCredentials(rawURL)) > 0 }
 
-// queryCredentials gives each way in which a server might echo the credentials of a URL's query.
-func queryCredentials(written string) (found []string) {
-	_, query, _ := strings.Cut(written, "?")
+// queryCredentials returns each form in which a server might echo the credentials in a URL's query.
+func queryCredentials(rawURL string) (found []string) {
+	_, query, _ := strings.Cut(rawURL, "?")
 	for parameter := range strings.FieldsFuncSeq(query, func(r rune) bool { return r == '&' || r == ';' }) {
 		name, value, _ := strings.Cut(parameter, "=")
 		if strings.Trim(value, "=") == "" { // It may be a bare token, with or without base64's padding.
@@ -68,7 +68,7 @@ func queryCredentials(written string) (found []string) {
 		}
 		switch {
 		case settingName.MatchString(name):
-		case len(value) >= shortestSecret:
+		case len(value) >= minSecretLength:
 			decoded, _ := url.QueryUnescape(value)
 			found = append(found, value, cmp.Or(decoded, value))
 		case credentialName.MatchString(name):

@@ -20,34 +20,34 @@ import (
 
 const keyMeta = "convoy.dev/idempotency-key"
 
-var self = &mcp.Implementation{Name: "convoy", Version: "v1alpha1"}
+var clientInfo = &mcp.Implementation{Name: "convoy", Version: "v1alpha1"}
 
 // server is one tool server at one URL.
 type server struct {
 	name string
 	address
-	// endpoint stands for the URL in the store, as the URL may hold a credential.
+	// endpoint is a hash that identifies the URL in the store, because the URL may contain a credential.
 	endpoint string
 	settings atomic.Pointer[settings]
-	// reads keeps its connections. writes opens one for each call: on a kept one, a write that met
-	// the server's closing of it could not be told from a write that arrived.
+	// reads reuses connections. writes opens a new connection for each call. If the server closed a reused
+	// connection just as a write was sent, there would be no way to know whether the write arrived.
 	reads, writes *http.Transport
 	tools         *catalogue
 	// relist is true if the next listing needs a new handshake.
 	relist atomic.Bool
-	retire context.CancelFunc
+	stop   context.CancelFunc
 
-	keeper *keeper
+	sessionConfig *sessionConfig
 	sessions
 }
 
-// settings are what may change while a server keeps its URL.
+// settings holds the configuration that may change while a server keeps its URL.
 type settings struct {
 	timeout time.Duration
 	header  http.Header
-	// unreadable is true if a header's Secret could not be read.
-	unreadable bool
-	secrets    secrets
+	// secretUnreadable is true if a header's Secret could not be read.
+	secretUnreadable bool
+	secrets          secrets
 	// shared is true if all owners use one session.
 	shared bool
 }
@@ -56,25 +56,25 @@ func newSettings(at address, timeout time.Duration, header http.Header) *setting
 	return &settings{timeout: timeout, header: header, secrets: secretsOf(at, header)}
 }
 
-func newServer(name string, at address, first *settings, keeper *keeper) *server {
+func newServer(name string, at address, first *settings, sessionConfig *sessionConfig) *server {
 	s := &server{
 		name: name, address: at, endpoint: digest(at.url), reads: newTransport(true), writes: newTransport(false), tools: newCatalogue(),
-		keeper: keeper, sessions: sessions{opening: map[toolcall.Owner]*opening{}, held: map[toolcall.Owner]*heldSession{}},
+		sessionConfig: sessionConfig, sessions: sessions{opening: map[toolcall.Owner]*opening{}, held: map[toolcall.Owner]*heldSession{}},
 	}
 	s.settings.Store(first)
 	return s
 }
 
 func (p *Pool) start(name string, at address, first *settings) *server {
-	s := newServer(name, at, first, p.keeper)
+	s := newServer(name, at, first, p.sessionConfig)
 	list := s.list
 	if s.isREST() {
-		list = (&describer{server: s}).list
+		list = (&openAPILister{server: s}).list
 	}
-	retired, retire := context.WithCancel(p.life)
-	s.retire = retire
+	running, stop := context.WithCancel(p.life)
+	s.stop = stop
 	p.workers.Go(func() {
-		s.tools.refresh(retired, list, p.keeper.Logger.With("upstream", name))
+		s.tools.refresh(running, list, p.sessionConfig.Logger.With("upstream", name))
 		sleep(p.life, s.settings.Load().timeout) // By then the calls in flight have ended.
 		successor := (*p.servers.Load())[name]
 		s.close(successor == nil || successor.endpoint != s.endpoint)
@@ -85,10 +85,10 @@ func (p *Pool) start(name string, at address, first *settings) *server {
 func (s *server) configure(wanted *settings) {
 	before := s.settings.Swap(wanted)
 	if !maps.EqualFunc(before.header, wanted.header, slices.Equal) {
-		// A server may tie the tools that it shows to the credentials. Rooms keep their sessions, or
-		// each rotation of a token would lose their state.
+		// The tool list may depend on the credentials. Rooms keep their sessions, because they would otherwise
+		// lose their state at each token rotation.
 		s.relist.Store(true)
-		s.tools.hurry(0)
+		s.tools.refreshSoon(0)
 	}
 }
 
@@ -109,8 +109,8 @@ func (s *server) call(ctx context.Context, request toolcall.Request) toolcall.Re
 	owner := request.Owner
 	switch {
 	case s.settings.Load().shared:
-		owner = everyone
-	case owner.Room == "" && owner.HostSession == "" && owner.Call == "": // It must not get another's session.
+		owner = sharedOwner
+	case owner.Room == "" && owner.HostSession == "" && owner.Call == "": // A call with no owner gets a session of its own.
 		owner.Call = rand.Text()
 		defer func() {
 			held := s.heldBy(owner)
@@ -120,18 +120,18 @@ func (s *server) call(ctx context.Context, request toolcall.Request) toolcall.Re
 	}
 	answer := s.request(ctx, owner, call)
 	if answer.SessionLost {
-		s.tools.hurry(missingToolGap) // The server may have restarted with other tools.
+		s.tools.refreshSoon(missingToolInterval) // The server may have restarted with other tools.
 	}
 	if answer.Outcome != toolcall.Answered {
 		return answer
 	}
-	result := judgeToolResult(answer.Raw, s.settings.Load().secrets)
+	result := classifyToolResult(answer.Raw, s.settings.Load().secrets)
 	result.SessionLost = answer.SessionLost
 	return result
 }
 
-// request sends a message in the owner's session. If that is lost, a read goes on in a new one. A
-// write does not, as it may depend on what the session held.
+// request sends a message in the owner's session. If the session is lost, a read is retried in a new one. A write
+// is not retried, because it may depend on the lost session's state.
 func (s *server) request(ctx context.Context, owner toolcall.Owner, m message) toolcall.Result {
 	result, stale := s.attempt(ctx, owner, m)
 	if stale && m.key == "" {
@@ -142,28 +142,28 @@ func (s *server) request(ctx context.Context, owner toolcall.Owner, m message) t
 	return result
 }
 
-// attempt sends a message once, and reports whether it failed for want of a new handshake.
+// attempt sends a message once. stale is true if it failed because a new handshake is needed.
 func (s *server) attempt(ctx context.Context, owner toolcall.Owner, m message) (result toolcall.Result, stale bool) {
 	in, err := s.sessionOf(ctx, owner)
 	if err != nil {
-		moved := errors.Is(err, errMoved)
+		moved := errors.Is(err, errURLChanged)
 		return toolcall.Result{Outcome: toolcall.Unreached, Reason: err.Error(), SessionLost: moved}, moved
 	}
 	if in.id != "" {
-		defer s.enter(ctx, owner, in)()
+		defer s.beginCall(ctx, owner, in)()
 	}
-	result, seen := s.exchange(ctx, in, m)
+	result, delivery := s.exchange(ctx, in, m)
 	if result.Outcome == toolcall.Answered {
 		return result, false
 	}
 	if in.id == "" {
-		stale = wantsSession(result.Fault)
+		stale = requiresSession(result.Fault)
 	} else {
-		result = s.checkSession(ctx, in, result, seen)
+		result = s.checkSession(ctx, in, result, delivery)
 		stale = result.SessionLost
 	}
 	if stale {
-		_ = s.forget(ctx, owner, in) // If the store still has it, the next call finds it lost again.
+		_ = s.forget(ctx, owner, in) // If this fails, the next call detects the lost session again.
 	}
 	return result, stale
 }

@@ -16,15 +16,15 @@ import (
 )
 
 const (
-	// modernProtocol is the first version with no session, in which each request says who makes it.
+	// modernProtocol is the first version without sessions, in which each request identifies its client.
 	modernProtocol = "2026-07-28"
 	// lastSessionProtocol is the last version that has sessions.
 	lastSessionProtocol = "2025-11-25"
-	// closeTimeout is how long a server gets to end sessions. One that misses it lets them expire.
+	// closeTimeout is how long to wait for a server to end sessions. After that, they are left to expire.
 	closeTimeout = 5 * time.Second
 )
 
-// session is what a handshake agreed.
+// session is the result of a handshake.
 type session struct {
 	// id is empty for a stateless server.
 	id, version string
@@ -32,9 +32,9 @@ type session struct {
 
 func (s session) modern() bool { return s.version >= modernProtocol }
 
-// lastRequest numbers requests. It starts anywhere, because replicas continue each other's
-// sessions, and a server sends an answer to whichever open request has its id.
-var lastRequest = func() *atomic.Int64 {
+// lastRequestID starts at a random value, because replicas share sessions and a server sends an answer to
+// whichever open request has that ID.
+var lastRequestID = func() *atomic.Int64 {
 	const handshakeIDs = 10
 	var last atomic.Int64
 	last.Store(handshakeIDs + rand.Int64N(1<<30))
@@ -54,15 +54,16 @@ func (s session) encode(m message) (*jsonrpc.Request, error) {
 	}
 	if s.modern() {
 		m.params.Meta[mcp.MetaKeyProtocolVersion] = s.version
-		m.params.Meta[mcp.MetaKeyClientInfo] = self
+		m.params.Meta[mcp.MetaKeyClientInfo] = clientInfo
 		m.params.Meta[mcp.MetaKeyClientCapabilities] = struct{}{}
 	}
-	id, err := jsonrpc.MakeID(float64(lastRequest.Add(1)))
+	id, err := jsonrpc.MakeID(float64(lastRequestID.Add(1)))
 	return &jsonrpc.Request{ID: id, Method: m.method, Params: exactjson.Encode(m.params)}, err
 }
 
-// handshake opens a session. With no version, it finds the newest that the server speaks, unless the
-// server has sessions only under an older one. Without those, all rooms would share the state that its tools keep.
+// handshake opens a session. If version is empty, it negotiates the newest version that the server supports,
+// unless the server has sessions only under an older version. Without sessions, all rooms would share the state
+// that the server's tools keep.
 func (s *server) handshake(ctx context.Context, version string) (session, error) {
 	newest, err := s.connect(ctx, version)
 	if err != nil || !newest.modern() {
@@ -76,19 +77,19 @@ func (s *server) handshake(ctx context.Context, version string) (session, error)
 
 func (s *server) connect(ctx context.Context, version string) (session, error) {
 	current := s.settings.Load()
-	if current.unreadable {
-		return session{}, errors.New(reasonUnreadable)
+	if current.secretUnreadable {
+		return session{}, errors.New(reasonSecretUnreadable)
 	}
-	line := &wire{server: s}
-	client := mcp.NewClient(self, &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}})
-	opened, err := client.Connect(ctx, line.transport(), &mcp.ClientSessionOptions{ProtocolVersion: version})
+	tripper := &roundTripper{server: s}
+	client := mcp.NewClient(clientInfo, &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}})
+	opened, err := client.Connect(ctx, tripper.transport(), &mcp.ClientSessionOptions{ProtocolVersion: version})
 	if err != nil {
-		return session{}, errors.New(judgeFailure(ctx, err, line.seen(), current).Reason)
+		return session{}, errors.New(classifyFailure(ctx, err, tripper.snapshot(), current).Reason)
 	}
-	agreed := session{id: opened.ID(), version: opened.InitializeResult().ProtocolVersion}
-	line.cut.Store(true) // The session outlives the SDK's client, which would end it on closing.
+	negotiated := session{id: opened.ID(), version: opened.InitializeResult().ProtocolVersion}
+	tripper.disabled.Store(true) // Closing the SDK's client would otherwise end the session.
 	_ = opened.Close()
-	return agreed, nil
+	return negotiated, nil
 }
 
 // closeSession tells the server that a session has ended.
@@ -98,7 +99,7 @@ func (s *server) closeSession(ctx context.Context, ended session) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, closeTimeout)
 	defer cancel()
-	if response, err := s.sendIn(ctx, ended, http.MethodDelete, nil); err == nil {
+	if response, err := s.sendInSession(ctx, ended, http.MethodDelete, nil); err == nil {
 		_ = response.Body.Close()
 	}
 }

@@ -38,7 +38,8 @@ func whoami(t *testing.T, pool *upstream.Pool, owner toolcall.Owner) string {
 
 type pinger func(context.Context, *mcp.PingParams) error
 
-// sessions has a way to ping each session, by its id. It leaves out those that the SDK makes for server/discover.
+// sessions returns a ping function for each session, by ID. It omits the sessions that the SDK creates for
+// server/discover.
 func (s *toolServer) sessions() map[string]pinger {
 	open := map[string]pinger{}
 	for session := range s.sdk.Load().Sessions() {
@@ -64,7 +65,7 @@ func TestEachOwnerHasASessionOfItsOwnUntilItIsEnded(t *testing.T) {
 		g.Expect(whoami(t, pool, owner)).To(Equal(id))
 		ids = append(ids, id)
 	}
-	g.Expect(server.sessions()).To(HaveLen(len(owners)+1), "the tools are listed in one more")
+	g.Expect(server.sessions()).To(HaveLen(len(owners)+1), "one more session is used to list the tools")
 
 	for i, owner := range owners[:3] {
 		g.Expect(pool.EndSessions(t.Context(), owner)).To(Succeed())
@@ -88,7 +89,7 @@ func TestReplicasAgreeOnASessionThatOutlivesThem(t *testing.T) {
 	pools := []*upstream.Pool{replica(), replica()}
 	var handshakes sync.WaitGroup
 	handshakes.Add(len(pools))
-	server.on("initialize", func(w http.ResponseWriter, r *http.Request, _ rpc) { // Each opens one before either has stored it.
+	server.on("initialize", func(w http.ResponseWriter, r *http.Request, _ rpc) { // Each replica opens a session before either stores one.
 		handshakes.Done()
 		handshakes.Wait()
 		server.handler.Load().ServeHTTP(w, r)

@@ -15,35 +15,35 @@ import (
 	"convoy.dev/convoy/runtime/upstream/openapi"
 )
 
-// tool is one entry of a server's list. Its schema is read only if something asks for it.
+// tool is one entry in a server's tool list. Its schema is compiled on first use.
 type tool struct {
-	about  Tool
+	info   Tool
 	text   json.RawMessage
 	schema func() (*inputschema.Schema, error)
-	// marked is nil unless the schema marks an argument with x-mcp-header.
-	marked func() *property
-	// operation is set for a REST server's tool, which has no text and no marks.
+	// headerParams returns nil unless the schema marks an argument with x-mcp-header.
+	headerParams func() *property
+	// operation is set for a REST server's tool, which has neither text nor headerParams.
 	operation *openapi.Operation
 }
 
-func newTool(about Tool, text json.RawMessage) *tool {
+func newTool(info Tool, text json.RawMessage) *tool {
 	return &tool{
-		about:  about,
+		info:   info,
 		text:   text,
 		schema: sync.OnceValues(func() (*inputschema.Schema, error) { return compile(text) }),
-		marked: sync.OnceValue(func() *property {
+		headerParams: sync.OnceValue(func() *property {
 			if !strings.Contains(string(text), "x-mcp-header") {
 				return nil
 			}
 			root := new(property)
-			_ = json.Unmarshal(text, root) // It skips what has another shape, such as a schema of true.
+			_ = json.Unmarshal(text, root) // Unmarshal skips values of another shape, such as the schema true.
 			return root
 		}),
 	}
 }
 
-// compile forgives what servers often leave out for a tool with no arguments: the root's type, or
-// the whole schema.
+// compile compiles a tool's input schema. It accepts a missing root type or a missing schema, because servers
+// often omit them for a tool with no arguments.
 func compile(text json.RawMessage) (*inputschema.Schema, error) {
 	if len(text) == 0 || string(text) == "null" {
 		return inputschema.Any, nil
@@ -60,7 +60,7 @@ func compile(text json.RawMessage) (*inputschema.Schema, error) {
 	return schema, nil
 }
 
-// property is as much of a schema as says which arguments go in headers too.
+// property is the part of a schema that says which arguments are also sent as headers.
 type property struct {
 	Header     string              `json:"x-mcp-header"`
 	Properties map[string]property `json:"properties"`
@@ -69,12 +69,12 @@ type property struct {
 // mirror returns the headers that must repeat some of a call's arguments under the modern protocol.
 // The tool may be nil.
 func (t *tool) mirror(arguments json.RawMessage) http.Header {
-	if t == nil || t.marked() == nil {
+	if t == nil || t.headerParams() == nil {
 		return nil
 	}
 	header := http.Header{}
 	if value, err := exactjson.Decode(arguments); err == nil {
-		t.marked().mirror(value, header)
+		t.headerParams().mirror(value, header)
 	}
 	return header
 }
@@ -92,7 +92,7 @@ func (p property) mirror(value any, header http.Header) {
 	}
 }
 
-// headerText wraps in base64 what a header could not carry as it is.
+// headerText encodes text in base64 if a header cannot carry it unchanged.
 func headerText(text string) string {
 	const prefix, suffix = "=?base64?", "?="
 	unprintable := func(r rune) bool { return r < ' ' || r > '~' }

@@ -1,4 +1,4 @@
-// Package status is what a gateway tells the operator about itself. It imports nothing heavy.
+// Package status defines the report that a gateway serves to the operator. It has no large dependencies.
 package status
 
 import "convoy.dev/convoy/runtime/guidance/calibration"
@@ -6,8 +6,8 @@ import "convoy.dev/convoy/runtime/guidance/calibration"
 // Path is where the admin port serves the Report.
 const Path = "/admin/status"
 
-// Audience is the audience of the service account tokens that a station accepts: those of its
-// callers, and the one with which the operator reads the Report.
+// Audience returns the audience of the service account tokens that a station accepts. It applies both to callers
+// and to the operator, which reads the Report.
 func Audience(namespace, station string) string { return "convoy.dev/" + namespace + "/" + station }
 
 // Report is the state of one gateway.
@@ -17,29 +17,29 @@ type Report struct {
 	Mode       calibration.Mode        `json:"mode"`
 	Conditions []calibration.Condition `json:"conditions"`
 	Doors      []calibration.Evidence  `json:"doors"`
-	// Reason and Message say why the mode is what it is.
+	// Reason and Message explain the mode.
 	Reason    string     `json:"reason"`
 	Message   string     `json:"message"`
 	Model     Model      `json:"model"`
 	Upstreams []Upstream `json:"upstreams"`
-	// UnknownCalls is how many calls waited to be settled, at most half a minute ago.
+	// UnknownCalls is the number of calls that wait to be settled. It is at most 30 seconds old.
 	UnknownCalls int `json:"unknownCalls"`
-	// UnreadableRooms is how many stored rooms could not be decoded when upkeep last came across them.
+	// UnreadableRooms is the number of stored rooms that maintenance could not decode when it last read them.
 	UnreadableRooms int `json:"unreadableRooms"`
-	// Volume is left out on PostgreSQL, and if the volume could not be measured.
+	// Volume is omitted on PostgreSQL, and if the volume could not be measured.
 	Volume *Volume `json:"volume,omitempty"`
-	// WouldRefuse has each object with an auditing rule, as Kind/name, and how many calls it would have
-	// refused. It is null if the store could not be read.
+	// WouldRefuse maps each object that has a rule in audit mode, as Kind/name, to the number of calls that it
+	// would have refused. It is null if the store could not be read.
 	WouldRefuse map[string]int64 `json:"wouldRefuse"`
-	// MissingTools is in the order of the skills' names. It speaks only of upstreams that are Listed.
+	// MissingTools is sorted by skill name. It covers only the upstreams that are Listed.
 	MissingTools []MissingTool `json:"missingTools"`
 }
 
-// Volume is how full the volume under a SQLite store is.
+// Volume is the disk usage of the volume that holds a SQLite store.
 type Volume struct {
-	// CapacityBytes is its size, less the reserve that is kept for outcomes, admins and pruning.
+	// CapacityBytes is the volume's size minus the reserve that is kept for outcomes, admins and pruning.
 	CapacityBytes int64 `json:"capacityBytes"`
-	// AvailableBytes is how much of that is left, with the space that pruning has freed inside the database.
+	// AvailableBytes is the unused capacity, including the space that pruning has freed inside the database.
 	AvailableBytes int64 `json:"availableBytes"`
 	// Full is true while new writes are refused.
 	Full bool `json:"full"`
@@ -49,37 +49,39 @@ type Volume struct {
 type Model struct {
 	// ID is the same on every replica. It is empty until a model has been trained for this revision.
 	ID string `json:"id,omitempty"`
-	// Labels is how many labelled requests it learnt from.
+	// Labels is the number of labelled requests that the model was trained on.
 	Labels int `json:"labels"`
-	// Openable lists the playbooks that have enough right decisions for it to open them.
+	// Openable lists the playbooks that have enough correct decisions for the model to open them.
 	Openable []string `json:"openable"`
-	// Pending is true while the evidence is being weighed under this revision. Doors says nothing yet.
+	// Pending is true while the evidence is being evaluated for this revision. Until then, Report.Doors (the
+	// evidence for each way of opening a playbook) is not meaningful.
 	Pending bool `json:"pending,omitempty"`
-	// Fault says why the last training failed. It holds no secret.
+	// Fault is the reason that the last training failed. It contains no secrets.
 	Fault string `json:"fault,omitempty"`
 }
 
-// Upstream is what is known of one tool server.
+// Upstream is the state of one tool server.
 type Upstream struct {
 	Name string `json:"name"`
 	// Reachable is true if the last request for its tool list succeeded.
 	Reachable bool `json:"reachable"`
-	// Listed is true once any such request has. Until then, nobody knows which tools it lacks.
+	// Listed is true once any request for its tool list has succeeded. Until then, its missing tools are not
+	// known.
 	Listed bool `json:"listed"`
-	// Tools is the length of its last known list.
+	// Tools is the number of tools in its last known list.
 	Tools int `json:"tools"`
-	// Message says why it is not Reachable. It holds no secret.
+	// Message explains why it is not Reachable. It contains no secrets.
 	Message string `json:"message,omitempty"`
 }
 
-// The reasons of a MissingTool.
+// Values of MissingTool.Reason.
 const (
 	ToolNotListed  = "ToolNotListed"
 	SchemaUnusable = "SchemaUnusable"
 	ToolAppOnly    = "ToolAppOnly"
 )
 
-// MissingTool is a tool that a skill calls, and that its server lacks or describes unusably.
+// MissingTool is a tool that a skill calls, but that its server does not list or describes in an unusable way.
 type MissingTool struct {
 	Skill    string `json:"skill"`
 	Upstream string `json:"upstream"`

@@ -9,7 +9,8 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// tryLock takes a file's exclusive lock until the file is closed, unless another process has it.
+// tryLock takes an exclusive lock on the file, and reports false if another process holds it. Closing the file
+// releases the lock.
 func tryLock(file *os.File) (locked bool, err error) {
 	err = unix.Flock(int(file.Fd()), unix.LOCK_EX|unix.LOCK_NB)
 	if errors.Is(err, unix.EWOULDBLOCK) {

@@ -14,12 +14,12 @@ import (
 	. "github.com/onsi/gomega"
 )
 
-// pod is a process on a node. With localLocks, its volume shows it no other node's file locks.
+// pod simulates a process on a node. With localLocks, it does not see the file locks of other nodes.
 func pod(database, node string, localLocks bool) (o *owner, lost chan error) {
 	lost = make(chan error, 2)
 	o = &owner{
 		Options: Options{Database: database, Logger: slog.New(slog.DiscardHandler), Lost: func(cause error) { lost <- cause }},
-		kernel:  node, token: rand.Text(), term: time.Hour, tryLock: tryLock,
+		bootID:  node, token: rand.Text(), duration: time.Hour, tryLock: tryLock,
 	}
 	if localLocks {
 		o.tryLock = func(*os.File) (bool, error) { return true, nil }
@@ -36,38 +36,38 @@ func TestASecondPodWaitsUntilTheFirstHasClosedTheStore(t *testing.T) {
 			t.Parallel()
 			g, database := NewWithT(t), filepath.Join(t.TempDir(), "convoy.db")
 			first, _ := pod(database, "a", c.localLocks)
-			release, err := first.claim(t.Context())
+			release, err := first.acquire(t.Context())
 			g.Expect(err).To(Succeed())
 
 			second, _ := pod(database, c.node, c.localLocks)
-			briefly, cancel := context.WithTimeout(t.Context(), 5*poll)
+			shortCtx, cancel := context.WithTimeout(t.Context(), 5*pollInterval)
 			defer cancel()
-			g.Expect(second.claim(briefly)).Error().To(MatchError(context.DeadlineExceeded))
+			g.Expect(second.acquire(shortCtx)).Error().To(MatchError(context.DeadlineExceeded))
 
 			release()
-			release, err = second.claim(t.Context())
+			release, err = second.acquire(t.Context())
 			g.Expect(err).To(Succeed())
 			release()
 		})
 	}
 }
 
-func TestTheLeaseOfACrashedPodIsWaitedOutOnlyOnAnotherNode(t *testing.T) {
-	for node, term := range map[string]time.Duration{"a": time.Hour, "b": time.Second} {
+func TestOnlyAnotherNodeWaitsForACrashedPodsLeaseToExpire(t *testing.T) {
+	for node, duration := range map[string]time.Duration{"a": time.Hour, "b": time.Second} {
 		g, database := NewWithT(t), filepath.Join(t.TempDir(), "convoy.db")
 		crashed, _ := pod(database, "a", false)
 		g.Expect(crashed.write(crashed.token)).To(Succeed())
 		next, _ := pod(database, node, false)
-		next.term = term
-		release, err := next.claim(t.Context())
+		next.duration = duration
+		release, err := next.acquire(t.Context())
 		g.Expect(err).To(Succeed())
 		g.Expect(crashed.renew()).To(MatchError(errTaken))
 		release()
 	}
 }
 
-func TestAPodIsToldOnceItsLeaseIsNoLongerItsOwn(t *testing.T) {
-	for name, strike := range map[string]func(database string) error{
+func TestAPodIsNotifiedWhenItLosesItsLease(t *testing.T) {
+	for name, breakLease := range map[string]func(database string) error{
 		"taken": func(database string) error {
 			other, _ := pod(database, "b", true)
 			return other.write(other.token)
@@ -76,10 +76,10 @@ func TestAPodIsToldOnceItsLeaseIsNoLongerItsOwn(t *testing.T) {
 	} {
 		g, database := NewWithT(t), filepath.Join(t.TempDir(), "convoy.db")
 		first, lost := pod(database, "a", true)
-		first.term = 3 * time.Second
-		release, err := first.claim(t.Context())
+		first.duration = 3 * time.Second
+		release, err := first.acquire(t.Context())
 		g.Expect(err).To(Succeed())
-		g.Eventually(func() chan error { _ = strike(database); return lost }, "1m", "100ms").Should(Receive(MatchError(ContainSubstring(name))))
+		g.Eventually(func() chan error { _ = breakLease(database); return lost }, "1m", "100ms").Should(Receive(MatchError(ContainSubstring(name))))
 		release()
 	}
 }

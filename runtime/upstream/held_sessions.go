@@ -8,9 +8,10 @@ import (
 	"convoy.dev/convoy/runtime/store"
 )
 
-// maxHeld bounds the sessions of one server that a replica listens to. Past it, the one that has been
-// quiet longest is no longer listened to until its next call. Sessions with a call in flight are all kept.
-const maxHeld = 1024
+// maxHeldSessions limits how many sessions of one server a replica listens to. Over the limit, the replica stops
+// listening to the least recently used session until its next call. Sessions with a call in flight are always
+// kept.
+const maxHeldSessions = 1024
 
 // heldSession is a session that this process has used, and listens to.
 type heldSession struct {
@@ -19,7 +20,7 @@ type heldSession struct {
 
 	// The server's mutex guards the rest.
 	calls int
-	// used is when the owner was last active, and recorded is the last such time that the store was told.
+	// used is when the owner was last active. recorded is the last value of used that was reported to the store.
 	used, recorded time.Time
 }
 
@@ -44,33 +45,34 @@ func (s *server) hold(owner toolcall.Owner, in session) *heldSession {
 		return held
 	case held != nil:
 		held.stop()
-	case len(s.held) >= maxHeld:
+	case len(s.held) >= maxHeldSessions:
 		s.evict()
 	}
-	now := s.keeper.Now()
+	now := s.sessionConfig.Now()
 	held = &heldSession{session: in, listener: s.listen(in), used: now}
 	s.held[owner] = held
 	return held
 }
 
 func (s *server) evict() {
-	var quietest toolcall.Owner
+	var oldestOwner toolcall.Owner
 	var oldest *heldSession
 	for owner, held := range s.held {
 		if !isLocal(owner) && held.calls == 0 && (oldest == nil || held.used.Before(oldest.used)) {
-			quietest, oldest = owner, held
+			oldestOwner, oldest = owner, held
 		}
 	}
 	if oldest != nil {
 		oldest.stop()
-		delete(s.held, quietest)
+		delete(s.held, oldestOwner)
 	}
 }
 
-// enter begins a call in a session, once the server's pings there can be heard. Call leave when it ends.
-func (s *server) enter(ctx context.Context, owner toolcall.Owner, in session) (leave func()) {
+// beginCall marks the start of a call in a session, and waits until the session's listener can receive the
+// server's pings. Call endCall when the call ends.
+func (s *server) beginCall(ctx context.Context, owner toolcall.Owner, in session) (endCall func()) {
 	var held *heldSession
-	if isLocal(owner) { // To hold it again would bring back one that has just been ended.
+	if isLocal(owner) { // Calling hold here could revive a session that has just been ended.
 		s.mu.Lock()
 		held = s.held[owner]
 		s.mu.Unlock()
@@ -83,32 +85,32 @@ func (s *server) enter(ctx context.Context, owner toolcall.Owner, in session) (l
 	count := func(calls int) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		held.calls, held.used = held.calls+calls, s.keeper.Now()
+		held.calls, held.used = held.calls+calls, s.sessionConfig.Now()
 	}
 	count(1)
 	held.await(ctx)
 	return func() { count(-1) }
 }
 
-// noteActivity keeps an owner's session alive while the owner calls other servers.
-func (s *server) noteActivity(owner toolcall.Owner) {
+// recordActivity keeps an owner's session alive while the owner calls other servers.
+func (s *server) recordActivity(owner toolcall.Owner) {
 	if s.stateful.Load() == nil {
 		return
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if held := s.held[owner]; held != nil {
-		held.used = s.keeper.Now()
+		held.used = s.sessionConfig.Now()
 	}
 }
 
-// unrecordedUses lists the activity that the store has not been told of, and counts it as told.
+// unrecordedUses returns the activity that has not been reported to the store yet, and marks it as reported.
 func (s *server) unrecordedUses() (uses []store.SessionUse) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for owner, held := range s.held {
 		if held.calls > 0 {
-			held.used = s.keeper.Now()
+			held.used = s.sessionConfig.Now()
 		}
 		if !isLocal(owner) && held.used.After(held.recorded) {
 			uses, held.recorded = append(uses, store.SessionUse{Owner: store.StoredOwner(owner), At: held.used}), held.used
@@ -126,8 +128,8 @@ func (s *server) releaseOne(owner toolcall.Owner, in session) {
 	}
 }
 
-// release stops listening to the chosen sessions. It returns those that only this process knew,
-// which it is now for the caller to close.
+// release stops listening to the chosen sessions. It returns those that only this process knows, which the caller
+// must close.
 func (s *server) release(chosen func(toolcall.Owner, *heldSession) bool) (local []openSession) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -142,8 +144,8 @@ func (s *server) release(chosen func(toolcall.Owner, *heldSession) bool) (local 
 	return local
 }
 
-// close releases all that the server holds. It ends the stored sessions too if they are abandoned,
-// and otherwise leaves them for other replicas and the next start.
+// close releases the server's resources. If abandoned is true, it also ends the stored sessions that it holds.
+// Otherwise it leaves them for other replicas and for the next start.
 func (s *server) close(abandoned bool) {
 	s.mu.Lock()
 	s.closed = true

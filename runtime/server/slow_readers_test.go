@@ -15,8 +15,8 @@ import (
 // answerBytes is more than the buffers of two sockets hold.
 const answerBytes = 32 << 20
 
-// answering starts to write an answer for a request that holds its share, and gives the client's end.
-func answering(t *testing.T, readers *slowReaders, share *inflight.Share) (client net.Conn, written chan error) {
+// startAnswer starts to write a response for a request that holds share, and returns the client's connection.
+func startAnswer(t *testing.T, readers *slowReaders, share *inflight.Share) (client net.Conn, written chan error) {
 	g := NewWithT(t)
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	g.Expect(err).To(Succeed())
@@ -24,9 +24,9 @@ func answering(t *testing.T, readers *slowReaders, share *inflight.Share) (clien
 	client, err = net.Dial("tcp", listener.Addr().String())
 	g.Expect(err).To(Succeed())
 	t.Cleanup(func() { _ = client.Close() })
-	conn, err := watchedListener{listener, readers}.Accept()
+	conn, err := slowReaderListener{listener, readers}.Accept()
 	g.Expect(err).To(Succeed())
-	conn.(*watchedConn).share.Store(share)
+	conn.(*slowReaderConn).share.Store(share)
 	written = make(chan error, 1)
 	go func() {
 		_, err := conn.Write(make([]byte, answerBytes))
@@ -37,9 +37,9 @@ func answering(t *testing.T, readers *slowReaders, share *inflight.Share) (clien
 
 func TestAReaderIsCutOffOnlyWithoutProgress(t *testing.T) {
 	t.Parallel()
-	g, readers := NewWithT(t), &slowReaders{patience: 5 * time.Second, limit: 2 * answerBytes}
-	_, stalled := answering(t, readers, nil)
-	client, slow := answering(t, readers, nil)
+	g, readers := NewWithT(t), &slowReaders{timeout: 5 * time.Second, limit: 2 * answerBytes}
+	_, stalled := startAnswer(t, readers, nil)
+	client, slow := startAnswer(t, readers, nil)
 	left := int64(answerBytes)
 	g.Eventually(func() chan error {
 		n, _ := io.CopyN(io.Discard, client, 32<<10)
@@ -52,15 +52,15 @@ func TestAReaderIsCutOffOnlyWithoutProgress(t *testing.T) {
 
 func TestStalledReadersHoldNoShareAndHaveALimitOfTheirOwn(t *testing.T) {
 	t.Parallel()
-	g, readers, budget := NewWithT(t), &slowReaders{patience: time.Hour, limit: answerBytes}, inflight.NewBudget()
+	g, readers, budget := NewWithT(t), &slowReaders{timeout: time.Hour, limit: answerBytes}, inflight.NewBudget()
 	first, share := budget.Begin(t.Context())
 	g.Expect(inflight.Need(first, answerBytes)).To(Succeed())
-	_, within := answering(t, readers, share)
+	_, within := startAnswer(t, readers, share)
 	next, _ := budget.Begin(t.Context())
 	g.Expect(inflight.Need(next, answerBytes)).To(Succeed())
 
 	g.Eventually(readers.unread.Load, "1m").Should(BeEquivalentTo(answerBytes))
-	_, past := answering(t, readers, nil)
-	g.Eventually(past, "1m").Should(Receive(MatchError(os.ErrDeadlineExceeded)))
+	_, overLimit := startAnswer(t, readers, nil)
+	g.Eventually(overLimit, "1m").Should(Receive(MatchError(os.ErrDeadlineExceeded)))
 	g.Expect(within).NotTo(Receive())
 }

@@ -14,12 +14,12 @@ import (
 )
 
 const (
-	defaultIdleTimeout = 24 * time.Hour
-	expiryBatch        = 64
-	closingAtOnce      = 16
+	defaultIdleTimeout  = 24 * time.Hour
+	expiryBatch         = 64
+	maxConcurrentCloses = 16
 )
 
-// Options are what a Pool works with.
+// Options holds the dependencies of a Pool.
 type Options struct {
 	// Store keeps the sessions of stateful MCP servers, so that any replica can continue one.
 	Store  *store.Store
@@ -28,34 +28,37 @@ type Options struct {
 	Now func() time.Time
 }
 
-// keeper is what a pool's servers share to keep their sessions.
-type keeper struct {
+// sessionConfig holds what a pool's servers share in order to store and expire their sessions.
+type sessionConfig struct {
 	Options
 	idleTimeout atomic.Int64
 }
 
-func newKeeper(options Options) *keeper {
+func newSessionConfig(options Options) *sessionConfig {
 	if options.Now == nil {
 		options.Now = time.Now
 	}
-	k := &keeper{Options: options}
-	k.idleTimeout.Store(int64(defaultIdleTimeout))
-	return k
+	config := &sessionConfig{Options: options}
+	config.idleTimeout.Store(int64(defaultIdleTimeout))
+	return config
 }
 
-func (k *keeper) idleSince() time.Time { return k.Now().Add(-time.Duration(k.idleTimeout.Load())) }
-
-// sweepInterval is also how far the store's record of a session's last use may lag.
-func (k *keeper) sweepInterval() time.Duration {
-	return min(max(time.Duration(k.idleTimeout.Load())/10, 50*time.Millisecond), 30*time.Second)
+func (c *sessionConfig) idleSince() time.Time {
+	return c.Now().Add(-time.Duration(c.idleTimeout.Load()))
 }
 
-// SetIdleTimeout says how long a session is kept when neither it nor its room is used. Sessions
-// expire only once this has been called.
+// sweepInterval returns the time between sweeps. The stored time of a session's last use may be out of date by
+// this much.
+func (c *sessionConfig) sweepInterval() time.Duration {
+	return min(max(time.Duration(c.idleTimeout.Load())/10, 50*time.Millisecond), 30*time.Second)
+}
+
+// SetIdleTimeout sets how long a session is kept when neither it nor its room is used. The periodic sweep that
+// expires sessions starts at the first call.
 func (p *Pool) SetIdleTimeout(timeout time.Duration) {
-	p.keeper.idleTimeout.Store(int64(timeout))
+	p.sessionConfig.idleTimeout.Store(int64(timeout))
 	select {
-	case p.retimed <- struct{}{}:
+	case p.timeoutChanged <- struct{}{}:
 	default:
 	}
 }
@@ -66,20 +69,20 @@ func (p *Pool) sweep() {
 		select {
 		case <-p.life.Done():
 			return
-		case <-p.retimed:
+		case <-p.timeoutChanged:
 		case <-due:
 		}
 		if err := p.ExpireSessions(p.life); err != nil && p.life.Err() == nil {
-			p.keeper.Logger.Error("Expiring the sessions of tool servers failed", "error", err)
+			p.sessionConfig.Logger.Error("Expiring the sessions of tool servers failed", "error", err)
 		}
-		due = time.After(p.keeper.sweepInterval())
+		due = time.After(p.sessionConfig.sweepInterval())
 	}
 }
 
 // ExpireSessions records which sessions and rooms have been used, and ends the sessions that are
 // idle. The pool calls it regularly.
 func (p *Pool) ExpireSessions(ctx context.Context) error {
-	idleSince, sessions := p.keeper.idleSince(), p.keeper.Store
+	idleSince, sessions := p.sessionConfig.idleSince(), p.sessionConfig.Store
 	uses, err := sessions.SessionsOfActiveRooms(ctx, idleSince)
 	var local []openSession
 	for _, server := range *p.servers.Load() {
@@ -93,19 +96,20 @@ func (p *Pool) ExpireSessions(ctx context.Context) error {
 	for more := true; more && err == nil; {
 		var idle []store.Session
 		idle, err = sessions.TakeIdleSessions(ctx, idleSince, expiryBatch)
-		closeAll(ctx, p.locate(idle))
+		closeAll(ctx, p.resolveSessions(idle))
 		more = len(idle) == expiryBatch
 	}
 	return err
 }
 
-// EndSessions ends an owner's sessions, and tells their servers. An error means that they may still be continued.
+// EndSessions ends an owner's sessions and notifies their servers. If it returns an error, the sessions may still
+// be usable.
 func (p *Pool) EndSessions(ctx context.Context, owner toolcall.Owner) (err error) {
-	if owner == everyone {
+	if owner == sharedOwner {
 		return errors.New("the sessions to end have no owner")
 	}
 	wholeCaller := owner == toolcall.Owner{Caller: owner.Caller}
-	mayBeStored := wholeCaller // Erasing must also find what an upstream that is gone has left.
+	mayBeStored := wholeCaller // Erasing a caller must also find the sessions of removed upstreams.
 	var ended []openSession
 	for _, server := range *p.servers.Load() {
 		mayBeStored = mayBeStored || !server.isREST() && server.stateless.Load() == nil
@@ -119,25 +123,26 @@ func (p *Pool) EndSessions(ctx context.Context, owner toolcall.Owner) (err error
 	}
 	if mayBeStored && !isLocal(owner) {
 		var stored []store.Session
-		stored, err = p.keeper.Store.TakeSessions(ctx, store.StoredOwner(owner))
-		ended = append(ended, p.locate(stored)...)
+		stored, err = p.sessionConfig.Store.TakeSessions(ctx, store.StoredOwner(owner))
+		ended = append(ended, p.resolveSessions(stored)...)
 	}
 	closeAll(context.WithoutCancel(ctx), ended)
 	return err
 }
 
-// openSession is a session that its server has yet to be told to end.
+// openSession is a session that still has to be closed on its server.
 type openSession struct {
 	server *server
 	session
 }
 
-// locate leaves out the sessions whose upstream is gone or has moved, as their ids are not for another server to see.
-func (p *Pool) locate(stored []store.Session) (found []openSession) {
+// resolveSessions pairs stored sessions with their servers. It skips a session whose upstream was removed or has a
+// new URL, because its ID must not be sent to another server.
+func (p *Pool) resolveSessions(stored []store.Session) (found []openSession) {
 	servers := *p.servers.Load()
-	for _, one := range stored {
-		if server := servers[one.Upstream]; server != nil && server.endpoint == one.Endpoint {
-			found = append(found, openSession{server, session{id: one.ID, version: one.Protocol}})
+	for _, entry := range stored {
+		if server := servers[entry.Upstream]; server != nil && server.endpoint == entry.Endpoint {
+			found = append(found, openSession{server, session{id: entry.ID, version: entry.Protocol}})
 		}
 	}
 	return found
@@ -150,9 +155,9 @@ func closeAll(ctx context.Context, ended []openSession) {
 	ctx, cancel := context.WithTimeout(ctx, closeTimeout)
 	defer cancel()
 	var closing errgroup.Group
-	closing.SetLimit(closingAtOnce)
-	for _, one := range ended {
-		closing.Go(func() error { one.server.closeSession(ctx, one.session); return nil })
+	closing.SetLimit(maxConcurrentCloses)
+	for _, entry := range ended {
+		closing.Go(func() error { entry.server.closeSession(ctx, entry.session); return nil })
 	}
 	_ = closing.Wait()
 }

@@ -11,21 +11,21 @@ import (
 )
 
 var (
-	// everyone owns the one session of a server with session: shared.
-	everyone = toolcall.Owner{}
-	// lister owns the session in which the tools of any other server are listed.
-	lister = toolcall.Owner{Call: "tools/list"}
+	// sharedOwner owns the single session of a server with "session: shared".
+	sharedOwner = toolcall.Owner{}
+	// listOwner owns the session that is used to list the tools of any other server.
+	listOwner = toolcall.Owner{Call: "tools/list"}
 
-	errNoStore = errors.New("the gateway cannot reach its store, which says what session of the tool server to use")
-	errMoved   = errors.New("the call was not sent, because the tool server's URL has changed since its session began")
+	errNoStore    = errors.New("the gateway cannot reach its store to look up the tool server's session")
+	errURLChanged = errors.New("the call was not sent, because the tool server's URL has changed since its session began")
 )
 
-// sessions is what this process knows of one MCP server's sessions. Until a handshake has shown that
-// the server is stateless or stateful, it is neither.
+// sessions is this process's state for the sessions of one MCP server. Both stateless and stateful are nil until a
+// handshake shows which kind of server it is.
 type sessions struct {
-	// stateless is set while the server gives out no session ids. All calls then use it.
+	// stateless is set while the server issues no session IDs. All calls then use it.
 	stateless atomic.Pointer[session]
-	// stateful is set while it does, and is the protocol version that it speaks.
+	// stateful is set while the server issues session IDs, and holds the server's protocol version.
 	stateful atomic.Pointer[string]
 
 	mu      sync.Mutex
@@ -45,13 +45,13 @@ type opening struct {
 
 func (s *server) listingOwner() toolcall.Owner {
 	if s.settings.Load().shared {
-		return everyone // Some servers allow only one session.
+		return sharedOwner // Some servers allow only one session.
 	}
-	return lister
+	return listOwner
 }
 
-// sessionOf finds or opens the owner's session. It fails with errMoved, once, if the owner's
-// session was left behind at the upstream's earlier URL.
+// sessionOf finds or opens the owner's session. It returns errURLChanged, once, if the owner's session was opened
+// at the upstream's previous URL.
 func (s *server) sessionOf(ctx context.Context, owner toolcall.Owner) (session, error) {
 	for {
 		if common := s.stateless.Load(); common != nil {
@@ -66,29 +66,29 @@ func (s *server) sessionOf(ctx context.Context, owner toolcall.Owner) (session, 
 		}
 		switch opened, err := s.openOnce(ctx, opener); {
 		case ctx.Err() != nil:
-			return session{}, errors.New(reasonLate(ctx, s.settings.Load()))
+			return session{}, errors.New(reasonTimeoutOrCancel(ctx, s.settings.Load()))
 		case err != nil, opener == owner && opened.id != "":
 			return opened, err
 		}
 	}
 }
 
-// find returns the owner's session, or one with no id. It asks the store each time, since another
-// replica may have ended or replaced the session.
+// find returns the owner's session, or a session with no ID if there is none. It reads the store each time,
+// because another replica may have ended or replaced the session.
 func (s *server) find(ctx context.Context, owner toolcall.Owner) (session, error) {
 	if isLocal(owner) {
 		return s.heldBy(owner), nil
 	}
-	stored, err := s.keeper.Store.Session(ctx, store.StoredOwner(owner), s.name)
+	stored, err := s.sessionConfig.Store.Session(ctx, store.StoredOwner(owner), s.name)
 	if err != nil || stored.ID == "" {
 		return session{}, s.storeError(err)
 	}
-	found, now := session{id: stored.ID, version: stored.Protocol}, s.keeper.Now()
-	isHere, isIdle := stored.Endpoint == s.endpoint, !stored.Used.After(s.keeper.idleSince())
+	found, now := session{id: stored.ID, version: stored.Protocol}, s.sessionConfig.Now()
+	isHere, isIdle := stored.Endpoint == s.endpoint, !stored.Used.After(s.sessionConfig.idleSince())
 	if isHere && !isIdle {
-		if now.Sub(stored.Used) > s.keeper.sweepInterval() {
+		if now.Sub(stored.Used) > s.sessionConfig.sweepInterval() {
 			// If this fails, the session is still the owner's, and the next sweep records its use.
-			_ = s.keeper.Store.TouchSessions(ctx, stored.Owner, now, s.keeper.idleSince())
+			_ = s.sessionConfig.Store.TouchSessions(ctx, stored.Owner, now, s.sessionConfig.idleSince())
 		}
 		return found, nil
 	}
@@ -98,30 +98,30 @@ func (s *server) find(ctx context.Context, owner toolcall.Owner) (session, error
 	if isHere {
 		s.closeSession(ctx, found)
 	} else if !isIdle {
-		return session{}, errMoved
+		return session{}, errURLChanged
 	}
 	return session{}, nil
 }
 
-// storeError keeps the store's own error, which may have its address, for the log.
+// storeError logs a store error, which may contain the store's address, and returns an error that is safe to show.
 func (s *server) storeError(err error) error {
 	if err == nil {
 		return nil
 	}
-	s.keeper.Logger.Error("A tool server's session cannot be read or stored", "upstream", s.name, "error", err)
+	s.sessionConfig.Logger.Error("A tool server's session cannot be read or stored", "upstream", s.name, "error", err)
 	return errNoStore
 }
 
 // openOnce opens the owner's session, or waits for the call that is already doing so.
 func (s *server) openOnce(ctx context.Context, owner toolcall.Owner) (session, error) {
 	s.mu.Lock()
-	attempt, underWay := s.opening[owner]
-	if !underWay {
+	attempt, inProgress := s.opening[owner]
+	if !inProgress {
 		attempt = &opening{done: make(chan struct{})}
 		s.opening[owner] = attempt
 	}
 	s.mu.Unlock()
-	if underWay {
+	if inProgress {
 		select {
 		case <-attempt.done:
 			return attempt.session, attempt.err
@@ -129,7 +129,7 @@ func (s *server) openOnce(ctx context.Context, owner toolcall.Owner) (session, e
 			return session{}, ctx.Err()
 		}
 	}
-	if opened, err := s.open(ctx, owner); ctx.Err() == nil { // If this call ran out of time, those that wait try again.
+	if opened, err := s.open(ctx, owner); ctx.Err() == nil { // If this call timed out, the waiting calls try again.
 		attempt.session, attempt.err = opened, err
 	}
 	s.mu.Lock()
@@ -139,7 +139,8 @@ func (s *server) openOnce(ctx context.Context, owner toolcall.Owner) (session, e
 	return attempt.session, attempt.err
 }
 
-// open returns a session with no id if the owner's is to be looked for again.
+// open opens a session for the owner. If the returned session has no ID, the caller must look for the session
+// again.
 func (s *server) open(ctx context.Context, owner toolcall.Owner) (session, error) {
 	if s.stateless.Load() != nil {
 		return session{}, nil
@@ -149,7 +150,7 @@ func (s *server) open(ctx context.Context, owner toolcall.Owner) (session, error
 		if found, err := s.find(ctx, owner); found.id != "" || err != nil {
 			return found, err
 		}
-		if owner != s.listingOwner() { // The listing's handshake follows the server's upgrades for all.
+		if owner != s.listingOwner() { // Only the listing negotiates a version. The other owners follow it, including after a server upgrade.
 			version = *known
 		}
 	}
@@ -169,7 +170,7 @@ func (s *server) open(ctx context.Context, owner toolcall.Owner) (session, error
 			err = errNoSuchUpstream
 		}
 	} else {
-		kept, err = s.claim(ctx, owner, opened)
+		kept, err = s.storeSession(ctx, owner, opened)
 	}
 	if !kept {
 		s.closeSession(context.WithoutCancel(ctx), opened)
@@ -178,15 +179,15 @@ func (s *server) open(ctx context.Context, owner toolcall.Owner) (session, error
 	return opened, nil
 }
 
-// claim stores a session as the owner's, and reports whether it was before any other replica's.
-func (s *server) claim(ctx context.Context, owner toolcall.Owner, opened session) (bool, error) {
-	stored, err := s.keeper.Store.ClaimSession(ctx, store.Session{
-		Owner: store.StoredOwner(owner), Upstream: s.name, Endpoint: s.endpoint, ID: opened.id, Protocol: opened.version, Used: s.keeper.Now(),
+// storeSession stores a session as the owner's. It reports false if another replica stored one first.
+func (s *server) storeSession(ctx context.Context, owner toolcall.Owner, opened session) (bool, error) {
+	stored, err := s.sessionConfig.Store.ClaimSession(ctx, store.Session{
+		Owner: store.StoredOwner(owner), Upstream: s.name, Endpoint: s.endpoint, ID: opened.id, Protocol: opened.version, Used: s.sessionConfig.Now(),
 	})
 	return err == nil && stored.ID == opened.id, s.storeError(err)
 }
 
-// forget makes the owner's next call open a new session, unless another call has seen to that.
+// forget makes the owner's next call open a new session, unless another call has already replaced the lost one.
 func (s *server) forget(ctx context.Context, owner toolcall.Owner, lost session) error {
 	if lost.id == "" {
 		if common := s.stateless.Load(); common != nil && *common == lost {
@@ -198,7 +199,7 @@ func (s *server) forget(ctx context.Context, owner toolcall.Owner, lost session)
 	if isLocal(owner) {
 		return nil
 	}
-	return s.storeError(s.keeper.Store.ForgetSession(ctx, store.StoredOwner(owner), s.name, lost.id))
+	return s.storeError(s.sessionConfig.Store.ForgetSession(ctx, store.StoredOwner(owner), s.name, lost.id))
 }
 
 // isLocal reports whether the owner's sessions are known only to this process, and not to the store.
