@@ -22,14 +22,14 @@ import (
 )
 
 var (
-	rounds  = flag.Int("rounds", 9, "how many times each target takes its turn")
-	turn    = flag.Duration("turn", time.Second, "how long a turn lasts")
+	rounds  = flag.Int("rounds", 9, "how many times each target is measured")
+	turn    = flag.Duration("turn", time.Second, "how long each measurement lasts")
 	only    = flag.String("only", "", "a pattern for the targets to measure, besides the reverse proxy")
 	toolsAt = flag.String("tools", "127.0.0.1:0", "the tool server's address, for another gateway to forward to")
-	peers   = flag.String("peers", "", "other gateways, as NAME,URL[,PID] with spaces between. They must come up once the tool server has")
+	peers   = flag.String("peers", "", "other gateways, as NAME,URL[,PID] separated by spaces. Start them after the tool server")
 )
 
-// shop has five skills and a playbook, and then the number of each that brings both to size.
+// shop returns a station with five skills and one playbook, padded to size skills and size playbooks.
 func shop(size int) string {
 	var text strings.Builder
 	add := func(kind, name, spec string) {
@@ -40,7 +40,7 @@ func shop(size int) string {
 		skill(name, more+"kinds: [{name: "+name+"}], submit: [{name: do, tool: change_order}]")
 	}
 	const guard = `lookups: [{name: order, tool: get_order, args: {id: $args.id}}], guards: [{check: "$lookup.order.status == 'pending'", message: too late}], `
-	// The limit on a caller's rate is for agents, and a load generator is faster.
+	// The default rate limit is meant for agents, and a load generator exceeds it.
 	add("Station", "shop", `upstreams: [{name: orders, mcp: {url: "http://orders.invalid"}}], perCaller: {callsPerSecond: 1000000}`)
 	skill("get-order", "invoke: {tool: get_order}")
 	skill("get-pending-order", guard+"invoke: {tool: get_order}")
@@ -57,7 +57,7 @@ func shop(size int) string {
 	return text.String()
 }
 
-func convoy(b *testing.B, tools, store string, size int) *rig.Replica {
+func startConvoy(b *testing.B, tools, store string, size int) *rig.Replica {
 	return rig.Run(b, rig.Config{Resources: shop(size), Store: store, Upstreams: map[string]string{"orders": tools}, Quiet: true})
 }
 
@@ -67,7 +67,7 @@ func workloads(name string, gateway *rig.Replica) []target {
 		{name + ": plain read", url, pid, calling("get_order", "pending")},
 		{name + ": guarded read", url, pid, calling("get_pending_order", "pending")},
 		{name + ": staged write", url, pid, calling("note_order", `"line"`)},
-		{name + ": whole journey", url, pid, journeyOfOwnOrder},
+		{name + ": whole journey", url, pid, uncontendedJourney},
 	}
 }
 
@@ -83,12 +83,12 @@ func BenchmarkGateways(b *testing.B) {
 		parts := strings.Split(peer+",,", ",")
 		pid, _ := strconv.Atoi(parts[2])
 		read := inSession(read)
-		rig.Must(b, rig.Await(parts[0], func() bool { return read(&client{web: http.DefaultClient, url: parts[1]}) == nil }))
+		rig.Must(b, rig.Await(parts[0], func() bool { return read(&client{httpClient: http.DefaultClient, url: parts[1]}) == nil }))
 		targets = append(targets, target{parts[0], parts[1], pid, read})
 	}
 	addConvoy := func(name, location string) {
-		each := workloads(name, convoy(b, tools, location, 10))
-		targets = append(append(targets, each...), target{name + ": contended journey", each[0].url, each[0].pid, journeyOfOneOrder})
+		each := workloads(name, startConvoy(b, tools, location, 10))
+		targets = append(append(targets, each...), target{name + ": contended journey", each[0].url, each[0].pid, contendedJourney})
 	}
 	addConvoy("SQLite", sqliteFile(b))
 	if storetest.Postgres() != "" {
@@ -102,16 +102,16 @@ func BenchmarkGateways(b *testing.B) {
 
 func BenchmarkScale(b *testing.B) {
 	tools, _ := startRole(b, "tools", "127.0.0.1:0", "")
-	small := workloads("10 of each, 1,000 rooms", convoy(b, tools, storeOf(b, 1000), 10))
-	wide := workloads("1,000 of each", convoy(b, tools, storeOf(b, 1000), 1000))
-	deep := workloads("a million rooms", convoy(b, tools, storeOf(b, 1_000_000), 10))
+	small := workloads("10 of each, 1,000 rooms", startConvoy(b, tools, storeWithRooms(b, 1000), 10))
+	wide := workloads("1,000 of each", startConvoy(b, tools, storeWithRooms(b, 1000), 1000))
+	deep := workloads("a million rooms", startConvoy(b, tools, storeWithRooms(b, 1_000_000), 10))
 	for i := range small {
 		compare(b, []target{small[i], wide[i], deep[i]}, 32)
 	}
 }
 
-// storeOf makes a store that holds so many live rooms of the benchmark's caller.
-func storeOf(b *testing.B, rooms int) string {
+// storeWithRooms creates a store with the given number of live rooms, all owned by the benchmark's caller.
+func storeWithRooms(b *testing.B, rooms int) string {
 	file := sqliteFile(b)
 	rig.Must(b, storetest.Open(b, file, "").Close())
 	db, err := sql.Open("sqlite", file+"?_pragma=cache_size(-500000)")
@@ -124,9 +124,9 @@ func storeOf(b *testing.B, rooms int) string {
 	return file
 }
 
-// compare has the targets take turns, and sets each round's figures against the first target's.
+// compare measures the targets in turn, and reports each round's results relative to the first target's.
 func compare(b *testing.B, targets []target, clients int) {
-	results := make([][]figures, len(targets))
+	results := make([][]measurement, len(targets))
 	for round := range 1 + *rounds {
 		for i, t := range targets {
 			if round == 0 { // To warm up.
@@ -137,12 +137,12 @@ func compare(b *testing.B, targets []target, clients int) {
 		}
 	}
 	table := tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0)
-	fmt.Fprintf(table, "\n%d at once: the median, then its ratio to the first row (least to most)\n\tcalls a second\tp50, µs\tp99, µs\tCPU a call, µs\n", clients)
+	fmt.Fprintf(table, "\n%d at once: the median, then its ratio to the first row (minimum to maximum)\n\tcalls a second\tp50, µs\tp99, µs\tCPU a call, µs\n", clients)
 	for i, t := range targets {
 		fmt.Fprint(table, t.name)
-		for _, read := range []func(figures) float64{
-			func(f figures) float64 { return f.perSecond }, func(f figures) float64 { return f.p50.Seconds() * 1e6 },
-			func(f figures) float64 { return f.p99.Seconds() * 1e6 }, func(f figures) float64 { return f.cpu.Seconds() * 1e6 },
+		for _, read := range []func(measurement) float64{
+			func(f measurement) float64 { return f.perSecond }, func(f measurement) float64 { return f.p50.Seconds() * 1e6 },
+			func(f measurement) float64 { return f.p99.Seconds() * 1e6 }, func(f measurement) float64 { return f.cpu.Seconds() * 1e6 },
 		} {
 			var values, ratios []float64
 			for round, f := range results[i] {

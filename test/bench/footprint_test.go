@@ -25,7 +25,7 @@ func BenchmarkFootprint(b *testing.B) {
 	tools, _ := startRole(b, "tools", "127.0.0.1:0", "")
 	rig.Binary(b)
 	began := time.Now()
-	gateway := convoy(b, tools, sqliteFile(b), 10)
+	gateway := startConvoy(b, tools, sqliteFile(b), 10)
 	loads := workloads("", gateway)
 	measure(b, loads[0], 1, 0)
 	fmt.Printf("from its start to its first answer: %s\n", time.Since(began).Round(time.Millisecond))

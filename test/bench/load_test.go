@@ -31,8 +31,8 @@ type target struct {
 
 // client is one agent, which makes one call after another.
 type client struct {
-	web       *http.Client
-	url, room string
+	httpClient *http.Client
+	url, room  string
 	// session is nil until the client has initialized, and empty if the server keeps none.
 	session []string
 	times   []time.Duration
@@ -47,7 +47,7 @@ func (c *client) post(members string) (*http.Response, error) {
 		"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}, "Mcp-Protocol-Version": {"2025-06-18"},
 		"Authorization": {"Bearer " + rig.CallerToken}, "Convoy-Room": {c.room}, "Mcp-Session-Id": c.session,
 	}
-	return c.web.Do(request)
+	return c.httpClient.Do(request)
 }
 
 // inSession has each client initialize before its first call, for a server that keeps sessions.
@@ -74,7 +74,7 @@ func inSession(work func(*client) error) func(*client) error {
 	}
 }
 
-// call fails unless the answer has the wanted text, so that no refusal passes for work done.
+// call fails unless the answer contains want, so that a refusal is never counted as completed work.
 func (c *client) call(tool, args, want string) ([]byte, error) {
 	if len(c.times)%roomCalls == 0 {
 		c.room = rand.Text()
@@ -93,11 +93,11 @@ func (c *client) call(tool, args, want string) ([]byte, error) {
 	return answer, err
 }
 
-const anOrder = `{"id":"A-1"}`
+const orderArgs = `{"id":"A-1"}`
 
 func calling(tool, want string) func(*client) error {
 	return func(c *client) error {
-		_, err := c.call(tool, anOrder, want)
+		_, err := c.call(tool, orderArgs, want)
 		return err
 	}
 }
@@ -117,25 +117,25 @@ func journey(c *client, order string) error {
 	return err
 }
 
-func journeyOfOwnOrder(c *client) error { return journey(c, `{"id":"`+rand.Text()[:8]+`"}`) }
+func uncontendedJourney(c *client) error { return journey(c, `{"id":"`+rand.Text()[:8]+`"}`) }
 
-// journeyOfOneOrder has all clients wait for the lock on one guard's lookup.
-func journeyOfOneOrder(c *client) error { return journey(c, anOrder) }
+// contendedJourney makes all clients compete for the lock on one guard's lookup.
+func contendedJourney(c *client) error { return journey(c, orderArgs) }
 
-// figures are those of one target in one round.
-type figures struct {
+// measurement is the result for one target in one round.
+type measurement struct {
 	calls         int
 	perSecond     float64
 	p50, p99, cpu time.Duration
 }
 
-func measure(b *testing.B, t target, clients int, duration time.Duration) figures {
-	web, all := &http.Client{Transport: keepAlive()}, make([]client, clients)
-	defer web.CloseIdleConnections()
+func measure(b *testing.B, t target, clients int, duration time.Duration) measurement {
+	httpClient, all := &http.Client{Transport: keepAlive()}, make([]client, clients)
+	defer httpClient.CloseIdleConnections()
 	var group errgroup.Group
 	began, cpu := time.Now(), rig.CPUTime(t.pid)
 	for i := range all {
-		all[i] = client{web: web, url: t.url}
+		all[i] = client{httpClient: httpClient, url: t.url}
 		group.Go(func() (err error) {
 			for err == nil && (all[i].times == nil || time.Since(began) < duration) {
 				err = t.work(&all[i])
@@ -150,5 +150,5 @@ func measure(b *testing.B, t target, clients int, duration time.Duration) figure
 		times = append(times, c.times...)
 	}
 	slices.Sort(times)
-	return figures{len(times), float64(len(times)) / elapsed.Seconds(), times[len(times)/2], times[len(times)*99/100], cpu / time.Duration(len(times))}
+	return measurement{len(times), float64(len(times)) / elapsed.Seconds(), times[len(times)/2], times[len(times)*99/100], cpu / time.Duration(len(times))}
 }

@@ -25,7 +25,7 @@ import (
 
 const roleVariable = "CONVOY_BENCH_ROLE"
 
-// roles are the servers that Convoy is set beside. Each runs in a process of its own, as Convoy does.
+// roles are the servers that run beside Convoy for comparison. Each runs in its own process, as Convoy does.
 var roles = map[string]func(upstream string) http.Handler{"tools": toolServer, "proxy": reverseProxy, "sdk": passThrough}
 
 func TestMain(m *testing.M) {
@@ -61,7 +61,7 @@ const (
 	order       = `{"id":"A-1","status":"pending","total":42.5,"items":[{"sku":"tea","quantity":2},{"sku":"pot","quantity":1}]}`
 )
 
-// toolServer does as little as an MCP server can, so that the gateways' own cost shows.
+// toolServer does the minimum that an MCP server can, so that the gateways' own cost is visible.
 func toolServer(string) http.Handler {
 	results := map[string]string{
 		"initialize": `{"protocolVersion":"2025-06-18","capabilities":{"tools":{}},"serverInfo":{"name":"orders","version":"1"}}`,

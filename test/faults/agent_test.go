@@ -25,14 +25,14 @@ const (
 	retryAfter = 100 * time.Millisecond
 )
 
-// agent carries one room to its end through any of the replicas, and is its admin too.
+// agent drives one room to completion through any of the replicas. It also acts as the room's admin.
 type agent struct {
 	*shop
 	room     string
 	replicas []*rig.Replica
 	// retries is true if it asks for an errored call to be sent again. Otherwise it removes the line.
 	retries bool
-	// mayBeRefused is true if a guard may keep its write from going out.
+	// mayBeRefused is true if a guard may prevent its write from being sent.
 	mayBeRefused bool
 	// abandoned are the calls that it has stopped waiting for.
 	abandoned sync.WaitGroup
@@ -44,37 +44,37 @@ func (s *shop) agent(room string, replicas ...*rig.Replica) *agent {
 
 func (a *agent) anyReplica() *rig.Replica { return a.replicas[rand.IntN(len(a.replicas))] }
 
-// passing reports whether an answer says to try again.
-func passing(answer protocol.Answer) bool {
+// isTransient reports whether the call got no answer, or a refusal that says to try again.
+func isTransient(answer protocol.Answer) bool {
 	return answer.Raw == nil || answer.Refusal != nil &&
 		slices.Contains([]string{"StateUnreadable", "RoomBusy", "UpstreamUnavailable"}, answer.Refusal.Code)
 }
 
-// insist repeats a call until it gets a lasting answer. It takes the first, so a paused replica may
-// still hold a copy of a call that is safe to repeat.
-func (a *agent) insist(request rig.Request) (answer protocol.Answer, err error) {
-	for start := time.Now(); time.Since(start) < rig.Patience; time.Sleep(retryAfter) {
+// callWithRetries repeats a call until it gets an answer that is not transient. It returns the first such answer,
+// so a paused replica may still hold a copy of a call that is safe to repeat.
+func (a *agent) callWithRetries(request rig.Request) (answer protocol.Answer, err error) {
+	for start := time.Now(); time.Since(start) < rig.Timeout; time.Sleep(retryAfter) {
 		var hedge <-chan time.Time
 		if !slices.Contains(steps, request.Tool) {
 			hedge = time.After(hedgeAfter)
 		}
-		answered := later(a.anyReplica(), request)
+		answered := callAsync(a.anyReplica(), request)
 		select {
 		case answer = <-answered:
-			if !passing(answer) {
+			if !isTransient(answer) {
 				return answer, nil
 			}
 		case <-hedge:
 			a.abandoned.Go(func() { <-answered })
 		}
 	}
-	return answer, fmt.Errorf("%s: %s never got through: %s", a.room, request.Tool, answer.Raw)
+	return answer, fmt.Errorf("%s: %s never succeeded: %s", a.room, request.Tool, answer.Raw)
 }
 
-// stage adds the lines of an order, and gives the call that submits them.
+// stage adds the lines of an order, and returns the call that submits them.
 func (a *agent) stage() (submit rig.Request, err error) {
 	for _, step := range steps {
-		answer, err := a.insist(write(a.room, step))
+		answer, err := a.callWithRetries(write(a.room, step))
 		if err != nil || answer.Line == nil {
 			return submit, errors.Join(err, fmt.Errorf("%s: %s made no line: %s", a.room, step, answer.Raw))
 		}
@@ -93,12 +93,12 @@ func (a *agent) acknowledge(skill, line string) {
 	a.acknowledged[a.room][skill] = line
 }
 
-// finish repeats a call, then submits and settles until the selection is empty. It adds no line
-// again, so one that is lost stays lost.
+// finish repeats a call, and then submits and settles until the selection is empty. It never adds a line again, so
+// that the audit detects a lost line.
 func (a *agent) finish(request rig.Request) error {
 	defer a.abandoned.Wait()
-	for start := time.Now(); time.Since(start) < rig.Patience; time.Sleep(retryAfter) {
-		answer, err := a.insist(request)
+	for start := time.Now(); time.Since(start) < rig.Timeout; time.Sleep(retryAfter) {
+		answer, err := a.callWithRetries(request)
 		switch {
 		case err != nil:
 			return err
@@ -119,15 +119,15 @@ func (a *agent) finish(request rig.Request) error {
 			request = selection(a.room)
 		}
 	}
-	return fmt.Errorf("%s: the selection never went out", a.room)
+	return fmt.Errorf("%s: the selection was never sent", a.room)
 }
 
 func (a *agent) expects(code string) bool {
 	return slices.Contains([]string{"SelectionChanged", "OutcomeUnknown", "LineErrored", "UnknownLine"}, code) || a.mayBeRefused && code == "GuardFailed"
 }
 
-// settle does as an admin must: once no paused replica can still send, it looks each unknown call's key
-// up at the tool server.
+// settle acts as an admin should. It waits until no paused replica can still send, and then looks up each unknown
+// call's key at the tool server.
 func (a *agent) settle() error {
 	a.abandoned.Wait()
 	replica := a.anyReplica()
@@ -140,27 +140,27 @@ func (a *agent) settle() error {
 		if line.State() != protocol.Unknown {
 			continue
 		}
-		err = a.judge(replica, a.room, line)
+		err = a.settleFromRecord(replica, a.room, line)
 	}
 	return err
 }
 
-// judge settles a line's unknown call from the tool server's record.
-func (s *shop) judge(replica *rig.Replica, room string, line *journey.Line) error {
+// settleFromRecord settles a line's unknown call according to the tool server's record.
+func (s *shop) settleFromRecord(replica *rig.Replica, room string, line *journey.Line) error {
 	call, writes := line.Calls[0], s.tools.Writes()
-	verdict := journey.Settlement{Line: line.ID, Attempt: &call.Attempt, Outcome: protocol.Failed}
+	settlement := journey.Settlement{Line: line.ID, Attempt: &call.Attempt, Outcome: protocol.Failed}
 	if i := slices.IndexFunc(writes, func(write rig.Call) bool { return write.Key == call.Key }); i >= 0 {
-		verdict.Outcome, verdict.Response = protocol.Sent, writes[i].Response()
+		settlement.Outcome, settlement.Response = protocol.Sent, writes[i].Response()
 	}
-	if call.Attempt == 0 { // A replica of the released version knows no attempts.
-		verdict.Attempt = nil
+	if call.Attempt == 0 { // A replica of the released version does not number attempts.
+		settlement.Attempt = nil
 	}
-	settlement := station.SettleRequest{RoomKey: protocol.RoomKey{Caller: rig.Caller, Room: room}, Settlement: verdict}
-	_, err := replica.Admin(http.MethodPost, "/admin/unknown/settle", bytes.NewReader(exactjson.Encode(settlement)))
+	request := station.SettleRequest{RoomKey: protocol.RoomKey{Caller: rig.Caller, Room: room}, Settlement: settlement}
+	_, err := replica.Admin(http.MethodPost, "/admin/unknown/settle", bytes.NewReader(exactjson.Encode(request)))
 	return err
 }
 
-// staged is the call that submits an order which waits in the room.
+// staged adds an order to the room, and returns the call that submits it.
 func (s *shop) staged(room string, replica *rig.Replica) rig.Request {
 	s.t.Helper()
 	submit, err := s.agent(room, replica).stage()
@@ -168,18 +168,18 @@ func (s *shop) staged(room string, replica *rig.Replica) rig.Request {
 	return submit
 }
 
-// conclude finishes a room from that call on, and audits the shop.
-func (s *shop) conclude(request rig.Request, replicas ...*rig.Replica) tally {
+// finishAndAudit finishes a room, starting with request, and then audits the shop.
+func (s *shop) finishAndAudit(request rig.Request, replicas ...*rig.Replica) auditCounts {
 	s.t.Helper()
 	rig.Must(s.t, s.agent(request.Room, replicas...).finish(request))
 	return s.audit(replicas[0])
 }
 
-// lasting is the first answer to a call that does not say to try again.
-func (s *shop) lasting(request rig.Request, replica *rig.Replica) protocol.Answer {
+// finalAnswer returns the first answer to a call that is not transient.
+func (s *shop) finalAnswer(request rig.Request, replica *rig.Replica) protocol.Answer {
 	s.t.Helper()
 	a := s.agent(request.Room, replica)
-	answer, err := a.insist(request)
+	answer, err := a.callWithRetries(request)
 	rig.Must(s.t, err)
 	a.abandoned.Wait()
 	return answer

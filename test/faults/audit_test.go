@@ -13,21 +13,22 @@ import (
 	"convoy.dev/convoy/test/rig"
 )
 
-// tally counts what an audit went through.
-type tally struct {
+// auditCounts counts what an audit checked.
+type auditCounts struct {
 	writes, entries int
-	// unknown calls were settled by an admin as arrived or as lost, or reported late by their sender.
+	// unknown counts the calls with an unknown outcome. An admin settled them as arrived or lost, or their sender
+	// reported the outcome late.
 	unknown, arrived, lost, late int
 }
 
 // audit compares the tool server's record with the journal, once every room has been finished.
-func (s *shop) audit(replica *rig.Replica) tally {
+func (s *shop) audit(replica *rig.Replica) auditCounts {
 	s.t.Helper()
 	log, err := replica.Log()
 	rig.Must(s.t, err)
-	// The writes of untidy conversations have a ledger of their own.
-	writes := slices.DeleteFunc(slices.Clone(s.tools.Writes()), func(write rig.Call) bool { return slices.Contains(untidyTools, write.Tool) })
-	log = slices.DeleteFunc(log, func(entry protocol.LogEntry) bool { return slices.Contains(untidyTools, entry.Skill) })
+	// The writes of unreliable conversations are audited separately, by auditLedger.
+	writes := slices.DeleteFunc(slices.Clone(s.tools.Writes()), func(write rig.Call) bool { return slices.Contains(unreliableTools, write.Tool) })
+	log = slices.DeleteFunc(log, func(entry protocol.LogEntry) bool { return slices.Contains(unreliableTools, entry.Skill) })
 	counts, faults := compare(writes, log, s.acknowledged)
 	for _, fault := range faults[:min(len(faults), 20)] {
 		s.t.Error(fault)
@@ -38,9 +39,9 @@ func (s *shop) audit(replica *rig.Replica) tally {
 	return counts
 }
 
-func compare(writes []rig.Call, log []protocol.LogEntry, acknowledged map[string]map[string]string) (counts tally, faults []string) {
+func compare(writes []rig.Call, log []protocol.LogEntry, acknowledged map[string]map[string]string) (counts auditCounts, faults []string) {
 	fault := func(format string, args ...any) { faults = append(faults, fmt.Sprintf(format, args...)) }
-	counts = tally{writes: len(writes), entries: len(log)}
+	counts = auditCounts{writes: len(writes), entries: len(log)}
 
 	sent, open, settled := map[string]protocol.LogEntry{}, map[string]protocol.LogEntry{}, map[string]bool{}
 	for _, entry := range log {
@@ -75,7 +76,7 @@ func compare(writes []rig.Call, log []protocol.LogEntry, acknowledged map[string
 	for _, write := range writes {
 		room, _ := write.Args["ref"].(string)
 		earlier, entry := byRoom[room], sent[write.Key]
-		line, promised := acknowledged[room][write.Tool]
+		line, wasAcknowledged := acknowledged[room][write.Tool]
 		switch step := slices.Index(steps, write.Tool); {
 		case slices.ContainsFunc(earlier, func(other rig.Call) bool { return other.Tool == write.Tool }):
 			fault("%s: %s arrived twice", room, write.Tool)
@@ -85,7 +86,7 @@ func compare(writes []rig.Call, log []protocol.LogEntry, acknowledged map[string
 			fault("%s: %s arrived out of order", room, write.Tool)
 		case write.Tool == "charge" && write.Args["reservation"] != earlier[0].Key:
 			fault("%s: charge has the wrong reservation", room)
-		case !promised || line != "" && !slices.Equal(entry.Lines, []string{line}):
+		case !wasAcknowledged || line != "" && !slices.Equal(entry.Lines, []string{line}):
 			fault("%s: %s is not the line that was acknowledged", room, write.Tool)
 		}
 		byRoom[room] = append(earlier, write)

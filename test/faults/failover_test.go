@@ -9,12 +9,12 @@ import (
 	"convoy.dev/convoy/test/rig"
 )
 
-// replicated gives a shop on a primary whose default is not to wait for its synchronous standby.
+// replicated returns a shop on a primary that by default does not wait for its synchronous standby.
 func replicated(t *testing.T) (s *shop, primary, standby *rig.Postgres) {
 	primary = rig.RunPostgres(t)
 	rig.Must(t, primary.Set("synchronous_commit", "local"))
 	standby = primary.Standby(t)
-	return openShop(t, standby.Or(primary), false), primary, standby
+	return openShop(t, standby.MultiHostURL(primary), false), primary, standby
 }
 
 func awaitReadiness(t *testing.T, replica *rig.Replica, want bool) {
@@ -31,7 +31,7 @@ func TestAGatewayFollowsAFailoverAndSendsNothingTwice(t *testing.T) {
 	replica := s.replica()
 	submit := s.staged(room, replica)
 	crashed := s.during("charge", primary.Crash)
-	answered := later(replica, submit)
+	answered := callAsync(replica, submit)
 	await(t, crashed)
 
 	if _, err := replica.Admin(http.MethodGet, "/readyz", nil); err == nil {
@@ -45,12 +45,12 @@ func TestAGatewayFollowsAFailoverAndSendsNothingTwice(t *testing.T) {
 	rig.Must(t, standby.Promote())
 	awaitReadiness(t, replica, true)
 	<-answered
-	s.conclude(submit, replica)
+	s.finishAndAudit(submit, replica)
 	s.expectWrites(steps...)
 }
 
-// PostgreSQL shows a commit whose wait was cancelled, although a failover would lose it.
-func TestNoWriteGoesOutBeforeTheStandbyHasItsIntent(t *testing.T) {
+// PostgreSQL makes a commit visible if its wait for the standby is cancelled, although a failover would lose it.
+func TestNoWriteIsSentBeforeTheStandbyHasItsIntent(t *testing.T) {
 	t.Parallel()
 	const waiting = `FROM pg_stat_activity WHERE wait_event = 'SyncRep'`
 	for name, cancel := range map[string]string{"the gateway's own timeout": "", "an admin": `SELECT pg_cancel_backend(pid) ` + waiting} {
@@ -60,10 +60,10 @@ func TestNoWriteGoesOutBeforeTheStandbyHasItsIntent(t *testing.T) {
 			replica := s.replica()
 			s.agent(room).acknowledge("refund", "")
 			standby.Crash()
-			answered := later(replica, refund(room)) // It locks no lookup, so its first commit is its intent.
+			answered := callAsync(replica, refund(room)) // It locks no lookup, so its first commit is its intent.
 			rig.Must(t, rig.Await("the write to give up", func() bool {
 				if cancel != "" {
-					_, _ = primary.Holds(cancel) // If it fails, the gateway's timeout does the same.
+					_, _ = primary.QueryBool(cancel) // If it fails, the gateway's timeout does the same.
 				}
 				return len(answered) > 0
 			}))
@@ -74,7 +74,7 @@ func TestNoWriteGoesOutBeforeTheStandbyHasItsIntent(t *testing.T) {
 			rig.Must(t, standby.Start())
 			rig.Must(t, standby.Promote())
 			awaitReadiness(t, replica, true)
-			s.conclude(refund(room), replica)
+			s.finishAndAudit(refund(room), replica)
 			s.expectWrites("refund")
 		})
 	}
@@ -90,5 +90,5 @@ func TestAGatewayLeavesAServerThatHasBecomeReadOnly(t *testing.T) {
 	awaitReadiness(t, replica, false)
 	rig.Must(t, database.Set("default_transaction_read_only", "off"))
 	awaitReadiness(t, replica, true)
-	s.conclude(submit, replica)
+	s.finishAndAudit(submit, replica)
 }

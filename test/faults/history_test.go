@@ -17,35 +17,35 @@ import (
 	"convoy.dev/convoy/test/rig"
 )
 
-// move is one call in a history: a tool, and the note, line or digest that it names.
-type move struct{ tool, subject string }
+// toolCall is one call in a history: a tool, and the note, line or digest that it names.
+type toolCall struct{ tool, subject string }
 
-// seen is what its answer showed.
-type seen struct {
+// observed is what the answer to a call showed.
+type observed struct {
 	refusal, digest string
-	// lines are the selection's afterwards, and sent those that a submit reports.
-	lines, sent []noted
+	// lines are the selection's lines after the call, and sent are the lines that a submit reports.
+	lines, sent []noteLine
 }
 
-type noted struct{ id, text string }
+type noteLine struct{ id, text string }
 
-// notebook is a room that takes one call at a time, written without the engine.
-type notebook struct {
+// roomModel is a sequential model of a room. It does not use the engine.
+type roomModel struct {
 	Serial int
 	Digest string
-	Lines  []noted
+	Lines  []noteLine
 	// Past holds each digest that the room has had, with the lines that it submitted, if it did.
-	Past map[string][]noted
+	Past map[string][]noteLine
 }
 
-func (n notebook) step(m move, got seen) (bool, notebook) {
-	before, want := n, seen{}
-	at := slices.IndexFunc(n.Lines, func(line noted) bool { return line.id == m.subject })
+func (n roomModel) step(m toolCall, got observed) (bool, roomModel) {
+	before, want := n, observed{}
+	at := slices.IndexFunc(n.Lines, func(line noteLine) bool { return line.id == m.subject })
 	switch {
 	case m.tool == "get_selection":
 	case m.tool == "note":
 		n.Serial++
-		n.Lines = append(slices.Clone(n.Lines), noted{fmt.Sprint("l", n.Serial), m.subject})
+		n.Lines = append(slices.Clone(n.Lines), noteLine{fmt.Sprint("l", n.Serial), m.subject})
 	case m.tool == "remove_from_selection" && at < 0:
 		want.refusal = "UnknownLine"
 	case m.tool == "remove_from_selection":
@@ -60,7 +60,7 @@ func (n notebook) step(m move, got seen) (bool, notebook) {
 		want.sent, n.Lines = n.Lines, nil
 	}
 	if len(n.Lines) != len(before.Lines) {
-		n.Digest, n.Past = got.digest, map[string][]noted{before.Digest: want.sent}
+		n.Digest, n.Past = got.digest, map[string][]noteLine{before.Digest: want.sent}
 		for digest, lines := range before.Past {
 			n.Past[digest] = lines
 		}
@@ -69,44 +69,46 @@ func (n notebook) step(m move, got seen) (bool, notebook) {
 	return !reused && got.digest == n.Digest && got.refusal == want.refusal && slices.Equal(got.lines, n.Lines) && slices.Equal(got.sent, want.sent), n
 }
 
-var notebookModel = porcupine.Model{
-	Init: func() any { return notebook{Digest: "empty"} },
-	Step: func(state, input, output any) (bool, any) { return state.(notebook).step(input.(move), output.(seen)) },
+var linearizabilityModel = porcupine.Model{
+	Init: func() any { return roomModel{Digest: "empty"} },
+	Step: func(state, input, output any) (bool, any) {
+		return state.(roomModel).step(input.(toolCall), output.(observed))
+	},
 	// A digest names one state of the room.
-	Equal: func(a, b any) bool { return a.(notebook).Digest == b.(notebook).Digest },
+	Equal: func(a, b any) bool { return a.(roomModel).Digest == b.(roomModel).Digest },
 }
 
-func observe(answer protocol.Answer) (got seen) {
+func observe(answer protocol.Answer) (got observed) {
 	if answer.Refusal != nil {
 		got.refusal = answer.Refusal.Code
 	}
 	got.digest = answer.Selection.Digest
 	for _, line := range answer.Selection.Lines {
-		got.lines = append(got.lines, noted{line.ID, exactjson.Text(line.Item["text"])})
+		got.lines = append(got.lines, noteLine{line.ID, exactjson.Text(line.Item["text"])})
 	}
 	if answer.Submit != nil {
 		for _, call := range answer.Submit.Calls {
 			result, _ := call.Result.(rig.Object)
 			args, _ := result["args"].(rig.Object)
-			got.sent = append(got.sent, noted{call.Lines[0], exactjson.Text(args["text"])})
+			got.sent = append(got.sent, noteLine{call.Lines[0], exactjson.Text(args["text"])})
 		}
 	}
 	return got
 }
 
-// play makes one client's calls, each from what its last answer showed.
-func play(t *testing.T, room string, client int, random *rand.Rand, start time.Time, replica *rig.Replica) (history []porcupine.Operation) {
+// runClient makes one client's calls, each based on the previous answer.
+func runClient(t *testing.T, room string, client int, random *rand.Rand, start time.Time, replica *rig.Replica) (history []porcupine.Operation) {
 	const calls = 20
-	last := seen{digest: "empty"}
+	last := observed{digest: "empty"}
 	for i := range calls {
-		m, argument := move{"note", fmt.Sprint(client, "-", i)}, "text"
+		m, argument := toolCall{"note", fmt.Sprint(client, "-", i)}, "text"
 		switch roll := random.IntN(10); {
 		case roll < 2:
-			m, argument = move{tool: "get_selection"}, ""
+			m, argument = toolCall{tool: "get_selection"}, ""
 		case roll < 6:
-			m, argument = move{"submit_selection", last.digest}, "digest"
+			m, argument = toolCall{"submit_selection", last.digest}, "digest"
 		case roll < 7 && len(last.lines) > 0:
-			m, argument = move{"remove_from_selection", last.lines[0].id}, "line"
+			m, argument = toolCall{"remove_from_selection", last.lines[0].id}, "line"
 		}
 		args := rig.Object{argument: m.subject}
 		delete(args, "")
@@ -137,12 +139,12 @@ func TestOneRoomOnTwoReplicasIsLinearizable(t *testing.T) {
 		for client := range clients {
 			group.Go(func() {
 				random := rand.New(rand.NewPCG(seed, uint64(client)))
-				histories[client] = play(t, fmt.Sprint("room-", seed), client, random, start, replicas[client%2])
+				histories[client] = runClient(t, fmt.Sprint("room-", seed), client, random, start, replicas[client%2])
 			})
 		}
 		group.Wait()
 		history := slices.Concat(histories...)
-		if !porcupine.CheckOperations(notebookModel, history) {
+		if !porcupine.CheckOperations(linearizabilityModel, history) {
 			slices.SortFunc(history, func(a, b porcupine.Operation) int { return int(a.Call - b.Call) })
 			for _, operation := range history {
 				t.Logf("%+v", operation)
@@ -150,7 +152,7 @@ func TestOneRoomOnTwoReplicasIsLinearizable(t *testing.T) {
 			t.Fatal("no order of these calls explains their answers")
 		}
 		for _, operation := range history {
-			for _, line := range operation.Output.(seen).sent {
+			for _, line := range operation.Output.(observed).sent {
 				reported[fmt.Sprint(seed, line)] = true
 			}
 		}
@@ -161,12 +163,12 @@ func TestOneRoomOnTwoReplicasIsLinearizable(t *testing.T) {
 }
 
 func TestTheModelRefusesALostLineAndAStaleRead(t *testing.T) {
-	first := porcupine.Operation{Input: move{"note", "a"}, Call: 0, Output: seen{digest: "1", lines: []noted{{"l1", "a"}}}, Return: 2}
+	first := porcupine.Operation{Input: toolCall{"note", "a"}, Call: 0, Output: observed{digest: "1", lines: []noteLine{{"l1", "a"}}}, Return: 2}
 	for name, second := range map[string]porcupine.Operation{
-		"a lost line":  {Input: move{"note", "b"}, Call: 1, Output: seen{digest: "2", lines: []noted{{"l1", "b"}}}, Return: 3},
-		"a stale read": {Input: move{tool: "get_selection"}, Call: 3, Output: seen{digest: "empty"}, Return: 4},
+		"a lost line":  {Input: toolCall{"note", "b"}, Call: 1, Output: observed{digest: "2", lines: []noteLine{{"l1", "b"}}}, Return: 3},
+		"a stale read": {Input: toolCall{tool: "get_selection"}, Call: 3, Output: observed{digest: "empty"}, Return: 4},
 	} {
-		if porcupine.CheckOperations(notebookModel, []porcupine.Operation{first, second}) {
+		if porcupine.CheckOperations(linearizabilityModel, []porcupine.Operation{first, second}) {
 			t.Errorf("%s passes", name)
 		}
 	}

@@ -16,7 +16,7 @@ import (
 	"convoy.dev/convoy/test/rig"
 )
 
-// numbered repeats a format n times, with the count in its blank.
+// numbered repeats a format n times, with the index as its argument.
 func numbered(format string, n int) string {
 	var all strings.Builder
 	for i := range n {
@@ -33,7 +33,7 @@ func skill(name, more string) string {
 	return object("Skill", name, "cognitive: {objective: look}, invoke: {tool: check}"+more)
 }
 
-// oversized are additions to the shop, each ten times past a limit.
+// oversized are additions to the shop, each ten times the size of a limit.
 var oversized = []struct {
 	name, limit string
 	resources   func() string
@@ -69,8 +69,8 @@ func saved(t testing.TB, more string) string {
 	return file
 }
 
-// validate expects a refusal that names the limit. It samples the peak of memory, since the one that
-// the kernel reports at exit includes the parent's.
+// validate expects a refusal that names the limit. It samples the peak memory while the command runs, because the
+// peak that the kernel reports at exit includes the parent's.
 func validate(t testing.TB, file, limit string) (cpu time.Duration, peak int64) {
 	var output strings.Builder
 	cmd, ended := exec.Command(rig.Binary(t), "validate", "-f", file), make(chan struct{})
@@ -86,7 +86,7 @@ func validate(t testing.TB, file, limit string) (cpu time.Duration, peak int64) 
 	return cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime(), peak
 }
 
-func TestAStationPastALimitIsRefusedByName(t *testing.T) {
+func TestTheRefusalOfAStationOverALimitNamesTheLimit(t *testing.T) {
 	t.Parallel()
 	for _, station := range oversized {
 		t.Run(station.name, func(t *testing.T) { validate(t, saved(t, station.resources()), station.limit) })

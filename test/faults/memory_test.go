@@ -20,20 +20,20 @@ func TestManyLargeValuesAtOnceStayUnder512MiB(t *testing.T) {
 	if strings.Contains(os.Getenv("GOFLAGS"), "-race") {
 		t.Skip("the race detector multiplies a process's memory")
 	}
-	largeAnswer := `{"content":[{"type":"text","text":` + text(almostAll)() + `}]}`
+	largeAnswer := `{"content":[{"type":"text","text":` + text(nearRequestLimit)() + `}]}`
 	for _, c := range []struct {
 		name    string
 		clients int
 		prepare func(*shop, *rig.Replica)
 		request func(room string) rig.Request
 	}{
-		{"requests", 16, nil, func(room string) rig.Request { return largeRefund(room, almostAll) }},
+		{"requests", 16, nil, func(room string) rig.Request { return largeRefund(room, nearRequestLimit) }},
 		{"requests of 200 KB", 400, nil, func(room string) rig.Request { return largeRefund(room, 200_000) }},
 		{"answers", 48, func(s *shop, _ *rig.Replica) {
 			s.tools.Intercept(func(call rig.Call) http.HandlerFunc { return call.Result(largeAnswer) })
 		}, func(room string) rig.Request { return write(room, "check") }},
-		{"readings of a room", 48, func(_ *shop, replica *rig.Replica) {
-			call(t, replica, rig.Request{Room: room, Tool: "note", Args: rig.Object{"text": strings.Repeat("a", almostAll)}})
+		{"reads of a room", 48, func(_ *shop, replica *rig.Replica) {
+			call(t, replica, rig.Request{Room: room, Tool: "note", Args: rig.Object{"text": strings.Repeat("a", nearRequestLimit)}})
 		}, func(string) rig.Request { return selection(room) }},
 	} {
 		s := newShop(t)
@@ -62,7 +62,7 @@ func TestManyLargeValuesAtOnceStayUnder512MiB(t *testing.T) {
 	}
 }
 
-func TestLargeRequestsWaitThenGet503WhileSmallOnesGoOn(t *testing.T) {
+func TestLargeRequestsWaitThenGet503WhileSmallOnesAreServed(t *testing.T) {
 	t.Parallel()
 	s := newShop(t)
 	s.config.Quiet = true
@@ -78,22 +78,22 @@ func TestLargeRequestsWaitThenGet503WhileSmallOnesGoOn(t *testing.T) {
 		return nil
 	})
 	for i := range 2 {
-		later(replica, largeRefund(fmt.Sprint("held-", i), almostAll-10_000))
+		callAsync(replica, largeRefund(fmt.Sprint("held-", i), nearRequestLimit-10_000))
 	}
 	rig.Must(t, rig.Await("the large writes to arrive", func() bool { return arrived.Load() == 2 }))
 	for range 4 {
-		_, err := io.WriteString(dial(t, replica.Addr), head("/mcp", rig.CallerToken, almostAll)+"{")
+		_, err := io.WriteString(dial(t, replica.Addr), requestHeader("/mcp", rig.CallerToken, nearRequestLimit)+"{")
 		rig.Must(t, err)
 	}
 
 	refused := make(chan error, 1)
-	go func() { _, err := replica.Call(largeRefund("late", almostAll)); refused <- err }()
+	go func() { _, err := replica.Call(largeRefund("late", nearRequestLimit)); refused <- err }()
 	if answer := call(t, replica, refund("small")); answer.Refusal != nil {
 		t.Errorf("a small write got %s", answer.Raw)
 	}
 	_, err := replica.Admin(http.MethodGet, "/readyz", nil)
 	rig.Must(t, err)
 	if err := <-refused; err == nil || !strings.Contains(err.Error(), "503") || !strings.Contains(err.Error(), "bytes in flight") || arrived.Load() != 2 {
-		t.Errorf("a large write past the budget got %v, and %d arrived", err, arrived.Load())
+		t.Errorf("a large write over the budget got %v, and %d arrived", err, arrived.Load())
 	}
 }

@@ -29,7 +29,7 @@ func TestKillDuringEachCallOfASubmit(t *testing.T) {
 	t.Parallel()
 	for i, step := range []struct {
 		name string
-		// calls are what the same digest gets afterwards.
+		// calls are the states that a submit of the same digest reports afterwards.
 		calls            []protocol.State
 		arrived, unknown int
 	}{
@@ -45,36 +45,37 @@ func TestKillDuringEachCallOfASubmit(t *testing.T) {
 			replica := s.replica()
 			submit := s.staged(room, replica)
 			killed := s.onCall("", int32(i+1), func(rig.Call) http.HandlerFunc { replica.Kill(); return nil })
-			later(replica, submit)
+			callAsync(replica, submit)
 			await(t, killed)
 			rig.Must(t, replica.Start())
 
-			expectCalls(t, s.lasting(submit, replica), step.calls...)
+			expectCalls(t, s.finalAnswer(submit, replica), step.calls...)
 			s.expectWrites(steps[:step.arrived]...)
-			if counts := s.conclude(submit, replica); counts.unknown != step.unknown {
+			if counts := s.finishAndAudit(submit, replica); counts.unknown != step.unknown {
 				t.Errorf("want %d unknown, got %+v", step.unknown, counts)
 			}
 		})
 	}
 }
 
-// commits is how many an order's submit makes: three intents, the outcome before a lookup, and the end.
+// commits is the number of commits in an order's submit: three intents, the outcome before a lookup, and the final
+// one.
 const commits = 5
 
 func TestKillOnEachSideOfEachCommitOfASubmit(t *testing.T) {
 	t.Parallel()
 	needPostgres(t)
 	for nth := range int32(commits) {
-		for side, fate := range map[string]rig.Fate{"before": rig.LoseCommit, "after": rig.Deliver} {
+		for side, action := range map[string]rig.CommitAction{"before": rig.LoseCommit, "after": rig.Deliver} {
 			t.Run(fmt.Sprint(side, " ", nth+1), func(t *testing.T) {
 				t.Parallel()
 				s := newShop(t)
 				replica, link := s.linkedReplica()
 				submit := s.staged(room, replica)
-				killed := onCommit(link, nth+1, func() rig.Fate { replica.Kill(); return fate })
-				later(replica, submit)
+				killed := onCommit(link, nth+1, func() rig.CommitAction { replica.Kill(); return action })
+				callAsync(replica, submit)
 				await(t, killed)
-				if counts := s.conclude(submit, s.replica()); counts.unknown > 1 {
+				if counts := s.finishAndAudit(submit, s.replica()); counts.unknown > 1 {
 					t.Errorf("only the call in flight may be unknown: %+v", counts)
 				}
 			})
@@ -85,20 +86,20 @@ func TestKillOnEachSideOfEachCommitOfASubmit(t *testing.T) {
 func TestAPausedReplicaSendsNothingMoreOnceItHasLostTheRoom(t *testing.T) {
 	t.Parallel()
 	s := newShop(t)
-	sleeper, other := s.replica(), s.replica()
-	submit := s.staged(room, sleeper)
-	paused := s.during("reserve", func() { _ = sleeper.Pause() })
-	answered := later(sleeper, submit)
+	pausedReplica, other := s.replica(), s.replica()
+	submit := s.staged(room, pausedReplica)
+	paused := s.during("reserve", func() { _ = pausedReplica.Pause() })
+	answered := callAsync(pausedReplica, submit)
 	await(t, paused)
-	expectCalls(t, s.lasting(submit, other), unknown)
+	expectCalls(t, s.finalAnswer(submit, other), unknown)
 
-	sleeper.Resume()
+	pausedReplica.Resume()
 	if answer := <-answered; !refusedWith(answer, "StateUnreadable") {
-		t.Fatalf("the sleeper answered %s", answer.Raw)
+		t.Fatalf("the paused replica answered %s", answer.Raw)
 	}
 	s.expectWrites("reserve")
-	if counts := s.conclude(submit, sleeper, other); counts.late != 1 {
-		t.Errorf("the sleeper must report the answer that it got: %+v", counts)
+	if counts := s.finishAndAudit(submit, pausedReplica, other); counts.late != 1 {
+		t.Errorf("the paused replica must report the answer that it got: %+v", counts)
 	}
 }
 
@@ -109,23 +110,23 @@ func TestAReplicaPausedInATransactionHoldsNoLock(t *testing.T) {
 		t.Run(fmt.Sprint("commit ", nth+1), func(t *testing.T) {
 			t.Parallel()
 			s := newShop(t)
-			sleeper, link := s.linkedReplica()
+			pausedReplica, link := s.linkedReplica()
 			other, paused, resumed := s.replica(), make(chan struct{}), make(chan struct{})
-			submit := s.staged(room, sleeper)
-			onCommit(link, nth+1, func() rig.Fate {
-				_ = sleeper.Pause()
+			submit := s.staged(room, pausedReplica)
+			onCommit(link, nth+1, func() rig.CommitAction {
+				_ = pausedReplica.Pause()
 				close(paused)
 				<-resumed
 				return rig.Deliver
 			})
-			answered := later(sleeper, submit)
+			answered := callAsync(pausedReplica, submit)
 			await(t, paused)
-			s.conclude(submit, other)
+			s.finishAndAudit(submit, other)
 
 			close(resumed)
-			sleeper.Resume()
+			pausedReplica.Resume()
 			<-answered
-			s.audit(sleeper)
+			s.audit(pausedReplica)
 		})
 	}
 }
@@ -162,7 +163,7 @@ func TestASubmitOutlivesItsClientAndAShutdown(t *testing.T) {
 	body := s.staged(room, replica).Body()
 	client := dial(t, replica.Addr)
 	s.during("reserve", func() { _ = client.Close(); terminate(t, replica) })
-	_, err := fmt.Fprint(client, head("/mcp", rig.CallerToken, len(body)), string(body))
+	_, err := fmt.Fprint(client, requestHeader("/mcp", rig.CallerToken, len(body)), string(body))
 	rig.Must(t, err)
 	rig.Must(t, replica.Wait())
 	s.expectWrites(steps...)
@@ -176,7 +177,7 @@ func TestARetryWithItsKeySendsNothing(t *testing.T) {
 	first, second := s.replica(), s.replica()
 	// The retry comes while the write is in flight, and then after a crash.
 	retried := make(chan (<-chan protocol.Answer), 1)
-	s.during("refund", func() { retried <- later(second, refund(room)) })
+	s.during("refund", func() { retried <- callAsync(second, refund(room)) })
 	original := call(t, first, refund(room))
 	overlapping := <-<-retried
 	first.Kill()
@@ -189,16 +190,16 @@ func TestARetryWithItsKeySendsNothing(t *testing.T) {
 	s.expectWrites("refund")
 }
 
-func TestAnImmediateWriteCutByACrashIsSettledFromTheCommandLine(t *testing.T) {
+func TestAnImmediateWriteInterruptedByACrashIsSettledFromTheCommandLine(t *testing.T) {
 	t.Parallel()
 	s := newShop(t)
 	first, second := s.replica(), s.replica()
 	killed := s.during("refund", first.Kill)
-	later(first, refund(room))
+	callAsync(first, refund(room))
 	await(t, killed)
 	rig.Must(t, first.Start())
 	for _, replica := range []*rig.Replica{second, first} {
-		if answer := s.lasting(refund(room), replica); !refusedWith(answer, "OutcomeUnknown") {
+		if answer := s.finalAnswer(refund(room), replica); !refusedWith(answer, "OutcomeUnknown") {
 			t.Errorf("a retry with the key got %s", answer.Raw)
 		}
 	}
@@ -212,7 +213,7 @@ func TestAnImmediateWriteCutByACrashIsSettledFromTheCommandLine(t *testing.T) {
 		t.Fatalf("the list lacks the call and its key:\n%s", list)
 	}
 	if _, err = second.Convoy("room", "settle", rig.Caller, room, "l1", "failed", "--attempt", "2"); err == nil {
-		t.Error("a verdict on another attempt was taken")
+		t.Error("a settlement of another attempt was accepted")
 	}
 	_, err = second.Convoy("room", "settle", rig.Caller, room, "l1", "sent", "--attempt", "1", "--reason", "it is in the ledger")
 	rig.Must(t, err)
@@ -223,16 +224,16 @@ func TestAnImmediateWriteCutByACrashIsSettledFromTheCommandLine(t *testing.T) {
 	s.expectWrites("refund")
 }
 
-func TestAnIdempotentCallGoesOutAgainAfterACrashWithItsKey(t *testing.T) {
+func TestAnIdempotentCallIsResentWithItsKeyAfterACrash(t *testing.T) {
 	t.Parallel()
 	s := newShop(t)
 	replica := s.replica()
 	submit := submission(room, call(t, replica, write(room, "note")).Selection.Digest)
 	killed := s.during("note", replica.Kill)
-	later(replica, submit)
+	callAsync(replica, submit)
 	await(t, killed)
 	rig.Must(t, replica.Start())
-	expectCalls(t, call(t, replica, submission(room, s.lasting(submit, replica).Selection.Digest)), sent)
+	expectCalls(t, call(t, replica, submission(room, s.finalAnswer(submit, replica).Selection.Digest)), sent)
 	s.expectWrites("note", "note")
 	if writes := s.tools.Writes(); writes[0].Key != writes[1].Key {
 		t.Errorf("the keys differ: %v", writes)
@@ -272,7 +273,7 @@ func TestAFullDisk(t *testing.T) {
 		s.expectWrites("reserve")
 		replica.Kill()
 		rig.Must(t, replica.Start())
-		if counts := s.conclude(submit, replica); counts.arrived != 1 {
+		if counts := s.finishAndAudit(submit, replica); counts.arrived != 1 {
 			t.Errorf("%+v", counts)
 		}
 	})
@@ -289,10 +290,10 @@ func TestManyUnknownCallsAreSettledInOneCommand(t *testing.T) {
 	writes := s.tools.Writes()
 	settled, err := replica.Convoy("room", "settle-all", "sent", "--key", writes[0].Key+":1,"+writes[1].Key+","+writes[2].Key+":2")
 	if err == nil || strings.Count(settled, "l1 send sent") != 2 || !strings.Contains(settled, "no unknown call matches the key") {
-		t.Errorf("two right keys and one with a wrong attempt gave: %s", settled)
+		t.Errorf("two right keys and one with a wrong attempt printed: %s", settled)
 	}
 	if settled, err = replica.Convoy("room", "settle-all", "failed", "--skill", "refund"); err != nil || strings.Count(settled, "l1 send failed") != 2 {
-		t.Errorf("the skill's other calls gave: %s", settled)
+		t.Errorf("the skill's other calls printed: %s", settled)
 	}
 	s.tools.Intercept(nil)
 	for _, room := range []string{"a", "b", "c", "d"} {
@@ -306,20 +307,20 @@ func TestADamagedRoomIsReportedAndResetWithNoRestart(t *testing.T) {
 	s := newShop(t)
 	replica := s.replica()
 	call(t, replica, write(room, "note"))
-	beside, key := storetest.Open(t, s.config.Store, "default/shop"), protocol.RoomKey{Caller: rig.Caller, Room: room}
-	state, version, err := beside.Room(t.Context(), key)
+	sameStore, key := storetest.Open(t, s.config.Store, "default/shop"), protocol.RoomKey{Caller: rig.Caller, Room: room}
+	state, version, err := sameStore.Room(t.Context(), key)
 	rig.Must(t, err)
 	cut := &store.RoomState{From: version, To: store.NewVersion(), State: state[:len(state)/2], Active: time.Now(), Unsettled: true}
-	rig.Must(t, beside.Commit(t.Context(), store.Commit{Key: key, Room: cut}))
+	rig.Must(t, sameStore.Commit(t.Context(), store.Commit{Key: key, Room: cut}))
 
 	if answer := call(t, replica, write(room, "note")); !refusedWith(answer, "StateUnreadable") {
 		t.Errorf("a call in the damaged room got %s", answer.Raw)
 	}
-	s.conclude(s.staged("other", replica), replica)
+	s.finishAndAudit(s.staged("other", replica), replica)
 	if listed, err := replica.Convoy("room", "unreadable"); err != nil || !strings.Contains(listed, `"room": "chat"`) {
 		t.Errorf("the list of unreadable rooms is %s: %v", listed, err)
 	}
 	_, err = replica.Convoy("room", "reset", rig.Caller, room, "--reason", "it is damaged")
 	rig.Must(t, err)
-	s.conclude(s.staged(room, replica), replica)
+	s.finishAndAudit(s.staged(room, replica), replica)
 }

@@ -21,15 +21,15 @@ func TestAReleasedReplicaAndANewOneShareAStore(t *testing.T) {
 	if *released == "" {
 		t.Skip("run make test-upgrade")
 	}
-	s := openShop(t, rig.RunPostgres(t).URL, false).impatient()
+	s := openShop(t, rig.RunPostgres(t).URL, false).withShortTimeout()
 	config := s.config
 	config.Binary = *released
 	old := rig.Run(t, config)
 
-	// The rollout begins while the old replica has a staged order, and another whose charge is on its way.
+	// The rollout begins while the old replica has one staged order, and another whose charge is in flight.
 	staged, cut := s.staged("staged", old), s.staged("cut", old)
 	crashed := s.during("charge", old.Kill)
-	later(old, cut)
+	callAsync(old, cut)
 	await(t, crashed)
 	current := s.replica()
 	rig.Must(t, old.Start())

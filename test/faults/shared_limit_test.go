@@ -15,7 +15,7 @@ const fleet = `{apiVersion: convoy.dev/v1alpha1, kind: Station, metadata: {name:
 {apiVersion: convoy.dev/v1alpha1, kind: Skill, metadata: {name: restart}, spec: {station: fleet, cognitive: {objective: restart}, input: {type: object},
   immediate: true, limits: [{max: 3, per: 1h}], kinds: [{name: restart}], submit: [{name: restart, tool: restart}]}}`
 
-func TestRoomsThatRaceForALimitSendExactlyItsWorth(t *testing.T) {
+func TestRoomsThatRaceForARateLimitSendExactlyItsMaximum(t *testing.T) {
 	for name, killed := range map[string]bool{"undisturbed": false, "with a kill -9 in the middle": true} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -32,7 +32,7 @@ func TestRoomsThatRaceForALimitSendExactlyItsWorth(t *testing.T) {
 				group.Wait()
 			}
 			if killed {
-				// Each call stays in flight, and both replicas die once the last place is taken.
+				// Each call stays in flight, and both replicas are killed once the last rate limit slot is taken.
 				tools.Intercept(func(rig.Call) http.HandlerFunc { return rig.Hang })
 				var killer sync.WaitGroup
 				killer.Go(func() {

@@ -1,7 +1,7 @@
 //go:build linux
 
-// Package faults breaks real gateways, their stores and their tool servers, then compares what the tool
-// server got with the journal. The product has no hook for it.
+// Package faults injects faults into real gateways, their stores and their tool servers, and then compares what
+// the tool server received with the journal. The product needs no test hooks for this.
 package faults
 
 import (
@@ -23,30 +23,30 @@ import (
 //go:embed testdata/shop.yaml
 var resources string
 
-// steps are the tasks of an order, in the order that their calls must go out.
+// steps are the tasks of an order, in the order in which their calls must be sent.
 var steps = []string{"reserve", "charge", "ship"}
 
 func TestMain(m *testing.M) {
-	// These tests mostly wait for a lease, so the number of cores says little.
+	// These tests mostly wait for leases, so more of them can run at once than there are cores.
 	_ = flag.Set("test.parallel", "32")
 	rig.Main(m)
 }
 
-// shop is a station, with its tool server and what its agents have been promised.
+// shop is a station, with its tool server and the lines that were acknowledged to its agents.
 type shop struct {
 	t      testing.TB
 	tools  *rig.Tools
 	config rig.Config
 
 	mutex sync.Mutex
-	// acknowledged gives the id of each line that an answer showed, by room and skill.
+	// acknowledged holds the ID of each line that an answer showed, by room and skill.
 	acknowledged map[string]map[string]string
 }
 
 func newShop(t testing.TB) *shop { return openShop(t, storetest.Location(t), false) }
 
 func openShop(t testing.TB, store string, stateful bool) *shop {
-	tools := rig.ServeTools(t, stateful, append([]string{"refund", "note", "check", "ticket"}, slices.Concat(steps, untidyTools)...)...)
+	tools := rig.ServeTools(t, stateful, append([]string{"refund", "note", "check", "ticket"}, slices.Concat(steps, unreliableTools)...)...)
 	return &shop{
 		t: t, tools: tools, acknowledged: map[string]map[string]string{},
 		config: rig.Config{Resources: resources, Store: store, Upstreams: map[string]string{"tools": tools.URL}},
@@ -55,53 +55,53 @@ func openShop(t testing.TB, store string, stateful bool) *shop {
 
 func needPostgres(t testing.TB) { need.Postgres(t) }
 
-// impatient gives the tool server a timeout that a test can wait for.
-func (s *shop) impatient() *shop {
+// withShortTimeout sets a tool server timeout that a test can wait for.
+func (s *shop) withShortTimeout() *shop {
 	s.config.Resources = strings.Replace(s.config.Resources, "timeout: 2m", "timeout: 8s", 1)
 	return s
 }
 
 func (s *shop) replica() *rig.Replica { return rig.Run(s.t, s.config) }
 
-// linkedReplica reaches PostgreSQL by a link of its own.
+// linkedReplica starts a replica that reaches PostgreSQL through its own proxy.
 func (s *shop) linkedReplica() (*rig.Replica, *rig.Link) {
 	link, config := rig.LinkTo(s.t, s.config.Store), s.config
 	config.Store = link.URL
 	return rig.Run(s.t, config), link
 }
 
-// onCall strikes when the nth call of a tool from now has arrived, or of any tool for "". The channel
-// closes once strike has returned.
-func (s *shop) onCall(tool string, nth int32, strike func(rig.Call) http.HandlerFunc) <-chan struct{} {
-	var seen atomic.Int32
-	struck := make(chan struct{})
+// onCall runs inject when the nth call of a tool from now arrives. An empty tool matches any tool. The channel is
+// closed once inject has returned.
+func (s *shop) onCall(tool string, nth int32, inject func(rig.Call) http.HandlerFunc) <-chan struct{} {
+	var observed atomic.Int32
+	injected := make(chan struct{})
 	s.tools.Intercept(func(call rig.Call) http.HandlerFunc {
-		if tool != "" && call.Tool != tool || seen.Add(1) != nth {
+		if tool != "" && call.Tool != tool || observed.Add(1) != nth {
 			return nil
 		}
-		defer close(struck)
-		return strike(call)
+		defer close(injected)
+		return inject(call)
 	})
-	return struck
+	return injected
 }
 
-// during does something while a tool has the call, and then lets it answer.
-func (s *shop) during(tool string, strike func()) <-chan struct{} {
-	return s.onCall(tool, 1, func(rig.Call) http.HandlerFunc { strike(); return nil })
+// during runs inject while a tool is handling its next call, and then lets the tool answer.
+func (s *shop) during(tool string, inject func()) <-chan struct{} {
+	return s.onCall(tool, 1, func(rig.Call) http.HandlerFunc { inject(); return nil })
 }
 
-// onCommit decides the fate of the nth commit of a room from now.
-func onCommit(link *rig.Link, nth int32, strike func() rig.Fate) <-chan struct{} {
-	var seen atomic.Int32
-	struck := make(chan struct{})
-	link.OnCommit(func() rig.Fate {
-		if seen.Add(1) != nth {
+// onCommit lets inject decide what happens to the nth commit of a room from now.
+func onCommit(link *rig.Link, nth int32, inject func() rig.CommitAction) <-chan struct{} {
+	var observed atomic.Int32
+	injected := make(chan struct{})
+	link.OnCommit(func() rig.CommitAction {
+		if observed.Add(1) != nth {
 			return rig.Deliver
 		}
-		defer close(struck)
-		return strike()
+		defer close(injected)
+		return inject()
 	})
-	return struck
+	return injected
 }
 
 func closed(signal <-chan struct{}) bool {
@@ -115,7 +115,7 @@ func closed(signal <-chan struct{}) bool {
 
 func await(t testing.TB, signal <-chan struct{}) {
 	t.Helper()
-	rig.Must(t, rig.Await("the fault to strike", func() bool { return closed(signal) }))
+	rig.Must(t, rig.Await("the fault to be injected", func() bool { return closed(signal) }))
 }
 
 // call makes a call that must get an answer, which may be a refusal.
@@ -126,8 +126,8 @@ func call(t testing.TB, r *rig.Replica, request rig.Request) protocol.Answer {
 	return answer
 }
 
-// later makes a call in the background. Its answer is empty if none came.
-func later(r *rig.Replica, request rig.Request) <-chan protocol.Answer {
+// callAsync makes a call in the background. If the call fails, the answer is empty.
+func callAsync(r *rig.Replica, request rig.Request) <-chan protocol.Answer {
 	answered := make(chan protocol.Answer, 1)
 	go func() {
 		answer, _ := r.Call(request)

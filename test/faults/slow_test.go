@@ -19,12 +19,12 @@ func dial(t testing.TB, address string) net.Conn {
 	conn, err := net.Dial("tcp", address)
 	rig.Must(t, err)
 	t.Cleanup(func() { _ = conn.Close() })
-	rig.Must(t, conn.SetDeadline(time.Now().Add(rig.Patience)))
+	rig.Must(t, conn.SetDeadline(time.Now().Add(rig.Timeout)))
 	return conn
 }
 
-// head is all of a POST but its body.
-func head(path, token string, length int) string {
+// requestHeader returns the request line and headers of a POST.
+func requestHeader(path, token string, length int) string {
 	return fmt.Sprintf("POST %s HTTP/1.1\r\nHost: shop\r\nAuthorization: Bearer %s\r\nContent-Type: application/json\r\n"+
 		"Accept: application/json, text/event-stream\r\nContent-Length: %d\r\n\r\n", path, token, length)
 }
@@ -47,7 +47,7 @@ func TestABodyThatStallsOrTricklesIsCutOffAndDelaysNobody(t *testing.T) {
 		{replica.AdminAddr, "/admin/labels", rig.AdminToken, tooSlow, false},
 	} {
 		conn := dial(t, c.address)
-		_, err := io.WriteString(conn, head(c.path, c.token, 100_000)+"{")
+		_, err := io.WriteString(conn, requestHeader(c.path, c.token, 100_000)+"{")
 		rig.Must(t, err)
 		conns[c] = conn
 		go func() {
@@ -56,7 +56,7 @@ func TestABodyThatStallsOrTricklesIsCutOffAndDelaysNobody(t *testing.T) {
 			}
 		}()
 	}
-	s.conclude(s.staged(room, replica), replica)
+	s.finishAndAudit(s.staged(room, replica), replica)
 	for c, conn := range conns {
 		response, err := http.ReadResponse(bufio.NewReader(conn), nil)
 		rig.Must(t, err)

@@ -28,28 +28,28 @@ const (
 )
 
 type soak struct {
-	*untidyShop
+	*unreliableShop
 	database *rig.Postgres
 	replicas []*rig.Replica
 	links    []*rig.Link
-	// starting keeps the database up while a replica starts, which it would not survive.
+	// starting keeps the database up while a replica starts, because a replica cannot start without it.
 	starting sync.Mutex
 	// toolFaults and commitFaults wait for the next write and the next commit.
 	toolFaults   chan http.HandlerFunc
-	commitFaults chan rig.Fate
+	commitFaults chan rig.CommitAction
 	finished     chan struct{}
 }
 
 type fault struct {
 	name string
-	// inject strikes, and mends. No other fault is aimed at that replica meanwhile.
+	// inject causes the fault and then repairs it. No other fault targets that replica in the meantime.
 	inject func(s *soak, replica int) error
 }
 
-var errNoTraffic = errors.New("the run ended before the fault could strike")
+var errNoTraffic = errors.New("the run ended before the fault was injected")
 
-// handOver waits for traffic to take a fault.
-func handOver[T any](s *soak, to chan T, fault T) error {
+// injectInto waits until a write or a commit picks up the fault.
+func injectInto[T any](s *soak, to chan T, fault T) error {
 	select {
 	case to <- fault:
 		return nil
@@ -65,11 +65,11 @@ func (s *soak) restart(i int) error {
 }
 
 func toolFault(name string, answer http.HandlerFunc) fault {
-	return fault{name, func(s *soak, _ int) error { return handOver(s, s.toolFaults, answer) }}
+	return fault{name, func(s *soak, _ int) error { return injectInto(s, s.toolFaults, answer) }}
 }
 
-func commitFault(name string, fate rig.Fate) fault {
-	return fault{name, func(s *soak, _ int) error { return handOver(s, s.commitFaults, fate) }}
+func commitFault(name string, action rig.CommitAction) fault {
+	return fault{name, func(s *soak, _ int) error { return injectInto(s, s.commitFaults, action) }}
 }
 
 var soakFaults = []fault{
@@ -89,12 +89,12 @@ var soakFaults = []fault{
 	{"database cut off", func(s *soak, i int) error {
 		s.links[i].Cut()
 		time.Sleep(time.Second)
-		return s.links[i].Mend()
+		return s.links[i].Restore()
 	}},
 	{"database silent", func(s *soak, i int) error {
-		s.links[i].Silence()
+		s.links[i].Blackhole()
 		time.Sleep(6 * time.Second)
-		return s.links[i].Mend()
+		return s.links[i].Restore()
 	}},
 	{"database crashed", func(s *soak, _ int) error {
 		s.starting.Lock()
@@ -112,15 +112,15 @@ var soakFaults = []fault{
 	}},
 	toolFault("tool server hung", rig.Hang),
 	toolFault("tool server dropped the connection", rig.Drop),
-	toolFault("tool server answered garbage", rig.Say("<html>")),
+	toolFault("tool server answered garbage", rig.RespondJSON("<html>")),
 }
 
 func newSoak(t *testing.T) *soak {
 	s := &soak{
 		database: rig.RunPostgres(t), finished: make(chan struct{}),
-		toolFaults: make(chan http.HandlerFunc), commitFaults: make(chan rig.Fate),
+		toolFaults: make(chan http.HandlerFunc), commitFaults: make(chan rig.CommitAction),
 	}
-	s.untidyShop = openUntidyShop(t, s.database.URL)
+	s.unreliableShop = openUnreliableShop(t, s.database.URL)
 	s.tools.Intercept(func(call rig.Call) http.HandlerFunc {
 		usual := s.answer(call)
 		if call.Key == "" {
@@ -135,10 +135,10 @@ func newSoak(t *testing.T) *soak {
 	})
 	for range soakReplicas {
 		replica, link := s.linkedReplica()
-		link.OnCommit(func() rig.Fate {
+		link.OnCommit(func() rig.CommitAction {
 			select {
-			case fate := <-s.commitFaults:
-				return fate
+			case action := <-s.commitFaults:
+				return action
 			default:
 				return rig.Deliver
 			}
@@ -162,7 +162,7 @@ func (s *soak) journey(n int) error {
 	case 1:
 		return s.repeatWithNoKey(a.room, variant%2 == 0, variant%4 < 2, s.replicas)
 	case 2:
-		return s.meetAnError(a.room, variant%2 == 0, s.replicas)
+		return s.submitWithToolError(a.room, variant%2 == 0, s.replicas)
 	case 3:
 		return s.raceForATicket(a.room, s.replicas)
 	default:
@@ -196,25 +196,25 @@ func TestSoak(t *testing.T) {
 		})
 	}
 
-	// A fault borrows a replica, so as many overlap as there are replicas.
+	// Each fault reserves one replica, so there are at most as many concurrent faults as replicas.
 	free := make(chan int, soakReplicas)
 	for i := range soakReplicas {
 		free <- i
 	}
-	struck, gap := make([]atomic.Int64, len(soakFaults)), max(1, min(journeysPerFault, *journeys/(2*len(soakFaults))))
-	var deck []int
+	injected, gap := make([]atomic.Int64, len(soakFaults)), max(1, min(journeysPerFault, *journeys/(2*len(soakFaults))))
+	var remainingKinds []int
 	for n := 1; n <= *journeys && !t.Failed(); n++ {
 		if queue <- n; n%gap != 0 {
 			continue
 		}
-		if len(deck) == 0 {
-			deck = rand.Perm(len(soakFaults))
+		if len(remainingKinds) == 0 {
+			remainingKinds = rand.Perm(len(soakFaults))
 		}
-		kind, replica := deck[0], <-free
-		deck = deck[1:]
+		kind, replica := remainingKinds[0], <-free
+		remainingKinds = remainingKinds[1:]
 		injectors.Go(func() {
 			if err := soakFaults[kind].inject(s, replica); err == nil {
-				struck[kind].Add(1)
+				injected[kind].Add(1)
 			} else if !errors.Is(err, errNoTraffic) {
 				t.Errorf("%s: %v", soakFaults[kind].name, err)
 			}
@@ -228,8 +228,8 @@ func TestSoak(t *testing.T) {
 
 	counts, faults := s.audit(s.replicas[0]), int64(0)
 	for kind, fault := range soakFaults {
-		t.Logf("%4d %s", struck[kind].Load(), fault.name)
-		faults += struck[kind].Load()
+		t.Logf("%4d %s", injected[kind].Load(), fault.name)
+		faults += injected[kind].Load()
 	}
 	t.Logf("%d journeys and %d faults in %s: %d writes, %d log entries", completed.Load(), faults, time.Since(start).Round(time.Second), counts.writes, counts.entries)
 	t.Logf("%d unknown calls: %d settled as sent, %d as failed, %d reported late by their sender", counts.unknown, counts.arrived, counts.lost, counts.late)

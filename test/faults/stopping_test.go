@@ -10,13 +10,13 @@ import (
 	"convoy.dev/convoy/test/rig"
 )
 
-func TestTheAnswerOfASlowSubmitOutlastsTheWaitForOtherRequests(t *testing.T) {
+func TestASlowSubmitIsAnsweredAfterTheShutdownTimeout(t *testing.T) {
 	t.Parallel()
-	const pastThatWait = 25 * time.Second
+	const longerThanShutdownTimeout = 25 * time.Second
 	s := newShop(t)
 	replica := s.replica()
 	submit := s.staged(room, replica)
-	s.during("reserve", func() { replica.Signal(syscall.SIGTERM); time.Sleep(pastThatWait) })
+	s.during("reserve", func() { replica.Signal(syscall.SIGTERM); time.Sleep(longerThanShutdownTimeout) })
 	expectCalls(t, call(t, replica, submit), sent, sent, sent)
 	rig.Must(t, replica.Wait())
 }

@@ -19,16 +19,16 @@ func TestAWriteWithNoUsableAnswerIsUnknownAndNeverResent(t *testing.T) {
 	for name, answer := range map[string]http.HandlerFunc{
 		"it hangs":                rig.Hang,
 		"it drops the connection": rig.Drop,
-		"it answers garbage":      rig.Say("\x00\xff<html>"),
-		"it answers half":         rig.Say(`{"jsonrpc":"2.0","result":{"conte`),
-		"it answers another call": rig.Say(`{"jsonrpc":"2.0","id":0,"result":{"content":[]}}`),
+		"it answers garbage":      rig.RespondJSON("\x00\xff<html>"),
+		"it answers half":         rig.RespondJSON(`{"jsonrpc":"2.0","result":{"conte`),
+		"it answers another call": rig.RespondJSON(`{"jsonrpc":"2.0","id":0,"result":{"content":[]}}`),
 		"its proxy answers 502":   func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusBadGateway) },
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			s := newShop(t)
 			if name == "it hangs" {
-				s.impatient()
+				s.withShortTimeout()
 			}
 			replica := s.replica()
 			request := s.staged(room, replica)
@@ -38,14 +38,14 @@ func TestAWriteWithNoUsableAnswerIsUnknownAndNeverResent(t *testing.T) {
 			call(t, replica, request)
 			call(t, replica, submission(room, first.Selection.Digest))
 			s.expectWrites("reserve", "charge")
-			if counts := s.conclude(request, replica); counts.arrived != 1 {
+			if counts := s.finishAndAudit(request, replica); counts.arrived != 1 {
 				t.Errorf("%+v", counts)
 			}
 		})
 	}
 }
 
-func TestASlowToolKeepsItsRoomPastTheLease(t *testing.T) {
+func TestTheLeaseIsRenewedDuringASlowToolCall(t *testing.T) {
 	t.Parallel()
 	s := newShop(t)
 	first, second := s.replica(), s.replica()
@@ -59,7 +59,7 @@ func TestASlowToolKeepsItsRoomPastTheLease(t *testing.T) {
 	s.audit(second)
 }
 
-func TestARoomThatWaitsForItsToolHoldsUpNoOther(t *testing.T) {
+func TestARoomThatWaitsForItsToolDoesNotBlockOthers(t *testing.T) {
 	t.Parallel()
 	s := newShop(t)
 	replica := s.replica()
@@ -67,7 +67,7 @@ func TestARoomThatWaitsForItsToolHoldsUpNoOther(t *testing.T) {
 	release := make(chan struct{})
 	arrived := make(chan struct{})
 	s.during("reserve", func() { close(arrived); <-release })
-	answered := later(replica, slow)
+	answered := callAsync(replica, slow)
 	<-arrived
 
 	func() {
@@ -105,19 +105,19 @@ func TestAToolServerThatRestarts(t *testing.T) {
 			})
 			expectCalls(t, call(t, replica, down), sent, sent, failed)
 			restart()
-			s.conclude(down, replica)
+			s.finishAndAudit(down, replica)
 
 			during := s.staged("during", replica)
 			s.during("charge", restart)
 			expectCalls(t, call(t, replica, during), sent, unknown, held)
-			if counts := s.conclude(during, replica); counts.unknown != 1 {
+			if counts := s.finishAndAudit(during, replica); counts.unknown != 1 {
 				t.Errorf("%+v", counts)
 			}
 		})
 	}
 }
 
-// A room nests what it keeps a few levels deeper, where the decoder would refuse it for ever.
+// A room stores values a few levels deeper than they arrive, which could make the room permanently undecodable.
 func TestADeeplyNestedAnswerLeavesItsRoomReadable(t *testing.T) {
 	t.Parallel()
 	s := newShop(t)

@@ -55,7 +55,7 @@ func TestAnAdminCanSettleOnAVolumeThatSomethingElseHasFilled(t *testing.T) {
 			if replica.Signal(signal); replica.Wait() != nil && signal != syscall.SIGKILL {
 				t.Error("the gateway did not stop cleanly on a full volume")
 			}
-			if signal != syscall.SIGKILL { // A gateway that is killed cannot take its reserve back.
+			if signal != syscall.SIGKILL { // A gateway that is killed cannot restore its reserve.
 				rig.Must(t, volume.Fill())
 			}
 			rig.Must(t, replica.Start())
@@ -68,7 +68,7 @@ func TestAnAdminCanSettleOnAVolumeThatSomethingElseHasFilled(t *testing.T) {
 		rig.Must(t, s.agent(room, replica).settle())
 
 		rig.Must(t, volume.Free())
-		if counts := s.conclude(submit, replica); counts.arrived != 1 {
+		if counts := s.finishAndAudit(submit, replica); counts.arrived != 1 {
 			t.Errorf("%+v", counts)
 		}
 	})
@@ -104,7 +104,7 @@ func TestWritesResumeOnceRetentionHasFreedAVolumeThatTheLogFilled(t *testing.T) 
 			space := volumeOf(t, replica)
 			return space.AvailableBytes > space.CapacityBytes/4
 		}))
-		if answer := s.lasting(largeRefund("later", 100_000), replica); answer.Refusal != nil {
+		if answer := s.finalAnswer(largeRefund("later", 100_000), replica); answer.Refusal != nil {
 			t.Errorf("after pruning, a write got %.500s", answer.Raw)
 		}
 	})

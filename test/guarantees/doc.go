@@ -1,3 +1,3 @@
-// Package guarantees holds one named test for each thing that a playbook guarantees, and for each
-// way of writing one that loading refuses.
+// Package guarantees has one named test for each guarantee of a playbook, and for each kind of invalid playbook
+// that loading refuses.
 package guarantees

@@ -22,7 +22,7 @@ func TestGuarantees(t *testing.T) {
 	}
 }
 
-// floristWith reads the florist's resources and some more.
+// floristWith parses the florist's resources together with more.
 func floristWith(t *testing.T, more string) *manifest.Set {
 	t.Helper()
 	text, err := os.ReadFile(florist)
@@ -32,7 +32,7 @@ func floristWith(t *testing.T, more string) *manifest.Set {
 	return manifest.Parse(florist, append(text, more...))
 }
 
-// order opens an order at the florist. The station has no tool server, so a call of one panics.
+// order opens an order at the florist. The station has no tool server, so a call that needs one panics.
 func order(t *testing.T) (call func(tool, args string) protocol.Answer, rooms *store.Store) {
 	t.Helper()
 	compiled, err := floristWith(t, "").Station()

@@ -65,12 +65,12 @@ func TestLoadingRefuses(t *testing.T) {
 		{23, "a param that invoke reads", flowers + `{name: i, skill: facture, params: {langue: "` + reservation + `"}}`, "ParamReadByInvoke spec.tasks[1].params.langue"},
 		{24, "a binding to an absent task", vase + invoice(reservation), "UnknownTask" + atBinding},
 		{24, "a binding to itself", flowers + invoice("$submitted[i.envoyer].ref"), "BindingToSelf" + atBinding},
-		{24, "a binding to a call not made", flowers + invoice("$submitted[f.payer].ref"), "UnknownCall" + atBinding},
+		{24, "a binding to an undeclared call", flowers + invoice("$submitted[f.payer].ref"), "UnknownCall" + atBinding},
 		{24, "a binding to an output not kept", flowers + invoice("$submitted[f.reserver].prix"), "UnknownOutput" + atBinding},
 		{24, "a binding to a notify", `{name: r, skill: rappel}, ` + invoice("$submitted[r.sonner].ref"), "CallNotRequest" + atBinding},
 		{25, "a binding to a task with a when", `{name: f, skill: fleurs, ` + withVase + `}, ` + invoice(reservation), "BindingToConditional" + atBinding},
 		{26, "a binding to part of a choice", `{name: f, oneOf: [` + flowers + vase + `]}, ` + invoice(reservation), "BindingToPartialChoice" + atBinding},
-		{27, "an after against a binding", `{name: f, skill: fleurs, after: [i]}, ` + invoice(reservation), "AfterAgainstBinding spec.tasks[0].after[0]"},
+		{27, "an after that contradicts a binding", `{name: f, skill: fleurs, after: [i]}, ` + invoice(reservation), "AfterAgainstBinding spec.tasks[0].after[0]"},
 		{28, "required and bound to optional", maybe + invoice(reservation), "RequiredReadsOptional" + atBinding},
 	} {
 		t.Run(fmt.Sprintf("row %d: %s", c.row, c.name), func(t *testing.T) {

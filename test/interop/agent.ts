@@ -86,7 +86,7 @@ const open = hosts[name];
 assert(open, `the hosts are ${Object.keys(hosts).join(", ")}`);
 const host = await open();
 
-/** Makes a call, and gives the part of its answer that the pattern captures. */
+/** Makes a call, and returns the part of its answer that the pattern captures. */
 async function step(tool: string, args: Record<string, unknown>, expected: RegExp): Promise<string | undefined> {
   const text = await host.call(tool, args);
   assert.match(text, expected);

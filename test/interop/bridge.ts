@@ -1,5 +1,5 @@
 // Serves a stdio MCP server over Streamable HTTP on loopback, with a process for each session.
-// Usage: node bridge.ts json|sse SERVER [ARGUMENT...]. It prints its URL, and ends with its input.
+// Usage: node bridge.ts json|sse SERVER [ARGUMENT...]. It prints its URL, and exits when its input is closed.
 import { StdioClientTransport } from "@modelcontextprotocol/sdk/client/stdio.js";
 
 import { serveSessions } from "./sessions.ts";

@@ -21,14 +21,15 @@ import (
 
 const conformance = "node_modules/.bin/conformance"
 
-// notApplicable matches the scenarios that docs/hosts.md gives a reason for. Any other must pass.
+// notApplicable matches the scenarios that do not apply, for the reasons in docs/hosts.md. All others must pass.
 var notApplicable = regexp.MustCompile(`^(resources-(read|templates|subscribe|unsubscribe)|prompts-|completion-|logging-|server-sse-|elicitation-|tools-call-(with-|sampling|elicitation))`)
 
 const schemaWithReferences = `{"$schema": "https://json-schema.org/draft/2020-12/schema", "type": "object", "additionalProperties": false,
 	"$defs": {"address": {"type": "object", "properties": {"city": {"type": "string"}}}}, "properties": {"address": {"$ref": "#/$defs/address"}}}`
 
-// specimens is a tool server with the tools that the conformance suite calls, listed two to a page.
-func specimens(t *testing.T, options mcp.StreamableHTTPOptions, readOnly bool) (server *mcp.Server, url string) {
+// conformanceServer starts a tool server with the tools that the conformance suite calls. It lists two tools on
+// each page.
+func conformanceServer(t *testing.T, options mcp.StreamableHTTPOptions, readOnly bool) (server *mcp.Server, url string) {
 	text, image := &mcp.TextContent{Text: "a specimen"}, &mcp.ImageContent{MIMEType: "image/png", Data: []byte("\x89PNG")}
 	resource := &mcp.EmbeddedResource{Resource: &mcp.ResourceContents{URI: "test://specimen", MIMEType: "text/plain", Text: "embedded"}}
 	server = mcp.NewServer(&mcp.Implementation{Name: "specimens", Version: "1"}, &mcp.ServerOptions{PageSize: 2})
@@ -49,7 +50,7 @@ func specimens(t *testing.T, options mcp.StreamableHTTPOptions, readOnly bool) (
 
 func TestConformance(t *testing.T) {
 	t.Parallel()
-	_, tools := specimens(t, mcp.StreamableHTTPOptions{}, false)
+	_, tools := conformanceServer(t, mcp.StreamableHTTPOptions{}, false)
 	// The suite sends no token.
 	url := serve(t, strings.Replace(scaffold(t, tools), "\nspec:\n", "\nspec:\n  auth: {anonymous: true}\n", 1), nil)
 	var passed int
@@ -81,11 +82,12 @@ func TestEveryKindOfServerAnswersAsItDoesDirectly(t *testing.T) {
 		options, readOnly := mcp.StreamableHTTPOptions{Stateless: kind&1 != 0, JSONResponse: kind&2 != 0}, kind&4 != 0
 		t.Run(fmt.Sprintf("stateless=%t,json=%t,reads=%t", options.Stateless, options.JSONResponse, readOnly), func(t *testing.T) {
 			t.Parallel()
-			_, url := specimens(t, options, readOnly)
-			direct, fronted := dial(t, url), dial(t, serve(t, scaffold(t, url), nil))
-			for tool := range sameTools(t, direct, fronted) {
-				want, got := call(t, direct, tool), call(t, fronted, tool)
-				// Under the newest protocol, which the gateway prefers, a result also bears its type and its server's name.
+			_, url := conformanceServer(t, options, readOnly)
+			direct, proxied := dial(t, url), dial(t, serve(t, scaffold(t, url), nil))
+			for tool := range sameTools(t, direct, proxied) {
+				want, got := call(t, direct, tool), call(t, proxied, tool)
+				// Under the newest protocol, which the gateway prefers, a result also includes its type and its
+				// server's name.
 				got = &mcp.CallToolResult{Content: got.Content, StructuredContent: got.StructuredContent, IsError: got.IsError}
 				if encode(got) != encode(want) {
 					t.Errorf("%s\ndirectly: %s\nthrough Convoy: %s", tool, encode(want), encode(got))
@@ -95,12 +97,12 @@ func TestEveryKindOfServerAnswersAsItDoesDirectly(t *testing.T) {
 	}
 }
 
-func TestAChangedListReachesTheAgentAndAnOddSchemaHarmsNoOther(t *testing.T) {
+func TestAChangedListReachesTheAgentAndABadSchemaAffectsOnlyItsTool(t *testing.T) {
 	t.Parallel()
-	server, url := specimens(t, mcp.StreamableHTTPOptions{}, true)
-	fronted := dial(t, serve(t, scaffold(t, url), nil))
-	sameTools(t, dial(t, url), fronted)
-	before := listTools(t, fronted)
+	server, url := conformanceServer(t, mcp.StreamableHTTPOptions{}, true)
+	proxied := dial(t, serve(t, scaffold(t, url), nil))
+	sameTools(t, dial(t, url), proxied)
+	before := listTools(t, proxied)
 	for name, schema := range map[string]string{
 		"test_simple_text":   `{"type": "object", "oneOf": [{"properties": {"shade": {"type": "string"}}, "required": ["shade"]}, {"required": ["size"]}]}`,
 		"test_image_content": `{"type": "object", "properties": {"x": {"$ref": "#/nowhere"}}}`,
@@ -111,14 +113,14 @@ func TestAChangedListReachesTheAgentAndAnOddSchemaHarmsNoOther(t *testing.T) {
 	}
 	var listed map[string]*mcp.Tool
 	rig.Must(t, rig.Await("the new schema", func() bool {
-		listed = listTools(t, fronted)
+		listed = listTools(t, proxied)
 		return strings.Contains(encode(listed["test_simple_text"].InputSchema), "shade")
 	}))
 	if root := listed["test_simple_text"].InputSchema.(map[string]any); len(listed) != len(before) || root["oneOf"] != nil || root["type"] != "object" {
 		t.Errorf("the list is now %s", encode(listed))
 	}
 	for line, want := range map[string]string{`test_simple_text {"shade": "red"}`: "changed", "test_audio_content": "audio/wav"} {
-		if got := encode(call(t, fronted, line)); !strings.Contains(got, want) {
+		if got := encode(call(t, proxied, line)); !strings.Contains(got, want) {
 			t.Errorf("%s: %s", line, got)
 		}
 	}

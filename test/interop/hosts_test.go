@@ -15,12 +15,12 @@ func TestEachHostCompletesAJourney(t *testing.T) {
 			t.Parallel()
 			canteen := openSample(t, "canteen")
 			resources := strings.Replace(canteen.resources, "\n  selection:\n", "\n  selection:\n    confirmation: "+confirmation+"\n", 1)
-			said := output(t, command(t, "node", "agent.ts", host, serve(t, resources, map[string]string{"kitchen": canteen.toolsURL})))
+			printed := output(t, command(t, "node", "agent.ts", host, serve(t, resources, map[string]string{"kitchen": canteen.toolsURL})))
 			if got := canteen.written(); got != "place_order book_delivery" {
 				t.Errorf("the kitchen got %q", got)
 			}
-			if asked := strings.Contains(said, "The person is asked") && strings.Contains(said, "room 12"); asked != (confirmation == "person") {
-				t.Errorf("with confirmation: %s, the host said %q", confirmation, said)
+			if asked := strings.Contains(printed, "The person is asked") && strings.Contains(printed, "room 12"); asked != (confirmation == "person") {
+				t.Errorf("with confirmation: %s, the host said %q", confirmation, printed)
 			}
 		})
 	}

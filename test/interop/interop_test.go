@@ -1,6 +1,6 @@
 //go:build interop && linux
 
-// Package interop_test runs Convoy between other people's MCP hosts and servers. Run it with make test-interop.
+// Package interop_test runs Convoy between third-party MCP hosts and servers. Run it with make test-interop.
 package interop_test
 
 import (
@@ -25,9 +25,9 @@ import (
 
 func TestMain(m *testing.M) { rig.Main(m) }
 
-// command runs with a home of its own, and none of the user's settings or keys.
+// command returns a command with its own home folder, and none of the user's settings or keys.
 func command(t *testing.T, name string, args ...string) *exec.Cmd {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), 2*rig.Patience)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(t.Context()), 2*rig.Timeout)
 	t.Cleanup(cancel)
 	cmd := exec.CommandContext(ctx, name, args...)
 	cmd.Env = []string{"PATH=" + os.Getenv("PATH"), "HOME=" + t.TempDir(), "CONVOY=" + rig.Binary(t), "CONVOY_TOKEN=" + rig.CallerToken}
@@ -54,7 +54,7 @@ func bridge(t *testing.T, format, server, folder string) (url string) {
 	return listen(t, cmd)
 }
 
-// listen starts a server that prints its URL, and ends with its input.
+// listen starts a server that prints its URL, and exits when its input is closed.
 func listen(t *testing.T, cmd *exec.Cmd) (url string) {
 	cmd.Stderr = os.Stderr
 	in, err := cmd.StdinPipe()
@@ -69,7 +69,7 @@ func listen(t *testing.T, cmd *exec.Cmd) (url string) {
 }
 
 func scaffold(t *testing.T, from string) (resources string) {
-	return output(t, command(t, rig.Binary(t), "init", "--from", from, "--name", "fronted", "--timeout", rig.Patience.String()))
+	return output(t, command(t, rig.Binary(t), "init", "--from", from, "--name", "fronted", "--timeout", rig.Timeout.String()))
 }
 
 func serve(t *testing.T, resources string, upstreams map[string]string) (url string) {
@@ -123,7 +123,7 @@ func (h withHeader) RoundTrip(r *http.Request) (*http.Response, error) {
 	return http.DefaultTransport.RoundTrip(r)
 }
 
-// dial connects as the gateway does to a tool server: with no capabilities.
+// dial connects with no capabilities, as the gateway does to a tool server.
 func dial(t *testing.T, url string, rooms ...string) *mcp.ClientSession {
 	client := &http.Client{Transport: withHeader{"Authorization": {"Bearer " + rig.CallerToken}, "Convoy-Room": rooms}}
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "interop", Version: "1"}, &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}}).
@@ -142,7 +142,7 @@ func listTools(t *testing.T, session *mcp.ClientSession) map[string]*mcp.Tool {
 	return listed
 }
 
-// call takes a tool's name and, after a space, its arguments.
+// call calls a tool. line is the tool's name, optionally followed by a space and its arguments.
 func call(t *testing.T, session *mcp.ClientSession, line string) *mcp.CallToolResult {
 	t.Helper()
 	name, args, given := strings.Cut(line, " ")

@@ -1,4 +1,4 @@
-// A stateful server that keeps one note for each session. It prints its URL, and ends with its input.
+// A stateful server that keeps one note for each session. It prints its URL, and exits when its input is closed.
 import { McpServer } from "@modelcontextprotocol/sdk/server/mcp.js";
 import type { CallToolResult } from "@modelcontextprotocol/sdk/types.js";
 import { z } from "zod";

@@ -15,13 +15,14 @@ import (
 	"convoy.dev/convoy/test/rig"
 )
 
-// references holds the calls to make of each reference server. ~ is its folder, and ! marks a call that it refuses.
+// references lists the calls to make to each reference server. ~ stands for the server's folder, and ! marks a
+// call that the server refuses.
 var references = map[string]struct {
 	format         string
-	calls, leftOut []string
+	calls, skipped []string
 }{
-	"everything": {format: "sse", leftOut: []string{
-		"gzip-file-as-resource", // It downloads.
+	"everything": {format: "sse", skipped: []string{
+		"gzip-file-as-resource", // It downloads from the network.
 	}, calls: []string{
 		`echo {"message": "déjà <vu> \"$args\""}`, `get-sum {"a": 0.1, "b": 2}`, `get-env`, `get-tiny-image`,
 		`get-annotated-message {"messageType": "error", "includeImage": true}`, `get-structured-content {"location": "Chicago"}`,
@@ -54,10 +55,10 @@ func TestReferenceServersAnswerAsTheyDoDirectly(t *testing.T) {
 			t.Parallel()
 			folder := t.TempDir()
 			url := bridge(t, reference.format, name, folder)
-			direct, fronted := dial(t, url), dial(t, serve(t, scaffold(t, url), nil))
+			direct, proxied := dial(t, url), dial(t, serve(t, scaffold(t, url), nil))
 			calls := reference.calls
-			for tool := range sameTools(t, direct, fronted) {
-				if !slices.Contains(reference.leftOut, tool) && !slices.ContainsFunc(calls, func(line string) bool { return strings.Fields(strings.TrimPrefix(line, "!"))[0] == tool }) {
+			for tool := range sameTools(t, direct, proxied) {
+				if !slices.Contains(reference.skipped, tool) && !slices.ContainsFunc(calls, func(line string) bool { return strings.Fields(strings.TrimPrefix(line, "!"))[0] == tool }) {
 					t.Errorf("no call tries %s", tool)
 				}
 			}
@@ -76,7 +77,7 @@ func TestReferenceServersAnswerAsTheyDoDirectly(t *testing.T) {
 				return answers
 			}
 			want := play(direct)
-			for i, got := range play(fronted) {
+			for i, got := range play(proxied) {
 				if got != want[i] {
 					t.Errorf("%s\ndirectly: %s\nthrough Convoy: %s", calls[i], want[i], got)
 				}
@@ -85,13 +86,13 @@ func TestReferenceServersAnswerAsTheyDoDirectly(t *testing.T) {
 	}
 }
 
-// sameTools checks that a station lists a server's tools as the server does, and gives them.
-func sameTools(t *testing.T, direct, fronted *mcp.ClientSession) map[string]*mcp.Tool {
+// sameTools checks that a station lists a server's tools as the server does, and returns them.
+func sameTools(t *testing.T, direct, proxied *mcp.ClientSession) map[string]*mcp.Tool {
 	t.Helper()
-	want, got := listTools(t, direct), listTools(t, fronted)
+	want, got := listTools(t, direct), listTools(t, proxied)
 	// A station that has just started lists a slow server's tools before it has their schemas.
 	_ = rig.Await("the schemas", func() bool {
-		got = listTools(t, fronted)
+		got = listTools(t, proxied)
 		return strings.Contains(encode(got), `"$schema"`)
 	})
 	for name, tool := range want {

@@ -16,8 +16,8 @@ import (
 	"convoy.dev/convoy/test/rig"
 )
 
-// conversation has a customer of the retail sample change one order and return part of another, with
-// the slips that an agent makes. DIGEST is the last one that the agent was told to submit.
+// conversation is a customer of the retail sample who changes one order and returns part of another. It includes
+// typical mistakes of an agent. DIGEST stands for the last digest that the agent was told to submit.
 var conversation = []string{
 	`cancel_pending_order {"order_id": "A-1", "reason": "no longer needed"}`,
 	`find_user_id_by_email {"email": "one@example.com"}`,
@@ -37,8 +37,8 @@ var conversation = []string{
 	`submit_selection {"digest": "DIGEST"}`,
 }
 
-// TestWhatConvoyAddsToAModelsContext logs the conversation, and the figures of docs/hosts.md.
-func TestWhatConvoyAddsToAModelsContext(t *testing.T) {
+// TestTokensAddedToAModelsContext logs the conversation, and the figures of docs/hosts.md.
+func TestTokensAddedToAModelsContext(t *testing.T) {
 	t.Parallel()
 	retail := openSample(t, "retail")
 	agent := dial(t, serve(t, retail.resources, map[string]string{"shop": retail.toolsURL}), "chat")
@@ -93,12 +93,12 @@ func TestWhatConvoyAddsToAModelsContext(t *testing.T) {
 		}
 		mean := total / len(figure.texts)
 		if t.Logf("%s: %d tokens", figure.what, mean); mean > figure.budget {
-			t.Errorf("%s: %d tokens, past the budget of %d", figure.what, mean, figure.budget)
+			t.Errorf("%s: %d tokens, over the budget of %d", figure.what, mean, figure.budget)
 		}
 	}
 }
 
-// ownTools gives what a host shows a model of Convoy's own tools.
+// ownTools returns the definitions of Convoy's own tools, as a host shows them to a model.
 func ownTools(t *testing.T, session *mcp.ClientSession) (shown string) {
 	listed := listTools(t, session)
 	for _, name := range slices.Sorted(maps.Keys(listed)) {

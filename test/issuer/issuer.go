@@ -17,7 +17,7 @@ import (
 	"github.com/zitadel/oidc/v3/pkg/op"
 )
 
-// Issuer gives a token to any client that asks.
+// Issuer issues a token to any client that asks.
 type Issuer struct {
 	URL string
 	// Down makes it answer every request with an error.
@@ -70,18 +70,18 @@ func (i *Issuer) Token(subject, audience string, lifetime time.Duration, groups 
 	return grant.Token
 }
 
-// anyClient reads what a token is to say from the scopes that Token asks for.
+// anyClient accepts every client, and takes a token's audience, lifetime and groups from the requested scopes.
 type anyClient struct{ *storage.Storage }
 
-type machine struct{ *storage.Client }
+type machineClient struct{ *storage.Client }
 
-func (machine) GrantTypes() []oidc.GrantType {
+func (machineClient) GrantTypes() []oidc.GrantType {
 	return []oidc.GrantType{oidc.GrantTypeClientCredentials}
 }
-func (machine) AccessTokenType() op.AccessTokenType { return op.AccessTokenTypeJWT }
+func (machineClient) AccessTokenType() op.AccessTokenType { return op.AccessTokenTypeJWT }
 
 func (anyClient) ClientCredentials(_ context.Context, id, secret string) (op.Client, error) {
-	return machine{storage.WebClient(id, secret)}, nil
+	return machineClient{storage.WebClient(id, secret)}, nil
 }
 
 func (anyClient) ClientCredentialsTokenRequest(_ context.Context, id string, scopes []string) (op.TokenRequest, error) {

@@ -1,4 +1,4 @@
-// Package loopback gives tests the ports of servers that start later, or restart.
+// Package loopback reserves ports for test servers that start later or restart.
 package loopback
 
 import (
@@ -8,11 +8,11 @@ import (
 	"syscall"
 )
 
-// Reserve returns an address that refuses connections until a server listens on it. On Linux, the
-// kernel gives its port to nobody else while this process lives.
+// Reserve returns an address that refuses connections until a server listens on it. On Linux, the kernel does not
+// assign its port to anyone else while this process runs.
 //
-// The socket that holds it never listens. One that did would block the server even after its
-// closing, for as long as a child that is being started has a copy of it.
+// The socket that holds the port never listens. A listening socket would block the server even after being closed,
+// for as long as a starting child process holds a copy of it.
 func Reserve() (netip.AddrPort, error) {
 	socket, err := syscall.Socket(syscall.AF_INET, syscall.SOCK_STREAM, 0)
 	if err != nil {

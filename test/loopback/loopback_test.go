@@ -13,7 +13,7 @@ import (
 	. "github.com/onsi/gomega"
 )
 
-func TestAnAddressIsItsServersAloneWhileChildrenStart(t *testing.T) {
+func TestAnAddressStaysReservedWhileChildProcessesStart(t *testing.T) {
 	g := NewWithT(t)
 	var starters sync.WaitGroup
 	t.Cleanup(starters.Wait)

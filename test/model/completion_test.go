@@ -5,30 +5,30 @@ import (
 	"strings"
 )
 
-// step adds a line, or removes those of its kind.
+// step adds a line, or removes the lines of its kind.
 type step struct {
 	skill, kind string
 	removes     bool
 }
 
-// search gives a shortest way to a room in which the model has nothing against a submit, or the
-// immediate lines have done every required task.
-func (r *room) search() (way []step, found bool) {
+// search returns a shortest path to a room in which the model allows a submit, or in which immediate lines have
+// done every required task.
+func (r *room) search() (path []step, found bool) {
 	type node struct {
 		*room
-		way []step
+		path []step
 	}
 	queue, seen := []node{{room: r}}, map[string]bool{r.kinds(): true}
 	for ; len(queue) > 0; queue = queue[1:] {
 		at := queue[0]
 		if len(at.blockers()) == 0 && !at.onlyImmediate() || at.hasSubmitted() && len(at.pending()) == 0 && at.complete() {
-			return at.way, true
+			return at.path, true
 		}
 		for _, s := range r.writes() {
 			for _, kind := range s.kinds {
 				if next, removes := at.toggle(s, kind); next != nil && !seen[next.kinds()] {
 					seen[next.kinds()] = true
-					queue = append(queue, node{next, append(slices.Clone(at.way), step{s.name, kind, removes})})
+					queue = append(queue, node{next, append(slices.Clone(at.path), step{s.name, kind, removes})})
 				}
 			}
 		}
@@ -36,7 +36,8 @@ func (r *room) search() (way []step, found bool) {
 	return nil, false
 }
 
-// toggle gives the room with a line of a kind added, or its lines removed, or nil if the rules forbid it.
+// toggle returns the room with a line of that kind added, or with its lines of that kind removed. It returns nil
+// if the rules forbid that.
 func (r *room) toggle(s *skill, kind string) (next *room, removes bool) {
 	if own := filter(r.lines, func(l *line) bool { return l.kind == kind }); len(own) > 0 {
 		if slices.ContainsFunc(own, (*line).begun) {
@@ -73,33 +74,35 @@ func (r *room) kinds() string {
 	return strings.Join(kinds, " ")
 }
 
-// finish completes the open journey, if the model sees a way, while all goes well.
+// finish completes the open journey with no faults, if the model finds a path.
 func (c *conversation) finish() bool {
-	way, found := c.search()
+	path, found := c.search()
 	if !found {
 		return false
 	}
 	before := c.completed
-	for _, l := range way {
+	for _, l := range path {
 		code := c.take(l)
-		c.hold("CanBeCompleted", code == "" || c.completed > before, "a write on the way was refused")
+		c.require("CanBeCompleted", code == "" || c.completed > before, "a write on the way was refused")
 	}
-	// Only optional tasks are left, so a write of no task completes it, unless an edit has withdrawn that one.
+	// Only optional tasks are left, so a write that belongs to no task completes the journey, unless an edit has
+	// disallowed that write.
 	if c.completed == before && len(c.pending()) == 0 && c.write(plainSkill, plainSkill, 0, 0) == "NotAllowed" {
 		return false
 	}
 	if c.completed == before {
 		c.approveAll()
-		c.submit(c.look(), true)
+		c.submit(c.getSelection(), true)
 	}
 	unbindable := slices.ContainsFunc(c.pending(), func(l *line) bool { return c.binding(l) != nil && len(c.sources(l)) == 0 })
-	c.hold("CanBeCompleted", c.completed > before || unbindable, "the journey is still open")
+	c.require("CanBeCompleted", c.completed > before || unbindable, "the journey is still open")
 	return !unbindable
 }
 
-// recover ends a hostile conversation well: whatever it did, a journey that the rules still allow completes.
-func (c *conversation) recover() {
-	c.trouble = nil
+// finishAfterFaults checks that, whatever a hostile conversation did, its journey can still be completed if the
+// rules allow it.
+func (c *conversation) finishAfterFaults() {
+	c.faults = nil
 	c.restock(false)
 	for {
 		l := find(slices.Concat(c.lines, c.stranded), func(l *line) bool { return l.has(unknown) })
@@ -108,34 +111,35 @@ func (c *conversation) recover() {
 		}
 		c.settle(l, sent)
 	}
-	if c.read(c.room.flagged); c.clearTheWay() && c.open != nil {
+	if c.read(c.room.flagged); c.removeLimitsAndRejectedLines() && c.open != nil {
 		c.reached.count("a hostile journey is completed", c.finish())
 	}
 }
 
-// completeAfresh holds that a playbook that compiles can be completed in a new room.
-func (w *world) completeAfresh(d *design, p *playbook) {
-	// Only this playbook is served: what its tasks depend on might belong to another, and be done there.
+// completeInNewRoom checks that a playbook that compiles can be completed in a new room.
+func (w *environment) completeInNewRoom(d *stationModel, p *playbook) {
+	// Serve only this playbook, because a skill that its tasks depend on might belong to another playbook and be
+	// done there.
 	alone := d.clone()
 	for _, s := range alone.skills {
 		s.limited = false
 	}
 	for _, other := range filter(d.playbooks, func(o *playbook) bool { return o != p }) {
-		alone.untrigger(other)
+		alone.removeAutoTriggers(other)
 	}
-	alone.playbooks, w.trouble, w.noStock = []*playbook{p}, nil, false
-	w.hold("CanBeCompleted", w.serve(alone), "%s does not compile alone", p.name)
-	if _, found := (&room{design: alone, groups: []string{staff}, open: p, flagged: true, used: map[string]bool{readSkill: true}}).search(); !found {
-		// What a task depends on may not fit in its journey, and yet have been submitted before it.
+	alone.playbooks, w.faults, w.noStock = []*playbook{p}, nil, false
+	w.require("CanBeCompleted", w.serve(alone), "%s does not compile alone", p.name)
+	if _, found := (&room{stationModel: alone, groups: []string{staff}, open: p, flagged: true, used: map[string]bool{readSkill: true}}).search(); !found {
+		// A task's dependency may not fit in this journey, but may have been submitted before the journey began.
 		for _, s := range alone.skills {
 			s.dependsOn = nil
 		}
 		w.serve(alone)
 		w.reached["a journey needs what was submitted before it"]++
 	}
-	c := w.converse(p.name, alone, staff, boss)
+	c := w.newConversation(p.name, alone, staff, manager)
 	c.read(true)
 	c.start(p, false)
-	c.hold("CanBeCompleted", c.finish(), "%s compiles, and no order of writes completes it", p.name)
+	c.require("CanBeCompleted", c.finish(), "%s compiles, and no order of writes completes it", p.name)
 	c.reached["a new journey is completed"]++
 }

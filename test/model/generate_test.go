@@ -8,25 +8,25 @@ import (
 )
 
 const (
-	staff = "staff"
-	boss  = "boss"
+	staff   = "staff"
+	manager = "boss"
 	// Every station has a read, and a write that no rule touches.
 	readSkill  = "read"
 	plainSkill = "plain"
 )
 
-// dice gives a number below n. Zero is always the plainest choice, so that failures shrink.
-type dice func(n int) int
+// random returns a number below n. Zero is always the simplest choice, so that rapid can shrink failures.
+type random func(n int) int
 
-func (d dice) chance(percent int) bool { return d(100) >= 100-percent }
+func (d random) chance(percent int) bool { return d(100) >= 100-percent }
 
-func pick[T any](d dice, list []T) T { return list[d(len(list))] }
+func pick[T any](d random, list []T) T { return list[d(len(list))] }
 
-// designs draws stations. Some break a load rule, on purpose: if the compiler lets one through, the
-// invariants will show what it should have refused.
-var designs = rapid.Custom(func(t *rapid.T) *design {
-	d := dice(func(n int) int {
-		fraction := 0 // rapid's own integers lean towards zero, which would starve the rarer features.
+// stationModels generates stations. Some break a load rule on purpose: if the compiler accepts one, the invariants
+// show what it should have refused.
+var stationModels = rapid.Custom(func(t *rapid.T) *stationModel {
+	d := random(func(n int) int {
+		fraction := 0 // rapid's own integers are biased towards zero, so the rarer features would almost never be chosen.
 		for range 8 {
 			if fraction *= 2; rapid.Bool().Draw(t, "bit") {
 				fraction++
@@ -34,7 +34,7 @@ var designs = rapid.Custom(func(t *rapid.T) *design {
 		}
 		return fraction * n / 256
 	})
-	s := &design{}
+	s := &stationModel{}
 	for i := range 3 + d(4) {
 		s.skills = append(s.skills, newSkill(d, fmt.Sprint("s", i)))
 	}
@@ -56,60 +56,60 @@ var designs = rapid.Custom(func(t *rapid.T) *design {
 // features are the rules that a station may have besides its tasks.
 var features = []struct {
 	tries, percent int
-	add            func(dice, *design)
+	add            func(random, *stationModel)
 }{
-	{2, 30, func(d dice, s *design) {
+	{2, 30, func(d random, s *stationModel) {
 		i := d(len(s.writes()))
 		earlier := slices.Concat([]*skill{s.skill(readSkill)}, s.skills[:i])
 		if on := pick(d, earlier); s.skills[i].dependsOn == nil && mayFollow(d, s.skills[i], on) {
 			s.skills[i].dependsOn = []string{on.name}
 		}
 	}},
-	{1, 40, func(d dice, s *design) {
+	{1, 40, func(d random, s *stationModel) {
 		kinds := slices.Concat(pick(d, s.writes()).kinds, pick(d, s.writes()).kinds)
 		slices.Sort(kinds)
 		s.parts = []part{{slices.Compact(kinds), pick(d, []int{1, 1, 2})}}
 	}},
-	{2, 35, func(d dice, s *design) {
+	{2, 35, func(d random, s *stationModel) {
 		p := pick(d, s.playbooks)
 		s.skill(pick(d, pick(d, p.steps()).methods).skill).autoTrigger = p.name
 	}},
-	{1, 10, func(d dice, s *design) { s.skill(readSkill).autoTrigger = pick(d, s.playbooks).name }},
-	{1, 30, func(d dice, s *design) {
+	{1, 10, func(d random, s *stationModel) { s.skill(readSkill).autoTrigger = pick(d, s.playbooks).name }},
+	{1, 30, func(d random, s *stationModel) {
 		p := pick(d, s.playbooks)
 		p.exclusive = []string{pick(d, pick(d, p.steps()).methods).skill}
 	}},
-	{1, 25, func(d dice, s *design) { pick(d, s.playbooks).whenFlagged = true }},
-	{1, 40, func(d dice, s *design) { pick(d, s.playbooks).byEvent = true }},
-	{1, 20, func(d dice, s *design) { pick(d, s.playbooks).profile = staff }},
-	{1, 20, func(d dice, s *design) { pick(d, s.playbooks).leaver = boss }},
-	{1, 15, func(d dice, s *design) { pick(d, s.playbooks).guarded = true }},
-	{1, 25, func(d dice, s *design) { pick(d, s.writes()).profile = staff }},
-	{1, 15, func(d dice, s *design) { pick(d, s.writes()).capped = true }},
-	{2, 20, func(d dice, s *design) { pick(d, s.writes()).stocked = true }},
-	{2, 30, func(d dice, s *design) { pick(d, s.writes()).vetted = true }},
-	{2, 30, func(d dice, s *design) { pick(d, s.writes()).limited = true }},
+	{1, 25, func(d random, s *stationModel) { pick(d, s.playbooks).whenFlagged = true }},
+	{1, 40, func(d random, s *stationModel) { pick(d, s.playbooks).byEvent = true }},
+	{1, 20, func(d random, s *stationModel) { pick(d, s.playbooks).profile = staff }},
+	{1, 20, func(d random, s *stationModel) { pick(d, s.playbooks).abandonProfile = manager }},
+	{1, 15, func(d random, s *stationModel) { pick(d, s.playbooks).guarded = true }},
+	{1, 25, func(d random, s *stationModel) { pick(d, s.writes()).profile = staff }},
+	{1, 15, func(d random, s *stationModel) { pick(d, s.writes()).capped = true }},
+	{2, 20, func(d random, s *stationModel) { pick(d, s.writes()).stocked = true }},
+	{2, 30, func(d random, s *stationModel) { pick(d, s.writes()).approvalRequired = true }},
+	{2, 30, func(d random, s *stationModel) { pick(d, s.writes()).limited = true }},
 }
 
 // edits are what an operator may change while a conversation goes on.
-var edits = []func(dice, *design){
-	func(d dice, s *design) { skill := pick(d, s.writes()); skill.suspended = !skill.suspended },
-	func(d dice, s *design) { pick(d, s.writes()).profile = pick(d, []string{"", staff, boss}) },
-	func(d dice, s *design) { skill := pick(d, s.writes()); skill.capped = !skill.capped },
-	func(d dice, s *design) {
+var edits = []func(random, *stationModel){
+	func(d random, s *stationModel) { skill := pick(d, s.writes()); skill.suspended = !skill.suspended },
+	func(d random, s *stationModel) { pick(d, s.writes()).profile = pick(d, []string{"", staff, manager}) },
+	func(d random, s *stationModel) { skill := pick(d, s.writes()); skill.capped = !skill.capped },
+	func(d random, s *stationModel) {
 		p := pick(d, s.playbooks)
 		p.tasks, p.exclusive = newTasks(d, s), nil
-		s.untrigger(p)
+		s.removeAutoTriggers(p)
 	},
-	func(d dice, s *design) {
+	func(d random, s *stationModel) {
 		if gone := pick(d, s.playbooks); len(s.playbooks) > 1 {
 			s.playbooks = filter(s.playbooks, func(p *playbook) bool { return p != gone })
-			s.untrigger(gone)
+			s.removeAutoTriggers(gone)
 		}
 	},
 }
 
-func (d *design) untrigger(p *playbook) {
+func (d *stationModel) removeAutoTriggers(p *playbook) {
 	for _, s := range d.skills {
 		if s.autoTrigger == p.name {
 			s.autoTrigger = ""
@@ -117,7 +117,7 @@ func (d *design) untrigger(p *playbook) {
 	}
 }
 
-func newSkill(d dice, name string) *skill {
+func newSkill(d random, name string) *skill {
 	s := &skill{name: name, kinds: []string{name + "a"}, immediate: d.chance(18)}
 	if d.chance(30) {
 		s.kinds = append(s.kinds, name+"b")
@@ -132,12 +132,13 @@ func newSkill(d dice, name string) *skill {
 	return s
 }
 
-// mayFollow mostly keeps an immediate skill from waiting for a staged one, which does not load.
-func mayFollow(d dice, later, earlier *skill) bool {
+// mayFollow usually prevents an immediate skill from waiting for a staged one, because such a station does not
+// load.
+func mayFollow(d random, later, earlier *skill) bool {
 	return !later.immediate || earlier.immediate || len(earlier.kinds) == 0 || d.chance(5)
 }
 
-func newTasks(d dice, s *design) (tasks []*task) {
+func newTasks(d random, s *stationModel) (tasks []*task) {
 	unused := filter(s.writes(), func(k *skill) bool { return k.name != plainSkill })
 	take := func() *skill {
 		i := d(len(unused))
@@ -164,14 +165,14 @@ func newTasks(d dice, s *design) (tasks []*task) {
 		}
 		tasks = order(d, s, tasks, t)
 	}
-	if d.chance(30) { // The written order need not be that of the waits.
+	if d.chance(30) { // Tasks need not be written in dependency order.
 		slices.Reverse(tasks)
 	}
 	return tasks
 }
 
 // order appends a task, which may wait for earlier ones, read one, or come after a join of two.
-func order(d dice, s *design, tasks []*task, t *task) []*task {
+func order(d random, s *stationModel, tasks []*task, t *task) []*task {
 	earlier := filter(tasks, func(e *task) bool {
 		for _, m := range t.methods {
 			if slices.ContainsFunc(e.methods, func(first *method) bool { return !mayFollow(d, s.skill(m.skill), s.skill(first.skill)) }) {
@@ -200,7 +201,7 @@ func order(d dice, s *design, tasks []*task, t *task) []*task {
 	return append(tasks, t)
 }
 
-func newCondition(d dice, s *design, t *task) (c condition) {
+func newCondition(d random, s *stationModel, t *task) (c condition) {
 	others := filter(s.writes(), func(k *skill) bool {
 		return !slices.ContainsFunc(t.methods, func(m *method) bool { return m.skill == k.name })
 	})

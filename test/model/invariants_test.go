@@ -5,7 +5,7 @@ import (
 	"slices"
 )
 
-// delivery is one write, as the tool server got it.
+// delivery is one write, as the tool server received it.
 type delivery struct {
 	skill, call string
 	attempt
@@ -15,8 +15,8 @@ type delivery struct {
 	sellsOut bool
 }
 
-// callInvariants are asked of each line of each write that reaches the tool server. Each says what
-// is wrong, or nothing.
+// callInvariants are checked for each line of each write that reaches the tool server. Each returns what is wrong,
+// or "".
 var callInvariants = []struct {
 	name  string
 	check func(*room, *line, *delivery) string
@@ -33,7 +33,7 @@ func atMostOnce(r *room, l *line, d *delivery) string {
 	i := slices.IndexFunc(r.callsOf(l), func(c call) bool { return c.name == d.call })
 	switch before := l.attempts[d.call]; {
 	case i < 0 || l.skill != d.skill:
-		return "it is no call of this line"
+		return "it is not a call of this line"
 	case before == nil || before.state == failed:
 		return ""
 	case before.state == errored:
@@ -61,10 +61,10 @@ func callsInOrder(r *room, l *line, d *delivery) string {
 }
 
 func tasksInOrder(r *room, l *line, _ *delivery) string {
-	if l.begun() { // An edit may since have put a line before it.
+	if l.begun() { // A later edit may have put another line before it.
 		return ""
 	}
-	// A line with no calls passes on what it waits for.
+	// Waiting for a line with no calls means waiting for the lines that it waits for.
 	before := reach(l, func(o *line) []*line {
 		if o != l && (o.submitted || len(r.callsOf(o)) > 0) {
 			return nil
@@ -72,19 +72,19 @@ func tasksInOrder(r *room, l *line, _ *delivery) string {
 		return append(r.awaited(o), filter(r.wanted(o, true), func(w *line) bool { return !slices.Contains(r.mayAwait(w), o) })...)
 	})
 	if first := find(before, r.outstanding); first != nil {
-		return fmt.Sprintf("it waits for %s, which has not gone out", first.tag)
+		return fmt.Sprintf("it waits for %s, which has not been sent", first.tag)
 	}
 	return ""
 }
 
-// linesOneByOne lets a line go only after the earlier ones of its skill, unless they share a call.
+// linesOneByOne checks that a line is sent only after the earlier lines of its skill, unless they share a call.
 func linesOneByOne(r *room, l *line, _ *delivery) string {
 	if r.skill(l.skill).immediate || slices.ContainsFunc(r.skill(l.skill).calls, func(c call) bool { return c.grouped }) || l.begun() {
 		return ""
 	}
 	for _, o := range r.lines[:slices.Index(r.lines, l)] {
-		if o.skill == l.skill && r.outstanding(o) && (!o.has(unknown) || o.atWork() && !r.onlyNotifyUnknown(o)) {
-			return fmt.Sprintf("the earlier line %s has not gone out", o.tag)
+		if o.skill == l.skill && r.outstanding(o) && (!o.has(unknown) || o.mayStillRun() && !r.onlyNotifyUnknown(o)) {
+			return fmt.Sprintf("the earlier line %s has not been sent", o.tag)
 		}
 	}
 	return ""
@@ -101,7 +101,7 @@ func valuesAreRight(r *room, l *line, d *delivery) string {
 	right := r.binding(l) == nil && d.Param == unbound || l.state(d.call) == unknown ||
 		slices.ContainsFunc(r.sources(l), func(o *line) bool { return o.state(firstCall) == sent && o.attempts[firstCall].kept == d.Param })
 	if !right {
-		return "its param is not what its binding gives"
+		return "its param does not match its binding"
 	}
 	return ""
 }
@@ -109,13 +109,13 @@ func valuesAreRight(r *room, l *line, d *delivery) string {
 func guardsAreFresh(r *room, l *line, d *delivery) string {
 	retry := slices.ContainsFunc(r.callsOf(l), func(c call) bool { return c.name == d.call && l.state(c.name) == errored && !c.idempotent && !c.notify })
 	if (!l.begun() || retry) && r.skill(l.skill).stocked && r.soldOut {
-		return "its guard fails by now"
+		return "its guard no longer passes"
 	}
 	return ""
 }
 
-// excused reports whether a submit had a reason to leave a line's next call untried.
-func (r *room) excused(l *line, tried []*attempt, ranOut bool) bool {
+// mayStayUnsent reports whether a submit had a reason not to attempt a line's next call.
+func (r *room) mayStayUnsent(l *line, tried []*attempt, ranOut bool) bool {
 	locked := slices.ContainsFunc(slices.Concat(r.lines, r.stranded), r.lockedBy)
 	stopped := func(o *line) bool {
 		for _, a := range o.attempts {
@@ -128,7 +128,8 @@ func (r *room) excused(l *line, tried []*attempt, ranOut bool) bool {
 	if len(r.callsOf(l)) == 0 {
 		return true
 	}
-	// A line is held by those that it waits for, by the earlier ones of its skill, and by those that it shares a call with.
+	// A line can be held by the lines that it waits for, by earlier lines of its skill, and by lines that share a
+	// call with it.
 	return stopped(l) || slices.ContainsFunc(reach(l, func(o *line) []*line {
 		grouped := slices.ContainsFunc(r.callsOf(o), func(c call) bool { return c.grouped })
 		return append(r.mayAwait(o), filter(r.lines, func(other *line) bool {

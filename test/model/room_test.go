@@ -5,9 +5,9 @@ import (
 	"time"
 )
 
-// room is the model's account of one conversation.
+// room is the model's state for one conversation.
 type room struct {
-	*design
+	*stationModel
 	groups []string
 	// lines are those that are pending, and those that the open journey has submitted.
 	lines    []*line
@@ -28,18 +28,18 @@ type line struct {
 	amount, group int
 	attempts      map[string]*attempt
 	submitted     bool
-	// approvedAt is when an approver last agreed, and sentAt when its first call last went out.
+	// approvedAt is when the line was last approved, and sentAt is when its first call was last sent.
 	approvedAt, sentAt time.Time
 	rejected           bool
 	// retried is true while a submit that names the line in its retry list is under way.
 	retried bool
 }
 
-// attempt is a call that the tool server has got. The lines of a group share it.
+// attempt is a call that the tool server has received. The lines of a group share it.
 type attempt struct {
 	state           state
 	key, args, kept string
-	// finished is true of an unknown call on which the tool server has said that it no longer works.
+	// finished is true for an unknown call if the tool server has shown that it is no longer working on it.
 	finished bool
 }
 
@@ -68,8 +68,8 @@ func (l *line) has(wanted state) bool {
 	return false
 }
 
-// atWork reports whether the tool server may still act on an unknown call of the line.
-func (l *line) atWork() bool {
+// mayStillRun reports whether the tool server may still act on an unknown call of the line.
+func (l *line) mayStillRun() bool {
 	for _, a := range l.attempts {
 		if a.state == unknown && !a.finished {
 			return true
@@ -83,14 +83,14 @@ func (r *room) needsRetry(l *line) bool {
 	return slices.ContainsFunc(r.callsOf(l), func(c call) bool { return l.state(c.name) == errored && !c.idempotent })
 }
 
-// begun reports whether any of the line may have gone out.
+// begun reports whether any call of the line may have been sent.
 func (l *line) begun() bool { return l.submitted || l.has(sent) || l.has(unknown) }
 
 func (r *room) callsOf(l *line) []call {
 	return filter(r.skill(l.skill).calls, func(c call) bool { return c.only == "" || c.only == l.kind })
 }
 
-// unsent lists a line's calls that are still to go.
+// unsent returns the line's calls that still have to be sent.
 func (r *room) unsent(l *line) []call {
 	return filter(r.callsOf(l), func(c call) bool { return !l.submitted && l.state(c.name) != sent })
 }
@@ -110,8 +110,8 @@ func (r *room) has(profile string) bool { return profile == "" || slices.Contain
 
 func (r *room) eligible(p *playbook) bool { return r.has(p.profile) && (!p.whenFlagged || r.flagged) }
 
-// rivals are the lines that share a part with a kind.
-func (r *room) rivals(kind string) (lines []*line, places int) {
+// linesInPart returns the lines in the part that holds this kind, and that part's capacity.
+func (r *room) linesInPart(kind string) (lines []*line, capacity int) {
 	for _, p := range r.parts {
 		if slices.Contains(p.kinds, kind) {
 			return filter(r.lines, func(l *line) bool { return slices.Contains(p.kinds, l.kind) }), p.max
@@ -120,17 +120,17 @@ func (r *room) rivals(kind string) (lines []*line, places int) {
 	return nil, 0
 }
 
-// with is the room as it would be with one more line.
+// with returns a copy of the room with one more line.
 func (r *room) with(l *line) *room {
 	next := *r
-	rivals, places := r.rivals(l.kind)
-	next.lines = append(filter(r.lines, func(old *line) bool { return places != 1 || old.begun() || !slices.Contains(rivals, old) }), l)
+	linesInPart, capacity := r.linesInPart(l.kind)
+	next.lines = append(filter(r.lines, func(old *line) bool { return capacity != 1 || old.begun() || !slices.Contains(linesInPart, old) }), l)
 	return &next
 }
 
-// noteSubmitted marks the lines whose calls have all been sent. One with no calls goes with the last
-// of the others, if it is among those being submitted.
-func (r *room) noteSubmitted(submitting []*line) {
+// markSubmitted marks the lines whose calls have all been sent. A line with no calls is marked if it is among
+// those being submitted, once all the others have been sent.
+func (r *room) markSubmitted(submitting []*line) {
 	rest := slices.ContainsFunc(submitting, func(l *line) bool { return len(r.unsent(l)) > 0 })
 	for _, l := range r.pending() {
 		if len(r.unsent(l)) == 0 && (len(r.callsOf(l)) > 0 || !rest && slices.Contains(submitting, l)) {
@@ -143,7 +143,7 @@ func (r *room) noteSubmitted(submitting []*line) {
 	r.stranded = filter(r.stranded, func(l *line) bool { return len(r.unsent(l)) > 0 && l.begun() })
 }
 
-// drop takes pending lines away. Those that have begun to go out are left to an admin.
+// drop removes pending lines. Lines that are partly sent become stranded, for an admin to resolve.
 func (r *room) drop(which func(*line) bool) {
 	r.stranded = append(r.stranded, filter(r.pending(), func(l *line) bool { return which(l) && l.begun() })...)
 	r.lines = filter(r.pending(), func(l *line) bool { return !which(l) })

@@ -5,8 +5,8 @@ import (
 	"slices"
 )
 
-// reasons maps a refusal's code to whether the engine must refuse, or only may: where the rules
-// leave room for two readings, the model takes neither.
+// reasons maps a refusal code to true if the engine must refuse, and to false if it only may. Where the rules
+// allow two interpretations, the model accepts both.
 type reasons map[string]bool
 
 func (rs reasons) must(applies bool, codes ...string) { rs.add(applies, true, codes...) }
@@ -24,7 +24,7 @@ func (rs reasons) binding() []string {
 	return filter(slices.Sorted(maps.Keys(rs)), func(code string) bool { return rs[code] })
 }
 
-// lineRules hold when a line is added, and again when it is submitted. The room has the line in it.
+// lineRules are checked when a line is added, and again when it is submitted. The room already contains the line.
 var lineRules = []func(*room, *line, reasons){
 	(*room).accessRules, (*room).guardRules, (*room).activationRules, (*room).taskRules,
 }
@@ -39,7 +39,7 @@ func (r *room) accessRules(l *line, rs reasons) {
 
 func (r *room) guardRules(l *line, rs reasons) {
 	s, t := r.skill(l.skill), r.open.taskOf(l.skill)
-	rs.must(s.capped && l.amount == tooMuch || s.stocked && r.soldOut || t != nil && t.guarded && l.amount == unwelcome, "GuardFailed")
+	rs.must(s.capped && l.amount == refusedBySkill || s.stocked && r.soldOut || t != nil && t.guarded && l.amount == refusedByTask, "GuardFailed")
 }
 
 func (r *room) activationRules(l *line, rs reasons) {
@@ -89,7 +89,7 @@ func (r *room) chosen(t *task) []*method {
 	})
 }
 
-// fixedMethod is the one that has begun to go out, if any has.
+// fixedMethod returns the method that has a line that is at least partly sent, or nil.
 func (r *room) fixedMethod(t *task) *method {
 	if l := find(r.linesOf(t), (*line).begun); l != nil {
 		return t.methodOf(l)
@@ -107,7 +107,7 @@ func (r *room) skipped(t *task) bool {
 	return r.fixedMethod(t) == nil && (!r.holds(t.when) || r.ruleFindsNothing(t))
 }
 
-// done is true of a skipped task too: nothing waits for it.
+// done reports whether a task is done. A skipped task counts as done, because nothing waits for it.
 func (r *room) done(t *task) bool {
 	chosen := r.chosen(t)
 	switch {
@@ -130,15 +130,15 @@ func (r *room) requiredDone() bool {
 	return r.open == nil || !slices.ContainsFunc(r.open.steps(), func(t *task) bool { return !t.optional && !r.done(t) })
 }
 
-// complete reports whether the journey may end well. A line of no task may stay pending, but must
-// excuse no task, as it can still be removed.
+// complete reports whether the journey may be completed. A line that belongs to no task may stay pending, but it
+// must not be the reason that a task is skipped, because it can still be removed.
 func (r *room) complete() bool {
 	gone := *r
 	gone.lines = filter(r.lines, func(l *line) bool { return l.begun() })
 	return !slices.ContainsFunc(r.pending(), r.inJourney) && r.requiredDone() && gone.requiredDone()
 }
 
-func (r *room) judge(l *line) reasons {
+func (r *room) lineRefusals(l *line) reasons {
 	rs := reasons{}
 	for _, rule := range lineRules {
 		rule(r, l, rs)
@@ -146,36 +146,36 @@ func (r *room) judge(l *line) reasons {
 	return rs
 }
 
-// refusals are the reasons not to add a line.
+// refusals returns the reasons not to add a line.
 func (r *room) refusals(l *line) reasons {
 	next := r.with(l)
-	rs := next.judge(l)
+	rs := next.lineRefusals(l)
 	for _, old := range slices.Concat(r.lines, r.stranded) {
-		rs.must(old.skill == l.skill && old.atWork(), "OutcomeUnknown") // No two lines are equal, as each has its tag.
-		rs.may(r.goesAtOnce(l) && r.skill(l.skill).stocked && r.lockedBy(old), "OutcomeUnknown")
+		rs.must(old.skill == l.skill && old.mayStillRun(), "OutcomeUnknown") // No two lines are equal, as each has its tag.
+		rs.may(r.isSentImmediately(l) && r.skill(l.skill).stocked && r.lockedBy(old), "OutcomeUnknown")
 	}
-	rivals, places := r.rivals(l.kind)
-	pending := filter(rivals, func(l *line) bool { return !l.submitted })
-	rs.must(places == 1 && slices.ContainsFunc(pending, (*line).begun), "PartlySent")
-	rivals, _ = next.rivals(l.kind)
-	rs.must(len(rivals) > places, "PartFull")
-	if r.goesAtOnce(l) {
+	linesInPart, capacity := r.linesInPart(l.kind)
+	pending := filter(linesInPart, func(l *line) bool { return !l.submitted })
+	rs.must(capacity == 1 && slices.ContainsFunc(pending, (*line).begun), "PartlySent")
+	linesInPart, _ = next.linesInPart(l.kind)
+	rs.must(len(linesInPart) > capacity, "PartFull")
+	if r.isSentImmediately(l) {
 		next.submitRules([]*line{l}, rs)
 	}
 	return rs
 }
 
 // lockedBy reports whether a line's unknown call may still hold the lock on the stock lookup.
-func (r *room) lockedBy(l *line) bool { return l.atWork() && r.skill(l.skill).stocked }
+func (r *room) lockedBy(l *line) bool { return l.mayStillRun() && r.skill(l.skill).stocked }
 
-// blockers are the reasons not to submit.
+// blockers returns the reasons not to submit.
 func (r *room) blockers() reasons {
 	rs := reasons{}
 	rs.must(len(r.pending()) == 0, "EmptySelection")
 	rs.must(!r.requiredDone() && !r.onlyImmediate(), "RequiredTaskMissing")
 	for _, l := range r.pending() {
 		rs.must(r.needsRetry(l) && !l.retried, "LineErrored")
-		for code, binding := range r.judge(l) {
+		for code, binding := range r.lineRefusals(l) {
 			rs.add(true, binding && !l.begun(), code)
 		}
 	}
@@ -183,16 +183,16 @@ func (r *room) blockers() reasons {
 	return rs
 }
 
-func (r *room) submitRules(going []*line, rs reasons) {
-	rs.must(r.open != nil && r.open.guarded && slices.ContainsFunc(r.lines, func(l *line) bool { return l.amount == unsendable }), "GuardFailed")
-	for _, l := range going {
+func (r *room) submitRules(sending []*line, rs reasons) {
+	rs.must(r.open != nil && r.open.guarded && slices.ContainsFunc(r.lines, func(l *line) bool { return l.amount == refusedAtSubmit }), "GuardFailed")
+	for _, l := range sending {
 		sources := r.sources(l)
 		several := slices.ContainsFunc(sources, func(o *line) bool { return !r.shareFirstCall(o, sources[0]) })
 		rs.add(several, len(r.unsent(l)) > 0 && !l.begun(), "BindingAmbiguous")
 	}
 }
 
-// binding is the task that gives a line's param, or nil.
+// binding returns the task that provides a line's param, or nil.
 func (r *room) binding(l *line) *task {
 	if t := r.open.taskOf(l.skill); t != nil && t.methodOf(l) != nil {
 		return r.open.task(t.methodOf(l).reads)
@@ -214,7 +214,7 @@ func (r *room) shareFirstCall(a, b *line) bool {
 	return a.skill == b.skill && a.group == b.group && r.skill(a.skill).calls[0].grouped
 }
 
-// awaited lists the lines that after, bindings and dependsOn put just before a line.
+// awaited returns the lines that directly precede a line because of after, bindings or dependsOn.
 func (r *room) awaited(l *line) []*line {
 	lines := filter(r.lines, func(o *line) bool { return slices.Contains(r.skill(l.skill).dependsOn, o.skill) })
 	if t := r.open.taskOf(l.skill); t != nil {
@@ -235,7 +235,8 @@ func (r *room) linesBehind(t *task) (lines []*line) {
 	return append(lines, r.linesOf(t)...)
 }
 
-// wanted lists the lines that a line's when asks for. With needed, only those without which it is false.
+// wanted returns the lines that a line's when condition asks for. If needed is true, it returns only those without
+// which the condition is false.
 func (r *room) wanted(l *line, needed bool) (lines []*line) {
 	t := r.open.taskOf(l.skill)
 	if t == nil || t.methodOf(l) == nil {
@@ -253,7 +254,7 @@ func (r *room) wanted(l *line, needed bool) (lines []*line) {
 	return lines
 }
 
-// reach lists the lines to which edges lead from a line, however indirectly.
+// reach returns the lines that can be reached from a line by following edges.
 func reach(from *line, edges func(*line) []*line) []*line {
 	found := edges(from)
 	for i := 0; i < len(found); i++ {
@@ -262,7 +263,7 @@ func reach(from *line, edges func(*line) []*line) []*line {
 	return found
 }
 
-// mayAwait lists every line that some reading of the rules puts before a line.
+// mayAwait returns every line that precedes a line under any interpretation of the rules.
 func (r *room) mayAwait(l *line) []*line {
 	return reach(l, func(l *line) []*line {
 		lines := append(r.awaited(l), r.wanted(l, false)...)

@@ -1,5 +1,5 @@
-// Package need says what a test does without a tool that it needs. On a developer's machine it is skipped.
-// With CI=true it fails, so that no run passes by testing less.
+// Package need handles tests whose required tool is missing. Such a test is skipped on a developer's machine. With
+// CI=true it fails, so that CI cannot pass by running fewer tests.
 package need
 
 import (
@@ -10,14 +10,14 @@ import (
 	"strconv"
 )
 
-// T is a test of package testing or of Ginkgo.
+// T is the part of a test that both package testing and Ginkgo provide.
 type T interface {
 	Helper()
 	Fatalf(format string, args ...any)
 	Skipf(format string, args ...any)
 }
 
-// Missing ends a test that lacks something, for the given reason.
+// Missing skips or fails a test because what is missing.
 func Missing(t T, what string, reason error) {
 	t.Helper()
 	if inCI, _ := strconv.ParseBool(os.Getenv("CI")); inCI {
@@ -27,7 +27,7 @@ func Missing(t T, what string, reason error) {
 	t.Skipf("this test needs %s: %v", what, reason)
 }
 
-// Program gives the path of a program that is in the folder, or else on the PATH.
+// Program returns the path of a program in the folder, or else on the PATH.
 func Program(t T, folder, name string) string {
 	t.Helper()
 	path, err := exec.LookPath(filepath.Join(folder, name))
@@ -39,7 +39,8 @@ func Program(t T, folder, name string) string {
 	return path
 }
 
-// PostgresPrograms gives the folder of PostgreSQL's programs: PG_BIN, else the newest of Debian's, else one on the PATH.
+// PostgresPrograms returns the folder of PostgreSQL's programs. It tries PG_BIN, or Debian's newest version if
+// that is not set, and then the PATH.
 func PostgresPrograms(t T) string {
 	t.Helper()
 	debian, _ := filepath.Glob("/usr/lib/postgresql/??/bin") // The pattern is well formed.
@@ -47,7 +48,8 @@ func PostgresPrograms(t T) string {
 	return filepath.Dir(Program(t, cmp.Or(os.Getenv("PG_BIN"), debian[len(debian)-1]), "initdb"))
 }
 
-// Postgres leaves a test to the run that has a shared server. It may do so only if that run is possible.
+// Postgres skips the test unless a shared PostgreSQL server is configured, as it is under make test-postgres. If
+// PostgreSQL is not installed, that run is impossible too, so it calls Missing instead.
 func Postgres(t T) {
 	t.Helper()
 	if os.Getenv("CONVOY_TEST_POSTGRES") == "" {

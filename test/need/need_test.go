@@ -6,16 +6,16 @@ import (
 	"convoy.dev/convoy/test/need"
 )
 
-type verdict string
+type outcome string
 
-func (*verdict) Helper()                 {}
-func (v *verdict) Fatalf(string, ...any) { *v = "failed" }
-func (v *verdict) Skipf(string, ...any)  { *v = "skipped" }
+func (*outcome) Helper()                 {}
+func (v *outcome) Fatalf(string, ...any) { *v = "failed" }
+func (v *outcome) Skipf(string, ...any)  { *v = "skipped" }
 
 func TestAMissingProgramFailsATestOnlyInCI(t *testing.T) {
-	for ci, want := range map[string]verdict{"true": "failed", "1": "failed", "false": "skipped", "": "skipped"} {
+	for ci, want := range map[string]outcome{"true": "failed", "1": "failed", "false": "skipped", "": "skipped"} {
 		t.Setenv("CI", ci)
-		var got verdict
+		var got outcome
 		if need.Program(&got, t.TempDir(), "no-such-program"); got != want {
 			t.Errorf("with CI=%s the test %s, but should have %s", ci, got, want)
 		}

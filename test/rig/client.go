@@ -14,7 +14,7 @@ import (
 	"convoy.dev/convoy/runtime/protocol"
 )
 
-var client = &http.Client{Timeout: Patience, Transport: &http.Transport{MaxIdleConnsPerHost: 256}}
+var client = &http.Client{Timeout: Timeout, Transport: &http.Transport{MaxIdleConnsPerHost: 256}}
 
 // Object is a JSON object.
 type Object = map[string]any
@@ -28,14 +28,15 @@ type Request struct {
 	Key string
 }
 
-// Body is the request in JSON-RPC.
+// Body returns the request as JSON-RPC.
 func (r Request) Body() []byte {
 	return exactjson.Encode(Object{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": Object{
 		"name": r.Tool, "arguments": r.Args, "_meta": Object{"convoy.dev/room": r.Room, "convoy.dev/idempotency-key": r.Key},
 	}})
 }
 
-// Call calls a tool. A refusal is an answer, whose Raw is the whole MCP result.
+// Call calls a tool. A refusal is returned as an answer, not as an error. The answer's Raw is the whole MCP
+// result.
 func (r *Replica) Call(request Request) (protocol.Answer, error) {
 	body, err := r.Post(bytes.NewReader(request.Body()))
 	if err != nil {
@@ -44,23 +45,23 @@ func (r *Replica) Call(request Request) (protocol.Answer, error) {
 	var response struct{ Result json.RawMessage }
 	var result struct{ StructuredContent protocol.Answer }
 	if json.Unmarshal(body, &response) != nil || exactjson.DecodeInto(response.Result, &result) != nil {
-		return protocol.Answer{}, fmt.Errorf("the answer is no tool result: %.500s", body)
+		return protocol.Answer{}, fmt.Errorf("the answer is not a tool result: %.500s", body)
 	}
 	result.StructuredContent.Raw = response.Result
 	return result.StructuredContent, nil
 }
 
-// Post sends a body to /mcp, and gives that of the answer. A status that is no success is an error.
+// Post sends a body to /mcp and returns the response body. A status of 300 or more is an error.
 func (r *Replica) Post(body io.Reader) ([]byte, error) {
-	return r.PostUntil(context.Background(), body)
+	return r.PostContext(context.Background(), body)
 }
 
-// PostUntil is Post for a host that hangs up when ctx ends.
-func (r *Replica) PostUntil(ctx context.Context, body io.Reader) ([]byte, error) {
+// PostContext is like Post, but disconnects when ctx ends.
+func (r *Replica) PostContext(ctx context.Context, body io.Reader) ([]byte, error) {
 	return exchange(ctx, http.MethodPost, "http://"+r.Addr+"/mcp", CallerToken, body)
 }
 
-// Admin is Post for the admin port.
+// Admin is like Post, for any route of the admin port.
 func (r *Replica) Admin(method, path string, body io.Reader) ([]byte, error) {
 	return exchange(context.Background(), method, "http://"+r.AdminAddr+path, AdminToken, body)
 }

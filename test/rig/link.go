@@ -17,34 +17,35 @@ import (
 	"github.com/rs/zerolog"
 )
 
-// Fate is what becomes of a COMMIT.
-type Fate int
+// CommitAction is what a Link does with a COMMIT.
+type CommitAction int
 
-// The fates. Each loss also breaks its connection.
+// Deliver passes the COMMIT on. The other actions drop the COMMIT or its acknowledgement, and close the
+// connection.
 const (
-	Deliver Fate = iota
+	Deliver CommitAction = iota
 	LoseCommit
 	LoseAcknowledgement
 )
 
-// Link is a toxiproxy between a replica and PostgreSQL, which must be spoken to without TLS.
+// Link is a toxiproxy between a replica and PostgreSQL. The connection must not use TLS.
 type Link struct {
-	// URL is the store's, by way of the link.
+	// URL is the store's URL through the proxy.
 	URL string
 
-	proxy    *toxiproxy.Proxy
-	onCommit atomic.Pointer[func() Fate]
-	silent   atomic.Bool
+	proxy      *toxiproxy.Proxy
+	onCommit   atomic.Pointer[func() CommitAction]
+	blackholed atomic.Bool
 	// loseNext is true while the next acknowledgement of a COMMIT is to be lost.
 	loseNext atomic.Bool
 }
 
-var registerValve = sync.OnceFunc(func() { toxics.Register("valve", new(valve)) })
+var registerFaultToxic = sync.OnceFunc(func() { toxics.Register("fault", new(faultToxic)) })
 
 // LinkTo puts a link in front of a postgres:// URL, until the test ends.
 func LinkTo(t testing.TB, store string) *Link {
 	t.Helper()
-	registerValve()
+	registerFaultToxic()
 	address, err := url.Parse(store)
 	Must(t, err)
 	server := toxiproxy.NewServer(toxiproxy.NewMetricsContainer(nil), zerolog.Nop())
@@ -52,9 +53,9 @@ func LinkTo(t testing.TB, store string) *Link {
 	address.Host = l.proxy.Listen
 	l.URL = address.String()
 	for _, stream := range []string{"upstream", "downstream"} {
-		added, err := l.proxy.Toxics.AddToxicJson(strings.NewReader(`{"type": "valve", "stream": "` + stream + `"}`))
+		added, err := l.proxy.Toxics.AddToxicJson(strings.NewReader(`{"type": "fault", "stream": "` + stream + `"}`))
 		Must(t, err)
-		*added.Toxic.(*valve) = valve{link: l, toServer: stream == "upstream"}
+		*added.Toxic.(*faultToxic) = faultToxic{link: l, toServer: stream == "upstream"}
 	}
 	Must(t, l.proxy.Start())
 	t.Cleanup(l.Cut)
@@ -64,14 +65,14 @@ func LinkTo(t testing.TB, store string) *Link {
 // Cut closes the link's connections, and refuses new ones.
 func (l *Link) Cut() { l.proxy.Stop() }
 
-// Silence drops every byte, and closes nothing.
-func (l *Link) Silence() { l.silent.Store(true) }
+// Blackhole drops all traffic without closing any connection.
+func (l *Link) Blackhole() { l.blackholed.Store(true) }
 
-// Mend ends a Cut or a Silence. No earlier connection survives.
-func (l *Link) Mend() (err error) {
+// Restore undoes Cut or Blackhole. It closes all existing connections.
+func (l *Link) Restore() (err error) {
 	l.proxy.Stop()
-	l.silent.Store(false)
-	// A child that is being started has a copy of the old listener, until its program loads.
+	l.blackholed.Store(false)
+	// A child process that is starting holds a copy of the old listener until it calls exec.
 	_ = Await("the link's port", func() bool {
 		err = l.proxy.Start()
 		return !errors.Is(err, syscall.EADDRINUSE)
@@ -79,18 +80,18 @@ func (l *Link) Mend() (err error) {
 	return err
 }
 
-// OnCommit asks a function for the fate of each COMMIT that writes a room. The transaction stays open
-// until it returns.
-func (l *Link) OnCommit(decide func() Fate) { l.onCommit.Store(&decide) }
+// OnCommit sets the function that decides what happens to each COMMIT that writes a room. The transaction stays
+// open until the function returns.
+func (l *Link) OnCommit(decide func() CommitAction) { l.onCommit.Store(&decide) }
 
-// valve is the toxic on one direction of a link.
-type valve struct {
+// faultToxic injects the faults in one direction of a link.
+type faultToxic struct {
 	link     *Link
 	toServer bool
 }
 
 // Pipe implements toxics.Toxic. On loopback, a short message of the protocol comes in one chunk.
-func (v *valve) Pipe(stub *toxics.ToxicStub) {
+func (v *faultToxic) Pipe(stub *toxics.ToxicStub) {
 	defer stub.Close()
 	writesRoom := false
 	for chunk := range stub.Input {
@@ -115,7 +116,7 @@ func (v *valve) Pipe(stub *toxics.ToxicStub) {
 				v.link.loseNext.Store(true)
 			}
 		}
-		if !stub.Closed() && !v.link.silent.Load() {
+		if !stub.Closed() && !v.link.blackholed.Load() {
 			stub.Output <- chunk
 		}
 	}

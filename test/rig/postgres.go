@@ -18,7 +18,7 @@ import (
 	"convoy.dev/convoy/test/need"
 )
 
-// nobody is who runs the server in root's place, which PostgreSQL refuses.
+// nobody is the user that runs the server if the test runs as root, because PostgreSQL refuses to run as root.
 const nobody = 65534
 
 // Postgres is a PostgreSQL server that a test may crash.
@@ -28,7 +28,7 @@ type Postgres struct {
 
 	programs, folder, port, password string
 	server                           *exec.Cmd
-	output                           transcript
+	output                           syncBuffer
 }
 
 // RunPostgres starts an empty server, until the test ends.
@@ -43,7 +43,7 @@ func RunPostgres(t testing.TB) *Postgres {
 	return p
 }
 
-// newPostgres gives a server its folder and its address, but no data yet.
+// newPostgres allocates a server's folder and address. It does not initialize the data.
 func newPostgres(t testing.TB, password string) *Postgres {
 	t.Helper()
 	programs := need.PostgresPrograms(t)

@@ -17,28 +17,28 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// The tokens of every replica. A Station with no auth gives CallerToken to Caller.
+// The tokens of every replica. On a Station with no auth, CallerToken authenticates as Caller.
 const (
 	Caller      = "local"
 	CallerToken = "the-rig-caller-token"
 	AdminToken  = "the-rig-admin-token"
 )
 
-// Config is what a replica serves.
+// Config configures a replica.
 type Config struct {
 	// Resources is a station in YAML.
 	Resources string
 	// Store is a SQLite file or a postgres:// URL.
 	Store string
-	// Upstreams gives the URL of each upstream, by its name.
+	// Upstreams maps the name of each upstream to its URL.
 	Upstreams map[string]string
-	// Binary is the convoy to run, if it is not that of this checkout.
+	// Binary is the convoy binary to run. Defaults to one built from this checkout.
 	Binary string
 	// Quiet sends the stream of the audit log to the null device.
 	Quiet bool
 }
 
-// Replica is a `convoy run` process, and those that succeed it on the same ports.
+// Replica is a `convoy run` process that can be restarted on the same ports.
 type Replica struct {
 	// Addr and AdminAddr are the addresses of its two ports.
 	Addr, AdminAddr string
@@ -47,7 +47,7 @@ type Replica struct {
 	file    string
 	quiet   bool
 	args    []string
-	output  transcript
+	output  syncBuffer
 	process atomic.Pointer[process]
 }
 
@@ -101,7 +101,7 @@ func (r *Replica) Start() error {
 	if err := Await("the replica to serve", func() bool {
 		select {
 		case <-p.ended:
-			failure = fmt.Errorf("the replica ended at its start: %w\n%s", p.err, r.output.String()[before:])
+			failure = fmt.Errorf("the replica exited during startup: %w\n%s", p.err, r.output.String()[before:])
 			return true
 		default:
 			return strings.Contains(r.output.String()[before:], r.AdminAddr+"\n")
@@ -122,7 +122,7 @@ func (r *Replica) command(args ...string) *exec.Cmd {
 	return cmd
 }
 
-// Convoy runs a command of the command line against the replica's admin port.
+// Convoy runs a CLI command against the replica's admin port.
 func (r *Replica) Convoy(args ...string) (output string, err error) {
 	printed, err := r.command(append(args, "--url", "http://"+r.AdminAddr)...).CombinedOutput()
 	if err != nil {
@@ -134,14 +134,14 @@ func (r *Replica) Convoy(args ...string) (output string, err error) {
 // Signal sends the process a signal, unless it has ended.
 func (r *Replica) Signal(signal syscall.Signal) { _ = r.process.Load().Process.Signal(signal) }
 
-// Wait waits for the process to end, and gives nil if its exit status is 0.
+// Wait waits for the process to end, and returns nil if its exit status is 0.
 func (r *Replica) Wait() error {
 	p := r.process.Load()
 	<-p.ended
 	return p.err
 }
 
-// Kill is kill -9. It returns once the process is gone.
+// Kill sends SIGKILL, and returns once the process has exited.
 func (r *Replica) Kill() {
 	if r.process.Load() != nil {
 		r.Signal(syscall.SIGKILL)
@@ -149,7 +149,7 @@ func (r *Replica) Kill() {
 	}
 }
 
-// Pause is SIGSTOP. It returns once the process has stopped.
+// Pause sends SIGSTOP, and returns once the process has stopped.
 func (r *Replica) Pause() error {
 	r.Signal(syscall.SIGSTOP)
 	return unix.Waitid(unix.P_PID, r.PID(), new(unix.Siginfo), unix.WSTOPPED|unix.WNOWAIT, nil)
@@ -158,7 +158,7 @@ func (r *Replica) Pause() error {
 // Resume ends a Pause.
 func (r *Replica) Resume() { r.Signal(syscall.SIGCONT) }
 
-// PID is the id of the process.
+// PID returns the process ID.
 func (r *Replica) PID() int { return r.process.Load().Process.Pid }
 
 // FillDisk makes each of the process's writes to a file fail, or lets them succeed again.
@@ -173,18 +173,18 @@ func (r *Replica) FillDisk(full bool) error {
 	return unix.Prlimit(r.PID(), unix.RLIMIT_FSIZE, &limit, nil)
 }
 
-type transcript struct {
+type syncBuffer struct {
 	mutex sync.Mutex
 	text  strings.Builder
 }
 
-func (t *transcript) Write(p []byte) (int, error) {
+func (t *syncBuffer) Write(p []byte) (int, error) {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	return t.text.Write(p)
 }
 
-func (t *transcript) String() string {
+func (t *syncBuffer) String() string {
 	t.mutex.Lock()
 	defer t.mutex.Unlock()
 	return t.text.String()

@@ -20,8 +20,8 @@ import (
 	"convoy.dev/convoy/test/loopback"
 )
 
-// Patience bounds each wait. It is far past what a loaded machine needs.
-const Patience = 2 * time.Minute
+// Timeout limits every wait. It is far more than a heavily loaded machine needs.
+const Timeout = 2 * time.Minute
 
 const command = "convoy.dev/convoy/cmd/convoy"
 
@@ -46,7 +46,8 @@ var build = sync.OnceValues(func() (binary string, err error) {
 	if output, err := exec.Command("go", "build", "-o", binary, command).CombinedOutput(); err != nil {
 		return "", fmt.Errorf("building convoy: %w\n%s", err, output)
 	}
-	// go test keeps a result until a file that the test itself has looked at changes.
+	// go test reuses a cached result unless a file that the test read has changed, so read the binary's source
+	// folders.
 	folders, err := exec.Command("go", "list", "-deps", "-f", "{{if and .Module .Module.Main}}{{.Dir}}{{end}}", command).Output()
 	for folder := range strings.Lines(string(folders)) {
 		_, _ = os.ReadDir(strings.TrimSpace(folder))
@@ -54,7 +55,8 @@ var build = sync.OnceValues(func() (binary string, err error) {
 	return binary, err
 })
 
-// Binary is the path of convoy: CONVOY_TEST_BINARY, else one built once from this checkout.
+// Binary returns the path of convoy. It is CONVOY_TEST_BINARY if that is set, and otherwise is built once from
+// this checkout.
 func Binary(t testing.TB) string {
 	t.Helper()
 	binary, err := build()
@@ -71,16 +73,16 @@ func Must(t testing.TB, err error) {
 }
 
 // Await polls until a condition holds.
-func Await(what string, holds func() bool) error {
-	for start := time.Now(); !holds(); time.Sleep(20 * time.Millisecond) {
-		if time.Since(start) > Patience {
-			return fmt.Errorf("waited %s for %s", Patience, what)
+func Await(what string, done func() bool) error {
+	for start := time.Now(); !done(); time.Sleep(20 * time.Millisecond) {
+		if time.Since(start) > Timeout {
+			return fmt.Errorf("waited %s for %s", Timeout, what)
 		}
 	}
 	return nil
 }
 
-// Address is one that stays free for its server, across restarts.
+// Address reserves a loopback address that stays free for its server across restarts.
 func Address(t testing.TB) string {
 	t.Helper()
 	address, err := loopback.Reserve()
@@ -88,7 +90,7 @@ func Address(t testing.TB) string {
 	return address.String()
 }
 
-// PeakRSS is the most memory that a running process has held, in bytes, or 0 once it has ended.
+// PeakRSS returns the peak resident memory of a running process in bytes, or 0 once it has exited.
 func PeakRSS(pid int) (size int64) {
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
 	_, peak, _ := strings.Cut(string(status), "VmHWM:")
@@ -96,7 +98,7 @@ func PeakRSS(pid int) (size int64) {
 	return size << 10
 }
 
-// CPUTime is how long a running process has computed, to 10 ms.
+// CPUTime returns the CPU time that a running process has used, with a resolution of 10 ms.
 func CPUTime(pid int) time.Duration {
 	stat, _ := os.ReadFile(fmt.Sprintf("/proc/%d/stat", pid))
 	const user, system, tick = 11, 12, 10 * time.Millisecond // Fields after the name, as proc_pid_stat(5) lists them.

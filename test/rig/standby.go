@@ -11,8 +11,8 @@ import (
 	"github.com/jackc/pgx/v5"
 )
 
-// Standby starts a copy of the server that follows it, until the test ends. From then on the server
-// names it as its synchronous standby.
+// Standby starts a streaming replica of the server, and makes it the server's synchronous standby. It runs until
+// the test ends.
 func (p *Postgres) Standby(t testing.TB) *Postgres {
 	t.Helper()
 	standby := newPostgres(t, p.password)
@@ -28,21 +28,21 @@ func (p *Postgres) Standby(t testing.TB) *Postgres {
 // Promote makes a standby the primary.
 func (p *Postgres) Promote() error { return p.Await(`SELECT NOT pg_is_in_recovery() OR pg_promote()`) }
 
-// Or is a URL that names this server and another, as one for a primary and its standby does.
-func (p *Postgres) Or(other *Postgres) string {
+// MultiHostURL returns a URL that lists both this server and other, as is usual for a primary and its standby.
+func (p *Postgres) MultiHostURL(other *Postgres) string {
 	return strings.Replace(p.URL, ":"+p.port+"/", ":"+p.port+",127.0.0.1:"+other.port+"/", 1)
 }
 
 // Set changes a setting of the running server.
 func (p *Postgres) Set(name, value string) error {
-	if _, err := p.Holds(fmt.Sprintf(`ALTER SYSTEM SET %s = '%s'`, name, value)); err != nil {
+	if _, err := p.QueryBool(fmt.Sprintf(`ALTER SYSTEM SET %s = '%s'`, name, value)); err != nil {
 		return err
 	}
 	return p.Await(fmt.Sprintf(`SELECT pg_reload_conf() AND current_setting('%s') = '%s'`, name, value))
 }
 
-// Holds runs a statement in a new session, and reports whether it gave a row that is true.
-func (p *Postgres) Holds(statement string) (bool, error) {
+// QueryBool runs a statement in a new session, and reports whether its first row is true.
+func (p *Postgres) QueryBool(statement string) (bool, error) {
 	ctx := context.Background()
 	conn, err := pgx.Connect(ctx, p.URL)
 	if err != nil {
@@ -54,12 +54,12 @@ func (p *Postgres) Holds(statement string) (bool, error) {
 	return len(all) > 0 && all[0], err
 }
 
-// Await repeats a query until it holds.
+// Await repeats a query until it returns true.
 func (p *Postgres) Await(query string) error {
 	var failure error
-	if err := Await(query, func() (holds bool) {
-		holds, failure = p.Holds(query)
-		return holds || failure != nil
+	if err := Await(query, func() (done bool) {
+		done, failure = p.QueryBool(query)
+		return done || failure != nil
 	}); err != nil {
 		return err
 	}

@@ -21,7 +21,7 @@ import (
 
 // Call is a call of a tool, as it reached the tool server.
 type Call struct {
-	// ID is that of its JSON-RPC request.
+	// ID is the ID of the JSON-RPC request.
 	ID   json.RawMessage
 	Tool string
 	Args Object
@@ -29,7 +29,7 @@ type Call struct {
 	Key string
 }
 
-// Response is what every tool answers: its arguments, with ok: true and the write's key as id.
+// Response returns the default response of every tool: its arguments, ok: true, and the write's key as id.
 func (c Call) Response() Object { return Object{"ok": true, "id": c.Key, "args": c.Args} }
 
 // Tools is an MCP tool server that records each write before it answers.
@@ -41,11 +41,11 @@ type Tools struct {
 	names    []string
 	stateful bool
 
-	mutex     sync.Mutex
-	web       *http.Server
-	listener  net.Listener
-	writes    []Call
-	intercept func(Call) http.HandlerFunc
+	mutex      sync.Mutex
+	httpServer *http.Server
+	listener   net.Listener
+	writes     []Call
+	intercept  func(Call) http.HandlerFunc
 }
 
 // ServeTools starts a tool server with these tools, until the test ends. A stateful one has sessions.
@@ -58,7 +58,7 @@ func ServeTools(t testing.TB, stateful bool, names ...string) *Tools {
 	return s
 }
 
-// Start starts the server again after Stop. It has forgotten its sessions, and kept its record.
+// Start starts the server again after Stop. Its sessions are lost, but its recorded writes are kept.
 func (s *Tools) Start() error {
 	listener, err := net.Listen("tcp", s.address)
 	if err != nil {
@@ -70,11 +70,11 @@ func (s *Tools) Start() error {
 	}
 	handler := mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server },
 		&mcp.StreamableHTTPOptions{Stateless: !s.stateful, JSONResponse: true})
-	web := &http.Server{Handler: s.recording(server, handler), ReadHeaderTimeout: Patience}
-	go func() { _ = web.Serve(listener) }()
+	httpServer := &http.Server{Handler: s.recording(server, handler), ReadHeaderTimeout: Timeout}
+	go func() { _ = httpServer.Serve(listener) }()
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	s.web, s.listener = web, listener
+	s.httpServer, s.listener = httpServer, listener
 	return nil
 }
 
@@ -83,22 +83,22 @@ func (s *Tools) Stop() {
 	s.StopListening()
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	_ = s.web.Close()
+	_ = s.httpServer.Close()
 }
 
 // StopListening refuses new connections, and keeps those that are open.
 func (s *Tools) StopListening() {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
-	// A child that is being started has a copy of the socket, which Close alone would leave listening.
+	// A child process that is starting holds a copy of the socket, so Close alone would leave it listening.
 	if socket, err := s.listener.(*net.TCPListener).SyscallConn(); err == nil {
 		_ = socket.Control(func(fd uintptr) { _ = syscall.Shutdown(int(fd), syscall.SHUT_RD) })
 	}
 	_ = s.listener.Close()
 }
 
-// Intercept shows each call to a function, once it is recorded. The function may take its time, and
-// gives the handler that answers in the tool's place, or nil.
+// Intercept sets a function that receives each call after it is recorded. The function may block. It returns a
+// handler that answers instead of the tool, or nil for the default answer.
 func (s *Tools) Intercept(intercept func(Call) http.HandlerFunc) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -114,7 +114,7 @@ func (s *Tools) Writes() []Call {
 
 func (s *Tools) recording(server *mcp.Server, tools http.Handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		body, _ := io.ReadAll(r.Body) // One that is cut short is not JSON, and the SDK refuses it.
+		body, _ := io.ReadAll(r.Body) // A truncated body is not valid JSON, so the SDK rejects it.
 		r.Body = io.NopCloser(bytes.NewReader(body))
 		var message struct {
 			ID     json.RawMessage
@@ -125,7 +125,7 @@ func (s *Tools) recording(server *mcp.Server, tools http.Handler) http.Handler {
 			}
 		}
 		if exactjson.DecodeInto(body, &message) == nil && message.Method == "tools/call" && knowsSession(server, r) {
-			if instead := s.arrive(Call{message.ID, message.Params.Name, message.Params.Arguments, r.Header.Get("Idempotency-Key")}); instead != nil {
+			if instead := s.record(Call{message.ID, message.Params.Name, message.Params.Arguments, r.Header.Get("Idempotency-Key")}); instead != nil {
 				instead(w, r)
 				return
 			}
@@ -134,13 +134,14 @@ func (s *Tools) recording(server *mcp.Server, tools http.Handler) http.Handler {
 	})
 }
 
-// knowsSession is false of a request that the server turns away before any tool sees it.
+// knowsSession reports false for a request with an unknown session, which the server rejects before any tool sees
+// it.
 func knowsSession(server *mcp.Server, r *http.Request) bool {
 	id := r.Header.Get("Mcp-Session-Id")
 	return id == "" || slices.ContainsFunc(slices.Collect(server.Sessions()), func(session *mcp.ServerSession) bool { return session.ID() == id })
 }
 
-func (s *Tools) arrive(call Call) http.HandlerFunc {
+func (s *Tools) record(call Call) http.HandlerFunc {
 	s.mutex.Lock()
 	if call.Key != "" {
 		s.writes = append(s.writes, call)
@@ -165,8 +166,8 @@ func Hang(_ http.ResponseWriter, r *http.Request) { <-r.Context().Done() }
 // Drop closes the connection with no answer.
 func Drop(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }
 
-// Say answers with these bytes, and calls them JSON.
-func Say(body string) http.HandlerFunc {
+// RespondJSON answers with body and a JSON content type, whether or not body is valid JSON.
+func RespondJSON(body string) http.HandlerFunc {
 	return func(w http.ResponseWriter, _ *http.Request) {
 		w.Header().Set("Content-Type", "application/json")
 		_, _ = io.WriteString(w, body)
@@ -175,5 +176,5 @@ func Say(body string) http.HandlerFunc {
 
 // Result answers a call with this MCP result.
 func (c Call) Result(result string) http.HandlerFunc {
-	return Say(`{"jsonrpc":"2.0","id":` + string(c.ID) + `,"result":` + result + `}`)
+	return RespondJSON(`{"jsonrpc":"2.0","id":` + string(c.ID) + `,"result":` + result + `}`)
 }

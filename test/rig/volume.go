@@ -17,8 +17,8 @@ import (
 )
 
 const (
-	// insideVariable is set for a test that has been started again in a mount namespace.
-	insideVariable = "CONVOY_TEST_IN_NAMESPACE"
+	// inNamespaceVariable is set for a test that has been started again in a mount namespace.
+	inNamespaceVariable = "CONVOY_TEST_IN_NAMESPACE"
 	// exitNoMount is the exit status of such a test if it may not mount.
 	exitNoMount = 77
 )
@@ -29,7 +29,7 @@ type Volume struct{ Folder string }
 // OnVolume runs a top-level test's body with a tmpfs of the given size. It does so in a copy of the test
 // process that has a mount namespace of its own, so it needs no root and leaves no mount behind.
 func OnVolume(t *testing.T, bytes int, body func(Volume)) {
-	if os.Getenv(insideVariable) != "" {
+	if os.Getenv(inNamespaceVariable) != "" {
 		folder := t.TempDir()
 		if err := syscall.Mount("tmpfs", folder, "tmpfs", 0, fmt.Sprint("size=", bytes)); err != nil {
 			fmt.Println("mount:", err)
@@ -39,7 +39,7 @@ func OnVolume(t *testing.T, bytes int, body func(Volume)) {
 		body(Volume{folder})
 		return
 	}
-	var denials error
+	var mountErrs error
 	for _, namespace := range []*syscall.SysProcAttr{
 		{
 			Cloneflags:  syscall.CLONE_NEWUSER | syscall.CLONE_NEWNS,
@@ -48,11 +48,11 @@ func OnVolume(t *testing.T, bytes int, body func(Volume)) {
 		{Unshareflags: syscall.CLONE_NEWNS}, // For root, where user namespaces are turned off.
 	} {
 		cmd := exec.Command(os.Args[0], "-test.v", "-test.run=^"+regexp.QuoteMeta(t.Name())+"$")
-		cmd.Env = append(os.Environ(), insideVariable+"=1", "CONVOY_TEST_BINARY="+Binary(t), "TMPDIR="+t.TempDir())
+		cmd.Env = append(os.Environ(), inNamespaceVariable+"=1", "CONVOY_TEST_BINARY="+Binary(t), "TMPDIR="+t.TempDir())
 		cmd.SysProcAttr, namespace.Pdeathsig = namespace, syscall.SIGKILL
 		output, err := cmd.CombinedOutput()
 		if cmd.ProcessState == nil || cmd.ProcessState.ExitCode() == exitNoMount {
-			denials = errors.Join(denials, fmt.Errorf("%w %s", err, output))
+			mountErrs = errors.Join(mountErrs, fmt.Errorf("%w %s", err, output))
 			continue
 		}
 		if err != nil || !strings.Contains(string(output), "--- PASS: "+t.Name()) {
@@ -60,10 +60,10 @@ func OnVolume(t *testing.T, bytes int, body func(Volume)) {
 		}
 		return
 	}
-	need.Missing(t, "a mount namespace with a tmpfs", denials)
+	need.Missing(t, "a mount namespace with a tmpfs", mountErrs)
 }
 
-// Fill takes all the space that is left, as another program might. It can be called again.
+// Fill uses up all the free space, as another program might. It can be called again.
 func (v Volume) Fill() error {
 	file, err := os.OpenFile(filepath.Join(v.Folder, "filler"), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600)
 	if err != nil {
@@ -78,5 +78,5 @@ func (v Volume) Fill() error {
 	return errors.Join(err, file.Close())
 }
 
-// Free gives back the space that Fill took.
+// Free releases the space that Fill used.
 func (v Volume) Free() error { return os.Remove(filepath.Join(v.Folder, "filler")) }

@@ -31,39 +31,40 @@ const card json.Number = "9007199254740993"
 
 var fine = rig.Request{Room: "keyed", Tool: "charge_fine", Args: rig.Object{"card": card}, Key: "k"}
 
-// TestRecord keeps what a release stores. Run it once for each new format.
+// TestRecord saves the stores that a release writes. Run it once for each new format.
 func TestRecord(t *testing.T) {
 	if *released == "" {
-		t.Skip("give -released and -into to record a release")
+		t.Skip("set -released and -into to record a release")
 	}
 	rig.Must(t, os.Mkdir(*into, 0o755))
 	file := filepath.Join(t.TempDir(), "store.db")
-	keep(t, "backup.jsonl", play(t, file))
+	saveCompressed(t, "backup.jsonl", createRooms(t, file))
 	db, err := sql.Open("sqlite", file)
 	rig.Must(t, err)
 	rig.Must(t, db.Ping())
 	rig.Must(t, db.Close()) // This moves the write-ahead log into the file.
 	content, err := os.ReadFile(file)
 	rig.Must(t, err)
-	keep(t, "store.db", content)
+	saveCompressed(t, "store.db", content)
 
 	url := rig.RunPostgres(t).URL
-	play(t, url)
+	createRooms(t, url)
 	dump, err := exec.Command(need.Program(t, need.PostgresPrograms(t), "pg_dump"), "--no-owner", "--column-inserts", url).Output()
 	rig.Must(t, err)
-	keep(t, "postgres.sql", regexp.MustCompile(`(?m)^\\(un)?restrict .*$`).ReplaceAll(dump, nil)) // An older psql does not know these.
+	saveCompressed(t, "postgres.sql", regexp.MustCompile(`(?m)^\\(un)?restrict .*$`).ReplaceAll(dump, nil)) // An older psql does not support these commands.
 }
 
-func keep(t *testing.T, name string, content []byte) {
+func saveCompressed(t *testing.T, name string, content []byte) {
 	var compressed bytes.Buffer
 	writer := gzip.NewWriter(&compressed)
-	_, _ = writer.Write(content) // A buffer takes everything.
+	_, _ = writer.Write(content) // Writing to a buffer cannot fail.
 	rig.Must(t, writer.Close())
 	rig.Must(t, os.WriteFile(filepath.Join(*into, name+".gz"), compressed.Bytes(), 0o644))
 }
 
-// play leaves a room in each state that matters, takes a backup, and kills the gateway in the middle of a call.
-func play(t *testing.T, store string) (backup []byte) {
+// createRooms leaves a room in each state that matters, takes a backup, and kills the gateway in the middle of a
+// call.
+func createRooms(t *testing.T, store string) (backup []byte) {
 	tools := rig.ServeTools(t, false, "member", "reserve", "lend", "charge", "waive")
 	replica := rig.Run(t, rig.Config{Resources: resources, Store: store, Binary: *released, Upstreams: map[string]string{"desk": tools.URL}})
 	call := func(request rig.Request) protocol.Answer {

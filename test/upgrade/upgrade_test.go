@@ -39,14 +39,14 @@ var resources string
 // stationKey is the name under which convoy run stores the station's rows.
 const stationKey = "default/library"
 
-func TestWhatEachReleaseStoredOpensWhole(t *testing.T) {
+func TestTheStoresOfEachReleaseOpenWithNothingLost(t *testing.T) {
 	folders, _ := filepath.Glob("testdata/format-*")
 	NewWithT(t).Expect(folders).NotTo(BeEmpty())
 	for _, folder := range folders {
 		t.Run(filepath.Base(folder)+"/sqlite", func(t *testing.T) {
 			file := filepath.Join(t.TempDir(), "store.db")
 			rig.Must(t, os.WriteFile(file, recorded(t, folder, "store.db"), 0o600))
-			goOn(t, storetest.Open(t, file, stationKey))
+			resumeRooms(t, storetest.Open(t, file, stationKey))
 		})
 		t.Run(filepath.Base(folder)+"/postgres", func(t *testing.T) {
 			need.Postgres(t)
@@ -55,13 +55,13 @@ func TestWhatEachReleaseStoredOpensWhole(t *testing.T) {
 			load.Stdin = bytes.NewReader(recorded(t, folder, "postgres.sql"))
 			output, err := load.CombinedOutput()
 			NewWithT(t).Expect(err).NotTo(HaveOccurred(), string(output))
-			goOn(t, storetest.Open(t, url, stationKey))
+			resumeRooms(t, storetest.Open(t, url, stationKey))
 		})
 		t.Run(filepath.Base(folder)+"/backup", func(t *testing.T) {
 			restored := storetest.New(t)
 			_, err := restored.Restore(t.Context(), bytes.NewReader(recorded(t, folder, "backup.jsonl")))
 			rig.Must(t, err)
-			goOn(t, restored)
+			resumeRooms(t, restored)
 		})
 	}
 }
@@ -76,7 +76,7 @@ func recorded(t *testing.T, folder, name string) []byte {
 	return content
 }
 
-// storedModel finds the ranker's model through a new backup, whose row for it ends with its bytes.
+// storedModel extracts the ranker's model from a new backup. The model is the last column of its row.
 func storedModel(t *testing.T, stored *store.Store) (model []byte) {
 	var backup bytes.Buffer
 	rig.Must(t, stored.Backup(t.Context(), &backup))
@@ -92,20 +92,20 @@ func storedModel(t *testing.T, stored *store.Store) (model []byte) {
 	return model
 }
 
-// desk is the tool server after the upgrade.
-type desk struct{ got []toolcall.Request }
+// fakeToolServer is the tool server after the upgrade.
+type fakeToolServer struct{ got []toolcall.Request }
 
-func (d *desk) Call(_ context.Context, request toolcall.Request) toolcall.Result {
+func (d *fakeToolServer) Call(_ context.Context, request toolcall.Request) toolcall.Result {
 	d.got = append(d.got, request)
 	return toolcall.Result{Outcome: toolcall.Answered, Raw: []byte(`{"content": [], "structuredContent": {"id": "new"}}`)}
 }
 
-func (*desk) Schema(context.Context, string, string) (*inputschema.Schema, error) {
+func (*fakeToolServer) Schema(context.Context, string, string) (*inputschema.Schema, error) {
 	return inputschema.Any, nil
 }
 
-// sent gives the calls that have arrived since the last time.
-func (d *desk) sent() (calls []string) {
+// sent returns the calls that have arrived since it was last called.
+func (d *fakeToolServer) sent() (calls []string) {
 	for _, request := range d.got {
 		calls = append(calls, request.Tool+" "+string(request.Args))
 	}
@@ -113,9 +113,9 @@ func (d *desk) sent() (calls []string) {
 	return calls
 }
 
-// goOn takes up each of the rooms that play left, a minute after the last entry of the log.
-func goOn(t *testing.T, stored *store.Store) {
-	g, ctx, tools := NewWithT(t), t.Context(), &desk{}
+// resumeRooms continues each room that createRooms left, one minute after the last entry of the log.
+func resumeRooms(t *testing.T, stored *store.Store) {
+	g, ctx, tools := NewWithT(t), t.Context(), &fakeToolServer{}
 	var last time.Time
 	logged := map[string]protocol.LogEntry{}
 	for entry, err := range stored.Log(ctx, store.LogQuery{}) {
@@ -150,11 +150,11 @@ func goOn(t *testing.T, stored *store.Store) {
 	again := call(rig.Request{Room: "sent", Tool: "submit_selection", Args: rig.Object{"digest": logged["sent submitted"].Digest}})
 	g.Expect(again.Submit.State).To(Equal(protocol.Complete), "a submitted digest")
 	g.Expect(string(call(fine).Raw)).To(ContainSubstring(logged["keyed sent"].Key), "a key gets its first answer")
-	g.Expect(call(rig.Request{Room: "other", Tool: fine.Tool, Args: fine.Args}).Refusal.Code).To(Equal("RateLimited"), "a used place")
+	g.Expect(call(rig.Request{Room: "other", Tool: fine.Tool, Args: fine.Args}).Refusal.Code).To(Equal("RateLimited"), "a used rate limit slot")
 	g.Expect(submit("waiting").Refusal.Code).To(Equal("ApprovalPending"))
 	g.Expect(submit("unknown").Submit.Calls[0].State).To(Equal(protocol.Unknown))
-	cut := rig.Request{Room: "cut", Tool: "charge_fine", Args: rig.Object{"card": 2}, Key: "k"}
-	g.Expect(call(cut).Refusal.Code).To(Equal("OutcomeUnknown"), "a call that was on its way")
+	interrupted := rig.Request{Room: "cut", Tool: "charge_fine", Args: rig.Object{"card": 2}, Key: "k"}
+	g.Expect(call(interrupted).Refusal.Code).To(Equal("OutcomeUnknown"), "a call that was in flight")
 	g.Expect(tools.sent()).To(BeEmpty())
 
 	submit("partial")
@@ -164,12 +164,12 @@ func goOn(t *testing.T, stored *store.Store) {
 	unsettled, err := s.Unsettled(ctx)
 	rig.Must(t, err)
 	g.Expect(unsettled).To(HaveLen(2))
-	for _, one := range unsettled {
-		verdict := journey.Settlement{Line: one.Line.ID, Attempt: &one.Attempt, Outcome: protocol.Sent, Response: rig.Object{"id": "found"}}
-		rig.Must(t, s.Settle(ctx, station.SettleRequest{RoomKey: one.RoomKey, Settlement: verdict}))
+	for _, entry := range unsettled {
+		settlement := journey.Settlement{Line: entry.Line.ID, Attempt: &entry.Attempt, Outcome: protocol.Sent, Response: rig.Object{"id": "found"}}
+		rig.Must(t, s.Settle(ctx, station.SettleRequest{RoomKey: entry.RoomKey, Settlement: settlement}))
 	}
 	submit("unknown")
-	g.Expect(call(cut).Line.State).To(Equal(protocol.Submitted), "the key of the call that was on its way")
+	g.Expect(call(interrupted).Line.State).To(Equal(protocol.Submitted), "the key of the call that was in flight")
 	g.Expect(tools.sent()).To(Equal([]string{lent("found")}))
 
 	waiting, err := s.Approvals(ctx, protocol.Caller{ID: "librarian"})

@@ -11,7 +11,7 @@
     - &reglement {call: start_playbook, args: {playbook: reglement}}
     - {call: get_selection, expect: {steps: {facture: waiting, paiement: open, fleurs: open}}}
     - {call: fleurs, args: {kind: bouquet}, expect: {steps: {facture: waiting, paiement: open, fleurs: done}}}
-- name: progress is read in the selection, so the person can leave and come back
+- name: progress is computed from the selection, so the person can leave and come back
   steps:
     - *commande
     - *plante
@@ -22,7 +22,7 @@
     - *commande
     - *plante
     - {call: carte, args: {kind: imprimee}, expect: {steps: {fleurs: done, transport: open, carte: done}}}
-- name: a join is done when each task that it names is
+- name: a join is done when all the tasks that it names are done
   steps:
     - *commande
     - *plante
@@ -34,14 +34,14 @@
     - &velo {call: transport, args: {kind: velo}}
     - *commande
     - {call: fleurs, args: {kind: plante}, expect: {steps: {fleurs: done, transport: open, digicode: open, carte: waiting}}}
-- name: a choice that holds a method ruled out is not done
+- name: a choice that holds a ruled-out method is not done
   steps:
     - *reglement
     - {call: comptant, expect: {steps: {facture: open, paiement: done, fleurs: open}}}
     - {call: vase, expect: {steps: {facture: waiting, paiement: open, fleurs: open}}}
 
 # When a line is refused
-- name: a line is refused until the tasks of its after are done
+- name: a line is refused until the tasks in its after list are done
   steps:
     - *commande
     - {<<: *comptoir, expect: {refusal: TaskWaiting, message: "Transport : il faut d'abord terminer Vos fleurs", lines: [], sent: []}}
@@ -70,7 +70,7 @@
     - *comptoir
     - <<: *velo
       expect: {refusal: MethodTaken, message: "Transport : retrait est déjà dans votre sélection — retirez cette ligne pour prendre coursier"}
-- name: a line that replaces the other method in its part passes
+- name: a line that replaces the other method in its part is accepted
   steps:
     - *commande
     - *plante
@@ -142,14 +142,14 @@
     - *plante
     - {call: digicode}
     - {submit: true, expect: {refusal: TwoMethods, message: "Transport : gardez un seul choix parmi retrait, coursier", sent: []}}
-- name: the agent reads what blocks, and is not told to submit
+- name: the agent is shown the blockers, and is not told to submit
   steps:
     - *reglement
     - {call: comptant}
     - {call: facture}
     - {call: vase, expect: {blockers: [MethodRuledOut, TaskWaiting], hidden: [submit_selection]}}
     - {remove: vase, expect: {blockers: []}}
-- name: a method that a partial submit sent stays the task's, and the rest can be tried again
+- name: a method that a partial submit sent stays chosen, and the rest can be retried
   tools: {encaisser: {ref: p-3}}
   steps:
     - *reglement

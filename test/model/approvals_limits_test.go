@@ -9,28 +9,35 @@ import (
 	"convoy.dev/convoy/runtime/station"
 )
 
-// A vetted skill needs an approval for the lines of group 1. A limited one sends two lines in a window.
+// A skill with approvalRequired needs an approval for the lines of group 1. A limited skill may send two lines in
+// a window.
 const (
-	vettedGroup = 1
-	limitMax    = 2
-	// The clock moves by hours, so one step keeps an approval or a place, and two lose it.
+	approvalGroup = 1
+	limitMax      = 2
+	// The clock advances by whole hours, so an approval or a rate limit slot lasts for one step and expires after
+	// two.
 	window = 90 * time.Minute
 )
 
-func (s *skill) oversight(spec object) object {
-	return spec.with(s.vetted, "approval", object{"when": "$item.group == 1", "profiles": []string{boss}, "expiresAfter": window.String()}).
+func (s *skill) addApprovalAndLimits(spec object) object {
+	return spec.with(s.approvalRequired, "approval", object{"when": "$item.group == 1", "profiles": []string{manager}, "expiresAfter": window.String()}).
 		with(s.limited && s.calls != nil, "limits", []object{{"max": limitMax, "per": window.String()}})
 }
 
-func (r *room) needsApproval(l *line) bool { return r.skill(l.skill).vetted && l.group == vettedGroup }
+func (r *room) needsApproval(l *line) bool {
+	return r.skill(l.skill).approvalRequired && l.group == approvalGroup
+}
 
-func (r *room) goesAtOnce(l *line) bool { return r.skill(l.skill).immediate && !r.needsApproval(l) }
+func (r *room) isSentImmediately(l *line) bool {
+	return r.skill(l.skill).immediate && !r.needsApproval(l)
+}
 
 func (c *conversation) lacksApproval(l *line) bool {
 	return c.needsApproval(l) && !l.begun() && (l.rejected || c.now.Sub(l.approvedAt) >= window)
 }
 
-// submitBlockers adds the approvals to the room's blockers. One that was given may have been voided by a change.
+// submitBlockers returns the room's blockers plus those from approvals. A change may have invalidated an approval
+// that was given.
 func (c *conversation) submitBlockers() reasons {
 	rs := c.blockers()
 	for _, l := range c.pending() {
@@ -41,11 +48,11 @@ func (c *conversation) submitBlockers() reasons {
 	return rs
 }
 
-// oversee judges the lines of a write that has reached the tool server.
-func (c *conversation) oversee(lines []*line) {
+// checkApprovalsAndLimits checks the lines of a write that has reached the tool server.
+func (c *conversation) checkApprovalsAndLimits(lines []*line) {
 	for _, l := range lines {
-		c.hold("OnlyWhatWasApproved", !c.lacksApproval(l) && !l.rejected, "%s went out without an approval", l.tag)
-		c.reached.count("an approved line goes out", c.needsApproval(l))
+		c.require("OnlyWhatWasApproved", !c.lacksApproval(l) && !l.rejected, "%s was sent without an approval", l.tag)
+		c.reached.count("an approved line is sent", c.needsApproval(l))
 		if c.skill(l.skill).limited && !l.begun() {
 			l.sentAt, c.counted = c.now, append(filter(c.counted, func(o *line) bool { return o != l }), l)
 		}
@@ -53,20 +60,20 @@ func (c *conversation) oversee(lines []*line) {
 	inWindow := filter(c.counted, func(l *line) bool {
 		return l.skill == lines[0].skill && c.now.Sub(l.sentAt) < window && (l.begun() || slices.Contains(lines, l))
 	})
-	c.hold("LimitsHold", len(inWindow) <= limitMax, "%d lines of %s went out in one window", len(inWindow), lines[0].skill)
+	c.require("LimitsHold", len(inWindow) <= limitMax, "%d lines of %s were sent in one window", len(inWindow), lines[0].skill)
 }
 
-var approver = protocol.Caller{ID: "approver", Groups: []string{boss}}
+var approver = protocol.Caller{ID: "approver", Groups: []string{manager}}
 
 func (c *conversation) waiting() []station.Approval {
-	c.look()
+	c.getSelection()
 	list, err := c.engine().Approvals(c.t.Context(), approver)
 	c.must(err)
 	return slices.DeleteFunc(list, func(a station.Approval) bool { return a.Room != c.name })
 }
 
-// decideOnAnything has someone, who may have no right to, decide on a request that may be an old one.
-func (c *conversation) decideOnAnything(d dice) {
+// decideOnAnything makes a caller, who may not be authorized, decide on a request that may be out of date.
+func (c *conversation) decideOnAnything(d random) {
 	now := c.waiting()
 	if c.requests = append(c.requests, now...); len(c.requests) == 0 {
 		return
@@ -75,7 +82,7 @@ func (c *conversation) decideOnAnything(d dice) {
 	if len(now) > 0 && d.chance(70) {
 		request = pick(d, now)
 	}
-	who := pick(d, []protocol.Caller{approver, approver, approver, {ID: agent, Groups: []string{boss}}, {ID: "colleague", Groups: []string{staff}}})
+	who := pick(d, []protocol.Caller{approver, approver, approver, {ID: agent, Groups: []string{manager}}, {ID: "colleague", Groups: []string{staff}}})
 	decision := pick(d, []string{station.Approve, station.Approve, station.Approve, station.Reject})
 	mayDecide := who.ID == approver.ID && slices.ContainsFunc(now, func(a station.Approval) bool { return a.ID == request.ID })
 	c.decide(who, request, decision, mayDecide)
@@ -83,23 +90,24 @@ func (c *conversation) decideOnAnything(d dice) {
 
 func (c *conversation) decide(who protocol.Caller, request station.Approval, decision string, allowed bool) {
 	err := c.engine().DecideApproval(c.t.Context(), who, request.ID, station.ApprovalDecision{Decision: decision})
-	c.note("%s: %s %v: %v", who.ID, decision, request.Item["tag"], err)
+	c.logf("%s: %s %v: %v", who.ID, decision, request.Item["tag"], err)
 	refused := errors.Is(err, protocol.ErrForbidden) || errors.Is(err, protocol.ErrNotFound)
-	c.hold("OnlyApproversDecide", allowed && err == nil || !allowed && refused, "that was wrong")
+	c.require("OnlyApproversDecide", allowed && err == nil || !allowed && refused, "the decision was wrongly accepted or wrongly refused")
 	if c.reached.count("a decision is refused", refused); allowed {
 		l := find(c.lines, func(l *line) bool { return l.tag == request.Item["tag"] })
 		l.approvedAt, l.rejected = c.now, decision == station.Reject
 	}
 }
 
-// clearTheWay lifts the limits, and drops what was rejected. It reports false if that cannot be dropped.
-func (c *conversation) clearTheWay() bool {
+// removeLimitsAndRejectedLines removes the rate limits and the rejected lines. It reports false if a rejected line
+// cannot be removed.
+func (c *conversation) removeLimitsAndRejectedLines() bool {
 	lifted := c.clone()
 	for _, s := range lifted.skills {
 		s.limited = false
 	}
-	c.hold("CanBeCompleted", c.serve(lifted), "the station does not compile without its limits")
-	if c.design = lifted; c.open != nil {
+	c.require("CanBeCompleted", c.serve(lifted), "the station does not compile without its limits")
+	if c.stationModel = lifted; c.open != nil {
 		c.open = c.playbook(c.open.name)
 	}
 	for _, l := range filter(c.pending(), func(l *line) bool { return l.rejected }) {

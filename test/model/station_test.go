@@ -7,8 +7,8 @@ import (
 	"strings"
 )
 
-// design is a station as the model knows it.
-type design struct {
+// stationModel is the model's description of a station.
+type stationModel struct {
 	skills    []*skill
 	playbooks []*playbook
 	parts     []part
@@ -22,9 +22,9 @@ type skill struct {
 	dependsOn            []string
 	profile, autoTrigger string
 	immediate, suspended bool
-	// capped refuses the amount tooMuch, and stocked asks the tool server first.
-	capped, stocked bool
-	vetted, limited bool
+	// capped adds a guard that refuses the amount refusedBySkill. stocked adds a guard that looks up the stock.
+	capped, stocked           bool
+	approvalRequired, limited bool
 }
 
 type call struct {
@@ -42,12 +42,12 @@ type part struct {
 type playbook struct {
 	name  string
 	tasks []*task
-	// profile may open it, and leaver may abandon it. Empty means anyone.
-	profile, leaver string
-	exclusive       []string
-	// whenFlagged makes it a trigger once a read has flagged the room.
+	// profile is needed to open the playbook, and abandonProfile to abandon it. Empty means anyone.
+	profile, abandonProfile string
+	exclusive               []string
+	// whenFlagged lets the playbook be triggered once a read has flagged the room.
 	whenFlagged, byEvent bool
-	// guarded refuses a submit with the amount unsendable.
+	// guarded refuses a submit with the amount refusedAtSubmit.
 	guarded bool
 }
 
@@ -57,14 +57,14 @@ type task struct {
 	methods      []*method
 	joins, after []string
 	when         condition
-	// guarded refuses the amount unwelcome.
+	// guarded refuses the amount refusedByTask.
 	optional, byRule, guarded bool
 }
 
 type method struct {
 	skill, kind string
 	when        condition
-	// reads names the task whose first call gives this one's param.
+	// reads names the task whose first call provides this method's param.
 	reads string
 }
 
@@ -78,22 +78,22 @@ type kindTest struct {
 
 // Each guard refuses one amount.
 const (
-	tooMuch = iota + 1
-	unwelcome
-	unsendable
+	refusedBySkill = iota + 1
+	refusedByTask
+	refusedAtSubmit
 )
 
 const firstCall = "go"
 
-func (d *design) skill(name string) *skill {
+func (d *stationModel) skill(name string) *skill {
 	return find(d.skills, func(s *skill) bool { return s.name == name })
 }
 
-func (d *design) playbook(name string) *playbook {
+func (d *stationModel) playbook(name string) *playbook {
 	return find(d.playbooks, func(p *playbook) bool { return p.name == name })
 }
 
-func (d *design) writes() []*skill {
+func (d *stationModel) writes() []*skill {
 	return filter(d.skills, func(s *skill) bool { return len(s.kinds) > 0 })
 }
 
@@ -105,7 +105,7 @@ func (p *playbook) steps() []*task {
 	return filter(p.tasks, func(t *task) bool { return len(t.methods) > 0 })
 }
 
-// taskOf gives nil if there is no playbook, or it has no task for the skill.
+// taskOf returns nil if p is nil or has no task for the skill.
 func (p *playbook) taskOf(skill string) *task {
 	if p == nil {
 		return nil
@@ -119,8 +119,8 @@ func (t *task) methodOf(l *line) *method {
 	return find(t.methods, func(m *method) bool { return m.skill == l.skill && (m.kind == "" || m.kind == l.kind) })
 }
 
-func (d *design) clone() *design {
-	c := &design{parts: d.parts}
+func (d *stationModel) clone() *stationModel {
+	c := &stationModel{parts: d.parts}
 	for _, s := range d.skills {
 		c.skills = append(c.skills, new(*s))
 	}
@@ -130,7 +130,7 @@ func (d *design) clone() *design {
 	return c
 }
 
-// object is JSON that leaves out what is not set.
+// object is a JSON object that is built with only the fields that are set.
 type object map[string]any
 
 func (o object) with(wanted bool, key string, value any) object {
@@ -144,8 +144,8 @@ func guard(check string, values ...any) object {
 	return object{"check": fmt.Sprintf(check, values...), "message": "no"}
 }
 
-// GoString writes the resources, which convoy test can load.
-func (d *design) GoString() string {
+// GoString returns the station's resources, in a form that convoy test can load.
+func (d *stationModel) GoString() string {
 	var text strings.Builder
 	write := func(kind, name string, spec object) {
 		encoded, _ := json.Marshal(spec.with(kind != "Station", "station", "made-up"))
@@ -157,8 +157,8 @@ func (d *design) GoString() string {
 	}
 	write("Station", "made-up", object{
 		"upstreams": []object{{"name": "tools", "mcp": object{"url": "http://tools.invalid"}}},
-		"profiles":  []object{{"name": staff, "when": "'staff' in $caller.groups"}, {"name": boss, "when": "'boss' in $caller.groups"}},
-		"events":    object{"profiles": []string{boss}},
+		"profiles":  []object{{"name": staff, "when": "'staff' in $caller.groups"}, {"name": manager, "when": "'boss' in $caller.groups"}},
+		"events":    object{"profiles": []string{manager}},
 		"selection": object{"parts": parts},
 	})
 	for _, s := range d.skills {
@@ -189,14 +189,14 @@ func (s *skill) spec() object {
 			with(c.grouped, "groupBy", "$item.group").with(c.notify, "mode", "notify").with(c.only != "", "kinds", []string{c.only}))
 	}
 	if s.capped {
-		guards = append(guards, guard("$args.amount != %d", tooMuch))
+		guards = append(guards, guard("$args.amount != %d", refusedBySkill))
 	}
 	if s.stocked {
 		guards, spec["lookups"] = append(guards, guard("$lookup.stock.left")), []object{{"name": "stock", "tool": stockTool}}
 	}
 	spec["kinds"], spec["params"] = kinds, []object{{"name": "param", "default": unbound}}
 	spec["input"] = object{"type": "object", "additionalProperties": true}
-	return s.oversight(spec).with(calls != nil, "submit", calls).with(guards != nil, "guards", guards).
+	return s.addApprovalAndLimits(spec).with(calls != nil, "submit", calls).with(guards != nil, "guards", guards).
 		with(s.immediate, "immediate", true).with(s.dependsOn != nil, "dependsOn", s.dependsOn)
 }
 
@@ -214,12 +214,12 @@ func (p *playbook) spec() object {
 		spec["name"] = t.name
 		tasks = append(tasks, spec.with(len(choice) > 1, "oneOf", choice).with(t.byRule, "choose", "rule").
 			with(t.joins != nil, "allOf", t.joins).with(t.after != nil, "after", t.after).with(t.when != nil, "when", t.when.String()).
-			with(t.optional, "required", false).with(t.guarded, "guards", []object{guard("$args.amount != %d", unwelcome)}))
+			with(t.optional, "required", false).with(t.guarded, "guards", []object{guard("$args.amount != %d", refusedByTask)}))
 	}
 	activation := object{}.with(p.profile != "", "profiles", []string{p.profile}).with(p.whenFlagged, "when", "$memory?.flagged ?? false").
 		with(p.byEvent, "events", []string{p.name}).with(p.exclusive != nil, "exclusiveSkills", p.exclusive)
-	return object{"tasks": tasks, "activation": activation}.with(p.leaver != "", "abandon", object{"profiles": []string{p.leaver}}).
-		with(p.guarded, "submitGuards", []object{guard("none($selection.items, .item.amount == %d)", unsendable)})
+	return object{"tasks": tasks, "activation": activation}.with(p.abandonProfile != "", "abandon", object{"profiles": []string{p.abandonProfile}}).
+		with(p.guarded, "submitGuards", []object{guard("none($selection.items, .item.amount == %d)", refusedAtSubmit)})
 }
 
 func (m *method) spec() object {

@@ -25,23 +25,23 @@ import (
 	"convoy.dev/convoy/test/rig"
 )
 
-//go:embed testdata/untidy.yaml
-var untidySkills string
+//go:embed testdata/unreliable.yaml
+var unreliableSkills string
 
-var untidyTools = []string{"transfer", "payout", "claim"}
+var unreliableTools = []string{"transfer", "payout", "claim"}
 
-// untidyShop is a shop with hosts that time out and repeat, a tool that acts and then answers with an
+// unreliableShop is a shop with hosts that time out and repeat calls, a tool that acts and then answers with an
 // error, and rooms that race for one guarded ticket.
-type untidyShop struct {
+type unreliableShop struct {
 	*shop
-	// ledger has an *account for each tool and ref.
+	// ledger holds a *writeRecord for each tool and ref.
 	ledger sync.Map
 	// requests numbers the requests that may be cancelled.
 	requests atomic.Int64
 }
 
-// account is what the tool server has done for one intended write.
-type account struct {
+// writeRecord tracks what the tool server has received for one intended write.
+type writeRecord struct {
 	arrivals atomic.Int32
 	// allowed is how many times the agent has asked for the write.
 	allowed int32
@@ -49,75 +49,75 @@ type account struct {
 	arrived, gaveUp chan struct{}
 }
 
-func openUntidyShop(t testing.TB, store string) *untidyShop {
-	s := &untidyShop{shop: openShop(t, store, false).impatient()}
-	s.config.Resources = strings.Replace(s.config.Resources, "  selection:\n", "  rooms: {fallback: stateless}\n  selection:\n", 1) + untidySkills
+func openUnreliableShop(t testing.TB, store string) *unreliableShop {
+	s := &unreliableShop{shop: openShop(t, store, false).withShortTimeout()}
+	s.config.Resources = strings.Replace(s.config.Resources, "  selection:\n", "  rooms: {fallback: stateless}\n  selection:\n", 1) + unreliableSkills
 	s.tools.Intercept(s.answer)
 	return s
 }
 
-func (s *untidyShop) open(tool, ref string, allowed int32) *account {
-	opened := &account{allowed: allowed, arrived: make(chan struct{}), gaveUp: make(chan struct{})}
-	s.ledger.Store([2]string{tool, ref}, opened)
-	return opened
+func (s *unreliableShop) open(tool, ref string, allowed int32) *writeRecord {
+	created := &writeRecord{allowed: allowed, arrived: make(chan struct{}), gaveUp: make(chan struct{})}
+	s.ledger.Store([2]string{tool, ref}, created)
+	return created
 }
 
-func (s *untidyShop) answer(call rig.Call) http.HandlerFunc {
+func (s *unreliableShop) answer(call rig.Call) http.HandlerFunc {
 	ref, _ := call.Args["ref"].(string)
 	found, known := s.ledger.Load([2]string{strings.Replace(call.Tool, "ticket", "claim", 1), ref})
 	if !known {
 		return nil
 	}
-	account := found.(*account)
+	writeRecord := found.(*writeRecord)
 	if call.Tool == "ticket" {
-		return call.Result(fmt.Sprintf(`{"content": [], "structuredContent": {"claims": %d}}`, account.arrivals.Load()))
+		return call.Result(fmt.Sprintf(`{"content": [], "structuredContent": {"claims": %d}}`, writeRecord.arrivals.Load()))
 	}
-	if account.arrivals.Add(1) > 1 {
+	if writeRecord.arrivals.Add(1) > 1 {
 		return nil
 	}
-	close(account.arrived)
+	close(writeRecord.arrived)
 	switch call.Tool {
 	case "transfer":
-		<-account.gaveUp
-		time.Sleep(300 * time.Millisecond) // An answer that crosses the host's hanging up would need a key.
+		<-writeRecord.gaveUp
+		time.Sleep(300 * time.Millisecond) // An answer that is written just as the host disconnects could only be deduplicated with a key.
 	case "payout":
 		return call.Result(`{"isError": true, "content": [{"type": "text", "text": "the reply from the bank timed out"}]}`)
 	}
 	return nil
 }
 
-// repeatWithNoKey is a host that gives up on a slow write, by closing its connection or by cancelling
-// the request at any replica, and then calls again.
-func (s *untidyShop) repeatWithNoKey(ref string, inRoom, cancels bool, replicas []*rig.Replica) error {
-	a, account := s.agent(ref+"-transfer", replicas...), s.open("transfer", ref, 1)
+// repeatWithNoKey acts as a host that gives up on a slow write and then calls again. It gives up either by closing
+// its connection or by cancelling the request at any replica.
+func (s *unreliableShop) repeatWithNoKey(ref string, inRoom, cancels bool, replicas []*rig.Replica) error {
+	a, writeRecord := s.agent(ref+"-transfer", replicas...), s.open("transfer", ref, 1)
 	request := rig.Request{Tool: "transfer", Args: rig.Object{"ref": ref}}
 	if inRoom {
 		request.Room = a.room
 	}
 	first, id := make(chan struct{}), fmt.Sprint(s.requests.Add(1)+1)
-	connection, hangUp := context.WithCancel(context.Background())
-	defer hangUp()
+	connection, disconnect := context.WithCancel(context.Background())
+	defer disconnect()
 	go func() {
 		defer close(first)
-		_, _ = a.anyReplica().PostUntil(connection, bytes.NewReader(bytes.Replace(request.Body(), []byte(`"id":1`), []byte(`"id":`+id), 1)))
+		_, _ = a.anyReplica().PostContext(connection, bytes.NewReader(bytes.Replace(request.Body(), []byte(`"id":1`), []byte(`"id":`+id), 1)))
 	}()
 	select {
-	case <-account.arrived:
+	case <-writeRecord.arrived:
 	case <-first:
 	case <-time.After(hedgeAfter):
 	}
 	cancellation := `{"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": ` + id + `}}`
-	if !cancels || !closed(account.arrived) {
-		hangUp()
+	if !cancels || !closed(writeRecord.arrived) {
+		disconnect()
 	} else if _, err := a.anyReplica().Post(strings.NewReader(cancellation)); err != nil {
-		hangUp()
+		disconnect()
 	}
-	close(account.gaveUp)
+	close(writeRecord.gaveUp)
 
-	for start := time.Now(); time.Since(start) < rig.Patience; time.Sleep(retryAfter) {
+	for start := time.Now(); time.Since(start) < rig.Timeout; time.Sleep(retryAfter) {
 		answer, err := a.anyReplica().Call(request)
 		switch {
-		case err != nil || passing(answer):
+		case err != nil || isTransient(answer):
 		case answer.Refusal == nil:
 			return nil
 		case !refusedWith(answer, "OutcomeUnknown"):
@@ -126,7 +126,7 @@ func (s *untidyShop) repeatWithNoKey(ref string, inRoom, cancels bool, replicas 
 			return nil
 		}
 	}
-	return fmt.Errorf("%s: the transfer never got through", ref)
+	return fmt.Errorf("%s: the transfer never succeeded", ref)
 }
 
 // settleTransfer settles an unknown transfer, whose room may be the gateway's own, and reports whether it arrived.
@@ -143,15 +143,16 @@ func (a *agent) settleTransfer(ref string) (arrived bool) {
 			return one.Line.Skill == "transfer" && one.Line.Item["ref"] == ref
 		})
 		if i >= 0 {
-			_ = a.judge(replica, listed[i].Room, listed[i].Line)
+			_ = a.settleFromRecord(replica, listed[i].Room, listed[i].Line)
 		}
 		return i < 0
 	})
 	return slices.ContainsFunc(a.tools.Writes(), func(write rig.Call) bool { return write.Tool == "transfer" && write.Args["ref"] == ref })
 }
 
-// meetAnError submits a write whose tool acts and then answers with an error. The agent submits again, and then retries or gives up.
-func (s *untidyShop) meetAnError(ref string, retries bool, replicas []*rig.Replica) error {
+// submitWithToolError submits a write whose tool acts and then answers with an error. The agent submits again, and
+// then retries or gives up.
+func (s *unreliableShop) submitWithToolError(ref string, retries bool, replicas []*rig.Replica) error {
 	a := s.agent(ref+"-payout", replicas...)
 	if a.retries = retries; retries {
 		s.open("payout", ref, 2)
@@ -161,8 +162,8 @@ func (s *untidyShop) meetAnError(ref string, retries bool, replicas []*rig.Repli
 	return a.finish(rig.Request{Room: a.room, Tool: "payout", Args: rig.Object{"ref": ref}, Key: "payout"})
 }
 
-// raceForATicket has a room on each replica claim one ticket at once.
-func (s *untidyShop) raceForATicket(ref string, replicas []*rig.Replica) error {
+// raceForATicket makes a room on each replica claim the same ticket at the same time.
+func (s *unreliableShop) raceForATicket(ref string, replicas []*rig.Replica) error {
 	s.open("claim", ref, 1)
 	var racers errgroup.Group
 	for i, replica := range replicas {
@@ -176,23 +177,23 @@ func (s *untidyShop) raceForATicket(ref string, replicas []*rig.Replica) error {
 }
 
 // auditLedger fails the test if a write arrived more often than its agent asked, or not at all.
-func (s *untidyShop) auditLedger() string {
+func (s *unreliableShop) auditLedger() string {
 	intended, arrived := map[string]int32{}, map[string]int32{}
 	for key, value := range s.ledger.Range {
-		write, account := key.([2]string), value.(*account)
-		arrivals := account.arrivals.Load()
-		if arrivals < 1 || arrivals > account.allowed {
-			s.t.Errorf("%s: %s arrived %d times, and was asked for %d", write[1], write[0], arrivals, account.allowed)
+		write, writeRecord := key.([2]string), value.(*writeRecord)
+		arrivals := writeRecord.arrivals.Load()
+		if arrivals < 1 || arrivals > writeRecord.allowed {
+			s.t.Errorf("%s: %s arrived %d times, and was asked for %d", write[1], write[0], arrivals, writeRecord.allowed)
 		}
 		intended[write[0]]++
 		arrived[write[0]] += arrivals
 	}
-	return fmt.Sprintf("untidy conversations: %v, and their writes: %v", intended, arrived)
+	return fmt.Sprintf("unreliable conversations: %v, and their writes: %v", intended, arrived)
 }
 
-func TestUntidyHostsAndToolsSendNothingTwice(t *testing.T) {
+func TestUnreliableHostsAndToolsCauseNoDuplicateWrites(t *testing.T) {
 	t.Parallel()
-	s := openUntidyShop(t, storetest.Location(t))
+	s := openUnreliableShop(t, storetest.Location(t))
 	replicas := []*rig.Replica{s.replica()}
 	if storetest.Postgres() != "" {
 		replicas = append(replicas, s.replica(), s.replica())
@@ -203,11 +204,11 @@ func TestUntidyHostsAndToolsSendNothingTwice(t *testing.T) {
 	for n := range 12 {
 		ref := fmt.Sprint("ref-", n)
 		conversations.Go(func() error {
-			return errors.Join(s.repeatWithNoKey(ref, n%2 == 0, n%4 < 2, replicas), s.meetAnError(ref, n%2 == 0, replicas), s.raceForATicket(ref, replicas))
+			return errors.Join(s.repeatWithNoKey(ref, n%2 == 0, n%4 < 2, replicas), s.submitWithToolError(ref, n%2 == 0, replicas), s.raceForATicket(ref, replicas))
 		})
 	}
 	rig.Must(t, conversations.Wait())
-	const want = "untidy conversations: map[claim:12 payout:12 transfer:12], and their writes: map[claim:12 payout:18 transfer:12]"
+	const want = "unreliable conversations: map[claim:12 payout:12 transfer:12], and their writes: map[claim:12 payout:18 transfer:12]"
 	if got := s.auditLedger(); got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

@@ -25,43 +25,43 @@ const (
 	agent     = "agent"
 )
 
-// world is the real engine, with a clock and a tool server of the test's own.
-type world struct {
+// environment is the real engine, with a fake clock and a fake tool server.
+type environment struct {
 	t *rapid.T
-	// replicas take turns, so that nothing may live outside the store.
+	// replicas take turns, which checks that the engine keeps no state outside the store.
 	replicas [2]*station.Station
 	store    *store.Store
 	now      time.Time
 	turns    int
-	reached  tally
+	reached  coverage
 
-	// trouble decides each write's fate. With none, all goes well.
-	trouble          dice
+	// faults chooses the outcome of each write. If it is nil, every write succeeds.
+	faults           random
 	noStock, flagged bool
 	answers          int
 
-	// happened lists the log's entries and the tool server's writes, in order, until the model has seen them.
+	// happened queues the log's entries and the tool server's writes, in order, until the model processes them.
 	happened   []any
 	logRead    int64
 	transcript []string
 }
 
-func newWorld(t *rapid.T, rooms *store.Store, reached tally) *world {
-	w := &world{t: t, store: rooms, now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), reached: reached}
+func newEnvironment(t *rapid.T, rooms *store.Store, reached coverage) *environment {
+	w := &environment{t: t, store: rooms, now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC), reached: reached}
 	for i := range w.replicas {
 		w.replicas[i] = station.New(station.Options{Store: rooms, Upstreams: w, Now: func() time.Time { return w.now }})
 	}
 	return w
 }
 
-func (w *world) engine() *station.Station {
+func (w *environment) engine() *station.Station {
 	w.turns++
 	w.now = w.now.Add(time.Second)
 	return w.replicas[w.turns/3%len(w.replicas)]
 }
 
-// serve puts a design in force, if it compiles.
-func (w *world) serve(d *design) bool {
+// serve applies a station, and reports whether it compiled.
+func (w *environment) serve(d *stationModel) bool {
 	compiled, err := manifest.Parse("made-up.yaml", []byte(d.GoString())).Station()
 	if err != nil {
 		return false
@@ -72,7 +72,7 @@ func (w *world) serve(d *design) bool {
 	return true
 }
 
-func (w *world) Call(ctx context.Context, request toolcall.Request) toolcall.Result {
+func (w *environment) Call(ctx context.Context, request toolcall.Request) toolcall.Result {
 	skill, call, isWrite := strings.Cut(request.Tool, ".")
 	if !isWrite {
 		return answered(object{"left": !w.noStock, "flagged": w.flagged})
@@ -85,24 +85,24 @@ func (w *world) Call(ctx context.Context, request toolcall.Request) toolcall.Res
 	}
 	w.happened = append(w.happened, d)
 	outcome := toolcall.Answered
-	if w.trouble != nil && w.trouble.chance(35) {
-		outcome = pick(w.trouble, []toolcall.Outcome{toolcall.Refused, toolcall.Unreached, toolcall.Errored, toolcall.Unknown})
+	if w.faults != nil && w.faults.chance(35) {
+		outcome = pick(w.faults, []toolcall.Outcome{toolcall.Refused, toolcall.Unreached, toolcall.Errored, toolcall.Unknown})
 	}
 	switch outcome {
 	case toolcall.Answered:
-		d.sellsOut = w.trouble != nil && w.trouble.chance(15)
+		d.sellsOut = w.faults != nil && w.faults.chance(15)
 		w.noStock = w.noStock || d.sellsOut
 		return answered(object{"id": d.kept})
 	case toolcall.Unknown:
-		if d.state, d.finished = unknown, w.trouble.chance(40); d.finished {
-			return toolcall.Result{Outcome: outcome, Reason: "trouble", Fault: &toolcall.Fault{Status: http.StatusInternalServerError}}
+		if d.state, d.finished = unknown, w.faults.chance(40); d.finished {
+			return toolcall.Result{Outcome: outcome, Reason: "injected fault", Fault: &toolcall.Fault{Status: http.StatusInternalServerError}}
 		}
 	case toolcall.Errored:
 		d.state = errored
 	default:
 		d.state = failed
 	}
-	return toolcall.Result{Outcome: outcome, Reason: "trouble"}
+	return toolcall.Result{Outcome: outcome, Reason: "injected fault"}
 }
 
 func answered(data object) toolcall.Result {
@@ -110,11 +110,11 @@ func answered(data object) toolcall.Result {
 	return toolcall.Result{Outcome: toolcall.Answered, Raw: raw}
 }
 
-func (*world) Schema(context.Context, string, string) (*inputschema.Schema, error) {
+func (*environment) Schema(context.Context, string, string) (*inputschema.Schema, error) {
 	return inputschema.Any, nil
 }
 
-func (w *world) readLog(ctx context.Context) {
+func (w *environment) readLog(ctx context.Context) {
 	for entry, err := range w.store.Log(ctx, store.LogQuery{After: w.logRead}) {
 		if err != nil {
 			w.t.Errorf("reading the log: %v", err)
@@ -125,19 +125,19 @@ func (w *world) readLog(ctx context.Context) {
 	}
 }
 
-func (w *world) note(format string, args ...any) {
+func (w *environment) logf(format string, args ...any) {
 	w.transcript = append(w.transcript, fmt.Sprintf(format, args...))
 }
 
-// hold ends the test, with the conversation so far, if an invariant is broken.
-func (w *world) hold(invariant string, holds bool, format string, args ...any) {
+// require fails the test if an invariant is broken, and prints the conversation so far.
+func (w *environment) require(invariant string, holds bool, format string, args ...any) {
 	if !holds {
 		w.t.Helper()
 		w.t.Fatalf("%s is broken: %s\n%s", invariant, fmt.Sprintf(format, args...), strings.Join(w.transcript, "\n"))
 	}
 }
 
-func (w *world) must(err error) {
+func (w *environment) must(err error) {
 	w.t.Helper()
-	w.hold("NoError", err == nil, "%v", err)
+	w.require("NoError", err == nil, "%v", err)
 }
