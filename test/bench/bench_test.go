@@ -73,12 +73,13 @@ func workloads(name string, gateway *rig.Replica) []target {
 
 func sqliteFile(b *testing.B) string { return filepath.Join(b.TempDir(), "store.db") }
 
-func BenchmarkGateways(b *testing.B) {
+// otherGateways starts the reverse proxy and the SDK pass-through, and waits for the gateways in -peers.
+// The reverse proxy is first in the result.
+func otherGateways(b *testing.B, tools string) []target {
 	read := calling("get_order", "pending")
-	tools, toolsPID := startRole(b, "tools", *toolsAt, "")
 	proxy, proxyPID := startRole(b, "proxy", "127.0.0.1:0", tools)
 	sdk, sdkPID := startRole(b, "sdk", "127.0.0.1:0", tools)
-	targets := []target{{"reverse proxy", proxy, proxyPID, read}, {"tool server, directly", tools, toolsPID, read}, {"SDK pass-through", sdk, sdkPID, read}}
+	targets := []target{{"reverse proxy", proxy, proxyPID, read}, {"SDK pass-through", sdk, sdkPID, read}}
 	for peer := range strings.FieldsSeq(*peers) {
 		parts := strings.Split(peer+",,", ",")
 		pid, _ := strconv.Atoi(parts[2])
@@ -86,6 +87,12 @@ func BenchmarkGateways(b *testing.B) {
 		rig.Must(b, rig.Await(parts[0], func() bool { return read(&client{httpClient: http.DefaultClient, url: parts[1]}) == nil }))
 		targets = append(targets, target{parts[0], parts[1], pid, read})
 	}
+	return targets
+}
+
+func BenchmarkGateways(b *testing.B) {
+	tools, toolsPID := startRole(b, "tools", *toolsAt, "")
+	targets := slices.Insert(otherGateways(b, tools), 1, target{"tool server, directly", tools, toolsPID, calling("get_order", "pending")})
 	addConvoy := func(name, location string) {
 		each := workloads(name, startConvoy(b, tools, location, 10))
 		targets = append(append(targets, each...), target{name + ": contended journey", each[0].url, each[0].pid, contendedJourney})

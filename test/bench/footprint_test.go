@@ -7,9 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"os"
-	"regexp"
-	"strconv"
+	"strings"
 	"testing"
 	"time"
 
@@ -18,18 +16,24 @@ import (
 
 var (
 	endurance = flag.Duration("endurance", 10*time.Minute, "how long BenchmarkFootprint keeps up its load")
-	idleness  = flag.Duration("idleness", time.Minute, "how long BenchmarkFootprint leaves the gateway idle, before the load and after")
+	idleness  = flag.Duration("idleness", time.Minute, "how long BenchmarkFootprint samples the memory of the idle gateways")
 )
 
+// BenchmarkFootprint measures Convoy's startup time, its idle memory beside that of the other gateways, and its
+// memory under load. Memory is always the process's own anonymous pages.
 func BenchmarkFootprint(b *testing.B) {
-	tools, _ := startRole(b, "tools", "127.0.0.1:0", "")
+	tools, _ := startRole(b, "tools", *toolsAt, "")
 	rig.Binary(b)
 	began := time.Now()
 	gateway := startConvoy(b, tools, sqliteFile(b), 10)
-	loads := workloads("", gateway)
+	loads := workloads("Convoy", gateway)
 	measure(b, loads[0], 1, 0)
 	fmt.Printf("from its start to its first answer: %s\n", time.Since(began).Round(time.Millisecond))
-	idle(b, gateway)
+	others := otherGateways(b, tools)
+	for _, other := range others {
+		measure(b, other, 1, 0) // Like Convoy, each serves one call before it is left idle.
+	}
+	sampleIdleMemory(b, gateway, others)
 	const samples = 10
 	for sample := range samples {
 		calls := 0
@@ -38,11 +42,11 @@ func BenchmarkFootprint(b *testing.B) {
 		}
 		fmt.Printf("after %s of load, and %d calls more: %s\n", *endurance*time.Duration(sample+1)/samples, calls, memory(b, gateway.PID()))
 	}
-	idle(b, gateway)
 }
 
-// idle asks of a gateway only what a kubelet, the operator and a scraper do.
-func idle(b *testing.B, gateway *rig.Replica) {
+// sampleIdleMemory prints the memory of each idle gateway every ten seconds. Convoy still gets the requests
+// of a kubelet, the operator and a metrics scraper.
+func sampleIdleMemory(b *testing.B, gateway *rig.Replica, others []target) {
 	const every = 10 * time.Second
 	for passed := every; passed <= *idleness; passed += every {
 		for _, path := range []string{"/readyz", "/admin/status", "/metrics"} {
@@ -57,17 +61,21 @@ func idle(b *testing.B, gateway *rig.Replica) {
 			}
 		}
 		time.Sleep(every)
-		fmt.Printf("idle for %s: %s\n", passed, memory(b, gateway.PID()))
+		sizes := []string{"Convoy " + memory(b, gateway.PID())}
+		for _, other := range others {
+			if other.pid != 0 {
+				sizes = append(sizes, other.name+" "+memory(b, other.pid))
+			}
+		}
+		fmt.Printf("idle for %s: %s\n", passed, strings.Join(sizes, ", "))
 	}
 }
 
-// memory is a process's resident set, and the part of it that is not pages of the binary.
+// memory formats a process's RssAnon.
 func memory(b *testing.B, pid int) string {
-	status, err := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	rig.Must(b, err)
-	mebibytes := func(field string) int {
-		size, _ := strconv.Atoi(string(regexp.MustCompile(field + `:\s+(\d+)`).FindSubmatch(status)[1]))
-		return size >> 10
+	size := rig.AnonRSS(pid)
+	if size == 0 {
+		b.Fatalf("cannot read RssAnon of process %d", pid)
 	}
-	return fmt.Sprintf("%d MiB resident, of which %d MiB are its own", mebibytes("VmRSS"), mebibytes("RssAnon"))
+	return fmt.Sprintf("%.1f MiB", float64(size)/(1<<20))
 }

@@ -91,10 +91,16 @@ func Address(t testing.TB) string {
 }
 
 // PeakRSS returns the peak resident memory of a running process in bytes, or 0 once it has exited.
-func PeakRSS(pid int) (size int64) {
+func PeakRSS(pid int) int64 { return statusBytes(pid, "VmHWM") }
+
+// AnonRSS returns the resident anonymous memory of a running process in bytes, or 0 once it has exited. It leaves
+// out the pages of the binary, which processes share and the kernel can drop.
+func AnonRSS(pid int) int64 { return statusBytes(pid, "RssAnon") }
+
+func statusBytes(pid int, field string) (size int64) {
 	status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", pid))
-	_, peak, _ := strings.Cut(string(status), "VmHWM:")
-	_, _ = fmt.Sscan(peak, &size)
+	_, value, _ := strings.Cut(string(status), field+":")
+	_, _ = fmt.Sscan(value, &size)
 	return size << 10
 }
 
