@@ -14,6 +14,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"convoy.dev/convoy/internal/exactjson"
 )
 
 // relay is one host's connection.
@@ -129,7 +131,7 @@ func (r *relay) ask(ctx context.Context, method string, params json.RawMessage) 
 		return nil, io.EOF
 	case <-ctx.Done():
 		// Withdraw the question, because nothing will read the person's answer.
-		_ = r.host.Write(context.WithoutCancel(ctx), &jsonrpc.Request{Method: methodCancelled, Params: encode(mcp.CancelledParams{RequestID: id.Raw()})})
+		_ = r.host.Write(context.WithoutCancel(ctx), &jsonrpc.Request{Method: methodCancelled, Params: exactjson.Encode(mcp.CancelledParams{RequestID: id.Raw()})})
 		return nil, ctx.Err()
 	}
 }

@@ -27,8 +27,6 @@ const (
 // object is a JSON object whose values are kept as raw bytes.
 type object map[string]json.RawMessage
 
-func encode(value any) json.RawMessage { return exactjson.Encode(value) }
-
 // field decodes a field as a T. It ignores a value of another type, which the station will reject.
 func field[T any](o object, name string) (value T) {
 	_ = json.Unmarshal(o[name], &value)
@@ -81,8 +79,8 @@ func (r *relay) translate(ctx context.Context, method string, params, capabiliti
 	meta := object{}
 	maps.Copy(meta, field[object](params, "_meta"))
 	for range maxElicitations {
-		meta[mcp.MetaKeyProtocolVersion], meta[mcp.MetaKeyClientCapabilities] = encode(statelessProtocol), encode(capabilities)
-		params["_meta"] = encode(meta)
+		meta[mcp.MetaKeyProtocolVersion], meta[mcp.MetaKeyClientCapabilities] = exactjson.Encode(statelessProtocol), exactjson.Encode(capabilities)
+		params["_meta"] = exactjson.Encode(meta)
 		raw, err := r.station.post(ctx, statelessProtocol, method, params)
 		var result object
 		if err == nil {
@@ -93,16 +91,16 @@ func (r *relay) translate(ctx context.Context, method string, params, capabiliti
 		}
 		if field[string](result, "resultType") != "input_required" {
 			delete(result, "resultType")
-			return encode(result), nil
+			return exactjson.Encode(result), nil
 		}
-		params["requestState"] = encode(field[string](result, "requestState"))
+		params["requestState"] = exactjson.Encode(field[string](result, "requestState"))
 		answers, err := r.elicit(ctx, field[map[string]object](result, "inputRequests"))
 		if errors.As(err, new(*jsonrpc.Error)) {
 			delete(capabilities, "elicitation") // Retry without elicitation, so that the station explains how to continue.
 		} else if err != nil {
 			return nil, err
 		}
-		params["inputResponses"] = encode(answers)
+		params["inputResponses"] = exactjson.Encode(answers)
 	}
 	return nil, fmt.Errorf("the station asked the person %d times about one call, so the call was not sent", maxElicitations)
 }

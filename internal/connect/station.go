@@ -16,6 +16,8 @@ import (
 	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"convoy.dev/convoy/internal/exactjson"
 )
 
 // maxResponseBytes is far above a station's largest response, which is its largest room as both text and data.
@@ -65,7 +67,7 @@ func (s Station) post(ctx context.Context, version, method string, params object
 	}
 	var connected atomic.Bool
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
-	body := encode(map[string]any{"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
+	body := exactjson.Encode(map[string]any{"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.URL, bytes.NewReader(body))
 	if err != nil {
 		return nil, err

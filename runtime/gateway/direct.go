@@ -3,6 +3,7 @@ package gateway
 import (
 	"bytes"
 	"context"
+	"crypto/rand"
 	"encoding/json"
 	"errors"
 	"io"
@@ -65,7 +66,8 @@ func (g *gateway) passToSDK(sdk http.Handler, w http.ResponseWriter, r *http.Req
 		return
 	case r.Method != http.MethodPost:
 	case message.Method == "initialize" && g.station.HasHostSessions():
-		beginHostSession(w)
+		// The ID is only a name that is scoped to its caller, so nothing is stored for it and any replica accepts it.
+		w.Header().Set(sessionHeader, rand.Text())
 	case message.Method == "notifications/cancelled":
 		if err := g.cancelRequest(r, message.Params.RequestID); err != nil {
 			httpjson.Fail(w, r, err, g.logger)

@@ -16,7 +16,6 @@ import (
 
 // Station is what the gateway serves.
 type Station interface {
-	HostSessions
 	Call(ctx context.Context, request protocol.Request) (protocol.Answer, error)
 	Cancel(ctx context.Context, caller protocol.Caller, id string) error
 	Tools(ctx context.Context, caller protocol.Caller) []protocol.Tool
@@ -27,6 +26,9 @@ type Station interface {
 	Approvals(ctx context.Context, approver protocol.Caller) ([]station.Approval, error)
 	DecideApproval(ctx context.Context, approver protocol.Caller, id string, decision station.ApprovalDecision) error
 	Abandon(ctx context.Context, supervisor protocol.Caller, request station.AbandonRequest) error
+	// HasHostSessions reports whether a host that names no room keeps its own sessions of stateful tool servers.
+	HasHostSessions() bool
+	EndHostSession(ctx context.Context, caller protocol.Caller, id string) error
 }
 
 type gateway struct {
@@ -40,10 +42,10 @@ func New(name string, served Station, callers *identity.Authenticator, logger *s
 	g := &gateway{station: served, callers: callers, logger: logger}
 	mux := http.NewServeMux()
 	mux.Handle("/mcp", g.authenticate(g.direct(g.mcpHandler(name))))
-	mux.Handle("POST /events", postHandler(g, http.StatusAccepted, g.postEvent))
+	mux.Handle("POST /events", postHandler(g, http.StatusAccepted, served.PostEvent))
 	mux.Handle("GET /approvals", g.authenticate(http.HandlerFunc(g.listApprovals)))
-	mux.Handle("POST /approvals/{id}", postHandler(g, http.StatusOK, g.decideApproval))
-	mux.Handle("POST /abandon", postHandler(g, http.StatusOK, g.abandon))
+	mux.HandleFunc("POST /approvals/{id}", g.decideApproval)
+	mux.Handle("POST /abandon", postHandler(g, http.StatusOK, served.Abandon))
 	mux.HandleFunc(metadataPath, g.resourceMetadata)
 	mux.HandleFunc(metadataPath+"/", g.resourceMetadata)
 	return mux

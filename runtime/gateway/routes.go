@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"context"
 	"net/http"
 
 	"convoy.dev/convoy/internal/httpjson"
@@ -18,25 +19,20 @@ func (g *gateway) listApprovals(w http.ResponseWriter, r *http.Request) {
 	httpjson.Write(w, approvals)
 }
 
-func (g *gateway) decideApproval(r *http.Request, decision station.ApprovalDecision) error {
-	return g.station.DecideApproval(r.Context(), callerOf(r.Context()), r.PathValue("id"), decision)
-}
-
-func (g *gateway) abandon(r *http.Request, request station.AbandonRequest) error {
-	return g.station.Abandon(r.Context(), callerOf(r.Context()), request)
-}
-
-func (g *gateway) postEvent(r *http.Request, event protocol.Event) error {
-	return g.station.PostEvent(r.Context(), callerOf(r.Context()), event)
+func (g *gateway) decideApproval(w http.ResponseWriter, r *http.Request) {
+	decide := func(ctx context.Context, approver protocol.Caller, decision station.ApprovalDecision) error {
+		return g.station.DecideApproval(ctx, approver, r.PathValue("id"), decision)
+	}
+	postHandler(g, http.StatusOK, decide).ServeHTTP(w, r)
 }
 
 // postHandler serves a route that takes a JSON body and responds with only a status.
-func postHandler[Body any](g *gateway, success int, act func(*http.Request, Body) error) http.Handler {
+func postHandler[Body any](g *gateway, success int, act func(context.Context, protocol.Caller, Body) error) http.Handler {
 	return g.authenticate(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		var body Body
 		err := httpjson.Read(w, r, &body)
 		if err == nil {
-			err = act(r, body)
+			err = act(r.Context(), callerOf(r.Context()), body)
 		}
 		if err != nil {
 			httpjson.Fail(w, r, err, g.logger)
@@ -44,4 +40,18 @@ func postHandler[Body any](g *gateway, success int, act func(*http.Request, Body
 		}
 		w.WriteHeader(success)
 	}))
+}
+
+func (g *gateway) endHostSession(w http.ResponseWriter, r *http.Request) {
+	id := r.Header.Get(sessionHeader)
+	if id == "" {
+		http.Error(w, "a DELETE must name the session to end in its Mcp-Session-Id header", http.StatusBadRequest)
+		return
+	}
+	// A host that is exiting may not wait for the answer.
+	if err := g.station.EndHostSession(context.WithoutCancel(r.Context()), callerOf(r.Context()), id); err != nil {
+		httpjson.Fail(w, r, err, g.logger)
+		return
+	}
+	w.WriteHeader(http.StatusNoContent)
 }

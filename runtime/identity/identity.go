@@ -18,9 +18,6 @@ import (
 	"convoy.dev/convoy/runtime/protocol"
 )
 
-// Anonymous is the ID of a caller with no token, on a station that allows such callers.
-const Anonymous = protocol.Anonymous
-
 // Authentication errors. Each is safe to show to the client.
 var (
 	ErrNoToken  = errors.New("a bearer token is required")
@@ -67,7 +64,7 @@ func IsUnwritten(auth v1alpha1.Auth) bool {
 func (a *Authenticator) Apply(auth v1alpha1.Auth, pending *v1alpha1.Auth, secrets func(v1alpha1.SecretKeyRef) (string, error)) error {
 	next, err := a.newRules(auth, secrets)
 	if pending != nil {
-		next.pending, _ = a.newRules(*pending, secrets) // An unreadable token accepts nobody. It is not reported, because pending is not in service yet.
+		next.pending, _ = a.newRules(*pending, secrets) // Its unreadable tokens are rejected, but not reported: it is not in service yet.
 	}
 	a.rules.Store(next)
 	return err
@@ -118,7 +115,7 @@ func readTokens(auth v1alpha1.Auth, secrets func(v1alpha1.SecretKeyRef) (string,
 		case err != nil:
 		case value == "" || strings.ContainsAny(value, "\r\n"):
 			err = fmt.Errorf("key %q of Secret %q must hold one line of text", token.SecretKeyRef.Key, token.SecretKeyRef.Name)
-		case token.Name == Anonymous && auth.Anonymous:
+		case token.Name == protocol.Anonymous && auth.Anonymous:
 			err = errors.New("this caller would share its rooms with every request that has no token: rename the caller")
 		case firstOwner[hash] != "":
 			delete(callers, hash)
@@ -166,7 +163,7 @@ func withCommonGroups(caller, other protocol.Caller) protocol.Caller {
 func (a *Authenticator) authenticate(ctx context.Context, rules *rules, header http.Header) (protocol.Caller, error) {
 	token, err := Bearer(header)
 	if errors.Is(err, ErrNoToken) && rules.anonymous {
-		return protocol.Caller{ID: Anonymous}, nil
+		return protocol.Caller{ID: protocol.Anonymous}, nil
 	}
 	if err != nil {
 		return protocol.Caller{}, err

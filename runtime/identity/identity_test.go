@@ -11,6 +11,7 @@ import (
 
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/runtime/identity"
+	"convoy.dev/convoy/runtime/protocol"
 )
 
 type secrets map[string]string
@@ -79,7 +80,7 @@ func TestInvalidTokensAreRejectedAndTheOthersStillWork(t *testing.T) {
 		}
 	}
 	expect(t, callers, "good", "Bearer t-good")
-	expect(t, callers, identity.Anonymous)
+	expect(t, callers, protocol.Anonymous)
 	for _, bad := range []string{"Bearer t-same", "Bearer t-anon", "Bearer ", "Bearer wrong"} {
 		expect(t, callers, identity.ErrBadToken, bad)
 	}

@@ -48,7 +48,7 @@ func (p *provider) caller(ctx context.Context, token string, staticNames []strin
 	if err != nil {
 		return caller, err
 	}
-	if !protocol.IsID(caller.ID) || caller.ID == Anonymous || strings.HasPrefix(caller.ID, reservedPrefix) || slices.Contains(staticNames, caller.ID) {
+	if !protocol.IsID(caller.ID) || caller.ID == protocol.Anonymous || strings.HasPrefix(caller.ID, reservedPrefix) || slices.Contains(staticNames, caller.ID) {
 		return protocol.Caller{}, fmt.Errorf("%w: its subject is missing, malformed, or the name of another kind of caller", ErrBadToken)
 	}
 	if caller.GroupsUnknown = p.omitsGroups(caller.Claims); caller.GroupsUnknown {

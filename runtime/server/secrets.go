@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
 )
 
 const secretReloadInterval = time.Second
@@ -19,6 +21,8 @@ type secrets struct {
 	loggedError string
 }
 
+func (s *Server) adminToken() string { return s.secrets.Load().adminToken }
+
 func (s *Server) embeddingsToken() (string, error) {
 	now := s.secrets.Load()
 	return now.embeddingsToken, now.embeddingsErr
@@ -26,18 +30,13 @@ func (s *Server) embeddingsToken() (string, error) {
 
 // rereadSecrets reloads the Secrets periodically until ctx ends, so that rotations take effect.
 func (s *Server) rereadSecrets(ctx context.Context) {
-	for {
-		select {
-		case <-ctx.Done():
-			return
-		case <-time.After(secretReloadInterval):
-		}
+	wait.Until(func() {
 		s.applying.Lock()
+		defer s.applying.Unlock()
 		if revision := s.revision.Load(); revision != nil {
 			s.readSecrets(revision)
 		}
-		s.applying.Unlock()
-	}
+	}, secretReloadInterval, ctx.Done())
 }
 
 func (s *Server) readSecrets(revision *Revision) {

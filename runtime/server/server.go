@@ -99,10 +99,12 @@ func New(ctx context.Context, options Options) (_ *Server, err error) {
 			s.stream.Add(entry)
 		},
 	})
-	s.console = s.newConsole()
+	s.console = console.New(console.Options{
+		Station: s.station, Store: s.store, Learner: s.learner, Status: s.report, Logger: logger, Now: time.Now, Serving: s.serving, Token: s.adminToken,
+	})
 	s.stream = s.telemetry.Stream(cmp.Or(options.Audit, io.Discard), key)
 	s.telemetry.Watch(func() (status.Report, bool) {
-		if s.revision.Load() == nil {
+		if !s.serving() {
 			return status.Report{}, false
 		}
 		return s.report(), true
@@ -115,6 +117,17 @@ func (s *Server) Addr() string { return s.agents.Addr().String() }
 
 // AdminAddr returns the address of the admin port.
 func (s *Server) AdminAddr() string { return s.admin.Addr().String() }
+
+// ConsoleLink returns a link that signs in one browser on this machine. Apply must have been called first.
+func (s *Server) ConsoleLink() string {
+	address := *s.admin.Addr().(*net.TCPAddr)
+	if address.IP.IsUnspecified() {
+		address.IP = net.IPv4(127, 0, 0, 1)
+	}
+	return "http://" + address.String() + s.console.Link()
+}
+
+func (s *Server) serving() bool { return s.revision.Load() != nil }
 
 // Apply starts serving a revision. The gateway is not ready until Apply has been called.
 func (s *Server) Apply(revision Revision) {
@@ -148,9 +161,7 @@ func (s *Server) Run(ctx context.Context) error {
 		s.agents: gateway.New(s.options.Name, countedStation{telemetry.Station{Station: s.station, Telemetry: s.telemetry}, &s.calls}, s.callers, logger),
 		s.admin: admin.New(admin.Options{
 			Station: s.station, Store: s.store, Learner: s.learner, Status: s.report, Metrics: s.telemetry.Handler(), Accounts: s.accounts, Logger: logger,
-			Console: s.console,
-			Serving: func() bool { return s.revision.Load() != nil },
-			Token:   func() string { return s.secrets.Load().adminToken },
+			Console: s.console, Serving: s.serving, Token: s.adminToken,
 		}),
 	} {
 		group.Go(func() error { return s.serve(ctx, listener, handler) })

@@ -1,8 +1,6 @@
 package upstream
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"net/url"
 	"strings"
 
@@ -14,11 +12,6 @@ import (
 type address struct{ url, document string }
 
 func (a address) isREST() bool { return a.document != "" }
-
-func digest(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return hex.EncodeToString(sum[:])
-}
 
 func addressOf(upstream v1alpha1.Upstream) address {
 	if rest := upstream.OpenAPI; rest != nil {

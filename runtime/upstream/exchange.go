@@ -41,7 +41,7 @@ func (s *server) exchange(ctx context.Context, in session, m message) (toolcall.
 	}
 	call, err := in.encode(m)
 	if err != nil {
-		return toolcall.Result{Outcome: toolcall.Unreached, Reason: "its arguments are not JSON"}, deliveryState{}
+		return toolcall.Result{Outcome: toolcall.Unreached, Reason: err.Error()}, deliveryState{}
 	}
 	tripper := &roundTripper{server: s, session: &in, key: m.key, trace: m.trace}
 	if in.modern() && m.method == "tools/call" {

@@ -56,7 +56,7 @@ func (c *sessionConfig) sweepInterval() time.Duration {
 // SetIdleTimeout sets how long a session is kept when neither it nor its room is used. The periodic sweep that
 // expires sessions starts at the first call.
 func (p *Pool) SetIdleTimeout(timeout time.Duration) {
-	p.sessionConfig.idleTimeout.Store(int64(timeout))
+	p.config.idleTimeout.Store(int64(timeout))
 	select {
 	case p.timeoutChanged <- struct{}{}:
 	default:
@@ -73,16 +73,16 @@ func (p *Pool) sweep() {
 		case <-due:
 		}
 		if err := p.ExpireSessions(p.life); err != nil && p.life.Err() == nil {
-			p.sessionConfig.Logger.Error("Expiring the sessions of tool servers failed", "error", err)
+			p.config.Logger.Error("Expiring the sessions of tool servers failed", "error", err)
 		}
-		due = time.After(p.sessionConfig.sweepInterval())
+		due = time.After(p.config.sweepInterval())
 	}
 }
 
 // ExpireSessions records which sessions and rooms have been used, and ends the sessions that are
 // idle. The pool calls it regularly.
 func (p *Pool) ExpireSessions(ctx context.Context) error {
-	idleSince, sessions := p.sessionConfig.idleSince(), p.sessionConfig.Store
+	idleSince, sessions := p.config.idleSince(), p.config.Store
 	uses, err := sessions.SessionsOfActiveRooms(ctx, idleSince)
 	var local []openSession
 	for _, server := range *p.servers.Load() {
@@ -123,7 +123,7 @@ func (p *Pool) EndSessions(ctx context.Context, owner toolcall.Owner) (err error
 	}
 	if mayBeStored && !isLocal(owner) {
 		var stored []store.Session
-		stored, err = p.sessionConfig.Store.TakeSessions(ctx, store.StoredOwner(owner))
+		stored, err = p.config.Store.TakeSessions(ctx, store.StoredOwner(owner))
 		ended = append(ended, p.resolveSessions(stored)...)
 	}
 	closeAll(context.WithoutCancel(ctx), ended)

@@ -48,7 +48,7 @@ func (s *server) hold(owner toolcall.Owner, in session) *heldSession {
 	case len(s.held) >= maxHeldSessions:
 		s.evict()
 	}
-	now := s.sessionConfig.Now()
+	now := s.config.Now()
 	held = &heldSession{session: in, listener: s.listen(in), used: now}
 	s.held[owner] = held
 	return held
@@ -85,7 +85,7 @@ func (s *server) beginCall(ctx context.Context, owner toolcall.Owner, in session
 	count := func(calls int) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
-		held.calls, held.used = held.calls+calls, s.sessionConfig.Now()
+		held.calls, held.used = held.calls+calls, s.config.Now()
 	}
 	count(1)
 	held.await(ctx)
@@ -100,7 +100,7 @@ func (s *server) recordActivity(owner toolcall.Owner) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if held := s.held[owner]; held != nil {
-		held.used = s.sessionConfig.Now()
+		held.used = s.config.Now()
 	}
 }
 
@@ -110,7 +110,7 @@ func (s *server) unrecordedUses() (uses []store.SessionUse) {
 	defer s.mu.Unlock()
 	for owner, held := range s.held {
 		if held.calls > 0 {
-			held.used = s.sessionConfig.Now()
+			held.used = s.config.Now()
 		}
 		if !isLocal(owner) && held.used.After(held.recorded) {
 			uses, held.recorded = append(uses, store.SessionUse{Owner: store.StoredOwner(owner), At: held.used}), held.used

@@ -29,10 +29,7 @@ const (
 	codeRejected = -32005
 )
 
-var (
-	errOtherAnswer = errors.New("the answer is to another request")
-	errNotJSON     = errors.New("the arguments are not JSON")
-)
+var errOtherAnswer = errors.New("the answer is to another request")
 
 // refusingStatuses are the statuses that a server returns before it acts on a request. These are left out on
 // purpose: 302 and 303, which may come after the work is done; 408 and 499, from a proxy that timed out; 409, for

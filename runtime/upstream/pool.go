@@ -22,7 +22,7 @@ var errNoSuchUpstream = errors.New("the station no longer has this tool server")
 
 // Pool holds a station's tool servers. They share nothing, so a slow one delays only its own tools.
 type Pool struct {
-	sessionConfig *sessionConfig
+	config *sessionConfig
 	// timeoutChanged notifies sweep of a new idle timeout.
 	timeoutChanged chan struct{}
 	life           context.Context
@@ -35,7 +35,7 @@ type Pool struct {
 
 // NewPool returns a pool with no tool server yet. Close releases it.
 func NewPool(options Options) *Pool {
-	p := &Pool{sessionConfig: newSessionConfig(options), timeoutChanged: make(chan struct{}, 1)}
+	p := &Pool{config: newSessionConfig(options), timeoutChanged: make(chan struct{}, 1)}
 	p.life, p.end = context.WithCancel(context.Background())
 	p.servers.Store(&map[string]*server{})
 	p.workers.Go(p.sweep)

@@ -128,13 +128,11 @@ func (t *roundTripper) send(request *http.Request) (*http.Response, error) {
 	ctx := request.Context()
 	if isCall {
 		ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
-			GotConn: func(httptrace.GotConnInfo) {
-				t.updateDelivery(func(delivery *deliveryState) { delivery.connected = true })
-			},
+			GotConn: func(httptrace.GotConnInfo) { t.updateDelivery(func(d *deliveryState) { d.connected = true }) },
 		})
 	}
 	if request.Method == http.MethodGet {
-		t.updateDelivery(func(delivery *deliveryState) { delivery.resumed = true })
+		t.updateDelivery(func(d *deliveryState) { d.resumed = true })
 	}
 	request = request.WithContext(ctx)
 	t.addHeaders(request.Header)
@@ -174,7 +172,7 @@ func (t *roundTripper) recordErrorBody(response *http.Response) {
 	_ = response.Body.Close()
 	response.Body = io.NopCloser(bytes.NewReader(body))
 	if err == nil { // A truncated body could end with part of a secret, which would not be redacted.
-		t.updateDelivery(func(delivery *deliveryState) { delivery.errorBody = body })
+		t.updateDelivery(func(d *deliveryState) { d.errorBody = body })
 	}
 }
 
@@ -224,7 +222,7 @@ type errorRecordingBody struct {
 func (b *errorRecordingBody) Read(p []byte) (int, error) {
 	n, err := b.ReadCloser.Read(p)
 	if err != nil && !errors.Is(err, io.EOF) {
-		b.tripper.updateDelivery(func(delivery *deliveryState) { delivery.transportErr = err })
+		b.tripper.updateDelivery(func(d *deliveryState) { d.transportErr = err })
 	}
 	return n, err
 }

@@ -3,8 +3,10 @@ package upstream
 import (
 	"context"
 	"crypto/rand"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"maps"
 	"net/http"
 	"slices"
@@ -37,7 +39,7 @@ type server struct {
 	relist atomic.Bool
 	stop   context.CancelFunc
 
-	sessionConfig *sessionConfig
+	config *sessionConfig
 	sessions
 }
 
@@ -56,17 +58,18 @@ func newSettings(at address, timeout time.Duration, header http.Header) *setting
 	return &settings{timeout: timeout, header: header, secrets: secretsOf(at, header)}
 }
 
-func newServer(name string, at address, first *settings, sessionConfig *sessionConfig) *server {
+func newServer(name string, at address, first *settings, config *sessionConfig) *server {
 	s := &server{
-		name: name, address: at, endpoint: digest(at.url), reads: newTransport(true), writes: newTransport(false), tools: newCatalogue(),
-		sessionConfig: sessionConfig, sessions: sessions{opening: map[toolcall.Owner]*opening{}, held: map[toolcall.Owner]*heldSession{}},
+		name: name, address: at, endpoint: fmt.Sprintf("%x", sha256.Sum256([]byte(at.url))),
+		reads: newTransport(true), writes: newTransport(false), tools: newCatalogue(),
+		config: config, sessions: sessions{opening: map[toolcall.Owner]*opening{}, held: map[toolcall.Owner]*heldSession{}},
 	}
 	s.settings.Store(first)
 	return s
 }
 
 func (p *Pool) start(name string, at address, first *settings) *server {
-	s := newServer(name, at, first, p.sessionConfig)
+	s := newServer(name, at, first, p.config)
 	list := s.list
 	if s.isREST() {
 		list = (&openAPILister{server: s}).list
@@ -74,7 +77,7 @@ func (p *Pool) start(name string, at address, first *settings) *server {
 	running, stop := context.WithCancel(p.life)
 	s.stop = stop
 	p.workers.Go(func() {
-		s.tools.refresh(running, list, p.sessionConfig.Logger.With("upstream", name))
+		s.tools.refresh(running, list, p.config.Logger.With("upstream", name))
 		sleep(p.life, s.settings.Load().timeout) // By then the calls in flight have ended.
 		successor := (*p.servers.Load())[name]
 		s.close(successor == nil || successor.endpoint != s.endpoint)

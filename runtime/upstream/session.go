@@ -32,18 +32,16 @@ type session struct {
 
 func (s session) modern() bool { return s.version >= modernProtocol }
 
-// lastRequestID starts at a random value, because replicas share sessions and a server sends an answer to
-// whichever open request has that ID.
-var lastRequestID = func() *atomic.Int64 {
-	const handshakeIDs = 10
-	var last atomic.Int64
-	last.Store(handshakeIDs + rand.Int64N(1<<30))
-	return &last
-}()
+// Request IDs start at a random value, because replicas share sessions and a server sends an answer to
+// whichever open request has that ID. The first ten IDs are left for the handshake.
+var (
+	firstRequestID = 10 + rand.Int64N(1<<30)
+	requestCount   atomic.Int64
+)
 
 func (s session) encode(m message) (*jsonrpc.Request, error) {
 	if m.params.Arguments != nil && !json.Valid(m.params.Arguments) {
-		return nil, errNotJSON
+		return nil, errors.New("its arguments are not JSON")
 	}
 	m.params.Meta = mcp.Meta{}
 	for name, value := range m.trace {
@@ -57,7 +55,7 @@ func (s session) encode(m message) (*jsonrpc.Request, error) {
 		m.params.Meta[mcp.MetaKeyClientInfo] = clientInfo
 		m.params.Meta[mcp.MetaKeyClientCapabilities] = struct{}{}
 	}
-	id, err := jsonrpc.MakeID(float64(lastRequestID.Add(1)))
+	id, err := jsonrpc.MakeID(float64(firstRequestID + requestCount.Add(1)))
 	return &jsonrpc.Request{ID: id, Method: m.method, Params: exactjson.Encode(m.params)}, err
 }
 

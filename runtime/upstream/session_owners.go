@@ -79,16 +79,16 @@ func (s *server) find(ctx context.Context, owner toolcall.Owner) (session, error
 	if isLocal(owner) {
 		return s.heldBy(owner), nil
 	}
-	stored, err := s.sessionConfig.Store.Session(ctx, store.StoredOwner(owner), s.name)
+	stored, err := s.config.Store.Session(ctx, store.StoredOwner(owner), s.name)
 	if err != nil || stored.ID == "" {
 		return session{}, s.storeError(err)
 	}
-	found, now := session{id: stored.ID, version: stored.Protocol}, s.sessionConfig.Now()
-	isHere, isIdle := stored.Endpoint == s.endpoint, !stored.Used.After(s.sessionConfig.idleSince())
+	found, now := session{id: stored.ID, version: stored.Protocol}, s.config.Now()
+	isHere, isIdle := stored.Endpoint == s.endpoint, !stored.Used.After(s.config.idleSince())
 	if isHere && !isIdle {
-		if now.Sub(stored.Used) > s.sessionConfig.sweepInterval() {
+		if now.Sub(stored.Used) > s.config.sweepInterval() {
 			// If this fails, the session is still the owner's, and the next sweep records its use.
-			_ = s.sessionConfig.Store.TouchSessions(ctx, stored.Owner, now, s.sessionConfig.idleSince())
+			_ = s.config.Store.TouchSessions(ctx, stored.Owner, now, s.config.idleSince())
 		}
 		return found, nil
 	}
@@ -108,7 +108,7 @@ func (s *server) storeError(err error) error {
 	if err == nil {
 		return nil
 	}
-	s.sessionConfig.Logger.Error("A tool server's session cannot be read or stored", "upstream", s.name, "error", err)
+	s.config.Logger.Error("A tool server's session cannot be read or stored", "upstream", s.name, "error", err)
 	return errNoStore
 }
 
@@ -181,8 +181,8 @@ func (s *server) open(ctx context.Context, owner toolcall.Owner) (session, error
 
 // storeSession stores a session as the owner's. It reports false if another replica stored one first.
 func (s *server) storeSession(ctx context.Context, owner toolcall.Owner, opened session) (bool, error) {
-	stored, err := s.sessionConfig.Store.ClaimSession(ctx, store.Session{
-		Owner: store.StoredOwner(owner), Upstream: s.name, Endpoint: s.endpoint, ID: opened.id, Protocol: opened.version, Used: s.sessionConfig.Now(),
+	stored, err := s.config.Store.ClaimSession(ctx, store.Session{
+		Owner: store.StoredOwner(owner), Upstream: s.name, Endpoint: s.endpoint, ID: opened.id, Protocol: opened.version, Used: s.config.Now(),
 	})
 	return err == nil && stored.ID == opened.id, s.storeError(err)
 }
@@ -199,7 +199,7 @@ func (s *server) forget(ctx context.Context, owner toolcall.Owner, lost session)
 	if isLocal(owner) {
 		return nil
 	}
-	return s.storeError(s.sessionConfig.Store.ForgetSession(ctx, store.StoredOwner(owner), s.name, lost.id))
+	return s.storeError(s.config.Store.ForgetSession(ctx, store.StoredOwner(owner), s.name, lost.id))
 }
 
 // isLocal reports whether the owner's sessions are known only to this process, and not to the store.

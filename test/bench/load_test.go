@@ -50,7 +50,7 @@ func (c *client) post(members string) (*http.Response, error) {
 	return c.httpClient.Do(request)
 }
 
-// inSession has each client initialize before its first call, for a server that keeps sessions.
+// inSession makes each client initialize before its first call, for a server that keeps sessions.
 func inSession(work func(*client) error) func(*client) error {
 	return func(c *client) error {
 		if c.session != nil {

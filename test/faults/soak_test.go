@@ -23,7 +23,7 @@ var journeys = flag.Int("journeys", 0, "how many journeys TestSoak makes")
 const (
 	soakReplicas = 3
 	soakAgents   = 32
-	// journeysPerFault spaces the faults, unless the run is too short to meet each kind.
+	// journeysPerFault is the gap between faults. It is reduced if the run is too short to include every kind.
 	journeysPerFault = 80
 )
 
@@ -81,7 +81,7 @@ var soakFaults = []fault{
 		s.replicas[i].Signal(syscall.SIGTERM)
 		return errors.Join(s.replicas[i].Wait(), s.restart(i))
 	}},
-	{"replica paused past its lease", func(s *soak, i int) error {
+	{"replica paused beyond its lease", func(s *soak, i int) error {
 		defer s.replicas[i].Resume()
 		defer time.Sleep(submit.Lease + time.Second)
 		return s.replicas[i].Pause()

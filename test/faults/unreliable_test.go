@@ -131,7 +131,7 @@ func (s *unreliableShop) repeatWithNoKey(ref string, inRoom, cancels bool, repli
 
 // settleTransfer settles an unknown transfer, whose room may be the gateway's own, and reports whether it arrived.
 func (a *agent) settleTransfer(ref string) (arrived bool) {
-	time.Sleep(submit.Lease / 2) // A replica that was paused past its lease has resumed by then, and sends no more.
+	time.Sleep(submit.Lease / 2) // A replica that was paused beyond its lease has resumed by then, and sends nothing more.
 	_ = rig.Await("the transfer to be settled", func() bool {
 		var listed []station.UnsettledLine
 		replica := a.anyReplica()

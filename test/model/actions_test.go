@@ -10,7 +10,7 @@ import (
 	"convoy.dev/convoy/runtime/station"
 )
 
-// actions are the moves of the agent, the admin, the operator and the world, with how often each comes.
+// actions are the moves of the agent, the admin, the operator and the environment, with their relative frequencies.
 var actions = []struct {
 	weight int
 	do     func(*conversation, random)
