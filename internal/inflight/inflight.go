@@ -85,7 +85,7 @@ func Need(ctx context.Context, bytes int) error {
 	return nil
 }
 
-// Try reserves budget in the same way without waiting, and reports whether it succeeded.
+// Try reserves budget for a value of this size without waiting, and reports whether it succeeded.
 func Try(ctx context.Context, bytes int) bool {
 	work := workReservation(ctx, bytes)
 	return work == nil || work.grow(bytes, (*semaphore.Weighted).TryAcquire)

@@ -1,3 +1,5 @@
+// Package upstream calls a station's tool servers, over MCP or REST. It keeps their tool lists and sessions,
+// and determines whether a call that failed may have taken effect.
 package upstream
 
 import (
