@@ -1,23 +1,17 @@
 package upstream
 
 import (
-	"crypto/sha256"
-	"encoding/hex"
 	"net/url"
 	"strings"
 
 	"convoy.dev/convoy/api/v1alpha1"
 )
 
-// address is where a tool server is. Only a REST server has a document.
+// address is the location of a tool server. document is the URL of the OpenAPI document, and is set only for a
+// REST server.
 type address struct{ url, document string }
 
 func (a address) isREST() bool { return a.document != "" }
-
-func digest(text string) string {
-	sum := sha256.Sum256([]byte(text))
-	return hex.EncodeToString(sum[:])
-}
 
 func addressOf(upstream v1alpha1.Upstream) address {
 	if rest := upstream.OpenAPI; rest != nil {
@@ -26,7 +20,8 @@ func addressOf(upstream v1alpha1.Upstream) address {
 	return address{url: upstream.MCP.URL}
 }
 
-// Redirect points an upstream at another URL. A document that the old server held moves with it.
+// Redirect points an upstream at another URL. If the old server also served the OpenAPI document, the document's
+// URL changes with it.
 func Redirect(upstream *v1alpha1.Upstream, to string) {
 	rest := upstream.OpenAPI
 	if rest == nil {
@@ -41,11 +36,11 @@ func Redirect(upstream *v1alpha1.Upstream, to string) {
 	rest.URL = to
 }
 
-// SameOrigin reports whether two URLs have one scheme, host and port.
+// SameOrigin reports whether two URLs have the same scheme, host and port.
 func SameOrigin(a, b string) bool { return origin(a) != "" && origin(a) == origin(b) }
 
-func origin(written string) string {
-	parsed, err := url.Parse(written)
+func origin(rawURL string) string {
+	parsed, err := url.Parse(rawURL)
 	if err != nil || parsed.Host == "" {
 		return ""
 	}
