@@ -1,51 +1,56 @@
 package v1alpha1
 
-// Auth lists the ways in which a caller may prove who it is.
+// Auth lists the ways in which a caller can authenticate.
 type Auth struct {
-	// serviceAccounts admits Kubernetes service account tokens whose audience is
+	// serviceAccounts accepts Kubernetes service account tokens whose audience is
 	// convoy.dev/<namespace>/<station>.
 	// +optional
 	ServiceAccounts *ServiceAccounts `json:"serviceAccounts,omitempty"`
 
-	// oidc admits the signed tokens of an OpenID Connect issuer.
+	// oidc accepts the signed tokens of an OpenID Connect issuer.
 	// +optional
 	OIDC *OIDC `json:"oidc,omitempty"`
 
-	// tokens admits static bearer tokens.
+	// tokens lists callers that authenticate with a static bearer token.
 	// +kubebuilder:validation:MaxItems=100
 	// +listType=atomic
 	// +optional
 	Tokens []Token `json:"tokens,omitempty"`
 
-	// anonymous makes a request with no token the caller "anonymous". A bad token is still refused.
+	// anonymous accepts a request that has no token, as the caller "anonymous". A request with an
+	// invalid token is still refused. Defaults to false.
 	// +optional
 	Anonymous bool `json:"anonymous,omitempty"`
 }
 
-// ServiceAccounts says whose service account tokens are admitted.
+// ServiceAccounts says which service accounts may call a station.
 type ServiceAccounts struct {
-	// namespaces are those whose service accounts may call. Absent, it is the station's own.
+	// namespaces lists the namespaces whose service accounts may call. Defaults to the Station's
+	// namespace.
 	// +kubebuilder:validation:MaxItems=100
 	// +listType=atomic
 	// +optional
 	Namespaces []string `json:"namespaces,omitempty"`
 }
 
-// OIDC is an OpenID Connect issuer. A token's sub claim is the caller's $caller.id, and all of its
-// claims are $caller.claims.
+// OIDC is an OpenID Connect issuer. Expressions read a token's sub claim as $caller.id, and all of
+// its claims as $caller.claims.
 type OIDC struct {
-	// issuer is the URL that its tokens name as iss, exactly. It is https, unless it is on loopback,
-	// on a private address or in the cluster.
+	// issuer is the issuer's URL, exactly as it appears in the iss claim of its tokens. It must use
+	// https unless it is on loopback, on a private address or in the cluster; otherwise it is
+	// refused with Invalid.
 	// +kubebuilder:validation:MaxLength=2048
 	Issuer string `json:"issuer"`
 
-	// audience must be among a token's aud. Give each station its own, or one's tokens open another.
+	// audience must be one of the values of a token's aud claim. Use a different audience for each
+	// station, or a token for one station will also work on another.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=2048
 	Audience string `json:"audience"`
 
-	// groupsClaim is the claim that holds $caller.groups. Dots reach into objects, as in
-	// realm_access.roles. Groups that start with system: are the cluster's, and are left out.
+	// groupsClaim is the claim that supplies $caller.groups. Use dots for a nested claim, as in
+	// realm_access.roles. Groups that start with "system:" belong to the cluster and are ignored.
+	// Defaults to groups.
 	// +kubebuilder:validation:MaxLength=253
 	// +kubebuilder:default=groups
 	// +optional
@@ -54,32 +59,36 @@ type OIDC struct {
 
 // Token is a caller with a static bearer token.
 type Token struct {
-	// name is the caller's $caller.id. Two alike are refused with DuplicateName.
+	// name identifies the caller, and expressions read it as $caller.id. A name that is used twice
+	// is refused with DuplicateName.
 	// +kubebuilder:validation:Pattern=`^[a-zA-Z0-9][-_.a-zA-Z0-9]{0,62}$`
 	Name string `json:"name"`
 
-	// groups are the caller's $caller.groups.
+	// groups lists the caller's groups, which expressions read as $caller.groups. Defaults to none.
 	// +kubebuilder:validation:MaxItems=100
 	// +listType=atomic
 	// +optional
 	Groups []string `json:"groups,omitempty"`
 
-	// secretKeyRef holds the token. It is read again when the Secret changes.
+	// secretKeyRef selects the Secret key that holds the token. The gateway reloads it when the
+	// Secret changes.
 	SecretKeyRef SecretKeyRef `json:"secretKeyRef"`
 }
 
-// PerCaller bounds what one caller may take of a station. Past a bound, a call is refused with
-// LimitExceeded. The defaults leave room for a caller that is a whole agent platform.
+// PerCaller limits how much of a station one caller can use. A call that exceeds a limit is refused
+// with LimitExceeded. The defaults are high enough for a caller that is a whole agent platform.
 type PerCaller struct {
-	// callsPerSecond is a caller's rate of tool calls and events, on each replica. Five seconds' worth
-	// may come at once.
+	// callsPerSecond limits each caller's rate of tool calls and events, on each replica. A burst
+	// may be five times this number. A call over the limit is refused with LimitExceeded. Defaults
+	// to 10000.
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=1000000
 	// +kubebuilder:default=10000
 	// +optional
 	CallsPerSecond int32 `json:"callsPerSecond,omitempty"`
 
-	// rooms is how many rooms a caller may have. Each counts until it has been idle for rooms.idleTimeout.
+	// rooms limits how many rooms each caller may have. A room counts until it has been idle for
+	// rooms.idleTimeout. A call over the limit is refused with LimitExceeded. Defaults to 2000000.
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:default=2000000
 	// +optional

@@ -1,85 +1,86 @@
 package v1alpha1
 
-// ConditionAccepted is true if the compiler refuses nothing in the object. When it is false, its
-// reason is the code of the first refusal, and its message lists the refusals.
+// ConditionAccepted is True if the compiler has no refusal for the object. When it is False, its
+// reason is the code of the first refusal, and its message lists all the refusals.
 const (
 	ConditionAccepted = "Accepted"
 
-	// ReasonCompiled goes with true. The message lists the object's warnings.
+	// ReasonCompiled is used with True. The message lists the object's warnings.
 	ReasonCompiled = "Compiled"
 )
 
-// ConditionReady is true if this generation of the object is being served. A station in observe is
-// Ready. When it is false, its reason is that of a false Accepted or RuntimeAvailable, or one below.
+// ConditionReady is True if this generation of the object is being served, even in observe mode.
+// When it is False, its reason is one of those below, or is copied from Accepted or RuntimeAvailable.
 const (
 	ConditionReady = "Ready"
 
-	// ReasonServing goes with true.
+	// ReasonServing is used with True.
 	ReasonServing = "Serving"
-	// ReasonServingLastGood goes with true, on a Station of which another object is refused.
+	// ReasonServingLastGood is used with True on a Station when one of its Skills or Playbooks is refused.
 	ReasonServingLastGood = "ServingLastGood"
-	// ReasonSuspended goes with true, on a Skill that is withdrawn as it asks.
+	// ReasonSuspended is used with True on a Skill that spec.suspend has withdrawn from service.
 	ReasonSuspended = "Suspended"
-	// ReasonHeldBack goes with false: another object of the station is refused.
+	// ReasonHeldBack is used with False when another object of the station is refused.
 	ReasonHeldBack = "HeldBack"
-	// ReasonLoading goes with false: a replica has yet to load the bundle, or to be replaced.
+	// ReasonLoading is used with False while a replica still has to load the bundle or be replaced.
 	ReasonLoading = "Loading"
 )
 
-// ConditionRuntimeAvailable is true of a Station whose gateway runs and answers the operator.
+// ConditionRuntimeAvailable is True on a Station whose gateway is running and answers the operator.
 const (
 	ConditionRuntimeAvailable = "RuntimeAvailable"
 
-	// ReasonAvailable goes with true.
+	// ReasonAvailable is used with True.
 	ReasonAvailable = "Available"
-	// ReasonNoBundle goes with false: the station has never compiled, so no pod runs.
+	// ReasonNoBundle is used with False when no pod runs because the station has never compiled.
 	ReasonNoBundle = "NoBundle"
-	// ReasonNameTaken goes with false: an object that the station needs exists, and is not its own.
+	// ReasonNameTaken is used with False when an object that the station needs already exists and does not
+	// belong to the station.
 	ReasonNameTaken = "NameTaken"
-	// ReasonApplyFailed goes with false: the API server refused one of the station's objects.
+	// ReasonApplyFailed is used with False when the API server rejected one of the station's objects.
 	ReasonApplyFailed = "ApplyFailed"
-	// ReasonPodNotReady goes with false: no gateway pod is ready.
+	// ReasonPodNotReady is used with False when no gateway pod is ready.
 	ReasonPodNotReady = "PodNotReady"
-	// ReasonNoAnswer goes with false: a pod is ready, but its admin port gives no usable status.
+	// ReasonNoAnswer is used with False when a pod is ready but its admin port returns no usable status.
 	ReasonNoAnswer = "NoAnswer"
 )
 
-// ConditionStorageAvailable is true of a Station while less than 80% of its volume is in use. It has no
-// bearing on Ready, and a Station on PostgreSQL does not have it.
+// ConditionStorageAvailable is True on a Station while less than 80% of its volume is in use. It does
+// not affect Ready. A Station that uses PostgreSQL does not have this condition.
 const (
 	ConditionStorageAvailable = "StorageAvailable"
 
-	// ReasonEnoughSpace goes with true.
+	// ReasonEnoughSpace is used with True.
 	ReasonEnoughSpace = "EnoughSpace"
-	// ReasonVolumeFilling goes with false: the volume is nearly full, and everything still works.
+	// ReasonVolumeFilling is used with False when the volume is nearly full. Everything still works.
 	ReasonVolumeFilling = "VolumeFilling"
-	// ReasonVolumeFull goes with false: new writes are refused until there is space.
+	// ReasonVolumeFull is used with False when new writes are refused for lack of space.
 	ReasonVolumeFull = "VolumeFull"
 )
 
-// ConditionToolsResolved is true of a Skill if its tool servers have every tool that it calls.
+// ConditionToolsResolved is True on a Skill if the tool servers have every tool that it calls.
 const (
 	ConditionToolsResolved = "ToolsResolved"
 
-	// ReasonResolved goes with true.
+	// ReasonResolved is used with True.
 	ReasonResolved = "Resolved"
-	// ReasonToolMissing goes with false: a tool server lacks a tool.
+	// ReasonToolMissing is used with False when a tool server lacks a tool.
 	ReasonToolMissing = "ToolMissing"
-	// ReasonUpstreamUnavailable goes with unknown: a tool server does not answer the gateway.
+	// ReasonUpstreamUnavailable is used with Unknown when a tool server does not answer the gateway.
 	ReasonUpstreamUnavailable = "UpstreamUnavailable"
 )
 
-// ReasonNotObserved goes with unknown, on ToolsResolved and on a Station's EvidenceSufficient,
-// PrecisionProven, Stable and Calibrated, until the gateway has reported on them. The other reasons
-// of those four are in package calibration.
+// ReasonNotObserved is used with Unknown until the gateway has reported. It applies to ToolsResolved and to
+// a Station's EvidenceSufficient, PrecisionProven, Stable and Calibrated. Package calibration defines the
+// other reasons of those four conditions.
 const ReasonNotObserved = "NotObserved"
 
-// AnnotationApplyOrder, set to ApplyOrderAny, turns into warnings the refusals that depend on other
-// objects, so that a change can be applied in any order.
+// When AnnotationApplyOrder is set to ApplyOrderAny, admission reports the refusals that depend on
+// other objects as warnings, so that the objects of a change can be applied in any order.
 const (
 	AnnotationApplyOrder = "convoy.dev/apply-order"
 	ApplyOrderAny        = "any"
 )
 
-// FieldStation is the field selector that picks a station's Skills or Playbooks.
+// FieldStation is the field selector key for listing a station's Skills or Playbooks.
 const FieldStation = "spec.station"

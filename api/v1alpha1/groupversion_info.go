@@ -1,7 +1,7 @@
-// Package v1alpha1 holds the Station, Skill and Playbook resources.
+// Package v1alpha1 defines the Station, Skill and Playbook resources.
 //
-// A rule that has a refusal code is checked by the compiler and kept out of the schema, whose
-// errors would come first and hide the code.
+// A rule that has a refusal code is checked by the compiler and not by the CRD schema. The API server
+// validates the schema first, so a schema error would hide the code.
 //
 // +kubebuilder:object:generate=true
 // +groupName=convoy.dev

@@ -11,21 +11,22 @@ const (
 	EnforcementAudit   = "audit"
 )
 
-// Approval makes a line wait until a second caller has agreed to it.
+// Approval makes a line wait until a second caller has approved it.
 type Approval struct {
-	// when is an expression over $item, such as "$item.total > 500". A line needs approval unless it
-	// is false. Absent, every line does.
+	// when is an expression over $item, such as "$item.total > 500". A line needs approval unless
+	// the expression is false. By default, every line needs approval.
 	// +optional
 	When string `json:"when,omitempty"`
 
-	// profiles are those that may approve or reject. Nobody decides on a line of their own. One that
-	// the station lacks is refused with UnknownProfile.
+	// profiles lists the profiles that may approve or reject a line. A caller can never decide on
+	// their own line. A profile that the Station does not define is refused with UnknownProfile.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=100
 	// +listType=atomic
 	Profiles []string `json:"profiles"`
 
-	// expiresAfter is how long an approval lasts. A line that has not gone out by then needs another.
+	// expiresAfter is how long an approval stays valid. A line that has not been sent by then needs
+	// a new approval. Zero is refused with Invalid. Defaults to 24h.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:Pattern=`^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$`
 	// +kubebuilder:default="24h"
@@ -33,21 +34,24 @@ type Approval struct {
 	ExpiresAfter metav1.Duration `json:"expiresAfter,omitzero"`
 }
 
-// Limit bounds how many of a skill's lines go out in a sliding window, over all rooms and replicas.
-// Past it, a line is held, and an immediate write is refused with RateLimited.
+// Limit is a rate limit on how many of a skill's lines are sent in a sliding window, across all
+// rooms and replicas. A line over the limit is held, and an immediate write is refused with
+// RateLimited.
 type Limit struct {
-	// max is how many lines may go out. One whose outcome is unknown counts, and one that failed does not.
+	// max is how many lines may be sent in the window. A line whose outcome is unknown counts, and
+	// a line that failed does not.
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=100000
 	Max int32 `json:"max"`
 
-	// per is the length of the window, such as 1h.
+	// per is the length of the window, such as 1h. Zero is refused with Invalid.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:Pattern=`^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$`
 	Per metav1.Duration `json:"per"`
 
-	// key gives each of its values a count of its own, as $caller.id or $item.node does. Absent, there
-	// is one count for all. A line whose key cannot be evaluated is held.
+	// key is an expression, such as $caller.id or $item.node. Each of its values is counted
+	// separately. A line whose key cannot be evaluated is held. A constant key is refused with
+	// Invalid. By default, all lines share one count.
 	// +optional
 	Key *apiextensionsv1.JSON `json:"key,omitempty"`
 }

@@ -2,8 +2,9 @@ package v1alpha1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// Playbook is a procedure: the tasks that a selection must cover before it is submitted, their
-// order, and the choices between ways of doing them. While it is open in a room, it is the law.
+// Playbook is a procedure. It defines the tasks that a selection (the writes staged in a
+// conversation) must cover before it is submitted, their order, and the alternative ways of doing
+// them. While it is open in a room (a conversation), the gateway refuses writes that break it.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
@@ -39,44 +40,47 @@ type PlaybookList struct {
 	Items           []Playbook `json:"items"`
 }
 
-// PlaybookSpec is what the owner of a Playbook asks for.
+// PlaybookSpec is the desired state of a Playbook.
 type PlaybookSpec struct {
-	// station is the Station, in this namespace, that upholds the playbook.
+	// station is the name of the Station, in the same namespace, that enforces the playbook. While
+	// that Station does not exist, the Playbook is not accepted, with the reason UnknownStation.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=63
 	Station string `json:"station"`
 
-	// goal is the result that the playbook leads to, in one sentence. Agents read it, and it is
-	// ranked. Absent, it is the name.
+	// goal describes the result of the playbook in one sentence. Agents read it, and the model
+	// ranks requests against it. Defaults to the Playbook's name.
 	// +kubebuilder:validation:MaxLength=1024
 	// +optional
 	Goal string `json:"goal,omitempty"`
 
-	// enforcement is audit to try the playbook on live traffic. Agents then see nothing of it, it blocks
-	// and lifts nothing, and what it would have refused is logged as wouldRefuse. Absent, it is enforce.
+	// enforcement is enforce, or audit for a dry run on live traffic. In audit mode the playbook is
+	// hidden from agents, blocks nothing and relaxes no other rule, and the calls that it would
+	// have refused are logged as wouldRefuse. Defaults to enforce.
 	// +kubebuilder:validation:Enum=enforce;audit
 	// +optional
 	Enforcement string `json:"enforcement,omitempty"`
 
-	// activation says who may open the playbook, and what opens it. Absent, anyone may, with
-	// start_playbook or through a Skill's autoTrigger.
+	// activation says who may open the playbook, and what opens it. By default, any caller may open
+	// it, with start_playbook or through a Skill's autoTrigger.
 	// +optional
 	Activation Activation `json:"activation,omitzero"`
 
-	// abandon says who may leave the playbook unfinished. Absent, the caller may, unless the journey
-	// has submitted something or an event opened it.
+	// abandon says who may leave a journey (one run of the playbook) unfinished. By default, the
+	// caller may, unless the journey has submitted something or was opened by an event.
 	// +optional
 	Abandon Abandon `json:"abandon,omitzero"`
 
-	// tasks are the playbook's tasks. Their calls go out in this order, as far as after, bindings
-	// and dependsOn allow.
+	// tasks lists the playbook's tasks. Their calls are sent in this order, except where after,
+	// param bindings or a Skill's dependsOn require another. A playbook that can never be completed
+	// is refused with Invalid.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=64
 	// +listType=atomic
 	Tasks []Task `json:"tasks"`
 
-	// submitGuards judge the whole $selection. One that fails blocks the submit, and refuses an
-	// immediate write.
+	// submitGuards are checks on the whole $selection. A guard that fails blocks the submit, and
+	// refuses an immediate write.
 	// +kubebuilder:validation:MaxItems=64
 	// +listType=atomic
 	// +optional
@@ -85,32 +89,37 @@ type PlaybookSpec struct {
 
 // Activation says who may open a playbook, and what opens it.
 type Activation struct {
-	// profiles are those that may open the playbook. Others never hear of it. Absent, everyone may.
+	// profiles lists the profiles that may open the playbook. It is hidden from all other callers.
+	// A profile that the Station does not define is refused with UnknownProfile. By default, every
+	// caller may open it.
 	// +kubebuilder:validation:MaxItems=100
 	// +listType=atomic
 	// +optional
 	Profiles []string `json:"profiles,omitempty"`
 
-	// when is an expression over $caller, profiles and $memory that must be true for the playbook to
-	// open. With no intent it is also a trigger: while it is true, seek_guidance or a write of one of
-	// the tasks opens the playbook, and while it cannot be evaluated such a write is refused.
+	// when is an expression over $caller, profiles and $memory that must be true for the playbook
+	// to open. If intent is not set, it is also a trigger: while it is true, seek_guidance or a
+	// write that belongs to one of the tasks opens the playbook, and while it cannot be evaluated,
+	// such a write is refused. By default, there is no condition.
 	// +optional
 	When string `json:"when,omitempty"`
 
-	// intent says what a person who needs this playbook wants. With it, the model may open the
-	// playbook once the station is in enforce. Absent, the model only suggests it.
+	// intent describes what a person who needs this playbook wants. If it is set, the model may
+	// open the playbook once the station is in enforce mode. Otherwise, the model only suggests the
+	// playbook.
 	// +kubebuilder:validation:MaxLength=1024
 	// +optional
 	Intent string `json:"intent,omitempty"`
 
-	// examples are requests that call for this playbook, as a person would word them.
+	// examples lists requests that this playbook is meant for, in the words that a person would
+	// use.
 	// +kubebuilder:validation:MaxItems=100
 	// +kubebuilder:validation:items:MaxLength=2048
 	// +listType=atomic
 	// +optional
 	Examples []string `json:"examples,omitempty"`
 
-	// events are the types of automation event that open the playbook.
+	// events lists the types of automation event that open the playbook.
 	// +kubebuilder:validation:MaxItems=32
 	// +kubebuilder:validation:items:MinLength=1
 	// +kubebuilder:validation:items:MaxLength=253
@@ -118,8 +127,8 @@ type Activation struct {
 	// +optional
 	Events []string `json:"events,omitempty"`
 
-	// exclusiveSkills work only inside a playbook that lists them here. Each must be the skill of one
-	// of the tasks (SkillNotInPlaybook).
+	// exclusiveSkills lists Skills that work only inside a playbook that lists them in this field.
+	// Each must be the skill of one of the tasks, or it is refused with SkillNotInPlaybook.
 	// +kubebuilder:validation:MaxItems=64
 	// +listType=atomic
 	// +optional
@@ -128,81 +137,96 @@ type Activation struct {
 
 // Abandon says who may leave a playbook unfinished.
 type Abandon struct {
-	// profiles are the only ones that may abandon or replace the journey.
+	// profiles lists the only profiles that may abandon or replace the journey. A profile that the
+	// Station does not define is refused with UnknownProfile.
 	// +kubebuilder:validation:MaxItems=100
 	// +listType=atomic
 	// +optional
 	Profiles []string `json:"profiles,omitempty"`
 }
 
-// ChooseRule makes the first method whose when holds the only one that does a task.
+// ChooseRule is the value of Task.Choose that allows only the first method whose when is true.
 const ChooseRule = "rule"
 
-// Task is one thing that a playbook needs done. It has exactly one of skill, oneOf and allOf
-// (TaskForm).
+// Task is one thing that a playbook needs done. It must have exactly one of skill, oneOf and allOf,
+// or it is refused with TaskForm.
 type Task struct {
-	// name is how after, allOf and $submitted[...] refer to the task.
+	// name identifies the task in after, allOf and $submitted[...]. A name that is used twice in
+	// the playbook is refused with DuplicateName.
 	// +kubebuilder:validation:Pattern=`^[\pL\pN_][-_\pL\pN]{0,62}$`
 	Name string `json:"name"`
 
-	// skill is the Skill whose line does the task. A skill serves one task of a playbook (SkillReused).
+	// skill is the name of the Skill whose line (staged write) does the task. A Skill that does not
+	// exist is refused with UnknownSkill, and one that another task of the playbook uses is refused
+	// with SkillReused.
 	// +optional
 	Skill string `json:"skill,omitempty"`
 
-	// kind keeps the task to one of its skill's kinds. Absent, any of them does it.
+	// kind restricts the task to one of its skill's kinds. A kind that the skill does not have is
+	// refused with UnknownKind, and a kind without skill with OrphanField. By default, a line of
+	// any of the skill's kinds does the task.
 	// +optional
 	Kind string `json:"kind,omitempty"`
 
-	// oneOf lists the ways of doing the task, of which a selection takes one. It needs two or more
-	// (ChoiceTooSmall), one of them with no when (ChoiceWithoutDefault).
+	// oneOf lists the methods of doing the task, of which a selection uses one. Fewer than two
+	// methods are refused with ChoiceTooSmall. At least one method must have no when, or the list
+	// is refused with ChoiceWithoutDefault.
 	// +kubebuilder:validation:MaxItems=16
 	// +listType=atomic
 	// +optional
 	OneOf []Method `json:"oneOf,omitzero"`
 
-	// choose says who picks among oneOf. With customer, the default, the person picks any method whose
-	// when holds. With rule, it is the first whose when holds, so the one with no when comes last
-	// (DefaultNotLast).
+	// choose says who picks the method from oneOf. With customer, the person picks any method whose
+	// when is true. With rule, the first method whose when is true is used, so the method without a
+	// when must come last, or it is refused with DefaultNotLast. Without oneOf, this field is
+	// refused with OrphanField. Defaults to customer.
 	// +kubebuilder:validation:Enum=customer;rule
 	// +optional
 	Choose *string `json:"choose,omitempty"`
 
-	// allOf makes the task a meeting point for after: it is done when all of these are. It is no
-	// step, so it takes no required, label, after or guards (JoinField).
+	// allOf makes the task a join that other tasks can name in after: it is done when all the
+	// listed tasks are done. Fewer than two tasks are refused with JoinTooSmall. A join is not a
+	// step, so required, label, after and guards on it are refused with JoinField.
 	// +kubebuilder:validation:MaxItems=64
 	// +listType=atomic
 	// +optional
 	AllOf []string `json:"allOf,omitzero"`
 
-	// label is the task's title as a person reads it. Absent, refusals use its name, and the stepper
-	// its skill's.
+	// label is the title of the task that a person sees. If it is not set, refusals use the task's
+	// name, and the list of steps uses the skill's name.
 	// +kubebuilder:validation:MaxLength=256
 	// +optional
 	Label string `json:"label,omitempty"`
 
-	// required blocks the submit until the task is done. Absent, it is true. A required task cannot
-	// be a read (RequiredWithoutKind), or wait for an optional task (RequiredAfterOptional).
+	// required blocks the submit until the task is done. A required task is refused with
+	// RequiredWithoutKind if its skill is a read, and with RequiredAfterOptional if it waits for an
+	// optional task. Defaults to true.
 	// +optional
 	Required *bool `json:"required,omitempty"`
 
-	// after names the tasks that must be done before this one takes a line. A loop is refused with
-	// Cycle, and a wait for a read with AfterNeverDone.
+	// after lists the tasks that must be done before a line can be added for this task. A task that
+	// does not exist is refused with UnknownTask, a loop with Cycle, and a task whose skill is a
+	// read with AfterNeverDone.
 	// +kubebuilder:validation:MaxItems=64
 	// +listType=atomic
 	// +optional
 	After []string `json:"after,omitempty"`
 
-	// when skips the task while it is false. It is made of "'kind' in $selection.kinds" and "not in",
-	// joined by and, or and not (WhenUnreadable), and looks for no kind of its own (WhenOwnKind).
+	// when is a condition, and the task is skipped while it is false. It may contain only tests of
+	// the form "'kind' in $selection.kinds" or "'kind' not in $selection.kinds", combined with and,
+	// or and not. Anything else is refused with WhenUnreadable, and a test of one of the task's own
+	// kinds with WhenOwnKind. By default, the task always applies.
 	// +optional
 	When string `json:"when,omitempty"`
 
-	// params binds the skill's params to what another task's call kept, each written exactly as
-	// $submitted[<task>.<call>].<output> (BindingForm). This task then waits for that one.
+	// params binds the skill's params to outputs that another task's call kept. This task then
+	// waits for that task. Each value must be exactly $submitted[<task>.<call>].<output>, or it is
+	// refused with BindingForm. A param that the skill does not declare is refused with
+	// UnknownParam.
 	// +optional
 	Params Values `json:"params,omitempty"`
 
-	// guards are added to the skill's own while this playbook is open.
+	// guards are checked in addition to the skill's own guards while this playbook is open.
 	// +kubebuilder:validation:MaxItems=64
 	// +listType=atomic
 	// +optional
@@ -211,23 +235,25 @@ type Task struct {
 
 // Method is one way of doing a task.
 type Method struct {
-	// name names the method in the stepper and in refusals.
+	// name identifies the method in the list of steps and in refusals.
 	// +kubebuilder:validation:Pattern=`^[\pL\pN_][-_\pL\pN]{0,62}$`
 	Name string `json:"name"`
 
-	// skill is the write whose line takes this method. A read is refused with MethodWithoutKind.
+	// skill is the name of the Skill whose line selects this method. It must be a write: a read is
+	// refused with MethodWithoutKind.
 	Skill string `json:"skill"`
 
-	// kind keeps the method to one of its skill's kinds. Absent, it takes them all. No two methods
-	// take the same kind (KindShared).
+	// kind restricts the method to one of its skill's kinds. Two methods that have a kind in common
+	// are refused with KindShared. Defaults to all the skill's kinds.
 	// +optional
 	Kind string `json:"kind,omitempty"`
 
-	// when makes the method apply only while it is true. It is written like a task's when.
+	// when is a condition, and the method applies only while it is true. It has the same syntax as
+	// a task's when. By default, the method always applies.
 	// +optional
 	When string `json:"when,omitempty"`
 
-	// params binds the skill's params, like a task's params.
+	// params binds the skill's params, in the same way as a task's params.
 	// +optional
 	Params Values `json:"params,omitempty"`
 }

@@ -2,17 +2,18 @@ package v1alpha1
 
 import "fmt"
 
-// SecretUse is one place where a Station names a Secret.
+// SecretUse is one reference to a Secret in a Station.
 //
 // +kubebuilder:object:generate=false
 type SecretUse struct {
 	Path string
 	Ref  SecretKeyRef
-	// Purpose says where the value goes. Whoever changes it could divert the value.
+	// Purpose says where the value is sent. A user who can change that could redirect the value.
 	Purpose string
 }
 
-// SecretUses lists every secretKeyRef of the spec. Admission checks these, and the pod mounts no others.
+// SecretUses returns every secretKeyRef in the spec. Admission checks these references, and the
+// gateway's pod mounts no other Secrets of the tenant.
 func (s *StationSpec) SecretUses() []SecretUse {
 	var uses []SecretUse
 	for i, upstream := range s.Upstreams {
@@ -21,7 +22,7 @@ func (s *StationSpec) SecretUses() []SecretUse {
 			destination = fmt.Sprintf(" to %q", upstream.MCP.URL)
 		}
 		if rest := upstream.OpenAPI; rest != nil {
-			// The document chooses the paths and methods that get the value.
+			// The document decides which paths and methods receive the value.
 			destination += fmt.Sprintf(" to %q, as described at %q", rest.URL, rest.Document)
 		}
 		for j, header := range upstream.Headers {

@@ -2,19 +2,20 @@ package v1alpha1
 
 import apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
-// Values maps names to free values. A string that starts with $ is an expression, $(...) wraps any
-// other expression, $$ is a literal dollar, and anything else is itself.
+// Values maps names to values of any type. A string that starts with $ is an expression, $(...)
+// wraps any other expression, and $$ is a literal dollar sign. Anything else is a literal value.
 type Values map[string]apiextensionsv1.JSON
 
-// SecretKeyRef names one key of a Secret in the station's namespace. Whoever writes it must be
-// allowed to read that Secret.
+// SecretKeyRef selects one key of a Secret in the Station's namespace. The user who sets it must be
+// allowed to read that Secret, or the change is denied with SecretForbidden.
 type SecretKeyRef struct {
-	// name is the Secret's name.
+	// name is the name of a Secret in the Station's namespace. If you may not read that Secret, the
+	// change is denied with SecretForbidden.
 	// +kubebuilder:validation:MaxLength=253
 	// +kubebuilder:validation:Pattern=`^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$`
 	Name string `json:"name"`
 
-	// key is the entry of the Secret's data.
+	// key is the key in the Secret's data.
 	// +kubebuilder:validation:MaxLength=253
 	// +kubebuilder:validation:Pattern=`^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$`
 	Key string `json:"key"`
@@ -22,18 +23,20 @@ type SecretKeyRef struct {
 
 // Guard is a condition that a call must meet.
 type Guard struct {
-	// check is an expression that must be true. If it is false or cannot be evaluated, as when it
-	// reads an absent field, the call is refused with GuardFailed. One that does not parse, or that
-	// reads a variable which this place lacks, is refused at load with ExpressionInvalid.
+	// check is an expression that must be true. If it is false or cannot be evaluated (for example,
+	// because it reads a missing field), the call is refused with GuardFailed. An expression that
+	// does not parse, or that reads a variable which is not available here, is refused at load time
+	// with ExpressionInvalid.
 	Check string `json:"check"`
 
-	// message is what the agent is told when the check fails.
+	// message is the text that the agent receives when the check fails.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=1024
 	Message string `json:"message"`
 
-	// enforcement is audit to try the guard on live traffic. It then refuses nothing, and what it would
-	// have refused is logged as wouldRefuse. Absent, it is enforce.
+	// enforcement is enforce, or audit for a dry run on live traffic. In audit mode the guard
+	// refuses nothing, and the calls that it would have refused are logged as wouldRefuse. Defaults
+	// to enforce.
 	// +kubebuilder:validation:Enum=enforce;audit
 	// +optional
 	Enforcement string `json:"enforcement,omitempty"`

@@ -5,8 +5,9 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
-// Skill is one tool in the agent's list. Without kinds it is a read, which the gateway passes on.
-// With kinds it is a write, which makes lines in the selection that go out at submit.
+// Skill is one tool in the agent's tool list. A Skill without kinds is a read, which the gateway
+// forwards to a tool server. A Skill with kinds is a write: it adds lines (staged writes) to the
+// conversation's selection, and they are sent when the selection is submitted.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
@@ -24,7 +25,8 @@ type Skill struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	// spec says what the tool takes, what must hold for it to be called, and what it calls.
+	// spec defines the tool's arguments, the conditions for calling it, and the calls that it
+	// makes.
 	Spec SkillSpec `json:"spec"`
 
 	// status says whether the skill is being served.
@@ -42,106 +44,119 @@ type SkillList struct {
 	Items           []Skill `json:"items"`
 }
 
-// SkillSpec is what the owner of a Skill asks for.
+// SkillSpec is the desired state of a Skill.
 type SkillSpec struct {
-	// station is the Station, in this namespace, that serves the skill.
+	// station is the name of the Station, in the same namespace, that serves the skill. While that
+	// Station does not exist, the Skill is not accepted, with the reason UnknownStation.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=63
 	Station string `json:"station"`
 
-	// toolName is the tool's name in the agent's list. Absent, it is the object's name, with _ for
-	// - and for dots. One that another Skill or Convoy itself has is refused with DuplicateName.
+	// toolName is the name of the tool in the agent's tool list. A name that another Skill or one
+	// of Convoy's own tools has is refused with DuplicateName. Defaults to the Skill's name, with
+	// each hyphen and dot replaced by an underscore.
 	// +kubebuilder:validation:Pattern=`^[a-zA-Z0-9_-]{1,64}$`
 	// +optional
 	ToolName string `json:"toolName,omitempty"`
 
-	// cognitive describes the skill to agents and to the ranker.
+	// cognitive describes the skill to agents, and to the model that ranks requests.
 	Cognitive Cognitive `json:"cognitive"`
 
-	// suspend withdraws the skill from service. Playbooks that name it still compile, and its
-	// pending lines block the submit until they are removed.
+	// suspend withdraws the skill from service. Playbooks that name it still compile. Its pending
+	// lines block the submit until they are removed. Defaults to false.
 	// +optional
 	Suspend bool `json:"suspend,omitempty"`
 
-	// profiles are those that see and may call the skill. Absent, everyone may. One that the station
-	// lacks is refused with UnknownProfile.
+	// profiles lists the profiles that can see and call the skill. A profile that the Station does
+	// not define is refused with UnknownProfile. By default, every caller can.
 	// +kubebuilder:validation:MaxItems=100
 	// +listType=atomic
 	// +optional
 	Profiles []string `json:"profiles,omitempty"`
 
-	// input is the JSON Schema of the arguments. Its root is type: object, with no oneOf, anyOf or
-	// allOf. Absent, it is the schema of the upstream tool that gets the arguments unchanged: that
-	// of invoke, else that of the first submit call.
+	// input is the JSON Schema of the tool's arguments. Its root must have type: object, and no
+	// oneOf, anyOf or allOf, or it is refused with Invalid. Defaults to the schema of the upstream
+	// tool that receives the arguments unchanged: the tool of invoke, or else the tool of the first
+	// submit call.
 	// +optional
 	Input *apiextensionsv1.JSON `json:"input,omitempty"`
 
-	// dependsOn names Skills that come first in a room, inside a playbook or not: each read must
-	// have answered, and each write must have a line. A loop is refused with Cycle.
+	// dependsOn lists Skills that must be used first in a room (a conversation), whether or not a
+	// playbook is open. Each read must have answered, and each write must have a line. A Skill that
+	// does not exist is refused with UnknownSkill, and a loop with Cycle.
 	// +kubebuilder:validation:MaxItems=64
 	// +listType=atomic
 	// +optional
 	DependsOn []string `json:"dependsOn,omitempty"`
 
-	// lookups are reads that the gateway makes itself, each just before the first guard or call that
-	// reads $lookup.<name>. The agent does not see them.
+	// lookups are reads that the gateway makes itself and does not show to the agent. Each is made
+	// just before the first guard or call that reads $lookup.<name>.
 	// +kubebuilder:validation:MaxItems=16
 	// +listType=atomic
 	// +optional
 	Lookups []Lookup `json:"lookups,omitempty"`
 
-	// guards are checked in order when the agent calls, and again at submit. The first that fails
-	// refuses.
+	// guards are checked in order when the agent calls the skill, and again at submit. The first
+	// guard that fails refuses the call with GuardFailed.
 	// +kubebuilder:validation:MaxItems=64
 	// +listType=atomic
 	// +optional
 	Guards []Guard `json:"guards,omitempty"`
 
-	// approval makes a line wait, with the blocker ApprovalPending, until another caller approves it.
+	// approval makes a line wait, with the blocker ApprovalPending, until another caller approves
+	// it. On a read, it is refused with Invalid. By default, no approval is needed.
 	// +optional
 	Approval *Approval `json:"approval,omitempty"`
 
-	// limits bound how many lines go out. A line must fit within each.
+	// limits are rate limits on how many lines are sent. A line must be within every limit. On a
+	// skill with no submit call, they are refused with Invalid.
 	// +kubebuilder:validation:MaxItems=8
 	// +listType=atomic
 	// +optional
 	Limits []Limit `json:"limits,omitempty"`
 
-	// invoke is made when the agent calls, so it must be safe to repeat. A read needs one. For a
-	// write, the fields of its answer are laid over the arguments to make the line's $item.
+	// invoke is the call that the gateway makes as soon as the agent calls the skill, so it must be
+	// safe to repeat. A read without invoke is refused with Invalid. For a write, the fields of the
+	// answer are merged over the arguments to form the line's $item.
 	// +optional
 	Invoke *ToolCall `json:"invoke,omitempty"`
 
-	// remember stores facts in the room's $memory once invoke has answered.
+	// remember stores facts in the room's $memory after invoke has answered. Without invoke, it is
+	// refused with Invalid.
 	// +kubebuilder:validation:MaxItems=16
 	// +listType=atomic
 	// +optional
 	Remember []Fact `json:"remember,omitempty"`
 
-	// autoTrigger is a Playbook that any call of this skill opens. One that does not exist is
-	// refused with UnknownPlaybook, and one with no task for this write with SkillNotInPlaybook.
+	// autoTrigger is the name of a Playbook that any call of this skill opens. A Playbook that does
+	// not exist is refused with UnknownPlaybook, and one that has no task for this write is refused
+	// with SkillNotInPlaybook.
 	// +kubebuilder:validation:MaxLength=253
 	// +optional
 	AutoTrigger string `json:"autoTrigger,omitempty"`
 
-	// params are values that calls read as $params.<name>, and that a playbook's task may bind.
+	// params declares values that calls read as $params.<name>, and that a playbook's task can
+	// bind.
 	// +kubebuilder:validation:MaxItems=32
 	// +listType=atomic
 	// +optional
 	Params []Param `json:"params,omitempty"`
 
-	// kinds are the kinds of line that the skill makes. With any, it is a write. With several and no
-	// offers, the tool gets a required kind argument.
+	// kinds lists the kinds of line that the skill creates. A skill with at least one kind is a
+	// write, and a skill with none is a read. If it has several kinds and no offers, the tool gets
+	// a required argument named kind.
 	// +kubebuilder:validation:MaxItems=16
 	// +listType=atomic
 	// +optional
 	Kinds []Kind `json:"kinds,omitempty"`
 
-	// immediate submits each line as it is added, instead of at submit_selection.
+	// immediate submits each line as soon as it is added, without waiting for submit_selection. On
+	// a read, it is refused with Invalid. Defaults to false.
 	// +optional
 	Immediate bool `json:"immediate,omitempty"`
 
-	// submit lists the calls that send a line, in order. Each is sent at most once.
+	// submit lists, in order, the calls that are made when a line is submitted. Each call is sent
+	// at most once. On a read, it is refused with Invalid.
 	// +kubebuilder:validation:MaxItems=16
 	// +listType=atomic
 	// +optional
@@ -150,12 +165,13 @@ type SkillSpec struct {
 
 // Cognitive describes a skill.
 type Cognitive struct {
-	// objective says what the skill is for. It is the tool's description, and what is ranked.
+	// objective says what the skill is for. It is the tool's description, and the model ranks
+	// requests against it.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=8192
 	Objective string `json:"objective"`
 
-	// examples are requests that call for this skill, as a person would word them.
+	// examples lists requests that this skill is meant for, in the words that a person would use.
 	// +kubebuilder:validation:MaxItems=100
 	// +kubebuilder:validation:items:MaxLength=2048
 	// +listType=atomic
@@ -163,137 +179,150 @@ type Cognitive struct {
 	Examples []string `json:"examples,omitempty"`
 }
 
-// ToolCall is a call of a tool server's tool.
+// ToolCall is a call to a tool on a tool server.
 type ToolCall struct {
-	// upstream is the tool server. It may be left out when the station has one. Any other name is
-	// refused with UnknownUpstream.
+	// upstream is the name of the tool server in the Station's spec.upstreams. Any other name is
+	// refused with UnknownUpstream. It may be omitted if the Station has exactly one upstream.
 	// +kubebuilder:validation:MaxLength=63
 	// +optional
 	Upstream string `json:"upstream,omitempty"`
 
-	// tool is the tool's name on that server.
+	// tool is the name of the tool on that server.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=256
 	Tool string `json:"tool"`
 
 	// args are the tool's arguments. A string that starts with $ is an expression, $(...) wraps any
-	// other, and a dotted key builds nested objects. An argument that reads an absent field of $args
-	// or $item is left out. Absent, invoke sends the agent's arguments, a submit call sends $item and
-	// a lookup sends none.
+	// other expression, and a key with dots builds nested objects. An argument that reads a missing
+	// field of $args or $item is omitted. By default, invoke sends the agent's arguments, a submit
+	// call sends $item, and a lookup sends no arguments.
 	// +optional
 	Args Values `json:"args,omitzero"`
 }
 
 // Lookup is a read that the gateway makes for a skill's guards.
 type Lookup struct {
-	// name is how expressions read the answer: $lookup.<name>.
+	// name identifies the lookup. Expressions read its answer as $lookup.<name>.
 	// +kubebuilder:validation:Pattern=`^[a-zA-Z0-9_][-_a-zA-Z0-9]{0,62}$`
 	Name string `json:"name"`
 
-	// forEach is an expression that gives a list of at most 50 elements. The call is made for each,
-	// which args read as $each, and the answer is the list of answers.
+	// forEach is an expression that returns a list of at most 50 elements. The call is made once
+	// for each element, which args read as $each, and the lookup's answer is the list of answers.
+	// By default, the call is made once.
 	// +optional
 	ForEach *apiextensionsv1.JSON `json:"forEach,omitempty"`
 
-	// lock makes a guard and its write one step. From its last check until its outcome is recorded, a
-	// write holds a lock on each lookup that its guards read, and other writes that need an equal lookup
-	// wait. Defaults to true. Set it to false for data that no write changes. A locked lookup that no
-	// argument affects earns the warning SerialLookup, unless it reads $memory, $read or $caller and
-	// lock is written as true.
+	// lock makes a guard and its write one atomic step. From its last check until its outcome is
+	// recorded, a write holds a lock on each lookup that its guards read, and other writes that
+	// need an identical lookup wait. Set it to false for data that no write changes. A locked
+	// lookup that depends on no argument gets the warning SerialLookup, unless it reads $memory,
+	// $read or $caller and lock is explicitly true. Defaults to true.
 	// +optional
 	Lock *bool `json:"lock,omitempty"`
 
 	ToolCall `json:",inline"`
 }
 
-// Fact is something that a room remembers.
+// Fact is a value that a room remembers.
 type Fact struct {
-	// name is how expressions read the fact: $memory.<name>.
+	// name identifies the fact. Expressions read it as $memory.<name>.
 	// +kubebuilder:validation:Pattern=`^[a-zA-Z0-9_][-_a-zA-Z0-9]{0,62}$`
 	Name string `json:"name"`
 
-	// value is the fact, such as $response.id. If it cannot be evaluated, the fact is forgotten.
+	// value is the value to store, such as $response.id. If it cannot be evaluated, the fact is
+	// removed from the room's memory.
 	Value apiextensionsv1.JSON `json:"value"`
 
-	// once refuses a second, different value with MemoryConflict, and withholds that answer.
+	// once prevents the fact from changing. A call that would store a different value is refused
+	// with MemoryConflict, and the agent does not receive its answer. Defaults to false.
 	// +optional
 	Once bool `json:"once,omitempty"`
 }
 
-// Param is a value that a playbook's task may set.
+// Param is a value that a playbook's task can set.
 type Param struct {
-	// name is how calls read the value: $params.<name>.
+	// name identifies the param. Calls read it as $params.<name>.
 	// +kubebuilder:validation:Pattern=`^[a-zA-Z0-9_][-_a-zA-Z0-9]{0,62}$`
 	Name string `json:"name"`
 
-	// default is the value where no task binds the param. Absent, some task of the station must bind
-	// it (ParamUnbound), and elsewhere a call that reads it is held.
+	// default is the value to use when no task binds the param. Without a default, at least one
+	// task in the station must bind the param, or it is refused with ParamUnbound. Wherever it is
+	// then unbound, a call that reads it is held.
 	// +optional
 	Default *apiextensionsv1.JSON `json:"default,omitempty"`
 }
 
 // Kind is a kind of line.
 type Kind struct {
-	// name is the kind. It belongs to one Skill of the station (DuplicateName).
+	// name identifies the kind. Only one Skill of a station can have it: a second is refused with
+	// DuplicateName.
 	// +kubebuilder:validation:Pattern=`^[a-zA-Z0-9_][-_.a-zA-Z0-9]{0,127}$`
 	Name string `json:"name"`
 
-	// label is what a person reads for the line, such as $item.name. Absent, it is the kind.
+	// label is the text that a person sees for the line, such as $item.name. Defaults to the name
+	// of the kind.
 	// +optional
 	Label string `json:"label,omitempty"`
 
-	// offers is an expression that gives a list of objects, such as $response.dishes. Calling the
-	// skill then adds nothing: it shows cards, and add_to_selection turns one into a line. So prices
-	// and references come from the tool server. Write it on all of a skill's kinds or on none.
+	// offers is an expression that returns a list of objects, such as $response.dishes. Calling the
+	// skill then adds no line: it shows the objects as cards, and add_to_selection turns a card
+	// into a line. This ensures that prices and references come from the tool server. Set it on all
+	// of a skill's kinds or on none, or it is refused with Invalid.
 	// +optional
 	Offers *apiextensionsv1.JSON `json:"offers,omitempty"`
 
-	// item is the line's data, written like a call's args. Absent, it is the agent's arguments,
-	// overlaid with the fields of invoke's answer. It cannot be combined with offers.
+	// item is the line's data, with the same syntax as a call's args. Combining it with offers is
+	// refused with Invalid. Defaults to the agent's arguments, with the fields of invoke's answer
+	// merged over them.
 	// +optional
 	Item Values `json:"item,omitzero"`
 }
 
-// ModeNotify marks a submit call whose answer and failure concern nothing else.
+// ModeNotify marks a submit call whose answer is not kept and whose failure blocks no other call.
 const ModeNotify = "notify"
 
-// SubmitCall is one of the calls that send a line.
+// SubmitCall is one of the calls that are made when a line is submitted.
 type SubmitCall struct {
-	// name is how $kept.<name> and $submitted[<task>.<name>] refer to the call.
+	// name identifies the call in $kept.<name> and $submitted[<task>.<name>].
 	// +kubebuilder:validation:Pattern=`^[a-zA-Z0-9_][-_a-zA-Z0-9]{0,62}$`
 	Name string `json:"name"`
 
 	ToolCall `json:",inline"`
 
-	// keep names the outputs that later calls and other tasks may read, such as id: $response.id.
+	// keep names the outputs that later calls and other tasks can read, such as id: $response.id.
+	// With mode notify, it is refused with Invalid.
 	// +optional
 	Keep Values `json:"keep,omitempty"`
 
-	// mode is request or notify. A notify's answer is not kept, and its failure holds nothing back.
+	// mode is request or notify. The answer of a notify call is not kept, and its failure blocks
+	// nothing. Defaults to request.
 	// +kubebuilder:validation:Enum=request;notify
 	// +kubebuilder:default=request
 	// +optional
 	Mode string `json:"mode,omitempty"`
 
-	// kinds keeps the call to lines of these kinds. Absent, it is made for every line.
+	// kinds restricts the call to lines of these kinds. A kind that the skill does not have is
+	// refused with UnknownKind. By default, the call is made for every line.
 	// +kubebuilder:validation:MaxItems=16
 	// +listType=atomic
 	// +optional
 	Kinds []string `json:"kinds,omitempty"`
 
 	// groupBy makes one call for all the lines that share this value, such as $item.order_id. The
-	// call reads them as $items. Absent, there is one call for each line.
+	// call reads those lines as $items. By default, one call is made for each line.
 	// +optional
 	GroupBy *apiextensionsv1.JSON `json:"groupBy,omitempty"`
 
-	// idempotent says that the tool server acts once for each idempotency key. Only then is a call
-	// that is unknown or errored sent again by a plain submit, with the same key.
+	// idempotent declares that the tool server acts only once for each idempotency key. Only if it
+	// is true does an ordinary submit retry a call whose state is unknown or errored, with the same
+	// key. Defaults to false.
 	// +optional
 	Idempotent bool `json:"idempotent,omitempty"`
 
-	// failedWhen is an expression over $response and $error (code, status and message) that is tried
-	// on any answer of the tool server, such as $response.success == false. If it is true, the call
-	// had no effect: it is failed, and the next submit sends it again. Defaults to the upstream's failedWhen.
+	// failedWhen is an expression over $response and $error (code, status and message), such as
+	// $response.success == false. It is evaluated on every answer of the tool server. If it is
+	// true, the call had no effect: its state is failed, and the next submit sends it again.
+	// Defaults to the upstream's failedWhen.
 	// +optional
 	FailedWhen string `json:"failedWhen,omitempty"`
 }

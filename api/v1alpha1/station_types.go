@@ -3,7 +3,7 @@ package v1alpha1
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 // Station is one tool endpoint for agents. The operator runs a gateway for it, which serves the
-// Skills and upholds the Playbooks that name it.
+// Skills and enforces the Playbooks that name the Station.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
@@ -20,7 +20,8 @@ type Station struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	// spec says which tool servers the station fronts, who may call it, and how far its model may act.
+	// spec says which tool servers are behind the station, who may call it, and how much its model
+	// may do.
 	Spec StationSpec `json:"spec"`
 
 	// status says what is being served, and what the model has proved.
@@ -38,116 +39,127 @@ type StationList struct {
 	Items           []Station `json:"items"`
 }
 
-// StationSpec is what the owner of a Station asks for.
+// StationSpec is the desired state of a Station.
 type StationSpec struct {
-	// publicURL is where hosts reach the gateway, such as https://agents.example.com/canteen. With
-	// auth.oidc, the gateway names it to hosts that sign in. Absent, it is http:// and the request's Host.
+	// publicURL is the URL at which MCP hosts reach the gateway, such as
+	// https://agents.example.com/canteen. With auth.oidc, the gateway advertises it to hosts that
+	// sign in. Defaults to http:// followed by the request's Host header.
 	// +kubebuilder:validation:MaxLength=2048
 	// +optional
 	PublicURL string `json:"publicURL,omitempty"`
 
-	// language is the language of every sentence that the gateway says to agents.
+	// language is the language of every message that the gateway sends to agents. Defaults to en.
 	// +kubebuilder:validation:Enum=en;fr
 	// +kubebuilder:default=en
 	// +optional
 	Language string `json:"language,omitempty"`
 
-	// upstreams are the tool servers. Only the tools that a Skill names can be reached.
+	// upstreams lists the tool servers. Agents can reach only the tools that a Skill names.
 	// +kubebuilder:validation:MaxItems=64
 	// +listType=atomic
 	// +optional
 	Upstreams []Upstream `json:"upstreams,omitempty"`
 
-	// auth says who may call. With nothing written, the service accounts of the station's own
-	// namespace may.
+	// auth says who may call the station. By default, the service accounts of the Station's
+	// namespace may call it.
 	// +optional
 	Auth Auth `json:"auth,omitzero"`
 
-	// profiles name groups of callers, for Skills and Playbooks to refer to. A caller has each
-	// profile whose when is true.
+	// profiles defines named groups of callers that Skills and Playbooks can refer to. A caller has
+	// every profile whose when is true.
 	// +kubebuilder:validation:MaxItems=100
 	// +listType=atomic
 	// +optional
 	Profiles []Profile `json:"profiles,omitempty"`
 
-	// perCaller bounds each caller's rate and number of rooms.
+	// perCaller limits each caller's rate of calls and number of rooms. A call over a limit is
+	// refused with LimitExceeded.
 	// +kubebuilder:default={}
 	// +optional
 	PerCaller PerCaller `json:"perCaller,omitzero"`
 
-	// rooms says how conversations are told apart, and how long they last.
+	// rooms says how conversations are told apart, and how long they are kept. A room is the state
+	// of one conversation.
 	// +kubebuilder:default={}
 	// +optional
 	Rooms Rooms `json:"rooms,omitzero"`
 
-	// selection shapes the list of writes that a room stages before it submits them.
+	// selection configures the list of writes that a room stages before it submits them. Each
+	// staged write is called a line.
 	// +kubebuilder:default={}
 	// +optional
 	Selection Selection `json:"selection,omitzero"`
 
-	// audit says what the log keeps. Writes, refusals and journeys are always logged.
+	// audit says what the audit log keeps. Writes, refusals and journeys (runs of a playbook) are
+	// always logged.
 	// +kubebuilder:default={}
 	// +optional
 	Audit Audit `json:"audit,omitzero"`
 
-	// events says who may post automation events. Absent, nobody may.
+	// events says who may post automation events. By default, nobody may.
 	// +optional
 	Events Events `json:"events,omitzero"`
 
-	// guidance turns the model's scores into actions.
+	// guidance says what the gateway does with the scores of the model, which ranks playbooks and
+	// skills for each request.
 	// +kubebuilder:default={}
 	// +optional
 	Guidance Guidance `json:"guidance,omitzero"`
 
-	// calibration says what the model must prove before it acts.
+	// calibration says what the model must prove before it may act.
 	// +kubebuilder:default={}
 	// +optional
 	Calibration Calibration `json:"calibration,omitzero"`
 
-	// ranker configures the model. Absent, it is the built-in one, which needs nothing.
+	// ranker configures the model. Defaults to the built-in model, which needs no other service.
 	// +optional
 	Ranker Ranker `json:"ranker,omitzero"`
 
-	// storage holds the rooms, the log and the evidence. Absent, it is a volume of 1Gi.
+	// storage says where the rooms, the audit log and the model's evidence are kept. Setting both
+	// volume and postgres is refused with Invalid. Switching between them does not move any data.
+	// Defaults to a volume of 1Gi.
 	// +optional
 	Storage Storage `json:"storage,omitzero"`
 
-	// runtime places and sizes the gateway's pods.
+	// runtime configures the scheduling and the resources of the gateway's pods.
 	// +optional
 	Runtime Runtime `json:"runtime,omitzero"`
 }
 
-// Upstream is a tool server. It has exactly one of mcp and openAPI.
+// Upstream is a tool server. It must have exactly one of mcp and openAPI, or it is refused with
+// Invalid.
 type Upstream struct {
-	// name is what a Skill's calls give as their upstream. Two alike are refused with DuplicateName.
+	// name identifies the tool server in the upstream field of a Skill's calls. A name that is used
+	// twice is refused with DuplicateName.
 	// +kubebuilder:validation:Pattern=`^[a-zA-Z0-9][-_a-zA-Z0-9]{0,62}$`
 	Name string `json:"name"`
 
-	// mcp reaches a server that speaks MCP over Streamable HTTP.
+	// mcp connects to a server that speaks MCP over Streamable HTTP.
 	// +optional
 	MCP *MCPServer `json:"mcp,omitempty"`
 
-	// openAPI reaches a REST server that an OpenAPI 3 document describes. A tool is an operationId,
-	// and its arguments are path.*, query.*, header.* and body.*.
+	// openAPI connects to a REST server that is described by an OpenAPI 3 document. Each
+	// operationId is a tool, whose arguments are path.*, query.*, header.* and body.*.
 	// +optional
 	OpenAPI *OpenAPIServer `json:"openAPI,omitempty"`
 
-	// headers are sent with every request. The caller's own token never is.
+	// headers are sent with every request to the server. The caller's own token is never forwarded.
 	// +kubebuilder:validation:MaxItems=16
 	// +listType=atomic
 	// +optional
 	Headers []Header `json:"headers,omitempty"`
 
-	// timeout bounds each call. A write that times out may have arrived, so its outcome is unknown.
+	// timeout is the longest that a call may take. A write that times out may have reached the
+	// server, so its outcome is unknown. Defaults to 30s.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:Pattern=`^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$`
 	// +kubebuilder:default="30s"
 	// +optional
 	Timeout metav1.Duration `json:"timeout,omitzero"`
 
-	// failedWhen is the default failedWhen of the submit calls that go to this server: an expression
-	// over $response and $error that is true of an answer after which the call had no effect, such as
-	// $error.code == -32603.
+	// failedWhen is the default failedWhen of the submit calls to this server. It is an expression
+	// over $response and $error that is true if the answer means that the call had no effect, such
+	// as $error.code == -32603.
 	// +optional
 	FailedWhen string `json:"failedWhen,omitempty"`
 }
@@ -155,29 +167,31 @@ type Upstream struct {
 // SessionShared makes all rooms and callers share one session of a stateful MCP server.
 const SessionShared = "shared"
 
-// MCPServer is where an MCP server listens.
+// MCPServer is the address of an MCP server.
 type MCPServer struct {
-	// url is the server's endpoint, such as http://kitchen:8080/mcp.
+	// url is the server's endpoint, such as http://kitchen:8080/mcp. A URL that is not http or
+	// https, or that contains credentials, is refused with Invalid.
 	// +kubebuilder:validation:MaxLength=2048
 	URL string `json:"url"`
 
-	// session says who shares a session of a stateful server. With room, each room has its own, so
-	// that no conversation sees another's state. With shared, all rooms and callers use one.
-	// Defaults to room.
+	// session says who shares a session of a stateful server. With room, each room has its own
+	// session, so no conversation sees the state of another. With shared, all rooms and callers use
+	// one session. Defaults to room.
 	// +kubebuilder:validation:Enum=room;shared
 	// +optional
 	Session string `json:"session,omitempty"`
 }
 
-// OpenAPIServer is where a REST server listens, and where it is described.
+// OpenAPIServer is the address of a REST server and of its OpenAPI document.
 type OpenAPIServer struct {
-	// url is the base that each operation's path follows, such as http://orders:8080/v1. The
-	// document's own servers are not used.
+	// url is the base URL that each operation's path is appended to, such as http://orders:8080/v1.
+	// The servers listed in the document are ignored.
 	// +kubebuilder:validation:MaxLength=2048
 	URL string `json:"url"`
 
-	// document is the URL of the OpenAPI 3 document, in JSON or YAML. It gets the upstream's headers
-	// only if it has the scheme, host and port of url. No $ref out of it is followed.
+	// document is the URL of the OpenAPI 3 document, in JSON or YAML. The upstream's headers are
+	// sent to this URL only if it has the same scheme, host and port as url. A $ref to another
+	// document is not followed.
 	// +kubebuilder:validation:MaxLength=2048
 	Document string `json:"document"`
 }
@@ -188,20 +202,21 @@ type Header struct {
 	// +kubebuilder:validation:Pattern=`^[-_a-zA-Z0-9]{1,128}$`
 	Name string `json:"name"`
 
-	// secretKeyRef holds the header's whole value, such as "Bearer abc". It is read again when the
-	// Secret changes.
+	// secretKeyRef selects the Secret key that holds the header's whole value, such as "Bearer
+	// abc". The gateway reloads it when the Secret changes.
 	SecretKeyRef SecretKeyRef `json:"secretKeyRef"`
 }
 
 // Profile is a named group of callers.
 type Profile struct {
-	// name is what Skills and Playbooks list. Two alike are refused with DuplicateName.
+	// name identifies the profile in Skills and Playbooks. A name that is used twice is refused
+	// with DuplicateName.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=63
 	Name string `json:"name"`
 
-	// when is an expression over $caller, such as "'staff' in $caller.groups". A caller for whom it
-	// cannot be evaluated lacks the profile.
+	// when is an expression over $caller, such as "'staff' in $caller.groups". A caller has the
+	// profile if it is true, and does not if it is false or cannot be evaluated.
 	When string `json:"when"`
 }
 
@@ -209,23 +224,23 @@ type Profile struct {
 const (
 	// FallbackCaller gives each caller one room for such requests.
 	FallbackCaller = "caller"
-	// FallbackStateless serves those that need no room, and refuses the others.
+	// FallbackStateless serves the requests that need no room, and refuses the others.
 	FallbackStateless = "stateless"
 )
 
 // Rooms says how conversations are told apart.
 type Rooms struct {
 	// fallback says what happens to a request that names no room. With none, it is refused with
-	// RoomMissing. With stateless, it is served if it is a read or an immediate write that no playbook,
-	// dependency, offer, approval, confirmation or rule on a room's data concerns. With caller, each
-	// caller is taken for one person and has one room.
+	// RoomMissing. With stateless, it is served if it is a read or an immediate write that involves
+	// no playbook, dependency, offer, approval, confirmation or rule on a room's data. With caller,
+	// each caller is treated as one person and gets one room. Defaults to none.
 	// +kubebuilder:validation:Enum=none;stateless;caller
 	// +kubebuilder:default=none
 	// +optional
 	Fallback string `json:"fallback,omitempty"`
 
-	// idleTimeout is how long a quiet room is kept. Then its journey ends, and its facts and unsent
-	// lines are dropped.
+	// idleTimeout is how long an idle room is kept. After that, its journey ends, and its facts and
+	// unsent lines are deleted. Defaults to 24h.
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:Pattern=`^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$`
 	// +kubebuilder:default="24h"
@@ -233,70 +248,71 @@ type Rooms struct {
 	IdleTimeout metav1.Duration `json:"idleTimeout,omitzero"`
 }
 
-// ConfirmationPerson makes every write wait for the person's own word.
+// ConfirmationPerson makes every write wait until the person has confirmed it.
 const ConfirmationPerson = "person"
 
-// Selection shapes a room's staged writes.
+// Selection configures a room's staged writes.
 type Selection struct {
-	// confirmation says whose word sends a write. With agent, submit_selection is enough. With person,
-	// the host must also ask its user, by MCP elicitation or the widget, for immediate writes too; a
-	// host that cannot is refused with ConfirmationNeeded.
+	// confirmation says who must confirm a write before it is sent. With agent, calling
+	// submit_selection is enough. With person, the MCP host must also ask its user, through MCP
+	// elicitation or the widget, even for immediate writes; a host that cannot ask is refused with
+	// ConfirmationNeeded. Defaults to agent.
 	// +kubebuilder:validation:Enum=agent;person
 	// +kubebuilder:default=agent
 	// +optional
 	Confirmation string `json:"confirmation,omitempty"`
 
-	// parts bound how many lines of some kinds a selection may hold.
+	// parts limits how many lines of certain kinds a selection may hold.
 	// +kubebuilder:validation:MaxItems=100
 	// +listType=atomic
 	// +optional
 	Parts []Part `json:"parts,omitempty"`
 }
 
-// Part is a share of the selection with room for so many lines.
+// Part is a section of the selection that holds a limited number of lines.
 type Part struct {
-	// name names the part in refusals.
+	// name identifies the part in refusals.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=63
 	Name string `json:"name"`
 
-	// kinds are the kinds of line that the part holds. A kind is in one part at most, and one that
-	// no Skill has is refused with UnknownKind.
+	// kinds lists the kinds of line that the part holds. A kind that is in two parts is refused
+	// with DuplicateName, and a kind that no Skill has is refused with UnknownKind.
 	// +kubebuilder:validation:MinItems=1
 	// +kubebuilder:validation:MaxItems=100
 	// +listType=atomic
 	Kinds []string `json:"kinds"`
 
-	// maxItems is how many lines fit. With 1, a new line replaces the pending one. With more, a line
-	// too many is refused with PartFull.
+	// maxItems is how many lines the part can hold. If it is 1, a new line replaces the pending
+	// line. Otherwise, a line over the limit is refused with PartFull.
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=200
 	MaxItems int32 `json:"maxItems"`
 }
 
-// Audit says what the log keeps.
+// Audit says what the audit log keeps.
 type Audit struct {
-	// retention is how long an entry is kept.
+	// retention is how long a log entry is kept. Defaults to 2160h (90 days).
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:Pattern=`^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$`
 	// +kubebuilder:default="2160h"
 	// +optional
 	Retention metav1.Duration `json:"retention,omitzero"`
 
-	// reads logs every read too.
+	// reads also logs every read. Defaults to false.
 	// +optional
 	Reads bool `json:"reads,omitempty"`
 
-	// arguments keeps each call's arguments in its entry, and the values that a guard read when it refused.
-	// Both may hold personal data.
+	// arguments stores each call's arguments in its log entry, and also the values that a guard
+	// read when it refused the call. Both may contain personal data. Defaults to false.
 	// +optional
 	Arguments bool `json:"arguments,omitempty"`
 }
 
 // Events says who may post automation events.
 type Events struct {
-	// profiles are those that may POST /events. One that the station lacks is refused with
-	// UnknownProfile.
+	// profiles lists the profiles that may POST /events. A profile that the Station does not define
+	// is refused with UnknownProfile. By default, nobody may.
 	// +kubebuilder:validation:MaxItems=100
 	// +listType=atomic
 	// +optional

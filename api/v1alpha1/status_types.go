@@ -2,15 +2,16 @@ package v1alpha1
 
 import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
-// Observed is the part of a status that all three kinds have.
+// Observed holds the status fields that all three kinds have.
 type Observed struct {
-	// observedGeneration is the generation that the conditions speak of. It is -1 until the
-	// controller has seen the object.
+	// observedGeneration is the generation of the object that the conditions describe. It is -1
+	// until the controller has seen the object.
 	// +optional
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
-	// conditions say whether the object is accepted and served, and if not, why. Accepted is true if
-	// the compiler refuses nothing in it, and Ready if this generation is being served.
+	// conditions say whether the object is accepted and served, and if not, why. Accepted is True
+	// if the compiler has no refusal for the object. Ready is True if this generation is being
+	// served.
 	// +listType=map
 	// +listMapKey=type
 	// +kubebuilder:validation:MaxItems=16
@@ -18,50 +19,52 @@ type Observed struct {
 	Conditions []metav1.Condition `json:"conditions,omitempty"`
 }
 
-// StationStatus is what the controller has seen of a Station.
+// StationStatus is the observed state of a Station.
 type StationStatus struct {
 	Observed `json:",inline"`
 
-	// url is where agents inside the cluster reach the station over MCP.
+	// url is the MCP endpoint at which agents inside the cluster reach the station.
 	// +optional
 	URL string `json:"url,omitempty"`
 
-	// revision names the bundle in service. Each entry of the audit log carries one.
+	// revision identifies the bundle in service, which is the set of specs that the gateway serves.
+	// Each entry of the audit log records a revision.
 	// +optional
 	Revision string `json:"revision,omitempty"`
 
-	// skills is how many Skills the bundle in service holds.
+	// skills is the number of Skills in the bundle in service.
 	// +optional
 	Skills int32 `json:"skills"`
 
-	// playbooks is how many Playbooks the bundle in service holds.
+	// playbooks is the number of Playbooks in the bundle in service.
 	// +optional
 	Playbooks int32 `json:"playbooks"`
 
-	// guidance says how far the model may act, and on what evidence.
+	// guidance says how much the model may currently do, and on what evidence.
 	// +optional
 	Guidance GuidanceStatus `json:"guidance,omitzero"`
 }
 
-// GuidanceStatus is the mode in force, and the evidence for it.
+// GuidanceStatus is the current mode, and the evidence for it.
 type GuidanceStatus struct {
-	// maxMode is the mode in force. It is observe until the station is Calibrated, and then
-	// spec.guidance.maxMode, unless spec.calibration.promotion says otherwise. It never rises while
-	// the gateway does not answer.
+	// maxMode is the current mode. It is observe until the station is Calibrated, and then equals
+	// spec.guidance.maxMode, unless spec.calibration.promotion says otherwise. It is never raised
+	// while the gateway does not answer the operator.
 	// +kubebuilder:validation:Enum=observe;suggest;enforce
 	// +optional
 	MaxMode string `json:"maxMode,omitempty"`
 
-	// reason says why the mode is what it is: that of the Calibrated condition, or Ceiling,
-	// AwaitingApproval, Unchecked or NotObserved.
+	// reason says why the station is in this mode. It is the reason of the Calibrated condition, or
+	// Ceiling, AwaitingApproval, Unchecked or NotObserved.
 	// +optional
 	Reason string `json:"reason,omitempty"`
 
-	// message says the same in a sentence, with what to do next.
+	// message explains the reason, and says what to do next.
 	// +optional
 	Message string `json:"message,omitempty"`
 
-	// doors has the evidence at each place where the model may open a playbook.
+	// doors lists the evidence for each door. A door is a point at which the model may open a
+	// playbook: a seek_guidance call, or a write made while no playbook is open.
 	// +listType=map
 	// +listMapKey=door
 	// +kubebuilder:validation:MaxItems=2
@@ -69,60 +72,65 @@ type GuidanceStatus struct {
 	Doors []DoorStatus `json:"doors,omitempty"`
 }
 
-// DoorStatus counts the decisions that judge the model at one door.
+// DoorStatus counts the judging decisions at one door. These are the decisions that are used to
+// evaluate the model and not to train it.
 type DoorStatus struct {
 	// door is seek_guidance or write.
 	Door string `json:"door"`
 
-	// rooms is how many rooms have a judging decision, in any band.
+	// rooms is the number of rooms that have a judging decision, in any band.
 	Rooms int64 `json:"rooms"`
 
-	// right is how many decisions in the enforce band agree with their label.
+	// right is the number of decisions in the enforce band that agree with their label.
 	Right int64 `json:"right"`
 
-	// wrong is how many decisions in the enforce band have another label, or none.
+	// wrong is the number of decisions in the enforce band that disagree with their label or have
+	// no label.
 	Wrong int64 `json:"wrong"`
 
-	// awaiting is how many of the wrong ones have no label yet.
+	// awaiting is the number of wrong decisions that have no label yet.
 	Awaiting int64 `json:"awaiting"`
 }
 
-// Auditing says whether an object's rules bind, in the bundle in service.
+// Auditing says whether an object's rules are enforced or only audited in the bundle in service.
 type Auditing struct {
-	// enforcement is audit if the object, or one of its guards, is only being tried, and else enforce.
+	// enforcement is audit if the object or one of its guards is in audit mode (a dry run), and
+	// enforce otherwise.
 	// +optional
 	Enforcement string `json:"enforcement,omitempty"`
 
-	// wouldRefuse is how many calls its auditing rules would have refused, since it has had any.
+	// wouldRefuse is the number of calls that the object's rules in audit mode would have refused,
+	// counted from when it first had such a rule.
 	// +optional
 	WouldRefuse *int64 `json:"wouldRefuse,omitempty"`
 }
 
-// SkillStatus is what the controller has seen of a Skill.
+// SkillStatus is the observed state of a Skill.
 type SkillStatus struct {
 	Observed `json:",inline"`
 	Auditing `json:",inline"`
 
-	// tool is the skill's name in the agent's list, in the bundle in service.
+	// tool is the skill's name in the agent's tool list, according to the bundle in service.
 	// +optional
 	Tool string `json:"tool,omitempty"`
 
-	// effect is read or write.
+	// effect is write if the skill has kinds, and read otherwise.
 	// +optional
 	Effect string `json:"effect,omitempty"`
 }
 
-// PlaybookStatus is what the controller has seen of a Playbook.
+// PlaybookStatus is the observed state of a Playbook.
 type PlaybookStatus struct {
 	Observed `json:",inline"`
 	Auditing `json:",inline"`
 
-	// tasks is how many tasks the playbook has.
+	// tasks is the number of tasks in the playbook.
 	// +optional
 	Tasks int32 `json:"tasks,omitempty"`
 
-	// opensBy lists what opens the playbook in the bundle in service, with commas between: start,
-	// event, autoTrigger, when, and model once the station is in enforce.
+	// opensBy is a comma-separated list of what can open the playbook in the bundle in service:
+	// start, event, autoTrigger, when and model. The model opens it only once the station is in
+	// enforce mode.
 	// +optional
 	OpensBy string `json:"opensBy,omitempty"`
 }
