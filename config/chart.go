@@ -1,5 +1,5 @@
-// Package config holds the Helm chart, and renders it with no Helm, so that dist/install.yaml and
-// the tests' install have the same source.
+// Package config embeds the Helm chart and renders it without Helm, so that dist/install.yaml and
+// the tests install from the same source.
 package config
 
 import (
@@ -15,16 +15,16 @@ import (
 	"sigs.k8s.io/yaml"
 )
 
-// DefaultImage is the one that the chart's values name.
+// DefaultImage is the image in the chart's values.yaml.
 const DefaultImage = "localhost/convoy:dev"
 
 //go:embed chart crd/bases rbac/role.yaml
 var sources embed.FS
 
-// templates are in an order in which each object finds what it needs.
+// templates is ordered so that each object comes after the objects that it needs.
 var templates = []string{"crds", "rbac", "users", "cert-manager", "webhook", "operator"}
 
-// functions are all of Helm's that the templates may use.
+// functions holds the only Helm functions that the templates may use.
 var functions = template.FuncMap{
 	"replace": func(old, with, text string) string { return strings.ReplaceAll(text, old, with) },
 	"toJson": func(value any) (string, error) {
@@ -33,10 +33,10 @@ var functions = template.FuncMap{
 	},
 }
 
-// Chart is the chart's files by their paths, with the generated ones that its templates read.
+// Chart maps paths to the chart's files, including the generated files that its templates read.
 type Chart map[string][]byte
 
-// NewChart returns the chart that runs an image.
+// NewChart returns the chart with the given image as its default.
 func NewChart(image string) (Chart, error) {
 	chart := Chart{}
 	err := fs.WalkDir(sources, ".", func(path string, entry fs.DirEntry, err error) error {
@@ -49,10 +49,11 @@ func NewChart(image string) (Chart, error) {
 	return chart, err
 }
 
-// Get is Helm's .Files.Get.
+// Get implements Helm's .Files.Get.
 func (c Chart) Get(path string) string { return string(c[path]) }
 
-// Render gives a namespace and the chart's objects in it. Each override replaces a whole top-level value.
+// Render returns the YAML of a Namespace and of the chart's objects in it. Each override replaces a
+// whole top-level value.
 func (c Chart) Render(namespace string, overrides map[string]any) ([]byte, error) {
 	var values map[string]any
 	if err := yaml.Unmarshal(c["values.yaml"], &values); err != nil {

@@ -7,8 +7,8 @@ import (
 	"convoy.dev/convoy/api/v1alpha1"
 )
 
-var _ = Describe("A playbook that only audits", func() {
-	It("says so, with what it would have refused, until it enforces", func() {
+var _ = Describe("a playbook in audit mode", func() {
+	It("reports its mode and how many calls it would have refused, until it is enforced", func() {
 		playbook.Spec.Enforcement = v1alpha1.EnforcementAudit
 		g := serving()
 		g.with(func() { g.report.WouldRefuse = map[string]int64{"Playbook/" + playbook.Name: 14} })

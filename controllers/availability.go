@@ -14,17 +14,17 @@ import (
 	"convoy.dev/convoy/runtime/protocol/status"
 )
 
-// fleet sorts a station's pods, less those that are ending.
-type fleet struct {
-	// serving are those that get agents' calls, oldest first.
+// podSummary classifies a station's pods. It ignores pods that are terminating or finished.
+type podSummary struct {
+	// serving holds the pods that receive agents' calls, oldest first.
 	serving []*corev1.Pod
-	// starting are not ready, and outdated are of an earlier template.
+	// starting counts the pods that are not ready, and outdated those made from an older template.
 	starting, outdated int
 }
 
-func (w workload) fleet(pods []corev1.Pod) fleet {
-	var f fleet
-	template := digest(w.podSpec())
+func (w workload) summarizePods(pods []corev1.Pod) podSummary {
+	var summary podSummary
+	template := shortHash(w.podSpec())
 	for i, pod := range pods {
 		ended := pod.Status.Phase == corev1.PodFailed || pod.Status.Phase == corev1.PodSucceeded
 		if pod.DeletionTimestamp != nil || ended {
@@ -32,54 +32,56 @@ func (w workload) fleet(pods []corev1.Pod) fleet {
 		}
 		current := pod.Annotations[annotationPodSpec] == template
 		if !current {
-			f.outdated++
+			summary.outdated++
 		}
 		ready := slices.ContainsFunc(pod.Status.Conditions, func(c corev1.PodCondition) bool {
 			return c.Type == corev1.PodReady && c.Status == corev1.ConditionTrue
 		})
 		switch {
-		// A pod on the host's network has the node's address, which the operator has no reason to call.
+		// A pod on the host network has the node's address, which the operator must not call.
 		case !ready || pod.Status.PodIP == "" || pod.Spec.HostNetwork:
-			f.starting++
-		case current || w.rolls():
-			f.serving = append(f.serving, &pods[i])
+			summary.starting++
+		case current || w.canRoll():
+			summary.serving = append(summary.serving, &pods[i])
 		}
 	}
-	slices.SortFunc(f.serving, func(a, b *corev1.Pod) int {
+	slices.SortFunc(summary.serving, func(a, b *corev1.Pod) int {
 		return cmp.Or(a.CreationTimestamp.Compare(b.CreationTimestamp.Time), cmp.Compare(a.Name, b.Name))
 	})
-	return f
+	return summary
 }
 
-// hearing is what the serving replicas say, taken together.
-type hearing struct {
-	runtime finding
-	// report is nil unless a replica serves the chosen bundle, and loaded is true if they all do.
+// replicaStatus combines the reports of the serving replicas.
+type replicaStatus struct {
+	runtime condition
+	// report is nil unless at least one replica serves the chosen bundle. loaded is true if they
+	// all do.
 	report *status.Report
 	loaded bool
 }
 
-// hear takes the answers of the serving replicas, oldest first.
-func hear(answers []answer, revision string) hearing {
-	h := hearing{runtime: yes(v1alpha1.ReasonAvailable, fmt.Sprintf("gateways running: %d", len(answers))), loaded: true}
-	for _, a := range answers {
+// summarize combines the poll results of the serving replicas, which must be ordered oldest first.
+func summarize(results []pollResult, revision string) replicaStatus {
+	s := replicaStatus{runtime: isTrue(v1alpha1.ReasonAvailable, fmt.Sprintf("gateways running: %d", len(results))), loaded: true}
+	for _, result := range results {
 		switch {
-		case a.failure != "":
-			h.runtime = no(v1alpha1.ReasonNoAnswer, a.failure)
-		case a.report == nil && h.runtime.status == metav1.ConditionTrue:
-			h.runtime = finding{metav1.ConditionUnknown, v1alpha1.ReasonNotObserved, "a gateway has yet to be asked"}
+		case result.failure != "":
+			s.runtime = isFalse(v1alpha1.ReasonNoAnswer, result.failure)
+		case result.report == nil && s.runtime.status == metav1.ConditionTrue:
+			s.runtime = condition{metav1.ConditionUnknown, v1alpha1.ReasonNotObserved, "the operator has not polled every gateway yet"}
 		}
-		if a.report == nil || a.report.Revision != revision {
-			h.loaded = false
+		if result.report == nil || result.report.Revision != revision {
+			s.loaded = false
 			continue
 		}
-		h.report = merge(h.report, a.report)
+		s.report = mergeReports(s.report, result.report)
 	}
-	return h
+	return s
 }
 
-// merge takes the evidence of one replica, since they all count the same store, and the troubles of each.
-func merge(older, newer *status.Report) *status.Report {
+// mergeReports keeps the problems that either replica reports. It keeps the evidence of only one,
+// because all replicas count from the same store.
+func mergeReports(older, newer *status.Report) *status.Report {
 	if older == nil {
 		return newer
 	}
@@ -90,50 +92,50 @@ func merge(older, newer *status.Report) *status.Report {
 	if len(older.MissingTools) == 0 {
 		merged.MissingTools = newer.MissingTools
 	}
-	// The first entry for an upstream is the one that counts.
+	// Readers use the first entry for an upstream, so the failures go first.
 	unlisted := slices.DeleteFunc(slices.Clone(newer.Upstreams), func(u status.Upstream) bool { return u.Listed })
 	merged.Upstreams = slices.Concat(unlisted, older.Upstreams)
 	return &merged
 }
 
-func applyFailure(err error) finding {
+func applyFailure(err error) condition {
 	if errors.As(err, new(nameTakenError)) {
-		return no(v1alpha1.ReasonNameTaken, err.Error())
+		return isFalse(v1alpha1.ReasonNameTaken, err.Error())
 	}
-	return no(v1alpha1.ReasonApplyFailed, err.Error())
+	return isFalse(v1alpha1.ReasonApplyFailed, err.Error())
 }
 
-// podFailure says why no pod is ready, for tenants who may not read pods.
-func podFailure(hasBundle bool, deployment *appsv1.Deployment, pods []corev1.Pod) finding {
+// podFailure explains why no pod is ready, because a tenant may not be allowed to read pods.
+func podFailure(hasBundle bool, deployment *appsv1.Deployment, pods []corev1.Pod) condition {
 	if !hasBundle {
-		return no(v1alpha1.ReasonNoBundle, "no gateway runs until the station compiles")
+		return isFalse(v1alpha1.ReasonNoBundle, "no gateway runs until the station compiles")
 	}
-	return no(v1alpha1.ReasonPodNotReady, cmp.Or(hindrance(deployment, pods), "the gateway's pod is not ready yet"))
+	return isFalse(v1alpha1.ReasonPodNotReady, cmp.Or(startFailure(deployment, pods), "the gateway's pod is not ready yet"))
 }
 
-// hindrance says what keeps a pod from starting, if anything is known to.
-func hindrance(deployment *appsv1.Deployment, pods []corev1.Pod) string {
-	for _, condition := range deployment.Status.Conditions {
-		if condition.Type == appsv1.DeploymentReplicaFailure && condition.Status == corev1.ConditionTrue {
-			return condition.Message
+// startFailure returns what prevents a pod from starting, or "" if no cause is known.
+func startFailure(deployment *appsv1.Deployment, pods []corev1.Pod) string {
+	for _, c := range deployment.Status.Conditions {
+		if c.Type == appsv1.DeploymentReplicaFailure && c.Status == corev1.ConditionTrue {
+			return c.Message
 		}
 	}
 	var reasons []string
 	for _, pod := range pods {
-		if why := obstacle(&pod); why != "" {
+		if why := podStartFailure(&pod); why != "" {
 			reasons = append(reasons, fmt.Sprintf("pod %s: %s", pod.Name, why))
 		}
 	}
 	if len(reasons) == 0 {
 		return ""
 	}
-	return slices.Min(reasons) // A cache lists in any order, and the status must not change with it.
+	return slices.Min(reasons) // The cache lists pods in random order, and the status must be stable.
 }
 
-func obstacle(pod *corev1.Pod) string {
-	for _, condition := range pod.Status.Conditions {
-		if condition.Type == corev1.PodScheduled && condition.Status == corev1.ConditionFalse {
-			return condition.Message
+func podStartFailure(pod *corev1.Pod) string {
+	for _, c := range pod.Status.Conditions {
+		if c.Type == corev1.PodScheduled && c.Status == corev1.ConditionFalse {
+			return c.Message
 		}
 	}
 	for _, container := range pod.Status.ContainerStatuses {

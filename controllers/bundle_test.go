@@ -10,11 +10,11 @@ import (
 
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/runtime/protocol/status"
-	"convoy.dev/convoy/test/testenv"
+	"convoy.dev/convoy/test/testenv/fixture"
 )
 
 var _ = Describe("a station that compiles", func() {
-	It("is Ready in observe, and its objects say what kubectl get shows", func() {
+	It("is Ready in observe, and has the status fields that kubectl get shows", func() {
 		serving()
 		b, err := stored()
 		Expect(err).NotTo(HaveOccurred())
@@ -27,7 +27,7 @@ var _ = Describe("a station that compiles", func() {
 		Expect([]any{station, skill, playbook}).To(HaveEach(HaveField("Finalizers", BeEmpty())))
 	})
 
-	It("takes a change with no restart", func() {
+	It("serves a change without a restart", func() {
 		serving()
 		edit(playbook, func() { playbook.Spec.Goal = "the order is refunded" })
 		Eventually(current(playbook)).Should(beServed())
@@ -35,7 +35,7 @@ var _ = Describe("a station that compiles", func() {
 		Expect(deployment()).To(HaveField("Generation", int64(1)))
 	})
 
-	It("is not Ready in a generation that the gateway has yet to load", func() {
+	It("is not Ready in a generation that the gateway has not loaded yet", func() {
 		g := serving()
 		g.with(func() { g.frozen = true })
 		edit(playbook, func() { playbook.Spec.Goal = "the order is refunded" })
@@ -43,7 +43,7 @@ var _ = Describe("a station that compiles", func() {
 		Consistently(current(skill)).Should(beServed())
 	})
 
-	It("says which tool a server lacks, and blames no skill for a silent server", func() {
+	It("reports a missing tool, and reports Unknown for a server that does not answer", func() {
 		g := serving()
 		g.with(func() { g.report.Upstreams = []status.Upstream{{Name: "orders", Message: "connection refused"}} })
 		Eventually(current(skill)).Should(have("ToolsResolved", "Unknown", "UpstreamUnavailable", "connection refused"))
@@ -82,25 +82,25 @@ var _ = Describe("a station that no longer compiles", func() {
 
 	BeforeEach(func() {
 		serving()
-		edit(playbook, func() { playbook.Spec = testenv.Playbook(ns, "return", "refund", "print").Spec })
+		edit(playbook, func() { playbook.Spec = fixture.Playbook(ns, "return", "refund", "print").Spec })
 		Eventually(current(playbook)).Should(have("Accepted", "False", "UnknownSkill", `spec.tasks\[1\].skill`))
 	})
 
-	It("keeps the last good bundle whole, until it is mended", func() {
-		bystander := testenv.Skill(ns, "wrap")
+	It("keeps the last good bundle whole, until it is fixed", func() {
+		bystander := fixture.Skill(ns, "wrap")
 		given(bystander)
 		Eventually(current(bystander)).Should(have("Ready", "False", "HeldBack", `Playbook "return" is refused with UnknownSkill`))
 		Eventually(current(station)).Should(have("Ready", "True", "ServingLastGood"))
 		Expect(stored()).To(And(withSkills(Not(withdrawn)), HaveField("Playbooks", ConsistOf(HaveField("Spec.Tasks", HaveLen(1))))))
 		Eventually(events).Should(ContainElement(HavePrefix("Warning UnknownSkill return")))
 
-		given(testenv.Skill(ns, "print"))
+		given(fixture.Skill(ns, "print"))
 		Eventually(current(playbook)).Should(beServed())
 		Eventually(current(bystander)).Should(beServed())
 		Expect(stored()).To(HaveField("Skills", HaveLen(3)))
 	})
 
-	It("withdraws a suspended Skill at once, and gives nothing back", func() {
+	It("withdraws a suspended Skill immediately, and does not restore it", func() {
 		edit(skill, func() { skill.Spec.Suspend = true })
 		Eventually(stored).Should(withSkills(withdrawn))
 		edit(skill, func() { skill.Spec.Suspend = false })
@@ -108,14 +108,14 @@ var _ = Describe("a station that no longer compiles", func() {
 		Expect(stored()).To(withSkills(withdrawn))
 	})
 
-	It("withdraws a deleted Skill at once", func() {
+	It("withdraws a deleted Skill immediately", func() {
 		Expect(cluster.Delete(ctx, skill)).To(Succeed())
 		Eventually(stored).Should(withSkills(withdrawn))
 	})
 
-	It("holds callers to a new auth as well as the old one, takes a lower maxMode at once, and takes no other change", func() {
+	It("requires both the old and the new auth, applies a lower maxMode immediately, and applies no other change", func() {
 		edit(station, func() {
-			station.Spec.Auth.Tokens = []v1alpha1.Token{testenv.Token("kiosk")}
+			station.Spec.Auth.Tokens = []v1alpha1.Token{fixture.Token("kiosk")}
 			station.Spec.Guidance.MaxMode, station.Spec.Language = "suggest", "fr"
 		})
 		Eventually(stored).Should(And(HaveField("PendingAuth", &station.Spec.Auth), HaveField("Station.Spec", And(
@@ -126,20 +126,20 @@ var _ = Describe("a station that no longer compiles", func() {
 		Expect(stored()).To(HaveField("Station.Spec.Guidance.MaxMode", "suggest"))
 	})
 
-	It("drops the pending auth when it is undone, and serves it alone once the station compiles", func() {
-		kiosk := []v1alpha1.Token{testenv.Token("kiosk")}
+	It("drops the pending auth when it is undone, and serves only the new auth once the station compiles", func() {
+		kiosk := []v1alpha1.Token{fixture.Token("kiosk")}
 		edit(station, func() { station.Spec.Auth.Tokens = kiosk })
 		Eventually(stored).Should(HaveField("PendingAuth", Not(BeNil())))
 		edit(station, func() { station.Spec.Auth.Tokens = nil })
 		Eventually(stored).Should(HaveField("PendingAuth", BeNil()))
 
 		edit(station, func() { station.Spec.Auth.Tokens = kiosk })
-		given(testenv.Skill(ns, "print"))
+		given(fixture.Skill(ns, "print"))
 		Eventually(stored).Should(And(HaveField("PendingAuth", BeNil()), HaveField("Station.Spec.Auth.Tokens", kiosk)))
 	})
 
-	It("serves no skill under an auth that is itself refused", func() {
-		edit(station, func() { station.Spec.Auth.Tokens = []v1alpha1.Token{testenv.Token("kiosk"), testenv.Token("kiosk")} })
+	It("serves no skill if the new auth is refused", func() {
+		edit(station, func() { station.Spec.Auth.Tokens = []v1alpha1.Token{fixture.Token("kiosk"), fixture.Token("kiosk")} })
 		Eventually(stored).Should(And(withSkills(withdrawn), HaveField("PendingAuth.Tokens", HaveLen(2))))
 	})
 
@@ -152,7 +152,7 @@ var _ = Describe("a station that no longer compiles", func() {
 var _ = It("a new write with no Playbook waits for one, and is then served", func() {
 	serving()
 	applied := time.Now()
-	given(testenv.Skill(ns, "wrap"))
+	given(fixture.Skill(ns, "wrap"))
 	Eventually(stored).Should(HaveField("Skills", HaveLen(2)))
 	Expect(time.Since(applied)).To(BeNumerically(">=", time.Second))
 })

@@ -7,44 +7,50 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"convoy.dev/convoy/api/v1alpha1"
+	"convoy.dev/convoy/controllers/decide"
 )
 
-// longestMessage is in characters. A message may quote a tenant's or a tool server's text.
-const longestMessage = 2000
+// maxMessageLength is in characters. A limit is needed because a message may quote text from a
+// tenant or a tool server.
+const maxMessageLength = 2000
 
-// finding is what one condition should say.
-type finding struct {
+// condition is the status, reason and message to record for a condition type.
+type condition struct {
 	status          metav1.ConditionStatus
 	reason, message string
 }
 
-func yes(reason, message string) finding { return finding{metav1.ConditionTrue, reason, message} }
-func no(reason, message string) finding  { return finding{metav1.ConditionFalse, reason, message} }
-
-func notObserved() finding {
-	return finding{metav1.ConditionUnknown, v1alpha1.ReasonNotObserved, "the gateway has not reported on this yet"}
+func isTrue(reason, message string) condition {
+	return condition{metav1.ConditionTrue, reason, message}
+}
+func isFalse(reason, message string) condition {
+	return condition{metav1.ConditionFalse, reason, message}
 }
 
-// set records a finding about the observed generation. The transition time moves only with the status.
-func set(observed *v1alpha1.Observed, conditionType string, f finding) {
+var notObserved = condition{metav1.ConditionUnknown, v1alpha1.ReasonNotObserved, decide.NotObservedMessage}
+
+// setCondition records a condition for the observed generation. The transition time changes only
+// when the status does.
+func setCondition(observed *v1alpha1.Observed, conditionType string, value condition) {
 	meta.SetStatusCondition(&observed.Conditions, metav1.Condition{
-		Type: conditionType, Status: f.status, Reason: f.reason, Message: fmt.Sprintf("%.*s", longestMessage, f.message),
+		Type: conditionType, Status: value.status, Reason: value.reason, Message: fmt.Sprintf("%.*s", maxMessageLength, value.message),
 		ObservedGeneration: observed.ObservedGeneration,
 	})
 }
 
-// standing returns what a condition already says about the observed generation, if anything.
-func standing(observed *v1alpha1.Observed, conditionType string) (finding, bool) {
-	condition := meta.FindStatusCondition(observed.Conditions, conditionType)
-	if condition == nil || condition.ObservedGeneration != observed.ObservedGeneration {
-		return finding{}, false
+// currentCondition returns the recorded condition, if there is one for the observed generation.
+func currentCondition(observed *v1alpha1.Observed, conditionType string) (condition, bool) {
+	c := meta.FindStatusCondition(observed.Conditions, conditionType)
+	if c == nil || c.ObservedGeneration != observed.ObservedGeneration {
+		return condition{}, false
 	}
-	return finding{condition.Status, condition.Reason, condition.Message}, true
+	return condition{c.Status, c.Reason, c.Message}, true
 }
 
-// keep leaves a condition that is about the observed generation, and makes any other unknown.
-func keep(observed *v1alpha1.Observed, conditionType string) {
-	if _, stands := standing(observed, conditionType); !stands {
-		set(observed, conditionType, notObserved())
+// keepCondition leaves a condition unchanged if it describes the observed generation, and otherwise
+// sets it to Unknown.
+func keepCondition(observed *v1alpha1.Observed, conditionType string) {
+	if _, found := currentCondition(observed, conditionType); !found {
+		setCondition(observed, conditionType, notObserved)
 	}
 }

@@ -27,31 +27,36 @@ const (
 	secretsDir = "/etc/convoy/secrets" //nolint:gosec // A path, not a credential.
 
 	adminTokenKey = "token"
-	// annotationPodSpec tells the pod of the current template from one that is about to be replaced.
+	// annotationPodSpec holds a hash of the pod spec, which tells current pods from outdated ones.
 	annotationPodSpec = "convoy.dev/pod-spec"
 	nonRootUser       = 65532
-	// minGraceSeconds is the shortest grace period of a pod, and graceMarginSeconds what it has beyond
-	// the longest upstream timeout: to linger, to store the call's outcome and to answer.
+	// minGraceSeconds is the shortest termination grace period. graceMarginSeconds is added to the longest
+	// upstream timeout, to leave time to run the preStop hook, store the call's outcome and respond.
 	minGraceSeconds, graceMarginSeconds = 90, 30
-	// lingerSeconds is how long a pod goes on answering, while the Service drops it.
-	lingerSeconds = 5
-	// defaultMemory covers the largest training, beside the model in service and a busy gateway.
+	// preStopSeconds is how long a terminating pod keeps serving while it is removed from the Service.
+	preStopSeconds = 5
+	// defaultMemory is enough for the largest training run, plus the model in service and a busy gateway.
 	defaultMemory = "512Mi"
+	// goMemoryShare is the fraction of the container's memory limit that becomes GOMEMLIMIT: 320 MiB of
+	// 512 MiB. The rest is for SQLite and the binary, which the Go runtime does not count, and for
+	// peaks, because GOMEMLIMIT is a soft limit.
+	goMemoryShare = 5.0 / 8
 )
 
-// secretsToMount lists the Secrets that the served bundle names. Only admission has checked who
-// named them, and a ConfigMap can be edited, so each must be in the Station or be mounted already.
+// secretsToMount returns the Secrets that the served bundle refers to. Only admission checks that a
+// user may read a Secret, and the bundle's ConfigMap can be edited without admission. So a Secret
+// is mounted only if the Station also refers to it, or if it is already mounted.
 func secretsToMount(station *v1alpha1.Station, served *bundle.Bundle, found *appsv1.Deployment) []string {
 	if served == nil {
 		return nil
 	}
-	vouched := secretNames(&station.Spec)
+	allowed := secretNames(&station.Spec)
 	for _, volume := range found.Spec.Template.Spec.Volumes {
 		if volume.Secret != nil && volume.Name == secretVolume(volume.Secret.SecretName) {
-			vouched.Insert(volume.Secret.SecretName)
+			allowed.Insert(volume.Secret.SecretName)
 		}
 	}
-	return sets.List(secretNames(&served.Station.Spec).Intersection(vouched))
+	return sets.List(secretNames(&served.Station.Spec).Intersection(allowed))
 }
 
 func secretNames(spec *v1alpha1.StationSpec) sets.Set[string] {
@@ -62,20 +67,21 @@ func secretNames(spec *v1alpha1.StationSpec) sets.Set[string] {
 	return names
 }
 
-// secretVolume is hashed, since a Secret's name may be too long for a volume's, or hold dots.
-func secretVolume(secret string) string { return "secret-" + digest(secret) }
+// secretVolume returns the name of a Secret's volume. It uses a hash because a Secret's name may
+// contain dots or be too long for a volume name.
+func secretVolume(secret string) string { return "secret-" + shortHash(secret) }
 
-func digest(value any) string {
+func shortHash(value any) string {
 	hash := sha256.New()
-	_ = json.NewEncoder(hash).Encode(value) //nolint:errchkjson // Strings and apply configurations always encode.
+	_ = json.NewEncoder(hash).Encode(value) //nolint:errchkjson // Encoding a string or an apply configuration cannot fail.
 	return hex.EncodeToString(hash.Sum(nil)[:8])
 }
 
-// deployment has no pod while there is nothing to serve: one that held on to an older bundle could
-// no longer be told of a withdrawal.
+// deployment returns the gateway's Deployment. It has zero replicas while there is nothing to
+// serve, because a pod that kept an older bundle would not learn that a permission was taken away.
 func (w workload) deployment() *appsv1ac.DeploymentApplyConfiguration {
 	strategy := appsv1ac.DeploymentStrategy().WithType(appsv1.RecreateDeploymentStrategyType)
-	if w.rolls() {
+	if w.canRoll() {
 		strategy.WithType(appsv1.RollingUpdateDeploymentStrategyType).WithRollingUpdate(
 			appsv1ac.RollingUpdateDeployment().WithMaxUnavailable(intstr.FromInt32(0)).WithMaxSurge(intstr.FromInt32(1)))
 	}
@@ -84,11 +90,11 @@ func (w workload) deployment() *appsv1ac.DeploymentApplyConfiguration {
 		WithReplicas(w.replicas).WithStrategy(strategy).WithRevisionHistoryLimit(1).
 		WithSelector(metav1ac.LabelSelector().WithMatchLabels(podLabels(w.station.Name))).
 		WithTemplate(corev1ac.PodTemplateSpec().WithLabels(podLabels(w.station.Name)).
-			WithAnnotations(map[string]string{annotationPodSpec: digest(pod)}).WithSpec(pod)))
+			WithAnnotations(map[string]string{annotationPodSpec: shortHash(pod)}).WithSpec(pod)))
 }
 
-// graceSeconds is a grace period in which a call that has just started can time out. It changes only
-// with timeouts of over a minute, since a change replaces the pods.
+// graceSeconds returns a termination grace period that is long enough for a call that has just
+// started to time out. Changing it replaces the pods, so only timeouts of over a minute affect it.
 func graceSeconds(upstreams []v1alpha1.Upstream) int64 {
 	seconds := int64(minGraceSeconds)
 	for _, upstream := range upstreams {
@@ -97,8 +103,8 @@ func graceSeconds(upstreams []v1alpha1.Upstream) int64 {
 	return seconds
 }
 
-// rolls reports whether old and new pods can share the store, and so run side by side.
-func (w workload) rolls() bool { return w.storage.Postgres != nil }
+// canRoll reports whether old and new pods can share the store, which a rolling update requires.
+func (w workload) canRoll() bool { return w.storage.Postgres != nil }
 
 func (w workload) podSpec() *corev1ac.PodSpecApplyConfiguration {
 	container := w.container()
@@ -116,9 +122,9 @@ func (w workload) podSpec() *corev1ac.PodSpecApplyConfiguration {
 	}
 	afterSignal := w.graceSeconds
 	if database := w.storage.Postgres; database != nil {
-		afterSignal -= lingerSeconds // The grace period starts before the hook.
+		afterSignal -= preStopSeconds // The preStop hook uses up part of the grace period.
 		container.WithArgs("--postgres-secret="+database.SecretKeyRef.Name, "--postgres-key="+database.SecretKeyRef.Key).
-			WithLifecycle(corev1ac.Lifecycle().WithPreStop(corev1ac.LifecycleHandler().WithSleep(corev1ac.SleepAction().WithSeconds(lingerSeconds))))
+			WithLifecycle(corev1ac.Lifecycle().WithPreStop(corev1ac.LifecycleHandler().WithSleep(corev1ac.SleepAction().WithSeconds(preStopSeconds))))
 	} else {
 		container.WithArgs("--store=" + path.Join(dataDir, "convoy.db"))
 		mount("data", dataDir, corev1ac.Volume().WithPersistentVolumeClaim(
@@ -128,10 +134,14 @@ func (w workload) podSpec() *corev1ac.PodSpecApplyConfiguration {
 	if endpoint := w.operator.TracesEndpoint; endpoint != "" {
 		container.WithEnv(corev1ac.EnvVar().WithName(TracesVariable).WithValue(endpoint))
 	}
+	if mebibytes := goMemoryLimit(w.station.Spec.Runtime.Resources.Limits.Memory); mebibytes > 0 {
+		container.WithEnv(corev1ac.EnvVar().WithName("GOMEMLIMIT").WithValue(fmt.Sprintf("%dMiB", mebibytes)))
+	}
 	mount("tmp", "/tmp", corev1ac.Volume().WithEmptyDir(corev1ac.EmptyDirVolumeSource().WithSizeLimit(resource.MustParse("1Gi"))))
 	mount("admin", adminDir, corev1ac.Volume().WithSecret(corev1ac.SecretVolumeSource().
 		WithSecretName(adminSecretName(w.station.Name)).WithItems(corev1ac.KeyToPath().WithKey(adminTokenKey).WithPath(adminTokenKey))))
-	// Optional, or the kubelet would keep the files of a deleted Secret, and its tokens would still work.
+	// The volumes are optional because the kubelet would otherwise keep the files of a deleted Secret,
+	// and its tokens would still work.
 	for _, secret := range w.secrets {
 		mount(secretVolume(secret), path.Join(secretsDir, secret),
 			corev1ac.Volume().WithSecret(corev1ac.SecretVolumeSource().WithSecretName(secret).WithOptional(true)))
@@ -141,8 +151,8 @@ func (w workload) podSpec() *corev1ac.PodSpecApplyConfiguration {
 	}
 	for _, t := range w.station.Spec.Runtime.Tolerations {
 		pod.WithTolerations(&corev1ac.TolerationApplyConfiguration{
-			Key: unlessZero(t.Key), Operator: unlessZero(t.Operator), Value: unlessZero(t.Value),
-			Effect: unlessZero(t.Effect), TolerationSeconds: t.TolerationSeconds,
+			Key: nilIfZero(t.Key), Operator: nilIfZero(t.Operator), Value: nilIfZero(t.Value),
+			Effect: nilIfZero(t.Effect), TolerationSeconds: t.TolerationSeconds,
 		})
 	}
 	return pod.WithContainers(container)
@@ -174,14 +184,24 @@ func (w workload) container() *corev1ac.ContainerApplyConfiguration {
 }
 
 func (w workload) resources() *corev1ac.ResourceRequirementsApplyConfiguration {
-	asked := w.station.Spec.Runtime.Resources
-	if asked == (v1alpha1.Resources{}) {
-		asked.Requests.CPU = new(resource.MustParse("50m"))
+	wanted := w.station.Spec.Runtime.Resources
+	if wanted == (v1alpha1.Resources{}) {
+		wanted.Requests.CPU = new(resource.MustParse("50m"))
 	}
-	if asked.Requests.Memory == nil && asked.Limits.Memory == nil { // Kubernetes requests a limit that has no request.
-		asked.Requests.Memory = new(resource.MustParse(defaultMemory))
+	if wanted.Requests.Memory == nil && wanted.Limits.Memory == nil { // Kubernetes defaults a missing request to the limit.
+		wanted.Requests.Memory = new(resource.MustParse(defaultMemory))
 	}
-	return &corev1ac.ResourceRequirementsApplyConfiguration{Requests: resourceList(asked.Requests), Limits: resourceList(asked.Limits)}
+	return &corev1ac.ResourceRequirementsApplyConfiguration{Requests: resourceList(wanted.Requests), Limits: resourceList(wanted.Limits)}
+}
+
+// goMemoryLimit returns the GOMEMLIMIT for a container's memory limit, in whole MiB. It returns 0 if
+// there is no limit, and the gateway then uses its own default.
+func goMemoryLimit(limit *resource.Quantity) int64 {
+	if limit == nil {
+		return 0
+	}
+	// A quantity can exceed the range of an int64, and Go does not start with such a GOMEMLIMIT.
+	return int64(min(limit.AsApproximateFloat64()*goMemoryShare/(1<<20), math.MaxInt32))
 }
 
 func resourceList(amounts v1alpha1.Amounts) *corev1.ResourceList {
@@ -199,7 +219,7 @@ func resourceList(amounts v1alpha1.Amounts) *corev1.ResourceList {
 	return &list
 }
 
-func unlessZero[T comparable](value T) *T {
+func nilIfZero[T comparable](value T) *T {
 	var zero T
 	if value == zero {
 		return nil

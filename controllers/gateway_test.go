@@ -17,24 +17,24 @@ import (
 	"convoy.dev/convoy/internal/bundle"
 	"convoy.dev/convoy/runtime/guidance/calibration"
 	"convoy.dev/convoy/runtime/protocol/status"
-	"convoy.dev/convoy/test/testenv"
+	"convoy.dev/convoy/test/testenv/fixture"
 )
 
-// gateway stands for a station's pod. It watches the bundle with the pod's own rights, and reports
-// what a spec tells it to.
+// gateway is a fake of a station's pod. It watches the bundle with the pod's own permissions, and
+// reports what a spec tells it to.
 type gateway struct {
 	pod *corev1.Pod
 
 	mu     sync.Mutex
 	report status.Report
-	// frozen keeps it from loading a bundle, and answer replaces its report.
+	// frozen stops it from loading bundles. If answer is set, it handles requests for the report.
 	frozen bool
 	answer http.HandlerFunc
-	// token is the last one that it was shown.
+	// token is the last bearer token that it received.
 	token string
 }
 
-// startGateway does the work of the Deployment's controller and of the kubelet.
+// startGateway does the work of the Deployment controller and the kubelet.
 func startGateway() *gateway {
 	GinkgoHelper()
 	g := &gateway{report: status.Report{Upstreams: []status.Upstream{{Name: "orders", Listed: true}}}}
@@ -52,7 +52,7 @@ func startGateway() *gateway {
 	api := corev1client.NewForConfigOrDie(cluster.As("system:serviceaccount:" + ns + ":" + g.pod.Spec.ServiceAccountName))
 	watching, stop := context.WithCancel(ctx)
 	DeferCleanup(stop)
-	go bundle.Watch(watching, api, ns, testenv.Shop, func(b *bundle.Bundle, err error) {
+	go bundle.Watch(watching, api, ns, fixture.Shop, func(b *bundle.Bundle, err error) {
 		g.with(func() {
 			if err == nil && !g.frozen {
 				g.report.Revision, g.report.Mode = b.Revision(), b.Mode

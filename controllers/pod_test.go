@@ -12,10 +12,14 @@ import (
 	"convoy.dev/convoy/runtime/protocol/status"
 )
 
+func memory(quantity string) v1alpha1.Amounts {
+	return v1alpha1.Amounts{Memory: new(resource.MustParse(quantity))}
+}
+
 var _ = Describe("a gateway's pod", func() {
 	database := &v1alpha1.Postgres{SecretKeyRef: v1alpha1.SecretKeyRef{Name: "db", Key: "uri"}}
 
-	DescribeTable("has a grace period that covers the longest timeout, and is told what is left of it at SIGTERM",
+	DescribeTable("has a grace period that covers the longest timeout, and is told how much of it remains at SIGTERM",
 		func(timeout time.Duration, postgres *v1alpha1.Postgres, seconds int, told string) {
 			station.Spec.Upstreams[0].Timeout.Duration, station.Spec.Storage.Postgres = timeout, postgres
 			pod := serving().pod.Spec
@@ -23,20 +27,39 @@ var _ = Describe("a gateway's pod", func() {
 			Expect(pod.Containers[0].Args).To(ContainElement("--grace-period=" + told))
 		},
 		Entry("with a short timeout", 30*time.Second, nil, 90, "90s"),
-		Entry("with a long one", 5*time.Minute, nil, 330, "330s"),
-		Entry("when it lingers first", 5*time.Minute, database, 330, "325s"),
+		Entry("with a long timeout", 5*time.Minute, nil, 330, "330s"),
+		Entry("with a preStop hook", 5*time.Minute, database, 330, "325s"),
 	)
 
-	DescribeTable("requests the memory of a training unless the Station sizes it", func(limits v1alpha1.Amounts, memory string) {
+	DescribeTable("requests enough memory for training, unless the Station sets its memory", func(limits v1alpha1.Amounts, want string) {
 		station.Spec.Runtime.Resources.Limits = limits
-		Expect(serving().pod.Spec.Containers[0].Resources.Requests).To(HaveKeyWithValue(corev1.ResourceMemory, resource.MustParse(memory)))
+		Expect(serving().pod.Spec.Containers[0].Resources.Requests).To(HaveKeyWithValue(corev1.ResourceMemory, resource.MustParse(want)))
 	},
 		Entry("by default", v1alpha1.Amounts{}, "512Mi"),
-		Entry("beside a limit on CPU", v1alpha1.Amounts{CPU: new(resource.MustParse("1"))}, "512Mi"),
-		Entry("not past a limit on memory", v1alpha1.Amounts{Memory: new(resource.MustParse("256Mi"))}, "256Mi"),
+		Entry("with a CPU limit", v1alpha1.Amounts{CPU: new(resource.MustParse("1"))}, "512Mi"),
+		Entry("with a memory limit", memory("256Mi"), "256Mi"),
 	)
 
-	It("has its Station warn of a filling volume, and stay Ready", func() {
+	DescribeTable("gets GOMEMLIMIT from its memory limit", func(resources v1alpha1.Resources, want ...string) {
+		station.Spec.Runtime.Resources = resources
+		var values []string
+		for _, variable := range serving().pod.Spec.Containers[0].Env {
+			if variable.Name == "GOMEMLIMIT" {
+				values = append(values, variable.Value)
+			}
+		}
+		Expect(values).To(ConsistOf(want))
+	},
+		Entry("as five eighths of the limit", v1alpha1.Resources{Limits: memory("512Mi")}, "320MiB"),
+		Entry("whatever the request is", v1alpha1.Resources{Requests: memory("128Mi"), Limits: memory("1.5Gi")}, "960MiB"),
+		Entry("rounded down to whole MiB", v1alpha1.Resources{Limits: memory("1G")}, "596MiB"),
+		Entry("within the range that Go accepts", v1alpha1.Resources{Limits: memory("1e30")}, "2147483647MiB"),
+		Entry("but not by default", v1alpha1.Resources{}),
+		Entry("but not from a request", v1alpha1.Resources{Requests: memory("1Gi")}),
+		Entry("but not from a limit of zero, which means no limit", v1alpha1.Resources{Limits: memory("0")}),
+	)
+
+	It("reports a filling volume on its Station, which stays Ready", func() {
 		g := serving()
 		report := func(available int64) {
 			g.with(func() {

@@ -18,7 +18,7 @@ import (
 
 func beIn(mode string) types.GomegaMatcher { return HaveField("Status.Guidance.MaxMode", mode) }
 
-var _ = Describe("the mode in force", func() {
+var _ = Describe("a station's mode", func() {
 	promoted := func() *gateway {
 		GinkgoHelper()
 		g := serving()
@@ -49,7 +49,7 @@ var _ = Describe("the mode in force", func() {
 		Expect(stored()).To(HaveField("Mode", calibration.Observe))
 	})
 
-	It("rises no higher than the spec's ceiling", func() {
+	It("rises no higher than spec.guidance.maxMode", func() {
 		station.Spec.Guidance.MaxMode = "suggest"
 		Eventually(promoted().mode).Should(Equal(calibration.Suggest))
 	})
@@ -62,7 +62,7 @@ var _ = Describe("the mode in force", func() {
 		Eventually(events).Should(ContainElement(MatchRegexp(`^Warning Demoted shop: from enforce to observe: .*100 of 150 right`)))
 	})
 
-	It("falls with the ceiling, and never rises, while no pod answers", func() {
+	It("falls with spec.guidance.maxMode, and never rises, while no pod answers", func() {
 		g := promoted()
 		g.stop()
 		Eventually(current(station)).Should(And(have("RuntimeAvailable", "False", "PodNotReady"), beIn("enforce")))
@@ -88,7 +88,7 @@ var _ = Describe("the mode in force", func() {
 		Consistently(current(station)).Should(beIn("observe"))
 	})
 
-	It("stays while a restarted gateway weighs its evidence, and falls if that fails", func() {
+	It("stays while a restarted gateway evaluates its evidence, and falls if that fails", func() {
 		g := promoted()
 		g.with(func() { g.report.Doors, g.report.Model.Pending = nil, true })
 		edit(playbook, func() { playbook.Spec.Goal = "the order is refunded" })
@@ -116,7 +116,7 @@ var _ = Describe("the mode in force", func() {
 		Eventually(stored).Should(HaveField("Mode", calibration.Observe))
 	})
 
-	It("needs no evidence under promotion: unchecked, says so, and ends with it even on a broken station", func() {
+	It("needs no evidence under promotion: unchecked, says so, and falls when that setting is removed, even on a broken station", func() {
 		station.Spec.Calibration.Promotion = "unchecked"
 		g := serving()
 		Eventually(current(station)).Should(And(beIn("enforce"), HaveField("Status.Guidance.Message", HavePrefix("nothing was proved"))))
@@ -140,7 +140,7 @@ var _ = Describe("the mode in force", func() {
 		Eventually(current(station)).Should(And(have("RuntimeAvailable", "False", "NoAnswer", want), beIn("observe")))
 	},
 		Entry("a redirect", http.StatusFound, "", "HTTP 302"),
-		Entry("a page", http.StatusOK, "<html>", "not a status"),
+		Entry("an HTML page", http.StatusOK, "<html>", "not a status"),
 		Entry("a negative count", http.StatusOK, `{"doors": [{"door": "write", "rooms": 200, "right": 9, "wrong": -99}]}`, "negative count"),
 	)
 

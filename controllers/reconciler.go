@@ -9,6 +9,7 @@ import (
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	corev1ac "k8s.io/client-go/applyconfigurations/core/v1"
 	"k8s.io/client-go/tools/events"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/log"
@@ -16,23 +17,25 @@ import (
 
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/compiler"
+	"convoy.dev/convoy/controllers/decide"
 	"convoy.dev/convoy/internal/bundle"
 	"convoy.dev/convoy/internal/stationobjects"
 )
 
-// cacheLag is the wait after a write that was decided on a stale read.
+// cacheLag is how long to wait for the cache to catch up after a write conflict.
 const cacheLag = 100 * time.Millisecond
 
 type reconciler struct {
-	client   client.Client
-	live     client.Reader
-	events   events.EventRecorder
-	operator Operator
-	gateways *observer
-	bursts   bursts
+	client    client.Client
+	apiReader client.Reader
+	events    events.EventRecorder
+	operator  Operator
+	gateways  *poller
+	debounce  *debouncer
 }
 
-// Reconcile takes one station, with its Skills and Playbooks, whether or not the Station exists.
+// Reconcile reconciles one station together with its Skills and Playbooks, even if the Station
+// object does not exist.
 func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (reconcile.Result, error) {
 	key := request.NamespacedName
 	in, err := stationobjects.Gather(ctx, r.client, key)
@@ -41,8 +44,8 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 	if in.Station == nil {
 		r.gateways.forget(key)
-		r.bursts.forget(key)
-		return retryIfStale(r.writeStatuses(ctx, in, state{choice: choose(in, nil)}))
+		r.debounce.forget(key)
+		return retryIfStale(r.writeStatuses(ctx, in, state{Choice: decide.Choose(in, nil)}))
 	}
 
 	s, err := r.serve(ctx, in)
@@ -50,10 +53,10 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return retryIfStale(err)
 	}
 	if apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
-		return reconcile.Result{}, nil // The Station is about to go too.
+		return reconcile.Result{}, nil // The Station is about to be deleted with its namespace.
 	}
-	if s.settling > 0 && err == nil {
-		return reconcile.Result{RequeueAfter: s.settling}, nil
+	if s.debounceDelay > 0 && err == nil {
+		return reconcile.Result{RequeueAfter: s.debounceDelay}, nil
 	}
 	if err != nil {
 		s.runtime = applyFailure(err)
@@ -62,8 +65,8 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 		return retryIfStale(statusErr)
 	}
 	if s.runtime.reason == v1alpha1.ReasonNameTaken || s.starting && err == nil {
-		// Neither a foreign object nor the admin Secret is watched.
-		return reconcile.Result{RequeueAfter: retryAtMost}, nil
+		// Poll, because the controller watches neither objects of other owners nor the admin Secret.
+		return reconcile.Result{RequeueAfter: maxRetryDelay}, nil
 	}
 	return reconcile.Result{}, err
 }
@@ -75,64 +78,65 @@ func retryIfStale(err error) (reconcile.Result, error) {
 	return reconcile.Result{}, err
 }
 
-// serve puts the station in service, and says how far it got, even with an error.
+// serve writes the station's bundle and workload. The state that it returns is valid even with an
+// error, and records how far it got.
 func (r *reconciler) serve(ctx context.Context, in compiler.Input) (state, error) {
 	station, key := in.Station, client.ObjectKeyFromObject(in.Station)
-	k := keeper{client: r.client, live: r.live, station: station}
+	a := applier{client: r.client, apiReader: r.apiReader, station: station}
 	var (
 		configMap  corev1.ConfigMap
 		deployment appsv1.Deployment
 		pods       corev1.PodList
 	)
-	if err := k.find(ctx, bundle.ConfigMapName(key.Name), &configMap); err != nil {
-		return state{choice: choose(in, nil).unserved()}, err
+	if err := a.find(ctx, bundle.ConfigMapName(key.Name), &configMap); err != nil {
+		return state{Choice: decide.Choice{Findings: decide.Choose(in, nil).Findings}}, err
 	}
-	// Neither of these two may keep the bundle from being written.
+	// A failure of these reads must not prevent the bundle from being written.
 	readErr := errors.Join(
-		k.find(ctx, gatewayName(key.Name), &deployment),
+		a.find(ctx, gatewayName(key.Name), &deployment),
 		r.client.List(ctx, &pods, client.InNamespace(key.Namespace), client.MatchingLabels(podLabels(key.Name))),
 	)
 
 	lastGood := readBundle(ctx, &configMap)
-	s := state{choice: choose(in, lastGood)}
-	if s.settling = r.bursts.hold(key, s.choice, lastGood, time.Now()); s.settling > 0 {
-		s.choice = narrowed(in, lastGood, s.findings)
+	s := state{Choice: decide.Choose(in, lastGood)}
+	if s.debounceDelay = r.debounce.delay(key, s.Choice, lastGood, time.Now()); s.debounceDelay > 0 {
+		s.Choice = decide.Fallback(in, lastGood, s.Findings)
 	}
-	w := newWorkload(r.operator, station, s.bundle, &deployment)
-	f := w.fleet(pods.Items)
-	if s.bundle == nil || len(f.serving) == 0 {
+	w := newWorkload(r.operator, station, s.Bundle, &deployment)
+	podStates := w.summarizePods(pods.Items)
+	if s.Bundle == nil || len(podStates.serving) == 0 {
 		r.gateways.forget(key)
-		s.runtime = podFailure(s.bundle != nil, &deployment, pods.Items)
+		s.runtime = podFailure(s.Bundle != nil, &deployment, pods.Items)
 	} else {
-		s.hearing = hear(r.gateways.latest(key, f.serving, s.revision), s.revision)
+		s.replicaStatus = summarize(r.gateways.latest(key, podStates.serving, s.Revision), s.Revision)
 	}
-	if s.starting = f.starting > 0; f.outdated > 0 {
-		s.rollout = cmp.Or(hindrance(&deployment, pods.Items), "older pods are being replaced")
+	if s.starting = podStates.starting > 0; podStates.outdated > 0 {
+		s.rollout = cmp.Or(startFailure(&deployment, pods.Items), "older pods are being replaced")
 	}
 
-	if s.bundle != nil {
-		promoted := promote(station, s.bundle, lastGood, s.report)
-		s.bundle.Mode = promoted.Mode
-		// First, so that what takes rights away waits for no other object.
-		if err := k.keepBundle(ctx, &configMap, w.configMap(s.bundle)); err != nil {
-			return state{choice: s.unserved()}, err
+	if s.Bundle != nil {
+		promoted := decide.Promote(station, s.Bundle, lastGood, s.report)
+		s.Bundle.Mode = promoted.Mode
+		// Write the bundle first, so that taking a permission away never waits for another object.
+		if err := apply(ctx, a, &configMap, w.configMap(s.Bundle), corev1ac.ExtractConfigMap); err != nil {
+			return state{Choice: decide.Choice{Findings: s.Findings}}, err
 		}
 		s.promotion = &promoted
 	}
-	if readErr != nil || s.settling > 0 {
+	if readErr != nil || s.debounceDelay > 0 {
 		return s, readErr
 	}
-	return s, k.keepWorkload(ctx, w, &deployment, s.starting || deployment.UID == "")
+	return s, a.applyWorkload(ctx, w, &deployment, s.starting || deployment.UID == "")
 }
 
-// readBundle returns nil if there is no last good bundle.
+// readBundle returns the last good bundle, or nil if there is none or it cannot be decoded.
 func readBundle(ctx context.Context, configMap *corev1.ConfigMap) *bundle.Bundle {
 	if configMap.UID == "" {
 		return nil
 	}
 	b, err := bundle.Decode(configMap.BinaryData[bundle.Key])
 	if err != nil {
-		log.FromContext(ctx).Error(err, "Passing over the last good bundle")
+		log.FromContext(ctx).Error(err, "Ignoring the last good bundle because it cannot be decoded")
 	}
 	return b
 }

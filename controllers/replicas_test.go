@@ -15,7 +15,7 @@ import (
 
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/runtime/protocol/status"
-	"convoy.dev/convoy/test/testenv"
+	"convoy.dev/convoy/test/testenv/fixture"
 )
 
 var _ = Describe("a station of two replicas on PostgreSQL", func() {
@@ -31,7 +31,7 @@ var _ = Describe("a station of two replicas on PostgreSQL", func() {
 		Eventually(current(station)).Should(have("RuntimeAvailable", "True", "Available", "2"))
 	})
 
-	It("rolls, and has a budget and no claim, until it moves to a volume", func() {
+	It("uses rolling updates, and has a PodDisruptionBudget and no claim, until it moves to a volume", func() {
 		Expect(deployment()).To(HaveField("Spec.Strategy.RollingUpdate.MaxUnavailable.IntVal", BeZero()))
 		Expect(first.pod.Spec.Containers[0]).To(And(
 			HaveField("Args", ContainElements("--postgres-secret=db", "--postgres-key=uri")),
@@ -41,14 +41,14 @@ var _ = Describe("a station of two replicas on PostgreSQL", func() {
 		claim := current(&corev1.PersistentVolumeClaim{ObjectMeta: named("shop-data")})
 		Expect(claim()).Error().To(MatchError(apierrors.IsNotFound, "not found"))
 		Eventually(func(g Gomega) {
-			settled := writes.inNamespace()
+			before := writes.inNamespace()
 			edit(station, func() { station.Annotations = map[string]string{"touched": station.ResourceVersion} })
-			g.Consistently(writes.inNamespace, "300ms").Should(Equal(settled))
+			g.Consistently(writes.inNamespace, "300ms").Should(Equal(before))
 		}).Should(Succeed())
 
 		edit(station, func() { station.Spec.Storage.Postgres = nil })
 		Eventually(current(station)).Should(have("Accepted", "False", "Invalid", "spec.runtime.replicas"))
-		Expect(deployment()).To(HaveField("Generation", int64(1)), "two pods must never meet on one volume")
+		Expect(deployment()).To(HaveField("Generation", int64(1)), "two pods must never share a volume")
 
 		edit(station, func() { station.Spec.Runtime.Replicas = 1 })
 		Eventually(deployment).Should(HaveField("Spec.Strategy", appsv1.DeploymentStrategy{Type: appsv1.RecreateDeploymentStrategyType}))
@@ -56,7 +56,7 @@ var _ = Describe("a station of two replicas on PostgreSQL", func() {
 		Expect(current(budget)()).Error().To(MatchError(apierrors.IsNotFound, "not found"))
 	})
 
-	It("is Ready only once every serving replica has the change, and hears each", func() {
+	It("is Ready only once every serving replica has the change, and reports the problems of each", func() {
 		second.with(func() { second.frozen = true })
 		edit(playbook, func() { playbook.Spec.Goal = "the order is refunded" })
 		first.counts(7, 0, 0)
@@ -74,7 +74,7 @@ var _ = Describe("a station of two replicas on PostgreSQL", func() {
 	})
 
 	It("stays available, and is not Ready, while older pods lack a new Secret", func() {
-		edit(station, func() { station.Spec.Auth.Tokens = []v1alpha1.Token{testenv.Token("kiosk")} })
+		edit(station, func() { station.Spec.Auth.Tokens = []v1alpha1.Token{fixture.Token("kiosk")} })
 		Eventually(current(station)).Should(And(have("Ready", "False", "Loading", "older pods"), have("RuntimeAvailable", "True", "Available")))
 		startGateway()
 		for _, old := range []*gateway{first, second} {
@@ -85,7 +85,7 @@ var _ = Describe("a station of two replicas on PostgreSQL", func() {
 	})
 })
 
-var _ = DescribeTable("the schema keeps out a quantity that would hang the operator", func(spec string) {
+var _ = DescribeTable("the schema rejects a quantity that would hang the operator", func(spec string) {
 	given(station)
 	patch := func(quantity string) error {
 		return cluster.Patch(ctx, station, client.RawPatch(types.MergePatchType, fmt.Appendf(nil, `{"spec": `+spec+`}`, quantity)), client.DryRunAll)

@@ -1,11 +1,13 @@
-// Package controllers runs each Station: it compiles the station into a bundle, keeps the objects
-// that serve it, reads the gateway's evidence, and writes the status of all three kinds.
+// Package controllers reconciles Stations. It compiles each station into a bundle, applies the
+// objects that serve it, polls the gateway for its evidence, and writes the status of Stations,
+// Skills and Playbooks.
 package controllers
 
 import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	appsv1 "k8s.io/api/apps/v1"
@@ -45,46 +47,50 @@ import (
 
 const (
 	workers = 8
-	// retryAtMost bounds the wait for what sends no event, such as the deletion of a foreign object.
-	retryAtMost = 10 * time.Second
+	// maxRetryDelay is the longest wait for a change that produces no watch event, such as the
+	// deletion of an object that belongs to another owner.
+	maxRetryDelay = 10 * time.Second
 )
 
-// Operator is what the operator knows of its own pod.
+// Operator describes the operator's own pod and settings.
 type Operator struct {
 	Namespace, ServiceAccount string
-	// Image is also the gateways'. Tenants cannot choose it.
+	// Image is also the image of the gateways. Tenants cannot choose it.
 	Image      string
 	PullPolicy corev1.PullPolicy
-	// PullSecrets are looked for in each station's own namespace.
+	// PullSecrets name Secrets that must exist in each station's namespace.
 	PullSecrets []corev1.LocalObjectReference
 	// TracesEndpoint, if set, is where gateways send their traces.
 	TracesEndpoint string
-	// Scraper may reach each gateway's admin port, for its metrics, if it has a namespace.
+	// Scraper selects the pods that may reach each gateway's admin port to scrape metrics. It is
+	// ignored if it has no namespace.
 	Scraper Pods
 }
 
-// Pods are those of a namespace that have some labels.
+// Pods selects pods by namespace and labels.
 type Pods struct {
 	Namespace string
 	Labels    map[string]string
 }
 
-// Validate refuses what no NetworkPolicy could hold, and labels that would choose nothing.
+// Validate returns an error if the namespace or the labels are not valid in a NetworkPolicy, or if
+// there are labels but no namespace.
 func (p Pods) Validate() error {
 	if p.Namespace == "" && len(p.Labels) == 0 {
 		return nil
 	}
 	if len(validation.IsDNS1123Label(p.Namespace)) > 0 {
-		return fmt.Errorf("%q is not a namespace's name", p.Namespace)
+		return fmt.Errorf("%q is not a valid namespace name", p.Namespace)
 	}
 	_, err := labels.ValidatedSelectorFromSet(p.Labels)
 	return err
 }
 
-// TracesVariable names, to the operator and to gateways, the collector of traces.
+// TracesVariable is the environment variable that gives the operator and the gateways the address
+// of the trace collector.
 const TracesVariable = "OTEL_EXPORTER_OTLP_ENDPOINT"
 
-// NewScheme knows the three kinds and the built-in ones.
+// NewScheme returns a scheme with Convoy's kinds and the built-in Kubernetes kinds.
 func NewScheme() (*runtime.Scheme, error) {
 	scheme := runtime.NewScheme()
 	return scheme, errors.Join(clientgoscheme.AddToScheme(scheme), v1alpha1.AddToScheme(scheme))
@@ -102,10 +108,10 @@ func convoyKinds() []client.Object {
 	return []client.Object{&v1alpha1.Station{}, &v1alpha1.Skill{}, &v1alpha1.Playbook{}}
 }
 
-// CacheOptions keeps the cache to Convoy's kinds, and to the other objects that bear its label. With
-// no namespace, it watches them all.
+// CacheOptions restricts the cache to Convoy's kinds, and to other objects that have the operator's
+// label. If no namespace is given, the cache watches all namespaces.
 func CacheOptions(namespaces ...string) cache.Options {
-	options := cache.Options{ByObject: map[client.Object]cache.ByObject{}, DefaultTransform: slim}
+	options := cache.Options{ByObject: map[client.Object]cache.ByObject{}, DefaultTransform: trimForCache}
 	for _, kind := range workloadKinds() {
 		options.ByObject[kind] = cache.ByObject{Label: labels.SelectorFromSet(labels.Set{labelManagedBy: fieldManager})}
 	}
@@ -118,48 +124,46 @@ func CacheOptions(namespaces ...string) cache.Options {
 	return options
 }
 
-// slim drops what other writers keep on an object for themselves, which can double its size.
-func slim(cached any) (any, error) {
+// trimForCache removes the metadata that other field managers keep on an object, which can double
+// its size.
+func trimForCache(cached any) (any, error) {
 	object, ok := cached.(client.Object)
 	if !ok {
 		return cached, nil
 	}
-	var applied []metav1.ManagedFieldsEntry
-	for _, entry := range object.GetManagedFields() {
-		if entry.Manager == fieldManager && entry.Operation == metav1.ManagedFieldsOperationApply {
-			applied = append(applied, entry)
-		}
-	}
-	object.SetManagedFields(applied)
+	object.SetManagedFields(slices.DeleteFunc(object.GetManagedFields(), func(entry metav1.ManagedFieldsEntry) bool {
+		return entry.Manager != fieldManager || entry.Operation != metav1.ManagedFieldsOperationApply
+	}))
 	delete(object.GetAnnotations(), corev1.LastAppliedConfigAnnotation)
 	return object, nil
 }
 
-// Setup adds the controller to a manager whose cache has CacheOptions and stationobjects.Index.
+// Setup adds the controller to a manager. The manager's cache must use CacheOptions and
+// stationobjects.Index.
 func Setup(mgr manager.Manager, operator Operator) error {
-	gateways := newObserver(mgr.GetClient(), operator)
+	gateways := newPoller(mgr.GetClient(), operator)
 	b := builder.ControllerManagedBy(mgr).Named("station").
 		WatchesRawSource(source.Func(gateways.start)).
 		WithOptions(controller.Options{
 			MaxConcurrentReconciles: workers,
-			RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](50*time.Millisecond, retryAtMost),
+			RateLimiter:             workqueue.NewTypedItemExponentialFailureRateLimiter[reconcile.Request](50*time.Millisecond, maxRetryDelay),
 		})
 	for _, kind := range convoyKinds() {
 		b = b.Watches(kind, enqueue(stationobjects.StationOf))
 	}
-	// By label, since neither a pod nor the claim has the Station as its owner.
+	// Map these by label, because neither a pod nor the claim has the Station as its owner.
 	for _, kind := range workloadKinds() {
-		b = b.Watches(kind, enqueue(func(object client.Object) client.ObjectKey {
+		b = b.Watches(kind, enqueue(func(object metav1.Object) client.ObjectKey {
 			return client.ObjectKey{Namespace: object.GetNamespace(), Name: object.GetLabels()[labelStation]}
 		}))
 	}
 	return b.Complete(&reconciler{
-		client: mgr.GetClient(), live: mgr.GetAPIReader(), events: mgr.GetEventRecorder(fieldManager),
-		operator: operator, gateways: gateways,
+		client: mgr.GetClient(), apiReader: mgr.GetAPIReader(), events: mgr.GetEventRecorder(fieldManager),
+		operator: operator, gateways: gateways, debounce: &debouncer{pending: map[client.ObjectKey]pendingChange{}},
 	})
 }
 
-func enqueue(stationOf func(client.Object) client.ObjectKey) handler.EventHandler {
+func enqueue(stationOf func(metav1.Object) client.ObjectKey) handler.EventHandler {
 	return handler.EnqueueRequestsFromMapFunc(func(_ context.Context, object client.Object) []reconcile.Request {
 		return []reconcile.Request{{NamespacedName: stationOf(object)}}
 	})

@@ -14,41 +14,45 @@ import (
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/compiler"
 	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/controllers/decide"
 	"convoy.dev/convoy/runtime/guidance/calibration"
 	"convoy.dev/convoy/runtime/protocol/status"
 )
 
-// state is all that one reconcile has learnt and done.
+// state is everything that one reconcile has observed and decided.
 type state struct {
-	choice
-	hearing
-	// starting is true while a pod is not ready, and rollout says why older pods have yet to be replaced.
+	decide.Choice
+	replicaStatus
+	// starting is true while a pod is not ready. rollout says why older pods have not been replaced
+	// yet.
 	starting bool
 	rollout  string
-	// settling is how much longer the change is held, so that the rest of it can arrive.
-	settling time.Duration
-	// promotion is nil unless the bundle is stored.
-	promotion *promotion
+	// debounceDelay is how much longer the change is delayed, so that the rest of it can arrive.
+	debounceDelay time.Duration
+	// promotion is nil unless the bundle has been stored.
+	promotion *decide.Promotion
 }
+
+var served = isTrue(v1alpha1.ReasonServing, "the gateway serves this generation")
 
 type objectID struct{ kind, name string }
 
-// statuses works out each object's status from a state. It does no I/O.
+// statuses computes each object's status from a state. It does no I/O.
 type statuses struct {
 	state
 	refusals, warnings map[objectID][]compiler.Finding
-	// bundled has the generation of each object in the bundle.
+	// bundled maps each object in the bundle to its generation there.
 	bundled map[types.UID]int64
 }
 
 func newStatuses(s state) statuses {
-	all := statuses{s, byObject(s.findings.Refusals), byObject(s.findings.Warnings), map[types.UID]int64{}}
-	if s.bundle != nil {
-		all.bundled[s.bundle.Station.UID] = s.bundle.Station.Generation
-		for _, skill := range s.bundle.Skills {
+	all := statuses{s, byObject(s.Findings.Refusals), byObject(s.Findings.Warnings), map[types.UID]int64{}}
+	if s.Bundle != nil {
+		all.bundled[s.Bundle.Station.UID] = s.Bundle.Station.Generation
+		for _, skill := range s.Bundle.Skills {
 			all.bundled[skill.UID] = skill.Generation
 		}
-		for _, playbook := range s.bundle.Playbooks {
+		for _, playbook := range s.Bundle.Playbooks {
 			all.bundled[playbook.UID] = playbook.Generation
 		}
 	}
@@ -64,50 +68,49 @@ func byObject(findings []compiler.Finding) map[objectID][]compiler.Finding {
 	return grouped
 }
 
-func (s statuses) ofStation(station *v1alpha1.Station) v1alpha1.StationStatus {
-	next := *station.Status.DeepCopy()
-	serving := yes(v1alpha1.ReasonServing, "the gateway serves this generation")
-	if len(s.findings.Refusals) > 0 {
-		serving = yes(v1alpha1.ReasonServingLastGood, "the last good bundle stays in service: "+s.culprit())
+func (s statuses) forStation(station *v1alpha1.Station) v1alpha1.StationStatus {
+	next, serving := *station.Status.DeepCopy(), served
+	if len(s.Findings.Refusals) > 0 {
+		serving = isTrue(v1alpha1.ReasonServingLastGood, "the last good bundle stays in service: "+s.firstRefusal())
 	}
-	if was, _ := standing(&next.Observed, v1alpha1.ConditionReady); s.rollout != "" &&
+	if was, _ := currentCondition(&next.Observed, v1alpha1.ConditionReady); s.rollout != "" &&
 		(was.status != metav1.ConditionTrue || next.ObservedGeneration != station.Generation) {
-		serving = no(v1alpha1.ReasonLoading, s.rollout) // Older pods may lack a Secret that this generation names.
+		serving = isFalse(v1alpha1.ReasonLoading, s.rollout) // Older pods may lack a Secret that this generation names.
 	}
-	s.observe(&next.Observed, v1alpha1.KindStation, station, serving)
+	s.setAcceptedAndReady(&next.Observed, v1alpha1.KindStation, station, serving)
 	if s.runtime.status == metav1.ConditionUnknown {
-		keep(&next.Observed, v1alpha1.ConditionRuntimeAvailable)
+		keepCondition(&next.Observed, v1alpha1.ConditionRuntimeAvailable)
 	} else {
-		set(&next.Observed, v1alpha1.ConditionRuntimeAvailable, s.runtime)
+		setCondition(&next.Observed, v1alpha1.ConditionRuntimeAvailable, s.runtime)
 	}
-	s.storage(&next.Observed)
+	s.setStorage(&next.Observed)
 	next.URL = fmt.Sprintf("http://%s.%s.svc:%d/mcp", station.Name, station.Namespace, mcpPort)
 	if s.promotion != nil {
 		next.Guidance.MaxMode, next.Guidance.Reason, next.Guidance.Message = string(s.promotion.Mode), s.promotion.Reason, s.promotion.Message
-		next.Revision, next.Skills, next.Playbooks = s.revision, count(s.bundle.Skills), count(s.bundle.Playbooks)
+		next.Revision, next.Skills, next.Playbooks = s.Revision, count(s.Bundle.Skills), count(s.Bundle.Playbooks)
 	} else if next.Guidance.MaxMode == "" {
 		next.Guidance.MaxMode = string(calibration.Observe)
 	}
-	s.calibrate(&next)
+	s.setCalibration(&next)
 	return next
 }
 
-func (s statuses) calibrate(next *v1alpha1.StationStatus) {
-	if s.promotion == nil || s.promotion.conditions == nil {
+func (s statuses) setCalibration(next *v1alpha1.StationStatus) {
+	if s.promotion == nil || s.promotion.Conditions == nil {
 		for _, name := range []string{calibration.EvidenceSufficient, calibration.PrecisionProven, calibration.Stable, calibration.Calibrated} {
-			// One about an older generation stays as it is, since the mode still rests on it.
+			// Keep a condition about an older generation, because the mode still depends on it.
 			if meta.FindStatusCondition(next.Conditions, name) == nil {
-				set(&next.Observed, name, notObserved())
+				setCondition(&next.Observed, name, notObserved)
 			}
 		}
 		return
 	}
-	for _, c := range s.promotion.conditions {
-		verdict := no
+	for _, c := range s.promotion.Conditions {
+		newCondition := isFalse
 		if c.Status {
-			verdict = yes
+			newCondition = isTrue
 		}
-		set(&next.Observed, c.Type, verdict(c.Reason, c.Message))
+		setCondition(&next.Observed, c.Type, newCondition(c.Reason, c.Message))
 	}
 	next.Guidance.Doors = nil
 	for _, door := range s.report.Doors {
@@ -117,35 +120,35 @@ func (s statuses) calibrate(next *v1alpha1.StationStatus) {
 	}
 }
 
-func (s statuses) ofSkill(skill *v1alpha1.Skill) v1alpha1.SkillStatus {
+func (s statuses) forSkill(skill *v1alpha1.Skill) v1alpha1.SkillStatus {
 	next := v1alpha1.SkillStatus{Observed: *skill.Status.Observed.DeepCopy(), Effect: "read"}
 	if len(skill.Spec.Kinds) > 0 {
 		next.Effect = "write"
 	}
-	var served *plan.Skill
-	if s.plan != nil {
-		served = s.plan.SkillByName[skill.Name]
+	var compiled *plan.Skill
+	if s.Plan != nil {
+		compiled = s.Plan.SkillByName[skill.Name]
 	}
-	serving := yes(v1alpha1.ReasonServing, "the gateway serves this generation")
+	serving := served
 	switch {
 	case skill.Spec.Suspend:
-		serving = yes(v1alpha1.ReasonSuspended, "the skill is withdrawn from service, as spec.suspend asks")
-	case served != nil && served.Withdrawn:
-		serving = no(v1alpha1.ReasonHeldBack, "the skill is withdrawn: "+s.culprit())
+		serving = isTrue(v1alpha1.ReasonSuspended, "the skill is withdrawn from service because spec.suspend is true")
+	case compiled != nil && compiled.Withdrawn:
+		serving = isFalse(v1alpha1.ReasonHeldBack, "the skill is withdrawn: "+s.firstRefusal())
 	}
-	s.observe(&next.Observed, v1alpha1.KindSkill, skill, serving)
-	if served != nil {
-		next.Tool, next.Auditing = served.Tool, s.auditing(v1alpha1.KindSkill, skill.Name, skill.Status.Auditing)
+	s.setAcceptedAndReady(&next.Observed, v1alpha1.KindSkill, skill, serving)
+	if compiled != nil {
+		next.Tool, next.Auditing = compiled.Tool, s.auditing(v1alpha1.KindSkill, skill.Name, skill.Status.Auditing)
 	}
-	if s.report != nil && s.holds(skill) {
-		set(&next.Observed, v1alpha1.ConditionToolsResolved, toolsResolved(served, s.report))
+	if s.report != nil && s.inBundle(skill) {
+		setCondition(&next.Observed, v1alpha1.ConditionToolsResolved, toolsResolved(compiled, s.report))
 	} else {
-		keep(&next.Observed, v1alpha1.ConditionToolsResolved)
+		keepCondition(&next.Observed, v1alpha1.ConditionToolsResolved)
 	}
 	return next
 }
 
-func toolsResolved(skill *plan.Skill, report *status.Report) finding {
+func toolsResolved(skill *plan.Skill, report *status.Report) condition {
 	var missing []string
 	for _, tool := range report.MissingTools {
 		if tool.Skill == skill.Name {
@@ -153,41 +156,42 @@ func toolsResolved(skill *plan.Skill, report *status.Report) finding {
 		}
 	}
 	if len(missing) > 0 {
-		return no(v1alpha1.ReasonToolMissing, strings.Join(missing, "; "))
+		return isFalse(v1alpha1.ReasonToolMissing, strings.Join(missing, "; "))
 	}
 	for _, call := range skill.Calls() {
 		i := slices.IndexFunc(report.Upstreams, func(u status.Upstream) bool { return u.Name == call.Upstream })
 		switch {
 		case i < 0:
-			return notObserved()
+			return notObserved
 		case !report.Upstreams[i].Listed:
-			return finding{metav1.ConditionUnknown, v1alpha1.ReasonUpstreamUnavailable,
+			return condition{metav1.ConditionUnknown, v1alpha1.ReasonUpstreamUnavailable,
 				fmt.Sprintf("upstream %q has not listed its tools: %s", call.Upstream, report.Upstreams[i].Message)}
 		}
 	}
-	return yes(v1alpha1.ReasonResolved, "the tool servers have every tool that the skill calls")
+	return isTrue(v1alpha1.ReasonResolved, "the tool servers have every tool that the skill calls")
 }
 
-func (s statuses) ofPlaybook(playbook *v1alpha1.Playbook) v1alpha1.PlaybookStatus {
+func (s statuses) forPlaybook(playbook *v1alpha1.Playbook) v1alpha1.PlaybookStatus {
 	next := v1alpha1.PlaybookStatus{Observed: *playbook.Status.Observed.DeepCopy(), Tasks: count(playbook.Spec.Tasks)}
-	s.observe(&next.Observed, v1alpha1.KindPlaybook, playbook, yes(v1alpha1.ReasonServing, "the gateway serves this generation"))
-	if s.plan == nil {
+	s.setAcceptedAndReady(&next.Observed, v1alpha1.KindPlaybook, playbook, served)
+	if s.Plan == nil {
 		return next
 	}
-	if whole := cmp.Or(s.plan.AuditPlan, s.plan); whole.PlaybookByName[playbook.Name] != nil {
-		if s.plan.PlaybookByName[playbook.Name] != nil {
-			whole = s.plan
+	if source := cmp.Or(s.Plan.AuditPlan, s.Plan); source.PlaybookByName[playbook.Name] != nil {
+		if s.Plan.PlaybookByName[playbook.Name] != nil {
+			source = s.Plan
 		}
-		next.OpensBy = opensBy(whole, whole.PlaybookByName[playbook.Name])
+		next.OpensBy = opensBy(source, source.PlaybookByName[playbook.Name])
 		next.Auditing = s.auditing(v1alpha1.KindPlaybook, playbook.Name, playbook.Status.Auditing)
 	}
 	return next
 }
 
-// auditing keeps the last count while the gateway gives none.
+// auditing returns an object's audit status. It keeps the last count while the gateway reports
+// none.
 func (s statuses) auditing(kind, name string, last v1alpha1.Auditing) v1alpha1.Auditing {
 	object := kind + "/" + name
-	if s.plan.AuditPlan == nil || !s.plan.AuditPlan.Auditing[object] {
+	if s.Plan.AuditPlan == nil || !s.Plan.AuditPlan.Auditing[object] {
 		return v1alpha1.Auditing{Enforcement: v1alpha1.EnforcementEnforce}
 	}
 	if s.report != nil && s.report.WouldRefuse != nil {
@@ -197,57 +201,58 @@ func (s statuses) auditing(kind, name string, last v1alpha1.Auditing) v1alpha1.A
 }
 
 func opensBy(station *plan.Plan, playbook *plan.Playbook) string {
-	ways := []string{"start"}
+	triggers := []string{"start"}
 	for _, opened := range station.PlaybooksByEvent {
 		if slices.Contains(opened, playbook) {
-			ways = append(ways, "event")
+			triggers = append(triggers, "event")
 			break
 		}
 	}
 	if slices.ContainsFunc(station.Skills, func(skill *plan.Skill) bool { return skill.AutoTrigger == playbook }) {
-		ways = append(ways, "autoTrigger")
+		triggers = append(triggers, "autoTrigger")
 	}
 	if playbook.OpensByWhen() {
-		ways = append(ways, "when")
+		triggers = append(triggers, "when")
 	}
 	if playbook.OpensByModel() && !playbook.Audit {
-		ways = append(ways, "model")
+		triggers = append(triggers, "model")
 	}
-	return strings.Join(ways, ",")
+	return strings.Join(triggers, ",")
 }
 
-// observe sets Accepted and Ready. Ready says serving if the gateway has this generation.
-func (s statuses) observe(observed *v1alpha1.Observed, kind string, object metav1.Object, serving finding) {
+// setAcceptedAndReady sets those two conditions. serving is the value of Ready if the gateway has
+// loaded this generation.
+func (s statuses) setAcceptedAndReady(observed *v1alpha1.Observed, kind string, object metav1.Object, serving condition) {
 	observed.ObservedGeneration = object.GetGeneration()
 	id := objectID{kind, object.GetName()}
 	if refusals := s.refusals[id]; len(refusals) > 0 {
-		refused := no(string(refusals[0].Code), describe(refusals))
-		set(observed, v1alpha1.ConditionAccepted, refused)
-		set(observed, v1alpha1.ConditionReady, refused)
+		refused := isFalse(string(refusals[0].Code), describe(refusals))
+		setCondition(observed, v1alpha1.ConditionAccepted, refused)
+		setCondition(observed, v1alpha1.ConditionReady, refused)
 		return
 	}
-	set(observed, v1alpha1.ConditionAccepted, yes(v1alpha1.ReasonCompiled, describe(s.warnings[id])))
+	setCondition(observed, v1alpha1.ConditionAccepted, isTrue(v1alpha1.ReasonCompiled, describe(s.warnings[id])))
 
-	was, _ := standing(observed, v1alpha1.ConditionReady)
+	was, _ := currentCondition(observed, v1alpha1.ConditionReady)
 	switch {
-	case !s.holds(object) && len(s.findings.Refusals) > 0:
-		serving = no(v1alpha1.ReasonHeldBack, "this generation waits: "+s.culprit())
+	case !s.inBundle(object) && len(s.Findings.Refusals) > 0:
+		serving = isFalse(v1alpha1.ReasonHeldBack, "this generation is not served because "+s.firstRefusal())
 	case s.runtime.status == metav1.ConditionFalse:
 		serving = s.runtime
 	case !s.loaded && was.status != metav1.ConditionTrue:
-		// An object that was Ready stays so while the gateway loads a change to another.
-		serving = no(v1alpha1.ReasonLoading, "a gateway has yet to load this generation")
+		// An object that is Ready stays Ready while the gateway loads a change to another object.
+		serving = isFalse(v1alpha1.ReasonLoading, "a gateway has not loaded this generation yet")
 	}
-	set(observed, v1alpha1.ConditionReady, serving)
+	setCondition(observed, v1alpha1.ConditionReady, serving)
 }
 
-func (s statuses) holds(object metav1.Object) bool {
+func (s statuses) inBundle(object metav1.Object) bool {
 	return s.bundled[object.GetUID()] == object.GetGeneration()
 }
 
-// culprit names an object that keeps the station from compiling.
-func (s statuses) culprit() string {
-	first := s.findings.Refusals[0]
+// firstRefusal describes one object that prevents the station from compiling.
+func (s statuses) firstRefusal() string {
+	first := s.Findings.Refusals[0]
 	return fmt.Sprintf("%s %q is refused with %s", first.Kind, first.Name, first.Code)
 }
 
@@ -259,4 +264,4 @@ func describe(findings []compiler.Finding) string {
 	return strings.Join(lines, "\n")
 }
 
-func count[T any](list []T) int32 { return int32(len(list)) } //nolint:gosec // The schema and the compiler bound these lists.
+func count[T any](list []T) int32 { return int32(len(list)) } //nolint:gosec // The schema and the compiler limit the length of these lists.

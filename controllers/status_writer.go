@@ -1,6 +1,7 @@
 package controllers
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,37 +18,40 @@ import (
 	"convoy.dev/convoy/runtime/guidance/calibration"
 )
 
-// longestNote is the API server's limit on an Event's note, in bytes.
-const longestNote = 1024
+// maxNoteBytes is the API server's limit on an Event's note.
+const maxNoteBytes = 1024
 
-func note(text string) string { return strings.ToValidUTF8(text[:min(len(text), longestNote)], "") }
+func truncateNote(text string) string {
+	return strings.ToValidUTF8(text[:min(len(text), maxNoteBytes)], "")
+}
 
-// writeStatuses writes each status that has changed, and then the Events that tell of it.
+// writeStatuses writes each status that has changed, and then records Events for the changes.
 func (r *reconciler) writeStatuses(ctx context.Context, in compiler.Input, s state) error {
 	all := newStatuses(s)
 	var failures []error
 	if station := in.Station; station != nil {
-		was := calibration.Mode(station.Status.Guidance.MaxMode)
-		written, err := writeStatus(ctx, r, station, &station.Status, &station.Status.Observed, all.ofStation(station))
+		was := cmp.Or(calibration.Mode(station.Status.Guidance.MaxMode), calibration.Observe)
+		written, err := writeStatus(ctx, r, station, &station.Status, &station.Status.Observed, all.forStation(station))
 		if written && s.promotion != nil {
-			r.announceMode(station, was, s.promotion.Verdict)
+			r.recordModeChange(station, was, s.promotion.Verdict)
 		}
 		failures = append(failures, err)
 	}
 	for i := range in.Playbooks {
 		playbook := &in.Playbooks[i]
-		_, err := writeStatus(ctx, r, playbook, &playbook.Status, &playbook.Status.Observed, all.ofPlaybook(playbook))
+		_, err := writeStatus(ctx, r, playbook, &playbook.Status, &playbook.Status.Observed, all.forPlaybook(playbook))
 		failures = append(failures, err)
 	}
 	for i := range in.Skills {
 		skill := &in.Skills[i]
-		_, err := writeStatus(ctx, r, skill, &skill.Status, &skill.Status.Observed, all.ofSkill(skill))
+		_, err := writeStatus(ctx, r, skill, &skill.Status, &skill.Status.Observed, all.forSkill(skill))
 		failures = append(failures, err)
 	}
 	return errors.Join(failures...)
 }
 
-// writeStatus stores next in the object's status, of which observed is a part.
+// writeStatus sets the object's status to next, and reports whether it had to write. status points
+// into object, and observed points into status.
 func writeStatus[S any](ctx context.Context, r *reconciler, object client.Object, status *S, observed *v1alpha1.Observed, next S) (bool, error) {
 	if equality.Semantic.DeepEqual(*status, next) {
 		return false, nil
@@ -57,32 +61,29 @@ func writeStatus[S any](ctx context.Context, r *reconciler, object client.Object
 	if err := r.client.Status().Update(ctx, object); err != nil {
 		return false, client.IgnoreNotFound(err)
 	}
-	for _, condition := range observed.Conditions {
-		was := meta.FindStatusCondition(before, condition.Type)
-		if needsAttention(condition) && (was == nil || was.Reason != condition.Reason) {
-			r.events.Eventf(object, nil, corev1.EventTypeWarning, condition.Reason, "Reconcile", "%s", note(condition.Message))
+	for _, c := range observed.Conditions {
+		was := meta.FindStatusCondition(before, c.Type)
+		if needsAttention(c) && (was == nil || was.Reason != c.Reason) {
+			r.events.Eventf(object, nil, corev1.EventTypeWarning, c.Reason, "Reconcile", "%s", truncateNote(c.Message))
 		}
 	}
 	return true, nil
 }
 
-// needsAttention picks the false conditions that time alone will not mend.
-func needsAttention(condition metav1.Condition) bool {
-	switch condition.Type {
+// needsAttention reports whether a condition shows a problem that will not go away by itself.
+func needsAttention(c metav1.Condition) bool {
+	switch c.Type {
 	case v1alpha1.ConditionAccepted, v1alpha1.ConditionToolsResolved, v1alpha1.ConditionStorageAvailable, calibration.Stable:
-		// A Station is also absent in mid-apply, and while its namespace is emptied.
-		return condition.Status == metav1.ConditionFalse && condition.Reason != string(compiler.UnknownStation)
+		// UnknownStation is normal in the middle of an apply, and while a namespace is being deleted.
+		return c.Status == metav1.ConditionFalse && c.Reason != string(compiler.UnknownStation)
 	case v1alpha1.ConditionRuntimeAvailable:
-		return condition.Reason == v1alpha1.ReasonNameTaken || condition.Reason == v1alpha1.ReasonApplyFailed
+		return c.Reason == v1alpha1.ReasonNameTaken || c.Reason == v1alpha1.ReasonApplyFailed
 	default:
 		return false
 	}
 }
 
-func (r *reconciler) announceMode(station *v1alpha1.Station, was calibration.Mode, now calibration.Verdict) {
-	if was == "" {
-		was = calibration.Observe
-	}
+func (r *reconciler) recordModeChange(station *v1alpha1.Station, was calibration.Mode, now calibration.Verdict) {
 	if was == now.Mode {
 		return
 	}
@@ -93,5 +94,5 @@ func (r *reconciler) announceMode(station *v1alpha1.Station, was calibration.Mod
 			eventType = corev1.EventTypeWarning
 		}
 	}
-	r.events.Eventf(station, nil, eventType, reason, "SetMode", "%s", note(fmt.Sprintf("from %s to %s: %s", was, now.Mode, now.Message)))
+	r.events.Eventf(station, nil, eventType, reason, "SetMode", "%s", truncateNote(fmt.Sprintf("from %s to %s: %s", was, now.Mode, now.Message)))
 }

@@ -10,35 +10,37 @@ import (
 )
 
 const (
-	// fillingPercent is how much of a volume is in use when its Station warns of it.
-	fillingPercent = 80
-	moreSpace      = "raise spec.storage.volume.size, or shorten spec.audit.retention"
+	// fillingPercent is the volume usage at which the Station reports VolumeFilling.
+	fillingPercent  = 80
+	freeSpaceAdvice = "raise spec.storage.volume.size, or shorten spec.audit.retention"
 )
 
-// coarsened gives a volume in whole percent. Its bytes change with each call, which would cause a reconcile each time.
-func coarsened(volume status.Volume) *status.Volume {
+// inPercent scales a volume's figures to whole percentages. The byte counts change with every call,
+// and each change would trigger a reconcile.
+func inPercent(volume status.Volume) *status.Volume {
 	free := min(max(float64(volume.AvailableBytes)/float64(volume.CapacityBytes), 0), 1)
 	return &status.Volume{CapacityBytes: 100, AvailableBytes: 100 - int64(100-100*free), Full: volume.Full}
 }
 
-// storage sets StorageAvailable. What was last heard stands while no gateway reports, as when one cannot start.
-func (s statuses) storage(observed *v1alpha1.Observed) {
+// setStorage sets the StorageAvailable condition. The last value is kept while no gateway reports,
+// for example when a pod cannot start.
+func (s statuses) setStorage(observed *v1alpha1.Observed) {
 	switch {
-	case s.bundle != nil && s.bundle.Station.Spec.Storage.Postgres != nil:
+	case s.Bundle != nil && s.Bundle.Station.Spec.Storage.Postgres != nil:
 		meta.RemoveStatusCondition(&observed.Conditions, v1alpha1.ConditionStorageAvailable)
 	case s.report != nil && s.report.Volume != nil:
-		set(observed, v1alpha1.ConditionStorageAvailable, spaceOn(s.report.Volume))
+		setCondition(observed, v1alpha1.ConditionStorageAvailable, storageCondition(s.report.Volume))
 	}
 }
 
-// spaceOn takes a volume that has been coarsened.
-func spaceOn(volume *status.Volume) finding {
+// storageCondition expects a volume that inPercent has scaled.
+func storageCondition(volume *status.Volume) condition {
 	switch used := volume.CapacityBytes - volume.AvailableBytes; {
 	case volume.Full:
-		return no(v1alpha1.ReasonVolumeFull, "the volume is full, so new writes are refused: "+moreSpace)
+		return isFalse(v1alpha1.ReasonVolumeFull, "the volume is full, so new writes are refused: "+freeSpaceAdvice)
 	case used >= fillingPercent:
-		return no(v1alpha1.ReasonVolumeFilling, fmt.Sprintf("%d%% of the volume is in use: %s", used, moreSpace))
+		return isFalse(v1alpha1.ReasonVolumeFilling, fmt.Sprintf("%d%% of the volume is in use: %s", used, freeSpaceAdvice))
 	default:
-		return yes(v1alpha1.ReasonEnoughSpace, fmt.Sprintf("less than %d%% of the volume is in use", fillingPercent))
+		return isTrue(v1alpha1.ReasonEnoughSpace, fmt.Sprintf("less than %d%% of the volume is in use", fillingPercent))
 	}
 }

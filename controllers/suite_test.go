@@ -22,6 +22,7 @@ import (
 	"convoy.dev/convoy/controllers"
 	"convoy.dev/convoy/internal/bundle"
 	"convoy.dev/convoy/test/testenv"
+	"convoy.dev/convoy/test/testenv/fixture"
 )
 
 func TestControllers(t *testing.T) {
@@ -41,15 +42,15 @@ var (
 	ctx     = context.Background()
 	writes  writeLog
 
-	// Each spec has a namespace of its own, and these objects, which it has yet to create.
+	// Each spec gets a new namespace and these objects, which are not created yet.
 	ns       string
 	station  *v1alpha1.Station
 	skill    *v1alpha1.Skill
 	playbook *v1alpha1.Playbook
 )
 
-// The controller has the install's rights and no more. There is no webhook, so it meets all that
-// admission could have let through with a warning.
+// The controller has only the permissions that the chart gives it. There is no webhook, so the specs
+// can create any object that admission could have allowed with a warning.
 var _ = BeforeSuite(func() {
 	cluster = testenv.Start()
 	config := cluster.As(testenv.OperatorUser)
@@ -64,10 +65,10 @@ var _ = BeforeSuite(func() {
 
 var _ = BeforeEach(func() {
 	ns = cluster.NewNamespace(ctx)
-	station, skill, playbook = testenv.Station(ns), testenv.Skill(ns, "refund"), testenv.Playbook(ns, "return", "refund")
+	station, skill, playbook = fixture.Station(ns), fixture.Skill(ns, "refund"), fixture.Playbook(ns, "return", "refund")
 })
 
-// writeLog has the operator's requests that could change something.
+// writeLog records the operator's requests other than GET.
 type writeLog struct {
 	mu       sync.Mutex
 	requests []string
@@ -88,7 +89,7 @@ func (l *writeLog) wrap(next http.RoundTripper) http.RoundTripper {
 	})
 }
 
-// inNamespace lists those of the running spec.
+// inNamespace returns the requests for the namespace of the running spec.
 func (l *writeLog) inNamespace() []string {
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -104,7 +105,7 @@ func given(objects ...client.Object) {
 	}
 }
 
-// current is for Eventually: it reads the object again, in place.
+// current returns a function for Eventually that reads the object again, in place.
 func current[T any, P interface {
 	*T
 	client.Object
@@ -128,7 +129,7 @@ func edit(object client.Object, change func()) {
 	Expect(cluster.Patch(ctx, object, client.MergeFrom(before))).To(Succeed())
 }
 
-// have matches an object with this condition, about its current generation.
+// have matches an object that has this condition for its current generation.
 func have(condition string, status metav1.ConditionStatus, reason string, message ...string) types.GomegaMatcher {
 	return WithTransform(func(object client.Object) (conditions []metav1.Condition) {
 		switch object := object.(type) {
@@ -160,7 +161,7 @@ func deployment() (*appsv1.Deployment, error) {
 	return current(&appsv1.Deployment{ObjectMeta: named("shop-gateway")})()
 }
 
-// events lists each as "Type Reason Name: note".
+// events returns each Event of the namespace as "Type Reason Name: note".
 func events(g Gomega) []string {
 	var list eventsv1.EventList
 	g.Expect(cluster.List(ctx, &list, client.InNamespace(ns))).To(Succeed())

@@ -44,16 +44,18 @@ func podLabels(station string) map[string]string {
 type workload struct {
 	operator Operator
 	station  *v1alpha1.Station
-	// storage and replicas come from the bundle in service: a Station that is refused may pair them wrongly.
+	// storage and replicas come from the bundle in service, because a refused Station may have an
+	// invalid combination of them.
 	storage  v1alpha1.Storage
 	replicas int32
-	// graceSeconds is how long a pod has to finish its submits.
+	// graceSeconds is how long a terminating pod has to finish its submits.
 	graceSeconds int64
-	// secrets are those that the pod mounts, in the order of their names.
+	// secrets holds the sorted names of the Secrets that the pod mounts.
 	secrets []string
 }
 
-// newWorkload takes the bundle to serve, which may be nil, and the Deployment as it was found.
+// newWorkload takes the bundle to serve, which may be nil, and the existing Deployment, which may
+// be empty.
 func newWorkload(operator Operator, station *v1alpha1.Station, served *bundle.Bundle, found *appsv1.Deployment) workload {
 	w := workload{operator: operator, station: station, storage: station.Spec.Storage, secrets: secretsToMount(station, served, found)}
 	w.graceSeconds = minGraceSeconds
@@ -64,7 +66,7 @@ func newWorkload(operator Operator, station *v1alpha1.Station, served *bundle.Bu
 	return w
 }
 
-// ownable is the metadata that every apply configuration has.
+// ownable is the part of an apply configuration that sets labels and owners.
 type ownable[C any] interface {
 	WithLabels(map[string]string) C
 	WithOwnerReferences(...*metav1ac.OwnerReferenceApplyConfiguration) C
@@ -108,8 +110,8 @@ func (w workload) roleBinding() *rbacv1ac.RoleBindingApplyConfiguration {
 		WithSubjects(rbacv1ac.Subject().WithKind(rbacv1.ServiceAccountKind).WithNamespace(w.station.Namespace).WithName(name))
 }
 
-// networkPolicy opens the agents' port to all, since it checks tokens, and the admin port to the
-// operator and the metrics scraper.
+// networkPolicy opens the MCP port to everyone, because the gateway authenticates callers. It opens
+// the admin port only to the operator and the metrics scraper.
 func (w workload) networkPolicy() *networkingv1ac.NetworkPolicyApplyConfiguration {
 	to := func(port int32) *networkingv1ac.NetworkPolicyIngressRuleApplyConfiguration {
 		return networkingv1ac.NetworkPolicyIngressRule().
@@ -136,8 +138,8 @@ func (w workload) disruptionBudget() *policyv1ac.PodDisruptionBudgetApplyConfigu
 		WithSelector(metav1ac.LabelSelector().WithMatchLabels(podLabels(w.station.Name))))
 }
 
-// claim has no owner: deleting a Station never deletes its log and its evidence. Once made, it
-// keeps its class and never shrinks.
+// claim returns the PersistentVolumeClaim. It has no owner, so deleting a Station does not delete
+// its audit log and evidence. An existing claim keeps its storage class and never shrinks.
 func (w workload) claim(found *corev1.PersistentVolumeClaim) *corev1ac.PersistentVolumeClaimApplyConfiguration {
 	size := resource.MustParse("1Gi")
 	spec := corev1ac.PersistentVolumeClaimSpec().WithAccessModes(corev1.ReadWriteOnce)

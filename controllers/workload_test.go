@@ -16,6 +16,7 @@ import (
 
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/test/testenv"
+	"convoy.dev/convoy/test/testenv/fixture"
 )
 
 var _ = Describe("a station's objects", func() {
@@ -29,7 +30,7 @@ var _ = Describe("a station's objects", func() {
 		claim = &corev1.PersistentVolumeClaim{ObjectMeta: named("shop-data")}
 	})
 
-	It("are all there, and all but the claim go with the Station", func() {
+	It("all exist, and all except the claim are owned by the Station", func() {
 		g := serving()
 		role, policy := &rbacv1.Role{ObjectMeta: named("shop-gateway")}, &networkingv1.NetworkPolicy{ObjectMeta: named("shop-gateway")}
 		for _, object := range []client.Object{
@@ -53,7 +54,7 @@ var _ = Describe("a station's objects", func() {
 	})
 
 	It("are not written while nothing changes", func() {
-		station.Spec.Auth.Tokens = []v1alpha1.Token{testenv.Token("kiosk")}
+		station.Spec.Auth.Tokens = []v1alpha1.Token{fixture.Token("kiosk")}
 		station.Spec.Storage.Volume = &v1alpha1.Volume{Size: new(resource.MustParse("2048Mi")), StorageClassName: new("fast")}
 		station.Spec.Runtime = v1alpha1.Runtime{
 			NodeSelector: map[string]string{"pool": "agents"},
@@ -64,7 +65,7 @@ var _ = Describe("a station's objects", func() {
 		Expect(g.pod.Spec.NodeSelector).To(HaveKey("pool"))
 		Expect(g.pod.Spec.Tolerations).To(ContainElement(HaveField("Key", "agents")))
 
-		// New counts make a reconcile whose only write is the Station's status.
+		// New counts trigger a reconcile whose only write is the Station's status.
 		reconcile := func(rooms int) {
 			g.counts(rooms, 0, 0)
 			Eventually(current(station)).Should(HaveField("Status.Guidance.Doors", ConsistOf(HaveField("Rooms", int64(rooms)))))
@@ -74,13 +75,13 @@ var _ = Describe("a station's objects", func() {
 		reconcile(2)
 		Expect(writes.inNamespace()[before:]).To(HaveEach(HaveSuffix("/stations/shop/status")))
 		Eventually(func(g Gomega) {
-			settled := writes.inNamespace()
+			before := writes.inNamespace()
 			edit(station, func() { station.Annotations = map[string]string{"touched": station.ResourceVersion} })
-			g.Consistently(writes.inNamespace, "300ms").Should(Equal(settled))
+			g.Consistently(writes.inNamespace, "300ms").Should(Equal(before))
 		}).Should(Succeed())
 	})
 
-	It("are put back when edited or deleted", func() {
+	It("are restored when edited or deleted", func() {
 		serving()
 		d := &appsv1.Deployment{ObjectMeta: named("shop-gateway")}
 		edit(d, func() { d.Spec.Template.Spec.Containers[0].Image = "other" })
@@ -89,7 +90,7 @@ var _ = Describe("a station's objects", func() {
 		Eventually(current(service)).Should(HaveField("Spec.Ports", HaveLen(2)))
 	})
 
-	DescribeTable("never replace another's", func(foreign client.Object) {
+	DescribeTable("never replace an object of another owner", func(foreign client.Object) {
 		foreign.SetNamespace(ns)
 		given(foreign, station)
 		version := foreign.GetResourceVersion()
@@ -115,9 +116,9 @@ var _ = Describe("a station's objects", func() {
 		Expect(current(claim)()).Error().NotTo(HaveOccurred())
 		first := claim.DeepCopy()
 
-		// The new Station must wait for the old one's objects, which no garbage collector takes here.
+		// The new Station must wait for the old one's objects, and this cluster has no garbage collector to delete them.
 		Expect(cluster.Delete(ctx, station)).To(Succeed())
-		station = testenv.Station(ns)
+		station = fixture.Station(ns)
 		given(station)
 		Eventually(current(station)).Should(have("RuntimeAvailable", "False", "NameTaken"))
 		for _, kind := range []client.Object{
@@ -130,9 +131,9 @@ var _ = Describe("a station's objects", func() {
 		Expect(current(claim)()).To(Equal(first))
 	})
 
-	It("mount a newly named Secret, which replaces the pod", func() {
+	It("mount a newly referenced Secret, which replaces the pod", func() {
 		serving()
-		edit(station, func() { station.Spec.Auth.Tokens = []v1alpha1.Token{testenv.Token("kiosk")} })
+		edit(station, func() { station.Spec.Auth.Tokens = []v1alpha1.Token{fixture.Token("kiosk")} })
 		Eventually(deployment).Should(HaveField("Spec", And(
 			HaveField("Strategy.Type", appsv1.RecreateDeploymentStrategyType),
 			HaveField("Template.Spec.Volumes", ContainElement(HaveField("VolumeSource.Secret", And(Not(BeNil()), HaveField("SecretName", "kiosk"))))),
@@ -140,7 +141,7 @@ var _ = Describe("a station's objects", func() {
 		Eventually(current(station)).Should(have("Ready", "False", "PodNotReady"))
 	})
 
-	It("leave an admin Secret that exists, and get a new one only while no pod is ready", func() {
+	It("keep an existing admin Secret, and get a new one only while no pod is ready", func() {
 		secret.StringData = map[string]string{"token": "chosen"}
 		given(secret)
 		g := serving()

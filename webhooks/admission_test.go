@@ -11,7 +11,7 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"convoy.dev/convoy/api/v1alpha1"
-	. "convoy.dev/convoy/test/testenv"
+	. "convoy.dev/convoy/test/testenv/fixture"
 )
 
 func looping() *v1alpha1.Playbook {
@@ -20,7 +20,7 @@ func looping() *v1alpha1.Playbook {
 	return playbook
 }
 
-var _ = Describe("a fault that the object shows by itself", func() {
+var _ = Describe("an error that does not depend on other objects", func() {
 	It("is denied on a Station", func() {
 		station := Station(ns)
 		station.Spec.Guidance = v1alpha1.Guidance{Enforce: 0.4, Suggest: 0.6}
@@ -33,7 +33,7 @@ var _ = Describe("a fault that the object shows by itself", func() {
 		Expect(admin.Create(ctx, skill)).To(beDenied("ExpressionInvalid at spec.guards[0].check"))
 	})
 
-	It("is denied to a GitOps tool, and in any order", func() {
+	It("is denied even from a GitOps tool with apply-order any", func() {
 		playbook := looping()
 		playbook.Annotations = map[string]string{v1alpha1.AnnotationApplyOrder: v1alpha1.ApplyOrderAny}
 		Expect(admin.Create(ctx, playbook, client.FieldOwner("kustomize-controller"))).To(beDenied("Cycle at spec.tasks[0]"))
@@ -47,7 +47,7 @@ var _ = Describe("a fault that the object shows by itself", func() {
 	})
 })
 
-var _ = Describe("a fault that depends on other objects", func() {
+var _ = Describe("an error that depends on other objects", func() {
 	It("is a warning while there is no Station", func() {
 		Expect(admin.Create(ctx, Playbook(ns, "return", "refund"))).To(Succeed())
 		Expect(warnings).To(ConsistOf(ContainSubstring("UnknownStation at spec.station")))
@@ -56,13 +56,13 @@ var _ = Describe("a fault that depends on other objects", func() {
 	Context("once the Station exists", func() {
 		BeforeEach(func() { given(Station(ns), Skill(ns, "refund")) })
 
-		It("is denied, with every other refusal, each by its code and path", func() {
+		It("is denied, with every other refusal, each with its code and path", func() {
 			playbook := looping()
 			playbook.Spec.Tasks = append(playbook.Spec.Tasks, v1alpha1.Task{Name: "label", Skill: "print"})
 			Expect(admin.Create(ctx, playbook)).To(beDenied("Cycle at spec.tasks[0]", "UnknownSkill at spec.tasks[1].skill"))
 		})
 
-		It("is not found in a Playbook whose Skill was made an instant before", func() {
+		It("is not reported for a Playbook whose Skill has just been created", func() {
 			for i := range 10 {
 				name := fmt.Sprintf("step%d", i)
 				given(Skill(ns, name))
@@ -71,20 +71,20 @@ var _ = Describe("a fault that depends on other objects", func() {
 			Expect(warnings).To(BeEmpty())
 		})
 
-		It("is not mended by a Skill of another station or namespace", func() {
+		It("is not fixed by a Skill of another station or namespace", func() {
 			other := Skill(ns, "print")
 			other.Spec.Station = "depot"
 			given(other, Skill(cluster.NewNamespace(ctx), "print"))
 			Expect(admin.Create(ctx, Playbook(ns, "return", "print"))).To(beDenied("UnknownSkill"))
 		})
 
-		It("is laid on the newcomer when two objects clash", func() {
+		It("is reported on the newer of two conflicting objects", func() {
 			twin := Skill(ns, "a-twin")
 			twin.Spec.ToolName = "refund"
 			Eventually(func() error { return admin.Create(ctx, twin.DeepCopy(), client.DryRunAll) }).Should(beDenied("DuplicateName"))
 		})
 
-		It("is denied when the bundle would pass its limit", func() {
+		It("is denied when the bundle would exceed its limit", func() {
 			var noise strings.Builder
 			for noise.Len() < 800<<10 {
 				noise.WriteString(rand.Text())
@@ -95,7 +95,7 @@ var _ = Describe("a fault that depends on other objects", func() {
 				return skill
 			}
 			given(large("first", noise.String()))
-			// A cache that lacks the first would leave the second to the controller.
+			// Retry until the cache has the first Skill. Before that, only the controller would refuse the second.
 			Eventually(func() error {
 				return admin.Create(ctx, large("second", strings.ToLower(noise.String())), client.DryRunAll)
 			}).Should(beDenied("the limit is 900 KiB"))
@@ -121,7 +121,7 @@ var _ = Describe("a fault that depends on other objects", func() {
 			Expect(warnings).To(ConsistOf(ContainSubstring("UnknownSkill")))
 		})
 
-		DescribeTable("is a warning if only a later object can mend it", func(edit func(*v1alpha1.SkillSpec), want string) {
+		DescribeTable("is a warning if only a later object can fix it", func(edit func(*v1alpha1.SkillSpec), want string) {
 			skill := Skill(ns, "print")
 			edit(&skill.Spec)
 			Expect(admin.Create(ctx, skill)).To(Succeed())
@@ -151,7 +151,7 @@ var _ = Describe("a fault that depends on other objects", func() {
 	})
 })
 
-var _ = Describe("a change under what points at the object", func() {
+var _ = Describe("a change that breaks another object", func() {
 	var (
 		station  *v1alpha1.Station
 		skill    *v1alpha1.Skill
@@ -173,12 +173,12 @@ var _ = Describe("a change under what points at the object", func() {
 
 	It("is a warning on a Skill", func() {
 		skill.Spec.Kinds[0].Name = "credit"
-		Eventually(warningsOf(skill)).Should(ConsistOf(ContainSubstring(`Playbook "return" is mended: UnknownKind`)))
+		Eventually(warningsOf(skill)).Should(ConsistOf(ContainSubstring(`Playbook "return" is fixed: UnknownKind`)))
 	})
 
 	It("is a warning on a Station", func() {
 		station.Spec.Upstreams[0].Name = "billing"
-		Eventually(warningsOf(station)).Should(ConsistOf(ContainSubstring(`Skill "refund" is mended: UnknownUpstream`)))
+		Eventually(warningsOf(station)).Should(ConsistOf(ContainSubstring(`Skill "refund" is fixed: UnknownUpstream`)))
 	})
 
 	It("lets a Skill that it broke be suspended", func() {
@@ -188,7 +188,7 @@ var _ = Describe("a change under what points at the object", func() {
 		Expect(admin.Update(ctx, skill)).To(Succeed())
 	})
 
-	It("blocks no delete, nor the removal of a finalizer from a refused object", func() {
+	It("does not block a delete, or the removal of a finalizer from a refused object", func() {
 		playbook.Finalizers = []string{"example.com/backup"}
 		Expect(admin.Update(ctx, playbook)).To(Succeed())
 		Expect(admin.Delete(ctx, skill)).To(Succeed())

@@ -14,14 +14,14 @@ import (
 
 var admissions = promauto.With(metrics.Registry).NewHistogramVec(prometheus.HistogramOpts{
 	Name:    "convoy_operator_admission_seconds",
-	Help:    "How long the webhook took to judge a write, by its result: allowed, warned, denied or error.",
+	Help:    "How long the webhook took to answer a request, by result: allowed, warned, denied or error.",
 	Buckets: []float64{.001, .0025, .005, .01, .025, .05, .1, .25, 1, 5},
 }, []string{"kind", "result"})
 
-func observe(request admission.Request, response admission.Response, took time.Duration) {
+func recordAdmission(request admission.Request, response admission.Response, took time.Duration) {
 	kind := request.Kind.Kind
 	if kind != v1alpha1.KindStation && kind != v1alpha1.KindSkill && kind != v1alpha1.KindPlaybook {
-		kind = "other" // Any pod can post to the webhook, and must not add series.
+		kind = "other" // Any pod can call the webhook, and must not be able to create new series.
 	}
 	result := "error"
 	switch {

@@ -8,7 +8,8 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"convoy.dev/convoy/api/v1alpha1"
-	. "convoy.dev/convoy/test/testenv"
+	"convoy.dev/convoy/test/testenv"
+	. "convoy.dev/convoy/test/testenv/fixture"
 )
 
 var _ = Describe("a tenant who may read one Secret", func() {
@@ -31,11 +32,11 @@ var _ = Describe("a tenant who may read one Secret", func() {
 			ObjectMeta: metav1.ObjectMeta{Namespace: ns, Name: "reader"},
 			Rules:      []rbacv1.PolicyRule{{APIGroups: []string{""}, Resources: []string{"secrets"}, ResourceNames: []string{"own"}, Verbs: []string{"get"}}},
 		}, bind("Role", "reader"), bind("ClusterRole", "convoy-tenant"))
-		tenant = NewClient(cluster.As("tenant"))
+		tenant = testenv.NewClient(cluster.As("tenant"))
 		Eventually(func() error { return tenant.Create(ctx, sending("own"), client.DryRunAll) }).Should(Succeed())
 	})
 
-	It("may name no other, whatever the field manager", func() {
+	It("may not refer to another Secret, with any field manager", func() {
 		station := sending("database")
 		station.Spec.Auth.Tokens = []v1alpha1.Token{Token("own"), Token("kiosk")}
 		station.Spec.Ranker.Embeddings = &v1alpha1.Embeddings{URL: "http://vectors.invalid", Model: "small", SecretKeyRef: new(Token("vectors").SecretKeyRef)}
@@ -45,7 +46,7 @@ var _ = Describe("a tenant who may read one Secret", func() {
 			Not(MatchError(ContainSubstring("tokens[0]")))))
 	})
 
-	It("may edit a Station that names another, but not where it is sent", func() {
+	It("may edit a Station that refers to another Secret, but not where that Secret is sent", func() {
 		station := sending("database")
 		given(station)
 		station.Spec.Language = "fr"
@@ -54,7 +55,7 @@ var _ = Describe("a tenant who may read one Secret", func() {
 		Expect(tenant.Update(ctx, station)).To(beDenied("SecretForbidden"))
 	})
 
-	It("may not change the document that says which paths get it", func() {
+	It("may not change the document that says which paths receive another Secret", func() {
 		station := sending("database")
 		upstream := &station.Spec.Upstreams[0]
 		upstream.MCP, upstream.OpenAPI = nil, &v1alpha1.OpenAPIServer{URL: "http://orders", Document: "http://orders/openapi.json"}
@@ -63,7 +64,7 @@ var _ = Describe("a tenant who may read one Secret", func() {
 		Expect(tenant.Update(ctx, station)).To(beDenied("SecretForbidden"))
 	})
 
-	It("may not write a status, which starts unobserved", func() {
+	It("may not write a status, which starts with observedGeneration -1", func() {
 		station := Station(ns)
 		station.Status.Guidance.MaxMode = "enforce"
 		Expect(tenant.Create(ctx, station)).To(Succeed())

@@ -24,7 +24,7 @@ var (
 	cluster *testenv.Cluster
 	ctx     = context.Background()
 
-	// Each spec has a namespace of its own, and an admin whose warnings are kept.
+	// Each spec gets a new namespace, and an admin client whose warnings are recorded.
 	ns       string
 	admin    client.Client
 	warnings warningLog
@@ -51,7 +51,7 @@ var _ = BeforeSuite(func() {
 
 var _ = BeforeEach(func() { ns, warnings = cluster.NewNamespace(ctx), nil })
 
-// given creates objects that must be admitted, and forgets their warnings.
+// given creates objects that must be admitted, and ignores their warnings.
 func given(objects ...client.Object) {
 	GinkgoHelper()
 	for _, object := range objects {
@@ -59,7 +59,7 @@ func given(objects ...client.Object) {
 	}
 }
 
-// beDenied matches a 403 whose message has each of these texts.
+// beDenied matches a 403 whose message contains each of these texts.
 func beDenied(texts ...string) types.GomegaMatcher {
 	matchers := []types.GomegaMatcher{MatchError(apierrors.IsForbidden, "a 403")}
 	for _, text := range texts {

@@ -1,5 +1,6 @@
-// Package webhooks is admission for Stations, Skills and Playbooks: it gathers the station's
-// objects, calls the compiler, and sorts its findings into denials and warnings.
+// Package webhooks is the validating admission webhook for Stations, Skills and Playbooks. It reads
+// the station's objects, asks package verdict for a decision, and checks the user's access to
+// Secrets.
 package webhooks
 
 import (
@@ -18,40 +19,37 @@ import (
 
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/internal/stationobjects"
+	"convoy.dev/convoy/webhooks/verdict"
 )
 
-// gitOpsManagers dry-run a whole change first, and apply Playbooks before Skills.
-var gitOpsManagers = []string{
-	"kustomize-controller", "helm-controller", "helm", "argocd-controller", "argocd-application-controller",
-}
-
-// Setup serves admission for the three kinds. The manager's cache must have stationobjects.Index, and watch
-// these namespaces, or all if there are none.
+// Setup registers the webhook for the three kinds. The manager's cache must use
+// stationobjects.Index, and must watch the given namespaces, or all namespaces if none is given.
 func Setup(mgr manager.Manager, namespaces ...string) {
 	mgr.GetWebhookServer().Register("/validate", &admission.Webhook{
-		Handler: &validator{cached: mgr.GetClient(), live: mgr.GetAPIReader(), namespaces: namespaces},
+		Handler: &validator{cached: mgr.GetClient(), apiReader: mgr.GetAPIReader(), namespaces: namespaces},
 	})
 }
 
 type validator struct {
 	cached     client.Client
-	live       client.Reader
+	apiReader  client.Reader
 	namespaces []string
 }
 
-// Handle answers with every denial at once, and with 403: on a 422, Flux with force would delete
-// the object and create it again.
+// Handle reports all denials in one response with status 403. It avoids 422, because Flux with
+// force enabled would then delete the object and create it again.
 func (v *validator) Handle(ctx context.Context, request admission.Request) admission.Response {
 	started := time.Now()
-	response := v.answer(ctx, request)
-	observe(request, response, time.Since(started))
+	response := v.admit(ctx, request)
+	recordAdmission(request, response, time.Since(started))
 	return response
 }
 
-func (v *validator) answer(ctx context.Context, request admission.Request) admission.Response {
-	// Admitted unchecked, it would be served, with any Secret that it names, once its namespace is watched.
+func (v *validator) admit(ctx context.Context, request admission.Request) admission.Response {
+	// If this object were allowed without checks, it would be served as soon as its namespace is watched,
+	// with any Secret that it refers to.
 	if len(v.namespaces) > 0 && !slices.Contains(v.namespaces, request.Namespace) {
-		return admission.Denied(fmt.Sprintf("Convoy does not run in namespace %q: have it added to the install's watchNamespaces", request.Namespace))
+		return admission.Denied(fmt.Sprintf("Convoy does not run in namespace %q: ask the cluster's administrator to add it to the chart's watchNamespaces", request.Namespace))
 	}
 	c, err := decode(request)
 	if err != nil {
@@ -66,49 +64,49 @@ func (v *validator) answer(ctx context.Context, request admission.Request) admis
 		return admission.Errored(http.StatusInternalServerError, err)
 	}
 	response := admission.Allowed("")
-	if denials := slices.Concat(result.denials, unreadable); len(denials) > 0 {
-		response = admission.Denied(fmt.Sprintf("%s %q is refused:\n  %s", c.kind, c.object.GetName(), strings.Join(denials, "\n  ")))
+	if denials := slices.Concat(result.Denials, unreadable); len(denials) > 0 {
+		response = admission.Denied(fmt.Sprintf("%s %q is refused:\n  %s", c.Kind, c.Object.GetName(), strings.Join(denials, "\n  ")))
 	}
-	return response.WithWarnings(shorten(result.warnings)...)
+	return response.WithWarnings(result.Warnings...)
 }
 
-// judge trusts the cache only when it finds no fault: what the object names may be a millisecond old.
-func (v *validator) judge(ctx context.Context, c change) (verdict, error) {
-	key := stationobjects.StationOf(c.object)
+// judge trusts the cache only if the station compiles. Otherwise it reads from the API server,
+// because an object that the change refers to may have been created a millisecond ago.
+func (v *validator) judge(ctx context.Context, c verdict.Change) (verdict.Verdict, error) {
+	key := stationobjects.StationOf(c.Object)
 	if stored, err := stationobjects.Gather(ctx, v.cached, key); err == nil {
-		if result := judge(c, stored); result.compiles {
+		if result := verdict.Judge(c, stored); result.Compiles {
 			return result, nil
 		}
 	}
-	stored, err := stationobjects.Gather(ctx, v.live, key)
+	stored, err := stationobjects.Gather(ctx, v.apiReader, key)
 	if err != nil {
-		return verdict{}, err
+		return verdict.Verdict{}, err
 	}
-	return judge(c, stored), nil
+	return verdict.Judge(c, stored), nil
 }
 
-func decode(request admission.Request) (change, error) {
-	c := change{kind: request.Kind.Kind}
-	switch c.kind {
+func decode(request admission.Request) (verdict.Change, error) {
+	c := verdict.Change{Kind: request.Kind.Kind}
+	switch c.Kind {
 	case v1alpha1.KindStation:
-		c.object, c.old = &v1alpha1.Station{}, &v1alpha1.Station{}
+		c.Object, c.Old = &v1alpha1.Station{}, &v1alpha1.Station{}
 	case v1alpha1.KindSkill:
-		c.object, c.old = &v1alpha1.Skill{}, &v1alpha1.Skill{}
+		c.Object, c.Old = &v1alpha1.Skill{}, &v1alpha1.Skill{}
 	case v1alpha1.KindPlaybook:
-		c.object, c.old = &v1alpha1.Playbook{}, &v1alpha1.Playbook{}
+		c.Object, c.Old = &v1alpha1.Playbook{}, &v1alpha1.Playbook{}
 	default:
-		return c, fmt.Errorf("kind %q is not Convoy's", c.kind)
+		return c, fmt.Errorf("kind %q is not a Convoy kind", c.Kind)
 	}
-	var options metav1.UpdateOptions // A create's options name the field manager in the same way.
-	for target, raw := range map[any][]byte{c.object: request.Object.Raw, c.old: request.OldObject.Raw, &options: request.Options.Raw} {
+	var options metav1.UpdateOptions // CreateOptions has the same fieldManager field.
+	for target, raw := range map[any][]byte{c.Object: request.Object.Raw, c.Old: request.OldObject.Raw, &options: request.Options.Raw} {
 		if len(raw) == 0 {
 			continue
 		}
 		if err := json.Unmarshal(raw, target); err != nil {
-			return c, fmt.Errorf("reading the %s: %w", c.kind, err)
+			return c, fmt.Errorf("reading the %s: %w", c.Kind, err)
 		}
 	}
-	c.anyOrder = slices.Contains(gitOpsManagers, options.FieldManager) ||
-		c.object.GetAnnotations()[v1alpha1.AnnotationApplyOrder] == v1alpha1.ApplyOrderAny
+	c.FieldManager = options.FieldManager
 	return c, nil
 }

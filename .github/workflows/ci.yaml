@@ -13,10 +13,10 @@ jobs:
   check:
     runs-on: ubuntu-latest
     timeout-minutes: 90
-    # .ci/run holds the one list of make targets, and wants Debian and root.
+    # .ci/run has the only list of make targets. It requires Debian and root.
     container:
       image: golang:1.26-bookworm
-      # The tests of a full volume mount a tmpfs, in a mount namespace of their own.
+      # The tests of a full volume mount a tmpfs, in their own mount namespace.
       options: --init --cap-add SYS_ADMIN --security-opt apparmor=unconfined
     env:
       GOTOOLCHAIN: auto

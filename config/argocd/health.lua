@@ -1,6 +1,7 @@
 -- Argo CD's health check for a Station, a Skill or a Playbook.
 
--- These pass by themselves, or once the rest of a sync has arrived. Degraded would fail the sync.
+-- These reasons clear by themselves, or when the rest of a sync has been applied. Reporting them as
+-- Degraded would fail the sync.
 local waiting = {
   Loading = true, PodNotReady = true, NoBundle = true, HeldBack = true, ParamUnbound = true,
   UnknownStation = true, UnknownSkill = true, UnknownPlaybook = true,
@@ -20,4 +21,4 @@ if status.observedGeneration == obj.metadata.generation then
     end
   end
 end
-return { status = "Progressing", message = "the operator has yet to see this generation" }
+return { status = "Progressing", message = "the operator has not seen this generation yet" }

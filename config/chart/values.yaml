@@ -1,10 +1,10 @@
-# The operator's image, which the gateways run too.
+# The operator's image, which the gateways also run.
 image: localhost/convoy:dev
 imagePullPolicy: IfNotPresent
-# Such as [{name: registry}]. Gateways look for the same names in their own namespaces.
+# For example, [{name: registry}]. Each station's namespace needs Secrets with the same names.
 imagePullSecrets: []
 
-# Every replica serves admission, and one reconciles.
+# Every replica serves the admission webhook, and the elected leader reconciles.
 replicas: 2
 resources:
   requests: {cpu: 50m, memory: 128Mi}
@@ -12,16 +12,17 @@ nodeSelector: {}
 tolerations: []
 priorityClassName: ""
 
-# The namespaces whose stations are run. They must exist. With none, it is every namespace.
+# The namespaces in which the operator runs stations. They must exist. Defaults to all namespaces.
 watchNamespaces: []
 
-# The pods that may reach each gateway's admin port for its metrics. With no namespace, none may.
+# The pods that may reach each gateway's admin port to scrape its metrics. If namespace is empty,
+# no scraper is allowed.
 metricsScraper:
   namespace: ""
   podLabels: {}
 
-# Where gateways send traces, over OTLP/HTTP, such as http://collector.monitoring:4318.
+# The OTLP/HTTP endpoint that gateways send traces to, such as http://collector.monitoring:4318.
 tracesEndpoint: ""
 
-# Have cert-manager issue the webhook's certificate, which the operator otherwise does itself.
+# If true, cert-manager issues the webhook's certificate. By default, the operator issues it.
 certManager: false

@@ -1,4 +1,4 @@
-// Package crd holds the CustomResourceDefinitions, so that files can be checked with no cluster.
+// Package crd embeds the CustomResourceDefinitions, so that files can be validated without a cluster.
 package crd
 
 import "embed"

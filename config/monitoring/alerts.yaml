@@ -6,14 +6,14 @@ groups:
         for: 5m
         labels: {severity: warning}
         annotations:
-          summary: "{{ $labels.namespace }}/{{ $labels.station }} has writes that may or may not have arrived"
-          description: List them with convoy room unknown, look each key up at its tool server, and settle it.
+          summary: "{{ $labels.namespace }}/{{ $labels.station }} has writes that may or may not have reached their tool server"
+          description: List them with convoy room unknown, look up each idempotency key at its tool server, and then settle the call.
       - alert: ConvoyStoreFailing
         expr: sum by (namespace, station) (rate(convoy_refusals_total{code="StateUnreadable"}[5m])) > 0
         for: 10m
         labels: {severity: critical}
         annotations:
-          summary: "{{ $labels.namespace }}/{{ $labels.station }} refuses calls because its store fails"
+          summary: "{{ $labels.namespace }}/{{ $labels.station }} refuses calls because its store is failing"
           description: The gateway's log has the cause, such as a full volume or a database that is down.
       - alert: ConvoyStoreFilling
         expr: min by (namespace, station) (convoy_store_available_bytes / convoy_store_capacity_bytes) <= 0.2
@@ -37,14 +37,14 @@ groups:
           summary: "{{ $labels.namespace }}/{{ $labels.station }} has rooms that cannot be decoded"
           description: The gateway's log names them. Clear each with convoy room reset.
       - alert: ConvoyGuardUnchecked
-        # A series starts at its first refusal, which increase alone would miss.
+        # A series first appears with its first refusal, which increase() alone would miss.
         expr: >-
           sum by (namespace, station, skill) (increase(convoy_guards_unchecked_total[15m]) > 0
           or (convoy_guards_unchecked_total unless last_over_time(convoy_guards_unchecked_total[15m] offset 15m))) > 0
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.namespace }}/{{ $labels.station }} refuses calls because a guard of {{ $labels.skill }} cannot be evaluated"
-          description: In convoy log, the entries marked unchecked give the rule and the error.
+          description: In convoy log, the entries marked unchecked show the rule and the error.
       - alert: ConvoyUpstreamDown
         expr: max by (namespace, station, upstream) (convoy_upstream_up) == 0
         for: 5m
@@ -56,21 +56,21 @@ groups:
         expr: max by (namespace, station, door) (convoy_drift_alarm) > 0
         labels: {severity: info}
         annotations:
-          summary: "{{ $labels.namespace }}/{{ $labels.station }} went back to observe at {{ $labels.door }}"
-          description: Too many playbooks that its model opened were left. Every rule still holds.
+          summary: "{{ $labels.namespace }}/{{ $labels.station }} went back to observe mode at the door {{ $labels.door }}"
+          description: Too many playbooks that its model opened were abandoned, replaced or labelled wrong. All rules are still enforced.
       - alert: ConvoyTrainingFailing
         expr: max by (namespace, station) (convoy_training_failing) > 0
         for: 30m
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.namespace }}/{{ $labels.station }} cannot train its model"
-          description: The model.fault of its admin status says why.
+          description: The model.fault field of the gateway's /admin/status says why.
       - alert: ConvoyAuditStreamLossy
         expr: sum by (namespace, station) (increase(convoy_log_entries_unstreamed_total[15m])) > 0
         labels: {severity: warning}
         annotations:
           summary: "{{ $labels.namespace }}/{{ $labels.station }} left audit entries out of its standard output"
-          description: The store has them. Fetch them with convoy log.
+          description: The entries are still in the store. Fetch them with convoy log.
       - alert: ConvoyReconcileFailing
         expr: sum(rate(controller_runtime_reconcile_errors_total{controller="station"}[10m])) > 0
         for: 30m

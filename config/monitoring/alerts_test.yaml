@@ -1,6 +1,6 @@
 rule_files: [alerts.yaml]
 tests:
-  - name: a healthy station is quiet, even with one replica cut off from a tool server
+  - name: a healthy station fires no alert, even if one replica cannot reach a tool server
     interval: 1m
     input_series:
       - {series: 'convoy_unknown_calls{namespace="shop", station="desk"}', values: 0 1 1 0x60}
@@ -55,7 +55,7 @@ tests:
         eval_time: 20m
         exp_samples:
           - {labels: '{alertname="ConvoyStoreFilling"}', value: 1}
-  - name: a single guard that could not be evaluated fires the alert, which then ends
+  - name: a single guard that could not be evaluated fires the alert, which later resolves
     interval: 1m
     input_series:
       - {series: 'convoy_guards_unchecked_total{namespace="shop", station="desk", skill="refund"}', values: _x10 1x50}

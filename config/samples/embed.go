@@ -1,4 +1,4 @@
-// Package samples holds the sample stations, one to a folder.
+// Package samples embeds the sample stations, one in each folder.
 package samples
 
 import "embed"

@@ -19,14 +19,16 @@ import (
 	"time"
 )
 
-// companions go in each archive beside the binary, so that the manual's commands work from it.
-var companions = []string{
+// extraFiles are added to each archive next to the binary, so that the commands in the manual work
+// there.
+var extraFiles = []string{
 	"README.md", "CHANGELOG.md", "ARCHITECTURE.md", "CONTRIBUTING.md", "docs",
 	"config/samples", "config/monitoring", "config/argocd", "examples/tenants",
 }
 
-// packedAt is every entry's time. A zip holds none before 1980.
-var packedAt = time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
+// archiveTime is the modification time of every entry. The zip format cannot store times before
+// 1980.
+var archiveTime = time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
 
 type entry struct {
 	name    string
@@ -34,7 +36,7 @@ type entry struct {
 	content []byte
 }
 
-func under(folder string, files map[string][]byte) []entry {
+func entriesUnder(folder string, files map[string][]byte) []entry {
 	var entries []entry
 	for _, name := range slices.Sorted(maps.Keys(files)) {
 		entries = append(entries, entry{path.Join(folder, name), 0o644, files[name]})
@@ -42,11 +44,11 @@ func under(folder string, files map[string][]byte) []entry {
 	return entries
 }
 
-func readCompanions(checkout fs.FS) (map[string][]byte, error) {
+func readExtraFiles(checkout fs.FS) (map[string][]byte, error) {
 	files := map[string][]byte{}
-	for _, root := range companions {
+	for _, root := range extraFiles {
 		if err := fs.WalkDir(checkout, root, func(name string, found fs.DirEntry, err error) error {
-			// A store that convoy run left beside a sample must not ship.
+			// Filter by extension, so that a database left by convoy run next to a sample is not shipped.
 			if err == nil && !found.IsDir() && slices.Contains([]string{".md", ".yaml", ".json", ".lua", ".png", ".svg"}, path.Ext(name)) {
 				files[name], err = fs.ReadFile(checkout, name)
 			}
@@ -59,22 +61,22 @@ func readCompanions(checkout fs.FS) (map[string][]byte, error) {
 }
 
 func (r release) writeArchives() error {
-	files, err := readCompanions(r.checkout)
+	files, err := readExtraFiles(r.checkout)
 	if err != nil {
 		return err
 	}
 	for _, platform := range r.platforms {
-		program, extension, pack := "convoy", ".tar.gz", tarGzip
+		program, extension, pack := "convoy", ".tar.gz", writeTarGzip
 		if strings.HasPrefix(platform, "windows/") {
-			program, extension, pack = "convoy.exe", ".zip", zipped
+			program, extension, pack = "convoy.exe", ".zip", writeZip
 		}
 		binary, err := os.ReadFile(filepath.Join(r.dir, platform, program))
 		if err != nil {
 			return err
 		}
 		folder := "convoy-" + strings.ReplaceAll(platform, "/", "-")
-		entries := append(under(folder, files), entry{path.Join(folder, program), 0o755, binary})
-		if err := writeArchive(r.published(folder+extension), pack, entries); err != nil {
+		entries := append(entriesUnder(folder, files), entry{path.Join(folder, program), 0o755, binary})
+		if err := writeArchive(r.releasePath(folder+extension), pack, entries); err != nil {
 			return err
 		}
 	}
@@ -89,11 +91,11 @@ func writeArchive(file string, pack func(io.Writer, []entry) error, entries []en
 	return writeFile(file, packed.Bytes())
 }
 
-func tarGzip(out io.Writer, entries []entry) error {
+func writeTarGzip(out io.Writer, entries []entry) error {
 	compressed := gzip.NewWriter(out)
 	files := tar.NewWriter(compressed)
 	for _, e := range entries {
-		if err := files.WriteHeader(&tar.Header{Name: e.name, Mode: int64(e.mode), Size: int64(len(e.content)), ModTime: packedAt}); err != nil {
+		if err := files.WriteHeader(&tar.Header{Name: e.name, Mode: int64(e.mode), Size: int64(len(e.content)), ModTime: archiveTime}); err != nil {
 			return err
 		}
 		if _, err := files.Write(e.content); err != nil {
@@ -103,10 +105,10 @@ func tarGzip(out io.Writer, entries []entry) error {
 	return errors.Join(files.Close(), compressed.Close())
 }
 
-func zipped(out io.Writer, entries []entry) error {
+func writeZip(out io.Writer, entries []entry) error {
 	files := zip.NewWriter(out)
 	for _, e := range entries {
-		header := &zip.FileHeader{Name: e.name, Method: zip.Deflate, Modified: packedAt}
+		header := &zip.FileHeader{Name: e.name, Method: zip.Deflate, Modified: archiveTime}
 		header.SetMode(e.mode)
 		file, err := files.CreateHeader(header)
 		if err != nil {
@@ -119,19 +121,19 @@ func zipped(out io.Writer, entries []entry) error {
 	return files.Close()
 }
 
-// writeChecksums lists what is published, as sha256sum --check reads it.
+// writeChecksums writes the checksums of the release's files, in the format of sha256sum --check.
 func (r release) writeChecksums() error {
-	files, err := os.ReadDir(r.published(""))
+	files, err := os.ReadDir(r.releasePath(""))
 	if err != nil {
 		return err
 	}
 	var sums []byte
 	for _, file := range files {
-		content, err := os.ReadFile(r.published(file.Name()))
+		content, err := os.ReadFile(r.releasePath(file.Name()))
 		if err != nil {
 			return err
 		}
 		sums = fmt.Appendf(sums, "%x  %s\n", sha256.Sum256(content), file.Name())
 	}
-	return writeFile(r.published("checksums.txt"), sums)
+	return writeFile(r.releasePath("checksums.txt"), sums)
 }

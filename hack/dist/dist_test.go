@@ -24,8 +24,9 @@ import (
 
 const image = "registry.example.com/team/convoy:v1"
 
-// built has a binary for each architecture, whose text is that architecture's name.
-func built(t *testing.T, image string) release {
+// newRelease returns a release with a fake binary for each architecture, which contains that
+// architecture's name.
+func newRelease(t *testing.T, image string) release {
 	r := release{dir: t.TempDir(), image: image, version: "v1.2.3", arches: []string{"arm64", "amd64"}, checkout: checkout()}
 	for _, arch := range r.arches {
 		NewWithT(t).Expect(writeFile(filepath.Join(r.dir, "linux", arch, "convoy"), []byte(arch))).To(Succeed())
@@ -38,7 +39,7 @@ func TestPushGivesEachArchitectureItsBinaryAndPinsTheInstall(t *testing.T) {
 	t.Setenv("HOME", t.TempDir())
 	server := httptest.NewServer(registry.New(registry.Logger(log.New(io.Discard, "", 0))))
 	defer server.Close()
-	g, r := NewWithT(t), built(t, server.Listener.Addr().String()+"/team/convoy:v1")
+	g, r := NewWithT(t), newRelease(t, server.Listener.Addr().String()+"/team/convoy:v1")
 	r.push = true
 	g.Expect(r.write()).To(Succeed())
 
@@ -59,7 +60,7 @@ func TestPushGivesEachArchitectureItsBinaryAndPinsTheInstall(t *testing.T) {
 }
 
 func TestImageRunsTheBinaryAsNonRootAndIsReproducible(t *testing.T) {
-	g, one, other := NewWithT(t), built(t, image), built(t, image)
+	g, one, other := NewWithT(t), newRelease(t, image), newRelease(t, image)
 	g.Expect(one.write()).To(Succeed())
 	g.Expect(other.write()).To(Succeed())
 	first := filepath.Join(one.dir, "convoy-image.tar")
@@ -75,11 +76,11 @@ func TestImageRunsTheBinaryAsNonRootAndIsReproducible(t *testing.T) {
 	g.Expect(files.Next()).To(And(HaveField("Name", "convoy"), HaveField("Mode", int64(0o755))))
 	g.Expect(io.ReadAll(files)).To(BeEquivalentTo("arm64"))
 
-	g.Expect(built(t, "not a tag").write()).To(MatchError(ContainSubstring("IMG must be")))
+	g.Expect(newRelease(t, "not a tag").write()).To(MatchError(ContainSubstring("IMG must be")))
 }
 
 func TestInstallNamesTheImageAndFitsClientSideApply(t *testing.T) {
-	g, r := NewWithT(t), built(t, image)
+	g, r := NewWithT(t), newRelease(t, image)
 	g.Expect(r.write()).To(Succeed())
 	text, err := os.ReadFile(filepath.Join(r.dir, "install.yaml"))
 	g.Expect(err).NotTo(HaveOccurred())

@@ -17,9 +17,10 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/types"
 )
 
-// newImage holds the binary alone, which carries its own time zones and root certificates.
+// newImage returns an image that contains only the binary, which embeds time zones and root
+// certificates.
 func newImage(binary, arch string) (v1.Image, error) {
-	layer, err := layerOf(binary)
+	layer, err := newLayer(binary)
 	if err != nil {
 		return nil, err
 	}
@@ -33,7 +34,7 @@ func newImage(binary, arch string) (v1.Image, error) {
 	return mutate.AppendLayers(base, layer)
 }
 
-// push uploads one index of the images, by architecture, and returns its digest.
+// push uploads a multi-architecture index of the images, and returns its digest.
 func push(tag name.Tag, arches []string, images []v1.Image) (v1.Hash, error) {
 	index := mutate.IndexMediaType(empty.Index, types.DockerManifestList)
 	for i, image := range images {
@@ -47,7 +48,7 @@ func push(tag name.Tag, arches []string, images []v1.Image) (v1.Hash, error) {
 	return index.Digest()
 }
 
-func layerOf(binary string) (v1.Layer, error) {
+func newLayer(binary string) (v1.Layer, error) {
 	program, err := os.ReadFile(binary)
 	if err != nil {
 		return nil, err

@@ -12,13 +12,14 @@ import (
 	"convoy.dev/convoy/config"
 )
 
-// writeInstall writes the chart, and what it renders to with its default values.
+// writeInstall writes the chart, and install.yaml, which is the chart rendered with its default
+// values.
 func (r release) writeInstall(image string) error {
 	chart, err := config.NewChart(image)
 	if err != nil {
 		return err
 	}
-	version, err := stamp(chart, r.version)
+	version, err := setChartVersion(chart, r.version)
 	if err != nil {
 		return err
 	}
@@ -36,13 +37,14 @@ func (r release) writeInstall(image string) error {
 	}
 	return errors.Join(
 		writeFile(filepath.Join(r.dir, "install.yaml"), install),
-		writeFile(r.published("install.yaml"), install),
-		writeArchive(r.published("convoy-"+version+".tgz"), tarGzip, under("convoy", chart)),
+		writeFile(r.releasePath("install.yaml"), install),
+		writeArchive(r.releasePath("convoy-"+version+".tgz"), writeTarGzip, entriesUnder("convoy", chart)),
 	)
 }
 
-// stamp gives the chart the binary's version, unless that is (devel), and returns the one that it has.
-func stamp(chart config.Chart, version string) (string, error) {
+// setChartVersion sets the chart's version to that of the binary, unless that is "(devel)". It
+// returns the chart's resulting version.
+func setChartVersion(chart config.Chart, version string) (string, error) {
 	var fields map[string]any
 	err := yaml.Unmarshal(chart["Chart.yaml"], &fields)
 	if number, known := strings.CutPrefix(version, "v"); known && err == nil {

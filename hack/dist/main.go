@@ -1,5 +1,5 @@
-// Command dist packs built binaries into images and archives, and writes the chart and the install.
-// It needs no Docker engine or Helm, and equal inputs give equal bytes. Run it from the checkout's root.
+// Command dist packs built binaries into images and archives, and writes the chart and install.yaml.
+// It needs neither Docker nor Helm, and its output is reproducible. Run it from the repository's root.
 //
 //	dist [-image TAG] [-dir DIR] [-platforms 'OS/ARCH ...'] [-push] ARCH...
 package main
@@ -23,7 +23,7 @@ import (
 
 type release struct {
 	dir, image, version string
-	// arches get an image, and platforms an archive.
+	// An image is built for each of arches, and an archive for each of platforms.
 	arches, platforms []string
 	checkout          fs.FS
 	push              bool
@@ -39,9 +39,9 @@ func main() {
 func run() error {
 	r := release{checkout: os.DirFS(".")}
 	flag.StringVar(&r.image, "image", config.DefaultImage, "the image's tag")
-	flag.StringVar(&r.dir, "dir", "dist", "the folder that holds each OS/ARCH/convoy, and gets the rest")
-	flag.BoolVar(&r.push, "push", false, "push the image, and name it by its digest in the install")
-	platforms := flag.String("platforms", "", "each OS/ARCH that gets an archive")
+	flag.StringVar(&r.dir, "dir", "dist", "the folder that holds each OS/ARCH/convoy binary and receives the output")
+	flag.BoolVar(&r.push, "push", false, "push the image, and refer to it by digest in install.yaml and the chart")
+	platforms := flag.String("platforms", "", "the OS/ARCH pairs to build an archive for, separated by spaces")
 	flag.Parse()
 	if r.arches, r.platforms = flag.Args(), strings.Fields(*platforms); len(r.arches) == 0 {
 		return errors.New("ARCH must name an architecture")
@@ -54,11 +54,11 @@ func run() error {
 	return r.write()
 }
 
-// published is the path of a file that a release hands out.
-func (r release) published(file string) string { return filepath.Join(r.dir, "release", file) }
+// releasePath returns the path of a file that is published with a release.
+func (r release) releasePath(file string) string { return filepath.Join(r.dir, "release", file) }
 
 func (r release) write() error {
-	if err := errors.Join(os.RemoveAll(r.published("")), os.MkdirAll(r.published(""), 0o755)); err != nil {
+	if err := errors.Join(os.RemoveAll(r.releasePath("")), os.MkdirAll(r.releasePath(""), 0o755)); err != nil {
 		return err
 	}
 	image, err := r.writeImages()
@@ -71,7 +71,8 @@ func (r release) write() error {
 	return r.writeChecksums()
 }
 
-// writeImages returns the name by which the install must run them.
+// writeImages writes the images, pushes them if asked to, and returns the image reference to
+// install.
 func (r release) writeImages() (string, error) {
 	tag, err := name.NewTag(r.image)
 	if err != nil {
@@ -82,8 +83,8 @@ func (r release) writeImages() (string, error) {
 		if images[i], err = newImage(filepath.Join(r.dir, "linux", arch, "convoy"), arch); err != nil {
 			return "", err
 		}
-		// An archive that docker load, kind load and ctr import all read holds one architecture.
-		if err := tarball.WriteToFile(r.published("convoy-image-"+arch+".tar"), tag, images[i]); err != nil {
+		// The only format that docker load, kind load and ctr import all read holds a single architecture.
+		if err := tarball.WriteToFile(r.releasePath("convoy-image-"+arch+".tar"), tag, images[i]); err != nil {
 			return "", err
 		}
 	}

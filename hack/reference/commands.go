@@ -10,8 +10,8 @@ import (
 
 var (
 	subcommandList = regexp.MustCompile(`Available Commands:\n((?:  .*\n)+)`)
-	aboutHelp      = regexp.MustCompile(`(?m)^(  -h, --help .*|Use ".*" for more information.*)\n`)
-	noFlags        = regexp.MustCompile(`\nFlags:\n(\n|$)`)
+	helpLines      = regexp.MustCompile(`(?m)^(  -h, --help .*|Use ".*" for more information.*)\n`)
+	emptyFlags     = regexp.MustCompile(`\nFlags:\n(\n|$)`)
 )
 
 func commandsPage(binary string) (string, error) {
@@ -20,10 +20,10 @@ func commandsPage(binary string) (string, error) {
 	walk = func(path []string) error {
 		output, err := exec.Command(binary, slices.Concat(path, []string{"--help"})...).Output()
 		if err != nil {
-			return fmt.Errorf("the help of %v: %w", path, err)
+			return fmt.Errorf("getting the help of %v: %w", path, err)
 		}
 		if len(path) > 0 {
-			help := noFlags.ReplaceAllString(aboutHelp.ReplaceAllString(string(output), ""), "\n")
+			help := emptyFlags.ReplaceAllString(helpLines.ReplaceAllString(string(output), ""), "\n")
 			fmt.Fprintf(&sections, "\n%s `convoy %s`\n\n```text\n%s\n```\n", strings.Repeat("#", len(path)+1), strings.Join(path, " "), strings.TrimSpace(help))
 		}
 		list := subcommandList.FindSubmatch(output)
@@ -32,7 +32,7 @@ func commandsPage(binary string) (string, error) {
 		}
 		for line := range strings.Lines(string(list[1])) {
 			name, summary, _ := strings.Cut(strings.TrimSpace(line), " ")
-			if name == "help" || name == "completion" { // Cobra's own.
+			if name == "help" || name == "completion" { // Cobra adds these.
 				continue
 			}
 			if len(path) == 0 {
@@ -46,6 +46,6 @@ func commandsPage(binary string) (string, error) {
 	}
 	err := walk(nil)
 	return fmt.Sprintf(notice, "convoy --help") + "# Commands\n\n" +
-		"The exit status is 0 if all went well, 1 for a refusal or a failure, and 2 for wrong usage.\n`convoy completion` serves [shells](importing.md#shells).\n\n" +
-		"| `convoy` | |\n|---|---|\n" + index.String() + sections.String(), err
+		"The exit status is 0 on success, 1 for a refusal or a failure, and 2 for a usage error.\n`convoy completion` prints a script for [shell completion](importing.md#shells).\n\n" +
+		"| `convoy` | description |\n|---|---|\n" + index.String() + sections.String(), err
 }

@@ -1,5 +1,5 @@
-// Command reference writes the manual's generated pages: the resources, from the CRDs, and the
-// commands, from a built binary's own help.
+// Command reference writes the manual's generated pages: the resource reference from the CRDs, and
+// the command reference from the help of a built binary.
 //
 //	reference BINARY FOLDER
 package main

@@ -14,20 +14,20 @@ import (
 
 type schema = apiextensionsv1.JSONSchemaProps
 
-// kubernetesOwn are the fields of a form that Kubernetes documents.
-var kubernetesOwn = []string{"conditions", "resources", "tolerations", "secretKeyRef"}
+// standardFields have a structure that Kubernetes documents, so they get no table of their own.
+var standardFields = []string{"conditions", "resources", "tolerations", "secretKeyRef"}
 
-// inCell keeps a description as text in a table, on one line.
-var inCell = strings.NewReplacer("\n", " ", "|", `\|`, "<", `\<`, "*", `\*`, "$", `\$`, "[", `\[`)
+// cellEscaper turns a description into one line of literal text for a Markdown table.
+var cellEscaper = strings.NewReplacer("\n", " ", "|", `\|`, "<", `\<`, "*", `\*`, "$", `\$`, "[", `\[`)
 
 func resourcesPage() string {
 	var page strings.Builder
 	fmt.Fprintf(&page, notice+"# Resources\n\n[Station](#station), [Skill](#skill) and [Playbook](#playbook) are namespaced, in `%s`. "+
-		"`kubectl explain` gives the same text.\nA `secretKeyRef` is `{name, key}`, of a Secret in the same namespace. "+
-		"[Loading](loading.md) has the rules that span fields.\n", "the comments in api/v1alpha1", v1alpha1.GroupVersion)
+		"`kubectl explain` shows the same text.\nA `secretKeyRef` is `{name, key}`, and selects a key of a Secret in the same namespace. "+
+		"[Loading](loading.md) lists the rules that involve several fields.\n", "the comments in api/v1alpha1", v1alpha1.GroupVersion)
 	for _, kind := range editorschema.Kinds {
 		root := editorschema.Definition(kind)
-		fmt.Fprintf(&page, "\n## %s\n\n%s\n", kind, inCell.Replace(root.Description))
+		fmt.Fprintf(&page, "\n## %s\n\n%s\n", kind, cellEscaper.Replace(root.Description))
 		for _, part := range []string{"spec", "status"} {
 			writeSection(&page, kind, part, root.Properties[part])
 		}
@@ -35,18 +35,18 @@ func resourcesPage() string {
 	return page.String()
 }
 
-// writeSection writes an object's table, and then that of each object in it.
+// writeSection writes the table of an object, followed by the tables of its nested objects.
 func writeSection(page *strings.Builder, kind, path string, object schema) {
-	fmt.Fprintf(page, "\n### %s `%s`\n\n| field | type | default | |\n|---|---|---|---|\n", kind, path)
+	fmt.Fprintf(page, "\n### %s `%s`\n\n| field | type | default | description |\n|---|---|---|---|\n", kind, path)
 	var nested []string
 	for _, name := range slices.Sorted(maps.Keys(object.Properties)) {
 		field, label := object.Properties[name], "`"+name+"`"
-		if len(element(field).Properties) > 0 && !slices.Contains(kubernetesOwn, name) {
+		if len(element(field).Properties) > 0 && !slices.Contains(standardFields, name) {
 			nested = append(nested, name)
 			label = fmt.Sprintf("[%s](#%s)", label, strings.ToLower(kind+"-"+strings.ReplaceAll(path, ".", "")+name))
 		}
 		fmt.Fprintf(page, "| %s | %s | %s | %s |\n",
-			label, typeOf(field), defaultOf(field, slices.Contains(object.Required, name)), inCell.Replace(field.Description))
+			label, typeOf(field), defaultOf(field, slices.Contains(object.Required, name)), cellEscaper.Replace(field.Description))
 	}
 	for _, name := range nested {
 		writeSection(page, kind, path+"."+name, element(object.Properties[name]))

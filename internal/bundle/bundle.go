@@ -1,5 +1,5 @@
-// Package bundle carries a station from the controller to its gateway: the specs and the mode in
-// force, compressed into one ConfigMap.
+// Package bundle defines how the controller passes a station to its gateway: the specs and the
+// current mode, compressed into one ConfigMap.
 package bundle
 
 import (
@@ -20,15 +20,17 @@ import (
 	"convoy.dev/convoy/runtime/guidance/calibration"
 )
 
-// Key is the bundle's entry in the ConfigMap's binaryData.
+// Key is the key of the bundle in the ConfigMap's binaryData.
 const Key = "bundle.json.gz"
 
 const (
 	version = 1
-	// maxPacked leaves room, under the ConfigMap's 1 MiB, for what is withdrawn from a full bundle.
-	maxPacked = 900 << 10
-	// maxUnpacked bounds what a reader inflates. Fits admits half of it, for the same reason.
-	maxUnpacked = 64 << 20
+	// maxCompressed is below a ConfigMap's limit of 1 MiB, because a full bundle still grows when
+	// the controller marks skills as withdrawn or adds PendingAuth.
+	maxCompressed = 900 << 10
+	// maxUncompressed limits how much Decode decompresses. Fits allows half of it, for the same
+	// reason.
+	maxUncompressed = 64 << 20
 )
 
 // Bundle is what a gateway serves.
@@ -38,16 +40,16 @@ type Bundle struct {
 	Station   v1alpha1.Station    `json:"station"`
 	Skills    []v1alpha1.Skill    `json:"skills"`
 	Playbooks []v1alpha1.Playbook `json:"playbooks"`
-	// PendingAuth is set while the station does not compile and has another auth than this bundle's.
-	// Only callers that both admit get in.
+	// PendingAuth is the Station's current auth. It is set only while the station does not compile
+	// and that auth differs from the one in this bundle. A caller must then be accepted by both.
 	PendingAuth *v1alpha1.Auth `json:"pendingAuth,omitempty"`
 }
 
-// ConfigMapName names the ConfigMap that holds a station's bundle.
+// ConfigMapName returns the name of the ConfigMap that holds a station's bundle.
 func ConfigMapName(station string) string { return station + "-bundle" }
 
-// New bundles a station in observe. Of each object it keeps the spec, and what tells one generation
-// from another.
+// New returns a bundle of the station in observe mode. It keeps each object's spec, and only the
+// metadata that identifies the object and its generation.
 func New(in compiler.Input) *Bundle {
 	b := &Bundle{
 		Version: version,
@@ -69,13 +71,13 @@ func identity(o metav1.Object) metav1.ObjectMeta {
 	return metav1.ObjectMeta{Namespace: o.GetNamespace(), Name: o.GetName(), UID: o.GetUID(), Generation: o.GetGeneration()}
 }
 
-// Input gives the bundle's objects to the compiler.
+// Input returns the bundle's objects as input for the compiler.
 func (b *Bundle) Input() compiler.Input {
 	return compiler.Input{Station: &b.Station, Skills: b.Skills, Playbooks: b.Playbooks}
 }
 
-// Revision names the bundle's objects. It leaves the mode out: a promotion changes no rule, and
-// must not void the evidence that earned it.
+// Revision returns a hash of the bundle's objects. The hash excludes the mode, because a promotion
+// changes no rule and must not invalidate the evidence that led to it.
 func (b *Bundle) Revision() string {
 	objects := *b
 	objects.Mode = ""
@@ -83,39 +85,47 @@ func (b *Bundle) Revision() string {
 	return hex.EncodeToString(sum[:8])
 }
 
-// Fits returns an error that names the limit, if the bundle is past one.
+// Fits returns an error that states the limit if the bundle is too large.
 func (b *Bundle) Fits() error {
 	text := b.marshal()
-	if len(text) > maxUnpacked/2 {
+	if len(text) > maxUncompressed/2 {
 		return fmt.Errorf("the station's specs take %d MiB, and the limit is %d MiB: split the station",
-			len(text)>>20, maxUnpacked>>21)
+			len(text)>>20, maxUncompressed>>21)
 	}
-	if len(text) <= maxPacked {
+	if len(text) <= maxCompressed {
 		return nil
 	}
-	if size := len(compress(text)); size > maxPacked {
+	if size := len(compress(text)); size > maxCompressed {
 		return fmt.Errorf("the station's compressed bundle takes %d KiB, and the limit is %d KiB: "+
-			"shorten its examples and schemas, or split the station", size>>10, maxPacked>>10)
+			"shorten its examples and schemas, or split the station", size>>10, maxCompressed>>10)
 	}
 	return nil
 }
 
-// Encode gives the bytes to store under Key. Equal bundles give equal bytes.
+// SizeRefusals returns the error from Fits as a refusal of the named object, or nil if the bundle fits.
+func (b *Bundle) SizeRefusals(kind, name string) []compiler.Finding {
+	if err := b.Fits(); err != nil {
+		return []compiler.Finding{{Code: compiler.Invalid, Kind: kind, Name: name, Path: "spec", Message: err.Error(), Scope: compiler.WithOthers}}
+	}
+	return nil
+}
+
+// Encode returns the bytes to store under Key. Equal bundles have equal encodings.
 func (b *Bundle) Encode() []byte { return compress(b.marshal()) }
 
-// Decode reads what Encode wrote.
-func Decode(packed []byte) (*Bundle, error) {
-	inflated, err := gzip.NewReader(bytes.NewReader(packed))
+// Decode parses the output of Encode.
+func Decode(compressed []byte) (*Bundle, error) {
+	reader, err := gzip.NewReader(bytes.NewReader(compressed))
 	if err != nil {
 		return nil, fmt.Errorf("reading the bundle: %w", err)
 	}
-	// Only a read to the end checks the checksum.
-	text, err := io.ReadAll(io.LimitReader(inflated, maxUnpacked))
+	// gzip verifies the checksum only when the stream is read to the end.
+	text, err := io.ReadAll(io.LimitReader(reader, maxUncompressed))
 	if err != nil {
 		return nil, fmt.Errorf("reading the bundle: %w", err)
 	}
 	decoder := json.NewDecoder(bytes.NewReader(text))
-	// A field that this build lacks may be a rule that it would not uphold.
+	// An unknown field may be a rule that this build would fail to enforce.
 	decoder.DisallowUnknownFields()
 	var b Bundle
 	if err := decoder.Decode(&b); err != nil {
@@ -130,15 +140,15 @@ func Decode(packed []byte) (*Bundle, error) {
 func (b *Bundle) marshal() []byte {
 	text, err := json.Marshal(b)
 	if err != nil {
-		panic(err) // Every part of a bundle was decoded from JSON.
+		panic(err) // Unreachable: every part of a bundle was decoded from JSON.
 	}
 	return text
 }
 
 func compress(text []byte) []byte {
-	var packed bytes.Buffer
-	writer := gzip.NewWriter(&packed)
-	_, _ = writer.Write(text) // A buffer takes every write.
+	var compressed bytes.Buffer
+	writer := gzip.NewWriter(&compressed)
+	_, _ = writer.Write(text) // Writing to a bytes.Buffer cannot fail.
 	_ = writer.Close()
-	return packed.Bytes()
+	return compressed.Bytes()
 }

@@ -40,11 +40,11 @@ func TestDecodeKeepsEveryDigitAndEveryEmptyValue(t *testing.T) {
 func TestPendingAuthIsOnlyWrittenWhenItIsSet(t *testing.T) {
 	g, b := NewWithT(t), New(shop())
 	g.Expect(string(b.marshal())).NotTo(ContainSubstring("pendingAuth"), "older bundles must keep their revision")
-	b.PendingAuth = &v1alpha1.Auth{} // An empty auth is the default one, and not the lack of one.
+	b.PendingAuth = &v1alpha1.Auth{} // An empty auth means the default auth, which is different from no pending auth.
 	g.Expect(Decode(b.Encode())).To(Equal(b))
 }
 
-func TestOnlyTheSpecsMakeTheRevision(t *testing.T) {
+func TestRevisionDependsOnlyOnTheSpecs(t *testing.T) {
 	g, first, in := NewWithT(t), New(shop()), shop()
 	slices.Reverse(in.Skills)
 	in.Station.ResourceVersion, in.Station.Status.URL = "7", "http://shop"
@@ -57,20 +57,20 @@ func TestOnlyTheSpecsMakeTheRevision(t *testing.T) {
 	g.Expect(New(in).Revision()).NotTo(Equal(first.Revision()))
 }
 
-func TestDecodeRefusesWhatItCouldNotUphold(t *testing.T) {
+func TestDecodeRejectsDamagedAndNewerBundles(t *testing.T) {
 	whole := New(shop()).Encode()
-	for want, packed := range map[string][]byte{
+	for want, compressed := range map[string][]byte{
 		"EOF":                    nil,
 		"invalid header":         []byte(`{"version": 1}`),
 		"unexpected EOF":         whole[:len(whole)/2],
 		"has version 2":          compress([]byte(`{"version": 2}`)),
 		`unknown field "quorum"`: compress([]byte(`{"version": 1, "skills": [{"spec": {"quorum": {}}}]}`)),
 	} {
-		NewWithT(t).Expect(Decode(packed)).Error().To(MatchError(ContainSubstring(want)))
+		NewWithT(t).Expect(Decode(compressed)).Error().To(MatchError(ContainSubstring(want)))
 	}
 }
 
-func TestFitsWeighsTheCompressedSize(t *testing.T) {
+func TestFitsChecksTheCompressedSize(t *testing.T) {
 	g := NewWithT(t)
 	withGoal := func(goal string) *Bundle {
 		in := shop()
@@ -78,10 +78,10 @@ func TestFitsWeighsTheCompressedSize(t *testing.T) {
 		return New(in)
 	}
 	var noise strings.Builder
-	for noise.Len() < 2*maxPacked {
+	for noise.Len() < 2*maxCompressed {
 		noise.WriteString(rand.Text())
 	}
-	g.Expect(withGoal(strings.Repeat("a", 2*maxPacked)).Fits()).To(Succeed())
+	g.Expect(withGoal(strings.Repeat("a", 2*maxCompressed)).Fits()).To(Succeed())
 	g.Expect(withGoal(noise.String()).Fits()).To(MatchError(ContainSubstring("the limit is 900 KiB")))
-	g.Expect(withGoal(strings.Repeat("a", maxUnpacked/2)).Fits()).To(MatchError(ContainSubstring("the limit is 32 MiB")))
+	g.Expect(withGoal(strings.Repeat("a", maxUncompressed/2)).Fits()).To(MatchError(ContainSubstring("the limit is 32 MiB")))
 }

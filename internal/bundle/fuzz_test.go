@@ -7,8 +7,8 @@ import (
 	"convoy.dev/convoy/compiler"
 )
 
-// FuzzDecode holds that a bundle that is read keeps its revision and its verdict when written again.
-// It packs the text itself, or the checksum would stop every change.
+// FuzzDecode checks that encoding a decoded bundle again changes neither its revision nor whether
+// it compiles. It compresses the input itself, because the checksum would reject every mutation.
 func FuzzDecode(f *testing.F) {
 	f.Add(New(shop()).marshal())
 	f.Fuzz(func(t *testing.T, text []byte) {
@@ -25,12 +25,13 @@ func FuzzDecode(f *testing.F) {
 		}
 		before, _ := compiler.Compile(first.Input())
 		if after, report := compiler.Compile(second.Input()); (before == nil) != (after == nil) {
-			t.Fatalf("the verdict changed: %v", report.Refusals)
+			t.Fatalf("only one of the two bundles compiles: %v", report.Refusals)
 		}
 	})
 }
 
-// FuzzDamage holds that a bundle with a changed byte is refused, or else is the same bundle.
+// FuzzDamage checks that a bundle with a changed byte either is rejected or decodes to the same
+// bundle.
 func FuzzDamage(f *testing.F) {
 	whole := New(shop()).Encode()
 	for at := range whole {
@@ -40,7 +41,7 @@ func FuzzDamage(f *testing.F) {
 		damaged := bytes.Clone(whole)
 		damaged[at%uint(len(whole))] ^= bits
 		if b, err := Decode(damaged); err == nil && !bytes.Equal(b.Encode(), whole) {
-			t.Fatalf("it was read as %s", b.marshal())
+			t.Fatalf("the damaged bundle was decoded as %s", b.marshal())
 		}
 	})
 }

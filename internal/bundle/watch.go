@@ -9,12 +9,12 @@ import (
 	"k8s.io/client-go/tools/cache"
 )
 
-// Watch calls changed with a station's bundle, or with why it cannot be read, at the start and at
-// each change, until ctx ends. It watches through the API because a mounted file lags by minutes.
-// It rides out an API server that is away, and says nothing of a deleted ConfigMap: the controller
-// then writes it again, or stops the pod.
+// Watch calls changed with a station's bundle, or with the error from decoding it, once at the
+// start and then after each change, until ctx is done. It uses the API because a mounted ConfigMap
+// can lag by minutes. It retries while the API server is unavailable. It does not report a deleted
+// ConfigMap, because the controller then either recreates it or stops the pod.
 func Watch(ctx context.Context, api corev1client.CoreV1Interface, namespace, station string, changed func(*Bundle, error)) {
-	// A Role for one named object allows a list or a watch only with this selector.
+	// A Role that is restricted to one resource name allows list and watch only with this selector.
 	byName := fields.OneTermEqualSelector("metadata.name", ConfigMapName(station))
 	read := func(object any) {
 		if configMap, ok := object.(*corev1.ConfigMap); ok {

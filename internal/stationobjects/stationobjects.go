@@ -1,4 +1,5 @@
-// Package stationobjects finds the objects of a station in a cluster, for the webhooks and the controller to compile.
+// Package stationobjects reads the objects of a station from a cluster, for the webhook and the
+// controller to compile.
 package stationobjects
 
 import (
@@ -8,13 +9,14 @@ import (
 	"fmt"
 	"slices"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/compiler"
 )
 
-// Index lets a cache answer Gather's field selector, as the API server does.
+// Index registers the cache indexes for the field selector that Gather uses.
 func Index(ctx context.Context, indexer client.FieldIndexer) error {
 	station := func(object client.Object) []string { return []string{StationOf(object).Name} }
 	return errors.Join(
@@ -23,9 +25,9 @@ func Index(ctx context.Context, indexer client.FieldIndexer) error {
 	)
 }
 
-// StationOf names the station that a Station, Skill or Playbook belongs to.
-func StationOf(object client.Object) client.ObjectKey {
-	key := client.ObjectKeyFromObject(object)
+// StationOf returns the key of the station that a Station, Skill or Playbook belongs to.
+func StationOf(object metav1.Object) client.ObjectKey {
+	key := client.ObjectKey{Namespace: object.GetNamespace(), Name: object.GetName()}
 	switch object := object.(type) {
 	case *v1alpha1.Skill:
 		key.Name = object.Spec.Station
@@ -35,7 +37,8 @@ func StationOf(object client.Object) client.ObjectKey {
 	return key
 }
 
-// Gather reads a station's objects. One that only a finalizer keeps counts as deleted.
+// Gather reads a station's objects. It omits objects that are being deleted and wait only for a
+// finalizer.
 func Gather(ctx context.Context, reader client.Reader, key client.ObjectKey) (compiler.Input, error) {
 	var (
 		in        compiler.Input
@@ -44,7 +47,7 @@ func Gather(ctx context.Context, reader client.Reader, key client.ObjectKey) (co
 		playbooks v1alpha1.PlaybookList
 	)
 	namespace, ofStation := client.InNamespace(key.Namespace), client.MatchingFields{v1alpha1.FieldStation: key.Name}
-	// A list, since spec.station may hold a text that a get would refuse as a name.
+	// List the Stations, because spec.station may hold a string that Get would reject as a name.
 	if err := errors.Join(
 		reader.List(ctx, &stations, namespace),
 		reader.List(ctx, &skills, namespace, ofStation),
@@ -61,8 +64,9 @@ func Gather(ctx context.Context, reader client.Reader, key client.ObjectKey) (co
 	return in, nil
 }
 
-// oldestFirst drops what is being deleted. Of two objects that clash the compiler blames the
-// last, and a cache lists in any order.
+// oldestFirst removes the objects that are being deleted, and sorts the rest. The order matters
+// because the compiler refuses the later of two conflicting objects, and a cache lists in random
+// order.
 func oldestFirst[T any, P interface {
 	*T
 	client.Object

@@ -40,11 +40,11 @@ var _ = Describe("the canteen sample, under install.yaml", Ordered, func() {
 	})
 
 	It("denies a change that could never work", func() {
-		Expect(attempt("patch", "playbook/meal-order", "--type=json", "-p", `[{"op": "add", "path": "/spec/tasks/0/after", "value": ["dessert"]}]`)).
+		Expect(tryKubectl("patch", "playbook/meal-order", "--type=json", "-p", `[{"op": "add", "path": "/spec/tasks/0/after", "value": ["dessert"]}]`)).
 			Error().To(MatchError(ContainSubstring("UnknownTask at spec.tasks[0].after[0]")))
 	})
 
-	It("admits no token that was made for something else", func() {
+	It("rejects a token with another audience", func() {
 		Expect(connect(forward(), kubectl("create", "token", "company-agent"))).Error().To(MatchError(ContainSubstring("Unauthorized")))
 	})
 
@@ -82,7 +82,7 @@ var _ = Describe("the canteen sample, under install.yaml", Ordered, func() {
 			To(HaveHTTPBody(ContainSubstring("Overview · canteen")))
 	})
 
-	It("earns enforce from labelled requests, and loses it with its ceiling", func() {
+	It("is promoted to enforce by labelled requests, and demoted when maxMode is lowered", func() {
 		a, rooms := newAgent(""), 0
 		openedBy := func() string {
 			rooms++
@@ -102,7 +102,7 @@ var _ = Describe("the canteen sample, under install.yaml", Ordered, func() {
 		Eventually(openedBy).Should(BeEmpty())
 	})
 
-	It("takes changes through the loss of the operator's leader", func() {
+	It("accepts changes while the operator's leader is replaced", func() {
 		leader := func() string {
 			pod, _, _ := strings.Cut(kubectl("get", system, "lease/convoy-operator", "-o", "jsonpath={.spec.holderIdentity}"), "_")
 			return pod
@@ -116,10 +116,10 @@ var _ = Describe("the canteen sample, under install.yaml", Ordered, func() {
 		kubectl("wait", "--for=condition=Ready", "playbook/meal-order", timeout)
 	})
 
-	It("goes on governing while the operator is down, even from a new pod", func() {
+	It("keeps enforcing its rules while the operator is down, even from a new pod", func() {
 		kubectl("scale", system, "deployment/convoy-operator", "--replicas=0")
 		Eventually(func() string { return kubectl("get", system, "pods") }).Should(BeEmpty())
-		Expect(attempt("patch", "station/canteen", "--type=merge", "-p", `{"spec": {"language": "fr"}}`)).
+		Expect(tryKubectl("patch", "station/canteen", "--type=merge", "-p", `{"spec": {"language": "fr"}}`)).
 			Error().To(MatchError(ContainSubstring("failed calling webhook")))
 		replaceGateway()
 		a := newAgent("unattended")
@@ -130,7 +130,7 @@ var _ = Describe("the canteen sample, under install.yaml", Ordered, func() {
 		a.finish()
 	})
 
-	It("is uninstalled with no operator to help, and leaves its data", func() {
+	It("is uninstalled while the operator is down, and keeps its data", func() {
 		uninstall()
 		Expect(kubectl("get", "pvc", "-o", "name")).To(Equal("persistentvolumeclaim/canteen-data"))
 	})
@@ -140,10 +140,10 @@ func replaceGateway() {
 	GinkgoHelper()
 	const gateway = "--selector=app.kubernetes.io/name=convoy-gateway"
 	kubectl("delete", "pods", gateway, timeout)
-	Eventually(func() (string, error) { return attempt("wait", "--for=condition=Ready", "pods", gateway, timeout) }).ShouldNot(BeEmpty())
+	Eventually(func() (string, error) { return tryKubectl("wait", "--for=condition=Ready", "pods", gateway, timeout) }).ShouldNot(BeEmpty())
 }
 
-// labelledRequests gives the demo's past requests as JSON Lines.
+// labelledRequests returns the demo's past requests as JSON Lines.
 func labelledRequests() io.Reader {
 	var lines bytes.Buffer
 	for file, label := range map[string]any{"meal-order": "meal-order", "group-lunch": "group-lunch", "unrelated": nil} {

@@ -1,6 +1,6 @@
 //go:build e2e
 
-// Package e2e uses Convoy as its README says to, with kubectl, on the current kubeconfig's cluster.
+// Package e2e uses Convoy as its README describes, with kubectl, on the current kubeconfig's cluster.
 // The cluster must be able to run the image that dist/install.yaml names. Convoy is uninstalled at the end.
 package e2e
 
@@ -34,7 +34,7 @@ const timeout = "--timeout=3m"
 
 const system = "--namespace=convoy-system"
 
-// namespace is where commands act, unless they name another.
+// namespace is the default namespace of commands.
 var namespace = "default"
 
 var _ = BeforeSuite(func() {
@@ -54,7 +54,7 @@ var _ = JustAfterEach(func() {
 		"get convoy,pods,events", "get station/canteen -o jsonpath={.status}", "logs deployment/canteen-gateway --tail=50",
 		"logs " + system + " -l app.kubernetes.io/name=convoy-operator --tail=50",
 	} {
-		GinkgoWriter.Println(attempt(strings.Fields(line)...))
+		GinkgoWriter.Println(tryKubectl(strings.Fields(line)...))
 	}
 })
 
@@ -73,7 +73,7 @@ func awaitServed() {
 	kubectl("wait", "--for=condition=ToolsResolved", "skills", "--all", timeout)
 }
 
-// run runs another program than kubectl, in the project's folder.
+// run runs a program other than kubectl in the repository's root.
 func run(input io.Reader, program string, args ...string) string {
 	GinkgoHelper()
 	cmd := exec.Command(program, args...)
@@ -89,25 +89,25 @@ func command(args ...string) *exec.Cmd {
 	return cmd
 }
 
-func attempt(args ...string) (string, error) {
-	var complaint strings.Builder
+func tryKubectl(args ...string) (string, error) {
+	var stderr strings.Builder
 	cmd := command(args...)
-	cmd.Stderr = &complaint
+	cmd.Stderr = &stderr
 	out, err := cmd.Output()
 	if err != nil {
-		return "", fmt.Errorf("kubectl %s: %w: %s", strings.Join(args, " "), err, &complaint)
+		return "", fmt.Errorf("kubectl %s: %w: %s", strings.Join(args, " "), err, &stderr)
 	}
 	return strings.TrimSpace(string(out)), nil
 }
 
 func kubectl(args ...string) string {
 	GinkgoHelper()
-	out, err := attempt(args...)
+	out, err := tryKubectl(args...)
 	Expect(err).NotTo(HaveOccurred())
 	return out
 }
 
-// forward returns the URL of the agents' port, until the spec ends.
+// forward forwards the MCP port until the spec ends, and returns its URL.
 func forward() string {
 	GinkgoHelper()
 	return listen("port-forward", "service/canteen", ":8080")
@@ -123,7 +123,7 @@ func listen(args ...string) string {
 	return "http://" + string(address.FindSubmatch(session.Out.Contents())[1])
 }
 
-// bearer is a transport that shows this token, if there is one.
+// bearer is a transport that sends this token, unless it is empty.
 type bearer string
 
 func (b bearer) RoundTrip(request *http.Request) (*http.Response, error) {
@@ -153,7 +153,7 @@ func newAgent(room string) agent {
 	return agent{session, room}
 }
 
-// token is that of the sample's service account, for the canteen of a namespace.
+// token returns a token of the sample's service account, for the canteen station in a namespace.
 func token(audience string) string {
 	return kubectl("create", "token", "company-agent", "--audience", "convoy.dev/"+audience+"/canteen")
 }
@@ -187,7 +187,7 @@ func (a agent) call(tool string, arguments args) (got answer) {
 	return got
 }
 
-// begin takes a meal's journey up to its last task.
+// begin starts a meal-order journey, and does every task except the last.
 func (a agent) begin() {
 	GinkgoHelper()
 	Expect(a.call("start_playbook", args{"playbook": "meal-order"})).To(HaveField("Journey.Playbook", "meal-order"))
@@ -196,7 +196,7 @@ func (a agent) begin() {
 	Expect(a.call("add_to_selection", args{"offer": offers[0].ID, "quantity": 1})).To(HaveField("Refusal.Code", ""))
 }
 
-// finish takes a begun journey to its end.
+// finish completes and submits a journey that begin started.
 func (a agent) finish() {
 	GinkgoHelper()
 	digest := a.call("choose_handover", args{"kind": "pickup"}).Selection.Digest

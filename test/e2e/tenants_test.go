@@ -47,7 +47,7 @@ var _ = Describe("two tenants, under the Helm chart", Ordered, func() {
 		Expect(kubectl("get", "pdb,pvc", "-o", "name")).To(Equal("poddisruptionbudget.policy/canteen-gateway"))
 	})
 
-	It("are kept apart", func() {
+	It("are isolated from each other", func() {
 		namespace = leeds
 		tokens := []string{token(leeds), token(lyon)}
 		namespace = lyon
@@ -56,7 +56,7 @@ var _ = Describe("two tenants, under the Helm chart", Ordered, func() {
 			Expect(connect(station, foreign)).Error().To(MatchError(MatchRegexp("Unauthorized|Forbidden")))
 		}
 		kubectl("get", "station/canteen", "--as=tenant", "--as-group="+lyon)
-		Expect(attempt("get", "station/canteen", "--as=tenant", "--as-group="+leeds)).Error().To(MatchError(ContainSubstring("Forbidden")))
+		Expect(tryKubectl("get", "station/canteen", "--as=tenant", "--as-group="+leeds)).Error().To(MatchError(ContainSubstring("Forbidden")))
 	})
 
 	It("lose no journey in an upgrade, and the one on PostgreSQL fails no call", func() {
@@ -106,7 +106,7 @@ var _ = Describe("two tenants, under the Helm chart", Ordered, func() {
 		newAgent("across").finish()
 	})
 
-	It("lose no journey or log in a move from the volume to PostgreSQL, by the manual's steps", func() {
+	It("lose no journey or log in a move from the volume to PostgreSQL, following the manual's steps", func() {
 		namespace = lyon
 		change := func(path, value string) {
 			GinkgoHelper()
@@ -127,7 +127,7 @@ var _ = Describe("two tenants, under the Helm chart", Ordered, func() {
 		convoy("store", "backup", backup)
 
 		change("/spec/storage", `{"postgres": {"secretKeyRef": {"name": "canteen-db", "key": "uri"}}}`)
-		Expect(convoy("log")).NotTo(ContainSubstring("moving"), "Ready came while the old pod served")
+		Expect(convoy("log")).NotTo(ContainSubstring("moving"), "the Station became Ready while the old pod was still serving")
 		convoy("store", "restore", backup)
 		Expect(strings.Count(convoy("log"), "\n")).To(Equal(strings.Count(log, "\n")))
 

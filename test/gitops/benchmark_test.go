@@ -29,10 +29,11 @@ import (
 
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/test/testenv"
+	"convoy.dev/convoy/test/testenv/fixture"
 )
 
-// BenchmarkRollout applies many stations, each in its own namespace, until every object is accepted
-// and in a bundle. No gateway runs.
+// BenchmarkRollout applies many stations, each in its own namespace, and waits until every object
+// is accepted and in a bundle. No gateway runs.
 func BenchmarkRollout(b *testing.B) {
 	for _, stations := range []int{100, 1000} {
 		b.Run(fmt.Sprint("stations=", stations), func(b *testing.B) {
@@ -53,14 +54,15 @@ func BenchmarkRollout(b *testing.B) {
 	}
 }
 
-// BenchmarkEdit times the webhook's answer to an edit of a Playbook, and then an edit's way to the gateway.
+// BenchmarkEdit measures how long the webhook takes to answer an edit of a Playbook, and how long
+// an edit takes to reach the gateway.
 func BenchmarkEdit(b *testing.B) {
 	for _, playbooks := range []int{3, 100, 1000} {
 		b.Run(fmt.Sprint("playbooks=", playbooks), func(b *testing.B) {
 			o := newOperator(b)
 			Expect(o.apply("tenant", playbooks)).To(Succeed())
 			o.start()
-			gateway := o.RunGateway(b.Context(), client.ObjectKey{Namespace: "tenant", Name: testenv.Shop}, o.cleanup)
+			gateway := o.RunGateway(b.Context(), client.ObjectKey{Namespace: "tenant", Name: fixture.Shop}, o.cleanup)
 			Eventually(o.metrics, 10*time.Minute, time.Second).Should(ContainSubstring(`kind="Playbook",ready="True",reason="Serving"} %d`+"\n", playbooks))
 
 			playbook := &v1alpha1.Playbook{}
@@ -82,7 +84,7 @@ func BenchmarkEdit(b *testing.B) {
 	}
 }
 
-// timings are in milliseconds, in order.
+// timings calls work n times, and returns the sorted durations in milliseconds.
 func timings(n int, work func(int)) []float64 {
 	took := make([]float64, n)
 	for i := range took {
@@ -94,7 +96,8 @@ func timings(n int, work func(int)) []float64 {
 	return took
 }
 
-// operator is bin/convoy in a process of its own, which Linux's /proc accounts for, and its API server.
+// operator is bin/convoy and its API server. It runs in its own process, so that /proc reports its
+// usage.
 type operator struct {
 	*testenv.Cluster
 	b                        *testing.B
@@ -135,20 +138,20 @@ func (o *operator) start() {
 	o.pid = cmd.Process.Pid
 	o.b.Cleanup(func() {
 		Expect(cmd.Process.Kill()).To(Succeed())
-		_ = cmd.Wait() // It reports the kill.
+		_ = cmd.Wait() // Wait returns an error because the process was killed.
 	})
 	Eventually(o.Probe).WithArguments(ctx, "default").Should(Succeed())
 }
 
-// apply creates a station of 10 skills, and playbooks of 4 tasks.
+// apply creates a station with 10 skills, and the given number of playbooks with 4 tasks each.
 func (o *operator) apply(namespace string, playbooks int) error {
-	objects := []client.Object{&corev1.Namespace{ObjectMeta: in("", namespace)}, testenv.Station(namespace)}
+	objects := []client.Object{&corev1.Namespace{ObjectMeta: in("", namespace)}, fixture.Station(namespace)}
 	skill := func(i int) string { return fmt.Sprint("skill-", i%10) }
 	for i := range 10 {
-		objects = append(objects, testenv.Skill(namespace, skill(i)))
+		objects = append(objects, fixture.Skill(namespace, skill(i)))
 	}
 	for i := range playbooks {
-		objects = append(objects, testenv.Playbook(namespace, fmt.Sprint("playbook-", i), skill(3*i), skill(3*i+1), skill(3*i+2), skill(3*i+3)))
+		objects = append(objects, fixture.Playbook(namespace, fmt.Sprint("playbook-", i), skill(3*i), skill(3*i+1), skill(3*i+2), skill(3*i+3)))
 	}
 	for _, object := range objects {
 		if err := o.Create(ctx, object); err != nil {
@@ -192,7 +195,7 @@ func (o *operator) metrics() (string, error) {
 	return string(text), err
 }
 
-// waitingForPods counts the objects that lack only a gateway.
+// waitingForPods counts the objects that are waiting only for a gateway.
 func (o *operator) waitingForPods() (int, error) {
 	text, err := o.metrics()
 	return int(sum(`reason="PodNotReady"} (\S+)`, text)), err

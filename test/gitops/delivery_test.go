@@ -12,7 +12,7 @@ import (
 
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/internal/bundle"
-	"convoy.dev/convoy/test/testenv"
+	"convoy.dev/convoy/test/testenv/fixture"
 )
 
 // tool applies a commit's objects, and deletes those that only the previous commit had.
@@ -42,9 +42,9 @@ func helm(namespace, dir string, commit, _ []byte) {
 	run("helm", "upgrade", "--install", "shop", dir, "-n", namespace)
 }
 
-var _ = DescribeTable("a commit goes through whole or not at all, Playbooks first", func(ns string, apply tool, annotations map[string]string) {
+var _ = DescribeTable("a commit that lists Playbooks first is served completely or not at all", func(ns string, apply tool, annotations map[string]string) {
 	var previous []byte
-	dir, station := GinkgoT().TempDir(), testenv.Station(ns)
+	dir, station := GinkgoT().TempDir(), fixture.Station(ns)
 	commit := func(objects ...client.Object) {
 		GinkgoHelper()
 		var text []byte
@@ -60,26 +60,26 @@ var _ = DescribeTable("a commit goes through whole or not at all, Playbooks firs
 		apply(ns, dir, text, previous)
 		previous = text
 	}
-	refund, wrap, gift := testenv.Skill(ns, "refund"), testenv.Skill(ns, "wrap"), testenv.Playbook(ns, "gift", "wrap")
+	refund, wrap, gift := fixture.Skill(ns, "refund"), fixture.Skill(ns, "wrap"), fixture.Playbook(ns, "gift", "wrap")
 
-	commit(testenv.Playbook(ns, "return", "refund"), refund)
+	commit(fixture.Playbook(ns, "return", "refund"), refund)
 	gateway := cluster.RunGateway(GinkgoT().Context(), client.ObjectKeyFromObject(station), DeferCleanup)
 	served := func() []string { return describe(gateway.Bundle()) }
 	Eventually(served).Should(ConsistOf("refund", "return needs refund"))
 
 	By("adding a Skill and its Playbook")
-	commit(gift, testenv.Playbook(ns, "return", "refund"), refund, wrap)
+	commit(gift, fixture.Playbook(ns, "return", "refund"), refund, wrap)
 	Eventually(served).Should(ConsistOf("refund", "wrap", "return needs refund", "gift needs wrap"))
 
-	By("renaming a Skill, which clashes with its old self until that is pruned")
+	By("renaming a Skill, which conflicts with the old Skill until that is pruned")
 	repay := refund.DeepCopy()
 	repay.Name = "repay"
-	commit(gift, testenv.Playbook(ns, "return", "repay"), repay, wrap)
+	commit(gift, fixture.Playbook(ns, "return", "repay"), repay, wrap)
 	good := ConsistOf("repay", "wrap", "return needs repay", "gift needs wrap")
 	Eventually(served).Should(good)
 
-	By("making a change that is wrong as a whole")
-	wrong, bystander := testenv.Playbook(ns, "return", "repay", "pritn"), testenv.Skill(ns, "print")
+	By("making a change that does not compile as a whole")
+	wrong, bystander := fixture.Playbook(ns, "return", "repay", "pritn"), fixture.Skill(ns, "print")
 	commit(gift, wrong, repay, wrap, bystander)
 	Eventually(readiness(wrong)).Should(HavePrefix("UnknownSkill: UnknownSkill at spec.tasks[1].skill"))
 	Eventually(readiness(bystander)).Should(HavePrefix("HeldBack"))

@@ -18,12 +18,12 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/metrics"
 
 	"convoy.dev/convoy/controllers"
-	"convoy.dev/convoy/test/testenv"
+	"convoy.dev/convoy/test/testenv/fixture"
 )
 
-var _ = It("kstatus and Argo CD read each kind rightly, through a station's life", func() {
+var _ = It("kstatus and Argo CD report the correct health of each kind throughout a station's life", func() {
 	const ns, working, healthy, degraded = "health", "InProgress Progressing", "Current Healthy", "InProgress Degraded"
-	station, skill, playbook := testenv.Station(ns), testenv.Skill(ns, "refund"), testenv.Playbook(ns, "return", "refund")
+	station, skill, playbook := fixture.Station(ns), fixture.Skill(ns, "refund"), fixture.Playbook(ns, "return", "refund")
 	expect := func(object client.Object, reason, want string) {
 		GinkgoHelper()
 		Eventually(func(g Gomega) {
@@ -69,12 +69,12 @@ var _ = It("kstatus and Argo CD read each kind rightly, through a station's life
 	expect(playbook, "UnknownKind", degraded)
 	expect(station, "ServingLastGood", healthy)
 
-	By("counting the same objects for Prometheus, on the leader alone")
-	elected, census := make(chan struct{}), prometheus.NewPedanticRegistry()
-	census.MustRegister(controllers.Census{Reader: client.NewNamespacedClient(cluster.Client, ns), Elected: elected})
-	Expect(census.Gather()).To(BeEmpty())
+	By("counting the same objects for Prometheus, only on the leader")
+	elected, registry := make(chan struct{}), prometheus.NewPedanticRegistry()
+	registry.MustRegister(controllers.Census{Reader: client.NewNamespacedClient(cluster.Client, ns), Elected: elected})
+	Expect(registry.Gather()).To(BeEmpty())
 	close(elected)
-	Expect(scrape(census)).To(And(
+	Expect(scrape(registry)).To(And(
 		ContainSubstring(`convoy_operator_objects{kind="Playbook",ready="False",reason="UnknownKind"} 1`),
 		ContainSubstring(`convoy_operator_stations{mode="observe"} 1`)))
 	Expect(scrape(metrics.Registry)).To(ContainSubstring(`convoy_operator_admission_seconds_count{kind="Playbook",result="warned"}`))
@@ -86,13 +86,13 @@ func scrape(registry prometheus.Gatherer) string {
 	return response.Body.String()
 }
 
-// health gives kstatus's verdict, then Argo CD's.
+// health returns the status from kstatus, followed by the status from Argo CD.
 func health(object *unstructured.Unstructured) string {
 	GinkgoHelper()
 	result, err := kstatus.Compute(object)
 	Expect(err).NotTo(HaveOccurred())
 
-	// Argo CD opens no string library for a script, unless told to.
+	// By default, Argo CD does not load the string library for a script.
 	state := lua.NewState(lua.Options{SkipOpenLibs: true})
 	defer state.Close()
 	lua.OpenBase(state)

@@ -39,7 +39,7 @@ var _ = DescribeTable("Helm renders the same bytes each time, and the objects of
 	Entry("with every value set", everyValue),
 )
 
-var _ = It("the API server takes the operator's Deployment with every value set", func() {
+var _ = It("the API server accepts the operator's Deployment with every value set", func() {
 	var deployment *unstructured.Unstructured
 	for _, object := range testenv.Install(everyValue) {
 		if object.GetKind() == "Deployment" {
@@ -51,7 +51,7 @@ var _ = It("the API server takes the operator's Deployment with every value set"
 })
 
 var _ = Describe("in namespaced mode", func() {
-	It("the operator has no right in another namespace", func() {
+	It("the operator has no permissions in another namespace", func() {
 		operator := testenv.NewClient(cluster.As(testenv.OperatorUser))
 		Expect(operator.List(ctx, &corev1.PodList{}, client.InNamespace("default"))).To(MatchError(apierrors.IsForbidden, "forbidden"))
 		Expect(operator.Create(ctx, &corev1.Secret{ObjectMeta: in("default", "token")})).To(MatchError(apierrors.IsForbidden, "forbidden"))

@@ -1,5 +1,5 @@
 // Package gitops tests the whole operator against a real API server, with the tools that deliver
-// changes to it, and measures it. The specs that need kubectl or helm are skipped without them.
+// changes to it, and measures it. The specs that need kubectl or helm are skipped if those are missing.
 package gitops
 
 import (
@@ -35,7 +35,7 @@ var (
 	ctx        = context.Background()
 )
 
-// The operator runs in namespaced mode, with the rights that the chart then gives it.
+// The operator runs in namespaced mode, with the permissions that the chart gives it in that mode.
 var _ = BeforeSuite(func() {
 	watched := []string{"flux", "kubectl", "kustomize", "helm", "health", lyon, leeds}
 	cluster = testenv.StartWith(map[string]any{"watchNamespaces": watched}, DeferCleanup)
@@ -56,7 +56,7 @@ func write(dir, name string, content []byte) string {
 	return path
 }
 
-// run runs a program beside the API server's, or on the PATH, and returns its standard output.
+// run runs a program from KUBEBUILDER_ASSETS or from PATH, and returns its standard output.
 func run(program string, args ...string) []byte {
 	GinkgoHelper()
 	path := need.Program(GinkgoT(), os.Getenv("KUBEBUILDER_ASSETS"), program)
@@ -67,7 +67,7 @@ func run(program string, args ...string) []byte {
 	return out
 }
 
-// stored reads an object as a GitOps tool does, with no type of Convoy's.
+// stored reads an object as a GitOps tool does, without Convoy's Go types.
 func stored(object client.Object) (*unstructured.Unstructured, error) {
 	kind, err := apiutil.GVKForObject(object, cluster.Scheme())
 	if err != nil {
@@ -78,7 +78,8 @@ func stored(object client.Object) (*unstructured.Unstructured, error) {
 	return found, cluster.Get(ctx, client.ObjectKeyFromObject(object), found)
 }
 
-// readiness is for Eventually. It gives the reason and the message of an object's Ready condition.
+// readiness returns a function for Eventually that reads the reason and the message of an object's
+// Ready condition.
 func readiness(object client.Object) func() (string, error) {
 	return func() (string, error) {
 		found, err := stored(object)

@@ -15,6 +15,7 @@ import (
 
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/test/testenv"
+	"convoy.dev/convoy/test/testenv/fixture"
 )
 
 const lyon, leeds = "canteen-lyon", "canteen-leeds"
@@ -47,7 +48,7 @@ var _ = Describe("a tenant of the worked example", Ordered, ContinueOnFailure, f
 		Eventually(func() error { return tenant.Patch(ctx, canteen(lyon), merge(`{"spec": {"audit": {"reads": true}}}`)) }).Should(Succeed())
 	})
 
-	It("has its own station, whose pods pass restricted", func() {
+	It("has its own station, whose pods meet the restricted Pod Security level", func() {
 		for namespace, language := range map[string]string{lyon: "fr", leeds: "en"} {
 			gateway := cluster.RunGateway(GinkgoT().Context(), client.ObjectKeyFromObject(canteen(namespace)), DeferCleanup)
 			Eventually(gateway.Bundle).Should(And(Not(BeNil()), HaveField("Station.Spec.Language", language), HaveField("Playbooks", HaveLen(2))))
@@ -68,13 +69,13 @@ var _ = Describe("a tenant of the worked example", Ordered, ContinueOnFailure, f
 
 	It("cannot reach another tenant's station", func() {
 		Expect(tenant.Get(ctx, client.ObjectKeyFromObject(canteen(leeds)), canteen(leeds))).To(forbidden)
-		Expect(tenant.Create(ctx, testenv.Skill(leeds, "refund"))).To(forbidden)
+		Expect(tenant.Create(ctx, fixture.Skill(leeds, "refund"))).To(forbidden)
 		Expect(tenant.List(ctx, &v1alpha1.PlaybookList{})).To(forbidden)
 
-		Expect(cluster.Create(ctx, testenv.Station(leeds))).To(Succeed())
-		namesake := testenv.Skill(lyon, "refund")
-		Expect(tenant.Create(ctx, namesake)).To(Succeed())
-		Eventually(readiness(namesake)).Should(HavePrefix("UnknownStation"))
+		Expect(cluster.Create(ctx, fixture.Station(leeds))).To(Succeed())
+		sameName := fixture.Skill(lyon, "refund")
+		Expect(tenant.Create(ctx, sameName)).To(Succeed())
+		Eventually(readiness(sameName)).Should(HavePrefix("UnknownStation"))
 
 		pod := testenv.NewClient(cluster.As("system:serviceaccount:" + lyon + ":canteen-gateway"))
 		Expect(pod.Get(ctx, client.ObjectKey{Namespace: leeds, Name: "canteen-bundle"}, &corev1.ConfigMap{})).To(forbidden)
@@ -96,10 +97,10 @@ var _ = Describe("a tenant of the worked example", Ordered, ContinueOnFailure, f
 	It("cannot make the operator take over an object", func() {
 		before, err := stored(&corev1.Service{ObjectMeta: in(lyon, "canteen-tools")})
 		Expect(err).NotTo(HaveOccurred())
-		namesake := testenv.Station(lyon)
-		namesake.Name = "canteen-tools"
-		Expect(tenant.Create(ctx, namesake)).To(Succeed())
-		Eventually(readiness(namesake)).Should(HavePrefix("NameTaken"))
+		sameName := fixture.Station(lyon)
+		sameName.Name = "canteen-tools"
+		Expect(tenant.Create(ctx, sameName)).To(Succeed())
+		Eventually(readiness(sameName)).Should(HavePrefix("NameTaken"))
 		Expect(stored(before)).To(Equal(before))
 	})
 

@@ -5,7 +5,7 @@ import (
 	"crypto/tls"
 	"errors"
 
-	. "github.com/onsi/gomega" //nolint:staticcheck // Gomega is written to be read this way.
+	. "github.com/onsi/gomega" //nolint:staticcheck // Gomega is designed for dot imports.
 	admissionregistrationv1 "k8s.io/api/admissionregistration/v1"
 	corev1 "k8s.io/api/core/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -15,19 +15,20 @@ import (
 	"sigs.k8s.io/controller-runtime/pkg/webhook"
 
 	"convoy.dev/convoy/test/loopback"
+	"convoy.dev/convoy/test/testenv/fixture"
 	"convoy.dev/convoy/webhooks"
 	"convoy.dev/convoy/webhooks/certificate"
 )
 
-// FreePort returns a port of loopback that nothing listens on.
+// FreePort returns a loopback port that nothing listens on.
 func FreePort() int {
 	address, err := loopback.Reserve()
 	Expect(err).NotTo(HaveOccurred())
 	return int(address.Port())
 }
 
-// RouteAdmission stores the install's own webhook configuration. Only its Service differs: it
-// names the port of loopback that is returned.
+// RouteAdmission creates the chart's webhook configuration, with a Service that points to a free
+// loopback port. It returns that port.
 func (c *Cluster) RouteAdmission(ctx context.Context) int {
 	var configuration admissionregistrationv1.ValidatingWebhookConfiguration
 	Expect(runtime.DefaultUnstructuredConverter.FromUnstructured(c.webhook.Object, &configuration)).To(Succeed())
@@ -41,19 +42,19 @@ func (c *Cluster) RouteAdmission(ctx context.Context) int {
 	return port
 }
 
-// RunWebhook serves admission on that port until the suite ends, with the operator's own rights and
-// certificate, beside what setup adds.
+// RunWebhook serves admission on the port until the suite ends, with the operator's real
+// permissions and certificate. setup can add more to the manager.
 func (c *Cluster) RunWebhook(port int, setup func(manager.Manager) error, namespaces ...string) {
 	operator := c.As(OperatorUser)
-	keeper := &certificate.Keeper{Client: NewClient(operator), Namespace: OperatorNamespace}
-	server := webhook.NewServer(webhook.Options{Host: "127.0.0.1", Port: port, TLSOpts: []func(*tls.Config){keeper.Configure}})
+	rotator := &certificate.Keeper{Client: NewClient(operator), Namespace: OperatorNamespace}
+	server := webhook.NewServer(webhook.Options{Host: "127.0.0.1", Port: port, TLSOpts: []func(*tls.Config){rotator.Configure}})
 	c.RunManager(operator, manager.Options{WebhookServer: server}, func(mgr manager.Manager) error {
 		webhooks.Setup(mgr, namespaces...)
-		return errors.Join(mgr.Add(keeper), setup(mgr))
+		return errors.Join(mgr.Add(rotator), setup(mgr))
 	}, namespaces...)
 }
 
-// Probe tries a valid write, and stores nothing.
+// Probe sends a valid create as a dry run.
 func (c *Cluster) Probe(ctx context.Context, namespace string) error {
-	return c.Create(ctx, Station(namespace), client.DryRunAll)
+	return c.Create(ctx, fixture.Station(namespace), client.DryRunAll)
 }

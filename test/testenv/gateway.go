@@ -8,7 +8,7 @@ import (
 	"net/http/httptest"
 	"sync/atomic"
 
-	. "github.com/onsi/gomega" //nolint:staticcheck // Gomega is written to be read this way.
+	. "github.com/onsi/gomega" //nolint:staticcheck // Gomega is designed for dot imports.
 	appsv1 "k8s.io/api/apps/v1"
 	corev1 "k8s.io/api/core/v1"
 	corev1client "k8s.io/client-go/kubernetes/typed/core/v1"
@@ -19,10 +19,11 @@ import (
 	"convoy.dev/convoy/runtime/protocol/status"
 )
 
-// Gateway stands for a station's pod. Like it, it watches the bundle, compiles it and reports its revision.
+// Gateway is a fake of a station's pod. Like the real one, it watches the bundle, compiles it and
+// reports its revision.
 type Gateway struct{ bundle atomic.Pointer[bundle.Bundle] }
 
-// Bundle is the one in service, or nil.
+// Bundle returns the bundle in service, or nil.
 func (g *Gateway) Bundle() *bundle.Bundle { return g.bundle.Load() }
 
 func (g *Gateway) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
@@ -33,7 +34,7 @@ func (g *Gateway) ServeHTTP(w http.ResponseWriter, _ *http.Request) {
 	_ = json.NewEncoder(w).Encode(report)
 }
 
-// RunGateway waits for a station's Deployment, and runs one of its pods until ctx ends.
+// RunGateway waits for a station's Deployment, and then acts as one of its pods until ctx is done.
 func (c *Cluster) RunGateway(ctx context.Context, station client.ObjectKey, cleanup func(...any)) *Gateway {
 	g := &Gateway{}
 	server := httptest.NewServer(g)

@@ -1,4 +1,5 @@
-// Package testenv gives a Ginkgo suite a real API server, with the install's own CRDs and roles.
+// Package testenv runs a real API server for a Ginkgo suite, with the CRDs and roles from the Helm
+// chart.
 package testenv
 
 import (
@@ -11,7 +12,7 @@ import (
 
 	"github.com/go-logr/logr"
 	"github.com/onsi/ginkgo/v2"
-	. "github.com/onsi/gomega" //nolint:staticcheck // Gomega is written to be read this way.
+	. "github.com/onsi/gomega" //nolint:staticcheck // Gomega is designed for dot imports.
 	corev1 "k8s.io/api/core/v1"
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -30,51 +31,53 @@ import (
 	"convoy.dev/convoy/internal/stationobjects"
 )
 
-// The install's names.
+// These names must match the Helm chart.
 const (
 	OperatorNamespace = "convoy-system"
 	OperatorAccount   = "convoy-operator"
 	OperatorUser      = "system:serviceaccount:" + OperatorNamespace + ":" + OperatorAccount
 )
 
-// patience is long, so that a loaded machine only makes a test slow.
-const patience = 2 * time.Minute
+// timeout is long, so that a busy machine makes a test slow and does not make it fail.
+const timeout = 2 * time.Minute
 
-// Cluster is an API server with no kubelet and no built-in controller. Its client is an admin's.
+// Cluster is an API server with no kubelet and no built-in controllers. Its client has admin
+// permissions.
 type Cluster struct {
 	client.Client
 	Config *rest.Config
-	// Kubeconfig is an admin's.
+	// Kubeconfig has admin permissions.
 	Kubeconfig []byte
-	// webhook is the install's configuration, which RouteAdmission stores.
+	// webhook is the chart's webhook configuration, which RouteAdmission creates.
 	webhook *unstructured.Unstructured
 }
 
-// Start runs an API server until the suite ends, with the install's CRDs and roles. Call it from BeforeSuite.
+// Start runs an API server with the chart's CRDs and roles until the suite ends. Call it from
+// BeforeSuite.
 func Start() *Cluster { return StartWith(nil, ginkgo.DeferCleanup) }
 
-// StartWith takes the chart's values, and where to register what must run at the end.
+// StartWith is like Start, but takes the chart's values and a function that registers cleanups.
 func StartWith(values map[string]any, cleanup func(...any)) *Cluster {
 	Expect(os.Getenv("KUBEBUILDER_ASSETS")).NotTo(BeEmpty(),
 		"run `make test`, or set KUBEBUILDER_ASSETS to a folder that holds etcd and kube-apiserver")
 	log.SetLogger(ginkgo.GinkgoLogr)
-	SetDefaultEventuallyTimeout(patience)
+	SetDefaultEventuallyTimeout(timeout)
 	SetDefaultEventuallyPollingInterval(25 * time.Millisecond)
 	SetDefaultConsistentlyDuration(500 * time.Millisecond)
 	SetDefaultConsistentlyPollingInterval(50 * time.Millisecond)
 
 	env := &envtest.Environment{
 		UseExistingCluster:       new(false),
-		ControlPlaneStartTimeout: patience, ControlPlaneStopTimeout: patience,
-		CRDInstallOptions: envtest.CRDInstallOptions{MaxTime: patience},
+		ControlPlaneStartTimeout: timeout, ControlPlaneStopTimeout: timeout,
+		CRDInstallOptions: envtest.CRDInstallOptions{MaxTime: timeout},
 	}
 	env.ControlPlane.GetAPIServer().Configure().
 		Set("enable-admission-plugins", "OwnerReferencesPermissionEnforcement").Set("service-cluster-ip-range", "10.0.0.0/16")
 	c := &Cluster{}
-	var rights []client.Object
+	var objects []client.Object
 	watched, _ := values["watchNamespaces"].([]string)
 	for _, name := range watched {
-		rights = append(rights, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}})
+		objects = append(objects, &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{Name: name}})
 	}
 	for _, object := range Install(values) {
 		switch object.GetKind() {
@@ -84,9 +87,9 @@ func StartWith(values map[string]any, cleanup func(...any)) *Cluster {
 			env.CRDs = append(env.CRDs, &definition)
 		case "ValidatingWebhookConfiguration":
 			c.webhook = object
-		case "Service": // RouteAdmission makes its own.
+		case "Service": // RouteAdmission creates its own Service.
 		default:
-			rights = append(rights, object)
+			objects = append(objects, object)
 		}
 	}
 
@@ -95,7 +98,7 @@ func StartWith(values map[string]any, cleanup func(...any)) *Cluster {
 	c.Config, err = env.Start()
 	Expect(err).NotTo(HaveOccurred())
 	c.Client, c.Kubeconfig = NewClient(c.Config), env.KubeConfig
-	for _, object := range rights {
+	for _, object := range objects {
 		Expect(c.Create(context.Background(), object)).To(Succeed())
 	}
 	return c
@@ -126,14 +129,14 @@ func Objects(text []byte) []*unstructured.Unstructured {
 	}
 }
 
-// As returns a configuration that has only this user's rights.
+// As returns a configuration that impersonates the user.
 func (c *Cluster) As(user string) *rest.Config {
 	config := rest.CopyConfig(c.Config)
 	config.Impersonate.UserName = user
 	return config
 }
 
-// NewClient reads past any cache.
+// NewClient returns a client that has no cache.
 func NewClient(config *rest.Config) client.Client {
 	scheme, err := controllers.NewScheme()
 	Expect(err).NotTo(HaveOccurred())
@@ -142,7 +145,7 @@ func NewClient(config *rest.Config) client.Client {
 	return c
 }
 
-// NewNamespace makes a namespace that enforces the restricted Pod Security level.
+// NewNamespace creates a namespace that enforces the restricted Pod Security level.
 func (c *Cluster) NewNamespace(ctx context.Context) string {
 	namespace := &corev1.Namespace{ObjectMeta: metav1.ObjectMeta{
 		GenerateName: "tenant-", Labels: map[string]string{"pod-security.kubernetes.io/enforce": "restricted"},
@@ -151,7 +154,8 @@ func (c *Cluster) NewNamespace(ctx context.Context) string {
 	return namespace.Name
 }
 
-// RunManager runs, until the suite ends, a manager with the operator's cache and what setup adds.
+// RunManager runs a manager with the operator's cache options until the suite ends. setup adds its
+// components.
 func (c *Cluster) RunManager(config *rest.Config, options manager.Options, setup func(manager.Manager) error, namespaces ...string) {
 	options.Scheme, options.Cache = c.Scheme(), controllers.CacheOptions(namespaces...)
 	options.Metrics = metricsserver.Options{BindAddress: "0"}

@@ -15,11 +15,11 @@ import (
 const (
 	lifetime    = 365 * 24 * time.Hour
 	renewBefore = lifetime / 3
-	// clockSkew is how far behind the API server's clock may be.
+	// clockSkew is how far the API server's clock may be behind the operator's.
 	clockSkew = time.Hour
-	// introduction is how long a new certificate is trusted before it is served, so that every API
-	// server knows it by then.
-	introduction = 10 * time.Minute
+	// propagationDelay is how long a new certificate is in the CA bundle before it is served, so
+	// that every API server trusts it by then.
+	propagationDelay = 10 * time.Minute
 
 	currentKey  = "current.pem"
 	previousKey = "previous.pem"
@@ -28,7 +28,8 @@ const (
 // keyring is the Secret's data: up to two self-signed certificates, each with its key.
 type keyring map[string][]byte
 
-// usable returns the entry's certificate, or nil if it is absent, damaged, expired or for another host.
+// usable returns the entry's certificate, or nil if it is missing, damaged, expired or for another
+// host.
 func (k keyring) usable(entry, host string, now time.Time) *tls.Certificate {
 	pair, err := tls.X509KeyPair(k[entry], k[entry])
 	if err != nil || pair.Leaf.VerifyHostname(host) != nil || !now.Before(pair.Leaf.NotAfter) {
@@ -37,20 +38,21 @@ func (k keyring) usable(entry, host string, now time.Time) *tls.Certificate {
 	return &pair
 }
 
-func (k keyring) due(host string, now time.Time) bool {
+func (k keyring) needsRenewal(host string, now time.Time) bool {
 	return k.usable(currentKey, host, now.Add(renewBefore)) == nil
 }
 
-// serving picks the certificate to present, from a keyring that is not due.
+// serving returns the certificate to present. The keyring must not need renewal.
 func (k keyring) serving(host string, now time.Time) *tls.Certificate {
 	current, previous := k.usable(currentKey, host, now), k.usable(previousKey, host, now)
-	if previous != nil && now.Before(current.Leaf.NotBefore.Add(clockSkew+introduction)) {
+	if previous != nil && now.Before(current.Leaf.NotBefore.Add(clockSkew+propagationDelay)) {
 		return previous
 	}
 	return current
 }
 
-// trusted gives the certificates that the API server must accept, without their keys.
+// trusted returns the CA bundle: the certificates that the API server must accept, without their
+// keys.
 func (k keyring) trusted(host string, now time.Time) []byte {
 	var certificates []byte
 	for _, entry := range []string{currentKey, previousKey} {
@@ -61,11 +63,12 @@ func (k keyring) trusted(host string, now time.Time) []byte {
 	return certificates
 }
 
-// renewed returns a keyring with a new certificate, and the current one as the previous.
+// renewed returns a keyring with a new current certificate, in which the old one is the previous
+// one.
 func (k keyring) renewed(host string, now time.Time) (keyring, error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {
-		return nil, fmt.Errorf("making a key: %w", err)
+		return nil, fmt.Errorf("generating a key: %w", err)
 	}
 	template := &x509.Certificate{
 		Subject:     pkix.Name{CommonName: fmt.Sprintf("convoy-webhook@%d", now.Unix())},

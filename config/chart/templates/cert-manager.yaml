@@ -1,5 +1,5 @@
 {{- if .Values.certManager }}
-# The API server trusts an authority that outlasts the certificates, so a renewal fails no request.
+# The API server trusts a CA that is valid for longer than its certificates, so no request fails during a renewal.
 apiVersion: cert-manager.io/v1
 kind: Issuer
 metadata:

@@ -7,7 +7,7 @@ metadata:
     app.kubernetes.io/name: convoy-operator
 spec:
   replicas: {{ .Values.replicas }}
-  # Available must mean that admission works, and the Service learns of a ready pod a moment later.
+  # Available must mean that admission works, but a ready pod is added to the Service a moment later.
   minReadySeconds: 3
   selector:
     matchLabels:
@@ -64,7 +64,7 @@ spec:
             - {name: tls, mountPath: /etc/convoy/tls, readOnly: true}
             {{- end }}
           env:
-            # The heap is mostly a cache that lasts, so little room is needed for garbage.
+            # Most of the heap is a long-lived cache, so the garbage collector needs little headroom.
             - {name: GOGC, value: "40"}
             - name: POD_NAMESPACE
               valueFrom: {fieldRef: {fieldPath: metadata.namespace}}
@@ -85,7 +85,7 @@ spec:
             httpGet: {path: /healthz, port: health}
             timeoutSeconds: 5
             failureThreshold: 6
-          # Go on answering until the Service has dropped the pod.
+          # Keep serving until the pod has been removed from the Service.
           lifecycle:
             preStop:
               sleep: {seconds: 3}

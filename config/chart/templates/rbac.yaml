@@ -25,7 +25,7 @@ subjects:
   - {kind: ServiceAccount, name: convoy-operator, namespace: {{ toJson .Release.Namespace }}}
 {{- end }}
 ---
-# The only rights that no namespace can grant.
+# These are the only permissions that cannot be granted within a namespace.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

@@ -1,4 +1,4 @@
-# Neither role may write a status: that is where the mode in force is kept.
+# Neither role may write a status, because a Station's status holds its current mode.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: ClusterRole
 metadata:

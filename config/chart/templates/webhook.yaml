@@ -30,7 +30,7 @@ webhooks:
         apiVersions: [v1alpha1]
         operations: [CREATE, UPDATE]
         resources: [stations, skills, playbooks]
-    # Removing a finalizer must work on a refused object, and with the operator gone.
+    # Removing a finalizer must work on a refused object, and after the operator is removed.
     matchConditions:
       - name: spec-changes
         expression: oldObject == null || object.spec != oldObject.spec

@@ -46,8 +46,9 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          Playbook is a procedure: the tasks that a selection must cover before it is submitted, their
-          order, and the choices between ways of doing them. While it is open in a room, it is the law.
+          Playbook is a procedure. It defines the tasks that a selection (the writes staged in a
+          conversation) must cover before it is submitted, their order, and the alternative ways of doing
+          them. While it is open in a room (a conversation), the gateway refuses writes that break it.
         properties:
           apiVersion:
             description: |-
@@ -71,12 +72,13 @@ spec:
             properties:
               abandon:
                 description: |-
-                  abandon says who may leave the playbook unfinished. Absent, the caller may, unless the journey
-                  has submitted something or an event opened it.
+                  abandon says who may leave a journey (one run of the playbook) unfinished. By default, the
+                  caller may, unless the journey has submitted something or was opened by an event.
                 properties:
                   profiles:
-                    description: profiles are the only ones that may abandon or replace
-                      the journey.
+                    description: |-
+                      profiles lists the only profiles that may abandon or replace the journey. A profile that the
+                      Station does not define is refused with UnknownProfile.
                     items:
                       type: string
                     maxItems: 100
@@ -85,11 +87,11 @@ spec:
                 type: object
               activation:
                 description: |-
-                  activation says who may open the playbook, and what opens it. Absent, anyone may, with
-                  start_playbook or through a Skill's autoTrigger.
+                  activation says who may open the playbook, and what opens it. By default, any caller may open
+                  it, with start_playbook or through a Skill's autoTrigger.
                 properties:
                   events:
-                    description: events are the types of automation event that open
+                    description: events lists the types of automation event that open
                       the playbook.
                     items:
                       maxLength: 253
@@ -99,8 +101,9 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   examples:
-                    description: examples are requests that call for this playbook,
-                      as a person would word them.
+                    description: |-
+                      examples lists requests that this playbook is meant for, in the words that a person would
+                      use.
                     items:
                       maxLength: 2048
                       type: string
@@ -109,8 +112,8 @@ spec:
                     x-kubernetes-list-type: atomic
                   exclusiveSkills:
                     description: |-
-                      exclusiveSkills work only inside a playbook that lists them here. Each must be the skill of one
-                      of the tasks (SkillNotInPlaybook).
+                      exclusiveSkills lists Skills that work only inside a playbook that lists them in this field.
+                      Each must be the skill of one of the tasks, or it is refused with SkillNotInPlaybook.
                     items:
                       type: string
                     maxItems: 64
@@ -118,13 +121,16 @@ spec:
                     x-kubernetes-list-type: atomic
                   intent:
                     description: |-
-                      intent says what a person who needs this playbook wants. With it, the model may open the
-                      playbook once the station is in enforce. Absent, the model only suggests it.
+                      intent describes what a person who needs this playbook wants. If it is set, the model may
+                      open the playbook once the station is in enforce mode. Otherwise, the model only suggests the
+                      playbook.
                     maxLength: 1024
                     type: string
                   profiles:
-                    description: profiles are those that may open the playbook. Others
-                      never hear of it. Absent, everyone may.
+                    description: |-
+                      profiles lists the profiles that may open the playbook. It is hidden from all other callers.
+                      A profile that the Station does not define is refused with UnknownProfile. By default, every
+                      caller may open it.
                     items:
                       type: string
                     maxItems: 100
@@ -132,55 +138,60 @@ spec:
                     x-kubernetes-list-type: atomic
                   when:
                     description: |-
-                      when is an expression over $caller, profiles and $memory that must be true for the playbook to
-                      open. With no intent it is also a trigger: while it is true, seek_guidance or a write of one of
-                      the tasks opens the playbook, and while it cannot be evaluated such a write is refused.
+                      when is an expression over $caller, profiles and $memory that must be true for the playbook
+                      to open. If intent is not set, it is also a trigger: while it is true, seek_guidance or a
+                      write that belongs to one of the tasks opens the playbook, and while it cannot be evaluated,
+                      such a write is refused. By default, there is no condition.
                     type: string
                 type: object
               enforcement:
                 description: |-
-                  enforcement is audit to try the playbook on live traffic. Agents then see nothing of it, it blocks
-                  and lifts nothing, and what it would have refused is logged as wouldRefuse. Absent, it is enforce.
+                  enforcement is enforce, or audit for a dry run on live traffic. In audit mode the playbook is
+                  hidden from agents, blocks nothing and relaxes no other rule, and the calls that it would
+                  have refused are logged as wouldRefuse. Defaults to enforce.
                 enum:
                 - enforce
                 - audit
                 type: string
               goal:
                 description: |-
-                  goal is the result that the playbook leads to, in one sentence. Agents read it, and it is
-                  ranked. Absent, it is the name.
+                  goal describes the result of the playbook in one sentence. Agents read it, and the model
+                  ranks requests against it. Defaults to the Playbook's name.
                 maxLength: 1024
                 type: string
               station:
-                description: station is the Station, in this namespace, that upholds
-                  the playbook.
+                description: |-
+                  station is the name of the Station, in the same namespace, that enforces the playbook. While
+                  that Station does not exist, the Playbook is not accepted, with the reason UnknownStation.
                 maxLength: 63
                 minLength: 1
                 type: string
               submitGuards:
                 description: |-
-                  submitGuards judge the whole $selection. One that fails blocks the submit, and refuses an
-                  immediate write.
+                  submitGuards are checks on the whole $selection. A guard that fails blocks the submit, and
+                  refuses an immediate write.
                 items:
                   description: Guard is a condition that a call must meet.
                   properties:
                     check:
                       description: |-
-                        check is an expression that must be true. If it is false or cannot be evaluated, as when it
-                        reads an absent field, the call is refused with GuardFailed. One that does not parse, or that
-                        reads a variable which this place lacks, is refused at load with ExpressionInvalid.
+                        check is an expression that must be true. If it is false or cannot be evaluated (for example,
+                        because it reads a missing field), the call is refused with GuardFailed. An expression that
+                        does not parse, or that reads a variable which is not available here, is refused at load time
+                        with ExpressionInvalid.
                       type: string
                     enforcement:
                       description: |-
-                        enforcement is audit to try the guard on live traffic. It then refuses nothing, and what it would
-                        have refused is logged as wouldRefuse. Absent, it is enforce.
+                        enforcement is enforce, or audit for a dry run on live traffic. In audit mode the guard
+                        refuses nothing, and the calls that it would have refused are logged as wouldRefuse. Defaults
+                        to enforce.
                       enum:
                       - enforce
                       - audit
                       type: string
                     message:
-                      description: message is what the agent is told when the check
-                        fails.
+                      description: message is the text that the agent receives when
+                        the check fails.
                       maxLength: 1024
                       minLength: 1
                       type: string
@@ -193,17 +204,19 @@ spec:
                 x-kubernetes-list-type: atomic
               tasks:
                 description: |-
-                  tasks are the playbook's tasks. Their calls go out in this order, as far as after, bindings
-                  and dependsOn allow.
+                  tasks lists the playbook's tasks. Their calls are sent in this order, except where after,
+                  param bindings or a Skill's dependsOn require another. A playbook that can never be completed
+                  is refused with Invalid.
                 items:
                   description: |-
-                    Task is one thing that a playbook needs done. It has exactly one of skill, oneOf and allOf
-                    (TaskForm).
+                    Task is one thing that a playbook needs done. It must have exactly one of skill, oneOf and allOf,
+                    or it is refused with TaskForm.
                   properties:
                     after:
                       description: |-
-                        after names the tasks that must be done before this one takes a line. A loop is refused with
-                        Cycle, and a wait for a read with AfterNeverDone.
+                        after lists the tasks that must be done before a line can be added for this task. A task that
+                        does not exist is refused with UnknownTask, a loop with Cycle, and a task whose skill is a
+                        read with AfterNeverDone.
                       items:
                         type: string
                       maxItems: 64
@@ -211,8 +224,9 @@ spec:
                       x-kubernetes-list-type: atomic
                     allOf:
                       description: |-
-                        allOf makes the task a meeting point for after: it is done when all of these are. It is no
-                        step, so it takes no required, label, after or guards (JoinField).
+                        allOf makes the task a join that other tasks can name in after: it is done when all the
+                        listed tasks are done. Fewer than two tasks are refused with JoinTooSmall. A join is not a
+                        step, so required, label, after and guards on it are refused with JoinField.
                       items:
                         type: string
                       maxItems: 64
@@ -220,36 +234,39 @@ spec:
                       x-kubernetes-list-type: atomic
                     choose:
                       description: |-
-                        choose says who picks among oneOf. With customer, the default, the person picks any method whose
-                        when holds. With rule, it is the first whose when holds, so the one with no when comes last
-                        (DefaultNotLast).
+                        choose says who picks the method from oneOf. With customer, the person picks any method whose
+                        when is true. With rule, the first method whose when is true is used, so the method without a
+                        when must come last, or it is refused with DefaultNotLast. Without oneOf, this field is
+                        refused with OrphanField. Defaults to customer.
                       enum:
                       - customer
                       - rule
                       type: string
                     guards:
-                      description: guards are added to the skill's own while this
-                        playbook is open.
+                      description: guards are checked in addition to the skill's own
+                        guards while this playbook is open.
                       items:
                         description: Guard is a condition that a call must meet.
                         properties:
                           check:
                             description: |-
-                              check is an expression that must be true. If it is false or cannot be evaluated, as when it
-                              reads an absent field, the call is refused with GuardFailed. One that does not parse, or that
-                              reads a variable which this place lacks, is refused at load with ExpressionInvalid.
+                              check is an expression that must be true. If it is false or cannot be evaluated (for example,
+                              because it reads a missing field), the call is refused with GuardFailed. An expression that
+                              does not parse, or that reads a variable which is not available here, is refused at load time
+                              with ExpressionInvalid.
                             type: string
                           enforcement:
                             description: |-
-                              enforcement is audit to try the guard on live traffic. It then refuses nothing, and what it would
-                              have refused is logged as wouldRefuse. Absent, it is enforce.
+                              enforcement is enforce, or audit for a dry run on live traffic. In audit mode the guard
+                              refuses nothing, and the calls that it would have refused are logged as wouldRefuse. Defaults
+                              to enforce.
                             enum:
                             - enforce
                             - audit
                             type: string
                           message:
-                            description: message is what the agent is told when the
-                              check fails.
+                            description: message is the text that the agent receives
+                              when the check fails.
                             maxLength: 1024
                             minLength: 1
                             type: string
@@ -261,50 +278,56 @@ spec:
                       type: array
                       x-kubernetes-list-type: atomic
                     kind:
-                      description: kind keeps the task to one of its skill's kinds.
-                        Absent, any of them does it.
+                      description: |-
+                        kind restricts the task to one of its skill's kinds. A kind that the skill does not have is
+                        refused with UnknownKind, and a kind without skill with OrphanField. By default, a line of
+                        any of the skill's kinds does the task.
                       type: string
                     label:
                       description: |-
-                        label is the task's title as a person reads it. Absent, refusals use its name, and the stepper
-                        its skill's.
+                        label is the title of the task that a person sees. If it is not set, refusals use the task's
+                        name, and the list of steps uses the skill's name.
                       maxLength: 256
                       type: string
                     name:
-                      description: name is how after, allOf and $submitted[...] refer
-                        to the task.
+                      description: |-
+                        name identifies the task in after, allOf and $submitted[...]. A name that is used twice in
+                        the playbook is refused with DuplicateName.
                       pattern: ^[\pL\pN_][-_\pL\pN]{0,62}$
                       type: string
                     oneOf:
                       description: |-
-                        oneOf lists the ways of doing the task, of which a selection takes one. It needs two or more
-                        (ChoiceTooSmall), one of them with no when (ChoiceWithoutDefault).
+                        oneOf lists the methods of doing the task, of which a selection uses one. Fewer than two
+                        methods are refused with ChoiceTooSmall. At least one method must have no when, or the list
+                        is refused with ChoiceWithoutDefault.
                       items:
                         description: Method is one way of doing a task.
                         properties:
                           kind:
                             description: |-
-                              kind keeps the method to one of its skill's kinds. Absent, it takes them all. No two methods
-                              take the same kind (KindShared).
+                              kind restricts the method to one of its skill's kinds. Two methods that have a kind in common
+                              are refused with KindShared. Defaults to all the skill's kinds.
                             type: string
                           name:
-                            description: name names the method in the stepper and
-                              in refusals.
+                            description: name identifies the method in the list of
+                              steps and in refusals.
                             pattern: ^[\pL\pN_][-_\pL\pN]{0,62}$
                             type: string
                           params:
                             additionalProperties:
                               x-kubernetes-preserve-unknown-fields: true
-                            description: params binds the skill's params, like a task's
-                              params.
+                            description: params binds the skill's params, in the same
+                              way as a task's params.
                             type: object
                           skill:
-                            description: skill is the write whose line takes this
-                              method. A read is refused with MethodWithoutKind.
+                            description: |-
+                              skill is the name of the Skill whose line selects this method. It must be a write: a read is
+                              refused with MethodWithoutKind.
                             type: string
                           when:
-                            description: when makes the method apply only while it
-                              is true. It is written like a task's when.
+                            description: |-
+                              when is a condition, and the method applies only while it is true. It has the same syntax as
+                              a task's when. By default, the method always applies.
                             type: string
                         required:
                         - name
@@ -317,22 +340,29 @@ spec:
                       additionalProperties:
                         x-kubernetes-preserve-unknown-fields: true
                       description: |-
-                        params binds the skill's params to what another task's call kept, each written exactly as
-                        $submitted[<task>.<call>].<output> (BindingForm). This task then waits for that one.
+                        params binds the skill's params to outputs that another task's call kept. This task then
+                        waits for that task. Each value must be exactly $submitted[<task>.<call>].<output>, or it is
+                        refused with BindingForm. A param that the skill does not declare is refused with
+                        UnknownParam.
                       type: object
                     required:
                       description: |-
-                        required blocks the submit until the task is done. Absent, it is true. A required task cannot
-                        be a read (RequiredWithoutKind), or wait for an optional task (RequiredAfterOptional).
+                        required blocks the submit until the task is done. A required task is refused with
+                        RequiredWithoutKind if its skill is a read, and with RequiredAfterOptional if it waits for an
+                        optional task. Defaults to true.
                       type: boolean
                     skill:
-                      description: skill is the Skill whose line does the task. A
-                        skill serves one task of a playbook (SkillReused).
+                      description: |-
+                        skill is the name of the Skill whose line (staged write) does the task. A Skill that does not
+                        exist is refused with UnknownSkill, and one that another task of the playbook uses is refused
+                        with SkillReused.
                       type: string
                     when:
                       description: |-
-                        when skips the task while it is false. It is made of "'kind' in $selection.kinds" and "not in",
-                        joined by and, or and not (WhenUnreadable), and looks for no kind of its own (WhenOwnKind).
+                        when is a condition, and the task is skipped while it is false. It may contain only tests of
+                        the form "'kind' in $selection.kinds" or "'kind' not in $selection.kinds", combined with and,
+                        or and not. Anything else is refused with WhenUnreadable, and a test of one of the task's own
+                        kinds with WhenOwnKind. By default, the task always applies.
                       type: string
                   required:
                   - name
@@ -352,8 +382,9 @@ spec:
             properties:
               conditions:
                 description: |-
-                  conditions say whether the object is accepted and served, and if not, why. Accepted is true if
-                  the compiler refuses nothing in it, and Ready if this generation is being served.
+                  conditions say whether the object is accepted and served, and if not, why. Accepted is True
+                  if the compiler has no refusal for the object. Ready is True if this generation is being
+                  served.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -414,27 +445,30 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               enforcement:
-                description: enforcement is audit if the object, or one of its guards,
-                  is only being tried, and else enforce.
+                description: |-
+                  enforcement is audit if the object or one of its guards is in audit mode (a dry run), and
+                  enforce otherwise.
                 type: string
               observedGeneration:
                 description: |-
-                  observedGeneration is the generation that the conditions speak of. It is -1 until the
-                  controller has seen the object.
+                  observedGeneration is the generation of the object that the conditions describe. It is -1
+                  until the controller has seen the object.
                 format: int64
                 type: integer
               opensBy:
                 description: |-
-                  opensBy lists what opens the playbook in the bundle in service, with commas between: start,
-                  event, autoTrigger, when, and model once the station is in enforce.
+                  opensBy is a comma-separated list of what can open the playbook in the bundle in service:
+                  start, event, autoTrigger, when and model. The model opens it only once the station is in
+                  enforce mode.
                 type: string
               tasks:
-                description: tasks is how many tasks the playbook has.
+                description: tasks is the number of tasks in the playbook.
                 format: int32
                 type: integer
               wouldRefuse:
-                description: wouldRefuse is how many calls its auditing rules would
-                  have refused, since it has had any.
+                description: |-
+                  wouldRefuse is the number of calls that the object's rules in audit mode would have refused,
+                  counted from when it first had such a rule.
                 format: int64
                 type: integer
             type: object

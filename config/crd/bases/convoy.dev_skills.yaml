@@ -46,8 +46,9 @@ spec:
     schema:
       openAPIV3Schema:
         description: |-
-          Skill is one tool in the agent's list. Without kinds it is a read, which the gateway passes on.
-          With kinds it is a write, which makes lines in the selection that go out at submit.
+          Skill is one tool in the agent's tool list. A Skill without kinds is a read, which the gateway
+          forwards to a tool server. A Skill with kinds is a write: it adds lines (staged writes) to the
+          conversation's selection, and they are sent when the selection is submitted.
         properties:
           apiVersion:
             description: |-
@@ -67,23 +68,26 @@ spec:
           metadata:
             type: object
           spec:
-            description: spec says what the tool takes, what must hold for it to be
-              called, and what it calls.
+            description: |-
+              spec defines the tool's arguments, the conditions for calling it, and the calls that it
+              makes.
             properties:
               approval:
-                description: approval makes a line wait, with the blocker ApprovalPending,
-                  until another caller approves it.
+                description: |-
+                  approval makes a line wait, with the blocker ApprovalPending, until another caller approves
+                  it. On a read, it is refused with Invalid. By default, no approval is needed.
                 properties:
                   expiresAfter:
                     default: 24h
-                    description: expiresAfter is how long an approval lasts. A line
-                      that has not gone out by then needs another.
+                    description: |-
+                      expiresAfter is how long an approval stays valid. A line that has not been sent by then needs
+                      a new approval. Zero is refused with Invalid. Defaults to 24h.
                     pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$
                     type: string
                   profiles:
                     description: |-
-                      profiles are those that may approve or reject. Nobody decides on a line of their own. One that
-                      the station lacks is refused with UnknownProfile.
+                      profiles lists the profiles that may approve or reject a line. A caller can never decide on
+                      their own line. A profile that the Station does not define is refused with UnknownProfile.
                     items:
                       type: string
                     maxItems: 100
@@ -92,24 +96,26 @@ spec:
                     x-kubernetes-list-type: atomic
                   when:
                     description: |-
-                      when is an expression over $item, such as "$item.total > 500". A line needs approval unless it
-                      is false. Absent, every line does.
+                      when is an expression over $item, such as "$item.total > 500". A line needs approval unless
+                      the expression is false. By default, every line needs approval.
                     type: string
                 required:
                 - profiles
                 type: object
               autoTrigger:
                 description: |-
-                  autoTrigger is a Playbook that any call of this skill opens. One that does not exist is
-                  refused with UnknownPlaybook, and one with no task for this write with SkillNotInPlaybook.
+                  autoTrigger is the name of a Playbook that any call of this skill opens. A Playbook that does
+                  not exist is refused with UnknownPlaybook, and one that has no task for this write is refused
+                  with SkillNotInPlaybook.
                 maxLength: 253
                 type: string
               cognitive:
-                description: cognitive describes the skill to agents and to the ranker.
+                description: cognitive describes the skill to agents, and to the model
+                  that ranks requests.
                 properties:
                   examples:
-                    description: examples are requests that call for this skill, as
-                      a person would word them.
+                    description: examples lists requests that this skill is meant
+                      for, in the words that a person would use.
                     items:
                       maxLength: 2048
                       type: string
@@ -117,8 +123,9 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   objective:
-                    description: objective says what the skill is for. It is the tool's
-                      description, and what is ranked.
+                    description: |-
+                      objective says what the skill is for. It is the tool's description, and the model ranks
+                      requests against it.
                     maxLength: 8192
                     minLength: 1
                     type: string
@@ -127,8 +134,9 @@ spec:
                 type: object
               dependsOn:
                 description: |-
-                  dependsOn names Skills that come first in a room, inside a playbook or not: each read must
-                  have answered, and each write must have a line. A loop is refused with Cycle.
+                  dependsOn lists Skills that must be used first in a room (a conversation), whether or not a
+                  playbook is open. Each read must have answered, and each write must have a line. A Skill that
+                  does not exist is refused with UnknownSkill, and a loop with Cycle.
                 items:
                   type: string
                 maxItems: 64
@@ -136,28 +144,30 @@ spec:
                 x-kubernetes-list-type: atomic
               guards:
                 description: |-
-                  guards are checked in order when the agent calls, and again at submit. The first that fails
-                  refuses.
+                  guards are checked in order when the agent calls the skill, and again at submit. The first
+                  guard that fails refuses the call with GuardFailed.
                 items:
                   description: Guard is a condition that a call must meet.
                   properties:
                     check:
                       description: |-
-                        check is an expression that must be true. If it is false or cannot be evaluated, as when it
-                        reads an absent field, the call is refused with GuardFailed. One that does not parse, or that
-                        reads a variable which this place lacks, is refused at load with ExpressionInvalid.
+                        check is an expression that must be true. If it is false or cannot be evaluated (for example,
+                        because it reads a missing field), the call is refused with GuardFailed. An expression that
+                        does not parse, or that reads a variable which is not available here, is refused at load time
+                        with ExpressionInvalid.
                       type: string
                     enforcement:
                       description: |-
-                        enforcement is audit to try the guard on live traffic. It then refuses nothing, and what it would
-                        have refused is logged as wouldRefuse. Absent, it is enforce.
+                        enforcement is enforce, or audit for a dry run on live traffic. In audit mode the guard
+                        refuses nothing, and the calls that it would have refused are logged as wouldRefuse. Defaults
+                        to enforce.
                       enum:
                       - enforce
                       - audit
                       type: string
                     message:
-                      description: message is what the agent is told when the check
-                        fails.
+                      description: message is the text that the agent receives when
+                        the check fails.
                       maxLength: 1024
                       minLength: 1
                       type: string
@@ -169,38 +179,41 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               immediate:
-                description: immediate submits each line as it is added, instead of
-                  at submit_selection.
+                description: |-
+                  immediate submits each line as soon as it is added, without waiting for submit_selection. On
+                  a read, it is refused with Invalid. Defaults to false.
                 type: boolean
               input:
                 description: |-
-                  input is the JSON Schema of the arguments. Its root is type: object, with no oneOf, anyOf or
-                  allOf. Absent, it is the schema of the upstream tool that gets the arguments unchanged: that
-                  of invoke, else that of the first submit call.
+                  input is the JSON Schema of the tool's arguments. Its root must have type: object, and no
+                  oneOf, anyOf or allOf, or it is refused with Invalid. Defaults to the schema of the upstream
+                  tool that receives the arguments unchanged: the tool of invoke, or else the tool of the first
+                  submit call.
                 x-kubernetes-preserve-unknown-fields: true
               invoke:
                 description: |-
-                  invoke is made when the agent calls, so it must be safe to repeat. A read needs one. For a
-                  write, the fields of its answer are laid over the arguments to make the line's $item.
+                  invoke is the call that the gateway makes as soon as the agent calls the skill, so it must be
+                  safe to repeat. A read without invoke is refused with Invalid. For a write, the fields of the
+                  answer are merged over the arguments to form the line's $item.
                 properties:
                   args:
                     additionalProperties:
                       x-kubernetes-preserve-unknown-fields: true
                     description: |-
                       args are the tool's arguments. A string that starts with $ is an expression, $(...) wraps any
-                      other, and a dotted key builds nested objects. An argument that reads an absent field of $args
-                      or $item is left out. Absent, invoke sends the agent's arguments, a submit call sends $item and
-                      a lookup sends none.
+                      other expression, and a key with dots builds nested objects. An argument that reads a missing
+                      field of $args or $item is omitted. By default, invoke sends the agent's arguments, a submit
+                      call sends $item, and a lookup sends no arguments.
                     type: object
                   tool:
-                    description: tool is the tool's name on that server.
+                    description: tool is the name of the tool on that server.
                     maxLength: 256
                     minLength: 1
                     type: string
                   upstream:
                     description: |-
-                      upstream is the tool server. It may be left out when the station has one. Any other name is
-                      refused with UnknownUpstream.
+                      upstream is the name of the tool server in the Station's spec.upstreams. Any other name is
+                      refused with UnknownUpstream. It may be omitted if the Station has exactly one upstream.
                     maxLength: 63
                     type: string
                 required:
@@ -208,8 +221,9 @@ spec:
                 type: object
               kinds:
                 description: |-
-                  kinds are the kinds of line that the skill makes. With any, it is a write. With several and no
-                  offers, the tool gets a required kind argument.
+                  kinds lists the kinds of line that the skill creates. A skill with at least one kind is a
+                  write, and a skill with none is a read. If it has several kinds and no offers, the tool gets
+                  a required argument named kind.
                 items:
                   description: Kind is a kind of line.
                   properties:
@@ -217,23 +231,27 @@ spec:
                       additionalProperties:
                         x-kubernetes-preserve-unknown-fields: true
                       description: |-
-                        item is the line's data, written like a call's args. Absent, it is the agent's arguments,
-                        overlaid with the fields of invoke's answer. It cannot be combined with offers.
+                        item is the line's data, with the same syntax as a call's args. Combining it with offers is
+                        refused with Invalid. Defaults to the agent's arguments, with the fields of invoke's answer
+                        merged over them.
                       type: object
                     label:
-                      description: label is what a person reads for the line, such
-                        as $item.name. Absent, it is the kind.
+                      description: |-
+                        label is the text that a person sees for the line, such as $item.name. Defaults to the name
+                        of the kind.
                       type: string
                     name:
-                      description: name is the kind. It belongs to one Skill of the
-                        station (DuplicateName).
+                      description: |-
+                        name identifies the kind. Only one Skill of a station can have it: a second is refused with
+                        DuplicateName.
                       pattern: ^[a-zA-Z0-9_][-_.a-zA-Z0-9]{0,127}$
                       type: string
                     offers:
                       description: |-
-                        offers is an expression that gives a list of objects, such as $response.dishes. Calling the
-                        skill then adds nothing: it shows cards, and add_to_selection turns one into a line. So prices
-                        and references come from the tool server. Write it on all of a skill's kinds or on none.
+                        offers is an expression that returns a list of objects, such as $response.dishes. Calling the
+                        skill then adds no line: it shows the objects as cards, and add_to_selection turns a card
+                        into a line. This ensures that prices and references come from the tool server. Set it on all
+                        of a skill's kinds or on none, or it is refused with Invalid.
                       x-kubernetes-preserve-unknown-fields: true
                   required:
                   - name
@@ -242,27 +260,32 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               limits:
-                description: limits bound how many lines go out. A line must fit within
-                  each.
+                description: |-
+                  limits are rate limits on how many lines are sent. A line must be within every limit. On a
+                  skill with no submit call, they are refused with Invalid.
                 items:
                   description: |-
-                    Limit bounds how many of a skill's lines go out in a sliding window, over all rooms and replicas.
-                    Past it, a line is held, and an immediate write is refused with RateLimited.
+                    Limit is a rate limit on how many of a skill's lines are sent in a sliding window, across all
+                    rooms and replicas. A line over the limit is held, and an immediate write is refused with
+                    RateLimited.
                   properties:
                     key:
                       description: |-
-                        key gives each of its values a count of its own, as $caller.id or $item.node does. Absent, there
-                        is one count for all. A line whose key cannot be evaluated is held.
+                        key is an expression, such as $caller.id or $item.node. Each of its values is counted
+                        separately. A line whose key cannot be evaluated is held. A constant key is refused with
+                        Invalid. By default, all lines share one count.
                       x-kubernetes-preserve-unknown-fields: true
                     max:
-                      description: max is how many lines may go out. One whose outcome
-                        is unknown counts, and one that failed does not.
+                      description: |-
+                        max is how many lines may be sent in the window. A line whose outcome is unknown counts, and
+                        a line that failed does not.
                       format: int32
                       maximum: 100000
                       minimum: 1
                       type: integer
                     per:
-                      description: per is the length of the window, such as 1h.
+                      description: per is the length of the window, such as 1h. Zero
+                        is refused with Invalid.
                       pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$
                       type: string
                   required:
@@ -274,8 +297,8 @@ spec:
                 x-kubernetes-list-type: atomic
               lookups:
                 description: |-
-                  lookups are reads that the gateway makes itself, each just before the first guard or call that
-                  reads $lookup.<name>. The agent does not see them.
+                  lookups are reads that the gateway makes itself and does not show to the agent. Each is made
+                  just before the first guard or call that reads $lookup.<name>.
                 items:
                   description: Lookup is a read that the gateway makes for a skill's
                     guards.
@@ -285,36 +308,38 @@ spec:
                         x-kubernetes-preserve-unknown-fields: true
                       description: |-
                         args are the tool's arguments. A string that starts with $ is an expression, $(...) wraps any
-                        other, and a dotted key builds nested objects. An argument that reads an absent field of $args
-                        or $item is left out. Absent, invoke sends the agent's arguments, a submit call sends $item and
-                        a lookup sends none.
+                        other expression, and a key with dots builds nested objects. An argument that reads a missing
+                        field of $args or $item is omitted. By default, invoke sends the agent's arguments, a submit
+                        call sends $item, and a lookup sends no arguments.
                       type: object
                     forEach:
                       description: |-
-                        forEach is an expression that gives a list of at most 50 elements. The call is made for each,
-                        which args read as $each, and the answer is the list of answers.
+                        forEach is an expression that returns a list of at most 50 elements. The call is made once
+                        for each element, which args read as $each, and the lookup's answer is the list of answers.
+                        By default, the call is made once.
                       x-kubernetes-preserve-unknown-fields: true
                     lock:
                       description: |-
-                        lock makes a guard and its write one step. From its last check until its outcome is recorded, a
-                        write holds a lock on each lookup that its guards read, and other writes that need an equal lookup
-                        wait. Defaults to true. Set it to false for data that no write changes. A locked lookup that no
-                        argument affects earns the warning SerialLookup, unless it reads $memory, $read or $caller and
-                        lock is written as true.
+                        lock makes a guard and its write one atomic step. From its last check until its outcome is
+                        recorded, a write holds a lock on each lookup that its guards read, and other writes that
+                        need an identical lookup wait. Set it to false for data that no write changes. A locked
+                        lookup that depends on no argument gets the warning SerialLookup, unless it reads $memory,
+                        $read or $caller and lock is explicitly true. Defaults to true.
                       type: boolean
                     name:
-                      description: 'name is how expressions read the answer: $lookup.<name>.'
+                      description: name identifies the lookup. Expressions read its
+                        answer as $lookup.<name>.
                       pattern: ^[a-zA-Z0-9_][-_a-zA-Z0-9]{0,62}$
                       type: string
                     tool:
-                      description: tool is the tool's name on that server.
+                      description: tool is the name of the tool on that server.
                       maxLength: 256
                       minLength: 1
                       type: string
                     upstream:
                       description: |-
-                        upstream is the tool server. It may be left out when the station has one. Any other name is
-                        refused with UnknownUpstream.
+                        upstream is the name of the tool server in the Station's spec.upstreams. Any other name is
+                        refused with UnknownUpstream. It may be omitted if the Station has exactly one upstream.
                       maxLength: 63
                       type: string
                   required:
@@ -325,18 +350,20 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               params:
-                description: params are values that calls read as $params.<name>,
-                  and that a playbook's task may bind.
+                description: |-
+                  params declares values that calls read as $params.<name>, and that a playbook's task can
+                  bind.
                 items:
-                  description: Param is a value that a playbook's task may set.
+                  description: Param is a value that a playbook's task can set.
                   properties:
                     default:
                       description: |-
-                        default is the value where no task binds the param. Absent, some task of the station must bind
-                        it (ParamUnbound), and elsewhere a call that reads it is held.
+                        default is the value to use when no task binds the param. Without a default, at least one
+                        task in the station must bind the param, or it is refused with ParamUnbound. Wherever it is
+                        then unbound, a call that reads it is held.
                       x-kubernetes-preserve-unknown-fields: true
                     name:
-                      description: 'name is how calls read the value: $params.<name>.'
+                      description: name identifies the param. Calls read it as $params.<name>.
                       pattern: ^[a-zA-Z0-9_][-_a-zA-Z0-9]{0,62}$
                       type: string
                   required:
@@ -347,30 +374,34 @@ spec:
                 x-kubernetes-list-type: atomic
               profiles:
                 description: |-
-                  profiles are those that see and may call the skill. Absent, everyone may. One that the station
-                  lacks is refused with UnknownProfile.
+                  profiles lists the profiles that can see and call the skill. A profile that the Station does
+                  not define is refused with UnknownProfile. By default, every caller can.
                 items:
                   type: string
                 maxItems: 100
                 type: array
                 x-kubernetes-list-type: atomic
               remember:
-                description: remember stores facts in the room's $memory once invoke
-                  has answered.
+                description: |-
+                  remember stores facts in the room's $memory after invoke has answered. Without invoke, it is
+                  refused with Invalid.
                 items:
-                  description: Fact is something that a room remembers.
+                  description: Fact is a value that a room remembers.
                   properties:
                     name:
-                      description: 'name is how expressions read the fact: $memory.<name>.'
+                      description: name identifies the fact. Expressions read it as
+                        $memory.<name>.
                       pattern: ^[a-zA-Z0-9_][-_a-zA-Z0-9]{0,62}$
                       type: string
                     once:
-                      description: once refuses a second, different value with MemoryConflict,
-                        and withholds that answer.
+                      description: |-
+                        once prevents the fact from changing. A call that would store a different value is refused
+                        with MemoryConflict, and the agent does not receive its answer. Defaults to false.
                       type: boolean
                     value:
-                      description: value is the fact, such as $response.id. If it
-                        cannot be evaluated, the fact is forgotten.
+                      description: |-
+                        value is the value to store, such as $response.id. If it cannot be evaluated, the fact is
+                        removed from the room's memory.
                       x-kubernetes-preserve-unknown-fields: true
                   required:
                   - name
@@ -380,51 +411,58 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               station:
-                description: station is the Station, in this namespace, that serves
-                  the skill.
+                description: |-
+                  station is the name of the Station, in the same namespace, that serves the skill. While that
+                  Station does not exist, the Skill is not accepted, with the reason UnknownStation.
                 maxLength: 63
                 minLength: 1
                 type: string
               submit:
-                description: submit lists the calls that send a line, in order. Each
-                  is sent at most once.
+                description: |-
+                  submit lists, in order, the calls that are made when a line is submitted. Each call is sent
+                  at most once. On a read, it is refused with Invalid.
                 items:
-                  description: SubmitCall is one of the calls that send a line.
+                  description: SubmitCall is one of the calls that are made when a
+                    line is submitted.
                   properties:
                     args:
                       additionalProperties:
                         x-kubernetes-preserve-unknown-fields: true
                       description: |-
                         args are the tool's arguments. A string that starts with $ is an expression, $(...) wraps any
-                        other, and a dotted key builds nested objects. An argument that reads an absent field of $args
-                        or $item is left out. Absent, invoke sends the agent's arguments, a submit call sends $item and
-                        a lookup sends none.
+                        other expression, and a key with dots builds nested objects. An argument that reads a missing
+                        field of $args or $item is omitted. By default, invoke sends the agent's arguments, a submit
+                        call sends $item, and a lookup sends no arguments.
                       type: object
                     failedWhen:
                       description: |-
-                        failedWhen is an expression over $response and $error (code, status and message) that is tried
-                        on any answer of the tool server, such as $response.success == false. If it is true, the call
-                        had no effect: it is failed, and the next submit sends it again. Defaults to the upstream's failedWhen.
+                        failedWhen is an expression over $response and $error (code, status and message), such as
+                        $response.success == false. It is evaluated on every answer of the tool server. If it is
+                        true, the call had no effect: its state is failed, and the next submit sends it again.
+                        Defaults to the upstream's failedWhen.
                       type: string
                     groupBy:
                       description: |-
                         groupBy makes one call for all the lines that share this value, such as $item.order_id. The
-                        call reads them as $items. Absent, there is one call for each line.
+                        call reads those lines as $items. By default, one call is made for each line.
                       x-kubernetes-preserve-unknown-fields: true
                     idempotent:
                       description: |-
-                        idempotent says that the tool server acts once for each idempotency key. Only then is a call
-                        that is unknown or errored sent again by a plain submit, with the same key.
+                        idempotent declares that the tool server acts only once for each idempotency key. Only if it
+                        is true does an ordinary submit retry a call whose state is unknown or errored, with the same
+                        key. Defaults to false.
                       type: boolean
                     keep:
                       additionalProperties:
                         x-kubernetes-preserve-unknown-fields: true
-                      description: 'keep names the outputs that later calls and other
-                        tasks may read, such as id: $response.id.'
+                      description: |-
+                        keep names the outputs that later calls and other tasks can read, such as id: $response.id.
+                        With mode notify, it is refused with Invalid.
                       type: object
                     kinds:
-                      description: kinds keeps the call to lines of these kinds. Absent,
-                        it is made for every line.
+                      description: |-
+                        kinds restricts the call to lines of these kinds. A kind that the skill does not have is
+                        refused with UnknownKind. By default, the call is made for every line.
                       items:
                         type: string
                       maxItems: 16
@@ -432,26 +470,26 @@ spec:
                       x-kubernetes-list-type: atomic
                     mode:
                       default: request
-                      description: mode is request or notify. A notify's answer is
-                        not kept, and its failure holds nothing back.
+                      description: |-
+                        mode is request or notify. The answer of a notify call is not kept, and its failure blocks
+                        nothing. Defaults to request.
                       enum:
                       - request
                       - notify
                       type: string
                     name:
-                      description: name is how $kept.<name> and $submitted[<task>.<name>]
-                        refer to the call.
+                      description: name identifies the call in $kept.<name> and $submitted[<task>.<name>].
                       pattern: ^[a-zA-Z0-9_][-_a-zA-Z0-9]{0,62}$
                       type: string
                     tool:
-                      description: tool is the tool's name on that server.
+                      description: tool is the name of the tool on that server.
                       maxLength: 256
                       minLength: 1
                       type: string
                     upstream:
                       description: |-
-                        upstream is the tool server. It may be left out when the station has one. Any other name is
-                        refused with UnknownUpstream.
+                        upstream is the name of the tool server in the Station's spec.upstreams. Any other name is
+                        refused with UnknownUpstream. It may be omitted if the Station has exactly one upstream.
                       maxLength: 63
                       type: string
                   required:
@@ -463,13 +501,14 @@ spec:
                 x-kubernetes-list-type: atomic
               suspend:
                 description: |-
-                  suspend withdraws the skill from service. Playbooks that name it still compile, and its
-                  pending lines block the submit until they are removed.
+                  suspend withdraws the skill from service. Playbooks that name it still compile. Its pending
+                  lines block the submit until they are removed. Defaults to false.
                 type: boolean
               toolName:
                 description: |-
-                  toolName is the tool's name in the agent's list. Absent, it is the object's name, with _ for
-                  - and for dots. One that another Skill or Convoy itself has is refused with DuplicateName.
+                  toolName is the name of the tool in the agent's tool list. A name that another Skill or one
+                  of Convoy's own tools has is refused with DuplicateName. Defaults to the Skill's name, with
+                  each hyphen and dot replaced by an underscore.
                 pattern: ^[a-zA-Z0-9_-]{1,64}$
                 type: string
             required:
@@ -483,8 +522,9 @@ spec:
             properties:
               conditions:
                 description: |-
-                  conditions say whether the object is accepted and served, and if not, why. Accepted is true if
-                  the compiler refuses nothing in it, and Ready if this generation is being served.
+                  conditions say whether the object is accepted and served, and if not, why. Accepted is True
+                  if the compiler has no refusal for the object. Ready is True if this generation is being
+                  served.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -545,25 +585,27 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               effect:
-                description: effect is read or write.
+                description: effect is write if the skill has kinds, and read otherwise.
                 type: string
               enforcement:
-                description: enforcement is audit if the object, or one of its guards,
-                  is only being tried, and else enforce.
+                description: |-
+                  enforcement is audit if the object or one of its guards is in audit mode (a dry run), and
+                  enforce otherwise.
                 type: string
               observedGeneration:
                 description: |-
-                  observedGeneration is the generation that the conditions speak of. It is -1 until the
-                  controller has seen the object.
+                  observedGeneration is the generation of the object that the conditions describe. It is -1
+                  until the controller has seen the object.
                 format: int64
                 type: integer
               tool:
-                description: tool is the skill's name in the agent's list, in the
-                  bundle in service.
+                description: tool is the skill's name in the agent's tool list, according
+                  to the bundle in service.
                 type: string
               wouldRefuse:
-                description: wouldRefuse is how many calls its auditing rules would
-                  have refused, since it has had any.
+                description: |-
+                  wouldRefuse is the number of calls that the object's rules in audit mode would have refused,
+                  counted from when it first had such a rule.
                 format: int64
                 type: integer
             type: object

@@ -48,7 +48,7 @@ spec:
       openAPIV3Schema:
         description: |-
           Station is one tool endpoint for agents. The operator runs a gateway for it, which serves the
-          Skills and upholds the Playbooks that name it.
+          Skills and enforces the Playbooks that name the Station.
         properties:
           apiVersion:
             description: |-
@@ -68,58 +68,65 @@ spec:
           metadata:
             type: object
           spec:
-            description: spec says which tool servers the station fronts, who may
-              call it, and how far its model may act.
+            description: |-
+              spec says which tool servers are behind the station, who may call it, and how much its model
+              may do.
             properties:
               audit:
                 default: {}
-                description: audit says what the log keeps. Writes, refusals and journeys
-                  are always logged.
+                description: |-
+                  audit says what the audit log keeps. Writes, refusals and journeys (runs of a playbook) are
+                  always logged.
                 properties:
                   arguments:
                     description: |-
-                      arguments keeps each call's arguments in its entry, and the values that a guard read when it refused.
-                      Both may hold personal data.
+                      arguments stores each call's arguments in its log entry, and also the values that a guard
+                      read when it refused the call. Both may contain personal data. Defaults to false.
                     type: boolean
                   reads:
-                    description: reads logs every read too.
+                    description: reads also logs every read. Defaults to false.
                     type: boolean
                   retention:
                     default: 2160h
-                    description: retention is how long an entry is kept.
+                    description: retention is how long a log entry is kept. Defaults
+                      to 2160h (90 days).
                     pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$
                     type: string
                 type: object
               auth:
                 description: |-
-                  auth says who may call. With nothing written, the service accounts of the station's own
-                  namespace may.
+                  auth says who may call the station. By default, the service accounts of the Station's
+                  namespace may call it.
                 properties:
                   anonymous:
-                    description: anonymous makes a request with no token the caller
-                      "anonymous". A bad token is still refused.
+                    description: |-
+                      anonymous accepts a request that has no token, as the caller "anonymous". A request with an
+                      invalid token is still refused. Defaults to false.
                     type: boolean
                   oidc:
-                    description: oidc admits the signed tokens of an OpenID Connect
+                    description: oidc accepts the signed tokens of an OpenID Connect
                       issuer.
                     properties:
                       audience:
-                        description: audience must be among a token's aud. Give each
-                          station its own, or one's tokens open another.
+                        description: |-
+                          audience must be one of the values of a token's aud claim. Use a different audience for each
+                          station, or a token for one station will also work on another.
                         maxLength: 2048
                         minLength: 1
                         type: string
                       groupsClaim:
                         default: groups
                         description: |-
-                          groupsClaim is the claim that holds $caller.groups. Dots reach into objects, as in
-                          realm_access.roles. Groups that start with system: are the cluster's, and are left out.
+                          groupsClaim is the claim that supplies $caller.groups. Use dots for a nested claim, as in
+                          realm_access.roles. Groups that start with "system:" belong to the cluster and are ignored.
+                          Defaults to groups.
                         maxLength: 253
                         type: string
                       issuer:
                         description: |-
-                          issuer is the URL that its tokens name as iss, exactly. It is https, unless it is on loopback,
-                          on a private address or in the cluster.
+                          issuer is the issuer's URL, exactly as it appears in the iss claim of its tokens. It must use
+                          https unless it is on loopback, on a private address or in the cluster; otherwise it is
+                          refused with Invalid.
                         maxLength: 2048
                         type: string
                     required:
@@ -128,12 +135,13 @@ spec:
                     type: object
                   serviceAccounts:
                     description: |-
-                      serviceAccounts admits Kubernetes service account tokens whose audience is
+                      serviceAccounts accepts Kubernetes service account tokens whose audience is
                       convoy.dev/<namespace>/<station>.
                     properties:
                       namespaces:
-                        description: namespaces are those whose service accounts may
-                          call. Absent, it is the station's own.
+                        description: |-
+                          namespaces lists the namespaces whose service accounts may call. Defaults to the Station's
+                          namespace.
                         items:
                           type: string
                         maxItems: 100
@@ -141,33 +149,39 @@ spec:
                         x-kubernetes-list-type: atomic
                     type: object
                   tokens:
-                    description: tokens admits static bearer tokens.
+                    description: tokens lists callers that authenticate with a static
+                      bearer token.
                     items:
                       description: Token is a caller with a static bearer token.
                       properties:
                         groups:
-                          description: groups are the caller's $caller.groups.
+                          description: groups lists the caller's groups, which expressions
+                            read as $caller.groups. Defaults to none.
                           items:
                             type: string
                           maxItems: 100
                           type: array
                           x-kubernetes-list-type: atomic
                         name:
-                          description: name is the caller's $caller.id. Two alike
-                            are refused with DuplicateName.
+                          description: |-
+                            name identifies the caller, and expressions read it as $caller.id. A name that is used twice
+                            is refused with DuplicateName.
                           pattern: ^[a-zA-Z0-9][-_.a-zA-Z0-9]{0,62}$
                           type: string
                         secretKeyRef:
-                          description: secretKeyRef holds the token. It is read again
-                            when the Secret changes.
+                          description: |-
+                            secretKeyRef selects the Secret key that holds the token. The gateway reloads it when the
+                            Secret changes.
                           properties:
                             key:
-                              description: key is the entry of the Secret's data.
+                              description: key is the key in the Secret's data.
                               maxLength: 253
                               pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                               type: string
                             name:
-                              description: name is the Secret's name.
+                              description: |-
+                                name is the name of a Secret in the Station's namespace. If you may not read that Secret, the
+                                change is denied with SecretForbidden.
                               maxLength: 253
                               pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                               type: string
@@ -186,43 +200,46 @@ spec:
               calibration:
                 default: {}
                 description: calibration says what the model must prove before it
-                  acts.
+                  may act.
                 properties:
                   confidence:
                     default: 0.95
                     description: |-
-                      confidence is how sure that proof is: a model below precision passes with a chance of at most
-                      1 - confidence.
+                      confidence is the confidence level of the proof. A model whose true precision is below the
+                      target passes with a probability of at most 1 - confidence. Defaults to 0.95.
                     maximum: 0.9999
                     minimum: 0.5
                     type: number
                   control:
                     description: |-
-                      control is the share of rooms that stay in observe after promotion, so that evidence keeps
-                      coming for the next model. Absent, none do.
+                      control is the fraction of rooms that stay in observe mode after promotion. This control
+                      group keeps producing evidence for the next model. Defaults to 0.
                     maximum: 1
                     minimum: 0
                     type: number
                   minRooms:
                     default: 100
-                    description: minRooms is how many rooms must have a decision that
-                      judges the model.
+                    description: |-
+                      minRooms is how many rooms must have a judging decision, which is a decision that is used to
+                      evaluate the model and not to train it. Defaults to 100.
                     format: int32
                     minimum: 1
                     type: integer
                   precision:
                     default: 0.9
-                    description: precision is the share of its openings that the model
-                      must be proved to get right.
+                    description: |-
+                      precision is the target that the model must be proved to reach: of the playbooks that it
+                      would open, the fraction that are right. Defaults to 0.9.
                     maximum: 0.9999
                     minimum: 0.5
                     type: number
                   promotion:
                     default: automatic
                     description: |-
-                      promotion is what the station waits for before it leaves observe. With automatic, it is the
-                      Calibrated condition. With approved, it is also the annotation convoy.dev/approve: enforce.
-                      With unchecked, it is nothing: the model acts unproved, which is for development.
+                      promotion says what the station needs before it leaves observe mode. With automatic, it needs
+                      the Calibrated condition. With approved, it also needs the annotation convoy.dev/approve:
+                      enforce. With unchecked, it needs nothing and the model acts without proof, which is meant
+                      for development. Defaults to automatic.
                     enum:
                     - automatic
                     - approved
@@ -230,26 +247,28 @@ spec:
                     type: string
                   retention:
                     default: 720h
-                    description: retention is how long a decision is kept, with its
-                      request's text. A proof outlasts its texts.
+                    description: |-
+                      retention is how long a decision of the model is kept, together with the text of its request.
+                      A proof stays valid after its texts are deleted. Defaults to 720h (30 days).
                     pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$
                     type: string
                   settleAfter:
                     default: 30m
                     description: |-
-                      settleAfter is how long a room must be quiet for its conversation to count as over. A caller
-                      under rooms.fallback then gets a new room, if nothing is open or pending.
+                      settleAfter is how long a room must be idle before its conversation counts as finished. A
+                      caller that relies on rooms.fallback then gets a new room, unless something is still open or
+                      pending. Defaults to 30m.
                     pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$
                     type: string
                 type: object
               events:
-                description: events says who may post automation events. Absent, nobody
-                  may.
+                description: events says who may post automation events. By default,
+                  nobody may.
                 properties:
                   profiles:
                     description: |-
-                      profiles are those that may POST /events. One that the station lacks is refused with
-                      UnknownProfile.
+                      profiles lists the profiles that may POST /events. A profile that the Station does not define
+                      is refused with UnknownProfile. By default, nobody may.
                     items:
                       type: string
                     maxItems: 100
@@ -258,23 +277,30 @@ spec:
                 type: object
               guidance:
                 default: {}
-                description: guidance turns the model's scores into actions.
+                description: |-
+                  guidance says what the gateway does with the scores of the model, which ranks playbooks and
+                  skills for each request.
                 properties:
                   enforce:
                     default: 0.85
-                    description: enforce is the score from which the model opens a
-                      playbook.
+                    description: |-
+                      enforce is the lowest score at which the model opens a playbook. A value below suggest or
+                      above 1 is refused with Thresholds. Defaults to 0.85.
                     type: number
                   margin:
                     default: 0.05
-                    description: margin is how close two playbooks at or above enforce
-                      must be for both to be only suggested.
+                    description: |-
+                      margin handles ties. If two playbooks both score at least enforce, and their scores are
+                      within margin of each other, both are only suggested. A value outside 0 to 1 is refused with
+                      Thresholds. Defaults to 0.05.
                     type: number
                   maxMode:
                     default: enforce
                     description: |-
-                      maxMode is a ceiling on what the model may do. The mode in force is status.guidance.maxMode,
-                      which stays observe until the station is Calibrated.
+                      maxMode is the most that the model may do: only record its decisions (observe), show
+                      candidates to the agent (suggest), or open playbooks (enforce). The current mode is in
+                      status.guidance.maxMode, which stays observe until the station is Calibrated. Defaults to
+                      enforce.
                     enum:
                     - observe
                     - suggest
@@ -282,56 +308,62 @@ spec:
                     type: string
                   suggest:
                     default: 0.5
-                    description: suggest is the score from which a candidate is shown
-                      to the agent.
+                    description: |-
+                      suggest is the lowest score at which a candidate is shown to the agent. It must be above 0
+                      and at most enforce, or it is refused with Thresholds. Defaults to 0.5.
                     type: number
                 type: object
               language:
                 default: en
-                description: language is the language of every sentence that the gateway
-                  says to agents.
+                description: language is the language of every message that the gateway
+                  sends to agents. Defaults to en.
                 enum:
                 - en
                 - fr
                 type: string
               perCaller:
                 default: {}
-                description: perCaller bounds each caller's rate and number of rooms.
+                description: |-
+                  perCaller limits each caller's rate of calls and number of rooms. A call over a limit is
+                  refused with LimitExceeded.
                 properties:
                   callsPerSecond:
                     default: 10000
                     description: |-
-                      callsPerSecond is a caller's rate of tool calls and events, on each replica. Five seconds' worth
-                      may come at once.
+                      callsPerSecond limits each caller's rate of tool calls and events, on each replica. A burst
+                      may be five times this number. A call over the limit is refused with LimitExceeded. Defaults
+                      to 10000.
                     format: int32
                     maximum: 1000000
                     minimum: 1
                     type: integer
                   rooms:
                     default: 2000000
-                    description: rooms is how many rooms a caller may have. Each counts
-                      until it has been idle for rooms.idleTimeout.
+                    description: |-
+                      rooms limits how many rooms each caller may have. A room counts until it has been idle for
+                      rooms.idleTimeout. A call over the limit is refused with LimitExceeded. Defaults to 2000000.
                     format: int32
                     minimum: 1
                     type: integer
                 type: object
               profiles:
                 description: |-
-                  profiles name groups of callers, for Skills and Playbooks to refer to. A caller has each
-                  profile whose when is true.
+                  profiles defines named groups of callers that Skills and Playbooks can refer to. A caller has
+                  every profile whose when is true.
                 items:
                   description: Profile is a named group of callers.
                   properties:
                     name:
-                      description: name is what Skills and Playbooks list. Two alike
-                        are refused with DuplicateName.
+                      description: |-
+                        name identifies the profile in Skills and Playbooks. A name that is used twice is refused
+                        with DuplicateName.
                       maxLength: 63
                       minLength: 1
                       type: string
                     when:
                       description: |-
-                        when is an expression over $caller, such as "'staff' in $caller.groups". A caller for whom it
-                        cannot be evaluated lacks the profile.
+                        when is an expression over $caller, such as "'staff' in $caller.groups". A caller has the
+                        profile if it is true, and does not if it is false or cannot be evaluated.
                       type: string
                   required:
                   - name
@@ -342,37 +374,41 @@ spec:
                 x-kubernetes-list-type: atomic
               publicURL:
                 description: |-
-                  publicURL is where hosts reach the gateway, such as https://agents.example.com/canteen. With
-                  auth.oidc, the gateway names it to hosts that sign in. Absent, it is http:// and the request's Host.
+                  publicURL is the URL at which MCP hosts reach the gateway, such as
+                  https://agents.example.com/canteen. With auth.oidc, the gateway advertises it to hosts that
+                  sign in. Defaults to http:// followed by the request's Host header.
                 maxLength: 2048
                 type: string
               ranker:
-                description: ranker configures the model. Absent, it is the built-in
-                  one, which needs nothing.
+                description: ranker configures the model. Defaults to the built-in
+                  model, which needs no other service.
                 properties:
                   embeddings:
                     description: |-
-                      embeddings adds the vectors of a sentence-embedding server to the model's features. That
-                      server is sent the text of each request.
+                      embeddings adds the vectors of a sentence embedding server to the model's features. The
+                      gateway sends the text of each request to that server. By default, no such server is used.
                     properties:
                       model:
                         description: |-
-                          model is the name that the server knows its model by. A change of it, or of url, replaces the
+                          model is the name of the embedding model on that server. Changing model or url replaces the
                           station's model, which must then be proved again.
                         maxLength: 253
                         minLength: 1
                         type: string
                       secretKeyRef:
-                        description: secretKeyRef holds the bearer token for the server.
-                          Absent, none is sent.
+                        description: |-
+                          secretKeyRef selects the Secret key that holds the server's bearer token. By default, no
+                          token is sent.
                         properties:
                           key:
-                            description: key is the entry of the Secret's data.
+                            description: key is the key in the Secret's data.
                             maxLength: 253
                             pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                             type: string
                           name:
-                            description: name is the Secret's name.
+                            description: |-
+                              name is the name of a Secret in the Station's namespace. If you may not read that Secret, the
+                              change is denied with SecretForbidden.
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                             type: string
@@ -382,13 +418,15 @@ spec:
                         type: object
                       timeout:
                         default: 1s
-                        description: timeout is how long a request waits for its vector.
-                          Past it, the band is observe.
+                        description: |-
+                          timeout is how long a request waits for its vector. After a timeout, the request gets the
+                          observe band. Defaults to 1s.
                         pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$
                         type: string
                       url:
-                        description: url is the whole address that is posted to, such
-                          as http://embedder:8080/v1/embeddings.
+                        description: |-
+                          url is the full URL that requests are posted to, such as http://embedder:8080/v1/embeddings.
+                          A URL that is not http or https, or that contains credentials, is refused with Invalid.
                         maxLength: 2048
                         type: string
                     required:
@@ -398,16 +436,17 @@ spec:
                 type: object
               rooms:
                 default: {}
-                description: rooms says how conversations are told apart, and how
-                  long they last.
+                description: |-
+                  rooms says how conversations are told apart, and how long they are kept. A room is the state
+                  of one conversation.
                 properties:
                   fallback:
                     default: none
                     description: |-
                       fallback says what happens to a request that names no room. With none, it is refused with
-                      RoomMissing. With stateless, it is served if it is a read or an immediate write that no playbook,
-                      dependency, offer, approval, confirmation or rule on a room's data concerns. With caller, each
-                      caller is taken for one person and has one room.
+                      RoomMissing. With stateless, it is served if it is a read or an immediate write that involves
+                      no playbook, dependency, offer, approval, confirmation or rule on a room's data. With caller,
+                      each caller is treated as one person and gets one room. Defaults to none.
                     enum:
                     - none
                     - stateless
@@ -416,34 +455,38 @@ spec:
                   idleTimeout:
                     default: 24h
                     description: |-
-                      idleTimeout is how long a quiet room is kept. Then its journey ends, and its facts and unsent
-                      lines are dropped.
+                      idleTimeout is how long an idle room is kept. After that, its journey ends, and its facts and
+                      unsent lines are deleted. Defaults to 24h.
                     pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$
                     type: string
                 type: object
               runtime:
-                description: runtime places and sizes the gateway's pods.
+                description: runtime configures the scheduling and the resources of
+                  the gateway's pods.
                 properties:
                   nodeSelector:
                     additionalProperties:
                       type: string
-                    description: nodeSelector is the pods' node selector.
+                    description: nodeSelector is the node selector of the gateway's
+                      pods.
                     type: object
                   replicas:
                     description: |-
-                      replicas is how many gateways run. Absent, it is 1. More are refused with Invalid, unless
-                      storage is postgres.
+                      replicas is the number of gateway pods. More than 1 is refused with Invalid unless
+                      storage.postgres is set. Defaults to 1.
                     format: int32
                     maximum: 16
                     minimum: 1
                     type: integer
                   resources:
                     description: |-
-                      resources are the gateway container's requests and limits. With none, it requests 50m of CPU.
-                      Unless a memory request or limit is given, it requests 512Mi, which covers the largest training.
+                      resources sets the requests and limits of the gateway container. If none is set, the
+                      container requests 50m of CPU. If no memory request or limit is set, it requests 512Mi, which
+                      is enough for the largest training run.
                     properties:
                       limits:
-                        description: limits are the most that each gateway may use.
+                        description: limits are the most resources that each gateway
+                          may use.
                         properties:
                           cpu:
                             allOf:
@@ -452,7 +495,7 @@ spec:
                             anyOf:
                             - type: integer
                             - type: string
-                            description: cpu is in cores, such as 500m.
+                            description: cpu is a number of cores, such as 500m.
                             x-kubernetes-int-or-string: true
                           ephemeral-storage:
                             allOf:
@@ -461,7 +504,8 @@ spec:
                             anyOf:
                             - type: integer
                             - type: string
-                            description: ephemeral-storage is in bytes, such as 1Gi.
+                            description: ephemeral-storage is a number of bytes, such
+                              as 1Gi.
                             x-kubernetes-int-or-string: true
                           memory:
                             allOf:
@@ -470,12 +514,12 @@ spec:
                             anyOf:
                             - type: integer
                             - type: string
-                            description: memory is in bytes, such as 256Mi.
+                            description: memory is a number of bytes, such as 256Mi.
                             x-kubernetes-int-or-string: true
                         type: object
                       requests:
-                        description: requests are what the scheduler sets aside for
-                          each gateway.
+                        description: requests are the resources that the scheduler
+                          reserves for each gateway.
                         properties:
                           cpu:
                             allOf:
@@ -484,7 +528,7 @@ spec:
                             anyOf:
                             - type: integer
                             - type: string
-                            description: cpu is in cores, such as 500m.
+                            description: cpu is a number of cores, such as 500m.
                             x-kubernetes-int-or-string: true
                           ephemeral-storage:
                             allOf:
@@ -493,7 +537,8 @@ spec:
                             anyOf:
                             - type: integer
                             - type: string
-                            description: ephemeral-storage is in bytes, such as 1Gi.
+                            description: ephemeral-storage is a number of bytes, such
+                              as 1Gi.
                             x-kubernetes-int-or-string: true
                           memory:
                             allOf:
@@ -502,12 +547,13 @@ spec:
                             anyOf:
                             - type: integer
                             - type: string
-                            description: memory is in bytes, such as 256Mi.
+                            description: memory is a number of bytes, such as 256Mi.
                             x-kubernetes-int-or-string: true
                         type: object
                     type: object
                   tolerations:
-                    description: tolerations are the pods' tolerations.
+                    description: tolerations are the tolerations of the gateway's
+                      pods.
                     items:
                       description: |-
                         The pod this Toleration is attached to tolerates any taint that matches
@@ -551,30 +597,32 @@ spec:
                 type: object
               selection:
                 default: {}
-                description: selection shapes the list of writes that a room stages
-                  before it submits them.
+                description: |-
+                  selection configures the list of writes that a room stages before it submits them. Each
+                  staged write is called a line.
                 properties:
                   confirmation:
                     default: agent
                     description: |-
-                      confirmation says whose word sends a write. With agent, submit_selection is enough. With person,
-                      the host must also ask its user, by MCP elicitation or the widget, for immediate writes too; a
-                      host that cannot is refused with ConfirmationNeeded.
+                      confirmation says who must confirm a write before it is sent. With agent, calling
+                      submit_selection is enough. With person, the MCP host must also ask its user, through MCP
+                      elicitation or the widget, even for immediate writes; a host that cannot ask is refused with
+                      ConfirmationNeeded. Defaults to agent.
                     enum:
                     - agent
                     - person
                     type: string
                   parts:
-                    description: parts bound how many lines of some kinds a selection
+                    description: parts limits how many lines of certain kinds a selection
                       may hold.
                     items:
-                      description: Part is a share of the selection with room for
-                        so many lines.
+                      description: Part is a section of the selection that holds a
+                        limited number of lines.
                       properties:
                         kinds:
                           description: |-
-                            kinds are the kinds of line that the part holds. A kind is in one part at most, and one that
-                            no Skill has is refused with UnknownKind.
+                            kinds lists the kinds of line that the part holds. A kind that is in two parts is refused
+                            with DuplicateName, and a kind that no Skill has is refused with UnknownKind.
                           items:
                             type: string
                           maxItems: 100
@@ -583,14 +631,14 @@ spec:
                           x-kubernetes-list-type: atomic
                         maxItems:
                           description: |-
-                            maxItems is how many lines fit. With 1, a new line replaces the pending one. With more, a line
-                            too many is refused with PartFull.
+                            maxItems is how many lines the part can hold. If it is 1, a new line replaces the pending
+                            line. Otherwise, a line over the limit is refused with PartFull.
                           format: int32
                           maximum: 200
                           minimum: 1
                           type: integer
                         name:
-                          description: name names the part in refusals.
+                          description: name identifies the part in refusals.
                           maxLength: 63
                           minLength: 1
                           type: string
@@ -604,25 +652,30 @@ spec:
                     x-kubernetes-list-type: atomic
                 type: object
               storage:
-                description: storage holds the rooms, the log and the evidence. Absent,
-                  it is a volume of 1Gi.
+                description: |-
+                  storage says where the rooms, the audit log and the model's evidence are kept. Setting both
+                  volume and postgres is refused with Invalid. Switching between them does not move any data.
+                  Defaults to a volume of 1Gi.
                 properties:
                   postgres:
-                    description: postgres keeps it in PostgreSQL, which several replicas
-                      can share.
+                    description: |-
+                      postgres keeps the state in a PostgreSQL database that you provide, which several replicas
+                      can share. The gateway creates and migrates its own tables there.
                     properties:
                       secretKeyRef:
                         description: |-
-                          secretKeyRef holds the connection string, such as postgres://user:password@host/database. It
-                          is read again for each new connection.
+                          secretKeyRef selects the Secret key that holds the connection string, such as
+                          postgres://user:password@host/database. The gateway reads it again for each new connection.
                         properties:
                           key:
-                            description: key is the entry of the Secret's data.
+                            description: key is the key in the Secret's data.
                             maxLength: 253
                             pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                             type: string
                           name:
-                            description: name is the Secret's name.
+                            description: |-
+                              name is the name of a Secret in the Station's namespace. If you may not read that Secret, the
+                              change is denied with SecretForbidden.
                             maxLength: 253
                             pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                             type: string
@@ -634,8 +687,9 @@ spec:
                     - secretKeyRef
                     type: object
                   volume:
-                    description: volume keeps it in SQLite, on a volume claim that
-                      outlives the Station.
+                    description: |-
+                      volume keeps the state in SQLite, on a PersistentVolumeClaim that is kept when the Station is
+                      deleted.
                     properties:
                       size:
                         allOf:
@@ -644,33 +698,35 @@ spec:
                         anyOf:
                         - type: integer
                         - type: string
-                        description: size is the claim's size. Absent, it is 1Gi.
-                          It can grow where the storage class allows.
+                        description: |-
+                          size is the size of the claim. You can increase it later if the storage class allows
+                          expansion. Zero is refused with Invalid. Defaults to 1Gi.
                         x-kubernetes-int-or-string: true
                       storageClassName:
                         description: |-
-                          storageClassName is the claim's class, read when the claim is made. Absent, it is the
-                          cluster's default.
+                          storageClassName is the storage class of the claim. It is used only when the claim is
+                          created. Defaults to the cluster's default storage class.
                         maxLength: 253
                         type: string
                     type: object
                 type: object
               upstreams:
-                description: upstreams are the tool servers. Only the tools that a
-                  Skill names can be reached.
+                description: upstreams lists the tool servers. Agents can reach only
+                  the tools that a Skill names.
                 items:
-                  description: Upstream is a tool server. It has exactly one of mcp
-                    and openAPI.
+                  description: |-
+                    Upstream is a tool server. It must have exactly one of mcp and openAPI, or it is refused with
+                    Invalid.
                   properties:
                     failedWhen:
                       description: |-
-                        failedWhen is the default failedWhen of the submit calls that go to this server: an expression
-                        over $response and $error that is true of an answer after which the call had no effect, such as
-                        $error.code == -32603.
+                        failedWhen is the default failedWhen of the submit calls to this server. It is an expression
+                        over $response and $error that is true if the answer means that the call had no effect, such
+                        as $error.code == -32603.
                       type: string
                     headers:
-                      description: headers are sent with every request. The caller's
-                        own token never is.
+                      description: headers are sent with every request to the server.
+                        The caller's own token is never forwarded.
                       items:
                         description: Header is an HTTP header whose value is kept
                           in a Secret.
@@ -681,16 +737,18 @@ spec:
                             type: string
                           secretKeyRef:
                             description: |-
-                              secretKeyRef holds the header's whole value, such as "Bearer abc". It is read again when the
-                              Secret changes.
+                              secretKeyRef selects the Secret key that holds the header's whole value, such as "Bearer
+                              abc". The gateway reloads it when the Secret changes.
                             properties:
                               key:
-                                description: key is the entry of the Secret's data.
+                                description: key is the key in the Secret's data.
                                 maxLength: 253
                                 pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
                                 type: string
                               name:
-                                description: name is the Secret's name.
+                                description: |-
+                                  name is the name of a Secret in the Station's namespace. If you may not read that Secret, the
+                                  change is denied with SecretForbidden.
                                 maxLength: 253
                                 pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
                                 type: string
@@ -706,45 +764,49 @@ spec:
                       type: array
                       x-kubernetes-list-type: atomic
                     mcp:
-                      description: mcp reaches a server that speaks MCP over Streamable
+                      description: mcp connects to a server that speaks MCP over Streamable
                         HTTP.
                       properties:
                         session:
                           description: |-
-                            session says who shares a session of a stateful server. With room, each room has its own, so
-                            that no conversation sees another's state. With shared, all rooms and callers use one.
-                            Defaults to room.
+                            session says who shares a session of a stateful server. With room, each room has its own
+                            session, so no conversation sees the state of another. With shared, all rooms and callers use
+                            one session. Defaults to room.
                           enum:
                           - room
                           - shared
                           type: string
                         url:
-                          description: url is the server's endpoint, such as http://kitchen:8080/mcp.
+                          description: |-
+                            url is the server's endpoint, such as http://kitchen:8080/mcp. A URL that is not http or
+                            https, or that contains credentials, is refused with Invalid.
                           maxLength: 2048
                           type: string
                       required:
                       - url
                       type: object
                     name:
-                      description: name is what a Skill's calls give as their upstream.
-                        Two alike are refused with DuplicateName.
+                      description: |-
+                        name identifies the tool server in the upstream field of a Skill's calls. A name that is used
+                        twice is refused with DuplicateName.
                       pattern: ^[a-zA-Z0-9][-_a-zA-Z0-9]{0,62}$
                       type: string
                     openAPI:
                       description: |-
-                        openAPI reaches a REST server that an OpenAPI 3 document describes. A tool is an operationId,
-                        and its arguments are path.*, query.*, header.* and body.*.
+                        openAPI connects to a REST server that is described by an OpenAPI 3 document. Each
+                        operationId is a tool, whose arguments are path.*, query.*, header.* and body.*.
                       properties:
                         document:
                           description: |-
-                            document is the URL of the OpenAPI 3 document, in JSON or YAML. It gets the upstream's headers
-                            only if it has the scheme, host and port of url. No $ref out of it is followed.
+                            document is the URL of the OpenAPI 3 document, in JSON or YAML. The upstream's headers are
+                            sent to this URL only if it has the same scheme, host and port as url. A $ref to another
+                            document is not followed.
                           maxLength: 2048
                           type: string
                         url:
                           description: |-
-                            url is the base that each operation's path follows, such as http://orders:8080/v1. The
-                            document's own servers are not used.
+                            url is the base URL that each operation's path is appended to, such as http://orders:8080/v1.
+                            The servers listed in the document are ignored.
                           maxLength: 2048
                           type: string
                       required:
@@ -753,8 +815,9 @@ spec:
                       type: object
                     timeout:
                       default: 30s
-                      description: timeout bounds each call. A write that times out
-                        may have arrived, so its outcome is unknown.
+                      description: |-
+                        timeout is the longest that a call may take. A write that times out may have reached the
+                        server, so its outcome is unknown. Defaults to 30s.
                       pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$
                       type: string
                   required:
@@ -772,8 +835,9 @@ spec:
             properties:
               conditions:
                 description: |-
-                  conditions say whether the object is accepted and served, and if not, why. Accepted is true if
-                  the compiler refuses nothing in it, and Ready if this generation is being served.
+                  conditions say whether the object is accepted and served, and if not, why. Accepted is True
+                  if the compiler has no refusal for the object. Ready is True if this generation is being
+                  served.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -834,37 +898,40 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               guidance:
-                description: guidance says how far the model may act, and on what
-                  evidence.
+                description: guidance says how much the model may currently do, and
+                  on what evidence.
                 properties:
                   doors:
-                    description: doors has the evidence at each place where the model
-                      may open a playbook.
+                    description: |-
+                      doors lists the evidence for each door. A door is a point at which the model may open a
+                      playbook: a seek_guidance call, or a write made while no playbook is open.
                     items:
-                      description: DoorStatus counts the decisions that judge the
-                        model at one door.
+                      description: |-
+                        DoorStatus counts the judging decisions at one door. These are the decisions that are used to
+                        evaluate the model and not to train it.
                       properties:
                         awaiting:
-                          description: awaiting is how many of the wrong ones have
-                            no label yet.
+                          description: awaiting is the number of wrong decisions that
+                            have no label yet.
                           format: int64
                           type: integer
                         door:
                           description: door is seek_guidance or write.
                           type: string
                         right:
-                          description: right is how many decisions in the enforce
-                            band agree with their label.
+                          description: right is the number of decisions in the enforce
+                            band that agree with their label.
                           format: int64
                           type: integer
                         rooms:
-                          description: rooms is how many rooms have a judging decision,
-                            in any band.
+                          description: rooms is the number of rooms that have a judging
+                            decision, in any band.
                           format: int64
                           type: integer
                         wrong:
-                          description: wrong is how many decisions in the enforce
-                            band have another label, or none.
+                          description: |-
+                            wrong is the number of decisions in the enforce band that disagree with their label or have
+                            no label.
                           format: int64
                           type: integer
                       required:
@@ -881,46 +948,47 @@ spec:
                     x-kubernetes-list-type: map
                   maxMode:
                     description: |-
-                      maxMode is the mode in force. It is observe until the station is Calibrated, and then
-                      spec.guidance.maxMode, unless spec.calibration.promotion says otherwise. It never rises while
-                      the gateway does not answer.
+                      maxMode is the current mode. It is observe until the station is Calibrated, and then equals
+                      spec.guidance.maxMode, unless spec.calibration.promotion says otherwise. It is never raised
+                      while the gateway does not answer the operator.
                     enum:
                     - observe
                     - suggest
                     - enforce
                     type: string
                   message:
-                    description: message says the same in a sentence, with what to
-                      do next.
+                    description: message explains the reason, and says what to do
+                      next.
                     type: string
                   reason:
                     description: |-
-                      reason says why the mode is what it is: that of the Calibrated condition, or Ceiling,
-                      AwaitingApproval, Unchecked or NotObserved.
+                      reason says why the station is in this mode. It is the reason of the Calibrated condition, or
+                      Ceiling, AwaitingApproval, Unchecked or NotObserved.
                     type: string
                 type: object
               observedGeneration:
                 description: |-
-                  observedGeneration is the generation that the conditions speak of. It is -1 until the
-                  controller has seen the object.
+                  observedGeneration is the generation of the object that the conditions describe. It is -1
+                  until the controller has seen the object.
                 format: int64
                 type: integer
               playbooks:
-                description: playbooks is how many Playbooks the bundle in service
-                  holds.
+                description: playbooks is the number of Playbooks in the bundle in
+                  service.
                 format: int32
                 type: integer
               revision:
-                description: revision names the bundle in service. Each entry of the
-                  audit log carries one.
+                description: |-
+                  revision identifies the bundle in service, which is the set of specs that the gateway serves.
+                  Each entry of the audit log records a revision.
                 type: string
               skills:
-                description: skills is how many Skills the bundle in service holds.
+                description: skills is the number of Skills in the bundle in service.
                 format: int32
                 type: integer
               url:
-                description: url is where agents inside the cluster reach the station
-                  over MCP.
+                description: url is the MCP endpoint at which agents inside the cluster
+                  reach the station.
                 type: string
             type: object
         required:

@@ -30,7 +30,7 @@ spec:
         - name: delivery
           skill: choose-handover
           kind: delivery
-          when: "'soup' not in $selection.kinds" # Soup does not travel.
+          when: "'soup' not in $selection.kinds" # Soup cannot be delivered.
           params: *order
     - name: note
       label: Note for the courier
@@ -64,7 +64,7 @@ spec:
     - name: handover
       label: Pickup or delivery
       after: [dishes]
-      choose: rule # The first method whose `when` holds is the only one.
+      choose: rule # The first method whose `when` is true is the only one allowed.
       oneOf:
         - name: pickup
           skill: choose-handover

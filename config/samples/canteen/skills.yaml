@@ -30,7 +30,7 @@ spec:
   submit:
     - name: order
       tool: place_order
-      groupBy: all # Every line has this value, so they make one order.
+      groupBy: all # Every line has this value, so all lines are sent as one order.
       args:
         dishes: "$items | map(({id: .id, quantity: .quantity}))"
       keep:
@@ -105,7 +105,7 @@ spec:
       team: {type: string, description: "The team's name, such as design or platform."}
     required: [team]
     additionalProperties: false
-  # The gateway asks for the budget itself: when the line is added, and again at submit.
+  # The gateway looks up the budget itself: when the line is added, and again at submit.
   lookups:
     - {name: team, tool: get_team, args: {team: $args.team}}
   guards:

@@ -1,5 +1,5 @@
-# With no auth, a cluster admits the service accounts of this namespace, and `convoy run` admits
-# one caller, "local".
+# Without auth, the gateway accepts the service accounts of this namespace in a cluster, and a single
+# caller named "local" under `convoy run`.
 apiVersion: convoy.dev/v1alpha1
 kind: Station
 metadata:
@@ -13,7 +13,7 @@ spec:
     - name: company-agent
       when: $caller.id == 'local' or $caller.id endsWith ':company-agent'
   selection:
-    # With room for one line, a change of mind replaces the earlier choice.
+    # The part holds one line, so a new choice replaces the earlier one.
     parts:
       - {name: handover, kinds: [pickup, delivery], maxItems: 1}
       - {name: note, kinds: [note], maxItems: 1}

@@ -1,4 +1,4 @@
-# With no input and no args, the agent gives the operation's own arguments: {"path": {"id": "P-1"}}.
+# Without input and args, the agent passes the operation's own arguments: {"path": {"id": "P-1"}}.
 apiVersion: convoy.dev/v1alpha1
 kind: Skill
 metadata:
@@ -58,5 +58,5 @@ spec:
   kinds:
     - {name: delivery-notice, label: $item.text}
   submit:
-    # The document makes this body a form, and that of bookDelivery JSON.
+    # Following the OpenAPI document, this body is sent as a form, and bookDelivery's body as JSON.
     - {name: send, tool: sendMessage, args: {body.booking: $params.booking, body.text: $item.text}}

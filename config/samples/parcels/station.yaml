@@ -1,4 +1,4 @@
-# A station in front of a REST server, which knows nothing of MCP.
+# A station in front of a REST server, which does not speak MCP.
 apiVersion: convoy.dev/v1alpha1
 kind: Station
 metadata:

@@ -27,7 +27,7 @@ spec:
       - send my order to the office instead
       - I picked the wrong size and it hasn't left yet
   tasks:
-    # Calls go out in this order. The items come last, since changing them locks the order.
+    # Calls are sent in this order. The items come last, since changing them locks the order.
     - {name: address, label: Shipping address, skill: modify-pending-order-address, required: false}
     - {name: payment, label: Payment method, skill: modify-pending-order-payment, required: false}
     - {name: items, label: Items, skill: modify-pending-order-items, required: false}

@@ -1,4 +1,4 @@
-# Either of the first two skills identifies the customer. `once` keeps the room to that customer.
+# Either of the first two skills identifies the customer. `once` restricts the room to that customer.
 apiVersion: convoy.dev/v1alpha1
 kind: Skill
 metadata:

@@ -1,5 +1,5 @@
-# With no auth, a cluster admits the service accounts of this namespace, and `convoy run` admits
-# one caller, "local".
+# Without auth, the gateway accepts the service accounts of this namespace in a cluster, and a single
+# caller named "local" under `convoy run`.
 apiVersion: convoy.dev/v1alpha1
 kind: Station
 metadata:

@@ -1,6 +1,6 @@
-# The rules are guards of the skills, so they hold whichever playbook is open. Their lookups are made
-# again at submit: an order that ships in the meantime is left alone. The customer is locked only by
-# the writes that check a gift card's balance: no write changes whose order it is.
+# The rules are guards of the skills, so they apply in every playbook. Their lookups are repeated
+# at submit, so an order that ships in the meantime is not changed. Only the writes that check a gift
+# card's balance lock the customer, because no write changes who owns an order.
 apiVersion: convoy.dev/v1alpha1
 kind: Skill
 metadata:

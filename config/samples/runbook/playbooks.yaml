@@ -6,7 +6,7 @@ spec:
   station: runbook
   goal: a node is drained, then restarted
   abandon:
-    profiles: [on-call] # Nobody else may walk away from a drained node.
+    profiles: [on-call] # Nobody else may abandon the journey and leave a node drained.
   tasks:
     - {name: drain, label: Drain, skill: drain-node}
     - name: restart
@@ -14,7 +14,7 @@ spec:
       skill: restart-node
       after: [drain]
       guards:
-        # Still being tried: the log says what it would refuse.
+        # This guard is in audit mode: it only logs what it would refuse.
         - check: $now.Hour() >= 6 and $now.Hour() < 22
           message: no restarts at night
           enforcement: audit

@@ -46,14 +46,14 @@ spec:
   kinds:
     - name: restart
       label: "$('Restart ' + $item.node)"
-      # The environment comes from the fleet, so an agent cannot call a production node staging.
+      # The environment comes from the fleet, so an agent cannot claim that a production node is in staging.
       item: {node: $args.node, environment: $lookup.node.environment}
   approval:
     when: $item.environment == 'production'
     profiles: [on-call]
     expiresAfter: 30m
   limits:
-    - {max: 3, per: 1h} # Whoever asks.
+    - {max: 3, per: 1h} # All callers share this limit.
   submit:
     - {name: restart, tool: restart_node, args: {node: $item.node}}
 ---

@@ -22,5 +22,5 @@ spec:
       label: Reply
       skill: reply
       params:
-        # The binding sets the order: the reply waits for the gesture, and is held if that fails.
+        # The binding sets the order: the reply waits for the refund or credit, and is held if that fails.
         refund_id: $submitted[gesture.pay].id

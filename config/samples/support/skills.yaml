@@ -1,4 +1,4 @@
-# The writes take their ticket from the room's memory, so they act on the one that was read. Their lookups
+# The writes take their ticket from the room's memory, so they act on the ticket that was read. Their lookups
 # lock that ticket, so two conversations cannot both compensate it.
 apiVersion: convoy.dev/v1alpha1
 kind: Skill

@@ -1,5 +1,5 @@
-# With no auth, a cluster admits the service accounts of this namespace, and `convoy run` admits
-# one caller, "local".
+# Without auth, the gateway accepts the service accounts of this namespace in a cluster, and a single
+# caller named "local" under `convoy run`.
 apiVersion: convoy.dev/v1alpha1
 kind: Station
 metadata:
@@ -15,7 +15,7 @@ spec:
   events:
     profiles: [supervisor] # A supervisor may post ticket.assigned to an agent's room.
   selection:
-    # With room for one line, a change of mind replaces the earlier choice.
+    # The part holds one line, so a new choice replaces the earlier one.
     parts:
       - {name: gesture, kinds: [refund, credit], maxItems: 1}
       - {name: reply, kinds: [reply], maxItems: 1}

@@ -43,7 +43,7 @@ spec:
   ports:
     - {name: mcp, port: 8080, targetPort: mcp}
 ---
-# An agent that could reach the tool server would need no playbook: only the gateway may.
+# Only the gateway may reach the tool server. Otherwise an agent could bypass the playbooks.
 apiVersion: networking.k8s.io/v1
 kind: NetworkPolicy
 metadata:

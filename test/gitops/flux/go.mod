@@ -1,4 +1,4 @@
-// A module of its own, so that Flux's library does not move the product's dependencies.
+// This is a separate module so that Flux's library does not affect the versions of Convoy's dependencies.
 module convoy.dev/convoy/test/gitops/flux
 
 go 1.26.8

@@ -1,5 +1,5 @@
 // Command flux applies a file's objects as Flux's kustomize-controller does, with Flux's own
-// library: a dry run of the whole change, the change, and then the pruning of an earlier revision.
+// library: it dry-runs the whole change, applies it, and then prunes the objects of the last revision.
 package main
 
 import (
@@ -51,7 +51,7 @@ func apply(ctx context.Context, file, previous string) error {
 	manager := ssa.NewResourceManager(c, polling.NewStatusPoller(c, c.RESTMapper(), polling.Options{}),
 		ssa.Owner{Field: "kustomize-controller", Group: "kustomize.toolkit.fluxcd.io"})
 	options := ssa.DefaultApplyOptions()
-	options.Force = true // With this, a refusal of the wrong kind would have Flux delete the object.
+	options.Force = true // With Force, a denial with status 422 would make Flux delete the object.
 	if _, err := manager.ApplyAllStaged(ctx, objects, options); err != nil {
 		return err
 	}

@@ -50,7 +50,7 @@
       args: {kind: pickup}
       expect: {steps: {dishes: done, handover: done, billing: open}}
 
-- name: a group lunch has a ceiling, whatever the budget
+- name: a group lunch has a maximum price, whatever the budget is
   caller: *company
   mode: enforce
   tools: *kitchen
@@ -63,7 +63,7 @@
     - submit: true
       expect: {refusal: GuardFailed, message: at most 500}
 
-- name: other callers never hear of the group lunch
+- name: the group lunch is hidden from other callers
   caller: {id: diner}
   mode: enforce
   steps:

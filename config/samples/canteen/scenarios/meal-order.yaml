@@ -42,7 +42,7 @@
           - {tool: book_delivery, args: {order_id: order-7, address: room 12}}
           - {tool: tell_courier, args: {order_id: order-7, text: knock twice}}
 
-- name: pickup replaces delivery, and the courier's note must then go
+- name: pickup replaces delivery, and the courier's note must then be removed
   caller: *diner
   tools: *kitchen
   steps:
@@ -74,7 +74,7 @@
       args: *delivery
       expect: {refusal: MethodUnavailable}
 
-- name: five portions are no meal for one
+- name: five portions are too many for one person
   caller: *diner
   tools: *kitchen
   steps:
@@ -85,7 +85,7 @@
     - submit: true
       expect: {refusal: GuardFailed, message: at most 4 portions, sent: []}
 
-- name: no courier leaves for an order that the kitchen did not take
+- name: no courier is booked for an order that the kitchen did not accept
   caller: *diner
   tools: *kitchen
   steps:

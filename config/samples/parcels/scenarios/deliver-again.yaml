@@ -1,4 +1,4 @@
-- name: the recipient is told only of a booking that exists
+- name: the recipient is told only about a booking that exists
   tools:
     getShipment: {id: P-1, status: missed}
     listSlots: [{id: S-3, day: tuesday, hours: 8-12}]

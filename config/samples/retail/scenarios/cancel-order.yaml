@@ -52,7 +52,7 @@
         message: only a pending order
         sent: [{tool: get_user_details}, {tool: get_order_details}]
 
-- name: no other change joins a cancellation
+- name: a cancellation cannot be combined with another change
   caller: *agent
   tools: *shop
   steps:

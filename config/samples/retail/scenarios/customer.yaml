@@ -16,7 +16,7 @@
       args: {summary: cannot be identified}
       expect: {sent: [{tool: transfer_to_human_agents}]}
 
-- name: a conversation keeps to one customer
+- name: a conversation is restricted to one customer
   caller: *agent
   tools: *shop
   steps:
@@ -54,7 +54,7 @@
         sent:
           - {tool: modify_user_address, args: *address}
 
-- name: a person can take over in mid-journey, and what was staged stays unsent
+- name: a person can take over during a journey, and what was staged stays unsent
   caller: *agent
   tools: *shop
   steps:

@@ -39,7 +39,7 @@
     - *drain
     - *ask
 
-- name: an approval lapses, and does not pass to another line
+- name: an approval expires, and does not apply to another line
   now: *noon
   tools: *production
   steps:
@@ -63,7 +63,7 @@
     - submit: true
       expect: {refusal: ApprovalRejected, message: a release is under way, sent: []}
 
-- name: three restarts an hour, whoever asks
+- name: only three restarts an hour are allowed, across all callers
   now: *noon
   tools: *staging
   steps:
@@ -82,7 +82,7 @@
     - wait: 40m
     - *restart
 
-- name: a restart at night goes out, and is logged
+- name: a restart at night is sent, and is logged
   now: 2026-03-02T23:00:00Z
   tools: *staging
   steps:

@@ -29,7 +29,7 @@
           - {tool: refund, args: {ticket_id: T-1, amount: 20}}
           - {tool: send_reply, args: {draft: draft-1, refund_id: refund-9}}
 
-- name: a credit replaces the refund, and no reply goes out until it is given
+- name: a credit replaces the refund, and no reply is sent until it is given
   caller: *agent
   tools: *helpdesk
   steps:
@@ -49,7 +49,7 @@
           - {tool: issue_credit}
           - {tool: send_reply, args: {draft: draft-1, refund_id: credit-4}}
 
-- name: a gesture is made once, and for no more than was paid
+- name: compensation is paid once, and for no more than was paid
   caller: *agent
   tools: *helpdesk
   steps:
@@ -62,7 +62,7 @@
       expect: &twice {refusal: GuardFailed, message: already had}
     - {call: issue_credit, args: {amount: 5}, expect: *twice}
 
-- name: a large gesture takes a supervisor
+- name: a large compensation needs a supervisor
   caller: *agent
   tools: *helpdesk
   steps:
@@ -78,7 +78,7 @@
       caller: *supervisor
       expect: {lines: [refund]}
 
-- name: a conversation keeps to one ticket
+- name: a conversation is restricted to one ticket
   caller: *agent
   tools: *helpdesk
   steps:

@@ -26,25 +26,25 @@ func configuration() *admissionregistrationv1.ValidatingWebhookConfiguration {
 	}
 }
 
-func newKeeper(objects ...client.Object) *Keeper {
+func newRotator(objects ...client.Object) *Keeper {
 	return &Keeper{Client: fake.NewClientBuilder().WithObjects(objects...).Build(), Namespace: namespace}
 }
 
-func presented(k *Keeper) (*tls.Certificate, error) {
+func presented(r *Keeper) (*tls.Certificate, error) {
 	var config tls.Config
-	k.Configure(&config)
+	r.Configure(&config)
 	return config.GetCertificate(nil)
 }
 
-// trustedLeaf returns what the keeper presents, having checked it as the API server would.
-func trustedLeaf(t *testing.T, k *Keeper, now time.Time) *x509.Certificate {
+// trustedLeaf verifies the presented certificate as the API server would, and returns it.
+func trustedLeaf(t *testing.T, r *Keeper, now time.Time) *x509.Certificate {
 	t.Helper()
 	g, stored, roots := NewWithT(t), configuration(), x509.NewCertPool()
-	g.Expect(k.Client.Get(t.Context(), client.ObjectKeyFromObject(stored), stored)).To(Succeed())
+	g.Expect(r.Client.Get(t.Context(), client.ObjectKeyFromObject(stored), stored)).To(Succeed())
 	published := stored.Webhooks[0].ClientConfig.CABundle
 	g.Expect(string(published)).NotTo(ContainSubstring("PRIVATE"))
 	g.Expect(roots.AppendCertsFromPEM(published)).To(BeTrue())
-	certificate, err := presented(k)
+	certificate, err := presented(r)
 	g.Expect(err).NotTo(HaveOccurred())
 	g.Expect(certificate.Leaf.Verify(x509.VerifyOptions{
 		DNSName: "convoy-webhook.convoy-system.svc", Roots: roots, CurrentTime: now,
@@ -52,60 +52,60 @@ func trustedLeaf(t *testing.T, k *Keeper, now time.Time) *x509.Certificate {
 	return certificate.Leaf
 }
 
-func syncAt(t *testing.T, k *Keeper, now time.Time) *x509.Certificate {
+func syncAt(t *testing.T, r *Keeper, now time.Time) *x509.Certificate {
 	t.Helper()
-	NewWithT(t).Expect(k.Sync(t.Context(), now)).To(Succeed())
-	return trustedLeaf(t, k, now)
+	NewWithT(t).Expect(r.Sync(t.Context(), now)).To(Succeed())
+	return trustedLeaf(t, r, now)
 }
 
 func TestNothingIsServedBeforeItIsTrusted(t *testing.T) {
-	g, k := NewWithT(t), newKeeper()
-	g.Expect(k.Sync(t.Context(), start)).To(MatchError(ContainSubstring("not found")))
-	g.Expect(presented(k)).Error().To(MatchError(ContainSubstring("not ready")))
+	g, r := NewWithT(t), newRotator()
+	g.Expect(r.Sync(t.Context(), start)).To(MatchError(ContainSubstring("not found")))
+	g.Expect(presented(r)).Error().To(MatchError(ContainSubstring("not ready")))
 }
 
 func TestRotationLeavesNoReplicaUntrusted(t *testing.T) {
-	g, k := NewWithT(t), newKeeper(configuration())
-	lagging := &Keeper{Client: k.Client, Namespace: namespace}
-	first, due := syncAt(t, k, start), start.Add(lifetime-renewBefore)
+	g, r := NewWithT(t), newRotator(configuration())
+	lagging := &Keeper{Client: r.Client, Namespace: namespace}
+	first, due := syncAt(t, r, start), start.Add(lifetime-renewBefore)
 	g.Expect(syncAt(t, lagging, due.Add(-time.Minute))).To(Equal(first))
 
-	g.Expect(syncAt(t, k, due)).To(Equal(first), "a new certificate is trusted before it is served")
-	g.Expect(syncAt(t, k, due.Add(introduction)).NotAfter).To(Equal(due.Add(lifetime)))
-	g.Expect(trustedLeaf(t, lagging, due.Add(introduction))).To(Equal(first))
+	g.Expect(syncAt(t, r, due)).To(Equal(first), "a new certificate is trusted before it is served")
+	g.Expect(syncAt(t, r, due.Add(propagationDelay)).NotAfter).To(Equal(due.Add(lifetime)))
+	g.Expect(trustedLeaf(t, lagging, due.Add(propagationDelay))).To(Equal(first))
 }
 
 func TestAnExpiredCertificateIsReplacedAtOnce(t *testing.T) {
-	k, later := newKeeper(configuration()), start.Add(2*lifetime)
-	syncAt(t, k, start)
-	NewWithT(t).Expect(syncAt(t, k, later).NotAfter).To(Equal(later.Add(lifetime)))
+	r, later := newRotator(configuration()), start.Add(2*lifetime)
+	syncAt(t, r, start)
+	NewWithT(t).Expect(syncAt(t, r, later).NotAfter).To(Equal(later.Add(lifetime)))
 }
 
 func TestADamagedSecretIsReplaced(t *testing.T) {
-	syncAt(t, newKeeper(configuration(), &corev1.Secret{
+	syncAt(t, newRotator(configuration(), &corev1.Secret{
 		ObjectMeta: metav1.ObjectMeta{Namespace: namespace, Name: secretName}, Data: keyring{currentKey: []byte("damaged")},
 	}), start)
 }
 
 func TestAReplacedConfigurationGetsTheSameCertificate(t *testing.T) {
-	g, k := NewWithT(t), newKeeper(configuration())
-	first := syncAt(t, k, start)
-	g.Expect(k.Client.Delete(t.Context(), configuration())).To(Succeed())
-	g.Expect(k.Client.Create(t.Context(), configuration())).To(Succeed())
-	g.Expect(syncAt(t, k, start)).To(Equal(first))
+	g, r := NewWithT(t), newRotator(configuration())
+	first := syncAt(t, r, start)
+	g.Expect(r.Client.Delete(t.Context(), configuration())).To(Succeed())
+	g.Expect(r.Client.Create(t.Context(), configuration())).To(Succeed())
+	g.Expect(syncAt(t, r, start)).To(Equal(first))
 }
 
 func TestRacingReplicasAgree(t *testing.T) {
-	g, k := NewWithT(t), newKeeper(configuration())
-	other := &Keeper{Client: k.Client, Namespace: namespace}
+	g, r := NewWithT(t), newRotator(configuration())
+	other := &Keeper{Client: r.Client, Namespace: namespace}
 	var (
 		replicas sync.WaitGroup
 		failures [2]error
 	)
-	for i, replica := range []*Keeper{k, other} {
+	for i, replica := range []*Keeper{r, other} {
 		replicas.Go(func() { failures[i] = replica.Sync(t.Context(), start) })
 	}
 	replicas.Wait()
 	g.Expect(failures).To(HaveEach(Succeed()))
-	g.Expect(trustedLeaf(t, other, start)).To(Equal(trustedLeaf(t, k, start)))
+	g.Expect(trustedLeaf(t, other, start)).To(Equal(trustedLeaf(t, r, start)))
 }
