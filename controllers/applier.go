@@ -35,8 +35,7 @@ func (e nameTakenError) Error() string {
 	return fmt.Sprintf("%s %q already exists and does not belong to this station: remove it, or give the Station another name", e.kind, e.name)
 }
 
-// applier creates and updates the objects that belong to one station. It never modifies other
-// objects.
+// applier creates and updates the objects that belong to one station. It never modifies other objects.
 type applier struct {
 	client    client.Client
 	apiReader client.Reader
@@ -69,8 +68,7 @@ func (a applier) owns(object client.Object) bool {
 }
 
 // applyWorkload applies the Deployment and the objects that it needs. It stops at the first of
-// those that fails, so that a pod never runs with the service account, Role or volume of another
-// owner.
+// those that fails, so that a pod never runs with the service account, Role or volume of another owner.
 func (a applier) applyWorkload(ctx context.Context, w workload, deployment *appsv1.Deployment, needsToken bool) error {
 	var claim corev1.PersistentVolumeClaim
 	for _, step := range []func() error{

@@ -2,7 +2,6 @@ package controllers
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"slices"
 
@@ -54,8 +53,7 @@ func (w workload) summarizePods(pods []corev1.Pod) podSummary {
 // replicaStatus combines the reports of the serving replicas.
 type replicaStatus struct {
 	runtime condition
-	// report is nil unless at least one replica serves the chosen bundle. loaded is true if they
-	// all do.
+	// report is nil unless at least one replica serves the chosen bundle. loaded is true if they all do.
 	report *status.Report
 	loaded bool
 }
@@ -96,13 +94,6 @@ func mergeReports(older, newer *status.Report) *status.Report {
 	unlisted := slices.DeleteFunc(slices.Clone(newer.Upstreams), func(u status.Upstream) bool { return u.Listed })
 	merged.Upstreams = slices.Concat(unlisted, older.Upstreams)
 	return &merged
-}
-
-func applyFailure(err error) condition {
-	if errors.As(err, new(nameTakenError)) {
-		return isFalse(v1alpha1.ReasonNameTaken, err.Error())
-	}
-	return isFalse(v1alpha1.ReasonApplyFailed, err.Error())
 }
 
 // podFailure explains why no pod is ready, because a tenant may not be allowed to read pods.

@@ -23,6 +23,7 @@ type condition struct {
 func isTrue(reason, message string) condition {
 	return condition{metav1.ConditionTrue, reason, message}
 }
+
 func isFalse(reason, message string) condition {
 	return condition{metav1.ConditionFalse, reason, message}
 }

@@ -41,8 +41,7 @@ const (
 	maxFaultLength    = 300
 )
 
-// pollResult is a gateway's report, or the reason why there is none. It is empty until the first
-// poll.
+// pollResult is a gateway's report, or the reason why there is none. It is empty until the first poll.
 type pollResult struct {
 	report  *status.Report
 	failure string
@@ -184,8 +183,7 @@ func (p *poller) fetchReport(ctx context.Context, key client.ObjectKey, poll *po
 	return readReport(response.Body)
 }
 
-// refreshToken requests a token that only this station accepts, so that the pod cannot use it
-// elsewhere.
+// refreshToken requests a token that only this station accepts, so that the pod cannot use it elsewhere.
 func (p *poller) refreshToken(ctx context.Context, key client.ObjectKey, poll *podPoll) error {
 	if time.Now().Before(poll.refreshTokenAt) {
 		return nil
@@ -202,8 +200,7 @@ func (p *poller) refreshToken(ctx context.Context, key client.ObjectKey, poll *p
 	return nil
 }
 
-// readReport decodes a report. It keeps only the fields that the controller uses, and limits their
-// sizes.
+// readReport decodes a report. It keeps only the fields that the controller uses, and limits their sizes.
 func readReport(body io.Reader) (*status.Report, error) {
 	var sent status.Report
 	if err := json.NewDecoder(io.LimitReader(body, maxReportBytes)).Decode(&sent); err != nil {

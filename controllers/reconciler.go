@@ -49,17 +49,17 @@ func (r *reconciler) Reconcile(ctx context.Context, request reconcile.Request) (
 	}
 
 	s, err := r.serve(ctx, in)
-	if apierrors.IsConflict(err) {
+	switch {
+	case apierrors.IsConflict(err):
 		return retryIfStale(err)
-	}
-	if apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause) {
+	case apierrors.HasStatusCause(err, corev1.NamespaceTerminatingCause):
 		return reconcile.Result{}, nil // The Station is about to be deleted with its namespace.
-	}
-	if s.debounceDelay > 0 && err == nil {
+	case s.debounceDelay > 0 && err == nil:
 		return reconcile.Result{RequeueAfter: s.debounceDelay}, nil
-	}
-	if err != nil {
-		s.runtime = applyFailure(err)
+	case errors.As(err, new(nameTakenError)):
+		s.runtime = isFalse(v1alpha1.ReasonNameTaken, err.Error())
+	case err != nil:
+		s.runtime = isFalse(v1alpha1.ReasonApplyFailed, err.Error())
 	}
 	if statusErr := r.writeStatuses(ctx, in, s); statusErr != nil {
 		return retryIfStale(statusErr)

@@ -124,8 +124,7 @@ func CacheOptions(namespaces ...string) cache.Options {
 	return options
 }
 
-// trimForCache removes the metadata that other field managers keep on an object, which can double
-// its size.
+// trimForCache removes the metadata that other field managers keep on an object, which can double its size.
 func trimForCache(cached any) (any, error) {
 	object, ok := cached.(client.Object)
 	if !ok {
@@ -138,8 +137,7 @@ func trimForCache(cached any) (any, error) {
 	return object, nil
 }
 
-// Setup adds the controller to a manager. The manager's cache must use CacheOptions and
-// stationobjects.Index.
+// Setup adds the controller to a manager. The manager's cache must use CacheOptions and stationobjects.Index.
 func Setup(mgr manager.Manager, operator Operator) error {
 	gateways := newPoller(mgr.GetClient(), operator)
 	b := builder.ControllerManagedBy(mgr).Named("station").

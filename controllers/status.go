@@ -23,8 +23,7 @@ import (
 type state struct {
 	decide.Choice
 	replicaStatus
-	// starting is true while a pod is not ready. rollout says why older pods have not been replaced
-	// yet.
+	// starting is true while a pod is not ready. rollout says why older pods have not been replaced yet.
 	starting bool
 	rollout  string
 	// debounceDelay is how much longer the change is delayed, so that the rest of it can arrive.
@@ -33,7 +32,8 @@ type state struct {
 	promotion *decide.Promotion
 }
 
-var served = isTrue(v1alpha1.ReasonServing, "the gateway serves this generation")
+// readyServing is the Ready condition of an object that the gateway has loaded.
+var readyServing = isTrue(v1alpha1.ReasonServing, "the gateway serves this generation")
 
 type objectID struct{ kind, name string }
 
@@ -69,7 +69,7 @@ func byObject(findings []compiler.Finding) map[objectID][]compiler.Finding {
 }
 
 func (s statuses) forStation(station *v1alpha1.Station) v1alpha1.StationStatus {
-	next, serving := *station.Status.DeepCopy(), served
+	next, serving := *station.Status.DeepCopy(), readyServing
 	if len(s.Findings.Refusals) > 0 {
 		serving = isTrue(v1alpha1.ReasonServingLastGood, "the last good bundle stays in service: "+s.firstRefusal())
 	}
@@ -129,7 +129,7 @@ func (s statuses) forSkill(skill *v1alpha1.Skill) v1alpha1.SkillStatus {
 	if s.Plan != nil {
 		compiled = s.Plan.SkillByName[skill.Name]
 	}
-	serving := served
+	serving := readyServing
 	switch {
 	case skill.Spec.Suspend:
 		serving = isTrue(v1alpha1.ReasonSuspended, "the skill is withdrawn from service because spec.suspend is true")
@@ -173,7 +173,7 @@ func toolsResolved(skill *plan.Skill, report *status.Report) condition {
 
 func (s statuses) forPlaybook(playbook *v1alpha1.Playbook) v1alpha1.PlaybookStatus {
 	next := v1alpha1.PlaybookStatus{Observed: *playbook.Status.Observed.DeepCopy(), Tasks: count(playbook.Spec.Tasks)}
-	s.setAcceptedAndReady(&next.Observed, v1alpha1.KindPlaybook, playbook, served)
+	s.setAcceptedAndReady(&next.Observed, v1alpha1.KindPlaybook, playbook, readyServing)
 	if s.Plan == nil {
 		return next
 	}
@@ -187,8 +187,7 @@ func (s statuses) forPlaybook(playbook *v1alpha1.Playbook) v1alpha1.PlaybookStat
 	return next
 }
 
-// auditing returns an object's audit status. It keeps the last count while the gateway reports
-// none.
+// auditing returns an object's audit status. It keeps the last count while the gateway reports none.
 func (s statuses) auditing(kind, name string, last v1alpha1.Auditing) v1alpha1.Auditing {
 	object := kind + "/" + name
 	if s.Plan.AuditPlan == nil || !s.Plan.AuditPlan.Auditing[object] {

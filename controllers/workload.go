@@ -54,8 +54,7 @@ type workload struct {
 	secrets []string
 }
 
-// newWorkload takes the bundle to serve, which may be nil, and the existing Deployment, which may
-// be empty.
+// newWorkload takes the bundle to serve, which may be nil, and the existing Deployment, which may be empty.
 func newWorkload(operator Operator, station *v1alpha1.Station, served *bundle.Bundle, found *appsv1.Deployment) workload {
 	w := workload{operator: operator, station: station, storage: station.Spec.Storage, secrets: secretsToMount(station, served, found)}
 	w.graceSeconds = minGraceSeconds

@@ -1,6 +1,5 @@
 // Package webhooks is the validating admission webhook for Stations, Skills and Playbooks. It reads
-// the station's objects, asks package verdict for a decision, and checks the user's access to
-// Secrets.
+// the station's objects, asks package verdict for a decision, and checks the user's access to Secrets.
 package webhooks
 
 import (

@@ -25,8 +25,7 @@ type Auth struct {
 
 // ServiceAccounts says which service accounts may call a station.
 type ServiceAccounts struct {
-	// namespaces lists the namespaces whose service accounts may call. Defaults to the Station's
-	// namespace.
+	// namespaces lists the namespaces whose service accounts may call. Defaults to the Station's namespace.
 	// +kubebuilder:validation:MaxItems=100
 	// +listType=atomic
 	// +optional
@@ -70,8 +69,7 @@ type Token struct {
 	// +optional
 	Groups []string `json:"groups,omitempty"`
 
-	// secretKeyRef selects the Secret key that holds the token. The gateway reloads it when the
-	// Secret changes.
+	// secretKeyRef selects the Secret key that holds the token. The gateway reloads it when the Secret changes.
 	SecretKeyRef SecretKeyRef `json:"secretKeyRef"`
 }
 
@@ -79,8 +77,7 @@ type Token struct {
 // with LimitExceeded. The defaults are high enough for a caller that is a whole agent platform.
 type PerCaller struct {
 	// callsPerSecond limits each caller's rate of tool calls and events, on each replica. A burst
-	// may be five times this number. A call over the limit is refused with LimitExceeded. Defaults
-	// to 10000.
+	// may be five times this number. A call over the limit is refused with LimitExceeded. Defaults to 10000.
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:validation:Maximum=1000000
 	// +kubebuilder:default=10000

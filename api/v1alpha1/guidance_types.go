@@ -33,8 +33,7 @@ type Guidance struct {
 
 	// maxMode is the most that the model may do: only record its decisions (observe), show
 	// candidates to the agent (suggest), or open playbooks (enforce). The current mode is in
-	// status.guidance.maxMode, which stays observe until the station is Calibrated. Defaults to
-	// enforce.
+	// status.guidance.maxMode, which stays observe until the station is Calibrated. Defaults to enforce.
 	// +kubebuilder:validation:Enum=observe;suggest;enforce
 	// +kubebuilder:default=enforce
 	// +optional

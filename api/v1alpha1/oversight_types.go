@@ -35,8 +35,7 @@ type Approval struct {
 }
 
 // Limit is a rate limit on how many of a skill's lines are sent in a sliding window, across all
-// rooms and replicas. A line over the limit is held, and an immediate write is refused with
-// RateLimited.
+// rooms and replicas. A line over the limit is held, and an immediate write is refused with RateLimited.
 type Limit struct {
 	// max is how many lines may be sent in the window. A line whose outcome is unknown counts, and
 	// a line that failed does not.

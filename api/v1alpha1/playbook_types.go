@@ -105,14 +105,12 @@ type Activation struct {
 	When string `json:"when,omitempty"`
 
 	// intent describes what a person who needs this playbook wants. If it is set, the model may
-	// open the playbook once the station is in enforce mode. Otherwise, the model only suggests the
-	// playbook.
+	// open the playbook once the station is in enforce mode. Otherwise, the model only suggests the playbook.
 	// +kubebuilder:validation:MaxLength=1024
 	// +optional
 	Intent string `json:"intent,omitempty"`
 
-	// examples lists requests that this playbook is meant for, in the words that a person would
-	// use.
+	// examples lists requests that this playbook is meant for, in the words that a person would use.
 	// +kubebuilder:validation:MaxItems=100
 	// +kubebuilder:validation:items:MaxLength=2048
 	// +listType=atomic

@@ -11,8 +11,7 @@ import (
 // Storage says where a station keeps its state. Setting both fields is refused with Invalid.
 // Switching from one to the other does not move any data.
 type Storage struct {
-	// volume keeps the state in SQLite, on a PersistentVolumeClaim that is kept when the Station is
-	// deleted.
+	// volume keeps the state in SQLite, on a PersistentVolumeClaim that is kept when the Station is deleted.
 	// +optional
 	Volume *Volume `json:"volume,omitempty"`
 
@@ -22,8 +21,7 @@ type Storage struct {
 	Postgres *Postgres `json:"postgres,omitempty"`
 }
 
-// Postgres is a PostgreSQL database that you provide. The gateway creates and migrates its own
-// tables there.
+// Postgres is a PostgreSQL database that you provide. The gateway creates and migrates its own tables there.
 type Postgres struct {
 	// secretKeyRef selects the Secret key that holds the connection string, such as
 	// postgres://user:password@host/database. The gateway reads it again for each new connection.

@@ -35,8 +35,7 @@ type Guard struct {
 	Message string `json:"message"`
 
 	// enforcement is enforce, or audit for a dry run on live traffic. In audit mode the guard
-	// refuses nothing, and the calls that it would have refused are logged as wouldRefuse. Defaults
-	// to enforce.
+	// refuses nothing, and the calls that it would have refused are logged as wouldRefuse. Defaults to enforce.
 	// +kubebuilder:validation:Enum=enforce;audit
 	// +optional
 	Enforcement string `json:"enforcement,omitempty"`

@@ -25,8 +25,7 @@ type Skill struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	// spec defines the tool's arguments, the conditions for calling it, and the calls that it
-	// makes.
+	// spec defines the tool's arguments, the conditions for calling it, and the calls that it makes.
 	Spec SkillSpec `json:"spec"`
 
 	// status says whether the skill is being served.
@@ -76,8 +75,7 @@ type SkillSpec struct {
 
 	// input is the JSON Schema of the tool's arguments. Its root must have type: object, and no
 	// oneOf, anyOf or allOf, or it is refused with Invalid. Defaults to the schema of the upstream
-	// tool that receives the arguments unchanged: the tool of invoke, or else the tool of the first
-	// submit call.
+	// tool that receives the arguments unchanged: the tool of invoke, or else the tool of the first submit call.
 	// +optional
 	Input *apiextensionsv1.JSON `json:"input,omitempty"`
 
@@ -135,8 +133,7 @@ type SkillSpec struct {
 	// +optional
 	AutoTrigger string `json:"autoTrigger,omitempty"`
 
-	// params declares values that calls read as $params.<name>, and that a playbook's task can
-	// bind.
+	// params declares values that calls read as $params.<name>, and that a playbook's task can bind.
 	// +kubebuilder:validation:MaxItems=32
 	// +listType=atomic
 	// +optional
@@ -254,8 +251,7 @@ type Param struct {
 
 // Kind is a kind of line.
 type Kind struct {
-	// name identifies the kind. Only one Skill of a station can have it: a second is refused with
-	// DuplicateName.
+	// name identifies the kind. Only one Skill of a station can have it: a second is refused with DuplicateName.
 	// +kubebuilder:validation:Pattern=`^[a-zA-Z0-9_][-_.a-zA-Z0-9]{0,127}$`
 	Name string `json:"name"`
 

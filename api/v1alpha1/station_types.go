@@ -20,8 +20,7 @@ type Station struct {
 	metav1.TypeMeta   `json:",inline"`
 	metav1.ObjectMeta `json:"metadata,omitempty"`
 
-	// spec says which tool servers are behind the station, who may call it, and how much its model
-	// may do.
+	// spec says which tool servers are behind the station, who may call it, and how much its model may do.
 	Spec StationSpec `json:"spec"`
 
 	// status says what is being served, and what the model has proved.
@@ -90,8 +89,7 @@ type StationSpec struct {
 	// +optional
 	Selection Selection `json:"selection,omitzero"`
 
-	// audit says what the audit log keeps. Writes, refusals and journeys (runs of a playbook) are
-	// always logged.
+	// audit says what the audit log keeps. Writes, refusals and journeys (runs of a playbook) are always logged.
 	// +kubebuilder:default={}
 	// +optional
 	Audit Audit `json:"audit,omitzero"`
@@ -126,8 +124,7 @@ type StationSpec struct {
 	Runtime Runtime `json:"runtime,omitzero"`
 }
 
-// Upstream is a tool server. It must have exactly one of mcp and openAPI, or it is refused with
-// Invalid.
+// Upstream is a tool server. It must have exactly one of mcp and openAPI, or it is refused with Invalid.
 type Upstream struct {
 	// name identifies the tool server in the upstream field of a Skill's calls. A name that is used
 	// twice is refused with DuplicateName.

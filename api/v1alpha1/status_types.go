@@ -10,8 +10,7 @@ type Observed struct {
 	ObservedGeneration int64 `json:"observedGeneration,omitempty"`
 
 	// conditions say whether the object is accepted and served, and if not, why. Accepted is True
-	// if the compiler has no refusal for the object. Ready is True if this generation is being
-	// served.
+	// if the compiler has no refusal for the object. Ready is True if this generation is being served.
 	// +listType=map
 	// +listMapKey=type
 	// +kubebuilder:validation:MaxItems=16
@@ -84,8 +83,7 @@ type DoorStatus struct {
 	// right is the number of decisions in the enforce band that agree with their label.
 	Right int64 `json:"right"`
 
-	// wrong is the number of decisions in the enforce band that disagree with their label or have
-	// no label.
+	// wrong is the number of decisions in the enforce band that disagree with their label or have no label.
 	Wrong int64 `json:"wrong"`
 
 	// awaiting is the number of wrong decisions that have no label yet.
@@ -94,8 +92,7 @@ type DoorStatus struct {
 
 // Auditing says whether an object's rules are enforced or only audited in the bundle in service.
 type Auditing struct {
-	// enforcement is audit if the object or one of its guards is in audit mode (a dry run), and
-	// enforce otherwise.
+	// enforcement is audit if the object or one of its guards is in audit mode (a dry run), and enforce otherwise.
 	// +optional
 	Enforcement string `json:"enforcement,omitempty"`
 
@@ -129,8 +126,7 @@ type PlaybookStatus struct {
 	Tasks int32 `json:"tasks,omitempty"`
 
 	// opensBy is a comma-separated list of what can open the playbook in the bundle in service:
-	// start, event, autoTrigger, when and model. The model opens it only once the station is in
-	// enforce mode.
+	// start, event, autoTrigger, when and model. The model opens it only once the station is in enforce mode.
 	// +optional
 	OpensBy string `json:"opensBy,omitempty"`
 }

@@ -40,7 +40,7 @@ func Promote(station *v1alpha1.Station, served, lastGood *bundle.Bundle, report 
 	}
 
 	verdict := inForce(storedCalibration(station))
-	previous := calibration.Lower(calibration.Mode(station.Status.Guidance.MaxMode), calibration.Enforce)
+	previous := calibration.Lower(calibration.Mode(station.Status.Guidance.MaxMode), calibration.Enforce) // An empty mode becomes observe.
 	if lastGood != nil {
 		previous = calibration.Lower(previous, lastGood.Mode)
 	}

@@ -19,15 +19,13 @@ import (
 	"time"
 )
 
-// extraFiles are added to each archive next to the binary, so that the commands in the manual work
-// there.
+// extraFiles are added to each archive next to the binary, so that the commands in the manual work there.
 var extraFiles = []string{
 	"README.md", "CHANGELOG.md", "ARCHITECTURE.md", "CONTRIBUTING.md", "docs",
 	"config/samples", "config/monitoring", "config/argocd", "examples/tenants",
 }
 
-// archiveTime is the modification time of every entry. The zip format cannot store times before
-// 1980.
+// archiveTime is the modification time of every entry. The zip format cannot store times before 1980.
 var archiveTime = time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
 
 type entry struct {
@@ -93,16 +91,20 @@ func writeArchive(file string, pack func(io.Writer, []entry) error, entries []en
 
 func writeTarGzip(out io.Writer, entries []entry) error {
 	compressed := gzip.NewWriter(out)
-	files := tar.NewWriter(compressed)
+	return errors.Join(writeTar(compressed, entries, archiveTime), compressed.Close())
+}
+
+func writeTar(out io.Writer, entries []entry, modified time.Time) error {
+	files := tar.NewWriter(out)
 	for _, e := range entries {
-		if err := files.WriteHeader(&tar.Header{Name: e.name, Mode: int64(e.mode), Size: int64(len(e.content)), ModTime: archiveTime}); err != nil {
+		if err := files.WriteHeader(&tar.Header{Name: e.name, Mode: int64(e.mode), Size: int64(len(e.content)), ModTime: modified}); err != nil {
 			return err
 		}
 		if _, err := files.Write(e.content); err != nil {
 			return err
 		}
 	}
-	return errors.Join(files.Close(), compressed.Close())
+	return files.Close()
 }
 
 func writeZip(out io.Writer, entries []entry) error {

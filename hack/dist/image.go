@@ -1,11 +1,10 @@
 package main
 
 import (
-	"archive/tar"
 	"bytes"
-	"errors"
 	"io"
 	"os"
+	"time"
 
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
@@ -17,8 +16,7 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/types"
 )
 
-// newImage returns an image that contains only the binary, which embeds time zones and root
-// certificates.
+// newImage returns an image that contains only the binary, which embeds time zones and root certificates.
 func newImage(binary, arch string) (v1.Image, error) {
 	layer, err := newLayer(binary)
 	if err != nil {
@@ -54,12 +52,7 @@ func newLayer(binary string) (v1.Layer, error) {
 		return nil, err
 	}
 	var files bytes.Buffer
-	writer := tar.NewWriter(&files)
-	if err := writer.WriteHeader(&tar.Header{Name: "convoy", Mode: 0o755, Size: int64(len(program))}); err != nil {
-		return nil, err
-	}
-	_, err = writer.Write(program)
-	if err := errors.Join(err, writer.Close()); err != nil {
+	if err := writeTar(&files, []entry{{"convoy", 0o755, program}}, time.Time{}); err != nil {
 		return nil, err
 	}
 	open := func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(files.Bytes())), nil }

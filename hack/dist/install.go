@@ -12,8 +12,7 @@ import (
 	"convoy.dev/convoy/config"
 )
 
-// writeInstall writes the chart, and install.yaml, which is the chart rendered with its default
-// values.
+// writeInstall writes the chart, and install.yaml, which is the chart rendered with its default values.
 func (r release) writeInstall(image string) error {
 	chart, err := config.NewChart(image)
 	if err != nil {

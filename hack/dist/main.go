@@ -71,8 +71,7 @@ func (r release) write() error {
 	return r.writeChecksums()
 }
 
-// writeImages writes the images, pushes them if asked to, and returns the image reference to
-// install.
+// writeImages writes the images, pushes them if asked to, and returns the image reference to install.
 func (r release) writeImages() (string, error) {
 	tag, err := name.NewTag(r.image)
 	if err != nil {

@@ -28,8 +28,7 @@ const (
 	// maxCompressed is below a ConfigMap's limit of 1 MiB, because a full bundle still grows when
 	// the controller marks skills as withdrawn or adds PendingAuth.
 	maxCompressed = 900 << 10
-	// maxUncompressed limits how much Decode decompresses. Fits allows half of it, for the same
-	// reason.
+	// maxUncompressed limits how much Decode decompresses. Fits allows half of it, for the same reason.
 	maxUncompressed = 64 << 20
 )
 

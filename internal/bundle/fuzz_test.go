@@ -30,8 +30,7 @@ func FuzzDecode(f *testing.F) {
 	})
 }
 
-// FuzzDamage checks that a bundle with a changed byte either is rejected or decodes to the same
-// bundle.
+// FuzzDamage checks that a bundle with a changed byte either is rejected or decodes to the same bundle.
 func FuzzDamage(f *testing.F) {
 	whole := New(shop()).Encode()
 	for at := range whole {

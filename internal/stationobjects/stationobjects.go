@@ -37,8 +37,7 @@ func StationOf(object metav1.Object) client.ObjectKey {
 	return key
 }
 
-// Gather reads a station's objects. It omits objects that are being deleted and wait only for a
-// finalizer.
+// Gather reads a station's objects. It omits objects that are being deleted and wait only for a finalizer.
 func Gather(ctx context.Context, reader client.Reader, key client.ObjectKey) (compiler.Input, error) {
 	var (
 		in        compiler.Input
@@ -65,8 +64,7 @@ func Gather(ctx context.Context, reader client.Reader, key client.ObjectKey) (co
 }
 
 // oldestFirst removes the objects that are being deleted, and sorts the rest. The order matters
-// because the compiler refuses the later of two conflicting objects, and a cache lists in random
-// order.
+// because the compiler refuses the later of two conflicting objects, and a cache lists in random order.
 func oldestFirst[T any, P interface {
 	*T
 	client.Object

@@ -96,8 +96,7 @@ func timings(n int, work func(int)) []float64 {
 	return took
 }
 
-// operator is bin/convoy and its API server. It runs in its own process, so that /proc reports its
-// usage.
+// operator is bin/convoy and its API server. It runs in its own process, so that /proc reports its usage.
 type operator struct {
 	*testenv.Cluster
 	b                        *testing.B

@@ -1,5 +1,4 @@
-// Package testenv runs a real API server for a Ginkgo suite, with the CRDs and roles from the Helm
-// chart.
+// Package testenv runs a real API server for a Ginkgo suite, with the CRDs and roles from the Helm chart.
 package testenv
 
 import (
@@ -41,8 +40,7 @@ const (
 // timeout is long, so that a busy machine makes a test slow and does not make it fail.
 const timeout = 2 * time.Minute
 
-// Cluster is an API server with no kubelet and no built-in controllers. Its client has admin
-// permissions.
+// Cluster is an API server with no kubelet and no built-in controllers. Its client has admin permissions.
 type Cluster struct {
 	client.Client
 	Config *rest.Config
@@ -52,8 +50,7 @@ type Cluster struct {
 	webhook *unstructured.Unstructured
 }
 
-// Start runs an API server with the chart's CRDs and roles until the suite ends. Call it from
-// BeforeSuite.
+// Start runs an API server with the chart's CRDs and roles until the suite ends. Call it from BeforeSuite.
 func Start() *Cluster { return StartWith(nil, ginkgo.DeferCleanup) }
 
 // StartWith is like Start, but takes the chart's values and a function that registers cleanups.
@@ -154,8 +151,7 @@ func (c *Cluster) NewNamespace(ctx context.Context) string {
 	return namespace.Name
 }
 
-// RunManager runs a manager with the operator's cache options until the suite ends. setup adds its
-// components.
+// RunManager runs a manager with the operator's cache options until the suite ends. setup adds its components.
 func (c *Cluster) RunManager(config *rest.Config, options manager.Options, setup func(manager.Manager) error, namespaces ...string) {
 	options.Scheme, options.Cache = c.Scheme(), controllers.CacheOptions(namespaces...)
 	options.Metrics = metricsserver.Options{BindAddress: "0"}

@@ -28,8 +28,7 @@ const (
 // keyring is the Secret's data: up to two self-signed certificates, each with its key.
 type keyring map[string][]byte
 
-// usable returns the entry's certificate, or nil if it is missing, damaged, expired or for another
-// host.
+// usable returns the entry's certificate, or nil if it is missing, damaged, expired or for another host.
 func (k keyring) usable(entry, host string, now time.Time) *tls.Certificate {
 	pair, err := tls.X509KeyPair(k[entry], k[entry])
 	if err != nil || pair.Leaf.VerifyHostname(host) != nil || !now.Before(pair.Leaf.NotAfter) {
@@ -51,8 +50,7 @@ func (k keyring) serving(host string, now time.Time) *tls.Certificate {
 	return current
 }
 
-// trusted returns the CA bundle: the certificates that the API server must accept, without their
-// keys.
+// trusted returns the CA bundle: the certificates that the API server must accept, without their keys.
 func (k keyring) trusted(host string, now time.Time) []byte {
 	var certificates []byte
 	for _, entry := range []string{currentKey, previousKey} {
@@ -63,8 +61,7 @@ func (k keyring) trusted(host string, now time.Time) []byte {
 	return certificates
 }
 
-// renewed returns a keyring with a new current certificate, in which the old one is the previous
-// one.
+// renewed returns a keyring with a new current certificate, in which the old one is the previous one.
 func (k keyring) renewed(host string, now time.Time) (keyring, error) {
 	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
 	if err != nil {

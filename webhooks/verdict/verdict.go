@@ -125,8 +125,7 @@ func describe(finding compiler.Finding) string {
 	return fmt.Sprintf("%s at %s: %s", finding.Code, finding.Path, finding.Message)
 }
 
-// truncate keeps the warnings under 4,096 characters in total, because the API server cuts off the
-// rest.
+// truncate keeps the warnings under 4,096 characters in total, because the API server cuts off the rest.
 func truncate(warnings []string) []string {
 	const maxWarnings, maxLength = 8, 480
 	var short []string

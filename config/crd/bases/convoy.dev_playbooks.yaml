@@ -101,9 +101,8 @@ spec:
                     type: array
                     x-kubernetes-list-type: atomic
                   examples:
-                    description: |-
-                      examples lists requests that this playbook is meant for, in the words that a person would
-                      use.
+                    description: examples lists requests that this playbook is meant
+                      for, in the words that a person would use.
                     items:
                       maxLength: 2048
                       type: string
@@ -122,8 +121,7 @@ spec:
                   intent:
                     description: |-
                       intent describes what a person who needs this playbook wants. If it is set, the model may
-                      open the playbook once the station is in enforce mode. Otherwise, the model only suggests the
-                      playbook.
+                      open the playbook once the station is in enforce mode. Otherwise, the model only suggests the playbook.
                     maxLength: 1024
                     type: string
                   profiles:
@@ -183,8 +181,7 @@ spec:
                     enforcement:
                       description: |-
                         enforcement is enforce, or audit for a dry run on live traffic. In audit mode the guard
-                        refuses nothing, and the calls that it would have refused are logged as wouldRefuse. Defaults
-                        to enforce.
+                        refuses nothing, and the calls that it would have refused are logged as wouldRefuse. Defaults to enforce.
                       enum:
                       - enforce
                       - audit
@@ -258,8 +255,7 @@ spec:
                           enforcement:
                             description: |-
                               enforcement is enforce, or audit for a dry run on live traffic. In audit mode the guard
-                              refuses nothing, and the calls that it would have refused are logged as wouldRefuse. Defaults
-                              to enforce.
+                              refuses nothing, and the calls that it would have refused are logged as wouldRefuse. Defaults to enforce.
                             enum:
                             - enforce
                             - audit
@@ -383,8 +379,7 @@ spec:
               conditions:
                 description: |-
                   conditions say whether the object is accepted and served, and if not, why. Accepted is True
-                  if the compiler has no refusal for the object. Ready is True if this generation is being
-                  served.
+                  if the compiler has no refusal for the object. Ready is True if this generation is being served.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -445,9 +440,8 @@ spec:
                 - type
                 x-kubernetes-list-type: map
               enforcement:
-                description: |-
-                  enforcement is audit if the object or one of its guards is in audit mode (a dry run), and
-                  enforce otherwise.
+                description: enforcement is audit if the object or one of its guards
+                  is in audit mode (a dry run), and enforce otherwise.
                 type: string
               observedGeneration:
                 description: |-
@@ -458,8 +452,7 @@ spec:
               opensBy:
                 description: |-
                   opensBy is a comma-separated list of what can open the playbook in the bundle in service:
-                  start, event, autoTrigger, when and model. The model opens it only once the station is in
-                  enforce mode.
+                  start, event, autoTrigger, when and model. The model opens it only once the station is in enforce mode.
                 type: string
               tasks:
                 description: tasks is the number of tasks in the playbook.

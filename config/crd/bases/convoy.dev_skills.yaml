@@ -68,9 +68,8 @@ spec:
           metadata:
             type: object
           spec:
-            description: |-
-              spec defines the tool's arguments, the conditions for calling it, and the calls that it
-              makes.
+            description: spec defines the tool's arguments, the conditions for calling
+              it, and the calls that it makes.
             properties:
               approval:
                 description: |-
@@ -159,8 +158,7 @@ spec:
                     enforcement:
                       description: |-
                         enforcement is enforce, or audit for a dry run on live traffic. In audit mode the guard
-                        refuses nothing, and the calls that it would have refused are logged as wouldRefuse. Defaults
-                        to enforce.
+                        refuses nothing, and the calls that it would have refused are logged as wouldRefuse. Defaults to enforce.
                       enum:
                       - enforce
                       - audit
@@ -187,8 +185,7 @@ spec:
                 description: |-
                   input is the JSON Schema of the tool's arguments. Its root must have type: object, and no
                   oneOf, anyOf or allOf, or it is refused with Invalid. Defaults to the schema of the upstream
-                  tool that receives the arguments unchanged: the tool of invoke, or else the tool of the first
-                  submit call.
+                  tool that receives the arguments unchanged: the tool of invoke, or else the tool of the first submit call.
                 x-kubernetes-preserve-unknown-fields: true
               invoke:
                 description: |-
@@ -241,9 +238,8 @@ spec:
                         of the kind.
                       type: string
                     name:
-                      description: |-
-                        name identifies the kind. Only one Skill of a station can have it: a second is refused with
-                        DuplicateName.
+                      description: 'name identifies the kind. Only one Skill of a
+                        station can have it: a second is refused with DuplicateName.'
                       pattern: ^[a-zA-Z0-9_][-_.a-zA-Z0-9]{0,127}$
                       type: string
                     offers:
@@ -266,8 +262,7 @@ spec:
                 items:
                   description: |-
                     Limit is a rate limit on how many of a skill's lines are sent in a sliding window, across all
-                    rooms and replicas. A line over the limit is held, and an immediate write is refused with
-                    RateLimited.
+                    rooms and replicas. A line over the limit is held, and an immediate write is refused with RateLimited.
                   properties:
                     key:
                       description: |-
@@ -350,9 +345,8 @@ spec:
                 type: array
                 x-kubernetes-list-type: atomic
               params:
-                description: |-
-                  params declares values that calls read as $params.<name>, and that a playbook's task can
-                  bind.
+                description: params declares values that calls read as $params.<name>,
+                  and that a playbook's task can bind.
                 items:
                   description: Param is a value that a playbook's task can set.
                   properties:
@@ -523,8 +517,7 @@ spec:
               conditions:
                 description: |-
                   conditions say whether the object is accepted and served, and if not, why. Accepted is True
-                  if the compiler has no refusal for the object. Ready is True if this generation is being
-                  served.
+                  if the compiler has no refusal for the object. Ready is True if this generation is being served.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -588,9 +581,8 @@ spec:
                 description: effect is write if the skill has kinds, and read otherwise.
                 type: string
               enforcement:
-                description: |-
-                  enforcement is audit if the object or one of its guards is in audit mode (a dry run), and
-                  enforce otherwise.
+                description: enforcement is audit if the object or one of its guards
+                  is in audit mode (a dry run), and enforce otherwise.
                 type: string
               observedGeneration:
                 description: |-

@@ -68,15 +68,13 @@ spec:
           metadata:
             type: object
           spec:
-            description: |-
-              spec says which tool servers are behind the station, who may call it, and how much its model
-              may do.
+            description: spec says which tool servers are behind the station, who
+              may call it, and how much its model may do.
             properties:
               audit:
                 default: {}
-                description: |-
-                  audit says what the audit log keeps. Writes, refusals and journeys (runs of a playbook) are
-                  always logged.
+                description: audit says what the audit log keeps. Writes, refusals
+                  and journeys (runs of a playbook) are always logged.
                 properties:
                   arguments:
                     description: |-
@@ -139,9 +137,8 @@ spec:
                       convoy.dev/<namespace>/<station>.
                     properties:
                       namespaces:
-                        description: |-
-                          namespaces lists the namespaces whose service accounts may call. Defaults to the Station's
-                          namespace.
+                        description: namespaces lists the namespaces whose service
+                          accounts may call. Defaults to the Station's namespace.
                         items:
                           type: string
                         maxItems: 100
@@ -169,9 +166,8 @@ spec:
                           pattern: ^[a-zA-Z0-9][-_.a-zA-Z0-9]{0,62}$
                           type: string
                         secretKeyRef:
-                          description: |-
-                            secretKeyRef selects the Secret key that holds the token. The gateway reloads it when the
-                            Secret changes.
+                          description: secretKeyRef selects the Secret key that holds
+                            the token. The gateway reloads it when the Secret changes.
                           properties:
                             key:
                               description: key is the key in the Secret's data.
@@ -299,8 +295,7 @@ spec:
                     description: |-
                       maxMode is the most that the model may do: only record its decisions (observe), show
                       candidates to the agent (suggest), or open playbooks (enforce). The current mode is in
-                      status.guidance.maxMode, which stays observe until the station is Calibrated. Defaults to
-                      enforce.
+                      status.guidance.maxMode, which stays observe until the station is Calibrated. Defaults to enforce.
                     enum:
                     - observe
                     - suggest
@@ -331,8 +326,7 @@ spec:
                     default: 10000
                     description: |-
                       callsPerSecond limits each caller's rate of tool calls and events, on each replica. A burst
-                      may be five times this number. A call over the limit is refused with LimitExceeded. Defaults
-                      to 10000.
+                      may be five times this number. A call over the limit is refused with LimitExceeded. Defaults to 10000.
                     format: int32
                     maximum: 1000000
                     minimum: 1
@@ -687,9 +681,8 @@ spec:
                     - secretKeyRef
                     type: object
                   volume:
-                    description: |-
-                      volume keeps the state in SQLite, on a PersistentVolumeClaim that is kept when the Station is
-                      deleted.
+                    description: volume keeps the state in SQLite, on a PersistentVolumeClaim
+                      that is kept when the Station is deleted.
                     properties:
                       size:
                         allOf:
@@ -714,9 +707,8 @@ spec:
                 description: upstreams lists the tool servers. Agents can reach only
                   the tools that a Skill names.
                 items:
-                  description: |-
-                    Upstream is a tool server. It must have exactly one of mcp and openAPI, or it is refused with
-                    Invalid.
+                  description: Upstream is a tool server. It must have exactly one
+                    of mcp and openAPI, or it is refused with Invalid.
                   properties:
                     failedWhen:
                       description: |-
@@ -836,8 +828,7 @@ spec:
               conditions:
                 description: |-
                   conditions say whether the object is accepted and served, and if not, why. Accepted is True
-                  if the compiler has no refusal for the object. Ready is True if this generation is being
-                  served.
+                  if the compiler has no refusal for the object. Ready is True if this generation is being served.
                 items:
                   description: Condition contains details for one aspect of the current
                     state of this API Resource.
@@ -929,9 +920,8 @@ spec:
                           format: int64
                           type: integer
                         wrong:
-                          description: |-
-                            wrong is the number of decisions in the enforce band that disagree with their label or have
-                            no label.
+                          description: wrong is the number of decisions in the enforce
+                            band that disagree with their label or have no label.
                           format: int64
                           type: integer
                       required:
