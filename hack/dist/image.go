@@ -1,11 +1,10 @@
 package main
 
 import (
-	"archive/tar"
 	"bytes"
-	"errors"
 	"io"
 	"os"
+	"time"
 
 	"github.com/google/go-containerregistry/pkg/authn"
 	"github.com/google/go-containerregistry/pkg/name"
@@ -17,9 +16,9 @@ import (
 	"github.com/google/go-containerregistry/pkg/v1/types"
 )
 
-// newImage holds the binary alone, which carries its own time zones and root certificates.
+// newImage returns an image that contains only the binary, which embeds time zones and root certificates.
 func newImage(binary, arch string) (v1.Image, error) {
-	layer, err := layerOf(binary)
+	layer, err := newLayer(binary)
 	if err != nil {
 		return nil, err
 	}
@@ -33,7 +32,7 @@ func newImage(binary, arch string) (v1.Image, error) {
 	return mutate.AppendLayers(base, layer)
 }
 
-// push uploads one index of the images, by architecture, and returns its digest.
+// push uploads a multi-architecture index of the images, and returns its digest.
 func push(tag name.Tag, arches []string, images []v1.Image) (v1.Hash, error) {
 	index := mutate.IndexMediaType(empty.Index, types.DockerManifestList)
 	for i, image := range images {
@@ -47,18 +46,13 @@ func push(tag name.Tag, arches []string, images []v1.Image) (v1.Hash, error) {
 	return index.Digest()
 }
 
-func layerOf(binary string) (v1.Layer, error) {
+func newLayer(binary string) (v1.Layer, error) {
 	program, err := os.ReadFile(binary)
 	if err != nil {
 		return nil, err
 	}
 	var files bytes.Buffer
-	writer := tar.NewWriter(&files)
-	if err := writer.WriteHeader(&tar.Header{Name: "convoy", Mode: 0o755, Size: int64(len(program))}); err != nil {
-		return nil, err
-	}
-	_, err = writer.Write(program)
-	if err := errors.Join(err, writer.Close()); err != nil {
+	if err := writeTar(&files, []entry{{"convoy", 0o755, program}}, time.Time{}); err != nil {
 		return nil, err
 	}
 	open := func() (io.ReadCloser, error) { return io.NopCloser(bytes.NewReader(files.Bytes())), nil }
