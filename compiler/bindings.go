@@ -49,10 +49,10 @@ func checkBoundParam(at location, k *skill, param string) {
 	case !k.params[param]:
 		intended := closestName(at.findings, param, k.params)
 		k.bound[intended] = true
-		at.refuse(UnknownParam, WithOthers, "the skill %q has no param %q, so the binding would have no effect: %s",
+		at.refuse(UnknownParam, ScopeStation, "the skill %q has no param %q, so the binding would have no effect: %s",
 			k.Name, param, withSuggestion(intended, "add it to that skill's params"))
 	case k.invokeReads(param):
-		at.refuse(ParamReadByInvoke, WithOthers,
+		at.refuse(ParamReadByInvoke, ScopeStation,
 			"the invoke of %q reads %q before anything is submitted, so invoke would use the default value and the submit would use the bound value: bind a param that only submit calls read",
 			k.Name, param)
 	}
@@ -65,11 +65,11 @@ func parseBinding(at location, param, text string) (plan.Binding, bool) {
 	case parts != nil:
 		return plan.Binding{Param: param, Source: plan.Source{Task: parts[1], Call: parts[2]}, Output: parts[3]}, true
 	case readSyntax.MatchString(text):
-		at.refuse(BindingToRead, Alone, "a param cannot be bound to $read, because a read submits nothing: bind it to %s, or use $read[...] in the skill's own call", form)
+		at.refuse(BindingToRead, ScopeObject, "a param cannot be bound to $read, because a read submits nothing: bind it to %s, or use $read[...] in the skill's own call", form)
 	case resultSyntax.MatchString(text):
-		at.refuse(BindingToResult, Alone, "a param cannot be bound to $result, because a playbook has no result that another playbook can read: bind it to %s of a task in this playbook", form)
+		at.refuse(BindingToResult, ScopeObject, "a param cannot be bound to $result, because a playbook has no result that another playbook can read: bind it to %s of a task in this playbook", form)
 	default:
-		at.refuse(BindingForm, Alone, "a param can only be bound to an output of another task: write exactly %s, or set a fixed value as the param's default", form)
+		at.refuse(BindingForm, ScopeObject, "a param can only be bound to an output of another task: write exactly %s, or set a fixed value as the param's default", form)
 	}
 	return plan.Binding{}, false
 }
@@ -80,12 +80,12 @@ func (p *playbook) bindingSource(at location, m *method, binding plan.Binding) *
 	switch {
 	case source == nil:
 	case source == m.task:
-		at.refuse(BindingToSelf, Alone, "%q is bound to itself, but it cannot be sent before itself: name another task, or read $kept in a later call of the skill", source.Name)
+		at.refuse(BindingToSelf, ScopeObject, "%q is bound to itself, but it cannot be sent before itself: name another task, or read $kept in a later call of the skill", source.Name)
 	case source.form == join:
-		at.refuse(UnknownCall, Alone, "%q is an allOf, which makes no call: name the task that makes %q", source.Name, binding.Source.Call)
+		at.refuse(UnknownCall, ScopeObject, "%q is an allOf, which makes no call: name the task that makes %q", source.Name, binding.Source.Call)
 	default:
 		if source.spec.When != "" {
-			at.refuse(BindingToConditional, Alone,
+			at.refuse(BindingToConditional, ScopeObject,
 				"%q has a when condition, so it may be skipped and leave no output to read: remove its when, or bind to a task that always applies", source.Name)
 		}
 		if !source.resolved() || checkSourceCall(at, source, binding) {
@@ -115,10 +115,10 @@ func checkSourceCall(at location, source *task, binding plan.Binding) bool {
 	switch {
 	case len(source.methods) == 0: // choiceTooSmall refuses an empty choice.
 	case len(callers) == 0:
-		at.refuse(UnknownCall, WithOthers, "the task %q makes no call named %q, so the binding would never have a value: %s",
+		at.refuse(UnknownCall, ScopeStation, "the task %q makes no call named %q, so the binding would never have a value: %s",
 			source.Name, name, withSuggestion(closestName(at.findings, name, source.methods[0].callsMade()), "name one of that task's submit calls"))
 	case lacking != nil:
-		at.refuse(BindingToPartialChoice, WithOthers,
+		at.refuse(BindingToPartialChoice, ScopeStation,
 			"a %q line of the skill %q completes the task %q without the call %q, so there would be no output to read: make that call for every method and kind of the task",
 			lackingKind, lacking.skill.Name, source.Name, name)
 	default:
@@ -143,11 +143,11 @@ func checkOutputKept(at location, skills []*skill, call, output string) bool {
 	for _, k := range skills {
 		switch i := k.calls[call]; {
 		case k.Submit[i].Notify && len(k.outputs[i]) == 0: // If the call has a keep, keepOnNotify refuses the skill instead.
-			at.refuse(CallNotRequest, WithOthers,
+			at.refuse(CallNotRequest, ScopeStation,
 				"the call %q of %q has mode: notify, so its response is not kept and cannot be read: set mode: request and add a keep", call, k.Name)
 			return false
 		case output != "" && !k.outputs[i][output]:
-			at.refuse(UnknownOutput, WithOthers, "the call %q of %q does not keep %q, so there would be nothing to read: %s",
+			at.refuse(UnknownOutput, ScopeStation, "the call %q of %q does not keep %q, so there would be nothing to read: %s",
 				call, k.Name, output, withSuggestion(closestName(at.findings, output, k.outputs[i]), "add it to that call's keep"))
 			return false
 		}

@@ -33,13 +33,13 @@ type Scope int
 
 // The scopes.
 const (
-	// Alone is a problem that is visible in the object itself.
-	Alone Scope = iota
-	// WithOthers is a problem that depends on the station's other objects.
-	WithOthers
-	// UntilLater is a problem that only an object applied later can fix. It covers ParamUnbound, and references to
+	// ScopeObject is a problem that is visible in the object itself.
+	ScopeObject Scope = iota
+	// ScopeStation is a problem that depends on the station's other objects.
+	ScopeStation
+	// ScopeDeferred is a problem that only an object applied later can fix. It covers ParamUnbound, and references to
 	// something that does not exist yet: an autoTrigger, a dependsOn, a part's kind, or a skill's $read or $submitted.
-	UntilLater
+	ScopeDeferred
 )
 
 // Finding is one refusal or warning.

@@ -185,7 +185,7 @@ func TestRandomPlaybooks(t *testing.T) {
 	}
 }
 
-func isAlone(f compiler.Finding) bool { return f.Scope == compiler.Alone }
+func isAlone(f compiler.Finding) bool { return f.Scope == compiler.ScopeObject }
 
 func waitsDeeperThan(p *plan.Playbook, task *plan.Task, depth int) bool {
 	earlier := slices.Concat(task.After, task.AllOf)

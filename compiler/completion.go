@@ -27,7 +27,7 @@ func neverCompletes(p *playbook) {
 		current := stack[len(stack)-1]
 		stack = stack[:len(stack)-1]
 		kinds := search.kindsOf(current)
-		if p.station.trials++; p.station.trials > maxSelections || search.canSubmit(kinds) {
+		if p.station.searchedSelections++; p.station.searchedSelections > maxSelections || search.canSubmit(kinds) {
 			return
 		}
 		for i, kind := range search.contested {
@@ -36,7 +36,7 @@ func neverCompletes(p *playbook) {
 			}
 		}
 	}
-	p.at.field("tasks").refuse(Invalid, WithOthers,
+	p.at.field("tasks").refuse(Invalid, ScopeStation,
 		"however lines of %s are added and removed, a when, a wait or a part's maxItems blocks the submit, so no journey could complete: "+
 			"make a task optional, put rivals in one oneOf, or change that when or part", strings.Join(search.contested, ", "))
 }

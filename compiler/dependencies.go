@@ -13,9 +13,9 @@ func (s *station) resolveDependencies() {
 		for i, name := range k.spec.DependsOn {
 			switch other := s.skillByName[name]; {
 			case other == nil:
-				s.unknownSkill(k.at.entry("dependsOn", i), UntilLater, name, "this skill could never be called")
+				s.unknownSkill(k.at.entry("dependsOn", i), ScopeDeferred, name, "this skill could never be called")
 			case other == k:
-				k.at.entry("dependsOn", i).refuse(Cycle, Alone, "%[1]q depends on %[1]q, which is the same skill, so it could never be called: remove this entry", name)
+				k.at.entry("dependsOn", i).refuse(Cycle, ScopeObject, "%[1]q depends on %[1]q, which is the same skill, so it could never be called: remove this entry", name)
 			case !slices.Contains(edges[k.index], other.index):
 				edges[k.index] = append(edges[k.index], other.index)
 				k.DependsOn, other.IsDependency = append(k.DependsOn, other.Skill), true
@@ -40,7 +40,7 @@ func dependencyCycle(s *station) {
 		for i, node := range loop[1:] {
 			names[i] = strconv.Quote(s.skills[node].Name)
 		}
-		k.at.entry("dependsOn", slices.Index(k.spec.DependsOn, s.skills[loop[1]].Name)).refuse(Cycle, WithOthers,
+		k.at.entry("dependsOn", slices.Index(k.spec.DependsOn, s.skills[loop[1]].Name)).refuse(Cycle, ScopeStation,
 			"%q depends on %s, so none of them could be called first: remove one dependsOn", k.Name, strings.Join(names, ", which depends on "))
 	}
 }
@@ -79,7 +79,7 @@ func immediateDependsOnStaged(k *skill) {
 	for i, name := range k.spec.DependsOn {
 		other := k.station.skillByName[name]
 		if other != nil && other.staged != nil && !k.station.dependencies.shareLoop(k.index, other.index) {
-			k.at.entry("dependsOn", i).refuse(ImmediateAfterStaged, WithOthers, sentFirstMessage, k.Name, "depends on", other.staged.Name)
+			k.at.entry("dependsOn", i).refuse(ImmediateAfterStaged, ScopeStation, sentFirstMessage, k.Name, "depends on", other.staged.Name)
 		}
 	}
 }

@@ -83,10 +83,10 @@ func (s *station) failedWhen(at location, source string) *expression.Expression 
 
 func refuseExpression(at location, err error) {
 	if errors.Is(err, expression.ErrTooLong) {
-		at.refuse(Invalid, Alone, "the expression cannot be used, because %v: shorten it, or split it", err)
+		at.refuse(Invalid, ScopeObject, "the expression cannot be used, because %v: shorten it, or split it", err)
 		return
 	}
-	at.refuse(ExpressionInvalid, Alone, "the expression is invalid (%v): correct it", err)
+	at.refuse(ExpressionInvalid, ScopeObject, "the expression is invalid (%v): correct it", err)
 }
 
 func (c exprContext) guards(at location, list string, specs []v1alpha1.Guard) []plan.Guard {
@@ -112,7 +112,7 @@ func decodeValue(at location, value *apiextensionsv1.JSON) any {
 		err = expression.CheckNumbers(decoded)
 	}
 	if err != nil {
-		at.refuse(Invalid, Alone, "the value is invalid (%v): correct it", err)
+		at.refuse(Invalid, ScopeObject, "the value is invalid (%v): correct it", err)
 	}
 	return decoded
 }
@@ -142,7 +142,7 @@ func (c exprContext) list(at location, value *apiextensionsv1.JSON) *expression.
 	decoded := decodeValue(at, value)
 	text, _ := decoded.(string)
 	if _, isList := decoded.([]any); !isList && (!strings.HasPrefix(text, "$") || strings.HasPrefix(text, "$$")) {
-		at.refuse(Invalid, Alone, "this fixed value is not a list: write a list, or an expression that starts with $")
+		at.refuse(Invalid, ScopeObject, "this fixed value is not a list: write a list, or an expression that starts with $")
 		return nil
 	}
 	return c.compile(at, decoded)

@@ -113,14 +113,14 @@ func (p location) hasSchemaErrorIn(fields ...string) bool {
 }
 
 func (p location) refuse(code Code, scope Scope, format string, args ...any) {
-	if !p.hasSchemaError() && (scope == Alone || code == UnknownStation || !p.findings.noStation) {
+	if !p.hasSchemaError() && (scope == ScopeObject || code == UnknownStation || !p.findings.noStation) {
 		p.findings.refusals = append(p.findings.refusals, Finding{code, p.kind, p.name, p.path, fmt.Sprintf(format, args...), scope})
 	}
 }
 
 func (p location) warn(code Code, format string, args ...any) {
 	if !p.hasSchemaError() && !p.findings.noStation {
-		p.findings.warnings = append(p.findings.warnings, Finding{code, p.kind, p.name, p.path, fmt.Sprintf(format, args...), WithOthers})
+		p.findings.warnings = append(p.findings.warnings, Finding{code, p.kind, p.name, p.path, fmt.Sprintf(format, args...), ScopeStation})
 	}
 }
 
@@ -129,7 +129,7 @@ func refuseDuplicates[T any](at location, list string, entries []T, name func(T)
 	first := make(map[string]int, len(entries))
 	for i, entry := range entries {
 		if earlier, taken := first[name(entry)]; taken {
-			at.entry(list, i).field("name").refuse(DuplicateName, Alone,
+			at.entry(list, i).field("name").refuse(DuplicateName, ScopeObject,
 				"%q is already the name of %s[%d], and names must be unique: rename or remove one", name(entry), list, earlier)
 			continue
 		}

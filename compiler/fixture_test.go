@@ -63,7 +63,7 @@ func (o objects) station(t testing.TB) *manifest.Station {
 	return compiled
 }
 
-var scopes = map[compiler.Scope]string{compiler.Alone: "alone", compiler.WithOthers: "others", compiler.UntilLater: "later"}
+var scopes = map[compiler.Scope]string{compiler.ScopeObject: "alone", compiler.ScopeStation: "others", compiler.ScopeDeferred: "later"}
 
 func summary(f compiler.Finding) string {
 	return fmt.Sprintf("%s %s %s %s", f.Code, f.Name, strings.TrimPrefix(f.Path, "spec."), scopes[f.Scope])

@@ -42,7 +42,7 @@ func (p *playbook) resolveWaits(t *task) {
 		for i, name := range t.spec.AllOf {
 			at := t.at.entry("allOf", i)
 			if name == t.Name {
-				at.refuse(JoinSelf, Alone, "%q lists itself in allOf, so it could never be completed: list only other tasks", name)
+				at.refuse(JoinSelf, ScopeObject, "%q lists itself in allOf, so it could never be completed: list only other tasks", name)
 			} else if target := p.task(at, name, "the join could never be completed"); target != nil && !slices.Contains(t.AllOf, target.Task) {
 				t.AllOf, t.waits = append(t.AllOf, target.Task), append(t.waits, &wait{cause: byJoin, target: target, at: at})
 			}
@@ -143,10 +143,10 @@ var loopKinds = []struct {
 	code   Code
 	scope  Scope
 }{
-	{byAfter | byJoin, Cycle, Alone},
-	{byBinding, Cycle, Alone},
-	{byAfter | byJoin | byBinding, AfterAgainstBinding, Alone},
-	{byAnything, Cycle, WithOthers},
+	{byAfter | byJoin, Cycle, ScopeObject},
+	{byBinding, Cycle, ScopeObject},
+	{byAfter | byJoin | byBinding, AfterAgainstBinding, ScopeObject},
+	{byAnything, Cycle, ScopeStation},
 }
 
 // cycle refuses cycles among tasks, and reports whether there were any. Cycles that share a task are refused once,

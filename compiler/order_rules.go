@@ -31,9 +31,9 @@ func joinOrdered(p *playbook) {
 		if later == nil {
 			continue
 		}
-		scope := WithOthers
+		scope := ScopeStation
 		if a, b := orderedSteps(t, p.writtenOrder()); a != nil {
-			later, earlier, scope = a, b, Alone
+			later, earlier, scope = a, b, ScopeObject
 		}
 		t.at.field("allOf").refuse(JoinOrdered, scope,
 			"%q joins %[2]q and %[3]q, but %[2]q waits for %[3]q, so they cannot be done in parallel: remove %[3]q from allOf, or remove that dependency",
@@ -76,7 +76,7 @@ func orderedSteps(t *task, order *graph) (later, earlier *task) {
 func afterNeverDone(p *playbook) {
 	for t, w := range p.waits(byAfter) {
 		if read := find(w.target.steps, func(step *task) bool { return step.optional && step.isRead() }); read != nil {
-			w.at.refuse(AfterNeverDone, WithOthers,
+			w.at.refuse(AfterNeverDone, ScopeStation,
 				"%q would never open, because it waits for %q, which is a read and adds no line to mark it as done: add %q to the dependsOn of the waiting task's skill instead",
 				t.Name, read.Name, read.spec.Skill)
 		}
@@ -87,7 +87,7 @@ func afterNeverDone(p *playbook) {
 func requiredAfterOptional(p *playbook) {
 	for t, w := range p.waits(byAfter) {
 		if earlier := find(w.target.steps, func(step *task) bool { return step.optional && !step.isRead() }); t.Required && earlier != nil {
-			w.at.refuse(RequiredAfterOptional, Alone,
+			w.at.refuse(RequiredAfterOptional, ScopeObject,
 				"%q is required but waits for the optional task %q, which in effect makes that task required: make both required, or remove the dependency", t.Name, earlier.Name)
 		}
 	}
@@ -96,7 +96,7 @@ func requiredAfterOptional(p *playbook) {
 func requiredReadsOptional(p *playbook) {
 	for t, w := range p.waits(byBinding) {
 		if t.Required && w.target.optional {
-			w.at.refuse(RequiredReadsOptional, Alone,
+			w.at.refuse(RequiredReadsOptional, ScopeObject,
 				"%q is required but is bound to the optional task %q, which in effect makes that task required: make both required, or remove the binding", t.Name, w.target.Name)
 		}
 	}
@@ -115,7 +115,7 @@ func immediateAfterStaged(p *playbook) {
 		}
 		for _, step := range w.target.steps {
 			if staged := step.findSkill((*skill).isStaged); staged != nil {
-				w.at.refuse(ImmediateAfterStaged, WithOthers, sentFirstMessage, immediate.Name, verb, staged.Name)
+				w.at.refuse(ImmediateAfterStaged, ScopeStation, sentFirstMessage, immediate.Name, verb, staged.Name)
 				break
 			}
 		}
@@ -132,7 +132,7 @@ func immediateWhenStaged(p *playbook) {
 			return owner != nil && owner.isStaged() && !t.takes(kind)
 		})
 		if staged >= 0 {
-			at.field("when").refuse(ImmediateAfterStaged, WithOthers, sentFirstMessage,
+			at.field("when").refuse(ImmediateAfterStaged, ScopeStation, sentFirstMessage,
 				immediate.Name, "has a when that needs", p.station.skillByKind[when.Wanted()[staged]].Name)
 		}
 	}

@@ -126,7 +126,7 @@ func (s *station) resolvePlaybook(p *playbook) {
 
 func (p *playbook) declareTasks() {
 	if len(p.spec.Tasks) == 0 {
-		p.at.field("tasks").refuse(Invalid, Alone, "the playbook has no tasks, so it would have no effect: add a task")
+		p.at.field("tasks").refuse(Invalid, ScopeObject, "the playbook has no tasks, so it would have no effect: add a task")
 	}
 	if len(p.spec.Tasks) == 0 || !checkListLength(p.at, "tasks", len(p.spec.Tasks), maxTasks) {
 		p.namesIncomplete, p.skillsIncomplete = true, true
@@ -193,7 +193,7 @@ func (p *playbook) addMethod(t *task, at location, spec v1alpha1.Method) {
 
 	switch k := s.skillByName[spec.Skill]; {
 	case k == nil:
-		p.namedSkills[s.unknownSkill(at.field("skill"), WithOthers, spec.Skill, "nothing could do the task")] = true
+		p.namedSkills[s.unknownSkill(at.field("skill"), ScopeStation, spec.Skill, "nothing could do the task")] = true
 	case k.incomplete || at.hasSchemaErrorIn("kind"):
 	case methodWithoutKind(m, k) || unknownKind(m, k):
 		m.refused = true
@@ -216,13 +216,13 @@ func (s *station) kindTest(at location, source string) *expression.KindTest {
 	at = at.field("when")
 	test, err := expression.CompileKindTest(source)
 	if _, unreadable := errors.AsType[*expression.UnreadableError](err); unreadable {
-		at.refuse(WhenUnreadable, Alone, "%v, and the when of a task or method allows nothing else: combine such tests with and, or and not, or move the condition to a guard", err)
+		at.refuse(WhenUnreadable, ScopeObject, "%v, and the when of a task or method allows nothing else: combine such tests with and, or and not, or move the condition to a guard", err)
 	} else if err != nil {
 		refuseExpression(at, err)
 	}
 	for _, kind := range test.Kinds() {
 		if s.skillByKind[kind] == nil && !s.kindsIncomplete {
-			at.refuse(WhenUnknownKind, WithOthers, "no skill has the kind %q, so the test would always have the same result: %s",
+			at.refuse(WhenUnknownKind, ScopeStation, "no skill has the kind %q, so the test would always have the same result: %s",
 				kind, withSuggestion(closestName(s.findings, kind, s.skillByKind), "name a kind from a Skill's spec.kinds"))
 		}
 	}
@@ -235,9 +235,9 @@ func (p *playbook) resolveExclusiveSkills() {
 		at, k := p.at.field("activation").entry("exclusiveSkills", i), s.skillByName[name]
 		switch {
 		case k == nil && s.exists && !p.namedSkills[name]:
-			s.unknownSkill(at, WithOthers, name, "it cannot be exclusive to this playbook")
+			s.unknownSkill(at, ScopeStation, name, "it cannot be exclusive to this playbook")
 		case !p.mayHaveTaskFor(name):
-			at.refuse(SkillNotInPlaybook, Alone,
+			at.refuse(SkillNotInPlaybook, ScopeObject,
 				"no task uses the skill %q, so the playbook could not be opened for it or apply rules to it: add a task, or remove this entry", name)
 		case k != nil:
 			k.exclusive = true
@@ -253,7 +253,7 @@ func (p *playbook) task(at location, name, consequence string) *task {
 		if m := find(p.methods, func(m *method) bool { return m.spec.Skill == name || m.Name == name }); m != nil {
 			intended = m.task.Name
 		}
-		at.refuse(UnknownTask, Alone, "the playbook has no task %q, so %s: %s", name, consequence, withSuggestion(intended, "name one of its tasks"))
+		at.refuse(UnknownTask, ScopeObject, "the playbook has no task %q, so %s: %s", name, consequence, withSuggestion(intended, "name one of its tasks"))
 	}
 	if t == nil || t.form == malformed {
 		return nil

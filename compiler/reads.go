@@ -62,7 +62,7 @@ func (c exprContext) resolveRead(at location, variable expression.Variable, name
 
 func readFixedField(at location, variable expression.Variable, name string, fields ...string) {
 	if !slices.Contains(fields, name) {
-		at.refuse(ExpressionInvalid, Alone, "%s has no field %q: use one of %s", variable, name, quoted(fields))
+		at.refuse(ExpressionInvalid, ScopeObject, "%s has no field %q: use one of %s", variable, name, quoted(fields))
 	}
 }
 
@@ -72,15 +72,15 @@ func (c exprContext) readAnswer(at location, name string) {
 	case name == "":
 		s.readsAnyAnswer = true
 	case read == nil:
-		scope := WithOthers
+		scope := ScopeStation
 		if c.skill != nil {
-			scope = UntilLater // Skills can be applied in any order.
+			scope = ScopeDeferred // Skills can be applied in any order.
 		}
 		s.unknownSkill(at, scope, name, "$read would never contain its response")
 	case read.IsWrite():
-		scope := WithOthers
+		scope := ScopeStation
 		if read == c.skill {
-			scope = Alone
+			scope = ScopeObject
 		}
 		at.refuse(ExpressionInvalid, scope, "%q is a write, and $read contains only the responses of reads: name a read, or use remember", name)
 	default:
@@ -92,10 +92,10 @@ func (c exprContext) readLookup(at location, name string) {
 	switch i, found := c.skill.lookups[name]; {
 	case c.skill.at.hasSchemaErrorIn("lookups") || len(c.skill.lookups) < len(c.skill.spec.Lookups):
 	case !found:
-		at.refuse(ExpressionInvalid, Alone, "the skill has no lookup %q, so there would be no response to read: %s",
+		at.refuse(ExpressionInvalid, ScopeObject, "the skill has no lookup %q, so there would be no response to read: %s",
 			name, withSuggestion(closestName(at.findings, name, c.skill.lookups), "add it to spec.lookups"))
 	case i >= c.lookupsBefore:
-		at.refuse(ExpressionInvalid, Alone, "the lookup %q does not come before this one, so its response would not be available yet: read only earlier lookups", name)
+		at.refuse(ExpressionInvalid, ScopeObject, "the lookup %q does not come before this one, so its response would not be available yet: read only earlier lookups", name)
 	}
 }
 
@@ -108,7 +108,7 @@ func (c exprContext) readTaskLookup(at location, name string) {
 		return !found
 	})
 	if lacking != nil {
-		at.refuse(ExpressionInvalid, WithOthers, "the skill %q has no lookup %q, so this guard would refuse all its lines: %s",
+		at.refuse(ExpressionInvalid, ScopeStation, "the skill %q has no lookup %q, so this guard would refuse all its lines: %s",
 			lacking.skill.Name, name, withSuggestion(closestName(at.findings, name, lacking.skill.lookups), "add it to that skill's lookups"))
 	}
 }
@@ -118,14 +118,14 @@ func (c exprContext) readItem(at location) {
 		return
 	}
 	if lacking := find(c.task.methods, func(m *method) bool { return m.skill != nil && !m.skill.hasOffers() }); lacking != nil {
-		at.refuse(ExpressionInvalid, WithOthers,
+		at.refuse(ExpressionInvalid, ScopeStation,
 			"a guard can read $item only if the skill has offers, and %q has none, so this guard would refuse all its lines: read $args instead", lacking.skill.Name)
 	}
 }
 
 func (c exprContext) readParam(at location, name string) {
 	if k := c.skill; !k.params[name] && !k.at.hasSchemaErrorIn("params") && len(k.params) == len(k.spec.Params) {
-		at.refuse(ExpressionInvalid, Alone, "the skill has no param %q, so nothing could set it: %s",
+		at.refuse(ExpressionInvalid, ScopeObject, "the skill has no param %q, so nothing could set it: %s",
 			name, withSuggestion(closestName(at.findings, name, k.params), "add it to spec.params"))
 	}
 }
@@ -135,14 +135,14 @@ func (c exprContext) readKept(at location, name, output string) {
 	switch i, found := k.calls[name]; {
 	case k.at.hasSchemaErrorIn("submit") || len(k.calls) < len(k.spec.Submit):
 	case !found:
-		at.refuse(ExpressionInvalid, Alone, "the skill has no call %q, so nothing would be kept under that name: %s",
+		at.refuse(ExpressionInvalid, ScopeObject, "the skill has no call %q, so nothing would be kept under that name: %s",
 			name, withSuggestion(closestName(at.findings, name, k.calls), "name an earlier entry of spec.submit"))
 	case i >= c.callsBefore:
-		at.refuse(ExpressionInvalid, Alone, "the call %q does not come before this one, so it would have kept nothing yet: read only earlier calls", name)
+		at.refuse(ExpressionInvalid, ScopeObject, "the call %q does not come before this one, so it would have kept nothing yet: read only earlier calls", name)
 	case !shareKind(k.spec.Submit[i], k.spec.Submit[c.callsBefore]):
-		at.refuse(ExpressionInvalid, Alone, "the call %q has no kind in common with this call, so its outputs would never be available here: give the two calls a kind in common", name)
+		at.refuse(ExpressionInvalid, ScopeObject, "the call %q has no kind in common with this call, so its outputs would never be available here: give the two calls a kind in common", name)
 	case output != "" && !k.outputs[i][output]:
-		at.refuse(ExpressionInvalid, Alone, "the call %q does not keep %q, so there would be nothing to read: %s",
+		at.refuse(ExpressionInvalid, ScopeObject, "the call %q does not keep %q, so there would be nothing to read: %s",
 			name, output, withSuggestion(closestName(at.findings, output, k.outputs[i]), "add it to the keep of that call, which must be a request"))
 	}
 }
@@ -155,7 +155,7 @@ func shareKind(a, b v1alpha1.SubmitCall) bool {
 func (c exprContext) readSubmitted(at location, name, output string) {
 	taskName, call, _ := strings.Cut(name, ".")
 	if taskName == "" || call == "" {
-		at.refuse(ExpressionInvalid, Alone, "$submitted must name a task and a call, so that the submit can wait for that call: write $submitted[<task>.<call>].<output>")
+		at.refuse(ExpressionInvalid, ScopeObject, "$submitted must name a task and a call, so that the submit can wait for that call: write $submitted[<task>.<call>].<output>")
 		return
 	}
 	c.skill.submitted = append(c.skill.submitted, submittedRead{at: at, source: plan.Source{Task: taskName, Call: call}, output: output})

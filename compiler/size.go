@@ -21,7 +21,7 @@ const (
 func (s *station) withinLimits(in Input) bool {
 	refuse := func(kind, name string, count, limit int) {
 		s.findings.refusals = append(s.findings.refusals, Finding{Invalid, kind, name, "spec.station",
-			fmt.Sprintf("the station would have %d %ss, over the limit of %d: move some to another station", count, kind, limit), WithOthers})
+			fmt.Sprintf("the station would have %d %ss, over the limit of %d: move some to another station", count, kind, limit), ScopeStation})
 	}
 	skills, playbooks := len(in.Skills), len(in.Playbooks)
 	if skills > MaxSkills {
@@ -36,7 +36,7 @@ func (s *station) withinLimits(in Input) bool {
 // checkListLength reports whether a list is within its limit, and refuses it if not.
 func checkListLength(at location, list string, length, limit int) bool {
 	if length > limit {
-		at.field(list).refuse(Invalid, Alone, "%s has %d entries, over the limit of %d: remove some", list, length, limit)
+		at.field(list).refuse(Invalid, ScopeObject, "%s has %d entries, over the limit of %d: remove some", list, length, limit)
 	}
 	return length <= limit
 }

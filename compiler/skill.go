@@ -113,10 +113,10 @@ func DefaultToolName(skill string) string { return toolNameReplacer.Replace(skil
 func (s *station) registerTool(k *skill) {
 	switch other := s.skillByTool[k.Tool]; {
 	case slices.Contains(plan.OwnTools, k.Tool):
-		k.at.field("toolName").refuse(DuplicateName, Alone,
+		k.at.field("toolName").refuse(DuplicateName, ScopeObject,
 			"%s is one of Convoy's built-in tools, so an agent could never call this skill: set a different toolName", k.Tool)
 	case other != nil:
-		k.at.field("toolName").refuse(DuplicateName, WithOthers,
+		k.at.field("toolName").refuse(DuplicateName, ScopeStation,
 			"%s is already the tool name of the skill %q, so an agent could call only one of the two skills: set a different toolName", k.Tool, other.Name)
 	default:
 		s.skillByTool[k.Tool] = k
@@ -127,7 +127,7 @@ func (s *station) registerKinds(k *skill) {
 	for i, kind := range k.spec.Kinds {
 		k.Kinds = append(k.Kinds, &plan.Kind{Name: kind.Name})
 		if other := s.skillByKind[kind.Name]; other != nil && other != k {
-			k.at.entry("kinds", i).field("name").refuse(DuplicateName, WithOthers,
+			k.at.entry("kinds", i).field("name").refuse(DuplicateName, ScopeStation,
 				"the kind %q already belongs to the skill %q, so a when or a part could not tell their lines apart: rename one", kind.Name, other.Name)
 			continue
 		}
@@ -175,9 +175,9 @@ func (k *skill) resolveInput() {
 	at := k.at.field("input")
 	var err error
 	if k.Input, err = inputschema.Compile(k.spec.Input.Raw); err != nil {
-		at.refuse(Invalid, Alone, "this schema cannot be used to check arguments, because %v: write a JSON Schema with type: object", err)
+		at.refuse(Invalid, ScopeObject, "this schema cannot be used to check arguments, because %v: write a JSON Schema with type: object", err)
 	} else if keyword := k.Input.RootCombinator(); keyword != "" {
-		at.field(keyword).refuse(Invalid, Alone,
+		at.field(keyword).refuse(Invalid, ScopeObject,
 			"MCP hosts reject a tool whose schema has %s at its root: move it under a property, or check the arguments in a guard", keyword)
 	}
 }
@@ -188,7 +188,7 @@ func (k *skill) resolveTrigger() {
 		return
 	}
 	if k.trigger = s.playbookByName[name]; k.trigger == nil {
-		k.at.field("autoTrigger").refuse(UnknownPlaybook, UntilLater, "the station has no playbook %q, so the skill could not open it: %s",
+		k.at.field("autoTrigger").refuse(UnknownPlaybook, ScopeDeferred, "the station has no playbook %q, so the skill could not open it: %s",
 			name, withSuggestion(closestName(s.findings, name, s.playbookByName), "add a Playbook of that name"))
 		return
 	}
@@ -248,7 +248,7 @@ func (k *skill) resolveSubmitCall(i int) *plan.SubmitCall {
 	for j, kind := range spec.Kinds {
 		if k.IsWrite() && k.Kind(kind) == nil && !k.at.hasSchemaErrorIn("kinds") {
 			k.incomplete = true
-			at.entry("kinds", j).refuse(UnknownKind, Alone,
+			at.entry("kinds", j).refuse(UnknownKind, ScopeObject,
 				"the skill has no kind %q, so the call would never be made for it: use one of %s", kind, quoted(k.kindNames()))
 		}
 	}

@@ -15,7 +15,7 @@ func duplicateSkillNames(k *skill) {
 
 func toolNameTooLong(k *skill) {
 	if len(k.Tool) > maxToolName {
-		k.at.field("toolName").refuse(Invalid, Alone,
+		k.at.field("toolName").refuse(Invalid, ScopeObject,
 			"the tool name has %d characters, and MCP hosts reject names over the limit of %d: set a shorter toolName", len(k.Tool), maxToolName)
 	}
 }
@@ -25,13 +25,13 @@ func readShape(k *skill) {
 	switch {
 	case k.IsWrite() || k.at.hasSchemaErrorIn("kinds"):
 	case len(k.spec.Submit) > 0:
-		k.at.field("submit").refuse(Invalid, Alone,
+		k.at.field("submit").refuse(Invalid, ScopeObject,
 			"a skill with no kinds is a read and adds no line, so these calls would never be sent: add kinds, or remove submit")
 	case k.spec.Immediate:
-		k.at.field("immediate").refuse(Invalid, Alone,
+		k.at.field("immediate").refuse(Invalid, ScopeObject,
 			"a skill with no kinds is a read, so it adds no line to submit immediately: add kinds, or remove immediate")
 	case k.spec.Invoke == nil:
-		k.at.field("invoke").refuse(Invalid, Alone,
+		k.at.field("invoke").refuse(Invalid, ScopeObject,
 			"a skill with no kinds is a read, and a read needs an invoke to get its result: add invoke, or add kinds to make it a write")
 	}
 }
@@ -41,15 +41,15 @@ func offersShape(k *skill) {
 		return
 	}
 	if k.spec.Invoke == nil {
-		k.at.field("invoke").refuse(Invalid, Alone, "offers come from the response of invoke, but the skill has no invoke: add invoke, or remove offers")
+		k.at.field("invoke").refuse(Invalid, ScopeObject, "offers come from the response of invoke, but the skill has no invoke: add invoke, or remove offers")
 	}
 	for i, kind := range k.spec.Kinds {
 		switch at := k.at.entry("kinds", i); {
 		case kind.Offers == nil:
-			at.field("offers").refuse(Invalid, Alone,
+			at.field("offers").refuse(Invalid, ScopeObject,
 				"the kind %q has no offers but another kind does, so a line of this kind could never be added: set offers on all kinds, or on none", kind.Name)
 		case kind.Item != nil:
-			at.field("item").refuse(Invalid, Alone,
+			at.field("item").refuse(Invalid, ScopeObject,
 				"item has no effect on a kind with offers, because $item is then the offer and its quantity: remove item, and set the fields in offers")
 		}
 	}
@@ -57,7 +57,7 @@ func offersShape(k *skill) {
 
 func rememberWithoutInvoke(k *skill) {
 	if len(k.spec.Remember) > 0 && k.spec.Invoke == nil && k.IsWrite() && !k.hasOffers() && !k.at.hasSchemaErrorIn("invoke") {
-		k.at.field("remember").refuse(Invalid, Alone,
+		k.at.field("remember").refuse(Invalid, ScopeObject,
 			"facts are stored after invoke responds, but the skill has no invoke: add one, or remove remember")
 	}
 }
@@ -65,7 +65,7 @@ func rememberWithoutInvoke(k *skill) {
 func keepOnNotify(k *skill) {
 	for i, call := range k.spec.Submit {
 		if call.Mode == v1alpha1.ModeNotify && len(call.Keep) > 0 {
-			k.at.entry("submit", i).field("keep").refuse(Invalid, Alone,
+			k.at.entry("submit", i).field("keep").refuse(Invalid, ScopeObject,
 				"the call %q has mode: notify, so its response is not kept: remove keep, or set mode: request", call.Name)
 		}
 	}
@@ -83,7 +83,7 @@ func paramUnbound(k *skill) {
 		if k.invokeReads(param.Name) {
 			advice = "give it a default, because a task cannot bind a param that invoke reads"
 		}
-		k.at.entry("params", i).refuse(ParamUnbound, UntilLater,
+		k.at.entry("params", i).refuse(ParamUnbound, ScopeDeferred,
 			"%q has no default and no task binds it, so every call that reads it would be held: %s", param.Name, advice)
 	}
 }
@@ -94,7 +94,7 @@ func (k *skill) invokeReads(param string) bool {
 
 func triggerWithoutTask(k *skill) {
 	if k.trigger != nil && k.IsWrite() && !k.trigger.mayHaveTaskFor(k.Name) {
-		k.at.field("autoTrigger").refuse(SkillNotInPlaybook, WithOthers,
+		k.at.field("autoTrigger").refuse(SkillNotInPlaybook, ScopeStation,
 			"the playbook %q has no task for this write, so its rules would not apply to the line that opens it: add the task, or remove autoTrigger", k.trigger.Name)
 	}
 }

@@ -13,8 +13,8 @@ type station struct {
 	at       location
 	exists   bool
 	findings *findings
-	// trials counts the selections that neverCompletes has examined.
-	trials int
+	// searchedSelections counts the selections that neverCompletes has examined.
+	searchedSelections int
 
 	// skills and playbooks are in the input's order.
 	skills         []*skill
@@ -97,9 +97,9 @@ func (s *station) declare(in Input) {
 func (s *station) includeObject(at location, stationName string, taken bool) bool {
 	switch {
 	case taken:
-		at.objectName().refuse(DuplicateName, WithOthers, "two %ss are named %q, so one would replace the other: rename or remove one", at.kind, at.name)
+		at.objectName().refuse(DuplicateName, ScopeStation, "two %ss are named %q, so one would replace the other: rename or remove one", at.kind, at.name)
 	case !s.exists:
-		at.field("station").refuse(UnknownStation, WithOthers,
+		at.field("station").refuse(UnknownStation, ScopeStation,
 			"there is no Station %q in this namespace, so nothing would serve this %s: create the Station, or name an existing one", stationName, at.kind)
 	}
 	return !taken
@@ -123,10 +123,10 @@ func (s *station) resolvePart(at location, part *v1alpha1.Part) {
 	for i, kind := range part.Kinds {
 		switch other := s.plan.PartByKind[kind]; {
 		case other != nil:
-			at.entry("kinds", i).refuse(DuplicateName, Alone,
+			at.entry("kinds", i).refuse(DuplicateName, ScopeObject,
 				"the kind %q is already in the part %q, and a line can belong to only one part: list it once", kind, other.Name)
 		case s.skillByKind[kind] == nil && !s.kindsIncomplete:
-			at.entry("kinds", i).refuse(UnknownKind, UntilLater, "no skill has the kind %q, so the part would never contain such a line: %s",
+			at.entry("kinds", i).refuse(UnknownKind, ScopeDeferred, "no skill has the kind %q, so the part would never contain such a line: %s",
 				kind, withSuggestion(closestName(s.findings, kind, s.skillByKind), "add the kind to a Skill"))
 		}
 		s.plan.PartByKind[kind] = part
@@ -135,9 +135,9 @@ func (s *station) resolvePart(at location, part *v1alpha1.Part) {
 
 // resolveProfiles checks the profile names in the profiles field under at.
 func (s *station) resolveProfiles(at location, names []string) plan.Audience {
-	scope := WithOthers
+	scope := ScopeStation
 	if at.kind == v1alpha1.KindStation {
-		scope = Alone
+		scope = ScopeObject
 	}
 	for i, name := range names {
 		if !s.profiles[name] && !s.at.hasSchemaErrorIn("profiles") {
@@ -153,14 +153,14 @@ func (s *station) upstream(at location, name string) string {
 	switch at = at.field("upstream"); {
 	case s.upstreams[name] || s.at.hasSchemaErrorIn("upstreams"):
 	case name != "":
-		at.refuse(UnknownUpstream, WithOthers, "the station has no upstream %q, so the call could not be sent: %s",
+		at.refuse(UnknownUpstream, ScopeStation, "the station has no upstream %q, so the call could not be sent: %s",
 			name, withSuggestion(closestName(s.findings, name, s.upstreams), "add it to the Station's spec.upstreams"))
 	case len(s.upstreams) == 1:
 		return s.spec.Upstreams[0].Name
 	case len(s.upstreams) == 0:
-		at.refuse(UnknownUpstream, WithOthers, "the station has no upstream, so the call could not be sent: add one to the Station's spec.upstreams")
+		at.refuse(UnknownUpstream, ScopeStation, "the station has no upstream, so the call could not be sent: add one to the Station's spec.upstreams")
 	default:
-		at.refuse(UnknownUpstream, WithOthers, "the station has %d upstreams, and the call does not say which one to use: name one, such as upstream: %s",
+		at.refuse(UnknownUpstream, ScopeStation, "the station has %d upstreams, and the call does not say which one to use: name one, such as upstream: %s",
 			len(s.upstreams), s.spec.Upstreams[0].Name)
 	}
 	return name

@@ -14,7 +14,7 @@ import (
 
 func serviceName(s *station) {
 	if len(validation.IsDNS1035Label(s.plan.Name)) > 0 {
-		s.at.objectName().refuse(Invalid, Alone, "%q is not a valid name for the station's Service: "+
+		s.at.objectName().refuse(Invalid, ScopeObject, "%q is not a valid name for the station's Service: "+
 			"use at most 63 lower-case letters, digits and hyphens, start with a letter, and end with a letter or a digit", s.plan.Name)
 	}
 }
@@ -33,14 +33,14 @@ func upstreamURLs(s *station) {
 	for i, upstream := range s.spec.Upstreams {
 		switch at := s.at.entry("upstreams", i); {
 		case upstream.MCP != nil && upstream.OpenAPI != nil:
-			at.field("openAPI").refuse(Invalid, Alone, "%q has both mcp and openAPI, but an upstream can use only one: remove the other", upstream.Name)
+			at.field("openAPI").refuse(Invalid, ScopeObject, "%q has both mcp and openAPI, but an upstream can use only one: remove the other", upstream.Name)
 		case upstream.MCP != nil:
 			checkURL(at.field("mcp.url"), upstream.MCP.URL, "http://kitchen:8080/mcp")
 		case upstream.OpenAPI != nil:
 			checkURL(at.field("openAPI.url"), upstream.OpenAPI.URL, "http://orders:8080/v1")
 			checkURL(at.field("openAPI.document"), upstream.OpenAPI.Document, "http://orders:8080/openapi.json")
 		case !at.hasSchemaErrorIn("openAPI"):
-			at.field("mcp").refuse(Invalid, Alone, "%q has no address, so it could not be called: set mcp or openAPI", upstream.Name)
+			at.field("mcp").refuse(Invalid, ScopeObject, "%q has no address, so it could not be called: set mcp or openAPI", upstream.Name)
 		}
 	}
 }
@@ -57,7 +57,7 @@ func publicURL(s *station) {
 	switch {
 	case written == "":
 	case strings.ContainsFunc(written, func(r rune) bool { return r <= ' ' || r > '~' || strings.ContainsRune(`?#"\`, r) }):
-		at.refuse(Invalid, Alone, "the gateway adds paths to this URL, so it must not have a query, fragment or unescaped character: "+
+		at.refuse(Invalid, ScopeObject, "the gateway adds paths to this URL, so it must not have a query, fragment or unescaped character: "+
 			"write one such as https://agents.example.com/canteen")
 	default:
 		checkURL(at, written, "https://agents.example.com/canteen")
@@ -71,7 +71,7 @@ func issuerURL(s *station) {
 	}
 	at, written := s.at.field("auth.oidc.issuer"), s.spec.Auth.OIDC.Issuer
 	if address, err := url.Parse(written); err == nil && address.Scheme == "http" && address.User == nil && !isInternal(address.Hostname()) {
-		at.refuse(Invalid, Alone, "over http, anyone on the network path could replace the issuer's keys and forge tokens: use the issuer's https URL")
+		at.refuse(Invalid, ScopeObject, "over http, anyone on the network path could replace the issuer's keys and forge tokens: use the issuer's https URL")
 		return
 	}
 	checkURL(at, written, "https://login.example.com")
@@ -88,9 +88,9 @@ func isInternal(host string) bool {
 func checkURL(at location, written, example string) {
 	switch address, err := url.Parse(written); {
 	case err != nil || address.Scheme != "http" && address.Scheme != "https" || address.Hostname() == "":
-		at.refuse(Invalid, Alone, "this is not an http or https URL, so it could not be called: write one such as %s", example)
+		at.refuse(Invalid, ScopeObject, "this is not an http or https URL, so it could not be called: write one such as %s", example)
 	case address.User != nil:
-		at.refuse(Invalid, Alone, "the URL contains credentials, which anyone who can read the Station would see: put them in a Secret")
+		at.refuse(Invalid, ScopeObject, "the URL contains credentials, which anyone who can read the Station would see: put them in a Secret")
 	}
 }
 
@@ -106,7 +106,7 @@ func transportHeaders(s *station) {
 	for i, upstream := range s.spec.Upstreams {
 		for j, header := range upstream.Headers {
 			if name := strings.ToLower(header.Name); slices.Contains(ownedHeaders, name) || strings.HasPrefix(name, "mcp-") {
-				s.at.entry("upstreams", i).entry("headers", j).field("name").refuse(Invalid, Alone,
+				s.at.entry("upstreams", i).entry("headers", j).field("name").refuse(Invalid, ScopeObject,
 					"the transport sets the header %s itself, and a fixed value would break calls: remove it", header.Name)
 			}
 		}
@@ -116,7 +116,7 @@ func transportHeaders(s *station) {
 func zeroDurations(s *station) {
 	check := func(at location, duration metav1.Duration, consequence string) {
 		if duration.Duration <= 0 {
-			at.refuse(Invalid, Alone, "with a duration of zero, %s: set a longer duration, or omit it to use the default", consequence)
+			at.refuse(Invalid, ScopeObject, "with a duration of zero, %s: set a longer duration, or omit it to use the default", consequence)
 		}
 	}
 	for i, upstream := range s.spec.Upstreams {
@@ -134,7 +134,7 @@ func zeroDurations(s *station) {
 func anonymousToken(s *station) {
 	for i, token := range s.spec.Auth.Tokens {
 		if s.spec.Auth.Anonymous && token.Name == "anonymous" {
-			s.at.field("auth").entry("tokens", i).field("name").refuse(Invalid, Alone,
+			s.at.field("auth").entry("tokens", i).field("name").refuse(Invalid, ScopeObject,
 				`"anonymous" is the caller name of every request without a token, so anyone could access this token's rooms: rename the token`)
 		}
 	}
@@ -146,7 +146,7 @@ func callerNamespaces(s *station) {
 	}
 	for i, namespace := range s.spec.Auth.ServiceAccounts.Namespaces {
 		if len(validation.IsDNS1123Label(namespace)) > 0 {
-			s.at.field("auth.serviceAccounts").entry("namespaces", i).refuse(Invalid, Alone,
+			s.at.field("auth.serviceAccounts").entry("namespaces", i).refuse(Invalid, ScopeObject,
 				"%q is not a valid namespace name, so it would match no caller: list each namespace by its full name", namespace)
 		}
 	}
@@ -154,19 +154,19 @@ func callerNamespaces(s *station) {
 
 func emptyVolume(s *station) {
 	if volume := s.spec.Storage.Volume; volume != nil && volume.Size != nil && volume.Size.Sign() <= 0 {
-		s.at.field("storage.volume.size").refuse(Invalid, Alone, "the volume size must be greater than zero: set a size such as 1Gi")
+		s.at.field("storage.volume.size").refuse(Invalid, ScopeObject, "the volume size must be greater than zero: set a size such as 1Gi")
 	}
 }
 
 func twoStores(s *station) {
 	if s.spec.Storage.Volume != nil && s.spec.Storage.Postgres != nil {
-		s.at.field("storage").refuse(Invalid, Alone, "a station has only one store: set volume or postgres, not both")
+		s.at.field("storage").refuse(Invalid, ScopeObject, "a station has only one store: set volume or postgres, not both")
 	}
 }
 
 func unsharedStore(s *station) {
 	if s.spec.Runtime.Replicas > 1 && s.spec.Storage.Postgres == nil && !s.at.hasSchemaErrorIn("storage") {
-		s.at.field("runtime.replicas").refuse(Invalid, Alone,
+		s.at.field("runtime.replicas").refuse(Invalid, ScopeObject,
 			"%d replicas must see the same rooms and limits, but cannot share a volume: set storage.postgres, or use 1 replica", s.spec.Runtime.Replicas)
 	}
 }
@@ -176,17 +176,17 @@ func thresholds(s *station) {
 	isScore := func(name string, value float64) bool {
 		valid := 0 < value && value <= 1
 		if !valid {
-			at.field(name).refuse(Thresholds, Alone, "%s is %v, but a score is a probability: use a number greater than 0 and at most 1", name, value)
+			at.field(name).refuse(Thresholds, ScopeObject, "%s is %v, but a score is a probability: use a number greater than 0 and at most 1", name, value)
 		}
 		return valid && !at.hasSchemaErrorIn(name)
 	}
 	suggest, enforce := isScore("suggest", guidance.Suggest), isScore("enforce", guidance.Enforce)
 	if suggest && enforce && guidance.Suggest > guidance.Enforce {
-		at.field("suggest").refuse(Thresholds, Alone,
+		at.field("suggest").refuse(Thresholds, ScopeObject,
 			"suggest (%v) is greater than enforce (%v), so a playbook would be opened at a score too low to suggest it: lower suggest, or raise enforce",
 			guidance.Suggest, guidance.Enforce)
 	}
 	if margin := guidance.Margin; margin != nil && (*margin < 0 || *margin > 1) {
-		at.field("margin").refuse(Thresholds, Alone, "margin is %v, but it is the difference between two scores: use a number from 0 to 1", *margin)
+		at.field("margin").refuse(Thresholds, ScopeObject, "margin is %v, but it is the difference between two scores: use a number from 0 to 1", *margin)
 	}
 }

@@ -43,9 +43,9 @@ func (s *station) resolveSubmitted() {
 			switch m := targets[r.source]; {
 			case s.tasksIncomplete || unresolved[r.source.Task]:
 			case !named[r.source.Task]:
-				r.at.refuse(UnknownTask, UntilLater, "no playbook has a task %q, so the call would always be held: name a task, not its skill", r.source.Task)
+				r.at.refuse(UnknownTask, ScopeDeferred, "no playbook has a task %q, so the call would always be held: name a task, not its skill", r.source.Task)
 			case m == nil:
-				r.at.refuse(UnknownCall, UntilLater, "no task %q makes a call %q, so this call would always be held: name a submit call of its skill", r.source.Task, r.source.Call)
+				r.at.refuse(UnknownCall, ScopeDeferred, "no task %q makes a call %q, so this call would always be held: name a submit call of its skill", r.source.Task, r.source.Call)
 			default:
 				checkSubmitted(k, r, m)
 			}
@@ -80,13 +80,13 @@ func checkSubmitted(k *skill, r submittedRead, m *submittedTarget) {
 	staged := find(m.skills, (*skill).isStaged)
 	switch {
 	case m.conflicting != nil:
-		r.at.refuse(AmbiguousSubmitted, WithOthers,
+		r.at.refuse(AmbiguousSubmitted, ScopeStation,
 			"$submitted[%s] refers to one call in the playbook %q and to a different call in %q, but a skill is shared by all playbooks: "+
 				"read a param here and bind it in each playbook, or rename one of the tasks", r.source, m.task.at.name, m.conflicting.at.name)
 	case slices.Contains(m.skills, k):
-		r.at.refuse(BindingToSelf, WithOthers, "%q is this skill's own task, which cannot be sent before itself: read $kept.%s instead", r.source.Task, r.source.Call)
+		r.at.refuse(BindingToSelf, ScopeStation, "%q is this skill's own task, which cannot be sent before itself: read $kept.%s instead", r.source.Task, r.source.Call)
 	case !checkOutputKept(r.at, m.skills, r.source.Call, r.output):
 	case k.isImmediate() && staged != nil:
-		r.at.refuse(ImmediateAfterStaged, WithOthers, sentFirstMessage, k.Name, "reads", staged.Name)
+		r.at.refuse(ImmediateAfterStaged, ScopeStation, sentFirstMessage, k.Name, "reads", staged.Name)
 	}
 }

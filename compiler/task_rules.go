@@ -23,9 +23,9 @@ func taskForm(t *task) form {
 	}
 	switch {
 	case len(written) == 0:
-		t.at.refuse(TaskForm, Alone, "%q has no skill, oneOf or allOf, so it does nothing: set one of them", t.Name)
+		t.at.refuse(TaskForm, ScopeObject, "%q has no skill, oneOf or allOf, so it does nothing: set one of them", t.Name)
 	case len(written) > 1:
-		t.at.refuse(TaskForm, Alone, "%q has %s, but a task can have only one of them: keep one", t.Name, strings.Join(written, " and "))
+		t.at.refuse(TaskForm, ScopeObject, "%q has %s, but a task can have only one of them: keep one", t.Name, strings.Join(written, " and "))
 	case checkListLength(t.at, "oneOf", len(t.spec.OneOf), maxMethods):
 		return result
 	}
@@ -34,10 +34,10 @@ func taskForm(t *task) form {
 
 func orphanField(t *task) {
 	if t.spec.Kind != "" && (t.form == choice || t.form == join) {
-		t.at.field("kind").refuse(OrphanField, Alone, "%q has a kind but no skill, so the kind has no effect: remove it, or put it next to a skill", t.Name)
+		t.at.field("kind").refuse(OrphanField, ScopeObject, "%q has a kind but no skill, so the kind has no effect: remove it, or put it next to a skill", t.Name)
 	}
 	if t.spec.Choose != nil && (t.form == single || t.form == join) {
-		t.at.field("choose").refuse(OrphanField, Alone, "%q has choose but no oneOf, so there is nothing to choose from: remove it", t.Name)
+		t.at.field("choose").refuse(OrphanField, ScopeObject, "%q has choose but no oneOf, so there is nothing to choose from: remove it", t.Name)
 	}
 }
 
@@ -47,9 +47,9 @@ func unknownKind(m *method, k *skill) bool {
 	case m.spec.Kind == "" || k.Kind(m.spec.Kind) != nil:
 		return false
 	case k.isRead():
-		at.refuse(UnknownKind, WithOthers, "%q is a read and has no kinds, so no line could complete the task: name a write, or remove kind", k.Name)
+		at.refuse(UnknownKind, ScopeStation, "%q is a read and has no kinds, so no line could complete the task: name a write, or remove kind", k.Name)
 	default:
-		at.refuse(UnknownKind, WithOthers, "the skill %q has no kind %q, so no line could complete the task: use one of %s", k.Name, m.spec.Kind, quoted(k.kindNames()))
+		at.refuse(UnknownKind, ScopeStation, "the skill %q has no kind %q, so no line could complete the task: use one of %s", k.Name, m.spec.Kind, quoted(k.kindNames()))
 	}
 	return true
 }
@@ -58,7 +58,7 @@ func skillReused(p *playbook) {
 	served := map[string]*task{}
 	for _, m := range p.methods {
 		if other := served[m.spec.Skill]; other != nil && other != m.task {
-			m.at.field("skill").refuse(SkillReused, Alone,
+			m.at.field("skill").refuse(SkillReused, ScopeObject,
 				"the skill %q is already used by the task %q, so its lines would match both tasks: merge the tasks, or give each its own Skill", m.spec.Skill, other.Name)
 		}
 		served[m.spec.Skill] = m.task
@@ -74,7 +74,7 @@ func kindShared(t *task) {
 			return !m.refused && !other.refused && a.Skill == b.Skill && (a.Kind == b.Kind || a.Kind == "" || b.Kind == "")
 		})
 		if other != nil && !m.at.hasSchemaErrorIn("skill") && !other.at.hasSchemaErrorIn("kind") {
-			m.at.field("kind").refuse(KindShared, Alone,
+			m.at.field("kind").refuse(KindShared, ScopeObject,
 				"%q and %q accept the same kind of %q, so a line would match both methods: give each method its own kind", other.Name, m.Name, m.spec.Skill)
 		}
 	}
@@ -82,7 +82,7 @@ func kindShared(t *task) {
 
 func choiceTooSmall(t *task) {
 	if t.form == choice && len(t.methods) < 2 {
-		t.at.field("oneOf").refuse(ChoiceTooSmall, Alone, "%q has fewer than two methods, so there is nothing to choose: add a method, or use skill instead of oneOf", t.Name)
+		t.at.field("oneOf").refuse(ChoiceTooSmall, ScopeObject, "%q has fewer than two methods, so there is nothing to choose: add a method, or use skill instead of oneOf", t.Name)
 	}
 }
 
@@ -90,14 +90,14 @@ func isDefault(m *method) bool { return m.spec.When == "" }
 
 func choiceWithoutDefault(t *task) {
 	if len(t.methods) > 1 && !slices.ContainsFunc(t.methods, isDefault) {
-		t.at.field("oneOf").refuse(ChoiceWithoutDefault, Alone,
+		t.at.field("oneOf").refuse(ChoiceWithoutDefault, ScopeObject,
 			"every method of %q has a when, so for some selections no method might apply: remove the when from one method", t.Name)
 	}
 }
 
 func defaultNotLast(t *task) {
 	if i := slices.IndexFunc(t.methods, isDefault); t.ByRule && i >= 0 && i < len(t.methods)-1 {
-		t.methods[i].at.refuse(DefaultNotLast, Alone,
+		t.methods[i].at.refuse(DefaultNotLast, ScopeObject,
 			"%q has no when, so the rule would always pick it and never reach %q: put it last, or give it a when", t.methods[i].Name, t.methods[i+1].Name)
 	}
 }
@@ -107,13 +107,13 @@ func methodWithoutKind(m *method, k *skill) bool {
 	if m.task.form != choice || !k.isRead() {
 		return false
 	}
-	m.at.field("skill").refuse(MethodWithoutKind, WithOthers, "%q is a read and adds no line, so nothing would show that the method %q was chosen: name a write", k.Name, m.Name)
+	m.at.field("skill").refuse(MethodWithoutKind, ScopeStation, "%q is a read and adds no line, so nothing would show that the method %q was chosen: name a write", k.Name, m.Name)
 	return true
 }
 
 func requiredWithoutKind(t *task) {
 	if t.Required && t.isRead() {
-		t.at.field("required").refuse(RequiredWithoutKind, WithOthers,
+		t.at.field("required").refuse(RequiredWithoutKind, ScopeStation,
 			"%q is required, but %q is a read and adds no line to mark it as done: set required: false, and add the read to the dependsOn of the skills that need it",
 			t.Name, t.spec.Skill)
 	}
@@ -123,7 +123,7 @@ func whenOwnKind(t *task) {
 	check := func(at location, when *expression.KindTest) {
 		for _, kind := range when.Kinds() {
 			if step := find(t.steps, func(step *task) bool { return step.takes(kind) }); step != nil {
-				at.field("when").refuse(WhenOwnKind, WithOthers,
+				at.field("when").refuse(WhenOwnKind, ScopeStation,
 					"the when tests for %q, which %q itself adds, so adding the line would change the result: test for a kind that is added earlier", kind, step.Name)
 				return
 			}
@@ -146,14 +146,14 @@ func (t *task) takes(kind string) bool {
 func joinTooSmall(t *task) {
 	names := t.spec.AllOf
 	if t.form == join && !slices.Contains(names, t.Name) && !slices.ContainsFunc(names, func(name string) bool { return name != names[0] }) {
-		t.at.field("allOf").refuse(JoinTooSmall, Alone, "%q joins fewer than two tasks: add a task to allOf, or wait for the single task directly", t.Name)
+		t.at.field("allOf").refuse(JoinTooSmall, ScopeObject, "%q joins fewer than two tasks: add a task to allOf, or wait for the single task directly", t.Name)
 	}
 }
 
 func joinField(t *task) {
 	check := func(field string, written bool) {
 		if written && t.form == join {
-			t.at.field(field).refuse(JoinField, Alone, "%q is an allOf and not a step, so its %s would have no effect: set it on the tasks that it joins", t.Name, field)
+			t.at.field(field).refuse(JoinField, ScopeObject, "%q is an allOf and not a step, so its %s would have no effect: set it on the tasks that it joins", t.Name, field)
 		}
 	}
 	check("required", t.spec.Required != nil)
@@ -164,7 +164,7 @@ func joinField(t *task) {
 
 func paramsMisplaced(t *task) {
 	if len(t.spec.Params) > 0 && (t.form == choice || t.form == join) {
-		t.at.field("params").refuse(ParamsMisplaced, Alone,
+		t.at.field("params").refuse(ParamsMisplaced, ScopeObject,
 			"%q has no skill of its own, so these params would have no effect: set them on each method or task whose skill declares them", t.Name)
 	}
 }

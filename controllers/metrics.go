@@ -23,9 +23,9 @@ var (
 	stationsMetric = prometheus.NewDesc("convoy_operator_stations", "Stations, by their current mode.", []string{"mode"}, nil)
 )
 
-// Census is a Prometheus collector that counts the cached objects at each scrape. No label
+// MetricsCollector is a Prometheus collector that counts the cached objects at each scrape. No label
 // identifies a tenant, so the number of series does not grow with the number of tenants.
-type Census struct {
+type MetricsCollector struct {
 	Reader client.Reader
 	// Elected is closed when this replica becomes the leader. Other replicas report nothing, so a
 	// sum over all pods is correct.
@@ -33,13 +33,13 @@ type Census struct {
 }
 
 // Describe implements prometheus.Collector.
-func (Census) Describe(out chan<- *prometheus.Desc) {
+func (MetricsCollector) Describe(out chan<- *prometheus.Desc) {
 	out <- objectsMetric
 	out <- stationsMetric
 }
 
 // Collect implements prometheus.Collector.
-func (c Census) Collect(out chan<- prometheus.Metric) {
+func (c MetricsCollector) Collect(out chan<- prometheus.Metric) {
 	select {
 	case <-c.Elected:
 	default:

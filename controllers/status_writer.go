@@ -33,7 +33,7 @@ func (r *reconciler) writeStatuses(ctx context.Context, in compiler.Input, s sta
 		was := cmp.Or(calibration.Mode(station.Status.Guidance.MaxMode), calibration.Observe)
 		written, err := writeStatus(ctx, r, station, &station.Status, &station.Status.Observed, all.forStation(station))
 		if written && s.promotion != nil {
-			r.recordModeChange(station, was, s.promotion.Verdict)
+			r.recordModeChange(station, was, s.promotion.ModeStatus)
 		}
 		failures = append(failures, err)
 	}
@@ -83,7 +83,7 @@ func needsAttention(c metav1.Condition) bool {
 	}
 }
 
-func (r *reconciler) recordModeChange(station *v1alpha1.Station, was calibration.Mode, now calibration.Verdict) {
+func (r *reconciler) recordModeChange(station *v1alpha1.Station, was calibration.Mode, now calibration.ModeStatus) {
 	if was == now.Mode {
 		return
 	}

@@ -79,7 +79,7 @@ func (p gatewayPod) run(ctx context.Context) error {
 		p.options.Postgres = func() (string, error) { return p.secret(p.postgres) }
 	}
 	if p.options.Store != "" {
-		release, err := ownership.Claim(ctx, ownership.Options{Database: p.options.Store, Logger: logger, Lost: func(cause error) {
+		release, err := ownership.Acquire(ctx, ownership.Options{Database: p.options.Store, Logger: logger, Lost: func(cause error) {
 			logger.Error("This pod may no longer be the only user of its volume, so it is exiting", "error", cause)
 			os.Exit(exitFailed) // Even closing the database would write to it.
 		}})

@@ -72,5 +72,5 @@ func reportImport(cmd *cobra.Command, result singlefile.Result) error {
 // part of a station.
 func isFatalRefusal(refusal manifest.Finding) bool {
 	missing := []compiler.Code{compiler.UnknownSkill, compiler.UnknownProfile, compiler.WhenUnknownKind}
-	return refusal.Scope != compiler.UntilLater && !slices.Contains(missing, refusal.Code)
+	return refusal.Scope != compiler.ScopeDeferred && !slices.Contains(missing, refusal.Code)
 }

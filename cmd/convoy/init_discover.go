@@ -118,8 +118,8 @@ func (o *initOptions) discoverFromDocument(content []byte, header http.Header) (
 	}
 	for _, operation := range operations {
 		switch {
-		case operation.Fault != nil:
-			notes = append(notes, fmt.Sprintf("%q is left out, because %v.", operation.Name, operation.Fault))
+		case operation.Err != nil:
+			notes = append(notes, fmt.Sprintf("%q is left out, because %v.", operation.Name, operation.Err))
 		case operation.Servers != nil && !slices.Contains(operation.Servers, base):
 			notes = append(notes, fmt.Sprintf("%q is left out, because it is on another server.", operation.Name))
 		default:

@@ -92,7 +92,7 @@ func (p operatorPod) run(ctx context.Context) error {
 	}
 	operator.Scraper, operator.TracesEndpoint = p.scraper, os.Getenv(controllers.TracesVariable)
 
-	certificates := &certificate.Keeper{Client: uncached, Namespace: p.Namespace}
+	certificates := &certificate.Rotator{Client: uncached, Namespace: p.Namespace}
 	if p.certDir == "" {
 		serving.TLSOpts = []func(*tls.Config){certificates.Configure}
 	}
@@ -119,7 +119,7 @@ func (p operatorPod) run(ctx context.Context) error {
 	if err := errors.Join(
 		stationobjects.Index(ctx, mgr.GetFieldIndexer()),
 		controllers.Setup(mgr, operator),
-		metrics.Registry.Register(controllers.Census{Reader: mgr.GetCache(), Elected: mgr.Elected()}),
+		metrics.Registry.Register(controllers.MetricsCollector{Reader: mgr.GetCache(), Elected: mgr.Elected()}),
 		mgr.AddHealthzCheck("process", healthz.Ping),
 		mgr.AddReadyzCheck("webhooks", mgr.GetWebhookServer().StartedChecker()),
 	); err != nil {

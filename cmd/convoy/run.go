@@ -151,7 +151,7 @@ func (g *localGateway) revisionOf(set *manifest.Set) (server.Revision, error) {
 	}
 	revision := server.Revision{ID: bundle.New(station.Input).Revision(), Plan: station.Plan, Approved: station.Input.Station.Approved()}
 	auth := &revision.Plan.Spec.Auth
-	if identity.IsUnwritten(*auth) {
+	if identity.IsUnset(*auth) {
 		if g.token == "" {
 			g.token = g.tokenFrom(callerTokenVariable)
 		}

@@ -23,7 +23,7 @@ func (s *servedFiles) restrictAuth(set *manifest.Set) (authIsKnown bool) {
 	access := set.Access(s.lastGood.Plan.Namespace, s.lastGood.Plan.Name)
 	switch {
 	case access.Auth == nil:
-	case identity.IsUnwritten(*access.Auth) && !access.AuthRefused:
+	case identity.IsUnset(*access.Auth) && !access.AuthRefused:
 		s.current.PendingAuth = new(localAuth())
 	default:
 		s.current.PendingAuth = access.Auth

@@ -18,7 +18,7 @@ type fileWatcher struct {
 }
 
 func newFileWatcher(paths []string) *fileWatcher {
-	return &fileWatcher{paths: paths, served: manifest.Stamp(paths)}
+	return &fileWatcher{paths: paths, served: manifest.Fingerprint(paths)}
 }
 
 // run calls load after each change, and applies the result only if the files were unchanged before and during
@@ -33,9 +33,9 @@ func (w *fileWatcher) run(ctx context.Context, load func() (apply func())) {
 			return
 		case <-time.After(pollInterval):
 		}
-		now := manifest.Stamp(w.paths)
+		now := manifest.Fingerprint(w.paths)
 		if now == last && now != w.served {
-			if apply := load(); manifest.Stamp(w.paths) == now {
+			if apply := load(); manifest.Fingerprint(w.paths) == now {
 				apply()
 				w.served = now
 			}

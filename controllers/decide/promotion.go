@@ -15,7 +15,7 @@ const NotObservedMessage = "the gateway has not reported on this yet"
 
 // Promotion is the mode that a station should be in, and why.
 type Promotion struct {
-	calibration.Verdict
+	calibration.ModeStatus
 	// Conditions is nil unless the gateway has reported its evidence for the bundle in service.
 	Conditions []calibration.Condition
 }
@@ -28,8 +28,8 @@ type Promotion struct {
 func Promote(station *v1alpha1.Station, served, lastGood *bundle.Bundle, report *status.Report) Promotion {
 	spec := served.Station.Spec.Calibration
 	rule := calibration.Promotion(spec.Promotion)
-	inForce := func(conditions []calibration.Condition) calibration.Verdict {
-		verdict := calibration.InForce(conditions, maxMode(&served.Station), rule, station.Approved())
+	inForce := func(conditions []calibration.Condition) calibration.ModeStatus {
+		verdict := calibration.EffectiveMode(conditions, maxMode(&served.Station), rule, station.Approved())
 		if verdict.Mode == calibration.Suggest {
 			verdict.Message += "; spec.guidance.maxMode is suggest"
 		}
@@ -46,9 +46,9 @@ func Promote(station *v1alpha1.Station, served, lastGood *bundle.Bundle, report 
 	}
 	needsNoEvidence := rule == calibration.Unchecked && report != nil
 	if !previous.AtLeast(verdict.Mode) && !needsNoEvidence {
-		verdict = calibration.Verdict{Mode: previous, Reason: v1alpha1.ReasonNotObserved, Message: "the mode is not raised until the gateway has reported its evidence"}
+		verdict = calibration.ModeStatus{Mode: previous, Reason: v1alpha1.ReasonNotObserved, Message: "the mode is not raised until the gateway has reported its evidence"}
 	}
-	return Promotion{Verdict: verdict}
+	return Promotion{ModeStatus: verdict}
 }
 
 // evaluateEvidence returns the calibration conditions, or nil while the gateway has no counts to

@@ -48,7 +48,7 @@ var _ = Describe("Promote", func() {
 
 	DescribeTable("decides from the gateway's counts", func(in compiler.Input, report *status.Report, mode calibration.Mode, reason, calibratedReason string) {
 		p := promote(in, storedIn(observe), report)
-		Expect(p.Verdict).To(And(HaveField("Mode", mode), HaveField("Reason", reason)))
+		Expect(p.ModeStatus).To(And(HaveField("Mode", mode), HaveField("Reason", reason)))
 		Expect(p.Conditions).To(HaveExactElements(
 			HaveField("Type", "EvidenceSufficient"), HaveField("Type", "PrecisionProven"), HaveField("Type", "Stable"),
 			And(HaveField("Type", "Calibrated"), HaveField("Reason", calibratedReason), HaveField("Status", calibratedReason == "Proven"))))
@@ -77,7 +77,7 @@ var _ = Describe("Promote", func() {
 
 	DescribeTable("decides without fresh counts", func(in compiler.Input, lastGood *bundle.Bundle, report *status.Report, mode calibration.Mode, reason string) {
 		p := promote(in, lastGood, report)
-		Expect(p.Verdict).To(And(HaveField("Mode", mode), HaveField("Reason", reason)))
+		Expect(p.ModeStatus).To(And(HaveField("Mode", mode), HaveField("Reason", reason)))
 		Expect(p.Conditions).To(BeNil())
 	},
 		Entry("a new station is in observe", shop(), nil, nil, observe, "NotObserved"),
@@ -96,7 +96,7 @@ var _ = Describe("Promote", func() {
 
 	It("takes the settings from the served bundle, and the approval from the current Station", func() {
 		current, served := shop(promotion("unchecked"), approve), bundle.New(shop(promotion("approved"), maxMode("suggest")))
-		Expect(decide.Promote(current.Station, served, nil, proof).Verdict).To(And(HaveField("Mode", suggest), HaveField("Reason", "Proven")))
+		Expect(decide.Promote(current.Station, served, nil, proof).ModeStatus).To(And(HaveField("Mode", suggest), HaveField("Reason", "Proven")))
 	})
 
 	It("mentions maxMode only when it limits the mode to suggest", func() {

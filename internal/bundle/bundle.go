@@ -104,7 +104,7 @@ func (b *Bundle) Fits() error {
 // SizeRefusals returns the error from Fits as a refusal of the named object, or nil if the bundle fits.
 func (b *Bundle) SizeRefusals(kind, name string) []compiler.Finding {
 	if err := b.Fits(); err != nil {
-		return []compiler.Finding{{Code: compiler.Invalid, Kind: kind, Name: name, Path: "spec", Message: err.Error(), Scope: compiler.WithOthers}}
+		return []compiler.Finding{{Code: compiler.Invalid, Kind: kind, Name: name, Path: "spec", Message: err.Error(), Scope: compiler.ScopeStation}}
 	}
 	return nil
 }

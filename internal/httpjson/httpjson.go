@@ -44,7 +44,7 @@ func Body(w http.ResponseWriter, r *http.Request) ([]byte, error) {
 	case shape.Members > maxBatch && bytes.HasPrefix(bytes.TrimSpace(body), []byte("[")):
 		return nil, fmt.Errorf("%w of %d messages in a batch", errOverLimit, maxBatch)
 	}
-	if err := inflight.Need(r.Context(), len(body)+valueBytes*shape.Values); err != nil {
+	if err := inflight.Acquire(r.Context(), len(body)+valueBytes*shape.Values); err != nil {
 		return nil, err
 	}
 	return body, nil

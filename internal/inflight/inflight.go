@@ -76,17 +76,17 @@ func workReservation(ctx context.Context, bytes int) *reservation {
 	return nil
 }
 
-// Need reserves budget for the request in ctx to work on a value of this size. It waits if necessary, and returns
+// Acquire reserves budget for the request in ctx to work on a value of this size. It waits if necessary, and returns
 // ErrBusy if the wait times out.
-func Need(ctx context.Context, bytes int) error {
+func Acquire(ctx context.Context, bytes int) error {
 	if work := workReservation(ctx, bytes); work != nil {
 		return work.await(ctx, bytes)
 	}
 	return nil
 }
 
-// Try reserves budget for a value of this size without waiting, and reports whether it succeeded.
-func Try(ctx context.Context, bytes int) bool {
+// TryAcquire reserves budget for a value of this size without waiting, and reports whether it succeeded.
+func TryAcquire(ctx context.Context, bytes int) bool {
 	work := workReservation(ctx, bytes)
 	return work == nil || work.grow(bytes, (*semaphore.Weighted).TryAcquire)
 }

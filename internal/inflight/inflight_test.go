@@ -19,19 +19,19 @@ func request(t *testing.T, budget *Budget) context.Context {
 func TestNoRequestWaitsBehindLargerOnes(t *testing.T) {
 	g, budget := NewWithT(t), NewBudget()
 	large, share := budget.Begin(t.Context())
-	g.Expect(Need(large, 10*largeWork)).To(Succeed(), "a value over the budget is served alone")
-	g.Expect(Try(request(t, budget), maxMedium+1)).To(BeFalse())
+	g.Expect(Acquire(large, 10*largeWork)).To(Succeed(), "a value over the budget is served alone")
+	g.Expect(TryAcquire(request(t, budget), maxMedium+1)).To(BeFalse())
 	for range mediumWork / maxMedium {
-		g.Expect(Try(request(t, budget), maxMedium)).To(BeTrue())
+		g.Expect(TryAcquire(request(t, budget), maxMedium)).To(BeTrue())
 	}
-	g.Expect(Try(request(t, budget), maxSmall+1)).To(BeFalse())
-	g.Expect(Try(request(t, budget), maxSmall)).To(BeTrue())
+	g.Expect(TryAcquire(request(t, budget), maxSmall+1)).To(BeFalse())
+	g.Expect(TryAcquire(request(t, budget), maxSmall)).To(BeTrue())
 
 	waited := make(chan error)
-	go func() { waited <- Need(request(t, budget), largeWork) }()
+	go func() { waited <- Acquire(request(t, budget), largeWork) }()
 	share.Release()
 	g.Expect(<-waited).To(Succeed())
-	g.Expect(Try(large, largeWork)).To(BeTrue(), "work that outlives its request is not counted")
+	g.Expect(TryAcquire(large, largeWork)).To(BeTrue(), "work that outlives its request is not counted")
 }
 
 func TestRequestsThatGrowDoNotWaitForEachOther(t *testing.T) {
@@ -40,11 +40,11 @@ func TestRequestsThatGrowDoNotWaitForEachOther(t *testing.T) {
 	var requests []context.Context
 	for range largeWork / minLarge {
 		ctx, share := budget.Begin(t.Context())
-		g.Expect([]bool{Try(ctx, maxMedium), Try(ctx, minLarge)}).To(HaveEach(BeTrue()))
+		g.Expect([]bool{TryAcquire(ctx, maxMedium), TryAcquire(ctx, minLarge)}).To(HaveEach(BeTrue()))
 		requests, shares = append(requests, ctx), append(shares, share)
 	}
 	for i, ctx := range requests {
-		g.Expect(Try(ctx, maxStream)).To(BeTrue())
+		g.Expect(TryAcquire(ctx, maxStream)).To(BeTrue())
 		shares[i].Release()
 	}
 	g.Expect([]bool{budget.work.medium.TryAcquire(mediumWork), budget.work.large.TryAcquire(largeWork)}).To(HaveEach(BeTrue()))
@@ -63,12 +63,12 @@ func TestStalledUploadsDoNotBlockWork(t *testing.T) {
 	cancelled, cancel := context.WithCancel(t.Context())
 	cancel()
 	g.Expect(upload(cancelled)).To(MatchError(ErrBusy))
-	g.Expect(Try(request(t, budget), largeWork)).To(BeTrue())
+	g.Expect(TryAcquire(request(t, budget), largeWork)).To(BeTrue())
 }
 
 func TestOnlyTheAnswerToAWriteIsReadOverBudget(t *testing.T) {
 	g, budget, text := NewWithT(t), NewBudget(), strings.Repeat("a", 2*maxMedium)
-	g.Expect(Need(request(t, budget), largeWork)).To(Succeed())
+	g.Expect(Acquire(request(t, budget), largeWork)).To(Succeed())
 	for _, length := range []int64{2 * maxMedium, -1} {
 		read := func(isWrite bool) ([]byte, error) {
 			ctx, cancel := context.WithTimeout(request(t, budget), 20*time.Millisecond)

@@ -31,7 +31,7 @@ func Answer(ctx context.Context, response *http.Response, isWrite bool) io.ReadC
 		}
 		waiting, cancel := context.WithTimeout(ctx, wait)
 		defer cancel()
-		if err := Need(waiting, bytes); !isWrite {
+		if err := Acquire(waiting, bytes); !isWrite {
 			return err
 		}
 		return nil

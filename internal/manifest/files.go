@@ -34,8 +34,8 @@ func Load(paths []string, stdin io.Reader) (*Set, error) {
 	return l.set, nil
 }
 
-// Stamp returns a string that changes whenever a file that Load would read is modified, added or removed.
-func Stamp(paths []string) string {
+// Fingerprint returns a string that changes whenever a file that Load would read is modified, added or removed.
+func Fingerprint(paths []string) string {
 	var stamp strings.Builder
 	l := &loader{files: hostFiles{}, stamp: &stamp}
 	for _, name := range paths {

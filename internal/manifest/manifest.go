@@ -92,7 +92,7 @@ func (s *Set) Compile() (Result, error) {
 		compiled, report := compile(group.input)
 		report.Warnings = append(report.Warnings, group.warnings...)
 		if s.incomplete {
-			report.Refusals = slices.DeleteFunc(report.Refusals, func(f compiler.Finding) bool { return f.Scope != compiler.Alone })
+			report.Refusals = slices.DeleteFunc(report.Refusals, func(f compiler.Finding) bool { return f.Scope != compiler.ScopeObject })
 			compiled, report.Warnings = nil, nil
 		}
 		warnings := s.locate(group.namespace, report.Warnings)
@@ -117,7 +117,7 @@ func compile(in compiler.Input) (*plan.Plan, compiler.Report) {
 	if err := bundle.New(in).Fits(); err != nil {
 		compiled, report.Refusals = nil, []compiler.Finding{{
 			Code: compiler.Invalid, Kind: v1alpha1.KindStation, Name: in.Station.Name, Path: "spec",
-			Message: err.Error(), Scope: compiler.WithOthers,
+			Message: err.Error(), Scope: compiler.ScopeStation,
 		}}
 	}
 	return compiled, report

@@ -116,9 +116,9 @@ func (d *Draft) skill(station, name, toolName string, tool upstream.Tool) object
 		spec.Cognitive.Objective = YAMLString(letters[:maxObjective-1]) + "…"
 		d.note("The description of %s is truncated to %d characters.", toolName, maxObjective)
 	}
-	if tool.SchemaFault != "" {
+	if tool.SchemaError != "" {
 		spec.Input = map[string]string{"type": "object"}
-		d.note("%s accepts any arguments until you write its input, because %s.", toolName, tool.SchemaFault)
+		d.note("%s accepts any arguments until you write its input, because %s.", toolName, tool.SchemaError)
 	}
 	if tool.ReadOnly {
 		spec.Invoke = &call{Tool: YAMLString(tool.Name)}

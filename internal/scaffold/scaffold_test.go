@@ -85,7 +85,7 @@ func TestALongDescriptionIsTruncated(t *testing.T) {
 }
 
 func TestAnUnusableSchemaIsReplaced(t *testing.T) {
-	if compile(t, upstream.Tool{Name: "a", SchemaFault: "it is odd"}).Skills[0].Input == nil {
+	if compile(t, upstream.Tool{Name: "a", SchemaError: "it is odd"}).Skills[0].Input == nil {
 		t.Error("every call of the skill would be refused")
 	}
 }

@@ -9,7 +9,7 @@ import (
 // words or have the same examples. If several are alike, each is paired with the first. It needs no training.
 func Alike(candidates []Candidate) [][2]string {
 	var pairs [][2]string
-	for i, first := range Twins(candidates) {
+	for i, first := range FirstAlike(candidates) {
 		if int(first) != i {
 			pairs = append(pairs, [2]string{candidates[first].Name, candidates[i].Name})
 		}
@@ -20,9 +20,9 @@ func Alike(candidates []Candidate) [][2]string {
 // minSharedExamples is the minimum number of examples for identical example lists to make two candidates alike.
 const minSharedExamples = 3
 
-// Twins returns, for each candidate, the index of the first candidate that is alike, which may be its own index.
+// FirstAlike returns, for each candidate, the index of the first candidate that is alike, which may be its own index.
 // Candidates that are alike are not trained against each other, and do not compete in a ranking.
-func Twins(candidates []Candidate) []uint32 {
+func FirstAlike(candidates []Candidate) []uint32 {
 	first := make([]uint32, len(candidates))
 	root := func(i uint32) uint32 {
 		for first[i] != i {

@@ -8,8 +8,8 @@ import (
 	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/protocol/catalog"
 	"convoy.dev/convoy/runtime/protocol/refusal"
-	"convoy.dev/convoy/runtime/render/catalog"
 )
 
 var (

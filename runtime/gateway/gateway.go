@@ -11,6 +11,7 @@ import (
 
 	"convoy.dev/convoy/runtime/identity"
 	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/rooms"
 	"convoy.dev/convoy/runtime/station"
 )
 
@@ -23,7 +24,7 @@ type Station interface {
 	Language() string
 	Discovery() (publicURL, issuer string)
 	PostEvent(ctx context.Context, sender protocol.Caller, event protocol.Event) error
-	Approvals(ctx context.Context, approver protocol.Caller) ([]station.Approval, error)
+	Approvals(ctx context.Context, approver protocol.Caller) ([]rooms.Approval, error)
 	DecideApproval(ctx context.Context, approver protocol.Caller, id string, decision station.ApprovalDecision) error
 	Abandon(ctx context.Context, supervisor protocol.Caller, request station.AbandonRequest) error
 	// HasHostSessions reports whether a host that names no room keeps its own sessions of stateful tool servers.

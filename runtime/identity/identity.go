@@ -51,8 +51,8 @@ func New(namespace string, accounts *ServiceAccounts, logger *slog.Logger) *Auth
 	return &Authenticator{namespace: namespace, accounts: accounts, logger: logger}
 }
 
-// IsUnwritten reports whether auth configures no authentication method, in which case the default applies.
-func IsUnwritten(auth v1alpha1.Auth) bool {
+// IsUnset reports whether auth configures no authentication method, in which case the default applies.
+func IsUnset(auth v1alpha1.Auth) bool {
 	return auth.ServiceAccounts == nil && auth.OIDC == nil && len(auth.Tokens) == 0 && !auth.Anonymous
 }
 
@@ -82,7 +82,7 @@ func (a *Authenticator) newRules(auth v1alpha1.Auth, secrets func(v1alpha1.Secre
 	switch {
 	case auth.ServiceAccounts != nil && len(auth.ServiceAccounts.Namespaces) > 0:
 		next.namespaces = auth.ServiceAccounts.Namespaces
-	case auth.ServiceAccounts != nil || IsUnwritten(auth):
+	case auth.ServiceAccounts != nil || IsUnset(auth):
 		next.namespaces = []string{a.namespace}
 	}
 	return next, err

@@ -13,8 +13,8 @@ import (
 	"convoy.dev/convoy/runtime/engine"
 	"convoy.dev/convoy/runtime/guidance/calibration"
 	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/protocol/catalog"
 	"convoy.dev/convoy/runtime/protocol/refusal"
-	"convoy.dev/convoy/runtime/render/catalog"
 )
 
 var (

@@ -11,7 +11,7 @@ import (
 	"convoy.dev/convoy/runtime/engine/activation"
 	"convoy.dev/convoy/runtime/guidance/calibration"
 	"convoy.dev/convoy/runtime/protocol"
-	"convoy.dev/convoy/runtime/render/catalog"
+	"convoy.dev/convoy/runtime/protocol/catalog"
 )
 
 var (

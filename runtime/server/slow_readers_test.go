@@ -54,10 +54,10 @@ func TestStalledReadersHoldNoShareAndHaveALimitOfTheirOwn(t *testing.T) {
 	t.Parallel()
 	g, readers, budget := NewWithT(t), &slowReaders{timeout: time.Hour, limit: answerBytes}, inflight.NewBudget()
 	first, share := budget.Begin(t.Context())
-	g.Expect(inflight.Need(first, answerBytes)).To(Succeed())
+	g.Expect(inflight.Acquire(first, answerBytes)).To(Succeed())
 	_, within := startAnswer(t, readers, share)
 	next, _ := budget.Begin(t.Context())
-	g.Expect(inflight.Need(next, answerBytes)).To(Succeed())
+	g.Expect(inflight.Acquire(next, answerBytes)).To(Succeed())
 
 	g.Eventually(readers.unread.Load, "1m").Should(BeEquivalentTo(answerBytes))
 	_, overLimit := startAnswer(t, readers, nil)

@@ -136,9 +136,8 @@ func TestAFrozenReplicaKeepsALockOnlyIfItsCallHadLeft(t *testing.T) {
 		s := bank(t, payNow+guarded)
 		s.answer = always(answered(`{"refunded": false}`))
 		arrived, release := s.stall(stalled)
-		frozen := s.replica()
-		then := frozen.Now()
-		frozen.Now = func() time.Time { return then } // Its renewals extend nothing.
+		then := s.now()
+		frozen := s.replicaWithClock(func() time.Time { return then }) // Its renewals extend nothing.
 		first := meanwhile(func() protocol.Answer { return frozen.in("a", "pay", `{"ticket": 1}`) })
 		<-arrived
 		s.pass(rooms.Lease)

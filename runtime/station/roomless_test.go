@@ -97,9 +97,8 @@ func TestWithNoRoomAClosedCallIsRepeatedByItsCallerAlone(t *testing.T) {
 func TestWithNoRoomTheCallOfADeadReplicaIsNotTakenForAnotherConversations(t *testing.T) {
 	s := bank(t, stateless, payNow)
 	arrived, release := s.stall("pay")
-	frozen := s.replica()
-	then := frozen.Now()
-	frozen.Now = func() time.Time { return then }
+	then := s.now()
+	frozen := s.replicaWithClock(func() time.Time { return then })
 	first := meanwhile(func() protocol.Answer { return frozen.roomless(pay(seven)) })
 	<-arrived
 	other, waits := s.afterReadings(12)
@@ -116,9 +115,8 @@ func TestWithNoRoomALateRenewalDoesNotShowThatACallIsConnected(t *testing.T) {
 	t.Parallel()
 	s := bank(t, stateless, payNow)
 	arrived, release := s.stall("pay")
-	late := s.replica()
-	then, readings := late.Now(), atomic.Int64{}
-	late.Now = func() time.Time { return then.Add(time.Duration(readings.Add(1)) * time.Millisecond) }
+	then, readings := s.now(), atomic.Int64{}
+	late := s.replicaWithClock(func() time.Time { return then.Add(time.Duration(readings.Add(1)) * time.Millisecond) })
 	request := pay(seven)
 	var hangUp context.CancelFunc
 	request.Connection, hangUp = context.WithCancel(t.Context())

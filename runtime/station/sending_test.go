@@ -103,16 +103,11 @@ func TestAWriteGivesUpOnARoomThatASubmitHolds(t *testing.T) {
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
 		s.replica().call(plan.GetSelection) // A look does not wait.
-		other := s.replica()
-		clock := other.Now
-		// The write asks for the time for its arrival and for its rate, and again when it has read the room.
-		asked := 0
-		other.Now = func() time.Time {
-			if asked++; asked > 2 {
-				cancel()
-			}
-			return clock()
-		}
+		other, waits := s.afterReadings(8)
+		go func() {
+			<-waits
+			cancel()
+		}()
 		answer, _ := other.Call(ctx, protocol.Request{Caller: visitor, Room: theRoom.Room, Tool: "glass"})
 		equal(t, "refusal", code(answer), "RoomBusy")
 		return answered(`{}`)

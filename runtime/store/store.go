@@ -176,13 +176,13 @@ func (s *Store) scan(ctx context.Context, targets []any, query string, args ...a
 			size += len(*blob)
 		}
 	}
-	if inflight.Try(ctx, size) {
+	if inflight.TryAcquire(ctx, size) {
 		return nil
 	}
 	for _, target := range targets {
 		reflect.ValueOf(target).Elem().SetZero()
 	}
-	if err := inflight.Need(ctx, size); err != nil {
+	if err := inflight.Acquire(ctx, size); err != nil {
 		return err
 	}
 	return s.scanOnce(ctx, targets, query, args...)

@@ -16,9 +16,9 @@ type Tool struct {
 	ReadOnly bool
 	// AppOnly is true if the server marks the tool as one for its own app, which a model must not call.
 	AppOnly bool
-	// SchemaFault is the reason that arguments cannot be validated against the tool's schema. It is empty if they
+	// SchemaError is the reason that arguments cannot be validated against the tool's schema. It is empty if they
 	// can.
-	SchemaFault string
+	SchemaError string
 }
 
 // ErrNoTools is returned by Discover when the server responds but lists no tools.
@@ -42,7 +42,7 @@ func Discover(ctx context.Context, url string, header http.Header, timeout time.
 		info := byName[name].info
 		info.Description = current.secrets.redact(info.Description)
 		if _, err := byName[name].schema(); err != nil {
-			info.SchemaFault = current.secrets.sanitize(err.Error())
+			info.SchemaError = current.secrets.sanitize(err.Error())
 		}
 		tools = append(tools, info)
 	}

@@ -60,8 +60,8 @@ func (d *openAPILister) list(ctx context.Context) (map[string]*tool, error) {
 
 func operationTool(operation *openapi.Operation) *tool {
 	return &tool{operation: operation, schema: sync.OnceValues(func() (*inputschema.Schema, error) {
-		if operation.Fault != nil {
-			return nil, operation.Fault
+		if operation.Err != nil {
+			return nil, operation.Err
 		}
 		return compile(operation.Schema())
 	})}
@@ -72,7 +72,7 @@ func operationTool(operation *openapi.Operation) *tool {
 func DescribeOperation(operation *openapi.Operation) Tool {
 	info := Tool{Name: operation.Name, Description: operation.Description, ReadOnly: operation.ReadOnly()}
 	if _, err := operationTool(operation).schema(); err != nil {
-		info.SchemaFault = truncate(err.Error())
+		info.SchemaError = truncate(err.Error())
 	}
 	return info
 }

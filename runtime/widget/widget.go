@@ -7,7 +7,7 @@ import (
 	"html/template"
 	"strings"
 
-	"convoy.dev/convoy/runtime/render/catalog"
+	"convoy.dev/convoy/runtime/protocol/catalog"
 )
 
 // URI identifies the resource, and MIMEType marks it as an MCP App.

@@ -99,7 +99,7 @@ func checkResources(text []byte) error {
 		return nil // Another API's.
 	}
 	for _, refusal := range result.Refusals {
-		if refusal.Scope == compiler.Alone {
+		if refusal.Scope == compiler.ScopeObject {
 			err = errors.Join(err, errors.New(refusal.String()))
 		}
 	}

@@ -19,9 +19,9 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"convoy.dev/convoy/internal/exactjson"
+	"convoy.dev/convoy/runtime/rooms"
 	"convoy.dev/convoy/runtime/station"
 	"convoy.dev/convoy/runtime/store/storetest"
-	"convoy.dev/convoy/runtime/submit"
 	"convoy.dev/convoy/test/rig"
 )
 
@@ -131,7 +131,7 @@ func (s *unreliableShop) repeatWithNoKey(ref string, inRoom, cancels bool, repli
 
 // settleTransfer settles an unknown transfer, whose room may be the gateway's own, and reports whether it arrived.
 func (a *agent) settleTransfer(ref string) (arrived bool) {
-	time.Sleep(submit.Lease / 2) // A replica that was paused beyond its lease has resumed by then, and sends nothing more.
+	time.Sleep(rooms.Lease / 2) // A replica that was paused beyond its lease has resumed by then, and sends nothing more.
 	_ = rig.Await("the transfer to be settled", func() bool {
 		var listed []station.UnsettledLine
 		replica := a.anyReplica()

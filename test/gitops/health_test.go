@@ -71,7 +71,7 @@ var _ = It("kstatus and Argo CD report the correct health of each kind throughou
 
 	By("counting the same objects for Prometheus, only on the leader")
 	elected, registry := make(chan struct{}), prometheus.NewPedanticRegistry()
-	registry.MustRegister(controllers.Census{Reader: client.NewNamespacedClient(cluster.Client, ns), Elected: elected})
+	registry.MustRegister(controllers.MetricsCollector{Reader: client.NewNamespacedClient(cluster.Client, ns), Elected: elected})
 	Expect(registry.Gather()).To(BeEmpty())
 	close(elected)
 	Expect(scrape(registry)).To(And(

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/rooms"
 	"convoy.dev/convoy/runtime/station"
 )
 
@@ -65,11 +66,11 @@ func (c *conversation) checkApprovalsAndLimits(lines []*line) {
 
 var approver = protocol.Caller{ID: "approver", Groups: []string{manager}}
 
-func (c *conversation) waiting() []station.Approval {
+func (c *conversation) waiting() []rooms.Approval {
 	c.getSelection()
 	list, err := c.engine().Approvals(c.t.Context(), approver)
 	c.must(err)
-	return slices.DeleteFunc(list, func(a station.Approval) bool { return a.Room != c.name })
+	return slices.DeleteFunc(list, func(a rooms.Approval) bool { return a.Room != c.name })
 }
 
 // decideOnAnything makes a caller, who may not be authorized, decide on a request that may be out of date.
@@ -84,11 +85,11 @@ func (c *conversation) decideOnAnything(d random) {
 	}
 	who := pick(d, []protocol.Caller{approver, approver, approver, {ID: agent, Groups: []string{manager}}, {ID: "colleague", Groups: []string{staff}}})
 	decision := pick(d, []string{station.Approve, station.Approve, station.Approve, station.Reject})
-	mayDecide := who.ID == approver.ID && slices.ContainsFunc(now, func(a station.Approval) bool { return a.ID == request.ID })
+	mayDecide := who.ID == approver.ID && slices.ContainsFunc(now, func(a rooms.Approval) bool { return a.ID == request.ID })
 	c.decide(who, request, decision, mayDecide)
 }
 
-func (c *conversation) decide(who protocol.Caller, request station.Approval, decision string, allowed bool) {
+func (c *conversation) decide(who protocol.Caller, request rooms.Approval, decision string, allowed bool) {
 	err := c.engine().DecideApproval(c.t.Context(), who, request.ID, station.ApprovalDecision{Decision: decision})
 	c.logf("%s: %s %v: %v", who.ID, decision, request.Item["tag"], err)
 	refused := errors.Is(err, protocol.ErrForbidden) || errors.Is(err, protocol.ErrNotFound)

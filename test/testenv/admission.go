@@ -46,7 +46,7 @@ func (c *Cluster) RouteAdmission(ctx context.Context) int {
 // permissions and certificate. setup can add more to the manager.
 func (c *Cluster) RunWebhook(port int, setup func(manager.Manager) error, namespaces ...string) {
 	operator := c.As(OperatorUser)
-	rotator := &certificate.Keeper{Client: NewClient(operator), Namespace: OperatorNamespace}
+	rotator := &certificate.Rotator{Client: NewClient(operator), Namespace: OperatorNamespace}
 	server := webhook.NewServer(webhook.Options{Host: "127.0.0.1", Port: port, TLSOpts: []func(*tls.Config){rotator.Configure}})
 	c.RunManager(operator, manager.Options{WebhookServer: server}, func(mgr manager.Manager) error {
 		webhooks.Setup(mgr, namespaces...)

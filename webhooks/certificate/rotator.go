@@ -36,9 +36,9 @@ const (
 	syncTimeout   = 30 * time.Second
 )
 
-// Keeper rotates the certificate, and keeps it in sync in the Secret, in the webhook configuration
+// Rotator rotates the certificate, and keeps it in sync in the Secret, in the webhook configuration
 // and in this process.
-type Keeper struct {
+type Rotator struct {
 	// Client must not read from a cache, because the operator is not allowed to list these kinds.
 	Client    client.Client
 	Namespace string
@@ -48,7 +48,7 @@ type Keeper struct {
 
 // Configure makes a TLS server present the current certificate. Until a certificate is in the
 // webhook configuration's CA bundle, handshakes fail, and so does the readiness probe.
-func (r *Keeper) Configure(config *tls.Config) {
+func (r *Rotator) Configure(config *tls.Config) {
 	config.GetCertificate = func(*tls.ClientHelloInfo) (*tls.Certificate, error) {
 		if certificate := r.serving.Load(); certificate != nil {
 			return certificate, nil
@@ -58,7 +58,7 @@ func (r *Keeper) Configure(config *tls.Config) {
 }
 
 // Expiry returns a gauge of the time at which the served certificate expires.
-func (r *Keeper) Expiry() prometheus.Collector {
+func (r *Rotator) Expiry() prometheus.Collector {
 	return prometheus.NewGaugeFunc(prometheus.GaugeOpts{
 		Name: "convoy_operator_certificate_expiry_timestamp_seconds", Help: "When the webhook's certificate expires, or 0 if there is none.",
 	}, func() float64 {
@@ -70,10 +70,10 @@ func (r *Keeper) Expiry() prometheus.Collector {
 }
 
 // NeedLeaderElection returns false, because every replica serves the webhook.
-func (*Keeper) NeedLeaderElection() bool { return false }
+func (*Rotator) NeedLeaderElection() bool { return false }
 
 // Start calls Sync periodically until ctx is done.
-func (r *Keeper) Start(ctx context.Context) error {
+func (r *Rotator) Start(ctx context.Context) error {
 	for {
 		wait := syncInterval
 		if err := r.Sync(ctx, time.Now()); err != nil && ctx.Err() == nil {
@@ -89,7 +89,7 @@ func (r *Keeper) Start(ctx context.Context) error {
 }
 
 // Sync renews the certificate if necessary, adds it to the CA bundle, and only then serves it.
-func (r *Keeper) Sync(ctx context.Context, now time.Time) error {
+func (r *Rotator) Sync(ctx context.Context, now time.Time) error {
 	ctx, cancel := context.WithTimeout(ctx, syncTimeout)
 	defer cancel()
 	host := fmt.Sprintf("%s.%s.svc", serviceName, r.Namespace)
@@ -113,7 +113,7 @@ func (r *Keeper) Sync(ctx context.Context, now time.Time) error {
 	})
 }
 
-func (r *Keeper) ensureKeyring(ctx context.Context, host string, now time.Time) (keyring, error) {
+func (r *Rotator) ensureKeyring(ctx context.Context, host string, now time.Time) (keyring, error) {
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: r.Namespace, Name: secretName}}
 	err := r.Client.Get(ctx, client.ObjectKeyFromObject(secret), secret)
 	if client.IgnoreNotFound(err) != nil {
@@ -133,7 +133,7 @@ func (r *Keeper) ensureKeyring(ctx context.Context, host string, now time.Time) 
 	return secret.Data, err
 }
 
-func (r *Keeper) updateCABundle(ctx context.Context, configuration *admissionregistrationv1.ValidatingWebhookConfiguration, trusted []byte) error {
+func (r *Rotator) updateCABundle(ctx context.Context, configuration *admissionregistrationv1.ValidatingWebhookConfiguration, trusted []byte) error {
 	changed := false
 	for i := range configuration.Webhooks {
 		target := &configuration.Webhooks[i].ClientConfig

@@ -26,18 +26,18 @@ func configuration() *admissionregistrationv1.ValidatingWebhookConfiguration {
 	}
 }
 
-func newRotator(objects ...client.Object) *Keeper {
-	return &Keeper{Client: fake.NewClientBuilder().WithObjects(objects...).Build(), Namespace: namespace}
+func newRotator(objects ...client.Object) *Rotator {
+	return &Rotator{Client: fake.NewClientBuilder().WithObjects(objects...).Build(), Namespace: namespace}
 }
 
-func presented(r *Keeper) (*tls.Certificate, error) {
+func presented(r *Rotator) (*tls.Certificate, error) {
 	var config tls.Config
 	r.Configure(&config)
 	return config.GetCertificate(nil)
 }
 
 // trustedLeaf verifies the presented certificate as the API server would, and returns it.
-func trustedLeaf(t *testing.T, r *Keeper, now time.Time) *x509.Certificate {
+func trustedLeaf(t *testing.T, r *Rotator, now time.Time) *x509.Certificate {
 	t.Helper()
 	g, stored, roots := NewWithT(t), configuration(), x509.NewCertPool()
 	g.Expect(r.Client.Get(t.Context(), client.ObjectKeyFromObject(stored), stored)).To(Succeed())
@@ -52,7 +52,7 @@ func trustedLeaf(t *testing.T, r *Keeper, now time.Time) *x509.Certificate {
 	return certificate.Leaf
 }
 
-func syncAt(t *testing.T, r *Keeper, now time.Time) *x509.Certificate {
+func syncAt(t *testing.T, r *Rotator, now time.Time) *x509.Certificate {
 	t.Helper()
 	NewWithT(t).Expect(r.Sync(t.Context(), now)).To(Succeed())
 	return trustedLeaf(t, r, now)
@@ -66,7 +66,7 @@ func TestNothingIsServedBeforeItIsTrusted(t *testing.T) {
 
 func TestRotationLeavesNoReplicaUntrusted(t *testing.T) {
 	g, r := NewWithT(t), newRotator(configuration())
-	lagging := &Keeper{Client: r.Client, Namespace: namespace}
+	lagging := &Rotator{Client: r.Client, Namespace: namespace}
 	first, due := syncAt(t, r, start), start.Add(lifetime-renewBefore)
 	g.Expect(syncAt(t, lagging, due.Add(-time.Minute))).To(Equal(first))
 
@@ -97,12 +97,12 @@ func TestAReplacedConfigurationGetsTheSameCertificate(t *testing.T) {
 
 func TestRacingReplicasAgree(t *testing.T) {
 	g, r := NewWithT(t), newRotator(configuration())
-	other := &Keeper{Client: r.Client, Namespace: namespace}
+	other := &Rotator{Client: r.Client, Namespace: namespace}
 	var (
 		replicas sync.WaitGroup
 		failures [2]error
 	)
-	for i, replica := range []*Keeper{r, other} {
+	for i, replica := range []*Rotator{r, other} {
 		replicas.Go(func() { failures[i] = replica.Sync(t.Context(), start) })
 	}
 	replicas.Wait()

@@ -70,7 +70,7 @@ func Judge(c Change, stored compiler.Input) Verdict {
 
 // deniedFor reports whether a refusal of the changed object denies the change, or is only a warning.
 func (c Change) deniedFor(scope compiler.Scope, stationExists bool) bool {
-	return scope == compiler.Alone || scope == compiler.WithOthers && stationExists && !c.anyOrder() && !c.suspendsSkill()
+	return scope == compiler.ScopeObject || scope == compiler.ScopeStation && stationExists && !c.anyOrder() && !c.suspendsSkill()
 }
 
 // anyOrder reports whether the change is part of a larger one that may be valid only as a whole.

@@ -8,7 +8,7 @@ import (
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/runtime/guidance/calibration"
 	"convoy.dev/convoy/runtime/protocol"
-	"convoy.dev/convoy/runtime/render/catalog"
+	"convoy.dev/convoy/runtime/protocol/catalog"
 )
 
 // maxAsked is how many choices a person can hold in mind.

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/runtime/protocol/catalog"
 	"convoy.dev/convoy/runtime/protocol/refusal"
-	"convoy.dev/convoy/runtime/render/catalog"
 )
 
 // Opener is what opened a playbook.

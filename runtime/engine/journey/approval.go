@@ -10,8 +10,8 @@ import (
 	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/protocol/catalog"
 	"convoy.dev/convoy/runtime/protocol/refusal"
-	"convoy.dev/convoy/runtime/render/catalog"
 )
 
 // ErrNotAwaited is the error of a decision on a request that has been decided, replaced or removed.

@@ -6,7 +6,7 @@ import (
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/runtime/protocol"
-	"convoy.dev/convoy/runtime/render/catalog"
+	"convoy.dev/convoy/runtime/protocol/catalog"
 )
 
 var gatewayStopped = catalog.Define("GatewayStopped")

@@ -4,8 +4,8 @@ import (
 	"slices"
 
 	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/runtime/protocol/catalog"
 	"convoy.dev/convoy/runtime/protocol/refusal"
-	"convoy.dev/convoy/runtime/render/catalog"
 )
 
 // ProgressOf evaluates the open playbook with these lines. It returns nil if no playbook is open.

@@ -7,7 +7,7 @@ import (
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/runtime/engine/activation"
-	"convoy.dev/convoy/runtime/render/catalog"
+	"convoy.dev/convoy/runtime/protocol/catalog"
 )
 
 // Transition is a change to one room, made under one plan at one moment. Its methods modify Room in

@@ -67,7 +67,7 @@ func TestModeInForce(t *testing.T) {
 		{no, Enforce, Approved, true, Observe, ReasonTooFewRooms},
 		{no, Suggest, Unchecked, false, Suggest, ReasonUnchecked},
 	} {
-		if got := InForce(c.conditions, c.ceiling, c.promotion, c.approved); got.Mode != c.mode || got.Reason != c.reason {
+		if got := EffectiveMode(c.conditions, c.ceiling, c.promotion, c.approved); got.Mode != c.mode || got.Reason != c.reason {
 			t.Errorf("case %d: %+v, want %s for %s", i, got, c.mode, c.reason)
 		}
 	}

@@ -51,16 +51,16 @@ const (
 	ReasonAwaitingApproval = "AwaitingApproval"
 )
 
-// Verdict is the mode in force, with a reason and a message for a status or an Event.
-type Verdict struct {
+// ModeStatus is the mode in force, with a reason and a message for a status or an Event.
+type ModeStatus struct {
 	Mode    Mode   `json:"mode"`
 	Reason  string `json:"reason"`
 	Message string `json:"message"`
 }
 
-// InForce returns a station's mode. ceiling is spec.guidance.maxMode, and approved is true if the Station has
+// EffectiveMode returns a station's mode. ceiling is spec.guidance.maxMode, and approved is true if the Station has
 // the annotation convoy.dev/approve: enforce.
-func InForce(conditions []Condition, ceiling Mode, promotion Promotion, approved bool) Verdict {
+func EffectiveMode(conditions []Condition, ceiling Mode, promotion Promotion, approved bool) ModeStatus {
 	ceiling = Lower(ceiling, Enforce)
 	calibrated := Condition{Reason: ReasonTooFewRooms, Message: "no evidence has been read yet"}
 	for _, c := range conditions {
@@ -70,17 +70,17 @@ func InForce(conditions []Condition, ceiling Mode, promotion Promotion, approved
 	}
 	switch {
 	case ceiling == Observe:
-		return Verdict{Observe, ReasonCeiling, "spec.guidance.maxMode is observe: raise it to let a proven model act"}
+		return ModeStatus{Observe, ReasonCeiling, "spec.guidance.maxMode is observe: raise it to let a proven model act"}
 	case promotion == Unchecked:
-		return Verdict{ceiling, ReasonUnchecked, fmt.Sprintf(
+		return ModeStatus{ceiling, ReasonUnchecked, fmt.Sprintf(
 			"nothing was proved: spec.calibration.promotion is unchecked, so the model acts in %s without evidence", ceiling)}
 	case !calibrated.Status:
-		return Verdict{Observe, calibrated.Reason, calibrated.Message}
+		return ModeStatus{Observe, calibrated.Reason, calibrated.Message}
 	case promotion != Automatic && !approved:
-		return Verdict{Observe, ReasonAwaitingApproval,
+		return ModeStatus{Observe, ReasonAwaitingApproval,
 			calibrated.Message + "; to promote, annotate the station with convoy.dev/approve: enforce"}
 	default:
-		return Verdict{ceiling, calibrated.Reason, calibrated.Message}
+		return ModeStatus{ceiling, calibrated.Reason, calibrated.Message}
 	}
 }
 

@@ -35,7 +35,7 @@ func skills(p *plan.Plan) []similarity.Candidate {
 // config holds a plan and the values that learning derives from it. It is immutable.
 type config struct {
 	*plan.Plan
-	limits   Permit
+	limits   ModeLimits
 	settings calibration.Settings
 	// embedder is nil unless the plan has an embeddings server.
 	embedder *embeddings.Client
@@ -45,7 +45,7 @@ type config struct {
 	bandKey string
 }
 
-func newConfig(p *plan.Plan, limits Permit, embedder *embeddings.Client) *config {
+func newConfig(p *plan.Plan, limits ModeLimits, embedder *embeddings.Client) *config {
 	var server []string
 	if spec := p.Spec.Ranker.Embeddings; spec != nil {
 		server = []string{spec.URL, spec.Model}

@@ -76,11 +76,11 @@ func (d *desk) replica(resources string) *desk {
 	other := &desk{T: d.T, clock: d.clock, rng: d.rng}
 	other.Learner = New(Options{Store: d.Store, Logger: slog.New(slog.DiscardHandler), Now: now, Token: func() (string, error) { return "", nil }})
 	other.station = station.New(station.Options{Store: d.Store, Upstreams: stubUpstreams{}, Ranker: other.Learner, Now: now})
-	other.apply(resources, Permit{})
+	other.apply(resources, ModeLimits{})
 	return other
 }
 
-func (d *desk) apply(resources string, limits Permit) {
+func (d *desk) apply(resources string, limits ModeLimits) {
 	d.Helper()
 	compiled, err := manifest.Parse("desk.yaml", []byte(resources)).Station()
 	d.must(err)

@@ -30,8 +30,8 @@ type Options struct {
 	Now   func() time.Time
 }
 
-// Permit holds what limits the model's mode, apart from the evidence.
-type Permit struct {
+// ModeLimits holds what limits the model's mode, apart from the evidence.
+type ModeLimits struct {
 	// Ceiling is the mode in the Station's status. If it is nil, the Learner applies the controller's rule
 	// itself.
 	Ceiling *calibration.Mode
@@ -67,7 +67,7 @@ func New(options Options) *Learner {
 }
 
 // Apply switches to a new plan. A model that was trained on different descriptions stops acting at once.
-func (l *Learner) Apply(p *plan.Plan, limits Permit) {
+func (l *Learner) Apply(p *plan.Plan, limits ModeLimits) {
 	before, server := l.config.Load(), p.Spec.Ranker.Embeddings
 	var embedder *embeddings.Client
 	if before != nil && reflect.DeepEqual(before.Spec.Ranker.Embeddings, server) {
@@ -121,11 +121,11 @@ func (s state) promotion() calibration.Promotion {
 }
 
 // effectiveMode returns the mode that the evidence allows, limited by the ceiling in the Station's status.
-func (s state) effectiveMode() (calibration.Verdict, []calibration.Condition) {
+func (s state) effectiveMode() (calibration.ModeStatus, []calibration.Condition) {
 	conditions, ceiling := calibration.Conditions(s.settings, s.assessment.Doors), s.limits.Ceiling
-	effective := calibration.InForce(conditions, calibration.Mode(s.Spec.Guidance.MaxMode), s.promotion(), s.limits.Approved || ceiling != nil)
+	effective := calibration.EffectiveMode(conditions, calibration.Mode(s.Spec.Guidance.MaxMode), s.promotion(), s.limits.Approved || ceiling != nil)
 	if ceiling != nil && !ceiling.AtLeast(effective.Mode) {
-		effective = calibration.Verdict{
+		effective = calibration.ModeStatus{
 			Mode: calibration.Lower(*ceiling, effective.Mode), Reason: calibration.ReasonCeiling,
 			Message: "the Station's status.guidance.maxMode is " + string(*ceiling),
 		}

@@ -77,16 +77,16 @@ func TestPromotionRequirements(t *testing.T) {
 	d := newDesk(t, lowTarget+"}").promoted()
 	for _, c := range []struct {
 		spec   string
-		limits Permit
+		limits ModeLimits
 		mode   calibration.Mode
 		reason string
 	}{
-		{lowTarget + ", promotion: approved}", Permit{}, observe, calibration.ReasonAwaitingApproval},
-		{lowTarget + ", promotion: approved}", Permit{Approved: true}, enforce, calibration.ReasonProven},
-		{lowTarget + "}, guidance: {maxMode: suggest}", Permit{}, suggest, calibration.ReasonProven},
-		{lowTarget + "}", Permit{Ceiling: new(observe)}, observe, calibration.ReasonCeiling},
-		{"calibration: {precision: 0.999, minRooms: 20}", Permit{Ceiling: new(enforce)}, observe, calibration.ReasonTooFewDecisions},
-		{"calibration: {precision: 0.999, promotion: unchecked}", Permit{}, enforce, calibration.ReasonUnchecked},
+		{lowTarget + ", promotion: approved}", ModeLimits{}, observe, calibration.ReasonAwaitingApproval},
+		{lowTarget + ", promotion: approved}", ModeLimits{Approved: true}, enforce, calibration.ReasonProven},
+		{lowTarget + "}, guidance: {maxMode: suggest}", ModeLimits{}, suggest, calibration.ReasonProven},
+		{lowTarget + "}", ModeLimits{Ceiling: new(observe)}, observe, calibration.ReasonCeiling},
+		{"calibration: {precision: 0.999, minRooms: 20}", ModeLimits{Ceiling: new(enforce)}, observe, calibration.ReasonTooFewDecisions},
+		{"calibration: {precision: 0.999, promotion: unchecked}", ModeLimits{}, enforce, calibration.ReasonUnchecked},
 	} {
 		d.apply(resources(c.spec), c.limits)
 		d.expect(0, c.mode, c.reason)
@@ -110,7 +110,7 @@ func TestAPlaybookWithNoRightDecisionsIsOnlySuggested(t *testing.T) {
 func TestAnEditIsAssessedAtOnceOnPastTraffic(t *testing.T) {
 	d := newDesk(t, lowTarget+"}").promoted()
 	before := d.report().Model.ID
-	d.apply(strings.Replace(resources(lowTarget+"}"), "goal: renew my loan", "goal: a loan is renewed", 1), Permit{})
+	d.apply(strings.Replace(resources(lowTarget+"}"), "goal: renew my loan", "goal: a loan is renewed", 1), ModeLimits{})
 	if report := d.report(); report.Mode != observe || !report.Model.Pending || d.newRoom().seek(renewal) != "" {
 		t.Errorf("the old model still acts: %+v", report)
 	}
@@ -130,9 +130,9 @@ func TestAProofSurvivesRetentionButNotAnEdit(t *testing.T) {
 		t.Errorf("an unproved model took over: %+v", report.Model)
 	}
 
-	d.apply(strings.Replace(resources(lowTarget+"}"), "goal: renew my loan", "goal: a loan is renewed", 1), Permit{})
+	d.apply(strings.Replace(resources(lowTarget+"}"), "goal: renew my loan", "goal: a loan is renewed", 1), ModeLimits{})
 	d.expect(0, observe, calibration.ReasonTooFewRooms)
-	d.apply(resources(lowTarget+"}"), Permit{})
+	d.apply(resources(lowTarget+"}"), ModeLimits{})
 	d.expect(time.Minute, enforce, calibration.ReasonProven)
 
 	d.mustImport(d.rows(120))
@@ -140,7 +140,7 @@ func TestAProofSurvivesRetentionButNotAnEdit(t *testing.T) {
 		t.Error("a proven successor did not take over")
 	}
 	d.after(721 * time.Hour)
-	d.apply(resources(lowTarget+"}, guidance: {enforce: 0.6}"), Permit{})
+	d.apply(resources(lowTarget+"}, guidance: {enforce: 0.6}"), ModeLimits{})
 	d.expect(0, observe, calibration.ReasonTooFewRooms)
 }
 

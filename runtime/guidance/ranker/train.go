@@ -23,7 +23,7 @@ const (
 // names no candidate is ignored, since its playbook may just have been renamed. embeddings must be nil, or have
 // a vector for each text that Texts returns.
 func Train(ctx context.Context, candidates []similarity.Candidate, labelled []Example, embeddings Embeddings) (*Model, error) {
-	m := &Model{calibrator: builtIn, correction: uncorrected, twins: similarity.Twins(candidates)}
+	m := &Model{calibrator: builtIn, correction: uncorrected, twins: similarity.FirstAlike(candidates)}
 	for _, c := range candidates {
 		m.names = append(m.names, c.Name)
 	}

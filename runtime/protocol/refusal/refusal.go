@@ -1,7 +1,7 @@
 // Package refusal lists the reasons for which the gateway refuses a call.
 package refusal
 
-import "convoy.dev/convoy/runtime/render/catalog"
+import "convoy.dev/convoy/runtime/protocol/catalog"
 
 // Refusal is one refused call, or one blocker of a submit.
 type Refusal struct {

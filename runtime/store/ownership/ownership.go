@@ -47,9 +47,9 @@ type owner struct {
 	renewals      int
 }
 
-// Claim waits until no other process owns the database, and takes ownership. Call release after closing the
+// Acquire waits until no other process owns the database, and takes ownership. Call release after closing the
 // database.
-func Claim(ctx context.Context, options Options) (release func(), err error) {
+func Acquire(ctx context.Context, options Options) (release func(), err error) {
 	bootID, _ := os.ReadFile("/proc/sys/kernel/random/boot_id") // Without a boot ID, every held lease must expire first.
 	o := &owner{Options: options, bootID: strings.TrimSpace(string(bootID)), token: rand.Text(), duration: leaseDuration, tryLock: tryLock}
 	return o.acquire(ctx)

@@ -62,8 +62,8 @@ func TestNamesAndErrors(t *testing.T) {
 	}
 	var got []string
 	for _, o := range parsed.Operations {
-		if got = append(got, o.Name); (o.Fault != nil) != (o.Name == "outside") {
-			t.Errorf("%s: %v", o.Name, o.Fault)
+		if got = append(got, o.Name); (o.Err != nil) != (o.Name == "outside") {
+			t.Errorf("%s: %v", o.Name, o.Err)
 		}
 	}
 	if got := strings.Join(got, ", "); got != "GET /a, POST /a, PUT /a, outside" {

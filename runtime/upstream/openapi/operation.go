@@ -32,8 +32,8 @@ type Operation struct {
 	Description        string
 	// Servers lists the operation's own base URLs, if it has any.
 	Servers []string
-	// Fault is the reason why the operation cannot be called, or nil.
-	Fault error
+	// Err is the reason why the operation cannot be called, or nil.
+	Err error
 
 	document   *Document
 	route      route
@@ -66,8 +66,8 @@ func (d *Document) operation(method, path string, item, written object) *Operati
 	if o.Description = description; !strings.HasPrefix(description, summary) {
 		o.Description = strings.TrimSpace(summary + "\n\n" + description)
 	}
-	if o.route, o.Fault = parseRoute(path); o.Fault == nil {
-		o.Fault = errors.Join(o.readParameters(slices.Concat(list(item, "parameters"), list(written, "parameters"))), o.readBody(written["requestBody"]))
+	if o.route, o.Err = parseRoute(path); o.Err == nil {
+		o.Err = errors.Join(o.readParameters(slices.Concat(list(item, "parameters"), list(written, "parameters"))), o.readBody(written["requestBody"]))
 	}
 	return o
 }

@@ -29,8 +29,8 @@ var (
 
 // Request builds the HTTP request for the arguments, under a base URL. Its errors never include an address.
 func (o *Operation) Request(ctx context.Context, base string, arguments []byte) (*http.Request, error) {
-	if o.Fault != nil {
-		return nil, o.Fault
+	if o.Err != nil {
+		return nil, o.Err
 	}
 	var args object
 	if err := exactjson.DecodeInto(arguments, &args); err != nil {
