@@ -25,7 +25,7 @@ func TestAnApproverSeesWhatWillBeSentAndDecides(t *testing.T) {
 	r.Expect(list, err).To(And(ContainSubstring("asked by clerk in room a"), ContainSubstring(`sends place_order to ils: {"book":"one\u202e"}`)))
 
 	id := strings.Fields(list)[0]
-	r.Expect(approvals("caller", "approve", id)).Error().To(MatchError(ContainSubstring("403 Forbidden: forbidden: nobody decides on a line of their own")))
+	r.Expect(approvals("caller", "approve", id)).Error().To(MatchError(ContainSubstring("403 Forbidden: forbidden: a caller cannot approve or reject their own line")))
 	r.Expect(approvals("chief", "reject", id, "--reason", "overdue")).To(BeEmpty())
 	r.Expect(approvals("chief", "approve", id)).Error().To(MatchError(ContainSubstring("404")))
 	r.Expect(r.call("a", "get_selection", nil)).To(HaveField("Selection.Blockers", ConsistOf(HaveField("Message", "the approver rejected l1: overdue"))))

@@ -21,24 +21,24 @@ type RoomView struct {
 	Active  time.Time        `json:"active"`
 	Journey *journey.Journey `json:"journey,omitempty"`
 	Lines   []*journey.Line  `json:"lines"`
-	// Stranded are partly sent lines whose journey has ended.
+	// Stranded lists the partly sent lines whose journey has ended.
 	Stranded []*journey.Line `json:"stranded,omitempty"`
 	Memory   map[string]any  `json:"memory,omitempty"`
 	// Submitting is true while a submit holds the room.
 	Submitting bool `json:"submitting,omitempty"`
 }
 
-// UnsettledLine is a line that has partly gone out: one of its calls is unknown, or cannot be sent.
+// UnsettledLine is a line that has been partly sent, and has a call that is unknown or cannot be sent.
 type UnsettledLine struct {
 	protocol.RoomKey
 	Line *journey.Line `json:"line"`
-	// Attempt is what a verdict on the line names, so that it cannot be taken for one on a later attempt.
+	// Attempt should be named in a settlement, so that the settlement cannot apply to a later attempt.
 	Attempt int `json:"attempt"`
 	// Stranded is true if the line's journey has ended, so that no agent will finish it.
 	Stranded bool `json:"stranded,omitempty"`
 }
 
-// SettleRequest is an admin's verdict on an unsettled line.
+// SettleRequest is an admin's settlement of an unsettled line.
 type SettleRequest struct {
 	protocol.RoomKey
 	journey.Settlement
@@ -58,7 +58,7 @@ func (s *Station) administer(ctx context.Context, key protocol.RoomKey, exclusiv
 	return err
 }
 
-// Room shows a room.
+// Room returns a room as an admin sees it.
 func (s *Station) Room(ctx context.Context, caller, room string) (view RoomView, err error) {
 	key := protocol.RoomKey{Caller: caller, Room: room}
 	err = s.administer(ctx, key, false, func(state *journey.Transition) error {
@@ -87,47 +87,40 @@ func (e EndRequest) check(room *journey.Room) error {
 }
 
 // EndJourney ends a room's journey, whatever its playbook says.
-func (s *Station) EndJourney(ctx context.Context, ending EndRequest) error {
-	return s.administer(ctx, ending.RoomKey, true, func(state *journey.Transition) error {
-		if err := ending.check(state.Room); err != nil {
+func (s *Station) EndJourney(ctx context.Context, request EndRequest) error {
+	return s.administer(ctx, request.RoomKey, true, func(state *journey.Transition) error {
+		if err := request.check(state.Room); err != nil {
 			return err
 		}
-		if state.EndByAdmin(ending.Reason) != nil {
+		if state.EndByAdmin(request.Reason) != nil {
 			return fmt.Errorf("%w: the room has no open journey", protocol.ErrNotFound)
 		}
 		return nil
 	})
 }
 
-// Reset starts a new conversation in a room. A line that has partly gone out stays on the admin's list.
-func (s *Station) Reset(ctx context.Context, ending EndRequest) error {
-	err := s.administer(ctx, ending.RoomKey, true, func(state *journey.Transition) error {
-		if err := ending.check(state.Room); err != nil {
+// Reset starts a new conversation in a room. A partly sent line stays on the admin's list.
+func (s *Station) Reset(ctx context.Context, request EndRequest) error {
+	err := s.administer(ctx, request.RoomKey, true, func(state *journey.Transition) error {
+		if err := request.check(state.Room); err != nil {
 			return err
 		}
-		state.ResetByAdmin(rand.Text(), ending.Reason)
+		state.ResetByAdmin(rand.Text(), request.Reason)
 		return nil
 	})
 	if errors.Is(err, journey.ErrDamagedRoom) {
-		err = s.rooms.ReplaceIfDamaged(ctx, ending.RoomKey, ending.Reason)
+		err = s.rooms.ReplaceIfDamaged(ctx, request.RoomKey, request.Reason)
 	}
-	if err == nil || errors.Is(err, protocol.ErrNotFound) { // A room that has only read is not stored, but may have sessions.
-		s.endSessions(ctx, toolcall.Owner{Caller: ending.Caller, Room: ending.Room})
+	if err == nil || errors.Is(err, protocol.ErrNotFound) { // A room that has only made reads is not stored, but may have sessions.
+		s.endSessions(ctx, toolcall.Owner{Caller: request.Caller, Room: request.Room})
 	}
 	return err
 }
 
-// endSessions logs a failure, and leaves those sessions to expire.
-func (s *Station) endSessions(ctx context.Context, owner toolcall.Owner) {
-	if err := s.EndSessions(ctx, owner); err != nil {
-		s.Logger.Warn("The sessions of a conversation could not be ended", "caller", owner.Caller, "room", owner.Room, "error", err)
-	}
-}
-
-// Erase forgets a caller's conversations and requests.
+// Erase deletes a caller's conversations and requests.
 func (s *Station) Erase(ctx context.Context, caller string) error {
 	if caller == "" {
-		return fmt.Errorf("%w: name the caller", protocol.ErrInvalid)
+		return fmt.Errorf("%w: the caller is required", protocol.ErrInvalid)
 	}
 	// A damaged room that is marked as unsettled must not block the erasure.
 	unsettled, err := s.Store.UnsettledRooms(ctx)
@@ -153,56 +146,46 @@ func (s *Station) Erase(ctx context.Context, caller string) error {
 	return s.EndSessions(ctx, toolcall.Owner{Caller: caller})
 }
 
-// Unsettled lists the lines that may need an admin, but for those of a submit in flight.
+// Unsettled lists the lines that may need an admin, except those of a submit in progress.
 func (s *Station) Unsettled(ctx context.Context) ([]UnsettledLine, error) {
 	keys, err := s.Store.UnsettledRooms(ctx)
-	all := []UnsettledLine{}
-	for i := 0; i < len(keys) && err == nil; i++ {
-		var room *journey.Room
-		err = s.rooms.Update(ctx, keys[i], false, func(txn *rooms.Txn) error {
+	if err != nil {
+		return nil, err
+	}
+	all, unknownCalls := []UnsettledLine{}, map[string]bool{}
+	for _, key := range keys {
+		room := &journey.Room{}
+		if err := s.rooms.Update(ctx, key, false, func(txn *rooms.Txn) error {
 			room = txn.State.Room
 			return nil
-		})
-		if rooms.CannotOpen(err) {
-			err = nil
-			continue
-		}
-		if err != nil {
-			break
+		}); err != nil && !rooms.CannotOpen(err) {
+			return nil, err
 		}
 		for _, line := range room.Unsettled() {
-			if room.Submit == nil || !slices.Contains(room.Submit.Lines, line.ID) {
-				all = append(all, UnsettledLine{keys[i], line, line.AttemptToSettle(""), slices.Contains(room.Stranded, line)})
+			if room.Submit != nil && slices.Contains(room.Submit.Lines, line.ID) {
+				continue
+			}
+			all = append(all, UnsettledLine{key, line, line.AttemptToSettle(""), slices.Contains(room.Stranded, line)})
+			for _, call := range line.Calls {
+				if call.State == protocol.Unknown {
+					unknownCalls[call.Key] = true // The lines of a group share one call.
+				}
 			}
 		}
 	}
-	if err == nil {
-		s.unknownCalls.Store(int64(countUnknown(all)))
-	}
-	return all, err
+	s.unknownCalls.Store(int64(len(unknownCalls)))
+	return all, nil
 }
 
-// UnknownCalls is how many calls were unknown when the unsettled lines were last listed, as upkeep does.
+// UnknownCalls returns how many calls were unknown when the unsettled lines were last listed, which Maintain also does.
 func (s *Station) UnknownCalls() int { return int(s.unknownCalls.Load()) }
 
-func countUnknown(all []UnsettledLine) int {
-	keys := map[string]bool{} // The lines of a group share one call.
-	for _, one := range all {
-		for _, call := range one.Line.Calls {
-			if call.State == protocol.Unknown {
-				keys[call.Key] = true
-			}
-		}
+// Settle records whether an unknown call was sent, or gives up on a partly sent line.
+func (s *Station) Settle(ctx context.Context, request SettleRequest) error {
+	if !slices.Contains([]protocol.State{protocol.Sent, protocol.Failed, protocol.Dropped}, request.Outcome) {
+		return fmt.Errorf("%w: the outcome must be sent, failed or dropped", protocol.ErrInvalid)
 	}
-	return len(keys)
-}
-
-// Settle says which way an unknown call went, or gives up on a partly sent line.
-func (s *Station) Settle(ctx context.Context, settlement SettleRequest) error {
-	if !slices.Contains([]protocol.State{protocol.Sent, protocol.Failed, protocol.Dropped}, settlement.Outcome) {
-		return fmt.Errorf("%w: the outcome is sent, failed or dropped", protocol.ErrInvalid)
-	}
-	err := s.administer(ctx, settlement.RoomKey, true, func(state *journey.Transition) error { return state.Settle(settlement.Settlement) })
+	err := s.administer(ctx, request.RoomKey, true, func(state *journey.Transition) error { return state.Settle(request.Settlement) })
 	switch {
 	case errors.Is(err, journey.ErrNothingToSettle):
 		return fmt.Errorf("%w: %w", protocol.ErrNotFound, err)

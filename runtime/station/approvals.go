@@ -15,7 +15,7 @@ import (
 	"convoy.dev/convoy/runtime/store"
 )
 
-// maxApprovals bounds one list of the lines that wait.
+// maxApprovals limits the length of a list of waiting approvals.
 const maxApprovals = 200
 
 // The decisions of an approver.
@@ -24,7 +24,7 @@ const (
 	Reject  = "reject"
 )
 
-// ApprovalDecision is what an approver says of a line.
+// ApprovalDecision is an approver's answer about one line.
 type ApprovalDecision struct {
 	Decision string `json:"decision"`
 	Reason   string `json:"reason,omitempty"`
@@ -36,7 +36,7 @@ type AbandonRequest struct {
 	Reason string `json:"reason"`
 }
 
-// mayApprove reports whether a caller may decide on a skill's lines. A caller with no token could be the asker.
+// mayApprove reports whether a caller may decide on a skill's lines. A caller with no token may not, because they could be the one who asked.
 func mayApprove(p *plan.Plan, caller protocol.Caller, profiles []string, name string) bool {
 	skill := p.SkillByName[name]
 	return skill != nil && skill.Approval != nil && skill.Approval.Profiles.Names(profiles) && caller.ID != protocol.Anonymous
@@ -57,7 +57,7 @@ func (s *Station) Approvals(ctx context.Context, approver protocol.Caller) ([]ro
 	})
 }
 
-// AllApprovals lists the oldest lines that wait, for an admin.
+// AllApprovals lists the oldest lines that wait for anyone's approval, for an admin.
 func (s *Station) AllApprovals(ctx context.Context) ([]rooms.Approval, error) {
 	return s.listApprovals(ctx, func(store.Approval) bool { return true })
 }
@@ -78,16 +78,16 @@ func (s *Station) listApprovals(ctx context.Context, wanted func(store.Approval)
 	return list, nil
 }
 
-// DecideApproval approves or rejects the line that waits under an id.
-func (s *Station) DecideApproval(ctx context.Context, approver protocol.Caller, id string, ruling ApprovalDecision) error {
+// DecideApproval approves or rejects the line that has this approval id.
+func (s *Station) DecideApproval(ctx context.Context, approver protocol.Caller, id string, decision ApprovalDecision) error {
 	served, err := s.servedTo(approver)
 	switch {
 	case err != nil:
 		return err
-	case ruling.Decision != Approve && ruling.Decision != Reject:
-		return fmt.Errorf("%w: the decision is %s or %s", protocol.ErrInvalid, Approve, Reject)
-	case len(ruling.Reason) > protocol.MaxReasonBytes:
-		return fmt.Errorf("%w: the reason is past the limit of %d bytes", protocol.ErrInvalid, protocol.MaxReasonBytes)
+	case decision.Decision != Approve && decision.Decision != Reject:
+		return fmt.Errorf("%w: the decision must be %s or %s", protocol.ErrInvalid, Approve, Reject)
+	case len(decision.Reason) > protocol.MaxReasonBytes:
+		return fmt.Errorf("%w: the reason exceeds the limit of %d bytes", protocol.ErrInvalid, protocol.MaxReasonBytes)
 	case !protocol.IsID(id):
 		return fmt.Errorf("%w: %w", protocol.ErrNotFound, journey.ErrNotAwaited)
 	}
@@ -98,13 +98,13 @@ func (s *Station) DecideApproval(ctx context.Context, approver protocol.Caller, 
 	case skill == "":
 		return fmt.Errorf("%w: %w", protocol.ErrNotFound, journey.ErrNotAwaited)
 	case key.Caller == approver.ID:
-		return fmt.Errorf("%w: nobody decides on a line of their own", protocol.ErrForbidden)
+		return fmt.Errorf("%w: a caller cannot approve or reject their own line", protocol.ErrForbidden)
 	case !mayApprove(served.Plan, approver, engine.Identify(served.Plan, approver).Profiles, skill):
 		return fmt.Errorf("%w: only a caller with one of the skill's approval.profiles may decide", protocol.ErrForbidden)
 	}
 	err = s.administer(ctx, key, true, func(state *journey.Transition) error {
-		state.Room.Active = state.Now // The agent gets a whole idle time-out to come back in.
-		return state.DecideApproval(id, approver.ID, ruling.Decision == Approve, ruling.Reason)
+		state.Room.Active = state.Now // The agent gets a full idle timeout in which to come back.
+		return state.DecideApproval(id, approver.ID, decision.Decision == Approve, decision.Reason)
 	})
 	if errors.Is(err, journey.ErrNotAwaited) {
 		return fmt.Errorf("%w: %w", protocol.ErrNotFound, err)
@@ -120,9 +120,9 @@ func (s *Station) Abandon(ctx context.Context, supervisor protocol.Caller, reque
 	}
 	key, refused := served.Key(request.Caller, request.Room)
 	if refused != nil || !protocol.IsID(key.Caller) {
-		return fmt.Errorf("%w: name the caller and the room", protocol.ErrInvalid)
+		return fmt.Errorf("%w: the caller and the room are required", protocol.ErrInvalid)
 	}
-	// One answer for all, so that it tells nothing of another's room.
+	// Every failure gets the same answer, so that it reveals nothing about another caller's room.
 	forbidden := fmt.Errorf("%w: that room has no journey whose playbook lets this caller abandon it", protocol.ErrForbidden)
 	profiles := engine.Identify(served.Plan, supervisor).Profiles
 	if !slices.ContainsFunc(served.Playbooks, func(playbook *plan.Playbook) bool { return playbook.Abandon.Names(profiles) }) {

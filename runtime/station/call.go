@@ -3,7 +3,6 @@ package station
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"slices"
@@ -59,18 +58,6 @@ func (s *Station) Call(ctx context.Context, request protocol.Request) (protocol.
 		defer s.endSessions(ctx, c.owner)
 	}
 	return c.answer(ctx, c.serve(ctx, served, key, skill)), nil
-}
-
-// ownerOf says whose sessions a call uses on stateful tool servers.
-func ownerOf(key protocol.RoomKey, request *protocol.Request) toolcall.Owner {
-	switch {
-	case key.Room != "":
-		return toolcall.Owner{Caller: key.Caller, Room: key.Room}
-	case protocol.IsID(request.HostSession):
-		return toolcall.Owner{Caller: key.Caller, HostSession: request.HostSession}
-	default:
-		return toolcall.Owner{Caller: key.Caller, Call: rand.Text()}
-	}
 }
 
 // serve picks the call's room and runs the call there. skill is nil for one of Convoy's own tools.

@@ -10,7 +10,7 @@ import (
 	"convoy.dev/convoy/runtime/protocol"
 )
 
-// PostEvent makes an automation event wait in its room, until that room's next call with no playbook open.
+// PostEvent queues an automation event in its room, where it waits for the next call that finds no playbook open.
 func (s *Station) PostEvent(ctx context.Context, sender protocol.Caller, event protocol.Event) error {
 	served, err := s.servedTo(sender)
 	if err != nil {

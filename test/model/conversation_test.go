@@ -303,13 +303,15 @@ func (c *conversation) submit(s *shown, fresh bool) {
 			defer func() { l.retried = false }()
 		}
 	}
+	openBefore := c.open
 	answer, code := c.callTool("submit_selection", object{"digest": s.digest, "retry": retry}, m)
 	c.reached.count("a digest is repeated", s.consumed)
 	switch {
 	case code != "":
 		c.require("NothingAgainstARule", m.sending == nil, "a refused submit sent something")
 		rs := c.submitBlockers()
-		rs.may(!fresh, "SelectionChanged")
+		// A playbook that the submit opens may bind other values than those that were shown.
+		rs.may(!fresh || c.open != openBefore, "SelectionChanged")
 		rs.may(slices.ContainsFunc(slices.Concat(c.lines, c.stranded), c.lockedBy), "OutcomeUnknown")
 		c.checkRefusal(code, rs)
 	case s.consumed:

@@ -1,0 +1,136 @@
+package station_test
+
+import (
+	"bytes"
+	"encoding/base64"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/internal/exactjson"
+	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/protocol/toolcall"
+	"convoy.dev/convoy/runtime/rooms"
+	"convoy.dev/convoy/runtime/store"
+)
+
+const payThenMail = `Skill pay: kinds: [{name: pay}], submit: [{name: pay, tool: pay, keep: {id: $response.id}}, {name: mail, tool: mail, args: {id: $kept.pay.id}}]`
+
+// stored returns the rows of one table, as a backup writes them.
+func stored(t *testing.T, from *store.Store, table string) (rows []string) {
+	var backup strings.Builder
+	must(t, from.Backup(t.Context(), &backup))
+	for line := range strings.Lines(backup.String()) {
+		var row struct {
+			Table string
+			Row   []any
+		}
+		if must(t, json.Unmarshal([]byte(line), &row)); row.Table == table {
+			blob, err := base64.StdEncoding.DecodeString(row.Row[len(row.Row)-1].(string))
+			must(t, err)
+			rows = append(rows, string(blob))
+		}
+	}
+	return rows
+}
+
+func TestASubmitAppendsToTheJournalAndDoesNotRewriteItsRoom(t *testing.T) {
+	t.Parallel()
+	s := bank(t, payThenMail)
+	s.call("pay", `{"iban": "first-secret"}`)
+	s.call("pay", `{"iban": "second-secret"}`)
+	versionsOfRoom, states := map[string]bool{}, []string{}
+	s.answer = func(toolcall.Request) toolcall.Result {
+		versionsOfRoom[stored(t, s.store, "rooms")[0]] = true
+		lines := s.replica().call(plan.GetSelection).Selection.Lines
+		states = append(states, fmt.Sprint(lines[0].State, "/", lines[1].State))
+		return answered(`{"id": "r"}`)
+	}
+	equal(t, "state", s.submit().Submit.State, protocol.Complete)
+	equal(t, "what another replica saw", strings.Join(states, " "), "sending/pending sending/pending submitted/sending submitted/sending")
+	equal(t, "versions of the stored room", len(versionsOfRoom), 1)
+
+	journal := stored(t, s.store, "journal")
+	equal(t, "rows after the lines have left the selection", len(journal), 4)
+	equal(t, "sent rows", len(slices.DeleteFunc(slices.Clone(journal), func(row string) bool { return !strings.Contains(row, `"state":"sent"`) })), 4)
+	equal(t, "arguments outlive their line", strings.Contains(fmt.Sprint(journal), "secret"), false)
+}
+
+func TestTheJournalLastsAsLongAsItsConversation(t *testing.T) {
+	t.Parallel()
+	for name, end := range map[string]func(theatre){
+		"expiry":  func(s theatre) { s.pass(s.plan.Spec.Rooms.IdleTimeout.Duration + time.Second) },
+		"erasure": func(s theatre) { must(t, s.Erase(t.Context(), visitor.ID)) },
+	} {
+		s := bank(t, payThenMail)
+		s.answer = always(answered(`{"id": "r"}`))
+		s.call("pay")
+		s.submit()
+		for range 3 { // The conversation goes on for longer than the idle timeout.
+			s.pass(s.plan.Spec.Rooms.IdleTimeout.Duration / 2)
+			s.call(plan.GetSelection)
+			must(t, s.Maintain(t.Context()))
+		}
+		equal(t, "rows before "+name, len(stored(t, s.store, "journal")), 2)
+		end(s)
+		must(t, s.Maintain(t.Context()))
+		equal(t, "rows after "+name, len(stored(t, s.store, "journal")), 0)
+	}
+}
+
+func TestABackupTakenDuringASubmitKnowsWhatWasSent(t *testing.T) {
+	t.Parallel()
+	s, restored := bank(t, payThenMail), bank(t, payThenMail)
+	s.call("pay", `{"n": 1}`)
+	s.call("pay", `{"n": 2}`)
+	s.answer = func(request toolcall.Request) toolcall.Result {
+		if string(request.Args) == `{"n":2}` {
+			var backup bytes.Buffer
+			must(t, s.store.Backup(t.Context(), &backup))
+			_, err := restored.store.Restore(t.Context(), &backup)
+			must(t, err)
+		}
+		return answered(`{"id": "r"}`)
+	}
+	s.submit()
+
+	restored.pass(rooms.Lease)
+	unsettled, err := restored.Unsettled(t.Context())
+	must(t, err)
+	equal(t, "unsettled lines", len(unsettled), 1)
+	equal(t, "the unknown call", string(exactjson.Encode(unsettled[0].Line.UnknownCall().Intent.Args)), `{"n":2}`)
+	restored.submit()
+	equal(t, "calls made again", restored.called(), "")
+}
+
+func TestALineRecordsItsTask(t *testing.T) {
+	t.Parallel()
+	s := bank(t, payThenMail, "Playbook refund: tasks: [{name: pay-back, skill: pay}]")
+	s.answer = always(answered(`{"id": "r"}`))
+	s.call("pay", `{"n": 1}`)
+	s.call(plan.StartPlaybook, `{"playbook": "refund"}`)
+	s.call("pay", `{"n": 2}`)
+	room, err := s.Room(t.Context(), theRoom.Caller, theRoom.Room)
+	must(t, err)
+	equal(t, "tasks", room.Lines[0].Task+" "+room.Lines[1].Task, "pay-back pay-back")
+
+	s.Apply(bankPlan(t, payThenMail, "Playbook refund: tasks: [{name: renamed, skill: pay}]"), "r2")
+	equal(t, "the task after an edit", s.call(plan.GetSelection).Selection.Lines[0].Task, "renamed")
+	equal(t, "state", s.submit().Submit.State, protocol.Complete)
+}
+
+func TestEveryCallToAToolServerCarriesItsCaller(t *testing.T) {
+	t.Parallel()
+	s := bank(t, payNow+guarded)
+	s.answer = always(answered(`{"refunded": false}`))
+	caller := protocol.Caller{ID: "agent", Groups: []string{"support"}, Claims: map[string]any{"tenant": "a"}}
+	s.send(protocol.Request{Caller: caller, Tool: "pay", Arguments: []byte(`{"ticket": 1}`)})
+	equal(t, "calls", s.called(), "ticket pay")
+	for _, request := range s.got {
+		equal(t, "the caller of "+request.Tool, fmt.Sprint(request.Caller), fmt.Sprint(caller))
+	}
+}
