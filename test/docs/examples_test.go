@@ -22,8 +22,8 @@ import (
 
 type object = map[string]any
 
-// leastSpecs are what a fragment is laid over.
-var leastSpecs = map[string]object{
+// minimalSpecs holds the smallest valid spec of each kind. A partial example is merged into it.
+var minimalSpecs = map[string]object{
 	v1alpha1.KindStation: {},
 	v1alpha1.KindSkill: {
 		"station": "example", "cognitive": object{"objective": "example"},
@@ -84,7 +84,7 @@ func checkFragment(fragment object) error {
 		if slices.ContainsFunc(keys, func(key string) bool { _, known := fields[key]; return !known }) {
 			continue
 		}
-		spec := maps.Clone(leastSpecs[kind])
+		spec := maps.Clone(minimalSpecs[kind])
 		maps.Copy(spec, fragment)
 		whole, err := json.Marshal(object{"apiVersion": v1alpha1.GroupVersion.String(), "kind": kind, "metadata": object{"name": "example"}, "spec": spec})
 		return errors.Join(err, checkResources(whole))
@@ -92,11 +92,11 @@ func checkFragment(fragment object) error {
 	return fmt.Errorf("no resource has a spec with %s", strings.Join(keys, " and "))
 }
 
-// checkResources passes over the faults that come from the objects which an example leaves out.
+// checkResources compiles an example, and ignores the errors caused by objects that the example leaves out.
 func checkResources(text []byte) error {
 	result, err := manifest.Parse("example.yaml", text).Compile()
 	if errors.Is(err, manifest.ErrNoObjects) {
-		return nil // Another API's.
+		return nil // The example belongs to another API group.
 	}
 	for _, refusal := range result.Refusals {
 		if refusal.Scope == compiler.Alone {

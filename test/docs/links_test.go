@@ -12,7 +12,7 @@ import (
 
 var notInAnchor = regexp.MustCompile(`[^\pL\pN _-]`)
 
-// anchors are those that GitHub gives the headings.
+// anchors returns the anchors that GitHub generates for the page's headings.
 func (p page) anchors() []string {
 	var anchors []string
 	seen := map[string]int{}
@@ -26,7 +26,7 @@ func (p page) anchors() []string {
 	return anchors
 }
 
-func TestRelativeLinksAndAnchorsLeadSomewhere(t *testing.T) {
+func TestRelativeLinksAndAnchorsExist(t *testing.T) {
 	pages, anchors := manual(t), map[string][]string{}
 	for _, p := range pages {
 		anchors[p.name] = p.anchors()

@@ -1,4 +1,4 @@
-// Package docs holds the manual to the product: its tutorial, its examples, its links and its lists of codes.
+// Package docs checks the manual against the product: its tutorial, its examples, its links and its lists of codes.
 package docs
 
 import (
@@ -17,7 +17,7 @@ import (
 const root = "../.."
 
 type page struct {
-	// name is the path from the root.
+	// name is the path from the repository's root.
 	name     string
 	headings []string
 	links    []string

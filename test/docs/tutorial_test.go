@@ -21,7 +21,7 @@ import (
 
 func TestMain(m *testing.M) { rig.Main(m) }
 
-// TestTutorial does as a reader does: it types each sh block into one shell, saves each yaml block
+// TestTutorial follows the tutorial as a reader would. It types each sh block into one shell, saves each yaml block
 // to the file that its first line names, and waits for the terminal to show each text block.
 func TestTutorial(t *testing.T) {
 	for _, program := range []string{"bash", "curl", "jq"} {
@@ -38,7 +38,7 @@ func TestTutorial(t *testing.T) {
 		case "text":
 			err = terminal.expect(text)
 		default:
-			err = fmt.Errorf("a reader cannot follow a block of %q", b.language)
+			err = fmt.Errorf("the tutorial test cannot run a block in the language %q", b.language)
 		}
 		if err != nil {
 			t.Fatalf("docs/tutorial.md:%d: %v\nThe terminal shows:\n%s", b.line, err, terminal.unread())
@@ -57,7 +57,7 @@ func freeAddresses(t *testing.T, written ...string) *strings.Replacer {
 type terminal struct {
 	folder, screen string
 	keyboard       *os.File
-	// statuses gets a line as each block ends.
+	// statuses is the path of a file to which the shell appends a line when a block ends or a command fails.
 	statuses string
 	entered  int
 	read     int
@@ -113,7 +113,7 @@ func (t *terminal) unread() string {
 	return string(screen[t.read:])
 }
 
-// expect waits for all that is shown. Only the servers' log lines may be left out, or come in another place.
+// expect waits until the terminal shows exactly this output. Only the servers' log lines may be omitted or reordered.
 func (t *terminal) expect(shown string) error {
 	var logged, printed []string
 	for line := range strings.Lines(shown) {
@@ -138,7 +138,7 @@ func (t *terminal) expect(shown string) error {
 
 var logLine = regexp.MustCompile(`(?m)^time=.*\n`)
 
-// save puts a document in its file, in place of the one with its kind and name, or else at the end.
+// save writes a document to its file. It replaces the document with the same kind and name, or else appends it.
 func save(folder, block string) error {
 	comment, document, _ := strings.Cut(block, "\n")
 	file, document := filepath.Join(folder, strings.TrimPrefix(comment, "# ")), strings.TrimPrefix(document, "---\n")
@@ -151,7 +151,7 @@ func save(folder, block string) error {
 	} else {
 		documents = append(documents, document)
 	}
-	// In one step, so that the gateway reloads once.
+	// Replace the file atomically, so that the gateway reloads only once.
 	if err := os.WriteFile(file+"~", []byte(strings.Join(documents, "---\n")), 0o600); err != nil {
 		return err
 	}

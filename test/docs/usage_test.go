@@ -10,7 +10,7 @@ import (
 	"convoy.dev/convoy/test/rig"
 )
 
-func TestANewcomersFirstGuessesAreAnswered(t *testing.T) {
+func TestCommonFirstCommandsGetHelpfulOutput(t *testing.T) {
 	for _, c := range []struct {
 		args, want string
 		status     int
