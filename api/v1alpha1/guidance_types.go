@@ -67,7 +67,7 @@ type Calibration struct {
 	// +optional
 	Confidence float64 `json:"confidence,omitempty"`
 
-	// minRooms is how many rooms must have a judging decision, which is a decision that is used to
+	// minRooms is how many rooms must have a held-out decision, which is a decision that is used to
 	// evaluate the model and not to train it. Defaults to 100.
 	// +kubebuilder:validation:Minimum=1
 	// +kubebuilder:default=100

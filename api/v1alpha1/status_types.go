@@ -71,13 +71,13 @@ type GuidanceStatus struct {
 	Doors []DoorStatus `json:"doors,omitempty"`
 }
 
-// DoorStatus counts the judging decisions at one door. These are the decisions that are used to
+// DoorStatus counts the held-out decisions at one door. These are the decisions that are used to
 // evaluate the model and not to train it.
 type DoorStatus struct {
 	// door is seek_guidance or write.
 	Door string `json:"door"`
 
-	// rooms is the number of rooms that have a judging decision, in any band.
+	// rooms is the number of rooms that have a held-out decision, in any band.
 	Rooms int64 `json:"rooms"`
 
 	// right is the number of decisions in the enforce band that agree with their label.
