@@ -38,24 +38,13 @@ func (s *Store) Approval(ctx context.Context, id string) (key protocol.RoomKey, 
 
 // Approvals yields the requests that wait, oldest first, a page at a time.
 func (s *Store) Approvals(ctx context.Context) iter.Seq2[Approval, error] {
-	return func(yield func(Approval, error) bool) {
-		for at, id, more := int64(0), "", true; more; {
-			page, err := collect(ctx, s.reader, func(rows *sql.Rows, a *Approval) error {
-				err := rows.Scan(&id, &a.Caller, &a.Room, &a.Skill, &at, &a.Request)
-				a.ID, a.At = id, time.UnixMilli(at).UTC()
-				return err
-			}, `SELECT id, caller, room, skill, made_at, request FROM approvals WHERE station = $1 AND (made_at, id) > ($2, $3)
-				ORDER BY made_at, id LIMIT $4`, s.station, at, id, approvalPage)
-			if err != nil {
-				yield(Approval{}, err)
-				return
-			}
-			for _, approval := range page {
-				if !yield(approval, nil) {
-					return
-				}
-			}
-			more = len(page) == approvalPage
-		}
-	}
+	return paged(Approval{At: time.UnixMilli(0)}, func(last Approval) ([]Approval, bool, error) {
+		page, err := collect(ctx, s.reader, func(rows *sql.Rows, a *Approval) error {
+			err := rows.Scan(&a.ID, &a.Caller, &a.Room, &a.Skill, unixMilli{&a.At}, &a.Request)
+			a.At = a.At.UTC()
+			return err
+		}, `SELECT id, caller, room, skill, made_at, request FROM approvals WHERE station = $1 AND (made_at, id) > ($2, $3)
+			ORDER BY made_at, id LIMIT $4`, s.station, last.At.UnixMilli(), last.ID, approvalPage)
+		return page, len(page) == approvalPage, err
+	})
 }

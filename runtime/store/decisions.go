@@ -24,26 +24,19 @@ const insertDecision = `INSERT INTO decisions (station, id, door, caller, room, 
 	VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
 	ON CONFLICT (station, id, door) DO UPDATE SET label = excluded.label WHERE decisions.source = 'import'`
 
-func (s *Store) putDecisions(ctx context.Context, tx *sql.Tx, decisions []protocol.Decision, lessons []protocol.LabelUpdate) error {
+func (s *Store) queueDecisions(queue *statements, decisions []protocol.Decision, updates []protocol.LabelUpdate) {
 	for _, d := range decisions {
-		if _, err := tx.ExecContext(ctx, insertDecision, s.station, d.ID, d.Door, d.Caller, d.Room, d.At.UnixMilli(), []byte(d.Text),
-			d.Skill, strings.Join(d.Excluded, " "), d.Mode, d.Opened, d.Label, d.Source, d.Settled); err != nil {
-			return err
+		queue.add(insertDecision, s.station, d.ID, d.Door, d.Caller, d.Room, d.At.UnixMilli(), []byte(d.Text),
+			d.Skill, strings.Join(d.Excluded, " "), d.Mode, d.Opened, d.Label, d.Source, d.Settled)
+	}
+	for _, update := range updates {
+		if update.Left {
+			queue.add(`UPDATE decisions SET was_left = TRUE, fresh = TRUE WHERE station = $1 AND id = $2 AND door = $3`, s.station, update.Decision, update.Door)
+		} else {
+			queue.add(`UPDATE decisions SET label = $4, source = $5, fresh = fresh OR settled
+				WHERE station = $1 AND id = $2 AND door = $3 AND source <> 'admin'`, s.station, update.Decision, update.Door, update.Label, update.Source)
 		}
 	}
-	for _, lesson := range lessons {
-		statement := `UPDATE decisions SET was_left = TRUE, fresh = TRUE WHERE station = $1 AND id = $2 AND door = $3`
-		args := []any{s.station, lesson.Decision, lesson.Door}
-		if !lesson.Left {
-			statement = `UPDATE decisions SET label = $4, source = $5, fresh = fresh OR settled
-				WHERE station = $1 AND id = $2 AND door = $3 AND source <> 'admin'`
-			args = append(args, lesson.Label, lesson.Source)
-		}
-		if _, err := tx.ExecContext(ctx, statement, args...); err != nil {
-			return err
-		}
-	}
-	return nil
 }
 
 // Import stores decisions, all or none.
@@ -52,22 +45,17 @@ func (s *Store) Import(ctx context.Context, decisions []protocol.Decision) error
 		if err := s.admit(ctx, tx, sizeOfDecisions(decisions)); err != nil {
 			return err
 		}
-		if err := s.putDecisions(ctx, tx, decisions, nil); err != nil {
-			return err
-		}
-		return s.nextEdition(ctx, tx) // Last, as everywhere, so that no two transactions wait for each other.
+		var queue statements
+		s.queueDecisions(&queue, decisions, nil)
+		queue.add(nextEdition, s.station)
+		return queue.exec(ctx, tx)
 	})
 }
 
 // Label gives a decision an admin's label, and reports whether there is such a decision.
 func (s *Store) Label(ctx context.Context, id string, door calibration.Door, label string) (found bool, err error) {
-	err = s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		changed, err := affected(tx.ExecContext(ctx, `UPDATE decisions SET label = $4, source = 'admin', settled = TRUE, fresh = TRUE
-			WHERE station = $1 AND id = $2 AND door = $3`, s.station, id, door, label))
-		found = changed > 0
-		return err
-	})
-	return found, err
+	return s.execChanged(ctx, `UPDATE decisions SET label = $4, source = 'admin', settled = TRUE, fresh = TRUE
+		WHERE station = $1 AND id = $2 AND door = $3`, s.station, id, door, label)
 }
 
 // Harvest settles the decisions of rooms that have been quiet since then, and deletes some of those
@@ -93,7 +81,7 @@ func (s *Store) Harvest(ctx context.Context, quietSince, expiry time.Time) (edit
 			changed += rows
 		}
 		if changed > 0 {
-			if err := s.nextEdition(ctx, tx); err != nil {
+			if _, err := tx.ExecContext(ctx, nextEdition, s.station); err != nil {
 				return err
 			}
 		}
@@ -102,11 +90,8 @@ func (s *Store) Harvest(ctx context.Context, quietSince, expiry time.Time) (edit
 	return edition, err
 }
 
-func (s *Store) nextEdition(ctx context.Context, tx *sql.Tx) error {
-	_, err := tx.ExecContext(ctx, `INSERT INTO editions (station, edition) VALUES ($1, 1)
-		ON CONFLICT (station) DO UPDATE SET edition = editions.edition + 1`, s.station)
-	return err
-}
+// nextEdition always runs after the changes to decisions, so that transactions lock rows in one order and cannot deadlock.
+const nextEdition = `INSERT INTO editions (station, edition) VALUES ($1, 1) ON CONFLICT (station) DO UPDATE SET edition = editions.edition + 1`
 
 const selectDecisions = `SELECT id, door, caller, room, made_at, %s, skill, left_out, mode, opened, was_left, label, source, settled FROM decisions`
 
@@ -122,24 +107,10 @@ func scanDecision(rows *sql.Rows, d *protocol.Decision) error {
 func (s *Store) SettledDecisions(ctx context.Context) iter.Seq2[protocol.Decision, error] {
 	query := fmt.Sprintf(selectDecisions, "request") + ` WHERE station = $1 AND settled AND (made_at, id, door) < ($2, $3, $4)
 		ORDER BY made_at DESC, id DESC, door DESC LIMIT $5`
-	return func(yield func(protocol.Decision, error) bool) {
-		for at, id, door := int64(math.MaxInt64), "", calibration.Door(""); ; {
-			page, err := collect(ctx, s.reader, scanDecision, query, s.station, at, id, door, decisionPage)
-			if err != nil {
-				yield(protocol.Decision{}, err)
-				return
-			}
-			for _, d := range page {
-				if !yield(d, nil) {
-					return
-				}
-				at, id, door = d.At.UnixMilli(), d.ID, d.Door
-			}
-			if len(page) < decisionPage {
-				return
-			}
-		}
-	}
+	return paged(protocol.Decision{At: time.UnixMilli(math.MaxInt64)}, func(last protocol.Decision) ([]protocol.Decision, bool, error) {
+		page, err := collect(ctx, s.reader, scanDecision, query, s.station, last.At.UnixMilli(), last.ID, last.Door, decisionPage)
+		return page, len(page) == decisionPage, err
+	})
 }
 
 // Openings lists, newest first and without their texts, the last decisions since then on which the

@@ -35,22 +35,16 @@ func (s *Store) Erase(ctx context.Context, caller string, tombstone []byte, entr
 		if unsettled {
 			return ErrUnsettled
 		}
-		for _, step := range [][]any{
-			{`UPDATE receipts SET answer = $3 WHERE station = $1 AND caller = $2`, s.station, caller, tombstone},
-			{`UPDATE events SET waiting = FALSE WHERE station = $1 AND caller = $2`, s.station, caller},
-			{`DELETE FROM journal WHERE station = $1 AND caller = $2`, s.station, caller},
-			{`DELETE FROM unanswered WHERE station = $1 AND caller = $2`, s.station, caller},
-			{`DELETE FROM cancellations WHERE station = $1 AND caller = $2`, s.station, caller},
-			{`DELETE FROM approvals WHERE station = $1 AND caller = $2`, s.station, caller},
-			{`DELETE FROM decisions WHERE station = $1 AND caller = $2`, s.station, caller},
-			// Undoing an edit must not bring back a model that learnt from the caller.
-			{`DELETE FROM models WHERE station = $1 AND held_until < (SELECT MAX(held_until) FROM models WHERE station = $1)`, s.station},
-		} {
-			if _, err := tx.ExecContext(ctx, step[0].(string), step[1:]...); err != nil {
-				return err
-			}
+		var queue statements
+		queue.add(`UPDATE receipts SET answer = $3 WHERE station = $1 AND caller = $2`, s.station, caller, tombstone)
+		queue.add(`UPDATE events SET waiting = FALSE WHERE station = $1 AND caller = $2`, s.station, caller)
+		for _, table := range []string{"journal", "unanswered", "cancellations", "approvals", "decisions"} {
+			queue.add(`DELETE FROM `+table+` WHERE station = $1 AND caller = $2`, s.station, caller)
 		}
-		if err := s.nextEdition(ctx, tx); err != nil {
+		// Undoing an edit must not bring back a model that was trained on the caller's data.
+		queue.add(`DELETE FROM models WHERE station = $1 AND held_until < (SELECT MAX(held_until) FROM models WHERE station = $1)`, s.station)
+		queue.add(nextEdition, s.station)
+		if err := queue.exec(ctx, tx); err != nil {
 			return err
 		}
 		return s.appendLog(ctx, tx, []*protocol.LogEntry{entry})

@@ -32,12 +32,8 @@ func (s *Store) WaitingEvents(ctx context.Context, key protocol.RoomKey) ([]prot
 		s.station, key.Caller, key.Room)
 }
 
-func (s *Store) takeEvents(ctx context.Context, tx *sql.Tx, events []protocol.QueuedEvent) error {
+func (s *Store) queueEventsTaken(queue *statements, events []protocol.QueuedEvent) {
 	for _, event := range events {
-		if _, err := tx.ExecContext(ctx, `UPDATE events SET waiting = FALSE WHERE station = $1 AND sender = $2 AND id = $3`,
-			s.station, event.Sender, event.ID); err != nil {
-			return err
-		}
+		queue.add(`UPDATE events SET waiting = FALSE WHERE station = $1 AND sender = $2 AND id = $3`, s.station, event.Sender, event.ID)
 	}
-	return nil
 }

@@ -16,15 +16,12 @@ type JournalRow struct {
 	Entry            []byte
 }
 
-func (s *Store) putJournal(ctx context.Context, tx *sql.Tx, commit *Commit) error {
+func (s *Store) queueJournal(queue *statements, commit *Commit) {
 	for _, row := range commit.Journal {
-		if _, err := tx.ExecContext(ctx, `INSERT INTO journal (station, began_at, uid, submit, position, caller, room, entry)
+		queue.add(`INSERT INTO journal (station, began_at, uid, submit, position, caller, room, entry)
 			VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT (station, began_at, uid, submit, position) DO UPDATE SET entry = $8`,
-			s.station, row.Began.UnixMilli(), commit.Room.UID, row.Submit, row.Position, commit.Key.Caller, commit.Key.Room, row.Entry); err != nil {
-			return err
-		}
+			s.station, row.Began.UnixMilli(), commit.Room.UID, row.Submit, row.Position, commit.Key.Caller, commit.Key.Room, row.Entry)
 	}
-	return nil
 }
 
 // Journal returns the entries of a submit from one position on, and the time of the room's last commit. It
@@ -43,7 +40,5 @@ func (s *Store) Journal(ctx context.Context, key protocol.RoomKey, version Versi
 
 // PruneJournal deletes the entries of submits that began before that time, if their conversation has ended.
 func (s *Store) PruneJournal(ctx context.Context, before time.Time) error {
-	return s.prune(ctx, before, `DELETE FROM journal WHERE (station, began_at, uid, submit, position) IN
-		(SELECT station, began_at, uid, submit, position FROM journal j WHERE station = $1 AND began_at < $2
-		AND NOT EXISTS (SELECT 1 FROM rooms r WHERE r.station = j.station AND r.caller = j.caller AND r.room = j.room AND r.uid = j.uid) LIMIT $3%s)`)
+	return s.prune(ctx, before, "journal", "began_at, uid, submit, position", `began_at < $2 AND NOT EXISTS (`+roomOfRow+` AND r.uid = t.uid)`)
 }

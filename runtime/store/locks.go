@@ -131,13 +131,8 @@ func (s *Store) RenewLocks(ctx context.Context, holder LockHolder) error {
 
 // ExtendCallLocks makes the locks of a call in doubt last five minutes from now. It reports false if they have ended.
 func (s *Store) ExtendCallLocks(ctx context.Context, callKey string, now time.Time) (bool, error) {
-	var extended int64
-	err := s.write(ctx, func(ctx context.Context, tx *sql.Tx) (err error) {
-		extended, err = affected(tx.ExecContext(ctx, `UPDATE locks SET expires_at = $4 WHERE station = $1 AND call_key = $2 AND call_key <> '' AND expires_at > $3`,
-			s.station, callKey, now.UnixMilli(), now.Add(doubtLasts).UnixMilli()))
-		return err
-	})
-	return extended > 0 && err == nil, err
+	return s.execChanged(ctx, `UPDATE locks SET expires_at = $4 WHERE station = $1 AND call_key = $2 AND call_key <> '' AND expires_at > $3`,
+		s.station, callKey, now.UnixMilli(), now.Add(doubtLasts).UnixMilli())
 }
 
 // Unlock gives up all that a holder has or waits for, apart from the locks of its calls in doubt.
@@ -179,6 +174,5 @@ func (s *Store) changeLocks(ctx context.Context, tx *sql.Tx, changes LockChanges
 
 // PruneLocks deletes the locks that expired before then.
 func (s *Store) PruneLocks(ctx context.Context, before time.Time) error {
-	return s.prune(ctx, before, `DELETE FROM locks WHERE (station, name, holder, call_key) IN
-		(SELECT station, name, holder, call_key FROM locks WHERE station = $1 AND expires_at < $2 LIMIT $3%s)`)
+	return s.prune(ctx, before, "locks", "name, holder, call_key", `expires_at < $2`)
 }

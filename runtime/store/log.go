@@ -4,7 +4,6 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"iter"
 	"strconv"
@@ -15,6 +14,9 @@ import (
 
 // A page of the log ends at whichever it reaches first: one entry can hold megabytes.
 const logPage, logPageBytes = 500, 1 << 20
+
+// maxRecentBytes bounds a list of recent entries or rooms, because each one can hold megabytes.
+const maxRecentBytes = 16 << 20
 
 const intoLog = `INSERT INTO log (station, made_at, caller, room, playbook, entry) `
 
@@ -29,7 +31,8 @@ type LogQuery struct {
 func (s *Store) appendLog(ctx context.Context, tx *sql.Tx, entries []*protocol.LogEntry) error {
 	for _, entry := range entries {
 		if entry.ID = ""; entry.Auditing != "" {
-			if err := s.countTrial(ctx, tx, entry.Auditing); err != nil {
+			if _, err := tx.ExecContext(ctx, `INSERT INTO trials (station, object, refusals) VALUES ($1, $2, 1)
+				ON CONFLICT (station, object) DO UPDATE SET refusals = trials.refusals + 1`, s.station, entry.Auditing); err != nil {
 				return err
 			}
 		}
@@ -58,40 +61,43 @@ func (s *Store) Log(ctx context.Context, query LogQuery) iter.Seq2[protocol.LogE
 			where += fmt.Sprintf(` AND %s = $%d`, filter[0], len(args))
 		}
 	}
-	statement := fmt.Sprintf(`SELECT seq, entry FROM log WHERE %s ORDER BY seq LIMIT %d`, where, logPage)
-	return func(yield func(protocol.LogEntry, error) bool) {
-		end, err := s.endOfLog(ctx)
-		if err != nil {
-			yield(protocol.LogEntry{}, err)
-			return
-		}
-		for last, more := query.After, true; more; {
-			args[0], args[3] = last, end
-			var page []protocol.LogEntry
-			size := 0
-			_, err := collect(ctx, s.reader, func(rows *sql.Rows, _ *struct{}) error {
-				var encoded sql.RawBytes
-				if err := rows.Scan(&last, &encoded); err != nil {
-					return err
-				}
-				page, size = append(page, protocol.LogEntry{ID: strconv.FormatInt(last, 10)}), size+len(encoded)
-				if err := json.Unmarshal(encoded, &page[len(page)-1]); err != nil || size < logPageBytes {
-					return err
-				}
-				return errEnough
-			}, statement, args...)
-			if err != nil && !errors.Is(err, errEnough) {
-				yield(protocol.LogEntry{}, err)
-				return
+	statement := fmt.Sprintf(`SELECT seq, entry FROM log WHERE %s ORDER BY seq LIMIT %d`, where, logPage+1)
+	start := protocol.LogEntry{ID: strconv.FormatInt(query.After, 10)}
+	return paged(start, func(last protocol.LogEntry) (page []protocol.LogEntry, more bool, err error) {
+		if last.ID == start.ID {
+			if args[3], err = s.endOfLog(ctx); err != nil {
+				return nil, false, err
 			}
-			for _, entry := range page {
-				if !yield(entry, nil) {
-					return
-				}
-			}
-			more = len(page) == logPage || size >= logPageBytes
 		}
+		args[0], _ = strconv.ParseInt(last.ID, 10, 64) // The store has formatted every id.
+		return s.readEntries(ctx, logPage, logPageBytes, statement, args...)
+	})
+}
+
+// RecentLog lists the newest entries, newest first, of one room or, if key is zero, of the whole station.
+// more is true if older entries were left out.
+func (s *Store) RecentLog(ctx context.Context, key protocol.RoomKey, limit int) (entries []protocol.LogEntry, more bool, err error) {
+	where, args := s.logFilter, []any{limit + 1, s.station, 0}
+	if key != (protocol.RoomKey{}) {
+		where, args = where+` AND station = $2 AND room = $4 AND caller = $5`, append(args, key.Room, key.Caller)
 	}
+	return s.readEntries(ctx, limit, maxRecentBytes, `SELECT seq, entry FROM log WHERE `+where+` ORDER BY seq DESC LIMIT $1`, args...)
+}
+
+func (s *Store) readEntries(ctx context.Context, maxRows, maxBytes int, query string, args ...any) (entries []protocol.LogEntry, more bool, err error) {
+	more, err = s.readUpTo(ctx, maxRows, maxBytes, func(rows *sql.Rows) (int, error) {
+		var seq string
+		var encoded sql.RawBytes
+		if err := rows.Scan(&seq, &encoded); err != nil {
+			return 0, err
+		}
+		var entry protocol.LogEntry
+		err := json.Unmarshal(encoded, &entry)
+		entry.ID = seq
+		entries = append(entries, entry)
+		return len(encoded), err
+	}, query, args...)
+	return entries, more, err
 }
 
 // endOfLog gives an id up to which every entry has been committed. Transactions do not commit in the
@@ -101,17 +107,38 @@ func (s *Store) endOfLog(ctx context.Context) (end int64, err error) {
 	defer cancel()
 	for {
 		err = transact(ctx, s.reader, &sql.TxOptions{ReadOnly: true}, func(ctx context.Context, tx *sql.Tx) error {
-			if s.logFence != "" {
-				if _, err := tx.ExecContext(ctx, s.logFence, s.station); err != nil {
-					return err
-				}
+			if err := execIfAny(ctx, tx, s.logFence, s.station); err != nil {
+				return err
 			}
 			return tx.QueryRowContext(ctx, `SELECT COALESCE((SELECT seq FROM log WHERE `+s.logFilter+` AND seq > $1 ORDER BY seq DESC LIMIT 1), 0)`,
 				0, s.station, 0).Scan(&end)
 		})
-		if !isLockTimeout(err) {
+		if !hasCode(err, lockNotAvailable) {
 			return end, err
 		}
 		time.Sleep(fenceRest)
 	}
+}
+
+// CallersOf lists some of the callers whose log has a room of this id.
+func (s *Store) CallersOf(ctx context.Context, room string) ([]protocol.RoomKey, error) {
+	return collect(ctx, s.reader, scanRoomKey, `SELECT DISTINCT caller, room FROM
+		(SELECT caller, room FROM log WHERE station = $1 AND room = $2 ORDER BY seq DESC LIMIT 1000) AS newest ORDER BY caller`, s.station, room)
+}
+
+// AuditCounts says, by Kind/name, how many calls each object's auditing rules would have refused.
+func (s *Store) AuditCounts(ctx context.Context) (map[string]int64, error) {
+	counts := map[string]int64{}
+	_, err := collect(ctx, s.reader, func(rows *sql.Rows, object *string) error {
+		var count int64
+		err := rows.Scan(object, &count)
+		counts[*object] = count
+		return err
+	}, `SELECT object, refusals FROM trials WHERE station = $1`, s.station)
+	return counts, err
+}
+
+// DeleteAuditCount forgets an object's count.
+func (s *Store) DeleteAuditCount(ctx context.Context, object string) error {
+	return s.exec(ctx, `DELETE FROM trials WHERE station = $1 AND object = $2`, s.station, object)
 }

@@ -32,14 +32,9 @@ func (s *Store) Model(ctx context.Context, ranked, known string) (Model, error) 
 
 // HoldModel takes or renews the lease of the one replica that trains, and reports whether the holder has it.
 func (s *Store) HoldModel(ctx context.Context, ranked, holder string, now, until time.Time) (held bool, err error) {
-	err = s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		changed, err := affected(tx.ExecContext(ctx, `INSERT INTO models (station, ranked, holder, held_until) VALUES ($1, $2, $3, $4)
-			ON CONFLICT (station, ranked) DO UPDATE SET holder = $3, held_until = $4 WHERE models.holder = $3 OR models.held_until <= $5`,
-			s.station, ranked, holder, until.UnixMilli(), now.UnixMilli()))
-		held = changed > 0
-		return err
-	})
-	return held, err
+	return s.execChanged(ctx, `INSERT INTO models (station, ranked, holder, held_until) VALUES ($1, $2, $3, $4)
+		ON CONFLICT (station, ranked) DO UPDATE SET holder = $3, held_until = $4 WHERE models.holder = $3 OR models.held_until <= $5`,
+		s.station, ranked, holder, until.UnixMilli(), now.UnixMilli())
 }
 
 // PutModel stores a model, and leaves the lease to run out then. It fails with ErrConflict if another has taken the lease.
@@ -50,14 +45,11 @@ func (s *Store) PutModel(ctx context.Context, model Model, holder string, until 
 				return err
 			}
 		}
-		changed, err := affected(tx.ExecContext(ctx, `UPDATE models SET held_until = $4, standing = $5, model_id = $6,
+		err := conflictIfUnchanged(tx.ExecContext(ctx, `UPDATE models SET held_until = $4, standing = $5, model_id = $6,
 			model = CASE WHEN model_id = $6 THEN model ELSE $7 END WHERE station = $1 AND ranked = $2 AND holder = $3`,
 			s.station, model.Ranked, holder, until.UnixMilli(), model.Standing, model.ID, model.Bytes))
 		if err != nil {
 			return err
-		}
-		if changed == 0 {
-			return ErrConflict
 		}
 		_, err = tx.ExecContext(ctx, `DELETE FROM models WHERE station = $1 AND ranked <> $2 AND ranked NOT IN
 			(SELECT ranked FROM models WHERE station = $1 AND ranked <> $2 ORDER BY held_until DESC LIMIT $3)`, s.station, model.Ranked, keptModels-1)

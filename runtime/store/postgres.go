@@ -100,5 +100,3 @@ func hasCode(err error, code string) bool {
 	failure, ok := errors.AsType[*pgconn.PgError](err)
 	return ok && failure.Code == code
 }
-
-func isLockTimeout(err error) bool { return hasCode(err, lockNotAvailable) }

@@ -15,27 +15,30 @@ const pruneBatch = 1000
 
 // PruneLog deletes the log's entries from before then.
 func (s *Store) PruneLog(ctx context.Context, before time.Time) error {
-	return s.prune(ctx, before, `DELETE FROM log WHERE (station, seq) IN (SELECT station, seq FROM log WHERE station = $1 AND made_at < $2 LIMIT $3%s)`)
+	return s.prune(ctx, before, "log", "seq", `made_at < $2`)
 }
 
 // PruneReceipts deletes the recorded answers from before then whose room is gone.
 func (s *Store) PruneReceipts(ctx context.Context, before time.Time) error {
-	return s.prune(ctx, before, `DELETE FROM receipts WHERE (station, caller, room, name) IN
-		(SELECT station, caller, room, name FROM receipts p WHERE station = $1 AND made_at < $2
-		AND NOT EXISTS (SELECT 1 FROM rooms r WHERE r.station = p.station AND r.caller = p.caller AND r.room = p.room) LIMIT $3%s)`)
+	return s.prune(ctx, before, "receipts", "caller, room, name", `made_at < $2 AND NOT EXISTS (`+roomOfRow+`)`)
 }
 
 // PruneEvents deletes the events from before then, but for those that wait in a room still in use.
 func (s *Store) PruneEvents(ctx context.Context, before time.Time) error {
-	return s.prune(ctx, before, `DELETE FROM events WHERE (station, sender, id) IN (SELECT station, sender, id FROM events e WHERE station = $1 AND made_at < $2
-		AND NOT (waiting AND EXISTS (SELECT 1 FROM rooms r WHERE r.station = e.station AND r.caller = e.caller AND r.room = e.room))
-		LIMIT $3%s)`)
+	return s.prune(ctx, before, "events", "sender, id", `made_at < $2 AND NOT (waiting AND EXISTS (`+roomOfRow+`))`)
 }
 
-func (s *Store) prune(ctx context.Context, before time.Time, statement string) (err error) {
+// roomOfRow selects, as r, the room of the row that prune is looking at.
+const roomOfRow = `SELECT 1 FROM rooms r WHERE r.station = t.station AND r.caller = t.caller AND r.room = t.room`
+
+// prune deletes, in batches, the station's rows that meet a condition. key lists the columns of the table's
+// primary key after station. In the condition, t is the row and $2 is before.
+func (s *Store) prune(ctx context.Context, before time.Time, table, key, condition string) (err error) {
+	statement := fmt.Sprintf(`DELETE FROM %[1]s WHERE (station, %[2]s) IN
+		(SELECT station, %[2]s FROM %[1]s t WHERE station = $1 AND %[3]s LIMIT $3%[4]s)`, table, key, condition, s.skipLocked)
 	for batch, deleted := int64(pruneBatch), int64(pruneBatch); err == nil && deleted == batch; {
 		batch, err = s.writeBatch(ctx, min(2*batch, pruneBatch), func(ctx context.Context, tx *sql.Tx, batch int64) (err error) {
-			deleted, err = affected(tx.ExecContext(ctx, fmt.Sprintf(statement, s.skipLocked), s.station, before.UnixMilli(), batch))
+			deleted, err = affected(tx.ExecContext(ctx, statement, s.station, before.UnixMilli(), batch))
 			return err
 		})
 	}

@@ -109,13 +109,11 @@ func (s *Store) apply(ctx context.Context, tx *sql.Tx, commit *Commit) error {
 			return err
 		}
 	}
-	if err := s.putJournal(ctx, tx, commit); err != nil {
-		return err
-	}
-	if err := s.putReceipts(ctx, tx, commit); err != nil {
-		return err
-	}
-	if err := s.putUnanswered(ctx, tx, commit.Unanswered); err != nil {
+	var records, evidence statements
+	s.queueJournal(&records, commit)
+	s.queueReceipts(&records, commit)
+	s.queueUnanswered(&records, commit.Unanswered)
+	if err := records.exec(ctx, tx); err != nil {
 		return err
 	}
 	if err := s.changeLocks(ctx, tx, commit.Locks); err != nil {
@@ -124,31 +122,26 @@ func (s *Store) apply(ctx context.Context, tx *sql.Tx, commit *Commit) error {
 	if err := s.putPlaces(ctx, tx, commit.RateLimitSlots); err != nil {
 		return err
 	}
-	if err := s.countSteps(ctx, tx, commit.SkillUses, commit.At); err != nil {
-		return err
-	}
-	if err := s.takeEvents(ctx, tx, commit.EventsTaken); err != nil {
-		return err
-	}
-	if err := s.putDecisions(ctx, tx, commit.Decisions, commit.LabelUpdates); err != nil {
+	s.queueSkillUses(&evidence, commit.SkillUses, commit.At)
+	s.queueEventsTaken(&evidence, commit.EventsTaken)
+	s.queueDecisions(&evidence, commit.Decisions, commit.LabelUpdates)
+	if err := evidence.exec(ctx, tx); err != nil {
 		return err
 	}
 	return s.appendLog(ctx, tx, commit.Log)
 }
 
-func (s *Store) putReceipts(ctx context.Context, tx *sql.Tx, commit *Commit) (err error) {
+func (s *Store) queueReceipts(queue *statements, commit *Commit) {
 	key := commit.Key
 	if !commit.ReceiptsExpired.IsZero() {
-		_, err = tx.ExecContext(ctx, `DELETE FROM receipts WHERE station = $1 AND caller = $2 AND room = $3 AND made_at < $4`,
+		queue.add(`DELETE FROM receipts WHERE station = $1 AND caller = $2 AND room = $3 AND made_at < $4`,
 			s.station, key.Caller, key.Room, commit.ReceiptsExpired.UnixMilli())
 	}
-	for i := 0; i < len(commit.Receipts) && err == nil; i++ {
-		receipt := commit.Receipts[i]
-		_, err = tx.ExecContext(ctx, `INSERT INTO receipts (station, caller, room, name, made_at, answer) VALUES ($1, $2, $3, $4, $5, $6)
+	for _, receipt := range commit.Receipts {
+		queue.add(`INSERT INTO receipts (station, caller, room, name, made_at, answer) VALUES ($1, $2, $3, $4, $5, $6)
 			ON CONFLICT (station, caller, room, name) DO UPDATE SET made_at = $5, answer = $6`,
 			s.station, key.Caller, key.Room, receipt.Name, receipt.At.UnixMilli(), receipt.Answer)
 	}
-	return err
 }
 
 func (s *Store) putRoom(ctx context.Context, tx *sql.Tx, key protocol.RoomKey, room *RoomState) error {
@@ -160,10 +153,7 @@ func (s *Store) putRoom(ctx context.Context, tx *sql.Tx, key protocol.RoomKey, r
 			WHERE station = $1 AND caller = $2 AND room = $3 AND version = $9`
 		args = append(args, int64(room.From))
 	}
-	changed, err := affected(tx.ExecContext(ctx, statement, args...))
-	if err == nil && changed == 0 {
-		return ErrConflict
-	}
+	err := conflictIfUnchanged(tx.ExecContext(ctx, statement, args...))
 	if err == nil && room.Approvals != nil {
 		return s.putApprovals(ctx, tx, key, room.Approvals)
 	}
@@ -196,16 +186,26 @@ const deleteRoom = `DELETE FROM rooms WHERE station = $1 AND caller = $2 AND roo
 // DeleteRoom deletes a room that is still at that version, and logs the entries.
 func (s *Store) DeleteRoom(ctx context.Context, key protocol.RoomKey, version Version, log []*protocol.LogEntry) error {
 	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		deleted, err := affected(tx.ExecContext(ctx, deleteRoom, s.station, key.Caller, key.Room, int64(version)))
+		err := conflictIfUnchanged(tx.ExecContext(ctx, deleteRoom, s.station, key.Caller, key.Room, int64(version)))
 		if err != nil {
 			return err
-		}
-		if deleted == 0 {
-			return ErrConflict
 		}
 		if err := s.putApprovals(ctx, tx, key, nil); err != nil {
 			return err
 		}
 		return s.appendLog(ctx, tx, log)
 	})
+}
+
+// RecentRooms calls visit for the rooms that were active most recently, newest first. state is only valid
+// until visit returns. more is true if older rooms were left out.
+func (s *Store) RecentRooms(ctx context.Context, limit int, visit func(key protocol.RoomKey, state []byte) error) (more bool, err error) {
+	return s.readUpTo(ctx, limit, maxRecentBytes, func(rows *sql.Rows) (int, error) {
+		var key protocol.RoomKey
+		var state sql.RawBytes
+		if err := rows.Scan(&key.Caller, &key.Room, &state); err != nil {
+			return 0, err
+		}
+		return len(state), visit(key, state)
+	}, `SELECT caller, room, state FROM rooms WHERE station = $1 ORDER BY active_at DESC LIMIT $2`, s.station, limit+1)
 }

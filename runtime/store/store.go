@@ -11,6 +11,7 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
+	"iter"
 	"reflect"
 	"strings"
 	"time"
@@ -114,12 +115,20 @@ func (s *Store) write(ctx context.Context, work func(ctx context.Context, tx *sq
 	return s.writeAtLength(ctx, work)
 }
 
-// exec is write for a single statement.
+// exec is like write, for a single statement.
 func (s *Store) exec(ctx context.Context, statement string, args ...any) error {
-	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		_, err := tx.ExecContext(ctx, statement, args...)
+	_, err := s.execChanged(ctx, statement, args...)
+	return err
+}
+
+// execChanged is like exec, and reports whether the statement changed a row.
+func (s *Store) execChanged(ctx context.Context, statement string, args ...any) (bool, error) {
+	var changed int64
+	err := s.write(ctx, func(ctx context.Context, tx *sql.Tx) (err error) {
+		changed, err = affected(tx.ExecContext(ctx, statement, args...))
 		return err
 	})
+	return changed > 0 && err == nil, err
 }
 
 // writeAtLength is write with no time limit, for an admin's large changes.
@@ -223,6 +232,67 @@ func collect[T any](ctx context.Context, db querier, scan func(*sql.Rows, *T) er
 	return all, rows.Err()
 }
 
+var errEnough = errors.New("enough rows were read")
+
+// readUpTo scans rows until it has maxRows of them, or more than maxBytes. more is true if a row was left unread.
+func (s *Store) readUpTo(ctx context.Context, maxRows, maxBytes int, scan func(*sql.Rows) (size int, err error), query string, args ...any) (more bool, err error) {
+	_, err = collect(ctx, s.reader, func(rows *sql.Rows, _ *struct{}) error {
+		if maxRows == 0 || maxBytes < 0 {
+			return errEnough
+		}
+		size, err := scan(rows)
+		maxRows, maxBytes = maxRows-1, maxBytes-size
+		return err
+	}, query, args...)
+	if errors.Is(err, errEnough) {
+		return true, nil
+	}
+	return false, err
+}
+
+// paged yields rows one page at a time, so that a slow reader holds no connection. readAfter returns
+// the page that follows a row, and is first called with start.
+func paged[T any](start T, readAfter func(last T) (page []T, more bool, err error)) iter.Seq2[T, error] {
+	return func(yield func(T, error) bool) {
+		for last := start; ; {
+			page, more, err := readAfter(last)
+			if err != nil {
+				var zero T
+				yield(zero, err)
+				return
+			}
+			for _, last = range page {
+				if !yield(last, nil) {
+					return
+				}
+			}
+			if !more {
+				return
+			}
+		}
+	}
+}
+
+// statements is a queue of SQL statements whose results are not needed.
+type statements []statement
+
+type statement struct {
+	query string
+	args  []any
+}
+
+func (q *statements) add(query string, args ...any) { *q = append(*q, statement{query, args}) }
+
+// exec runs the statements in order, and stops at the first error.
+func (q *statements) exec(ctx context.Context, tx *sql.Tx) error {
+	for _, next := range *q {
+		if _, err := tx.ExecContext(ctx, next.query, next.args...); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // execIfAny runs a statement that only one dialect has.
 func execIfAny(ctx context.Context, tx *sql.Tx, statement string, args ...any) (err error) {
 	if statement != "" {
@@ -237,4 +307,13 @@ func affected(result sql.Result, err error) (int64, error) {
 		return 0, err
 	}
 	return result.RowsAffected()
+}
+
+// conflictIfUnchanged returns ErrConflict if a statement succeeded without changing a row.
+func conflictIfUnchanged(result sql.Result, err error) error {
+	changed, err := affected(result, err)
+	if err == nil && changed == 0 {
+		return ErrConflict
+	}
+	return err
 }

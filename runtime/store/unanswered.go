@@ -54,15 +54,14 @@ type DeliveryMark struct {
 	DeleteRoom Version
 }
 
-func (s *Store) putUnanswered(ctx context.Context, tx *sql.Tx, u *Unanswered) error {
+func (s *Store) queueUnanswered(queue *statements, u *Unanswered) {
 	if u == nil {
-		return nil
+		return
 	}
-	_, err := tx.ExecContext(ctx, `INSERT INTO unanswered (station, caller, room, number, fingerprint, request, arrived_at, made_at, delivery, answer)
+	queue.add(`INSERT INTO unanswered (station, caller, room, number, fingerprint, request, arrived_at, made_at, delivery, answer)
 		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10) ON CONFLICT (station, caller, room, number) DO UPDATE SET
 		fingerprint = $5, request = $6, arrived_at = $7, made_at = $8, delivery = $9, answer = $10`,
 		s.station, u.Caller, u.Room, u.Number, u.Fingerprint, u.Request, u.Arrived.UnixMilli(), u.At.UnixMilli(), u.Delivery, u.Answer)
-	return err
 }
 
 const selectUnanswered = `SELECT room, number, request, arrived_at, made_at, CASE WHEN delivery = 'pending' AND EXISTS (SELECT 1 FROM cancellations c
@@ -126,11 +125,9 @@ func (s *Store) Cancel(ctx context.Context, caller, request string, at time.Time
 // PruneUnanswered deletes the calls and the cancellations from before then. A call stays while its
 // room has a write under way or in doubt, and one that names no room stays as long as its own.
 func (s *Store) PruneUnanswered(ctx context.Context, before time.Time) error {
-	if err := s.prune(ctx, before, `DELETE FROM unanswered WHERE (station, caller, room, number) IN
-		(SELECT station, caller, room, number FROM unanswered u WHERE station = $1 AND made_at < $2 AND NOT EXISTS (SELECT 1 FROM rooms r
-		WHERE r.station = u.station AND r.caller = u.caller AND r.room = u.room AND (r.unsettled OR u.fingerprint <> '')) LIMIT $3%s)`); err != nil {
+	if err := s.prune(ctx, before, "unanswered", "caller, room, number",
+		`made_at < $2 AND NOT EXISTS (`+roomOfRow+` AND (r.unsettled OR t.fingerprint <> ''))`); err != nil {
 		return err
 	}
-	return s.prune(ctx, before, `DELETE FROM cancellations WHERE (station, caller, request) IN
-		(SELECT station, caller, request FROM cancellations WHERE station = $1 AND made_at < $2 LIMIT $3%s)`)
+	return s.prune(ctx, before, "cancellations", "caller, request", `made_at < $2`)
 }

@@ -66,7 +66,7 @@ func (t *Transition) Remember(skill *plan.Skill, env expression.Env) *refusal.Re
 // RecordRead keeps, of a read's answer, as much as other skills depend on.
 func (t *Transition) RecordRead(read *plan.Skill, response any) {
 	if read.IsDependency {
-		t.Room.markUsed(read.Name)
+		t.Room.Used = appendUnique(t.Room.Used, read.Name)
 	}
 	if read.AnswerIsRead {
 		if t.Room.Answers == nil {

@@ -204,12 +204,6 @@ func (r *Room) nextID(prefix string) string {
 	return prefix + strconv.Itoa(r.Serial)
 }
 
-func (r *Room) markUsed(skill string) {
-	if !slices.Contains(r.Used, skill) {
-		r.Used = append(r.Used, skill)
-	}
-}
-
 // dropLines takes lines out of the selection.
 func (r *Room) dropLines(matches func(*Line) bool) {
 	if kept := filter(r.Lines, func(l *Line) bool { return !matches(l) }); len(kept) < len(r.Lines) {
@@ -238,6 +232,14 @@ func filter[T any](list []T, keep func(T) bool) []T {
 		}
 	}
 	return kept
+}
+
+// appendUnique appends an element unless the list already contains it.
+func appendUnique[T comparable](list []T, element T) []T {
+	if slices.Contains(list, element) {
+		return list
+	}
+	return append(list, element)
 }
 
 func lineIDs(lines []*Line) []string {

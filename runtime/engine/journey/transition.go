@@ -1,7 +1,6 @@
 package journey
 
 import (
-	"slices"
 	"time"
 
 	"convoy.dev/convoy/compiler/plan"
@@ -84,23 +83,15 @@ func (t *Transition) recordTask(line *Line) {
 	}
 }
 
-func kindsOf(lines []*Line) []string {
-	var kinds []string
-	for _, line := range lines {
-		if !slices.Contains(kinds, line.Kind) {
-			kinds = append(kinds, line.Kind)
-		}
-	}
-	return kinds
-}
-
 // selectionData is $selection.
 func selectionData(lines []*Line) map[string]any {
+	var kinds []string
 	items := make([]any, len(lines))
 	for i, line := range lines {
+		kinds = appendUnique(kinds, line.Kind)
 		items[i] = map[string]any{"skill": line.Skill, "kind": line.Kind, "item": line.Item, "submitted": line.Submitted}
 	}
-	return map[string]any{"kinds": expression.List(kindsOf(lines)), "items": items}
+	return map[string]any{"kinds": expression.List(kinds), "items": items}
 }
 
 func without(lines []*Line, left *Line) []*Line {

@@ -75,6 +75,5 @@ func linesOf(claims []journey.RateLimitSlot, count string) int {
 
 // PruneRateLimitSlots deletes the places that were taken before then.
 func (s *Store) PruneRateLimitSlots(ctx context.Context, before time.Time) error {
-	return s.prune(ctx, before, `DELETE FROM places WHERE (station, place, tally) IN
-		(SELECT station, place, tally FROM places WHERE station = $1 AND made_at < $2 LIMIT $3%s)`)
+	return s.prune(ctx, before, "places", "place, tally", `made_at < $2`)
 }

@@ -25,19 +25,16 @@ type Trail struct {
 
 func day(at time.Time) int64 { return at.Truncate(24 * time.Hour).UnixMilli() }
 
-func (s *Store) countSteps(ctx context.Context, tx *sql.Tx, steps []journey.SkillUse, at time.Time) error {
+func (s *Store) queueSkillUses(queue *statements, steps []journey.SkillUse, at time.Time) {
 	for _, step := range steps {
 		rooms := 0
 		if step.First {
 			rooms = 1
 		}
-		if _, err := tx.ExecContext(ctx, `INSERT INTO trails (station, day, skill, earlier, shard, calls, rooms) VALUES ($1, $2, $3, $4, $5, 1, $6)
+		queue.add(`INSERT INTO trails (station, day, skill, earlier, shard, calls, rooms) VALUES ($1, $2, $3, $4, $5, 1, $6)
 			ON CONFLICT (station, day, skill, earlier, shard) DO UPDATE SET calls = trails.calls + 1, rooms = trails.rooms + $6`,
-			s.station, day(at), step.Skill, strings.Join(step.After, " "), rand.IntN(trailShards), rooms); err != nil {
-			return err
-		}
+			s.station, day(at), step.Skill, strings.Join(step.After, " "), rand.IntN(trailShards), rooms)
 	}
-	return nil
 }
 
 // SkillSequences sums the most common trails, from the day of since on.
@@ -53,6 +50,5 @@ func (s *Store) SkillSequences(ctx context.Context, since time.Time) ([]Trail, e
 
 // PruneSkillSequences deletes the days before that of then.
 func (s *Store) PruneSkillSequences(ctx context.Context, before time.Time) error {
-	return s.prune(ctx, time.UnixMilli(day(before)), `DELETE FROM trails WHERE (station, day, skill, earlier, shard) IN
-		(SELECT station, day, skill, earlier, shard FROM trails WHERE station = $1 AND day < $2 LIMIT $3%s)`)
+	return s.prune(ctx, time.UnixMilli(day(before)), "trails", "day, skill, earlier, shard", `day < $2`)
 }

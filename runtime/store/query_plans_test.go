@@ -19,7 +19,7 @@ import (
 
 var (
 	// wholeStation is a step of a plan that visits each of a station's rows, unless it is also fewRows.
-	wholeStation = regexp.MustCompile(`^SCAN (rooms|receipts|events|log|decisions|approvals|places|trails|[der])\b|\(station=\?\)`)
+	wholeStation = regexp.MustCompile(`^SCAN (rooms|receipts|events|log|decisions|approvals|places|trails|[drt])\b|\(station=\?\)`)
 	fewRows      = regexp.MustCompile(`rooms_unsettled|decisions_fresh|SEARCH (alarms|editions|trials)\b`)
 	// rareRows gives the partial index for each condition that few rows meet.
 	rareRows = map[string]string{
