@@ -10,7 +10,7 @@ import (
 	"convoy.dev/convoy/expression"
 )
 
-// The tools of Convoy's own. No skill may take one of their names.
+// Convoy's built-in tools. A skill may not use one of these names.
 const (
 	SeekGuidance        = "seek_guidance"
 	StartPlaybook       = "start_playbook"
@@ -22,7 +22,7 @@ const (
 	ConfirmSelection    = "confirm_selection"
 )
 
-// OwnTools lists the tools of Convoy's own.
+// OwnTools lists Convoy's built-in tools.
 var OwnTools = []string{
 	SeekGuidance, StartPlaybook, AbandonPlaybook, GetSelection, AddToSelection, RemoveFromSelection, SubmitSelection, ConfirmSelection,
 }
@@ -48,10 +48,10 @@ type Plan struct {
 	// HasUnguidedWrites is true if some write has neither an autoTrigger nor a playbook that it is exclusive to.
 	HasUnguidedWrites bool
 
-	// AuditPlan is the station as it would be if its auditing rules were enforced, or nil if it has none.
-	// They are in no other part of the plan.
+	// AuditPlan is the station as it would be if its rules in audit mode were enforced, or nil if it has none. Those
+	// rules appear nowhere else in the plan.
 	AuditPlan *Plan
-	// Auditing holds, in a Trial, each object that has such a rule, as Kind/name.
+	// Auditing is set only in an AuditPlan. It holds each object that has a rule in audit mode, as Kind/name.
 	Auditing map[string]bool
 }
 
@@ -66,7 +66,7 @@ type Profile struct {
 	When *expression.Expression
 }
 
-// Audience lists the profiles that may do something. Empty, it admits everyone.
+// Audience lists the profiles that may do something. An empty audience admits everyone.
 type Audience []string
 
 // Admits reports whether a caller with these profiles is in the audience.

@@ -11,18 +11,18 @@ import (
 // Playbook is a procedure.
 type Playbook struct {
 	Name string
-	// Spec is as it was written.
+	// Spec is the resource's spec as it was written.
 	Spec *v1alpha1.PlaybookSpec
-	// Goal is the name if none was written.
+	// Goal defaults to the playbook's name.
 	Goal     string
 	Intent   string
 	Examples []string
 	Profiles Audience
-	// When is nil if none was written.
+	// When is nil if it is not set.
 	When *expression.Expression
-	// ShadowsTrigger is true if the playbook earned the TriggerShadowed warning.
+	// ShadowsTrigger is true if the playbook has the TriggerShadowed warning.
 	ShadowsTrigger bool
-	// Audit is true only in a Trial.
+	// Audit is true if the playbook is in audit mode. Such a playbook appears only in an AuditPlan.
 	Audit   bool
 	Abandon Audience
 	// Tasks are in their written order.
@@ -33,7 +33,7 @@ type Playbook struct {
 // OpensByWhen reports whether the playbook's when is a trigger, and not only a filter.
 func (p *Playbook) OpensByWhen() bool { return p.When != nil && p.Intent == "" }
 
-// OpensByModel reports whether the model may open the playbook: that must never lift a rule.
+// OpensByModel reports whether the model may open the playbook. Opening it must never bypass another playbook's rules.
 func (p *Playbook) OpensByModel() bool { return p.Intent != "" && !p.ShadowsTrigger }
 
 // Candidate describes the playbook to the ranker.
@@ -68,13 +68,13 @@ func (p *Playbook) MethodFor(skill, kind string) (*Task, *Method) {
 // Task is a step, which has methods, or a join, which has AllOf.
 type Task struct {
 	Name string
-	// Label is empty if none was written.
+	// Label is empty if it is not set.
 	Label string
-	// Required is false of a join.
+	// Required is false for a join.
 	Required bool
-	// When is nil if none was written.
+	// When is nil if it is not set.
 	When *expression.KindTest
-	// Methods has one entry, named after the task, for a task written with skill.
+	// Methods has a single entry, named after the task, if the task uses skill instead of oneOf.
 	Methods []*Method
 	// ByRule is true under choose: rule.
 	ByRule bool
@@ -83,10 +83,10 @@ type Task struct {
 	Guards []Guard
 }
 
-// IsJoin reports whether the task is an allOf, and so no step.
+// IsJoin reports whether the task is an allOf, and therefore not a step.
 func (t *Task) IsJoin() bool { return len(t.AllOf) > 0 }
 
-// Title is how a sentence names the task.
+// Title returns the task's name for use in messages.
 func (t *Task) Title() string {
 	if t.Label != "" {
 		return t.Label
@@ -105,9 +105,9 @@ func (t *Task) MethodFor(skill, kind string) *Method {
 type Method struct {
 	Name  string
 	Skill *Skill
-	// Kinds holds the kind that was written, else all of the skill's. It is empty for a read.
+	// Kinds holds the method's kind, and defaults to all of the skill's kinds. It is empty for a read.
 	Kinds []string
-	// When is nil if none was written, and for a task written with skill.
+	// When is nil if it is not set, and for a task that uses skill instead of oneOf.
 	When *expression.KindTest
 	// Bindings are in the order of their params' names.
 	Bindings []Binding

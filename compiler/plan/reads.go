@@ -30,7 +30,7 @@ func (s *Skill) Reads() []expression.Read {
 // Reads lists what the lookup's expressions read.
 func (l *Lookup) Reads() []expression.Read { return slices.Concat(l.ForEach.Reads(), l.Args.Reads()) }
 
-// ThroughLookups adds to some reads those of the lookups that they need, directly or through a later lookup.
+// ThroughLookups returns reads, plus the reads of every lookup that they need, directly or through a later lookup.
 func ThroughLookups(lookups []*Lookup, reads []expression.Read) []expression.Read {
 	for _, lookup := range slices.Backward(lookups) {
 		if expression.UsesField(reads, expression.Lookup, lookup.Name) {
@@ -40,7 +40,7 @@ func ThroughLookups(lookups []*Lookup, reads []expression.Read) []expression.Rea
 	return reads
 }
 
-// NeedsRoom is false for a read or an immediate write that nothing ties to the rest of a conversation.
+// NeedsRoom is false for a read or an immediate write that does not depend on or affect the rest of a conversation.
 func (p *Plan) NeedsRoom(skill *Skill) bool {
 	waits := skill.IsWrite() && (!skill.Immediate || skill.ShowsOffers() || skill.Approval != nil || p.PersonConfirms())
 	inPlaybook := len(skill.Playbooks)+len(skill.ExclusiveTo) > 0 || skill.AutoTrigger != nil

@@ -9,16 +9,16 @@ import (
 	"convoy.dev/convoy/expression"
 )
 
-// KindArgument tells a write with several kinds which one is wanted.
+// KindArgument is the argument that selects the kind of line, for a write that has several kinds.
 const KindArgument = "kind"
 
 // Skill is one tool in the agent's list.
 type Skill struct {
 	Name, Tool string
-	// Spec is as it was written.
+	// Spec is the resource's spec as it was written.
 	Spec      *v1alpha1.SkillSpec
 	Cognitive v1alpha1.Cognitive
-	// Withdrawn is true of a suspended skill.
+	// Withdrawn is true if the skill is suspended.
 	Withdrawn bool
 	Profiles  Audience
 	// Input is nil if the skill has no schema of its own. See Passthrough.
@@ -26,7 +26,7 @@ type Skill struct {
 	DependsOn []*Skill
 	Lookups   []*Lookup
 	Guards    []Guard
-	// Approval is nil if no line needs one.
+	// Approval is nil if no line needs approval.
 	Approval *Approval
 	Limits   []Limit
 	Invoke   *Call
@@ -38,11 +38,11 @@ type Skill struct {
 	Submit    []*SubmitCall
 
 	AutoTrigger *Playbook
-	// Playbooks are those with a task for this skill, in the order of their names.
+	// Playbooks lists the playbooks that have a task for this skill, sorted by name.
 	Playbooks []*Playbook
-	// ExclusiveTo are those that list it in exclusiveSkills, in the order of their names.
+	// ExclusiveTo lists the playbooks that have this skill in exclusiveSkills, sorted by name.
 	ExclusiveTo []*Playbook
-	// IsDependency is true if some skill's dependsOn names it, so a room must note its use.
+	// IsDependency is true if another skill's dependsOn names this one, so a room must record its use.
 	IsDependency bool
 	// AnswerIsRead is true if some expression may read $read[this skill], so a room must keep its answer.
 	AnswerIsRead bool
@@ -51,7 +51,7 @@ type Skill struct {
 // IsWrite reports whether the skill makes lines.
 func (s *Skill) IsWrite() bool { return len(s.Kinds) > 0 }
 
-// ShowsOffers reports whether calling the skill shows cards instead of adding a line.
+// ShowsOffers reports whether calling the skill shows offers instead of adding a line.
 func (s *Skill) ShowsOffers() bool { return s.IsWrite() && s.Kinds[0].Offers != nil }
 
 // TakesKind reports whether the agent must say which kind of line it wants.
@@ -76,8 +76,8 @@ func (s *Skill) Call(name string) *SubmitCall {
 	return find(s.Submit, func(call *SubmitCall) bool { return call.Name == name })
 }
 
-// Passthrough returns the call that gets the agent's arguments unchanged, or nil. Its tool's schema
-// serves a skill that has none.
+// Passthrough returns the call that receives the agent's arguments unchanged, or nil. A skill with no input schema
+// uses the schema of that call's tool.
 func (s *Skill) Passthrough() *Call {
 	switch {
 	case s.Invoke != nil && s.Invoke.Args == nil:
@@ -110,7 +110,7 @@ func (s *Skill) Calls() []*Call {
 type Call struct {
 	// Upstream is always set.
 	Upstream, Tool string
-	// Args is nil if args was left out, and empty if it was written so.
+	// Args is nil if args is not set, and empty if it is set to {}.
 	Args expression.Fields
 }
 
@@ -120,35 +120,36 @@ type Lookup struct {
 	Name string
 	// ForEach is nil for a single call.
 	ForEach *expression.Template
-	// Lock is true if a write whose guards read the lookup excludes other such writes until it has ended.
+	// Lock is true if a write whose guards read the lookup blocks other such writes until it has ended.
 	Lock bool
 }
 
-// Approval says which lines wait for a second caller.
+// Approval says which lines must be approved by a second caller.
 type Approval struct {
-	// When is nil if they all do.
+	// When is nil if every line needs approval.
 	When         *expression.Expression
 	Profiles     Audience
 	ExpiresAfter time.Duration
 }
 
-// Limit bounds the lines that go out in a sliding window.
+// Limit is a rate limit on the lines that are sent in a sliding window.
 type Limit struct {
 	Max int
 	Per time.Duration
-	// Key is nil for one count. KeyText is as it was written, so a count outlasts an edit of Max or Per.
+	// Key is nil if all lines share one counter. KeyText is its source text, which identifies the counter, so that an
+	// edit of Max or Per keeps the count.
 	Key     *expression.Template
 	KeyText string
 }
 
-// Fact is something that a room remembers.
+// Fact is a value that a room remembers.
 type Fact struct {
 	Name  string
 	Value *expression.Template
 	Once  bool
 }
 
-// Kind is a kind of line. Whatever was left out is nil.
+// Kind is a kind of line. Fields that are not set are nil.
 type Kind struct {
 	Name   string
 	Label  *expression.Template
@@ -164,10 +165,11 @@ type SubmitCall struct {
 	Notify bool
 	// Kinds is empty if the call is made for every line.
 	Kinds []string
-	// GroupBy is nil for one call a line.
+	// GroupBy is nil if each line makes its own call.
 	GroupBy    *expression.Template
 	Idempotent bool
-	// FailedWhen is the call's own or its upstream's, or nil. It is true of an answer that proves that the call had no effect.
+	// FailedWhen comes from the call or from its upstream, and may be nil. It is true if an answer proves that the
+	// call had no effect.
 	FailedWhen *expression.Expression
 	// Reads lists the $submitted[task.call] in Args and GroupBy.
 	Reads []Source
@@ -178,7 +180,7 @@ func (c *SubmitCall) Sends(kind string) bool {
 	return len(c.Kinds) == 0 || slices.Contains(c.Kinds, kind)
 }
 
-// Source names a call of a task, whose kept outputs others may read.
+// Source names a task's call, whose kept outputs other calls may read.
 type Source struct{ Task, Call string }
 
 // String returns the name between the brackets of $submitted[...].

@@ -11,7 +11,7 @@ import (
 
 const approvalPage = 100
 
-// Approval is a copy of a request that waits in a room.
+// Approval is a copy of an approval request that is pending in a room.
 type Approval struct {
 	ID string
 	protocol.RoomKey
@@ -30,13 +30,13 @@ func (s *Store) putApprovals(ctx context.Context, tx *sql.Tx, key protocol.RoomK
 	return err
 }
 
-// Approval finds the room and the skill of a request. If none waits under that id, the skill is "".
+// Approval finds the room and the skill of a request. skill is "" if no pending request has that id.
 func (s *Store) Approval(ctx context.Context, id string) (key protocol.RoomKey, skill string, err error) {
 	err = s.scan(ctx, []any{&key.Caller, &key.Room, &skill}, `SELECT caller, room, skill FROM approvals WHERE station = $1 AND id = $2`, s.station, id)
 	return key, skill, err
 }
 
-// Approvals yields the requests that wait, oldest first, a page at a time.
+// Approvals yields the pending requests, oldest first.
 func (s *Store) Approvals(ctx context.Context) iter.Seq2[Approval, error] {
 	return paged(Approval{At: time.UnixMilli(0)}, func(last Approval) ([]Approval, bool, error) {
 		page, err := collect(ctx, s.reader, func(rows *sql.Rows, a *Approval) error {

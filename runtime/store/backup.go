@@ -12,20 +12,20 @@ import (
 	"strings"
 )
 
-// The errors of a restore that are the user's to mend.
+// Errors from Restore that the user must fix.
 var (
-	ErrBadBackup = errors.New("this is not a whole backup")
+	ErrBadBackup = errors.New("this is not a complete backup")
 	ErrNotEmpty  = errors.New("the station already has rooms, a log or evidence, which a restore would overwrite")
 )
 
-// backupFormat changes with the tables below. Restore must then go on reading the older ones.
+// backupFormat must increase whenever the tables below change. Restore must still read the older formats.
 const backupFormat = 3
 
-// table lists what a backup holds of one. It leaves the station out, so another may restore it.
+// table lists the columns that a backup holds. The station column is left out, so that another station can restore it.
 type table struct {
 	name                       string
 	texts, numbers, flags, raw string
-	// derived rows are made by any station that has started, and a restore replaces them.
+	// derived is true if any station that has started has rows in the table. A restore replaces them.
 	derived bool
 }
 
@@ -46,22 +46,22 @@ var tables = []table{
 	{name: "models", texts: "ranked holder model_id", numbers: "held_until", raw: "standing model", derived: true},
 }
 
-// row gives the table's columns, and a place of the right type for each.
-func (t table) row() (columns string, places []any) {
+// row returns the table's columns, and a scan target of the right type for each.
+func (t table) row() (columns string, targets []any) {
 	var names []string
-	add := func(list string, place func() any) {
+	add := func(list string, newTarget func() any) {
 		for name := range strings.FieldsSeq(list) {
-			names, places = append(names, name), append(places, place())
+			names, targets = append(names, name), append(targets, newTarget())
 		}
 	}
 	add(t.texts, func() any { return new(string) })
 	add(t.numbers, func() any { return new(int64) })
 	add(t.flags, func() any { return new(bool) })
 	add(t.raw, func() any { return new([]byte) })
-	return strings.Join(names, ", "), places
+	return strings.Join(names, ", "), targets
 }
 
-// backupLine is one JSON line. The first has the Format, and the last the count of Rows.
+// backupLine is one line of JSON. The first line has the Format, and the last has the number of Rows.
 type backupLine struct {
 	Format int             `json:"convoyBackup,omitempty"`
 	Table  string          `json:"table,omitempty"`
@@ -69,8 +69,8 @@ type backupLine struct {
 	Rows   *int            `json:"rows,omitempty"`
 }
 
-// Backup writes all that the station has, as of one instant, in a form that either database restores.
-// It waits while two others are running.
+// Backup writes a consistent snapshot of the station's data, in a form that either database can restore. It waits
+// while two other backups are running.
 func (s *Store) Backup(ctx context.Context, w io.Writer) error {
 	ctx, end, err := s.backups.begin(ctx)
 	if err != nil {
@@ -97,23 +97,23 @@ func (s *Store) Backup(ctx context.Context, w io.Writer) error {
 	if err != nil {
 		err = cmp.Or(context.Cause(ctx), err)
 	}
-	// The snapshot has kept the write-ahead log growing, and any text that was erased meanwhile on disk.
-	_ = s.scrub(context.WithoutCancel(ctx)) // The next checkpoint does as much.
+	// The snapshot has made the write-ahead log grow, and has kept on disk any text that was erased in the meantime.
+	_ = s.scrub(context.WithoutCancel(ctx)) // If this fails, the next checkpoint does the same.
 	return err
 }
 
 func (s *Store) dump(ctx context.Context, tx *sql.Tx, t table, write func(json.RawMessage) error) error {
-	columns, places := t.row()
+	columns, targets := t.row()
 	rows, err := tx.QueryContext(ctx, `SELECT `+columns+` FROM `+t.name+` WHERE station = $1`, s.station)
 	if err != nil {
 		return err
 	}
 	defer rows.Close()
 	for rows.Next() {
-		if err := rows.Scan(places...); err != nil {
+		if err := rows.Scan(targets...); err != nil {
 			return err
 		}
-		row, err := json.Marshal(places)
+		row, err := json.Marshal(targets)
 		if err == nil {
 			err = write(row)
 		}
@@ -124,21 +124,21 @@ func (s *Store) dump(ctx context.Context, tx *sql.Tx, t table, write func(json.R
 	return rows.Err()
 }
 
-// Restore fills an empty station from a backup, whole or not at all, and says how many rows it had.
+// Restore fills an empty station from a backup in one transaction, and returns the number of rows.
 func (s *Store) Restore(ctx context.Context, r io.Reader) (count int, err error) {
 	err = s.writeOnce(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		if err := execIfAny(ctx, tx, s.beforeRestore); err != nil {
 			return err
 		}
-		if err := s.makeRoom(ctx, tx); err != nil {
+		if err := s.prepareForRestore(ctx, tx); err != nil {
 			return err
 		}
 		count, err = readBackup(r, func(t table, columns string, values []any) error {
-			marks := make([]string, len(values))
-			for i := range marks {
-				marks[i] = fmt.Sprint("$", i+2)
+			placeholders := make([]string, len(values))
+			for i := range placeholders {
+				placeholders[i] = fmt.Sprint("$", i+2)
 			}
-			_, err := tx.ExecContext(ctx, `INSERT INTO `+t.name+` (station, `+columns+`) VALUES ($1, `+strings.Join(marks, ", ")+`)`,
+			_, err := tx.ExecContext(ctx, `INSERT INTO `+t.name+` (station, `+columns+`) VALUES ($1, `+strings.Join(placeholders, ", ")+`)`,
 				append([]any{s.station}, values...)...)
 			return err
 		})
@@ -148,12 +148,12 @@ func (s *Store) Restore(ctx context.Context, r io.Reader) (count int, err error)
 		return execIfAny(ctx, tx, s.afterRestore)
 	})
 	if err != nil {
-		s.reclaim(ctx, err) // The body cannot be read twice, but the space is worth having back.
+		s.reclaim(ctx, err) // The backup cannot be read again for a retry, but the space should still be freed.
 	}
 	return count, err
 }
 
-// CheckBackup reads a backup to its end, and says how many rows it has.
+// CheckBackup validates a backup to its end, and returns the number of rows.
 func CheckBackup(r io.Reader) (int, error) {
 	return readBackup(r, func(table, string, []any) error { return nil })
 }
@@ -162,7 +162,7 @@ func readBackup(r io.Reader, each func(t table, columns string, values []any) er
 	lines := json.NewDecoder(r)
 	var first backupLine
 	if err := lines.Decode(&first); err != nil || first.Format == 0 {
-		return 0, fmt.Errorf("%w: it does not start as convoy store backup writes one", ErrBadBackup)
+		return 0, fmt.Errorf("%w: it does not start with the header that convoy store backup writes", ErrBadBackup)
 	}
 	if first.Format > backupFormat {
 		return 0, fmt.Errorf("%w: a later version of Convoy wrote it", ErrBadBackup)
@@ -170,27 +170,27 @@ func readBackup(r io.Reader, each func(t table, columns string, values []any) er
 	for count := 0; ; count++ {
 		var line backupLine
 		if err := lines.Decode(&line); err != nil {
-			return 0, fmt.Errorf("%w: it breaks off at line %d: %w", ErrBadBackup, count+2, err)
+			return 0, fmt.Errorf("%w: it is cut off at line %d: %w", ErrBadBackup, count+2, err)
 		}
 		if line.Rows != nil && *line.Rows == count && !lines.More() {
 			return count, nil
 		}
 		i := slices.IndexFunc(tables, func(t table) bool { return t.name == line.Table })
 		if i < 0 {
-			return 0, fmt.Errorf("%w: line %d is neither a row nor its true end", ErrBadBackup, count+2)
+			return 0, fmt.Errorf("%w: line %d is neither a row nor a valid last line", ErrBadBackup, count+2)
 		}
-		columns, places := tables[i].row()
-		values := slices.Clone(places)
-		if err := json.Unmarshal(line.Row, &values); err != nil || len(values) != len(places) {
-			return 0, fmt.Errorf("%w: line %d is no row of %s", ErrBadBackup, count+2, line.Table)
+		columns, targets := tables[i].row()
+		values := slices.Clone(targets)
+		if err := json.Unmarshal(line.Row, &values); err != nil || len(values) != len(targets) {
+			return 0, fmt.Errorf("%w: line %d is not a valid row of %s", ErrBadBackup, count+2, line.Table)
 		}
-		if err := each(tables[i], columns, places); err != nil {
+		if err := each(tables[i], columns, targets); err != nil {
 			return 0, err
 		}
 	}
 }
 
-func (s *Store) makeRoom(ctx context.Context, tx *sql.Tx) error {
+func (s *Store) prepareForRestore(ctx context.Context, tx *sql.Tx) error {
 	for _, t := range tables {
 		var used bool
 		var err error
@@ -209,24 +209,24 @@ func (s *Store) makeRoom(ctx context.Context, tx *sql.Tx) error {
 	return nil
 }
 
-// maxBackups is how many backups run at once. Each holds a connection for as long as its client takes.
+// maxBackups limits concurrent backups, because each one holds a connection until its client has read it all.
 const maxBackups = 2
 
-var errBackupInterrupted = errors.New("the backup was stopped, since its snapshot held the space that calls needed")
+var errBackupInterrupted = errors.New("the backup was stopped, because its snapshot was using disk space that calls needed")
 
-// backups keeps the running backups from taking the connections and the disk that calls need.
+// backups prevents running backups from using up the connections and the disk space that calls need.
 type backups struct {
-	turns chan struct{}
-	// interruptions is received from by each running backup.
+	running chan struct{}
+	// Each running backup receives from interruptions.
 	interruptions chan struct{}
 }
 
 func newBackups() backups { return backups{make(chan struct{}, maxBackups), make(chan struct{})} }
 
-// begin waits for a backup's turn. The context that it returns ends if the backup is interrupted.
+// begin waits until a backup may start. The returned context is cancelled if the backup is interrupted.
 func (b backups) begin(ctx context.Context) (_ context.Context, end func(), _ error) {
 	select {
-	case b.turns <- struct{}{}:
+	case b.running <- struct{}{}:
 	case <-ctx.Done():
 		return nil, nil, ctx.Err()
 	}
@@ -238,10 +238,10 @@ func (b backups) begin(ctx context.Context) (_ context.Context, end func(), _ er
 		case <-ctx.Done():
 		}
 	}()
-	return ctx, func() { cancel(nil); <-b.turns }, nil
+	return ctx, func() { cancel(nil); <-b.running }, nil
 }
 
-// interrupt ends the snapshots of the running backups, even of those that are waiting for their clients.
+// interrupt ends the snapshots of the running backups, including those that are waiting for their clients.
 func (b backups) interrupt() {
 	for range maxBackups {
 		select {

@@ -14,7 +14,7 @@ import (
 	"convoy.dev/convoy/runtime/store/storetest"
 )
 
-func TestBackupsThatNobodyReadsHoldUpNeitherACallNorAnErasure(t *testing.T) {
+func TestUnreadBackupsDoNotBlockCallsOrErasure(t *testing.T) {
 	g, location := NewWithT(t), storetest.Location(t)
 	s := storetest.Open(t, location, "shop")
 	fill(t, s, kiosk, "private words")

@@ -15,11 +15,11 @@ import (
 
 const (
 	decisionPage = 1000
-	// harvestBatch is more than a station decides between two harvests.
-	harvestBatch = 10_000
+	// evidenceBatch is more than the number of decisions that a station makes between two calls of Harvest.
+	evidenceBatch = 10_000
 )
 
-// insertDecision lets a text that is imported again change its label, but not its date: it is no new evidence.
+// insertDecision updates the label of a text that is imported again. It keeps the date, because the text is not new evidence.
 const insertDecision = `INSERT INTO decisions (station, id, door, caller, room, made_at, request, skill, left_out, mode, opened, label, source, settled)
 	VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
 	ON CONFLICT (station, id, door) DO UPDATE SET label = excluded.label WHERE decisions.source = 'import'`
@@ -39,10 +39,10 @@ func (s *Store) queueDecisions(queue *statements, decisions []protocol.Decision,
 	}
 }
 
-// Import stores decisions, all or none.
+// Import stores decisions in one transaction.
 func (s *Store) Import(ctx context.Context, decisions []protocol.Decision) error {
-	return s.writeAtLength(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		if err := s.admit(ctx, tx, sizeOfDecisions(decisions)); err != nil {
+	return s.writeWithoutTimeout(ctx, func(ctx context.Context, tx *sql.Tx) error {
+		if err := s.checkSpace(ctx, tx, sizeOfDecisions(decisions)); err != nil {
 			return err
 		}
 		var queue statements
@@ -52,23 +52,23 @@ func (s *Store) Import(ctx context.Context, decisions []protocol.Decision) error
 	})
 }
 
-// Label gives a decision an admin's label, and reports whether there is such a decision.
+// Label sets an admin's label on a decision, and reports whether the decision exists.
 func (s *Store) Label(ctx context.Context, id string, door calibration.Door, label string) (found bool, err error) {
 	return s.execChanged(ctx, `UPDATE decisions SET label = $4, source = 'admin', settled = TRUE, fresh = TRUE
 		WHERE station = $1 AND id = $2 AND door = $3`, s.station, id, door, label)
 }
 
-// Harvest settles the decisions of rooms that have been quiet since then, and deletes some of those
-// made before expiry. It returns the edition, which rises whenever the evidence has changed.
-func (s *Store) Harvest(ctx context.Context, quietSince, expiry time.Time) (edition int64, err error) {
-	_, err = s.writeBatch(ctx, harvestBatch, func(ctx context.Context, tx *sql.Tx, batch int64) error {
+// Harvest makes the decisions of rooms that have been idle since idleSince count as evidence, and deletes a batch
+// of the decisions made before expiry. It returns the edition, which increases whenever the evidence changes.
+func (s *Store) Harvest(ctx context.Context, idleSince, expiry time.Time) (edition int64, err error) {
+	_, err = s.writeBatch(ctx, evidenceBatch, func(ctx context.Context, tx *sql.Tx, batch int64) error {
 		var changed int64
 		for _, step := range []struct {
 			change, where string
 			args          []any
 		}{
 			{`UPDATE decisions SET settled = TRUE`, `NOT settled AND made_at <= $3 AND NOT EXISTS (SELECT 1 FROM rooms r
-				WHERE r.station = $1 AND r.caller = d.caller AND r.room = d.room AND r.uid = d.id AND r.active_at > $3)`, []any{quietSince.UnixMilli()}},
+				WHERE r.station = $1 AND r.caller = d.caller AND r.room = d.room AND r.uid = d.id AND r.active_at > $3)`, []any{idleSince.UnixMilli()}},
 			{`UPDATE decisions SET fresh = FALSE`, `fresh`, nil},
 			{`DELETE FROM decisions`, `made_at < $3`, []any{expiry.UnixMilli()}},
 		} {
@@ -103,7 +103,7 @@ func scanDecision(rows *sql.Rows, d *protocol.Decision) error {
 	return err
 }
 
-// SettledDecisions yields the decisions that count, newest first, a page at a time.
+// SettledDecisions yields the decisions that count as evidence, newest first.
 func (s *Store) SettledDecisions(ctx context.Context) iter.Seq2[protocol.Decision, error] {
 	query := fmt.Sprintf(selectDecisions, "request") + ` WHERE station = $1 AND settled AND (made_at, id, door) < ($2, $3, $4)
 		ORDER BY made_at DESC, id DESC, door DESC LIMIT $5`
@@ -113,8 +113,8 @@ func (s *Store) SettledDecisions(ctx context.Context) iter.Seq2[protocol.Decisio
 	})
 }
 
-// Openings lists, newest first and without their texts, the last decisions since then on which the
-// model opened a playbook at a door.
+// Openings lists the latest decisions after since in which the model opened a playbook at a door (the point in a
+// conversation where the model is asked). They are newest first, and have no text.
 func (s *Store) Openings(ctx context.Context, door calibration.Door, since time.Time, limit int) ([]protocol.Decision, error) {
 	return collect(ctx, s.reader, scanDecision, fmt.Sprintf(selectDecisions, "''")+` WHERE station = $1 AND door = $2 AND opened <> '' AND made_at > $3
 		ORDER BY made_at DESC, id DESC LIMIT $4`, s.station, door, since.UnixMilli(), limit)

@@ -4,7 +4,7 @@ package store
 
 import "golang.org/x/sys/unix"
 
-// diskSpace gives the size of a folder's file system, and how much of it an ordinary user may still fill.
+// diskSpace returns the size of a folder's file system, and the space that is available to an unprivileged user.
 func diskSpace(folder string) (total, free int64, err error) {
 	var stat unix.Statfs_t
 	err = unix.Statfs(folder, &stat)

@@ -2,7 +2,7 @@ package store
 
 import "golang.org/x/sys/windows"
 
-// diskSpace gives the size of a folder's file system, and how much of it this user may still fill.
+// diskSpace returns the size of a folder's file system, and the space that is available to this user.
 func diskSpace(folder string) (total, free int64, err error) {
 	name, err := windows.UTF16PtrFromString(folder)
 	if err != nil {

@@ -14,16 +14,16 @@ import (
 const (
 	// redactionBytes is how much of the log one transaction of an erasure rewrites.
 	redactionBytes = 64 << 10
-	scrubTries     = 5
+	scrubAttempts  = 5
 )
 
-// ErrUnsettled is the error of erasing a caller who has a write that is partly sent.
+// ErrUnsettled is returned by Erase if the caller has a write that is partly sent.
 var ErrUnsettled = errors.New("the caller has a submit in flight or a partly sent line: settle it first")
 
-// Erase deletes a caller's rooms and decisions, and takes every free text out of their entries in the
-// log, which keeps who did what. Each receipt becomes the tombstone, so that a retry still sends nothing.
+// Erase deletes a caller's rooms and decisions, and removes all free text from their log entries, which still say
+// who did what. It replaces each receipt with tombstone, so that a retry still sends nothing.
 func (s *Store) Erase(ctx context.Context, caller string, tombstone []byte, entry *protocol.LogEntry) error {
-	err := s.writeAtLength(ctx, func(ctx context.Context, tx *sql.Tx) error {
+	err := s.writeWithoutTimeout(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		if _, err := tx.ExecContext(ctx, `DELETE FROM rooms WHERE station = $1 AND caller = $2 AND NOT unsettled`, s.station, caller); err != nil {
 			return err
 		}
@@ -96,14 +96,14 @@ func (s *Store) replaceEntries(ctx context.Context, entries []protocol.LogEntry)
 	})
 }
 
-// scrub drops the copies of deleted rows that SQLite keeps in its write-ahead log. It outwaits a short
-// reader. A backup that is still running scrubs when it ends.
+// scrub removes the copies of deleted rows that SQLite keeps in its write-ahead log. It retries for long enough
+// that a short read can end. A backup that is still running calls scrub when it ends.
 func (s *Store) scrub(ctx context.Context) error {
-	for try := 0; !s.remote && try < scrubTries; try++ {
+	for try := 0; !s.remote && try < scrubAttempts; try++ {
 		if emptied, err := s.emptyWAL(ctx); emptied || err != nil {
 			return err
 		}
-		time.Sleep(fenceRest)
+		time.Sleep(retryInterval)
 	}
 	return nil
 }
@@ -116,7 +116,7 @@ func redacted(e *protocol.LogEntry) protocol.LogEntry {
 		Playbook: e.Playbook, Skill: e.Skill, Tool: e.Tool, Lines: e.Lines, Call: e.Call, Key: e.Key,
 		Code: e.Code, By: e.By, Auditing: e.Auditing, Rule: e.Rule, TraceID: e.TraceID, Unchecked: e.Unchecked,
 	}
-	if e.Event == protocol.EventSubmitted { // That of a refusal is whatever the agent typed.
+	if e.Event == protocol.EventSubmitted { // The digest in a refusal's entry is free text from the agent.
 		kept.Digest = e.Digest
 	}
 	return kept

@@ -7,10 +7,10 @@ import (
 	"convoy.dev/convoy/runtime/protocol"
 )
 
-// PostEvent makes an event wait in a room, and logs the entry. One that was seen before is ignored.
+// PostEvent queues an event in a room and logs the entry. It ignores an event that was posted before.
 func (s *Store) PostEvent(ctx context.Context, key protocol.RoomKey, event protocol.QueuedEvent, entry *protocol.LogEntry) error {
 	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		if err := s.admit(ctx, tx, entrySize(entry)); err != nil {
+		if err := s.checkSpace(ctx, tx, entrySize(entry)); err != nil {
 			return err
 		}
 		added, err := affected(tx.ExecContext(ctx, `INSERT INTO events (station, sender, id, caller, room, type, made_at, waiting)

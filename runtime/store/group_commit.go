@@ -8,11 +8,11 @@ import (
 	"sync"
 )
 
-// groups lets the commits that wait for SQLite's one writer share a transaction, and so one flush of
-// the disk. None returns before that flush.
+// groups implements group commit: the commits that wait for SQLite's single writer share one transaction, and
+// therefore one disk flush. No commit returns before that flush.
 type groups struct {
-	// turn is held by the commit that writes a group.
-	turn    chan struct{}
+	// writing is a lock, held by the commit that is writing a group.
+	writing chan struct{}
 	mutex   sync.Mutex
 	forming *group
 }
@@ -23,7 +23,7 @@ type group struct {
 	written chan struct{}
 }
 
-// commitInGroup joins the group that is forming. The commit that starts one writes it.
+// commitInGroup joins the group that is forming. The first commit of a group writes the whole group.
 func (s *Store) commitInGroup(ctx context.Context, commit *Commit) error {
 	all := s.groups
 	all.mutex.Lock()
@@ -31,37 +31,37 @@ func (s *Store) commitInGroup(ctx context.Context, commit *Commit) error {
 		all.forming = &group{written: make(chan struct{})}
 	}
 	g := all.forming
-	place := len(g.commits)
+	index := len(g.commits)
 	g.commits = append(g.commits, commit)
 	all.mutex.Unlock()
 
-	if place == 0 {
-		all.turn <- struct{}{}
+	if index == 0 {
+		all.writing <- struct{}{}
 		all.mutex.Lock()
 		all.forming = nil
 		all.mutex.Unlock()
-		s.writeGroup(context.WithoutCancel(ctx), g) // One caller who leaves must not fail the others.
-		<-all.turn
+		s.writeGroup(context.WithoutCancel(ctx), g) // One caller's cancellation must not fail the others.
+		<-all.writing
 		close(g.written)
 	}
 	<-g.written
-	return g.errs[place]
+	return g.errs[index]
 }
 
 func (s *Store) writeGroup(ctx context.Context, g *group) {
 	g.errs = make([]error, len(g.commits))
 	failed := make([]bool, len(g.commits))
 	for {
-		culprit := -1
+		failedIndex := -1
 		err := s.write(ctx, func(ctx context.Context, tx *sql.Tx) (err error) {
-			culprit, err = s.applyGroup(ctx, tx, g, failed)
+			failedIndex, err = s.applyGroup(ctx, tx, g, failed)
 			return err
 		})
 		if err == nil {
 			return
 		}
 		for i := range g.errs {
-			if !failed[i] && (culprit < 0 || culprit == i) {
+			if !failed[i] && (failedIndex < 0 || failedIndex == i) {
 				g.errs[i], failed[i] = err, true
 			}
 		}
@@ -71,9 +71,9 @@ func (s *Store) writeGroup(ctx context.Context, g *group) {
 	}
 }
 
-// applyGroup applies the commits that have not failed. If one fails now, it is the culprit, and the
-// rest must start again without it. An error that is no single commit's has the culprit -1.
-func (s *Store) applyGroup(ctx context.Context, tx *sql.Tx, g *group, failed []bool) (culprit int, err error) {
+// applyGroup applies the commits that have not failed. If another one fails, it returns that commit's index, and
+// the rest must start again without it. The index is -1 if the error does not belong to one commit.
+func (s *Store) applyGroup(ctx context.Context, tx *sql.Tx, g *group, failed []bool) (failedIndex int, err error) {
 	wanted := 0
 	for _, commit := range g.commits {
 		wanted += commit.size()
@@ -91,7 +91,7 @@ func (s *Store) applyGroup(ctx context.Context, tx *sql.Tx, g *group, failed []b
 				return i, err
 			}
 		}
-		// A conflict is found by the first statement, and so has changed nothing.
+		// The first statement detects a conflict, so a commit with a conflict has changed nothing.
 		if g.errs[i] = s.apply(ctx, tx, commit); g.errs[i] != nil && !errors.Is(g.errs[i], ErrConflict) {
 			return i, g.errs[i]
 		}

@@ -38,7 +38,7 @@ func (s *Store) Journal(ctx context.Context, key protocol.RoomKey, version Versi
 	return slices.DeleteFunc(entries, func(entry []byte) bool { return entry == nil }), active, err
 }
 
-// PruneJournal deletes the entries of submits that began before that time, if their conversation has ended.
+// PruneJournal deletes the entries of submits that began before the given time, if their conversation has ended.
 func (s *Store) PruneJournal(ctx context.Context, before time.Time) error {
 	return s.prune(ctx, before, "journal", "began_at, uid, submit, position", `began_at < $2 AND NOT EXISTS (`+roomOfRow+` AND r.uid = t.uid)`)
 }

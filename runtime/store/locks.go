@@ -9,19 +9,19 @@ import (
 	"convoy.dev/convoy/runtime/engine/journey"
 )
 
-// doubtLasts is how long the locks of a call that may still be at work outlast their holder.
-const doubtLasts = 5 * time.Minute
+// callLockDuration is how long the locks of a call that may still be running last after their holder has gone.
+const callLockDuration = 5 * time.Minute
 
-// LockHolder is one call of an agent that locks lookups.
+// LockHolder is one tool call that locks lookups.
 type LockHolder struct {
 	ID string
 	// Ticket orders the holders that wait for one lock: the lowest is served first.
 	Ticket int64
-	// Now is the present, and Until is when the holder's locks expire unless they are renewed.
+	// Now is the current time. Until is when the holder's locks expire unless they are renewed.
 	Now, Until time.Time
 }
 
-// LockState says whether a holder can have some locks. Of several, the highest counts.
+// LockState says whether a holder can take a set of locks. The state of a set is the highest state of any of its locks.
 type LockState int
 
 // The states of a lock.
@@ -29,16 +29,16 @@ const (
 	LockFree LockState = iota
 	// LockTaken means that another write holds the lock, or has waited for it longer.
 	LockTaken
-	// LockUnresolved means that the write which held it may still be at work at its tool server.
+	// LockUnresolved means that the write that held the lock may still be running on its tool server.
 	LockUnresolved
 )
 
-// LockChanges are what a commit does to locks.
+// LockChanges holds the changes that a commit makes to locks.
 type LockChanges struct {
 	Holder LockHolder
-	// Released names locks that the holder gives up.
+	// Released names the locks that the holder releases.
 	Released []string
-	// CallLocks name locks that the holder must still have. They last until their call's key is in Resolved, or for five minutes.
+	// CallLocks names locks that the holder must still have. They last for five minutes, or until their call's key is in Resolved.
 	CallLocks []journey.CallLocks
 	Resolved  []string
 }
@@ -51,7 +51,7 @@ type lockRow struct {
 
 const selectLocks = `SELECT holder, call_key, ticket, granted FROM locks WHERE station = $1 AND name = $2 AND expires_at > $3`
 
-// stateOf says what the live rows of one lock mean for a holder.
+// stateOf returns the state of one lock for this holder, given the lock's unexpired rows.
 func (h LockHolder) stateOf(rows []lockRow) LockState {
 	state := LockFree
 	for _, row := range rows {
@@ -80,21 +80,21 @@ func (s *Store) lockState(ctx context.Context, db querier, holder LockHolder, na
 	return state, nil
 }
 
-// PeekLocks says whether Lock would succeed now, without writing anything.
+// PeekLocks returns the state that Lock would find now, without writing anything.
 func (s *Store) PeekLocks(ctx context.Context, holder LockHolder, names []string) (LockState, error) {
 	return s.lockState(ctx, s.reader, holder, names)
 }
 
-// Lock takes all of the named locks, and gives LockFree, or takes none. If one is taken and queue is
-// true, the holder gives up every lock that it has, and waits in line for those and for these.
+// Lock takes all of the named locks and returns LockFree, or takes none of them. If one is taken and queue is
+// true, the holder releases every lock that it has, and queues for both those locks and the named ones.
 func (s *Store) Lock(ctx context.Context, holder LockHolder, names []string, queue bool) (state LockState, err error) {
-	names = slices.Sorted(slices.Values(names)) // In one order, so that no two transactions wait for each other.
+	names = slices.Sorted(slices.Values(names)) // A fixed order prevents deadlocks.
 	err = s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		for _, name := range names {
-			if err := s.takeTurn(ctx, tx, "lock "+name); err != nil {
+			if err := s.serializeOn(ctx, tx, "lock "+name); err != nil {
 				return err
 			}
-			// The holder of an expired lock finds its row gone before it sends anything.
+			// The holder of an expired lock will find that its row is gone before it sends anything.
 			if _, err := tx.ExecContext(ctx, `DELETE FROM locks WHERE station = $1 AND name = $2 AND expires_at <= $3`,
 				s.station, name, holder.Now.UnixMilli()); err != nil {
 				return err
@@ -123,24 +123,24 @@ func (s *Store) putLock(ctx context.Context, tx *sql.Tx, name string, holder Loc
 	return err
 }
 
-// RenewLocks extends all that a holder has or waits for.
+// RenewLocks extends every lock that a holder has or is waiting for.
 func (s *Store) RenewLocks(ctx context.Context, holder LockHolder) error {
 	return s.exec(ctx, `UPDATE locks SET expires_at = CASE WHEN call_key = '' THEN CAST($3 AS BIGINT) ELSE $4 END
-		WHERE station = $1 AND holder = $2`, s.station, holder.ID, holder.Until.UnixMilli(), holder.Now.Add(doubtLasts).UnixMilli())
+		WHERE station = $1 AND holder = $2`, s.station, holder.ID, holder.Until.UnixMilli(), holder.Now.Add(callLockDuration).UnixMilli())
 }
 
-// ExtendCallLocks makes the locks of a call in doubt last five minutes from now. It reports false if they have ended.
+// ExtendCallLocks makes the locks of an unknown call last five minutes from now. It reports false if they have already ended.
 func (s *Store) ExtendCallLocks(ctx context.Context, callKey string, now time.Time) (bool, error) {
 	return s.execChanged(ctx, `UPDATE locks SET expires_at = $4 WHERE station = $1 AND call_key = $2 AND call_key <> '' AND expires_at > $3`,
-		s.station, callKey, now.UnixMilli(), now.Add(doubtLasts).UnixMilli())
+		s.station, callKey, now.UnixMilli(), now.Add(callLockDuration).UnixMilli())
 }
 
-// Unlock gives up all that a holder has or waits for, apart from the locks of its calls in doubt.
+// Unlock releases every lock that a holder has or is waiting for, except the locks of its unresolved calls.
 func (s *Store) Unlock(ctx context.Context, holder string) error {
 	return s.exec(ctx, `DELETE FROM locks WHERE station = $1 AND holder = $2 AND call_key = ''`, s.station, holder)
 }
 
-// changeLocks fails with journey.ErrLockLost if the holder lacks a lock of a call that it is about to make.
+// changeLocks returns journey.ErrLockLost if the holder has lost a lock for a call that it is about to make.
 func (s *Store) changeLocks(ctx context.Context, tx *sql.Tx, changes LockChanges) error {
 	holder := changes.Holder
 	for _, key := range changes.Resolved {
@@ -148,15 +148,15 @@ func (s *Store) changeLocks(ctx context.Context, tx *sql.Tx, changes LockChanges
 			return err
 		}
 	}
-	for _, doubt := range changes.CallLocks {
-		for _, name := range doubt.Locks {
+	for _, call := range changes.CallLocks {
+		for _, name := range call.Locks {
 			renewed, err := affected(tx.ExecContext(ctx, `UPDATE locks SET expires_at = $4
 				WHERE station = $1 AND name = $2 AND holder = $3 AND call_key = '' AND granted`, s.station, name, holder.ID, holder.Until.UnixMilli()))
-			if err == nil && renewed == 0 && !doubt.Ended {
+			if err == nil && renewed == 0 && !call.Ended {
 				err = journey.ErrLockLost
 			}
 			if err == nil {
-				err = s.putLock(ctx, tx, name, holder, doubt.Key, false, holder.Now.Add(doubtLasts))
+				err = s.putLock(ctx, tx, name, holder, call.Key, false, holder.Now.Add(callLockDuration))
 			}
 			if err != nil {
 				return err
@@ -172,7 +172,7 @@ func (s *Store) changeLocks(ctx context.Context, tx *sql.Tx, changes LockChanges
 	return nil
 }
 
-// PruneLocks deletes the locks that expired before then.
+// PruneLocks deletes the locks that expired before the given time.
 func (s *Store) PruneLocks(ctx context.Context, before time.Time) error {
 	return s.prune(ctx, before, "locks", "name, holder, call_key", `expires_at < $2`)
 }

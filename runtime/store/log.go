@@ -12,7 +12,7 @@ import (
 	"convoy.dev/convoy/runtime/protocol"
 )
 
-// A page of the log ends at whichever it reaches first: one entry can hold megabytes.
+// A page of the log is limited in both rows and bytes, because one entry can hold megabytes.
 const logPage, logPageBytes = 500, 1 << 20
 
 // maxRecentBytes bounds a list of recent entries or rooms, because each one can hold megabytes.
@@ -20,7 +20,7 @@ const maxRecentBytes = 16 << 20
 
 const intoLog = `INSERT INTO log (station, made_at, caller, room, playbook, entry) `
 
-// LogQuery selects entries. What is left out selects all.
+// LogQuery selects log entries. An empty field matches every entry.
 type LogQuery struct {
 	Caller, Room, Playbook string
 	Since                  time.Time
@@ -49,7 +49,7 @@ func (s *Store) appendLog(ctx context.Context, tx *sql.Tx, entries []*protocol.L
 	return nil
 }
 
-// Log yields the entries in order. It reads a page at a time, so a slow reader holds no connection.
+// Log yields the matching entries in the order of their ids.
 func (s *Store) Log(ctx context.Context, query LogQuery) iter.Seq2[protocol.LogEntry, error] {
 	where, args := `seq > $1 AND seq <= $4 AND `+s.logFilter, []any{query.After, s.station, query.Since.UnixMilli(), nil}
 	if query.Room != "" {
@@ -100,10 +100,10 @@ func (s *Store) readEntries(ctx context.Context, maxRows, maxBytes int, query st
 	return entries, more, err
 }
 
-// endOfLog gives an id up to which every entry has been committed. Transactions do not commit in the
-// order of their ids, and a reader that follows the log with After would pass over a late one.
+// endOfLog returns an id up to which every entry has been committed. Transactions do not commit in the order of
+// their ids, so a reader that follows the log with After could otherwise miss a late entry.
 func (s *Store) endOfLog(ctx context.Context) (end int64, err error) {
-	ctx, cancel := context.WithTimeout(ctx, 2*patience)
+	ctx, cancel := context.WithTimeout(ctx, 2*queryTimeout)
 	defer cancel()
 	for {
 		err = transact(ctx, s.reader, &sql.TxOptions{ReadOnly: true}, func(ctx context.Context, tx *sql.Tx) error {
@@ -116,17 +116,17 @@ func (s *Store) endOfLog(ctx context.Context) (end int64, err error) {
 		if !hasCode(err, lockNotAvailable) {
 			return end, err
 		}
-		time.Sleep(fenceRest)
+		time.Sleep(retryInterval)
 	}
 }
 
-// CallersOf lists some of the callers whose log has a room of this id.
+// CallersOf lists the callers in the latest 1000 log entries that have this room id.
 func (s *Store) CallersOf(ctx context.Context, room string) ([]protocol.RoomKey, error) {
 	return collect(ctx, s.reader, scanRoomKey, `SELECT DISTINCT caller, room FROM
 		(SELECT caller, room FROM log WHERE station = $1 AND room = $2 ORDER BY seq DESC LIMIT 1000) AS newest ORDER BY caller`, s.station, room)
 }
 
-// AuditCounts says, by Kind/name, how many calls each object's auditing rules would have refused.
+// AuditCounts returns, by Kind/name, how many calls each object's rules in audit mode would have refused.
 func (s *Store) AuditCounts(ctx context.Context) (map[string]int64, error) {
 	counts := map[string]int64{}
 	_, err := collect(ctx, s.reader, func(rows *sql.Rows, object *string) error {
@@ -138,7 +138,7 @@ func (s *Store) AuditCounts(ctx context.Context) (map[string]int64, error) {
 	return counts, err
 }
 
-// DeleteAuditCount forgets an object's count.
+// DeleteAuditCount deletes an object's count.
 func (s *Store) DeleteAuditCount(ctx context.Context, object string) error {
 	return s.exec(ctx, `DELETE FROM trials WHERE station = $1 AND object = $2`, s.station, object)
 }

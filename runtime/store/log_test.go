@@ -51,7 +51,7 @@ func TestAnErasedEntryKeepsOnlyWhoDidWhat(t *testing.T) {
 	g.Expect(kept).To(ConsistOf(strings.Fields("ID Time Revision Caller Room Event Playbook Skill Tool Lines Call Key Code By Auditing Rule TraceID Unchecked")))
 }
 
-func TestALookAtWhatIsRecentIsBounded(t *testing.T) {
+func TestRecentEntriesAndRoomsAreBounded(t *testing.T) {
 	g := NewWithT(t)
 	s := storetest.New(t)
 	add := func(i int, caller, reason string) {
@@ -64,7 +64,7 @@ func TestALookAtWhatIsRecentIsBounded(t *testing.T) {
 	for i, caller := range []string{"ana", "bob", "ana"} {
 		add(i, caller, fmt.Sprint(i))
 	}
-	look := func(key protocol.RoomKey, limit int) string {
+	recent := func(key protocol.RoomKey, limit int) string {
 		entries, more, err := s.RecentLog(t.Context(), key, limit)
 		g.Expect(err).To(Succeed())
 		var seen string
@@ -73,9 +73,9 @@ func TestALookAtWhatIsRecentIsBounded(t *testing.T) {
 		}
 		return fmt.Sprint(seen, " ", more)
 	}
-	g.Expect(look(protocol.RoomKey{}, 3)).To(Equal("210 false"))
-	g.Expect(look(protocol.RoomKey{}, 2)).To(Equal("21 true"))
-	g.Expect(look(protocol.RoomKey{Caller: "ana", Room: "r0"}, 3)).To(Equal("0 false"))
+	g.Expect(recent(protocol.RoomKey{}, 3)).To(Equal("210 false"))
+	g.Expect(recent(protocol.RoomKey{}, 2)).To(Equal("21 true"))
+	g.Expect(recent(protocol.RoomKey{Caller: "ana", Room: "r0"}, 3)).To(Equal("0 false"))
 	g.Expect(s.CallersOf(t.Context(), "r0")).To(HaveExactElements(HaveField("Caller", "ana"), HaveField("Caller", "bob")))
 	var states string
 	more, err := s.RecentRooms(t.Context(), 2, func(_ protocol.RoomKey, state []byte) error { states += string(state); return nil })
@@ -83,7 +83,7 @@ func TestALookAtWhatIsRecentIsBounded(t *testing.T) {
 
 	add(4, "ana", strings.Repeat("x", 9<<20))
 	add(5, "bob", strings.Repeat("y", 9<<20))
-	g.Expect(look(protocol.RoomKey{}, 100)).To(Equal("yx true"))
+	g.Expect(recent(protocol.RoomKey{}, 100)).To(Equal("yx true"))
 }
 
 func TestPagedReadsYieldEveryRowOnceAndCanBeRepeated(t *testing.T) {

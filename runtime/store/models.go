@@ -8,40 +8,40 @@ import (
 	"convoy.dev/convoy/runtime/guidance/calibration"
 )
 
-// keptModels lets an edit that is undone find its model, and its proof, again.
+// keptModels is how many models are stored, so that undoing an edit restores the earlier model and its promotion record.
 const keptModels = 3
 
-// Model is the model in service for one description of what is ranked.
+// Model is the model that is in use for one set of playbooks.
 type Model struct {
 	Ranked string
-	// Standing is what it has proved.
+	// Standing is the encoded record of what the model has proved.
 	Standing []byte
 	ID       string
 	// Bytes is nil if the stored model has this ID already.
 	Bytes []byte
 }
 
-// Model reads the model in service, without its bytes if its ID is the known one. If there is none, its ID is "".
-func (s *Store) Model(ctx context.Context, ranked, known string) (Model, error) {
-	model := Model{Ranked: ranked}
+// Model reads the model that is in use. Bytes is nil if its ID is knownID, and ID is "" if there is no model.
+func (s *Store) Model(ctx context.Context, playbookKey, knownID string) (Model, error) {
+	model := Model{Ranked: playbookKey}
 	err := s.scan(ctx, []any{&model.Standing, &model.ID, &model.Bytes},
 		`SELECT standing, model_id, CASE WHEN model_id <> $3 THEN model END FROM models WHERE station = $1 AND ranked = $2`,
-		s.station, ranked, known)
+		s.station, playbookKey, knownID)
 	return model, err
 }
 
-// HoldModel takes or renews the lease of the one replica that trains, and reports whether the holder has it.
-func (s *Store) HoldModel(ctx context.Context, ranked, holder string, now, until time.Time) (held bool, err error) {
+// HoldModel takes or renews the lease that lets one replica train, and reports whether holder has it.
+func (s *Store) HoldModel(ctx context.Context, playbookKey, holder string, now, until time.Time) (held bool, err error) {
 	return s.execChanged(ctx, `INSERT INTO models (station, ranked, holder, held_until) VALUES ($1, $2, $3, $4)
 		ON CONFLICT (station, ranked) DO UPDATE SET holder = $3, held_until = $4 WHERE models.holder = $3 OR models.held_until <= $5`,
-		s.station, ranked, holder, until.UnixMilli(), now.UnixMilli())
+		s.station, playbookKey, holder, until.UnixMilli(), now.UnixMilli())
 }
 
-// PutModel stores a model, and leaves the lease to run out then. It fails with ErrConflict if another has taken the lease.
+// PutModel stores a model and makes the lease expire at until. It returns ErrConflict if another replica has taken the lease.
 func (s *Store) PutModel(ctx context.Context, model Model, holder string, until time.Time) error {
 	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		if model.Bytes != nil { // A change of standing, such as a lost proof, is stored on a full volume too.
-			if err := s.admit(ctx, tx, len(model.Bytes)); err != nil {
+		if model.Bytes != nil { // A change to the record alone, such as a demotion, is stored on a full volume too.
+			if err := s.checkSpace(ctx, tx, len(model.Bytes)); err != nil {
 				return err
 			}
 		}
@@ -57,7 +57,7 @@ func (s *Store) PutModel(ctx context.Context, model Model, holder string, until 
 	})
 }
 
-// Alarms says when the drift alarm last rang, at each door where it has.
+// Alarms returns the time of the last drift alarm for each door that has had one.
 func (s *Store) Alarms(ctx context.Context) (map[calibration.Door]time.Time, error) {
 	alarms := map[calibration.Door]time.Time{}
 	_, err := collect(ctx, s.reader, func(rows *sql.Rows, door *calibration.Door) error {
@@ -69,7 +69,7 @@ func (s *Store) Alarms(ctx context.Context) (map[calibration.Door]time.Time, err
 	return alarms, err
 }
 
-// Ring records a drift alarm, unless another replica has since the last one.
+// Ring records a drift alarm, unless another replica has recorded one since last.
 func (s *Store) Ring(ctx context.Context, door calibration.Door, last, now time.Time) error {
 	return s.exec(ctx, `INSERT INTO alarms (station, door, rang_at) VALUES ($1, $2, $3)
 		ON CONFLICT (station, door) DO UPDATE SET rang_at = $3 WHERE alarms.rang_at = $4`, s.station, door, now.UnixMilli(), last.UnixMilli())

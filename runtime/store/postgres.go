@@ -18,8 +18,8 @@ import (
 const (
 	// postgresConnections lets a server with the default max_connections of 100 serve several replicas.
 	postgresConnections = 12
-	// fenceRest lets appends through between two tries of the log's fence.
-	fenceRest = 200 * time.Millisecond
+	// retryInterval lets other writes run between two attempts at the log's fence, or at emptying SQLite's write-ahead log.
+	retryInterval = 200 * time.Millisecond
 )
 
 var postgres = dialect{
@@ -30,11 +30,11 @@ var postgres = dialect{
 			FROM pg_advisory_xact_lock_shared(hashtextextended($1, 0)) RETURNING seq`, columns...).Scan(&seq)
 		return seq, err
 	},
-	// Appends queue behind a fence that waits, so it soon gives way.
-	logFence:  `SELECT pg_advisory_xact_lock(hashtextextended($1, 0)) FROM set_config('lock_timeout', '100ms', TRUE)`,
-	lockTally: `SELECT pg_advisory_xact_lock(hashtextextended($1, 1))`,
-	logFilter: `station = $2 AND made_at + 0 >= $3`,
-	// The server counts as idle while a slow client works through the rows that it has already sent.
+	// Appends queue behind a fence that is waiting, so the fence has a short timeout.
+	logFence:     `SELECT pg_advisory_xact_lock(hashtextextended($1, 0)) FROM set_config('lock_timeout', '100ms', TRUE)`,
+	advisoryLock: `SELECT pg_advisory_xact_lock(hashtextextended($1, 1))`,
+	logFilter:    `station = $2 AND made_at + 0 >= $3`,
+	// The session counts as idle while a slow client reads the rows that the server has already sent.
 	beforeBackup:  `SET LOCAL idle_in_transaction_session_timeout = '1h'`,
 	beforeRestore: `SET LOCAL idle_in_transaction_session_timeout = '2min'`,
 	afterRestore: `SELECT setval(name, last) FROM (
@@ -42,14 +42,14 @@ var postgres = dialect{
 		UNION ALL SELECT pg_get_serial_sequence('events', 'seq'), (SELECT MAX(seq) FROM events)) AS sequences WHERE last >= nextval(name)`,
 }
 
-// A replica that is paused in a transaction must not keep its locks past a submit's lease, and an
-// intent to send must be on disk, on each synchronous standby too, before its call goes out.
+// A replica that is paused in a transaction must not keep its locks for longer than a submit's lease. An intent to
+// send must be on disk, including on each synchronous standby, before its call is sent.
 const postgresSession = `SET idle_in_transaction_session_timeout = '4s';
 	SET default_transaction_isolation = 'read committed';
 	SELECT set_config('synchronous_commit', 'on', FALSE) WHERE current_setting('synchronous_commit') <> 'remote_apply'`
 
-// OpenPostgres opens a PostgreSQL database and brings its schema up to date. source gives its
-// connection string, and is asked again for each new connection, so a password can rotate.
+// OpenPostgres opens a PostgreSQL database and migrates the schema. source returns the connection string. It is
+// called for each new connection, so that the password can be rotated.
 func OpenPostgres(ctx context.Context, source func() (string, error), station string) (*Store, error) {
 	standbys := &replication{}
 	configure := func(_ context.Context, config *pgx.ConnConfig) error {
@@ -75,13 +75,13 @@ func OpenPostgres(ctx context.Context, source func() (string, error), station st
 	db.SetConnMaxIdleTime(time.Minute)
 	s := &Store{station: station, reader: db, writer: db, dialect: postgres, replication: standbys, backups: newBackups()}
 
-	// Replicas that start together take turns.
-	turns, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 300))
+	// Replicas that start together migrate one at a time.
+	locker, err := lock.NewPostgresSessionLocker(lock.WithLockTimeout(1, 300))
 	if err == nil {
 		err = s.Ping(ctx)
 	}
 	if err == nil {
-		err = migrate(ctx, db, goose.DialectPostgres, "postgres", goose.WithSessionLocker(turns))
+		err = migrate(ctx, db, goose.DialectPostgres, "postgres", goose.WithSessionLocker(locker))
 	}
 	if err != nil {
 		return nil, errors.Join(fmt.Errorf("opening the PostgreSQL store: %w", err), db.Close())

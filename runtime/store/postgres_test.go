@@ -17,7 +17,7 @@ import (
 	"convoy.dev/convoy/test/need"
 )
 
-// postgres gives a new location, and a way to run statements there.
+// postgres returns a new location, and a function that runs statements there.
 func postgres(t *testing.T) (location string, execute func(string)) {
 	need.Postgres(t)
 	g, location := NewWithT(t), storetest.Location(t)
@@ -45,7 +45,7 @@ func TestReplicasMayStartTogether(t *testing.T) {
 	NewWithT(t).Expect(group.Wait()).To(Succeed())
 }
 
-func TestAReplicaOutlastsALaterOnesMigration(t *testing.T) {
+func TestAReplicaKeepsWorkingAfterANewerVersionMigrates(t *testing.T) {
 	location, execute := postgres(t)
 	running := storetest.Open(t, location, "shop")
 	fill(t, running, kiosk, "kept")

@@ -6,9 +6,9 @@ import (
 	"errors"
 )
 
-// preparing makes SQLite connections that keep each statement prepared: to parse one costs more than
-// to run it. The package has a fixed set of statements, and never nests one in itself.
-type preparing struct{ driver.Connector }
+// preparingConnector opens SQLite connections that cache prepared statements, because parsing a statement costs
+// more than running it. The package has a fixed set of statements, and never runs one while its rows are open.
+type preparingConnector struct{ driver.Connector }
 
 type sqliteConn interface {
 	driver.Conn
@@ -31,7 +31,7 @@ type preparedConn struct {
 	statements map[string]preparedStatement
 }
 
-func (p preparing) Connect(ctx context.Context) (driver.Conn, error) {
+func (p preparingConnector) Connect(ctx context.Context) (driver.Conn, error) {
 	conn, err := p.Connector.Connect(ctx)
 	if err != nil {
 		return nil, err

@@ -18,17 +18,17 @@ import (
 )
 
 var (
-	// wholeStation is a step of a plan that visits each of a station's rows, unless it is also fewRows.
+	// wholeStation matches a query plan step that reads all of a station's rows. That is allowed only if fewRows matches too.
 	wholeStation = regexp.MustCompile(`^SCAN (rooms|receipts|events|log|decisions|approvals|places|trails|[drt])\b|\(station=\?\)`)
 	fewRows      = regexp.MustCompile(`rooms_unsettled|decisions_fresh|SEARCH (alarms|editions|trials)\b`)
-	// rareRows gives the partial index for each condition that few rows meet.
+	// rareRows has the partial index for each condition that few rows meet.
 	rareRows = map[string]string{
 		"AND unsettled": "rooms_unsettled", "AND waiting": "events_waiting",
 		"AND NOT settled": "decisions_unsettled", "AND fresh": "decisions_fresh", "AND opened <> ''": "decisions_opened",
 	}
 )
 
-func TestNeitherACallNorUpkeepReadsAWholeStation(t *testing.T) {
+func TestCallsAndMaintenanceNeverScanAWholeStation(t *testing.T) {
 	g, ctx, now, key := NewWithT(t), t.Context(), time.Now(), protocol.RoomKey{Caller: "kiosk", Room: "lunch"}
 	s, err := Open(ctx, filepath.Join(t.TempDir(), "store.db"), "shop/canteen")
 	g.Expect(err).To(Succeed())
@@ -65,7 +65,7 @@ func TestNeitherACallNorUpkeepReadsAWholeStation(t *testing.T) {
 
 func errorOf[T any](_ T, err error) error { return err }
 
-// statementsOf lists what a pool's one connection has run.
+// statementsOf lists the statements that a pool's only connection has run.
 func statementsOf(g *WithT, t *testing.T, db *sql.DB) (statements []string) {
 	conn, err := db.Conn(t.Context())
 	g.Expect(err).To(Succeed())

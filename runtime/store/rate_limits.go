@@ -11,69 +11,69 @@ import (
 	"convoy.dev/convoy/runtime/engine/journey"
 )
 
-// RateLimitSlots are a commit's changes to the counts of limits.
+// RateLimitSlots holds the changes that a commit makes to rate limit counters.
 type RateLimitSlots struct {
 	At       time.Time
 	Taken    []journey.RateLimitSlot
 	Released []string
 }
 
-// putPlaces fails with a *journey.NoPlaceError if a claim would pass its limit.
-func (s *Store) putPlaces(ctx context.Context, tx *sql.Tx, places RateLimitSlots) error {
-	for _, place := range places.Released {
-		if _, err := tx.ExecContext(ctx, `DELETE FROM places WHERE station = $1 AND place = $2`, s.station, place); err != nil {
+// putRateLimitSlots returns a *journey.RateLimitError if taking a slot would exceed its limit.
+func (s *Store) putRateLimitSlots(ctx context.Context, tx *sql.Tx, slots RateLimitSlots) error {
+	for _, id := range slots.Released {
+		if _, err := tx.ExecContext(ctx, `DELETE FROM places WHERE station = $1 AND place = $2`, s.station, id); err != nil {
 			return err
 		}
 	}
-	// In one order, so that no two commits wait for each other.
-	claims := slices.SortedFunc(slices.Values(places.Taken), func(a, b journey.RateLimitSlot) int { return cmp.Compare(a.Counter, b.Counter) })
-	for _, claim := range claims {
-		if err := s.takeTurn(ctx, tx, claim.Counter); err != nil {
+	// A fixed order prevents deadlocks.
+	taken := slices.SortedFunc(slices.Values(slots.Taken), func(a, b journey.RateLimitSlot) int { return cmp.Compare(a.Counter, b.Counter) })
+	for _, slot := range taken {
+		if err := s.serializeOn(ctx, tx, slot.Counter); err != nil {
 			return err
 		}
 		if _, err := tx.ExecContext(ctx, `INSERT INTO places (station, place, tally, made_at) VALUES ($1, $2, $3, $4)
-			ON CONFLICT (station, place, tally) DO UPDATE SET made_at = $4`, s.station, claim.ID, claim.Counter, places.At.UnixMilli()); err != nil {
+			ON CONFLICT (station, place, tally) DO UPDATE SET made_at = $4`, s.station, slot.ID, slot.Counter, slots.At.UnixMilli()); err != nil {
 			return err
 		}
 	}
-	var full *journey.RateLimitError
-	for _, claim := range claims {
-		// The newest line that does not fit. The claim could be granted once it has left the window.
+	var exceeded *journey.RateLimitError
+	for _, slot := range taken {
+		// Find the newest line that is over the limit. The slot could be granted once that line has left the window.
 		var at int64
 		err := tx.QueryRowContext(ctx, `SELECT made_at FROM places WHERE station = $1 AND tally = $2 AND made_at > $3
-			ORDER BY made_at DESC LIMIT 1 OFFSET $4`, s.station, claim.Counter, places.At.Add(-claim.Per).UnixMilli(), claim.Max).Scan(&at)
-		switch until := time.UnixMilli(at).Add(claim.Per); {
+			ORDER BY made_at DESC LIMIT 1 OFFSET $4`, s.station, slot.Counter, slots.At.Add(-slot.Per).UnixMilli(), slot.Max).Scan(&at)
+		switch until := time.UnixMilli(at).Add(slot.Per); {
 		case errors.Is(err, sql.ErrNoRows):
 		case err != nil:
 			return err
-		case linesOf(claims, claim.Counter) > claim.Max:
-			return &journey.RateLimitError{RateLimitSlot: claim}
-		case full == nil || until.After(full.Until):
-			full = &journey.RateLimitError{RateLimitSlot: claim, Until: until}
+		case countLines(taken, slot.Counter) > slot.Max:
+			return &journey.RateLimitError{RateLimitSlot: slot}
+		case exceeded == nil || until.After(exceeded.Until):
+			exceeded = &journey.RateLimitError{RateLimitSlot: slot, Until: until}
 		}
 	}
-	if full != nil {
-		return full
+	if exceeded != nil {
+		return exceeded
 	}
 	return nil
 }
 
-// takeTurn makes the transactions that give the same name wait for each other, as SQLite's always do.
-func (s *Store) takeTurn(ctx context.Context, tx *sql.Tx, name string) error {
-	return execIfAny(ctx, tx, s.lockTally, s.station+" "+name)
+// serializeOn makes the transactions that pass the same name run one at a time. In SQLite, all transactions do.
+func (s *Store) serializeOn(ctx context.Context, tx *sql.Tx, name string) error {
+	return execIfAny(ctx, tx, s.advisoryLock, s.station+" "+name)
 }
 
-func linesOf(claims []journey.RateLimitSlot, count string) int {
+func countLines(taken []journey.RateLimitSlot, counter string) int {
 	lines := map[string]bool{}
-	for _, claim := range claims {
-		if claim.Counter == count {
-			lines[claim.ID] = true
+	for _, slot := range taken {
+		if slot.Counter == counter {
+			lines[slot.ID] = true
 		}
 	}
 	return len(lines)
 }
 
-// PruneRateLimitSlots deletes the places that were taken before then.
+// PruneRateLimitSlots deletes the slots that were taken before the given time.
 func (s *Store) PruneRateLimitSlots(ctx context.Context, before time.Time) error {
 	return s.prune(ctx, before, "places", "place, tally", `made_at < $2`)
 }

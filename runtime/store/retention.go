@@ -13,17 +13,17 @@ import (
 // pruneBatch keeps each transaction short, so that calls do not wait behind it.
 const pruneBatch = 1000
 
-// PruneLog deletes the log's entries from before then.
+// PruneLog deletes the log entries from before the given time.
 func (s *Store) PruneLog(ctx context.Context, before time.Time) error {
 	return s.prune(ctx, before, "log", "seq", `made_at < $2`)
 }
 
-// PruneReceipts deletes the recorded answers from before then whose room is gone.
+// PruneReceipts deletes the recorded answers from before the given time, if their room no longer exists.
 func (s *Store) PruneReceipts(ctx context.Context, before time.Time) error {
 	return s.prune(ctx, before, "receipts", "caller, room, name", `made_at < $2 AND NOT EXISTS (`+roomOfRow+`)`)
 }
 
-// PruneEvents deletes the events from before then, but for those that wait in a room still in use.
+// PruneEvents deletes the events from before the given time, except those that wait in a room that still exists.
 func (s *Store) PruneEvents(ctx context.Context, before time.Time) error {
 	return s.prune(ctx, before, "events", "sender, id", `made_at < $2 AND NOT (waiting AND EXISTS (`+roomOfRow+`))`)
 }
@@ -45,8 +45,8 @@ func (s *Store) prune(ctx context.Context, before time.Time, table, key, conditi
 	return err
 }
 
-// writeBatch changes at most a batch of rows, and returns the size of batch that fitted. SQLite overwrites
-// what it deletes, so deleting takes as much free space as the rows did until the next checkpoint.
+// writeBatch changes one batch of rows, and returns the batch size for which there was space. SQLite overwrites
+// what it deletes, so until the next checkpoint a delete needs as much free space as the rows took.
 func (s *Store) writeBatch(ctx context.Context, batch int64, work func(ctx context.Context, tx *sql.Tx, batch int64) error) (int64, error) {
 	for ; ; batch = max(1, batch/4) {
 		err := s.write(ctx, func(ctx context.Context, tx *sql.Tx) error { return work(ctx, tx, batch) })

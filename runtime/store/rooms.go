@@ -13,45 +13,45 @@ import (
 	"convoy.dev/convoy/runtime/protocol"
 )
 
-// ErrConflict is the error of a commit to a room that has changed since it was read.
+// ErrConflict is returned for a commit to a room that has changed since it was read.
 var ErrConflict = errors.New("the room has changed since it was read")
 
-// ErrCommitUncertain is the error of a write that may have been stored: the database did not answer its COMMIT.
+// ErrCommitUncertain is returned for a write that may have been stored, because the database did not acknowledge its COMMIT.
 var ErrCommitUncertain = errors.New("it is not known whether the commit was stored")
 
-// Version is a room's fencing number. That of a room which is not stored is 0.
+// Version is a room's fencing token. It is 0 for a room that is not stored.
 type Version int64
 
-// NewVersion is the version after a commit. It is random, so that it tells whose commit was stored,
-// and so that what was read of a room since deleted never passes for its successor.
+// NewVersion returns a version for a commit. It is random, so that it shows whose commit was stored, and so that a
+// version that was read from a deleted room never matches a new room with the same key.
 func NewVersion() Version { return Version(1 + rand.Int64N(1<<62)) }
 
-// Commit is all that one step of a command stores. It is stored whole or not at all.
+// Commit is everything that one step of a command stores. It is stored atomically.
 type Commit struct {
 	Key protocol.RoomKey
-	// Room is nil if the room is as it was.
+	// Room is nil if the room has not changed.
 	Room *RoomState
 	// Journal may only be set together with Room.
 	Journal []JournalRow
-	// Receipts are the answers to keep for retries. A later one replaces an earlier one of its name.
+	// Receipts are the answers to keep for retries. Each replaces any earlier receipt of the same name.
 	Receipts []Receipt
-	// ReceiptsExpired, if set, deletes the room's receipts from before then, as its conversation has ended.
+	// ReceiptsExpired, if set, deletes the room's receipts from before that time, because their conversation has ended.
 	ReceiptsExpired time.Time
-	// Unanswered is the call of a write that the commit is made for, if its row is new or has changed.
+	// Unanswered is the call of the write that this commit belongs to, if its row is new or has changed.
 	Unanswered *Unanswered
 	Locks      LockChanges
-	// EventsTaken no longer wait.
+	// EventsTaken lists the events that no longer wait in the room.
 	EventsTaken []protocol.QueuedEvent
-	// Decisions are new, and Lessons are about those or earlier ones.
+	// Decisions are new. LabelUpdates apply to these decisions or to earlier ones.
 	Decisions      []protocol.Decision
 	LabelUpdates   []protocol.LabelUpdate
 	RateLimitSlots RateLimitSlots
 	// SkillUses are counted on the day of At.
 	SkillUses []journey.SkillUse
 	At        time.Time
-	// Essential is true of a commit that records an outcome or an admin's act, which must succeed on a full disk too.
+	// Essential is true if the commit records an outcome or an admin's action, and so must succeed on a full disk too.
 	Essential bool
-	// Log gets its ids filled in.
+	// Log holds the entries to append. The commit sets their ids.
 	Log []*protocol.LogEntry
 }
 
@@ -59,12 +59,12 @@ type Commit struct {
 type RoomState struct {
 	From, To Version
 	UID      string
-	// State is nil if the stored one is kept, as it is between the calls of a submit.
+	// State is nil to keep the stored state, as happens between the calls of a submit.
 	State  []byte
 	Active time.Time
 	// Unsettled marks a room with a submit in flight or a partly sent line. It is never deleted.
 	Unsettled bool
-	// Approvals are all that wait in the room, or nil if those are as they were.
+	// Approvals lists all of the room's pending requests, or is nil if they have not changed.
 	Approvals []Approval
 }
 
@@ -82,13 +82,13 @@ func (s *Store) Room(ctx context.Context, key protocol.RoomKey) (state []byte, v
 	return state, version, err
 }
 
-// CountRooms counts a caller's rooms, apart from those that were made for a call that names none.
+// CountRooms counts a caller's rooms, except the temporary rooms of calls that name no room.
 func (s *Store) CountRooms(ctx context.Context, caller string) (count int, err error) {
 	err = s.scan(ctx, []any{&count}, `SELECT COUNT(*) FROM rooms WHERE station = $1 AND caller = $2 AND room NOT LIKE '`+protocol.CallRoomPrefix+`%'`, s.station, caller)
 	return count, err
 }
 
-// Receipt reads a recorded answer, or gives nil.
+// Receipt reads a recorded answer. It returns nil if there is none.
 func (s *Store) Receipt(ctx context.Context, key protocol.RoomKey, name string) (answer []byte, err error) {
 	err = s.scan(ctx, []any{&answer}, `SELECT answer FROM receipts WHERE station = $1 AND caller = $2 AND room = $3 AND name = $4`,
 		s.station, key.Caller, key.Room, name)
@@ -119,7 +119,7 @@ func (s *Store) apply(ctx context.Context, tx *sql.Tx, commit *Commit) error {
 	if err := s.changeLocks(ctx, tx, commit.Locks); err != nil {
 		return err
 	}
-	if err := s.putPlaces(ctx, tx, commit.RateLimitSlots); err != nil {
+	if err := s.putRateLimitSlots(ctx, tx, commit.RateLimitSlots); err != nil {
 		return err
 	}
 	s.queueSkillUses(&evidence, commit.SkillUses, commit.At)
@@ -166,7 +166,7 @@ func scanRoomKey(rows *sql.Rows, key *protocol.RoomKey) error {
 
 // UnsettledRooms lists the rooms with a submit in flight or a partly sent line.
 func (s *Store) UnsettledRooms(ctx context.Context) ([]protocol.RoomKey, error) {
-	// To spare itself a sort, SQLite would read every room in the order of its key.
+	// With ORDER BY, SQLite would avoid a sort by reading every room in key order.
 	keys, err := collect(ctx, s.reader, scanRoomKey, `SELECT caller, room FROM rooms WHERE station = $1 AND unsettled`, s.station)
 	slices.SortFunc(keys, func(a, b protocol.RoomKey) int {
 		return cmp.Or(cmp.Compare(a.Caller, b.Caller), cmp.Compare(a.Room, b.Room))
@@ -174,7 +174,7 @@ func (s *Store) UnsettledRooms(ctx context.Context) ([]protocol.RoomKey, error) 
 	return keys, err
 }
 
-// IdleRooms lists at most limit settled rooms that have been quiet since then.
+// IdleRooms lists at most limit rooms that have been idle since the given time and are not unsettled.
 func (s *Store) IdleRooms(ctx context.Context, since time.Time, limit int) ([]protocol.RoomKey, error) {
 	return collect(ctx, s.reader, scanRoomKey,
 		`SELECT caller, room FROM rooms WHERE station = $1 AND active_at <= $2 AND NOT unsettled ORDER BY active_at LIMIT $3`,

@@ -10,7 +10,7 @@ import (
 	"convoy.dev/convoy/runtime/protocol/toolcall"
 )
 
-// SessionOwner is a caller's room, or a caller's host session. The zero value is everyone.
+// SessionOwner is a caller's room, or a caller's host session. The zero value is the owner that all callers share.
 type SessionOwner struct{ Caller, Room, HostSession string }
 
 // StoredOwner returns the name under which an owner's sessions are stored. The host's session id is hashed,
@@ -78,12 +78,12 @@ func (s *Store) ClaimSession(ctx context.Context, opened Session) (stored Sessio
 	return stored, err
 }
 
-// ForgetSession deletes a session, unless another has already taken its place.
+// ForgetSession deletes a session, unless another one has already replaced it.
 func (s *Store) ForgetSession(ctx context.Context, owner SessionOwner, upstream, id string) error {
 	return s.exec(ctx, `DELETE FROM sessions WHERE `+ofOwner+` AND upstream = $5 AND id = $6`, s.ownerArgs(owner, upstream, id)...)
 }
 
-// TouchSessions records that an owner was active. It revives no session that has been idle since idleSince.
+// TouchSessions records that an owner was active. It does not update sessions that have been idle since idleSince.
 func (s *Store) TouchSessions(ctx context.Context, owner SessionOwner, used, idleSince time.Time) error {
 	return s.exec(ctx, `UPDATE sessions SET used_at = $5 WHERE `+ofOwner+` AND used_at < $5 AND used_at > $6`,
 		s.ownerArgs(owner, used.UnixMilli(), idleSince.UnixMilli())...)
@@ -104,7 +104,8 @@ func (s *Store) SessionsOfActiveRooms(ctx context.Context, idleSince time.Time) 
 		s.station, idleSince.UnixMilli())
 }
 
-// TakeSessions deletes an owner's sessions and returns them. An owner with only a Caller stands for all of that caller's.
+// TakeSessions deletes an owner's sessions and returns them. An owner with only a Caller matches all of that
+// caller's sessions.
 func (s *Store) TakeSessions(ctx context.Context, owner SessionOwner) ([]Session, error) {
 	if owner.Room == "" && owner.HostSession == "" {
 		return s.takeSessions(ctx, `station = $1 AND caller = $2`, s.station, owner.Caller)
@@ -112,14 +113,14 @@ func (s *Store) TakeSessions(ctx context.Context, owner SessionOwner) ([]Session
 	return s.takeSessions(ctx, ofOwner, s.ownerArgs(owner)...)
 }
 
-// TakeIdleSessions deletes at most limit sessions that have not been used since then, and returns them.
+// TakeIdleSessions deletes at most limit sessions that have been idle since the given time, and returns them.
 func (s *Store) TakeIdleSessions(ctx context.Context, since time.Time, limit int) ([]Session, error) {
 	return s.takeSessions(ctx, `station = $1 AND used_at <= $2 AND (caller, room, host_session, upstream) IN
 		(SELECT caller, room, host_session, upstream FROM sessions WHERE station = $1 AND used_at <= $2 LIMIT $3)`, s.station, since.UnixMilli(), limit)
 }
 
 func (s *Store) takeSessions(ctx context.Context, condition string, args ...any) (taken []Session, err error) {
-	// Most stations have no session, and a read does not queue behind their writes.
+	// Most stations have no sessions, so check first with a read, which does not queue behind writes.
 	var exists bool
 	if err := s.scan(ctx, []any{&exists}, `SELECT EXISTS (SELECT 1 FROM sessions WHERE `+condition+`)`, args...); err != nil || !exists {
 		return nil, err

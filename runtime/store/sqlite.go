@@ -15,7 +15,7 @@ import (
 )
 
 const (
-	// sqliteReaders leaves four connections to calls, however many backups are running.
+	// sqliteReaders leaves four connections for calls, however many backups are running.
 	sqliteReaders = 4 + maxBackups
 	// busyMillis is how long a statement waits for a lock on the file.
 	busyMillis = 10_000
@@ -32,13 +32,13 @@ var sqlite = dialect{
 		}
 		return result.LastInsertId()
 	},
-	// The no-op operators keep the planner off the index by age, which would sort the log for each page.
+	// The no-op operators stop the planner from using the index by age, which would sort the log for each page.
 	logFilter: `station || '' = $2 AND made_at + 0 >= $3`,
 }
 
 func openSQLite(ctx context.Context, path string) (*Store, error) {
 	volume := openVolume(path)
-	// Made here so that only its owner can read it. SQLite gives its side files the same mode.
+	// The file is created here so that only its owner can read it. SQLite gives its -wal and -shm files the same mode.
 	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
 	if err != nil {
 		return nil, err
@@ -46,10 +46,10 @@ func openSQLite(ctx context.Context, path string) (*Store, error) {
 	if err := file.Close(); err != nil {
 		return nil, err
 	}
-	// synchronous(FULL): an intent to send must outlive a power cut, or the call could go out twice.
+	// synchronous(FULL): an intent to send must survive a power failure, or the call could be sent twice.
 	source := "file:" + (&url.URL{Path: filepath.ToSlash(filepath.Clean(path))}).EscapedPath() +
 		fmt.Sprintf("?_txlock=immediate&_pragma=busy_timeout(%d)&_pragma=journal_mode(WAL)&_pragma=synchronous(FULL)&_pragma=secure_delete(ON)", busyMillis)
-	// The write-ahead log stays small enough for the reserve to pay for its checkpoint.
+	// The write-ahead log must stay small enough for its checkpoint to fit in the reserve.
 	walLimit := volume.reserve / 4
 	writing, err := sqlitedriver.NewConnector(source +
 		fmt.Sprintf("&_pragma=wal_autocheckpoint(%d)&_pragma=journal_size_limit(%d)", min(checkpointPages, walLimit/2/pageBytes), walLimit))
@@ -61,11 +61,11 @@ func openSQLite(ctx context.Context, path string) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	writer, reader := sql.OpenDB(preparing{writing}), sql.OpenDB(preparing{reading})
+	writer, reader := sql.OpenDB(preparingConnector{writing}), sql.OpenDB(preparingConnector{reading})
 	writer.SetMaxOpenConns(1) // SQLite has one writer, and a queue here is fairer than its busy loop.
 	reader.SetMaxOpenConns(sqliteReaders)
 	reader.SetMaxIdleConns(sqliteReaders)
-	s := &Store{reader: reader, writer: writer, dialect: sqlite, volume: volume, backups: newBackups(), groups: &groups{turn: make(chan struct{}, 1)}}
+	s := &Store{reader: reader, writer: writer, dialect: sqlite, volume: volume, backups: newBackups(), groups: &groups{writing: make(chan struct{}, 1)}}
 	if err := migrate(ctx, writer, goose.DialectSQLite3, "sqlite"); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}

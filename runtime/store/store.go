@@ -1,4 +1,4 @@
-// Package store keeps a station's rooms, its journal of submits, its log and its evidence.
+// Package store holds a station's rooms, its journal of submits, its log and the evidence for its model.
 //
 // No transaction spans a network call: a room has a version, and a commit that lost the race fails
 // with ErrConflict.
@@ -25,46 +25,46 @@ import (
 //go:embed migrations
 var migrations embed.FS
 
-// patience is how long a call waits for a database that does not answer.
-const patience = 5 * time.Second
+// queryTimeout is how long a call waits for a database that does not answer.
+const queryTimeout = 5 * time.Second
 
-// Store is one station's share of a database. It is safe for concurrent use.
+// Store is one station's part of a database. It is safe for concurrent use.
 type Store struct {
 	station        string
 	reader, writer *sql.DB
 	dialect
-	// groups is nil for PostgreSQL, which has many writers and groups their flushes itself.
+	// groups is nil for PostgreSQL, which allows concurrent writers and groups their flushes itself.
 	groups *groups
-	// volume is nil for PostgreSQL, and replication for SQLite.
+	// volume is nil for PostgreSQL, and replication is nil for SQLite.
 	volume      *volume
 	replication *replication
 	backups     backups
 }
 
-// dialect is the little that differs between SQLite and PostgreSQL.
+// dialect holds the differences between SQLite and PostgreSQL.
 type dialect struct {
-	// skipLocked ends a query for rows that upkeep may leave for later, rather than wait for a call.
+	// skipLocked is appended to a maintenance query, so that it skips the rows that a call has locked.
 	skipLocked string
-	// insertEntry adds a row to the log, and logFence waits for the inserts under way.
+	// insertEntry adds a row to the log. logFence waits for the inserts that are in progress.
 	insertEntry func(ctx context.Context, tx *sql.Tx, columns ...any) (seq int64, err error)
 	logFence    string
-	// lockTally makes the commits that claim places within one limit take turns.
-	lockTally string
+	// advisoryLock takes a named lock until the transaction ends.
+	advisoryLock string
 	// logFilter selects a station's entries since a time, for reading in the order of their ids.
 	logFilter string
-	// beforeBackup and beforeRestore let a transaction wait for its client, and afterRestore moves the sequences on.
+	// beforeBackup and beforeRestore let a transaction wait for a slow client. afterRestore advances the sequences.
 	beforeBackup, beforeRestore, afterRestore string
 	// remote is true if a commit can be stored and its acknowledgement lost.
 	remote bool
 }
 
-// Open opens a SQLite file, making it if need be, or a postgres:// URL, and brings its schema up to
-// date. station keeps the stations of one database apart.
+// Open opens a SQLite file, which it creates if needed, or a postgres:// URL, and migrates the schema. station
+// separates the stations that share a database.
 func Open(ctx context.Context, location, station string) (*Store, error) {
 	switch scheme, _, isURL := strings.Cut(location, "://"); {
 	case scheme == "postgres" || scheme == "postgresql":
 		return OpenPostgres(ctx, func() (string, error) { return location, nil }, station)
-	case isURL || strings.Contains(location, "password="): // The error of a file would show it.
+	case isURL || strings.Contains(location, "password="): // An error about a file would include the password.
 		return nil, errors.New("a store is a file, or a URL that starts with postgres://")
 	}
 	s, err := openSQLite(ctx, location)
@@ -89,8 +89,8 @@ func migrate(ctx context.Context, db *sql.DB, dialect goose.Dialect, folder stri
 	return err
 }
 
-// Ping fails if the store cannot be read, or if PostgreSQL cannot commit. A full volume is no failure:
-// an admin must still reach the gateway.
+// Ping fails if the store cannot be read, or if PostgreSQL cannot commit. It succeeds on a full volume, because an
+// admin must still be able to reach the gateway.
 func (s *Store) Ping(ctx context.Context) error {
 	if s.remote {
 		return s.pingPostgres(ctx)
@@ -107,12 +107,12 @@ func (s *Store) Close() error {
 	return err
 }
 
-// write runs a short transaction, which is durable once it has returned nil. It may use the volume's
-// reserve, so work that only adds data calls admit first. On a full volume, work may be run twice.
+// write runs a short transaction, which is durable once write has returned nil. It may use the volume's reserve,
+// so work that only adds data must call checkSpace first. On a full volume, work may run twice.
 func (s *Store) write(ctx context.Context, work func(ctx context.Context, tx *sql.Tx) error) error {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
-	return s.writeAtLength(ctx, work)
+	return s.writeWithoutTimeout(ctx, work)
 }
 
 // exec is like write, for a single statement.
@@ -131,8 +131,8 @@ func (s *Store) execChanged(ctx context.Context, statement string, args ...any) 
 	return changed > 0 && err == nil, err
 }
 
-// writeAtLength is write with no time limit, for an admin's large changes.
-func (s *Store) writeAtLength(ctx context.Context, work func(ctx context.Context, tx *sql.Tx) error) error {
+// writeWithoutTimeout is like write without a timeout, for an admin's large changes.
+func (s *Store) writeWithoutTimeout(ctx context.Context, work func(ctx context.Context, tx *sql.Tx) error) error {
 	err := s.writeOnce(ctx, work)
 	if err != nil && s.reclaim(ctx, err) {
 		err = s.writeOnce(ctx, work)
@@ -144,7 +144,7 @@ func (s *Store) writeOnce(ctx context.Context, work func(ctx context.Context, tx
 	var err error
 	if s.remote {
 		err = s.replication.transact(ctx, s.writer, work)
-	} else { // Only the wait for the writer needs a bound.
+	} else { // Only the wait for the write connection needs a timeout.
 		err = transact(ctx, s.writer, nil, func(ctx context.Context, tx *sql.Tx) error { return work(context.WithoutCancel(ctx), tx) })
 	}
 	if isDiskFull(err) || hasCode(err, diskFull) {
@@ -159,22 +159,22 @@ func transact(ctx context.Context, db *sql.DB, options *sql.TxOptions, work func
 		return err
 	}
 	if err := work(ctx, tx); err != nil {
-		_ = tx.Rollback() // The work's error is the one that says what went wrong.
+		_ = tx.Rollback() // The error from work is the more useful one.
 		return err
 	}
 	return tx.Commit()
 }
 
-// bounded limits the wait for a server. A file needs no such watch, which costs a goroutine a statement.
-func (s *Store) bounded(ctx context.Context) (context.Context, context.CancelFunc) {
+// bounded limits the wait for PostgreSQL. SQLite needs no timeout, which would cost one goroutine for each statement.
+func (s *Store) withTimeout(ctx context.Context) (context.Context, context.CancelFunc) {
 	if s.remote {
-		return context.WithTimeout(ctx, patience)
+		return context.WithTimeout(ctx, queryTimeout)
 	}
 	return context.WithoutCancel(ctx), func() {}
 }
 
-// scan reads one row. If there is none, the targets stay as they are. A request that must wait for the
-// memory to handle the row drops it meanwhile, and reads it again.
+// scan reads one row, and leaves the targets unchanged if there is none. If the request must wait for memory to
+// handle the row, scan drops the row while it waits and then reads it again.
 func (s *Store) scan(ctx context.Context, targets []any, query string, args ...any) error {
 	if err := s.scanOnce(ctx, targets, query, args...); err != nil {
 		return err
@@ -198,7 +198,7 @@ func (s *Store) scan(ctx context.Context, targets []any, query string, args ...a
 }
 
 func (s *Store) scanOnce(ctx context.Context, targets []any, query string, args ...any) error {
-	ctx, cancel := s.bounded(ctx)
+	ctx, cancel := s.withTimeout(ctx)
 	defer cancel()
 	if err := s.reader.QueryRowContext(ctx, query, args...).Scan(targets...); !errors.Is(err, sql.ErrNoRows) {
 		return err
@@ -214,7 +214,7 @@ type querier interface {
 
 // collect runs a query and scans each row.
 func collect[T any](ctx context.Context, db querier, scan func(*sql.Rows, *T) error, query string, args ...any) ([]T, error) {
-	ctx, cancel := context.WithTimeout(ctx, patience)
+	ctx, cancel := context.WithTimeout(ctx, queryTimeout)
 	defer cancel()
 	rows, err := db.QueryContext(ctx, query, args...)
 	if err != nil {
@@ -293,7 +293,7 @@ func (q *statements) exec(ctx context.Context, tx *sql.Tx) error {
 	return nil
 }
 
-// execIfAny runs a statement that only one dialect has.
+// execIfAny runs a statement unless it is empty, which means that this dialect does not need it.
 func execIfAny(ctx context.Context, tx *sql.Tx, statement string, args ...any) (err error) {
 	if statement != "" {
 		_, err = tx.ExecContext(ctx, statement, args...)
@@ -301,7 +301,7 @@ func execIfAny(ctx context.Context, tx *sql.Tx, statement string, args ...any) (
 	return err
 }
 
-// affected gives how many rows a statement changed.
+// affected returns the number of rows that a statement changed.
 func affected(result sql.Result, err error) (int64, error) {
 	if err != nil {
 		return 0, err

@@ -27,7 +27,7 @@ var (
 	kiosk = protocol.RoomKey{Caller: "kiosk", Room: "r'; DROP TABLE rooms; --"}
 )
 
-// fill puts a row of each kind in a store, with the text in each that can hold one.
+// fill stores one row of each kind, and puts text in every row that can hold some.
 func fill(t *testing.T, s *store.Store, key protocol.RoomKey, text string) {
 	g, ctx := NewWithT(t), t.Context()
 	entry := func() *protocol.LogEntry {
@@ -45,7 +45,7 @@ func fill(t *testing.T, s *store.Store, key protocol.RoomKey, text string) {
 	g.Expect(s.PutModel(ctx, store.Model{Ranked: "ranked", ID: "m", Standing: []byte("{}"), Bytes: []byte{0, 255}}, "me", noon)).To(Succeed())
 }
 
-// contents is all that can be read of a room and its station.
+// contents returns everything that can be read about a room and its station.
 func contents(t *testing.T, s *store.Store, key protocol.RoomKey) string {
 	ctx, all := t.Context(), &strings.Builder{}
 	state, version, err := s.Room(ctx, key)
@@ -130,7 +130,7 @@ func TestAReaderThatFollowsTheLogMissesNoEntry(t *testing.T) {
 	g.Expect(seen).To(Equal(writers * each * 2))
 }
 
-func TestABackupRestoresWholeInEitherDatabase(t *testing.T) {
+func TestABackupRestoresAtomicallyInEitherDatabase(t *testing.T) {
 	g, file := NewWithT(t), func() *store.Store { return storetest.Open(t, filepath.Join(t.TempDir(), "store.db"), "other") }
 	from := file()
 	fill(t, from, kiosk, "café \"noir\"")
@@ -151,7 +151,7 @@ func TestABackupRestoresWholeInEitherDatabase(t *testing.T) {
 	}
 }
 
-func TestTheLogGoesOnAfterARestore(t *testing.T) {
+func TestLogIDsContinueAfterARestore(t *testing.T) {
 	g, from, to := NewWithT(t), storetest.New(t), storetest.New(t)
 	fill(t, from, kiosk, "first")
 	var backup bytes.Buffer
@@ -200,7 +200,7 @@ func TestNoErrorShowsAPassword(t *testing.T) {
 	}
 }
 
-func TestACommitThatFailsTakesNoOtherWithIt(t *testing.T) {
+func TestAFailedCommitDoesNotFailOthersInItsGroup(t *testing.T) {
 	g, s := NewWithT(t), storetest.New(t)
 	errs := make([]error, 64)
 	var group sync.WaitGroup
@@ -208,7 +208,7 @@ func TestACommitThatFailsTakesNoOtherWithIt(t *testing.T) {
 		group.Go(func() {
 			errs[i] = s.Commit(t.Context(), store.Commit{
 				Key: protocol.RoomKey{Caller: "kiosk", Room: strconv.Itoa(i)}, Room: &store.RoomState{To: 1, State: []byte("x")}, Log: []*protocol.LogEntry{{Time: noon}},
-				// The even ones race for five places.
+				// The even commits compete for five slots.
 				RateLimitSlots: store.RateLimitSlots{At: noon, Taken: []journey.RateLimitSlot{{Counter: strconv.Itoa(i % 2 * i), ID: strconv.Itoa(i), Max: 5, Per: time.Hour}}},
 			})
 		})

@@ -8,12 +8,12 @@ import (
 	"convoy.dev/convoy/runtime/protocol"
 )
 
-// Delivery is what is known of the answer to a call of a write.
+// Delivery is what is known about whether the answer to a write has reached the agent.
 type Delivery string
 
 // The states of a delivery. A call whose answer was written usually has no row at all.
 const (
-	// DeliveryPending means that the replica which serves the call has not said yet.
+	// DeliveryPending means that the replica that serves the call has not reported yet.
 	DeliveryPending Delivery = "pending"
 	// DeliveryLost means that the call's connection closed, or that it was cancelled, before its answer was written.
 	DeliveryLost Delivery = "lost"
@@ -32,23 +32,24 @@ type Unanswered struct {
 	WriteRef
 	// Fingerprint is set only for a call that names no room.
 	Fingerprint string
-	// Request is the id by which the host would cancel the call, at any time after it Arrived.
+	// Request is the id by which the host would cancel the call, at any time after Arrived.
 	Request     string
 	Arrived, At time.Time
 	Delivery    Delivery
-	// Answer is what a repeat gets, or nil.
+	// Answer is the answer to replay to a repeat, or nil.
 	Answer []byte
 }
 
-// DeliveryMark says that an answer to a call of a write has been written.
+// DeliveryMark records that the answer to a write has been written to the connection.
 type DeliveryMark struct {
 	WriteRef
 	// Request and Arrived are those of the call that got the answer, which may be a repeat.
 	Request string
 	Arrived time.Time
-	// From is the first number that it covers: an agent that has got a new write's answer has moved on from earlier ones.
+	// From is the first write number that the mark covers. An agent that has received a new write's answer no longer
+	// waits for earlier ones.
 	From int
-	// LineWaits is true of a call with no room whose line is still there.
+	// LineWaits is true if the call names no room and its line is still pending.
 	LineWaits bool
 	// DeleteRoom is the version of a room that was made for this call alone and is no longer needed, or 0.
 	DeleteRoom Version
@@ -74,7 +75,7 @@ func (s *Store) unanswered(ctx context.Context, caller, rest string, args ...any
 	}, selectUnanswered+rest, append([]any{s.station, caller}, args...)...)
 }
 
-// Unanswered reads what is known of a call's answer. It gives nil once that has been written.
+// Unanswered reads what is known about a call's answer. It returns nil once the answer has been written.
 func (s *Store) Unanswered(ctx context.Context, write WriteRef) (*Unanswered, error) {
 	rows, err := s.unanswered(ctx, write.Caller, `answer FROM unanswered u WHERE station = $1 AND caller = $2 AND room = $3 AND number = $4`, write.Room, write.Number)
 	if len(rows) == 0 {
@@ -94,7 +95,7 @@ func (s *Store) MarkLost(ctx context.Context, call *Unanswered) error {
 		AND request = $5 AND arrived_at = $6`, s.station, call.Caller, call.Room, call.Number, call.Request, call.Arrived.UnixMilli())
 }
 
-// MarkDelivered records answers that have been written, apart from those to a request that was cancelled.
+// MarkDelivered records that answers have been written, except the answers to cancelled requests.
 func (s *Store) MarkDelivered(ctx context.Context, answers []DeliveryMark) error {
 	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
 		for _, a := range answers {
@@ -122,8 +123,9 @@ func (s *Store) Cancel(ctx context.Context, caller, request string, at time.Time
 		ON CONFLICT (station, caller, request) DO UPDATE SET made_at = $4`, s.station, caller, request, at.UnixMilli())
 }
 
-// PruneUnanswered deletes the calls and the cancellations from before then. A call stays while its
-// room has a write under way or in doubt, and one that names no room stays as long as its own.
+// PruneUnanswered deletes the calls and the cancellations from before the given time. It keeps a call while its
+// room has a write that is in progress or unresolved, and keeps a call that names no room until its temporary room
+// is deleted.
 func (s *Store) PruneUnanswered(ctx context.Context, before time.Time) error {
 	if err := s.prune(ctx, before, "unanswered", "caller, room, number",
 		`made_at < $2 AND NOT EXISTS (`+roomOfRow+` AND (r.unsettled OR t.fingerprint <> ''))`); err != nil {

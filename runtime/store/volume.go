@@ -18,25 +18,25 @@ const (
 	// largestReserve is enough to rewrite the largest room, or to delete the largest entry.
 	largestReserve  = 32 << 20
 	smallestReserve = 256 << 10
-	// roomyVolume is the free space above which no reserve file is kept.
-	roomyVolume = 4 << 30
+	// largeVolume is the free space above which no reserve file is kept.
+	largeVolume = 4 << 30
 	// rowBytes allows for the pages of the tables and indexes that any small write touches.
 	rowBytes = 32 << 10
 )
 
 // Space is how full a store's volume is.
 type Space struct {
-	// Capacity is the size of the volume, less what is kept back for essential writes.
+	// Capacity is the size of the volume, minus the space that is reserved for essential writes.
 	Capacity int64
-	// Available is how much of it is left, with the pages that SQLite has freed and will use again.
+	// Available is how much of Capacity is left, including the pages that SQLite has freed and will reuse.
 	Available int64
-	// Full is true if even a small write that is not essential would fail with ErrFull.
+	// Full is true if even a small write that is not essential would fail with protocol.ErrStoreFull.
 	Full bool
 }
 
-// volume keeps SQLite from running out of disk, where it could not even delete: each change first goes
-// to the write-ahead log. Ordinary writes stop while twice the reserve is still free. Half of that is
-// held in a file, which is given up if something else fills the disk.
+// volume prevents SQLite from filling the disk. On a full disk it could not even delete, because each change goes
+// to the write-ahead log first. Ordinary writes stop while twice the reserve is still free. Half of that space is
+// held in a file, which is deleted if something else fills the disk.
 type volume struct {
 	database string
 	reserve  int64
@@ -44,8 +44,8 @@ type volume struct {
 	mutex sync.Mutex
 	// held is the size of the reserve file.
 	held int64
-	// kept is true if there is to be one.
-	kept bool
+	// useReserveFile is true once KeepReserve has been called.
+	useReserveFile bool
 }
 
 func openVolume(database string) *volume {
@@ -64,7 +64,7 @@ func (v *volume) reserveFile() string { return v.database + "-reserve" }
 
 func (v *volume) walBytes() int64 { return sizeOf(v.database + "-wal") }
 
-// measure does not know the size of a file system that reports none.
+// measure returns known as false if the file system does not report its size.
 func (v *volume) measure() (total, free int64, known bool) {
 	total, free, err := diskSpace(filepath.Dir(v.database))
 	return total, free, err == nil && total > 0
@@ -78,32 +78,32 @@ func sizeOf(name string) int64 {
 	return info.Size()
 }
 
-// KeepReserve has a SQLite store hold its reserve in a file from now on. A short-lived store can do without.
+// KeepReserve makes a SQLite store hold its reserve in a file from now on. A short-lived store does not need one.
 func (s *Store) KeepReserve() {
 	if s.volume == nil {
 		return
 	}
 	s.volume.mutex.Lock()
-	s.volume.kept = true
+	s.volume.useReserveFile = true
 	s.volume.mutex.Unlock()
 	if _, free, known := s.volume.measure(); known {
 		s.volume.replenish(free)
 	}
 }
 
-// replenish makes the reserve file if the volume is small enough to need one and has space for it. It
-// returns the free space, which includes that file.
+// replenish creates the reserve file if the volume is small enough to need one and has space for it. It returns
+// the free space, counting that file as free.
 func (v *volume) replenish(free int64) int64 {
 	v.mutex.Lock()
 	defer v.mutex.Unlock()
 	free += v.held
-	if v.kept && v.held < v.reserve && free >= 2*v.reserve && free < roomyVolume {
+	if v.useReserveFile && v.held < v.reserve && free >= 2*v.reserve && free < largeVolume {
 		v.hold(v.reserve)
 	}
 	return free
 }
 
-// hold writes random bytes, which no file system can compress. As many as fit are kept.
+// hold grows the reserve file to size, or as far as fits. It writes random bytes, which no file system can compress.
 func (v *volume) hold(size int64) {
 	if file, err := os.OpenFile(v.reserveFile(), os.O_CREATE|os.O_WRONLY|os.O_APPEND, 0o600); err == nil {
 		_, _ = io.CopyN(file, rand.Reader, size-v.held)
@@ -119,18 +119,18 @@ func (v *volume) release() {
 	v.held = 0
 }
 
-// close keeps the space that SQLite's side files have just given up, since the next start needs it.
+// close reserves the space that SQLite's -wal and -shm files have just freed, because the next start needs it.
 func (v *volume) close() {
 	v.mutex.Lock()
 	defer v.mutex.Unlock()
-	if _, free, known := v.measure(); known && v.kept && free < 2*v.reserve && v.held < v.reserve {
+	if _, free, known := v.measure(); known && v.useReserveFile && free < 2*v.reserve && v.held < v.reserve {
 		v.hold(v.reserve)
 	}
 }
 
 // headroom is the space that ordinary writes may still take.
 type headroom struct {
-	// disk is what the write-ahead log may grow by, and total includes the database's free pages.
+	// disk is how much the write-ahead log may grow. total also includes the database's free pages.
 	disk, total int64
 }
 
@@ -146,7 +146,7 @@ func (h *headroom) take(bytes int) error {
 	return nil
 }
 
-// headroomAt asks the database about its pages, given the free space of the disk.
+// headroomAt works out the headroom from the disk's free space and the database's page counts.
 func (v *volume) headroomAt(ctx context.Context, db querier, free int64) (headroom, error) {
 	var size, reusable int64
 	err := db.QueryRowContext(ctx, `SELECT page_count * page_size, freelist_count * page_size
@@ -155,8 +155,8 @@ func (v *volume) headroomAt(ctx context.Context, db querier, free int64) (headro
 	return headroom{disk: free - v.reserve/2, total: free + reusable - 2*v.reserve}, err
 }
 
-// headroom is unlimited on PostgreSQL, whose disk cannot be seen from here. wanted is the size of the
-// writes to come: with plenty of space for those, the database need not be asked.
+// headroom returns unlimited on PostgreSQL, whose disk cannot be measured from here. wanted is the size of the
+// planned writes. If there is plenty of space for them, the database is not queried.
 func (s *Store) headroom(ctx context.Context, tx *sql.Tx, wanted int) (headroom, error) {
 	if s.volume == nil {
 		return unlimited, nil
@@ -171,8 +171,8 @@ func (s *Store) headroom(ctx context.Context, tx *sql.Tx, wanted int) (headroom,
 	return s.volume.headroomAt(ctx, tx, free)
 }
 
-// admit fails with ErrFull unless there is space for an ordinary write of about this many bytes.
-func (s *Store) admit(ctx context.Context, tx *sql.Tx, bytes int) error {
+// checkSpace returns protocol.ErrStoreFull unless there is space for an ordinary write of about this many bytes.
+func (s *Store) checkSpace(ctx context.Context, tx *sql.Tx, bytes int) error {
 	left, err := s.headroom(ctx, tx, bytes)
 	if err != nil {
 		return err
@@ -180,7 +180,7 @@ func (s *Store) admit(ctx context.Context, tx *sql.Tx, bytes int) error {
 	return left.take(bytes)
 }
 
-// Space measures the store's volume. It gives nil for PostgreSQL, and for a file system of unknown size.
+// Space measures the store's volume. It returns nil for PostgreSQL, and for a file system of unknown size.
 func (s *Store) Space(ctx context.Context) (*Space, error) {
 	if s.volume == nil {
 		return nil, nil
@@ -201,7 +201,7 @@ func (s *Store) Space(ctx context.Context) (*Space, error) {
 	return space, nil
 }
 
-// reclaim frees what it can after a write has found no space, and reports whether to try that again.
+// reclaim frees what it can after a write has failed for lack of space, and reports whether to retry the write.
 func (s *Store) reclaim(ctx context.Context, cause error) bool {
 	if s.volume == nil || !errors.Is(cause, protocol.ErrStoreFull) {
 		return false
@@ -220,7 +220,7 @@ func (s *Store) reclaim(ctx context.Context, cause error) bool {
 	return exhausted || emptied
 }
 
-// size is about how many bytes a commit stores.
+// size estimates how many bytes a commit stores.
 func (c *Commit) size() (bytes int) {
 	if c.Room != nil {
 		bytes += len(c.Room.State)

@@ -14,17 +14,17 @@ import (
 // maxSuggested keeps a suggestion short enough to choose from.
 const maxSuggested = 10
 
-// Ranking is what the model says of one request. The zero value is that of a model that failed.
+// Ranking holds the model's scores for one request. The zero value stands for a model that has failed.
 type Ranking struct {
 	// Mode is the mode in force, which caps the band.
 	Mode calibration.Mode
-	// Playbooks and Skills hold the scores by name. What is absent scores 0.
+	// Playbooks and Skills hold the scores by name. A missing name scores 0.
 	Playbooks, Skills map[string]float64
-	// Proved lists the playbooks that the model has earned the right to open.
+	// Proved lists the playbooks that the evidence allows the model to open.
 	Proved []string
 }
 
-// Eligible is who takes part in one decision.
+// Eligible holds the candidates of one decision.
 type Eligible struct {
 	Playbooks []*plan.Playbook
 	Skills    []*plan.Skill
@@ -32,8 +32,8 @@ type Eligible struct {
 	Barred []string
 }
 
-// Decide puts the scores into bands. In the observe band it has no candidate: nothing of the model shows.
-func Decide(ranking Ranking, field Eligible, thresholds v1alpha1.Guidance) protocol.Guidance {
+// Decide sorts the scores into bands. In the observe band it returns no candidates, so the agent sees nothing of the model.
+func Decide(ranking Ranking, eligible Eligible, thresholds v1alpha1.Guidance) protocol.Guidance {
 	guidance := protocol.Guidance{Band: calibration.Observe, Candidates: []protocol.Candidate{}}
 	if !ranking.Mode.AtLeast(calibration.Suggest) {
 		return guidance
@@ -46,20 +46,20 @@ func Decide(ranking Ranking, field Eligible, thresholds v1alpha1.Guidance) proto
 			})
 		}
 	}
-	scores := make([]float64, len(field.Playbooks))
-	for i, playbook := range field.Playbooks {
+	scores := make([]float64, len(eligible.Playbooks))
+	for i, playbook := range eligible.Playbooks {
 		scores[i] = ranking.Playbooks[playbook.Name]
 	}
-	if best, band := Best(scores, thresholds); band == calibration.Enforce && mayOpen(ranking, field, field.Playbooks[best]) {
-		guidance.Opened = field.Playbooks[best].Name
+	if best, band := Best(scores, thresholds); band == calibration.Enforce && mayOpen(ranking, eligible, eligible.Playbooks[best]) {
+		guidance.Opened = eligible.Playbooks[best].Name
 	}
-	for i, playbook := range field.Playbooks {
+	for i, playbook := range eligible.Playbooks {
 		suggest(protocol.TypePlaybook, playbook.Name, playbook.Goal, scores[i])
 		if playbook.Name == guidance.Opened {
 			guidance.Candidates[len(guidance.Candidates)-1].Band = calibration.Enforce
 		}
 	}
-	for _, skill := range field.Skills {
+	for _, skill := range eligible.Skills {
 		suggest(protocol.TypeSkill, skill.Tool, skill.Cognitive.Objective, ranking.Skills[skill.Name])
 	}
 	if guidance.Opened != "" {
@@ -70,23 +70,23 @@ func Decide(ranking Ranking, field Eligible, thresholds v1alpha1.Guidance) proto
 	return guidance
 }
 
-func mayOpen(ranking Ranking, field Eligible, playbook *plan.Playbook) bool {
+func mayOpen(ranking Ranking, eligible Eligible, playbook *plan.Playbook) bool {
 	return ranking.Mode == calibration.Enforce && playbook.OpensByModel() &&
-		slices.Contains(ranking.Proved, playbook.Name) && !slices.Contains(field.Barred, playbook.Name)
+		slices.Contains(ranking.Proved, playbook.Name) && !slices.Contains(eligible.Barred, playbook.Name)
 }
 
-// Best gives the position of the highest score, or -1 if there is none, and its band with no cap.
+// Best returns the index of the highest score, or -1 if there is none, and its band before the mode caps it.
 func Best(scores []float64, thresholds v1alpha1.Guidance) (int, calibration.Mode) {
 	if len(scores) == 0 {
 		return -1, calibration.Observe
 	}
 	best, runnerUp := 0, -1
 	for i := 1; i < len(scores); i++ {
-		loser := i
+		lower := i
 		if scores[i] > scores[best] {
-			best, loser = i, best
+			best, lower = i, best
 		}
-		runnerUp = max(runnerUp, thousandths(scores[loser]))
+		runnerUp = max(runnerUp, thousandths(scores[lower]))
 	}
 	top, enforce := thousandths(scores[best]), thousandths(thresholds.Enforce)
 	switch {
@@ -99,10 +99,10 @@ func Best(scores []float64, thresholds v1alpha1.Guidance) (int, calibration.Mode
 	}
 }
 
-// thousandths makes scores comparable: in floats, 0.9 - 0.85 exceeds 0.05.
+// thousandths rounds a score so that comparisons are exact. In floating point, 0.9 - 0.85 exceeds 0.05.
 func thousandths(score float64) int { return int(math.Round(score * 1000)) }
 
-// List offers playbooks with no score, in the given band.
+// List returns guidance that lists playbooks in the given band, without scores.
 func List(playbooks []*plan.Playbook, band calibration.Mode) protocol.Guidance {
 	guidance := protocol.Guidance{Band: band, Candidates: []protocol.Candidate{}}
 	for _, playbook := range playbooks[:min(len(playbooks), MaxListed)] {

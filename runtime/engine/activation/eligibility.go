@@ -18,37 +18,37 @@ type Principal struct {
 }
 
 // MayCall reports whether the skill is in this caller's tool list.
-func (a Principal) MayCall(skill *plan.Skill) bool {
-	return !skill.Withdrawn && skill.Profiles.Admits(a.Profiles)
+func (caller Principal) MayCall(skill *plan.Skill) bool {
+	return !skill.Withdrawn && skill.Profiles.Admits(caller.Profiles)
 }
 
 // MayOpen reports whether the playbook is eligible. One that is not must never be named.
-func (a Principal) MayOpen(playbook *plan.Playbook) bool {
-	eligible, _ := a.isEligible(playbook)
+func (caller Principal) MayOpen(playbook *plan.Playbook) bool {
+	eligible, _ := caller.isEligible(playbook)
 	return eligible
 }
 
-func (a Principal) isEligible(playbook *plan.Playbook) (bool, error) {
-	if !playbook.Profiles.Admits(a.Profiles) {
+func (caller Principal) isEligible(playbook *plan.Playbook) (bool, error) {
+	if !playbook.Profiles.Admits(caller.Profiles) {
 		return false, nil
 	}
 	if playbook.When == nil {
 		return true, nil
 	}
-	return playbook.When.Holds(a.Env)
+	return playbook.When.Holds(caller.Env)
 }
 
-// Eligible keeps the playbooks that the caller may open.
-func (a Principal) Eligible(playbooks []*plan.Playbook) []*plan.Playbook {
-	return slices.DeleteFunc(slices.Clone(playbooks), func(p *plan.Playbook) bool { return !a.MayOpen(p) })
+// Eligible returns the playbooks that the caller may open.
+func (caller Principal) Eligible(playbooks []*plan.Playbook) []*plan.Playbook {
+	return slices.DeleteFunc(slices.Clone(playbooks), func(p *plan.Playbook) bool { return !caller.MayOpen(p) })
 }
 
 // CheckExclusive refuses an exclusive skill unless the open playbook, which may be nil, lists it.
-func (a Principal) CheckExclusive(skill *plan.Skill, open *plan.Playbook) *refusal.Refusal {
+func (caller Principal) CheckExclusive(skill *plan.Skill, open *plan.Playbook) *refusal.Refusal {
 	if len(skill.ExclusiveTo) == 0 || slices.Contains(skill.ExclusiveTo, open) {
 		return nil
 	}
-	if eligible := a.Eligible(skill.ExclusiveTo); len(eligible) > 0 {
+	if eligible := caller.Eligible(skill.ExclusiveTo); len(eligible) > 0 {
 		return refusal.ExclusiveSkill.With(skill.Tool, alternatives(eligible))
 	}
 	return refusal.NotAllowed.With()

@@ -11,8 +11,8 @@ import (
 	"convoy.dev/convoy/runtime/protocol/catalog"
 )
 
-// maxAsked is how many choices a person can hold in mind.
-const maxAsked = 3
+// maxChoices limits a question to as many choices as a person can keep in mind.
+const maxChoices = 3
 
 var (
 	askWhether = catalog.Define("AskWhether", "Goal")
@@ -20,11 +20,11 @@ var (
 	quoted     = catalog.Define("Quoted", "Text")
 )
 
-// AddQuestion adds, in the suggest band, the question that would settle which playbook to open.
+// AddQuestion adds a question that asks the person which playbook to open. It does so only in the suggest band.
 func AddQuestion(g *protocol.Guidance, p *plan.Plan) {
 	var top []*plan.Playbook
 	for _, candidate := range g.Candidates {
-		if candidate.Type == protocol.TypePlaybook && len(top) < maxAsked {
+		if candidate.Type == protocol.TypePlaybook && len(top) < maxChoices {
 			top = append(top, p.PlaybookByName[candidate.Name])
 		}
 	}
@@ -41,7 +41,8 @@ func AddQuestion(g *protocol.Guidance, p *plan.Plan) {
 	}
 }
 
-// distinctDescriptions describes the playbooks in the first way that differs for each.
+// distinctDescriptions describes the playbooks by goal, else by intent, else by name: the first of these that is
+// different for each.
 func distinctDescriptions(playbooks []*plan.Playbook) []string {
 	for _, describe := range []func(*plan.Playbook) string{
 		func(p *plan.Playbook) string { return p.Goal },
@@ -49,8 +50,8 @@ func distinctDescriptions(playbooks []*plan.Playbook) []string {
 	} {
 		var descriptions []string
 		for _, playbook := range playbooks {
-			if said := describe(playbook); !slices.ContainsFunc(descriptions, func(other string) bool { return strings.EqualFold(other, said) }) {
-				descriptions = append(descriptions, said)
+			if description := describe(playbook); !slices.ContainsFunc(descriptions, func(other string) bool { return strings.EqualFold(other, description) }) {
+				descriptions = append(descriptions, description)
 			}
 		}
 		if len(descriptions) == len(playbooks) {

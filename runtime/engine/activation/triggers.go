@@ -11,7 +11,7 @@ import (
 // Opener is what opened a playbook.
 type Opener string
 
-// The openers.
+// The ways in which a playbook can open.
 const (
 	ByStart       Opener = "start"
 	ByEvent       Opener = "event"
@@ -20,25 +20,25 @@ const (
 	ByModel       Opener = "model"
 )
 
-// MaxListed is the most playbooks that one answer names.
+// MaxListed is the maximum number of playbooks that one answer names.
 const MaxListed = 50
 
-// Trigger is a playbook that opens with no model. The zero value opens none.
+// Trigger is a playbook that opens without the model. The zero value opens nothing.
 type Trigger struct {
 	Playbook *plan.Playbook
 	By       Opener
 }
 
-// TriggerFor finds the playbook that a write of this skill opens. A trigger that cannot be evaluated
-// refuses the write, which would otherwise slip past that playbook's rules.
-func (a Principal) TriggerFor(skill *plan.Skill) (Trigger, *refusal.Refusal) {
+// TriggerFor finds the playbook that a write of this skill opens. If a trigger cannot be evaluated, it refuses the
+// write, which could otherwise bypass that playbook's rules.
+func (caller Principal) TriggerFor(skill *plan.Skill) (Trigger, *refusal.Refusal) {
 	var trigger Trigger
 	for _, playbook := range skill.Playbooks {
 		automatic := playbook == skill.AutoTrigger
 		if !automatic && !playbook.OpensByWhen() {
 			continue
 		}
-		switch eligible, err := a.isEligible(playbook); {
+		switch eligible, err := caller.isEligible(playbook); {
 		case err != nil:
 			return Trigger{}, refusal.RuleUnreadable.With(skill.Tool).Because("Playbook/"+playbook.Name+" spec.activation.when", err)
 		case eligible && automatic:
@@ -50,19 +50,19 @@ func (a Principal) TriggerFor(skill *plan.Skill) (Trigger, *refusal.Refusal) {
 	return trigger, nil
 }
 
-// CheckOtherTrigger refuses a write that is none of the open playbook's tasks and would have opened another.
-func (a Principal) CheckOtherTrigger(skill *plan.Skill, open *plan.Playbook) *refusal.Refusal {
+// CheckOtherTrigger refuses a write that belongs to no task of the open playbook and would have opened another playbook.
+func (caller Principal) CheckOtherTrigger(skill *plan.Skill, open *plan.Playbook) *refusal.Refusal {
 	if open.TaskOf(skill.Name) != nil {
 		return nil
 	}
-	trigger, refused := a.TriggerFor(skill)
+	trigger, refused := caller.TriggerFor(skill)
 	if trigger.Playbook != nil {
 		return refusal.PlaybookOpen.With(open.Name)
 	}
 	return refused
 }
 
-// TriggeredByWhen keeps, of eligible playbooks, those that their when triggers.
+// TriggeredByWhen returns those of the eligible playbooks whose when is a trigger.
 func TriggeredByWhen(eligible []*plan.Playbook) []*plan.Playbook {
 	return slices.DeleteFunc(slices.Clone(eligible), func(p *plan.Playbook) bool { return !p.OpensByWhen() })
 }

@@ -21,8 +21,8 @@ func (t *Transition) CheckAccess(skill *plan.Skill) *refusal.Refusal {
 	}
 }
 
-// CheckDependencies refuses a skill until each read that it depends on has answered, and each write
-// that it depends on has been submitted or has one of these lines.
+// CheckDependencies refuses a skill until each read that it depends on has answered, and each write that it
+// depends on has been submitted or is among lines.
 func (t *Transition) CheckDependencies(skill *plan.Skill, lines []*Line) *refusal.Refusal {
 	for _, earlier := range skill.DependsOn {
 		hasLine := slices.ContainsFunc(lines, func(line *Line) bool { return line.Skill == earlier.Name })
@@ -40,7 +40,7 @@ func (t *Transition) dependencyMissing(skill, earlier *plan.Skill) *refusal.Refu
 	return refusal.DependencyMissing.With(skill.Tool, earlier.Tool)
 }
 
-// Remember takes in what a skill's invoke answered. env holds $args and $response.
+// Remember stores the skill's remember values in the room's memory. env holds $args and $response.
 func (t *Transition) Remember(skill *plan.Skill, env expression.Env) *refusal.Refusal {
 	if len(skill.Remember) == 0 {
 		return nil
@@ -54,7 +54,7 @@ func (t *Transition) Remember(skill *plan.Skill, env expression.Env) *refusal.Re
 		case fact.Once && isKnown && (err != nil || !expression.Equal(known, value)):
 			return refusal.MemoryConflict.With(fact.Name).Because("Skill/"+skill.Name+" spec.remember", err)
 		case err != nil:
-			delete(memory, fact.Name) // A stale fact could pass a guard that an absent one fails.
+			delete(memory, fact.Name) // A stale value could pass a guard that would fail if the value were absent.
 		default:
 			memory[fact.Name] = value
 		}
@@ -63,7 +63,7 @@ func (t *Transition) Remember(skill *plan.Skill, env expression.Env) *refusal.Re
 	return nil
 }
 
-// RecordRead keeps, of a read's answer, as much as other skills depend on.
+// RecordRead stores as much about a read and its answer as other skills depend on.
 func (t *Transition) RecordRead(read *plan.Skill, response any) {
 	if read.IsDependency {
 		t.Room.Used = appendUnique(t.Room.Used, read.Name)

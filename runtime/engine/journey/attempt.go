@@ -15,31 +15,31 @@ import (
 // maxIntentBytes bounds what one call adds to a room, where each of its lines keeps its intent.
 const maxIntentBytes = 8 << 20
 
-// CallLocks names the lookups that stay locked while the call with this key may be at work.
+// CallLocks names the lookups that stay locked while the call with this key may still be running.
 type CallLocks struct {
 	Key   string
 	Locks []string
-	// Ended is false if the call is about to be made, so that its sender must still hold the locks.
+	// Ended is false if the call is about to be made. Its sender must then still hold the locks.
 	Ended bool
 }
 
-// ErrLockLost is the error of a commit whose holder has let a lock expire, so that another write may have taken it.
+// ErrLockLost is returned for a commit whose holder has let a lock expire, so that another write may have taken it.
 var ErrLockLost = errors.New("a lock on a lookup has expired")
 
-// CallOutcome is how a call that was made has ended.
+// CallOutcome describes how a call ended.
 type CallOutcome struct {
 	// State is Sent, Failed, Errored or Unknown.
 	State  protocol.State
 	Reason string
 	// Response is the answer to a call that was sent.
 	Response any
-	// Finished is true if the tool server has shown that it no longer works on an unknown call.
+	// Finished is true if the outcome is unknown, but the tool server has shown that it is no longer running the call.
 	Finished bool
 }
 
-// Refuse takes out of a call a line that did not pass its last check, and the lines after it.
+// Refuse removes from a call a line that failed its last check, together with the lines after it.
 func (d *Dispatch) Refuse(send *Send, line *Line, state protocol.State, refused *refusal.Refusal) {
-	if send.Resend { // It goes out whole or not at all, and its first attempt stays in doubt.
+	if send.Resend { // A resend includes all of its lines or none, and the first attempt stays unknown.
 		d.report(send.Call, send.Lines, protocol.Unknown, d.state.Say(notSentAgain.With(d.state.Say(refused.Sentence))))
 		d.stop(send.Call, send.Lines[0])
 		send.Lines, d.Withheld = nil, refused
@@ -90,12 +90,12 @@ func (d *Dispatch) RecordIntent(send *Send) bool {
 	return true
 }
 
-// prepare renders a call and claims its places, or gives the reason to hold it.
+// prepare renders a call and requests its rate limit slots, or returns the reason to hold it.
 func (d *Dispatch) prepare(send *Send) (reason string) {
 	t := d.state
 	send.Key = fingerprint(t.Room.UID, send.Call.Name, lineIDs(send.Lines))
 	for _, line := range send.Lines {
-		// A group that has lost a line has a new key, by which the tool server could not tell that it has acted.
+		// A group that has lost a line gets a new key, so the tool server could not recognise the call as a repeat.
 		if entry := line.call(send.Call.Name); entry.is(protocol.Errored) && entry.Key != send.Key && !slices.Contains(t.Retry, line.ID) {
 			return t.Say(refusal.LineErrored.With(line.ID, entry.Reason).Sentence)
 		}
@@ -127,7 +127,7 @@ func (d *Dispatch) keepLocks(send *Send, ended bool) {
 	}
 }
 
-// Withhold holds a call that was ready to go out, and takes back its intent if that was journalled.
+// Withhold holds a call that was ready to be sent, and withdraws its intent if that was already recorded.
 func (d *Dispatch) Withhold(send *Send, refused *refusal.Refusal) {
 	t := d.state
 	if send.report != nil {
@@ -138,7 +138,7 @@ func (d *Dispatch) Withhold(send *Send, refused *refusal.Refusal) {
 				line.record(Call{Name: send.Call.Name, State: protocol.Held})
 			}
 		}
-		t.SlotsTaken, t.CallLocks = nil, filter(t.CallLocks, func(doubt CallLocks) bool { return doubt.Key != send.Key })
+		t.SlotsTaken, t.CallLocks = nil, filter(t.CallLocks, func(locks CallLocks) bool { return locks.Key != send.Key })
 		t.Room.Submit.Calls = slices.DeleteFunc(t.Room.Submit.Calls, func(report *protocol.CallReport) bool { return report == send.report })
 	}
 	if d.Withheld = refused; len(send.Lines) > 0 {
@@ -147,17 +147,17 @@ func (d *Dispatch) Withhold(send *Send, refused *refusal.Refusal) {
 }
 
 // RecordOutcome journals how a call ended.
-func (d *Dispatch) RecordOutcome(send *Send, ending CallOutcome) {
+func (d *Dispatch) RecordOutcome(send *Send, outcome CallOutcome) {
 	entry := *send.Lines[0].call(send.Call.Name)
-	// That this attempt had no effect says nothing of an earlier one under the same key.
+	// Even if this attempt had no effect, an earlier one with the same key may have had one.
 	switch before := send.before[send.Lines[0]]; {
-	case send.Resend && ending.State != protocol.Sent:
-		ending.Finished = before.Finished && (ending.State != protocol.Unknown || ending.Finished)
-		ending.State = protocol.Unknown
-	case send.Call.Idempotent && before.State == protocol.Errored && ending.State == protocol.Failed:
-		ending.State = protocol.Errored
+	case send.Resend && outcome.State != protocol.Sent:
+		outcome.Finished = before.Finished && (outcome.State != protocol.Unknown || outcome.Finished)
+		outcome.State = protocol.Unknown
+	case send.Call.Idempotent && before.State == protocol.Errored && outcome.State == protocol.Failed:
+		outcome.State = protocol.Errored
 	}
-	entry.State, entry.Reason, entry.Finished = ending.State, ending.Reason, ending.State == protocol.Unknown && ending.Finished
+	entry.State, entry.Reason, entry.Finished = outcome.State, outcome.Reason, outcome.State == protocol.Unknown && outcome.Finished
 	send.report.State, send.report.Reason = entry.State, entry.Reason
 	for _, line := range send.Lines {
 		if !slices.Contains(d.begun, line) {
@@ -165,7 +165,7 @@ func (d *Dispatch) RecordOutcome(send *Send, ending CallOutcome) {
 		}
 		if entry.State == protocol.Errored {
 			if line.Errors++; !d.state.onlyNotifies(send) {
-				line.RateLimitSlot = "" // The place stays taken, whatever becomes of the line.
+				line.RateLimitSlot = "" // The slot stays taken, whatever happens to the line.
 			}
 		}
 	}
@@ -173,23 +173,23 @@ func (d *Dispatch) RecordOutcome(send *Send, ending CallOutcome) {
 	case entry.State != protocol.Sent:
 		d.stop(send.Call, send.Lines[0])
 	case !send.Call.Notify:
-		d.results[send.report] = ending.Response
+		d.results[send.report] = outcome.Response
 	}
 	if entry.mayStillBeRunning() {
-		d.keepLocks(send, true) // Their five minutes start now.
+		d.keepLocks(send, true) // The locks last five minutes from now.
 	}
-	d.state.recordOutcome(send.Lines, entry, ending.Response)
+	d.state.recordOutcome(send.Lines, entry, outcome.Response)
 }
 
 var gatewayStopped = catalog.Define("GatewayStopped")
 
-// recordOutcome writes how a call ended on each of its lines.
+// recordOutcome records how a call ended on each of its lines.
 func (t *Transition) recordOutcome(lines []*Line, entry Call, response any) {
-	change := protocol.LogEntry{Event: string(entry.State), Skill: lines[0].Skill, Lines: lineIDs(lines), Call: entry.Name, Key: entry.Key, Reason: entry.Reason}
+	logEntry := protocol.LogEntry{Event: string(entry.State), Skill: lines[0].Skill, Lines: lineIDs(lines), Call: entry.Name, Key: entry.Key, Reason: entry.Reason}
 	if entry.Intent != nil {
-		change.Arguments = t.Loggable(entry.Intent.Args)
+		logEntry.Arguments = t.Loggable(entry.Intent.Args)
 	}
-	t.Log(change)
+	t.Log(logEntry)
 	if entry.State != protocol.Unknown {
 		entry.Intent = nil
 	}
@@ -200,7 +200,7 @@ func (t *Transition) recordOutcome(lines []*Line, entry Call, response any) {
 		entry.Kept = call.Keep.Available(t.callEnv(lines, call).With(expression.Response, response))
 	}
 	for _, line := range lines {
-		// A call that was not made leaves standing the doubt about an earlier attempt.
+		// A call that was not made must not hide that an earlier attempt may have taken effect.
 		if before := line.call(entry.Name); entry.Attempt > 0 || !before.is(protocol.Errored) && !before.is(protocol.Unknown) {
 			line.record(entry)
 		}
@@ -236,7 +236,7 @@ func (t *Transition) finishSubmit() *protocol.SubmitResult {
 	for _, line := range filter(t.Room.Lines, func(line *Line) bool { return line.Displaces != nil }) {
 		t.resolveDisplaced(line)
 	}
-	// An immediate write that did not get out at all leaves no line.
+	// An immediate write of which nothing was sent leaves no line.
 	if submit.Immediate && !submit.Retry && len(left) == 1 && !left[0].Started() {
 		t.remove(left[0], "not sent")
 	}
@@ -251,8 +251,8 @@ func (t *Transition) hasCallsLeft(line *Line) bool {
 		slices.ContainsFunc(t.callsOf(line), func(call *plan.SubmitCall) bool { return !line.call(call.Name).is(protocol.Sent) })
 }
 
-// completeIfFinished completes the journey if the lines that went out finish it. After a submit of the whole
-// selection, its optional tasks no longer keep it open.
+// completeIfFinished completes the journey if the lines that were sent finish it. After a submit of the whole
+// selection, optional tasks no longer keep the journey open.
 func (t *Transition) completeIfFinished(whole bool) {
 	switch {
 	case t.Room.Journey == nil:
@@ -263,14 +263,14 @@ func (t *Transition) completeIfFinished(whole bool) {
 			t.complete()
 		}
 	case t.hasSubmitted() && !slices.ContainsFunc(t.Room.Pending(), t.Room.Journey.owns) && t.ProgressOf(t.Room.Lines).AllDone():
-		// A line that can still be removed must not be what excuses a required task.
+		// A required task must not be skipped because of a line that can still be removed.
 		if t.ProgressOf(filter(t.Room.Lines, (*Line).Started)).RequiredDone() {
 			t.complete()
 		}
 	}
 }
 
-// Recover ends a submit whose sender has let its lease run out. The call in flight may have arrived.
+// Recover ends a submit whose sender has let its lease expire. The call in flight may have arrived.
 func (t *Transition) Recover() {
 	for _, report := range filter(t.Room.Submit.Calls, func(report *protocol.CallReport) bool { return report.State == protocol.Sending }) {
 		report.State, report.Reason = protocol.Unknown, t.Say(gatewayStopped.With())

@@ -6,44 +6,44 @@ import (
 	"convoy.dev/convoy/internal/exactjson"
 )
 
-// AuditJourney is an auditing playbook, open beside the real journey.
+// AuditJourney is the journey of a playbook in audit mode, which is open alongside the real journey.
 type AuditJourney struct {
 	Journey *Journey `json:"journey"`
-	// Submitted are the lines that it would still hold.
+	// Submitted lists the submitted lines that the journey would still hold.
 	Submitted []*Line `json:"submitted,omitempty"`
 }
 
-// CloneForAudit gives a copy of the turn under the plan's Trial, with the room as it would be there.
+// CloneForAudit returns a copy of the transition under the AuditPlan, with the room as it would be under that plan.
 func (t *Transition) CloneForAudit() (*Transition, error) {
 	room := &Room{}
 	if err := exactjson.DecodeInto(exactjson.Encode(t.Room), room); err != nil {
 		return nil, err
 	}
-	imagined := &Transition{Plan: t.Plan.AuditPlan, Room: room, Caller: t.Caller, Now: t.Now, Roomless: t.Roomless}
-	if trial := room.Audit; trial != nil {
-		if playbook := imagined.Plan.PlaybookByName[trial.Journey.Playbook]; playbook != nil && playbook.Audit {
-			room.Journey, room.Lines = trial.Journey, slices.Concat(trial.Submitted, room.Pending())
+	audit := &Transition{Plan: t.Plan.AuditPlan, Room: room, Caller: t.Caller, Now: t.Now, Roomless: t.Roomless}
+	if kept := room.Audit; kept != nil {
+		if playbook := audit.Plan.PlaybookByName[kept.Journey.Playbook]; playbook != nil && playbook.Audit {
+			room.Journey, room.Lines = kept.Journey, slices.Concat(kept.Submitted, room.Pending())
 		}
 	}
-	return imagined, nil
+	return audit, nil
 }
 
-// KeepAuditJourney stores what is left of an auditing playbook in an imagined turn.
-func (t *Transition) KeepAuditJourney(imagined *Transition) {
+// KeepAuditJourney stores in the real room the journey that an audit run has left open, if its playbook is in audit mode.
+func (t *Transition) KeepAuditJourney(audit *Transition) {
 	t.Room.Audit = nil
-	if playbook := imagined.Playbook(); playbook != nil && playbook.Audit {
-		t.Room.Audit = &AuditJourney{imagined.Room.Journey, filter(imagined.Room.Lines, func(line *Line) bool { return line.Submitted })}
+	if playbook := audit.Playbook(); playbook != nil && playbook.Audit {
+		t.Room.Audit = &AuditJourney{audit.Room.Journey, filter(audit.Room.Lines, func(line *Line) bool { return line.Submitted })}
 	}
 }
 
-// AdvanceAuditJourney shows the auditing playbook, if one is open, the lines that a real submit has sent.
+// AdvanceAuditJourney applies the lines that a real submit has sent to the audit journey, if one is open.
 func (t *Transition) AdvanceAuditJourney(lines []*Line) {
-	trial := t.Room.Audit
-	if trial == nil || t.Plan.AuditPlan == nil {
+	kept := t.Room.Audit
+	if kept == nil || t.Plan.AuditPlan == nil {
 		return
 	}
 	sent := filter(lines, func(line *Line) bool { return line.Submitted })
-	imagined := &Transition{Plan: t.Plan.AuditPlan, Now: t.Now, Room: &Room{Journey: trial.Journey, Lines: slices.Concat(trial.Submitted, sent, t.Room.Pending())}}
-	imagined.completeIfFinished(!t.AllImmediate(lines))
-	t.KeepAuditJourney(imagined)
+	audit := &Transition{Plan: t.Plan.AuditPlan, Now: t.Now, Room: &Room{Journey: kept.Journey, Lines: slices.Concat(kept.Submitted, sent, t.Room.Pending())}}
+	audit.completeIfFinished(!t.AllImmediate(lines))
+	t.KeepAuditJourney(audit)
 }

@@ -19,7 +19,7 @@ func (t *Transition) bindingsOf(line *Line) []plan.Binding {
 	return nil
 }
 
-// sourcesOf lists the calls of the open playbook's tasks that a line has yet to read.
+// sourcesOf lists the calls of the open playbook's tasks whose outputs a line still has to read.
 func (t *Transition) sourcesOf(line *Line) []plan.Source {
 	playbook := t.Playbook()
 	unsent := t.callsLeft(line)
@@ -36,7 +36,7 @@ func (t *Transition) sourcesOf(line *Line) []plan.Source {
 	return sources
 }
 
-// CheckBindings refuses a line that reads a call which would be made several times.
+// CheckBindings refuses a line that reads the output of a call that would be made more than once.
 func (t *Transition) CheckBindings(line *Line, lines []*Line) *refusal.Refusal {
 	for _, source := range t.sourcesOf(line) {
 		if t.timesMade(source, lines) < 2 {
@@ -76,7 +76,7 @@ func (t *Transition) timesMade(source plan.Source, lines []*Line) int {
 	return len(distinct)
 }
 
-// keptBy gives what the source's call kept, or nil unless it was made exactly once.
+// keptBy returns the outputs that the source's call kept, or nil unless it was made exactly once.
 func (t *Transition) keptBy(source plan.Source) map[string]any {
 	var only *Call
 	for _, line := range t.linesForSource(source, t.Room.Lines) {
@@ -92,7 +92,7 @@ func (t *Transition) keptBy(source plan.Source) map[string]any {
 	return only.Kept
 }
 
-// paramsOf is $params. A bound param never falls back on its default: with no output it is absent.
+// paramsOf returns $params. A bound param never uses its default: if there is no output, it is absent.
 func (t *Transition) paramsOf(line *Line) map[string]any {
 	params := map[string]any{}
 	maps.Copy(params, t.SkillOf(line).Defaults)
@@ -104,7 +104,7 @@ func (t *Transition) paramsOf(line *Line) map[string]any {
 	return params
 }
 
-// callEnv holds all that a submit call of these lines may read.
+// callEnv returns the variables that a submit call of these lines may read.
 func (t *Transition) callEnv(lines []*Line, call *plan.SubmitCall) expression.Env {
 	items, kept, submitted := make([]any, len(lines)), map[string]any{}, map[string]any{}
 	for i, line := range lines {
@@ -126,14 +126,14 @@ func (t *Transition) callEnv(lines []*Line, call *plan.SubmitCall) expression.En
 	return env
 }
 
-// groupOf gives the value that a line shares with the others of its call. A line whose value
-// cannot be evaluated is alone.
+// groupOf returns the groupBy value that a line shares with the other lines of its call. A line whose value cannot
+// be evaluated is in a group of its own.
 func (t *Transition) groupOf(line *Line, call *plan.SubmitCall) (string, error) {
 	value, err := call.GroupBy.Value(t.callEnv([]*Line{line}, call))
 	if err != nil {
 		return line.ID, err
 	}
-	if call.Args == nil { // The call sends one line's data, so it can stand only for lines that have the same.
+	if call.Args == nil { // The call sends one line's data, so only lines with equal data can share it.
 		value = []any{value, line.Item}
 	}
 	return string(exactjson.Encode(value)), nil

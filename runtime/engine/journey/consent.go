@@ -17,28 +17,28 @@ import (
 	"convoy.dev/convoy/runtime/protocol/refusal"
 )
 
-// ErrNotAwaited is the error of a decision on a request that has been decided, replaced or removed.
+// ErrNotAwaited is returned for a decision on a request that has already been decided, replaced or removed.
 var ErrNotAwaited = errors.New("no line awaits this approval")
 
-// Approval is a request to approve a line, and what became of it. It holds for exactly its Calls.
+// Approval is a request to approve a line, together with the decision. It is valid only for exactly these Calls.
 type Approval struct {
 	ID      string     `json:"id"`
 	AskedAt time.Time  `json:"askedAt"`
 	Calls   []*Preview `json:"calls"`
-	// By is empty until it is decided.
+	// By is empty until the request is decided.
 	By        string    `json:"by,omitempty"`
 	DecidedAt time.Time `json:"decidedAt,omitzero"`
 	Rejected  bool      `json:"rejected,omitempty"`
 	Reason    string    `json:"reason,omitempty"`
 }
 
-// AwaitingApproval lists the lines whose approval nobody has decided.
+// AwaitingApproval lists the lines whose approval request has not been decided.
 func (r *Room) AwaitingApproval() []*Line {
 	return filter(r.Lines, func(line *Line) bool { return line.Approval != nil && line.Approval.By == "" && !line.Submitted })
 }
 
-// NeedsApproval reports whether a line of a known skill must be approved. One that has begun to go
-// out keeps the need that it had.
+// NeedsApproval reports whether a line must be approved. The line's skill must be in the plan. The result does not
+// change once sending has started.
 func (t *Transition) NeedsApproval(line *Line) bool {
 	switch rule := t.SkillOf(line).Approval; {
 	case rule == nil:
@@ -53,14 +53,14 @@ func (t *Transition) NeedsApproval(line *Line) bool {
 	}
 }
 
-// approvalIsCurrent reports whether the line's request still says what would be sent, and has not lapsed.
+// approvalIsCurrent reports whether the line's request still matches what would be sent, and has not expired.
 func (t *Transition) approvalIsCurrent(line *Line) bool {
-	asked := line.Approval
-	if asked == nil || asked.By != "" && !line.Started() && !t.Now.Before(asked.DecidedAt.Add(t.SkillOf(line).Approval.ExpiresAfter)) {
+	approval := line.Approval
+	if approval == nil || approval.By != "" && !line.Started() && !t.Now.Before(approval.DecidedAt.Add(t.SkillOf(line).Approval.ExpiresAfter)) {
 		return false
 	}
 	return !slices.ContainsFunc(t.preview(line), func(now *Preview) bool {
-		shown := first(asked.Calls, func(call *Preview) bool { return call.Call == now.Call })
+		shown := first(approval.Calls, func(call *Preview) bool { return call.Call == now.Call })
 		if shown != nil && shown.Source == "" { // A request that was stored in format 1 has none.
 			now.Source = ""
 		}
@@ -71,10 +71,10 @@ func (t *Transition) approvalIsCurrent(line *Line) bool {
 // CheckApproval blocks a line until it is approved. A rejection is final, whatever changes after it.
 func (t *Transition) CheckApproval(line *Line) *refusal.Refusal {
 	var refused *refusal.Refusal
-	switch asked := line.Approval; {
-	case asked != nil && asked.Rejected:
-		refused = refusal.ApprovalRejected.With(line.ID, cmp.Or(asked.Reason, "—"))
-	case t.NeedsApproval(line) && (!t.approvalIsCurrent(line) || asked.By == ""):
+	switch approval := line.Approval; {
+	case approval != nil && approval.Rejected:
+		refused = refusal.ApprovalRejected.With(line.ID, cmp.Or(approval.Reason, "—"))
+	case t.NeedsApproval(line) && (!t.approvalIsCurrent(line) || approval.By == ""):
 		refused = refusal.ApprovalPending.With(line.ID, catalog.AnyOf(t.SkillOf(line).Approval.Profiles))
 	default:
 		return nil
@@ -82,11 +82,11 @@ func (t *Transition) CheckApproval(line *Line) *refusal.Refusal {
 	return refused.Because("Skill/"+line.Skill+" spec.approval", nil)
 }
 
-// RequestApprovals gives each pending line that needs one a request that says what it would send now.
+// RequestApprovals makes sure that each pending line that needs approval has a request that matches what it would send now.
 func (t *Transition) RequestApprovals() {
 	for _, line := range t.Room.Lines {
-		switch asked := line.Approval; {
-		case line.Submitted || t.SkillOf(line) == nil || asked != nil && asked.Rejected:
+		switch approval := line.Approval; {
+		case line.Submitted || t.SkillOf(line) == nil || approval != nil && approval.Rejected:
 		case !t.NeedsApproval(line):
 			line.Approval = nil
 		case !t.approvalIsCurrent(line):
@@ -97,23 +97,23 @@ func (t *Transition) RequestApprovals() {
 	}
 }
 
-// DecideApproval records what an approver, whose right to it is known, has said.
+// DecideApproval records an approver's decision. The caller must already have authorized the approver.
 func (t *Transition) DecideApproval(id, approver string, approved bool, reason string) error {
 	line := first(t.Room.AwaitingApproval(), func(line *Line) bool { return line.Approval.ID == id })
 	if line == nil {
 		return ErrNotAwaited
 	}
-	asked, event := line.Approval, protocol.EventRejected
-	asked.By, asked.DecidedAt, asked.Rejected, asked.Reason = approver, t.Now, !approved, reason
+	approval, event := line.Approval, protocol.EventRejected
+	approval.By, approval.DecidedAt, approval.Rejected, approval.Reason = approver, t.Now, !approved, reason
 	if approved {
 		event = protocol.EventApproved
 	}
-	t.Log(protocol.LogEntry{Event: event, Skill: line.Skill, Lines: []string{line.ID}, Key: id, By: approver, Reason: reason, Arguments: t.Loggable(asked.Calls)})
+	t.Log(protocol.LogEntry{Event: event, Skill: line.Skill, Lines: []string{line.ID}, Key: id, By: approver, Reason: reason, Arguments: t.Loggable(approval.Calls)})
 	return nil
 }
 
-// Secret is what a host gives back with the person's answer about a subject: the digest of the
-// selection, or of a line that goes out alone. It is "" in a room with no seal.
+// Secret returns the token that a host sends back with the person's answer about a subject. The subject is the
+// digest of the selection, or of a line that is sent alone. It returns "" if the room has no SecretKey.
 func (r *Room) Secret(subject string) string {
 	if r.SecretKey == "" {
 		return ""
@@ -123,7 +123,7 @@ func (r *Room) Secret(subject string) string {
 	return hex.EncodeToString(mac.Sum(nil)[:16])
 }
 
-// IsSecret reports whether the secret is that of the subject.
+// IsSecret reports whether secret is the right one for the subject.
 func (r *Room) IsSecret(secret, subject string) bool {
 	return secret != "" && hmac.Equal([]byte(secret), []byte(r.Secret(subject)))
 }

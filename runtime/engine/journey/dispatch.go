@@ -26,37 +26,37 @@ var (
 type Submit struct {
 	// Receipt names the record from which a retry is answered, if there is to be one.
 	Receipt string `json:"receipt,omitempty"`
-	// Digest is the one that was submitted, which the selection keeps until the submit ends.
+	// Digest is the digest that was submitted. The selection keeps it until the submit ends.
 	Digest string `json:"digest,omitempty"`
 	// BeganAt is part of the key of the submit's entries in the journal.
 	BeganAt time.Time `json:"beganAt,omitzero"`
-	// LeaseUntil is when others may take the sender for dead.
+	// LeaseUntil is the time after which other replicas may assume that the sender has died.
 	LeaseUntil time.Time `json:"leaseUntil"`
-	// Lines are those being sent.
+	// Lines has the ids of the lines that are being sent.
 	Lines []string `json:"lines"`
-	// Immediate is true if they are all of immediate skills.
+	// Immediate is true if all of the lines belong to immediate skills.
 	Immediate bool `json:"immediate,omitempty"`
-	// Retry is true if this is a submit of the selection, and an earlier one has come to one of the lines.
+	// Retry is true if this is a submit of the selection, and an earlier submit has reached one of the lines.
 	Retry bool                   `json:"retry,omitempty"`
 	Calls []*protocol.CallReport `json:"calls,omitempty"`
 	// journaled counts the calls whose final entry is already in the journal.
 	journaled int
 }
 
-// Dispatch walks through the calls of one submit.
+// Dispatch iterates over the calls of one submit.
 type Dispatch struct {
 	state   *Transition
 	batches []*batch
-	// remaining are the calls still to come to, in order.
+	// remaining lists, in order, the calls that have not been reached yet.
 	remaining []plannedCall
 	results   map[*protocol.CallReport]any
-	// due lists the lines in the order in which they go out, and begun those for which a call was made.
+	// due lists the lines in the order in which they are sent. begun lists those for which a call was made.
 	due, begun []*Line
-	// stopped has, for each skill, the first line with a call that has not ended sent.
+	// stopped has, for each skill, the first line with a call that did not end as Sent.
 	stopped map[string]*Line
-	// alone is true of an immediate write, whose own answer says why it was refused.
+	// alone is true for an immediate write, whose own answer says why it was refused.
 	alone bool
-	// Withheld says why the last call that was ready to go out was held all the same.
+	// Withheld is the refusal that last stopped a call that was ready to be sent.
 	Withheld *refusal.Refusal
 }
 
@@ -67,32 +67,32 @@ type plannedCall struct {
 	call  *plan.SubmitCall
 }
 
-// erroredKey is the key under which the slot's idempotent call has errored, or "". Only the same lines get that key again.
-func (s plannedCall) erroredKey() string {
-	if entry := s.line.call(s.call.Name); s.call.Idempotent && entry.is(protocol.Errored) {
+// erroredKey returns the key with which this idempotent call has errored, or "". Only the same lines get that key again.
+func (p plannedCall) erroredKey() string {
+	if entry := p.line.call(p.call.Name); p.call.Idempotent && entry.is(protocol.Errored) {
 		return entry.Key
 	}
 	return ""
 }
 
-// Send is the call that is next.
+// Send is the next call to make.
 type Send struct {
 	Call  *plan.SubmitCall
 	Lines []*Line
-	// Resend is true of a call whose first outcome is unknown.
+	// Resend is true if the outcome of the call's first attempt is unknown.
 	Resend bool
 	// Locks names the lookups that the sender has locked for these lines.
 	Locks []string
-	// Key, Intent and Args, the arguments as JSON, are set by Intend.
+	// Key, Intent and Args (the arguments as JSON) are set by RecordIntent.
 	Key    string
 	Intent *Intent
 	Args   json.RawMessage
-	// before has what the journal said of the call before Intend, for each line that had an entry.
+	// before has the call's journal entry from before RecordIntent, for each line that had one.
 	before map[*Line]Call
 	report *protocol.CallReport
 }
 
-// BeginSubmit starts to send the pending lines, which nothing blocks.
+// BeginSubmit starts to send the pending lines. The caller must have checked that nothing blocks them.
 func (t *Transition) BeginSubmit(digest, receipt string) *Dispatch {
 	lines := t.Room.Pending()
 	dispatch := t.begin(lines)
@@ -127,7 +127,8 @@ func (t *Transition) begin(lines []*Line) *Dispatch {
 	return dispatch
 }
 
-// planCalls goes line by line, unless the lines share a call. They must then all reach it together.
+// planCalls plans all the calls of one line before those of the next, unless the lines share a call. In that case
+// it plans one call at a time for all of the lines, so that they reach the shared call together.
 func (d *Dispatch) planCalls(b *batch, skill *plan.Skill, lines []*Line) {
 	together := 1
 	if slices.ContainsFunc(lines, d.state.groupsLines) {
@@ -144,7 +145,7 @@ func (d *Dispatch) planCalls(b *batch, skill *plan.Skill, lines []*Line) {
 	}
 }
 
-// Next gives the next call that may go out, or nil at the end. It holds those that it passes over.
+// Next returns the next call that may be sent, or nil at the end. It marks the calls that it skips as held.
 func (d *Dispatch) Next() *Send {
 	for len(d.remaining) > 0 {
 		next := d.remaining[0]
@@ -177,7 +178,7 @@ func (d *Dispatch) Next() *Send {
 	return nil
 }
 
-// stop holds the later lines of a skill, once one of its calls has not ended sent.
+// stop holds the later lines of a skill, once one of its calls has not ended as Sent.
 func (d *Dispatch) stop(call *plan.SubmitCall, line *Line) {
 	if !call.Notify && d.stoppedBefore(line) == nil {
 		d.stopped[line.Skill] = line
@@ -195,11 +196,11 @@ func (d *Dispatch) stoppedBefore(line *Line) *Line {
 // InProgress lists the lines that this submit has begun to send, and that have this call or a later one to make.
 func (d *Dispatch) InProgress(send *Send) []*Line {
 	return filter(d.begun, func(line *Line) bool {
-		return slices.Contains(send.Lines, line) || slices.ContainsFunc(d.remaining, func(s plannedCall) bool { return s.line == line })
+		return slices.Contains(send.Lines, line) || slices.ContainsFunc(d.remaining, func(planned plannedCall) bool { return planned.line == line })
 	})
 }
 
-// takeGroup takes out of the slots the lines that share one call with the given slot.
+// takeGroup returns the lines that share one call with lead, and removes their calls from remaining.
 func (d *Dispatch) takeGroup(lead plannedCall, shares func(plannedCall) bool) []*Line {
 	lines := []*Line{lead.line}
 	d.remaining = filter(d.remaining, func(other plannedCall) bool {
@@ -212,30 +213,30 @@ func (d *Dispatch) takeGroup(lead plannedCall, shares func(plannedCall) bool) []
 	return lines
 }
 
-// readiness gives a slot's group, or the reason to hold it.
-func (d *Dispatch) readiness(s plannedCall) (group, reason string) {
-	if line := cmp.Or(d.unsentBefore(s.batch, map[*batch]bool{}), d.stoppedBefore(s.line)); line != nil {
+// readiness returns a planned call's group, or the reason to hold the call.
+func (d *Dispatch) readiness(planned plannedCall) (group, reason string) {
+	if line := cmp.Or(d.unsentBefore(planned.batch, map[*batch]bool{}), d.stoppedBefore(planned.line)); line != nil {
 		return "", d.state.Say(heldByLine.With(line.ID))
 	}
-	if line := d.state.unknownEqualTo(s.line); line != nil {
+	if line := d.state.unknownEqualTo(planned.line); line != nil {
 		return "", d.state.Say(heldByEqual.With(line.ID))
 	}
-	calls := d.state.callsOf(s.line)
-	if earlier := first(calls[:slices.Index(calls, s.call)], func(call *plan.SubmitCall) bool { return !unblocksLaterCalls(s.line, call) }); earlier != nil {
+	calls := d.state.callsOf(planned.line)
+	if earlier := first(calls[:slices.Index(calls, planned.call)], func(call *plan.SubmitCall) bool { return !unblocksLaterCalls(planned.line, call) }); earlier != nil {
 		return "", d.state.Say(heldByCall.With(earlier.Name))
 	}
-	if s.call.GroupBy == nil {
+	if planned.call.GroupBy == nil {
 		return "", ""
 	}
-	group, err := d.state.groupOf(s.line, s.call)
+	group, err := d.state.groupOf(planned.line, planned.call)
 	if err != nil {
 		return "", d.state.Say(heldByValue.With(err.Error()))
 	}
 	return group, ""
 }
 
-// unsentBefore finds a line that keeps a batch back. It looks further back too, as a line with no
-// calls of its own holds nothing by itself.
+// unsentBefore finds a line that blocks a batch. It also checks indirect dependencies, because a line with no
+// calls of its own does not block anything itself.
 func (d *Dispatch) unsentBefore(b *batch, seen map[*batch]bool) *Line {
 	for _, earlier := range b.awaits {
 		if seen[earlier] {
@@ -273,8 +274,7 @@ func (d *Dispatch) report(call *plan.SubmitCall, lines []*Line, state protocol.S
 	return report
 }
 
-// Finish ends the submit, and gives its outcome with the tool servers' answers, which the room
-// does not hold.
+// Finish ends the submit. It returns the outcome together with the tool servers' answers, which the room does not store.
 func (d *Dispatch) Finish() *protocol.SubmitResult {
 	outcome := d.state.finishSubmit()
 	for _, report := range outcome.Calls {

@@ -14,18 +14,18 @@ import (
 	"convoy.dev/convoy/runtime/protocol"
 )
 
-// RoomFormat is the format in which rooms are stored. It must rise whenever a room gains a field,
-// because a replica that does not know the field would drop it.
+// RoomFormat is the format in which rooms are stored. It must increase whenever a room gains a field, because a
+// replica that does not know the field would drop it.
 const RoomFormat = 3
 
-// The reasons for which a stored room is not opened.
+// Errors from DecodeRoom.
 var (
 	ErrNewerRoom   = errors.New("a later version of Convoy wrote the room")
 	ErrDamagedRoom = errors.New("the room cannot be decoded")
 )
 
-// EncodeRoom gives a room's stored form: the JSON array [format, room]. Format 1 was the bare object,
-// and its readers check no format, so only a value that is no object keeps them from rewriting a room.
+// EncodeRoom returns a room's stored form: the JSON array [format, room]. Format 1 was the bare object. Its
+// readers do not check the format, so only a value that is not an object stops them from rewriting a room.
 //
 // An argument that has the same value in its line's item is stored only there, and named in ArgsInItem.
 func EncodeRoom(room *Room) []byte {
@@ -34,7 +34,7 @@ func EncodeRoom(room *Room) []byte {
 	return exactjson.Encode([]any{RoomFormat, &packed})
 }
 
-// DecodeRoom opens a stored room of this format or an earlier one. current is false if it was migrated.
+// DecodeRoom decodes a stored room of this format or an earlier one. current is false if it was migrated.
 func DecodeRoom(stored []byte) (room *Room, current bool, err error) {
 	format, body := 1, stored
 	if rest, versioned := bytes.CutPrefix(stored, []byte("[")); versioned {
@@ -50,7 +50,7 @@ func DecodeRoom(stored []byte) (room *Room, current bool, err error) {
 	case format == 1:
 		room, err = decodeFormat1(body)
 	default:
-		err = errors.New("it names no format")
+		err = errors.New("it has no format number")
 	}
 	if err == nil && !room.isComplete() {
 		err = errors.New("a part of it is missing")
@@ -69,7 +69,7 @@ func decodeFormat1(body []byte) (*Room, error) {
 		Room
 		Submit *struct {
 			Submit
-			// Fingerprint was set if the receipt was that of an idempotency key.
+			// Fingerprint was set if the receipt belonged to an idempotency key.
 			Fingerprint string `json:"fingerprint"`
 		} `json:"submit"`
 	}
@@ -94,7 +94,7 @@ func decodeFormat1(body []byte) (*Room, error) {
 	return room, nil
 }
 
-// isComplete reports whether a decoded room has every part that the engine reads without looking.
+// isComplete reports whether a decoded room has every part that the engine reads without a nil check.
 func (r *Room) isComplete() bool {
 	if r == nil || r.UID == "" || slices.Contains(r.Offers, nil) || slices.Contains(r.Predictions, nil) || slices.Contains(r.Writes.Latest, nil) {
 		return false
@@ -113,7 +113,7 @@ func (r *Room) isComplete() bool {
 	return !slices.ContainsFunc(slices.Concat(r.Lines, r.Stranded), brokenLine) && (r.Submit == nil || !slices.ContainsFunc(r.Submit.Calls, brokenReport))
 }
 
-// packLines copies as much of the lines as packing changes.
+// packLines returns the stored form of the lines. It copies every part that it changes.
 func packLines(lines []*Line) []*Line {
 	packed := copies(lines)
 	for _, line := range packed {
@@ -138,7 +138,7 @@ func copies[T any](list []*T) []*T {
 	return copied
 }
 
-// eachArgs visits every set of arguments that a line holds.
+// eachArgs calls visit for every set of arguments that a line holds.
 func (l *Line) eachArgs(visit func(args *map[string]any, inItem *[]string)) {
 	visit(&l.Args, &l.ArgsInItem)
 	for _, call := range l.Calls {

@@ -9,8 +9,8 @@ import (
 	"convoy.dev/convoy/runtime/protocol/refusal"
 )
 
-// GuardEnv holds what the guards of a call or line may read, but for the lookups. They do not see
-// the line that they judge, nor the one that it replaces.
+// GuardEnv returns the variables that a line's guards may read, except the lookups. $selection includes neither
+// the line itself nor the line that it replaces.
 func (t *Transition) GuardEnv(line *Line) expression.Env {
 	others := without(t.Room.Lines, line)
 	if line.ID == "" {
@@ -50,7 +50,7 @@ func CheckGuard(guard plan.Guard, env expression.Env) *refusal.Refusal {
 	}
 }
 
-// CheckGuardsWithoutLookups runs a staged line's guards as far as that takes no lookup.
+// CheckGuardsWithoutLookups runs those of a staged line's guards that need no lookup.
 func (t *Transition) CheckGuardsWithoutLookups(line *Line) *refusal.Refusal {
 	guards := filter(t.GuardsOf(line), func(guard plan.Guard) bool {
 		return !expression.Uses(guard.Check.Reads(), expression.Lookup)
@@ -67,7 +67,7 @@ func (t *Transition) CheckGuardsWithoutLookups(line *Line) *refusal.Refusal {
 	return nil
 }
 
-// CheckSubmitGuards judges a whole selection by the open playbook's submitGuards.
+// CheckSubmitGuards checks a whole selection against the open playbook's submitGuards.
 func (t *Transition) CheckSubmitGuards(lines []*Line) []*refusal.Refusal {
 	playbook := t.Playbook()
 	if playbook == nil || len(playbook.SubmitGuards) == 0 {

@@ -10,58 +10,59 @@ import (
 	"convoy.dev/convoy/runtime/protocol"
 )
 
-// Prediction follows a door's first decision in a room, until the room has shown what was wanted.
+// Prediction tracks the model's first decision at one door of a room, until the room shows which playbook was
+// wanted. A door is a point at which the model is asked.
 type Prediction struct {
 	Door calibration.Door `json:"door"`
-	// Acting is true while the playbook that the model opened on it is open.
+	// Acting is true while a playbook that the model opened with this decision is still open.
 	Acting bool `json:"acting,omitempty"`
-	// Followed is true once a journey has opened after it, and Closed once such a one has completed.
+	// Followed is true once a journey has opened after the decision. Closed is true once such a journey has completed.
 	Followed bool `json:"followed,omitempty"`
 	Closed   bool `json:"closed,omitempty"`
 }
 
-// SentKind is a kind of line that has gone out.
+// SentKind is a kind of line that has been sent.
 type SentKind struct {
 	Skill string `json:"skill"`
 	Kind  string `json:"kind"`
 }
 
-// TrackPrediction reports whether this is the door's first decision in the room, and if so follows it.
-// A request made while a playbook holds the room could open nothing, and so is no decision.
+// TrackPrediction reports whether this is the door's first decision in the room, and if so starts to track it. A
+// request that is made while no playbook can open does not count as a decision.
 func (t *Transition) TrackPrediction(door calibration.Door, opens bool) bool {
-	if !t.CanOpenPlaybook() || slices.ContainsFunc(t.Room.Predictions, func(d *Prediction) bool { return d.Door == door }) {
+	if !t.CanOpenPlaybook() || slices.ContainsFunc(t.Room.Predictions, func(prediction *Prediction) bool { return prediction.Door == door }) {
 		return false
 	}
 	t.Room.Predictions = append(t.Room.Predictions, &Prediction{Door: door, Acting: opens})
 	return true
 }
 
-func (t *Transition) labelFromEvent(change *protocol.LogEntry) {
-	for _, d := range t.Room.Predictions {
-		lesson := protocol.LabelUpdate{Decision: t.Room.UID, Door: d.Door}
+func (t *Transition) labelFromEvent(entry *protocol.LogEntry) {
+	for _, prediction := range t.Room.Predictions {
+		update := protocol.LabelUpdate{Decision: t.Room.UID, Door: prediction.Door}
 		switch {
-		case d.Closed:
-		case change.Event == protocol.EventOpened:
-			d.Followed = true
-		case !d.Followed || t.Room.Journey == nil:
-		// A fulfilled journey may stay open for its optional tasks, long after its decision counts.
-		case change.Event == protocol.EventCompleted, change.Event == protocol.EventSubmitted && t.requiredTasksDone():
-			d.Closed, d.Acting = true, false
+		case prediction.Closed:
+		case entry.Event == protocol.EventOpened:
+			prediction.Followed = true
+		case !prediction.Followed || t.Room.Journey == nil:
+		// A journey whose required tasks are done may stay open for its optional tasks, long after its decision counts as evidence.
+		case entry.Event == protocol.EventCompleted, entry.Event == protocol.EventSubmitted && t.requiredTasksDone():
+			prediction.Closed, prediction.Acting = true, false
 			if t.Room.Journey.OpenedBy != activation.ByModel {
-				lesson.Label, lesson.Source = t.Room.Journey.Playbook, calibration.FromJourney
-				t.LabelUpdates = append(t.LabelUpdates, lesson)
+				update.Label, update.Source = t.Room.Journey.Playbook, calibration.FromJourney
+				t.LabelUpdates = append(t.LabelUpdates, update)
 			}
-		case change.Event == protocol.EventAbandoned, change.Event == protocol.EventReplaced, change.Event == protocol.EventExpired:
-			if lesson.Left = d.Acting && change.By != byStation; lesson.Left {
-				t.LabelUpdates = append(t.LabelUpdates, lesson)
+		case entry.Event == protocol.EventAbandoned, entry.Event == protocol.EventReplaced, entry.Event == protocol.EventExpired:
+			if update.Left = prediction.Acting && entry.By != byStation; update.Left {
+				t.LabelUpdates = append(t.LabelUpdates, update)
 			}
-			d.Acting = false
+			prediction.Acting = false
 		}
 	}
 }
 
-// labelFromWrite labels the room's decisions with the one playbook whose required tasks are covered
-// by what has gone out with no journey open.
+// labelFromWrite labels the room's decisions with a playbook, if that is the only one whose required tasks are
+// covered by the writes that were sent with no journey open.
 func (t *Transition) labelFromWrite(line *Line) {
 	room, written := t.Room, SentKind{line.Skill, line.Kind}
 	if room.Journey != nil || len(room.Predictions) == 0 || slices.Contains(room.SentOutsideJourney, written) {
@@ -69,25 +70,25 @@ func (t *Transition) labelFromWrite(line *Line) {
 	}
 	room.SentOutsideJourney = append(room.SentOutsideJourney, written)
 	covered := t.coveredOutside()
-	for _, d := range room.Predictions {
-		lesson := protocol.LabelUpdate{Decision: room.UID, Door: d.Door}
+	for _, prediction := range room.Predictions {
+		update := protocol.LabelUpdate{Decision: room.UID, Door: prediction.Door}
 		if len(covered) == 1 {
-			lesson.Label, lesson.Source = covered[0].Name, calibration.FromWrites
+			update.Label, update.Source = covered[0].Name, calibration.FromWrites
 		}
-		if !d.Closed {
-			t.LabelUpdates = append(t.LabelUpdates, lesson)
+		if !prediction.Closed {
+			t.LabelUpdates = append(t.LabelUpdates, update)
 		}
 	}
 }
 
 func (t *Transition) coveredOutside() []*plan.Playbook {
-	var concerned []*plan.Playbook
+	var candidates []*plan.Playbook
 	for _, sent := range t.Room.SentOutsideJourney {
 		if skill := t.Plan.SkillByName[sent.Skill]; skill != nil {
-			concerned = append(concerned, filter(skill.Playbooks, func(p *plan.Playbook) bool { return !slices.Contains(concerned, p) })...)
+			candidates = append(candidates, filter(skill.Playbooks, func(p *plan.Playbook) bool { return !slices.Contains(candidates, p) })...)
 		}
 	}
-	return filter(concerned, func(playbook *plan.Playbook) bool {
+	return filter(candidates, func(playbook *plan.Playbook) bool {
 		progress := &plan.Progress{Playbook: playbook}
 		for _, sent := range t.Room.SentOutsideJourney {
 			_, method := playbook.MethodFor(sent.Skill, sent.Kind)
@@ -97,19 +98,19 @@ func (t *Transition) coveredOutside() []*plan.Playbook {
 	})
 }
 
-// A trail has at most so many skills, and so many bytes of their names, which an index must hold.
+// A skill sequence is limited in length and in the bytes of its names, because it must fit in a database index.
 const maxSequence, maxSequenceBytes = 32, 1500
 
-// SkillUse is a write made outside a journey, after these other skills.
+// SkillUse is a write that was made outside a journey, after the skills in After.
 type SkillUse struct {
 	Skill string
 	After []string
-	// First is true if the room had not made it before.
+	// First is true if the room had not made this write before.
 	First bool
 }
 
-// RecordSkillUse notes the use of a skill, if no journey is open. Noting a read costs a write of the room, so it
-// is left out where no write could follow it outside a journey.
+// RecordSkillUse records the use of a skill, if no journey is open. Recording a read costs a write to the store,
+// so reads are skipped if the station has no write that could follow them outside a journey.
 func (t *Transition) RecordSkillUse(skill *plan.Skill) {
 	room := t.Room
 	at := slices.Index(room.SkillSequence, skill.Name)

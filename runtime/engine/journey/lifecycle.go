@@ -11,11 +11,10 @@ import (
 	"convoy.dev/convoy/runtime/protocol/refusal"
 )
 
-// CanOpenPlaybook reports whether a playbook could open: none is open, or the open one has nothing left that
-// it requires.
+// CanOpenPlaybook reports whether a playbook could open: either none is open, or the open one has done its required tasks.
 func (t *Transition) CanOpenPlaybook() bool { return t.Room.Journey == nil || t.requiredTasksDone() }
 
-// Open opens a playbook in a room that is free.
+// Open opens a playbook. CanOpenPlaybook must be true.
 func (t *Transition) Open(playbook *plan.Playbook, by activation.Opener) {
 	if t.Room.Journey != nil {
 		t.complete()
@@ -42,7 +41,7 @@ func skillsOf(playbook *plan.Playbook) []string {
 	return skills
 }
 
-// Start opens a playbook by name. Starting the one that is under way changes nothing.
+// Start opens a playbook by name. Starting the playbook that is already in progress changes nothing.
 func (t *Transition) Start(name string, replace bool) *refusal.Refusal {
 	playbook := t.Plan.PlaybookByName[name]
 	switch {
@@ -62,14 +61,14 @@ func (t *Transition) Start(name string, replace bool) *refusal.Refusal {
 	return nil
 }
 
-// CompleteBeforeWrite readies the room for a write: a fulfilled journey that has no task for it completes.
+// CompleteBeforeWrite completes the open journey if its required tasks are done and it has no task for this write.
 func (t *Transition) CompleteBeforeWrite(skill *plan.Skill) {
 	if playbook := t.Playbook(); playbook != nil && playbook.TaskOf(skill.Name) == nil && t.requiredTasksDone() {
 		t.complete()
 	}
 }
 
-// Trigger opens, in a room with no journey, what a write of this skill opens by autoTrigger or when.
+// Trigger opens the playbook that a write of this skill triggers by autoTrigger or when, unless a journey is open.
 func (t *Transition) Trigger(skill *plan.Skill) *refusal.Refusal {
 	if t.Room.Journey != nil {
 		return nil
@@ -81,8 +80,8 @@ func (t *Transition) Trigger(skill *plan.Skill) *refusal.Refusal {
 	return refused
 }
 
-// TriggerPending runs the triggers again for the staged lines, as the room may have changed since
-// they were added. What they refuse shows among the blockers.
+// TriggerPending runs the triggers again for the staged lines, because the room may have changed since they were
+// added. Their refusals are reported later, as blockers.
 func (t *Transition) TriggerPending() {
 	for _, line := range t.Room.Pending() {
 		if skill := t.SkillOf(line); skill != nil && !line.Started() {
@@ -91,29 +90,29 @@ func (t *Transition) TriggerPending() {
 	}
 }
 
-// TriggerByRead opens a read's autoTrigger, unless another playbook holds the room.
+// TriggerByRead opens a read's autoTrigger playbook, unless another playbook is still in progress.
 func (t *Transition) TriggerByRead(read *plan.Skill) {
 	if playbook := read.AutoTrigger; playbook != nil && playbook != t.Playbook() && t.CanOpenPlaybook() && t.Principal().MayOpen(playbook) {
 		t.Open(playbook, activation.ByAutoTrigger)
 	}
 }
 
-// CheckActivation refuses a write that belongs under another playbook than the one open, if any.
+// CheckActivation refuses a write that belongs to a playbook that is not the open one.
 func (t *Transition) CheckActivation(skill *plan.Skill) *refusal.Refusal {
 	var refused *refusal.Refusal
-	asker, open := t.Principal(), t.Playbook()
+	principal, open := t.Principal(), t.Playbook()
 	if open != nil {
-		refused = asker.CheckOtherTrigger(skill, open)
+		refused = principal.CheckOtherTrigger(skill, open)
 	} else {
-		_, refused = asker.TriggerFor(skill)
+		_, refused = principal.TriggerFor(skill)
 	}
 	if refused != nil {
 		return refused
 	}
-	return asker.CheckExclusive(skill, open)
+	return principal.CheckExclusive(skill, open)
 }
 
-// Who ends a journey, when it is not the caller.
+// Values of LogEntry.By for a journey that the caller did not end.
 const (
 	byAdmin   = "admin"
 	byStation = "station"
@@ -125,8 +124,8 @@ func (t *Transition) hasSubmitted() bool {
 	return slices.ContainsFunc(t.Room.Lines, func(line *Line) bool { return line.Submitted && t.Room.Journey.owns(line) })
 }
 
-// requiredTasksDone reports whether the open journey has submitted something, with its required tasks done
-// and nothing pending.
+// requiredTasksDone reports whether the open journey has submitted something, has done its required tasks and has
+// nothing pending.
 func (t *Transition) requiredTasksDone() bool {
 	return t.Playbook() != nil && t.hasSubmitted() && len(t.Room.Pending()) == 0 && t.ProgressOf(t.Room.Lines).RequiredDone()
 }
@@ -162,7 +161,7 @@ func (t *Transition) leave(event, reason string) *refusal.Refusal {
 	return nil
 }
 
-// EndByAdmin ends the open journey, whatever its playbook says.
+// EndByAdmin ends the open journey, even if its playbook forbids leaving.
 func (t *Transition) EndByAdmin(reason string) *refusal.Refusal {
 	if t.Room.Journey == nil {
 		return refusal.NoPlaybookOpen.With()
@@ -187,16 +186,16 @@ func (t *Transition) abandonAndBar(by, reason string) {
 	t.end(protocol.LogEntry{Event: protocol.EventAbandoned, By: by, Reason: reason})
 }
 
-// end closes the journey. The pending lines of its tasks go with it, so leaving is never a way to
-// submit what it blocked.
-func (t *Transition) end(change protocol.LogEntry) {
-	change.Lines = t.discard(func(line *Line) bool { return line.Submitted || t.Room.Journey.owns(line) })
-	t.Log(change)
+// end closes the journey and discards the pending lines of its tasks, so that leaving is never a way to submit
+// what the playbook blocked.
+func (t *Transition) end(entry protocol.LogEntry) {
+	entry.Lines = t.discard(func(line *Line) bool { return line.Submitted || t.Room.Journey.owns(line) })
+	t.Log(entry)
 	t.Room.Journey = nil
 }
 
-// discard takes lines out of the selection, and lists those that never went out. One that is partly
-// sent goes to the admin's list.
+// discard removes lines from the selection, and returns the ids of those that were never sent. A partly sent line
+// moves to Stranded, for an admin to settle.
 func (t *Transition) discard(matches func(*Line) bool) (dropped []string) {
 	for _, line := range filter(t.Room.Lines, matches) {
 		if line.PartlySent() {
@@ -211,9 +210,9 @@ func (t *Transition) discard(matches func(*Line) bool) (dropped []string) {
 	return dropped
 }
 
-// Refresh applies what has happened since the room was stored: time has passed, and the plan may
-// have changed. nextUID serves if a new conversation starts. shared is true of the one room that a
-// caller has under rooms.fallback. The room must have no submit in flight.
+// Refresh applies what has happened since the room was stored: time has passed, and the plan may have changed.
+// nextUID is used if a new conversation starts. shared is true for the single room that a caller has under
+// rooms.fallback. The room must have no submit in flight.
 func (t *Transition) Refresh(nextUID string, shared bool) {
 	room, spec := t.Room, &t.Plan.Spec
 	t.followRenamedSkills()
@@ -235,7 +234,7 @@ func (t *Transition) Refresh(nextUID string, shared bool) {
 	room.renew(nextUID)
 }
 
-// followRenamedSkills moves the lines of a Skill that is gone to the one that now has its tool's name.
+// followRenamedSkills moves the lines of a deleted Skill to the Skill that now has its tool name.
 func (t *Transition) followRenamedSkills() {
 	for _, line := range slices.Concat(t.Room.Stranded, t.Room.Lines) {
 		if skill := cmp.Or(t.Plan.SkillByName[line.Skill], t.Plan.SkillByTool[line.Tool]); skill != nil {
@@ -244,14 +243,14 @@ func (t *Transition) followRenamedSkills() {
 	}
 }
 
-// ResetByAdmin ends the room's conversation. nextUID is that of the next one.
+// ResetByAdmin ends the room's conversation, and starts a new one with nextUID.
 func (t *Transition) ResetByAdmin(nextUID, reason string) {
 	if t.Room.Journey != nil {
 		t.end(protocol.LogEntry{Event: protocol.EventAbandoned, By: byAdmin, Reason: reason})
 	}
 	t.Log(protocol.LogEntry{Event: protocol.EventReset, By: byAdmin, Reason: reason, Lines: t.discard(func(*Line) bool { return true })})
 	t.Room.renew(nextUID)
-	t.Room.Active = t.Now // It is kept for as long as any other.
+	t.Room.Active = t.Now // The room then expires like any other.
 }
 
 func (r *Room) renew(uid string) {

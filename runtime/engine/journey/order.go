@@ -8,16 +8,16 @@ import (
 	"convoy.dev/convoy/runtime/protocol/refusal"
 )
 
-// batch is the lines that wait for the same things: those of a task, or a line of no task.
+// batch is a set of lines with the same dependencies: either the lines of one task, or lines that belong to no task.
 type batch struct {
-	// task is nil for lines of no task.
+	// task is nil for lines that belong to no task.
 	task   *plan.Task
 	lines  []*Line
 	awaits []*batch
 }
 
-// order puts lines into batches, in the order in which they go out: tasks as written, as far as
-// what they wait for allows, then the lines of no task.
+// order groups lines into batches, in the order in which they are sent. Tasks come first, in their written order
+// as far as their dependencies allow, and then the lines that belong to no task.
 func (t *Transition) order(lines []*Line) []*batch {
 	batches, progress := t.batches(lines), t.ProgressOf(lines)
 	for _, b := range batches {
@@ -31,7 +31,7 @@ func (t *Transition) order(lines []*Line) []*batch {
 		next := slices.IndexFunc(batches, func(b *batch) bool {
 			return !slices.ContainsFunc(b.awaits, func(earlier *batch) bool { return slices.Contains(batches, earlier) })
 		})
-		next = max(next, 0) // In a loop, each batch is held by the one before.
+		next = max(next, 0) // In a dependency cycle, each batch is held by the one before it.
 		ordered = append(ordered, batches[next])
 		batches = slices.Delete(batches, next, next+1)
 	}
@@ -74,7 +74,7 @@ func (t *Transition) callNamed(line *Line, name string) *plan.SubmitCall {
 	return first(t.callsOf(line), func(call *plan.SubmitCall) bool { return call.Name == name })
 }
 
-// linkByRule makes a batch wait for what after, bindings and dependsOn put before it.
+// linkByRule makes a batch wait for the batches that after, bindings and dependsOn put before it.
 func (t *Transition) linkByRule(b *batch, batches []*batch, progress *plan.Progress) {
 	var tasks []*plan.Task
 	var skills []*plan.Skill
@@ -97,8 +97,8 @@ func (t *Transition) linkByRule(b *batch, batches []*batch, progress *plan.Progr
 	}
 }
 
-// linkByWhen makes a batch wait for the kinds that its when holds by, unless they wait for it: no
-// wrapping goes out without its gift.
+// linkByWhen makes a batch wait for the kinds that make its when true, unless they wait for this batch. For
+// example, gift wrapping is never sent without its gift.
 func (t *Transition) linkByWhen(b *batch, batches []*batch) {
 	if b.task == nil {
 		return
@@ -125,7 +125,7 @@ func (b *batch) reaches(target *batch, seen map[*batch]bool) bool {
 	return slices.ContainsFunc(b.awaits, func(earlier *batch) bool { return earlier.reaches(target, seen) })
 }
 
-// blocksDependents reports whether a line keeps back those that wait for it.
+// blocksDependents reports whether the lines that wait for this one must still be held.
 func (t *Transition) blocksDependents(line *Line) bool {
 	calls := t.callsOf(line)
 	return !line.Submitted && (t.SkillOf(line) == nil || slices.ContainsFunc(calls, func(call *plan.SubmitCall) bool {
@@ -133,14 +133,14 @@ func (t *Transition) blocksDependents(line *Line) bool {
 	}))
 }
 
-// unblocksLaterCalls reports whether what comes after this call may go on: it was sent, or it is a notify that
-// was tried. Only a call that was tried has a key.
+// unblocksLaterCalls reports whether the calls after this one may be sent: it was sent, or it is a notify that was
+// attempted. Only a call that was attempted has a key.
 func unblocksLaterCalls(line *Line, call *plan.SubmitCall) bool {
 	entry := line.call(call.Name)
 	return entry.is(protocol.Sent) || call.Notify && entry != nil && entry.Key != ""
 }
 
-// AllImmediate reports whether there are lines, and they are all of immediate skills.
+// AllImmediate reports whether there is at least one line, and all the lines belong to immediate skills.
 func (t *Transition) AllImmediate(lines []*Line) bool {
 	return len(lines) > 0 && !slices.ContainsFunc(lines, func(line *Line) bool {
 		skill := t.SkillOf(line)

@@ -11,11 +11,11 @@ import (
 	"convoy.dev/convoy/internal/exactjson"
 )
 
-// Digest names the selection as it is now, with the calls that it would make. It changes with each
-// change of the lines, and whenever a fact or an edit changes what one of them would send.
+// Digest identifies the current selection and the calls that it would make. It changes whenever the lines change,
+// and whenever a remembered value or an edit changes what a line would send.
 func (t *Transition) Digest() string {
 	if t.Room.SelectionVersion == 0 {
-		return "empty" // Such a room may not be stored yet, so its UID may not last.
+		return "empty" // The room may not be stored yet, so its UID may still change.
 	}
 	if submit := t.Room.Submit; submit != nil && submit.Digest != "" {
 		return submit.Digest
@@ -23,7 +23,7 @@ func (t *Transition) Digest() string {
 	return t.digestOf(t.Room.SelectionVersion, t.Room.Pending()...)
 }
 
-// LineDigest is the Digest of a line that goes out alone. It starts with the line's id and a hyphen.
+// LineDigest is like Digest, for a line that is sent alone. It starts with the line's id and a hyphen.
 func (t *Transition) LineDigest(line *Line) string { return line.ID + "-" + t.digestOf(line.ID, line) }
 
 func (t *Transition) digestOf(name any, lines ...*Line) string {
@@ -46,7 +46,7 @@ func (t *Transition) digestOf(name any, lines ...*Line) string {
 	return hex.EncodeToString(hash.Sum(nil)[:6])
 }
 
-// groups sorts the lines that have yet to make a groupBy call into those that would share one.
+// groups splits the lines that still have to make a groupBy call into the groups that would share one call.
 func (t *Transition) groups(call *plan.SubmitCall, lines []*Line) (groups [][]*Line) {
 	positions := map[string]int{}
 	for _, line := range filter(lines, func(line *Line) bool { return !line.Submitted && slices.Contains(t.callsLeft(line), call) }) {
@@ -62,8 +62,8 @@ func (t *Transition) groups(call *plan.SubmitCall, lines []*Line) (groups [][]*L
 	return groups
 }
 
-// Relabel works out again the labels that show a fact which their line will send, so that a label
-// never names one customer while the call pays another.
+// Relabel evaluates again each label that shows a remembered or read value that its line will send, so that a
+// label never names one customer while the call pays another.
 func (t *Transition) Relabel() {
 	for _, line := range t.Room.Lines {
 		if skill := t.SkillOf(line); skill != nil && !line.Started() && t.labelShowsSentFact(line) {
@@ -95,12 +95,12 @@ type Preview struct {
 	// Later names the arguments that only the submit can work out: from an earlier call's answer,
 	// the time or the selection.
 	Later []string `json:"later,omitempty"`
-	// Basis changes with whatever else those are made from, and Source with how they are written.
+	// Basis is a hash of the other inputs of those arguments, and Source is a hash of their expressions.
 	Basis  string `json:"basis,omitempty"`
 	Source string `json:"source,omitempty"`
 }
 
-// preview renders the calls that a line has yet to make.
+// preview renders the calls that a line still has to make.
 func (t *Transition) preview(line *Line) []*Preview {
 	previews := []*Preview{}
 	for _, call := range t.callsLeft(line) {
@@ -114,7 +114,7 @@ func (t *Transition) callsLeft(line *Line) []*plan.SubmitCall {
 	return filter(t.callsOf(line), func(call *plan.SubmitCall) bool { return !line.call(call.Name).mayHaveArrived() })
 }
 
-// previewFor renders a call that a line shares with these lines, of which it is one.
+// previewFor renders a call that is shared by lines, which must include line.
 func (t *Transition) previewFor(line *Line, lines []*Line, call *plan.SubmitCall) *Preview {
 	preview := &Preview{Call: call.Name, Upstream: call.Upstream, Tool: call.Tool, Args: lines[0].Item}
 	if call.Args == nil {

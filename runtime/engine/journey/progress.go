@@ -47,7 +47,7 @@ func (t *Transition) CheckPlaybookRules(progress *plan.Progress, line *Line) *re
 	return refused.Because("Playbook/"+progress.Playbook.Name+" task "+task.Name, nil)
 }
 
-// methodTaken words the refusal for a task that has lines of several methods.
+// methodTaken returns the refusal for a task that has lines of several methods.
 func methodTaken(progress *plan.Progress, task *plan.Task, method *plan.Method, isStaged bool) *refusal.Refusal {
 	var names []string
 	for _, taken := range progress.Taken(task) {

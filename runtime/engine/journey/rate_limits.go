@@ -11,7 +11,7 @@ import (
 	"convoy.dev/convoy/runtime/protocol/refusal"
 )
 
-// RateLimitSlot asks for one line's place within one limit. It must be granted in the transaction that
+// RateLimitSlot is a request to count one line against one rate limit. It must be granted in the transaction that
 // stores the intent to send.
 type RateLimitSlot struct {
 	// Counter names the skill and the value of the limit's key. ID names the line.
@@ -20,10 +20,10 @@ type RateLimitSlot struct {
 	Per         time.Duration
 }
 
-// RateLimitError says that a claim cannot be granted.
+// RateLimitError reports that a slot cannot be granted.
 type RateLimitError struct {
 	RateLimitSlot
-	// Until is when it could be, or zero if it never could.
+	// Until is when the slot could be granted, or zero if it never could.
 	Until time.Time
 }
 
@@ -31,7 +31,7 @@ func (e *RateLimitError) Error() string {
 	return fmt.Sprintf("the limit of %d in %s is reached", e.Max, e.Per)
 }
 
-// slotID names a line's place. An errored call has kept its place, so the next attempt gets another.
+// slotID names a line's slot. An errored call keeps its slot, so the next attempt gets a new one.
 func (t *Transition) slotID(line *Line) string {
 	if line.Errors > 0 {
 		return fmt.Sprintf("%s/%s/%d", t.Room.UID, line.ID, line.Errors)
@@ -39,14 +39,14 @@ func (t *Transition) slotID(line *Line) string {
 	return t.Room.UID + "/" + line.ID
 }
 
-// takeRateLimitSlots asks for the places of the lines that this call begins, or begins again after an error.
+// takeRateLimitSlots requests slots for the lines that this call starts, or starts again after an error.
 func (t *Transition) takeRateLimitSlots(send *Send) error {
-	var claims []RateLimitSlot
+	var slots []RateLimitSlot
 	fresh := filter(send.Lines, func(line *Line) bool {
-		// A tool server acts only once for an idempotent call, so that call needs no second place.
+		// A tool server acts only once on an idempotent call, so that call needs no second slot.
 		entry := line.call(send.Call.Name)
-		keepsPlace := send.Call.Idempotent && entry.is(protocol.Errored) && entry.Key == send.Key
-		return len(t.SkillOf(line).Limits) > 0 && t.NeedsGuards(line) && !keepsPlace
+		keepsSlot := send.Call.Idempotent && entry.is(protocol.Errored) && entry.Key == send.Key
+		return len(t.SkillOf(line).Limits) > 0 && t.NeedsGuards(line) && !keepsSlot
 	})
 	for _, line := range fresh {
 		skill := t.SkillOf(line)
@@ -58,41 +58,41 @@ func (t *Transition) takeRateLimitSlots(send *Send) error {
 					return fmt.Errorf("limits[%d].key: %w", i, err)
 				}
 			}
-			// A number and its text are one key, as they may well be to the tool server.
+			// A number and its string form count as one key, because the tool server may treat them as equal.
 			value := exactjson.Text(expression.Shortest(key))
-			// The line counts under both of its skill's names, so that changing either one forgets nothing.
+			// The line counts under both its skill's name and its tool name, so that renaming either one keeps the count.
 			for _, name := range []string{skill.Name, "tool " + skill.Tool} {
-				claims = append(claims, RateLimitSlot{fingerprint(name, limit.KeyText, value), t.slotID(line), limit.Max, limit.Per})
+				slots = append(slots, RateLimitSlot{fingerprint(name, limit.KeyText, value), t.slotID(line), limit.Max, limit.Per})
 			}
 		}
 	}
 	for _, line := range fresh {
 		line.RateLimitSlot = t.slotID(line)
 	}
-	t.SlotsTaken = claims
+	t.SlotsTaken = slots
 	return nil
 }
 
-// releaseSlot frees the place of a line of which nothing has arrived.
+// releaseSlot frees a line's slot if none of its calls can have arrived.
 func (t *Transition) releaseSlot(line *Line) {
 	if line.RateLimitSlot != "" && !line.Started() {
 		t.SlotsReleased, line.RateLimitSlot = append(t.SlotsReleased, line.RateLimitSlot), ""
 	}
 }
 
-// RateLimited is the refusal of a call that got no place within a limit.
-func (d *Dispatch) RateLimited(send *Send, full *RateLimitError) *refusal.Refusal {
+// RateLimited returns the refusal for a call that exceeds a rate limit.
+func (d *Dispatch) RateLimited(send *Send, exceeded *RateLimitError) *refusal.Refusal {
 	t := d.state
 	tool := t.SkillOf(send.Lines[0]).Tool
-	refused := refusal.RateLimitedGroup.With(tool, full.Max, shortDuration(full.Per))
-	if !full.Until.IsZero() {
-		until := full.Until.Add(time.Second - 1).Truncate(time.Second)
-		refused = refusal.RateLimited.With(tool, full.Max, shortDuration(full.Per), shortDuration(until.Sub(t.Now.Truncate(time.Second))), until.UTC().Format(time.RFC3339))
+	refused := refusal.RateLimitedGroup.With(tool, exceeded.Max, shortDuration(exceeded.Per))
+	if !exceeded.Until.IsZero() {
+		until := exceeded.Until.Add(time.Second - 1).Truncate(time.Second)
+		refused = refusal.RateLimited.With(tool, exceeded.Max, shortDuration(exceeded.Per), shortDuration(until.Sub(t.Now.Truncate(time.Second))), until.UTC().Format(time.RFC3339))
 	}
 	return refused.Because("Skill/"+send.Lines[0].Skill+" spec.limits", nil)
 }
 
-// shortDuration writes 1h for 1h0m0s.
+// shortDuration formats a duration without its zero units: 1h instead of 1h0m0s.
 func shortDuration(d time.Duration) string {
 	return strings.Replace(strings.Replace(d.String(), "m0s", "m", 1), "h0m", "h", 1)
 }

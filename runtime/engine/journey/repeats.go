@@ -18,9 +18,10 @@ const fingerprintKept = 20
 
 // Writes are the agent's latest calls that added or resumed a line.
 type Writes struct {
-	// Count numbers them.
+	// Count is the number of the latest write.
 	Count int `json:"count"`
-	// Superseded is the number up to which the agent has moved on, so that an equal call is a new write.
+	// Superseded is the last write that the agent is known to have moved on from. A call that equals one of the writes
+	// up to it is a new write, not a repeat.
 	Superseded int      `json:"superseded,omitempty"`
 	Latest     []*Write `json:"latest"`
 }
@@ -31,21 +32,21 @@ type Write struct {
 	// Fingerprint is the same for equal calls.
 	Fingerprint string `json:"call"`
 	Line        string `json:"line"`
-	// Receipt is that of the call's idempotency key, if it had one.
+	// Receipt names the receipt of the call's idempotency key, if it had one.
 	Receipt string `json:"receipt,omitempty"`
 	// FinalState is empty until the line has been sent or has left the selection.
 	FinalState protocol.State `json:"fate,omitempty"`
 }
 
-// ClientKey is an idempotency key of the agent's host, with the call that it was given for.
+// ClientKey is an idempotency key from the agent's host, together with the fingerprint of the call that used it.
 type ClientKey struct {
 	// Receipt names the record from which the key is answered once its line has ended.
 	Receipt     string `json:"receipt"`
 	Fingerprint string `json:"fingerprint"`
 }
 
-// FinishedWrites is the number of the last write that has ended. A call that arrives now cannot
-// follow from the answer to any later one.
+// FinishedWrites returns the number of the last write that has ended. A call that arrives now cannot be a reaction
+// to the answer to any later write.
 func (r *Room) FinishedWrites() int {
 	latest := r.Writes.Latest
 	if r.Submit != nil && r.Submit.Immediate && len(latest) > 0 && slices.Contains(r.Submit.Lines, latest[len(latest)-1].Line) {
@@ -64,7 +65,7 @@ func (r *Room) EqualWrite(fingerprint string) *Write {
 	return nil
 }
 
-// RecordWrite records a call that has added or resumed a line. finished is what FinishedWrites gave when it arrived.
+// RecordWrite records a call that has added or resumed a line. finished is what FinishedWrites returned when the call arrived.
 func (r *Room) RecordWrite(fingerprint string, line *Line, finished int) *Write {
 	writes := &r.Writes
 	writes.Count++
@@ -79,13 +80,13 @@ func (r *Room) OpenLine(matches func(*Line) bool) *Line {
 	return first(slices.Concat(r.Stranded, r.Lines), func(line *Line) bool { return !line.Submitted && matches(line) })
 }
 
-// HasUnsentWrite reports whether a pending line has yet to make its write. One that has only a notify left has made it.
+// HasUnsentWrite reports whether a pending line still has to make its write. It is false if only a notify is left.
 func (t *Transition) HasUnsentWrite(line *Line) bool {
 	return !line.Started() || t.blocksDependents(line) || !t.hasWrite(line)
 }
 
-// WaitingLine returns the immediate line that an equal call made before and that still waits, or nil.
-// One that its approver has rejected waits for nothing.
+// WaitingLine returns the immediate line that an earlier equal call added and that is still waiting, or nil. A
+// line that its approver has rejected does not count as waiting.
 func (t *Transition) WaitingLine(call *Line) *Line {
 	return first(t.Room.Pending(), func(line *Line) bool {
 		otherKey := call.ClientKey.Receipt != "" && line.ClientKey.Receipt != "" && line.ClientKey.Receipt != call.ClientKey.Receipt
@@ -95,32 +96,32 @@ func (t *Transition) WaitingLine(call *Line) *Line {
 	})
 }
 
-// recordFinalState tells the repeats of a line's call what became of it. After a failure they try again.
+// recordFinalState records how a line ended, for repeats of its call. After a failure, a repeat tries the write again.
 func (t *Transition) recordFinalState(line *Line) {
-	fate := protocol.Removed
+	state := protocol.Removed
 	switch skill := t.SkillOf(line); {
 	case line.Submitted:
-		fate = protocol.Submitted
+		state = protocol.Submitted
 	case line.Started():
-		fate = protocol.Dropped
+		state = protocol.Dropped
 	case line.Errors > 0:
-		fate = protocol.Errored
+		state = protocol.Errored
 	case len(line.Calls) > 0 || skill != nil && skill.Immediate:
-		fate = protocol.Failed
+		state = protocol.Failed
 	}
 	for _, write := range t.Room.Writes.Latest {
 		if write.Line == line.ID {
-			write.FinalState = fate
+			write.FinalState = state
 		}
 	}
-	if line.ClientKey.Receipt != "" && fate != protocol.Failed {
+	if line.ClientKey.Receipt != "" && state != protocol.Failed {
 		view := t.ViewLine(line)
-		view.State = fate
+		view.State = state
 		t.KeepReceipt(line.ClientKey.Receipt, line.ClientKey.Fingerprint, protocol.Answer{Line: &view})
 	}
 }
 
-// sameWrite reports whether two lines would do the same. A new line that has no data yet is told by its arguments.
+// sameWrite reports whether two lines would make the same write. A new line that has no data yet is compared by its arguments.
 func sameWrite(line, other *Line) bool {
 	if other.Item == nil {
 		return sameData(line.Args, other.Args)
@@ -130,7 +131,7 @@ func sameWrite(line, other *Line) bool {
 
 func sameData(a, b map[string]any) bool { return bytes.Equal(Canonical(a), Canonical(b)) }
 
-// Canonical writes data as JSON that is the same for equal values, such as 30 and 30.0.
+// Canonical encodes data as JSON that is the same for equal values, such as 30 and 30.0.
 func Canonical(data any) []byte { return exactjson.Encode(MapNumbers(data, expression.Shortest)) }
 
 // MapNumbers returns a copy of data in which each number has been converted.

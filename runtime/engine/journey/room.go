@@ -1,6 +1,6 @@
-// Package journey decides what a command does to a room under a plan: the new room, or a refusal.
-// It does no I/O and reads no clock. When a call must go out it says which, and its caller records
-// that and makes it.
+// Package journey holds the state of a room, and the changes that a command can make to it under a plan. It does
+// no I/O and reads no clock. When a call must be sent, the package returns it, and the caller stores the intent
+// and makes the call.
 package journey
 
 import (
@@ -15,12 +15,12 @@ import (
 	"convoy.dev/convoy/runtime/protocol"
 )
 
-// Room is one conversation. EncodeRoom gives its stored form.
+// Room is one conversation. EncodeRoom returns its stored form.
 type Room struct {
-	// UID is new for each conversation, even under a room id that was used before. It keeps
-	// digests and idempotency keys from ever coming back.
+	// UID is new for each conversation, even under a room id that was used before, so that digests and idempotency
+	// keys never repeat.
 	UID string `json:"uid"`
-	// Serial numbers the lines and the offers.
+	// Serial is the last number that was given to a line or an offer.
 	Serial int `json:"serial,omitempty"`
 	// SelectionVersion counts the changes of the selection, and Submits the submits.
 	SelectionVersion int `json:"edition,omitempty"`
@@ -28,7 +28,7 @@ type Room struct {
 	// ApprovalRequests counts the approvals asked for, and Journeys the journeys opened.
 	ApprovalRequests int `json:"requests,omitempty"`
 	Journeys         int `json:"journeys,omitempty"`
-	// Active is when the caller was last heard from.
+	// Active is the time of the caller's last activity.
 	Active time.Time `json:"active"`
 
 	// Lines are the pending lines and those that the open journey has submitted, in the order added.
@@ -38,11 +38,11 @@ type Room struct {
 	Audit   *AuditJourney `json:"trial,omitempty"`
 	// Submit is the submit in flight, which holds the room.
 	Submit *Submit `json:"submit,omitempty"`
-	// SecretKey is the key of the secrets with which a host brings the person's word.
+	// SecretKey is the HMAC key for the secrets that a host sends with the person's confirmation.
 	SecretKey string `json:"seal,omitempty"`
 	// Writes are the agent's latest calls of a write, by which a repeat is recognised.
 	Writes Writes `json:"writes,omitzero"`
-	// Stranded are partly sent lines whose journey or conversation has ended. They wait for an admin.
+	// Stranded lists the partly sent lines whose journey or conversation has ended. They wait for an admin.
 	Stranded []*Line `json:"stranded,omitempty"`
 
 	Memory map[string]any `json:"memory,omitempty"`
@@ -52,12 +52,12 @@ type Room struct {
 	Used []string `json:"used,omitempty"`
 	// SkillSequence names the skills used with no journey open, in the order of their first use.
 	SkillSequence []string `json:"trail,omitempty"`
-	// Request is the last thing that the person was said to want.
+	// Request is the latest text that the agent or its host gave as the person's request.
 	Request string `json:"request,omitempty"`
 	// Barred names the playbooks that the model may only suggest here.
 	Barred []string `json:"barred,omitempty"`
-	// Predictions are those of the model's doors, and Outside the kinds of line that have gone out
-	// with no journey open since the first.
+	// Predictions tracks the model's first decision at each door. SentOutsideJourney lists the kinds of line that were
+	// sent with no journey open, since the first of those decisions.
 	Predictions        []*Prediction `json:"decisions,omitempty"`
 	SentOutsideJourney []SentKind    `json:"outside,omitempty"`
 }
@@ -69,11 +69,11 @@ type Journey struct {
 	Playbook string            `json:"playbook"`
 	OpenedBy activation.Opener `json:"openedBy"`
 	OpenedAt time.Time         `json:"openedAt"`
-	// Skills are those of its tasks. They tell its lines from the others once the playbook is deleted.
+	// Skills names the skills of the playbook's tasks. They identify the journey's lines if the playbook is deleted.
 	Skills []string `json:"skills"`
 }
 
-// Offer is a card that a skill showed.
+// Offer is an item that a skill has shown, and that the agent can add to the selection.
 type Offer struct {
 	ID    string         `json:"id"`
 	Skill string         `json:"skill"`
@@ -83,11 +83,11 @@ type Offer struct {
 	Args  map[string]any `json:"args"`
 }
 
-// Line is one write, from when it is staged until it has gone out.
+// Line is one write, from when it is staged until it has been sent.
 type Line struct {
 	ID    string `json:"id"`
 	Skill string `json:"skill"`
-	// Tool is the skill's name in the agent's tool list, by which the line follows a Skill that is renamed.
+	// Tool is the skill's name in the agent's tool list. It finds the line's Skill again after a rename.
 	Tool string `json:"tool,omitempty"`
 	Kind string `json:"kind"`
 	// Task names the task of the open journey that the line belongs to, or is "".
@@ -104,34 +104,34 @@ type Line struct {
 	// Attempts counts the calls that were made for the line, and Errors those that ended errored.
 	Attempts int `json:"attempts,omitempty"`
 	Errors   int `json:"errors,omitempty"`
-	// RateLimitSlot is the line's name in its skill's limits, while they count it.
+	// RateLimitSlot is the id of the line's slot, while its skill's limits count it.
 	RateLimitSlot string `json:"place,omitempty"`
-	// Calls is the line's journal: each call that a submit has come to, in order.
+	// Calls has the latest state of each call that a submit has reached, in order.
 	Calls     []*Call `json:"calls,omitempty"`
 	Submitted bool    `json:"submitted,omitempty"`
-	// Displaces is the line that an immediate one has pushed out of its part, until it is known
-	// whether the new one goes out.
+	// Displaces is the line that this immediate line replaces in its part. It is kept until it is known whether this
+	// line was sent.
 	Displaces *Line `json:"displaces,omitempty"`
 }
 
-// Call is the journal's entry for one call of one line. The lines of a group share its key.
+// Call is the state of one call of one line. The lines of a group share its key.
 type Call struct {
 	Name   string         `json:"name"`
 	State  protocol.State `json:"state"`
 	Reason string         `json:"reason,omitempty"`
 	Key    string         `json:"key,omitempty"`
-	// Attempt rises with each call that is made for the line. It is 0 for one that was not made.
+	// Attempt increases with each call that is made for the line. It is 0 if this call was not made.
 	Attempt int `json:"attempt,omitempty"`
-	// Finished is true of an unknown call on which the tool server has shown that it no longer works.
+	// Finished is true if the outcome is unknown, but the tool server has shown that it is no longer running the call.
 	Finished bool `json:"finished,omitempty"`
 	// Locked is true while the store may hold lookup locks under the call's key.
 	Locked bool `json:"locked,omitempty"`
-	// Intent is what was put on the wire. It is kept until the outcome is known.
+	// Intent is the request that was sent. It is kept until the outcome is known.
 	Intent *Intent        `json:"intent,omitempty"`
 	Kept   map[string]any `json:"kept,omitempty"`
 }
 
-// Intent is a call as rendered.
+// Intent is a call with its arguments evaluated.
 type Intent struct {
 	Upstream string         `json:"upstream"`
 	Tool     string         `json:"tool"`
@@ -146,15 +146,15 @@ func (c *Call) mayHaveArrived() bool {
 
 func (c *Call) is(state protocol.State) bool { return c != nil && c.State == state }
 
-// Started reports whether any call of the line may have arrived. Such a line can no longer be taken back.
+// Started reports whether any call of the line may have arrived. Such a line can no longer be removed.
 func (l *Line) Started() bool {
 	return l.Submitted || slices.ContainsFunc(l.Calls, (*Call).mayHaveArrived)
 }
 
-// PartlySent reports whether the line has begun to go out and has not finished.
+// PartlySent reports whether sending the line has started and has not finished.
 func (l *Line) PartlySent() bool { return l.Started() && !l.Submitted }
 
-// State is pending, sending, submitted, or the state of the first call that was not sent.
+// State returns pending, sending, submitted, or the state of the first call that was not sent.
 func (l *Line) State() protocol.State {
 	if l.Submitted {
 		return protocol.Submitted
@@ -179,7 +179,7 @@ func (l *Line) callIn(state protocol.State) *Call {
 // UnknownCall returns the line's first call whose outcome is unknown, or nil.
 func (l *Line) UnknownCall() *Call { return l.callIn(protocol.Unknown) }
 
-// record puts an entry in the line's journal, in the place of that call's last one.
+// record adds a call's entry to the line, replacing any earlier entry for that call.
 func (l *Line) record(entry Call) {
 	if call := l.call(entry.Name); call != nil {
 		*call = entry
@@ -204,7 +204,7 @@ func (r *Room) nextID(prefix string) string {
 	return prefix + strconv.Itoa(r.Serial)
 }
 
-// dropLines takes lines out of the selection.
+// dropLines removes the matching lines from the selection.
 func (r *Room) dropLines(matches func(*Line) bool) {
 	if kept := filter(r.Lines, func(l *Line) bool { return !matches(l) }); len(kept) < len(r.Lines) {
 		r.Lines = kept

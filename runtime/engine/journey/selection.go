@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// MaxLines is the most pending lines that a selection holds.
+	// MaxLines is the maximum number of pending lines in a selection.
 	MaxLines = 200
 	// offersKept is how many offers of earlier answers can still be picked.
 	offersKept = 200
@@ -22,7 +22,7 @@ const (
 	reasonReplaced = "replaced"
 )
 
-// replacedBy returns the pending line that a new one pushes out of a part with room for one, or nil.
+// replacedBy returns the pending line that a new line replaces in a part with maxItems 1, or nil.
 func (t *Transition) replacedBy(line *Line) *Line {
 	part := t.Plan.PartByKind[line.Kind]
 	if part == nil || part.MaxItems != 1 {
@@ -78,8 +78,8 @@ func (t *Transition) Add(line *Line) {
 	t.Log(protocol.LogEntry{Event: protocol.EventAdded, Skill: line.Skill, Lines: []string{line.ID}, Arguments: t.Loggable(line.Args)})
 }
 
-// resolveDisplaced ends the wait of the line that an immediate one pushed out. It comes back, in its
-// old place, if the new one did not get out.
+// resolveDisplaced removes the line that an immediate line has displaced. If nothing of the new line was sent, it
+// restores the displaced line to its old position instead.
 func (t *Transition) resolveDisplaced(line *Line) {
 	displaced := line.Displaces
 	line.Displaces = nil
@@ -112,7 +112,7 @@ func (t *Transition) remove(line *Line, reason string) {
 	t.Log(protocol.LogEntry{Event: protocol.EventRemoved, Skill: line.Skill, Lines: []string{line.ID}, Reason: reason})
 }
 
-// label falls back on the kind's name: a line must not be lost for want of a title.
+// label evaluates a line's label. It falls back to the kind's name, so that a missing label never loses a line.
 func (t *Transition) label(kind *plan.Kind, item map[string]any) string {
 	if kind.Label != nil {
 		if label, err := kind.Label.Value(t.Env().With(expression.Item, item)); err == nil && label != nil {
@@ -134,7 +134,7 @@ func Item(kind *plan.Kind, given map[string]any, response any, env expression.En
 	return item, nil
 }
 
-// ShowOffers turns invoke's answer, which env holds, into cards that can be picked.
+// ShowOffers turns invoke's answer, which env holds, into offers that the agent can pick.
 func (t *Transition) ShowOffers(skill *plan.Skill, args map[string]any, env expression.Env) ([]*Offer, *refusal.Refusal) {
 	offers := []*Offer{}
 	for _, kind := range skill.Kinds {
@@ -171,7 +171,7 @@ func offeredItems(kind *plan.Kind, env expression.Env) ([]map[string]any, error)
 	return items, nil
 }
 
-// LineFromOffer makes a new line of an offer, so that its data comes from the tool server.
+// LineFromOffer creates a line from an offer, so that the line's data comes from the tool server.
 func (t *Transition) LineFromOffer(id string, quantity any) (*plan.Skill, *Line, *refusal.Refusal) {
 	offer := first(t.Room.Offers, func(offer *Offer) bool { return offer.ID == id })
 	if offer == nil {

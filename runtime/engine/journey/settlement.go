@@ -15,28 +15,28 @@ import (
 
 var settledByAdmin = catalog.Define("SettledByAdmin")
 
-// The reasons for which a verdict changes nothing.
+// Errors from Settle. After any of them, the room is unchanged.
 var (
 	ErrNothingToSettle = errors.New("nothing to settle")
 	ErrStale           = errors.New("nothing was changed")
 	ErrOutputsMissing  = errors.New("later calls read this call's answer")
 )
 
-// Settlement says which way a call went.
+// Settlement is an admin's statement of whether an unknown or errored call took effect.
 type Settlement struct {
 	Line string `json:"line"`
-	// Call is the line's first unknown call, or else its first errored one, if it is empty.
+	// Call defaults to the line's first unknown call, or else to its first errored call.
 	Call string `json:"call,omitempty"`
-	// Attempt is the one that the admin has looked into. If it is nil, the verdict is on the latest.
+	// Attempt is the attempt that the admin has investigated. Defaults to the latest.
 	Attempt *int `json:"attempt,omitempty"`
 	// Outcome is Sent or Failed for a call, or Dropped for the whole line.
 	Outcome protocol.State `json:"outcome"`
-	// Response is what the tool server answered to a call that was sent, for the outputs to keep.
+	// Response is the tool server's answer to a call that was sent. The call's outputs are taken from it.
 	Response any    `json:"response,omitempty"`
 	Reason   string `json:"reason,omitempty"`
 }
 
-// CallToSettle returns the call on which a verdict with this name, which may be empty, is given, or nil.
+// CallToSettle returns the unknown or errored call with this name, or nil. An empty name matches any call.
 func (l *Line) CallToSettle(name string) *Call {
 	for _, state := range []protocol.State{protocol.Unknown, protocol.Errored} {
 		if call := first(l.Calls, func(call *Call) bool { return call.State == state && (name == "" || call.Name == name) }); call != nil {
@@ -46,7 +46,7 @@ func (l *Line) CallToSettle(name string) *Call {
 	return nil
 }
 
-// AttemptToSettle is the attempt that a verdict on the named call, or on the line, must name.
+// AttemptToSettle returns the attempt that a settlement of the named call, or of the line, must name.
 func (l *Line) AttemptToSettle(name string) int {
 	if call := l.CallToSettle(name); call != nil {
 		return call.Attempt
@@ -54,31 +54,31 @@ func (l *Line) AttemptToSettle(name string) int {
 	return l.Attempts
 }
 
-// Settle applies an admin's verdict.
-func (t *Transition) Settle(verdict Settlement) error {
-	line := first(t.Room.Unsettled(), func(line *Line) bool { return line.ID == verdict.Line })
+// Settle applies an admin's settlement.
+func (t *Transition) Settle(settlement Settlement) error {
+	line := first(t.Room.Unsettled(), func(line *Line) bool { return line.ID == settlement.Line })
 	if line == nil {
-		return fmt.Errorf("%w: the room has no partly sent line %q", ErrNothingToSettle, verdict.Line)
+		return fmt.Errorf("%w: the room has no partly sent line %q", ErrNothingToSettle, settlement.Line)
 	}
-	call := line.CallToSettle(verdict.Call)
-	if call == nil && verdict.Outcome != protocol.Dropped {
+	call := line.CallToSettle(settlement.Call)
+	if call == nil && settlement.Outcome != protocol.Dropped {
 		return fmt.Errorf("%w: line %s has no such unknown or errored call", ErrNothingToSettle, line.ID)
 	}
-	if latest := line.AttemptToSettle(verdict.Call); verdict.Attempt != nil && *verdict.Attempt != latest {
-		return fmt.Errorf("%w: the verdict is on attempt %d of line %s, which is now at attempt %d", ErrStale, *verdict.Attempt, line.ID, latest)
+	if latest := line.AttemptToSettle(settlement.Call); settlement.Attempt != nil && *settlement.Attempt != latest {
+		return fmt.Errorf("%w: the settlement is for attempt %d of line %s, which is now at attempt %d", ErrStale, *settlement.Attempt, line.ID, latest)
 	}
-	settled := protocol.LogEntry{Event: protocol.EventSettled, Skill: line.Skill, Lines: []string{line.ID}, By: byAdmin, Reason: verdict.Reason}
-	if verdict.Outcome == protocol.Dropped {
+	settled := protocol.LogEntry{Event: protocol.EventSettled, Skill: line.Skill, Lines: []string{line.ID}, By: byAdmin, Reason: settlement.Reason}
+	if settlement.Outcome == protocol.Dropped {
 		t.Log(settled)
 		t.drop(line)
 		return nil
 	}
-	if missing := t.missingOutputs(line, call.Name, verdict.Response); verdict.Outcome == protocol.Sent && len(missing) > 0 {
-		return fmt.Errorf("%w: give a response from which its keep can take %s", ErrOutputsMissing, strings.Join(missing, ", "))
+	if missing := t.missingOutputs(line, call.Name, settlement.Response); settlement.Outcome == protocol.Sent && len(missing) > 0 {
+		return fmt.Errorf("%w: provide a response from which the call's keep can read %s", ErrOutputsMissing, strings.Join(missing, ", "))
 	}
 	settled.Call, settled.Key = call.Name, call.Key
 	t.Log(settled)
-	t.Resolve(call.Key, verdict.Outcome, verdict.Response)
+	t.Resolve(call.Key, settlement.Outcome, settlement.Response)
 	return nil
 }
 
@@ -102,7 +102,7 @@ func (t *Transition) linesWithCall(key string) []*Line {
 	return filter(slices.Concat(t.Room.Stranded, t.Room.Lines), func(line *Line) bool { return slices.ContainsFunc(line.Calls, isUnresolved(key)) })
 }
 
-// Resolve gives its outcome, Sent or Failed, to the call with this key, if that is still in doubt.
+// Resolve sets the outcome of the call with this key to Sent or Failed, if the call is still unresolved.
 func (t *Transition) Resolve(key string, state protocol.State, response any) {
 	lines := t.linesWithCall(key)
 	if len(lines) == 0 {
@@ -121,10 +121,10 @@ func (t *Transition) Resolve(key string, state protocol.State, response any) {
 	t.completeIfFinished(!t.AllImmediate(lines) && len(t.MissingTasks(t.ProgressOf(t.Room.Lines))) == 0)
 }
 
-// missingOutputs lists the outputs of a line's call that some call has yet to read, and that the response does not give.
+// missingOutputs lists the outputs of a line's call that another call still has to read, and that the response lacks.
 func (t *Transition) missingOutputs(line *Line, name string, response any) []string {
 	call := t.callNamed(line, name)
-	if call == nil || !slices.Contains(t.Room.Lines, line) { // Nothing goes out after a line whose journey has ended.
+	if call == nil || !slices.Contains(t.Room.Lines, line) { // Nothing more is sent for a line whose journey has ended.
 		return nil
 	}
 	kept := call.Keep.Available(t.callEnv([]*Line{line}, call).With(expression.Response, response))

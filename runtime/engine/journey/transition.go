@@ -26,7 +26,7 @@ type Transition struct {
 	Effects
 }
 
-// Say says a sentence in the station's language.
+// Say renders a sentence in the station's language.
 func (t *Transition) Say(sentence catalog.Sentence) string { return sentence.In(t.Plan.Spec.Language) }
 
 // Playbook returns the open playbook, or nil.
@@ -37,12 +37,12 @@ func (t *Transition) Playbook() *plan.Playbook {
 	return t.Plan.PlaybookByName[t.Room.Journey.Playbook]
 }
 
-// Principal is the caller with this room's memory.
+// Principal returns the caller with this room's memory.
 func (t *Transition) Principal() activation.Principal {
 	return activation.Principal{Profiles: t.Caller.Profiles, Env: t.Caller.Env.With(expression.Memory, t.Room.Memory)}
 }
 
-// Env holds the variables that any of a skill's expressions may read.
+// Env returns the variables that any of a skill's expressions may read.
 func (t *Transition) Env() expression.Env {
 	return t.Principal().Env.With(expression.LastRead, t.Room.Answers).With(expression.Now, t.Now)
 }
@@ -83,7 +83,7 @@ func (t *Transition) recordTask(line *Line) {
 	}
 }
 
-// selectionData is $selection.
+// selectionData returns $selection.
 func selectionData(lines []*Line) map[string]any {
 	var kinds []string
 	items := make([]any, len(lines))

@@ -11,8 +11,8 @@ import (
 // mayStillBeRunning reports whether the tool server may still act on a call whose outcome is unknown.
 func (c *Call) mayStillBeRunning() bool { return c.is(protocol.Unknown) && !c.Finished }
 
-// CheckOutcomes refuses a new line that could send an unknown call's write twice. While the tool
-// server may still be at work on that call, any line of the skill could. Otherwise only an equal one can.
+// CheckOutcomes refuses a new line that could duplicate the write of an unknown call. While the tool server may
+// still be running that call, any line of the skill could. After that, only an equal line could.
 func (t *Transition) CheckOutcomes(skill *plan.Skill, line *Line) *refusal.Refusal {
 	for _, other := range t.Room.Unsettled() {
 		if other != line && t.hasUnknownCallOf(other, skill) && (slices.ContainsFunc(other.Calls, (*Call).mayStillBeRunning) || sameWrite(other, line)) {
@@ -22,7 +22,7 @@ func (t *Transition) CheckOutcomes(skill *plan.Skill, line *Line) *refusal.Refus
 	return nil
 }
 
-// OutcomeUnknown is the refusal for a line with an unknown call.
+// OutcomeUnknown returns the refusal for a line with an unknown call.
 func (t *Transition) OutcomeUnknown(skill *plan.Skill, line *Line) *refusal.Refusal {
 	unknown := line.UnknownCall()
 	switch {
@@ -41,7 +41,8 @@ func (t *Transition) MayResend(line *Line) bool {
 	return call != nil && call.Idempotent && slices.Contains(t.Room.Lines, line)
 }
 
-// hasUnknownCallOf also matches the line of a Skill that is gone, by the tool that it called.
+// hasUnknownCallOf reports whether the line has an unknown call of this skill. If the line's Skill has been
+// deleted, it compares the tool that was called.
 func (t *Transition) hasUnknownCallOf(line *Line, skill *plan.Skill) bool {
 	unknown := line.UnknownCall()
 	if unknown == nil || t.Plan.SkillByName[line.Skill] != nil {
@@ -52,7 +53,8 @@ func (t *Transition) hasUnknownCallOf(line *Line, skill *plan.Skill) bool {
 	})
 }
 
-// unknownEqualTo returns another line that makes the same write as one that has not begun, and may have arrived.
+// unknownEqualTo returns another line that has an unknown call and makes the same write. It returns nil if there
+// is none, or if line has already started.
 func (t *Transition) unknownEqualTo(line *Line) *Line {
 	return first(t.Room.Lines, func(other *Line) bool {
 		unknown := other.UnknownCall()
@@ -75,6 +77,7 @@ func (t *Transition) erroredCall(line *Line) *Call {
 	})
 }
 
+// CheckErrored refuses a line with an errored call that is not idempotent, unless the agent has asked to retry it.
 func (t *Transition) CheckErrored(line *Line) *refusal.Refusal {
 	switch errored := t.erroredCall(line); {
 	case errored == nil || slices.Contains(t.Retry, line.ID):
@@ -88,33 +91,34 @@ func (t *Transition) CheckErrored(line *Line) *refusal.Refusal {
 	}
 }
 
-// NeedsGuards reports whether a line must pass its guards and its limits before its next call: it has
-// not begun to go out, or it tries again a call that may have done its work.
+// NeedsGuards reports whether a line must pass its guards and its limits before its next call. It must if sending
+// has not started, or if it retries an errored call that may have taken effect.
 func (t *Transition) NeedsGuards(line *Line) bool {
 	errored := t.erroredCall(line)
 	return !line.Started() || errored != nil && !t.callNamed(line, errored.Name).Notify
 }
 
-// resendNeedsGuards reports whether another write could pass the line's guards while its unknown call
-// waits to be made again. If one of its calls was sent, that may itself have made them false.
+// resendNeedsGuards reports whether another write could pass the line's guards while its unknown call waits to be
+// sent again. It is false if one of the line's calls was sent, because that call may itself have made the guards
+// false.
 func (t *Transition) resendNeedsGuards(line *Line) bool {
 	isSent := func(call *plan.SubmitCall) bool { return !call.Notify && line.call(call.Name).is(protocol.Sent) }
 	isLocked := func(lookup *plan.Lookup) bool { return lookup.Lock }
 	return !slices.ContainsFunc(t.callsOf(line), isSent) && slices.ContainsFunc(t.SkillOf(line).Lookups, isLocked)
 }
 
-// hasWrite is false of a line whose calls are all marked notify.
+// hasWrite reports whether the line has a call that is not a notify.
 func (t *Transition) hasWrite(line *Line) bool {
 	return slices.ContainsFunc(t.callsOf(line), func(call *plan.SubmitCall) bool { return !call.Notify })
 }
 
-// onlyNotifies reports whether a call tells of a write that another call of its lines makes. The
-// locks and the places of those lines belong to that other call.
+// onlyNotifies reports whether a call only announces a write that another call of its lines makes. The locks and
+// the rate limit slots of those lines belong to that other call.
 func (t *Transition) onlyNotifies(send *Send) bool {
 	return send.Call.Notify && t.hasWrite(send.Lines[0])
 }
 
-// WaitsForAdmin reports whether all that is pending waits for an admin's verdict.
+// WaitsForAdmin reports whether the pending lines can only make progress after an admin settles a call.
 func (t *Transition) WaitsForAdmin() bool {
 	pending := t.Room.Pending()
 	if t.Roomless && slices.ContainsFunc(pending, func(line *Line) bool { return t.HasUnsentWrite(line) && t.erroredCall(line) != nil }) {
@@ -123,7 +127,7 @@ func (t *Transition) WaitsForAdmin() bool {
 	waitsForAdmin := func(line *Line) bool { return line.UnknownCall() != nil && !t.MayResend(line) }
 	unknown := filter(pending, waitsForAdmin)
 	return len(unknown) > 0 && !slices.ContainsFunc(pending, func(line *Line) bool {
-		// A line that was held only for the last submit goes out at the next.
+		// A line that was held only for the last submit will be sent by the next one.
 		heldOnce := slices.ContainsFunc(unknown, func(other *Line) bool {
 			return other.Skill == line.Skill && other.UnknownCall().Finished && !sameWrite(other, line)
 		})

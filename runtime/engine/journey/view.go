@@ -10,7 +10,7 @@ import (
 	"convoy.dev/convoy/runtime/protocol/refusal"
 )
 
-// ViewLine shows a line.
+// ViewLine returns a line as the agent sees it.
 func (t *Transition) ViewLine(line *Line) protocol.LineView {
 	view := protocol.LineView{ID: line.ID, Skill: line.Skill, Kind: line.Kind, Label: line.Label, Item: line.Item, State: line.State()}
 	if task := t.taskOf(line); task != nil {
@@ -19,7 +19,7 @@ func (t *Transition) ViewLine(line *Line) protocol.LineView {
 	return view
 }
 
-// ViewOffers shows offers.
+// ViewOffers returns offers as the agent sees them.
 func ViewOffers(offers []*Offer) []protocol.OfferView {
 	views := make([]protocol.OfferView, len(offers))
 	for i, offer := range offers {
@@ -28,7 +28,7 @@ func ViewOffers(offers []*Offer) []protocol.OfferView {
 	return views
 }
 
-// ViewSelection shows the selection with the given blockers.
+// ViewSelection returns the selection as the agent sees it, with the given blockers.
 func (t *Transition) ViewSelection(blockers []*refusal.Refusal) *protocol.SelectionView {
 	view := &protocol.SelectionView{Digest: t.Digest(), Lines: []protocol.LineView{}, Blockers: []protocol.BlockerView{}}
 	for _, line := range t.Room.Lines {
@@ -40,7 +40,7 @@ func (t *Transition) ViewSelection(blockers []*refusal.Refusal) *protocol.Select
 	return view
 }
 
-// ViewJourney shows the open journey. It returns nil if progress is nil.
+// ViewJourney returns the open journey as the agent sees it, or nil if progress is nil.
 func (t *Transition) ViewJourney(progress *plan.Progress) *protocol.JourneyView {
 	if progress == nil {
 		return nil
@@ -78,8 +78,8 @@ func (t *Transition) viewStep(progress *plan.Progress, step *plan.Task) protocol
 	return view
 }
 
-// stepLabel falls back on the skill's name, or on the task's where that would name a skill that the
-// caller may not see, or only one of several.
+// stepLabel returns the step's label, which defaults to its skill's name. It uses the task's name instead if the
+// caller may not see that skill, or if the step has several skills.
 func (t *Transition) stepLabel(step *plan.Task) string {
 	skill := step.Methods[0].Skill
 	switch {

@@ -1,4 +1,4 @@
-// Package catalog holds every sentence that the gateway says, in English and French.
+// Package catalog holds every sentence that the gateway shows to agents and people, in English and French.
 package catalog
 
 import (
@@ -35,7 +35,7 @@ func load(languages ...string) (map[string]*i18n.Localizer, map[string]map[strin
 	return localizers, texts
 }
 
-// Phrase is an entry of the catalogue, with blanks to fill.
+// Phrase is an entry of the catalog, with blanks (template fields) to fill.
 type Phrase struct {
 	id     string
 	blanks []string
@@ -43,8 +43,8 @@ type Phrase struct {
 
 var blank = regexp.MustCompile(`{{\.(\w+)}}`)
 
-// Define names an entry and orders its blanks. It panics unless each language has the entry with
-// exactly those blanks, so it belongs in a package's variables, where any test finds the slip.
+// Define declares an entry and the order of its blanks. It panics unless each language has the entry with exactly
+// those blanks. Call it in a package-level variable, so that any test of the package finds a mistake.
 func Define(id string, blanks ...string) Phrase {
 	for code, entries := range texts {
 		var found []string
@@ -59,30 +59,30 @@ func Define(id string, blanks ...string) Phrase {
 	return Phrase{id, blanks}
 }
 
-// Sentence is a phrase with its blanks filled, in no language yet.
+// Sentence is a phrase with its blanks filled, before a language is chosen.
 type Sentence struct {
 	phrase Phrase
 	values []any
 }
 
-// With fills the blanks, in their order. A value is only ever text: it is not evaluated.
+// With fills the blanks in order. Values are inserted as text, and are never evaluated as templates.
 func (p Phrase) With(values ...any) Sentence { return Sentence{p, values} }
 
-// AnyOf fills a blank with alternatives: "a, b or c". A plain []string gives "a, b, c".
+// AnyOf fills a blank with alternatives: "a, b or c". A plain []string is written as "a, b, c".
 type AnyOf []string
 
 var or = Define("Or", "First", "Last")
 
-// In says the sentence in a station's language.
+// In renders the sentence in the language with this code.
 func (s Sentence) In(code string) string {
 	data := make(map[string]any, len(s.values))
 	for i, value := range s.values {
-		data[s.phrase.blanks[i]] = spell(value, code)
+		data[s.phrase.blanks[i]] = formatValue(value, code)
 	}
 	return localizers[code].MustLocalize(&i18n.LocalizeConfig{MessageID: s.phrase.id, TemplateData: data})
 }
 
-func spell(value any, code string) any {
+func formatValue(value any, code string) any {
 	switch v := value.(type) {
 	case Sentence:
 		return v.In(code)

@@ -8,7 +8,7 @@ RoomMalformed: "un identifiant de room est un texte imprimable d'au plus {{.Limi
 RoomNeeded: "{{.Tool}} ne fonctionne que dans une conversation, et cette requête n'en nomme aucune — l'hôte de l'agent doit passer par convoy connect, ou envoyer l'en-tête Convoy-Room"
 RoomBusy: "un autre appel est encore en cours dans cette conversation — réessayez dans un moment"
 LookupBusy: "une autre écriture travaille sur les mêmes données, donc rien n'a été envoyé — réessayez dans un moment"
-HostHungUp: "l'hôte a abandonné cet appel avant qu'il ne commence, donc rien n'a été envoyé"
+HostDisconnected: "l'hôte a abandonné cet appel avant qu'il ne commence, donc rien n'a été envoyé"
 Overloaded: "la passerelle est occupée par d'autres grosses requêtes — réessayez dans un moment"
 Stopping: "la passerelle redémarre, donc ceci n'a pas été envoyé — réessayez dans un moment"
 StateUnreadable: "l'ordre de ce parcours ne peut pas être vérifié pour l'instant — réessayez dans un moment"
@@ -77,7 +77,7 @@ LineErroredNoRoom: "la ligne {{.Line}} est partie en partie, et son appel suivan
 OutcomeUnknownNoRoom: "la ligne {{.Line}} de {{.Tool}} est peut-être arrivée, peut-être pas ({{.Cause}}) — le même appel, avec la même clé d'idempotence s'il en avait une, la réessaiera sans risque"
 OutcomeUnknown: "la ligne {{.Line}} de {{.Tool}} est peut-être arrivée, peut-être pas ({{.Cause}}) — ne la répétez pas : un administrateur doit dire ce qu'il en est"
 OutcomeUnknownYet: "la ligne {{.Line}} de {{.Tool}} est peut-être arrivée, peut-être pas ({{.Cause}}) — ne la répétez pas : submit_selection la réessaiera sans risque"
-LookupInDoubt: "{{.Tool}} n'a pas été envoyé, car une écriture précédente sur les mêmes données est peut-être arrivée — réessayez dans cinq minutes, ou quand un administrateur aura tranché"
+LookupUnresolved: "{{.Tool}} n'a pas été envoyé, car une écriture précédente sur les mêmes données est peut-être arrivée — réessayez dans cinq minutes, ou quand un administrateur aura tranché"
 
 # Why a call was not sent
 HeldByLine: "il attend la ligne {{.Line}}, qui n'est pas partie"

@@ -15,7 +15,7 @@ type Refusal struct {
 	Cause error
 }
 
-// Because notes for the log which rule refused, and its evaluation error if it had one.
+// Because records for the log which rule refused, and its evaluation error if it had one.
 func (r *Refusal) Because(rule string, cause error) *Refusal {
 	r.Rule, r.Cause = rule, cause
 	return r
@@ -27,20 +27,20 @@ type Reason struct {
 	phrase catalog.Phrase
 }
 
-// With makes a refusal, filling the sentence's blanks in their order.
+// With returns a refusal, with the sentence's blanks filled in order.
 func (r Reason) With(values ...any) *Refusal {
 	return &Refusal{Code: r.code, Sentence: r.phrase.With(values...)}
 }
 
-// HasCode reports whether the refusal has this reason's code.
+// HasCode reports whether code is this reason's code.
 func (r Reason) HasCode(code string) bool { return r.code == code }
 
 func code(name string, blanks ...string) Reason {
 	return Reason{name, catalog.Define(name, blanks...)}
 }
 
-// or gives the same code another sentence.
-func (r Reason) or(name string, blanks ...string) Reason {
+// variant returns a reason with the same code and another sentence.
+func (r Reason) variant(name string, blanks ...string) Reason {
 	return Reason{r.code, catalog.Define(name, blanks...)}
 }
 
@@ -49,39 +49,39 @@ var limitExceeded = Reason{code: "LimitExceeded"}
 // Reasons to refuse any call.
 var (
 	RoomMissing         = code("RoomMissing")
-	RoomMalformed       = RoomMissing.or("RoomMalformed", "Limit", "Prefix")
-	RoomNeeded          = RoomMissing.or("RoomNeeded", "Tool")
+	RoomMalformed       = RoomMissing.variant("RoomMalformed", "Limit", "Prefix")
+	RoomNeeded          = RoomMissing.variant("RoomNeeded", "Tool")
 	RoomBusy            = code("RoomBusy")
-	LookupBusy          = RoomBusy.or("LookupBusy")
-	HostHungUp          = RoomBusy.or("HostHungUp")
-	Overloaded          = RoomBusy.or("Overloaded")
-	Stopping            = RoomBusy.or("Stopping")
+	LookupBusy          = RoomBusy.variant("LookupBusy")
+	HostHungUp          = RoomBusy.variant("HostDisconnected")
+	Overloaded          = RoomBusy.variant("Overloaded")
+	Stopping            = RoomBusy.variant("Stopping")
 	StateUnreadable     = code("StateUnreadable")
-	SubmitInterrupted   = StateUnreadable.or("SubmitInterrupted")
-	StoreFull           = StateUnreadable.or("StoreFull")
-	RoomDamaged         = StateUnreadable.or("RoomDamaged")
-	RoomNewer           = StateUnreadable.or("RoomNewer")
+	SubmitInterrupted   = StateUnreadable.variant("SubmitInterrupted")
+	StoreFull           = StateUnreadable.variant("StoreFull")
+	RoomDamaged         = StateUnreadable.variant("RoomDamaged")
+	RoomNewer           = StateUnreadable.variant("RoomNewer")
 	NotAllowed          = code("NotAllowed")
-	Withdrawn           = NotAllowed.or("Withdrawn", "Tool")
+	Withdrawn           = NotAllowed.variant("Withdrawn", "Tool")
 	InvalidArguments    = code("InvalidArguments", "Tool", "Cause")
-	KeyReused           = InvalidArguments.or("KeyReused")
-	Unevaluable         = InvalidArguments.or("Unevaluable", "Tool", "Cause")
+	KeyReused           = InvalidArguments.variant("KeyReused")
+	Unevaluable         = InvalidArguments.variant("Unevaluable", "Tool", "Cause")
 	DependencyMissing   = code("DependencyMissing", "Tool", "Other")
-	DependencyHidden    = DependencyMissing.or("DependencyHidden", "Tool")
+	DependencyHidden    = DependencyMissing.variant("DependencyHidden", "Tool")
 	GuardFailed         = code("GuardFailed", "Message")
-	GuardTooCostly      = GuardFailed.or("GuardTooCostly", "Message", "Limit")
-	GuardUnchecked      = GuardFailed.or("GuardUnchecked", "Message")
+	GuardTooCostly      = GuardFailed.variant("GuardTooCostly", "Message", "Limit")
+	GuardUnchecked      = GuardFailed.variant("GuardUnchecked", "Message")
 	MemoryConflict      = code("MemoryConflict", "Fact")
 	UpstreamUnavailable = code("UpstreamUnavailable", "Tool", "Cause")
 	UpstreamRefused     = code("UpstreamRefused", "Tool", "Cause")
-	UpstreamErrored     = UpstreamRefused.or("UpstreamErrored", "Tool", "Cause")
-	OffersUnreadable    = UpstreamRefused.or("OffersUnreadable", "Tool", "Cause")
-	TooManyLines        = limitExceeded.or("TooManyLines", "Limit")
-	TooManyElements     = limitExceeded.or("TooManyElements", "Limit")
-	RequestTooLong      = limitExceeded.or("RequestTooLong", "Limit")
-	TooManyCalls        = limitExceeded.or("TooManyCalls", "Limit")
-	TooManyRooms        = limitExceeded.or("TooManyRooms", "Limit")
-	RoomTooLarge        = limitExceeded.or("RoomTooLarge", "Limit")
+	UpstreamErrored     = UpstreamRefused.variant("UpstreamErrored", "Tool", "Cause")
+	OffersUnreadable    = UpstreamRefused.variant("OffersUnreadable", "Tool", "Cause")
+	TooManyLines        = limitExceeded.variant("TooManyLines", "Limit")
+	TooManyElements     = limitExceeded.variant("TooManyElements", "Limit")
+	RequestTooLong      = limitExceeded.variant("RequestTooLong", "Limit")
+	TooManyCalls        = limitExceeded.variant("TooManyCalls", "Limit")
+	TooManyRooms        = limitExceeded.variant("TooManyRooms", "Limit")
+	RoomTooLarge        = limitExceeded.variant("RoomTooLarge", "Limit")
 )
 
 // Reasons that concern opening and leaving a playbook.
@@ -91,7 +91,7 @@ var (
 	NoPlaybookOpen  = code("NoPlaybookOpen")
 	ExclusiveSkill  = code("ExclusiveSkill", "Tool", "Playbooks")
 	RuleUnreadable  = code("RuleUnreadable", "Tool")
-	MayNotLeave     = NotAllowed.or("MayNotLeave", "Playbook")
+	MayNotLeave     = NotAllowed.variant("MayNotLeave", "Playbook")
 )
 
 // Reasons that come from the open playbook's rules.
@@ -102,17 +102,17 @@ var (
 	MethodRuledOut          = code("MethodRuledOut", "Task", "Method")
 	MethodUnavailable       = code("MethodUnavailable", "Task", "Method")
 	MethodTaken             = code("MethodTaken", "Task", "Method", "Other")
-	MethodSent              = MethodTaken.or("MethodSent", "Task", "Method", "Other")
+	MethodSent              = MethodTaken.variant("MethodSent", "Task", "Method", "Other")
 	TwoMethods              = code("TwoMethods", "Task", "Methods")
 	RequiredTaskMissing     = code("RequiredTaskMissing", "Task", "Kinds")
-	RequiredTaskUnavailable = RequiredTaskMissing.or("RequiredTaskUnavailable", "Task")
+	RequiredTaskUnavailable = RequiredTaskMissing.variant("RequiredTaskUnavailable", "Task")
 	BindingAmbiguous        = code("BindingAmbiguous", "Task", "Other")
 )
 
-// Reasons that concern the person's own word.
+// Reasons that concern the person's confirmation.
 var (
 	ConfirmationNeeded   = code("ConfirmationNeeded")
-	ConfirmationDeclined = ConfirmationNeeded.or("ConfirmationDeclined")
+	ConfirmationDeclined = ConfirmationNeeded.variant("ConfirmationDeclined")
 )
 
 // Reasons that concern the selection.
@@ -124,12 +124,12 @@ var (
 	SelectionChanged      = code("SelectionChanged")
 	PartlySent            = code("PartlySent", "Line")
 	LineErrored           = code("LineErrored", "Line", "Cause")
-	LineErroredNoRoom     = LineErrored.or("LineErroredNoRoom", "Line", "Cause")
-	LineErroredPartlySent = LineErrored.or("LineErroredPartlySent", "Line", "Cause")
+	LineErroredNoRoom     = LineErrored.variant("LineErroredNoRoom", "Line", "Cause")
+	LineErroredPartlySent = LineErrored.variant("LineErroredPartlySent", "Line", "Cause")
 	OutcomeUnknown        = code("OutcomeUnknown", "Tool", "Line", "Cause")
-	OutcomeUnknownNoRoom  = OutcomeUnknown.or("OutcomeUnknownNoRoom", "Tool", "Line", "Cause")
-	OutcomeUnknownYet     = OutcomeUnknown.or("OutcomeUnknownYet", "Tool", "Line", "Cause")
-	LookupUnresolved      = OutcomeUnknown.or("LookupInDoubt", "Tool")
+	OutcomeUnknownNoRoom  = OutcomeUnknown.variant("OutcomeUnknownNoRoom", "Tool", "Line", "Cause")
+	OutcomeUnknownYet     = OutcomeUnknown.variant("OutcomeUnknownYet", "Tool", "Line", "Cause")
+	LookupUnresolved      = OutcomeUnknown.variant("LookupUnresolved", "Tool")
 )
 
 // Reasons that come from a skill's approval and limits.
@@ -137,5 +137,5 @@ var (
 	ApprovalPending  = code("ApprovalPending", "Line", "Profiles")
 	ApprovalRejected = code("ApprovalRejected", "Line", "Reason")
 	RateLimited      = code("RateLimited", "Tool", "Max", "Per", "Wait", "Time")
-	RateLimitedGroup = RateLimited.or("RateLimitedGroup", "Tool", "Max", "Per")
+	RateLimitedGroup = RateLimited.variant("RateLimitedGroup", "Tool", "Max", "Per")
 )

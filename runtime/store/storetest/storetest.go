@@ -1,4 +1,4 @@
-// Package storetest gives each test an empty store: SQLite, or PostgreSQL under make test-postgres.
+// Package storetest gives each test an empty store: SQLite by default, or PostgreSQL under make test-postgres.
 package storetest
 
 import (
@@ -15,10 +15,10 @@ import (
 	"convoy.dev/convoy/runtime/store"
 )
 
-// Postgres is the URL of the server that tests may use, or "".
+// Postgres returns the URL of the server that tests may use, or "".
 func Postgres() string { return os.Getenv("CONVOY_TEST_POSTGRES") }
 
-// Location is that of a new, empty store.
+// Location returns the location of a new, empty store.
 func Location(t testing.TB) string {
 	t.Helper()
 	if Postgres() == "" {
@@ -50,13 +50,13 @@ func execute(t testing.TB, statement string) {
 	}
 }
 
-// New opens a new, empty store until the test ends.
+// New opens a new, empty store, and closes it when the test ends.
 func New(t testing.TB) *store.Store {
 	t.Helper()
 	return Open(t, Location(t), "test")
 }
 
-// Open opens a station's store until the test ends.
+// Open opens a station's store, and closes it when the test ends.
 func Open(t testing.TB, location, station string) *store.Store {
 	t.Helper()
 	s, err := store.Open(t.Context(), location, station)
