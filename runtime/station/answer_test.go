@@ -13,25 +13,25 @@ func lastLine(answer protocol.Answer) string {
 	return answer.Text[strings.LastIndex(answer.Text, "\n")+1:]
 }
 
-func TestALinesDataIsSaidOnlyWhenTheAgentLacksIt(t *testing.T) {
+func TestALinesDataIsShownOnlyWhenTheAgentLacksIt(t *testing.T) {
 	s := open(t)
 	const data = `{"note":"two  spaces"}`
 	for _, c := range []struct {
 		tool, args string
-		said       bool
+		shown      bool
 	}{{"donate", data, false}, {"donate", `{}`, false}, {plan.GetSelection, `{}`, true}, {plan.SubmitSelection, `{"digest": "old"}`, true}} {
-		equal(t, c.tool, strings.Contains(s.call(c.tool, c.args).Text, data), c.said)
+		equal(t, c.tool, strings.Contains(s.call(c.tool, c.args).Text, data), c.shown)
 	}
 }
 
-func TestARefusalThatCanBeMendedNamesTheCall(t *testing.T) {
+func TestARefusalThatCanBeFixedNamesTheCall(t *testing.T) {
 	s := open(t)
-	equal(t, "next", lastLine(s.call("seat", `{"row": 7}`)), "Next: if that was your slip, mend it and call seat again. If not, tell the person.")
+	equal(t, "next", lastLine(s.call("seat", `{"row": 7}`)), "Next: if the arguments were wrong, fix them and call seat again. If not, tell the person.")
 	equal(t, "next", lastLine(s.call("takings")), "Next: do what the refusal says, or tell the person why it cannot be done.")
 }
 
-// desk is a station with one skill, and any other resources that follow its spec.
-func desk(t *testing.T, skill string) theatre {
+// desk starts a station with one skill. Other resources may follow the skill's spec.
+func desk(t *testing.T, skill string) testStation {
 	s := open(t)
 	compiled, err := manifest.Parse("desk.yaml", []byte(`
 {apiVersion: convoy.dev/v1alpha1, kind: Station, metadata: {name: desk}, spec: {upstreams: [{name: office, mcp: {url: "http://office.invalid"}}]}}

@@ -11,7 +11,7 @@ import (
 )
 
 // openWithSkill starts a station whose one skill, act, has this in its spec.
-func openWithSkill(t *testing.T, spec string) theatre {
+func openWithSkill(t *testing.T, spec string) testStation {
 	t.Helper()
 	compiled, err := manifest.Parse("desk.yaml", []byte(`
 {apiVersion: convoy.dev/v1alpha1, kind: Station, metadata: {name: desk}, spec: {upstreams: [{name: tools, mcp: {url: "http://tools.invalid"}}], profiles: [
@@ -19,29 +19,29 @@ func openWithSkill(t *testing.T, spec string) theatre {
 ---
 {apiVersion: convoy.dev/v1alpha1, kind: Skill, metadata: {name: act}, spec: {station: desk, cognitive: {objective: act}, `+spec+`}}`)).Station()
 	must(t, err)
-	return (&world{t: t, store: storetest.New(t), plan: compiled.Plan}).replica()
+	return (&testEnv{t: t, store: storetest.New(t), plan: compiled.Plan}).replica()
 }
 
 func TestRulesAndServersSeeTheConvertedArguments(t *testing.T) {
 	s := openWithSkill(t, `immediate: true, kinds: [{name: cash}, {name: card}], submit: [{name: pay, tool: pay}],
 		input: {type: object, required: [currency], properties: {amount: {type: number}, currency: {default: EUR}, note: {type: string}}},
 		guards: [{check: "$args.amount <= 100 and $args.currency == 'EUR' and $args.kind == 'cash'", message: too much}]`)
-	equal(t, "a text above the ceiling", code(s.call("act", `{"kind": "cash", "amount": "1000"}`)), "GuardFailed")
-	equal(t, "a near miss", code(s.call("act", `{"kind": "cash", "amount": 1, "Amount": 1000}`)), "InvalidArguments")
-	equal(t, "a near miss of kind", code(s.call("act", `{"kind": "cash", "Kind": "card", "amount": 1}`)), "InvalidArguments")
+	equal(t, "a text over the maximum", code(s.call("act", `{"kind": "cash", "amount": "1000"}`)), "GuardFailed")
+	equal(t, "a name in the wrong case", code(s.call("act", `{"kind": "cash", "amount": 1, "Amount": 1000}`)), "InvalidArguments")
+	equal(t, "kind in the wrong case", code(s.call("act", `{"kind": "cash", "Kind": "card", "amount": 1}`)), "InvalidArguments")
 	equal(t, "no kind", code(s.call("act", `{"amount": 1}`)), "InvalidArguments")
-	equal(t, "a text below the ceiling", code(s.call("act", `{"kind": "cash", "amount": "9.50", "note": null}`)), "")
+	equal(t, "a text under the maximum", code(s.call("act", `{"kind": "cash", "amount": "9.50", "note": null}`)), "")
 	equal(t, "the calls", s.called(), "pay")
 	equal(t, "the arguments", exactjson.Text(s.got[0].Args), `{"amount":9.50,"currency":"EUR"}`)
 }
 
-func TestOwnToolsConvertTheirArguments(t *testing.T) {
+func TestBuiltInToolsConvertTheirArguments(t *testing.T) {
 	s := open(t)
 	equal(t, "a quantity as a text", code(s.call(plan.AddToSelection, `{"offer": "none", "quantity": "2"}`)), code(s.call(plan.AddToSelection, `{"offer": "none", "quantity": 2}`)))
-	equal(t, "a near miss", code(s.call(plan.AddToSelection, `{"offer": "none", "Quantity": 2}`)), "InvalidArguments")
+	equal(t, "a name in the wrong case", code(s.call(plan.AddToSelection, `{"offer": "none", "Quantity": 2}`)), "InvalidArguments")
 }
 
-func TestNoRuleHoldsOnWhatIsNotKnownOfACaller(t *testing.T) {
+func TestAGuardFailsIfItNeedsUnknownFactsAboutTheCaller(t *testing.T) {
 	overage := protocol.Caller{GroupsUnknown: true}
 	changing := protocol.Caller{Groups: []string{"staff"}, UncertainGroups: []string{"contractors"}}
 	for _, c := range []struct {

@@ -10,17 +10,17 @@ import (
 	"convoy.dev/convoy/runtime/protocol"
 )
 
-func openForPerson(t *testing.T) theatre {
+func openWithConfirmation(t *testing.T) testStation {
 	t.Helper()
 	return open(t, "  selection:\n", "  selection:\n    confirmation: person\n")
 }
 
-// ask makes a call from a host that can ask its person.
-func (s theatre) ask(tool, args string, consent *protocol.Consent) protocol.Answer {
+// ask makes a call from a host that supports elicitation.
+func (s testStation) ask(tool, args string, consent *protocol.Consent) protocol.Answer {
 	return s.send(protocol.Request{Tool: tool, Arguments: []byte(args), CanAsk: true, Consent: consent})
 }
 
-func (s theatre) press(digest, secret string) protocol.Answer {
+func (s testStation) confirmInWidget(digest, secret string) protocol.Answer {
 	return s.call(plan.ConfirmSelection, fmt.Sprintf(`{"digest": %q, "secret": %q}`, digest, secret))
 }
 
@@ -28,20 +28,20 @@ func yes(asked protocol.Answer) *protocol.Consent {
 	return &protocol.Consent{Secret: asked.Prompt.Secret, Given: true}
 }
 
-func TestOnlyThePersonsWordSends(t *testing.T) {
-	s := openForPerson(t)
+func TestNothingIsSentWithoutThePersonsConfirmation(t *testing.T) {
+	s := openWithConfirmation(t)
 	s.call("donate", `{"note": "a\n- b \u202e"}`)
 	equal(t, "a host that cannot ask", code(s.submit()), "ConfirmationNeeded")
 	asked := s.ask(plan.SubmitSelection, s.digest(), nil)
 	equal(t, "prompt", asked.Prompt.Message, "Send this?\n"+`- donate: donation {"note":"a\n- b \u202e"}`)
 
 	equal(t, "a made-up secret asks again", s.ask(plan.SubmitSelection, s.digest(), &protocol.Consent{Secret: "x", Given: true}).Prompt != nil, true)
-	equal(t, "a no", code(s.ask(plan.SubmitSelection, s.digest(), &protocol.Consent{Secret: asked.Prompt.Secret})), "ConfirmationNeeded")
+	equal(t, "declined", code(s.ask(plan.SubmitSelection, s.digest(), &protocol.Consent{Secret: asked.Prompt.Secret})), "ConfirmationNeeded")
 	again := s.ask(plan.SubmitSelection, s.digest(), yes(asked))
-	equal(t, "a spent secret asks again", again.Prompt != nil, true)
+	equal(t, "a used secret asks again", again.Prompt != nil, true)
 	s.call("donate")
 	again = s.ask(plan.SubmitSelection, s.digest(), yes(again))
-	equal(t, "so does that of another digest", again.Prompt != nil, true)
+	equal(t, "the secret of another digest asks again", again.Prompt != nil, true)
 	equal(t, "sent", s.called(), "")
 
 	equal(t, "at another replica", s.replica().ask(plan.SubmitSelection, s.digest(), yes(again)).Submit.State, "complete")
@@ -50,25 +50,25 @@ func TestOnlyThePersonsWordSends(t *testing.T) {
 }
 
 func TestTheWidgetConfirmsWithASecretThatTheModelNeverSees(t *testing.T) {
-	s := openForPerson(t)
+	s := openWithConfirmation(t)
 	stale, shown := s.call("donate"), s.call("donate")
 	digest := shown.Selection.Digest
-	equal(t, "in the model's sight", strings.Contains(shown.Text+string(exactjson.Encode(shown)), shown.Secret), false)
-	equal(t, "an old digest", code(s.press(stale.Selection.Digest, stale.Secret)), "SelectionChanged")
+	equal(t, "visible to the model", strings.Contains(shown.Text+string(exactjson.Encode(shown)), shown.Secret), false)
+	equal(t, "an old digest", code(s.confirmInWidget(stale.Selection.Digest, stale.Secret)), "SelectionChanged")
 	for _, secret := range []string{"", digest, stale.Secret} {
-		shown = s.press(digest, secret)
+		shown = s.confirmInWidget(digest, secret)
 		equal(t, "the secret "+secret, code(shown), "ConfirmationNeeded")
 	}
 	equal(t, "sent", s.called(), "")
 	equal(t, "in the log", strings.Contains(string(exactjson.Encode(s.log())), stale.Secret), false)
 	for range 2 {
-		equal(t, "pressed", s.replica().press(digest, shown.Secret).Submit.State, "complete")
+		equal(t, "pressed", s.replica().confirmInWidget(digest, shown.Secret).Submit.State, "complete")
 	}
 	equal(t, "sent", s.called(), "give give")
 }
 
 func TestAnImmediateWriteWaitsForThePerson(t *testing.T) {
-	s := openForPerson(t)
+	s := openWithConfirmation(t)
 	s.call("donate")
 	for range 2 {
 		refused := s.call("print", `{"copies": 1}`)
@@ -77,16 +77,16 @@ func TestAnImmediateWriteWaitsForThePerson(t *testing.T) {
 	}
 	asked := s.ask("print", `{"copies": 1}`, nil)
 	equal(t, "prompt", asked.Prompt.Message, "Send this?\n"+`- print: printout {"copies":1}`)
-	equal(t, "a yes to one line is none to the selection", s.ask(plan.SubmitSelection, s.digest(), yes(asked)).Prompt != nil, true)
+	equal(t, "confirming one line does not confirm the selection", s.ask(plan.SubmitSelection, s.digest(), yes(asked)).Prompt != nil, true)
 	other := s.ask("print", `{"copies": 99}`, yes(asked))
-	equal(t, "nor to other arguments", other.Prompt != nil, true)
+	equal(t, "confirming one line does not confirm other arguments", other.Prompt != nil, true)
 	declined := s.ask("print", `{"copies": 99}`, &protocol.Consent{Secret: other.Prompt.Secret})
-	equal(t, "a no", code(declined), "ConfirmationNeeded")
-	equal(t, "lines after a no", len(declined.Selection.Lines), 1)
+	equal(t, "declined", code(declined), "ConfirmationNeeded")
+	equal(t, "lines after declining", len(declined.Selection.Lines), 1)
 	equal(t, "sent", s.called(), "")
 
 	asked = s.ask("print", `{}`, nil)
-	equal(t, "a yes gets the tool's answer", s.replica().ask("print", `{}`, yes(asked)).Raw != nil, true)
-	equal(t, "and serves once", s.ask("print", `{}`, yes(asked)).Prompt != nil, true)
+	equal(t, "a confirmed call gets the tool's answer", s.replica().ask("print", `{}`, yes(asked)).Raw != nil, true)
+	equal(t, "a confirmation is valid only once", s.ask("print", `{}`, yes(asked)).Prompt != nil, true)
 	equal(t, "sent", s.called(), "print")
 }

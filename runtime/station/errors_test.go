@@ -23,7 +23,7 @@ var (
 	noAnswer      = toolcall.Result{Outcome: toolcall.Unknown, Reason: "it timed out"}
 )
 
-// states gives the state of each call of a submit, or the code of its refusal.
+// states returns the state of each call of a submit, or the code of its refusal.
 func states(answer protocol.Answer) string {
 	if answer.Submit == nil {
 		return code(answer)
@@ -35,14 +35,14 @@ func states(answer protocol.Answer) string {
 	return strings.Join(all, " ")
 }
 
-func (s theatre) retry(line string) protocol.Answer {
+func (s testStation) retry(line string) protocol.Answer {
 	return s.call(plan.SubmitSelection, fmt.Sprintf(`{"digest": %q, "retry": [%q]}`, s.call(plan.GetSelection).Selection.Digest, line))
 }
 
-// once has the first call of a tool end with this result, and all others go well.
-func (w *world) once(tool string, result toolcall.Result) {
+// once makes the first call of a tool end with this result. All other calls succeed.
+func (env *testEnv) once(tool string, result toolcall.Result) {
 	used := false
-	w.answer = func(request toolcall.Request) toolcall.Result {
+	env.answer = func(request toolcall.Request) toolcall.Result {
 		if request.Tool != tool || used {
 			return answered(`{"id": "r-1", "ok": true}`)
 		}
@@ -51,8 +51,8 @@ func (w *world) once(tool string, result toolcall.Result) {
 	}
 }
 
-func (s theatre) settle(verdict journey.Settlement) error {
-	return s.Settle(s.t.Context(), station.SettleRequest{RoomKey: theRoom, Settlement: verdict})
+func (s testStation) settle(settlement journey.Settlement) error {
+	return s.Settle(s.t.Context(), station.SettleRequest{RoomKey: theRoom, Settlement: settlement})
 }
 
 func TestAnErroredCallIsSentAgainOnlyOnRequest(t *testing.T) {
@@ -62,29 +62,29 @@ func TestAnErroredCallIsSentAgainOnlyOnRequest(t *testing.T) {
 	s.call("reply")
 	first := s.submit()
 	equal(t, "the first submit", states(first), "errored held")
-	equal(t, "the agent is not urged to retry", strings.Contains(first.Text, "find out whether line l1 took effect"), true)
+	equal(t, "the agent is not told to retry", strings.Contains(first.Text, "find out whether line l1 took effect"), true)
 	equal(t, "a plain submit", states(s.submit()), "LineErrored")
 	equal(t, "a retry of another line", states(s.retry("l2")), "LineErrored")
 	equal(t, "a retry", states(s.retry("l1")), "sent sent")
 	equal(t, "calls", s.called(), "pay pay reply")
 }
 
-func TestARetryNeedsItsGuardsAndANewPlace(t *testing.T) {
-	for _, erring := range []string{"hold", "pay"} {
+func TestARetryNeedsItsGuardsAndANewRateLimitSlot(t *testing.T) {
+	for _, failingTool := range []string{"hold", "pay"} {
 		s := bank(t, `Skill pay: limits: [{max: 1, per: 1h}], lookups: [{name: card, tool: card, lock: false}], guards: [{check: $lookup.card.ok, message: no card}],
 			kinds: [{name: pay}], submit: [{name: hold, tool: hold}, {name: pay, tool: pay}]`)
-		s.once(erring, toolError)
+		s.once(failingTool, toolError)
 		s.call("pay")
 		s.submit()
-		equal(t, "a retry of "+erring+", with the only place taken", strings.HasPrefix(states(s.retry("l1")), "held"), true)
+		equal(t, "a retry of "+failingTool+", with the only slot taken", strings.HasPrefix(states(s.retry("l1")), "held"), true)
 		equal(t, "it is still errored", states(s.submit()), "LineErrored")
 		s.answer = always(answered(`{"ok": false}`))
-		equal(t, "a retry of "+erring+" against its guard", states(s.retry("l1")), "GuardFailed")
-		equal(t, "its removal", code(s.call(plan.RemoveFromSelection, `{"line": "l1"}`)), map[string]string{"hold": "", "pay": "PartlySent"}[erring])
+		equal(t, "a retry of "+failingTool+" against its guard", states(s.retry("l1")), "GuardFailed")
+		equal(t, "its removal", code(s.call(plan.RemoveFromSelection, `{"line": "l1"}`)), map[string]string{"hold": "", "pay": "PartlySent"}[failingTool])
 	}
 }
 
-func TestAnImmediateWriteThatErrsKeepsItsPlaceAndNoLine(t *testing.T) {
+func TestAnErroredImmediateWriteKeepsItsRateLimitSlotButNoLine(t *testing.T) {
 	s := bank(t, payNow+`, limits: [{max: 1, per: 1h}]`)
 	s.once("pay", toolError)
 	equal(t, "the answer", string(s.call("pay").Raw), string(toolError.Raw))
@@ -161,18 +161,18 @@ func TestRenamingASkillForgetsNeitherItsUnknownCallsNorItsLimits(t *testing.T) {
 	}
 }
 
-func TestAVerdictNamesItsAttempt(t *testing.T) {
+func TestASettlementOfAnEarlierAttemptIsRejected(t *testing.T) {
 	s := bank(t, payLater)
 	s.answer = always(noAnswer)
 	s.call("pay")
 	s.submit()
 	listed, err := s.Unsettled(t.Context())
 	must(t, err)
-	verdict := journey.Settlement{Line: "l1", Attempt: &listed[0].Attempt, Outcome: protocol.Failed}
-	must(t, s.settle(verdict))
+	settlement := journey.Settlement{Line: "l1", Attempt: &listed[0].Attempt, Outcome: protocol.Failed}
+	must(t, s.settle(settlement))
 	s.submit()
-	for _, verdict.Outcome = range []protocol.State{protocol.Failed, protocol.Sent, protocol.Dropped} {
-		equal(t, "a stale "+string(verdict.Outcome), errors.Is(s.settle(verdict), protocol.ErrConflict), true)
+	for _, settlement.Outcome = range []protocol.State{protocol.Failed, protocol.Sent, protocol.Dropped} {
+		equal(t, "a stale "+string(settlement.Outcome), errors.Is(s.settle(settlement), protocol.ErrConflict), true)
 	}
 	equal(t, "the next submit", states(s.submit()), "unknown")
 	equal(t, "calls", s.called(), "pay pay")
@@ -238,7 +238,7 @@ func TestAGuardThatCannotBeEvaluatedInTheMiddleOfASubmitIsLogged(t *testing.T) {
 	equal(t, "entries", strings.Join(unchecked, "; "), "failed [l2] Skill/pay spec.guards[0]: $lookup.ticket.refunded is absent")
 }
 
-func TestAGuardDoesNotPassOnTheWrapperOfAnAnswer(t *testing.T) {
+func TestAGuardFailsIfItComparesTheWrapperOfAnAnswer(t *testing.T) {
 	s := bank(t, payNow+`, lookups: [{name: status, tool: status, args: {id: $args.ticket}}], guards: [{check: $lookup.status != 'closed', message: closed}]`)
 	s.answer = func(toolcall.Request) toolcall.Result { return answered(`{"result": "closed"}`) }
 	equal(t, "refusal", code(s.call("pay", `{"ticket": 1}`)), "GuardFailed")
@@ -246,8 +246,8 @@ func TestAGuardDoesNotPassOnTheWrapperOfAnAnswer(t *testing.T) {
 	equal(t, "the log has the advice", strings.HasSuffix(s.log()[0].Error, "add .result"), true)
 }
 
-func TestAnIdempotentGroupThatErredKeepsItsKey(t *testing.T) {
-	begin := func() theatre {
+func TestAnErroredIdempotentGroupKeepsItsKey(t *testing.T) {
+	begin := func() testStation {
 		s := bank(t, `Skill pay: kinds: [{name: pay}], submit: [{name: pay, tool: pay, idempotent: true, groupBy: "'all'", args: {orders: $items}}]`)
 		s.once("pay", toolError)
 		s.call("pay", `{"n":1}`)
@@ -266,7 +266,7 @@ func TestAnIdempotentGroupThatErredKeepsItsKey(t *testing.T) {
 	equal(t, "and a retry", states(s.retry("l1")), "sent")
 }
 
-func TestANotifyThatErrsLeavesThePlaceToItsWrite(t *testing.T) {
+func TestAnErroredNotifyDoesNotUseTheRateLimitSlotOfItsWrite(t *testing.T) {
 	s := bank(t, `Skill pay: limits: [{max: 1, per: 1h}], kinds: [{name: pay}], submit: [{name: tell, tool: tell, mode: notify}, {name: pay, tool: pay}]`)
 	s.once("tell", toolError)
 	s.call("pay")

@@ -27,14 +27,14 @@ var (
 	theRoom = protocol.RoomKey{Caller: visitor.ID, Room: "r"}
 )
 
-// theatre is a replica of the station in testdata, in a world that it shares with the others.
-type theatre struct {
+// testStation is one replica of a station. It shares its testEnv with the other replicas.
+type testStation struct {
 	*station.Station
-	*world
+	*testEnv
 }
 
-// world is the store, the clock, the model and the tool server.
-type world struct {
+// testEnv holds the store, and the fake clock, model and tool server.
+type testEnv struct {
 	t       *testing.T
 	store   *store.Store
 	plan    *plan.Plan
@@ -42,57 +42,57 @@ type world struct {
 	ranking activation.Ranking
 	// logged, if set, receives each log entry.
 	logged func(*protocol.LogEntry)
-	// answer replaces the tool server's {}.
+	// answer, if set, answers tool calls. By default, the tool server answers {}.
 	answer func(toolcall.Request) toolcall.Result
 
 	mutex sync.Mutex
 	got   []toolcall.Request
 }
 
-// open starts the theatre, with each pair of texts replaced in its resources.
-func open(t *testing.T, edits ...string) theatre {
+// open starts the station in testdata. edits are pairs of old and new text to replace in its resources.
+func open(t *testing.T, edits ...string) testStation {
 	t.Helper()
 	t.Parallel()
-	return (&world{t: t, store: storetest.New(t), plan: compile(t, edits...)}).replica()
+	return (&testEnv{t: t, store: storetest.New(t), plan: compile(t, edits...)}).replica()
 }
 
 func compile(t *testing.T, edits ...string) *plan.Plan {
 	t.Helper()
-	text, err := os.ReadFile("testdata/theatre.yaml")
+	text, err := os.ReadFile("testdata/box-office.yaml")
 	must(t, err)
-	compiled, err := manifest.Parse("theatre.yaml", []byte(strings.NewReplacer(edits...).Replace(string(text)))).Station()
+	compiled, err := manifest.Parse("box-office.yaml", []byte(strings.NewReplacer(edits...).Replace(string(text)))).Station()
 	must(t, err)
 	return compiled.Plan
 }
 
-func (w *world) replica() theatre { return w.replicaWithClock(w.now) }
+func (env *testEnv) replica() testStation { return env.replicaWithClock(env.now) }
 
-func (w *world) now() time.Time {
-	return time.Date(2030, 5, 1, 12, 0, 0, 0, time.UTC).Add(time.Duration(w.elapsed.Load()))
+func (env *testEnv) now() time.Time {
+	return time.Date(2030, 5, 1, 12, 0, 0, 0, time.UTC).Add(time.Duration(env.elapsed.Load()))
 }
 
-func (w *world) replicaWithClock(now func() time.Time) theatre {
-	s := station.New(station.Options{Store: w.store, Upstreams: tools{w}, Ranker: w, Now: now, Logged: func(entry *protocol.LogEntry) {
-		if w.logged != nil {
-			w.logged(entry)
+func (env *testEnv) replicaWithClock(now func() time.Time) testStation {
+	s := station.New(station.Options{Store: env.store, Upstreams: tools{env}, Ranker: env, Now: now, Logged: func(entry *protocol.LogEntry) {
+		if env.logged != nil {
+			env.logged(entry)
 		}
 	}})
-	s.Apply(w.plan, "r1")
-	return theatre{s, w}
+	s.Apply(env.plan, "r1")
+	return testStation{s, env}
 }
 
-func (w *world) pass(d time.Duration) { w.elapsed.Add(int64(d)) }
+func (env *testEnv) advanceClock(d time.Duration) { env.elapsed.Add(int64(d)) }
 
-func (w *world) Rank(context.Context, activation.Question) activation.Ranking { return w.ranking }
+func (env *testEnv) Rank(context.Context, activation.Question) activation.Ranking { return env.ranking }
 
-type tools struct{ *world }
+type tools struct{ *testEnv }
 
-func (w tools) Call(_ context.Context, request toolcall.Request) toolcall.Result {
-	w.mutex.Lock()
-	w.got = append(w.got, request)
-	w.mutex.Unlock()
-	if w.answer != nil {
-		return w.answer(request)
+func (env tools) Call(_ context.Context, request toolcall.Request) toolcall.Result {
+	env.mutex.Lock()
+	env.got = append(env.got, request)
+	env.mutex.Unlock()
+	if env.answer != nil {
+		return env.answer(request)
 	}
 	return answered(`{}`)
 }
@@ -112,34 +112,34 @@ func always(result toolcall.Result) func(toolcall.Request) toolcall.Result {
 	return func(toolcall.Request) toolcall.Result { return result }
 }
 
-// called lists the tools that the tool server was asked for.
-func (w *world) called() string {
-	w.mutex.Lock()
-	defer w.mutex.Unlock()
+// called lists the tools that were called on the tool server, in order.
+func (env *testEnv) called() string {
+	env.mutex.Lock()
+	defer env.mutex.Unlock()
 	var names []string
-	for _, request := range w.got {
+	for _, request := range env.got {
 		names = append(names, request.Tool)
 	}
 	return strings.Join(names, " ")
 }
 
-func (w *world) log() (entries []protocol.LogEntry) {
-	for entry, err := range w.store.Log(w.t.Context(), store.LogQuery{}) {
-		must(w.t, err)
+func (env *testEnv) log() (entries []protocol.LogEntry) {
+	for entry, err := range env.store.Log(env.t.Context(), store.LogQuery{}) {
+		must(env.t, err)
 		entries = append(entries, entry)
 	}
 	return entries
 }
 
-func (w *world) events() string {
+func (env *testEnv) events() string {
 	var events []string
-	for _, entry := range w.log() {
+	for _, entry := range env.log() {
 		events = append(events, strings.TrimSuffix(entry.Event+"/"+entry.By, "/"))
 	}
 	return strings.Join(events, " ")
 }
 
-func (s theatre) send(request protocol.Request) protocol.Answer {
+func (s testStation) send(request protocol.Request) protocol.Answer {
 	request.Caller.ID, request.Room = cmp.Or(request.Caller.ID, visitor.ID), cmp.Or(request.Room, theRoom.Room)
 	answer, err := s.Call(s.t.Context(), request)
 	if err != nil {
@@ -148,15 +148,15 @@ func (s theatre) send(request protocol.Request) protocol.Answer {
 	return answer
 }
 
-func (s theatre) call(tool string, args ...string) protocol.Answer {
+func (s testStation) call(tool string, args ...string) protocol.Answer {
 	return s.send(protocol.Request{Tool: tool, Arguments: []byte(strings.Join(args, ""))})
 }
 
-func (s theatre) digest() string {
+func (s testStation) digest() string {
 	return string(exactjson.Encode(map[string]string{"digest": s.call(plan.GetSelection).Selection.Digest}))
 }
 
-func (s theatre) submit() protocol.Answer { return s.call(plan.SubmitSelection, s.digest()) }
+func (s testStation) submit() protocol.Answer { return s.call(plan.SubmitSelection, s.digest()) }
 
 func code(answer protocol.Answer) string {
 	if answer.Refusal == nil {

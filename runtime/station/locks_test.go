@@ -15,10 +15,10 @@ import (
 	"convoy.dev/convoy/runtime/rooms"
 )
 
-// guarded lets a ticket be refunded once.
+// guarded adds a guard that lets each ticket be refunded only once.
 const guarded = `, lookups: [{name: ticket, tool: ticket, args: {id: $args.ticket}}], guards: [{check: not $lookup.ticket.refunded, message: refunded}]`
 
-// tickets is a tool server that remembers which tickets were paid.
+// tickets returns a fake tool server that remembers which tickets were refunded.
 func tickets() func(toolcall.Request) toolcall.Result {
 	var paid sync.Map
 	return func(request toolcall.Request) toolcall.Result {
@@ -32,18 +32,18 @@ func tickets() func(toolcall.Request) toolcall.Result {
 	}
 }
 
-func (s theatre) in(room, tool, args string) protocol.Answer {
+func (s testStation) in(room, tool, args string) protocol.Answer {
 	return s.send(protocol.Request{Room: room, Tool: tool, Arguments: []byte(args)})
 }
 
-func (s theatre) submitIn(room string) protocol.Answer {
+func (s testStation) submitIn(room string) protocol.Answer {
 	return s.in(room, plan.SubmitSelection, fmt.Sprintf(`{"digest": %q}`, s.in(room, plan.GetSelection, "").Selection.Digest))
 }
 
-func (w *world) writes() (writes []string) {
-	w.mutex.Lock()
-	defer w.mutex.Unlock()
-	for _, request := range w.got {
+func (env *testEnv) writes() (writes []string) {
+	env.mutex.Lock()
+	defer env.mutex.Unlock()
+	for _, request := range env.got {
 		if request.Key != "" {
 			writes = append(writes, string(request.Args))
 		}
@@ -56,9 +56,9 @@ func TestRoomsThatRaceForOneLookupPassItsGuardOnce(t *testing.T) {
 	for _, skill := range []string{payNow, payLater} {
 		s := bank(t, skill+guarded)
 		s.answer = tickets()
-		var racers sync.WaitGroup
+		var group sync.WaitGroup
 		for n := range 12 {
-			racers.Go(func() {
+			group.Go(func() {
 				// Staged lines name two tickets in both orders, which must not make the rooms wait for each other.
 				replica, room := s.replica(), fmt.Sprint("room-", n)
 				replica.in(room, "pay", []string{`{"ticket": 1}`, `{"ticket": "2"}`}[n%2])
@@ -68,17 +68,17 @@ func TestRoomsThatRaceForOneLookupPassItsGuardOnce(t *testing.T) {
 				}
 			})
 		}
-		racers.Wait()
+		group.Wait()
 		equal(t, "writes", len(s.writes()), 2)
 	}
 }
 
-func TestALockCostsNoLookupAndHoldsUpOnlyEqualOnes(t *testing.T) {
+func TestALockAddsNoLookupAndBlocksOnlyEqualLookups(t *testing.T) {
 	s := bank(t, payNow+guarded, `Skill quote: invoke: {tool: quote}`+guarded,
 		noteNow+strings.Replace(guarded, "tool: ticket", "tool: ticket, lock: false", 1))
 	s.answer = tickets()
 	arrived, release := s.stall("pay")
-	first := meanwhile(func() protocol.Answer { return s.in("a", "pay", `{"ticket": 1}`) })
+	first := inBackground(func() protocol.Answer { return s.in("a", "pay", `{"ticket": 1}`) })
 	<-arrived
 	equal(t, "another ticket", code(s.in("b", "pay", `{"ticket": 2}`)), "")
 	equal(t, "a read", code(s.in("c", "quote", `{"ticket": 1}`)), "")
@@ -92,14 +92,14 @@ func TestWritesThatWaitForALockAreServedInOrder(t *testing.T) {
 	s := bank(t, payNow+guarded)
 	s.answer = always(answered(`{"refunded": false}`))
 	arrived, release := s.stall("pay")
-	answers := []<-chan protocol.Answer{meanwhile(func() protocol.Answer { return s.in("0", "pay", `{"n":0,"ticket":1}`) })}
+	answers := []<-chan protocol.Answer{inBackground(func() protocol.Answer { return s.in("0", "pay", `{"n":0,"ticket":1}`) })}
 	<-arrived
 	want := []string{`{"n":0,"ticket":1}`}
 	for n := 1; n < 5; n++ {
-		s.pass(time.Millisecond)
+		s.advanceClock(time.Millisecond)
 		args := fmt.Sprintf(`{"n":%d,"ticket":1}`, n)
-		replica, waits := s.afterReadings(8)
-		answers, want = append(answers, meanwhile(func() protocol.Answer { return replica.in(fmt.Sprint(n), "pay", args) })), append(want, args)
+		replica, waits := s.replicaAfterClockReads(8)
+		answers, want = append(answers, inBackground(func() protocol.Answer { return replica.in(fmt.Sprint(n), "pay", args) })), append(want, args)
 		<-waits
 	}
 	release()
@@ -109,18 +109,18 @@ func TestWritesThatWaitForALockAreServedInOrder(t *testing.T) {
 	equal(t, "writes", fmt.Sprint(s.writes()), fmt.Sprint(want))
 }
 
-func TestTheLockOfACallThatMayBeAtWorkOutlastsIt(t *testing.T) {
+func TestALockIsKeptWhileItsCallMayStillBeRunning(t *testing.T) {
 	for name, given := range map[string]struct {
 		result toolcall.Result
-		then   func(theatre)
+		then   func(testStation)
 		want   string
 	}{
-		"four minutes":     {noAnswer, func(s theatre) { s.pass(4 * time.Minute) }, "OutcomeUnknown"},
-		"five minutes":     {noAnswer, func(s theatre) { s.pass(5 * time.Minute) }, ""},
-		"a verdict":        {noAnswer, func(s theatre) { must(t, s.settle(journey.Settlement{Line: "l1", Outcome: protocol.Failed})) }, ""},
-		"dropping it":      {noAnswer, func(s theatre) { must(t, s.settle(journey.Settlement{Line: "l1", Outcome: protocol.Dropped})) }, ""},
-		"a JSON-RPC error": {internalError, func(theatre) {}, ""},
-		"an error result":  {toolError, func(theatre) {}, ""},
+		"four minutes":     {noAnswer, func(s testStation) { s.advanceClock(4 * time.Minute) }, "OutcomeUnknown"},
+		"five minutes":     {noAnswer, func(s testStation) { s.advanceClock(5 * time.Minute) }, ""},
+		"a settlement":     {noAnswer, func(s testStation) { must(t, s.settle(journey.Settlement{Line: "l1", Outcome: protocol.Failed})) }, ""},
+		"dropping it":      {noAnswer, func(s testStation) { must(t, s.settle(journey.Settlement{Line: "l1", Outcome: protocol.Dropped})) }, ""},
+		"a JSON-RPC error": {internalError, func(testStation) {}, ""},
+		"an error result":  {toolError, func(testStation) {}, ""},
 	} {
 		s := bank(t, payNow+strings.Replace(guarded, "not $lookup.ticket.refunded", "$lookup.ticket.ok", 1))
 		s.once("pay", given.result)
@@ -131,16 +131,16 @@ func TestTheLockOfACallThatMayBeAtWorkOutlastsIt(t *testing.T) {
 	}
 }
 
-func TestAFrozenReplicaKeepsALockOnlyIfItsCallHadLeft(t *testing.T) {
+func TestAFrozenReplicaKeepsALockOnlyIfItsCallWasSent(t *testing.T) {
 	for stalled, want := range map[string][2]string{"pay": {"", "OutcomeUnknown"}, "ticket": {"RoomBusy", ""}} {
 		s := bank(t, payNow+guarded)
 		s.answer = always(answered(`{"refunded": false}`))
 		arrived, release := s.stall(stalled)
 		then := s.now()
 		frozen := s.replicaWithClock(func() time.Time { return then }) // Its renewals extend nothing.
-		first := meanwhile(func() protocol.Answer { return frozen.in("a", "pay", `{"ticket": 1}`) })
+		first := inBackground(func() protocol.Answer { return frozen.in("a", "pay", `{"ticket": 1}`) })
 		<-arrived
-		s.pass(rooms.Lease)
+		s.advanceClock(rooms.Lease)
 		second := code(s.in("b", "pay", `{"ticket": 1}`))
 		release()
 		equal(t, "the two refusals, when the first room froze in "+stalled, [2]string{code(<-first), second}, want)
@@ -148,7 +148,7 @@ func TestAFrozenReplicaKeepsALockOnlyIfItsCallHadLeft(t *testing.T) {
 	}
 }
 
-func TestARoomsOwnLockDoesNotKeepItFromAnIdempotentResend(t *testing.T) {
+func TestARoomsOwnLockDoesNotBlockAnIdempotentResend(t *testing.T) {
 	s := bank(t, `Skill pay: kinds: [{name: pay}], submit: [{name: pay, tool: pay, idempotent: true}]`+
 		strings.Replace(guarded, "not $lookup.ticket.refunded", "$lookup.ticket.ok", 1))
 	s.once("pay", noAnswer)
@@ -167,7 +167,7 @@ func TestAnIdempotentResendWhoseLockHasEndedNeedsItsGuards(t *testing.T) {
 			}
 			s.call("pay", `{"ticket": 1}`)
 			s.submit()
-			s.pass(6 * time.Minute)
+			s.advanceClock(6 * time.Minute)
 			s.answer = tickets()
 			if refundedElsewhere {
 				s.in("other", "pay", `{"ticket": 1}`)

@@ -42,18 +42,18 @@ func bankPlan(t *testing.T, objects ...string) *plan.Plan {
 	return compiled.Plan
 }
 
-func bank(t *testing.T, objects ...string) theatre {
+func bank(t *testing.T, objects ...string) testStation {
 	t.Helper()
-	return (&world{t: t, store: storetest.New(t), plan: bankPlan(t, objects...)}).replica()
+	return (&testEnv{t: t, store: storetest.New(t), plan: bankPlan(t, objects...)}).replica()
 }
 
-func (s theatre) waiting() []rooms.Approval {
+func (s testStation) waiting() []rooms.Approval {
 	list, err := s.replica().Approvals(s.t.Context(), chief)
 	must(s.t, err)
 	return list
 }
 
-func (s theatre) approve(list ...rooms.Approval) {
+func (s testStation) approve(list ...rooms.Approval) {
 	for _, approval := range list {
 		must(s.t, s.replica().DecideApproval(s.t.Context(), chief, approval.ID, station.ApprovalDecision{Decision: station.Approve}))
 	}
@@ -101,13 +101,13 @@ func TestAWhenThatCannotBeEvaluatedNeedsAnApprovalAndARetryAsksOnce(t *testing.T
 	equal(t, "requests", len(list), 1)
 	err := s.DecideApproval(t.Context(), protocol.Caller{ID: protocol.Anonymous}, list[0].ID, station.ApprovalDecision{Decision: station.Approve})
 	equal(t, "a caller with no token", errors.Is(err, protocol.ErrForbidden), true)
-	s.pass(25 * time.Hour)
+	s.advanceClock(25 * time.Hour)
 	must(t, s.Maintain(t.Context()))
 	equal(t, "once the room has expired", len(s.waiting()), 0)
 	equal(t, "calls", s.called(), "")
 }
 
-func TestALimitHoldsLinesAndKeepsThePlaceOfAnUnknownOne(t *testing.T) {
+func TestARateLimitHoldsLinesAndCountsAnUnknownOne(t *testing.T) {
 	s := bank(t, `Skill pay: limits: [{max: 2, per: 1h, key: $item.to}, {max: 3, per: 24h}], kinds: [{name: pay}], submit: [{name: pay, tool: pay}]`)
 	states := func(room string, lines ...string) (got string) {
 		var answer protocol.Answer
@@ -130,7 +130,7 @@ func TestALimitHoldsLinesAndKeepsThePlaceOfAnUnknownOne(t *testing.T) {
 	equal(t, "calls", s.called(), "pay pay pay pay")
 }
 
-func TestAGroupTakesAllOfItsPlacesOrNone(t *testing.T) {
+func TestAGroupTakesAllOfItsRateLimitSlotsOrNone(t *testing.T) {
 	s := bank(t, `Skill pay: limits: [{max: 2, per: 1h}], kinds: [{name: pay}], submit: [{name: pay, tool: pay, groupBy: all, args: {all: $items}}, {name: tell, tool: tell}]`)
 	for range 3 {
 		s.call("pay")
@@ -141,7 +141,7 @@ func TestAGroupTakesAllOfItsPlacesOrNone(t *testing.T) {
 	equal(t, "calls", s.called(), "pay tell tell")
 }
 
-func TestASupervisorEndsAnothersJourney(t *testing.T) {
+func TestASupervisorEndsAnotherCallersJourney(t *testing.T) {
 	s := bank(t, "Skill pay: kinds: [{name: pay}], autoTrigger: payment", "Playbook payment: abandon: {profiles: [chief]}, tasks: [{name: pay, skill: pay}]")
 	s.call("pay")
 	abandon := func(by protocol.Caller, key protocol.RoomKey) error {
@@ -154,7 +154,7 @@ func TestASupervisorEndsAnothersJourney(t *testing.T) {
 	equal(t, "log", s.events(), "opened/autoTrigger added abandoned/chief")
 }
 
-func TestAGroupThatWouldSwellItsRoomIsHeld(t *testing.T) {
+func TestAGroupThatWouldMakeItsRoomTooLargeIsHeld(t *testing.T) {
 	s := bank(t, `Skill pay: kinds: [{name: pay}], submit: [{name: pay, tool: pay, groupBy: all, args: {all: $items}}]`)
 	for range 10 {
 		s.call("pay", `{"memo": "`+strings.Repeat("a", 100<<10)+`"}`)

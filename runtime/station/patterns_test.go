@@ -30,16 +30,16 @@ func TestPatternsCountWritesOutsideJourneysForAWeek(t *testing.T) {
 		equal(t, "under five rooms", patterns(), "[]")
 		play(fmt.Sprint("outside", room), "look", "look", "pay", "pay")
 		play(fmt.Sprint("inside", room), "close", "pay")
-		s.pass(24 * time.Hour)
+		s.advanceClock(24 * time.Hour)
 	}
 	equal(t, "patterns", patterns(), `[{"skill":"pay","after":["look"],"count":10,"rooms":5}]`)
-	s.pass(2 * 24 * time.Hour)
+	s.advanceClock(2 * 24 * time.Hour)
 	equal(t, "once the first day is a week old", patterns(), "[]")
 	for _, want := range []int{1, 0} {
 		must(t, s.Maintain(t.Context()))
 		suggestions, err := s.Suggestions(t.Context())
 		must(t, err)
 		equal(t, "suggestions", len(suggestions), want)
-		s.pass(28 * 24 * time.Hour)
+		s.advanceClock(28 * 24 * time.Hour)
 	}
 }

@@ -14,11 +14,11 @@ func TestPlainReadsKeepARoomAliveAndTheirRefusalsAreLogged(t *testing.T) {
 	s.submit()
 	s.call("pay")
 	for range 4 {
-		s.pass(10 * time.Hour)
+		s.advanceClock(10 * time.Hour)
 		s.call("look")
 		s.call("look")
 	}
-	equal(t, "lines, past the idle time-out", len(s.call(plan.GetSelection).Selection.Lines), 1)
+	equal(t, "lines, after the idle timeout", len(s.call(plan.GetSelection).Selection.Lines), 1)
 
 	s.got, s.answer = nil, always(toolcall.Result{Outcome: toolcall.Unreached})
 	answer := s.call("look")

@@ -31,10 +31,10 @@ func keyed(request protocol.Request, key string) protocol.Request {
 	return request
 }
 
-// closed gives the request a connection that the host has already closed.
+// closed returns the request with a connection that the host has already closed.
 func closed(request protocol.Request) protocol.Request {
-	connection, hangUp := context.WithCancel(context.Background())
-	hangUp()
+	connection, disconnect := context.WithCancel(context.Background())
+	disconnect()
 	request.Connection = connection
 	return request
 }
@@ -43,17 +43,17 @@ func saysRepeat(answer protocol.Answer) bool {
 	return strings.Contains(string(answer.Raw)+answer.Text, "repeats an earlier one")
 }
 
-// stall makes the first call of a tool wait until release is called. arrived is closed once it has come.
-func (w *world) stall(tool string) (arrived <-chan struct{}, release func()) {
-	came, released, then := make(chan struct{}), make(chan struct{}), w.answer
+// stall blocks the first call of a tool until release is called. arrived is closed when that call arrives.
+func (env *testEnv) stall(tool string) (arrived <-chan struct{}, release func()) {
+	reached, released, then := make(chan struct{}), make(chan struct{}), env.answer
 	var once sync.Once
-	w.answer = func(request toolcall.Request) toolcall.Result {
+	env.answer = func(request toolcall.Request) toolcall.Result {
 		first := false
 		if request.Tool == tool {
 			once.Do(func() { first = true })
 		}
 		if first {
-			close(came)
+			close(reached)
 			<-released
 		}
 		if then != nil {
@@ -61,24 +61,25 @@ func (w *world) stall(tool string) (arrived <-chan struct{}, release func()) {
 		}
 		return answered(`{"id":"r-1"}`)
 	}
-	return came, sync.OnceFunc(func() { close(released) })
+	return reached, sync.OnceFunc(func() { close(released) })
 }
 
-func meanwhile(call func() protocol.Answer) <-chan protocol.Answer {
+func inBackground(call func() protocol.Answer) <-chan protocol.Answer {
 	answered := make(chan protocol.Answer, 1)
 	go func() { answered <- call() }()
 	return answered
 }
 
-// afterReadings gives a replica that closes the channel once it has looked at the clock so often, as a call does while it waits.
-func (w *world) afterReadings(count int64) (theatre, <-chan struct{}) {
+// replicaAfterClockReads returns a replica, and a channel that is closed once the replica has read the clock count times. A
+// waiting call reads the clock each time that it polls.
+func (env *testEnv) replicaAfterClockReads(count int64) (testStation, <-chan struct{}) {
 	reached := make(chan struct{})
 	var readings atomic.Int64
-	return w.replicaWithClock(func() time.Time {
+	return env.replicaWithClock(func() time.Time {
 		if readings.Add(1) == count {
 			close(reached)
 		}
-		return w.now()
+		return env.now()
 	}), reached
 }
 
@@ -87,11 +88,11 @@ func TestARepeatOfARunningWriteWaitsForIt(t *testing.T) {
 	arrived, release := s.stall("pay")
 	request := pay(seven)
 	request.Connection = t.Context()
-	first := meanwhile(func() protocol.Answer { return s.send(request) })
+	first := inBackground(func() protocol.Answer { return s.send(request) })
 	<-arrived
 	equal(t, "the line's state", s.call(plan.GetSelection).Selection.Lines[0].State, protocol.Sending)
-	other, waits := s.afterReadings(8)
-	repeat := meanwhile(func() protocol.Answer { return other.call("pay", `{"order": 7.0}`) })
+	other, waits := s.replicaAfterClockReads(8)
+	repeat := inBackground(func() protocol.Answer { return other.call("pay", `{"order": 7.0}`) })
 	<-waits
 	release()
 	equal(t, "the first answer says so", saysRepeat(<-first), false)
@@ -102,17 +103,17 @@ func TestARepeatOfARunningWriteWaitsForIt(t *testing.T) {
 
 func TestALostAnswerMakesTheNextEqualCallARepeat(t *testing.T) {
 	for name, given := range map[string]struct {
-		between func(theatre)
+		between func(testStation)
 		want    string
 	}{
-		"nothing":                 {func(theatre) {}, "pay"},
-		"a read":                  {func(s theatre) { s.call("balance") }, "pay balance"},
-		"a repeat that is lost":   {func(s theatre) { s.send(closed(pay(seven))) }, "pay"},
-		"nine minutes":            {func(s theatre) { s.pass(9 * time.Minute); must(t, s.Maintain(t.Context())) }, "pay"},
-		"ten minutes":             {func(s theatre) { s.pass(10 * time.Minute) }, "pay pay"},
-		"an answered repeat":      {func(s theatre) { s.call("pay", seven) }, "pay pay"},
-		"another write":           {func(s theatre) { s.call("note") }, "pay note pay"},
-		"another write, lost too": {func(s theatre) { s.send(closed(protocol.Request{Tool: "note"})) }, "pay note pay"},
+		"nothing":                 {func(testStation) {}, "pay"},
+		"a read":                  {func(s testStation) { s.call("balance") }, "pay balance"},
+		"a repeat that is lost":   {func(s testStation) { s.send(closed(pay(seven))) }, "pay"},
+		"nine minutes":            {func(s testStation) { s.advanceClock(9 * time.Minute); must(t, s.Maintain(t.Context())) }, "pay"},
+		"ten minutes":             {func(s testStation) { s.advanceClock(10 * time.Minute) }, "pay pay"},
+		"an answered repeat":      {func(s testStation) { s.call("pay", seven) }, "pay pay"},
+		"another write":           {func(s testStation) { s.call("note") }, "pay note pay"},
+		"another write, lost too": {func(s testStation) { s.send(closed(protocol.Request{Tool: "note"})) }, "pay note pay"},
 	} {
 		s := bank(t, payNow, noteNow, balance)
 		s.send(closed(pay(seven)))
@@ -131,33 +132,33 @@ func TestOnlyAnEqualCallInTheSameRoomIsARepeat(t *testing.T) {
 	equal(t, "calls", s.called(), "pay pay pay pay")
 }
 
-func TestAWriteThatWasMeantTwiceGoesOutTwice(t *testing.T) {
+func TestAWriteThatWasMeantTwiceIsSentTwice(t *testing.T) {
 	s := bank(t, payNow)
 	request := pay(seven)
 	request.Connection = t.Context()
-	for _, replica := range []theatre{s, s, s.replica()} {
+	for _, replica := range []testStation{s, s, s.replica()} {
 		replica.send(request).Written()
 		t.Cleanup(replica.Drain)
 	}
 	equal(t, "calls", s.called(), "pay pay pay")
 }
 
-// loseAnswer makes a call whose host hangs up while the tool server has it.
-func (s theatre) loseAnswer(request protocol.Request) {
-	var hangUp context.CancelFunc
-	request.Connection, hangUp = context.WithCancel(s.t.Context())
-	request.ID, s.answer = "lost", func(toolcall.Request) toolcall.Result { hangUp(); return answered(`{}`) }
+// loseAnswer makes a call whose host disconnects while the tool server is running it.
+func (s testStation) loseAnswer(request protocol.Request) {
+	var disconnect context.CancelFunc
+	request.Connection, disconnect = context.WithCancel(s.t.Context())
+	request.ID, s.answer = "lost", func(toolcall.Request) toolcall.Result { disconnect(); return answered(`{}`) }
 	s.roomless(request)
 }
 
 func TestACallAfterARepeatsAnswerIsANewWriteAtAnyReplica(t *testing.T) {
 	for _, room := range []string{"r", ""} {
 		first := bank(t, stateless, payNow)
-		for _, next := range []theatre{first, first.replica()} {
+		for _, next := range []testStation{first, first.replica()} {
 			t.Cleanup(next.Drain)
 			before, request := len(first.got), protocol.Request{Room: room, Tool: "pay", Connection: t.Context()}
 			first.loseAnswer(request)
-			for i, replica := range []theatre{first, next, next} {
+			for i, replica := range []testStation{first, next, next} {
 				replica.roomless(request).Written()
 				equal(t, "calls in the room "+room, len(first.got)-before, i+1)
 			}
@@ -185,10 +186,10 @@ func TestACancellationAtAnyReplicaMakesARepeat(t *testing.T) {
 		request := pay(fmt.Sprintf(`{"order": %d}`, i))
 		request.ID = "1"
 		s.send(request)
-		s.pass(time.Second)
+		s.advanceClock(time.Second)
 		s.answer = nil
 		equal(t, "a repeat, once request "+cancelled+" was cancelled", saysRepeat(s.send(request)), cancelled == request.ID)
-		s.pass(time.Second)
+		s.advanceClock(time.Second)
 	}
 	equal(t, "calls", s.called(), "pay pay pay")
 }
@@ -252,7 +253,7 @@ func TestARepeatResumesAnImmediateLineThatWaits(t *testing.T) {
 	equal(t, "both under one key", s.got[0].Key, s.got[1].Key)
 }
 
-func TestAKeyReplaysAStagedWriteAsItStands(t *testing.T) {
+func TestAKeyReplaysAStagedWriteInItsCurrentState(t *testing.T) {
 	s := bank(t, payLater)
 	state := func(key string) protocol.State { return s.replica().send(keyed(pay(seven), key)).Line.State }
 	state("sent")
@@ -292,14 +293,14 @@ func TestAReceiptLastsAsLongAsItsRoom(t *testing.T) {
 	s := bank(t, payNow, noteNow)
 	s.send(keyed(pay(seven), "k"))
 	for _, quiet := range []time.Duration{20 * time.Hour, 20 * time.Hour, 25 * time.Hour} {
-		s.pass(quiet)
+		s.advanceClock(quiet)
 		must(t, s.Maintain(t.Context()))
 		s.send(keyed(pay(seven), "k"))
 	}
 	equal(t, "calls, of which the second came after the room had expired", s.called(), "pay pay")
 }
 
-func TestTheReplayOfAKeyIsAnAnswer(t *testing.T) {
+func TestAReplayedKeyCountsAsADeliveredAnswer(t *testing.T) {
 	s := bank(t, payNow)
 	s.send(closed(keyed(pay(seven), "k")))
 	s.send(keyed(pay(seven), "k"))
@@ -307,7 +308,7 @@ func TestTheReplayOfAKeyIsAnAnswer(t *testing.T) {
 	equal(t, "calls", s.called(), "pay pay")
 }
 
-func TestAWriteWhoseNotifyFailedSwallowsNoLaterOne(t *testing.T) {
+func TestAnEqualCallAfterAFailedNotifyIsANewWrite(t *testing.T) {
 	for _, room := range []string{"r", ""} {
 		s := bank(t, stateless, `Skill pay: immediate: true, kinds: [{name: pay}], submit: [{name: pay, tool: pay}, {name: tell, tool: tell, mode: notify}]`)
 		s.once("tell", toolcall.Result{Outcome: toolcall.Refused})
@@ -317,7 +318,7 @@ func TestAWriteWhoseNotifyFailedSwallowsNoLaterOne(t *testing.T) {
 	}
 }
 
-func TestAHangUpDoesNotDiscardAnApprovedLine(t *testing.T) {
+func TestADisconnectDoesNotDiscardAnApprovedLine(t *testing.T) {
 	s := bank(t, payNow+`, approval: {profiles: [chief]}`)
 	s.call("pay", seven)
 	s.approve(s.waiting()...)

@@ -20,7 +20,7 @@ import (
 const stateless = `Station bank: rooms: {fallback: stateless}`
 
 // roomless makes a call that names no room.
-func (s theatre) roomless(request protocol.Request) protocol.Answer {
+func (s testStation) roomless(request protocol.Request) protocol.Answer {
 	if request.Caller.ID == "" {
 		request.Caller = visitor
 	}
@@ -39,12 +39,12 @@ func TestACallWithNoRoomIsServedOnlyIfItNeedsNone(t *testing.T) {
 		`Skill identify: invoke: {tool: identify}, remember: [{name: who, value: $response}]`,
 		`Skill menu: immediate: true, invoke: {tool: menu}, kinds: [{name: dish, offers: $response.dishes}]`,
 		write("capped", `guards: [{check: "true", message: never}], limits: [{max: 5, per: 1h}]`),
-		write("audited", `guards: [{check: $memory.who == 1, message: who, enforcement: audit}], autoTrigger: trial`),
+		write("audited", `guards: [{check: $memory.who == 1, message: who, enforcement: audit}], autoTrigger: dry-run`),
 		write("watched", `lookups: [{name: who, tool: who, args: {id: $memory.who}}], guards: [{check: $lookup.who.ok, message: who, enforcement: audit}]`),
 		write("follows", `dependsOn: [identify]`), write("vetted", `approval: {profiles: [chief]}`),
 		write("own", `guards: [{check: $memory.who == 1, message: who}]`), write("counted", `limits: [{max: 1, per: 1h, key: $memory.who}]`),
 		write("step", `autoTrigger: order`), `Playbook order: tasks: [{name: step, skill: step}]`,
-		`Playbook trial: enforcement: audit, tasks: [{name: audited, skill: audited}]`)
+		`Playbook dry-run: enforcement: audit, tasks: [{name: audited, skill: audited}]`)
 	for _, tool := range []string{"pay", "identify", "menu", "follows", "vetted", "own", "counted", "step", plan.GetSelection, plan.StartPlaybook} {
 		equal(t, tool, code(s.roomless(protocol.Request{Tool: tool})), "RoomMissing")
 	}
@@ -63,7 +63,7 @@ func TestACallWithNoRoomIsServedOnlyIfItNeedsNone(t *testing.T) {
 func TestWithNoRoomEqualCallsThatAreBothConnectedAreTwoWrites(t *testing.T) {
 	s := bank(t, stateless, payNow)
 	arrived, release := s.stall("pay")
-	first := meanwhile(func() protocol.Answer { return s.roomless(pay(seven)) })
+	first := inBackground(func() protocol.Answer { return s.roomless(pay(seven)) })
 	<-arrived
 	s.roomless(pay(seven))
 	release()
@@ -76,35 +76,35 @@ func TestWithNoRoomAClosedCallIsRepeatedByItsCallerAlone(t *testing.T) {
 	s := bank(t, stateless, payNow, noteNow)
 	arrived, release := s.stall("pay")
 	request := pay(seven)
-	var hangUp context.CancelFunc
-	request.Connection, hangUp = context.WithCancel(t.Context())
-	first := meanwhile(func() protocol.Answer { return s.roomless(request) })
+	var disconnect context.CancelFunc
+	request.Connection, disconnect = context.WithCancel(t.Context())
+	first := inBackground(func() protocol.Answer { return s.roomless(request) })
 	<-arrived
-	hangUp()
-	other, waits := s.afterReadings(12)
-	repeat := meanwhile(func() protocol.Answer { return other.roomless(closed(pay(seven))) })
+	disconnect()
+	other, waits := s.replicaAfterClockReads(12)
+	repeat := inBackground(func() protocol.Answer { return other.roomless(closed(pay(seven))) })
 	<-waits
 	release()
 	<-first
 	equal(t, "a repeat while it runs", saysRepeat(<-repeat), true)
-	s.roomless(protocol.Request{Tool: "note"}) // It may be another conversation's.
+	s.roomless(protocol.Request{Tool: "note"}) // This call may belong to another conversation.
 	equal(t, "another caller", saysRepeat(s.roomless(protocol.Request{Caller: chief, Tool: "pay", Arguments: []byte(seven)})), false)
 	equal(t, "a repeat once it has ended", saysRepeat(s.roomless(pay(seven))), true)
 	equal(t, "a call after an answer", saysRepeat(s.roomless(pay(seven))), false)
 	equal(t, "calls", s.called(), "pay note pay pay")
 }
 
-func TestWithNoRoomTheCallOfADeadReplicaIsNotTakenForAnotherConversations(t *testing.T) {
+func TestWithNoRoomACallEqualToThatOfADeadReplicaIsARepeat(t *testing.T) {
 	s := bank(t, stateless, payNow)
 	arrived, release := s.stall("pay")
 	then := s.now()
 	frozen := s.replicaWithClock(func() time.Time { return then })
-	first := meanwhile(func() protocol.Answer { return frozen.roomless(pay(seven)) })
+	first := inBackground(func() protocol.Answer { return frozen.roomless(pay(seven)) })
 	<-arrived
-	other, waits := s.afterReadings(12)
-	repeat := meanwhile(func() protocol.Answer { return other.roomless(pay(seven)) })
+	other, waits := s.replicaAfterClockReads(12)
+	repeat := inBackground(func() protocol.Answer { return other.roomless(pay(seven)) })
 	<-waits
-	s.pass(rooms.Lease)
+	s.advanceClock(rooms.Lease)
 	equal(t, "the repeat", code(<-repeat), "OutcomeUnknown")
 	release()
 	<-first
@@ -118,19 +118,19 @@ func TestWithNoRoomALateRenewalDoesNotShowThatACallIsConnected(t *testing.T) {
 	then, readings := s.now(), atomic.Int64{}
 	late := s.replicaWithClock(func() time.Time { return then.Add(time.Duration(readings.Add(1)) * time.Millisecond) })
 	request := pay(seven)
-	var hangUp context.CancelFunc
-	request.Connection, hangUp = context.WithCancel(t.Context())
-	first := meanwhile(func() protocol.Answer { return late.roomless(request) })
+	var disconnect context.CancelFunc
+	request.Connection, disconnect = context.WithCancel(t.Context())
+	first := inBackground(func() protocol.Answer { return late.roomless(request) })
 	<-arrived
-	s.pass(time.Second)
-	other, hasPolledPastARenewal := s.afterReadings(130)
-	repeat := meanwhile(func() protocol.Answer { return other.roomless(pay(seven)) })
+	s.advanceClock(time.Second)
+	other, polledAfterARenewal := s.replicaAfterClockReads(130)
+	repeat := inBackground(func() protocol.Answer { return other.roomless(pay(seven)) })
 	select {
-	case <-hasPolledPastARenewal:
+	case <-polledAfterARenewal:
 	case <-repeat:
 		t.Fatal("the repeat was taken for another conversation's call")
 	}
-	hangUp()
+	disconnect()
 	release()
 	<-first
 	equal(t, "the repeat says so", saysRepeat(<-repeat), true)
@@ -140,7 +140,7 @@ func TestWithNoRoomAnUnknownCallBlocksOnlyAnEqualOne(t *testing.T) {
 	s := bank(t, stateless, payNow)
 	s.once("pay", noAnswer)
 	s.roomless(keyed(pay(seven), "k"))
-	s.pass(100 * time.Hour)
+	s.advanceClock(100 * time.Hour)
 	must(t, s.Maintain(t.Context()))
 	for _, key := range []string{"", "k", "other"} {
 		equal(t, "an equal call with the key "+key, code(s.roomless(keyed(pay(seven), key))), "OutcomeUnknown")
@@ -163,18 +163,18 @@ func TestWithNoRoomKeysBelongToTheirCaller(t *testing.T) {
 	equal(t, "calls", s.called(), "pay pay")
 }
 
-func TestWithNoRoomAnEqualCallFinishesAPartlySentLineUnlessItErred(t *testing.T) {
+func TestWithNoRoomAnEqualCallFinishesAPartlySentLineUnlessItErrored(t *testing.T) {
 	const twoCalls = `Skill pay: immediate: true, kinds: [{name: pay}], submit: [{name: hold, tool: hold}, {name: pay, tool: pay}]`
 	s := bank(t, stateless, twoCalls)
 	s.once("pay", toolcall.Result{Outcome: toolcall.Unreached})
-	equal(t, "the agent is told how to go on", strings.Contains(s.roomless(pay(seven)).Text, "sends only what is left"), true)
+	equal(t, "the agent is told how to continue", strings.Contains(s.roomless(pay(seven)).Text, "sends only what is left"), true)
 	s.roomless(pay(seven))
 	equal(t, "calls", s.called(), "hold pay pay")
 
 	for _, key := range []string{"", "k"} {
 		s = bank(t, stateless, twoCalls)
 		s.once("pay", toolError)
-		equal(t, "the agent is not urged to call again", strings.Contains(s.roomless(keyed(pay(seven), key)).Text, "an admin must check"), true)
+		equal(t, "the agent is not told to call again", strings.Contains(s.roomless(keyed(pay(seven), key)).Text, "an admin must check"), true)
 		again := s.roomless(keyed(pay(seven), key))
 		equal(t, "an equal call", code(again), "LineErrored")
 		equal(t, "it names a tool that needs a room", strings.Contains(again.Text, plan.SubmitSelection), false)
@@ -186,12 +186,12 @@ func TestWithNoRoomAnEqualCallFinishesAPartlySentLineUnlessItErred(t *testing.T)
 	}
 }
 
-func TestWithNoRoomACallThatIsCancelledAtItsGuardsGivesWayToItsRepeat(t *testing.T) {
+func TestWithNoRoomACallCancelledDuringItsGuardsIsReplacedByItsRepeat(t *testing.T) {
 	s := bank(t, stateless, payNow+`, lookups: [{name: card, tool: card, lock: false}], guards: [{check: $lookup.card != nil, message: no card}]`)
 	arrived, release := s.stall("card")
 	request := pay(seven)
 	request.ID = "1"
-	first := meanwhile(func() protocol.Answer { return s.roomless(request) })
+	first := inBackground(func() protocol.Answer { return s.roomless(request) })
 	<-arrived
 	must(t, s.replica().Cancel(t.Context(), visitor, request.ID))
 	s.roomless(pay(seven))
@@ -200,7 +200,7 @@ func TestWithNoRoomACallThatIsCancelledAtItsGuardsGivesWayToItsRepeat(t *testing
 	equal(t, "calls", s.called(), "card card pay")
 }
 
-func TestWithNoRoomASessionThatHasItsOwnStateRepeatsNoOthersCall(t *testing.T) {
+func TestWithNoRoomAStatefulSessionNeverRepeatsAnotherSessionsCall(t *testing.T) {
 	s := bank(t, stateless, payNow)
 	from := func(session string) protocol.Request { return protocol.Request{Tool: "pay", HostSession: session} }
 	for _, session := range []string{"first", "second"} {
@@ -231,7 +231,7 @@ func TestEachConversationHasItsOwnSessions(t *testing.T) {
 	equal(t, "one call's lookup and write, and the next call", s.got[3].Owner == s.got[4].Owner && s.got[4].Owner != s.got[5].Owner, true)
 
 	must(t, s.Reset(t.Context(), station.EndRequest{RoomKey: theRoom}))
-	s.pass(25 * time.Hour)
+	s.advanceClock(25 * time.Hour)
 	must(t, s.Maintain(t.Context()))
 	must(t, s.Erase(t.Context(), visitor.ID))
 	equal(t, "ended", fmt.Sprint(ended), fmt.Sprint([]toolcall.Owner{s.got[3].Owner, s.got[5].Owner, inRoom, inRoom, {Caller: visitor.ID}}))

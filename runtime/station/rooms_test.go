@@ -26,7 +26,7 @@ func TestACallNeedsARoom(t *testing.T) {
 	equal(t, "arguments logged though never read", string(s.log()[0].Arguments), "")
 }
 
-func TestTheFallbackRoomStartsAfreshOnlyWhenNothingIsPending(t *testing.T) {
+func TestTheFallbackRoomRestartsOnlyWhenNothingIsPending(t *testing.T) {
 	s := open(t, "  audit:", "  rooms: {fallback: caller}\n  audit:")
 	call := func(tool string) protocol.Answer {
 		answer, err := s.Call(t.Context(), protocol.Request{Caller: visitor, Tool: tool})
@@ -34,17 +34,17 @@ func TestTheFallbackRoomStartsAfreshOnlyWhenNothingIsPending(t *testing.T) {
 		return answer
 	}
 	call("programme")
-	s.pass(time.Hour)
+	s.advanceClock(time.Hour)
 	equal(t, "a read of the last conversation", code(call("review")), "DependencyMissing")
 	call("drink")
-	s.pass(time.Hour)
+	s.advanceClock(time.Hour)
 	equal(t, "lines", len(call(plan.GetSelection).Selection.Lines), 1)
 }
 
 func TestAnIdleRoomIsLoggedAndDeleted(t *testing.T) {
 	s := open(t)
 	s.call("complaint")
-	s.pass(24 * time.Hour)
+	s.advanceClock(24 * time.Hour)
 	must(t, s.Maintain(t.Context()))
 	_, err := s.Room(t.Context(), theRoom.Caller, theRoom.Room)
 	equal(t, "the room is gone", errors.Is(err, protocol.ErrNotFound), true)
@@ -86,7 +86,7 @@ func TestLimits(t *testing.T) {
 	for range journey.MaxLines {
 		equal(t, "a line within the limit", code(s.call("glass")), "")
 	}
-	equal(t, "a line past it", code(s.call("glass")), "LimitExceeded")
+	equal(t, "a line over the limit", code(s.call("glass")), "LimitExceeded")
 }
 
 func TestMalformedArguments(t *testing.T) {

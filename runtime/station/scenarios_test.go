@@ -8,5 +8,5 @@ import (
 
 func TestScenarios(t *testing.T) {
 	t.Parallel()
-	scenariotest.Play(t, "testdata/theatre.yaml", "testdata")
+	scenariotest.Play(t, "testdata/box-office.yaml", "testdata")
 }

@@ -18,7 +18,7 @@ import (
 	"convoy.dev/convoy/runtime/station"
 )
 
-func TestADigestIsAnsweredOnceAndNeverComesBack(t *testing.T) {
+func TestADigestIsSubmittedOnceAndNeverReused(t *testing.T) {
 	s := open(t)
 	s.call("drink")
 	digest := s.digest()
@@ -34,21 +34,21 @@ func TestRacingReplicasSendOnce(t *testing.T) {
 	s := open(t)
 	s.call("drink")
 	digest := s.digest()
-	var racers sync.WaitGroup
+	var group sync.WaitGroup
 	for range 6 {
-		racers.Go(func() { s.replica().call(plan.SubmitSelection, digest) })
+		group.Go(func() { s.replica().call(plan.SubmitSelection, digest) })
 	}
-	racers.Wait()
+	group.Wait()
 	equal(t, "calls", s.called(), "pour")
 }
 
 func TestRacingWritesLoseNoLine(t *testing.T) {
 	s := open(t)
-	var racers sync.WaitGroup
+	var group sync.WaitGroup
 	for n := range 8 {
-		racers.Go(func() { s.replica().call("glass", fmt.Sprintf(`{"n": %d}`, n)) })
+		group.Go(func() { s.replica().call("glass", fmt.Sprintf(`{"n": %d}`, n)) })
 	}
-	racers.Wait()
+	group.Wait()
 	equal(t, "lines", len(s.call(plan.GetSelection).Selection.Lines), 8)
 }
 
@@ -83,10 +83,10 @@ func TestASubmitOutlivesItsClientAndKeepsItsPlan(t *testing.T) {
 	s := open(t)
 	s.call("drink")
 	s.call("glass")
-	ctx, hangUp := context.WithCancel(t.Context())
+	ctx, disconnect := context.WithCancel(t.Context())
 	edited := compile(t, "tool: pack", "tool: other")
 	s.answer = func(toolcall.Request) toolcall.Result {
-		hangUp()
+		disconnect()
 		s.Apply(edited, "r2")
 		return answered(`{}`)
 	}
@@ -102,8 +102,8 @@ func TestAWriteGivesUpOnARoomThatASubmitHolds(t *testing.T) {
 	s.answer = func(toolcall.Request) toolcall.Result {
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
-		s.replica().call(plan.GetSelection) // A look does not wait.
-		other, waits := s.afterReadings(8)
+		s.replica().call(plan.GetSelection) // A read of the selection does not wait.
+		other, waits := s.replicaAfterClockReads(8)
 		go func() {
 			<-waits
 			cancel()
@@ -122,8 +122,8 @@ func TestAnExpiredLeaseFencesItsSender(t *testing.T) {
 	digest := s.digest()
 	s.answer = func(toolcall.Request) toolcall.Result {
 		var retry protocol.Answer
-		for retry.Submit == nil { // A renewal may land between the two.
-			s.pass(rooms.Lease)
+		for retry.Submit == nil { // A lease renewal may happen between these two statements.
+			s.advanceClock(rooms.Lease)
 			retry = s.replica().call(plan.SubmitSelection, digest)
 		}
 		equal(t, "what a retry learns", retry.Submit.Calls[0].State, protocol.Unknown)
@@ -132,7 +132,7 @@ func TestAnExpiredLeaseFencesItsSender(t *testing.T) {
 	equal(t, "the old sender", code(s.call(plan.SubmitSelection, digest)), "StateUnreadable")
 	equal(t, "calls", s.called(), "pour")
 
-	// The late answer has settled the unknown call, so only the other line is left.
+	// The late answer has resolved the unknown call, so only the other line is left.
 	s.answer = nil
 	equal(t, "state", s.submit().Submit.State, protocol.Complete)
 	equal(t, "calls", s.called(), "pour pack")
@@ -181,13 +181,13 @@ func TestAnAdminSettlesAnUnknownCall(t *testing.T) {
 			s.submit()
 			waiting, err := s.Unsettled(t.Context())
 			must(t, err)
-			verdict := station.SettleRequest{RoomKey: theRoom, Settlement: journey.Settlement{Line: waiting[0].Line.ID, Outcome: outcome, Response: map[string]any{"id": "p"}}}
-			must(t, s.Settle(t.Context(), verdict))
+			settlement := station.SettleRequest{RoomKey: theRoom, Settlement: journey.Settlement{Line: waiting[0].Line.ID, Outcome: outcome, Response: map[string]any{"id": "p"}}}
+			must(t, s.Settle(t.Context(), settlement))
 
 			s.answer = always(answered(`{"id":"p"}`))
 			equal(t, "lines left", len(s.submit().Selection.Lines), 0)
 			equal(t, "calls", s.called(), want)
-			equal(t, "a second verdict is not found", errors.Is(s.Settle(t.Context(), verdict), protocol.ErrNotFound), true)
+			equal(t, "a second settlement is not found", errors.Is(s.Settle(t.Context(), settlement), protocol.ErrNotFound), true)
 		})
 	}
 }
@@ -197,7 +197,7 @@ func TestAPartlySentLineOutlivesItsJourneyAndItsRoom(t *testing.T) {
 	s.answer = always(toolcall.Result{Outcome: toolcall.Unknown})
 	s.call("lights")
 	must(t, s.EndJourney(t.Context(), station.EndRequest{RoomKey: theRoom, Reason: "a drill"}))
-	s.pass(100 * time.Hour)
+	s.advanceClock(100 * time.Hour)
 	must(t, s.Maintain(t.Context()))
 	waiting, err := s.Unsettled(t.Context())
 	must(t, err)

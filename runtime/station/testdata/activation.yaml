@@ -27,7 +27,7 @@
     - {call: complaint, expect: {playbook: gala, sent: [{tool: complaint}]}}
     - {call: lights, expect: {refusal: PlaybookOpen, sent: []}}
 
-- name: of several true whens, seek_guidance suggests all and a write opens the first
+- name: if several playbooks have a true when, seek_guidance suggests all and a write opens the first
   caller: critic
   steps:
     - {call: seek_guidance, args: {request: hello}, expect: {band: suggest, candidates: [press-night, press-tour], playbook: null}}
@@ -35,7 +35,7 @@
     - {call: interview, expect: {playbook: press-night}}
     - {call: press_kit, expect: {steps: {kit: done, interview: done}}}
 
-- name: one true when opens at seek_guidance, in any mode
+- name: the only playbook with a true when opens at seek_guidance, in any mode
   tools: {patron: {id: 1, risky: true}}
   steps:
     - {call: identify}
@@ -72,7 +72,7 @@
     - {call: announce, expect: {playbook: rescheduling, sent: [{tool: announce}]}}
     - {call: abandon_playbook, expect: {refusal: NotAllowed}}
 
-- name: starting another playbook is no way round an event
+- name: starting another playbook cannot bypass an event
   steps:
     - {event: trip.approved, caller: teacher}
     - {call: start_playbook, caller: teacher, args: {playbook: night-out}, expect: {refusal: PlaybookOpen, playbook: school-trip}}
@@ -82,12 +82,12 @@
     - {event: trip.approved}
     - {call: seat, expect: {playbook: null}}
 
-- name: in observe the agent sees no trace of the model
+- name: in observe mode the agent sees nothing from the model
   steps:
     - {call: seek_guidance, args: {request: two seats}, scores: {night-out: 0.97}, expect: {band: observe, candidates: [], hidden: ["0.97"]}}
     - {call: seat, scores: {night-out: 0.97}, expect: {band: null, playbook: null, hidden: [night-out]}}
 
-- name: in suggest nothing opens
+- name: in suggest mode nothing opens
   mode: suggest
   steps:
     - {call: seat, scores: {night-out: 1}, expect: {band: suggest, candidates: [night-out], playbook: null, lines: [seat]}}

@@ -33,13 +33,13 @@
     - {call: programme, expect: {playbook: evacuation}}
     - {call: drink, expect: {playbook: null}}
 
-- name: or when another playbook opens
+- name: a journey with only optional tasks left completes when another playbook opens
   steps:
     - {call: lights}
     - {call: doors}
     - {call: start_playbook, args: {playbook: gala}, expect: {playbook: gala}}
 
-- name: an idle room is emptied, and each call puts that off
+- name: an idle room is emptied, and each call delays that
   steps:
     - {call: identify, tools: {patron: {id: 1}}}
     - {call: start_playbook, args: {playbook: night-out}}

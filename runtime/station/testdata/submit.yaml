@@ -5,7 +5,7 @@
     - {call: submit_selection, args: {digest: empty}, expect: {refusal: SelectionChanged, sent: []}}
     - {submit: true, expect: {lines: [], sent: [{tool: pour, args: {name: $caller.id, table: 9007199254740993}}]}}
 
-- name: tasks go in their order, a conditional one after its kind, and then the other lines
+- name: tasks are sent in their order, a conditional one after its kind, and then the other lines
   steps:
     - {call: start_playbook, args: {playbook: night-out}}
     - {call: donate}
@@ -29,7 +29,7 @@
     - {submit: true, fail: [pour], expect: {calls: {book: sent, send: sent, pour: failed, pack: held}, lines: [drink, glass], playbook: night-out}}
     - {submit: true, expect: {playbook: null, sent: [{tool: pour}, {tool: pack}]}}
 
-- name: a submit guard judges the whole selection
+- name: a submit guard checks the whole selection
   steps:
     - {call: start_playbook, args: {playbook: night-out}}
     - {call: seat}
@@ -39,7 +39,7 @@
     - {submit: true, expect: {refusal: GuardFailed, message: two seats at most, sent: []}}
     - {remove: seat, expect: {blockers: []}}
 
-- name: a task goes line by line, and each line reads what it kept
+- name: a task is sent line by line, and each line reads what it kept
   tools: {charge: {id: p-1}}
   steps:
     - {call: start_playbook, args: {playbook: joining}}
@@ -108,14 +108,14 @@
     - {wait: 25h, expect: {playbook: null, lines: []}}
     - {call: seat, expect: {refusal: OutcomeUnknown}}
 
-- name: an unknown call that is idempotent is sent again, and a later no does not make it failed
+- name: an unknown call that is idempotent is sent again, and a later refusal does not make it failed
   steps:
     - {call: donate, args: {amount: 5}}
     - {submit: true, timeout: [give], expect: {calls: {give: unknown}}}
     - {submit: true, fail: [give], expect: {calls: {give: unknown}}}
     - {submit: true, expect: {lines: [], sent: [{tool: give, args: {amount: 5}}]}}
 
-- name: a line that may have gone out cannot be replaced
+- name: a line that may have been sent cannot be replaced
   steps:
     - {call: print, timeout: [print], expect: {refusal: OutcomeUnknown, lines: [printout]}}
     - {call: handover, args: {kind: post}, expect: {refusal: PartlySent}}
@@ -130,7 +130,7 @@
     - {call: doors, expect: {playbook: evacuation}}
     - {call: announce, expect: {playbook: null, lines: [drink]}}
 
-- name: an immediate line waits for one whose fate is unknown
+- name: an immediate line waits for one whose outcome is unknown
   steps:
     - {call: lights, timeout: [lights], expect: {refusal: OutcomeUnknown}}
     - {call: doors, expect: {refusal: TaskWaiting, sent: []}}

@@ -37,7 +37,7 @@
     - {wait: 6h}
     - {submit: true, expect: {refusal: GuardFailed, message: too close, sent: [{tool: ticket}], lines: [exchange]}}
 
-- name: a tool server's odd answer fails the guard that reads it
+- name: a tool server's unexpected answer fails the guard that reads it
   steps:
     - {call: exchange, args: {ticket: T1}, tools: {ticket: "<html>502</html>"}, expect: {refusal: GuardFailed}}
     - {call: exchange, args: {ticket: T1}, tools: {ticket: null}, expect: {refusal: GuardFailed}}
@@ -59,7 +59,7 @@
     - {call: identify, tools: {patron: {phone: "555 0199"}}, expect: {refusal: MemoryConflict}}
     - {call: identify, room: next, tools: {patron: {id: 2}}}
 
-- name: a part of one replaces, and a larger one fills up
+- name: a part with maxItems 1 replaces its line, and a larger part fills up
   steps:
     - {call: handover, args: {kind: mobile}}
     - {call: drink}
@@ -67,7 +67,7 @@
     - {call: drink}
     - {call: drink, expect: {refusal: PartFull, lines: [drink, post, drink]}}
 
-- name: an immediate line replaces another only if it gets out
+- name: an immediate line replaces another only if it is sent
   steps:
     - {call: handover, args: {kind: post}}
     - {call: drink}
@@ -91,7 +91,7 @@
     - submit: true
       expect: {sent: [{tool: orderSnacks, args: {bar: foyer, total: 0.3}}, {tool: orderSnacks, args: {bar: circle, total: 12}}]}
 
-- name: a task's guard holds only in its playbook, and judges earlier lines
+- name: a task's guard holds only in its playbook, and also checks earlier lines
   steps:
     - {call: seat, args: {row: A}}
     - {call: start_playbook, args: {playbook: night-out}, expect: {blockers: [GuardFailed, RequiredTaskMissing]}}
@@ -104,7 +104,7 @@
     - {call: seat}
     - {call: handover, args: {kind: mobile}, expect: {refusal: KindNotTaken}}
 
-- name: a withdrawn pick skips its task, and the next method is not tried
+- name: a task is skipped if its rule picks a suspended skill, and the next method is not tried
   steps:
     - {call: start_playbook, args: {playbook: gala}, expect: {steps: {place: open, tickets: waiting}}}
     - {call: drink, expect: {steps: {tickets: open}}}
@@ -118,7 +118,7 @@
     - {call: drink}
     - {submit: true, expect: {refusal: RequiredTaskMissing, message: no way of doing it, sent: []}}
 
-- name: rooms and callers are apart
+- name: rooms and callers are isolated from each other
   steps:
     - {call: drink}
     - {call: remove_from_selection, args: {line: l1}, room: another, expect: {refusal: UnknownLine, lines: []}}

@@ -22,7 +22,7 @@ func TestADigestCoversWhatWillBeSent(t *testing.T) {
 		s.call("identify", `{"who": "ALICE"}`)
 		s.call("refund")
 		shown := s.digest()
-		s.pass(time.Minute)
+		s.advanceClock(time.Minute)
 		s.call("identify", `{"who": "ALICE"}`)
 		equal(t, "the digest, when only time has passed", s.digest(), shown)
 
@@ -38,19 +38,19 @@ func TestADigestCoversWhatWillBeSent(t *testing.T) {
 	}
 }
 
-func TestAPersonsYesToAnImmediateWriteCoversWhatWillBeSent(t *testing.T) {
+func TestConfirmingAnImmediateWriteCoversWhatWillBeSent(t *testing.T) {
 	s := bank(t, `Station bank: selection: {confirmation: person}`, identify, fmt.Sprintf(refund, `{to: $memory.who}`)+", immediate: true")
 	s.call("identify", `{"who": "ALICE"}`)
 	asked := s.ask("refund", "", nil)
 	s.call("identify", `{"who": "BOB"}`)
-	equal(t, "the yes to ALICE", code(s.ask("refund", "", yes(asked))), "SelectionChanged")
+	equal(t, "the confirmation for ALICE", code(s.ask("refund", "", yes(asked))), "SelectionChanged")
 	asked = s.ask("refund", "", nil)
 	equal(t, "the person is asked about BOB", strings.Contains(asked.Prompt.Message, "Refund to BOB"), true)
 	s.ask("refund", "", yes(asked))
 	equal(t, "writes", fmt.Sprint(s.writes()), `[{"to":"BOB"}]`)
 }
 
-func TestLinesGoOutOneByOneAndStopAtAFailure(t *testing.T) {
+func TestLinesAreSentOneByOneAndStopAtAFailure(t *testing.T) {
 	const restart = `Skill restart: kinds: [{name: restart}], submit: [{name: restart, tool: restart}, {name: check, tool: check}, {name: tell, tool: tell, mode: notify}]`
 	for _, objects := range [][]string{{restart}, {restart + ", autoTrigger: roll", `Playbook roll: tasks: [{name: restart, skill: restart}]`}} {
 		for failing, want := range map[string]string{
@@ -75,7 +75,7 @@ func TestAGatewayThatIsStoppingStartsNoCallThatCouldOutlastIt(t *testing.T) {
 	s.call("pay")
 	s.StopBy(s.Now().Add(40 * time.Second))
 	s.answer = func(toolcall.Request) toolcall.Result {
-		s.pass(11 * time.Second)
+		s.advanceClock(11 * time.Second)
 		return answered(`{}`)
 	}
 	equal(t, "the submit, with a timeout of 30 s", states(s.submit()), "sent held")

@@ -13,13 +13,13 @@ import (
 	"convoy.dev/convoy/runtime/store"
 )
 
-// plant stores a room as another writer might have left it.
-func (s theatre) plant(key protocol.RoomKey, state string, unsettled bool) {
+// plant stores a room directly, as another writer might have left it.
+func (s testStation) storeRawRoom(key protocol.RoomKey, state string, unsettled bool) {
 	room := &store.RoomState{To: store.NewVersion(), UID: "u", State: []byte(state), Active: s.Now(), Unsettled: unsettled}
 	must(s.t, s.store.Commit(s.t.Context(), store.Commit{Key: key, Room: room}))
 }
 
-func (s theatre) stored(key protocol.RoomKey) string {
+func (s testStation) stored(key protocol.RoomKey) string {
 	state, _, err := s.store.Room(s.t.Context(), key)
 	must(s.t, err)
 	return string(state)
@@ -29,15 +29,15 @@ func TestARoomThatCannotBeDecodedStopsNothingElse(t *testing.T) {
 	for _, damaged := range []string{`{"uid": "u", "lines": [{"id": "l1"`, `{"uid": "u", "lines": [null]}`, `[2,null]`, "\xff"} {
 		s := bank(t, payNow)
 		idle, erased := protocol.RoomKey{Caller: "a", Room: "idle"}, protocol.RoomKey{Caller: "b", Room: "unsettled"}
-		s.plant(idle, damaged, false)
-		s.plant(erased, damaged, true)
-		s.plant(theRoom, damaged, true)
+		s.storeRawRoom(idle, damaged, false)
+		s.storeRawRoom(erased, damaged, true)
+		s.storeRawRoom(theRoom, damaged, true)
 		s.in("expires", "pay", "")
 		s.once("pay", noAnswer)
 		s.in("waits", "pay", "")
 		equal(t, "a call in it", code(s.call("pay")), "StateUnreadable")
 
-		s.pass(25 * time.Hour)
+		s.advanceClock(25 * time.Hour)
 		must(t, s.Maintain(t.Context()))
 		listed, err := s.Unsettled(t.Context())
 		must(t, err)
@@ -57,10 +57,10 @@ func TestARoomThatCannotBeDecodedStopsNothingElse(t *testing.T) {
 func TestARoomOfALaterFormatIsLeftUntouched(t *testing.T) {
 	s := bank(t, payNow)
 	newer := fmt.Sprintf(`[%d,{"uid":"u","novelty":true}]`, journey.RoomFormat+1)
-	s.plant(theRoom, newer, false)
+	s.storeRawRoom(theRoom, newer, false)
 	equal(t, "a call", code(s.call("pay")), "StateUnreadable")
 	equal(t, "a reset", errors.Is(s.Reset(t.Context(), station.EndRequest{RoomKey: theRoom}), protocol.ErrConflict), true)
-	s.pass(25 * time.Hour)
+	s.advanceClock(25 * time.Hour)
 	must(t, s.Maintain(t.Context()))
 	equal(t, "the room", s.stored(theRoom), newer)
 	equal(t, "calls", s.called(), "")

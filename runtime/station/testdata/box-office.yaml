@@ -1,7 +1,7 @@
-# A theatre's box office. The scenarios and the Go tests of this package all play against it.
+# A theatre's box office. The scenarios and the Go tests of this package all run against it.
 apiVersion: convoy.dev/v1alpha1
 kind: Station
-metadata: {name: theatre}
+metadata: {name: box-office}
 spec:
   upstreams: [{name: office, mcp: {url: "http://office.invalid/mcp"}}]
   auth:
@@ -26,7 +26,7 @@ apiVersion: convoy.dev/v1alpha1
 kind: Skill
 metadata: {name: programme}
 spec:
-  station: theatre
+  station: box-office
   cognitive: {objective: read the programme}
   invoke: {tool: programme}
 ---
@@ -34,7 +34,7 @@ apiVersion: convoy.dev/v1alpha1
 kind: Skill
 metadata: {name: identify}
 spec:
-  station: theatre
+  station: box-office
   cognitive: {objective: find the patron}
   invoke: {tool: patron}
   remember: [{name: patron, value: $response.id, once: true}, {name: risky, value: $response.risky}]
@@ -43,7 +43,7 @@ apiVersion: convoy.dev/v1alpha1
 kind: Skill
 metadata: {name: takings}
 spec:
-  station: theatre
+  station: box-office
   cognitive: {objective: read the night's takings}
   profiles: [manager]
   invoke: {tool: takings}
@@ -52,7 +52,7 @@ apiVersion: convoy.dev/v1alpha1
 kind: Skill
 metadata: {name: complaint}
 spec:
-  station: theatre
+  station: box-office
   cognitive: {objective: read a complaint}
   autoTrigger: amends
   invoke: {tool: complaint}
@@ -61,7 +61,7 @@ apiVersion: convoy.dev/v1alpha1
 kind: Skill
 metadata: {name: seat}
 spec:
-  station: theatre
+  station: box-office
   cognitive: {objective: book a seat}
   input: {type: object, properties: {row: {type: string}}}
   kinds: [{name: seat}]
@@ -71,7 +71,7 @@ apiVersion: convoy.dev/v1alpha1
 kind: Skill
 metadata: {name: handover}
 spec:
-  station: theatre
+  station: box-office
   cognitive: {objective: say how the tickets are handed over}
   kinds: [{name: mobile}, {name: post}]
   submit: [{name: send, tool: sendTickets}]
@@ -80,7 +80,7 @@ apiVersion: convoy.dev/v1alpha1
 kind: Skill
 metadata: {name: print}
 spec:
-  station: theatre
+  station: box-office
   cognitive: {objective: print the tickets now}
   immediate: true
   kinds: [{name: printout}]
@@ -90,7 +90,7 @@ apiVersion: convoy.dev/v1alpha1
 kind: Skill
 metadata: {name: drink}
 spec:
-  station: theatre
+  station: box-office
   cognitive: {objective: order an interval drink}
   kinds: [{name: drink}]
   submit: [{name: pour, tool: pour}]
@@ -99,7 +99,7 @@ apiVersion: convoy.dev/v1alpha1
 kind: Skill
 metadata: {name: glass}
 spec:
-  station: theatre
+  station: box-office
   cognitive: {objective: add a souvenir glass}
   kinds: [{name: glass}]
   submit: [{name: pack, tool: pack}]
@@ -108,7 +108,7 @@ apiVersion: convoy.dev/v1alpha1
 kind: Skill
 metadata: {name: terms}
 spec:
-  station: theatre
+  station: box-office
   cognitive: {objective: accept the terms}
   kinds: [{name: consent}]
 ---
@@ -116,7 +116,7 @@ apiVersion: convoy.dev/v1alpha1
 kind: Skill
 metadata: {name: cloakroom}
 spec:
-  station: theatre
+  station: box-office
   cognitive: {objective: keep a peg}
   dependsOn: [seat]
   kinds: [{name: peg}]
@@ -126,7 +126,7 @@ apiVersion: convoy.dev/v1alpha1
 kind: Skill
 metadata: {name: review}
 spec:
-  station: theatre
+  station: box-office
   cognitive: {objective: leave a review}
   dependsOn: [programme]
   kinds: [{name: review}]
@@ -136,7 +136,7 @@ apiVersion: convoy.dev/v1alpha1
 kind: Skill
 metadata: {name: box}
 spec:
-  station: theatre
+  station: box-office
   cognitive: {objective: book a box}
   suspend: true
   kinds: [{name: box}]
@@ -146,7 +146,7 @@ apiVersion: convoy.dev/v1alpha1
 kind: Skill
 metadata: {name: coach}
 spec:
-  station: theatre
+  station: box-office
   cognitive: {objective: book a coach bay}
   kinds: [{name: bay}]
   submit: [{name: park, tool: park}]
@@ -155,7 +155,7 @@ apiVersion: convoy.dev/v1alpha1
 kind: Skill
 metadata: {name: press-kit}
 spec:
-  station: theatre
+  station: box-office
   cognitive: {objective: send the press kit}
   kinds: [{name: kit}]
   submit: [{name: sendKit, tool: sendKit}]
@@ -164,7 +164,7 @@ apiVersion: convoy.dev/v1alpha1
 kind: Skill
 metadata: {name: interview}
 spec:
-  station: theatre
+  station: box-office
   cognitive: {objective: arrange an interview}
   kinds: [{name: interview}]
   submit: [{name: arrange, tool: arrange}]
@@ -173,7 +173,7 @@ apiVersion: convoy.dev/v1alpha1
 kind: Skill
 metadata: {name: snacks}
 spec:
-  station: theatre
+  station: box-office
   cognitive: {objective: choose snacks}
   invoke: {tool: snacks}
   guards: [{check: $item.quantity <= 5, message: five of a kind at most}]
@@ -185,7 +185,7 @@ apiVersion: convoy.dev/v1alpha1
 kind: Skill
 metadata: {name: membership}
 spec:
-  station: theatre
+  station: box-office
   cognitive: {objective: become a member}
   kinds: [{name: membership}]
   submit:
@@ -197,7 +197,7 @@ apiVersion: convoy.dev/v1alpha1
 kind: Skill
 metadata: {name: donate}
 spec:
-  station: theatre
+  station: box-office
   cognitive: {objective: make a donation}
   kinds: [{name: donation}]
   submit: [{name: give, tool: give, idempotent: true}]
@@ -206,7 +206,7 @@ apiVersion: convoy.dev/v1alpha1
 kind: Skill
 metadata: {name: exchange}
 spec:
-  station: theatre
+  station: box-office
   cognitive: {objective: exchange a ticket}
   lookups:
     - {name: ticket, tool: ticket, args: {id: $args.ticket}}
@@ -222,7 +222,7 @@ apiVersion: convoy.dev/v1alpha1
 kind: Skill
 metadata: {name: repay}
 spec:
-  station: theatre
+  station: box-office
   cognitive: {objective: repay a ticket}
   kinds: [{name: repayment}]
   submit: [{name: settle, tool: repay, keep: {ref: $response.ref}}]
@@ -231,7 +231,7 @@ apiVersion: convoy.dev/v1alpha1
 kind: Skill
 metadata: {name: voucher}
 spec:
-  station: theatre
+  station: box-office
   cognitive: {objective: give a voucher}
   kinds: [{name: voucher}]
   submit: [{name: settle, tool: issue, keep: {ref: $response.ref}}]
@@ -240,7 +240,7 @@ apiVersion: convoy.dev/v1alpha1
 kind: Skill
 metadata: {name: apology}
 spec:
-  station: theatre
+  station: box-office
   cognitive: {objective: write an apology}
   params: [{name: ref}]
   invoke: {tool: draft}
@@ -251,7 +251,7 @@ apiVersion: convoy.dev/v1alpha1
 kind: Skill
 metadata: {name: lights}
 spec:
-  station: theatre
+  station: box-office
   cognitive: {objective: bring the house lights up}
   immediate: true
   autoTrigger: evacuation
@@ -262,7 +262,7 @@ apiVersion: convoy.dev/v1alpha1
 kind: Skill
 metadata: {name: doors}
 spec:
-  station: theatre
+  station: box-office
   cognitive: {objective: open the doors}
   immediate: true
   autoTrigger: evacuation
@@ -273,7 +273,7 @@ apiVersion: convoy.dev/v1alpha1
 kind: Skill
 metadata: {name: announce}
 spec:
-  station: theatre
+  station: box-office
   cognitive: {objective: make an announcement}
   immediate: true
   kinds: [{name: announcement}]
@@ -283,7 +283,7 @@ apiVersion: convoy.dev/v1alpha1
 kind: Skill
 metadata: {name: gift-card}
 spec:
-  station: theatre
+  station: box-office
   cognitive: {objective: buy a gift card}
   kinds: [{name: card}]
   submit: [{name: loadCard, tool: loadCard}]
@@ -292,7 +292,7 @@ apiVersion: convoy.dev/v1alpha1
 kind: Skill
 metadata: {name: id-check}
 spec:
-  station: theatre
+  station: box-office
   cognitive: {objective: check the buyer's identity}
   kinds: [{name: proof}]
   submit: [{name: verify, tool: verify}]
@@ -301,7 +301,7 @@ apiVersion: convoy.dev/v1alpha1
 kind: Playbook
 metadata: {name: night-out}
 spec:
-  station: theatre
+  station: box-office
   goal: an evening at the theatre is booked
   activation: {intent: book seats for a show}
   tasks:
@@ -320,7 +320,7 @@ apiVersion: convoy.dev/v1alpha1
 kind: Playbook
 metadata: {name: school-trip}
 spec:
-  station: theatre
+  station: box-office
   goal: a class sees the show
   activation: {profiles: [school], intent: bring a class, events: [trip.approved], exclusiveSkills: [coach]}
   abandon: {profiles: [manager]}
@@ -334,7 +334,7 @@ apiVersion: convoy.dev/v1alpha1
 kind: Playbook
 metadata: {name: rescheduling}
 spec:
-  station: theatre
+  station: box-office
   activation: {events: [show.moved]}
   tasks: [{name: exchange, skill: exchange}]
 ---
@@ -342,7 +342,7 @@ apiVersion: convoy.dev/v1alpha1
 kind: Playbook
 metadata: {name: amends}
 spec:
-  station: theatre
+  station: box-office
   tasks:
     - {name: apology, skill: apology, label: Apology, params: {ref: "$submitted[gesture.settle].ref"}}
     - name: gesture
@@ -356,7 +356,7 @@ apiVersion: convoy.dev/v1alpha1
 kind: Playbook
 metadata: {name: joining}
 spec:
-  station: theatre
+  station: box-office
   tasks:
     - {name: membership, skill: membership}
     - {name: donation, skill: donate, required: false, after: [membership]}
@@ -365,7 +365,7 @@ apiVersion: convoy.dev/v1alpha1
 kind: Playbook
 metadata: {name: gala}
 spec:
-  station: theatre
+  station: box-office
   tasks:
     - name: place
       choose: rule
@@ -378,14 +378,14 @@ apiVersion: convoy.dev/v1alpha1
 kind: Playbook
 metadata: {name: private-box}
 spec:
-  station: theatre
+  station: box-office
   tasks: [{name: box, skill: box}, {name: drink, skill: drink}]
 ---
 apiVersion: convoy.dev/v1alpha1
 kind: Playbook
 metadata: {name: evacuation}
 spec:
-  station: theatre
+  station: box-office
   tasks:
     - {name: lights, skill: lights}
     - {name: doors, skill: doors, after: [lights]}
@@ -397,7 +397,7 @@ apiVersion: convoy.dev/v1alpha1
 kind: Playbook
 metadata: {name: press-night}
 spec:
-  station: theatre
+  station: box-office
   activation: {when: "'press' in profiles"}
   tasks: [{name: kit, skill: press-kit}, {name: interview, skill: interview, required: false}]
 ---
@@ -405,7 +405,7 @@ apiVersion: convoy.dev/v1alpha1
 kind: Playbook
 metadata: {name: press-tour}
 spec:
-  station: theatre
+  station: box-office
   activation: {when: "'press' in profiles"}
   tasks: [{name: interview, skill: interview}]
 ---
@@ -413,7 +413,7 @@ apiVersion: convoy.dev/v1alpha1
 kind: Playbook
 metadata: {name: vetting}
 spec:
-  station: theatre
+  station: box-office
   activation: {when: $memory.risky}
   tasks: [{name: proof, skill: id-check}, {name: card, skill: gift-card, after: [proof]}]
 ---
@@ -421,7 +421,7 @@ apiVersion: convoy.dev/v1alpha1
 kind: Playbook
 metadata: {name: rehearsal}
 spec:
-  station: theatre
+  station: box-office
   activation: {profiles: [automation]}
   tasks:
     - {name: announce, skill: announce}
