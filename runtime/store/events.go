@@ -7,10 +7,10 @@ import (
 	"convoy.dev/convoy/runtime/protocol"
 )
 
-// PostEvent makes an event wait in a room, and logs the entry. One that was seen before is ignored.
+// PostEvent queues an event in a room and logs the entry. It ignores an event that was posted before.
 func (s *Store) PostEvent(ctx context.Context, key protocol.RoomKey, event protocol.QueuedEvent, entry *protocol.LogEntry) error {
 	return s.write(ctx, func(ctx context.Context, tx *sql.Tx) error {
-		if err := s.admit(ctx, tx, entrySize(entry)); err != nil {
+		if err := s.checkSpace(ctx, tx, entrySize(entry)); err != nil {
 			return err
 		}
 		added, err := affected(tx.ExecContext(ctx, `INSERT INTO events (station, sender, id, caller, room, type, made_at, waiting)
@@ -32,12 +32,8 @@ func (s *Store) WaitingEvents(ctx context.Context, key protocol.RoomKey) ([]prot
 		s.station, key.Caller, key.Room)
 }
 
-func (s *Store) takeEvents(ctx context.Context, tx *sql.Tx, events []protocol.QueuedEvent) error {
+func (s *Store) queueEventsTaken(queue *statements, events []protocol.QueuedEvent) {
 	for _, event := range events {
-		if _, err := tx.ExecContext(ctx, `UPDATE events SET waiting = FALSE WHERE station = $1 AND sender = $2 AND id = $3`,
-			s.station, event.Sender, event.ID); err != nil {
-			return err
-		}
+		queue.add(`UPDATE events SET waiting = FALSE WHERE station = $1 AND sender = $2 AND id = $3`, s.station, event.Sender, event.ID)
 	}
-	return nil
 }

@@ -1,0 +1,274 @@
+package journey
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/runtime/engine/activation"
+	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/protocol/refusal"
+)
+
+// CanOpenPlaybook reports whether a playbook could open: either none is open, or the open one has done its required tasks.
+func (t *Transition) CanOpenPlaybook() bool { return t.Room.Journey == nil || t.requiredTasksDone() }
+
+// Open opens a playbook. CanOpenPlaybook must be true.
+func (t *Transition) Open(playbook *plan.Playbook, by activation.Opener) {
+	if t.Room.Journey != nil {
+		t.complete()
+	}
+	t.Room.Journey = &Journey{ID: t.Room.nextJourneyID(), Playbook: playbook.Name, OpenedBy: by, OpenedAt: t.Now, Skills: skillsOf(playbook)}
+	for _, line := range t.Room.Lines {
+		t.recordTask(line)
+	}
+	t.Log(protocol.LogEntry{Event: protocol.EventOpened, By: string(by)})
+}
+
+func (r *Room) nextJourneyID() string {
+	r.Journeys++
+	return fingerprint(r.UID, "journey", r.Journeys)[:12]
+}
+
+func skillsOf(playbook *plan.Playbook) []string {
+	var skills []string
+	for _, task := range playbook.Tasks {
+		for _, method := range task.Methods {
+			skills = appendUnique(skills, method.Skill.Name)
+		}
+	}
+	return skills
+}
+
+// Start opens a playbook by name. Starting the playbook that is already in progress changes nothing.
+func (t *Transition) Start(name string, replace bool) *refusal.Refusal {
+	playbook := t.Plan.PlaybookByName[name]
+	switch {
+	case playbook != nil && playbook == t.Playbook() && !replace && !t.requiredTasksDone():
+		return nil
+	case playbook == nil || !t.Principal().MayOpen(playbook):
+		return refusal.UnknownPlaybook.With()
+	case t.CanOpenPlaybook():
+	case !replace:
+		return refusal.PlaybookOpen.With(t.Room.Journey.Playbook)
+	default:
+		if refused := t.leave(protocol.EventReplaced, "by "+playbook.Name); refused != nil {
+			return refused
+		}
+	}
+	t.Open(playbook, activation.ByStart)
+	return nil
+}
+
+// CompleteBeforeWrite completes the open journey if its required tasks are done and it has no task for this write.
+func (t *Transition) CompleteBeforeWrite(skill *plan.Skill) {
+	if playbook := t.Playbook(); playbook != nil && playbook.TaskOf(skill.Name) == nil && t.requiredTasksDone() {
+		t.complete()
+	}
+}
+
+// Trigger opens the playbook that a write of this skill triggers by autoTrigger or when, unless a journey is open.
+func (t *Transition) Trigger(skill *plan.Skill) *refusal.Refusal {
+	if t.Room.Journey != nil {
+		return nil
+	}
+	trigger, refused := t.Principal().TriggerFor(skill)
+	if trigger.Playbook != nil {
+		t.Open(trigger.Playbook, trigger.By)
+	}
+	return refused
+}
+
+// TriggerPending runs the triggers again for the staged lines, because the room may have changed since they were
+// added. Their refusals are reported later, as blockers.
+func (t *Transition) TriggerPending() {
+	for _, line := range t.Room.Pending() {
+		if skill := t.SkillOf(line); skill != nil && !line.Started() {
+			_ = t.Trigger(skill)
+		}
+	}
+}
+
+// TriggerByRead opens a read's autoTrigger playbook, unless another playbook is still in progress.
+func (t *Transition) TriggerByRead(read *plan.Skill) {
+	if playbook := read.AutoTrigger; playbook != nil && playbook != t.Playbook() && t.CanOpenPlaybook() && t.Principal().MayOpen(playbook) {
+		t.Open(playbook, activation.ByAutoTrigger)
+	}
+}
+
+// CheckActivation refuses a write that belongs to a playbook that is not the open one.
+func (t *Transition) CheckActivation(skill *plan.Skill) *refusal.Refusal {
+	var refused *refusal.Refusal
+	principal, open := t.Principal(), t.Playbook()
+	if open != nil {
+		refused = principal.CheckOtherTrigger(skill, open)
+	} else {
+		_, refused = principal.TriggerFor(skill)
+	}
+	if refused != nil {
+		return refused
+	}
+	return principal.CheckExclusive(skill, open)
+}
+
+// Values of LogEntry.By for a journey that the caller did not end.
+const (
+	byAdmin   = "admin"
+	byStation = "station"
+)
+
+func (j *Journey) owns(line *Line) bool { return slices.Contains(j.Skills, line.Skill) }
+
+func (t *Transition) hasSubmitted() bool {
+	return slices.ContainsFunc(t.Room.Lines, func(line *Line) bool { return line.Submitted && t.Room.Journey.owns(line) })
+}
+
+// requiredTasksDone reports whether the open journey has submitted something, has done its required tasks and has
+// nothing pending.
+func (t *Transition) requiredTasksDone() bool {
+	return t.Playbook() != nil && t.hasSubmitted() && len(t.Room.Pending()) == 0 && t.ProgressOf(t.Room.Lines).RequiredDone()
+}
+
+func (t *Transition) complete() {
+	t.Completed = cmp.Or(t.Completed, t.Room.Journey.Playbook)
+	t.end(protocol.LogEntry{Event: protocol.EventCompleted})
+}
+
+// Abandon leaves the open playbook unfinished.
+func (t *Transition) Abandon(reason string) *refusal.Refusal {
+	if t.Room.Journey == nil {
+		return refusal.NoPlaybookOpen.With()
+	}
+	return t.leave(protocol.EventAbandoned, reason)
+}
+
+func (t *Transition) leave(event, reason string) *refusal.Refusal {
+	journey, allowed := t.Room.Journey, t.Playbook().Abandon
+	if !allowed.Admits(t.Caller.Profiles) {
+		return refusal.MayNotLeave.With(journey.Playbook)
+	}
+	if line := first(t.Room.Lines, func(line *Line) bool { return line.PartlySent() && journey.owns(line) }); line != nil {
+		return refusal.PartlySent.With(line.ID)
+	}
+	if len(allowed) == 0 && (t.hasSubmitted() || journey.OpenedBy == activation.ByEvent) {
+		return refusal.MayNotLeave.With(journey.Playbook)
+	}
+	if len(allowed) > 0 && event == protocol.EventAbandoned {
+		t.Room.Barred = appendUnique(t.Room.Barred, journey.Playbook)
+	}
+	t.end(protocol.LogEntry{Event: event, Reason: reason})
+	return nil
+}
+
+// EndByAdmin ends the open journey, even if its playbook forbids leaving.
+func (t *Transition) EndByAdmin(reason string) *refusal.Refusal {
+	if t.Room.Journey == nil {
+		return refusal.NoPlaybookOpen.With()
+	}
+	t.abandonAndBar(byAdmin, reason)
+	return nil
+}
+
+// EndBySupervisor ends another caller's journey, if its playbook names one of these profiles.
+func (t *Transition) EndBySupervisor(by string, profiles []string, reason string) bool {
+	playbook := t.Playbook()
+	if playbook == nil || !playbook.Abandon.Names(profiles) {
+		return false
+	}
+	t.abandonAndBar(by, reason)
+	return true
+}
+
+// abandonAndBar ends the journey on someone's authority. The model may then only suggest its playbook in this room.
+func (t *Transition) abandonAndBar(by, reason string) {
+	t.Room.Barred = appendUnique(t.Room.Barred, t.Room.Journey.Playbook)
+	t.end(protocol.LogEntry{Event: protocol.EventAbandoned, By: by, Reason: reason})
+}
+
+// end closes the journey and discards the pending lines of its tasks, so that leaving is never a way to submit
+// what the playbook blocked.
+func (t *Transition) end(entry protocol.LogEntry) {
+	entry.Lines = t.discard(func(line *Line) bool { return line.Submitted || t.Room.Journey.owns(line) })
+	t.Log(entry)
+	t.Room.Journey = nil
+}
+
+// discard removes lines from the selection, and returns the ids of those that were never sent. A partly sent line
+// moves to Stranded, for an admin to settle.
+func (t *Transition) discard(matches func(*Line) bool) (dropped []string) {
+	for _, line := range filter(t.Room.Lines, matches) {
+		if line.PartlySent() {
+			t.Room.Stranded = append(t.Room.Stranded, line)
+			t.Log(protocol.LogEntry{Event: protocol.EventStranded, Skill: line.Skill, Lines: []string{line.ID}})
+		} else if !line.Submitted {
+			dropped = append(dropped, line.ID)
+			t.recordFinalState(line)
+		}
+	}
+	t.Room.dropLines(matches)
+	return dropped
+}
+
+// Refresh applies what has happened since the room was stored: time has passed, and the plan may have changed.
+// nextUID is used if a new conversation starts. shared is true for the single room that a caller has under
+// rooms.fallback. The room must have no submit in flight.
+func (t *Transition) Refresh(nextUID string, shared bool) {
+	room, spec := t.Room, &t.Plan.Spec
+	t.followRenamedSkills()
+	if t.Plan.AuditPlan == nil {
+		room.Audit = nil
+	}
+	if playbook := t.Playbook(); playbook != nil {
+		room.Journey.Skills = skillsOf(playbook)
+	} else if room.Journey != nil {
+		t.end(protocol.LogEntry{Event: protocol.EventAbandoned, By: byStation, Reason: "the playbook was deleted"})
+	}
+	switch {
+	case t.idleFor(spec.Rooms.IdleTimeout.Duration):
+		t.expire()
+	case shared && t.idleFor(spec.Calibration.SettleAfter.Duration) && room.Journey == nil && len(room.Lines) == 0:
+	default:
+		return
+	}
+	room.renew(nextUID)
+}
+
+// followRenamedSkills moves the lines of a deleted Skill to the Skill that now has its tool name.
+func (t *Transition) followRenamedSkills() {
+	for _, line := range slices.Concat(t.Room.Stranded, t.Room.Lines) {
+		if skill := cmp.Or(t.Plan.SkillByName[line.Skill], t.Plan.SkillByTool[line.Tool]); skill != nil {
+			line.Skill, line.Tool = skill.Name, skill.Tool
+		}
+	}
+}
+
+// ResetByAdmin ends the room's conversation, and starts a new one with nextUID.
+func (t *Transition) ResetByAdmin(nextUID, reason string) {
+	if t.Room.Journey != nil {
+		t.end(protocol.LogEntry{Event: protocol.EventAbandoned, By: byAdmin, Reason: reason})
+	}
+	t.Log(protocol.LogEntry{Event: protocol.EventReset, By: byAdmin, Reason: reason, Lines: t.discard(func(*Line) bool { return true })})
+	t.Room.renew(nextUID)
+	t.Room.Active = t.Now // The room then expires like any other.
+}
+
+func (r *Room) renew(uid string) {
+	*r = Room{UID: uid, Serial: r.Serial, Submits: r.Submits, Writes: r.Writes, Stranded: r.Stranded}
+}
+
+func (t *Transition) idleFor(duration time.Duration) bool {
+	return !t.Room.Active.IsZero() && t.Now.Sub(t.Room.Active) >= duration
+}
+
+func (t *Transition) expire() {
+	idle := protocol.LogEntry{Event: protocol.EventExpired, By: byStation, Reason: "the room was idle"}
+	if t.requiredTasksDone() {
+		t.complete()
+	} else if t.Room.Journey != nil {
+		t.end(idle)
+	}
+	if idle.Lines = t.discard(func(*Line) bool { return true }); len(idle.Lines) > 0 {
+		t.Log(idle)
+	}
+}
