@@ -187,7 +187,7 @@ func (c *Command) checkConnection(write int) outcome {
 	case connection.Err != nil:
 		return refuse(refusal.StateUnreadable.With())
 	case connection.Closed:
-		return refuse(refusal.HostHungUp.With())
+		return refuse(refusal.HostDisconnected.With())
 	default:
 		return proceed
 	}

@@ -96,7 +96,7 @@ func (t *Txn) newCommit(room *store.RoomState, releasedLocks []string) store.Com
 		Log: effects.LogEntries, EventsTaken: effects.EventsTaken, Decisions: effects.Decisions,
 		LabelUpdates: effects.LabelUpdates, SkillUses: effects.SkillUses, Unanswered: t.unansweredRow(effects.Unanswered),
 		RateLimitSlots: store.RateLimitSlots{At: now, Taken: effects.SlotsTaken, Released: effects.SlotsReleased},
-		Locks:          store.LockChanges{Holder: t.call.Locks.holder(), Released: releasedLocks, CallLocks: effects.CallLocks, Resolved: effects.ResolvedCalls},
+		Locks:          store.LockUpdate{Holder: t.call.Locks.holder(), Released: releasedLocks, CallLocks: effects.CallLocks, Resolved: effects.ResolvedCalls},
 	}
 	for _, entry := range effects.LogEntries {
 		if entry.Time.IsZero() {

@@ -62,16 +62,16 @@ func TestASubmitAppendsToTheJournalAndDoesNotRewriteItsRoom(t *testing.T) {
 
 func TestTheJournalLastsAsLongAsItsConversation(t *testing.T) {
 	t.Parallel()
-	for name, end := range map[string]func(theatre){
-		"expiry":  func(s theatre) { s.pass(s.plan.Spec.Rooms.IdleTimeout.Duration + time.Second) },
-		"erasure": func(s theatre) { must(t, s.Erase(t.Context(), visitor.ID)) },
+	for name, end := range map[string]func(testStation){
+		"expiry":  func(s testStation) { s.advanceClock(s.plan.Spec.Rooms.IdleTimeout.Duration + time.Second) },
+		"erasure": func(s testStation) { must(t, s.Erase(t.Context(), visitor.ID)) },
 	} {
 		s := bank(t, payThenMail)
 		s.answer = always(answered(`{"id": "r"}`))
 		s.call("pay")
 		s.submit()
 		for range 3 { // The conversation goes on for longer than the idle timeout.
-			s.pass(s.plan.Spec.Rooms.IdleTimeout.Duration / 2)
+			s.advanceClock(s.plan.Spec.Rooms.IdleTimeout.Duration / 2)
 			s.call(plan.GetSelection)
 			must(t, s.Maintain(t.Context()))
 		}
@@ -98,7 +98,7 @@ func TestABackupTakenDuringASubmitKnowsWhatWasSent(t *testing.T) {
 	}
 	s.submit()
 
-	restored.pass(rooms.Lease)
+	restored.advanceClock(rooms.Lease)
 	unsettled, err := restored.Unsettled(t.Context())
 	must(t, err)
 	equal(t, "unsettled lines", len(unsettled), 1)

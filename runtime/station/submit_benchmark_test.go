@@ -22,7 +22,7 @@ func BenchmarkSubmit(b *testing.B) {
 	}
 	for _, lines := range []int{2, 20, 200} {
 		b.Run(fmt.Sprint(lines, " lines"), func(b *testing.B) {
-			s := station.New(station.Options{Store: storetest.New(b), Upstreams: tools{&world{}}})
+			s := station.New(station.Options{Store: storetest.New(b), Upstreams: tools{&testEnv{}}})
 			s.Apply(compiled.Plan, "r1")
 			call := func(tool, args string) protocol.Answer {
 				answer, err := s.Call(b.Context(), protocol.Request{Caller: visitor, Room: "r", Tool: tool, Arguments: []byte(args)})

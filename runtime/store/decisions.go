@@ -58,9 +58,9 @@ func (s *Store) Label(ctx context.Context, id string, door calibration.Door, lab
 		WHERE station = $1 AND id = $2 AND door = $3`, s.station, id, door, label)
 }
 
-// Harvest makes the decisions of rooms that have been idle since idleSince count as evidence, and deletes a batch
+// CollectEvidence makes the decisions of rooms that have been idle since idleSince count as evidence, and deletes a batch
 // of the decisions made before expiry. It returns the edition, which increases whenever the evidence changes.
-func (s *Store) Harvest(ctx context.Context, idleSince, expiry time.Time) (edition int64, err error) {
+func (s *Store) CollectEvidence(ctx context.Context, idleSince, expiry time.Time) (edition int64, err error) {
 	_, err = s.writeBatch(ctx, evidenceBatch, func(ctx context.Context, tx *sql.Tx, batch int64) error {
 		var changed int64
 		for _, step := range []struct {
@@ -113,9 +113,9 @@ func (s *Store) SettledDecisions(ctx context.Context) iter.Seq2[protocol.Decisio
 	})
 }
 
-// Openings lists the latest decisions after since in which the model opened a playbook at a door (the point in a
+// OpeningDecisions lists the latest decisions after since in which the model opened a playbook at a door (the point in a
 // conversation where the model is asked). They are newest first, and have no text.
-func (s *Store) Openings(ctx context.Context, door calibration.Door, since time.Time, limit int) ([]protocol.Decision, error) {
+func (s *Store) OpeningDecisions(ctx context.Context, door calibration.Door, since time.Time, limit int) ([]protocol.Decision, error) {
 	return collect(ctx, s.reader, scanDecision, fmt.Sprintf(selectDecisions, "''")+` WHERE station = $1 AND door = $2 AND opened <> '' AND made_at > $3
 		ORDER BY made_at DESC, id DESC LIMIT $4`, s.station, door, since.UnixMilli(), limit)
 }

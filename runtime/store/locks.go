@@ -33,8 +33,8 @@ const (
 	LockUnresolved
 )
 
-// LockChanges holds the changes that a commit makes to locks.
-type LockChanges struct {
+// LockUpdate holds the changes that a commit makes to locks.
+type LockUpdate struct {
 	Holder LockHolder
 	// Released names the locks that the holder releases.
 	Released []string
@@ -141,7 +141,7 @@ func (s *Store) Unlock(ctx context.Context, holder string) error {
 }
 
 // changeLocks returns journey.ErrLockLost if the holder has lost a lock for a call that it is about to make.
-func (s *Store) changeLocks(ctx context.Context, tx *sql.Tx, changes LockChanges) error {
+func (s *Store) changeLocks(ctx context.Context, tx *sql.Tx, changes LockUpdate) error {
 	holder := changes.Holder
 	for _, key := range changes.Resolved {
 		if _, err := tx.ExecContext(ctx, `DELETE FROM locks WHERE station = $1 AND call_key = $2 AND call_key <> ''`, s.station, key); err != nil {

@@ -40,7 +40,7 @@ func TestCallsAndMaintenanceNeverScanAWholeStation(t *testing.T) {
 		errorOf(s.Receipt(ctx, key, "digest")), errorOf(s.WaitingEvents(ctx, key)), s.DeleteRoom(ctx, key, 2, nil),
 		errorOf(s.UnsettledRooms(ctx)), errorOf(s.IdleRooms(ctx, now, 1)), errorOf(s.AuditCounts(ctx)),
 		s.PruneLog(ctx, now), s.PruneReceipts(ctx, now), s.PruneEvents(ctx, now), s.PruneRateLimitSlots(ctx, now), s.PruneSkillSequences(ctx, now),
-		errorOf(s.Harvest(ctx, now, now)), errorOf(s.Alarms(ctx)), errorOf(s.Openings(ctx, calibration.Doors[0], now, 1)),
+		errorOf(s.CollectEvidence(ctx, now, now)), errorOf(s.Alarms(ctx)), errorOf(s.OpeningDecisions(ctx, calibration.Doors[0], now, 1)),
 	)).To(Succeed())
 
 	statements := slices.Concat(statementsOf(g, t, s.reader), statementsOf(g, t, s.writer))

@@ -39,7 +39,7 @@ type Commit struct {
 	ReceiptsExpired time.Time
 	// Unanswered is the call of the write that this commit belongs to, if its row is new or has changed.
 	Unanswered *Unanswered
-	Locks      LockChanges
+	Locks      LockUpdate
 	// EventsTaken lists the events that no longer wait in the room.
 	EventsTaken []protocol.QueuedEvent
 	// Decisions are new. LabelUpdates apply to these decisions or to earlier ones.

@@ -40,9 +40,9 @@ func fill(t *testing.T, s *store.Store, key protocol.RoomKey, text string) {
 		Log:       []*protocol.LogEntry{entry()},
 	})).To(Succeed())
 	g.Expect(s.PostEvent(ctx, key, protocol.QueuedEvent{Sender: "crm", ID: key.Caller, Type: "due", At: noon}, entry())).To(Succeed())
-	g.Expect(s.Ring(ctx, calibration.Write, time.Time{}, noon)).To(Succeed())
-	g.Expect(s.HoldModel(ctx, "ranked", "me", noon, noon)).To(BeTrue())
-	g.Expect(s.PutModel(ctx, store.Model{Ranked: "ranked", ID: "m", Standing: []byte("{}"), Bytes: []byte{0, 255}}, "me", noon)).To(Succeed())
+	g.Expect(s.RecordAlarm(ctx, calibration.Write, time.Time{}, noon)).To(Succeed())
+	g.Expect(s.AcquireTrainingLease(ctx, "ranked", "me", noon, noon)).To(BeTrue())
+	g.Expect(s.PutModel(ctx, store.Model{PlaybookKey: "ranked", ID: "m", Record: []byte("{}"), Bytes: []byte{0, 255}}, "me", noon)).To(Succeed())
 }
 
 // contents returns everything that can be read about a room and its station.
@@ -74,7 +74,7 @@ func TestStationsThatShareADatabaseDoNotSeeEachOther(t *testing.T) {
 	later := noon.Add(time.Hour)
 	g.Expect(ours.Erase(t.Context(), kiosk.Caller, []byte("{}"), &protocol.LogEntry{Time: noon})).To(Succeed())
 	g.Expect([]error{ours.PruneLog(t.Context(), later), ours.PruneEvents(t.Context(), later), ours.PruneReceipts(t.Context(), later)}).To(HaveEach(Succeed()))
-	g.Expect(ours.Harvest(t.Context(), later, later)).Error().To(Succeed())
+	g.Expect(ours.CollectEvidence(t.Context(), later, later)).Error().To(Succeed())
 	g.Expect(contents(t, ours, kiosk)).NotTo(ContainSubstring("refused"))
 	g.Expect(contents(t, theirs, kiosk)).To(Equal(filled))
 }

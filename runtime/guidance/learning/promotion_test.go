@@ -168,7 +168,7 @@ func TestAReplicaThatCannotSeeAlarmsStopsTrustingItsProof(t *testing.T) {
 
 func TestOneReplicaTrainsAtATime(t *testing.T) {
 	d := newDesk(t, lowTarget+"}")
-	held, err := d.Store.HoldModel(t.Context(), d.config.Load().playbookKey, "another", *d.clock, d.clock.Add(leaseDuration))
+	held, err := d.Store.AcquireTrainingLease(t.Context(), d.config.Load().playbookKey, "another", *d.clock, d.clock.Add(leaseDuration))
 	if d.must(err); !held || !d.after(0).Model.Pending {
 		t.Error("a model was trained while another replica held the lease")
 	}

@@ -71,7 +71,7 @@ func (l *Learner) refresh(ctx context.Context) (*snapshot, error) {
 	config, before := l.config.Load(), l.snap.Load()
 	spec, snap := config.Spec.Calibration, &snapshot{at: l.Now(), playbookKey: config.playbookKey}
 	var err error
-	if snap.edition, err = l.Store.Harvest(ctx, snap.at.Add(-spec.SettleAfter.Duration), snap.at.Add(-spec.Retention.Duration)); err != nil {
+	if snap.edition, err = l.Store.CollectEvidence(ctx, snap.at.Add(-spec.SettleAfter.Duration), snap.at.Add(-spec.Retention.Duration)); err != nil {
 		return nil, err
 	}
 	if before == nil || before.edition != snap.edition {
@@ -106,7 +106,7 @@ func (l *Learner) loadModel(ctx context.Context, snap, before *snapshot) error {
 		}
 	}
 	snap.model = known
-	return json.Unmarshal(stored.Standing, &snap.record)
+	return json.Unmarshal(stored.Record, &snap.record)
 }
 
 // checkDrift runs each door's drift detector over the playbooks that the model has opened since the last alarm.
@@ -117,7 +117,7 @@ func (l *Learner) checkDrift(ctx context.Context, config *config) error {
 		return err
 	}
 	for _, door := range calibration.Doors {
-		openings, err := l.Store.Openings(ctx, door, alarms[door], driftWindow)
+		openings, err := l.Store.OpeningDecisions(ctx, door, alarms[door], driftWindow)
 		if err != nil {
 			return err
 		}
@@ -127,7 +127,7 @@ func (l *Learner) checkDrift(ctx context.Context, config *config) error {
 		}
 		if drift.Alarm() {
 			l.Logger.Warn("The drift alarm fired: too many playbooks that the model opened were wrong", "door", door)
-			if err := l.Store.Ring(ctx, door, alarms[door], l.Now()); err != nil {
+			if err := l.Store.RecordAlarm(ctx, door, alarms[door], l.Now()); err != nil {
 				return err
 			}
 		}

@@ -128,7 +128,7 @@ func (l *Learner) learnPlaybooks(ctx context.Context, config *config) error {
 // replica holds the lease.
 func (l *Learner) acquireLease(ctx context.Context, config *config) (_ context.Context, release func(), _ error) {
 	renew := func() (bool, error) {
-		return l.Store.HoldModel(ctx, config.playbookKey, l.trainer.holder, l.Now(), l.Now().Add(leaseDuration))
+		return l.Store.AcquireTrainingLease(ctx, config.playbookKey, l.trainer.holder, l.Now(), l.Now().Add(leaseDuration))
 	}
 	if held, err := renew(); !held {
 		return nil, nil, err
@@ -165,7 +165,7 @@ func (l *Learner) selectModel(ctx context.Context, config *config, snap *snapsho
 
 	serving, next := snap.model, snap.record
 	next.Edition, next.Bands, next.Settings = snap.edition, config.bandKey, config.settings
-	stored := store.Model{Ranked: config.playbookKey}
+	stored := store.Model{PlaybookKey: config.playbookKey}
 	if serving != nil {
 		stored.ID = serving.id
 		var previous calibration.Assessment
@@ -195,6 +195,6 @@ func (l *Learner) selectModel(ctx context.Context, config *config, snap *snapsho
 			return store.Model{}, err
 		}
 	}
-	stored.Standing, err = json.Marshal(next)
+	stored.Record, err = json.Marshal(next)
 	return stored, err
 }

@@ -53,7 +53,7 @@ var (
 	RoomNeeded          = RoomMissing.variant("RoomNeeded", "Tool")
 	RoomBusy            = code("RoomBusy")
 	LookupBusy          = RoomBusy.variant("LookupBusy")
-	HostHungUp          = RoomBusy.variant("HostDisconnected")
+	HostDisconnected    = RoomBusy.variant("HostDisconnected")
 	Overloaded          = RoomBusy.variant("Overloaded")
 	Stopping            = RoomBusy.variant("Stopping")
 	StateUnreadable     = code("StateUnreadable")
