@@ -7,6 +7,7 @@
 package engine
 
 import (
+	"convoy.dev/convoy/runtime/engine/activation"
 	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/refusal"
@@ -51,7 +52,7 @@ type Command struct {
 
 // New starts a command. It changes state.Room in place, and collects in state.Effects what each commit must store.
 func New(state *journey.Transition, call Call) *Command {
-	state.Caller = Identify(state.Plan, call.Request.Caller)
+	state.Caller = activation.Identify(state.Plan, call.Request.Caller)
 	return &Command{call: call, state: state, consent: call.Request.Consent, steps: []step{begin}}
 }
 

@@ -12,7 +12,6 @@ import (
 	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/toolcall"
 	"convoy.dev/convoy/runtime/rooms"
-	"convoy.dev/convoy/runtime/store"
 )
 
 // RoomView is a room as an admin sees it.
@@ -81,7 +80,7 @@ type EndRequest struct {
 
 func (e EndRequest) check(room *journey.Room) error {
 	if e.Journey != "" && (room.Journey == nil || room.Journey.ID != e.Journey) {
-		return fmt.Errorf("%w: %w, because journey %q is no longer the room's open journey", protocol.ErrConflict, journey.ErrStale, protocol.Truncate(e.Journey, protocol.MaxIDBytes))
+		return fmt.Errorf("%w, because journey %q is no longer the room's open journey", journey.ErrStale, protocol.Truncate(e.Journey, protocol.MaxIDBytes))
 	}
 	return nil
 }
@@ -135,9 +134,6 @@ func (s *Station) Erase(ctx context.Context, caller string) error {
 	entry := s.rooms.Served().Stamp(&protocol.LogEntry{Event: protocol.EventErased, By: "admin"}, protocol.RoomKey{Caller: caller}, s.Now())
 	// No call has this fingerprint, so a retry with an old key is refused.
 	err = s.Store.Erase(ctx, caller, journey.EncodeReceipt(&journey.Receipt{Fingerprint: protocol.EventErased}), entry)
-	if errors.Is(err, store.ErrUnsettled) {
-		return fmt.Errorf("%w: %w", protocol.ErrInvalid, err)
-	}
 	if err != nil {
 		return err
 	}
@@ -185,15 +181,5 @@ func (s *Station) Settle(ctx context.Context, request SettleRequest) error {
 	if !slices.Contains([]protocol.State{protocol.Sent, protocol.Failed, protocol.Dropped}, request.Outcome) {
 		return fmt.Errorf("%w: the outcome must be sent, failed or dropped", protocol.ErrInvalid)
 	}
-	err := s.administer(ctx, request.RoomKey, true, func(state *journey.Transition) error { return state.Settle(request.Settlement) })
-	switch {
-	case errors.Is(err, journey.ErrNothingToSettle):
-		return fmt.Errorf("%w: %w", protocol.ErrNotFound, err)
-	case errors.Is(err, journey.ErrStale):
-		return fmt.Errorf("%w: %w", protocol.ErrConflict, err)
-	case errors.Is(err, journey.ErrOutputsMissing):
-		return fmt.Errorf("%w: %w", protocol.ErrInvalid, err)
-	default:
-		return err
-	}
+	return s.administer(ctx, request.RoomKey, true, func(state *journey.Transition) error { return state.Settle(request.Settlement) })
 }

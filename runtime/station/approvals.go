@@ -8,7 +8,7 @@ import (
 
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/internal/exactjson"
-	"convoy.dev/convoy/runtime/engine"
+	"convoy.dev/convoy/runtime/engine/activation"
 	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/rooms"
@@ -48,7 +48,7 @@ func (s *Station) Approvals(ctx context.Context, approver protocol.Caller) ([]ro
 	if err != nil {
 		return nil, err
 	}
-	profiles := engine.Identify(served.Plan, approver).Profiles
+	profiles := activation.Identify(served.Plan, approver).Profiles
 	if !slices.ContainsFunc(served.Skills, func(skill *plan.Skill) bool { return mayApprove(served.Plan, approver, profiles, skill.Name) }) {
 		return []rooms.Approval{}, nil
 	}
@@ -89,27 +89,23 @@ func (s *Station) DecideApproval(ctx context.Context, approver protocol.Caller, 
 	case len(decision.Reason) > protocol.MaxReasonBytes:
 		return fmt.Errorf("%w: the reason exceeds the limit of %d bytes", protocol.ErrInvalid, protocol.MaxReasonBytes)
 	case !protocol.IsID(id):
-		return fmt.Errorf("%w: %w", protocol.ErrNotFound, journey.ErrNotAwaited)
+		return journey.ErrNotAwaited
 	}
 	key, skill, err := s.Store.Approval(ctx, id)
 	switch {
 	case err != nil:
 		return err
 	case skill == "":
-		return fmt.Errorf("%w: %w", protocol.ErrNotFound, journey.ErrNotAwaited)
+		return journey.ErrNotAwaited
 	case key.Caller == approver.ID:
 		return fmt.Errorf("%w: a caller cannot approve or reject their own line", protocol.ErrForbidden)
-	case !mayApprove(served.Plan, approver, engine.Identify(served.Plan, approver).Profiles, skill):
+	case !mayApprove(served.Plan, approver, activation.Identify(served.Plan, approver).Profiles, skill):
 		return fmt.Errorf("%w: only a caller with one of the skill's approval.profiles may decide", protocol.ErrForbidden)
 	}
-	err = s.administer(ctx, key, true, func(state *journey.Transition) error {
+	return s.administer(ctx, key, true, func(state *journey.Transition) error {
 		state.Room.Active = state.Now // The agent gets a full idle timeout in which to come back.
 		return state.DecideApproval(id, approver.ID, decision.Decision == Approve, decision.Reason)
 	})
-	if errors.Is(err, journey.ErrNotAwaited) {
-		return fmt.Errorf("%w: %w", protocol.ErrNotFound, err)
-	}
-	return err
 }
 
 // Abandon ends someone else's journey, for a caller in its playbook's abandon.profiles.
@@ -124,7 +120,7 @@ func (s *Station) Abandon(ctx context.Context, supervisor protocol.Caller, reque
 	}
 	// Every failure gets the same answer, so that it reveals nothing about another caller's room.
 	forbidden := fmt.Errorf("%w: that room has no journey whose playbook lets this caller abandon it", protocol.ErrForbidden)
-	profiles := engine.Identify(served.Plan, supervisor).Profiles
+	profiles := activation.Identify(served.Plan, supervisor).Profiles
 	if !slices.ContainsFunc(served.Playbooks, func(playbook *plan.Playbook) bool { return playbook.Abandon.Names(profiles) }) {
 		return forbidden
 	}

@@ -6,7 +6,7 @@ import (
 	"fmt"
 
 	"convoy.dev/convoy/compiler/plan"
-	"convoy.dev/convoy/runtime/engine"
+	"convoy.dev/convoy/runtime/engine/activation"
 	"convoy.dev/convoy/runtime/protocol"
 )
 
@@ -16,7 +16,7 @@ func (s *Station) PostEvent(ctx context.Context, sender protocol.Caller, event p
 	if err != nil {
 		return err
 	}
-	if !plan.Audience(served.Spec.Events.Profiles).Names(engine.Identify(served.Plan, sender).Profiles) {
+	if !plan.Audience(served.Spec.Events.Profiles).Names(activation.Identify(served.Plan, sender).Profiles) {
 		return fmt.Errorf("%w: only a caller with one of the station's events.profiles may post events", protocol.ErrForbidden)
 	}
 	return s.Deliver(ctx, sender.ID, event)

@@ -7,6 +7,7 @@ import (
 
 	"convoy.dev/convoy/compiler/inputschema"
 	"convoy.dev/convoy/runtime/engine"
+	"convoy.dev/convoy/runtime/engine/activation"
 	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/toolcall"
 	"convoy.dev/convoy/runtime/render"
@@ -20,7 +21,7 @@ func (s *Station) Tools(ctx context.Context, caller protocol.Caller) (tools []pr
 	ctx, cancel := context.WithTimeout(ctx, schemaTimeout)
 	defer cancel()
 	served := s.rooms.Served().Plan
-	principal := engine.Identify(served, caller)
+	principal := activation.Identify(served, caller)
 	for _, skill := range served.Skills {
 		if !render.IsListed(principal, skill) {
 			continue
@@ -39,7 +40,7 @@ func (s *Station) Tools(ctx context.Context, caller protocol.Caller) (tools []pr
 // Instructions tells an agent how a selection works, and which playbooks its caller may open.
 func (s *Station) Instructions(caller protocol.Caller) string {
 	served := s.rooms.Served().Plan
-	return render.Instructions(served, engine.Identify(served, caller))
+	return render.Instructions(served, activation.Identify(served, caller))
 }
 
 // Language returns the language of the station's messages.

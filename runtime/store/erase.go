@@ -4,7 +4,7 @@ import (
 	"context"
 	"database/sql"
 	"encoding/json"
-	"errors"
+	"fmt"
 	"reflect"
 	"time"
 
@@ -18,7 +18,7 @@ const (
 )
 
 // ErrUnsettled is returned by Erase if the caller has a write that is partly sent.
-var ErrUnsettled = errors.New("the caller has a submit in flight or a partly sent line: settle it first")
+var ErrUnsettled = fmt.Errorf("%w: the caller has a submit in flight or a partly sent line: settle it first", protocol.ErrInvalid)
 
 // Erase deletes a caller's rooms and decisions, and removes all free text from their log entries, which still say
 // who did what. It replaces each receipt with tombstone, so that a retry still sends nothing.

@@ -6,7 +6,7 @@ import (
 	"crypto/hmac"
 	"crypto/sha256"
 	"encoding/hex"
-	"errors"
+	"fmt"
 	"slices"
 	"time"
 
@@ -18,7 +18,7 @@ import (
 )
 
 // ErrNotAwaited is returned for a decision on a request that has already been decided, replaced or removed.
-var ErrNotAwaited = errors.New("no line awaits this approval")
+var ErrNotAwaited = fmt.Errorf("%w: no line awaits this approval", protocol.ErrNotFound)
 
 // Approval is a request to approve a line, together with the decision. It is valid only for exactly these Calls.
 type Approval struct {

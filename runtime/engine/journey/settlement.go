@@ -1,7 +1,6 @@
 package journey
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -17,9 +16,9 @@ var settledByAdmin = catalog.Define("SettledByAdmin")
 
 // Errors from Settle. After any of them, the room is unchanged.
 var (
-	ErrNothingToSettle = errors.New("nothing to settle")
-	ErrStale           = errors.New("nothing was changed")
-	ErrOutputsMissing  = errors.New("later calls read this call's answer")
+	ErrNothingToSettle = fmt.Errorf("%w: nothing to settle", protocol.ErrNotFound)
+	ErrStale           = fmt.Errorf("%w: nothing was changed", protocol.ErrConflict)
+	ErrOutputsMissing  = fmt.Errorf("%w: later calls read this call's answer", protocol.ErrInvalid)
 )
 
 // Settlement is an admin's statement of whether an unknown or errored call took effect.
