@@ -29,26 +29,26 @@ func Promote(station *v1alpha1.Station, served, lastGood *bundle.Bundle, report 
 	spec := served.Station.Spec.Calibration
 	rule := calibration.Promotion(spec.Promotion)
 	inForce := func(conditions []calibration.Condition) calibration.ModeStatus {
-		verdict := calibration.EffectiveMode(conditions, maxMode(&served.Station), rule, station.Approved())
-		if verdict.Mode == calibration.Suggest {
-			verdict.Message += "; spec.guidance.maxMode is suggest"
+		mode := calibration.EffectiveMode(conditions, maxMode(&served.Station), rule, station.Approved())
+		if mode.Mode == calibration.Suggest {
+			mode.Message += "; spec.guidance.maxMode is suggest"
 		}
-		return verdict
+		return mode
 	}
 	if conditions := evaluateEvidence(spec, report); conditions != nil {
 		return Promotion{inForce(conditions), conditions}
 	}
 
-	verdict := inForce(storedCalibration(station))
+	mode := inForce(storedCalibration(station))
 	previous := calibration.Lower(calibration.Mode(station.Status.Guidance.MaxMode), calibration.Enforce) // An empty mode becomes observe.
 	if lastGood != nil {
 		previous = calibration.Lower(previous, lastGood.Mode)
 	}
 	needsNoEvidence := rule == calibration.Unchecked && report != nil
-	if !previous.AtLeast(verdict.Mode) && !needsNoEvidence {
-		verdict = calibration.ModeStatus{Mode: previous, Reason: v1alpha1.ReasonNotObserved, Message: "the mode is not raised until the gateway has reported its evidence"}
+	if !previous.AtLeast(mode.Mode) && !needsNoEvidence {
+		mode = calibration.ModeStatus{Mode: previous, Reason: v1alpha1.ReasonNotObserved, Message: "the mode is not raised until the gateway has reported its evidence"}
 	}
-	return Promotion{ModeStatus: verdict}
+	return Promotion{ModeStatus: mode}
 }
 
 // evaluateEvidence returns the calibration conditions, or nil while the gateway has no counts to

@@ -56,6 +56,9 @@ type check struct {
 
 // checks lists every check of a call or a line, in order. The first one that refuses gives the code. The
 // checks on pendingLine and unsentLine ask for no action, because each answer lists the blockers again.
+//
+// Some entries do more than check. isNotARepeat may answer the call or resume an earlier line, the two
+// openPlaybook entries may open a journey, and the invoke and the item prepare the line for the later checks.
 var checks []check
 
 // The list is assigned in init because a repeat resumes a line, which leads back to the list.

@@ -30,14 +30,14 @@ func (c *Command) sendIfConfirmed(lines []*journey.Line, alone *plan.Skill, dige
 		secret, askedDigest, _ = strings.Cut(c.consent.Secret, ".")
 	}
 	switch {
-	case !t.Plan.PersonConfirms():
-	case c.consent != nil && !c.consent.Given:
+	case c.consent != nil && !c.consent.Given: // This comes first, because a declined line has skipped its checks.
 		t.LogConsent(protocol.EventDeclined, lines)
 		if alone != nil {
 			c.result.Answer.Line = nil
 			_ = t.Remove(lines[0].ID) // A line that has started to be sent stays.
 		}
 		return refusal.ConfirmationDeclined.With()
+	case !t.Plan.PersonConfirms():
 	case t.Room.IsSecret(secret, digest):
 		t.LogConsent(protocol.EventConfirmed, lines)
 	case t.Room.IsSecret(secret, askedDigest) && strings.HasPrefix(askedDigest, lines[0].ID+"-"): // They agreed to an earlier state of this line.

@@ -88,6 +88,7 @@ type outcome struct {
 
 var proceed = outcome{}
 
+// ask waits for an action to be performed, or proceeds if action is nil.
 func ask(action Action) outcome { return outcome{action: action} }
 
 // refuse ends the decision with a refusal, or proceeds if refused is nil. What was done before is kept.
@@ -99,6 +100,7 @@ func continueWith(steps ...step) outcome { return outcome{next: steps} }
 func (o outcome) stops() bool { return o.action != nil || o.refused != nil || o.next != nil }
 
 // reply returns the action of this type that has just been performed, or nil if the step has yet to ask for it.
+// It returns each action only once.
 func reply[T any, A interface {
 	*T
 	Action

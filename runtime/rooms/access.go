@@ -113,7 +113,7 @@ func (a *Access) waitForTurn(ctx context.Context) bool {
 	queues := &a.call.rooms.queues
 	queue, othersAhead := queues.join(a.key)
 	if othersAhead {
-		if txn, err := a.call.Read(ctx, a.key); err == nil {
+		if txn, err := a.call.ReadSnapshot(ctx, a.key); err == nil {
 			a.call.beforeWaiting(ctx, txn.State.Room)
 		}
 	}

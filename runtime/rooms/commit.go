@@ -106,8 +106,10 @@ func (t *Txn) newCommit(room *store.RoomState, releasedLocks []string) store.Com
 	for _, receipt := range effects.Receipts {
 		commit.Receipts = append(commit.Receipts, store.Receipt{Name: receipt.Name, At: t.State.Now, Answer: journey.EncodeReceipt(&receipt)})
 	}
+	// A room that is stored whole already has the intent. The entry of an intent that the store rejected is
+	// followed by one that says held, which replaces it.
 	for _, entry := range effects.Journal {
-		if room.State == nil || entry.Report.State != protocol.Sending { // A room that is stored whole already has the intent.
+		if room.State == nil || entry.Report.State != protocol.Sending {
 			row := store.JournalRow{Began: entry.SubmitBegan, Submit: entry.Submit, Position: entry.Position, Entry: exactjson.Encode(entry)}
 			commit.Journal = append(commit.Journal, row)
 		}

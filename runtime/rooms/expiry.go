@@ -11,15 +11,15 @@ import (
 
 const expiryBatch = 500
 
-// Expire deletes the rooms that have been idle since that time, and returns their keys. A room with a partly sent line is kept.
-func (r *Rooms) Expire(ctx context.Context, idleSince time.Time) (deleted []protocol.RoomKey, err error) {
+// Expire deletes the rooms that have been idle since that time, and calls deleted for each. A room with a partly sent line is kept.
+func (r *Rooms) Expire(ctx context.Context, idleSince time.Time, deleted func(protocol.RoomKey)) error {
 	for skipped := map[protocol.RoomKey]bool{}; ; {
 		limit := expiryBatch + len(skipped)
 		keys, err := r.store.IdleRooms(ctx, idleSince, limit)
 		for _, key := range slices.DeleteFunc(slices.Clone(keys), func(key protocol.RoomKey) bool { return skipped[key] }) {
 			switch failure := r.Update(ctx, key, false, func(txn *Txn) error { return txn.deleteIfExpired(ctx) }); {
 			case errors.Is(failure, errDeleted):
-				deleted = append(deleted, key)
+				deleted(key)
 			case CannotOpen(failure):
 				skipped[key] = true
 			default:
@@ -27,7 +27,7 @@ func (r *Rooms) Expire(ctx context.Context, idleSince time.Time) (deleted []prot
 			}
 		}
 		if err != nil || len(keys) < limit {
-			return deleted, err
+			return err
 		}
 	}
 }

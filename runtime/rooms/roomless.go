@@ -106,7 +106,7 @@ func (e *equalCallSearch) relate(ctx context.Context, row store.Unanswered) (rel
 		return undecided, nil
 	}
 	txn, err := e.rooms.NewCall(&protocol.Request{}, true).load(ctx, row.RoomKey)
-	if errors.Is(err, ErrBusy) || errors.Is(err, store.ErrConflict) { // The room has just changed.
+	if errors.Is(err, store.ErrConflict) { // The room has just changed.
 		return undecided, ctx.Err()
 	}
 	if err != nil {

@@ -3,7 +3,6 @@ package rooms
 import (
 	"context"
 	"crypto/rand"
-	"errors"
 	"time"
 
 	"convoy.dev/convoy/api/v1alpha1"
@@ -51,8 +50,8 @@ func (c *Call) newTxn(key protocol.RoomKey, room *journey.Room, stored []byte) *
 	}
 }
 
-// Read returns a room as it was last stored whole. It does not wait, and does not bring the room up to date.
-func (c *Call) Read(ctx context.Context, key protocol.RoomKey) (*Txn, error) {
+// ReadSnapshot returns a room as it was last stored whole, without the journal of a submit in progress. Use Access to decide on a room.
+func (c *Call) ReadSnapshot(ctx context.Context, key protocol.RoomKey) (*Txn, error) {
 	stored, version, err := c.rooms.store.Room(ctx, key)
 	if err != nil {
 		return nil, err
@@ -79,7 +78,7 @@ func (c *Call) Read(ctx context.Context, key protocol.RoomKey) (*Txn, error) {
 // load reads a room and brings it up to date. It ends the submit of a replica that has died, and applies
 // the time that has passed. If the room still has a submit afterwards, a live replica holds it.
 func (c *Call) load(ctx context.Context, key protocol.RoomKey) (*Txn, error) {
-	txn, err := c.Read(ctx, key)
+	txn, err := c.ReadSnapshot(ctx, key)
 	if err != nil {
 		return nil, err
 	}
@@ -106,21 +105,23 @@ func (c *Call) load(ctx context.Context, key protocol.RoomKey) (*Txn, error) {
 	return txn, nil
 }
 
-// readJournal adds what the room's submit has committed since the room was last stored whole.
+// readJournal adds what the room's submit has committed since the room was last stored whole. If the submit
+// has gone on since the room was read, the result is still a state that the room was in, and a commit of it conflicts.
 func (t *Txn) readJournal(ctx context.Context) error {
 	room := t.State.Room
 	from := store.JournalRow{Began: room.Submit.BeganAt, Submit: room.Submits, Position: room.Submit.EndedCalls()}
-	entries, active, err := t.rooms.store.Journal(ctx, t.Key, t.version, from)
-	if errors.Is(err, store.ErrConflict) { // The submit has just committed again.
-		return ErrBusy
-	}
+	entries, version, active, err := t.rooms.store.Journal(ctx, t.Key, room.UID, from)
 	if err != nil {
 		return err
 	}
 	if active.After(room.Active) {
 		room.Active, room.Submit.LeaseUntil = active.UTC(), active.UTC().Add(Lease)
 	}
-	if err := t.State.ApplyJournal(entries); err != nil {
+	switch err := t.State.ApplyJournal(entries); {
+	case err != nil && version != t.version: // An entry belongs with a newer state of the room.
+		t.call.see(room)
+		return store.ErrConflict
+	case err != nil:
 		return t.rooms.reportUnreadable(t.Key, err)
 	}
 	t.stored, t.approvals = journey.EncodeRoom(room), approvalIDs(room)

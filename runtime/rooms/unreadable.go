@@ -8,6 +8,7 @@ import (
 
 	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/store"
 )
 
 // CannotOpen reports whether an error concerns only one stored room, so that work on the others can go on.
@@ -55,7 +56,7 @@ func (r *Rooms) ReplaceIfDamaged(ctx context.Context, key protocol.RoomKey, reas
 	call := r.internalCall()
 	switch _, err := call.load(ctx, key); {
 	case errors.Is(err, journey.ErrDamagedRoom):
-	case CannotOpen(err) || errors.Is(err, ErrBusy):
+	case CannotOpen(err) || errors.Is(err, store.ErrConflict):
 		return nil
 	default:
 		return err

@@ -134,7 +134,7 @@ func (c *call) fingerprint(ctx context.Context, skill *plan.Skill) (string, *ref
 
 // repeatsRunningWrite reports whether the room is held by the very write that this call repeats.
 func (c *call) repeatsRunningWrite(ctx context.Context, key protocol.RoomKey, skill *plan.Skill) bool {
-	txn, err := c.Read(ctx, key)
+	txn, err := c.ReadSnapshot(ctx, key)
 	fingerprint, refused := c.fingerprint(ctx, skill)
 	if err != nil || refused != nil {
 		return false

@@ -90,3 +90,16 @@ func TestAnImmediateWriteWaitsForThePerson(t *testing.T) {
 	equal(t, "a confirmation is valid only once", s.ask("print", `{}`, yes(asked)).Prompt != nil, true)
 	equal(t, "sent", s.called(), "print")
 }
+
+func TestADeclinedConfirmationNeverSendsALine(t *testing.T) {
+	t.Parallel()
+	s := bank(t, payNow+", approval: {profiles: [chief]}")
+	request := pay(seven)
+	s.send(request)
+	request.Consent = &protocol.Consent{Given: false}
+	equal(t, "the waiting line", code(s.send(request)), "ConfirmationNeeded")
+	request.Consent.Given = true
+	s.send(request)
+	s.send(request)
+	equal(t, "calls without an approval", s.called(), "")
+}

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -123,14 +124,52 @@ func TestALineRecordsItsTask(t *testing.T) {
 	equal(t, "state", s.submit().Submit.State, protocol.Complete)
 }
 
-func TestEveryCallToAToolServerCarriesItsCaller(t *testing.T) {
+// finishingAfterRead returns a replica that calls finish just after it has first read a room.
+func (w *testEnv) finishingAfterRead(finish func()) testStation {
+	var readings atomic.Int32
+	return w.replicaWithClock(func() time.Time {
+		if readings.Add(1) == 4 { // Apply, the call's arrival and its rate limit read the clock before that.
+			finish()
+		}
+		return w.now()
+	})
+}
+
+func TestACallThatHasSeenItsEqualWriteRunningIsARepeatHoweverSoonThatEnds(t *testing.T) {
 	t.Parallel()
-	s := bank(t, payNow+guarded)
-	s.answer = always(answered(`{"refunded": false}`))
-	caller := protocol.Caller{ID: "agent", Groups: []string{"support"}, Claims: map[string]any{"tenant": "a"}}
-	s.send(protocol.Request{Caller: caller, Tool: "pay", Arguments: []byte(`{"ticket": 1}`)})
-	equal(t, "calls", s.called(), "ticket pay")
-	for _, request := range s.got {
-		equal(t, "the caller of "+request.Tool, fmt.Sprint(request.Caller), fmt.Sprint(caller))
+	for name, result := range map[string]toolcall.Result{"sent": answered(`{}`), "unknown": internalError} {
+		s := bank(t, payNow)
+		s.answer = always(result)
+		arrived, release := s.stall("pay")
+		first := inBackground(func() protocol.Answer { return s.send(pay(seven)) })
+		<-arrived
+		s.finishingAfterRead(func() { release(); <-first }).send(pay(seven))
+		equal(t, "calls if the first is "+name, s.called(), "pay")
 	}
+}
+
+func TestAReaderIsNotHeldUpByASubmitThatCommitsWhileItReads(t *testing.T) {
+	t.Parallel()
+	s := bank(t, payThenMail)
+	s.answer = always(answered(`{"id": "r"}`))
+	s.call("pay")
+	payArrived, releasePay := s.stall("pay")
+	mailArrived, releaseMail := s.stall("mail")
+	submitted := inBackground(s.submit)
+	<-payArrived
+	var readings atomic.Int32
+	reader := s.replicaWithClock(func() time.Time {
+		if readings.Add(1) == 3 { // Apply and the request's arrival read the clock before the room is read.
+			releasePay()
+			<-mailArrived
+		}
+		return s.now()
+	})
+	room, err := reader.Room(t.Context(), theRoom.Caller, theRoom.Room)
+	must(t, err)
+	calls := room.Lines[0].Calls
+	equal(t, "calls", fmt.Sprintf("%s %s", calls[0].State, calls[1].State), "sent sending")
+	equal(t, "readings of the clock, which a second attempt would add to", readings.Load(), 3)
+	releaseMail()
+	<-submitted
 }

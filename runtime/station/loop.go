@@ -40,7 +40,7 @@ func (c *call) run(ctx context.Context, txn *rooms.Txn) (*engine.Result, error) 
 				err = txn.CommitIfChanged(ctx, true)
 			}
 		case *engine.Hold:
-			if err = txn.Hold(ctx, action.KeepLocks, action.BeforeSend); rooms.IsRejection(err) {
+			if err = txn.Hold(ctx, action.KeepLocks, action.BeforeSend); action.BeforeSend && rooms.IsRejection(err) {
 				action.Rejected, err = err, nil
 			}
 			c.lockDeadline = time.Now().Add(rooms.WaitTimeout)

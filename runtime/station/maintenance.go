@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/toolcall"
 	"convoy.dev/convoy/runtime/rooms"
 )
@@ -38,10 +39,9 @@ func (s *Station) Maintain(ctx context.Context) error {
 	idleSince := s.Now().Add(-served.Spec.Rooms.IdleTimeout.Duration)
 	_, listing := s.Unsettled(ctx)
 	s.rooms.ForgetRepaired(ctx)
-	expired, expiring := s.rooms.Expire(ctx, idleSince)
-	for _, key := range expired {
+	expiring := s.rooms.Expire(ctx, idleSince, func(key protocol.RoomKey) {
 		s.endSessions(ctx, toolcall.Owner{Caller: key.Caller, Room: key.Room})
-	}
+	})
 	return errors.Join(listing, expiring,
 		s.Store.PruneReceipts(ctx, idleSince),
 		s.Store.PruneJournal(ctx, idleSince),

@@ -2,6 +2,7 @@ package station_test
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -147,4 +148,16 @@ Playbook night-out: Your seats (done), Your tickets (to do)
 Selection:
 - l1 seat
 Next: call handover.`)
+}
+
+func TestEveryCallToAToolServerCarriesItsCaller(t *testing.T) {
+	t.Parallel()
+	s := bank(t, payNow+guarded)
+	s.answer = always(answered(`{"refunded": false}`))
+	caller := protocol.Caller{ID: "agent", Groups: []string{"support"}, Claims: map[string]any{"tenant": "a"}}
+	s.send(protocol.Request{Caller: caller, Tool: "pay", Arguments: []byte(`{"ticket": 1}`)})
+	equal(t, "calls", s.called(), "ticket pay")
+	for _, request := range s.got {
+		equal(t, "the caller of "+request.Tool, fmt.Sprint(request.Caller), fmt.Sprint(caller))
+	}
 }

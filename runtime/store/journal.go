@@ -24,18 +24,15 @@ func (s *Store) queueJournal(queue *statements, commit *Commit) {
 	}
 }
 
-// Journal returns the entries of a submit from one position on, and the time of the room's last commit. It
-// fails with ErrConflict if the room is no longer at this version, since the entries would then not match it.
-func (s *Store) Journal(ctx context.Context, key protocol.RoomKey, version Version, from JournalRow) (entries [][]byte, active time.Time, err error) {
-	entries, err = collect(ctx, s.reader, func(rows *sql.Rows, entry *[]byte) error { return rows.Scan(unixMilli{&active}, entry) },
-		`SELECT r.active_at, j.entry FROM rooms r
-		LEFT JOIN journal j ON j.station = r.station AND j.began_at = $5 AND j.uid = r.uid AND j.submit = $6 AND j.position >= $7
-		WHERE r.station = $1 AND r.caller = $2 AND r.room = $3 AND r.version = $4 ORDER BY j.position`,
-		s.station, key.Caller, key.Room, int64(version), from.Began.UnixMilli(), from.Submit, from.Position)
-	if err == nil && len(entries) == 0 {
-		err = ErrConflict
-	}
-	return slices.DeleteFunc(entries, func(entry []byte) bool { return entry == nil }), active, err
+// Journal returns the entries of a submit from one position on, with the room's version and time of last
+// activity at the same instant. The version is 0 if the room is gone.
+func (s *Store) Journal(ctx context.Context, key protocol.RoomKey, uid string, from JournalRow) (entries [][]byte, version Version, active time.Time, err error) {
+	entries, err = collect(ctx, s.reader, func(rows *sql.Rows, entry *[]byte) error { return rows.Scan(&version, unixMilli{&active}, entry) },
+		`SELECT r.version, r.active_at, j.entry FROM rooms r
+		LEFT JOIN journal j ON j.station = r.station AND j.began_at = $4 AND j.uid = $5 AND j.submit = $6 AND j.position >= $7
+		WHERE r.station = $1 AND r.caller = $2 AND r.room = $3 ORDER BY j.position`,
+		s.station, key.Caller, key.Room, from.Began.UnixMilli(), uid, from.Submit, from.Position)
+	return slices.DeleteFunc(entries, func(entry []byte) bool { return entry == nil }), version, active, err
 }
 
 // PruneJournal deletes the entries of submits that began before the given time, if their conversation has ended.

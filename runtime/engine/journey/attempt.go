@@ -58,7 +58,7 @@ func (d *Dispatch) Refuse(send *Send, line *Line, state protocol.State, refused 
 	}
 }
 
-// RecordIntent renders the call and journals the intent to send it. It reports false if there is nothing
+// RecordIntent renders the call and records on its lines the intent to send it. It reports false if there is nothing
 // to send. The room must be stored before the call is made.
 func (d *Dispatch) RecordIntent(send *Send) bool {
 	if len(send.Lines) == 0 {
@@ -146,7 +146,7 @@ func (d *Dispatch) Withhold(send *Send, refused *refusal.Refusal) {
 	}
 }
 
-// RecordOutcome journals how a call ended.
+// RecordOutcome records how a call ended.
 func (d *Dispatch) RecordOutcome(send *Send, outcome CallOutcome) {
 	entry := *send.Lines[0].call(send.Call.Name)
 	// Even if this attempt had no effect, an earlier one with the same key may have had one.

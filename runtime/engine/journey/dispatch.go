@@ -87,7 +87,7 @@ type Send struct {
 	Key    string
 	Intent *Intent
 	Args   json.RawMessage
-	// before has the call's journal entry from before RecordIntent, for each line that had one.
+	// before has the call's state from before RecordIntent, for each line that had one.
 	before map[*Line]Call
 	report *protocol.CallReport
 }
@@ -261,7 +261,7 @@ func (d *Dispatch) ToCheck(send *Send) []*Line {
 	})
 }
 
-// skip journals a call that is not made.
+// skip records a call that is not made.
 func (d *Dispatch) skip(call *plan.SubmitCall, lines []*Line, state protocol.State, reason string) {
 	d.report(call, lines, state, reason)
 	d.stop(call, lines[0])

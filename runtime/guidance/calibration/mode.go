@@ -44,7 +44,7 @@ const (
 	Unchecked Promotion = "unchecked"
 )
 
-// The reasons of a Verdict. A Verdict may also have the reason of the Calibrated condition.
+// The reasons of a ModeStatus. It may also have the reason of the Calibrated condition.
 const (
 	ReasonCeiling          = "Ceiling"
 	ReasonUnchecked        = "Unchecked"
