@@ -249,8 +249,12 @@ func (s statuses) inBundle(object metav1.Object) bool {
 	return s.bundled[object.GetUID()] == object.GetGeneration()
 }
 
-// firstRefusal describes one object that prevents the station from compiling.
+// firstRefusal describes one object that prevents the station from compiling. The last good bundle is also
+// served while a valid change is debounced, and then nothing is refused.
 func (s statuses) firstRefusal() string {
+	if len(s.Findings.Refusals) == 0 {
+		return "the latest change is delayed, so that the rest of it can arrive"
+	}
 	first := s.Findings.Refusals[0]
 	return fmt.Sprintf("%s %q is refused with %s", first.Kind, first.Name, first.Code)
 }
