@@ -70,27 +70,20 @@ func (a applier) owns(object client.Object) bool {
 // applyWorkload applies the Deployment and the objects that it needs. It stops at the first of
 // those that fails, so that a pod never runs with the service account, Role or volume of another owner.
 func (a applier) applyWorkload(ctx context.Context, w workload, deployment *appsv1.Deployment, needsToken bool) error {
-	var claim corev1.PersistentVolumeClaim
-	for _, step := range []func() error{
-		func() error { return ensure(ctx, a, &corev1.Service{}, w.service(), corev1ac.ExtractService) },
-		func() error {
-			return ensure(ctx, a, &corev1.ServiceAccount{}, w.serviceAccount(), corev1ac.ExtractServiceAccount)
-		},
-		func() error { return ensure(ctx, a, &rbacv1.Role{}, w.role(), rbacv1ac.ExtractRole) },
-		func() error {
-			return ensure(ctx, a, &rbacv1.RoleBinding{}, w.roleBinding(), rbacv1ac.ExtractRoleBinding)
-		},
-		func() error {
-			return ensure(ctx, a, &networkingv1.NetworkPolicy{}, w.networkPolicy(), networkingv1ac.ExtractNetworkPolicy)
-		},
-		func() error {
-			if w.canRoll() {
-				return nil
-			}
-			return a.find(ctx, claimName(a.station.Name), &claim)
-		},
+	for _, step := range []func(context.Context, applier) error{
+		ensure(&corev1.Service{}, w.service(), corev1ac.ExtractService),
+		ensure(&corev1.ServiceAccount{}, w.serviceAccount(), corev1ac.ExtractServiceAccount),
+		ensure(&rbacv1.Role{}, w.role(), rbacv1ac.ExtractRole),
+		ensure(&rbacv1.RoleBinding{}, w.roleBinding(), rbacv1ac.ExtractRoleBinding),
+		ensure(&networkingv1.NetworkPolicy{}, w.networkPolicy(), networkingv1ac.ExtractNetworkPolicy),
 	} {
-		if err := step(); err != nil {
+		if err := step(ctx, a); err != nil {
+			return err
+		}
+	}
+	var claim corev1.PersistentVolumeClaim
+	if !w.canRoll() {
+		if err := a.find(ctx, claimName(a.station.Name), &claim); err != nil {
 			return err
 		}
 	}
@@ -117,7 +110,7 @@ func (a applier) applyWorkload(ctx context.Context, w workload, deployment *apps
 func (a applier) applyBudget(ctx context.Context, w workload) error {
 	var budget policyv1.PodDisruptionBudget
 	if w.replicas > 1 {
-		return ensure(ctx, a, &budget, w.disruptionBudget(), policyv1ac.ExtractPodDisruptionBudget)
+		return ensure(&budget, w.disruptionBudget(), policyv1ac.ExtractPodDisruptionBudget)(ctx, a)
 	}
 	err := a.client.Get(ctx, client.ObjectKey{Namespace: a.station.Namespace, Name: gatewayName(a.station.Name)}, &budget)
 	if err == nil && a.owns(&budget) {
@@ -132,11 +125,14 @@ type configuration[C any] interface {
 	WithResourceVersion(string) C
 }
 
-func ensure[O client.Object, C configuration[C]](ctx context.Context, a applier, stored O, want C, extract func(O, string) (C, error)) error {
-	if err := a.find(ctx, *want.GetName(), stored); err != nil {
-		return err
+// ensure returns a step that reads an object into stored, and then applies want.
+func ensure[O client.Object, C configuration[C]](stored O, want C, extract func(O, string) (C, error)) func(context.Context, applier) error {
+	return func(ctx context.Context, a applier) error {
+		if err := a.find(ctx, *want.GetName(), stored); err != nil {
+			return err
+		}
+		return apply(ctx, a, stored, want, extract)
 	}
-	return apply(ctx, a, stored, want, extract)
 }
 
 // apply writes want, unless the fields that the operator manages already match it. The write fails

@@ -8,6 +8,7 @@ import (
 
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/controllers/decide"
+	"convoy.dev/convoy/runtime/protocol/status"
 )
 
 // maxMessageLength is in characters. A limit is needed because a message may quote text from a
@@ -53,5 +54,41 @@ func currentCondition(observed *v1alpha1.Observed, conditionType string) (condit
 func keepCondition(observed *v1alpha1.Observed, conditionType string) {
 	if _, found := currentCondition(observed, conditionType); !found {
 		setCondition(observed, conditionType, notObserved)
+	}
+}
+
+const (
+	// fillingPercent is the volume usage at which the Station reports VolumeFilling.
+	fillingPercent  = 80
+	freeSpaceAdvice = "raise spec.storage.volume.size, or shorten spec.audit.retention"
+)
+
+// inPercent scales a volume's figures to whole percentages. The byte counts change with every call,
+// and each change would trigger a reconcile.
+func inPercent(volume status.Volume) *status.Volume {
+	free := min(max(float64(volume.AvailableBytes)/float64(volume.CapacityBytes), 0), 1)
+	return &status.Volume{CapacityBytes: 100, AvailableBytes: 100 - int64(100-100*free), Full: volume.Full}
+}
+
+// setStorage sets the StorageAvailable condition. The last value is kept while no gateway reports,
+// for example when a pod cannot start.
+func (s statuses) setStorage(observed *v1alpha1.Observed) {
+	switch {
+	case s.Bundle != nil && s.Bundle.Station.Spec.Storage.Postgres != nil:
+		meta.RemoveStatusCondition(&observed.Conditions, v1alpha1.ConditionStorageAvailable)
+	case s.report != nil && s.report.Volume != nil:
+		setCondition(observed, v1alpha1.ConditionStorageAvailable, storageCondition(s.report.Volume))
+	}
+}
+
+// storageCondition expects a volume that inPercent has scaled.
+func storageCondition(volume *status.Volume) condition {
+	switch used := volume.CapacityBytes - volume.AvailableBytes; {
+	case volume.Full:
+		return isFalse(v1alpha1.ReasonVolumeFull, "the volume is full, so new writes are refused: "+freeSpaceAdvice)
+	case used >= fillingPercent:
+		return isFalse(v1alpha1.ReasonVolumeFilling, fmt.Sprintf("%d%% of the volume is in use: %s", used, freeSpaceAdvice))
+	default:
+		return isTrue(v1alpha1.ReasonEnoughSpace, fmt.Sprintf("less than %d%% of the volume is in use", fillingPercent))
 	}
 }

@@ -58,8 +58,7 @@ func evaluateEvidence(spec v1alpha1.Calibration, report *status.Report) []calibr
 	if report == nil || report.Model.Pending && report.Model.Fault == "" {
 		return nil
 	}
-	settings := calibration.Settings{Precision: spec.Precision, Confidence: spec.Confidence, MinRooms: int(spec.MinRooms)}
-	conditions := calibration.Conditions(settings, report.Doors)
+	conditions := calibration.Conditions(calibration.SettingsOf(spec), report.Doors)
 	for i, c := range conditions {
 		if c.Type == calibration.Calibrated && !c.Status && report.Model.Fault != "" {
 			conditions[i].Message = "the last training failed: " + report.Model.Fault + "; " + c.Message

@@ -20,6 +20,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 	"k8s.io/client-go/util/retry"
 	"sigs.k8s.io/controller-runtime/pkg/client"
+	"sigs.k8s.io/controller-runtime/pkg/controller/controllerutil"
 	"sigs.k8s.io/controller-runtime/pkg/log"
 )
 
@@ -115,21 +116,12 @@ func (r *Rotator) Sync(ctx context.Context, now time.Time) error {
 
 func (r *Rotator) ensureKeyring(ctx context.Context, host string, now time.Time) (keyring, error) {
 	secret := &corev1.Secret{ObjectMeta: metav1.ObjectMeta{Namespace: r.Namespace, Name: secretName}}
-	err := r.Client.Get(ctx, client.ObjectKeyFromObject(secret), secret)
-	if client.IgnoreNotFound(err) != nil {
-		return nil, err
-	}
-	if !keyring(secret.Data).needsRenewal(host, now) {
-		return secret.Data, nil
-	}
-	if secret.Data, err = keyring(secret.Data).renewed(host, now); err != nil {
-		return nil, err
-	}
-	if secret.ResourceVersion == "" {
-		err = r.Client.Create(ctx, secret)
-	} else {
-		err = r.Client.Update(ctx, secret)
-	}
+	_, err := controllerutil.CreateOrUpdate(ctx, r.Client, secret, func() (err error) {
+		if ring := keyring(secret.Data); ring.needsRenewal(host, now) {
+			secret.Data, err = ring.renewed(host, now)
+		}
+		return err
+	})
 	return secret.Data, err
 }
 
