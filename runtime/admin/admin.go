@@ -5,51 +5,36 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net/http"
 	"time"
 
 	"convoy.dev/convoy/internal/httpjson"
 	"convoy.dev/convoy/runtime/console"
-	"convoy.dev/convoy/runtime/guidance/learning"
 	"convoy.dev/convoy/runtime/identity"
 	"convoy.dev/convoy/runtime/protocol/status"
-	"convoy.dev/convoy/runtime/station"
-	"convoy.dev/convoy/runtime/store"
 )
 
-// Options are the parts of a gateway that the admin port exposes.
-type Options struct {
-	Station *station.Station
-	Store   *store.Store
-	Learner *learning.Learner
-	// Serving reports whether a plan has been applied. Until then, the routes under /admin/ return 503.
-	Serving func() bool
-	Status  func() status.Report
-	Metrics http.Handler
-	// Console does its own authentication.
-	Console *console.Console
-	// Token returns the admin token. If it is empty, every token is refused.
-	Token func() string
-	// Accounts verifies the operator's token. It is nil outside a cluster.
-	Accounts *identity.ServiceAccounts
-	Logger   *slog.Logger
+type port struct {
+	console.Options
+	pages    *console.Console
+	accounts *identity.ServiceAccounts
 }
-
-type port struct{ Options }
 
 // route writes the response to a request, or returns an error.
 type route func(http.ResponseWriter, *http.Request) error
 
-// New returns the handler of the admin port.
-func New(options Options) http.Handler {
-	p := &port{options}
+// New returns the handler of the admin port. Its routes use the same station, store and admin token as the
+// console, which does its own authentication. The routes under /admin/ return 503 until a plan has been applied,
+// and refuse every token while the admin token is empty. accounts verifies the operator's token, and is nil
+// outside a cluster.
+func New(pages *console.Console, metrics http.Handler, accounts *identity.ServiceAccounts) http.Handler {
+	p := &port{pages.Options, pages, accounts}
 	mux := http.NewServeMux()
 	mux.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { _, _ = fmt.Fprintln(w, "ok") })
 	mux.HandleFunc("GET /readyz", p.ready)
-	mux.Handle("GET /metrics", p.Metrics)
-	mux.Handle("/{$}", p.Console)
-	mux.Handle(console.Root, p.Console)
+	mux.Handle("GET /metrics", metrics)
+	mux.Handle("/{$}", pages)
+	mux.Handle(console.Root, pages)
 	mux.Handle("GET "+status.Path, p.guard(p.adminOrOperator, p.status))
 	for pattern, serve := range map[string]route{
 		"POST /admin/console/link":    p.consoleLink,
@@ -167,8 +152,8 @@ func (p *port) adminOnly(_ context.Context, token string) error {
 
 func (p *port) adminOrOperator(ctx context.Context, token string) error {
 	err := p.adminOnly(ctx, token)
-	if errors.Is(err, identity.ErrBadToken) && p.Accounts != nil {
-		return p.Accounts.CheckOperator(ctx, token)
+	if errors.Is(err, identity.ErrBadToken) && p.accounts != nil {
+		return p.accounts.CheckOperator(ctx, token)
 	}
 	return err
 }

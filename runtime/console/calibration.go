@@ -5,6 +5,7 @@ import (
 	"context"
 	"fmt"
 	"net/http"
+	"net/url"
 	"sync"
 	"time"
 
@@ -96,13 +97,6 @@ func (c *Console) labels(r *http.Request) (view, error) {
 	}}, err
 }
 
-func (c *Console) label(w http.ResponseWriter, r *http.Request) error {
-	form, err := readForm(r, "id", "door", "label")
-	if err == nil {
-		err = c.Learner.Label(r.Context(), form["id"], calibration.Door(form["door"]), form["label"])
-	}
-	if err == nil {
-		http.Redirect(w, r, Root+"labels?done=labelled", http.StatusSeeOther)
-	}
-	return err
+func (c *Console) label(ctx context.Context, form url.Values) (string, error) {
+	return Root + "labels?done=labelled", c.Learner.Label(ctx, form.Get("id"), calibration.Door(form.Get("door")), form.Get("label"))
 }

@@ -64,7 +64,7 @@ type view struct {
 
 // New returns a console.
 func New(options Options) *Console {
-	c := &Console{Options: options}
+	c := &Console{Options: options, codes: signInCodes{until: map[string]time.Time{}}}
 	mux := http.NewServeMux()
 	for pattern, show := range map[string]func(*http.Request) (view, error){
 		"/{$}":                    c.overview,
@@ -80,9 +80,9 @@ func New(options Options) *Console {
 		mux.Handle("GET "+pattern, c.signedIn(c.page(show)))
 	}
 	mux.Handle("GET "+Root+"suggestions/{name}", c.signedIn(c.download))
-	mux.Handle("POST "+Root+"labels", c.signedIn(c.label))
-	mux.Handle("POST "+Root+"settle", c.signedIn(c.settle))
-	mux.Handle("POST "+Root+"end", c.signedIn(c.end))
+	mux.Handle("POST "+Root+"labels", c.signedIn(formRoute(c.label, "id", "door", "label")))
+	mux.Handle("POST "+Root+"settle", c.signedIn(formRoute(c.settle, "caller", "room", "line", "call", "attempt", "outcome", "response", "reason")))
+	mux.Handle("POST "+Root+"end", c.signedIn(formRoute(c.end, "caller", "room", "journey", "reason")))
 	mux.HandleFunc("GET "+signInPath, c.signInByCode)
 	mux.HandleFunc("POST "+signInPath, c.signInByToken)
 	mux.HandleFunc("POST "+Root+"sign-out", signOut)

@@ -1,9 +1,11 @@
 package console
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"net/http"
+	"net/url"
 	"slices"
 	"strconv"
 	"strings"
@@ -101,56 +103,45 @@ func (c *Console) attention(r *http.Request) (view, error) {
 	}}, errors.Join(unsettledErr, approvalsErr, err)
 }
 
-// readForm requires each field exactly once. An empty value has a meaning, so a missing field must not be read
-// as empty.
-func readForm(r *http.Request, names ...string) (map[string]string, error) {
-	if err := r.ParseForm(); err != nil {
-		return nil, fmt.Errorf("%w: %w", protocol.ErrInvalid, err)
-	}
-	form := map[string]string{}
-	for _, name := range names {
-		if len(r.PostForm[name]) != 1 {
-			return nil, fmt.Errorf("%w: the form must have the field %s exactly once", protocol.ErrInvalid, name)
+// formRoute returns a route that passes a form's fields to do, and then redirects to the URL that do returns. It
+// requires each field exactly once. An empty value has a meaning, so a missing field must not be read as empty.
+func formRoute(do func(context.Context, url.Values) (string, error), fields ...string) route {
+	return func(w http.ResponseWriter, r *http.Request) error {
+		if err := r.ParseForm(); err != nil {
+			return fmt.Errorf("%w: %w", protocol.ErrInvalid, err)
 		}
-		form[name] = r.PostForm.Get(name)
-	}
-	return form, nil
-}
-
-func (c *Console) settle(w http.ResponseWriter, r *http.Request) error {
-	form, err := readForm(r, "caller", "room", "line", "call", "attempt", "outcome", "response", "reason")
-	if err != nil {
+		for _, name := range fields {
+			if len(r.PostForm[name]) != 1 {
+				return fmt.Errorf("%w: the form must have the field %s exactly once", protocol.ErrInvalid, name)
+			}
+		}
+		next, err := do(r.Context(), r.PostForm)
+		if err == nil {
+			http.Redirect(w, r, next, http.StatusSeeOther)
+		}
 		return err
 	}
-	attempt, err := strconv.Atoi(form["attempt"])
+}
+
+func (c *Console) settle(ctx context.Context, form url.Values) (string, error) {
+	attempt, err := strconv.Atoi(form.Get("attempt"))
 	if err != nil {
-		return fmt.Errorf("%w: the attempt must be a number", protocol.ErrInvalid)
+		return "", fmt.Errorf("%w: the attempt must be a number", protocol.ErrInvalid)
 	}
-	settlement := journey.Settlement{Line: form["line"], Call: form["call"], Attempt: &attempt, Outcome: protocol.State(form["outcome"]), Reason: form["reason"]}
-	if response := strings.TrimSpace(form["response"]); response != "" {
+	settlement := journey.Settlement{Line: form.Get("line"), Call: form.Get("call"), Attempt: &attempt, Outcome: protocol.State(form.Get("outcome")), Reason: form.Get("reason")}
+	if response := strings.TrimSpace(form.Get("response")); response != "" {
 		if settlement.Response, err = exactjson.Decode([]byte(response)); err != nil {
-			return fmt.Errorf("%w: the tool server's answer is not JSON: %w", protocol.ErrInvalid, err)
+			return "", fmt.Errorf("%w: the tool server's answer is not JSON: %w", protocol.ErrInvalid, err)
 		}
 	}
-	if err := c.Station.Settle(r.Context(), station.SettleRequest{RoomKey: protocol.RoomKey{Caller: form["caller"], Room: form["room"]}, Settlement: settlement}); err != nil {
-		return err
-	}
-	http.Redirect(w, r, Root+"attention?done=settled", http.StatusSeeOther)
-	return nil
+	request := station.SettleRequest{RoomKey: protocol.RoomKey{Caller: form.Get("caller"), Room: form.Get("room")}, Settlement: settlement}
+	return Root + "attention?done=settled", c.Station.Settle(ctx, request)
 }
 
-func (c *Console) end(w http.ResponseWriter, r *http.Request) error {
-	form, err := readForm(r, "caller", "room", "journey", "reason")
-	if err != nil {
-		return err
+func (c *Console) end(ctx context.Context, form url.Values) (string, error) {
+	if strings.TrimSpace(form.Get("reason")) == "" {
+		return "", fmt.Errorf("%w: give a reason for the log", protocol.ErrInvalid)
 	}
-	if strings.TrimSpace(form["reason"]) == "" {
-		return fmt.Errorf("%w: give a reason for the log", protocol.ErrInvalid)
-	}
-	request := station.EndRequest{RoomKey: protocol.RoomKey{Caller: form["caller"], Room: form["room"]}, Journey: form["journey"], Reason: form["reason"]}
-	if err := c.Station.EndJourney(r.Context(), request); err != nil {
-		return err
-	}
-	http.Redirect(w, r, roomURL(form["caller"], form["room"])+"&done=ended", http.StatusSeeOther)
-	return nil
+	request := station.EndRequest{RoomKey: protocol.RoomKey{Caller: form.Get("caller"), Room: form.Get("room")}, Journey: form.Get("journey"), Reason: form.Get("reason")}
+	return roomURL(request.Caller, request.Room) + "&done=ended", c.Station.EndJourney(ctx, request)
 }

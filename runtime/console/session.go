@@ -34,9 +34,6 @@ func (c *Console) Link() string {
 	code, now := rand.Text(), c.Now()
 	c.codes.mutex.Lock()
 	defer c.codes.mutex.Unlock()
-	if c.codes.until == nil {
-		c.codes.until = map[string]time.Time{}
-	}
 	maps.DeleteFunc(c.codes.until, func(_ string, until time.Time) bool { return now.After(until) })
 	c.codes.until[sign(c.Token(), "code", code)] = now.Add(LinkTTL)
 	return signInPath + "?code=" + code

@@ -5,11 +5,13 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
 
 	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/protocol/status"
 )
 
 // A page counts only the newest entries of the last week, so that it stays fast on a large log.
@@ -247,4 +249,30 @@ func drawTraffic(start time.Time, step time.Duration, sent, refused []int, most 
 		}
 	}
 	return plot
+}
+
+type overview struct {
+	window
+	Report    status.Report
+	Rooms     int
+	Events    map[string]int
+	Traffic   *chart
+	Refusals  causes
+	Approvals int
+}
+
+func (c *Console) overview(r *http.Request) (view, error) {
+	recent, err := c.window(r.Context())
+	if err != nil {
+		return view{}, err
+	}
+	page := overview{window: recent, Report: c.Status(), Rooms: len(recent.rooms()), Events: map[string]int{}, Traffic: recent.traffic(), Refusals: causes{}}
+	for i, e := range recent.entries {
+		if page.Events[e.Event]++; e.Event == eventRefused {
+			page.Refusals.add(&recent.entries[i])
+		}
+	}
+	approvals, err := c.Station.AllApprovals(r.Context())
+	page.Approvals = len(approvals)
+	return view{Name: "overview", Section: "overview", Title: "Overview", Data: page}, err
 }

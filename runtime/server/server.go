@@ -159,10 +159,7 @@ func (s *Server) Run(ctx context.Context) error {
 	group, ctx := errgroup.WithContext(ctx)
 	for listener, handler := range map[net.Listener]http.Handler{
 		s.agents: gateway.New(s.options.Name, countedStation{telemetry.Station{Station: s.station, Telemetry: s.telemetry}, &s.calls}, s.callers, logger),
-		s.admin: admin.New(admin.Options{
-			Station: s.station, Store: s.store, Learner: s.learner, Status: s.report, Metrics: s.telemetry.Handler(), Accounts: s.accounts, Logger: logger,
-			Console: s.console, Serving: s.serving, Token: s.adminToken,
-		}),
+		s.admin:  admin.New(s.console, s.telemetry.Handler(), s.accounts),
 	} {
 		group.Go(func() error { return s.serve(ctx, listener, handler) })
 	}

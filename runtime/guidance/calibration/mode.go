@@ -1,7 +1,7 @@
 // Package calibration works out which mode a station's evidence justifies.
 //
 // CountEvidence counts the decisions at one door, Conditions checks those counts against the settings, and
-// InForce returns the station's mode. The package uses no clock, store or network.
+// EffectiveMode returns the station's mode. The package uses no clock, store or network.
 package calibration
 
 import "fmt"
@@ -44,7 +44,7 @@ const (
 	Unchecked Promotion = "unchecked"
 )
 
-// The reasons of a Verdict. A Verdict may also have the reason of the Calibrated condition.
+// The reasons of a ModeStatus. A ModeStatus may also have the reason of the Calibrated condition.
 const (
 	ReasonCeiling          = "Ceiling"
 	ReasonUnchecked        = "Unchecked"

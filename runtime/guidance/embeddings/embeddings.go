@@ -17,6 +17,7 @@ import (
 	"k8s.io/utils/lru"
 
 	"convoy.dev/convoy/api/v1alpha1"
+	"convoy.dev/convoy/internal/exactjson"
 )
 
 const (
@@ -108,11 +109,7 @@ func (c *Client) fetch(ctx context.Context, texts []string, timeout time.Duratio
 }
 
 func (c *Client) post(ctx context.Context, payload any) ([]byte, error) {
-	body, err := json.Marshal(payload)
-	if err != nil {
-		return nil, err
-	}
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.server.URL, bytes.NewReader(body))
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.server.URL, bytes.NewReader(exactjson.Encode(payload)))
 	if err != nil {
 		return nil, errors.New("its url is not valid")
 	}
@@ -132,7 +129,7 @@ func (c *Client) post(ctx context.Context, payload any) ([]byte, error) {
 	if response.StatusCode != http.StatusOK {
 		return nil, fmt.Errorf("it answered with status %d", response.StatusCode)
 	}
-	body, err = io.ReadAll(io.LimitReader(response.Body, maxResponseBytes+1))
+	body, err := io.ReadAll(io.LimitReader(response.Body, maxResponseBytes+1))
 	if len(body) > maxResponseBytes {
 		return nil, fmt.Errorf("its answer exceeds the limit of %d MiB", maxResponseBytes>>20)
 	}

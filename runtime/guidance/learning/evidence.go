@@ -122,11 +122,7 @@ func (s *scorer) score(ctx context.Context, config *config, m *model, decisions 
 			continue
 		}
 		result := rescored{stored: d, top: slices.Clone(scores[:min(len(scores), topScores)])}
-		probabilities := make([]float64, len(result.top))
-		for i, score := range result.top {
-			probabilities[i] = score.Probability
-		}
-		_, band := activation.Best(probabilities, config.Spec.Guidance)
+		_, band := activation.Best(ranker.Probabilities(result.top), config.Spec.Guidance)
 		result.Decision = calibration.Decision{
 			Room: d.ID, At: d.At, Mode: d.Mode, Opened: d.Opened != "", Label: d.Label, Source: d.Source,
 			Enforces: band == calibration.Enforce && config.PlaybookByName[scores[0].Name].OpensByModel(),

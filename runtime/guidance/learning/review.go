@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"convoy.dev/convoy/runtime/guidance/calibration"
+	"convoy.dev/convoy/runtime/guidance/ranker"
 	"convoy.dev/convoy/runtime/protocol"
 )
 
@@ -40,18 +41,23 @@ type Guess struct {
 	Score    float64 `json:"score"`
 }
 
-// Review returns the decisions whose labels would help to prove the serving model, most useful first.
-func (l *Learner) Review(ctx context.Context, limit int) ([]PendingDecision, error) {
-	current, queue := l.state(), []PendingDecision{}
+// rescore scores the stored decisions with the serving model, except those that skip selects. It returns nothing
+// if there is no model yet.
+func (l *Learner) rescore(ctx context.Context, current state, skip func(protocol.Decision) bool) ([]rescored, error) {
 	if current.model == nil {
-		return queue, nil
+		return nil, nil
 	}
 	decisions, err := l.loadDecisions(ctx)
 	if err != nil {
 		return nil, err
 	}
-	decisions = slices.DeleteFunc(decisions, func(d protocol.Decision) bool { return d.Source.IsTrusted() })
-	all, err := (&scorer{}).score(ctx, current.config, current.model, decisions)
+	return (&scorer{}).score(ctx, current.config, current.model, slices.DeleteFunc(decisions, skip))
+}
+
+// Review returns the decisions whose labels would help to prove the serving model, most useful first.
+func (l *Learner) Review(ctx context.Context, limit int) ([]PendingDecision, error) {
+	current, queue := l.state(), []PendingDecision{}
+	all, err := l.rescore(ctx, current, func(d protocol.Decision) bool { return d.Source.IsTrusted() })
 	if err != nil {
 		return nil, err
 	}
@@ -98,4 +104,30 @@ func (s state) reviewReason(d rescored) string {
 	default:
 		return ""
 	}
+}
+
+// ScoredDecision is a decision that counts as evidence, as scored by the serving model. It holds no text.
+type ScoredDecision struct {
+	calibration.Decision
+	Door calibration.Door
+	// Scores holds the best two scores, or one if there was only one candidate.
+	Scores []float64
+	// Opens is true if Best is a playbook that a model may open.
+	Opens bool
+}
+
+// ScoredEvidence returns the decisions that the status counts as evidence, oldest first.
+func (l *Learner) ScoredEvidence(ctx context.Context) ([]ScoredDecision, error) {
+	current := l.state()
+	all, err := l.rescore(ctx, current, func(d protocol.Decision) bool {
+		return !calibration.IsHeldOut(d.ID) || !d.At.After(current.assessment.Alarms[d.Door])
+	})
+	var evidence []ScoredDecision
+	for _, d := range slices.Backward(all) {
+		if d.IsEvidence() {
+			opens := current.PlaybookByName[d.top[0].Name].OpensByModel()
+			evidence = append(evidence, ScoredDecision{d.Decision, d.stored.Door, ranker.Probabilities(d.top[:min(len(d.top), 2)]), opens})
+		}
+	}
+	return evidence, err
 }

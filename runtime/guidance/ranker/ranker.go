@@ -28,6 +28,15 @@ type Score struct {
 	Probability float64
 }
 
+// Probabilities returns the probability of each score, in the same order.
+func Probabilities(scores []Score) []float64 {
+	probabilities := make([]float64, len(scores))
+	for i, score := range scores {
+		probabilities[i] = score.Probability
+	}
+	return probabilities
+}
+
 // Model is a trained ranker, from Train or Unmarshal. It is immutable and safe for concurrent use.
 type Model struct {
 	names   []string
