@@ -1,7 +1,6 @@
 package main
 
 import (
-	"errors"
 	"fmt"
 	"io"
 	"net/url"
@@ -18,8 +17,6 @@ import (
 	"convoy.dev/convoy/runtime/station"
 )
 
-func init() { commands = append(commands, newApprovalsCommand) }
-
 func newApprovalsCommand() *cobra.Command {
 	var agents apiClient
 	cmd := &cobra.Command{
@@ -33,7 +30,7 @@ func newApprovalsCommand() *cobra.Command {
 		return func(cmd *cobra.Command, args []string) error {
 			agents.url, agents.token = strings.TrimSuffix(agents.url, "/mcp"), strings.TrimSpace(os.Getenv(callerTokenVariable))
 			if agents.token == "" {
-				return usageError{errors.New("put your own token for the station in " + callerTokenVariable)}
+				return usagef("put your own token for the station in %s", callerTokenVariable)
 			}
 			return work(cmd, args)
 		}

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"crypto/rand"
-	"errors"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/spf13/cobra"
@@ -12,8 +11,6 @@ import (
 	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/status"
 )
-
-func init() { commands = append(commands, newConnectCommand) }
 
 // tokenFlags say where a caller's token comes from.
 type tokenFlags struct {
@@ -38,7 +35,7 @@ func newConnectCommand() *cobra.Command {
 				return usageError{err}
 			}
 			if cmd.Flags().Changed("room") && !protocol.IsID(room) {
-				return usageError{errors.New("--room must be printable text of 1 to 256 bytes")}
+				return usagef("--room must be printable text of 1 to 256 bytes")
 			}
 			token, err := from.token()
 			if err == nil {
@@ -67,7 +64,7 @@ func (f *tokenFlags) token() (*connect.Token, error) {
 	case f.account != "":
 		return f.serviceAccount()
 	case f.hasKubeFlags():
-		return nil, usageError{errors.New("--kubeconfig, --context and --namespace can be used only with --service-account")}
+		return nil, usagef("--kubeconfig, --context and --namespace can be used only with --service-account")
 	case f.file != "":
 		return connect.FromFile(f.file), nil
 	case f.command != "":

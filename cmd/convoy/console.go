@@ -13,8 +13,6 @@ import (
 	"convoy.dev/convoy/runtime/console"
 )
 
-func init() { commands = append(commands, newConsoleCommand) }
-
 func newConsoleCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "console",

@@ -15,8 +15,6 @@ import (
 	"convoy.dev/convoy/examples/tools"
 )
 
-func init() { commands = append(commands, newDemoCommand) }
-
 func newDemoCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "demo",

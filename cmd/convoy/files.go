@@ -2,6 +2,7 @@ package main
 
 import (
 	"fmt"
+	"io"
 
 	"github.com/spf13/cobra"
 
@@ -30,13 +31,9 @@ func noBareFiles(_ *cobra.Command, args []string) error {
 	return nil
 }
 
-func (f *files) load(cmd *cobra.Command) (*manifest.Set, error) {
-	return manifest.Load(*f, cmd.InOrStdin())
-}
-
 // station loads and compiles the files, which must hold exactly one station.
-func (f *files) station(cmd *cobra.Command) (*manifest.Station, error) {
-	set, err := f.load(cmd)
+func (f *files) station(stdin io.Reader) (*manifest.Station, error) {
+	set, err := manifest.Load(*f, stdin)
 	if err != nil {
 		return nil, err
 	}

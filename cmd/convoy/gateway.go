@@ -20,8 +20,6 @@ import (
 	"convoy.dev/convoy/runtime/store/ownership"
 )
 
-func init() { commands = append(commands, newGatewayCommand) }
-
 // gatewayPod holds the flags that the controller passes to a station's pod.
 type gatewayPod struct {
 	options                              server.Options

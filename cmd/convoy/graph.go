@@ -11,8 +11,6 @@ import (
 	"convoy.dev/convoy/diagram"
 )
 
-func init() { commands = append(commands, newGraphCommand) }
-
 func newGraphCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:     "graph -f FILE... PLAYBOOK",
@@ -31,7 +29,7 @@ func newGraphCommand() *cobra.Command {
 		return names, cobra.ShellCompDirectiveNoFileComp
 	}
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		station, err := paths.station(cmd)
+		station, err := paths.station(cmd.InOrStdin())
 		if err != nil {
 			return err
 		}

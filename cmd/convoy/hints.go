@@ -10,7 +10,6 @@ import (
 	"github.com/spf13/pflag"
 
 	"convoy.dev/convoy/compiler/plan"
-	"convoy.dev/convoy/internal/manifest"
 	"convoy.dev/convoy/internal/spelling"
 )
 
@@ -54,11 +53,7 @@ func completionWithDescription(name, description string) cobra.Completion {
 
 // planForCompletion returns the plan of the files typed so far, or nil. It never reads standard input.
 func (f *files) planForCompletion() *plan.Plan {
-	set, err := manifest.Load(*f, strings.NewReader(""))
-	if err != nil {
-		return nil
-	}
-	station, err := set.Station()
+	station, err := f.station(strings.NewReader(""))
 	if err != nil {
 		return nil
 	}

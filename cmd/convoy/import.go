@@ -11,8 +11,6 @@ import (
 	"convoy.dev/convoy/internal/singlefile"
 )
 
-func init() { commands = append(commands, newImportCommand) }
-
 const maxImportBytes = 32 << 20
 
 func newImportCommand() *cobra.Command {

@@ -19,8 +19,6 @@ import (
 	"convoy.dev/convoy/runtime/upstream"
 )
 
-func init() { commands = append(commands, newInitCommand) }
-
 type initOptions struct {
 	from, name     string
 	url, document  string
@@ -62,7 +60,7 @@ func newInitCommand() *cobra.Command {
 
 func (o *initOptions) run(cmd *cobra.Command) error {
 	if len(validation.IsDNS1035Label(o.name)) > 0 {
-		return usageError{errors.New("--name is not a valid station name: use at most 63 lower-case letters, digits and hyphens, and start with a letter")}
+		return usagef("--name is not a valid station name: use at most 63 lower-case letters, digits and hyphens, and start with a letter")
 	}
 	header, err := parseHeaders(o.headers)
 	if err != nil {
@@ -88,12 +86,12 @@ func (o *initOptions) run(cmd *cobra.Command) error {
 func (o *initOptions) checkAddress(flag, written string) error {
 	switch address, err := url.Parse(written); {
 	case err != nil || !isHTTP(address):
-		return usageError{fmt.Errorf("%s takes an http or https URL", flag)}
+		return usagef("%s takes an http or https URL", flag)
 	case address.User != nil:
-		return usageError{fmt.Errorf("%s holds credentials, which the Station would show: give them with --header 'Authorization: Basic ...'", flag)}
+		return usagef("%s holds credentials, which the Station would show: give them with --header 'Authorization: Basic ...'", flag)
 	case !o.keepQuery && (upstream.HasQueryCredential(written) || upstream.HasQueryCredential("?"+address.EscapedFragment())):
-		return usageError{fmt.Errorf("the query of %s may hold a credential, which the Station would show: give it with --header instead, "+
-			"as most servers also accept it in a header. If it is not a secret, or the server accepts it only in the query, add --keep-query", flag)}
+		return usagef("the query of %s may hold a credential, which the Station would show: give it with --header instead, "+
+			"as most servers also accept it in a header. If it is not a secret, or the server accepts it only in the query, add --keep-query", flag)
 	}
 	return nil
 }

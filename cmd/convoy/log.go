@@ -12,8 +12,6 @@ import (
 	"github.com/spf13/cobra"
 )
 
-func init() { commands = append(commands, newLogCommand) }
-
 func newLogCommand() *cobra.Command {
 	var caller, room, playbook, after string
 	var since time.Duration

@@ -3,14 +3,19 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"os"
 	"os/signal"
+	"runtime"
 	"syscall"
 	_ "time/tzdata" // Guards may name a time zone, and the image has no zone files.
 
 	"github.com/spf13/cobra"
+
+	"convoy.dev/convoy/internal/version"
 )
 
 // The exit statuses.
@@ -25,8 +30,7 @@ var errReported = errors.New("failed")
 // usageError is a mistake in the command line that Cobra cannot detect.
 type usageError struct{ error }
 
-// commands holds the constructor of each command. Each command's file adds to it in an init function.
-var commands []func() *cobra.Command
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
 
 func main() { os.Exit(execute()) }
 
@@ -50,9 +54,11 @@ func execute() int {
 	}
 	root.SetVersionTemplate("{{.Version}}\n")
 	root.SetFlagErrorFunc(suggestFlag)
-	for _, command := range commands {
-		root.AddCommand(command())
-	}
+	root.AddCommand(
+		newInitCommand(), newImportCommand(), newSchemaCommand(), newValidateCommand(), newGraphCommand(), newTestCommand(), newRankCommand(),
+		newDemoCommand(), newRunCommand(), newConnectCommand(), newOperatorCommand(), newGatewayCommand(), newVersionCommand(),
+		newConsoleCommand(), newLogCommand(), newRoomCommand(), newApprovalsCommand(), newLabelsCommand(), newStoreCommand(),
+	)
 
 	cmd, err := root.ExecuteContextC(ctx)
 	switch {
@@ -74,4 +80,30 @@ func usageOf(cmd *cobra.Command) string {
 		return cmd.CommandPath() + " COMMAND"
 	}
 	return cmd.UseLine()
+}
+
+func newVersionCommand() *cobra.Command {
+	return &cobra.Command{
+		Use:   "version",
+		Short: "Print this build's version",
+		Long: "Version prints the tag or the commit that Convoy was built from, or (devel) if Go recorded neither.\n" +
+			"A gateway reports the same version to hosts, in MCP's serverInfo.",
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) error {
+			_, err := fmt.Fprintln(cmd.OutOrStdout(), versionLine())
+			return err
+		},
+	}
+}
+
+func versionLine() string {
+	return fmt.Sprintf("convoy %s %s/%s %s", version.String(), runtime.GOOS, runtime.GOARCH, runtime.Version())
+}
+
+// printJSON writes a value for a person to read: indented, and without escaping <, > and &.
+func printJSON(out io.Writer, value any) error {
+	encoder := json.NewEncoder(out)
+	encoder.SetIndent("", "  ")
+	encoder.SetEscapeHTML(false)
+	return encoder.Encode(value)
 }

@@ -28,8 +28,6 @@ import (
 	"convoy.dev/convoy/webhooks/certificate"
 )
 
-func init() { commands = append(commands, newOperatorCommand) }
-
 // operatorPod holds the flags that the install manifest passes to the operator.
 type operatorPod struct {
 	client.ObjectKey
@@ -63,11 +61,11 @@ func newOperatorCommand() *cobra.Command {
 
 func (p operatorPod) run(ctx context.Context) error {
 	if err := p.scraper.Validate(); err != nil {
-		return usageError{fmt.Errorf("--scraper-namespace and --scraper-label: %w", err)}
+		return usagef("--scraper-namespace and --scraper-label: %w", err)
 	}
 	address, err := net.ResolveTCPAddr("tcp", p.webhook)
 	if err != nil {
-		return usageError{fmt.Errorf("--webhook-listen: %w", err)}
+		return usagef("--webhook-listen: %w", err)
 	}
 	serving := webhook.Options{Port: address.Port, CertDir: p.certDir}
 	if address.IP != nil {

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -22,8 +23,6 @@ import (
 	"convoy.dev/convoy/runtime/guidance/learning"
 	"convoy.dev/convoy/runtime/guidance/ranker"
 )
-
-func init() { commands = append(commands, newRankCommand) }
 
 func newRankCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -42,10 +41,11 @@ coverage and calibration error are printed to standard error.`,
 	paths := addFilesFlag(cmd)
 	learn := cmd.Flags().String("learn", "", "a `FILE` of labelled requests to learn from, in addition to the playbooks' descriptions and examples")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		if readsStdinTwice(append([]string{*learn, args[0]}, *paths...)) {
-			return usageError{errors.New("only one of the files can be standard input")}
+		inputs := append([]string{*learn, args[0]}, *paths...)
+		if i := slices.Index(inputs, "-"); i >= 0 && slices.Contains(inputs[i+1:], "-") {
+			return usagef("only one of the files can be standard input")
 		}
-		station, err := paths.station(cmd)
+		station, err := paths.station(cmd.InOrStdin())
 		if err != nil {
 			return err
 		}
@@ -73,16 +73,6 @@ coverage and calibration error are printed to standard error.`,
 		return err
 	}
 	return cmd
-}
-
-func readsStdinTwice(paths []string) bool {
-	count := 0
-	for _, path := range paths {
-		if path == "-" {
-			count++
-		}
-	}
-	return count > 1
 }
 
 // readRankFile reads a file of requests. It refuses an unknown label, which would otherwise be counted as a
@@ -139,10 +129,7 @@ func rankRequests(ctx context.Context, station *manifest.Station, training, requ
 		if err != nil {
 			return nil, fmt.Errorf("line %d: %w", row.Line, err)
 		}
-		probabilities := make([]float64, len(scores))
-		for j, score := range scores {
-			probabilities[j] = score.Probability
-		}
+		probabilities := ranker.Probabilities(scores)
 		if best, band := activation.Best(probabilities, station.Plan.Spec.Guidance); probabilities[best] > 0 {
 			answers[i] = rankAnswer{new(scores[best].Name), math.Round(probabilities[best]*1000) / 1000, band}
 		}
@@ -184,4 +171,65 @@ func writeRankAnswers(out io.Writer, answers []rankAnswer) error {
 		}
 	}
 	return buffered.Flush()
+}
+
+// A ratio counts how often a condition holds among the cases where it applies.
+type ratio struct{ yes, of int }
+
+func (s *ratio) count(applies, holds bool) {
+	if applies {
+		s.of++
+		if holds {
+			s.yes++
+		}
+	}
+}
+
+func (s *ratio) percent() string {
+	if s.of == 0 {
+		return "-"
+	}
+	return fmt.Sprintf("%.1f%%", 100*float64(s.yes)/float64(s.of))
+}
+
+// rankMetrics reports the quality of the answers to the labelled requests. It returns "" if there are none.
+func rankMetrics(requests []labels.Row, answers []rankAnswer) string {
+	const bins = 10
+	var accuracy, precision, coverage, unrelated ratio
+	var excess [bins]float64 // for each bin of scores: the expected minus the actual number of right answers
+	for i, row := range requests {
+		if !row.Labelled {
+			continue
+		}
+		answer := answers[i]
+		related, opened := row.Label != "", answer.Band == calibration.Enforce
+		right := answer.Playbook != nil && *answer.Playbook == row.Label
+		accuracy.count(related, right)
+		precision.count(opened, right)
+		coverage.count(related, opened)
+		unrelated.count(!related, opened)
+		bin := min(int(answer.Score*bins), bins-1)
+		excess[bin] += answer.Score
+		if right {
+			excess[bin]--
+		}
+	}
+	labelled := accuracy.of + unrelated.of
+	if labelled == 0 {
+		return ""
+	}
+	var out strings.Builder
+	line := func(name string, s ratio, meaning string) {
+		fmt.Fprintf(&out, "%-17s %6s  %d of %d %s\n", name, s.percent(), s.yes, s.of, meaning)
+	}
+	line("accuracy", accuracy, "requests for a playbook rank it first")
+	line("precision", precision, "requests in the enforce band are right")
+	line("coverage", coverage, "requests for a playbook reach the enforce band")
+	line("unrelated", unrelated, "requests for none reach the enforce band")
+	gap := 0.0
+	for _, e := range excess {
+		gap += math.Abs(e) / float64(labelled)
+	}
+	fmt.Fprintf(&out, "%-17s %5.1f%%  the mean gap between a score and how often such a score is right\n", "calibration error", 100*gap)
+	return out.String()
 }

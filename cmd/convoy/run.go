@@ -23,8 +23,6 @@ import (
 	"convoy.dev/convoy/runtime/upstream"
 )
 
-func init() { commands = append(commands, newRunCommand) }
-
 const (
 	adminTokenVariable  = "CONVOY_ADMIN_TOKEN"
 	callerTokenVariable = "CONVOY_TOKEN"
@@ -75,7 +73,7 @@ token is read from ` + callerTokenVariable + `. Each token is generated and prin
 func (g *localGateway) run(cmd *cobra.Command) error {
 	tuneGC()
 	g.out = cmd.ErrOrStderr()
-	watch := newFileWatcher(*g.files)
+	fingerprint := manifest.Fingerprint(*g.files) // Taken before the load, so that no change is missed.
 	_, revision, err := g.load(cmd)
 	if err != nil {
 		return err
@@ -94,7 +92,7 @@ func (g *localGateway) run(cmd *cobra.Command) error {
 	fmt.Fprintf(g.out, "This link opens its console, once: %s\n", gateway.ConsoleLink())
 
 	served := &servedFiles{lastGood: revision, current: revision}
-	go watch.run(cmd.Context(), func() (apply func()) {
+	go watchFiles(cmd.Context(), *g.files, fingerprint, func() (apply func()) {
 		set, next, err := g.load(cmd)
 		if err == nil && (next.Plan.Name != g.options.Name || next.Plan.Namespace != g.options.Namespace) {
 			err = errors.New("the Station's name or namespace has changed, so it has different rooms: restart to serve it")
@@ -130,7 +128,7 @@ func (g *localGateway) tokenFrom(variable string) string {
 
 // load reads the files. It returns the set even if it cannot be served, unless a file cannot be opened.
 func (g *localGateway) load(cmd *cobra.Command) (*manifest.Set, server.Revision, error) {
-	set, err := g.files.load(cmd)
+	set, err := manifest.Load(*g.files, cmd.InOrStdin())
 	if err != nil {
 		return nil, server.Revision{}, err
 	}
@@ -188,16 +186,16 @@ func (g *localGateway) overrideUpstreams(station *manifest.Station) error {
 	for _, flag := range g.upstreams {
 		name, url, paired := strings.Cut(flag, "=")
 		if !paired {
-			return usageError{fmt.Errorf("--upstream takes NAME=URL, where NAME is one of %v", slices.Sorted(maps.Keys(byName)))}
+			return usagef("--upstream takes NAME=URL, where NAME is one of %v", slices.Sorted(maps.Keys(byName)))
 		}
 		if byName[name] == nil {
-			return usageError{fmt.Errorf("--upstream names no upstream of the station: %s", nameHint(name, slices.Sorted(maps.Keys(byName))))}
+			return usagef("--upstream names no upstream of the station: %s", nameHint(name, slices.Sorted(maps.Keys(byName))))
 		}
 		upstream.Redirect(byName[name], url)
 	}
 	var report compiler.Report
 	if station.Plan, report = compiler.Compile(station.Input); station.Plan == nil {
-		return usageError{fmt.Errorf("--upstream: %s", report.Refusals[0].Message)}
+		return usagef("--upstream: %s", report.Refusals[0].Message)
 	}
 	return nil
 }

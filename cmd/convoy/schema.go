@@ -1,7 +1,6 @@
 package main
 
 import (
-	"fmt"
 	"slices"
 	"strings"
 
@@ -9,8 +8,6 @@ import (
 
 	"convoy.dev/convoy/internal/manifest/editorschema"
 )
-
-func init() { commands = append(commands, newSchemaCommand) }
 
 func newSchemaCommand() *cobra.Command {
 	return &cobra.Command{
@@ -26,7 +23,7 @@ func newSchemaCommand() *cobra.Command {
 			if len(args) > 0 {
 				i := slices.IndexFunc(editorschema.Kinds, func(kind string) bool { return strings.EqualFold(kind, args[0]) })
 				if i < 0 {
-					return usageError{fmt.Errorf("there is no kind %q: %s", args[0], nameHint(args[0], editorschema.Kinds))}
+					return usagef("there is no kind %q: %s", args[0], nameHint(args[0], editorschema.Kinds))
 				}
 				schema = editorschema.For(editorschema.Kinds[i])
 			}

@@ -13,8 +13,6 @@ import (
 	"convoy.dev/convoy/runtime/store"
 )
 
-func init() { commands = append(commands, newStoreCommand) }
-
 func newStoreCommand() *cobra.Command {
 	cmd := &cobra.Command{Use: "store", Short: "Back up, restore or erase a station's data", Args: cobra.NoArgs, RunE: needsSubcommand}
 	client := addAdminFlags(cmd)

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"maps"
+	"path/filepath"
 	"slices"
 	"strings"
 
@@ -11,8 +12,6 @@ import (
 
 	"convoy.dev/convoy/internal/manifest"
 )
-
-func init() { commands = append(commands, newValidateCommand) }
 
 func newValidateCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -30,9 +29,9 @@ func newValidateCommand() *cobra.Command {
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		write, known := validationFormats[*output]
 		if !known {
-			return usageError{fmt.Errorf("there is no output format %q: %s", *output, nameHint(*output, formats))}
+			return usagef("there is no output format %q: %s", *output, nameHint(*output, formats))
 		}
-		set, err := paths.load(cmd)
+		set, err := manifest.Load(*paths, cmd.InOrStdin())
 		if err != nil {
 			return err
 		}
@@ -89,4 +88,27 @@ func countOf(n int, noun string) string {
 		noun += "s"
 	}
 	return fmt.Sprintf("%d %s", n, noun)
+}
+
+// A newline ends a GitHub workflow command, and a comma or a colon ends one of its properties.
+var (
+	escapeMessage  = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A").Replace
+	escapeProperty = strings.NewReplacer("%", "%25", "\r", "%0D", "\n", "%0A", ":", "%3A", ",", "%2C").Replace
+)
+
+// writeValidationGitHub writes the workflow commands that annotate lines of a pull request. Text from users
+// appears only inside those commands, escaped, so that a runner cannot mistake it for a command.
+func writeValidationGitHub(out io.Writer, result manifest.Result) error {
+	var lines []string
+	annotate := func(level string, findings []manifest.Finding) {
+		for _, f := range findings {
+			lines = append(lines, fmt.Sprintf("::%s file=%s,line=%d,title=%s::%s", level,
+				escapeProperty(filepath.ToSlash(filepath.Clean(f.File))), f.Line, f.Code, escapeMessage(f.String())))
+		}
+	}
+	annotate("error", result.Refusals)
+	annotate("warning", result.Warnings)
+	lines = append(lines, countOf(len(result.Refusals), "refusal")+", "+countOf(len(result.Warnings), "warning")+".")
+	_, err := fmt.Fprintln(out, strings.Join(lines, "\n"))
+	return err
 }

@@ -14,6 +14,8 @@ import (
 	"slices"
 	"sync"
 
+	"golang.org/x/sync/errgroup"
+
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/compiler"
 	"convoy.dev/convoy/config/samples"
@@ -38,11 +40,10 @@ type Site struct {
 
 	folder  string
 	stop    context.CancelFunc
-	running sync.WaitGroup
+	running errgroup.Group
 
-	mutex    sync.Mutex
-	writes   []tools.Write
-	failures []error
+	mutex  sync.Mutex
+	writes []tools.Write
 }
 
 // Start serves a sample on free loopback ports, with a temporary store, until Close.
@@ -64,7 +65,7 @@ func (s *Site) serve(ctx context.Context, sample string, logger *slog.Logger) er
 	if err != nil {
 		return err
 	}
-	s.run(func() error { return tools.Serve(ctx, listener, s.record) })
+	s.running.Go(func() error { return tools.Serve(ctx, listener, s.record) })
 
 	if s.input, err = load(sample, fmt.Sprintf("http://%s/%s", listener.Addr(), sample)); err != nil {
 		return err
@@ -81,7 +82,7 @@ func (s *Site) serve(ctx context.Context, sample string, logger *slog.Logger) er
 	}
 	s.URL, s.AdminURL = "http://"+s.gateway.Addr()+"/mcp", "http://"+s.gateway.AdminAddr()
 	err = s.apply()
-	s.run(func() error { return s.gateway.Run(ctx) })
+	s.running.Go(func() error { return s.gateway.Run(ctx) })
 	return err
 }
 
@@ -116,15 +117,6 @@ func (s *Site) apply() error {
 // ConsoleLink returns a link that signs one browser in to the site's console.
 func (s *Site) ConsoleLink() string { return s.gateway.ConsoleLink() }
 
-func (s *Site) run(serve func() error) {
-	s.running.Go(func() {
-		err := serve()
-		s.mutex.Lock()
-		defer s.mutex.Unlock()
-		s.failures = append(s.failures, err)
-	})
-}
-
 func (s *Site) record(write tools.Write) {
 	s.mutex.Lock()
 	defer s.mutex.Unlock()
@@ -141,6 +133,5 @@ func (s *Site) Writes() []tools.Write {
 // Close stops both servers and deletes the store.
 func (s *Site) Close() error {
 	s.stop()
-	s.running.Wait()
-	return errors.Join(append(s.failures, os.RemoveAll(s.folder))...)
+	return errors.Join(s.running.Wait(), os.RemoveAll(s.folder))
 }

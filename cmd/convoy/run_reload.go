@@ -1,13 +1,48 @@
 package main
 
 import (
+	"context"
+	"os"
 	"slices"
+	"time"
 
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/internal/manifest"
 	"convoy.dev/convoy/runtime/identity"
 	"convoy.dev/convoy/runtime/server"
 )
+
+const pollInterval = 250 * time.Millisecond
+
+// watchFiles polls the paths, and calls load whenever their fingerprint differs from served. Polling also works
+// with editors that replace files, and with mounted folders. It applies the result only if the files were unchanged
+// before and during the load. A half-saved set of files could be a valid station that lacks a playbook.
+func watchFiles(ctx context.Context, paths []string, served string, load func() (apply func())) {
+	if slices.ContainsFunc(paths, isPipe) {
+		return
+	}
+	for last := served; ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(pollInterval):
+		}
+		now := manifest.Fingerprint(paths)
+		if now == last && now != served {
+			if apply := load(); manifest.Fingerprint(paths) == now {
+				apply()
+				served = now
+			}
+		}
+		last = now
+	}
+}
+
+// isPipe reports whether a path can be read only once. A reload would find it empty.
+func isPipe(path string) bool {
+	info, err := os.Stat(path)
+	return path == "-" || err == nil && !info.IsDir() && !info.Mode().IsRegular()
+}
 
 // servedFiles is what convoy run serves. lastGood is the last valid revision, and current is that revision with
 // its auth restricted by later, invalid files.

@@ -11,10 +11,61 @@ import (
 	"strings"
 	"time"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/admin"
 	"convoy.dev/convoy/runtime/guidance/calibration"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/status"
 )
+
+// Args are the arguments of a tool.
+type Args map[string]any
+
+// Agent is an MCP client of a site.
+type Agent struct{ session *mcp.ClientSession }
+
+// Connect opens an MCP session with the site's token.
+func (s *Site) Connect(ctx context.Context) (*Agent, error) {
+	client := mcp.NewClient(&mcp.Implementation{Name: "convoy-demo", Version: "1"}, nil)
+	session, err := client.Connect(ctx, &mcp.StreamableClientTransport{Endpoint: s.URL, HTTPClient: withToken(s.Token)}, nil)
+	if err != nil {
+		return nil, fmt.Errorf("connecting to the station: %w", err)
+	}
+	return &Agent{session}, nil
+}
+
+// Call calls a tool in a room. A refusal is returned in the answer, not as an error.
+func (a *Agent) Call(ctx context.Context, room, tool string, args Args) (answer protocol.Answer, err error) {
+	result, err := a.session.CallTool(ctx, &mcp.CallToolParams{Meta: mcp.Meta{"convoy.dev/room": room}, Name: tool, Arguments: args})
+	if err != nil {
+		return answer, fmt.Errorf("calling %s: %w", tool, err)
+	}
+	for _, content := range result.Content {
+		if text, ok := content.(*mcp.TextContent); ok {
+			answer.Text += text.Text
+		}
+	}
+	err = json.Unmarshal(exactjson.Encode(result.StructuredContent), &answer)
+	if err == nil && result.IsError && answer.Refusal == nil {
+		err = fmt.Errorf("%s failed: %s", tool, answer.Text)
+	}
+	return answer, err
+}
+
+// Close ends the session.
+func (a *Agent) Close() error { return a.session.Close() }
+
+func withToken(token string) *http.Client { return &http.Client{Transport: bearer(token)} }
+
+type bearer string
+
+func (b bearer) RoundTrip(request *http.Request) (*http.Response, error) {
+	request = request.Clone(request.Context())
+	request.Header.Set("Authorization", "Bearer "+string(b))
+	return http.DefaultTransport.RoundTrip(request)
+}
 
 // Requests to a canteen, one per line. A language model wrote and labelled them for this demo. They show how
 // promotion works, but say nothing about how the ranker does on real traffic.
@@ -27,28 +78,18 @@ var (
 	unrelated string
 )
 
-func labelledRequests() (io.Reader, error) {
+func (s *Site) importLabels(ctx context.Context) (int, error) {
 	var lines bytes.Buffer
-	encoder := json.NewEncoder(&lines)
 	for _, set := range []struct {
 		label any
 		texts string
 	}{{"meal-order", mealOrders}, {"group-lunch", groupLunches}, {nil, unrelated}} {
 		for text := range strings.Lines(set.texts) {
-			if err := encoder.Encode(map[string]any{"text": strings.TrimSpace(text), "label": set.label}); err != nil {
-				return nil, err
-			}
+			fmt.Fprintf(&lines, "%s\n", exactjson.Encode(map[string]any{"text": strings.TrimSpace(text), "label": set.label}))
 		}
 	}
-	return &lines, nil
-}
-
-func (s *Site) importLabels(ctx context.Context) (int, error) {
 	var answer admin.Imported
-	lines, err := labelledRequests()
-	if err == nil {
-		err = s.admin(ctx, http.MethodPost, "/admin/labels", lines, &answer)
-	}
+	err := s.admin(ctx, http.MethodPost, "/admin/labels", &lines, &answer)
 	return answer.Imported, err
 }
 
