@@ -9,9 +9,7 @@ func (k *skill) resolveApprovalAndLimits() {
 	if spec := k.spec.Approval; spec != nil {
 		at := k.at.field("approval")
 		k.Approval = &plan.Approval{Profiles: k.station.resolveProfiles(at, spec.Profiles), ExpiresAfter: spec.ExpiresAfter.Duration}
-		if spec.When != "" {
-			k.Approval.When = k.exprContext(labelVariables).condition(at.field("when"), spec.When)
-		}
+		k.Approval.When = k.exprContext(labelVariables).optionalCondition(at.field("when"), spec.When)
 	}
 	for i, spec := range k.spec.Limits {
 		at := k.at.entry("limits", i).field("key")

@@ -29,7 +29,6 @@ var (
 	lookupVariables      = roomVariables.and(expression.Args, expression.Lookup)
 	guardVariables       = lookupVariables.and(expression.Selection)
 	invokeVariables      = lookupVariables.and(expression.Params)
-	itemVariables        = lookupVariables
 	rememberVariables    = roomVariables.and(expression.Args, expression.Response)
 	offersVariables      = roomVariables.and(expression.Response)
 	labelVariables       = roomVariables.and(expression.Item)
@@ -73,12 +72,12 @@ func (c exprContext) condition(at location, source string) *expression.Expressio
 	return compiled
 }
 
-// failedWhen compiles the optional failedWhen field of a submit call or an upstream.
-func (s *station) failedWhen(at location, source string) *expression.Expression {
+// optionalCondition is like condition, but also returns nil if the field is omitted.
+func (c exprContext) optionalCondition(at location, source string) *expression.Expression {
 	if source == "" {
 		return nil
 	}
-	return s.exprContext(failedWhenVariables).condition(at.field("failedWhen"), source)
+	return c.condition(at, source)
 }
 
 func refuseExpression(at location, err error) {

@@ -108,9 +108,7 @@ func (s *station) resolvePlaybook(p *playbook) {
 	checkListLength(activation, "examples", len(p.Examples), maxExamples)
 	p.Profiles = s.resolveProfiles(activation, p.spec.Activation.Profiles)
 	p.Abandon = s.resolveProfiles(p.at.field("abandon"), p.spec.Abandon.Profiles)
-	if when := p.spec.Activation.When; when != "" {
-		p.When = s.exprContext(activationVariables).condition(activation.field("when"), when)
-	}
+	p.When = s.exprContext(activationVariables).optionalCondition(activation.field("when"), p.spec.Activation.When)
 	p.declareTasks()
 	for _, t := range p.tasks {
 		p.resolveTask(t)
@@ -198,7 +196,7 @@ func (p *playbook) addMethod(t *task, at location, spec v1alpha1.Method) {
 	case methodWithoutKind(m, k) || unknownKind(m, k):
 		m.refused = true
 	default:
-		m.skill, m.Skill, m.Kinds = k, k.Skill, k.kindNames()
+		m.skill, m.Skill, m.Kinds = k, k.Skill, k.KindNames()
 		if spec.Kind != "" {
 			m.Kinds = []string{spec.Kind}
 		}
@@ -215,7 +213,7 @@ func (s *station) kindTest(at location, source string) *expression.KindTest {
 	}
 	at = at.field("when")
 	test, err := expression.CompileKindTest(source)
-	if _, unreadable := errors.AsType[*expression.UnreadableError](err); unreadable {
+	if errors.Is(err, expression.ErrNotKindTest) {
 		at.refuse(WhenUnreadable, ScopeObject, "%v, and the when of a task or method allows nothing else: combine such tests with and, or and not, or move the condition to a guard", err)
 	} else if err != nil {
 		refuseExpression(at, err)

@@ -58,14 +58,6 @@ func (k *skill) hasOffers() bool {
 	return slices.ContainsFunc(k.spec.Kinds, func(kind v1alpha1.Kind) bool { return kind.Offers != nil })
 }
 
-func (k *skill) kindNames() []string {
-	names := make([]string, len(k.Kinds))
-	for i, kind := range k.Kinds {
-		names[i] = kind.Name
-	}
-	return names
-}
-
 func (s *station) declareSkill(at location, spec *v1alpha1.SkillSpec) {
 	k := &skill{
 		Skill: &plan.Skill{
@@ -213,7 +205,7 @@ func (k *skill) resolveLookups() {
 }
 
 func (k *skill) resolveKinds() {
-	item := k.exprContext(itemVariables)
+	item := k.exprContext(lookupVariables)
 	if k.spec.Invoke != nil || k.at.hasSchemaErrorIn("invoke") {
 		item = item.with(expression.Response)
 	}
@@ -237,7 +229,8 @@ func (k *skill) resolveSubmitCall(i int) *plan.SubmitCall {
 		Call:    c.with(expression.Items).call(at, &spec.ToolCall),
 		Keep:    c.with(expression.Items, expression.Response).fields(at.field("keep"), spec.Keep),
 	}
-	call.FailedWhen = cmp.Or(k.station.failedWhen(at, spec.FailedWhen), k.station.defaultFailedWhen[call.Upstream])
+	failedWhen := k.station.exprContext(failedWhenVariables).optionalCondition(at.field("failedWhen"), spec.FailedWhen)
+	call.FailedWhen = cmp.Or(failedWhen, k.station.defaultFailedWhen[call.Upstream])
 	listed := map[plan.Source]bool{}
 	for _, read := range k.submitted[earlier:] {
 		if !listed[read.source] {
@@ -249,7 +242,7 @@ func (k *skill) resolveSubmitCall(i int) *plan.SubmitCall {
 		if k.IsWrite() && k.Kind(kind) == nil && !k.at.hasSchemaErrorIn("kinds") {
 			k.incomplete = true
 			at.entry("kinds", j).refuse(UnknownKind, ScopeObject,
-				"the skill has no kind %q, so the call would never be made for it: use one of %s", kind, quoted(k.kindNames()))
+				"the skill has no kind %q, so the call would never be made for it: use one of %s", kind, quoted(k.KindNames()))
 		}
 	}
 	return call

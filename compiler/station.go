@@ -111,7 +111,7 @@ func (s *station) resolveStation() {
 		s.plan.Profiles = append(s.plan.Profiles, plan.Profile{Name: profile.Name, When: when})
 	}
 	for i, upstream := range s.spec.Upstreams {
-		s.defaultFailedWhen[upstream.Name] = s.failedWhen(s.at.entry("upstreams", i), upstream.FailedWhen)
+		s.defaultFailedWhen[upstream.Name] = s.exprContext(failedWhenVariables).optionalCondition(s.at.entry("upstreams", i).field("failedWhen"), upstream.FailedWhen)
 	}
 	s.resolveProfiles(s.at.field("events"), s.spec.Events.Profiles)
 	for i := range s.spec.Selection.Parts {

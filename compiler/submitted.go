@@ -59,9 +59,9 @@ func addTargets(targets map[plan.Source]*submittedTarget, t *task) {
 		if m.skill == nil {
 			continue
 		}
-		for _, call := range m.skill.Submit {
-			if slices.ContainsFunc(m.Kinds, call.Sends) && !slices.Contains(callers[call.Name], m.skill) {
-				callers[call.Name] = append(callers[call.Name], m.skill)
+		for call := range m.callsMade() {
+			if !slices.Contains(callers[call], m.skill) {
+				callers[call] = append(callers[call], m.skill)
 			}
 		}
 	}

@@ -49,7 +49,7 @@ func unknownKind(m *method, k *skill) bool {
 	case k.isRead():
 		at.refuse(UnknownKind, ScopeStation, "%q is a read and has no kinds, so no line could complete the task: name a write, or remove kind", k.Name)
 	default:
-		at.refuse(UnknownKind, ScopeStation, "the skill %q has no kind %q, so no line could complete the task: use one of %s", k.Name, m.spec.Kind, quoted(k.kindNames()))
+		at.refuse(UnknownKind, ScopeStation, "the skill %q has no kind %q, so no line could complete the task: use one of %s", k.Name, m.spec.Kind, quoted(k.KindNames()))
 	}
 	return true
 }

@@ -20,12 +20,9 @@ func ordering(holds func(order int) bool) function {
 // compare orders two numbers, strings, times or durations.
 func compare(a, b any) (int, error) {
 	if isNumber(a) && isNumber(b) {
-		left, err := decimal(a)
-		if err != nil {
-			return 0, err
-		}
-		right, err := decimal(b)
-		if err != nil {
+		left, leftErr := decimal(a)
+		right, rightErr := decimal(b)
+		if err := cmp.Or(leftErr, rightErr); err != nil {
 			return 0, err
 		}
 		return left.Cmp(right), nil

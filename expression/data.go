@@ -47,3 +47,25 @@ func Shortest(value any) any {
 	}
 	return value
 }
+
+// MapNumbers returns a copy of data in which each number has been converted.
+func MapNumbers(data any, convert func(any) any) any {
+	switch value := data.(type) {
+	case json.Number:
+		return convert(value)
+	case []any:
+		list := make([]any, len(value))
+		for i, element := range value {
+			list[i] = MapNumbers(element, convert)
+		}
+		return list
+	case map[string]any:
+		object := make(map[string]any, len(value))
+		for name, field := range value {
+			object[name] = MapNumbers(field, convert)
+		}
+		return object
+	default:
+		return data
+	}
+}

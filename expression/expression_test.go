@@ -193,7 +193,7 @@ func TestKindTest(t *testing.T) {
 		t.Errorf("wanted kinds: %v", got)
 	}
 	for _, source := range []string{`true`, `$memory.vip`, `$selection.kinds == 'gift'`, `'a' in $selection.items`} {
-		if _, err := CompileKindTest(source); !errors.As(err, new(*UnreadableError)) {
+		if _, err := CompileKindTest(source); !errors.Is(err, ErrNotKindTest) {
 			t.Errorf("%s: got %v, want it unreadable", source, err)
 		}
 	}

@@ -1,6 +1,7 @@
 package expression
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -16,15 +17,8 @@ type KindTest struct {
 	wanted []string
 }
 
-// UnreadableError is returned for a when that parses, but contains something other than tests for kinds.
-type UnreadableError struct {
-	// Part is the part of the expression that is not allowed.
-	Part string
-}
-
-func (e *UnreadableError) Error() string {
-	return fmt.Sprintf("%s is not a test of the form 'kind' in $selection.kinds", e.Part)
-}
+// ErrNotKindTest is returned for a when that parses, but contains something other than tests for kinds.
+var ErrNotKindTest = errors.New("not a test of the form 'kind' in $selection.kinds")
 
 // CompileKindTest compiles a task's or a method's when.
 func CompileKindTest(source string) (*KindTest, error) {
@@ -82,7 +76,7 @@ func (t *KindTest) compile(node ast.Node, negated bool) (func([]string) bool, er
 			}
 		}
 	}
-	return nil, &UnreadableError{Part: node.String()}
+	return nil, fmt.Errorf("%s is %w", node, ErrNotKindTest)
 }
 
 func (t *KindTest) compileJunction(n *ast.BinaryNode, negated bool) (func([]string) bool, error) {

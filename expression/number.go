@@ -1,6 +1,7 @@
 package expression
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -91,12 +92,9 @@ func native(value any) any {
 type operation func(result, a, b *apd.Decimal) (apd.Condition, error)
 
 func calculate(operate operation, a, b any) (any, error) {
-	left, err := decimal(a)
-	if err != nil {
-		return nil, err
-	}
-	right, err := decimal(b)
-	if err != nil {
+	left, leftErr := decimal(a)
+	right, rightErr := decimal(b)
+	if err := cmp.Or(leftErr, rightErr); err != nil {
 		return nil, err
 	}
 	result := new(apd.Decimal)

@@ -24,7 +24,7 @@ func foldName(name string) string {
 
 // nearMissError reports a name that differs from a declared name only in case, _ or -.
 type nearMissError struct {
-	// path leads to the object that has the name, innermost step first.
+	// path leads to the object that has the name.
 	path              []string
 	written, declared string
 }
@@ -34,14 +34,12 @@ func (e *nearMissError) Error() string {
 	if len(e.path) == 0 {
 		return message
 	}
-	path := slices.Clone(e.path)
-	slices.Reverse(path)
-	return fmt.Sprintf("at '/%s': %s", strings.Join(path, "/"), message)
+	return fmt.Sprintf("at '/%s': %s", strings.Join(e.path, "/"), message)
 }
 
 func (e *nearMissError) under(step string) *nearMissError {
 	if e != nil {
-		e.path = append(e.path, step)
+		e.path = slices.Insert(e.path, 0, step)
 	}
 	return e
 }

@@ -7,6 +7,7 @@ import (
 	"sync"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+	"k8s.io/apimachinery/pkg/util/sets"
 )
 
 // typeSet is a set of JSON types. An integer counts as a number: validation tells them apart.
@@ -52,7 +53,7 @@ type outline struct {
 	// certain lists the subschemas that always apply to the value. possible also includes the conditional ones.
 	certain, possible []*jsonschema.Schema
 	// required holds the required properties. defaults holds the default values of required properties.
-	required map[string]bool
+	required sets.Set[string]
 	defaults map[string]any
 	// declared holds every property name. declaredByFold indexes the names by foldName.
 	declared       map[string]bool
@@ -74,12 +75,10 @@ func newOutline(schema *jsonschema.Schema) *outline {
 	o := &outline{
 		types: typesOf(schema, map[*jsonschema.Schema]typeSet{}), allowsNull: schema.Validate(nil) == nil,
 		certain: reachable(schema, conjuncts), possible: reachable(schema, applicable),
-		required: map[string]bool{}, defaults: map[string]any{}, declared: map[string]bool{}, declaredByFold: map[string]string{},
+		required: sets.New[string](), defaults: map[string]any{}, declared: map[string]bool{}, declaredByFold: map[string]string{},
 	}
 	for _, part := range o.certain {
-		for _, name := range part.Required {
-			o.required[name] = true
-		}
+		o.required.Insert(part.Required...)
 	}
 	for name := range o.required {
 		if value := defaultOf(o.certain, name); value != nil {

@@ -107,7 +107,7 @@ func (r *repairer) repairObject(object map[string]any, known *outline, depth int
 	}
 	for name, value := range object {
 		before := r.changes
-		if value == nil && !known.required[name] && r.refusesNull(known, name) {
+		if value == nil && !known.required.Has(name) && r.refusesNull(known, name) {
 			r.changes++
 			delete(edit(), name)
 		} else if value = r.repairProperty(value, known, name, depth); r.changes != before {

@@ -13,7 +13,7 @@ import (
 // visit calls found for the node and all its descendants, each with its schema. Where any value is allowed, the
 // schema is anyValue.
 func visit(n *yamldoc.Node, path string, s *schema.Structural, found func(path string, n *yamldoc.Node, s *schema.Structural)) {
-	if s == nil {
+	if n == nil || s == nil {
 		return
 	}
 	if s.XPreserveUnknownFields {
@@ -31,11 +31,7 @@ func visit(n *yamldoc.Node, path string, s *schema.Structural, found func(path s
 // refuseAmbiguities refuses ambiguous constants in fields whose type the schema does not specify. For example,
 // kubectl reads YAML 1.1 and would send the country code NO as false.
 func (o *object) refuseAmbiguities(d *definition) {
-	spec := o.root.Fields["spec"]
-	if spec == nil {
-		return
-	}
-	visit(spec, "spec", fieldSchema(d.structure, "spec"), func(path string, n *yamldoc.Node, s *schema.Structural) {
+	visit(o.root.Fields["spec"], "spec", fieldSchema(d.structure, "spec"), func(path string, n *yamldoc.Node, s *schema.Structural) {
 		if s == anyValue && n.Ambiguity != "" {
 			o.refuse(path, "%s", n.Ambiguity)
 		}

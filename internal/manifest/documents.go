@@ -130,6 +130,8 @@ func apiVersionOf(kind string) string {
 	return v1alpha1.GroupVersion.String()
 }
 
+var maxObjects = map[string]int{v1alpha1.KindSkill: compiler.MaxSkills, v1alpha1.KindPlaybook: compiler.MaxPlaybooks}
+
 func (s *Set) addObject(o *object) {
 	if first := s.byID[o.objectID]; first != nil {
 		s.refusals = append(s.refusals, o.locate(o.finding(compiler.DuplicateName, "metadata.name", fmt.Sprintf(
@@ -142,15 +144,14 @@ func (s *Set) addObject(o *object) {
 		return
 	}
 	// The compiler refuses a station with too many objects by count alone, so the extra objects need only a name.
-	key, named := objectID{o.kind, o.namespace, o.stationName()}, metav1.ObjectMeta{Namespace: o.namespace, Name: o.name}
-	switch s.counts[key]++; {
-	case o.kind == v1alpha1.KindSkill && s.counts[key] > compiler.MaxSkills:
-		o.typed = &v1alpha1.Skill{ObjectMeta: named}
-	case o.kind == v1alpha1.KindPlaybook && s.counts[key] > compiler.MaxPlaybooks:
-		o.typed = &v1alpha1.Playbook{ObjectMeta: named}
-	default:
+	key := objectID{o.kind, o.namespace, o.stationName()}
+	s.counts[key]++
+	o.typed = newTyped(o.kind)
+	if limit, limited := maxObjects[o.kind]; !limited || s.counts[key] <= limit {
 		o.decode(definitions()[o.kind])
 	}
+	o.typed.SetName(o.name)
+	o.typed.SetNamespace(o.namespace)
 	s.objects = append(s.objects, o)
 }
 

@@ -114,11 +114,8 @@ func compile(in compiler.Input) (*plan.Plan, compiler.Report) {
 	if compiled == nil {
 		return nil, report
 	}
-	if err := bundle.New(in).Fits(); err != nil {
-		compiled, report.Refusals = nil, []compiler.Finding{{
-			Code: compiler.Invalid, Kind: v1alpha1.KindStation, Name: in.Station.Name, Path: "spec",
-			Message: err.Error(), Scope: compiler.ScopeStation,
-		}}
+	if report.Refusals = bundle.New(in).SizeRefusals(v1alpha1.KindStation, in.Station.Name); report.Refusals != nil {
+		return nil, report
 	}
 	return compiled, report
 }

@@ -20,6 +20,7 @@ import (
 
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/compiler"
+	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/internal/spelling"
 	"convoy.dev/convoy/internal/yamldoc"
@@ -66,7 +67,7 @@ func (o *object) decode(d *definition) {
 	defaulting.PruneNonNullableNullsWithoutDefaults(content, d.structure)
 	defaulting.Default(content, d.structure)
 
-	errs := validation.ValidateCustomResource(nil, forValidation(content), d.validator)
+	errs := validation.ValidateCustomResource(nil, expression.MapNumbers(content, toFloat), d.validator)
 	slices.SortStableFunc(errs, func(a, b *field.Error) int {
 		return cmp.Or(cmp.Compare(a.Field, b.Field), cmp.Compare(b.Type, a.Type), cmp.Compare(a.Detail, b.Detail))
 	})
@@ -84,39 +85,18 @@ func (o *object) decode(d *definition) {
 
 	o.dropHugeQuantities("spec", content["spec"], fieldSchema(d.structure, "spec"))
 	content["metadata"] = meta
-	o.typed = newTyped(o.kind)
 	err := json.Unmarshal(exactjson.Encode(content), o.typed)
 	if tooLarge, ok := errors.AsType[*json.UnmarshalTypeError](err); ok && strings.HasPrefix(tooLarge.Value, "number ") {
 		o.refuse(tooLarge.Field, "the %s is out of range: write a smaller whole number", tooLarge.Value)
 	} else if err != nil {
 		o.refuse("spec", "a value cannot be read (%v): correct it", err)
 	}
-	o.typed.SetName(o.name)
-	o.typed.SetNamespace(o.namespace)
 }
 
-// forValidation copies a value and converts each json.Number to a float64. The validator rejects json.Number
-// wherever the schema specifies no type.
-func forValidation(value any) any {
-	switch v := value.(type) {
-	case json.Number:
-		approximate, _ := v.Float64()
-		return approximate
-	case []any:
-		list := make([]any, len(v))
-		for i, item := range v {
-			list[i] = forValidation(item)
-		}
-		return list
-	case map[string]any:
-		object := make(map[string]any, len(v))
-		for key, field := range v {
-			object[key] = forValidation(field)
-		}
-		return object
-	default:
-		return value
-	}
+// toFloat converts a json.Number, which the validator rejects wherever the schema specifies no type.
+func toFloat(number any) any {
+	approximate, _ := number.(json.Number).Float64()
+	return approximate
 }
 
 func newTyped(kind string) metav1.Object {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"golang.org/x/text/runes"
 	"golang.org/x/text/unicode/norm"
 
 	"convoy.dev/convoy/compiler/plan"
@@ -79,10 +80,5 @@ func distinct(names []string, separator string, limit int, repair func(string) s
 }
 
 func unaccented(text string) string {
-	return strings.Map(func(r rune) rune {
-		if unicode.Is(unicode.Mn, r) {
-			return -1
-		}
-		return r
-	}, norm.NFKD.String(text))
+	return runes.Remove(runes.In(unicode.Mn)).String(norm.NFKD.String(text))
 }

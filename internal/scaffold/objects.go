@@ -1,6 +1,7 @@
 package scaffold
 
 import (
+	"bytes"
 	"strings"
 	"unicode"
 
@@ -9,26 +10,37 @@ import (
 	"convoy.dev/convoy/api/v1alpha1"
 )
 
+// Object is a resource that is encoded as YAML with its fields in the usual order.
+type Object struct {
+	APIVersion string                `yaml:"apiVersion"`
+	Kind       string                `yaml:"kind"`
+	Metadata   map[string]YAMLString `yaml:"metadata"`
+	Spec       any                   `yaml:"spec"`
+}
+
+// NewObject returns a resource of one of Convoy's kinds.
+func NewObject(kind, name string, spec any) Object {
+	return Object{APIVersion: v1alpha1.GroupVersion.String(), Kind: kind, Metadata: map[string]YAMLString{"name": YAMLString(name)}, Spec: spec}
+}
+
+// Encode returns the objects as YAML, with one document for each.
+func Encode(objects []Object) ([]byte, error) {
+	var text bytes.Buffer
+	encoder := yaml.NewEncoder(&text)
+	encoder.SetIndent(2)
+	for _, o := range objects {
+		if err := encoder.Encode(o); err != nil {
+			return nil, err
+		}
+	}
+	return text.Bytes(), nil
+}
+
 // These types mirror a few fields of the API types, which would be printed in alphabetical order.
 
-type object struct {
-	APIVersion string            `yaml:"apiVersion"`
-	Kind       string            `yaml:"kind"`
-	Metadata   map[string]string `yaml:"metadata"`
-	Spec       any               `yaml:"spec"`
-}
-
-func newObject(kind, name string, spec any) object {
-	return object{APIVersion: v1alpha1.GroupVersion.String(), Kind: kind, Metadata: map[string]string{"name": name}, Spec: spec}
-}
-
 type stationSpec struct {
-	Upstreams []upstreamSpec `yaml:"upstreams"`
-	Rooms     rooms          `yaml:"rooms"`
-}
-
-type rooms struct {
-	Fallback string `yaml:"fallback"`
+	Upstreams []upstreamSpec    `yaml:"upstreams"`
+	Rooms     map[string]string `yaml:"rooms"`
 }
 
 type upstreamSpec struct {
@@ -54,22 +66,14 @@ type secretKeyRef struct {
 }
 
 type skillSpec struct {
-	Station   string            `yaml:"station"`
-	ToolName  string            `yaml:"toolName,omitempty"`
-	Cognitive cognitive         `yaml:"cognitive"`
-	Input     map[string]string `yaml:"input,omitempty,flow"`
-	Invoke    *call             `yaml:"invoke,omitempty"`
-	Kinds     []kind            `yaml:"kinds,omitempty"`
-	Immediate bool              `yaml:"immediate,omitempty"`
-	Submit    []call            `yaml:"submit,omitempty"`
-}
-
-type cognitive struct {
-	Objective YAMLString `yaml:"objective"`
-}
-
-type kind struct {
-	Name string `yaml:"name"`
+	Station   string                `yaml:"station"`
+	ToolName  string                `yaml:"toolName,omitempty"`
+	Cognitive map[string]YAMLString `yaml:"cognitive"`
+	Input     map[string]string     `yaml:"input,omitempty,flow"`
+	Invoke    *call                 `yaml:"invoke,omitempty"`
+	Kinds     []map[string]string   `yaml:"kinds,omitempty"`
+	Immediate bool                  `yaml:"immediate,omitempty"`
+	Submit    []call                `yaml:"submit,omitempty"`
 }
 
 type call struct {

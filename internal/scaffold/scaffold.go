@@ -2,13 +2,10 @@
 package scaffold
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
 	"strings"
-
-	"go.yaml.in/yaml/v3"
 
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/compiler"
@@ -46,7 +43,7 @@ func Write(name string, server Server) (Draft, error) {
 	if len(server.Tools) > compiler.MaxSkills {
 		return Draft{}, fmt.Errorf("there are %d tools, over a station's limit of %d skills: pick some with --tool", len(server.Tools), compiler.MaxSkills)
 	}
-	objects := []object{draft.station(name, server)}
+	objects := []Object{draft.station(name, server)}
 	written := make([]string, len(server.Tools))
 	for i, tool := range server.Tools {
 		written[i] = tool.Name
@@ -59,15 +56,10 @@ func Write(name string, server Server) (Draft, error) {
 		objects = append(objects, draft.skill(name, objectName, toolNames[i], server.Tools[i]))
 	}
 
-	var text bytes.Buffer
-	encoder := yaml.NewEncoder(&text)
-	encoder.SetIndent(2)
-	for _, o := range objects {
-		if err := encoder.Encode(o); err != nil {
-			return Draft{}, err
-		}
+	var err error
+	if draft.YAML, err = Encode(objects); err != nil {
+		return Draft{}, err
 	}
-	draft.YAML = text.Bytes()
 	if _, err := manifest.Parse(name+".yaml", draft.YAML).Station(); err != nil {
 		return Draft{}, err
 	}
@@ -89,7 +81,7 @@ func (d *Draft) withoutAppOnly(tools []upstream.Tool) (kept []upstream.Tool) {
 	return kept
 }
 
-func (d *Draft) station(name string, server Server) object {
+func (d *Draft) station(name string, server Server) Object {
 	up := upstreamSpec{Name: name, MCP: &endpoint{URL: server.URL}}
 	if server.Document != "" {
 		up.MCP, up.OpenAPI = nil, &endpoint{URL: server.URL, Document: server.Document}
@@ -104,17 +96,18 @@ func (d *Draft) station(name string, server Server) object {
 		d.note("The header values are not included. Put them in a Secret:\n  kubectl create secret generic %s%s\n"+
 			"For convoy run, add --dry-run=client -o yaml, and pass that file with -f too.", secret, literals)
 	}
-	return newObject(v1alpha1.KindStation, name, stationSpec{Upstreams: []upstreamSpec{up}, Rooms: rooms{Fallback: v1alpha1.FallbackStateless}})
+	return NewObject(v1alpha1.KindStation, name, stationSpec{Upstreams: []upstreamSpec{up}, Rooms: map[string]string{"fallback": v1alpha1.FallbackStateless}})
 }
 
-func (d *Draft) skill(station, name, toolName string, tool upstream.Tool) object {
-	spec := skillSpec{Station: station, Cognitive: cognitive{Objective: YAMLString(cmp.Or(strings.TrimSpace(tool.Description), tool.Name))}}
+func (d *Draft) skill(station, name, toolName string, tool upstream.Tool) Object {
+	objective := cmp.Or(strings.TrimSpace(tool.Description), tool.Name)
+	if letters := []rune(objective); len(letters) > maxObjective {
+		objective = string(letters[:maxObjective-1]) + "…"
+		d.note("The description of %s is truncated to %d characters.", toolName, maxObjective)
+	}
+	spec := skillSpec{Station: station, Cognitive: map[string]YAMLString{"objective": YAMLString(objective)}}
 	if toolName != compiler.DefaultToolName(name) {
 		spec.ToolName = toolName
-	}
-	if letters := []rune(spec.Cognitive.Objective); len(letters) > maxObjective {
-		spec.Cognitive.Objective = YAMLString(letters[:maxObjective-1]) + "…"
-		d.note("The description of %s is truncated to %d characters.", toolName, maxObjective)
 	}
 	if tool.SchemaError != "" {
 		spec.Input = map[string]string{"type": "object"}
@@ -123,7 +116,7 @@ func (d *Draft) skill(station, name, toolName string, tool upstream.Tool) object
 	if tool.ReadOnly {
 		spec.Invoke = &call{Tool: YAMLString(tool.Name)}
 	} else {
-		spec.Kinds, spec.Immediate, spec.Submit = []kind{{Name: name}}, true, []call{{Name: "call", Tool: YAMLString(tool.Name)}}
+		spec.Kinds, spec.Immediate, spec.Submit = []map[string]string{{"name": name}}, true, []call{{Name: "call", Tool: YAMLString(tool.Name)}}
 	}
-	return newObject(v1alpha1.KindSkill, name, spec)
+	return NewObject(v1alpha1.KindSkill, name, spec)
 }

@@ -3,7 +3,6 @@
 package singlefile
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -11,11 +10,11 @@ import (
 	"strings"
 
 	"go.yaml.in/yaml/v3"
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/internal/manifest"
 	"convoy.dev/convoy/internal/manifest/editorschema"
+	"convoy.dev/convoy/internal/scaffold"
 	"convoy.dev/convoy/internal/yamldoc"
 )
 
@@ -40,7 +39,7 @@ type resource struct {
 
 type importer struct {
 	file              string
-	definitions       map[string]*apiextensionsv1.JSONSchemaProps
+	definitions       map[string]*schema
 	station           *resource
 	skills, playbooks []*resource
 	notes             []string
@@ -57,7 +56,7 @@ func Import(file string, content []byte, name string) (Result, error) {
 	if len(documents) == 0 {
 		return Result{}, fmt.Errorf("%s is empty", file)
 	}
-	im := &importer{file: file, definitions: map[string]*apiextensionsv1.JSONSchemaProps{}, station: newResource(v1alpha1.KindStation, 1)}
+	im := &importer{file: file, definitions: map[string]*schema{}, station: newResource(v1alpha1.KindStation, 1)}
 	for _, kind := range editorschema.Kinds {
 		im.definitions[kind] = new(editorschema.Definition(kind).Properties["spec"])
 	}
@@ -147,20 +146,16 @@ func (im *importer) readInto(r *resource, entry *yamldoc.Node) {
 }
 
 func (im *importer) result() (Result, error) {
-	var out bytes.Buffer
-	encoder := yaml.NewEncoder(&out)
-	encoder.SetIndent(2)
 	all := slices.Concat([]*resource{im.station}, im.skills, im.playbooks)
+	var objects []scaffold.Object
 	for _, r := range all {
-		object := mapping("apiVersion", textNode(v1alpha1.GroupVersion.String()))
-		set(object, "kind", textNode(r.kind))
-		set(object, "metadata", mapping("name", textNode(r.name)))
-		set(object, "spec", r.spec)
-		if err := encoder.Encode(object); err != nil {
-			return Result{}, err
-		}
+		objects = append(objects, scaffold.NewObject(r.kind, r.name, r.spec))
 	}
-	compiled, err := manifest.Parse(im.file, out.Bytes()).Compile()
+	text, err := scaffold.Encode(objects)
+	if err != nil {
+		return Result{}, err
+	}
+	compiled, err := manifest.Parse(im.file, text).Compile()
 	for _, findings := range [][]manifest.Finding{compiled.Refusals, compiled.Warnings} {
 		for i, finding := range findings {
 			at := slices.IndexFunc(all, func(r *resource) bool { return r.kind == finding.Kind && r.name == finding.Name })
@@ -168,7 +163,7 @@ func (im *importer) result() (Result, error) {
 		}
 		slices.SortStableFunc(findings, func(a, b manifest.Finding) int { return cmp.Compare(a.Line, b.Line) })
 	}
-	return Result{YAML: out.Bytes(), Notes: im.notes, Refusals: compiled.Refusals, Warnings: compiled.Warnings}, err
+	return Result{YAML: text, Notes: im.notes, Refusals: compiled.Refusals, Warnings: compiled.Warnings}, err
 }
 
 func (r *resource) lineOf(path string) int {

@@ -44,8 +44,6 @@ func (e *Expander) expand(from *yaml.Node, depth int, aliased bool) (*Node, *Syn
 		return nil, &SyntaxError{Line: from.Line, Message: fmt.Sprintf("values are nested deeper than the limit of %d levels, or an alias contains itself: flatten them", maxDepth)}
 	}
 	switch from.Kind {
-	case yaml.DocumentNode:
-		return e.expand(from.Content[0], depth, aliased)
 	case yaml.AliasNode:
 		return e.expand(from.Alias, depth+1, true)
 	case yaml.MappingNode:
