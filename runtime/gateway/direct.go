@@ -24,12 +24,11 @@ import (
 // direct answers a well-formed tools/call itself, and passes every other request to the SDK. The SDK builds a
 // session and decodes the body several times for each request, which costs more than the rest of a call. direct
 // also rejects a body that exceeds a limit before it reaches the SDK.
-func (g *gateway) direct(sdk http.Handler) http.Handler {
-	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+func (g *gateway) direct(sdk http.Handler) handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
 		body, err := httpjson.Body(w, r)
 		if err != nil {
-			httpjson.Fail(w, r, err, g.logger)
-			return
+			return err
 		}
 		if call, id := parseSimpleCall(r, body); call != nil {
 			ctx, exchange := beginExchange(r, id)
@@ -38,20 +37,20 @@ func (g *gateway) direct(sdk http.Handler) http.Handler {
 			if err == nil {
 				respond(w, id, "result", result.(*rawResult).text)
 				exchange.end(w)
-				return
+				return nil
 			}
 			if !isInvalidParams(err) {
 				respond(w, id, "error", exactjson.Encode(errInternal))
-				return
+				return nil
 			}
 		}
-		g.passToSDK(sdk, w, r, body)
-	})
+		return g.passToSDK(sdk, w, r, body)
+	}
 }
 
 // passToSDK handles cancellations and host sessions, which a stateless SDK server ignores, and then passes the
 // request to the SDK.
-func (g *gateway) passToSDK(sdk http.Handler, w http.ResponseWriter, r *http.Request, body []byte) {
+func (g *gateway) passToSDK(sdk http.Handler, w http.ResponseWriter, r *http.Request, body []byte) error {
 	var message struct {
 		ID     json.RawMessage `json:"id"`
 		Method string          `json:"method"`
@@ -62,22 +61,21 @@ func (g *gateway) passToSDK(sdk http.Handler, w http.ResponseWriter, r *http.Req
 	_ = json.Unmarshal(body, &message) // The SDK reports a malformed message.
 	switch {
 	case r.Method == http.MethodDelete && g.station.HasHostSessions():
-		g.endHostSession(w, r)
-		return
+		return g.endHostSession(w, r)
 	case r.Method != http.MethodPost:
 	case message.Method == "initialize" && g.station.HasHostSessions():
 		// The ID is only a name that is scoped to its caller, so nothing is stored for it and any replica accepts it.
 		w.Header().Set(sessionHeader, rand.Text())
 	case message.Method == "notifications/cancelled":
 		if err := g.cancelRequest(r, message.Params.RequestID); err != nil {
-			httpjson.Fail(w, r, err, g.logger)
-			return
+			return err
 		}
 	}
 	ctx, exchange := beginExchange(r, message.ID)
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	sdk.ServeHTTP(w, r.WithContext(ctx))
 	exchange.end(w)
+	return nil
 }
 
 // isInvalidParams reports whether a call was rejected before it had any effect. Such a call is passed to the SDK,

@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 
+	"convoy.dev/convoy/internal/httpjson"
 	"convoy.dev/convoy/runtime/identity"
 	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/rooms"
@@ -43,10 +44,10 @@ func New(name string, served Station, callers *identity.Authenticator, logger *s
 	g := &gateway{station: served, callers: callers, logger: logger}
 	mux := http.NewServeMux()
 	mux.Handle("/mcp", g.authenticate(g.direct(g.mcpHandler(name))))
-	mux.Handle("POST /events", postHandler(g, http.StatusAccepted, served.PostEvent))
-	mux.Handle("GET /approvals", g.authenticate(http.HandlerFunc(g.listApprovals)))
-	mux.HandleFunc("POST /approvals/{id}", g.decideApproval)
-	mux.Handle("POST /abandon", postHandler(g, http.StatusOK, served.Abandon))
+	mux.Handle("POST /events", g.authenticate(postHandler(http.StatusAccepted, served.PostEvent)))
+	mux.Handle("GET /approvals", g.authenticate(g.listApprovals))
+	mux.Handle("POST /approvals/{id}", g.authenticate(g.decideApproval))
+	mux.Handle("POST /abandon", g.authenticate(postHandler(http.StatusOK, served.Abandon)))
 	mux.HandleFunc(metadataPath, g.resourceMetadata)
 	mux.HandleFunc(metadataPath+"/", g.resourceMetadata)
 	return mux
@@ -58,7 +59,10 @@ type callerKey struct{}
 // a caller.
 func callerOf(ctx context.Context) protocol.Caller { return ctx.Value(callerKey{}).(protocol.Caller) }
 
-func (g *gateway) authenticate(next http.Handler) http.Handler {
+// handler serves an authenticated request. It returns an error only if it has not responded.
+type handler func(http.ResponseWriter, *http.Request) error
+
+func (g *gateway) authenticate(next handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if isFromWebPage(r) {
 			http.Error(w, "the request has an Origin header, and requests from web pages are refused", http.StatusForbidden)
@@ -69,7 +73,9 @@ func (g *gateway) authenticate(next http.Handler) http.Handler {
 			identity.Refuse(w, err, g.challengeParameters(r)...)
 			return
 		}
-		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, caller)))
+		if err := next(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, caller))); err != nil {
+			httpjson.Fail(w, r, err, g.logger)
+		}
 	})
 }
 

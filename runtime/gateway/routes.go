@@ -9,49 +9,47 @@ import (
 	"convoy.dev/convoy/runtime/station"
 )
 
-func (g *gateway) listApprovals(w http.ResponseWriter, r *http.Request) {
+func (g *gateway) listApprovals(w http.ResponseWriter, r *http.Request) error {
 	approvals, err := g.station.Approvals(r.Context(), callerOf(r.Context()))
-	if err != nil {
-		httpjson.Fail(w, r, err, g.logger)
-		return
+	if err == nil {
+		w.Header().Set("Cache-Control", "no-store")
+		httpjson.Write(w, approvals)
 	}
-	w.Header().Set("Cache-Control", "no-store")
-	httpjson.Write(w, approvals)
+	return err
 }
 
-func (g *gateway) decideApproval(w http.ResponseWriter, r *http.Request) {
+func (g *gateway) decideApproval(w http.ResponseWriter, r *http.Request) error {
 	decide := func(ctx context.Context, approver protocol.Caller, decision station.ApprovalDecision) error {
 		return g.station.DecideApproval(ctx, approver, r.PathValue("id"), decision)
 	}
-	postHandler(g, http.StatusOK, decide).ServeHTTP(w, r)
+	return postHandler(http.StatusOK, decide)(w, r)
 }
 
 // postHandler serves a route that takes a JSON body and responds with only a status.
-func postHandler[Body any](g *gateway, success int, act func(context.Context, protocol.Caller, Body) error) http.Handler {
-	return g.authenticate(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+func postHandler[Body any](success int, act func(context.Context, protocol.Caller, Body) error) handler {
+	return func(w http.ResponseWriter, r *http.Request) error {
 		var body Body
-		err := httpjson.Read(w, r, &body)
-		if err == nil {
-			err = act(r.Context(), callerOf(r.Context()), body)
+		if err := httpjson.Read(w, r, &body); err != nil {
+			return err
 		}
-		if err != nil {
-			httpjson.Fail(w, r, err, g.logger)
-			return
+		if err := act(r.Context(), callerOf(r.Context()), body); err != nil {
+			return err
 		}
 		w.WriteHeader(success)
-	}))
+		return nil
+	}
 }
 
-func (g *gateway) endHostSession(w http.ResponseWriter, r *http.Request) {
+func (g *gateway) endHostSession(w http.ResponseWriter, r *http.Request) error {
 	id := r.Header.Get(sessionHeader)
 	if id == "" {
 		http.Error(w, "a DELETE must name the session to end in its Mcp-Session-Id header", http.StatusBadRequest)
-		return
+		return nil
 	}
 	// A host that is exiting may not wait for the answer.
-	if err := g.station.EndHostSession(context.WithoutCancel(r.Context()), callerOf(r.Context()), id); err != nil {
-		httpjson.Fail(w, r, err, g.logger)
-		return
+	err := g.station.EndHostSession(context.WithoutCancel(r.Context()), callerOf(r.Context()), id)
+	if err == nil {
+		w.WriteHeader(http.StatusNoContent)
 	}
-	w.WriteHeader(http.StatusNoContent)
+	return err
 }

@@ -37,7 +37,7 @@ type Authenticator struct {
 type rules struct {
 	// callers is keyed by the token's hash, so that the time of a lookup reveals nothing about any token.
 	callers    map[[sha256.Size]byte]protocol.Caller
-	names      []string
+	tokens     []v1alpha1.Token
 	provider   *provider
 	namespaces []string
 	anonymous  bool
@@ -72,10 +72,7 @@ func (a *Authenticator) Apply(auth v1alpha1.Auth, pending *v1alpha1.Auth, secret
 
 func (a *Authenticator) newRules(auth v1alpha1.Auth, secrets func(v1alpha1.SecretKeyRef) (string, error)) (*rules, error) {
 	callers, err := readTokens(auth, secrets)
-	next := &rules{callers: callers, anonymous: auth.Anonymous}
-	for _, token := range auth.Tokens {
-		next.names = append(next.names, token.Name)
-	}
+	next := &rules{callers: callers, tokens: auth.Tokens, anonymous: auth.Anonymous}
 	if auth.OIDC != nil {
 		next.provider = a.providerFor(*auth.OIDC)
 	}
@@ -172,7 +169,7 @@ func (a *Authenticator) authenticate(ctx context.Context, rules *rules, header h
 		return caller, nil
 	}
 	if rules.provider != nil && rules.provider.matches(token) {
-		return rules.provider.caller(ctx, token, rules.names)
+		return rules.provider.caller(ctx, token, rules.tokens)
 	}
 	if a.accounts == nil || len(rules.namespaces) == 0 {
 		return protocol.Caller{}, ErrBadToken

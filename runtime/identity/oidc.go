@@ -9,7 +9,7 @@ import (
 	"slices"
 	"strings"
 
-	"k8s.io/utils/lru"
+	"k8s.io/apimachinery/pkg/util/cache"
 
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/runtime/protocol"
@@ -26,7 +26,7 @@ type provider struct {
 
 func newProvider(spec v1alpha1.OIDC, logger *slog.Logger) *provider {
 	return &provider{spec: spec, verifier: verifier{
-		audience: spec.Audience, client: rateLimitedClient(nil), logger: logger, known: lru.New(tokenCacheSize),
+		audience: spec.Audience, client: rateLimitedClient(nil), logger: logger, known: cache.NewLRUExpireCache(tokenCacheSize),
 		discover: func(ctx context.Context) (discovery, error) { return discover(ctx, spec.Issuer) },
 	}}
 }
@@ -43,12 +43,13 @@ func (p *provider) matches(token string) bool {
 
 // caller verifies a token and returns its caller. It rejects a subject that is the ID of another kind of caller,
 // because the subject would get that caller's rooms and profiles.
-func (p *provider) caller(ctx context.Context, token string, staticNames []string) (protocol.Caller, error) {
+func (p *provider) caller(ctx context.Context, token string, static []v1alpha1.Token) (protocol.Caller, error) {
 	caller, err := p.verify(ctx, token)
 	if err != nil {
 		return caller, err
 	}
-	if !protocol.IsID(caller.ID) || caller.ID == protocol.Anonymous || strings.HasPrefix(caller.ID, reservedPrefix) || slices.Contains(staticNames, caller.ID) {
+	isStatic := slices.ContainsFunc(static, func(other v1alpha1.Token) bool { return other.Name == caller.ID })
+	if !protocol.IsID(caller.ID) || caller.ID == protocol.Anonymous || strings.HasPrefix(caller.ID, reservedPrefix) || isStatic {
 		return protocol.Caller{}, fmt.Errorf("%w: its subject is missing, malformed, or the name of another kind of caller", ErrBadToken)
 	}
 	if caller.GroupsUnknown = p.omitsGroups(caller.Claims); caller.GroupsUnknown {

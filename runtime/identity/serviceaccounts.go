@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/coreos/go-oidc/v3/oidc"
-	"k8s.io/utils/lru"
+	"k8s.io/apimachinery/pkg/util/cache"
 
 	"convoy.dev/convoy/runtime/protocol"
 )
@@ -24,7 +24,7 @@ type ServiceAccounts struct {
 func NewServiceAccounts(apiServer string, client *http.Client, audience, operator string, logger *slog.Logger) *ServiceAccounts {
 	apiServer = strings.TrimSuffix(apiServer, "/")
 	return &ServiceAccounts{operator: operator, verifier: verifier{
-		audience: audience, client: rateLimitedClient(client.Transport), logger: logger, known: lru.New(tokenCacheSize),
+		audience: audience, client: rateLimitedClient(client.Transport), logger: logger, known: cache.NewLRUExpireCache(tokenCacheSize),
 		discover: func(ctx context.Context) (discovery, error) {
 			// The document names the issuer, which need not be the URL that it was read from.
 			document, err := discover(oidc.InsecureIssuerURLContext(ctx, apiServer), apiServer)

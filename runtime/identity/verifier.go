@@ -17,7 +17,7 @@ import (
 	"github.com/coreos/go-oidc/v3/oidc"
 	"golang.org/x/sync/singleflight"
 	"golang.org/x/time/rate"
-	"k8s.io/utils/lru"
+	"k8s.io/apimachinery/pkg/util/cache"
 
 	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/protocol"
@@ -42,7 +42,8 @@ type verifier struct {
 	// discover returns the issuer's name and the URL of its keys.
 	discover func(context.Context) (discovery, error)
 
-	known       *lru.Cache
+	// known holds the callers of recently verified tokens.
+	known       *cache.LRUExpireCache
 	discovering singleflight.Group
 	issuer      atomic.Pointer[issuer]
 }
@@ -87,20 +88,14 @@ func (p rateLimitedTransport) RoundTrip(request *http.Request) (*http.Response, 
 	return p.next.RoundTrip(request)
 }
 
-// cachedToken is a verified token. Its signature is not checked again before until.
-type cachedToken struct {
-	caller protocol.Caller
-	until  time.Time
-}
-
 // verify returns a caller with the token's subject and claims. The claims are shared and must not be modified.
 func (v *verifier) verify(ctx context.Context, token string) (protocol.Caller, error) {
 	if strings.Count(token, ".") != 2 {
 		return protocol.Caller{}, ErrBadToken
 	}
 	key := sha256.Sum256([]byte(token))
-	if known, found := v.known.Get(key); found && time.Now().Before(known.(cachedToken).until) {
-		return known.(cachedToken).caller, nil
+	if known, found := v.known.Get(key); found {
+		return known.(protocol.Caller), nil
 	}
 	checked, err := v.check(ctx, token)
 	if err != nil {
@@ -111,7 +106,7 @@ func (v *verifier) verify(ctx context.Context, token string) (protocol.Caller, e
 	if checked.Claims(&claims) != nil || exactjson.DecodeInto(claims, &caller.Claims) != nil {
 		return protocol.Caller{}, ErrBadToken
 	}
-	v.known.Add(key, cachedToken{caller, time.Now().Add(min(tokenCacheTTL, time.Until(checked.Expiry)))})
+	v.known.Add(key, caller, min(tokenCacheTTL, time.Until(checked.Expiry)))
 	return caller, nil
 }
 

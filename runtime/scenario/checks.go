@@ -1,6 +1,7 @@
 package scenario
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
@@ -66,10 +67,8 @@ func checkRefusal(want *Expectation, got *outcome) string {
 	switch refused := got.answer.Refusal; {
 	case refused == nil && want.Refusal != "":
 		return fmt.Sprintf("expected %s, got none", want.Refusal)
-	case refused != nil && want.Refusal == "":
-		return fmt.Sprintf("expected none, got %s: %s", refused.Code, refused.Message)
 	case refused != nil && refused.Code != want.Refusal:
-		return fmt.Sprintf("expected %s, got %s: %s", want.Refusal, refused.Code, refused.Message)
+		return fmt.Sprintf("expected %s, got %s: %s", cmp.Or(want.Refusal, "none"), refused.Code, refused.Message)
 	default:
 		return ""
 	}

@@ -76,7 +76,7 @@ func Parse(file string, content []byte) ([]*Scenario, error) {
 		return nil, fmt.Errorf("%s:%d: %s", file, problem.Line, problem.Message)
 	}
 	var scenarios []*Scenario
-	var errs []error
+	r := &reader{file: file}
 	for _, document := range documents {
 		values := document.Items
 		if values == nil {
@@ -86,18 +86,16 @@ func Parse(file string, content []byte) ([]*Scenario, error) {
 			if _, isResource := value.Fields["apiVersion"]; isResource && len(scenarios) == 0 {
 				return nil, fmt.Errorf("%s:%d: %w", file, value.Line, errResource)
 			}
-			r := &reader{file: file}
 			scenarios = append(scenarios, r.scenario(value))
-			errs = append(errs, r.errs...)
 		}
 	}
-	if len(errs) > 0 {
-		return nil, errors.Join(errs...)
+	if len(r.errs) > 0 {
+		return nil, errors.Join(r.errs...)
 	}
 	return scenarios, nil
 }
 
-// reader collects the errors in one scenario.
+// reader collects the errors in one file.
 type reader struct {
 	file string
 	errs []error

@@ -23,8 +23,7 @@ import (
 const (
 	defaultRoom = "scenario"
 	// localCaller is the only caller of a station with no tokens, as in convoy run.
-	localCaller     = "local"
-	anonymousCaller = "anonymous"
+	localCaller = "local"
 )
 
 // Player plays scenarios against one station, one at a time, and records which rules they exercise.
@@ -79,8 +78,7 @@ type scenarioRun struct {
 	*Player
 	scenario    *Scenario
 	station     *station.Station
-	tools       *stubUpstreams
-	ranker      *stubRanker
+	stubs       *stubs
 	now         time.Time
 	offers      []protocol.OfferView
 	events      int
@@ -90,13 +88,13 @@ type scenarioRun struct {
 }
 
 func (p *Player) newRun(s *Scenario, rooms *store.Store) *scenarioRun {
-	run := &scenarioRun{Player: p, scenario: s, now: time.Time(s.Now), tools: &stubUpstreams{answers: Answers{}}, ranker: &stubRanker{plan: p.plan, mode: s.Mode}}
+	run := &scenarioRun{Player: p, scenario: s, now: time.Time(s.Now), stubs: &stubs{plan: p.plan, mode: s.Mode, answers: Answers{}}}
 	if run.now.IsZero() {
 		run.now = time.Now()
 	}
-	maps.Copy(run.tools.answers, s.Tools)
+	maps.Copy(run.stubs.answers, s.Tools)
 	run.station = station.New(station.Options{
-		Store: rooms, Upstreams: run.tools, Ranker: run.ranker, Now: func() time.Time { return run.now },
+		Store: rooms, Upstreams: run.stubs, Ranker: run.stubs, Now: func() time.Time { return run.now },
 		Logged: func(entry *protocol.LogEntry) {
 			if entry.Event == protocol.EventWouldRefuse {
 				run.wouldRefuse = entry.Code
@@ -138,9 +136,8 @@ func (run *scenarioRun) perform(ctx context.Context, step *Step) (*outcome, erro
 			return nil, fmt.Errorf("scores: the station has no playbook or skill %q", name)
 		}
 	}
-	maps.Copy(run.tools.answers, step.Tools)
-	run.tools.fail, run.tools.errors, run.tools.timeout = step.Fail, step.Error, step.Timeout
-	run.tools.received, run.ranker.scores = nil, step.Scores
+	maps.Copy(run.stubs.answers, step.Tools)
+	run.stubs.step, run.stubs.received = step, nil
 
 	r, got := &stepRun{scenarioRun: run, step: step, caller: caller, room: cmp.Or(step.Room, defaultRoom)}, &outcome{}
 	run.wouldRefuse = nil
@@ -152,7 +149,7 @@ func (run *scenarioRun) perform(ctx context.Context, step *Step) (*outcome, erro
 	if got.room, err = r.getSelection(ctx); err != nil {
 		return nil, err
 	}
-	got.sent = run.tools.received
+	got.sent = run.stubs.received
 	run.coverRead(step, got)
 	return got, nil
 }
@@ -171,7 +168,7 @@ func (run *scenarioRun) identify(caller *Caller) (protocol.Caller, error) {
 	if i := slices.IndexFunc(auth.Tokens, func(token v1alpha1.Token) bool { return token.Name == caller.Token }); i >= 0 {
 		return protocol.Caller{ID: caller.Token, Groups: auth.Tokens[i].Groups}, nil
 	}
-	if caller.Token == localCaller && len(auth.Tokens) == 0 || caller.Token == anonymousCaller && auth.Anonymous {
+	if caller.Token == localCaller && len(auth.Tokens) == 0 || caller.Token == protocol.Anonymous && auth.Anonymous {
 		return protocol.Caller{ID: caller.Token}, nil
 	}
 	return protocol.Caller{}, fmt.Errorf("caller: the station has no token %q: name one of auth.tokens, or write {id, groups}", caller.Token)

@@ -2,6 +2,7 @@ package scenario
 
 import (
 	"context"
+	"maps"
 	"slices"
 
 	"convoy.dev/convoy/compiler/inputschema"
@@ -14,21 +15,24 @@ import (
 
 const outOfOrder = "out of order"
 
-// stubUpstreams replaces all of a station's upstreams.
-type stubUpstreams struct {
-	answers               Answers
-	fail, errors, timeout []string
-	received              []Sent
+// stubs replaces a station's upstreams, its ranker and its calibration.
+type stubs struct {
+	plan    *plan.Plan
+	mode    calibration.Mode
+	answers Answers
+	// step is the step that is being played, and received holds the calls that it has made.
+	step     *Step
+	received []Sent
 }
 
-func (t *stubUpstreams) Call(_ context.Context, request toolcall.Request) toolcall.Result {
-	t.received = append(t.received, Sent{request.Tool, request.Args})
-	switch answer, written := t.answers[request.Tool]; {
-	case slices.Contains(t.timeout, request.Tool):
+func (s *stubs) Call(_ context.Context, request toolcall.Request) toolcall.Result {
+	s.received = append(s.received, Sent{request.Tool, request.Args})
+	switch answer, written := s.answers[request.Tool]; {
+	case slices.Contains(s.step.Timeout, request.Tool):
 		return toolcall.Result{Outcome: toolcall.Unknown, Reason: "it timed out"}
-	case slices.Contains(t.fail, request.Tool):
+	case slices.Contains(s.step.Fail, request.Tool):
 		return toolcall.Result{Outcome: toolcall.Refused, Reason: outOfOrder}
-	case slices.Contains(t.errors, request.Tool):
+	case slices.Contains(s.step.Error, request.Tool):
 		return toolcall.Result{Outcome: toolcall.Errored, Reason: outOfOrder, Raw: toolResult(outOfOrder, true), Fault: &toolcall.Fault{Message: outOfOrder}}
 	case !written:
 		return toolcall.Result{Outcome: toolcall.Answered, Raw: toolResult("{}", false)}
@@ -42,32 +46,16 @@ func toolResult(text string, isError bool) []byte {
 	return exactjson.Encode(map[string]any{"isError": isError, "content": []any{map[string]string{"type": "text", "text": text}}})
 }
 
-func (*stubUpstreams) Schema(context.Context, string, string) (*inputschema.Schema, error) {
+func (*stubs) Schema(context.Context, string, string) (*inputschema.Schema, error) {
 	return inputschema.Any, nil
 }
 
-// stubRanker replaces the ranker and its calibration.
-type stubRanker struct {
-	plan   *plan.Plan
-	mode   calibration.Mode
-	scores map[string]float64
-}
-
-func (r *stubRanker) Rank(context.Context, activation.Question) activation.Ranking {
+// Rank returns the step's scores. If a playbook and a skill share a name, the score belongs to the playbook.
+func (s *stubs) Rank(context.Context, activation.Question) activation.Ranking {
+	skills := maps.Clone(s.step.Scores)
+	maps.DeleteFunc(skills, func(name string, _ float64) bool { return s.plan.PlaybookByName[name] != nil })
 	return activation.Ranking{
-		Mode:      calibration.Lower(r.mode, calibration.Mode(r.plan.Spec.Guidance.MaxMode)),
-		Playbooks: r.scores, Skills: r.skillScores(), Proved: activation.Names(r.plan.Playbooks),
+		Mode:      calibration.Lower(s.mode, calibration.Mode(s.plan.Spec.Guidance.MaxMode)),
+		Playbooks: s.step.Scores, Skills: skills, Proved: activation.Names(s.plan.Playbooks),
 	}
-}
-
-// skillScores returns the scores of skills. If a playbook and a skill share a name, the score belongs to the
-// playbook.
-func (r *stubRanker) skillScores() map[string]float64 {
-	scores := map[string]float64{}
-	for name, score := range r.scores {
-		if r.plan.PlaybookByName[name] == nil {
-			scores[name] = score
-		}
-	}
-	return scores
 }

@@ -81,10 +81,7 @@ func (c *catalogue) refreshSoon(interval time.Duration) <-chan struct{} {
 func (c *catalogue) await(ctx context.Context) *toolList {
 	if c.known.Load().byName == nil {
 		if listed := c.refreshSoon(neverListedInterval); listed != nil {
-			select {
-			case <-listed:
-			case <-ctx.Done():
-			}
+			waitFor(ctx, listed)
 		}
 	}
 	return c.known.Load()

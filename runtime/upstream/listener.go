@@ -68,7 +68,7 @@ func isRetryableStatus(status int) bool {
 }
 
 func (l *listener) waitToRetry(ctx context.Context, backoff time.Duration) {
-	sleep(ctx, minBackoff)
+	waitFor(ctx, time.After(minBackoff))
 	select {
 	case <-ctx.Done():
 	case <-l.wake:
@@ -82,10 +82,7 @@ func (l *listener) await(ctx context.Context) {
 	case l.wake <- struct{}{}:
 	default:
 	}
-	select {
-	case <-l.ready:
-	case <-ctx.Done():
-	}
+	waitFor(ctx, l.ready)
 }
 
 // answerRequests reads server-sent events until the stream ends, and reports whether it answered

@@ -84,12 +84,10 @@ func send(transport *http.Transport, request *http.Request, limit int64) (got an
 func classifyRESTAnswer(ctx context.Context, got answer, current *settings) toolcall.Result {
 	switch {
 	case got.status >= http.StatusBadRequest:
-	case got.status == http.StatusNotModified:
+	case got.status == http.StatusNotModified, got.status/100 == 2 && got.transportErr == nil:
 		return toolcall.Result{Outcome: toolcall.Answered, Raw: got.toolResult()}
 	case got.transportErr != nil || got.status >= http.StatusMultipleChoices:
 		return classifyFailure(ctx, got.transportErr, got.deliveryState, current)
-	case got.status >= http.StatusOK:
-		return toolcall.Result{Outcome: toolcall.Answered, Raw: got.toolResult()}
 	}
 	fault := &toolcall.Fault{Status: got.status}
 	if got.transportErr == nil {

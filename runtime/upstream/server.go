@@ -78,7 +78,7 @@ func (p *Pool) start(name string, at address, first *settings) *server {
 	s.stop = stop
 	p.workers.Go(func() {
 		s.tools.refresh(running, list, p.config.Logger.With("upstream", name))
-		sleep(p.life, s.settings.Load().timeout) // By then the calls in flight have ended.
+		waitFor(p.life, time.After(s.settings.Load().timeout)) // By then the calls in flight have ended.
 		successor := (*p.servers.Load())[name]
 		s.close(successor == nil || successor.endpoint != s.endpoint)
 	})
@@ -171,9 +171,10 @@ func (s *server) attempt(ctx context.Context, owner toolcall.Owner, m message) (
 	return result, stale
 }
 
-func sleep(ctx context.Context, d time.Duration) {
+// waitFor blocks until it receives from the channel, or until ctx ends.
+func waitFor[T any](ctx context.Context, event <-chan T) {
 	select {
+	case <-event:
 	case <-ctx.Done():
-	case <-time.After(d):
 	}
 }

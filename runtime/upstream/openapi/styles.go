@@ -58,22 +58,12 @@ func (p *parameter) members(texts []string, keyed bool) []string {
 	return pairs
 }
 
-// checkDelimiter rejects an element that the server would read as two. Escaping does not help, because most
-// servers decode before they split.
-func checkDelimiter(value any, texts []string, delimiter string) error {
-	_, isList := value.([]any)
-	_, isObject := value.(object)
-	if (isList || isObject) && slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(text, delimiter) }) {
-		return fmt.Errorf("has an element with %q, which would split it in two", delimiter)
-	}
-	return nil
-}
-
+// join encodes the texts of a value and joins them. It rejects an element that the server would read as two.
+// Escaping does not help, because most servers decode before they split.
 func (p *parameter) join(value any, texts []string, keyed bool, delimiter string, encode func(string) string) (string, error) {
-	if p.mediaType == "" {
-		if err := checkDelimiter(value, texts, delimiter); err != nil {
-			return "", err
-		}
+	_, isList := value.([]any)
+	if p.mediaType == "" && (isList || keyed) && slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(text, delimiter) }) {
+		return "", fmt.Errorf("has an element with %q, which would split it in two", delimiter)
 	}
 	for i, text := range texts {
 		texts[i] = encode(text)
@@ -127,8 +117,6 @@ func (p *parameter) inHeader(value any) (string, error) {
 
 // pair is a member of a query or a form. Its value is escaped, and its name is not.
 type pair struct{ name, value string }
-
-func (p pair) String() string { return escape(p.name) + "=" + p.value }
 
 var delimiters = map[string]string{openapi3.SerializationSpaceDelimited: " ", openapi3.SerializationPipeDelimited: "|"}
 
@@ -207,7 +195,7 @@ func bracketed(name string, value any) ([]pair, error) {
 func encodePairs(pairs []pair) string {
 	texts := make([]string, len(pairs))
 	for i, p := range pairs {
-		texts[i] = p.String()
+		texts[i] = escape(p.name) + "=" + p.value
 	}
 	return strings.Join(texts, "&")
 }
