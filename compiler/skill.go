@@ -9,6 +9,7 @@ import (
 	"convoy.dev/convoy/compiler/inputschema"
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 )
 
 // skill is a plan.Skill under construction.
@@ -246,4 +247,20 @@ func (k *skill) resolveSubmitCall(i int) *plan.SubmitCall {
 		}
 	}
 	return call
+}
+
+func (k *skill) resolveApprovalAndLimits() {
+	if spec := k.spec.Approval; spec != nil {
+		at := k.at.field("approval")
+		k.Approval = &plan.Approval{Profiles: k.station.resolveProfiles(at, spec.Profiles), ExpiresAfter: spec.ExpiresAfter.Duration}
+		k.Approval.When = k.exprContext(labelVariables).optionalCondition(at.field("when"), spec.When)
+	}
+	for i, spec := range k.spec.Limits {
+		at := k.at.entry("limits", i).field("key")
+		limit := plan.Limit{Max: int(spec.Max), Per: spec.Per.Duration, Key: k.exprContext(labelVariables).template(at, spec.Key)}
+		if limit.Key != nil {
+			limit.KeyText = exactjson.Text(decodeValue(at, spec.Key))
+		}
+		k.Limits = append(k.Limits, limit)
+	}
 }

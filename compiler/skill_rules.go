@@ -98,3 +98,28 @@ func triggerWithoutTask(k *skill) {
 			"the playbook %q has no task for this write, so its rules would not apply to the line that opens it: add the task, or remove autoTrigger", k.trigger.Name)
 	}
 }
+
+func approvalShape(k *skill) {
+	switch at := k.at.field("approval"); {
+	case k.Approval == nil:
+	case k.isRead():
+		at.refuse(Invalid, ScopeObject, "a skill with no kinds is a read, so it adds no line to approve: add kinds, or remove approval")
+	case k.Approval.ExpiresAfter <= 0:
+		at.field("expiresAfter").refuse(Invalid, ScopeObject, "with a duration of zero, an approval would expire immediately: set a longer duration")
+	}
+}
+
+func limitsShape(k *skill) {
+	if len(k.Limits) > 0 && len(k.spec.Submit) == 0 && !k.incomplete {
+		k.at.field("limits").refuse(Invalid, ScopeObject, "a limit counts the lines that are sent, but the skill has no submit call: add one, or remove limits")
+	}
+	for i, limit := range k.Limits {
+		at := k.at.entry("limits", i)
+		if limit.Per <= 0 {
+			at.field("per").refuse(Invalid, ScopeObject, "with a duration of zero, the limit would count nothing: set a window such as 1h")
+		}
+		if limit.Key != nil && len(limit.Key.Reads()) == 0 {
+			at.field("key").refuse(Invalid, ScopeObject, "the key is the same for every line: use an expression such as $caller.id, or omit the key to count all lines together")
+		}
+	}
+}

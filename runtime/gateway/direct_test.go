@@ -48,22 +48,23 @@ func TestTheDirectPathAnswersAsTheSDKDoes(t *testing.T) {
 		for _, params := range params {
 			for _, header := range headers {
 				body := `{"jsonrpc": "2.0", ` + id + ` "method": "tools/call", "params": {` + params + `}}`
-				answer := func(handler http.Handler) (string, string) {
+				answer := func(serve handler) (string, string) {
 					request := httptest.NewRequestWithContext(context.WithValue(t.Context(), callerKey{}, protocol.Caller{}), http.MethodPost, "/mcp", strings.NewReader(body))
 					request.Header = http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
 					for name, values := range header {
 						request.Header[name] = values
 					}
 					recorder := httptest.NewRecorder()
-					handler.ServeHTTP(recorder, request)
+					NewWithT(t).Expect(serve(recorder, request)).To(Succeed())
 					text, _ := io.ReadAll(recorder.Body)
 					return fmt.Sprint(recorder.Code, recorder.Header().Get("Content-Type")), string(text)
 				}
 				status, text := answer(direct)
-				wantedStatus, wanted := answer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+				wantedStatus, wanted := answer(func(w http.ResponseWriter, r *http.Request) error {
 					ctx, _ := beginExchange(r, nil)
 					sdk.ServeHTTP(w, r.WithContext(ctx))
-				}))
+					return nil
+				})
 				NewWithT(t).Expect(status+text).To(Equal(wantedStatus+wanted), "%s with %v", body, header)
 				requests++
 			}

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strconv"
 	"time"
 
 	"convoy.dev/convoy/api/v1alpha1"
@@ -172,4 +173,66 @@ func (run *scenarioRun) identify(caller *Caller) (protocol.Caller, error) {
 		return protocol.Caller{ID: caller.Token}, nil
 	}
 	return protocol.Caller{}, fmt.Errorf("caller: the station has no token %q: name one of auth.tokens, or write {id, groups}", caller.Token)
+}
+
+// coverage is the set of rules that have been exercised, keyed by where they are defined.
+type coverage map[string]bool
+
+func taskRule(playbook *plan.Playbook, task *plan.Task) string {
+	return "Playbook/" + playbook.Name + " task " + task.Name
+}
+
+func (run *scenarioRun) coverTask(playbook, skill string) {
+	if open := run.plan.PlaybookByName[playbook]; open != nil && open.TaskOf(skill) != nil {
+		run.coverage["done "+taskRule(open, open.TaskOf(skill))] = true
+	}
+}
+
+// coverRead records coverage for a task whose skill is a read, because a read adds nothing to the log.
+func (run *scenarioRun) coverRead(step *Step, got *outcome) {
+	if skill := run.plan.SkillByTool[step.Call]; skill != nil && !skill.IsWrite() && got.answer.Refusal == nil && got.room.Journey != nil {
+		run.coverTask(got.room.Journey.Playbook, skill.Name)
+	}
+}
+
+// readLog collects coverage from the audit log, so that the engine needs no hook for it.
+func (run *scenarioRun) readLog(ctx context.Context) error {
+	for entry, err := range run.station.Store.Log(ctx, store.LogQuery{After: run.logRead}) {
+		if err == nil {
+			run.logRead, err = strconv.ParseInt(entry.ID, 10, 64)
+		}
+		if err != nil {
+			return err
+		}
+		if entry.Event == protocol.EventAdded || entry.Event == string(protocol.Sent) {
+			run.coverTask(entry.Playbook, entry.Skill)
+		}
+		run.coverage[entry.Rule] = true
+	}
+	return nil
+}
+
+// Unexercised returns the tasks that no scenario completed, and the guards that never refused a call.
+func (p *Player) Unexercised() []string {
+	var missed []string
+	guards := func(guards []plan.Guard) {
+		for _, guard := range guards {
+			if !p.coverage[guard.Rule] {
+				missed = append(missed, guard.Rule+": "+guard.Message)
+			}
+		}
+	}
+	for _, skill := range cmp.Or(p.plan.AuditPlan, p.plan).Skills {
+		guards(skill.Guards)
+	}
+	for _, playbook := range cmp.Or(p.plan.AuditPlan, p.plan).Playbooks {
+		for _, task := range playbook.Tasks {
+			if rule := taskRule(playbook, task); !task.IsJoin() && !playbook.Audit && !p.coverage["done "+rule] {
+				missed = append(missed, rule)
+			}
+			guards(task.Guards)
+		}
+		guards(playbook.SubmitGuards)
+	}
+	return missed
 }
