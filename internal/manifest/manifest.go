@@ -68,17 +68,6 @@ type Result struct {
 	Refusals, Warnings []Finding
 }
 
-// RefusedError is returned for a set that does not compile. Its message lists every refusal.
-type RefusedError struct{ Refusals []Finding }
-
-func (e *RefusedError) Error() string {
-	lines := []string{"the resources are refused:"}
-	for _, refusal := range e.Refusals {
-		lines = append(lines, refusal.String())
-	}
-	return strings.Join(lines, "\n")
-}
-
 // ErrNoObjects is returned for a set with nothing to compile.
 var ErrNoObjects = errors.New("the input has no Station, Skill or Playbook of " + v1alpha1.GroupVersion.String())
 
@@ -120,15 +109,19 @@ func compile(in compiler.Input) (*plan.Plan, compiler.Report) {
 	return compiled, report
 }
 
-// Station compiles a set that must hold exactly one station. If anything is refused, the error is
-// a *RefusedError.
+// Station compiles a set that must hold exactly one station. If anything is refused, the error lists
+// every refusal.
 func (s *Set) Station() (*Station, error) {
 	result, err := s.Compile()
 	switch {
 	case err != nil:
 		return nil, err
 	case len(result.Refusals) > 0:
-		return nil, &RefusedError{result.Refusals}
+		lines := []string{"the resources are refused:"}
+		for _, refusal := range result.Refusals {
+			lines = append(lines, refusal.String())
+		}
+		return nil, errors.New(strings.Join(lines, "\n"))
 	case len(result.Stations) > 1:
 		names := make([]string, len(result.Stations))
 		for i, station := range result.Stations {

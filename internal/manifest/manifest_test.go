@@ -191,11 +191,10 @@ func TestEachErrorIsOneRefusalAtItsLine(t *testing.T) {
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			_, err := parse(c.text).Station()
-			refused, ok := errors.AsType[*manifest.RefusedError](err)
-			if !ok || len(refused.Refusals) != 1 {
+			got, refused := strings.CutPrefix(fmt.Sprint(err), "the resources are refused:\n")
+			if !refused || strings.Contains(got, "\n") {
 				t.Fatalf("got %v, want one refusal", err)
 			}
-			got := refused.Refusals[0].String()
 			if !strings.HasPrefix(got, "a.yaml:"+c.starts) || !strings.Contains(got, c.says) || strings.Contains(got, "hunter2") {
 				t.Errorf("got %s\nwant %s ... %s", got, c.starts, c.says)
 			}

@@ -59,15 +59,15 @@ func (g *gateway) passToSDK(sdk http.Handler, w http.ResponseWriter, r *http.Req
 		} `json:"params"`
 	}
 	_ = json.Unmarshal(body, &message) // The SDK reports a malformed message.
-	switch {
+	switch cancelled := requestID(r.Header, message.Params.RequestID); {
 	case r.Method == http.MethodDelete && g.station.HasHostSessions():
 		return g.endHostSession(w, r)
 	case r.Method != http.MethodPost:
 	case message.Method == "initialize" && g.station.HasHostSessions():
 		// The ID is only a name that is scoped to its caller, so nothing is stored for it and any replica accepts it.
 		w.Header().Set(sessionHeader, rand.Text())
-	case message.Method == "notifications/cancelled":
-		if err := g.cancelRequest(r, message.Params.RequestID); err != nil {
+	case message.Method == "notifications/cancelled" && cancelled != "":
+		if err := g.station.Cancel(r.Context(), callerOf(r.Context()), cancelled); err != nil {
 			return err
 		}
 	}

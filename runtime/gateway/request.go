@@ -112,11 +112,3 @@ func (e *exchange) end(w http.ResponseWriter) {
 		}
 	}
 }
-
-// cancelRequest tells the station that the host has stopped waiting for the request with this JSON-RPC ID.
-func (g *gateway) cancelRequest(r *http.Request, cancelled json.RawMessage) error {
-	if id := requestID(r.Header, cancelled); id != "" {
-		return g.station.Cancel(r.Context(), callerOf(r.Context()), id)
-	}
-	return nil
-}

@@ -71,12 +71,10 @@ func (o *Operation) readBody(entry any) error {
 	return nil
 }
 
-func (b *body) isForm() bool {
-	return baseMediaType(b.mediaType) == mediaForm || baseMediaType(b.mediaType) == mediaMultipart
+// isOpaque reports whether the body is neither JSON nor a form, such as XML, and so must be passed as a string.
+func (b *body) isOpaque() bool {
+	return !isJSON(b.mediaType) && !slices.Contains([]string{mediaForm, mediaMultipart}, baseMediaType(b.mediaType))
 }
-
-// isOpaque reports whether the body has another format, such as XML, and so must be passed as a string.
-func (b *body) isOpaque() bool { return !isJSON(b.mediaType) && !b.isForm() }
 
 func (o *Operation) encodeBody(value any) (content []byte, mediaType string, err error) {
 	b := o.body
