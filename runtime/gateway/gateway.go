@@ -8,7 +8,12 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"strings"
 
+	"github.com/modelcontextprotocol/go-sdk/auth"
+	"github.com/modelcontextprotocol/go-sdk/oauthex"
+
+	"convoy.dev/convoy/internal/httpjson"
 	"convoy.dev/convoy/runtime/identity"
 	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/rooms"
@@ -43,10 +48,10 @@ func New(name string, served Station, callers *identity.Authenticator, logger *s
 	g := &gateway{station: served, callers: callers, logger: logger}
 	mux := http.NewServeMux()
 	mux.Handle("/mcp", g.authenticate(g.direct(g.mcpHandler(name))))
-	mux.Handle("POST /events", postHandler(g, http.StatusAccepted, served.PostEvent))
-	mux.Handle("GET /approvals", g.authenticate(http.HandlerFunc(g.listApprovals)))
-	mux.HandleFunc("POST /approvals/{id}", g.decideApproval)
-	mux.Handle("POST /abandon", postHandler(g, http.StatusOK, served.Abandon))
+	mux.Handle("POST /events", g.authenticate(postHandler(http.StatusAccepted, served.PostEvent)))
+	mux.Handle("GET /approvals", g.authenticate(g.listApprovals))
+	mux.Handle("POST /approvals/{id}", g.authenticate(g.decideApproval))
+	mux.Handle("POST /abandon", g.authenticate(postHandler(http.StatusOK, served.Abandon)))
 	mux.HandleFunc(metadataPath, g.resourceMetadata)
 	mux.HandleFunc(metadataPath+"/", g.resourceMetadata)
 	return mux
@@ -58,7 +63,10 @@ type callerKey struct{}
 // a caller.
 func callerOf(ctx context.Context) protocol.Caller { return ctx.Value(callerKey{}).(protocol.Caller) }
 
-func (g *gateway) authenticate(next http.Handler) http.Handler {
+// handler serves an authenticated request. It returns an error only if it has not responded.
+type handler func(http.ResponseWriter, *http.Request) error
+
+func (g *gateway) authenticate(next handler) http.Handler {
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if isFromWebPage(r) {
 			http.Error(w, "the request has an Origin header, and requests from web pages are refused", http.StatusForbidden)
@@ -69,7 +77,9 @@ func (g *gateway) authenticate(next http.Handler) http.Handler {
 			identity.Refuse(w, err, g.challengeParameters(r)...)
 			return
 		}
-		next.ServeHTTP(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, caller)))
+		if err := next(w, r.WithContext(context.WithValue(r.Context(), callerKey{}, caller))); err != nil {
+			httpjson.Fail(w, r, err, g.logger)
+		}
 	})
 }
 
@@ -85,4 +95,39 @@ func isFromWebPage(r *http.Request) bool {
 		return true
 	}
 	return origin.Hostname() != "localhost" && !net.ParseIP(origin.Hostname()).IsLoopback()
+}
+
+const metadataPath = "/.well-known/oauth-protected-resource"
+
+// discovery returns the station's base URL for hosts, and the issuer of its tokens. The issuer is "" if OIDC is
+// not configured.
+func (g *gateway) discovery(r *http.Request) (base, issuer string) {
+	base, issuer = g.station.Discovery()
+	if base == "" {
+		return "http://" + r.Host, issuer
+	}
+	return strings.TrimSuffix(strings.TrimRight(base, "/"), "/mcp"), issuer
+}
+
+// resourceMetadata tells a host where to sign in (RFC 9728). It is served under any subpath, because a proxy may
+// add a prefix to the URL from which the host derives the path.
+func (g *gateway) resourceMetadata(w http.ResponseWriter, r *http.Request) {
+	base, issuer := g.discovery(r)
+	if issuer == "" {
+		http.NotFound(w, r)
+		return
+	}
+	auth.ProtectedResourceMetadataHandler(&oauthex.ProtectedResourceMetadata{
+		Resource: base + "/mcp", AuthorizationServers: []string{issuer}, BearerMethodsSupported: []string{"header"},
+	}).ServeHTTP(w, r)
+}
+
+// challengeParameters returns the extra parameters of a WWW-Authenticate challenge. The metadata URL is under the
+// station's own URL, so that a proxy that routes the station's calls also routes it.
+func (g *gateway) challengeParameters(r *http.Request) []string {
+	base, issuer := g.discovery(r)
+	if issuer == "" {
+		return nil
+	}
+	return []string{`resource_metadata="` + base + metadataPath + `"`}
 }

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
+	"strconv"
 	"time"
 
 	"convoy.dev/convoy/api/v1alpha1"
@@ -23,8 +24,7 @@ import (
 const (
 	defaultRoom = "scenario"
 	// localCaller is the only caller of a station with no tokens, as in convoy run.
-	localCaller     = "local"
-	anonymousCaller = "anonymous"
+	localCaller = "local"
 )
 
 // Player plays scenarios against one station, one at a time, and records which rules they exercise.
@@ -79,8 +79,7 @@ type scenarioRun struct {
 	*Player
 	scenario    *Scenario
 	station     *station.Station
-	tools       *stubUpstreams
-	ranker      *stubRanker
+	stubs       *stubs
 	now         time.Time
 	offers      []protocol.OfferView
 	events      int
@@ -90,13 +89,13 @@ type scenarioRun struct {
 }
 
 func (p *Player) newRun(s *Scenario, rooms *store.Store) *scenarioRun {
-	run := &scenarioRun{Player: p, scenario: s, now: time.Time(s.Now), tools: &stubUpstreams{answers: Answers{}}, ranker: &stubRanker{plan: p.plan, mode: s.Mode}}
+	run := &scenarioRun{Player: p, scenario: s, now: time.Time(s.Now), stubs: &stubs{plan: p.plan, mode: s.Mode, answers: Answers{}}}
 	if run.now.IsZero() {
 		run.now = time.Now()
 	}
-	maps.Copy(run.tools.answers, s.Tools)
+	maps.Copy(run.stubs.answers, s.Tools)
 	run.station = station.New(station.Options{
-		Store: rooms, Upstreams: run.tools, Ranker: run.ranker, Now: func() time.Time { return run.now },
+		Store: rooms, Upstreams: run.stubs, Ranker: run.stubs, Now: func() time.Time { return run.now },
 		Logged: func(entry *protocol.LogEntry) {
 			if entry.Event == protocol.EventWouldRefuse {
 				run.wouldRefuse = entry.Code
@@ -138,9 +137,8 @@ func (run *scenarioRun) perform(ctx context.Context, step *Step) (*outcome, erro
 			return nil, fmt.Errorf("scores: the station has no playbook or skill %q", name)
 		}
 	}
-	maps.Copy(run.tools.answers, step.Tools)
-	run.tools.fail, run.tools.errors, run.tools.timeout = step.Fail, step.Error, step.Timeout
-	run.tools.received, run.ranker.scores = nil, step.Scores
+	maps.Copy(run.stubs.answers, step.Tools)
+	run.stubs.step, run.stubs.received = step, nil
 
 	r, got := &stepRun{scenarioRun: run, step: step, caller: caller, room: cmp.Or(step.Room, defaultRoom)}, &outcome{}
 	run.wouldRefuse = nil
@@ -152,7 +150,7 @@ func (run *scenarioRun) perform(ctx context.Context, step *Step) (*outcome, erro
 	if got.room, err = r.getSelection(ctx); err != nil {
 		return nil, err
 	}
-	got.sent = run.tools.received
+	got.sent = run.stubs.received
 	run.coverRead(step, got)
 	return got, nil
 }
@@ -171,8 +169,70 @@ func (run *scenarioRun) identify(caller *Caller) (protocol.Caller, error) {
 	if i := slices.IndexFunc(auth.Tokens, func(token v1alpha1.Token) bool { return token.Name == caller.Token }); i >= 0 {
 		return protocol.Caller{ID: caller.Token, Groups: auth.Tokens[i].Groups}, nil
 	}
-	if caller.Token == localCaller && len(auth.Tokens) == 0 || caller.Token == anonymousCaller && auth.Anonymous {
+	if caller.Token == localCaller && len(auth.Tokens) == 0 || caller.Token == protocol.Anonymous && auth.Anonymous {
 		return protocol.Caller{ID: caller.Token}, nil
 	}
 	return protocol.Caller{}, fmt.Errorf("caller: the station has no token %q: name one of auth.tokens, or write {id, groups}", caller.Token)
+}
+
+// coverage is the set of rules that have been exercised, keyed by where they are defined.
+type coverage map[string]bool
+
+func taskRule(playbook *plan.Playbook, task *plan.Task) string {
+	return "Playbook/" + playbook.Name + " task " + task.Name
+}
+
+func (run *scenarioRun) coverTask(playbook, skill string) {
+	if open := run.plan.PlaybookByName[playbook]; open != nil && open.TaskOf(skill) != nil {
+		run.coverage["done "+taskRule(open, open.TaskOf(skill))] = true
+	}
+}
+
+// coverRead records coverage for a task whose skill is a read, because a read adds nothing to the log.
+func (run *scenarioRun) coverRead(step *Step, got *outcome) {
+	if skill := run.plan.SkillByTool[step.Call]; skill != nil && !skill.IsWrite() && got.answer.Refusal == nil && got.room.Journey != nil {
+		run.coverTask(got.room.Journey.Playbook, skill.Name)
+	}
+}
+
+// readLog collects coverage from the audit log, so that the engine needs no hook for it.
+func (run *scenarioRun) readLog(ctx context.Context) error {
+	for entry, err := range run.station.Store.Log(ctx, store.LogQuery{After: run.logRead}) {
+		if err == nil {
+			run.logRead, err = strconv.ParseInt(entry.ID, 10, 64)
+		}
+		if err != nil {
+			return err
+		}
+		if entry.Event == protocol.EventAdded || entry.Event == string(protocol.Sent) {
+			run.coverTask(entry.Playbook, entry.Skill)
+		}
+		run.coverage[entry.Rule] = true
+	}
+	return nil
+}
+
+// Unexercised returns the tasks that no scenario completed, and the guards that never refused a call.
+func (p *Player) Unexercised() []string {
+	var missed []string
+	guards := func(guards []plan.Guard) {
+		for _, guard := range guards {
+			if !p.coverage[guard.Rule] {
+				missed = append(missed, guard.Rule+": "+guard.Message)
+			}
+		}
+	}
+	for _, skill := range cmp.Or(p.plan.AuditPlan, p.plan).Skills {
+		guards(skill.Guards)
+	}
+	for _, playbook := range cmp.Or(p.plan.AuditPlan, p.plan).Playbooks {
+		for _, task := range playbook.Tasks {
+			if rule := taskRule(playbook, task); !task.IsJoin() && !playbook.Audit && !p.coverage["done "+rule] {
+				missed = append(missed, rule)
+			}
+			guards(task.Guards)
+		}
+		guards(playbook.SubmitGuards)
+	}
+	return missed
 }

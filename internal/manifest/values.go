@@ -2,6 +2,9 @@ package manifest
 
 import (
 	"fmt"
+	"maps"
+	"regexp"
+	"slices"
 	"strconv"
 
 	"k8s.io/apiextensions-apiserver/pkg/apiserver/schema"
@@ -13,7 +16,7 @@ import (
 // visit calls found for the node and all its descendants, each with its schema. Where any value is allowed, the
 // schema is anyValue.
 func visit(n *yamldoc.Node, path string, s *schema.Structural, found func(path string, n *yamldoc.Node, s *schema.Structural)) {
-	if s == nil {
+	if n == nil || s == nil {
 		return
 	}
 	if s.XPreserveUnknownFields {
@@ -31,11 +34,7 @@ func visit(n *yamldoc.Node, path string, s *schema.Structural, found func(path s
 // refuseAmbiguities refuses ambiguous constants in fields whose type the schema does not specify. For example,
 // kubectl reads YAML 1.1 and would send the country code NO as false.
 func (o *object) refuseAmbiguities(d *definition) {
-	spec := o.root.Fields["spec"]
-	if spec == nil {
-		return
-	}
-	visit(spec, "spec", fieldSchema(d.structure, "spec"), func(path string, n *yamldoc.Node, s *schema.Structural) {
+	visit(o.root.Fields["spec"], "spec", fieldSchema(d.structure, "spec"), func(path string, n *yamldoc.Node, s *schema.Structural) {
 		if s == anyValue && n.Ambiguity != "" {
 			o.refuse(path, "%s", n.Ambiguity)
 		}
@@ -53,4 +52,23 @@ func (o *object) refuseAmbiguities(d *definition) {
 			}
 		}
 	})
+}
+
+var longExponent = regexp.MustCompile(`[eE][-+]?0*[1-9]\d{2}`)
+
+// dropHugeQuantities refuses and removes quantities such as 1e-999999999. The schema accepts them, but the
+// Kubernetes parser would take hours to parse them.
+func (o *object) dropHugeQuantities(path string, value any, s *schema.Structural) {
+	fields, _ := value.(map[string]any)
+	for _, key := range slices.Sorted(maps.Keys(fields)) {
+		at, inner := fmt.Sprintf("%s.%s", path, key), fieldSchema(s, key)
+		if inner == nil {
+			continue
+		}
+		if text, _ := fields[key].(string); inner.XIntOrString && longExponent.MatchString(text) {
+			o.refuse(at, "the exponent exceeds the limit of two digits: write a quantity such as 1Gi")
+			delete(fields, key)
+		}
+		o.dropHugeQuantities(at, fields[key], inner)
+	}
 }
