@@ -8,7 +8,6 @@ import (
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/internal/exactjson"
-	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/protocol/refusal"
 	"convoy.dev/convoy/runtime/protocol/toolcall"
 )
@@ -123,7 +122,7 @@ func nextRead(lookup *plan.Lookup, env expression.Env, lock LockMode) (*ReadTool
 	read := &ReadTool{Request: requestFor(&lookup.Call, args), IsLookup: true}
 	if lookup.Lock && lock != NoLock {
 		// A number and its text get the same lock, because the tool server may well treat them as equal.
-		asText := journey.MapNumbers(args, func(number any) any { return exactjson.Text(expression.Shortest(number)) })
+		asText := expression.MapNumbers(args, func(number any) any { return exactjson.Text(expression.Shortest(number)) })
 		read.Lock, read.LockName = lock, hash(exactjson.Encode([]any{lookup.Upstream, lookup.Tool, asText}))[:32]
 	}
 	return read, nil

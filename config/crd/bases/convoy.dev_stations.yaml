@@ -216,7 +216,7 @@ spec:
                   minRooms:
                     default: 100
                     description: |-
-                      minRooms is how many rooms must have a judging decision, which is a decision that is used to
+                      minRooms is how many rooms must have a held-out decision, which is a decision that is used to
                       evaluate the model and not to train it. Defaults to 100.
                     format: int32
                     minimum: 1
@@ -898,7 +898,7 @@ spec:
                       playbook: a seek_guidance call, or a write made while no playbook is open.
                     items:
                       description: |-
-                        DoorStatus counts the judging decisions at one door. These are the decisions that are used to
+                        DoorStatus counts the held-out decisions at one door. These are the decisions that are used to
                         evaluate the model and not to train it.
                       properties:
                         awaiting:
@@ -915,7 +915,7 @@ spec:
                           format: int64
                           type: integer
                         rooms:
-                          description: rooms is the number of rooms that have a judging
+                          description: rooms is the number of rooms that have a held-out
                             decision, in any band.
                           format: int64
                           type: integer

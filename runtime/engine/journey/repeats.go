@@ -2,7 +2,6 @@ package journey
 
 import (
 	"bytes"
-	"encoding/json"
 	"slices"
 
 	"convoy.dev/convoy/expression"
@@ -132,26 +131,6 @@ func sameWrite(line, other *Line) bool {
 func sameData(a, b map[string]any) bool { return bytes.Equal(Canonical(a), Canonical(b)) }
 
 // Canonical encodes data as JSON that is the same for equal values, such as 30 and 30.0.
-func Canonical(data any) []byte { return exactjson.Encode(MapNumbers(data, expression.Shortest)) }
-
-// MapNumbers returns a copy of data in which each number has been converted.
-func MapNumbers(data any, convert func(any) any) any {
-	switch value := data.(type) {
-	case json.Number:
-		return convert(value)
-	case []any:
-		list := make([]any, len(value))
-		for i, element := range value {
-			list[i] = MapNumbers(element, convert)
-		}
-		return list
-	case map[string]any:
-		object := make(map[string]any, len(value))
-		for name, field := range value {
-			object[name] = MapNumbers(field, convert)
-		}
-		return object
-	default:
-		return data
-	}
+func Canonical(data any) []byte {
+	return exactjson.Encode(expression.MapNumbers(data, expression.Shortest))
 }
