@@ -6,19 +6,23 @@ import (
 )
 
 const (
-	// gcPercent is high because a gateway's live heap is only a few MiB. With Go's default of 100, a busy
-	// gateway would collect many times a second. Twice this value is only 2% faster, and takes 65 MiB more.
-	gcPercent = 400
+	// ballastBytes raises the heap size at which garbage is collected. A gateway's live heap is so small that
+	// it would otherwise collect many times a second. A higher GOGC would also multiply the heap of a large
+	// request or a training run. The ballast is never written to, so it takes no memory.
+	ballastBytes = 24 << 20
 
 	// memoryLimit keeps the process under 512 MiB with sixteen concurrent 4 MiB writes. SQLite's memory and the
 	// binary do not count towards it.
 	memoryLimit = 320 << 20
 )
 
+var ballast []byte
+
 // tuneGC configures the garbage collector for a gateway. GOGC and GOMEMLIMIT take precedence if they are set.
+// Call it before anything else, so that the ballast gets pages that have never been used.
 func tuneGC() {
 	if os.Getenv("GOGC") == "" {
-		debug.SetGCPercent(gcPercent)
+		ballast = make([]byte, ballastBytes)
 	}
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(memoryLimit)

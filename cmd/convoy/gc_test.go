@@ -6,25 +6,25 @@ import (
 )
 
 func TestTuneGCChangesOnlyWhatTheEnvironmentLeavesUnset(t *testing.T) {
-	// The runtime reads the variables only at start, so each case sets these values itself.
-	const startPercent, startLimit = 150, 1 << 30
+	// The runtime reads the variables only at start, so each case sets this value itself.
+	const startLimit = 1 << 30
 	for _, c := range []struct {
 		gogc, gomemlimit string
-		percent          int
+		ballast          int
 		limit            int64
 	}{
-		{"", "", gcPercent, memoryLimit},
-		{"150", "", startPercent, memoryLimit},
-		{"", "1GiB", gcPercent, startLimit},
-		{"150", "1GiB", startPercent, startLimit},
+		{"", "", ballastBytes, memoryLimit},
+		{"150", "", 0, memoryLimit},
+		{"", "1GiB", ballastBytes, startLimit},
+		{"150", "1GiB", 0, startLimit},
 	} {
 		t.Setenv("GOGC", c.gogc)
 		t.Setenv("GOMEMLIMIT", c.gomemlimit)
-		oldPercent, oldLimit := debug.SetGCPercent(startPercent), debug.SetMemoryLimit(startLimit)
+		ballast = nil
+		oldLimit := debug.SetMemoryLimit(startLimit)
 		tuneGC()
-		percent, limit := debug.SetGCPercent(oldPercent), debug.SetMemoryLimit(oldLimit)
-		if percent != c.percent || limit != c.limit {
-			t.Errorf("GOGC=%q GOMEMLIMIT=%q: got %d and %d, want %d and %d", c.gogc, c.gomemlimit, percent, limit, c.percent, c.limit)
+		if limit := debug.SetMemoryLimit(oldLimit); len(ballast) != c.ballast || limit != c.limit {
+			t.Errorf("GOGC=%q GOMEMLIMIT=%q: got %d and %d, want %d and %d", c.gogc, c.gomemlimit, len(ballast), limit, c.ballast, c.limit)
 		}
 	}
 }
