@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"errors"
+
 	"convoy.dev/convoy/compiler/inputschema"
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/runtime/engine/activation"
@@ -9,17 +11,12 @@ import (
 	"convoy.dev/convoy/runtime/protocol/toolcall"
 )
 
-// Action is something that a command needs its caller to do. In each action, the fields after the
-// blank line are the reply, which the caller sets. A caller that cannot perform an action drops the command.
-type Action interface{ isAction() }
-
-type action struct{}
-
-func (action) isAction() {}
+// Action is something that a command needs its caller to do: a pointer to one of the structs in this file. The caller sets
+// the reply, which is the last group of the struct's fields. A caller that cannot perform an action drops the command.
+type Action any
 
 // ReadSchema asks for the input schema of a skill.
 type ReadSchema struct {
-	action
 	Skill *plan.Skill
 
 	Schema *inputschema.Schema
@@ -30,16 +27,16 @@ type ReadSchema struct {
 // ReadTool asks for a tool call that is safe to repeat: a lookup or an invoke. An equal action must get
 // the same result, until something is sent or the lookup is newly locked.
 type ReadTool struct {
-	action
 	Request  toolcall.Request
 	IsLookup bool
 	// LockName names the lock to take before the call, unless Lock is NoLock.
 	LockName string
 	Lock     LockMode
 
-	// Locked says whether the lock was granted. If it was not, no call is made.
-	Locked LockResult
-	Result toolcall.Result
+	// LockErr is set, and no call is made, if the lock was not granted. It is journey.ErrLockUnresolved or, only
+	// after a Hold, journey.ErrLockTaken or ErrLockWaited.
+	LockErr error
+	Result  toolcall.Result
 }
 
 // LockMode says whether a guard's lookup is locked, and what happens if another write holds the lock.
@@ -54,23 +51,11 @@ const (
 	LockOrGiveUp
 )
 
-// LockResult is the result of asking for a lock.
-type LockResult int
-
-const (
-	// LockGranted is also the result if no lock was asked for.
-	LockGranted LockResult = iota
-	// LockUnresolved means that the lock belongs to a write whose outcome is unknown.
-	LockUnresolved
-	// LockBusy means that the lock could not be taken in time. It only occurs after a Hold.
-	LockBusy
-	// LockWaited means that the call gave up its other locks to wait, so the guards must start again. It only occurs after a Hold.
-	LockWaited
-)
+// ErrLockWaited means that the call gave up its other locks in order to wait for one, so its guards must start again.
+var ErrLockWaited = errors.New("the earlier locks were given up to wait for this one")
 
 // ExtendLocks asks to keep the locks of an unknown call, which is about to be sent again.
 type ExtendLocks struct {
-	action
 	CallKey string
 
 	// Extended is false if the locks have already ended.
@@ -80,14 +65,11 @@ type ExtendLocks struct {
 
 // ReadEvents asks for the events that wait in the room, oldest first.
 type ReadEvents struct {
-	action
-
 	Events []protocol.QueuedEvent
 }
 
 // ReadReceipt asks for a recorded answer.
 type ReadReceipt struct {
-	action
 	Name string
 
 	// Receipt is nil if there is none.
@@ -96,7 +78,6 @@ type ReadReceipt struct {
 
 // ReadDelivery asks whether the answer to one of the room's earlier writes has reached the agent.
 type ReadDelivery struct {
-	action
 	Number int
 	// Wait asks the caller to wait briefly if that is not known yet.
 	Wait bool
@@ -110,14 +91,11 @@ type ReadDelivery struct {
 // ReadDigest asks for the digest of the selection that the agent has been shown. An audit run takes it from
 // the real room, because a playbook in audit mode may bind values that the agent has never seen.
 type ReadDigest struct {
-	action
-
 	Digest string
 }
 
 // Rank asks the model to score a request.
 type Rank struct {
-	action
 	Question activation.Question
 
 	// Ranking is the zero value if there is no model, or if it failed.
@@ -126,7 +104,6 @@ type Rank struct {
 
 // CheckConnection asks whether the agent's host has given up on this call.
 type CheckConnection struct {
-	action
 	// Write, unless it is 0, is the call's number in the room. A cancellation at any replica then counts too.
 	Write int
 
@@ -136,7 +113,6 @@ type CheckConnection struct {
 
 // CheckShutdown asks whether the gateway could be stopped before a call to this upstream times out.
 type CheckShutdown struct {
-	action
 	Upstream string
 
 	TooLate bool
@@ -144,17 +120,15 @@ type CheckShutdown struct {
 
 // Decided reports that the checks are over. Nothing has been stored or sent yet.
 type Decided struct {
-	action
 	// Sends is true if lines will be sent. SendsAlone is true if that is the one line of an immediate write.
 	Sends, SendsAlone bool
 }
 
 // Commit asks to store the room and the effects of a command that sends nothing.
-type Commit struct{ action }
+type Commit struct{}
 
 // Hold asks to store the effects of a submit so far, and to hold the room under a new lease.
 type Hold struct {
-	action
 	// KeepLocks names the locks that the call still needs. The commit releases all others.
 	KeepLocks []string
 	// BeforeSend is true if the commit stores an intent, so enough of the lease must be left to make the call.
@@ -166,7 +140,6 @@ type Hold struct {
 
 // Send asks to make a call whose intent has been stored. It must be made at most once.
 type Send struct {
-	action
 	Request toolcall.Request
 
 	Result toolcall.Result
@@ -174,7 +147,6 @@ type Send struct {
 
 // Result is the last action of a command. It holds the answer, and what is needed to put it into words.
 type Result struct {
-	action
 	Answer protocol.Answer
 	// RefusalEntry is the log entry of the answer's refusal, if the command has made one.
 	RefusalEntry *protocol.LogEntry

@@ -101,11 +101,8 @@ func (o outcome) stops() bool { return o.action != nil || o.refused != nil || o.
 
 // reply returns the action of this type that has just been performed, or nil if the step has yet to ask for it.
 // It returns each action only once.
-func reply[T any, A interface {
-	*T
-	Action
-}](c *Command) A {
-	action, performed := c.pending.(A)
+func reply[T any](c *Command) *T {
+	action, performed := c.pending.(*T)
 	if performed {
 		c.pending = nil
 	}

@@ -73,9 +73,9 @@ func (c *Command) checkGuards(s *subject, guards []plan.Guard) outcome {
 		switch need, err := s.lookups.resolve(guard.Check.Reads(), s.lock); {
 		case need != nil:
 			return ask(need)
-		case errors.Is(err, errLockWaited):
+		case errors.Is(err, ErrLockWaited):
 			return continueWith(guardsThenSend()...)
-		case errors.Is(err, errLockBusy):
+		case errors.Is(err, journey.ErrLockTaken):
 			return refuse(refusal.LookupBusy.With())
 		case err != nil:
 			return refuse(lookupRefusal(s.skill, err, refusal.GuardUnchecked.With(guard.Message)).Because(guard.Rule, err))

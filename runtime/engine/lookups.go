@@ -8,6 +8,7 @@ import (
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/internal/exactjson"
+	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/protocol/refusal"
 	"convoy.dev/convoy/runtime/protocol/toolcall"
 )
@@ -15,14 +16,7 @@ import (
 // MaxForEach is the largest number of elements that one lookup is made for.
 const MaxForEach = 50
 
-var (
-	errTooManyElements = fmt.Errorf("forEach has more than %d elements", MaxForEach)
-	errLockUnresolved  = errors.New("a write whose outcome is unknown holds the lock on this lookup")
-	errLockBusy        = errors.New("another write holds the lock on this lookup")
-	errLockWaited      = errors.New("the earlier locks were given up to wait for this one")
-
-	lockErrors = map[LockResult]error{LockUnresolved: errLockUnresolved, LockBusy: errLockBusy, LockWaited: errLockWaited}
-)
+var errTooManyElements = fmt.Errorf("forEach has more than %d elements", MaxForEach)
 
 // noAnswerError is the error of a lookup that the tool server neither answered nor rejected.
 type noAnswerError struct{ reason string }
@@ -129,8 +123,8 @@ func nextRead(lookup *plan.Lookup, env expression.Env, lock LockMode) (*ReadTool
 }
 
 func (l *lookups) receive(read *ReadTool) error {
-	if err := lockErrors[read.Locked]; err != nil {
-		return err
+	if read.LockErr != nil {
+		return read.LockErr
 	}
 	if read.Lock != NoLock {
 		l.command.submit.addLock(l.subject.line, read.LockName)
@@ -164,7 +158,7 @@ func lookupRefusal(skill *plan.Skill, err error, otherwise *refusal.Refusal) *re
 	switch {
 	case errors.Is(err, errTooManyElements):
 		return refusal.TooManyElements.With(MaxForEach)
-	case errors.Is(err, errLockUnresolved):
+	case errors.Is(err, journey.ErrLockUnresolved):
 		return refusal.LookupUnresolved.With(skill.Tool)
 	default:
 		return otherwise

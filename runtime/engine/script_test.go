@@ -168,7 +168,7 @@ func (r *run) perform(action engine.Action) bool {
 	case *engine.Decided:
 	case *engine.ReadTool:
 		reply := r.next(action.Request.Tool)
-		action.Locked = map[string]engine.LockResult{"lock-busy": engine.LockBusy, "lock-waited": engine.LockWaited, "lock-unresolved": engine.LockUnresolved}[reply]
+		action.LockErr = map[string]error{"lock-busy": journey.ErrLockTaken, "lock-waited": engine.ErrLockWaited, "lock-unresolved": journey.ErrLockUnresolved}[reply]
 		action.Result = resultOf(reply)
 		lock := map[engine.LockMode]string{engine.LockOrWait: " (lock or wait)", engine.LockOrGiveUp: " (lock or give up)"}[action.Lock]
 		r.print("ReadTool %s %s%s -> %s", action.Request.Tool, action.Request.Args, lock, reply)

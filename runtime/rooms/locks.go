@@ -9,13 +9,8 @@ import (
 	"slices"
 	"time"
 
+	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/store"
-)
-
-// The reasons for which a lock is not granted.
-var (
-	ErrLockTaken      = errors.New("another write holds the lock on this lookup")
-	ErrLockUnresolved = errors.New("a write whose outcome is unknown holds the lock on this lookup")
 )
 
 // Locks are the locks on lookups that one call holds or waits for. They are renewed until the call ends.
@@ -61,13 +56,13 @@ func (l *Locks) take(ctx context.Context, names []string, queue bool) error {
 	case err != nil:
 		return fmt.Errorf("locking a lookup: %w", err)
 	case state == store.LockUnresolved:
-		return ErrLockUnresolved
+		return journey.ErrLockUnresolved
 	case state == store.LockTaken && queue:
 		l.wanted = slices.AppendSeq(slices.Clone(names), maps.Keys(l.held))
 		clear(l.held)
-		return ErrLockTaken
+		return journey.ErrLockTaken
 	case state == store.LockTaken:
-		return ErrLockTaken
+		return journey.ErrLockTaken
 	}
 	for _, name := range names {
 		l.held[name] = true
@@ -98,7 +93,7 @@ func (l *Locks) Wait(ctx context.Context, deadline time.Time) error {
 	defer waiters.leave(waiter)
 	for ctx.Err() == nil && time.Now().Before(deadline) {
 		if !waiters.isBehind(waiter) {
-			if err := l.takeIfFree(ctx); !errors.Is(err, ErrLockTaken) {
+			if err := l.takeIfFree(ctx); !errors.Is(err, journey.ErrLockTaken) {
 				return err
 			}
 		}
@@ -107,7 +102,7 @@ func (l *Locks) Wait(ctx context.Context, deadline time.Time) error {
 		case <-time.After(pollInterval): // The holder may be on another replica.
 		}
 	}
-	return ErrLockTaken
+	return journey.ErrLockTaken
 }
 
 func (l *Locks) takeIfFree(ctx context.Context) error {
@@ -115,9 +110,9 @@ func (l *Locks) takeIfFree(ctx context.Context) error {
 	case err != nil || state == store.LockUnresolved:
 		return err
 	case state == store.LockTaken:
-		return ErrLockTaken
+		return journey.ErrLockTaken
 	}
-	if err := l.take(ctx, l.wanted, true); !errors.Is(err, ErrLockUnresolved) {
+	if err := l.take(ctx, l.wanted, true); !errors.Is(err, journey.ErrLockUnresolved) {
 		return err
 	}
 	return nil

@@ -13,7 +13,6 @@ import (
 	"convoy.dev/convoy/runtime/engine/activation"
 	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/protocol/toolcall"
-	"convoy.dev/convoy/runtime/rooms"
 	"convoy.dev/convoy/runtime/store"
 )
 
@@ -106,10 +105,10 @@ func (s *Station) readSchema(ctx context.Context, read *engine.ReadSchema) {
 }
 
 // readTool takes the lookup's lock if it has one, and makes the call unless an equal one has been made.
-func (c *call) readTool(ctx context.Context, read *engine.ReadTool) (err error) {
+func (c *call) readTool(ctx context.Context, read *engine.ReadTool) error {
 	key := keyOf(read)
 	if read.Lock != engine.NoLock {
-		if read.Locked, err = c.lock(ctx, read, key); err != nil || read.Locked != engine.LockGranted {
+		if err := c.lock(ctx, read, key); err != nil || read.LockErr != nil {
 			return err
 		}
 	}
@@ -122,7 +121,7 @@ func (c *call) readTool(ctx context.Context, read *engine.ReadTool) (err error) 
 	return nil
 }
 
-func (c *call) lock(ctx context.Context, read *engine.ReadTool, key readKey) (engine.LockResult, error) {
+func (c *call) lock(ctx context.Context, read *engine.ReadTool, key readKey) error {
 	mayWait := read.Lock == engine.LockOrWait
 	isNew, err := c.Locks.Take(ctx, read.LockName, mayWait)
 	switch {
@@ -130,21 +129,23 @@ func (c *call) lock(ctx context.Context, read *engine.ReadTool, key readKey) (en
 		if isNew { // Only an answer that was fetched under the lock counts.
 			delete(c.gathered.results, key)
 		}
-		return engine.LockGranted, nil
-	case errors.Is(err, rooms.ErrLockUnresolved):
-		return engine.LockUnresolved, nil
-	case errors.Is(err, rooms.ErrLockTaken) && mayWait:
+		return nil
+	case errors.Is(err, journey.ErrLockUnresolved):
+		read.LockErr = err
+		return nil
+	case errors.Is(err, journey.ErrLockTaken) && mayWait:
 		clear(c.gathered.results)
 		err = c.Locks.Wait(ctx, c.lockDeadline)
 	}
 	switch {
 	case !c.txn.IsHeld(): // The room may have changed during the wait, so the call is decided again.
-		return engine.LockBusy, cmp.Or(err, store.ErrConflict)
+		return cmp.Or(err, store.ErrConflict)
 	case err != nil:
-		return engine.LockBusy, nil
+		read.LockErr = journey.ErrLockTaken
 	default:
-		return engine.LockWaited, nil
+		read.LockErr = engine.ErrLockWaited
 	}
+	return nil
 }
 
 // callUpstream makes a call for the agent's caller, in the session that belongs to its conversation.

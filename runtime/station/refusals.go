@@ -30,7 +30,7 @@ func refusalFor(err error, served *rooms.Served) *refusal.Refusal {
 	switch {
 	case errors.Is(err, rooms.ErrBusy):
 		return refusal.RoomBusy.With()
-	case errors.Is(err, rooms.ErrLockTaken):
+	case errors.Is(err, journey.ErrLockTaken):
 		return refusal.LookupBusy.With()
 	case errors.Is(err, inflight.ErrBusy):
 		return refusal.Overloaded.With()

@@ -23,8 +23,13 @@ type CallLocks struct {
 	Ended bool
 }
 
-// ErrLockLost is returned for a commit whose holder has let a lock expire, so that another write may have taken it.
-var ErrLockLost = errors.New("a lock on a lookup has expired")
+// The reasons for which a write does not have the lock on a lookup.
+var (
+	ErrLockTaken      = errors.New("another write holds the lock on this lookup")
+	ErrLockUnresolved = errors.New("a write whose outcome is unknown holds the lock on this lookup")
+	// ErrLockLost is returned for a commit whose holder has let a lock expire, so that another write may have taken it.
+	ErrLockLost = errors.New("a lock on a lookup has expired")
+)
 
 // CallOutcome describes how a call ended.
 type CallOutcome struct {
