@@ -5,10 +5,12 @@ package faults
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"net/http"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -42,7 +44,14 @@ func describeResponse(body []byte, err error) string { return fmt.Sprint(err, " 
 func posting(body func(room string) []byte) preparation {
 	return func(_ *shop, replica *rig.Replica, room string) func() string {
 		made := body(room)
-		return func() string { return describeResponse(replica.Post(bytes.NewReader(made))) }
+		return func() string {
+			response, err := replica.Post(bytes.NewReader(made))
+			// The gateway closes the connection after a 413, and the client may notice that before it reads the response.
+			for try := 0; try < 5 && (errors.Is(err, syscall.EPIPE) || errors.Is(err, syscall.ECONNRESET)); try++ {
+				response, err = replica.Post(bytes.NewReader(made))
+			}
+			return describeResponse(response, err)
+		}
 	}
 }
 
