@@ -135,7 +135,7 @@ func TestABackupThatNobodyReadsDoesNotFillTheVolume(t *testing.T) {
 			rig.Must(t, rewrite(version+1))
 		}
 		close(resume)
-		if err := <-ended; err == nil || !strings.Contains(err.Error(), "the space that calls needed") {
+		if err := <-ended; err == nil || !strings.Contains(err.Error(), "disk space that calls needed") {
 			t.Errorf("the backup ended with %v", err)
 		}
 	})
