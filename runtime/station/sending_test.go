@@ -100,16 +100,8 @@ func TestAWriteGivesUpOnARoomThatASubmitHolds(t *testing.T) {
 	s := open(t)
 	s.call("drink")
 	s.answer = func(toolcall.Request) toolcall.Result {
-		ctx, cancel := context.WithCancel(t.Context())
-		defer cancel()
 		s.replica().call(plan.GetSelection) // A read of the selection does not wait.
-		other, waits := s.replicaAfterClockReads(8)
-		go func() {
-			<-waits
-			cancel()
-		}()
-		answer, _ := other.Call(ctx, protocol.Request{Caller: visitor, Room: theRoom.Room, Tool: "glass"})
-		equal(t, "refusal", code(answer), "RoomBusy")
+		equal(t, "refusal", code(s.replica().call("glass")), "RoomBusy")
 		return answered(`{}`)
 	}
 	equal(t, "state", s.submit().Submit.State, protocol.Complete)

@@ -80,7 +80,7 @@ func (l *Link) Restore() (err error) {
 	return err
 }
 
-// OnCommit sets the function that decides what happens to each COMMIT that writes a room. The transaction stays
+// OnCommit sets the function that decides what happens to each COMMIT that writes a room or its journal. The transaction stays
 // open until the function returns.
 func (l *Link) OnCommit(decide func() CommitAction) { l.onCommit.Store(&decide) }
 
@@ -101,7 +101,7 @@ func (v *faultToxic) Pipe(stub *toxics.ToxicStub) {
 			if has("COMMIT\x00") && v.link.loseNext.Swap(false) {
 				stub.Close()
 			}
-		case has(`{"uid":"`):
+		case has(`{"uid":"`), has(`{"position":`): // These start a stored room and a journal entry.
 			writesRoom = true
 		case has("rollback\x00"):
 			writesRoom = false
