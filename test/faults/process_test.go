@@ -87,7 +87,8 @@ func TestAPausedReplicaSendsNothingMoreOnceItHasLostTheRoom(t *testing.T) {
 	t.Parallel()
 	s := newShop(t)
 	pausedReplica, other := s.replica(), s.replica()
-	submit := s.staged(room, pausedReplica)
+	// A replica that has staged lines soon commits their delivery marks. If it were paused then, it would keep SQLite's write lock.
+	submit := s.staged(room, other)
 	paused := s.during("reserve", func() { _ = pausedReplica.Pause() })
 	answered := callAsync(pausedReplica, submit)
 	await(t, paused)
