@@ -160,6 +160,10 @@ func (s *station) finish() *plan.Plan {
 		if p.excluded {
 			continue
 		}
+		p.AllTasks, p.Scopes = p.Tasks, []*plan.Playbook{p.Playbook}
+		for i, task := range p.Tasks {
+			task.Path, task.Index, task.Scope = task.Name, i, p.Playbook
+		}
 		result.Playbooks = append(result.Playbooks, p.Playbook)
 		result.PlaybookByName[p.Name] = p.Playbook
 		for _, event := range p.spec.Activation.Events {

@@ -123,7 +123,7 @@ func immediateAfterStaged(p *playbook) {
 }
 
 func immediateWhenStaged(p *playbook) {
-	check := func(t *task, at location, when *expression.KindTest, immediate *skill) {
+	check := func(t *task, at location, when *expression.When, immediate *skill) {
 		if immediate == nil || !immediate.isImmediate() {
 			return
 		}

@@ -146,6 +146,7 @@ func (p *playbook) declareTasks() {
 		}
 		t.ByRule = spec.Choose != nil && *spec.Choose == v1alpha1.ChooseRule
 		p.tasks, p.Tasks = append(p.tasks, t), append(p.Tasks, t.Task)
+		p.AllTasks = p.Tasks
 		p.namesIncomplete = p.namesIncomplete || t.at.hasSchemaErrorIn("name", "params")
 		p.skillsIncomplete = p.skillsIncomplete || t.at.hasSchemaErrorIn("skill", "oneOf") || t.form == malformed && spec.Skill == "" && spec.OneOf == nil
 	}
@@ -207,13 +208,13 @@ func (p *playbook) addMethod(t *task, at location, spec v1alpha1.Method) {
 }
 
 // kindTest compiles the when of a task or a method.
-func (s *station) kindTest(at location, source string) *expression.KindTest {
+func (s *station) kindTest(at location, source string) *expression.When {
 	if source == "" {
 		return nil
 	}
 	at = at.field("when")
-	test, err := expression.CompileKindTest(source)
-	if errors.Is(err, expression.ErrNotKindTest) {
+	test, err := expression.CompileWhen(source)
+	if errors.Is(err, expression.ErrUnreadableWhen) {
 		at.refuse(WhenUnreadable, ScopeObject, "%v, and the when of a task or method allows nothing else: combine such tests with and, or and not, or move the condition to a guard", err)
 	} else if err != nil {
 		refuseExpression(at, err)

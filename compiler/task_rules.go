@@ -120,7 +120,7 @@ func requiredWithoutKind(t *task) {
 }
 
 func whenOwnKind(t *task) {
-	check := func(at location, when *expression.KindTest) {
+	check := func(at location, when *expression.When) {
 		for _, kind := range when.Kinds() {
 			if step := find(t.steps, func(step *task) bool { return step.takes(kind) }); step != nil {
 				at.field("when").refuse(WhenOwnKind, ScopeStation,

@@ -94,8 +94,24 @@ func compileStrict(source file.Source, node ast.Node, allowed []Variable) (*vm.P
 // String returns the expression as it was written.
 func (e *Expression) String() string { return e.source }
 
-// Reads lists what the expression reads of each variable.
-func (e *Expression) Reads() []Read { return e.reads }
+// Reads lists what the expression reads of each variable. A nil expression reads nothing.
+func (e *Expression) Reads() []Read {
+	if e == nil {
+		return nil
+	}
+	return e.reads
+}
+
+// IsPath reports whether the source is only a variable followed by fields and positions, such as $read[a].list[0].
+func IsPath(source string) bool {
+	tree, err := parse(source)
+	if err != nil {
+		return false
+	}
+	start, _ := splitAccess(tree.Node)
+	_, isVariable := start.(*ast.IdentifierNode)
+	return isVariable
+}
 
 // Value evaluates the expression to data.
 func (e *Expression) Value(env Env) (any, error) {
@@ -128,10 +144,10 @@ func notBoolean(value any) error {
 	return fmt.Errorf("the result is %s, not true or false", describe(value))
 }
 
-// bracketedName matches $read[name] and $submitted[name]. It matches string literals first, so that their contents
+// bracketedName matches $read[name], $result[name] and $submitted[name]. It matches string literals first, so that their contents
 // are skipped.
 var bracketedName = regexp.MustCompile(
-	`"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|` + "`[^`]*`" + `|(\$(?:read|submitted)(?:\?\.)?)\[([^\]"']*)\]`)
+	`"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|` + "`[^`]*`" + `|(\$(?:read|result|submitted)(?:\?\.)?)\[([^\]"']*)\]`)
 
 func parse(source string) (*parser.Tree, error) {
 	if utf8.RuneCountInString(source) > MaxLength {

@@ -181,8 +181,8 @@ func TestFields(t *testing.T) {
 	}
 }
 
-func TestKindTest(t *testing.T) {
-	test, err := CompileKindTest(`'gift' in $selection.kinds and not ('soup' in $selection.kinds or 'card' not in $selection.kinds)`)
+func TestWhen(t *testing.T) {
+	test, err := CompileWhen(`'gift' in $selection.kinds and not ('soup' in $selection.kinds or 'card' not in $selection.kinds)`)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -193,7 +193,7 @@ func TestKindTest(t *testing.T) {
 		t.Errorf("wanted kinds: %v", got)
 	}
 	for _, source := range []string{`true`, `$memory.vip`, `$selection.kinds == 'gift'`, `'a' in $selection.items`} {
-		if _, err := CompileKindTest(source); !errors.Is(err, ErrNotKindTest) {
+		if _, err := CompileWhen(source); !errors.Is(err, ErrUnreadableWhen) {
 			t.Errorf("%s: got %v, want it unreadable", source, err)
 		}
 	}

@@ -108,12 +108,12 @@ func escaped(value any) any {
 	return value
 }
 
-// FuzzKindTest checks that a task's when, which has its own evaluator, agrees with the same source compiled as an
+// FuzzWhen checks that a task's when, which has its own evaluator, agrees with the same source compiled as an
 // expression.
-func FuzzKindTest(f *testing.F) {
+func FuzzWhen(f *testing.F) {
 	f.Add(`'a' in $selection.kinds and not ("b" in $selection.kinds || 'c' not in $selection.kinds)`, uint8(5))
 	f.Fuzz(func(t *testing.T, source string, present uint8) {
-		test, err := CompileKindTest(source)
+		test, err := CompileWhen(source)
 		if err != nil {
 			return
 		}

@@ -171,7 +171,8 @@ func (r *rewriter) access(node ast.Node, position accessPosition) ast.Node {
 		base = &ast.IdentifierNode{Value: name.Value}
 	case slices.Contains(r.allowed, Variable(name.Value)):
 		path.variable = Variable(name.Value)
-		r.reads = append(r.reads, Read{Variable: path.variable, Path: writtenFields(members)})
+		nullSafe := slices.ContainsFunc(members[:min(len(members), 2)], func(member *ast.MemberNode) bool { return member.Optional })
+		r.reads = append(r.reads, Read{path.variable, writtenFields(members), nullSafe, position == beforeDefault})
 	default:
 		return r.refuse("%s cannot be read here%s", name.Value, r.alternatives())
 	}

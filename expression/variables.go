@@ -23,6 +23,9 @@ const (
 	Kept      Variable = "$kept"
 	Submitted Variable = "$submitted"
 	Selection Variable = "$selection"
+	Subject   Variable = "$subject"
+	Values    Variable = "$values"
+	Result    Variable = "$result"
 )
 
 // Env holds the values of the variables. Each value is data, except that Now is a time.Time.
@@ -51,6 +54,9 @@ func (e *Env) get(name Variable) (any, bool) {
 type Read struct {
 	Variable Variable
 	Path     []string
+	// NullSafe is true if the variable's field, or the field after it, is read with ?., as in $read[step]?.id.
+	// Defaulted is true on the left of ??. Neither is encoded, because stored approvals hold a hash of their reads.
+	NullSafe, Defaulted bool `json:"-"`
 }
 
 // Uses reports whether any of the reads is of one of the variables.

@@ -14,7 +14,7 @@ const wrapperField = "result"
 var errWrapped = errors.New(`the tool server wrapped its answer in {"result": ...}, and the condition reads the wrapper: add .result`)
 
 // answerHolders are the variables whose fields can each contain a tool server's whole response.
-var answerHolders = []Variable{Lookup, LastRead, Memory, Item}
+var answerHolders = []Variable{Lookup, LastRead, Memory, Item, Values}
 
 // namesWrapperField reports whether the expression mentions the wrapper field, which shows that its author expects
 // it.

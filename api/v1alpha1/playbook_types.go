@@ -1,10 +1,13 @@
 package v1alpha1
 
-import metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+import (
+	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+)
 
 // Playbook is a procedure. It defines the tasks that a selection (the writes staged in a
-// conversation) must cover before it is submitted, their order, and the alternative ways of doing
-// them. While it is open in a room (a conversation), the gateway refuses writes that break it.
+// conversation) must cover, the reads that come before and after them, their order, and the ways
+// out. While it is open in a room (a conversation), the gateway refuses writes that break it.
 //
 // +kubebuilder:object:root=true
 // +kubebuilder:subresource:status
@@ -85,6 +88,58 @@ type PlaybookSpec struct {
 	// +listType=atomic
 	// +optional
 	SubmitGuards []Guard `json:"submitGuards,omitempty"`
+
+	// values are named expressions, which the playbook's other expressions read as $values.<name>.
+	// They let a when depend on a fact, a total or the output of a call. A name that is read but
+	// not declared is refused with ExpressionInvalid.
+	// +kubebuilder:validation:MaxItems=64
+	// +listType=atomic
+	// +optional
+	Values []NamedValue `json:"values,omitempty"`
+
+	// result is what this playbook gives to a playbook that runs it as a task. That playbook reads
+	// it as $result[<task>].<name>, once all the lines of this one are sent. Its expressions can
+	// read what values can. By default, the result is empty.
+	// +optional
+	Result Values `json:"result,omitempty"`
+
+	// undoOn lists when the gateway sends the undo of each call that this playbook has sent, newest
+	// first. With failure, it does so when a tool server rejects a call or cannot be reached, or
+	// when an onOpen wait times out. With leave, it does so when the journey is abandoned, is
+	// replaced, expires or is ended by an admin. Nothing is undone unless every request that was
+	// sent has an undo. By default, nothing is undone.
+	// +kubebuilder:validation:MaxItems=2
+	// +kubebuilder:validation:items:Enum=failure;leave
+	// +listType=atomic
+	// +optional
+	UndoOn []string `json:"undoOn,omitempty"`
+
+	// tools is all or step. With step, while this playbook is open, the room's tool list has only
+	// Convoy's own tools, the reads, and the writes of the steps that can take a line. A write that
+	// is no task of the playbook is then refused with OutsidePlaybook. Defaults to all.
+	// +kubebuilder:validation:Enum=all;step
+	// +optional
+	Tools string `json:"tools,omitempty"`
+}
+
+// The values of PlaybookSpec.UndoOn and PlaybookSpec.Tools.
+const (
+	UndoOnFailure = "failure"
+	UndoOnLeave   = "leave"
+	ToolsStep     = "step"
+)
+
+// NamedValue is an expression with a name.
+type NamedValue struct {
+	// name identifies the value in $values.<name>. A name that is used twice is refused with
+	// DuplicateName.
+	// +kubebuilder:validation:Pattern=`^[a-zA-Z0-9_][-_a-zA-Z0-9]{0,62}$`
+	Name string `json:"name"`
+
+	// value is a constant, or an expression that starts with $. It can read $read[<step>],
+	// $result[<task>], $submitted[<task>.<call>], $subject, $selection, $memory, $caller, profiles
+	// and earlier values. Any other variable is refused with ExpressionInvalid.
+	Value apiextensionsv1.JSON `json:"value"`
 }
 
 // Activation says who may open a playbook, and what opens it.
@@ -141,117 +196,4 @@ type Abandon struct {
 	// +listType=atomic
 	// +optional
 	Profiles []string `json:"profiles,omitempty"`
-}
-
-// ChooseRule is the value of Task.Choose that allows only the first method whose when is true.
-const ChooseRule = "rule"
-
-// Task is one thing that a playbook needs done. It must have exactly one of skill, oneOf and allOf,
-// or it is refused with TaskForm.
-type Task struct {
-	// name identifies the task in after, allOf and $submitted[...]. A name that is used twice in
-	// the playbook is refused with DuplicateName.
-	// +kubebuilder:validation:Pattern=`^[\pL\pN_][-_\pL\pN]{0,62}$`
-	Name string `json:"name"`
-
-	// skill is the name of the Skill whose line (staged write) does the task. A Skill that does not
-	// exist is refused with UnknownSkill, and one that another task of the playbook uses is refused
-	// with SkillReused.
-	// +optional
-	Skill string `json:"skill,omitempty"`
-
-	// kind restricts the task to one of its skill's kinds. A kind that the skill does not have is
-	// refused with UnknownKind, and a kind without skill with OrphanField. By default, a line of
-	// any of the skill's kinds does the task.
-	// +optional
-	Kind string `json:"kind,omitempty"`
-
-	// oneOf lists the methods of doing the task, of which a selection uses one. Fewer than two
-	// methods are refused with ChoiceTooSmall. At least one method must have no when, or the list
-	// is refused with ChoiceWithoutDefault.
-	// +kubebuilder:validation:MaxItems=16
-	// +listType=atomic
-	// +optional
-	OneOf []Method `json:"oneOf,omitzero"`
-
-	// choose says who picks the method from oneOf. With customer, the person picks any method whose
-	// when is true. With rule, the first method whose when is true is used, so the method without a
-	// when must come last, or it is refused with DefaultNotLast. Without oneOf, this field is
-	// refused with OrphanField. Defaults to customer.
-	// +kubebuilder:validation:Enum=customer;rule
-	// +optional
-	Choose *string `json:"choose,omitempty"`
-
-	// allOf makes the task a join that other tasks can name in after: it is done when all the
-	// listed tasks are done. Fewer than two tasks are refused with JoinTooSmall. A join is not a
-	// step, so required, label, after and guards on it are refused with JoinField.
-	// +kubebuilder:validation:MaxItems=64
-	// +listType=atomic
-	// +optional
-	AllOf []string `json:"allOf,omitzero"`
-
-	// label is the title of the task that a person sees. If it is not set, refusals use the task's
-	// name, and the list of steps uses the skill's name.
-	// +kubebuilder:validation:MaxLength=256
-	// +optional
-	Label string `json:"label,omitempty"`
-
-	// required blocks the submit until the task is done. A required task is refused with
-	// RequiredWithoutKind if its skill is a read, and with RequiredAfterOptional if it waits for an
-	// optional task. Defaults to true.
-	// +optional
-	Required *bool `json:"required,omitempty"`
-
-	// after lists the tasks that must be done before a line can be added for this task. A task that
-	// does not exist is refused with UnknownTask, a loop with Cycle, and a task whose skill is a
-	// read with AfterNeverDone.
-	// +kubebuilder:validation:MaxItems=64
-	// +listType=atomic
-	// +optional
-	After []string `json:"after,omitempty"`
-
-	// when is a condition, and the task is skipped while it is false. It may contain only tests of
-	// the form "'kind' in $selection.kinds" or "'kind' not in $selection.kinds", combined with and,
-	// or and not. Anything else is refused with WhenUnreadable, and a test of one of the task's own
-	// kinds with WhenOwnKind. By default, the task always applies.
-	// +optional
-	When string `json:"when,omitempty"`
-
-	// params binds the skill's params to outputs that another task's call kept. This task then
-	// waits for that task. Each value must be exactly $submitted[<task>.<call>].<output>, or it is
-	// refused with BindingForm. A param that the skill does not declare is refused with
-	// UnknownParam.
-	// +optional
-	Params Values `json:"params,omitempty"`
-
-	// guards are checked in addition to the skill's own guards while this playbook is open.
-	// +kubebuilder:validation:MaxItems=64
-	// +listType=atomic
-	// +optional
-	Guards []Guard `json:"guards,omitempty"`
-}
-
-// Method is one way of doing a task.
-type Method struct {
-	// name identifies the method in the list of steps and in refusals.
-	// +kubebuilder:validation:Pattern=`^[\pL\pN_][-_\pL\pN]{0,62}$`
-	Name string `json:"name"`
-
-	// skill is the name of the Skill whose line selects this method. It must be a write: a read is
-	// refused with MethodWithoutKind.
-	Skill string `json:"skill"`
-
-	// kind restricts the method to one of its skill's kinds. Two methods that have a kind in common
-	// are refused with KindShared. Defaults to all the skill's kinds.
-	// +optional
-	Kind string `json:"kind,omitempty"`
-
-	// when is a condition, and the method applies only while it is true. It has the same syntax as
-	// a task's when. By default, the method always applies.
-	// +optional
-	When string `json:"when,omitempty"`
-
-	// params binds the skill's params, in the same way as a task's params.
-	// +optional
-	Params Values `json:"params,omitempty"`
 }

@@ -272,6 +272,13 @@ type Kind struct {
 	// merged over them.
 	// +optional
 	Item Values `json:"item,omitzero"`
+
+	// key is an expression over $args, or $item for a skill with offers. A new line replaces the
+	// pending line of this kind and of the same task that has an equal key, so that a correction is
+	// not a second write. A call whose key cannot be evaluated is refused with InvalidArguments. By
+	// default, each call adds a line.
+	// +optional
+	Key *apiextensionsv1.JSON `json:"key,omitempty"`
 }
 
 // ModeNotify marks a submit call whose answer is not kept and whose failure blocks no other call.
@@ -321,4 +328,35 @@ type SubmitCall struct {
 	// Defaults to the upstream's failedWhen.
 	// +optional
 	FailedWhen string `json:"failedWhen,omitempty"`
+
+	// undo is the call that reverses this one. A playbook's undoOn says when it is sent. Write
+	// undo: {} for a call that leaves nothing to undo. By default, a request cannot be undone, and
+	// then nothing else in its journey is undone either.
+	// +optional
+	Undo *Undo `json:"undo,omitempty"`
+}
+
+// Undo is the call that reverses a submit call. It is sent at most once.
+type Undo struct {
+	// upstream is the name of the tool server. Any name that the Station does not have is refused
+	// with UnknownUpstream. Defaults to the upstream of the call that is undone.
+	// +kubebuilder:validation:MaxLength=63
+	// +optional
+	Upstream string `json:"upstream,omitempty"`
+
+	// tool is the name of the tool on that server. Without it there is nothing to undo, and the
+	// other fields are refused with OrphanField.
+	// +kubebuilder:validation:MaxLength=256
+	// +optional
+	Tool string `json:"tool,omitempty"`
+
+	// args are the tool's arguments, with the syntax of a call's args. They can read $item, $items,
+	// $params and $kept, which includes the outputs of the call that is undone. Defaults to $item.
+	// +optional
+	Args Values `json:"args,omitzero"`
+
+	// when is an expression over the same variables. If it is false, there is nothing to undo. If
+	// it or args cannot be evaluated, the call cannot be undone. By default, the undo is always needed.
+	// +optional
+	When string `json:"when,omitempty"`
 }

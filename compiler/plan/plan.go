@@ -47,6 +47,10 @@ type Plan struct {
 	PartByKind map[string]*v1alpha1.Part
 	// HasUnguidedWrites is true if some write has neither an autoTrigger nor a playbook that it is exclusive to.
 	HasUnguidedWrites bool
+	// FailedWhen has the failedWhen of each upstream, which may be nil.
+	FailedWhen map[string]*expression.Expression
+	// ClaimsRead names the claims of a caller that some expression reads. It contains "" if any claim may be read.
+	ClaimsRead []string
 
 	// AuditPlan is the station as it would be if its rules in audit mode were enforced, or nil if it has none. Those
 	// rules appear nowhere else in the plan.
@@ -83,6 +87,8 @@ type Guard struct {
 	Message string
 	// Rule says where the guard is written, for the log: "Skill/refund spec.guards[0]".
 	Rule string
+	// InPlaybook is true if the guard can read its playbook's steps, subject and values.
+	InPlaybook bool
 }
 
 // FindGuard returns the guard whose Rule is this one, or nil.

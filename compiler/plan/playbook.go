@@ -8,7 +8,8 @@ import (
 	"convoy.dev/convoy/internal/similarity"
 )
 
-// Playbook is a procedure.
+// Playbook is a procedure. A task that runs another playbook has its own copy of it, so each task has one place in
+// the tree under a station's playbook, which is called the root.
 type Playbook struct {
 	Name string
 	// Spec is the resource's spec as it was written.
@@ -28,6 +29,52 @@ type Playbook struct {
 	// Tasks are in their written order.
 	Tasks        []*Task
 	SubmitGuards []Guard
+	// Values are in their written order, and each reads only earlier ones.
+	Values []Value
+	// Result is nil if it is not set.
+	Result expression.Fields
+	// UndoOn holds v1alpha1.UndoOnFailure, v1alpha1.UndoOnLeave, both or neither.
+	UndoOn []string
+	// NarrowsTools is true under tools: step.
+	NarrowsTools bool
+
+	// Parent is the task that runs this copy, or nil for a root.
+	Parent *Task
+	// AllTasks lists Tasks in their written order, each followed by the AllTasks of the playbook that it runs.
+	AllTasks []*Task
+	// Scopes lists this playbook, followed by all the playbooks under it.
+	Scopes []*Playbook
+	// IsProcedure is true if the root has anything but writes, joins and tests of kinds. Only then does a journey
+	// store more than its lines.
+	IsProcedure bool
+	// WritesOnce is true if the root has a read step or again, so that a task takes no line after one was sent.
+	WritesOnce bool
+}
+
+// Value is one of a playbook's named expressions.
+type Value struct {
+	Name     string
+	Template *expression.Template
+}
+
+// ThroughValues returns reads, plus the reads of every value that they need, directly or through a later value.
+func (p *Playbook) ThroughValues(reads []expression.Read) []expression.Read {
+	for _, value := range slices.Backward(p.Values) {
+		if expression.UsesField(reads, expression.Values, value.Name) {
+			reads = slices.Concat(reads, value.Template.Reads())
+		}
+	}
+	return reads
+}
+
+// Includes reports whether the named playbook is this one, or runs under it.
+func (p *Playbook) Includes(name string) bool {
+	return slices.ContainsFunc(p.Scopes, func(scope *Playbook) bool { return scope.Name == name })
+}
+
+// Undoes reports whether this playbook, or one that it runs under, has the trigger in its undoOn.
+func (p *Playbook) Undoes(trigger string) bool {
+	return slices.Contains(p.UndoOn, trigger) || p.Parent != nil && p.Parent.Scope.Undoes(trigger)
 }
 
 // OpensByWhen reports whether the playbook's when is a trigger, and not only a filter.
@@ -45,77 +92,25 @@ func (p *Playbook) Candidate() similarity.Candidate {
 	return candidate
 }
 
-// Task returns the task of that name, or nil.
+// Task returns the playbook's own task of that name, or nil.
 func (p *Playbook) Task(name string) *Task {
 	return find(p.Tasks, func(task *Task) bool { return task.Name == name })
 }
 
-// TaskOf returns the task that the named skill serves, or nil.
-func (p *Playbook) TaskOf(skill string) *Task {
-	return find(p.Tasks, func(task *Task) bool {
-		return slices.ContainsFunc(task.Methods, func(method *Method) bool { return method.Skill.Name == skill })
-	})
+// TaskAt returns the task with that Path, or nil.
+func (p *Playbook) TaskAt(path string) *Task {
+	return find(p.AllTasks, func(task *Task) bool { return task.Path == path })
 }
 
-// MethodFor returns the task and the method that take a line of this skill and kind. Either may be nil.
+// TaskOf returns the first task, at any depth, that has the named skill in skill. It returns nil if there is none.
+func (p *Playbook) TaskOf(skill string) *Task {
+	return find(p.AllTasks, func(task *Task) bool { return !task.IsRead && task.Uses(skill) })
+}
+
+// MethodFor returns the first task and method that take a line of this skill and kind. Either may be nil.
 func (p *Playbook) MethodFor(skill, kind string) (*Task, *Method) {
 	if task := p.TaskOf(skill); task != nil {
 		return task, task.MethodFor(skill, kind)
 	}
 	return nil, nil
-}
-
-// Task is a step, which has methods, or a join, which has AllOf.
-type Task struct {
-	Name string
-	// Label is empty if it is not set.
-	Label string
-	// Required is false for a join.
-	Required bool
-	// When is nil if it is not set.
-	When *expression.KindTest
-	// Methods has a single entry, named after the task, if the task uses skill instead of oneOf.
-	Methods []*Method
-	// ByRule is true under choose: rule.
-	ByRule bool
-	AllOf  []*Task
-	After  []*Task
-	Guards []Guard
-}
-
-// IsJoin reports whether the task is an allOf, and therefore not a step.
-func (t *Task) IsJoin() bool { return len(t.AllOf) > 0 }
-
-// Title returns the task's name for use in messages.
-func (t *Task) Title() string {
-	if t.Label != "" {
-		return t.Label
-	}
-	return t.Name
-}
-
-// MethodFor returns the method that takes a line of this skill and kind, or nil.
-func (t *Task) MethodFor(skill, kind string) *Method {
-	return find(t.Methods, func(method *Method) bool {
-		return method.Skill.Name == skill && slices.Contains(method.Kinds, kind)
-	})
-}
-
-// Method is one way of doing a task.
-type Method struct {
-	Name  string
-	Skill *Skill
-	// Kinds holds the method's kind, and defaults to all of the skill's kinds. It is empty for a read.
-	Kinds []string
-	// When is nil if it is not set, and for a task that uses skill instead of oneOf.
-	When *expression.KindTest
-	// Bindings are in the order of their params' names.
-	Bindings []Binding
-}
-
-// Binding sets a skill's param to an output that another task's call kept.
-type Binding struct {
-	Param  string
-	Source Source
-	Output string
 }

@@ -43,7 +43,7 @@ func (p *Progress) Started(task *Task) *Method {
 
 // pickedByRule returns the method that choose: rule picks. The compiler has made sure that there is one.
 func (p *Progress) pickedByRule(task *Task) *Method {
-	return find(task.Methods, func(method *Method) bool { return method.When.Holds(p.kinds) })
+	return find(task.Methods, func(method *Method) bool { return method.When.HoldsFor(p.kinds) })
 }
 
 func (p *Progress) isAvailable(method *Method) bool {
@@ -53,7 +53,7 @@ func (p *Progress) isAvailable(method *Method) bool {
 // Skipped reports whether a task does not apply. If the rule picks a suspended skill, the task is
 // skipped, and the next method is not tried.
 func (p *Progress) Skipped(task *Task) bool {
-	applies := task.When.Holds(p.kinds) && (!task.ByRule || p.isAvailable(p.pickedByRule(task)))
+	applies := task.When.HoldsFor(p.kinds) && (!task.ByRule || p.isAvailable(p.pickedByRule(task)))
 	return !applies && p.Started(task) == nil
 }
 
@@ -63,7 +63,7 @@ func (p *Progress) Methods(task *Task) []*Method {
 		return []*Method{started}
 	}
 	return filter(task.Methods, func(method *Method) bool {
-		return p.isAvailable(method) && method.When.Holds(p.kinds) && (!task.ByRule || method == p.pickedByRule(task))
+		return p.isAvailable(method) && method.When.HoldsFor(p.kinds) && (!task.ByRule || method == p.pickedByRule(task))
 	})
 }
 
@@ -142,7 +142,7 @@ const (
 // is nil if no method of the task takes the line's kind.
 func (p *Progress) Check(task *Task, method *Method) Violation {
 	switch {
-	case !task.When.Holds(p.kinds) || p.Skipped(task):
+	case !task.When.HoldsFor(p.kinds) || p.Skipped(task):
 		return TaskSkipped
 	case len(p.WaitsFor(task, method)) > 0:
 		return TaskWaiting
@@ -152,7 +152,7 @@ func (p *Progress) Check(task *Task, method *Method) Violation {
 		return NoViolation
 	case task.ByRule && method != p.pickedByRule(task):
 		return MethodRuledOut
-	case !method.When.Holds(p.kinds):
+	case !method.When.HoldsFor(p.kinds):
 		return MethodUnavailable
 	case len(p.Taken(task)) > 1:
 		return MethodTaken

@@ -38,7 +38,7 @@ type Skill struct {
 	Submit    []*SubmitCall
 
 	AutoTrigger *Playbook
-	// Playbooks lists the playbooks that have a task for this skill, sorted by name.
+	// Playbooks lists the playbooks that have a task for this skill at any depth, sorted by name.
 	Playbooks []*Playbook
 	// ExclusiveTo lists the playbooks that have this skill in exclusiveSkills, sorted by name.
 	ExclusiveTo []*Playbook
@@ -46,6 +46,8 @@ type Skill struct {
 	IsDependency bool
 	// AnswerIsRead is true if some expression may read $read[this skill], so a room must keep its answer.
 	AnswerIsRead bool
+	// IsStep is true if some playbook has this skill in a read step, so a room must keep its reads.
+	IsStep bool
 }
 
 // IsWrite reports whether the skill makes lines.
@@ -102,6 +104,9 @@ func (s *Skill) Calls() []*Call {
 	}
 	for _, call := range s.Submit {
 		calls = append(calls, &call.Call)
+		if call.Undo != nil && call.Undo.Tool != "" {
+			calls = append(calls, &call.Undo.Call)
+		}
 	}
 	return calls
 }
@@ -155,6 +160,7 @@ type Kind struct {
 	Label  *expression.Template
 	Offers *expression.Template
 	Item   expression.Fields
+	Key    *expression.Template
 }
 
 // SubmitCall is one of the calls that send a line.
@@ -173,6 +179,15 @@ type SubmitCall struct {
 	FailedWhen *expression.Expression
 	// Reads lists the $submitted[task.call] in Args and GroupBy.
 	Reads []Source
+	// Undo is nil if the call cannot be undone.
+	Undo *Undo
+}
+
+// Undo is the call that reverses a submit call. Its Tool is empty if there is nothing to undo.
+type Undo struct {
+	Call
+	// When is nil if the undo is always needed.
+	When *expression.Expression
 }
 
 // Sends reports whether the call is made for a line of this kind.

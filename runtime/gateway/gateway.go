@@ -24,7 +24,7 @@ import (
 type Station interface {
 	Call(ctx context.Context, request protocol.Request) (protocol.Answer, error)
 	Cancel(ctx context.Context, caller protocol.Caller, id string) error
-	Tools(ctx context.Context, caller protocol.Caller) []protocol.Tool
+	Tools(ctx context.Context, caller protocol.Caller, room string) []protocol.Tool
 	Instructions(caller protocol.Caller) string
 	Language() string
 	Discovery() (publicURL, issuer string)

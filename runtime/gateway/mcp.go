@@ -86,7 +86,7 @@ func (g *gateway) servePerCaller(next mcp.MethodHandler) mcp.MethodHandler {
 }
 
 func (g *gateway) listTools(ctx context.Context, request *mcp.ListToolsRequest) *mcp.ListToolsResult {
-	tools := g.station.Tools(ctx, callerOf(ctx))
+	tools := g.station.Tools(ctx, callerOf(ctx), "")
 	if !mayShowWidget(request) {
 		tools = slices.DeleteFunc(tools, func(tool protocol.Tool) bool { return tool.ForWidget })
 	}

@@ -19,6 +19,8 @@ type Answer struct {
 	// Written, if set, must be called once the answer has been written to the agent's host. Until
 	// then, an equal call is treated as a repeat.
 	Written func() `json:"-"`
+	// ToolsChanged is true if the room's tool list is not the one that it was at the last answer.
+	ToolsChanged bool `json:"-"`
 
 	// Notices tell the agent what the other fields do not show, for example that its call was a repeat.
 	Notices   []string       `json:"notices,omitempty"`
@@ -30,6 +32,7 @@ type Answer struct {
 	Journey   *JourneyView   `json:"journey,omitempty"`
 	Guidance  *Guidance      `json:"guidance,omitempty"`
 	Submit    *SubmitResult  `json:"submit,omitempty"`
+	Updates   []Update       `json:"updates,omitempty"`
 }
 
 // Refusal tells the agent why its call was refused.
@@ -64,6 +67,8 @@ const (
 	Removed State = "removed"
 	// Dropped means that an admin gave up on the rest of a partly sent line.
 	Dropped State = "dropped"
+	// Undone means that a line was sent, and that its journey has since been undone.
+	Undone State = "undone"
 )
 
 // The states of a submit.

@@ -24,6 +24,17 @@ const (
 	EventReplaced  = "replaced"
 	EventExpired   = "expired"
 	EventReset     = "reset"
+	EventExited    = "exited"
+	// EventUndone ends a journey whose calls are to be undone. Its reason says why.
+	EventUndone = "undone"
+
+	// EventStepDone records the read that has done a read step, and EventTimedOut a wait that has run out.
+	EventStepDone = "stepDone"
+	EventTimedOut = "timedOut"
+	// EventRunFinished ends one run of a forEach.
+	EventRunFinished = "runFinished"
+	// EventChosen records the method, in its reason, that the model or the fallback has picked.
+	EventChosen = "chosen"
 
 	EventAdded   = "added"
 	EventRemoved = "removed"
@@ -49,11 +60,15 @@ type LogEntry struct {
 	Room     string    `json:"room"`
 	Event    string    `json:"event"`
 
-	Playbook string   `json:"playbook,omitempty"`
-	Skill    string   `json:"skill,omitempty"`
-	Tool     string   `json:"tool,omitempty"`
-	Lines    []string `json:"lines,omitempty"`
-	Call     string   `json:"call,omitempty"`
+	Playbook string `json:"playbook,omitempty"`
+	// Task is the path of the task that a line, a read step or a wait belongs to.
+	Task  string   `json:"task,omitempty"`
+	Skill string   `json:"skill,omitempty"`
+	Tool  string   `json:"tool,omitempty"`
+	Lines []string `json:"lines,omitempty"`
+	Call  string   `json:"call,omitempty"`
+	// Undo is true if the entry is about the undo of that call.
+	Undo bool `json:"undo,omitempty"`
 	// Key is a call's idempotency key, or an approval's id.
 	Key    string `json:"key,omitempty"`
 	Code   string `json:"code,omitempty"`

@@ -1,5 +1,7 @@
 package protocol
 
+import "time"
+
 // LineView is a line as the agent sees it.
 type LineView struct {
 	ID    string         `json:"id"`
@@ -31,6 +33,8 @@ type SelectionView struct {
 	Digest   string        `json:"digest"`
 	Lines    []LineView    `json:"lines"`
 	Blockers []BlockerView `json:"blockers"`
+	// Sends is set if a pending line is an exit. It lists the only lines that a submit would send.
+	Sends []string `json:"sends,omitempty"`
 }
 
 // JourneyView is the open journey as the agent sees it.
@@ -50,6 +54,7 @@ const (
 
 // StepView is one step of the open journey.
 type StepView struct {
+	// Task is the task's path, such as each/drain for a step of a sub-playbook.
 	Task     string `json:"task"`
 	Label    string `json:"label"`
 	Required bool   `json:"required"`
@@ -58,6 +63,55 @@ type StepView struct {
 	// those that would complete the steps that it waits for.
 	MissingKinds []string     `json:"missingKinds"`
 	Methods      []MethodView `json:"methods"`
+	// Read is true for a read step, and Exit for a step that ends the journey.
+	Read bool `json:"read,omitempty"`
+	Exit bool `json:"exit,omitempty"`
+	// Run is set for a step that a forEach repeats. It describes the innermost forEach.
+	Run *RunView `json:"run,omitempty"`
+	// Subject has the values that a call must be about, as far as they are known.
+	Subject map[string]any `json:"subject,omitempty"`
+	// Wait is set while the gateway repeats the step's read, and once that has timed out.
+	Wait *WaitView `json:"wait,omitempty"`
+	// Reason says why the step cannot open, or why the last read has not done it.
+	Reason string `json:"reason,omitempty"`
+}
+
+// RunView is the position of the current run of a forEach, counted from 1.
+type RunView struct {
+	Position int `json:"position"`
+	Count    int `json:"count"`
+}
+
+// WaitView is the gateway's wait for the until of a read step.
+type WaitView struct {
+	Deadline time.Time `json:"deadline"`
+	TimedOut bool      `json:"timedOut,omitempty"`
+}
+
+// The types of Update.
+const (
+	// UpdateRead is a read that the gateway has made for a step. It has a Result or a Reason.
+	UpdateRead     = "read"
+	UpdateTimedOut = "timedOut"
+	// UpdateNotUndone is a failure after which nothing could be undone, for a Reason.
+	UpdateNotUndone = "notUndone"
+	// UpdateUndo has the Calls that an undo has made. The last is not sent if an admin is needed.
+	UpdateUndo      = "undo"
+	UpdateCompleted = "completed"
+	UpdateExited    = "exited"
+	UpdateUndone    = "undone"
+	UpdateRestarted = "restarted"
+)
+
+// Update is something that the gateway has done in a journey of its own accord. The agent is told once, in the next answer.
+type Update struct {
+	Type     string        `json:"type"`
+	Playbook string        `json:"playbook,omitempty"`
+	Task     string        `json:"task,omitempty"`
+	Label    string        `json:"label,omitempty"`
+	Result   any           `json:"result,omitempty"`
+	Reason   string        `json:"reason,omitempty"`
+	Calls    []*CallReport `json:"calls,omitempty"`
 }
 
 // MethodView is one way of doing a step.
@@ -65,4 +119,9 @@ type MethodView struct {
 	Name string `json:"name"`
 	Tool string `json:"tool"`
 	Kind string `json:"kind,omitempty"`
+	// Args is set if only a read with exactly these arguments counts.
+	Args map[string]any `json:"args,omitzero"`
+	Exit bool           `json:"exit,omitempty"`
+	// Suggested is true if the model thinks that the person wants this method.
+	Suggested bool `json:"suggested,omitempty"`
 }

@@ -58,7 +58,7 @@ func TestAStationListsOnlyTheToolsThatItCanUse(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			s := desk(t, c.skill)
 			var names []string
-			for _, tool := range s.Tools(t.Context(), visitor) {
+			for _, tool := range s.Tools(t.Context(), visitor, "") {
 				names = append(names, tool.Name)
 			}
 			equal(t, "tools", strings.Join(names, " "), c.tools)

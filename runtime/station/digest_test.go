@@ -87,7 +87,7 @@ func TestAGatewayThatIsStoppingStartsNoCallThatCouldOutlastIt(t *testing.T) {
 func TestAToolThatIsOnlyForItsServersAppIsKeptFromTheModel(t *testing.T) {
 	s := bank(t, `Skill buy: input: {type: object}, immediate: true, kinds: [{name: buy}], submit: [{name: buy, tool: app-only, args: {}}]`)
 	equal(t, "a call", code(s.call("buy")), "NotAllowed")
-	for _, tool := range s.Tools(t.Context(), protocol.Caller{}) {
+	for _, tool := range s.Tools(t.Context(), protocol.Caller{}, "") {
 		equal(t, "it is listed", tool.Name == "buy", false)
 	}
 }

@@ -119,7 +119,7 @@ func TestEvents(t *testing.T) {
 func TestTheToolListDependsOnTheCaller(t *testing.T) {
 	s := open(t)
 	listed := func(caller protocol.Caller) (names []string) {
-		for _, tool := range s.Tools(t.Context(), caller) {
+		for _, tool := range s.Tools(t.Context(), caller, "") {
 			if slices.Contains([]string{"box", "coach", "seat", "takings"}, tool.Name) {
 				names = append(names, tool.Name)
 			}

@@ -16,8 +16,8 @@ import (
 // schemaTimeout is how long a tool list waits, in total, for schemas that have never been fetched.
 const schemaTimeout = 2 * time.Second
 
-// Tools lists a caller's tools. The list never depends on a room.
-func (s *Station) Tools(ctx context.Context, caller protocol.Caller) (tools []protocol.Tool) {
+// Tools lists a caller's tools. The list depends on the room, which may be "", only under tools: step.
+func (s *Station) Tools(ctx context.Context, caller protocol.Caller, room string) (tools []protocol.Tool) {
 	ctx, cancel := context.WithTimeout(ctx, schemaTimeout)
 	defer cancel()
 	served := s.rooms.Served().Plan

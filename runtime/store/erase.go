@@ -113,7 +113,7 @@ func (s *Store) scrub(ctx context.Context) error {
 func redacted(e *protocol.LogEntry) protocol.LogEntry {
 	kept := protocol.LogEntry{
 		ID: e.ID, Time: e.Time, Revision: e.Revision, Caller: e.Caller, Room: e.Room, Event: e.Event,
-		Playbook: e.Playbook, Skill: e.Skill, Tool: e.Tool, Lines: e.Lines, Call: e.Call, Key: e.Key,
+		Playbook: e.Playbook, Task: e.Task, Skill: e.Skill, Tool: e.Tool, Lines: e.Lines, Call: e.Call, Undo: e.Undo, Key: e.Key,
 		Code: e.Code, By: e.By, Auditing: e.Auditing, Rule: e.Rule, TraceID: e.TraceID, Unchecked: e.Unchecked,
 	}
 	if e.Event == protocol.EventSubmitted { // The digest in a refusal's entry is free text from the agent.

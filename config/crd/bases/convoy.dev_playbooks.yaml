@@ -47,8 +47,8 @@ spec:
       openAPIV3Schema:
         description: |-
           Playbook is a procedure. It defines the tasks that a selection (the writes staged in a
-          conversation) must cover before it is submitted, their order, and the alternative ways of doing
-          them. While it is open in a room (a conversation), the gateway refuses writes that break it.
+          conversation) must cover, the reads that come before and after them, their order, and the ways
+          out. While it is open in a room (a conversation), the gateway refuses writes that break it.
         properties:
           apiVersion:
             description: |-
@@ -157,6 +157,14 @@ spec:
                   ranks requests against it. Defaults to the Playbook's name.
                 maxLength: 1024
                 type: string
+              result:
+                additionalProperties:
+                  x-kubernetes-preserve-unknown-fields: true
+                description: |-
+                  result is what this playbook gives to a playbook that runs it as a task. That playbook reads
+                  it as $result[<task>].<name>, once all the lines of this one are sent. Its expressions can
+                  read what values can. By default, the result is empty.
+                type: object
               station:
                 description: |-
                   station is the name of the Station, in the same namespace, that enforces the playbook. While
@@ -206,19 +214,25 @@ spec:
                   is refused with Invalid.
                 items:
                   description: |-
-                    Task is one thing that a playbook needs done. It must have exactly one of skill, oneOf and allOf,
-                    or it is refused with TaskForm.
+                    Task is one thing that a playbook needs done. It must have exactly one of skill, read, oneOf,
+                    allOf and playbook, or it is refused with TaskForm. A field that its form cannot have is refused
+                    with OrphanField.
                   properties:
                     after:
                       description: |-
-                        after lists the tasks that must be done before a line can be added for this task. A task that
-                        does not exist is refused with UnknownTask, a loop with Cycle, and a task whose skill is a
-                        read with AfterNeverDone.
+                        after lists the tasks that must be done before a line can be added for this task, or before a
+                        read counts for it. A task that does not exist is refused with UnknownTask, a loop with
+                        Cycle, and a task that has a read in skill instead of read with AfterNeverDone.
                       items:
                         type: string
                       maxItems: 64
                       type: array
                       x-kubernetes-list-type: atomic
+                    again:
+                      description: |-
+                        again lets the task use the write skill of an earlier task that it waits for, directly or
+                        not. Each of those tasks then takes one line. Defaults to false.
+                      type: boolean
                     allOf:
                       description: |-
                         allOf makes the task a join that other tasks can name in after: it is done when all the
@@ -233,15 +247,51 @@ spec:
                       description: |-
                         choose says who picks the method from oneOf. With customer, the person picks any method whose
                         when is true. With rule, the first method whose when is true is used, so the method without a
-                        when must come last, or it is refused with DefaultNotLast. Without oneOf, this field is
-                        refused with OrphanField. Defaults to customer.
+                        when must come last, or it is refused with DefaultNotLast. With clm, the model scores the
+                        person's request against each method's intent, and picks a method once its choices have been
+                        proved. Without oneOf, this field is refused with OrphanField. Defaults to customer.
                       enum:
                       - customer
                       - rule
+                      - clm
                       type: string
+                    dependsOn:
+                      description: |-
+                        dependsOn adds to the dependsOn of the task's skill while this playbook is open. A Skill that
+                        does not exist is refused with UnknownSkill.
+                      items:
+                        type: string
+                      maxItems: 64
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    exit:
+                      description: |-
+                        exit makes a write task a way out, such as a transfer to a person. Missing required tasks do
+                        not block its line. A submit sends only that line and those that it waits for, drops the
+                        journey's other pending lines, and ends the journey as exited. Defaults to false.
+                      type: boolean
+                    fallback:
+                      description: |-
+                        fallback names the method to use under choose: clm when the model may pick but is not sure.
+                        A name that is no method is refused with UnknownMethod. By default, the person then chooses.
+                      type: string
+                    finishWhen:
+                      description: |-
+                        finishWhen is an expression over $response. If it is true of the answer of a read step that is
+                        done, the tasks of this playbook that wait for the step, directly or not, are skipped. By
+                        default, no answer skips them.
+                      type: string
+                    forEach:
+                      description: |-
+                        forEach is a list of at most 200 elements, or an expression that returns one. The task's
+                        playbook runs once for each element, in order, and subject reads the element as $each. A run
+                        opens when the one before it has sent all its lines and done its required steps. An empty
+                        list skips the task. By default, the playbook runs once.
+                      x-kubernetes-preserve-unknown-fields: true
                     guards:
-                      description: guards are checked in addition to the skill's own
-                        guards while this playbook is open.
+                      description: |-
+                        guards are checked in addition to the skill's own guards while this playbook is open. On a
+                        read step they never refuse the read: one that fails them does not count.
                       items:
                         description: Guard is a condition that a call must meet.
                         properties:
@@ -287,18 +337,69 @@ spec:
                       type: string
                     name:
                       description: |-
-                        name identifies the task in after, allOf and $submitted[...]. A name that is used twice in
-                        the playbook is refused with DuplicateName.
+                        name identifies the task in after, allOf, $read[...], $result[...] and $submitted[...]. A
+                        name that is used twice in the playbook is refused with DuplicateName.
                       pattern: ^[\pL\pN_][-_\pL\pN]{0,62}$
                       type: string
+                    onOpen:
+                      description: |-
+                        onOpen has the gateway make the read of a read step as soon as the step is open, and give the
+                        answer to the agent. The agent's own read then counts only if it has the same arguments. By
+                        default, the agent makes the read.
+                      properties:
+                        args:
+                          additionalProperties:
+                            x-kubernetes-preserve-unknown-fields: true
+                          description: |-
+                            args are the arguments of the skill, with the syntax of a call's args. They can read
+                            $read[<step>], $result[<task>], $subject and $values. While they cannot be evaluated, nothing
+                            is read. By default, there are no arguments.
+                          type: object
+                        interval:
+                          description: |-
+                            interval is the time between two reads while the step's until is false. Without until it is
+                            refused with OrphanField, and zero is refused with Invalid. Defaults to 2s.
+                          pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$
+                          type: string
+                        timeout:
+                          description: |-
+                            timeout is how long the gateway keeps reading while the step's until is false. The step then
+                            stays open, which is a failure for undoOn. Without until it is refused with OrphanField, and
+                            zero or more than 10m is refused with Invalid. Defaults to 30s.
+                          pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$
+                          type: string
+                      type: object
                     oneOf:
                       description: |-
-                        oneOf lists the methods of doing the task, of which a selection uses one. Fewer than two
-                        methods are refused with ChoiceTooSmall. At least one method must have no when, or the list
-                        is refused with ChoiceWithoutDefault.
+                        oneOf lists the methods of doing the task. A selection uses one of them if they are writes,
+                        and any of them if they are reads. A mix of both is refused with TaskForm, and fewer than two
+                        methods with ChoiceTooSmall. At least one method must have no when, or the list is refused
+                        with ChoiceWithoutDefault.
                       items:
-                        description: Method is one way of doing a task.
+                        description: |-
+                          Method is one way of doing a task. It must have exactly one of skill and read, or it is refused
+                          with TaskForm.
                         properties:
+                          examples:
+                            description: |-
+                              examples lists requests that this method is meant for, in the words that a person would use.
+                              Without choose: clm, they are refused with OrphanField.
+                            items:
+                              maxLength: 2048
+                              type: string
+                            maxItems: 100
+                            type: array
+                            x-kubernetes-list-type: atomic
+                          exit:
+                            description: exit makes this method a way out, in the
+                              same way as a task's exit. Defaults to false.
+                            type: boolean
+                          intent:
+                            description: |-
+                              intent describes what a person who needs this method wants. Under choose: clm, a method
+                              without it is refused with Invalid. Anywhere else, it is refused with OrphanField.
+                            maxLength: 1024
+                            type: string
                           kind:
                             description: |-
                               kind restricts the method to one of its skill's kinds. Two methods that have a kind in common
@@ -315,19 +416,30 @@ spec:
                             description: params binds the skill's params, in the same
                               way as a task's params.
                             type: object
+                          read:
+                            description: read is the name of a Skill that is a read.
+                              It works as a task's read does.
+                            type: string
                           skill:
                             description: |-
                               skill is the name of the Skill whose line selects this method. It must be a write: a read is
                               refused with MethodWithoutKind.
                             type: string
+                          subject:
+                            additionalProperties:
+                              x-kubernetes-preserve-unknown-fields: true
+                            description: subject adds to the task's subject, for the
+                              calls of this method.
+                            maxProperties: 16
+                            type: object
                           when:
                             description: |-
                               when is a condition, and the method applies only while it is true. It has the same syntax as
-                              a task's when. By default, the method always applies.
+                              a task's when, and the task waits for the steps that it reads. By default, the method always
+                              applies.
                             type: string
                         required:
                         - name
-                        - skill
                         type: object
                       maxItems: 16
                       type: array
@@ -336,35 +448,120 @@ spec:
                       additionalProperties:
                         x-kubernetes-preserve-unknown-fields: true
                       description: |-
-                        params binds the skill's params to outputs that another task's call kept. This task then
-                        waits for that task. Each value must be exactly $submitted[<task>.<call>].<output>, or it is
-                        refused with BindingForm. A param that the skill does not declare is refused with
-                        UnknownParam.
+                        params binds the skill's params, whatever the agent passes. Each value is
+                        $submitted[<task>.<call>].<output>, or a path into $read[<step>], $result[<task>], $subject or
+                        $values. Anything else is refused with BindingForm. This task waits for the tasks that it
+                        reads. A param that the skill does not declare is refused with UnknownParam.
                       type: object
+                    playbook:
+                      description: |-
+                        playbook is the name of another Playbook, which runs as this task and is done when its
+                        required tasks are. Its steps are listed as <task>/<step>. A Playbook that does not exist is
+                        refused with UnknownPlaybook, and a loop with Cycle. A depth of more than 4 playbooks, or more
+                        than 256 steps in all, is refused with Invalid.
+                      maxLength: 253
+                      type: string
+                    read:
+                      description: |-
+                        read makes the task a read step, and names its Skill. The step is done by a read that answers
+                        without an error, agrees with subject, passes guards, and is made after everything that the
+                        step waits for has been sent or done. Expressions read the latest such answer as
+                        $read[<name of the task>]. A Skill that is a write is refused with TaskForm.
+                      type: string
                     required:
                       description: |-
-                        required blocks the submit until the task is done. A required task is refused with
-                        RequiredWithoutKind if its skill is a read, and with RequiredAfterOptional if it waits for an
-                        optional task. Defaults to true.
+                        required keeps the journey open until the task is done. It also blocks the submit, unless the
+                        task waits for a pending line to be sent. A required task is refused with RequiredWithoutKind
+                        if its skill is a read, and with RequiredAfterOptional if it waits for an optional task.
+                        Defaults to true, except for an exit.
                       type: boolean
                     skill:
                       description: |-
                         skill is the name of the Skill whose line (staged write) does the task. A Skill that does not
-                        exist is refused with UnknownSkill, and one that another task of the playbook uses is refused
-                        with SkillReused.
+                        exist is refused with UnknownSkill. One that another task also uses is refused with
+                        SkillReused, unless the later task has again or both are exits. For a read, use read.
+                      type: string
+                    subject:
+                      additionalProperties:
+                        x-kubernetes-preserve-unknown-fields: true
+                      description: |-
+                        subject says what a call is about. Each key names a variable, and its value is an expression
+                        over $args, or $item for a skill with offers. All steps must agree on each variable: a write
+                        that does not is refused with SubjectMismatch, and such a read does not count. Expressions
+                        read a variable as $subject.<name>. On a task with playbook, it sets variables of that
+                        playbook from this one's expressions. By default, the task accepts a call about anything.
+                      maxProperties: 16
+                      type: object
+                    until:
+                      description: |-
+                        until is an expression over $response. A read step is done only while it is true of the
+                        latest answer. By default, any answer does the step.
                       type: string
                     when:
                       description: |-
-                        when is a condition, and the task is skipped while it is false. It may contain only tests of
-                        the form "'kind' in $selection.kinds" or "'kind' not in $selection.kinds", combined with and,
-                        or and not. Anything else is refused with WhenUnreadable, and a test of one of the task's own
-                        kinds with WhenOwnKind. By default, the task always applies.
+                        when is a condition, and the task is skipped while it is false. It can contain the tests
+                        "'kind' in $selection.kinds" and "'kind' not in $selection.kinds", and any expression over
+                        $read[<step>], $result[<task>], $subject and $values. The task waits for the steps that it
+                        reads. Any other variable is refused with WhenUnreadable, so put it in one of the playbook's
+                        values. A test of one of the task's own kinds is refused with WhenOwnKind. By default, the
+                        task always applies.
                       type: string
                   required:
                   - name
                   type: object
                 maxItems: 64
                 minItems: 1
+                type: array
+                x-kubernetes-list-type: atomic
+              tools:
+                description: |-
+                  tools is all or step. With step, while this playbook is open, the room's tool list has only
+                  Convoy's own tools, the reads, and the writes of the steps that can take a line. A write that
+                  is no task of the playbook is then refused with OutsidePlaybook. Defaults to all.
+                enum:
+                - all
+                - step
+                type: string
+              undoOn:
+                description: |-
+                  undoOn lists when the gateway sends the undo of each call that this playbook has sent, newest
+                  first. With failure, it does so when a tool server rejects a call or cannot be reached, or
+                  when an onOpen wait times out. With leave, it does so when the journey is abandoned, is
+                  replaced, expires or is ended by an admin. Nothing is undone unless every request that was
+                  sent has an undo. By default, nothing is undone.
+                items:
+                  enum:
+                  - failure
+                  - leave
+                  type: string
+                maxItems: 2
+                type: array
+                x-kubernetes-list-type: atomic
+              values:
+                description: |-
+                  values are named expressions, which the playbook's other expressions read as $values.<name>.
+                  They let a when depend on a fact, a total or the output of a call. A name that is read but
+                  not declared is refused with ExpressionInvalid.
+                items:
+                  description: NamedValue is an expression with a name.
+                  properties:
+                    name:
+                      description: |-
+                        name identifies the value in $values.<name>. A name that is used twice is refused with
+                        DuplicateName.
+                      pattern: ^[a-zA-Z0-9_][-_a-zA-Z0-9]{0,62}$
+                      type: string
+                    value:
+                      description: |-
+                        value is a constant, or an expression that starts with $. It can read $read[<step>],
+                        $result[<task>], $submitted[<task>.<call>], $subject, $selection, $memory, $caller, profiles
+                        and earlier values. Any other variable is refused with ExpressionInvalid.
+                      x-kubernetes-preserve-unknown-fields: true
+                  required:
+                  - name
+                  - value
+                  type: object
+                maxItems: 64
                 type: array
                 x-kubernetes-list-type: atomic
             required:

@@ -232,6 +232,13 @@ spec:
                         refused with Invalid. Defaults to the agent's arguments, with the fields of invoke's answer
                         merged over them.
                       type: object
+                    key:
+                      description: |-
+                        key is an expression over $args, or $item for a skill with offers. A new line replaces the
+                        pending line of this kind and of the same task that has an equal key, so that a correction is
+                        not a second write. A call whose key cannot be evaluated is refused with InvalidArguments. By
+                        default, each call adds a line.
+                      x-kubernetes-preserve-unknown-fields: true
                     label:
                       description: |-
                         label is the text that a person sees for the line, such as $item.name. Defaults to the name
@@ -480,6 +487,37 @@ spec:
                       maxLength: 256
                       minLength: 1
                       type: string
+                    undo:
+                      description: |-
+                        undo is the call that reverses this one. A playbook's undoOn says when it is sent. Write
+                        undo: {} for a call that leaves nothing to undo. By default, a request cannot be undone, and
+                        then nothing else in its journey is undone either.
+                      properties:
+                        args:
+                          additionalProperties:
+                            x-kubernetes-preserve-unknown-fields: true
+                          description: |-
+                            args are the tool's arguments, with the syntax of a call's args. They can read $item, $items,
+                            $params and $kept, which includes the outputs of the call that is undone. Defaults to $item.
+                          type: object
+                        tool:
+                          description: |-
+                            tool is the name of the tool on that server. Without it there is nothing to undo, and the
+                            other fields are refused with OrphanField.
+                          maxLength: 256
+                          type: string
+                        upstream:
+                          description: |-
+                            upstream is the name of the tool server. Any name that the Station does not have is refused
+                            with UnknownUpstream. Defaults to the upstream of the call that is undone.
+                          maxLength: 63
+                          type: string
+                        when:
+                          description: |-
+                            when is an expression over the same variables. If it is false, there is nothing to undo. If
+                            it or args cannot be evaluated, the call cannot be undone. By default, the undo is always needed.
+                          type: string
+                      type: object
                     upstream:
                       description: |-
                         upstream is the name of the tool server in the Station's spec.upstreams. Any other name is

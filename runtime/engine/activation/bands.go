@@ -19,8 +19,8 @@ type Ranking struct {
 	// Mode is the mode in force, which caps the band.
 	Mode calibration.Mode
 	// Playbooks and Skills hold the scores by name. A missing name scores 0.
-	Playbooks, Skills map[string]float64
-	// Proved lists the playbooks that the evidence allows the model to open.
+	Playbooks, Skills, Methods map[string]float64
+	// Proved lists the playbooks that the evidence allows the model to open, or the methods that it may pick.
 	Proved []string
 }
 
@@ -119,4 +119,7 @@ type Question struct {
 	Text string
 	// Playbooks and Skills name the eligible candidates.
 	Playbooks, Skills []string
+	// Task and Methods are set at the method door: the task under choose: clm, and the names of the methods that apply.
+	Task    *plan.Task
+	Methods []string
 }

@@ -16,6 +16,9 @@ const (
 	Write        Door = "write"
 )
 
+// Method is the point at which the model may pick the method of a task under choose: clm.
+const Method Door = "method"
+
 // Source is where a decision's label came from.
 type Source string
 
