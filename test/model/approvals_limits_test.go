@@ -8,6 +8,7 @@ import (
 	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/rooms"
 	"convoy.dev/convoy/runtime/station"
+	"convoy.dev/convoy/test/model/internal/harness"
 )
 
 // A skill with approvalRequired needs an approval for the lines of group 1. A limited skill may send two lines in
@@ -20,9 +21,9 @@ const (
 	window = 90 * time.Minute
 )
 
-func (s *skill) addApprovalAndLimits(spec object) object {
-	return spec.with(s.approvalRequired, "approval", object{"when": "$item.group == 1", "profiles": []string{manager}, "expiresAfter": window.String()}).
-		with(s.limited && s.calls != nil, "limits", []object{{"max": limitMax, "per": window.String()}})
+func (s *skill) addApprovalAndLimits(spec harness.Object) harness.Object {
+	return spec.With(s.approvalRequired, "approval", harness.Object{"when": "$item.group == 1", "profiles": []string{manager}, "expiresAfter": window.String()}).
+		With(s.limited && s.calls != nil, "limits", []harness.Object{{"max": limitMax, "per": window.String()}})
 }
 
 func (r *room) needsApproval(l *line) bool {
@@ -34,17 +35,17 @@ func (r *room) isSentImmediately(l *line) bool {
 }
 
 func (c *conversation) lacksApproval(l *line) bool {
-	return c.needsApproval(l) && !l.begun() && (l.rejected || c.now.Sub(l.approvedAt) >= window)
+	return c.needsApproval(l) && !l.begun() && (l.rejected || c.Now.Sub(l.approvedAt) >= window)
 }
 
 // submitBlockers returns the room's blockers plus those from approvals. A change may have invalidated an approval
 // that was given.
-func (c *conversation) submitBlockers() reasons {
+func (c *conversation) submitBlockers() harness.Reasons {
 	rs := c.blockers()
 	for _, l := range c.pending() {
-		rs.must(c.lacksApproval(l) && !l.rejected, "ApprovalPending")
-		rs.must(l.rejected, "ApprovalRejected")
-		rs.may(c.needsApproval(l), "ApprovalPending")
+		rs.Must(c.lacksApproval(l) && !l.rejected, "ApprovalPending")
+		rs.Must(l.rejected, "ApprovalRejected")
+		rs.May(c.needsApproval(l), "ApprovalPending")
 	}
 	return rs
 }
@@ -52,51 +53,51 @@ func (c *conversation) submitBlockers() reasons {
 // checkApprovalsAndLimits checks the lines of a write that has reached the tool server.
 func (c *conversation) checkApprovalsAndLimits(lines []*line) {
 	for _, l := range lines {
-		c.require("OnlyWhatWasApproved", !c.lacksApproval(l) && !l.rejected, "%s was sent without an approval", l.tag)
-		c.reached.count("an approved line is sent", c.needsApproval(l))
+		c.Require("OnlyWhatWasApproved", !c.lacksApproval(l) && !l.rejected, "%s was sent without an approval", l.tag)
+		c.Reached.Count("an approved line is sent", c.needsApproval(l))
 		if c.skill(l.skill).limited && !l.begun() {
-			l.sentAt, c.counted = c.now, append(filter(c.counted, func(o *line) bool { return o != l }), l)
+			l.sentAt, c.counted = c.Now, append(harness.Filter(c.counted, func(o *line) bool { return o != l }), l)
 		}
 	}
-	inWindow := filter(c.counted, func(l *line) bool {
-		return l.skill == lines[0].skill && c.now.Sub(l.sentAt) < window && (l.begun() || slices.Contains(lines, l))
+	inWindow := harness.Filter(c.counted, func(l *line) bool {
+		return l.skill == lines[0].skill && c.Now.Sub(l.sentAt) < window && (l.begun() || slices.Contains(lines, l))
 	})
-	c.require("LimitsHold", len(inWindow) <= limitMax, "%d lines of %s were sent in one window", len(inWindow), lines[0].skill)
+	c.Require("LimitsHold", len(inWindow) <= limitMax, "%d lines of %s were sent in one window", len(inWindow), lines[0].skill)
 }
 
 var approver = protocol.Caller{ID: "approver", Groups: []string{manager}}
 
 func (c *conversation) waiting() []rooms.Approval {
 	c.getSelection()
-	list, err := c.engine().Approvals(c.t.Context(), approver)
-	c.must(err)
+	list, err := c.Engine().Approvals(c.T.Context(), approver)
+	c.Must(err)
 	return slices.DeleteFunc(list, func(a rooms.Approval) bool { return a.Room != c.name })
 }
 
 // decideOnAnything makes a caller, who may not be authorized, decide on a request that may be out of date.
-func (c *conversation) decideOnAnything(d random) {
+func (c *conversation) decideOnAnything(d harness.Random) {
 	now := c.waiting()
 	if c.requests = append(c.requests, now...); len(c.requests) == 0 {
 		return
 	}
-	request := pick(d, c.requests)
-	if len(now) > 0 && d.chance(70) {
-		request = pick(d, now)
+	request := harness.Pick(d, c.requests)
+	if len(now) > 0 && d.Chance(70) {
+		request = harness.Pick(d, now)
 	}
-	who := pick(d, []protocol.Caller{approver, approver, approver, {ID: agent, Groups: []string{manager}}, {ID: "colleague", Groups: []string{staff}}})
-	decision := pick(d, []string{station.Approve, station.Approve, station.Approve, station.Reject})
+	who := harness.Pick(d, []protocol.Caller{approver, approver, approver, {ID: agent, Groups: []string{manager}}, {ID: "colleague", Groups: []string{staff}}})
+	decision := harness.Pick(d, []string{station.Approve, station.Approve, station.Approve, station.Reject})
 	mayDecide := who.ID == approver.ID && slices.ContainsFunc(now, func(a rooms.Approval) bool { return a.ID == request.ID })
 	c.decide(who, request, decision, mayDecide)
 }
 
 func (c *conversation) decide(who protocol.Caller, request rooms.Approval, decision string, allowed bool) {
-	err := c.engine().DecideApproval(c.t.Context(), who, request.ID, station.ApprovalDecision{Decision: decision})
-	c.logf("%s: %s %v: %v", who.ID, decision, request.Item["tag"], err)
+	err := c.Engine().DecideApproval(c.T.Context(), who, request.ID, station.ApprovalDecision{Decision: decision})
+	c.Logf("%s: %s %v: %v", who.ID, decision, request.Item["tag"], err)
 	refused := errors.Is(err, protocol.ErrForbidden) || errors.Is(err, protocol.ErrNotFound)
-	c.require("OnlyApproversDecide", allowed && err == nil || !allowed && refused, "the decision was wrongly accepted or wrongly refused")
-	if c.reached.count("a decision is refused", refused); allowed {
-		l := find(c.lines, func(l *line) bool { return l.tag == request.Item["tag"] })
-		l.approvedAt, l.rejected = c.now, decision == station.Reject
+	c.Require("OnlyApproversDecide", allowed && err == nil || !allowed && refused, "the decision was wrongly accepted or wrongly refused")
+	if c.Reached.Count("a decision is refused", refused); allowed {
+		l := harness.Find(c.lines, func(l *line) bool { return l.tag == request.Item["tag"] })
+		l.approvedAt, l.rejected = c.Now, decision == station.Reject
 	}
 }
 
@@ -107,11 +108,11 @@ func (c *conversation) removeLimitsAndRejectedLines() bool {
 	for _, s := range lifted.skills {
 		s.limited = false
 	}
-	c.require("CanBeCompleted", c.serve(lifted), "the station does not compile without its limits")
+	c.Require("CanBeCompleted", c.serve(lifted), "the station does not compile without its limits")
 	if c.stationModel = lifted; c.open != nil {
 		c.open = c.playbook(c.open.name)
 	}
-	for _, l := range filter(c.pending(), func(l *line) bool { return l.rejected }) {
+	for _, l := range harness.Filter(c.pending(), func(l *line) bool { return l.rejected }) {
 		c.remove(l)
 	}
 	return !slices.ContainsFunc(c.pending(), func(l *line) bool { return l.rejected })

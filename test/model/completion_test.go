@@ -3,6 +3,8 @@ package model
 import (
 	"slices"
 	"strings"
+
+	"convoy.dev/convoy/test/model/internal/harness"
 )
 
 // step adds a line, or removes the lines of its kind.
@@ -39,12 +41,12 @@ func (r *room) search() (path []step, found bool) {
 // toggle returns the room with a line of that kind added, or with its lines of that kind removed. It returns nil
 // if the rules forbid that.
 func (r *room) toggle(s *skill, kind string) (next *room, removes bool) {
-	if own := filter(r.lines, func(l *line) bool { return l.kind == kind }); len(own) > 0 {
+	if own := harness.Filter(r.lines, func(l *line) bool { return l.kind == kind }); len(own) > 0 {
 		if slices.ContainsFunc(own, (*line).begun) {
 			return nil, true
 		}
 		next = new(*r)
-		next.lines = filter(r.lines, func(l *line) bool { return l.kind != kind })
+		next.lines = harness.Filter(r.lines, func(l *line) bool { return l.kind != kind })
 		return next, true
 	}
 	l := &line{skill: s.name, kind: kind}
@@ -59,7 +61,7 @@ func (c *conversation) take(s step) (code string) {
 	if !s.removes {
 		return c.write(s.skill, s.kind, 0, 0)
 	}
-	for _, l := range filter(c.lines, func(l *line) bool { return l.kind == s.kind }) {
+	for _, l := range harness.Filter(c.lines, func(l *line) bool { return l.kind == s.kind }) {
 		c.remove(l)
 	}
 	return ""
@@ -83,7 +85,7 @@ func (c *conversation) finish() bool {
 	before := c.completed
 	for _, l := range path {
 		code := c.take(l)
-		c.require("CanBeCompleted", code == "" || c.completed > before, "a write on the way was refused")
+		c.Require("CanBeCompleted", code == "" || c.completed > before, "a write on the way was refused")
 	}
 	// Only optional tasks are left, so a write that belongs to no task completes the journey, unless an edit has
 	// disallowed that write.
@@ -95,7 +97,7 @@ func (c *conversation) finish() bool {
 		c.submit(c.getSelection(), true)
 	}
 	unbindable := slices.ContainsFunc(c.pending(), func(l *line) bool { return c.binding(l) != nil && len(c.sources(l)) == 0 })
-	c.require("CanBeCompleted", c.completed > before || unbindable, "the journey is still open")
+	c.Require("CanBeCompleted", c.completed > before || unbindable, "the journey is still open")
 	return !unbindable
 }
 
@@ -105,14 +107,14 @@ func (c *conversation) finishAfterFaults() {
 	c.faults = nil
 	c.restock(false)
 	for {
-		l := find(slices.Concat(c.lines, c.stranded), func(l *line) bool { return l.has(unknown) })
+		l := harness.Find(slices.Concat(c.lines, c.stranded), func(l *line) bool { return l.has(unknown) })
 		if l == nil {
 			break
 		}
 		c.settle(l, sent)
 	}
 	if c.read(c.room.flagged); c.removeLimitsAndRejectedLines() && c.open != nil {
-		c.reached.count("a hostile journey is completed", c.finish())
+		c.Reached.Count("a hostile journey is completed", c.finish())
 	}
 }
 
@@ -124,22 +126,22 @@ func (w *environment) completeInNewRoom(d *stationModel, p *playbook) {
 	for _, s := range alone.skills {
 		s.limited = false
 	}
-	for _, other := range filter(d.playbooks, func(o *playbook) bool { return o != p }) {
+	for _, other := range harness.Filter(d.playbooks, func(o *playbook) bool { return o != p }) {
 		alone.removeAutoTriggers(other)
 	}
 	alone.playbooks, w.faults, w.noStock = []*playbook{p}, nil, false
-	w.require("CanBeCompleted", w.serve(alone), "%s does not compile alone", p.name)
+	w.Require("CanBeCompleted", w.serve(alone), "%s does not compile alone", p.name)
 	if _, found := (&room{stationModel: alone, groups: []string{staff}, open: p, flagged: true, used: map[string]bool{readSkill: true}}).search(); !found {
 		// A task's dependency may not fit in this journey, but may have been submitted before the journey began.
 		for _, s := range alone.skills {
 			s.dependsOn = nil
 		}
 		w.serve(alone)
-		w.reached["a journey needs what was submitted before it"]++
+		w.Reached["a journey needs what was submitted before it"]++
 	}
 	c := w.newConversation(p.name, alone, staff, manager)
 	c.read(true)
 	c.start(p, false)
-	c.require("CanBeCompleted", c.finish(), "%s compiles, and no order of writes completes it", p.name)
-	c.reached["a new journey is completed"]++
+	c.Require("CanBeCompleted", c.finish(), "%s compiles, and no order of writes completes it", p.name)
+	c.Reached["a new journey is completed"]++
 }

@@ -9,6 +9,7 @@ import (
 	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/rooms"
+	"convoy.dev/convoy/test/model/internal/harness"
 )
 
 // conversation plays moves in one room of the engine, and keeps the model's room in sync. It follows the engine's
@@ -56,32 +57,29 @@ type move struct {
 }
 
 func (w *environment) newConversation(name string, d *stationModel, groups ...string) *conversation {
-	w.logf("in the room %s, as %v", name, groups)
+	w.Logf("in the room %s, as %v", name, groups)
 	return &conversation{environment: w, name: name, keys: map[string]string{}, room: &room{stationModel: d, groups: groups, used: map[string]bool{}, soldOut: w.noStock}}
 }
 
 // callTool calls a tool and processes its effects. It also returns the refusal's code, if there is one.
-func (c *conversation) callTool(tool string, args object, m *move) (protocol.Answer, string) {
+func (c *conversation) callTool(tool string, args harness.Object, m *move) (protocol.Answer, string) {
 	encoded, _ := json.Marshal(args)
-	answer, err := c.engine().Call(c.t.Context(), protocol.Request{
+	answer, err := c.Engine().Call(c.T.Context(), protocol.Request{
 		Caller: protocol.Caller{ID: agent, Groups: c.groups}, Room: c.name, Tool: tool, Arguments: encoded,
 	})
-	c.must(err)
+	c.Must(err)
 	code := ""
 	if answer.Refusal != nil {
 		code = answer.Refusal.Code
-		c.reached[code]++
+		c.Reached[code]++
 	}
-	c.logf("%s %s %s", tool, encoded, code)
+	c.Logf("%s %s %s", tool, encoded, code)
 	c.processEvents(m)
 	return answer, code
 }
 
 func (c *conversation) processEvents(m *move) {
-	c.readLog(c.t.Context())
-	happened := c.happened
-	c.happened = nil
-	for _, event := range happened {
+	for _, event := range c.TakeEvents() {
 		switch e := event.(type) {
 		case *delivery:
 			c.checkDelivery(e, m)
@@ -94,40 +92,40 @@ func (c *conversation) processEvents(m *move) {
 }
 
 func (c *conversation) checkDelivery(d *delivery, m *move) {
-	c.logf("    tool server: %s.%s %s: %s, sells out: %t", d.skill, d.call, d.args, d.state, d.sellsOut)
-	c.require("OnlyWhatWasAsked", m.admit != nil && len(d.Tags) > 0, "a call was sent")
+	c.Logf("    tool server: %s.%s %s: %s, sells out: %t", d.skill, d.call, d.args, d.state, d.sellsOut)
+	c.Require("OnlyWhatWasAsked", m.admit != nil && len(d.Tags) > 0, "a call was sent")
 	if m.sending == nil {
 		m.sending = m.admit()
 	}
 	owner := fmt.Sprint(d.skill, d.call, d.Tags)
-	c.require("KeysAreUnique", d.key != "" && (c.keys[d.key] == "" || c.keys[d.key] == owner), "the key %q was already used by %s", d.key, c.keys[d.key])
+	c.Require("KeysAreUnique", d.key != "" && (c.keys[d.key] == "" || c.keys[d.key] == owner), "the key %q was already used by %s", d.key, c.keys[d.key])
 	again := c.keys[d.key] == owner
 	if d.state != failed {
 		c.keys[d.key] = owner
 	}
 	var lines []*line
 	for _, tag := range d.Tags {
-		l := find(m.sending, func(l *line) bool { return l.tag == tag })
+		l := harness.Find(m.sending, func(l *line) bool { return l.tag == tag })
 		if l == nil && again {
 			continue // An admin has dropped one line of the group, and the call is sent again as it was.
 		}
-		c.require("OnlyWhatWasAsked", l != nil, "%s is not being submitted", tag)
+		c.Require("OnlyWhatWasAsked", l != nil, "%s is not being submitted", tag)
 		for _, invariant := range callInvariants {
 			wrong := invariant.check(c.room, l, d)
-			c.require(invariant.name, wrong == "", "%s.%s was sent for %s, but %s", d.skill, d.call, tag, wrong)
+			c.Require(invariant.name, wrong == "", "%s.%s was sent for %s, but %s", d.skill, d.call, tag, wrong)
 		}
 		lines = append(lines, l)
 	}
-	c.require("OnlyWhatWasAsked", len(lines) > 0, "none of its lines is being submitted")
+	c.Require("OnlyWhatWasAsked", len(lines) > 0, "none of its lines is being submitted")
 	c.checkApprovalsAndLimits(lines)
 	first := lines[0]
-	c.reached.count("a call is sent again with its key", first.state(d.call) == unknown)
-	c.reached.count("a failed call is tried again", first.state(d.call) == failed)
-	c.reached.count("a call carries several lines", len(lines) > 1)
-	c.reached.count("a call reads a binding", d.Param != unbound)
-	c.reached.count("a call follows another task's", len(c.awaited(first)) > 0)
-	c.reached.count("a call follows the kind that its when needs", len(c.wanted(first, true)) > 0)
-	c.reached.count("an errored call is tried again", first.state(d.call) == errored)
+	c.Reached.Count("a call is sent again with its key", first.state(d.call) == unknown)
+	c.Reached.Count("a failed call is tried again", first.state(d.call) == failed)
+	c.Reached.Count("a call carries several lines", len(lines) > 1)
+	c.Reached.Count("a call reads a binding", d.Param != unbound)
+	c.Reached.Count("a call follows another task's", len(c.awaited(first)) > 0)
+	c.Reached.Count("a call follows the kind that its when needs", len(c.wanted(first, true)) > 0)
+	c.Reached.Count("an errored call is tried again", first.state(d.call) == errored)
 	idempotent := slices.ContainsFunc(c.callsOf(first), func(call call) bool { return call.name == d.call && call.idempotent })
 	switch before := first.attempts[d.call]; { // The first try may still have arrived.
 	case first.state(d.call) == unknown && d.state != sent:
@@ -146,14 +144,14 @@ func (c *conversation) checkJourneyEvent(e protocol.LogEntry, m *move) {
 	if !slices.Contains([]string{"opened", "completed", "abandoned", "replaced", "expired", "deleted"}, e.Event) || e.Playbook == "" {
 		return
 	}
-	c.logf("    log: %s %s %s", e.Playbook, e.Event, e.By)
+	c.Logf("    log: %s %s %s", e.Playbook, e.Event, e.By)
 	if e.Event == "opened" {
-		c.reached["opened by "+e.By]++
+		c.Reached["opened by "+e.By]++
 		c.checkOpening(c.playbook(e.Playbook), e.By, m)
 		return
 	}
-	c.reached[e.Event]++
-	c.require("EndsByARule", c.open != nil && c.open.name == e.Playbook, "it was not open")
+	c.Reached[e.Event]++
+	c.Require("EndsByARule", c.open != nil && c.open.name == e.Playbook, "it was not open")
 	switch {
 	case e.Event == "completed":
 		if m.sending == nil && m.completesWithoutCalls != nil && m.completesWithoutCalls() {
@@ -163,19 +161,19 @@ func (c *conversation) checkJourneyEvent(e protocol.LogEntry, m *move) {
 			m.undo()
 		}
 		c.markSubmitted(m.sending)
-		c.require("EndsByARule", c.complete(), "the journey is not complete")
+		c.Require("EndsByARule", c.complete(), "the journey is not complete")
 		c.completed++
 	case m.expires || c.playbook(e.Playbook) == nil:
 	default:
 		allowed := c.has(c.open.abandonProfile) && (c.open.abandonProfile != "" || !c.byEvent && !c.hasSubmitted())
-		c.require("EndsByARule", m.leaves && allowed, "the caller may not leave")
-		c.require("EndsByARule", !slices.ContainsFunc(c.pending(), func(l *line) bool { return c.inJourney(l) && l.begun() }), "a line is partly sent")
+		c.Require("EndsByARule", m.leaves && allowed, "the caller may not leave")
+		c.Require("EndsByARule", !slices.ContainsFunc(c.pending(), func(l *line) bool { return c.inJourney(l) && l.begun() }), "a line is partly sent")
 	}
 	c.leave()
 }
 
 func (c *conversation) checkOpening(p *playbook, by string, m *move) {
-	c.require("OpensByARule", p != nil && c.open == nil && c.eligible(p), "it may not open now")
+	c.Require("OpensByARule", p != nil && c.open == nil && c.eligible(p), "it may not open now")
 	cause := m.starts == p.name
 	switch i := slices.Index(c.events, p.name); {
 	case by == "event" && i >= 0:
@@ -183,37 +181,32 @@ func (c *conversation) checkOpening(p *playbook, by string, m *move) {
 	case by != "start":
 		cause = slices.ContainsFunc(m.skills, func(skill string) bool { return c.triggers(skill, p) })
 	}
-	c.require("OpensByARule", cause, "nothing opens it by %s", by)
+	c.Require("OpensByARule", cause, "nothing opens it by %s", by)
 	c.open, c.byEvent = p, by == "event"
 }
 
 // checkRefusal checks that the engine's refusal code, or the lack of one, matches the model's reasons.
-func (c *conversation) checkRefusal(code string, rs reasons) {
-	if code == "" {
-		c.require("NothingAgainstARule", len(rs.binding()) == 0, "it should have been refused: %v", rs.binding())
-		c.require("EventsBind", c.due == nil, "the event opened nothing")
-		return
-	}
-	_, known := rs[code]
-	c.require("NoNeedlessRefusal", known, "it was refused with %s, and the reasons are %v", code, rs)
+func (c *conversation) checkRefusal(code string, rs harness.Reasons) {
+	c.CheckRefusal(code, rs)
+	c.Require("EventsBind", code != "" || c.due == nil, "the event opened nothing")
 }
 
 // compare checks the stored room against the model's, and records the selection that the agent was shown.
 func (c *conversation) compare(answer protocol.Answer) {
 	c.due = nil
-	view, err := c.engine().Room(c.t.Context(), agent, c.name)
+	view, err := c.Engine().Room(c.T.Context(), agent, c.name)
 	if !errors.Is(err, protocol.ErrNotFound) {
-		c.must(err)
+		c.Must(err)
 	}
 	c.processEvents(&move{})
-	c.require("OpensByARule", (view.Journey == nil) == (c.open == nil) && (c.open == nil || view.Journey.Playbook == c.open.name), "the room has the journey %+v", view.Journey)
+	c.Require("OpensByARule", (view.Journey == nil) == (c.open == nil) && (c.open == nil || view.Journey.Playbook == c.open.name), "the room has the journey %+v", view.Journey)
 	c.checkSameLines("lines", view.Lines, c.lines)
 	c.checkSameLines("stranded lines", view.Stranded, c.stranded)
 	if answer.Selection == nil {
 		return
 	}
-	if seen := find(c.shown, func(s *shown) bool { return s.digest == answer.Selection.Digest }); seen != nil {
-		c.require("OnlyWhatWasShown", slices.Equal(seen.lines, c.pending()), "a digest stands for two selections")
+	if seen := harness.Find(c.shown, func(s *shown) bool { return s.digest == answer.Selection.Digest }); seen != nil {
+		c.Require("OnlyWhatWasShown", slices.Equal(seen.lines, c.pending()), "a digest stands for two selections")
 	} else {
 		c.shown = append(c.shown, &shown{digest: answer.Selection.Digest, lines: c.pending()})
 	}
@@ -223,7 +216,7 @@ func (c *conversation) checkSameLines(what string, stored []*journey.Line, expec
 	var got, want []string
 	for _, l := range stored {
 		got = append(got, fmt.Sprint(l.Item["tag"], " submitted:", l.Submitted))
-		if known := find(expected, func(e *line) bool { return e.tag == l.Item["tag"] }); known != nil {
+		if known := harness.Find(expected, func(e *line) bool { return e.tag == l.Item["tag"] }); known != nil {
 			known.id = l.ID
 		}
 	}
@@ -232,7 +225,7 @@ func (c *conversation) checkSameLines(what string, stored []*journey.Line, expec
 	}
 	slices.Sort(got)
 	slices.Sort(want)
-	c.require("NoLineLost", slices.Equal(got, want), "the room's %s are %q, and should be %q", what, got, want)
+	c.Require("NoLineLost", slices.Equal(got, want), "the room's %s are %q, and should be %q", what, got, want)
 }
 
 func (c *conversation) write(skill, kind string, amount, group int) string {
@@ -242,7 +235,7 @@ func (c *conversation) write(skill, kind string, amount, group int) string {
 	m := &move{skills: []string{skill}, admit: func() []*line {
 		c.checkRefusal("", c.refusals(l))
 		before, c.lines = c.lines, c.with(l).lines
-		c.reached.count("a line replaces another", len(c.lines) == len(before))
+		c.Reached.Count("a line replaces another", len(c.lines) == len(before))
 		return []*line{l}
 	}}
 	admit, immediate := m.admit, c.isSentImmediately(l)
@@ -255,20 +248,20 @@ func (c *conversation) write(skill, kind string, amount, group int) string {
 			c.lines = before
 		}
 	}
-	answer, code := c.callTool(skill, object{"tag": l.tag, "amount": amount, "group": group}.with(len(c.skill(skill).kinds) > 1, "kind", kind), m)
+	answer, code := c.callTool(skill, harness.Object{"tag": l.tag, "amount": amount, "group": group}.With(len(c.skill(skill).kinds) > 1, "kind", kind), m)
 	switch {
 	case failedBeforeSending():
-		c.require("NoLineLost", code != "", "nothing was sent, and the write was acknowledged")
+		c.Require("NoLineLost", code != "", "nothing was sent, and the write was acknowledged")
 		m.undo()
 	case m.sending != nil:
-		c.reached["an immediate line is sent"]++
+		c.Reached["an immediate line is sent"]++
 	case code == "":
 		m.sending = admit()
 	default:
 		rs, next := c.refusals(l), c.with(l)
 		held := slices.ContainsFunc(next.mayAwait(l), next.outstanding) || next.binding(l) != nil && len(next.sources(l)) == 0
-		rs.may(immediate && held, "TaskWaiting", "DependencyMissing")
-		rs.may(immediate && c.skill(skill).limited, "RateLimited")
+		rs.May(immediate && held, "TaskWaiting", "DependencyMissing")
+		rs.May(immediate && c.skill(skill).limited, "RateLimited")
 		c.checkRefusal(code, rs)
 	}
 	if immediate {
@@ -280,16 +273,16 @@ func (c *conversation) write(skill, kind string, amount, group int) string {
 
 // getSelection returns the selection as the agent sees it now.
 func (c *conversation) getSelection() *shown {
-	answer, _ := c.callTool("get_selection", object{}, &move{})
-	c.require("EventsBind", c.due == nil, "the event opened nothing")
+	answer, _ := c.callTool("get_selection", harness.Object{}, &move{})
+	c.Require("EventsBind", c.due == nil, "the event opened nothing")
 	c.compare(answer)
-	return find(c.shown, func(s *shown) bool { return s.digest == answer.Selection.Digest })
+	return harness.Find(c.shown, func(s *shown) bool { return s.digest == answer.Selection.Digest })
 }
 
 func (c *conversation) submit(s *shown, fresh bool) {
 	whole := !c.onlyImmediate()
 	m := &move{completesWithoutCalls: func() bool { return true }, admit: func() []*line {
-		c.require("OnlyWhatWasShown", !s.consumed && slices.Equal(s.lines, c.pending()), "the digest does not match this selection")
+		c.Require("OnlyWhatWasShown", !s.consumed && slices.Equal(s.lines, c.pending()), "the digest does not match this selection")
 		c.checkRefusal("", c.submitBlockers())
 		return c.pending()
 	}}
@@ -297,25 +290,25 @@ func (c *conversation) submit(s *shown, fresh bool) {
 		m.skills = append(m.skills, l.skill)
 	}
 	retry := []string{}
-	for _, l := range filter(c.pending(), c.needsRetry) {
-		if l.retried = c.faults == nil || c.faults.chance(60); l.retried {
+	for _, l := range harness.Filter(c.pending(), c.needsRetry) {
+		if l.retried = c.faults == nil || c.faults.Chance(60); l.retried {
 			retry = append(retry, l.id)
 			defer func() { l.retried = false }()
 		}
 	}
 	openBefore := c.open
-	answer, code := c.callTool("submit_selection", object{"digest": s.digest, "retry": retry}, m)
-	c.reached.count("a digest is repeated", s.consumed)
+	answer, code := c.callTool("submit_selection", harness.Object{"digest": s.digest, "retry": retry}, m)
+	c.Reached.Count("a digest is repeated", s.consumed)
 	switch {
 	case code != "":
-		c.require("NothingAgainstARule", m.sending == nil, "a refused submit sent something")
+		c.Require("NothingAgainstARule", m.sending == nil, "a refused submit sent something")
 		rs := c.submitBlockers()
 		// A playbook that the submit opens may bind other values than those that were shown.
-		rs.may(!fresh || c.open != openBefore, "SelectionChanged")
-		rs.may(slices.ContainsFunc(slices.Concat(c.lines, c.stranded), c.lockedBy), "OutcomeUnknown")
+		rs.May(!fresh || c.open != openBefore, "SelectionChanged")
+		rs.May(slices.ContainsFunc(slices.Concat(c.lines, c.stranded), c.lockedBy), "OutcomeUnknown")
 		c.checkRefusal(code, rs)
 	case s.consumed:
-		c.require("Progress", !fresh, "the current digest was treated as a repeat")
+		c.Require("Progress", !fresh, "the current digest was treated as a repeat")
 	default:
 		if m.sending == nil {
 			m.sending = m.admit()
@@ -323,10 +316,10 @@ func (c *conversation) submit(s *shown, fresh bool) {
 		s.consumed = true
 		c.markSubmitted(m.sending)
 		for _, l := range c.pending() {
-			c.require("Progress", c.mayStayUnsent(l, m.tried, c.soldOut), "nothing held %s back", l.tag)
+			c.Require("Progress", c.mayStayUnsent(l, m.tried, c.soldOut), "nothing held %s back", l.tag)
 		}
-		c.require("Progress", c.open == nil || len(c.pending()) > 0 || !whole, "the journey is still open")
-		c.reached.count("a submit is partial", len(c.pending()) > 0)
+		c.Require("Progress", c.open == nil || len(c.pending()) > 0 || !whole, "the journey is still open")
+		c.Reached.Count("a submit is partial", len(c.pending()) > 0)
 	}
 	c.compare(answer)
 }

@@ -3,6 +3,8 @@ package model
 import (
 	"fmt"
 	"slices"
+
+	"convoy.dev/convoy/test/model/internal/harness"
 )
 
 // delivery is one write, as the tool server received it.
@@ -69,9 +71,9 @@ func tasksInOrder(r *room, l *line, _ *delivery) string {
 		if o != l && (o.submitted || len(r.callsOf(o)) > 0) {
 			return nil
 		}
-		return append(r.awaited(o), filter(r.wanted(o, true), func(w *line) bool { return !slices.Contains(r.mayAwait(w), o) })...)
+		return append(r.awaited(o), harness.Filter(r.wanted(o, true), func(w *line) bool { return !slices.Contains(r.mayAwait(w), o) })...)
 	})
-	if first := find(before, r.outstanding); first != nil {
+	if first := harness.Find(before, r.outstanding); first != nil {
 		return fmt.Sprintf("it waits for %s, which has not been sent", first.tag)
 	}
 	return ""
@@ -132,7 +134,7 @@ func (r *room) mayStayUnsent(l *line, tried []*attempt, ranOut bool) bool {
 	// call with it.
 	return stopped(l) || slices.ContainsFunc(reach(l, func(o *line) []*line {
 		grouped := slices.ContainsFunc(r.callsOf(o), func(c call) bool { return c.grouped })
-		return append(r.mayAwait(o), filter(r.lines, func(other *line) bool {
+		return append(r.mayAwait(o), harness.Filter(r.lines, func(other *line) bool {
 			return other.skill == o.skill && (slices.Index(r.lines, other) < slices.Index(r.lines, o) || grouped && other.group == o.group)
 		})...)
 	}), stopped)

@@ -1,40 +1,18 @@
 package model
 
 import (
-	"flag"
-	"fmt"
-	"maps"
-	"math/rand/v2"
-	"os"
-	"slices"
-	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
 
-	"convoy.dev/convoy/runtime/store"
-	"convoy.dev/convoy/runtime/store/storetest"
+	"convoy.dev/convoy/test/model/internal/harness"
 )
 
-// TestMain makes a default run repeatable. Flags and rapid's environment variables take precedence.
+const fullRun = 150
+
 func TestMain(m *testing.M) {
-	for name, value := range map[string]string{"seed": "1", "checks": "150", "nofailfile": "true"} {
-		if os.Getenv("RAPID_"+strings.ToUpper(name)) == "" {
-			if err := flag.Set("rapid."+name, value); err != nil {
-				panic(err)
-			}
-		}
-	}
+	harness.SetDefaults(fullRun, 30)
 	m.Run()
-}
-
-// coverage counts the situations that the conversations have reached.
-type coverage map[string]int
-
-func (t coverage) count(what string, reached bool) {
-	if reached {
-		t[what]++
-	}
 }
 
 // requiredCoverage lists the situations that a run must reach. Without them, passing would prove little.
@@ -53,39 +31,19 @@ var requiredCoverage = []string{
 }
 
 func TestTheEngineMatchesTheModel(t *testing.T) {
-	location, reached := storetest.Location(t), coverage{}
-	storetest.Open(t, location, "first") // An open store stops SQLite from checkpointing its file after each sequence.
-	rapid.Check(t, func(t *rapid.T) {
-		d := stationModels.Draw(t, "station")
-		reached["stations drawn"]++
-		rooms, err := store.Open(t.Context(), location, fmt.Sprint("station-", reached["stations drawn"]))
-		if err != nil {
-			t.Fatal(err)
-		}
-		defer rooms.Close()
-		w := newEnvironment(t, rooms, reached)
+	harness.Check(t, fullRun, requiredCoverage, func(world *harness.World) {
+		d, w := stationModels.Draw(world.T, "station"), newEnvironment(world)
 		if !w.serve(d) {
-			t.Skip("it does not compile")
+			w.T.Skip("it does not compile")
 		}
 		c := w.newConversation("hostile", d, staff)
-		t.Repeat(map[string]func(*rapid.T){"move": func(t *rapid.T) {
-			// rapid often draws the same small number, which should not always mean the same move.
-			c.act(rand.New(rand.NewPCG(rapid.Uint64().Draw(t, "seed"), uint64(c.tags))).IntN)
-			reached["moves"]++
+		w.T.Repeat(map[string]func(*rapid.T){"move": func(t *rapid.T) {
+			c.act(harness.Seeded(t, c.tags))
+			w.Reached["moves"]++
 		}})
 		c.finishAfterFaults()
 		for _, p := range d.playbooks {
 			w.completeInNewRoom(d, p)
 		}
-		reached["sequences"]++
 	})
-	for _, what := range slices.Sorted(maps.Keys(reached)) {
-		t.Logf("%7d %s", reached[what], what)
-	}
-	// A replay of one failure, or a short run, is too small to reach everything.
-	for _, what := range requiredCoverage {
-		if reached[what] == 0 && reached["sequences"] >= 150 {
-			t.Errorf("no conversation reached: %s", what)
-		}
-	}
 }

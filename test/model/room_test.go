@@ -3,6 +3,8 @@ package model
 import (
 	"slices"
 	"time"
+
+	"convoy.dev/convoy/test/model/internal/harness"
 )
 
 // room is the model's state for one conversation.
@@ -87,15 +89,17 @@ func (r *room) needsRetry(l *line) bool {
 func (l *line) begun() bool { return l.submitted || l.has(sent) || l.has(unknown) }
 
 func (r *room) callsOf(l *line) []call {
-	return filter(r.skill(l.skill).calls, func(c call) bool { return c.only == "" || c.only == l.kind })
+	return harness.Filter(r.skill(l.skill).calls, func(c call) bool { return c.only == "" || c.only == l.kind })
 }
 
 // unsent returns the line's calls that still have to be sent.
 func (r *room) unsent(l *line) []call {
-	return filter(r.callsOf(l), func(c call) bool { return !l.submitted && l.state(c.name) != sent })
+	return harness.Filter(r.callsOf(l), func(c call) bool { return !l.submitted && l.state(c.name) != sent })
 }
 
-func (r *room) pending() []*line { return filter(r.lines, func(l *line) bool { return !l.submitted }) }
+func (r *room) pending() []*line {
+	return harness.Filter(r.lines, func(l *line) bool { return !l.submitted })
+}
 
 func (r *room) hasSubmitted() bool {
 	return slices.ContainsFunc(r.lines, func(l *line) bool { return l.submitted && r.inJourney(l) })
@@ -114,7 +118,7 @@ func (r *room) eligible(p *playbook) bool { return r.has(p.profile) && (!p.whenF
 func (r *room) linesInPart(kind string) (lines []*line, capacity int) {
 	for _, p := range r.parts {
 		if slices.Contains(p.kinds, kind) {
-			return filter(r.lines, func(l *line) bool { return slices.Contains(p.kinds, l.kind) }), p.max
+			return harness.Filter(r.lines, func(l *line) bool { return slices.Contains(p.kinds, l.kind) }), p.max
 		}
 	}
 	return nil, 0
@@ -124,7 +128,7 @@ func (r *room) linesInPart(kind string) (lines []*line, capacity int) {
 func (r *room) with(l *line) *room {
 	next := *r
 	linesInPart, capacity := r.linesInPart(l.kind)
-	next.lines = append(filter(r.lines, func(old *line) bool { return capacity != 1 || old.begun() || !slices.Contains(linesInPart, old) }), l)
+	next.lines = append(harness.Filter(r.lines, func(old *line) bool { return capacity != 1 || old.begun() || !slices.Contains(linesInPart, old) }), l)
 	return &next
 }
 
@@ -140,13 +144,13 @@ func (r *room) markSubmitted(submitting []*line) {
 	if r.open == nil {
 		r.lines = r.pending()
 	}
-	r.stranded = filter(r.stranded, func(l *line) bool { return len(r.unsent(l)) > 0 && l.begun() })
+	r.stranded = harness.Filter(r.stranded, func(l *line) bool { return len(r.unsent(l)) > 0 && l.begun() })
 }
 
 // drop removes pending lines. Lines that are partly sent become stranded, for an admin to resolve.
 func (r *room) drop(which func(*line) bool) {
-	r.stranded = append(r.stranded, filter(r.pending(), func(l *line) bool { return which(l) && l.begun() })...)
-	r.lines = filter(r.pending(), func(l *line) bool { return !which(l) })
+	r.stranded = append(r.stranded, harness.Filter(r.pending(), func(l *line) bool { return which(l) && l.begun() })...)
+	r.lines = harness.Filter(r.pending(), func(l *line) bool { return !which(l) })
 }
 
 func (r *room) inJourney(l *line) bool { return r.open.taskOf(l.skill) != nil }

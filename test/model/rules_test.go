@@ -1,76 +1,58 @@
 package model
 
 import (
-	"maps"
 	"slices"
+
+	"convoy.dev/convoy/test/model/internal/harness"
 )
 
-// reasons maps a refusal code to true if the engine must refuse, and to false if it only may. Where the rules
-// allow two interpretations, the model accepts both.
-type reasons map[string]bool
-
-func (rs reasons) must(applies bool, codes ...string) { rs.add(applies, true, codes...) }
-func (rs reasons) may(applies bool, codes ...string)  { rs.add(applies, false, codes...) }
-
-func (rs reasons) add(applies, binding bool, codes ...string) {
-	for _, code := range codes {
-		if applies {
-			rs[code] = rs[code] || binding
-		}
-	}
-}
-
-func (rs reasons) binding() []string {
-	return filter(slices.Sorted(maps.Keys(rs)), func(code string) bool { return rs[code] })
-}
-
 // lineRules are checked when a line is added, and again when it is submitted. The room already contains the line.
-var lineRules = []func(*room, *line, reasons){
+var lineRules = []func(*room, *line, harness.Reasons){
 	(*room).accessRules, (*room).guardRules, (*room).activationRules, (*room).taskRules,
 }
 
-func (r *room) accessRules(l *line, rs reasons) {
+func (r *room) accessRules(l *line, rs harness.Reasons) {
 	s := r.skill(l.skill)
-	rs.must(s.suspended || !r.has(s.profile), "NotAllowed")
+	rs.Must(s.suspended || !r.has(s.profile), "NotAllowed")
 	for _, on := range s.dependsOn {
-		rs.must(!r.used[on] && !slices.ContainsFunc(r.lines, func(o *line) bool { return o.skill == on }), "DependencyMissing")
+		rs.Must(!r.used[on] && !slices.ContainsFunc(r.lines, func(o *line) bool { return o.skill == on }), "DependencyMissing")
 	}
 }
 
-func (r *room) guardRules(l *line, rs reasons) {
+func (r *room) guardRules(l *line, rs harness.Reasons) {
 	s, t := r.skill(l.skill), r.open.taskOf(l.skill)
-	rs.must(s.capped && l.amount == refusedBySkill || s.stocked && r.soldOut || t != nil && t.guarded && l.amount == refusedByTask, "GuardFailed")
+	rs.Must(s.capped && l.amount == refusedBySkill || s.stocked && r.soldOut || t != nil && t.guarded && l.amount == refusedByTask, "GuardFailed")
 }
 
-func (r *room) activationRules(l *line, rs reasons) {
-	listing := filter(r.playbooks, func(p *playbook) bool { return slices.Contains(p.exclusive, l.skill) })
-	rs.must(len(listing) > 0 && !slices.Contains(listing, r.open), "ExclusiveSkill", "NotAllowed")
-	rs.must(!r.inJourney(l) && slices.ContainsFunc(r.playbooks, func(p *playbook) bool { return r.triggers(l.skill, p) }), "PlaybookOpen")
+func (r *room) activationRules(l *line, rs harness.Reasons) {
+	listing := harness.Filter(r.playbooks, func(p *playbook) bool { return slices.Contains(p.exclusive, l.skill) })
+	rs.Must(len(listing) > 0 && !slices.Contains(listing, r.open), "ExclusiveSkill", "NotAllowed")
+	rs.Must(!r.inJourney(l) && slices.ContainsFunc(r.playbooks, func(p *playbook) bool { return r.triggers(l.skill, p) }), "PlaybookOpen")
 }
 
 func (r *room) triggers(skill string, p *playbook) bool {
 	return r.eligible(p) && (r.skill(skill).autoTrigger == p.name || p.whenFlagged && p.taskOf(skill) != nil)
 }
 
-func (r *room) taskRules(l *line, rs reasons) {
+func (r *room) taskRules(l *line, rs harness.Reasons) {
 	t := r.open.taskOf(l.skill)
 	if t == nil {
 		return
 	}
 	m, fixed := t.methodOf(l), r.fixedMethod(t)
-	rs.add(!r.holds(t.when) || r.ruleFindsNothing(t), fixed == nil, "TaskSkipped")
+	rs.Add(!r.holds(t.when) || r.ruleFindsNothing(t), fixed == nil, "TaskSkipped")
 	for _, name := range t.after {
-		rs.must(!r.done(r.open.task(name)), "TaskWaiting")
+		rs.Must(!r.done(r.open.task(name)), "TaskWaiting")
 	}
 	for _, reader := range t.methods {
-		rs.add(reader.reads != "" && !r.done(r.open.task(reader.reads)), reader == m, "TaskWaiting")
+		rs.Add(reader.reads != "" && !r.done(r.open.task(reader.reads)), reader == m, "TaskWaiting")
 	}
-	if rs.must(m == nil, "KindNotTaken"); m == nil {
+	if rs.Must(m == nil, "KindNotTaken"); m == nil {
 		return
 	}
-	rs.add(t.byRule && r.ruled(t) != m, fixed != m, "MethodRuledOut")
-	rs.add(!t.byRule && !r.holds(m.when), fixed != m, "MethodUnavailable")
-	rs.add(len(r.chosen(t)) > 1, fixed != m, "MethodTaken", "TwoMethods")
+	rs.Add(t.byRule && r.ruled(t) != m, fixed != m, "MethodRuledOut")
+	rs.Add(!t.byRule && !r.holds(m.when), fixed != m, "MethodUnavailable")
+	rs.Add(len(r.chosen(t)) > 1, fixed != m, "MethodTaken", "TwoMethods")
 }
 
 func (r *room) holds(c condition) bool {
@@ -80,25 +62,25 @@ func (r *room) holds(c condition) bool {
 }
 
 func (r *room) linesOf(t *task) []*line {
-	return filter(r.lines, func(l *line) bool { return t.methodOf(l) != nil })
+	return harness.Filter(r.lines, func(l *line) bool { return t.methodOf(l) != nil })
 }
 
 func (r *room) chosen(t *task) []*method {
-	return filter(t.methods, func(m *method) bool {
+	return harness.Filter(t.methods, func(m *method) bool {
 		return slices.ContainsFunc(r.lines, func(l *line) bool { return t.methodOf(l) == m })
 	})
 }
 
 // fixedMethod returns the method that has a line that is at least partly sent, or nil.
 func (r *room) fixedMethod(t *task) *method {
-	if l := find(r.linesOf(t), (*line).begun); l != nil {
+	if l := harness.Find(r.linesOf(t), (*line).begun); l != nil {
 		return t.methodOf(l)
 	}
 	return nil
 }
 
 func (r *room) ruled(t *task) *method {
-	return find(t.methods, func(m *method) bool { return r.holds(m.when) })
+	return harness.Find(t.methods, func(m *method) bool { return r.holds(m.when) })
 }
 
 func (r *room) ruleFindsNothing(t *task) bool { return t.byRule && r.skill(r.ruled(t).skill).suspended }
@@ -134,12 +116,12 @@ func (r *room) requiredDone() bool {
 // must not be the reason that a task is skipped, because it can still be removed.
 func (r *room) complete() bool {
 	gone := *r
-	gone.lines = filter(r.lines, func(l *line) bool { return l.begun() })
+	gone.lines = harness.Filter(r.lines, func(l *line) bool { return l.begun() })
 	return !slices.ContainsFunc(r.pending(), r.inJourney) && r.requiredDone() && gone.requiredDone()
 }
 
-func (r *room) lineRefusals(l *line) reasons {
-	rs := reasons{}
+func (r *room) lineRefusals(l *line) harness.Reasons {
+	rs := harness.Reasons{}
 	for _, rule := range lineRules {
 		rule(r, l, rs)
 	}
@@ -147,18 +129,18 @@ func (r *room) lineRefusals(l *line) reasons {
 }
 
 // refusals returns the reasons not to add a line.
-func (r *room) refusals(l *line) reasons {
+func (r *room) refusals(l *line) harness.Reasons {
 	next := r.with(l)
 	rs := next.lineRefusals(l)
 	for _, old := range slices.Concat(r.lines, r.stranded) {
-		rs.must(old.skill == l.skill && old.mayStillRun(), "OutcomeUnknown") // No two lines are equal, as each has its tag.
-		rs.may(r.isSentImmediately(l) && r.skill(l.skill).stocked && r.lockedBy(old), "OutcomeUnknown")
+		rs.Must(old.skill == l.skill && old.mayStillRun(), "OutcomeUnknown") // No two lines are equal, as each has its tag.
+		rs.May(r.isSentImmediately(l) && r.skill(l.skill).stocked && r.lockedBy(old), "OutcomeUnknown")
 	}
 	linesInPart, capacity := r.linesInPart(l.kind)
-	pending := filter(linesInPart, func(l *line) bool { return !l.submitted })
-	rs.must(capacity == 1 && slices.ContainsFunc(pending, (*line).begun), "PartlySent")
+	pending := harness.Filter(linesInPart, func(l *line) bool { return !l.submitted })
+	rs.Must(capacity == 1 && slices.ContainsFunc(pending, (*line).begun), "PartlySent")
 	linesInPart, _ = next.linesInPart(l.kind)
-	rs.must(len(linesInPart) > capacity, "PartFull")
+	rs.Must(len(linesInPart) > capacity, "PartFull")
 	if r.isSentImmediately(l) {
 		next.submitRules([]*line{l}, rs)
 	}
@@ -169,26 +151,26 @@ func (r *room) refusals(l *line) reasons {
 func (r *room) lockedBy(l *line) bool { return l.mayStillRun() && r.skill(l.skill).stocked }
 
 // blockers returns the reasons not to submit.
-func (r *room) blockers() reasons {
-	rs := reasons{}
-	rs.must(len(r.pending()) == 0, "EmptySelection")
-	rs.must(!r.requiredDone() && !r.onlyImmediate(), "RequiredTaskMissing")
+func (r *room) blockers() harness.Reasons {
+	rs := harness.Reasons{}
+	rs.Must(len(r.pending()) == 0, "EmptySelection")
+	rs.Must(!r.requiredDone() && !r.onlyImmediate(), "RequiredTaskMissing")
 	for _, l := range r.pending() {
-		rs.must(r.needsRetry(l) && !l.retried, "LineErrored")
+		rs.Must(r.needsRetry(l) && !l.retried, "LineErrored")
 		for code, binding := range r.lineRefusals(l) {
-			rs.add(true, binding && !l.begun(), code)
+			rs.Add(true, binding && !l.begun(), code)
 		}
 	}
 	r.submitRules(r.pending(), rs)
 	return rs
 }
 
-func (r *room) submitRules(sending []*line, rs reasons) {
-	rs.must(r.open != nil && r.open.guarded && slices.ContainsFunc(r.lines, func(l *line) bool { return l.amount == refusedAtSubmit }), "GuardFailed")
+func (r *room) submitRules(sending []*line, rs harness.Reasons) {
+	rs.Must(r.open != nil && r.open.guarded && slices.ContainsFunc(r.lines, func(l *line) bool { return l.amount == refusedAtSubmit }), "GuardFailed")
 	for _, l := range sending {
 		sources := r.sources(l)
 		several := slices.ContainsFunc(sources, func(o *line) bool { return !r.shareFirstCall(o, sources[0]) })
-		rs.add(several, len(r.unsent(l)) > 0 && !l.begun(), "BindingAmbiguous")
+		rs.Add(several, len(r.unsent(l)) > 0 && !l.begun(), "BindingAmbiguous")
 	}
 }
 
@@ -216,7 +198,7 @@ func (r *room) shareFirstCall(a, b *line) bool {
 
 // awaited returns the lines that directly precede a line because of after, bindings or dependsOn.
 func (r *room) awaited(l *line) []*line {
-	lines := filter(r.lines, func(o *line) bool { return slices.Contains(r.skill(l.skill).dependsOn, o.skill) })
+	lines := harness.Filter(r.lines, func(o *line) bool { return slices.Contains(r.skill(l.skill).dependsOn, o.skill) })
 	if t := r.open.taskOf(l.skill); t != nil {
 		for _, name := range t.after {
 			lines = append(lines, r.linesBehind(r.open.task(name))...)
@@ -245,9 +227,9 @@ func (r *room) wanted(l *line, needed bool) (lines []*line) {
 	for _, c := range []condition{t.when, t.methodOf(l).when} {
 		for _, test := range c {
 			without := *r
-			without.lines = filter(r.lines, func(o *line) bool { return o.kind != test.kind })
+			without.lines = harness.Filter(r.lines, func(o *line) bool { return o.kind != test.kind })
 			if test.present && (!needed || !without.holds(c)) {
-				lines = append(lines, filter(r.lines, func(o *line) bool { return o.kind == test.kind })...)
+				lines = append(lines, harness.Filter(r.lines, func(o *line) bool { return o.kind == test.kind })...)
 			}
 		}
 	}
@@ -258,7 +240,7 @@ func (r *room) wanted(l *line, needed bool) (lines []*line) {
 func reach(from *line, edges func(*line) []*line) []*line {
 	found := edges(from)
 	for i := 0; i < len(found); i++ {
-		found = append(found, filter(edges(found[i]), func(l *line) bool { return !slices.Contains(found, l) })...)
+		found = append(found, harness.Filter(edges(found[i]), func(l *line) bool { return !slices.Contains(found, l) })...)
 	}
 	return found
 }

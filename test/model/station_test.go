@@ -1,10 +1,11 @@
 package model
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
+
+	"convoy.dev/convoy/test/model/internal/harness"
 )
 
 // stationModel is the model's description of a station.
@@ -86,23 +87,23 @@ const (
 const firstCall = "go"
 
 func (d *stationModel) skill(name string) *skill {
-	return find(d.skills, func(s *skill) bool { return s.name == name })
+	return harness.Find(d.skills, func(s *skill) bool { return s.name == name })
 }
 
 func (d *stationModel) playbook(name string) *playbook {
-	return find(d.playbooks, func(p *playbook) bool { return p.name == name })
+	return harness.Find(d.playbooks, func(p *playbook) bool { return p.name == name })
 }
 
 func (d *stationModel) writes() []*skill {
-	return filter(d.skills, func(s *skill) bool { return len(s.kinds) > 0 })
+	return harness.Filter(d.skills, func(s *skill) bool { return len(s.kinds) > 0 })
 }
 
 func (p *playbook) task(name string) *task {
-	return find(p.tasks, func(t *task) bool { return t.name == name })
+	return harness.Find(p.tasks, func(t *task) bool { return t.name == name })
 }
 
 func (p *playbook) steps() []*task {
-	return filter(p.tasks, func(t *task) bool { return len(t.methods) > 0 })
+	return harness.Filter(p.tasks, func(t *task) bool { return len(t.methods) > 0 })
 }
 
 // taskOf returns nil if p is nil or has no task for the skill.
@@ -110,13 +111,13 @@ func (p *playbook) taskOf(skill string) *task {
 	if p == nil {
 		return nil
 	}
-	return find(p.tasks, func(t *task) bool {
+	return harness.Find(p.tasks, func(t *task) bool {
 		return slices.ContainsFunc(t.methods, func(m *method) bool { return m.skill == skill })
 	})
 }
 
 func (t *task) methodOf(l *line) *method {
-	return find(t.methods, func(m *method) bool { return m.skill == l.skill && (m.kind == "" || m.kind == l.kind) })
+	return harness.Find(t.methods, func(m *method) bool { return m.skill == l.skill && (m.kind == "" || m.kind == l.kind) })
 }
 
 func (d *stationModel) clone() *stationModel {
@@ -130,36 +131,19 @@ func (d *stationModel) clone() *stationModel {
 	return c
 }
 
-// object is a JSON object that is built with only the fields that are set.
-type object map[string]any
-
-func (o object) with(wanted bool, key string, value any) object {
-	if wanted {
-		o[key] = value
-	}
-	return o
-}
-
-func guard(check string, values ...any) object {
-	return object{"check": fmt.Sprintf(check, values...), "message": "no"}
-}
-
 // GoString returns the station's resources, in a form that convoy test can load.
 func (d *stationModel) GoString() string {
 	var text strings.Builder
-	write := func(kind, name string, spec object) {
-		encoded, _ := json.Marshal(spec.with(kind != "Station", "station", "made-up"))
-		fmt.Fprintf(&text, "\n--- {apiVersion: convoy.dev/v1alpha1, kind: %s, metadata: {name: %s}, spec: %s}", kind, name, encoded)
-	}
-	parts := []object{}
+	write := func(kind, name string, spec harness.Object) { text.WriteString(harness.Resource(kind, name, spec)) }
+	parts := []harness.Object{}
 	for i, p := range d.parts {
-		parts = append(parts, object{"name": fmt.Sprint("part", i), "kinds": p.kinds, "maxItems": p.max})
+		parts = append(parts, harness.Object{"name": fmt.Sprint("part", i), "kinds": p.kinds, "maxItems": p.max})
 	}
-	write("Station", "made-up", object{
-		"upstreams": []object{{"name": "tools", "mcp": object{"url": "http://tools.invalid"}}},
-		"profiles":  []object{{"name": staff, "when": "'staff' in $caller.groups"}, {"name": manager, "when": "'boss' in $caller.groups"}},
-		"events":    object{"profiles": []string{manager}},
-		"selection": object{"parts": parts},
+	write("Station", harness.StationName, harness.Object{
+		"upstreams": []harness.Object{{"name": "tools", "mcp": harness.Object{"url": "http://tools.invalid"}}},
+		"profiles":  []harness.Object{{"name": staff, "when": "'staff' in $caller.groups"}, {"name": manager, "when": "'boss' in $caller.groups"}},
+		"events":    harness.Object{"profiles": []string{manager}},
+		"selection": harness.Object{"parts": parts},
 	})
 	for _, s := range d.skills {
 		write("Skill", s.name, s.spec())
@@ -170,61 +154,61 @@ func (d *stationModel) GoString() string {
 	return text.String()
 }
 
-func (s *skill) spec() object {
-	spec := object{"cognitive": object{"objective": s.name}}.with(s.suspended, "suspend", true).
-		with(s.profile != "", "profiles", []string{s.profile}).with(s.autoTrigger != "", "autoTrigger", s.autoTrigger)
+func (s *skill) spec() harness.Object {
+	spec := harness.Object{"cognitive": harness.Object{"objective": s.name}}.With(s.suspended, "suspend", true).
+		With(s.profile != "", "profiles", []string{s.profile}).With(s.autoTrigger != "", "autoTrigger", s.autoTrigger)
 	if len(s.kinds) == 0 {
-		spec["invoke"], spec["remember"] = object{"tool": readTool}, []object{{"name": "flagged", "value": "$response.flagged"}}
+		spec["invoke"], spec["remember"] = harness.Object{"tool": readTool}, []harness.Object{{"name": "flagged", "value": "$response.flagged"}}
 		return spec
 	}
-	var kinds, calls, guards []object
+	var kinds, calls, guards []harness.Object
 	for _, kind := range s.kinds {
-		kinds = append(kinds, object{"name": kind})
+		kinds = append(kinds, harness.Object{"name": kind})
 	}
 	for _, c := range s.calls {
-		args := object{"tags": []string{"$item.tag"}, "param": "$params.param"}.with(c.grouped, "tags", "$(map($items, .tag))").
-			with(c.name != firstCall && !c.grouped, "kept", "$kept."+firstCall+".id")
-		calls = append(calls, object{"name": c.name, "tool": s.name + "." + c.name, "args": args}.
-			with(c.name == firstCall, "keep", object{"id": "$response.id"}).with(c.idempotent, "idempotent", true).
-			with(c.grouped, "groupBy", "$item.group").with(c.notify, "mode", "notify").with(c.only != "", "kinds", []string{c.only}))
+		args := harness.Object{"tags": []string{"$item.tag"}, "param": "$params.param"}.With(c.grouped, "tags", "$(map($items, .tag))").
+			With(c.name != firstCall && !c.grouped, "kept", "$kept."+firstCall+".id")
+		calls = append(calls, harness.Object{"name": c.name, "tool": s.name + "." + c.name, "args": args}.
+			With(c.name == firstCall, "keep", harness.Object{"id": "$response.id"}).With(c.idempotent, "idempotent", true).
+			With(c.grouped, "groupBy", "$item.group").With(c.notify, "mode", "notify").With(c.only != "", "kinds", []string{c.only}))
 	}
 	if s.capped {
-		guards = append(guards, guard("$args.amount != %d", refusedBySkill))
+		guards = append(guards, harness.Guard("$args.amount != %d", refusedBySkill))
 	}
 	if s.stocked {
-		guards, spec["lookups"] = append(guards, guard("$lookup.stock.left")), []object{{"name": "stock", "tool": stockTool}}
+		guards, spec["lookups"] = append(guards, harness.Guard("$lookup.stock.left")), []harness.Object{{"name": "stock", "tool": stockTool}}
 	}
-	spec["kinds"], spec["params"] = kinds, []object{{"name": "param", "default": unbound}}
-	spec["input"] = object{"type": "object", "additionalProperties": true}
-	return s.addApprovalAndLimits(spec).with(calls != nil, "submit", calls).with(guards != nil, "guards", guards).
-		with(s.immediate, "immediate", true).with(s.dependsOn != nil, "dependsOn", s.dependsOn)
+	spec["kinds"], spec["params"] = kinds, []harness.Object{{"name": "param", "default": unbound}}
+	spec["input"] = harness.Object{"type": "object", "additionalProperties": true}
+	return s.addApprovalAndLimits(spec).With(calls != nil, "submit", calls).With(guards != nil, "guards", guards).
+		With(s.immediate, "immediate", true).With(s.dependsOn != nil, "dependsOn", s.dependsOn)
 }
 
-func (p *playbook) spec() object {
-	var tasks []object
+func (p *playbook) spec() harness.Object {
+	var tasks []harness.Object
 	for _, t := range p.tasks {
-		spec := object{}
+		spec := harness.Object{}
 		if len(t.methods) == 1 {
 			spec = t.methods[0].spec()
 		}
-		var choice []object
+		var choice []harness.Object
 		for i, m := range t.methods {
-			choice = append(choice, m.spec().with(true, "name", fmt.Sprint("m", i)))
+			choice = append(choice, m.spec().With(true, "name", fmt.Sprint("m", i)))
 		}
 		spec["name"] = t.name
-		tasks = append(tasks, spec.with(len(choice) > 1, "oneOf", choice).with(t.byRule, "choose", "rule").
-			with(t.joins != nil, "allOf", t.joins).with(t.after != nil, "after", t.after).with(t.when != nil, "when", t.when.String()).
-			with(t.optional, "required", false).with(t.guarded, "guards", []object{guard("$args.amount != %d", refusedByTask)}))
+		tasks = append(tasks, spec.With(len(choice) > 1, "oneOf", choice).With(t.byRule, "choose", "rule").
+			With(t.joins != nil, "allOf", t.joins).With(t.after != nil, "after", t.after).With(t.when != nil, "when", t.when.String()).
+			With(t.optional, "required", false).With(t.guarded, "guards", []harness.Object{harness.Guard("$args.amount != %d", refusedByTask)}))
 	}
-	activation := object{}.with(p.profile != "", "profiles", []string{p.profile}).with(p.whenFlagged, "when", "$memory?.flagged ?? false").
-		with(p.byEvent, "events", []string{p.name}).with(p.exclusive != nil, "exclusiveSkills", p.exclusive)
-	return object{"tasks": tasks, "activation": activation}.with(p.abandonProfile != "", "abandon", object{"profiles": []string{p.abandonProfile}}).
-		with(p.guarded, "submitGuards", []object{guard("none($selection.items, .item.amount == %d)", refusedAtSubmit)})
+	activation := harness.Object{}.With(p.profile != "", "profiles", []string{p.profile}).With(p.whenFlagged, "when", "$memory?.flagged ?? false").
+		With(p.byEvent, "events", []string{p.name}).With(p.exclusive != nil, "exclusiveSkills", p.exclusive)
+	return harness.Object{"tasks": tasks, "activation": activation}.With(p.abandonProfile != "", "abandon", harness.Object{"profiles": []string{p.abandonProfile}}).
+		With(p.guarded, "submitGuards", []harness.Object{harness.Guard("none($selection.items, .item.amount == %d)", refusedAtSubmit)})
 }
 
-func (m *method) spec() object {
-	return object{"skill": m.skill}.with(m.kind != "", "kind", m.kind).with(m.when != nil, "when", m.when.String()).
-		with(m.reads != "", "params", object{"param": "$submitted[" + m.reads + "." + firstCall + "].id"})
+func (m *method) spec() harness.Object {
+	return harness.Object{"skill": m.skill}.With(m.kind != "", "kind", m.kind).With(m.when != nil, "when", m.when.String()).
+		With(m.reads != "", "params", harness.Object{"param": "$submitted[" + m.reads + "." + firstCall + "].id"})
 }
 
 func (c condition) String() string {
@@ -237,15 +221,4 @@ func (c condition) String() string {
 		tests = append(tests, fmt.Sprintf("'%s' %s $selection.kinds", test.kind, operator))
 	}
 	return strings.Join(tests, " or ")
-}
-
-func find[T any](list []*T, matches func(*T) bool) *T {
-	if i := slices.IndexFunc(list, matches); i >= 0 {
-		return list[i]
-	}
-	return nil
-}
-
-func filter[T any](list []T, keep func(T) bool) []T {
-	return slices.DeleteFunc(slices.Clone(list), func(element T) bool { return !keep(element) })
 }
