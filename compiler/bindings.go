@@ -4,20 +4,24 @@ import (
 	"maps"
 	"regexp"
 	"slices"
+	"strings"
 
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/expression"
 )
 
 var (
 	bindingSyntax = regexp.MustCompile(`^\$submitted\[([-_\pL\pN]+)\.([-_\pL\pN]+)\]\.([-_\pL\pN]+)$`)
-	readSyntax    = regexp.MustCompile(`^(\$\(\s*)?\$read\b`)
-	resultSyntax  = regexp.MustCompile(`^(\$\(\s*)?\$result\b`)
+	journeySyntax = regexp.MustCompile(`^(\$\(\s*)?\$(read|result|subject|values)\b`)
 )
 
 func (p *playbook) resolveBindings(m *method) {
-	if m.skill == nil {
+	if m.skill == nil || m.task.IsRead {
 		p.station.recordUnattributedParams(m.spec.Params)
+	}
+	if m.task.IsRead { // orphanFields refuses its params.
+		return
 	}
 	for _, param := range slices.Sorted(maps.Keys(m.spec.Params)) {
 		at, value := m.at.field("params").field(param), m.spec.Params[param]
@@ -25,12 +29,16 @@ func (p *playbook) resolveBindings(m *method) {
 			checkBoundParam(at, m.skill, param)
 		}
 		text, _ := decodeValue(at, &value).(string)
+		if journeySyntax.MatchString(text) {
+			p.bindToJourney(at, m, param, text)
+			continue
+		}
 		binding, ok := parseBinding(at, param, text)
 		if !ok {
 			continue
 		}
 		if source := p.bindingSource(at, m, binding); source != nil {
-			m.Bindings = append(m.Bindings, binding)
+			m.Bindings, m.Inputs = append(m.Bindings, binding), append(m.Inputs, plan.Input{Task: source.Task})
 			m.task.waits = append(m.task.waits, &wait{cause: byBinding, target: source, at: at, method: m})
 		}
 	}
@@ -58,36 +66,81 @@ func checkBoundParam(at location, k *skill, param string) {
 	}
 }
 
+const bindingForms = "a param can be bound only to $submitted[<task>.<call>].<output>, or to a path into $read[<step>], $result[<task>], $subject or $values: " +
+	"put a calculation in the playbook's values, and a fixed value in the param's default"
+
 // parseBinding parses $submitted[task.call].output, and refuses any other value.
 func parseBinding(at location, param, text string) (plan.Binding, bool) {
-	const form = "$submitted[<task>.<call>].<output>"
-	switch parts := bindingSyntax.FindStringSubmatch(text); {
-	case parts != nil:
-		return plan.Binding{Param: param, Source: plan.Source{Task: parts[1], Call: parts[2]}, Output: parts[3]}, true
-	case readSyntax.MatchString(text):
-		at.refuse(BindingToRead, ScopeObject, "a param cannot be bound to $read, because a read submits nothing: bind it to %s, or use $read[...] in the skill's own call", form)
-	case resultSyntax.MatchString(text):
-		at.refuse(BindingToResult, ScopeObject, "a param cannot be bound to $result, because a playbook has no result that another playbook can read: bind it to %s of a task in this playbook", form)
-	default:
-		at.refuse(BindingForm, ScopeObject, "a param can only be bound to an output of another task: write exactly %s, or set a fixed value as the param's default", form)
+	parts := bindingSyntax.FindStringSubmatch(text)
+	if parts == nil {
+		at.refuse(BindingForm, ScopeObject, bindingForms)
+		return plan.Binding{}, false
 	}
-	return plan.Binding{}, false
+	return plan.Binding{Param: param, Source: plan.Source{Task: parts[1], Call: parts[2]}, Output: parts[3]}, true
+}
+
+// bindToJourney binds a param to a path into a step's answer, a result, the subject or a value.
+func (p *playbook) bindToJourney(at location, m *method, param, text string) {
+	c, refusals := p.exprContext(journeyVariables), len(at.findings.refusals)
+	c.unknownStep, c.unknownResult = BindingToRead, BindingToResult
+	if strings.HasPrefix(text, "$(") {
+		text = text[1:]
+	}
+	value, err := expression.Compile(text, valueVariables...)
+	if err != nil {
+		refuseExpression(at, err)
+		return
+	}
+	if c.resolveReads(at, value.Reads()); len(at.findings.refusals) > refusals {
+		return
+	}
+	if !expression.IsPath(text) {
+		at.refuse(BindingForm, ScopeObject, bindingForms)
+		return
+	}
+	for i, read := range p.ThroughValues(value.Reads()) {
+		// A value can allow for a skipped step, whose answer is null.
+		allowsNull := i >= len(value.Reads()) && (read.NullSafe || read.Defaulted || len(read.Path) == 1)
+		if source := p.inputOf(read); source != nil && !allowsNull && refuseIfConditional(at, source) {
+			break
+		}
+	}
+	m.Bindings = append(m.Bindings, plan.Binding{Param: param, Value: value})
+	p.waitForInputs(at, m.task, m, value.Reads())
+}
+
+func refuseIfConditional(at location, source *task) bool {
+	if source.spec.When != "" {
+		at.refuse(BindingToConditional, ScopeObject, "%q has a when condition, so it may be skipped and leave nothing to read: "+
+			"remove its when, bind to a task that always applies, or bind to one of the playbook's values that has a default", source.Name)
+	}
+	return source.spec.When != ""
+}
+
+// callingTask returns the task that $submitted[...] names, or nil if that is no task with submit calls of its own.
+func (p *playbook) callingTask(at location, source plan.Source, consequence string) *task {
+	switch t := p.task(at, source.Task, consequence); {
+	case t == nil:
+	case t.form == join:
+		at.refuse(UnknownCall, ScopeObject, "%q is an allOf, which makes no call: name the task that makes %q", t.Name, source.Call)
+	case t.form == subPlaybook:
+		at.refuse(UnknownCall, ScopeObject, "%[1]q runs another playbook, whose calls are its own: add the output to that playbook's result, and read $result[%[1]s]", t.Name)
+	case t.IsRead:
+		at.refuse(UnknownCall, ScopeObject, "%[1]q is a read step, which makes no submit call: read $read[%[1]s]", t.Name)
+	default:
+		return t
+	}
+	return nil
 }
 
 // bindingSource returns the task that the binding waits for, or nil if the binding could never have a value.
 func (p *playbook) bindingSource(at location, m *method, binding plan.Binding) *task {
-	source := p.task(at, binding.Source.Task, "the binding would never have a value")
-	switch {
-	case source == nil:
-	case source == m.task:
+	switch source := p.callingTask(at, binding.Source, "the binding would never have a value"); source {
+	case nil:
+	case m.task:
 		at.refuse(BindingToSelf, ScopeObject, "%q is bound to itself, but it cannot be sent before itself: name another task, or read $kept in a later call of the skill", source.Name)
-	case source.form == join:
-		at.refuse(UnknownCall, ScopeObject, "%q is an allOf, which makes no call: name the task that makes %q", source.Name, binding.Source.Call)
 	default:
-		if source.spec.When != "" {
-			at.refuse(BindingToConditional, ScopeObject,
-				"%q has a when condition, so it may be skipped and leave no output to read: remove its when, or bind to a task that always applies", source.Name)
-		}
+		refuseIfConditional(at, source)
 		if !source.resolved() || checkSourceCall(at, source, binding) {
 			return source
 		}

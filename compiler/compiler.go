@@ -39,7 +39,8 @@ const (
 	// ScopeStation is a problem that depends on the station's other objects.
 	ScopeStation
 	// ScopeDeferred is a problem that only an object applied later can fix. It covers ParamUnbound, and references to
-	// something that does not exist yet: an autoTrigger, a dependsOn, a part's kind, or a skill's $read or $submitted.
+	// something that does not exist yet: an autoTrigger, a dependsOn, a part's kind, a skill's $read or $submitted,
+	// a task's playbook, or a variable that only another playbook's task could set.
 	ScopeDeferred
 )
 
@@ -87,6 +88,10 @@ func (s *station) resolve(in Input) {
 	}
 	s.resolveDependencies()
 	for _, playbook := range s.playbooks {
+		playbook.declareTasks()
+	}
+	s.resolveSubPlaybooks()
+	for _, playbook := range s.playbooks {
 		s.resolvePlaybook(playbook)
 	}
 	s.resolveSubmitted()
@@ -105,7 +110,8 @@ func (s *station) validate() {
 	alikeGoals(s)
 	if s.exists && len(s.findings.report().Refusals) == 0 {
 		for _, playbook := range s.playbooks {
-			neverCompletes(playbook)
+			playbook.link()
+			apply(playbook, linkedRules)
 		}
 	}
 }
@@ -128,12 +134,16 @@ var skillRules = []func(*skill){
 }
 
 var playbookRules = []func(*playbook){
-	perTask(orphanField), skillReused, perTask(kindShared), perTask(choiceTooSmall), perTask(choiceWithoutDefault),
+	perTask(orphanFields), skillReused, perTask(kindShared), perTask(choiceTooSmall), perTask(choiceWithoutDefault),
 	perTask(defaultNotLast), perTask(requiredWithoutKind), perTask(whenOwnKind), perTask(joinTooSmall), perTask(joinField),
-	perTask(paramsMisplaced), perTask(duplicateMethods),
+	perTask(paramsMisplaced), perTask(duplicateMethods), perTask(methodsHaveIntents), perTask(handedVariables), perTask(auditedSubPlaybook),
 	joinOrdered, afterNeverDone, requiredAfterOptional, requiredReadsOptional, immediateAfterStaged, immediateWhenStaged,
+	immediateAfterOwnCondition, perTask(immediateTaskDependsOnStaged), requiredAfterExit, stepReadsItself,
 	startOnly, triggerShadowed, orderAvoidable, immediateUnordered,
 }
+
+// linkedRules see a playbook together with those that it runs. They apply only if nothing else is refused.
+var linkedRules = []func(*playbook){immediateAfterStagedSubPlaybook, neverCompletes, noWayOut}
 
 // perTask turns a rule for one task into a rule for all the tasks of a playbook.
 func perTask(rule func(*task)) func(*playbook) {
@@ -160,17 +170,15 @@ func (s *station) finish() *plan.Plan {
 		if p.excluded {
 			continue
 		}
-		p.AllTasks, p.Scopes = p.Tasks, []*plan.Playbook{p.Playbook}
-		for i, task := range p.Tasks {
-			task.Path, task.Index, task.Scope = task.Name, i, p.Playbook
-		}
 		result.Playbooks = append(result.Playbooks, p.Playbook)
 		result.PlaybookByName[p.Name] = p.Playbook
 		for _, event := range p.spec.Activation.Events {
 			result.PlaybooksByEvent[event] = appendNew(result.PlaybooksByEvent[event], p.Playbook)
 		}
-		for _, method := range p.methods {
-			method.skill.Playbooks = appendNew(method.skill.Playbooks, p.Playbook)
+		for _, task := range p.AllTasks {
+			for _, method := range task.Methods {
+				method.Skill.Playbooks = appendNew(method.Skill.Playbooks, p.Playbook)
+			}
 		}
 		for _, name := range p.spec.Activation.ExclusiveSkills {
 			skill := s.skillByName[name]

@@ -41,10 +41,11 @@ func neverCompletes(p *playbook) {
 			"make a task optional, put rivals in one oneOf, or change that when or part", strings.Join(search.contested, ", "))
 }
 
-// search reduces a playbook to the tasks and kinds that could keep it from completing.
+// search reduces a playbook to the tasks and kinds that could keep it from completing. It assumes that reads, lists and
+// conditions on data turn out as needed, so that it refuses only what no tool server could make work.
 type search struct {
 	*playbook
-	// independent holds the tasks that can always be done, and that affect no other task.
+	// independent holds the tasks that can always be done or skipped, and that affect no other task.
 	independent map[*plan.Task]bool
 	// contested lists the kinds of the other tasks, and every kind that a condition tests.
 	contested []string
@@ -52,7 +53,7 @@ type search struct {
 
 func newSearch(p *playbook) *search {
 	s := &search{playbook: p, independent: map[*plan.Task]bool{}}
-	for _, t := range p.Tasks {
+	for _, t := range p.AllTasks {
 		s.contested = append(s.contested, t.When.Kinds()...)
 		for _, m := range t.Methods {
 			s.contested = append(s.contested, m.When.Kinds()...)
@@ -60,13 +61,14 @@ func newSearch(p *playbook) *search {
 	}
 	tested := slices.Clone(s.contested)
 	matters := func(kind string) bool { return p.station.plan.PartByKind[kind] != nil || slices.Contains(tested, kind) }
-	constrained := slices.DeleteFunc(slices.Clone(p.tasks), func(t *task) bool {
-		return t.When == nil && !slices.ContainsFunc(t.Methods, func(m *plan.Method) bool { return m.When != nil || slices.ContainsFunc(m.Kinds, matters) })
+	constrained := slices.DeleteFunc(slices.Clone(p.AllTasks), func(t *plan.Task) bool {
+		return t.When.Kinds() == nil && !slices.ContainsFunc(t.Methods, func(m *plan.Method) bool { return m.When.Kinds() != nil || slices.ContainsFunc(m.Kinds, matters) })
 	})
-	for _, t := range p.tasks {
-		s.independent[t.Task] = !slices.ContainsFunc(constrained, func(other *task) bool { return t == other || p.order.reaches(t.index, other.index) })
+	for _, t := range p.AllTasks {
+		isFree := !slices.ContainsFunc(constrained, func(other *plan.Task) bool { return other.Contains(t) || t.Contains(other) || s.waitsFor(t, other) })
+		s.independent[t] = isFree || t.IsRead || s.dataCanSkip(t)
 		for _, m := range t.Methods {
-			if !s.independent[t.Task] {
+			if !isFree {
 				s.contested = append(s.contested, m.Kinds...)
 			}
 		}
@@ -74,6 +76,17 @@ func newSearch(p *playbook) *search {
 	slices.Sort(s.contested)
 	s.contested = slices.Compact(s.contested)
 	return s
+}
+
+// waitsFor includes the order that the skills of the playbook's own tasks bring.
+func (s *search) waitsFor(later, earlier *plan.Task) bool {
+	return later.Follows(earlier) || later.Scope == s.Playbook && earlier.Scope == s.Playbook && s.order.reaches(s.topLevel(later).index, s.topLevel(earlier).index)
+}
+
+// dataCanSkip reports whether some answer of a tool server skips the task.
+func (s *search) dataCanSkip(t *plan.Task) bool {
+	return t.When.Expression() != nil || t.ForEach != nil && len(t.ForEach.Reads()) > 0 || t.Scope.Parent != nil && s.dataCanSkip(t.Scope.Parent) ||
+		slices.ContainsFunc(t.Scope.Tasks, func(step *plan.Task) bool { return step.FinishWhen != nil && t.Follows(step) })
 }
 
 // selection is a set of contested kinds, each of which has one line. Bit i stands for contested[i].
@@ -90,17 +103,25 @@ func (s *search) kindsOf(set selection) (kinds []string) {
 
 func (s *search) isImmediate(kind string) bool { return s.station.skillByKind[kind].Immediate }
 
-func (s *search) methodOf(kind string) (*plan.Task, *plan.Method) {
-	return s.MethodFor(s.station.skillByKind[kind].Name, kind)
-}
-
-// progress evaluates the playbook with these lines. An immediate line is sent as soon as it is added.
+// progress evaluates the playbook with these kinds, each of which has a line in every task that uses its skill. An
+// immediate line is sent as soon as it is added. The lines of the last kind are new if isNew is true.
 // Suspended skills count as available, so that suspending a skill never stops a station from loading.
-func (s *search) progress(kinds []string) *plan.Progress {
-	progress := &plan.Progress{Playbook: s.Playbook, AssumeDone: s.independent, AssumeAvailable: true}
-	for _, kind := range kinds {
-		_, method := s.methodOf(kind)
-		progress.Add(kind, method, s.isImmediate(kind))
+func (s *search) progress(kinds []string, isNew bool) *plan.Progress {
+	progress := &plan.Progress{Playbook: s.Playbook, AssumeDone: s.independent, Optimistic: true}
+	for i, kind := range kinds {
+		line := plan.Line{Skill: s.station.skillByKind[kind].Name, Kind: kind, New: isNew && i == len(kinds)-1}
+		line.Started = s.isImmediate(kind) && !line.New
+		tasks := s.TasksOf(line.Skill)
+		if len(tasks) > 1 {
+			tasks = slices.DeleteFunc(tasks, func(t *plan.Task) bool { return t.MethodFor(line.Skill, kind) == nil })
+		}
+		if len(tasks) == 0 {
+			progress.Lines = append(progress.Lines, line)
+		}
+		for _, task := range tasks {
+			line.Task, line.Method = task, task.MethodFor(line.Skill, kind)
+			progress.Lines = append(progress.Lines, line)
+		}
 	}
 	return progress
 }
@@ -116,16 +137,23 @@ func (s *search) canToggle(kinds []string, kind string) bool {
 			return false // Replacing a line is searched as removing it and then adding the new one.
 		}
 	}
-	task, method := s.methodOf(kind)
-	progress := s.progress(kinds)
-	progress.Add(kind, method, false)
-	return task == nil || progress.Check(task, method) == plan.NoViolation
+	progress := s.progress(append(slices.Clip(kinds), kind), true)
+	first := slices.IndexFunc(progress.Lines, func(line plan.Line) bool { return line.New })
+	task := progress.Lines[first].Task
+	return task == nil || task.Shared || progress.Check(first) == plan.NoViolation
 }
 
 func (s *search) canSubmit(kinds []string) bool {
-	progress := s.progress(kinds)
-	return progress.RequiredDone() && !slices.ContainsFunc(kinds, func(kind string) bool {
-		task, method := s.methodOf(kind)
-		return task != nil && !s.isImmediate(kind) && progress.Check(task, method) != plan.NoViolation
-	})
+	progress := s.progress(kinds, false)
+	for i, line := range progress.Lines {
+		if line.Task != nil && !line.Started && !s.maySendEarly(line.Task) && progress.Check(i) != plan.NoViolation {
+			return false
+		}
+	}
+	return progress.RequiredDone()
+}
+
+// maySendEarly reports whether a task's line can be sent before the last submit, or stand for another task's line. Later lines cannot then make it invalid.
+func (s *search) maySendEarly(t *plan.Task) bool {
+	return t.Shared || s.IsProcedure && slices.ContainsFunc(s.AllTasks, func(later *plan.Task) bool { return later.NeedsSent(t) || later.ForEach != nil && later.Contains(t) })
 }

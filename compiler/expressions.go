@@ -35,17 +35,31 @@ var (
 	submitVariables      = labelVariables.and(expression.Params, expression.Kept, expression.Submitted, expression.Selection)
 	submitGuardVariables = roomVariables.and(expression.Selection)
 	failedWhenVariables  = variables{expression.Response, expression.Error}
+	undoVariables        = variables{expression.Item, expression.Items, expression.Params, expression.Kept}
+
+	// journeyVariables are what a playbook's tasks have read and set.
+	journeyVariables = variables{expression.LastRead, expression.Result, expression.Subject, expression.Values}
+	valueVariables   = journeyVariables.and(expression.Caller, expression.Profiles, expression.Memory, expression.Selection, expression.Submitted)
 )
 
 // exprContext describes what the expressions in one field may read.
 type exprContext struct {
 	station   *station
 	variables variables
-	// skill is set for the fields of a Skill, and task is set for a task's guards.
-	skill *skill
-	task  *task
-	// lookupsBefore and callsBefore count the skill's lookups and submit calls that come earlier.
-	lookupsBefore, callsBefore int
+	// skill is set for the fields of a Skill, and playbook for those of a Playbook. task is set for the fields that
+	// read the calls of a task, and method too if they read those of only one method.
+	skill    *skill
+	playbook *playbook
+	task     *task
+	method   *method
+	// isGuard is true for a playbook's guards, in which $read can also name a skill.
+	isGuard bool
+	// unknownStep and unknownResult are the codes for a name in $read or $result that is no such task.
+	unknownStep, unknownResult Code
+	// lookupsBefore, callsBefore and valuesBefore count the lookups, submit calls and values that come earlier.
+	lookupsBefore, callsBefore, valuesBefore int
+	// isUndo is true for an undo, which can also read what its own call has kept.
+	isUndo bool
 }
 
 func (s *station) exprContext(allowed variables) exprContext {
@@ -54,6 +68,19 @@ func (s *station) exprContext(allowed variables) exprContext {
 
 func (k *skill) exprContext(allowed variables) exprContext {
 	return exprContext{station: k.station, variables: allowed, skill: k, lookupsBefore: math.MaxInt}
+}
+
+func (p *playbook) exprContext(allowed variables) exprContext {
+	return exprContext{
+		station: p.station, variables: allowed, playbook: p, valuesBefore: math.MaxInt, unknownStep: ExpressionInvalid, unknownResult: ExpressionInvalid,
+	}
+}
+
+// guardContext is the context of a playbook's guards, which can read its steps, subject and values as well.
+func (p *playbook) guardContext(allowed variables) exprContext {
+	c := p.exprContext(allowed.and(expression.Result, expression.Subject, expression.Values))
+	c.isGuard = true
+	return c
 }
 
 func (c exprContext) with(more ...expression.Variable) exprContext {
@@ -94,6 +121,7 @@ func (c exprContext) guards(at location, list string, specs []v1alpha1.Guard) []
 		at := at.entry(list, i)
 		// An excluded guard is still compiled, so that rooms store the responses that it reads.
 		guard := plan.Guard{Check: c.condition(at.field("check"), spec.Check), Message: spec.Message, Rule: at.kind + "/" + at.name + " " + at.path}
+		guard.InPlaybook = c.playbook != nil && expression.Uses(guard.Check.Reads(), journeyVariables.and(expression.Selection)...)
 		if !c.station.recordAuditRule(at, spec.Enforcement) {
 			guards = append(guards, guard)
 		}

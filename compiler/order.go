@@ -14,15 +14,20 @@ const (
 	byAfter cause = 1 << iota
 	byJoin
 	byBinding
+	// byValue is a when, a forEach or a subject that reads another task.
+	byValue
 	byDependsOn
 	// bySubmitted is a $submitted[...] in a call of the task's skill.
 	bySubmitted
 
-	byAnything = byAfter | byJoin | byBinding | byDependsOn | bySubmitted
+	// byWritten is every cause that the playbook itself declares.
+	byWritten  = byAfter | byJoin | byBinding | byValue
+	byAnything = byWritten | byDependsOn | bySubmitted
 )
 
 var verbs = map[cause]string{
-	byAfter: "is after", byJoin: "joins", byBinding: "is bound to", byDependsOn: "has a skill that depends on", bySubmitted: "has a skill that reads",
+	byAfter: "is after", byJoin: "joins", byBinding: "is bound to", byValue: "reads",
+	byDependsOn: "has a skill that depends on", bySubmitted: "has a skill that reads",
 }
 
 // wait is one reason why a task cannot come before its target.
@@ -32,10 +37,17 @@ type wait struct {
 	at     location
 	// method is the method that has the binding. It is set only for byBinding.
 	method *method
+	// sent is true if the task waits for the target's lines to be sent, and not only staged.
+	sent bool
 }
 
 // resolveWaits records the waits that the playbook itself declares.
 func (p *playbook) resolveWaits(t *task) {
+	if t.form != malformed {
+		p.waitForInputs(t.at.field("when"), t, nil, t.When.Reads())
+		p.waitForInputs(t.at.field("forEach"), t, nil, t.ForEach.Reads())
+		p.waitForInputs(t.at.field("subject"), t, nil, t.Subject.Reads())
+	}
 	switch t.form {
 	case malformed:
 	case join:
@@ -55,6 +67,7 @@ func (p *playbook) resolveWaits(t *task) {
 			}
 		}
 		for _, m := range t.methods {
+			p.waitForInputs(m.at.field("when"), t, nil, m.When.Reads())
 			p.resolveBindings(m)
 		}
 	}
@@ -67,7 +80,7 @@ func (p *playbook) resolveOrder() {
 	joins := p.graph(byJoin)
 	for _, t := range p.tasks {
 		for _, step := range p.tasks {
-			if len(step.methods) > 0 && (step == t || joins.reaches(t.index, step.index)) {
+			if (len(step.methods) > 0 || step.form == subPlaybook) && (step == t || joins.reaches(t.index, step.index)) {
 				t.steps = append(t.steps, step)
 			}
 		}
@@ -87,12 +100,20 @@ func (p *playbook) addDependencies() {
 	var taken, shared big.Int
 	for _, m := range p.methods {
 		k, i := m.skill, m.task.index
-		if k == nil || k.loops() || taken.Bit(k.index) == 1 { // Other rules refuse cycles and reused skills.
+		if k == nil || k.loops() || taken.Bit(k.index) == 1 || m.task.Again { // Other rules refuse cycles and reused skills.
 			continue
 		}
-		taken.SetBit(&taken, k.index, 1)
-		owned[i].SetBit(&owned[i], k.index, 1)
+		if !m.task.IsRead { // A read meets a dependsOn whether or not it does its step.
+			taken.SetBit(&taken, k.index, 1)
+			owned[i].SetBit(&owned[i], k.index, 1)
+		}
 		needed[i].Or(&needed[i], &p.station.dependencies.reach[k.index])
+	}
+	for i, t := range p.tasks {
+		for _, dependency := range t.DependsOn {
+			index := p.station.skillByName[dependency.Name].index
+			needed[i].SetBit(&needed[i], index, 1).Or(&needed[i], &p.station.dependencies.reach[index])
+		}
 	}
 	for i, t := range p.tasks {
 		for j, other := range p.tasks {
@@ -146,6 +167,7 @@ var loopKinds = []struct {
 	{byAfter | byJoin, Cycle, ScopeObject},
 	{byBinding, Cycle, ScopeObject},
 	{byAfter | byJoin | byBinding, AfterAgainstBinding, ScopeObject},
+	{byWritten, Cycle, ScopeObject},
 	{byAnything, Cycle, ScopeStation},
 }
 

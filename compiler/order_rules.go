@@ -4,6 +4,7 @@ import (
 	"iter"
 	"slices"
 
+	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
 )
 
@@ -44,7 +45,7 @@ func joinOrdered(p *playbook) {
 // writtenOrder returns the order that the playbook itself declares, without the waits that come from skills.
 func (p *playbook) writtenOrder() *graph {
 	if p.written == nil {
-		p.written = p.graph(byAfter | byJoin | byBinding)
+		p.written = p.graph(byWritten)
 	}
 	return p.written
 }
@@ -64,7 +65,7 @@ func orderedSteps(t *task, order *graph) (later, earlier *task) {
 	for _, a := range t.steps {
 		for _, b := range t.steps {
 			apart := together[a.index] != 0 && together[b.index] != 0 && together[a.index]&(1<<b.index) == 0
-			if apart && order.reaches(a.index, b.index) && !b.isRead() {
+			if apart && order.reaches(a.index, b.index) && !b.hasReadAsSkill() {
 				return a, b
 			}
 		}
@@ -75,9 +76,9 @@ func orderedSteps(t *task, order *graph) (later, earlier *task) {
 // afterNeverDone refuses a wait for an optional read. requiredWithoutKind already refuses a required read.
 func afterNeverDone(p *playbook) {
 	for t, w := range p.waits(byAfter) {
-		if read := find(w.target.steps, func(step *task) bool { return step.optional && step.isRead() }); read != nil {
+		if read := find(w.target.steps, func(step *task) bool { return step.optional && step.hasReadAsSkill() }); read != nil {
 			w.at.refuse(AfterNeverDone, ScopeStation,
-				"%q would never open, because it waits for %q, which is a read and adds no line to mark it as done: add %q to the dependsOn of the waiting task's skill instead",
+				"%q would never open, because it waits for %q, whose skill is a read and adds no line to mark it as done: make it a read step, with read: %s instead of skill",
 				t.Name, read.Name, read.spec.Skill)
 		}
 	}
@@ -86,7 +87,7 @@ func afterNeverDone(p *playbook) {
 // requiredAfterOptional refuses a wait that would in effect make an optional task required.
 func requiredAfterOptional(p *playbook) {
 	for t, w := range p.waits(byAfter) {
-		if earlier := find(w.target.steps, func(step *task) bool { return step.optional && !step.isRead() }); t.Required && earlier != nil {
+		if earlier := find(w.target.steps, func(step *task) bool { return step.optional && !step.hasReadAsSkill() }); t.Required && earlier != nil {
 			w.at.refuse(RequiredAfterOptional, ScopeObject,
 				"%q is required but waits for the optional task %q, which in effect makes that task required: make both required, or remove the dependency", t.Name, earlier.Name)
 		}
@@ -94,10 +95,24 @@ func requiredAfterOptional(p *playbook) {
 }
 
 func requiredReadsOptional(p *playbook) {
-	for t, w := range p.waits(byBinding) {
-		if t.Required && w.target.optional {
+	for t, w := range p.waits(byBinding | byValue) {
+		if p.isNeeded(t) && w.target.optional {
 			w.at.refuse(RequiredReadsOptional, ScopeObject,
-				"%q is required but is bound to the optional task %q, which in effect makes that task required: make both required, or remove the binding", t.Name, w.target.Name)
+				"%q is required but %s the optional task %q, which in effect makes that task required: make both required, or do not read that task", t.Name, verbs[w.cause], w.target.Name)
+		}
+	}
+}
+
+// isNeeded reports whether a task is required, or is a join that a required task waits for.
+func (p *playbook) isNeeded(t *task) bool {
+	return t.Required || t.form == join && slices.ContainsFunc(p.tasks, func(later *task) bool { return later.Required && p.order.reaches(later.index, t.index) })
+}
+
+// requiredAfterExit refuses a required task that could only be done after the journey has ended.
+func requiredAfterExit(p *playbook) {
+	for t, w := range p.waits(byWritten) {
+		if exit := find(w.target.steps, func(step *task) bool { return step.Required && step.IsExit() }); exit != nil && t.Required {
+			w.at.refuse(Invalid, ScopeObject, "%q waits for %q, which is an exit and ends the journey, so it could never be sent: put it before the exit", t.Name, exit.Name)
 		}
 	}
 }
@@ -110,7 +125,7 @@ func immediateAfterStaged(p *playbook) {
 		if w.cause == byBinding {
 			immediate, verb = w.method.skill, "reads"
 		}
-		if immediate == nil || !immediate.isImmediate() {
+		if immediate == nil || !immediate.isImmediate() || w.sent {
 			continue
 		}
 		for _, step := range w.target.steps {
@@ -140,6 +155,87 @@ func immediateWhenStaged(p *playbook) {
 		check(t, t.at, t.When, t.findSkill((*skill).isImmediate))
 		for _, m := range t.methods {
 			check(t, m.at, m.When, m.skill)
+		}
+	}
+}
+
+// immediateAfterOwnCondition refuses an immediate write that waits for a task which its own line could make apply.
+// A staged line can wait in the selection for that task, but an immediate line cannot.
+func immediateAfterOwnCondition(p *playbook) {
+	for _, t := range p.tasks {
+		immediate := t.findSkill((*skill).isImmediate)
+		if immediate == nil {
+			continue
+		}
+		earlier := find(p.tasks, func(earlier *task) bool {
+			when := earlier.When
+			needsOwnKind := len(when.Kinds()) == 1 && len(when.Wanted()) == 1 && t.takes(when.Wanted()[0])
+			readsLines := slices.ContainsFunc(p.ThroughValues(when.Reads())[len(when.Reads()):], func(read expression.Read) bool {
+				return read.Variable == expression.Selection
+			})
+			return (needsOwnKind || readsLines) && p.order.reaches(t.index, earlier.index)
+		})
+		if earlier != nil {
+			t.at.refuse(ImmediateAfterStaged, ScopeStation, "%q is immediate but waits for %q, whose when reads the selection, so its own line could make that task apply "+
+				"when it is too late to wait for it: remove immediate, or put the condition in a guard", immediate.Name, earlier.Name)
+		}
+	}
+}
+
+func immediateTaskDependsOnStaged(t *task) {
+	immediate := t.findSkill((*skill).isImmediate)
+	for i, name := range t.spec.DependsOn {
+		if immediate == nil {
+			return
+		}
+		if other := immediate.station.skillByName[name]; other != nil && other.staged != nil {
+			t.at.entry("dependsOn", i).refuse(ImmediateAfterStaged, ScopeStation, sentFirstMessage, immediate.Name, "depends on", other.staged.Name)
+		}
+	}
+}
+
+// immediateAfterStagedSubPlaybook is immediateAfterStaged for two steps of different playbooks.
+func immediateAfterStagedSubPlaybook(p *playbook) {
+	for _, later := range p.AllTasks {
+		immediate := find(later.Methods, func(m *plan.Method) bool { return m.Skill.Immediate })
+		if immediate == nil || len(p.Scopes) == 1 {
+			continue
+		}
+		for _, earlier := range p.AllTasks {
+			staged := find(earlier.Methods, func(m *plan.Method) bool { return m.Skill.IsWrite() && !m.Skill.Immediate })
+			isOurs := p.topLevel(earlier) != p.topLevel(later) && earlier.Scope != later.Scope
+			if staged != nil && isOurs && earlier.Required && later.Follows(earlier) && !p.isSentBefore(earlier, later) {
+				p.locate(later).refuse(ImmediateAfterStaged, ScopeStation, sentFirstMessage, immediate.Skill.Name, "waits for", staged.Skill.Name)
+				return
+			}
+		}
+	}
+}
+
+// isSentBefore reports whether something between two tasks waits for the lines of the earlier one to be sent.
+func (p *playbook) isSentBefore(earlier, later *plan.Task) bool {
+	return slices.ContainsFunc(p.AllTasks, func(between *plan.Task) bool {
+		return (between.Contains(later) || later.Follows(between)) && between.NeedsSent(earlier) ||
+			between.ForEach != nil && between.Contains(earlier) && !between.Contains(later)
+	})
+}
+
+// stepReadsItself refuses a read step that can be done only with an answer that has to come after it.
+func stepReadsItself(p *playbook) {
+	for _, t := range p.tasks {
+		reads := t.Until.Reads()
+		for _, guard := range t.Guards {
+			reads = slices.Concat(reads, guard.Check.Reads())
+		}
+		if t.OnOpen != nil {
+			reads = slices.Concat(reads, t.OnOpen.Args.Reads())
+		}
+		for _, read := range p.ThroughValues(reads) {
+			if later := p.inputOf(read); t.IsRead && later != nil && (later == t || p.order.reaches(later.index, t.index)) {
+				t.at.refuse(Cycle, ScopeObject, "the guards, until or onOpen of %q read %q, which cannot be done before it, so the step could never be done: "+
+					"read only earlier steps, and use $response for its own answer", t.Name, later.Name)
+				break
+			}
 		}
 	}
 }

@@ -2,12 +2,12 @@ package compiler
 
 import (
 	"cmp"
-	"errors"
 	"slices"
+
+	"k8s.io/utils/ptr"
 
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/compiler/plan"
-	"convoy.dev/convoy/expression"
 )
 
 // playbook is a plan.Playbook under construction.
@@ -35,6 +35,13 @@ type playbook struct {
 	written   *graph
 	looped    bool
 	triggered bool
+
+	// runBy lists the tasks of other playbooks that run this one.
+	runBy []*task
+	// variables holds the names in the subject of its steps, and variablesRead those that its expressions read.
+	variables, variablesRead map[string]bool
+	// values maps each name to its index in the spec.
+	values map[string]int
 }
 
 type form int
@@ -45,6 +52,7 @@ const (
 	single
 	choice
 	join
+	subPlaybook
 )
 
 // task is a plan.Task under construction.
@@ -54,10 +62,12 @@ type task struct {
 	at    location
 	index int
 	form  form
-	// optional is true if required: false was written.
+	// optional is true if required: false was written, or if the task is an exit that does not say.
 	optional bool
 	methods  []*method
 	waits    []*wait
+	// sub is nil unless the task runs a playbook that exists and is within the limits.
+	sub *playbook
 	// steps holds the task itself or, for a join, every step that it joins, transitively.
 	steps []*task
 }
@@ -86,18 +96,23 @@ func (t *task) findSkill(matches func(*skill) bool) *skill {
 	return nil
 }
 
-func (t *task) isRead() bool { return t.findSkill((*skill).isRead) != nil }
+// hasReadAsSkill reports whether the task names a read in skill, so that nothing can show it as done.
+func (t *task) hasReadAsSkill() bool { return !t.IsRead && t.findSkill((*skill).isRead) != nil }
 
 func (p *playbook) mayHaveTaskFor(skill string) bool {
-	return p.namedSkills[skill] || p.skillsIncomplete
+	return p.namedSkills[skill] || p.skillsIncomplete || slices.ContainsFunc(p.tasks, func(t *task) bool {
+		return t.spec.Playbook != "" && (t.sub == nil || t.sub.mayHaveTaskFor(skill))
+	})
 }
 
 func (s *station) declarePlaybook(at location, spec *v1alpha1.PlaybookSpec) {
 	p := &playbook{
 		Playbook: &plan.Playbook{
 			Name: at.name, Spec: spec, Goal: cmp.Or(spec.Goal, at.name), Intent: spec.Activation.Intent, Examples: spec.Activation.Examples,
+			UndoOn: spec.UndoOn, NarrowsTools: spec.Tools == v1alpha1.ToolsStep,
 		},
 		station: s, spec: spec, at: at, taskByName: map[string]*task{}, namedSkills: map[string]bool{},
+		variables: map[string]bool{}, variablesRead: map[string]bool{}, values: map[string]int{},
 	}
 	p.Audit, p.excluded = spec.Enforcement == v1alpha1.EnforcementAudit, s.recordAuditRule(at, spec.Enforcement)
 	s.playbooks, s.playbookByName[p.Name] = append(s.playbooks, p), p
@@ -109,7 +124,10 @@ func (s *station) resolvePlaybook(p *playbook) {
 	p.Profiles = s.resolveProfiles(activation, p.spec.Activation.Profiles)
 	p.Abandon = s.resolveProfiles(p.at.field("abandon"), p.spec.Abandon.Profiles)
 	p.When = s.exprContext(activationVariables).optionalCondition(activation.field("when"), p.spec.Activation.When)
-	p.declareTasks()
+	for _, t := range p.tasks {
+		p.resolveMethods(t)
+	}
+	p.resolveValues()
 	for _, t := range p.tasks {
 		p.resolveTask(t)
 	}
@@ -118,7 +136,7 @@ func (s *station) resolvePlaybook(p *playbook) {
 	}
 	p.resolveOrder()
 	p.resolveExclusiveSkills()
-	p.SubmitGuards = s.exprContext(submitGuardVariables).guards(p.at, "submitGuards", p.spec.SubmitGuards)
+	p.SubmitGuards = p.guardContext(submitGuardVariables).guards(p.at, "submitGuards", p.spec.SubmitGuards)
 	s.tasksIncomplete = s.tasksIncomplete || p.namesIncomplete
 }
 
@@ -140,92 +158,45 @@ func (p *playbook) declareTasks() {
 		} else {
 			p.taskByName[t.Name] = t
 		}
-		if (t.form == single || t.form == choice) && !t.at.hasSchemaErrorIn("required") {
-			t.optional = spec.Required != nil && !*spec.Required
-			t.Required = !t.optional
+		if t.form != malformed && t.form != join && !t.at.hasSchemaErrorIn("required") {
+			t.Required = ptr.Deref(spec.Required, !spec.Exit)
+			t.optional = !t.Required
 		}
-		t.ByRule = spec.Choose != nil && *spec.Choose == v1alpha1.ChooseRule
+		t.ByRule, t.ByModel = ptr.Deref(spec.Choose, "") == v1alpha1.ChooseRule, ptr.Deref(spec.Choose, "") == v1alpha1.ChooseModel
+		t.IsRead, t.Again = spec.Read != "" || len(spec.OneOf) > 0 && spec.OneOf[0].Read != "", spec.Again
+		p.declareNames(spec)
 		p.tasks, p.Tasks = append(p.tasks, t), append(p.Tasks, t.Task)
-		p.AllTasks = p.Tasks
 		p.namesIncomplete = p.namesIncomplete || t.at.hasSchemaErrorIn("name", "params")
-		p.skillsIncomplete = p.skillsIncomplete || t.at.hasSchemaErrorIn("skill", "oneOf") || t.form == malformed && spec.Skill == "" && spec.OneOf == nil
+		p.skillsIncomplete = p.skillsIncomplete || t.at.hasSchemaErrorIn("skill", "read", "oneOf", "playbook") ||
+			t.form == malformed && spec.Skill == "" && spec.OneOf == nil
 	}
 }
 
-func (p *playbook) resolveTask(t *task) {
-	s := p.station
-	p.namedSkills[t.spec.Skill] = true
-	for _, spec := range t.spec.OneOf {
-		p.namedSkills[spec.Skill] = true
+// declareNames records the skills and the variables that a task names, even if it is malformed.
+func (p *playbook) declareNames(spec *v1alpha1.Task) {
+	own := v1alpha1.Method{Skill: spec.Skill, Read: spec.Read, Subject: spec.Subject}
+	if spec.Playbook != "" { // Its subject names the variables of the other playbook.
+		own.Subject = nil
 	}
-	switch t.form {
-	case single:
-		p.addMethod(t, t.at, v1alpha1.Method{Name: t.Name, Skill: t.spec.Skill, Kind: t.spec.Kind, Params: t.spec.Params})
-	case choice:
-		for i, spec := range t.spec.OneOf {
-			p.addMethod(t, t.at.entry("oneOf", i), spec)
-		}
-		s.recordUnattributedParams(t.spec.Params)
-	default:
-		s.recordUnattributedParams(t.spec.Params)
-		for _, spec := range t.spec.OneOf {
-			s.recordUnattributedParams(spec.Params)
-		}
-	}
-	t.When = s.kindTest(t.at, t.spec.When)
-	if t.form != join {
-		guards := s.exprContext(guardVariables).with(expression.Item)
-		guards.task = t
-		t.Guards = guards.guards(t.at, "guards", t.spec.Guards)
-		for _, m := range t.methods {
-			if m.skill != nil && !p.excluded {
-				m.skill.taskGuards = append(m.skill.taskGuards, t.Guards...)
-			}
+	for _, method := range append([]v1alpha1.Method{own}, spec.OneOf...) {
+		p.namedSkills[method.Skill], p.namedSkills[method.Read] = true, true
+		for name := range method.Subject {
+			p.variables[name] = true
 		}
 	}
 }
 
-func (p *playbook) addMethod(t *task, at location, spec v1alpha1.Method) {
-	s := p.station
-	m := &method{Method: &plan.Method{Name: spec.Name, When: s.kindTest(at, spec.When)}, spec: spec, at: at, task: t}
-	t.methods, t.Methods, p.methods = append(t.methods, m), append(t.Methods, m.Method), append(p.methods, m)
-
-	switch k := s.skillByName[spec.Skill]; {
-	case k == nil:
-		p.namedSkills[s.unknownSkill(at.field("skill"), ScopeStation, spec.Skill, "nothing could do the task")] = true
-	case k.incomplete || at.hasSchemaErrorIn("kind"):
-	case methodWithoutKind(m, k) || unknownKind(m, k):
-		m.refused = true
-	default:
-		m.skill, m.Skill, m.Kinds = k, k.Skill, k.KindNames()
-		if spec.Kind != "" {
-			m.Kinds = []string{spec.Kind}
-		}
-		if p.OpensByWhen() && k.IsWrite() && !p.excluded {
-			k.opensByWhen = appendNew(k.opensByWhen, p)
-		}
+func (p *playbook) resolveValues() {
+	refuseDuplicates(p.at, "values", p.spec.Values, func(v v1alpha1.NamedValue) string { return v.Name })
+	for i, value := range slices.Backward(p.spec.Values) {
+		p.values[value.Name] = i
 	}
-}
-
-// kindTest compiles the when of a task or a method.
-func (s *station) kindTest(at location, source string) *expression.When {
-	if source == "" {
-		return nil
+	for i, value := range p.spec.Values {
+		c := p.exprContext(valueVariables)
+		c.valuesBefore = i
+		p.Values = append(p.Values, plan.Value{Name: value.Name, Template: c.template(p.at.entry("values", i).field("value"), &value.Value)})
 	}
-	at = at.field("when")
-	test, err := expression.CompileWhen(source)
-	if errors.Is(err, expression.ErrUnreadableWhen) {
-		at.refuse(WhenUnreadable, ScopeObject, "%v, and the when of a task or method allows nothing else: combine such tests with and, or and not, or move the condition to a guard", err)
-	} else if err != nil {
-		refuseExpression(at, err)
-	}
-	for _, kind := range test.Kinds() {
-		if s.skillByKind[kind] == nil && !s.kindsIncomplete {
-			at.refuse(WhenUnknownKind, ScopeStation, "no skill has the kind %q, so the test would always have the same result: %s",
-				kind, withSuggestion(closestName(s.findings, kind, s.skillByKind), "name a kind from a Skill's spec.kinds"))
-		}
-	}
-	return test
+	p.Result = p.exprContext(valueVariables).fields(p.at.field("result"), p.spec.Result)
 }
 
 func (p *playbook) resolveExclusiveSkills() {

@@ -9,6 +9,9 @@ import (
 	"convoy.dev/convoy/expression"
 )
 
+// variablesWithOutputs are those whose second field is known at load time too.
+var variablesWithOutputs = variables{expression.Kept, expression.Submitted, expression.Result, expression.Caller}
+
 // resolveReads checks the names that an expression reads. Each unknown name is refused once.
 func (c exprContext) resolveReads(at location, reads []expression.Read) {
 	type named struct {
@@ -21,7 +24,7 @@ func (c exprContext) resolveReads(at location, reads []expression.Read) {
 		if len(read.Path) > 0 && read.Variable != expression.Item {
 			key.name = read.Path[0]
 		}
-		if len(read.Path) > 1 && (read.Variable == expression.Kept || read.Variable == expression.Submitted) {
+		if len(read.Path) > 1 && slices.Contains(variablesWithOutputs, read.Variable) {
 			key.field = read.Path[1]
 		}
 		if !seen[key] {
@@ -33,7 +36,10 @@ func (c exprContext) resolveReads(at location, reads []expression.Read) {
 
 // resolveRead checks one read. An empty name or field means that it is computed or omitted.
 func (c exprContext) resolveRead(at location, variable expression.Variable, name, field string) {
+	c.recordUse(variable, name, field)
 	switch {
+	case c.playbook != nil && (variable == expression.Submitted || slices.Contains(journeyVariables, variable)):
+		c.readJourney(at, variable, name, field)
 	case variable == expression.LastRead:
 		c.readAnswer(at, name)
 	case variable == expression.Submitted:
@@ -58,6 +64,27 @@ func (c exprContext) resolveRead(at location, variable expression.Variable, name
 	case variable == expression.Kept:
 		c.readKept(at, name, field)
 	}
+}
+
+// recordUse notes the data that a room has to store only if some expression reads it.
+func (c exprContext) recordUse(variable expression.Variable, name, field string) {
+	switch result := c.station.plan; {
+	case variable == expression.Caller && (name == "" || name == "claims") && !slices.Contains(result.ClaimsRead, field):
+		result.ClaimsRead = append(result.ClaimsRead, field)
+	case variable != expression.Selection || name == "kinds":
+	case c.playbook != nil:
+		c.playbook.ReadsItems = true
+	default:
+		result.SkillsReadItems = true
+	}
+}
+
+// methods lists the methods whose calls the expression reads.
+func (c exprContext) methods() []*method {
+	if c.method != nil {
+		return []*method{c.method}
+	}
+	return c.task.methods
 }
 
 func readFixedField(at location, variable expression.Variable, name string, fields ...string) {
@@ -117,9 +144,9 @@ func (c exprContext) readItem(at location) {
 	if c.task == nil {
 		return
 	}
-	if lacking := find(c.task.methods, func(m *method) bool { return m.skill != nil && !m.skill.hasOffers() }); lacking != nil {
+	if lacking := find(c.methods(), func(m *method) bool { return m.skill != nil && !m.skill.hasOffers() }); lacking != nil {
 		at.refuse(ExpressionInvalid, ScopeStation,
-			"a guard can read $item only if the skill has offers, and %q has none, so this guard would refuse all its lines: read $args instead", lacking.skill.Name)
+			"$item can be read here only if the skill has offers, and %q has none, so this would refuse all its lines: read $args instead", lacking.skill.Name)
 	}
 }
 
@@ -137,7 +164,7 @@ func (c exprContext) readKept(at location, name, output string) {
 	case !found:
 		at.refuse(ExpressionInvalid, ScopeObject, "the skill has no call %q, so nothing would be kept under that name: %s",
 			name, withSuggestion(closestName(at.findings, name, k.calls), "name an earlier entry of spec.submit"))
-	case i >= c.callsBefore:
+	case i > c.callsBefore || i == c.callsBefore && !c.isUndo:
 		at.refuse(ExpressionInvalid, ScopeObject, "the call %q does not come before this one, so it would have kept nothing yet: read only earlier calls", name)
 	case !shareKind(k.spec.Submit[i], k.spec.Submit[c.callsBefore]):
 		at.refuse(ExpressionInvalid, ScopeObject, "the call %q has no kind in common with this call, so its outputs would never be available here: give the two calls a kind in common", name)
@@ -153,10 +180,16 @@ func shareKind(a, b v1alpha1.SubmitCall) bool {
 
 // readSubmitted records the read. resolveSubmitted checks it after the playbooks are resolved.
 func (c exprContext) readSubmitted(at location, name, output string) {
-	taskName, call, _ := strings.Cut(name, ".")
-	if taskName == "" || call == "" {
-		at.refuse(ExpressionInvalid, ScopeObject, "$submitted must name a task and a call, so that the submit can wait for that call: write $submitted[<task>.<call>].<output>")
-		return
+	if source, ok := parseSource(at, name); ok {
+		c.skill.submitted = append(c.skill.submitted, submittedRead{at: at, source: source, output: output})
 	}
-	c.skill.submitted = append(c.skill.submitted, submittedRead{at: at, source: plan.Source{Task: taskName, Call: call}, output: output})
+}
+
+// parseSource parses the name between the brackets of $submitted[...].
+func parseSource(at location, name string) (plan.Source, bool) {
+	task, call, _ := strings.Cut(name, ".")
+	if task == "" || call == "" {
+		at.refuse(ExpressionInvalid, ScopeObject, "$submitted must name a task and a call, so that the submit can wait for that call: write $submitted[<task>.<call>].<output>")
+	}
+	return plan.Source{Task: task, Call: call}, task != "" && call != ""
 }

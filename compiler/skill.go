@@ -210,6 +210,10 @@ func (k *skill) resolveKinds() {
 	if k.spec.Invoke != nil || k.at.hasSchemaErrorIn("invoke") {
 		item = item.with(expression.Response)
 	}
+	key := k.exprContext(variables{expression.Args})
+	if k.hasOffers() {
+		key = key.with(expression.Item)
+	}
 	for i, spec := range k.spec.Kinds {
 		at, kind := k.at.entry("kinds", i), k.Kinds[i]
 		if spec.Label != "" {
@@ -217,6 +221,7 @@ func (k *skill) resolveKinds() {
 		}
 		kind.Offers = k.exprContext(offersVariables).list(at.field("offers"), spec.Offers)
 		kind.Item = item.fields(at.field("item"), spec.Item)
+		kind.Key = key.template(at.field("key"), spec.Key)
 	}
 }
 
@@ -231,7 +236,8 @@ func (k *skill) resolveSubmitCall(i int) *plan.SubmitCall {
 		Keep:    c.with(expression.Items, expression.Response).fields(at.field("keep"), spec.Keep),
 	}
 	failedWhen := k.station.exprContext(failedWhenVariables).optionalCondition(at.field("failedWhen"), spec.FailedWhen)
-	call.FailedWhen = cmp.Or(failedWhen, k.station.defaultFailedWhen[call.Upstream])
+	call.FailedWhen = cmp.Or(failedWhen, k.station.plan.FailedWhen[call.Upstream])
+	call.Undo = k.resolveUndo(i, call)
 	listed := map[plan.Source]bool{}
 	for _, read := range k.submitted[earlier:] {
 		if !listed[read.source] {
@@ -247,6 +253,25 @@ func (k *skill) resolveSubmitCall(i int) *plan.SubmitCall {
 		}
 	}
 	return call
+}
+
+func (k *skill) resolveUndo(i int, undone *plan.SubmitCall) *plan.Undo {
+	at, spec, c := k.at.entry("submit", i).field("undo"), k.spec.Submit[i].Undo, k.exprContext(undoVariables)
+	if spec == nil {
+		return nil
+	}
+	if spec.Tool == "" && (spec.Upstream != "" || spec.Args != nil || spec.When != "") {
+		at.field("tool").refuse(OrphanField, ScopeObject, "the undo has no tool, so its other fields have no effect: name the tool, or write undo: {} if there is nothing to undo")
+	}
+	c.callsBefore, c.isUndo = i, true
+	undo := &plan.Undo{
+		Call: plan.Call{Upstream: undone.Upstream, Tool: spec.Tool, Args: c.fields(at.field("args"), spec.Args)},
+		When: c.optionalCondition(at.field("when"), spec.When),
+	}
+	if spec.Upstream != "" {
+		undo.Upstream = k.station.upstream(at, spec.Upstream)
+	}
+	return undo
 }
 
 func (k *skill) resolveApprovalAndLimits() {

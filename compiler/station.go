@@ -26,8 +26,6 @@ type station struct {
 	profiles       map[string]bool
 	upstreams      map[string]bool
 	dependencies   *graph
-	// defaultFailedWhen maps each upstream's name to its failedWhen.
-	defaultFailedWhen map[string]*expression.Expression
 
 	// auditing holds the objects that have a rule in audit mode. If enforcedOnly is true, those rules are excluded
 	// from the plan.
@@ -51,6 +49,7 @@ func newStation(in Input) *station {
 			PlaybookByName:   map[string]*plan.Playbook{},
 			PlaybooksByEvent: map[string][]*plan.Playbook{},
 			PartByKind:       map[string]*v1alpha1.Part{},
+			FailedWhen:       map[string]*expression.Expression{},
 		},
 		exists:             in.Station != nil,
 		findings:           newFindings(in),
@@ -62,7 +61,6 @@ func newStation(in Input) *station {
 		upstreams:          map[string]bool{},
 		auditing:           map[string]bool{},
 		unattributedParams: map[string]bool{},
-		defaultFailedWhen:  map[string]*expression.Expression{},
 	}
 	if s.exists {
 		s.plan.Namespace, s.plan.Name, s.plan.Spec = in.Station.Namespace, in.Station.Name, *in.Station.Spec.DeepCopy()
@@ -111,7 +109,7 @@ func (s *station) resolveStation() {
 		s.plan.Profiles = append(s.plan.Profiles, plan.Profile{Name: profile.Name, When: when})
 	}
 	for i, upstream := range s.spec.Upstreams {
-		s.defaultFailedWhen[upstream.Name] = s.exprContext(failedWhenVariables).optionalCondition(s.at.entry("upstreams", i).field("failedWhen"), upstream.FailedWhen)
+		s.plan.FailedWhen[upstream.Name] = s.exprContext(failedWhenVariables).optionalCondition(s.at.entry("upstreams", i).field("failedWhen"), upstream.FailedWhen)
 	}
 	s.resolveProfiles(s.at.field("events"), s.spec.Events.Profiles)
 	for i := range s.spec.Selection.Parts {

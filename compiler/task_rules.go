@@ -12,32 +12,84 @@ import (
 func taskForm(t *task) form {
 	var written []string
 	result := malformed
-	if t.spec.Skill != "" {
-		written, result = append(written, "skill"), single
+	note := func(field string, isWritten bool, as form) {
+		if isWritten {
+			written, result = append(written, field), as
+		}
 	}
-	if t.spec.OneOf != nil {
-		written, result = append(written, "oneOf"), choice
-	}
-	if t.spec.AllOf != nil {
-		written, result = append(written, "allOf"), join
-	}
+	note("skill", t.spec.Skill != "", single)
+	note("read", t.spec.Read != "", single)
+	note("oneOf", t.spec.OneOf != nil, choice)
+	note("allOf", t.spec.AllOf != nil, join)
+	note("playbook", t.spec.Playbook != "", subPlaybook)
 	switch {
 	case len(written) == 0:
-		t.at.refuse(TaskForm, ScopeObject, "%q has no skill, oneOf or allOf, so it does nothing: set one of them", t.Name)
+		t.at.refuse(TaskForm, ScopeObject, "%q has no skill, read, oneOf, allOf or playbook, so it does nothing: set one of them", t.Name)
 	case len(written) > 1:
 		t.at.refuse(TaskForm, ScopeObject, "%q has %s, but a task can have only one of them: keep one", t.Name, strings.Join(written, " and "))
-	case checkListLength(t.at, "oneOf", len(t.spec.OneOf), maxMethods):
+	case checkListLength(t.at, "oneOf", len(t.spec.OneOf), maxMethods) && checkMethodForms(t):
 		return result
 	}
 	return malformed
 }
 
-func orphanField(t *task) {
-	if t.spec.Kind != "" && (t.form == choice || t.form == join) {
-		t.at.field("kind").refuse(OrphanField, ScopeObject, "%q has a kind but no skill, so the kind has no effect: remove it, or put it next to a skill", t.Name)
+// checkMethodForms reports whether the methods of a choice are all writes or all reads, and refuses them if not.
+func checkMethodForms(t *task) bool {
+	for i, method := range t.spec.OneOf {
+		switch at := t.at.entry("oneOf", i); {
+		case (method.Skill == "") == (method.Read == ""):
+			at.refuse(TaskForm, ScopeObject, "the method %q must have exactly one of skill and read", method.Name)
+		case (method.Read == "") != (t.spec.OneOf[0].Read == ""):
+			at.refuse(TaskForm, ScopeObject, "%q is a choice between a read and a write, which are done in different ways: give the read a task of its own", t.Name)
+		default:
+			continue
+		}
+		return false
 	}
-	if t.spec.Choose != nil && (t.form == single || t.form == join) {
-		t.at.field("choose").refuse(OrphanField, ScopeObject, "%q has choose but no oneOf, so there is nothing to choose from: remove it", t.Name)
+	return true
+}
+
+// orphanFields refuses each field that the form of a task or a method cannot have.
+func orphanFields(t *task) {
+	if t.form == malformed {
+		return
+	}
+	check := func(at location, field string, isWritten, isAllowed bool, belongs string) {
+		if isWritten && !isAllowed {
+			at.field(field).refuse(OrphanField, ScopeObject, "%s has no effect in %q, because it belongs %s: remove it, or move it there", field, t.Name, belongs)
+		}
+	}
+	spec, isStep := t.spec, t.form == single || t.form == choice
+	isWrite := isStep && !t.IsRead
+	check(t.at, "kind", spec.Kind != "", t.form == single && isWrite, "next to a skill")
+	check(t.at, "choose", spec.Choose != nil, t.form == choice, "next to a oneOf")
+	check(t.at, "choose", t.ByModel && t.form == choice, isWrite, "next to a oneOf of writes")
+	check(t.at, "fallback", spec.Fallback != "", t.ByModel, "next to choose: clm")
+	check(t.at, "forEach", spec.ForEach != nil, t.form == subPlaybook, "next to a playbook")
+	check(t.at, "subject", spec.Subject != nil, t.form != join, "on a step or next to a playbook")
+	check(t.at, "params", len(spec.Params) > 0, t.form != subPlaybook && (t.form != single || isWrite), "next to a skill")
+	check(t.at, "guards", len(spec.Guards) > 0, t.form != subPlaybook, "on a step")
+	check(t.at, "dependsOn", len(spec.DependsOn) > 0, isStep, "on a step")
+	check(t.at, "until", spec.Until != "", t.IsRead, "on a read step")
+	check(t.at, "finishWhen", spec.FinishWhen != "", t.IsRead, "on a read step")
+	check(t.at, "onOpen", spec.OnOpen != nil, t.IsRead && t.form == single, "next to a read")
+	check(t.at, "again", spec.Again, isWrite && !t.hasReadAsSkill() || t.form == subPlaybook, "on a write or next to a playbook")
+	check(t.at, "exit", spec.Exit, isWrite && !t.hasReadAsSkill(), "on a write")
+	for i, method := range spec.OneOf {
+		at := t.at.entry("oneOf", i)
+		check(at, "kind", method.Kind != "", isWrite, "next to a skill")
+		check(at, "params", len(method.Params) > 0, isWrite, "next to a skill")
+		check(at, "exit", method.Exit, isWrite, "on a write")
+		check(at, "intent", method.Intent != "", t.ByModel, "in a oneOf with choose: clm")
+		check(at, "examples", len(method.Examples) > 0, t.ByModel, "in a oneOf with choose: clm")
+	}
+}
+
+func methodsHaveIntents(t *task) {
+	for _, m := range t.methods {
+		if t.ByModel && t.form == choice && !t.IsRead && m.Intent == "" {
+			m.at.field("intent").refuse(Invalid, ScopeObject, "under choose: clm, the model has nothing to score the request against for %q: give the method an intent", m.Name)
+		}
 	}
 }
 
@@ -54,14 +106,25 @@ func unknownKind(m *method, k *skill) bool {
 	return true
 }
 
+// skillReused refuses a skill whose lines could belong to two tasks, unless again or exit says how to tell them apart.
 func skillReused(p *playbook) {
-	served := map[string]*task{}
-	for _, m := range p.methods {
-		if other := served[m.spec.Skill]; other != nil && other != m.task {
-			m.at.field("skill").refuse(SkillReused, ScopeObject,
-				"the skill %q is already used by the task %q, so its lines would match both tasks: merge the tasks, or give each its own Skill", m.spec.Skill, other.Name)
+	earlierUses := map[string][]skillUse{}
+	for use := range p.skillUses() {
+		name := use.method.spec.Skill
+		isOrdered := func(later, earlier *task) bool {
+			return later.Again && (p.looped || p.order.reaches(later.index, earlier.index))
 		}
-		served[m.spec.Skill] = m.task
+		clash := slices.IndexFunc(earlierUses[name], func(other skillUse) bool {
+			return other.task != use.task && (!other.method.Exit || !use.method.Exit) && !isOrdered(use.task, other.task) && !isOrdered(other.task, use.task)
+		})
+		switch {
+		case name == "":
+		case clash >= 0:
+			use.at.refuse(SkillReused, use.scope(earlierUses[name][clash]), "the skill %q is already used by the task %q, so its lines would match both tasks: "+
+				"order the tasks and set again: true on the later one, or merge them", name, earlierUses[name][clash].task.Name)
+		default:
+			earlierUses[name] = append(earlierUses[name], use)
+		}
 	}
 }
 
@@ -73,7 +136,7 @@ func kindShared(t *task) {
 			a, b := m.spec, other.spec
 			return !m.refused && !other.refused && a.Skill == b.Skill && (a.Kind == b.Kind || a.Kind == "" || b.Kind == "")
 		})
-		if other != nil && !m.at.hasSchemaErrorIn("skill") && !other.at.hasSchemaErrorIn("kind") {
+		if other != nil && !t.IsRead && !m.at.hasSchemaErrorIn("skill") && !other.at.hasSchemaErrorIn("kind") {
 			m.at.field("kind").refuse(KindShared, ScopeObject,
 				"%q and %q accept the same kind of %q, so a line would match both methods: give each method its own kind", other.Name, m.Name, m.spec.Skill)
 		}
@@ -107,14 +170,14 @@ func methodWithoutKind(m *method, k *skill) bool {
 	if m.task.form != choice || !k.isRead() {
 		return false
 	}
-	m.at.field("skill").refuse(MethodWithoutKind, ScopeStation, "%q is a read and adds no line, so nothing would show that the method %q was chosen: name a write", k.Name, m.Name)
+	m.at.field("skill").refuse(MethodWithoutKind, ScopeStation, "%q is a read and adds no line, so nothing would show that the method %q was chosen: name a write, or use read instead of skill in every method", k.Name, m.Name)
 	return true
 }
 
 func requiredWithoutKind(t *task) {
-	if t.Required && t.isRead() {
+	if t.Required && t.hasReadAsSkill() {
 		t.at.field("required").refuse(RequiredWithoutKind, ScopeStation,
-			"%q is required, but %q is a read and adds no line to mark it as done: set required: false, and add the read to the dependsOn of the skills that need it",
+			"%q is required, but %q is a read and adds no line to mark it as done: make it a read step, with read instead of skill",
 			t.Name, t.spec.Skill)
 	}
 }

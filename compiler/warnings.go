@@ -3,6 +3,7 @@ package compiler
 import (
 	"slices"
 
+	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/internal/similarity"
@@ -21,7 +22,7 @@ func alikeGoals(s *station) {
 }
 
 func startOnly(p *playbook) {
-	if a := p.spec.Activation; !p.triggered && len(a.Events) == 0 && a.When == "" && a.Intent == "" {
+	if a := p.spec.Activation; !p.triggered && len(p.runBy) == 0 && len(a.Events) == 0 && a.When == "" && a.Intent == "" {
 		p.at.field("activation").warn(StartOnly,
 			"only start_playbook opens %q, so an agent can make its writes without opening it: give it an intent, a when or an event, or name it in a skill's autoTrigger", p.Name)
 	}
@@ -31,18 +32,18 @@ func startOnly(p *playbook) {
 // the model from opening this playbook.
 func triggerShadowed(p *playbook) {
 	var warned []*skill
-	for _, m := range p.methods {
-		k := m.skill
+	for use := range p.skillUses() {
+		k := use.method.skill
 		if k == nil || !k.IsWrite() {
 			continue
 		}
 		other, how := k.trigger, "autoTrigger"
-		if other == nil || other == p {
-			other, how = find(k.opensByWhen, func(other *playbook) bool { return other != p }), "when"
+		if other == nil || p.includes(other) {
+			other, how = find(k.opensByWhen, func(other *playbook) bool { return !p.includes(other) }), "when"
 		}
 		if other != nil && !slices.Contains(warned, k) {
 			warned, p.ShadowsTrigger = append(warned, k), true
-			m.at.field("skill").warn(TriggerShadowed,
+			use.at.warn(TriggerShadowed,
 				"%q would open %q by %s, but inside %q that playbook's rules do not apply: repeat them here, or move them to the skill", k.Name, other.Name, how, p.Name)
 		}
 	}
@@ -55,8 +56,8 @@ func orderAvoidable(p *playbook) {
 		return
 	}
 	for _, t := range p.tasks {
-		w := find(t.waits, func(w *wait) bool { return w.cause == byAfter || w.cause == byBinding })
-		if w == nil {
+		w := find(t.waits, func(w *wait) bool { return w.cause&(byAfter|byBinding|byValue) != 0 })
+		if w == nil || t.IsRead {
 			continue
 		}
 		if unrestricted := t.findSkill(func(k *skill) bool { return k.trigger != p && !k.exclusive }); unrestricted != nil {
@@ -71,7 +72,7 @@ func immediateUnordered(p *playbook) {
 		return
 	}
 	for _, t := range p.tasks {
-		if t.findSkill((*skill).isImmediate) == nil {
+		if t.findSkill((*skill).isImmediate) == nil || t.IsExit() {
 			continue
 		}
 		unordered := find(p.tasks, func(other *task) bool {
@@ -82,6 +83,35 @@ func immediateUnordered(p *playbook) {
 				"%q is immediate, so it can be sent without the required task %q: order them with after, or remove immediate from its skill", t.Name, unordered.Name)
 		}
 	}
+}
+
+// noWayOut warns about a journey that can get stuck: once a write is sent the caller may not leave, and the read
+// that has to follow it may never give the answer that the step needs.
+func noWayOut(p *playbook) {
+	isExit := func(m *plan.Method) bool { return m.Exit }
+	if len(p.Abandon) > 0 || slices.ContainsFunc(p.AllTasks, func(t *plan.Task) bool { return slices.ContainsFunc(t.Methods, isExit) }) {
+		return
+	}
+	for _, read := range p.AllTasks {
+		if !read.IsRead || !read.Required || !slices.ContainsFunc(p.AllTasks, func(t *plan.Task) bool { return isWriteStep(t) && read.Follows(t) }) {
+			continue
+		}
+		if write := find(p.AllTasks, func(t *plan.Task) bool { return isWriteStep(t) && !t.Follows(read) && !canUndoOnLeave(t) }); write != nil {
+			p.locate(read).warn(NoWayOut, "once %q is sent, the caller cannot leave, so the journey is stuck if the required read %q is never done: "+
+				"add a task with exit: true, set abandon.profiles, or set undoOn: [leave] and give every call an undo", write.Path, read.Path)
+			return
+		}
+	}
+}
+
+func isWriteStep(t *plan.Task) bool { return t.IsStep() && t.Methods[0].Skill.IsWrite() }
+
+func canUndoOnLeave(t *plan.Task) bool {
+	return t.Scope.Undoes(v1alpha1.UndoOnLeave) && !slices.ContainsFunc(t.Methods, func(m *plan.Method) bool {
+		return slices.ContainsFunc(m.Skill.Submit, func(call *plan.SubmitCall) bool {
+			return call.Undo == nil && !call.Notify && slices.ContainsFunc(m.Kinds, call.Sends)
+		})
+	})
 }
 
 // serialLookup warns about a lock that all calls of a write share, whatever their arguments. If the lookup depends
@@ -147,7 +177,7 @@ func (c exprContext) readArgument(at location, name string) {
 	skills := []*skill{c.skill}
 	if c.task != nil {
 		skills = nil
-		for _, m := range c.task.methods {
+		for _, m := range c.methods() {
 			skills = append(skills, m.skill)
 		}
 	}

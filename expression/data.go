@@ -96,3 +96,9 @@ func (p *PartialList) contains(e *evaluation, needle any) (bool, error) {
 	}
 	return e.contains(needle, List(p.members))
 }
+
+type failedValue struct{ cause string }
+
+// Failed stands for a field of $values that could not be evaluated. Reading it is an error, even with ?. or ??, so
+// that a default cannot hide the failure.
+func Failed(err error) any { return failedValue{err.Error()} }

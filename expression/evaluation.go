@@ -70,7 +70,17 @@ func (e *evaluation) follow(args []any) (any, error) {
 		case !found:
 			return nil, &AbsentError{Variable: path.variable, Written: path.written}
 		}
+		if failure, failed := next.(failedValue); failed {
+			return nil, fmt.Errorf("%s: %s", path.written, failure.cause)
+		}
 		value = next
+	}
+	if object, isObject := value.(map[string]any); isObject && path.variable == Values && len(args) == 2 {
+		for name, field := range object {
+			if failure, failed := field.(failedValue); failed {
+				return nil, fmt.Errorf("%s.%s: %s", path.written, name, failure.cause)
+			}
+		}
 	}
 	if partial, ok := value.(*PartialList); ok && !path.searched {
 		return nil, fmt.Errorf("%s is not fully known: %s", path.written, partial.reason)

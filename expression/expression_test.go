@@ -149,7 +149,7 @@ func TestOnlyTrueHolds(t *testing.T) {
 
 func TestReads(t *testing.T) {
 	compiled, _ := Compile(`$submitted[a-b.pay].id + $args.ids[$memory.n].x`, everything...)
-	want := []Read{{Submitted, []string{"a-b.pay", "id"}}, {Args, []string{"ids"}}, {Memory, []string{"n"}}}
+	want := []Read{{Variable: Submitted, Path: []string{"a-b.pay", "id"}}, {Variable: Args, Path: []string{"ids"}}, {Variable: Memory, Path: []string{"n"}}}
 	if !reflect.DeepEqual(compiled.Reads(), want) {
 		t.Errorf("got %v, want %v", compiled.Reads(), want)
 	}
@@ -186,7 +186,7 @@ func TestWhen(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if !test.Holds([]string{"gift", "card"}) || test.Holds([]string{"gift"}) || test.Holds([]string{"gift", "card", "soup"}) {
+	if !test.HoldsFor([]string{"gift", "card"}) || test.HoldsFor([]string{"gift"}) || test.HoldsFor([]string{"gift", "card", "soup"}) {
 		t.Error("the test does not hold where it should")
 	}
 	if got := test.Wanted(); !reflect.DeepEqual(got, []string{"gift", "card"}) {

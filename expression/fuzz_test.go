@@ -114,7 +114,7 @@ func FuzzWhen(f *testing.F) {
 	f.Add(`'a' in $selection.kinds and not ("b" in $selection.kinds || 'c' not in $selection.kinds)`, uint8(5))
 	f.Fuzz(func(t *testing.T, source string, present uint8) {
 		test, err := CompileWhen(source)
-		if err != nil {
+		if err != nil || test.Expression() != nil {
 			return
 		}
 		var kinds []string
@@ -128,8 +128,8 @@ func FuzzWhen(f *testing.F) {
 			t.Fatal(err)
 		}
 		want, err := general.Holds(Env{}.With(Selection, map[string]any{"kinds": List(kinds)}))
-		if err != nil || test.Holds(kinds) != want {
-			t.Fatalf("with %v the expression gives %v, %v, and the test %v", kinds, want, err, test.Holds(kinds))
+		if err != nil || test.HoldsFor(kinds) != want {
+			t.Fatalf("with %v the expression gives %v, %v, and the test %v", kinds, want, err, test.HoldsFor(kinds))
 		}
 	})
 }

@@ -51,6 +51,8 @@ type Plan struct {
 	FailedWhen map[string]*expression.Expression
 	// ClaimsRead names the claims of a caller that some expression reads. It contains "" if any claim may be read.
 	ClaimsRead []string
+	// SkillsReadItems is true if an expression of some skill can read $selection.items.
+	SkillsReadItems bool
 
 	// AuditPlan is the station as it would be if its rules in audit mode were enforced, or nil if it has none. Those
 	// rules appear nowhere else in the plan.
@@ -87,7 +89,7 @@ type Guard struct {
 	Message string
 	// Rule says where the guard is written, for the log: "Skill/refund spec.guards[0]".
 	Rule string
-	// InPlaybook is true if the guard can read its playbook's steps, subject and values.
+	// InPlaybook is true if the guard is a playbook's, and reads its steps, subject, values or selection.
 	InPlaybook bool
 }
 

@@ -37,6 +37,8 @@ type Playbook struct {
 	UndoOn []string
 	// NarrowsTools is true under tools: step.
 	NarrowsTools bool
+	// ReadsItems is true if one of its own expressions can read $selection.items.
+	ReadsItems bool
 
 	// Parent is the task that runs this copy, or nil for a root.
 	Parent *Task
@@ -107,10 +109,14 @@ func (p *Playbook) TaskOf(skill string) *Task {
 	return find(p.AllTasks, func(task *Task) bool { return !task.IsRead && task.Uses(skill) })
 }
 
-// MethodFor returns the first task and method that take a line of this skill and kind. Either may be nil.
-func (p *Playbook) MethodFor(skill, kind string) (*Task, *Method) {
-	if task := p.TaskOf(skill); task != nil {
-		return task, task.MethodFor(skill, kind)
-	}
-	return nil, nil
+// TasksOf lists all the tasks that have the named skill in skill, each after those of them that it waits for.
+func (p *Playbook) TasksOf(skill string) []*Task {
+	tasks := filter(p.AllTasks, func(task *Task) bool { return !task.IsRead && task.Uses(skill) })
+	rank := func(task *Task) int { return len(filter(tasks, task.Follows)) }
+	return slices.SortedStableFunc(slices.Values(tasks), func(a, b *Task) int { return rank(a) - rank(b) })
+}
+
+// ReadStepsOf lists the read steps, at any depth, that the named skill can do.
+func (p *Playbook) ReadStepsOf(skill string) []*Task {
+	return filter(p.AllTasks, func(task *Task) bool { return task.IsRead && task.Uses(skill) })
 }

@@ -1,164 +1,193 @@
 package plan
 
-import "slices"
+import (
+	"slices"
 
-// Progress says how far a selection has taken a playbook. It is the only evaluator of a playbook's order
-// and conditions: the gateway uses it for real rooms, and the compiler for the selections that it searches.
-// Add every line before calling any other method.
+	"convoy.dev/convoy/expression"
+)
+
+// Progress says how far a journey has come. It is the only evaluator of a playbook's order and conditions: the
+// gateway uses it for real rooms, and the compiler for the selections that it searches. It evaluates each task when
+// that is first asked about, so its fields must not change after the first call of a method.
 type Progress struct {
+	// Playbook is a root.
 	Playbook *Playbook
+	// Lines are in the order in which they were added, and Reads and Changes are oldest first.
+	Lines   []Line
+	Reads   []*Read
+	Changes []Change
+	Record  Record
+
+	// Env holds $caller, profiles, $memory and $now. SkillAnswers has the last answer of each read, for guards.
+	Env          expression.Env
+	SkillAnswers map[string]any
+	// Outputs returns what a task's call has kept, or nil.
+	Outputs func(task *Task, call string) map[string]any
+
 	// AssumeDone holds the tasks that count as done although they have no line.
 	AssumeDone map[*Task]bool
-	// AssumeAvailable treats suspended skills as if they were in service.
-	AssumeAvailable bool
+	// Optimistic treats suspended skills as if they were in service, and whatever depends on data as if it allowed every line.
+	Optimistic bool
 
-	kinds []string
-	// taken lists the methods that have a line. started lists those with a line that may have been sent, oldest first.
-	taken, started []*Method
+	// hidden is a line that conditions do not see.
+	hidden *Line
+	states []taskState
+	kinds  []string
+	// begun lists the tasks of the lines that have started, and the forEach tasks whose finished runs have sent one.
+	begun     []*Task
+	variables map[*Playbook]map[string]any
 }
 
-// Add records one line. method is nil if the line belongs to no method of the playbook.
-func (p *Progress) Add(kind string, method *Method, started bool) {
-	if !slices.Contains(p.kinds, kind) {
-		p.kinds = append(p.kinds, kind)
+// taskState holds a task's lines, and what has been evaluated about it so far.
+type taskState struct {
+	lines   []*Line
+	verdict *verdict
+	answer  *Answer
+	// awaitsSending is nil until it is known.
+	awaitsSending *bool
+}
+
+func (p *Progress) state(task *Task) *taskState {
+	if p.states == nil {
+		p.index()
 	}
-	if method != nil && !slices.Contains(p.taken, method) {
-		p.taken = append(p.taken, method)
+	return &p.states[task.Index]
+}
+
+func (p *Progress) index() {
+	p.states = make([]taskState, len(p.Playbook.AllTasks))
+	for i := range p.Lines {
+		line := &p.Lines[i]
+		if line != p.hidden && !slices.Contains(p.kinds, line.Kind) {
+			p.kinds = append(p.kinds, line.Kind)
+		}
+		if line.Method == nil {
+			continue
+		}
+		p.states[line.Task.Index].lines = append(p.states[line.Task.Index].lines, line)
+		if line.Started && !slices.Contains(p.begun, line.Task) {
+			p.begun = append(p.begun, line.Task)
+		}
 	}
-	if method != nil && started && !slices.Contains(p.started, method) {
-		p.started = append(p.started, method)
+	for path, run := range p.Record.Runs {
+		if task := p.Playbook.TaskAt(path); task != nil && run.Sent {
+			p.begun = append(p.begun, task)
+		}
 	}
 }
 
 // Taken lists the task's methods that have a line, in their written order.
 func (p *Progress) Taken(task *Task) []*Method {
-	return filter(task.Methods, func(method *Method) bool { return slices.Contains(p.taken, method) })
+	lines := p.state(task).lines
+	return filter(task.Methods, func(method *Method) bool {
+		return slices.ContainsFunc(lines, func(line *Line) bool { return line.Method == method })
+	})
 }
 
 // Started returns the method whose line may have been sent, or nil. That method stays the task's
 // method, whatever its conditions say later.
 func (p *Progress) Started(task *Task) *Method {
-	return find(p.started, func(method *Method) bool { return slices.Contains(task.Methods, method) })
+	if line := find(p.state(task).lines, func(line *Line) bool { return line.Started }); line != nil {
+		return line.Method
+	}
+	return nil
 }
 
-// pickedByRule returns the method that choose: rule picks. The compiler has made sure that there is one.
-func (p *Progress) pickedByRule(task *Task) *Method {
-	return find(task.Methods, func(method *Method) bool { return method.When.HoldsFor(p.kinds) })
+// HasBegun reports whether a line of the task, or of any task under it, may have been sent.
+func (p *Progress) HasBegun(task *Task) bool {
+	p.state(task)
+	return slices.ContainsFunc(p.begun, task.Contains)
 }
 
-func (p *Progress) isAvailable(method *Method) bool {
-	return p.AssumeAvailable || !method.Skill.Withdrawn
+// IsOvertaken reports whether a line that waits for the task, directly or not, may have been sent.
+func (p *Progress) IsOvertaken(task *Task) bool {
+	p.state(task)
+	return slices.ContainsFunc(p.begun, func(later *Task) bool { return later.Follows(task) })
 }
+
+// hasLine reports whether the task, or any task under it, has a line that matches.
+func (p *Progress) hasLine(task *Task, matches func(*Line) bool) bool {
+	return slices.ContainsFunc(p.state(task).lines, matches) || task.Sub != nil && slices.ContainsFunc(task.Sub.AllTasks, func(inner *Task) bool {
+		return slices.ContainsFunc(p.state(inner).lines, matches)
+	})
+}
+
+func anyLine(*Line) bool       { return true }
+func isUnsent(line *Line) bool { return !line.Sent }
 
 // Skipped reports whether a task does not apply. If the rule picks a suspended skill, the task is
 // skipped, and the next method is not tried.
 func (p *Progress) Skipped(task *Task) bool {
-	applies := task.When.HoldsFor(p.kinds) && (!task.ByRule || p.isAvailable(p.pickedByRule(task)))
-	return !applies && p.Started(task) == nil
+	v := p.verdict(task)
+	applies := v.applies && (v.picked == nil || p.isAvailable(v.picked))
+	return !applies && !p.HasBegun(task) && !p.isFrozen(task)
 }
 
-// Methods lists the task's methods that apply.
+func (p *Progress) isAvailable(method *Method) bool { return p.Optimistic || !method.Skill.Withdrawn }
+
+// Methods lists the task's methods that apply, or that may apply once their conditions can be evaluated.
 func (p *Progress) Methods(task *Task) []*Method {
 	if started := p.Started(task); started != nil {
 		return []*Method{started}
 	}
+	v := p.verdict(task)
 	return filter(task.Methods, func(method *Method) bool {
-		return p.isAvailable(method) && method.When.HoldsFor(p.kinds) && (!task.ByRule || method == p.pickedByRule(task))
+		return p.isAvailable(method) && !slices.Contains(v.excluded, method) && (v.picked == nil || method == v.picked)
 	})
 }
 
-// Done reports whether a step has a line of a method that applies, and no line of another method.
-func (p *Progress) Done(step *Task) bool {
-	if p.AssumeDone[step] || p.Started(step) != nil {
+// Done reports whether a task is done. A write is done if it has a line of a method that applies, and no line of another method.
+func (p *Progress) Done(task *Task) bool {
+	switch {
+	case p.AssumeDone[task] || p.Started(task) != nil:
 		return true
+	case task.IsRead:
+		return p.Answer(task).DoneAt > 0
+	case !p.verdict(task).isDecided():
+		return false
+	case task.ForEach != nil && !p.Optimistic:
+		return p.verdict(task).over
+	case task.Sub != nil:
+		return p.requiredDone(task.Sub) && (p.hasLine(task, anyLine) || len(p.WaitsFor(task, nil)) == 0)
 	}
-	taken := p.Taken(step)
-	return len(taken) == 1 && slices.Contains(p.Methods(step), taken[0])
+	taken := p.Taken(task)
+	return len(taken) == 1 && slices.Contains(p.Methods(task), taken[0])
 }
 
-// Steps lists the tasks that are neither joins nor skipped.
+// IsOpen reports whether nothing but its own call or lines keeps a task from being done.
+func (p *Progress) IsOpen(task *Task) bool {
+	v := p.verdict(task)
+	return !p.Skipped(task) && v.isDecided() && !v.over && len(p.WaitsFor(task, nil)) == 0
+}
+
+// Steps lists the steps that are not skipped. Of a forEach, it lists those of the current run.
 func (p *Progress) Steps() []*Task {
-	return filter(p.Playbook.Tasks, func(task *Task) bool { return !task.IsJoin() && !p.Skipped(task) })
+	return filter(p.Playbook.AllTasks, func(task *Task) bool { return task.IsStep() && !p.Skipped(task) && !p.verdict(task).over })
 }
 
-// RequiredDone reports whether every required step is done.
-func (p *Progress) RequiredDone() bool {
-	return !slices.ContainsFunc(p.Playbook.Tasks, func(task *Task) bool { return task.Required && !p.Done(task) && !p.Skipped(task) })
+// IsRequired reports whether the journey needs the task. It needs an optional sub-playbook once that has a line.
+func (p *Progress) IsRequired(task *Task) bool {
+	parent := task.Scope.Parent
+	return p.isRequiredInScope(task) && (parent == nil || p.IsRequired(parent))
 }
 
-// AllDone reports whether the optional steps are done too. It ignores those that only a read could do,
-// because a read never shows as done.
+func (p *Progress) isRequiredInScope(task *Task) bool {
+	return task.Required || task.Sub != nil && (p.hasLine(task, anyLine) || p.HasBegun(task))
+}
+
+// RequiredDone reports whether every required task is done.
+func (p *Progress) RequiredDone() bool { return p.requiredDone(p.Playbook) }
+
+func (p *Progress) requiredDone(scope *Playbook) bool {
+	return !slices.ContainsFunc(scope.Tasks, func(task *Task) bool { return p.isRequiredInScope(task) && !p.Done(task) && !p.Skipped(task) })
+}
+
+// AllDone reports whether the optional steps are done too. It ignores exits, and steps that have a read in skill,
+// because those never show as done.
 func (p *Progress) AllDone() bool {
 	return p.RequiredDone() && !slices.ContainsFunc(p.Steps(), func(step *Task) bool {
-		return !p.Done(step) && slices.ContainsFunc(p.Methods(step), func(method *Method) bool { return method.Skill.IsWrite() })
+		return !p.Done(step) && slices.ContainsFunc(p.Methods(step), func(method *Method) bool { return step.IsRead || method.Skill.IsWrite() && !method.Exit })
 	})
-}
-
-// Prerequisites lists the steps that must come before a line of this task and method. method may be nil.
-// A join stands for the steps that it joins, and a skipped task for none.
-func (p *Progress) Prerequisites(task *Task, method *Method) []*Task {
-	var steps, seen []*Task
-	var add func(tasks ...*Task)
-	add = func(tasks ...*Task) {
-		for _, earlier := range tasks {
-			if slices.Contains(seen, earlier) || p.Skipped(earlier) {
-				continue
-			}
-			seen = append(seen, earlier)
-			if add(earlier.AllOf...); !earlier.IsJoin() {
-				steps = append(steps, earlier)
-			}
-		}
-	}
-	add(task.After...)
-	if method != nil {
-		for _, binding := range method.Bindings {
-			add(p.Playbook.Task(binding.Source.Task))
-		}
-	}
-	return steps
-}
-
-// WaitsFor lists the prerequisites that are not done.
-func (p *Progress) WaitsFor(task *Task, method *Method) []*Task {
-	return filter(p.Prerequisites(task, method), func(step *Task) bool { return !p.Done(step) })
-}
-
-// Violation is a rule of the playbook that a line breaks.
-type Violation int
-
-// The violations, in the order in which they are checked.
-const (
-	NoViolation Violation = iota
-	TaskSkipped
-	TaskWaiting
-	KindNotTaken
-	MethodRuledOut
-	MethodUnavailable
-	MethodTaken
-)
-
-// Check returns the first rule that a line of this task breaks. The line must have been added. method
-// is nil if no method of the task takes the line's kind.
-func (p *Progress) Check(task *Task, method *Method) Violation {
-	switch {
-	case !task.When.HoldsFor(p.kinds) || p.Skipped(task):
-		return TaskSkipped
-	case len(p.WaitsFor(task, method)) > 0:
-		return TaskWaiting
-	case method == nil:
-		return KindNotTaken
-	case method == p.Started(task):
-		return NoViolation
-	case task.ByRule && method != p.pickedByRule(task):
-		return MethodRuledOut
-	case !method.When.HoldsFor(p.kinds):
-		return MethodUnavailable
-	case len(p.Taken(task)) > 1:
-		return MethodTaken
-	default:
-		return NoViolation
-	}
 }
 
 func filter[T any](list []*T, keep func(*T) bool) []*T {

@@ -63,15 +63,13 @@ func TestProgress(t *testing.T) {
 		{lines: "book post! furniture post"},
 	} {
 		progress := &plan.Progress{Playbook: p.Playbooks[0]}
-		var task *plan.Task
-		var method *plan.Method
 		for line := range strings.FieldsSeq(test.lines) {
 			kind, sent := strings.CutSuffix(line, "!")
 			skill := p.Skills[slices.IndexFunc(p.Skills, func(skill *plan.Skill) bool { return skill.Kind(kind) != nil })]
-			task, method = progress.Playbook.MethodFor(skill.Name, kind)
-			progress.Add(kind, method, sent)
+			task := progress.Playbook.TaskOf(skill.Name)
+			progress.Lines = append(progress.Lines, plan.Line{Skill: skill.Name, Kind: kind, Task: task, Method: task.MethodFor(skill.Name, kind), Started: sent})
 		}
-		got := fmt.Sprint(progress.Check(task, method), progress.RequiredDone(), progress.AllDone())
+		got := fmt.Sprint(progress.Check(len(progress.Lines)-1), progress.RequiredDone(), progress.AllDone())
 		if want := fmt.Sprint(test.violation, test.requiredDone, test.allDone); got != want {
 			t.Errorf("%s: got violation, requiredDone and allDone %s, want %s", test.lines, got, want)
 		}

@@ -2,6 +2,7 @@ package plan
 
 import (
 	"slices"
+	"strings"
 
 	"convoy.dev/convoy/expression"
 )
@@ -16,7 +17,7 @@ func (s *Skill) Reads() []expression.Read {
 		reads = append(reads, s.Invoke.Args.Reads()...)
 	}
 	for _, kind := range s.Kinds {
-		reads = slices.Concat(reads, kind.Label.Reads(), kind.Offers.Reads(), kind.Item.Reads())
+		reads = slices.Concat(reads, kind.Label.Reads(), kind.Offers.Reads(), kind.Item.Reads(), kind.Key.Reads())
 	}
 	for _, call := range s.Submit {
 		reads = slices.Concat(reads, call.Args.Reads(), call.Keep.Reads(), call.GroupBy.Reads())
@@ -53,4 +54,13 @@ func (p *Plan) NeedsStore(skill *Skill) bool {
 	hasRules := len(skill.DependsOn)+len(skill.Guards)+len(skill.Lookups)+len(skill.Remember)+len(skill.Playbooks) > 0
 	return skill.IsWrite() || hasRules || skill.IsDependency || skill.AnswerIsRead || skill.AutoTrigger != nil || p.Spec.Audit.Reads ||
 		expression.Uses(skill.Invoke.Args.Reads(), expression.Memory, expression.LastRead)
+}
+
+// TaskNamedBy returns the name of the task in a read of $read, $result or $submitted, and "" for any other read.
+func TaskNamedBy(read expression.Read) string {
+	if len(read.Path) == 0 || read.Variable != expression.LastRead && read.Variable != expression.Result && read.Variable != expression.Submitted {
+		return ""
+	}
+	name, _, _ := strings.Cut(read.Path[0], ".")
+	return name
 }

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"math/big"
 	"slices"
 	"time"
 
@@ -51,8 +52,8 @@ type Task struct {
 	// Subject sets variables of Sub. The subject of a step is in its methods.
 	Subject expression.Fields
 
-	// Earlier lists every task that this one waits for, directly or not, when no task is skipped.
-	Earlier []*Task
+	// Earlier has a bit, by Index, for each task that this one waits for. See Follows.
+	Earlier *big.Int
 	// Shared is true if another task of the root uses one of this task's writes.
 	Shared bool
 	// TakesOneLine is true for the tasks that share a write through again.
@@ -83,6 +84,18 @@ func (t *Task) IsStep() bool { return len(t.Methods) > 0 }
 // IsExit reports whether every method of the task ends the journey.
 func (t *Task) IsExit() bool {
 	return t.IsStep() && !slices.ContainsFunc(t.Methods, func(method *Method) bool { return !method.Exit })
+}
+
+// Follows reports whether the task waits for other, directly or not, when no task is skipped.
+func (t *Task) Follows(other *Task) bool { return t.Earlier.Bit(other.Index) == 1 }
+
+// NeedsSent reports whether the task waits for the lines of another to be sent, and not only staged.
+func (t *Task) NeedsSent(earlier *Task) bool {
+	needsSent := func(input Input) bool {
+		return input.Sent && (input.Task.Contains(earlier) || input.Task.Follows(earlier))
+	}
+	return t.IsRead && t.Follows(earlier) || slices.ContainsFunc(t.Inputs, needsSent) ||
+		slices.ContainsFunc(t.Methods, func(method *Method) bool { return slices.ContainsFunc(method.Inputs, needsSent) })
 }
 
 // Contains reports whether other is this task, or runs under it.

@@ -1,0 +1,147 @@
+package plan
+
+import (
+	"maps"
+	"slices"
+	"strings"
+
+	"convoy.dev/convoy/expression"
+)
+
+// EnvFor adds to env what an expression of a playbook reads from its journey. $selection leaves out the lines of
+// the given task, which may be nil, and the line at the given index of Lines, which may be -1.
+func (p *Progress) EnvFor(scope *Playbook, env expression.Env, reads []expression.Read, task *Task, line int) expression.Env {
+	reads = scope.ThroughValues(reads)
+	answers, results, outputs := map[string]any{}, map[string]any{}, map[string]any{}
+	for _, read := range reads {
+		switch source := scope.Task(TaskNamedBy(read)); {
+		case read.Variable == expression.LastRead && len(read.Path) == 0:
+			maps.Copy(answers, p.SkillAnswers)
+			for _, step := range filter(scope.Tasks, func(step *Task) bool { return step.IsRead }) {
+				p.putAnswer(answers, step)
+			}
+		case read.Variable == expression.LastRead && (source == nil || !source.IsRead):
+			if answer, found := p.SkillAnswers[read.Path[0]]; found {
+				answers[read.Path[0]] = answer
+			}
+		case read.Variable == expression.LastRead:
+			p.putAnswer(answers, source)
+		case read.Variable == expression.Result:
+			p.putResult(results, source)
+		case read.Variable == expression.Submitted:
+			p.putOutputs(outputs, source, read.Path[0])
+		}
+	}
+	env = env.With(expression.LastRead, answers).With(expression.Result, results).With(expression.Submitted, outputs)
+	if expression.Uses(reads, expression.Subject) {
+		env = env.With(expression.Subject, p.Variables(scope))
+	}
+	if expression.Uses(reads, expression.Selection) {
+		env = env.With(expression.Selection, SelectionData(p.linesFor(scope, task, line)))
+	}
+	values := map[string]any{}
+	env = env.With(expression.Values, values)
+	for _, named := range scope.Values {
+		if expression.UsesField(reads, expression.Values, named.Name) {
+			value, err := named.Template.Value(env)
+			if values[named.Name] = value; err != nil {
+				values[named.Name] = expression.Failed(err)
+			}
+		}
+	}
+	return env
+}
+
+func (p *Progress) putAnswer(answers map[string]any, step *Task) {
+	switch read := p.Answer(step).Read; {
+	case read != nil:
+		answers[step.Name] = read.value()
+	case p.Skipped(step):
+		answers[step.Name] = nil
+	default:
+		delete(answers, step.Name)
+	}
+}
+
+func (p *Progress) putResult(results map[string]any, task *Task) {
+	switch {
+	case task.ForEach != nil && p.verdict(task).over:
+		results[task.Name] = p.resultsOfRuns(task)
+	case p.Skipped(task):
+		results[task.Name] = nil
+	case p.isReady(Input{Task: task, Sent: true}):
+		results[task.Name] = p.resultOf(task.Sub)
+	}
+}
+
+func (p *Progress) resultOf(scope *Playbook) map[string]any {
+	return scope.Result.Available(p.EnvFor(scope, p.Env, scope.Result.Reads(), nil, -1))
+}
+
+// resultsOfRuns returns one result for each finished run. None is stored for a playbook that has no result.
+func (p *Progress) resultsOfRuns(task *Task) []any {
+	results := []any{}
+	if run := p.Record.Runs[task.Path]; run != nil {
+		results = append(results, run.Results...)
+		for len(results) < run.Finished {
+			results = slices.Insert(results, 0, any(map[string]any{}))
+		}
+	}
+	return results
+}
+
+func (p *Progress) putOutputs(outputs map[string]any, task *Task, name string) {
+	if _, call, _ := strings.Cut(name, "."); p.Skipped(task) {
+		outputs[name] = nil
+	} else if kept := p.Outputs(task, call); kept != nil {
+		outputs[name] = kept
+	}
+}
+
+// kindsFor returns $selection.kinds for the when of a task.
+func (p *Progress) kindsFor(task *Task) []string {
+	if task.Sub == nil && len(p.Record.Finished) == 0 { // A step cannot test for its own kinds.
+		return p.kinds
+	}
+	return kindsOf(p.linesFor(task.Scope, task, -1))
+}
+
+func (p *Progress) linesFor(scope *Playbook, task *Task, left int) []Line {
+	var lines []Line
+	for _, finished := range p.Record.Finished {
+		// A run does not see the runs before it, and a task's when does not see the task's own lines.
+		loop := p.Playbook.TaskAt(finished.Loop)
+		if loop == nil || !loop.Contains(scope.Parent) && (task == nil || !task.Contains(loop)) {
+			lines = append(lines, finished.Line())
+		}
+	}
+	for i, line := range p.Lines {
+		if i != left && &p.Lines[i] != p.hidden && (task == nil || !task.Contains(line.Task)) {
+			lines = append(lines, line)
+		}
+	}
+	return lines
+}
+
+// Line returns the line as $selection shows it.
+func (f FinishedLine) Line() Line {
+	return Line{Skill: f.Skill, Kind: f.Kind, Item: f.Item, Submitted: true}
+}
+
+// SelectionData returns $selection.
+func SelectionData(lines []Line) map[string]any {
+	items := make([]any, len(lines))
+	for i, line := range lines {
+		items[i] = map[string]any{"skill": line.Skill, "kind": line.Kind, "item": line.Item, "submitted": line.Submitted}
+	}
+	return map[string]any{"kinds": expression.List(kindsOf(lines)), "items": items}
+}
+
+func kindsOf(lines []Line) (kinds []string) {
+	for _, line := range lines {
+		if !slices.Contains(kinds, line.Kind) {
+			kinds = append(kinds, line.Kind)
+		}
+	}
+	return kinds
+}

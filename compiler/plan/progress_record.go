@@ -1,0 +1,106 @@
+package plan
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+
+	"convoy.dev/convoy/expression"
+)
+
+// The methods in this file return the Record that follows from an event. They do not change the progress.
+
+// BeforeSending returns the record with everything that stops changing if lines of these tasks start to be sent: the
+// answers that they wait for, and the lists and the variables of the runs that they are in.
+func (p *Progress) BeforeSending(steps []*Task) Record {
+	record := p.Record
+	record.Answers, record.Runs = map[string]*Answer{}, map[string]*Run{}
+	maps.Copy(record.Runs, p.Record.Runs)
+	for _, task := range p.Playbook.AllTasks {
+		isAwaited := slices.ContainsFunc(steps, func(step *Task) bool { return step.Follows(task) })
+		if task.IsRead && (p.isFrozen(task) || isAwaited && p.Done(task)) {
+			record.Answers[task.Path] = p.Answer(task)
+		}
+		if task.Sub != nil && slices.ContainsFunc(steps, task.Contains) {
+			run, v := *cmp.Or(record.Runs[task.Path], &Run{}), p.verdict(task)
+			run.Handed, run.Remaining, run.Outer = v.handed, v.remaining, maps.Clone(p.Variables(task.Scope))
+			reads := task.Scope.ThroughValues(slices.Concat(task.Subject.Reads(), task.ForEach.Reads()))
+			maps.DeleteFunc(run.Outer, func(name string, _ any) bool { return !expression.UsesField(reads, expression.Subject, name) })
+			record.Runs[task.Path] = &run
+		}
+	}
+	return record
+}
+
+// FinishedRun returns the innermost task whose current run of a forEach has sent all its lines and done its required
+// steps, or nil.
+func (p *Progress) FinishedRun() *Task {
+	for _, task := range slices.Backward(p.Playbook.AllTasks) {
+		if task.ForEach != nil && (p.IsOpen(task) || p.runHasBegun(task)) && !p.hasLine(task, isPending) && p.requiredDone(task.Sub) {
+			return task
+		}
+	}
+	return nil
+}
+
+func isPending(line *Line) bool { return !line.Submitted }
+
+// AfterRun returns the record once the current run of a forEach is finished, at this clock. The run's lines must then
+// leave the selection. keepItems says whether some expression can still read them.
+func (p *Progress) AfterRun(loop *Task, clock int, keepItems bool) Record {
+	isInRun := func(path string) bool { return strings.HasPrefix(path, loop.Path+"/") }
+	record := Record{
+		Answers: without(p.Record.Answers, isInRun), Runs: without(p.Record.Runs, isInRun), Choices: without(p.Record.Choices, isInRun),
+		Skipped: slices.DeleteFunc(slices.Clone(p.Record.Skipped), isInRun),
+	}
+	run, remaining := *cmp.Or(record.Runs[loop.Path], &Run{}), p.verdict(loop).remaining
+	run.Finished, run.Since, run.Handed, run.Sent = run.Finished+1, clock, nil, p.HasBegun(loop)
+	if len(remaining) > 0 && run.Sent { // The list is empty only if an edit has added forEach to a task that had begun.
+		run.Remaining, run.Passed = remaining[1:], nil
+	} else if len(remaining) > 0 {
+		run.Passed = append(slices.Clip(run.Passed), remaining[0])
+	}
+	if loop.Sub.Result != nil {
+		run.Results = append(slices.Clip(run.Results), p.resultOf(loop.Sub))
+	}
+	record.Runs[loop.Path] = &run
+
+	finished := slices.Clone(p.Record.Finished)
+	for _, line := range p.Lines {
+		if loop.Contains(line.Task) {
+			finished = append(finished, FinishedLine{loop.Path, line.Skill, line.Kind, line.Item})
+		}
+	}
+	for _, line := range finished {
+		if isInRun(line.Loop) {
+			line.Loop = loop.Path
+		}
+		if line.Loop == loop.Path && !keepItems {
+			if line.Item = nil; slices.ContainsFunc(record.Finished, func(other FinishedLine) bool { return other.Loop == line.Loop && other.Kind == line.Kind }) {
+				continue
+			}
+		}
+		record.Finished = append(record.Finished, line)
+	}
+	return record
+}
+
+// Position returns the number of a forEach's current run, from 1, and how many runs it has. Both are 0 while its list is not known.
+func (p *Progress) Position(loop *Task) (position, count int) {
+	remaining, finished := len(p.verdict(loop).remaining), cmp.Or(p.Record.Runs[loop.Path], &Run{}).Finished
+	if remaining == 0 {
+		return 0, 0
+	}
+	return finished + 1, finished + remaining
+}
+
+func without[T any](byPath map[string]T, matches func(path string) bool) map[string]T {
+	kept := map[string]T{}
+	for path, value := range byPath {
+		if !matches(path) {
+			kept[path] = value
+		}
+	}
+	return kept
+}
