@@ -2,6 +2,7 @@ package engine
 
 import (
 	"errors"
+	"time"
 
 	"convoy.dev/convoy/compiler/inputschema"
 	"convoy.dev/convoy/compiler/plan"
@@ -27,8 +28,11 @@ type ReadSchema struct {
 // ReadTool asks for a tool call that is safe to repeat: a lookup or an invoke. An equal action must get
 // the same result, until something is sent or the lookup is newly locked.
 type ReadTool struct {
-	Request  toolcall.Request
+	Request toolcall.Request
+	// IsLookup is true for a call that the gateway makes for its rules, and false for the agent's own invoke.
 	IsLookup bool
+	// Clock tells apart the reads for steps, each of which has to be made after the one before.
+	Clock int
 	// LockName names the lock to take before the call, unless Lock is NoLock.
 	LockName string
 	Lock     LockMode
@@ -74,6 +78,13 @@ type ReadReceipt struct {
 
 	// Receipt is nil if there is none.
 	Receipt *journey.Receipt
+}
+
+// ReadArchive asks for the undos of a journey's finished runs.
+type ReadArchive struct {
+	Journey string
+
+	Runs []journey.ArchivedRun
 }
 
 // ReadDelivery asks whether the answer to one of the room's earlier writes has reached the agent.
@@ -152,6 +163,10 @@ type Result struct {
 	RefusalEntry *protocol.LogEntry
 	// Write is set if the answer is to a write, whose delivery must be recorded.
 	Write *AnsweredWrite
+	// ResumeAt is set if the call has more to do. The caller then releases the room, and at that time starts
+	// another command with this result in Call.Earlier.
+	ResumeAt time.Time
+	resume   resumption
 
 	Tool string
 	Args map[string]any
@@ -163,6 +178,8 @@ type Result struct {
 	Resumable bool
 	// WaitsForAdmin is true if only an admin can move what is pending.
 	WaitsForAdmin bool
+	// Guides is true if the answer is a tool server's own result, to which the state of the journey has to be added.
+	Guides bool
 }
 
 // AnsweredWrite identifies the write that an answer belongs to.

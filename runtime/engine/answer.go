@@ -18,7 +18,9 @@ func finish(c *Command) outcome {
 	if c.repeat.notice != nil {
 		answer.Notices = append(answer.Notices, t.Say(*c.repeat.notice))
 	}
-	if answer.Raw != nil {
+	c.planResumption()
+	c.result.Completed = cmp.Or(c.result.Completed, t.Completed)
+	if c.result.Guides = answer.Raw != nil && (c.result.resume.guides || len(answer.Updates) > 0); answer.Raw != nil && !c.result.Guides || c.call.Background {
 		return ask(&c.result)
 	}
 	if answer.Guidance != nil {
@@ -33,7 +35,9 @@ func finish(c *Command) outcome {
 		answer.Selection, answer.Journey = t.ViewSelection(blockers), t.ViewJourney(progress)
 		c.addSecrets()
 	}
-	c.result.Tool, c.result.Args, c.result.Completed = c.call.Request.Tool, c.args, t.Completed
+	if c.result.Tool = c.call.Request.Tool; c.args != nil {
+		c.result.Args = c.args
+	}
 	c.result.Resumable = t.Roomless && slices.ContainsFunc(t.Room.Pending(), t.HasUnsentWrite)
 	c.result.WaitsForAdmin = t.WaitsForAdmin()
 	return ask(&c.result)
@@ -56,7 +60,7 @@ func (c *Command) answerWithRefusal(refused *refusal.Refusal) {
 }
 
 // answerImmediate builds the answer to an immediate write, once its calls have ended.
-func (c *Command) answerImmediate() {
+func (c *Command) answerImmediate(hadJourney bool) {
 	t, answer, attempts := c.state, &c.result.Answer, c.submit.attempts
 	skill, line := c.submit.alone, c.submit.lines[0]
 	answer.Line.State = line.State()
@@ -65,7 +69,7 @@ func (c *Command) answerImmediate() {
 		main = attempts[max(0, slices.IndexFunc(attempts, func(made attempt) bool { return !made.send.Call.Notify }))]
 	}
 	// If there is nothing to say about a playbook, the agent gets the tool server's own result.
-	passThrough := t.Room.Journey == nil && t.Completed == "" && answer.Guidance == nil && main.result.Raw != nil
+	passThrough := !hadJourney && t.Completed == "" && answer.Guidance == nil && main.result.Raw != nil
 	switch {
 	case passThrough && !line.PartlySent():
 		*answer = protocol.Answer{Raw: main.result.Raw}

@@ -31,12 +31,20 @@ func argumentsAreValid(c *Command, s *subject) outcome {
 	return proceed
 }
 
-func (c *Command) decodeSkillArguments(read *ReadSchema) *refusal.Refusal {
+func schemaRefusal(read *ReadSchema) *refusal.Refusal {
 	switch {
 	case errors.Is(read.Err, toolcall.ErrAppOnly):
 		return refusal.NotAllowed.With().Because("", read.Err)
 	case read.Err != nil:
 		return refusal.UpstreamUnavailable.With(read.Skill.Tool, read.Err.Error())
+	default:
+		return nil
+	}
+}
+
+func (c *Command) decodeSkillArguments(read *ReadSchema) *refusal.Refusal {
+	if refused := schemaRefusal(read); refused != nil {
+		return refused
 	}
 	return c.decodeArguments(func(args map[string]any) (map[string]any, error) {
 		if !read.Skill.TakesKind() {

@@ -6,7 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/engine/journey"
@@ -24,8 +23,14 @@ type attempt struct {
 	outcome journey.CallOutcome
 }
 
+// madeCall is the idempotency key of a call or an undo that was made, and how it ended.
+type madeCall struct {
+	key     string
+	outcome journey.CallOutcome
+}
+
 // outcomeOf says what a tool server's result proves about a call.
-func outcomeOf(call *plan.SubmitCall, result toolcall.Result) journey.CallOutcome {
+func outcomeOf(failedWhen *expression.Expression, result toolcall.Result) journey.CallOutcome {
 	outcome := journey.CallOutcome{State: protocol.Unknown, Reason: result.Reason, Finished: result.Finished()}
 	if result.Raw != nil {
 		outcome.Response = result.Response()
@@ -33,7 +38,7 @@ func outcomeOf(call *plan.SubmitCall, result toolcall.Result) journey.CallOutcom
 	switch {
 	case result.Outcome == toolcall.Refused || result.Outcome == toolcall.Unreached:
 		outcome.State = protocol.Failed
-	case hadNoEffect(call, result, outcome.Response):
+	case hadNoEffect(failedWhen, result, outcome.Response):
 		answer := exactjson.Text(outcome.Response)
 		outcome.State, outcome.Reason = protocol.Failed, cmp.Or(result.Reason, strings.ToValidUTF8(answer[:min(len(answer), maxQuoted)], ""))
 	case result.Outcome == toolcall.Answered:
@@ -44,12 +49,12 @@ func outcomeOf(call *plan.SubmitCall, result toolcall.Result) journey.CallOutcom
 	return outcome
 }
 
-// hadNoEffect evaluates the call's failedWhen, if the tool server answered at all.
-func hadNoEffect(call *plan.SubmitCall, result toolcall.Result, response any) bool {
-	if call.FailedWhen == nil || result.Raw == nil && result.Fault == nil {
+// hadNoEffect evaluates a call's failedWhen, if the tool server answered at all.
+func hadNoEffect(failedWhen *expression.Expression, result toolcall.Result, response any) bool {
+	if failedWhen == nil || result.Raw == nil && result.Fault == nil {
 		return false
 	}
-	failed, err := call.FailedWhen.Holds(expression.Env{}.With(expression.Response, response).With(expression.Error, errorData(result.Fault)))
+	failed, err := failedWhen.Holds(expression.Env{}.With(expression.Response, response).With(expression.Error, errorData(result.Fault)))
 	return failed && err == nil
 }
 

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"slices"
 
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/runtime/engine/journey"
@@ -32,6 +33,8 @@ type occasion uint
 
 const (
 	readCall occasion = 1 << iota
+	// stepRead is a read that the gateway makes for a step with onOpen.
+	stepRead
 	offersCall
 	writeCall
 	// pickedOffer is a new line from add_to_selection.
@@ -46,6 +49,7 @@ const (
 	lineInSubmit
 
 	skillCall = readCall | offersCall | writeCall
+	anyRead   = readCall | stepRead
 	newLine   = writeCall | pickedOffer
 )
 
@@ -58,30 +62,36 @@ type check struct {
 // checks on pendingLine and unsentLine ask for no action, because each answer lists the blockers again.
 //
 // Some entries do more than check. isNotARepeat may answer the call or resume an earlier line, the two
-// openPlaybook entries may open a journey, and the invoke and the item prepare the line for the later checks.
+// openPlaybook entries may open a journey, the two readSteps entries make the gateway's own reads, and the invoke and the item prepare the line for the later checks.
 var checks []check
 
 // The list is assigned in init because a repeat resumes a line, which leads back to the list.
 func init() {
 	checks = []check{
-		{skillCall | pickedOffer | pendingLine, callerMayUseSkill},
+		{skillCall | stepRead | pickedOffer | pendingLine, callerMayUseSkill},
 		{skillCall, argumentsAreValid},
+		{stepRead, stepArgumentsAreValid},
 		{skillCall, hasRoomIfNeeded},
 		{newLine, isNotARepeat},
 		{newLine | resumedLine, noUnknownOutcome},
 		{newLine, noEqualCallBlocks},
 		{pendingLine, hasNotErrored},
 		{readCall, openPlaybookByEvent},
-		{skillCall | pickedOffer | unsentLine, dependenciesAreMet},
-		{skillCall | pickedOffer, skillGuardsHold},
+		{newLine, readStepsBeforeWrite},
+		{skillCall | stepRead | pickedOffer | unsentLine, dependenciesAreMet},
+		{skillCall | stepRead | pickedOffer, skillGuardsHold},
 		{skillCall | pickedOffer, openPlaybookForCall},
-		{skillCall | pickedOffer | unsentLine, rightPlaybookIsOpen},
+		{skillCall | stepRead | pickedOffer | unsentLine, rightPlaybookIsOpen},
+		{newLine, readStepsForLine},
+		{newLine, putOffUntilWaitEnds},
+		{newLine, methodsAreScored},
+		{anyRead | newLine | unsentLine, taskDependenciesAreMet},
 		{newLine, replacedLineCanGo},
 		{newLine | unsentLine, playbookAllowsLine},
 		{newLine, selectionHasSpace},
 		{readCall | newLine, taskGuardsHold},
 		{unsentLine, guardsWithoutLookupsHold},
-		{skillCall, invokeSucceeds},
+		{skillCall | stepRead, invokeSucceeds},
 		{writeCall, itemCanBeBuilt},
 		{writeCall, noEqualItemIsUnknown},
 		{newLine, hostStillWaits},
@@ -119,10 +129,10 @@ func (c *Command) pendingSubject(line *journey.Line, progress *plan.Progress) *s
 
 // blockers lists everything that keeps the selection from being submitted, as far as that is known without a lookup.
 func (c *Command) blockers(progress *plan.Progress) (blockers []*refusal.Refusal) {
-	pending := c.state.Room.Pending()
+	pending, isExit := c.state.LinesToSubmit()
 	// Pending immediate lines are sent as they would have been at first, without the required tasks.
 	// Those tasks may themselves be waiting for them.
-	if !c.state.AllImmediate(pending) {
+	if !isExit && !c.state.AllImmediate(pending) {
 		blockers = c.state.MissingTasks(progress)
 	}
 	if len(pending) == 0 {
@@ -134,7 +144,11 @@ func (c *Command) blockers(progress *plan.Progress) (blockers []*refusal.Refusal
 			blockers = append(blockers, refused)
 		}
 	}
-	return append(blockers, c.state.CheckSubmitGuards(c.state.Room.Lines)...)
+	lines := c.state.Room.Lines
+	if isExit {
+		lines = slices.DeleteFunc(slices.Clone(lines), func(line *journey.Line) bool { return !line.Started() && !slices.Contains(pending, line) })
+	}
+	return append(blockers, c.state.CheckSubmitGuards(lines, pending)...)
 }
 
 func callerMayUseSkill(c *Command, s *subject) outcome {
@@ -163,8 +177,12 @@ func dependenciesAreMet(c *Command, s *subject) outcome {
 	return refuse(c.state.CheckDependencies(s.skill, c.state.Room.Lines))
 }
 
+func taskDependenciesAreMet(c *Command, s *subject) outcome {
+	return refuse(c.state.CheckTaskDependencies(s.skill, s.line))
+}
+
 func rightPlaybookIsOpen(c *Command, s *subject) outcome {
-	if s.is == readCall {
+	if s.is&anyRead != 0 {
 		return refuse(c.state.Principal().CheckExclusive(s.skill, c.state.Playbook()))
 	}
 	return refuse(c.state.CheckActivation(s.skill))
@@ -184,7 +202,7 @@ func playbookAllowsLine(c *Command, s *subject) outcome {
 func selectionHasSpace(c *Command, s *subject) outcome { return refuse(c.state.CheckCapacity(s.line)) }
 
 func guardsWithoutLookupsHold(c *Command, s *subject) outcome {
-	return refuse(c.state.CheckGuardsWithoutLookups(s.line))
+	return refuse(c.state.CheckGuardsWithoutLookups(s.line, s.progress))
 }
 
 func bindingsAreUnambiguous(c *Command, s *subject) outcome {
@@ -199,6 +217,11 @@ func canBeSentAlone(c *Command, s *subject) outcome {
 		return proceed
 	}
 	lines := c.state.LinesWith(s.line)
+	if s.is&newLine != 0 && c.state.IsProcedure() { // Its item, which is only known now, may make another task apply.
+		if refused := c.state.CheckPlaybookRules(c.state.ProgressOf(lines), s.line); refused != nil {
+			return refuse(refused)
+		}
+	}
 	refused := cmp.Or(c.state.CheckPrerequisitesSent(s.line, lines), c.state.CheckBindings(s.line, lines))
-	return refuse(cmp.Or(refused, cmp.Or(c.state.CheckSubmitGuards(lines)...)))
+	return refuse(cmp.Or(refused, cmp.Or(c.state.CheckSubmitGuards(lines, []*journey.Line{s.line})...)))
 }

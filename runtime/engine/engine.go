@@ -7,10 +7,13 @@
 package engine
 
 import (
+	"time"
+
 	"convoy.dev/convoy/runtime/engine/activation"
 	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/refusal"
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 )
 
 // Call is an agent's request, with what was known when it arrived.
@@ -24,6 +27,12 @@ type Call struct {
 	Blocked *refusal.Refusal
 	// Nonce is random text. It becomes the room's secret key if the room needs a new one.
 	Nonce string
+	// Earlier is the result of the call's last command, if that asked to be resumed.
+	Earlier *Result
+	// WaitUntil is the latest time at which the call may be resumed for a wait.
+	WaitUntil time.Time
+	// Background is true if there is no agent's call, and the command only does the work that is due in the room.
+	Background bool
 }
 
 // Command is one attempt to decide a call and carry it out. If its commit loses the race for the room,
@@ -43,6 +52,16 @@ type Command struct {
 	events *ReadEvents
 	repeat repeatState
 	submit submitState
+	// lastCall is the last call that was sent, for LastSent.
+	lastCall madeCall
+	stepRead stepReadState
+	// undo is the line whose undo the command sends, and undoCall is the call in progress.
+	undo     *journey.Line
+	undoCall toolcall.Request
+	// putOff is true if the command ends without deciding the call, which a later command does.
+	putOff bool
+	// foundNoJourney is true if no journey was open when the write was judged, so that it has opened any that is open now.
+	foundNoJourney bool
 
 	refused *refusal.Refusal
 	// failedGuard is the last guard that refused, for the log.
@@ -53,7 +72,7 @@ type Command struct {
 // New starts a command. It changes state.Room in place, and collects in state.Effects what each commit must store.
 func New(state *journey.Transition, call Call) *Command {
 	state.Caller = activation.Identify(state.Plan, call.Request.Caller)
-	return &Command{call: call, state: state, consent: call.Request.Consent, steps: []step{begin}}
+	return &Command{call: call, state: state, consent: call.Request.Consent, steps: []step{resume, begin}}
 }
 
 // Next returns what has to be done now. It must not be called after it has returned a *Result.
@@ -154,6 +173,13 @@ func (c *Command) keepRequestText(words string) *refusal.Refusal {
 func decided(c *Command) outcome {
 	sends := c.submit.lines != nil
 	if reply[Decided](c) == nil {
+		if sends {
+			c.state.PrepareToSend(c.submit.lines)
+		} else if c.state.IsProcedure() && c.state.Room.Submit == nil && !c.putOff {
+			c.state.Advance(false)
+		} else if c.state.Room.Submit == nil && !c.putOff {
+			c.state.ScheduleReads(c.state.Room.Lines) // An edit may have removed a step that the gateway was reading.
+		}
 		return ask(&Decided{Sends: sends, SendsAlone: c.submit.alone != nil})
 	}
 	if c.state.Room.Submit == nil {
@@ -161,10 +187,12 @@ func decided(c *Command) outcome {
 		c.state.RequestApprovals()
 	}
 	if sends {
+		c.state.KeepCaller(c.call.Request.Caller)
 		return continueWith(beginSending, nextCall)
 	}
 	c.answerWithRefusal(c.refused)
 	c.renewSecretKey()
+	c.takeUpdates()
 	return continueWith(commit, finish)
 }
 

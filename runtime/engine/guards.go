@@ -80,8 +80,9 @@ func (c *Command) checkGuards(s *subject, guards []plan.Guard) outcome {
 		case err != nil:
 			return refuse(lookupRefusal(s.skill, err, refusal.GuardUnchecked.With(guard.Message)).Because(guard.Rule, err))
 		}
-		if refused := journey.CheckGuard(guard, s.lookups.env); refused != nil {
-			c.failedGuard = failedGuard{refused, s.lookups.env}
+		env := c.state.EnvForGuard(guard, s.line, s.progress, s.lookups.env)
+		if refused := journey.CheckGuard(guard, env); refused != nil {
+			c.failedGuard = failedGuard{refused, env}
 			return refuse(refused)
 		}
 	}

@@ -63,7 +63,8 @@ func openPlaybookForCall(c *Command, s *subject) outcome {
 	if s.is&newLine != 0 { // A journey may complete here, and its lines then leave $selection.
 		s.lookups = nil
 	}
-	t.CompleteBeforeWrite(s.skill)
+	t.CompleteBeforeWrite(s.line)
+	c.foundNoJourney = c.foundNoJourney || t.Room.Journey == nil
 	if outcome := c.openByEvent(s.skill); outcome.stops() {
 		return outcome
 	}

@@ -19,7 +19,7 @@ const absentValue = "(absent)"
 
 // quotingReasons have sentences that can quote an agent or a tool server, so they are logged only under audit.arguments.
 var quotingReasons = []refusal.Reason{
-	refusal.InvalidArguments, refusal.UpstreamRefused, refusal.UpstreamUnavailable, refusal.OutcomeUnknown, refusal.LineErrored,
+	refusal.InvalidArguments, refusal.SubjectMismatch, refusal.UpstreamRefused, refusal.UpstreamUnavailable, refusal.OutcomeUnknown, refusal.LineErrored,
 }
 
 func (c *Command) logRefusal(refused *refusal.Refusal) *protocol.LogEntry {
@@ -28,8 +28,13 @@ func (c *Command) logRefusal(refused *refusal.Refusal) *protocol.LogEntry {
 	if skill := t.Plan.SkillByTool[tool]; skill != nil {
 		entry.Skill = skill.Name
 	}
-	if t.Plan.Spec.Audit.Arguments || !slices.ContainsFunc(quotingReasons, func(reason refusal.Reason) bool { return reason.HasCode(refused.Code) }) {
+	if t.Plan.Spec.Audit.Arguments || !refused.Quotes && !slices.ContainsFunc(quotingReasons, func(reason refusal.Reason) bool { return reason.HasCode(refused.Code) }) {
 		entry.Reason = t.Say(refused.Sentence)
+	}
+	if line := t.Room.Line(refused.Line); line != nil {
+		entry.Task = line.Task
+	} else if c.subject != nil && t.Room.Journey != nil {
+		entry.Task = c.subject.line.Task
 	}
 	if refused.Line != "" {
 		entry.Lines = []string{refused.Line}
@@ -43,8 +48,11 @@ func (c *Command) logRefusal(refused *refusal.Refusal) *protocol.LogEntry {
 
 // valuesSeen returns the values that a refusing guard has read, by path. It returns nil unless audit.arguments is on.
 func (c *Command) valuesSeen(refused *refusal.Refusal) map[string]string {
+	if !c.state.Plan.Spec.Audit.Arguments {
+		return nil
+	}
 	guard := c.state.Plan.FindGuard(refused.Rule)
-	if guard == nil || !c.state.Plan.Spec.Audit.Arguments {
+	if guard == nil {
 		return nil
 	}
 	if c.failedGuard.refused == refused {
@@ -56,7 +64,7 @@ func (c *Command) valuesSeen(refused *refusal.Refusal) map[string]string {
 		return nil
 	}
 	line := cmp.Or(c.state.Room.Line(refused.Line), &journey.Line{ID: "none"}) // A submit guard sees every line.
-	return valuesRead(guard.Check, c.state.GuardEnv(line))
+	return valuesRead(guard.Check, c.state.EnvForGuard(*guard, line, nil, c.state.GuardEnv(line)))
 }
 
 func valuesRead(check *expression.Expression, env expression.Env) map[string]string {

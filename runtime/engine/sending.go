@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"convoy.dev/convoy/runtime/engine/activation"
 	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/refusal"
@@ -17,7 +18,7 @@ func beginSending(c *Command) outcome {
 	if submit := &c.submit; submit.alone != nil {
 		submit.dispatch = c.state.BeginAlone(submit.lines[0])
 	} else {
-		submit.dispatch = c.state.BeginSubmit(submit.digest, submit.receiptName())
+		submit.dispatch = c.state.BeginSubmit(submit.lines, submit.digest, submit.receiptName())
 	}
 	return proceed
 }
@@ -134,37 +135,44 @@ func callIsStillWanted(c *Command) outcome {
 	if outcome.refused == nil {
 		return outcome
 	}
-	c.recordResult(toolcall.Result{Outcome: toolcall.Unreached, Reason: c.state.Say(outcome.refused.Sentence)})
+	c.recordResult(toolcall.Result{Outcome: toolcall.Unreached, Reason: c.state.Say(outcome.refused.Sentence)}, true)
 	return continueWith(nextCall)
 }
 
 func makeCall(c *Command) outcome {
 	c.repeat.mayBeOvertaken = false // A write that has begun is finished, whatever the host does.
 	if sent := reply[Send](c); sent != nil {
-		c.recordResult(sent.Result)
+		c.recordResult(sent.Result, false)
 		return proceed
 	}
 	send := c.submit.send
 	return ask(&Send{Request: toolcall.Request{Upstream: send.Intent.Upstream, Tool: send.Intent.Tool, Args: send.Args, Key: send.Key}})
 }
 
-func (c *Command) recordResult(result toolcall.Result) {
+func (c *Command) recordResult(result toolcall.Result, cancelled bool) {
 	submit := &c.submit
-	made := attempt{submit.send, result, outcomeOf(submit.send.Call, result)}
-	submit.attempts = append(submit.attempts, made)
+	made := attempt{submit.send, result, outcomeOf(submit.send.Call.FailedWhen, result)}
+	made.outcome.Cancelled = cancelled
+	submit.attempts, c.lastCall = append(submit.attempts, made), madeCall{made.send.Key, made.outcome}
 	submit.dispatch.RecordOutcome(made.send, made.outcome)
 }
 
 func endSubmit(c *Command) outcome {
-	submit := &c.submit
+	t, submit := c.state, &c.submit
+	hadJourney := t.Room.Journey != nil
 	c.result.Answer.Submit = submit.dispatch.Finish()
-	c.state.AdvanceAuditJourney(submit.lines)
+	t.AdvanceAuditJourney(submit.lines)
 	if submit.alone != nil {
-		c.answerImmediate()
+		// An event's journey stays open, because the event would otherwise be lost.
+		if c.foundNoJourney && t.Failed && !submit.lines[0].Started() && t.Room.Journey != nil && t.Room.Journey.OpenedBy != activation.ByEvent {
+			t.CloseAgain()
+		}
+		c.answerImmediate(hadJourney)
 		c.keepAnswerForRepeats(submit.lines[0])
 	} else {
-		c.state.KeepReceipt(submit.receiptName(), "", c.result.Answer)
+		t.KeepReceipt(submit.receiptName(), "", c.result.Answer)
 	}
+	c.takeUpdates()
 	return proceed
 }
 
@@ -178,8 +186,8 @@ func releaseRoom(c *Command) outcome {
 // LastSent returns the key and the response of the command's last call, if that call was sent. A caller
 // that has lost the room can pass them on to the room's new holder, who has recorded the call as unknown.
 func (c *Command) LastSent() (key string, response any) {
-	if last := len(c.submit.attempts) - 1; last >= 0 && c.submit.attempts[last].outcome.State == protocol.Sent {
-		return c.submit.attempts[last].send.Key, c.submit.attempts[last].outcome.Response
+	if last := c.lastCall; last.outcome.State == protocol.Sent {
+		return last.key, last.outcome.Response
 	}
 	return "", nil
 }

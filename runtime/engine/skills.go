@@ -19,7 +19,7 @@ func invokeSucceeds(c *Command, s *subject) outcome {
 			return outcome
 		}
 	}
-	if s.is == readCall {
+	if s.is&anyRead != 0 {
 		return proceed
 	}
 	if s.skill.Invoke != nil {
@@ -30,7 +30,7 @@ func invokeSucceeds(c *Command, s *subject) outcome {
 }
 
 func (c *Command) invoke(s *subject) outcome {
-	call, args := s.skill.Invoke, withoutKind(s.skill, c.args)
+	call, args := s.skill.Invoke, withoutKind(s.skill, s.line.Args)
 	need, err := s.lookups.resolve(call.Args.Reads(), NoLock)
 	if need != nil {
 		return ask(need)
@@ -44,6 +44,9 @@ func (c *Command) invoke(s *subject) outcome {
 	}
 	if err != nil {
 		return refuse(unevaluable(s.skill, "spec.invoke.args", err))
+	}
+	if s.is == stepRead {
+		return ask(&ReadTool{Request: requestFor(call, args), IsLookup: true, Clock: c.state.Room.Clock + 1})
 	}
 	return ask(&ReadTool{Request: requestFor(call, args)})
 }
@@ -72,24 +75,43 @@ func unevaluable(skill *plan.Skill, path string, err error) *refusal.Refusal {
 
 // answerRead answers with the tool server's result, unchanged.
 func answerRead(c *Command) outcome {
-	s := c.subject
+	t, s := c.state, c.subject
 	if s.invoked.Outcome == toolcall.Answered {
-		var response any
-		if len(s.skill.Remember) > 0 || s.skill.AnswerIsRead { // Otherwise the answer need not be decoded.
-			response = s.invoked.Response()
-		}
-		if refused := c.state.Remember(s.skill, s.lookups.env.With(expression.Response, response)); refused != nil {
+		if _, refused := c.recordRead(s, nil); refused != nil {
 			return refuse(refused)
 		}
-		c.state.RecordRead(s.skill, response)
-		c.state.TriggerByRead(s.skill) // What was remembered may have made the caller eligible.
-		c.state.RecordSkillUse(s.skill)
+		t.TriggerByRead(s.skill) // What was remembered may have made the caller eligible.
+		t.LogStepsDone(t.Room.Lines)
+		t.RecordSkillUse(s.skill)
+	} else {
+		c.logRead(s)
 	}
-	if c.state.Plan.Spec.Audit.Reads {
-		c.state.Log(protocol.LogEntry{Event: protocol.EventRead, Skill: s.skill.Name, Arguments: c.state.Loggable(c.args)})
+	if t.IsProcedure() && (len(t.Playbook().ReadStepsOf(s.skill.Name)) > 0 || s.skill.AutoTrigger == t.Playbook()) {
+		c.result.resume.guides, c.result.resume.follows = true, t.RestartWaits(s.skill)
 	}
 	c.result.Answer.Raw = s.invoked.Raw
 	return proceed
+}
+
+// recordRead stores what the room keeps of a read that was answered. given is nil unless the gateway made the read.
+func (c *Command) recordRead(s *subject, given map[string]any) (response any, refused *refusal.Refusal) {
+	if len(s.skill.Remember) > 0 || s.skill.AnswerIsRead || s.skill.IsStep { // Otherwise the answer need not be decoded.
+		response = s.invoked.Response()
+	}
+	if refused = c.state.Remember(s.skill, s.lookups.env.With(expression.Response, response)); refused == nil {
+		c.state.RecordRead(s.skill, s.line.Args, given, response)
+		c.logRead(s)
+	}
+	return response, refused
+}
+
+func (c *Command) logRead(s *subject) {
+	if c.state.Plan.Spec.Audit.Reads {
+		entry := c.state.Log(protocol.LogEntry{Event: protocol.EventRead, Skill: s.skill.Name, Arguments: c.state.Loggable(s.line.Args)})
+		if s.is == stepRead {
+			entry.By = journey.ByStation
+		}
+	}
 }
 
 func showOffers(c *Command) outcome {

@@ -90,7 +90,8 @@ func nothingBlocks(c *Command) outcome {
 	}
 	// The locks of the room's own unknown call must not refuse the submit that would send that call again.
 	// In that case each line takes its locks when its turn comes.
-	pending, lock := t.Room.Pending(), NoLock
+	pending, _ := t.LinesToSubmit()
+	lock := NoLock
 	if c.submit.checked = !slices.ContainsFunc(pending, func(line *journey.Line) bool { return line.UnknownCall() != nil }); c.submit.checked {
 		lock = LockOrWait
 	}
@@ -124,7 +125,8 @@ func pendingGuardsHold(c *Command) outcome {
 }
 
 func sendSelection(c *Command) outcome {
-	return refuse(c.sendIfConfirmed(c.state.Room.Pending(), nil, c.submit.digest))
+	lines, _ := c.state.LinesToSubmit()
+	return refuse(c.sendIfConfirmed(lines, nil, c.submit.digest))
 }
 
 // sendAlone decides to send an immediate line whose guards have just held.

@@ -11,7 +11,6 @@ import (
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/engine"
-	"convoy.dev/convoy/runtime/guidance/calibration"
 	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/catalog"
 	"convoy.dev/convoy/runtime/protocol/refusal"
@@ -38,22 +37,6 @@ var (
 		protocol.StepOpen:    catalog.Define("SayOpen", "Step"),
 		protocol.StepWaiting: catalog.Define("SayWaiting", "Step"),
 	}
-
-	nextCall     = catalog.Define("NextCall", "Tools")
-	nextPick     = catalog.Define("NextPick")
-	nextStart    = catalog.Define("NextStart")
-	nextRemove   = catalog.Define("NextRemove", "Line")
-	nextErrored  = catalog.Define("NextErrored", "Line")
-	nextResume   = catalog.Define("NextResume", "Tool")
-	nextChange   = catalog.Define("NextChange")
-	nextAgain    = catalog.Define("NextAgain", "Tool")
-	nextLater    = catalog.Define("NextLater", "Tool")
-	nextAsk      = catalog.Define("NextAsk", "Digest")
-	nextSubmit   = catalog.Define("NextSubmit", "Digest")
-	nextApproval = catalog.Define("NextApproval", "Digest")
-	nextWait     = catalog.Define("NextWait")
-	nextExplain  = catalog.Define("NextExplain")
-	nextNothing  = catalog.Define("NextNothing")
 )
 
 // Answer completes a result with its text and its notices. sessionLost is true if a tool server has lost the conversation's session.
@@ -68,6 +51,9 @@ func Answer(result *engine.Result, language string, sessionLost bool) protocol.A
 	switch {
 	case answer.Raw == nil:
 		answer.Text = describe(result, language)
+	case result.Guides:
+		answer.Text = describe(result, language)
+		answer.Raw = appendText(answer.Raw, answer.Text)
 	case len(answer.Notices) > 0:
 		answer.Raw = appendText(answer.Raw, strings.Join(answer.Notices, "\n"))
 	}
@@ -98,11 +84,12 @@ func describe(result *engine.Result, language string) string {
 	n := &answerText{Answer: &result.Answer, call: result, language: language, lines: slices.Clone(result.Answer.Notices)}
 	n.outcome()
 	n.choices()
+	n.updates()
 	if result.Completed != "" {
 		n.say(sayCompleted.With(result.Completed))
 	}
 	n.room()
-	n.say(n.next())
+	n.say(n.withWayOut(n.next()))
 	return strings.Join(n.lines, "\n")
 }
 
@@ -177,9 +164,13 @@ func (n *answerText) room() {
 			if step.State == protocol.StepOpen && !step.Required {
 				phrase = sayOptional
 			}
+			if step.State == protocol.StepOpen && step.Exit && !step.Required {
+				phrase = sayExit
+			}
 			steps[i] = phrase.With(step.Label).In(n.language)
 		}
 		n.say(sayJourney.With(n.Journey.Playbook, steps))
+		n.stepDetails()
 	}
 	if pending := n.pending(); len(pending) > 0 {
 		n.say(saySelection.With())
@@ -189,6 +180,9 @@ func (n *answerText) room() {
 				state = "(" + string(line.State) + ")"
 			}
 			n.list(line.ID, line.Label, n.unseenData(line), state)
+		}
+		if sends := n.Selection.Sends; sends != nil {
+			n.say(saySendsOnly.With(sends))
 		}
 	}
 	var said []string
@@ -226,84 +220,4 @@ func (n *answerText) blockers() []protocol.BlockerView {
 	return slices.DeleteFunc(slices.Clone(n.Selection.Blockers), func(blocker protocol.BlockerView) bool {
 		return refusal.EmptySelection.HasCode(blocker.Code) || showsSteps && refusal.RequiredTaskMissing.HasCode(blocker.Code)
 	})
-}
-
-// toolsForOpenSteps lists the tools of the first required step that is open. If there is none and
-// nothing is pending, it lists those of the open optional steps.
-func (n *answerText) toolsForOpenSteps() (tools catalog.AnyOf) {
-	if n.Journey == nil {
-		return nil
-	}
-	steps := slices.DeleteFunc(slices.Clone(n.Journey.Steps), func(step protocol.StepView) bool { return step.State != protocol.StepOpen })
-	if i := slices.IndexFunc(steps, func(step protocol.StepView) bool { return step.Required }); i >= 0 {
-		steps = steps[i : i+1]
-	} else if len(n.pending()) > 0 {
-		return nil
-	}
-	for _, step := range steps {
-		for _, method := range step.Methods {
-			if !slices.Contains(tools, method.Tool) {
-				tools = append(tools, method.Tool)
-			}
-		}
-	}
-	return tools
-}
-
-// next tells the agent what to do now.
-func (n *answerText) next() catalog.Sentence {
-	blockers, tools := n.blockers(), n.toolsForOpenSteps()
-	switch {
-	case len(n.Offers) > 0:
-		return nextPick.With()
-	case n.call.WaitsForAdmin:
-		return nextWait.With()
-	case n.call.Resumable && n.Submit != nil && n.Submit.State == protocol.Partial && n.Line != nil:
-		return nextResume.With(n.call.Tool)
-	case n.Refusal != nil && !n.isFixedByNextStep():
-		return n.afterRefusal()
-	case len(tools) > 0 && len(n.Selection.Blockers) > 0 && (len(blockers) == 0 || refusal.TaskWaiting.HasCode(blockers[0].Code)):
-		return nextCall.With(tools)
-	case len(blockers) > 0 && !slices.ContainsFunc(blockers, func(blocker protocol.BlockerView) bool { return !refusal.ApprovalPending.HasCode(blocker.Code) }):
-		if len(tools) > 0 {
-			return nextCall.With(tools)
-		}
-		return nextApproval.With(n.Selection.Digest)
-	case len(blockers) > 0 && refusal.LineErrored.HasCode(blockers[0].Code):
-		return nextErrored.With(blockers[0].Line)
-	case len(blockers) > 0 && blockers[0].Line != "":
-		return nextRemove.With(blockers[0].Line)
-	case len(blockers) > 0:
-		return nextChange.With()
-	case n.Journey == nil && n.Guidance != nil && len(n.Guidance.Candidates) > 0 && len(n.pending()) == 0:
-		if best := n.Guidance.Candidates[0]; best.Type == protocol.TypeSkill && n.Guidance.Band == calibration.Suggest {
-			return nextCall.With(catalog.AnyOf{best.Name})
-		}
-		return nextStart.With()
-	case n.Secret != "":
-		return nextAsk.With(n.Selection.Digest)
-	case len(n.pending()) > 0:
-		return nextSubmit.With(n.Selection.Digest)
-	default:
-		return nextNothing.With()
-	}
-}
-
-// afterRefusal suggests repeating the call only if nothing of it has been sent.
-func (n *answerText) afterRefusal() catalog.Sentence {
-	switch code := n.Refusal.Code; {
-	case refusal.RoomBusy.HasCode(code), refusal.UpstreamUnavailable.HasCode(code):
-		return nextLater.With(n.call.Tool)
-	case refusal.InvalidArguments.HasCode(code), refusal.GuardFailed.HasCode(code), refusal.DependencyMissing.HasCode(code):
-		return nextAgain.With(n.call.Tool)
-	default:
-		return nextExplain.With()
-	}
-}
-
-// isFixedByNextStep reports whether the refusal only means that the room is not in the state that the agent expected.
-func (n *answerText) isFixedByNextStep() bool {
-	code := n.Refusal.Code
-	return n.Selection != nil && (refusal.TaskWaiting.HasCode(code) || refusal.SelectionChanged.HasCode(code) || refusal.PlaybookOpen.HasCode(code) ||
-		slices.ContainsFunc(n.Selection.Blockers, func(blocker protocol.BlockerView) bool { return blocker.Message == n.Refusal.Message }))
 }

@@ -37,7 +37,7 @@ var (
 // caller could, in some room, open one of its playbooks.
 func IsListed(caller activation.Principal, skill *plan.Skill) bool {
 	couldOpen := func(playbook *plan.Playbook) bool {
-		dependsOnRoom := playbook.When != nil && expression.Uses(playbook.When.Reads(), expression.Memory)
+		dependsOnRoom := slices.ContainsFunc(playbook.Scopes, func(scope *plan.Playbook) bool { return expression.Uses(scope.When.Reads(), expression.Memory) })
 		return caller.MayOpen(playbook) || dependsOnRoom && playbook.Profiles.Admits(caller.Profiles)
 	}
 	return caller.MayCall(skill) && (len(skill.ExclusiveTo) == 0 || slices.ContainsFunc(skill.ExclusiveTo, couldOpen))

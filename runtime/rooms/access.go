@@ -48,7 +48,7 @@ func (c *Call) see(room *journey.Room) {
 // beforeWaiting keeps a call from holding locks while it waits for its room.
 func (c *Call) beforeWaiting(ctx context.Context, room *journey.Room) {
 	c.see(room)
-	c.Locks.releaseAll(ctx)
+	c.Locks.ReleaseAll(ctx)
 }
 
 // Access is a call's use of one room. The call loads the room, decides and commits, and tries again for as

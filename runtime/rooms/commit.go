@@ -62,7 +62,7 @@ func (t *Txn) commitEncoded(ctx context.Context, encoded []byte) error {
 func (t *Txn) roomState(encoded []byte) *store.RoomState {
 	room := t.State.Room
 	return &store.RoomState{
-		From: t.version, To: store.NewVersion(), UID: room.UID, State: encoded, Active: room.Active,
+		From: t.version, To: store.NewVersion(), UID: room.UID, State: encoded, Active: room.Active, Due: t.dueAt(),
 		Unsettled: room.Submit != nil || len(room.Unsettled()) > 0, Approvals: t.changedApprovals(),
 	}
 }
@@ -105,6 +105,9 @@ func (t *Txn) newCommit(room *store.RoomState, releasedLocks []string) store.Com
 	}
 	for _, receipt := range effects.Receipts {
 		commit.Receipts = append(commit.Receipts, store.Receipt{Name: receipt.Name, At: t.State.Now, Answer: journey.EncodeReceipt(&receipt)})
+	}
+	for _, run := range effects.ArchivedRuns {
+		commit.FinishedRuns = append(commit.FinishedRuns, store.FinishedRun{Journey: run.Journey, Position: run.Position, Entry: exactjson.Encode(run)})
 	}
 	// A room that is stored whole already has the intent. The entry of an intent that the store rejected is
 	// followed by one that says held, which replaces it.

@@ -65,7 +65,7 @@ func (c *Call) watchConnection(row *store.Unanswered) {
 
 // End releases the call's locks. It also stops watching the connection, which a host may close as soon as it has the answer.
 func (c *Call) End(ctx context.Context) {
-	c.Locks.releaseAll(ctx)
+	c.Locks.ReleaseAll(ctx)
 	if c.stopWatching != nil {
 		c.stopWatching()
 	}

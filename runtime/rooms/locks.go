@@ -139,8 +139,8 @@ func (l *Locks) released(names []string) {
 	}
 }
 
-// releaseAll gives up whatever no commit has released.
-func (l *Locks) releaseAll(ctx context.Context) {
+// ReleaseAll gives up whatever no commit has released.
+func (l *Locks) ReleaseAll(ctx context.Context) {
 	if l.stopRenewing == nil {
 		return
 	}

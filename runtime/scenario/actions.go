@@ -46,10 +46,17 @@ type stepRun struct {
 	step   *Step
 	caller protocol.Caller
 	room   string
+	// updates lists the types of the updates in the step's answers.
+	updates []string
 }
 
 func (r *stepRun) callTool(ctx context.Context, tool string, args any) (protocol.Answer, error) {
-	return r.station.Call(ctx, protocol.Request{Caller: r.caller, Room: r.room, Tool: tool, Arguments: exactjson.Encode(args)})
+	answer, err := r.station.Call(ctx, protocol.Request{Caller: r.caller, Room: r.room, Tool: tool, Arguments: exactjson.Encode(args), Words: r.step.Said})
+	for _, update := range answer.Updates {
+		r.updates = append(r.updates, update.Type)
+	}
+	r.coverSteps(answer.Journey)
+	return answer, err
 }
 
 // getSelection returns the room as the agent would see it now.
@@ -152,9 +159,23 @@ func (r *stepRun) decideApproval(ctx context.Context) (protocol.Answer, error) {
 	return protocol.Answer{}, err
 }
 
+// wait moves the clock, and stops at each moment at which the gateway has a read to make or an undo to send.
 func (r *stepRun) wait(ctx context.Context) (protocol.Answer, error) {
-	r.now = r.now.Add(r.step.Wait.Duration)
-	return protocol.Answer{}, r.station.Maintain(ctx)
+	for end := r.now.Add(r.step.Wait.Duration); ; {
+		due, err := r.station.NextDue(ctx)
+		switch {
+		case err != nil:
+			return protocol.Answer{}, err
+		case due.IsZero() || due.After(end):
+			r.now = end
+			return protocol.Answer{}, r.station.Maintain(ctx)
+		case due.After(r.now):
+			r.now = due
+		}
+		if err := r.station.RunDue(ctx); err != nil {
+			return protocol.Answer{}, err
+		}
+	}
 }
 
 func pending(room protocol.Answer) []protocol.LineView {

@@ -18,7 +18,9 @@ type outcome struct {
 	answer, room protocol.Answer
 	sent         []Sent
 	// wouldRefuse is the code with which a rule in audit mode would have refused the call, or nil.
-	wouldRefuse any
+	wouldRefuse    any
+	tools, updates []string
+	unsettled      int
 }
 
 // check compares an outcome with one field of an expectation. compare returns the difference, or "".
@@ -42,6 +44,9 @@ var checks = []check{
 	{"calls", checkCalls, false},
 	{"sent", checkSent, false},
 	{"hidden", checkHidden, false},
+	{"tools", checkTools, false},
+	{"updates", checkUpdates, false},
+	{"unsettled", checkUnsettled, false},
 }
 
 // diff compares two values as data, so 5 equals 5.0. It returns "" if they are equal or if the expectation was
@@ -176,4 +181,16 @@ func checkHidden(want *Expectation, got *outcome) string {
 		}
 	}
 	return ""
+}
+
+func checkTools(want *Expectation, got *outcome) string {
+	return diff(want.Tools != nil, set(want.Tools), set(got.tools))
+}
+
+func checkUpdates(want *Expectation, got *outcome) string {
+	return diff(want.Updates != nil, want.Updates, append([]string{}, got.updates...))
+}
+
+func checkUnsettled(want *Expectation, got *outcome) string {
+	return diff(want.Unsettled != nil, want.Unsettled, got.unsettled)
 }

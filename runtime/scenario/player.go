@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"reflect"
 	"slices"
-	"strconv"
 	"time"
 
 	"convoy.dev/convoy/api/v1alpha1"
@@ -96,6 +95,7 @@ func (p *Player) newRun(s *Scenario, rooms *store.Store) *scenarioRun {
 	maps.Copy(run.stubs.answers, s.Tools)
 	run.station = station.New(station.Options{
 		Store: rooms, Upstreams: run.stubs, Ranker: run.stubs, Now: func() time.Time { return run.now },
+		Sleep: func(_ context.Context, d time.Duration) { run.now = run.now.Add(d) },
 		Logged: func(entry *protocol.LogEntry) {
 			if entry.Event == protocol.EventWouldRefuse {
 				run.wouldRefuse = entry.Code
@@ -133,8 +133,8 @@ func (run *scenarioRun) perform(ctx context.Context, step *Step) (*outcome, erro
 		return nil, err
 	}
 	for _, name := range slices.Sorted(maps.Keys(step.Scores)) {
-		if run.plan.PlaybookByName[name] == nil && run.plan.SkillByName[name] == nil {
-			return nil, fmt.Errorf("scores: the station has no playbook or skill %q", name)
+		if !canScore(run.plan, name) {
+			return nil, fmt.Errorf("scores: the station has no playbook or skill %q, and no such task/method under choose: clm", name)
 		}
 	}
 	maps.Copy(run.stubs.answers, step.Tools)
@@ -150,9 +150,16 @@ func (run *scenarioRun) perform(ctx context.Context, step *Step) (*outcome, erro
 	if got.room, err = r.getSelection(ctx); err != nil {
 		return nil, err
 	}
-	got.sent = run.stubs.received
+	got.sent, got.updates = run.stubs.received, r.updates
 	run.coverRead(step, got)
-	return got, nil
+	for _, tool := range run.station.Tools(ctx, caller, r.room) {
+		if run.plan.SkillByTool[tool.Name] != nil {
+			got.tools = append(got.tools, tool.Name)
+		}
+	}
+	unsettled, err := run.station.Unsettled(ctx)
+	got.unsettled = len(unsettled)
+	return got, err
 }
 
 func (run *scenarioRun) identify(caller *Caller) (protocol.Caller, error) {
@@ -173,66 +180,4 @@ func (run *scenarioRun) identify(caller *Caller) (protocol.Caller, error) {
 		return protocol.Caller{ID: caller.Token}, nil
 	}
 	return protocol.Caller{}, fmt.Errorf("caller: the station has no token %q: name one of auth.tokens, or write {id, groups}", caller.Token)
-}
-
-// coverage is the set of rules that have been exercised, keyed by where they are defined.
-type coverage map[string]bool
-
-func taskRule(playbook *plan.Playbook, task *plan.Task) string {
-	return "Playbook/" + playbook.Name + " task " + task.Name
-}
-
-func (run *scenarioRun) coverTask(playbook, skill string) {
-	if open := run.plan.PlaybookByName[playbook]; open != nil && open.TaskOf(skill) != nil {
-		run.coverage["done "+taskRule(open, open.TaskOf(skill))] = true
-	}
-}
-
-// coverRead records coverage for a task whose skill is a read, because a read adds nothing to the log.
-func (run *scenarioRun) coverRead(step *Step, got *outcome) {
-	if skill := run.plan.SkillByTool[step.Call]; skill != nil && !skill.IsWrite() && got.answer.Refusal == nil && got.room.Journey != nil {
-		run.coverTask(got.room.Journey.Playbook, skill.Name)
-	}
-}
-
-// readLog collects coverage from the audit log, so that the engine needs no hook for it.
-func (run *scenarioRun) readLog(ctx context.Context) error {
-	for entry, err := range run.station.Store.Log(ctx, store.LogQuery{After: run.logRead}) {
-		if err == nil {
-			run.logRead, err = strconv.ParseInt(entry.ID, 10, 64)
-		}
-		if err != nil {
-			return err
-		}
-		if entry.Event == protocol.EventAdded || entry.Event == string(protocol.Sent) {
-			run.coverTask(entry.Playbook, entry.Skill)
-		}
-		run.coverage[entry.Rule] = true
-	}
-	return nil
-}
-
-// Unexercised returns the tasks that no scenario completed, and the guards that never refused a call.
-func (p *Player) Unexercised() []string {
-	var missed []string
-	guards := func(guards []plan.Guard) {
-		for _, guard := range guards {
-			if !p.coverage[guard.Rule] {
-				missed = append(missed, guard.Rule+": "+guard.Message)
-			}
-		}
-	}
-	for _, skill := range cmp.Or(p.plan.AuditPlan, p.plan).Skills {
-		guards(skill.Guards)
-	}
-	for _, playbook := range cmp.Or(p.plan.AuditPlan, p.plan).Playbooks {
-		for _, task := range playbook.Tasks {
-			if rule := taskRule(playbook, task); !task.IsJoin() && !playbook.Audit && !p.coverage["done "+rule] {
-				missed = append(missed, rule)
-			}
-			guards(task.Guards)
-		}
-		guards(playbook.SubmitGuards)
-	}
-	return missed
 }

@@ -62,6 +62,8 @@ type Step struct {
 	Args   map[string]json.RawMessage `json:"args"`
 	Caller *Caller                    `json:"caller"`
 	Room   string                     `json:"room"`
+	// Said is the person's own words, which the host passes with the call.
+	Said string `json:"said"`
 	// Tools sets responses for this step and all later steps.
 	Tools Answers `json:"tools"`
 	// Retry makes a submit include every errored line in its retry list.
@@ -96,6 +98,12 @@ type Expectation struct {
 	Calls      map[string]string `json:"calls"`
 	Sent       []Sent            `json:"sent"`
 	Hidden     []string          `json:"hidden"`
+	// Tools lists the skills' tools in the room's tool list.
+	Tools []string `json:"tools"`
+	// Updates lists the types of the updates that the agent gets in this step, in order.
+	Updates []string `json:"updates"`
+	// Unsettled counts the lines on the admin's list.
+	Unsettled *int `json:"unsettled"`
 }
 
 // Sent is a call that a tool server received. An expectation may omit Args.

@@ -74,6 +74,7 @@ func (s *Server) serveWithinLimits(handler http.Handler, w http.ResponseWriter, 
 // setStopDeadline waits for ctx to end, and then tells the station the time by which its calls must finish.
 func (s *Server) setStopDeadline(ctx context.Context) {
 	<-ctx.Done()
+	s.station.EndWaits()
 	if period := s.options.GracePeriod; period > 0 {
 		s.station.StopBy(time.Now().Add(period - exitMargin))
 	}

@@ -19,8 +19,10 @@ type RoomView struct {
 	protocol.RoomKey
 	Active  time.Time        `json:"active"`
 	Journey *journey.Journey `json:"journey,omitempty"`
-	Lines   []*journey.Line  `json:"lines"`
-	// Stranded lists the partly sent lines whose journey has ended.
+	// Steps is the state of the open journey.
+	Steps []protocol.StepView `json:"steps,omitempty"`
+	Lines []*journey.Line     `json:"lines"`
+	// Stranded lists the partly sent lines whose journey has ended, and the undos of such journeys.
 	Stranded []*journey.Line `json:"stranded,omitempty"`
 	Memory   map[string]any  `json:"memory,omitempty"`
 	// Submitting is true while a submit holds the room.
@@ -64,6 +66,10 @@ func (s *Station) Room(ctx context.Context, caller, room string) (view RoomView,
 		view = RoomView{
 			RoomKey: key, Active: state.Room.Active, Journey: state.Room.Journey, Lines: append([]*journey.Line{}, state.Room.Lines...),
 			Stranded: state.Room.Stranded, Memory: state.Room.Memory, Submitting: state.Room.Submit != nil,
+		}
+		if open := state.ViewJourney(state.ProgressOf(state.Room.Lines)); open != nil {
+			view.Journey, view.Steps = new(*view.Journey), open.Steps
+			view.Journey.Procedure, view.Journey.Tasks = nil, nil // They are a stored format, and not part of the API.
 		}
 		return nil
 	})
@@ -158,10 +164,13 @@ func (s *Station) Unsettled(ctx context.Context) ([]UnsettledLine, error) {
 			return nil, err
 		}
 		for _, line := range room.Unsettled() {
-			if room.Submit != nil && slices.Contains(room.Submit.Lines, line.ID) {
+			if room.Submit != nil && slices.Contains(room.Submit.Lines, line.ID) || line.Undo != nil && !line.NeedsAdmin() {
 				continue
 			}
 			all = append(all, UnsettledLine{key, line, line.AttemptToSettle(""), slices.Contains(room.Stranded, line)})
+			if line.NeedsAdmin() && line.UnknownCall() == nil { // No agent can finish an undo, so it needs the same alert.
+				unknownCalls[line.Undo.Journey] = true
+			}
 			for _, call := range line.Calls {
 				if call.State == protocol.Unknown {
 					unknownCalls[call.Key] = true // The lines of a group share one call.
@@ -173,7 +182,7 @@ func (s *Station) Unsettled(ctx context.Context) ([]UnsettledLine, error) {
 	return all, nil
 }
 
-// UnknownCalls returns how many calls were unknown when the unsettled lines were last listed, which Maintain also does.
+// UnknownCalls returns how many calls were unknown, and how many undos had stopped, when the unsettled lines were last listed, which Maintain also does.
 func (s *Station) UnknownCalls() int { return int(s.unknownCalls.Load()) }
 
 // Settle records whether an unknown call was sent, or gives up on a partly sent line.

@@ -16,20 +16,22 @@ const auditTimeout = 3 * time.Second
 // returns nil if the plan has no such rules.
 func (c *call) newAuditRun() *engine.Command {
 	state := c.txn.State
-	if state.Plan.AuditPlan == nil || state.Room.Submit != nil || c.withoutStore {
+	if state.Plan.AuditPlan == nil || state.Room.Submit != nil || c.withoutStore || c.background || state.Room.DueUndo() != nil || c.earlier != nil && c.earlier.IsAnswered() {
 		return nil
 	}
 	clone, err := state.CloneForAudit()
 	if err != nil {
 		return nil
 	}
-	return engine.New(clone, c.input())
+	input := c.input()
+	input.WaitUntil = time.Time{} // It judges a write at once, on the answers that its own reads get.
+	return engine.New(clone, input)
 }
 
 // audit takes an audit run as far as its decision, and logs what it would have refused. The run takes no lock,
 // makes no invoke, and gets the scores and the digest of the real call.
 func (c *call) audit(ctx context.Context, command, run *engine.Command) {
-	if run == nil || command.IsRepeat() {
+	if run == nil || command.NeedsNoAudit() {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, auditTimeout)
@@ -52,7 +54,9 @@ func (c *call) audit(ctx context.Context, command, run *engine.Command) {
 			}
 			need.Result, results[keyOf(need)] = result, result
 		case *engine.Rank:
-			need.Ranking = c.gathered.ranking
+			if need.Ranking = c.gathered.ranking; need.Question.Task != nil {
+				need.Ranking = c.rank(ctx, need.Question)
+			}
 		case *engine.ReadDigest:
 			need.Digest = c.gathered.digest
 		case *engine.ReadDelivery: // The real call has found that there is no answer to replay.

@@ -30,6 +30,10 @@ type call struct {
 	lockDeadline time.Time
 	// withoutStore is true while a read that needs no room is served without loading or committing one.
 	withoutStore bool
+	// earlier, waitUntil and background become the engine.Call fields of those names.
+	earlier    *engine.Result
+	waitUntil  time.Time
+	background bool
 
 	owner       toolcall.Owner
 	sessionLost bool
@@ -43,7 +47,7 @@ func (s *Station) Call(ctx context.Context, request protocol.Request) (protocol.
 		return protocol.Answer{}, fmt.Errorf("%w: %s", protocol.ErrUnknownTool, protocol.Truncate(request.Tool, protocol.MaxIDBytes))
 	}
 	roomless := request.Room == "" && served.Spec.Rooms.Fallback == v1alpha1.FallbackStateless
-	c := &call{Call: s.rooms.NewCall(&request, roomless), station: s, lockDeadline: time.Now().Add(rooms.WaitTimeout)}
+	c := &call{Call: s.rooms.NewCall(&request, roomless), station: s, waitUntil: s.Now().Add(maxCallWait)}
 	key, refused := served.Key(request.Caller.ID, request.Room)
 	if roomless {
 		if refused = nil; skill == nil || served.NeedsRoom(skill) {
@@ -72,7 +76,7 @@ func (c *call) serve(ctx context.Context, served *rooms.Served, key protocol.Roo
 	var err error
 	switch {
 	case !c.Roomless:
-		result, err = c.runInRoom(ctx, key, skill)
+		result, err = c.runToEnd(ctx, key, skill)
 	case skill.IsWrite():
 		if key, err = c.roomForWrite(ctx, skill); err == nil {
 			result, err = c.runInRoom(ctx, key, skill)
@@ -101,6 +105,10 @@ func (c *call) serve(ctx context.Context, served *rooms.Served, key protocol.Roo
 // runInRoom runs the call, and runs it again whenever it has lost a race for the room or has waited for a lock.
 func (c *call) runInRoom(ctx context.Context, key protocol.RoomKey, skill *plan.Skill) (result *engine.Result, err error) {
 	exclusive := skill == nil && c.Request.Tool != plan.GetSelection || skill != nil && skill.IsWrite()
+	if c.background || c.earlier != nil && c.earlier.IsAnswered() { // A slow read of the gateway must not hold up the agent's next write.
+		exclusive = false
+	}
+	c.lockDeadline = time.Now().Add(rooms.WaitTimeout)
 	access := c.Access(key, exclusive)
 	defer access.Close()
 	for again := true; again; {
@@ -110,7 +118,7 @@ func (c *call) runInRoom(ctx context.Context, key protocol.RoomKey, skill *plan.
 		}
 		again, err = access.Retry(ctx, err)
 		// A repeat waits for its first call however long that takes. Telling it to try again would end in a second write.
-		if !again && errors.Is(err, rooms.ErrBusy) && ctx.Err() == nil && c.repeatsRunningWrite(ctx, key, skill) {
+		if !again && errors.Is(err, rooms.ErrBusy) && ctx.Err() == nil && exclusive && c.repeatsRunningWrite(ctx, key, skill) {
 			again = true
 			access.ExtendWait()
 		}

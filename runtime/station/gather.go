@@ -20,27 +20,32 @@ import (
 type gathered struct {
 	// results holds the tool servers' answers since a write was last sent in the room.
 	results map[readKey]toolcall.Result
-	// submits is the room's count of submits when the results were fetched, or anyRoom.
-	submits int
+	// sent describes the room when the results were fetched. anyRoom is true if they are valid whatever it has sent.
+	sent    sentState
+	anyRoom bool
 	ranking activation.Ranking
 	digest  string
 }
 
-// anyRoom marks results that are valid whatever the room has submitted.
-const anyRoom = -1
+// sentState changes whenever a write of a room may have arrived. A read from before that must not count as made after it.
+type sentState struct {
+	submits, unsettled int
+	isSending          bool
+}
 
 type readKey struct {
 	isLookup             bool
+	clock                int
 	upstream, tool, args string
 }
 
 func keyOf(read *engine.ReadTool) readKey {
-	return readKey{read.IsLookup, read.Request.Upstream, read.Request.Tool, string(read.Request.Args)}
+	return readKey{read.IsLookup, read.Clock, read.Request.Upstream, read.Request.Tool, string(read.Request.Args)}
 }
 
 func (g *gathered) startAttempt(room *journey.Room) {
-	if g.results == nil || g.submits != room.Submits && g.submits != anyRoom {
-		g.results, g.submits = map[readKey]toolcall.Result{}, room.Submits
+	if sent := (sentState{room.Submits, len(room.Unsettled()), room.Submit != nil}); g.results == nil || g.sent != sent && !g.anyRoom {
+		g.results, g.sent = map[readKey]toolcall.Result{}, sent
 	}
 	g.ranking = activation.Ranking{}
 }
@@ -70,10 +75,11 @@ func (c *call) gather(ctx context.Context, need engine.Action) (err error) {
 		c.gathered.digest = txn.State.Digest()
 		need.Digest = c.gathered.digest
 	case *engine.Rank:
-		if s.Ranker != nil {
-			c.gathered.ranking = s.Ranker.Rank(ctx, need.Question)
+		if need.Ranking = c.rank(ctx, need.Question); need.Question.Task == nil {
+			c.gathered.ranking = need.Ranking
 		}
-		need.Ranking = c.gathered.ranking
+	case *engine.ReadArchive:
+		need.Runs, err = txn.FinishedRuns(ctx, need.Journey)
 	case *engine.CheckConnection:
 		need.Closed, need.Err = txn.IsAbandoned(ctx, need.Write)
 	case *engine.CheckShutdown:
@@ -85,6 +91,13 @@ func (c *call) gather(ctx context.Context, need engine.Action) (err error) {
 		err = fmt.Errorf("the engine asked for %T, which cannot be gathered", need)
 	}
 	return err
+}
+
+func (c *call) rank(ctx context.Context, question activation.Question) activation.Ranking {
+	if c.station.Ranker == nil {
+		return activation.Ranking{}
+	}
+	return c.station.Ranker.Rank(ctx, question)
 }
 
 // readSchema finds a skill's own schema, or else that of the tool which gets its arguments unchanged.

@@ -19,6 +19,9 @@ var errInterrupted = errors.New("the submit lost its room")
 func (c *call) run(ctx context.Context, txn *rooms.Txn) (*engine.Result, error) {
 	c.txn = txn
 	c.gathered.startAttempt(txn.State.Room)
+	if c.background {
+		c.Request.Caller = txn.State.Room.LastCaller(txn.Key.Caller)
+	}
 	auditRun := c.newAuditRun()
 	command := engine.New(txn.State, c.input())
 	for {
@@ -37,7 +40,7 @@ func (c *call) run(ctx context.Context, txn *rooms.Txn) (*engine.Result, error) 
 			}
 		case *engine.Commit:
 			if !c.withoutStore {
-				err = txn.CommitIfChanged(ctx, true)
+				err = txn.CommitIfChanged(ctx, !c.background)
 			}
 		case *engine.Hold:
 			if err = txn.Hold(ctx, action.KeepLocks, action.BeforeSend); action.BeforeSend && rooms.IsRejection(err) {
@@ -64,7 +67,10 @@ func (c *call) run(ctx context.Context, txn *rooms.Txn) (*engine.Result, error) 
 }
 
 func (c *call) input() engine.Call {
-	return engine.Call{Request: c.Request, Key: c.txn.Key, FinishedWrites: c.FinishedWrites(), Blocked: c.blocked, Nonce: rand.Text()}
+	return engine.Call{
+		Request: c.Request, Key: c.txn.Key, FinishedWrites: c.FinishedWrites(), Blocked: c.blocked, Nonce: rand.Text(),
+		Earlier: c.earlier, WaitUntil: c.waitUntil, Background: c.background,
+	}
 }
 
 // reportLateOutcome tells the room's new holder that a call which it has recorded as unknown was in fact sent.

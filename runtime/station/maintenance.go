@@ -3,6 +3,7 @@ package station
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"convoy.dev/convoy/compiler/plan"
@@ -13,8 +14,11 @@ import (
 
 const maintenanceInterval = 30 * time.Second
 
-// Run calls Maintain at regular intervals, until ctx ends.
+// Run does the waits and undos that are due, and calls Maintain at regular intervals, until ctx ends.
 func (s *Station) Run(ctx context.Context) {
+	var group sync.WaitGroup
+	defer group.Wait()
+	group.Go(func() { s.runDueUntilDone(ctx) })
 	ticker := time.NewTicker(maintenanceInterval)
 	defer ticker.Stop()
 	for {
@@ -30,7 +34,7 @@ func (s *Station) Run(ctx context.Context) {
 	}
 }
 
-// Maintain ends the submits of replicas that have died, expires idle rooms and applies retention.
+// Maintain ends the submits of replicas that have died, expires idle rooms, sends the undos that this leaves, and applies retention.
 func (s *Station) Maintain(ctx context.Context) error {
 	served := s.rooms.Served()
 	if served == nil {
@@ -42,9 +46,10 @@ func (s *Station) Maintain(ctx context.Context) error {
 	expiring := s.rooms.Expire(ctx, idleSince, func(key protocol.RoomKey) {
 		s.endSessions(ctx, toolcall.Owner{Caller: key.Caller, Room: key.Room})
 	})
-	return errors.Join(listing, expiring,
+	return errors.Join(listing, expiring, s.RunDue(ctx),
 		s.Store.PruneReceipts(ctx, idleSince),
 		s.Store.PruneJournal(ctx, idleSince),
+		s.Store.PruneFinishedRuns(ctx, idleSince),
 		s.Store.PruneUnanswered(ctx, s.Now().Add(-rooms.RepeatWindow)),
 		s.Store.PruneLocks(ctx, s.Now()),
 		s.deleteAuditCounts(ctx, served),

@@ -31,7 +31,7 @@ func (c *call) skipRoom(ctx context.Context, key protocol.RoomKey) *engine.Resul
 		return nil
 	}
 	result, err := c.runWithoutStore(ctx, key)
-	if c.gathered.submits = anyRoom; err != nil || result.Answer.Raw == nil {
+	if c.gathered.anyRoom = true; err != nil || result.Answer.Raw == nil {
 		return nil
 	}
 	return result

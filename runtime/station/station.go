@@ -33,6 +33,8 @@ type Options struct {
 	Logged func(*protocol.LogEntry)
 	// Now defaults to time.Now.
 	Now func() time.Time
+	// Sleep pauses a call between two reads of a wait, or until the context ends. It must agree with Now, and defaults to a timer.
+	Sleep func(ctx context.Context, d time.Duration)
 }
 
 // Upstreams gives access to the tool servers.
@@ -60,6 +62,11 @@ type Station struct {
 	unknownCalls atomic.Int64
 	// stopBy is set once the gateway has been told to stop within a grace period.
 	stopBy atomic.Pointer[time.Time]
+	// waits ends when the gateway stops, which cuts short the calls that are waiting for a step.
+	waits    context.Context
+	endWaits context.CancelFunc
+	// working counts the rooms whose due work this replica is doing.
+	working atomic.Int64
 	// sending is read-locked by each submit in progress.
 	sending sync.RWMutex
 }
@@ -68,6 +75,9 @@ type Station struct {
 func New(options Options) *Station {
 	if options.Now == nil {
 		options.Now = time.Now
+	}
+	if options.Sleep == nil {
+		options.Sleep = sleep
 	}
 	if options.Logged == nil {
 		options.Logged = func(*protocol.LogEntry) {}
@@ -78,7 +88,9 @@ func New(options Options) *Station {
 	if options.Logger == nil {
 		options.Logger = slog.New(slog.DiscardHandler)
 	}
+	waits, endWaits := context.WithCancel(context.Background())
 	return &Station{
+		waits: waits, endWaits: endWaits,
 		Options: options, rooms: rooms.New(options.Store, options.Now, options.Logger, options.Logged),
 		throttles: lru.New(trackedCallers), recentReads: lru.New(trackedReads),
 	}
@@ -95,6 +107,9 @@ func (s *Station) Plan() (*plan.Plan, string) {
 
 // StopBy says when the process will be killed. Submits go on, but start no call that could last longer.
 func (s *Station) StopBy(deadline time.Time) { s.stopBy.Store(&deadline) }
+
+// EndWaits has the calls that are waiting for a step answer now. Their waits are stored, and go on later.
+func (s *Station) EndWaits() { s.endWaits() }
 
 // Drain waits for the submits in progress, and stores which answers have been delivered.
 func (s *Station) Drain() {

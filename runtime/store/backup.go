@@ -19,18 +19,21 @@ var (
 )
 
 // backupFormat must increase whenever the tables below change. Restore must still read the older formats.
-const backupFormat = 3
+const backupFormat = 4
 
 // table lists the columns that a backup holds. The station column is left out, so that another station can restore it.
 type table struct {
 	name                       string
 	texts, numbers, flags, raw string
+	// sinceFormat4 is a number that earlier formats do not have. It comes last, and defaults to 0.
+	sinceFormat4 string
 	// derived is true if any station that has started has rows in the table. A restore replaces them.
 	derived bool
 }
 
 var tables = []table{
-	{name: "rooms", texts: "caller room uid", numbers: "version active_at", flags: "unsettled", raw: "state"},
+	{name: "rooms", texts: "caller room uid", numbers: "version active_at", flags: "unsettled", raw: "state", sinceFormat4: "due_at"},
+	{name: "finished_runs", texts: "caller room journey uid", numbers: "position made_at", raw: "entry"},
 	{name: "journal", texts: "uid caller room", numbers: "began_at submit position", raw: "entry"},
 	{name: "receipts", texts: "caller room name", numbers: "made_at", raw: "answer"},
 	{name: "unanswered", texts: "caller room fingerprint request delivery", numbers: "number arrived_at made_at", raw: "answer"},
@@ -58,6 +61,7 @@ func (t table) row() (columns string, targets []any) {
 	add(t.numbers, func() any { return new(int64) })
 	add(t.flags, func() any { return new(bool) })
 	add(t.raw, func() any { return new([]byte) })
+	add(t.sinceFormat4, func() any { return new(int64) })
 	return strings.Join(names, ", "), targets
 }
 
@@ -180,8 +184,11 @@ func readBackup(r io.Reader, each func(t table, columns string, values []any) er
 			return 0, fmt.Errorf("%w: line %d is neither a row nor a valid last line", ErrBadBackup, count+2)
 		}
 		columns, targets := tables[i].row()
-		values := slices.Clone(targets)
-		if err := json.Unmarshal(line.Row, &values); err != nil || len(values) != len(targets) {
+		values, wanted := slices.Clone(targets), len(targets)
+		if first.Format < 4 && tables[i].sinceFormat4 != "" {
+			wanted--
+		}
+		if err := json.Unmarshal(line.Row, &values); err != nil || len(values) != wanted {
 			return 0, fmt.Errorf("%w: line %d is not a valid row of %s", ErrBadBackup, count+2, line.Table)
 		}
 		if err := each(tables[i], columns, targets); err != nil {

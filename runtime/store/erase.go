@@ -38,7 +38,7 @@ func (s *Store) Erase(ctx context.Context, caller string, tombstone []byte, entr
 		var queue statements
 		queue.add(`UPDATE receipts SET answer = $3 WHERE station = $1 AND caller = $2`, s.station, caller, tombstone)
 		queue.add(`UPDATE events SET waiting = FALSE WHERE station = $1 AND caller = $2`, s.station, caller)
-		for _, table := range []string{"journal", "unanswered", "cancellations", "approvals", "decisions"} {
+		for _, table := range []string{"journal", "finished_runs", "unanswered", "cancellations", "approvals", "decisions"} {
 			queue.add(`DELETE FROM `+table+` WHERE station = $1 AND caller = $2`, s.station, caller)
 		}
 		// Undoing an edit must not bring back a model that was trained on the caller's data.

@@ -20,10 +20,10 @@ import (
 var (
 	// wholeStation matches a query plan step that reads all of a station's rows. That is allowed only if fewRows matches too.
 	wholeStation = regexp.MustCompile(`^SCAN (rooms|receipts|events|log|decisions|approvals|places|trails|[drt])\b|\(station=\?\)`)
-	fewRows      = regexp.MustCompile(`rooms_unsettled|decisions_fresh|SEARCH (alarms|editions|trials)\b`)
+	fewRows      = regexp.MustCompile(`rooms_unsettled|rooms_due|decisions_fresh|SEARCH (alarms|editions|trials)\b`)
 	// rareRows has the partial index for each condition that few rows meet.
 	rareRows = map[string]string{
-		"AND unsettled": "rooms_unsettled", "AND waiting": "events_waiting",
+		"AND unsettled": "rooms_unsettled", "AND waiting": "events_waiting", "AND due_at > 0": "rooms_due",
 		"AND NOT settled": "decisions_unsettled", "AND fresh": "decisions_fresh", "AND opened <> ''": "decisions_opened",
 	}
 )
@@ -39,6 +39,7 @@ func TestCallsAndMaintenanceNeverScanAWholeStation(t *testing.T) {
 		s.Commit(ctx, Commit{Key: key, Room: &RoomState{From: 1, To: 2, State: []byte("{}"), Approvals: []Approval{}}}),
 		errorOf(s.Receipt(ctx, key, "digest")), errorOf(s.WaitingEvents(ctx, key)), s.DeleteRoom(ctx, key, 2, nil),
 		errorOf(s.UnsettledRooms(ctx)), errorOf(s.IdleRooms(ctx, now, 1)), errorOf(s.AuditCounts(ctx)),
+		errorOf(s.DueRooms(ctx, 1)), errorOf(s.FinishedRuns(ctx, key, "journey")), s.PruneFinishedRuns(ctx, now),
 		s.PruneLog(ctx, now), s.PruneReceipts(ctx, now), s.PruneEvents(ctx, now), s.PruneRateLimitSlots(ctx, now), s.PruneSkillSequences(ctx, now),
 		errorOf(s.CollectEvidence(ctx, now, now)), errorOf(s.Alarms(ctx)), errorOf(s.OpeningDecisions(ctx, calibration.Doors[0], now, 1)),
 	)).To(Succeed())
@@ -48,7 +49,7 @@ func TestCallsAndMaintenanceNeverScanAWholeStation(t *testing.T) {
 	for _, statement := range statements {
 		steps, err := collect(ctx, s.reader, func(rows *sql.Rows, step *string) error {
 			return rows.Scan(new(int), new(int), new(int), step)
-		}, "EXPLAIN QUERY PLAN "+statement, slices.Repeat([]any{1}, 9)...)
+		}, "EXPLAIN QUERY PLAN "+statement, slices.Repeat([]any{1}, 10)...)
 		g.Expect(err).To(Succeed())
 		for condition, index := range rareRows {
 			if strings.Contains(statement, condition) {

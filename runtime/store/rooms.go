@@ -31,8 +31,9 @@ type Commit struct {
 	Key protocol.RoomKey
 	// Room is nil if the room has not changed.
 	Room *RoomState
-	// Journal may only be set together with Room.
-	Journal []JournalRow
+	// Journal and FinishedRuns may only be set together with Room.
+	Journal      []JournalRow
+	FinishedRuns []FinishedRun
 	// Receipts are the answers to keep for retries. Each replaces any earlier receipt of the same name.
 	Receipts []Receipt
 	// ReceiptsExpired, if set, deletes the room's receipts from before that time, because their conversation has ended.
@@ -62,6 +63,8 @@ type RoomState struct {
 	// State is nil to keep the stored state, as happens between the calls of a submit.
 	State  []byte
 	Active time.Time
+	// Due is when the room next has work for the gateway, or zero. It is stored only together with State.
+	Due time.Time
 	// Unsettled marks a room with a submit in flight or a partly sent line. It is never deleted.
 	Unsettled bool
 	// Approvals lists all of the room's pending requests, or is nil if they have not changed.
@@ -111,6 +114,7 @@ func (s *Store) apply(ctx context.Context, tx *sql.Tx, commit *Commit) error {
 	}
 	var records, evidence statements
 	s.queueJournal(&records, commit)
+	s.queueFinishedRuns(&records, commit)
 	s.queueReceipts(&records, commit)
 	s.queueUnanswered(&records, commit.Unanswered)
 	if err := records.exec(ctx, tx); err != nil {
@@ -145,12 +149,13 @@ func (s *Store) queueReceipts(queue *statements, commit *Commit) {
 }
 
 func (s *Store) putRoom(ctx context.Context, tx *sql.Tx, key protocol.RoomKey, room *RoomState) error {
-	statement := `INSERT INTO rooms (station, caller, room, version, active_at, unsettled, state, uid)
-		VALUES ($1, $2, $3, $4, $5, $6, $7, $8) ON CONFLICT DO NOTHING`
-	args := []any{s.station, key.Caller, key.Room, int64(room.To), room.Active.UnixMilli(), room.Unsettled, room.State, room.UID}
+	statement := `INSERT INTO rooms (station, caller, room, version, active_at, unsettled, state, uid, due_at)
+		VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9) ON CONFLICT DO NOTHING`
+	due := sql.NullInt64{Int64: dueMillis(room.Due), Valid: room.State != nil}
+	args := []any{s.station, key.Caller, key.Room, int64(room.To), room.Active.UnixMilli(), room.Unsettled, room.State, room.UID, due}
 	if room.From != 0 {
-		statement = `UPDATE rooms SET version = $4, active_at = $5, unsettled = $6, state = COALESCE($7, state), uid = $8
-			WHERE station = $1 AND caller = $2 AND room = $3 AND version = $9`
+		statement = `UPDATE rooms SET version = $4, active_at = $5, unsettled = $6, state = COALESCE($7, state), uid = $8, due_at = COALESCE($9, due_at)
+			WHERE station = $1 AND caller = $2 AND room = $3 AND version = $10`
 		args = append(args, int64(room.From))
 	}
 	err := conflictIfUnchanged(tx.ExecContext(ctx, statement, args...))

@@ -53,14 +53,20 @@ func (caller Principal) MayOpen(playbook *plan.Playbook) bool {
 	return eligible
 }
 
+// isEligible requires the caller to be eligible for each playbook that this one runs, too.
 func (caller Principal) isEligible(playbook *plan.Playbook) (bool, error) {
-	if !playbook.Profiles.Admits(caller.Profiles) {
+	if slices.ContainsFunc(playbook.Scopes, func(scope *plan.Playbook) bool { return !scope.Profiles.Admits(caller.Profiles) }) {
 		return false, nil
 	}
-	if playbook.When == nil {
-		return true, nil
+	for _, scope := range playbook.Scopes {
+		if scope.When == nil {
+			continue
+		}
+		if holds, err := scope.When.Holds(caller.Env); !holds {
+			return false, err
+		}
 	}
-	return playbook.When.Holds(caller.Env)
+	return true, nil
 }
 
 // Eligible returns the playbooks that the caller may open.
@@ -68,9 +74,9 @@ func (caller Principal) Eligible(playbooks []*plan.Playbook) []*plan.Playbook {
 	return slices.DeleteFunc(slices.Clone(playbooks), func(p *plan.Playbook) bool { return !caller.MayOpen(p) })
 }
 
-// CheckExclusive refuses an exclusive skill unless the open playbook, which may be nil, lists it.
+// CheckExclusive refuses an exclusive skill unless the open playbook, which may be nil, or one that it runs lists it.
 func (caller Principal) CheckExclusive(skill *plan.Skill, open *plan.Playbook) *refusal.Refusal {
-	if len(skill.ExclusiveTo) == 0 || slices.Contains(skill.ExclusiveTo, open) {
+	if len(skill.ExclusiveTo) == 0 || open != nil && slices.ContainsFunc(skill.ExclusiveTo, func(p *plan.Playbook) bool { return open.Includes(p.Name) }) {
 		return nil
 	}
 	if eligible := caller.Eligible(skill.ExclusiveTo); len(eligible) > 0 {

@@ -24,7 +24,11 @@ func (t *Transition) CheckAccess(skill *plan.Skill) *refusal.Refusal {
 // CheckDependencies refuses a skill until each read that it depends on has answered, and each write that it
 // depends on has been submitted or is among lines.
 func (t *Transition) CheckDependencies(skill *plan.Skill, lines []*Line) *refusal.Refusal {
-	for _, earlier := range skill.DependsOn {
+	return t.checkDependencies(skill, skill.DependsOn, lines)
+}
+
+func (t *Transition) checkDependencies(skill *plan.Skill, dependsOn []*plan.Skill, lines []*Line) *refusal.Refusal {
+	for _, earlier := range dependsOn {
 		hasLine := slices.ContainsFunc(lines, func(line *Line) bool { return line.Skill == earlier.Name })
 		if !hasLine && !slices.Contains(t.Room.Used, earlier.Name) {
 			return t.dependencyMissing(skill, earlier)
@@ -61,17 +65,4 @@ func (t *Transition) Remember(skill *plan.Skill, env expression.Env) *refusal.Re
 	}
 	t.Room.Memory = memory
 	return nil
-}
-
-// RecordRead stores as much about a read and its answer as other skills depend on.
-func (t *Transition) RecordRead(read *plan.Skill, response any) {
-	if read.IsDependency {
-		t.Room.Used = appendUnique(t.Room.Used, read.Name)
-	}
-	if read.AnswerIsRead {
-		if t.Room.Answers == nil {
-			t.Room.Answers = map[string]any{}
-		}
-		t.Room.Answers[read.Name] = response
-	}
 }

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/internal/exactjson"
@@ -40,6 +41,8 @@ type CallOutcome struct {
 	Response any
 	// Finished is true if the outcome is unknown, but the tool server has shown that it is no longer running the call.
 	Finished bool
+	// Cancelled is true if the call was not made after all, because the agent's host has given up.
+	Cancelled bool
 }
 
 // Refuse removes from a call a line that failed its last check, together with the lines after it.
@@ -79,6 +82,9 @@ func (d *Dispatch) RecordIntent(send *Send) bool {
 		send.Locks = nil
 	}
 	entry := Call{Name: send.Call.Name, State: protocol.Sending, Key: send.Key, Intent: send.Intent, Locked: len(send.Locks) > 0}
+	if room := d.state.Room; d.state.IsProcedure() {
+		entry.Order = Order{room.Submits, len(room.Submit.Calls)}
+	}
 	send.before = map[*Line]Call{}
 	for _, line := range send.Lines {
 		entry.Attempt = max(entry.Attempt, line.Attempts+1)
@@ -163,7 +169,7 @@ func (d *Dispatch) RecordOutcome(send *Send, outcome CallOutcome) {
 		outcome.State = protocol.Errored
 	}
 	entry.State, entry.Reason, entry.Finished = outcome.State, outcome.Reason, outcome.State == protocol.Unknown && outcome.Finished
-	send.report.State, send.report.Reason = entry.State, entry.Reason
+	send.report.State, send.report.Reason, entry.Cancelled = entry.State, entry.Reason, outcome.Cancelled
 	for _, line := range send.Lines {
 		if !slices.Contains(d.begun, line) {
 			d.begun = append(d.begun, line)
@@ -184,13 +190,14 @@ func (d *Dispatch) RecordOutcome(send *Send, outcome CallOutcome) {
 		d.keepLocks(send, true) // The locks last five minutes from now.
 	}
 	d.state.recordOutcome(send.Lines, entry, outcome.Response)
+	d.undoing = d.undoing || d.state.isFailure(send.Lines[0], entry.Name) && d.state.planUndo(v1alpha1.UndoOnFailure).isPossible()
 }
 
 var gatewayStopped = catalog.Define("GatewayStopped")
 
 // recordOutcome records how a call ended on each of its lines.
 func (t *Transition) recordOutcome(lines []*Line, entry Call, response any) {
-	logEntry := protocol.LogEntry{Event: string(entry.State), Skill: lines[0].Skill, Lines: lineIDs(lines), Call: entry.Name, Key: entry.Key, Reason: entry.Reason}
+	logEntry := protocol.LogEntry{Event: string(entry.State), Task: lines[0].Task, Skill: lines[0].Skill, Lines: lineIDs(lines), Call: entry.Name, Key: entry.Key, Reason: entry.Reason}
 	if entry.Intent != nil {
 		logEntry.Arguments = t.Loggable(entry.Intent.Args)
 	}
@@ -222,6 +229,7 @@ func (t *Transition) markSubmitted(line *Line) {
 	if slices.Contains(t.Room.Lines, line) {
 		t.Room.Used = appendUnique(t.Room.Used, line.Skill)
 		t.labelFromWrite(line)
+		t.labelChoice(line)
 	}
 }
 
@@ -238,6 +246,8 @@ func (t *Transition) finishSubmit() *protocol.SubmitResult {
 		}
 	}
 	t.Log(protocol.LogEntry{Event: protocol.EventSubmitted, Lines: submit.Lines, Digest: submit.Digest, Reason: outcome.State})
+	t.recordChanges(filter(t.Room.Lines, func(line *Line) bool { return slices.Contains(submit.Lines, line.ID) }))
+	failed := t.failedLine()
 	for _, line := range filter(t.Room.Lines, func(line *Line) bool { return line.Displaces != nil }) {
 		t.resolveDisplaced(line)
 	}
@@ -247,7 +257,14 @@ func (t *Transition) finishSubmit() *protocol.SubmitResult {
 	}
 	t.Room.Submit = nil
 	t.Room.SelectionVersion++
-	t.completeIfFinished(!submit.Immediate)
+	if outcome.State == protocol.Complete {
+		t.Room.stored().NotUndone = ""
+	}
+	if t.Failed = failed != nil; failed != nil && t.fail(t.Say(callFailed.With(failed.Label))) {
+		t.ScheduleReads(t.Room.Lines)
+	} else {
+		t.Advance(!submit.Immediate)
+	}
 	return outcome
 }
 
@@ -264,7 +281,7 @@ func (t *Transition) completeIfFinished(whole bool) {
 		t.Room.dropLines(func(line *Line) bool { return line.Submitted })
 	case t.Playbook() == nil:
 	case whole:
-		if len(t.Room.Pending()) == 0 {
+		if len(t.Room.Pending()) == 0 && t.ProgressOf(t.Room.Lines).RequiredDone() {
 			t.complete()
 		}
 	case t.hasSubmitted() && !slices.ContainsFunc(t.Room.Pending(), t.Room.Journey.owns) && t.ProgressOf(t.Room.Lines).AllDone():
@@ -277,12 +294,21 @@ func (t *Transition) completeIfFinished(whole bool) {
 
 // Recover ends a submit whose sender has let its lease expire. The call in flight may have arrived.
 func (t *Transition) Recover() {
+	t.assumeLastCaller()
 	for _, report := range filter(t.Room.Submit.Calls, func(report *protocol.CallReport) bool { return report.State == protocol.Sending }) {
 		report.State, report.Reason = protocol.Unknown, t.Say(gatewayStopped.With())
 		lines := t.Room.linesOf(report)
 		entry := *lines[0].call(report.Call)
 		entry.State, entry.Reason = report.State, report.Reason
-		t.recordOutcome(lines, entry, nil)
+		if t.Room.Submit.Undo {
+			t.recordUndoOutcome(lines[0], entry)
+		} else {
+			t.recordOutcome(lines, entry, nil)
+		}
+	}
+	if t.Room.Submit.Undo {
+		t.FinishUndo()
+		return
 	}
 	receipt := t.Room.Submit.Receipt
 	t.KeepReceipt(receipt, "", protocol.Answer{Submit: t.finishSubmit()})

@@ -11,6 +11,8 @@ type AuditJourney struct {
 	Journey *Journey `json:"journey"`
 	// Submitted lists the submitted lines that the journey would still hold.
 	Submitted []*Line `json:"submitted,omitempty"`
+	// Tasks has the task of each pending line, by the line's id, if several tasks share its skill.
+	Tasks map[string]string `json:"tasks,omitempty"`
 }
 
 // CloneForAudit returns a copy of the transition under the AuditPlan, with the room as it would be under that plan.
@@ -22,17 +24,33 @@ func (t *Transition) CloneForAudit() (*Transition, error) {
 	audit := &Transition{Plan: t.Plan.AuditPlan, Room: room, Caller: t.Caller, Now: t.Now, Roomless: t.Roomless}
 	if kept := room.Audit; kept != nil {
 		if playbook := audit.Plan.PlaybookByName[kept.Journey.Playbook]; playbook != nil && playbook.Audit {
-			room.Journey, room.Lines = kept.Journey, slices.Concat(kept.Submitted, room.Pending())
+			room.Journey, room.Lines = kept.Journey, kept.with(room.Pending())
 		}
 	}
 	return audit, nil
+}
+
+// with returns the journey's submitted lines, followed by copies of these real lines that have the journey's tasks.
+func (a *AuditJourney) with(lines []*Line) []*Line {
+	lines = copies(lines)
+	for _, line := range lines {
+		line.Task = a.Tasks[line.ID]
+	}
+	return slices.Concat(a.Submitted, lines)
 }
 
 // KeepAuditJourney stores in the real room the journey that an audit run has left open, if its playbook is in audit mode.
 func (t *Transition) KeepAuditJourney(audit *Transition) {
 	t.Room.Audit = nil
 	if playbook := audit.Playbook(); playbook != nil && playbook.Audit {
-		t.Room.Audit = &AuditJourney{audit.Room.Journey, filter(audit.Room.Lines, func(line *Line) bool { return line.Submitted })}
+		t.Room.Audit = &AuditJourney{audit.Room.Journey, filter(audit.Room.Lines, func(line *Line) bool { return line.Submitted }), map[string]string{}}
+		for _, line := range audit.Room.Pending() {
+			if task := audit.taskOf(line); task != nil && task.Shared {
+				t.Room.Audit.Tasks[line.ID] = task.Path
+			}
+		}
+		// The reads that an audit run makes are not kept, so that they relax no real rule. The next run makes them again.
+		t.Room.Clock, audit.Room.stored().Waits = max(t.Room.Clock, audit.Room.Clock), nil
 	}
 }
 
@@ -43,7 +61,11 @@ func (t *Transition) AdvanceAuditJourney(lines []*Line) {
 		return
 	}
 	sent := filter(lines, func(line *Line) bool { return line.Submitted })
-	audit := &Transition{Plan: t.Plan.AuditPlan, Now: t.Now, Room: &Room{Journey: kept.Journey, Lines: slices.Concat(kept.Submitted, sent, t.Room.Pending())}}
-	audit.completeIfFinished(!t.AllImmediate(lines))
+	room := &Room{
+		Journey: kept.Journey, Lines: kept.with(slices.Concat(sent, t.Room.Pending())),
+		Memory: t.Room.Memory, Answers: t.Room.Answers, Reads: t.Room.Reads, Clock: t.Room.Clock, Changes: slices.Clone(t.Room.Changes),
+	}
+	audit := &Transition{Plan: t.Plan.AuditPlan, Caller: t.Caller, Now: t.Now, Room: room}
+	audit.Advance(!t.AllImmediate(lines))
 	t.KeepAuditJourney(audit)
 }

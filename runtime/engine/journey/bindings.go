@@ -19,51 +19,78 @@ func (t *Transition) bindingsOf(line *Line) []plan.Binding {
 	return nil
 }
 
-// sourcesOf lists the calls of the open playbook's tasks whose outputs a line still has to read.
-func (t *Transition) sourcesOf(line *Line) []plan.Source {
-	playbook := t.Playbook()
-	unsent := t.callsLeft(line)
-	if playbook == nil || len(unsent) == 0 {
-		return nil
-	}
-	var sources []plan.Source
-	for _, binding := range t.bindingsOf(line) {
-		sources = append(sources, binding.Source)
-	}
-	for _, call := range unsent {
-		sources = append(sources, filter(call.Reads, func(source plan.Source) bool { return playbook.Task(source.Task) != nil })...)
-	}
-	return sources
+// source is a call of one of the open playbook's tasks.
+type source struct {
+	task *plan.Task
+	call string
 }
 
-// CheckBindings refuses a line that reads the output of a call that would be made more than once.
+// sourceFor finds the task that $submitted[...] names for a line: in the line's own playbook, or else in one above it.
+// Its task is nil if there is none.
+func (t *Transition) sourceFor(line *Line, named plan.Source) source {
+	scope := t.Playbook()
+	if task := t.taskOf(line); task != nil {
+		scope = task.Scope
+	}
+	for scope != nil && scope.Task(named.Task) == nil && scope.Parent != nil {
+		scope = scope.Parent.Scope
+	}
+	if scope == nil {
+		return source{}
+	}
+	return source{scope.Task(named.Task), named.Call}
+}
+
+// sourcesOf lists the calls of the open playbook's tasks whose outputs a line still has to read.
+func (t *Transition) sourcesOf(line *Line) (sources []source) {
+	unsent := t.callsLeft(line)
+	if t.Playbook() == nil || len(unsent) == 0 {
+		return nil
+	}
+	for _, binding := range t.bindingsOf(line) {
+		sources = append(sources, t.sourceFor(line, binding.Source))
+	}
+	for _, call := range unsent {
+		for _, named := range call.Reads {
+			sources = append(sources, t.sourceFor(line, named))
+		}
+	}
+	return filter(sources, func(s source) bool { return s.task != nil })
+}
+
+// CheckBindings refuses a line that reads the output of a call that would be made more than once, or that would make
+// such a call again for an expression of its playbook.
 func (t *Transition) CheckBindings(line *Line, lines []*Line) *refusal.Refusal {
+	task := t.taskOf(line)
 	for _, source := range t.sourcesOf(line) {
 		if t.timesMade(source, lines) < 2 {
 			continue
 		}
 		reader := line.Label
-		if task := t.taskOf(line); task != nil {
+		if task != nil {
 			reader = task.Title()
 		}
-		return refusal.BindingAmbiguous.With(reader, t.Playbook().Task(source.Task).Title())
+		return refusal.BindingAmbiguous.With(reader, source.task.Title())
+	}
+	if task != nil && !line.Started() && slices.ContainsFunc(task.CallsRead, func(call string) bool { return t.timesMade(source{task, call}, lines) > 1 }) {
+		return refusal.BindingAmbiguous.With(task.Scope.Name, task.Title())
 	}
 	return nil
 }
 
 // linesForSource lists the lines for which the source's call is made.
-func (t *Transition) linesForSource(source plan.Source, lines []*Line) []*Line {
+func (t *Transition) linesForSource(source source, lines []*Line) []*Line {
 	return filter(lines, func(line *Line) bool {
-		isOfTask := t.methodOf(line) != nil && t.taskOf(line).Name == source.Task
-		return isOfTask && (line.call(source.Call).mayHaveArrived() || t.callNamed(line, source.Call) != nil)
+		isOfTask := t.methodOf(line) != nil && t.taskOf(line) == source.task
+		return isOfTask && (line.call(source.call).mayHaveArrived() || t.callNamed(line, source.call) != nil)
 	})
 }
 
 // timesMade counts how often the source's call has been or will be made.
-func (t *Transition) timesMade(source plan.Source, lines []*Line) int {
+func (t *Transition) timesMade(source source, lines []*Line) int {
 	distinct := map[string]bool{}
 	for _, line := range t.linesForSource(source, lines) {
-		switch entry, call := line.call(source.Call), t.callNamed(line, source.Call); {
+		switch entry, call := line.call(source.call), t.callNamed(line, source.call); {
 		case entry.mayHaveArrived():
 			distinct["key "+entry.Key] = true
 		case call.GroupBy != nil:
@@ -76,11 +103,11 @@ func (t *Transition) timesMade(source plan.Source, lines []*Line) int {
 	return len(distinct)
 }
 
-// keptBy returns the outputs that the source's call kept, or nil unless it was made exactly once.
-func (t *Transition) keptBy(source plan.Source) map[string]any {
+// keptBy returns the outputs that a task's call kept, or nil unless it was made exactly once.
+func (t *Transition) keptBy(task *plan.Task, call string) map[string]any {
 	var only *Call
-	for _, line := range t.linesForSource(source, t.Room.Lines) {
-		entry := line.call(source.Call)
+	for _, line := range t.linesForSource(source{task, call}, t.Room.Lines) {
+		entry := line.call(call)
 		if !entry.is(protocol.Sent) || only != nil && only.Key != entry.Key {
 			return nil
 		}
@@ -96,9 +123,20 @@ func (t *Transition) keptBy(source plan.Source) map[string]any {
 func (t *Transition) paramsOf(line *Line) map[string]any {
 	params := map[string]any{}
 	maps.Copy(params, t.SkillOf(line).Defaults)
+	var progress *plan.Progress
 	for _, binding := range t.bindingsOf(line) {
-		if params[binding.Param] = t.keptBy(binding.Source)[binding.Output]; params[binding.Param] == nil {
-			delete(params, binding.Param)
+		delete(params, binding.Param)
+		if binding.Value == nil {
+			if output := t.keptBy(t.sourceFor(line, binding.Source).task, binding.Source.Call)[binding.Output]; output != nil {
+				params[binding.Param] = output
+			}
+			continue
+		}
+		if progress == nil {
+			progress = t.ProgressOf(t.Room.Lines)
+		}
+		if value, err := binding.Value.Value(progress.EnvFor(t.taskOf(line).Scope, t.Env(), binding.Value.Reads(), nil, -1)); err == nil {
+			params[binding.Param] = value
 		}
 	}
 	return params
@@ -114,14 +152,14 @@ func (t *Transition) callEnv(lines []*Line, call *plan.SubmitCall) expression.En
 		kept[earlier.Name] = earlier.Kept
 	}
 	for _, source := range call.Reads {
-		if outputs := t.keptBy(source); outputs != nil {
+		if outputs := t.keptBy(t.sourceFor(lines[0], source).task, source.Call); outputs != nil {
 			submitted[source.String()] = outputs
 		}
 	}
 	env := t.Env().With(expression.Item, lines[0].Item).With(expression.Items, items).With(expression.Kept, kept).
 		With(expression.Params, t.paramsOf(lines[0])).With(expression.Submitted, submitted)
 	if expression.Uses(slices.Concat(call.Args.Reads(), call.Keep.Reads(), call.GroupBy.Reads()), expression.Selection) {
-		env = env.With(expression.Selection, selectionData(t.Room.Lines))
+		env = env.With(expression.Selection, t.selectionData(t.Room.Lines))
 	}
 	return env
 }

@@ -18,6 +18,7 @@ var (
 	heldByEqual = catalog.Define("HeldByEqual", "Line")
 	heldBySize  = catalog.Define("HeldBySize", "Limit")
 	heldByValue = catalog.Define("HeldByValue", "Cause")
+	heldByUndo  = catalog.Define("HeldByUndo")
 
 	notSentAgain = catalog.Define("NotSentAgain", "Cause")
 )
@@ -36,6 +37,8 @@ type Submit struct {
 	Lines []string `json:"lines"`
 	// Immediate is true if all of the lines belong to immediate skills.
 	Immediate bool `json:"immediate,omitempty"`
+	// Undo is true if its one line is the undo of a journey.
+	Undo bool `json:"undo,omitempty"`
 	// Retry is true if this is a submit of the selection, and an earlier submit has reached one of the lines.
 	Retry bool                   `json:"retry,omitempty"`
 	Calls []*protocol.CallReport `json:"calls,omitempty"`
@@ -56,6 +59,8 @@ type Dispatch struct {
 	stopped map[string]*Line
 	// alone is true for an immediate write, whose own answer says why it was refused.
 	alone bool
+	// undoing is true once a call has failed in such a way that the journey will be undone.
+	undoing bool
 	// Withheld is the refusal that last stopped a call that was ready to be sent.
 	Withheld *refusal.Refusal
 }
@@ -92,9 +97,17 @@ type Send struct {
 	report *protocol.CallReport
 }
 
-// BeginSubmit starts to send the pending lines. The caller must have checked that nothing blocks them.
-func (t *Transition) BeginSubmit(digest, receipt string) *Dispatch {
-	lines := t.Room.Pending()
+// PrepareToSend must be called once it is decided to send these lines, before BeginSubmit or BeginAlone. An audit run
+// calls it too, although it sends nothing.
+func (t *Transition) PrepareToSend(lines []*Line) {
+	t.beforeSending(lines)
+	for _, line := range filter(lines, func(line *Line) bool { return !t.isSent(line) }) {
+		line.Clock = t.Room.Clock // No read is recorded during a submit.
+	}
+}
+
+// BeginSubmit starts to send the lines from LinesToSubmit. The caller must have checked that nothing blocks them.
+func (t *Transition) BeginSubmit(lines []*Line, digest, receipt string) *Dispatch {
 	dispatch := t.begin(lines)
 	t.Room.Submit.Digest, t.Room.Submit.Receipt = digest, receipt
 	t.Room.Submit.Retry = slices.ContainsFunc(lines, func(line *Line) bool { return len(line.Calls) > 0 })
@@ -215,6 +228,9 @@ func (d *Dispatch) takeGroup(lead plannedCall, shares func(plannedCall) bool) []
 
 // readiness returns a planned call's group, or the reason to hold the call.
 func (d *Dispatch) readiness(planned plannedCall) (group, reason string) {
+	if d.undoing {
+		return "", d.state.Say(heldByUndo.With())
+	}
 	if line := cmp.Or(d.unsentBefore(planned.batch, map[*batch]bool{}), d.stoppedBefore(planned.line)); line != nil {
 		return "", d.state.Say(heldByLine.With(line.ID))
 	}

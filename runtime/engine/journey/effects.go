@@ -15,6 +15,8 @@ type Effects struct {
 	LogEntries []*protocol.LogEntry
 	Journal    []JournalEntry
 	Receipts   []Receipt
+	// ArchivedRuns holds the undos of the runs that have left the room.
+	ArchivedRuns []ArchivedRun
 	// Unanswered is set if this commit must record that the answer to a write has not been delivered yet.
 	Unanswered *UnansweredWrite
 	// EventsTaken lists the events that no longer wait in the room.

@@ -10,13 +10,14 @@ import (
 	"slices"
 	"strconv"
 
+	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/protocol"
 )
 
 // RoomFormat is the format in which rooms are stored. It must increase whenever a room gains a field, because a
 // replica that does not know the field would drop it.
-const RoomFormat = 3
+const RoomFormat = 4
 
 // Errors from DecodeRoom.
 var (
@@ -45,7 +46,7 @@ func DecodeRoom(stored []byte) (room *Room, current bool, err error) {
 	switch {
 	case format > RoomFormat:
 		return nil, false, fmt.Errorf("%w, in format %d", ErrNewerRoom, format)
-	case format >= 2: // Format 3 only added fields.
+	case format >= 2: // Formats 3 and 4 only added fields.
 		err = exactjson.DecodeInto(body, &room)
 	case format == 1:
 		room, err = decodeFormat1(body)
@@ -96,13 +97,15 @@ func decodeFormat1(body []byte) (*Room, error) {
 
 // isComplete reports whether a decoded room has every part that the engine reads without a nil check.
 func (r *Room) isComplete() bool {
-	if r == nil || r.UID == "" || slices.Contains(r.Offers, nil) || slices.Contains(r.Predictions, nil) || slices.Contains(r.Writes.Latest, nil) {
+	if r == nil || r.UID == "" || slices.Contains(r.Offers, nil) || slices.Contains(r.Predictions, nil) || slices.Contains(r.Writes.Latest, nil) ||
+		slices.Contains(r.Reads, nil) || !r.stored().isComplete() {
 		return false
 	}
 	brokenLine := func(line *Line) bool {
 		return line == nil || line.Approval != nil && slices.Contains(line.Approval.Calls, nil) ||
+			line.Undo != nil && (slices.Contains(line.Undo.Calls, nil) || hasNil(line.Undo.Archives)) ||
 			slices.ContainsFunc(line.Calls, func(call *Call) bool {
-				return call == nil || call.Intent == nil && (call.State == protocol.Unknown || call.State == protocol.Sending)
+				return call == nil || line.Undo != nil && line.undoCall(call.Name) == nil || call.Intent == nil && (call.State == protocol.Unknown || call.State == protocol.Sending)
 			})
 	}
 	brokenReport := func(report *protocol.CallReport) bool {
@@ -110,7 +113,17 @@ func (r *Room) isComplete() bool {
 			return line.call(report.Call) != nil
 		})
 	}
-	return !slices.ContainsFunc(slices.Concat(r.Lines, r.Stranded), brokenLine) && (r.Submit == nil || !slices.ContainsFunc(r.Submit.Calls, brokenReport))
+	return !slices.ContainsFunc(slices.Concat(r.Lines, r.Stranded), brokenLine) && (r.Submit == nil || !slices.ContainsFunc(r.Submit.Calls, brokenReport) &&
+		(!r.Submit.Undo || slices.ContainsFunc(r.Stranded, func(line *Line) bool { return line.Undo != nil && slices.Equal(r.Submit.Lines, []string{line.ID}) })))
+}
+
+func (p *Procedure) isComplete() bool {
+	return !hasNil(p.Answers) && !hasNil(p.Runs) && !hasNil(p.Choices) && !hasNil(p.Waits) && !hasNil(p.Archives) &&
+		!slices.ContainsFunc(slices.Collect(maps.Values(p.Answers)), func(answer *plan.Answer) bool { return answer.Read == nil })
+}
+
+func hasNil[T any](byPath map[string]*T) bool {
+	return slices.Contains(slices.Collect(maps.Values(byPath)), nil)
 }
 
 // packLines returns the stored form of the lines. It copies every part that it changes.

@@ -16,7 +16,7 @@ func (t *Transition) GuardEnv(line *Line) expression.Env {
 	if line.ID == "" {
 		others = without(others, t.replacedBy(line))
 	}
-	env := t.Env().With(expression.Args, line.Args).With(expression.Selection, selectionData(others))
+	env := t.Env().With(expression.Args, line.Args).With(expression.Selection, t.selectionData(others))
 	if line.Item != nil {
 		env = env.With(expression.Item, line.Item)
 	}
@@ -51,7 +51,7 @@ func CheckGuard(guard plan.Guard, env expression.Env) *refusal.Refusal {
 }
 
 // CheckGuardsWithoutLookups runs those of a staged line's guards that need no lookup.
-func (t *Transition) CheckGuardsWithoutLookups(line *Line) *refusal.Refusal {
+func (t *Transition) CheckGuardsWithoutLookups(line *Line, progress *plan.Progress) *refusal.Refusal {
 	guards := filter(t.GuardsOf(line), func(guard plan.Guard) bool {
 		return !expression.Uses(guard.Check.Reads(), expression.Lookup)
 	})
@@ -60,24 +60,42 @@ func (t *Transition) CheckGuardsWithoutLookups(line *Line) *refusal.Refusal {
 	}
 	env := t.GuardEnv(line)
 	for _, guard := range guards {
-		if refused := CheckGuard(guard, env); refused != nil {
+		if refused := CheckGuard(guard, t.EnvForGuard(guard, line, progress, env)); refused != nil {
 			return refused
 		}
 	}
 	return nil
 }
 
-// CheckSubmitGuards checks a whole selection against the open playbook's submitGuards.
-func (t *Transition) CheckSubmitGuards(lines []*Line) []*refusal.Refusal {
+// EnvForGuard adds to env what a task's guard reads from its playbook. progress may be nil. If not, it must have been
+// made from the room's lines, or from LinesWith for a new line.
+func (t *Transition) EnvForGuard(guard plan.Guard, line *Line, progress *plan.Progress, env expression.Env) expression.Env {
+	task := t.taskOf(line)
+	if !guard.InPlaybook || task == nil || !t.IsProcedure() {
+		return env
+	}
+	if progress == nil {
+		progress = t.ProgressOf(t.Room.Lines)
+	}
+	return progress.EnvFor(task.Scope, env, guard.Check.Reads(), nil, t.indexIn(progress, line))
+}
+
+// CheckSubmitGuards checks a selection against the submitGuards of the open playbook, and of each playbook under it
+// that has one of the lines that are about to be sent.
+func (t *Transition) CheckSubmitGuards(lines, toSend []*Line) (failed []*refusal.Refusal) {
 	playbook := t.Playbook()
-	if playbook == nil || len(playbook.SubmitGuards) == 0 {
+	if playbook == nil {
 		return nil
 	}
-	var failed []*refusal.Refusal
-	env := t.Env().With(expression.Selection, selectionData(lines))
-	for _, guard := range playbook.SubmitGuards {
-		if refused := CheckGuard(guard, env); refused != nil {
-			failed = append(failed, refused)
+	for _, scope := range playbook.Scopes {
+		if len(scope.SubmitGuards) == 0 || scope != playbook && !slices.ContainsFunc(toSend, func(line *Line) bool { return scope.Parent.Contains(t.taskOf(line)) }) {
+			continue
+		}
+		progress := t.ProgressOf(lines)
+		for _, guard := range scope.SubmitGuards {
+			if refused := CheckGuard(guard, progress.EnvFor(scope, t.Env(), guard.Check.Reads(), nil, -1)); refused != nil {
+				failed = append(failed, refused)
+			}
 		}
 	}
 	return failed

@@ -101,5 +101,9 @@ func (t *Transition) ApplyJournal(encodedEntries [][]byte) error {
 }
 
 func (r *Room) linesOf(report *protocol.CallReport) []*Line {
-	return filter(r.Lines, func(line *Line) bool { return slices.Contains(report.Lines, line.ID) })
+	lines := r.Lines
+	if r.Submit != nil && r.Submit.Undo {
+		lines = r.Stranded
+	}
+	return filter(lines, func(line *Line) bool { return slices.Contains(report.Lines, line.ID) })
 }

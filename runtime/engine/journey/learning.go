@@ -53,9 +53,11 @@ func (t *Transition) labelFromEvent(entry *protocol.LogEntry) {
 				t.LabelUpdates = append(t.LabelUpdates, update)
 			}
 		case entry.Event == protocol.EventAbandoned, entry.Event == protocol.EventReplaced, entry.Event == protocol.EventExpired:
-			if update.Left = prediction.Acting && entry.By != byStation; update.Left {
+			if update.Left = prediction.Acting && entry.By != ByStation; update.Left {
 				t.LabelUpdates = append(t.LabelUpdates, update)
 			}
+			prediction.Acting = false
+		case entry.Event == protocol.EventExited, entry.Event == protocol.EventUndone: // Neither shows whether the playbook was wanted.
 			prediction.Acting = false
 		}
 	}
@@ -91,10 +93,19 @@ func (t *Transition) coveredOutside() []*plan.Playbook {
 	return filter(candidates, func(playbook *plan.Playbook) bool {
 		progress := &plan.Progress{Playbook: playbook}
 		for _, sent := range t.Room.SentOutsideJourney {
-			_, method := playbook.MethodFor(sent.Skill, sent.Kind)
-			progress.Add(sent.Kind, method, true)
+			line := plan.Line{Skill: sent.Skill, Kind: sent.Kind, Task: playbook.TaskOf(sent.Skill), Started: true}
+			if line.Task != nil {
+				line.Method = line.Task.MethodFor(sent.Skill, sent.Kind)
+			}
+			progress.Lines = append(progress.Lines, line)
 		}
-		return slices.ContainsFunc(progress.Steps(), progress.Done) && progress.RequiredDone()
+		if playbook.IsProcedure { // Its reads and conditions on data are not known, so every required write has to be there.
+			progress.Optimistic, progress.AssumeDone = true, map[*plan.Task]bool{}
+			for _, task := range playbook.AllTasks {
+				progress.AssumeDone[task] = task.IsRead
+			}
+		}
+		return slices.ContainsFunc(progress.Steps(), func(step *plan.Task) bool { return progress.Started(step) != nil }) && progress.RequiredDone()
 	})
 }
 

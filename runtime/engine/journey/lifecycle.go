@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/runtime/engine/activation"
 	"convoy.dev/convoy/runtime/protocol"
@@ -12,7 +13,7 @@ import (
 )
 
 // CanOpenPlaybook reports whether a playbook could open: either none is open, or the open one has done its required tasks.
-func (t *Transition) CanOpenPlaybook() bool { return t.Room.Journey == nil || t.requiredTasksDone() }
+func (t *Transition) CanOpenPlaybook() bool { return t.Room.Journey == nil || t.givesWay() }
 
 // Open opens a playbook. CanOpenPlaybook must be true.
 func (t *Transition) Open(playbook *plan.Playbook, by activation.Opener) {
@@ -20,8 +21,8 @@ func (t *Transition) Open(playbook *plan.Playbook, by activation.Opener) {
 		t.complete()
 	}
 	t.Room.Journey = &Journey{ID: t.Room.nextJourneyID(), Playbook: playbook.Name, OpenedBy: by, OpenedAt: t.Now, Skills: skillsOf(playbook)}
-	for _, line := range t.Room.Lines {
-		t.recordTask(line)
+	for i, line := range t.Room.Lines {
+		t.AssignTask(line, t.Room.Lines[:i])
 	}
 	t.Log(protocol.LogEntry{Event: protocol.EventOpened, By: string(by)})
 }
@@ -33,7 +34,7 @@ func (r *Room) nextJourneyID() string {
 
 func skillsOf(playbook *plan.Playbook) []string {
 	var skills []string
-	for _, task := range playbook.Tasks {
+	for _, task := range filter(playbook.AllTasks, func(task *plan.Task) bool { return !task.IsRead }) {
 		for _, method := range task.Methods {
 			skills = appendUnique(skills, method.Skill.Name)
 		}
@@ -61,10 +62,27 @@ func (t *Transition) Start(name string, replace bool) *refusal.Refusal {
 	return nil
 }
 
-// CompleteBeforeWrite completes the open journey if its required tasks are done and it has no task for this write.
-func (t *Transition) CompleteBeforeWrite(skill *plan.Skill) {
-	if playbook := t.Playbook(); playbook != nil && playbook.TaskOf(skill.Name) == nil && t.requiredTasksDone() {
+// CompleteBeforeWrite completes the open journey if its required tasks are done, and the write is none of its tasks
+// or is about another subject.
+func (t *Transition) CompleteBeforeWrite(line *Line) {
+	if t.Playbook() != nil && (t.taskOf(line) == nil || t.IsProcedure()) && t.givesWay() && (t.taskOf(line) == nil || t.isAboutOtherSubject(line)) {
 		t.complete()
+	}
+}
+
+func (t *Transition) isAboutOtherSubject(line *Line) bool {
+	t.AssignTask(line, t.Room.Lines)
+	progress := t.ProgressOf(t.LinesWith(line))
+	return progress.Mismatch(&progress.Lines[len(progress.Lines)-1]) != ""
+}
+
+// CloseAgain ends the journey that a write has just opened, because the tool server has refused that write. Lines that
+// were staged before it stay in the selection.
+func (t *Transition) CloseAgain() {
+	t.Log(protocol.LogEntry{Event: protocol.EventAbandoned, By: ByStation, Reason: "the write that opened it was refused"})
+	t.Room.Journey = nil
+	for _, line := range t.Room.Lines {
+		line.Task = ""
 	}
 }
 
@@ -92,7 +110,8 @@ func (t *Transition) TriggerPending() {
 
 // TriggerByRead opens a read's autoTrigger playbook, unless another playbook is still in progress.
 func (t *Transition) TriggerByRead(read *plan.Skill) {
-	if playbook := read.AutoTrigger; playbook != nil && playbook != t.Playbook() && t.CanOpenPlaybook() && t.Principal().MayOpen(playbook) {
+	playbook, open := read.AutoTrigger, t.Playbook()
+	if playbook != nil && (open == nil || !open.Includes(playbook.Name)) && t.CanOpenPlaybook() && t.Principal().MayOpen(playbook) {
 		t.Open(playbook, activation.ByAutoTrigger)
 	}
 }
@@ -101,7 +120,9 @@ func (t *Transition) TriggerByRead(read *plan.Skill) {
 func (t *Transition) CheckActivation(skill *plan.Skill) *refusal.Refusal {
 	var refused *refusal.Refusal
 	principal, open := t.Principal(), t.Playbook()
-	if open != nil {
+	if open != nil && open.NarrowsTools && open.TaskOf(skill.Name) == nil {
+		refused = refusal.OutsidePlaybook.With(skill.Tool, open.Name).Because("Playbook/"+open.Name+" spec.tools", nil)
+	} else if open != nil {
 		refused = principal.CheckOtherTrigger(skill, open)
 	} else {
 		_, refused = principal.TriggerFor(skill)
@@ -115,13 +136,37 @@ func (t *Transition) CheckActivation(skill *plan.Skill) *refusal.Refusal {
 // Values of LogEntry.By for a journey that the caller did not end.
 const (
 	byAdmin   = "admin"
-	byStation = "station"
+	ByStation = "station"
 )
 
 func (j *Journey) owns(line *Line) bool { return slices.Contains(j.Skills, line.Skill) }
 
 func (t *Transition) hasSubmitted() bool {
-	return slices.ContainsFunc(t.Room.Lines, func(line *Line) bool { return line.Submitted && t.Room.Journey.owns(line) })
+	return t.hasFinishedLines() || slices.ContainsFunc(t.Room.Lines, func(line *Line) bool { return line.Submitted && t.Room.Journey.owns(line) })
+}
+
+// hasStarted reports whether any call of the open journey may have arrived.
+func (t *Transition) hasStarted() bool {
+	return t.hasFinishedLines() || slices.ContainsFunc(t.Room.Lines, func(line *Line) bool { return line.Started() && t.Room.Journey.owns(line) })
+}
+
+// givesWay reports whether the open journey would complete so that other work can start. A procedure that has sent
+// nothing does so if its reads have left it no required task, or if the caller could abandon it anyway.
+func (t *Transition) givesWay() bool {
+	if !t.IsProcedure() || t.hasSubmitted() {
+		return t.requiredTasksDone()
+	}
+	progress := t.ProgressOf(t.Room.Lines)
+	mayLeave := t.Playbook().Abandon.Admits(t.Caller.Profiles) && t.Room.Journey.OpenedBy != activation.ByEvent
+	return !slices.ContainsFunc(t.Room.Lines, t.Room.Journey.owns) && progress.RequiredDone() &&
+		(mayLeave || slices.ContainsFunc(progress.Steps(), func(step *plan.Task) bool { return step.IsRead && progress.Done(step) }))
+}
+
+// onlyOptionalTasksLeft reports whether what the open journey has sent is all that it requires.
+func (t *Transition) onlyOptionalTasksLeft() bool {
+	isUnfinished := func(line *Line) bool { return line.Started() && !t.isSent(line) && t.Room.Journey.owns(line) }
+	return t.Playbook() != nil && t.hasSubmitted() && !slices.ContainsFunc(t.Room.Lines, isUnfinished) &&
+		t.ProgressOf(filter(t.Room.Lines, (*Line).Started)).RequiredDone()
 }
 
 // requiredTasksDone reports whether the open journey has submitted something, has done its required tasks and has
@@ -148,16 +193,26 @@ func (t *Transition) leave(event, reason string) *refusal.Refusal {
 	if !allowed.Admits(t.Caller.Profiles) {
 		return refusal.MayNotLeave.With(journey.Playbook)
 	}
-	if line := first(t.Room.Lines, func(line *Line) bool { return line.PartlySent() && journey.owns(line) }); line != nil {
+	undo := t.planUndo(v1alpha1.UndoOnLeave)
+	if line := first(t.Room.Lines, func(line *Line) bool {
+		return line.PartlySent() && journey.owns(line) && (!undo.isPossible() || !slices.Contains(undo.lines, line))
+	}); line != nil {
 		return refusal.PartlySent.With(line.ID)
 	}
-	if len(allowed) == 0 && (t.hasSubmitted() || journey.OpenedBy == activation.ByEvent) {
+	if t.onlyOptionalTasksLeft() {
+		t.complete()
+		return nil
+	}
+	if len(allowed) == 0 && undo.Impossible != "" && journey.OpenedBy != activation.ByEvent {
+		return refusal.MayNotUndo.With(journey.Playbook, undo.Impossible)
+	}
+	if len(allowed) == 0 && (t.hasSubmitted() && !undo.undoesAll() || journey.OpenedBy == activation.ByEvent) {
 		return refusal.MayNotLeave.With(journey.Playbook)
 	}
 	if len(allowed) > 0 && event == protocol.EventAbandoned {
 		t.Room.Barred = appendUnique(t.Room.Barred, journey.Playbook)
 	}
-	t.end(protocol.LogEntry{Event: event, Reason: reason})
+	t.endUnfinished(protocol.LogEntry{Event: event, Reason: reason})
 	return nil
 }
 
@@ -183,7 +238,7 @@ func (t *Transition) EndBySupervisor(by string, profiles []string, reason string
 // abandonAndBar ends the journey on someone's authority. The model may then only suggest its playbook in this room.
 func (t *Transition) abandonAndBar(by, reason string) {
 	t.Room.Barred = appendUnique(t.Room.Barred, t.Room.Journey.Playbook)
-	t.end(protocol.LogEntry{Event: protocol.EventAbandoned, By: by, Reason: reason})
+	t.endUnfinished(protocol.LogEntry{Event: protocol.EventAbandoned, By: by, Reason: reason})
 }
 
 // end closes the journey and discards the pending lines of its tasks, so that leaving is never a way to submit
@@ -215,14 +270,16 @@ func (t *Transition) discard(matches func(*Line) bool) (dropped []string) {
 // rooms.fallback. The room must have no submit in flight.
 func (t *Transition) Refresh(nextUID string, shared bool) {
 	room, spec := t.Room, &t.Plan.Spec
+	t.assumeLastCaller()
 	t.followRenamedSkills()
 	if t.Plan.AuditPlan == nil {
 		room.Audit = nil
 	}
 	if playbook := t.Playbook(); playbook != nil {
+		t.skipAddedTasks(playbook)
 		room.Journey.Skills = skillsOf(playbook)
 	} else if room.Journey != nil {
-		t.end(protocol.LogEntry{Event: protocol.EventAbandoned, By: byStation, Reason: "the playbook was deleted"})
+		t.endUnfinished(protocol.LogEntry{Event: protocol.EventAbandoned, By: ByStation, Reason: "the playbook was deleted"})
 	}
 	switch {
 	case t.idleFor(spec.Rooms.IdleTimeout.Duration):
@@ -246,7 +303,7 @@ func (t *Transition) followRenamedSkills() {
 // ResetByAdmin ends the room's conversation, and starts a new one with nextUID.
 func (t *Transition) ResetByAdmin(nextUID, reason string) {
 	if t.Room.Journey != nil {
-		t.end(protocol.LogEntry{Event: protocol.EventAbandoned, By: byAdmin, Reason: reason})
+		t.endUnfinished(protocol.LogEntry{Event: protocol.EventAbandoned, By: byAdmin, Reason: reason})
 	}
 	t.Log(protocol.LogEntry{Event: protocol.EventReset, By: byAdmin, Reason: reason, Lines: t.discard(func(*Line) bool { return true })})
 	t.Room.renew(nextUID)
@@ -254,7 +311,7 @@ func (t *Transition) ResetByAdmin(nextUID, reason string) {
 }
 
 func (r *Room) renew(uid string) {
-	*r = Room{UID: uid, Serial: r.Serial, Submits: r.Submits, Writes: r.Writes, Stranded: r.Stranded}
+	*r = Room{UID: uid, Serial: r.Serial, Submits: r.Submits, Writes: r.Writes, Stranded: r.Stranded, Updates: r.Updates, ToolList: r.ToolList}
 }
 
 func (t *Transition) idleFor(duration time.Duration) bool {
@@ -262,11 +319,9 @@ func (t *Transition) idleFor(duration time.Duration) bool {
 }
 
 func (t *Transition) expire() {
-	idle := protocol.LogEntry{Event: protocol.EventExpired, By: byStation, Reason: "the room was idle"}
-	if t.requiredTasksDone() {
-		t.complete()
-	} else if t.Room.Journey != nil {
-		t.end(idle)
+	idle := protocol.LogEntry{Event: protocol.EventExpired, By: ByStation, Reason: "the room was idle"}
+	if t.Room.Journey != nil {
+		t.endUnfinished(idle)
 	}
 	if idle.Lines = t.discard(func(*Line) bool { return true }); len(idle.Lines) > 0 {
 		t.Log(idle)

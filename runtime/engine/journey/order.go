@@ -41,7 +41,7 @@ func (t *Transition) order(lines []*Line) []*batch {
 func (t *Transition) batches(lines []*Line) []*batch {
 	var batches []*batch
 	if playbook := t.Playbook(); playbook != nil {
-		for _, task := range playbook.Tasks {
+		for _, task := range playbook.AllTasks {
 			if own := filter(lines, func(line *Line) bool { return t.taskOf(line) == task }); len(own) > 0 {
 				batches = append(batches, &batch{task: task, lines: own})
 			}
@@ -81,17 +81,22 @@ func (t *Transition) linkByRule(b *batch, batches []*batch, progress *plan.Progr
 	for _, line := range filter(b.lines, func(line *Line) bool { return !line.Submitted && t.SkillOf(line) != nil }) {
 		skills = append(skills, t.SkillOf(line).DependsOn...)
 		if b.task != nil {
-			tasks = append(tasks, progress.Prerequisites(b.task, t.methodOf(line))...)
+			skills = append(skills, b.task.DependsOn...)
+			for _, input := range progress.Prerequisites(b.task, t.methodOf(line)) {
+				tasks = append(tasks, input.Task)
+			}
 		}
 		for _, source := range t.sourcesOf(line) {
-			tasks = append(tasks, t.Playbook().Task(source.Task))
+			tasks = append(tasks, source.task)
 		}
 	}
 	for _, other := range batches {
 		dependedOn := slices.ContainsFunc(skills, func(skill *plan.Skill) bool {
 			return slices.ContainsFunc(other.lines, func(line *Line) bool { return line.Skill == skill.Name })
 		})
-		if other != b && (dependedOn || slices.Contains(tasks, other.task)) {
+		// A dependsOn on a skill that several tasks share does not mean those that come later.
+		isLater := b.task != nil && other.task != nil && other.task.Shared && (other.task.Follows(b.task) || other.task.IsExit())
+		if other != b && (dependedOn && !isLater || slices.ContainsFunc(tasks, func(task *plan.Task) bool { return task.Contains(other.task) })) {
 			b.awaits = append(b.awaits, other)
 		}
 	}
@@ -103,7 +108,10 @@ func (t *Transition) linkByWhen(b *batch, batches []*batch) {
 	if b.task == nil {
 		return
 	}
-	wanted := slices.Clone(b.task.When.Wanted())
+	var wanted []string
+	for task := b.task; task != nil; task = task.Scope.Parent {
+		wanted = append(wanted, task.When.Wanted()...)
+	}
 	for _, line := range b.lines {
 		if method := t.methodOf(line); method != nil {
 			wanted = append(wanted, method.When.Wanted()...)

@@ -141,6 +141,12 @@ func (t *Transition) previewFor(line *Line, lines []*Line, call *plan.SubmitCall
 			expression.Memory: t.Room.Memory, expression.LastRead: t.Room.Answers, expression.Selection: lineIDs(t.Room.Lines),
 		}[read.Variable])
 	}
+	if known := filter(t.bindingsOf(line), func(b plan.Binding) bool { return b.Value != nil }); len(known) > 0 {
+		params := t.paramsOf(line)
+		for _, binding := range known {
+			basis = append(basis, params[binding.Param])
+		}
+	}
 	preview.Basis = fingerprint(string(exactjson.Encode(basis)))
 	skill := t.SkillOf(line)
 	preview.Source = fingerprint(string(exactjson.Encode(skill.Spec.Submit[slices.Index(skill.Submit, call)].Args)))
@@ -149,7 +155,9 @@ func (t *Transition) previewFor(line *Line, lines []*Line, call *plan.SubmitCall
 
 func (t *Transition) knownOnlyAtSubmit(line *Line, reads []expression.Read) bool {
 	return expression.Uses(reads, expression.Kept, expression.Submitted, expression.Now, expression.Selection) ||
-		slices.ContainsFunc(t.bindingsOf(line), func(b plan.Binding) bool { return expression.UsesField(reads, expression.Params, b.Param) })
+		slices.ContainsFunc(t.bindingsOf(line), func(b plan.Binding) bool {
+			return b.Value == nil && expression.UsesField(reads, expression.Params, b.Param)
+		})
 }
 
 // sharing lists the lines that may share a call with this one, itself included.

@@ -108,6 +108,10 @@ func (t *Transition) recordFinalState(line *Line) {
 	case len(line.Calls) > 0 || skill != nil && skill.Immediate:
 		state = protocol.Failed
 	}
+	t.recordState(line, state)
+}
+
+func (t *Transition) recordState(line *Line, state protocol.State) {
 	for _, write := range t.Room.Writes.Latest {
 		if write.Line == line.ID {
 			write.FinalState = state

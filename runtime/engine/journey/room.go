@@ -11,6 +11,7 @@ import (
 	"strconv"
 	"time"
 
+	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/runtime/engine/activation"
 	"convoy.dev/convoy/runtime/protocol"
 )
@@ -42,12 +43,22 @@ type Room struct {
 	SecretKey string `json:"seal,omitempty"`
 	// Writes are the agent's latest calls of a write, by which a repeat is recognised.
 	Writes Writes `json:"writes,omitzero"`
-	// Stranded lists the partly sent lines whose journey or conversation has ended. They wait for an admin.
+	// Stranded lists the partly sent lines whose journey or conversation has ended, which wait for an admin. It also
+	// holds the undos of such journeys.
 	Stranded []*Line `json:"stranded,omitempty"`
 
 	Memory map[string]any `json:"memory,omitempty"`
 	// Answers holds the last answer of each read that an expression reads.
 	Answers map[string]any `json:"answers,omitempty"`
+	// Reads lists the latest reads that can do a step, and Clock counts all of those. Changes lists the calls that have
+	// made some of them stale.
+	Reads   []*plan.Read  `json:"reads,omitempty"`
+	Clock   int           `json:"clock,omitempty"`
+	Changes []plan.Change `json:"changes,omitempty"`
+	// Updates lists what the gateway has done and the agent has not been told.
+	Updates []protocol.Update `json:"updates,omitempty"`
+	// ToolList identifies the tool list as of the last answer. It is "" unless the list was narrowed to a step.
+	ToolList string `json:"toolList,omitempty"`
 	// Used names the reads that have answered and the writes that have been submitted.
 	Used []string `json:"used,omitempty"`
 	// SkillSequence names the skills used with no journey open, in the order of their first use.
@@ -62,7 +73,7 @@ type Room struct {
 	SentOutsideJourney []SentKind    `json:"outside,omitempty"`
 }
 
-// Journey is an open playbook. Its progress is not stored: it follows from the lines and the plan.
+// Journey is an open playbook. Its progress is not stored: it follows from the lines, the reads and the plan.
 type Journey struct {
 	// ID lets an admin end this journey and not a later one.
 	ID       string            `json:"id"`
@@ -71,6 +82,9 @@ type Journey struct {
 	OpenedAt time.Time         `json:"openedAt"`
 	// Skills names the skills of the playbook's tasks. They identify the journey's lines if the playbook is deleted.
 	Skills []string `json:"skills"`
+	// Tasks has the paths of the playbook's tasks, once something has been sent. They show which tasks an edit has added.
+	Tasks     []string   `json:"tasks,omitempty"`
+	Procedure *Procedure `json:"procedure,omitempty"`
 }
 
 // Offer is an item that a skill has shown, and that the agent can add to the selection.
@@ -90,7 +104,7 @@ type Line struct {
 	// Tool is the skill's name in the agent's tool list. It finds the line's Skill again after a rename.
 	Tool string `json:"tool,omitempty"`
 	Kind string `json:"kind"`
-	// Task names the task of the open journey that the line belongs to, or is "".
+	// Task is the path of the task of the open journey that the line belongs to, or is "".
 	Task  string         `json:"task,omitempty"`
 	Label string         `json:"label"`
 	Item  map[string]any `json:"item"`
@@ -112,6 +126,12 @@ type Line struct {
 	// Displaces is the line that this immediate line replaces in its part. It is kept until it is known whether this
 	// line was sent.
 	Displaces *Line `json:"displaces,omitempty"`
+	// Clock is the room's clock when the line was sent.
+	Clock int `json:"clock,omitempty"`
+	// Undo is set for the line that undoes a journey, which has no skill.
+	Undo *Undo `json:"undo,omitempty"`
+
+	subject evaluatedSubject
 }
 
 // Call is the state of one call of one line. The lines of a group share its key.
@@ -124,6 +144,10 @@ type Call struct {
 	Attempt int `json:"attempt,omitempty"`
 	// Finished is true if the outcome is unknown, but the tool server has shown that it is no longer running the call.
 	Finished bool `json:"finished,omitempty"`
+	// Cancelled is true if the call failed only because the agent's host had given up on it.
+	Cancelled bool `json:"cancelled,omitempty"`
+	// Order is set for the calls of a procedure, so that they can be undone newest first.
+	Order Order `json:"order,omitzero"`
 	// Locked is true while the store may hold lookup locks under the call's key.
 	Locked bool `json:"locked,omitempty"`
 	// Intent is the request that was sent. It is kept until the outcome is known.
@@ -148,7 +172,7 @@ func (c *Call) is(state protocol.State) bool { return c != nil && c.State == sta
 
 // Started reports whether any call of the line may have arrived. Such a line can no longer be removed.
 func (l *Line) Started() bool {
-	return l.Submitted || slices.ContainsFunc(l.Calls, (*Call).mayHaveArrived)
+	return l.Submitted || l.Undo != nil || slices.ContainsFunc(l.Calls, (*Call).mayHaveArrived)
 }
 
 // PartlySent reports whether sending the line has started and has not finished.

@@ -22,15 +22,46 @@ const (
 	reasonReplaced = "replaced"
 )
 
-// replacedBy returns the pending line that a new line replaces in a part with maxItems 1, or nil.
+// replacedBy returns the pending line that a new line replaces, or nil. That is the line in its part if the part has
+// maxItems 1, and otherwise the line of its kind with an equal key.
 func (t *Transition) replacedBy(line *Line) *Line {
 	part := t.Plan.PartByKind[line.Kind]
-	if part == nil || part.MaxItems != 1 {
+	key, _ := t.keyOf(line)
+	if key == "" && (part == nil || part.MaxItems != 1) {
+		return nil
+	}
+	if task := t.taskOf(line); task != nil && task.TakesOneLine { // The new line belongs to the next task.
 		return nil
 	}
 	return first(t.Room.Lines, func(other *Line) bool {
-		return other != line && !other.Submitted && slices.Contains(part.Kinds, other.Kind)
+		switch {
+		case other == line || other.Submitted || t.isOfOtherStep(line, other):
+			return false
+		case part != nil && part.MaxItems == 1:
+			return slices.Contains(part.Kinds, other.Kind)
+		default:
+			otherKey, _ := t.keyOf(other)
+			return other.Kind == line.Kind && otherKey == key
+		}
 	})
+}
+
+// isOfOtherStep reports whether two lines of one skill belong to different tasks, and so do not compete for a place.
+func (t *Transition) isOfOtherStep(line, other *Line) bool {
+	return line.Skill == other.Skill && t.taskOf(line) != t.taskOf(other)
+}
+
+// keyOf returns a line's key as JSON, or "" if its kind has none.
+func (t *Transition) keyOf(line *Line) (string, error) {
+	skill := t.SkillOf(line)
+	if skill == nil || skill.Kind(line.Kind).Key == nil {
+		return "", nil
+	}
+	key, err := skill.Kind(line.Kind).Key.Value(line.env())
+	if err != nil {
+		return "", err
+	}
+	return string(Canonical(key)), nil
 }
 
 // LinesWith returns the selection as it would be with this line added at the end.
@@ -39,8 +70,11 @@ func (t *Transition) LinesWith(line *Line) []*Line {
 	return append(filter(t.Room.Lines, func(other *Line) bool { return other != line && other != replaced }), line)
 }
 
-// CheckReplacement refuses a new line that would replace a partly sent line, or a line that it depends on.
+// CheckReplacement refuses a new line that has no key, or that would replace a partly sent line or a line that it depends on.
 func (t *Transition) CheckReplacement(line *Line) *refusal.Refusal {
+	if _, err := t.keyOf(line); err != nil {
+		return refusal.Unevaluable.With(t.SkillOf(line).Tool, err.Error()).Because("Skill/"+line.Skill+" spec.kinds.key", err)
+	}
 	if replaced := t.replacedBy(line); replaced != nil && replaced.Started() {
 		return refusal.PartlySent.With(replaced.ID)
 	}
@@ -50,7 +84,9 @@ func (t *Transition) CheckReplacement(line *Line) *refusal.Refusal {
 // CheckCapacity refuses a new line if its part, or the whole selection, is full.
 func (t *Transition) CheckCapacity(line *Line) *refusal.Refusal {
 	if part := t.Plan.PartByKind[line.Kind]; part != nil {
-		held := filter(t.LinesWith(line), func(other *Line) bool { return slices.Contains(part.Kinds, other.Kind) })
+		held := filter(t.LinesWith(line), func(other *Line) bool {
+			return slices.Contains(part.Kinds, other.Kind) && !t.isOfOtherStep(line, other)
+		})
 		if len(held) > int(part.MaxItems) {
 			return refusal.PartFull.With(part.Name, part.MaxItems)
 		}
@@ -72,10 +108,9 @@ func (t *Transition) Add(line *Line) {
 	}
 	line.ID, line.Tool = t.Room.nextID("l"), t.SkillOf(line).Tool
 	line.Label = t.label(t.SkillOf(line).Kind(line.Kind), line.Item)
-	t.recordTask(line)
 	t.Room.Lines = append(t.Room.Lines, line)
 	t.Room.SelectionVersion++
-	t.Log(protocol.LogEntry{Event: protocol.EventAdded, Skill: line.Skill, Lines: []string{line.ID}, Arguments: t.Loggable(line.Args)})
+	t.Log(protocol.LogEntry{Event: protocol.EventAdded, Task: line.Task, Skill: line.Skill, Lines: []string{line.ID}, Arguments: t.Loggable(line.Args)})
 }
 
 // resolveDisplaced removes the line that an immediate line has displaced. If nothing of the new line was sent, it

@@ -35,10 +35,13 @@ type Settlement struct {
 	Reason   string `json:"reason,omitempty"`
 }
 
-// CallToSettle returns the unknown or errored call with this name, or nil. An empty name matches any call.
+// CallToSettle returns the unknown or errored call with this name, or nil. An empty name matches any call. Of an undo,
+// it also returns a call that has failed, because no agent can try that again.
 func (l *Line) CallToSettle(name string) *Call {
-	for _, state := range []protocol.State{protocol.Unknown, protocol.Errored} {
-		if call := first(l.Calls, func(call *Call) bool { return call.State == state && (name == "" || call.Name == name) }); call != nil {
+	for _, state := range []protocol.State{protocol.Unknown, protocol.Errored, protocol.Failed} {
+		if call := first(l.Calls, func(call *Call) bool {
+			return call.State == state && (name == "" || call.Name == name) && (state != protocol.Failed || l.Undo != nil)
+		}); call != nil {
 			return call
 		}
 	}
@@ -91,14 +94,12 @@ func (t *Transition) drop(line *Line) {
 	t.Room.Stranded = without(t.Room.Stranded, line)
 }
 
-func isUnresolved(key string) func(*Call) bool {
-	return func(call *Call) bool {
-		return (call.State == protocol.Unknown || call.State == protocol.Errored) && call.Key == key
-	}
+func (l *Line) unresolvedCall(key string) *Call {
+	return first(l.Calls, func(call *Call) bool { return call.Key == key && l.CallToSettle(call.Name) != nil })
 }
 
 func (t *Transition) linesWithCall(key string) []*Line {
-	return filter(slices.Concat(t.Room.Stranded, t.Room.Lines), func(line *Line) bool { return slices.ContainsFunc(line.Calls, isUnresolved(key)) })
+	return filter(slices.Concat(t.Room.Stranded, t.Room.Lines), func(line *Line) bool { return line.unresolvedCall(key) != nil })
 }
 
 // Resolve sets the outcome of the call with this key to Sent or Failed, if the call is still unresolved.
@@ -107,17 +108,25 @@ func (t *Transition) Resolve(key string, state protocol.State, response any) {
 	if len(lines) == 0 {
 		return
 	}
-	entry := *first(lines[0].Calls, isUnresolved(key))
+	entry := *lines[0].unresolvedCall(key)
 	if entry.State, entry.Reason, entry.Finished = state, "", false; state == protocol.Failed {
 		entry.Reason = t.Say(settledByAdmin.With())
 	}
+	if lines[0].Undo != nil {
+		t.resolveUndo(lines[0], entry)
+		return
+	}
+	for _, line := range filter(lines, func(line *Line) bool { return !t.isSent(line) }) {
+		line.Clock = t.Room.Clock // A read that was made while the outcome was unknown may have come before the call.
+	}
 	t.recordOutcome(lines, entry, response)
+	t.recordChanges(lines)
 	for _, line := range filter(t.Room.Stranded, func(line *Line) bool { return !line.Started() }) {
 		t.recordFinalState(line)
 	}
 	t.Room.Stranded = filter(t.Room.Stranded, (*Line).PartlySent)
 	t.Room.SelectionVersion++
-	t.completeIfFinished(!t.AllImmediate(lines) && len(t.MissingTasks(t.ProgressOf(t.Room.Lines))) == 0)
+	t.Advance(!t.AllImmediate(lines))
 }
 
 // missingOutputs lists the outputs of a line's call that another call still has to read, and that the response lacks.
@@ -139,10 +148,7 @@ func (t *Transition) missingOutputs(line *Line, name string, response any) []str
 func (t *Transition) isOutputRead(line *Line, call, output string) bool {
 	readBy := func(calls []*plan.SubmitCall, variable expression.Variable, name string) bool {
 		return slices.ContainsFunc(calls, func(reader *plan.SubmitCall) bool {
-			return slices.ContainsFunc(slices.Concat(reader.Args.Reads(), reader.GroupBy.Reads(), reader.Keep.Reads()), func(read expression.Read) bool {
-				path := read.Path[:min(len(read.Path), 2)]
-				return read.Variable == variable && slices.Equal(path, []string{name, output}[:len(path)])
-			})
+			return reaches(slices.Concat(reader.Args.Reads(), reader.GroupBy.Reads(), reader.Keep.Reads()), variable, name, output)
 		})
 	}
 	if readBy(t.callsLeft(line), expression.Kept, call) {
@@ -153,9 +159,17 @@ func (t *Transition) isOutputRead(line *Line, call, output string) bool {
 		return false
 	}
 	source, progress := plan.Source{Task: task.Name, Call: call}, t.ProgressOf(t.Room.Lines)
+	reads := task.Scope.Result.Reads()
+	for _, value := range task.Scope.Values {
+		reads = slices.Concat(reads, value.Template.Reads())
+	}
+	if undone := t.callNamed(line, call).Undo; reaches(reads, expression.Submitted, source.String(), output) ||
+		undone != nil && reaches(slices.Concat(undone.Args.Reads(), undone.When.Reads()), expression.Kept, call, output) {
+		return true
+	}
 	for _, step := range progress.Steps() {
 		for _, method := range progress.Methods(step) {
-			bound := slices.ContainsFunc(method.Bindings, func(b plan.Binding) bool { return b.Source == source && b.Output == output })
+			bound := step.Scope == task.Scope && slices.ContainsFunc(method.Bindings, func(b plan.Binding) bool { return b.Source == source && b.Output == output })
 			if bound || readBy(method.Skill.Submit, expression.Submitted, source.String()) {
 				return true
 			}
@@ -163,5 +177,13 @@ func (t *Transition) isOutputRead(line *Line, call, output string) bool {
 	}
 	return slices.ContainsFunc(t.Room.Pending(), func(other *Line) bool {
 		return readBy(t.callsLeft(other), expression.Submitted, source.String())
+	})
+}
+
+// reaches reports whether one of the reads may reach an output of the named call in the variable.
+func reaches(reads []expression.Read, variable expression.Variable, name, output string) bool {
+	return slices.ContainsFunc(reads, func(read expression.Read) bool {
+		path := read.Path[:min(len(read.Path), 2)]
+		return read.Variable == variable && slices.Equal(path, []string{name, output}[:len(path)])
 	})
 }

@@ -23,7 +23,14 @@ type Transition struct {
 	Retry []string
 	// Completed names the first playbook that this transition has completed, or is "".
 	Completed string
+	// Failed is true if a tool server has failed a call of the open journey, and Undone if a journey has ended as undone.
+	Failed, Undone bool
+	// WaitStarted is true if it has given the gateway a read to make.
+	WaitStarted bool
 	Effects
+
+	// lastRead is the read that it has recorded last, or nil.
+	lastRead *plan.Read
 }
 
 // Say renders a sentence in the station's language.
@@ -55,43 +62,16 @@ func (t *Transition) SkillOf(line *Line) *plan.Skill {
 	return nil
 }
 
-// taskOf returns the open playbook's task for the line, or nil. A line keeps the task that it was recorded
-// under. It is matched by its skill if it has no task yet, or if an edit has removed or changed that task.
-func (t *Transition) taskOf(line *Line) *plan.Task {
-	playbook := t.Playbook()
-	if playbook == nil {
-		return nil
+// selectionData returns $selection for a skill's expressions, with these lines and those of the finished runs.
+func (t *Transition) selectionData(lines []*Line) map[string]any {
+	var all []plan.Line
+	for _, finished := range t.Room.stored().Finished {
+		all = append(all, finished.Line())
 	}
-	if task := playbook.Task(line.Task); task != nil && task.MethodFor(line.Skill, line.Kind) != nil {
-		return task
+	for _, line := range lines {
+		all = append(all, plan.Line{Skill: line.Skill, Kind: line.Kind, Item: line.Item, Submitted: line.Submitted})
 	}
-	return playbook.TaskOf(line.Skill)
-}
-
-// methodOf returns the open playbook's method for the line, or nil.
-func (t *Transition) methodOf(line *Line) *plan.Method {
-	if task := t.taskOf(line); task != nil {
-		return task.MethodFor(line.Skill, line.Kind)
-	}
-	return nil
-}
-
-// recordTask stores on a line which task of the open journey it belongs to.
-func (t *Transition) recordTask(line *Line) {
-	if task := t.taskOf(line); task != nil {
-		line.Task = task.Name
-	}
-}
-
-// selectionData returns $selection.
-func selectionData(lines []*Line) map[string]any {
-	var kinds []string
-	items := make([]any, len(lines))
-	for i, line := range lines {
-		kinds = appendUnique(kinds, line.Kind)
-		items[i] = map[string]any{"skill": line.Skill, "kind": line.Kind, "item": line.Item, "submitted": line.Submitted}
-	}
-	return map[string]any{"kinds": expression.List(kinds), "items": items}
+	return plan.SelectionData(all)
 }
 
 func without(lines []*Line, left *Line) []*Line {

@@ -1,12 +1,14 @@
 package journey
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/protocol/catalog"
 	"convoy.dev/convoy/runtime/protocol/refusal"
 )
 
@@ -14,7 +16,7 @@ import (
 func (t *Transition) ViewLine(line *Line) protocol.LineView {
 	view := protocol.LineView{ID: line.ID, Skill: line.Skill, Kind: line.Kind, Label: line.Label, Item: line.Item, State: line.State()}
 	if task := t.taskOf(line); task != nil {
-		view.Task = task.Name
+		view.Task = task.Path
 	}
 	return view
 }
@@ -33,6 +35,9 @@ func (t *Transition) ViewSelection(blockers []*refusal.Refusal) *protocol.Select
 	view := &protocol.SelectionView{Digest: t.Digest(), Lines: []protocol.LineView{}, Blockers: []protocol.BlockerView{}}
 	for _, line := range t.Room.Lines {
 		view.Lines = append(view.Lines, t.ViewLine(line))
+	}
+	if lines, isExit := t.LinesToSubmit(); isExit {
+		view.Sends = lineIDs(lines)
 	}
 	for _, blocker := range blockers {
 		view.Blockers = append(view.Blockers, protocol.BlockerView{Code: blocker.Code, Message: t.Say(blocker.Sentence), Line: blocker.Line})
@@ -54,14 +59,13 @@ func (t *Transition) ViewJourney(progress *plan.Progress) *protocol.JourneyView 
 }
 
 func (t *Transition) viewStep(progress *plan.Progress, step *plan.Task) protocol.StepView {
-	view := protocol.StepView{Task: step.Name, Label: t.stepLabel(step), Required: step.Required, State: protocol.StepDone, MissingKinds: []string{}, Methods: []protocol.MethodView{}}
+	view := protocol.StepView{
+		Task: step.Path, Label: t.stepLabel(step), Required: progress.IsRequired(step), Read: step.IsRead, Exit: step.IsExit(),
+		State: protocol.StepDone, MissingKinds: []string{}, Methods: []protocol.MethodView{}, Run: viewRun(progress, step),
+	}
 	methods := t.methodsFor(progress, step)
 	for _, method := range methods {
-		shown := protocol.MethodView{Name: method.Name, Tool: method.Skill.Tool}
-		if len(method.Kinds) == 1 {
-			shown.Kind = method.Kinds[0]
-		}
-		view.Methods = append(view.Methods, shown)
+		view.Methods = append(view.Methods, t.viewMethod(progress, step, method))
 	}
 	if progress.Done(step) {
 		return view
@@ -70,22 +74,87 @@ func (t *Transition) viewStep(progress *plan.Progress, step *plan.Task) protocol
 	if len(methods) > 0 && !slices.ContainsFunc(methods, func(method *plan.Method) bool { return len(progress.WaitsFor(step, method)) == 0 }) {
 		earlier = progress.WaitsFor(step, methods[0])
 	}
-	if len(earlier) > 0 {
+	switch problem := t.problemOf(progress, step, nil); {
+	case problem != nil:
+		view.State, view.Reason = protocol.StepWaiting, problem.Error()
+	case len(earlier) > 0:
 		view.State, view.MissingKinds = protocol.StepWaiting, t.kindsFor(progress, earlier...)
-	} else {
+	default:
 		view.State, view.MissingKinds = protocol.StepOpen, t.kindsFor(progress, step)
+		view.Subject = subjectFor(step, progress.Variables(step.Scope))
+		if step.IsRead {
+			t.viewRead(progress, step, &view)
+		}
 	}
 	return view
 }
 
+// problemOf returns the error that keeps a step from opening. There is none if its own line could still set a variable,
+// because its conditions are judged with the variables that the line would set.
+func (t *Transition) problemOf(progress *plan.Progress, step *plan.Task, method *plan.Method) error {
+	problem := progress.Problem(step, method)
+	if problem == nil || step.Scope.Parent != nil && progress.Problem(step.Scope.Parent, nil) != nil {
+		return problem
+	}
+	for _, method := range step.Methods {
+		for name := range method.Subject {
+			if _, isSet := progress.Variables(step.Scope)[name]; !isSet {
+				return nil
+			}
+		}
+	}
+	return problem
+}
+
+func (t *Transition) viewMethod(progress *plan.Progress, step *plan.Task, method *plan.Method) protocol.MethodView {
+	view := protocol.MethodView{Name: method.Name, Tool: method.Skill.Tool, Exit: method.Exit}
+	if len(method.Kinds) == 1 {
+		view.Kind = method.Kinds[0]
+	}
+	if step.OnOpen != nil && progress.IsOpen(step) && !progress.Done(step) {
+		view.Args, _ = progress.OnOpenArgs(step)
+	}
+	if choice := progress.Record.Choices[step.Path]; choice != nil {
+		view.Suggested = choice.Suggested == method.Name
+	}
+	return view
+}
+
+var untilNotMet = catalog.Define("UntilNotMet")
+
+// viewRead says why a read step is still open, if a read has been made for it.
+func (t *Transition) viewRead(progress *plan.Progress, step *plan.Task, view *protocol.StepView) {
+	if progress.Answer(step).Read != nil {
+		view.Reason = t.Say(untilNotMet.With())
+	} else if read := t.lastRead; read != nil && step.Uses(read.Skill) {
+		if guard := progress.FailedGuard(step, read); guard != nil {
+			view.Reason = guard.Message
+		}
+	}
+	if wait := t.Room.stored().Waits[step.Path]; wait != nil {
+		if view.Reason = cmp.Or(wait.Reason, view.Reason); step.Until != nil && (wait.TimedOut || !wait.Next.IsZero()) {
+			view.Wait = &protocol.WaitView{Deadline: wait.Deadline, TimedOut: wait.TimedOut}
+		}
+	}
+}
+
+func viewRun(progress *plan.Progress, step *plan.Task) *protocol.RunView {
+	for outer := step.Scope.Parent; outer != nil; outer = outer.Scope.Parent {
+		if position, count := progress.Position(outer); count > 0 {
+			return &protocol.RunView{Position: position, Count: count}
+		}
+	}
+	return nil
+}
+
 // stepLabel returns the step's label, which defaults to its skill's name. It uses the task's name instead if the
-// caller may not see that skill, or if the step has several skills.
+// caller may not see that skill, if the step has several skills, or if several steps may have that skill.
 func (t *Transition) stepLabel(step *plan.Task) string {
 	skill := step.Methods[0].Skill
 	switch {
 	case step.Label != "":
 		return step.Label
-	case !t.Caller.MayCall(skill) || slices.ContainsFunc(step.Methods, func(method *plan.Method) bool { return method.Skill != skill }):
+	case step.IsRead || step.Shared || !t.Caller.MayCall(skill) || slices.ContainsFunc(step.Methods, func(method *plan.Method) bool { return method.Skill != skill }):
 		return readable(step.Name)
 	default:
 		return readable(skill.Name)

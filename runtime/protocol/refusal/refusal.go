@@ -9,6 +9,8 @@ type Refusal struct {
 	Sentence catalog.Sentence
 	// Line is the line at fault, if one is.
 	Line string
+	// Quotes is true if the sentence has an agent's arguments in it, although others with its code do not.
+	Quotes bool
 	// Rule and Cause are for the log, never for the agent: where the rule is written, and why it
 	// could not be evaluated.
 	Rule  string
@@ -92,12 +94,22 @@ var (
 	ExclusiveSkill  = code("ExclusiveSkill", "Tool", "Playbooks")
 	RuleUnreadable  = code("RuleUnreadable", "Tool")
 	MayNotLeave     = NotAllowed.variant("MayNotLeave", "Playbook")
+	MayNotUndo      = NotAllowed.variant("MayNotUndo", "Playbook", "Cause")
+	OutsidePlaybook = code("OutsidePlaybook", "Tool", "Playbook")
 )
 
 // Reasons that come from the open playbook's rules.
 var (
 	TaskSkipped             = code("TaskSkipped", "Task")
 	TaskWaiting             = code("TaskWaiting", "Task", "Other")
+	TaskAwaitsSending       = TaskWaiting.variant("TaskAwaitsSending", "Task", "Other")
+	TaskAwaitsRead          = TaskWaiting.variant("TaskAwaitsRead", "Task", "Other", "Subject")
+	TaskStalled             = TaskWaiting.variant("TaskStalled", "Task", "Cause")
+	JourneyEnded            = TaskWaiting.variant("JourneyEnded", "Tool")
+	TaskDone                = code("TaskDone", "Task")
+	SubjectMismatch         = code("SubjectMismatch", "Task", "Name", "Expected", "Given")
+	SubjectMissing          = InvalidArguments.variant("SubjectMissing", "Task", "Cause")
+	WhenUnreadable          = RuleUnreadable.variant("WhenUnreadable", "Task")
 	KindNotTaken            = code("KindNotTaken", "Task")
 	MethodRuledOut          = code("MethodRuledOut", "Task", "Method")
 	MethodUnavailable       = code("MethodUnavailable", "Task", "Method")
@@ -106,6 +118,7 @@ var (
 	TwoMethods              = code("TwoMethods", "Task", "Methods")
 	RequiredTaskMissing     = code("RequiredTaskMissing", "Task", "Kinds")
 	RequiredTaskUnavailable = RequiredTaskMissing.variant("RequiredTaskUnavailable", "Task")
+	RequiredReadMissing     = RequiredTaskMissing.variant("RequiredReadMissing", "Task", "Tools")
 	BindingAmbiguous        = code("BindingAmbiguous", "Task", "Other")
 )
 

@@ -1,0 +1,68 @@
+package engine
+
+import (
+	"convoy.dev/convoy/internal/exactjson"
+	"convoy.dev/convoy/runtime/protocol/toolcall"
+)
+
+// The steps in this file send an undo in the same way as a submit: each intent is stored before its call is made.
+
+func undoSteps() []step { return []step{readArchivedUndos, beginUndo, nextUndoCall} }
+
+func readArchivedUndos(c *Command) outcome {
+	if len(c.undo.Undo.Archives) == 0 {
+		return proceed
+	}
+	read := reply[ReadArchive](c)
+	if read == nil {
+		return ask(&ReadArchive{Journey: c.undo.Undo.Journey})
+	}
+	c.state.AddArchived(c.undo, read.Runs)
+	return proceed
+}
+
+func beginUndo(c *Command) outcome {
+	if reply[Decided](c) == nil {
+		return ask(&Decided{Sends: true})
+	}
+	c.state.BeginUndo(c.undo)
+	return proceed
+}
+
+func nextUndoCall(c *Command) outcome {
+	call := c.undo.NextUndoCall()
+	if call != nil {
+		shutdown := reply[CheckShutdown](c)
+		if shutdown == nil {
+			return ask(&CheckShutdown{Upstream: call.Intent.Upstream})
+		}
+		c.result.resume.undoStopped = shutdown.TooLate
+	}
+	if call == nil || c.result.resume.undoStopped {
+		c.state.FinishUndo()
+		c.takeUpdates()
+		return continueWith(releaseRoom, finish)
+	}
+	intent := call.Intent
+	c.undoCall = toolcall.Request{Upstream: intent.Upstream, Tool: intent.Tool, Args: exactjson.Encode(intent.Args), Key: c.state.RecordUndoIntent(c.undo, call)}
+	return continueWith(storeUndoIntent, sendUndo, nextUndoCall)
+}
+
+// storeUndoIntent cannot be rejected, because an undo takes neither a lock nor a rate limit slot.
+func storeUndoIntent(c *Command) outcome {
+	if reply[Hold](c) == nil {
+		return c.hold(nil, true)
+	}
+	return proceed
+}
+
+func sendUndo(c *Command) outcome {
+	sent := reply[Send](c)
+	if sent == nil {
+		return ask(&Send{Request: c.undoCall})
+	}
+	outcome := outcomeOf(c.state.Plan.FailedWhen[c.undoCall.Upstream], sent.Result)
+	c.lastCall = madeCall{c.undoCall.Key, outcome}
+	c.state.RecordUndoOutcome(c.undo, outcome)
+	return proceed
+}

@@ -1,0 +1,187 @@
+package render
+
+import (
+	"slices"
+
+	"convoy.dev/convoy/internal/exactjson"
+	"convoy.dev/convoy/runtime/guidance/calibration"
+	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/protocol/catalog"
+	"convoy.dev/convoy/runtime/protocol/refusal"
+)
+
+var (
+	nextCall     = catalog.Define("NextCall", "Tools")
+	nextPick     = catalog.Define("NextPick")
+	nextStart    = catalog.Define("NextStart")
+	nextRemove   = catalog.Define("NextRemove", "Line")
+	nextErrored  = catalog.Define("NextErrored", "Line")
+	nextResume   = catalog.Define("NextResume", "Tool")
+	nextChange   = catalog.Define("NextChange")
+	nextAgain    = catalog.Define("NextAgain", "Tool")
+	nextLater    = catalog.Define("NextLater", "Tool")
+	nextAsk      = catalog.Define("NextAsk", "Digest")
+	nextSubmit   = catalog.Define("NextSubmit", "Digest")
+	nextApproval = catalog.Define("NextApproval", "Digest")
+	nextWait     = catalog.Define("NextWait")
+	nextExplain  = catalog.Define("NextExplain")
+	nextNothing  = catalog.Define("NextNothing")
+
+	nextCallWith     = catalog.Define("NextCallWith", "Tools", "Args")
+	nextCallAbout    = catalog.Define("NextCallAbout", "Tools", "Subject")
+	nextSuggested    = catalog.Define("NextSuggested", "Next", "Tool")
+	nextStillWaiting = catalog.Define("NextStillWaiting", "Step", "Tools", "Args")
+	nextTimedOut     = catalog.Define("NextTimedOut", "Step", "Tools", "Args")
+	nextStalled      = catalog.Define("NextStalled", "Step")
+	nextOrExit       = catalog.Define("NextOrExit", "Next", "Tools")
+)
+
+// openSteps returns the first required step that is open. If there is none and nothing is pending, it returns the open
+// optional steps that are not exits. It returns none once an exit is staged.
+func (n *answerText) openSteps() []protocol.StepView {
+	if n.Journey == nil || n.Selection.Sends != nil {
+		return nil
+	}
+	steps := slices.DeleteFunc(slices.Clone(n.Journey.Steps), func(step protocol.StepView) bool {
+		return step.State != protocol.StepOpen || step.Exit && !step.Required
+	})
+	if i := slices.IndexFunc(steps, func(step protocol.StepView) bool { return step.Required }); i >= 0 {
+		return steps[i : i+1]
+	}
+	if len(n.pending()) > 0 || n.stalledStep() != nil {
+		return nil
+	}
+	return steps
+}
+
+// stalledStep returns the first required step whose conditions cannot be evaluated, or nil.
+func (n *answerText) stalledStep() *protocol.StepView {
+	if n.Journey == nil {
+		return nil
+	}
+	if i := slices.IndexFunc(n.Journey.Steps, func(step protocol.StepView) bool {
+		return step.Required && step.State == protocol.StepWaiting && step.Reason != ""
+	}); i >= 0 {
+		return &n.Journey.Steps[i]
+	}
+	return nil
+}
+
+func (n *answerText) toolsForOpenSteps() catalog.AnyOf {
+	return toolsOf(n.openSteps(), func(protocol.MethodView) bool { return true })
+}
+
+func toolsOf(steps []protocol.StepView, isWanted func(protocol.MethodView) bool) (tools catalog.AnyOf) {
+	for _, step := range steps {
+		for _, method := range step.Methods {
+			if isWanted(method) && !slices.Contains(tools, method.Tool) {
+				tools = append(tools, method.Tool)
+			}
+		}
+	}
+	return tools
+}
+
+// callOpenStep names the tools of the open steps, with what is known of the arguments that they need.
+func (n *answerText) callOpenStep() catalog.Sentence {
+	steps, tools := n.openSteps(), n.toolsForOpenSteps()
+	if len(steps) > 1 {
+		return nextCall.With(tools)
+	}
+	step, next := steps[0], nextCall.With(tools)
+	switch args := string(exactjson.Encode(step.Methods[0].Args)); {
+	case step.Wait != nil && step.Wait.TimedOut:
+		return nextTimedOut.With(step.Label, tools, args)
+	case step.Wait != nil:
+		return nextStillWaiting.With(step.Label, tools, args)
+	case step.Methods[0].Args != nil:
+		return nextCallWith.With(tools, args)
+	case len(step.Subject) > 0:
+		next = nextCallAbout.With(tools, string(exactjson.Encode(step.Subject)))
+	}
+	if suggested := toolsOf(steps, func(method protocol.MethodView) bool { return method.Suggested }); len(suggested) > 0 {
+		return nextSuggested.With(next, suggested)
+	}
+	return next
+}
+
+// withWayOut adds the open exits to the next step, if something has gone wrong.
+func (n *answerText) withWayOut(next catalog.Sentence) catalog.Sentence {
+	if n.Journey == nil || n.Selection.Sends != nil {
+		return next
+	}
+	open := slices.DeleteFunc(slices.Clone(n.Journey.Steps), func(step protocol.StepView) bool { return step.State != protocol.StepOpen })
+	exits := toolsOf(open, func(method protocol.MethodView) bool {
+		return method.Exit && (n.Refusal == nil || method.Tool != n.call.Tool)
+	})
+	isStuck := n.stalledStep() != nil || len(n.blockers()) > 0 && len(n.toolsForOpenSteps()) == 0 || n.Submit != nil && n.Submit.State == protocol.Partial ||
+		n.Refusal != nil && !n.isFixedByNextStep() ||
+		slices.ContainsFunc(n.openSteps(), func(step protocol.StepView) bool {
+			return step.Reason != "" && (step.Wait == nil || step.Wait.TimedOut)
+		})
+	if isStuck && len(exits) > 0 {
+		return nextOrExit.With(next, exits)
+	}
+	return next
+}
+
+// next tells the agent what to do now.
+func (n *answerText) next() catalog.Sentence {
+	blockers, tools := n.blockers(), n.toolsForOpenSteps()
+	switch {
+	case len(n.Offers) > 0:
+		return nextPick.With()
+	case n.call.WaitsForAdmin || slices.ContainsFunc(n.Updates, hasStopped):
+		return nextWait.With()
+	case n.call.Resumable && n.Submit != nil && n.Submit.State == protocol.Partial && n.Line != nil:
+		return nextResume.With(n.call.Tool)
+	case n.Refusal != nil && !n.isFixedByNextStep():
+		return n.afterRefusal()
+	case len(tools) > 0 && len(n.Selection.Blockers) > 0 && (len(blockers) == 0 || refusal.TaskWaiting.HasCode(blockers[0].Code)):
+		return n.callOpenStep()
+	case len(blockers) > 0 && !slices.ContainsFunc(blockers, func(blocker protocol.BlockerView) bool { return !refusal.ApprovalPending.HasCode(blocker.Code) }):
+		if len(tools) > 0 {
+			return n.callOpenStep()
+		}
+		return nextApproval.With(n.Selection.Digest)
+	case len(blockers) > 0 && refusal.LineErrored.HasCode(blockers[0].Code):
+		return nextErrored.With(blockers[0].Line)
+	case len(blockers) > 0 && blockers[0].Line != "":
+		return nextRemove.With(blockers[0].Line)
+	case len(blockers) > 0 && n.stalledStep() != nil:
+		return nextStalled.With(n.stalledStep().Label)
+	case len(blockers) > 0:
+		return nextChange.With()
+	case n.Journey == nil && n.Guidance != nil && len(n.Guidance.Candidates) > 0 && len(n.pending()) == 0:
+		if best := n.Guidance.Candidates[0]; best.Type == protocol.TypeSkill && n.Guidance.Band == calibration.Suggest {
+			return nextCall.With(catalog.AnyOf{best.Name})
+		}
+		return nextStart.With()
+	case n.Secret != "":
+		return nextAsk.With(n.Selection.Digest)
+	case len(n.pending()) > 0:
+		return nextSubmit.With(n.Selection.Digest)
+	default:
+		return nextNothing.With()
+	}
+}
+
+// afterRefusal suggests repeating the call only if nothing of it has been sent.
+func (n *answerText) afterRefusal() catalog.Sentence {
+	switch code := n.Refusal.Code; {
+	case refusal.RoomBusy.HasCode(code), refusal.UpstreamUnavailable.HasCode(code):
+		return nextLater.With(n.call.Tool)
+	case refusal.InvalidArguments.HasCode(code), refusal.GuardFailed.HasCode(code), refusal.DependencyMissing.HasCode(code):
+		return nextAgain.With(n.call.Tool)
+	default:
+		return nextExplain.With()
+	}
+}
+
+// isFixedByNextStep reports whether the refusal only means that the room is not in the state that the agent expected.
+func (n *answerText) isFixedByNextStep() bool {
+	code := n.Refusal.Code
+	return n.Selection != nil && (refusal.TaskWaiting.HasCode(code) || refusal.SelectionChanged.HasCode(code) || refusal.PlaybookOpen.HasCode(code) ||
+		refusal.TaskDone.HasCode(code) || refusal.SubjectMismatch.HasCode(code) || refusal.OutsidePlaybook.HasCode(code) ||
+		slices.ContainsFunc(n.Selection.Blockers, func(blocker protocol.BlockerView) bool { return blocker.Message == n.Refusal.Message }))
+}
