@@ -52,6 +52,7 @@ type move struct {
 	// undo removes an immediate line that was not sent.
 	undo func()
 
+	opened  bool
 	sending []*line
 	tried   []*attempt
 }
@@ -153,6 +154,12 @@ func (c *conversation) checkJourneyEvent(e protocol.LogEntry, m *move) {
 	c.Reached[e.Event]++
 	c.Require("EndsByARule", c.open != nil && c.open.name == e.Playbook, "it was not open")
 	switch {
+	case e.Event == "completed" && (m.expires || m.leaves):
+		// A journey with only optional tasks left completes when it is left or expires, and its pending lines are dropped.
+		sentOnly := *c.room
+		sentOnly.lines = harness.Filter(c.lines, func(l *line) bool { return l.submitted })
+		c.Require("EndsByARule", sentOnly.requiredDone(), "the journey is not complete")
+		c.completed++
 	case e.Event == "completed":
 		if m.sending == nil && m.completesWithoutCalls != nil && m.completesWithoutCalls() {
 			m.sending = m.admit()
@@ -164,6 +171,11 @@ func (c *conversation) checkJourneyEvent(e protocol.LogEntry, m *move) {
 		c.Require("EndsByARule", c.complete(), "the journey is not complete")
 		c.completed++
 	case m.expires || c.playbook(e.Playbook) == nil:
+	case m.opened && m.undo != nil && len(m.tried) > 0: // The write that opened the journey was not sent.
+		m.undo()
+		c.Require("EndsByARule", !slices.ContainsFunc(c.lines, func(l *line) bool { return c.inJourney(l) && l.begun() }), "the journey has sent a line")
+		c.lines, c.open = c.pending(), nil
+		return
 	default:
 		allowed := c.has(c.open.abandonProfile) && (c.open.abandonProfile != "" || !c.byEvent && !c.hasSubmitted())
 		c.Require("EndsByARule", m.leaves && allowed, "the caller may not leave")
@@ -182,7 +194,7 @@ func (c *conversation) checkOpening(p *playbook, by string, m *move) {
 		cause = slices.ContainsFunc(m.skills, func(skill string) bool { return c.triggers(skill, p) })
 	}
 	c.Require("OpensByARule", cause, "nothing opens it by %s", by)
-	c.open, c.byEvent = p, by == "event"
+	c.open, c.byEvent, m.opened = p, by == "event", by != "event"
 }
 
 // checkRefusal checks that the engine's refusal code, or the lack of one, matches the model's reasons.

@@ -132,6 +132,9 @@ func (r *room) lineRefusals(l *line) harness.Reasons {
 func (r *room) refusals(l *line) harness.Reasons {
 	next := r.with(l)
 	rs := next.lineRefusals(l)
+	if rs["TaskWaiting"] && !r.isSentImmediately(l) && !r.waits(l) {
+		delete(rs, "TaskWaiting") // A task that only this line makes apply blocks the submit instead.
+	}
 	for _, old := range slices.Concat(r.lines, r.stranded) {
 		rs.Must(old.skill == l.skill && old.mayStillRun(), "OutcomeUnknown") // No two lines are equal, as each has its tag.
 		rs.May(r.isSentImmediately(l) && r.skill(l.skill).stocked && r.lockedBy(old), "OutcomeUnknown")
@@ -145,6 +148,14 @@ func (r *room) refusals(l *line) harness.Reasons {
 		next.submitRules([]*line{l}, rs)
 	}
 	return rs
+}
+
+// waits reports whether a line's task waits for another in this room, which need not contain the line.
+func (r *room) waits(l *line) bool {
+	rs := harness.Reasons{}
+	r.taskRules(l, rs)
+	_, waiting := rs["TaskWaiting"]
+	return waiting
 }
 
 // lockedBy reports whether a line's unknown call may still hold the lock on the stock lookup.

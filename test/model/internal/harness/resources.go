@@ -33,7 +33,7 @@ func Resource(kind, name string, spec Object) string {
 }
 
 // Answered returns a tool server's successful result.
-func Answered(data Object) toolcall.Result {
+func Answered(data any) toolcall.Result {
 	raw, _ := json.Marshal(Object{"content": []any{}, "structuredContent": data})
 	return toolcall.Result{Outcome: toolcall.Answered, Raw: raw}
 }

@@ -1,0 +1,257 @@
+package procedures
+
+import (
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/test/model/internal/harness"
+)
+
+const (
+	agent = "agent"
+	// longestCall is how long a call may wait for a step.
+	longestCall = 20 * time.Second
+)
+
+// conversation plays moves in one room of the engine, and keeps the model's room in sync. It follows the engine's
+// choices, and checks each of them.
+type conversation struct {
+	*toolServer
+	*room
+	name  string
+	clock moment
+	tags  int
+	// events counts the posted events that may still be pending, and ended the journeys that are over.
+	events, ended int
+	keys          map[string]string
+
+	// failure is set from a failure that calls for an undo until the journey has ended.
+	failure  *undoPlan
+	undoings []*undoing
+	// undone has the calls whose undo may not be sent again.
+	undone map[string]bool
+	// restarts is the journey that must now start afresh.
+	restarts *journey
+	// polledSince has the steps for which the gateway is repeating a read.
+	polledSince map[place]time.Time
+	tools       []string
+}
+
+// move describes what one command is allowed to do.
+type move struct {
+	starts *playbook
+	// leaves is true if the caller asks to leave the journey, and ends if an admin or the clock ends it.
+	leaves, ends bool
+	// read is the agent's own read, until the tool server has received it.
+	read *answer
+	// write is the agent's new line, and removes the line that it wants to remove.
+	write, removes *line
+	submits        bool
+	// opened is true if the move has opened a journey, and judged once its write or its submit has been judged.
+	opened, judged bool
+	// sending lists the lines that may be sent, and faulted is true if a call of theirs was not.
+	sending []*line
+	faulted bool
+	// failed is true if one of those faults is a failure for undoOn.
+	failed bool
+}
+
+func newConversation(server *toolServer, name string, d *stationModel, choices *chooser) *conversation {
+	server.Logf("in the room %s", name)
+	return &conversation{
+		toolServer: server, name: name, room: &room{stationModel: d, choices: choices, readSkills: map[*skill]bool{}},
+		keys: map[string]string{}, undone: map[string]bool{}, polledSince: map[place]time.Time{},
+	}
+}
+
+func (c *conversation) tick() moment {
+	c.clock++
+	return c.clock
+}
+
+func (c *conversation) caller() protocol.Caller {
+	if c.isManager {
+		return protocol.Caller{ID: agent, Groups: []string{manager}}
+	}
+	return protocol.Caller{ID: agent}
+}
+
+func (c *conversation) key() protocol.RoomKey { return protocol.RoomKey{Caller: agent, Room: c.name} }
+
+func codeOf(answer protocol.Answer) string {
+	if answer.Refusal == nil {
+		return ""
+	}
+	return answer.Refusal.Code
+}
+
+// callTool calls a tool, and checks everything that happened during the call.
+func (c *conversation) callTool(tool string, args any, m *move) protocol.Answer {
+	encoded, _ := json.Marshal(args)
+	engine := c.Engine()
+	began := c.Now
+	answer, err := engine.Call(c.T.Context(), protocol.Request{Caller: c.caller(), Room: c.name, Tool: tool, Arguments: encoded, Words: c.choices.words})
+	c.Must(err)
+	c.Reached.Count(codeOf(answer), answer.Refusal != nil)
+	c.Logf("%s %s %s", tool, encoded, codeOf(answer))
+	c.Require("CallsDoNotHang", c.Now.Sub(began) <= longestCall, "the call took %s", c.Now.Sub(began))
+	c.processEvents(m)
+	c.compare(answer, m)
+	c.compareTools(answer)
+	return answer
+}
+
+func (c *conversation) processEvents(m *move) {
+	for _, event := range c.TakeEvents() {
+		switch e := event.(type) {
+		case *delivery:
+			c.checkDelivery(e, m)
+		case protocol.LogEntry:
+			if e.Room == c.name {
+				c.checkLogEntry(e, m)
+			}
+		}
+		c.Reached["a run is finished"] += c.finishRuns(c.clock)
+	}
+}
+
+func (c *conversation) checkDelivery(d *delivery, m *move) {
+	said, _ := json.Marshal(d.response)
+	c.Logf("    tool server: %s %s undo=%t %s%s: %s %s", d.skill, d.call, d.undo, d.args.Tag, d.args.ID, d.state, said)
+	if d.call == "" {
+		c.checkRead(d, m)
+		return
+	}
+	owner := fmt.Sprint(d.args.Tag, d.call, d.undo)
+	c.Require("KeysAreUnique", d.key != "" && (c.keys[d.key] == "" || c.keys[d.key] == owner), "the key %q was already used by %s", d.key, c.keys[d.key])
+	if c.keys[d.key] = owner; d.undo {
+		c.checkUndo(d)
+	} else {
+		c.checkWrite(d, m)
+	}
+}
+
+func (c *conversation) checkLogEntry(e protocol.LogEntry, m *move) {
+	c.Logf("    log: %s %s %s %s %s", e.Event, e.Playbook, e.Task, e.By, e.Code)
+	switch e.Event {
+	case protocol.EventOpened:
+		c.checkOpening(c.room.playbook(e.Playbook), e.By, m)
+	case protocol.EventAdded:
+		c.judge(m, "", e.Task)
+	case protocol.EventRefused:
+		c.judge(m, e.Code, "")
+	case protocol.EventRemoved:
+		c.lines = c.without(m.removes).lines
+	case protocol.EventSubmitted:
+		c.noteLateFailure(m)
+	case protocol.EventTimedOut:
+		c.checkTimeout(e)
+	case protocol.EventCompleted, protocol.EventExited, protocol.EventUndone, protocol.EventAbandoned, protocol.EventReplaced, protocol.EventExpired:
+		if e.Playbook != "" {
+			c.checkEnding(e.Event, m)
+		}
+	}
+}
+
+// compare checks the stored room, and the steps that the agent was shown, against the model.
+func (c *conversation) compare(answer protocol.Answer, m *move) {
+	view, err := c.Engine().Room(c.T.Context(), agent, c.name)
+	if !errors.Is(err, protocol.ErrNotFound) {
+		c.Must(err)
+	}
+	c.processEvents(m)
+	c.forgetSent()
+	c.checkNoUndoIsOwed()
+	c.Require("StartsAfresh", c.restarts == nil, "the journey was undone, and the caller may not leave it")
+	c.Require("OpensByARule", (view.Journey == nil) == (c.journey == nil), "the room has the journey %+v", view.Journey)
+	c.checkJourneyGoesOn(m)
+	var stored, expected []string
+	for _, l := range slices.Concat(view.Lines, view.Stranded) {
+		if known := harness.Find(slices.Concat(c.lines, c.stranded), func(e *line) bool { return e.Tag == l.Item["tag"] }); known != nil {
+			known.id = l.ID
+		}
+		if !l.Submitted && l.Kind != undoKind {
+			stored = append(stored, fmt.Sprint(l.Item["tag"], " ", slices.Contains(view.Stranded, l)))
+		}
+	}
+	for _, l := range slices.Concat(c.pending(), c.stranded) {
+		expected = append(expected, fmt.Sprint(l.Tag, " ", slices.Contains(c.stranded, l)))
+	}
+	slices.Sort(stored)
+	slices.Sort(expected)
+	c.Require("NoLineLost", slices.Equal(stored, expected), "the unsent lines, and whether they are stranded, are %q, and should be %q", stored, expected)
+	if answer.Journey != nil {
+		c.compareSteps(answer.Journey.Steps)
+	}
+}
+
+func (c *conversation) compareSteps(steps []protocol.StepView) {
+	var shown, expected []string
+	for _, step := range steps {
+		position := 0
+		if step.Run != nil && step.State == protocol.StepOpen {
+			position = step.Run.Position
+		}
+		shown = append(shown, fmt.Sprint(step.Task, ":", step.State, ":", position))
+	}
+	for _, s := range harness.Filter(c.progress().steps(), func(s *status) bool { return !s.skipped() }) {
+		position := 0
+		if s.isOpen() {
+			position = s.position()
+		}
+		expected = append(expected, fmt.Sprint(s.path(), ":", s.state(), ":", position))
+	}
+	c.Logf("    steps: %v", shown)
+	missing := harness.Filter(expected, func(step string) bool { return !slices.Contains(shown, step) })
+	extra := harness.Filter(shown, func(step string) bool { return !slices.Contains(expected, step) })
+	c.Require("StepsAreRight", len(missing)+len(extra) == 0, "the answer has %v, and should have %v", extra, missing)
+}
+
+func (s *status) state() string {
+	switch {
+	case s.done:
+		return protocol.StepDone
+	case s.isOpen():
+		return protocol.StepOpen
+	default:
+		return protocol.StepWaiting
+	}
+}
+
+// position returns the number of the innermost run of a forEach that the step is in, or 0.
+func (s *status) position() int {
+	for ; s != nil; s = s.in.holder {
+		if s.forEach != nil && s.list != nil {
+			return len(s.finished) + 1
+		}
+	}
+	return 0
+}
+
+// compareTools checks the room's tool list, and that the answer says whether it has changed.
+func (c *conversation) compareTools(answer protocol.Answer) {
+	if !c.main().narrowsTools {
+		return
+	}
+	var listed []string
+	for _, tool := range c.Engine().Tools(c.T.Context(), c.caller(), c.name) {
+		listed = append(listed, tool.Name)
+	}
+	c.Require("ToolChangesAreTold", c.tools == nil || answer.ToolsChanged || slices.Equal(listed, c.tools), "the tools were %v, and are %v", c.tools, listed)
+	c.tools = listed
+	steps := c.progress().steps()
+	for _, skill := range c.skills() {
+		own := harness.Filter(steps, func(s *status) bool { return s.methodFor(skill) != nil })
+		needed := c.journey == nil || !c.journey.narrowsTools || skill.isRead() || slices.ContainsFunc(own, func(s *status) bool {
+			return s.isOpen() && len(s.lines) == 0 && s.allows(s.methodFor(skill)) == yes && s.choose != byModel && len(own) == 1
+		})
+		useless := !needed && !c.mayComplete() && !slices.ContainsFunc(own, func(s *status) bool { return s.ready && !s.skipped() })
+		c.Require("ToolsFitTheStep", !needed || slices.Contains(listed, skill.name), "%s is not listed", skill.name)
+		c.Require("ToolsFitTheStep", !useless || !slices.Contains(listed, skill.name), "%s is listed", skill.name)
+		c.Reached.Count("a tool is hidden", useless)
+	}
+}

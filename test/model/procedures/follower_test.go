@@ -1,0 +1,175 @@
+package procedures
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
+	"strings"
+
+	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/test/model/internal/harness"
+)
+
+// follower is an agent that knows nothing of the playbook, and does what the Next line of each answer says.
+type follower struct {
+	*conversation
+	answer protocol.Answer
+	// visits counts how often each instruction has been given in each state of the journey.
+	visits map[string]int
+}
+
+// patience is how often the follower does the same thing in the same state before that counts as a loop.
+const patience = 3
+
+var (
+	nextLine   = regexp.MustCompile(`(?m)^Next: (.*)$`)
+	exitOffer  = regexp.MustCompile(` If the playbook cannot be finished, call (.+)\.$`)
+	suggestion = regexp.MustCompile(` The request suggests .*, but the person chooses\.`)
+	digest     = regexp.MustCompile(`digest \S+`)
+	toolName   = regexp.MustCompile(`\b[rw]\d+\b`)
+	subject    = regexp.MustCompile(`\b(id|zone)\W+(\w+)`)
+)
+
+// instructions has what the follower does for each form of the Next line.
+var instructions = []struct {
+	form *regexp.Regexp
+	do   func(f *follower, said []string) protocol.Answer
+}{
+	{regexp.MustCompile(`call submit_selection with digest (\S+)\.$`), func(f *follower, said []string) protocol.Answer { return f.submit(said[1], false) }},
+	{regexp.MustCompile(`call remove_from_selection with line (\S+)\.$`), func(f *follower, said []string) protocol.Answer {
+		return f.remove(harness.Find(f.lines, func(l *line) bool { return l.id == said[1] }))
+	}},
+	{regexp.MustCompile(`^find out whether line|sends only what is left\.$`), func(f *follower, _ []string) protocol.Answer {
+		return f.submit(f.getSelection().Selection.Digest, true)
+	}},
+	{regexp.MustCompile(`^tell the person that an admin must check`), (*follower).askAnAdmin},
+	{regexp.MustCompile(`^tell the person what is blocked, and change the selection`), (*follower).changeTheSelection},
+	{regexp.MustCompile(`^make the reads that .* depends on again`), (*follower).readAgain},
+	{regexp.MustCompile(`^if the arguments were wrong|^do what the refusal says`), (*follower).heedTheRefusal},
+	{regexp.MustCompile(`(?:^|, )call (.+?)(?: with (\{.*\})| for (.+))?\.$`), func(f *follower, said []string) protocol.Answer {
+		return f.call(said[1], said[2], said[3])
+	}},
+}
+
+// follow checks that the open journey can be brought to an end by following the answers, while the tool server and
+// the admin cooperate.
+func (c *conversation) follow(first protocol.Answer) {
+	f := &follower{conversation: c, answer: first, visits: map[string]int{}}
+	c.Logf("the agent follows the answers")
+	for open := c.journey; open != nil && c.journey == open; {
+		next := f.next()
+		c.Logf("  Next: %s", next)
+		if !c.hasPending() && !c.requiredLeft() && !toolName.MatchString(next) {
+			c.Reached["a follower is left with nothing to do"]++
+			return
+		}
+		exit := exitOffer.FindStringSubmatch(next)
+		next = suggestion.ReplaceAllString(exitOffer.ReplaceAllString(next, ""), "")
+		state := digest.ReplaceAllString(next, "") + f.fingerprint()
+		switch f.visits[state]++; {
+		case f.visits[state] <= patience:
+			f.answer = f.obey(next)
+		case exit != nil && f.visits[state] == patience+1:
+			c.Reached["a follower takes an exit"]++
+			f.answer = f.call(exit[1], "", "")
+		default:
+			cause := c.hopeless()
+			c.Require("NoDeadEnd", cause != "", "the agent is told again and again: %s", next)
+			c.Reached["a journey cannot be finished: "+cause]++
+			return
+		}
+	}
+	c.Reached["a follower ends the journey in the "+c.name+" room"]++
+}
+
+// next returns the answer's instruction. A tool's own result may have none, and then the agent asks for one.
+func (f *follower) next() string {
+	text := f.answer.Text
+	var result struct{ Content []struct{ Text string } }
+	if json.Unmarshal(f.answer.Raw, &result) == nil && len(result.Content) > 0 {
+		text = result.Content[len(result.Content)-1].Text
+	}
+	if !nextLine.MatchString(text) {
+		f.answer = f.getSelection()
+		text = f.answer.Text
+	}
+	found := nextLine.FindStringSubmatch(text)
+	f.Require("NoDeadEnd", found != nil, "there is no instruction in %q", text)
+	return found[1]
+}
+
+func (f *follower) fingerprint() string {
+	var text strings.Builder
+	for _, s := range f.progress().all() {
+		fmt.Fprint(&text, s.state(), len(s.finished), s.hasUnsent())
+	}
+	return fmt.Sprint(text.String(), len(f.pending()), len(f.stranded), len(f.undoings))
+}
+
+func (f *follower) obey(next string) protocol.Answer {
+	for _, instruction := range instructions {
+		if said := instruction.form.FindStringSubmatch(next); said != nil {
+			return instruction.do(f, said)
+		}
+	}
+	return f.getSelection()
+}
+
+// call calls one of the named tools, with harmless arguments unless the instruction gives some.
+func (f *follower) call(tools, exactly, about string) protocol.Answer {
+	names := toolName.FindAllString(tools, -1)
+	f.Require("NoDeadEnd", names != nil, "%s is no tool of the station", tools)
+	args := arguments{ID: ids[0], View: fullView, Zone: zones[0], Amount: new(0), Slot: fmt.Sprint("slot", f.tags)}
+	f.Must(json.Unmarshal([]byte(cmp.Or(exactly, "{}")), &args))
+	for _, variable := range subject.FindAllStringSubmatch(about, -1) {
+		f.Must(json.Unmarshal(fmt.Appendf(nil, `{%q: %q}`, variable[1], variable[2]), &args))
+	}
+	return f.callSkill(f.skill(harness.Pick(f.weather, names)), args)
+}
+
+func (f *follower) askAnAdmin([]string) protocol.Answer {
+	for f.settleOne(sent) {
+		f.Reached["a follower waits for an admin"]++
+	}
+	return f.getSelection()
+}
+
+// changeTheSelection removes a line that a submit guard refuses. The guard's message would say which.
+func (f *follower) changeTheSelection([]string) protocol.Answer {
+	if l := harness.Find(f.pending(), func(l *line) bool { return *l.Amount == refusedAtSubmit }); l != nil {
+		return f.remove(l)
+	}
+	return f.getSelection()
+}
+
+// readAgain repeats the reads of the steps that are done, with the arguments that the steps show.
+func (f *follower) readAgain([]string) protocol.Answer {
+	for _, step := range f.getSelection().Journey.Steps {
+		if step.Read && step.State == protocol.StepDone && f.journey != nil {
+			exactly, _ := json.Marshal(step.Methods[0].Args)
+			f.call(step.Methods[0].Tool, string(exactly), fmt.Sprint(step.Subject))
+		}
+	}
+	return f.getSelection()
+}
+
+// heedTheRefusal makes a read that the refusal asks for. Otherwise the agent can only ask again what to do.
+func (f *follower) heedTheRefusal([]string) protocol.Answer {
+	if codeOf(f.answer) == "DependencyMissing" {
+		f.call(f.reads[0].name, "", "")
+	}
+	return f.getSelection()
+}
+
+// hopeless says why the playbook's own rules keep the journey from being finished, or returns "".
+func (r *room) hopeless() string {
+	for _, s := range harness.Filter(r.progress().steps(), func(s *status) bool { return s.isOpen() && s.isRead() }) {
+		refused := s.aboutID && s.in.id == refusedID || s.onOpen != nil && s.gatewayArguments().ID == refusedID
+		if refused && slices.ContainsFunc(s.methods, func(m *method) bool { return m.skill.picky }) {
+			return "a skill's guard refuses the read of a step"
+		}
+	}
+	return ""
+}

@@ -1,0 +1,69 @@
+package procedures
+
+import (
+	"slices"
+
+	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/test/model/internal/harness"
+)
+
+// checkRead records a read. One that the agent has not made must be the onOpen of an open step.
+func (c *conversation) checkRead(d *delivery, m *move) {
+	read := &answer{skill: c.skill(d.skill), args: d.args.arguments, response: d.response}
+	c.Require("ReadsKeepTheirGuards", !read.skill.picky || read.args.ID != refusedID, "the skill's guard refuses this read")
+	if m.read != nil && m.read.skill == read.skill && m.read.args == read.args {
+		m.read = nil
+	} else {
+		c.checkGatewayRead(read, d, m)
+	}
+	if d.state != sent {
+		return
+	}
+	before := c.progress().steps()
+	read.at, c.readSkills[read.skill] = c.tick(), true
+	c.answers = append(c.answers, read)
+	for _, s := range c.progress().steps() {
+		was := harness.Find(before, func(e *status) bool { return e.place() == s.place() })
+		if s.methodFor(read.skill) == nil || was == nil {
+			continue
+		}
+		c.Reached.Count("a read is too early", !s.ready && !s.skipped())
+		c.Reached.Count("a read is about another subject", s.isOpen() && s.aboutID && s.in.isFixed && s.in.id != read.args.ID)
+		c.Reached.Count("a read opens a step again", was.done && s.isOpen())
+		c.Reached.Count("a read meets a frozen answer", c.frozen(s.in.run, s.task) != nil)
+		c.Reached.Count("finishWhen ends a branch", s.answer == read && s.done && s.finishWhen && read.Solved &&
+			slices.ContainsFunc(s.in.run.tasks, func(t *task) bool { return t.follows(s.task) }))
+		if _, polled := c.polledSince[s.place()]; polled && s.done {
+			c.Reached["a wait ends well"]++
+			delete(c.polledSince, s.place())
+		}
+	}
+}
+
+func (c *conversation) checkGatewayRead(read *answer, d *delivery, m *move) {
+	steps := c.progress().steps()
+	if m.write != nil && !m.judged { // The write is judged with the subject that it would set.
+		for _, at := range c.placesFor(m.write) {
+			steps = append(steps, c.with(m.write, at).progress().steps()...)
+		}
+	}
+	steps = harness.Filter(steps, func(s *status) bool {
+		return s.onOpen != nil && s.isOpen() && s.methodFor(read.skill) != nil && s.gatewayArguments() == read.args
+	})
+	c.Require("ReadsOnlyForAnOpenStep", len(steps) > 0, "no open step asks for this read")
+	for _, s := range steps {
+		if _, polled := c.polledSince[s.place()]; s.until && !polled {
+			c.polledSince[s.place()] = d.time
+		}
+	}
+}
+
+func (c *conversation) checkTimeout(e protocol.LogEntry) {
+	s := harness.Find(c.progress().steps(), func(s *status) bool { return s.path() == e.Task })
+	c.Require("WaitsLastTheirTime", s != nil && s.isOpen() && s.onOpen != nil && s.until, "%s is not waiting", e.Task)
+	since, polled := c.polledSince[s.place()]
+	c.Require("WaitsLastTheirTime", !polled || e.Time.Sub(since) >= s.onOpen.timeout-s.onOpen.interval, "it timed out after %s", e.Time.Sub(since))
+	c.Reached["a wait times out"]++
+	delete(c.polledSince, s.place())
+	c.noteFailure("a timeout")
+}
