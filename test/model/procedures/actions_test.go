@@ -226,7 +226,11 @@ func (c *conversation) settleLine(l *line, outcome state, settlement *enginejour
 	} else {
 		settlement.Call = harness.Filter(l.skill.calls, func(c call) bool { return l.state(c.name) == unknown })[0].name
 		a := l.attempts[settlement.Call]
-		a.state, settlement.Response = outcome, object{"serial": a.Serial, "flag": *a.Flag, "receipt": map[string]any(a.Receipt)}
+		a.state, settlement.Response = outcome, harness.Answered(a.response).Response()
+		if outcome == sent && l.before != nil {
+			c.changes = append(c.changes, change{l.before.journey, l.before.id, c.tick()})
+			a.at = c.clock
+		}
 	}
 	c.finishRuns(c.clock)
 }

@@ -190,25 +190,26 @@ func (c *conversation) compare(answer protocol.Answer, m *move) {
 }
 
 func (c *conversation) compareSteps(steps []protocol.StepView) {
-	var shown, expected []string
+	var shown []string
 	for _, step := range steps {
-		position := 0
-		if step.Run != nil && step.State == protocol.StepOpen {
-			position = step.Run.Position
-		}
-		shown = append(shown, fmt.Sprint(step.Task, ":", step.State, ":", position))
-	}
-	for _, s := range harness.Filter(c.progress().steps(), func(s *status) bool { return !s.skipped() }) {
-		position := 0
-		if s.isOpen() {
-			position = s.position()
-		}
-		expected = append(expected, fmt.Sprint(s.path(), ":", s.state(), ":", position))
+		shown = append(shown, step.Task+":"+step.State)
 	}
 	c.Logf("    steps: %v", shown)
-	missing := harness.Filter(expected, func(step string) bool { return !slices.Contains(shown, step) })
-	extra := harness.Filter(shown, func(step string) bool { return !slices.Contains(expected, step) })
-	c.Require("StepsAreRight", len(missing)+len(extra) == 0, "the answer has %v, and should have %v", extra, missing)
+	expected := harness.Filter(c.progress().steps(), func(s *status) bool { return !s.skipped() })
+	for _, step := range steps {
+		s := harness.Find(expected, func(s *status) bool { return s.path() == step.Task })
+		c.Require("StepsAreRight", s != nil, "%s should not be listed", step.Task)
+		// The design does not say how a step is shown if the when of one of its methods cannot be evaluated.
+		undefined := (s.allows(s.methods[0]) == unreadable || s.applies == unreadable) && step.State != protocol.StepDone
+		c.Require("StepsAreRight", step.State == s.state() || undefined && !s.done, "%s should be %s", step.Task, s.state())
+		if s.isOpen() && s.position() > 0 {
+			c.Require("StepsAreRight", step.Run != nil && step.Run.Position == s.position(), "%s should be in run %d", step.Task, s.position())
+		}
+		expected = harness.Filter(expected, func(e *status) bool { return e != s })
+	}
+	for _, s := range expected {
+		c.Require("StepsAreRight", false, "%s should be listed as %s", s.path(), s.state())
+	}
 }
 
 func (s *status) state() string {

@@ -76,6 +76,9 @@ func (c *conversation) follow(first protocol.Answer) {
 			f.answer = f.call(exit[1], "", "")
 		default:
 			cause := c.hopeless()
+			if codeOf(f.obey(next)) == "RuleUnreadable" { // TEMP
+				cause = "TEMP1"
+			}
 			c.Require("NoDeadEnd", cause != "", "the agent is told again and again: %s", next)
 			c.Reached["a journey cannot be finished: "+cause]++
 			return

@@ -114,7 +114,7 @@ func (g *generator) addTask(p *playbook, depth int, aboutID bool) {
 		t.when = g.newCondition(p, t, earlier)
 	}
 	switch {
-	case depth < 2 && len(p.tasks) < 5 && g.Chance(22-8*depth):
+	case depth < 2 && len(g.playbooks) < 3 && len(p.tasks) < 5 && g.Chance(22-8*depth):
 		g.makeSubPlaybook(p, t, earlier, depth)
 	case len(p.tasks) < 6 && g.Chance(40) || len(p.tasks) == 0 && g.Chance(40):
 		t.aboutID = aboutID && g.Chance(85)

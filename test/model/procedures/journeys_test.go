@@ -82,7 +82,7 @@ func (c *conversation) checkCompletion(m *move) {
 	isLeft := (m.leaves || m.ends) && c.without(c.pending()...).mayComplete() // Its pending lines are dropped.
 	c.Require("CompletesByARule", (isLeft || c.mayComplete()) && !c.hasExited(), "the journey is not complete")
 	movesOn := m.starts != nil || m.leaves || m.ends || m.write != nil && !m.judged && c.isOtherWork(m.write)
-	c.Require("CompletesByARule", movesOn || c.hasSent() && (m.submits || !c.optionalLeft()), "the journey should have stayed open")
+	c.Require("CompletesByARule", movesOn || m.submits || c.hasSent() && !c.optionalLeft(), "the journey should have stayed open")
 	c.Reached.Count("a journey completes at a read", !movesOn && !m.submits && m.write == nil)
 	c.Reached.Count("a journey completes when it is left", (m.leaves || m.ends) && c.optionalLeft())
 	c.Reached.Count("a journey completes at another subject", m.write != nil && !m.judged && m.write.skill.usedBy(c.journey.playbook))

@@ -8,7 +8,8 @@ import (
 
 // progress is the state of one run, worked out from the room's lines and answers.
 type progress struct {
-	room *room
+	room    *room
+	journey *journey
 	*run
 	// holder is the task that runs this playbook. It is nil for the journey's own run.
 	holder *status
@@ -68,7 +69,7 @@ func (r *room) progress() *progress {
 // evaluate finds the run's subject, and then the state of its tasks.
 func (r *room) evaluate(of *run, holder *status, handed string) *progress {
 	about := func(id string, isFixed bool) *progress {
-		p := &progress{room: r, run: of, holder: holder, id: id, isFixed: isFixed, tasks: map[*task]*status{}}
+		p := &progress{room: r, journey: r.journey, run: of, holder: holder, id: id, isFixed: isFixed, tasks: map[*task]*status{}}
 		for _, t := range of.tasks {
 			p.tasks[t] = p.evaluate(t)
 		}
@@ -195,7 +196,7 @@ func (s *status) waitsOn() (earlier []*status) {
 }
 
 func (s *status) skipped() bool   { return s.applies == no }
-func (s *status) hasUnsent() bool { return slices.ContainsFunc(s.lines, (*line).pending) }
+func (s *status) hasUnsent() bool { return slices.ContainsFunc(s.lines, (*line).outstanding) }
 
 func (s *status) satisfies(untilSent bool) bool {
 	return s.skipped() || s.done && (!untilSent || !s.hasUnsent())
@@ -291,10 +292,10 @@ func (s *status) fits(a *answer) bool {
 		(!s.guarded || a.args.View == fullView) && !s.isStale(a)
 }
 
-// isStale reports whether another journey may have changed what a read from before this journey has seen.
+// isStale reports whether another journey may have changed what a read has seen.
 func (s *status) isStale(a *answer) bool {
 	r := s.in.room
-	return a.at < r.journey.openedAt && slices.ContainsFunc(r.changes, func(c change) bool {
+	return slices.ContainsFunc(r.changes, func(c change) bool {
 		return c.journey != r.journey && c.at > a.at && (!s.aboutID || c.id == "" || c.id == a.args.ID)
 	})
 }
@@ -466,7 +467,7 @@ func (r *room) finishRuns(now moment) (finished int) {
 	for {
 		var last *status
 		for _, s := range r.progress().all() {
-			if s.forEach != nil && s.sub != nil && s.applies == yes && s.ready && s.sub.requiredDone() && !s.hasUnsent() {
+			if s.forEach != nil && s.sub != nil && s.applies == yes && s.ready && s.sub.requiredDone() && !slices.ContainsFunc(s.lines, (*line).pending) {
 				last = s
 			}
 		}

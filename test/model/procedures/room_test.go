@@ -148,8 +148,10 @@ func (l *line) outstanding() bool {
 }
 
 func (l *line) sentAt() (at moment) {
-	for _, a := range l.attempts {
-		at = max(at, a.at)
+	for _, c := range l.skill.calls {
+		if a := l.attempts[c.name]; a != nil && !c.notify {
+			at = max(at, a.at)
+		}
 	}
 	return at
 }

@@ -184,7 +184,7 @@ func (r *room) blockers() harness.Reasons {
 	rs, sending := harness.Reasons{}, r.toSend()
 	rs.Must(len(sending) == 0, "EmptySelection")
 	resumes := len(sending) > 0 && !slices.ContainsFunc(sending, func(l *line) bool { return !l.skill.immediate })
-	rs.Must(r.exitLine() == nil && !resumes && slices.ContainsFunc(r.progress().all(), (*status).blocksTheSubmit), "RequiredTaskMissing")
+	rs.Must(r.exitLine() == nil && !resumes && slices.ContainsFunc(r.progress().steps(), (*status).blocksTheSubmit), "RequiredTaskMissing")
 	for _, l := range sending {
 		rs.Must(l.has(errored) && !l.retried, "LineErrored")
 		for code, binding := range r.lineRefusals(l) {
@@ -197,7 +197,7 @@ func (r *room) blockers() harness.Reasons {
 }
 
 func (s *status) blocksTheSubmit() bool {
-	return s.isRequired() && !s.satisfies(false) && (s.playbook == nil || s.forEach != nil) && !s.waitsForASubmit()
+	return s.isRequired() && !s.satisfies(false) && !s.waitsForASubmit()
 }
 
 // waitsForASubmit reports whether a task waits, directly or not, for a pending line to be sent.

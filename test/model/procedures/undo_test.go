@@ -114,6 +114,7 @@ func (c *conversation) checkUndo(d *delivery) {
 func (c *conversation) settleUndo(u *undoing, outcome state) {
 	switch u.stuck = ""; outcome {
 	case sent:
+		c.changes = append(c.changes, change{u.journey, u.calls[0].subject, c.tick()})
 		u.calls = u.calls[1:]
 	case failed:
 		c.undone[u.calls[0].Tag+"."+u.calls[0].call.name] = false
