@@ -215,7 +215,7 @@ func (c *conversation) settleOne(outcome state) bool {
 		return false
 	}
 	c.Must(c.Engine().Settle(c.T.Context(), station.SettleRequest{RoomKey: c.key(), Settlement: settlement}))
-	c.afterAdmin(&move{})
+	c.afterAdmin(&move{settles: true})
 	return true
 }
 

@@ -49,8 +49,8 @@ type move struct {
 	// read is the agent's own read, until the tool server has received it.
 	read *answer
 	// write is the agent's new line, and removes the line that it wants to remove.
-	write, removes *line
-	submits        bool
+	write, removes   *line
+	submits, settles bool
 	// opened is true if the move has opened a journey, and judged once its write or its submit has been judged.
 	opened, judged bool
 	// sending lists the lines that may be sent, and faulted is true if a call of theirs was not.
@@ -106,8 +106,10 @@ func (c *conversation) callTool(tool string, args any, m *move) protocol.Answer 
 }
 
 func (c *conversation) processEvents(m *move) {
-	for _, event := range c.TakeEvents() {
-		switch e := event.(type) {
+	for events := c.TakeEvents(); len(events) > 0; {
+		i := c.nextEvent(events, m)
+		event := events[i]
+		switch events = slices.Delete(events, i, i+1); e := event.(type) {
 		case *delivery:
 			c.checkDelivery(e, m)
 		case protocol.LogEntry:
@@ -117,6 +119,22 @@ func (c *conversation) processEvents(m *move) {
 		}
 		c.Reached["a run is finished"] += c.finishRuns(c.clock)
 	}
+}
+
+// nextEvent returns the index of the event to process. The engine stores the intent to write before it writes, but
+// it may read before it has stored the log entries that explain the read.
+func (c *conversation) nextEvent(events []any, m *move) int {
+	if d, ok := events[0].(*delivery); !ok || d.call != "" || m.isOwnRead(d) || len(c.stepsThatAskFor(d, m)) > 0 {
+		return 0
+	}
+	for i, event := range events {
+		if d, ok := event.(*delivery); !ok {
+			return i
+		} else if d.call != "" {
+			break
+		}
+	}
+	return 0
 }
 
 func (c *conversation) checkDelivery(d *delivery, m *move) {

@@ -158,10 +158,13 @@ func (f *follower) readAgain([]string) protocol.Answer {
 	return f.getSelection()
 }
 
-// heedTheRefusal makes a read that the refusal asks for. Otherwise the agent can only ask again what to do.
+// heedTheRefusal gets the read or the admin that the refusal asks for. Otherwise the agent can only ask again what to do.
 func (f *follower) heedTheRefusal([]string) protocol.Answer {
-	if codeOf(f.answer) == "DependencyMissing" {
+	switch codeOf(f.answer) {
+	case "DependencyMissing":
 		f.call(f.reads[0].name, "", "")
+	case "OutcomeUnknown":
+		return f.askAnAdmin(nil)
 	}
 	return f.getSelection()
 }

@@ -82,7 +82,7 @@ func (c *conversation) checkCompletion(m *move) {
 	isLeft := (m.leaves || m.ends) && c.without(c.pending()...).mayComplete() // Its pending lines are dropped.
 	c.Require("CompletesByARule", (isLeft || c.mayComplete()) && !c.hasExited(), "the journey is not complete")
 	movesOn := m.starts != nil || m.leaves || m.ends || m.write != nil && !m.judged && c.isOtherWork(m.write)
-	c.Require("CompletesByARule", movesOn || m.submits || c.hasSent() && !c.optionalLeft(), "the journey should have stayed open")
+	c.Require("CompletesByARule", movesOn || m.submits || m.settles || c.hasSent() && !c.optionalLeft(), "the journey should have stayed open")
 	c.Reached.Count("a journey completes at a read", !movesOn && !m.submits && m.write == nil)
 	c.Reached.Count("a journey completes when it is left", (m.leaves || m.ends) && c.optionalLeft())
 	c.Reached.Count("a journey completes at another subject", m.write != nil && !m.judged && m.write.skill.usedBy(c.journey.playbook))
@@ -130,6 +130,6 @@ func (c *conversation) checkJourneyGoesOn(m *move) {
 		return
 	}
 	c.Require("EndsByARule", !c.hasExited(), "an exit has been sent, and the journey is still open")
-	c.Require("CompletesByARule", !c.hasSent() || !c.mayComplete() || c.optionalLeft(), "nothing is left, and the journey is still open")
+	c.Require("CompletesByARule", !c.hasSent() || !c.mayComplete() || c.optionalLeft() || len(c.pending()) > 0, "nothing is left, and the journey is still open")
 	c.Require("EndsByARule", !m.opened || !m.faulted || m.write == nil || len(c.journeyLines()) > 0 || m.write.has(errored), "the write that opened the journey was refused")
 }

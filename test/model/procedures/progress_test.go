@@ -211,7 +211,11 @@ func (p *progress) applies(t *task) truth {
 			return no
 		}
 	}
-	return p.test(t.when, t)
+	own := p.test(t.when, t)
+	if own != no && p.holder != nil && p.holder.applies != yes {
+		return undecided
+	}
+	return own
 }
 
 // test evaluates the when of a task, or of one of its methods.

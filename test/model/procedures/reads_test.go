@@ -11,10 +11,10 @@ import (
 func (c *conversation) checkRead(d *delivery, m *move) {
 	read := &answer{skill: c.skill(d.skill), args: d.args.arguments, response: d.response}
 	c.Require("ReadsKeepTheirGuards", !read.skill.picky || read.args.ID != refusedID, "the skill's guard refuses this read")
-	if m.read != nil && m.read.skill == read.skill && m.read.args == read.args {
+	if m.isOwnRead(d) {
 		m.read = nil
 	} else {
-		c.checkGatewayRead(read, d, m)
+		c.checkGatewayRead(d, m)
 	}
 	if d.state != sent {
 		return
@@ -40,16 +40,24 @@ func (c *conversation) checkRead(d *delivery, m *move) {
 	}
 }
 
-func (c *conversation) checkGatewayRead(read *answer, d *delivery, m *move) {
+func (m *move) isOwnRead(d *delivery) bool {
+	return m.read != nil && m.read.skill.name == d.skill && m.read.args == d.args.arguments
+}
+
+func (c *conversation) stepsThatAskFor(d *delivery, m *move) []*status {
 	steps := c.progress().steps()
 	if m.write != nil && !m.judged { // The write is judged with the subject that it would set.
 		for _, at := range c.placesFor(m.write) {
 			steps = append(steps, c.with(m.write, at).progress().steps()...)
 		}
 	}
-	steps = harness.Filter(steps, func(s *status) bool {
-		return s.onOpen != nil && s.isOpen() && s.methodFor(read.skill) != nil && s.gatewayArguments() == read.args
+	return harness.Filter(steps, func(s *status) bool {
+		return s.onOpen != nil && s.isOpen() && s.methods[0].skill.name == d.skill && s.gatewayArguments() == d.args.arguments
 	})
+}
+
+func (c *conversation) checkGatewayRead(d *delivery, m *move) {
+	steps := c.stepsThatAskFor(d, m)
 	c.Require("ReadsOnlyForAnOpenStep", len(steps) > 0, "no open step asks for this read")
 	for _, s := range steps {
 		if _, polled := c.polledSince[s.place()]; s.until && !polled {

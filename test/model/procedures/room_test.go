@@ -142,9 +142,9 @@ func (l *line) pending() bool {
 	return slices.ContainsFunc(l.skill.calls, func(c call) bool { return l.state(c.name) != sent })
 }
 
-// outstanding reports whether the line has an unsent call that other lines would wait for.
+// outstanding reports whether other tasks still wait for the line. A notify call only has to have been tried.
 func (l *line) outstanding() bool {
-	return slices.ContainsFunc(l.skill.calls, func(c call) bool { return l.state(c.name) != sent && !c.notify })
+	return slices.ContainsFunc(l.skill.calls, func(c call) bool { return l.state(c.name) != sent && (!c.notify || l.state(c.name) == "") })
 }
 
 func (l *line) sentAt() (at moment) {

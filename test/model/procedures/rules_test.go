@@ -29,21 +29,22 @@ func (r *room) placesFor(l *line) []place {
 	if r.journey == nil || !l.skill.usedBy(r.journey.playbook) {
 		return []place{{}}
 	}
-	var all, left []place
+	var all, taken []place
 	for _, s := range harness.Filter(r.progress().steps(), func(s *status) bool { return s.methodFor(l.skill) != nil }) {
 		judged := r.with(l, s.place()).progress().at(s.place())
 		switch all = append(all, s.place()); {
 		case len(r.journey.tasksFor(l.skill)) == 1:
 			return all
-		case judged.skipped() || len(s.lines) > 0:
-		case !l.isExit() || judged.ready && judged.applies == yes:
-			return []place{s.place()}
-		default:
-			left = append(left, s.place())
+		case judged.skipped():
+		case len(s.lines) > 0 && l.isExit():
+			taken = append(taken, s.place())
+		case len(s.lines) > 0:
+		case !l.isExit() || judged.ready && judged.applies == yes && (!s.aboutID || judged.in.id == l.ID):
+			return append(taken, s.place())
 		}
 	}
 	if len(all) > 0 && l.isExit() {
-		return append(left, all...)
+		return all
 	}
 	return nil
 }
@@ -107,7 +108,8 @@ func (r *room) lineRefusals(l *line) harness.Reasons {
 
 func subjectRules(s *status, l *line, rs harness.Reasons) {
 	rs.Must(s.aboutID && l.ID == "", "InvalidArguments")
-	rs.Must(s.aboutID && l.ID != "" && l.ID != s.in.id, "SubjectMismatch")
+	// A sub-playbook that is still waiting may not have been handed its subject.
+	rs.Add(s.aboutID && l.ID != "" && l.ID != s.in.id, s.in.holder == nil || s.ready, "SubjectMismatch")
 	if l.method().aboutZone {
 		first := harness.Find(s.in.room.lines, func(o *line) bool { return o.run == l.run && o.method().aboutZone })
 		rs.Must(first.Zone != l.Zone, "SubjectMismatch")

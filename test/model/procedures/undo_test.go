@@ -39,14 +39,16 @@ func (r *run) undoesOn(trigger string) bool {
 
 // undoPlan is what a trigger would do to the open journey.
 type undoPlan struct {
-	calls []sentCall
+	trigger string
+	calls   []sentCall
 	// impossible is true if something keeps those calls from being undone, and partial if other calls would remain.
 	impossible, partial bool
 }
 
 func (p undoPlan) isDue() bool { return len(p.calls) > 0 && !p.impossible }
 
-func (r *room) planUndo(trigger string) (plan undoPlan) {
+func (r *room) planUndo(trigger string) undoPlan {
+	plan := undoPlan{trigger: trigger}
 	for _, l := range r.journeyLines() {
 		plan.impossible = plan.impossible || l.has(errored) || l.has(unknown)
 		for _, c := range l.skill.calls {
@@ -84,6 +86,8 @@ func (c *conversation) beginUndo(plan undoPlan) {
 	c.Reached.Count("an undo has several calls", len(plan.calls) > 1)
 	c.Reached.Count("an undo leaves the calls of another playbook", plan.partial)
 	c.Reached.Count("an undo covers a finished run", slices.ContainsFunc(plan.calls, func(made sentCall) bool { return made.run.isFinished() }))
+	// The undo takes care of the lines that are partly sent, so they are not stranded.
+	c.lines = harness.Filter(c.lines, func(l *line) bool { return !l.run.undoesOn(plan.trigger) })
 	c.undoings = append(c.undoings, &undoing{journey: c.journey, calls: plan.calls})
 }
 

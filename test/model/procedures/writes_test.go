@@ -28,7 +28,7 @@ func (c *conversation) checkRefusedLine(l *line, code string) {
 	places, possible := c.placesFor(l), harness.Reasons{}
 	if len(places) != 1 {
 		possible.May(true, "TaskDone", "TaskSkipped")
-		possible.May(len(places) == 0, "SubjectMismatch", "InvalidArguments", "OutcomeUnknown", "ExclusiveSkill")
+		possible.May(len(places) == 0, "SubjectMismatch", "InvalidArguments", "OutcomeUnknown", "ExclusiveSkill", "DependencyMissing")
 	}
 	for _, at := range places {
 		rs := c.refusals(l, at)
