@@ -218,7 +218,7 @@ func (c *conversation) compareSteps(steps []protocol.StepView) {
 		s := harness.Find(expected, func(s *status) bool { return s.path() == step.Task })
 		c.Require("StepsAreRight", s != nil, "%s should not be listed", step.Task)
 		// The design does not say how a step is shown if the when of one of its methods cannot be evaluated.
-		undefined := (s.allows(s.methods[0]) == unreadable || s.applies == unreadable) && step.State != protocol.StepDone
+		undefined := (s.allows(s.methods[0]) == unreadable || s.applies == unreadable || s.pickMayWait()) && step.State != protocol.StepDone
 		c.Require("StepsAreRight", step.State == s.state() || undefined && !s.done, "%s should be %s", step.Task, s.state())
 		if s.isOpen() && s.position() > 0 {
 			c.Require("StepsAreRight", step.Run != nil && step.Run.Position == s.position(), "%s should be in run %d", step.Task, s.position())
@@ -228,6 +228,11 @@ func (c *conversation) compareSteps(steps []protocol.StepView) {
 	for _, s := range expected {
 		c.Require("StepsAreRight", false, "%s should be listed as %s", s.path(), s.state())
 	}
+}
+
+// pickMayWait reports whether the ranker may have picked a method that waits for more than the others.
+func (s *status) pickMayWait() bool {
+	return s.choose == byModel && len(s.waitsNow()) < len(s.waits())
 }
 
 func (s *status) state() string {

@@ -1,6 +1,7 @@
 package procedures
 
 import (
+	"cmp"
 	"slices"
 
 	"convoy.dev/convoy/test/model/internal/harness"
@@ -158,7 +159,10 @@ func (p *progress) evaluate(t *task) *status {
 	if p.holder != nil {
 		s.opensAt = max(s.opensAt, p.holder.opensAt)
 	}
-	for _, w := range t.waits() {
+	if t.isWrite() {
+		s.lines = p.room.linesAt(s.place())
+	}
+	for _, w := range s.waitsNow() {
 		on := p.tasks[w.on]
 		if s.ready = s.ready && on.satisfies(w.untilSent); !on.skipped() {
 			s.opensAt = max(s.opensAt, on.doneAt)
@@ -175,6 +179,20 @@ func (p *progress) evaluate(t *task) *status {
 	return s
 }
 
+// waitsNow leaves out the waits of the methods that the task does not need.
+func (s *status) waitsNow() []wait {
+	waits, needed := s.waits(), s.chosen()
+	if len(needed) == 0 {
+		needed = harness.Filter(s.methods, func(m *method) bool { return s.allows(m) != no })
+		if slices.ContainsFunc(needed, func(m *method) bool {
+			return !slices.ContainsFunc(waits, func(w wait) bool { return w.method == m && !s.in.tasks[w.on].satisfies(w.untilSent) })
+		}) {
+			needed = nil
+		}
+	}
+	return harness.Filter(waits, func(w wait) bool { return w.method == nil || slices.Contains(needed, w.method) })
+}
+
 // admits reports whether a playbook task lets one of its own tasks open. A read needs its waits to have been sent.
 func (s *status) admits(t *task) bool {
 	if !s.ready || s.applies != yes {
@@ -186,7 +204,7 @@ func (s *status) admits(t *task) bool {
 // waitsOn lists the tasks that this one directly waits for, with those that the tasks above it wait for.
 func (s *status) waitsOn() (earlier []*status) {
 	for ; s != nil; s = s.in.holder {
-		for _, w := range s.waits() {
+		for _, w := range s.waitsNow() {
 			if on := s.in.tasks[w.on]; !on.skipped() {
 				earlier = append(earlier, on)
 			}
@@ -223,7 +241,7 @@ func (p *progress) test(c *condition, of *task) truth {
 	if c == nil {
 		return yes
 	}
-	others := harness.Filter(p.room.selection(), func(l *line) bool { return l.place != place{p.run, of} })
+	others := harness.Filter(p.room.lines, func(l *line) bool { return l.place != place{p.run, of} && l != p.room.unseen })
 	switch {
 	case c.kind != nil:
 		return truthOf(slices.ContainsFunc(others, func(l *line) bool { return l.skill == c.kind }) != c.negated)
@@ -326,7 +344,6 @@ func (p *progress) resolve(source idSource) string {
 }
 
 func (s *status) evaluateWrite() {
-	s.lines = s.in.room.linesAt(place{s.in.run, s.task})
 	for _, l := range s.lines {
 		s.doneAt = max(s.doneAt, l.sentAt())
 	}
@@ -384,6 +401,9 @@ func (s *status) evaluateSubPlaybook() {
 	case s.list != nil:
 		handed = s.list[len(s.finished)]
 	}
+	if s.hands != nil && handed == "" && s.applies == yes {
+		s.applies = undecided
+	}
 	s.sub = r.evaluate(current, s, handed)
 	if s.forEach == nil {
 		s.done, s.doneAt = s.applies == yes && s.sub.requiredDone(), s.sub.doneAt()
@@ -392,9 +412,11 @@ func (s *status) evaluateSubPlaybook() {
 
 // evaluateList finds the elements of a forEach, and reports whether all of its runs are finished.
 func (s *status) evaluateList(current *run) bool {
-	switch fixed := s.in.room.fixedRun(current); {
-	case len(s.finished) > 0:
-		s.applies, s.list = yes, s.finished[0].list
+	var fixed *progress
+	for _, each := range s.in.run.runs[s.task] {
+		fixed = cmp.Or(fixed, s.in.room.fixedRun(each))
+	}
+	switch {
 	case fixed != nil:
 		s.list = fixed.holder.list
 	case s.applies != yes:
@@ -408,7 +430,7 @@ func (s *status) evaluateList(current *run) bool {
 	if s.list != nil && len(s.list) == 0 {
 		s.applies, s.list = no, nil
 	}
-	s.done, s.doneAt = s.list != nil && len(s.finished) == len(s.list), current.since
+	s.done, s.doneAt = s.list != nil && len(s.finished) >= len(s.list), current.since
 	return s.done
 }
 
@@ -466,9 +488,24 @@ func (s *status) isOpen() bool {
 	return s.applies == yes && s.ready && !s.done && (s.playbook != nil || s.allows(s.methods[0]) != unreadable)
 }
 
+// forgetOtherRuns forgets the finished runs that a changed list no longer starts with. Such runs have sent nothing.
+func (r *room) forgetOtherRuns() {
+	for _, s := range r.progress().all() {
+		for i, each := range s.finished {
+			if i < len(s.list) && s.list[i] != each.element {
+				runs := s.in.run.runs[s.task]
+				runs[len(runs)-1].since = each.since
+				s.in.run.runs[s.task] = slices.Delete(runs, i, len(runs)-1)
+				break
+			}
+		}
+	}
+}
+
 // finishRuns ends each run of a forEach that has sent all its lines and done its required steps.
 func (r *room) finishRuns(now moment) (finished int) {
 	for {
+		r.forgetOtherRuns()
 		var last *status
 		for _, s := range r.progress().all() {
 			if s.forEach != nil && s.sub != nil && s.applies == yes && s.ready && s.sub.requiredDone() && !slices.ContainsFunc(s.lines, (*line).pending) {
@@ -478,7 +515,7 @@ func (r *room) finishRuns(now moment) (finished int) {
 		if last == nil {
 			return finished
 		}
-		last.sub.run.outcome, last.sub.run.list = last.sub, last.list
+		last.sub.run.finished, last.sub.run.element = true, last.list[len(last.finished)]
 		last.in.run.startRun(last.task, now)
 		finished++
 	}

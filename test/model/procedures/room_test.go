@@ -43,9 +43,9 @@ type run struct {
 	runs map[*task][]*run
 	// Only reads made after since count.
 	since moment
-	// outcome is set once a run of a forEach is finished, and list holds the elements of that forEach.
-	outcome *progress
-	list    []string
+	// A run of a forEach is finished for one element.
+	finished bool
+	element  string
 }
 
 // arguments are those of a read or a write. An empty id is left out.
@@ -166,7 +166,7 @@ func (r *run) within(outer *run) bool {
 }
 
 // isFinished reports whether the run, or one above it, is a finished run of a forEach.
-func (r *run) isFinished() bool { return r != nil && (r.outcome != nil || r.parent.isFinished()) }
+func (r *run) isFinished() bool { return r != nil && (r.finished || r.parent.isFinished()) }
 
 func (r *run) startRun(t *task, since moment) {
 	r.runs[t] = append(r.runs[t], &run{playbook: t.playbook, parent: r, path: r.path + t.name + "/", runs: map[*task][]*run{}, since: since})
@@ -174,11 +174,6 @@ func (r *run) startRun(t *task, since moment) {
 
 func (r *room) pending() []*line      { return harness.Filter(r.lines, (*line).pending) }
 func (r *room) journeyLines() []*line { return harness.Filter(r.lines, (*line).inJourney) }
-
-// selection returns the lines that expressions see.
-func (r *room) selection() []*line {
-	return harness.Filter(r.lines, func(l *line) bool { return !l.run.isFinished() && l != r.unseen })
-}
 
 func (r *room) linesAt(at place) []*line {
 	return harness.Filter(r.lines, func(l *line) bool { return l.place == at })

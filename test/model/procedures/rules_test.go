@@ -208,7 +208,7 @@ func (s *status) waitsForASubmit() bool {
 		return true
 	}
 	for at := s; at != nil; at = at.in.holder {
-		for _, w := range at.waits() {
+		for _, w := range at.waitsNow() {
 			on := at.in.tasks[w.on]
 			if on.skipped() {
 				continue
@@ -233,7 +233,7 @@ func (r *room) submitGuardRule(sending []*line, rs harness.Reasons) {
 		}
 		own := harness.Filter(sending, func(l *line) bool { return s.sub.run == r.journey.run || l.run.within(s.sub.run) })
 		rs.Must(slices.ContainsFunc(own, refused), "GuardFailed")
-		rs.May((len(own) > 0 || s.task == nil) && slices.ContainsFunc(r.selection(), refused), "GuardFailed")
+		rs.May((len(own) > 0 || s.task == nil) && slices.ContainsFunc(r.lines, refused), "GuardFailed")
 	}
 }
 

@@ -195,8 +195,8 @@ func (p *playbook) contains(other *playbook) bool {
 // wait is one task's need of another.
 type wait struct {
 	on *task
-	// decides is true if the waiting task cannot even be known to apply before then.
-	decides bool
+	// method is set if only that method waits.
+	method *method
 	// untilSent is true if staged lines are not enough.
 	untilSent bool
 }
@@ -206,21 +206,21 @@ func (t *task) waits() (waits []wait) {
 		waits = append(waits, wait{on: earlier, untilSent: t.isRead()})
 	}
 	if t.when != nil && t.when.flag != nil {
-		waits = append(waits, wait{on: t.when.flag.task, decides: true, untilSent: true})
+		waits = append(waits, wait{on: t.when.flag.task, untilSent: true})
 	}
 	for _, m := range t.methods {
 		if m.when != nil && m.when.flag != nil {
 			waits = append(waits, wait{on: m.when.flag.task, untilSent: true})
 		}
 		if m.param != nil {
-			waits = append(waits, wait{on: m.param.task, untilSent: m.param.throughValue || !m.param.task.isWrite()})
+			waits = append(waits, wait{on: m.param.task, method: m, untilSent: m.param.throughValue || !m.param.task.isWrite()})
 		}
 	}
 	if t.hands != nil && t.hands.read != nil {
 		waits = append(waits, wait{on: t.hands.read})
 	}
 	if t.forEach != nil && t.forEach.read != nil {
-		waits = append(waits, wait{on: t.forEach.read, decides: true})
+		waits = append(waits, wait{on: t.forEach.read})
 	}
 	return waits
 }
