@@ -99,7 +99,7 @@ func (p *playbook) resolveRuns(t *task) {
 		checkListLength(t.at, "forEach", len(list), plan.MaxRuns)
 		c = c.with(expression.Each)
 	}
-	t.Subject = c.fields(t.at.field("subject"), t.spec.Subject)
+	t.Subject = c.subject(t.at, t.spec.Subject)
 }
 
 // handedVariables refuses a variable that the sub-playbook does not have. It would tie none of its steps to the value.

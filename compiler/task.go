@@ -147,15 +147,23 @@ func (p *playbook) resolveGuards(t *task) {
 func (p *playbook) resolveSubject(t *task) {
 	c := p.exprContext(variables{expression.Args, expression.Item})
 	c.task = t
-	shared := c.fields(t.at.field("subject"), t.spec.Subject)
+	shared := c.subject(t.at, t.spec.Subject)
 	for _, m := range t.methods {
 		c.method = m
 		if m.Subject = shared; len(m.spec.Subject) > 0 {
 			m.Subject = expression.Fields{}
 			maps.Copy(m.Subject, shared)
-			maps.Copy(m.Subject, c.fields(m.at.field("subject"), m.spec.Subject))
+			maps.Copy(m.Subject, c.subject(m.at, m.spec.Subject))
 		}
 	}
+}
+
+// subject compiles the variables of a task or a method. A constant is allowed, and ties the step to that value.
+func (c exprContext) subject(at location, variables v1alpha1.Values) expression.Fields {
+	if _, found := variables[""]; found {
+		at.field("subject").refuse(Invalid, ScopeObject, "a variable has no name: give it one, as in subject: {ticket: $args.id}")
+	}
+	return c.fields(at.field("subject"), variables)
 }
 
 func (p *playbook) resolveDependsOn(t *task) {

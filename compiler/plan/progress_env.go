@@ -130,9 +130,11 @@ func (f FinishedLine) Line() Line {
 
 // SelectionData returns $selection.
 func SelectionData(lines []Line) map[string]any {
-	items := make([]any, len(lines))
-	for i, line := range lines {
-		items[i] = map[string]any{"skill": line.Skill, "kind": line.Kind, "item": line.Item, "submitted": line.Submitted}
+	items := make([]any, 0, len(lines))
+	for _, line := range lines {
+		if !line.New || line.Item != nil { // A write is first judged before its invoke, which its item may need.
+			items = append(items, map[string]any{"skill": line.Skill, "kind": line.Kind, "item": line.Item, "submitted": line.Submitted})
+		}
 	}
 	return map[string]any{"kinds": expression.List(kindsOf(lines)), "items": items}
 }

@@ -114,10 +114,11 @@ func (p *Progress) Check(i int) Violation {
 	// A line can be staged in front of a task that only this line makes apply. That task then blocks the submit.
 	without := *p
 	without.hidden, without.states, without.kinds, without.begun, without.variables = line, nil, nil, nil, nil
-	if len(without.WaitsFor(line.Task, line.Method)) == 0 {
-		return without.check(line)
+	waitsFor := p.WaitsFor(line.Task, line.Method)
+	if slices.ContainsFunc(without.Prerequisites(line.Task, line.Method), func(input Input) bool { return slices.Contains(waitsFor, input.Task) }) {
+		return violation
 	}
-	return violation
+	return without.check(line)
 }
 
 func (p *Progress) check(line *Line) Violation {

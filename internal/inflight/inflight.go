@@ -93,6 +93,19 @@ func TryAcquire(ctx context.Context, bytes int) bool {
 	return work == nil || work.grow(bytes, (*semaphore.Weighted).TryAcquire)
 }
 
+// Yield returns what the request in ctx has reserved for work, because it has let go of its room and is about to
+// pause. It reserves again for whatever it reads next.
+func Yield(ctx context.Context) {
+	if share, found := ctx.Value(shareKey{}).(*Share); found {
+		share.work.mutex.Lock()
+		defer share.work.mutex.Unlock()
+		if share.work.pool != nil {
+			share.work.returnToPool()
+			share.work.covered = 0
+		}
+	}
+}
+
 // reservation is what a request holds of either the medium or the large pool.
 type reservation struct {
 	pools *pools

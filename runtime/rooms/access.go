@@ -36,6 +36,9 @@ func (r *Rooms) NewCall(request *protocol.Request, roomless bool) *Call {
 // internalCall stands for work that no agent has asked for.
 func (r *Rooms) internalCall() *Call { return r.NewCall(&protocol.Request{}, false) }
 
+// Arrived returns when the call started.
+func (c *Call) Arrived() time.Time { return c.arrived }
+
 // FinishedWrites is the number of the last write that had ended when the call first saw its room.
 func (c *Call) FinishedWrites() int { return ptr.Deref(c.finishedWrites, 0) }
 

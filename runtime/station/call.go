@@ -47,7 +47,8 @@ func (s *Station) Call(ctx context.Context, request protocol.Request) (protocol.
 		return protocol.Answer{}, fmt.Errorf("%w: %s", protocol.ErrUnknownTool, protocol.Truncate(request.Tool, protocol.MaxIDBytes))
 	}
 	roomless := request.Room == "" && served.Spec.Rooms.Fallback == v1alpha1.FallbackStateless
-	c := &call{Call: s.rooms.NewCall(&request, roomless), station: s, waitUntil: s.Now().Add(maxCallWait)}
+	c := &call{Call: s.rooms.NewCall(&request, roomless), station: s}
+	c.waitUntil = c.Arrived().Add(maxCallWait)
 	key, refused := served.Key(request.Caller.ID, request.Room)
 	if roomless {
 		if refused = nil; skill == nil || served.NeedsRoom(skill) {

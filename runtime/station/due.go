@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/internal/inflight"
 	"convoy.dev/convoy/runtime/engine"
 	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/toolcall"
@@ -35,15 +36,13 @@ func (c *call) runToEnd(ctx context.Context, key protocol.RoomKey, skill *plan.S
 	result, err := c.runInRoom(ctx, key, skill)
 	for err == nil && !result.ResumeAt.IsZero() {
 		c.Locks.ReleaseAll(ctx)
+		c.earlier, c.gathered, c.txn = result, gathered{}, c.Blank(key)
 		if !c.pauseUntil(ctx, result.ResumeAt) {
 			if c.waitUntil = (time.Time{}); result.IsAnswered() {
 				break
 			}
 		}
-		c.earlier, c.gathered = result, gathered{}
-		last := c.txn
 		if result, err = c.runInRoom(ctx, key, skill); err != nil && c.earlier.IsAnswered() && !c.background {
-			c.txn = last
 			return c.earlier, nil // What is left is stored, so it is done later.
 		}
 	}
@@ -57,6 +56,7 @@ func (c *call) pauseUntil(ctx context.Context, until time.Time) bool {
 	if pause <= 0 {
 		return true
 	}
+	inflight.Yield(ctx)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(s.waits, cancel)()

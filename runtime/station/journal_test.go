@@ -31,7 +31,8 @@ func stored(t *testing.T, from *store.Store, table string) (rows []string) {
 			Row   []any
 		}
 		if must(t, json.Unmarshal([]byte(line), &row)); row.Table == table {
-			blob, err := base64.StdEncoding.DecodeString(row.Row[len(row.Row)-1].(string))
+			texts := slices.DeleteFunc(row.Row, func(value any) bool { _, isText := value.(string); return !isText })
+			blob, err := base64.StdEncoding.DecodeString(texts[len(texts)-1].(string))
 			must(t, err)
 			rows = append(rows, string(blob))
 		}

@@ -31,7 +31,7 @@ func TestTheLogYieldsEveryEntryHoweverLargeTheyAre(t *testing.T) {
 
 func TestAnErasedEntryKeepsOnlyWhoDidWhat(t *testing.T) {
 	g, s := NewWithT(t), storetest.New(t)
-	entry := &protocol.LogEntry{Time: noon, Lines: []string{"l1"}, Arguments: []byte(`"text"`), Saw: map[string]string{"$lookup.iban": "text"}, Unchecked: true}
+	entry := &protocol.LogEntry{Time: noon, Lines: []string{"l1"}, Arguments: []byte(`"text"`), Saw: map[string]string{"$lookup.iban": "text"}, Unchecked: true, Undo: true}
 	for _, field := range reflect.ValueOf(entry).Elem().Fields() {
 		if field.Kind() == reflect.String {
 			field.SetString("text")
@@ -48,7 +48,7 @@ func TestAnErasedEntryKeepsOnlyWhoDidWhat(t *testing.T) {
 			}
 		}
 	}
-	g.Expect(kept).To(ConsistOf(strings.Fields("ID Time Revision Caller Room Event Playbook Skill Tool Lines Call Key Code By Auditing Rule TraceID Unchecked")))
+	g.Expect(kept).To(ConsistOf(strings.Fields("ID Time Revision Caller Room Event Playbook Task Skill Tool Lines Call Undo Key Code By Auditing Rule TraceID Unchecked")))
 }
 
 func TestRecentEntriesAndRoomsAreBounded(t *testing.T) {
