@@ -221,16 +221,18 @@ func (c *conversation) settleOne(outcome state) bool {
 
 func (c *conversation) settleLine(l *line, outcome state, settlement *enginejourney.Settlement) {
 	c.Logf("admin: %s is %s", l.Tag, outcome)
+	settled := change{at: c.tick()} // The call may have arrived at any time until now.
+	if l.before != nil {
+		settled.journey, settled.id = l.before.journey, l.before.id
+	}
+	c.changes = append(c.changes, settled)
 	if outcome == dropped {
 		c.lines, c.stranded = c.without(l).lines, harness.Filter(c.stranded, func(o *line) bool { return o != l })
 	} else {
 		settlement.Call = harness.Filter(l.skill.calls, func(c call) bool { return l.state(c.name) == unknown })[0].name
 		a := l.attempts[settlement.Call]
 		a.state, settlement.Response = outcome, harness.Answered(a.response).Response()
-		if outcome == sent && l.before != nil {
-			c.changes = append(c.changes, change{l.before.journey, l.before.id, c.tick()})
-			a.at = c.clock
-		}
+		a.at = c.tick()
 	}
 	c.finishRuns(c.clock)
 }

@@ -210,7 +210,9 @@ func (c *conversation) compare(answer protocol.Answer, m *move) {
 func (c *conversation) compareSteps(steps []protocol.StepView) {
 	var shown []string
 	for _, step := range steps {
-		shown = append(shown, step.Task+":"+step.State)
+		if shown = append(shown, step.Task+":"+step.State); step.Run != nil && step.State == protocol.StepOpen {
+			shown = append(shown, fmt.Sprint(*step.Run))
+		}
 	}
 	c.Logf("    steps: %v", shown)
 	expected := harness.Filter(c.progress().steps(), func(s *status) bool { return !s.skipped() })
@@ -271,7 +273,7 @@ func (c *conversation) compareTools(answer protocol.Answer) {
 	for _, skill := range c.skills() {
 		own := harness.Filter(steps, func(s *status) bool { return s.methodFor(skill) != nil })
 		needed := c.journey == nil || !c.journey.narrowsTools || skill.isRead() || slices.ContainsFunc(own, func(s *status) bool {
-			return s.isOpen() && len(s.lines) == 0 && s.allows(s.methodFor(skill)) == yes && s.choose != byModel && len(own) == 1
+			return s.isOpen() && len(s.lines) == 0 && s.allows(s.methodFor(skill)) == yes && s.choose != byModel && len(own) == 1 && len(s.waitsNow()) == len(s.waits())
 		})
 		useless := !needed && !c.mayComplete() && !slices.ContainsFunc(own, func(s *status) bool { return s.ready && !s.skipped() })
 		c.Require("ToolsFitTheStep", !needed || slices.Contains(listed, skill.name), "%s is not listed", skill.name)

@@ -184,6 +184,9 @@ func (s *status) waitsNow() []wait {
 	waits, needed := s.waits(), s.chosen()
 	if len(needed) == 0 {
 		needed = harness.Filter(s.methods, func(m *method) bool { return s.allows(m) != no })
+		if picked := s.in.room.choices.pick(s); picked != nil {
+			needed = []*method{picked}
+		}
 		if slices.ContainsFunc(needed, func(m *method) bool {
 			return !slices.ContainsFunc(waits, func(w wait) bool { return w.method == m && !s.in.tasks[w.on].satisfies(w.untilSent) })
 		}) {
@@ -224,16 +227,15 @@ func (p *progress) applies(t *task) truth {
 	if p.holder != nil && p.holder.skipped() {
 		return no
 	}
+	if p.holder != nil && p.holder.applies != yes {
+		return undecided
+	}
 	for _, earlier := range harness.Filter(p.run.tasks, func(e *task) bool { return e.finishWhen && t.follows(e) }) {
 		if s := p.tasks[earlier]; s.done && s.answer.Solved {
 			return no
 		}
 	}
-	own := p.test(t.when, t)
-	if own != no && p.holder != nil && p.holder.applies != yes {
-		return undecided
-	}
-	return own
+	return p.test(t.when, t)
 }
 
 // test evaluates the when of a task, or of one of its methods.
