@@ -215,17 +215,20 @@ func (c *conversation) settleOne(outcome state) bool {
 		return false
 	}
 	c.Must(c.Engine().Settle(c.T.Context(), station.SettleRequest{RoomKey: c.key(), Settlement: settlement}))
+	c.processEvents(&move{settles: true})
+	if l != nil && outcome != dropped { // The call may have arrived at any time until now.
+		settled := change{at: c.tick()}
+		if l.before != nil {
+			settled.journey, settled.id = l.before.journey, l.before.id
+		}
+		c.changes = append(c.changes, settled)
+	}
 	c.afterAdmin(&move{settles: true})
 	return true
 }
 
 func (c *conversation) settleLine(l *line, outcome state, settlement *enginejourney.Settlement) {
 	c.Logf("admin: %s is %s", l.Tag, outcome)
-	settled := change{at: c.tick()} // The call may have arrived at any time until now.
-	if l.before != nil {
-		settled.journey, settled.id = l.before.journey, l.before.id
-	}
-	c.changes = append(c.changes, settled)
 	if outcome == dropped {
 		c.lines, c.stranded = c.without(l).lines, harness.Filter(c.stranded, func(o *line) bool { return o != l })
 	} else {

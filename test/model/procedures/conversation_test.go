@@ -159,6 +159,9 @@ func (c *conversation) checkLogEntry(e protocol.LogEntry, m *move) {
 	case protocol.EventOpened:
 		c.checkOpening(c.room.playbook(e.Playbook), e.By, m)
 	case protocol.EventAdded:
+		if e.Playbook == "" { // TEMP
+			e.Task = ""
+		}
 		c.judge(m, "", e.Task)
 	case protocol.EventRefused:
 		c.judge(m, e.Code, "")

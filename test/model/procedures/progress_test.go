@@ -1,7 +1,6 @@
 package procedures
 
 import (
-	"cmp"
 	"slices"
 
 	"convoy.dev/convoy/test/model/internal/harness"
@@ -338,7 +337,7 @@ func (p *progress) resolve(source idSource) string {
 		return source.constant
 	case source.read == nil:
 		return p.id
-	case p.tasks[source.read].response() != nil:
+	case p.tasks[source.read].done:
 		return p.tasks[source.read].response().ID
 	default:
 		return ""
@@ -414,11 +413,9 @@ func (s *status) evaluateSubPlaybook() {
 
 // evaluateList finds the elements of a forEach, and reports whether all of its runs are finished.
 func (s *status) evaluateList(current *run) bool {
-	var fixed *progress
-	for _, each := range s.in.run.runs[s.task] {
-		fixed = cmp.Or(fixed, s.in.room.fixedRun(each))
-	}
-	switch {
+	switch fixed := s.in.room.fixedRun(current); {
+	case len(s.finished) > 0:
+		s.applies, s.list = yes, s.finished[0].finishedOf
 	case fixed != nil:
 		s.list = fixed.holder.list
 	case s.applies != yes:
@@ -490,24 +487,9 @@ func (s *status) isOpen() bool {
 	return s.applies == yes && s.ready && !s.done && (s.playbook != nil || s.allows(s.methods[0]) != unreadable)
 }
 
-// forgetOtherRuns forgets the finished runs that a changed list no longer starts with. Such runs have sent nothing.
-func (r *room) forgetOtherRuns() {
-	for _, s := range r.progress().all() {
-		for i, each := range s.finished {
-			if i < len(s.list) && s.list[i] != each.element {
-				runs := s.in.run.runs[s.task]
-				runs[len(runs)-1].since = each.since
-				s.in.run.runs[s.task] = slices.Delete(runs, i, len(runs)-1)
-				break
-			}
-		}
-	}
-}
-
 // finishRuns ends each run of a forEach that has sent all its lines and done its required steps.
 func (r *room) finishRuns(now moment) (finished int) {
 	for {
-		r.forgetOtherRuns()
 		var last *status
 		for _, s := range r.progress().all() {
 			if s.forEach != nil && s.sub != nil && s.applies == yes && s.ready && s.sub.requiredDone() && !slices.ContainsFunc(s.lines, (*line).pending) {
@@ -517,7 +499,7 @@ func (r *room) finishRuns(now moment) (finished int) {
 		if last == nil {
 			return finished
 		}
-		last.sub.run.finished, last.sub.run.element = true, last.list[len(last.finished)]
+		last.sub.run.finishedOf = last.list
 		last.in.run.startRun(last.task, now)
 		finished++
 	}

@@ -186,7 +186,10 @@ func (r *room) blockers() harness.Reasons {
 	rs, sending := harness.Reasons{}, r.toSend()
 	rs.Must(len(sending) == 0, "EmptySelection")
 	resumes := len(sending) > 0 && !slices.ContainsFunc(sending, func(l *line) bool { return !l.skill.immediate })
-	rs.Must(r.exitLine() == nil && !resumes && slices.ContainsFunc(r.progress().steps(), (*status).blocksTheSubmit), "RequiredTaskMissing")
+	if r.exitLine() == nil && !resumes {
+		// The design does not say whether a step blocks the submit if only some of its methods wait for it.
+		rs.Add(r.blocksTheSubmit((*status).waitsNow), r.blocksTheSubmit((*status).waits), "RequiredTaskMissing")
+	}
 	for _, l := range sending {
 		rs.Must(l.has(errored) && !l.retried, "LineErrored")
 		for code, binding := range r.lineRefusals(l) {
@@ -198,23 +201,23 @@ func (r *room) blockers() harness.Reasons {
 	return rs
 }
 
-func (s *status) blocksTheSubmit() bool {
-	return s.isRequired() && !s.satisfies(false) && !s.waitsForASubmit()
+// blocksTheSubmit reports whether a required step is missing, given what each task is taken to wait for.
+func (r *room) blocksTheSubmit(waits func(*status) []wait) bool {
+	return slices.ContainsFunc(r.progress().steps(), func(s *status) bool {
+		return s.isRequired() && !s.satisfies(false) && !s.waitsForASubmit(waits)
+	})
 }
 
 // waitsForASubmit reports whether a task waits, directly or not, for a pending line to be sent.
-func (s *status) waitsForASubmit() bool {
+func (s *status) waitsForASubmit(waits func(*status) []wait) bool {
 	if s.forEach != nil && s.hasUnsent() || s.isRead() && slices.ContainsFunc(s.waitsOn(), (*status).hasUnsent) {
 		return true
 	}
+	isHeld := func(e *status) bool { return !e.satisfies(false) && e.waitsForASubmit(waits) }
 	for at := s; at != nil; at = at.in.holder {
-		for _, w := range at.waitsNow() {
+		for _, w := range waits(at) {
 			on := at.in.tasks[w.on]
-			if on.skipped() {
-				continue
-			}
-			unfinished := harness.Filter(append(on.sub.all(), on), func(e *status) bool { return !e.satisfies(false) })
-			if w.untilSent && on.hasUnsent() || !on.done && slices.ContainsFunc(unfinished, (*status).waitsForASubmit) {
+			if !on.skipped() && (w.untilSent && on.hasUnsent() || !on.done && slices.ContainsFunc(append(on.sub.all(), on), isHeld)) {
 				return true
 			}
 		}
