@@ -87,6 +87,10 @@ func mergeReports(older, newer *status.Report) *status.Report {
 	if older.Model.Pending && !newer.Model.Pending {
 		merged.Model, merged.Doors = newer.Model, newer.Doors
 	}
+	isPending := func(choice status.Choice) bool { return choice.Model.Pending }
+	if slices.ContainsFunc(older.Choices, isPending) && !slices.ContainsFunc(newer.Choices, isPending) {
+		merged.Choices = newer.Choices
+	}
 	if len(older.MissingTools) == 0 {
 		merged.MissingTools = newer.MissingTools
 	}

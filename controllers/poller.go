@@ -39,6 +39,8 @@ const (
 	maxMissingTools   = 4096
 	maxAuditedObjects = 4096
 	maxFaultLength    = 300
+	// maxChoiceBytes allows for the names of a playbook and a task.
+	maxChoiceBytes = 512
 )
 
 // pollResult is a gateway's report, or the reason why there is none. It is empty until the first poll.
@@ -208,7 +210,7 @@ func readReport(body io.Reader) (*status.Report, error) {
 	}
 	report := &status.Report{
 		Revision:     sent.Revision,
-		Model:        status.Model{Pending: sent.Model.Pending, Fault: fmt.Sprintf("%.*s", maxFaultLength, sent.Model.Fault)},
+		Model:        limitModel(sent.Model),
 		Upstreams:    slices.Clone(sent.Upstreams[:min(len(sent.Upstreams), maxUpstreams)]),
 		MissingTools: slices.Clone(sent.MissingTools[:min(len(sent.MissingTools), maxMissingTools)]),
 	}
@@ -223,13 +225,22 @@ func readReport(body io.Reader) (*status.Report, error) {
 		if i < 0 {
 			continue
 		}
-		e := sent.Doors[i]
-		if min(e.Rooms, e.Right, e.Wrong, e.Awaiting) < 0 {
-			return nil, errors.New("the status report has a negative count")
+		report.Doors = append(report.Doors, sent.Doors[i])
+	}
+	for _, choice := range sent.Choices[:min(len(sent.Choices), status.MaxChoices)] {
+		repeated := slices.ContainsFunc(report.Choices, func(kept status.Choice) bool { return kept.Name == choice.Name })
+		if !repeated && len(choice.Name) <= maxChoiceBytes {
+			report.Choices = append(report.Choices, status.Choice{Name: choice.Name, Evidence: choice.Evidence, Model: limitModel(choice.Model)})
 		}
-		report.Doors = append(report.Doors, e)
+	}
+	if slices.ContainsFunc(report.AllDoors(), func(e calibration.Evidence) bool { return min(e.Rooms, e.Right, e.Wrong, e.Awaiting) < 0 }) {
+		return nil, errors.New("the status report has a negative count")
 	}
 	return report, nil
+}
+
+func limitModel(sent status.Model) status.Model {
+	return status.Model{Pending: sent.Pending, Fault: fmt.Sprintf("%.*s", maxFaultLength, sent.Fault)}
 }
 
 // statusURL uses the pod's own IP address, because a tenant could point a Service at any address.

@@ -128,6 +128,29 @@ var _ = Describe("a station's mode", func() {
 		Eventually(g.mode).Should(Equal(calibration.Observe))
 	})
 
+	It("is decided for each choice of method on its own evidence, apart from the playbooks", func() {
+		g := serving()
+		revision := station.Status.Revision
+		report := func(choices ...status.Choice) { g.with(func() { g.report.Choices = choices }) }
+		good := status.Choice{Name: "refund/pay", Evidence: calibration.Evidence{Rooms: 200, Right: 150, Wrong: 1}}
+		bad := status.Choice{Name: "refund/ship", ModeStatus: calibration.ModeStatus{Mode: calibration.Enforce}, Evidence: calibration.Evidence{Rooms: 200, Right: 10, Wrong: 9}}
+		report(good, bad, good)
+		Eventually(current(station)).Should(HaveField("Status.Guidance.Choices", HaveExactElements(
+			And(HaveField("MaxMode", "enforce"), HaveField("Reason", "Proven"), HaveField("Evidence", v1alpha1.DoorStatus{Door: "method:refund/pay", Rooms: 200, Right: 150, Wrong: 1})),
+			And(HaveField("MaxMode", "observe"), HaveField("Reason", "BelowTarget"), HaveField("Message", ContainSubstring("the methods that it confuses"))))))
+		Expect(station).To(And(beIn("observe"), have("Calibrated", "False", "TooFewRooms"), HaveField("Status.Revision", revision)))
+		Eventually(stored).Should(And(HaveField("Mode", calibration.Observe), HaveField("ChoiceModes", map[string]calibration.Mode{"refund/pay": calibration.Enforce})))
+		Eventually(events).Should(ContainElement(HavePrefix("Normal Promoted shop: the choice refund/pay, from observe to enforce")))
+
+		good.Evidence.Alarm = true
+		report(good)
+		Eventually(stored).Should(HaveField("ChoiceModes", BeEmpty()))
+		Eventually(events).Should(ContainElement(MatchRegexp(`^Warning Demoted shop: the choice refund/pay, from enforce to observe: .*too many methods`)))
+
+		report()
+		Eventually(current(station)).Should(HaveField("Status.Guidance.Choices", BeEmpty()))
+	})
+
 	DescribeTable("does not rise on an unusable answer", func(code int, body, want string) {
 		g := serving()
 		g.with(func() {
@@ -142,6 +165,7 @@ var _ = Describe("a station's mode", func() {
 		Entry("a redirect", http.StatusFound, "", "HTTP 302"),
 		Entry("an HTML page", http.StatusOK, "<html>", "not a status"),
 		Entry("a negative count", http.StatusOK, `{"doors": [{"door": "write", "rooms": 200, "right": 9, "wrong": -99}]}`, "negative count"),
+		Entry("a negative count at a choice", http.StatusOK, `{"choices": [{"name": "a/b", "evidence": {"rooms": 200, "right": 9, "wrong": -99}}]}`, "negative count"),
 	)
 
 	It("is read with a token that only this station accepts", func() {

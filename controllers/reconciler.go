@@ -116,7 +116,7 @@ func (r *reconciler) serve(ctx context.Context, in compiler.Input) (state, error
 
 	if s.Bundle != nil {
 		promoted := decide.Promote(station, s.Bundle, lastGood, s.report)
-		s.Bundle.Mode = promoted.Mode
+		s.Bundle.Mode, s.Bundle.ChoiceModes = promoted.Mode, promoted.ChoiceModes()
 		// Write the bundle first, so that taking a permission away never waits for another object.
 		if err := apply(ctx, a, &configMap, w.configMap(s.Bundle), corev1ac.ExtractConfigMap); err != nil {
 			return state{Choice: decide.Choice{Findings: s.Findings}}, err

@@ -87,6 +87,7 @@ func (s statuses) forStation(station *v1alpha1.Station) v1alpha1.StationStatus {
 	next.URL = fmt.Sprintf("http://%s.%s.svc:%d/mcp", station.Name, station.Namespace, mcpPort)
 	if s.promotion != nil {
 		next.Guidance.MaxMode, next.Guidance.Reason, next.Guidance.Message = string(s.promotion.Mode), s.promotion.Reason, s.promotion.Message
+		next.Guidance.Choices = s.promotion.Choices
 		next.Revision, next.Skills, next.Playbooks = s.Revision, count(s.Bundle.Skills), count(s.Bundle.Playbooks)
 	} else if next.Guidance.MaxMode == "" {
 		next.Guidance.MaxMode = string(calibration.Observe)
@@ -114,9 +115,7 @@ func (s statuses) setCalibration(next *v1alpha1.StationStatus) {
 	}
 	next.Guidance.Doors = nil
 	for _, door := range s.report.Doors {
-		next.Guidance.Doors = append(next.Guidance.Doors, v1alpha1.DoorStatus{
-			Door: string(door.Door), Rooms: int64(door.Rooms), Right: int64(door.Right), Wrong: int64(door.Wrong), Awaiting: int64(door.Awaiting),
-		})
+		next.Guidance.Doors = append(next.Guidance.Doors, decide.DoorStatus(door))
 	}
 }
 

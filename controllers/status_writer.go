@@ -15,6 +15,7 @@ import (
 
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/compiler"
+	"convoy.dev/convoy/controllers/decide"
 	"convoy.dev/convoy/runtime/guidance/calibration"
 )
 
@@ -30,10 +31,10 @@ func (r *reconciler) writeStatuses(ctx context.Context, in compiler.Input, s sta
 	all := newStatuses(s)
 	var failures []error
 	if station := in.Station; station != nil {
-		was := cmp.Or(calibration.Mode(station.Status.Guidance.MaxMode), calibration.Observe)
+		was := station.Status.Guidance
 		written, err := writeStatus(ctx, r, station, &station.Status, &station.Status.Observed, all.forStation(station))
 		if written && s.promotion != nil {
-			r.recordModeChange(station, was, s.promotion.ModeStatus)
+			r.recordModeChanges(station, was, s.promotion)
 		}
 		failures = append(failures, err)
 	}
@@ -83,8 +84,20 @@ func needsAttention(c metav1.Condition) bool {
 	}
 }
 
-func (r *reconciler) recordModeChange(station *v1alpha1.Station, was calibration.Mode, now calibration.ModeStatus) {
-	if was == now.Mode {
+func (r *reconciler) recordModeChanges(station *v1alpha1.Station, was v1alpha1.GuidanceStatus, now *decide.Promotion) {
+	r.recordModeChange(station, "", calibration.Mode(was.MaxMode), now.ModeStatus)
+	modes := map[string]calibration.Mode{}
+	for _, choice := range was.Choices {
+		modes[choice.Name] = calibration.Mode(choice.MaxMode)
+	}
+	for _, choice := range now.Choices {
+		mode := calibration.ModeStatus{Mode: calibration.Mode(choice.MaxMode), Reason: choice.Reason, Message: choice.Message}
+		r.recordModeChange(station, "the choice "+choice.Name+", ", modes[choice.Name], mode)
+	}
+}
+
+func (r *reconciler) recordModeChange(station *v1alpha1.Station, prefix string, was calibration.Mode, now calibration.ModeStatus) {
+	if was = cmp.Or(was, calibration.Observe); was == now.Mode {
 		return
 	}
 	eventType, reason := corev1.EventTypeNormal, "Promoted"
@@ -94,5 +107,5 @@ func (r *reconciler) recordModeChange(station *v1alpha1.Station, was calibration
 			eventType = corev1.EventTypeWarning
 		}
 	}
-	r.events.Eventf(station, nil, eventType, reason, "SetMode", "%s", truncateNote(fmt.Sprintf("from %s to %s: %s", was, now.Mode, now.Message)))
+	r.events.Eventf(station, nil, eventType, reason, "SetMode", "%s", truncateNote(fmt.Sprintf("%sfrom %s to %s: %s", prefix, was, now.Mode, now.Message)))
 }

@@ -12,8 +12,8 @@ func (s *Station) Approved() bool { return s.Annotations[ApproveAnnotation] == "
 // Guidance maps the model's scores to bands: observe, suggest and enforce. The values must satisfy
 // 0 < suggest <= enforce <= 1 and 0 <= margin <= 1, or the Station is refused with Thresholds.
 type Guidance struct {
-	// enforce is the lowest score at which the model opens a playbook. A value below suggest or
-	// above 1 is refused with Thresholds. Defaults to 0.85.
+	// enforce is the lowest score at which the model opens a playbook or picks a method. A value below
+	// suggest or above 1 is refused with Thresholds. Defaults to 0.85.
 	// +kubebuilder:default=0.85
 	// +optional
 	Enforce float64 `json:"enforce,omitempty"`
@@ -24,23 +24,25 @@ type Guidance struct {
 	// +optional
 	Suggest float64 `json:"suggest,omitempty"`
 
-	// margin handles ties. If two playbooks both score at least enforce, and their scores are
-	// within margin of each other, both are only suggested. A value outside 0 to 1 is refused with
+	// margin handles ties. If two playbooks or two methods both score at least enforce, and their scores
+	// are within margin of each other, both are only suggested. A value outside 0 to 1 is refused with
 	// Thresholds. Defaults to 0.05.
 	// +kubebuilder:default=0.05
 	// +optional
 	Margin *float64 `json:"margin,omitempty"`
 
 	// maxMode is the most that the model may do: only record its decisions (observe), show
-	// candidates to the agent (suggest), or open playbooks (enforce). The current mode is in
-	// status.guidance.maxMode, which stays observe until the station is Calibrated. Defaults to enforce.
+	// candidates to the agent (suggest), or open playbooks and pick methods (enforce). The current mode is in
+	// status.guidance.maxMode, which stays observe until the station is Calibrated. Each task under
+	// choose: clm has its own in status.guidance.choices. Defaults to enforce.
 	// +kubebuilder:validation:Enum=observe;suggest;enforce
 	// +kubebuilder:default=enforce
 	// +optional
 	MaxMode string `json:"maxMode,omitempty"`
 }
 
-// Calibration says what the model must prove before it may act.
+// Calibration says what the model must prove before it may act. It applies separately to opening
+// playbooks, and to each task under choose: clm.
 type Calibration struct {
 	// promotion says what the station needs before it leaves observe mode. With automatic, it needs
 	// the Calibrated condition. With approved, it also needs the annotation convoy.dev/approve:
@@ -52,7 +54,7 @@ type Calibration struct {
 	Promotion string `json:"promotion,omitempty"`
 
 	// precision is the target that the model must be proved to reach: of the playbooks that it
-	// would open, the fraction that are right. Defaults to 0.9.
+	// would open, or of the methods that it would pick, the fraction that are right. Defaults to 0.9.
 	// +kubebuilder:validation:Minimum=0.5
 	// +kubebuilder:validation:Maximum=0.9999
 	// +kubebuilder:default=0.9

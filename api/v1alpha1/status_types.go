@@ -46,7 +46,7 @@ type StationStatus struct {
 
 // GuidanceStatus is the current mode, and the evidence for it.
 type GuidanceStatus struct {
-	// maxMode is the current mode. It is observe until the station is Calibrated, and then equals
+	// maxMode is the current mode for opening playbooks. It is observe until the station is Calibrated, and then equals
 	// spec.guidance.maxMode, unless spec.calibration.promotion says otherwise. It is never raised
 	// while the gateway does not answer the operator.
 	// +kubebuilder:validation:Enum=observe;suggest;enforce
@@ -69,12 +69,46 @@ type GuidanceStatus struct {
 	// +kubebuilder:validation:MaxItems=2
 	// +optional
 	Doors []DoorStatus `json:"doors,omitempty"`
+
+	// choices lists the mode and the evidence of each task under choose: clm. Each one is proved
+	// separately from the others, and from the doors. It is absent if no task has choose: clm.
+	// +listType=map
+	// +listMapKey=name
+	// +kubebuilder:validation:MaxItems=256
+	// +optional
+	Choices []ChoiceStatus `json:"choices,omitempty"`
+}
+
+// ChoiceStatus says how much the model may do when it chooses the method of one task, and on what evidence.
+type ChoiceStatus struct {
+	// name is the playbook and the task, as playbook/task.
+	Name string `json:"name"`
+
+	// maxMode is the current mode of this choice. In observe the person chooses, in suggest the
+	// model also suggests a method, and in enforce it may pick one. It is observe until the evidence
+	// meets spec.calibration, and then equals spec.guidance.maxMode, unless spec.calibration.promotion
+	// says otherwise. It is never raised while the gateway does not answer the operator.
+	// +kubebuilder:validation:Enum=observe;suggest;enforce
+	MaxMode string `json:"maxMode"`
+
+	// reason says why the choice is in this mode. It has the same values as status.guidance.reason.
+	Reason string `json:"reason"`
+
+	// message explains the reason, and says what to do next.
+	Message string `json:"message"`
+
+	// evidence counts the held-out decisions at the choice's own door.
+	Evidence DoorStatus `json:"evidence"`
+
+	// driftAlarm is true while a drift alarm is active. The counts then cover only the decisions since it fired.
+	// +optional
+	DriftAlarm bool `json:"driftAlarm,omitempty"`
 }
 
 // DoorStatus counts the held-out decisions at one door. These are the decisions that are used to
 // evaluate the model and not to train it.
 type DoorStatus struct {
-	// door is seek_guidance or write.
+	// door is seek_guidance or write. For a choice of method, it is method:playbook/task.
 	Door string `json:"door"`
 
 	// rooms is the number of rooms that have a held-out decision, in any band.

@@ -108,7 +108,7 @@ func (p gatewayPod) serve(gateway *server.Server, b *bundle.Bundle) error {
 		first := report.Refusals[0]
 		return fmt.Errorf("%s %q: %s at %s: %s", first.Kind, first.Name, first.Code, first.Path, first.Message)
 	}
-	gateway.Apply(server.Revision{ID: b.Revision(), Plan: compiled, Ceiling: &b.Mode, Secrets: p.secret, PendingAuth: b.PendingAuth})
+	gateway.Apply(server.Revision{ID: b.Revision(), Plan: compiled, Ceiling: &b.Mode, ChoiceCeilings: b.ChoiceModes, Secrets: p.secret, PendingAuth: b.PendingAuth})
 	return nil
 }
 

@@ -24,7 +24,7 @@ import (
 )
 
 func newLabelsCommand() *cobra.Command {
-	cmd := &cobra.Command{Use: "labels", Short: "Tell a station which playbook each request wanted", Args: cobra.NoArgs, RunE: needsSubcommand}
+	cmd := &cobra.Command{Use: "labels", Short: "Tell a station which playbook or method each request wanted", Args: cobra.NoArgs, RunE: needsSubcommand}
 	client := addAdminFlags(cmd)
 	cmd.AddCommand(newImportLabelsCommand(client), newReviewCommand(client))
 	return cmd
@@ -35,15 +35,16 @@ func needsSubcommand(cmd *cobra.Command, _ []string) error {
 }
 
 func newImportLabelsCommand(client *adminClient) *cobra.Command {
-	fields := labels.DefaultFields
+	fields, choice := labels.DefaultFields, ""
 	cmd := &cobra.Command{
 		Use:   "import FILE",
 		Short: "Import labelled past requests, all or none",
 		Long: `Import labelled past requests from JSON Lines, or from CSV with a header; - is standard input.
-A label is a playbook's name. A null or an empty cell means that no playbook was wanted.
+A label is a playbook's name or, with --choice, a method's name. A null or an empty cell means that none was wanted.
 Only the text and the label are sent to the station.`,
 		Example: `  convoy labels import --station canteen -n shop requests.jsonl
-  convoy labels import --text Subject --label Category tickets.csv`,
+  convoy labels import --text Subject --label Category tickets.csv
+  convoy labels import --choice returns/settle outcomes.csv`,
 		Args: cobra.ExactArgs(1),
 		RunE: client.connected(func(cmd *cobra.Command, args []string) error {
 			rows, err := readLabels(cmd, args[0], fields)
@@ -54,7 +55,11 @@ Only the text and the label are sent to the station.`,
 				return fmt.Errorf("%s has no requests", args[0])
 			}
 			var answer admin.Imported
-			if err := client.exchange(cmd.Context(), http.MethodPost, "/admin/labels", nil, bytes.NewReader(encodeAtOriginalLines(rows)), &answer); err != nil {
+			query := url.Values{}
+			if choice != "" {
+				query.Set("choice", choice)
+			}
+			if err := client.exchange(cmd.Context(), http.MethodPost, "/admin/labels", query, bytes.NewReader(encodeAtOriginalLines(rows)), &answer); err != nil {
 				return fmt.Errorf("%s: %w", args[0], err)
 			}
 			fmt.Fprintf(cmd.OutOrStdout(), "Imported %d distinct requests from %d rows.\n", answer.Imported, len(rows))
@@ -62,7 +67,8 @@ Only the text and the label are sent to the station.`,
 		}),
 	}
 	cmd.Flags().StringVar(&fields.Text, "text", fields.Text, "the column or key that holds the request")
-	cmd.Flags().StringVar(&fields.Label, "label", fields.Label, "the column or key that holds the playbook's name")
+	cmd.Flags().StringVar(&fields.Label, "label", fields.Label, "the column or key that holds the name of the playbook or the method")
+	cmd.Flags().StringVar(&choice, "choice", "", "the task under choose: clm, as `PLAYBOOK/TASK`, whose methods the labels name")
 	return cmd
 }
 
@@ -99,6 +105,7 @@ var reviewReasons = map[string]string{
 	learning.CountsAsWrong:    "counts as wrong until it has a label",
 	learning.WouldBeEvidence:  "becomes evidence once you label it",
 	learning.PlaybookUnproved: "its playbook has too few right decisions to be opened",
+	learning.MethodUnproved:   "its method has too few right decisions to be picked",
 }
 
 // review walks an admin through the decisions that are waiting for a label.
@@ -126,6 +133,9 @@ func newReviewCommand(client *adminClient) *cobra.Command {
 			}
 			r := review{cmd, client, bufio.NewReader(cmd.InOrStdin()), cmd.OutOrStdout()}
 			fmt.Fprintf(r.out, "The station is in %s: %s.\n", report.Mode, report.Message)
+			for _, choice := range report.Choices {
+				fmt.Fprintf(r.out, "The choice %s is in %s: %s.\n", choice.Name, choice.Mode, choice.Message)
+			}
 			return r.walk(queue)
 		}),
 	}
@@ -158,13 +168,17 @@ func (r review) walk(queue []learning.PendingDecision) error {
 			continue
 		case key == 'n':
 		case key == 'o':
-			fmt.Fprint(r.out, "Playbook: ")
+			if len(pending.Methods) > 0 {
+				fmt.Fprintf(r.out, "Method (%s): ", strings.Join(pending.Methods, ", "))
+			} else {
+				fmt.Fprint(r.out, "Playbook: ")
+			}
 			typed, _ := r.keys.ReadString('\n') // Reading the next key returns the same error.
 			if label = strings.TrimSpace(typed); label == "" {
 				continue
 			}
 		case guess >= 0 && guess < len(pending.Guesses):
-			label = pending.Guesses[guess].Playbook
+			label = pending.Guesses[guess].Name
 		default:
 			continue
 		}
@@ -185,7 +199,7 @@ func (r review) walk(queue []learning.PendingDecision) error {
 func (r review) show(pending learning.PendingDecision, number, total int) {
 	fmt.Fprintf(r.out, "\n%d of %d, at %s: %s\n  %s\n", number, total, pending.Door, reviewReasons[pending.Why], strconv.QuoteToGraphic(pending.Text))
 	for i, guess := range pending.Guesses {
-		fmt.Fprintf(r.out, "  [%d] %s (%.2f) %s\n", i+1, guess.Playbook, guess.Score, strconv.QuoteToGraphic(guess.Goal))
+		fmt.Fprintf(r.out, "  [%d] %s (%.2f) %s\n", i+1, guess.Name, guess.Score, strconv.QuoteToGraphic(guess.Purpose))
 	}
 	fmt.Fprintln(r.out, "  [n] none  [o] other  [s] skip  [b] back  [q] quit")
 }

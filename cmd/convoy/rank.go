@@ -13,7 +13,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/internal/manifest"
 	"convoy.dev/convoy/internal/similarity"
 	"convoy.dev/convoy/runtime/engine/activation"
@@ -26,20 +25,23 @@ import (
 
 func newRankCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "rank -f FILE... [--learn FILE] FILE",
+		Use:   "rank -f FILE... [--learn FILE] [--choice PLAYBOOK/TASK] FILE",
 		Short: "Try a station's model on a file of requests",
 		Long: `Rank trains the station's model and prints a JSON line for each request: the best playbook, its score,
 and the band that the score falls in, regardless of the station's mode and of the caller.
 
 Requests are JSON Lines of {"text", "label"}, or CSV with those columns. A label is a playbook's name,
 or null (an empty cell) for none. If the ranked requests have labels, the accuracy, precision,
-coverage and calibration error are printed to standard error.`,
+coverage and calibration error are printed to standard error.
+
+With --choice, it ranks the methods of that task instead, and labels are the names of methods.`,
 		Example: "  convoy rank -f config/samples/canteen --learn march.csv april.csv\n" +
 			`  echo '{"text": "order lunch for the team"}' | convoy rank -f config/samples/canteen -`,
 		Args: cobra.ExactArgs(1),
 	}
 	paths := addFilesFlag(cmd)
 	learn := cmd.Flags().String("learn", "", "a `FILE` of labelled requests to learn from, in addition to the playbooks' descriptions and examples")
+	choice := cmd.Flags().String("choice", "", "rank the methods of this task under choose: clm, given as `PLAYBOOK/TASK`")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		inputs := append([]string{*learn, args[0]}, *paths...)
 		if i := slices.Index(inputs, "-"); i >= 0 && slices.Contains(inputs[i+1:], "-") {
@@ -52,24 +54,28 @@ coverage and calibration error are printed to standard error.`,
 		if len(station.Plan.Playbooks) == 0 {
 			return errors.New("the station has no playbook to rank")
 		}
+		target, err := learning.FindTarget(station.Plan, *choice)
+		if err != nil {
+			return err
+		}
 		var training []labels.Row
 		if cmd.Flags().Changed("learn") {
-			if training, err = readRankFile(cmd, *learn, station.Plan, true); err != nil {
+			if training, err = readRankFile(cmd, *learn, target, true); err != nil {
 				return err
 			}
 		}
-		requests, err := readRankFile(cmd, args[0], station.Plan, false)
+		requests, err := readRankFile(cmd, args[0], target, false)
 		if err != nil {
 			return err
 		}
-		answers, err := rankRequests(cmd.Context(), station, training, requests)
+		answers, err := rankRequests(cmd.Context(), station, target.Candidates, training, requests)
 		if err != nil {
 			return err
 		}
-		if err := writeRankAnswers(cmd.OutOrStdout(), answers); err != nil {
+		if err := writeRankAnswers(cmd.OutOrStdout(), *choice != "", answers); err != nil {
 			return err
 		}
-		_, err = io.WriteString(cmd.ErrOrStderr(), rankMetrics(requests, answers))
+		_, err = io.WriteString(cmd.ErrOrStderr(), rankMetrics(target.Noun(), requests, answers))
 		return err
 	}
 	return cmd
@@ -77,14 +83,14 @@ coverage and calibration error are printed to standard error.`,
 
 // readRankFile reads a file of requests. It refuses an unknown label, which would otherwise be counted as a
 // mistake by the model.
-func readRankFile(cmd *cobra.Command, path string, p *plan.Plan, needsLabels bool) ([]labels.Row, error) {
+func readRankFile(cmd *cobra.Command, path string, target *learning.Target, needsLabels bool) ([]labels.Row, error) {
 	rows, err := readLabels(cmd, path, labels.DefaultFields)
 	if err != nil {
 		return nil, err
 	}
 	var errs labels.LineErrors
 	for _, row := range rows {
-		if err := learning.CheckRowLabel(p, row, needsLabels); err != nil {
+		if err := target.CheckRowLabel(row, needsLabels); err != nil {
 			errs.Add(row.Line, "%v", err)
 		}
 	}
@@ -96,14 +102,20 @@ func readRankFile(cmd *cobra.Command, path string, p *plan.Plan, needsLabels boo
 
 // rankAnswer is one line of output.
 type rankAnswer struct {
-	// Playbook is nil if the text has nothing in common with any playbook.
-	Playbook *string          `json:"playbook"`
-	Score    float64          `json:"score"`
-	Band     calibration.Mode `json:"band"`
+	// Best is nil if the text has nothing in common with any candidate.
+	Best  *string          `json:"playbook"`
+	Score float64          `json:"score"`
+	Band  calibration.Mode `json:"band"`
 }
 
-func rankRequests(ctx context.Context, station *manifest.Station, training, requests []labels.Row) ([]rankAnswer, error) {
-	candidates := learning.Playbooks(station.Plan)
+// methodAnswer is a rankAnswer under --choice.
+type methodAnswer struct {
+	Best  *string          `json:"method"`
+	Score float64          `json:"score"`
+	Band  calibration.Mode `json:"band"`
+}
+
+func rankRequests(ctx context.Context, station *manifest.Station, candidates []similarity.Candidate, training, requests []labels.Row) ([]rankAnswer, error) {
 	examples := make([]ranker.Example, len(training))
 	for i, row := range training {
 		examples[i] = ranker.Example{Text: row.Text, Label: row.Label}
@@ -162,11 +174,15 @@ func rankEmbeddings(ctx context.Context, station *manifest.Station, candidates [
 	return vectors, client.Fill(ctx, vectors, texts)
 }
 
-func writeRankAnswers(out io.Writer, answers []rankAnswer) error {
+func writeRankAnswers(out io.Writer, ofMethods bool, answers []rankAnswer) error {
 	buffered := bufio.NewWriter(out)
 	encoder := json.NewEncoder(buffered)
 	for _, answer := range answers {
-		if err := encoder.Encode(answer); err != nil {
+		var line any = answer
+		if ofMethods {
+			line = methodAnswer(answer)
+		}
+		if err := encoder.Encode(line); err != nil {
 			return err
 		}
 	}
@@ -193,7 +209,7 @@ func (s *ratio) percent() string {
 }
 
 // rankMetrics reports the quality of the answers to the labelled requests. It returns "" if there are none.
-func rankMetrics(requests []labels.Row, answers []rankAnswer) string {
+func rankMetrics(noun string, requests []labels.Row, answers []rankAnswer) string {
 	const bins = 10
 	var accuracy, precision, coverage, unrelated ratio
 	var excess [bins]float64 // for each bin of scores: the expected minus the actual number of right answers
@@ -203,7 +219,7 @@ func rankMetrics(requests []labels.Row, answers []rankAnswer) string {
 		}
 		answer := answers[i]
 		related, opened := row.Label != "", answer.Band == calibration.Enforce
-		right := answer.Playbook != nil && *answer.Playbook == row.Label
+		right := answer.Best != nil && *answer.Best == row.Label
 		accuracy.count(related, right)
 		precision.count(opened, right)
 		coverage.count(related, opened)
@@ -222,9 +238,9 @@ func rankMetrics(requests []labels.Row, answers []rankAnswer) string {
 	line := func(name string, s ratio, meaning string) {
 		fmt.Fprintf(&out, "%-17s %6s  %d of %d %s\n", name, s.percent(), s.yes, s.of, meaning)
 	}
-	line("accuracy", accuracy, "requests for a playbook rank it first")
+	line("accuracy", accuracy, "requests for a "+noun+" rank it first")
 	line("precision", precision, "requests in the enforce band are right")
-	line("coverage", coverage, "requests for a playbook reach the enforce band")
+	line("coverage", coverage, "requests for a "+noun+" reach the enforce band")
 	line("unrelated", unrelated, "requests for none reach the enforce band")
 	gap := 0.0
 	for _, e := range excess {

@@ -61,8 +61,8 @@ func bestAndBands(answers []rankAnswer) string {
 	var all []string
 	for _, answer := range answers {
 		name := "null"
-		if answer.Playbook != nil {
-			name = *answer.Playbook
+		if answer.Best != nil {
+			name = *answer.Best
 		}
 		all = append(all, name+" "+string(answer.Band))
 	}
@@ -163,7 +163,7 @@ coverage           66.7%  2 of 3 requests for a playbook reach the enforce band
 unrelated          50.0%  1 of 2 requests for none reach the enforce band
 calibration error  46.0%  the mean gap between a score and how often such a score is right
 `
-	if got := rankMetrics(requests, answers); got != want {
+	if got := rankMetrics("playbook", requests, answers); got != want {
 		t.Errorf("got\n%s", got)
 	}
 }

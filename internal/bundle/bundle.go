@@ -1,5 +1,5 @@
 // Package bundle defines how the controller passes a station to its gateway: the specs and the
-// current mode, compressed into one ConfigMap.
+// current modes, compressed into one ConfigMap.
 package bundle
 
 import (
@@ -26,7 +26,7 @@ const Key = "bundle.json.gz"
 const (
 	version = 1
 	// maxCompressed is below a ConfigMap's limit of 1 MiB, because a full bundle still grows when
-	// the controller marks skills as withdrawn or adds PendingAuth.
+	// the controller marks skills as withdrawn, or adds PendingAuth or ChoiceModes.
 	maxCompressed = 900 << 10
 	// maxUncompressed limits how much Decode decompresses. Fits allows half of it, for the same reason.
 	maxUncompressed = 64 << 20
@@ -42,6 +42,8 @@ type Bundle struct {
 	// PendingAuth is the Station's current auth. It is set only while the station does not compile
 	// and that auth differs from the one in this bundle. A caller must then be accepted by both.
 	PendingAuth *v1alpha1.Auth `json:"pendingAuth,omitempty"`
+	// ChoiceModes holds the mode of each task under choose: clm, as playbook/task, unless that mode is observe.
+	ChoiceModes map[string]calibration.Mode `json:"choiceModes,omitempty"`
 }
 
 // ConfigMapName returns the name of the ConfigMap that holds a station's bundle.
@@ -75,11 +77,11 @@ func (b *Bundle) Input() compiler.Input {
 	return compiler.Input{Station: &b.Station, Skills: b.Skills, Playbooks: b.Playbooks}
 }
 
-// Revision returns a hash of the bundle's objects. The hash excludes the mode, because a promotion
+// Revision returns a hash of the bundle's objects. The hash excludes the modes, because a promotion
 // changes no rule and must not invalidate the evidence that led to it.
 func (b *Bundle) Revision() string {
 	objects := *b
-	objects.Mode = ""
+	objects.Mode, objects.ChoiceModes = "", nil
 	sum := sha256.Sum256(objects.marshal())
 	return hex.EncodeToString(sum[:8])
 }

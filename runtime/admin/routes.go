@@ -119,16 +119,20 @@ type Imported struct {
 type Labelling struct {
 	ID   string           `json:"id"`
 	Door calibration.Door `json:"door"`
-	// Label is a playbook's name, or "" for none.
+	// Label is a playbook's name, a method's name at a choice, or "" for none.
 	Label *string `json:"label"`
 }
 
 func (p *port) importLabels(w http.ResponseWriter, r *http.Request) error {
+	query, err := readQuery(r, "choice")
+	if err != nil {
+		return err
+	}
 	rows, err := labels.Read(http.MaxBytesReader(w, r.Body, MaxLabelBytes))
 	if err != nil {
 		return fmt.Errorf("%w, so nothing was imported:\n%w", protocol.ErrInvalid, err)
 	}
-	count, err := p.Learner.Import(r.Context(), rows)
+	count, err := p.Learner.Import(r.Context(), query.Get("choice"), rows)
 	return respond(w, Imported{count}, err)
 }
 
@@ -147,7 +151,7 @@ func (p *port) review(w http.ResponseWriter, r *http.Request) error {
 
 func (p *port) label(ctx context.Context, labelling Labelling) error {
 	if labelling.Label == nil {
-		return fmt.Errorf(`%w: label is required: give a playbook's name, or "" for none`, protocol.ErrInvalid)
+		return fmt.Errorf(`%w: label is required: give the name of a playbook or a method, or "" for none`, protocol.ErrInvalid)
 	}
 	return p.Learner.Label(ctx, labelling.ID, labelling.Door, *labelling.Label)
 }

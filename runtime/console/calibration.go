@@ -1,11 +1,11 @@
 package console
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"net/http"
 	"net/url"
+	"slices"
 	"sync"
 	"time"
 
@@ -27,7 +27,7 @@ type evidenceCache struct {
 }
 
 func (c *Console) scoredEvidence(ctx context.Context, report status.Report) ([]learning.ScoredDecision, error) {
-	cache, current := &c.evidence, fmt.Sprint(report.Revision, report.Model, report.Doors)
+	cache, current := &c.evidence, fmt.Sprint(report.Revision, report.Model, report.Doors, report.Choices)
 	cache.mutex.Lock()
 	defer cache.mutex.Unlock()
 	if cache.status != current || c.Now().Sub(cache.at) > evidenceCacheTTL {
@@ -41,9 +41,12 @@ func (c *Console) scoredEvidence(ctx context.Context, report status.Report) ([]l
 }
 
 type calibrationPage struct {
-	Report   status.Report
 	Settings calibration.Settings
-	Doors    []calibration.Door
+	// Doors holds the evidence in the status, which has the drift alarms.
+	Doors []calibration.Evidence
+	Model status.Model
+	// Choice is nil unless the page shows a choice of method.
+	Choice *status.Choice
 	// Evidence is counted from the same decisions that the charts show.
 	Evidence                       calibration.Evidence
 	Needed                         int
@@ -61,9 +64,18 @@ func (p calibrationPage) Coverage() float64 {
 
 func (c *Console) calibration(r *http.Request) (view, error) {
 	served, _ := c.Station.Plan()
-	page := calibrationPage{Report: c.Status(), Settings: calibration.SettingsOf(served.Spec.Calibration), Doors: calibration.Doors}
-	door := cmp.Or(calibration.Door(r.FormValue("door")), calibration.StrongestDoor(page.Settings, page.Report.Doors).Door)
-	all, err := c.scoredEvidence(r.Context(), page.Report)
+	report := c.Status()
+	page := calibrationPage{Settings: calibration.SettingsOf(served.Spec.Calibration), Doors: report.AllDoors(), Model: report.Model}
+	door := calibration.Door(r.FormValue("door"))
+	if !slices.ContainsFunc(page.Doors, func(e calibration.Evidence) bool { return e.Door == door }) {
+		door = calibration.StrongestDoor(page.Settings, report.Doors).Door
+	}
+	for _, choice := range report.Choices {
+		if choice.Evidence.Door == door {
+			page.Choice, page.Model = &choice, choice.Model
+		}
+	}
+	all, err := c.scoredEvidence(r.Context(), report)
 	var evidence []learning.ScoredDecision
 	var decisions []calibration.Decision
 	for _, d := range all {
@@ -88,11 +100,13 @@ func (c *Console) labels(r *http.Request) (view, error) {
 	served, _ := c.Station.Plan()
 	queue, err := c.Learner.Review(r.Context(), queueLength)
 	return view{Name: "labels", Section: "labels", Title: "Labelling", Data: map[string]any{
-		"Queue": queue, "Playbooks": served.Playbooks, "SettleAfter": served.Spec.Calibration.SettleAfter.Duration,
+		"Queue": queue, "HasChoices": slices.ContainsFunc(queue, func(p learning.PendingDecision) bool { return len(p.Methods) > 0 }),
+		"Playbooks": served.Playbooks, "SettleAfter": served.Spec.Calibration.SettleAfter.Duration,
 		"Why": map[string]string{
 			learning.CountsAsWrong:    "Counts as wrong until it has a label",
 			learning.WouldBeEvidence:  "A label makes it evidence",
 			learning.PlaybookUnproved: "Its playbook has too few right decisions",
+			learning.MethodUnproved:   "Its method has too few right decisions",
 		},
 	}}, err
 }

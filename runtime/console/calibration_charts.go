@@ -115,8 +115,8 @@ func drawThresholds(guidance v1alpha1.Guidance, settings calibration.Settings, e
 	}
 }
 
-// confusion is a confusion matrix. Its rows are the playbooks that were wanted, and its columns are those that
-// the model would suggest or open.
+// confusion is a confusion matrix. Its rows are the playbooks or methods that were wanted, and its columns are those
+// that the model would suggest or act on.
 type confusion struct {
 	Names []string
 	Rows  [][]cell

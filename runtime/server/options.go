@@ -57,6 +57,8 @@ type Revision struct {
 	// Ceiling is the mode in the Station's status. If it is nil, the gateway promotes itself, using the same rule
 	// as the controller.
 	Ceiling *calibration.Mode
+	// ChoiceCeilings holds the mode in the Station's status of each task under choose: clm. It applies if Ceiling is set.
+	ChoiceCeilings map[string]calibration.Mode
 	// Approved is true if the Station has the annotation that "promotion: approved" requires.
 	Approved bool
 	Secrets  Secrets

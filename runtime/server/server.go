@@ -133,7 +133,7 @@ func (s *Server) serving() bool { return s.revision.Load() != nil }
 func (s *Server) Apply(revision Revision) {
 	s.applying.Lock()
 	defer s.applying.Unlock()
-	s.learner.Apply(revision.Plan, learning.ModeLimits{Ceiling: revision.Ceiling, Approved: revision.Approved})
+	s.learner.Apply(revision.Plan, learning.ModeLimits{Ceiling: revision.Ceiling, ChoiceCeilings: revision.ChoiceCeilings, Approved: revision.Approved})
 	s.station.Apply(revision.Plan, revision.ID)
 	s.readSecrets(&revision) // This admits callers, so it must come after the plan is applied.
 	s.upstreams.SetIdleTimeout(revision.Plan.Spec.Rooms.IdleTimeout.Duration)

@@ -19,22 +19,39 @@ const (
 	evidenceBatch = 10_000
 )
 
-// insertDecision updates the label of a text that is imported again. It keeps the date, because the text is not new evidence.
 const insertDecision = `INSERT INTO decisions (station, id, door, caller, room, made_at, request, skill, left_out, mode, opened, label, source, settled)
-	VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14)
-	ON CONFLICT (station, id, door) DO UPDATE SET label = excluded.label WHERE decisions.source = 'import'`
+	VALUES ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14) ON CONFLICT (station, id, door) DO UPDATE SET `
+
+const (
+	// insertFirst updates the label of a text that is imported again. It keeps the date, because the text is not new evidence.
+	insertFirst = insertDecision + `label = excluded.label WHERE decisions.source = 'import'`
+	// insertLatest replaces a room's decision at a choice, together with the label that the older text had. It keeps a
+	// decision that an admin has labelled, and one whose pick was left, which the drift alarm must still see.
+	insertLatest = insertDecision + `made_at = excluded.made_at, request = excluded.request, left_out = excluded.left_out, mode = excluded.mode,
+		opened = excluded.opened, label = excluded.label, source = excluded.source, settled = excluded.settled,
+		fresh = decisions.fresh OR decisions.settled WHERE decisions.source <> 'admin' AND NOT decisions.was_left`
+
+	// atChoice selects the decisions about methods. Each is stored, and read back, with the door of its own choice.
+	atChoice = `door LIKE '` + calibration.ChoicePrefix + `%'`
+)
 
 func (s *Store) queueDecisions(queue *statements, decisions []protocol.Decision, updates []protocol.LabelUpdate) {
 	for _, d := range decisions {
-		queue.add(insertDecision, s.station, d.ID, d.Door, d.Caller, d.Room, d.At.UnixMilli(), []byte(d.Text),
+		insert, door := insertFirst, d.Door.Of(d.ID)
+		if door.Choice() != "" && d.Source != calibration.FromImport {
+			insert = insertLatest
+		}
+		queue.add(insert, s.station, d.ID, door, d.Caller, d.Room, d.At.UnixMilli(), []byte(d.Text),
 			d.Skill, strings.Join(d.Excluded, " "), d.Mode, d.Opened, d.Label, d.Source, d.Settled)
 	}
 	for _, update := range updates {
-		if update.Left {
-			queue.add(`UPDATE decisions SET was_left = TRUE, fresh = TRUE WHERE station = $1 AND id = $2 AND door = $3`, s.station, update.Decision, update.Door)
+		if door := update.Door.Of(update.Decision); update.Left {
+			queue.add(`UPDATE decisions SET was_left = TRUE, fresh = TRUE WHERE station = $1 AND id = $2 AND door = $3`, s.station, update.Decision, door)
 		} else {
+			// A choice whose pick was left has kept its text, so the method of a later journey may answer another request.
 			queue.add(`UPDATE decisions SET label = $4, source = $5, fresh = fresh OR settled
-				WHERE station = $1 AND id = $2 AND door = $3 AND source <> 'admin'`, s.station, update.Decision, update.Door, update.Label, update.Source)
+				WHERE station = $1 AND id = $2 AND door = $3 AND source <> 'admin' AND NOT (was_left AND `+atChoice+`)`,
+				s.station, update.Decision, door, update.Label, update.Source)
 		}
 	}
 }
@@ -55,7 +72,7 @@ func (s *Store) Import(ctx context.Context, decisions []protocol.Decision) error
 // Label sets an admin's label on a decision, and reports whether the decision exists.
 func (s *Store) Label(ctx context.Context, id string, door calibration.Door, label string) (found bool, err error) {
 	return s.execChanged(ctx, `UPDATE decisions SET label = $4, source = 'admin', settled = TRUE, fresh = TRUE
-		WHERE station = $1 AND id = $2 AND door = $3`, s.station, id, door, label)
+		WHERE station = $1 AND id = $2 AND door = $3`, s.station, id, door.Of(id), label)
 }
 
 // CollectEvidence makes the decisions of rooms that have been idle since idleSince count as evidence, and deletes a batch
@@ -68,7 +85,7 @@ func (s *Store) CollectEvidence(ctx context.Context, idleSince, expiry time.Time
 			args          []any
 		}{
 			{`UPDATE decisions SET settled = TRUE`, `NOT settled AND made_at <= $3 AND NOT EXISTS (SELECT 1 FROM rooms r
-				WHERE r.station = $1 AND r.caller = d.caller AND r.room = d.room AND r.uid = d.id AND r.active_at > $3)`, []any{idleSince.UnixMilli()}},
+				WHERE r.station = $1 AND r.caller = d.caller AND r.room = d.room AND d.id IN (r.uid, r.uid || '/' || d.skill) AND r.active_at > $3)`, []any{idleSince.UnixMilli()}},
 			{`UPDATE decisions SET fresh = FALSE`, `fresh`, nil},
 			{`DELETE FROM decisions`, `made_at < $3`, []any{expiry.UnixMilli()}},
 		} {
@@ -103,9 +120,18 @@ func scanDecision(rows *sql.Rows, d *protocol.Decision) error {
 	return err
 }
 
-// SettledDecisions yields the decisions that count as evidence, newest first.
+// SettledDecisions yields the decisions about playbooks that count as evidence, newest first.
 func (s *Store) SettledDecisions(ctx context.Context) iter.Seq2[protocol.Decision, error] {
-	query := fmt.Sprintf(selectDecisions, "request") + ` WHERE station = $1 AND settled AND (made_at, id, door) < ($2, $3, $4)
+	return s.settled(ctx, `NOT `+atChoice)
+}
+
+// SettledChoices yields the decisions about methods that count as evidence, newest first.
+func (s *Store) SettledChoices(ctx context.Context) iter.Seq2[protocol.Decision, error] {
+	return s.settled(ctx, atChoice)
+}
+
+func (s *Store) settled(ctx context.Context, doors string) iter.Seq2[protocol.Decision, error] {
+	query := fmt.Sprintf(selectDecisions, "request") + ` WHERE station = $1 AND settled AND ` + doors + ` AND (made_at, id, door) < ($2, $3, $4)
 		ORDER BY made_at DESC, id DESC, door DESC LIMIT $5`
 	return paged(protocol.Decision{At: time.UnixMilli(math.MaxInt64)}, func(last protocol.Decision) ([]protocol.Decision, bool, error) {
 		page, err := collect(ctx, s.reader, scanDecision, query, s.station, last.At.UnixMilli(), last.ID, last.Door, decisionPage)
@@ -113,8 +139,8 @@ func (s *Store) SettledDecisions(ctx context.Context) iter.Seq2[protocol.Decisio
 	})
 }
 
-// OpeningDecisions lists the latest decisions after since in which the model opened a playbook at a door (the point in a
-// conversation where the model is asked). They are newest first, and have no text.
+// OpeningDecisions lists the latest decisions after since in which the model opened a playbook or picked a method at a
+// door (the point in a conversation where the model is asked). They are newest first, and have no text.
 func (s *Store) OpeningDecisions(ctx context.Context, door calibration.Door, since time.Time, limit int) ([]protocol.Decision, error) {
 	return collect(ctx, s.reader, scanDecision, fmt.Sprintf(selectDecisions, "''")+` WHERE station = $1 AND door = $2 AND opened <> '' AND made_at > $3
 		ORDER BY made_at DESC, id DESC LIMIT $4`, s.station, door, since.UnixMilli(), limit)

@@ -42,7 +42,7 @@ func (s *Store) Erase(ctx context.Context, caller string, tombstone []byte, entr
 			queue.add(`DELETE FROM `+table+` WHERE station = $1 AND caller = $2`, s.station, caller)
 		}
 		// Undoing an edit must not bring back a model that was trained on the caller's data.
-		queue.add(`DELETE FROM models WHERE station = $1 AND held_until < (SELECT MAX(held_until) FROM models WHERE station = $1)`, s.station)
+		queue.add(deleteUnusedModels, s.station)
 		queue.add(nextEdition, s.station)
 		if err := queue.exec(ctx, tx); err != nil {
 			return err

@@ -42,7 +42,7 @@ func fill(t *testing.T, s *store.Store, key protocol.RoomKey, text string) {
 	g.Expect(s.PostEvent(ctx, key, protocol.QueuedEvent{Sender: "crm", ID: key.Caller, Type: "due", At: noon}, entry())).To(Succeed())
 	g.Expect(s.RecordAlarm(ctx, calibration.Write, time.Time{}, noon)).To(Succeed())
 	g.Expect(s.AcquireTrainingLease(ctx, "ranked", "me", noon, noon)).To(BeTrue())
-	g.Expect(s.PutModel(ctx, store.Model{PlaybookKey: "ranked", ID: "m", Record: []byte("{}"), Bytes: []byte{0, 255}}, "me", noon)).To(Succeed())
+	g.Expect(s.PutModel(ctx, store.Model{Key: "ranked", ID: "m", Record: []byte("{}"), Bytes: []byte{0, 255}}, "me", noon)).To(Succeed())
 }
 
 // contents returns everything that can be read about a room and its station.

@@ -13,7 +13,8 @@ func gauge(name, help string, labels ...string) *prometheus.Desc {
 
 var (
 	mode            = gauge("mode", "1 for the current guidance mode, and 0 for the others.", "mode")
-	rooms           = gauge("evidence_rooms", "Rooms with a decision that counts as evidence, by door (the way in which a playbook is opened).", "door")
+	choiceMode      = gauge("choice_mode", "1 for the current mode of a task under choose: clm, and 0 for the others.", "choice", "mode")
+	rooms           = gauge("evidence_rooms", "Rooms with a decision that counts as evidence, by door (a way in which a playbook is opened, or a choice of method).", "door")
 	decisions       = gauge("evidence_decisions", "Decisions in the enforce band that count as evidence. Decisions that await a label are also counted as wrong.", "door", "verdict")
 	proof           = gauge("evidence_proof_ratio", "The evidence divided by its threshold. At 1 or more, the target precision is proved.", "door")
 	alarm           = gauge("drift_alarm", "1 while a drift alarm is active.", "door")
@@ -35,7 +36,7 @@ func (t *Telemetry) Watch(report func() (status.Report, bool)) {
 }
 
 func (statusCollector) Describe(out chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{mode, rooms, decisions, proof, alarm, trainingFailing, unknown, upstreamUp, unreadable, capacity, available} {
+	for _, desc := range []*prometheus.Desc{mode, choiceMode, rooms, decisions, proof, alarm, trainingFailing, unknown, upstreamUp, unreadable, capacity, available} {
 		out <- desc
 	}
 }
@@ -50,8 +51,11 @@ func (s statusCollector) Collect(out chan<- prometheus.Metric) {
 	}
 	for _, each := range []calibration.Mode{calibration.Observe, calibration.Suggest, calibration.Enforce} {
 		set(mode, oneIf(report.Mode == each), string(each))
+		for _, choice := range report.Choices {
+			set(choiceMode, oneIf(choice.Mode == each), choice.Name, string(each))
+		}
 	}
-	for _, evidence := range report.Doors {
+	for _, evidence := range report.AllDoors() {
 		door := string(evidence.Door)
 		set(rooms, float64(evidence.Rooms), door)
 		set(decisions, float64(evidence.Right), door, "right")

@@ -225,7 +225,7 @@ spec:
                     default: 0.9
                     description: |-
                       precision is the target that the model must be proved to reach: of the playbooks that it
-                      would open, the fraction that are right. Defaults to 0.9.
+                      would open, or of the methods that it would pick, the fraction that are right. Defaults to 0.9.
                     maximum: 0.9999
                     minimum: 0.5
                     type: number
@@ -280,22 +280,23 @@ spec:
                   enforce:
                     default: 0.85
                     description: |-
-                      enforce is the lowest score at which the model opens a playbook. A value below suggest or
-                      above 1 is refused with Thresholds. Defaults to 0.85.
+                      enforce is the lowest score at which the model opens a playbook or picks a method. A value below
+                      suggest or above 1 is refused with Thresholds. Defaults to 0.85.
                     type: number
                   margin:
                     default: 0.05
                     description: |-
-                      margin handles ties. If two playbooks both score at least enforce, and their scores are
-                      within margin of each other, both are only suggested. A value outside 0 to 1 is refused with
+                      margin handles ties. If two playbooks or two methods both score at least enforce, and their scores
+                      are within margin of each other, both are only suggested. A value outside 0 to 1 is refused with
                       Thresholds. Defaults to 0.05.
                     type: number
                   maxMode:
                     default: enforce
                     description: |-
                       maxMode is the most that the model may do: only record its decisions (observe), show
-                      candidates to the agent (suggest), or open playbooks (enforce). The current mode is in
-                      status.guidance.maxMode, which stays observe until the station is Calibrated. Defaults to enforce.
+                      candidates to the agent (suggest), or open playbooks and pick methods (enforce). The current mode is in
+                      status.guidance.maxMode, which stays observe until the station is Calibrated. Each task under
+                      choose: clm has its own in status.guidance.choices. Defaults to enforce.
                     enum:
                     - observe
                     - suggest
@@ -892,6 +893,88 @@ spec:
                 description: guidance says how much the model may currently do, and
                   on what evidence.
                 properties:
+                  choices:
+                    description: |-
+                      choices lists the mode and the evidence of each task under choose: clm. Each one is proved
+                      separately from the others, and from the doors. It is absent if no task has choose: clm.
+                    items:
+                      description: ChoiceStatus says how much the model may do when
+                        it chooses the method of one task, and on what evidence.
+                      properties:
+                        driftAlarm:
+                          description: driftAlarm is true while a drift alarm is active.
+                            The counts then cover only the decisions since it fired.
+                          type: boolean
+                        evidence:
+                          description: evidence counts the held-out decisions at the
+                            choice's own door.
+                          properties:
+                            awaiting:
+                              description: awaiting is the number of wrong decisions
+                                that have no label yet.
+                              format: int64
+                              type: integer
+                            door:
+                              description: door is seek_guidance or write. For a choice
+                                of method, it is method:playbook/task.
+                              type: string
+                            right:
+                              description: right is the number of decisions in the
+                                enforce band that agree with their label.
+                              format: int64
+                              type: integer
+                            rooms:
+                              description: rooms is the number of rooms that have
+                                a held-out decision, in any band.
+                              format: int64
+                              type: integer
+                            wrong:
+                              description: wrong is the number of decisions in the
+                                enforce band that disagree with their label or have
+                                no label.
+                              format: int64
+                              type: integer
+                          required:
+                          - awaiting
+                          - door
+                          - right
+                          - rooms
+                          - wrong
+                          type: object
+                        maxMode:
+                          description: |-
+                            maxMode is the current mode of this choice. In observe the person chooses, in suggest the
+                            model also suggests a method, and in enforce it may pick one. It is observe until the evidence
+                            meets spec.calibration, and then equals spec.guidance.maxMode, unless spec.calibration.promotion
+                            says otherwise. It is never raised while the gateway does not answer the operator.
+                          enum:
+                          - observe
+                          - suggest
+                          - enforce
+                          type: string
+                        message:
+                          description: message explains the reason, and says what
+                            to do next.
+                          type: string
+                        name:
+                          description: name is the playbook and the task, as playbook/task.
+                          type: string
+                        reason:
+                          description: reason says why the choice is in this mode.
+                            It has the same values as status.guidance.reason.
+                          type: string
+                      required:
+                      - evidence
+                      - maxMode
+                      - message
+                      - name
+                      - reason
+                      type: object
+                    maxItems: 256
+                    type: array
+                    x-kubernetes-list-map-keys:
+                    - name
+                    x-kubernetes-list-type: map
                   doors:
                     description: |-
                       doors lists the evidence for each door. A door is a point at which the model may open a
@@ -907,7 +990,8 @@ spec:
                           format: int64
                           type: integer
                         door:
-                          description: door is seek_guidance or write.
+                          description: door is seek_guidance or write. For a choice
+                            of method, it is method:playbook/task.
                           type: string
                         right:
                           description: right is the number of decisions in the enforce
@@ -938,7 +1022,7 @@ spec:
                     x-kubernetes-list-type: map
                   maxMode:
                     description: |-
-                      maxMode is the current mode. It is observe until the station is Calibrated, and then equals
+                      maxMode is the current mode for opening playbooks. It is observe until the station is Calibrated, and then equals
                       spec.guidance.maxMode, unless spec.calibration.promotion says otherwise. It is never raised
                       while the gateway does not answer the operator.
                     enum:

@@ -80,7 +80,7 @@ func roomsCondition(s Settings, door Evidence) Condition {
 	}
 	return Condition{EvidenceSufficient, false, ReasonTooFewRooms, fmt.Sprintf(
 		"at %s, %d of %d rooms have a held-out decision (about half of all rooms are held out): "+
-			"wait for traffic, or import past requests with `convoy labels import`", door.Door, door.Rooms, s.MinRooms)}
+			"wait for traffic, or import past requests with `%s`", door.Door, door.Rooms, s.MinRooms, door.Door.Wording().Import)}
 }
 
 func precisionCondition(s Settings, door Evidence) Condition {
@@ -104,23 +104,23 @@ func precisionCondition(s Settings, door Evidence) Condition {
 	switch {
 	case labelledWrong >= minWrong && float64(total-labelledWrong) <= s.Precision*float64(total):
 		return Condition{PrecisionProven, false, ReasonBelowTarget, fmt.Sprintf(
-			"%s: the model is not above the target of %v; add examples to the playbooks that it confuses, or raise the enforce threshold",
-			message, s.Precision)}
+			"%s: the model is not above the target of %v; add examples to the %ss that it confuses, or raise the enforce threshold",
+			message, s.Precision, door.Door.Wording().Noun)}
 	case door.Awaiting > 0:
 		return Condition{PrecisionProven, false, ReasonAwaitingLabels,
 			message + " and count as wrong until they get one: run `convoy labels review`"}
 	default:
 		return Condition{PrecisionProven, false, ReasonTooFewDecisions,
-			message + ": wait for traffic, or import past requests with `convoy labels import`"}
+			message + ": wait for traffic, or import past requests with `" + door.Door.Wording().Import + "`"}
 	}
 }
 
 func stableCondition(door Evidence, doors []Evidence) Condition {
-	if door.Alarm {
+	if words := door.Door.Wording(); door.Alarm {
 		return Condition{Stable, false, ReasonDriftAlarm, fmt.Sprintf(
-			"at %s, too many playbooks that the model opened were abandoned, replaced or labelled wrong: "+
-				"check that the playbooks still fit the requests; only new evidence clears the alarm (so far %d rooms, %d of %d right)",
-			door.Door, door.Rooms, door.Right, door.Right+door.Wrong)}
+			"at %s, too many %ss that the model %s were abandoned, replaced or labelled wrong: "+
+				"check that the %ss still fit the requests; only new evidence clears the alarm (so far %d rooms, %d of %d right)",
+			door.Door, words.Noun, words.Past, words.Noun, door.Rooms, door.Right, door.Right+door.Wrong)}
 	}
 	message := fmt.Sprintf("at %s, there is no drift alarm", door.Door)
 	for _, other := range doors {

@@ -9,13 +9,13 @@ const (
 	driftOdds = 1000
 )
 
-// Drift is a CUSUM (cumulative sum) change detector over the playbooks that the model opened at one door. The
+// Drift is a CUSUM (cumulative sum) change detector over the decisions on which the model acted at one door. The
 // zero value is ready to use. Start from the zero value again after each alarm.
 type Drift struct {
 	Sum float64 `json:"sum"`
 }
 
-// After returns the state after the model has opened one more playbook. The playbook counts as wrong if it was
+// After returns the state after the model has acted once more. The decision counts as wrong if its result was
 // abandoned, replaced or labelled wrong.
 func (d Drift) After(s Settings, wrong bool) Drift {
 	if d.Alarm() || !s.provable() {

@@ -7,18 +7,6 @@ import (
 	"time"
 )
 
-// Door is a point at which the model may open a playbook: a call to seek_guidance, or a write.
-type Door string
-
-// The two doors.
-const (
-	SeekGuidance Door = "seek_guidance"
-	Write        Door = "write"
-)
-
-// Method is the point at which the model may pick the method of a task under choose: clm.
-const Method Door = "method"
-
 // Source is where a decision's label came from.
 type Source string
 
@@ -41,14 +29,14 @@ type Decision struct {
 	At time.Time
 	// Mode is the mode that was in force when the decision was made.
 	Mode Mode
-	// Opened is true if the model that was serving at the time opened a playbook.
+	// Opened is true if the model that was serving at the time opened a playbook or picked a method.
 	Opened bool
 
-	// Label is the playbook that was really wanted. If Source is set, "" means that none was wanted.
+	// Label is the playbook or the method that was really wanted. If Source is set, "" means that none was wanted.
 	Label  string
 	Source Source
 
-	// Best is the playbook that the model under test ranks first.
+	// Best is the candidate that the model under test ranks first.
 	Best string
 	// Enforces is true if the model under test puts Best in the enforce band.
 	Enforces bool
@@ -113,12 +101,13 @@ func CountEvidence(s Settings, door Door, decisions []Decision, alarmAt time.Tim
 	return e
 }
 
-// MinRightToOpen is the number of right decisions that a playbook needs before the model may open it.
+// MinRightToOpen is the number of right decisions that a playbook needs before the model may open it, and that a
+// method needs before the model may pick it.
 const MinRightToOpen = 5
 
-// Openable returns the sorted names of the playbooks that have at least MinRightToOpen right decisions.
-// Decisions from training and held-out rooms count, in any band, unless the model opened a playbook on them.
-// The model may only suggest the other playbooks.
+// Openable returns the sorted names of the candidates that have at least MinRightToOpen right decisions.
+// Decisions from training and held-out rooms count, in any band, unless the model acted on them.
+// The model may only suggest the other candidates.
 func Openable(decisions []Decision) []string {
 	type playbookRoom struct{ playbook, room string }
 	seen, right := map[playbookRoom]bool{}, map[string]int{}

@@ -11,18 +11,8 @@ import (
 	"convoy.dev/convoy/runtime/engine/activation"
 	"convoy.dev/convoy/runtime/guidance/calibration"
 	"convoy.dev/convoy/runtime/guidance/embeddings"
-	"convoy.dev/convoy/runtime/guidance/ranker"
 	"convoy.dev/convoy/runtime/protocol"
 )
-
-// Playbooks returns a plan's playbooks as candidates for the ranker.
-func Playbooks(p *plan.Plan) []similarity.Candidate {
-	candidates := make([]similarity.Candidate, len(p.Playbooks))
-	for i, playbook := range p.Playbooks {
-		candidates[i] = playbook.Candidate()
-	}
-	return candidates
-}
 
 func skills(p *plan.Plan) []similarity.Candidate {
 	candidates := make([]similarity.Candidate, len(p.Skills))
@@ -38,36 +28,57 @@ type config struct {
 	limits   ModeLimits
 	settings calibration.Settings
 	// embedder is nil unless the plan has an embeddings server.
-	embedder *embeddings.Client
-	// playbookKey and skillKey are fingerprints of all the inputs of the two models, except the labels.
-	playbookKey, skillKey string
-	// bandKey is a fingerprint of the settings that decide whether a score opens a playbook.
-	bandKey string
+	embedder  *embeddings.Client
+	playbooks *Target
+	choices   []*Target
+	byDoor    map[calibration.Door]*Target
+	// skillKey is a fingerprint of all the inputs of the skills' model.
+	skillKey string
+	// choicesKey is a fingerprint of the keys of all choices. It is empty if there are none.
+	choicesKey string
 }
 
 func newConfig(p *plan.Plan, limits ModeLimits, embedder *embeddings.Client) *config {
-	var server []string
-	if spec := p.Spec.Ranker.Embeddings; spec != nil {
-		server = []string{spec.URL, spec.Model}
-	}
-	opened := slices.DeleteFunc(slices.Clone(p.Playbooks), func(playbook *plan.Playbook) bool { return !playbook.OpensByModel() })
-	return &config{
+	c := &config{
 		Plan: p, limits: limits, settings: calibration.SettingsOf(p.Spec.Calibration), embedder: embedder,
-		playbookKey: fingerprint(Playbooks(p), server, ranker.FormatVersion), skillKey: fingerprint(skills(p), server),
-		bandKey: fingerprint(p.Spec.Guidance.Enforce, p.Spec.Guidance.Margin, activation.Names(opened)),
+		playbooks: playbookTarget(p), choices: choiceTargets(p), byDoor: map[calibration.Door]*Target{},
+		skillKey: fingerprint(skills(p), embeddingsServer(p)),
 	}
-}
-
-// eligiblePlaybooks returns the playbooks of the current plan that are candidates for a stored decision.
-func (s *config) eligiblePlaybooks(d *protocol.Decision) []string {
-	playbooks := s.Playbooks
-	if d.Door == calibration.Write {
-		playbooks = nil
-		if skill := s.SkillByName[d.Skill]; skill != nil {
-			playbooks = skill.Playbooks
+	for _, t := range c.targets() {
+		for _, door := range t.doors {
+			c.byDoor[door] = t
 		}
 	}
-	return slices.DeleteFunc(activation.Names(playbooks), func(name string) bool {
+	for _, t := range c.choices {
+		c.choicesKey = fingerprint(c.choicesKey, t.key)
+	}
+	return c
+}
+
+// targets returns the playbooks, followed by the choices.
+func (c *config) targets() []*Target { return append([]*Target{c.playbooks}, c.choices...) }
+
+// sameModels reports whether the two plans have the same models, apart from that of the skills.
+func (c *config) sameModels(other *config) bool {
+	return c.playbooks.key == other.playbooks.key && c.choicesKey == other.choicesKey
+}
+
+func embeddingsServer(p *plan.Plan) []string {
+	if spec := p.Spec.Ranker.Embeddings; spec != nil {
+		return []string{spec.URL, spec.Model}
+	}
+	return nil
+}
+
+// eligible returns the playbooks or the methods of the current plan that are candidates for a stored decision.
+func (c *config) eligible(d *protocol.Decision) []string {
+	var names []string
+	if d.Door != calibration.Write {
+		names = slices.Clone(c.byDoor[d.Door].names)
+	} else if skill := c.SkillByName[d.Skill]; skill != nil {
+		names = activation.Names(skill.Playbooks)
+	}
+	return slices.DeleteFunc(names, func(name string) bool {
 		_, excluded := slices.BinarySearch(d.Excluded, name)
 		return excluded
 	})

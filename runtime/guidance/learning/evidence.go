@@ -3,6 +3,7 @@ package learning
 import (
 	"cmp"
 	"context"
+	"iter"
 	"maps"
 	"slices"
 
@@ -13,32 +14,45 @@ import (
 	"convoy.dev/convoy/runtime/protocol"
 )
 
-// A training round reads the newest decisions, up to these limits.
+// A training round reads the newest decisions, up to these limits. They apply once to playbooks and once to
+// methods, so that neither can crowd out the other.
 const (
 	maxDecisions     = 50_000
 	maxDecisionBytes = 8 << 20
 )
 
-func (l *Learner) loadDecisions(ctx context.Context) ([]protocol.Decision, error) {
-	var decisions []protocol.Decision
-	size := 0
-	for decision, err := range l.Store.SettledDecisions(ctx) {
-		if err != nil {
-			return nil, err
+// loadDecisions returns the decisions that count as evidence for each target, newest first.
+func (l *Learner) loadDecisions(ctx context.Context, config *config) (map[*Target][]protocol.Decision, error) {
+	sources := []iter.Seq2[protocol.Decision, error]{l.Store.SettledDecisions(ctx)}
+	if len(config.choices) > 0 {
+		sources = append(sources, l.Store.SettledChoices(ctx))
+	}
+	decisions := map[*Target][]protocol.Decision{}
+	for _, source := range sources {
+		count, size := 0, 0
+		for decision, err := range source {
+			if err != nil {
+				return nil, err
+			}
+			if count, size = count+1, size+len(decision.Text); size > maxDecisionBytes || count > maxDecisions {
+				break
+			}
+			// If only one method applied, the rules decided and not the text. Any model would get that right.
+			if t := config.byDoor[decision.Door]; t == config.playbooks || t != nil && len(config.eligible(&decision)) > 1 {
+				decisions[t] = append(decisions[t], decision)
+			}
 		}
-		if size += len(decision.Text); size > maxDecisionBytes || len(decisions) == maxDecisions {
-			break
-		}
-		decisions = append(decisions, decision)
 	}
 	return decisions, nil
 }
 
+func isHeldOut(d *protocol.Decision) bool { return calibration.IsHeldOut(calibration.RoomOf(d.ID)) }
+
 // trainingExamples returns the labelled requests that are not held out, in a deterministic order.
-func trainingExamples(config *config, decisions []protocol.Decision) []ranker.Example {
+func trainingExamples(t *Target, decisions []protocol.Decision) []ranker.Example {
 	var examples []ranker.Example
 	for _, d := range decisions {
-		if d.Source != calibration.Unlabelled && !calibration.IsHeldOut(d.ID) && (d.Label == "" || config.PlaybookByName[d.Label] != nil) {
+		if d.Source != calibration.Unlabelled && !isHeldOut(&d) && t.hasLabel(d.Label) {
 			examples = append(examples, ranker.Example{Text: d.Text, Label: d.Label})
 		}
 	}
@@ -75,8 +89,8 @@ type scorer struct {
 }
 
 func (s *scorer) embed(ctx context.Context, config *config, texts func() []string) error {
-	if s.playbookKey != config.playbookKey || config.embedder == nil {
-		*s = scorer{playbookKey: config.playbookKey, vectors: ranker.Embeddings{}, used: map[string]bool{}}
+	if s.playbookKey != config.playbooks.key || config.embedder == nil {
+		*s = scorer{playbookKey: config.playbooks.key, vectors: ranker.Embeddings{}, used: map[string]bool{}}
 	}
 	if config.embedder == nil {
 		return nil
@@ -114,7 +128,7 @@ func (s *scorer) score(ctx context.Context, config *config, m *model, decisions 
 	all := make([]rescored, 0, len(decisions))
 	for i := range decisions {
 		d := &decisions[i]
-		scores, err := m.Score(ranker.Query{Text: d.Text, Embedding: s.vectors[d.Text]}, config.eligiblePlaybooks(d))
+		scores, err := m.Score(ranker.Query{Text: d.Text, Embedding: s.vectors[d.Text]}, config.eligible(d))
 		if err = cmp.Or(err, ctx.Err()); err != nil {
 			return nil, err
 		}
@@ -124,8 +138,8 @@ func (s *scorer) score(ctx context.Context, config *config, m *model, decisions 
 		result := rescored{stored: d, top: slices.Clone(scores[:min(len(scores), topScores)])}
 		_, band := activation.Best(ranker.Probabilities(result.top), config.Spec.Guidance)
 		result.Decision = calibration.Decision{
-			Room: d.ID, At: d.At, Mode: d.Mode, Opened: d.Opened != "", Label: d.Label, Source: d.Source,
-			Enforces: band == calibration.Enforce && config.PlaybookByName[scores[0].Name].OpensByModel(),
+			Room: calibration.RoomOf(d.ID), At: d.At, Mode: d.Mode, Opened: d.Opened != "", Label: d.Label, Source: d.Source,
+			Enforces: band == calibration.Enforce && config.byDoor[d.Door].options[scores[0].Name].mayAct,
 		}
 		if scores[0].Probability > 0 { // With a score of 0, it is first only because of its name.
 			result.Best = scores[0].Name

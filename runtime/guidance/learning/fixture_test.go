@@ -137,7 +137,7 @@ func (d *desk) rows(count int) []labels.Row {
 
 func (d *desk) mustImport(rows []labels.Row) {
 	d.Helper()
-	_, err := d.Import(d.Context(), rows)
+	_, err := d.Import(d.Context(), "", rows)
 	d.must(err)
 }
 
@@ -188,10 +188,11 @@ func (c conversation) complete(playbook string) {
 // stored returns the decisions that count as evidence at a door, as sorted label/source pairs.
 func (d *desk) stored(door calibration.Door) string {
 	d.Helper()
-	decisions, err := d.loadDecisions(d.Context())
+	config := d.config.Load()
+	decisions, err := d.loadDecisions(d.Context(), config)
 	d.must(err)
 	var all []string
-	for _, decision := range decisions {
+	for _, decision := range decisions[config.byDoor[door]] {
 		if decision.Door == door {
 			all = append(all, decision.Label+"/"+string(decision.Source))
 		}

@@ -2,28 +2,31 @@ package learning
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"maps"
+	"path"
 	"slices"
 	"strings"
 
-	"convoy.dev/convoy/compiler/plan"
-	"convoy.dev/convoy/internal/spelling"
 	"convoy.dev/convoy/runtime/guidance/calibration"
 	"convoy.dev/convoy/runtime/guidance/labels"
 	"convoy.dev/convoy/runtime/protocol"
 )
 
 // Import stores labelled past requests, either all of them or none, and returns the number of distinct texts.
-// Texts that differ only in case or spacing count once, with the last label.
-func (l *Learner) Import(ctx context.Context, rows []labels.Row) (int, error) {
-	config, now := l.config.Load(), l.Now()
+// Texts that differ only in case or spacing count once, with the last label. The labels are the methods of
+// choice, which is named as playbook/task, or playbooks if choice is empty.
+func (l *Learner) Import(ctx context.Context, choice string, rows []labels.Row) (int, error) {
+	t, err := FindTarget(l.config.Load().Plan, choice)
+	if err != nil {
+		return 0, fmt.Errorf("%w: %w", protocol.ErrInvalid, err)
+	}
+	now := l.Now()
 	var errs labels.LineErrors
 	byID := map[string]protocol.Decision{}
 	for _, row := range rows {
 		normalised := strings.Join(strings.Fields(strings.ToLower(row.Text)), " ")
-		switch err := CheckRowLabel(config.Plan, row, true); {
+		switch err := t.CheckRowLabel(row, true); {
 		case normalised == "":
 			errs.Add(row.Line, "the text is empty")
 		case len(row.Text) > protocol.MaxRequestBytes:
@@ -31,9 +34,9 @@ func (l *Learner) Import(ctx context.Context, rows []labels.Row) (int, error) {
 		case err != nil:
 			errs.Add(row.Line, "%v", err)
 		default:
-			id := "import-" + fingerprint(normalised)
+			id := path.Join("import-"+fingerprint(normalised), choice)
 			byID[id] = protocol.Decision{
-				ID: id, Door: calibration.SeekGuidance, At: now, Text: row.Text, Mode: calibration.Observe,
+				ID: id, Door: t.doors[0], Skill: choice, At: now, Text: row.Text, Mode: calibration.Observe,
 				Label: row.Label, Source: calibration.FromImport, Settled: true,
 			}
 		}
@@ -45,33 +48,20 @@ func (l *Learner) Import(ctx context.Context, rows []labels.Row) (int, error) {
 	return len(decisions), l.Store.Import(ctx, decisions)
 }
 
-// Label sets an admin's label on one decision, overriding any other label. "" means that no playbook was
-// wanted.
+// Label sets an admin's label on one decision, overriding any other label. "" means that no playbook or method
+// was wanted.
 func (l *Learner) Label(ctx context.Context, id string, door calibration.Door, label string) error {
-	if err := checkLabel(l.config.Load().Plan, label); err != nil {
+	notFound := fmt.Errorf("%w: there is no decision %.100q at the door %.100q", protocol.ErrNotFound, id, door)
+	t := l.config.Load().byDoor[door.Of(id)]
+	if t == nil {
+		return notFound
+	}
+	if err := t.checkLabel(label); err != nil {
 		return fmt.Errorf("%w: %w", protocol.ErrInvalid, err)
 	}
 	found, err := l.Store.Label(ctx, id, door, label)
 	if err == nil && !found {
-		return fmt.Errorf("%w: there is no decision %.100q at the door %.100q", protocol.ErrNotFound, id, door)
+		return notFound
 	}
 	return err
-}
-
-// CheckRowLabel returns an error if a row's label is not a playbook of the plan, or is required and missing.
-func CheckRowLabel(p *plan.Plan, row labels.Row, required bool) error {
-	if required && !row.Labelled {
-		return errors.New("there is no label: give a playbook's name, or use null or an empty cell if none was wanted")
-	}
-	return checkLabel(p, row.Label)
-}
-
-func checkLabel(p *plan.Plan, label string) error {
-	if label == "" || p.PlaybookByName[label] != nil {
-		return nil
-	}
-	if closest := spelling.Closest(label, maps.Keys(p.PlaybookByName)); closest != "" {
-		return fmt.Errorf("the station has no playbook %.100q: did you mean %q?", label, closest)
-	}
-	return fmt.Errorf("the station has no playbook %.100q", label)
 }

@@ -1,6 +1,7 @@
-// Package learning serves a station's model and keeps it up to date. It retrains the model as labels arrive,
-// evaluates each model with package calibration, and watches for drift. This work runs in the background and
-// its results are saved in the store, so every replica serves the same model.
+// Package learning serves a station's models and keeps them up to date. One model ranks the playbooks, and each task
+// under choose: clm has one that ranks its methods. The package retrains them as labels arrive, evaluates them with
+// package calibration, and watches for drift. This work runs in the background and its results are saved in the
+// store, so every replica serves the same models.
 package learning
 
 import (
@@ -17,7 +18,6 @@ import (
 	"convoy.dev/convoy/runtime/guidance/calibration"
 	"convoy.dev/convoy/runtime/guidance/embeddings"
 	"convoy.dev/convoy/runtime/guidance/ranker"
-	"convoy.dev/convoy/runtime/protocol/status"
 	"convoy.dev/convoy/runtime/store"
 )
 
@@ -35,15 +35,18 @@ type ModeLimits struct {
 	// Ceiling is the mode in the Station's status. If it is nil, the Learner applies the controller's rule
 	// itself.
 	Ceiling *calibration.Mode
+	// ChoiceCeilings holds the mode of each choice in the Station's status, and applies if Ceiling is set. A
+	// choice that it lacks is in observe mode.
+	ChoiceCeilings map[string]calibration.Mode
 	// Approved is true if the Station has the annotation that "promotion: approved" requires.
 	Approved bool
 }
 
-// Learner ranks requests for a station and trains its model. Call Apply before any other method.
+// Learner ranks requests for a station and trains its models. Call Apply before any other method.
 type Learner struct {
 	Options
 	config atomic.Pointer[config]
-	// snap is what the store held at the last refresh. It is nil before the first refresh.
+	// snap is what the store held at the last refresh.
 	snap   atomic.Pointer[snapshot]
 	skills atomic.Pointer[model]
 	// lastError is the error of the last training round, or nil if it succeeded.
@@ -61,9 +64,19 @@ type model struct {
 	id string
 }
 
+// storedID returns the model's id, or "" if m is nil.
+func (m *model) storedID() string {
+	if m == nil {
+		return ""
+	}
+	return m.id
+}
+
 // New returns a Learner. Call Run to start training.
 func New(options Options) *Learner {
-	return &Learner{Options: options, planChanged: make(chan struct{}, 1), trainer: trainer{holder: rand.Text()}}
+	l := &Learner{Options: options, planChanged: make(chan struct{}, 1), trainer: trainer{holder: rand.Text(), challengers: map[string]*model{}}}
+	l.snap.Store(&snapshot{})
+	return l
 }
 
 // Apply switches to a new plan. A model that was trained on different descriptions stops acting at once.
@@ -77,8 +90,8 @@ func (l *Learner) Apply(p *plan.Plan, limits ModeLimits) {
 	}
 	after := newConfig(p, limits, embedder)
 	l.config.Store(after)
-	if before == nil || before.playbookKey != after.playbookKey || before.skillKey != after.skillKey ||
-		before.bandKey != after.bandKey || before.settings != after.settings {
+	if before == nil || !before.sameModels(after) || before.skillKey != after.skillKey ||
+		before.playbooks.bandKey != after.playbooks.bandKey || before.settings != after.settings {
 		select {
 		case l.planChanged <- struct{}{}:
 		default:
@@ -86,73 +99,18 @@ func (l *Learner) Apply(p *plan.Plan, limits ModeLimits) {
 	}
 }
 
-// state is the model that may serve the current plan, with its assessment.
-type state struct {
-	*config
-	// model is nil if no model has been trained yet.
-	model      *model
-	assessment calibration.Assessment
-	labels     int
-	// assessed is false until the model has been assessed for the current plan.
-	assessed bool
-}
-
-// staleAfter is how long a replica trusts its assessment while it cannot read the store. It is short because a
-// drift alarm may have fired in the meantime.
-const staleAfter = 30 * time.Second
-
-func (l *Learner) state() state {
-	current, snap := state{config: l.config.Load()}, l.snap.Load()
-	if snap == nil {
-		snap = &snapshot{}
-	}
-	if snap.playbookKey == current.playbookKey && snap.model != nil {
-		current.model, current.labels = snap.model, snap.record.Labels
-		if current.assessed = snap.record.Bands == current.bandKey && l.Now().Sub(snap.at) < staleAfter; current.assessed {
-			current.assessment = snap.record.Assessment
-		}
-	}
-	current.assessment = current.assessment.Refresh(current.settings, snap.alarms)
-	return current
-}
-
-func (s state) promotion() calibration.Promotion {
-	return calibration.Promotion(s.Spec.Calibration.Promotion)
-}
-
-// effectiveMode returns the mode that the evidence allows, limited by the ceiling in the Station's status.
-func (s state) effectiveMode() (calibration.ModeStatus, []calibration.Condition) {
-	conditions, ceiling := calibration.Conditions(s.settings, s.assessment.Doors), s.limits.Ceiling
-	effective := calibration.EffectiveMode(conditions, calibration.Mode(s.Spec.Guidance.MaxMode), s.promotion(), s.limits.Approved || ceiling != nil)
-	if ceiling != nil && !ceiling.AtLeast(effective.Mode) {
-		effective = calibration.ModeStatus{
-			Mode: calibration.Lower(*ceiling, effective.Mode), Reason: calibration.ReasonCeiling,
-			Message: "the Station's status.guidance.maxMode is " + string(*ceiling),
-		}
-	}
-	return effective, conditions
-}
-
-// Report fills in the fields of a status report that describe the model.
-func (l *Learner) Report(report *status.Report) {
-	current := l.state()
-	effective, conditions := current.effectiveMode()
-	report.Mode, report.Reason, report.Message = effective.Mode, effective.Reason, effective.Message
-	report.Conditions, report.Doors = conditions, current.assessment.Doors
-	report.Model = status.Model{Labels: current.labels, Openable: append([]string{}, current.assessment.Openable...), Pending: !current.assessed}
-	if current.model != nil {
-		report.Model.ID = current.model.id
-	}
-	if lastError := l.lastError.Load(); lastError != nil {
-		report.Model.Fault = *lastError
-	}
-}
-
 // Rank scores a request. It returns an empty ranking if the room or the door is in observe mode, because
 // evidence is scored later, in the background.
 func (l *Learner) Rank(ctx context.Context, question activation.Question) activation.Ranking {
-	current := l.state()
-	mode := calibration.ModeAtDoor(calibration.Enforce, current.promotion(), current.settings, current.assessment.At(question.Door))
+	config, door, among := l.config.Load(), question.Door, question.Playbooks
+	if door == calibration.Method {
+		door, among = calibration.ChoiceDoor(question.Task.Choice()), question.Methods
+	}
+	if config.byDoor[door] == nil {
+		return activation.Ranking{}
+	}
+	current := l.state(config, config.byDoor[door])
+	mode := calibration.ModeAtDoor(calibration.Enforce, current.promotion(), current.settings, current.assessment.At(door))
 	if mode != calibration.Observe {
 		effective, _ := current.effectiveMode()
 		mode = effective.Mode
@@ -162,15 +120,17 @@ func (l *Learner) Rank(ctx context.Context, question activation.Question) activa
 	}
 	ranking := activation.Ranking{Mode: mode, Proved: current.assessment.Openable}
 	if current.promotion() == calibration.Unchecked {
-		ranking.Proved = question.Playbooks
+		ranking.Proved = among
 	}
 	query := ranker.Query{Text: question.Text}
 	var err error
 	if current.embedder != nil {
 		query.Embedding, err = current.embedder.Embed(ctx, question.Text)
 	}
-	if err == nil {
-		ranking.Playbooks, err = current.model.scores(query, question.Playbooks)
+	if err == nil && question.Door == calibration.Method {
+		ranking.Methods, err = current.model.scores(query, among)
+	} else if err == nil {
+		ranking.Playbooks, err = current.model.scores(query, among)
 	}
 	if skills := l.skills.Load(); err == nil && skills != nil && skills.id == current.skillKey && len(question.Skills) > 0 {
 		ranking.Skills, err = skills.scores(query, question.Skills)

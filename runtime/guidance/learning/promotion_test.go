@@ -43,7 +43,7 @@ func TestFalseOrRepeatedLabelsDoNotPromote(t *testing.T) {
 		row.Text = "  " + strings.ToUpper(row.Text)
 		few = append(few, row)
 	}
-	if count, err := d.Import(t.Context(), slices.Repeat(few, 20)); count != 12 || err != nil {
+	if count, err := d.Import(t.Context(), "", slices.Repeat(few, 20)); count != 12 || err != nil {
 		t.Errorf("imported %d, %v", count, err)
 	}
 	d.expect(0, observe, calibration.ReasonTooFewRooms)
@@ -60,7 +60,7 @@ func TestFalseOrRepeatedLabelsDoNotPromote(t *testing.T) {
 
 func TestABadRowImportsNothing(t *testing.T) {
 	d := newDesk(t, "")
-	_, err := d.Import(t.Context(), append(d.rows(1),
+	_, err := d.Import(t.Context(), "", append(d.rows(1),
 		labels.Row{Line: 2, Text: "a", Label: "reserv", Labelled: true}, labels.Row{Line: 3, Text: " ", Labelled: true},
 		labels.Row{Line: 4, Text: "b"}, labels.Row{Line: 5, Text: strings.Repeat("c", 8193), Labelled: true}))
 	for _, want := range []string{`line 2: the station has no playbook "reserv": did you mean "reserve"?`, "line 3: the text is empty", "line 4: there is no label", "line 5: the text exceeds the limit of 8 KiB"} {
@@ -168,7 +168,7 @@ func TestAReplicaThatCannotSeeAlarmsStopsTrustingItsProof(t *testing.T) {
 
 func TestOneReplicaTrainsAtATime(t *testing.T) {
 	d := newDesk(t, lowTarget+"}")
-	held, err := d.Store.AcquireTrainingLease(t.Context(), d.config.Load().playbookKey, "another", *d.clock, d.clock.Add(leaseDuration))
+	held, err := d.Store.AcquireTrainingLease(t.Context(), d.config.Load().playbooks.key, "another", *d.clock, d.clock.Add(leaseDuration))
 	if d.must(err); !held || !d.after(0).Model.Pending {
 		t.Error("a model was trained while another replica held the lease")
 	}

@@ -10,6 +10,7 @@ import (
 	"convoy.dev/convoy/runtime/guidance/calibration"
 	"convoy.dev/convoy/runtime/guidance/ranker"
 	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/store"
 )
 
 const (
@@ -30,17 +31,28 @@ type modelRecord struct {
 	Edition  int64                `json:"edition"`
 	Bands    string               `json:"bands"`
 	Settings calibration.Settings `json:"settings"`
+	// Choices is set in the playbooks' record only. It is the key of the choices whose models were stored with it.
+	Choices string `json:"choices,omitempty"`
 }
+
+// storedModel is a model as the store holds it. model is nil if there is none.
+type storedModel struct {
+	model  *model
+	record modelRecord
+}
+
+// alarms holds the time of each door's last drift alarm.
+type alarms = map[calibration.Door]time.Time
 
 // snapshot is the result of one refresh from the store.
 type snapshot struct {
-	at          time.Time
-	edition     int64
-	alarms      map[calibration.Door]time.Time
-	playbookKey string
-	// model is nil if the store has no model for playbookKey.
-	model  *model
-	record modelRecord
+	at      time.Time
+	edition int64
+	alarms  alarms
+	// config is the plan that it was read for. It is nil before the first refresh.
+	config *config
+	// models is indexed by the key of each target.
+	models map[string]storedModel
 }
 
 // Run refreshes from the store and trains until ctx ends. Refreshing never waits for training, so that a drift
@@ -69,12 +81,12 @@ func (l *Learner) refresh(ctx context.Context) (*snapshot, error) {
 	l.refreshMutex.Lock()
 	defer l.refreshMutex.Unlock()
 	config, before := l.config.Load(), l.snap.Load()
-	spec, snap := config.Spec.Calibration, &snapshot{at: l.Now(), playbookKey: config.playbookKey}
+	spec, snap := config.Spec.Calibration, &snapshot{at: l.Now(), config: config}
 	var err error
 	if snap.edition, err = l.Store.CollectEvidence(ctx, snap.at.Add(-spec.SettleAfter.Duration), snap.at.Add(-spec.Retention.Duration)); err != nil {
 		return nil, err
 	}
-	if before == nil || before.edition != snap.edition {
+	if before.config == nil || before.edition != snap.edition || before.config.choicesKey != config.choicesKey {
 		if err := l.checkDrift(ctx, config); err != nil {
 			return nil, err
 		}
@@ -82,41 +94,64 @@ func (l *Learner) refresh(ctx context.Context) (*snapshot, error) {
 	if snap.alarms, err = l.Store.Alarms(ctx); err != nil {
 		return nil, err
 	}
-	if err := l.loadModel(ctx, snap, before); err != nil {
+	if snap.models, err = l.loadModels(ctx, config, before); err != nil {
 		return nil, err
 	}
 	l.snap.Store(snap)
 	return snap, nil
 }
 
-func (l *Learner) loadModel(ctx context.Context, snap, before *snapshot) error {
-	known := &model{}
-	if before != nil && before.model != nil {
-		known = before.model
+// loadModels reads the stored model of each target. It decodes only those that have changed since before.
+func (l *Learner) loadModels(ctx context.Context, config *config, before *snapshot) (map[string]storedModel, error) {
+	rows, err := l.readModels(ctx, config, before)
+	if err != nil {
+		return nil, err
 	}
-	stored, err := l.Store.Model(ctx, snap.playbookKey, known.id)
-	if err != nil || stored.ID == "" {
-		return err
-	}
-	if stored.ID != known.id {
-		known = &model{id: stored.ID}
-		if known.Model, err = ranker.Unmarshal(stored.Bytes); err != nil {
-			l.Logger.Warn("The stored model cannot be read, so a new one will be trained and evaluated", "error", err)
-			return nil
+	models := make(map[string]storedModel, len(rows))
+	for key, row := range rows {
+		if row.ID == "" {
+			continue
 		}
+		loaded := storedModel{model: before.models[key].model}
+		if row.ID != loaded.model.storedID() {
+			loaded.model = &model{id: row.ID}
+			if loaded.model.Model, err = ranker.Unmarshal(row.Bytes); err != nil {
+				l.Logger.Warn("The stored model cannot be read, so a new one will be trained and evaluated", "error", err)
+				continue
+			}
+		}
+		if err := json.Unmarshal(row.Record, &loaded.record); err != nil {
+			return nil, err
+		}
+		models[key] = loaded
 	}
-	snap.model = known
-	return json.Unmarshal(stored.Record, &snap.record)
+	return models, nil
 }
 
-// checkDrift runs each door's drift detector over the playbooks that the model has opened since the last alarm.
+func (l *Learner) readModels(ctx context.Context, config *config, before *snapshot) (rows map[string]store.Model, err error) {
+	rows = map[string]store.Model{}
+	if len(config.choices) > 0 {
+		known := map[string]string{}
+		for _, t := range config.choices {
+			known[t.key] = before.models[t.key].model.storedID()
+		}
+		if rows, err = l.Store.ChoiceModels(ctx, known); err != nil {
+			return nil, err
+		}
+	}
+	key := config.playbooks.key
+	rows[key], err = l.Store.Model(ctx, key, before.models[key].model.storedID())
+	return rows, err
+}
+
+// checkDrift runs each door's drift detector over the decisions on which the model has acted since the last alarm.
 // A playbook that is still open counts as right, so the order in which rooms end cannot fire the alarm.
 func (l *Learner) checkDrift(ctx context.Context, config *config) error {
 	alarms, err := l.Store.Alarms(ctx)
 	if err != nil {
 		return err
 	}
-	for _, door := range calibration.Doors {
+	for door := range config.byDoor {
 		openings, err := l.Store.OpeningDecisions(ctx, door, alarms[door], driftWindow)
 		if err != nil {
 			return err
@@ -126,7 +161,7 @@ func (l *Learner) checkDrift(ctx context.Context, config *config) error {
 			drift = drift.After(config.settings, wasWrong(opening))
 		}
 		if drift.Alarm() {
-			l.Logger.Warn("The drift alarm fired: too many playbooks that the model opened were wrong", "door", door)
+			l.Logger.Warn("The drift alarm fired: too many of the decisions on which the model acted were wrong", "door", door)
 			if err := l.Store.RecordAlarm(ctx, door, alarms[door], l.Now()); err != nil {
 				return err
 			}

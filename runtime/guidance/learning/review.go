@@ -19,9 +19,11 @@ const (
 	WouldBeEvidence = "WouldBeEvidence"
 	// PlaybookUnproved marks a decision for a playbook that has too few right decisions to be opened.
 	PlaybookUnproved = "PlaybookUnproved"
+	// MethodUnproved marks a decision for a method that has too few right decisions to be picked.
+	MethodUnproved = "MethodUnproved"
 )
 
-var reasonsByPriority = []string{CountsAsWrong, WouldBeEvidence, PlaybookUnproved}
+var reasonsByPriority = []string{CountsAsWrong, WouldBeEvidence, PlaybookUnproved, MethodUnproved}
 
 // PendingDecision is a decision that is waiting for a label.
 type PendingDecision struct {
@@ -30,50 +32,71 @@ type PendingDecision struct {
 	At   time.Time        `json:"at"`
 	Text string           `json:"text"`
 	Why  string           `json:"why"`
-	// Guesses are the playbooks that the model ranks highest, best first.
+	// Guesses are the playbooks or the methods that the model ranks highest, best first.
 	Guesses []Guess `json:"guesses"`
+	// Methods lists the labels that a decision at a choice can have. It is empty at any other door.
+	Methods []string `json:"methods,omitempty"`
 }
 
-// Guess is a playbook that a request may have wanted.
+// Guess is a playbook or a method that a request may have wanted. Both use the same keys, so that a client can
+// label every decision in the same way.
 type Guess struct {
-	Playbook string  `json:"playbook"`
-	Goal     string  `json:"goal"`
-	Score    float64 `json:"score"`
+	Name string `json:"playbook"`
+	// Purpose is a playbook's goal, or a method's intent.
+	Purpose string  `json:"goal"`
+	Score   float64 `json:"score"`
 }
 
-// rescore scores the stored decisions with the serving model, except those that skip selects. It returns nothing
-// if there is no model yet.
-func (l *Learner) rescore(ctx context.Context, current state, skip func(protocol.Decision) bool) ([]rescored, error) {
-	if current.model == nil {
-		return nil, nil
-	}
-	decisions, err := l.loadDecisions(ctx)
+// rescore scores the stored decisions of each target with its serving model, except those that skip selects, and
+// passes them to visit, newest first. It leaves out a target that has no model yet.
+func (l *Learner) rescore(ctx context.Context, config *config, skip func(state, *protocol.Decision) bool, visit func(state, rescored)) error {
+	decisions, err := l.loadDecisions(ctx, config)
 	if err != nil {
-		return nil, err
+		return err
 	}
-	return (&scorer{}).score(ctx, current.config, current.model, slices.DeleteFunc(decisions, skip))
-}
-
-// Review returns the decisions whose labels would help to prove the serving model, most useful first.
-func (l *Learner) Review(ctx context.Context, limit int) ([]PendingDecision, error) {
-	current, queue := l.state(), []PendingDecision{}
-	all, err := l.rescore(ctx, current, func(d protocol.Decision) bool { return d.Source.IsTrusted() })
-	if err != nil {
-		return nil, err
-	}
-	for _, d := range all {
-		if why := current.reviewReason(d); why != "" {
-			pending := PendingDecision{ID: d.Room, Door: d.stored.Door, At: d.At, Text: d.stored.Text, Why: why}
-			for _, score := range d.top {
-				pending.Guesses = append(pending.Guesses, Guess{score.Name, current.PlaybookByName[score.Name].Goal, score.Probability})
-			}
-			queue = append(queue, pending)
+	var scorer scorer
+	for _, t := range config.targets() {
+		current := l.state(config, t)
+		if current.model == nil {
+			continue
+		}
+		all, err := scorer.score(ctx, config, current.model, slices.DeleteFunc(decisions[t], func(d protocol.Decision) bool { return skip(current, &d) }))
+		if err != nil {
+			return err
+		}
+		for _, d := range all {
+			visit(current, d)
 		}
 	}
-	nearest := calibration.StrongestDoor(current.settings, current.assessment.Doors).Door
+	return nil
+}
+
+func (s state) pending(d rescored, why string) PendingDecision {
+	pending := PendingDecision{ID: d.stored.ID, Door: d.stored.Door, At: d.At, Text: d.stored.Text, Why: why}
+	for _, score := range d.top {
+		pending.Guesses = append(pending.Guesses, Guess{score.Name, s.target.options[score.Name].purpose, score.Probability})
+	}
+	if s.target.choice != "" {
+		pending.Methods = s.target.names
+	}
+	return pending
+}
+
+// Review returns the decisions whose labels would help to prove the serving models, most useful first.
+func (l *Learner) Review(ctx context.Context, limit int) ([]PendingDecision, error) {
+	config, queue := l.config.Load(), []PendingDecision{}
+	err := l.rescore(ctx, config, func(_ state, d *protocol.Decision) bool { return d.Source.IsTrusted() }, func(current state, d rescored) {
+		if why := current.reviewReason(d); why != "" {
+			queue = append(queue, current.pending(d, why))
+		}
+	})
+	if err != nil {
+		return nil, err
+	}
+	nearest := calibration.StrongestDoor(config.settings, l.state(config, config.playbooks).assessment.Doors).Door
 	rank := func(p PendingDecision) int {
 		rank := 2 * slices.Index(reasonsByPriority, p.Why)
-		if p.Door != nearest {
+		if p.Door != nearest && p.Door.Choice() == "" {
 			rank++
 		}
 		return rank
@@ -82,7 +105,7 @@ func (l *Learner) Review(ctx context.Context, limit int) ([]PendingDecision, err
 		// Decisions that a label would turn into evidence stay in time order. Labelling the highest scores
 		// first would bias the evidence in the model's favour.
 		if rank(a) != rank(b) || a.Why == WouldBeEvidence {
-			return cmp.Compare(rank(a), rank(b))
+			return cmp.Or(cmp.Compare(rank(a), rank(b)), cmp.Compare(b.At.UnixMilli(), a.At.UnixMilli()))
 		}
 		return cmp.Compare(b.Guesses[0].Score, a.Guesses[0].Score)
 	})
@@ -98,11 +121,13 @@ func (s state) reviewReason(d rescored) string {
 		return CountsAsWrong
 	case counts && !d.IsEvidence():
 		return WouldBeEvidence
-	case d.Source == calibration.Unlabelled && !d.Opened && !openable && d.top[0].Probability >= s.Spec.Guidance.Suggest &&
-		s.PlaybookByName[d.Best].OpensByModel():
-		return PlaybookUnproved
-	default:
+	case d.Source != calibration.Unlabelled || d.Opened || openable || d.top[0].Probability < s.Spec.Guidance.Suggest ||
+		!s.target.options[d.Best].mayAct:
 		return ""
+	case s.target.choice != "":
+		return MethodUnproved
+	default:
+		return PlaybookUnproved
 	}
 }
 
@@ -112,22 +137,21 @@ type ScoredDecision struct {
 	Door calibration.Door
 	// Scores holds the best two scores, or one if there was only one candidate.
 	Scores []float64
-	// Opens is true if Best is a playbook that a model may open.
+	// Opens is true if Best is a method, or a playbook that a model may open.
 	Opens bool
 }
 
-// ScoredEvidence returns the decisions that the status counts as evidence, oldest first.
+// ScoredEvidence returns the decisions that the status counts as evidence. Those of each door are oldest first.
 func (l *Learner) ScoredEvidence(ctx context.Context) ([]ScoredDecision, error) {
-	current := l.state()
-	all, err := l.rescore(ctx, current, func(d protocol.Decision) bool {
-		return !calibration.IsHeldOut(d.ID) || !d.At.After(current.assessment.Alarms[d.Door])
-	})
 	var evidence []ScoredDecision
-	for _, d := range slices.Backward(all) {
+	err := l.rescore(ctx, l.config.Load(), func(current state, d *protocol.Decision) bool {
+		return !isHeldOut(d) || !d.At.After(current.assessment.Alarms[d.Door])
+	}, func(current state, d rescored) {
 		if d.IsEvidence() {
-			opens := current.PlaybookByName[d.top[0].Name].OpensByModel()
-			evidence = append(evidence, ScoredDecision{d.Decision, d.stored.Door, ranker.Probabilities(d.top[:min(len(d.top), 2)]), opens})
+			scores := ranker.Probabilities(d.top[:min(len(d.top), 2)])
+			evidence = append(evidence, ScoredDecision{d.Decision, d.stored.Door, scores, current.target.options[d.top[0].Name].mayAct})
 		}
-	}
+	})
+	slices.Reverse(evidence)
 	return evidence, err
 }

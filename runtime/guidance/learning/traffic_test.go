@@ -152,9 +152,10 @@ func TestAnAdminsLabelOverridesTheRoomsLabel(t *testing.T) {
 	room := d.newRoom()
 	room.seek(renewal)
 	d.after(untilIdle)
-	decisions, err := d.loadDecisions(t.Context())
-	d.must(err)
-	d.must(d.Label(t.Context(), decisions[0].ID, decisions[0].Door, "donate"))
+	for decision, err := range d.Store.SettledDecisions(t.Context()) {
+		d.must(err)
+		d.must(d.Label(t.Context(), decision.ID, decision.Door, "donate"))
+	}
 	room.complete("renew")
 	if got := d.stored(calibration.SeekGuidance); got != "donate/admin" {
 		t.Errorf("got %s", got)

@@ -6,9 +6,11 @@ import (
 	"encoding/json"
 	"errors"
 	"maps"
+	"slices"
 	"time"
 
 	"convoy.dev/convoy/runtime/guidance/calibration"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/store"
 )
 
@@ -23,10 +25,10 @@ const (
 // trainer is the state that a replica keeps between training rounds. Only Learn uses it.
 type trainer struct {
 	holder string
-	// challenger is the newest model, if it has not replaced the serving model. Its id is the fingerprint of
-	// its training data.
-	challenger *model
-	scorer     scorer
+	// challengers holds the newest model of each target, by key, if it has not replaced the serving model. Its id
+	// is the fingerprint of its training data.
+	challengers map[string]*model
+	scorer      scorer
 }
 
 // train runs training rounds until ctx ends. A change of plan interrupts both a round and the pause after it.
@@ -59,11 +61,11 @@ func (l *Learner) train(ctx context.Context) {
 }
 
 // Learn runs one training round. If the evidence or the plan has changed and no other replica is training, it
-// assesses the serving model again and trains a challenger. Calls must not overlap, so do not call Learn while
+// assesses each serving model again and trains a challenger. Calls must not overlap, so do not call Learn while
 // Run is running.
 func (l *Learner) Learn(ctx context.Context) error {
 	config := l.config.Load()
-	err := l.learnPlaybooks(ctx, config)
+	err := l.learnTargets(ctx, config)
 	if err == nil {
 		err = l.learnSkills(ctx, config)
 	}
@@ -89,17 +91,19 @@ func (l *Learner) learnSkills(ctx context.Context, config *config) error {
 }
 
 func (snap *snapshot) isUpToDate(config *config) bool {
-	record := snap.record
-	return snap.model != nil && record.Edition >= snap.edition && record.Bands == config.bandKey && record.Settings == config.settings &&
-		maps.EqualFunc(record.Alarms, snap.alarms, time.Time.Equal)
+	return snap.models[config.playbooks.key].record.Choices == config.choicesKey && !slices.ContainsFunc(config.targets(), func(t *Target) bool {
+		stored := snap.models[t.key]
+		record := stored.record
+		return stored.model == nil || record.Edition < snap.edition || record.Bands != t.bandKey || record.Settings != config.settings ||
+			!maps.EqualFunc(record.Alarms, t.ownAlarms(snap.alarms), time.Time.Equal)
+	})
 }
 
-func (l *Learner) learnPlaybooks(ctx context.Context, config *config) error {
-	snap := l.snap.Load()
-	if snap != nil && snap.playbookKey == config.playbookKey && snap.isUpToDate(config) {
+func (l *Learner) learnTargets(ctx context.Context, config *config) error {
+	if l.snap.Load().isUpToDate(config) {
 		return nil
 	}
-	// After a restart, this loads the stored model without waiting for the lease.
+	// After a restart, this loads the stored models without waiting for the lease.
 	if snap, err := l.refresh(ctx); err != nil || snap.isUpToDate(config) {
 		return err
 	}
@@ -109,15 +113,16 @@ func (l *Learner) learnPlaybooks(ctx context.Context, config *config) error {
 	}
 	defer release()
 	began := l.Now()
-	if snap, err = l.refresh(ctx); err != nil || snap.playbookKey != config.playbookKey {
+	snap, err := l.refresh(ctx)
+	if err != nil || !snap.config.sameModels(config) {
 		return err
 	}
-	stored, err := l.selectModel(ctx, config, snap)
+	models, err := l.selectModels(ctx, config, snap)
 	if err != nil {
 		return err
 	}
 	now := l.Now()
-	if err := l.Store.PutModel(ctx, stored, l.trainer.holder, now.Add(min(leaseDuration, pauseFactor*now.Sub(began)))); err != nil {
+	if err := l.Store.PutModel(ctx, models[0], l.trainer.holder, now.Add(min(leaseDuration, pauseFactor*now.Sub(began))), models[1:]...); err != nil {
 		return err
 	}
 	_, err = l.refresh(ctx)
@@ -128,7 +133,7 @@ func (l *Learner) learnPlaybooks(ctx context.Context, config *config) error {
 // replica holds the lease.
 func (l *Learner) acquireLease(ctx context.Context, config *config) (_ context.Context, release func(), _ error) {
 	renew := func() (bool, error) {
-		return l.Store.AcquireTrainingLease(ctx, config.playbookKey, l.trainer.holder, l.Now(), l.Now().Add(leaseDuration))
+		return l.Store.AcquireTrainingLease(ctx, config.playbooks.key, l.trainer.holder, l.Now(), l.Now().Add(leaseDuration))
 	}
 	if held, err := renew(); !held {
 		return nil, nil, err
@@ -149,47 +154,67 @@ func (l *Learner) acquireLease(ctx context.Context, config *config) (_ context.C
 	return leaseCtx, func() { cancel(nil) }, nil
 }
 
-// selectModel assesses the serving model and a challenger trained on the current labels, and returns the one
-// that should serve.
-func (l *Learner) selectModel(ctx context.Context, config *config, snap *snapshot) (store.Model, error) {
-	decisions, err := l.loadDecisions(ctx)
+// selectModels returns the model that should serve each target, in the order of config.targets.
+func (l *Learner) selectModels(ctx context.Context, config *config, snap *snapshot) ([]store.Model, error) {
+	decisions, err := l.loadDecisions(ctx, config)
 	if err != nil {
-		return store.Model{}, err
+		return nil, err
 	}
-	t, examples := &l.trainer, trainingExamples(config, decisions)
-	defer t.scorer.evictUnused()
+	defer l.trainer.scorer.evictUnused()
+	targets := config.targets()
+	maps.DeleteFunc(l.trainer.challengers, func(key string, _ *model) bool {
+		return !slices.ContainsFunc(targets, func(t *Target) bool { return t.key == key })
+	})
+	models := make([]store.Model, len(targets))
+	for i, t := range targets {
+		if models[i], err = l.trainer.selectModel(ctx, config, snap, t, decisions[t]); err != nil {
+			return nil, err
+		}
+	}
+	return models, nil
+}
+
+// selectModel assesses a target's serving model and a challenger trained on the current labels, and returns the
+// one that should serve.
+func (tr *trainer) selectModel(ctx context.Context, config *config, snap *snapshot, t *Target, decisions []protocol.Decision) (_ store.Model, err error) {
+	examples := trainingExamples(t, decisions)
 	assess := func(m *model, previous calibration.Assessment) (calibration.Assessment, error) {
-		rescored, err := t.scorer.score(ctx, config, m, decisions)
-		return calibration.Assess(config.settings, byDoor(rescored), snap.alarms, previous), err
+		rescored, err := tr.scorer.score(ctx, config, m, decisions)
+		return calibration.Assess(config.settings, t.doors, byDoor(rescored), t.ownAlarms(snap.alarms), previous), err
 	}
 
-	serving, next := snap.model, snap.record
-	next.Edition, next.Bands, next.Settings = snap.edition, config.bandKey, config.settings
-	stored := store.Model{PlaybookKey: config.playbookKey}
-	if serving != nil {
-		stored.ID = serving.id
+	serving := snap.models[t.key]
+	next := serving.record
+	next.Edition, next.Bands, next.Settings = snap.edition, t.bandKey, config.settings
+	if t == config.playbooks {
+		next.Choices = config.choicesKey
+	}
+	stored := store.Model{Key: t.key, ID: serving.model.storedID()}
+	if serving.model != nil {
 		var previous calibration.Assessment
-		if snap.record.Bands == config.bandKey {
-			previous = snap.record.Assessment
+		if serving.record.Bands == t.bandKey {
+			previous = serving.record.Assessment
 		}
-		if next.Assessment, err = assess(serving, previous); err != nil {
+		if next.Assessment, err = assess(serving.model, previous); err != nil {
 			return store.Model{}, err
 		}
 	}
-	if id := fingerprint(config.playbookKey, examples); next.TrainedOn != id {
-		if t.challenger == nil || t.challenger.id != id {
-			trained, err := t.scorer.train(ctx, config, Playbooks(config.Plan), examples)
+	if id := fingerprint(t.key, examples); next.TrainedOn != id {
+		challenger := tr.challengers[t.key]
+		if challenger == nil || challenger.id != id {
+			trained, err := tr.scorer.train(ctx, config, t.Candidates, examples)
 			if err != nil {
 				return store.Model{}, err
 			}
-			t.challenger = &model{trained, id}
+			challenger = &model{trained, id}
+			tr.challengers[t.key] = challenger
 		}
-		assessment, err := assess(t.challenger, calibration.Assessment{})
+		assessment, err := assess(challenger, calibration.Assessment{})
 		if err == nil && assessment.CanReplace(config.settings, next.Assessment) {
 			next.Assessment, next.Labels, next.TrainedOn = assessment, len(examples), id
-			stored.Bytes, err = t.challenger.MarshalBinary()
+			stored.Bytes, err = challenger.MarshalBinary()
 			stored.ID = fingerprint(sha256.Sum256(stored.Bytes))
-			t.challenger = nil // The next refresh loads it from the store, as on every other replica.
+			delete(tr.challengers, t.key) // The next refresh loads it from the store, as on every other replica.
 		}
 		if err != nil {
 			return store.Model{}, err

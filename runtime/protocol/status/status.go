@@ -1,7 +1,11 @@
 // Package status defines the report that a gateway serves to the operator. It has no large dependencies.
 package status
 
-import "convoy.dev/convoy/runtime/guidance/calibration"
+import (
+	"slices"
+
+	"convoy.dev/convoy/runtime/guidance/calibration"
+)
 
 // Path is where the admin port serves the Report.
 const Path = "/admin/status"
@@ -18,9 +22,11 @@ type Report struct {
 	Conditions []calibration.Condition `json:"conditions"`
 	Doors      []calibration.Evidence  `json:"doors"`
 	// Reason and Message explain the mode.
-	Reason    string     `json:"reason"`
-	Message   string     `json:"message"`
-	Model     Model      `json:"model"`
+	Reason  string `json:"reason"`
+	Message string `json:"message"`
+	Model   Model  `json:"model"`
+	// Choices has an entry for each task under choose: clm, sorted by name. The fields above are about playbooks only.
+	Choices   []Choice   `json:"choices,omitempty"`
 	Upstreams []Upstream `json:"upstreams"`
 	// UnknownCalls is the number of calls that wait to be settled. It is at most 30 seconds old.
 	UnknownCalls int `json:"unknownCalls"`
@@ -45,16 +51,39 @@ type Volume struct {
 	Full bool `json:"full"`
 }
 
-// Model is the state of the playbooks' ranker.
+// MaxChoices is the number of tasks under choose: clm that can have a model. It keeps a report, a Station's status
+// and the gateway's memory bounded. Any further choices stay in observe mode.
+const MaxChoices = 256
+
+// Choice is the state of one task under choose: clm.
+type Choice struct {
+	// Name is playbook/task.
+	Name string `json:"name"`
+	calibration.ModeStatus
+	Evidence calibration.Evidence `json:"evidence"`
+	Model    Model                `json:"model"`
+}
+
+// AllDoors returns the evidence at the playbooks' doors, followed by that of each choice.
+func (r Report) AllDoors() []calibration.Evidence {
+	doors := slices.Clone(r.Doors)
+	for _, choice := range r.Choices {
+		doors = append(doors, choice.Evidence)
+	}
+	return doors
+}
+
+// Model is the state of the ranker of the playbooks, or of one choice's methods.
 type Model struct {
 	// ID is the same on every replica. It is empty until a model has been trained for this revision.
 	ID string `json:"id,omitempty"`
 	// Labels is the number of labelled requests that the model was trained on.
 	Labels int `json:"labels"`
-	// Openable lists the playbooks that have enough correct decisions for the model to open them.
+	// Openable lists the playbooks that have enough correct decisions for the model to open them, or the methods
+	// that have enough for it to pick them.
 	Openable []string `json:"openable"`
-	// Pending is true while the evidence is being evaluated for this revision. Until then, Report.Doors (the
-	// evidence for each way of opening a playbook) is not meaningful.
+	// Pending is true while the evidence is being evaluated for this revision. Until then, the counts in
+	// Report.Doors or Choice.Evidence are not meaningful.
 	Pending bool `json:"pending,omitempty"`
 	// Fault is the reason that the last training failed. It contains no secrets.
 	Fault string `json:"fault,omitempty"`
