@@ -57,7 +57,7 @@ groups:
         labels: {severity: info}
         annotations:
           summary: "{{ $labels.namespace }}/{{ $labels.station }} went back to observe mode at the door {{ $labels.door }}"
-          description: Too many playbooks that its model opened were abandoned, replaced or labelled wrong. All rules are still enforced.
+          description: Too many playbooks that its model opened, or methods that it picked, were abandoned, replaced or labelled wrong. All rules are still enforced.
       - alert: ConvoyTrainingFailing
         expr: max by (namespace, station) (convoy_training_failing) > 0
         for: 30m
