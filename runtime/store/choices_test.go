@@ -99,10 +99,11 @@ func TestAChoiceCountsOnceItsRoomIsIdleAndUntilItExpires(t *testing.T) {
 	c.Expect(c.settled()).To(BeEmpty())
 }
 
-func TestNewTextReplacesAChoiceAndItsLabel(t *testing.T) {
+func TestOnlyANewDecisionReplacesAChoiceAndItsLabel(t *testing.T) {
 	c := newChoices(t)
 	c.decide("money back", "")
 	c.update(protocol.LabelUpdate{Label: "refund", Source: calibration.FromJourney})
+	c.decide("money back", "")
 	edition := c.collect(noon, time.Time{})
 	c.Expect(c.settled()).To(ConsistOf(`money back, picked "", labelled "refund"`))
 

@@ -26,10 +26,12 @@ const (
 	// insertFirst updates the label of a text that is imported again. It keeps the date, because the text is not new evidence.
 	insertFirst = insertDecision + `label = excluded.label WHERE decisions.source = 'import'`
 	// insertLatest replaces a room's decision at a choice, together with the label that the older text had. It keeps a
-	// decision that an admin has labelled, and one whose pick was left, which the drift alarm must still see.
+	// decision that an admin has labelled, and one whose pick was left, which the drift alarm must still see. A
+	// decision that is only repeated, as in each run of a forEach, keeps its label.
 	insertLatest = insertDecision + `made_at = excluded.made_at, request = excluded.request, left_out = excluded.left_out, mode = excluded.mode,
 		opened = excluded.opened, label = excluded.label, source = excluded.source, settled = excluded.settled,
-		fresh = decisions.fresh OR decisions.settled WHERE decisions.source <> 'admin' AND NOT decisions.was_left`
+		fresh = decisions.fresh OR decisions.settled WHERE decisions.source <> 'admin' AND NOT decisions.was_left AND
+		(decisions.request, decisions.left_out, decisions.mode, decisions.opened) <> (excluded.request, excluded.left_out, excluded.mode, excluded.opened)`
 
 	// atChoice selects the decisions about methods. Each is stored, and read back, with the door of its own choice.
 	atChoice = `door LIKE '` + calibration.ChoicePrefix + `%'`

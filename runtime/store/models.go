@@ -87,7 +87,6 @@ func (s *Store) AcquireTrainingLease(ctx context.Context, playbookKey, holder st
 func (s *Store) PutModel(ctx context.Context, playbooks Model, holder string, until time.Time, choices ...Model) error {
 	size := len(playbooks.Bytes)
 	var queue statements
-	queue.add(`UPDATE models SET holder = '' WHERE station = $1 AND holder <> '' AND `+ofChoice, s.station)
 	for _, choice := range choices {
 		size += len(choice.Bytes)
 		args := []any{s.station, calibration.ChoicePrefix + choice.Key, holder, until.UnixMilli(), choice.Record, choice.ID}
@@ -98,6 +97,7 @@ func (s *Store) PutModel(ctx context.Context, playbooks Model, holder string, un
 				ON CONFLICT (station, ranked) DO UPDATE SET holder = $3, held_until = $4, standing = $5, model_id = $6, model = $7`, append(args, choice.Bytes)...)
 		}
 	}
+	queue.add(`UPDATE models SET holder = '' WHERE station = $1 AND holder <> '' AND held_until <> $2 AND `+ofChoice, s.station, until.UnixMilli())
 	for _, unused := range []struct {
 		rows string
 		kept int
