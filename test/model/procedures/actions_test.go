@@ -216,7 +216,7 @@ func (c *conversation) settleOne(outcome state) bool {
 	}
 	c.Must(c.Engine().Settle(c.T.Context(), station.SettleRequest{RoomKey: c.key(), Settlement: settlement}))
 	c.processEvents(&move{settles: true})
-	if l != nil && outcome != dropped { // The call may have arrived at any time until now.
+	if l != nil && outcome == sent { // The call may have arrived at any time until now.
 		settled := change{at: c.tick()}
 		if l.before != nil {
 			settled.journey, settled.id = l.before.journey, l.before.id

@@ -76,7 +76,9 @@ func (c *conversation) follow(first protocol.Answer) {
 			f.answer = f.call(exit[1], "", "")
 		default:
 			cause := c.hopeless()
-			if codeOf(f.obey(next)) == "RuleUnreadable" { // TEMP
+			if slices.ContainsFunc(c.progress().all(), func(s *status) bool { // TEMP
+				return s.applies == unreadable || s.playbook == nil && s.allows(s.methods[0]) == unreadable || s.playbook != nil && s.ready && s.applies == undecided || s.isOpen() && s.onOpen != nil && s.gatewayArguments().ID == ""
+			}) {
 				cause = "TEMP1"
 			}
 			c.Require("NoDeadEnd", cause != "", "the agent is told again and again: %s", next)

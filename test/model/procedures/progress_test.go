@@ -1,6 +1,7 @@
 package procedures
 
 import (
+	"cmp"
 	"slices"
 
 	"convoy.dev/convoy/test/model/internal/harness"
@@ -413,9 +414,11 @@ func (s *status) evaluateSubPlaybook() {
 
 // evaluateList finds the elements of a forEach, and reports whether all of its runs are finished.
 func (s *status) evaluateList(current *run) bool {
-	switch fixed := s.in.room.fixedRun(current); {
-	case len(s.finished) > 0:
-		s.applies, s.list = yes, s.finished[0].finishedOf
+	var fixed *progress
+	for _, each := range s.in.run.runs[s.task] {
+		fixed = cmp.Or(fixed, s.in.room.fixedRun(each))
+	}
+	switch {
 	case fixed != nil:
 		s.list = fixed.holder.list
 	case s.applies != yes:
@@ -426,11 +429,26 @@ func (s *status) evaluateList(current *run) bool {
 	default:
 		s.list = s.in.tasks[s.forEach.read].answer.Names
 	}
+	if s.list != nil {
+		s.list = s.finishedFirst(s.list)
+	}
 	if s.list != nil && len(s.list) == 0 {
 		s.applies, s.list = no, nil
 	}
-	s.done, s.doneAt = s.list != nil && len(s.finished) >= len(s.list), current.since
+	s.done, s.doneAt = s.list != nil && len(s.finished) == len(s.list), current.since
 	return s.done
+}
+
+// finishedFirst puts the elements of the finished runs in front of the rest of a list, which may have changed since.
+func (s *status) finishedFirst(list []string) []string {
+	finished, rest := []string{}, slices.Clone(list)
+	for _, each := range s.finished {
+		finished = append(finished, each.finishedFor)
+		if i := slices.Index(rest, each.finishedFor); i >= 0 {
+			rest = slices.Delete(rest, i, i+1)
+		}
+	}
+	return append(finished, rest...)
 }
 
 func (p *progress) requiredDone() bool {
@@ -499,7 +517,7 @@ func (r *room) finishRuns(now moment) (finished int) {
 		if last == nil {
 			return finished
 		}
-		last.sub.run.finishedOf = last.list
+		last.sub.run.finishedFor = last.list[len(last.finished)]
 		last.in.run.startRun(last.task, now)
 		finished++
 	}

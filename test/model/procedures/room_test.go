@@ -43,8 +43,8 @@ type run struct {
 	runs map[*task][]*run
 	// Only reads made after since count.
 	since moment
-	// finishedOf is the list of the forEach, once this run of it is finished.
-	finishedOf []string
+	// finishedFor is the element of a run of a forEach, once that run is finished.
+	finishedFor string
 }
 
 // arguments are those of a read or a write. An empty id is left out.
@@ -165,7 +165,7 @@ func (r *run) within(outer *run) bool {
 }
 
 // isFinished reports whether the run, or one above it, is a finished run of a forEach.
-func (r *run) isFinished() bool { return r != nil && (r.finishedOf != nil || r.parent.isFinished()) }
+func (r *run) isFinished() bool { return r != nil && (r.finishedFor != "" || r.parent.isFinished()) }
 
 func (r *run) startRun(t *task, since moment) {
 	r.runs[t] = append(r.runs[t], &run{playbook: t.playbook, parent: r, path: r.path + t.name + "/", runs: map[*task][]*run{}, since: since})

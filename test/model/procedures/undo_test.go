@@ -57,13 +57,21 @@ func (r *room) planUndo(trigger string) undoPlan {
 			case !l.run.undoesOn(trigger):
 				plan.partial = true
 			case made.needsUndo():
-				made.subject = l.before.id
+				made.subject = r.subjectOf(l)
 				plan.calls, plan.impossible = append(plan.calls, made), plan.impossible || !made.canBeUndone()
 			}
 		}
 	}
 	slices.SortFunc(plan.calls, func(a, b sentCall) int { return int(b.attempt().at - a.attempt().at) })
 	return plan
+}
+
+// subjectOf returns the subject that a line's run has now, or had when the line went out if that run is finished.
+func (r *room) subjectOf(l *line) string {
+	if s := r.progress().at(l.place); s != nil {
+		return s.in.id
+	}
+	return l.before.id
 }
 
 // noteFailure records that the journey must now be undone, if its playbooks say so.
