@@ -200,44 +200,50 @@ func (c *conversation) settleAnything(d harness.Random) {
 
 // settleOne settles the first unknown call or stuck undo, and reports whether there was one.
 func (c *conversation) settleOne(outcome state) bool {
-	settlement := enginejourney.Settlement{Outcome: protocol.State(outcome)}
-	l := harness.Find(slices.Concat(c.lines, c.stranded), func(l *line) bool { return l.has(unknown) })
-	switch {
+	switch l := harness.Find(slices.Concat(c.lines, c.stranded), func(l *line) bool { return l.has(unknown) }); {
+	case l != nil && outcome == failed && slices.Contains(c.stranded, l):
+		c.settleLine(l, dropped) // The design does not say whether reads still count once such a call has failed.
 	case l != nil:
-		settlement.Line = l.id
-		c.settleLine(l, outcome, &settlement)
+		c.settleLine(l, outcome)
 	case len(c.undoings) > 0:
-		settlement.Line = c.listedUndo(c.undoings[0])
-		c.Logf("admin: the undo %s is %s", settlement.Line, outcome)
+		id := c.listedUndo(c.undoings[0])
 		c.Reached["an admin settles an undo as "+string(outcome)]++
 		c.settleUndo(c.undoings[0], outcome)
+		c.settle(enginejourney.Settlement{Line: id, Outcome: protocol.State(outcome)})
 	default:
 		return false
 	}
-	c.Must(c.Engine().Settle(c.T.Context(), station.SettleRequest{RoomKey: c.key(), Settlement: settlement}))
-	c.processEvents(&move{settles: true})
-	if l != nil && outcome == sent { // The call may have arrived at any time until now.
-		settled := change{at: c.tick()}
-		if l.before != nil {
-			settled.journey, settled.id = l.before.journey, l.before.id
-		}
-		c.changes = append(c.changes, settled)
-	}
-	c.afterAdmin(&move{settles: true})
 	return true
 }
 
-func (c *conversation) settleLine(l *line, outcome state, settlement *enginejourney.Settlement) {
-	c.Logf("admin: %s is %s", l.Tag, outcome)
+func (c *conversation) settleLine(l *line, outcome state) {
+	settlement := enginejourney.Settlement{Line: l.id, Outcome: protocol.State(outcome)}
 	if outcome == dropped {
 		c.lines, c.stranded = c.without(l).lines, harness.Filter(c.stranded, func(o *line) bool { return o != l })
 	} else {
 		settlement.Call = harness.Filter(l.skill.calls, func(c call) bool { return l.state(c.name) == unknown })[0].name
 		a := l.attempts[settlement.Call]
-		a.state, settlement.Response = outcome, harness.Answered(a.response).Response()
-		a.at = c.tick()
+		a.state, a.at, settlement.Response = outcome, c.tick(), harness.Answered(a.response).Response()
 	}
+	if outcome == sent { // The call may have arrived at any time until now.
+		c.changes = append(c.changes, change{l.before.journey, l.before.id, c.clock})
+	}
+	c.settle(settlement)
+}
+
+func (c *conversation) settle(settlement enginejourney.Settlement) {
+	c.Logf("admin: %s %s is %s", settlement.Line, settlement.Call, settlement.Outcome)
 	c.finishRuns(c.clock)
+	c.Must(c.Engine().Settle(c.T.Context(), station.SettleRequest{RoomKey: c.key(), Settlement: settlement}))
+	c.afterAdmin(&move{settles: true})
+}
+
+// dropLooseLines gives up the partly sent lines that belong to no journey. The design does not say what a later
+// journey makes of one that went out before the steps that it would have waited for.
+func (c *conversation) dropLooseLines() {
+	for _, l := range harness.Filter(c.pending(), func(l *line) bool { return l.begun() && !l.inJourney() }) {
+		c.settleLine(l, dropped)
+	}
 }
 
 // listedUndo returns the id under which the admin's list has an undo that is stuck.

@@ -102,6 +102,7 @@ func (c *conversation) callTool(tool string, args any, m *move) protocol.Answer 
 	c.processEvents(m)
 	c.compare(answer, m)
 	c.compareTools(answer)
+	c.dropLooseLines()
 	return answer
 }
 
@@ -154,7 +155,7 @@ func (c *conversation) checkDelivery(d *delivery, m *move) {
 }
 
 func (c *conversation) checkLogEntry(e protocol.LogEntry, m *move) {
-	c.Logf("    log: %s %s %s %s %s", e.Event, e.Playbook, e.Task, e.By, e.Code)
+	c.Logf("    log: %s %s %s %s %s %s", e.Event, e.Playbook, e.Task, e.By, e.Code, e.Error)
 	switch e.Event {
 	case protocol.EventOpened:
 		c.checkOpening(c.room.playbook(e.Playbook), e.By, m)

@@ -41,9 +41,6 @@ func (c *conversation) adoptLines() {
 			s = own[len(own)-1]
 		}
 		l.place = s.place()
-		if l.begun() {
-			l.before = s.in
-		}
 		c.Reached["a journey adopts a line"]++
 	}
 }
@@ -75,7 +72,7 @@ func (c *conversation) checkEnding(event string, m *move) {
 }
 
 func (r *room) hasExited() bool {
-	return slices.ContainsFunc(r.lines, func(l *line) bool { return l.isExit() && !l.pending() })
+	return slices.ContainsFunc(r.lines, func(l *line) bool { return l.isExit() && !l.outstanding() })
 }
 
 func (c *conversation) checkCompletion(m *move) {
