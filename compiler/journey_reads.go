@@ -32,6 +32,11 @@ func (p *playbook) isUncertain(name string) bool {
 
 func (c exprContext) readStep(at location, name string) {
 	p := c.playbook
+	for _, t := range p.tasks {
+		if t.IsRead && (t.Name == name || name == "") {
+			t.keepAnswer()
+		}
+	}
 	if t := p.taskByName[name]; t != nil && t.IsRead || p.isUncertain(name) {
 		return
 	}
@@ -44,6 +49,15 @@ func (c exprContext) readStep(at location, name string) {
 		advice = fmt.Sprintf("write $read[%s], which is the name of the task", m.task.Name)
 	}
 	at.refuse(c.unknownStep, ScopeObject, "$read must name a read step of this playbook, and %q is none: %s", name, advice)
+}
+
+func (t *task) keepAnswer() {
+	t.AnswerIsRead = true
+	for _, m := range t.methods {
+		if m.skill != nil {
+			m.skill.StepAnswerIsRead = true
+		}
+	}
 }
 
 func (c exprContext) readResult(at location, name, field string) {

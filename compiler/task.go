@@ -196,6 +196,9 @@ func (p *playbook) resolveReadStep(t *task) {
 	answer := p.exprContext(journeyVariables.and(expression.Response))
 	t.Until = answer.optionalCondition(t.at.field("until"), t.spec.Until)
 	t.FinishWhen = answer.optionalCondition(t.at.field("finishWhen"), t.spec.FinishWhen)
+	if t.Until != nil || t.FinishWhen != nil {
+		t.keepAnswer()
+	}
 	spec, at := t.spec.OnOpen, t.at.field("onOpen")
 	if spec == nil {
 		return

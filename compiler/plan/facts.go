@@ -38,8 +38,8 @@ type Read struct {
 	Args  map[string]any `json:"args"`
 	// Given holds the arguments of a read of the gateway, if the skill's schema has converted or completed them.
 	Given map[string]any `json:"given,omitzero"`
-	// Response stays encoded until an expression needs it.
-	Response json.RawMessage `json:"response"`
+	// Response stays encoded until an expression needs it. It is nil if no expression could read it when it was made.
+	Response json.RawMessage `json:"response,omitempty"`
 
 	decoded any
 }

@@ -54,7 +54,7 @@ func (p *Progress) EnvFor(scope *Playbook, env expression.Env, reads []expressio
 
 func (p *Progress) putAnswer(answers map[string]any, step *Task) {
 	switch read := p.Answer(step).Read; {
-	case read != nil:
+	case read != nil && read.Response != nil:
 		answers[step.Name] = read.value()
 	case p.Skipped(step):
 		answers[step.Name] = nil

@@ -103,7 +103,7 @@ func (p *Progress) doneAt(task *Task) (clock int) {
 
 // fits reports whether a read counts for a step that has been open since that clock, and returns its variables.
 func (p *Progress) fits(step *Task, read *Read, since int) (map[string]any, bool) {
-	if read.Clock <= since || !step.Uses(read.Skill) {
+	if read.Clock <= since || !step.Uses(read.Skill) || step.AnswerIsRead && read.Response == nil {
 		return nil, false
 	}
 	for _, method := range p.Methods(step) {

@@ -47,7 +47,8 @@ type Skill struct {
 	// AnswerIsRead is true if some expression may read $read[this skill], so a room must keep its answer.
 	AnswerIsRead bool
 	// IsStep is true if some playbook has this skill in a read step, so a room must keep its reads.
-	IsStep bool
+	// StepAnswerIsRead is true if an expression reads the answer of such a step, so a room must keep that too.
+	IsStep, StepAnswerIsRead bool
 }
 
 // IsWrite reports whether the skill makes lines.

@@ -42,9 +42,10 @@ type Task struct {
 	Again     bool
 
 	// IsRead is true for a read step. Until, FinishWhen and OnOpen are nil if they are not set.
-	IsRead            bool
-	Until, FinishWhen *expression.Expression
-	OnOpen            *OnOpen
+	// AnswerIsRead is true if some expression reads its answer.
+	IsRead, AnswerIsRead bool
+	Until, FinishWhen    *expression.Expression
+	OnOpen               *OnOpen
 
 	// Sub is the task's own copy of the playbook that it runs. ForEach is nil if it runs once.
 	Sub     *Playbook

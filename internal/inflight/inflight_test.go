@@ -80,3 +80,14 @@ func TestOnlyTheAnswerToAWriteIsReadOverBudget(t *testing.T) {
 		g.Expect(read(true)).To(HaveLen(len(text)))
 	}
 }
+
+func TestARequestThatPausesHoldsNothingUntilItReadsAgain(t *testing.T) {
+	g, budget := NewWithT(t), NewBudget()
+	waiting := request(t, budget)
+	g.Expect(Acquire(waiting, largeWork)).To(Succeed())
+	Yield(waiting)
+	other, share := budget.Begin(t.Context())
+	g.Expect([]bool{TryAcquire(other, largeWork), TryAcquire(waiting, largeWork)}).To(Equal([]bool{true, false}))
+	share.Release()
+	g.Expect(TryAcquire(waiting, largeWork)).To(BeTrue())
+}

@@ -178,6 +178,8 @@ type Result struct {
 	Resumable bool
 	// WaitsForAdmin is true if only an admin can move what is pending.
 	WaitsForAdmin bool
+	// InProcedure is true if the open playbook is more than ordered writes, and MayAbandon if the caller may also leave it.
+	InProcedure, MayAbandon bool
 	// Guides is true if the answer is a tool server's own result, to which the state of the journey has to be added.
 	Guides bool
 }

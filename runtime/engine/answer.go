@@ -40,6 +40,7 @@ func finish(c *Command) outcome {
 	}
 	c.result.Resumable = t.Roomless && slices.ContainsFunc(t.Room.Pending(), t.HasUnsentWrite)
 	c.result.WaitsForAdmin = t.WaitsForAdmin()
+	c.result.InProcedure, c.result.MayAbandon = t.IsProcedure(), t.IsProcedure() && t.CheckLeaving() == nil
 	return ask(&c.result)
 }
 

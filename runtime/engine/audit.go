@@ -63,3 +63,12 @@ func (c *Command) auditedObject() string {
 	}
 	return ""
 }
+
+// CatchUp returns a command that has to reach Decided before this audit run starts, or nil. It makes the reads that the
+// gateway would have made since the last call, if the open playbook were enforced.
+func (c *Command) CatchUp() *Command {
+	if !c.state.IsAuditJourney() || !c.state.IsProcedure() {
+		return nil
+	}
+	return New(c.state, Call{Request: &protocol.Request{Caller: c.call.Request.Caller}, Background: true})
+}

@@ -131,6 +131,9 @@ func reply[T any](c *Command) *T {
 // begin picks the steps for the tool that was called.
 func begin(c *Command) outcome {
 	request := c.call.Request
+	if c.state.Room.Submit == nil {
+		c.state.MarkUpdatesAsEarlier()
+	}
 	if refused := c.keepRequestText(request.Words); refused != nil {
 		return refuse(refused)
 	}

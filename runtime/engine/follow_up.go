@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/protocol"
 )
@@ -77,7 +76,9 @@ func (c *Command) takeUpdates() {
 	case c.call.Background:
 		t.TellCompleted()
 	default:
-		t.KeepCaller(c.call.Request.Caller)
+		if t.KeepCaller(c.call.Request.Caller); c.putOff && !c.result.resume.answered {
+			t.MarkUpdatesAsEarlier()
+		}
 		answer.Updates, t.Room.Updates = journey.MergeUpdates(c.call.earlierUpdates(), t.Room.Updates), nil
 		answer.ToolsChanged = t.UpdateToolList() || c.call.Earlier != nil && c.call.Earlier.Answer.ToolsChanged
 	}
@@ -93,7 +94,7 @@ func (call Call) earlierUpdates() []protocol.Update {
 // planResumption sets when the call has to go on, if it does.
 func (c *Command) planResumption() {
 	t, state := c.state, &c.result.resume
-	state.answered, state.follows = state.answered || !c.putOff, state.follows || t.WaitStarted && c.call.Request.Tool != plan.GetSelection
+	state.answered, state.follows = state.answered || !c.putOff, state.follows || t.WaitStarted
 	next := slices.MaxFunc([]time.Time{t.Room.NextReadAt(), t.Now}, time.Time.Compare)
 	switch c.result.ResumeAt = (time.Time{}); {
 	case c.undo != nil:

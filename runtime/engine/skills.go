@@ -95,7 +95,7 @@ func answerRead(c *Command) outcome {
 
 // recordRead stores what the room keeps of a read that was answered. given is nil unless the gateway made the read.
 func (c *Command) recordRead(s *subject, given map[string]any) (response any, refused *refusal.Refusal) {
-	if len(s.skill.Remember) > 0 || s.skill.AnswerIsRead || s.skill.IsStep { // Otherwise the answer need not be decoded.
+	if len(s.skill.Remember) > 0 || s.skill.AnswerIsRead || s.skill.StepAnswerIsRead || s.is == stepRead { // Otherwise the answer need not be decoded.
 		response = s.invoked.Response()
 	}
 	if refused = c.state.Remember(s.skill, s.lookups.env.With(expression.Response, response)); refused == nil {

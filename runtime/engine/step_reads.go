@@ -7,8 +7,12 @@ import (
 	"convoy.dev/convoy/runtime/protocol/toolcall"
 )
 
-// maxStepReads limits the reads of one command, so that it commits now and then. The rest stay due.
-const maxStepReads = 16
+const (
+	// maxStepReads limits the reads of one command, so that it commits now and then. The rest stay due.
+	maxStepReads = 16
+	// maxStepAnswerBytes keeps a wait from filling its room, after which not even its timeout could be stored.
+	maxStepAnswerBytes = 1 << 20
+)
 
 // stepReadState is the gateway's read for a step with onOpen, while it goes through the checks of a read.
 type stepReadState struct {
@@ -58,6 +62,9 @@ func (c *Command) recordStepRead(refused *refusal.Refusal) (response any, reason
 	s := c.stepRead.subject
 	if refused == nil && s.invoked.Outcome != toolcall.Answered {
 		refused = refusal.UpstreamRefused.With(s.skill.Tool, s.invoked.Reason)
+	}
+	if refused == nil && len(s.invoked.Raw) > maxStepAnswerBytes {
+		refused = refusal.AnswerTooLarge.With(s.skill.Tool, maxStepAnswerBytes>>20)
 	}
 	if refused == nil {
 		response, refused = c.recordRead(s, c.stepRead.due.Args)
@@ -109,8 +116,7 @@ func (c *Command) readStepsFor(s *subject, newLine *journey.Line) outcome {
 	if t.WaitStarted = false; t.Undone { // The write was meant for a journey that is gone.
 		return refuse(refusal.JourneyEnded.With(s.skill.Tool))
 	}
-	if t.Room.Journey != nil {
-		t.AssignTask(s.line, t.Room.Lines)
-	}
+	t.AssignTask(s.line, t.Room.Lines)
+	t.MarkUpdatesAsEarlier()
 	return proceed
 }

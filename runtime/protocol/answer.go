@@ -91,6 +91,9 @@ type CallReport struct {
 	State  State    `json:"state"`
 	Reason string   `json:"reason,omitempty"`
 	Result any      `json:"result,omitempty"`
+	// Label and Tool are set for an undo: the label of the line that it undoes, and the tool that it calls.
+	Label string `json:"label,omitempty"`
+	Tool  string `json:"tool,omitempty"`
 }
 
 // The types of Candidate.

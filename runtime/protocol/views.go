@@ -112,6 +112,10 @@ type Update struct {
 	Result   any           `json:"result,omitempty"`
 	Reason   string        `json:"reason,omitempty"`
 	Calls    []*CallReport `json:"calls,omitempty"`
+	// BeforeCall is true if it happened before the call that is being answered was judged.
+	BeforeCall bool `json:"beforeCall,omitempty"`
+	// Partial is true if a journey that was undone has sent other calls too, which stay in place.
+	Partial bool `json:"partial,omitempty"`
 }
 
 // MethodView is one way of doing a step.

@@ -84,7 +84,7 @@ func describe(result *engine.Result, language string) string {
 	n := &answerText{Answer: &result.Answer, call: result, language: language, lines: slices.Clone(result.Answer.Notices)}
 	n.outcome()
 	n.choices()
-	n.updates()
+	n.updates(false)
 	if result.Completed != "" {
 		n.say(sayCompleted.With(result.Completed))
 	}
@@ -108,6 +108,7 @@ func (n *answerText) outcome() {
 	if n.Refusal != nil {
 		n.say(sayRefused.With(n.Refusal.Code, n.Refusal.Message))
 	}
+	n.updates(true)
 	switch {
 	case n.Line == nil || n.Submit != nil:
 	case n.call.Repeated:

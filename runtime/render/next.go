@@ -3,6 +3,7 @@ package render
 import (
 	"slices"
 
+	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/guidance/calibration"
 	"convoy.dev/convoy/runtime/protocol"
@@ -33,6 +34,8 @@ var (
 	nextStillWaiting = catalog.Define("NextStillWaiting", "Step", "Tools", "Args")
 	nextTimedOut     = catalog.Define("NextTimedOut", "Step", "Tools", "Args")
 	nextStalled      = catalog.Define("NextStalled", "Step")
+	nextUndone       = catalog.Define("NextUndone")
+	nextFinished     = catalog.Define("NextFinished")
 	nextOrExit       = catalog.Define("NextOrExit", "Next", "Tools")
 )
 
@@ -105,7 +108,7 @@ func (n *answerText) callOpenStep() catalog.Sentence {
 	return next
 }
 
-// withWayOut adds the open exits to the next step, if something has gone wrong.
+// withWayOut adds the open exits, or else abandon_playbook, to the next step, if something has gone wrong.
 func (n *answerText) withWayOut(next catalog.Sentence) catalog.Sentence {
 	if n.Journey == nil || n.Selection.Sends != nil {
 		return next
@@ -119,10 +122,44 @@ func (n *answerText) withWayOut(next catalog.Sentence) catalog.Sentence {
 		slices.ContainsFunc(n.openSteps(), func(step protocol.StepView) bool {
 			return step.Reason != "" && (step.Wait == nil || step.Wait.TimedOut)
 		})
-	if isStuck && len(exits) > 0 {
+	if len(exits) == 0 && n.call.MayAbandon {
+		exits = catalog.AnyOf{plan.AbandonPlaybook}
+	}
+	if len(exits) > 0 && n.mayBeStuck() {
 		return nextOrExit.With(next, exits)
 	}
 	return next
+}
+
+// mayBeStuck reports whether something has gone wrong that the next step may not fix.
+func (n *answerText) mayBeStuck() bool {
+	isBlocked := slices.ContainsFunc(n.blockers(), func(blocker protocol.BlockerView) bool { return !refusal.ApprovalPending.HasCode(blocker.Code) })
+	wantsToLeave := n.Refusal != nil && (n.call.Tool == plan.AbandonPlaybook || refusal.PlaybookOpen.HasCode(n.Refusal.Code))
+	return n.stalledStep() != nil || isBlocked && len(n.toolsForOpenSteps()) == 0 || n.Submit != nil && n.Submit.State == protocol.Partial ||
+		wantsToLeave || n.Refusal != nil && !n.isFixedByNextStep() ||
+		slices.ContainsFunc(n.openSteps(), func(step protocol.StepView) bool {
+			return step.Reason != "" && (step.Wait == nil || step.Wait.TimedOut)
+		})
+}
+
+// hasUpdate reports whether the answer tells of an update of this type.
+func (n *answerText) hasUpdate(kind string) bool {
+	return slices.ContainsFunc(n.Updates, func(update protocol.Update) bool { return update.Type == kind })
+}
+
+// isOutOfTurn reports whether the call was for a step that is not open, while a required step is.
+func (n *answerText) isOutOfTurn() bool {
+	steps := n.openSteps()
+	if len(steps) == 0 || !steps[0].Required || !n.call.InProcedure {
+		return false
+	}
+	if code := n.Refusal.Code; refusal.TaskSkipped.HasCode(code) || refusal.MethodRuledOut.HasCode(code) || refusal.MethodUnavailable.HasCode(code) {
+		return true
+	}
+	own := slices.DeleteFunc(slices.Clone(n.Journey.Steps), func(step protocol.StepView) bool {
+		return step.Read || !slices.ContainsFunc(step.Methods, func(method protocol.MethodView) bool { return method.Tool == n.call.Tool })
+	})
+	return len(own) > 0 && !slices.ContainsFunc(own, func(step protocol.StepView) bool { return step.State != protocol.StepWaiting })
 }
 
 // next tells the agent what to do now.
@@ -133,6 +170,8 @@ func (n *answerText) next() catalog.Sentence {
 		return nextPick.With()
 	case n.call.WaitsForAdmin || slices.ContainsFunc(n.Updates, hasStopped):
 		return nextWait.With()
+	case n.hasUpdate(protocol.UpdateUndone) && n.Journey == nil && len(n.pending()) == 0:
+		return nextUndone.With()
 	case n.call.Resumable && n.Submit != nil && n.Submit.State == protocol.Partial && n.Line != nil:
 		return nextResume.With(n.call.Tool)
 	case n.Refusal != nil && !n.isFixedByNextStep():
@@ -161,6 +200,8 @@ func (n *answerText) next() catalog.Sentence {
 		return nextAsk.With(n.Selection.Digest)
 	case len(n.pending()) > 0:
 		return nextSubmit.With(n.Selection.Digest)
+	case n.call.InProcedure && !slices.ContainsFunc(n.Journey.Steps, func(step protocol.StepView) bool { return step.Required && step.State != protocol.StepDone }):
+		return nextFinished.With()
 	default:
 		return nextNothing.With()
 	}
@@ -181,7 +222,7 @@ func (n *answerText) afterRefusal() catalog.Sentence {
 // isFixedByNextStep reports whether the refusal only means that the room is not in the state that the agent expected.
 func (n *answerText) isFixedByNextStep() bool {
 	code := n.Refusal.Code
-	return n.Selection != nil && (refusal.TaskWaiting.HasCode(code) || refusal.SelectionChanged.HasCode(code) || refusal.PlaybookOpen.HasCode(code) ||
+	return n.Selection != nil && (n.isOutOfTurn() || refusal.TaskWaiting.HasCode(code) || refusal.SelectionChanged.HasCode(code) || refusal.PlaybookOpen.HasCode(code) ||
 		refusal.TaskDone.HasCode(code) || refusal.SubjectMismatch.HasCode(code) || refusal.OutsidePlaybook.HasCode(code) ||
 		slices.ContainsFunc(n.Selection.Blockers, func(blocker protocol.BlockerView) bool { return blocker.Message == n.Refusal.Message }))
 }

@@ -22,13 +22,19 @@ var (
 	sayUndone      = catalog.Define("SayUndone", "Playbook", "Reason")
 	sayUndoSent    = catalog.Define("SayUndoSent")
 	sayUndoStopped = catalog.Define("SayUndoStopped")
+	sayRestStays   = catalog.Define("SayRestStays")
+	sayUndoneBy    = catalog.Define("SayUndoneBy", "Line", "Tool")
+	sayNotUndoneBy = catalog.Define("SayNotUndoneBy", "Line", "Tool", "State", "Reason")
 	sayExited      = catalog.Define("SayExited", "Playbook")
 	sayRestarted   = catalog.Define("SayRestarted", "Playbook")
 )
 
-// updates says what the gateway has done of its own accord.
-func (n *answerText) updates() {
+// updates says what the gateway has done of its own accord, either before or after the call was judged.
+func (n *answerText) updates(beforeCall bool) {
 	for _, update := range n.Updates {
+		if update.BeforeCall != beforeCall {
+			continue
+		}
 		switch update.Type {
 		case protocol.UpdateRead:
 			if update.Reason != "" {
@@ -41,7 +47,9 @@ func (n *answerText) updates() {
 		case protocol.UpdateNotUndone:
 			n.say(sayNotUndone.With(update.Reason))
 		case protocol.UpdateUndone:
-			n.say(sayUndone.With(update.Playbook, update.Reason))
+			if n.say(sayUndone.With(update.Playbook, update.Reason)); update.Partial {
+				n.say(sayRestStays.With())
+			}
 		case protocol.UpdateUndo:
 			n.undo(update)
 		case protocol.UpdateCompleted:
@@ -61,7 +69,11 @@ func (n *answerText) undo(update protocol.Update) {
 		n.say(sayUndoSent.With())
 	}
 	for _, call := range update.Calls {
-		n.list(call.Skill, call.Call+":", call.State, call.Reason)
+		if call.State == protocol.Sent {
+			n.list(sayUndoneBy.With(call.Label, call.Tool).In(n.language))
+		} else {
+			n.list(sayNotUndoneBy.With(call.Label, call.Tool, call.State, call.Reason).In(n.language))
+		}
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/compiler/inputschema"
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
@@ -19,6 +20,7 @@ var (
 	aboutPlaybooks    = catalog.Define("InstructionsForPlaybooks")
 	listPlaybooks     = catalog.Define("ListPlaybooks")
 	listMore          = catalog.Define("ListMore", "Count")
+	describeUndo      = catalog.Define("DescribeUndo", "Description")
 	describeImmediate = catalog.Define("DescribeImmediate", "Objective")
 
 	ownToolDescriptions = map[string]catalog.Phrase{
@@ -67,6 +69,9 @@ func OwnTools(p *plan.Plan, caller activation.Principal) (tools []protocol.Tool)
 		}
 		if name == plan.StartPlaybook {
 			tool.Description += playbookList(p, caller)
+		}
+		if name == plan.AbandonPlaybook && slices.ContainsFunc(p.Playbooks, func(playbook *plan.Playbook) bool { return playbook.Undoes(v1alpha1.UndoOnLeave) }) {
+			tool.Description = describeUndo.With(tool.Description).In(p.Spec.Language)
 		}
 		tools = append(tools, tool)
 	}

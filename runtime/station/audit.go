@@ -2,10 +2,12 @@ package station
 
 import (
 	"context"
+	"errors"
 	"maps"
 	"time"
 
 	"convoy.dev/convoy/runtime/engine"
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 	"convoy.dev/convoy/runtime/rooms"
 )
 
@@ -37,17 +39,29 @@ func (c *call) audit(ctx context.Context, command, run *engine.Command) {
 	ctx, cancel := context.WithTimeout(ctx, auditTimeout)
 	defer cancel()
 	results := maps.Clone(c.gathered.results) // A lookup that times out here must not fail a real guard later.
+	if before := run.CatchUp(); before != nil && c.runUntilDecided(ctx, before, results) != nil {
+		return
+	}
+	switch err := c.runUntilDecided(ctx, run, results); {
+	case err == nil:
+		command.KeepAuditState(run)
+		command.LogWouldRefuse(run)
+	case errors.Is(err, errBeyondRealCall):
+		command.KeepAuditState(run)
+	}
+}
+
+var errBeyondRealCall = errors.New("the audit run needs an invoke that the real call did not make")
+
+func (c *call) runUntilDecided(ctx context.Context, run *engine.Command, results map[readKey]toolcall.Result) error {
 	for {
 		switch need := run.Next().(type) {
 		case *engine.Decided:
-			command.KeepAuditState(run)
-			command.LogWouldRefuse(run)
-			return
+			return nil
 		case *engine.ReadTool:
 			result, made := results[keyOf(need)]
-			if !made && !need.IsLookup { // The run has got further than the real call did.
-				command.KeepAuditState(run)
-				return
+			if !made && !need.IsLookup {
+				return errBeyondRealCall
 			}
 			if !made {
 				result = c.callUpstream(ctx, need.Request)
@@ -61,8 +75,8 @@ func (c *call) audit(ctx context.Context, command, run *engine.Command) {
 			need.Digest = c.gathered.digest
 		case *engine.ReadDelivery: // The real call has found that there is no answer to replay.
 		default:
-			if c.gather(ctx, need) != nil {
-				return
+			if err := c.gather(ctx, need); err != nil {
+				return err
 			}
 		}
 	}

@@ -190,7 +190,9 @@ func (d *Dispatch) RecordOutcome(send *Send, outcome CallOutcome) {
 		d.keepLocks(send, true) // The locks last five minutes from now.
 	}
 	d.state.recordOutcome(send.Lines, entry, outcome.Response)
-	d.undoing = d.undoing || d.state.isFailure(send.Lines[0], entry.Name) && d.state.planUndo(v1alpha1.UndoOnFailure).isPossible()
+	if d.state.isFailure(send.Lines[0], entry.Name) {
+		d.afterFailure = d.state.planUndo(v1alpha1.UndoOnFailure)
+	}
 }
 
 var gatewayStopped = catalog.Define("GatewayStopped")

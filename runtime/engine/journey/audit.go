@@ -27,8 +27,14 @@ func (t *Transition) CloneForAudit() (*Transition, error) {
 			room.Journey, room.Lines = kept.Journey, kept.with(room.Pending())
 		}
 	}
+	if room.AuditReads != nil && (room.Journey == nil || audit.IsAuditJourney()) {
+		room.ReadLog = *room.AuditReads
+	}
 	return audit, nil
 }
+
+// IsAuditJourney reports whether the open playbook is in audit mode.
+func (t *Transition) IsAuditJourney() bool { return t.Playbook() != nil && t.Playbook().Audit }
 
 // with returns the journey's submitted lines, followed by copies of these real lines that have the journey's tasks.
 func (a *AuditJourney) with(lines []*Line) []*Line {
@@ -41,17 +47,22 @@ func (a *AuditJourney) with(lines []*Line) []*Line {
 
 // KeepAuditJourney stores in the real room the journey that an audit run has left open, if its playbook is in audit mode.
 func (t *Transition) KeepAuditJourney(audit *Transition) {
-	t.Room.Audit = nil
-	if playbook := audit.Playbook(); playbook != nil && playbook.Audit {
-		t.Room.Audit = &AuditJourney{audit.Room.Journey, filter(audit.Room.Lines, func(line *Line) bool { return line.Submitted }), map[string]string{}}
-		for _, line := range audit.Room.Pending() {
-			if task := audit.taskOf(line); task != nil && task.Shared {
-				t.Room.Audit.Tasks[line.ID] = task.Path
-			}
-		}
-		// The reads that an audit run makes are not kept, so that they relax no real rule. The next run makes them again.
-		t.Room.Clock, audit.Room.stored().Waits = max(t.Room.Clock, audit.Room.Clock), nil
+	room := t.Room
+	if audit.IsAuditJourney() && audit.IsProcedure() || audit.Room.Journey == nil && room.AuditReads != nil {
+		room.AuditReads = &audit.Room.ReadLog
+	} else {
+		room.AuditReads = nil
 	}
+	if room.Audit = nil; !audit.IsAuditJourney() {
+		return
+	}
+	room.Audit = &AuditJourney{audit.Room.Journey, filter(audit.Room.Lines, func(line *Line) bool { return line.Submitted }), map[string]string{}}
+	for _, line := range audit.Room.Pending() {
+		if task := audit.taskOf(line); task != nil && task.Shared {
+			room.Audit.Tasks[line.ID] = task.Path
+		}
+	}
+	audit.Room.stored().Waits = nil // A dry run does not poll. It reads an open step once at each call, and never times out.
 }
 
 // AdvanceAuditJourney applies the lines that a real submit has sent to the audit journey, if one is open.
@@ -61,11 +72,16 @@ func (t *Transition) AdvanceAuditJourney(lines []*Line) {
 		return
 	}
 	sent := filter(lines, func(line *Line) bool { return line.Submitted })
-	room := &Room{
-		Journey: kept.Journey, Lines: kept.with(slices.Concat(sent, t.Room.Pending())),
-		Memory: t.Room.Memory, Answers: t.Room.Answers, Reads: t.Room.Reads, Clock: t.Room.Clock, Changes: slices.Clone(t.Room.Changes),
+	room := &Room{Journey: kept.Journey, Lines: kept.with(slices.Concat(sent, t.Room.Pending())), Memory: t.Room.Memory, Answers: t.Room.Answers}
+	if t.Room.AuditReads != nil {
+		room.ReadLog = *t.Room.AuditReads
+	}
+	sent = room.Lines[len(kept.Submitted):][:len(sent)]
+	for _, line := range sent {
+		line.Clock = room.Clock
 	}
 	audit := &Transition{Plan: t.Plan.AuditPlan, Caller: t.Caller, Now: t.Now, Room: room}
+	audit.recordChanges(sent)
 	audit.Advance(!t.AllImmediate(lines))
 	t.KeepAuditJourney(audit)
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/catalog"
@@ -59,8 +60,8 @@ type Dispatch struct {
 	stopped map[string]*Line
 	// alone is true for an immediate write, whose own answer says why it was refused.
 	alone bool
-	// undoing is true once a call has failed in such a way that the journey will be undone.
-	undoing bool
+	// afterFailure is what would be undone, once a call of the journey has failed.
+	afterFailure *undoPlan
 	// Withheld is the refusal that last stopped a call that was ready to be sent.
 	Withheld *refusal.Refusal
 }
@@ -228,7 +229,7 @@ func (d *Dispatch) takeGroup(lead plannedCall, shares func(plannedCall) bool) []
 
 // readiness returns a planned call's group, or the reason to hold the call.
 func (d *Dispatch) readiness(planned plannedCall) (group, reason string) {
-	if d.undoing {
+	if d.wouldBeUndone(planned.line) {
 		return "", d.state.Say(heldByUndo.With())
 	}
 	if line := cmp.Or(d.unsentBefore(planned.batch, map[*batch]bool{}), d.stoppedBefore(planned.line)); line != nil {
@@ -249,6 +250,12 @@ func (d *Dispatch) readiness(planned plannedCall) (group, reason string) {
 		return "", d.state.Say(heldByValue.With(err.Error()))
 	}
 	return group, ""
+}
+
+// wouldBeUndone reports whether sending a line would only add to an undo, or cause one, because a call has failed.
+func (d *Dispatch) wouldBeUndone(line *Line) bool {
+	undo, task := d.afterFailure, d.state.taskOf(line)
+	return undo != nil && task != nil && undo.Impossible == "" && (undo.hasCalls() || task.Scope.Undoes(v1alpha1.UndoOnFailure))
 }
 
 // unsentBefore finds a line that blocks a batch. It also checks indirect dependencies, because a line with no

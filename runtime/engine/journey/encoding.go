@@ -98,7 +98,7 @@ func decodeFormat1(body []byte) (*Room, error) {
 // isComplete reports whether a decoded room has every part that the engine reads without a nil check.
 func (r *Room) isComplete() bool {
 	if r == nil || r.UID == "" || slices.Contains(r.Offers, nil) || slices.Contains(r.Predictions, nil) || slices.Contains(r.Writes.Latest, nil) ||
-		slices.Contains(r.Reads, nil) || !r.stored().isComplete() {
+		slices.Contains(r.Reads, nil) || r.AuditReads != nil && slices.Contains(r.AuditReads.Reads, nil) || !r.stored().isComplete() {
 		return false
 	}
 	brokenLine := func(line *Line) bool {

@@ -189,31 +189,40 @@ func (t *Transition) Abandon(reason string) *refusal.Refusal {
 }
 
 func (t *Transition) leave(event, reason string) *refusal.Refusal {
+	if refused := t.CheckLeaving(); refused != nil {
+		return refused
+	}
+	if len(t.Playbook().Abandon) > 0 && event == protocol.EventAbandoned && !t.onlyOptionalTasksLeft() {
+		t.Room.Barred = appendUnique(t.Room.Barred, t.Room.Journey.Playbook)
+	}
+	t.endUnfinished(protocol.LogEntry{Event: event, Reason: reason})
+	return nil
+}
+
+// CheckLeaving refuses to let the caller abandon or replace the open journey.
+func (t *Transition) CheckLeaving() *refusal.Refusal {
 	journey, allowed := t.Room.Journey, t.Playbook().Abandon
 	if !allowed.Admits(t.Caller.Profiles) {
 		return refusal.MayNotLeave.With(journey.Playbook)
 	}
 	undo := t.planUndo(v1alpha1.UndoOnLeave)
-	if line := first(t.Room.Lines, func(line *Line) bool {
+	partlySent := first(t.Room.Lines, func(line *Line) bool {
 		return line.PartlySent() && journey.owns(line) && (!undo.isPossible() || !slices.Contains(undo.lines, line))
-	}); line != nil {
-		return refusal.PartlySent.With(line.ID)
-	}
-	if t.onlyOptionalTasksLeft() {
-		t.complete()
+	})
+	switch {
+	case partlySent != nil:
+		return refusal.PartlySent.With(partlySent.ID)
+	case len(allowed) > 0 || t.onlyOptionalTasksLeft():
+		return nil
+	case journey.OpenedBy == activation.ByEvent:
+		return refusal.MayNotLeave.With(journey.Playbook)
+	case undo.Impossible != "":
+		return refusal.MayNotUndo.With(journey.Playbook, undo.Impossible)
+	case t.hasStarted() && !undo.undoesAll():
+		return refusal.MayNotLeave.With(journey.Playbook)
+	default:
 		return nil
 	}
-	if len(allowed) == 0 && undo.Impossible != "" && journey.OpenedBy != activation.ByEvent {
-		return refusal.MayNotUndo.With(journey.Playbook, undo.Impossible)
-	}
-	if len(allowed) == 0 && (t.hasSubmitted() && !undo.undoesAll() || journey.OpenedBy == activation.ByEvent) {
-		return refusal.MayNotLeave.With(journey.Playbook)
-	}
-	if len(allowed) > 0 && event == protocol.EventAbandoned {
-		t.Room.Barred = appendUnique(t.Room.Barred, journey.Playbook)
-	}
-	t.endUnfinished(protocol.LogEntry{Event: event, Reason: reason})
-	return nil
 }
 
 // EndByAdmin ends the open journey, even if its playbook forbids leaving.
@@ -273,7 +282,7 @@ func (t *Transition) Refresh(nextUID string, shared bool) {
 	t.assumeLastCaller()
 	t.followRenamedSkills()
 	if t.Plan.AuditPlan == nil {
-		room.Audit = nil
+		room.Audit, room.AuditReads = nil, nil
 	}
 	if playbook := t.Playbook(); playbook != nil {
 		t.skipAddedTasks(playbook)

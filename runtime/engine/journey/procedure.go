@@ -163,6 +163,13 @@ func (t *Transition) tell(update protocol.Update) {
 	t.Room.Updates = MergeUpdates(t.Room.Updates, []protocol.Update{update})
 }
 
+// MarkUpdatesAsEarlier notes that the updates so far came before the call that is being decided.
+func (t *Transition) MarkUpdatesAsEarlier() {
+	for i := range t.Room.Updates {
+		t.Room.Updates[i].BeforeCall = true
+	}
+}
+
 // MergeUpdates appends later updates to earlier ones. Of the reads of one step, it keeps only the last.
 func MergeUpdates(earlier, later []protocol.Update) []protocol.Update {
 	merged := append(filter(earlier, func(old protocol.Update) bool {

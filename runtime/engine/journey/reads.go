@@ -17,6 +17,15 @@ const (
 	maxChanges   = 32
 )
 
+// ReadLog holds the reads that can do a step.
+type ReadLog struct {
+	// Reads lists the latest of them, and Clock counts all.
+	Reads []*plan.Read `json:"reads,omitempty"`
+	Clock int          `json:"clock,omitempty"`
+	// Changes lists the calls that have made some of them stale.
+	Changes []plan.Change `json:"changes,omitempty"`
+}
+
 // RecordRead stores as much about a read and its answer as other skills and the playbooks' steps depend on. given is
 // nil unless the gateway made the read, in which case it holds the arguments before the schema was applied.
 func (t *Transition) RecordRead(skill *plan.Skill, args, given map[string]any, response any) {
@@ -34,7 +43,10 @@ func (t *Transition) RecordRead(skill *plan.Skill, args, given map[string]any, r
 		return
 	}
 	room.Clock++
-	t.lastRead = &plan.Read{Clock: room.Clock, Time: t.Now, Skill: skill.Name, Args: args, Response: exactjson.Encode(response)}
+	t.lastRead = &plan.Read{Clock: room.Clock, Time: t.Now, Skill: skill.Name, Args: args}
+	if skill.StepAnswerIsRead {
+		t.lastRead.Response = exactjson.Encode(response)
+	}
 	if given != nil && !sameData(args, given) {
 		t.lastRead.Given = given
 	}

@@ -11,7 +11,6 @@ import (
 	"strconv"
 	"time"
 
-	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/runtime/engine/activation"
 	"convoy.dev/convoy/runtime/protocol"
 )
@@ -50,11 +49,9 @@ type Room struct {
 	Memory map[string]any `json:"memory,omitempty"`
 	// Answers holds the last answer of each read that an expression reads.
 	Answers map[string]any `json:"answers,omitempty"`
-	// Reads lists the latest reads that can do a step, and Clock counts all of those. Changes lists the calls that have
-	// made some of them stale.
-	Reads   []*plan.Read  `json:"reads,omitempty"`
-	Clock   int           `json:"clock,omitempty"`
-	Changes []plan.Change `json:"changes,omitempty"`
+	ReadLog
+	// AuditReads is the ReadLog as playbooks in audit mode have left it. What they read must not count for a real step.
+	AuditReads *ReadLog `json:"auditReads,omitempty"`
 	// Updates lists what the gateway has done and the agent has not been told.
 	Updates []protocol.Update `json:"updates,omitempty"`
 	// ToolList identifies the tool list as of the last answer. It is "" unless the list was narrowed to a step.

@@ -28,12 +28,15 @@ type ArchivedRun struct {
 	Calls    []*UndoCall `json:"calls"`
 }
 
+// maxRunsAtOnce bounds the work of one call on nested lists whose runs have nothing to do. The next call goes on.
+const maxRunsAtOnce = 1000
+
 // FinishRuns opens the next run of each forEach whose current run is finished.
 func (t *Transition) FinishRuns() {
 	if !t.IsProcedure() || !slices.ContainsFunc(t.Playbook().AllTasks, func(task *plan.Task) bool { return task.ForEach != nil }) {
 		return
 	}
-	for {
+	for range maxRunsAtOnce {
 		progress := t.ProgressOf(t.Room.Lines)
 		loop := progress.FinishedRun()
 		// A required task must not be skipped because of a line that can still be removed.
@@ -48,9 +51,7 @@ func (t *Transition) finishRun(progress *plan.Progress, loop *plan.Task) {
 	room, procedure := t.Room, t.procedure()
 	isInRun := func(line *Line) bool { return loop.Contains(t.taskOf(line)) }
 	lines := filter(room.Lines, isInRun)
-	if len(lines) > 0 { // Runs that send nothing can finish by the thousand in one call.
-		t.Log(protocol.LogEntry{Event: protocol.EventRunFinished, Task: loop.Path, Lines: lineIDs(lines)})
-	}
+	t.Log(protocol.LogEntry{Event: protocol.EventRunFinished, Task: loop.Path, Lines: lineIDs(lines)})
 	t.archiveUndos(loop, lines)
 	isOutside := func(scope *plan.Playbook) bool { return !loop.Contains(scope.Parent) }
 	keepItems := t.Plan.SkillsReadItems || slices.ContainsFunc(t.Playbook().Scopes, func(scope *plan.Playbook) bool { return scope.ReadsItems && isOutside(scope) })

@@ -44,6 +44,7 @@ type UndoCall struct {
 	Call  string `json:"call"`
 	Skill string `json:"skill"`
 	Task  string `json:"task"`
+	Label string `json:"label"`
 	// Order is that of the call which it undoes, and Subject holds the variables of that call's run.
 	Order   Order          `json:"order"`
 	Subject map[string]any `json:"subject,omitempty"`
@@ -142,7 +143,7 @@ func (t *Transition) undoCallsOf(lines []*Line) (undos []*UndoCall, impossible s
 				impossible = cmp.Or(impossible, t.Say(undoUnreadable.With(line.Label, err.Error())))
 			} else if args != nil {
 				intent := Intent{Upstream: call.Undo.Upstream, Tool: call.Undo.Tool, Args: args}
-				undos = append(undos, &UndoCall{line.ID, entry.Name, line.Skill, task.Path, entry.Order, progress.Variables(task.Scope), intent})
+				undos = append(undos, &UndoCall{line.ID, entry.Name, line.Skill, task.Path, line.Label, entry.Order, progress.Variables(task.Scope), intent})
 			}
 		}
 	}
@@ -236,7 +237,7 @@ func (t *Transition) endUndone(undo *undoPlan, entry protocol.LogEntry) {
 	}
 	t.Room.dropLines(func(line *Line) bool { return slices.Contains(undo.lines, line) })
 	t.addUndo(undo.Undo)
-	t.tell(protocol.Update{Type: protocol.UpdateUndone, Reason: entry.Reason})
+	t.tell(protocol.Update{Type: protocol.UpdateUndone, Reason: entry.Reason, Partial: undo.leavesOut})
 	entry.Event, t.Undone = protocol.EventUndone, true
 	t.end(entry)
 }

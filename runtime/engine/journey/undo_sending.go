@@ -68,7 +68,9 @@ func (t *Transition) RecordUndoIntent(line *Line, call *UndoCall) string {
 	line.Attempts++
 	key := fingerprint(line.Undo.Journey, UndoKind, call.Name())
 	line.record(Call{Name: call.Name(), State: protocol.Sending, Key: key, Attempt: line.Attempts, Intent: new(call.Intent)})
-	t.Room.Submit.Calls = append(t.Room.Submit.Calls, &protocol.CallReport{Skill: call.Skill, Call: call.Name(), Lines: []string{line.ID}, State: protocol.Sending})
+	t.Room.Submit.Calls = append(t.Room.Submit.Calls, &protocol.CallReport{
+		Skill: call.Skill, Call: call.Name(), Lines: []string{line.ID}, State: protocol.Sending, Label: call.Label, Tool: call.Intent.Tool,
+	})
 	return key
 }
 

@@ -7,6 +7,7 @@ import (
 	"unicode"
 
 	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/catalog"
 	"convoy.dev/convoy/runtime/protocol/refusal"
@@ -89,16 +90,21 @@ func (t *Transition) viewStep(progress *plan.Progress, step *plan.Task) protocol
 	return view
 }
 
-// problemOf returns the error that keeps a step from opening. There is none if its own line could still set a variable,
-// because its conditions are judged with the variables that the line would set.
+// problemOf returns the error that keeps a step from opening. There is none if its conditions read a variable that its
+// own line would set, because a line is judged with its variables.
 func (t *Transition) problemOf(progress *plan.Progress, step *plan.Task, method *plan.Method) error {
 	problem := progress.Problem(step, method)
 	if problem == nil || step.Scope.Parent != nil && progress.Problem(step.Scope.Parent, nil) != nil {
 		return problem
 	}
+	reads := step.When.Reads()
+	for _, method := range step.Methods {
+		reads = slices.Concat(reads, method.When.Reads())
+	}
+	reads = step.Scope.ThroughValues(reads)
 	for _, method := range step.Methods {
 		for name := range method.Subject {
-			if _, isSet := progress.Variables(step.Scope)[name]; !isSet {
+			if _, isSet := progress.Variables(step.Scope)[name]; !isSet && expression.UsesField(reads, expression.Subject, name) {
 				return nil
 			}
 		}

@@ -77,6 +77,7 @@ var (
 	UpstreamUnavailable = code("UpstreamUnavailable", "Tool", "Cause")
 	UpstreamRefused     = code("UpstreamRefused", "Tool", "Cause")
 	UpstreamErrored     = UpstreamRefused.variant("UpstreamErrored", "Tool", "Cause")
+	AnswerTooLarge      = UpstreamRefused.variant("AnswerTooLarge", "Tool", "Limit")
 	OffersUnreadable    = UpstreamRefused.variant("OffersUnreadable", "Tool", "Cause")
 	TooManyLines        = limitExceeded.variant("TooManyLines", "Limit")
 	TooManyElements     = limitExceeded.variant("TooManyElements", "Limit")
