@@ -38,7 +38,7 @@ func checkMethodForms(t *task) bool {
 	for i, method := range t.spec.OneOf {
 		switch at := t.at.entry("oneOf", i); {
 		case (method.Skill == "") == (method.Read == ""):
-			at.refuse(TaskForm, ScopeObject, "the method %q must have exactly one of skill and read", method.Name)
+			at.refuse(TaskForm, ScopeObject, "the method %q has both skill and read, or neither: set exactly one of them", method.Name)
 		case (method.Read == "") != (t.spec.OneOf[0].Read == ""):
 			at.refuse(TaskForm, ScopeObject, "%q is a choice between a read and a write, which are done in different ways: give the read a task of its own", t.Name)
 		default:

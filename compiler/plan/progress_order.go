@@ -95,9 +95,9 @@ const (
 	TaskSkipped
 	WhenUnreadable
 	TaskDone
-	TaskWaiting
 	// TaskStalled means that the forEach or the subject of a task above the line's cannot be evaluated.
 	TaskStalled
+	TaskWaiting
 	KindNotTaken
 	MethodRuledOut
 	MethodUnavailable
@@ -134,10 +134,10 @@ func (p *Progress) check(line *Line) Violation {
 		return WhenUnreadable
 	case p.IsFull(task, line):
 		return TaskDone
-	case len(p.WaitsFor(task, method)) > 0:
-		return TaskWaiting
 	case v.stalled != nil:
 		return TaskStalled
+	case len(p.WaitsFor(task, method)) > 0:
+		return TaskWaiting
 	case method == nil:
 		return KindNotTaken
 	case method == p.Started(task):

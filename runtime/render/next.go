@@ -117,11 +117,6 @@ func (n *answerText) withWayOut(next catalog.Sentence) catalog.Sentence {
 	exits := toolsOf(open, func(method protocol.MethodView) bool {
 		return method.Exit && (n.Refusal == nil || method.Tool != n.call.Tool)
 	})
-	isStuck := n.stalledStep() != nil || len(n.blockers()) > 0 && len(n.toolsForOpenSteps()) == 0 || n.Submit != nil && n.Submit.State == protocol.Partial ||
-		n.Refusal != nil && !n.isFixedByNextStep() ||
-		slices.ContainsFunc(n.openSteps(), func(step protocol.StepView) bool {
-			return step.Reason != "" && (step.Wait == nil || step.Wait.TimedOut)
-		})
 	if len(exits) == 0 && n.call.MayAbandon {
 		exits = catalog.AnyOf{plan.AbandonPlaybook}
 	}

@@ -35,7 +35,7 @@ type testStation struct {
 
 // testEnv holds the store, and the fake clock, model and tool server.
 type testEnv struct {
-	t       *testing.T
+	t       testing.TB
 	store   *store.Store
 	plan    *plan.Plan
 	elapsed atomic.Int64
@@ -165,14 +165,14 @@ func code(answer protocol.Answer) string {
 	return answer.Refusal.Code
 }
 
-func must(t *testing.T, err error) {
+func must(t testing.TB, err error) {
 	t.Helper()
 	if err != nil {
 		t.Fatal(err)
 	}
 }
 
-func equal[T comparable](t *testing.T, what string, got, want T) {
+func equal[T comparable](t testing.TB, what string, got, want T) {
 	t.Helper()
 	if got != want {
 		t.Errorf("%s: got %v, want %v", what, got, want)

@@ -21,7 +21,7 @@ import (
 var chief = protocol.Caller{ID: "chief"}
 
 // bankPlan compiles a station from lines of "Kind name: spec". The first may add to the Station's own spec.
-func bankPlan(t *testing.T, objects ...string) *plan.Plan {
+func bankPlan(t testing.TB, objects ...string) *plan.Plan {
 	t.Helper()
 	stationSpec := ""
 	if spec, found := strings.CutPrefix(objects[0], "Station bank: "); found {
@@ -42,7 +42,7 @@ func bankPlan(t *testing.T, objects ...string) *plan.Plan {
 	return compiled.Plan
 }
 
-func bank(t *testing.T, objects ...string) testStation {
+func bank(t testing.TB, objects ...string) testStation {
 	t.Helper()
 	return (&testEnv{t: t, store: storetest.New(t), plan: bankPlan(t, objects...)}).replica()
 }

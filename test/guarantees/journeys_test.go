@@ -87,3 +87,7 @@ func TestATenantCannotRewordTheSentences(t *testing.T) {
 		t.Errorf("got %s", got)
 	}
 }
+
+func TestProcedures(t *testing.T) {
+	scenariotest.Play(t, "testdata/warehouse.yaml", "testdata/procedures.yaml")
+}

@@ -1,0 +1,201 @@
+# A warehouse whose playbooks use the forms of docs/procedures.md, alone and combined.
+apiVersion: convoy.dev/v1alpha1
+kind: Station
+metadata: {name: warehouse}
+spec:
+  language: en
+  upstreams: [{name: stock, mcp: {url: "http://stock.invalid/mcp"}}]
+  rooms: {idleTimeout: 1h}
+  auth:
+    tokens:
+      - {name: picker, groups: [floor], secretKeyRef: {name: callers, key: picker}}
+      - {name: manager, groups: [floor, office], secretKeyRef: {name: callers, key: manager}}
+  profiles:
+    - {name: floor, when: "'floor' in $caller.groups"}
+    - {name: office, when: "'office' in $caller.groups"}
+  events: {profiles: [office]}
+---
+apiVersion: convoy.dev/v1alpha1
+kind: Skill
+metadata: {name: list-bins}
+spec:
+  station: warehouse
+  cognitive: {objective: list bins}
+  invoke: {tool: list_bins}
+---
+apiVersion: convoy.dev/v1alpha1
+kind: Skill
+metadata: {name: list-aisles}
+spec:
+  station: warehouse
+  cognitive: {objective: list aisles}
+  invoke: {tool: list_aisles}
+---
+apiVersion: convoy.dev/v1alpha1
+kind: Skill
+metadata: {name: get-bin}
+spec:
+  station: warehouse
+  cognitive: {objective: get bin}
+  invoke: {tool: get_bin}
+---
+apiVersion: convoy.dev/v1alpha1
+kind: Skill
+metadata: {name: get-truck}
+spec:
+  station: warehouse
+  cognitive: {objective: get truck}
+  profiles: [floor]
+  invoke: {tool: get_truck}
+---
+apiVersion: convoy.dev/v1alpha1
+kind: Skill
+metadata: {name: lock-bin}
+spec:
+  station: warehouse
+  cognitive: {objective: lock bin}
+  immediate: true
+  kinds: [{name: lock}]
+  submit: [{name: lock, tool: lock_bin, keep: {token: $response.token}, undo: {tool: unlock_bin, args: {bin: $item.bin}}}]
+---
+apiVersion: convoy.dev/v1alpha1
+kind: Skill
+metadata: {name: move-bin}
+spec:
+  station: warehouse
+  cognitive: {objective: move bin}
+  immediate: true
+  kinds: [{name: move}]
+  submit: [{name: move, tool: move_bin, undo: {tool: move_back, when: "not ($item.empty ?? false)"}}]
+---
+apiVersion: convoy.dev/v1alpha1
+kind: Skill
+metadata: {name: book-dock}
+spec:
+  station: warehouse
+  cognitive: {objective: book dock}
+  kinds: [{name: dock, key: $args.dock}]
+  submit:
+    - {name: book, tool: book_dock, undo: {tool: free_dock}}
+    - {name: tell, tool: tell_driver, mode: notify}
+---
+apiVersion: convoy.dev/v1alpha1
+kind: Skill
+metadata: {name: book-crew}
+spec:
+  station: warehouse
+  cognitive: {objective: book crew}
+  kinds: [{name: crew}]
+  submit: [{name: book, tool: book_crew, undo: {tool: free_crew}}]
+---
+apiVersion: convoy.dev/v1alpha1
+kind: Skill
+metadata: {name: write-off}
+spec:
+  station: warehouse
+  cognitive: {objective: write off}
+  kinds: [{name: write-off}]
+  submit: [{name: post, tool: write_off}]
+---
+apiVersion: convoy.dev/v1alpha1
+kind: Skill
+metadata: {name: report}
+spec:
+  station: warehouse
+  cognitive: {objective: report}
+  params: [{name: tokens, default: []}]
+  kinds: [{name: report}]
+  submit: [{name: file, tool: file_report, args: {tokens: $params.tokens}}]
+---
+apiVersion: convoy.dev/v1alpha1
+kind: Skill
+metadata: {name: call-security}
+spec:
+  station: warehouse
+  cognitive: {objective: call security}
+  kinds: [{name: alarm}]
+  submit: [{name: call, tool: call_security}]
+---
+apiVersion: convoy.dev/v1alpha1
+kind: Playbook
+metadata: {name: move-one}
+spec:
+  station: warehouse
+  undoOn: [failure, leave]
+  result: {token: "$submitted[lock.lock].token"}
+  tasks:
+    - {name: look, read: get-bin, subject: {bin: $args.bin}, onOpen: {args: {bin: $subject.bin}}}
+    - {name: lock, skill: lock-bin, subject: {bin: $args.bin}, when: "not $read[look].placed"}
+    - {name: move, skill: move-bin, subject: {bin: $args.bin}, after: [lock], when: "not $read[look].placed"}
+---
+apiVersion: convoy.dev/v1alpha1
+kind: Playbook
+metadata: {name: move-aisle}
+spec:
+  station: warehouse
+  undoOn: [failure, leave]
+  tasks:
+    - {name: bins, read: list-bins, subject: {aisle: $args.aisle}}
+    - {name: each, playbook: move-one, forEach: "$read[bins].names", subject: {bin: $each}}
+---
+apiVersion: convoy.dev/v1alpha1
+kind: Playbook
+metadata: {name: move-all}
+spec:
+  station: warehouse
+  tasks:
+    - {name: aisles, read: list-aisles, onOpen: {}}
+    - {name: aisle, playbook: move-aisle, forEach: "$read[aisles].names", subject: {aisle: $each}}
+    - {name: alarm, skill: call-security, exit: true}
+---
+apiVersion: convoy.dev/v1alpha1
+kind: Playbook
+metadata: {name: move-and-report}
+spec:
+  station: warehouse
+  tasks:
+    - {name: each, playbook: move-one, forEach: [b1, b2], subject: {bin: $each}}
+    - {name: report, skill: report, params: {tokens: $values.tokens}}
+  values: [{name: tokens, value: "$(map($result[each], .token))"}]
+---
+apiVersion: convoy.dev/v1alpha1
+kind: Playbook
+metadata: {name: unload}
+spec:
+  station: warehouse
+  undoOn: [failure, leave]
+  tools: step
+  activation: {events: [truck.arrived]}
+  tasks:
+    - {name: dock, skill: book-dock}
+    - {name: crew, skill: book-crew}
+    - {name: parked, read: get-truck, after: [dock, crew], until: $response.parked, onOpen: {interval: 1m, timeout: 10m}}
+    - {name: damage, skill: write-off, required: false, after: [parked]}
+---
+apiVersion: convoy.dev/v1alpha1
+kind: Playbook
+metadata: {name: write-one-off}
+spec:
+  station: warehouse
+  tasks: [{name: post, skill: write-off, subject: {bin: $args.bin}}]
+  submitGuards: [{check: "sum($selection.items, .item.value) <= 100", message: too much for one bin}]
+---
+apiVersion: convoy.dev/v1alpha1
+kind: Playbook
+metadata: {name: clear-out}
+spec:
+  station: warehouse
+  tasks: [{name: each, playbook: write-one-off, forEach: [b1, b2, b3], subject: {bin: $each}}]
+  submitGuards: [{check: "sum($selection.items, .item.value) <= 200", message: too much in all}]
+---
+apiVersion: convoy.dev/v1alpha1
+kind: Playbook
+metadata: {name: inspect}
+spec:
+  station: warehouse
+  values: [{name: senior, value: "$('office' in profiles)"}]
+  undoOn: [leave]
+  tasks:
+    - {name: lock, skill: lock-bin}
+    - {name: second-opinion, skill: report, after: [lock], when: not $values.senior}
+    - {name: damage, skill: write-off, required: false}
