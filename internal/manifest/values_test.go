@@ -1,6 +1,7 @@
 package manifest_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -36,6 +37,23 @@ func TestConstantsThatYAMLVersionsReadDifferentlyAreRefused(t *testing.T) {
 	}
 	inSchema := edited("  kinds:", "  input: {type: object, properties: {country: {enum: [SE, NO]}}}\n  kinds:")
 	g.Expect(compiled(t, inSchema).Refusals).To(ConsistOf(HaveField("Path", "spec.input.properties.country.enum[1]")))
+}
+
+func TestEveryFreeFormFieldOfAProcedureIsChecked(t *testing.T) {
+	const object = "---\n{apiVersion: convoy.dev/v1alpha1, kind: %s, metadata: {name: other}, spec: {station: s, %s}}\n"
+	for path, written := range map[string][2]string{
+		"spec.values[0].value":             {"Playbook", "values: [{name: a, value: NO}]"},
+		"spec.result.a":                    {"Playbook", "result: {a: NO}"},
+		"spec.tasks[0].forEach[1]":         {"Playbook", "tasks: [{name: t, forEach: [SE, NO]}]"},
+		"spec.tasks[0].subject.a":          {"Playbook", "tasks: [{name: t, subject: {a: NO}}]"},
+		"spec.tasks[0].oneOf[0].subject.a": {"Playbook", "tasks: [{name: t, oneOf: [{name: m, subject: {a: NO}}]}]"},
+		"spec.tasks[0].onOpen.args.a":      {"Playbook", "tasks: [{name: t, onOpen: {args: {a: NO}}}]"},
+		"spec.kinds[0].key":                {"Skill", "kinds: [{name: k, key: NO}]"},
+		"spec.submit[0].undo.args.a":       {"Skill", "submit: [{name: c, tool: t, undo: {args: {a: NO}}}]"},
+	} {
+		NewWithT(t).Expect(compiled(t, station+fmt.Sprintf(object, written[0], written[1])).Refusals).To(
+			ContainElement(And(HaveField("Path", path), HaveField("Message", ContainSubstring("write 'NO' for a string")))), path)
+	}
 }
 
 func TestJSONHasNoAmbiguousNumbers(t *testing.T) {

@@ -2,6 +2,7 @@ package singlefile
 
 import (
 	"cmp"
+	"fmt"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -42,14 +43,39 @@ func (im *importer) rename() {
 		renameReads(skill.spec, "", skillName)
 	}
 	for _, playbook := range im.playbooks {
-		follow(playbook, skillName, "tasks", "skill")
-		follow(playbook, skillName, "tasks", "oneOf", "skill")
+		for _, key := range []string{"skill", "read"} {
+			follow(playbook, skillName, "tasks", key)
+			follow(playbook, skillName, "tasks", "oneOf", key)
+		}
+		follow(playbook, skillName, "tasks", "dependsOn")
 		follow(playbook, skillName, "activation", "exclusiveSkills")
-		renameReads(playbook.spec, "", skillName)
+		follow(playbook, playbookName, "tasks", "playbook")
+		renameReads(playbook.spec, "", im.sparingReadSteps(playbook, skillName))
 		if playbook.name != playbook.written {
 			setDefault(playbook.spec, "goal", textNode(playbook.written))
 			im.note("The playbook %q is now %s.", playbook.written, playbook.name)
 		}
+	}
+}
+
+// sparingReadSteps returns the renaming for a playbook's $read[...], which names a read step if the playbook has
+// one of that name, and a skill otherwise. Steps keep their names.
+func (im *importer) sparingReadSteps(playbook *resource, skillName func(string) string) func(string) string {
+	lines := map[string]int{}
+	for i, task := range valuesAt(playbook.spec, "tasks") {
+		if name := get(task, "name"); name != nil && len(valuesAt(task, "read"))+len(valuesAt(task, "oneOf", "read")) > 0 {
+			lines[name.Value] = playbook.lineOf(fmt.Sprintf("spec.tasks[%d]", i))
+		}
+	}
+	return func(written string) string {
+		if _, isStep := lines[written]; isStep {
+			return written
+		}
+		name := skillName(written)
+		if line, isStep := lines[name]; isStep {
+			im.refuseLine(line, "$read[%s] would become $read[%s], which means this step: write that, or rename the step", written, name)
+		}
+		return name
 	}
 }
 

@@ -45,6 +45,8 @@ func (c conversion) convert(value *yamldoc.Node, shape *schema, path string) *ya
 	switch isMapping := value.Fields != nil; {
 	case isMapping && isNamed(item):
 		return c.entries(value, item, path)
+	case item != nil && value.Items == nil && !value.IsNull(): // A list of one entry may be written as that entry.
+		return c.convert(&yamldoc.Node{Line: value.Line, Items: []*yamldoc.Node{value}}, shape, path)
 	case isMapping && len(shape.Properties) > 0:
 		object := newMapping()
 		c.fields(object, value, shape, path, "")
@@ -88,10 +90,20 @@ func (c conversion) entries(value *yamldoc.Node, item *schema, path string) *yam
 		written := value.Fields[name]
 		entry, at := mapping("name", textNode(name)), fmt.Sprintf("%s[%d]", path, i)
 		c.into.lines[at] = written.Line
-		c.fields(entry, written, item, at, "")
+		if isBareValue(written, item) {
+			set(entry, "value", c.convert(written, new(item.Properties["value"]), at+".value"))
+		} else {
+			c.fields(entry, written, item, at, "")
+		}
 		list.Content = append(list.Content, entry)
 	}
 	return list
+}
+
+// isBareValue reports whether an entry that consists of a name and a value is written as name: value, instead of
+// name: {value: value}.
+func isBareValue(written *yamldoc.Node, item *schema) bool {
+	return len(item.Properties) == 2 && slices.Contains(item.Required, "value") && !slices.Equal(written.Keys, []string{"value"})
 }
 
 // fields adds a mapping's fields to an object, except for the key skip.

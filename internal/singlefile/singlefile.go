@@ -67,7 +67,9 @@ func Import(file string, content []byte, name string) (Result, error) {
 		return Result{}, errors.Join(im.errs...)
 	}
 	im.nameStation(name)
-	im.rename()
+	if im.rename(); len(im.errs) > 0 {
+		return Result{}, errors.Join(im.errs...)
+	}
 	im.complete()
 	return im.result()
 }
@@ -77,7 +79,11 @@ func newResource(kind string, line int) *resource {
 }
 
 func (im *importer) refuse(at *yamldoc.Node, format string, args ...any) {
-	im.errs = append(im.errs, fmt.Errorf("%s:%d: %s", im.file, at.Line, fmt.Sprintf(format, args...)))
+	im.refuseLine(at.Line, format, args...)
+}
+
+func (im *importer) refuseLine(line int, format string, args ...any) {
+	im.errs = append(im.errs, fmt.Errorf("%s:%d: %s", im.file, line, fmt.Sprintf(format, args...)))
 }
 
 func (im *importer) note(format string, args ...any) {

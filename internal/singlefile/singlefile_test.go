@@ -15,7 +15,7 @@ import (
 )
 
 func TestImportedStationsBehaveAsWritten(t *testing.T) {
-	for _, name := range []string{"playbooks", "activation"} {
+	for _, name := range []string{"playbooks", "activation", "procedures"} {
 		t.Run(name, func(t *testing.T) {
 			g := NewWithT(t)
 			content, err := os.ReadFile("testdata/" + name + ".yaml")
@@ -75,6 +75,55 @@ func TestARefusalHasItsLineInTheFile(t *testing.T) {
 	g.Expect(result.Refusals).To(ConsistOf(And(HaveField("Code", compiler.UnknownTask), HaveField("File", "a.yaml"), HaveField("Line", 7))))
 }
 
+func TestEachFieldOfAProcedureIsRefusedAtItsOwnLine(t *testing.T) {
+	content, err := os.ReadFile("testdata/procedures.yaml")
+	NewWithT(t).Expect(err).NotTo(HaveOccurred())
+	for _, c := range []struct {
+		right, wrong string
+		code         compiler.Code
+	}{
+		{"read: listNodes", "read: pageOnCall", compiler.TaskForm},
+		{"until: $response.ready", "until: $response.", compiler.ExpressionInvalid},
+		{"finish_when: $response.retired", "finish_when: $nothing", compiler.ExpressionInvalid},
+		{"timeout: 10s", "timeout: 11m", compiler.Invalid},
+		{"depends_on: getNode", "depends_on: absent", compiler.UnknownSkill},
+		{"{node: $each}", "{node: $subject.absent}", compiler.ExpressionInvalid},
+		{"busy: $($read[firstLook].pods > 0)", "busy: $args.pods", compiler.ExpressionInvalid},
+		{"result: {node: $subject.node}", "result: {node: $values.absent}", compiler.ExpressionInvalid},
+		{"playbook: Restart a node", "playbook: absent", compiler.UnknownPlaybook},
+		{"for_each: $read[pool].names", "for_each: $args.names", compiler.ExpressionInvalid},
+		{"undo_on: failure", "undo_on: always", compiler.Invalid},
+		{"undo: {method: uncordon,", "undo: {upstream: absent, method: uncordon,", compiler.UnknownUpstream},
+		{"key: $args.node", "key: $nothing", compiler.ExpressionInvalid},
+		{"fallback: mail", "fallback: absent", compiler.UnknownMethod},
+		{`check: "len($selection.items) < 9"`, `check: "1 +"`, compiler.ExpressionInvalid},
+	} {
+		g := NewWithT(t)
+		before, after, found := strings.Cut(string(content), c.right)
+		g.Expect(found).To(BeTrue(), c.right)
+		result, err := singlefile.Import("a.yaml", []byte(before+c.wrong+after), "")
+		g.Expect(err).NotTo(HaveOccurred(), c.wrong)
+		g.Expect(result.Refusals).To(ContainElement(And(HaveField("Code", c.code), HaveField("Line", 1+strings.Count(before, "\n")))), c.wrong)
+	}
+}
+
+func TestRenamingASkillNeverTurnsItsReadIntoThatOfAStep(t *testing.T) {
+	const file = `skills: {getOrder: {invoke: {method: get}}, refund: {kinds: [refund]}}
+playbooks:
+  p:
+    tasks:
+      STEP: {read: getOrder}
+      pay: {skill: refund, guards: [{check: "$read[getOrder].paid", message: unpaid}]}`
+	g := NewWithT(t)
+	for step, check := range map[string]string{"getOrder": "$read[getOrder].paid", "look": "$read[get-order].paid"} {
+		result, err := singlefile.Import("a.yaml", []byte(strings.Replace(file, "STEP", step, 1)), "")
+		g.Expect(err).NotTo(HaveOccurred())
+		g.Expect(string(result.YAML)).To(And(ContainSubstring("read: get-order"), ContainSubstring(check)))
+	}
+	_, err := singlefile.Import("a.yaml", []byte(strings.Replace(file, "STEP", "get-order", 1)), "")
+	g.Expect(err).To(MatchError(HavePrefix("a.yaml:5: $read[getOrder] would become $read[get-order]")))
+}
+
 func TestUnconvertibleInputIsAnError(t *testing.T) {
 	for content, want := range map[string]string{
 		"":                             "is empty",
@@ -90,7 +139,8 @@ func TestUnconvertibleInputIsAnError(t *testing.T) {
 		"skills: [{kinds: [k]}]":                               "has no name",
 		"skills: [{name: a}, {name: a}]":                       `two skills are named "a"`,
 		"skills:\n- {name: a, auto_triger: b}":                 `a.yaml:2: no field "auto_triger" can be imported here: did you mean "auto_trigger"?`,
-		"playbooks: [{name: p, tasks: {t: {on_open: x}}}]":     `no field "on_open"`,
+		"playbooks: [{name: p, tasks: {t: {on_opn: x}}}]":      `did you mean "on_open"?`,
+		"playbooks:\n- name: p\n  values:\n    land: NO":       "a.yaml:4: YAML 1.1 and 1.2 read the unquoted NO differently",
 		"playbooks: [{name: p, tasks: {t: s}}]":                "a mapping is needed",
 		"playbooks: [{name: p, tasks: {t: {}, t: {}}}]":        "already defined",
 		"station: {language: en}\nglobal: {language: fr}":      "a.yaml:2: language is given twice",

@@ -43,6 +43,24 @@ func TestEverySamplePasses(t *testing.T) {
 	}
 }
 
+func TestAFreeFormFieldTakesAnyValueButItsNeighboursAreChecked(t *testing.T) {
+	const playbook = `{apiVersion: convoy.dev/v1alpha1, kind: Playbook, metadata: {name: a}, spec: {station: b, undoOn: [leave],
+  values: [{name: v, value: ANY}], result: {r: ANY},
+  tasks: [{name: t, playbook: c, forEach: ANY, subject: {s: ANY}}, {name: u, read: d, onOpen: {args: {a: ANY}, interval: 5s}}]}}`
+	check := checker(t, editorschema.ForAll())
+	for _, value := range []string{"$each", "3", "[a, {b: c}]", "{b: [true]}"} {
+		written := strings.ReplaceAll(playbook, "ANY", value)
+		if err := check([]byte(written)); err != nil {
+			t.Error(err)
+		}
+		for right, wrong := range map[string]string{"interval:": "every:", "5s": "soon", "leave": "never"} {
+			if check([]byte(strings.Replace(written, right, wrong, 1))) == nil {
+				t.Errorf("%q for %q passes", wrong, right)
+			}
+		}
+	}
+}
+
 func TestMistakesAreMarked(t *testing.T) {
 	const playbook = `{apiVersion: convoy.dev/v1alpha1, kind: Playbook, metadata: {name: a}, spec: {station: b, tasks: [{name: entrée, skill: c}]}}`
 	for _, schema := range []map[string]any{editorschema.ForAll(), editorschema.For("Playbook")} {
