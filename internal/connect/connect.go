@@ -14,8 +14,6 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
-
-	"convoy.dev/convoy/internal/exactjson"
 )
 
 // relay is one host's connection.
@@ -29,6 +27,8 @@ type relay struct {
 	// pending maps the ID of each request sent to the host to the channel that waits for its response.
 	pending       sync.Map
 	lastRequestID atomic.Int64
+	// listeners holds the ID of each subscriptions/listen request that has asked for changes of the tool list.
+	listeners sync.Map
 	// inputClosed is closed when a script's input ends. The script can answer no request after that.
 	inputClosed chan struct{}
 	// answered is true once the host has been sent an answer.
@@ -131,7 +131,7 @@ func (r *relay) ask(ctx context.Context, method string, params json.RawMessage) 
 		return nil, io.EOF
 	case <-ctx.Done():
 		// Withdraw the question, because nothing will read the person's answer.
-		_ = r.host.Write(context.WithoutCancel(ctx), &jsonrpc.Request{Method: methodCancelled, Params: exactjson.Encode(mcp.CancelledParams{RequestID: id.Raw()})})
+		r.notify(ctx, methodCancelled, mcp.CancelledParams{RequestID: id.Raw()})
 		return nil, ctx.Err()
 	}
 }

@@ -44,7 +44,8 @@ type bank struct {
 	calls  atomic.Int64
 }
 
-func open(t *testing.T, publicURL string) *bank {
+// open starts the gateway, with more resources if any are given.
+func open(t *testing.T, publicURL string, more ...string) *bank {
 	b := &bank{WithT: NewWithT(t), t: t, issuer: issuer.Start(t)}
 	tools := mcp.NewServer(&mcp.Implementation{Name: "core"}, nil)
 	tools.AddTool(&mcp.Tool{Name: "echo", InputSchema: map[string]any{"type": "object"}}, func(_ context.Context, call *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
@@ -53,7 +54,7 @@ func open(t *testing.T, publicURL string) *bank {
 	})
 	core := httptest.NewServer(mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return tools }, &mcp.StreamableHTTPOptions{Stateless: true}))
 	t.Cleanup(core.Close)
-	station, err := manifest.Parse("bank.yaml", fmt.Appendf(nil, resources, publicURL, core.URL, b.issuer.URL)).Station()
+	station, err := manifest.Parse("bank.yaml", fmt.Appendf(nil, resources+strings.Join(more, ""), publicURL, core.URL, b.issuer.URL)).Station()
 	b.Expect(err).To(Succeed())
 	gateway, err := server.New(t.Context(), server.Options{
 		Name: "bank", Listen: "127.0.0.1:0", AdminListen: "127.0.0.1:0", Store: filepath.Join(t.TempDir(), "bank.db"),
@@ -168,6 +169,45 @@ func TestEachConnectionHasItsRoom(t *testing.T) {
 	b.Expect(b.call(one, "get_selection", nil)).To(ContainSubstring("payment"))
 	b.Expect(b.call(other, "get_selection", nil)).NotTo(ContainSubstring("payment"))
 	b.Expect(b.call(one, "get_selection", mcp.Meta{"convoy.dev/room": "its own"})).NotTo(ContainSubstring("payment"))
+}
+
+const checkThenPay = `
+---
+{apiVersion: convoy.dev/v1alpha1, kind: Playbook, metadata: {name: transfer}, spec: {station: bank, tools: step,
+  tasks: [{name: check, read: echo}, {name: pay, skill: pay, after: [check]}]}}`
+
+func TestAHostIsNotifiedWhenItsRoomsToolsChange(t *testing.T) {
+	b := open(t, "", checkThenPay)
+	tools := func(host *mcp.ClientSession) (names []string) {
+		for tool, err := range host.Tools(t.Context(), nil) {
+			b.Expect(err).To(Succeed())
+			names = append(names, tool.Name)
+		}
+		return names
+	}
+	for _, version := range mcp.SupportedProtocolVersions() {
+		changes := make(chan struct{}, 8)
+		host := b.host(version, version, &mcp.ClientOptions{ToolListChangedHandler: func(context.Context, *mcp.ToolListChangedRequest) { changes <- struct{}{} }})
+		b.Expect(host.InitializeResult().Capabilities.Tools.ListChanged).To(BeTrue(), version)
+		b.Expect(tools(host)).To(ContainElement("pay"))
+
+		b.Expect(host.CallTool(t.Context(), &mcp.CallToolParams{Name: "start_playbook", Arguments: map[string]string{"playbook": "transfer"}})).To(HaveField("IsError", false))
+		b.Eventually(changes, time.Minute).Should(Receive(), version)
+		b.Expect(tools(host)).To(And(ContainElement("echo"), Not(ContainElement("pay"))), version)
+		b.Expect(tools(b.host("another room", version, nil))).To(ContainElement("pay"))
+
+		b.Expect(b.call(host, "get_selection", nil)).NotTo(ContainSubstring("tools-changed"))
+		b.Expect(b.call(host, "echo", nil)).To(ContainSubstring(`"structuredContent":{"sum":5}`))
+		b.Eventually(changes, time.Minute).Should(Receive(), version)
+		b.Expect(tools(host)).To(ContainElement("pay"), version)
+		b.Expect(changes).To(BeEmpty())
+	}
+}
+
+func TestAScriptGetsNoNotificationThatItDidNotAskFor(t *testing.T) {
+	b := open(t, "", checkThenPay)
+	b.Expect(pipe(t, b.station("r"), `{"name":"start_playbook","arguments":{"playbook":"transfer"}}`)).To(
+		And(ContainSubstring(`"convoy.dev/tools-changed":true`), Not(ContainSubstring("list_changed"))))
 }
 
 func TestNumbersKeepEveryDigit(t *testing.T) {

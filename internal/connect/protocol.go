@@ -49,8 +49,13 @@ func (r *relay) forward(ctx context.Context, request *jsonrpc.Request) (json.Raw
 	switch {
 	case request.Method == "initialize":
 		return r.initialize(ctx, params)
+	case request.Method == "subscriptions/listen":
+		return r.listen(ctx, request.ID, params)
+	case request.Method == "server/discover":
+		result, err := r.station.post(ctx, version, request.Method, params)
+		return declareListChanged(result), err
 	case version != "" || older == nil:
-		return r.station.post(ctx, version, request.Method, params)
+		return r.postAndNotify(ctx, version, request.Method, params)
 	case request.Method == methodCallTool || request.Method == "tools/list":
 		return r.translate(ctx, request.Method, params, maps.Clone(older.capabilities))
 	default:
@@ -70,7 +75,7 @@ func (r *relay) initialize(ctx context.Context, params object) (json.RawMessage,
 	capabilities := object{}
 	maps.Copy(capabilities, field[object](params, "capabilities"))
 	r.handshake.Store(&handshake{field[string](negotiated, "protocolVersion"), capabilities})
-	return result, nil
+	return declareListChanged(result), nil
 }
 
 // translate sends an older host's request in the stateless protocol, so that the station learns the host's
@@ -81,7 +86,7 @@ func (r *relay) translate(ctx context.Context, method string, params, capabiliti
 	for range maxElicitations {
 		meta[mcp.MetaKeyProtocolVersion], meta[mcp.MetaKeyClientCapabilities] = exactjson.Encode(statelessProtocol), exactjson.Encode(capabilities)
 		params["_meta"] = exactjson.Encode(meta)
-		raw, err := r.station.post(ctx, statelessProtocol, method, params)
+		raw, err := r.postAndNotify(ctx, statelessProtocol, method, params)
 		var result object
 		if err == nil {
 			err = json.Unmarshal(raw, &result)

@@ -49,22 +49,18 @@ func consentOf(call *mcp.CallToolParamsRaw) *protocol.Consent {
 }
 
 // elicitation returns a result that tells the host to ask the person and then repeat the call.
-func elicitation(prompt *protocol.Prompt) json.RawMessage {
-	return exactjson.Encode(map[string]any{
+func elicitation(answer protocol.Answer) json.RawMessage {
+	result := map[string]any{
 		"resultType":   "input_required",
-		"requestState": prompt.Secret,
+		"requestState": answer.Prompt.Secret,
 		"inputRequests": mcp.InputRequestMap{confirmationKey: &mcp.ElicitParams{
-			Mode: "form", Message: prompt.Message, RequestedSchema: json.RawMessage(`{"type":"object","properties":{}}`),
+			Mode: "form", Message: answer.Prompt.Message, RequestedSchema: json.RawMessage(`{"type":"object","properties":{}}`),
 		}},
-	})
-}
-
-// hostMeta returns the part of an answer that hosts do not show to the model.
-func hostMeta(answer protocol.Answer) mcp.Meta {
-	if answer.Secret == "" {
-		return nil
 	}
-	return mcp.Meta{confirmationKey: map[string]string{"digest": answer.Selection.Digest, "secret": answer.Secret}}
+	if answer.ToolsChanged {
+		result["_meta"] = mcp.Meta{toolsChangedKey: true}
+	}
+	return exactjson.Encode(result)
 }
 
 // widgetResourceMeta requests no network access and no border. The widget draws its own border when it has

@@ -36,6 +36,10 @@ func (r *recorder) Call(_ context.Context, request protocol.Request) (protocol.A
 	switch request.Tool {
 	case "raw":
 		return protocol.Answer{Raw: json.RawMessage(rawResult)}, nil
+	case "narrow": // The arguments are the tool server's result, if there are any.
+		return protocol.Answer{Raw: request.Arguments, ToolsChanged: true}, nil
+	case "ask":
+		return protocol.Answer{Prompt: &protocol.Prompt{}, ToolsChanged: true}, nil
 	case "refuse":
 		var answer protocol.Answer
 		err := json.Unmarshal([]byte(`{"refusal": {"code": "TaskWaiting", "message": "not yet"}}`), &answer)
@@ -48,9 +52,9 @@ func (r *recorder) Call(_ context.Context, request protocol.Request) (protocol.A
 	}
 }
 
-func (*recorder) Tools(_ context.Context, caller protocol.Caller) []protocol.Tool {
+func (*recorder) Tools(_ context.Context, caller protocol.Caller, room string) []protocol.Tool {
 	object := map[string]any{"type": "object"}
-	return []protocol.Tool{{Name: "read_" + caller.ID, InputSchema: object, ReadOnly: true}, {Name: "write", InputSchema: object}}
+	return []protocol.Tool{{Name: "read_" + caller.ID, InputSchema: object, ReadOnly: true}, {Name: "write_" + room, InputSchema: object}}
 }
 
 func (*recorder) Language() string { return "en" }
@@ -209,6 +213,47 @@ func TestHeadersAndMetaReachTheStation(t *testing.T) {
 		if !reflect.DeepEqual(f.request.Load(), want) || !strings.Contains(got.body, c.wantErr) {
 			t.Errorf("%v %s: the station got %+v, and the agent %s", c.header, c.meta, f.request.Load(), got.body)
 		}
+	}
+}
+
+func TestTheToolListIsThatOfTheRequestsRoomAndIsNotCached(t *testing.T) {
+	f := start(t)
+	for _, c := range []struct {
+		header       http.Header
+		params, want string
+	}{
+		{nil, ``, `"write_"`},
+		{http.Header{"Convoy-Room": {"h"}}, ``, `"write_h"`},
+		{http.Header{"Convoy-Room": {"h"}}, `,"params":{"_meta":{"convoy.dev/room":"m"}}`, `"write_h"`},
+		{nil, `,"params":{"_meta":{"convoy.dev/room":"m","openai/session":"o"}}`, `"write_m"`},
+		{nil, `,"params":{"_meta":{"openai/session":"o"}}`, `"write_o"`},
+		{http.Header{"Convoy-Room": {"h"}}, ``, `"ttlMs":0,"cacheScope":"private"`},
+		{nil, `,"params":{"_meta":{"convoy.dev/room":42}}`, "must be a string"},
+		{http.Header{"Convoy-Room": {"a", "b"}}, ``, "different values"},
+	} {
+		if got := f.post(t, "/mcp", `{"jsonrpc":"2.0","id":1,"method":"tools/list"`+c.params+`}`, c.header); !strings.Contains(got.body, c.want) {
+			t.Errorf("%v %s: got %s, want %s", c.header, c.params, got.body, c.want)
+		}
+	}
+}
+
+func TestEveryFormOfAnswerSaysThatTheToolsHaveChanged(t *testing.T) {
+	const flag = `"convoy.dev/tools-changed":true`
+	f := start(t)
+	for params, want := range map[string]string{
+		`{"name":"narrow"}`: `"_meta":{` + flag + `}`,
+		`{"name":"ask"}`:    `"_meta":{` + flag + `}`,
+		`{"name":"narrow","arguments":{"n":9007199254740993}}`: `{"_meta":{` + flag + `},"n":9007199254740993}`,
+		`{"name":"narrow","arguments":{"_meta":{"own":1.50}}}`: `{"_meta":{` + flag + `,"own":1.50}}`,
+		`{"name":"narrow","arguments":{"_meta":null}}`:         `{"_meta":{` + flag + `}}`,
+		`{"name":"narrow","arguments":{"_meta":[1]}}`:          `{"_meta":{` + flag + `}}`,
+	} {
+		if got := f.post(t, "/mcp", call(params), nil); !strings.Contains(got.body, want) {
+			t.Errorf("%s: got %s, want %s", params, got.body, want)
+		}
+	}
+	if got := f.post(t, "/mcp", call(`{"name":"refuse"}`), nil); strings.Contains(got.body, "_meta") {
+		t.Errorf("an answer that changes nothing is %s", got.body)
 	}
 }
 

@@ -12,7 +12,6 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/internal/httpjson"
 	"convoy.dev/convoy/internal/version"
 	"convoy.dev/convoy/runtime/protocol"
@@ -69,7 +68,7 @@ func (g *gateway) servePerCaller(next mcp.MethodHandler) mcp.MethodHandler {
 		case *mcp.CallToolRequest:
 			return g.callTool(ctx, request)
 		case *mcp.ListToolsRequest:
-			return g.listTools(ctx, request), nil
+			return g.listTools(ctx, request)
 		}
 		result, err := next(ctx, method, request)
 		if err != nil {
@@ -85,8 +84,17 @@ func (g *gateway) servePerCaller(next mcp.MethodHandler) mcp.MethodHandler {
 	}
 }
 
-func (g *gateway) listTools(ctx context.Context, request *mcp.ListToolsRequest) *mcp.ListToolsResult {
-	tools := g.station.Tools(ctx, callerOf(ctx), "")
+// listTools gives its result no time to live, because a private cache is still shared by one caller's rooms.
+func (g *gateway) listTools(ctx context.Context, request *mcp.ListToolsRequest) (mcp.Result, error) {
+	var meta mcp.Meta
+	if request.Params != nil {
+		meta = request.Params.Meta
+	}
+	room, err := roomOf(meta, request.Extra.Header)
+	if err != nil {
+		return nil, err
+	}
+	tools := g.station.Tools(ctx, callerOf(ctx), room)
 	if !mayShowWidget(request) {
 		tools = slices.DeleteFunc(tools, func(tool protocol.Tool) bool { return tool.ForWidget })
 	}
@@ -102,7 +110,7 @@ func (g *gateway) listTools(ctx context.Context, request *mcp.ListToolsRequest) 
 			list.Tools[i].Meta = widgetToolMeta
 		}
 	}
-	return list
+	return list, nil
 }
 
 func (g *gateway) callTool(ctx context.Context, call *mcp.CallToolRequest) (mcp.Result, error) {
@@ -128,42 +136,3 @@ func (g *gateway) callTool(ctx context.Context, call *mcp.CallToolRequest) (mcp.
 	exchange.afterWrite(answer.Written)
 	return &rawResult{text: result}, nil
 }
-
-func toolResult(answer protocol.Answer, typed bool) (json.RawMessage, error) {
-	const complete = "complete"
-	if answer.Prompt != nil {
-		return elicitation(answer.Prompt), nil
-	}
-	if answer.Raw == nil {
-		result := struct {
-			ResultType        string             `json:"resultType,omitempty"`
-			Meta              mcp.Meta           `json:"_meta,omitempty"`
-			Content           []*mcp.TextContent `json:"content"`
-			StructuredContent protocol.Answer    `json:"structuredContent"`
-			IsError           bool               `json:"isError,omitempty"`
-		}{Meta: hostMeta(answer), Content: []*mcp.TextContent{{Text: answer.Text}}, StructuredContent: answer, IsError: answer.Refusal != nil}
-		if typed {
-			result.ResultType = complete
-		}
-		return exactjson.Encode(result), nil
-	}
-	if !typed {
-		return answer.Raw, nil
-	}
-	// The tool server may speak an older protocol than the agent.
-	var fields map[string]json.RawMessage
-	if err := json.Unmarshal(answer.Raw, &fields); err != nil {
-		return nil, err
-	}
-	fields["resultType"] = exactjson.Encode(complete)
-	return exactjson.Encode(fields), nil
-}
-
-// rawResult is a result that is already encoded as JSON. The SDK's own type would round a tool server's numbers
-// and drop unknown fields.
-type rawResult struct {
-	mcp.ResultBase
-	text json.RawMessage
-}
-
-func (r *rawResult) MarshalJSON() ([]byte, error) { return r.text, nil }

@@ -1,0 +1,81 @@
+package gateway
+
+import (
+	"encoding/json"
+
+	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"convoy.dev/convoy/internal/exactjson"
+	"convoy.dev/convoy/runtime/protocol"
+)
+
+const (
+	// toolsChangedKey is set in the _meta of a result after which the room has another tool list.
+	toolsChangedKey = "convoy.dev/tools-changed"
+	resultComplete  = "complete"
+)
+
+// toolResult encodes an answer. typed is true if the agent's protocol version requires a resultType.
+func toolResult(answer protocol.Answer, typed bool) (json.RawMessage, error) {
+	switch {
+	case answer.Prompt != nil:
+		return elicitation(answer), nil
+	case answer.Raw != nil:
+		return forwardedResult(answer, typed)
+	}
+	result := struct {
+		ResultType        string             `json:"resultType,omitempty"`
+		Meta              mcp.Meta           `json:"_meta,omitempty"`
+		Content           []*mcp.TextContent `json:"content"`
+		StructuredContent protocol.Answer    `json:"structuredContent"`
+		IsError           bool               `json:"isError,omitempty"`
+	}{Meta: hostMeta(answer), Content: []*mcp.TextContent{{Text: answer.Text}}, StructuredContent: answer, IsError: answer.Refusal != nil}
+	if typed {
+		result.ResultType = resultComplete
+	}
+	return exactjson.Encode(result), nil
+}
+
+// hostMeta returns the part of an answer that hosts do not show to the model.
+func hostMeta(answer protocol.Answer) mcp.Meta {
+	meta := mcp.Meta{}
+	if answer.Secret != "" {
+		meta[confirmationKey] = map[string]string{"digest": answer.Selection.Digest, "secret": answer.Secret}
+	}
+	if answer.ToolsChanged {
+		meta[toolsChangedKey] = true
+	}
+	return meta
+}
+
+// forwardedResult returns a tool server's own result, with only the additions that the host needs.
+func forwardedResult(answer protocol.Answer, typed bool) (json.RawMessage, error) {
+	if !typed && !answer.ToolsChanged {
+		return answer.Raw, nil
+	}
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(answer.Raw, &fields); err != nil {
+		return nil, err
+	}
+	if typed { // The tool server may speak an older protocol than the agent.
+		fields["resultType"] = exactjson.Encode(resultComplete)
+	}
+	if answer.ToolsChanged {
+		var meta map[string]json.RawMessage
+		if json.Unmarshal(fields["_meta"], &meta) != nil || meta == nil {
+			meta = map[string]json.RawMessage{}
+		}
+		meta[toolsChangedKey] = exactjson.Encode(true)
+		fields["_meta"] = exactjson.Encode(meta)
+	}
+	return exactjson.Encode(fields), nil
+}
+
+// rawResult is a result that is already encoded as JSON. The SDK's own type would round a tool server's numbers
+// and drop unknown fields.
+type rawResult struct {
+	mcp.ResultBase
+	text json.RawMessage
+}
+
+func (r *rawResult) MarshalJSON() ([]byte, error) { return r.text, nil }
