@@ -4,6 +4,7 @@ package widget
 
 import (
 	_ "embed"
+	"fmt"
 	"html/template"
 	"strings"
 
@@ -28,15 +29,23 @@ var (
 )
 
 // phrases holds the widget's texts, keyed by the names that its script uses. The text for a state or a refusal
-// has the lower-case name of that state or refusal.
+// has the lower-case name of that state or refusal, and that for an update has "update" and its lower-case type.
 var phrases = define("Offers", "Add", "Quantity", "Selection", "Other", "Remove", "Confirm", "Optional", "Empty", "Complete", "Partial",
 	"NoAnswer", "SelectionChanged", "ConfirmationNeeded", "Yes", "No", "Done", "Open", "Waiting", "Submitted", "Failed", "Held", "Unknown",
-	"Errored", "Sending")
+	"Errored", "Sending", "Undone", "ReadOpen", "ReadDone", "Exit", "Run Position Count", "Polling Time", "TimedOut", "Suggested Method",
+	"NotSent", "ConfirmExit", "UpdateRead Step", "UpdateTimedOut Step", "UpdateNotUndone", "UpdateUndo", "UpdateUndoStuck",
+	"UpdateCompleted", "UpdateExited", "UpdateUndone", "UpdateRestarted")
 
-func define(names ...string) map[string]catalog.Phrase {
-	defined := map[string]catalog.Phrase{}
-	for _, name := range names {
-		defined[strings.ToLower(name)] = catalog.Define("Widget" + name)
+// define takes the name of each phrase, followed by its blanks. It leaves the blanks for the script, as {0} and {1}.
+func define(entries ...string) map[string]catalog.Sentence {
+	defined := map[string]catalog.Sentence{}
+	for _, entry := range entries {
+		words := strings.Fields(entry)
+		var placeholders []any
+		for i := range words[1:] {
+			placeholders = append(placeholders, fmt.Sprintf("{%d}", i))
+		}
+		defined[strings.ToLower(words[0])] = catalog.Define("Widget"+words[0], words[1:]...).With(placeholders...)
 	}
 	return defined
 }
@@ -45,7 +54,7 @@ func define(names ...string) map[string]catalog.Phrase {
 func Page(language string) (string, error) {
 	words := map[string]string{}
 	for name, phrase := range phrases {
-		words[name] = phrase.With().In(language)
+		words[name] = phrase.In(language)
 	}
 	var html strings.Builder
 	err := page.Execute(&html, map[string]any{

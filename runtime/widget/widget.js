@@ -4,11 +4,15 @@
 /**
  * @typedef {{id: string, label: string, item: Record<string, unknown> | null}} Offer
  * @typedef {Offer & {task?: string, state: string}} Line
- * @typedef {{task: string, label: string, required: boolean, state: string}} Step
+ * @typedef {{run?: {position: number, count: number}, subject?: Record<string, unknown>, wait?: {deadline: string, timedOut?: boolean}, reason?: string}} Progress
+ * @typedef {Progress & {task: string, label: string, required: boolean, state: string, read?: boolean, exit?: boolean, methods?: Method[]}} Step
+ * @typedef {{name: string, suggested?: boolean}} Method
  * @typedef {{code: string, message: string}} Fault
- * @typedef {{digest: string, lines: Line[], blockers: Fault[]}} Selection
- * @typedef {{state: string, calls: {call: string, state: string, reason?: string}[]}} Submit
- * @typedef {{refusal?: Fault, offers?: Offer[], selection?: Selection, journey?: {goal: string, steps: Step[]}, submit?: Submit}} Answer
+ * @typedef {{digest: string, lines: Line[], blockers: Fault[], sends?: string[]}} Selection
+ * @typedef {{call: string, state: string, reason?: string}} Call
+ * @typedef {{state: string, calls: Call[]}} Submit
+ * @typedef {{type: string, task?: string, label?: string, reason?: string, calls?: Call[]}} Update
+ * @typedef {{refusal?: Fault, offers?: Offer[], selection?: Selection, journey?: {goal: string, steps: Step[]}, submit?: Submit, updates?: Update[]}} Answer
  * @typedef {{content?: unknown[], structuredContent?: Answer, _meta?: {"convoy.dev/confirmation"?: {digest: string, secret: string}}}} Result
  * @typedef {Record<string, string | boolean | undefined>} Properties
  * @typedef {{theme?: string, styles?: {variables?: Record<string, string>}}} HostContext
@@ -26,6 +30,8 @@ let shown = {};
 let offers = [];
 /** The text of the last refusal. A refusal that has no selection leaves the rest of the page as it is. */
 let problem = "";
+/** What the gateway has done of its own accord. It says so once, possibly in a refusal. @type {Update[]} */
+let updates = [];
 let busy = false;
 
 /** @type {Map<number, {resolve: (result: unknown) => void, reject: (error: unknown) => void}>} */
@@ -74,7 +80,9 @@ function applyTheme({ theme, styles }) {
 function receiveResult(result) {
   const answer = result.structuredContent;
   problem = words[answer?.refusal?.code?.toLowerCase() ?? ""] ?? answer?.refusal?.message ?? ""; // Some messages are written for a model, so the widget's own text comes first.
+  updates = answer?.refusal && Array.isArray(answer.updates) ? answer.updates : [];
   if (!Array.isArray(answer?.selection?.lines)) return; // An immediate write may answer with the tool server's own result.
+  updates = answer.updates ?? [];
   shown = result;
   offers = answer.offers ?? (answer.submit ? [] : offers);
 }
@@ -124,7 +132,12 @@ function formatValue(value) {
 /** Shows every field, except a name that only repeats the label. @param {Offer} offer */
 function describe({ label, item }) {
   const fields = Object.entries(item ?? {}).filter(([name, value]) => name !== "name" || value !== label);
-  return [make("b", {}, label), make("dl", {}, ...fields.map(([name, value]) => make("div", {}, make("dt", {}, name), make("dd", {}, formatValue(value)))))];
+  return [make("b", {}, label), drawFields(fields)];
+}
+
+/** @param {[string, unknown][]} fields */
+function drawFields(fields) {
+  return make("dl", {}, ...fields.map(([name, value]) => make("div", {}, make("dt", {}, name), make("dd", {}, formatValue(value)))));
 }
 
 /** @param {string} id @param {string | undefined} label @param {() => unknown} act @param {Properties} properties */
@@ -135,10 +148,45 @@ function button(id, label, act, properties) {
   return Object.assign(make("button", properties, label), { id, onclick, disabled });
 }
 
+/** Fills the blanks of a text. @param {string | undefined} text @param {(string | number)[]} values */
+function fill(text, ...values) {
+  return (text ?? "").replace(/{(\d)}/g, (_, index) => String(values[index]));
+}
+
 /** @param {Step} step */
-function drawStep({ label, required, state }) {
-  const remark = !required && state !== "done" ? words.optional : words[state];
-  return make("li", { className: state }, make("b", {}, label), make("small", {}, remark));
+function remarkOn({ required, state, read, exit, wait }) {
+  if (state === "done") return read ? words.readdone : words.done;
+  if (wait) return wait.timedOut ? words.timedout : fill(words.polling, new Date(wait.deadline).toLocaleTimeString(document.documentElement.lang));
+  if (exit) return words.exit;
+  if (!required) return words.optional;
+  return read && state === "open" ? words.readopen : words[state];
+}
+
+/** @param {Step} step */
+function drawStep(step) {
+  const suggested = step.state !== "done" && step.methods?.find((method) => method.suggested);
+  const className = [step.state, step.exit && "exit", step.wait?.timedOut && "late"].filter(Boolean).join(" ");
+  return make("li", { className }, make("b", {}, step.label), make("small", {}, remarkOn(step)),
+    suggested && make("small", { className: "suggested" }, fill(words.suggested, suggested.name)));
+}
+
+/** Draws a row of steps for each playbook that they belong to, under its position in a loop and its subject. @param {Step[]} steps */
+function drawSteps(steps) {
+  /** @type {{path: string, steps: Step[]}[]} */
+  const rows = [];
+  for (const step of steps) {
+    const path = step.task.slice(0, step.task.lastIndexOf("/") + 1);
+    if (rows.at(-1)?.path !== path) rows.push({ path, steps: [] });
+    rows.at(-1)?.steps.push(step);
+  }
+  return rows.map((row) => {
+    const run = row.steps[0]?.run;
+    const subject = Object.entries(Object.assign({}, ...row.steps.map((step) => step.subject)));
+    return make("section", {},
+      (run || subject.length > 0) && make("header", {}, run && make("b", {}, fill(words.run, run.position, run.count)), drawFields(subject)),
+      make("ol", { className: "steps" }, ...row.steps.map(drawStep)),
+      ...row.steps.map(({ label, reason }) => reason && make("p", { className: "reason" }, make("b", {}, label), " · ", reason)));
+  });
 }
 
 /** @param {Offer} offer */
@@ -149,11 +197,19 @@ function drawOffer(offer) {
 }
 
 /** @param {Line} line */
+function isFinished({ state }) {
+  return state === "submitted" || state === "undone";
+}
+
+/** @param {Line} line */
 function drawLine(line) {
+  const sends = shown.structuredContent?.selection?.sends;
+  const leftOut = sends && !isFinished(line) && !sends.includes(line.id);
   const remove = () => call("remove_from_selection", { line: line.id });
-  return make("li", {}, make("div", {}, ...describe(line)),
+  return make("li", { className: leftOut ? "left-out" : "" }, make("div", {}, ...describe(line)),
+    leftOut && line.state === "pending" && make("span", { className: "state" }, words.notsent),
     line.state !== "pending" && make("span", { className: `state ${line.state}` }, words[line.state]),
-    !["submitted", "sending", "unknown"].includes(line.state) && button(`remove-${line.id}`, words.remove, remove, { ariaLabel: `${words.remove} ${line.label}` }));
+    !isFinished(line) && !["sending", "unknown"].includes(line.state) && button(`remove-${line.id}`, words.remove, remove, { ariaLabel: `${words.remove} ${line.label}` }));
 }
 
 /** Puts each line under its step's label, and the lines of no step last. @param {Line[]} lines @param {Step[]} steps */
@@ -165,31 +221,44 @@ function drawLines(lines, steps) {
   });
 }
 
-/** @param {Submit} submit */
-function drawSubmit({ state, calls }) {
-  const unsent = calls.filter((one) => one.state !== "sent").map((one) => make("p", {}, `${one.call} · ${one.reason ?? words[one.state]}`));
-  return make("div", { className: state === "complete" ? "notice good" : "notice warn", role: "status" }, make("b", {}, words[state]), ...unsent);
+/** @param {Call[]} calls */
+function describeUnsent(calls) {
+  return calls.filter((one) => one.state !== "sent").map((one) => `${one.call} · ${one.reason ?? words[one.state] ?? words.notsent}`);
+}
+
+/** @param {boolean} good @param {string | undefined} title @param {(string | undefined)[]} details */
+function drawOutcome(good, title, details) {
+  return make("div", { className: good ? "notice good" : "notice warn", role: "status" }, make("b", {}, title), ...details.map((text) => text && make("p", {}, text)));
+}
+
+/** @param {Update} update */
+function drawUpdate({ type, task, label, reason, calls }) {
+  const unsent = describeUnsent(calls ?? []);
+  const title = type === "undo" && unsent.length > 0 ? words.updateundostuck : words[`update${type.toLowerCase()}`];
+  if (!title || (type === "read" && !reason)) return undefined; // The steps already show a read that has succeeded.
+  return drawOutcome(["completed", "exited", "undo"].includes(type) && unsent.length === 0, fill(title, label ?? task ?? ""), [reason, ...unsent]);
 }
 
 /** The button sends the digest of what is on the page, so nothing else can be sent. @param {Selection} selection */
-function drawConfirm({ digest, blockers }) {
+function drawConfirm({ digest, blockers, sends }) {
   const secret = shown._meta?.["convoy.dev/confirmation"]?.secret;
   const confirm = () => (secret ? call("confirm_selection", { digest, secret }) : call("submit_selection", { digest }));
-  return button("confirm", words.confirm, confirm, { className: "confirm", disabled: blockers.length > 0 });
+  return button("confirm", sends ? words.confirmexit : words.confirm, confirm, { className: "confirm", disabled: blockers.length > 0 });
 }
 
 function draw() {
   const { selection, journey, submit } = shown.structuredContent ?? {};
   const lines = selection?.lines ?? [];
-  const pending = lines.some((line) => line.state !== "submitted");
+  const pending = lines.some((line) => !isFinished(line));
   const blockers = new Set(selection?.blockers.map((blocker) => blocker.message).filter((message) => pending && message !== problem));
   const parts = [
     journey && make("h1", {}, journey.goal),
-    journey && make("ol", { className: "steps" }, ...journey.steps.map(drawStep)),
-    submit && drawSubmit(submit),
+    ...drawSteps(journey?.steps ?? []),
+    submit && drawOutcome(submit.state === "complete", words[submit.state], describeUnsent(submit.calls)),
+    ...updates.map(drawUpdate),
     offers.length > 0 && make("section", {}, make("h2", {}, words.offers), make("ul", { className: "offers" }, ...offers.map(drawOffer))),
     ...drawLines(lines, journey?.steps ?? []),
-    selection && lines.length === 0 && !submit && make("small", {}, words.empty),
+    selection && lines.length === 0 && !submit && updates.length === 0 && make("small", {}, words.empty),
     problem !== "" && make("p", { className: "notice bad", role: "alert" }, problem),
     blockers.size > 0 && make("ul", { className: "notice warn" }, ...[...blockers].map((message) => make("li", {}, message))),
     selection && pending && drawConfirm(selection),
