@@ -3,8 +3,6 @@ package diagram
 
 import (
 	"fmt"
-	"slices"
-	"strings"
 
 	"convoy.dev/convoy/compiler/plan"
 )
@@ -14,6 +12,8 @@ type Graph struct {
 	// Nodes are in the order that the tasks are written.
 	Nodes []Node
 	Edges []Edge
+	// Details describe the whole playbook: its values, its result, its undoOn and its tools.
+	Details []string
 }
 
 // Shape is the form of a task.
@@ -24,27 +24,36 @@ const (
 	Step   Shape = "step"
 	Choice Shape = "choice"
 	Join   Shape = "join"
+	// Group is a task that runs another playbook.
+	Group Shape = "group"
 )
 
 // Node is a task. Its strings come from the user, and must be escaped for the output format.
 type Node struct {
-	// ID is made of letters and digits.
-	ID          string
+	// ID is made of letters and digits, and is unique among the nodes of every depth.
+	ID string
+	// Task is the task's name. In a group, it follows the group's Task and a slash.
 	Task, Title string
 	Shape       Shape
 	Optional    bool
-	// Details are the lines under the title: the skill or who chooses, the condition, and the guards.
+	// Read is true for a step or a choice that is done by a read, and Exit for one that always ends the journey.
+	Read, Exit bool
+	// Details are the lines under the title. The first is the skill, the playbook, or who chooses.
 	Details []string
 	// Methods are the alternatives of a choice.
 	Methods []Method
+	// Sub is the playbook that a group runs. Its edges and columns concern only its own nodes.
+	Sub *Graph
 	// Column is the length of the longest path that ends at the node, so every edge points to the right.
 	Column int
 }
 
 // Method is one way of doing a choice.
 type Method struct {
-	Title   string
+	Title string
+	// Details are the lines under the title. The first is the skill.
 	Details []string
+	Exit    bool
 }
 
 // Cause is why one task waits for another.
@@ -56,115 +65,52 @@ const (
 	Joins     Cause = "joins"
 	Binding   Cause = "binding"
 	DependsOn Cause = "dependsOn"
+	// Input is an expression that reads the other task's answer, result or output.
+	Input Cause = "input"
 )
 
 // Edge says that the node To waits for the node From.
 type Edge struct {
 	From, To string
 	Cause    Cause
-	// Label names the params of a Binding, and is empty otherwise.
+	// Label names the params of a Binding, or the fields that read an Input. It is empty otherwise.
 	Label string
 }
 
 // Of returns the graph of a playbook.
 func Of(playbook *plan.Playbook) Graph {
-	ids := map[*plan.Task]string{}
-	for i, task := range playbook.Tasks {
-		ids[task] = fmt.Sprintf("t%d", i+1)
-	}
-	var g Graph
-	for _, task := range playbook.Tasks {
-		g.Nodes = append(g.Nodes, node(ids[task], task))
-		for _, wait := range waits(playbook, task) {
-			g.Edges = append(g.Edges, Edge{From: ids[wait.on], To: ids[task], Cause: wait.cause, Label: strings.Join(wait.params, ", ")})
-		}
-	}
+	g := Graph{Edges: edgesOf(playbook), Details: describePlaybook(playbook)}
 	columns := map[string]int{}
-	for range g.Nodes { // No path has more edges than there are nodes.
+	for range playbook.Tasks { // No path has more edges than there are nodes.
 		for _, edge := range g.Edges {
 			columns[edge.To] = max(columns[edge.To], columns[edge.From]+1)
 		}
 	}
-	for i, n := range g.Nodes {
-		g.Nodes[i].Column = columns[n.ID]
+	for _, task := range playbook.Tasks {
+		n := node(task)
+		n.Column = columns[n.ID]
+		g.Nodes = append(g.Nodes, n)
 	}
 	return g
 }
 
-func node(id string, task *plan.Task) Node {
-	n := Node{ID: id, Task: task.Name, Title: task.Title(), Optional: !task.Required && !task.IsJoin()}
+func idOf(task *plan.Task) string { return fmt.Sprintf("t%d", task.Index+1) }
+
+func node(task *plan.Task) Node {
+	n := Node{ID: idOf(task), Task: task.Path, Title: task.Title(), Optional: !task.Required && !task.IsJoin(), Read: task.IsRead, Exit: task.IsExit()}
 	switch {
 	case task.IsJoin():
 		n.Shape = Join
+	case task.Sub != nil:
+		n.Shape, n.Details, n.Sub = Group, []string{"runs " + task.Sub.Name}, new(Of(task.Sub))
 	case len(task.Methods) == 1:
-		n.Shape, n.Details = Step, describe(task.Methods[0])
+		n.Shape, n.Details = Step, describeCall(task, task.Methods[0])
 	default:
-		n.Shape, n.Details = Choice, []string{"the person chooses"}
-		if task.ByRule {
-			n.Details = []string{"the first that applies"}
-		}
-		for _, method := range task.Methods {
-			n.Methods = append(n.Methods, Method{Title: method.Name, Details: describe(method)})
+		n.Shape, n.Details = Choice, []string{chooser(task)}
+		for i, method := range task.Methods {
+			n.Methods = append(n.Methods, Method{Title: method.Name, Details: describeMethod(task, i), Exit: method.Exit})
 		}
 	}
-	if n.Optional {
-		n.Details = append(n.Details, "optional")
-	}
-	if task.When != nil {
-		n.Details = append(n.Details, "when "+task.When.String())
-	}
-	for _, guard := range task.Guards {
-		n.Details = append(n.Details, "guard: "+guard.Message)
-	}
+	n.Details = append(n.Details, describeTask(task)...)
 	return n
-}
-
-func describe(method *plan.Method) []string {
-	lines := []string{method.Skill.Name}
-	if len(method.Kinds) < len(method.Skill.Kinds) {
-		lines[0] += " (" + strings.Join(method.Kinds, ", ") + ")"
-	}
-	if method.When != nil {
-		lines = append(lines, "when "+method.When.String())
-	}
-	return lines
-}
-
-type wait struct {
-	on     *plan.Task
-	cause  Cause
-	params []string
-}
-
-// waits returns each task that task waits for, once, with the most informative cause.
-func waits(playbook *plan.Playbook, task *plan.Task) []*wait {
-	var all []*wait
-	add := func(on *plan.Task, cause Cause) *wait {
-		if i := slices.IndexFunc(all, func(w *wait) bool { return w.on == on }); i >= 0 {
-			return all[i]
-		}
-		all = append(all, &wait{on: on, cause: cause})
-		return all[len(all)-1]
-	}
-	for _, method := range task.Methods {
-		for _, binding := range method.Bindings {
-			if w := add(playbook.Task(binding.Source.Task), Binding); !slices.Contains(w.params, binding.Param) {
-				w.params = append(w.params, binding.Param)
-			}
-		}
-	}
-	for _, joined := range task.AllOf {
-		add(joined, Joins)
-	}
-	for _, earlier := range task.After {
-		add(earlier, After)
-	}
-	for _, method := range task.Methods {
-		for _, skill := range method.Skill.DependsOn {
-			if other := playbook.TaskOf(skill.Name); other != nil && other != task {
-				add(other, DependsOn)
-			}
-		}
-	}
-	return all
 }

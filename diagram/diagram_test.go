@@ -1,6 +1,8 @@
 package diagram_test
 
 import (
+	"errors"
+	"os"
 	"slices"
 	"testing"
 
@@ -59,5 +61,34 @@ func TestAPlaybookIsDrawn(t *testing.T) {
 	}
 	if !slices.Equal(columns, []int{2, 0, 0, 1, 1}) {
 		t.Errorf("the columns are %v", columns)
+	}
+}
+
+func TestAProcedureIsDrawn(t *testing.T) {
+	content, err := os.ReadFile("testdata/procedure.yaml")
+	want, wantErr := os.ReadFile("testdata/procedure.mmd")
+	station, loadErr := manifest.Parse("procedure.yaml", content).Station()
+	if err := errors.Join(err, wantErr, loadErr); err != nil {
+		t.Fatal(err)
+	}
+	graph := diagram.Of(station.Plan.PlaybookByName["roll-pool"])
+	if got := graph.Mermaid(); got != string(want) {
+		t.Errorf("got\n%s", got)
+	}
+	if last := graph.Nodes[1].Sub.Nodes[5]; last.Task != "each/healthy" || !last.Read || last.Column != 4 {
+		t.Errorf("the last step of the group is %+v", last)
+	}
+}
+
+func TestADependencyOnALaterReadMakesNoCycle(t *testing.T) {
+	station, err := manifest.Parse("p.yaml", []byte(resources+`
+- {apiVersion: *v, kind: Skill, metadata: {name: weigh}, spec: {station: s, cognitive: *c, invoke: {tool: weigh}}}
+- {apiVersion: *v, kind: Playbook, metadata: {name: q}, spec: {station: s,
+    tasks: [{name: packed, skill: pack, dependsOn: [weigh]}, {name: weighed, read: weigh, after: [packed]}]}}`)).Station()
+	if err != nil {
+		t.Fatal(err)
+	}
+	if edges := diagram.Of(station.Plan.PlaybookByName["q"]).Edges; !slices.Equal(edges, []diagram.Edge{{From: "t1", To: "t2", Cause: diagram.After}}) {
+		t.Errorf("the edges are %v", edges)
 	}
 }
