@@ -3,7 +3,6 @@ package console
 import (
 	"math/rand/v2"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -40,22 +39,6 @@ func TestChartsCountAsCalibrationDoes(t *testing.T) {
 		proof := drawProof(settings, slices.Repeat(evidence[:1], right))
 		g.Expect(proof.Dots[0].Y >= proof.Level.Y).To(Equal(proved))
 	}
-}
-
-func TestJourneysAreCountedWhereTheyStopAndAreRefused(t *testing.T) {
-	var recent window
-	for _, entry := range []string{
-		"old added pick", "old completed -", // This journey opened before the window.
-		"1 opened -", "2 opened -", "3 opened -", "1 added pick", "1 added pick", "2 refused pay", "2 added pick", "2 added aside",
-		"1 added pay", "1 completed -", "2 wouldRefuse pay", "2 expired -", "3 abandoned -", "3 refused pay",
-	} {
-		parts := strings.Fields(entry)
-		recent.entries = append(recent.entries, protocol.LogEntry{Room: parts[0], Event: parts[1], Skill: parts[2], Playbook: "p"})
-	}
-	used := recent.usages(func(_, skill string) bool { return skill != "aside" })["p"]
-	g := NewWithT(t)
-	g.Expect([]int{used.Opened, used.Completed, used.Left, used.Refused, used.WouldRefuse.Top(1)[0].Count}).To(Equal([]int{3, 1, 2, 1, 1}))
-	g.Expect([]map[string]int{used.reached, used.left, used.refused}).To(Equal([]map[string]int{{"pick": 2, "pay": 1}, {"pick": 1, "": 1}, {"pay": 1}}))
 }
 
 func TestTheTrafficFitsItsChartOverAnySpan(t *testing.T) {

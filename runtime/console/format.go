@@ -26,7 +26,7 @@ var functions = template.FuncMap{
 	"join":  func(words []string) string { return strings.Join(words, ", ") },
 	"plus":  func(a, b int) int { return a + b },
 	"list":  func(values ...any) []any { return values },
-	"prose": prose, "spaced": spaced,
+	"prose": prose, "spaced": spaced, "undosLeft": undosLeft,
 	"odd": func(i int) bool { return i%2 == 1 },
 }
 
@@ -107,13 +107,13 @@ func clip(text string) string {
 // tone returns the CSS colour class of an event, a state or a mode.
 func tone(word any) string {
 	switch fmt.Sprint(word) {
-	case "enforce", "completed", "sent", "submitted", "approved", "confirmed", "settled":
+	case "enforce", "completed", "sent", "submitted", "approved", "confirmed", "settled", "done", "stepDone", "runFinished":
 		return "good"
 	case "refused", "failed", "rejected", "declined":
 		return "bad"
-	case "wouldRefuse", "unknown", "errored", "held", "stranded", "approvalAsked", "abandoned", "replaced", "expired":
+	case "wouldRefuse", "unknown", "errored", "held", "stranded", "approvalAsked", "abandoned", "replaced", "expired", "undone", "timedOut":
 		return "warn"
-	case "suggest", "opened":
+	case "suggest", "opened", "open", "exited", "chosen":
 		return "info"
 	default:
 		return "plain"

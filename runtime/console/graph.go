@@ -17,11 +17,14 @@ const (
 
 // box is a node of a drawn graph.
 type box struct {
-	// Class is task, optional, join or terminal. It is empty for a lane, the invisible box through which an
-	// arrow crosses a row.
+	// Class is task, read, exit, group, join or terminal. It is empty for a lane, the invisible box through which
+	// an arrow crosses a row.
 	Class, Title string
 	Notes        []note
+	Optional     bool
 	X, Y, W, H   int
+	// Inner is drawn under the notes of a group.
+	Inner *drawing
 
 	after []*box
 	row   int
@@ -34,6 +37,17 @@ func (b *box) Middle() int { return b.X + b.W/2 }
 
 // NoteY returns the baseline of note i. The title's baseline is NoteY(-1).
 func (b *box) NoteY(i int) int { return b.Y + 25 + (i+1)*lineStep }
+
+// InnerX and InnerY return the origin of Inner.
+func (b *box) InnerX() int { return b.X + (b.W-b.Inner.Width)/2 }
+func (b *box) InnerY() int { return b.NoteY(len(b.Notes)) }
+
+func (b *box) measure() {
+	b.W, b.H = boxWidth, 40+len(b.Notes)*lineStep
+	if b.Inner != nil {
+		b.W, b.H = max(b.W, b.Inner.Width), b.H+b.Inner.Height+lineStep
+	}
+}
 
 func (b *box) follows(earlier *box, seen map[*box]bool) bool {
 	return slices.ContainsFunc(b.after, func(next *box) bool {
@@ -63,7 +77,7 @@ func arrange(boxes []*box) drawing {
 	}
 	rows := make([][]*box, 1+slices.MaxFunc(boxes, func(a, b *box) int { return a.row - b.row }).row)
 	for _, b := range boxes {
-		b.W, b.H = boxWidth, 40+len(b.Notes)*lineStep
+		b.measure()
 		rows[b.row] = append(rows[b.row], b)
 		for i, earlier := range b.after {
 			for earlier.row+1 < b.row {

@@ -8,24 +8,13 @@ import (
 	"mime"
 	"net/http"
 	"slices"
-	"strings"
 
 	"convoy.dev/convoy/compiler/plan"
-	"convoy.dev/convoy/diagram"
 	"convoy.dev/convoy/runtime/protocol"
 )
 
 // withAuditRules returns the plan that also includes the rules in audit mode.
 func withAuditRules(served *plan.Plan) *plan.Plan { return cmp.Or(served.AuditPlan, served) }
-
-func isSubmit(tool string) bool { return tool == plan.SubmitSelection || tool == plan.ConfirmSelection }
-
-func usagesIn(recent window, served *plan.Plan) usages {
-	return recent.usages(func(name, skill string) bool {
-		playbook := served.PlaybookByName[name]
-		return playbook != nil && playbook.TaskOf(skill) != nil
-	})
-}
 
 type playbookRow struct {
 	*plan.Playbook
@@ -38,7 +27,7 @@ func (c *Console) playbooks(r *http.Request) (view, error) {
 	if err != nil {
 		return view{}, err
 	}
-	used := usagesIn(recent, served)
+	used := recent.usages(served)
 	var rows []playbookRow
 	for _, playbook := range withAuditRules(served).Playbooks {
 		rows = append(rows, playbookRow{playbook, used.of(playbook.Name)})
@@ -55,78 +44,13 @@ func (c *Console) playbook(r *http.Request) (view, error) {
 		return view{}, fmt.Errorf("%w: the station has no playbook %.100q", protocol.ErrNotFound, r.PathValue("name"))
 	}
 	recent, err := c.window(r.Context())
-	used := usagesIn(recent, served).of(playbook.Name)
+	used := recent.usages(served).of(playbook.Name)
+	parents := slices.DeleteFunc(slices.Clone(withAuditRules(served).Playbooks), func(other *plan.Playbook) bool {
+		return other == playbook || !other.Includes(playbook.Name)
+	})
 	return view{Name: "playbook", Section: "playbooks", Title: playbook.Name, Data: map[string]any{
-		"Span": recent.Span(), "Playbook": playbook, "Usage": used, "Graph": arrange(boxesOf(playbook, used)),
+		"Span": recent.Span(), "Playbook": playbook, "Parents": parents, "Usage": used, "Graph": arrange(boxesOf(playbook, used)),
 	}}, err
-}
-
-// boxesOf returns a box for each of a playbook's tasks, between an "Opened" and a "Submit" box, annotated with
-// what journeys did there.
-func boxesOf(playbook *plan.Playbook, used *usage) []*box {
-	opened := &box{Class: "terminal", Title: "Opened", Notes: countNotes(used.Opened, "opened", used.left[""], 0)}
-	end := &box{Class: "terminal", Title: "Submit", after: []*box{opened}, Notes: countNotes(used.Completed, "completed", 0, used.refusedAtSubmit)}
-	graph := diagram.Of(playbook)
-	boxes, byID := []*box{opened}, map[string]*box{}
-	for _, node := range graph.Nodes {
-		b := taskBox(node)
-		b.Notes, b.after = append(b.Notes, used.taskNotes(playbook.Task(node.Task))...), []*box{opened}
-		boxes, byID[node.ID], end.after = append(boxes, b), b, append(end.after, b)
-	}
-	for _, edge := range graph.Edges {
-		byID[edge.To].after = append(byID[edge.To].after, byID[edge.From])
-	}
-	return append(boxes, end)
-}
-
-func taskBox(node diagram.Node) *box {
-	b, details := &box{Class: "task", Title: ellipsize(node.Title, 24)}, node.Details
-	if node.Shape == diagram.Join {
-		b.Class, details = "join", []string{"once all of them are done"}
-	} else if node.Optional {
-		b.Class = "optional"
-	}
-	for _, method := range node.Methods {
-		details = slices.Concat(details, []string{"• " + method.Title}, method.Details[1:]) // The first detail is the method's skill.
-	}
-	for _, detail := range details {
-		b.Notes = append(b.Notes, note{"plain", ellipsize(strings.Replace(detail, " $selection.kinds", " selection", 1), 36), detail})
-	}
-	return b
-}
-
-// taskNotes sums what journeys did with a task's skills.
-func (u *usage) taskNotes(task *plan.Task) []note {
-	seen := map[string]bool{}
-	reached, left, refused := 0, 0, 0
-	for _, method := range task.Methods {
-		if skill := method.Skill.Name; !seen[skill] {
-			seen[skill] = true
-			reached, left, refused = reached+u.reached[skill], left+u.left[skill], refused+u.refused[skill]
-		}
-	}
-	return countNotes(reached, "reached it", left, refused)
-}
-
-func countNotes(journeys int, did string, left, refused int) (notes []note) {
-	if journeys > 0 {
-		notes = append(notes, note{Tone: "info", Text: count(journeys, "journey") + " " + did})
-	}
-	if left > 0 {
-		notes = append(notes, note{Tone: "warn", Text: number(left) + " stopped here"})
-	}
-	if refused > 0 {
-		notes = append(notes, note{Tone: "bad", Text: count(refused, "call") + " refused"})
-	}
-	return notes
-}
-
-// ellipsize shortens a text to fit in a box, because SVG text does not wrap.
-func ellipsize(text string, letters int) string {
-	if runes := []rune(text); len(runes) > letters {
-		return string(runes[:letters-1]) + "…"
-	}
-	return text
 }
 
 func (c *Console) patterns(r *http.Request) (view, error) {

@@ -103,6 +103,13 @@ func (c *Console) attention(r *http.Request) (view, error) {
 	}}, errors.Join(unsettledErr, approvalsErr, err)
 }
 
+// undosLeft lists the calls of an undo that have not been sent, in the order in which they would be.
+func undosLeft(line *journey.Line) []*journey.UndoCall {
+	return slices.DeleteFunc(slices.Clone(line.Undo.Calls), func(undo *journey.UndoCall) bool {
+		return slices.ContainsFunc(line.Calls, func(call *journey.Call) bool { return call.Name == undo.Name() && call.State == protocol.Sent })
+	})
+}
+
 // formRoute returns a route that passes a form's fields to do, and then redirects to the URL that do returns. It
 // requires each field exactly once. An empty value has a meaning, so a missing field must not be read as empty.
 func formRoute(do func(context.Context, url.Values) (string, error), fields ...string) route {

@@ -108,93 +108,6 @@ func (w window) rooms() (rooms []*roomSummary) {
 	return rooms
 }
 
-// usage counts what happened to a playbook's journeys. Journeys that opened before the window are left out.
-type usage struct {
-	Opened, Completed, Left, Refused int
-	Refusals, WouldRefuse            causes
-	// These are keyed by skill. reached counts the journeys that added a line of the skill, left counts those
-	// that ended unfinished with it as their last skill, and refused counts refusals. The key "" counts
-	// journeys that ended before any line, and refusals that involve no skill.
-	reached, left, refused map[string]int
-	refusedAtSubmit        int
-}
-
-// Completion returns the share of the journeys that completed.
-func (u *usage) Completion() float64 { return share(u.Completed, u.Opened) }
-
-type usages map[string]*usage
-
-func (u usages) of(playbook string) *usage {
-	if u[playbook] == nil {
-		u[playbook] = &usage{Refusals: causes{}, WouldRefuse: causes{}, reached: map[string]int{}, left: map[string]int{}, refused: map[string]int{}}
-	}
-	return u[playbook]
-}
-
-// openJourney is a journey in progress, with the skills of the lines that it has added.
-type openJourney struct {
-	*usage
-	skills []string
-}
-
-// usages follows each journey through the log. hasTask reports whether a skill is one of a playbook's tasks.
-func (w window) usages(hasTask func(playbook, skill string) bool) usages {
-	all, open := usages{}, map[protocol.RoomKey]*openJourney{}
-	for i := range w.entries {
-		e := &w.entries[i]
-		switch current := open[keyOf(e)]; {
-		case e.Event == protocol.EventWouldRefuse:
-			all.of(e.Playbook).WouldRefuse.add(e)
-		case e.Event == protocol.EventOpened:
-			open[keyOf(e)] = &openJourney{usage: all.of(e.Playbook)}
-			all.of(e.Playbook).Opened++
-		case current != nil && current.follow(e, hasTask):
-			delete(open, keyOf(e))
-		}
-	}
-	return all
-}
-
-func (t *openJourney) follow(e *protocol.LogEntry, hasTask func(playbook, skill string) bool) (ended bool) {
-	switch e.Event {
-	case protocol.EventAdded:
-		if !slices.Contains(t.skills, e.Skill) && hasTask(e.Playbook, e.Skill) {
-			t.skills = append(t.skills, e.Skill)
-			t.reached[e.Skill]++
-		}
-	case eventRefused:
-		t.Refused++
-		t.Refusals.add(e)
-		if isSubmit(e.Tool) {
-			t.refusedAtSubmit++
-		} else {
-			t.refused[refusedSkill(e)]++
-		}
-	case protocol.EventCompleted:
-		t.Completed++
-		return true
-	case protocol.EventAbandoned, protocol.EventReplaced, protocol.EventExpired:
-		last := ""
-		if len(t.skills) > 0 {
-			last = t.skills[len(t.skills)-1]
-		}
-		t.Left++
-		t.left[last]++
-		return true
-	}
-	return false
-}
-
-// refusedSkill returns the skill that a refusal concerns. For a refused offer, the guard's rule names the
-// skill.
-func refusedSkill(e *protocol.LogEntry) string {
-	object, _, _ := strings.Cut(e.Rule, " ")
-	if skill, isSkill := strings.CutPrefix(object, "Skill/"); isSkill {
-		return skill
-	}
-	return e.Skill
-}
-
 // trafficSteps are the periods that one bar may cover. The last one is enough for the longest window.
 var trafficSteps = []time.Duration{time.Second, 5 * time.Second, 15 * time.Second, time.Minute, 5 * time.Minute, 15 * time.Minute, time.Hour, 6 * time.Hour}
 
@@ -259,6 +172,17 @@ type overview struct {
 	Traffic   *chart
 	Refusals  causes
 	Approvals int
+}
+
+// OtherJourneys says how many journeys opened, and how many of them exited or were undone, if any did.
+func (o overview) OtherJourneys() string {
+	text := number(o.Events[protocol.EventOpened]) + " opened"
+	for _, end := range []string{protocol.EventExited, protocol.EventUndone} {
+		if o.Events[end] > 0 {
+			text += ", " + number(o.Events[end]) + " " + end
+		}
+	}
+	return text
 }
 
 func (c *Console) overview(r *http.Request) (view, error) {

@@ -234,9 +234,10 @@ function drawOutcome(good, title, details) {
 /** @param {Update} update */
 function drawUpdate({ type, task, label, reason, calls }) {
   const unsent = describeUnsent(calls ?? []);
-  const title = type === "undo" && unsent.length > 0 ? words.updateundostuck : words[`update${type.toLowerCase()}`];
+  const stuck = type === "undo" && (unsent.length > 0 || Boolean(reason));
+  const title = stuck ? words.updateundostuck : words[`update${type.toLowerCase()}`];
   if (!title || (type === "read" && !reason)) return undefined; // The steps already show a read that has succeeded.
-  return drawOutcome(["completed", "exited", "undo"].includes(type) && unsent.length === 0, fill(title, label ?? task ?? ""), [reason, ...unsent]);
+  return drawOutcome(["completed", "exited", "undo"].includes(type) && !stuck, fill(title, label ?? task ?? ""), [reason, ...unsent]);
 }
 
 /** The button sends the digest of what is on the page, so nothing else can be sent. @param {Selection} selection */
@@ -251,10 +252,11 @@ function draw() {
   const lines = selection?.lines ?? [];
   const pending = lines.some((line) => !isFinished(line));
   const blockers = new Set(selection?.blockers.map((blocker) => blocker.message).filter((message) => pending && message !== problem));
+  const isOverturned = submit?.state === "complete" && updates.some(({ type }) => type === "undone");
   const parts = [
     journey && make("h1", {}, journey.goal),
     ...drawSteps(journey?.steps ?? []),
-    submit && drawOutcome(submit.state === "complete", words[submit.state], describeUnsent(submit.calls)),
+    submit && !isOverturned && drawOutcome(submit.state === "complete", words[submit.state], describeUnsent(submit.calls)),
     ...updates.map(drawUpdate),
     offers.length > 0 && make("section", {}, make("h2", {}, words.offers), make("ul", { className: "offers" }, ...offers.map(drawOffer))),
     ...drawLines(lines, journey?.steps ?? []),
