@@ -56,7 +56,8 @@ func (d *debouncer) forget(key client.ObjectKey) {
 	delete(d.pending, key)
 }
 
-// ungovernedWrites returns the names of the writes in service that no playbook has a task for.
+// ungovernedWrites returns the names of the writes in service that no playbook has a task for. A
+// sub-playbook is one of the bundle's playbooks, and a read step governs no write.
 func ungovernedWrites(b *bundle.Bundle) sets.Set[string] {
 	writes := sets.New[string]()
 	for _, skill := range b.Skills {
