@@ -51,7 +51,7 @@ func describePlaybook(playbook *plan.Playbook) (lines details) {
 	lines.addValues("result %s: %s", playbook.Spec.Result)
 	lines.addIf(slices.Contains(playbook.UndoOn, v1alpha1.UndoOnFailure), "undone after a failure")
 	lines.addIf(slices.Contains(playbook.UndoOn, v1alpha1.UndoOnLeave), "undone if it is left")
-	lines.addIf(playbook.NarrowsTools && playbook.Parent == nil, "only the open steps' writes are listed")
+	lines.addIf(playbook.NarrowsTools && playbook.Parent == nil, "tools are narrowed to the step")
 	return lines
 }
 
@@ -83,7 +83,7 @@ func describeTask(task *plan.Task) (lines details) {
 	lines.addIf(spec.Until != "", "until "+spec.Until)
 	lines.addIf(spec.FinishWhen != "", "finishes early if "+spec.FinishWhen)
 	if task.OnOpen != nil {
-		lines = append(lines, "the gateway makes the read")
+		lines = append(lines, "read by the gateway")
 		lines.addValues("with %s: %s", spec.OnOpen.Args)
 		lines.addIf(task.Until != nil, "every "+short(task.OnOpen.Interval)+", for up to "+short(task.OnOpen.Timeout))
 	}

@@ -103,6 +103,9 @@ func node(task *plan.Task) Node {
 		n.Shape = Join
 	case task.Sub != nil:
 		n.Shape, n.Details, n.Sub = Group, []string{"runs " + task.Sub.Name}, new(Of(task.Sub))
+		if task.ForEach != nil {
+			n.Details[0] = "repeats " + task.Sub.Name
+		}
 	case len(task.Methods) == 1:
 		n.Shape, n.Details = Step, describeCall(task, task.Methods[0])
 	default:
