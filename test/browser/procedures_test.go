@@ -25,8 +25,9 @@ var poolResources string
 var withPool = []string{"holds two gifts}\n", "holds two gifts}\n---\n" + poolResources}
 
 // submit sends the room's selection as it is.
-func (d *desk) submit(room string) protocol.Answer {
-	return d.call(room, "submit_selection", object{"digest": d.call(room, "get_selection", object{}).Selection.Digest})
+func (d *desk) submit(room string) {
+	digest := d.call(room, "get_selection", object{}).Selection.Digest
+	d.Expect(d.call(room, "submit_selection", object{"digest": digest}).Refusal).To(BeNil())
 }
 
 // restart stages the writes of one run of restart-node.
