@@ -225,7 +225,7 @@ func (c *conversation) settleLine(l *line, outcome state) {
 		a := l.attempts[settlement.Call]
 		a.state, a.at, settlement.Response = outcome, c.tick(), harness.Answered(a.response).Response()
 	}
-	if outcome == sent { // The call may have arrived at any time until now.
+	if outcome != dropped { // The call may have arrived at any time until now.
 		c.changes = append(c.changes, change{l.before.journey, l.before.id, c.clock})
 	}
 	c.settle(settlement)

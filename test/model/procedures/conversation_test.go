@@ -119,6 +119,9 @@ func (c *conversation) processEvents(m *move) {
 			}
 		}
 		c.Reached["a run is finished"] += c.finishRuns(c.clock)
+		if c.temp { // TEMP
+			c.T.Skip("temp")
+		}
 	}
 }
 

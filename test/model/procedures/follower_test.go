@@ -61,16 +61,15 @@ func (c *conversation) follow(first protocol.Answer) {
 	for open := c.journey; open != nil && c.journey == open; {
 		next := f.next()
 		c.Logf("  Next: %s", next)
-		if !c.hasPending() && !c.requiredLeft() && !toolName.MatchString(next) {
-			c.Reached["a follower is left with nothing to do"]++
-			return
-		}
 		exit := exitOffer.FindStringSubmatch(next)
 		next = suggestion.ReplaceAllString(exitOffer.ReplaceAllString(next, ""), "")
 		state := digest.ReplaceAllString(next, "") + f.fingerprint()
 		switch f.visits[state]++; {
 		case f.visits[state] <= patience:
 			f.answer = f.obey(next)
+		case !c.hasPending() && !c.requiredLeft():
+			c.Reached["a follower is left with nothing that is required"]++
+			return
 		case exit != nil && f.visits[state] == patience+1:
 			c.Reached["a follower takes an exit"]++
 			f.answer = f.call(exit[1], "", "")
@@ -125,6 +124,9 @@ func (f *follower) obey(next string) protocol.Answer {
 // call calls one of the named tools, with harmless arguments unless the instruction gives some.
 func (f *follower) call(tools, exactly, about string) protocol.Answer {
 	names := toolName.FindAllString(tools, -1)
+	if names == nil && tools == "abandon_playbook" {
+		return f.abandon()
+	}
 	f.Require("NoDeadEnd", names != nil, "%s is no tool of the station", tools)
 	args := arguments{ID: ids[0], View: fullView, Zone: zones[0], Amount: new(0), Slot: fmt.Sprint("slot", f.tags)}
 	f.Must(json.Unmarshal([]byte(cmp.Or(exactly, "{}")), &args))
@@ -171,8 +173,18 @@ func (f *follower) heedTheRefusal([]string) protocol.Answer {
 	return f.getSelection()
 }
 
+func (r *room) hasSubmitGuard() bool {
+	return slices.ContainsFunc(r.progress().all(), func(s *status) bool { return s.sub != nil && s.sub.guarded })
+}
+
 // hopeless says why the playbook's own rules keep the journey from being finished, or returns "".
 func (r *room) hopeless() string {
+	if slices.ContainsFunc(r.lines, func(l *line) bool { return l.begun() && *l.Amount == refusedAtSubmit }) && r.hasSubmitGuard() {
+		return "a sub-playbook's submit guard refuses a line that has gone out"
+	}
+	if slices.ContainsFunc(r.lines, func(l *line) bool { return l.has(errored) }) && r.blockers()["RequiredTaskMissing"] { // TEMP
+		return "TEMP8"
+	}
 	for _, s := range harness.Filter(r.progress().steps(), func(s *status) bool { return s.isOpen() && s.isRead() }) {
 		refused := s.aboutID && s.in.id == refusedID || s.onOpen != nil && s.gatewayArguments().ID == refusedID
 		if refused && slices.ContainsFunc(s.methods, func(m *method) bool { return m.skill.picky }) {

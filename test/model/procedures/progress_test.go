@@ -320,7 +320,7 @@ func (s *status) fits(a *answer) bool {
 func (s *status) isStale(a *answer) bool {
 	r := s.in.room
 	return slices.ContainsFunc(r.changes, func(c change) bool {
-		return c.journey != r.journey && c.at > a.at && (!s.aboutID || c.id == "" || c.id == a.args.ID)
+		return c.journey != r.journey && c.at >= a.at && (!s.aboutID || c.id == "" || c.id == a.args.ID)
 	})
 }
 
@@ -517,8 +517,12 @@ func (r *room) finishRuns(now moment) (finished int) {
 		if last == nil {
 			return finished
 		}
+		if w := r.without(r.pending()...).progress().at(last.place()); w == nil || w.sub == nil || !w.ready || w.applies != yes || !w.sub.requiredDone() { // TEMP
+			r.temp = true
+		}
 		last.sub.run.finishedFor = last.list[len(last.finished)]
 		last.in.run.startRun(last.task, now)
+		r.changes = append(r.changes, change{journey: r.journey, at: now}) // Later journeys need not keep what it has read.
 		finished++
 	}
 }

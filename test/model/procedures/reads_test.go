@@ -68,7 +68,7 @@ func (c *conversation) checkGatewayRead(d *delivery, m *move) {
 
 func (c *conversation) checkTimeout(e protocol.LogEntry) {
 	s := harness.Find(c.progress().steps(), func(s *status) bool { return s.path() == e.Task })
-	if s != nil && s.skipped() { // TEMP
+	if s == nil || s.skipped() { // TEMP
 		c.noteFailure("a timeout")
 		return
 	}

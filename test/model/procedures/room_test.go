@@ -25,6 +25,7 @@ type room struct {
 	choices    *chooser
 	// unseen is a line that conditions on the selection ignore.
 	unseen *line
+	temp   bool // TEMP
 }
 
 type journey struct {

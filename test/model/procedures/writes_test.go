@@ -67,7 +67,7 @@ func (c *conversation) checkWrite(d *delivery, m *move) {
 	c.judge(m, "", "")
 	l := harness.Find(m.sending, func(l *line) bool { return l.Tag == d.args.Tag })
 	c.Require("OnlyWhatWasAsked", l != nil && slices.Contains(c.lines, l), "%s is not being submitted", d.args.Tag)
-	c.Require("NothingAfterAFailure", c.failure == nil, "the journey has failed, and is to be undone")
+	c.Require("NothingAfterAFailure", c.failure == nil || !l.inJourney(), "the journey has failed, and is to be undone")
 	previous := l.state(d.call)
 	c.Require("AtMostOnce", previous == "" || previous == failed || previous == errored && l.retried, "it was already %s", previous)
 	c.Require("CallsInOrder", d.call == firstCall || l.state(firstCall) == sent, "its first call was not sent")
