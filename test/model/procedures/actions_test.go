@@ -223,6 +223,7 @@ func (c *conversation) settleLine(l *line, outcome state) {
 	} else {
 		settlement.Call = harness.Filter(l.skill.calls, func(c call) bool { return l.state(c.name) == unknown })[0].name
 		a := l.attempts[settlement.Call]
+		a.Receipt = object{"number": a.Serial}
 		a.state, a.at, settlement.Response = outcome, c.tick(), harness.Answered(a.response).Response()
 	}
 	if outcome != dropped { // The call may have arrived at any time until now.

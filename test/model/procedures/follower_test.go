@@ -162,11 +162,13 @@ func (f *follower) readAgain([]string) protocol.Answer {
 	return f.getSelection()
 }
 
-// heedTheRefusal gets the read or the admin that the refusal asks for. Otherwise the agent can only ask again what to do.
+// heedTheRefusal gets the read, the change or the admin that the refusal asks for. Otherwise the agent can only ask again what to do.
 func (f *follower) heedTheRefusal([]string) protocol.Answer {
 	switch codeOf(f.answer) {
 	case "DependencyMissing":
 		f.call(f.reads[0].name, "", "")
+	case "GuardFailed":
+		return f.changeTheSelection(nil)
 	case "OutcomeUnknown":
 		return f.askAnAdmin(nil)
 	}

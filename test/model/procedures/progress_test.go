@@ -320,7 +320,7 @@ func (s *status) fits(a *answer) bool {
 func (s *status) isStale(a *answer) bool {
 	r := s.in.room
 	return slices.ContainsFunc(r.changes, func(c change) bool {
-		return c.journey != r.journey && c.at >= a.at && (!s.aboutID || c.id == "" || c.id == a.args.ID)
+		return c.journey != r.journey && c.at > a.at && (!s.aboutID || c.id == "" || c.id == a.args.ID)
 	})
 }
 
@@ -522,7 +522,6 @@ func (r *room) finishRuns(now moment) (finished int) {
 		}
 		last.sub.run.finishedFor = last.list[len(last.finished)]
 		last.in.run.startRun(last.task, now)
-		r.changes = append(r.changes, change{journey: r.journey, at: now}) // Later journeys need not keep what it has read.
 		finished++
 	}
 }

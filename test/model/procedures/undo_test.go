@@ -122,7 +122,7 @@ func (c *conversation) checkUndo(d *delivery) {
 	}
 }
 
-// settle applies an admin's decision on the call at which an undo is stuck.
+// settleUndo applies an admin's decision on the call at which an undo is stuck.
 func (c *conversation) settleUndo(u *undoing, outcome state) {
 	switch u.stuck = ""; outcome {
 	case sent:
