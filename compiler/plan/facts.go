@@ -89,9 +89,10 @@ type Run struct {
 	Outer     map[string]any `json:"outer,omitempty"`
 	Remaining []any          `json:"remaining,omitempty"`
 	// Finished counts the finished runs of a forEach, and Since is when the last one finished.
-	Finished int   `json:"finished,omitempty"`
-	Since    int   `json:"since,omitempty"`
-	Results  []any `json:"results,omitempty"`
+	Finished int `json:"finished,omitempty"`
+	Since    int `json:"since,omitempty"`
+	// Results is the JSON list of their results. It stays encoded, because nothing reads it before the last run.
+	Results json.RawMessage `json:"results,omitempty"`
 	// Sent is true if a finished run has sent a line. Until then the list can change, and Passed holds the elements
 	// whose runs are finished.
 	Sent   bool  `json:"sent,omitempty"`

@@ -43,6 +43,8 @@ type taskState struct {
 	lines   []*Line
 	verdict *verdict
 	answer  *Answer
+	// replacements has the later answers that the task's expressions have used, by step. See evaluateFor.
+	replacements map[*Task]*Answer
 	// awaitsSending is nil until it is known.
 	awaitsSending *bool
 }

@@ -144,15 +144,27 @@ func (p *Progress) test(task *Task, when *expression.When, canEvaluate bool) (te
 	case !canEvaluate || !p.canRead(task.Scope, condition.Reads()):
 		return isUndecided, nil
 	default:
-		var err error
-		if holds, err = condition.Holds(p.EnvFor(task.Scope, p.Env, condition.Reads(), task, -1)); err != nil {
-			return isUndecided, err
-		}
+		return p.testData(task, condition)
 	}
+	return resultOf(holds), nil
+}
+
+func (p *Progress) testData(task *Task, condition *expression.Expression) (testResult, error) {
+	var holds bool
+	if err := p.evaluateFor(task, condition.Reads(), func(env expression.Env) (err error) {
+		holds, err = condition.Holds(env)
+		return err
+	}); err != nil {
+		return isUndecided, err
+	}
+	return resultOf(holds), nil
+}
+
+func resultOf(holds bool) testResult {
 	if holds {
-		return isTrue, nil
+		return isTrue
 	}
-	return isFalse, nil
+	return isFalse
 }
 
 // namesSkippedTask reports whether the reads name a skipped task, and none of them reads that task with ?.
@@ -184,12 +196,11 @@ func (p *Progress) judgeRun(task *Task, v *verdict) {
 	if !v.isDecided() || !v.applies && !isListFixed {
 		return
 	}
-	env := func(reads []expression.Read) expression.Env { return p.EnvFor(task.Scope, p.Env, reads, task, -1) }
 	if task.ForEach != nil && !isListFixed {
 		if v.undecided = !p.canRead(task.Scope, task.ForEach.Reads()); v.undecided {
 			return
 		}
-		if v.remaining, v.stalled = elementsLeft(task.ForEach, env(task.ForEach.Reads()), run.Passed); v.stalled != nil {
+		if v.remaining, v.stalled = p.elementsLeft(task, run.Passed); v.stalled != nil {
 			return
 		}
 	}
@@ -200,11 +211,20 @@ func (p *Progress) judgeRun(task *Task, v *verdict) {
 		v.handed = run.Handed
 	case !p.canRead(task.Scope, task.Subject.Reads()):
 		v.undecided = true
-	case task.ForEach != nil:
-		v.handed, v.stalled = Variables(task.Subject, env(task.Subject.Reads()).With(expression.Each, v.remaining[0]))
 	default:
-		v.handed, v.stalled = Variables(task.Subject, env(task.Subject.Reads()))
+		v.handed, v.stalled = p.handedBy(task, v.remaining)
 	}
+}
+
+func (p *Progress) handedBy(task *Task, remaining []any) (handed map[string]any, err error) {
+	err = p.evaluateFor(task, task.Subject.Reads(), func(env expression.Env) (err error) {
+		if task.ForEach != nil {
+			env = env.With(expression.Each, remaining[0])
+		}
+		handed, err = Variables(task.Subject, env)
+		return err
+	})
+	return handed, err
 }
 
 // runHasBegun reports whether a line of the task's current run may have been sent.
@@ -213,16 +233,22 @@ func (p *Progress) runHasBegun(task *Task) bool {
 }
 
 // elementsLeft evaluates a forEach, and leaves out one element for each of those that have been passed.
-func elementsLeft(forEach *expression.Template, env expression.Env, passed []any) ([]any, error) {
-	value, err := forEach.Value(env)
-	elements, isList := value.([]any)
-	switch {
-	case err != nil:
+func (p *Progress) elementsLeft(task *Task, passed []any) (elements []any, err error) {
+	if err := p.evaluateFor(task, task.ForEach.Reads(), func(env expression.Env) error {
+		value, err := task.ForEach.Value(env)
+		switch list, isList := value.([]any); {
+		case err != nil:
+			return err
+		case !isList:
+			return errNotAList
+		case len(list) > MaxRuns:
+			return fmt.Errorf("forEach has more than %d elements", MaxRuns)
+		default:
+			elements = list
+			return nil
+		}
+	}); err != nil {
 		return nil, err
-	case !isList:
-		return nil, errNotAList
-	case len(elements) > MaxRuns:
-		return nil, fmt.Errorf("forEach has more than %d elements", MaxRuns)
 	}
 	for _, element := range passed {
 		if i := slices.IndexFunc(elements, func(other any) bool { return expression.Equal(element, other) }); i >= 0 {

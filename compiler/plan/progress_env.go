@@ -6,11 +6,49 @@ import (
 	"strings"
 
 	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 )
 
 // EnvFor adds to env what an expression of a playbook reads from its journey. $selection leaves out the lines of
 // the given task, which may be nil, and the line at the given index of Lines, which may be -1.
 func (p *Progress) EnvFor(scope *Playbook, env expression.Env, reads []expression.Read, task *Task, line int) expression.Env {
+	return p.envWith(scope, env, reads, task, line, nil)
+}
+
+// evaluateFor calls evaluate for an expression on which a task opens. If that fails on answers that have stopped
+// changing, it tries once more with later answers, which only this task then sees. The journey could otherwise never
+// go on, and letting every task see them could open a second branch after the first was sent.
+func (p *Progress) evaluateFor(task *Task, reads []expression.Read, evaluate func(expression.Env) error) error {
+	err := evaluate(p.envWith(task.Scope, p.Env, reads, task, -1, nil))
+	if err == nil {
+		return nil
+	}
+	later := map[*Task]*Answer{}
+	for _, read := range task.Scope.ThroughValues(reads) {
+		step := task.Scope.Task(TaskNamedBy(read))
+		if step == nil || !p.isFrozen(step) {
+			continue
+		}
+		answer := p.Record.Answers[replacementKey(task, step)]
+		if answer == nil || !p.HasBegun(task) && !p.IsOvertaken(task) {
+			answer = new(p.findAnswer(step))
+		}
+		if answer.DoneAt > 0 {
+			later[step] = answer
+		}
+	}
+	if len(later) == 0 || evaluate(p.envWith(task.Scope, p.Env, reads, task, -1, later)) != nil {
+		return err
+	}
+	maps.Copy(later, p.state(task).replacements)
+	p.state(task).replacements = later
+	return nil
+}
+
+// replacementKey is the key in Record.Answers for the later answer of a step that one task has used.
+func replacementKey(task, step *Task) string { return task.Path + " " + step.Name }
+
+func (p *Progress) envWith(scope *Playbook, env expression.Env, reads []expression.Read, task *Task, line int, later map[*Task]*Answer) expression.Env {
 	reads = scope.ThroughValues(reads)
 	answers, results, outputs := map[string]any{}, map[string]any{}, map[string]any{}
 	for _, read := range reads {
@@ -24,6 +62,8 @@ func (p *Progress) EnvFor(scope *Playbook, env expression.Env, reads []expressio
 			if answer, found := p.SkillAnswers[read.Path[0]]; found {
 				answers[read.Path[0]] = answer
 			}
+		case read.Variable == expression.LastRead && later[source] != nil:
+			answers[source.Name] = later[source].Read.value()
 		case read.Variable == expression.LastRead:
 			p.putAnswer(answers, source)
 		case read.Variable == expression.Result:
@@ -82,7 +122,7 @@ func (p *Progress) resultOf(scope *Playbook) map[string]any {
 func (p *Progress) resultsOfRuns(task *Task) []any {
 	results := []any{}
 	if run := p.Record.Runs[task.Path]; run != nil {
-		results = append(results, run.Results...)
+		_ = exactjson.DecodeInto(run.Results, &results) // It is empty or a list.
 		for len(results) < run.Finished {
 			results = slices.Insert(results, 0, any(map[string]any{}))
 		}

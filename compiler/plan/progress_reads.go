@@ -140,8 +140,12 @@ func (p *Progress) hasStepArgs(step *Task, read *Read) bool {
 }
 
 // OnOpenArgs evaluates the arguments with which the gateway makes a step's read.
-func (p *Progress) OnOpenArgs(step *Task) (map[string]any, error) {
-	return step.OnOpen.Args.Object(p.EnvFor(step.Scope, p.Env, step.OnOpen.Args.Reads(), nil, -1))
+func (p *Progress) OnOpenArgs(step *Task) (args map[string]any, err error) {
+	err = p.evaluateFor(step, step.OnOpen.Args.Reads(), func(env expression.Env) (err error) {
+		args, err = step.OnOpen.Args.Object(env)
+		return err
+	})
+	return args, err
 }
 
 // FailedGuard returns the first of a read step's guards that is not true of a read, or nil.

@@ -2,11 +2,13 @@ package plan
 
 import (
 	"cmp"
+	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
 
 	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 )
 
 // The methods in this file return the Record that follows from an event. They do not change the progress.
@@ -21,6 +23,11 @@ func (p *Progress) BeforeSending(steps []*Task) Record {
 		isAwaited := slices.ContainsFunc(steps, func(step *Task) bool { return step.Follows(task) })
 		if task.IsRead && (p.isFrozen(task) || isAwaited && p.Done(task)) {
 			record.Answers[task.Path] = p.Answer(task)
+		}
+		if p.verdict(task); isAwaited || slices.ContainsFunc(steps, task.Contains) || p.HasBegun(task) || p.IsOvertaken(task) {
+			for step, answer := range p.state(task).replacements {
+				record.Answers[replacementKey(task, step)] = answer
+			}
 		}
 		if task.Sub != nil && slices.ContainsFunc(steps, task.Contains) {
 			run, v := *cmp.Or(record.Runs[task.Path], &Run{}), p.verdict(task)
@@ -62,7 +69,7 @@ func (p *Progress) AfterRun(loop *Task, clock int, keepItems bool) Record {
 		run.Passed = append(slices.Clip(run.Passed), remaining[0])
 	}
 	if loop.Sub.Result != nil {
-		run.Results = append(slices.Clip(run.Results), p.resultOf(loop.Sub))
+		run.Results = appendEncoded(run.Results, p.resultOf(loop.Sub))
 	}
 	record.Runs[loop.Path] = &run
 
@@ -84,6 +91,14 @@ func (p *Progress) AfterRun(loop *Task, clock int, keepItems bool) Record {
 		record.Finished = append(record.Finished, line)
 	}
 	return record
+}
+
+// appendEncoded returns a copy of a JSON list, which may be nil, with one more element.
+func appendEncoded(list json.RawMessage, element any) json.RawMessage {
+	if len(list) == 0 {
+		return exactjson.Encode([]any{element})
+	}
+	return slices.Concat(list[:len(list)-1], []byte(","), exactjson.Encode(element), []byte("]"))
 }
 
 // Position returns the number of a forEach's current run, from 1, and how many runs it has. Both are 0 while its list is not known.

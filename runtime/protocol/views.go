@@ -74,6 +74,8 @@ type StepView struct {
 	Wait *WaitView `json:"wait,omitempty"`
 	// Reason says why the step cannot open, or why the last read has not done it.
 	Reason string `json:"reason,omitempty"`
+	// Stalled is true if no call can do the step until an earlier read has given another answer.
+	Stalled bool `json:"stalled,omitempty"`
 }
 
 // RunView is the position of the current run of a forEach, counted from 1.

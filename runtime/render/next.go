@@ -33,7 +33,8 @@ var (
 	nextSuggested    = catalog.Define("NextSuggested", "Next", "Tool")
 	nextStillWaiting = catalog.Define("NextStillWaiting", "Step", "Tools", "Args")
 	nextTimedOut     = catalog.Define("NextTimedOut", "Step", "Tools", "Args")
-	nextStalled      = catalog.Define("NextStalled", "Step")
+	nextStalled      = catalog.Define("NextStalled", "Step", "Tools")
+	nextCannotStart  = catalog.Define("NextCannotStart", "Step")
 	nextUndone       = catalog.Define("NextUndone")
 	nextFinished     = catalog.Define("NextFinished")
 	nextOrExit       = catalog.Define("NextOrExit", "Next", "Tools")
@@ -46,7 +47,7 @@ func (n *answerText) openSteps() []protocol.StepView {
 		return nil
 	}
 	steps := slices.DeleteFunc(slices.Clone(n.Journey.Steps), func(step protocol.StepView) bool {
-		return step.State != protocol.StepOpen || step.Exit && !step.Required
+		return step.State != protocol.StepOpen || step.Stalled || step.Exit && !step.Required
 	})
 	if i := slices.IndexFunc(steps, func(step protocol.StepView) bool { return step.Required }); i >= 0 {
 		return steps[i : i+1]
@@ -63,7 +64,7 @@ func (n *answerText) stalledStep() *protocol.StepView {
 		return nil
 	}
 	if i := slices.IndexFunc(n.Journey.Steps, func(step protocol.StepView) bool {
-		return step.Required && step.State == protocol.StepWaiting && step.Reason != ""
+		return step.Required && step.Stalled
 	}); i >= 0 {
 		return &n.Journey.Steps[i]
 	}
@@ -106,6 +107,15 @@ func (n *answerText) callOpenStep() catalog.Sentence {
 		return nextSuggested.With(next, suggested)
 	}
 	return next
+}
+
+// readAgain names the reads whose answers a stalled step may be unable to use.
+func (n *answerText) readAgain() catalog.Sentence {
+	done := slices.DeleteFunc(slices.Clone(n.Journey.Steps), func(step protocol.StepView) bool { return !step.Read || step.State != protocol.StepDone })
+	if tools := toolsOf(done, func(protocol.MethodView) bool { return true }); len(tools) > 0 {
+		return nextStalled.With(n.stalledStep().Label, tools)
+	}
+	return nextCannotStart.With(n.stalledStep().Label)
 }
 
 // withWayOut adds the open exits, or else abandon_playbook, to the next step, if something has gone wrong.
@@ -183,7 +193,7 @@ func (n *answerText) next() catalog.Sentence {
 	case len(blockers) > 0 && blockers[0].Line != "":
 		return nextRemove.With(blockers[0].Line)
 	case len(blockers) > 0 && n.stalledStep() != nil:
-		return nextStalled.With(n.stalledStep().Label)
+		return n.readAgain()
 	case len(blockers) > 0:
 		return nextChange.With()
 	case n.Journey == nil && n.Guidance != nil && len(n.Guidance.Candidates) > 0 && len(n.pending()) == 0:

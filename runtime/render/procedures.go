@@ -96,7 +96,7 @@ func (n *answerText) stepDetails() {
 		toldAlready := slices.ContainsFunc(n.Updates, func(update protocol.Update) bool { return update.Reason == step.Reason })
 		switch {
 		case step.Reason == "" || step.Reason == stalledBy || toldAlready:
-		case step.State == protocol.StepWaiting:
+		case step.Stalled:
 			stalledBy = step.Reason
 			n.say(sayStalled.With(step.Label, step.Reason))
 		default:

@@ -22,7 +22,12 @@ var (
 	undoUncertain  = catalog.Define("UndoUncertain", "Line")
 	undoNotKept    = catalog.Define("UndoNotKept", "Task")
 	undoDeleted    = catalog.Define("UndoDeleted")
-	callFailed     = catalog.Define("CallFailed", "Line")
+	whyLeft        = map[string]catalog.Phrase{
+		protocol.EventAbandoned: catalog.Define("WasAbandoned"),
+		protocol.EventReplaced:  catalog.Define("WasReplaced"),
+		protocol.EventExpired:   catalog.Define("HasExpired"),
+	}
+	callFailed = catalog.Define("CallFailed", "Line")
 )
 
 // Undo is what a journey that has ended still has to send. It belongs to a line in Room.Stranded, whose Calls say how
@@ -179,7 +184,7 @@ func (t *Transition) fail(reason string) bool {
 		}
 		return false
 	}
-	t.endUndone(undo, protocol.LogEntry{By: ByStation, Reason: reason})
+	t.endUndone(undo, protocol.LogEntry{By: ByStation, Reason: reason}, reason)
 	// Otherwise a failure would be a way out of a journey that the caller may not leave.
 	if len(playbook.Abandon) > 0 || journey.OpenedBy == activation.ByEvent {
 		t.Open(playbook, journey.OpenedBy)
@@ -215,7 +220,7 @@ func (t *Transition) endUnfinished(entry protocol.LogEntry) {
 	undo := t.planUndo(v1alpha1.UndoOnLeave)
 	if undo.isPossible() {
 		t.labelFromEvent(&entry)
-		t.endUndone(undo, protocol.LogEntry{By: entry.By, Reason: strings.TrimSuffix(entry.Event+": "+entry.Reason, ": ")})
+		t.endUndone(undo, protocol.LogEntry{By: entry.By, Reason: strings.TrimSuffix(entry.Event+": "+entry.Reason, ": ")}, t.Say(whyLeft[entry.Event].With()))
 		return
 	}
 	journey, procedure := t.Room.Journey, t.Room.stored()
@@ -230,14 +235,14 @@ func (t *Transition) endUnfinished(entry protocol.LogEntry) {
 }
 
 // endUndone ends the journey, and leaves its undo in the room. The same commit stores both, so a crash cannot lose it.
-func (t *Transition) endUndone(undo *undoPlan, entry protocol.LogEntry) {
+func (t *Transition) endUndone(undo *undoPlan, entry protocol.LogEntry, reason string) {
 	for _, line := range undo.lines {
 		t.recordState(line, protocol.Undone)
 		t.Room.Used = filter(t.Room.Used, func(skill string) bool { return skill != line.Skill })
 	}
 	t.Room.dropLines(func(line *Line) bool { return slices.Contains(undo.lines, line) })
 	t.addUndo(undo.Undo)
-	t.tell(protocol.Update{Type: protocol.UpdateUndone, Reason: entry.Reason, Partial: undo.leavesOut})
+	t.tell(protocol.Update{Type: protocol.UpdateUndone, Reason: reason, Partial: undo.leavesOut})
 	entry.Event, t.Undone = protocol.EventUndone, true
 	t.end(entry)
 }

@@ -69,6 +69,7 @@ func (t *Transition) viewStep(progress *plan.Progress, step *plan.Task) protocol
 		view.Methods = append(view.Methods, t.viewMethod(progress, step, method))
 	}
 	if progress.Done(step) {
+		view.Subject = subjectFor(step, progress.Variables(step.Scope))
 		return view
 	}
 	earlier := progress.WaitsFor(step, nil)
@@ -77,7 +78,7 @@ func (t *Transition) viewStep(progress *plan.Progress, step *plan.Task) protocol
 	}
 	switch problem := t.problemOf(progress, step, nil); {
 	case problem != nil:
-		view.State, view.Reason = protocol.StepWaiting, problem.Error()
+		view.State, view.Reason, view.Stalled = protocol.StepWaiting, problem.Error(), true
 	case len(earlier) > 0:
 		view.State, view.MissingKinds = protocol.StepWaiting, t.kindsFor(progress, earlier...)
 	default:
@@ -101,15 +102,23 @@ func (t *Transition) problemOf(progress *plan.Progress, step *plan.Task, method 
 	for _, method := range step.Methods {
 		reads = slices.Concat(reads, method.When.Reads())
 	}
+	if readsOwnVariable(progress, step, reads) {
+		return nil
+	}
+	return problem
+}
+
+// readsOwnVariable reports whether the reads need a variable that is not set yet, and that a call of the step would set.
+func readsOwnVariable(progress *plan.Progress, step *plan.Task, reads []expression.Read) bool {
 	reads = step.Scope.ThroughValues(reads)
 	for _, method := range step.Methods {
 		for name := range method.Subject {
 			if _, isSet := progress.Variables(step.Scope)[name]; !isSet && expression.UsesField(reads, expression.Subject, name) {
-				return nil
+				return true
 			}
 		}
 	}
-	return problem
+	return false
 }
 
 func (t *Transition) viewMethod(progress *plan.Progress, step *plan.Task, method *plan.Method) protocol.MethodView {
@@ -130,6 +139,12 @@ var untilNotMet = catalog.Define("UntilNotMet")
 
 // viewRead says why a read step is still open, if a read has been made for it.
 func (t *Transition) viewRead(progress *plan.Progress, step *plan.Task, view *protocol.StepView) {
+	if step.OnOpen != nil && !readsOwnVariable(progress, step, step.OnOpen.Args.Reads()) {
+		if _, err := progress.OnOpenArgs(step); err != nil {
+			view.Reason, view.Stalled = err.Error(), true
+			return
+		}
+	}
 	if progress.Answer(step).Read != nil {
 		view.Reason = t.Say(untilNotMet.With())
 	} else if read := t.lastRead; read != nil && step.Uses(read.Skill) {

@@ -103,7 +103,7 @@ func (t *Transition) EndStepRead(step *plan.Task, lines []*Line, response any, r
 		wait.Args = argsID(args)
 	}
 	switch wait.Reason, wait.Next = reason, (time.Time{}); {
-	case progress.Done(step):
+	case progress.Done(step) || !progress.IsOpen(step):
 		delete(t.procedure().Waits, step.Path)
 	case step.Until == nil || isFinal:
 		wait.Ended = true

@@ -203,3 +203,15 @@
     - {call: lock_bin, args: *b1}
     - {call: write_off}
     - {call: abandon_playbook, expect: {playbook: null, lines: [], sent: []}}
+
+- name: an answer that a when cannot read can be replaced after a write, for that task alone
+  steps:
+    - {call: start_playbook, args: {playbook: sort}}
+    - {call: get_bin, tools: {get_bin: {loose: true}}}
+    - {call: lock_bin, args: *b1}
+    - {call: move_bin, args: *b1, expect: {refusal: RuleUnreadable}}
+    - {call: get_bin, tools: {get_bin: {loose: false, misplaced: false}}, expect: {steps: {look: done, lock: done, report: open, parked: waiting}}}
+    - {call: write_off, expect: {refusal: TaskSkipped}}
+    - {call: report}
+    - {submit: true}
+    - {call: get_bin, tools: {get_bin: {loose: false, misplaced: true}}, expect: {steps: {look: done, lock: done, report: done, parked: open}}}

@@ -199,3 +199,16 @@ spec:
     - {name: lock, skill: lock-bin}
     - {name: second-opinion, skill: report, after: [lock], when: not $values.senior}
     - {name: damage, skill: write-off, required: false}
+---
+apiVersion: convoy.dev/v1alpha1
+kind: Playbook
+metadata: {name: sort}
+spec:
+  station: warehouse
+  tasks:
+    - {name: look, read: get-bin}
+    - {name: lock, skill: lock-bin, when: "$read[look].loose"}
+    - {name: damage, skill: write-off, when: "not $read[look].loose"}
+    - {name: move, skill: move-bin, after: [lock], when: "$read[look].misplaced"}
+    - {name: report, skill: report, after: [move]}
+    - {name: parked, read: get-truck, after: [report]}
