@@ -163,9 +163,6 @@ func (c *conversation) checkLogEntry(e protocol.LogEntry, m *move) {
 	case protocol.EventOpened:
 		c.checkOpening(c.room.playbook(e.Playbook), e.By, m)
 	case protocol.EventAdded:
-		if e.Playbook == "" { // TEMP
-			e.Task = ""
-		}
 		c.judge(m, "", e.Task)
 	case protocol.EventRefused:
 		c.judge(m, e.Code, "")
@@ -226,8 +223,7 @@ func (c *conversation) compareSteps(steps []protocol.StepView) {
 	for _, step := range steps {
 		s := harness.Find(expected, func(s *status) bool { return s.path() == step.Task })
 		c.Require("StepsAreRight", s != nil, "%s should not be listed", step.Task)
-		// The design does not say how a step is shown if the when of one of its methods cannot be evaluated.
-		undefined := (s.allows(s.methods[0]) == unreadable || s.applies == unreadable || s.pickMayWait()) && step.State != protocol.StepDone
+		undefined := s.pickMayWait() && step.State != protocol.StepDone
 		c.Require("StepsAreRight", step.State == s.state() || undefined && !s.done, "%s should be %s", step.Task, s.state())
 		if s.isOpen() && s.position() > 0 {
 			c.Require("StepsAreRight", step.Run != nil && step.Run.Position == s.position(), "%s should be in run %d", step.Task, s.position())

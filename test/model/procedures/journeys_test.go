@@ -36,10 +36,9 @@ func (c *conversation) adoptLines() {
 		if len(own) == 0 {
 			continue
 		}
-		s := harness.Find(own, func(s *status) bool { return len(s.lines) == 0 && !s.skipped() })
-		if s == nil {
-			s = own[len(own)-1]
-		}
+		free := harness.Filter(own, func(s *status) bool { return len(s.lines) == 0 && !s.skipped() })
+		openExit := harness.Filter(free, func(s *status) bool { return s.isExit() && s.isOpen() })
+		s := slices.Concat(openExit, free, own[len(own)-1:])[0]
 		l.place = s.place()
 		c.Reached["a journey adopts a line"]++
 	}
@@ -127,6 +126,6 @@ func (c *conversation) checkJourneyGoesOn(m *move) {
 		return
 	}
 	c.Require("EndsByARule", !c.hasExited(), "an exit has been sent, and the journey is still open")
-	c.Require("CompletesByARule", !c.hasSent() || !c.mayComplete() || c.optionalLeft() || len(c.pending()) > 0 || m.settles /* TEMP */, "nothing is left, and the journey is still open")
+	c.Require("CompletesByARule", !c.hasSent() || !c.mayComplete() || c.optionalLeft() || len(c.pending()) > 0 || c.settledOn == c.journey /* TEMP */, "nothing is left, and the journey is still open")
 	c.Require("EndsByARule", !m.opened || !m.faulted || m.write == nil || len(c.journeyLines()) > 0 || m.write.has(errored), "the write that opened the journey was refused")
 }

@@ -31,9 +31,9 @@ type status struct {
 	// Only reads made after opensAt count for this task, and only those after doneAt for the tasks that wait for it.
 	opensAt, doneAt moment
 	// lines includes those of a sub-playbook.
-	lines   []*line
-	answer  *answer
-	fitting []*answer
+	lines []*line
+	// answer is what $read has for a read step. It is the latest answer that fits, unless it is frozen.
+	answer, latest *answer
 
 	// sub is the current run of a playbook task. It is nil if there is none.
 	sub      *progress
@@ -122,23 +122,41 @@ func (r *room) started() []*line {
 	return lines
 }
 
+// passed returns the states in which a task was when its own lines, or those that wait for it, began to go out.
+func (r *room) passed(at place) (states []*status) {
+	for _, l := range r.started() {
+		for s := l.before.tasks[l.task]; s != nil; s = s.in.holder {
+			if s.place() == at {
+				states = append(states, s)
+			}
+			for _, earlier := range harness.Filter(s.in.run.tasks, s.follows) {
+				tasks := append(s.in.tasks[earlier].sub.all(), s.in.tasks[earlier])
+				states = append(states, harness.Filter(tasks, func(e *status) bool { return e.place() == at })...)
+			}
+		}
+	}
+	return states
+}
+
 // frozen returns the state in which a read step was when a write that waits for it began to go out, or nil.
 func (r *room) frozen(of *run, t *task) *status {
 	if !t.isRead() {
 		return nil
 	}
-	for _, l := range r.started() {
-		for s := l.before.tasks[l.task]; s != nil; s = s.in.holder {
-			for _, earlier := range harness.Filter(s.in.run.tasks, s.follows) {
-				for _, step := range s.in.tasks[earlier].steps() {
-					if step.in.run == of && step.task == t && step.done {
-						return step
-					}
-				}
-			}
-		}
+	return harness.Find(r.passed(place{of, t}), func(s *status) bool { return s.done })
+}
+
+// answerFor returns the answer of a read step as one task sees it. If a frozen answer lacks what that task needs, the
+// task uses the latest answer instead, until it or a later task begins to go out.
+func (p *progress) answerFor(reader, step *task, isComplete func(*response) bool) *response {
+	source := p.tasks[step]
+	if own := source.response(); own == nil || source.latest == nil || source.until && !source.latest.OK || isComplete(own) {
+		return own
 	}
-	return nil
+	if states := p.room.passed(place{p.run, reader}); len(states) > 0 && states[0].in.tasks[step].latest != nil {
+		source = states[0].in.tasks[step]
+	}
+	return &source.latest.response
 }
 
 // fixedRun returns the state in which a run was when its first line began to go out, or nil.
@@ -259,7 +277,7 @@ func (p *progress) test(c *condition, of *task) truth {
 		return truthOf((p.id == c.id) != c.negated)
 	}
 	source := p.tasks[c.flag.task]
-	switch answer := source.response(); {
+	switch answer := p.answerFor(of, c.flag.task, func(r *response) bool { return r.Flag != nil || c.flag.nullSafe }); {
 	case !source.satisfies(true):
 		return undecided
 	case source.skipped() && !c.flag.nullSafe:
@@ -290,21 +308,19 @@ func (s *status) response() *response {
 }
 
 func (s *status) evaluateRead() {
-	if frozen := s.in.room.frozen(s.in.run, s.task); frozen != nil {
-		s.applies, s.ready, s.done, s.doneAt, s.answer = yes, true, true, frozen.doneAt, frozen.answer
-		return
-	}
-	if !s.ready || s.applies != yes {
-		return
-	}
-	s.fitting = harness.Filter(s.in.room.answers, s.fits)
-	if len(s.fitting) == 0 {
+	frozen := s.in.room.frozen(s.in.run, s.task)
+	if frozen == nil && (!s.ready || s.applies != yes) {
 		return
 	}
 	passes := func(a *answer) bool { return a.OK || !s.until }
-	s.answer = s.fitting[len(s.fitting)-1]
-	if s.done = passes(s.answer); s.done {
-		s.doneAt = harness.Find(s.fitting, passes).at
+	if fitting := harness.Filter(s.in.room.answers, s.fits); len(fitting) > 0 {
+		s.latest = fitting[len(fitting)-1]
+		if s.answer, s.done = s.latest, passes(s.latest); s.done {
+			s.doneAt = harness.Find(fitting, passes).at
+		}
+	}
+	if frozen != nil {
+		s.applies, s.ready, s.done, s.doneAt, s.answer = yes, true, true, frozen.doneAt, frozen.answer
 	}
 }
 
@@ -326,20 +342,20 @@ func (s *status) isStale(a *answer) bool {
 
 // gatewayArguments returns the arguments of the step's onOpen. No read has them if they cannot be evaluated.
 func (s *status) gatewayArguments() arguments {
-	if id := s.in.resolve(s.onOpen.id); id != "" {
+	if id := s.resolve(s.onOpen.id); id != "" {
 		return arguments{ID: id, View: fullView}
 	}
 	return arguments{View: "none"}
 }
 
-func (p *progress) resolve(source idSource) string {
+func (s *status) resolve(source idSource) string {
 	switch {
 	case source.constant != "":
 		return source.constant
 	case source.read == nil:
-		return p.id
-	case p.tasks[source.read].done:
-		return p.tasks[source.read].response().ID
+		return s.in.id
+	case s.in.tasks[source.read].done:
+		return s.in.answerFor(s.task, source.read, func(r *response) bool { return r.ID != "" }).ID
 	default:
 		return ""
 	}
@@ -399,7 +415,7 @@ func (s *status) evaluateSubPlaybook() {
 	case fixed != nil:
 		handed = fixed.id
 	case !s.hands.each:
-		handed = s.in.resolve(*s.hands)
+		handed = s.resolve(*s.hands)
 	case s.list != nil:
 		handed = s.list[len(s.finished)]
 	}
@@ -424,10 +440,11 @@ func (s *status) evaluateList(current *run) bool {
 	case s.applies != yes:
 	case s.forEach.read == nil:
 		s.list = s.forEach.constant
-	case !s.in.tasks[s.forEach.read].done || s.in.tasks[s.forEach.read].answer.Names == nil:
+	case s.in.tasks[s.forEach.read].done:
+		s.list = s.in.answerFor(s.task, s.forEach.read, func(r *response) bool { return r.Names != nil }).Names
+	}
+	if s.list == nil && s.applies == yes {
 		s.applies = undecided
-	default:
-		s.list = s.in.tasks[s.forEach.read].answer.Names
 	}
 	if s.list != nil {
 		s.list = s.finishedFirst(s.list)
@@ -484,14 +501,6 @@ func (p *progress) all() (tasks []*status) {
 
 func (p *progress) steps() []*status {
 	return harness.Filter(p.all(), func(s *status) bool { return s.playbook == nil })
-}
-
-// steps returns a step itself, or the steps of a playbook task.
-func (s *status) steps() []*status {
-	if s.playbook == nil {
-		return []*status{s}
-	}
-	return s.sub.steps()
 }
 
 func (p *progress) at(where place) *status {

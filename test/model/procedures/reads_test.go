@@ -68,10 +68,6 @@ func (c *conversation) checkGatewayRead(d *delivery, m *move) {
 
 func (c *conversation) checkTimeout(e protocol.LogEntry) {
 	s := harness.Find(c.progress().steps(), func(s *status) bool { return s.path() == e.Task })
-	if s == nil || s.skipped() { // TEMP
-		c.noteFailure("a timeout")
-		return
-	}
 	c.Require("WaitsLastTheirTime", s != nil && s.isOpen() && s.onOpen != nil && s.until, "%s is not waiting", e.Task)
 	since, polled := c.polledSince[s.place()]
 	c.Require("WaitsLastTheirTime", !polled || e.Time.Sub(since) >= s.onOpen.timeout-s.onOpen.interval, "it timed out after %s", e.Time.Sub(since))

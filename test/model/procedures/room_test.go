@@ -24,8 +24,9 @@ type room struct {
 	readSkills map[*skill]bool
 	choices    *chooser
 	// unseen is a line that conditions on the selection ignore.
-	unseen *line
-	temp   bool // TEMP
+	unseen    *line
+	settledOn *journey // TEMP
+	temp      bool     // TEMP
 }
 
 type journey struct {
