@@ -68,7 +68,9 @@ func (c exprContext) resolveRead(at location, variable expression.Variable, name
 
 // recordUse notes the data that a room has to store only if some expression reads it.
 func (c exprContext) recordUse(variable expression.Variable, name, field string) {
-	switch result := c.station.plan; {
+	result := c.station.plan
+	result.ReadsSelection = result.ReadsSelection || variable == expression.Selection
+	switch {
 	case variable == expression.Caller && (name == "" || name == "claims") && !slices.Contains(result.ClaimsRead, field):
 		result.ClaimsRead = append(result.ClaimsRead, field)
 	case variable != expression.Selection || name == "kinds":

@@ -53,6 +53,8 @@ type Plan struct {
 	ClaimsRead []string
 	// SkillsReadItems is true if an expression of some skill can read $selection.items.
 	SkillsReadItems bool
+	// ReadsSelection is true if any expression, apart from a test of kinds in a when, reads $selection.
+	ReadsSelection bool
 
 	// AuditPlan is the station as it would be if its rules in audit mode were enforced, or nil if it has none. Those
 	// rules appear nowhere else in the plan.

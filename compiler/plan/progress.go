@@ -192,6 +192,11 @@ func (p *Progress) AllDone() bool {
 	})
 }
 
-func filter[T any](list []*T, keep func(*T) bool) []*T {
-	return slices.DeleteFunc(slices.Clone(list), func(element *T) bool { return !keep(element) })
+func filter[T any](list []*T, keep func(*T) bool) (kept []*T) {
+	for _, element := range list {
+		if keep(element) {
+			kept = append(kept, element)
+		}
+	}
+	return kept
 }

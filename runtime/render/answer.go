@@ -78,10 +78,17 @@ type answerText struct {
 	call     *engine.Result
 	language string
 	lines    []string
+	// pending lists the lines that are not submitted. openSteps and blockers are set by their find methods.
+	pending   []protocol.LineView
+	openSteps []protocol.StepView
+	blockers  []protocol.BlockerView
 }
 
 func describe(result *engine.Result, language string) string {
 	n := &answerText{Answer: &result.Answer, call: result, language: language, lines: slices.Clone(result.Answer.Notices)}
+	n.pending = n.findPending()
+	n.openSteps = n.findOpenSteps()
+	n.blockers = n.findBlockers()
 	n.outcome()
 	n.choices()
 	n.updates(false)
@@ -173,7 +180,7 @@ func (n *answerText) room() {
 		n.say(sayJourney.With(n.Journey.Playbook, steps))
 		n.stepDetails()
 	}
-	if pending := n.pending(); len(pending) > 0 {
+	if pending := n.pending; len(pending) > 0 {
 		n.say(saySelection.With())
 		for _, line := range pending {
 			state := ""
@@ -187,7 +194,7 @@ func (n *answerText) room() {
 		}
 	}
 	var said []string
-	for _, blocker := range n.blockers() {
+	for _, blocker := range n.blockers {
 		if !slices.Contains(said, blocker.Message) && (n.Refusal == nil || n.Refusal.Message != blocker.Message) {
 			said = append(said, blocker.Message)
 			n.say(sayBlocked.With(blocker.Message))
@@ -205,15 +212,15 @@ func (n *answerText) unseenData(line protocol.LineView) string {
 	return ""
 }
 
-func (n *answerText) pending() []protocol.LineView {
+func (n *answerText) findPending() []protocol.LineView {
 	if n.Selection == nil {
 		return nil
 	}
 	return slices.DeleteFunc(slices.Clone(n.Selection.Lines), func(line protocol.LineView) bool { return line.State == protocol.Submitted })
 }
 
-// blockers lists the blockers that are not already evident from the steps or from an empty selection.
-func (n *answerText) blockers() []protocol.BlockerView {
+// findBlockers lists the blockers that are not already evident from the steps or from an empty selection.
+func (n *answerText) findBlockers() []protocol.BlockerView {
 	if n.Selection == nil {
 		return nil
 	}

@@ -40,9 +40,9 @@ var (
 	nextOrExit       = catalog.Define("NextOrExit", "Next", "Tools")
 )
 
-// openSteps returns the first required step that is open. If there is none and nothing is pending, it returns the open
+// findOpenSteps returns the first required step that is open. If there is none and nothing is pending, it returns the open
 // optional steps that are not exits. It returns none once an exit is staged.
-func (n *answerText) openSteps() []protocol.StepView {
+func (n *answerText) findOpenSteps() []protocol.StepView {
 	if n.Journey == nil || n.Selection.Sends != nil {
 		return nil
 	}
@@ -52,7 +52,7 @@ func (n *answerText) openSteps() []protocol.StepView {
 	if i := slices.IndexFunc(steps, func(step protocol.StepView) bool { return step.Required }); i >= 0 {
 		return steps[i : i+1]
 	}
-	if len(n.pending()) > 0 || n.stalledStep() != nil {
+	if len(n.pending) > 0 || n.stalledStep() != nil {
 		return nil
 	}
 	return steps
@@ -72,7 +72,7 @@ func (n *answerText) stalledStep() *protocol.StepView {
 }
 
 func (n *answerText) toolsForOpenSteps() catalog.AnyOf {
-	return toolsOf(n.openSteps(), func(protocol.MethodView) bool { return true })
+	return toolsOf(n.openSteps, func(protocol.MethodView) bool { return true })
 }
 
 func toolsOf(steps []protocol.StepView, isWanted func(protocol.MethodView) bool) (tools catalog.AnyOf) {
@@ -88,7 +88,7 @@ func toolsOf(steps []protocol.StepView, isWanted func(protocol.MethodView) bool)
 
 // callOpenStep names the tools of the open steps, with what is known of the arguments that they need.
 func (n *answerText) callOpenStep() catalog.Sentence {
-	steps, tools := n.openSteps(), n.toolsForOpenSteps()
+	steps, tools := n.openSteps, n.toolsForOpenSteps()
 	if len(steps) > 1 {
 		return nextCall.With(tools)
 	}
@@ -120,7 +120,7 @@ func (n *answerText) readAgain() catalog.Sentence {
 
 // withWayOut adds the open exits, or else abandon_playbook, to the next step, if something has gone wrong.
 func (n *answerText) withWayOut(next catalog.Sentence) catalog.Sentence {
-	if n.Journey == nil || n.Selection.Sends != nil {
+	if !n.call.InProcedure || n.Selection.Sends != nil {
 		return next
 	}
 	open := slices.DeleteFunc(slices.Clone(n.Journey.Steps), func(step protocol.StepView) bool { return step.State != protocol.StepOpen })
@@ -138,11 +138,11 @@ func (n *answerText) withWayOut(next catalog.Sentence) catalog.Sentence {
 
 // mayBeStuck reports whether something has gone wrong that the next step may not fix.
 func (n *answerText) mayBeStuck() bool {
-	isBlocked := slices.ContainsFunc(n.blockers(), func(blocker protocol.BlockerView) bool { return !refusal.ApprovalPending.HasCode(blocker.Code) })
+	isBlocked := slices.ContainsFunc(n.blockers, func(blocker protocol.BlockerView) bool { return !refusal.ApprovalPending.HasCode(blocker.Code) })
 	wantsToLeave := n.Refusal != nil && (n.call.Tool == plan.AbandonPlaybook || refusal.PlaybookOpen.HasCode(n.Refusal.Code))
 	return n.stalledStep() != nil || isBlocked && len(n.toolsForOpenSteps()) == 0 || n.Submit != nil && n.Submit.State == protocol.Partial ||
 		wantsToLeave || n.Refusal != nil && !n.isFixedByNextStep() ||
-		slices.ContainsFunc(n.openSteps(), func(step protocol.StepView) bool {
+		slices.ContainsFunc(n.openSteps, func(step protocol.StepView) bool {
 			return step.Reason != "" && (step.Wait == nil || step.Wait.TimedOut)
 		})
 }
@@ -154,7 +154,7 @@ func (n *answerText) hasUpdate(kind string) bool {
 
 // isOutOfTurn reports whether the call was for a step that is not open, while a required step is.
 func (n *answerText) isOutOfTurn() bool {
-	steps := n.openSteps()
+	steps := n.openSteps
 	if len(steps) == 0 || !steps[0].Required || !n.call.InProcedure {
 		return false
 	}
@@ -169,13 +169,13 @@ func (n *answerText) isOutOfTurn() bool {
 
 // next tells the agent what to do now.
 func (n *answerText) next() catalog.Sentence {
-	blockers, tools := n.blockers(), n.toolsForOpenSteps()
+	blockers, tools := n.blockers, n.toolsForOpenSteps()
 	switch {
 	case len(n.Offers) > 0:
 		return nextPick.With()
 	case n.call.WaitsForAdmin || slices.ContainsFunc(n.Updates, hasStopped):
 		return nextWait.With()
-	case n.hasUpdate(protocol.UpdateUndone) && n.Journey == nil && len(n.pending()) == 0:
+	case n.hasUpdate(protocol.UpdateUndone) && n.Journey == nil && len(n.pending) == 0:
 		return nextUndone.With()
 	case n.call.Resumable && n.Submit != nil && n.Submit.State == protocol.Partial && n.Line != nil:
 		return nextResume.With(n.call.Tool)
@@ -196,14 +196,14 @@ func (n *answerText) next() catalog.Sentence {
 		return n.readAgain()
 	case len(blockers) > 0:
 		return nextChange.With()
-	case n.Journey == nil && n.Guidance != nil && len(n.Guidance.Candidates) > 0 && len(n.pending()) == 0:
+	case n.Journey == nil && n.Guidance != nil && len(n.Guidance.Candidates) > 0 && len(n.pending) == 0:
 		if best := n.Guidance.Candidates[0]; best.Type == protocol.TypeSkill && n.Guidance.Band == calibration.Suggest {
 			return nextCall.With(catalog.AnyOf{best.Name})
 		}
 		return nextStart.With()
 	case n.Secret != "":
 		return nextAsk.With(n.Selection.Digest)
-	case len(n.pending()) > 0:
+	case len(n.pending) > 0:
 		return nextSubmit.With(n.Selection.Digest)
 	case n.call.InProcedure && !slices.ContainsFunc(n.Journey.Steps, func(step protocol.StepView) bool { return step.Required && step.State != protocol.StepDone }):
 		return nextFinished.With()

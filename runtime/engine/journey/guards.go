@@ -12,11 +12,14 @@ import (
 // GuardEnv returns the variables that a line's guards may read, except the lookups. $selection includes neither
 // the line itself nor the line that it replaces.
 func (t *Transition) GuardEnv(line *Line) expression.Env {
-	others := without(t.Room.Lines, line)
-	if line.ID == "" {
-		others = without(others, t.replacedBy(line))
+	env := t.Env().With(expression.Args, line.Args)
+	if t.Plan.ReadsSelection {
+		others := without(t.Room.Lines, line)
+		if line.ID == "" {
+			others = without(others, t.replacedBy(line))
+		}
+		env = env.With(expression.Selection, t.selectionData(others))
 	}
-	env := t.Env().With(expression.Args, line.Args).With(expression.Selection, t.selectionData(others))
 	if line.Item != nil {
 		env = env.With(expression.Item, line.Item)
 	}
