@@ -11,8 +11,6 @@ import (
 	"convoy.dev/convoy/test/model/internal/harness"
 )
 
-const undoKind = "undo"
-
 // actions are the moves of the agent, the admin and the clock.
 var actions = []harness.Action[*conversation]{
 	{Weight: 40, Do: (*conversation).doTheNextSteps},
@@ -192,6 +190,7 @@ func (c *conversation) afterAdmin(m *move) {
 	c.Must(c.Engine().RunDue(c.T.Context()))
 	c.processEvents(m)
 	c.compare(protocol.Answer{}, m)
+	c.checkAdminsList()
 }
 
 func (c *conversation) settleAnything(d harness.Random) {
@@ -206,7 +205,7 @@ func (c *conversation) settleOne(outcome state) bool {
 	case l != nil:
 		c.settleLine(l, outcome)
 	case len(c.undoings) > 0:
-		id := c.listedUndo(c.undoings[0])
+		id := c.checkAdminsList()[0]
 		c.Reached["an admin settles an undo as "+string(outcome)]++
 		c.settleUndo(c.undoings[0], outcome)
 		c.settle(enginejourney.Settlement{Line: id, Outcome: protocol.State(outcome)})
@@ -248,17 +247,6 @@ func (c *conversation) dropLooseLines() {
 	}
 }
 
-// listedUndo returns the id under which the admin's list has an undo that is stuck.
-func (c *conversation) listedUndo(u *undoing) string {
-	unsettled, err := c.Engine().Unsettled(c.T.Context())
-	c.Must(err)
-	unsettled = slices.DeleteFunc(unsettled, func(e station.UnsettledLine) bool {
-		return e.Room != c.name || e.Line.Kind != undoKind || len(e.Line.Calls) == 0
-	})
-	c.Require("StuckUndosAreListed", len(unsettled) == len(c.undoings), "the admin's list has %d undos, and %d are stuck", len(unsettled), len(c.undoings))
-	return unsettled[slices.Index(c.undoings, u)].Line.ID
-}
-
 func (c *conversation) endAsAdmin(harness.Random) {
 	if c.journey != nil {
 		c.Logf("admin: end the journey")
@@ -289,6 +277,7 @@ func (c *conversation) pass(wait time.Duration) {
 		c.Now = end
 	}
 	c.afterAdmin(&move{})
+	c.checkWaitsHaveEnded()
 }
 
 func (c *conversation) expire(harness.Random) {

@@ -38,7 +38,11 @@ type conversation struct {
 	restarts *journey
 	// polledSince has the steps for which the gateway is repeating a read.
 	polledSince map[place]time.Time
-	tools       []string
+	// wasRead has the onOpen steps whose read has been tried.
+	wasRead map[place]bool
+	// notUndone counts the journeys that were left, and could not be undone.
+	notUndone int
+	tools     []string
 }
 
 // move describes what one command is allowed to do.
@@ -64,7 +68,7 @@ func newConversation(server *toolServer, name string, d *stationModel, choices *
 	server.Logf("in the room %s", name)
 	return &conversation{
 		toolServer: server, name: name, room: &room{stationModel: d, choices: choices, readSkills: map[*skill]bool{}},
-		keys: map[string]string{}, undone: map[string]bool{}, polledSince: map[place]time.Time{},
+		keys: map[string]string{}, undone: map[string]bool{}, polledSince: map[place]time.Time{}, wasRead: map[place]bool{},
 	}
 }
 
@@ -101,6 +105,9 @@ func (c *conversation) callTool(tool string, args any, m *move) protocol.Answer 
 	c.Require("CallsDoNotHang", c.Now.Sub(began) <= longestCall, "the call took %s", c.Now.Sub(began))
 	c.processEvents(m)
 	c.compare(answer, m)
+	if m.starts != nil && m.opened || m.sending != nil && !m.faulted || codeOf(answer) == "TaskWaiting" && m.write != nil {
+		c.checkGatewayHasRead()
+	}
 	c.compareTools(answer)
 	c.dropLooseLines()
 	return answer
@@ -119,6 +126,7 @@ func (c *conversation) processEvents(m *move) {
 			}
 		}
 		c.Reached["a run is finished"] += c.finishRuns(c.clock)
+		c.forgetEndedWaits()
 		if c.temp { // TEMP
 			c.T.Skip("temp")
 		}
@@ -196,7 +204,7 @@ func (c *conversation) compare(answer protocol.Answer, m *move) {
 		if known := harness.Find(slices.Concat(c.lines, c.stranded), func(e *line) bool { return e.Tag == l.Item["tag"] }); known != nil {
 			known.id = l.ID
 		}
-		if !l.Submitted && l.Kind != undoKind {
+		if !l.Submitted && l.Undo == nil {
 			stored = append(stored, fmt.Sprint(l.Item["tag"], " ", slices.Contains(view.Stranded, l)))
 		}
 	}

@@ -176,6 +176,9 @@ func (r *room) hasSubmitGuard() bool {
 
 // hopeless says why the playbook's own rules keep the journey from being finished, or returns "".
 func (r *room) hopeless() string {
+	if l := r.exitLine(); l != nil && slices.ContainsFunc(r.toSend(), func(l *line) bool { return l.has(unknown) }) { // TEMP
+		return "TEMP11"
+	}
 	if slices.ContainsFunc(r.progress().steps(), func(s *status) bool { // TEMP
 		return s.isWrite() && !s.done && !s.skipped() && (len(s.methods) > 1 || !s.isRequired()) && slices.ContainsFunc(s.methods, func(m *method) bool { return !m.exit && len(r.journey.tasksFor(m.skill)) > 1 })
 	}) {

@@ -19,8 +19,8 @@ func (c *conversation) checkOpening(p *playbook, by string, m *move) {
 		c.events--
 	case by != "start":
 		cause = m.write != nil && m.write.skill.autoTrigger == p || m.submits && slices.ContainsFunc(c.pending(), func(l *line) bool { return l.skill.autoTrigger == p })
-		m.opened = true
 	}
+	m.opened = !byEvent
 	c.Require("OpensByARule", cause, "nothing opens it by %s", by)
 	c.journey = &journey{run: &run{playbook: p, runs: map[*task][]*run{}}, openedAt: c.tick(), byEvent: byEvent}
 	c.adoptLines()
@@ -59,7 +59,7 @@ func (c *conversation) checkEnding(event string, m *move) {
 	case event == protocol.EventExited:
 		c.Require("EndsByARule", c.hasExited(), "no exit has been sent")
 		c.Reached.Count("an exit drops other lines", c.hasPending())
-	case m.opened && m.faulted && len(c.journeyLines()) == 0:
+	case m.opened && m.write != nil && m.faulted && len(c.journeyLines()) == 0:
 		c.Reached["a refused write closes its journey"]++
 	default:
 		c.checkLeaving(event, m)
@@ -67,7 +67,6 @@ func (c *conversation) checkEnding(event string, m *move) {
 	c.ended++
 	c.drop(c.journeyLines())
 	c.journey = nil
-	clear(c.polledSince)
 }
 
 func (r *room) hasExited() bool {
@@ -99,6 +98,8 @@ func (c *conversation) checkLeaving(event string, m *move) {
 		c.Reached.Count("an undo follows the caller's leaving", m.leaves)
 		c.Reached.Count("an undo follows an expiry or an admin's end", m.ends)
 		c.beginUndo(plan)
+	} else if len(plan.calls) > 0 {
+		c.notUndone++
 	}
 }
 

@@ -2,6 +2,7 @@ package procedures
 
 import (
 	"context"
+	"regexp"
 	"testing"
 	"time"
 
@@ -30,7 +31,7 @@ func TestTheEngineMatchesTheModel(t *testing.T) {
 		choices.mode = harness.Pick(server.weather, []calibration.Mode{calibration.Enforce, calibration.Enforce, calibration.Suggest, calibration.Observe})
 		w.Start(station.Options{Upstreams: server, Ranker: choices, Sleep: func(_ context.Context, d time.Duration) { w.Now = w.Now.Add(d) }})
 		if err := w.Serve(d); err != nil {
-			w.Reached["it does not compile: "+err.Error()]++
+			w.Reached["it does not compile: "+regexp.MustCompile(`[A-Z][a-z]+[A-Z]\w+`).FindString(err.Error())]++ // TEMP
 			w.T.Skip("it does not compile")
 		}
 		c := newConversation(server, "first", d, choices)

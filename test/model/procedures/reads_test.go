@@ -16,6 +16,9 @@ func (c *conversation) checkRead(d *delivery, m *move) {
 	} else {
 		c.checkGatewayRead(d, m)
 	}
+	for _, s := range c.stepsThatAskFor(d, m) {
+		c.wasRead[s.place()] = true
+	}
 	if d.state != sent {
 		return
 	}
@@ -33,10 +36,8 @@ func (c *conversation) checkRead(d *delivery, m *move) {
 		c.Reached.Count("a read meets a frozen answer", c.frozen(s.in.run, s.task) != nil)
 		c.Reached.Count("finishWhen ends a branch", s.answer == read && s.done && s.finishWhen && read.Solved &&
 			slices.ContainsFunc(s.in.run.tasks, func(t *task) bool { return t.follows(s.task) }))
-		if _, polled := c.polledSince[s.place()]; polled && s.done {
-			c.Reached["a wait ends well"]++
-			delete(c.polledSince, s.place())
-		}
+		_, polled := c.polledSince[s.place()]
+		c.Reached.Count("a wait ends well", polled && s.done && was.answer != nil)
 	}
 }
 
@@ -63,6 +64,30 @@ func (c *conversation) checkGatewayRead(d *delivery, m *move) {
 		if _, polled := c.polledSince[s.place()]; s.until && !polled {
 			c.polledSince[s.place()] = d.time
 		}
+	}
+}
+
+// checkGatewayHasRead checks that the gateway has tried the read of each onOpen step that is open.
+func (c *conversation) checkGatewayHasRead() {
+	for _, s := range harness.Filter(c.progress().steps(), func(s *status) bool { return s.onOpen != nil && s.isOpen() }) {
+		id := s.gatewayArguments().ID
+		c.Require("OpenStepsAreRead", c.wasRead[s.place()] || id == "" || id == refusedID && s.methods[0].skill.picky, "%s was not read", s.path())
+	}
+}
+
+// forgetEndedWaits forgets the waits of the steps that are no longer open.
+func (c *conversation) forgetEndedWaits() {
+	for at := range c.polledSince {
+		if s := c.progress().at(at); s == nil || !s.isOpen() {
+			delete(c.polledSince, at)
+		}
+	}
+}
+
+// checkWaitsHaveEnded checks, once the gateway has done all that is due, that no wait has outlived its timeout.
+func (c *conversation) checkWaitsHaveEnded() {
+	for at, since := range c.polledSince {
+		c.Require("WaitsLastTheirTime", c.Now.Sub(since) <= at.task.onOpen.timeout+at.task.onOpen.interval+longestCall, "%s has not timed out", at.task.name)
 	}
 }
 

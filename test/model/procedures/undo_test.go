@@ -143,3 +143,24 @@ func (c *conversation) checkNoUndoIsOwed() {
 		c.Require("UndoneWhenDue", u.stuck != "", "%s.%s was not undone", u.calls[0].Tag, u.calls[0].call.name)
 	}
 }
+
+// checkAdminsList checks that an admin is told of each undo that is stuck or impossible. It returns the ids of the
+// stuck ones.
+func (c *conversation) checkAdminsList() (stuck []string) {
+	unsettled, err := c.Engine().Unsettled(c.T.Context())
+	c.Must(err)
+	impossible := 0
+	for _, entry := range unsettled {
+		switch {
+		case entry.Room != c.name || entry.Line.Undo == nil:
+		case entry.Line.Undo.Impossible != "":
+			impossible++
+		default:
+			stuck = append(stuck, entry.Line.ID)
+		}
+	}
+	c.Require("AdminsAreTold", len(stuck) == len(c.undoings), "the list has %d stuck undos, and should have %d", len(stuck), len(c.undoings))
+	c.Require("AdminsAreTold", impossible >= c.notUndone, "the list has %d journeys that could not be undone, and should have %d", impossible, c.notUndone)
+	c.Reached.Count("an admin is told of a journey that could not be undone", c.notUndone > 0)
+	return stuck
+}
