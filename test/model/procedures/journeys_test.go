@@ -10,6 +10,7 @@ import (
 func (c *conversation) checkOpening(p *playbook, by string, m *move) {
 	c.Require("OpensByARule", p != nil && c.journey == nil, "it may not open now")
 	cause, byEvent := m.starts == p, by == "event"
+	m.opened = !byEvent && c.restarts == nil
 	switch {
 	case c.restarts != nil:
 		cause, byEvent, c.restarts = c.restarts.playbook == p, c.restarts.byEvent, nil
@@ -20,7 +21,6 @@ func (c *conversation) checkOpening(p *playbook, by string, m *move) {
 	case by != "start":
 		cause = m.write != nil && m.write.skill.autoTrigger == p || m.submits && slices.ContainsFunc(c.pending(), func(l *line) bool { return l.skill.autoTrigger == p })
 	}
-	m.opened = !byEvent
 	c.Require("OpensByARule", cause, "nothing opens it by %s", by)
 	c.journey = &journey{run: &run{playbook: p, runs: map[*task][]*run{}}, openedAt: c.tick(), byEvent: byEvent}
 	c.adoptLines()
@@ -74,7 +74,7 @@ func (r *room) hasExited() bool {
 }
 
 func (c *conversation) checkCompletion(m *move) {
-	isLeft := (m.leaves || m.ends) && c.without(c.pending()...).mayComplete() // Its pending lines are dropped.
+	isLeft := (m.leaves || m.ends) && !c.without(harness.Filter(c.lines, (*line).outstanding)...).requiredLeft() // Its pending lines are dropped.
 	c.Require("CompletesByARule", (isLeft || c.mayComplete()) && !c.hasExited(), "the journey is not complete")
 	movesOn := m.starts != nil || m.leaves || m.ends || m.write != nil && !m.judged && c.isOtherWork(m.write)
 	c.Require("CompletesByARule", movesOn || m.submits || m.settles || c.hasSent() && !c.optionalLeft(), "the journey should have stayed open")

@@ -383,7 +383,7 @@ func (s *status) chosen() []*method {
 func (s *status) allows(m *method) truth {
 	first := s.in.test(s.methods[0].when, s.task)
 	switch {
-	case m == s.methods[0] || first == undecided || first == unreadable:
+	case m == s.methods[0] || first == undecided || first == unreadable && s.choose == byRule:
 		return first
 	case s.choose == byRule:
 		return truthOf(first == no)
@@ -511,7 +511,7 @@ func (s *status) place() place { return place{s.in.run, s.task} }
 func (s *status) path() string { return s.in.path + s.name }
 
 func (s *status) isOpen() bool {
-	return s.applies == yes && s.ready && !s.done && (s.playbook != nil || s.allows(s.methods[0]) != unreadable)
+	return s.applies == yes && s.ready && !s.done && (s.choose != byRule || s.allows(s.methods[0]) != unreadable)
 }
 
 // finishRuns ends each run of a forEach that has sent all its lines and done its required steps.

@@ -31,7 +31,9 @@ func (r *room) placesFor(l *line) []place {
 	}
 	var all, taken []place
 	for _, s := range harness.Filter(r.progress().steps(), func(s *status) bool { return s.methodFor(l.skill) != nil }) {
-		judged := r.with(l, s.place()).progress().at(s.place())
+		next := r.with(l, s.place())
+		next.unseen = l
+		judged := next.progress().at(s.place())
 		switch all = append(all, s.place()); {
 		case len(r.journey.tasksFor(l.skill)) == 1:
 			return all
