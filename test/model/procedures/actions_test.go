@@ -226,7 +226,11 @@ func (c *conversation) settleLine(l *line, outcome state) {
 		a.state, a.at, settlement.Response = outcome, c.tick(), harness.Answered(a.response).Response()
 	}
 	if outcome != dropped { // The call may have arrived at any time until now.
-		c.changes = append(c.changes, change{l.before.journey, l.before.id, c.clock})
+		settled := change{l.before.journey, l.before.id, c.clock}
+		if slices.Contains(c.stranded, l) {
+			settled.id = "" // Its run has ended.
+		}
+		c.changes = append(c.changes, settled)
 	}
 	c.settle(settlement)
 }

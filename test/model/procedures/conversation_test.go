@@ -127,9 +127,6 @@ func (c *conversation) processEvents(m *move) {
 		}
 		c.Reached["a run is finished"] += c.finishRuns(c.clock)
 		c.forgetEndedWaits()
-		if c.temp { // TEMP
-			c.T.Skip("temp")
-		}
 	}
 }
 

@@ -38,9 +38,7 @@ var instructions = []struct {
 	do   func(f *follower, said []string) protocol.Answer
 }{
 	{regexp.MustCompile(`call submit_selection with digest (\S+)\.$`), func(f *follower, said []string) protocol.Answer { return f.submit(said[1], false) }},
-	{regexp.MustCompile(`call remove_from_selection with line (\S+)\.$`), func(f *follower, said []string) protocol.Answer {
-		return f.remove(harness.Find(f.lines, func(l *line) bool { return l.id == said[1] }))
-	}},
+	{regexp.MustCompile(`call remove_from_selection with line (\S+)\.$`), (*follower).fixOrRemove},
 	{regexp.MustCompile(`^find out whether line|sends only what is left\.$`), func(f *follower, _ []string) protocol.Answer {
 		return f.submit(f.getSelection().Selection.Digest, true)
 	}},
@@ -131,6 +129,15 @@ func (f *follower) call(tools, exactly, about string) protocol.Answer {
 	return f.callSkill(f.skill(harness.Pick(f.weather, names)), args)
 }
 
+// fixOrRemove removes the line that it is told to, unless the blocker says that another task has too many lines.
+func (f *follower) fixOrRemove(said []string) protocol.Answer {
+	surplus := harness.Find(f.pending(), func(l *line) bool { return l.inJourney() && !l.begun() && len(f.linesAt(l.place)) > 1 })
+	if surplus != nil && f.answer.Selection != nil && f.answer.Selection.Blockers[0].Code == "BindingAmbiguous" {
+		return f.remove(surplus)
+	}
+	return f.remove(harness.Find(f.lines, func(l *line) bool { return l.id == said[1] }))
+}
+
 func (f *follower) askAnAdmin([]string) protocol.Answer {
 	for f.settleOne(sent) {
 		f.Reached["a follower waits for an admin"]++
@@ -176,6 +183,9 @@ func (r *room) hasSubmitGuard() bool {
 
 // hopeless says why the playbook's own rules keep the journey from being finished, or returns "".
 func (r *room) hopeless() string {
+	if r.temp { // TEMP
+		return "TEMP7"
+	}
 	if l := r.exitLine(); l != nil && slices.ContainsFunc(r.toSend(), func(l *line) bool { return l.has(unknown) }) { // TEMP
 		return "TEMP11"
 	}

@@ -86,7 +86,10 @@ func (c *conversation) checkCompletion(m *move) {
 // isOtherWork reports whether a write belongs to no task of the journey, or is about another subject.
 func (r *room) isOtherWork(l *line) bool {
 	places := r.placesFor(l)
-	return len(places) == 0 || slices.ContainsFunc(places, func(at place) bool { return at.task == nil || r.refusals(l, at)["SubjectMismatch"] })
+	return len(places) == 0 || slices.ContainsFunc(places, func(at place) bool {
+		_, mismatch := r.refusals(l, at)["SubjectMismatch"]
+		return at.task == nil || mismatch
+	})
 }
 
 func (c *conversation) checkLeaving(event string, m *move) {
