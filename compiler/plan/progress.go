@@ -29,8 +29,8 @@ type Progress struct {
 	// Optimistic treats suspended skills as if they were in service, and whatever depends on data as if it allowed every line.
 	Optimistic bool
 
-	// hidden is a line that conditions do not see.
-	hidden *Line
+	// hides, if set, selects the lines that conditions do not see in $selection.
+	hides  func(*Line) bool
 	states []taskState
 	kinds  []string
 	// begun lists the tasks of the lines that have started, and the forEach tasks whose finished runs have sent one.
@@ -60,7 +60,7 @@ func (p *Progress) index() {
 	p.states = make([]taskState, len(p.Playbook.AllTasks))
 	for i := range p.Lines {
 		line := &p.Lines[i]
-		if line != p.hidden && !slices.Contains(p.kinds, line.Kind) {
+		if p.sees(line) && !slices.Contains(p.kinds, line.Kind) {
 			p.kinds = append(p.kinds, line.Kind)
 		}
 		if line.Method == nil {
@@ -77,6 +77,15 @@ func (p *Progress) index() {
 		}
 	}
 }
+
+// hiding returns a fresh evaluation in which conditions do not see some lines. They still do their tasks and set variables.
+func (p *Progress) hiding(hides func(*Line) bool) *Progress {
+	fresh := *p
+	fresh.hides, fresh.states, fresh.kinds, fresh.begun, fresh.variables = hides, nil, nil, nil, nil
+	return &fresh
+}
+
+func (p *Progress) sees(line *Line) bool { return p.hides == nil || !p.hides(line) }
 
 // Taken lists the task's methods that have a line, in their written order.
 func (p *Progress) Taken(task *Task) []*Method {

@@ -156,7 +156,7 @@ func (p *Progress) linesFor(scope *Playbook, task *Task, left int) []Line {
 		}
 	}
 	for i, line := range p.Lines {
-		if i != left && &p.Lines[i] != p.hidden && (task == nil || !task.Contains(line.Task)) {
+		if i != left && p.sees(&p.Lines[i]) && (task == nil || !task.Contains(line.Task)) {
 			lines = append(lines, line)
 		}
 	}

@@ -112,8 +112,7 @@ func (p *Progress) Check(i int) Violation {
 		return violation
 	}
 	// A line can be staged in front of a task that only this line makes apply. That task then blocks the submit.
-	without := *p
-	without.hidden, without.states, without.kinds, without.begun, without.variables = line, nil, nil, nil, nil
+	without := p.hiding(func(other *Line) bool { return other == line })
 	waitsFor := p.WaitsFor(line.Task, line.Method)
 	if slices.ContainsFunc(without.Prerequisites(line.Task, line.Method), func(input Input) bool { return slices.Contains(waitsFor, input.Task) }) {
 		return violation

@@ -44,7 +44,11 @@ func (p *Progress) BeforeSending(steps []*Task) Record {
 // steps, or nil.
 func (p *Progress) FinishedRun() *Task {
 	for _, task := range slices.Backward(p.Playbook.AllTasks) {
-		if task.ForEach != nil && (p.IsOpen(task) || p.runHasBegun(task)) && !p.hasLine(task, isPending) && p.requiredDone(task.Sub) {
+		if task.ForEach == nil || !p.IsOpen(task) && !p.runHasBegun(task) || p.hasLine(task, isPending) || !p.requiredDone(task.Sub) {
+			continue
+		}
+		// A required task must not be skipped because of a line that can still be removed.
+		if !slices.ContainsFunc(p.Lines, func(line Line) bool { return !line.Started }) || p.hiding(func(line *Line) bool { return !line.Started }).requiredDone(task.Sub) {
 			return task
 		}
 	}

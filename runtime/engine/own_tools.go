@@ -11,7 +11,8 @@ type ownTool struct {
 	steps []step
 }
 
-// Each tool first opens the playbook of a waiting event. Otherwise an agent could avoid that playbook by starting another.
+// The tools that look at the journey open the playbook of a waiting event before they do. Otherwise an agent could avoid
+// that playbook by starting another.
 var ownTools = map[string]*ownTool{
 	plan.SeekGuidance: newOwnTool(`{"request": {"type": "string"}}, "required": ["request"]`, seekGuidance),
 	plan.StartPlaybook: newOwnTool(`{"playbook": {"type": "string"}, "replace": {"type": "boolean"}}, "required": ["playbook"]`,

@@ -89,6 +89,9 @@ func toolsOf(steps []protocol.StepView, isWanted func(protocol.MethodView) bool)
 // callOpenStep names the tools of the open steps, with what is known of the arguments that they need.
 func (n *answerText) callOpenStep() catalog.Sentence {
 	steps, tools := n.openSteps, n.toolsForOpenSteps()
+	if len(steps) > 1 && len(steps[0].Subject) > 0 {
+		return nextCallAbout.With(tools, string(exactjson.Encode(steps[0].Subject)))
+	}
 	if len(steps) > 1 {
 		return nextCall.With(tools)
 	}
@@ -182,6 +185,8 @@ func (n *answerText) next() catalog.Sentence {
 	case n.Refusal != nil && !n.isFixedByNextStep():
 		return n.afterRefusal()
 	case len(tools) > 0 && len(n.Selection.Blockers) > 0 && (len(blockers) == 0 || refusal.TaskWaiting.HasCode(blockers[0].Code)):
+		return n.callOpenStep()
+	case len(tools) > 0 && n.Refusal != nil && refusal.RequiredTaskMissing.HasCode(n.Refusal.Code):
 		return n.callOpenStep()
 	case len(blockers) > 0 && !slices.ContainsFunc(blockers, func(blocker protocol.BlockerView) bool { return !refusal.ApprovalPending.HasCode(blocker.Code) }):
 		if len(tools) > 0 {

@@ -19,7 +19,7 @@ var (
 	proof           = gauge("evidence_proof_ratio", "The evidence divided by its threshold. At 1 or more, the target precision is proved.", "door")
 	alarm           = gauge("drift_alarm", "1 while a drift alarm is active.", "door")
 	trainingFailing = gauge("training_failing", "1 if the last training failed.")
-	unknown         = gauge("unknown_calls", "Calls with an unknown outcome that wait to be settled. Every replica reports the total for the station.")
+	unknown         = gauge("unknown_calls", "Calls with an unknown outcome, and undos that have stopped, that wait to be settled. Every replica reports the total for the station.")
 	upstreamUp      = gauge("upstream_up", "1 if the tool server listed its tools when last asked.", "upstream")
 	unreadable      = gauge("unreadable_rooms", "Stored rooms that could not be decoded. Every replica reports the total for the station.")
 	capacity        = gauge("store_capacity_bytes", "Size of the store's volume minus its reserve. Not reported for PostgreSQL.")

@@ -33,9 +33,9 @@ type Telemetry struct {
 	register prometheus.Registerer
 	tracer   trace.Tracer
 
-	calls, refusals, journeys, sends, wouldRefuse, unchecked *prometheus.CounterVec
-	callSeconds, upstreamSeconds                             *prometheus.HistogramVec
-	unstreamed                                               prometheus.Counter
+	calls, refusals, journeys, sends, undos, wouldRefuse, unchecked *prometheus.CounterVec
+	callSeconds, upstreamSeconds                                    *prometheus.HistogramVec
+	unstreamed                                                      prometheus.Counter
 }
 
 var buckets = []float64{0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30}
@@ -56,6 +56,7 @@ func New(name string, traces trace.TracerProvider) *Telemetry {
 	t.refusals = counter("refusals_total", "Tool calls that were refused.", "code")
 	t.journeys = counter("journeys_total", "Journeys that opened or ended.", "playbook", "event")
 	t.sends = counter("submit_calls_total", "Calls to tool servers made by submits, by final state.", "skill", "state")
+	t.undos = counter("undo_calls_total", "Calls to tool servers made by undos, by final state.", "skill", "state")
 	t.wouldRefuse = counter("would_refuse_total", "Calls that a rule in audit mode would have refused.", "object", "code")
 	t.unchecked = counter("guards_unchecked_total", "Calls that were refused because a guard could not be evaluated.", "skill")
 	t.callSeconds = histogram("call_duration_seconds", "Time to answer a tool call, including the time spent in tool servers.")
@@ -75,14 +76,18 @@ func (t *Telemetry) Count(entry *protocol.LogEntry) {
 		t.unchecked.WithLabelValues(entry.Skill).Inc()
 	}
 	switch entry.Event {
-	case protocol.EventOpened, protocol.EventCompleted, protocol.EventAbandoned, protocol.EventReplaced, protocol.EventExpired:
+	case protocol.EventOpened, protocol.EventCompleted, protocol.EventAbandoned, protocol.EventReplaced, protocol.EventExpired, protocol.EventExited, protocol.EventUndone:
 		if entry.Playbook != "" {
 			t.journeys.WithLabelValues(entry.Playbook, entry.Event).Inc()
 		}
 	case protocol.EventWouldRefuse:
 		t.wouldRefuse.WithLabelValues(entry.Auditing, entry.Code).Inc()
 	case string(protocol.Sent), string(protocol.Failed), string(protocol.Errored), string(protocol.Held), string(protocol.Unknown):
-		t.sends.WithLabelValues(entry.Skill, entry.Event).Inc()
+		if entry.Undo {
+			t.undos.WithLabelValues(entry.Skill, entry.Event).Inc()
+		} else {
+			t.sends.WithLabelValues(entry.Skill, entry.Event).Inc()
+		}
 	}
 }
 

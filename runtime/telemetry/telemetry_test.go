@@ -18,7 +18,10 @@ func TestCallGuardRoomAndVolumeProblemsAreExported(t *testing.T) {
 	telemetry.Watch(func() (status.Report, bool) {
 		return status.Report{UnreadableRooms: 2, Volume: &status.Volume{CapacityBytes: 100, AvailableBytes: 7}}, true
 	})
-	for _, entry := range []protocol.LogEntry{{Event: "errored"}, {Event: "refused"}, {Event: "refused", Unchecked: true}, {Event: "wouldRefuse", Unchecked: true}} {
+	for _, entry := range []protocol.LogEntry{
+		{Event: "errored"}, {Event: "errored", Undo: true}, {Event: "undone", Playbook: "return"},
+		{Event: "refused"}, {Event: "refused", Unchecked: true}, {Event: "wouldRefuse", Unchecked: true},
+	} {
 		entry.Skill = "refund"
 		telemetry.Count(&entry)
 	}
@@ -26,6 +29,7 @@ func TestCallGuardRoomAndVolumeProblemsAreExported(t *testing.T) {
 	telemetry.Handler().ServeHTTP(scrape, httptest.NewRequest(http.MethodGet, "/metrics", nil))
 	for _, series := range []string{
 		`submit_calls_total{skill="refund",state="errored",station="shop"} 1`, `guards_unchecked_total{skill="refund",station="shop"} 1`,
+		`undo_calls_total{skill="refund",state="errored",station="shop"} 1`, `journeys_total{event="undone",playbook="return",station="shop"} 1`,
 		`unreadable_rooms{station="shop"} 2`, `store_capacity_bytes{station="shop"} 100`, `store_available_bytes{station="shop"} 7`,
 	} {
 		NewWithT(t).Expect(scrape.Body.String()).To(ContainSubstring("\nconvoy_" + series + "\n"))

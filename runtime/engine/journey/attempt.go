@@ -262,7 +262,7 @@ func (t *Transition) finishSubmit() *protocol.SubmitResult {
 	if outcome.State == protocol.Complete {
 		t.Room.stored().NotUndone = ""
 	}
-	if t.Failed = failed != nil; failed != nil && t.fail(t.Say(callFailed.With(failed.Label))) {
+	if t.Failed = failed != nil; failed != nil && t.fail(t.Say(callFailed.With(t.titleOf(failed)))) {
 		t.ScheduleReads(t.Room.Lines)
 	} else {
 		t.Advance(!submit.Immediate)

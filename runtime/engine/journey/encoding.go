@@ -109,7 +109,7 @@ func (r *Room) isComplete() bool {
 			})
 	}
 	brokenReport := func(report *protocol.CallReport) bool {
-		return report == nil || report.State == protocol.Sending && !slices.ContainsFunc(r.linesOf(report), func(line *Line) bool {
+		return report == nil || (report.State == protocol.Sending || r.Submit.Undo) && !slices.ContainsFunc(r.linesOf(report), func(line *Line) bool {
 			return line.call(report.Call) != nil
 		})
 	}

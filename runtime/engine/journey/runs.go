@@ -39,8 +39,7 @@ func (t *Transition) FinishRuns() {
 	for range maxRunsAtOnce {
 		progress := t.ProgressOf(t.Room.Lines)
 		loop := progress.FinishedRun()
-		// A required task must not be skipped because of a line that can still be removed.
-		if started := filter(t.Room.Lines, (*Line).Started); loop == nil || len(started) < len(t.Room.Lines) && t.ProgressOf(started).FinishedRun() != loop {
+		if loop == nil {
 			return
 		}
 		t.finishRun(progress, loop)

@@ -91,7 +91,9 @@ func (t *Transition) drop(line *Line) {
 		}
 	}
 	t.remove(line, string(protocol.Dropped))
-	t.Room.Stranded = without(t.Room.Stranded, line)
+	if t.Room.Stranded = without(t.Room.Stranded, line); t.IsProcedure() {
+		t.Advance(false)
+	}
 }
 
 func (l *Line) unresolvedCall(key string) *Call {

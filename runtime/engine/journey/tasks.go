@@ -45,25 +45,28 @@ func (t *Transition) AssignTask(line *Line, others []*Line) {
 	}
 }
 
-// chooseTask picks, among the tasks that share the last line's skill, the first that is neither done nor skipped. Among
-// exits it prefers one that is open. If there is none, it picks one that will refuse the line.
+// chooseTask picks, among the tasks that share the last line's skill, the first that is neither done nor skipped. It
+// passes over an exit or an optional task that would refuse the line, and a choice that has ruled the skill out. If no
+// task can take the line, it picks the one whose refusal says most.
 func (t *Transition) chooseTask(line *Line, lines []*Line) *plan.Task {
-	var waitingExit, done *plan.Task
+	var passedOver, done *plan.Task
 	tasks := t.Playbook().TasksOf(line.Skill)
 	for _, task := range tasks {
 		line.Task = task.Path
-		progress, method := t.ProgressOf(lines), t.methodOf(line)
-		switch isExit := method != nil && method.Exit; {
+		progress, last := t.ProgressOf(lines), len(lines)-1
+		violation := progress.Check(last)
+		isRuledOut := violation == plan.MethodRuledOut || violation == plan.MethodUnavailable
+		switch isExit := t.isExit(line); {
 		case progress.Skipped(task):
-		case progress.IsFull(task, &progress.Lines[len(lines)-1]):
+		case progress.IsFull(task, &progress.Lines[last]):
 			done = task
-		case isExit && progress.Check(len(lines)-1) != plan.NoViolation:
-			waitingExit = cmp.Or(waitingExit, task)
-		case isExit || waitingExit == nil:
+		case isRuledOut || violation != plan.NoViolation && (isExit || !progress.IsRequired(task)):
+			passedOver = cmp.Or(passedOver, task)
+		default:
 			return task
 		}
 	}
-	return cmp.Or(waitingExit, done, tasks[0])
+	return cmp.Or(passedOver, done, tasks[0])
 }
 
 // subjectOf evaluates the variables that a line sets. The result is kept for as long as the line is in memory.

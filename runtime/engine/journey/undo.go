@@ -113,10 +113,18 @@ func (t *Transition) planUndo(trigger string) *undoPlan {
 		}
 	}
 	if uncertain != nil && undo.covers {
-		undo.Impossible = t.Say(undoUncertain.With(uncertain.Label))
+		undo.Impossible = t.Say(undoUncertain.With(t.titleOf(uncertain)))
 	}
 	undo.sort()
 	return undo
+}
+
+// titleOf names a line in a reason that is logged. Its label would not do, because that can quote the agent's arguments.
+func (t *Transition) titleOf(line *Line) string {
+	if task := t.taskOf(line); task != nil {
+		return task.Title()
+	}
+	return line.Skill
 }
 
 func (u *Undo) sort() {
@@ -136,7 +144,7 @@ func (t *Transition) undoCallsOf(lines []*Line) (undos []*UndoCall, impossible s
 			call := t.callNamed(line, entry.Name)
 			if call == nil || call.Undo == nil {
 				if call == nil || !call.Notify {
-					impossible = cmp.Or(impossible, t.Say(undoMissing.With(line.Label)))
+					impossible = cmp.Or(impossible, t.Say(undoMissing.With(t.titleOf(line))))
 				}
 				continue
 			}
@@ -145,7 +153,7 @@ func (t *Transition) undoCallsOf(lines []*Line) (undos []*UndoCall, impossible s
 			})
 			args, err := t.undoArgs(group, call)
 			if task := t.taskOf(line); err != nil {
-				impossible = cmp.Or(impossible, t.Say(undoUnreadable.With(line.Label, err.Error())))
+				impossible = cmp.Or(impossible, t.Say(undoUnreadable.With(t.titleOf(line), err.Error())))
 			} else if args != nil {
 				intent := Intent{Upstream: call.Undo.Upstream, Tool: call.Undo.Tool, Args: args}
 				undos = append(undos, &UndoCall{line.ID, entry.Name, line.Skill, task.Path, line.Label, entry.Order, progress.Variables(task.Scope), intent})

@@ -69,7 +69,7 @@ func (t *Transition) RecordUndoIntent(line *Line, call *UndoCall) string {
 	key := fingerprint(line.Undo.Journey, UndoKind, call.Name())
 	line.record(Call{Name: call.Name(), State: protocol.Sending, Key: key, Attempt: line.Attempts, Intent: new(call.Intent)})
 	t.Room.Submit.Calls = append(t.Room.Submit.Calls, &protocol.CallReport{
-		Skill: call.Skill, Call: call.Name(), Lines: []string{line.ID}, State: protocol.Sending, Label: call.Label, Tool: call.Intent.Tool,
+		Skill: call.Skill, Call: call.Name(), Lines: []string{line.ID}, State: protocol.Sending, Tool: call.Intent.Tool,
 	})
 	return key
 }
@@ -105,6 +105,9 @@ func (t *Transition) FinishUndo() {
 	submit := t.Room.Submit
 	t.Room.Submit = nil
 	line := first(t.Room.Stranded, func(line *Line) bool { return line.ID == submit.Lines[0] })
+	for _, report := range submit.Calls { // The journal has copied them by now, and must not keep a label.
+		report.Label = line.undoCall(report.Call).Label
+	}
 	if len(submit.Calls) > 0 || line.Undo.Impossible != "" {
 		t.tell(protocol.Update{Type: protocol.UpdateUndo, Playbook: line.Undo.Playbook, Calls: submit.Calls, Reason: line.Undo.Impossible})
 	}

@@ -120,7 +120,7 @@ func (t *Transition) onlyNotifies(send *Send) bool {
 
 // WaitsForAdmin reports whether the pending lines can only make progress after an admin settles a call.
 func (t *Transition) WaitsForAdmin() bool {
-	pending := t.Room.Pending()
+	pending, _ := t.LinesToSubmit()
 	if t.Roomless && slices.ContainsFunc(pending, func(line *Line) bool { return t.HasUnsentWrite(line) && t.erroredCall(line) != nil }) {
 		return true
 	}
