@@ -239,7 +239,6 @@ func (c *conversation) settle(settlement enginejourney.Settlement) {
 	c.Logf("admin: %s %s is %s", settlement.Line, settlement.Call, settlement.Outcome)
 	c.finishRuns(c.clock)
 	c.Must(c.Engine().Settle(c.T.Context(), station.SettleRequest{RoomKey: c.key(), Settlement: settlement}))
-	c.settledOn = c.journey // TEMP
 	c.afterAdmin(&move{settles: true})
 }
 

@@ -183,22 +183,8 @@ func (r *room) hasSubmitGuard() bool {
 
 // hopeless says why the playbook's own rules keep the journey from being finished, or returns "".
 func (r *room) hopeless() string {
-	if r.temp { // TEMP
-		return "TEMP7"
-	}
-	if l := r.exitLine(); l != nil && slices.ContainsFunc(r.toSend(), func(l *line) bool { return l.has(unknown) }) { // TEMP
-		return "TEMP11"
-	}
-	if slices.ContainsFunc(r.progress().steps(), func(s *status) bool { // TEMP
-		return s.isWrite() && !s.done && !s.skipped() && (len(s.methods) > 1 || !s.isRequired()) && slices.ContainsFunc(s.methods, func(m *method) bool { return !m.exit && len(r.journey.tasksFor(m.skill)) > 1 })
-	}) {
-		return "TEMP10"
-	}
 	if slices.ContainsFunc(r.lines, func(l *line) bool { return l.begun() && *l.Amount == refusedAtSubmit }) && r.hasSubmitGuard() {
 		return "a sub-playbook's submit guard refuses a line that has gone out"
-	}
-	if slices.ContainsFunc(r.lines, func(l *line) bool { return l.has(errored) }) && r.blockers()["RequiredTaskMissing"] { // TEMP
-		return "TEMP8"
 	}
 	for _, s := range harness.Filter(r.progress().steps(), func(s *status) bool { return s.isOpen() && s.isRead() }) {
 		refused := s.aboutID && s.in.id == refusedID || s.onOpen != nil && s.gatewayArguments().ID == refusedID

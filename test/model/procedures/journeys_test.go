@@ -130,6 +130,6 @@ func (c *conversation) checkJourneyGoesOn(m *move) {
 		return
 	}
 	c.Require("EndsByARule", !c.hasExited(), "an exit has been sent, and the journey is still open")
-	c.Require("CompletesByARule", !c.hasSent() || !c.mayComplete() || c.optionalLeft() || len(c.pending()) > 0 || c.settledOn == c.journey /* TEMP */, "nothing is left, and the journey is still open")
+	c.Require("CompletesByARule", !c.hasSent() || !c.mayComplete() || c.optionalLeft() || len(c.pending()) > 0, "nothing is left, and the journey is still open")
 	c.Require("EndsByARule", !m.opened || !m.faulted || m.write == nil || len(c.journeyLines()) > 0 || m.write.has(errored), "the write that opened the journey was refused")
 }

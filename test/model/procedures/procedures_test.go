@@ -2,7 +2,6 @@ package procedures
 
 import (
 	"context"
-	"regexp"
 	"testing"
 	"time"
 
@@ -30,10 +29,7 @@ func TestTheEngineMatchesTheModel(t *testing.T) {
 		choices := &chooser{words: requests[0]}
 		choices.mode = harness.Pick(server.weather, []calibration.Mode{calibration.Enforce, calibration.Enforce, calibration.Suggest, calibration.Observe})
 		w.Start(station.Options{Upstreams: server, Ranker: choices, Sleep: func(_ context.Context, d time.Duration) { w.Now = w.Now.Add(d) }})
-		if err := w.Serve(d); err != nil {
-			w.Reached["it does not compile: "+regexp.MustCompile(`[A-Z][a-z]+[A-Z]\w+`).FindString(err.Error())]++ // TEMP
-			w.T.Skip("it does not compile")
-		}
+		w.Must(w.Serve(d))
 		c := newConversation(server, "first", d, choices)
 		c.follow(c.start(c.main(), false))
 		c.pass(10 * time.Minute)

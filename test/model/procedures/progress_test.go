@@ -526,10 +526,6 @@ func (r *room) finishRuns(now moment) (finished int) {
 		if last == nil {
 			return finished
 		}
-		if w := r.without(r.pending()...).progress().at(last.place()); w == nil || w.sub == nil || !w.ready || w.applies != yes || !w.sub.requiredDone() { // TEMP
-			r.temp = true
-			return finished
-		}
 		last.sub.run.finishedFor = last.list[len(last.finished)]
 		last.in.run.startRun(last.task, now)
 		finished++

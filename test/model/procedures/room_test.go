@@ -24,9 +24,7 @@ type room struct {
 	readSkills map[*skill]bool
 	choices    *chooser
 	// unseen is a line that conditions on the selection ignore.
-	unseen    *line
-	settledOn *journey // TEMP
-	temp      bool     // TEMP
+	unseen *line
 }
 
 type journey struct {

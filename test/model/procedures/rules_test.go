@@ -41,6 +41,8 @@ func (r *room) placesFor(l *line) []place {
 		case len(s.lines) > 0 && l.isExit():
 			taken = append(taken, s.place())
 		case len(s.lines) > 0:
+		case !l.isExit() && r.passesOver(judged, l):
+			taken = append(taken, s.place())
 		case !l.isExit() || judged.ready && judged.applies == yes && (!s.aboutID || judged.in.id == l.ID):
 			return append(taken, s.place())
 		}
@@ -48,7 +50,14 @@ func (r *room) placesFor(l *line) []place {
 	if len(all) > 0 && l.isExit() {
 		return all
 	}
-	return nil
+	return taken
+}
+
+// passesOver reports whether a line leaves a step for a later one with its skill, because the step is optional and
+// would refuse it, or has ruled its skill out.
+func (r *room) passesOver(s *status, l *line) bool {
+	picked := r.choices.pick(s)
+	return s.allows(l.method()) == no || picked != nil && picked != l.method() || !s.isRequired() && len(r.refusals(l, s.place()).Binding()) > 0
 }
 
 // refusals returns the reasons not to add a line at a place.
