@@ -25,12 +25,15 @@ type room struct {
 	choices    *chooser
 	// unseen is a line that conditions on the selection ignore.
 	unseen *line
+	temp   bool // TEMP
 }
 
 type journey struct {
 	*run
 	openedAt moment
 	byEvent  bool
+	// lingers is true once only a line that belongs to no task has kept the journey open.
+	lingers bool
 }
 
 // run is one pass through a playbook: the journey itself, a sub-playbook, or one element of a forEach.

@@ -90,12 +90,7 @@ func (r *room) refusals(l *line, at place) harness.Reasons {
 func (r *room) taskDoneRule(l *line, rs harness.Reasons) {
 	isStrict := func(t *task) bool { return t.isRead() || t.again }
 	lines := r.linesAt(l.place)
-	if slices.ContainsFunc(r.journey.allTasks(), isStrict) {
-		rs.May(slices.ContainsFunc(lines, (*line).begun), "TaskDone")
-	}
-	if slices.ContainsFunc(l.run.tasks, isStrict) {
-		rs.Must(slices.ContainsFunc(lines, func(old *line) bool { return !old.pending() }), "TaskDone")
-	}
+	rs.Must(slices.ContainsFunc(r.journey.allTasks(), isStrict) && slices.ContainsFunc(lines, (*line).begun), "TaskDone")
 	rs.May(len(lines) > 0 && slices.ContainsFunc(l.task.methods, func(m *method) bool { return len(r.journey.tasksFor(m.skill)) > 1 }), "TaskDone")
 }
 
