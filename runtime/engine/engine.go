@@ -176,12 +176,14 @@ func (c *Command) keepRequestText(words string) *refusal.Refusal {
 func decided(c *Command) outcome {
 	sends := c.submit.lines != nil
 	if reply[Decided](c) == nil {
-		if sends {
-			c.state.PrepareToSend(c.submit.lines)
-		} else if c.state.IsProcedure() && c.state.Room.Submit == nil && !c.putOff {
-			c.state.Advance(false)
-		} else if c.state.Room.Submit == nil && !c.putOff {
-			c.state.ScheduleReads(c.state.Room.Lines) // An edit may have removed a step that the gateway was reading.
+		switch t := c.state; {
+		case sends:
+			t.PrepareToSend(c.submit.lines)
+		case t.Room.Submit != nil || c.putOff:
+		case t.IsProcedure():
+			t.Advance(false)
+		default:
+			t.ScheduleReads(t.Room.Lines) // An edit may have removed a step that the gateway was reading.
 		}
 		return ask(&Decided{Sends: sends, SendsAlone: c.submit.alone != nil})
 	}

@@ -75,7 +75,13 @@ type script struct {
 	stored   []byte
 	journal  map[int][]byte
 	receipts map[string][]byte
+	// elapsed is how long calls have paused so far.
+	elapsed time.Duration
 }
+
+var scriptStart = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
+
+func (s *script) now() time.Time { return scriptStart.Add(s.elapsed) }
 
 // load reads the room as another replica would: the last whole room, and the journal entries since.
 func (s *script) load(t *testing.T) *journey.Transition {
@@ -83,7 +89,7 @@ func (s *script) load(t *testing.T) *journey.Transition {
 	if err != nil {
 		t.Fatal(err)
 	}
-	state := &journey.Transition{Plan: s.plan, Room: room, Now: time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)}
+	state := &journey.Transition{Plan: s.plan, Room: room, Now: s.now()}
 	if room.Submit != nil {
 		var entries [][]byte
 		for position := room.Submit.EndedCalls(); s.journal[position] != nil; position++ {
@@ -124,7 +130,7 @@ func (s *script) call(t *testing.T, step *datadriven.TestData) string {
 		args.(map[string]any)["digest"] = r.state.Digest()
 		request.Arguments = exactjson.Encode(args)
 	}
-	call := engine.Call{Request: request, FinishedWrites: r.state.Room.FinishedWrites(), Nonce: "nonce"}
+	call := engine.Call{Request: request, FinishedWrites: r.state.Room.FinishedWrites(), Nonce: "nonce", WaitUntil: s.now().Add(20 * time.Second)}
 	var audit *engine.Command
 	if step.Cmd == "audit" {
 		clone, err := r.state.CloneForAudit()
@@ -138,7 +144,12 @@ func (s *script) call(t *testing.T, step *datadriven.TestData) string {
 		if _, decided := action.(*engine.Decided); decided && audit != nil {
 			r.audit(command, audit)
 		}
-		if !r.perform(action) {
+		if result, ended := action.(*engine.Result); ended && !result.ResumeAt.IsZero() {
+			r.print("Resume after %s", result.ResumeAt.Sub(s.now()))
+			s.elapsed, call.Earlier = result.ResumeAt.Sub(scriptStart), result
+			r.state, r.held = s.load(t), false
+			command = engine.New(r.state, call)
+		} else if !r.perform(action) {
 			return strings.Join(r.output, "\n")
 		}
 	}
@@ -304,6 +315,9 @@ func summary(result *engine.Result) string {
 	}
 	if answer.Submit != nil {
 		fmt.Fprintf(&text, " submit=%s", answer.Submit.State)
+	}
+	for _, update := range answer.Updates {
+		fmt.Fprintf(&text, " update=%s", update.Type)
 	}
 	if answer.Journey != nil {
 		fmt.Fprintf(&text, " journey=%s", answer.Journey.Playbook)

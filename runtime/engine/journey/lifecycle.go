@@ -120,12 +120,13 @@ func (t *Transition) TriggerByRead(read *plan.Skill) {
 func (t *Transition) CheckActivation(skill *plan.Skill) *refusal.Refusal {
 	var refused *refusal.Refusal
 	principal, open := t.Principal(), t.Playbook()
-	if open != nil && open.NarrowsTools && open.TaskOf(skill.Name) == nil {
-		refused = refusal.OutsidePlaybook.With(skill.Tool, open.Name).Because("Playbook/"+open.Name+" spec.tools", nil)
-	} else if open != nil {
-		refused = principal.CheckOtherTrigger(skill, open)
-	} else {
+	switch {
+	case open == nil:
 		_, refused = principal.TriggerFor(skill)
+	case open.NarrowsTools && open.TaskOf(skill.Name) == nil:
+		refused = refusal.OutsidePlaybook.With(skill.Tool, open.Name).Because("Playbook/"+open.Name+" spec.tools", nil)
+	default:
+		refused = principal.CheckOtherTrigger(skill, open)
 	}
 	if refused != nil {
 		return refused
