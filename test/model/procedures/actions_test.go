@@ -108,7 +108,7 @@ func (c *conversation) read(s *skill, args arguments) protocol.Answer {
 	m := &move{read: &answer{skill: s, args: args}}
 	answer := c.callTool(s.name, args, m)
 	refused := s.picky && (args.ID == refusedID || args.ID == "")
-	c.Require("ReadsAreServed", refused == (m.read != nil), "only the skill's own guard may refuse a read")
+	c.Require("ReadsAreServed", m.unpredictable || refused == (m.read != nil), "only the skill's own guard may refuse a read")
 	return answer
 }
 
@@ -117,7 +117,7 @@ func (c *conversation) write(s *skill, args arguments) protocol.Answer {
 	args.Tag, args.View = fmt.Sprint(s.name, "-", c.tags), ""
 	m := &move{write: &line{arguments: args, skill: s, attempts: map[string]*attempt{}}}
 	answer := c.callTool(s.name, args, m)
-	c.Require("EveryWriteIsLogged", m.judged, "the write was neither added nor refused")
+	c.Require("EveryWriteIsLogged", m.judged || m.unpredictable, "the write was neither added nor refused")
 	return answer
 }
 
@@ -134,7 +134,7 @@ func (c *conversation) submit(digest string, retries bool) protocol.Answer {
 	m := &move{submits: true}
 	waitsForAdmin := slices.ContainsFunc(slices.Concat(c.lines, c.stranded), func(l *line) bool { return l.has(unknown) })
 	answer := c.callTool("submit_selection", object{"digest": digest, "retry": retry}, m)
-	if answer.Refusal == nil && !m.faulted && !waitsForAdmin {
+	if answer.Refusal == nil && !m.faulted && !m.unpredictable && !waitsForAdmin {
 		c.judge(m, "", "")
 		for _, l := range m.sending {
 			c.Require("Progress", !slices.Contains(c.pending(), l) || c.param(l) == nil, "nothing held %s back", l.Tag)
@@ -188,7 +188,9 @@ func (c *conversation) postEvent(harness.Random) {
 // afterAdmin lets the gateway do the work that is due, and checks all that has happened without the agent.
 func (c *conversation) afterAdmin(m *move) {
 	c.Must(c.Engine().RunDue(c.T.Context()))
-	c.processEvents(m)
+	if c.processEvents(m); m.unpredictable {
+		c.moveToNewRoom()
+	}
 	c.compare(protocol.Answer{}, m)
 	c.checkAdminsList()
 }
@@ -274,7 +276,7 @@ func (c *conversation) pass(wait time.Duration) {
 		}
 		c.Must(c.Engine().RunDue(c.T.Context()))
 		c.Reached.Count("a wait goes on in the background", slices.ContainsFunc(c.Happened, func(e any) bool { _, ok := e.(*delivery); return ok }))
-		c.processEvents(&move{})
+		c.afterAdmin(&move{})
 	}
 	if end.After(c.Now) {
 		c.Now = end

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/station"
 	"convoy.dev/convoy/test/model/internal/harness"
 )
 
@@ -22,12 +23,12 @@ const (
 type conversation struct {
 	*toolServer
 	*room
-	name  string
-	clock moment
-	tags  int
-	// events counts the posted events that may still be pending, and ended the journeys that are over.
-	events, ended int
-	keys          map[string]string
+	name            string
+	clock, openedAt moment
+	tags            int
+	// events counts the posted events that may still be pending.
+	events int
+	keys   map[string]string
 
 	// failure is set from a failure that calls for an undo until the journey has ended.
 	failure  *undoPlan
@@ -62,6 +63,8 @@ type move struct {
 	faulted bool
 	// failed is true if one of those faults is a failure for undoOn.
 	failed bool
+	// unpredictable is true once the move has opened a journey for which the model cannot tell which reads count.
+	unpredictable bool
 }
 
 func newConversation(server *toolServer, name string, d *stationModel, choices *chooser) *conversation {
@@ -70,6 +73,18 @@ func newConversation(server *toolServer, name string, d *stationModel, choices *
 		toolServer: server, name: name, room: &room{stationModel: d, choices: choices, readSkills: map[*skill]bool{}},
 		keys: map[string]string{}, undone: map[string]bool{}, polledSince: map[place]time.Time{}, wasRead: map[place]bool{},
 	}
+}
+
+// moveToNewRoom goes on in an empty room, and stops the gateway's work in the old one.
+func (c *conversation) moveToNewRoom() {
+	c.checkNoUndoIsOwed()
+	c.Must(c.Engine().Reset(c.T.Context(), station.EndRequest{RoomKey: c.key(), Reason: "unpredictable"}))
+	c.Must(c.Engine().RunDue(c.T.Context()))
+	c.TakeEvents()
+	tags := c.tags
+	*c = *newConversation(c.toolServer, c.name+"+", c.stationModel, c.choices)
+	c.tags = tags
+	c.Reached["a conversation moves to a new room"]++
 }
 
 func (c *conversation) tick() moment {
@@ -103,7 +118,10 @@ func (c *conversation) callTool(tool string, args any, m *move) protocol.Answer 
 	c.Reached.Count(codeOf(answer), answer.Refusal != nil)
 	c.Logf("%s %s %s", tool, encoded, codeOf(answer))
 	c.Require("CallsDoNotHang", c.Now.Sub(began) <= longestCall, "the call took %s", c.Now.Sub(began))
-	c.processEvents(m)
+	if c.processEvents(m); m.unpredictable {
+		c.moveToNewRoom()
+		return c.getSelection()
+	}
 	c.compare(answer, m)
 	if m.starts != nil && m.opened || m.sending != nil && !m.faulted || codeOf(answer) == "TaskWaiting" && m.write != nil {
 		c.checkGatewayHasRead()
@@ -115,6 +133,12 @@ func (c *conversation) callTool(tool string, args any, m *move) protocol.Answer 
 
 func (c *conversation) processEvents(m *move) {
 	for events := c.TakeEvents(); len(events) > 0; {
+		if m.unpredictable { // Only the undo of the journey before it can still be checked.
+			events = slices.DeleteFunc(events, func(e any) bool { d, ok := e.(*delivery); return !ok || !d.undo })
+			if len(events) == 0 {
+				return
+			}
+		}
 		i := c.nextEvent(events, m)
 		event := events[i]
 		switch events = slices.Delete(events, i, i+1); e := event.(type) {

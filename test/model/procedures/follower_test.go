@@ -39,9 +39,8 @@ var instructions = []struct {
 }{
 	{regexp.MustCompile(`call submit_selection with digest (\S+)\.$`), func(f *follower, said []string) protocol.Answer { return f.submit(said[1], false) }},
 	{regexp.MustCompile(`call remove_from_selection with line (\S+)\.$`), (*follower).fixOrRemove},
-	{regexp.MustCompile(`^find out whether line|sends only what is left\.$`), func(f *follower, _ []string) protocol.Answer {
-		return f.submit(f.getSelection().Selection.Digest, true)
-	}},
+	{regexp.MustCompile(`^find out whether line (\S+) took effect`), (*follower).removeOrRetry},
+	{regexp.MustCompile(`sends only what is left\.$`), (*follower).retry},
 	{regexp.MustCompile(`^tell the person that an admin must check`), (*follower).askAnAdmin},
 	{regexp.MustCompile(`^tell the person what is blocked, and change the selection`), (*follower).changeTheSelection},
 	{regexp.MustCompile(`needs a more complete answer, so call (.+) again`), (*follower).readAgain},
@@ -53,10 +52,11 @@ var instructions = []struct {
 
 // follow checks that the open journey can be brought to an end by following the answers, while the tool server and
 // the admin cooperate.
-func (c *conversation) follow(first protocol.Answer) {
+func (c *conversation) follow(kind string, first protocol.Answer) {
 	f := &follower{conversation: c, answer: first, visits: map[string]int{}}
 	c.Logf("the agent follows the answers")
-	for open := c.journey; open != nil && c.journey == open; {
+	open := c.journey
+	for open != nil && c.journey == open {
 		next := f.next()
 		c.Logf("  Next: %s", next)
 		exit := exitOffer.FindStringSubmatch(next)
@@ -78,7 +78,7 @@ func (c *conversation) follow(first protocol.Answer) {
 			return
 		}
 	}
-	c.Reached["a follower ends the journey in the "+c.name+" room"]++
+	c.Reached.Count("a follower ends a journey "+kind, open != nil)
 }
 
 // next returns the answer's instruction. A tool's own result may have none, and then the agent asks for one.
@@ -135,7 +135,25 @@ func (f *follower) fixOrRemove(said []string) protocol.Answer {
 	if surplus != nil && f.answer.Selection != nil && f.answer.Selection.Blockers[0].Code == "BindingAmbiguous" {
 		return f.remove(surplus)
 	}
-	return f.remove(harness.Find(f.lines, func(l *line) bool { return l.id == said[1] }))
+	return f.remove(f.lineNamed(said[1]))
+}
+
+// removeOrRetry retries an errored line. If that has not helped, it removes the line.
+func (f *follower) removeOrRetry(said []string) protocol.Answer {
+	if l := f.lineNamed(said[1]); f.answer.Refusal != nil && !l.begun() {
+		return f.remove(l)
+	}
+	return f.retry(said)
+}
+
+func (f *follower) retry([]string) protocol.Answer {
+	return f.submit(f.getSelection().Selection.Digest, true)
+}
+
+func (f *follower) lineNamed(id string) *line {
+	l := harness.Find(f.lines, func(l *line) bool { return l.id == id })
+	f.Require("NoDeadEnd", l != nil, "the selection has no line %s", id)
+	return l
 }
 
 func (f *follower) askAnAdmin([]string) protocol.Answer {

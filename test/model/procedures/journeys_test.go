@@ -22,7 +22,8 @@ func (c *conversation) checkOpening(p *playbook, by string, m *move) {
 		cause = m.write != nil && m.write.skill.autoTrigger == p || m.submits && slices.ContainsFunc(c.pending(), func(l *line) bool { return l.skill.autoTrigger == p })
 	}
 	c.Require("OpensByARule", cause, "nothing opens it by %s", by)
-	c.journey = &journey{run: &run{playbook: p, runs: map[*task][]*run{}}, openedAt: c.tick(), byEvent: byEvent}
+	c.journey = &journey{run: &run{playbook: p, runs: map[*task][]*run{}}, byEvent: byEvent}
+	c.openedAt, m.unpredictable = c.tick(), c.mayHaveForgotten()
 	c.adoptLines()
 	c.Reached.Count("a read is stale", slices.ContainsFunc(c.progress().steps(), func(s *status) bool {
 		return s.isRead() && s.isOpen() && slices.ContainsFunc(c.answers, func(a *answer) bool { return s.methodFor(a.skill) != nil && s.isStale(a) })
@@ -64,7 +65,6 @@ func (c *conversation) checkEnding(event string, m *move) {
 	default:
 		c.checkLeaving(event, m)
 	}
-	c.ended++
 	c.drop(c.journeyLines())
 	c.journey = nil
 }

@@ -31,7 +31,7 @@ func TestTheEngineMatchesTheModel(t *testing.T) {
 		w.Start(station.Options{Upstreams: server, Ranker: choices, Sleep: func(_ context.Context, d time.Duration) { w.Now = w.Now.Add(d) }})
 		w.Must(w.Serve(d))
 		c := newConversation(server, "first", d, choices)
-		c.follow(c.start(c.main(), false))
+		c.follow("that it has started", c.start(c.main(), false))
 		c.pass(10 * time.Minute)
 
 		c = newConversation(server, "hostile", d, choices)
@@ -42,6 +42,6 @@ func TestTheEngineMatchesTheModel(t *testing.T) {
 		}})
 		w.Reached["moves"] += moves
 		c.faults, c.slow = nil, false
-		c.follow(c.getSelection())
+		c.follow("that a hostile agent has left", c.getSelection())
 	})
 }

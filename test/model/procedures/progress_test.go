@@ -514,14 +514,6 @@ func (s *status) isOpen() bool {
 	return s.applies == yes && s.ready && !s.done && (s.choose != byRule || s.allows(s.methods[0]) != unreadable)
 }
 
-// forgetReadsOf forgets the reads of a playbook's skills, apart from those that a step is using.
-func (r *room) forgetReadsOf(p *playbook) {
-	steps := r.progress().steps()
-	r.answers = harness.Filter(r.answers, func(a *answer) bool {
-		return !a.skill.usedBy(p) || slices.ContainsFunc(steps, func(s *status) bool { return s.answer == a || s.isRead() && s.doneAt == a.at })
-	})
-}
-
 // finishRuns ends each run of a forEach that has sent all its lines and done its required steps.
 func (r *room) finishRuns(now moment) (finished int) {
 	for {
@@ -538,7 +530,9 @@ func (r *room) finishRuns(now moment) (finished int) {
 			r.temp = true
 			return finished
 		}
-		r.forgetReadsOf(last.playbook)
+		if len(r.linesUnder(last.sub.run)) > 0 {
+			r.forgetsUpTo = now
+		}
 		last.sub.run.finishedFor = last.list[len(last.finished)]
 		last.in.run.startRun(last.task, now)
 		finished++

@@ -18,6 +18,8 @@ type room struct {
 	stranded []*line
 	journey  *journey
 	answers  []*answer
+	// forgetsUpTo is when a run last finished that had sent something. The engine may then forget earlier reads.
+	forgetsUpTo moment
 	// changes are the calls and the undos of all the room's journeys that may have arrived.
 	changes []change
 	// readSkills are the reads that have answered, for dependsOn.
@@ -30,8 +32,7 @@ type room struct {
 
 type journey struct {
 	*run
-	openedAt moment
-	byEvent  bool
+	byEvent bool
 	// lingers is true once only a line that belongs to no task has kept the journey open.
 	lingers bool
 }
@@ -60,7 +61,11 @@ type arguments struct {
 	Slot   string `json:"slot,omitempty"`
 }
 
-const fullView = "full"
+const (
+	fullView = "full"
+	// keptReads is how many reads a room is sure to keep.
+	keptReads = 64
+)
 
 // response is what the tool server says. A read may leave out its flag and its names, and a write its receipt.
 type response struct {
@@ -190,6 +195,14 @@ func (r *room) hasSent() bool {
 }
 
 func (r *room) hasPending() bool { return slices.ContainsFunc(r.journeyLines(), (*line).pending) }
+
+// mayHaveForgotten reports whether a new journey could use a read that the engine need not have kept.
+func (r *room) mayHaveForgotten() bool {
+	return slices.ContainsFunc(r.answers, func(a *answer) bool {
+		isStale := slices.ContainsFunc(r.changes, func(c change) bool { return c.at > a.at && c.id == "" })
+		return !isStale && (a.at <= r.forgetsUpTo || len(r.answers) > keptReads)
+	})
+}
 
 // without returns a copy of the room that lacks some lines.
 func (r *room) without(lines ...*line) *room {

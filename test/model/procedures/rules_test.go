@@ -285,7 +285,9 @@ func (r *room) requiredLeft() bool { return !r.progress().requiredDone() }
 
 // optionalLeft reports whether a step other than an exit could still be done.
 func (r *room) optionalLeft() bool {
-	return slices.ContainsFunc(r.progress().steps(), func(s *status) bool { return !s.satisfies(false) && !s.isExit() })
+	return slices.ContainsFunc(r.progress().steps(), func(s *status) bool {
+		return !s.satisfies(false) && slices.ContainsFunc(s.methods, func(m *method) bool { return !m.exit && s.allows(m) != no })
+	})
 }
 
 // mayComplete reports whether nothing keeps the journey open. A pending line that belongs to no task may stay, but

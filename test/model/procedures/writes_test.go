@@ -116,7 +116,7 @@ func (c *conversation) countForms(s *status, l *line) {
 		count("after a guarded read", read.guarded)
 		count("after an onOpen", read.onOpen != nil)
 		count("after a choice of reads", len(read.methods) > 1)
-		count("after a read from before the journey", read.answer != nil && read.answer.at < c.journey.openedAt)
+		count("after a read from before the journey", read.answer != nil && read.answer.at < c.openedAt)
 		count("about the subject of a read", read.aboutID && s.aboutID)
 	}
 	for _, when := range []*condition{s.when, m.when} {
