@@ -18,6 +18,8 @@ type follower struct {
 	answer protocol.Answer
 	// visits counts how often each instruction has been given in each state of the journey.
 	visits map[string]int
+	// choice picks one of several tools. It moves on after a refusal.
+	choice int
 }
 
 // patience is how often the follower does the same thing in the same state before that counts as a loop.
@@ -53,7 +55,7 @@ var instructions = []struct {
 // follow checks that the open journey can be brought to an end by following the answers, while the tool server and
 // the admin cooperate.
 func (c *conversation) follow(kind string, first protocol.Answer) {
-	f := &follower{conversation: c, answer: first, visits: map[string]int{}}
+	f := &follower{conversation: c, answer: first, visits: map[string]int{}, choice: c.weather(6)}
 	c.Logf("the agent follows the answers")
 	open := c.journey
 	for open != nil && c.journey == open {
@@ -64,6 +66,9 @@ func (c *conversation) follow(kind string, first protocol.Answer) {
 		state := digest.ReplaceAllString(next, "") + f.fingerprint()
 		switch f.visits[state]++; {
 		case f.visits[state] <= patience:
+			if f.answer.Refusal != nil {
+				f.choice++
+			}
 			f.answer = f.obey(next)
 		case !c.hasPending() && !c.requiredLeft():
 			c.Reached["a follower is left with nothing that is required"]++
@@ -126,7 +131,7 @@ func (f *follower) call(tools, exactly, about string) protocol.Answer {
 	for _, variable := range subject.FindAllStringSubmatch(about, -1) {
 		f.Must(json.Unmarshal(fmt.Appendf(nil, `{%q: %q}`, variable[1], variable[2]), &args))
 	}
-	return f.callSkill(f.skill(harness.Pick(f.weather, names)), args)
+	return f.callSkill(f.skill(names[f.choice%len(names)]), args)
 }
 
 // fixOrRemove removes the line that it is told to, unless the blocker says that another task has too many lines.

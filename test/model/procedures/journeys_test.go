@@ -67,6 +67,7 @@ func (c *conversation) checkEnding(event string, m *move) {
 	}
 	c.drop(c.journeyLines())
 	c.journey = nil
+	c.forgetSent()
 }
 
 func (r *room) hasExited() bool {

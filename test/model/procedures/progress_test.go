@@ -354,7 +354,7 @@ func (s *status) resolve(source idSource) string {
 		return source.constant
 	case source.read == nil:
 		return s.in.id
-	case s.in.tasks[source.read].done:
+	case s.in.tasks[source.read].done || s.onOpen != nil && s.in.tasks[source.read].answer != nil: // onOpen does not wait.
 		return s.in.answerFor(s.task, source.read, func(r *response) bool { return r.ID != "" }).ID
 	default:
 		return ""
@@ -481,7 +481,7 @@ func (s *status) isRequired() bool {
 
 func (p *progress) doneAt() (at moment) {
 	for _, s := range p.tasks {
-		if !s.skipped() && (s.isNeeded() || len(s.lines) > 0) {
+		if !s.skipped() && (s.isNeeded() || len(s.lines) > 0 || len(s.finished) > 0) {
 			at = max(at, s.doneAt)
 		}
 	}

@@ -13,7 +13,7 @@ type moment int
 type room struct {
 	*stationModel
 	isManager bool
-	// lines are those that are pending, and those that the open journey has sent.
+	// lines are those that are pending, and those that were sent while the journey has been open.
 	lines    []*line
 	stranded []*line
 	journey  *journey
@@ -213,7 +213,7 @@ func (r *room) without(lines ...*line) *room {
 
 // forgetSent drops the sent lines that no journey holds.
 func (r *room) forgetSent() {
-	r.lines = harness.Filter(r.lines, func(l *line) bool { return l.pending() || l.inJourney() })
+	r.lines = harness.Filter(r.lines, func(l *line) bool { return l.pending() || r.journey != nil })
 	r.stranded = harness.Filter(r.stranded, func(l *line) bool { return l.pending() && l.begun() })
 }
 

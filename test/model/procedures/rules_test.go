@@ -43,7 +43,7 @@ func (r *room) placesFor(l *line) []place {
 		case len(s.lines) > 0:
 		case !l.isExit() && r.passesOver(judged, l):
 			taken = append(taken, s.place())
-		case !l.isExit() || judged.ready && judged.applies == yes && (!s.aboutID || judged.in.id == l.ID):
+		case !l.isExit() || judged.ready && judged.applies == yes && (!s.aboutID || l.ID != "" && judged.in.id == l.ID):
 			return append(taken, s.place())
 		}
 	}
