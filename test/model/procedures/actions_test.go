@@ -33,10 +33,20 @@ var actions = []harness.Action[*conversation]{
 }
 
 func (c *conversation) act(d harness.Random) {
-	if c.weather, c.faults, c.slow = d, nil, d.Chance(20); d.Chance(40) {
+	if c.weather, c.faults, c.slow = d, nil, d.Chance(25); d.Chance(40) {
 		c.faults = d
 	}
 	harness.Act(c, d, actions)
+	// These situations are short-lived, so chance alone would seldom put the interesting move after them.
+	switch {
+	case len(c.polledSince) > 0 && d.Chance(50):
+		c.slow = d.Chance(60)
+		c.pass(time.Duration(30+d(50)) * time.Second)
+	case len(c.undoings) > 0 && d.Chance(30):
+		c.settleAnything(d)
+	case c.journey != nil && len(c.planUndo(onLeave).calls) > 1 && d.Chance(15):
+		harness.Pick(d, []func(harness.Random){c.endAsAdmin, c.expire, func(harness.Random) { c.abandon() }})(d)
+	}
 }
 
 func (c *conversation) main() *playbook { return c.playbooks[len(c.playbooks)-1] }

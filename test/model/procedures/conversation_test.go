@@ -63,6 +63,8 @@ type move struct {
 	faulted bool
 	// failed is true if one of those faults is a failure for undoOn.
 	failed bool
+	// refusedBefore has the reasons to refuse the write in a journey that ended before the write was judged.
+	refusedBefore harness.Reasons
 	// unpredictable is true once the move has opened a journey for which the model cannot tell which reads count.
 	unpredictable bool
 }

@@ -162,7 +162,8 @@ func (g *generator) makeRead(p *playbook, t *task, earlier []*task) {
 		t.methods = append(t.methods, &method{name: "m1", skill: g.reads[(i+1)%len(g.reads)]})
 		return
 	}
-	if !g.Chance(40) {
+	checksAWrite := slices.ContainsFunc(t.after, (*task).isWrite)
+	if t.until = t.until || checksAWrite && g.Chance(40); !g.Chance(40) && (!checksAWrite || !g.Chance(40)) {
 		return
 	}
 	t.onOpen = &onOpen{id: idSource{constant: ids[0]}, interval: 3 * time.Second, timeout: 7 * time.Second}

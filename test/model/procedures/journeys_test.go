@@ -65,6 +65,12 @@ func (c *conversation) checkEnding(event string, m *move) {
 	default:
 		c.checkLeaving(event, m)
 	}
+	if m.write != nil && !m.judged && m.write.skill.usedBy(c.journey.playbook) {
+		m.refusedBefore = c.possibleRefusals(m.write)
+	}
+	for _, l := range harness.Filter(c.journeyLines(), func(l *line) bool { return l.has(unknown) }) {
+		c.changes = append(c.changes, change{c.journey, c.subjectOf(l), c.tick()}) // It may have arrived at any time.
+	}
 	c.drop(c.journeyLines())
 	c.journey = nil
 	c.forgetSent()

@@ -1,6 +1,7 @@
 package procedures
 
 import (
+	"maps"
 	"slices"
 
 	"convoy.dev/convoy/test/model/internal/harness"
@@ -18,28 +19,32 @@ func (c *conversation) judge(m *move, code, task string) {
 		m.sending = c.toSend()
 		c.Reached.Count("a submit leaves a required task for later", code == "" && c.journey != nil && c.exitLine() == nil && c.requiredLeft())
 	case m.write != nil && code != "":
-		c.checkRefusedLine(m.write, code)
+		c.checkRefusedLine(m, code)
 	case m.write != nil:
 		c.checkAddedLine(m, task)
 	}
 }
 
-func (c *conversation) checkRefusedLine(l *line, code string) {
-	places, possible := c.placesFor(l), harness.Reasons{}
-	if len(places) != 1 {
-		possible.May(true, "TaskDone", "TaskSkipped")
-		possible.May(len(places) == 0, "SubjectMismatch", "InvalidArguments", "OutcomeUnknown", "ExclusiveSkill", "DependencyMissing")
-	}
+// possibleRefusals returns every code with which a new line may be refused, wherever it goes.
+func (r *room) possibleRefusals(l *line) harness.Reasons {
+	places, possible := r.placesFor(l), harness.Reasons{}
+	possible.May(len(places) != 1, "TaskDone", "TaskSkipped")
+	possible.May(len(places) == 0, "SubjectMismatch", "InvalidArguments", "OutcomeUnknown", "ExclusiveSkill", "DependencyMissing")
 	for _, at := range places {
-		rs := c.refusals(l, at)
-		for reason := range rs {
-			possible.May(true, reason)
-		}
-		if i := slices.Index(refusalOrder, code); i > 0 && len(places) == 1 {
-			c.Require("RefusalsAreInOrder", !slices.ContainsFunc(refusalOrder[:i], func(earlier string) bool { return rs[earlier] }), "the reasons are %v", rs)
-		}
+		possible.May(true, slices.Collect(maps.Keys(r.refusals(l, at)))...)
 	}
-	c.CheckRefusal(code, possible)
+	return possible
+}
+
+func (c *conversation) checkRefusedLine(m *move, code string) {
+	if _, known := m.refusedBefore[code]; known || m.refusedBefore != nil && code == "TaskWaiting" {
+		return // The gateway's own read has ended the journey, and the write is not let out of its rules by that.
+	}
+	c.CheckRefusal(code, c.possibleRefusals(m.write))
+	if places, i := c.placesFor(m.write), slices.Index(refusalOrder, code); i > 0 && len(places) == 1 {
+		rs := c.refusals(m.write, places[0])
+		c.Require("RefusalsAreInOrder", !slices.ContainsFunc(refusalOrder[:i], func(earlier string) bool { return rs[earlier] }), "the reasons are %v", rs)
+	}
 }
 
 func (c *conversation) checkAddedLine(m *move, task string) {
