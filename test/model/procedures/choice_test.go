@@ -16,7 +16,7 @@ type chooser struct {
 	words string
 }
 
-var requests = []string{"m0", "m1", "m1", "m0 m1", "anything"}
+var requests = []string{"m0", "m1", "m0 m1", "anything"}
 
 func (c *chooser) Rank(_ context.Context, question activation.Question) activation.Ranking {
 	if question.Task == nil {

@@ -54,7 +54,7 @@ func TestTheEngineMatchesTheModel(t *testing.T) {
 	harness.Check(t, fullRun, requiredCoverage, func(w *harness.World) {
 		d := stationModels.Draw(w.T, "station")
 		server := &toolServer{World: w, weather: harness.Seeded(w.T, 0)}
-		choices := &chooser{words: requests[0]}
+		choices := &chooser{words: harness.Pick(server.weather, requests)}
 		choices.mode = harness.Pick(server.weather, []calibration.Mode{calibration.Enforce, calibration.Enforce, calibration.Suggest, calibration.Observe})
 		w.Start(station.Options{Upstreams: server, Ranker: choices, Sleep: func(_ context.Context, d time.Duration) { w.Now = w.Now.Add(d) }})
 		w.Must(w.Serve(d))

@@ -150,11 +150,12 @@ func (r *room) frozen(of *run, t *task) *status {
 // task uses the latest answer instead, until it or a later task begins to go out.
 func (p *progress) answerFor(reader, step *task, isComplete func(*response) bool) *response {
 	source := p.tasks[step]
-	if own := source.response(); own == nil || source.latest == nil || source.until && !source.latest.OK || isComplete(own) {
-		return own
-	}
-	if states := p.room.passed(place{p.run, reader}); len(states) > 0 && states[0].in.tasks[step].latest != nil {
+	own := source.response()
+	if states := p.room.passed(place{p.run, reader}); len(states) > 0 {
 		source = states[0].in.tasks[step]
+	}
+	if own == nil || isComplete(own) || source.latest == nil || source.until && !source.latest.OK {
+		return own
 	}
 	return &source.latest.response
 }

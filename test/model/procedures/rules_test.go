@@ -68,7 +68,7 @@ func (r *room) refusals(l *line, at place) harness.Reasons {
 		// A staged line is not refused for a task that only this line makes apply.
 		before := *next
 		if before.unseen = l; rs["TaskWaiting"] && !before.lineRefusals(l)["TaskWaiting"] {
-			delete(rs, "TaskWaiting")
+			rs = before.lineRefusals(l)
 		}
 		r.taskDoneRule(l, rs)
 		picked := r.choices.pick(next.progress().at(at))
