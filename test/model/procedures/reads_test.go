@@ -87,7 +87,9 @@ func (c *conversation) forgetEndedWaits() {
 // checkWaitsHaveEnded checks, once the gateway has done all that is due, that no wait has outlived its timeout.
 func (c *conversation) checkWaitsHaveEnded() {
 	for at, since := range c.polledSince {
-		c.Require("WaitsLastTheirTime", c.Now.Sub(since) <= at.task.onOpen.timeout+at.task.onOpen.interval+longestCall, "%s has not timed out", at.task.name)
+		// A read that fits several steps does not show which of them the gateway is waiting for.
+		isShared := len(harness.Filter(c.journey.tasksFor(at.task.methods[0].skill), func(t *task) bool { return t.onOpen != nil })) > 1
+		c.Require("WaitsLastTheirTime", isShared || c.Now.Sub(since) <= at.task.onOpen.timeout+at.task.onOpen.interval+longestCall, "%s has not timed out", at.task.name)
 	}
 }
 

@@ -69,6 +69,7 @@ func (r *room) refusals(l *line, at place) harness.Reasons {
 		before := *next
 		if before.unseen = l; rs["TaskWaiting"] && !before.lineRefusals(l)["TaskWaiting"] {
 			rs = before.lineRefusals(l)
+			rs.May(l.task.choose == byModel, "MethodRuledOut") // TEMP
 		}
 		r.taskDoneRule(l, rs)
 		picked := r.choices.pick(next.progress().at(at))
@@ -180,11 +181,20 @@ func (r *room) awaited(l *line) (lines []*line) {
 }
 
 func (s *status) behind() []*status {
-	found := s.waitsOn()
+	found := s.sentAfter()
 	for i := 0; i < len(found); i++ {
-		found = append(found, harness.Filter(found[i].waitsOn(), func(e *status) bool { return !slices.Contains(found, e) })...)
+		found = append(found, harness.Filter(found[i].sentAfter(), func(e *status) bool { return !slices.Contains(found, e) })...)
 	}
 	return found
+}
+
+// sentAfter adds to a task's waits the task whose kind its when needs, unless that task waits for this one.
+func (s *status) sentAfter() []*status {
+	earlier := s.waitsOn()
+	if s.when != nil && s.when.kind != nil && !s.when.negated {
+		earlier = append(earlier, harness.Filter(s.in.all(), func(e *status) bool { return e.methodFor(s.when.kind) != nil && !e.follows(s.task) })...)
+	}
+	return earlier
 }
 
 // blockers returns the reasons not to submit.

@@ -102,7 +102,7 @@ func (c *conversation) checkFirstCall(l *line, d *delivery) {
 		return
 	}
 	s := c.progress().at(l.place)
-	for _, earlier := range s.waitsOn() {
+	for _, earlier := range s.sentAfter() {
 		c.Require("TasksInOrder", !slices.ContainsFunc(earlier.lines, (*line).outstanding), "%s waits for %s, which has not been sent", l.Tag, earlier.path())
 	}
 	l.before = s.in
