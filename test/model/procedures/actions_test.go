@@ -228,7 +228,7 @@ func (c *conversation) settleOne(outcome state) bool {
 }
 
 func (c *conversation) settleLine(l *line, outcome state) {
-	settlement := enginejourney.Settlement{Line: l.id, Outcome: protocol.State(outcome)}
+	settlement, inJourney := enginejourney.Settlement{Line: l.id, Outcome: protocol.State(outcome)}, c.journeyLines()
 	if outcome == dropped {
 		c.lines, c.stranded = c.without(l).lines, harness.Filter(c.stranded, func(o *line) bool { return o != l })
 	} else {
@@ -237,7 +237,7 @@ func (c *conversation) settleLine(l *line, outcome state) {
 		a.Receipt = object{"number": a.Serial}
 		a.state, a.at, settlement.Response = outcome, c.tick(), harness.Answered(a.response).Response()
 	}
-	if outcome != dropped { // The call may have arrived at any time until now.
+	if outcome != dropped || l.has(unknown) && slices.Contains(inJourney, l) { // The call may have arrived at any time until now.
 		settled := change{l.before.journey, l.before.id, c.clock}
 		if slices.Contains(c.stranded, l) {
 			settled.id = "" // Its run has ended.
