@@ -238,7 +238,7 @@ func (c *conversation) settleLine(l *line, outcome state) {
 		a.state, a.at, settlement.Response = outcome, c.tick(), harness.Answered(a.response).Response()
 	}
 	if outcome != dropped || l.has(unknown) && slices.Contains(inJourney, l) { // The call may have arrived at any time until now.
-		settled := change{l.before.journey, l.before.id, c.clock}
+		settled := change{l.before.journey, l.before.id, c.tick()}
 		if slices.Contains(c.stranded, l) {
 			settled.id = "" // Its run has ended.
 		}
