@@ -37,7 +37,7 @@ func newDemoCommand() *cobra.Command {
 			return errors.Join(err, site.Close())
 		},
 	}
-	cmd.AddCommand(newDemoToolsCommand())
+	cmd.AddCommand(newDemoToolsCommand(), newDemoDeploymentsCommand())
 	return cmd
 }
 
@@ -79,9 +79,13 @@ func newDemoToolsCommand() *cobra.Command {
 		}
 		logger := slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
 		logger.Info("serving the tool servers of the samples", "address", listener.Addr())
-		return tools.Serve(cmd.Context(), listener, func(write tools.Write) {
-			logger.Info("write", "tool", write.Tool, "arguments", string(write.Arguments))
-		})
+		return tools.Serve(cmd.Context(), listener, logWrites(logger))
 	}
 	return cmd
+}
+
+func logWrites(logger *slog.Logger) func(tools.Write) {
+	return func(write tools.Write) {
+		logger.Info("write", "tool", write.Tool, "arguments", string(write.Arguments))
+	}
 }

@@ -149,7 +149,7 @@ func rankEmbeddings(ctx context.Context, station *manifest.Station, candidates [
 		if server.SecretKeyRef == nil {
 			return "", nil
 		}
-		token, err := secretsOf(station.Secrets, "")(*server.SecretKeyRef)
+		token, err := secretsOf(station.Secrets)(*server.SecretKeyRef)
 		return strings.TrimSpace(token), err
 	})
 	texts := ranker.Texts(candidates, examples)

@@ -28,23 +28,13 @@ const (
 	callerTokenVariable = "CONVOY_TOKEN"
 )
 
-// localToken refers to the token of the caller named local. Its name is not a valid Secret name, so it cannot
-// collide with a Secret in the files.
-var localToken = v1alpha1.SecretKeyRef{Name: "$" + callerTokenVariable}
-
-// localAuth returns the auth of a Station that specifies none.
-func localAuth() v1alpha1.Auth {
-	return v1alpha1.Auth{Tokens: []v1alpha1.Token{{Name: "local", SecretKeyRef: localToken}}}
-}
-
 // localGateway is a gateway whose station comes from files.
 type localGateway struct {
 	options   server.Options
 	files     *files
 	upstreams []string
-	// token is the token of the caller named local.
-	token string
-	out   io.Writer
+	callers   localCallers
+	out       io.Writer
 }
 
 func newRunCommand() *cobra.Command {
@@ -57,7 +47,8 @@ are invalid, the last valid station stays in service, for the callers that both 
 Secrets come from the Secret objects among the files.
 
 The admin token is read from ` + adminTokenVariable + `. A Station with no auth has one caller, named local, whose
-token is read from ` + callerTokenVariable + `. Each token is generated and printed if it is not set.`,
+token is read from ` + callerTokenVariable + `. --caller adds another, such as an approver. The token of a caller named
+on-call is read from ` + callerTokenVariable + `_ON_CALL. Each token is generated and printed if it is not set.`,
 		Args: noBareFiles,
 		RunE: func(cmd *cobra.Command, _ []string) error { return g.run(cmd) },
 	}
@@ -66,11 +57,15 @@ token is read from ` + callerTokenVariable + `. Each token is generated and prin
 	cmd.Flags().StringVar(&g.options.AdminListen, "admin-listen", "127.0.0.1:8081", "the address of the admin port")
 	cmd.Flags().StringVar(&g.options.Store, "store", "convoy.db", "the SQLite file, or the postgres:// URL, that stores the rooms, the log and the evidence")
 	cmd.Flags().StringArrayVar(&g.upstreams, "upstream", nil, "NAME=URL overrides the URL of one upstream; may be repeated")
+	cmd.Flags().StringArrayVar(&g.callers.others, "caller", nil, "the name of another caller, for a Station with no auth; may be repeated")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("upstream", g.files.completeUpstreams))
 	return cmd
 }
 
 func (g *localGateway) run(cmd *cobra.Command) error {
+	if err := g.callers.check(); err != nil {
+		return err
+	}
 	tuneGC()
 	g.out = cmd.ErrOrStderr()
 	fingerprint := manifest.Fingerprint(*g.files) // Taken before the load, so that no change is missed.
@@ -104,7 +99,7 @@ func (g *localGateway) run(cmd *cobra.Command) error {
 				logger.Info("Reloaded", "revision", next.ID)
 				return
 			}
-			authIsKnown := served.restrictAuth(set)
+			authIsKnown := served.restrictAuth(set, g.callers.auth())
 			gateway.Apply(served.current)
 			if authIsKnown {
 				logger.Error("The changed files cannot be served. The last valid station stays in service, for the callers that both its auth and the new auth admit")
@@ -150,22 +145,19 @@ func (g *localGateway) revisionOf(set *manifest.Set) (server.Revision, error) {
 	revision := server.Revision{ID: bundle.New(station.Input).Revision(), Plan: station.Plan, Approved: station.Input.Station.Approved()}
 	auth := &revision.Plan.Spec.Auth
 	if identity.IsUnset(*auth) {
-		if g.token == "" {
-			g.token = g.tokenFrom(callerTokenVariable)
-		}
-		*auth = localAuth()
+		g.callers.readTokens(g.tokenFrom)
+		*auth = g.callers.auth()
+	} else if len(g.callers.others) > 0 {
+		return server.Revision{}, usagef("--caller is for a Station with no auth: add the caller to spec.auth.tokens instead")
 	} else if auth.ServiceAccounts != nil {
 		fmt.Fprintln(g.out, "Without a cluster, spec.auth.serviceAccounts admits nobody.")
 	}
-	revision.Secrets = secretsOf(station.Secrets, g.token)
+	revision.Secrets = g.callers.addTo(secretsOf(station.Secrets))
 	return revision, cmp.Or(identity.CheckTokens(*auth, revision.Secrets), upstream.CheckHeaders(revision.Plan.Spec.Upstreams, revision.Secrets))
 }
 
-func secretsOf(secrets manifest.Secrets, token string) server.Secrets {
+func secretsOf(secrets manifest.Secrets) server.Secrets {
 	return func(ref v1alpha1.SecretKeyRef) (string, error) {
-		if ref == localToken {
-			return token, nil
-		}
 		value, found := secrets[ref.Name][ref.Key]
 		if !found {
 			return "", fmt.Errorf("the files have no Secret %q with the key %q", ref.Name, ref.Key)

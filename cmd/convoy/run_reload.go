@@ -51,7 +51,7 @@ type servedFiles struct{ lastGood, current server.Revision }
 // restrictAuth handles files that cannot be served. Callers must then satisfy the auth and the tokens in those
 // files as well as the last valid auth. Anything that cannot be read from the files keeps its last known value.
 // restrictAuth reports whether the files' auth could be read.
-func (s *servedFiles) restrictAuth(set *manifest.Set) (authIsKnown bool) {
+func (s *servedFiles) restrictAuth(set *manifest.Set, localAuth v1alpha1.Auth) (authIsKnown bool) {
 	if set == nil {
 		return false
 	}
@@ -59,7 +59,7 @@ func (s *servedFiles) restrictAuth(set *manifest.Set) (authIsKnown bool) {
 	switch {
 	case access.Auth == nil:
 	case identity.IsUnset(*access.Auth) && !access.AuthRefused:
-		s.current.PendingAuth = new(localAuth())
+		s.current.PendingAuth = &localAuth
 	default:
 		s.current.PendingAuth = access.Auth
 	}
@@ -80,9 +80,9 @@ func (s *servedFiles) withNewTokens(access manifest.Access) server.Secrets {
 	}
 	readings := map[v1alpha1.SecretKeyRef]reading{}
 	for _, token := range tokens {
-		ref, read := token.SecretKeyRef, secretsOf(access.Secrets, "")
+		ref, read := token.SecretKeyRef, secretsOf(access.Secrets)
 		// If the files have no Station, they are probably in the middle of being replaced.
-		if _, found := access.Secrets[ref.Name]; ref == localToken || !found && (access.Incomplete || access.Auth == nil) {
+		if _, found := access.Secrets[ref.Name]; isLocalToken(ref) || !found && (access.Incomplete || access.Auth == nil) {
 			read = s.current.Secrets
 		}
 		value, err := read(ref)

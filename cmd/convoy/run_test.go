@@ -39,6 +39,8 @@ type running struct {
 	file             string
 	output           *gbytes.Buffer
 	mcpURL, adminURL string
+	// token is the token that call sends.
+	token string
 }
 
 func invoke(ctx context.Context, cmd *cobra.Command, stdin string, output *gbytes.Buffer, args ...string) error {
@@ -51,17 +53,17 @@ func invoke(ctx context.Context, cmd *cobra.Command, stdin string, output *gbyte
 }
 
 // startRun serves a station whose upstream ils is the canteen's tool server.
-func startRun(t *testing.T, resources string) *running {
+func startRun(t *testing.T, resources string, flags ...string) *running {
 	listener, err := net.Listen("tcp", "127.0.0.1:0")
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
 	go func() { _ = tools.Serve(t.Context(), listener, func(tools.Write) {}) }()
-	return startRunWith(t, resources, "--upstream", fmt.Sprintf("ils=http://%s/canteen", listener.Addr()))
+	return startRunWith(t, resources, append(flags, "--upstream", fmt.Sprintf("ils=http://%s/canteen", listener.Addr()))...)
 }
 
 func startRunWith(t *testing.T, resources string, flags ...string) *running {
 	t.Setenv(adminTokenVariable, "admin")
 	t.Setenv(callerTokenVariable, "caller")
-	r := &running{WithT: NewWithT(t), t: t, file: filepath.Join(t.TempDir(), "desk.yaml"), output: gbytes.NewBuffer()}
+	r := &running{WithT: NewWithT(t), t: t, file: filepath.Join(t.TempDir(), "desk.yaml"), output: gbytes.NewBuffer(), token: "caller"}
 	r.SetDefaultEventuallyTimeout(time.Minute)
 	r.save(resources)
 	flags = append(flags, "-f", filepath.Dir(r.file), "--listen", "127.0.0.1:0", "--admin-listen", "127.0.0.1:0", "--store", storetest.Location(t))
@@ -88,7 +90,7 @@ func (b bearer) RoundTrip(request *http.Request) (*http.Response, error) {
 
 func (r *running) call(room, tool string, args map[string]any) (answer protocol.Answer, err error) {
 	session, err := mcp.NewClient(&mcp.Implementation{Name: "test"}, nil).Connect(r.t.Context(),
-		&mcp.StreamableClientTransport{Endpoint: r.mcpURL, HTTPClient: &http.Client{Transport: bearer("caller")}}, nil)
+		&mcp.StreamableClientTransport{Endpoint: r.mcpURL, HTTPClient: &http.Client{Transport: bearer(r.token)}}, nil)
 	if err != nil {
 		return answer, err
 	}

@@ -8,6 +8,7 @@ type ticket struct {
 	Paid        float64 `json:"paid"`
 	Compensated float64 `json:"compensated"`
 	Reply       string  `json:"reply,omitempty"`
+	Escalation  string  `json:"escalation,omitempty"`
 }
 
 type draft struct {
@@ -32,6 +33,7 @@ func support(s *server) {
 	write(s, "refund", "Pays money back.", h.pay("refund"))
 	write(s, "issue_credit", "Gives store credit.", h.pay("credit"))
 	write(s, "send_reply", "Sends a draft, with the reference of a refund or a credit.", h.send)
+	write(s, "escalate_ticket", "Passes a ticket to a supervisor.", h.escalate)
 }
 
 type ticketRef struct {
@@ -84,4 +86,17 @@ func (h *helpdesk) send(in sending) (any, error) {
 	}
 	d.ticket.Reply = fmt.Sprintf("%s (reference %s)", d.text, in.RefundID)
 	return d.ticket, nil
+}
+
+type escalation struct {
+	ticketRef
+	Reason string `json:"reason"`
+}
+
+func (h *helpdesk) escalate(in escalation) (any, error) {
+	t, err := find(h.tickets, "ticket", in.TicketID)
+	if err == nil {
+		t.Escalation = in.Reason
+	}
+	return t, err
 }

@@ -1,6 +1,6 @@
 // Package tools holds the tool servers of the samples in config/samples. Their data is made up and kept in
 // memory. They know nothing about Convoy, and check only that the things a call names exist. The station
-// enforces every rule.
+// enforces every rule. The package also has the tool server of examples/rollout, which changes real Deployments.
 package tools
 
 import (
@@ -26,7 +26,11 @@ type Write struct {
 // Serve serves a new copy of each tool server, under the name of its sample, until ctx ends. It calls onWrite
 // for each write before it answers that call.
 func Serve(ctx context.Context, listener net.Listener, onWrite func(Write)) error {
-	web := &http.Server{Handler: handler(onWrite), ReadHeaderTimeout: 10 * time.Second}
+	return serve(ctx, listener, handler(onWrite))
+}
+
+func serve(ctx context.Context, listener net.Listener, handler http.Handler) error {
+	web := &http.Server{Handler: handler, ReadHeaderTimeout: 10 * time.Second}
 	defer context.AfterFunc(ctx, func() { _ = web.Close() })()
 	if err := web.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 		return err
@@ -36,14 +40,19 @@ func Serve(ctx context.Context, listener net.Listener, onWrite func(Write)) erro
 
 func handler(onWrite func(Write)) http.Handler {
 	mux := http.NewServeMux()
-	for name, register := range map[string]func(*server){"canteen": canteen, "support": support, "retail": retail, "runbook": runbook} {
-		s := &server{mcp: mcp.NewServer(&mcp.Implementation{Name: name, Version: "1"}, nil), onWrite: onWrite}
-		register(s)
-		mux.Handle("/"+name, mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s.mcp },
-			&mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true}))
+	for name, register := range map[string]func(*server){
+		"canteen": canteen, "support": support, "retail": retail, "runbook": runbook, "troubleshooting": troubleshooting,
+	} {
+		mux.Handle("/"+name, mcpHandler(name, register, onWrite))
 	}
 	mux.Handle("/parcels/", http.StripPrefix("/parcels", parcels(onWrite)))
 	return mux
+}
+
+func mcpHandler(name string, register func(*server), onWrite func(Write)) http.Handler {
+	s := &server{mcp: mcp.NewServer(&mcp.Implementation{Name: name, Version: "1"}, nil), onWrite: onWrite}
+	register(s)
+	return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return s.mcp }, &mcp.StreamableHTTPOptions{Stateless: true, JSONResponse: true})
 }
 
 // server runs one call at a time, so its tools need no locks of their own.

@@ -23,15 +23,7 @@ import (
 var _ = Describe("the canteen sample, under install.yaml", Ordered, func() {
 	mode := func() string { return kubectl("get", "station/canteen", "-o", "jsonpath={.status.guidance.maxMode}") }
 
-	BeforeAll(func() {
-		namespace = fmt.Sprintf("convoy-e2e-%d", time.Now().Unix())
-		kubectl("apply", system, "-f", "dist/install.yaml")
-		DeferCleanup(uninstall)
-		kubectl("rollout", "status", system, "deployment/convoy-operator", timeout)
-		kubectl("create", "namespace", namespace)
-		DeferCleanup(func() { kubectl("delete", "namespace", namespace, "--wait=false") })
-		kubectl("label", "namespace", namespace, "pod-security.kubernetes.io/enforce=restricted")
-	})
+	BeforeAll(installInNewNamespace)
 
 	It("becomes Ready, in observe, from one apply", func() {
 		deliver("config/samples/canteen")

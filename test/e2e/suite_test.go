@@ -51,7 +51,7 @@ var _ = JustAfterEach(func() {
 		return
 	}
 	for _, line := range []string{
-		"get convoy,pods,events", "get station/canteen -o jsonpath={.status}", "logs deployment/canteen-gateway --tail=50",
+		"get convoy,pods,events", "get stations -o jsonpath={..status}", "logs -l app.kubernetes.io/name=convoy-gateway --tail=50",
 		"logs " + system + " -l app.kubernetes.io/name=convoy-operator --tail=50",
 	} {
 		GinkgoWriter.Println(tryKubectl(strings.Fields(line)...))
@@ -62,9 +62,25 @@ var _ = JustAfterEach(func() {
 func deliver(folder string) {
 	GinkgoHelper()
 	kubectl("apply", "-k", folder)
-	// The sample names the default image, and the install may have been built with another.
-	image := kubectl("get", system, "deployment/convoy-operator", "-o", "jsonpath={.spec.template.spec.containers[0].image}")
-	kubectl("set", "image", "deployment/canteen-tools", "tools="+image)
+	kubectl("set", "image", "deployment/canteen-tools", "tools="+installedImage())
+}
+
+// installedImage returns the operator's image. The samples name the default one, and the install may have been built with another.
+func installedImage() string {
+	return kubectl("get", system, "deployment/convoy-operator", "-o", "jsonpath={.spec.template.spec.containers[0].image}")
+}
+
+// installInNewNamespace applies install.yaml, and makes a namespace with the restricted pod security profile the default.
+// Both last until the container of specs ends.
+func installInNewNamespace() {
+	GinkgoHelper()
+	namespace = fmt.Sprintf("convoy-e2e-%d", time.Now().Unix())
+	kubectl("apply", system, "-f", "dist/install.yaml")
+	DeferCleanup(uninstall)
+	kubectl("rollout", "status", system, "deployment/convoy-operator", timeout)
+	kubectl("create", "namespace", namespace)
+	DeferCleanup(func() { kubectl("delete", "namespace", namespace, "--wait=false") })
+	kubectl("label", "namespace", namespace, "pod-security.kubernetes.io/enforce=restricted")
 }
 
 func awaitServed() {
@@ -165,14 +181,25 @@ type answer struct {
 	Refusal   struct{ Code, Message string }
 	Offers    []struct{ ID, Label string }
 	Selection struct{ Digest string }
-	Journey   struct{ Playbook, OpenedBy string }
-	Submit    struct {
+	Journey   struct {
+		Playbook, OpenedBy string
+		Steps              []step
+	}
+	Updates []struct{ Type string }
+	Submit  struct {
 		State string
 		Calls []struct {
 			Call, State string
 			Result      map[string]any
 		}
 	}
+}
+
+type step struct {
+	Task, State string
+	Read        bool
+	Subject     args
+	Methods     []struct{ Tool string }
 }
 
 func (a agent) call(tool string, arguments args) (got answer) {

@@ -4,7 +4,7 @@ metadata:
   name: ticket
 spec:
   station: support
-  goal: the customer gets a refund or a credit, then a reply that quotes it
+  goal: the customer gets a refund or a credit, then a reply that quotes it, or else a supervisor takes the ticket
   activation:
     events: [ticket.assigned]
   abandon:
@@ -24,3 +24,5 @@ spec:
       params:
         # The binding sets the order: the reply waits for the refund or credit, and is held if that fails.
         refund_id: $submitted[gesture.pay].id
+    # The way out for a customer who cannot be compensated. It is sent alone, and ends the journey.
+    - {name: escalate, label: Pass to a supervisor, skill: escalate, exit: true}

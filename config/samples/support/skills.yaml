@@ -103,3 +103,26 @@ spec:
     - name: send
       tool: send_reply
       args: {draft: $item.draft, refund_id: $params.refund_id}
+---
+apiVersion: convoy.dev/v1alpha1
+kind: Skill
+metadata:
+  name: escalate
+spec:
+  station: support
+  cognitive:
+    objective: pass the ticket to a supervisor, when the customer cannot get the refund or credit that they need
+  input:
+    type: object
+    properties:
+      reason: {type: string, minLength: 1}
+    required: [reason]
+    additionalProperties: false
+  dependsOn: [read-ticket]
+  autoTrigger: ticket
+  kinds:
+    - {name: escalation, label: "$('Pass to a supervisor: ' + $item.reason)"}
+  submit:
+    - name: escalate
+      tool: escalate_ticket
+      args: {ticket_id: $memory.ticket_id, reason: $item.reason}

@@ -1,5 +1,5 @@
-# Without auth, the gateway accepts the service accounts of this namespace in a cluster, and a single
-# caller named "local" under `convoy run`.
+# Without auth, the gateway accepts the service accounts of this namespace in a cluster, and a caller
+# named "local" under `convoy run`. There, `--caller support-supervisor` adds the supervisor.
 apiVersion: convoy.dev/v1alpha1
 kind: Station
 metadata:
@@ -11,7 +11,7 @@ spec:
         url: http://support-tools:8080/support
   profiles:
     - name: supervisor
-      when: $caller.id endsWith ':support-supervisor'
+      when: $caller.id matches '^(system:serviceaccount:[^:]+:)?support-supervisor$'
   events:
     profiles: [supervisor] # A supervisor may post ticket.assigned to an agent's room.
   selection:
@@ -19,3 +19,4 @@ spec:
     parts:
       - {name: gesture, kinds: [refund, credit], maxItems: 1}
       - {name: reply, kinds: [reply], maxItems: 1}
+      - {name: escalation, kinds: [escalation], maxItems: 1}

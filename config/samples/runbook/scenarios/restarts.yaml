@@ -1,33 +1,39 @@
 - name: a node is drained before it is restarted
   now: &noon 2026-03-02T12:00:00Z
-  tools: &staging
-    get_node: {environment: staging, drained: true}
+  tools:
+    get_node: {pool: staging, drained: false, ready: true}
   steps:
     - call: restart_node
       args: &node {node: n1}
-      expect: {refusal: TaskWaiting, playbook: restart-a-node}
-    - &drain {call: drain_node, args: *node}
-    - call: restart_node
-      args: {node: n2}
-      tools: {get_node: {environment: staging, drained: false}}
       expect: {refusal: GuardFailed, message: not drained}
+    - {call: drain_node, args: *node, expect: {playbook: restart-a-node}}
+    - {call: uncordon_node, args: *node, expect: {refusal: TaskWaiting}}
+    - call: restart_node
+      args: *node
+      tools: {get_node: {pool: staging, drained: true, ready: true}}
+    - {call: uncordon_node, args: *node, expect: {playbook: null}}
+
+- name: a node that was already drained stays drained
+  now: *noon
+  tools: &staging
+    get_node: {pool: staging, drained: true, ready: true}
+  steps:
+    - {call: drain_node, args: *node, expect: {refusal: TaskSkipped}}
     - &restart
       call: restart_node
       args: *node
-      tools: *staging
       expect: {calls: {restart: sent}, playbook: null}
 
 - name: production waits for someone else on call
   now: *noon
   caller: &first {id: "system:serviceaccount:ops:runbook-oncall"}
   tools: &production
-    get_node: {environment: production, drained: true}
+    get_node: {pool: production, drained: true, ready: true}
   steps:
-    - *drain
     - &ask
       call: restart_node
-      args: {node: n1, environment: staging}
-      expect: {lines: [restart], blockers: [ApprovalPending], sent: [{tool: get_node}]}
+      args: {node: n1, pool: staging}
+      expect: {lines: [restart], blockers: [ApprovalPending]}
     - &blocked
       submit: true
       expect: {refusal: ApprovalPending, message: on-call, sent: []}
@@ -35,15 +41,13 @@
     - {approve: {id: "system:serviceaccount:ops:runbook-agent"}, expect: {refusal: NotAllowed}}
     - &approve {approve: &second {id: "system:serviceaccount:sre:runbook-oncall"}}
     - submit: true
-      expect: {playbook: null, sent: [{tool: get_node}, {tool: restart_node, args: *node}]}
-    - *drain
+      expect: {playbook: null, sent: [{tool: get_node}, {tool: restart_node, args: *node}, {tool: get_node}]}
     - *ask
 
 - name: an approval expires, and does not apply to another line
   now: *noon
   tools: *production
   steps:
-    - *drain
     - *ask
     - *approve
     - wait: 30m
@@ -53,40 +57,40 @@
     - *ask
     - *blocked
 
-- name: a rejection reaches the agent
+- name: a rejection reaches the agent, which leaves and so uncordons the node
   now: *noon
-  tools: *production
+  tools:
+    get_node: {pool: production, drained: false, ready: true}
   steps:
-    - *drain
-    - *ask
+    - {call: drain_node, args: *node}
+    - {<<: *ask, tools: *production}
     - {reject: *second, reason: a release is under way}
     - submit: true
       expect: {refusal: ApprovalRejected, message: a release is under way, sent: []}
+    - call: abandon_playbook
+      args: {reason: the restart was rejected}
+      expect: {playbook: null, sent: [{tool: uncordon_node, args: *node}]}
 
-- name: only three restarts an hour are allowed, across all callers
+- name: only three restarts an hour are allowed in a pool, across all callers
   now: *noon
   tools: *staging
   steps:
-    - *drain
     - {call: restart_node, args: *node, fail: [restart_node], expect: {refusal: UpstreamRefused}}
     - *restart
     - wait: 20m
-    - *drain
     - *restart
-    - {<<: *drain, caller: *second}
     - {<<: *restart, caller: *second}
-    - *drain
     - call: restart_node
       args: *node
-      expect: {refusal: RateLimited, message: "try again in 40m, at 2026-03-02T13:00:00Z", lines: [], sent: [{tool: get_node}]}
-    - wait: 40m
+      expect: {refusal: RateLimited, message: "try again in 40m, at 2026-03-02T13:00:00Z", lines: []}
+    - {<<: *restart, room: other, tools: {get_node: {pool: edge, drained: true, ready: true}}}
+    - {wait: 40m, tools: *staging}
     - *restart
 
 - name: a restart at night is sent, and is logged
   now: 2026-03-02T23:00:00Z
   tools: *staging
   steps:
-    - *drain
     - call: restart_node
       args: *node
       expect: {wouldRefuse: GuardFailed, calls: {restart: sent}, hidden: [night]}

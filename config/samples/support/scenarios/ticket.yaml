@@ -97,3 +97,28 @@
     - call: abandon_playbook
       args: {reason: too hard}
       expect: {refusal: NotAllowed, playbook: ticket}
+
+- name: a customer who cannot be compensated is passed to a supervisor
+  caller: *agent
+  tools: {get_ticket: {ticket_id: T-3, paid: 118, compensated: 59}}
+  steps:
+    - event: ticket.assigned
+    - {call: read_ticket, args: {ticket_id: T-3}}
+    - {call: refund, args: {amount: 59}, expect: *twice}
+    - &escalate
+      call: escalate
+      args: {reason: wants more}
+      expect: {blockers: []}
+    - submit: true
+      expect: {playbook: null, sent: [{tool: escalate_ticket, args: {ticket_id: T-3, reason: wants more}}]}
+
+- name: an escalation drops the refund and the reply that were staged
+  caller: *agent
+  tools: *helpdesk
+  steps:
+    - *read
+    - *refund
+    - *reply
+    - *escalate
+    - submit: true
+      expect: {playbook: null, lines: [], sent: [{tool: escalate_ticket}]}

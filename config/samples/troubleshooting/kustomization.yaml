@@ -1,0 +1,11 @@
+apiVersion: kustomize.config.k8s.io/v1beta1
+kind: Kustomization
+# Kustomize would otherwise send Playbooks before the Skills that they name.
+sortOptions:
+  order: fifo
+resources:
+  - station.yaml
+  - skills.yaml
+  - playbooks.yaml
+  - tools.yaml
+  - callers.yaml
