@@ -144,12 +144,13 @@ func (g *localGateway) revisionOf(set *manifest.Set) (server.Revision, error) {
 	}
 	revision := server.Revision{ID: bundle.New(station.Input).Revision(), Plan: station.Plan, Approved: station.Input.Station.Approved()}
 	auth := &revision.Plan.Spec.Auth
-	if identity.IsUnset(*auth) {
+	switch {
+	case identity.IsUnset(*auth):
 		g.callers.readTokens(g.tokenFrom)
 		*auth = g.callers.auth()
-	} else if len(g.callers.others) > 0 {
+	case len(g.callers.others) > 0:
 		return server.Revision{}, usagef("--caller is for a Station with no auth: add the caller to spec.auth.tokens instead")
-	} else if auth.ServiceAccounts != nil {
+	case auth.ServiceAccounts != nil:
 		fmt.Fprintln(g.out, "Without a cluster, spec.auth.serviceAccounts admits nobody.")
 	}
 	revision.Secrets = g.callers.addTo(secretsOf(station.Secrets))

@@ -33,7 +33,7 @@ var _ = Describe("the rollout example, on real Deployments", Ordered, func() {
 	It("restarts three Deployments, each healthy before the next", func() {
 		before, a := snapshot(), rolloutAgent("healthy")
 		Expect(a.call("restart_deployment", args{"name": "web-2"})).To(HaveField("Refusal.Code", "SubjectMismatch"))
-		Expect(a.roll()).NotTo(ContainElement("undone"))
+		Expect(a.roll()).NotTo(ContainElement(update{"undone"}))
 
 		after := snapshot()
 		for i, w := range after {
@@ -50,8 +50,12 @@ var _ = Describe("the rollout example, on real Deployments", Ordered, func() {
 		kubectl("patch", "playbook/roll-one", "--type=json", "-p", `[{"op": "replace", "path": "/spec/tasks/1/onOpen/timeout", "value": "25s"}]`)
 		kubectl("wait", "--for=condition=Ready", "playbook/roll-one", timeout)
 		kubectl("delete", "configmap/web-2")
-		before := snapshot()
-		Expect(rolloutAgent("broken").roll()).To(ContainElements("timedOut", "undone", "undo"))
+		before, a := snapshot(), rolloutAgent("broken")
+		updates := a.roll()
+		Eventually(func() []update { // The journey ends just before its undo is sent.
+			updates = append(updates, a.call("get_selection", args{}).Updates...)
+			return updates
+		}).Should(ContainElements(update{"timedOut"}, update{"undone"}, update{"undo"}))
 
 		after := snapshot()
 		Expect(after[0].Generation).To(Equal(before[0].Generation + 1))
@@ -72,7 +76,7 @@ type workload struct {
 	pod corev1.Pod
 }
 
-// settledWorkload waits until the Deployment has rolled out, and its other pods have been deleted.
+// settledWorkload waits until the Deployment has rolled out, and ignores pods that are being deleted.
 func settledWorkload(name string) (w workload) {
 	GinkgoHelper()
 	kubectl("rollout", "status", "deployment/"+name, timeout)
@@ -104,15 +108,13 @@ func rolloutAgent(room string) agent {
 }
 
 // roll makes each write as soon as its step is open, until the journey ends, and never checks a Deployment's health itself.
-// It returns the types of the updates that it was given.
-func (a agent) roll() (updates []string) {
+// It returns the updates that it was given.
+func (a agent) roll() (updates []update) {
 	GinkgoHelper()
 	call := func(tool string, arguments args) answer {
 		got := a.call(tool, arguments)
 		Expect(got.Refusal.Message).To(BeEmpty())
-		for _, update := range got.Updates {
-			updates = append(updates, update.Type)
-		}
+		updates = append(updates, got.Updates...)
 		return got
 	}
 	Eventually(func() string {

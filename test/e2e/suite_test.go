@@ -185,7 +185,7 @@ type answer struct {
 		Playbook, OpenedBy string
 		Steps              []step
 	}
-	Updates []struct{ Type string }
+	Updates []update
 	Submit  struct {
 		State string
 		Calls []struct {
@@ -194,6 +194,8 @@ type answer struct {
 		}
 	}
 }
+
+type update struct{ Type string }
 
 type step struct {
 	Task, State string
