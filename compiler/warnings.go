@@ -88,8 +88,7 @@ func immediateUnordered(p *playbook) {
 // noWayOut warns about a journey that can get stuck: once a write is sent the caller may not leave, and the read
 // that has to follow it may never give the answer that the step needs.
 func noWayOut(p *playbook) {
-	isExit := func(m *plan.Method) bool { return m.Exit }
-	if len(p.Abandon) > 0 || slices.ContainsFunc(p.AllTasks, func(t *plan.Task) bool { return slices.ContainsFunc(t.Methods, isExit) }) {
+	if len(p.Abandon) > 0 || p.HasExit() {
 		return
 	}
 	for _, read := range p.AllTasks {

@@ -74,6 +74,13 @@ func (p *Playbook) Includes(name string) bool {
 	return slices.ContainsFunc(p.Scopes, func(scope *Playbook) bool { return scope.Name == name })
 }
 
+// HasExit reports whether a task or a method, at any depth, is an exit.
+func (p *Playbook) HasExit() bool {
+	return slices.ContainsFunc(p.AllTasks, func(task *Task) bool {
+		return slices.ContainsFunc(task.Methods, func(method *Method) bool { return method.Exit })
+	})
+}
+
 // Undoes reports whether this playbook, or one that it runs under, has the trigger in its undoOn.
 func (p *Playbook) Undoes(trigger string) bool {
 	return slices.Contains(p.UndoOn, trigger) || p.Parent != nil && p.Parent.Scope.Undoes(trigger)

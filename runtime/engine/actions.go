@@ -180,6 +180,8 @@ type Result struct {
 	WaitsForAdmin bool
 	// InProcedure is true if the open playbook is more than ordered writes, and MayAbandon if the caller may also leave it.
 	InProcedure, MayAbandon bool
+	// Undoing is true while the room has an undo that is being sent, or is about to be.
+	Undoing bool
 	// Guides is true if the answer is a tool server's own result, to which the state of the journey has to be added.
 	Guides bool
 }

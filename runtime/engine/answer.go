@@ -39,7 +39,7 @@ func finish(c *Command) outcome {
 		c.result.Args = c.args
 	}
 	c.result.Resumable = t.Roomless && slices.ContainsFunc(t.Room.Pending(), t.HasUnsentWrite)
-	c.result.WaitsForAdmin = t.WaitsForAdmin()
+	c.result.WaitsForAdmin, c.result.Undoing = t.WaitsForAdmin(), t.Room.DueUndo() != nil
 	c.result.InProcedure, c.result.MayAbandon = t.IsProcedure(), t.IsProcedure() && t.CheckLeaving() == nil
 	return ask(&c.result)
 }

@@ -45,6 +45,9 @@ func Answer(result *engine.Result, language string, sessionLost bool) protocol.A
 	if answer.Refusal != nil && result.RefusalEntry != nil {
 		answer.Refusal.ID = result.RefusalEntry.ID
 	}
+	if result.Undoing {
+		answer.Notices = append(answer.Notices, sayUndoing.With().In(language))
+	}
 	if sessionLost {
 		answer.Notices = append(answer.Notices, saySessionLost.With().In(language))
 	}

@@ -178,7 +178,9 @@ func (n *answerText) next() catalog.Sentence {
 		return nextPick.With()
 	case n.call.WaitsForAdmin || slices.ContainsFunc(n.Updates, hasStopped):
 		return nextWait.With()
-	case n.hasUpdate(protocol.UpdateUndone) && n.Journey == nil && len(n.pending) == 0:
+	case n.call.Undoing:
+		return nextLater.With(plan.GetSelection)
+	case (n.hasUpdate(protocol.UpdateUndone) || n.hasUpdate(protocol.UpdateUndo)) && n.Journey == nil && len(n.pending) == 0:
 		return nextUndone.With()
 	case n.call.Resumable && n.Submit != nil && n.Submit.State == protocol.Partial && n.Line != nil:
 		return nextResume.With(n.call.Tool)

@@ -20,6 +20,7 @@ var (
 	sayTimedOut    = catalog.Define("SayTimedOut", "Step")
 	sayNotUndone   = catalog.Define("SayNotUndone", "Reason")
 	sayUndone      = catalog.Define("SayUndone", "Playbook", "Reason")
+	sayUndoing     = catalog.Define("SayUndoing")
 	sayUndoSent    = catalog.Define("SayUndoSent")
 	sayUndoStopped = catalog.Define("SayUndoStopped")
 	sayRestStays   = catalog.Define("SayRestStays")

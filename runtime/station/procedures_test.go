@@ -234,3 +234,17 @@ func TestAReadOfAStepKeepsTheToolsResultAndAddsTheNextStep(t *testing.T) {
 	equal(t, string(read.Raw), strings.Contains(string(read.Raw), `Next: call hold for {\"id\":7}.`), true)
 	equal(t, "the list has changed, and then has not", fmt.Sprint(read.ToolsChanged, s.call("get", `{"id": 7}`).ToolsChanged), "true false")
 }
+
+func TestAnAgentThatLooksDuringAnUndoIsNotToldThatAllIsWell(t *testing.T) {
+	t.Parallel()
+	s := waitingTransfer(t)
+	arrived, release := s.stall("reverse")
+	undoing := inBackground(func() protocol.Answer { s.runDueAfter(11 * time.Minute); return protocol.Answer{} })
+	<-arrived
+	during := s.call(plan.GetSelection)
+	release()
+	<-undoing
+	equal(t, during.Text, len(during.Notices) == 1 && strings.HasSuffix(during.Text, "Next: call get_selection again in a moment."), true)
+	after := s.call(plan.GetSelection).Text
+	equal(t, after, strings.Contains(after, "undone with release") && strings.Contains(after, "Next: tell the person that the playbook did not finish"), true)
+}

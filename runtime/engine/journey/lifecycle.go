@@ -204,7 +204,7 @@ func (t *Transition) leave(event, reason string) *refusal.Refusal {
 func (t *Transition) CheckLeaving() *refusal.Refusal {
 	journey, allowed := t.Room.Journey, t.Playbook().Abandon
 	if !allowed.Admits(t.Caller.Profiles) {
-		return refusal.MayNotLeave.With(journey.Playbook)
+		return t.mayNotLeave()
 	}
 	undo := t.planUndo(v1alpha1.UndoOnLeave)
 	partlySent := first(t.Room.Lines, func(line *Line) bool {
@@ -216,14 +216,21 @@ func (t *Transition) CheckLeaving() *refusal.Refusal {
 	case len(allowed) > 0 || t.onlyOptionalTasksLeft():
 		return nil
 	case journey.OpenedBy == activation.ByEvent:
-		return refusal.MayNotLeave.With(journey.Playbook)
+		return t.mayNotLeave()
 	case undo.Impossible != "":
 		return refusal.MayNotUndo.With(journey.Playbook, undo.Impossible)
 	case t.hasStarted() && !undo.undoesAll():
-		return refusal.MayNotLeave.With(journey.Playbook)
+		return t.mayNotLeave()
 	default:
 		return nil
 	}
+}
+
+func (t *Transition) mayNotLeave() *refusal.Refusal {
+	if playbook := t.Playbook(); playbook.HasExit() {
+		return refusal.MustExit.With(playbook.Name)
+	}
+	return refusal.MayNotLeave.With(t.Room.Journey.Playbook)
 }
 
 // EndByAdmin ends the open journey, even if its playbook forbids leaving.

@@ -69,7 +69,9 @@ func (t *Transition) CheckPlaybookRules(progress *plan.Progress, line *Line) *re
 		name := progress.Mismatch(fact)
 		refused = refusal.SubjectMismatch.With(task.Title(), name, shown(progress.Variables(task.Scope)[name]), shown(fact.Subject[name]))
 	case plan.TaskSkipped:
-		refused = refusal.TaskSkipped.With(task.Title())
+		if refused = refusal.TaskSkipped.With(task.Title()); progress.Playbook.IsProcedure && task.When.Kinds() == nil && task.When != nil {
+			refused = refusal.TaskRuledOut.With(task.Title())
+		}
 	case plan.WhenUnreadable:
 		refused = refusal.WhenUnreadable.With(task.Title())
 	case plan.TaskDone:
