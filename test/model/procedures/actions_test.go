@@ -18,6 +18,8 @@ var actions = []harness.Action[*conversation]{
 	{Weight: 6, Do: func(c *conversation, d harness.Random) { c.callSkill(harness.Pick(d, c.skills()), anyArguments(d)) }},
 	{Weight: 8, Do: func(c *conversation, d harness.Random) { c.callSkill(harness.Pick(d, c.reads), anyArguments(d)) }},
 	{Weight: 8, Do: func(c *conversation, d harness.Random) { c.submit(c.getSelection().Selection.Digest, d.Chance(60)) }},
+	{Weight: 2, Do: (*conversation).spoilAnAnswer},
+	{Weight: 2, Do: func(c *conversation, _ harness.Random) { c.handOver() }},
 	{Weight: 4, Do: (*conversation).removeAnyLine},
 	{Weight: 3, Do: func(c *conversation, d harness.Random) { c.start(harness.Pick(d, c.playbooks), d.Chance(60)) }},
 	{Weight: 3, Do: func(c *conversation, _ harness.Random) { c.abandon() }},
@@ -105,6 +107,26 @@ func (c *conversation) doAnyStepCarelessly(d harness.Random) {
 		args = anyArguments(d)
 	}
 	c.callSkill(harness.Pick(d, s.methods).skill, args)
+}
+
+// spoilAnAnswer makes the read of a step when the tool server leaves out what conditions need.
+func (c *conversation) spoilAnAnswer(d harness.Random) {
+	steps := harness.Filter(c.progress().steps(), func(s *status) bool { return s.isRead() && s.ready && !s.skipped() })
+	if len(steps) == 0 {
+		return
+	}
+	s := harness.Pick(d, steps)
+	c.terse = true
+	c.callSkill(s.methods[0].skill, rightArguments(s, d))
+	if c.terse = false; d.Chance(50) {
+		c.handOver()
+	}
+}
+
+// handOver leaves the journey, in whatever state it is, to an agent that follows the answers.
+func (c *conversation) handOver() {
+	c.faults, c.slow = nil, false
+	c.follow("that a hostile agent has left", c.getSelection())
 }
 
 func (c *conversation) callSkill(s *skill, args arguments) protocol.Answer {

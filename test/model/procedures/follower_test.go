@@ -178,6 +178,7 @@ func (f *follower) changeTheSelection([]string) protocol.Answer {
 
 // readAgain repeats the named reads, with the arguments that their steps show.
 func (f *follower) readAgain(said []string) protocol.Answer {
+	f.Reached["a follower reads again"]++
 	for _, step := range f.getSelection().Journey.Steps {
 		if step.State == protocol.StepDone && f.journey != nil && strings.Contains(said[1], step.Methods[0].Tool) {
 			exactly, _ := json.Marshal(step.Methods[0].Args)

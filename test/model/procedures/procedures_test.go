@@ -48,6 +48,7 @@ var requiredCoverage = []string{
 	"an admin settles an undo as sent", "an admin settles an undo as failed", "an admin settles an undo as dropped",
 
 	"a follower ends a journey that it has started", "a follower ends a journey that a hostile agent has left",
+	"a follower reads again", "a follower waits for an admin",
 }
 
 func TestTheEngineMatchesTheModel(t *testing.T) {
@@ -69,7 +70,6 @@ func TestTheEngineMatchesTheModel(t *testing.T) {
 			c.act(harness.Seeded(t, moves))
 		}})
 		w.Reached["moves"] += moves
-		c.faults, c.slow = nil, false
-		c.follow("that a hostile agent has left", c.getSelection())
+		c.handOver()
 	})
 }

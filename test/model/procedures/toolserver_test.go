@@ -15,9 +15,9 @@ type toolServer struct {
 	*harness.World
 	// weather chooses what reads say. faults, if it is set, makes calls fail and answers incomplete.
 	weather, faults harness.Random
-	// slow keeps reads from being ok, although none of them fails.
-	slow   bool
-	serial int
+	// slow keeps reads from being ok, although none of them fails. terse leaves fields out of their answers.
+	slow, terse bool
+	serial      int
 }
 
 // delivery is one call, as the tool server received and answered it.
@@ -69,7 +69,7 @@ func (s *toolServer) respond(d *delivery) response {
 	if !s.goesWrong(25) {
 		r.Receipt = object{"number": s.serial}
 	}
-	if d.call == "" && s.goesWrong(12) {
+	if d.call == "" && (s.terse || s.goesWrong(12)) {
 		r.Flag, r.Names = nil, nil
 	}
 	return r
