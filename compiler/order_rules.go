@@ -194,7 +194,7 @@ func immediateTaskDependsOnStaged(t *task) {
 	}
 }
 
-// immediateAfterStagedSubPlaybook is immediateAfterStaged for two steps of different playbooks.
+// immediateAfterStagedSubPlaybook is immediateAfterStaged for two steps of different playbooks, or with a sub-playbook between them.
 func immediateAfterStagedSubPlaybook(p *playbook) {
 	for _, later := range p.AllTasks {
 		immediate := find(later.Methods, func(m *plan.Method) bool { return m.Skill.Immediate })
@@ -203,8 +203,11 @@ func immediateAfterStagedSubPlaybook(p *playbook) {
 		}
 		for _, earlier := range p.AllTasks {
 			staged := find(earlier.Methods, func(m *plan.Method) bool { return m.Skill.IsWrite() && !m.Skill.Immediate })
-			isOurs := p.topLevel(earlier) != p.topLevel(later) && earlier.Scope != later.Scope
-			if staged != nil && isOurs && earlier.Required && later.Follows(earlier) && !p.isSentBefore(earlier, later) {
+			if staged == nil || !earlier.Required || !later.Follows(earlier) || p.topLevel(earlier) == p.topLevel(later) {
+				continue
+			}
+			isSubBetween := func(t *plan.Task) bool { return t.Sub != nil && t.Follows(earlier) && later.Follows(t) }
+			if (earlier.Scope != later.Scope || slices.ContainsFunc(p.Tasks, isSubBetween)) && !p.isSentBefore(earlier, later) {
 				p.locate(later).refuse(ImmediateAfterStaged, ScopeStation, sentFirstMessage, immediate.Skill.Name, "waits for", staged.Skill.Name)
 				return
 			}

@@ -109,6 +109,8 @@ func TestSubPlaybooks(t *testing.T) {
 		{"the same one twice", withLeg(`{name: a, playbook: leg}, {name: b, playbook: leg, after: [a]}`), "SkillReused trip tasks[1].playbook others"},
 		{"the same one again", withLeg(`{name: a, playbook: leg}, {name: b, playbook: leg, after: [a], again: true}`), ""},
 		{"an immediate write after its staged one", withLeg(`{name: a, playbook: leg}, {name: b, skill: page, after: [a]}`), "ImmediateAfterStaged trip tasks[1] others"},
+		{"an immediate write after a staged one, with a sub-playbook between", trip(fly+`, {name: a, playbook: leg, after: [fly]}, {name: b, skill: page, after: [a]}`).
+			and("Playbook/leg", `tasks: [{name: stay, skill: hotel, required: false}]`), "ImmediateAfterStaged trip tasks[2] others"},
 		{"an immediate write after its runs", withLeg(`{name: a, playbook: leg, forEach: [1]}, {name: b, skill: page, after: [a]}`), ""},
 	})
 }

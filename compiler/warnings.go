@@ -146,16 +146,22 @@ func (k *skill) readByGuards() []expression.Read {
 }
 
 // groupDropsLines warns about a grouped call that sends only the first line's data, but marks all its lines as
-// sent.
+// sent, and about an undo that would reverse only that line.
 func groupDropsLines(k *skill) {
 	for i, call := range k.Submit {
-		reads := call.Args.Reads()
-		if call.GroupBy == nil || expression.Uses(reads, expression.Items, expression.Selection) {
+		if call.GroupBy == nil {
 			continue
 		}
-		if slices.ContainsFunc(reads, func(read expression.Read) bool {
-			return read.Variable == expression.Item && !isPartOf(read, call.GroupBy.Reads())
-		}) {
+		readsOneLine := func(reads []expression.Read) bool {
+			return !expression.Uses(reads, expression.Items, expression.Selection) && slices.ContainsFunc(reads, func(read expression.Read) bool {
+				return read.Variable == expression.Item && !isPartOf(read, call.GroupBy.Reads())
+			})
+		}
+		if undo := call.Undo; readsOneLine(undo.Reads()) || undo != nil && undo.Tool != "" && undo.Args == nil && call.Args != nil {
+			k.at.entry("submit", i).field("undo").warn(GroupDropsLines,
+				"the call %q is made once for a group, and so is its undo, which cannot be sent if it differs from line to line: give it args that read $items or $kept", call.Name)
+		}
+		if readsOneLine(call.Args.Reads()) {
 			k.at.entry("submit", i).field("args").warn(GroupDropsLines,
 				"the call %q is made once for a group, and $item is only its first line, so the other lines' data is never sent: "+
 					"read $items, or $items[0] for a value that the lines share", call.Name)

@@ -45,6 +45,9 @@ func TestGroupDropsLines(t *testing.T) {
 		{"only the first line", grouped(`at: $item.embassy, passport: $item.passport`), "GroupDropsLines visa submit[0].args others"},
 		{"only what the lines share", grouped(`at: $item.embassy.id`), ""},
 		{"every line", grouped(`at: $item.city, all: $items`), ""},
+		{"an undo of the first line", grouped(`all: $items}, undo: {tool: drop, args: {passport: $item.passport}`), "GroupDropsLines visa submit[0].undo others"},
+		{"an undo with no args", grouped(`all: $items}, undo: {tool: drop`), "GroupDropsLines visa submit[0].undo others"},
+		{"an undo of the group", grouped(`all: $items}, undo: {tool: drop, args: {at: $item.embassy}`), ""},
 	})
 }
 

@@ -118,9 +118,21 @@ func (e *Expression) Value(env Env) (any, error) {
 	run := &evaluation{env: env}
 	result, err := vm.Run(e.program, run)
 	if err != nil {
-		return nil, withoutSnippet(err)
+		return nil, withoutValue(withoutSnippet(err))
 	}
 	return run.toData(result)
+}
+
+// quotesValue matches the start of those errors of expr and the standard library that go on to quote their input.
+var quotesValue = regexp.MustCompile(`^(?:invalid (?:date|pair|order)|time: (?:invalid duration|unknown unit|missing unit)|unknown time zone|` +
+	`error parsing regexp|cannot (?:slice|transform)|parsing time)`)
+
+// withoutValue cuts the input out of an error, because errors are logged even where arguments and answers are not.
+func withoutValue(err error) error {
+	if start := quotesValue.FindString(err.Error()); start != "" {
+		return errors.New(start)
+	}
+	return err
 }
 
 // Holds evaluates the expression as a condition. It returns an error if the result is not a boolean, or if the

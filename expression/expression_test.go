@@ -118,6 +118,23 @@ func TestEvaluationErrors(t *testing.T) {
 	}
 }
 
+func TestAnErrorNeverQuotesAValue(t *testing.T) {
+	env := Env{}.With(Args, data(t, `{"text": "(private", "list": [["private"], "private"]}`))
+	for _, source := range []string{
+		"date($args.text)", "date($args.text, '2006')", "date('2027', '2006', $args.text)", "duration($args.text)", "duration('1' + $args.text)",
+		"timezone($args.text)", "'a' matches $args.text", "fromPairs($args.list)", "fromPairs($args.list[1:])", "fromPairs($args.text)", "$args[0:1]",
+		"sort([1], $args.text)", "int($args.text)", "float($args.text)", "fromJSON($args.text)", "fromBase64($args.text)", "$args.text + 1",
+	} {
+		compiled, err := Compile(source, Args)
+		if err != nil {
+			t.Fatalf("%s does not compile: %v", source, err)
+		}
+		if _, err := compiled.Value(env); err == nil || strings.Contains(err.Error(), "private") {
+			t.Errorf("%s: got the error %v", source, err)
+		}
+	}
+}
+
 func TestCompileErrors(t *testing.T) {
 	for source, want := range map[string]string{
 		`$args.day ==`:                   "unexpected token",

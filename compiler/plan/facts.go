@@ -66,6 +66,8 @@ type Record struct {
 	Answers map[string]*Answer `json:"answers,omitempty"`
 	Runs    map[string]*Run    `json:"runs,omitempty"`
 	Choices map[string]*Choice `json:"choices,omitempty"`
+	// Variables has the variables that a task's own expressions had read when its lines were about to be sent.
+	Variables map[string]map[string]any `json:"variables,omitempty"`
 	// Skipped lists the tasks that an edit has added in front of something that was already sent.
 	Skipped []string `json:"skipped,omitempty"`
 	// Finished lists the lines of the finished runs of each forEach, for $selection.
@@ -83,10 +85,9 @@ type Answer struct {
 
 // Run is the state of a task that runs a playbook.
 type Run struct {
-	// Handed holds the variables that the task has set, and Outer those of its own playbook that it read to do so. They
-	// and Remaining, which starts with the current element, apply once a line has started to be sent.
+	// Handed holds the variables that the task has set. They and Remaining, which starts with the current element,
+	// apply once a line has started to be sent.
 	Handed    map[string]any `json:"handed,omitempty"`
-	Outer     map[string]any `json:"outer,omitempty"`
 	Remaining []any          `json:"remaining,omitempty"`
 	// Finished counts the finished runs of a forEach, and Since is when the last one finished.
 	Finished int `json:"finished,omitempty"`
@@ -97,6 +98,10 @@ type Run struct {
 	// whose runs are finished.
 	Sent   bool  `json:"sent,omitempty"`
 	Passed []any `json:"passed,omitempty"`
+	// LastOuter and LastHanded hold the variables of the task's playbook, and of the run itself, when the last of
+	// Passed finished. If either changes, those runs were about something else.
+	LastOuter  map[string]any `json:"lastOuter,omitempty"`
+	LastHanded map[string]any `json:"lastHanded,omitempty"`
 }
 
 // Choice is what the model has made of a task under choose: clm.

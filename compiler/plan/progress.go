@@ -123,8 +123,9 @@ func (p *Progress) hasLine(task *Task, matches func(*Line) bool) bool {
 	})
 }
 
-func anyLine(*Line) bool       { return true }
-func isUnsent(line *Line) bool { return !line.Sent }
+func anyLine(*Line) bool           { return true }
+func isUnsent(line *Line) bool     { return !line.Sent }
+func isPartlySent(line *Line) bool { return line.Started && !line.Sent }
 
 // Skipped reports whether a task does not apply. If the rule picks a suspended skill, the task is
 // skipped, and the next method is not tried.

@@ -2,8 +2,6 @@ package plan
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"slices"
 
 	"convoy.dev/convoy/expression"
@@ -28,6 +26,8 @@ type verdict struct {
 	// remaining holds the elements of a forEach from the current one on, and handed the variables of the current run.
 	remaining []any
 	handed    map[string]any
+	// restarts is true if the finished runs no longer count.
+	restarts bool
 }
 
 func (v *verdict) isDecided() bool { return !v.undecided && v.unreadable == nil && v.stalled == nil }
@@ -182,78 +182,4 @@ func (p *Progress) canRead(scope *Playbook, reads []expression.Read) bool {
 		source := scope.Task(TaskNamedBy(read))
 		return source != nil && !p.Skipped(source) && !p.isReady(Input{Task: source, Sent: true})
 	})
-}
-
-var errNotAList = errors.New("forEach does not give a list")
-
-// judgeRun finds the current element of a task's forEach, and the variables that the task hands to its playbook.
-func (p *Progress) judgeRun(task *Task, v *verdict) {
-	run := cmp.Or(p.Record.Runs[task.Path], &Run{})
-	isListFixed := p.HasBegun(task) && p.Record.Runs[task.Path] != nil
-	if isListFixed { // What has begun goes on, whatever its when says now.
-		v.undecided, v.unreadable, v.remaining = false, nil, run.Remaining
-	}
-	if !v.isDecided() || !v.applies && !isListFixed {
-		return
-	}
-	if task.ForEach != nil && !isListFixed {
-		if v.undecided = !p.canRead(task.Scope, task.ForEach.Reads()); v.undecided {
-			return
-		}
-		if v.remaining, v.stalled = p.elementsLeft(task, run.Passed); v.stalled != nil {
-			return
-		}
-	}
-	switch {
-	case task.ForEach != nil && len(v.remaining) == 0:
-		v.applies, v.over = run.Finished > 0, true
-	case isListFixed && p.runHasBegun(task):
-		v.handed = run.Handed
-	case !p.canRead(task.Scope, task.Subject.Reads()):
-		v.undecided = true
-	default:
-		v.handed, v.stalled = p.handedBy(task, v.remaining)
-	}
-}
-
-func (p *Progress) handedBy(task *Task, remaining []any) (handed map[string]any, err error) {
-	err = p.evaluateFor(task, task.Subject.Reads(), func(env expression.Env) (err error) {
-		if task.ForEach != nil {
-			env = env.With(expression.Each, remaining[0])
-		}
-		handed, err = Variables(task.Subject, env)
-		return err
-	})
-	return handed, err
-}
-
-// runHasBegun reports whether a line of the task's current run may have been sent.
-func (p *Progress) runHasBegun(task *Task) bool {
-	return slices.ContainsFunc(p.begun, func(inner *Task) bool { return inner != task && task.Contains(inner) })
-}
-
-// elementsLeft evaluates a forEach, and leaves out one element for each of those that have been passed.
-func (p *Progress) elementsLeft(task *Task, passed []any) (elements []any, err error) {
-	if err := p.evaluateFor(task, task.ForEach.Reads(), func(env expression.Env) error {
-		value, err := task.ForEach.Value(env)
-		switch list, isList := value.([]any); {
-		case err != nil:
-			return err
-		case !isList:
-			return errNotAList
-		case len(list) > MaxRuns:
-			return fmt.Errorf("forEach has more than %d elements", MaxRuns)
-		default:
-			elements = list
-			return nil
-		}
-	}); err != nil {
-		return nil, err
-	}
-	for _, element := range passed {
-		if i := slices.IndexFunc(elements, func(other any) bool { return expression.Equal(element, other) }); i >= 0 {
-			elements = slices.Delete(elements, i, i+1)
-		}
-	}
-	return elements, nil
 }

@@ -120,12 +120,10 @@ func (p *Progress) resultOf(scope *Playbook) map[string]any {
 
 // resultsOfRuns returns one result for each finished run. None is stored for a playbook that has no result.
 func (p *Progress) resultsOfRuns(task *Task) []any {
-	results := []any{}
-	if run := p.Record.Runs[task.Path]; run != nil {
-		_ = exactjson.DecodeInto(run.Results, &results) // It is empty or a list.
-		for len(results) < run.Finished {
-			results = slices.Insert(results, 0, any(map[string]any{}))
-		}
+	results, run := []any{}, p.runOf(task)
+	_ = exactjson.DecodeInto(run.Results, &results) // It is empty or a list.
+	for len(results) < run.Finished {
+		results = slices.Insert(results, 0, any(map[string]any{}))
 	}
 	return results
 }

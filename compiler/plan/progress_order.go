@@ -3,7 +3,8 @@ package plan
 import "slices"
 
 // Prerequisites lists the tasks that must come before a line or a read of this task and method. method may be nil.
-// A join stands for the tasks that it joins, and a skipped task for none.
+// A join stands for the tasks that it joins, and a skipped task for none. A sub-playbook without a line has nothing
+// that would keep its own place in the order, so it brings its prerequisites with it.
 func (p *Progress) Prerequisites(task *Task, method *Method) []Input {
 	var inputs, seen []Input
 	var add func(input Input)
@@ -16,12 +17,16 @@ func (p *Progress) Prerequisites(task *Task, method *Method) []Input {
 		}
 	}
 	add = func(input Input) {
-		input.Sent = input.Sent || task.IsRead // A read of what a staged line will change would prove nothing.
+		// A read of what a staged line will change would prove nothing, and an immediate line cannot queue behind another.
+		input.Sent = input.Sent || task.IsRead || p.Playbook.IsProcedure && task.isImmediate() && p.hasLine(input.Task, isPartlySent)
 		if slices.Contains(seen, input) || p.Skipped(input.Task) {
 			return
 		}
 		if seen = append(seen, input); input.Task.IsJoin() {
 			addAll(input.Task.AllOf, input.Task.Inputs)
+		}
+		if earlier := input.Task; earlier.Sub != nil && !p.hasLine(earlier, anyLine) && !p.HasBegun(earlier) {
+			addAll(earlier.After, earlier.Inputs)
 		}
 		if !input.Task.IsJoin() || p.verdict(input.Task).unreadable != nil {
 			inputs = append(inputs, input)
@@ -77,9 +82,11 @@ func (p *Progress) AwaitsSending(task *Task) bool {
 }
 
 // needsSending reports whether an input stays unready until one of its own pending lines is sent. A run of a forEach
-// is finished only when its lines are.
+// is finished only when its lines are, and those that its conditions depend on.
 func (p *Progress) needsSending(input Input) bool {
-	isUnsentRun := func(task *Task) bool { return task.ForEach != nil && p.hasLine(task, isUnsent) }
+	isUnsentRun := func(task *Task) bool {
+		return task.ForEach != nil && p.hasLine(task, isPending) || p.hasNothingLeftInRun(task)
+	}
 	return input.Sent && p.hasLine(input.Task, isUnsent) || isUnsentRun(input.Task) ||
 		input.Task.Sub != nil && slices.ContainsFunc(input.Task.Sub.AllTasks, isUnsentRun)
 }

@@ -1,8 +1,6 @@
 package plan
 
 import (
-	"iter"
-	"maps"
 	"slices"
 
 	"convoy.dev/convoy/expression"
@@ -95,8 +93,12 @@ func (p *Progress) doneAt(task *Task) (clock int) {
 	if run := p.Record.Runs[task.Path]; run != nil {
 		clock = run.Since
 	}
-	for _, inner := range filter(task.Sub.Tasks, func(inner *Task) bool { return inner.Required || !inner.IsRead }) {
-		clock = max(clock, p.doneAt(inner))
+	for _, inner := range task.Sub.Tasks {
+		if p.isRequiredInScope(inner) || inner.IsStep() && !inner.IsRead {
+			clock = max(clock, p.doneAt(inner))
+		} else if run := p.Record.Runs[inner.Path]; run != nil {
+			clock = max(clock, run.Since)
+		}
 	}
 	return clock
 }
@@ -157,129 +159,4 @@ func (p *Progress) FailedGuard(step *Task, read *Read) *Guard {
 		}
 	}
 	return nil
-}
-
-// Variables returns the subject of a playbook's current run. It must not be changed.
-func (p *Progress) Variables(scope *Playbook) map[string]any {
-	if !p.Playbook.IsProcedure || p.Optimistic {
-		return nil
-	}
-	if variables, known := p.variables[scope]; known {
-		return variables
-	}
-	variables := p.fixedVariables(scope)
-	if p.variables == nil {
-		p.variables = map[*Playbook]map[string]any{}
-	}
-	p.variables[scope] = variables
-	steps := filter(scope.Tasks, func(task *Task) bool { return task.IsRead })
-	for _, read := range slices.Backward(p.Reads) {
-		for _, step := range steps {
-			p.takeVariables(step, read)
-		}
-	}
-	return p.variables[scope]
-}
-
-// fixedVariables returns the variables that no later read can change. Those that can no longer change at all come first.
-func (p *Progress) fixedVariables(scope *Playbook) map[string]any {
-	variables := map[string]any{}
-	add := func(subject map[string]any) {
-		if disagreement(subject, variables) == "" {
-			maps.Copy(variables, subject)
-		}
-	}
-	addLines := func(started bool) {
-		for _, line := range p.Lines {
-			if line.Method != nil && line.Task.Scope == scope && line.Started == started {
-				add(line.Subject)
-			}
-		}
-	}
-	if scope.Parent != nil {
-		add(p.verdict(scope.Parent).handed)
-	}
-	addLines(true)
-	for _, task := range scope.Tasks {
-		if run := p.Record.Runs[task.Path]; run != nil && p.HasBegun(task) {
-			add(run.Outer)
-		} else if p.isFrozen(task) {
-			add(p.Answer(task).Subject)
-		}
-	}
-	addLines(false)
-	return variables
-}
-
-// takeVariables adds the variables of a read to those that are not set yet, if the read fits the step with them.
-func (p *Progress) takeVariables(step *Task, read *Read) {
-	scope := step.Scope
-	for _, method := range step.Methods {
-		known := p.variables[scope]
-		if isSet := func(name string) bool { _, found := known[name]; return found }; method.Skill.Name != read.Skill || all(maps.Keys(method.Subject), isSet) {
-			continue
-		}
-		subject, isAbout := subjectOf(method, read)
-		if !isAbout || disagreement(subject, known) != "" {
-			continue
-		}
-		maps.Copy(subject, known)
-		p.variables[scope] = subject
-		since, fits := p.opensAt(step)
-		if fits {
-			_, fits = p.fits(step, read, since)
-		}
-		if p.forget(scope); !fits {
-			p.variables[scope] = known
-		}
-	}
-}
-
-// forget drops what has been evaluated with a trial value of a playbook's variables.
-func (p *Progress) forget(scope *Playbook) {
-	for _, task := range scope.AllTasks {
-		*p.state(task) = taskState{lines: p.state(task).lines}
-	}
-	for _, inner := range scope.Scopes[1:] {
-		delete(p.variables, inner)
-	}
-}
-
-// Mismatch returns the name of a variable on which a line disagrees with its run, or "".
-func (p *Progress) Mismatch(line *Line) string {
-	return disagreement(line.Subject, p.Variables(line.Task.Scope))
-}
-
-// disagreement returns the first name that has different values in two sets of variables, or "".
-func disagreement(a, b map[string]any) (first string) {
-	for name, value := range a {
-		if other, found := b[name]; found && !expression.Equal(value, other) && (first == "" || name < first) {
-			first = name
-		}
-	}
-	return first
-}
-
-// Variables evaluates a subject. Unlike the arguments of a call, it may not leave out a field that is missing.
-func Variables(subject expression.Fields, env expression.Env) (map[string]any, error) {
-	if len(subject) == 0 {
-		return nil, nil
-	}
-	variables := make(map[string]any, len(subject))
-	for _, name := range slices.Sorted(maps.Keys(subject)) {
-		var err error
-		if variables[name], err = subject[name].Value(env); err != nil {
-			return nil, err
-		}
-	}
-	return variables, nil
-}
-
-func all[T any](elements iter.Seq[T], holds func(T) bool) bool {
-	for element := range elements {
-		if !holds(element) {
-			return false
-		}
-	}
-	return true
 }

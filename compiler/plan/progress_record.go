@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"cmp"
 	"encoding/json"
 	"maps"
 	"slices"
@@ -14,10 +13,10 @@ import (
 // The methods in this file return the Record that follows from an event. They do not change the progress.
 
 // BeforeSending returns the record with everything that stops changing if lines of these tasks start to be sent: the
-// answers that they wait for, and the lists and the variables of the runs that they are in.
+// answers that they wait for, the variables that they read, and the lists and the variables of the runs that they are in.
 func (p *Progress) BeforeSending(steps []*Task) Record {
 	record := p.Record
-	record.Answers, record.Runs = map[string]*Answer{}, map[string]*Run{}
+	record.Answers, record.Runs, record.Variables = map[string]*Answer{}, map[string]*Run{}, map[string]map[string]any{}
 	maps.Copy(record.Runs, p.Record.Runs)
 	for _, task := range p.Playbook.AllTasks {
 		isAwaited := slices.ContainsFunc(steps, func(step *Task) bool { return step.Follows(task) })
@@ -29,30 +28,51 @@ func (p *Progress) BeforeSending(steps []*Task) Record {
 				record.Answers[replacementKey(task, step)] = answer
 			}
 		}
-		if task.Sub != nil && slices.ContainsFunc(steps, task.Contains) {
-			run, v := *cmp.Or(record.Runs[task.Path], &Run{}), p.verdict(task)
-			run.Handed, run.Remaining, run.Outer = v.handed, v.remaining, maps.Clone(p.Variables(task.Scope))
-			reads := task.Scope.ThroughValues(slices.Concat(task.Subject.Reads(), task.ForEach.Reads()))
-			maps.DeleteFunc(run.Outer, func(name string, _ any) bool { return !expression.UsesField(reads, expression.Subject, name) })
+		isSent := slices.ContainsFunc(steps, task.Contains)
+		if task.Sub != nil && (isSent || isAwaited && p.verdict(task).restarts) {
+			run, v := p.runOf(task), p.verdict(task)
+			run.Handed, run.Remaining = v.handed, v.remaining
 			record.Runs[task.Path] = &run
+		}
+		if variables := p.variablesReadBy(task); len(variables) > 0 && (isSent || p.HasBegun(task)) {
+			record.Variables[task.Path] = variables
 		}
 	}
 	return record
+}
+
+// variablesReadBy returns the variables on which it depends whether a task applies, and what its lines send.
+func (p *Progress) variablesReadBy(task *Task) map[string]any {
+	reads := slices.Concat(task.When.Reads(), task.Subject.Reads(), task.ForEach.Reads())
+	for _, method := range task.Methods {
+		reads = append(reads, method.When.Reads()...)
+		for _, binding := range method.Bindings {
+			reads = append(reads, binding.Value.Reads()...)
+		}
+	}
+	if reads = task.Scope.ThroughValues(reads); !expression.Uses(reads, expression.Subject) {
+		return nil
+	}
+	variables := maps.Clone(p.Variables(task.Scope))
+	maps.DeleteFunc(variables, func(name string, _ any) bool { return !expression.UsesField(reads, expression.Subject, name) })
+	return variables
 }
 
 // FinishedRun returns the innermost task whose current run of a forEach has sent all its lines and done its required
 // steps, or nil.
 func (p *Progress) FinishedRun() *Task {
 	for _, task := range slices.Backward(p.Playbook.AllTasks) {
-		if task.ForEach == nil || !p.IsOpen(task) && !p.runHasBegun(task) || p.hasLine(task, isPending) || !p.requiredDone(task.Sub) {
-			continue
-		}
-		// A required task must not be skipped because of a line that can still be removed.
-		if !slices.ContainsFunc(p.Lines, func(line Line) bool { return !line.Started }) || p.hiding(func(line *Line) bool { return !line.Started }).requiredDone(task.Sub) {
+		// A task must not be skipped because of a line that can still be removed.
+		if p.hasNothingLeftInRun(task) && (!slices.ContainsFunc(p.Lines, func(line Line) bool { return !line.Started }) ||
+			p.hiding(func(line *Line) bool { return !line.Started }).hasNothingLeftInRun(task)) {
 			return task
 		}
 	}
 	return nil
+}
+
+func (p *Progress) hasNothingLeftInRun(task *Task) bool {
+	return task.ForEach != nil && (p.IsOpen(task) || p.runHasBegun(task)) && !p.hasLine(task, isPending) && p.requiredDone(task.Sub)
 }
 
 func isPending(line *Line) bool { return !line.Submitted }
@@ -63,14 +83,14 @@ func (p *Progress) AfterRun(loop *Task, clock int, keepItems bool) Record {
 	isInRun := func(path string) bool { return strings.HasPrefix(path, loop.Path+"/") }
 	record := Record{
 		Answers: without(p.Record.Answers, isInRun), Runs: without(p.Record.Runs, isInRun), Choices: without(p.Record.Choices, isInRun),
-		Skipped: slices.DeleteFunc(slices.Clone(p.Record.Skipped), isInRun),
+		Variables: without(p.Record.Variables, isInRun), Skipped: slices.DeleteFunc(slices.Clone(p.Record.Skipped), isInRun),
 	}
-	run, remaining := *cmp.Or(record.Runs[loop.Path], &Run{}), p.verdict(loop).remaining
+	run, remaining := p.runOf(loop), p.verdict(loop).remaining
 	run.Finished, run.Since, run.Handed, run.Sent = run.Finished+1, clock, nil, p.HasBegun(loop)
-	if len(remaining) > 0 && run.Sent { // The list is empty only if an edit has added forEach to a task that had begun.
-		run.Remaining, run.Passed = remaining[1:], nil
+	if len(remaining) > 0 && run.Sent {
+		run.Remaining, run.Passed, run.LastOuter, run.LastHanded = remaining[1:], nil, nil, nil
 	} else if len(remaining) > 0 {
-		run.Passed = append(slices.Clip(run.Passed), remaining[0])
+		run.Passed, run.LastOuter, run.LastHanded = append(slices.Clip(run.Passed), remaining[0]), p.Variables(loop.Scope), p.verdict(loop).handed
 	}
 	if loop.Sub.Result != nil {
 		run.Results = appendEncoded(run.Results, p.resultOf(loop.Sub))
@@ -107,7 +127,7 @@ func appendEncoded(list json.RawMessage, element any) json.RawMessage {
 
 // Position returns the number of a forEach's current run, from 1, and how many runs it has. Both are 0 while its list is not known.
 func (p *Progress) Position(loop *Task) (position, count int) {
-	remaining, finished := len(p.verdict(loop).remaining), cmp.Or(p.Record.Runs[loop.Path], &Run{}).Finished
+	remaining, finished := len(p.verdict(loop).remaining), p.runOf(loop).Finished
 	if remaining == 0 {
 		return 0, 0
 	}

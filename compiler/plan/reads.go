@@ -64,3 +64,11 @@ func TaskNamedBy(read expression.Read) string {
 	name, _, _ := strings.Cut(read.Path[0], ".")
 	return name
 }
+
+// Reads lists what the undo's expressions read. The undo may be nil.
+func (u *Undo) Reads() []expression.Read {
+	if u == nil {
+		return nil
+	}
+	return slices.Concat(u.Args.Reads(), u.When.Reads())
+}

@@ -87,6 +87,10 @@ func (t *Task) IsExit() bool {
 	return t.IsStep() && !slices.ContainsFunc(t.Methods, func(method *Method) bool { return !method.Exit })
 }
 
+func (t *Task) isImmediate() bool {
+	return t.IsStep() && !slices.ContainsFunc(t.Methods, func(method *Method) bool { return !method.Skill.Immediate })
+}
+
 // Follows reports whether the task waits for other, directly or not, when no task is skipped.
 func (t *Task) Follows(other *Task) bool { return t.Earlier.Bit(other.Index) == 1 }
 

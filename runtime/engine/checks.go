@@ -2,7 +2,6 @@ package engine
 
 import (
 	"cmp"
-	"slices"
 
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/runtime/engine/journey"
@@ -146,7 +145,10 @@ func (c *Command) blockers(progress *plan.Progress) (blockers []*refusal.Refusal
 	}
 	lines := c.state.Room.Lines
 	if isExit {
-		lines = slices.DeleteFunc(slices.Clone(lines), func(line *journey.Line) bool { return !line.Started() && !slices.Contains(pending, line) })
+		if refused := c.state.CheckExit(pending); refused != nil && len(blockers) == 0 {
+			blockers = append(blockers, refused)
+		}
+		lines = c.state.LinesKeptByExit(pending)
 	}
 	return append(blockers, c.state.CheckSubmitGuards(lines, pending)...)
 }

@@ -10,7 +10,7 @@ import (
 const (
 	// maxStepReads limits the reads of one command, so that it commits now and then. The rest stay due.
 	maxStepReads = 16
-	// maxStepAnswerBytes keeps a wait from filling its room, after which not even its timeout could be stored.
+	// maxStepAnswerBytes keeps one wait from filling its room.
 	maxStepAnswerBytes = 1 << 20
 )
 
@@ -65,6 +65,9 @@ func (c *Command) recordStepRead(refused *refusal.Refusal) (response any, reason
 	}
 	if refused == nil && len(s.invoked.Raw) > maxStepAnswerBytes {
 		refused = refusal.AnswerTooLarge.With(s.skill.Tool, maxStepAnswerBytes>>20)
+	}
+	if refused == nil && !c.state.Room.HasSpaceFor(s.invoked.Raw) {
+		refused = refusal.AnswerDoesNotFit.With(s.skill.Tool)
 	}
 	if refused == nil {
 		response, refused = c.recordRead(s, c.stepRead.due.Args)

@@ -18,7 +18,7 @@ import (
 const retryInterval = 200 * time.Millisecond
 
 // CommitIfChanged commits a change that does not hold the room. byCaller is true if the room's own caller
-// made it, so that it counts as activity.
+// made it, so that it counts as activity. Only such a change is refused in a full room, where a wait must still be able to end.
 func (t *Txn) CommitIfChanged(ctx context.Context, byCaller bool) error {
 	room, now := t.State.Room, t.State.Now
 	if offersTooLarge(room.Offers) {
@@ -33,7 +33,7 @@ func (t *Txn) CommitIfChanged(ctx context.Context, byCaller bool) error {
 	switch {
 	case changed && room.Submit != nil:
 		return ErrBusy
-	case changed && isTooLarge(encoded) && sizeOf(encoded) > sizeOf(t.stored):
+	case changed && byCaller && journey.IsTooLarge(encoded, 0) && journey.SizeOf(encoded) > journey.SizeOf(t.stored):
 		return ErrTooLarge
 	case isActivity && (changed || t.Exists() && now.Sub(room.Active) > t.Served.ActivityResolution()):
 		room.Active = now

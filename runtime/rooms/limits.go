@@ -6,16 +6,10 @@ import (
 	"time"
 
 	"convoy.dev/convoy/internal/exactjson"
-	"convoy.dev/convoy/internal/jsonshape"
 	"convoy.dev/convoy/runtime/engine/journey"
 )
 
 const (
-	// MaxRoomBytes limits a stored room. It allows for a line of the largest request, or two answers of the largest size.
-	MaxRoomBytes = 12 << 20
-	// valueBytes is added to a room's size for each key and value, for the memory that it takes once decoded.
-	valueBytes = 24
-
 	// trackedQuotas limits how many callers a replica remembers. The rooms of any other caller are counted again.
 	trackedQuotas = 10_000
 	// quotaShares is how many replicas can open rooms at the same time without exceeding a caller's limit.
@@ -26,28 +20,22 @@ const (
 
 // CheckSize returns ErrTooLarge if the room exceeds its limit.
 func (t *Txn) CheckSize() error {
-	if isTooLarge(journey.EncodeRoom(t.State.Room)) {
+	if journey.IsTooLarge(journey.EncodeRoom(t.State.Room), 0) {
 		return ErrTooLarge
 	}
 	return nil
-}
-
-func sizeOf(encoded []byte) int { return len(encoded) + valueBytes*jsonshape.Of(encoded).Values }
-
-func isTooLarge(encoded []byte) bool {
-	return len(encoded)*(1+valueBytes) > MaxRoomBytes && sizeOf(encoded) > MaxRoomBytes
 }
 
 // offersTooLarge stops a room before it is encoded. Each offer repeats the arguments of the call that
 // showed it, so one request could make the room hundreds of times larger than its limit.
 func offersTooLarge(offers []*journey.Offer) bool {
 	size := 0
-	for i := 0; i < len(offers) && size <= MaxRoomBytes; i++ {
+	for i := 0; i < len(offers) && size <= journey.MaxRoomBytes; i++ {
 		if len(offers[i].Args) > 0 {
 			size += len(exactjson.Encode(offers[i].Args))
 		}
 	}
-	return size > MaxRoomBytes
+	return size > journey.MaxRoomBytes
 }
 
 // quota is how many more rooms a caller may open through this replica before their rooms are counted again.

@@ -65,7 +65,7 @@ func (s *Station) AllApprovals(ctx context.Context) ([]rooms.Approval, error) {
 func (s *Station) listApprovals(ctx context.Context, wanted func(store.Approval) bool) ([]rooms.Approval, error) {
 	list, size := []rooms.Approval{}, 0
 	for stored, err := range s.Store.Approvals(ctx) {
-		if err != nil || len(list) == maxApprovals || size > rooms.MaxRoomBytes {
+		if err != nil || len(list) == maxApprovals || size > journey.MaxRoomBytes {
 			return list, err
 		}
 		if wanted(stored) {

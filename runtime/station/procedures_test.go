@@ -248,3 +248,51 @@ func TestAnAgentThatLooksDuringAnUndoIsNotToldThatAllIsWell(t *testing.T) {
 	after := s.call(plan.GetSelection).Text
 	equal(t, after, strings.Contains(after, "undone with release") && strings.Contains(after, "Next: tell the person that the playbook did not finish"), true)
 }
+
+func TestAnUndoHasTheParamsThatItsCallHad(t *testing.T) {
+	t.Parallel()
+	s := bank(t, moveFunds, "Skill choose: invoke: {tool: choose}, remember: [{name: account, value: $args.id}]",
+		"Skill hold: immediate: true, params: [{name: id}], kinds: [{name: hold}], submit: [{name: hold, tool: hold, args: {id: $params.id}, undo: {tool: release, args: {id: $params.id}}}]",
+		"Playbook p: undoOn: [leave], values: [{name: id, value: $memory.account}], tasks: [{name: hold, skill: hold, params: {id: $values.id}}, {name: move, skill: move, after: [hold]}]")
+	s.start("p")
+	s.call("choose", `{"id": "first"}`)
+	s.call("hold")
+	s.call("choose", `{"id": "second"}`)
+	s.call(plan.AbandonPlaybook)
+	equal(t, "calls", s.called(), "choose hold choose release")
+	equal(t, "the undo", string(s.got[3].Args), `{"id":"first"}`)
+}
+
+func TestAGroupIsUndoneOnlyByACallThatIsTheSameForAllItsLines(t *testing.T) {
+	t.Parallel()
+	for args, want := range map[string]string{"{lines: $items}": "hold release", "{account: $item.account}": "hold release", "{sum: $item.sum}": "hold"} {
+		s := bank(t, getAccount,
+			"Skill hold: kinds: [{name: hold}], submit: [{name: hold, tool: hold, groupBy: $item.account, args: {lines: $items}, undo: {tool: release, args: "+args+"}}]",
+			"Playbook p: undoOn: [leave], tasks: [{name: hold, skill: hold}, {name: look, read: get, after: [hold]}]")
+		s.start("p")
+		s.call("hold", `{"account": 1, "sum": 5}`)
+		s.call("hold", `{"account": 1, "sum": 6}`)
+		s.submit()
+		equal(t, "leaving is refused with "+args, s.call(plan.AbandonPlaybook).Refusal != nil, want == "hold")
+		equal(t, args, s.called(), want)
+	}
+}
+
+func TestASupervisedJourneyGivesWayOnceItsConditionsLeaveNothingToDo(t *testing.T) {
+	t.Parallel()
+	s := bank(t, holdFunds, moveFunds,
+		`Playbook p: abandon: {profiles: [chief]}, values: [{name: senior, value: "$('chief' in profiles)"}], tasks: [{name: hold, skill: hold, when: $values.senior}]`)
+	s.start("p")
+	s.call("move")
+	equal(t, "a journey is open", s.call(plan.GetSelection).Journey != nil, false)
+}
+
+func TestAVariableFromAnEarlierReadOpensTheStepOfALaterOne(t *testing.T) {
+	t.Parallel()
+	s := bank(t, getAccount, holdFunds, "Skill find: invoke: {tool: find}", `Playbook p: tasks: [{name: who, read: find, subject: {name: $args.name}},
+		{name: look, read: get, subject: {id: $args.id}, when: "$subject.name != ''"}, {name: hold, skill: hold, after: [look], when: $subject.id == 7}]`)
+	s.start("p")
+	s.call("find", `{"name": "shop"}`)
+	s.call("get", `{"id": 7}`)
+	equal(t, "steps", s.steps(), "who=done look=done hold=open")
+}

@@ -37,7 +37,7 @@ func refusalFor(err error, served *rooms.Served) *refusal.Refusal {
 	case errors.Is(err, protocol.ErrStoreFull):
 		return refusal.StoreFull.With().Because("", err)
 	case errors.Is(err, rooms.ErrTooLarge):
-		return refusal.RoomTooLarge.With(rooms.MaxRoomBytes >> 20)
+		return refusal.RoomTooLarge.With(journey.MaxRoomBytes >> 20)
 	case errors.Is(err, rooms.ErrTooManyRooms):
 		return refusal.TooManyRooms.With(served.Spec.PerCaller.Rooms)
 	case errors.Is(err, errInterrupted):

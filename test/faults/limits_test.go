@@ -19,7 +19,6 @@ import (
 	"convoy.dev/convoy/runtime/engine"
 	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/protocol"
-	"convoy.dev/convoy/runtime/rooms"
 	"convoy.dev/convoy/test/rig"
 )
 
@@ -88,7 +87,7 @@ var overLimitCases = []overLimitCase{
 	{"request text", "at most 8 KiB", calling("seek_guidance", "request", text(10*protocol.MaxRequestBytes))},
 	{"forEach", "at most 50 elements", calling("check", "cards", func() string { return listOf("1", 10*engine.MaxForEach) })},
 	{"lines", "at most 200 lines", filling(10*journey.MaxLines, text(1))},
-	{"room of long texts", "at most 12 MiB", filling(10*rooms.MaxRoomBytes>>20, text(1<<20))},
+	{"room of long texts", "at most 12 MiB", filling(10*journey.MaxRoomBytes>>20, text(1<<20))},
 	{"room of tiny values", "at most 12 MiB", filling(100, func() string { return listOf(`{"a":0}`, 30_000) })},
 	{"room of the largest requests", "at most 12 MiB", filling(10, text(nearRequestLimit))},
 	{"room of offers", "at most 12 MiB", func(s *shop, replica *rig.Replica, room string) func() string {

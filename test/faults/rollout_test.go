@@ -136,6 +136,12 @@ var upToB = []string{"drain a", "upgrade a", "drain b", "upgrade b"}
 // drainB opens the journey, finishes the run of a, and drains b.
 func (ro *rollout) drainB() {
 	ro.t.Helper()
+	// A replica waits only briefly for its first tool list, which is not enough while many of them start at once.
+	for _, replica := range ro.replicas {
+		rig.Must(ro.t, rig.Await("the tools to be listed", func() bool {
+			return call(ro.t, replica, rig.Request{Room: "warm-up", Tool: "health", Args: rig.Object{"node": "none"}}).Refusal == nil
+		}))
+	}
 	ro.succeed(ro.replicas[0], rig.Request{Room: room, Tool: "start_playbook", Args: rig.Object{"playbook": "upgrade-all"}},
 		onNode("drain", "a"), onNode("upgrade", "a"), onNode("drain", "b"))
 }

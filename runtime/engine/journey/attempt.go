@@ -85,6 +85,11 @@ func (d *Dispatch) RecordIntent(send *Send) bool {
 	if room := d.state.Room; d.state.IsProcedure() {
 		entry.Order = Order{room.Submits, len(room.Submit.Calls)}
 	}
+	if send.Resend {
+		entry.Params = send.Lines[0].call(entry.Name).Params
+	} else if expression.Uses(send.Call.Undo.Reads(), expression.Params) {
+		entry.Params = d.state.paramsOf(send.Lines[0])
+	}
 	send.before = map[*Line]Call{}
 	for _, line := range send.Lines {
 		entry.Attempt = max(entry.Attempt, line.Attempts+1)
@@ -190,6 +195,9 @@ func (d *Dispatch) RecordOutcome(send *Send, outcome CallOutcome) {
 		d.keepLocks(send, true) // The locks last five minutes from now.
 	}
 	d.state.recordOutcome(send.Lines, entry, outcome.Response)
+	if !outcome.Cancelled {
+		d.state.forgetErrored(send.Lines[0])
+	}
 	if d.state.isFailure(send.Lines[0], entry.Name) {
 		d.afterFailure = d.state.planUndo(v1alpha1.UndoOnFailure)
 	}
@@ -255,14 +263,15 @@ func (t *Transition) finishSubmit() *protocol.SubmitResult {
 	}
 	// An immediate write of which nothing was sent leaves no line.
 	if submit.Immediate && !submit.Retry && len(left) == 1 && !left[0].Started() {
+		t.keepErrored(left[0])
 		t.remove(left[0], "not sent")
 	}
 	t.Room.Submit = nil
 	t.Room.SelectionVersion++
-	if outcome.State == protocol.Complete {
-		t.Room.stored().NotUndone = ""
+	if t.Failed = failed != nil; t.Failed {
+		t.FinishRuns() // A run that this submit has finished is no part of the failure.
 	}
-	if t.Failed = failed != nil; failed != nil && t.fail(t.Say(callFailed.With(t.titleOf(failed)))) {
+	if t.Failed && t.fail(t.taskOf(failed), t.Say(callFailed.With(t.titleOf(failed)))) {
 		t.ScheduleReads(t.Room.Lines)
 	} else {
 		t.Advance(!submit.Immediate)

@@ -59,7 +59,7 @@ func (t *Transition) sourcesOf(line *Line) (sources []source) {
 }
 
 // CheckBindings refuses a line that reads the output of a call that would be made more than once, or that would make
-// such a call again for an expression of its playbook.
+// such a call again for an expression of its playbook or for a later step.
 func (t *Transition) CheckBindings(line *Line, lines []*Line) *refusal.Refusal {
 	task := t.taskOf(line)
 	for _, source := range t.sourcesOf(line) {
@@ -75,7 +75,32 @@ func (t *Transition) CheckBindings(line *Line, lines []*Line) *refusal.Refusal {
 	if task != nil && !line.Started() && slices.ContainsFunc(task.CallsRead, func(call string) bool { return t.timesMade(source{task, call}, lines) > 1 }) {
 		return refusal.BindingAmbiguous.With(task.Scope.Name, task.Title())
 	}
+	if reader := t.laterReaderOf(line, lines); reader != nil {
+		return refusal.BindingAmbiguous.With(reader.Title(), task.Title())
+	}
 	return nil
+}
+
+// laterReaderOf returns a required step of a procedure that could never be done once this line is sent, because it
+// would then be bound to a call that was made twice. It returns nil if there is none.
+func (t *Transition) laterReaderOf(line *Line, lines []*Line) *plan.Task {
+	task := t.taskOf(line)
+	if task == nil || !t.IsProcedure() || line.Started() {
+		return nil
+	}
+	isAmbiguous := func(method *plan.Method) bool {
+		return slices.ContainsFunc(method.Bindings, func(b plan.Binding) bool {
+			return b.Value == nil && b.Source.Task == task.Name && t.timesMade(source{task, b.Source.Call}, lines) > 1
+		})
+	}
+	return first(task.Scope.Tasks, func(step *plan.Task) bool {
+		if !slices.ContainsFunc(step.Methods, isAmbiguous) {
+			return false
+		}
+		progress := t.ProgressOf(lines)
+		return progress.IsRequired(step) && !progress.Skipped(step) && len(progress.Taken(step)) == 0 &&
+			slices.ContainsFunc(progress.Methods(step), isAmbiguous) && (t.SkillOf(line).Immediate || progress.AwaitsSending(step))
+	})
 }
 
 // linesForSource lists the lines for which the source's call is made.

@@ -152,7 +152,7 @@ func (t *Transition) hasStarted() bool {
 }
 
 // givesWay reports whether the open journey would complete so that other work can start. A procedure that has sent
-// nothing does so if its reads have left it no required task, or if the caller could abandon it anyway.
+// nothing does so if its reads and conditions have left it no required task, or if the caller could abandon it anyway.
 func (t *Transition) givesWay() bool {
 	if !t.IsProcedure() || t.hasSubmitted() {
 		return t.requiredTasksDone()
@@ -160,7 +160,8 @@ func (t *Transition) givesWay() bool {
 	progress := t.ProgressOf(t.Room.Lines)
 	mayLeave := t.Playbook().Abandon.Admits(t.Caller.Profiles) && t.Room.Journey.OpenedBy != activation.ByEvent
 	return !slices.ContainsFunc(t.Room.Lines, t.Room.Journey.owns) && progress.RequiredDone() &&
-		(mayLeave || slices.ContainsFunc(progress.Steps(), func(step *plan.Task) bool { return step.IsRead && progress.Done(step) }))
+		(mayLeave || slices.ContainsFunc(t.Playbook().Tasks, func(task *plan.Task) bool { return task.Required }) ||
+			slices.ContainsFunc(progress.Steps(), func(step *plan.Task) bool { return step.IsRead && progress.Done(step) }))
 }
 
 // onlyOptionalTasksLeft reports whether what the open journey has sent is all that it requires.
@@ -261,6 +262,8 @@ func (t *Transition) abandonAndBar(by, reason string) {
 // end closes the journey and discards the pending lines of its tasks, so that leaving is never a way to submit
 // what the playbook blocked.
 func (t *Transition) end(entry protocol.LogEntry) {
+	// A call whose outcome is unknown may have arrived at any time until now.
+	t.recordChanges(filter(t.Room.Lines, func(line *Line) bool { return line.UnknownCall() != nil }))
 	entry.Lines = t.discard(func(line *Line) bool { return line.Submitted || t.Room.Journey.owns(line) })
 	t.Log(entry)
 	t.Room.Journey = nil
@@ -293,8 +296,7 @@ func (t *Transition) Refresh(nextUID string, shared bool) {
 		room.Audit, room.AuditReads = nil, nil
 	}
 	if playbook := t.Playbook(); playbook != nil {
-		t.skipAddedTasks(playbook)
-		room.Journey.Skills = skillsOf(playbook)
+		t.followEdit(playbook)
 	} else if room.Journey != nil {
 		t.endUnfinished(protocol.LogEntry{Event: protocol.EventAbandoned, By: ByStation, Reason: "the playbook was deleted"})
 	}

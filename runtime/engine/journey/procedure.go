@@ -20,8 +20,12 @@ type Procedure struct {
 	Archived int                 `json:"archived,omitempty"`
 	// Caller is who the gateway acts for while no call of theirs is running.
 	Caller *StoredCaller `json:"caller,omitempty"`
-	// NotUndone says why a failure could not be undone. It is cleared by the next submit that is complete.
-	NotUndone string `json:"notUndone,omitempty"`
+	// Starts counts, by the step's path, the waits that have started since the agent last read or wrote.
+	Starts map[string]int `json:"starts,omitempty"`
+	// NotUndone says why a failure could not be undone, by the path of the step that failed.
+	NotUndone map[string]string `json:"notUndone,omitempty"`
+	// Errored lists the steps whose last call was an immediate write that ended errored, and so left no line.
+	Errored []string `json:"errored,omitempty"`
 	// UndoesOnLeave tells whether an admin is needed if the playbook is deleted.
 	UndoesOnLeave bool `json:"undoesOnLeave,omitempty"`
 }
@@ -92,6 +96,7 @@ func (t *Transition) Advance(whole bool) {
 	if t.IsProcedure() {
 		if exit := first(t.Room.Lines, func(line *Line) bool { return t.isExit(line) && t.isSent(line) }); exit != nil {
 			t.tell(protocol.Update{Type: protocol.UpdateExited})
+			t.leaveToAdmin(t.unresolvedFailure())
 			t.end(protocol.LogEntry{Event: protocol.EventExited, Task: exit.Task})
 			return
 		}
@@ -126,30 +131,6 @@ func pathsOf(playbook *plan.Playbook) []string {
 		paths[i] = task.Path
 	}
 	return paths
-}
-
-// skipAddedTasks skips the tasks that an edit has added in front of something that the journey has already sent. It is
-// too late to do them in order, and the journey could otherwise never complete.
-func (t *Transition) skipAddedTasks(playbook *plan.Playbook) {
-	journey := t.Room.Journey
-	isNew := func(task *plan.Task) bool { return !slices.Contains(journey.Tasks, task.Path) }
-	if journey.Tasks == nil { // Nothing has been sent, or the room is of an earlier format.
-		isNew = func(task *plan.Task) bool {
-			return !task.IsJoin() && !slices.ContainsFunc(task.Methods, func(m *plan.Method) bool { return slices.Contains(journey.Skills, m.Skill.Name) })
-		}
-	}
-	added := filter(playbook.AllTasks, isNew)
-	if len(added) == 0 || !t.hasStarted() {
-		return
-	}
-	progress := t.ProgressOf(t.Room.Lines)
-	for _, task := range added {
-		// A task that has a line was only renamed.
-		if !task.IsJoin() && progress.IsOvertaken(task) && !progress.Done(task) && !progress.HasBegun(task) {
-			t.procedure().Skipped = appendUnique(t.procedure().Skipped, task.Path)
-		}
-	}
-	journey.Tasks = pathsOf(playbook)
 }
 
 // maxUpdates bounds what a room keeps for an agent that does not come back.

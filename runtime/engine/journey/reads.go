@@ -30,6 +30,9 @@ type ReadLog struct {
 // nil unless the gateway made the read, in which case it holds the arguments before the schema was applied.
 func (t *Transition) RecordRead(skill *plan.Skill, args, given map[string]any, response any) {
 	room := t.Room
+	if given == nil {
+		room.stored().Starts = nil
+	}
 	if skill.IsDependency {
 		room.Used = appendUnique(room.Used, skill.Name)
 	}
@@ -134,7 +137,7 @@ func (r *Room) forgetOldChanges() {
 
 // recordChanges notes the calls of these lines that may have arrived, if they belong to a journey.
 func (t *Transition) recordChanges(lines []*Line) {
-	if len(t.Room.Reads) == 0 {
+	if len(t.Room.Reads) == 0 || len(lines) == 0 {
 		return
 	}
 	progress := t.ProgressOf(t.Room.Lines)

@@ -145,6 +145,8 @@ type Call struct {
 	Cancelled bool `json:"cancelled,omitempty"`
 	// Order is set for the calls of a procedure, so that they can be undone newest first.
 	Order Order `json:"order,omitzero"`
+	// Params holds $params as they were when the call was made, if its undo reads them.
+	Params map[string]any `json:"params,omitempty"`
 	// Locked is true while the store may hold lookup locks under the call's key.
 	Locked bool `json:"locked,omitempty"`
 	// Intent is the request that was sent. It is kept until the outcome is known.
@@ -261,6 +263,15 @@ func appendUnique[T comparable](list []T, element T) []T {
 		return list
 	}
 	return append(list, element)
+}
+
+// with sets a key of a map, which may be nil, and returns the map.
+func with[T any](byPath map[string]T, path string, value T) map[string]T {
+	if byPath == nil {
+		byPath = map[string]T{}
+	}
+	byPath[path] = value
+	return byPath
 }
 
 func lineIDs(lines []*Line) []string {

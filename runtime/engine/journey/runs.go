@@ -2,6 +2,7 @@ package journey
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
@@ -56,14 +57,18 @@ func (t *Transition) finishRun(progress *plan.Progress, loop *plan.Task) {
 	keepItems := t.Plan.SkillsReadItems || slices.ContainsFunc(t.Playbook().Scopes, func(scope *plan.Playbook) bool { return scope.ReadsItems && isOutside(scope) })
 	procedure.Record = progress.AfterRun(loop, room.Clock, keepItems)
 	room.dropLines(isInRun)
-	for path := range procedure.Waits {
-		if strings.HasPrefix(path, loop.Path+"/") {
-			delete(procedure.Waits, path)
-		}
-	}
+	forgetUnder(procedure.Waits, loop)
+	forgetUnder(procedure.Starts, loop)
+	forgetUnder(procedure.NotUndone, loop)
 	if len(lines) > 0 {
 		t.forgetRun(loop)
 	}
+}
+
+func isUnder(path, outer string) bool { return strings.HasPrefix(path, outer+"/") }
+
+func forgetUnder[T any](byPath map[string]T, task *plan.Task) {
+	maps.DeleteFunc(byPath, func(path string, _ T) bool { return isUnder(path, task.Path) })
 }
 
 // forgetRun drops the reads that only the finished run could use, and merges its changes with those of earlier runs.
@@ -84,7 +89,7 @@ func (t *Transition) archiveUndos(loop *plan.Task, lines []*Line) {
 	procedure := t.procedure()
 	archive := *cmp.Or(procedure.Archives[loop.Path], &Archive{From: procedure.Archived})
 	for path, inner := range procedure.Archives {
-		if strings.HasPrefix(path, loop.Path+"/") {
+		if isUnder(path, loop.Path) {
 			archive = Archive{min(archive.From, inner.From), archive.Calls + inner.Calls, cmp.Or(archive.Impossible, inner.Impossible)}
 			delete(procedure.Archives, path)
 		}
@@ -98,10 +103,11 @@ func (t *Transition) archiveUndos(loop *plan.Task, lines []*Line) {
 		archive.Calls, archive.Impossible = archive.Calls+len(calls), cmp.Or(archive.Impossible, impossible)
 		procedure.Archived++
 	}
-	if procedure.Archives == nil {
-		procedure.Archives = map[string]*Archive{}
+	for _, path := range filter(procedure.Errored, func(path string) bool { return isUnder(path, loop.Path) }) {
+		archive.Impossible = cmp.Or(archive.Impossible, t.Say(undoUncertain.With(path)))
 	}
-	procedure.Archives[loop.Path] = &archive
+	procedure.Errored = filter(procedure.Errored, func(path string) bool { return !isUnder(path, loop.Path) })
+	procedure.Archives = with(procedure.Archives, loop.Path, &archive)
 }
 
 // hasFinishedLines reports whether a finished run of the open journey has sent a line.

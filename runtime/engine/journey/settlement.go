@@ -165,8 +165,7 @@ func (t *Transition) isOutputRead(line *Line, call, output string) bool {
 	for _, value := range task.Scope.Values {
 		reads = slices.Concat(reads, value.Template.Reads())
 	}
-	if undone := t.callNamed(line, call).Undo; reaches(reads, expression.Submitted, source.String(), output) ||
-		undone != nil && reaches(slices.Concat(undone.Args.Reads(), undone.When.Reads()), expression.Kept, call, output) {
+	if reaches(reads, expression.Submitted, source.String(), output) || reaches(t.callNamed(line, call).Undo.Reads(), expression.Kept, call, output) {
 		return true
 	}
 	for _, step := range progress.Steps() {

@@ -60,7 +60,7 @@ func (t *Transition) chooseTask(line *Line, lines []*Line) *plan.Task {
 		case progress.Skipped(task):
 		case progress.IsFull(task, &progress.Lines[last]):
 			done = task
-		case isRuledOut || violation != plan.NoViolation && (isExit || !progress.IsRequired(task)):
+		case isRuledOut || violation != plan.NoViolation && (isExit || !t.ProgressOf(lines[:last]).IsRequired(task)):
 			passedOver = cmp.Or(passedOver, task)
 		default:
 			return task

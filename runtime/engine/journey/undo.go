@@ -2,12 +2,11 @@ package journey
 
 import (
 	"cmp"
+	"errors"
 	"slices"
-	"strings"
 
-	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/compiler/plan"
-	"convoy.dev/convoy/runtime/engine/activation"
+	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/catalog"
 )
@@ -22,12 +21,6 @@ var (
 	undoUncertain  = catalog.Define("UndoUncertain", "Line")
 	undoNotKept    = catalog.Define("UndoNotKept", "Task")
 	undoDeleted    = catalog.Define("UndoDeleted")
-	whyLeft        = map[string]catalog.Phrase{
-		protocol.EventAbandoned: catalog.Define("WasAbandoned"),
-		protocol.EventReplaced:  catalog.Define("WasReplaced"),
-		protocol.EventExpired:   catalog.Define("HasExpired"),
-	}
-	callFailed = catalog.Define("CallFailed", "Line")
 )
 
 // Undo is what a journey that has ended still has to send. It belongs to a line in Room.Stranded, whose Calls say how
@@ -85,12 +78,12 @@ func (t *Transition) planUndo(trigger string) *undoPlan {
 		return undo
 	}
 	undo.Journey, undo.Playbook = journey.ID, journey.Playbook
-	var uncertain *Line
+	uncertain := cmp.Or(t.Room.stored().Errored...)
 	for _, line := range filter(t.Room.Lines, journey.owns) {
 		if line.CallToSettle("") != nil {
-			uncertain = line
+			uncertain = t.titleOf(line)
 		}
-		if task := t.taskOf(line); line.Started() && task != nil && task.Scope.Undoes(trigger) {
+		if line.Started() && line.Task != "" && t.scopeOf(line).Undoes(trigger) {
 			undo.lines, undo.covers = append(undo.lines, line), true
 		} else if line.Started() {
 			undo.leavesOut = true
@@ -105,18 +98,23 @@ func (t *Transition) planUndo(trigger string) *undoPlan {
 		default:
 			undo.covers, undo.Impossible = true, max(undo.Impossible, archive.Impossible) // max does not depend on the map's order.
 			if archive.Calls > 0 {
-				if undo.Archives == nil {
-					undo.Archives = map[string]*Archive{}
-				}
-				undo.Archives[path] = archive
+				undo.Archives = with(undo.Archives, path, archive)
 			}
 		}
 	}
-	if uncertain != nil && undo.covers {
-		undo.Impossible = t.Say(undoUncertain.With(t.titleOf(uncertain)))
+	if uncertain != "" && undo.covers {
+		undo.Impossible = t.Say(undoUncertain.With(uncertain))
 	}
 	undo.sort()
 	return undo
+}
+
+// scopeOf returns the playbook of a line's task. If an edit has removed that task, it returns the open playbook.
+func (t *Transition) scopeOf(line *Line) *plan.Playbook {
+	if task := t.taskOf(line); task != nil {
+		return task.Scope
+	}
+	return t.Playbook()
 }
 
 // titleOf names a line in a reason that is logged. Its label would not do, because that can quote the agent's arguments.
@@ -152,111 +150,45 @@ func (t *Transition) undoCallsOf(lines []*Line) (undos []*UndoCall, impossible s
 				return other.call(entry.Name).is(protocol.Sent) && other.call(entry.Name).Key == entry.Key
 			})
 			args, err := t.undoArgs(group, call)
-			if task := t.taskOf(line); err != nil {
+			if err != nil {
 				impossible = cmp.Or(impossible, t.Say(undoUnreadable.With(t.titleOf(line), err.Error())))
 			} else if args != nil {
 				intent := Intent{Upstream: call.Undo.Upstream, Tool: call.Undo.Tool, Args: args}
-				undos = append(undos, &UndoCall{line.ID, entry.Name, line.Skill, task.Path, line.Label, entry.Order, progress.Variables(task.Scope), intent})
+				undos = append(undos, &UndoCall{line.ID, entry.Name, line.Skill, line.Task, line.Label, entry.Order, progress.Variables(t.scopeOf(line)), intent})
 			}
 		}
 	}
 	return undos, impossible
 }
 
-// undoArgs returns the arguments of a call's undo, or nil if there is nothing to undo.
-func (t *Transition) undoArgs(lines []*Line, call *plan.SubmitCall) (map[string]any, error) {
-	undo := call.Undo
-	if undo.Tool == "" {
+var errUndoOfGroup = errors.New("the call was made once for several lines, and its undo is not the same for all of them")
+
+// undoArgs returns the arguments of the undo of a call that these lines share, or nil if there is nothing to undo.
+func (t *Transition) undoArgs(lines []*Line, call *plan.SubmitCall) (args map[string]any, err error) {
+	if call.Undo.Tool == "" {
 		return nil, nil
 	}
-	env := t.callEnv(lines, call)
+	env := t.callEnv(lines, call).With(expression.Params, lines[0].call(call.Name).Params)
+	for i, line := range lines {
+		own, err := evaluateUndo(call.Undo, line, env.With(expression.Item, line.Item))
+		if err == nil && i > 0 && ((own == nil) != (args == nil) || !sameData(own, args)) {
+			err = errUndoOfGroup
+		}
+		if args = own; err != nil {
+			return nil, err
+		}
+	}
+	return args, nil
+}
+
+func evaluateUndo(undo *plan.Undo, line *Line, env expression.Env) (map[string]any, error) {
 	if undo.When != nil {
 		if needed, err := undo.When.Holds(env); !needed {
 			return nil, err
 		}
 	}
 	if undo.Args == nil {
-		return lines[0].Item, nil
+		return line.Item, nil
 	}
 	return undo.Args.Object(env)
-}
-
-// fail applies undoOn: [failure], and reports whether the journey was undone.
-func (t *Transition) fail(reason string) bool {
-	journey, playbook := t.Room.Journey, t.Playbook()
-	undo := t.planUndo(v1alpha1.UndoOnFailure)
-	if !undo.isPossible() {
-		if undo.Impossible != "" {
-			t.procedure().NotUndone = undo.Impossible
-			t.tell(protocol.Update{Type: protocol.UpdateNotUndone, Reason: undo.Impossible})
-		}
-		return false
-	}
-	t.endUndone(undo, protocol.LogEntry{By: ByStation, Reason: reason}, reason)
-	// Otherwise a failure would be a way out of a journey that the caller may not leave.
-	if len(playbook.Abandon) > 0 || journey.OpenedBy == activation.ByEvent {
-		t.Open(playbook, journey.OpenedBy)
-		t.procedure().Caller = journey.Procedure.Caller
-		t.tell(protocol.Update{Type: protocol.UpdateRestarted})
-	}
-	return true
-}
-
-// failedLine returns the first of the journey's lines that has a request which its tool server has rejected, or
-// which could not reach it, in the submit that is ending.
-func (t *Transition) failedLine() *Line {
-	for _, report := range filter(t.Room.Submit.Calls, func(report *protocol.CallReport) bool { return report.State == protocol.Failed }) {
-		if line := first(t.Room.linesOf(report), func(line *Line) bool { return t.isFailure(line, report.Call) }); line != nil {
-			return line
-		}
-	}
-	return nil
-}
-
-func (t *Transition) isFailure(line *Line, name string) bool {
-	entry, call := line.call(name), t.callNamed(line, name)
-	return entry.is(protocol.Failed) && entry.Attempt > 0 && !entry.Cancelled && call != nil && !call.Notify && t.taskOf(line) != nil
-}
-
-// endUnfinished ends a journey that is left, and applies undoOn: [leave]. If only optional tasks were left, it completes instead.
-func (t *Transition) endUnfinished(entry protocol.LogEntry) {
-	if t.onlyOptionalTasksLeft() {
-		t.complete()
-		return
-	}
-	t.labelChoicesAsLeft(entry)
-	undo := t.planUndo(v1alpha1.UndoOnLeave)
-	if undo.isPossible() {
-		t.labelFromEvent(&entry)
-		t.endUndone(undo, protocol.LogEntry{By: entry.By, Reason: strings.TrimSuffix(entry.Event+": "+entry.Reason, ": ")}, t.Say(whyLeft[entry.Event].With()))
-		return
-	}
-	journey, procedure := t.Room.Journey, t.Room.stored()
-	if t.Playbook() == nil && procedure.UndoesOnLeave {
-		undo.Impossible = t.Say(undoDeleted.With())
-	}
-	if undo.Impossible = cmp.Or(undo.Impossible, procedure.NotUndone); undo.Impossible != "" && t.hasStarted() {
-		undo.Journey, undo.Playbook = journey.ID, journey.Playbook
-		t.Log(protocol.LogEntry{Event: protocol.EventStranded, Undo: true, Lines: []string{t.addUndo(undo.Undo).ID}, Reason: undo.Impossible})
-	}
-	t.end(entry)
-}
-
-// endUndone ends the journey, and leaves its undo in the room. The same commit stores both, so a crash cannot lose it.
-func (t *Transition) endUndone(undo *undoPlan, entry protocol.LogEntry, reason string) {
-	for _, line := range undo.lines {
-		t.recordState(line, protocol.Undone)
-		t.Room.Used = filter(t.Room.Used, func(skill string) bool { return skill != line.Skill })
-	}
-	t.Room.dropLines(func(line *Line) bool { return slices.Contains(undo.lines, line) })
-	t.addUndo(undo.Undo)
-	t.tell(protocol.Update{Type: protocol.UpdateUndone, Reason: reason, Partial: undo.leavesOut})
-	entry.Event, t.Undone = protocol.EventUndone, true
-	t.end(entry)
-}
-
-func (t *Transition) addUndo(undo Undo) *Line {
-	line := &Line{ID: t.Room.nextID("u"), Kind: UndoKind, Label: t.Say(undoLabel.With(undo.Playbook)), Item: map[string]any{}, Undo: &undo}
-	t.Room.Stranded = append(t.Room.Stranded, line)
-	return line
 }

@@ -2,7 +2,6 @@ package journey
 
 import (
 	"slices"
-	"strings"
 
 	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/catalog"
@@ -28,7 +27,7 @@ func (t *Transition) AddArchived(line *Line, runs []ArchivedRun) {
 		found := len(undo.Calls)
 		for _, run := range filter(runs, func(run ArchivedRun) bool { return run.Position >= archive.From }) {
 			undo.Calls = append(undo.Calls, filter(run.Calls, func(call *UndoCall) bool {
-				return strings.HasPrefix(call.Task, path+"/") && !isInLaterArchive(undo.Archives, path, call.Task, run.Position)
+				return isUnder(call.Task, path) && !isInLaterArchive(undo.Archives, path, call.Task, run.Position)
 			})...)
 		}
 		if len(undo.Calls)-found != archive.Calls {
@@ -42,7 +41,7 @@ func (t *Transition) AddArchived(line *Line, runs []ArchivedRun) {
 // isInLaterArchive reports whether a call belongs to a forEach inside the current run of the one at path.
 func isInLaterArchive(archives map[string]*Archive, path, task string, position int) bool {
 	for inner, archive := range archives {
-		if strings.HasPrefix(inner, path+"/") && strings.HasPrefix(task, inner+"/") && position >= archive.From {
+		if isUnder(inner, path) && isUnder(task, inner) && position >= archive.From {
 			return true
 		}
 	}

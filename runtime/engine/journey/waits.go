@@ -13,7 +13,13 @@ import (
 // minInterval keeps a wait from flooding a tool server and the store.
 const minInterval = 100 * time.Millisecond
 
-var waitTimedOut = catalog.Define("WaitTimedOut", "Task")
+// maxStarts stops steps whose reads keep opening each other again, until the agent next reads or writes.
+const maxStarts = 8
+
+var (
+	waitTimedOut  = catalog.Define("WaitTimedOut", "Task")
+	waitUnsettled = catalog.Define("WaitUnsettled")
+)
 
 // Wait is the gateway's work on an open step that has onOpen: one read or, with until, reads up to a deadline.
 type Wait struct {
@@ -56,10 +62,7 @@ func (t *Transition) ScheduleReads(lines []*Line) (due *StepRead) {
 		case err != nil: // A write that sets the missing variable goes on with this wait.
 			wait.Next = time.Time{}
 		case wait == nil || wait.Args != argsID(args):
-			wait, t.WaitStarted = &Wait{Args: argsID(args), Next: t.Now, Deadline: t.Now.Add(step.OnOpen.Timeout)}, true
-			if t.lastRead != nil && progress.Answer(step).Read == t.lastRead { // The agent has just made this very read.
-				wait.Next = t.nextRead(step, wait)
-			}
+			wait = t.startWait(progress, step, args)
 		case wait.Next.IsZero() && !wait.Ended:
 			wait.Next = t.Now
 		}
@@ -69,6 +72,20 @@ func (t *Transition) ScheduleReads(lines []*Line) (due *StepRead) {
 	}
 	t.procedure().Waits = waits
 	return due
+}
+
+func (t *Transition) startWait(progress *plan.Progress, step *plan.Task, args map[string]any) *Wait {
+	wait, procedure := &Wait{Args: argsID(args), Deadline: t.Now.Add(step.OnOpen.Timeout)}, t.procedure()
+	if procedure.Starts[step.Path] == maxStarts {
+		wait.Ended, wait.Reason = true, t.Say(waitUnsettled.With())
+		return wait
+	}
+	procedure.Starts = with(procedure.Starts, step.Path, procedure.Starts[step.Path]+1)
+	wait.Next, t.WaitStarted = t.Now, true
+	if t.lastRead != nil && progress.Answer(step).Read == t.lastRead { // The agent has just made this very read.
+		wait.Next = t.nextRead(step, wait)
+	}
+	return wait
 }
 
 func argsID(args map[string]any) string { return fingerprint(string(Canonical(args)))[:12] }
@@ -82,6 +99,7 @@ func (t *Transition) nextRead(step *plan.Task, wait *Wait) time.Time {
 // the skill has any wait. For a write, skill is nil: it restarts all, and makes the next read of the others due now.
 func (t *Transition) RestartWaits(skill *plan.Skill) (found bool) {
 	waits := t.Room.stored().Waits
+	t.Room.stored().Starts = nil
 	maps.DeleteFunc(waits, func(path string, wait *Wait) bool {
 		if step := t.Playbook().TaskAt(path); skill != nil && (step == nil || !step.Uses(skill.Name)) {
 			return false
@@ -113,7 +131,7 @@ func (t *Transition) EndStepRead(step *plan.Task, lines []*Line, response any, r
 		wait.Ended, wait.TimedOut = true, true
 		t.Log(protocol.LogEntry{Event: protocol.EventTimedOut, Task: step.Path, Skill: step.Methods[0].Skill.Name})
 		t.tell(protocol.Update{Type: protocol.UpdateTimedOut, Task: step.Path, Label: t.stepLabel(step)})
-		t.fail(t.Say(waitTimedOut.With(step.Title())))
+		t.fail(step, t.Say(waitTimedOut.With(step.Title())))
 	}
 }
 

@@ -215,3 +215,104 @@
     - {call: report}
     - {submit: true}
     - {call: get_bin, tools: {get_bin: {loose: false, misplaced: true}}, expect: {steps: {look: done, lock: done, report: done, parked: open}}}
+
+- name: runs that have sent nothing start again for another subject
+  tools: &counted {list_bins: {names: [b1], settled: true}}
+  steps:
+    - {call: start_playbook, args: &count {playbook: count-aisle}}
+    - {call: list_bins, args: &a1 {aisle: a1}}
+    - {call: get_bin, args: *b1, expect: {steps: {bins: done, lock: open}}}
+    - {call: list_bins, args: &a2 {aisle: a2}, expect: {steps: {bins: done, each/look: open, lock: waiting}}}
+    - {call: lock_bin, args: *a2, expect: {refusal: TaskWaiting, sent: []}}
+    - {call: get_bin, args: *b1}
+    - {call: lock_bin, args: *a2, expect: {playbook: null, sent: [{tool: lock_bin}]}}
+
+- name: a finished forEach does not stand in for a step before it that is open again
+  tools: *counted
+  steps:
+    - {call: start_playbook, args: *count}
+    - {call: list_bins, args: *a1}
+    - {call: get_bin, args: *b1}
+    - {call: list_bins, args: *a1, tools: {list_bins: {names: [b1], settled: false}}}
+    - {call: lock_bin, args: *a1, expect: {refusal: TaskWaiting, sent: []}}
+
+- name: the order holds through a sub-playbook that has no line
+  steps:
+    - {call: start_playbook, args: {playbook: receive}}
+    - {call: book_crew}
+    - {call: get_truck, expect: {steps: {crew: done, extras/damage: open, parked: waiting, report: open}}}
+    - {call: report}
+    - {submit: true, fail: [book_crew], expect: {lines: [crew, report], sent: [{tool: book_crew}]}}
+
+- name: a variable that chose a branch stops changing once that branch is sent
+  steps:
+    - {call: start_playbook, args: {playbook: by-bin}}
+    - {call: get_bin, args: *b1}
+    - {call: lock_bin, args: *b1}
+    - {call: get_bin, args: *b2}
+    - {call: move_bin, args: *b2, expect: {refusal: TaskSkipped, sent: []}}
+
+- name: an exit cannot skip a task by means of a line that it then drops
+  steps:
+    - {call: start_playbook, args: &settle {playbook: settle-up}}
+    - {call: write_off, args: {value: 5}}
+    - {call: call_security}
+    - {submit: true, expect: {refusal: TaskWaiting, message: the exit would not send, sent: []}}
+
+- name: an exit's own condition can depend on the lines that it drops
+  steps:
+    - {call: start_playbook, args: *settle}
+    - {call: write_off, args: {value: 500}}
+    - {call: book_crew}
+    - {submit: true, expect: {playbook: null, lines: [], sent: [{tool: book_crew}]}}
+
+- name: a run is not undone for a failure outside it in the submit that finishes it
+  steps:
+    - {call: start_playbook, args: &dock-all {playbook: dock-all}}
+    - {call: book_dock, args: *dock}
+    - {call: book_crew}
+    - {submit: true, fail: [book_crew], expect: {playbook: dock-all, sent: [{tool: book_dock}, {tool: tell_driver}, {tool: book_crew}]}}
+
+- name: a run's notify can be sent again before the tasks after the run are done
+  steps:
+    - {call: start_playbook, args: *dock-all}
+    - {call: book_dock, args: *dock}
+    - {submit: true, fail: [tell_driver]}
+    - {submit: true, expect: {steps: {crew: open, report: open}, sent: [{tool: tell_driver}]}}
+
+- name: an immediate write that has errored keeps the journey from being undone until it is made again
+  tools: *unplaced
+  steps:
+    - {call: start_playbook, args: {playbook: move-one}}
+    - {call: lock_bin, args: *b1}
+    - {call: move_bin, args: *b1, error: [move_bin], expect: {refusal: UpstreamRefused}}
+    - {call: abandon_playbook, expect: {refusal: NotAllowed, message: it is not known whether move took effect, sent: []}}
+    - {call: move_bin, args: *b1, fail: [move_bin], expect: {refusal: UpstreamRefused, playbook: null, sent: [{tool: move_bin}, {tool: unlock_bin}]}}
+
+- name: a failure that was not undone goes to the admin when the journey exits, although other writes were sent since
+  steps:
+    - {call: start_playbook, args: &scrap {playbook: scrap}}
+    - {call: write_off}
+    - {submit: true}
+    - {call: get_bin}
+    - {call: lock_bin, args: *b1, fail: [lock_bin], expect: {refusal: UpstreamRefused, updates: [notUndone]}}
+    - {call: move_bin, args: *b1}
+    - {call: call_security}
+    - {submit: true, expect: {playbook: null, unsettled: 1}}
+
+- name: a failure that was put right does not go to the admin
+  steps:
+    - {call: start_playbook, args: *scrap}
+    - {call: write_off}
+    - {submit: true}
+    - {call: get_bin}
+    - {call: lock_bin, args: *b1, fail: [lock_bin], expect: {refusal: UpstreamRefused}}
+    - {call: lock_bin, args: *b1}
+    - {wait: 2h, expect: {playbook: null, unsettled: 0}}
+
+- name: a call that a later step is bound to is not made twice
+  tools: *unplaced
+  steps:
+    - {call: start_playbook, args: {playbook: lock-and-report}}
+    - {call: lock_bin, args: *b1}
+    - {call: lock_bin, args: *b2, expect: {refusal: BindingAmbiguous, sent: []}}

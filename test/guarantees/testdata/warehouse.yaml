@@ -212,3 +212,102 @@ spec:
     - {name: move, skill: move-bin, after: [lock], when: "$read[look].misplaced"}
     - {name: report, skill: report, after: [move]}
     - {name: parked, read: get-truck, after: [report]}
+---
+apiVersion: convoy.dev/v1alpha1
+kind: Playbook
+metadata: {name: check-one}
+spec:
+  station: warehouse
+  tasks: [{name: look, read: get-bin, subject: {bin: $args.bin}}]
+---
+apiVersion: convoy.dev/v1alpha1
+kind: Playbook
+metadata: {name: count-aisle}
+spec:
+  station: warehouse
+  tasks:
+    - {name: bins, read: list-bins, subject: {aisle: $args.aisle}, until: $response.settled}
+    - {name: each, playbook: check-one, forEach: [b1], after: [bins], subject: {bin: $each}}
+    - {name: lock, skill: lock-bin, subject: {aisle: $args.aisle}, after: [each]}
+---
+apiVersion: convoy.dev/v1alpha1
+kind: Playbook
+metadata: {name: damage-if-any}
+spec:
+  station: warehouse
+  tasks: [{name: damage, skill: write-off, required: false}]
+---
+apiVersion: convoy.dev/v1alpha1
+kind: Playbook
+metadata: {name: receive}
+spec:
+  station: warehouse
+  tasks:
+    - {name: crew, skill: book-crew}
+    - {name: extras, playbook: damage-if-any, after: [crew]}
+    - {name: parked, read: get-truck, after: [extras]}
+    - {name: report, skill: report, after: [extras]}
+---
+apiVersion: convoy.dev/v1alpha1
+kind: Playbook
+metadata: {name: by-bin}
+spec:
+  station: warehouse
+  tasks:
+    - {name: look, read: get-bin, subject: {bin: $args.bin}}
+    - {name: lock, skill: lock-bin, when: "$subject.bin == 'b1'"}
+    - {name: move, skill: move-bin, when: "$subject.bin != 'b1'"}
+    - {name: report, skill: report}
+---
+apiVersion: convoy.dev/v1alpha1
+kind: Playbook
+metadata: {name: settle-up}
+spec:
+  station: warehouse
+  values: [{name: loss, value: "$(sum($selection.items, .item?.value ?? 0))"}]
+  tasks:
+    - {name: damage, skill: write-off}
+    - {name: report, skill: report, when: $values.loss == 0}
+    - {name: alarm, skill: call-security, exit: true, after: [report]}
+    - {name: crew, skill: book-crew, exit: true, when: $values.loss > 100}
+---
+apiVersion: convoy.dev/v1alpha1
+kind: Playbook
+metadata: {name: dock-one}
+spec:
+  station: warehouse
+  undoOn: [failure]
+  tasks: [{name: dock, skill: book-dock}]
+---
+apiVersion: convoy.dev/v1alpha1
+kind: Playbook
+metadata: {name: dock-all}
+spec:
+  station: warehouse
+  tasks:
+    - {name: each, playbook: dock-one, forEach: [1]}
+    - {name: crew, skill: book-crew, required: false}
+    - {name: report, skill: report, after: [each]}
+---
+apiVersion: convoy.dev/v1alpha1
+kind: Playbook
+metadata: {name: scrap}
+spec:
+  station: warehouse
+  undoOn: [failure]
+  tasks:
+    - {name: damage, skill: write-off}
+    - {name: look, read: get-bin, after: [damage]}
+    - {name: lock, skill: lock-bin, after: [look]}
+    - {name: move, skill: move-bin, after: [look]}
+    - {name: alarm, skill: call-security, exit: true}
+---
+apiVersion: convoy.dev/v1alpha1
+kind: Playbook
+metadata: {name: lock-and-report}
+spec:
+  station: warehouse
+  undoOn: [leave]
+  tasks:
+    - {name: lock, skill: lock-bin}
+    - {name: report, skill: report, params: {tokens: "$submitted[lock.lock].token"}}

@@ -207,9 +207,6 @@ func (r *room) hasSubmitGuard() bool {
 
 // hopeless says why the playbook's own rules keep the journey from being finished, or returns "".
 func (r *room) hopeless() string {
-	if r.temp || slices.ContainsFunc(r.pending(), (*line).begun) { // TEMP
-		return "TEMP"
-	}
 	if slices.ContainsFunc(r.lines, func(l *line) bool { return l.begun() && *l.Amount == refusedAtSubmit }) && r.hasSubmitGuard() {
 		return "a sub-playbook's submit guard refuses a line that has gone out"
 	}

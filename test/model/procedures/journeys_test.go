@@ -138,7 +138,7 @@ func (c *conversation) checkJourneyGoesOn(m *move) {
 	}
 	c.Require("EndsByARule", !c.hasExited(), "an exit has been sent, and the journey is still open")
 	isOver := c.hasSent() && c.mayComplete() && !c.optionalLeft()
-	c.journey.lingers = isOver && (c.journey.lingers || len(c.pending()) > 0)
+	c.journey.lingers = isOver && (c.journey.lingers || len(c.pending()) > 0 || m.removes != nil)
 	c.Require("CompletesByARule", !isOver || c.journey.lingers, "nothing is left, and the journey is still open")
 	c.Require("EndsByARule", !m.opened || !m.faulted || m.write == nil || len(c.journeyLines()) > 0 || m.write.has(errored), "the write that opened the journey was refused")
 }

@@ -39,6 +39,8 @@ type status struct {
 	sub      *progress
 	list     []string
 	finished []*run
+	// restarts is true if the finished runs sent nothing, and were about another subject.
+	restarts bool
 }
 
 // truth is the value of a condition.
@@ -187,6 +189,7 @@ func (p *progress) evaluate(t *task) *status {
 			s.opensAt = max(s.opensAt, on.doneAt)
 		}
 	}
+	s.ready = s.ready && !s.isHeldUp()
 	switch {
 	case t.playbook != nil:
 		s.evaluateSubPlaybook()
@@ -196,6 +199,16 @@ func (p *progress) evaluate(t *task) *status {
 		s.evaluateWrite()
 	}
 	return s
+}
+
+// isHeldUp reports whether a step is sent at once, and so has to wait until a line in front of it is wholly sent.
+func (s *status) isHeldUp() bool {
+	if !s.isWrite() || slices.ContainsFunc(s.methods, func(m *method) bool { return !m.skill.immediate }) {
+		return false
+	}
+	return slices.ContainsFunc(s.waitsOn(), func(e *status) bool {
+		return slices.ContainsFunc(e.lines, func(l *line) bool { return l.begun() && l.outstanding() })
+	})
 }
 
 // waitsNow leaves out the waits of the methods that the task does not need.
@@ -262,7 +275,9 @@ func (p *progress) test(c *condition, of *task) truth {
 	if c == nil {
 		return yes
 	}
-	others := harness.Filter(p.room.lines, func(l *line) bool { return l.place != place{p.run, of} && l != p.room.unseen })
+	others := harness.Filter(p.room.lines, func(l *line) bool {
+		return l.place != place{p.run, of} && l != p.room.unseen && (l.begun() || !p.room.ignoresStaged)
+	})
 	switch {
 	case c.kind != nil:
 		return truthOf(slices.ContainsFunc(others, func(l *line) bool { return l.skill == c.kind }) != c.negated)
@@ -407,6 +422,9 @@ func (s *status) evaluateSubPlaybook() {
 	if slices.ContainsFunc(s.lines, (*line).begun) {
 		s.applies = yes
 	}
+	if s.restarts = s.wasAboutOtherSubject(); s.restarts {
+		s.finished = nil
+	}
 	if s.forEach != nil && s.evaluateList(current) {
 		return
 	}
@@ -426,6 +444,37 @@ func (s *status) evaluateSubPlaybook() {
 	s.sub = r.evaluate(current, s, handed)
 	if s.forEach == nil {
 		s.done, s.doneAt = s.applies == yes && s.sub.requiredDone(), s.sub.doneAt()
+	}
+}
+
+// about returns the variables on which it depends what the runs of a forEach are about.
+func (s *status) about() (about [3]string) {
+	about[0] = s.in.id
+	if l := harness.Find(s.in.room.lines, func(l *line) bool { return l.run == s.in.run && l.method().aboutZone }); l != nil {
+		about[1] = l.Zone
+	}
+	if s.hands != nil && !s.hands.each {
+		about[2] = s.resolve(*s.hands)
+	}
+	return about
+}
+
+func (s *status) wasAboutOtherSubject() bool {
+	if len(s.finished) == 0 || len(s.in.room.passed(s.place())) > 0 {
+		return false
+	}
+	for i, now := range s.about() {
+		if then := s.finished[len(s.finished)-1].finishedAbout[i]; then != "" && now != "" && then != now {
+			return true
+		}
+	}
+	return false
+}
+
+// forgetRestartedRuns drops for good the finished runs that no longer count.
+func (s *status) forgetRestartedRuns() {
+	if runs := s.in.run.runs[s.task]; s.restarts {
+		s.in.run.runs[s.task] = runs[len(runs)-1:]
 	}
 }
 
@@ -515,26 +564,34 @@ func (s *status) isOpen() bool {
 	return s.applies == yes && s.ready && !s.done && (s.choose != byRule || s.allows(s.methods[0]) != unreadable)
 }
 
+func (s *status) isAtEndOfRun() bool {
+	return s != nil && s.forEach != nil && s.sub != nil && s.applies == yes && s.ready && s.sub.requiredDone() && !slices.ContainsFunc(s.lines, (*line).pending)
+}
+
+// seenWithoutStaged returns a copy of the room in which conditions ignore the lines that can still be removed.
+func (r *room) seenWithoutStaged() *room {
+	next := *r
+	next.ignoresStaged = true
+	return &next
+}
+
 // finishRuns ends each run of a forEach that has sent all its lines and done its required steps.
 func (r *room) finishRuns(now moment) (finished int) {
 	for {
 		var last *status
 		for _, s := range r.progress().all() {
-			if s.forEach != nil && s.sub != nil && s.applies == yes && s.ready && s.sub.requiredDone() && !slices.ContainsFunc(s.lines, (*line).pending) {
+			if s.isAtEndOfRun() && r.seenWithoutStaged().progress().at(s.place()).isAtEndOfRun() {
 				last = s
 			}
 		}
 		if last == nil {
 			return finished
 		}
-		if w := r.without(r.pending()...).progress().at(last.place()); (w == nil || !w.ready || w.applies != yes) && slices.ContainsFunc(r.journey.tasks, func(t *task) bool { return t.when != nil && (t.when.kind != nil || t.when.large) }) { // TEMP
-			r.temp = true
-			return finished
-		}
 		if len(r.linesUnder(last.sub.run)) > 0 {
 			r.forgetsUpTo = now
 		}
-		last.sub.run.finishedFor = last.list[len(last.finished)]
+		last.forgetRestartedRuns()
+		last.sub.run.finishedFor, last.sub.run.finishedAbout = last.list[len(last.finished)], last.about()
 		last.in.run.startRun(last.task, now)
 		finished++
 	}

@@ -25,16 +25,18 @@ type room struct {
 	// readSkills are the reads that have answered, for dependsOn.
 	readSkills map[*skill]bool
 	choices    *chooser
-	// unseen is a line that conditions on the selection ignore.
-	unseen *line
-	temp   bool // TEMP
+	// unseen is a line that conditions on the selection ignore. With ignoresStaged, they ignore all that have not begun.
+	unseen        *line
+	ignoresStaged bool
 }
 
 type journey struct {
 	*run
 	byEvent bool
-	// lingers is true once only a line that belongs to no task has kept the journey open.
+	// lingers is true once only a line that belongs to no task, or one that was then removed, has kept the journey open.
 	lingers bool
+	// errored lists the steps whose last call was an immediate write that errored, and so left no line.
+	errored []place
 }
 
 // run is one pass through a playbook: the journey itself, a sub-playbook, or one element of a forEach.
@@ -49,6 +51,8 @@ type run struct {
 	since moment
 	// finishedFor is the element of a run of a forEach, once that run is finished.
 	finishedFor string
+	// finishedAbout holds the parent's id and zone at that time, and the id that the parent had handed to the run.
+	finishedAbout [3]string
 }
 
 // arguments are those of a read or a write. An empty id is left out.
@@ -118,7 +122,8 @@ type attempt struct {
 	state state
 	param any
 	response
-	at moment
+	// madeAt is when it was received. at is the same, until an admin settles it.
+	at, madeAt moment
 }
 
 type state string

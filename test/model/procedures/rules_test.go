@@ -56,8 +56,8 @@ func (r *room) placesFor(l *line) []place {
 // passesOver reports whether a line leaves a step for a later one with its skill, because the step is optional and
 // would refuse it, or has ruled its skill out.
 func (r *room) passesOver(s *status, l *line) bool {
-	picked := r.choices.pick(s)
-	return s.allows(l.method()) == no || picked != nil && picked != l.method() || !s.isRequired() && len(r.refusals(l, s.place()).Binding()) > 0
+	picked, isOptional := r.choices.pick(s), !r.progress().at(s.place()).isRequired()
+	return s.allows(l.method()) == no || picked != nil && picked != l.method() || isOptional && len(r.refusals(l, s.place()).Binding()) > 0
 }
 
 // refusals returns the reasons not to add a line at a place.
@@ -69,7 +69,7 @@ func (r *room) refusals(l *line, at place) harness.Reasons {
 		before := *next
 		if before.unseen = l; rs["TaskWaiting"] && !before.lineRefusals(l)["TaskWaiting"] {
 			rs = before.lineRefusals(l)
-			rs.May(l.task.choose == byModel, "MethodRuledOut") // TEMP
+			rs.May(l.task.choose == byModel, "MethodRuledOut") // The ranker is asked once the task is open without the line.
 		}
 		r.taskDoneRule(l, rs)
 		picked := r.choices.pick(next.progress().at(at))
@@ -214,7 +214,26 @@ func (r *room) blockers() harness.Reasons {
 		r.bindingRule(l, rs)
 	}
 	r.submitGuardRule(sending, rs)
+	r.exitRule(sending, rs)
 	return rs
+}
+
+// exitRule holds the lines of an exit's submit to their order without the lines that it leaves out. Only the exit's
+// own conditions may depend on those.
+func (r *room) exitRule(sending []*line, rs harness.Reasons) {
+	leftOut := harness.Filter(r.lines, func(l *line) bool { return !l.begun() && !slices.Contains(sending, l) })
+	if len(leftOut) == 0 {
+		return
+	}
+	kept := r.without(leftOut...)
+	for _, l := range harness.Filter(sending, func(l *line) bool { return !l.begun() }) {
+		s := kept.progress().at(l.place)
+		if s == nil || s.skipped() {
+			rs.Add(true, !l.isExit(), "TaskWaiting")
+			continue
+		}
+		rs.Must(!s.ready || !l.isExit() && len(kept.lineRefusals(l).Binding()) > 0, "TaskWaiting")
+	}
 }
 
 // blocksTheSubmit reports whether a required step is missing, given what each task is taken to wait for.
@@ -226,7 +245,7 @@ func (r *room) blocksTheSubmit(waits func(*status) []wait) bool {
 
 // waitsForASubmit reports whether a task waits, directly or not, for a pending line to be sent.
 func (s *status) waitsForASubmit(waits func(*status) []wait) bool {
-	if s.forEach != nil && s.hasUnsent() || s.isRead() && slices.ContainsFunc(s.waitsOn(), (*status).hasUnsent) {
+	if s.forEach != nil && slices.ContainsFunc(s.lines, (*line).pending) || s.isAtEndOfRun() || s.isHeldUp() || s.isRead() && slices.ContainsFunc(s.waitsOn(), (*status).hasUnsent) {
 		return true
 	}
 	isHeld := func(e *status) bool { return !e.satisfies(false) && e.waitsForASubmit(waits) }
@@ -258,7 +277,7 @@ func (r *room) submitGuardRule(sending []*line, rs harness.Reasons) {
 
 func (p *playbook) readsOutputOf(source *task) bool {
 	return p.result == source || slices.ContainsFunc(p.tasks, func(t *task) bool {
-		return slices.ContainsFunc(t.waits(), func(w wait) bool { return w.on == source && w.untilSent })
+		return slices.ContainsFunc(t.waits(), func(w wait) bool { return w.on == source && (w.untilSent || w.method != nil) })
 	})
 }
 

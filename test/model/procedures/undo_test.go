@@ -49,6 +49,7 @@ func (p undoPlan) isDue() bool { return len(p.calls) > 0 && !p.impossible }
 
 func (r *room) planUndo(trigger string) undoPlan {
 	plan := undoPlan{trigger: trigger}
+	plan.impossible = slices.ContainsFunc(r.journey.errored, func(at place) bool { return !at.run.isFinished() || at.run.undoesOn(trigger) })
 	for _, l := range r.journeyLines() {
 		plan.impossible = plan.impossible || l.has(errored) || l.has(unknown)
 		for _, c := range l.skill.calls {
@@ -62,7 +63,7 @@ func (r *room) planUndo(trigger string) undoPlan {
 			}
 		}
 	}
-	slices.SortFunc(plan.calls, func(a, b sentCall) int { return int(b.attempt().at - a.attempt().at) })
+	slices.SortFunc(plan.calls, func(a, b sentCall) int { return int(b.attempt().madeAt - a.attempt().madeAt) })
 	return plan
 }
 

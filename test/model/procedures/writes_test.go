@@ -79,12 +79,17 @@ func (c *conversation) checkWrite(d *delivery, m *move) {
 	if !l.begun() {
 		c.checkFirstCall(l, d)
 	}
-	l.attempts[d.call] = &attempt{state: d.state, param: d.args.Param, response: d.response, at: c.tick()}
+	l.attempts[d.call] = &attempt{state: d.state, param: d.args.Param, response: d.response, at: c.tick(), madeAt: c.clock}
 	if l.inJourney() && d.state != failed {
 		c.changes = append(c.changes, change{c.journey, l.before.id, c.clock})
 	}
+	if l.inJourney() {
+		c.journey.errored = harness.Filter(c.journey.errored, func(at place) bool { return at != l.place })
+	}
 	if m.faulted = m.faulted || d.state != sent; l == m.write && !l.begun() {
-		c.lines = c.without(l).lines
+		if c.lines = c.without(l).lines; d.state == errored && l.inJourney() {
+			c.journey.errored = append(c.journey.errored, l.place)
+		}
 	}
 	notifies := slices.ContainsFunc(l.skill.calls, func(c call) bool { return c.name == d.call && c.notify })
 	if d.state == failed && l.inJourney() && !notifies {
@@ -104,6 +109,9 @@ func (c *conversation) checkFirstCall(l *line, d *delivery) {
 	s := c.progress().at(l.place)
 	for _, earlier := range s.sentAfter() {
 		c.Require("TasksInOrder", !slices.ContainsFunc(earlier.lines, (*line).outstanding), "%s waits for %s, which has not been sent", l.Tag, earlier.path())
+	}
+	for above := s; above != nil; above = above.in.holder {
+		above.forgetRestartedRuns()
 	}
 	l.before = s.in
 	if d.state == sent {
