@@ -60,8 +60,6 @@ type Command struct {
 	undoCall toolcall.Request
 	// putOff is true if the command ends without deciding the call, which a later command does.
 	putOff bool
-	// foundNoJourney is true if no journey was open when the write was judged, so that it has opened any that is open now.
-	foundNoJourney bool
 
 	refused *refusal.Refusal
 	// failedGuard is the last guard that refused, for the log.

@@ -20,6 +20,8 @@ type resumption struct {
 	follows bool
 	// waitedIn is the id of the journey in which a write has been put off until a wait is over.
 	waitedIn string
+	// foundNoJourney is true if no journey was open when the write was judged, so that it has opened any that is open now.
+	foundNoJourney bool
 	// undoStopped is true if the gateway is stopping, and has left an undo to another replica.
 	undoStopped bool
 	// guides is true if a tool server's own result needs the journey's next step added.

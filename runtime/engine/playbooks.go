@@ -64,7 +64,7 @@ func openPlaybookForCall(c *Command, s *subject) outcome {
 		s.lookups = nil
 	}
 	t.CompleteBeforeWrite(s.line)
-	c.foundNoJourney = c.foundNoJourney || t.Room.Journey == nil
+	c.result.resume.foundNoJourney = c.result.resume.foundNoJourney || t.Room.Journey == nil
 	if outcome := c.openByEvent(s.skill); outcome.stops() {
 		return outcome
 	}

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"slices"
 
-	"convoy.dev/convoy/runtime/engine/activation"
 	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/refusal"
@@ -163,8 +162,7 @@ func endSubmit(c *Command) outcome {
 	c.result.Answer.Submit = submit.dispatch.Finish()
 	t.AdvanceAuditJourney(submit.lines)
 	if submit.alone != nil {
-		// An event's journey stays open, because the event would otherwise be lost.
-		if c.foundNoJourney && t.Failed && !submit.lines[0].Started() && t.Room.Journey != nil && t.Room.Journey.OpenedBy != activation.ByEvent {
+		if c.result.resume.foundNoJourney && t.Failed {
 			t.CloseAgain()
 		}
 		c.answerImmediate(hadJourney)

@@ -77,8 +77,11 @@ func (t *Transition) isAboutOtherSubject(line *Line) bool {
 }
 
 // CloseAgain ends the journey that a write has just opened, because the tool server has refused that write. Lines that
-// were staged before it stay in the selection.
+// were staged before it stay in the selection. An event's journey stays open, because the event would otherwise be lost.
 func (t *Transition) CloseAgain() {
+	if journey := t.Room.Journey; journey == nil || journey.OpenedBy == activation.ByEvent || t.hasStarted() {
+		return
+	}
 	t.Log(protocol.LogEntry{Event: protocol.EventAbandoned, By: ByStation, Reason: "the write that opened it was refused"})
 	t.Room.Journey = nil
 	for _, line := range t.Room.Lines {

@@ -251,6 +251,10 @@ func (c *conversation) settleOne(outcome state) bool {
 
 func (c *conversation) settleLine(l *line, outcome state) {
 	settlement, inJourney := enginejourney.Settlement{Line: l.id, Outcome: protocol.State(outcome)}, c.journeyLines()
+	subject := "" // A stranded line's run has ended.
+	if slices.Contains(inJourney, l) {
+		subject = c.subjectOf(l)
+	}
 	if outcome == dropped {
 		c.lines, c.stranded = c.without(l).lines, harness.Filter(c.stranded, func(o *line) bool { return o != l })
 	} else {
@@ -260,11 +264,7 @@ func (c *conversation) settleLine(l *line, outcome state) {
 		a.state, a.at, settlement.Response = outcome, c.tick(), harness.Answered(a.response).Response()
 	}
 	if outcome != dropped || l.has(unknown) && slices.Contains(inJourney, l) { // The call may have arrived at any time until now.
-		settled := change{l.before.journey, l.before.id, c.tick()}
-		if slices.Contains(c.stranded, l) {
-			settled.id = "" // Its run has ended.
-		}
-		c.changes = append(c.changes, settled)
+		c.changes = append(c.changes, change{l.before.journey, subject, c.tick()})
 	}
 	c.settle(settlement)
 }

@@ -137,7 +137,8 @@ func (f *follower) call(tools, exactly, about string) protocol.Answer {
 // fixOrRemove removes the line that it is told to, unless the blocker says that another task has too many lines.
 func (f *follower) fixOrRemove(said []string) protocol.Answer {
 	surplus := harness.Find(f.pending(), func(l *line) bool { return l.inJourney() && !l.begun() && len(f.linesAt(l.place)) > 1 })
-	if surplus != nil && f.answer.Selection != nil && f.answer.Selection.Blockers[0].Code == "BindingAmbiguous" {
+	isAmbiguous := func(blocker protocol.BlockerView) bool { return blocker.Code == "BindingAmbiguous" }
+	if surplus != nil && f.answer.Selection != nil && slices.ContainsFunc(f.answer.Selection.Blockers, isAmbiguous) {
 		return f.remove(surplus)
 	}
 	return f.remove(f.lineNamed(said[1]))

@@ -153,8 +153,11 @@ func (r *room) frozen(of *run, t *task) *status {
 func (p *progress) answerFor(reader, step *task, isComplete func(*response) bool) *response {
 	source := p.tasks[step]
 	own := source.response()
-	if states := p.room.passed(place{p.run, reader}); len(states) > 0 {
-		source = states[0].in.tasks[step]
+	if then := harness.Find(p.room.passed(place{p.run, reader}), func(s *status) bool {
+		latest := s.in.tasks[step].latest
+		return latest != nil && isComplete(&latest.response)
+	}); then != nil {
+		source = then.in.tasks[step]
 	}
 	if own == nil || isComplete(own) || source.latest == nil || source.until && !source.latest.OK {
 		return own
@@ -241,7 +244,9 @@ func (s *status) waitsOn() (earlier []*status) {
 	for ; s != nil; s = s.in.holder {
 		for _, w := range s.waitsNow() {
 			if on := s.in.tasks[w.on]; !on.skipped() {
-				earlier = append(earlier, on)
+				if earlier = append(earlier, on); on.playbook != nil && len(on.lines) == 0 {
+					earlier = append(earlier, on.waitsOn()...)
+				}
 			}
 		}
 	}
@@ -252,7 +257,8 @@ func (s *status) skipped() bool   { return s.applies == no }
 func (s *status) hasUnsent() bool { return slices.ContainsFunc(s.lines, (*line).outstanding) }
 
 func (s *status) satisfies(untilSent bool) bool {
-	return s.skipped() || s.done && (!untilSent || !s.hasUnsent())
+	keepsOrder := s.playbook == nil || len(s.lines) > 0 || s.ready // A sub-playbook with no line passes on its own waits.
+	return s.skipped() || s.done && keepsOrder && (!untilSent || !s.hasUnsent())
 }
 
 func (p *progress) applies(t *task) truth {

@@ -183,6 +183,9 @@ func (r *room) awaited(l *line) (lines []*line) {
 func (s *status) behind() []*status {
 	found := s.sentAfter()
 	for i := 0; i < len(found); i++ {
+		if lines := found[i].lines; len(lines) > 0 && !slices.ContainsFunc(lines, (*line).pending) {
+			continue // It is too late to send anything in front of it.
+		}
 		found = append(found, harness.Filter(found[i].sentAfter(), func(e *status) bool { return !slices.Contains(found, e) })...)
 	}
 	return found

@@ -81,7 +81,7 @@ func (c *conversation) checkWrite(d *delivery, m *move) {
 	}
 	l.attempts[d.call] = &attempt{state: d.state, param: d.args.Param, response: d.response, at: c.tick(), madeAt: c.clock}
 	if l.inJourney() && d.state != failed {
-		c.changes = append(c.changes, change{c.journey, l.before.id, c.clock})
+		c.changes = append(c.changes, change{c.journey, c.subjectOf(l), c.clock})
 	}
 	if l.inJourney() {
 		c.journey.errored = harness.Filter(c.journey.errored, func(at place) bool { return at != l.place })
