@@ -76,6 +76,7 @@ linters:
             - convoy.dev/convoy/compiler/plan
             - convoy.dev/convoy/expression
             - convoy.dev/convoy/internal/exactjson
+            - convoy.dev/convoy/internal/jsonshape
             - convoy.dev/convoy/runtime/engine
             - convoy.dev/convoy/runtime/guidance/calibration
             - convoy.dev/convoy/runtime/protocol

@@ -10,8 +10,15 @@ import (
 	"os"
 	"path/filepath"
 	"sync"
+	"time"
 
 	"convoy.dev/convoy/runtime/protocol"
+)
+
+// Once the volume is found to have eight reserves free, small writes cannot use them up within plentyLasts.
+const (
+	plentyLasts = 50 * time.Millisecond
+	smallWrite  = 64 << 10
 )
 
 const (
@@ -46,6 +53,8 @@ type volume struct {
 	held int64
 	// useReserveFile is true once KeepReserve has been called.
 	useReserveFile bool
+	// plentyUntil is how long small writes need not measure the volume.
+	plentyUntil time.Time
 }
 
 func openVolume(database string) *volume {
@@ -128,6 +137,18 @@ func (v *volume) close() {
 	}
 }
 
+func (v *volume) notePlenty() {
+	v.mutex.Lock()
+	defer v.mutex.Unlock()
+	v.plentyUntil = time.Now().Add(plentyLasts)
+}
+
+func (v *volume) stillHasPlenty() bool {
+	v.mutex.Lock()
+	defer v.mutex.Unlock()
+	return time.Now().Before(v.plentyUntil)
+}
+
 // headroom is the space that ordinary writes may still take.
 type headroom struct {
 	// disk is how much the write-ahead log may grow. total also includes the database's free pages.
@@ -158,7 +179,7 @@ func (v *volume) headroomAt(ctx context.Context, db querier, free int64) (headro
 // headroom returns unlimited on PostgreSQL, whose disk cannot be measured from here. wanted is the size of the
 // planned writes. If there is plenty of space for them, the database is not queried.
 func (s *Store) headroom(ctx context.Context, tx *sql.Tx, wanted int) (headroom, error) {
-	if s.volume == nil {
+	if s.volume == nil || wanted < smallWrite && s.volume.stillHasPlenty() {
 		return unlimited, nil
 	}
 	_, free, known := s.volume.measure()
@@ -166,6 +187,7 @@ func (s *Store) headroom(ctx context.Context, tx *sql.Tx, wanted int) (headroom,
 		return unlimited, nil
 	}
 	if free = s.volume.replenish(free); free > 8*largestReserve+2*int64(wanted)+s.volume.walBytes() {
+		s.volume.notePlenty()
 		return unlimited, nil
 	}
 	return s.volume.headroomAt(ctx, tx, free)

@@ -182,8 +182,10 @@ func (t *Transition) stepLabel(step *plan.Task) string {
 	}
 }
 
+var separatorsToSpaces = strings.NewReplacer("-", " ", "_", " ", ".", " ")
+
 func readable(name string) string {
-	words := []rune(strings.NewReplacer("-", " ", "_", " ", ".", " ").Replace(name))
+	words := []rune(separatorsToSpaces.Replace(name))
 	words[0] = unicode.ToUpper(words[0])
 	return string(words)
 }

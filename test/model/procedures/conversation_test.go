@@ -192,7 +192,7 @@ func (c *conversation) checkLogEntry(e protocol.LogEntry, m *move) {
 	c.Logf("    log: %s %s %s %s %s %s", e.Event, e.Playbook, e.Task, e.By, e.Code, e.Error)
 	switch e.Event {
 	case protocol.EventOpened:
-		c.checkOpening(c.room.playbook(e.Playbook), e.By, m)
+		c.checkOpening(c.playbook(e.Playbook), e.By, m)
 	case protocol.EventAdded:
 		c.judge(m, "", e.Task)
 	case protocol.EventRefused:

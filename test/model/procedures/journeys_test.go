@@ -123,7 +123,7 @@ func (r *room) leaveRefusals() harness.Reasons {
 	case r.journey.byEvent:
 		rs.Add(true, !isOver, "NotAllowed")
 	default:
-		rs.Add(r.hasSent() && !(undoable && plan.isDue()), !isOver && !undoable, "NotAllowed")
+		rs.Add(r.hasSent() && (!undoable || !plan.isDue()), !isOver && !undoable, "NotAllowed")
 	}
 	partlySent := slices.ContainsFunc(r.journeyLines(), func(l *line) bool { return l.pending() && l.begun() })
 	rs.Add(partlySent, !undoable, "PartlySent")
