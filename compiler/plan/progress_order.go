@@ -38,7 +38,26 @@ func (p *Progress) Prerequisites(task *Task, method *Method) []Input {
 	if method != nil {
 		addAll(nil, method.Inputs)
 	}
+	if rival := p.waitingRival(task); rival != nil {
+		add(Input{Task: rival})
+	}
 	return inputs
+}
+
+// waitingRival returns the earlier task that would get this task's next line through again, if it cannot take it yet.
+// This task then has to wait for it, even if the tasks between them are skipped.
+func (p *Progress) waitingRival(task *Task) *Task {
+	if !task.TakesOneLine || p.hasLine(task, anyLine) {
+		return nil
+	}
+	rival := find(p.Playbook.AllTasks, func(earlier *Task) bool {
+		return earlier.TakesOneLine && task.Follows(earlier) && !p.hasLine(earlier, anyLine) && p.IsRequired(earlier) && !p.Skipped(earlier) && !p.verdict(earlier).over &&
+			slices.ContainsFunc(p.Methods(earlier), func(method *Method) bool { return task.Uses(method.Skill.Name) })
+	})
+	if rival == nil || len(p.WaitsFor(rival, nil)) == 0 {
+		return nil
+	}
+	return rival
 }
 
 func (p *Progress) isReady(input Input) bool {

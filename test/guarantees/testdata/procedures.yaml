@@ -316,3 +316,8 @@
     - {call: start_playbook, args: {playbook: lock-and-report}}
     - {call: lock_bin, args: *b1}
     - {call: lock_bin, args: *b2, expect: {refusal: BindingAmbiguous, sent: []}}
+
+- name: a task with again waits for the task that would get its line, although the task between them is skipped
+  steps:
+    - {call: start_playbook, args: {playbook: report-twice}}
+    - {call: book_crew, expect: {blockers: [], steps: {crew: done, parked: waiting, before: waiting, afterwards: waiting, dock: open}}}

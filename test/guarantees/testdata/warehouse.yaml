@@ -311,3 +311,16 @@ spec:
   tasks:
     - {name: lock, skill: lock-bin}
     - {name: report, skill: report, params: {tokens: "$submitted[lock.lock].token"}}
+---
+apiVersion: convoy.dev/v1alpha1
+kind: Playbook
+metadata: {name: report-twice}
+spec:
+  station: warehouse
+  tasks:
+    - {name: crew, skill: book-crew}
+    - {name: parked, read: get-truck, after: [crew]}
+    - {name: before, skill: report, after: [parked]}
+    - {name: damage, skill: write-off, after: [before], when: "'dock' in $selection.kinds"}
+    - {name: afterwards, skill: report, again: true, after: [damage]}
+    - {name: dock, skill: book-dock, required: false}

@@ -136,7 +136,10 @@ func (c *conversation) callTool(tool string, args any, m *move) protocol.Answer 
 func (c *conversation) processEvents(m *move) {
 	for events := c.TakeEvents(); len(events) > 0; {
 		if m.unpredictable { // Only the undo of the journey before it can still be checked.
-			events = slices.DeleteFunc(events, func(e any) bool { d, ok := e.(*delivery); return !ok || !d.undo })
+			events = slices.DeleteFunc(events, func(e any) bool {
+				d, ok := e.(*delivery)
+				return !ok || !d.undo || m.write != nil && d.args.Tag == m.write.Tag
+			})
 			if len(events) == 0 {
 				return
 			}

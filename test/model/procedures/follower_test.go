@@ -198,6 +198,10 @@ func (f *follower) heedTheRefusal([]string) protocol.Answer {
 		return f.changeTheSelection(nil)
 	case "OutcomeUnknown":
 		return f.askAnAdmin(nil)
+	case "TaskSkipped": // An errored line that cannot be retried can still be removed.
+		if l := harness.Find(f.pending(), func(l *line) bool { return l.has(errored) && !l.begun() }); l != nil {
+			return f.remove(l)
+		}
 	}
 	return f.getSelection()
 }

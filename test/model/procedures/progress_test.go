@@ -191,7 +191,12 @@ func (p *progress) evaluate(t *task) *status {
 			s.opensAt = max(s.opensAt, on.doneAt)
 		}
 	}
-	s.ready = s.ready && !s.isHeldUp()
+	if t.isRead() {
+		for _, earlier := range s.waitsOn() {
+			s.ready, s.opensAt = s.ready && !earlier.hasUnsent(), max(s.opensAt, earlier.doneAt)
+		}
+	}
+	s.ready = s.ready && !s.isHeldUp() && s.waitingRival() == nil
 	switch {
 	case t.playbook != nil:
 		s.evaluateSubPlaybook()
@@ -211,6 +216,26 @@ func (s *status) isHeldUp() bool {
 	return slices.ContainsFunc(s.waitsOn(), func(e *status) bool {
 		return slices.ContainsFunc(e.lines, func(l *line) bool { return l.begun() && l.outstanding() })
 	})
+}
+
+// waitingRival returns the earlier step that would get this step's next line, if it cannot take that line yet.
+func (s *status) waitingRival() *status {
+	if !s.again || !s.isWrite() || len(s.lines) > 0 {
+		return nil
+	}
+	for _, t := range harness.Filter(s.in.run.tasks, s.follows) {
+		for _, e := range append(s.in.tasks[t].sub.all(), s.in.tasks[t]) {
+			isRival := slices.ContainsFunc(e.methods, func(m *method) bool { return s.methodFor(m.skill) != nil && e.allows(m) != no })
+			switch {
+			case !isRival || len(e.lines) > 0 || !e.isRequired() || e.skipped():
+			case e.ready:
+				return nil
+			default:
+				return e
+			}
+		}
+	}
+	return nil
 }
 
 // waitsNow leaves out the waits of the methods that the task does not need.
@@ -299,7 +324,7 @@ func (p *progress) test(c *condition, of *task) truth {
 	}
 	source := p.tasks[c.flag.task]
 	switch answer := p.answerFor(of, c.flag.task, func(r *response) bool { return r.Flag != nil || c.flag.nullSafe }); {
-	case !source.satisfies(true):
+	case !source.skipped() && (!source.done || source.hasUnsent()):
 		return undecided
 	case source.skipped() && !c.flag.nullSafe:
 		return no

@@ -117,6 +117,7 @@ func subjectRules(s *status, l *line, rs harness.Reasons) {
 	rs.Must(s.aboutID && l.ID == "", "InvalidArguments")
 	// A sub-playbook that is still waiting may not have been handed its subject.
 	rs.Add(s.aboutID && l.ID != "" && l.ID != s.in.id, s.in.holder == nil || s.ready, "SubjectMismatch")
+	rs.May(s.aboutID && s.in.holder != nil && s.in.holder.skipped(), "SubjectMismatch") // One that is skipped is handed none.
 	if l.method().aboutZone {
 		first := harness.Find(s.in.room.lines, func(o *line) bool { return o.run == l.run && o.method().aboutZone })
 		rs.Must(first.Zone != l.Zone, "SubjectMismatch")
@@ -249,6 +250,9 @@ func (r *room) blocksTheSubmit(waits func(*status) []wait) bool {
 // waitsForASubmit reports whether a task waits, directly or not, for a pending line to be sent.
 func (s *status) waitsForASubmit(waits func(*status) []wait) bool {
 	if s.forEach != nil && slices.ContainsFunc(s.lines, (*line).pending) || s.isAtEndOfRun() || s.isHeldUp() || s.isRead() && slices.ContainsFunc(s.waitsOn(), (*status).hasUnsent) {
+		return true
+	}
+	if rival := s.waitingRival(); rival != nil && rival.waitsForASubmit(waits) {
 		return true
 	}
 	isHeld := func(e *status) bool { return !e.satisfies(false) && e.waitsForASubmit(waits) }
