@@ -24,11 +24,7 @@ func (p *Progress) evaluateFor(task *Task, reads []expression.Read, evaluate fun
 		return nil
 	}
 	later := map[*Task]*Answer{}
-	for _, read := range task.Scope.ThroughValues(reads) {
-		step := task.Scope.Task(TaskNamedBy(read))
-		if step == nil || !p.isFrozen(step) {
-			continue
-		}
+	for _, step := range filter(tasksReadBy(task.Scope, reads), p.isFrozen) {
 		answer := p.Record.Answers[replacementKey(task, step)]
 		if answer == nil || !p.HasBegun(task) && !p.IsOvertaken(task) {
 			answer = new(p.findAnswer(step))
@@ -45,8 +41,22 @@ func (p *Progress) evaluateFor(task *Task, reads []expression.Read, evaluate fun
 	return nil
 }
 
+// tasksReadBy lists the tasks that the reads reach, also through the result of a sub-playbook that runs once.
+func tasksReadBy(scope *Playbook, reads []expression.Read) (tasks []*Task) {
+	for _, read := range scope.ThroughValues(reads) {
+		task := scope.Task(TaskNamedBy(read))
+		if task == nil || slices.Contains(tasks, task) {
+			continue
+		}
+		if tasks = append(tasks, task); task.Sub != nil && task.ForEach == nil {
+			tasks = append(tasks, tasksReadBy(task.Sub, task.Sub.Result.Reads())...)
+		}
+	}
+	return tasks
+}
+
 // replacementKey is the key in Record.Answers for the later answer of a step that one task has used.
-func replacementKey(task, step *Task) string { return task.Path + " " + step.Name }
+func replacementKey(task, step *Task) string { return task.Path + " " + step.Path }
 
 func (p *Progress) envWith(scope *Playbook, env expression.Env, reads []expression.Read, task *Task, line int, later map[*Task]*Answer) expression.Env {
 	reads = scope.ThroughValues(reads)
@@ -67,7 +77,7 @@ func (p *Progress) envWith(scope *Playbook, env expression.Env, reads []expressi
 		case read.Variable == expression.LastRead:
 			p.putAnswer(answers, source)
 		case read.Variable == expression.Result:
-			p.putResult(results, source)
+			p.putResult(results, source, later)
 		case read.Variable == expression.Submitted:
 			p.putOutputs(outputs, source, read.Path[0])
 		}
@@ -103,19 +113,19 @@ func (p *Progress) putAnswer(answers map[string]any, step *Task) {
 	}
 }
 
-func (p *Progress) putResult(results map[string]any, task *Task) {
+func (p *Progress) putResult(results map[string]any, task *Task, later map[*Task]*Answer) {
 	switch {
 	case task.ForEach != nil && p.verdict(task).over:
 		results[task.Name] = p.resultsOfRuns(task)
 	case p.Skipped(task):
 		results[task.Name] = nil
 	case p.isReady(Input{Task: task, Sent: true}):
-		results[task.Name] = p.resultOf(task.Sub)
+		results[task.Name] = p.resultOf(task.Sub, later)
 	}
 }
 
-func (p *Progress) resultOf(scope *Playbook) map[string]any {
-	return scope.Result.Available(p.EnvFor(scope, p.Env, scope.Result.Reads(), nil, -1))
+func (p *Progress) resultOf(scope *Playbook, later map[*Task]*Answer) map[string]any {
+	return scope.Result.Available(p.envWith(scope, p.Env, scope.Result.Reads(), nil, -1, later))
 }
 
 // resultsOfRuns returns one result for each finished run. None is stored for a playbook that has no result.

@@ -93,7 +93,7 @@ func (p *Progress) AfterRun(loop *Task, clock int, keepItems bool) Record {
 		run.Passed, run.LastOuter, run.LastHanded = append(slices.Clip(run.Passed), remaining[0]), p.Variables(loop.Scope), p.verdict(loop).handed
 	}
 	if loop.Sub.Result != nil {
-		run.Results = appendEncoded(run.Results, p.resultOf(loop.Sub))
+		run.Results = appendEncoded(run.Results, p.resultOf(loop.Sub, nil))
 	}
 	record.Runs[loop.Path] = &run
 

@@ -321,3 +321,11 @@
   steps:
     - {call: start_playbook, args: {playbook: report-twice}}
     - {call: book_crew, expect: {blockers: [], steps: {crew: done, parked: waiting, before: waiting, afterwards: waiting, dock: open}}}
+
+- name: an answer that a when cannot read through a result can be replaced too
+  steps:
+    - {call: start_playbook, args: {playbook: assess}}
+    - {call: get_bin, tools: {get_bin: {}}}
+    - {call: lock_bin, args: *b1}
+    - {call: write_off, expect: {refusal: RuleUnreadable}}
+    - {call: get_bin, tools: {get_bin: {damaged: true}}, expect: {steps: {bin/look: done, bin/lock: done, damage: open}}}

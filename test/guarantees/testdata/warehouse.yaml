@@ -324,3 +324,18 @@ spec:
     - {name: damage, skill: write-off, after: [before], when: "'dock' in $selection.kinds"}
     - {name: afterwards, skill: report, again: true, after: [damage]}
     - {name: dock, skill: book-dock, required: false}
+---
+apiVersion: convoy.dev/v1alpha1
+kind: Playbook
+metadata: {name: look-and-lock}
+spec:
+  station: warehouse
+  result: {damaged: "$read[look].damaged"}
+  tasks: [{name: look, read: get-bin}, {name: lock, skill: lock-bin, after: [look]}]
+---
+apiVersion: convoy.dev/v1alpha1
+kind: Playbook
+metadata: {name: assess}
+spec:
+  station: warehouse
+  tasks: [{name: bin, playbook: look-and-lock}, {name: damage, skill: write-off, when: "$result[bin].damaged"}]

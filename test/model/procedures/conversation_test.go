@@ -138,7 +138,7 @@ func (c *conversation) processEvents(m *move) {
 		if m.unpredictable { // Only the undo of the journey before it can still be checked.
 			events = slices.DeleteFunc(events, func(e any) bool {
 				d, ok := e.(*delivery)
-				return !ok || !d.undo || m.write != nil && d.args.Tag == m.write.Tag
+				return !ok || !d.undo || m.opened && m.write != nil && d.args.Tag == m.write.Tag && !c.awaitsUndo(d.args.Tag)
 			})
 			if len(events) == 0 {
 				return
@@ -312,7 +312,7 @@ func (c *conversation) compareTools(answer protocol.Answer) {
 		needed := c.journey == nil || !c.journey.narrowsTools || skill.isRead() || slices.ContainsFunc(own, func(s *status) bool {
 			return s.isOpen() && len(s.lines) == 0 && s.allows(s.methodFor(skill)) == yes && s.choose != byModel && len(own) == 1 && len(s.waitsNow()) == len(s.waits())
 		})
-		useless := !needed && !c.mayComplete() && !slices.ContainsFunc(own, func(s *status) bool { return s.ready && !s.skipped() })
+		useless := !needed && !c.mayComplete() && !slices.ContainsFunc(own, func(s *status) bool { return (s.ready || len(s.lines) > 0) && !s.skipped() })
 		c.Require("ToolsFitTheStep", !needed || slices.Contains(listed, skill.name), "%s is not listed", skill.name)
 		c.Require("ToolsFitTheStep", !useless || !slices.Contains(listed, skill.name), "%s is listed", skill.name)
 		c.Reached.Count("a tool is hidden", useless)

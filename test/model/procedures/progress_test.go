@@ -150,13 +150,13 @@ func (r *room) frozen(of *run, t *task) *status {
 // answerFor returns the answer of a read step as one task sees it. If a frozen answer lacks what that task needs, the
 // task uses the latest answer instead, until it or a later task begins to go out.
 func (p *progress) answerFor(reader, step *task, isComplete func(*response) bool) *response {
-	source := p.tasks[step]
-	own := source.response()
+	source := p.tasks[step].origin()
+	own := p.tasks[step].response()
 	if then := harness.Find(p.room.passed(place{p.run, reader}), func(s *status) bool {
-		latest := s.in.tasks[step].latest
+		latest := s.in.tasks[step].origin().latest
 		return latest != nil && isComplete(&latest.response)
 	}); then != nil {
-		source = then.in.tasks[step]
+		source = then.in.tasks[step].origin()
 	}
 	if own == nil || isComplete(own) || source.latest == nil || source.until && !source.latest.OK {
 		return own
@@ -337,6 +337,14 @@ func (p *progress) test(c *condition, of *task) truth {
 	default:
 		return unreadable
 	}
+}
+
+// origin returns the step whose answer a reference to the task reads, through the results of sub-playbooks.
+func (s *status) origin() *status {
+	if s.sub != nil && s.forEach == nil && s.playbook.result != nil {
+		return s.sub.tasks[s.playbook.result].origin()
+	}
+	return s
 }
 
 // response returns what a reference to the task reads, or nil if there is no single answer.

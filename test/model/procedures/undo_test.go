@@ -100,6 +100,12 @@ func (c *conversation) beginUndo(plan undoPlan) {
 	c.undoings = append(c.undoings, &undoing{journey: c.journey, calls: plan.calls})
 }
 
+func (c *conversation) awaitsUndo(tag string) bool {
+	return slices.ContainsFunc(c.undoings, func(u *undoing) bool {
+		return slices.ContainsFunc(u.calls, func(made sentCall) bool { return made.Tag == tag })
+	})
+}
+
 // checkUndo checks an undo that has reached the tool server.
 func (c *conversation) checkUndo(d *delivery) {
 	name := d.args.Tag + "." + d.call
