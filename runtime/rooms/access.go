@@ -143,7 +143,7 @@ func (r *Rooms) Update(ctx context.Context, key protocol.RoomKey, exclusive bool
 			err = change(txn)
 		}
 		if err == nil {
-			err = txn.CommitIfChanged(ctx, false)
+			err = txn.CommitIfChanged(ctx, ByOther)
 		}
 	}
 	return err

@@ -17,14 +17,25 @@ import (
 // retryInterval is the pause between attempts at a commit.
 const retryInterval = 200 * time.Millisecond
 
-// CommitIfChanged commits a change that does not hold the room. byCaller is true if the room's own caller
-// made it, so that it counts as activity. Only such a change is refused in a full room, where a wait must still be able to end.
-func (t *Txn) CommitIfChanged(ctx context.Context, byCaller bool) error {
+// Author says who has changed a room.
+type Author int
+
+const (
+	// ByCaller is the room's own caller, whose changes count as activity.
+	ByCaller Author = iota
+	// ByGateway is the gateway's own work. It is stored even in a full room, where a wait must still be able to end.
+	ByGateway
+	// ByOther is anyone else, such as an admin or an approver.
+	ByOther
+)
+
+// CommitIfChanged commits a change that does not hold the room.
+func (t *Txn) CommitIfChanged(ctx context.Context, author Author) error {
 	room, now := t.State.Room, t.State.Now
 	if offersTooLarge(room.Offers) {
 		return ErrTooLarge
 	}
-	isActivity := byCaller && room.Submit == nil
+	isActivity := author == ByCaller && room.Submit == nil
 	if isActivity && room.SelectionVersion != t.selectionVersion { // The room has certainly changed, so one encoding is enough.
 		room.Active, isActivity = now, false
 	}
@@ -33,7 +44,7 @@ func (t *Txn) CommitIfChanged(ctx context.Context, byCaller bool) error {
 	switch {
 	case changed && room.Submit != nil:
 		return ErrBusy
-	case changed && byCaller && journey.IsTooLarge(encoded, 0) && journey.SizeOf(encoded) > journey.SizeOf(t.stored):
+	case changed && author != ByGateway && journey.IsTooLarge(encoded, 0) && journey.SizeOf(encoded) > journey.SizeOf(t.stored):
 		return ErrTooLarge
 	case isActivity && (changed || t.Exists() && now.Sub(room.Active) > t.Served.ActivityResolution()):
 		room.Active = now

@@ -40,7 +40,7 @@ func (c *call) run(ctx context.Context, txn *rooms.Txn) (*engine.Result, error) 
 			}
 		case *engine.Commit:
 			if !c.withoutStore {
-				err = txn.CommitIfChanged(ctx, !c.background)
+				err = txn.CommitIfChanged(ctx, c.author())
 			}
 		case *engine.Hold:
 			if err = txn.Hold(ctx, action.KeepLocks, action.BeforeSend); action.BeforeSend && rooms.IsRejection(err) {
@@ -88,4 +88,11 @@ func (c *call) reportLateOutcome(ctx context.Context, command *engine.Command) {
 	}); err != nil {
 		c.station.Logger.Error("A call was sent, but stays unknown in the journal", "key", key, "error", err)
 	}
+}
+
+func (c *call) author() rooms.Author {
+	if c.background {
+		return rooms.ByGateway
+	}
+	return rooms.ByCaller
 }

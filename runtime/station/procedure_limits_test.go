@@ -1,13 +1,18 @@
 package station_test
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
 	"time"
 
 	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/toolcall"
+	"convoy.dev/convoy/runtime/rooms"
+	"convoy.dev/convoy/runtime/station"
 )
 
 func (s testStation) nothingIsDue() bool {
@@ -65,4 +70,17 @@ func BenchmarkNestedSubjects(b *testing.B) {
 	for b.Loop() {
 		s.call(plan.GetSelection)
 	}
+}
+
+func TestAnAdminCannotMakeARoomExceedItsLimit(t *testing.T) {
+	t.Parallel()
+	s := bank(t, moveFunds, "Skill hold: immediate: true, kinds: [{name: hold}], submit: [{name: hold, tool: hold, keep: {text: $response.text}}]",
+		"Playbook p: tasks: [{name: hold, skill: hold}, {name: move, skill: move, after: [hold]}]")
+	s.start("p")
+	s.answer = always(toolcall.Result{Outcome: toolcall.Unknown})
+	s.call("hold")
+	err := s.Settle(t.Context(), station.SettleRequest{RoomKey: theRoom, Settlement: journey.Settlement{
+		Line: "l1", Outcome: protocol.Sent, Response: map[string]any{"text": strings.Repeat("x", journey.MaxRoomBytes)},
+	}})
+	equal(t, fmt.Sprint(err), errors.Is(err, rooms.ErrTooLarge), true)
 }
