@@ -145,10 +145,12 @@ func (c *Command) blockers(progress *plan.Progress) (blockers []*refusal.Refusal
 	}
 	lines := c.state.Room.Lines
 	if isExit {
-		if refused := c.state.CheckExit(pending); refused != nil && len(blockers) == 0 {
+		lines = c.state.LinesKeptByExit(pending)
+	}
+	if isExit && len(blockers) == 0 {
+		if refused := c.state.CheckExit(lines); refused != nil {
 			blockers = append(blockers, refused)
 		}
-		lines = c.state.LinesKeptByExit(pending)
 	}
 	return append(blockers, c.state.CheckSubmitGuards(lines, pending)...)
 }

@@ -93,11 +93,12 @@ func (t *Transition) laterReaderOf(line *Line, lines []*Line) *plan.Task {
 			return b.Value == nil && b.Source.Task == task.Name && t.timesMade(source{task, b.Source.Call}, lines) > 1
 		})
 	}
-	return first(task.Scope.Tasks, func(step *plan.Task) bool {
-		if !slices.ContainsFunc(step.Methods, isAmbiguous) {
-			return false
-		}
-		progress := t.ProgressOf(lines)
+	readers := filter(task.Scope.Tasks, func(step *plan.Task) bool { return slices.ContainsFunc(step.Methods, isAmbiguous) })
+	if len(readers) == 0 {
+		return nil
+	}
+	progress := t.ProgressOf(lines)
+	return first(readers, func(step *plan.Task) bool {
 		return progress.IsRequired(step) && !progress.Skipped(step) && len(progress.Taken(step)) == 0 &&
 			slices.ContainsFunc(progress.Methods(step), isAmbiguous) && (t.SkillOf(line).Immediate || progress.AwaitsSending(step))
 	})

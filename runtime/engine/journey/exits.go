@@ -39,8 +39,8 @@ func (t *Transition) LinesKeptByExit(toSend []*Line) []*Line {
 
 // CheckExit refuses an exit that skips a task, or sends another task's line, only because of lines that it then leaves
 // out. The exit's own condition may depend on them, as in a transfer to a person when the total is too large.
-func (t *Transition) CheckExit(toSend []*Line) *refusal.Refusal {
-	kept := t.LinesKeptByExit(toSend)
+// kept comes from LinesKeptByExit.
+func (t *Transition) CheckExit(kept []*Line) *refusal.Refusal {
 	leftOut := first(t.Room.Lines, func(line *Line) bool { return !slices.Contains(kept, line) })
 	if leftOut == nil {
 		return nil

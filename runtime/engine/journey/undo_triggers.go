@@ -82,8 +82,11 @@ func (t *Transition) endUnfinished(entry protocol.LogEntry) {
 // unresolvedFailure returns why a failure was not undone, unless the step that failed has since been done or skipped.
 func (t *Transition) unresolvedFailure() string {
 	notUndone := t.Room.stored().NotUndone
+	if len(notUndone) == 0 {
+		return ""
+	}
+	progress := t.ProgressOf(filter(t.Room.Lines, t.isSent))
 	for _, path := range slices.Sorted(maps.Keys(notUndone)) {
-		progress := t.ProgressOf(filter(t.Room.Lines, t.isSent))
 		if progress == nil {
 			return notUndone[path]
 		}
