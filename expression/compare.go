@@ -98,6 +98,9 @@ func (e *evaluation) equal(a, b any) (bool, error) {
 	if err := e.chargeFor(a); err != nil {
 		return false, err
 	}
+	if IsSecret(b) {
+		return false, errSecret
+	}
 	if describe(a) != describe(b) {
 		return false, mismatch(a, b)
 	}

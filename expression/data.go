@@ -2,13 +2,17 @@ package expression
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 )
 
 // Equal reports whether two values are known to be equal. It returns false where == would be an error.
 func Equal(a, b any) bool {
-	same, _ := new(evaluation).equal(a, b)
+	same, err := new(evaluation).equal(a, b)
+	if errors.Is(err, errSecret) {
+		same, _ = new(evaluation).equal(Reveal(a), Reveal(b))
+	}
 	return same
 }
 
@@ -97,8 +101,14 @@ func (p *PartialList) contains(e *evaluation, needle any) (bool, error) {
 	return e.contains(needle, List(p.members))
 }
 
-type failedValue struct{ cause string }
+type failedValue struct{ cause error }
 
-// Failed stands for a field of $values that could not be evaluated. Reading it is an error, even with ?. or ??, so
+// Failed stands for a field of $values or $history that has no value. Reading it is an error, even with ?. or ??, so
 // that a default cannot hide the failure.
-func Failed(err error) any { return failedValue{err.Error()} }
+func Failed(err error) any { return failedValue{err} }
+
+// FailureOf returns the error of a value from Failed, and nil for any other value.
+func FailureOf(value any) error {
+	failure, _ := value.(failedValue)
+	return failure.cause
+}

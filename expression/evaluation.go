@@ -37,6 +37,9 @@ func (e *evaluation) chargeFor(value any) error {
 	case []any:
 		return e.charge(1 + len(v))
 	case map[string]any:
+		if IsSecret(v) { // Every operation that looks inside a value is charged for it.
+			return errSecret
+		}
 		return e.charge(1 + len(v))
 	default:
 		return e.charge(1)
@@ -71,14 +74,14 @@ func (e *evaluation) follow(args []any) (any, error) {
 			return nil, &AbsentError{Variable: path.variable, Written: path.written}
 		}
 		if failure, failed := next.(failedValue); failed {
-			return nil, fmt.Errorf("%s: %s", path.written, failure.cause)
+			return nil, fmt.Errorf("%s: %s", path.written, failure.cause.Error())
 		}
 		value = next
 	}
 	if object, isObject := value.(map[string]any); isObject && path.variable == Values && len(args) == 2 {
 		for name, field := range object {
 			if failure, failed := field.(failedValue); failed {
-				return nil, fmt.Errorf("%s.%s: %s", path.written, name, failure.cause)
+				return nil, fmt.Errorf("%s.%s: %s", path.written, name, failure.cause.Error())
 			}
 		}
 	}
@@ -93,6 +96,9 @@ func field(container, key any) (value any, found bool, err error) {
 	case nil:
 		return nil, false, nil
 	case map[string]any:
+		if IsSecret(c) {
+			return nil, false, errSecret
+		}
 		name, err := keyText(key)
 		value, found = c[name]
 		return value, found, err
@@ -155,6 +161,9 @@ func normalize(value any) any {
 
 // toData returns a deep copy of a result that contains only JSON data.
 func (e *evaluation) toData(value any) (any, error) {
+	if IsSecret(value) {
+		return value, nil
+	}
 	err := e.chargeFor(value)
 	switch v := value.(type) {
 	case nil, bool, string, json.Number:

@@ -113,8 +113,23 @@ func IsPath(source string) bool {
 	return isVariable
 }
 
-// Value evaluates the expression to data.
+// Value evaluates the expression to data. Whatever it computes from a secret is a secret too.
 func (e *Expression) Value(env Env) (any, error) {
+	revealed, hasSecrets := replaceSecrets(env, e.reads, Reveal)
+	value, err := e.run(revealed)
+	switch {
+	case !hasSecrets:
+		return value, err
+	case err != nil:
+		return nil, withoutSecrets(err)
+	}
+	if copied, isCopy := e.copyOfSecrets(env, value); isCopy {
+		return copied, nil
+	}
+	return Secret(value), nil
+}
+
+func (e *Expression) run(env Env) (any, error) {
 	run := &evaluation{env: env}
 	result, err := vm.Run(e.program, run)
 	if err != nil {
@@ -138,7 +153,11 @@ func withoutValue(err error) error {
 // Holds evaluates the expression as a condition. It returns an error if the result is not a boolean, or if the
 // result depends on the wrapper around a tool server's response.
 func (e *Expression) Holds(env Env) (bool, error) {
-	result, err := e.Value(env)
+	env, hasSecrets := replaceSecrets(env, e.reads, Reveal)
+	result, err := e.run(env)
+	if err != nil && hasSecrets {
+		err = withoutSecrets(err)
+	}
 	if err != nil {
 		return false, err
 	}
@@ -156,10 +175,10 @@ func notBoolean(value any) error {
 	return fmt.Errorf("the result is %s, not true or false", describe(value))
 }
 
-// bracketedName matches $read[name], $result[name] and $submitted[name]. It matches string literals first, so that their contents
-// are skipped.
+// bracketedName matches $read[name], $result[name], $submitted[name] and $history[name]. It matches string literals first,
+// so that their contents are skipped.
 var bracketedName = regexp.MustCompile(
-	`"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|` + "`[^`]*`" + `|(\$(?:read|result|submitted)(?:\?\.)?)\[([^\]"']*)\]`)
+	`"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|` + "`[^`]*`" + `|(\$(?:read|result|submitted|history)(?:\?\.)?)\[([^\]"']*)\]`)
 
 func parse(source string) (*parser.Tree, error) {
 	if utf8.RuneCountInString(source) > MaxLength {

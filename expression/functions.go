@@ -265,6 +265,9 @@ func length(e *evaluation, args []any) (any, error) {
 	case []any:
 		return len(v), nil
 	case map[string]any:
+		if IsSecret(v) {
+			return nil, errSecret
+		}
 		return len(v), nil
 	default:
 		return nil, fmt.Errorf("%s has no length", describe(v))
@@ -279,7 +282,11 @@ func fromJSON(e *evaluation, args []any) (any, error) {
 	if err := e.chargeFor(text); err != nil {
 		return nil, err
 	}
-	return exactjson.Decode([]byte(text))
+	value, err := exactjson.Decode([]byte(text))
+	if HasSecrets(value) {
+		return nil, ErrForgedSecret
+	}
+	return value, err
 }
 
 func overFields(pick func(key string, value any) any) function {

@@ -6,6 +6,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"convoy.dev/convoy/internal/exactjson"
 )
 
 // Template is a JSON value that may contain expressions. A string that starts with $ is an expression, $(...)
@@ -76,6 +78,19 @@ func (t *Template) Reads() []Read {
 // Value evaluates the template to data.
 func (t *Template) Value(env Env) (any, error) { return render(t.shape, env) }
 
+// Show evaluates the template to text for a person or a model, which never contains a secret. A null is "".
+func (t *Template) Show(env Env) (string, error) {
+	evaluate := t.Value
+	if single, isSingle := t.shape.(*Expression); isSingle {
+		evaluate = single.shown
+	}
+	value, err := evaluate(env)
+	if value == nil || err != nil {
+		return "", err
+	}
+	return exactjson.Text(Mask(value)), nil
+}
+
 func render(shape any, env Env) (value any, err error) {
 	switch s := shape.(type) {
 	case *Expression:
@@ -122,7 +137,15 @@ func (f Fields) Reads() []Read {
 
 // Object evaluates the fields. It omits any field that reads a missing field of $args or $item.
 func (f Fields) Object(env Env) (map[string]any, error) {
-	object := make(map[string]any, len(f))
+	return f.setIn(make(map[string]any, len(f)), env)
+}
+
+// Update returns a copy of an object in which the fields have been evaluated again.
+func (f Fields) Update(object map[string]any, env Env) (map[string]any, error) {
+	return f.setIn(MapNumbers(object, func(number any) any { return number }).(map[string]any), env)
+}
+
+func (f Fields) setIn(object map[string]any, env Env) (map[string]any, error) {
 	// Sorting puts "body" before "body.id", which overrides a part of it.
 	for _, key := range slices.Sorted(maps.Keys(f)) {
 		value, err := f[key].Value(env)
@@ -152,11 +175,11 @@ func nest(object map[string]any, path []string, value any) error {
 		if _, found := object[name]; !found {
 			object[name] = map[string]any{}
 		}
-		inner, ok := object[name].(map[string]any)
+		inner, ok := Object(object[name])
 		if !ok {
 			return fmt.Errorf("%s is %s, so it cannot have fields", name, describe(object[name]))
 		}
-		object = inner
+		object[name], object = inner, inner
 	}
 	object[path[len(path)-1]] = value
 	return nil

@@ -26,6 +26,8 @@ const (
 	Subject   Variable = "$subject"
 	Values    Variable = "$values"
 	Result    Variable = "$result"
+	History   Variable = "$history"
+	Said      Variable = "$said"
 )
 
 // Env holds the values of the variables. Each value is data, except that Now is a time.Time.
@@ -35,16 +37,29 @@ type Env struct {
 	value any
 }
 
+// Lazy is a value that is only built when an expression reads its variable. It is called for each such read.
+type Lazy func() any
+
 // With returns the environment with one more variable. It does not modify the receiver.
 func (e Env) With(name Variable, value any) Env {
 	return Env{outer: &e, name: name, value: value}
 }
 
+// Get returns the value of a variable, or nil if it has none.
+func (e Env) Get(name Variable) any {
+	value, _ := e.get(name)
+	return value
+}
+
 func (e *Env) get(name Variable) (any, bool) {
 	for ; e != nil; e = e.outer {
-		if e.name == name {
-			return e.value, true
+		if e.name != name {
+			continue
 		}
+		if build, isLazy := e.value.(Lazy); isLazy {
+			return build(), true
+		}
+		return e.value, true
 	}
 	return nil, false
 }

@@ -35,7 +35,7 @@ func (e *Expression) checkWrappers(env Env, result bool) error {
 	if !found {
 		return nil
 	}
-	if other, err := e.Value(unwrapped); err != nil || other != any(result) {
+	if other, err := e.run(unwrapped); err != nil || other != any(result) {
 		return errWrapped
 	}
 	return nil
@@ -74,11 +74,11 @@ func withoutWrappers(env Env, reads []Read) (Env, bool) {
 
 // unwrap unwraps one response, or the list of responses of a lookup with forEach.
 func unwrap(answer any) (inner any, wrapped bool) {
-	if isWrapper(answer) {
+	if IsWrapper(answer) {
 		return answer.(map[string]any)[wrapperField], true
 	}
 	answers, _ := answer.([]any)
-	if len(answers) == 0 || slices.ContainsFunc(answers, func(each any) bool { return !isWrapper(each) }) {
+	if len(answers) == 0 || slices.ContainsFunc(answers, func(each any) bool { return !IsWrapper(each) }) {
 		return nil, false
 	}
 	contents := make([]any, len(answers))
@@ -88,7 +88,8 @@ func unwrap(answer any) (inner any, wrapped bool) {
 	return contents, true
 }
 
-func isWrapper(value any) bool {
+// IsWrapper reports whether a value is an object whose only field is result.
+func IsWrapper(value any) bool {
 	object, _ := value.(map[string]any)
 	_, found := object[wrapperField]
 	return found && len(object) == 1
