@@ -13,7 +13,7 @@ func TestApprovalsAndLimitsThatCouldNeverWork(t *testing.T) {
 		"kinds: [{name: visa}], limits: [{max: 1, per: 1h}]":               "Invalid spec.limits",
 		write + "approval: {profiles: []}":                                 "Invalid spec.approval.profiles",
 		write + "approval: {profiles: [boss]}":                             "UnknownProfile spec.approval.profiles[0]",
-		write + "approval: {profiles: [manager], when: $args.a}":           "ExpressionInvalid spec.approval.when",
+		write + "approval: {profiles: [manager], when: $lookup.a}":         "ExpressionInvalid spec.approval.when",
 		write + "approval: {profiles: [manager], expiresAfter: 0s}":        "Invalid spec.approval.expiresAfter",
 		write + "limits: [{max: 0, per: 1h}]":                              "Invalid spec.limits[0].max",
 		write + "limits: [{max: 1, per: 0s}]":                              "Invalid spec.limits[0].per",

@@ -45,6 +45,8 @@ const (
 	UnknownPlaybook        Code = "UnknownPlaybook"
 	UnknownUpstream        Code = "UnknownUpstream"
 	UnknownMethod          Code = "UnknownMethod"
+	UnknownRuleSet         Code = "UnknownRuleSet"
+	SelectionAlwaysEmpty   Code = "SelectionAlwaysEmpty"
 	UnknownProfile         Code = "UnknownProfile"
 	SkillNotInPlaybook     Code = "SkillNotInPlaybook"
 	DuplicateName          Code = "DuplicateName"
@@ -64,5 +66,6 @@ const (
 	SerialLookup       Code = "SerialLookup"
 	GroupDropsLines    Code = "GroupDropsLines"
 	ArgumentMisspelt   Code = "ArgumentMisspelt"
+	FactNeverSet       Code = "FactNeverSet"
 	AmbiguousKey       Code = "AmbiguousKey"
 )

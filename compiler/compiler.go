@@ -128,7 +128,7 @@ var stationRules = []func(*station){
 }
 
 var skillRules = []func(*skill){
-	duplicateSkillNames, toolNameTooLong, readShape, offersShape, rememberWithoutInvoke, keepOnNotify,
+	duplicateSkillNames, toolNameTooLong, readShape, offersShape, confirmShape, readWhenShape, selectionAlwaysEmpty, keepOnNotify,
 	paramUnbound, triggerWithoutTask, immediateDependsOnStaged, approvalShape, limitsShape,
 	serialLookup, groupDropsLines,
 }
@@ -184,6 +184,9 @@ func (s *station) finish() *plan.Plan {
 			skill := s.skillByName[name]
 			skill.ExclusiveTo = appendNew(skill.ExclusiveTo, p.Playbook)
 		}
+	}
+	for _, skill := range s.skills {
+		skill.link()
 	}
 	result.HasUnguidedWrites = slices.ContainsFunc(result.Skills, func(k *plan.Skill) bool {
 		return k.IsWrite() && k.AutoTrigger == nil && len(k.ExclusiveTo) == 0

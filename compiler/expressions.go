@@ -23,23 +23,23 @@ func (v variables) and(more ...expression.Variable) variables { return slices.Co
 // The variables that are always available in each kind of field.
 var (
 	profileVariables    = variables{expression.Caller}
-	activationVariables = profileVariables.and(expression.Profiles, expression.Memory)
+	activationVariables = profileVariables.and(expression.Profiles, expression.Memory, expression.History, expression.Said)
 	roomVariables       = activationVariables.and(expression.LastRead, expression.Now)
 
-	lookupVariables      = roomVariables.and(expression.Args, expression.Lookup)
+	lookupVariables      = roomVariables.and(expression.Args, expression.Lookup, expression.Values)
 	guardVariables       = lookupVariables.and(expression.Selection)
 	invokeVariables      = lookupVariables.and(expression.Params)
-	rememberVariables    = roomVariables.and(expression.Args, expression.Response)
 	offersVariables      = roomVariables.and(expression.Response)
-	labelVariables       = roomVariables.and(expression.Item)
-	submitVariables      = labelVariables.and(expression.Params, expression.Kept, expression.Submitted, expression.Selection)
+	offerLabelVariables  = roomVariables.and(expression.Item, expression.Args)
+	lineVariables        = offerLabelVariables.and(expression.Values)
+	submitVariables      = lineVariables.and(expression.Params, expression.Kept, expression.Submitted, expression.Selection)
 	submitGuardVariables = roomVariables.and(expression.Selection)
 	failedWhenVariables  = variables{expression.Response, expression.Error}
-	undoVariables        = variables{expression.Item, expression.Items, expression.Params, expression.Kept}
+	undoVariables        = variables{expression.Item, expression.Items, expression.Args, expression.Values, expression.Params, expression.Kept}
 
 	// journeyVariables are what a playbook's tasks have read and set.
 	journeyVariables = variables{expression.LastRead, expression.Result, expression.Subject, expression.Values}
-	valueVariables   = journeyVariables.and(expression.Caller, expression.Profiles, expression.Memory, expression.Selection, expression.Submitted)
+	valueVariables   = journeyVariables.and(activationVariables...).and(expression.Selection, expression.Submitted)
 )
 
 // exprContext describes what the expressions in one field may read.
@@ -56,8 +56,10 @@ type exprContext struct {
 	isGuard bool
 	// unknownStep and unknownResult are the codes for a name in $read or $result that is no such task.
 	unknownStep, unknownResult Code
-	// lookupsBefore, callsBefore and valuesBefore count the lookups, submit calls and values that come earlier.
-	lookupsBefore, callsBefore, valuesBefore int
+	// callsBefore counts the submit calls that come earlier, and valuesBefore the playbook's values.
+	callsBefore, valuesBefore int
+	// defining is the skill's lookup or value that the expression belongs to, or nil.
+	defining *definition
 	// isUndo is true for an undo, which can also read what its own call has kept.
 	isUndo bool
 }
@@ -67,7 +69,7 @@ func (s *station) exprContext(allowed variables) exprContext {
 }
 
 func (k *skill) exprContext(allowed variables) exprContext {
-	return exprContext{station: k.station, variables: allowed, skill: k, lookupsBefore: math.MaxInt}
+	return exprContext{station: k.station, variables: allowed, skill: k}
 }
 
 func (p *playbook) exprContext(allowed variables) exprContext {
@@ -78,13 +80,13 @@ func (p *playbook) exprContext(allowed variables) exprContext {
 
 // guardContext is the context of a playbook's guards, which can read its steps, subject and values as well.
 func (p *playbook) guardContext(allowed variables) exprContext {
-	c := p.exprContext(allowed.and(expression.Result, expression.Subject, expression.Values))
+	c := p.exprContext(allowed).with(expression.Result, expression.Subject, expression.Values)
 	c.isGuard = true
 	return c
 }
 
 func (c exprContext) with(more ...expression.Variable) exprContext {
-	c.variables = c.variables.and(more...)
+	c.variables = c.variables.and(slices.DeleteFunc(more, func(variable expression.Variable) bool { return slices.Contains(c.variables, variable) })...)
 	return c
 }
 
@@ -107,6 +109,19 @@ func (c exprContext) optionalCondition(at location, source string) *expression.E
 	return c.condition(at, source)
 }
 
+// text compiles a message. It returns nil if the field is omitted.
+func (c exprContext) text(at location, source string) *expression.Text {
+	if source == "" {
+		return nil
+	}
+	compiled, err := expression.CompileText(source, c.variables...)
+	if err != nil {
+		refuseExpression(at, err)
+	}
+	c.resolveReads(at, compiled.Reads())
+	return compiled
+}
+
 func refuseExpression(at location, err error) {
 	if errors.Is(err, expression.ErrTooLong) {
 		at.refuse(Invalid, ScopeObject, "the expression cannot be used, because %v: shorten it, or split it", err)
@@ -120,8 +135,12 @@ func (c exprContext) guards(at location, list string, specs []v1alpha1.Guard) []
 	for i, spec := range specs {
 		at := at.entry(list, i)
 		// An excluded guard is still compiled, so that rooms store the responses that it reads.
-		guard := plan.Guard{Check: c.condition(at.field("check"), spec.Check), Message: spec.Message, Rule: at.kind + "/" + at.name + " " + at.path}
-		guard.InPlaybook = c.playbook != nil && expression.Uses(guard.Check.Reads(), journeyVariables.and(expression.Selection)...)
+		guard := plan.Guard{Check: c.condition(at.field("check"), spec.Check), Message: spec.Message, Text: c.text(at.field("message"), spec.Message), Rule: at.rule()}
+		if guard.Reads = guard.Check.Reads(); c.skill != nil {
+			guard.Reads, guard.Shared = c.skill.Definitions.Through(guard.Reads), at.sharedRule()
+			c.skill.noteSelectionGuard(at.field("check"), guard.Reads)
+		}
+		guard.InPlaybook = c.playbook != nil && expression.Uses(guard.AllReads(), journeyVariables.and(expression.Selection)...)
 		if !c.station.recordAuditRule(at, spec.Enforcement) {
 			guards = append(guards, guard)
 		}
@@ -188,7 +207,7 @@ func (c exprContext) fields(at location, values v1alpha1.Values) expression.Fiel
 }
 
 func (c exprContext) call(at location, spec *v1alpha1.ToolCall) plan.Call {
-	return plan.Call{Upstream: c.station.upstream(at, spec.Upstream), Tool: spec.Tool, Args: c.fields(at.field("args"), spec.Args)}
+	return plan.Call{Upstream: c.station.upstream(at, spec.Upstream), Tool: spec.Tool, Args: c.fields(at.field("args"), spec.Args), Withheld: c.withheld(spec.Args)}
 }
 
 // quoted formats names for a message. It truncates a long list.

@@ -75,9 +75,19 @@ func withSuggestion(suggestion, otherwise string) string {
 type location struct {
 	findings *findings
 	fieldID
+	// shared is set for a field of a rule set while it is compiled as part of a skill. The finding is then reported at
+	// the skill's entry for that rule set.
+	shared *sharedField
 }
 
-func (f *findings) spec(kind, name string) location { return location{f, fieldID{kind, name, "spec"}} }
+type sharedField struct {
+	ruleSet *ruleSet
+	path    string
+}
+
+func (f *findings) spec(kind, name string) location {
+	return location{findings: f, fieldID: fieldID{kind, name, "spec"}}
+}
 
 func (p location) objectName() location {
 	p.path = "metadata.name"
@@ -85,13 +95,39 @@ func (p location) objectName() location {
 }
 
 func (p location) field(name string) location {
-	p.path += "." + name
+	if p.shared != nil {
+		p.shared = &sharedField{p.shared.ruleSet, p.shared.path + "." + name}
+	} else {
+		p.path += "." + name
+	}
 	return p
 }
 
 func (p location) entry(list string, i int) location {
-	p.path += "." + list + "[" + strconv.Itoa(i) + "]"
-	return p
+	return p.field(list + "[" + strconv.Itoa(i) + "]")
+}
+
+// rule says where a guard is written, for the log.
+func (p location) rule() string {
+	if p.shared != nil {
+		return p.kind + "/" + p.name + " spec.ruleSets[" + p.shared.ruleSet.spec.Name + "]" + p.shared.path
+	}
+	return p.kind + "/" + p.name + " " + p.path
+}
+
+// sharedRule returns the rule of a rule set's guard in the Station, or "" for any other.
+func (p location) sharedRule() string {
+	if p.shared == nil {
+		return ""
+	}
+	return p.shared.ruleSet.at.rule() + p.shared.path
+}
+
+func (p location) finding(code Code, scope Scope, message string) Finding {
+	if p.shared != nil {
+		message = fmt.Sprintf("at %s of the rule set %q, %s", p.shared.path[1:], p.shared.ruleSet.spec.Name, message)
+	}
+	return Finding{code, p.kind, p.name, p.path, message, scope}
 }
 
 // hasSchemaError reports whether the schema rejected this field, a descendant or an ancestor. If so, the value
@@ -113,14 +149,17 @@ func (p location) hasSchemaErrorIn(fields ...string) bool {
 }
 
 func (p location) refuse(code Code, scope Scope, format string, args ...any) {
+	if p.shared != nil {
+		scope = max(scope, ScopeStation)
+	}
 	if !p.hasSchemaError() && (scope == ScopeObject || code == UnknownStation || !p.findings.noStation) {
-		p.findings.refusals = append(p.findings.refusals, Finding{code, p.kind, p.name, p.path, fmt.Sprintf(format, args...), scope})
+		p.findings.refusals = append(p.findings.refusals, p.finding(code, scope, fmt.Sprintf(format, args...)))
 	}
 }
 
 func (p location) warn(code Code, format string, args ...any) {
 	if !p.hasSchemaError() && !p.findings.noStation {
-		p.findings.warnings = append(p.findings.warnings, Finding{code, p.kind, p.name, p.path, fmt.Sprintf(format, args...), ScopeStation})
+		p.findings.warnings = append(p.findings.warnings, p.finding(code, ScopeStation, fmt.Sprintf(format, args...)))
 	}
 }
 

@@ -12,6 +12,9 @@ import (
 // variablesWithOutputs are those whose second field is known at load time too.
 var variablesWithOutputs = variables{expression.Kept, expression.Submitted, expression.Result, expression.Caller}
 
+// skillVariables are those whose names are declared by a skill.
+var skillVariables = variables{expression.Args, expression.Lookup, expression.Values}
+
 // resolveReads checks the names that an expression reads. Each unknown name is refused once.
 func (c exprContext) resolveReads(at location, reads []expression.Read) {
 	type named struct {
@@ -40,6 +43,11 @@ func (c exprContext) resolveRead(at location, variable expression.Variable, name
 	switch {
 	case c.playbook != nil && (variable == expression.Submitted || slices.Contains(journeyVariables, variable)):
 		c.readJourney(at, variable, name, field)
+	case variable == expression.History:
+		c.readHistory(at, name)
+	case variable == expression.Memory && name != "":
+		c.readFact(at, name)
+	case c.skill == nil && c.task == nil && slices.Contains(skillVariables, variable): // A rule set is checked again with each skill.
 	case variable == expression.LastRead:
 		c.readAnswer(at, name)
 	case variable == expression.Submitted:
@@ -57,8 +65,8 @@ func (c exprContext) resolveRead(at location, variable expression.Variable, name
 		readFixedField(at, variable, name, "kinds", "items")
 	case variable == expression.Lookup && c.task != nil:
 		c.readTaskLookup(at, name)
-	case variable == expression.Lookup:
-		c.readLookup(at, name)
+	case variable == expression.Lookup || variable == expression.Values:
+		c.readDefinition(at, variable, name)
 	case variable == expression.Params:
 		c.readParam(at, name)
 	case variable == expression.Kept:
@@ -70,6 +78,7 @@ func (c exprContext) resolveRead(at location, variable expression.Variable, name
 func (c exprContext) recordUse(variable expression.Variable, name, field string) {
 	result := c.station.plan
 	result.ReadsSelection = result.ReadsSelection || variable == expression.Selection
+	result.ReadsSaid = result.ReadsSaid || variable == expression.Said
 	switch {
 	case variable == expression.Caller && (name == "" || name == "claims") && !slices.Contains(result.ClaimsRead, field):
 		result.ClaimsRead = append(result.ClaimsRead, field)
@@ -101,11 +110,7 @@ func (c exprContext) readAnswer(at location, name string) {
 	case name == "":
 		s.readsAnyAnswer = true
 	case read == nil:
-		scope := ScopeStation
-		if c.skill != nil {
-			scope = ScopeDeferred // Skills can be applied in any order.
-		}
-		s.unknownSkill(at, scope, name, "$read would never contain its response")
+		s.unknownSkill(at, c.scopeOfUnknownSkill(), name, "$read would never contain its response")
 	case read.IsWrite():
 		scope := ScopeStation
 		if read == c.skill {
@@ -117,28 +122,39 @@ func (c exprContext) readAnswer(at location, name string) {
 	}
 }
 
-func (c exprContext) readLookup(at location, name string) {
-	switch i, found := c.skill.lookups[name]; {
-	case c.skill.at.hasSchemaErrorIn("lookups") || len(c.skill.lookups) < len(c.skill.spec.Lookups):
-	case !found:
-		at.refuse(ExpressionInvalid, ScopeObject, "the skill has no lookup %q, so there would be no response to read: %s",
-			name, withSuggestion(closestName(at.findings, name, c.skill.lookups), "add it to spec.lookups"))
-	case i >= c.lookupsBefore:
-		at.refuse(ExpressionInvalid, ScopeObject, "the lookup %q does not come before this one, so its response would not be available yet: read only earlier lookups", name)
+// scopeOfUnknownSkill lets Skills be applied in any order, and after their Station.
+func (c exprContext) scopeOfUnknownSkill() Scope {
+	if c.playbook != nil {
+		return ScopeStation
+	}
+	return ScopeDeferred
+}
+
+func (c exprContext) readHistory(at location, name string) {
+	switch k := c.station.skillByName[name]; {
+	case name == "":
+		at.refuse(ExpressionInvalid, ScopeObject, "$history must name a skill, so that rooms know what to keep: write $history[<skill>]")
+	case k == nil:
+		c.station.unknownSkill(at, c.scopeOfUnknownSkill(), name, "$history would always be empty")
+	case !k.KeepsHistory:
+		k.KeepsHistory, c.station.plan.HistorySkills = true, append(c.station.plan.HistorySkills, name)
+	}
+}
+
+func (c exprContext) readFact(at location, name string) {
+	if s := c.station; !s.facts[name] && at.shared == nil {
+		at.warn(FactNeverSet, "no skill remembers the fact %q, so it is never set: %s",
+			name, withSuggestion(closestName(at.findings, name, s.facts), "add it to the remember of a skill"))
 	}
 }
 
 func (c exprContext) readTaskLookup(at location, name string) {
 	lacking := find(c.task.methods, func(m *method) bool {
-		if m.skill == nil || m.skill.at.hasSchemaErrorIn("lookups") {
-			return false
-		}
-		_, found := m.skill.lookups[name]
-		return !found
+		return m.skill != nil && !m.skill.definitionsIncomplete && m.skill.definitions[expression.Lookup][name] == nil
 	})
 	if lacking != nil {
 		at.refuse(ExpressionInvalid, ScopeStation, "the skill %q has no lookup %q, so this guard would refuse all its lines: %s",
-			lacking.skill.Name, name, withSuggestion(closestName(at.findings, name, lacking.skill.lookups), "add it to that skill's lookups"))
+			lacking.skill.Name, name, withSuggestion(closestName(at.findings, name, lacking.skill.definitions[expression.Lookup]), "add it to that skill's lookups"))
 	}
 }
 
@@ -168,7 +184,7 @@ func (c exprContext) readKept(at location, name, output string) {
 			name, withSuggestion(closestName(at.findings, name, k.calls), "name an earlier entry of spec.submit"))
 	case i > c.callsBefore || i == c.callsBefore && !c.isUndo:
 		at.refuse(ExpressionInvalid, ScopeObject, "the call %q does not come before this one, so it would have kept nothing yet: read only earlier calls", name)
-	case !shareKind(k.spec.Submit[i], k.spec.Submit[c.callsBefore]):
+	case c.callsBefore < len(k.spec.Submit) && !shareKind(k.spec.Submit[i], k.spec.Submit[c.callsBefore]):
 		at.refuse(ExpressionInvalid, ScopeObject, "the call %q has no kind in common with this call, so its outputs would never be available here: give the two calls a kind in common", name)
 	case output != "" && !k.outputs[i][output]:
 		at.refuse(ExpressionInvalid, ScopeObject, "the call %q does not keep %q, so there would be nothing to read: %s",

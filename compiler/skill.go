@@ -2,11 +2,11 @@ package compiler
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strings"
 
 	"convoy.dev/convoy/api/v1alpha1"
-	"convoy.dev/convoy/compiler/inputschema"
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/internal/exactjson"
@@ -24,9 +24,15 @@ type skill struct {
 	// then not checked.
 	incomplete bool
 
-	// lookups and calls map each name to its index in the spec.
-	lookups, calls map[string]int
-	params         map[string]bool
+	// definitions holds the lookups and the values by variable and name, with those of the skill's rule sets.
+	// definitionsIncomplete is true if an error hides some of them.
+	definitions           map[expression.Variable]map[string]*definition
+	definitionsIncomplete bool
+	// selectionGuards lists the guards that read $selection.
+	selectionGuards []location
+	// calls maps each name to its index in the spec.
+	calls  map[string]int
+	params map[string]bool
 	// outputs holds the names that each submit call keeps.
 	outputs []map[string]bool
 	// invokeArgs lists what invoke.args reads.
@@ -37,6 +43,8 @@ type skill struct {
 	// staged is a write whose lines wait for submit: this skill, or one that this read depends on.
 	staged *skill
 
+	// steps lists the methods that use the skill, in any playbook.
+	steps []*method
 	// taskGuards are the guards of every task that uses the skill.
 	taskGuards []plan.Guard
 
@@ -66,11 +74,12 @@ func (s *station) declareSkill(at location, spec *v1alpha1.SkillSpec) {
 			Withdrawn: spec.Suspend, Immediate: spec.Immediate, Defaults: map[string]any{},
 		},
 		station: s, spec: spec, at: at, index: len(s.skills),
-		lookups: map[string]int{}, calls: map[string]int{}, params: map[string]bool{}, bound: map[string]bool{},
+		calls: map[string]int{}, params: map[string]bool{}, bound: map[string]bool{},
 	}
 	s.skills, s.skillByName[k.Name] = append(s.skills, k), k
-	for i, lookup := range slices.Backward(spec.Lookups) {
-		k.lookups[lookup.Name] = i
+	k.ExtraNames = slices.Sorted(maps.Keys(spec.ExtraInput))
+	for _, fact := range spec.Remember {
+		s.facts[fact.Name] = true
 	}
 	k.outputs = make([]map[string]bool, len(spec.Submit))
 	for i, call := range slices.Backward(spec.Submit) {
@@ -133,21 +142,22 @@ func (s *station) resolveSkill(k *skill) {
 	k.Profiles = s.resolveProfiles(k.at, k.spec.Profiles)
 	k.resolveInput()
 	k.resolveTrigger()
-	k.resolveLookups()
-
-	guards := k.exprContext(guardVariables)
-	if k.hasOffers() || k.at.hasSchemaErrorIn("kinds") {
-		guards = guards.with(expression.Item)
-	}
-	k.Guards = guards.guards(k.at, "guards", k.spec.Guards)
+	k.resolveExtraInput()
+	k.resolveRules()
+	k.resolveRedact()
 
 	if k.spec.Invoke != nil {
 		invoke := k.exprContext(invokeVariables).call(k.at.field("invoke"), k.spec.Invoke)
 		k.Invoke, k.invokeArgs = &invoke, invoke.Args.Reads()
 	}
-	for i, fact := range k.spec.Remember {
-		value := k.exprContext(rememberVariables).template(k.at.entry("remember", i).field("value"), &fact.Value)
-		k.Remember = append(k.Remember, plan.Fact{Name: fact.Name, Value: value, Once: fact.Once})
+	for i := range k.spec.Remember {
+		k.Remember = append(k.Remember, k.resolveFact(i))
+	}
+	k.ReadWhen = k.exprContext(variables{expression.Args}).optionalCondition(k.at.field("readWhen"), k.spec.ReadWhen)
+	if spec, at, c := k.spec.Confirm, k.at.field("confirm"), k.exprContext(guardVariables.and(expression.Item)); spec != nil {
+		k.Confirm = &plan.Confirm{
+			ByPerson: cmp.Or(spec.By, v1alpha1.ConfirmationPerson) == v1alpha1.ConfirmationPerson, When: c.optionalCondition(at.field("when"), spec.When), Text: c.text(at.field("text"), spec.Text),
+		}
 	}
 	for i, param := range k.spec.Params {
 		if param.Default != nil {
@@ -161,17 +171,37 @@ func (s *station) resolveSkill(k *skill) {
 	}
 }
 
-func (k *skill) resolveInput() {
-	if k.spec.Input == nil {
-		return
+func (k *skill) resolveFact(i int) plan.Fact {
+	spec, at, c := &k.spec.Remember[i], k.at.entry("remember", i).field("value"), k.exprContext(lookupVariables)
+	hasInvoke := k.spec.Invoke != nil || !k.IsWrite() || k.at.hasSchemaErrorIn("invoke")
+	if hasInvoke {
+		c = c.with(expression.Response)
 	}
-	at := k.at.field("input")
-	var err error
-	if k.Input, err = inputschema.Compile(k.spec.Input.Raw); err != nil {
-		at.refuse(Invalid, ScopeObject, "this schema cannot be used to check arguments, because %v: write a JSON Schema with type: object", err)
-	} else if keyword := k.Input.RootCombinator(); keyword != "" {
-		at.field(keyword).refuse(Invalid, ScopeObject,
-			"MCP hosts reject a tool whose schema has %s at its root: move it under a property, or check the arguments in a guard", keyword)
+	if c.callsBefore = len(k.spec.Submit); k.IsWrite() {
+		c = c.with(expression.Item, expression.Kept)
+	}
+	fact := plan.Fact{Name: spec.Name, Value: c.template(at, &spec.Value), Once: spec.Once}
+	fact.WhenSent = !hasInvoke || expression.Uses(fact.Value.Reads(), expression.Item, expression.Kept)
+	if fact.WhenSent && expression.Uses(fact.Value.Reads(), expression.Response) {
+		at.refuse(ExpressionInvalid, ScopeObject, "a fact that reads $kept or $item is stored once the line is sent, when the $response of invoke is gone: read its fields from $item")
+	}
+	return fact
+}
+
+func (k *skill) resolveRedact() {
+	for i, spec := range k.spec.Redact {
+		at := k.at.entry("redact", i)
+		rule := plan.Redaction{When: k.exprContext(variables{expression.Response}).optionalCondition(at.field("when"), spec.When)}
+		for j, path := range spec.Paths {
+			if slices.Contains(strings.Split(path, "."), "") || strings.HasPrefix(path, "$") || strings.ContainsAny(path, "[]") || strings.TrimSpace(path) != path {
+				at.entry("paths", j).refuse(Invalid, ScopeObject, "%q is not a path, so it would hide nothing: join keys, positions and * with dots, as in items.*.password or args.pin", path)
+			} else if argument, isArgument := strings.CutPrefix(path, "args."); isArgument {
+				rule.ArgumentPaths = append(rule.ArgumentPaths, argument)
+			} else {
+				rule.Paths = append(rule.Paths, path)
+			}
+		}
+		k.Redact = append(k.Redact, rule)
 	}
 }
 
@@ -192,32 +222,19 @@ func (k *skill) resolveTrigger() {
 	k.AutoTrigger, k.trigger.triggered = k.trigger.Playbook, true
 }
 
-func (k *skill) resolveLookups() {
-	for i, spec := range k.spec.Lookups {
-		at, c := k.at.entry("lookups", i), k.exprContext(lookupVariables)
-		c.lookupsBefore = i
-		lookup := &plan.Lookup{Name: spec.Name, ForEach: c.list(at.field("forEach"), spec.ForEach), Lock: spec.Lock == nil || *spec.Lock}
-		if spec.ForEach != nil {
-			c = c.with(expression.Each)
-		}
-		lookup.Call = c.call(at, &spec.ToolCall)
-		k.Lookups = append(k.Lookups, lookup)
-	}
-}
-
 func (k *skill) resolveKinds() {
 	item := k.exprContext(lookupVariables)
 	if k.spec.Invoke != nil || k.at.hasSchemaErrorIn("invoke") {
 		item = item.with(expression.Response)
 	}
-	key := k.exprContext(variables{expression.Args})
-	if k.hasOffers() {
-		key = key.with(expression.Item)
+	key, label := k.exprContext(variables{expression.Args}), k.exprContext(lineVariables)
+	if k.hasOffers() { // An offer gets its label before any value is worked out for it.
+		key, label = key.with(expression.Item), k.exprContext(offerLabelVariables)
 	}
 	for i, spec := range k.spec.Kinds {
 		at, kind := k.at.entry("kinds", i), k.Kinds[i]
 		if spec.Label != "" {
-			kind.Label = k.exprContext(labelVariables).compile(at.field("label"), spec.Label)
+			kind.Label = label.compile(at.field("label"), spec.Label)
 		}
 		kind.Offers = k.exprContext(offersVariables).list(at.field("offers"), spec.Offers)
 		kind.Item = item.fields(at.field("item"), spec.Item)
@@ -265,7 +282,7 @@ func (k *skill) resolveUndo(i int, undone *plan.SubmitCall) *plan.Undo {
 	}
 	c.callsBefore, c.isUndo = i, true
 	undo := &plan.Undo{
-		Call: plan.Call{Upstream: undone.Upstream, Tool: spec.Tool, Args: c.fields(at.field("args"), spec.Args)},
+		Call: plan.Call{Upstream: undone.Upstream, Tool: spec.Tool, Args: c.fields(at.field("args"), spec.Args), Withheld: c.withheld(spec.Args)},
 		When: c.optionalCondition(at.field("when"), spec.When),
 	}
 	if spec.Upstream != "" {
@@ -278,11 +295,11 @@ func (k *skill) resolveApprovalAndLimits() {
 	if spec := k.spec.Approval; spec != nil {
 		at := k.at.field("approval")
 		k.Approval = &plan.Approval{Profiles: k.station.resolveProfiles(at, spec.Profiles), ExpiresAfter: spec.ExpiresAfter.Duration}
-		k.Approval.When = k.exprContext(labelVariables).optionalCondition(at.field("when"), spec.When)
+		k.Approval.When = k.exprContext(lineVariables).optionalCondition(at.field("when"), spec.When)
 	}
 	for i, spec := range k.spec.Limits {
 		at := k.at.entry("limits", i).field("key")
-		limit := plan.Limit{Max: int(spec.Max), Per: spec.Per.Duration, Key: k.exprContext(labelVariables).template(at, spec.Key)}
+		limit := plan.Limit{Max: int(spec.Max), Per: spec.Per.Duration, Key: k.exprContext(lineVariables).template(at, spec.Key)}
 		if limit.Key != nil {
 			limit.KeyText = exactjson.Text(decodeValue(at, spec.Key))
 		}

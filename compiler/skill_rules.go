@@ -1,12 +1,13 @@
 package compiler
 
 import (
+	"slices"
+
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/expression"
 )
 
 func duplicateSkillNames(k *skill) {
-	refuseDuplicates(k.at, "lookups", k.spec.Lookups, func(l v1alpha1.Lookup) string { return l.Name })
 	refuseDuplicates(k.at, "remember", k.spec.Remember, func(f v1alpha1.Fact) string { return f.Name })
 	refuseDuplicates(k.at, "params", k.spec.Params, func(p v1alpha1.Param) string { return p.Name })
 	refuseDuplicates(k.at, "kinds", k.spec.Kinds, func(kind v1alpha1.Kind) string { return kind.Name })
@@ -55,10 +56,42 @@ func offersShape(k *skill) {
 	}
 }
 
-func rememberWithoutInvoke(k *skill) {
-	if len(k.spec.Remember) > 0 && k.spec.Invoke == nil && k.IsWrite() && !k.hasOffers() && !k.at.hasSchemaErrorIn("invoke") {
-		k.at.field("remember").refuse(Invalid, ScopeObject,
-			"facts are stored after invoke responds, but the skill has no invoke: add one, or remove remember")
+func confirmShape(k *skill) {
+	if k.Confirm != nil && k.isRead() {
+		k.at.field("confirm").refuse(Invalid, ScopeObject, "a skill with no kinds is a read, so it adds no line to confirm: add kinds, or remove confirm")
+	}
+}
+
+func readWhenShape(k *skill) {
+	switch at := k.at.field("readWhen"); {
+	case k.spec.ReadWhen == "" || k.incomplete:
+	case k.isRead():
+		at.refuse(Invalid, ScopeObject, "a skill with no kinds is always a read: add kinds and a submit call, or remove readWhen")
+	case len(k.Submit) != 1 || k.Invoke != nil:
+		at.refuse(Invalid, ScopeObject, "readWhen makes the skill's only call as a read, so the skill must have exactly one submit call and no invoke: give the read a Skill of its own")
+	}
+}
+
+func (k *skill) noteSelectionGuard(at location, reads []expression.Read) {
+	if expression.Uses(reads, expression.Selection) {
+		k.selectionGuards = append(k.selectionGuards, at)
+	}
+}
+
+// selectionAlwaysEmpty refuses a guard that could never see a line. A line that is sent at once leaves the selection,
+// unless a playbook keeps it.
+func selectionAlwaysEmpty(k *skill) {
+	s := k.station
+	linesMayWait := func(other *skill) bool {
+		return other.incomplete || other.isStaged() || other.IsWrite() && (other.Approval != nil || s.plan.MayAskPerson(other.Skill))
+	}
+	if len(k.selectionGuards) == 0 || slices.ContainsFunc(s.skills, linesMayWait) ||
+		slices.ContainsFunc(s.playbooks, func(p *playbook) bool { return p.mayHaveTaskFor(k.Name) }) {
+		return
+	}
+	for _, at := range k.selectionGuards {
+		at.refuse(SelectionAlwaysEmpty, ScopeDeferred, "the station has no staged write and %[1]q is in no playbook, so this guard would always see an empty $selection: "+
+			"read $history[%[1]s] for what the conversation has already sent", k.Name)
 	}
 }
 

@@ -22,7 +22,6 @@ func TestSkills(t *testing.T) {
 		{"offers with no invoke", skill(`kinds: [{name: a, offers: $response}]`), "Invalid visa invoke alone"},
 		{"offers with item", skill(aRead + `kinds: [{name: a, offers: $response, item: {}}]`), "Invalid visa kinds[0].item alone"},
 		{"offers that are plain text", skill(aRead + `kinds: [{name: a, offers: response.list}]`), "Invalid visa kinds[0].offers alone"},
-		{"remember with no invoke", skill(aWrite + `remember: [{name: a, value: $args.a}]`), "Invalid visa remember alone"},
 		{"keep on a notify", skill(aWrite + `submit: [{name: a, tool: t, mode: notify, keep: {id: $response}}]`), "Invalid visa submit[0].keep alone"},
 		{"a long tool name", objects{"Skill/" + long: aRead}, "Invalid " + long + " toolName alone"},
 		{"a schema that does not compile", skill(aRead + `input: {type: object, required: 1}`), "Invalid visa input alone"},
@@ -69,32 +68,37 @@ func TestNamesInExpressions(t *testing.T) {
 }
 
 func TestVariablesAllowedInEachField(t *testing.T) {
-	const room = "$caller profiles $memory $read $now "
-	const submit = room + "$item $params $kept $submitted $selection"
-	all := strings.Fields(submit + " $args $each $lookup $response $items")
+	const room = "$caller profiles $memory $history $said $read $now "
+	const submit = room + "$item $args $values $params $kept $submitted $selection"
+	all := strings.Fields(submit + " $each $lookup $response $items")
 	for _, field := range []struct{ id, spec, allowed string }{
 		{"Station/agency", upstream + `, profiles: [{name: p, when: X}]`, "$caller"},
-		{"Playbook/tour", `activation: {when: X}, tasks: [` + stay + `]`, "$caller profiles $memory"},
-		{"Playbook/tour", `submitGuards: [{check: X, message: m}], tasks: [` + stay + `]`, room + "$selection"},
-		{"Playbook/tour", `tasks: [{name: a, skill: hotel, guards: [{check: X, message: m}]}]`, room + "$args $lookup $selection"},
-		{"Skill/visa", aRead + `guards: [{check: X, message: m}]`, room + "$args $lookup $selection"},
-		{"Skill/visa", aRead + `guards: [{check: X, message: m}], kinds: [{name: a, offers: []}]`, room + "$args $lookup $selection $item"},
-		{"Skill/visa", aRead + `lookups: [{name: a, tool: t, args: {x: X}}]`, room + "$args $lookup"},
-		{"Skill/visa", aRead + `lookups: [{name: a, tool: t, forEach: X}]`, room + "$args $lookup"},
-		{"Skill/visa", aRead + `lookups: [{name: a, tool: t, forEach: [], args: {x: X}}]`, room + "$args $lookup $each"},
-		{"Skill/visa", `invoke: {tool: t, args: {x: X}}`, room + "$args $lookup $params"},
-		{"Skill/visa", aRead + `remember: [{name: a, value: X}]`, room + "$args $response"},
+		{"Playbook/tour", `activation: {when: X}, tasks: [` + stay + `]`, "$caller profiles $memory $history $said"},
+		{"Playbook/tour", `submitGuards: [{check: X, message: m}], tasks: [` + stay + `]`, room + "$selection $values"},
+		{"Playbook/tour", `tasks: [{name: a, skill: hotel, guards: [{check: X, message: m}]}]`, room + "$args $values $lookup $selection"},
+		{"Skill/visa", aRead + `guards: [{check: X, message: m}]`, room + "$args $values $lookup $selection"},
+		{"Skill/visa", aRead + `guards: [{check: X, message: m}], kinds: [{name: a, offers: []}]`, room + "$args $values $lookup $selection $item"},
+		{"Skill/visa", aRead + `lookups: [{name: a, tool: t, args: {x: X}}]`, room + "$args $values $lookup"},
+		{"Skill/visa", aRead + `lookups: [{name: a, tool: t, forEach: X}]`, room + "$args $values $lookup"},
+		{"Skill/visa", aRead + `lookups: [{name: a, tool: t, forEach: [], args: {x: X}}]`, room + "$args $values $lookup $each"},
+		{"Skill/visa", `invoke: {tool: t, args: {x: X}}`, room + "$args $values $lookup $params"},
+		{"Skill/visa", aRead + `remember: [{name: a, value: X}]`, room + "$args $values $lookup $response"},
+		{"Skill/visa", aWrite + `remember: [{name: a, value: X}]`, room + "$args $values $lookup $item $kept"},
+		{"Skill/visa", aRead + `values: [{name: a, value: X}]`, room + "$args $values $lookup $selection"},
+		{"Skill/visa", aWrite + `confirm: {when: X}`, room + "$args $values $lookup $selection $item"},
+		{"Skill/visa", aWrite + `submit: [{name: a, tool: t}], readWhen: X`, "$args"},
+		{"Skill/visa", aRead + `redact: [{paths: [a], when: X}]`, "$response"},
 		{"Skill/visa", aRead + `kinds: [{name: a, offers: X}]`, room + "$response"},
-		{"Skill/visa", aRead + `kinds: [{name: a, item: {x: X}}]`, room + "$args $lookup $response"},
-		{"Skill/visa", `kinds: [{name: a, item: {x: X}}]`, room + "$args $lookup"},
-		{"Skill/visa", `kinds: [{name: a, label: X}]`, room + "$item"},
+		{"Skill/visa", aRead + `kinds: [{name: a, item: {x: X}}]`, room + "$args $values $lookup $response"},
+		{"Skill/visa", `kinds: [{name: a, item: {x: X}}]`, room + "$args $values $lookup"},
+		{"Skill/visa", `kinds: [{name: a, label: X}]`, room + "$item $args $values"},
 		{"Skill/visa", aWrite + `submit: [{name: a, tool: t, groupBy: X}]`, submit},
 		{"Skill/visa", aWrite + `submit: [{name: a, tool: t, args: {x: X}}]`, submit + " $items"},
 		{"Skill/visa", aWrite + `submit: [{name: a, tool: t, keep: {x: X}}]`, submit + " $items $response"},
 	} {
 		for _, variable := range all {
-			source := "(" + strings.Replace(variable, "$submitted", "$submitted[go.book]", 1) + ")"
-			if !strings.Contains(field.spec, "when: X") && !strings.Contains(field.spec, "check: X") {
+			source := "(" + strings.NewReplacer("$submitted", "$submitted[go.book]", "$history", "$history[fares]").Replace(variable) + ")"
+			if !strings.Contains(field.spec, "hen: X") && !strings.Contains(field.spec, "check: X") {
 				source = "$" + source
 			}
 			_, err := trip(goByAir).and(field.id, strings.Replace(field.spec, "X", `"`+source+`"`, 1)).set().Station()

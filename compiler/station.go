@@ -25,7 +25,10 @@ type station struct {
 	playbookByName map[string]*playbook
 	profiles       map[string]bool
 	upstreams      map[string]bool
-	dependencies   *graph
+	ruleSets       map[string]*ruleSet
+	// facts holds the names that some skill remembers.
+	facts        map[string]bool
+	dependencies *graph
 
 	// auditing holds the objects that have a rule in audit mode. If enforcedOnly is true, those rules are excluded
 	// from the plan.
@@ -59,6 +62,8 @@ func newStation(in Input) *station {
 		playbookByName:     map[string]*playbook{},
 		profiles:           map[string]bool{},
 		upstreams:          map[string]bool{},
+		ruleSets:           map[string]*ruleSet{},
+		facts:              map[string]bool{},
 		auditing:           map[string]bool{},
 		unattributedParams: map[string]bool{},
 	}
@@ -111,6 +116,7 @@ func (s *station) resolveStation() {
 	for i, upstream := range s.spec.Upstreams {
 		s.plan.FailedWhen[upstream.Name] = s.exprContext(failedWhenVariables).optionalCondition(s.at.entry("upstreams", i).field("failedWhen"), upstream.FailedWhen)
 	}
+	s.resolveRuleSets()
 	s.resolveProfiles(s.at.field("events"), s.spec.Events.Profiles)
 	for i := range s.spec.Selection.Parts {
 		s.resolvePart(s.at.field("selection").entry("parts", i), &s.spec.Selection.Parts[i])

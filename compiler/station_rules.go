@@ -21,6 +21,7 @@ func serviceName(s *station) {
 
 func duplicateStationNames(s *station) {
 	refuseDuplicates(s.at, "upstreams", s.spec.Upstreams, func(u v1alpha1.Upstream) string { return u.Name })
+	refuseDuplicates(s.at, "ruleSets", s.spec.RuleSets, func(r v1alpha1.RuleSet) string { return r.Name })
 	refuseDuplicates(s.at, "profiles", s.spec.Profiles, func(p v1alpha1.Profile) string { return p.Name })
 	refuseDuplicates(s.at.field("auth"), "tokens", s.spec.Auth.Tokens, func(t v1alpha1.Token) string { return t.Name })
 	refuseDuplicates(s.at.field("selection"), "parts", s.spec.Selection.Parts, func(p v1alpha1.Part) string { return p.Name })

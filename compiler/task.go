@@ -138,6 +138,9 @@ func (p *playbook) resolveGuards(t *task) {
 	c.task = t
 	t.Guards = c.guards(t.at, "guards", t.spec.Guards)
 	for _, m := range t.methods {
+		if m.skill != nil {
+			m.skill.steps = append(m.skill.steps, m)
+		}
 		if m.skill != nil && !p.excluded {
 			m.skill.taskGuards = append(m.skill.taskGuards, t.Guards...)
 		}

@@ -120,14 +120,17 @@ func serialLookup(k *skill) {
 		return
 	}
 	guarded := k.readByGuards()
-	for i, lookup := range k.Lookups {
-		reads := plan.ThroughLookups(k.Lookups[:i], lookup.Reads())
-		switch at := k.at.entry("lookups", i); {
-		case !lookup.Lock || !expression.UsesField(guarded, expression.Lookup, lookup.Name) || expression.Uses(reads, expression.Args):
-		case !expression.Uses(reads, expression.Memory, expression.LastRead, expression.Caller):
+	for i, lookup := range k.Definitions {
+		if lookup.Lookup == nil || !lookup.Lookup.Lock || !lookup.IsReadBy(guarded) {
+			continue
+		}
+		reads, written := k.Definitions[:i].Through(lookup.Reads()), k.definitions[expression.Lookup][lookup.Name]
+		switch at := written.at; {
+		case expression.Uses(reads, expression.Args, expression.Item):
+		case !expression.Uses(reads, expression.Memory, expression.LastRead, expression.Caller, expression.History, expression.Said, expression.Selection):
 			at.warn(SerialLookup, "no argument of the call affects the lookup %q, so all calls of %q wait for each other, in every room: "+
 				"pass it an argument, or set lock: false if no write changes its response", lookup.Name, k.Name)
-		case k.spec.Lookups[i].Lock == nil:
+		case written.lookup.Lock == nil:
 			at.warn(SerialLookup, "no argument of the call affects the lookup %q, so calls of %q wait for each other in all rooms that pass it the same values: "+
 				"set lock: true if that is intended, or lock: false if no write changes its response", lookup.Name, k.Name)
 		}
@@ -138,11 +141,9 @@ func serialLookup(k *skill) {
 func (k *skill) readByGuards() []expression.Read {
 	var reads []expression.Read
 	for _, guard := range slices.Concat(k.Guards, k.taskGuards) {
-		if guard.Check != nil {
-			reads = append(reads, guard.Check.Reads()...)
-		}
+		reads = append(reads, guard.OfSkill(guard.Reads)...)
 	}
-	return plan.ThroughLookups(k.Lookups, reads)
+	return k.Definitions.Through(reads)
 }
 
 // groupDropsLines warns about a grouped call that sends only the first line's data, but marks all its lines as
@@ -154,7 +155,7 @@ func groupDropsLines(k *skill) {
 		}
 		readsOneLine := func(reads []expression.Read) bool {
 			return !expression.Uses(reads, expression.Items, expression.Selection) && slices.ContainsFunc(reads, func(read expression.Read) bool {
-				return read.Variable == expression.Item && !isPartOf(read, call.GroupBy.Reads())
+				return slices.Contains(variables{expression.Item, expression.Args, expression.Values}, read.Variable) && !isPartOf(read, call.GroupBy.Reads())
 			})
 		}
 		if undo := call.Undo; readsOneLine(undo.Reads()) || undo != nil && undo.Tool != "" && undo.Args == nil && call.Args != nil {
@@ -163,7 +164,7 @@ func groupDropsLines(k *skill) {
 		}
 		if readsOneLine(call.Args.Reads()) {
 			k.at.entry("submit", i).field("args").warn(GroupDropsLines,
-				"the call %q is made once for a group, and $item is only its first line, so the other lines' data is never sent: "+
+				"the call %q is made once for a group, and $item, $args and $values are only those of its first line, so the other lines' data is never sent: "+
 					"read $items, or $items[0] for a value that the lines share", call.Name)
 		}
 	}
@@ -191,7 +192,7 @@ func (c exprContext) readArgument(at location, name string) {
 		if k == nil || k.Input == nil || name == plan.KindArgument {
 			return
 		}
-		declared = append(declared, k.Input.Names()...)
+		declared = slices.Concat(declared, k.Input.Names(), k.ExtraNames)
 	}
 	if slices.Contains(declared, name) {
 		return

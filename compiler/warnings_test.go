@@ -18,7 +18,9 @@ func checkWarnings(t *testing.T, cases []refusalCase) {
 func TestSerialLookup(t *testing.T) {
 	const guard = `guards: [{check: $lookup.quota.open, message: closed}]`
 	const first, second = "SerialLookup visa lookups[0] others", "SerialLookup visa lookups[1] others"
-	guarded := func(lookups string) objects { return skill(aWrite + `lookups: [` + lookups + `], ` + guard) }
+	guarded := func(lookups string) objects {
+		return skill(aWrite+`lookups: [`+lookups+`], `+guard).and("Skill/fares", aRead+`remember: [{name: country, value: $response}]`)
+	}
 	unguarded := skill(aWrite + `lookups: [{name: quota, tool: quota}]`)
 	checkWarnings(t, []refusalCase{
 		{"no arguments", guarded(`{name: quota, tool: quota}`), first},

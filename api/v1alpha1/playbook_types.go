@@ -1,7 +1,6 @@
 package v1alpha1
 
 import (
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 )
 
@@ -128,19 +127,6 @@ const (
 	UndoOnLeave   = "leave"
 	ToolsStep     = "step"
 )
-
-// NamedValue is an expression with a name.
-type NamedValue struct {
-	// name identifies the value in $values.<name>. A name that is used twice is refused with
-	// DuplicateName.
-	// +kubebuilder:validation:Pattern=`^[a-zA-Z0-9_][-_a-zA-Z0-9]{0,62}$`
-	Name string `json:"name"`
-
-	// value is a constant, or an expression that starts with $. It can read $read[<step>],
-	// $result[<task>], $submitted[<task>.<call>], $subject, $selection, $memory, $caller, profiles
-	// and earlier values. Any other variable is refused with ExpressionInvalid.
-	Value apiextensionsv1.JSON `json:"value"`
-}
 
 // Activation says who may open a playbook, and what opens it.
 type Activation struct {

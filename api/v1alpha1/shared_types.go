@@ -29,7 +29,8 @@ type Guard struct {
 	// with ExpressionInvalid.
 	Check string `json:"check"`
 
-	// message is the text that the agent receives when the check fails.
+	// message is the text that the agent receives when the check fails. Each $(...) in it is
+	// replaced by its value, or by ? if it cannot be evaluated. $$( is a literal $(.
 	// +kubebuilder:validation:MinLength=1
 	// +kubebuilder:validation:MaxLength=1024
 	Message string `json:"message"`
@@ -39,4 +40,18 @@ type Guard struct {
 	// +kubebuilder:validation:Enum=enforce;audit
 	// +optional
 	Enforcement string `json:"enforcement,omitempty"`
+}
+
+// NamedValue is an expression that other expressions read by its name.
+type NamedValue struct {
+	// name identifies the value in $values.<name>. A name that is used twice is refused with
+	// DuplicateName.
+	// +kubebuilder:validation:Pattern=`^[a-zA-Z0-9_][-_a-zA-Z0-9]{0,62}$`
+	Name string `json:"name"`
+
+	// value is a constant, or an expression that starts with $. In a Skill or a rule set, it can
+	// read what the skill's guards can. In a Playbook, it can read $read[<step>], $result[<task>],
+	// $submitted[<task>.<call>], $subject, $selection, $memory, $history, $said, $caller and
+	// profiles. Both can read earlier values. Anything else is refused with ExpressionInvalid.
+	Value apiextensionsv1.JSON `json:"value"`
 }

@@ -76,8 +76,17 @@ type SkillSpec struct {
 	// input is the JSON Schema of the tool's arguments. Its root must have type: object, and no
 	// oneOf, anyOf or allOf, or it is refused with Invalid. Defaults to the schema of the upstream
 	// tool that receives the arguments unchanged: the tool of invoke, or else the tool of the first submit call.
+	// If every call has args, it defaults to those properties of the first call's tool that the skill
+	// reads. If the args read one that this tool does not have, ToolsResolved says that input is needed.
 	// +optional
 	Input *apiextensionsv1.JSON `json:"input,omitempty"`
+
+	// extraInput maps the names of further required arguments to their JSON Schemas. They are for
+	// the rules and the log: they are in $args, and are sent only by a call whose args name them.
+	// A name that input also declares is refused with DuplicateName.
+	// +kubebuilder:validation:MaxProperties=16
+	// +optional
+	ExtraInput map[string]apiextensionsv1.JSON `json:"extraInput,omitempty"`
 
 	// dependsOn lists Skills that must be used first in a room (a conversation), whether or not a
 	// playbook is open. Each read must have answered, and each write must have a line. A Skill that
@@ -87,12 +96,28 @@ type SkillSpec struct {
 	// +optional
 	DependsOn []string `json:"dependsOn,omitempty"`
 
+	// ruleSets names rule sets of the Station. The skill has their lookups, values and guards, in
+	// this order and before its own. A name that the Station does not have is refused with
+	// UnknownRuleSet, and two lookups or two values of one name with DuplicateName.
+	// +kubebuilder:validation:MaxItems=16
+	// +listType=atomic
+	// +optional
+	RuleSets []string `json:"ruleSets,omitempty"`
+
 	// lookups are reads that the gateway makes itself and does not show to the agent. Each is made
-	// just before the first guard or call that reads $lookup.<name>.
+	// just before the first expression that reads $lookup.<name>.
 	// +kubebuilder:validation:MaxItems=16
 	// +listType=atomic
 	// +optional
 	Lookups []Lookup `json:"lookups,omitempty"`
+
+	// values are named expressions over what the guards can read, and over earlier values. Each is
+	// evaluated when it is first read as $values.<name>. They are evaluated again at submit, and if
+	// one that a line sends or shows has changed, the submit is refused with SelectionChanged.
+	// +kubebuilder:validation:MaxItems=32
+	// +listType=atomic
+	// +optional
+	Values []NamedValue `json:"values,omitempty"`
 
 	// guards are checked in order when the agent calls the skill, and again at submit. The first
 	// guard that fails refuses the call with GuardFailed.
@@ -100,6 +125,11 @@ type SkillSpec struct {
 	// +listType=atomic
 	// +optional
 	Guards []Guard `json:"guards,omitempty"`
+
+	// confirm says who must confirm the skill's lines, and what they are shown. On a read, it is
+	// refused with Invalid. Defaults to the Station's selection.confirmation.
+	// +optional
+	Confirm *Confirm `json:"confirm,omitempty"`
 
 	// approval makes a line wait, with the blocker ApprovalPending, until another caller approves
 	// it. On a read, it is refused with Invalid. By default, no approval is needed.
@@ -119,8 +149,23 @@ type SkillSpec struct {
 	// +optional
 	Invoke *ToolCall `json:"invoke,omitempty"`
 
-	// remember stores facts in the room's $memory after invoke has answered. Without invoke, it is
-	// refused with Invalid.
+	// readWhen is an expression over $args, for a tool that both reads and writes. If it is true,
+	// the submit call is made at once as a read, after the guards, and no line is added. If it is
+	// false or cannot be evaluated, the call is a write. It is refused with Invalid unless the skill
+	// is a write with exactly one submit call and no invoke.
+	// +optional
+	ReadWhen string `json:"readWhen,omitempty"`
+
+	// redact hides parts of the answers to the skill's calls and lookups, and of its arguments.
+	// Checks and calls still see the values. The model, the widget, the log and the console get
+	// [redacted] in their place, and in the place of anything that is computed from them.
+	// +kubebuilder:validation:MaxItems=16
+	// +listType=atomic
+	// +optional
+	Redact []Redaction `json:"redact,omitempty"`
+
+	// remember stores facts in the room's $memory after invoke has answered. For a write with no
+	// invoke, and for a fact that reads $kept, it does so once the line is sent.
 	// +kubebuilder:validation:MaxItems=16
 	// +listType=atomic
 	// +optional
@@ -174,6 +219,44 @@ type Cognitive struct {
 	// +listType=atomic
 	// +optional
 	Examples []string `json:"examples,omitempty"`
+}
+
+// Confirm says who must confirm a line before it is sent.
+type Confirm struct {
+	// by is person or agent, with the same meaning as in the Station's selection.confirmation.
+	// Defaults to person.
+	// +kubebuilder:validation:Enum=agent;person
+	// +kubebuilder:default=person
+	// +optional
+	By string `json:"by,omitempty"`
+
+	// when is an expression, such as $values.fee > 0. If it is false, the agent confirms the line.
+	// If it cannot be evaluated, it counts as true. By default, by applies to every line.
+	// +optional
+	When string `json:"when,omitempty"`
+
+	// text is shown with the line, to the agent and to the person. Each $(...) in it is replaced by
+	// its value, or by ? if it cannot be evaluated. $$( is a literal $(.
+	// +kubebuilder:validation:MaxLength=1024
+	// +optional
+	Text string `json:"text,omitempty"`
+}
+
+// Redaction names values that only checks and calls may see.
+type Redaction struct {
+	// paths lists the fields to hide, such as data.* or items.*.password. A * stands for any key or
+	// position. A path that starts with args. hides an argument instead. An answer that is not a
+	// JSON object or list is hidden as a whole. A path with an empty segment is refused with Invalid.
+	// +kubebuilder:validation:MinItems=1
+	// +kubebuilder:validation:MaxItems=64
+	// +kubebuilder:validation:items:MaxLength=256
+	// +listType=atomic
+	Paths []string `json:"paths"`
+
+	// when is an expression over $response. If it is false, that answer is left as it is. If it
+	// cannot be evaluated, it counts as true. By default, every answer is redacted.
+	// +optional
+	When string `json:"when,omitempty"`
 }
 
 // ToolCall is a call to a tool on a tool server.
@@ -231,7 +314,8 @@ type Fact struct {
 	Value apiextensionsv1.JSON `json:"value"`
 
 	// once prevents the fact from changing. A call that would store a different value is refused
-	// with MemoryConflict, and the agent does not receive its answer. Defaults to false.
+	// with MemoryConflict, and the agent does not receive its answer. If that is only known once a
+	// line is sent, the fact keeps its first value. Defaults to false.
 	// +optional
 	Once bool `json:"once,omitempty"`
 }
@@ -351,7 +435,7 @@ type Undo struct {
 	Tool string `json:"tool,omitempty"`
 
 	// args are the tool's arguments, with the syntax of a call's args. They can read $item, $items,
-	// $params and $kept, which includes the outputs of the call that is undone. Defaults to $item.
+	// $args, $values, $params and $kept, which includes the outputs of the call that is undone. Defaults to $item.
 	// +optional
 	Args Values `json:"args,omitzero"`
 

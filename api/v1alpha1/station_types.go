@@ -71,6 +71,13 @@ type StationSpec struct {
 	// +optional
 	Profiles []Profile `json:"profiles,omitempty"`
 
+	// ruleSets holds lookups, values and guards that several Skills share. A rule set applies only
+	// to the Skills that list it.
+	// +kubebuilder:validation:MaxItems=64
+	// +listType=atomic
+	// +optional
+	RuleSets []RuleSet `json:"ruleSets,omitempty"`
+
 	// perCaller limits each caller's rate of calls and number of rooms. A call over a limit is
 	// refused with LimitExceeded.
 	// +kubebuilder:default={}
@@ -122,6 +129,33 @@ type StationSpec struct {
 	// runtime configures the scheduling and the resources of the gateway's pods.
 	// +optional
 	Runtime Runtime `json:"runtime,omitzero"`
+}
+
+// RuleSet is a group of rules that is written once. Its expressions are evaluated as part of each
+// Skill that lists it, so they can also read that Skill's other lookups and values.
+type RuleSet struct {
+	// name identifies the rule set in a Skill's ruleSets. A name that is used twice is refused with
+	// DuplicateName.
+	// +kubebuilder:validation:Pattern=`^[a-zA-Z0-9_][-_a-zA-Z0-9]{0,62}$`
+	Name string `json:"name"`
+
+	// lookups are added to the Skill's lookups.
+	// +kubebuilder:validation:MaxItems=16
+	// +listType=atomic
+	// +optional
+	Lookups []Lookup `json:"lookups,omitempty"`
+
+	// values are added to the Skill's values.
+	// +kubebuilder:validation:MaxItems=32
+	// +listType=atomic
+	// +optional
+	Values []NamedValue `json:"values,omitempty"`
+
+	// guards are checked before the Skill's own guards.
+	// +kubebuilder:validation:MaxItems=64
+	// +listType=atomic
+	// +optional
+	Guards []Guard `json:"guards,omitempty"`
 }
 
 // Upstream is a tool server. It must have exactly one of mcp and openAPI, or it is refused with Invalid.
@@ -253,7 +287,7 @@ type Selection struct {
 	// confirmation says who must confirm a write before it is sent. With agent, calling
 	// submit_selection is enough. With person, the MCP host must also ask its user, through MCP
 	// elicitation or the widget, even for immediate writes; a host that cannot ask is refused with
-	// ConfirmationNeeded. Defaults to agent.
+	// ConfirmationNeeded. A Skill's confirm overrides this for its lines. Defaults to agent.
 	// +kubebuilder:validation:Enum=agent;person
 	// +kubebuilder:default=agent
 	// +optional

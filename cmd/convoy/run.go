@@ -11,6 +11,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -34,7 +35,9 @@ type localGateway struct {
 	files     *files
 	upstreams []string
 	callers   localCallers
-	out       io.Writer
+	// now is the time at which the rules' clock starts, or zero.
+	now time.Time
+	out io.Writer
 }
 
 func newRunCommand() *cobra.Command {
@@ -58,6 +61,8 @@ on-call is read from ` + callerTokenVariable + `_ON_CALL. Each token is generate
 	cmd.Flags().StringVar(&g.options.Store, "store", "convoy.db", "the SQLite file, or the postgres:// URL, that stores the rooms, the log and the evidence")
 	cmd.Flags().StringArrayVar(&g.upstreams, "upstream", nil, "NAME=URL overrides the URL of one upstream; may be repeated")
 	cmd.Flags().StringArrayVar(&g.callers.others, "caller", nil, "the name of another caller, for a Station with no auth; may be repeated")
+	cmd.Flags().TimeVar(&g.now, "now", time.Time{}, []string{time.RFC3339, time.DateOnly},
+		"start the clock that rules read as $now at this `time`, such as 2026-05-15T15:00:00Z or 2026-05-15, for a demo or a replay")
 	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("upstream", g.files.completeUpstreams))
 	return cmd
 }
@@ -75,6 +80,9 @@ func (g *localGateway) run(cmd *cobra.Command) error {
 	}
 	logger := slog.New(slog.NewTextHandler(g.out, nil))
 	g.options.Namespace, g.options.Name, g.options.Logger = revision.Plan.Namespace, revision.Plan.Name, logger
+	if !g.now.IsZero() {
+		g.options.ClockOffset = time.Until(g.now)
+	}
 	g.options.Audit = cmd.OutOrStdout()
 	adminToken := g.tokenFrom(adminTokenVariable)
 	g.options.AdminToken = func() (string, error) { return adminToken, nil }

@@ -4,10 +4,13 @@ package inputschema
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
+	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 
 	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/internal/exactjson"
@@ -27,6 +30,8 @@ type Schema struct {
 	document map[string]any
 	compiled *jsonschema.Schema
 	outlines outlines
+	// narrowed holds the results of Only, by their names.
+	narrowed sync.Map
 }
 
 // Any is the schema of a tool that declares no arguments. It accepts any object.
@@ -85,6 +90,28 @@ func (s *Schema) Declares(argument string) bool {
 	return found
 }
 
+// Only returns the schema without the top-level arguments that are not named. It accepts those like any other
+// undeclared argument, so that nobody is asked for a value that would be ignored.
+func (s *Schema) Only(names []string) *Schema {
+	key := strings.Join(names, "\x00")
+	if known, found := s.narrowed.Load(key); found {
+		return known.(*Schema)
+	}
+	properties, _ := s.document["properties"].(map[string]any)
+	required, _ := s.document["required"].([]any)
+	document, kept := maps.Clone(s.document), maps.Clone(properties)
+	maps.DeleteFunc(kept, func(name string, _ any) bool { return !slices.Contains(names, name) })
+	document["properties"] = kept
+	document["required"] = slices.DeleteFunc(append([]any{}, required...), func(name any) bool { return kept[exactjson.Text(name)] == nil })
+	delete(document, "additionalProperties")
+	narrowed, err := Compile(exactjson.Encode(document))
+	if err != nil || len(kept) == len(properties) { // A $ref may point into a property that is gone.
+		narrowed = s
+	}
+	s.narrowed.Store(key, narrowed)
+	return narrowed
+}
+
 // Prepare normalizes and validates the arguments before rules and tool servers see them. At any depth, it parses a
 // string that contains JSON of the type that the schema requires, fills in the default of a missing required
 // argument, and drops a null optional argument if the schema does not allow null. It rejects a name that differs
@@ -122,17 +149,44 @@ func summary(err error) error {
 	if !ok {
 		return err
 	}
-	causes := innermost(invalid)
-	slices.Sort(causes)
-	causes = slices.Compact(causes)
-	return errors.New(strings.Join(causes[:min(len(causes), maxReported)], "; "))
+	return invalidError{innermost(invalid)}
 }
 
-func innermost(err *jsonschema.ValidationError) []string {
-	if len(err.Causes) == 0 {
-		return []string{strings.TrimPrefix(err.Error(), "at '': ")}
-	}
+type invalidError struct{ causes []*jsonschema.ValidationError }
+
+func (e invalidError) Error() string { return e.describe((*jsonschema.ValidationError).Error) }
+
+func (e invalidError) describe(text func(*jsonschema.ValidationError) string) string {
 	var causes []string
+	for _, cause := range e.causes {
+		causes = append(causes, strings.TrimPrefix(text(cause), "at '': "))
+	}
+	slices.Sort(causes)
+	causes = slices.Compact(causes)
+	return strings.Join(causes[:min(len(causes), maxReported)], "; ")
+}
+
+// WithoutValues rewords an error of Prepare so that it names the arguments and the rules that they break, but no value.
+func WithoutValues(err error) error {
+	invalid, ok := errors.AsType[invalidError](err)
+	if !ok {
+		return err
+	}
+	return errors.New(invalid.describe(func(cause *jsonschema.ValidationError) string {
+		switch cause.ErrorKind.(type) {
+		case *kind.Required, *kind.Type, *kind.Enum, *kind.AdditionalProperties:
+			return cause.Error()
+		default:
+			return fmt.Sprintf("at '/%s': the value does not meet the schema's %s", strings.Join(cause.InstanceLocation, "/"), strings.Join(cause.ErrorKind.KeywordPath(), "/"))
+		}
+	}))
+}
+
+func innermost(err *jsonschema.ValidationError) []*jsonschema.ValidationError {
+	if len(err.Causes) == 0 {
+		return []*jsonschema.ValidationError{err}
+	}
+	var causes []*jsonschema.ValidationError
 	for _, cause := range err.Causes[:min(len(err.Causes), maxReported)] {
 		causes = append(causes, innermost(cause)...)
 	}

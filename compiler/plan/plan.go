@@ -55,6 +55,10 @@ type Plan struct {
 	SkillsReadItems bool
 	// ReadsSelection is true if any expression, apart from a test of kinds in a when, reads $selection.
 	ReadsSelection bool
+	// ReadsSaid is true if any expression reads $said.
+	ReadsSaid bool
+	// HistorySkills names the skills that have KeepsHistory.
+	HistorySkills []string
 
 	// AuditPlan is the station as it would be if its rules in audit mode were enforced, or nil if it has none. Those
 	// rules appear nowhere else in the plan.
@@ -63,8 +67,12 @@ type Plan struct {
 	Auditing map[string]bool
 }
 
-// PersonConfirms reports whether the person, and not the agent, must agree to what is sent.
-func (p *Plan) PersonConfirms() bool {
+// MayAskPerson reports whether the person, and not the agent, may have to agree to a line of the skill. skill is nil
+// if it has been deleted.
+func (p *Plan) MayAskPerson(skill *Skill) bool {
+	if skill != nil && skill.Confirm != nil {
+		return skill.Confirm.ByPerson
+	}
 	return p.Spec.Selection.Confirmation == v1alpha1.ConfirmationPerson
 }
 
@@ -87,12 +95,29 @@ func (a Audience) Names(profiles []string) bool {
 
 // Guard is a condition that a call must meet.
 type Guard struct {
-	Check   *expression.Expression
+	Check *expression.Expression
+	// Reads lists what Check reads. For a skill's guard, that includes the reads of its lookups and values.
+	Reads []expression.Read
+	// Message is the message as it was written, and Text is its compiled form.
 	Message string
+	Text    *expression.Text
 	// Rule says where the guard is written, for the log: "Skill/refund spec.guards[0]".
 	Rule string
+	// Shared is set for a guard of a rule set, and says where it is written: "Station/shop spec.ruleSets[0].guards[0]".
+	Shared string
 	// InPlaybook is true if the guard is a playbook's, and reads its steps, subject, values or selection.
 	InPlaybook bool
+}
+
+// AllReads lists what the guard's check and its message read.
+func (g Guard) AllReads() []expression.Read { return append(slices.Clip(g.Reads), g.Text.Reads()...) }
+
+// OfSkill returns the reads without those of $values if the guard is a playbook's, where that names the playbook's values.
+func (g Guard) OfSkill(reads []expression.Read) []expression.Read {
+	if !g.InPlaybook {
+		return reads
+	}
+	return slices.DeleteFunc(slices.Clone(reads), func(read expression.Read) bool { return read.Variable == expression.Values })
 }
 
 // FindGuard returns the guard whose Rule is this one, or nil.

@@ -110,7 +110,7 @@ func (p *Progress) fits(step *Task, read *Read, since int) (map[string]any, bool
 	}
 	for _, method := range p.Methods(step) {
 		subject, isAbout := subjectOf(method, read)
-		if isAbout && disagreement(subject, p.Variables(step.Scope)) == "" && !p.isStale(read, subject) && p.hasStepArgs(step, read) && p.FailedGuard(step, read) == nil {
+		if isAbout && disagreement(subject, p.Variables(step.Scope)) == "" && !p.isStale(read, subject) && p.hasStepArgs(step, read) && p.failedGuard(step, read) == nil {
 			return subject, true
 		}
 	}
@@ -150,11 +150,21 @@ func (p *Progress) OnOpenArgs(step *Task) (args map[string]any, err error) {
 	return args, err
 }
 
-// FailedGuard returns the first of a read step's guards that is not true of a read, or nil.
-func (p *Progress) FailedGuard(step *Task, read *Read) *Guard {
+// WhyUnfit returns the message of the first of a read step's guards that is not true of a read, or "".
+func (p *Progress) WhyUnfit(step *Task, read *Read) string {
+	if guard := p.failedGuard(step, read); guard != nil {
+		return guard.Text.Show(p.readEnv(step, read, guard.Text.Reads()))
+	}
+	return ""
+}
+
+func (p *Progress) readEnv(step *Task, read *Read, reads []expression.Read) expression.Env {
+	return p.EnvFor(step.Scope, p.Env, reads, nil, -1).With(expression.Args, read.Args).With(expression.Now, read.Time)
+}
+
+func (p *Progress) failedGuard(step *Task, read *Read) *Guard {
 	for i, guard := range step.Guards {
-		env := p.EnvFor(step.Scope, p.Env, guard.Check.Reads(), nil, -1).With(expression.Args, read.Args).With(expression.Now, read.Time)
-		if holds, _ := guard.Check.Holds(env); !holds {
+		if holds, _ := guard.Check.Holds(p.readEnv(step, read, guard.Reads)); !holds {
 			return &step.Guards[i]
 		}
 	}

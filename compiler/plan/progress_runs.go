@@ -82,7 +82,7 @@ func (p *Progress) runHasBegun(task *Task) bool {
 func (p *Progress) elementsLeft(task *Task, passed []any) (elements []any, err error) {
 	if err := p.evaluateFor(task, task.ForEach.Reads(), func(env expression.Env) error {
 		value, err := task.ForEach.Value(env)
-		switch list, isList := value.([]any); {
+		switch list, isList := expression.Open(value).([]any); {
 		case err != nil:
 			return err
 		case !isList:

@@ -11,7 +11,7 @@ import (
 func (s *Skill) Reads() []expression.Read {
 	var reads []expression.Read
 	for _, guard := range s.Guards {
-		reads = append(reads, guard.Check.Reads()...)
+		reads = append(reads, guard.AllReads()...)
 	}
 	if s.Invoke != nil {
 		reads = append(reads, s.Invoke.Args.Reads()...)
@@ -20,40 +20,33 @@ func (s *Skill) Reads() []expression.Read {
 		reads = slices.Concat(reads, kind.Label.Reads(), kind.Offers.Reads(), kind.Item.Reads(), kind.Key.Reads())
 	}
 	for _, call := range s.Submit {
-		reads = slices.Concat(reads, call.Args.Reads(), call.Keep.Reads(), call.GroupBy.Reads())
+		reads = slices.Concat(reads, call.Args.Reads(), call.Keep.Reads(), call.GroupBy.Reads(), call.Undo.Reads())
+	}
+	for _, fact := range s.Remember {
+		reads = append(reads, fact.Value.Reads()...)
+	}
+	if s.Approval != nil {
+		reads = append(reads, s.Approval.When.Reads()...)
 	}
 	for _, limit := range s.Limits {
 		reads = append(reads, limit.Key.Reads()...)
 	}
-	return ThroughLookups(s.Lookups, reads)
-}
-
-// Reads lists what the lookup's expressions read.
-func (l *Lookup) Reads() []expression.Read { return slices.Concat(l.ForEach.Reads(), l.Args.Reads()) }
-
-// ThroughLookups returns reads, plus the reads of every lookup that they need, directly or through a later lookup.
-func ThroughLookups(lookups []*Lookup, reads []expression.Read) []expression.Read {
-	for _, lookup := range slices.Backward(lookups) {
-		if expression.UsesField(reads, expression.Lookup, lookup.Name) {
-			reads = slices.Concat(reads, lookup.Reads())
-		}
-	}
-	return reads
+	return s.Definitions.Through(slices.Concat(reads, s.Confirm.Reads(), s.ReadWhen.Reads()))
 }
 
 // NeedsRoom is false for a read or an immediate write that does not depend on or affect the rest of a conversation.
 func (p *Plan) NeedsRoom(skill *Skill) bool {
-	waits := skill.IsWrite() && (!skill.Immediate || skill.ShowsOffers() || skill.Approval != nil || p.PersonConfirms())
+	waits := skill.IsWrite() && (!skill.Immediate || skill.ShowsOffers() || skill.Approval != nil || p.MayAskPerson(skill))
 	inPlaybook := len(skill.Playbooks)+len(skill.ExclusiveTo) > 0 || skill.AutoTrigger != nil
 	return waits || inPlaybook || len(skill.DependsOn)+len(skill.Remember) > 0 || skill.IsDependency ||
-		expression.Uses(skill.Reads(), expression.Memory, expression.LastRead, expression.Selection, expression.Submitted)
+		skill.ReadsRoom
 }
 
 // NeedsStore is false for a read that can be served while the store is down.
 func (p *Plan) NeedsStore(skill *Skill) bool {
 	hasRules := len(skill.DependsOn)+len(skill.Guards)+len(skill.Lookups)+len(skill.Remember)+len(skill.Playbooks) > 0
-	return skill.IsWrite() || hasRules || skill.IsDependency || skill.AnswerIsRead || skill.AutoTrigger != nil || p.Spec.Audit.Reads ||
-		expression.Uses(skill.Invoke.Args.Reads(), expression.Memory, expression.LastRead)
+	return skill.IsWrite() || hasRules || skill.IsDependency || skill.AnswerIsRead || skill.KeepsHistory || skill.ReadsRoom ||
+		skill.AutoTrigger != nil || p.Spec.Audit.Reads
 }
 
 // TaskNamedBy returns the name of the task in a read of $read, $result or $submitted, and "" for any other read.

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -22,10 +23,25 @@ type Skill struct {
 	Withdrawn bool
 	Profiles  Audience
 	// Input is nil if the skill has no schema of its own. See Passthrough.
-	Input     *inputschema.Schema
+	Input *inputschema.Schema
+	// Extra is the schema of the arguments in extraInput, or nil. ExtraNames lists them.
+	Extra      *inputschema.Schema
+	ExtraNames []string
+	// Borrows is set if the skill has no schema of its own and no Passthrough, but reads arguments.
+	Borrows   *BorrowedInput
 	DependsOn []*Skill
-	Lookups   []*Lookup
-	Guards    []Guard
+	// Lookups, Definitions and Guards include those of the skill's rule sets.
+	Lookups     []*Lookup
+	Definitions Definitions
+	Guards      []Guard
+	// Confirm is nil if the station's setting applies.
+	Confirm *Confirm
+	Redact  []Redaction
+	// ReadWhen is nil if it is not set. Otherwise AsRead is the read that the skill acts as when it is true.
+	ReadWhen *expression.Expression
+	AsRead   *Skill
+	// Write is set only in an AsRead, and is the skill that it belongs to.
+	Write *Skill
 	// Approval is nil if no line needs approval.
 	Approval *Approval
 	Limits   []Limit
@@ -46,6 +62,10 @@ type Skill struct {
 	IsDependency bool
 	// AnswerIsRead is true if some expression may read $read[this skill], so a room must keep its answer.
 	AnswerIsRead bool
+	// KeepsHistory is true if some expression reads $history[this skill].
+	KeepsHistory bool
+	// ReadsRoom is true if one of its expressions reads something that only a room has.
+	ReadsRoom bool
 	// IsStep is true if some playbook has this skill in a read step, so a room must keep its reads.
 	// StepAnswerIsRead is true if an expression reads the answer of such a step, so a room must keep that too.
 	IsStep, StepAnswerIsRead bool
@@ -59,6 +79,14 @@ func (s *Skill) ShowsOffers() bool { return s.IsWrite() && s.Kinds[0].Offers != 
 
 // TakesKind reports whether the agent must say which kind of line it wants.
 func (s *Skill) TakesKind() bool { return len(s.Kinds) > 1 && !s.ShowsOffers() }
+
+// AddedArguments names the arguments that Convoy adds to the skill's schema.
+func (s *Skill) AddedArguments() []string {
+	if s.TakesKind() {
+		return append(slices.Clip(s.ExtraNames), KindArgument)
+	}
+	return s.ExtraNames
+}
 
 // Kind returns the skill's kind of that name, or nil.
 func (s *Skill) Kind(name string) *Kind {
@@ -112,12 +140,78 @@ func (s *Skill) Calls() []*Call {
 	return calls
 }
 
+// BorrowedInput describes the arguments of a skill that takes them from the schema of its first call's tool.
+type BorrowedInput struct {
+	From *Call
+	// Sent names the arguments that its calls read, which that schema must declare. Read includes those that only its
+	// rules read. Both contain "" if an expression reads the arguments as a whole.
+	Sent, Read []string
+}
+
+// Missing returns an argument that the calls read and that the schema does not declare, if there is one.
+func (b *BorrowedInput) Missing(schema *inputschema.Schema) (name string, found bool) {
+	if i := slices.IndexFunc(b.Sent, func(name string) bool { return !schema.Declares(name) }); i >= 0 {
+		return b.Sent[i], true
+	}
+	return "", false
+}
+
+// Schema returns the skill's schema, given that of the tool. If an argument is Missing, it accepts anything.
+func (b *BorrowedInput) Schema(ofTool *inputschema.Schema) *inputschema.Schema {
+	switch _, isMissing := b.Missing(ofTool); {
+	case isMissing:
+		return inputschema.Any
+	case slices.Contains(b.Read, ""):
+		return ofTool
+	default:
+		return ofTool.Only(b.Read)
+	}
+}
+
+// Confirm says who must agree to a skill's lines.
+type Confirm struct {
+	ByPerson bool
+	// When and Text are nil if they are not set.
+	When *expression.Expression
+	Text *expression.Text
+}
+
+// Reads lists what the confirmation's expressions read. The confirmation may be nil.
+func (c *Confirm) Reads() []expression.Read {
+	if c == nil {
+		return nil
+	}
+	return slices.Concat(c.When.Reads(), c.Text.Reads())
+}
+
+// Redaction is one entry of a skill's redact.
+type Redaction struct {
+	// Paths apply to answers, and ArgumentPaths, which have lost their prefix, to the agent's arguments.
+	Paths, ArgumentPaths []string
+	// When is nil if the paths apply to every answer.
+	When *expression.Expression
+}
+
 // Call is a call of a tool server's tool.
 type Call struct {
 	// Upstream is always set.
 	Upstream, Tool string
 	// Args is nil if args is not set, and empty if it is set to {}.
 	Args expression.Fields
+	// Withheld lists the arguments of the skill's extraInput that Args does not name. The call does not get them.
+	Withheld []string
+}
+
+// Without returns the agent's arguments, or a line's data, without those that the call does not get.
+func (c *Call) Without(args map[string]any) map[string]any { return Omit(args, c.Withheld) }
+
+// Omit returns an object without the named fields. It does not change the object.
+func Omit(object map[string]any, names []string) map[string]any {
+	if len(names) > 0 {
+		object = maps.Clone(object)
+		maps.DeleteFunc(object, func(name string, _ any) bool { return slices.Contains(names, name) })
+	}
+	return object
 }
 
 // Lookup is a read that the gateway makes for a skill's guards.
@@ -153,6 +247,8 @@ type Fact struct {
 	Name  string
 	Value *expression.Template
 	Once  bool
+	// WhenSent is true if the fact is stored once a line is sent, and false if it is stored after the invoke.
+	WhenSent bool
 }
 
 // Kind is a kind of line. Fields that are not set are nil.
@@ -162,6 +258,9 @@ type Kind struct {
 	Offers *expression.Template
 	Item   expression.Fields
 	Key    *expression.Template
+	// ComputedFields holds those fields of Item that read $values, and so change with them.
+	ComputedFields expression.Fields
+	Reads          LineReads
 }
 
 // SubmitCall is one of the calls that send a line.

@@ -41,6 +41,9 @@ type ReadTool struct {
 	// after a Hold, journey.ErrLockTaken or ErrLockWaited.
 	LockErr error
 	Result  toolcall.Result
+
+	// args are the arguments of Request, with their secrets marked.
+	args map[string]any
 }
 
 // LockMode says whether a guard's lookup is locked, and what happens if another write holds the lock.

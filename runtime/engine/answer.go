@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/runtime/engine/activation"
 	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/protocol"
@@ -75,7 +76,7 @@ func (c *Command) answerImmediate(hadJourney bool) {
 	case passThrough && !line.PartlySent():
 		*answer = protocol.Answer{Raw: main.result.Raw}
 	case main.outcome.State == protocol.Sent:
-		answer.Result = main.outcome.Response
+		answer.Result = expression.Mask(main.outcome.Response)
 	case line.Submitted:
 	case line.State() == protocol.Unknown:
 		c.answerWithRefusal(t.OutcomeUnknown(skill, line))

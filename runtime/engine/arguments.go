@@ -5,13 +5,15 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
-	"maps"
+	"slices"
 	"strings"
 
 	"convoy.dev/convoy/compiler/inputschema"
 	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/engine/redact"
 	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/refusal"
 	"convoy.dev/convoy/runtime/protocol/toolcall"
@@ -27,6 +29,12 @@ func argumentsAreValid(c *Command, s *subject) outcome {
 	}
 	if s.line.Args = c.args; s.is == writeCall {
 		s.line.Kind = kindOf(s.skill, c.args).Name
+	}
+	if s.skill.ReadWhen == nil {
+		return proceed
+	}
+	if isRead, _ := s.skill.ReadWhen.Holds(expression.Env{}.With(expression.Args, c.args)); isRead {
+		s.is, s.skill, s.lock = readCall, s.skill.AsRead, NoLock
 	}
 	return proceed
 }
@@ -46,12 +54,11 @@ func (c *Command) decodeSkillArguments(read *ReadSchema) *refusal.Refusal {
 	if refused := schemaRefusal(read); refused != nil {
 		return refused
 	}
-	return c.decodeArguments(func(args map[string]any) (map[string]any, error) {
-		if !read.Skill.TakesKind() {
-			return read.Schema.Prepare(args)
-		}
-		return prepareWithKind(read.Skill, read.Schema, args)
-	})
+	refused := c.decodeArguments(func(args map[string]any) (map[string]any, error) { return prepareForSkill(read, args) })
+	if refused != nil && redact.HidesArguments(read.Skill.Redact) { // The paths may not fit arguments of the wrong shape.
+		c.args = nil
+	}
+	return refused
 }
 
 // decodeArguments sets c.args to the prepared arguments. If they are refused, c.args holds them as they came.
@@ -68,6 +75,9 @@ func (c *Command) decodeArguments(prepare func(map[string]any) (map[string]any, 
 	} else if value != nil {
 		err = errors.New("they are not a JSON object")
 	}
+	if expression.HasSecrets(value) {
+		c.args, err = nil, expression.ErrForgedSecret
+	}
 	var prepared map[string]any
 	if err == nil {
 		prepared, err = prepare(c.args)
@@ -79,19 +89,30 @@ func (c *Command) decodeArguments(prepare func(map[string]any) (map[string]any, 
 	return nil
 }
 
-// prepareWithKind prepares the arguments of a write with several kinds, whose schema may not declare the kind argument.
-func prepareWithKind(skill *plan.Skill, schema *inputschema.Schema, args map[string]any) (map[string]any, error) {
-	var prepared map[string]any
-	var err error
-	if schema.Declares(plan.KindArgument) {
-		prepared, err = schema.Prepare(args)
-	} else if prepared, err = schema.Prepare(withoutKind(skill, args)); args[plan.KindArgument] != nil {
-		prepared[plan.KindArgument] = args[plan.KindArgument] // The map is a copy.
+// prepareForSkill prepares the arguments of a skill, and marks those that it redacts. The skill's schema need not declare
+// the arguments that Convoy adds to it.
+func prepareForSkill(read *ReadSchema, args map[string]any) (map[string]any, error) {
+	skill, added := read.Skill, read.Skill.AddedArguments()
+	undeclared := slices.DeleteFunc(slices.Clone(added), read.Schema.Declares)
+	prepared, err := read.Schema.Prepare(plan.Omit(args, undeclared))
+	for _, name := range undeclared {
+		if value, found := args[name]; found {
+			prepared[name] = value // The map is a copy.
+		}
 	}
-	if kindOf(skill, prepared) == nil {
+	for _, name := range added {
+		err = cmp.Or(err, read.Schema.CheckAdded(prepared, name))
+	}
+	if skill.TakesKind() && kindOf(skill, prepared) == nil {
 		return nil, fmt.Errorf("%s must be one of %s", plan.KindArgument, strings.Join(skill.KindNames(), ", "))
 	}
-	return prepared, cmp.Or(err, schema.CheckAdded(prepared, plan.KindArgument))
+	if err == nil && skill.Extra != nil {
+		prepared, err = skill.Extra.Prepare(prepared)
+	}
+	if err != nil && redact.HidesArguments(skill.Redact) {
+		err = inputschema.WithoutValues(err)
+	}
+	return redact.Arguments(skill.Redact, prepared), err
 }
 
 // kindOf returns the kind of line that a call of a write asks for, or nil.
@@ -99,18 +120,8 @@ func kindOf(skill *plan.Skill, args map[string]any) *plan.Kind {
 	if !skill.TakesKind() {
 		return skill.Kinds[0]
 	}
-	name, _ := args[plan.KindArgument].(string)
+	name, _ := expression.Reveal(args[plan.KindArgument]).(string)
 	return skill.Kind(name)
-}
-
-// withoutKind returns the agent's arguments without the one that Convoy added to the schema.
-func withoutKind(skill *plan.Skill, args map[string]any) map[string]any {
-	if !skill.TakesKind() {
-		return args
-	}
-	args = maps.Clone(args)
-	delete(args, plan.KindArgument)
-	return args
 }
 
 // Fingerprint returns a value that is the same for calls of one tool with equal arguments. It returns a refusal

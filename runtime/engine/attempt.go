@@ -39,7 +39,7 @@ func outcomeOf(failedWhen *expression.Expression, result toolcall.Result) journe
 	case result.Outcome == toolcall.Refused || result.Outcome == toolcall.Unreached:
 		outcome.State = protocol.Failed
 	case hadNoEffect(failedWhen, result, outcome.Response):
-		answer := exactjson.Text(outcome.Response)
+		answer := exactjson.Text(expression.Mask(outcome.Response))
 		outcome.State, outcome.Reason = protocol.Failed, cmp.Or(result.Reason, strings.ToValidUTF8(answer[:min(len(answer), maxQuoted)], ""))
 	case result.Outcome == toolcall.Answered:
 		outcome.State = protocol.Sent

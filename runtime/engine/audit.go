@@ -36,7 +36,7 @@ func (c *Command) LogWouldRefuse(audit *Command) {
 		return
 	}
 	entry := c.logRefusal(would)
-	entry.Event, entry.Auditing, entry.Reason, entry.Saw = protocol.EventWouldRefuse, object, message, audit.valuesSeen(would)
+	entry.Event, entry.Auditing, entry.Reason, entry.Saw = protocol.EventWouldRefuse, object, c.state.LoggableReason(would), audit.valuesSeen(would)
 	if playbook, isPlaybook := strings.CutPrefix(object, "Playbook/"); isPlaybook {
 		entry.Playbook = playbook
 	}

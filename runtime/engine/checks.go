@@ -21,7 +21,8 @@ type subject struct {
 
 	// nextCheck and nextGuard are where the checks resume after an action.
 	nextCheck, nextGuard int
-	lookups              *lookups
+	// lookups has the subject's lookups and values. asShown has them as of the time at which its line was shown.
+	lookups, asShown *lookups
 	// invoked is the result of the skill's invoke. For a write, response is its value.
 	invoked  toolcall.Result
 	response any
@@ -61,7 +62,7 @@ type check struct {
 // checks on pendingLine and unsentLine ask for no action, because each answer lists the blockers again.
 //
 // Some entries do more than check. isNotARepeat may answer the call or resume an earlier line, the two
-// openPlaybook entries may open a journey, the two readSteps entries make the gateway's own reads, and the invoke and the item prepare the line for the later checks.
+// openPlaybook entries may open a journey, the two readSteps entries make the gateway's own reads, and the invoke, the item and the values prepare the line for the later checks.
 var checks []check
 
 // The list is assigned in init because a repeat resumes a line, which leads back to the list.
@@ -91,7 +92,10 @@ func init() {
 		{readCall | newLine, taskGuardsHold},
 		{unsentLine, guardsWithoutLookupsHold},
 		{skillCall | stepRead, invokeSucceeds},
+		{skillCall | stepRead, factsCanBeRemembered},
 		{writeCall, itemCanBeBuilt},
+		{newLine, valuesCanBeComputed},
+		{newLine | unsentLine, factsWouldNotChange},
 		{writeCall, noEqualItemIsUnknown},
 		{newLine, hostStillWaits},
 		{pendingLine, bindingsAreUnambiguous},
@@ -99,6 +103,8 @@ func init() {
 		{newLine | resumedLine, canBeSentAlone},
 		{lineInSubmit, skipIfStillLocked},
 		{lineToSend, guardsStillHold},
+		{lineToSend, valuesAreUnchanged},
+		{lineToSend, factsWouldNotChange},
 	}
 }
 
@@ -182,6 +188,9 @@ func dependenciesAreMet(c *Command, s *subject) outcome {
 }
 
 func taskDependenciesAreMet(c *Command, s *subject) outcome {
+	if s.skill.Write != nil { // The task is about the skill's writes.
+		return proceed
+	}
 	return refuse(c.state.CheckTaskDependencies(s.skill, s.line))
 }
 
@@ -212,6 +221,8 @@ func guardsWithoutLookupsHold(c *Command, s *subject) outcome {
 func bindingsAreUnambiguous(c *Command, s *subject) outcome {
 	return refuse(c.state.CheckBindings(s.line, c.state.Room.Lines))
 }
+
+func factsWouldNotChange(c *Command, s *subject) outcome { return refuse(c.state.CheckFacts(s.line)) }
 
 func lineIsApproved(c *Command, s *subject) outcome { return refuse(c.state.CheckApproval(s.line)) }
 

@@ -37,7 +37,7 @@ func (c *Command) sendIfConfirmed(lines []*journey.Line, alone *plan.Skill, dige
 			_ = t.Remove(lines[0].ID) // A line that has started to be sent stays.
 		}
 		return refusal.ConfirmationDeclined.With()
-	case !t.Plan.PersonConfirms():
+	case !t.PersonConfirms(lines...):
 	case t.Room.IsSecret(secret, digest):
 		t.LogConsent(protocol.EventConfirmed, lines)
 	case t.Room.IsSecret(secret, askedDigest) && strings.HasPrefix(askedDigest, lines[0].ID+"-"): // They agreed to an earlier state of this line.
@@ -56,7 +56,7 @@ func (c *Command) sendIfConfirmed(lines []*journey.Line, alone *plan.Skill, dige
 // digest that it belongs to, and a refusal replaces the key here.
 func (c *Command) renewSecretKey() {
 	room := c.state.Room
-	if c.state.Plan.PersonConfirms() && len(room.Pending()) > 0 && (room.SecretKey == "" || c.consent != nil && c.result.Answer.Refusal != nil) {
+	if (room.SecretKey == "" || c.consent != nil && c.result.Answer.Refusal != nil) && c.state.PersonConfirms(room.Pending()...) {
 		room.SecretKey = c.call.Nonce
 	}
 }
@@ -64,7 +64,7 @@ func (c *Command) renewSecretKey() {
 // addSecrets adds to the answer what the host needs in order to ask the person.
 func (c *Command) addSecrets() {
 	t, answer := c.state, &c.result.Answer
-	if t.Plan.PersonConfirms() && len(answer.Selection.Blockers) == 0 {
+	if toSend, _ := t.LinesToSubmit(); len(answer.Selection.Blockers) == 0 && t.PersonConfirms(toSend...) {
 		answer.Secret = t.Room.Secret(answer.Selection.Digest)
 	}
 	if c.submit.toConfirm == nil {
@@ -72,7 +72,14 @@ func (c *Command) addSecrets() {
 	}
 	lines, digest := []string{t.Say(askToSend.With())}, c.submit.confirmDigest
 	for _, line := range c.submit.toConfirm {
-		lines = append(lines, escapeInvisible(fmt.Sprintf("- %s: %s %s", line.Skill, line.Label, exactjson.Text(line.Item))))
+		view := t.ViewLine(line)
+		shown := fmt.Sprintf("- %s: %s %s", view.Skill, view.Label, exactjson.Text(view.Item))
+		if len(view.Values) > 0 {
+			shown += " " + exactjson.Text(view.Values)
+		}
+		if lines = append(lines, escapeInvisible(shown)); view.Confirm != "" {
+			lines = append(lines, "  "+escapeInvisible(view.Confirm))
+		}
 	}
 	answer.Prompt = &protocol.Prompt{Message: strings.Join(lines, "\n"), Secret: t.Room.Secret(digest) + "." + digest}
 }

@@ -135,6 +135,7 @@ func begin(c *Command) outcome {
 	if refused := c.keepRequestText(request.Words); refused != nil {
 		return refuse(refused)
 	}
+	c.state.Hear(request.Words)
 	if own := ownTools[request.Tool]; own != nil {
 		if refused := c.decodeArguments(own.input.Prepare); refused != nil {
 			return refuse(refused)
@@ -155,7 +156,7 @@ func begin(c *Command) outcome {
 		return continueWith(checkSubject, showOffers)
 	default:
 		c.subject.is, c.subject.lock = writeCall, lockModeOf(skill)
-		return continueWith(checkSubject, addLine)
+		return continueWith(checkSubject, addLineOrAnswerRead)
 	}
 }
 
@@ -186,8 +187,7 @@ func decided(c *Command) outcome {
 		return ask(&Decided{Sends: sends, SendsAlone: c.submit.alone != nil})
 	}
 	if c.state.Room.Submit == nil {
-		c.state.Relabel()
-		c.state.RequestApprovals()
+		c.followSelection()
 	}
 	if sends {
 		c.state.KeepCaller(c.call.Request.Caller)

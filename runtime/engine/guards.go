@@ -27,13 +27,16 @@ func skillGuardsHold(c *Command, s *subject) outcome {
 	guards := s.skill.Guards
 	if s.is == offersCall { // A guard that reads $item has nothing to check until an offer is picked.
 		guards = slices.DeleteFunc(slices.Clone(guards), func(guard plan.Guard) bool {
-			return expression.Uses(guard.Check.Reads(), expression.Item)
+			return expression.Uses(guard.Reads, expression.Item)
 		})
 	}
 	return c.checkGuards(s, guards)
 }
 
 func taskGuardsHold(c *Command, s *subject) outcome {
+	if s.skill.Write != nil { // The task is about the skill's writes.
+		return proceed
+	}
 	return c.checkGuards(s, c.state.TaskGuards(s.line))
 }
 
@@ -70,7 +73,7 @@ func (c *Command) checkGuards(s *subject, guards []plan.Guard) outcome {
 	}
 	for ; s.nextGuard < len(guards); s.nextGuard++ {
 		guard := guards[s.nextGuard]
-		switch need, err := s.lookups.resolve(guard.Check.Reads(), s.lock); {
+		switch need, err := s.lookups.resolve(guard.OfSkill(guard.Check.Reads()), s.lock); {
 		case need != nil:
 			return ask(need)
 		case errors.Is(err, ErrLockWaited):
@@ -78,12 +81,17 @@ func (c *Command) checkGuards(s *subject, guards []plan.Guard) outcome {
 		case errors.Is(err, journey.ErrLockTaken):
 			return refuse(refusal.LookupBusy.With())
 		case err != nil:
-			return refuse(lookupRefusal(s.skill, err, refusal.GuardUnchecked.With(guard.Message)).Because(guard.Rule, err))
+			s.lookups.resolveValues(guard.OfSkill(guard.Text.Reads()))
+			unchecked := journey.GuardRefusal(guard, c.state.EnvForGuard(guard, s.line, s.progress, s.lookups.env), err)
+			return refuse(lookupRefusal(s.skill, err, unchecked).Because(guard.Rule, err))
 		}
 		env := c.state.EnvForGuard(guard, s.line, s.progress, s.lookups.env)
-		if refused := journey.CheckGuard(guard, env); refused != nil {
-			c.failedGuard = failedGuard{refused, env}
-			return refuse(refused)
+		if holds, err := guard.Check.Holds(env); !holds {
+			if need := s.lookups.resolveWhatItCan(guard.OfSkill(guard.Text.Reads())); need != nil {
+				return ask(need)
+			}
+			c.failedGuard = failedGuard{journey.GuardRefusal(guard, env, err), env}
+			return refuse(c.failedGuard.refused)
 		}
 	}
 	s.nextGuard = 0

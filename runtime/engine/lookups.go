@@ -4,11 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"maps"
 
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/engine/redact"
 	"convoy.dev/convoy/runtime/protocol/refusal"
 	"convoy.dev/convoy/runtime/protocol/toolcall"
 )
@@ -23,48 +25,101 @@ type noAnswerError struct{ reason string }
 
 func (e noAnswerError) Error() string { return e.reason }
 
-// lookups collects the answers to one subject's lookups.
+// lookups collects the answers to one subject's lookups, and its values.
 type lookups struct {
 	command *Command
 	subject *subject
-	// env holds the variables of the subject's expressions. Its $lookup is answers.
-	env     expression.Env
-	answers map[string]any
+	// env holds the variables of the subject's expressions. Its $lookup is answers, and its $values is values.
+	env             expression.Env
+	answers, values map[string]any
 	// elements is the forEach list of the lookup that is in progress, and received has its answers so far.
 	elements, received []any
 }
 
 func (c *Command) newLookups(s *subject) *lookups {
-	answers := map[string]any{}
-	env := c.state.GuardEnv(s.line).With(expression.Lookup, answers).With(expression.Params, s.skill.Defaults)
-	return &lookups{command: c, subject: s, env: env, answers: answers}
+	l := &lookups{command: c, subject: s, env: c.state.GuardEnv(s.line).With(expression.Params, s.skill.Defaults)}
+	if len(s.skill.Definitions) > 0 {
+		l.answers, l.values = map[string]any{}, map[string]any{}
+	}
+	l.env = l.env.With(expression.Lookup, l.answers).With(expression.Values, l.values)
+	return l
 }
 
 // resolve returns the next call that is needed before an expression with these reads can be evaluated, or nil.
 func (l *lookups) resolve(reads []expression.Read, lock LockMode) (*ReadTool, error) {
 	for {
-		lookup := l.firstMissing(l.subject.skill.Lookups, reads)
-		if lookup == nil {
+		switch missing := l.firstMissing(l.subject.skill.Definitions, reads); {
+		case missing == nil:
 			return nil, nil
-		}
-		need, err := l.advance(lookup, lock)
-		if err != nil {
-			return nil, fmt.Errorf("lookup %s: %w", lookup.Name, err)
-		}
-		if need != nil {
-			return need, nil
+		case missing.Value != nil:
+			l.values[missing.Name] = journey.EvaluateValue(missing, l.env)
+		default:
+			if need, err := l.advance(missing.Lookup, lock); err != nil {
+				l.answers[missing.Name] = expression.Failed(err)
+				return nil, fmt.Errorf("lookup %s: %w", missing.Name, err)
+			} else if need != nil {
+				return need, nil
+			}
 		}
 	}
 }
 
-// firstMissing finds the first lookup that the reads need, directly or through the arguments of a later one.
-func (l *lookups) firstMissing(lookups []*plan.Lookup, reads []expression.Read) *plan.Lookup {
-	for i, lookup := range lookups {
-		if _, made := l.answers[lookup.Name]; !made && expression.UsesField(reads, expression.Lookup, lookup.Name) {
-			return cmp.Or(l.firstMissing(lookups[:i], lookup.Reads()), lookup)
+// resolveWhatItCan is like resolve, for an expression that changes no verdict. A lookup that fails is an error only
+// for whatever reads it.
+func (l *lookups) resolveWhatItCan(reads []expression.Read) *ReadTool {
+	for {
+		if need, err := l.resolve(reads, NoLock); err == nil {
+			return need
+		}
+	}
+}
+
+// resolveValues evaluates the values that the reads need, with only the lookups that have been made.
+func (l *lookups) resolveValues(reads []expression.Read) {
+	reads = l.subject.skill.Definitions.Through(reads)
+	for _, definition := range l.subject.skill.Definitions {
+		if definition.Value != nil && definition.IsReadBy(reads) {
+			l.values[definition.Name] = journey.EvaluateValue(definition, l.env)
+		}
+	}
+}
+
+// forgetValues has the values evaluated again, and the lookups that failed made again, when they are next read.
+func (l *lookups) forgetValues() {
+	clear(l.values)
+	maps.DeleteFunc(l.answers, func(_ string, answer any) bool { return expression.FailureOf(answer) != nil })
+}
+
+// firstMissing finds the first lookup or value that the reads need, directly or through a later one.
+func (l *lookups) firstMissing(definitions plan.Definitions, reads []expression.Read) *plan.Definition {
+	for i, definition := range definitions {
+		known := l.answers
+		if definition.Value != nil {
+			known = l.values
+		}
+		if _, isKnown := known[definition.Name]; !isKnown && definition.IsReadBy(reads) {
+			return cmp.Or(l.firstMissing(definitions[:i], definition.Reads()), definition)
 		}
 	}
 	return nil
+}
+
+// unanswered returns the error of a lookup that got no answer, or nil.
+func (l *lookups) unanswered() error {
+	for _, lookup := range l.subject.skill.Lookups {
+		if noAnswer, found := errors.AsType[noAnswerError](expression.FailureOf(l.answers[lookup.Name])); found {
+			return noAnswer
+		}
+	}
+	return nil
+}
+
+// envFor returns the variables of a call's args, without the arguments of extraInput that it does not name.
+func (l *lookups) envFor(call *plan.Call) expression.Env {
+	if len(call.Withheld) == 0 {
+		return l.env
+	}
+	return l.env.With(expression.Args, call.Without(l.subject.line.Args))
 }
 
 // advance takes in the last reply, and returns the lookup's next call. It returns nil once the lookup is complete.
@@ -80,7 +135,7 @@ func (l *lookups) advance(lookup *plan.Lookup, lock LockMode) (*ReadTool, error)
 	case err != nil:
 		return nil, err
 	case len(l.received) < len(l.elements):
-		return nextRead(lookup, l.env.With(expression.Each, l.elements[len(l.received)]), lock)
+		return nextRead(lookup, l.envFor(&lookup.Call).With(expression.Each, l.elements[len(l.received)]), lock)
 	case lookup.ForEach == nil:
 		l.answers[lookup.Name] = l.received[0]
 	default:
@@ -95,7 +150,7 @@ func elementsOf(lookup *plan.Lookup, env expression.Env) ([]any, error) {
 		return []any{nil}, nil
 	}
 	value, err := lookup.ForEach.Value(env)
-	elements, isList := value.([]any)
+	elements, isList := expression.Open(value).([]any)
 	switch {
 	case err != nil:
 		return nil, err
@@ -113,10 +168,10 @@ func nextRead(lookup *plan.Lookup, env expression.Env, lock LockMode) (*ReadTool
 	if err != nil {
 		return nil, err
 	}
-	read := &ReadTool{Request: requestFor(&lookup.Call, args), IsLookup: true}
-	if lookup.Lock && lock != NoLock {
+	read := newRead(&lookup.Call, args)
+	if read.IsLookup = true; lookup.Lock && lock != NoLock {
 		// A number and its text get the same lock, because the tool server may well treat them as equal.
-		asText := expression.MapNumbers(args, func(number any) any { return exactjson.Text(expression.Shortest(number)) })
+		asText := expression.MapNumbers(expression.Reveal(args), func(number any) any { return exactjson.Text(expression.Shortest(number)) })
 		read.Lock, read.LockName = lock, hash(exactjson.Encode([]any{lookup.Upstream, lookup.Tool, asText}))[:32]
 	}
 	return read, nil
@@ -129,19 +184,19 @@ func (l *lookups) receive(read *ReadTool) error {
 	if read.Lock != NoLock {
 		l.command.submit.addLock(l.subject.line, read.LockName)
 	}
-	switch {
-	case read.Result.Outcome == toolcall.Answered:
-		l.received = append(l.received, read.Result.Response())
+	switch result := redact.Result(l.subject.skill.Redact, read.args, read.Result); {
+	case result.Outcome == toolcall.Answered:
+		l.received = append(l.received, result.Response())
 		return nil
-	case isToolError(read.Result):
-		return errors.New(read.Result.Reason)
+	case isToolError(result):
+		return errors.New(result.Reason)
 	default:
-		return noAnswerError{read.Result.Reason}
+		return noAnswerError{result.Reason}
 	}
 }
 
-func requestFor(call *plan.Call, args map[string]any) toolcall.Request {
-	return toolcall.Request{Upstream: call.Upstream, Tool: call.Tool, Args: exactjson.Encode(args)}
+func newRead(call *plan.Call, args map[string]any) *ReadTool {
+	return &ReadTool{Request: toolcall.Request{Upstream: call.Upstream, Tool: call.Tool, Args: exactjson.Encode(expression.Reveal(args))}, args: args}
 }
 
 // isToolError reports whether the tool server rejected a read, or answered it with an error from the tool.

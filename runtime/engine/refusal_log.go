@@ -29,7 +29,7 @@ func (c *Command) logRefusal(refused *refusal.Refusal) *protocol.LogEntry {
 		entry.Skill = skill.Name
 	}
 	if t.Plan.Spec.Audit.Arguments || !refused.Quotes && !slices.ContainsFunc(quotingReasons, func(reason refusal.Reason) bool { return reason.HasCode(refused.Code) }) {
-		entry.Reason = t.Say(refused.Sentence)
+		entry.Reason = t.LoggableReason(refused)
 	}
 	if line := t.Room.Line(refused.Line); line != nil {
 		entry.Task = line.Task
@@ -60,11 +60,11 @@ func (c *Command) valuesSeen(refused *refusal.Refusal) map[string]string {
 	}
 	// A guard that blocks a submit has been evaluated on the room as it still is.
 	tool := c.call.Request.Tool
-	if tool != plan.SubmitSelection && tool != plan.ConfirmSelection || expression.Uses(guard.Check.Reads(), expression.Lookup) {
+	if tool != plan.SubmitSelection && tool != plan.ConfirmSelection || expression.Uses(guard.Reads, expression.Lookup) {
 		return nil
 	}
 	line := cmp.Or(c.state.Room.Line(refused.Line), &journey.Line{ID: "none"}) // A submit guard sees every line.
-	return valuesRead(guard.Check, c.state.EnvForGuard(*guard, line, nil, c.state.GuardEnv(line)))
+	return valuesRead(guard.Check, c.state.EnvWithoutLookups(*guard, line, nil, c.state.GuardEnv(line)))
 }
 
 func valuesRead(check *expression.Expression, env expression.Env) map[string]string {
@@ -83,7 +83,7 @@ func valuesRead(check *expression.Expression, env expression.Env) map[string]str
 		if _, isAbsent := errors.AsType[*expression.AbsentError](err); isAbsent {
 			values[name] = absentValue
 		} else if err == nil {
-			values[name] = protocol.Truncate(string(exactjson.Encode(value)), protocol.MaxReasonBytes)
+			values[name] = protocol.Truncate(string(exactjson.Encode(expression.Mask(value))), protocol.MaxReasonBytes)
 		}
 	}
 	return values

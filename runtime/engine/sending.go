@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/engine/redact"
 	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/refusal"
 	"convoy.dev/convoy/runtime/protocol/toolcall"
@@ -92,7 +93,7 @@ func callGuardsHold(c *Command) outcome {
 	if refused == nil {
 		return outcome
 	}
-	if refusal.LookupBusy.HasCode(refused.Code) || refusal.LookupUnresolved.HasCode(refused.Code) {
+	if refusal.LookupBusy.HasCode(refused.Code) || refusal.LookupUnresolved.HasCode(refused.Code) || refusal.ValuesChanged.HasCode(refused.Code) {
 		state = protocol.Held
 	}
 	c.submit.dispatch.Refuse(c.submit.send, c.submit.toCheck[0].line, state, refused)
@@ -141,7 +142,8 @@ func callIsStillWanted(c *Command) outcome {
 func makeCall(c *Command) outcome {
 	c.repeat.mayBeOvertaken = false // A write that has begun is finished, whatever the host does.
 	if sent := reply[Send](c); sent != nil {
-		c.recordResult(sent.Result, false)
+		send := c.submit.send
+		c.recordResult(redact.Result(c.state.SkillOf(send.Lines[0]).Redact, send.Intent.Args, sent.Result), false)
 		return proceed
 	}
 	send := c.submit.send
@@ -161,6 +163,8 @@ func endSubmit(c *Command) outcome {
 	hadJourney := t.Room.Journey != nil
 	c.result.Answer.Submit = submit.dispatch.Finish()
 	t.AdvanceAuditJourney(submit.lines)
+	c.followSelection()
+	c.renewSecretKey()
 	if submit.alone != nil {
 		if c.result.resume.foundNoJourney && t.Failed {
 			t.CloseAgain()

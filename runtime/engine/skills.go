@@ -7,16 +7,30 @@ import (
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/engine/redact"
 	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/refusal"
 	"convoy.dev/convoy/runtime/protocol/toolcall"
 )
 
-// invokeSucceeds makes the skill's invoke, if it has one. A write remembers its facts here, so that its item can read them.
+// invokeSucceeds makes the skill's invoke, if it has one.
 func invokeSucceeds(c *Command, s *subject) outcome {
-	if s.skill.Invoke != nil {
-		if outcome := c.invoke(s); outcome.stops() {
+	if s.skill.Invoke == nil {
+		return proceed
+	}
+	if s.skill.Write != nil {
+		if outcome := c.buildReadItem(s); outcome.stops() {
 			return outcome
+		}
+	}
+	return c.invoke(s)
+}
+
+// factsCanBeRemembered makes the lookups that remember reads. A write remembers its facts here, so that its item can read them.
+func factsCanBeRemembered(c *Command, s *subject) outcome {
+	if s.invoked.Outcome == toolcall.Answered {
+		if need := s.lookups.resolveWhatItCan(journey.RememberReads(s.skill)); need != nil {
+			return ask(need)
 		}
 	}
 	if s.is&anyRead != 0 {
@@ -26,29 +40,50 @@ func invokeSucceeds(c *Command, s *subject) outcome {
 		s.response = s.invoked.Response()
 	}
 	s.lookups.env = s.lookups.env.With(expression.Response, s.response)
-	return refuse(c.state.Remember(s.skill, s.lookups.env))
+	refused := c.state.Remember(s.skill, s.lookups.env)
+	if len(s.skill.Remember) > 0 { // The line's values must be those that a submit would work out.
+		s.lookups.env = s.lookups.env.With(expression.Memory, c.state.Room.Memory)
+		s.lookups.forgetValues()
+	}
+	return refuse(refused)
+}
+
+// buildReadItem gives a call that readWhen has made a read the $item that its line would have had.
+func (c *Command) buildReadItem(s *subject) outcome {
+	if s.line.Item != nil {
+		return proceed
+	}
+	outcome := c.buildItem(s, s.skill.Write)
+	if !outcome.stops() {
+		s.lookups.env = c.state.ReadCallEnv(s.lookups.env, s.line, s.skill.Invoke)
+	}
+	return outcome
 }
 
 func (c *Command) invoke(s *subject) outcome {
-	call, args := s.skill.Invoke, withoutKind(s.skill, s.line.Args)
+	call, args := s.skill.Invoke, s.line.Item
+	if args == nil {
+		args = plan.Omit(s.line.Args, s.skill.AddedArguments())
+	}
 	need, err := s.lookups.resolve(call.Args.Reads(), NoLock)
 	if need != nil {
 		return ask(need)
 	}
 	if read := reply[ReadTool](c); read != nil {
-		s.invoked = read.Result
+		s.invoked = redact.Result(s.skill.Redact, read.args, read.Result)
 		return refuse(invokeRefusal(s))
 	}
 	if err == nil && call.Args != nil {
-		args, err = call.Args.Object(s.lookups.env)
+		args, err = call.Args.Object(s.lookups.envFor(call))
 	}
 	if err != nil {
 		return refuse(unevaluable(s.skill, "spec.invoke.args", err))
 	}
+	read := newRead(call, args)
 	if s.is == stepRead {
-		return ask(&ReadTool{Request: requestFor(call, args), IsLookup: true, Clock: c.state.Room.Clock + 1})
+		read.IsLookup, read.Clock = true, c.state.Room.Clock+1
 	}
-	return ask(&ReadTool{Request: requestFor(call, args)})
+	return ask(read)
 }
 
 // invokeRefusal returns nil if the invoke was answered. A read also passes the tool's own error on to the agent.
@@ -73,7 +108,7 @@ func unevaluable(skill *plan.Skill, path string, err error) *refusal.Refusal {
 	return lookupRefusal(skill, err, refusal.Unevaluable.With(skill.Tool, cause)).Because("Skill/"+skill.Name+" "+path, err)
 }
 
-// answerRead answers with the tool server's result, unchanged.
+// answerRead answers with the tool server's result, which only redact changes.
 func answerRead(c *Command) outcome {
 	t, s := c.state, c.subject
 	if s.invoked.Outcome == toolcall.Answered {
@@ -82,7 +117,9 @@ func answerRead(c *Command) outcome {
 		}
 		t.TriggerByRead(s.skill) // What was remembered may have made the caller eligible.
 		t.LogStepsDone(t.Room.Lines)
-		t.RecordSkillUse(s.skill)
+		if s.skill.Write == nil {
+			t.RecordSkillUse(s.skill)
+		}
 	} else {
 		c.logRead(s)
 	}
@@ -95,7 +132,7 @@ func answerRead(c *Command) outcome {
 
 // recordRead stores what the room keeps of a read that was answered. given is nil unless the gateway made the read.
 func (c *Command) recordRead(s *subject, given map[string]any) (response any, refused *refusal.Refusal) {
-	if len(s.skill.Remember) > 0 || s.skill.AnswerIsRead || s.skill.StepAnswerIsRead || s.is == stepRead { // Otherwise the answer need not be decoded.
+	if len(s.skill.Remember) > 0 || s.skill.AnswerIsRead || s.skill.StepAnswerIsRead || s.skill.KeepsHistory || s.is == stepRead { // Otherwise the answer need not be decoded.
 		response = s.invoked.Response()
 	}
 	if refused = c.state.Remember(s.skill, s.lookups.env.With(expression.Response, response)); refused == nil {
@@ -118,7 +155,7 @@ func showOffers(c *Command) outcome {
 	s := c.subject
 	offers, refused := c.state.ShowOffers(s.skill, c.args, s.lookups.env)
 	if refused == nil {
-		c.result.Answer.Result, c.result.Answer.Offers = s.response, journey.ViewOffers(offers)
+		c.result.Answer.Result, c.result.Answer.Offers = expression.Mask(s.response), journey.ViewOffers(offers)
 	}
 	return refuse(refused)
 }
@@ -133,15 +170,16 @@ func pickOffer(c *Command) outcome {
 	return refuse(refused)
 }
 
-func itemCanBeBuilt(c *Command, s *subject) outcome {
-	kind := s.skill.Kind(s.line.Kind)
+func itemCanBeBuilt(c *Command, s *subject) outcome { return c.buildItem(s, s.skill) }
+
+func (c *Command) buildItem(s *subject, write *plan.Skill) outcome {
+	kind := write.Kind(s.line.Kind)
 	need, err := s.lookups.resolve(kind.Item.Reads(), NoLock)
 	if need != nil {
 		return ask(need)
 	}
 	if err == nil {
-		env := s.lookups.env.With(expression.Memory, c.state.Room.Memory)
-		s.line.Item, err = journey.Item(kind, withoutKind(s.skill, c.args), s.response, env)
+		s.line.Item, err = journey.Item(kind, plan.Omit(c.args, write.AddedArguments()), s.response, s.lookups.env)
 	}
 	if err != nil {
 		return refuse(unevaluable(s.skill, "spec.kinds.item", err))
@@ -153,13 +191,20 @@ func itemCanBeBuilt(c *Command, s *subject) outcome {
 func noEqualItemIsUnknown(c *Command, s *subject) outcome {
 	outcome := noUnknownOutcome(c, s)
 	if !outcome.stops() {
-		c.result.Answer.Result = s.response
+		c.result.Answer.Result = expression.Mask(s.response)
 	}
 	return outcome
 }
 
 func (c *Command) isSentAtOnce(s *subject) bool {
 	return s.skill.Immediate && !c.state.NeedsApproval(s.line)
+}
+
+func addLineOrAnswerRead(c *Command) outcome {
+	if c.subject.is == readCall {
+		return answerRead(c)
+	}
+	return addLine(c)
 }
 
 // addLine puts a line that has passed its checks in the selection. An immediate line is also sent.

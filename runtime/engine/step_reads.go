@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"convoy.dev/convoy/compiler/inputschema"
+	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/refusal"
@@ -87,9 +89,17 @@ func stepArgumentsAreValid(c *Command, s *subject) outcome {
 	if refused := schemaRefusal(read); refused != nil {
 		return refuse(refused)
 	}
-	args, err := read.Schema.Prepare(s.line.Args)
+	args, err := prepareForSkill(read, expression.Reveal(s.line.Args).(map[string]any))
+	if err != nil && expression.HasSecrets(s.line.Args) {
+		err = inputschema.WithoutValues(err)
+	}
 	if err != nil {
 		return refuse(refusal.InvalidArguments.With(s.skill.Tool, err.Error()))
+	}
+	for name, given := range s.line.Args {
+		if expression.HasSecrets(given) { // Revealing it has made args a copy.
+			args[name] = expression.Secret(args[name])
+		}
 	}
 	s.line.Args = args
 	return proceed

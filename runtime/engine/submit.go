@@ -71,7 +71,7 @@ func digestIsCurrent(c *Command) outcome {
 func runTriggers(c *Command) outcome {
 	before := c.state.Room.Journey
 	c.state.TriggerPending()
-	steps := []step{digestIsCurrent, nothingBlocks, pendingGuardsHold, sendSelection}
+	steps := []step{digestIsCurrent, nothingBlocks, pendingGuardsHold, noLineWasRevised, sendSelection}
 	if c.state.Room.Journey == before { // Only a playbook that has just opened can bind other values.
 		steps = steps[1:]
 	}
@@ -132,7 +132,7 @@ func sendSelection(c *Command) outcome {
 // sendAlone decides to send an immediate line whose guards have just held.
 func (c *Command) sendAlone(s *subject) *refusal.Refusal {
 	digest := ""
-	if c.state.Plan.PersonConfirms() {
+	if c.state.PersonConfirms(s.line) {
 		digest = c.state.LineDigest(s.line)
 	}
 	c.submit.checked = true

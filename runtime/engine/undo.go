@@ -1,7 +1,10 @@
 package engine
 
 import (
-	"convoy.dev/convoy/internal/exactjson"
+	"cmp"
+
+	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/runtime/engine/redact"
 	"convoy.dev/convoy/runtime/protocol/toolcall"
 )
 
@@ -44,7 +47,7 @@ func nextUndoCall(c *Command) outcome {
 		return continueWith(releaseRoom, finish)
 	}
 	intent := call.Intent
-	c.undoCall = toolcall.Request{Upstream: intent.Upstream, Tool: intent.Tool, Args: exactjson.Encode(intent.Args), Key: c.state.RecordUndoIntent(c.undo, call)}
+	c.undoCall = toolcall.Request{Upstream: intent.Upstream, Tool: intent.Tool, Args: intent.Encode(), Key: c.state.RecordUndoIntent(c.undo, call)}
 	return continueWith(storeUndoIntent, sendUndo, nextUndoCall)
 }
 
@@ -61,7 +64,9 @@ func sendUndo(c *Command) outcome {
 	if sent == nil {
 		return ask(&Send{Request: c.undoCall})
 	}
-	outcome := outcomeOf(c.state.Plan.FailedWhen[c.undoCall.Upstream], sent.Result)
+	call := c.undo.NextUndoCall()
+	rules := cmp.Or(c.state.Plan.SkillByName[call.Skill], &plan.Skill{}).Redact
+	outcome := outcomeOf(c.state.Plan.FailedWhen[c.undoCall.Upstream], redact.Result(rules, call.Intent.Args, sent.Result))
 	c.lastCall = madeCall{c.undoCall.Key, outcome}
 	c.state.RecordUndoOutcome(c.undo, outcome)
 	return proceed

@@ -38,6 +38,8 @@ const (
 
 	EventAdded   = "added"
 	EventRemoved = "removed"
+	// EventRevised records that a pending line has taken new values.
+	EventRevised = "revised"
 	// EventSubmitted ends each submit. Its reason is the state of the submit.
 	EventSubmitted = "submitted"
 	EventStranded  = "stranded"

@@ -4,13 +4,15 @@ import "time"
 
 // LineView is a line as the agent sees it.
 type LineView struct {
-	ID    string         `json:"id"`
-	Skill string         `json:"skill"`
-	Kind  string         `json:"kind"`
-	Task  string         `json:"task,omitempty"`
-	Label string         `json:"label"`
-	Item  map[string]any `json:"item"`
-	State State          `json:"state"`
+	ID      string         `json:"id"`
+	Skill   string         `json:"skill"`
+	Kind    string         `json:"kind"`
+	Task    string         `json:"task,omitempty"`
+	Label   string         `json:"label"`
+	Item    map[string]any `json:"item"`
+	State   State          `json:"state"`
+	Values  map[string]any `json:"values,omitempty"`
+	Confirm string         `json:"confirm,omitempty"`
 }
 
 // OfferView is an offer as the agent sees it.

@@ -11,7 +11,7 @@ import (
 	"convoy.dev/convoy/expression"
 )
 
-// listedSchema returns a skill's schema in a form that hosts accept, with the kind argument if the skill takes one.
+// listedSchema returns a skill's schema in a form that hosts accept, with the arguments that Convoy adds to it.
 func listedSchema(skill *plan.Skill, schema *inputschema.Schema) map[string]any {
 	document := maps.Clone(schema.Document())
 	for _, keyword := range inputschema.Combinators {
@@ -21,8 +21,13 @@ func listedSchema(skill *plan.Skill, schema *inputschema.Schema) map[string]any 
 	document["properties"] = properties
 	if skill.TakesKind() {
 		properties[plan.KindArgument] = map[string]any{"type": "string", "enum": expression.List(skill.KindNames())}
-		if required, _ := document["required"].([]any); !slices.Contains(required, any(plan.KindArgument)) {
-			document["required"] = append(slices.Clone(required), plan.KindArgument)
+	}
+	if skill.Extra != nil {
+		maps.Copy(properties, allProperties(skill.Extra.Document()))
+	}
+	for _, name := range skill.AddedArguments() {
+		if required, _ := document["required"].([]any); !slices.Contains(required, any(name)) {
+			document["required"] = append(slices.Clone(required), name)
 		}
 	}
 	return document

@@ -10,6 +10,7 @@ import (
 	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/runtime/engine"
 	"convoy.dev/convoy/runtime/engine/activation"
+	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/guidance/calibration"
 	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/catalog"
@@ -39,7 +40,9 @@ var (
 // caller could, in some room, open one of its playbooks.
 func IsListed(caller activation.Principal, skill *plan.Skill) bool {
 	couldOpen := func(playbook *plan.Playbook) bool {
-		dependsOnRoom := slices.ContainsFunc(playbook.Scopes, func(scope *plan.Playbook) bool { return expression.Uses(scope.When.Reads(), expression.Memory) })
+		dependsOnRoom := slices.ContainsFunc(playbook.Scopes, func(scope *plan.Playbook) bool {
+			return expression.Uses(scope.When.Reads(), expression.Memory, expression.History, expression.Said)
+		})
 		return caller.MayOpen(playbook) || dependsOnRoom && playbook.Profiles.Admits(caller.Profiles)
 	}
 	return caller.MayCall(skill) && (len(skill.ExclusiveTo) == 0 || slices.ContainsFunc(skill.ExclusiveTo, couldOpen))
@@ -52,7 +55,7 @@ func SkillTool(p *plan.Plan, skill *plan.Skill, schema *inputschema.Schema) prot
 		tool.Description = describeImmediate.With(tool.Description).In(p.Spec.Language)
 	}
 	// Any other skill usually answers with its tool server's own result, which the widget cannot display.
-	tool.ShowsSelection = skill.IsWrite() && (!skill.Immediate || p.PersonConfirms() || len(skill.Playbooks) > 0 || skill.Approval != nil || skill.ShowsOffers())
+	tool.ShowsSelection = skill.IsWrite() && (!skill.Immediate || p.MayAskPerson(skill) || len(skill.Playbooks) > 0 || skill.Approval != nil || skill.ShowsOffers())
 	return tool
 }
 
@@ -88,7 +91,7 @@ func isUseful(p *plan.Plan, tool string) bool {
 	case plan.AddToSelection:
 		return slices.ContainsFunc(p.Skills, (*plan.Skill).ShowsOffers)
 	case plan.ConfirmSelection:
-		return p.PersonConfirms()
+		return slices.ContainsFunc(p.Skills, func(skill *plan.Skill) bool { return skill.IsWrite() && p.MayAskPerson(skill) })
 	default: // An immediate write can also leave a line, if its outcome is unknown.
 		return slices.ContainsFunc(p.Skills, (*plan.Skill).IsWrite)
 	}
@@ -112,8 +115,8 @@ func Instructions(p *plan.Plan, caller activation.Principal) string {
 
 // playbookList lists the playbooks that a caller may open in a new room, with their goals.
 func playbookList(p *plan.Plan, caller activation.Principal) string {
-	caller.Env = caller.Env.With(expression.Memory, map[string]any{})
-	eligible := caller.Eligible(p.Playbooks)
+	newRoom := journey.Transition{Plan: p, Room: &journey.Room{}, Caller: caller}
+	eligible := newRoom.Principal().Eligible(p.Playbooks)
 	if len(eligible) == 0 {
 		return ""
 	}

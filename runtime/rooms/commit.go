@@ -10,6 +10,7 @@ import (
 
 	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/engine/redact"
 	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/store"
 )
@@ -187,7 +188,7 @@ func (t *Txn) changedApprovals() []store.Approval {
 	for _, line := range t.State.Room.AwaitingApproval() {
 		asked := line.Approval
 		shown := Approval{asked.ID, t.Key, asked.AskedAt, line.Skill, line.ID, line.Kind, line.Label, line.Item, asked.Calls}
-		approvals = append(approvals, store.Approval{ID: asked.ID, Skill: line.Skill, At: asked.AskedAt, Request: exactjson.Encode(shown)})
+		approvals = append(approvals, store.Approval{ID: asked.ID, Skill: line.Skill, At: asked.AskedAt, Request: exactjson.Encode(redact.Stored(shown))})
 	}
 	return approvals
 }

@@ -40,7 +40,7 @@ func (t *Txn) Hold(ctx context.Context, keepLocks []string, beforeSend bool) err
 		room.Submit.LeaseUntil = now.Add(Lease)
 	}
 	var encoded []byte
-	if !t.lease.held || room.Submit == nil || slices.ContainsFunc(t.State.Journal, journey.JournalEntry.NeedsRoom) {
+	if !t.lease.held || room.Submit == nil || t.State.RoomChanged || slices.ContainsFunc(t.State.Journal, journey.JournalEntry.NeedsRoom) {
 		encoded = journey.EncodeRoom(room)
 	}
 	released := t.call.Locks.keepOnly(keepLocks)

@@ -43,10 +43,12 @@ var (
 
 // Rooms manages one replica's access to a station's rooms. It is safe for concurrent use.
 type Rooms struct {
-	store  *store.Store
-	now    func() time.Time
-	logger *slog.Logger
-	logged func(*protocol.LogEntry)
+	store *store.Store
+	now   func() time.Time
+	// clockOffset becomes the ClockOffset of each transition.
+	clockOffset time.Duration
+	logger      *slog.Logger
+	logged      func(*protocol.LogEntry)
 
 	served atomic.Pointer[Served]
 	queues queues
@@ -68,9 +70,9 @@ type Served struct {
 }
 
 // New returns a Rooms, which needs a plan before it is used. logged is told of each log entry once it is stored.
-func New(stored *store.Store, now func() time.Time, logger *slog.Logger, logged func(*protocol.LogEntry)) *Rooms {
+func New(stored *store.Store, now func() time.Time, clockOffset time.Duration, logger *slog.Logger, logged func(*protocol.LogEntry)) *Rooms {
 	return &Rooms{
-		store: stored, now: now, logger: logger, logged: logged, quotas: lru.New(trackedQuotas),
+		store: stored, now: now, clockOffset: clockOffset, logger: logger, logged: logged, quotas: lru.New(trackedQuotas),
 		queues: queues{byRoom: map[protocol.RoomKey]*queue{}},
 		marks:  deliveryMarks{store: stored, byRoom: map[protocol.RoomKey][]*mark{}},
 	}

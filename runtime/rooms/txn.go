@@ -44,7 +44,7 @@ func (c *Call) Blank(key protocol.RoomKey) *Txn {
 func (c *Call) newTxn(key protocol.RoomKey, room *journey.Room, stored []byte) *Txn {
 	served := c.rooms.Served()
 	return &Txn{
-		State: &journey.Transition{Plan: served.Plan, Room: room, Now: c.rooms.now().UTC(), Roomless: c.Roomless},
+		State: &journey.Transition{Plan: served.Plan, Room: room, Now: c.rooms.now().UTC(), ClockOffset: c.rooms.clockOffset, Roomless: c.Roomless},
 		Key:   key, Served: served, rooms: c.rooms, call: c,
 		stored: stored, selectionVersion: room.SelectionVersion, approvals: approvalIDs(room),
 	}

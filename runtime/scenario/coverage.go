@@ -3,6 +3,7 @@ package scenario
 import (
 	"cmp"
 	"context"
+	"maps"
 	"strconv"
 
 	"convoy.dev/convoy/compiler/plan"
@@ -61,10 +62,16 @@ func (run *scenarioRun) readLog(ctx context.Context) error {
 // Unexercised returns the tasks that no scenario completed, and the guards that never refused a call.
 func (p *Player) Unexercised() []string {
 	var missed []string
+	covered := maps.Clone(p.coverage)
+	for _, skill := range cmp.Or(p.plan.AuditPlan, p.plan).Skills { // A guard of a rule set has to refuse only one of its skills.
+		for _, guard := range skill.Guards {
+			covered[guard.Shared] = covered[guard.Shared] || covered[guard.Rule]
+		}
+	}
 	guards := func(guards []plan.Guard) {
 		for _, guard := range guards {
-			if !p.coverage[guard.Rule] {
-				missed = append(missed, guard.Rule+": "+guard.Message)
+			if rule := cmp.Or(guard.Shared, guard.Rule); !covered[rule] {
+				missed, covered[rule] = append(missed, rule+": "+guard.Message), true
 			}
 		}
 	}

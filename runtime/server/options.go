@@ -34,6 +34,8 @@ type Options struct {
 	// GracePeriod is the time between the end of Run's context and the process being killed. If it is zero, every
 	// submit runs to completion.
 	GracePeriod time.Duration
+	// ClockOffset is added to the time that rules see as $now.
+	ClockOffset time.Duration
 	Logger      *slog.Logger
 	// Audit, if set, receives each entry of the audit log as a line of JSON.
 	Audit io.Writer

@@ -93,7 +93,7 @@ func New(ctx context.Context, options Options) (_ *Server, err error) {
 	s.learner = learning.New(learning.Options{Store: s.store, Logger: logger, Now: time.Now, Token: s.embeddingsToken})
 	s.station = station.New(station.Options{
 		Store: s.store, Upstreams: telemetry.Upstreams{Upstreams: s.upstreams, Telemetry: s.telemetry}, Ranker: s.learner, Logger: logger,
-		EndSessions: s.upstreams.EndSessions,
+		EndSessions: s.upstreams.EndSessions, ClockOffset: options.ClockOffset,
 		Logged: func(entry *protocol.LogEntry) {
 			s.telemetry.Count(entry)
 			s.stream.Add(entry)
@@ -163,7 +163,7 @@ func (s *Server) Run(ctx context.Context) error {
 	} {
 		group.Go(func() error { return s.serve(ctx, listener, handler) })
 	}
-	for _, work := range []func(context.Context){s.station.Run, s.learner.Run, s.rereadSecrets, s.setStopDeadline} {
+	for _, work := range []func(context.Context){s.station.Run, s.learner.Run, s.rereadSecrets, s.logMissingTools, s.setStopDeadline} {
 		group.Go(func() error { work(ctx); return nil })
 	}
 	err := group.Wait()

@@ -51,7 +51,7 @@ func (s *Station) Call(ctx context.Context, request protocol.Request) (protocol.
 	c.waitUntil = c.Arrived().Add(maxCallWait)
 	key, refused := served.Key(request.Caller.ID, request.Room)
 	if roomless {
-		if refused = nil; skill == nil || served.NeedsRoom(skill) {
+		if refused = nil; skill == nil || served.NeedsRoom(cmp.Or(skill.AsRead, skill)) { // The engine refuses a write of such a skill.
 			refused = refusal.RoomNeeded.With(request.Tool)
 		}
 	}

@@ -100,7 +100,7 @@ func (c *call) rank(ctx context.Context, question activation.Question) activatio
 	return c.station.Ranker.Rank(ctx, question)
 }
 
-// readSchema finds a skill's own schema, or else that of the tool which gets its arguments unchanged.
+// readSchema finds a skill's own schema, or else that of the tool which gets its arguments.
 func (s *Station) readSchema(ctx context.Context, read *engine.ReadSchema) {
 	skill := read.Skill
 	read.Schema = cmp.Or(skill.Input, inputschema.Any)
@@ -113,6 +113,8 @@ func (s *Station) readSchema(ctx context.Context, read *engine.ReadSchema) {
 		case errors.Is(err, toolcall.ErrNoSuchTool): // The tool server decides about a tool that it does not list.
 		case skill.Input == nil && call == skill.Passthrough():
 			read.Schema, read.Err = schema, err
+		case skill.Borrows != nil && call == skill.Borrows.From && err == nil:
+			read.Schema = skill.Borrows.Schema(schema)
 		}
 	}
 }

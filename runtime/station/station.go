@@ -33,6 +33,8 @@ type Options struct {
 	Logged func(*protocol.LogEntry)
 	// Now defaults to time.Now.
 	Now func() time.Time
+	// ClockOffset is added to the time that rules see as $now. Leases, limits and retention do not see it.
+	ClockOffset time.Duration
 	// Sleep pauses a call between two reads of a wait, or until the context ends. It must agree with Now, and defaults to a timer.
 	Sleep func(ctx context.Context, d time.Duration)
 }
@@ -91,7 +93,7 @@ func New(options Options) *Station {
 	waits, endWaits := context.WithCancel(context.Background())
 	return &Station{
 		waits: waits, endWaits: endWaits,
-		Options: options, rooms: rooms.New(options.Store, options.Now, options.Logger, options.Logged),
+		Options: options, rooms: rooms.New(options.Store, options.Now, options.ClockOffset, options.Logger, options.Logged),
 		throttles: lru.New(trackedCallers), recentReads: lru.New(trackedReads),
 	}
 }

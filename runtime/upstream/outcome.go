@@ -70,7 +70,8 @@ func classifyFailure(ctx context.Context, err error, delivery deliveryState, cur
 	case delivery.status >= http.StatusMultipleChoices:
 		return classifyStatus(delivery, current.secrets)
 	case delivery.resumed && rpcErr != nil: // The server had already accepted the call, so this error does not prove that it had no effect.
-		return toolcall.Result{Outcome: toolcall.Unknown, Reason: reasonNotResumed + ": " + current.secrets.sanitize(rpcErr.Message)}
+		quoted := current.secrets.sanitize(rpcErr.Message)
+		return toolcall.Result{Outcome: toolcall.Unknown, Reason: reasonNotResumed + ": " + quoted, Quoted: quoted}
 	case rpcErr != nil:
 		fault := &toolcall.Fault{Code: &rpcErr.Code, Message: current.secrets.sanitize(rpcErr.Message)}
 		result := toolcall.Result{Outcome: toolcall.Unknown, Fault: fault, Reason: fmt.Sprintf("the tool server answered error %d: %s", rpcErr.Code, fault.Message)}

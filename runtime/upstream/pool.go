@@ -183,9 +183,28 @@ func missingTools(skill *plan.Skill, lists map[string]*toolList) []status.Missin
 				report(status.SchemaUnusable, fmt.Sprintf("tool %q of upstream %q: %s; set the skill's own input schema",
 					call.Tool, call.Upstream, truncate(err.Error())))
 			}
+		} else if skill.Borrows != nil && call == skill.Borrows.From {
+			if why := whyInputIsNeeded(skill.Borrows, found); why != "" {
+				report(status.InputNeeded, "the skill needs an input, because "+why+", so an agent is not told what to pass")
+			}
 		}
 	}
 	return missing
+}
+
+func whyInputIsNeeded(borrowed *plan.BorrowedInput, from *tool) string {
+	schema, err := from.schema()
+	if err != nil {
+		return "the tool's schema is unusable"
+	}
+	switch name, isMissing := borrowed.Missing(schema); {
+	case !isMissing:
+		return ""
+	case name == "":
+		return "it reads its arguments as a whole"
+	default:
+		return fmt.Sprintf("it reads the argument %q, which the tool does not have", name)
+	}
 }
 
 // Close ends the sessions that only this process knows. Call it once no call is in flight.

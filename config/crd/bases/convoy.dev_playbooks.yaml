@@ -195,8 +195,9 @@ spec:
                       - audit
                       type: string
                     message:
-                      description: message is the text that the agent receives when
-                        the check fails.
+                      description: |-
+                        message is the text that the agent receives when the check fails. Each $(...) in it is
+                        replaced by its value, or by ? if it cannot be evaluated. $$( is a literal $(.
                       maxLength: 1024
                       minLength: 1
                       type: string
@@ -311,8 +312,9 @@ spec:
                             - audit
                             type: string
                           message:
-                            description: message is the text that the agent receives
-                              when the check fails.
+                            description: |-
+                              message is the text that the agent receives when the check fails. Each $(...) in it is
+                              replaced by its value, or by ? if it cannot be evaluated. $$( is a literal $(.
                             maxLength: 1024
                             minLength: 1
                             type: string
@@ -543,7 +545,8 @@ spec:
                   They let a when depend on a fact, a total or the output of a call. A name that is read but
                   not declared is refused with ExpressionInvalid.
                 items:
-                  description: NamedValue is an expression with a name.
+                  description: NamedValue is an expression that other expressions
+                    read by its name.
                   properties:
                     name:
                       description: |-
@@ -553,9 +556,10 @@ spec:
                       type: string
                     value:
                       description: |-
-                        value is a constant, or an expression that starts with $. It can read $read[<step>],
-                        $result[<task>], $submitted[<task>.<call>], $subject, $selection, $memory, $caller, profiles
-                        and earlier values. Any other variable is refused with ExpressionInvalid.
+                        value is a constant, or an expression that starts with $. In a Skill or a rule set, it can
+                        read what the skill's guards can. In a Playbook, it can read $read[<step>], $result[<task>],
+                        $submitted[<task>.<call>], $subject, $selection, $memory, $history, $said, $caller and
+                        profiles. Both can read earlier values. Anything else is refused with ExpressionInvalid.
                       x-kubernetes-preserve-unknown-fields: true
                   required:
                   - name

@@ -131,6 +131,32 @@ spec:
                 required:
                 - objective
                 type: object
+              confirm:
+                description: |-
+                  confirm says who must confirm the skill's lines, and what they are shown. On a read, it is
+                  refused with Invalid. Defaults to the Station's selection.confirmation.
+                properties:
+                  by:
+                    default: person
+                    description: |-
+                      by is person or agent, with the same meaning as in the Station's selection.confirmation.
+                      Defaults to person.
+                    enum:
+                    - agent
+                    - person
+                    type: string
+                  text:
+                    description: |-
+                      text is shown with the line, to the agent and to the person. Each $(...) in it is replaced by
+                      its value, or by ? if it cannot be evaluated. $$( is a literal $(.
+                    maxLength: 1024
+                    type: string
+                  when:
+                    description: |-
+                      when is an expression, such as $values.fee > 0. If it is false, the agent confirms the line.
+                      If it cannot be evaluated, it counts as true. By default, by applies to every line.
+                    type: string
+                type: object
               dependsOn:
                 description: |-
                   dependsOn lists Skills that must be used first in a room (a conversation), whether or not a
@@ -141,6 +167,15 @@ spec:
                 maxItems: 64
                 type: array
                 x-kubernetes-list-type: atomic
+              extraInput:
+                additionalProperties:
+                  x-kubernetes-preserve-unknown-fields: true
+                description: |-
+                  extraInput maps the names of further required arguments to their JSON Schemas. They are for
+                  the rules and the log: they are in $args, and are sent only by a call whose args name them.
+                  A name that input also declares is refused with DuplicateName.
+                maxProperties: 16
+                type: object
               guards:
                 description: |-
                   guards are checked in order when the agent calls the skill, and again at submit. The first
@@ -164,8 +199,9 @@ spec:
                       - audit
                       type: string
                     message:
-                      description: message is the text that the agent receives when
-                        the check fails.
+                      description: |-
+                        message is the text that the agent receives when the check fails. Each $(...) in it is
+                        replaced by its value, or by ? if it cannot be evaluated. $$( is a literal $(.
                       maxLength: 1024
                       minLength: 1
                       type: string
@@ -186,6 +222,8 @@ spec:
                   input is the JSON Schema of the tool's arguments. Its root must have type: object, and no
                   oneOf, anyOf or allOf, or it is refused with Invalid. Defaults to the schema of the upstream
                   tool that receives the arguments unchanged: the tool of invoke, or else the tool of the first submit call.
+                  If every call has args, it defaults to those properties of the first call's tool that the skill
+                  reads. If the args read one that this tool does not have, ToolsResolved says that input is needed.
                 x-kubernetes-preserve-unknown-fields: true
               invoke:
                 description: |-
@@ -300,7 +338,7 @@ spec:
               lookups:
                 description: |-
                   lookups are reads that the gateway makes itself and does not show to the agent. Each is made
-                  just before the first guard or call that reads $lookup.<name>.
+                  just before the first expression that reads $lookup.<name>.
                 items:
                   description: Lookup is a read that the gateway makes for a skill's
                     guards.
@@ -382,10 +420,49 @@ spec:
                 maxItems: 100
                 type: array
                 x-kubernetes-list-type: atomic
+              readWhen:
+                description: |-
+                  readWhen is an expression over $args, for a tool that both reads and writes. If it is true,
+                  the submit call is made at once as a read, after the guards, and no line is added. If it is
+                  false or cannot be evaluated, the call is a write. It is refused with Invalid unless the skill
+                  is a write with exactly one submit call and no invoke.
+                type: string
+              redact:
+                description: |-
+                  redact hides parts of the answers to the skill's calls and lookups, and of its arguments.
+                  Checks and calls still see the values. The model, the widget, the log and the console get
+                  [redacted] in their place, and in the place of anything that is computed from them.
+                items:
+                  description: Redaction names values that only checks and calls may
+                    see.
+                  properties:
+                    paths:
+                      description: |-
+                        paths lists the fields to hide, such as data.* or items.*.password. A * stands for any key or
+                        position. A path that starts with args. hides an argument instead. An answer that is not a
+                        JSON object or list is hidden as a whole. A path with an empty segment is refused with Invalid.
+                      items:
+                        maxLength: 256
+                        type: string
+                      maxItems: 64
+                      minItems: 1
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    when:
+                      description: |-
+                        when is an expression over $response. If it is false, that answer is left as it is. If it
+                        cannot be evaluated, it counts as true. By default, every answer is redacted.
+                      type: string
+                  required:
+                  - paths
+                  type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-type: atomic
               remember:
                 description: |-
-                  remember stores facts in the room's $memory after invoke has answered. Without invoke, it is
-                  refused with Invalid.
+                  remember stores facts in the room's $memory after invoke has answered. For a write with no
+                  invoke, and for a fact that reads $kept, it does so once the line is sent.
                 items:
                   description: Fact is a value that a room remembers.
                   properties:
@@ -397,7 +474,8 @@ spec:
                     once:
                       description: |-
                         once prevents the fact from changing. A call that would store a different value is refused
-                        with MemoryConflict, and the agent does not receive its answer. Defaults to false.
+                        with MemoryConflict, and the agent does not receive its answer. If that is only known once a
+                        line is sent, the fact keeps its first value. Defaults to false.
                       type: boolean
                     value:
                       description: |-
@@ -408,6 +486,16 @@ spec:
                   - name
                   - value
                   type: object
+                maxItems: 16
+                type: array
+                x-kubernetes-list-type: atomic
+              ruleSets:
+                description: |-
+                  ruleSets names rule sets of the Station. The skill has their lookups, values and guards, in
+                  this order and before its own. A name that the Station does not have is refused with
+                  UnknownRuleSet, and two lookups or two values of one name with DuplicateName.
+                items:
+                  type: string
                 maxItems: 16
                 type: array
                 x-kubernetes-list-type: atomic
@@ -498,7 +586,7 @@ spec:
                             x-kubernetes-preserve-unknown-fields: true
                           description: |-
                             args are the tool's arguments, with the syntax of a call's args. They can read $item, $items,
-                            $params and $kept, which includes the outputs of the call that is undone. Defaults to $item.
+                            $args, $values, $params and $kept, which includes the outputs of the call that is undone. Defaults to $item.
                           type: object
                         tool:
                           description: |-
@@ -543,6 +631,35 @@ spec:
                   each hyphen and dot replaced by an underscore.
                 pattern: ^[a-zA-Z0-9_-]{1,64}$
                 type: string
+              values:
+                description: |-
+                  values are named expressions over what the guards can read, and over earlier values. Each is
+                  evaluated when it is first read as $values.<name>. They are evaluated again at submit, and if
+                  one that a line sends or shows has changed, the submit is refused with SelectionChanged.
+                items:
+                  description: NamedValue is an expression that other expressions
+                    read by its name.
+                  properties:
+                    name:
+                      description: |-
+                        name identifies the value in $values.<name>. A name that is used twice is refused with
+                        DuplicateName.
+                      pattern: ^[a-zA-Z0-9_][-_a-zA-Z0-9]{0,62}$
+                      type: string
+                    value:
+                      description: |-
+                        value is a constant, or an expression that starts with $. In a Skill or a rule set, it can
+                        read what the skill's guards can. In a Playbook, it can read $read[<step>], $result[<task>],
+                        $submitted[<task>.<call>], $subject, $selection, $memory, $history, $said, $caller and
+                        profiles. Both can read earlier values. Anything else is refused with ExpressionInvalid.
+                      x-kubernetes-preserve-unknown-fields: true
+                  required:
+                  - name
+                  - value
+                  type: object
+                maxItems: 32
+                type: array
+                x-kubernetes-list-type: atomic
             required:
             - cognitive
             - station

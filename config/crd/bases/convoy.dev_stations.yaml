@@ -455,6 +455,139 @@ spec:
                     pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$
                     type: string
                 type: object
+              ruleSets:
+                description: |-
+                  ruleSets holds lookups, values and guards that several Skills share. A rule set applies only
+                  to the Skills that list it.
+                items:
+                  description: |-
+                    RuleSet is a group of rules that is written once. Its expressions are evaluated as part of each
+                    Skill that lists it, so they can also read that Skill's other lookups and values.
+                  properties:
+                    guards:
+                      description: guards are checked before the Skill's own guards.
+                      items:
+                        description: Guard is a condition that a call must meet.
+                        properties:
+                          check:
+                            description: |-
+                              check is an expression that must be true. If it is false or cannot be evaluated (for example,
+                              because it reads a missing field), the call is refused with GuardFailed. An expression that
+                              does not parse, or that reads a variable which is not available here, is refused at load time
+                              with ExpressionInvalid.
+                            type: string
+                          enforcement:
+                            description: |-
+                              enforcement is enforce, or audit for a dry run on live traffic. In audit mode the guard
+                              refuses nothing, and the calls that it would have refused are logged as wouldRefuse. Defaults to enforce.
+                            enum:
+                            - enforce
+                            - audit
+                            type: string
+                          message:
+                            description: |-
+                              message is the text that the agent receives when the check fails. Each $(...) in it is
+                              replaced by its value, or by ? if it cannot be evaluated. $$( is a literal $(.
+                            maxLength: 1024
+                            minLength: 1
+                            type: string
+                        required:
+                        - check
+                        - message
+                        type: object
+                      maxItems: 64
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    lookups:
+                      description: lookups are added to the Skill's lookups.
+                      items:
+                        description: Lookup is a read that the gateway makes for a
+                          skill's guards.
+                        properties:
+                          args:
+                            additionalProperties:
+                              x-kubernetes-preserve-unknown-fields: true
+                            description: |-
+                              args are the tool's arguments. A string that starts with $ is an expression, $(...) wraps any
+                              other expression, and a key with dots builds nested objects. An argument that reads a missing
+                              field of $args or $item is omitted. By default, invoke sends the agent's arguments, a submit
+                              call sends $item, and a lookup sends no arguments.
+                            type: object
+                          forEach:
+                            description: |-
+                              forEach is an expression that returns a list of at most 50 elements. The call is made once
+                              for each element, which args read as $each, and the lookup's answer is the list of answers.
+                              By default, the call is made once.
+                            x-kubernetes-preserve-unknown-fields: true
+                          lock:
+                            description: |-
+                              lock makes a guard and its write one atomic step. From its last check until its outcome is
+                              recorded, a write holds a lock on each lookup that its guards read, and other writes that
+                              need an identical lookup wait. Set it to false for data that no write changes. A locked
+                              lookup that depends on no argument gets the warning SerialLookup, unless it reads $memory,
+                              $read or $caller and lock is explicitly true. Defaults to true.
+                            type: boolean
+                          name:
+                            description: name identifies the lookup. Expressions read
+                              its answer as $lookup.<name>.
+                            pattern: ^[a-zA-Z0-9_][-_a-zA-Z0-9]{0,62}$
+                            type: string
+                          tool:
+                            description: tool is the name of the tool on that server.
+                            maxLength: 256
+                            minLength: 1
+                            type: string
+                          upstream:
+                            description: |-
+                              upstream is the name of the tool server in the Station's spec.upstreams. Any other name is
+                              refused with UnknownUpstream. It may be omitted if the Station has exactly one upstream.
+                            maxLength: 63
+                            type: string
+                        required:
+                        - name
+                        - tool
+                        type: object
+                      maxItems: 16
+                      type: array
+                      x-kubernetes-list-type: atomic
+                    name:
+                      description: |-
+                        name identifies the rule set in a Skill's ruleSets. A name that is used twice is refused with
+                        DuplicateName.
+                      pattern: ^[a-zA-Z0-9_][-_a-zA-Z0-9]{0,62}$
+                      type: string
+                    values:
+                      description: values are added to the Skill's values.
+                      items:
+                        description: NamedValue is an expression that other expressions
+                          read by its name.
+                        properties:
+                          name:
+                            description: |-
+                              name identifies the value in $values.<name>. A name that is used twice is refused with
+                              DuplicateName.
+                            pattern: ^[a-zA-Z0-9_][-_a-zA-Z0-9]{0,62}$
+                            type: string
+                          value:
+                            description: |-
+                              value is a constant, or an expression that starts with $. In a Skill or a rule set, it can
+                              read what the skill's guards can. In a Playbook, it can read $read[<step>], $result[<task>],
+                              $submitted[<task>.<call>], $subject, $selection, $memory, $history, $said, $caller and
+                              profiles. Both can read earlier values. Anything else is refused with ExpressionInvalid.
+                            x-kubernetes-preserve-unknown-fields: true
+                        required:
+                        - name
+                        - value
+                        type: object
+                      maxItems: 32
+                      type: array
+                      x-kubernetes-list-type: atomic
+                  required:
+                  - name
+                  type: object
+                maxItems: 64
+                type: array
+                x-kubernetes-list-type: atomic
               runtime:
                 description: runtime configures the scheduling and the resources of
                   the gateway's pods.
@@ -602,7 +735,7 @@ spec:
                       confirmation says who must confirm a write before it is sent. With agent, calling
                       submit_selection is enough. With person, the MCP host must also ask its user, through MCP
                       elicitation or the widget, even for immediate writes; a host that cannot ask is refused with
-                      ConfirmationNeeded. Defaults to agent.
+                      ConfirmationNeeded. A Skill's confirm overrides this for its lines. Defaults to agent.
                     enum:
                     - agent
                     - person

@@ -1,11 +1,9 @@
 package journey
 
 import (
-	"maps"
 	"slices"
 
 	"convoy.dev/convoy/compiler/plan"
-	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/runtime/protocol/refusal"
 )
 
@@ -42,27 +40,4 @@ func (t *Transition) dependencyMissing(skill, earlier *plan.Skill) *refusal.Refu
 		return refusal.DependencyHidden.With(skill.Tool)
 	}
 	return refusal.DependencyMissing.With(skill.Tool, earlier.Tool)
-}
-
-// Remember stores the skill's remember values in the room's memory. env holds $args and $response.
-func (t *Transition) Remember(skill *plan.Skill, env expression.Env) *refusal.Refusal {
-	if len(skill.Remember) == 0 {
-		return nil
-	}
-	memory := make(map[string]any, len(t.Room.Memory)+len(skill.Remember))
-	maps.Copy(memory, t.Room.Memory)
-	for _, fact := range skill.Remember {
-		value, err := fact.Value.Value(env)
-		known, isKnown := memory[fact.Name]
-		switch {
-		case fact.Once && isKnown && (err != nil || !expression.Equal(known, value)):
-			return refusal.MemoryConflict.With(fact.Name).Because("Skill/"+skill.Name+" spec.remember", err)
-		case err != nil:
-			delete(memory, fact.Name) // A stale value could pass a guard that would fail if the value were absent.
-		default:
-			memory[fact.Name] = value
-		}
-	}
-	t.Room.Memory = memory
-	return nil
 }

@@ -7,7 +7,6 @@ import (
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
-	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/catalog"
 	"convoy.dev/convoy/runtime/protocol/refusal"
@@ -58,7 +57,7 @@ func (d *Dispatch) Refuse(send *Send, line *Line, state protocol.State, refused 
 	send.Lines, d.Withheld = send.Lines[:at], refused
 	logged := len(d.state.LogEntries)
 	d.skip(send.Call, []*Line{line}, state, d.state.Say(refused.Sentence))
-	if !d.alone {
+	if d.state.LogEntries[logged].Reason = d.state.LoggableReason(refused); !d.alone {
 		DescribeRule(d.state.LogEntries[logged], refused)
 	}
 	if len(later) > 0 {
@@ -73,7 +72,7 @@ func (d *Dispatch) RecordIntent(send *Send) bool {
 		return false
 	}
 	if send.Resend {
-		send.Args = exactjson.Encode(send.Intent.Args)
+		send.Args = send.Intent.Encode()
 	} else if reason := d.prepare(send); reason != "" {
 		d.skip(send.Call, send.Lines, protocol.Held, reason)
 		return false
@@ -117,7 +116,8 @@ func (d *Dispatch) prepare(send *Send) (reason string) {
 		}
 	}
 	object, err := t.render(send)
-	if send.Args = exactjson.Encode(object); len(send.Args)*len(send.Lines) > maxIntentBytes {
+	intent := &Intent{Upstream: send.Call.Upstream, Tool: send.Call.Tool, Args: object}
+	if send.Args = intent.Encode(); len(send.Args)*len(send.Lines) > maxIntentBytes {
 		return t.Say(heldBySize.With(maxIntentBytes >> 20))
 	}
 	if err == nil {
@@ -126,7 +126,7 @@ func (d *Dispatch) prepare(send *Send) (reason string) {
 	if err != nil {
 		return t.Say(heldByValue.With(err.Error()))
 	}
-	send.Intent = &Intent{Upstream: send.Call.Upstream, Tool: send.Call.Tool, Args: object}
+	send.Intent = intent
 	return ""
 }
 
@@ -134,7 +134,7 @@ func (t *Transition) render(send *Send) (map[string]any, error) {
 	if send.Call.Args == nil {
 		return send.Lines[0].Item, nil
 	}
-	return send.Call.Args.Object(t.callEnv(send.Lines, send.Call))
+	return send.Call.Args.Object(t.withhold(t.callEnv(send.Lines, send.Call), send.Lines[0], &send.Call.Call))
 }
 
 func (d *Dispatch) keepLocks(send *Send, ended bool) {
@@ -189,7 +189,7 @@ func (d *Dispatch) RecordOutcome(send *Send, outcome CallOutcome) {
 	case entry.State != protocol.Sent:
 		d.stop(send.Call, send.Lines[0])
 	case !send.Call.Notify:
-		d.results[send.report] = outcome.Response
+		d.results[send.report] = expression.Mask(outcome.Response)
 	}
 	if entry.mayStillBeRunning() {
 		d.keepLocks(send, true) // The locks last five minutes from now.
@@ -230,6 +230,8 @@ func (t *Transition) recordOutcome(lines []*Line, entry Call, response any) {
 		if entry.State == protocol.Sent && !t.hasCallsLeft(line) {
 			t.markSubmitted(line)
 		}
+		t.rememberIfSent(line)
+		t.recordInHistory(line)
 	}
 }
 
@@ -253,6 +255,8 @@ func (t *Transition) finishSubmit() *protocol.SubmitResult {
 		outcome.State = protocol.Complete
 		for _, line := range left {
 			t.markSubmitted(line)
+			t.rememberIfSent(line)
+			t.recordInHistory(line)
 		}
 	}
 	t.Log(protocol.LogEntry{Event: protocol.EventSubmitted, Lines: submit.Lines, Digest: submit.Digest, Reason: outcome.State})

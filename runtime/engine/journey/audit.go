@@ -21,7 +21,7 @@ func (t *Transition) CloneForAudit() (*Transition, error) {
 	if err := exactjson.DecodeInto(exactjson.Encode(t.Room), room); err != nil {
 		return nil, err
 	}
-	audit := &Transition{Plan: t.Plan.AuditPlan, Room: room, Caller: t.Caller, Now: t.Now, Roomless: t.Roomless}
+	audit := &Transition{Plan: t.Plan.AuditPlan, Room: room, Caller: t.Caller, Now: t.Now, ClockOffset: t.ClockOffset, Roomless: t.Roomless}
 	if kept := room.Audit; kept != nil {
 		if playbook := audit.Plan.PlaybookByName[kept.Journey.Playbook]; playbook != nil && playbook.Audit {
 			room.Journey, room.Lines = kept.Journey, kept.with(room.Pending())
@@ -73,6 +73,7 @@ func (t *Transition) AdvanceAuditJourney(lines []*Line) {
 	}
 	sent := filter(lines, func(line *Line) bool { return line.Submitted })
 	room := &Room{Journey: kept.Journey, Lines: kept.with(slices.Concat(sent, t.Room.Pending())), Memory: t.Room.Memory, Answers: t.Room.Answers}
+	room.History, room.Said = t.Room.History, t.Room.Said
 	if t.Room.AuditReads != nil {
 		room.ReadLog = *t.Room.AuditReads
 	}
@@ -80,7 +81,7 @@ func (t *Transition) AdvanceAuditJourney(lines []*Line) {
 	for _, line := range sent {
 		line.Clock = room.Clock
 	}
-	audit := &Transition{Plan: t.Plan.AuditPlan, Caller: t.Caller, Now: t.Now, Room: room}
+	audit := &Transition{Plan: t.Plan.AuditPlan, Caller: t.Caller, Now: t.Now, ClockOffset: t.ClockOffset, Room: room}
 	audit.recordChanges(sent)
 	audit.Advance(!t.AllImmediate(lines))
 	t.KeepAuditJourney(audit)

@@ -170,19 +170,16 @@ func (t *Transition) paramsOf(line *Line) map[string]any {
 
 // callEnv returns the variables that a submit call of these lines may read.
 func (t *Transition) callEnv(lines []*Line, call *plan.SubmitCall) expression.Env {
-	items, kept, submitted := make([]any, len(lines)), map[string]any{}, map[string]any{}
+	items, submitted := make([]any, len(lines)), map[string]any{}
 	for i, line := range lines {
-		items[i] = line.Item
-	}
-	for _, earlier := range filter(lines[0].Calls, func(entry *Call) bool { return entry.State == protocol.Sent }) {
-		kept[earlier.Name] = earlier.Kept
+		items[i] = t.itemOf(line, call.Withheld)
 	}
 	for _, source := range call.Reads {
 		if outputs := t.keptBy(t.sourceFor(lines[0], source).task, source.Call); outputs != nil {
 			submitted[source.String()] = outputs
 		}
 	}
-	env := t.Env().With(expression.Item, lines[0].Item).With(expression.Items, items).With(expression.Kept, kept).
+	env := t.lineEnv(lines[0]).With(expression.Items, items).With(expression.Kept, lines[0].kept()).
 		With(expression.Params, t.paramsOf(lines[0])).With(expression.Submitted, submitted)
 	if expression.Uses(slices.Concat(call.Args.Reads(), call.Keep.Reads(), call.GroupBy.Reads()), expression.Selection) {
 		env = env.With(expression.Selection, t.selectionData(t.Room.Lines))
@@ -200,5 +197,5 @@ func (t *Transition) groupOf(line *Line, call *plan.SubmitCall) (string, error) 
 	if call.Args == nil { // The call sends one line's data, so only lines with equal data can share it.
 		value = []any{value, line.Item}
 	}
-	return string(exactjson.Encode(value)), nil
+	return string(exactjson.Encode(expression.Reveal(value))), nil
 }

@@ -10,7 +10,6 @@ import (
 	"slices"
 	"time"
 
-	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/catalog"
@@ -48,7 +47,7 @@ func (t *Transition) NeedsApproval(line *Line) bool {
 	case rule.When == nil:
 		return true
 	default:
-		needed, err := rule.When.Holds(t.Env().With(expression.Item, line.Item))
+		needed, err := rule.When.Holds(t.lineEnv(line))
 		return needed || err != nil
 	}
 }
@@ -110,6 +109,14 @@ func (t *Transition) DecideApproval(id, approver string, approved bool, reason s
 	}
 	t.Log(protocol.LogEntry{Event: event, Skill: line.Skill, Lines: []string{line.ID}, Key: id, By: approver, Reason: reason, Arguments: t.Loggable(approval.Calls)})
 	return nil
+}
+
+// PersonConfirms reports whether the person, and not the agent, must agree to any of these lines.
+func (t *Transition) PersonConfirms(lines ...*Line) bool {
+	return slices.ContainsFunc(lines, func(line *Line) bool {
+		skill := t.SkillOf(line)
+		return t.Plan.MayAskPerson(skill) && (skill == nil || skill.Confirm == nil || line.Computed == nil || !line.Computed.Waived)
+	})
 }
 
 // Secret returns the token that a host sends back with the person's answer about a subject. The subject is the

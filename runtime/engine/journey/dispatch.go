@@ -280,7 +280,7 @@ func (d *Dispatch) unsentBefore(b *batch, seen map[*batch]bool) *Line {
 func (d *Dispatch) ToCheck(send *Send) []*Line {
 	return filter(send.Lines, func(line *Line) bool {
 		needsCheck := d.state.NeedsGuards(line) || send.Resend && !d.state.onlyNotifies(send) && d.state.resendNeedsGuards(line)
-		return !slices.Contains(d.begun, line) && needsCheck && len(d.state.GuardsOf(line)) > 0
+		return !slices.Contains(d.begun, line) && needsCheck && (len(d.state.GuardsOf(line)) > 0 || d.state.Computes(line) || d.state.remembersOnce(line))
 	})
 }
 

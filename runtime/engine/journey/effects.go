@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"convoy.dev/convoy/internal/exactjson"
+	"convoy.dev/convoy/runtime/engine/redact"
 	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/refusal"
 )
@@ -14,7 +15,9 @@ import (
 type Effects struct {
 	LogEntries []*protocol.LogEntry
 	Journal    []JournalEntry
-	Receipts   []Receipt
+	// RoomChanged is true if a submit has changed the room in a way that its journal does not record.
+	RoomChanged bool
+	Receipts    []Receipt
 	// ArchivedRuns holds the undos of the runs that have left the room.
 	ArchivedRuns []ArchivedRun
 	// Unanswered is set if this commit must record that the answer to a write has not been delivered yet.
@@ -75,7 +78,15 @@ func (t *Transition) Loggable(arguments any) json.RawMessage {
 	if !t.Plan.Spec.Audit.Arguments {
 		return nil
 	}
-	return exactjson.Encode(arguments)
+	return exactjson.Encode(redact.Stored(arguments))
+}
+
+// LoggableReason returns a refusal's sentence for the log. Without audit.arguments, it leaves out the values in a guard's message.
+func (t *Transition) LoggableReason(refused *refusal.Refusal) string {
+	if refused.Unquoted != nil && !t.Plan.Spec.Audit.Arguments {
+		return t.Say(*refused.Unquoted)
+	}
+	return t.Say(refused.Sentence)
 }
 
 // DescribeRule adds to a log entry which rule refused, and its evaluation error if it had one.

@@ -17,7 +17,7 @@ import (
 
 // RoomFormat is the format in which rooms are stored. It must increase whenever a room gains a field, because a
 // replica that does not know the field would drop it.
-const RoomFormat = 4
+const RoomFormat = 5
 
 // Errors from DecodeRoom.
 var (
@@ -46,7 +46,7 @@ func DecodeRoom(stored []byte) (room *Room, current bool, err error) {
 	switch {
 	case format > RoomFormat:
 		return nil, false, fmt.Errorf("%w, in format %d", ErrNewerRoom, format)
-	case format >= 2: // Formats 3 and 4 only added fields.
+	case format >= 2: // Formats 3 to 5 only added fields.
 		err = exactjson.DecodeInto(body, &room)
 	case format == 1:
 		room, err = decodeFormat1(body)
@@ -98,7 +98,8 @@ func decodeFormat1(body []byte) (*Room, error) {
 // isComplete reports whether a decoded room has every part that the engine reads without a nil check.
 func (r *Room) isComplete() bool {
 	if r == nil || r.UID == "" || slices.Contains(r.Offers, nil) || slices.Contains(r.Predictions, nil) || slices.Contains(r.Writes.Latest, nil) ||
-		slices.Contains(r.Reads, nil) || r.AuditReads != nil && slices.Contains(r.AuditReads.Reads, nil) || !r.stored().isComplete() {
+		slices.Contains(r.Reads, nil) || r.AuditReads != nil && slices.Contains(r.AuditReads.Reads, nil) || !r.stored().isComplete() ||
+		hasNil(r.History) || slices.ContainsFunc(slices.Collect(maps.Values(r.History)), func(h *History) bool { return slices.Contains(h.Entries, nil) }) {
 		return false
 	}
 	brokenLine := func(line *Line) bool {

@@ -10,9 +10,12 @@ import (
 )
 
 // GuardEnv returns the variables that a line's guards may read, except the lookups. $selection includes neither
-// the line itself nor the line that it replaces.
+// the line itself nor the line that it replaces, and $history does not include the line.
 func (t *Transition) GuardEnv(line *Line) expression.Env {
 	env := t.Env().With(expression.Args, line.Args)
+	if line.ID != "" {
+		env = t.withHistory(env, line.ID)
+	}
 	if t.Plan.ReadsSelection {
 		others := without(t.Room.Lines, line)
 		if line.ID == "" {
@@ -41,33 +44,51 @@ func (t *Transition) GuardsOf(line *Line) []plan.Guard {
 
 // CheckGuard refuses unless the guard holds.
 func CheckGuard(guard plan.Guard, env expression.Env) *refusal.Refusal {
-	switch holds, err := guard.Check.Holds(env); {
-	case errors.Is(err, expression.ErrTooMuchWork):
-		return refusal.GuardTooCostly.With(guard.Message, expression.MaxWork).Because(guard.Rule, err)
-	case err != nil:
-		return refusal.GuardUnchecked.With(guard.Message).Because(guard.Rule, err)
-	case !holds:
-		return refusal.GuardFailed.With(guard.Message).Because(guard.Rule, nil)
-	default:
-		return nil
+	if holds, err := guard.Check.Holds(env); !holds {
+		return GuardRefusal(guard, env, err)
 	}
+	return nil
+}
+
+// GuardRefusal returns the refusal of a guard that is false, or that could not be evaluated because of err.
+func GuardRefusal(guard plan.Guard, env expression.Env, err error) *refusal.Refusal {
+	saying := func(message string) *refusal.Refusal {
+		switch {
+		case errors.Is(err, expression.ErrTooMuchWork):
+			return refusal.GuardTooCostly.With(message, expression.MaxWork)
+		case err != nil:
+			return refusal.GuardUnchecked.With(message)
+		default:
+			return refusal.GuardFailed.With(message)
+		}
+	}
+	refused := saying(guard.Text.Show(env)).Because(guard.Rule, err)
+	if len(guard.Text.Reads()) > 0 {
+		refused.Unquoted = &saying(guard.Message).Sentence
+	}
+	return refused
 }
 
 // CheckGuardsWithoutLookups runs those of a staged line's guards that need no lookup.
 func (t *Transition) CheckGuardsWithoutLookups(line *Line, progress *plan.Progress) *refusal.Refusal {
 	guards := filter(t.GuardsOf(line), func(guard plan.Guard) bool {
-		return !expression.Uses(guard.Check.Reads(), expression.Lookup)
+		return !expression.Uses(guard.Reads, expression.Lookup)
 	})
 	if len(guards) == 0 {
 		return nil
 	}
 	env := t.GuardEnv(line)
 	for _, guard := range guards {
-		if refused := CheckGuard(guard, t.EnvForGuard(guard, line, progress, env)); refused != nil {
+		if refused := CheckGuard(guard, t.EnvWithoutLookups(guard, line, progress, env)); refused != nil {
 			return refused
 		}
 	}
 	return nil
+}
+
+// EnvWithoutLookups is like EnvForGuard, and also adds the skill's values as far as they are known without a lookup.
+func (t *Transition) EnvWithoutLookups(guard plan.Guard, line *Line, progress *plan.Progress, env expression.Env) expression.Env {
+	return t.EnvForGuard(guard, line, progress, t.withoutLookups(env, line, guard.OfSkill(guard.AllReads())))
 }
 
 // EnvForGuard adds to env what a task's guard reads from its playbook. progress may be nil. If not, it must have been
@@ -80,7 +101,7 @@ func (t *Transition) EnvForGuard(guard plan.Guard, line *Line, progress *plan.Pr
 	if progress == nil {
 		progress = t.ProgressOf(t.Room.Lines)
 	}
-	return progress.EnvFor(task.Scope, env, guard.Check.Reads(), nil, t.indexIn(progress, line))
+	return progress.EnvFor(task.Scope, env, guard.AllReads(), nil, t.indexIn(progress, line))
 }
 
 // CheckSubmitGuards checks a selection against the submitGuards of the open playbook, and of each playbook under it
@@ -96,7 +117,7 @@ func (t *Transition) CheckSubmitGuards(lines, toSend []*Line) (failed []*refusal
 		}
 		progress := t.ProgressOf(lines)
 		for _, guard := range scope.SubmitGuards {
-			if refused := CheckGuard(guard, progress.EnvFor(scope, t.Env(), guard.Check.Reads(), nil, -1)); refused != nil {
+			if refused := CheckGuard(guard, progress.EnvFor(scope, t.Env(), guard.AllReads(), nil, -1)); refused != nil {
 				failed = append(failed, refused)
 			}
 		}

@@ -90,6 +90,7 @@ func (t *Transition) ApplyJournal(encodedEntries [][]byte) error {
 			if recorded.Submitted && !line.Submitted {
 				t.markSubmitted(line)
 			}
+			t.recordInHistory(line)
 		}
 	}
 	if !t.Room.isComplete() {

@@ -295,6 +295,7 @@ func (t *Transition) Refresh(nextUID string, shared bool) {
 	room, spec := t.Room, &t.Plan.Spec
 	t.assumeLastCaller()
 	t.followRenamedSkills()
+	t.followRenamedHistories()
 	if t.Plan.AuditPlan == nil {
 		room.Audit, room.AuditReads = nil, nil
 	}

@@ -30,6 +30,9 @@ func (t *Transition) digestOf(name any, lines ...*Line) string {
 	hash, previewed := sha256.New(), map[*plan.SubmitCall]bool{}
 	fmt.Fprintln(hash, t.Room.UID, name)
 	for _, line := range lines {
+		if line.Computed != nil {
+			fmt.Fprintln(hash, line.Computed.Revision)
+		}
 		for _, call := range t.callsLeft(line) {
 			hash.Write([]byte(call.Upstream + " " + call.Tool + "\n"))
 			switch {
@@ -38,7 +41,7 @@ func (t *Transition) digestOf(name any, lines ...*Line) string {
 				for _, group := range t.groups(call, lines) {
 					hash.Write(exactjson.Encode([]any{lineIDs(group), t.previewFor(group[0], group, call)}))
 				}
-			case call.GroupBy == nil && call.Args != nil: // Without args it sends the line's data, which never changes.
+			case call.GroupBy == nil && call.Args != nil: // Without args it sends the line's data, which only changes with its revision.
 				hash.Write(exactjson.Encode(t.previewFor(line, []*Line{line}, call)))
 			}
 		}
@@ -67,7 +70,7 @@ func (t *Transition) groups(call *plan.SubmitCall, lines []*Line) (groups [][]*L
 func (t *Transition) Relabel() {
 	for _, line := range t.Room.Lines {
 		if skill := t.SkillOf(line); skill != nil && !line.Started() && t.labelShowsSentFact(line) {
-			line.Label = t.label(skill.Kind(line.Kind), line.Item)
+			line.Label = label(skill.Kind(line.Kind), t.lineEnv(line))
 		}
 	}
 }
@@ -128,7 +131,7 @@ func (t *Transition) previewFor(line *Line, lines []*Line, call *plan.SubmitCall
 			known[name] = field
 		}
 	}
-	if preview.Args = known.Available(t.callEnv(lines, call)); len(later) == 0 {
+	if preview.Args = known.Available(t.withhold(t.callEnv(lines, call), lines[0], &call.Call)); len(later) == 0 {
 		return preview
 	}
 	slices.Sort(preview.Later)
@@ -139,6 +142,7 @@ func (t *Transition) previewFor(line *Line, lines []*Line, call *plan.SubmitCall
 	for _, read := range later.Reads() {
 		basis = append(basis, map[expression.Variable]any{
 			expression.Memory: t.Room.Memory, expression.LastRead: t.Room.Answers, expression.Selection: lineIDs(t.Room.Lines),
+			expression.Values: line.Computed.values(), expression.History: t.Room.History, expression.Said: t.Room.Said,
 		}[read.Variable])
 	}
 	if known := filter(t.bindingsOf(line), func(b plan.Binding) bool { return b.Value != nil }); len(known) > 0 {

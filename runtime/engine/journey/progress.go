@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/catalog"
@@ -93,7 +94,7 @@ func (t *Transition) CheckPlaybookRules(progress *plan.Progress, line *Line) *re
 }
 
 func shown(value any) string {
-	return protocol.Truncate(string(exactjson.Encode(value)), protocol.MaxIDBytes)
+	return protocol.Truncate(string(exactjson.Encode(expression.Mask(value))), protocol.MaxIDBytes)
 }
 
 func (t *Transition) taskWaiting(progress *plan.Progress, task, earlier *plan.Task) *refusal.Refusal {
@@ -115,7 +116,7 @@ func subjectFor(step *plan.Task, variables map[string]any) map[string]any {
 	maps.DeleteFunc(subject, func(name string, _ any) bool {
 		return !slices.ContainsFunc(step.Methods, func(method *plan.Method) bool { return method.Subject[name] != nil })
 	})
-	return subject
+	return expression.MaskFields(subject)
 }
 
 // methodTaken returns the refusal for a task that has lines of several methods.

@@ -54,12 +54,12 @@ func (t *Transition) takeRateLimitSlots(send *Send) error {
 			var key any
 			if limit.Key != nil {
 				var err error
-				if key, err = limit.Key.Value(t.Env().With(expression.Item, line.Item)); err != nil {
+				if key, err = limit.Key.Value(t.lineEnv(line)); err != nil {
 					return fmt.Errorf("limits[%d].key: %w", i, err)
 				}
 			}
 			// A number and its string form count as one key, because the tool server may treat them as equal.
-			value := exactjson.Text(expression.Shortest(key))
+			value := exactjson.Text(expression.Shortest(expression.Reveal(key)))
 			// The line counts under both its skill's name and its tool name, so that renaming either one keeps the count.
 			for _, name := range []string{skill.Name, "tool " + skill.Tool} {
 				slots = append(slots, RateLimitSlot{fingerprint(name, limit.KeyText, value), t.slotID(line), limit.Max, limit.Per})

@@ -42,11 +42,14 @@ func (t *Transition) RecordRead(skill *plan.Skill, args, given map[string]any, r
 		}
 		room.Answers[skill.Name] = response
 	}
+	if skill.KeepsHistory && !t.Roomless {
+		t.addToHistory(skill, &HistoryEntry{Time: t.RuleTime()}, map[string]any{"args": args, "response": response})
+	}
 	if !skill.IsStep || t.Roomless {
 		return
 	}
 	room.Clock++
-	t.lastRead = &plan.Read{Clock: room.Clock, Time: t.Now, Skill: skill.Name, Args: args}
+	t.lastRead = &plan.Read{Clock: room.Clock, Time: t.RuleTime(), Skill: skill.Name, Args: args}
 	if skill.StepAnswerIsRead {
 		t.lastRead.Response = exactjson.Encode(response)
 	}

@@ -136,5 +136,5 @@ func sameData(a, b map[string]any) bool { return bytes.Equal(Canonical(a), Canon
 
 // Canonical encodes data as JSON that is the same for equal values, such as 30 and 30.0.
 func Canonical(data any) []byte {
-	return exactjson.Encode(expression.MapNumbers(data, expression.Shortest))
+	return exactjson.Encode(expression.MapNumbers(expression.Reveal(data), expression.Shortest))
 }

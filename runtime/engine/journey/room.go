@@ -6,11 +6,14 @@ package journey
 import (
 	"crypto/sha256"
 	"encoding/hex"
+	"encoding/json"
 	"fmt"
 	"slices"
 	"strconv"
 	"time"
 
+	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/engine/activation"
 	"convoy.dev/convoy/runtime/protocol"
 )
@@ -49,6 +52,9 @@ type Room struct {
 	Memory map[string]any `json:"memory,omitempty"`
 	// Answers holds the last answer of each read that an expression reads.
 	Answers map[string]any `json:"answers,omitempty"`
+	// History has what each skill has done, if an expression reads that. Said lists the person's latest messages.
+	History map[string]*History `json:"history,omitempty"`
+	Said    []string            `json:"said,omitempty"`
 	ReadLog
 	// AuditReads is the ReadLog as playbooks in audit mode have left it. What they read must not count for a real step.
 	AuditReads *ReadLog `json:"auditReads,omitempty"`
@@ -109,6 +115,10 @@ type Line struct {
 	Args map[string]any `json:"args"`
 	// ArgsInItem is set only in the stored form. See EncodeRoom.
 	ArgsInItem []string `json:"argsInItem,omitempty"`
+	// Computed is set if the line's skill has values or a confirmation that the line needs.
+	Computed *Computed `json:"computed,omitempty"`
+	// Remembered is true once the line has been sent and has stored its facts.
+	Remembered bool `json:"remembered,omitempty"`
 	// ClientKey is set if the agent's host gave the write an idempotency key.
 	ClientKey ClientKey `json:"clientKey,omitzero"`
 	Approval  *Approval `json:"approval,omitempty"`
@@ -163,6 +173,9 @@ type Intent struct {
 	ArgsInItem []string `json:"argsInItem,omitempty"`
 }
 
+// Encode returns the arguments as the tool server gets them.
+func (i *Intent) Encode() json.RawMessage { return exactjson.Encode(expression.Reveal(i.Args)) }
+
 func (c *Call) mayHaveArrived() bool {
 	return c != nil && (c.State == protocol.Sending || c.State == protocol.Sent || c.State == protocol.Unknown)
 }
@@ -197,6 +210,17 @@ func (l *Line) call(name string) *Call {
 
 func (l *Line) callIn(state protocol.State) *Call {
 	return first(l.Calls, func(c *Call) bool { return c.State == state })
+}
+
+// kept returns $kept.
+func (l *Line) kept() map[string]any {
+	kept := map[string]any{}
+	for _, call := range filter(l.Calls, func(call *Call) bool { return call.State == protocol.Sent }) {
+		if kept[call.Name] = call.Kept; call.Kept == nil {
+			kept[call.Name] = map[string]any{}
+		}
+	}
+	return kept
 }
 
 // UnknownCall returns the line's first call whose outcome is unknown, or nil.

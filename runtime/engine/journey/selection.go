@@ -8,7 +8,6 @@ import (
 
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
-	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/refusal"
 )
@@ -101,13 +100,13 @@ func (t *Transition) CheckCapacity(line *Line) *refusal.Refusal {
 func (t *Transition) Add(line *Line) {
 	switch replaced := t.replacedBy(line); {
 	case replaced == nil:
-	case t.SkillOf(line).Immediate && !t.NeedsApproval(line) && !t.Plan.PersonConfirms():
+	case t.SkillOf(line).Immediate && !t.NeedsApproval(line) && !t.PersonConfirms(line):
 		line.Displaces, t.Room.Lines = replaced, without(t.Room.Lines, replaced)
 	default:
 		t.remove(replaced, reasonReplaced)
 	}
 	line.ID, line.Tool = t.Room.nextID("l"), t.SkillOf(line).Tool
-	line.Label = t.label(t.SkillOf(line).Kind(line.Kind), line.Item)
+	line.Label = label(t.SkillOf(line).Kind(line.Kind), t.lineEnv(line))
 	t.Room.Lines = append(t.Room.Lines, line)
 	t.Room.SelectionVersion++
 	t.Log(protocol.LogEntry{Event: protocol.EventAdded, Task: line.Task, Skill: line.Skill, Lines: []string{line.ID}, Arguments: t.Loggable(line.Args)})
@@ -148,10 +147,10 @@ func (t *Transition) remove(line *Line, reason string) {
 }
 
 // label evaluates a line's label. It falls back to the kind's name, so that a missing label never loses a line.
-func (t *Transition) label(kind *plan.Kind, item map[string]any) string {
+func label(kind *plan.Kind, env expression.Env) string {
 	if kind.Label != nil {
-		if label, err := kind.Label.Value(t.Env().With(expression.Item, item)); err == nil && label != nil {
-			return exactjson.Text(label)
+		if label, err := kind.Label.Show(env); err == nil && label != "" {
+			return label
 		}
 	}
 	return kind.Name
@@ -163,7 +162,7 @@ func Item(kind *plan.Kind, given map[string]any, response any, env expression.En
 		return kind.Item.Object(env)
 	}
 	item := maps.Clone(given)
-	if fields, ok := response.(map[string]any); ok {
+	if fields, ok := expression.Object(response); ok {
 		maps.Copy(item, fields)
 	}
 	return item, nil
@@ -178,7 +177,7 @@ func (t *Transition) ShowOffers(skill *plan.Skill, args map[string]any, env expr
 			return nil, refusal.OffersUnreadable.With(skill.Tool, err.Error())
 		}
 		for _, item := range items {
-			offers = append(offers, &Offer{Skill: skill.Name, Kind: kind.Name, Label: t.label(kind, item), Item: item, Args: args})
+			offers = append(offers, &Offer{Skill: skill.Name, Kind: kind.Name, Label: label(kind, t.Env().With(expression.Args, args).With(expression.Item, item)), Item: item, Args: args})
 		}
 	}
 	for _, offer := range offers {
@@ -193,13 +192,13 @@ func offeredItems(kind *plan.Kind, env expression.Env) ([]map[string]any, error)
 	if err != nil {
 		return nil, err
 	}
-	list, ok := value.([]any)
+	list, ok := expression.Open(value).([]any)
 	if !ok && value != nil {
 		return nil, fmt.Errorf("the offers of %s are not a list", kind.Name)
 	}
 	items := make([]map[string]any, len(list))
 	for i, element := range list {
-		if items[i], ok = element.(map[string]any); !ok {
+		if items[i], ok = expression.Object(element); !ok {
 			return nil, fmt.Errorf("offer %d of %s is not an object", i, kind.Name)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/runtime/engine/redact"
 	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/catalog"
 )
@@ -74,6 +75,9 @@ func (t *Transition) Settle(settlement Settlement) error {
 		t.Log(settled)
 		t.drop(line)
 		return nil
+	}
+	if skill := t.Plan.SkillByName[line.Skill]; skill != nil {
+		settlement.Response, _ = redact.Response(skill.Redact, settlement.Response)
 	}
 	if missing := t.missingOutputs(line, call.Name, settlement.Response); settlement.Outcome == protocol.Sent && len(missing) > 0 {
 		return fmt.Errorf("%w: provide a response from which the call's keep can read %s", ErrOutputsMissing, strings.Join(missing, ", "))
@@ -154,6 +158,9 @@ func (t *Transition) isOutputRead(line *Line, call, output string) bool {
 		})
 	}
 	if readBy(t.callsLeft(line), expression.Kept, call) {
+		return true
+	}
+	if slices.ContainsFunc(t.SkillOf(line).Remember, func(fact plan.Fact) bool { return reaches(fact.Value.Reads(), expression.Kept, call, output) }) {
 		return true
 	}
 	task := t.taskOf(line)

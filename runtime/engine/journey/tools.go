@@ -20,6 +20,9 @@ func (t *Transition) ListedWrites() (skills []string, isNarrowed bool) {
 			}
 		}
 	}
+	for _, skill := range filter(t.Plan.Skills, func(skill *plan.Skill) bool { return skill.AsRead != nil }) { // It is a read too.
+		skills = appendUnique(skills, skill.Name)
+	}
 	slices.Sort(skills)
 	return skills, true
 }

@@ -17,6 +17,8 @@ type Transition struct {
 	// Caller provides $caller and profiles.
 	Caller activation.Principal
 	Now    time.Time
+	// ClockOffset is how far $now is ahead of Now.
+	ClockOffset time.Duration
 	// Roomless is true if the call names no room, so that its agent cannot use submit_selection.
 	Roomless bool
 	// Retry names the lines whose errored calls the agent has asked to send again.
@@ -25,6 +27,8 @@ type Transition struct {
 	Completed string
 	// Failed is true if a tool server has failed a call of the open journey, and Undone if a journey has ended as undone.
 	Failed, Undone bool
+	// Revised lists the pending lines whose values it has changed in a way that has to be shown.
+	Revised []string
 	// WaitStarted is true if it has given the gateway a read to make.
 	WaitStarted bool
 	Effects
@@ -44,15 +48,22 @@ func (t *Transition) Playbook() *plan.Playbook {
 	return t.Plan.PlaybookByName[t.Room.Journey.Playbook]
 }
 
-// Principal returns the caller with this room's memory.
+// Principal returns the caller with this room's memory, history and messages.
 func (t *Transition) Principal() activation.Principal {
-	return activation.Principal{Profiles: t.Caller.Profiles, Env: t.Caller.Env.With(expression.Memory, t.Room.Memory)}
+	env := t.withHistory(t.Caller.Env.With(expression.Memory, t.Room.Memory), "")
+	if t.Plan.ReadsSaid {
+		env = env.With(expression.Said, expression.List(t.Room.Said))
+	}
+	return activation.Principal{Profiles: t.Caller.Profiles, Env: env}
 }
 
 // Env returns the variables that any of a skill's expressions may read.
 func (t *Transition) Env() expression.Env {
-	return t.Principal().Env.With(expression.LastRead, t.Room.Answers).With(expression.Now, t.Now)
+	return t.Principal().Env.With(expression.LastRead, t.Room.Answers).With(expression.Now, t.RuleTime())
 }
+
+// RuleTime returns $now.
+func (t *Transition) RuleTime() time.Time { return t.Now.Add(t.ClockOffset) }
 
 // SkillOf returns the line's skill, or nil if the plan no longer has it or its kind.
 func (t *Transition) SkillOf(line *Line) *plan.Skill {

@@ -47,7 +47,11 @@ type UndoCall struct {
 	Order   Order          `json:"order"`
 	Subject map[string]any `json:"subject,omitempty"`
 	Intent  Intent         `json:"intent"`
+	// Others has the ids of the other lines that shared the call.
+	Others []string `json:"others,omitempty"`
 }
+
+func (u *UndoCall) lines() []string { return append([]string{u.Line}, u.Others...) }
 
 // Name identifies the undo among the Calls of its line.
 func (u *UndoCall) Name() string { return u.Line + "." + u.Call }
@@ -154,7 +158,7 @@ func (t *Transition) undoCallsOf(lines []*Line) (undos []*UndoCall, impossible s
 				impossible = cmp.Or(impossible, t.Say(undoUnreadable.With(t.titleOf(line), err.Error())))
 			} else if args != nil {
 				intent := Intent{Upstream: call.Undo.Upstream, Tool: call.Undo.Tool, Args: args}
-				undos = append(undos, &UndoCall{line.ID, entry.Name, line.Skill, line.Task, line.Label, entry.Order, progress.Variables(t.scopeOf(line)), intent})
+				undos = append(undos, &UndoCall{line.ID, entry.Name, line.Skill, line.Task, line.Label, entry.Order, progress.Variables(t.scopeOf(line)), intent, lineIDs(without(group, line))})
 			}
 		}
 	}
@@ -170,7 +174,7 @@ func (t *Transition) undoArgs(lines []*Line, call *plan.SubmitCall) (args map[st
 	}
 	env := t.callEnv(lines, call).With(expression.Params, lines[0].call(call.Name).Params)
 	for i, line := range lines {
-		own, err := evaluateUndo(call.Undo, line, env.With(expression.Item, line.Item))
+		own, err := t.evaluateUndo(call.Undo, line, t.withLine(env, line))
 		if err == nil && i > 0 && ((own == nil) != (args == nil) || !sameData(own, args)) {
 			err = errUndoOfGroup
 		}
@@ -181,7 +185,7 @@ func (t *Transition) undoArgs(lines []*Line, call *plan.SubmitCall) (args map[st
 	return args, nil
 }
 
-func evaluateUndo(undo *plan.Undo, line *Line, env expression.Env) (map[string]any, error) {
+func (t *Transition) evaluateUndo(undo *plan.Undo, line *Line, env expression.Env) (map[string]any, error) {
 	if undo.When != nil {
 		if needed, err := undo.When.Holds(env); !needed {
 			return nil, err
@@ -190,5 +194,5 @@ func evaluateUndo(undo *plan.Undo, line *Line, env expression.Env) (map[string]a
 	if undo.Args == nil {
 		return line.Item, nil
 	}
-	return undo.Args.Object(env)
+	return undo.Args.Object(t.withhold(env, line, &undo.Call))
 }

@@ -92,6 +92,7 @@ func (t *Transition) recordUndoOutcome(line *Line, entry Call) {
 		entry.Intent = nil
 	}
 	line.record(entry)
+	t.recordInHistory(line)
 }
 
 func (l *Line) undoCall(name string) *UndoCall {

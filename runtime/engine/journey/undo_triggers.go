@@ -126,6 +126,7 @@ func (t *Transition) endUndone(undo *undoPlan, entry protocol.LogEntry, reason s
 		t.Room.Used = filter(t.Room.Used, func(skill string) bool { return skill != line.Skill })
 	}
 	t.Room.dropLines(func(line *Line) bool { return slices.Contains(undo.lines, line) })
+	t.recordNothingToUndo(undo)
 	t.addUndo(undo.Undo)
 	t.tell(protocol.Update{Type: protocol.UpdateUndone, Reason: reason, Partial: undo.leavesOut})
 	entry.Event, t.Undone = protocol.EventUndone, true

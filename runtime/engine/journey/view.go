@@ -15,9 +15,12 @@ import (
 
 // ViewLine returns a line as the agent sees it.
 func (t *Transition) ViewLine(line *Line) protocol.LineView {
-	view := protocol.LineView{ID: line.ID, Skill: line.Skill, Kind: line.Kind, Label: line.Label, Item: line.Item, State: line.State()}
+	view := protocol.LineView{ID: line.ID, Skill: line.Skill, Kind: line.Kind, Label: line.Label, Item: expression.MaskFields(line.Item), State: line.State()}
 	if task := t.taskOf(line); task != nil {
 		view.Task = task.Path
+	}
+	if line.Computed != nil && t.SkillOf(line) != nil {
+		view.Values, view.Confirm = expression.MaskFields(t.sentValues(line)), line.Computed.Text
 	}
 	return view
 }
@@ -26,7 +29,7 @@ func (t *Transition) ViewLine(line *Line) protocol.LineView {
 func ViewOffers(offers []*Offer) []protocol.OfferView {
 	views := make([]protocol.OfferView, len(offers))
 	for i, offer := range offers {
-		views[i] = protocol.OfferView{ID: offer.ID, Kind: offer.Kind, Label: offer.Label, Item: offer.Item}
+		views[i] = protocol.OfferView{ID: offer.ID, Kind: offer.Kind, Label: offer.Label, Item: expression.MaskFields(offer.Item)}
 	}
 	return views
 }
@@ -127,7 +130,8 @@ func (t *Transition) viewMethod(progress *plan.Progress, step *plan.Task, method
 		view.Kind = method.Kinds[0]
 	}
 	if step.OnOpen != nil && progress.IsOpen(step) && !progress.Done(step) {
-		view.Args, _ = progress.OnOpenArgs(step)
+		args, _ := progress.OnOpenArgs(step)
+		view.Args = expression.MaskFields(args)
 	}
 	if choice := progress.Record.Choices[step.Path]; choice != nil {
 		view.Suggested = choice.Suggested == method.Name
@@ -148,9 +152,7 @@ func (t *Transition) viewRead(progress *plan.Progress, step *plan.Task, view *pr
 	if progress.Answer(step).Read != nil {
 		view.Reason = t.Say(untilNotMet.With())
 	} else if read := t.lastRead; read != nil && step.Uses(read.Skill) {
-		if guard := progress.FailedGuard(step, read); guard != nil {
-			view.Reason = guard.Message
-		}
+		view.Reason = progress.WhyUnfit(step, read)
 	}
 	if wait := t.Room.stored().Waits[step.Path]; wait != nil {
 		if view.Reason = cmp.Or(wait.Reason, view.Reason); step.Until != nil && (wait.TimedOut || !wait.Next.IsZero()) {

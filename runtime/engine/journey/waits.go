@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/catalog"
 )
@@ -116,7 +117,7 @@ func (t *Transition) RestartWaits(skill *plan.Skill) (found bool) {
 // have been recorded. isFinal is true if a rule has refused it, so that it would be refused again.
 func (t *Transition) EndStepRead(step *plan.Task, lines []*Line, response any, reason string, isFinal bool) {
 	wait, progress := t.procedure().Waits[step.Path], t.ProgressOf(lines)
-	t.tell(protocol.Update{Type: protocol.UpdateRead, Task: step.Path, Label: t.stepLabel(step), Result: response, Reason: reason})
+	t.tell(protocol.Update{Type: protocol.UpdateRead, Task: step.Path, Label: t.stepLabel(step), Result: expression.Mask(response), Reason: reason})
 	if args, err := progress.OnOpenArgs(step); err == nil { // What the read has remembered must not start the wait again.
 		wait.Args = argsID(args)
 	}

@@ -11,6 +11,8 @@ type Refusal struct {
 	Line string
 	// Quotes is true if the sentence has an agent's arguments in it, although others with its code do not.
 	Quotes bool
+	// Unquoted, if set, is logged instead of the sentence unless audit.arguments is on. It has a guard's message as it was written.
+	Unquoted *catalog.Sentence
 	// Rule and Cause are for the log, never for the agent: where the rule is written, and why it
 	// could not be evaluated.
 	Rule  string
@@ -140,6 +142,7 @@ var (
 	UnknownOffer          = code("UnknownOffer")
 	EmptySelection        = code("EmptySelection")
 	SelectionChanged      = code("SelectionChanged")
+	ValuesChanged         = SelectionChanged.variant("ValuesChanged", "Lines")
 	PartlySent            = code("PartlySent", "Line")
 	LineErrored           = code("LineErrored", "Line", "Cause")
 	LineErroredNoRoom     = LineErrored.variant("LineErroredNoRoom", "Line", "Cause")

@@ -108,6 +108,7 @@ const (
 	ToolNotListed  = "ToolNotListed"
 	SchemaUnusable = "SchemaUnusable"
 	ToolAppOnly    = "ToolAppOnly"
+	InputNeeded    = "InputNeeded"
 )
 
 // MissingTool is a tool that a skill calls, but that its server does not list or describes in an unusable way.

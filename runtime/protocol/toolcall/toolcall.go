@@ -63,6 +63,10 @@ type Result struct {
 	Fault *Fault
 	// SessionLost is true if the server no longer knew the owner's session, which means that its state is gone.
 	SessionLost bool
+	// Quoted is the server's own text in Reason, if there is some although Fault is nil.
+	Quoted string
+	// Redacted is set once Raw has been redacted. It is the value of $response, with its secrets.
+	Redacted any
 }
 
 // statusInternalServerError is declared here because the engine must not depend on net/http.
@@ -87,6 +91,9 @@ func (r Result) Finished() bool {
 // Response returns the value of $response: the result's structured content if it has any, otherwise its
 // text parsed as JSON, and otherwise the text itself.
 func (r Result) Response() any {
+	if r.Redacted != nil {
+		return r.Redacted
+	}
 	var result struct {
 		StructuredContent any `json:"structuredContent"`
 		Content           []struct {
@@ -103,7 +110,11 @@ func (r Result) Response() any {
 			texts = append(texts, block.Text)
 		}
 	}
-	text := strings.Join(texts, "\n")
+	return Parse(strings.Join(texts, "\n"))
+}
+
+// Parse returns the data that a tool server's text holds if that is JSON, and otherwise the text itself.
+func Parse(text string) any {
 	if value, err := exactjson.Decode([]byte(text)); err == nil && jsonshape.Of([]byte(text)).Depth <= jsonshape.MaxDepth {
 		return value
 	}
