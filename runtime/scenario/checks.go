@@ -43,6 +43,7 @@ var checks = []check{
 	{"candidates", checkCandidates, false},
 	{"calls", checkCalls, false},
 	{"sent", checkSent, false},
+	{"shown", checkShown, false},
 	{"hidden", checkHidden, false},
 	{"tools", checkTools, false},
 	{"updates", checkUpdates, false},
@@ -169,18 +170,34 @@ func checkSent(want *Expectation, got *outcome) string {
 	return diff(want.Sent != nil, want.Sent, sent)
 }
 
-func checkHidden(want *Expectation, got *outcome) string {
-	shown := got.answer.Text + string(exactjson.Encode(got.answer))
-	if raw := got.answer.Raw; raw != nil {
-		shown = string(raw) + exactjson.Text(toolcall.Result{Raw: raw}.Response())
-	}
-	for _, text := range want.Hidden {
-		quoted := exactjson.Encode(text)
-		if strings.Contains(shown, text) || strings.Contains(shown, string(quoted[1:len(quoted)-1])) {
-			return fmt.Sprintf("the answer shows %q", text)
+func checkShown(want *Expectation, got *outcome) string {
+	for _, text := range want.Shown {
+		if !got.shows(text) {
+			return fmt.Sprintf("the answer does not show %q: %s", text, got.wholeAnswer())
 		}
 	}
 	return ""
+}
+
+func checkHidden(want *Expectation, got *outcome) string {
+	if i := slices.IndexFunc(want.Hidden, got.shows); i >= 0 {
+		return fmt.Sprintf("the answer shows %q", want.Hidden[i])
+	}
+	return ""
+}
+
+// shows reports whether the text is anywhere in the answer, as it is or escaped for JSON.
+func (o *outcome) shows(text string) bool {
+	whole, quoted := o.wholeAnswer(), exactjson.Encode(text)
+	return strings.Contains(whole, text) || strings.Contains(whole, string(quoted[1:len(quoted)-1]))
+}
+
+// wholeAnswer returns both forms of the answer, because a host may give its model either.
+func (o *outcome) wholeAnswer() string {
+	if raw := o.answer.Raw; raw != nil {
+		return string(raw) + "\n" + exactjson.Text(toolcall.Result{Raw: raw}.Response())
+	}
+	return o.answer.Text + "\n" + string(exactjson.Encode(o.answer))
 }
 
 func checkTools(want *Expectation, got *outcome) string {

@@ -97,6 +97,7 @@ type Expectation struct {
 	Candidates []string          `json:"candidates"`
 	Calls      map[string]string `json:"calls"`
 	Sent       []Sent            `json:"sent"`
+	Shown      []string          `json:"shown"`
 	Hidden     []string          `json:"hidden"`
 	// Tools lists the skills' tools in the room's tool list.
 	Tools []string `json:"tools"`

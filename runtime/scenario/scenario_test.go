@@ -59,6 +59,7 @@ func TestEachExpectationCanFail(t *testing.T) {
 		`{submit: true, fail: [lend], expect: {calls: {lend: sent}}}`:  `calls: expected {"lend":"sent"}, got {"lend":"failed"}`,
 		`{submit: true, expect: {sent: []}}`:                           `sent: expected [], got [{"tool":"lend","args":{"answer":"no"}}`,
 		`{submit: true, expect: {sent: [{tool: lend, args: {}}]}}`:     `sent: expected [{"tool":"lend","args":{}}], got`,
+		`{call: lend_book, expect: {shown: [loan, overdue]}}`:          `shown: the answer does not show "overdue"`,
 		`{call: lend_book, args: {a: 'x"y'}, expect: {hidden: [x"y]}}`: `hidden: the answer shows "x\"y"`,
 		`{call: lend-book}`:                     `unknown tool: lend-book: that skill's tool is lend_book`,
 		`{call: lend_book, caller: eve}`:        `caller: the station has no token "eve"`,
