@@ -172,7 +172,7 @@ func (s *shop) repay(in orderPayment) (any, error) {
 
 type orderItems struct {
 	orderPayment
-	ItemIDs []string `json:"item_ids"`
+	ItemIDs []string `json:"item_ids" jsonschema:"Items of the order, each as many times as it is meant."`
 }
 
 func (s *shop) takeBack(in orderItems) (any, error) {
@@ -184,7 +184,7 @@ func (s *shop) takeBack(in orderItems) (any, error) {
 
 type itemSwap struct {
 	orderItems
-	NewItemIDs []string `json:"new_item_ids"`
+	NewItemIDs []string `json:"new_item_ids" jsonschema:"The replacement of each of item_ids, in the same order."`
 }
 
 func (s *shop) swap(status string) func(itemSwap) (any, error) {

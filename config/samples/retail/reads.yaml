@@ -33,11 +33,7 @@ spec:
   station: retail
   cognitive:
     objective: read the customer's profile, payment methods and order ids
-  guards:
-    - check: $memory?.user_id != nil
-      message: first identify the customer, by email or by name and zip code
-    - check: $args.user_id == $memory.user_id
-      message: only the identified customer can be helped in this conversation
+  ruleSets: [identified, own-profile]
   invoke:
     tool: get_user_details
 ---
@@ -49,13 +45,7 @@ spec:
   station: retail
   cognitive:
     objective: read one of the customer's orders, with its status, items and payments
-  lookups:
-    - {name: user, tool: get_user_details, args: {user_id: $memory.user_id}}
-  guards:
-    - check: $memory?.user_id != nil
-      message: first identify the customer, by email or by name and zip code
-    - check: $args.order_id in $lookup.user.orders
-      message: this customer has no such order
+  ruleSets: [identified, own-order]
   invoke:
     tool: get_order_details
 ---
@@ -67,9 +57,7 @@ spec:
   station: retail
   cognitive:
     objective: list the shop's products and their product ids
-  guards:
-    - check: $memory?.user_id != nil
-      message: first identify the customer, by email or by name and zip code
+  ruleSets: [identified]
   invoke:
     tool: list_all_product_types
 ---
@@ -81,9 +69,7 @@ spec:
   station: retail
   cognitive:
     objective: read a product's variants by its product id, which is not an item id
-  guards:
-    - check: $memory?.user_id != nil
-      message: first identify the customer, by email or by name and zip code
+  ruleSets: [identified]
   invoke:
     tool: get_product_details
 ---
@@ -95,9 +81,7 @@ spec:
   station: retail
   cognitive:
     objective: read one variant's options, price and availability by its item id
-  guards:
-    - check: $memory?.user_id != nil
-      message: first identify the customer, by email or by name and zip code
+  ruleSets: [identified]
   invoke:
     tool: get_item_details
 ---

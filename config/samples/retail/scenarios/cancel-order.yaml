@@ -13,7 +13,7 @@
       items:
         - {item_id: kettle-1l, product_id: kettle, price: 30}
         - {item_id: kettle-1l, product_id: kettle, price: 30}
-      payment_history: [{amount: 60, payment_method_id: card-1}]
+      payment_history: [{transaction_type: payment, amount: 60, payment_method_id: card-1}]
   steps:
     - call: cancel_pending_order
       args: &cancel {order_id: A-1, reason: no longer needed}
@@ -27,10 +27,10 @@
       expect: {refusal: InvalidArguments}
     - call: cancel_pending_order
       args: *cancel
-      expect: {playbook: cancel-order, lines: [cancellation]}
+      expect: {playbook: cancel-order, lines: [cancellation], shown: [Refund 60 USD]}
     - call: cancel_pending_order
       args: *cancel
-      expect: {refusal: GuardFailed, message: already in the selection}
+      expect: {lines: [cancellation]}
     - submit: true
       expect:
         playbook: null
@@ -38,6 +38,22 @@
           - {tool: get_user_details}
           - {tool: get_order_details}
           - {tool: cancel_pending_order, args: *cancel}
+
+- name: an order whose payment method was changed is refunded once
+  caller: *agent
+  tools: *shop
+  steps:
+    - *identify
+    - call: cancel_pending_order
+      args: *cancel
+      tools:
+        get_order_details:
+          status: pending
+          payment_history:
+            - {transaction_type: payment, amount: 60, payment_method_id: card-1}
+            - {transaction_type: payment, amount: 60, payment_method_id: paypal-1}
+            - {transaction_type: refund, amount: 60, payment_method_id: card-1}
+      expect: {shown: [Refund 60 USD]}
 
 - name: an order that ships before the submit is not cancelled
   caller: *agent
@@ -49,7 +65,7 @@
       tools: {get_order_details: {status: processed}}
       expect:
         refusal: GuardFailed
-        message: only a pending order
+        message: only a pending order allows this; it is processed
         sent: [{tool: get_user_details}, {tool: get_order_details}]
 
 - name: a cancellation cannot be combined with another change

@@ -46,8 +46,11 @@
       args: {<<: *address, user_id: customer-two}
       expect: {refusal: GuardFailed, message: only the identified customer}
     - call: modify_user_address
-      args: *address
+      args: {<<: *address, address1: 2 Otter Road}
       expect: {playbook: change-default-address, sent: []}
+    - call: modify_user_address
+      args: *address
+      expect: {lines: [default-address]}
     - submit: true
       expect:
         playbook: null

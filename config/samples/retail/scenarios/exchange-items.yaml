@@ -29,7 +29,7 @@
       expect: {refusal: GuardFailed, message: no such order}
     - call: exchange_delivered_order_items
       args: {<<: *exchange, item_ids: [boots-40]}
-      expect: {refusal: GuardFailed, message: does not hold}
+      expect: {refusal: GuardFailed, message: "which are kettle-1l, kettle-1l"}
     - call: exchange_delivered_order_items
       args: {<<: *exchange, new_item_ids: [kettle-2l, kettle-2l]}
       expect: {refusal: GuardFailed, message: one new item for each}
@@ -41,19 +41,19 @@
       expect: {refusal: GuardFailed, message: same product}
     - call: exchange_delivered_order_items
       args: {<<: *exchange, new_item_ids: [kettle-3l]}
-      expect: {refusal: GuardFailed, message: not available}
+      expect: {refusal: GuardFailed, message: kettle-3l is not available}
     - call: exchange_delivered_order_items
       args: {<<: *exchange, payment_method_id: card-2}
       expect: {refusal: GuardFailed, message: no such payment method}
     - call: exchange_delivered_order_items
       args: {<<: *exchange, item_ids: [kettle-1l, kettle-1l], new_item_ids: [kettle-2l, kettle-2l]}
-      expect: {refusal: GuardFailed, message: does not cover}
+      expect: {refusal: GuardFailed, message: 12.5 USD does not cover 25 USD}
     - call: exchange_delivered_order_items
       args: *exchange
-      expect: {playbook: exchange-items}
+      expect: {playbook: exchange-items, shown: [Charge 12.5 USD]}
     - call: exchange_delivered_order_items
       args: *exchange
-      expect: {refusal: GuardFailed, message: one exchange}
+      expect: {lines: [exchange]}
     - submit: true
       expect:
         playbook: null
@@ -62,6 +62,32 @@
           - {tool: get_order_details}
           - {tool: get_product_details}
           - {tool: exchange_delivered_order_items, args: *exchange}
+
+- name: a cheaper variant earns a refund, and one of the same price costs nothing
+  caller: *agent
+  tools: *shop
+  steps:
+    - *identify
+    - call: exchange_delivered_order_items
+      args: *exchange
+      tools: {get_product_details: {variants: {kettle-2l: {price: 24.75, available: true}}}}
+      expect: {shown: [Refund 5.25 USD]}
+    - call: exchange_delivered_order_items
+      args: *exchange
+      tools: {get_product_details: {variants: {kettle-2l: {price: 30, available: true}}}}
+      expect: {shown: [No price difference]}
+
+- name: a price that rises before the submit is shown before it is charged
+  caller: *agent
+  tools: *shop
+  steps:
+    - *identify
+    - {call: exchange_delivered_order_items, args: {<<: *exchange, payment_method_id: card-1}}
+    - submit: true
+      tools: {get_product_details: {variants: {kettle-2l: {price: 45, available: true}}}}
+      expect: {refusal: SelectionChanged, shown: [Charge 15 USD]}
+    - submit: true
+      expect: {calls: {request: sent}}
 
 - name: an order that is returned before the submit is not exchanged
   caller: *agent

@@ -29,7 +29,7 @@
       expect: {refusal: GuardFailed, message: no such order}
     - call: modify_pending_order_items
       args: {<<: *items, item_ids: [boots-40]}
-      expect: {refusal: GuardFailed, message: does not hold}
+      expect: {refusal: GuardFailed, message: "which are kettle-1l, kettle-1l"}
     - call: modify_pending_order_items
       args: {<<: *items, new_item_ids: [kettle-2l, kettle-2l]}
       expect: {refusal: GuardFailed, message: one new item for each}
@@ -41,19 +41,19 @@
       expect: {refusal: GuardFailed, message: same product}
     - call: modify_pending_order_items
       args: {<<: *items, new_item_ids: [kettle-3l]}
-      expect: {refusal: GuardFailed, message: not available}
+      expect: {refusal: GuardFailed, message: kettle-3l is not available}
     - call: modify_pending_order_items
       args: {<<: *items, payment_method_id: card-2}
       expect: {refusal: GuardFailed, message: no such payment method}
     - call: modify_pending_order_items
       args: {<<: *items, item_ids: [kettle-1l, kettle-1l], new_item_ids: [kettle-2l, kettle-2l]}
-      expect: {refusal: GuardFailed, message: does not cover}
+      expect: {refusal: GuardFailed, message: 12.5 USD does not cover 25 USD}
     - call: modify_pending_order_items
       args: *items
-      expect: {playbook: modify-order}
+      expect: {playbook: modify-order, shown: [Charge 12.5 USD]}
     - call: modify_pending_order_items
       args: *items
-      expect: {refusal: GuardFailed, message: changed once}
+      expect: {lines: [item-change]}
     - submit: true
       expect:
         playbook: null
@@ -88,11 +88,11 @@
       args: {<<: *address, order_id: B-1}
       expect: {refusal: GuardFailed, message: no such order}
     - call: modify_pending_order_address
-      args: *address
+      args: {<<: *address, address1: 2 Otter Road}
       expect: {playbook: modify-order}
     - call: modify_pending_order_address
       args: *address
-      expect: {refusal: GuardFailed, message: already has a new address}
+      expect: {lines: [shipping-address]}
     - submit: true
       expect:
         playbook: null
@@ -136,10 +136,10 @@
       expect: {refusal: GuardFailed, message: does not cover}
     - call: modify_pending_order_payment
       args: *payment
-      expect: {playbook: modify-order}
+      expect: {playbook: modify-order, shown: [Charge 60 USD to the new method]}
     - call: modify_pending_order_payment
       args: *payment
-      expect: {refusal: GuardFailed, message: already has a new payment method}
+      expect: {lines: [payment-change]}
     - submit: true
       expect:
         playbook: null
@@ -152,7 +152,7 @@
       tools:
         get_order_details:
           status: pending
-          payment_history: [{payment_method_id: card-1}, {payment_method_id: paypal-1}, {payment_method_id: card-1}]
+          payment_history: [{amount: 60, payment_method_id: card-1}, {payment_method_id: paypal-1}, {payment_method_id: card-1}]
       expect: {refusal: GuardFailed, message: changed only once}
 
 - name: an order that ships before the submit keeps its payment method

@@ -24,7 +24,10 @@
       expect: {refusal: GuardFailed, message: no such order}
     - call: return_delivered_order_items
       args: {<<: *return, item_ids: [kettle-1l, kettle-1l, kettle-1l]}
-      expect: {refusal: GuardFailed, message: does not hold}
+      expect: {refusal: GuardFailed, message: "which are kettle-1l, kettle-1l"}
+    - call: return_delivered_order_items
+      args: {<<: *return, item_ids: []}
+      expect: {refusal: GuardFailed, message: choose from the items}
     - call: return_delivered_order_items
       args: {<<: *return, payment_method_id: card-2}
       expect: {refusal: GuardFailed, message: no such payment method}
@@ -32,14 +35,11 @@
       args: {<<: *return, payment_method_id: paypal-1}
       expect: {refusal: GuardFailed, message: original payment method}
     - call: return_delivered_order_items
-      args: {<<: *return, payment_method_id: gift-1}
-      expect: {playbook: return-items}
+      args: {<<: *return, item_ids: [kettle-1l], payment_method_id: gift-1}
+      expect: {playbook: return-items, shown: [Refund 30 USD]}
     - call: return_delivered_order_items
       args: *return
-      expect: {refusal: GuardFailed, message: one return}
-    - remove: return
-    - call: return_delivered_order_items
-      args: *return
+      expect: {lines: [return], shown: [Refund 60 USD]}
     - submit: true
       expect:
         playbook: null
