@@ -52,6 +52,10 @@ var _ = Describe("a station that compiles", func() {
 		})
 		Eventually(current(skill)).Should(have("ToolsResolved", "False", "ToolMissing", `tool "refund" of upstream "orders"`))
 		Eventually(events).Should(ContainElement(HavePrefix("Warning ToolMissing refund")))
+		g.with(func() {
+			g.report.MissingTools = []status.MissingTool{{Skill: "refund", Upstream: "orders", Tool: "refund", Reason: status.InputNeeded, Message: "the skill needs an input"}}
+		})
+		Eventually(current(skill)).Should(have("ToolsResolved", "False", "InputNeeded", "needs an input"))
 	})
 })
 

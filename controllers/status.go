@@ -149,13 +149,17 @@ func (s statuses) forSkill(skill *v1alpha1.Skill) v1alpha1.SkillStatus {
 
 func toolsResolved(skill *plan.Skill, report *status.Report) condition {
 	var missing []string
+	reason := v1alpha1.ReasonInputNeeded
 	for _, tool := range report.MissingTools {
 		if tool.Skill == skill.Name {
+			if tool.Reason != status.InputNeeded {
+				reason = v1alpha1.ReasonToolMissing
+			}
 			missing = append(missing, fmt.Sprintf("tool %q of upstream %q: %s", tool.Tool, tool.Upstream, tool.Message))
 		}
 	}
 	if len(missing) > 0 {
-		return isFalse(v1alpha1.ReasonToolMissing, strings.Join(missing, "; "))
+		return isFalse(reason, strings.Join(missing, "; "))
 	}
 	for _, call := range skill.Calls() {
 		i := slices.IndexFunc(report.Upstreams, func(u status.Upstream) bool { return u.Name == call.Upstream })

@@ -196,6 +196,14 @@ func (e *evaluation) toData(value any) (any, error) {
 	}
 }
 
+// toOpenData is toData for a function that looks at all of its argument.
+func (e *evaluation) toOpenData(value any) (any, error) {
+	if HasSecrets(value) {
+		return nil, errSecret
+	}
+	return e.toData(value)
+}
+
 // describe names a value's type for an error message. It never reveals the value.
 func describe(value any) string {
 	switch value.(type) {

@@ -70,11 +70,11 @@ var functions = table(map[string]function{
 	"uniq":    unique,
 	"len":     length,
 	"string": func(e *evaluation, args []any) (any, error) {
-		value, err := e.toData(args[0])
+		value, err := e.toOpenData(args[0])
 		return exactjson.Text(value), err
 	},
 	"toJSON": func(e *evaluation, args []any) (any, error) {
-		value, err := e.toData(args[0])
+		value, err := e.toOpenData(args[0])
 		return string(exactjson.Encode(value)), err
 	},
 	"fromJSON": fromJSON,

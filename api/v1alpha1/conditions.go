@@ -66,6 +66,8 @@ const (
 	ReasonResolved = "Resolved"
 	// ReasonToolMissing is used with False when a tool server lacks a tool.
 	ReasonToolMissing = "ToolMissing"
+	// ReasonInputNeeded is used with False when the Skill reads arguments that no schema describes, so it needs spec.input.
+	ReasonInputNeeded = "InputNeeded"
 	// ReasonUpstreamUnavailable is used with Unknown when a tool server does not answer the gateway.
 	ReasonUpstreamUnavailable = "UpstreamUnavailable"
 )

@@ -188,7 +188,7 @@ func (t *Txn) changedApprovals() []store.Approval {
 	for _, line := range t.State.Room.AwaitingApproval() {
 		asked := line.Approval
 		shown := Approval{asked.ID, t.Key, asked.AskedAt, line.Skill, line.ID, line.Kind, line.Label, line.Item, asked.Calls}
-		approvals = append(approvals, store.Approval{ID: asked.ID, Skill: line.Skill, At: asked.AskedAt, Request: exactjson.Encode(redact.Stored(shown))})
+		approvals = append(approvals, store.Approval{ID: asked.ID, Skill: line.Skill, At: asked.AskedAt, Request: redact.Encode(shown)})
 	}
 	return approvals
 }

@@ -74,7 +74,7 @@ func (s *Station) Room(ctx context.Context, caller, room string) (view RoomView,
 		}
 		return nil
 	})
-	return redact.Stored(view), err
+	return redact.Copy(view), err
 }
 
 // EndRequest is an admin's request to end a room's journey, or to reset the room.
@@ -168,7 +168,7 @@ func (s *Station) Unsettled(ctx context.Context) ([]UnsettledLine, error) {
 			if room.Submit != nil && slices.Contains(room.Submit.Lines, line.ID) || line.Undo != nil && !line.NeedsAdmin() {
 				continue
 			}
-			all = append(all, UnsettledLine{key, redact.Stored(line), line.AttemptToSettle(""), slices.Contains(room.Stranded, line)})
+			all = append(all, UnsettledLine{key, redact.Copy(line), line.AttemptToSettle(""), slices.Contains(room.Stranded, line)})
 			if line.NeedsAdmin() && line.UnknownCall() == nil { // No agent can finish an undo, so it needs the same alert.
 				unknownCalls[line.Undo.Journey] = true
 			}

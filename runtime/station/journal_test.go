@@ -84,6 +84,14 @@ func TestTheJournalLastsAsLongAsItsConversation(t *testing.T) {
 	}
 }
 
+// copyStoreTo leaves another station as this one would be if it crashed now.
+func (s testStation) copyStoreTo(other testStation) {
+	var backup bytes.Buffer
+	must(s.t, s.store.Backup(s.t.Context(), &backup))
+	_, err := other.store.Restore(s.t.Context(), &backup)
+	must(s.t, err)
+}
+
 func TestABackupTakenDuringASubmitKnowsWhatWasSent(t *testing.T) {
 	t.Parallel()
 	s, restored := bank(t, payThenMail), bank(t, payThenMail)
@@ -91,10 +99,7 @@ func TestABackupTakenDuringASubmitKnowsWhatWasSent(t *testing.T) {
 	s.call("pay", `{"n": 2}`)
 	s.answer = func(request toolcall.Request) toolcall.Result {
 		if string(request.Args) == `{"n":2}` {
-			var backup bytes.Buffer
-			must(t, s.store.Backup(t.Context(), &backup))
-			_, err := restored.store.Restore(t.Context(), &backup)
-			must(t, err)
+			s.copyStoreTo(restored)
 		}
 		return answered(`{"id": "r"}`)
 	}

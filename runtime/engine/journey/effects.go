@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/engine/redact"
 	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/refusal"
@@ -78,7 +77,7 @@ func (t *Transition) Loggable(arguments any) json.RawMessage {
 	if !t.Plan.Spec.Audit.Arguments {
 		return nil
 	}
-	return exactjson.Encode(redact.Stored(arguments))
+	return redact.Encode(arguments)
 }
 
 // LoggableReason returns a refusal's sentence for the log. Without audit.arguments, it leaves out the values in a guard's message.

@@ -133,7 +133,7 @@ func (t *Transition) recordInHistory(line *Line) {
 			entry.Time = earlier.Time
 		}
 		history.Entries = slices.DeleteFunc(history.Entries, func(other *HistoryEntry) bool { return other == earlier })
-	} else if !skill.KeepsHistory {
+	} else if !skill.KeepsHistory || !slices.Contains(t.Room.Lines, line) { // A stranded line may belong to an earlier conversation.
 		return
 	}
 	if entry.State == "" {

@@ -113,15 +113,18 @@ func rebuild(original json.RawMessage, shown any) json.RawMessage {
 	return exactjson.Encode(result)
 }
 
-// Stored returns a copy of a part of a room that can be shown to an admin or an approver. It must be a type that JSON
-// represents in full. A value with no secret is returned as it is.
-func Stored[T any](value T) T {
+// Encode returns the JSON of a part of a room, in the form that can be logged or shown to an admin or an approver.
+func Encode(value any) []byte {
 	encoded := exactjson.Encode(value)
 	if !bytes.Contains(encoded, []byte(expression.SecretKey)) {
-		return value
+		return encoded
 	}
-	var masked T
-	data, _ := exactjson.Decode(encoded) // Neither can fail on what was just encoded.
-	_ = exactjson.DecodeInto(exactjson.Encode(expression.Mask(data)), &masked)
+	data, _ := exactjson.Decode(encoded) // It has just been encoded.
+	return exactjson.Encode(expression.Mask(data))
+}
+
+// Copy returns what Encode shows of a value, which must be of a type that JSON represents in full.
+func Copy[T any](value T) (masked T) {
+	_ = exactjson.DecodeInto(Encode(value), &masked) // Only data, which takes any value, can have changed its type.
 	return masked
 }
