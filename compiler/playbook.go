@@ -164,6 +164,7 @@ func (p *playbook) declareTasks() {
 		}
 		t.ByRule, t.ByModel = ptr.Deref(spec.Choose, "") == v1alpha1.ChooseRule, ptr.Deref(spec.Choose, "") == v1alpha1.ChooseModel
 		t.IsRead, t.Again = spec.Read != "" || len(spec.OneOf) > 0 && spec.OneOf[0].Read != "", spec.Again
+		t.Restage = spec.Restage
 		p.declareNames(spec)
 		p.tasks, p.Tasks = append(p.tasks, t), append(p.Tasks, t.Task)
 		p.namesIncomplete = p.namesIncomplete || t.at.hasSchemaErrorIn("name", "params")

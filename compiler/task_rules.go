@@ -74,6 +74,7 @@ func orphanFields(t *task) {
 	check(t.at, "finishWhen", spec.FinishWhen != "", t.IsRead, "on a read step")
 	check(t.at, "onOpen", spec.OnOpen != nil, t.IsRead && t.form == single, "next to a read")
 	check(t.at, "again", spec.Again, isWrite && !t.hasReadAsSkill() || t.form == subPlaybook, "on a write or next to a playbook")
+	check(t.at, "restage", spec.Restage, isWrite && !t.hasReadAsSkill(), "on a write")
 	check(t.at, "exit", spec.Exit, isWrite && !t.hasReadAsSkill(), "on a write")
 	for i, method := range spec.OneOf {
 		at := t.at.entry("oneOf", i)

@@ -78,6 +78,7 @@ func describeTask(task *plan.Task) (lines details) {
 	lines.addIf(task.IsExit(), exitDetail)
 	lines.addIf(!task.Required && !task.IsJoin() && !task.IsExit(), "optional")
 	lines.addIf(task.Again, "uses a skill again")
+	lines.addIf(task.Restage, "staged again if an earlier line changes")
 	lines.addValues("about %s: %s", spec.Subject)
 	lines.addIf(spec.When != "", "when "+spec.When)
 	lines.addIf(spec.Until != "", "until "+spec.Until)

@@ -167,6 +167,13 @@ type Task struct {
 	// +optional
 	Again bool `json:"again,omitempty"`
 
+	// restage is for a write whose content depends on earlier lines, such as a message that quotes a
+	// refund. Once a line that the task waits for, directly or not, has been replaced or removed, the
+	// task's pending line blocks the submit with LineStale until it is removed or replaced too. On a
+	// task that is not a write, it is refused with OrphanField. Defaults to false.
+	// +optional
+	Restage bool `json:"restage,omitempty"`
+
 	// exit makes a write task a way out, such as a transfer to a person. Missing required tasks do
 	// not block its line. A submit sends only that line and those that it waits for, drops the
 	// journey's other pending lines, and ends the journey as exited. Defaults to false.

@@ -28,6 +28,6 @@ func TestAnApproverSeesWhatWillBeSentAndDecides(t *testing.T) {
 	r.Expect(approvals("caller", "approve", id)).Error().To(MatchError(ContainSubstring("403 Forbidden: forbidden: a caller cannot approve or reject their own line")))
 	r.Expect(approvals("chief", "reject", id, "--reason", "overdue")).To(BeEmpty())
 	r.Expect(approvals("chief", "approve", id)).Error().To(MatchError(ContainSubstring("404")))
-	r.Expect(r.call("a", "get_selection", nil)).To(HaveField("Selection.Blockers", ConsistOf(HaveField("Message", "the approver rejected l1: overdue"))))
+	r.Expect(r.call("a", "get_selection", nil)).To(HaveField("Selection.Blockers", ConsistOf(HaveField("Message", "the approver rejected “renewal” (l1): overdue"))))
 	r.Expect(r.admin(newLogCommand(), "")).To(MatchRegexp(`"event":"rejected".*"by":"chief","reason":"overdue"`))
 }

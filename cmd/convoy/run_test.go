@@ -99,8 +99,8 @@ func (r *running) call(room, tool string, args map[string]any) (answer protocol.
 	if err != nil {
 		return answer, err
 	}
-	structured, _ := json.Marshal(result.StructuredContent)
-	return answer, json.Unmarshal(structured, &answer)
+	encoded, _ := json.Marshal(result)
+	return protocol.DecodeResult(encoded)
 }
 
 // admin runs a command against the admin port, and returns its output.

@@ -166,6 +166,11 @@ func (p *Progress) Done(task *Task) bool {
 	return len(taken) == 1 && slices.Contains(p.Methods(task), taken[0])
 }
 
+// IsSent reports whether a task has lines, and all of them have been sent.
+func (p *Progress) IsSent(task *Task) bool {
+	return p.hasLine(task, anyLine) && !p.hasLine(task, isUnsent)
+}
+
 // IsOpen reports whether nothing but its own call or lines keeps a task from being done.
 func (p *Progress) IsOpen(task *Task) bool {
 	v := p.verdict(task)

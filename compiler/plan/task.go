@@ -40,6 +40,8 @@ type Task struct {
 	Guards    []Guard
 	DependsOn []*Skill
 	Again     bool
+	// Restage is true if the task's pending lines go stale when a line that they wait for leaves the selection.
+	Restage bool
 
 	// IsRead is true for a read step. Until, FinishWhen and OnOpen are nil if they are not set.
 	// AnswerIsRead is true if some expression reads its answer.

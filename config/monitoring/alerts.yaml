@@ -45,6 +45,12 @@ groups:
         annotations:
           summary: "{{ $labels.namespace }}/{{ $labels.station }} refuses calls because a guard of {{ $labels.skill }} cannot be evaluated"
           description: In convoy log, the entries marked unchecked show the rule and the error.
+      - alert: ConvoyUnsentLines
+        expr: sum by (namespace, station) (increase(convoy_lines_expired_unsent_total[1h])) > 0
+        labels: {severity: info}
+        annotations:
+          summary: "{{ $labels.namespace }}/{{ $labels.station }} has dropped staged writes that were never sent"
+          description: A person may believe that they were made. In convoy log, the entries with a count of unsent lines name the rooms.
       - alert: ConvoyUpstreamDown
         expr: max by (namespace, station, upstream) (convoy_upstream_up) == 0
         for: 5m

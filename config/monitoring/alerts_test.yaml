@@ -12,6 +12,7 @@ tests:
       - {series: 'convoy_store_capacity_bytes{namespace="shop", station="desk"}', values: 1000x60}
       - {series: 'convoy_store_available_bytes{namespace="shop", station="desk"}', values: 900 100 100 300x60}
       - {series: 'convoy_unreadable_rooms{namespace="shop", station="desk"}', values: 0x60}
+      - {series: 'convoy_lines_expired_unsent_total{namespace="shop", station="desk"}', values: 0x60}
     promql_expr_test:
       - {expr: 'max_over_time(ALERTS{alertstate="firing"}[1h])', eval_time: 55m, exp_samples: []}
   - name: each fault fires its alert once
@@ -65,3 +66,13 @@ tests:
         exp_samples:
           - {labels: '{alertname="ConvoyGuardUnchecked", skill="refund"}', value: 1}
       - {expr: 'ALERTS{alertstate="firing"}', eval_time: 45m, exp_samples: []}
+  - name: a room that expires with unsent lines fires the alert, which later resolves
+    interval: 1m
+    input_series:
+      - {series: 'convoy_lines_expired_unsent_total{namespace="shop", station="desk"}', values: 0x10 2x90}
+    promql_expr_test:
+      - expr: count by (alertname, station) (ALERTS{alertstate="firing"})
+        eval_time: 15m
+        exp_samples:
+          - {labels: '{alertname="ConvoyUnsentLines", station="desk"}', value: 1}
+      - {expr: 'ALERTS{alertstate="firing"}', eval_time: 80m, exp_samples: []}

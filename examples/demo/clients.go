@@ -42,12 +42,12 @@ func (a *Agent) Call(ctx context.Context, room, tool string, args Args) (answer 
 	if err != nil {
 		return answer, fmt.Errorf("calling %s: %w", tool, err)
 	}
+	answer, err = protocol.DecodeResult(exactjson.Encode(result))
 	for _, content := range result.Content {
 		if text, ok := content.(*mcp.TextContent); ok {
 			answer.Text += text.Text
 		}
 	}
-	err = json.Unmarshal(exactjson.Encode(result.StructuredContent), &answer)
 	if err == nil && result.IsError && answer.Refusal == nil {
 		err = fmt.Errorf("%s failed: %s", tool, answer.Text)
 	}

@@ -181,8 +181,19 @@ type Result struct {
 	Resumable bool
 	// WaitsForAdmin is true if only an admin can move what is pending.
 	WaitsForAdmin bool
-	// InProcedure is true if the open playbook is more than ordered writes, and MayAbandon if the caller may also leave it.
-	InProcedure, MayAbandon bool
+	// InProcedure is true if the open playbook is more than ordered writes. MayAbandon is true if the caller may leave
+	// the open playbook, and MayStart if another could open without that.
+	InProcedure, MayAbandon, MayStart bool
+	// StepsChanged is true if the agent has not been shown the journey's steps as they are now.
+	StepsChanged bool
+	// DigestIsKnown is true if the call was refused, and the agent has already been told to submit the selection as it is.
+	DigestIsKnown bool
+	// Obstacle is what would refuse any call of the tool that was refused or, if none was, of the best candidate.
+	Obstacle *protocol.Obstacle
+	// Opens names the playbooks in which the caller could use a tool that was refused outside them.
+	Opens []string
+	// CanAsk is true if the host can ask the person. ReadFailed is true if the tool server answered a read with an error.
+	CanAsk, ReadFailed bool
 	// Undoing is true while the room has an undo that is being sent, or is about to be.
 	Undoing bool
 	// Guides is true if the answer is a tool server's own result, to which the state of the journey has to be added.

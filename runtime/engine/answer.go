@@ -21,27 +21,26 @@ func finish(c *Command) outcome {
 	}
 	c.planResumption()
 	c.result.Completed = cmp.Or(c.result.Completed, t.Completed)
-	if c.result.Guides = answer.Raw != nil && (c.result.resume.guides || len(answer.Updates) > 0); answer.Raw != nil && !c.result.Guides || c.call.Background {
+	if c.result.Guides = answer.Raw != nil && c.showsRoom(); !c.showsRoom() || c.call.Background {
 		return ask(&c.result)
 	}
 	if answer.Guidance != nil {
 		activation.AddQuestion(answer.Guidance, t.Plan)
 	}
-	if t.Retry = nil; !t.Roomless { // With no room, there is no selection that the agent could come back to.
-		progress := t.ProgressOf(t.Room.Lines)
-		blockers := c.blockers(progress)
-		if c.submit.blocker != nil {
-			blockers = append(blockers, c.submit.blocker)
-		}
-		answer.Selection, answer.Journey = t.ViewSelection(blockers), t.ViewJourney(progress)
+	if !t.Roomless { // With no room, there is no selection that the agent could come back to.
+		c.viewRoom()
+		answer.Selection, answer.Journey = c.view.Selection, c.view.Journey
 		c.addSecrets()
 	}
+	t.Retry = nil
 	if c.result.Tool = c.call.Request.Tool; c.args != nil {
 		c.result.Args = c.args
 	}
 	c.result.Resumable = t.Roomless && slices.ContainsFunc(t.Room.Pending(), t.HasUnsentWrite)
 	c.result.WaitsForAdmin, c.result.Undoing = t.WaitsForAdmin(), t.Room.DueUndo() != nil
-	c.result.InProcedure, c.result.MayAbandon = t.IsProcedure(), t.IsProcedure() && t.CheckLeaving() == nil
+	c.result.InProcedure, c.result.MayAbandon = t.IsProcedure(), t.Playbook() != nil && t.CheckLeaving() == nil
+	c.result.CanAsk = c.call.Request.CanAsk
+	c.findWayOn()
 	return ask(&c.result)
 }
 

@@ -76,6 +76,7 @@ func init() {
 		{newLine | resumedLine, noUnknownOutcome},
 		{newLine, noEqualCallBlocks},
 		{pendingLine, hasNotErrored},
+		{unsentLine, lineIsNotStale},
 		{readCall, openPlaybookByEvent},
 		{newLine, readStepsBeforeWrite},
 		{skillCall | stepRead | pickedOffer | unsentLine, dependenciesAreMet},
@@ -145,7 +146,7 @@ func (c *Command) blockers(progress *plan.Progress) (blockers []*refusal.Refusal
 	}
 	for _, line := range pending {
 		if refused := c.runChecks(c.pendingSubject(line, progress)).refused; refused != nil {
-			refused.Line = line.ID
+			refused.Line = cmp.Or(refused.Line, line.ID)
 			blockers = append(blockers, refused)
 		}
 	}
@@ -182,6 +183,8 @@ func noUnknownOutcome(c *Command, s *subject) outcome {
 func noEqualCallBlocks(c *Command, _ *subject) outcome { return refuse(c.call.Blocked) }
 
 func hasNotErrored(c *Command, s *subject) outcome { return refuse(c.state.CheckErrored(s.line)) }
+
+func lineIsNotStale(c *Command, s *subject) outcome { return refuse(c.state.CheckStale(s.line)) }
 
 func dependenciesAreMet(c *Command, s *subject) outcome {
 	return refuse(c.state.CheckDependencies(s.skill, c.state.Room.Lines))

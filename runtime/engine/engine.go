@@ -9,6 +9,7 @@ package engine
 import (
 	"time"
 
+	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/runtime/engine/activation"
 	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/protocol"
@@ -60,6 +61,10 @@ type Command struct {
 	undoCall toolcall.Request
 	// putOff is true if the command ends without deciding the call, which a later command does.
 	putOff bool
+
+	// progress and view describe the room as the command leaves it. See viewRoom.
+	progress *plan.Progress
+	view     protocol.View
 
 	refused *refusal.Refusal
 	// failedGuard is the last guard that refused, for the log.

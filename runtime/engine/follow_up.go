@@ -75,6 +75,7 @@ func (c *Command) takeUpdates() {
 	t, answer := c.state, &c.result.Answer
 	switch {
 	case t.Room.Submit != nil:
+		c.result.StepsChanged = true
 	case c.call.Background:
 		t.TellCompleted()
 	default:
@@ -83,6 +84,7 @@ func (c *Command) takeUpdates() {
 		}
 		answer.Updates, t.Room.Updates = journey.MergeUpdates(c.call.earlierUpdates(), t.Room.Updates), nil
 		answer.ToolsChanged = t.UpdateToolList() || c.call.Earlier != nil && c.call.Earlier.Answer.ToolsChanged
+		c.noteWhatIsShown()
 	}
 }
 

@@ -122,6 +122,7 @@ func answerRead(c *Command) outcome {
 		}
 	} else {
 		c.logRead(s)
+		c.result.ReadFailed = true
 	}
 	if t.IsProcedure() && (len(t.Playbook().ReadStepsOf(s.skill.Name)) > 0 || s.skill.AutoTrigger == t.Playbook()) {
 		c.result.resume.guides, c.result.resume.follows = true, t.RestartWaits(s.skill)

@@ -27,9 +27,12 @@ func toolResult(answer protocol.Answer, typed bool) (json.RawMessage, error) {
 		ResultType        string             `json:"resultType,omitempty"`
 		Meta              mcp.Meta           `json:"_meta,omitempty"`
 		Content           []*mcp.TextContent `json:"content"`
-		StructuredContent protocol.Answer    `json:"structuredContent"`
+		StructuredContent any                `json:"structuredContent"`
 		IsError           bool               `json:"isError,omitempty"`
 	}{Meta: hostMeta(answer), Content: []*mcp.TextContent{{Text: answer.Text}}, StructuredContent: answer, IsError: answer.Refusal != nil}
+	if answer.Brief != nil {
+		result.StructuredContent = answer.Brief
+	}
 	if typed {
 		result.ResultType = resultComplete
 	}
@@ -41,6 +44,9 @@ func hostMeta(answer protocol.Answer) mcp.Meta {
 	meta := mcp.Meta{}
 	if answer.Secret != "" {
 		meta[confirmationKey] = map[string]string{"digest": answer.Selection.Digest, "secret": answer.Secret}
+	}
+	if answer.Brief != nil && answer.Selection != nil {
+		meta[protocol.ViewKey] = protocol.View{Selection: answer.Selection, Journey: answer.Journey}
 	}
 	if answer.ToolsChanged {
 		meta[toolsChangedKey] = true

@@ -6,12 +6,16 @@ import (
 	"convoy.dev/convoy/runtime/guidance/calibration"
 )
 
-// Answer is the gateway's reply to a Request. Its JSON form is the structured content of the MCP result.
+// Answer is the gateway's reply to a Request. Its JSON form is the structured content of the MCP result, unless it has a Brief.
 type Answer struct {
 	// Raw is the tool server's own result. If it is set, it is the whole answer.
 	Raw json.RawMessage `json:"-"`
 	// Text says the same as the structured content, because some hosts show a model only one of the two.
 	Text string `json:"-"`
+	// Brief, if set, is the structured content. It leaves out of the line, the selection and the journey what the agent already knows.
+	Brief *Brief `json:"-"`
+	// NextStep is what Next says, for programs.
+	NextStep NextStep `json:"-"`
 	// Prompt, if set, replaces the whole answer. Only a request with CanAsk gets one.
 	Prompt *Prompt `json:"-"`
 	// Secret lets the widget confirm the selection once. It must not be shown to the model.
@@ -33,6 +37,8 @@ type Answer struct {
 	Guidance  *Guidance      `json:"guidance,omitempty"`
 	Submit    *SubmitResult  `json:"submit,omitempty"`
 	Updates   []Update       `json:"updates,omitempty"`
+	// Next is the last line of Text, which tells the agent what to do now.
+	Next string `json:"next,omitempty"`
 }
 
 // Refusal tells the agent why its call was refused.

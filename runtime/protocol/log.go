@@ -87,6 +87,8 @@ type LogEntry struct {
 	TraceID   string          `json:"traceId,omitempty"`
 	// Unchecked is true if a guard refused because it could not be evaluated.
 	Unchecked bool `json:"unchecked,omitempty"`
+	// Unsent is set on the last entry of an expiry. It counts the lines that were dropped without having been sent.
+	Unsent int `json:"unsent,omitempty"`
 	// Saw holds the values that the refusing guard read, by path. Like Arguments, it needs audit.arguments.
 	Saw map[string]string `json:"saw,omitempty"`
 }

@@ -1,18 +1,39 @@
 package protocol
 
-import "time"
+import (
+	"strings"
+	"time"
+
+	"convoy.dev/convoy/runtime/protocol/catalog"
+)
 
 // LineView is a line as the agent sees it.
 type LineView struct {
-	ID      string         `json:"id"`
-	Skill   string         `json:"skill"`
-	Kind    string         `json:"kind"`
-	Task    string         `json:"task,omitempty"`
-	Label   string         `json:"label"`
-	Item    map[string]any `json:"item"`
-	State   State          `json:"state"`
+	ID    string         `json:"id"`
+	Skill string         `json:"skill"`
+	Kind  string         `json:"kind"`
+	Task  string         `json:"task,omitempty"`
+	Label string         `json:"label"`
+	Item  map[string]any `json:"item"`
+	State State          `json:"state"`
+	// Values has the computed values that the line sends, and Confirm is what the person is asked about it.
 	Values  map[string]any `json:"values,omitempty"`
 	Confirm string         `json:"confirm,omitempty"`
+	// PartlySent is true if sending has begun and not finished, so that the line cannot be removed.
+	PartlySent bool `json:"partlySent,omitempty"`
+}
+
+// LineName names a line that may have left the selection.
+type LineName struct {
+	ID    string `json:"id"`
+	Label string `json:"label"`
+}
+
+var mention = catalog.Define("MentionLine", "Label", "ID")
+
+// Mention returns the words with which a sentence refers to the line. A label stays on one line, whatever an agent has put in it.
+func (l LineName) Mention() catalog.Sentence {
+	return mention.With(strings.Join(strings.Fields(l.Label), " "), l.ID)
 }
 
 // OfferView is an offer as the agent sees it.
@@ -61,6 +82,12 @@ type StepView struct {
 	Label    string `json:"label"`
 	Required bool   `json:"required"`
 	State    string `json:"state"`
+	// Sent is true once every line of a write step has been sent. A step is already done when its line is staged.
+	Sent bool `json:"sent,omitempty"`
+	// StartWith is the path of the open step that comes first among those that a waiting step waits for.
+	StartWith string `json:"startWith,omitempty"`
+	// Setback is set if the last attempt at an open step was rejected or has failed.
+	Setback Setback `json:"setback,omitempty"`
 	// MissingKinds lists the kinds of line that would complete an open step. For a waiting step, it lists
 	// those that would complete the steps that it waits for.
 	MissingKinds []string     `json:"missingKinds"`
@@ -78,6 +105,22 @@ type StepView struct {
 	Reason string `json:"reason,omitempty"`
 	// Stalled is true if no call can do the step until an earlier read has given another answer.
 	Stalled bool `json:"stalled,omitempty"`
+}
+
+// Setback is the way in which an attempt at a step has gone wrong.
+type Setback string
+
+// The setbacks.
+const (
+	SetbackRejected Setback = "rejected"
+	SetbackFailed   Setback = "failed"
+)
+
+// Obstacle is what the gateway already knows would refuse a call, whatever its arguments.
+type Obstacle struct {
+	Message string `json:"message"`
+	// CallFirst lists the tools of which one can be called now, and may remove the obstacle.
+	CallFirst []string `json:"callFirst,omitempty"`
 }
 
 // RunView is the position of the current run of a forEach, counted from 1.
@@ -105,9 +148,16 @@ const (
 	UpdateExited    = "exited"
 	UpdateUndone    = "undone"
 	UpdateRestarted = "restarted"
+	// UpdateAbandoned has the pending Lines that were dropped when the caller left a journey.
+	UpdateAbandoned = "abandoned"
+	// UpdateReplaced and UpdateRemoved have the Line that has gone, and the pending Lines that were written for it.
+	UpdateReplaced = "replaced"
+	UpdateRemoved  = "removed"
+	// UpdateExpired has the Lines that were never sent when the room expired.
+	UpdateExpired = "expired"
 )
 
-// Update is something that the gateway has done in a journey of its own accord. The agent is told once, in the next answer.
+// Update is something that the gateway has done of its own accord, or as a consequence of a call. The agent is told once, in the next answer.
 type Update struct {
 	Type     string        `json:"type"`
 	Playbook string        `json:"playbook,omitempty"`
@@ -116,9 +166,15 @@ type Update struct {
 	Result   any           `json:"result,omitempty"`
 	Reason   string        `json:"reason,omitempty"`
 	Calls    []*CallReport `json:"calls,omitempty"`
+	Line     LineName      `json:"line,omitzero"`
+	Lines    []LineName    `json:"lines,omitempty"`
+	// SameResult replaces Result if the answer's main result is the same.
+	SameResult bool `json:"sameResult,omitempty"`
+	// More counts the lines that Lines leaves out.
+	More int `json:"more,omitempty"`
 	// BeforeCall is true if it happened before the call that is being answered was judged.
 	BeforeCall bool `json:"beforeCall,omitempty"`
-	// Partial is true if a journey that was undone has sent other calls too, which stay in place.
+	// Partial is true if a journey that was undone or abandoned has sent calls that stay in place.
 	Partial bool `json:"partial,omitempty"`
 }
 
@@ -132,4 +188,6 @@ type MethodView struct {
 	Exit bool           `json:"exit,omitempty"`
 	// Suggested is true if the model thinks that the person wants this method.
 	Suggested bool `json:"suggested,omitempty"`
+	// Obstacle is set if the step is open, and a call of the tool would still be refused.
+	Obstacle *Obstacle `json:"obstacle,omitempty"`
 }

@@ -2,7 +2,6 @@
 package render
 
 import (
-	"encoding/json"
 	"fmt"
 	"slices"
 	"strings"
@@ -20,26 +19,16 @@ var (
 	saySessionLost = catalog.Define("SaySessionLost")
 	sayRefused     = catalog.Define("SayRefused", "Code", "Message")
 	sayResult      = catalog.Define("SayResult", "Result")
-	sayAdded       = catalog.Define("SayAdded", "Line")
 	sayLineState   = catalog.Define("SayLineState", "Line", "State")
 	sayOffers      = catalog.Define("SayOffers")
 	sayCandidates  = catalog.Define("SayCandidates")
 	sayAsk         = catalog.Define("SayAsk", "Question")
-	saySubmitted   = catalog.Define("SaySubmitted")
-	sayPartial     = catalog.Define("SayPartial")
 	sayCompleted   = catalog.Define("SayCompleted", "Playbook")
-	sayJourney     = catalog.Define("SayJourney", "Playbook", "Steps")
-	sayOptional    = catalog.Define("SayOptional", "Step")
-	saySelection   = catalog.Define("SaySelection")
 	sayBlocked     = catalog.Define("SayBlocked", "Message")
-	sayStep        = map[string]catalog.Phrase{
-		protocol.StepDone:    catalog.Define("SayDone", "Step"),
-		protocol.StepOpen:    catalog.Define("SayOpen", "Step"),
-		protocol.StepWaiting: catalog.Define("SayWaiting", "Step"),
-	}
 )
 
-// Answer completes a result with its text and its notices. sessionLost is true if a tool server has lost the conversation's session.
+// Answer completes a result with its text, its next step and its notices. sessionLost is true if a tool server has lost
+// the conversation's session.
 func Answer(result *engine.Result, language string, sessionLost bool) protocol.Answer {
 	answer := &result.Answer
 	if answer.Refusal != nil && result.RefusalEntry != nil {
@@ -53,26 +42,14 @@ func Answer(result *engine.Result, language string, sessionLost bool) protocol.A
 	}
 	switch {
 	case answer.Raw == nil:
-		answer.Text = describe(result, language)
+		describe(result, language)
 	case result.Guides:
-		answer.Text = describe(result, language)
-		answer.Raw = appendText(answer.Raw, answer.Text)
+		describe(result, language)
+		answer.Raw = addGuidance(answer.Raw, answer.Text, answer.Brief)
 	case len(answer.Notices) > 0:
-		answer.Raw = appendText(answer.Raw, strings.Join(answer.Notices, "\n"))
+		answer.Raw = addGuidance(answer.Raw, strings.Join(answer.Notices, "\n"), &protocol.Brief{Notices: answer.Notices})
 	}
 	return *answer
-}
-
-// appendText adds a block of text to the content of a tool's result.
-func appendText(result json.RawMessage, text string) json.RawMessage {
-	var fields map[string]json.RawMessage
-	var content []json.RawMessage
-	if json.Unmarshal(result, &fields) != nil {
-		return result
-	}
-	_ = json.Unmarshal(fields["content"], &content) // A result with only structured content has none.
-	fields["content"] = exactjson.Encode(append(content, exactjson.Encode(map[string]string{"type": "text", "text": text})))
-	return exactjson.Encode(fields)
 }
 
 // answerText builds the text of an answer, line by line.
@@ -81,26 +58,36 @@ type answerText struct {
 	call     *engine.Result
 	language string
 	lines    []string
-	// pending lists the lines that are not submitted. openSteps and blockers are set by their find methods.
-	pending   []protocol.LineView
-	openSteps []protocol.StepView
-	blockers  []protocol.BlockerView
+	// pending lists the lines that are not submitted.
+	pending []protocol.LineView
+	// submit and updates are the answer's own, without the results that it has already given.
+	submit  *protocol.SubmitResult
+	updates []protocol.Update
 }
 
-func describe(result *engine.Result, language string) string {
+// describe sets the answer's next step, its text and its brief.
+func describe(result *engine.Result, language string) {
 	n := &answerText{Answer: &result.Answer, call: result, language: language, lines: slices.Clone(result.Answer.Notices)}
-	n.pending = n.findPending()
-	n.openSteps = n.findOpenSteps()
-	n.blockers = n.findBlockers()
+	if n.Selection != nil {
+		n.pending = where(n.Selection.Lines, func(line protocol.LineView) bool { return line.State != protocol.Submitted })
+	}
+	next := n.withWayOut(n.next())
+	n.NextStep, n.Next = next.NextStep, next.sentence.In(language)
+	n.dropRepeatedResults()
+
 	n.outcome()
 	n.choices()
-	n.updates(false)
+	n.tellUpdates(false)
 	if result.Completed != "" {
 		n.say(sayCompleted.With(result.Completed))
 	}
-	n.room()
-	n.say(n.withWayOut(n.next()))
-	return strings.Join(n.lines, "\n")
+	n.stepper()
+	n.selection()
+	n.blockers()
+	n.Text = strings.Join(append(n.lines, n.Next), "\n")
+	if result.Tool != plan.GetSelection {
+		n.Brief = n.brief()
+	}
 }
 
 func (n *answerText) say(sentence catalog.Sentence) {
@@ -118,27 +105,12 @@ func (n *answerText) outcome() {
 	if n.Refusal != nil {
 		n.say(sayRefused.With(n.Refusal.Code, n.Refusal.Message))
 	}
-	n.updates(true)
-	switch {
-	case n.Line == nil || n.Submit != nil:
-	case n.call.Repeated:
+	n.tellUpdates(true)
+	if n.Line != nil && n.Submit == nil && (n.call.Repeated || n.Selection == nil) {
 		n.say(sayLineState.With(n.Line.ID, n.Line.State))
-	default:
-		n.say(sayAdded.With(n.Line.ID))
 	}
 	if n.Submit != nil && n.Refusal == nil {
-		if n.Submit.State == protocol.Complete {
-			n.say(saySubmitted.With())
-		} else {
-			n.say(sayPartial.With())
-		}
-		for _, call := range n.Submit.Calls {
-			detail := call.Reason
-			if call.Result != nil && n.Result == nil {
-				detail = exactjson.Text(call.Result)
-			}
-			n.list(strings.Join(call.Lines, ","), call.Call+":", call.State, detail)
-		}
+		n.submitted()
 	}
 	if n.Result != nil && n.Offers == nil {
 		n.say(sayResult.With(exactjson.Text(n.Result)))
@@ -152,83 +124,61 @@ func (n *answerText) choices() {
 			n.list(offer.ID, offer.Label, exactjson.Text(offer.Item))
 		}
 	}
-	if n.Guidance != nil && n.Guidance.Opened == "" && len(n.Guidance.Candidates) > 0 {
+	if n.Guidance == nil || n.Guidance.Opened != "" || len(n.Guidance.Candidates) == 0 {
+		return
+	}
+	hasSkills := slices.ContainsFunc(n.Guidance.Candidates, func(candidate protocol.Candidate) bool { return candidate.Type == protocol.TypeSkill })
+	if hasSkills {
 		n.say(sayCandidates.With())
-		for _, candidate := range n.Guidance.Candidates {
-			score := ""
-			if candidate.Score > 0 {
-				score = fmt.Sprintf("(%.2f)", candidate.Score)
-			}
-			n.list(candidate.Type, candidate.Name+":", candidate.Description, score)
+	} else {
+		n.say(listPlaybooks.With())
+	}
+	for _, candidate := range n.Guidance.Candidates {
+		kind, score := "", ""
+		if hasSkills {
+			kind = candidate.Type
 		}
-		if n.Guidance.Question != "" {
-			n.say(sayAsk.With(n.Guidance.Question))
+		if candidate.Score > 0 {
+			score = fmt.Sprintf("(%.2f)", candidate.Score)
 		}
+		n.list(kind, candidate.Name+":", candidate.Description, score)
+	}
+	if n.Guidance.Question != "" {
+		n.say(sayAsk.With(n.Guidance.Question))
 	}
 }
 
-func (n *answerText) room() {
-	if n.Journey != nil {
-		steps := make([]string, len(n.Journey.Steps))
-		for i, step := range n.Journey.Steps {
-			phrase := sayStep[step.State]
-			if step.State == protocol.StepOpen && !step.Required {
-				phrase = sayOptional
-			}
-			if step.State == protocol.StepOpen && step.Exit && !step.Required {
-				phrase = sayExit
-			}
-			steps[i] = phrase.With(step.Label).In(n.language)
-		}
-		n.say(sayJourney.With(n.Journey.Playbook, steps))
-		n.stepDetails()
-	}
-	if pending := n.pending; len(pending) > 0 {
-		n.say(saySelection.With())
-		for _, line := range pending {
-			state := ""
-			if line.State != protocol.Pending {
-				state = "(" + string(line.State) + ")"
-			}
-			n.list(line.ID, line.Label, n.unseenData(line), state)
-		}
-		if sends := n.Selection.Sends; sends != nil {
-			n.say(saySendsOnly.With(sends))
-		}
+// blockers says what blocks the submit, unless that is evident from the refusal, the next step or an empty selection.
+func (n *answerText) blockers() {
+	if n.Selection == nil {
+		return
 	}
 	var said []string
-	for _, blocker := range n.blockers {
-		if !slices.Contains(said, blocker.Message) && (n.Refusal == nil || n.Refusal.Message != blocker.Message) {
+	if n.Refusal != nil {
+		said = append(said, n.Refusal.Message)
+	}
+	hasStep := len(toolsOf(n.neededSteps(), anyMethod)) > 0
+	for _, blocker := range n.Selection.Blockers {
+		isEvident := refusal.EmptySelection.HasCode(blocker.Code) || hasStep && refusal.RequiredTaskMissing.HasCode(blocker.Code)
+		if !isEvident && !slices.Contains(said, blocker.Message) {
 			said = append(said, blocker.Message)
 			n.say(sayBlocked.With(blocker.Message))
 		}
 	}
 }
 
-// unseenData returns a line's data, unless the agent has already seen it. If every write repeated all of
-// the data, the text would grow with the square of the number of lines.
-func (n *answerText) unseenData(line protocol.LineView) string {
-	isNew := n.Line != nil && n.Line.ID == line.ID && exactjson.Text(line.Item) != exactjson.Text(n.call.Args)
-	if isNew || n.call.Tool == plan.GetSelection || n.Refusal != nil && refusal.SelectionChanged.HasCode(n.Refusal.Code) {
-		return exactjson.Text(line.Item)
+func where[T any](list []T, matches func(T) bool) (kept []T) {
+	for _, element := range list {
+		if matches(element) {
+			kept = append(kept, element)
+		}
 	}
-	return ""
+	return kept
 }
 
-func (n *answerText) findPending() []protocol.LineView {
-	if n.Selection == nil {
-		return nil
+func find[T any](list []T, matches func(T) bool) *T {
+	if i := slices.IndexFunc(list, matches); i >= 0 {
+		return &list[i]
 	}
-	return slices.DeleteFunc(slices.Clone(n.Selection.Lines), func(line protocol.LineView) bool { return line.State == protocol.Submitted })
-}
-
-// findBlockers lists the blockers that are not already evident from the steps or from an empty selection.
-func (n *answerText) findBlockers() []protocol.BlockerView {
-	if n.Selection == nil {
-		return nil
-	}
-	showsSteps := len(n.toolsForOpenSteps()) > 0
-	return slices.DeleteFunc(slices.Clone(n.Selection.Blockers), func(blocker protocol.BlockerView) bool {
-		return refusal.EmptySelection.HasCode(blocker.Code) || showsSteps && refusal.RequiredTaskMissing.HasCode(blocker.Code)
-	})
+	return nil
 }

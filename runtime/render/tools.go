@@ -18,6 +18,8 @@ import (
 
 var (
 	instructions      = catalog.Define("Instructions")
+	aboutImmediate    = catalog.Define("InstructionsForImmediate")
+	describeLeftOver  = catalog.Define("DescribeSubmitLeftOver")
 	aboutPlaybooks    = catalog.Define("InstructionsForPlaybooks")
 	listPlaybooks     = catalog.Define("ListPlaybooks")
 	listMore          = catalog.Define("ListMore", "Count")
@@ -70,6 +72,9 @@ func OwnTools(p *plan.Plan, caller activation.Principal) (tools []protocol.Tool)
 			ReadOnly: name == plan.GetSelection, ForWidget: name == plan.ConfirmSelection,
 			ShowsSelection: name != plan.SeekGuidance && name != plan.AbandonPlaybook,
 		}
+		if name == plan.SubmitSelection && !hasStagedWrites(p) { // Some hosts do not show the instructions.
+			tool.Description = describeLeftOver.With().In(p.Spec.Language)
+		}
 		if name == plan.StartPlaybook {
 			tool.Description += playbookList(p, caller)
 		}
@@ -106,6 +111,8 @@ func Instructions(p *plan.Plan, caller activation.Principal) string {
 	var sentences []string
 	if hasStagedWrites(p) {
 		sentences = append(sentences, instructions.With().In(p.Spec.Language))
+	} else if slices.ContainsFunc(p.Skills, (*plan.Skill).IsWrite) {
+		sentences = append(sentences, aboutImmediate.With().In(p.Spec.Language))
 	}
 	if len(p.Playbooks) > 0 {
 		sentences = append(sentences, aboutPlaybooks.With().In(p.Spec.Language))

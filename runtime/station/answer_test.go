@@ -15,7 +15,7 @@ func lastLine(answer protocol.Answer) string {
 
 func TestALinesDataIsShownOnlyWhenTheAgentLacksIt(t *testing.T) {
 	s := open(t)
-	const data = `{"note":"two  spaces"}`
+	const data = `{"note":"a text with two  spaces, too long to be a main value"}`
 	for _, c := range []struct {
 		tool, args string
 		shown      bool
@@ -24,9 +24,9 @@ func TestALinesDataIsShownOnlyWhenTheAgentLacksIt(t *testing.T) {
 	}
 }
 
-func TestARefusalThatCanBeFixedNamesTheCall(t *testing.T) {
+func TestARefusalThatCanBeFixedSaysSo(t *testing.T) {
 	s := open(t)
-	equal(t, "next", lastLine(s.call("seat", `{"row": 7}`)), "Next: if the arguments were wrong, fix them and call seat again. If not, tell the person.")
+	equal(t, "next", lastLine(s.call("seat", `{"row": 7}`)), "Next: fix the arguments and call again.")
 	equal(t, "next", lastLine(s.call("takings")), "Next: do what the refusal says, or tell the person why it cannot be done.")
 }
 
@@ -49,7 +49,7 @@ func TestAStationListsOnlyTheToolsThatItCanUse(t *testing.T) {
 		instructs    bool
 	}{
 		"a read":    {`invoke: {tool: file}`, "file", false},
-		"immediate": {write + `, immediate: true`, "file" + selection, false},
+		"immediate": {write + `, immediate: true`, "file" + selection, true},
 		"staged":    {write, "file" + selection, true},
 		"offers":    {`invoke: {tool: file}, kinds: [{name: filed, offers: $response}]`, "file get_selection add_to_selection remove_from_selection submit_selection", true},
 		"a playbook": {write + "}}\n---\n{apiVersion: convoy.dev/v1alpha1, kind: Playbook, metadata: {name: filing}, spec: {station: desk, tasks: [{name: file, skill: file}]",

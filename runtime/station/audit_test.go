@@ -59,7 +59,8 @@ func runConversation(s testStation, seed uint64) (answers, refusals, wouldRefuse
 		s.logged = func(*protocol.LogEntry) {}
 		answers = append(answers, generatedIDs.ReplaceAllString(answer.Text+string(answer.Raw)+string(exactjson.Encode(answer)), ""))
 		if answer.Refusal != nil {
-			refusals = append(refusals, fmt.Sprint(step, " ", answer.Refusal.Code, " ", answer.Refusal.Message))
+			logged, _, _ := strings.Cut(answer.Refusal.Message, " — because") // The log leaves out the cause.
+			refusals = append(refusals, fmt.Sprint(step, " ", answer.Refusal.Code, " ", logged))
 		}
 		digest = s.send(protocol.Request{Room: room, Tool: plan.GetSelection}).Selection.Digest
 	}

@@ -95,7 +95,7 @@ func TestAWhenThatCannotBeEvaluatedNeedsAnApprovalAndARetryAsksOnce(t *testing.T
 	s := bank(t, "Skill pay: approval: {when: $item.sum > 100, profiles: [chief]}, immediate: true, kinds: [{name: pay}], submit: [{name: pay, tool: pay}]")
 	for range 2 {
 		answer := s.send(protocol.Request{Tool: "pay", IdempotencyKey: "k"})
-		equal(t, answer.Text, strings.Contains(answer.Text, "l1 awaits the approval of chief") && strings.Contains(answer.Text, "Later, call submit_selection"), true)
+		equal(t, answer.Text, strings.Contains(answer.Text, "“pay” (l1) awaits the approval of chief") && strings.Contains(answer.Text, "Later, call submit_selection"), true)
 	}
 	list := s.waiting()
 	equal(t, "requests", len(list), 1)

@@ -230,7 +230,7 @@ func TestAReadOfAStepKeepsTheToolsResultAndAddsTheNextStep(t *testing.T) {
 	s.answer = always(answered(`{"sum": 9007199254740993}`))
 	equal(t, "opening narrows the list", s.start("p").ToolsChanged, true)
 	read := s.call("get", `{"id": 7}`)
-	equal(t, string(read.Raw), strings.Contains(string(read.Raw), `"structuredContent":{"sum":9007199254740993}`), true)
+	equal(t, string(read.Raw), strings.Contains(string(read.Raw), `"next":"Next: call hold for {\"id\":7}."},"sum":9007199254740993}`), true)
 	equal(t, string(read.Raw), strings.Contains(string(read.Raw), `Next: call hold for {\"id\":7}.`), true)
 	equal(t, "the list has changed, and then has not", fmt.Sprint(read.ToolsChanged, s.call("get", `{"id": 7}`).ToolsChanged), "true false")
 }

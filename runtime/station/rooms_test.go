@@ -143,10 +143,9 @@ func TestAPlaybookThatIsNotProvedIsOnlySuggestedWithAQuestion(t *testing.T) {
 func TestTheTextEndsWithWhatToDoNext(t *testing.T) {
 	s := open(t)
 	s.call(plan.StartPlaybook, `{"playbook":"night-out"}`)
-	equal(t, "text", s.call("seat", `{"row":"C"}`).Text, `Added l1, not sent yet.
-Playbook night-out: Your seats (done), Your tickets (to do)
-Selection:
-- l1 seat
+	equal(t, "text", s.call("seat", `{"row":"C"}`).Text, `Playbook night-out: Your seats (staged, not sent), Your tickets (to do)
+Staged, not sent:
+- l1 seat {"row":"C"}
 Next: call handover.`)
 }
 

@@ -35,7 +35,7 @@ type Telemetry struct {
 
 	calls, refusals, journeys, sends, undos, wouldRefuse, unchecked *prometheus.CounterVec
 	callSeconds, upstreamSeconds                                    *prometheus.HistogramVec
-	unstreamed                                                      prometheus.Counter
+	unstreamed, unsent                                              prometheus.Counter
 }
 
 var buckets = []float64{0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30}
@@ -61,6 +61,7 @@ func New(name string, traces trace.TracerProvider) *Telemetry {
 	t.unchecked = counter("guards_unchecked_total", "Calls that were refused because a guard could not be evaluated.", "skill")
 	t.callSeconds = histogram("call_duration_seconds", "Time to answer a tool call, including the time spent in tool servers.")
 	t.upstreamSeconds = histogram("upstream_duration_seconds", "Time that a tool server took to answer a call.", "upstream", "outcome")
+	t.unsent = counter("lines_expired_unsent_total", "Pending lines that had never been sent when their room expired.").WithLabelValues()
 	t.unstreamed = counter("log_entries_unstreamed_total", "Audit entries that were not streamed because standard output was too slow. They are still in the store.").WithLabelValues()
 	return t
 }
@@ -74,6 +75,9 @@ func (t *Telemetry) Handler() http.Handler {
 func (t *Telemetry) Count(entry *protocol.LogEntry) {
 	if entry.Unchecked && entry.Event != protocol.EventWouldRefuse { // A rule in audit mode refuses nothing.
 		t.unchecked.WithLabelValues(entry.Skill).Inc()
+	}
+	if entry.Unsent > 0 {
+		t.unsent.Add(float64(entry.Unsent))
 	}
 	switch entry.Event {
 	case protocol.EventOpened, protocol.EventCompleted, protocol.EventAbandoned, protocol.EventReplaced, protocol.EventExpired, protocol.EventExited, protocol.EventUndone:

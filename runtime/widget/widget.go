@@ -34,7 +34,7 @@ var phrases = define("Offers", "Add", "Quantity", "Selection", "Other", "Remove"
 	"NoAnswer", "SelectionChanged", "ConfirmationNeeded", "Yes", "No", "Done", "Open", "Waiting", "Submitted", "Failed", "Held", "Unknown",
 	"Errored", "Sending", "Undone", "ReadOpen", "ReadDone", "Exit", "Run Position Count", "Polling Time", "TimedOut", "Suggested Method",
 	"NotSent", "ConfirmExit", "UpdateRead Step", "UpdateTimedOut Step", "UpdateNotUndone", "UpdateUndo", "UpdateUndoStuck",
-	"UpdateCompleted", "UpdateExited", "UpdateUndone", "UpdateRestarted")
+	"UpdateCompleted", "UpdateExited", "UpdateUndone", "UpdateRestarted", "UpdateReplaced Line", "UpdateExpired", "NothingSent", "Staged")
 
 // define takes the name of each phrase, followed by its blanks. It leaves the blanks for the script, as {0} and {1}.
 func define(entries ...string) map[string]catalog.Sentence {

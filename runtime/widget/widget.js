@@ -2,18 +2,18 @@
 // markup.
 
 /**
- * @typedef {{id: string, label: string, item: Record<string, unknown> | null}} Offer
- * @typedef {Offer & {task?: string, state: string}} Line
+ * @typedef {{id: string, label: string, item?: Record<string, unknown> | null}} Offer
+ * @typedef {Offer & {task?: string, state: string, values?: Record<string, unknown>, confirm?: string}} Line
  * @typedef {{run?: {position: number, count: number}, subject?: Record<string, unknown>, wait?: {deadline: string, timedOut?: boolean}, reason?: string}} Progress
- * @typedef {Progress & {task: string, label: string, required: boolean, state: string, read?: boolean, exit?: boolean, methods?: Method[]}} Step
+ * @typedef {Progress & {task: string, label: string, required: boolean, state: string, sent?: boolean, read?: boolean, exit?: boolean, methods?: Method[]}} Step
  * @typedef {{name: string, suggested?: boolean}} Method
  * @typedef {{code: string, message: string}} Fault
  * @typedef {{digest: string, lines: Line[], blockers: Fault[], sends?: string[]}} Selection
  * @typedef {{call: string, state: string, reason?: string}} Call
  * @typedef {{state: string, calls: Call[]}} Submit
- * @typedef {{type: string, task?: string, label?: string, reason?: string, calls?: Call[]}} Update
- * @typedef {{refusal?: Fault, offers?: Offer[], selection?: Selection, journey?: {goal: string, steps: Step[]}, submit?: Submit, updates?: Update[]}} Answer
- * @typedef {{content?: unknown[], structuredContent?: Answer, _meta?: {"convoy.dev/confirmation"?: {digest: string, secret: string}}}} Result
+ * @typedef {{type: string, task?: string, label?: string, reason?: string, calls?: Call[], line?: {label: string}, lines?: {label: string}[]}} Update
+ * @typedef {{refusal?: Fault, offers?: Offer[], selection?: Selection, journey?: {goal?: string, steps?: Step[]}, submit?: Submit, updates?: Update[]}} Answer
+ * @typedef {{content?: unknown[], structuredContent?: Answer, _meta?: {"convoy.dev/view"?: Answer, "convoy.dev/confirmation"?: {digest: string, secret: string}}}} Result
  * @typedef {Record<string, string | boolean | undefined>} Properties
  * @typedef {{theme?: string, styles?: {variables?: Record<string, string>}}} HostContext
  * @typedef {{hostContext?: HostContext, hostCapabilities?: {serverTools?: object, updateModelContext?: object}}} Host
@@ -78,13 +78,27 @@ function applyTheme({ theme, styles }) {
 
 /** @param {Result} result */
 function receiveResult(result) {
-  const answer = result.structuredContent;
+  const answer = result.structuredContent && { ...result.structuredContent, ...result._meta?.["convoy.dev/view"] }; // The model gets a shorter form.
   problem = words[answer?.refusal?.code?.toLowerCase() ?? ""] ?? answer?.refusal?.message ?? ""; // Some messages are written for a model, so the widget's own text comes first.
   updates = answer?.refusal && Array.isArray(answer.updates) ? answer.updates : [];
   if (!Array.isArray(answer?.selection?.lines)) return; // An immediate write may answer with the tool server's own result.
   updates = answer.updates ?? [];
-  shown = result;
+  shown = { ...result, structuredContent: answer };
+  // A host that withholds _meta has left out the lines' data, without which the person cannot agree to them.
+  if (answer.selection.lines.some((line) => line.item === undefined)) completeView();
   offers = answer.offers ?? (answer.submit ? [] : offers);
+}
+
+/** Asks for the whole view, and keeps what only the shown answer says. */
+async function completeView() {
+  const partial = shown;
+  await initialized;
+  if (!host.hostCapabilities?.serverTools) return;
+  const whole = /** @type {Result | undefined} */ (await request("tools/call", { name: "get_selection", arguments: {} }).catch(console.warn));
+  if (shown !== partial || !whole?.structuredContent?.selection) return;
+  const { selection, journey } = whole.structuredContent;
+  shown = { ...whole, structuredContent: { ...partial.structuredContent, selection, journey } };
+  draw();
 }
 
 /** Calls a tool for the person, and tells the model the result. @param {string} name @param {object} args */
@@ -154,8 +168,9 @@ function fill(text, ...values) {
 }
 
 /** @param {Step} step */
-function remarkOn({ required, state, read, exit, wait }) {
-  if (state === "done") return read ? words.readdone : words.done;
+function remarkOn({ required, state, sent, read, exit, wait }) {
+  if (state === "done" && read) return words.readdone;
+  if (state === "done") return sent ? words.done : words.staged;
   if (wait) return wait.timedOut ? words.timedout : fill(words.polling, new Date(wait.deadline).toLocaleTimeString(document.documentElement.lang));
   if (exit) return words.exit;
   if (!required) return words.optional;
@@ -205,8 +220,9 @@ function isFinished({ state }) {
 function drawLine(line) {
   const sends = shown.structuredContent?.selection?.sends;
   const leftOut = sends && !isFinished(line) && !sends.includes(line.id);
+  const question = Boolean(line.confirm) && !isFinished(line) && make("p", { className: "question" }, line.confirm);
   const remove = () => call("remove_from_selection", { line: line.id });
-  return make("li", { className: leftOut ? "left-out" : "" }, make("div", {}, ...describe(line)),
+  return make("li", { className: leftOut ? "left-out" : "" }, make("div", {}, ...describe(line), line.values && drawFields(Object.entries(line.values)), question),
     leftOut && line.state === "pending" && make("span", { className: "state" }, words.notsent),
     line.state !== "pending" && make("span", { className: `state ${line.state}` }, words[line.state]),
     !isFinished(line) && !["sending", "unknown"].includes(line.state) && button(`remove-${line.id}`, words.remove, remove, { ariaLabel: `${words.remove} ${line.label}` }));
@@ -231,20 +247,27 @@ function drawOutcome(good, title, details) {
   return make("div", { className: good ? "notice good" : "notice warn", role: "status" }, make("b", {}, title), ...details.map((text) => text && make("p", {}, text)));
 }
 
+/** @param {Submit} submit */
+function drawSubmit({ state, calls }) {
+  const nothingSent = state !== "complete" && calls.every((one) => ["failed", "held"].includes(one.state));
+  return drawOutcome(state === "complete", nothingSent ? words.nothingsent : words[state], describeUnsent(calls));
+}
+
 /** @param {Update} update */
-function drawUpdate({ type, task, label, reason, calls }) {
+function drawUpdate({ type, task, label, reason, calls, line, lines }) {
   const unsent = describeUnsent(calls ?? []);
   const stuck = type === "undo" && (unsent.length > 0 || Boolean(reason));
   const title = stuck ? words.updateundostuck : words[`update${type.toLowerCase()}`];
   if (!title || (type === "read" && !reason)) return undefined; // The steps already show a read that has succeeded.
-  return drawOutcome(["completed", "exited", "undo"].includes(type) && !stuck, fill(title, label ?? task ?? ""), [reason, ...unsent]);
+  return drawOutcome(["completed", "exited", "undo"].includes(type) && !stuck, fill(title, line?.label ?? label ?? task ?? ""),
+    [reason, ...unsent, ...(type === "expired" ? (lines ?? []).map((unsentLine) => unsentLine.label) : [])]);
 }
 
 /** The button sends the digest of what is on the page, so nothing else can be sent. @param {Selection} selection */
-function drawConfirm({ digest, blockers, sends }) {
+function drawConfirm({ digest, lines, blockers, sends }) {
   const secret = shown._meta?.["convoy.dev/confirmation"]?.secret;
   const confirm = () => (secret ? call("confirm_selection", { digest, secret }) : call("submit_selection", { digest }));
-  return button("confirm", sends ? words.confirmexit : words.confirm, confirm, { className: "confirm", disabled: blockers.length > 0 });
+  return button("confirm", sends ? words.confirmexit : words.confirm, confirm, { className: "confirm", disabled: blockers.length > 0 || lines.some((line) => line.item === undefined) });
 }
 
 function draw() {
@@ -256,7 +279,7 @@ function draw() {
   const parts = [
     journey && make("h1", {}, journey.goal),
     ...drawSteps(journey?.steps ?? []),
-    submit && !isOverturned && drawOutcome(submit.state === "complete", words[submit.state], describeUnsent(submit.calls)),
+    submit && !isOverturned && drawSubmit(submit),
     ...updates.map(drawUpdate),
     offers.length > 0 && make("section", {}, make("h2", {}, words.offers), make("ul", { className: "offers" }, ...offers.map(drawOffer))),
     ...drawLines(lines, journey?.steps ?? []),
@@ -268,7 +291,8 @@ function draw() {
   document.body.replaceChildren(...parts.filter((part) => part instanceof Node));
 }
 
-host = /** @type {Host} */ (await request("ui/initialize", { protocolVersion: "2026-01-26", appInfo: { name: "convoy", version: "1" }, appCapabilities: {} }));
+const initialized = request("ui/initialize", { protocolVersion: "2026-01-26", appInfo: { name: "convoy", version: "1" }, appCapabilities: {} });
+host = /** @type {Host} */ (await initialized);
 applyTheme(host.hostContext ?? {});
 post({ method: "ui/notifications/initialized" });
 new ResizeObserver(() => {

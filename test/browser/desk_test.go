@@ -95,8 +95,9 @@ func (d *desk) try(room, tool string, args any) (*mcp.CallToolResult, error) {
 func (d *desk) call(room, tool string, args object) (answer protocol.Answer) {
 	result, err := d.try(room, tool, args)
 	d.Expect(err).To(Succeed())
-	structured, _ := json.Marshal(result.StructuredContent)
-	d.Expect(json.Unmarshal(structured, &answer)).To(Succeed())
+	encoded, _ := json.Marshal(result)
+	answer, err = protocol.DecodeResult(encoded)
+	d.Expect(err).To(Succeed())
 	return answer
 }
 

@@ -4,6 +4,7 @@ package interop_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"regexp"
 	"slices"
@@ -44,24 +45,25 @@ func TestTokensAddedToAModelsContext(t *testing.T) {
 	agent := dial(t, serve(t, retail.resources, map[string]string{"shop": retail.toolsURL}), "chat")
 	fresh := dial(t, serve(t, scaffold(t, retail.toolsURL), nil))
 
-	var writes, writesAsData, submits []string
+	var writes, writesAsData, submits, added []string
 	var digest string
 	for _, line := range conversation {
 		result := call(t, agent, strings.Replace(line, "DIGEST", digest, 1))
 		text := result.Content[0].(*mcp.TextContent).Text
 		t.Logf("\n> %s\n%s", line, text)
 		data, _ := result.StructuredContent.(map[string]any)
-		if data["selection"] != nil && !regexp.MustCompile(`\nNext: .*$`).MatchString(text) {
-			t.Errorf("the answer to %s does not end with what to do", line)
+		if data["selection"] != nil && !strings.HasSuffix(text, fmt.Sprint("\n", data["next"])) {
+			t.Errorf("the text of the answer to %s does not end with its next step, %q", line, data["next"])
 		}
-		if told := regexp.MustCompile(`digest (\w+)\.$`).FindStringSubmatch(text); told != nil {
+		if told := regexp.MustCompile(`digest (\w+)\.`).FindStringSubmatch(text); told != nil {
 			digest = told[1]
 		}
+		added = append(added, addedText(result))
 		if data["line"] != nil {
 			writes, writesAsData = append(writes, text), append(writesAsData, encode(data))
 		}
 		if data["submit"] != nil {
-			submits = append(submits, regexp.MustCompile(`(?m){.*}$`).ReplaceAllString(text, ""))
+			submits = append(submits, addedText(result))
 		}
 	}
 	if got := retail.written(); got != "modify_pending_order_address modify_pending_order_items return_delivered_order_items cancel_pending_order" {
@@ -76,10 +78,11 @@ func TestTokensAddedToAModelsContext(t *testing.T) {
 		{"retail: own tools", 330, []string{ownTools(t, agent)}},
 		{"retail: instructions", 125, []string{agent.InitializeResult().Instructions}},
 		{"a staged write, as text", 65, writes},
-		{"a staged write, as data", 310, writesAsData},
+		{"a staged write, as data", 149, writesAsData},
 		{"a submit, as text, without the tools' results", 30, submits},
+		{"the whole conversation, as text", 775, []string{strings.Join(added, "\n")}},
 		{"convoy init: own tools", 135, []string{ownTools(t, fresh)}},
-		{"convoy init: instructions", 0, []string{fresh.InitializeResult().Instructions}},
+		{"convoy init: instructions", 20, []string{fresh.InitializeResult().Instructions}},
 	}
 	var all []string
 	for _, figure := range figures {
@@ -96,6 +99,22 @@ func TestTokensAddedToAModelsContext(t *testing.T) {
 			t.Errorf("%s: %d tokens, over the budget of %d", figure.what, mean, figure.budget)
 		}
 	}
+}
+
+// addedText returns the text that Convoy has written in an answer. That leaves out the first block of a tool server's
+// own result, and the results that a submit passes on.
+func addedText(result *mcp.CallToolResult) string {
+	var blocks []string
+	for i, block := range result.Content {
+		if text := block.(*mcp.TextContent).Text; i > 0 || strings.Contains(text, "Next: ") {
+			blocks = append(blocks, text)
+		}
+	}
+	text := strings.Join(blocks, "\n")
+	if data, _ := result.StructuredContent.(map[string]any); data["submit"] != nil {
+		return regexp.MustCompile(`(?m){.*}$`).ReplaceAllString(text, "")
+	}
+	return text
 }
 
 // ownTools returns the definitions of Convoy's own tools, as a host shows them to a model.

@@ -43,12 +43,13 @@ func (r *Replica) Call(request Request) (protocol.Answer, error) {
 		return protocol.Answer{}, err
 	}
 	var response struct{ Result json.RawMessage }
-	var result struct{ StructuredContent protocol.Answer }
-	if json.Unmarshal(body, &response) != nil || exactjson.DecodeInto(response.Result, &result) != nil {
+	malformed := json.Unmarshal(body, &response)
+	answer, err := protocol.DecodeResult(response.Result)
+	if malformed != nil || err != nil {
 		return protocol.Answer{}, fmt.Errorf("the answer is not a tool result: %.500s", body)
 	}
-	result.StructuredContent.Raw = response.Result
-	return result.StructuredContent, nil
+	answer.Raw = response.Result
+	return answer, nil
 }
 
 // Post sends a body to /mcp and returns the response body. A status of 300 or more is an error.

@@ -477,6 +477,13 @@ spec:
                         if its skill is a read, and with RequiredAfterOptional if it waits for an optional task.
                         Defaults to true, except for an exit.
                       type: boolean
+                    restage:
+                      description: |-
+                        restage is for a write whose content depends on earlier lines, such as a message that quotes a
+                        refund. Once a line that the task waits for, directly or not, has been replaced or removed, the
+                        task's pending line blocks the submit with LineStale until it is removed or replaced too. On a
+                        task that is not a write, it is refused with OrphanField. Defaults to false.
+                      type: boolean
                     skill:
                       description: |-
                         skill is the name of the Skill whose line (staged write) does the task. A Skill that does not

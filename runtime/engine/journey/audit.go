@@ -13,6 +13,8 @@ type AuditJourney struct {
 	Submitted []*Line `json:"submitted,omitempty"`
 	// Tasks has the task of each pending line, by the line's id, if several tasks share its skill.
 	Tasks map[string]string `json:"tasks,omitempty"`
+	// Stale has the Stale field of each pending line that would have one, by the line's id.
+	Stale map[string]string `json:"stale,omitempty"`
 }
 
 // CloneForAudit returns a copy of the transition under the AuditPlan, with the room as it would be under that plan.
@@ -40,7 +42,7 @@ func (t *Transition) IsAuditJourney() bool { return t.Playbook() != nil && t.Pla
 func (a *AuditJourney) with(lines []*Line) []*Line {
 	lines = copies(lines)
 	for _, line := range lines {
-		line.Task = a.Tasks[line.ID]
+		line.Task, line.Stale = a.Tasks[line.ID], a.Stale[line.ID]
 	}
 	return slices.Concat(a.Submitted, lines)
 }
@@ -56,8 +58,11 @@ func (t *Transition) KeepAuditJourney(audit *Transition) {
 	if room.Audit = nil; !audit.IsAuditJourney() {
 		return
 	}
-	room.Audit = &AuditJourney{audit.Room.Journey, filter(audit.Room.Lines, func(line *Line) bool { return line.Submitted }), map[string]string{}}
+	room.Audit = &AuditJourney{Journey: audit.Room.Journey, Submitted: filter(audit.Room.Lines, func(line *Line) bool { return line.Submitted }), Tasks: map[string]string{}}
 	for _, line := range audit.Room.Pending() {
+		if line.Stale != "" {
+			room.Audit.Stale = with(room.Audit.Stale, line.ID, line.Stale)
+		}
 		if task := audit.taskOf(line); task != nil && task.Shared {
 			room.Audit.Tasks[line.ID] = task.Path
 		}

@@ -70,15 +70,24 @@ func (t *Transition) CheckBindings(line *Line, lines []*Line) *refusal.Refusal {
 		if task != nil {
 			reader = task.Title()
 		}
-		return refusal.BindingAmbiguous.With(reader, source.task.Title())
+		return t.bindingAmbiguous(reader, source.task, lines)
 	}
 	if task != nil && !line.Started() && slices.ContainsFunc(task.CallsRead, func(call string) bool { return t.timesMade(source{task, call}, lines) > 1 }) {
-		return refusal.BindingAmbiguous.With(task.Scope.Name, task.Title())
+		return t.bindingAmbiguous(task.Scope.Name, task, lines)
 	}
 	if reader := t.laterReaderOf(line, lines); reader != nil {
-		return refusal.BindingAmbiguous.With(reader.Title(), task.Title())
+		return t.bindingAmbiguous(reader.Title(), task, lines)
 	}
 	return nil
+}
+
+// bindingAmbiguous blames the newest line of the task that can still be removed, since the reader is not at fault.
+func (t *Transition) bindingAmbiguous(reader string, task *plan.Task, lines []*Line) *refusal.Refusal {
+	refused := refusal.BindingAmbiguous.With(reader, task.Title())
+	if surplus := filter(lines, func(line *Line) bool { return t.taskOf(line) == task && !line.Started() }); len(surplus) > 0 {
+		refused.Line = surplus[len(surplus)-1].ID
+	}
+	return refused
 }
 
 // laterReaderOf returns a required step of a procedure that could never be done once this line is sent, because it

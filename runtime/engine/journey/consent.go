@@ -72,9 +72,9 @@ func (t *Transition) CheckApproval(line *Line) *refusal.Refusal {
 	var refused *refusal.Refusal
 	switch approval := line.Approval; {
 	case approval != nil && approval.Rejected:
-		refused = refusal.ApprovalRejected.With(line.ID, cmp.Or(approval.Reason, "—"))
+		refused = t.aboutLine(refusal.ApprovalRejected, line, cmp.Or(approval.Reason, "—"))
 	case t.NeedsApproval(line) && (!t.approvalIsCurrent(line) || approval.By == ""):
-		refused = refusal.ApprovalPending.With(line.ID, catalog.AnyOf(t.SkillOf(line).Approval.Profiles))
+		refused = t.aboutLine(refusal.ApprovalPending, line, catalog.AnyOf(t.SkillOf(line).Approval.Profiles))
 	default:
 		return nil
 	}

@@ -88,7 +88,7 @@ func (t *Transition) CheckGuardsWithoutLookups(line *Line, progress *plan.Progre
 
 // EnvWithoutLookups is like EnvForGuard, and also adds the skill's values as far as they are known without a lookup.
 func (t *Transition) EnvWithoutLookups(guard plan.Guard, line *Line, progress *plan.Progress, env expression.Env) expression.Env {
-	return t.EnvForGuard(guard, line, progress, t.withoutLookups(env, line, guard.OfSkill(guard.AllReads())))
+	return t.EnvForGuard(guard, line, progress, withoutLookups(env, t.SkillOf(line), line, guard.OfSkill(guard.AllReads())))
 }
 
 // EnvForGuard adds to env what a task's guard reads from its playbook. progress may be nil. If not, it must have been

@@ -3,7 +3,6 @@ package journey
 import (
 	"cmp"
 	"slices"
-	"time"
 
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/compiler/plan"
@@ -200,7 +199,12 @@ func (t *Transition) leave(event, reason string) *refusal.Refusal {
 	if len(t.Playbook().Abandon) > 0 && event == protocol.EventAbandoned && !t.onlyOptionalTasksLeft() {
 		t.Room.Barred = appendUnique(t.Room.Barred, t.Room.Journey.Playbook)
 	}
-	t.endUnfinished(protocol.LogEntry{Event: event, Reason: reason})
+	update := protocol.Update{Type: protocol.UpdateAbandoned, Playbook: t.Room.Journey.Playbook, Partial: t.hasStarted()}
+	update.Lines = t.namesOf(filter(t.Room.Lines, func(line *Line) bool { return !line.Started() && t.Room.Journey.owns(line) }))
+	completes := t.onlyOptionalTasksLeft()
+	if t.endUnfinished(protocol.LogEntry{Event: event, Reason: reason}); !t.Undone && (!completes || len(update.Lines) > 0) {
+		t.tell(update)
+	}
 	return nil
 }
 
@@ -335,18 +339,4 @@ func (t *Transition) ResetByAdmin(nextUID, reason string) {
 
 func (r *Room) renew(uid string) {
 	*r = Room{UID: uid, Serial: r.Serial, Submits: r.Submits, Writes: r.Writes, Stranded: r.Stranded, Updates: r.Updates, ToolList: r.ToolList}
-}
-
-func (t *Transition) idleFor(duration time.Duration) bool {
-	return !t.Room.Active.IsZero() && t.Now.Sub(t.Room.Active) >= duration
-}
-
-func (t *Transition) expire() {
-	idle := protocol.LogEntry{Event: protocol.EventExpired, By: ByStation, Reason: "the room was idle"}
-	if t.Room.Journey != nil {
-		t.endUnfinished(idle)
-	}
-	if idle.Lines = t.discard(func(*Line) bool { return true }); len(idle.Lines) > 0 {
-		t.Log(idle)
-	}
 }

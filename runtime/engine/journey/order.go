@@ -164,7 +164,7 @@ func (t *Transition) CheckPrerequisitesSent(line *Line, lines []*Line) *refusal.
 	case earlier == nil:
 		return nil
 	case own.task != nil && earlier.task != nil:
-		return refusal.TaskWaiting.With(own.task.Title(), earlier.task.Title())
+		return refusal.TaskWaiting.With(own.task.Title(), earlier.task.Title()).Explain(causeOnlyStaged.With(earlier.task.Title()))
 	default:
 		return refusal.DependencyMissing.With(t.SkillOf(line).Tool, plan.SubmitSelection)
 	}

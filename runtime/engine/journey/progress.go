@@ -61,7 +61,8 @@ func (t *Transition) CheckPlaybookRules(progress *plan.Progress, line *Line) *re
 	fact := &progress.Lines[i]
 	task, method := fact.Task, fact.Method
 	var refused *refusal.Refusal
-	switch progress.Check(i) {
+	violation := progress.Check(i)
+	switch violation {
 	case plan.NoViolation:
 		return nil
 	case plan.SubjectUnreadable:
@@ -89,6 +90,9 @@ func (t *Transition) CheckPlaybookRules(progress *plan.Progress, line *Line) *re
 		refused = refusal.MethodUnavailable.With(task.Title(), method.Name)
 	case plan.MethodTaken:
 		refused = methodTaken(progress, task, method, line.ID != "")
+	}
+	if cause := t.causeOf(progress, line, fact, violation); cause != nil {
+		refused.Explain(*cause)
 	}
 	return refused.Because(task.Rule(), cmp.Or(fact.SubjectErr, progress.Problem(task, method)))
 }

@@ -62,6 +62,9 @@ type Room struct {
 	Updates []protocol.Update `json:"updates,omitempty"`
 	// ToolList identifies the tool list as of the last answer. It is "" unless the list was narrowed to a step.
 	ToolList string `json:"toolList,omitempty"`
+	// StepsShown identifies the steps that the agent was last shown, and DigestShown is the digest that it was last told to submit.
+	StepsShown  string `json:"stepsShown,omitempty"`
+	DigestShown string `json:"digestShown,omitempty"`
 	// Used names the reads that have answered and the writes that have been submitted.
 	Used []string `json:"used,omitempty"`
 	// SkillSequence names the skills used with no journey open, in the order of their first use.
@@ -88,6 +91,8 @@ type Journey struct {
 	// Tasks has the paths of the playbook's tasks, once something has been sent. They show which tasks an edit has added.
 	Tasks     []string   `json:"tasks,omitempty"`
 	Procedure *Procedure `json:"procedure,omitempty"`
+	// Setbacks has the tasks whose last line was rejected or has failed, and has left the selection, by path.
+	Setbacks map[string]protocol.Setback `json:"setbacks,omitempty"`
 }
 
 // Offer is an item that a skill has shown, and that the agent can add to the selection.
@@ -133,6 +138,8 @@ type Line struct {
 	// Displaces is the line that this immediate line replaces in its part. It is kept until it is known whether this
 	// line was sent.
 	Displaces *Line `json:"displaces,omitempty"`
+	// Stale is set if the line's task has restage, and a line that it waits for has gone. It is the id of that line.
+	Stale string `json:"stale,omitempty"`
 	// Clock is the room's clock when the line was sent.
 	Clock int `json:"clock,omitempty"`
 	// Undo is set for the line that undoes a journey, which has no skill.

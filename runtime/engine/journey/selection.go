@@ -109,6 +109,7 @@ func (t *Transition) Add(line *Line) {
 	line.Label = label(t.SkillOf(line).Kind(line.Kind), t.lineEnv(line))
 	t.Room.Lines = append(t.Room.Lines, line)
 	t.Room.SelectionVersion++
+	t.forgetSetback(line)
 	t.Log(protocol.LogEntry{Event: protocol.EventAdded, Task: line.Task, Skill: line.Skill, Lines: []string{line.ID}, Arguments: t.Loggable(line.Args)})
 }
 
@@ -141,6 +142,7 @@ func (t *Transition) Remove(id string) *refusal.Refusal {
 }
 
 func (t *Transition) remove(line *Line, reason string) {
+	t.noteRemoval(line, reason == reasonReplaced)
 	t.Room.dropLines(func(other *Line) bool { return other == line })
 	t.recordFinalState(line)
 	t.Log(protocol.LogEntry{Event: protocol.EventRemoved, Skill: line.Skill, Lines: []string{line.ID}, Reason: reason})

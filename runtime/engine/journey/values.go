@@ -117,8 +117,7 @@ func EvaluateValue(definition *plan.Definition, env expression.Env) any {
 
 // withoutLookups adds to a line's guard variables the values that the reads need, without making a lookup. A value that
 // reads a lookup is taken from the line.
-func (t *Transition) withoutLookups(env expression.Env, line *Line, reads []expression.Read) expression.Env {
-	skill := t.SkillOf(line)
+func withoutLookups(env expression.Env, skill *plan.Skill, line *Line, reads []expression.Read) expression.Env {
 	if skill == nil || !expression.Uses(reads, expression.Values, expression.Lookup) {
 		return env
 	}
@@ -220,7 +219,7 @@ func (t *Transition) FollowSelection() (notices []string) {
 		if skill == nil || line.Computed == nil || !skill.Kind(line.Kind).Reads.Selection || !t.Computes(line) {
 			continue
 		}
-		env := t.withoutLookups(t.GuardEnv(line).With(expression.Now, line.Computed.At), line, skill.Kind(line.Kind).Reads.All)
+		env := withoutLookups(t.GuardEnv(line).With(expression.Now, line.Computed.At), t.SkillOf(line), line, skill.Kind(line.Kind).Reads.All)
 		if next, err := t.Compute(line, env); err == nil && t.Differs(line, next) {
 			t.TakeValues(line, next, true)
 			notices = append(notices, t.Say(sayRevised.With(line.ID, cmp.Or(line.Computed.Text, line.Label))))

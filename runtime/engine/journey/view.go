@@ -16,6 +16,7 @@ import (
 // ViewLine returns a line as the agent sees it.
 func (t *Transition) ViewLine(line *Line) protocol.LineView {
 	view := protocol.LineView{ID: line.ID, Skill: line.Skill, Kind: line.Kind, Label: line.Label, Item: expression.MaskFields(line.Item), State: line.State()}
+	view.PartlySent = line.PartlySent()
 	if task := t.taskOf(line); task != nil {
 		view.Task = task.Path
 	}
@@ -72,21 +73,26 @@ func (t *Transition) viewStep(progress *plan.Progress, step *plan.Task) protocol
 		view.Methods = append(view.Methods, t.viewMethod(progress, step, method))
 	}
 	if progress.Done(step) {
+		view.Sent = progress.IsSent(step)
 		view.Subject = subjectFor(step, progress.Variables(step.Scope))
 		return view
 	}
-	earlier := progress.WaitsFor(step, nil)
-	if len(methods) > 0 && !slices.ContainsFunc(methods, func(method *plan.Method) bool { return len(progress.WaitsFor(step, method)) == 0 }) {
-		earlier = progress.WaitsFor(step, methods[0])
-	}
+	earlier := t.waitsFor(progress, step)
 	switch problem := t.problemOf(progress, step, nil); {
 	case problem != nil:
 		view.State, view.Reason, view.Stalled = protocol.StepWaiting, problem.Error(), true
 	case len(earlier) > 0:
 		view.State, view.MissingKinds = protocol.StepWaiting, t.kindsFor(progress, earlier...)
+		if first := t.startWith(progress, step); first != nil {
+			view.StartWith = first.Path
+		}
 	default:
 		view.State, view.MissingKinds = protocol.StepOpen, t.kindsFor(progress, step)
 		view.Subject = subjectFor(step, progress.Variables(step.Scope))
+		view.Setback = t.Room.Journey.Setbacks[step.Path]
+		for i, method := range methods {
+			view.Methods[i].Obstacle = t.obstacleToMethod(progress, step, method)
+		}
 		if step.IsRead {
 			t.viewRead(progress, step, &view)
 		}
@@ -155,6 +161,9 @@ func (t *Transition) viewRead(progress *plan.Progress, step *plan.Task, view *pr
 		view.Reason = progress.WhyUnfit(step, read)
 	}
 	if wait := t.Room.stored().Waits[step.Path]; wait != nil {
+		if wait.Reason != "" && wait.Next.IsZero() {
+			view.Setback = protocol.SetbackFailed
+		}
 		if view.Reason = cmp.Or(wait.Reason, view.Reason); step.Until != nil && (wait.TimedOut || !wait.Next.IsZero()) {
 			view.Wait = &protocol.WaitView{Deadline: wait.Deadline, TimedOut: wait.TimedOut}
 		}

@@ -11,7 +11,8 @@ type Refusal struct {
 	Line string
 	// Quotes is true if the sentence has an agent's arguments in it, although others with its code do not.
 	Quotes bool
-	// Unquoted, if set, is logged instead of the sentence unless audit.arguments is on. It has a guard's message as it was written.
+	// Unquoted, if set, is logged instead of the sentence unless audit.arguments is on. It has a guard's message as it was
+	// written, and no line's label.
 	Unquoted *catalog.Sentence
 	// Rule and Cause are for the log, never for the agent: where the rule is written, and why it
 	// could not be evaluated.
@@ -22,6 +23,14 @@ type Refusal struct {
 // Because records for the log which rule refused, and its evaluation error if it had one.
 func (r *Refusal) Because(rule string, cause error) *Refusal {
 	r.Rule, r.Cause = rule, cause
+	return r
+}
+
+var withCause = catalog.Define("WithCause", "Message", "Cause")
+
+// Explain adds a cause after the sentence.
+func (r *Refusal) Explain(cause catalog.Sentence) *Refusal {
+	r.Unquoted, r.Sentence = new(r.Sentence), withCause.With(r.Sentence, cause)
 	return r
 }
 
@@ -126,6 +135,7 @@ var (
 	RequiredTaskMissing     = code("RequiredTaskMissing", "Task", "Kinds")
 	RequiredTaskUnavailable = RequiredTaskMissing.variant("RequiredTaskUnavailable", "Task")
 	RequiredReadMissing     = RequiredTaskMissing.variant("RequiredReadMissing", "Task", "Tools")
+	LineStale               = code("LineStale", "Line", "Other")
 	BindingAmbiguous        = code("BindingAmbiguous", "Task", "Other")
 )
 

@@ -1,10 +1,8 @@
 package procedures
 
 import (
-	"cmp"
 	"encoding/json"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -12,7 +10,7 @@ import (
 	"convoy.dev/convoy/test/model/internal/harness"
 )
 
-// follower is an agent that knows nothing of the playbook, and does what the Next line of each answer says.
+// follower is an agent that knows nothing of the playbook, and does what the next step of each answer says.
 type follower struct {
 	*conversation
 	answer protocol.Answer
@@ -25,33 +23,6 @@ type follower struct {
 // patience is how often the follower does the same thing in the same state before that counts as a loop.
 const patience = 3
 
-var (
-	nextLine   = regexp.MustCompile(`(?m)^Next: (.*)$`)
-	exitOffer  = regexp.MustCompile(` If the playbook cannot be finished, call (.+)\.$`)
-	suggestion = regexp.MustCompile(` The request suggests .*, but the person chooses\.`)
-	digest     = regexp.MustCompile(`digest \S+`)
-	toolName   = regexp.MustCompile(`\b[rw]\d+\b`)
-	subject    = regexp.MustCompile(`\b(id|zone)\W+(\w+)`)
-)
-
-// instructions has what the follower does for each form of the Next line.
-var instructions = []struct {
-	form *regexp.Regexp
-	do   func(f *follower, said []string) protocol.Answer
-}{
-	{regexp.MustCompile(`call submit_selection with digest (\S+)\.$`), func(f *follower, said []string) protocol.Answer { return f.submit(said[1], false) }},
-	{regexp.MustCompile(`call remove_from_selection with line (\S+)\.$`), (*follower).fixOrRemove},
-	{regexp.MustCompile(`^find out whether line (\S+) took effect`), (*follower).removeOrRetry},
-	{regexp.MustCompile(`sends only what is left\.$`), (*follower).retry},
-	{regexp.MustCompile(`^tell the person that an admin must check`), (*follower).askAnAdmin},
-	{regexp.MustCompile(`^tell the person what is blocked, and change the selection`), (*follower).changeTheSelection},
-	{regexp.MustCompile(`needs a more complete answer, so call (.+) again`), (*follower).readAgain},
-	{regexp.MustCompile(`^if the arguments were wrong|^do what the refusal says`), (*follower).heedTheRefusal},
-	{regexp.MustCompile(`(?:^|, )call (.+?)(?: with (\{.*\})| for (.+))?\.$`), func(f *follower, said []string) protocol.Answer {
-		return f.call(said[1], said[2], said[3])
-	}},
-}
-
 // follow checks that the open journey can be brought to an end by following the answers, while the tool server and
 // the admin cooperate.
 func (c *conversation) follow(kind string, first protocol.Answer) {
@@ -59,47 +30,32 @@ func (c *conversation) follow(kind string, first protocol.Answer) {
 	c.Logf("the agent follows the answers")
 	open := c.journey
 	for open != nil && c.journey == open {
-		next := f.next()
-		c.Logf("  Next: %s", next)
-		exit := exitOffer.FindStringSubmatch(next)
-		next = suggestion.ReplaceAllString(exitOffer.ReplaceAllString(next, ""), "")
-		state := digest.ReplaceAllString(next, "") + f.fingerprint()
+		if f.answer.Next == "" { // A tool's own result may have no next step, and then the agent asks for one.
+			f.answer = f.getSelection()
+		}
+		next := f.answer.NextStep
+		c.Logf("  %s", f.answer.Next)
+		state := fmt.Sprint(next.Advice, next.Tools, next.Args["line"], f.fingerprint())
 		switch f.visits[state]++; {
 		case f.visits[state] <= patience:
-			if f.answer.Refusal != nil {
+			if f.answer.Refusal != nil || next.Advice == protocol.AdviseRetry {
 				f.choice++
 			}
 			f.answer = f.obey(next)
 		case !c.hasPending() && !c.requiredLeft():
 			c.Reached["a follower is left with nothing that is required"]++
 			return
-		case exit != nil && f.visits[state] == patience+1:
+		case next.WayOut != nil && f.visits[state] == patience+1:
 			c.Reached["a follower takes an exit"]++
-			f.answer = f.call(exit[1], "", "")
+			f.answer = f.call(protocol.NextStep{Tools: next.WayOut})
 		default:
 			cause := c.hopeless()
-			c.Require("NoDeadEnd", cause != "", "the agent is told again and again: %s", next)
+			c.Require("NoDeadEnd", cause != "", "the agent is told again and again: %s", f.answer.Next)
 			c.Reached["a journey cannot be finished: "+cause]++
 			return
 		}
 	}
 	c.Reached.Count("a follower ends a journey "+kind, open != nil)
-}
-
-// next returns the answer's instruction. A tool's own result may have none, and then the agent asks for one.
-func (f *follower) next() string {
-	text := f.answer.Text
-	var result struct{ Content []struct{ Text string } }
-	if json.Unmarshal(f.answer.Raw, &result) == nil && len(result.Content) > 0 {
-		text = result.Content[len(result.Content)-1].Text
-	}
-	if !nextLine.MatchString(text) {
-		f.answer = f.getSelection()
-		text = f.answer.Text
-	}
-	found := nextLine.FindStringSubmatch(text)
-	f.Require("NoDeadEnd", found != nil, "there is no instruction in %q", text)
-	return found[1]
 }
 
 func (f *follower) fingerprint() string {
@@ -110,49 +66,54 @@ func (f *follower) fingerprint() string {
 	return fmt.Sprint(text.String(), len(f.pending()), len(f.stranded), len(f.undoings))
 }
 
-func (f *follower) obey(next string) protocol.Answer {
-	for _, instruction := range instructions {
-		if said := instruction.form.FindStringSubmatch(next); said != nil {
-			return instruction.do(f, said)
-		}
+// obey does what the next step says. Where that leaves the choice to the person, they want to go on.
+func (f *follower) obey(next protocol.NextStep) protocol.Answer {
+	switch {
+	case next.Advice == protocol.AdviseAdmin:
+		return f.askAnAdmin()
+	case next.Advice == protocol.AdviseCheck:
+		return f.removeOrRetry(f.lineNamed(next.Args["line"].(string)))
+	case next.Advice == protocol.AdviseTell || next.Advice == protocol.AdviseFix:
+		return f.heedTheMessage()
+	case next.Advice == protocol.AdviseReread:
+		return f.readAgain(next.Tools)
+	case len(next.Tools) == 0:
+		return f.getSelection()
+	default:
+		return f.call(next)
 	}
-	return f.getSelection()
 }
 
-// call calls one of the named tools, with harmless arguments unless the instruction gives some.
-func (f *follower) call(tools, exactly, about string) protocol.Answer {
-	names := toolName.FindAllString(tools, -1)
-	if names == nil && tools == "abandon_playbook" {
+// call calls one of the named tools, with harmless arguments unless the next step gives some.
+func (f *follower) call(next protocol.NextStep) protocol.Answer {
+	switch tool := next.Tools[f.choice%len(next.Tools)]; tool {
+	case "abandon_playbook":
 		return f.abandon()
+	case "get_selection":
+		return f.getSelection()
+	case "submit_selection":
+		return f.submit(next.Args["digest"].(string), false)
+	case "remove_from_selection":
+		return f.remove(f.lineNamed(next.Args["line"].(string)))
+	default:
+		return f.callSkill(f.skill(tool), f.argumentsFor(next))
 	}
-	f.Require("NoDeadEnd", names != nil, "%s is no tool of the station", tools)
-	args := arguments{ID: ids[0], View: fullView, Zone: zones[0], Amount: new(0), Slot: fmt.Sprint("slot", f.tags)}
-	f.Must(json.Unmarshal([]byte(cmp.Or(exactly, "{}")), &args))
-	for _, variable := range subject.FindAllStringSubmatch(about, -1) {
-		f.Must(json.Unmarshal(fmt.Appendf(nil, `{%q: %q}`, variable[1], variable[2]), &args))
-	}
-	return f.callSkill(f.skill(names[f.choice%len(names)]), args)
 }
 
-// fixOrRemove removes the line that it is told to, unless the blocker says that another task has too many lines.
-func (f *follower) fixOrRemove(said []string) protocol.Answer {
-	surplus := harness.Find(f.pending(), func(l *line) bool { return l.inJourney() && !l.begun() && len(f.linesAt(l.place)) > 1 })
-	isAmbiguous := func(blocker protocol.BlockerView) bool { return blocker.Code == "BindingAmbiguous" }
-	if surplus != nil && f.answer.Selection != nil && slices.ContainsFunc(f.answer.Selection.Blockers, isAmbiguous) {
-		return f.remove(surplus)
+func (c *conversation) argumentsFor(next protocol.NextStep) arguments {
+	args := arguments{ID: ids[0], View: fullView, Zone: zones[0], Amount: new(0), Slot: fmt.Sprint("slot", c.tags)}
+	for _, known := range []map[string]any{next.Subject, next.Args} {
+		encoded, _ := json.Marshal(known)
+		c.Must(json.Unmarshal(encoded, &args))
 	}
-	return f.remove(f.lineNamed(said[1]))
+	return args
 }
 
 // removeOrRetry retries an errored line. If that has not helped, it removes the line.
-func (f *follower) removeOrRetry(said []string) protocol.Answer {
-	if l := f.lineNamed(said[1]); f.answer.Refusal != nil && !l.begun() {
+func (f *follower) removeOrRetry(l *line) protocol.Answer {
+	if f.answer.Refusal != nil && !l.begun() {
 		return f.remove(l)
 	}
-	return f.retry(said)
-}
-
-func (f *follower) retry([]string) protocol.Answer {
 	return f.submit(f.getSelection().Selection.Digest, true)
 }
 
@@ -162,7 +123,7 @@ func (f *follower) lineNamed(id string) *line {
 	return l
 }
 
-func (f *follower) askAnAdmin([]string) protocol.Answer {
+func (f *follower) askAnAdmin() protocol.Answer {
 	for f.settleOne(sent) {
 		f.Reached["a follower waits for an admin"]++
 	}
@@ -170,7 +131,7 @@ func (f *follower) askAnAdmin([]string) protocol.Answer {
 }
 
 // changeTheSelection removes a line that a submit guard refuses. The guard's message would say which.
-func (f *follower) changeTheSelection([]string) protocol.Answer {
+func (f *follower) changeTheSelection() protocol.Answer {
 	if l := harness.Find(f.pending(), func(l *line) bool { return *l.Amount == refusedAtSubmit }); l != nil {
 		return f.remove(l)
 	}
@@ -178,26 +139,23 @@ func (f *follower) changeTheSelection([]string) protocol.Answer {
 }
 
 // readAgain repeats the named reads, with the arguments that their steps show.
-func (f *follower) readAgain(said []string) protocol.Answer {
+func (f *follower) readAgain(tools []string) protocol.Answer {
 	f.Reached["a follower reads again"]++
 	for _, step := range f.getSelection().Journey.Steps {
-		if step.State == protocol.StepDone && f.journey != nil && strings.Contains(said[1], step.Methods[0].Tool) {
-			exactly, _ := json.Marshal(step.Methods[0].Args)
-			f.call(step.Methods[0].Tool, string(exactly), fmt.Sprint(step.Subject))
+		if step.State == protocol.StepDone && f.journey != nil && slices.Contains(tools, step.Methods[0].Tool) {
+			f.call(protocol.NextStep{Tools: []string{step.Methods[0].Tool}, Args: step.Methods[0].Args, Subject: step.Subject})
 		}
 	}
 	return f.getSelection()
 }
 
-// heedTheRefusal gets the read, the change or the admin that the refusal asks for. Otherwise the agent can only ask again what to do.
-func (f *follower) heedTheRefusal([]string) protocol.Answer {
+// heedTheMessage gets the change or the admin that a refusal or a blocker asks for. Otherwise the agent can only ask again what to do.
+func (f *follower) heedTheMessage() protocol.Answer {
 	switch codeOf(f.answer) {
-	case "DependencyMissing":
-		f.call(f.reads[0].name, "", "")
-	case "GuardFailed":
-		return f.changeTheSelection(nil)
+	case "GuardFailed", "":
+		return f.changeTheSelection()
 	case "OutcomeUnknown":
-		return f.askAnAdmin(nil)
+		return f.askAnAdmin()
 	case "TaskSkipped": // An errored line that cannot be retried can still be removed.
 		if l := harness.Find(f.pending(), func(l *line) bool { return l.has(errored) && !l.begun() }); l != nil {
 			return f.remove(l)

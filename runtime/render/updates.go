@@ -9,12 +9,6 @@ import (
 )
 
 var (
-	sayExit       = catalog.Define("SayExit", "Step")
-	sayRun        = catalog.Define("SayRun", "Position", "Count")
-	sayStepReason = catalog.Define("SayStepReason", "Step", "Reason")
-	sayStalled    = catalog.Define("SayStalled", "Step", "Reason")
-	saySendsOnly  = catalog.Define("SaySendsOnly", "Lines")
-
 	sayRead        = catalog.Define("SayRead", "Step", "Result")
 	sayReadFailed  = catalog.Define("SayReadFailed", "Step", "Reason")
 	sayTimedOut    = catalog.Define("SayTimedOut", "Step")
@@ -28,21 +22,27 @@ var (
 	sayNotUndoneBy = catalog.Define("SayNotUndoneBy", "Line", "Tool", "State", "Reason")
 	sayExited      = catalog.Define("SayExited", "Playbook")
 	sayRestarted   = catalog.Define("SayRestarted", "Playbook")
+	sayReadSame    = catalog.Define("SayReadSame", "Step")
+
+	sayAbandoned  = catalog.Define("SayAbandoned", "Playbook")
+	sayDropped    = catalog.Define("SayDropped", "Lines")
+	saySentStays  = catalog.Define("SaySentStays")
+	sayReplaced   = catalog.Define("SayReplaced", "Line")
+	sayRemoved    = catalog.Define("SayRemoved", "Line")
+	sayWrittenFor = catalog.Define("SayWrittenFor", "Lines")
+	sayExpired    = catalog.Define("SayExpired", "Lines")
+	sayMoreLines  = catalog.Define("SayMoreLines", "Count")
 )
 
-// updates says what the gateway has done of its own accord, either before or after the call was judged.
-func (n *answerText) updates(beforeCall bool) {
-	for _, update := range n.Updates {
+// tellUpdates says what the gateway has done, either before or after the call was judged.
+func (n *answerText) tellUpdates(beforeCall bool) {
+	for _, update := range n.updates {
 		if update.BeforeCall != beforeCall {
 			continue
 		}
 		switch update.Type {
 		case protocol.UpdateRead:
-			if update.Reason != "" {
-				n.say(sayReadFailed.With(update.Label, update.Reason))
-			} else {
-				n.say(sayRead.With(update.Label, string(exactjson.Encode(update.Result))))
-			}
+			n.read(update)
 		case protocol.UpdateTimedOut:
 			n.say(sayTimedOut.With(update.Label))
 		case protocol.UpdateNotUndone:
@@ -59,8 +59,57 @@ func (n *answerText) updates(beforeCall bool) {
 			n.say(sayExited.With(update.Playbook))
 		case protocol.UpdateRestarted:
 			n.say(sayRestarted.With(update.Playbook))
+		case protocol.UpdateAbandoned:
+			n.abandoned(update)
+		case protocol.UpdateReplaced:
+			n.lineGone(sayReplaced, update)
+		case protocol.UpdateRemoved:
+			n.lineGone(sayRemoved, update)
+		case protocol.UpdateExpired:
+			n.say(sayExpired.With(n.mentions(update)))
 		}
 	}
+}
+
+func (n *answerText) read(update protocol.Update) {
+	switch {
+	case update.Reason != "":
+		n.say(sayReadFailed.With(update.Label, update.Reason))
+	case update.SameResult:
+		n.say(sayReadSame.With(update.Label))
+	default:
+		n.say(sayRead.With(update.Label, string(exactjson.Encode(update.Result))))
+	}
+}
+
+func (n *answerText) abandoned(update protocol.Update) {
+	if n.say(sayAbandoned.With(update.Playbook)); len(update.Lines) > 0 {
+		n.say(sayDropped.With(n.mentions(update)))
+	}
+	if update.Partial {
+		n.say(saySentStays.With())
+	}
+}
+
+func (n *answerText) lineGone(phrase catalog.Phrase, update protocol.Update) {
+	if n.say(phrase.With(update.Line.Mention())); len(update.Lines) > 0 {
+		n.say(sayWrittenFor.With(n.mentions(update)))
+	}
+}
+
+func (n *answerText) mentions(update protocol.Update) (names []string) {
+	for _, line := range update.Lines {
+		names = append(names, line.Mention().In(n.language))
+	}
+	if update.More > 0 {
+		names = append(names, sayMoreLines.With(update.More).In(n.language))
+	}
+	return names
+}
+
+// hasUpdate reports whether the answer tells of an update of this type.
+func (n *answerText) hasUpdate(kind string) bool {
+	return slices.ContainsFunc(n.Updates, func(update protocol.Update) bool { return update.Type == kind })
 }
 
 func (n *answerText) undo(update protocol.Update) {
@@ -82,26 +131,4 @@ func (n *answerText) undo(update protocol.Update) {
 func hasStopped(update protocol.Update) bool {
 	return update.Type == protocol.UpdateUndo &&
 		(update.Reason != "" || slices.ContainsFunc(update.Calls, func(call *protocol.CallReport) bool { return call.State != protocol.Sent }))
-}
-
-// stepDetails gives the position in a forEach, and says why steps are not done. The steps of one run share their
-// position and their reason to wait, so each is said once.
-func (n *answerText) stepDetails() {
-	var run protocol.RunView
-	var stalledBy string
-	for _, step := range n.Journey.Steps {
-		if step.Run != nil && *step.Run != run {
-			run = *step.Run
-			n.say(sayRun.With(run.Position, run.Count))
-		}
-		toldAlready := slices.ContainsFunc(n.Updates, func(update protocol.Update) bool { return update.Reason == step.Reason })
-		switch {
-		case step.Reason == "" || step.Reason == stalledBy || toldAlready:
-		case step.Stalled:
-			stalledBy = step.Reason
-			n.say(sayStalled.With(step.Label, step.Reason))
-		default:
-			n.say(sayStepReason.With(step.Label, step.Reason))
-		}
-	}
 }

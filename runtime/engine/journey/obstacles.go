@@ -1,0 +1,198 @@
+package journey
+
+import (
+	"cmp"
+	"slices"
+
+	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/protocol/refusal"
+)
+
+// An obstacle is a refusal that a call would get whatever its arguments, and that is known without a lookup. The
+// search for one mirrors those of the engine's checks that need no call, so that the next step never names a dead end.
+
+// obstacleSearch looks for an obstacle, and for the calls that may remove it.
+type obstacleSearch struct {
+	*Transition
+	// progress is nil if no playbook is open.
+	progress *plan.Progress
+	// path lists the skills whose obstacles are being searched, which cannot help with their own.
+	path []*plan.Skill
+}
+
+// ObstacleTo returns what would refuse any call of the skill, apart from the rules of a playbook, or nil.
+func (t *Transition) ObstacleTo(skill *plan.Skill, progress *plan.Progress) *protocol.Obstacle {
+	return obstacleSearch{Transition: t, progress: progress}.find(skill, nil)
+}
+
+func (t *Transition) obstacleToMethod(progress *plan.Progress, step *plan.Task, method *plan.Method) *protocol.Obstacle {
+	return obstacleSearch{Transition: t, progress: progress}.findForMethod(step, method)
+}
+
+func (s obstacleSearch) findForMethod(step *plan.Task, method *plan.Method) *protocol.Obstacle {
+	if earlier := s.progress.WaitsFor(step, method); len(earlier) > 0 {
+		return s.obstacle(s.taskWaiting(s.progress, step, earlier[0]), s.skillsToStart(earlier[0]))
+	}
+	if refused := s.checkPlaybookFor(method.Skill); refused != nil {
+		return s.obstacle(refused, nil)
+	}
+	if obstacle := s.find(method.Skill, step); obstacle != nil || step.IsRead {
+		return obstacle
+	}
+	return s.obstacle(s.refusalOfAnyLine(step, method), nil)
+}
+
+// find checks the skill's own rules, and the dependsOn and guards of step, which may be nil.
+func (s obstacleSearch) find(skill *plan.Skill, step *plan.Task) *protocol.Obstacle {
+	s.path = append(slices.Clip(s.path), skill)
+	dependsOn, guards := skill.DependsOn, skill.Guards
+	if step != nil {
+		if dependsOn = slices.Concat(dependsOn, step.DependsOn); !step.IsRead { // A read step's guards judge its answer.
+			guards = slices.Concat(guards, step.Guards)
+		}
+	}
+	for i := range dependsOn {
+		if refused := s.checkDependencies(skill, dependsOn[i:i+1], s.Room.Lines); refused != nil {
+			return s.obstacle(refused, dependsOn[i:i+1])
+		}
+	}
+	for _, guard := range guards {
+		if refused := s.checkBeforeCall(guard, skill, step); refused != nil {
+			return s.obstacle(refused, s.sourcesOfMissingFacts(guard.Reads))
+		}
+	}
+	return nil
+}
+
+// checkBeforeCall evaluates a guard if no argument or lookup could change its result, and otherwise returns nil.
+func (s obstacleSearch) checkBeforeCall(guard plan.Guard, skill *plan.Skill, step *plan.Task) *refusal.Refusal {
+	reads, inProcedure := guard.Reads, guard.InPlaybook && step != nil && s.IsProcedure()
+	if inProcedure {
+		reads = step.Scope.ThroughValues(reads)
+	}
+	dependsOnCall := func(read expression.Read) bool {
+		switch read.Variable {
+		case expression.Caller, expression.Profiles, expression.Memory, expression.History, expression.Now:
+			return false
+		case expression.LastRead, expression.Result, expression.Subject, expression.Values: // What a value reads is among the reads.
+			// A line that sets a variable can change which answers count.
+			return inProcedure && readsOwnVariable(s.progress, step, []expression.Read{{Variable: expression.Subject}})
+		case expression.Selection:
+			return s.mayReplaceLine(skill)
+		default:
+			return true
+		}
+	}
+	if slices.ContainsFunc(reads, dependsOnCall) {
+		return nil
+	}
+	env := s.Env().With(expression.Selection, expression.Lazy(func() any { return s.selectionData(s.Room.Lines) }))
+	env = withoutLookups(env, skill, &Line{}, guard.OfSkill(guard.AllReads()))
+	if inProcedure {
+		env = s.progress.EnvFor(step.Scope, env, guard.AllReads(), nil, -1)
+	}
+	return CheckGuard(guard, env)
+}
+
+// mayReplaceLine reports whether a new line of the skill could replace a pending one, which its guards would then not see.
+func (s obstacleSearch) mayReplaceLine(skill *plan.Skill) bool {
+	return slices.ContainsFunc(skill.Kinds, func(kind *plan.Kind) bool {
+		part := s.Plan.PartByKind[kind.Name]
+		return slices.ContainsFunc(s.Room.Pending(), func(line *Line) bool {
+			return kind.Key != nil && line.Kind == kind.Name || part != nil && part.MaxItems == 1 && slices.Contains(part.Kinds, line.Kind)
+		})
+	})
+}
+
+// sourcesOfMissingFacts lists the reads that would provide a fact, an answer or a history which the room lacks.
+func (s obstacleSearch) sourcesOfMissingFacts(reads []expression.Read) []*plan.Skill {
+	isMissing := func(fact plan.Fact) bool {
+		return s.Room.Memory[fact.Name] == nil && expression.UsesField(reads, expression.Memory, fact.Name)
+	}
+	return filter(s.Plan.Skills, func(skill *plan.Skill) bool {
+		_, hasAnswered := s.Room.Answers[skill.Name]
+		return !skill.IsWrite() && (slices.ContainsFunc(skill.Remember, isMissing) ||
+			skill.AnswerIsRead && !hasAnswered && expression.UsesField(reads, expression.LastRead, skill.Name) ||
+			skill.KeepsHistory && s.Room.History[skill.Name] == nil && expression.UsesField(reads, expression.History, skill.Name))
+	})
+}
+
+// refusalOfAnyLine returns what would refuse each kind of line that a method takes.
+func (s obstacleSearch) refusalOfAnyLine(step *plan.Task, method *plan.Method) (refused *refusal.Refusal) {
+	skill := method.Skill
+	for _, kind := range method.Kinds {
+		line := &Line{Skill: skill.Name, Kind: kind, Task: step.Path}
+		if refused = s.CheckOutcomes(skill, line); refused == nil && skill.Kind(kind).Key == nil {
+			refused = cmp.Or(s.CheckReplacement(line), s.CheckCapacity(line))
+		}
+		if refused == nil && skill.Immediate && skill.Approval == nil && len(s.Room.Pending()) > 0 && skill.Kind(kind).Key == nil {
+			refused = s.CheckPrerequisitesSent(line, s.LinesWith(line))
+		}
+		if refused == nil {
+			break
+		}
+	}
+	return refused
+}
+
+func (s obstacleSearch) skillsToStart(task *plan.Task) (skills []*plan.Skill) {
+	if step := s.startWith(s.progress, task); step != nil {
+		for _, method := range s.methodsFor(s.progress, step) {
+			skills = append(skills, method.Skill)
+		}
+	}
+	return skills
+}
+
+// obstacle describes a refusal, or returns nil if there is none. Each of the helpers could remove it.
+func (s obstacleSearch) obstacle(refused *refusal.Refusal, helpers []*plan.Skill) *protocol.Obstacle {
+	if refused == nil {
+		return nil
+	}
+	obstacle := &protocol.Obstacle{Message: s.Say(refused.Sentence)}
+	for _, helper := range helpers {
+		for _, tool := range s.firstCallsFor(helper) {
+			obstacle.CallFirst = appendUnique(obstacle.CallFirst, tool)
+		}
+	}
+	return obstacle
+}
+
+// firstCallsFor returns the skill's tool if it can be called now, and otherwise the tools to call before it.
+func (s obstacleSearch) firstCallsFor(skill *plan.Skill) []string {
+	if slices.Contains(s.path, skill) || !s.Caller.MayCall(skill) || s.checkPlaybookFor(skill) != nil {
+		return nil
+	}
+	s.path = append(slices.Clip(s.path), skill)
+	var obstacle *protocol.Obstacle
+	if s.progress == nil || !skill.IsWrite() || s.progress.Playbook.TaskOf(skill.Name) == nil {
+		obstacle = s.find(skill, nil)
+	} else if step, method := s.methodThatTakes(skill); method != nil {
+		obstacle = s.findForMethod(step, method)
+	} else {
+		return nil
+	}
+	if obstacle != nil {
+		return obstacle.CallFirst
+	}
+	return []string{skill.Tool}
+}
+
+func (s obstacleSearch) checkPlaybookFor(skill *plan.Skill) *refusal.Refusal {
+	if skill.IsWrite() {
+		return s.CheckActivation(skill)
+	}
+	return s.Principal().CheckExclusive(skill, s.Playbook())
+}
+
+// methodThatTakes returns the first step that is not done and has a method for this write, or nil.
+func (s obstacleSearch) methodThatTakes(skill *plan.Skill) (*plan.Task, *plan.Method) {
+	for _, step := range filter(s.progress.Steps(), func(step *plan.Task) bool { return !s.progress.Done(step) && s.problemOf(s.progress, step, nil) == nil }) {
+		if method := first(s.progress.Methods(step), func(method *plan.Method) bool { return method.Skill == skill }); method != nil {
+			return step, method
+		}
+	}
+	return nil, nil
+}

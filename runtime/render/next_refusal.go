@@ -1,0 +1,91 @@
+package render
+
+import (
+	"slices"
+
+	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/internal/exactjson"
+	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/protocol/catalog"
+	"convoy.dev/convoy/runtime/protocol/refusal"
+)
+
+var (
+	nextFix       = catalog.Define("NextFix")
+	nextTellOrFix = catalog.Define("NextTellOrFix")
+	nextExplain   = catalog.Define("NextExplain")
+	nextStartOne  = catalog.Define("NextStartOne", "Playbooks")
+)
+
+// afterRefusal answers a refusal that the room's own next step would not help with. It suggests repeating the call
+// only if nothing of it has been sent.
+func (n *answerText) afterRefusal() *nextStep {
+	tool := n.call.Tool
+	switch {
+	case n.call.ReadFailed:
+		return advise(protocol.AdviseFix, nextTellOrFix.With(), tool)
+	case n.Refusal == nil:
+		return nil
+	case n.isRefused(refusal.DependencyMissing, refusal.GuardFailed) && n.call.Obstacle != nil:
+		return n.afterObstacle()
+	case n.isRefused(refusal.ExclusiveSkill) && n.call.MayStart:
+		return n.startPlaybook()
+	case n.isFixedByNextStep():
+		return nil
+	case n.isRefused(refusal.RoomBusy, refusal.UpstreamUnavailable):
+		return advise(protocol.AdviseLater, nextLater.With(tool), tool)
+	case n.isRefused(refusal.InvalidArguments):
+		return advise(protocol.AdviseFix, nextFix.With(), tool)
+	case n.isRefused(refusal.GuardFailed):
+		return advise(protocol.AdviseFix, nextTellOrFix.With(), tool)
+	default:
+		return advise(protocol.AdviseTell, nextExplain.With())
+	}
+}
+
+// afterObstacle answers a refusal that no other arguments would avoid.
+func (n *answerText) afterObstacle() *nextStep {
+	if first := n.call.Obstacle.CallFirst; len(first) > 0 {
+		return advise(protocol.AdviseCall, nextCall.With(catalog.AnyOf(first)), first...)
+	}
+	if n.call.Obstacle.Message != n.Refusal.Message {
+		return removeObstacle(n.call.Obstacle, n.call.Tool)
+	}
+	return advise(protocol.AdviseTell, nextExplain.With())
+}
+
+func (n *answerText) startPlaybook() *nextStep {
+	next := advise(protocol.AdviseCall, nextStartOne.With(catalog.AnyOf(n.call.Opens)), plan.StartPlaybook).with("playbook", n.call.Opens[0])
+	if len(n.call.Opens) == 1 {
+		next.sentence = nextCallWith.With(plan.StartPlaybook, exactjson.Text(next.Args))
+	}
+	return next
+}
+
+// isFixedByNextStep reports whether the refusal only means that the room is not in the state that the agent expected.
+func (n *answerText) isFixedByNextStep() bool {
+	return n.Selection != nil && (n.isOutOfTurn() || n.wantsOtherPlaybook() ||
+		n.isRefused(refusal.TaskWaiting, refusal.SelectionChanged, refusal.TaskDone, refusal.SubjectMismatch, refusal.DependencyMissing,
+			refusal.UnknownLine, refusal.NoPlaybookOpen, refusal.PartlySent, refusal.BindingAmbiguous) ||
+		n.call.Tool == plan.AbandonPlaybook && n.isRefused(refusal.NotAllowed) ||
+		slices.ContainsFunc(n.Selection.Blockers, func(blocker protocol.BlockerView) bool { return blocker.Message == n.Refusal.Message }))
+}
+
+// wantsOtherPlaybook reports whether the call was refused because it does not belong to the open playbook.
+func (n *answerText) wantsOtherPlaybook() bool {
+	return n.Journey != nil && n.isRefused(refusal.PlaybookOpen, refusal.OutsidePlaybook, refusal.ExclusiveSkill)
+}
+
+// isOutOfTurn reports whether the call was for a step that is not open, while a required step is.
+func (n *answerText) isOutOfTurn() bool {
+	if len(n.neededSteps()) == 0 {
+		return false
+	}
+	if n.isRefused(refusal.TaskSkipped, refusal.MethodRuledOut, refusal.MethodUnavailable, refusal.KindNotTaken) {
+		return true
+	}
+	own := where(n.Journey.Steps, func(step protocol.StepView) bool {
+		return !step.Read && slices.ContainsFunc(step.Methods, func(method protocol.MethodView) bool { return method.Tool == n.call.Tool })
+	})
+	return n.call.InProcedure && len(own) > 0 && !slices.ContainsFunc(own, func(step protocol.StepView) bool { return step.State != protocol.StepWaiting })
+}
