@@ -4,6 +4,7 @@ import "testing"
 
 func TestRunbookRestartsThreeNodesAnHour(t *testing.T) {
 	c, staging := converse(t, "runbook"), args{"node": "stage-1"}
+	c.refused("restart_node", args{}, "missing property 'node'") // The skill takes its schema from the tool server.
 	for range 3 {
 		c.refused("restart_node", staging, "not drained")
 		c.call("drain_node", staging)

@@ -207,6 +207,13 @@ func TestRetailJourneys(t *testing.T) {
 	c.received(c.stage("transfer_to_human_agents", args{"summary": "wants an invoice"}))
 }
 
+func TestRetailTakesItsSchemasFromTheShop(t *testing.T) {
+	c := shopper(t)
+	c.refused("modify_pending_order_address", args{"order_id": "A-1"}, "address1")
+	c.refused("modify_pending_order_payment", args{"order_id": "A-1", "payment_method_id": "paypal-1", "discount": 5}, "discount")
+	c.refused("return_delivered_order_items", args{"order_id": "A-4", "item_ids": nil, "payment_method_id": "paypal-1"}, "choose from the items")
+}
+
 func TestRetailGiftCardIsNotSpentTwice(t *testing.T) {
 	c := shopper(t)
 	first := c.stage("modify_pending_order_payment", args{"order_id": "A-1", "payment_method_id": "gift-1"})

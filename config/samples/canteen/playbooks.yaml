@@ -81,6 +81,3 @@ spec:
       skill: charge-team
       after: [handover]
       params: *order
-  submitGuards:
-    - check: $selection.items | filter(.skill == 'choose-dishes') | sum(.item.price * .item.quantity) <= 500
-      message: a group lunch costs at most 500

@@ -26,7 +26,7 @@ spec:
     - {name: soup, offers: $response.soups, label: $item.name}
   guards:
     - check: $item.available
-      message: this is sold out for today
+      message: $($item.name) is sold out for today
   submit:
     - name: order
       tool: place_order
@@ -52,6 +52,9 @@ spec:
   guards:
     - check: $args.kind == 'pickup' or trim($args.address ?? '') != ''
       message: a delivery needs an address
+  # Every order has one handover, so that line shows the total.
+  ruleSets: [bill]
+  confirm: {by: agent, text: The order comes to $($values.total)}
   params:
     - name: order_id
   kinds:
@@ -108,13 +111,15 @@ spec:
   # The gateway looks up the budget itself: when the line is added, and again at submit.
   lookups:
     - {name: team, tool: get_team, args: {team: $args.team}}
+  ruleSets: [bill]
   guards:
+    - check: $values.total <= 500
+      message: a group lunch costs at most 500, and this one comes to $($values.total)
     - check: $lookup.team.budget != nil
       message: no team of that name has a budget
-    - check: >-
-        $lookup.team.budget >=
-        ($selection.items | filter(.skill == 'choose-dishes') | sum(.item.price * .item.quantity))
-      message: the team's budget does not cover this order
+    - check: $lookup.team.budget >= $values.total
+      message: the team's budget of $($lookup.team.budget) does not cover this order of $($values.total)
+  confirm: {by: agent, text: Take $($values.total) from the budget of $($args.team)}
   params:
     - name: order_id
   kinds:

@@ -18,3 +18,9 @@ spec:
       - {name: handover, kinds: [pickup, delivery], maxItems: 1}
       - {name: note, kinds: [note], maxItems: 1}
       - {name: billing, kinds: [charge], maxItems: 1}
+  ruleSets:
+    - name: bill
+      values:
+        # It reads the selection, so it is worked out again whenever a dish is added or removed.
+        - name: total
+          value: $selection.items | filter(.skill == 'choose-dishes') | sum(.item.price * .item.quantity)

@@ -28,11 +28,12 @@ spec:
     - {name: parcel, tool: getShipment, args: {path.id: $memory.parcel}, lock: true}
   guards:
     - check: $lookup.parcel.status == 'missed'
-      message: only a missed delivery can be booked again
+      message: only a missed delivery can be booked again, and this parcel is $($lookup.parcel.status)
   invoke: {tool: listSlots, args: {query.days: $args.days}}
   autoTrigger: deliver-again
   kinds:
     - {name: delivery-slot, offers: $response, label: "$($item.day + ' ' + $item.hours)"}
+  confirm: {by: agent, text: "Deliver $($memory.parcel) on $($item.day), $($item.hours)"}
   submit:
     - name: book
       tool: bookDelivery

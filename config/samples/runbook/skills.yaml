@@ -44,17 +44,12 @@ spec:
   station: runbook
   cognitive:
     objective: restart a drained node with the latest release
-  input:
-    type: object
-    properties:
-      node: {type: string}
-    required: [node]
   lookups:
     - {name: node, tool: get_node, args: {node: $args.node}}
   guards:
     # An approval can take a while, so this is checked again when the restart is sent.
     - check: $lookup.node.drained
-      message: that node is not drained
+      message: $($args.node) is not drained
   autoTrigger: restart-a-node
   immediate: true
   kinds:
@@ -62,6 +57,7 @@ spec:
       label: "$('Restart ' + $item.node)"
       # The pool comes from the fleet, so an agent cannot claim that a production node is in staging.
       item: {node: $args.node, pool: $lookup.node.pool}
+  confirm: {by: agent, text: Restart $($item.node) in the pool $($item.pool)}
   approval:
     when: $item.pool == 'production'
     profiles: [on-call]

@@ -1,5 +1,4 @@
-# The writes take their ticket from the room's memory, so they act on the ticket that was read. Their lookups
-# lock that ticket, so two conversations cannot both compensate it.
+# The writes take their ticket from the room's memory, so they act on the ticket that was read.
 apiVersion: convoy.dev/v1alpha1
 kind: Skill
 metadata:
@@ -29,13 +28,8 @@ spec:
     additionalProperties: false
   dependsOn: [read-ticket]
   autoTrigger: ticket
-  lookups:
-    - {name: ticket, tool: get_ticket, args: {ticket_id: $memory.ticket_id}, lock: true}
-  guards:
-    - check: $lookup.ticket.compensated == 0
-      message: this ticket has already had a refund or a credit
-    - check: $args.amount <= $lookup.ticket.paid
-      message: a refund cannot be more than the customer paid
+  ruleSets: [compensation]
+  confirm: {by: agent, text: Refund $($args.amount) of the $($lookup.ticket.paid) paid}
   kinds:
     - {name: refund, label: "$('Refund of ' + string($item.amount))"}
   submit:
@@ -60,13 +54,8 @@ spec:
     additionalProperties: false
   dependsOn: [read-ticket]
   autoTrigger: ticket
-  lookups:
-    - {name: ticket, tool: get_ticket, args: {ticket_id: $memory.ticket_id}, lock: true}
-  guards:
-    - check: $lookup.ticket.compensated == 0
-      message: this ticket has already had a refund or a credit
-    - check: $args.amount <= $lookup.ticket.paid
-      message: a credit cannot be more than the customer paid
+  ruleSets: [compensation]
+  confirm: {by: agent, text: Give $($args.amount) of the $($lookup.ticket.paid) paid as store credit}
   kinds:
     - {name: credit, label: "$('Credit of ' + string($item.amount))"}
   submit:

@@ -20,3 +20,13 @@ spec:
       - {name: gesture, kinds: [refund, credit], maxItems: 1}
       - {name: reply, kinds: [reply], maxItems: 1}
       - {name: escalation, kinds: [escalation], maxItems: 1}
+  ruleSets:
+    - name: compensation
+      lookups:
+        # The lock keeps two conversations from both compensating the ticket.
+        - {name: ticket, tool: get_ticket, args: {ticket_id: $memory.ticket_id}, lock: true}
+      guards:
+        - check: $lookup.ticket.compensated == 0
+          message: this ticket has already had a refund or a credit of $($lookup.ticket.compensated)
+        - check: $args.amount <= $lookup.ticket.paid
+          message: the amount cannot be more than the customer paid, which is $($lookup.ticket.paid)

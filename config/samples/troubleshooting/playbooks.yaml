@@ -26,7 +26,7 @@ spec:
       when: $read[account].suspended and not $read[account].outage
       guards:
         - check: $read[account].overdue == 0
-          message: the line has an overdue bill, which only a person can settle
+          message: the line has an overdue bill of $($read[account].overdue), which only a person can settle
     - name: test
       label: Line test
       read: test-line
@@ -77,4 +77,4 @@ spec:
       after: [retest]
       guards:
         - check: $read[retest].fault == 'router'
-          message: the fault is not in the router
+          message: the fault is in the $($read[retest].fault), not in the router

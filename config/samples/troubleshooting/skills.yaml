@@ -73,6 +73,10 @@ spec:
   cognitive:
     objective: ship a new router, if a reboot has not helped
   autoTrigger: fix-router
+  guards:
+    # The line still fails its test until the router arrives, so a second journey would ship another.
+    - check: none($history[ship-router], .args.line == $args.line)
+      message: a router has already been shipped for $($args.line)
   kinds:
     - {name: shipment, label: "$('Ship a router for ' + $item.line)", key: $args.line}
   submit:
@@ -87,6 +91,9 @@ spec:
   cognitive:
     objective: book an engineer for a fault in the network
   autoTrigger: no-internet
+  guards:
+    - check: none($history[book-engineer], .args.line == $args.line)
+      message: an engineer has already been booked for $($args.line)
   kinds:
     - {name: visit, label: "$('Book an engineer for ' + $item.line)", key: $args.line}
   submit:

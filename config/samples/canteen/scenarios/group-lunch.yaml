@@ -28,9 +28,10 @@
     - &charge
       call: charge_team
       args: {team: design}
+      expect: {shown: [The order comes to 95, Take 95 from the budget of design]}
     - submit: true
       tools: {get_team: {budget: 94.99}}
-      expect: {refusal: GuardFailed, message: does not cover, sent: [{tool: get_team}]}
+      expect: {refusal: GuardFailed, message: budget of 94.99 does not cover this order of 95, sent: [{tool: get_team}]}
     - submit: true
       tools: {get_team: {budget: 95}}
       expect: {calls: {order: sent, delivery: sent, charge: sent}, playbook: null}
@@ -57,11 +58,12 @@
   steps:
     - *ask
     - call: choose_dishes
-    - {call: add_to_selection, args: {offer: o1, quantity: 53}}
+    - {call: add_to_selection, args: {offer: o1, quantity: 10}}
     - *deliver
     - *charge
+    - {call: add_to_selection, args: {offer: o1, quantity: 43}}
     - submit: true
-      expect: {refusal: GuardFailed, message: at most 500}
+      expect: {refusal: GuardFailed, message: "at most 500, and this one comes to 503.5"}
 
 - name: the group lunch is hidden from other callers
   caller: {id: diner}

@@ -20,7 +20,7 @@
       expect: {refusal: TaskWaiting}
     - call: choose_dishes
     - pick: 1
-      expect: {refusal: GuardFailed, message: sold out}
+      expect: {refusal: GuardFailed, message: Pie is sold out}
     - pick: 0
       expect: {lines: [dish], sent: []}
     - submit: true
@@ -30,7 +30,7 @@
       expect: {refusal: GuardFailed, message: needs an address}
     - call: choose_handover
       args: *delivery
-      expect: {steps: {dishes: done, handover: done, note: open}}
+      expect: {steps: {dishes: done, handover: done, note: open}, shown: [The order comes to 9.5]}
     - &note
       call: courier_note
       args: {text: knock twice}
@@ -73,6 +73,20 @@
     - call: choose_handover
       args: *delivery
       expect: {refusal: MethodUnavailable}
+
+- name: the total follows the dishes that are added and removed
+  caller: *diner
+  tools: *kitchen
+  steps:
+    - *start
+    - call: choose_dishes
+    - {pick: 0, args: {quantity: 2}}
+    - {call: choose_handover, args: {kind: pickup}, expect: {shown: [The order comes to 19]}}
+    - call: choose_dishes
+    - {pick: 2, expect: {shown: [The order comes to 23.5]}}
+    - {remove: dish, expect: {shown: [The order comes to 4.5]}}
+    - submit: true
+      expect: {playbook: null}
 
 - name: five portions are too many for one person
   caller: *diner

@@ -12,7 +12,7 @@
         sent:
           - {tool: getShipment, args: {path: {id: P-1}}}
           - {tool: listSlots, args: {query: {days: [tuesday]}}}
-    - pick: 0
+    - {pick: 0, expect: {shown: ["Deliver P-1 on tuesday, 8-12"]}}
     - {call: tell_recipient, args: {text: See you on Tuesday.}}
     - submit: true
       fail: [bookDelivery]
@@ -31,4 +31,4 @@
   steps:
     - {call: choose_slot, expect: {refusal: DependencyMissing}}
     - {call: track_parcel, args: {path: {id: P-3}}}
-    - {call: choose_slot, expect: {refusal: GuardFailed, message: only a missed delivery}}
+    - {call: choose_slot, expect: {refusal: GuardFailed, message: this parcel is delivered}}

@@ -5,7 +5,7 @@
   steps:
     - call: restart_node
       args: &node {node: n1}
-      expect: {refusal: GuardFailed, message: not drained}
+      expect: {refusal: GuardFailed, message: n1 is not drained}
     - {call: drain_node, args: *node, expect: {playbook: restart-a-node}}
     - {call: uncordon_node, args: *node, expect: {refusal: TaskWaiting}}
     - call: restart_node
@@ -33,7 +33,7 @@
     - &ask
       call: restart_node
       args: {node: n1, pool: staging}
-      expect: {lines: [restart], blockers: [ApprovalPending]}
+      expect: {lines: [restart], blockers: [ApprovalPending], shown: [Restart n1 in the pool production]}
     - &blocked
       submit: true
       expect: {refusal: ApprovalPending, message: on-call, sent: []}

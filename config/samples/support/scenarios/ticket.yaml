@@ -18,6 +18,7 @@
     - &refund
       call: refund
       args: {amount: 20}
+      expect: {shown: [Refund 20 of the 150 paid]}
     - &reply
       call: reply
       args: {text: Sorry.}
@@ -37,7 +38,7 @@
     - *refund
     - call: issue_credit
       args: {amount: 25}
-      expect: {lines: [credit]}
+      expect: {lines: [credit], shown: [Give 25 of the 150 paid as store credit]}
     - *reply
     - submit: true
       fail: [issue_credit]
@@ -54,7 +55,7 @@
   tools: *helpdesk
   steps:
     - *read
-    - {call: refund, args: {amount: 150.01}, expect: &tooMuch {refusal: GuardFailed, message: more than the customer paid}}
+    - {call: refund, args: {amount: 150.01}, expect: &tooMuch {refusal: GuardFailed, message: "more than the customer paid, which is 150"}}
     - {call: issue_credit, args: {amount: 150.01}, expect: *tooMuch}
     - call: refund
       args: {amount: 5}

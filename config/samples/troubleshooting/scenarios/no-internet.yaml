@@ -25,8 +25,9 @@
     - {call: ship_router, args: *line, expect: {lines: [shipment]}}
     - submit: true
       expect: {playbook: null, sent: [{tool: ship_router, args: *line}]}
+    - {call: ship_router, args: *line, expect: {refusal: GuardFailed, message: already been shipped for L-1}}
 
-- name: a fault in the network gets an engineer
+- name: a fault in the network gets one engineer
   tools: {get_line: *active, test_line: {online: false, fault: network}}
   steps:
     - *start
@@ -35,6 +36,8 @@
     - {call: book_engineer, args: *line}
     - submit: true
       expect: {playbook: null, sent: [{tool: book_engineer, args: *line}]}
+    - {call: book_engineer, args: *line, expect: {refusal: GuardFailed, message: already been booked for L-1}}
+    - {call: book_engineer, args: {line: L-2}, expect: {lines: [visit]}}
 
 - name: nothing is tested or repaired during an outage
   tools: {get_line: {outage: true, suspended: false, overdue: 0}}
@@ -58,7 +61,7 @@
   steps:
     - *start
     - *read
-    - {call: resume_line, args: *line, expect: {refusal: GuardFailed, message: overdue bill}}
+    - {call: resume_line, args: *line, expect: {refusal: GuardFailed, message: overdue bill of 48}}
     - call: transfer_call
       args: {line: L-1, summary: the line is suspended for an overdue bill}
       expect: {playbook: null, sent: [{tool: transfer_call}]}
@@ -75,7 +78,7 @@
   tools: {test_line: {online: false, fault: network}}
   steps:
     - {call: reboot_router, args: *line, expect: {playbook: fix-router}}
-    - {call: ship_router, args: *line, expect: {refusal: GuardFailed, message: not in the router}}
+    - {call: ship_router, args: *line, expect: {refusal: GuardFailed, message: "in the network, not in the router"}}
     - {call: abandon_playbook, args: {reason: the fault is in the network}, expect: {playbook: null, sent: []}}
     - call: book_engineer # This opens the guide, and the gateway makes the reads that come first.
       args: *line
