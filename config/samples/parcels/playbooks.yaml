@@ -10,4 +10,5 @@ spec:
     - name: notice
       skill: tell-recipient
       label: A message to the recipient
+      restage: true # A message that was written for another slot must be written again.
       params: {booking: "$submitted[slot.book].id"}

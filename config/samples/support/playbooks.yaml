@@ -21,6 +21,7 @@ spec:
     - name: reply
       label: Reply
       skill: reply
+      restage: true # A reply that was written for another refund or credit must be written again.
       params:
         # The binding sets the order: the reply waits for the refund or credit, and is held if that fails.
         refund_id: $submitted[gesture.pay].id

@@ -25,6 +25,27 @@
           - {tool: bookDelivery, args: {path: {id: P-1}, body: {slot: S-3}}}
           - {tool: sendMessage, args: {body: {booking: B-7, text: See you on Tuesday.}}}
 
+- name: a message about one slot is not sent with another
+  tools:
+    getShipment: {id: P-1, status: missed}
+    listSlots: [{id: S-1, day: monday, hours: 8-12}, {id: S-3, day: tuesday, hours: 8-12}]
+    bookDelivery: {id: B-7}
+  steps:
+    - {call: track_parcel, args: {path: {id: P-1}}}
+    - call: choose_slot
+    - pick: 0
+    - {call: tell_recipient, args: {text: See you on Monday.}}
+    - call: choose_slot
+    - {pick: 1, expect: {blockers: [LineStale]}}
+    - {submit: true, expect: {refusal: LineStale}}
+    - {call: tell_recipient, args: {text: See you on Tuesday.}, expect: {blockers: []}}
+    - submit: true
+      expect:
+        sent:
+          - {tool: getShipment}
+          - {tool: bookDelivery, args: {path: {id: P-1}, body: {slot: S-3}}}
+          - {tool: sendMessage, args: {body: {booking: B-7, text: See you on Tuesday.}}}
+
 - name: a delivered parcel gets no slot
   tools:
     getShipment: {id: P-3, status: delivered}

@@ -50,6 +50,19 @@
           - {tool: issue_credit}
           - {tool: send_reply, args: {draft: draft-1, refund_id: credit-4}}
 
+- name: a reply that was written for a refund is not sent with a credit
+  caller: *agent
+  tools: *helpdesk
+  steps:
+    - *read
+    - *refund
+    - {call: reply, args: {text: We have refunded 20.}}
+    - {call: issue_credit, args: {amount: 25}, expect: {blockers: [LineStale]}}
+    - {submit: true, expect: {refusal: LineStale}}
+    - {call: reply, args: {text: You have a credit of 25.}, expect: {lines: [credit, reply], blockers: []}}
+    - submit: true
+      expect: {playbook: null, sent: [{tool: get_ticket}, {tool: issue_credit}, {tool: send_reply}]}
+
 - name: compensation is paid once, and for no more than was paid
   caller: *agent
   tools: *helpdesk
