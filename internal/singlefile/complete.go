@@ -37,10 +37,11 @@ func (im *importer) rename() {
 			}
 		}
 	}
+	renaming{skillName, skillName}.apply(im.station.spec, "")
 	for _, skill := range im.skills {
 		follow(skill, skillName, "dependsOn")
 		follow(skill, playbookName, "autoTrigger")
-		renameReads(skill.spec, "", skillName)
+		renaming{skillName, skillName}.apply(skill.spec, "")
 	}
 	for _, playbook := range im.playbooks {
 		for _, key := range []string{"skill", "read"} {
@@ -50,7 +51,7 @@ func (im *importer) rename() {
 		follow(playbook, skillName, "tasks", "dependsOn")
 		follow(playbook, skillName, "activation", "exclusiveSkills")
 		follow(playbook, playbookName, "tasks", "playbook")
-		renameReads(playbook.spec, "", im.sparingReadSteps(playbook, skillName))
+		renaming{im.sparingReadSteps(playbook, skillName), skillName}.apply(playbook.spec, "")
 		if playbook.name != playbook.written {
 			setDefault(playbook.spec, "goal", textNode(playbook.written))
 			im.note("The playbook %q is now %s.", playbook.written, playbook.name)
@@ -101,27 +102,45 @@ func nameAll(resources []*resource) func(written string) string {
 	}
 }
 
-// quotedOrRead matches $read[...]. It also matches string literals, so that their contents are skipped.
-var quotedOrRead = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|` + "`[^`]*`" + `|\$read\[\s*["']?([^\]"']+?)["']?\s*\]`)
+const skillReference = `\$(read|history)\[\s*["']?([^\]"']+?)["']?\s*\]`
 
-// renameReads renames the skill in each $read[...] of the expressions under a node.
-func renameReads(node *yaml.Node, key string, nameOf func(string) string) {
+var (
+	// referenceInText matches $read[...] and $history[...]. A message's own apostrophes do not start a string.
+	referenceInText = regexp.MustCompile(skillReference)
+	// referenceInExpression also matches string literals, so that their contents are skipped.
+	referenceInExpression = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|'(?:[^'\\]|\\.)*'|` + "`[^`]*`|" + skillReference)
+)
+
+// renaming has the new name of what each variable names in its brackets.
+type renaming struct{ read, history func(string) string }
+
+// apply renames the skills in the expressions and the messages under a node.
+func (r renaming) apply(node *yaml.Node, key string) {
 	for i, inner := range node.Content {
 		switch {
 		case node.Kind == yaml.SequenceNode:
-			renameReads(inner, "", nameOf)
+			r.apply(inner, "")
 		case i%2 == 1:
-			renameReads(inner, node.Content[i-1].Value, nameOf)
+			r.apply(inner, node.Content[i-1].Value)
 		}
 	}
-	if key == "check" || key == "when" || strings.HasPrefix(node.Value, "$") && !strings.HasPrefix(node.Value, "$$") {
-		node.Value = quotedOrRead.ReplaceAllStringFunc(node.Value, func(found string) string {
-			if skill := quotedOrRead.FindStringSubmatch(found)[1]; skill != "" {
-				return "$read[" + nameOf(skill) + "]"
-			}
-			return found
-		})
+	pattern := referenceInExpression
+	switch {
+	case (key == "message" || key == "text") && strings.Contains(node.Value, "$("):
+		pattern = referenceInText
+	case key != "check" && key != "when" && (!strings.HasPrefix(node.Value, "$") || strings.HasPrefix(node.Value, "$$")):
+		return
 	}
+	node.Value = pattern.ReplaceAllStringFunc(node.Value, func(found string) string {
+		switch parts := pattern.FindStringSubmatch(found); parts[1] {
+		case "read":
+			return "$read[" + r.read(parts[2]) + "]"
+		case "history":
+			return "$history[" + r.history(parts[2]) + "]"
+		default:
+			return found
+		}
+	})
 }
 
 // complete fills in what a resource needs and the single-file form may leave out.

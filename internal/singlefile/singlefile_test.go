@@ -124,6 +124,20 @@ playbooks:
 	g.Expect(err).To(MatchError(HavePrefix("a.yaml:5: $read[getOrder] would become $read[get-order]")))
 }
 
+func TestRenamingASkillFollowsItsHistoryIntoRuleSetsAndMessages(t *testing.T) {
+	const file = `station:
+  rule_sets:
+    once: {guards: [{check: "len($history[payBack]) == 0", message: "it's been $(len($history[payBack])), that's all"}]}
+skills:
+  payBack: {rule_sets: once, kinds: [refund], values: {twice: $args.sum * 2}, extra_input: {why_not: {type: string}}, confirm: {text: $($values.twice)}}`
+	g := NewWithT(t)
+	result, err := singlefile.Import("a.yaml", []byte(file), "")
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(result.Refusals).To(BeEmpty())
+	g.Expect(strings.Count(string(result.YAML), "$history[pay-back]")).To(Equal(2))
+	g.Expect(string(result.YAML)).To(ContainSubstring("why_not:"))
+}
+
 func TestUnconvertibleInputIsAnError(t *testing.T) {
 	for content, want := range map[string]string{
 		"":                             "is empty",
