@@ -184,7 +184,7 @@ func (l *lookups) receive(read *ReadTool) error {
 	if read.Lock != NoLock {
 		l.command.submit.addLock(l.subject.line, read.LockName)
 	}
-	switch result := redact.Result(l.subject.skill.Redact, read.args, read.Result); {
+	switch result := redact.Lookup(l.subject.skill.Redact, read.args, read.Result); {
 	case result.Outcome == toolcall.Answered:
 		l.received = append(l.received, result.Response())
 		return nil

@@ -60,7 +60,7 @@ func openPlaybookForCall(c *Command, s *subject) outcome {
 		t.TriggerByRead(s.skill)
 		return proceed
 	}
-	if s.is&newLine != 0 { // A journey may complete here, and its lines then leave $selection.
+	if s.is&newLine != 0 && t.Plan.ReadsSelection { // A journey may complete here, and its lines then leave $selection.
 		s.lookups = nil
 	}
 	t.CompleteBeforeWrite(s.line)

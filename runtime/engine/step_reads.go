@@ -129,6 +129,9 @@ func (c *Command) readStepsFor(s *subject, newLine *journey.Line) outcome {
 	if t.WaitStarted = false; t.Undone { // The write was meant for a journey that is gone.
 		return refuse(refusal.JourneyEnded.With(s.skill.Tool))
 	}
+	if c.stepRead.made > 0 { // Those reads may have changed what the line's rules read.
+		s.lookups = nil
+	}
 	t.AssignTask(s.line, t.Room.Lines)
 	t.MarkUpdatesAsEarlier()
 	return proceed

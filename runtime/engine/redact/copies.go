@@ -31,11 +31,24 @@ func newCopies(texts []string, args map[string]any) *copies {
 	slices.SortFunc(texts, func(a, b string) int { return cmp.Or(len(b)-len(a), strings.Compare(a, b)) })
 	var pairs []string
 	for _, text := range slices.Compact(texts) {
-		if escaped := string(exactjson.Encode(text)); !strings.Contains(plain, escaped[1:len(escaped)-1]) {
-			pairs = append(pairs, text, expression.Redacted, escaped[1:len(escaped)-1], expression.Redacted)
+		escaped := inJSON(text)
+		if strings.Contains(plain, escaped) {
+			continue
+		}
+		if pairs = append(pairs, text, expression.Redacted); escaped != text {
+			pairs = append(pairs, escaped, expression.Redacted)
 		}
 	}
 	return &copies{strings.NewReplacer(pairs...)}
+}
+
+// inJSON returns a text as it appears between the quotes of a JSON string.
+func inJSON(text string) string {
+	if !strings.ContainsFunc(text, func(r rune) bool { return r < ' ' || r > '~' || r == '"' || r == '\\' }) {
+		return text
+	}
+	quoted := exactjson.Encode(text)
+	return string(quoted[1 : len(quoted)-1])
 }
 
 // secretTexts lists the strings and numbers, of at least that length, that are inside the secrets of some data.

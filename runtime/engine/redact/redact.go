@@ -58,6 +58,19 @@ func isRuledOut(rule plan.Redaction, response any) bool {
 // Result returns a result whose Raw and Reason can be shown. args are the call's arguments: any secrets among them are
 // hidden too if the tool server repeats them.
 func Result(rules []plan.Redaction, args map[string]any, result toolcall.Result) toolcall.Result {
+	if result = Lookup(rules, args, result); result.Redacted == nil {
+		return result
+	}
+	shown := expression.Mask(*result.Redacted)
+	if shown == expression.Redacted && result.Outcome != toolcall.Answered {
+		shown = result.Reason
+	}
+	result.Raw = rebuild(result.Raw, shown)
+	return result
+}
+
+// Lookup is like Result, for a result whose Raw is never shown. It leaves that as it is.
+func Lookup(rules []plan.Redaction, args map[string]any, result toolcall.Result) toolcall.Result {
 	if len(rules) == 0 && !expression.HasSecrets(args) {
 		return result
 	}
@@ -71,14 +84,9 @@ func Result(rules []plan.Redaction, args map[string]any, result toolcall.Result)
 	}
 	marked, applies := Response(rules, result.Response())
 	others := newCopies(slices.Concat(echoes, secretTexts(marked, minCopyLength)), args)
-	if marked = others.hide(marked); !applies && !expression.HasSecrets(marked) && !others.areIn(string(result.Raw)) {
-		return result
+	if marked = others.hide(marked); applies || expression.HasSecrets(marked) || others.areIn(string(result.Raw)) {
+		result.Redacted = &marked
 	}
-	shown := expression.Mask(marked)
-	if shown == expression.Redacted && result.Outcome != toolcall.Answered {
-		shown = result.Reason
-	}
-	result.Raw, result.Redacted = rebuild(result.Raw, shown), marked
 	return result
 }
 

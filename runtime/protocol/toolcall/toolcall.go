@@ -65,8 +65,8 @@ type Result struct {
 	SessionLost bool
 	// Quoted is the server's own text in Reason, if there is some although Fault is nil.
 	Quoted string
-	// Redacted is set once Raw has been redacted. It is the value of $response, with its secrets.
-	Redacted any
+	// Redacted is set if the answer has been redacted. It is the value of $response, with its secrets.
+	Redacted *any
 }
 
 // statusInternalServerError is declared here because the engine must not depend on net/http.
@@ -92,7 +92,7 @@ func (r Result) Finished() bool {
 // text parsed as JSON, and otherwise the text itself.
 func (r Result) Response() any {
 	if r.Redacted != nil {
-		return r.Redacted
+		return *r.Redacted
 	}
 	var result struct {
 		StructuredContent any `json:"structuredContent"`
