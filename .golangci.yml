@@ -96,6 +96,7 @@ linters:
             - convoy.dev/convoy/internal/yamldoc
             - convoy.dev/convoy/runtime/engine/activation
             - convoy.dev/convoy/runtime/engine/journey
+            - convoy.dev/convoy/runtime/engine/redact
             - convoy.dev/convoy/runtime/guidance
             - convoy.dev/convoy/runtime/protocol
             - convoy.dev/convoy/runtime/store

@@ -43,25 +43,40 @@ func IsSecret(value any) bool {
 }
 
 // HasSecrets reports whether data is a secret, or contains one.
-func HasSecrets(data any) bool {
+func HasSecrets(data any) (found bool) {
+	EachSecret(data, func(any) { found = true })
+	return found
+}
+
+// EachSecret calls visit with the value of each secret in some data.
+func EachSecret(data any, visit func(any)) {
 	switch value := data.(type) {
 	case []any:
-		return slices.ContainsFunc(value, HasSecrets)
+		for _, element := range value {
+			EachSecret(element, visit)
+		}
 	case map[string]any:
 		for key, field := range value {
-			if key == SecretKey && len(value) == 1 || HasSecrets(field) {
-				return true
+			if key == SecretKey && len(value) == 1 {
+				visit(field)
+			} else {
+				EachSecret(field, visit)
 			}
 		}
 	}
-	return false
 }
 
 // Reveal returns data with the value of each secret in its place. Data with no secret is not copied.
-func Reveal(data any) any { return MapSecrets(data, Reveal) }
+func Reveal(data any) any {
+	revealed, _ := mapSecrets(data, Reveal)
+	return revealed
+}
 
 // Mask returns data with Redacted in the place of each secret. Data with no secret is not copied.
-func Mask(data any) any { return MapSecrets(data, func(any) any { return Redacted }) }
+func Mask(data any) any {
+	masked, _ := mapSecrets(data, func(any) any { return Redacted })
+	return masked
+}
 
 // MaskFields is Mask for an object that Convoy has built, and that is therefore no secret as a whole.
 func MaskFields(object map[string]any) map[string]any {
@@ -69,12 +84,7 @@ func MaskFields(object map[string]any) map[string]any {
 	return masked
 }
 
-// MapSecrets returns data in which each secret has been replaced by what convert makes of its value.
-func MapSecrets(data any, convert func(any) any) any {
-	mapped, _ := mapSecrets(data, convert)
-	return mapped
-}
-
+// mapSecrets returns data in which each secret has been replaced by what convert makes of its value.
 func mapSecrets(data any, convert func(any) any) (mapped any, found bool) {
 	switch value := data.(type) {
 	case []any:

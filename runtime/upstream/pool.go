@@ -173,17 +173,18 @@ func missingTools(skill *plan.Skill, lists map[string]*toolList) []status.Missin
 				Skill: skill.Name, Upstream: call.Upstream, Tool: call.Tool, Reason: reason, Message: message,
 			})
 		}
-		if found := list.byName[call.Tool]; found == nil {
+		switch found := list.byName[call.Tool]; {
+		case found == nil:
 			report(status.ToolNotListed, fmt.Sprintf("upstream %q does not list the tool %q", call.Upstream, call.Tool))
-		} else if found.info.AppOnly && i >= len(skill.Lookups) { // A lookup is the gateway's own call.
+		case found.info.AppOnly && i >= len(skill.Lookups): // A lookup is the gateway's own call.
 			report(status.ToolAppOnly, fmt.Sprintf("upstream %q offers the tool %q only to its own app, so the skill is hidden from models: remove the skill",
 				call.Upstream, call.Tool))
-		} else if skill.Input == nil && call == skill.Passthrough() {
+		case skill.Input == nil && call == skill.Passthrough():
 			if _, err := found.schema(); err != nil {
 				report(status.SchemaUnusable, fmt.Sprintf("tool %q of upstream %q: %s; set the skill's own input schema",
 					call.Tool, call.Upstream, truncate(err.Error())))
 			}
-		} else if skill.Borrows != nil && call == skill.Borrows.From {
+		case skill.Borrows != nil && call == skill.Borrows.From:
 			if why := whyInputIsNeeded(skill.Borrows, found); why != "" {
 				report(status.InputNeeded, "the skill needs an input, because "+why+", so an agent is not told what to pass")
 			}

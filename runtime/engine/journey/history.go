@@ -223,6 +223,6 @@ func (t *Transition) followRenamedHistories() {
 func (t *Transition) Hear(words string) {
 	said := t.Room.Said
 	if t.Plan.ReadsSaid && words != "" && !t.Roomless && (len(said) == 0 || said[len(said)-1] != words) {
-		t.Room.Said = append(said[max(0, len(said)-maxSaid+1):], words)
+		t.Room.Said = slices.Concat(said[max(0, len(said)-maxSaid+1):], []string{words})
 	}
 }

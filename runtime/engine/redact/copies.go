@@ -53,8 +53,8 @@ func inJSON(text string) string {
 
 // secretTexts lists the strings and numbers, of at least that length, that are inside the secrets of some data.
 func secretTexts(data any, minLength int) (texts []string) {
-	var collect func(value any) any
-	collect = func(value any) any {
+	var collect func(value any)
+	collect = func(value any) {
 		switch value := value.(type) {
 		case []any:
 			for _, element := range value {
@@ -69,9 +69,8 @@ func secretTexts(data any, minLength int) (texts []string) {
 				texts = append(texts, text)
 			}
 		}
-		return nil
 	}
-	expression.MapSecrets(data, collect)
+	expression.EachSecret(data, collect)
 	return texts
 }
 
