@@ -155,8 +155,12 @@ func (s *station) resolveSkill(k *skill) {
 	}
 	k.ReadWhen = k.exprContext(variables{expression.Args}).optionalCondition(k.at.field("readWhen"), k.spec.ReadWhen)
 	if spec, at, c := k.spec.Confirm, k.at.field("confirm"), k.exprContext(guardVariables.and(expression.Item)); spec != nil {
+		by := cmp.Or(spec.By, v1alpha1.ConfirmationPerson)
+		if by == v1alpha1.ConfirmByStation {
+			by = s.spec.Selection.Confirmation
+		}
 		k.Confirm = &plan.Confirm{
-			ByPerson: cmp.Or(spec.By, v1alpha1.ConfirmationPerson) == v1alpha1.ConfirmationPerson, When: c.optionalCondition(at.field("when"), spec.When), Text: c.text(at.field("text"), spec.Text),
+			ByPerson: by == v1alpha1.ConfirmationPerson, When: c.optionalCondition(at.field("when"), spec.When), Text: c.text(at.field("text"), spec.Text),
 		}
 	}
 	for i, param := range k.spec.Params {

@@ -215,3 +215,14 @@ func TestWhen(t *testing.T) {
 		}
 	}
 }
+
+func TestFixedWritesAPrice(t *testing.T) {
+	for source, want := range map[string]string{
+		`fixed(12.5, 2)`: `"12.50"`, `fixed(60, 2)`: `"60.00"`, `fixed(2.675, 2)`: `"2.68"`, `fixed(-0.001, 2)`: `"0.00"`, `fixed(0.005, 2)`: `"0.01"`,
+		`fixed(-2.5, 0)`: `"-3"`, `fixed(9.999, 2)`: `"10.00"`, `fixed($args.big, 1)`: `"9007199254740993.0"`, `fixed($args.text, 2)`: ``, `fixed(1, -1)`: ``,
+	} {
+		if got, err := evaluate(t, source); got != want || (err != nil) != (want == "") {
+			t.Errorf("%s: got %s, %v, want %s", source, got, err, want)
+		}
+	}
+}

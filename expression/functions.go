@@ -59,6 +59,7 @@ var functions = table(map[string]function{
 	"round":   roundToInteger(apd.RoundHalfUp),
 	"int":     acceptString(roundToInteger(apd.RoundDown)),
 	"float":   acceptString(func(_ *evaluation, args []any) (any, error) { return calculate(exact.Add, 0, args[0]) }),
+	"fixed":   fixed,
 	"sum":     sum,
 	"mean":    aggregate(mean),
 	"median":  aggregate(median),

@@ -129,6 +129,26 @@ func roundToInteger(direction apd.Rounder) function {
 	}
 }
 
+// fixed formats a number with exactly that many decimals, as a price is written. It rounds like round.
+func fixed(_ *evaluation, args []any) (any, error) {
+	const maxDecimals = 20
+	decimals, isWhole := native(args[1]).(int)
+	if !isWhole || decimals < 0 || decimals > maxDecimals {
+		return nil, fmt.Errorf("fixed shows from 0 to %d decimals", maxDecimals)
+	}
+	value, err := decimal(args[0])
+	if err != nil {
+		return nil, err
+	}
+	context := *exact
+	context.Rounding, context.Traps = apd.RoundHalfUp, apd.DefaultTraps
+	if _, err := context.Quantize(value, value, -int32(decimals)); err != nil {
+		return nil, errOutOfRange
+	}
+	value.Negative = value.Negative && !value.IsZero()
+	return value.Text('f'), nil
+}
+
 // arithmetic returns an operator that uses decimal arithmetic for numbers. Strings, times and durations are passed
 // to others, expr's own operator, if it is not nil.
 func arithmetic(operate operation, others func(a, b any) any) function {

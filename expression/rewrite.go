@@ -207,8 +207,14 @@ func (r *rewriter) alternatives() string {
 	return ", where the variables are " + strings.Join(names, ", ")
 }
 
-// method allows the methods of times and durations, such as $now.Hour().
+// method allows the methods of times and durations, such as $now.Hour(), and fixed, which is no builtin of expr.
 func (r *rewriter) method(n *ast.CallNode) ast.Node {
+	if name, isName := n.Callee.(*ast.IdentifierNode); isName && name.Value == "fixed" {
+		if len(n.Arguments) != 2 {
+			return r.refuse("fixed takes a number and how many decimals to show, as in fixed($values.fee, 2)")
+		}
+		return call(name.Value, r.each(n.Arguments, r.rewrite)...)
+	}
 	member, ok := n.Callee.(*ast.MemberNode)
 	if !ok {
 		return r.refuse("there is no function %s", n.Callee)

@@ -221,11 +221,14 @@ type Cognitive struct {
 	Examples []string `json:"examples,omitempty"`
 }
 
+// ConfirmByStation leaves it to the Station's selection.confirmation who confirms a Skill's lines.
+const ConfirmByStation = "station"
+
 // Confirm says who must confirm a line before it is sent.
 type Confirm struct {
-	// by is person or agent, with the same meaning as in the Station's selection.confirmation.
-	// Defaults to person.
-	// +kubebuilder:validation:Enum=agent;person
+	// by is person or agent, which override the Station's selection.confirmation, or station, which
+	// keeps that setting and only adds a text. Defaults to person.
+	// +kubebuilder:validation:Enum=agent;person;station
 	// +kubebuilder:default=person
 	// +optional
 	By string `json:"by,omitempty"`

@@ -167,5 +167,5 @@ func TestSupportSampleHasASupervisorUnderRun(t *testing.T) {
 	}
 	s.Expect(refund()).To(HaveField("Refusal.Message", ContainSubstring("only a supervisor")))
 	s.token = "supervisor"
-	s.Expect(refund()).To(HaveField("Line.Label", "Refund of 420"))
+	s.Expect(refund()).To(HaveField("Line.Label", "Refund of 420.00"))
 }

@@ -169,3 +169,12 @@ func TestARuleSetInAuditModeCountsForItsSkill(t *testing.T) {
 	entry := s.log()[slices.IndexFunc(s.log(), func(entry protocol.LogEntry) bool { return entry.Event == protocol.EventWouldRefuse })]
 	equal(t, "entry", entry.Auditing+": "+entry.Rule, "Skill/pay: Skill/pay spec.ruleSets[small].guards[0]")
 }
+
+func TestASkillCanAddATextAndLeaveTheConfirmationToItsStation(t *testing.T) {
+	t.Parallel()
+	for setting, want := range map[string]string{"agent": "", "person": "ConfirmationNeeded"} {
+		s := bank(t, "Station bank: selection: {confirmation: "+setting+"}", `Skill pay: confirm: {by: station, text: Pay it}, kinds: [{name: pay}]`)
+		equal(t, "text", s.call("pay").Selection.Lines[0].Confirm, "Pay it")
+		equal(t, setting, code(s.submit()), want)
+	}
+}

@@ -139,11 +139,12 @@ spec:
                   by:
                     default: person
                     description: |-
-                      by is person or agent, with the same meaning as in the Station's selection.confirmation.
-                      Defaults to person.
+                      by is person or agent, which override the Station's selection.confirmation, or station, which
+                      keeps that setting and only adds a text. Defaults to person.
                     enum:
                     - agent
                     - person
+                    - station
                     type: string
                   text:
                     description: |-

@@ -54,7 +54,7 @@ spec:
       message: a delivery needs an address
   # Every order has one handover, so that line shows the total.
   ruleSets: [bill]
-  confirm: {by: agent, text: The order comes to $($values.total)}
+  confirm: {by: station, text: "The order comes to $(fixed($values.total, 2))"}
   params:
     - name: order_id
   kinds:
@@ -114,12 +114,12 @@ spec:
   ruleSets: [bill]
   guards:
     - check: $values.total <= 500
-      message: a group lunch costs at most 500, and this one comes to $($values.total)
+      message: a group lunch costs at most 500, and this one comes to $(fixed($values.total, 2))
     - check: $lookup.team.budget != nil
       message: no team of that name has a budget
     - check: $lookup.team.budget >= $values.total
-      message: the team's budget of $($lookup.team.budget) does not cover this order of $($values.total)
-  confirm: {by: agent, text: Take $($values.total) from the budget of $($args.team)}
+      message: the team's budget of $(fixed($lookup.team.budget, 2)) does not cover this order of $(fixed($values.total, 2))
+  confirm: {by: station, text: "Take $(fixed($values.total, 2)) from the budget of $($args.team)"}
   params:
     - name: order_id
   kinds:

@@ -33,7 +33,7 @@ spec:
   autoTrigger: deliver-again
   kinds:
     - {name: delivery-slot, offers: $response, label: "$($item.day + ' ' + $item.hours)"}
-  confirm: {by: agent, text: "Deliver $($memory.parcel) on $($item.day), $($item.hours)"}
+  confirm: {by: station, text: "Deliver $($memory.parcel) on $($item.day), $($item.hours)"}
   submit:
     - name: book
       tool: bookDelivery

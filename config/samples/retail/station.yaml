@@ -53,7 +53,7 @@ spec:
         - name: quote
           value: >-
             $($values.due == 0 ? 'No price difference' :
-            ($values.due > 0 ? 'Charge ' : 'Refund ') + string(abs($values.due)) + ' USD, the price difference')
+            ($values.due > 0 ? 'Charge ' : 'Refund ') + fixed(abs($values.due), 2) + ' USD, the price difference')
       guards:
         - check: len($args.new_item_ids) == len($args.item_ids)
           message: give one new item for each old one
@@ -70,4 +70,4 @@ spec:
         - check: $args.payment_method_id in $lookup.user.payment_methods
           message: this customer has no such payment method
         - check: $values.method.source != 'gift_card' or $values.method.balance >= $values.due
-          message: the gift card's $($values.method.balance) USD does not cover $($values.due) USD
+          message: the gift card's $(fixed($values.method.balance, 2)) USD does not cover $(fixed($values.due, 2)) USD

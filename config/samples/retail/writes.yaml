@@ -21,7 +21,7 @@ spec:
   ruleSets: [identified, own-order, pending]
   values:
     - {name: paid, value: "$(sum($lookup.order.payment_history, .transaction_type == 'refund' ? -.amount : .amount))"}
-  confirm: {by: agent, text: Refund $($values.paid) USD}
+  confirm: {by: station, text: "Refund $(fixed($values.paid, 2)) USD"}
   kinds:
     - {name: cancellation, label: "$('Cancel ' + $item.order_id)", key: $args.order_id}
   submit:
@@ -61,7 +61,7 @@ spec:
       message: an order's payment method can be changed only once
     - check: $args.payment_method_id != $lookup.order.payment_history[0].payment_method_id
       message: the order is already paid with this payment method
-  confirm: {by: agent, text: Charge $($values.due) USD to the new method and refund the old one}
+  confirm: {by: station, text: "Charge $(fixed($values.due, 2)) USD to the new method and refund the old one"}
   kinds:
     - {name: payment-change, label: "$('New payment method for ' + $item.order_id)", key: $args.order_id}
   submit:
@@ -79,7 +79,7 @@ spec:
       modified or cancelled afterwards, so ask the customer whether these are all the items
   autoTrigger: modify-order
   ruleSets: [identified, own-order, pending, own-items, swap, can-pay]
-  confirm: {by: agent, text: $($values.quote)}
+  confirm: {by: station, text: $($values.quote)}
   kinds:
     - {name: item-change, label: "$('New items for ' + $item.order_id)", key: $args.order_id}
   submit:
@@ -100,7 +100,7 @@ spec:
   guards:
     - check: $args.payment_method_id == $lookup.order.payment_history[0].payment_method_id or $values.method.source == 'gift_card'
       message: a refund goes to the original payment method or to a gift card
-  confirm: {by: agent, text: Refund $(-$values.due) USD}
+  confirm: {by: station, text: "Refund $(fixed(-$values.due, 2)) USD"}
   kinds:
     - {name: return, label: "$('Return from ' + $item.order_id)", key: $args.order_id}
   submit:
@@ -118,7 +118,7 @@ spec:
       order; it can be done once, so ask the customer whether these are all the items
   autoTrigger: exchange-items
   ruleSets: [identified, own-order, delivered, own-items, swap, can-pay]
-  confirm: {by: agent, text: $($values.quote)}
+  confirm: {by: station, text: $($values.quote)}
   kinds:
     - {name: exchange, label: "$('Exchange from ' + $item.order_id)", key: $args.order_id}
   submit:

@@ -57,7 +57,7 @@ spec:
       label: "$('Restart ' + $item.node)"
       # The pool comes from the fleet, so an agent cannot claim that a production node is in staging.
       item: {node: $args.node, pool: $lookup.node.pool}
-  confirm: {by: agent, text: Restart $($item.node) in the pool $($item.pool)}
+  confirm: {by: station, text: Restart $($item.node) in the pool $($item.pool)}
   approval:
     when: $item.pool == 'production'
     profiles: [on-call]

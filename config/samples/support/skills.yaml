@@ -29,9 +29,9 @@ spec:
   dependsOn: [read-ticket]
   autoTrigger: ticket
   ruleSets: [compensation]
-  confirm: {by: agent, text: Refund $($args.amount) of the $($lookup.ticket.paid) paid}
+  confirm: {by: station, text: "Refund $(fixed($args.amount, 2)) of the $(fixed($lookup.ticket.paid, 2)) paid"}
   kinds:
-    - {name: refund, label: "$('Refund of ' + string($item.amount))"}
+    - {name: refund, label: "$('Refund of ' + fixed($item.amount, 2))"}
   submit:
     - name: pay
       tool: refund
@@ -55,9 +55,9 @@ spec:
   dependsOn: [read-ticket]
   autoTrigger: ticket
   ruleSets: [compensation]
-  confirm: {by: agent, text: Give $($args.amount) of the $($lookup.ticket.paid) paid as store credit}
+  confirm: {by: station, text: "Give $(fixed($args.amount, 2)) of the $(fixed($lookup.ticket.paid, 2)) paid as store credit"}
   kinds:
-    - {name: credit, label: "$('Credit of ' + string($item.amount))"}
+    - {name: credit, label: "$('Credit of ' + fixed($item.amount, 2))"}
   submit:
     - name: pay
       tool: issue_credit

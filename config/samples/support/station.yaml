@@ -29,4 +29,4 @@ spec:
         - check: $lookup.ticket.compensated == 0
           message: this ticket has already had a refund or a credit of $($lookup.ticket.compensated)
         - check: $args.amount <= $lookup.ticket.paid
-          message: the amount cannot be more than the customer paid, which is $($lookup.ticket.paid)
+          message: the amount cannot be more than the customer paid, which is $(fixed($lookup.ticket.paid, 2))

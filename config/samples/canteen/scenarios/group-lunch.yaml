@@ -28,7 +28,7 @@
     - &charge
       call: charge_team
       args: {team: design}
-      expect: {shown: [The order comes to 95, Take 95 from the budget of design]}
+      expect: {shown: [The order comes to 95.00, Take 95.00 from the budget of design]}
     - submit: true
       tools: {get_team: {budget: 94.99}}
       expect: {refusal: GuardFailed, message: budget of 94.99 does not cover this order of 95, sent: [{tool: get_team}]}

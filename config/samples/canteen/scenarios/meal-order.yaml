@@ -30,7 +30,7 @@
       expect: {refusal: GuardFailed, message: needs an address}
     - call: choose_handover
       args: *delivery
-      expect: {steps: {dishes: done, handover: done, note: open}, shown: [The order comes to 9.5]}
+      expect: {steps: {dishes: done, handover: done, note: open}, shown: [The order comes to 9.50]}
     - &note
       call: courier_note
       args: {text: knock twice}
@@ -81,10 +81,10 @@
     - *start
     - call: choose_dishes
     - {pick: 0, args: {quantity: 2}}
-    - {call: choose_handover, args: {kind: pickup}, expect: {shown: [The order comes to 19]}}
+    - {call: choose_handover, args: {kind: pickup}, expect: {shown: [The order comes to 19.00]}}
     - call: choose_dishes
-    - {pick: 2, expect: {shown: [The order comes to 23.5]}}
-    - {remove: dish, expect: {shown: [The order comes to 4.5]}}
+    - {pick: 2, expect: {shown: [The order comes to 23.50]}}
+    - {remove: dish, expect: {shown: [The order comes to 4.50]}}
     - submit: true
       expect: {playbook: null}
 

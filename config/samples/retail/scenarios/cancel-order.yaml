@@ -27,7 +27,7 @@
       expect: {refusal: InvalidArguments}
     - call: cancel_pending_order
       args: *cancel
-      expect: {playbook: cancel-order, lines: [cancellation], shown: [Refund 60 USD]}
+      expect: {playbook: cancel-order, lines: [cancellation], shown: [Refund 60.00 USD]}
     - call: cancel_pending_order
       args: *cancel
       expect: {lines: [cancellation]}
@@ -53,7 +53,7 @@
             - {transaction_type: payment, amount: 60, payment_method_id: card-1}
             - {transaction_type: payment, amount: 60, payment_method_id: paypal-1}
             - {transaction_type: refund, amount: 60, payment_method_id: card-1}
-      expect: {shown: [Refund 60 USD]}
+      expect: {shown: [Refund 60.00 USD]}
 
 - name: an order that ships before the submit is not cancelled
   caller: *agent

@@ -47,10 +47,10 @@
       expect: {refusal: GuardFailed, message: no such payment method}
     - call: exchange_delivered_order_items
       args: {<<: *exchange, item_ids: [kettle-1l, kettle-1l], new_item_ids: [kettle-2l, kettle-2l]}
-      expect: {refusal: GuardFailed, message: 12.5 USD does not cover 25 USD}
+      expect: {refusal: GuardFailed, message: 12.50 USD does not cover 25.00 USD}
     - call: exchange_delivered_order_items
       args: *exchange
-      expect: {playbook: exchange-items, shown: [Charge 12.5 USD]}
+      expect: {playbook: exchange-items, shown: [Charge 12.50 USD]}
     - call: exchange_delivered_order_items
       args: *exchange
       expect: {lines: [exchange]}
@@ -85,7 +85,7 @@
     - {call: exchange_delivered_order_items, args: {<<: *exchange, payment_method_id: card-1}}
     - submit: true
       tools: {get_product_details: {variants: {kettle-2l: {price: 45, available: true}}}}
-      expect: {refusal: SelectionChanged, shown: [Charge 15 USD]}
+      expect: {refusal: SelectionChanged, shown: [Charge 15.00 USD]}
     - submit: true
       expect: {calls: {request: sent}}
 

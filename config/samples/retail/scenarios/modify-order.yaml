@@ -47,10 +47,10 @@
       expect: {refusal: GuardFailed, message: no such payment method}
     - call: modify_pending_order_items
       args: {<<: *items, item_ids: [kettle-1l, kettle-1l], new_item_ids: [kettle-2l, kettle-2l]}
-      expect: {refusal: GuardFailed, message: 12.5 USD does not cover 25 USD}
+      expect: {refusal: GuardFailed, message: 12.50 USD does not cover 25.00 USD}
     - call: modify_pending_order_items
       args: *items
-      expect: {playbook: modify-order, shown: [Charge 12.5 USD]}
+      expect: {playbook: modify-order, shown: [Charge 12.50 USD]}
     - call: modify_pending_order_items
       args: *items
       expect: {lines: [item-change]}
@@ -136,7 +136,7 @@
       expect: {refusal: GuardFailed, message: does not cover}
     - call: modify_pending_order_payment
       args: *payment
-      expect: {playbook: modify-order, shown: [Charge 60 USD to the new method]}
+      expect: {playbook: modify-order, shown: [Charge 60.00 USD to the new method]}
     - call: modify_pending_order_payment
       args: *payment
       expect: {lines: [payment-change]}

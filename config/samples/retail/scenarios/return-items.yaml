@@ -36,10 +36,10 @@
       expect: {refusal: GuardFailed, message: original payment method}
     - call: return_delivered_order_items
       args: {<<: *return, item_ids: [kettle-1l], payment_method_id: gift-1}
-      expect: {playbook: return-items, shown: [Refund 30 USD]}
+      expect: {playbook: return-items, shown: [Refund 30.00 USD]}
     - call: return_delivered_order_items
       args: *return
-      expect: {lines: [return], shown: [Refund 60 USD]}
+      expect: {lines: [return], shown: [Refund 60.00 USD]}
     - submit: true
       expect:
         playbook: null

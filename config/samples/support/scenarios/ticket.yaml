@@ -18,7 +18,7 @@
     - &refund
       call: refund
       args: {amount: 20}
-      expect: {shown: [Refund 20 of the 150 paid]}
+      expect: {shown: [Refund 20.00 of the 150.00 paid]}
     - &reply
       call: reply
       args: {text: Sorry.}
@@ -38,7 +38,7 @@
     - *refund
     - call: issue_credit
       args: {amount: 25}
-      expect: {lines: [credit], shown: [Give 25 of the 150 paid as store credit]}
+      expect: {lines: [credit], shown: [Give 25.00 of the 150.00 paid as store credit]}
     - *reply
     - submit: true
       fail: [issue_credit]
