@@ -127,3 +127,11 @@ func (p *Playbook) TasksOf(skill string) []*Task {
 func (p *Playbook) ReadStepsOf(skill string) []*Task {
 	return filter(p.AllTasks, func(task *Task) bool { return task.IsRead && task.Uses(skill) })
 }
+
+// TestsKind reports whether the when of a task or a method, at any depth, looks for this kind of line.
+func (p *Playbook) TestsKind(kind string) bool {
+	return slices.ContainsFunc(p.AllTasks, func(task *Task) bool {
+		return slices.Contains(task.When.Kinds(), kind) ||
+			slices.ContainsFunc(task.Methods, func(method *Method) bool { return slices.Contains(method.When.Kinds(), kind) })
+	})
+}

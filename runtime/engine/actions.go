@@ -192,6 +192,8 @@ type Result struct {
 	Obstacle *protocol.Obstacle
 	// Opens names the playbooks in which the caller could use a tool that was refused outside them.
 	Opens []string
+	// OpensAtSubmit names the playbook that the pending lines have come to trigger since they were staged, or is "".
+	OpensAtSubmit string
 	// CanAsk is true if the host can ask the person. ReadFailed is true if the tool server answered a read with an error.
 	CanAsk, ReadFailed bool
 	// Undoing is true while the room has an undo that is being sent, or is about to be.

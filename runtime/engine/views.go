@@ -47,9 +47,12 @@ func (c *Command) noteWhatIsShown() {
 	}
 }
 
-// findWayOn adds what the next step needs to know about a skill that was refused or suggested.
+// findWayOn adds what the next step needs to know about a submit, and about a skill that was refused or suggested.
 func (c *Command) findWayOn() {
 	t, answer := c.state, &c.result.Answer
+	if playbook := t.PendingTrigger().Playbook; playbook != nil {
+		c.result.OpensAtSubmit = playbook.Name
+	}
 	var skill *plan.Skill
 	switch guidance := answer.Guidance; {
 	case answer.Refusal != nil:

@@ -186,6 +186,8 @@ type MethodView struct {
 	// Args is set if only a read with exactly these arguments counts.
 	Args map[string]any `json:"args,omitzero"`
 	Exit bool           `json:"exit,omitempty"`
+	// Immediate is true for a write that is sent at once.
+	Immediate bool `json:"immediate,omitempty"`
 	// Suggested is true if the model thinks that the person wants this method.
 	Suggested bool `json:"suggested,omitempty"`
 	// Obstacle is set if the step is open, and a call of the tool would still be refused.

@@ -103,7 +103,7 @@ func (n *answerText) chooseCandidate() *nextStep {
 	case n.call.Obstacle != nil:
 		return removeObstacle(n.call.Obstacle, best.Name)
 	case len(n.call.Opens) > 0:
-		return n.startPlaybook()
+		return startPlaybook(n.call.Opens...)
 	default:
 		return advise(protocol.AdviseCall, nextCall.With(best.Name), best.Name)
 	}

@@ -26,10 +26,12 @@ func (n *answerText) afterRefusal() *nextStep {
 		return advise(protocol.AdviseFix, nextTellOrFix.With(), tool)
 	case n.Refusal == nil:
 		return nil
-	case n.isRefused(refusal.DependencyMissing, refusal.GuardFailed) && n.call.Obstacle != nil:
+	case n.isRefused(refusal.DependencyMissing, refusal.GuardFailed) && n.call.Obstacle != nil && n.call.Obstacle.Message == n.Refusal.Message:
 		return n.afterObstacle()
+	case n.isRefused(refusal.DependencyMissing, refusal.GuardFailed) && n.call.Obstacle != nil && n.Journey == nil:
+		return removeObstacle(n.call.Obstacle, tool)
 	case n.isRefused(refusal.ExclusiveSkill) && n.call.MayStart:
-		return n.startPlaybook()
+		return startPlaybook(n.call.Opens...)
 	case n.isFixedByNextStep():
 		return nil
 	case n.isRefused(refusal.RoomBusy, refusal.UpstreamUnavailable):
@@ -48,15 +50,12 @@ func (n *answerText) afterObstacle() *nextStep {
 	if first := n.call.Obstacle.CallFirst; len(first) > 0 {
 		return advise(protocol.AdviseCall, nextCall.With(catalog.AnyOf(first)), first...)
 	}
-	if n.call.Obstacle.Message != n.Refusal.Message {
-		return removeObstacle(n.call.Obstacle, n.call.Tool)
-	}
 	return advise(protocol.AdviseTell, nextExplain.With())
 }
 
-func (n *answerText) startPlaybook() *nextStep {
-	next := advise(protocol.AdviseCall, nextStartOne.With(catalog.AnyOf(n.call.Opens)), plan.StartPlaybook).with("playbook", n.call.Opens[0])
-	if len(n.call.Opens) == 1 {
+func startPlaybook(names ...string) *nextStep {
+	next := advise(protocol.AdviseCall, nextStartOne.With(catalog.AnyOf(names)), plan.StartPlaybook).with("playbook", names[0])
+	if len(names) == 1 {
 		next.sentence = nextCallWith.With(plan.StartPlaybook, exactjson.Text(next.Args))
 	}
 	return next

@@ -31,37 +31,31 @@ func (n *answerText) blockerWith(matches func(protocol.BlockerView) bool) *proto
 	return find(n.Selection.Blockers, matches)
 }
 
-// blockingLines lists the blockers that blame a line, apart from approvals that are awaited.
-func (n *answerText) blockingLines() []protocol.BlockerView {
-	if n.Selection == nil {
-		return nil
-	}
-	return where(n.Selection.Blockers, func(blocker protocol.BlockerView) bool {
-		return blocker.Line != "" && !hasCode(blocker.Code, refusal.ApprovalPending)
-	})
+// isPartlySent reports whether a blocker blames a line that cannot be removed.
+func (n *answerText) isPartlySent(blocker protocol.BlockerView) bool {
+	return slices.ContainsFunc(n.pending, func(line protocol.LineView) bool { return line.ID == blocker.Line && line.PartlySent })
+}
+
+// awaitsSubmit reports whether a blocker can only be cleared by a later submit, so that everything else has to come first.
+func (n *answerText) awaitsSubmit(blocker protocol.BlockerView) bool {
+	return hasCode(blocker.Code, refusal.ApprovalPending) || hasCode(blocker.Code, refusal.LineErrored) && n.isPartlySent(blocker)
 }
 
 // clearLine deals with the first line that blocks the submit, unless doing a step would unblock it.
 func (n *answerText) clearLine() *nextStep {
-	blockers := n.blockingLines()
-	if len(blockers) == 0 {
+	step := n.doNeededStep()
+	canDoStep := step != nil && step.Advice != protocol.AdviseTell
+	blocker := n.blockerWith(func(blocker protocol.BlockerView) bool {
+		return blocker.Line != "" && !n.awaitsSubmit(blocker) && (!canDoStep || !hasCode(blocker.Code, refusal.TaskWaiting))
+	})
+	if blocker == nil {
 		return nil
 	}
-	if step := n.doNeededStep(); step != nil && step.Advice != protocol.AdviseTell {
-		blockers = where(blockers, func(blocker protocol.BlockerView) bool { return !hasCode(blocker.Code, refusal.TaskWaiting) })
-	}
-	if len(blockers) == 0 {
-		return nil
-	}
-	blocker := blockers[0]
-	isPartlySent := slices.ContainsFunc(n.pending, func(line protocol.LineView) bool { return line.ID == blocker.Line && line.PartlySent })
 	switch id := blocker.Line; {
-	case hasCode(blocker.Code, refusal.LineErrored) && isPartlySent:
-		return advise(protocol.AdviseCheck, nextErroredPartly.With(id)).with("line", id)
+	case n.isPartlySent(*blocker):
+		return advise(protocol.AdviseAdmin, nextWait.With())
 	case hasCode(blocker.Code, refusal.LineErrored):
 		return advise(protocol.AdviseCheck, nextErrored.With(id)).with("line", id)
-	case isPartlySent:
-		return advise(protocol.AdviseAdmin, nextWait.With())
 	case hasCode(blocker.Code, refusal.ApprovalRejected):
 		return advise(protocol.AdviseCall, nextRejected.With(id), plan.RemoveFromSelection).with("line", id)
 	default:
@@ -69,14 +63,19 @@ func (n *answerText) clearLine() *nextStep {
 	}
 }
 
-// changeSelection answers a submit guard, which blames no line. A missing step may be all that it lacks, unless the agent
-// has just been refused by it.
+// changeSelection answers a submit guard, which blames no line. A missing step may be all that it lacks, so that goes
+// first, unless the guard has just refused the call or would judge that step at once.
 func (n *answerText) changeSelection() *nextStep {
 	blocker := n.blockerWith(func(blocker protocol.BlockerView) bool {
 		return blocker.Line == "" && hasCode(blocker.Code, refusal.GuardFailed)
 	})
-	if blocker == nil || n.isRefused(refusal.RequiredTaskMissing, refusal.TaskWaiting) && len(n.neededSteps()) > 0 {
+	if blocker == nil {
 		return nil
+	}
+	staged := toolsOf(n.neededSteps(), func(method protocol.MethodView) bool { return !method.Immediate })
+	if step := n.doNeededStep(); step != nil && len(step.Tools) > 0 && !n.isRefused(refusal.GuardFailed) &&
+		!slices.ContainsFunc(step.Tools, func(tool string) bool { return !slices.Contains(staged, tool) }) {
+		return step
 	}
 	return advise(protocol.AdviseTell, nextChange.With())
 }
@@ -84,9 +83,10 @@ func (n *answerText) changeSelection() *nextStep {
 // afterOtherBlocker covers the blockers that no open step and no removal can clear.
 func (n *answerText) afterOtherBlocker() *nextStep {
 	other := n.blockerWith(func(blocker protocol.BlockerView) bool {
-		return !hasCode(blocker.Code, refusal.ApprovalPending, refusal.EmptySelection)
+		return !n.awaitsSubmit(blocker) && !hasCode(blocker.Code, refusal.EmptySelection)
 	})
 	awaited := n.blockerWith(func(blocker protocol.BlockerView) bool { return hasCode(blocker.Code, refusal.ApprovalPending) })
+	errored := n.blockerWith(n.awaitsSubmit)
 	switch {
 	case other != nil && n.stalledStep() != nil:
 		return n.readAgain()
@@ -94,6 +94,8 @@ func (n *answerText) afterOtherBlocker() *nextStep {
 		return advise(protocol.AdviseTell, nextChange.With())
 	case awaited != nil:
 		return n.submitWith(protocol.AdviseLater, nextApproval)
+	case errored != nil:
+		return advise(protocol.AdviseCheck, nextErroredPartly.With(errored.Line)).with("line", errored.Line)
 	default:
 		return nil
 	}
@@ -104,6 +106,8 @@ func (n *answerText) submitPending() *nextStep {
 	switch {
 	case len(n.pending) == 0:
 		return nil
+	case n.call.OpensAtSubmit != "": // Its rules may refuse the submit.
+		return startPlaybook(n.call.OpensAtSubmit)
 	case n.Secret != "" && !n.call.CanAsk:
 		return advise(protocol.AdviseLater, nextButton.With()).with("digest", n.Selection.Digest)
 	case slices.ContainsFunc(n.pending, func(line protocol.LineView) bool {

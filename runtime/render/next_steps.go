@@ -6,7 +6,6 @@ import (
 	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/catalog"
-	"convoy.dev/convoy/runtime/protocol/refusal"
 )
 
 var (
@@ -108,8 +107,8 @@ func (n *answerText) doNeededStep() *nextStep {
 			blocked = removeObstacle(obstacle, tool)
 		}
 	}
-	if n.blockerWith(func(blocker protocol.BlockerView) bool { return !hasCode(blocker.Code, refusal.ApprovalPending) }) == nil {
-		return nil // What is in the way may be a line that awaits its approval.
+	if n.blockerWith(func(blocker protocol.BlockerView) bool { return !n.awaitsSubmit(blocker) }) == nil {
+		return nil // What is in the way may be a line that has yet to be sent.
 	}
 	return blocked
 }

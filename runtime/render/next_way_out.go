@@ -36,7 +36,7 @@ func (n *answerText) withWayOut(next *nextStep) *nextStep {
 	}
 	if len(next.WayOut) > 0 {
 		next.sentence = nextOrExit.With(next.sentence, catalog.AnyOf(next.WayOut))
-	} else if next.Advice == protocol.AdviseTell {
+	} else if next.Advice != protocol.AdviseFix && next.Advice != protocol.AdviseAdmin && !n.wantsOtherPlaybook() {
 		next.NeedsAdmin, next.sentence = true, nextOrAdmin.With(next.sentence)
 	}
 	return next
@@ -50,7 +50,23 @@ func (n *answerText) mayBeStuck(next *nextStep) bool {
 		return !n.isRefused(refusal.InvalidArguments) || n.call.InProcedure
 	default:
 		return n.wantsOtherPlaybook() || n.Refusal != nil && n.call.Tool == plan.AbandonPlaybook || n.stalledStep() != nil ||
-			n.call.InProcedure && len(n.blockingLines()) > 0 ||
+			n.breaksRule(next) || n.hasReopenedStep() ||
 			slices.ContainsFunc(n.neededSteps(), func(step protocol.StepView) bool { return step.Reason != "" && step.Wait == nil })
 	}
+}
+
+// breaksRule reports whether the next step removes a line that might be blocked again if it were written again.
+func (n *answerText) breaksRule(next *nextStep) bool {
+	return slices.Contains(next.Tools, plan.RemoveFromSelection) && n.blockerWith(func(blocker protocol.BlockerView) bool {
+		return blocker.Line == next.Args["line"] && !hasCode(blocker.Code, refusal.LineStale)
+	}) != nil
+}
+
+// hasReopenedStep reports whether a new line has replaced the line of another step, which may go on for ever.
+func (n *answerText) hasReopenedStep() bool {
+	return slices.ContainsFunc(n.Updates, func(update protocol.Update) bool {
+		return update.Type == protocol.UpdateReplaced && slices.ContainsFunc(n.Journey.Steps, func(step protocol.StepView) bool {
+			return step.Task == update.Task && step.State != protocol.StepDone
+		})
+	})
 }

@@ -76,6 +76,7 @@ func (c *conversation) callTool(tool string, args harness.Object, m *move) (prot
 	}
 	c.Logf("%s %s %s", tool, encoded, code)
 	c.processEvents(m)
+	c.checkNextSteps(answer)
 	return answer, code
 }
 

@@ -28,6 +28,8 @@ var requiredCoverage = []string{
 	"an admin settles as sent", "an admin settles as failed", "an admin settles as dropped",
 	"ApprovalPending", "ApprovalRejected", "RateLimited", "an approved line is sent", "a decision is refused",
 	"the plan is edited under a journey", "a hostile journey is completed", "a new journey is completed",
+	"the next step is call", "the next step is optional", "the next step is retry", "the next step is check", "the next step is admin",
+	"the next step is later", "the next step is tell", "a rehearsal takes the way out", "a rehearsal needs an admin",
 }
 
 func TestTheEngineMatchesTheModel(t *testing.T) {

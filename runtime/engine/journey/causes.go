@@ -10,6 +10,7 @@ import (
 
 var (
 	causeLine       = catalog.Define("CauseLine", "Line")
+	causeConflict   = catalog.Define("CauseConflict", "Line")
 	causeNoLine     = catalog.Define("CauseNoLine", "Kinds")
 	causeAnswer     = catalog.Define("CauseAnswer", "Steps")
 	causeStartWith  = catalog.Define("CauseStartWith", "Step")
@@ -22,6 +23,9 @@ func (t *Transition) causeOf(progress *plan.Progress, line *Line, fact *plan.Lin
 	switch violation {
 	case plan.TaskWaiting:
 		earlier := progress.WaitsFor(task, fact.Method)[0]
+		if undone := first(t.Room.Pending(), func(other *Line) bool { return t.taskOf(other) == earlier }); undone != nil && line.ID == "" && !progress.Done(earlier) {
+			return new(causeConflict.With(t.mention(undone)))
+		}
 		if step := t.startWith(progress, earlier); step != nil && step != earlier {
 			return new(causeStartWith.With(t.stepLabel(step)))
 		}

@@ -103,11 +103,21 @@ func (t *Transition) Trigger(skill *plan.Skill) *refusal.Refusal {
 // TriggerPending runs the triggers again for the staged lines, because the room may have changed since they were
 // added. Their refusals are reported later, as blockers.
 func (t *Transition) TriggerPending() {
-	for _, line := range t.Room.Pending() {
-		if skill := t.SkillOf(line); skill != nil && !line.Started() {
-			_ = t.Trigger(skill)
+	if trigger := t.PendingTrigger(); trigger.Playbook != nil {
+		t.Open(trigger.Playbook, trigger.By)
+	}
+}
+
+// PendingTrigger returns the playbook that TriggerPending would open, or the zero value.
+func (t *Transition) PendingTrigger() activation.Trigger {
+	for _, line := range t.Room.Lines {
+		if skill := t.SkillOf(line); t.Room.Journey == nil && skill != nil && len(skill.Playbooks) > 0 && !line.Started() {
+			if trigger, _ := t.Principal().TriggerFor(skill); trigger.Playbook != nil {
+				return trigger
+			}
 		}
 	}
+	return activation.Trigger{}
 }
 
 // TriggerByRead opens a read's autoTrigger playbook, unless another playbook is still in progress.

@@ -22,9 +22,10 @@ type obstacleSearch struct {
 	path []*plan.Skill
 }
 
-// ObstacleTo returns what would refuse any call of the skill, apart from the rules of a playbook, or nil.
+// ObstacleTo returns what would refuse any call of the skill, or nil.
 func (t *Transition) ObstacleTo(skill *plan.Skill, progress *plan.Progress) *protocol.Obstacle {
-	return obstacleSearch{Transition: t, progress: progress}.find(skill, nil)
+	obstacle, _ := obstacleSearch{Transition: t, progress: progress}.findForCall(skill)
+	return obstacle
 }
 
 func (t *Transition) obstacleToMethod(progress *plan.Progress, step *plan.Task, method *plan.Method) *protocol.Obstacle {
@@ -121,20 +122,38 @@ func (s obstacleSearch) sourcesOfMissingFacts(reads []expression.Read) []*plan.S
 
 // refusalOfAnyLine returns what would refuse each kind of line that a method takes.
 func (s obstacleSearch) refusalOfAnyLine(step *plan.Task, method *plan.Method) (refused *refusal.Refusal) {
-	skill := method.Skill
 	for _, kind := range method.Kinds {
-		line := &Line{Skill: skill.Name, Kind: kind, Task: step.Path}
-		if refused = s.CheckOutcomes(skill, line); refused == nil && skill.Kind(kind).Key == nil {
-			refused = cmp.Or(s.CheckReplacement(line), s.CheckCapacity(line))
-		}
-		if refused == nil && skill.Immediate && skill.Approval == nil && len(s.Room.Pending()) > 0 && skill.Kind(kind).Key == nil {
-			refused = s.CheckPrerequisitesSent(line, s.LinesWith(line))
-		}
-		if refused == nil {
+		if refused = s.checkLineWithoutData(method, &Line{Skill: method.Skill.Name, Kind: kind, Task: step.Path}); refused == nil {
 			break
 		}
 	}
 	return refused
+}
+
+// checkLineWithoutData applies the rules that depend only on a new line's kind and task.
+func (s obstacleSearch) checkLineWithoutData(method *plan.Method, line *Line) *refusal.Refusal {
+	skill, refused := method.Skill, s.CheckOutcomes(method.Skill, line)
+	if refused != nil || skill.Kind(line.Kind).Key != nil && s.mayReplaceLine(skill) {
+		return refused
+	}
+	lines := s.LinesWith(line)
+	if skill.Kind(line.Kind).Key == nil {
+		refused = s.CheckReplacement(line)
+	}
+	// The step is open as things are, but its own line may change a condition, or replace a line that it waits for.
+	if refused == nil && len(method.Subject) == 0 && (len(lines) == len(s.Room.Lines) || s.progress.Playbook.TestsKind(line.Kind)) {
+		if broken := s.CheckPlaybookRules(s.ProgressOf(lines), line); broken != nil && broken.Cause == nil {
+			refused = broken
+		}
+	}
+	if refused == nil && skill.Immediate && skill.Approval == nil && len(s.Room.Pending()) > 0 {
+		refused = s.CheckPrerequisitesSent(line, lines)
+	}
+	// A line that could only ever block the submit is no way on either.
+	if ambiguous := s.CheckBindings(line, lines); ambiguous != nil && (ambiguous.Line == "" || skill.Immediate) {
+		refused = cmp.Or(refused, ambiguous)
+	}
+	return cmp.Or(refused, s.CheckCapacity(line))
 }
 
 func (s obstacleSearch) skillsToStart(task *plan.Task) (skills []*plan.Skill) {
@@ -165,19 +184,44 @@ func (s obstacleSearch) firstCallsFor(skill *plan.Skill) []string {
 	if slices.Contains(s.path, skill) || !s.Caller.MayCall(skill) || s.checkPlaybookFor(skill) != nil {
 		return nil
 	}
-	s.path = append(slices.Clip(s.path), skill)
-	var obstacle *protocol.Obstacle
-	if s.progress == nil || !skill.IsWrite() || s.progress.Playbook.TaskOf(skill.Name) == nil {
-		obstacle = s.find(skill, nil)
-	} else if step, method := s.methodThatTakes(skill); method != nil {
-		obstacle = s.findForMethod(step, method)
-	} else {
+	if pending := s.Room.Pending(); skill.Immediate && len(pending) > 0 && s.CheckSubmitGuards(s.Room.Lines, pending) != nil {
 		return nil
 	}
-	if obstacle != nil {
+	s.path = append(slices.Clip(s.path), skill)
+	switch obstacle, hasPlace := s.findForCall(skill); {
+	case !hasPlace:
+		return nil
+	case obstacle != nil:
 		return obstacle.CallFirst
+	default:
+		return []string{skill.Tool}
 	}
-	return []string{skill.Tool}
+}
+
+// findForCall judges a write in the playbook that is open, or that it would open. hasPlace is false if that has a task
+// for it, and none that is left to do.
+func (s obstacleSearch) findForCall(skill *plan.Skill) (obstacle *protocol.Obstacle, hasPlace bool) {
+	if s.progress == nil && skill.IsWrite() {
+		s = s.afterTriggerOf(skill)
+	}
+	if s.progress == nil || !skill.IsWrite() || s.progress.Playbook.TaskOf(skill.Name) == nil {
+		return s.find(skill, nil), true
+	}
+	if step, method := s.methodThatTakes(skill); method != nil {
+		return s.findForMethod(step, method), true
+	}
+	return s.find(skill, nil), false
+}
+
+// afterTriggerOf returns a search in a copy of the room in which the write has opened its playbook, if it has one.
+func (s obstacleSearch) afterTriggerOf(skill *plan.Skill) obstacleSearch {
+	if trigger, _ := s.Principal().TriggerFor(skill); trigger.Playbook != nil {
+		s.Transition = new(*s.Transition)
+		s.Room = new(*s.Room)
+		s.Room.Journey = &Journey{Playbook: trigger.Playbook.Name}
+		s.progress = s.ProgressOf(s.Room.Lines)
+	}
+	return s
 }
 
 func (s obstacleSearch) checkPlaybookFor(skill *plan.Skill) *refusal.Refusal {

@@ -20,6 +20,9 @@ func (t *Transition) noteRemoval(gone *Line, isReplaced bool) {
 		}
 	}
 	update := protocol.Update{Type: protocol.UpdateReplaced, Line: t.nameOf(gone), Lines: t.namesOf(dependents)}
+	if task := t.taskOf(gone); task != nil {
+		update.Task = task.Path
+	}
 	if !isReplaced {
 		update.Type = protocol.UpdateRemoved
 		t.noteSetback(gone)

@@ -129,8 +129,13 @@ func (t *Transition) WaitsForAdmin() bool {
 	return len(unknown) > 0 && !slices.ContainsFunc(pending, func(line *Line) bool {
 		// A line that was held only for the last submit will be sent by the next one.
 		heldOnce := slices.ContainsFunc(unknown, func(other *Line) bool {
-			return other.Skill == line.Skill && other.UnknownCall().Finished && !sameWrite(other, line)
+			return other.Skill == line.Skill && other.UnknownCall().Finished && !sameWrite(other, line) && !t.hasHeldWrite(other)
 		})
-		return !waitsForAdmin(line) && (line.State() != protocol.Held || heldOnce)
+		return !waitsForAdmin(line) && len(t.callsOf(line)) > 0 && (line.State() != protocol.Held || heldOnce)
 	})
+}
+
+// hasHeldWrite reports whether a call of the line, other than a notify, is held. That holds the later lines of its skill at every submit.
+func (t *Transition) hasHeldWrite(line *Line) bool {
+	return slices.ContainsFunc(t.callsOf(line), func(call *plan.SubmitCall) bool { return !call.Notify && line.call(call.Name).is(protocol.Held) })
 }

@@ -131,7 +131,7 @@ func readsOwnVariable(progress *plan.Progress, step *plan.Task, reads []expressi
 }
 
 func (t *Transition) viewMethod(progress *plan.Progress, step *plan.Task, method *plan.Method) protocol.MethodView {
-	view := protocol.MethodView{Name: method.Name, Tool: method.Skill.Tool, Exit: method.Exit}
+	view := protocol.MethodView{Name: method.Name, Tool: method.Skill.Tool, Exit: method.Exit, Immediate: method.Skill.Immediate}
 	if len(method.Kinds) == 1 {
 		view.Kind = method.Kinds[0]
 	}

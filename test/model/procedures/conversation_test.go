@@ -129,6 +129,7 @@ func (c *conversation) callTool(tool string, args any, m *move) protocol.Answer 
 		c.checkGatewayHasRead()
 	}
 	c.compareTools(answer)
+	c.checkNextSteps(answer)
 	c.dropLooseLines()
 	return answer
 }

@@ -49,6 +49,8 @@ var requiredCoverage = []string{
 
 	"a follower ends a journey that it has started", "a follower ends a journey that a hostile agent has left",
 	"a follower reads again", "a follower waits for an admin",
+	"the next step is call", "the next step is optional", "the next step is retry", "the next step is reread", "the next step is check",
+	"the next step is admin", "a rehearsal takes the way out",
 }
 
 func TestTheEngineMatchesTheModel(t *testing.T) {

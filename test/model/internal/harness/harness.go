@@ -12,6 +12,7 @@ import (
 	"pgregory.net/rapid"
 
 	"convoy.dev/convoy/compiler/inputschema"
+	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/internal/manifest"
 	"convoy.dev/convoy/runtime/station"
 	"convoy.dev/convoy/runtime/store"
@@ -26,8 +27,11 @@ type World struct {
 	Happened []any
 
 	// replicas take turns, which checks that the engine keeps no state outside the store.
-	replicas   [2]*station.Station
-	store      *store.Store
+	replicas [2]*station.Station
+	store    *store.Store
+	plan     *plan.Plan
+	// leadOn holds the states from which the next steps have been followed under this plan.
+	leadOn     map[string]bool
 	turns      int
 	logRead    int64
 	transcript []string
@@ -55,6 +59,7 @@ func (w *World) Serve(resources fmt.GoStringer) error {
 	if err != nil {
 		return err
 	}
+	w.plan, w.leadOn = compiled.Plan, map[string]bool{}
 	for _, replica := range w.replicas {
 		replica.Apply(compiled.Plan, strconv.Itoa(w.turns))
 	}
