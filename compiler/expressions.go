@@ -207,7 +207,7 @@ func (c exprContext) fields(at location, values v1alpha1.Values) expression.Fiel
 }
 
 func (c exprContext) call(at location, spec *v1alpha1.ToolCall) plan.Call {
-	return plan.Call{Upstream: c.station.upstream(at, spec.Upstream), Tool: spec.Tool, Args: c.fields(at.field("args"), spec.Args), Withheld: c.withheld(spec.Args)}
+	return plan.Call{Upstream: c.station.upstream(at, spec.Upstream), Tool: spec.Tool, Args: c.fields(at.field("args"), spec.Args)}
 }
 
 // quoted formats names for a message. It truncates a long list.

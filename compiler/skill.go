@@ -205,7 +205,7 @@ func (k *skill) resolveRedact() {
 				rule.Paths = append(rule.Paths, path)
 			}
 		}
-		k.Redact = append(k.Redact, rule)
+		k.Redact, k.station.plan.Redacts = append(k.Redact, rule), true
 	}
 }
 
@@ -286,7 +286,7 @@ func (k *skill) resolveUndo(i int, undone *plan.SubmitCall) *plan.Undo {
 	}
 	c.callsBefore, c.isUndo = i, true
 	undo := &plan.Undo{
-		Call: plan.Call{Upstream: undone.Upstream, Tool: spec.Tool, Args: c.fields(at.field("args"), spec.Args), Withheld: c.withheld(spec.Args)},
+		Call: plan.Call{Upstream: undone.Upstream, Tool: spec.Tool, Args: c.fields(at.field("args"), spec.Args)},
 		When: c.optionalCondition(at.field("when"), spec.When),
 	}
 	if spec.Upstream != "" {

@@ -1,15 +1,9 @@
 package compiler
 
 import (
-	"bytes"
 	"cmp"
-	"maps"
-	"regexp"
 	"slices"
 
-	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
-
-	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/compiler/inputschema"
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
@@ -47,20 +41,9 @@ func (k *skill) resolveExtraInput() {
 	}
 }
 
-// withheld lists the arguments of extraInput that a call's args do not name, in any of their expressions.
-func (c exprContext) withheld(args v1alpha1.Values) (names []string) {
-	if c.skill == nil {
-		return nil
-	}
-	for _, name := range c.skill.ExtraNames {
-		isRead := regexp.MustCompile(`[.'"]` + regexp.QuoteMeta(name) + `\b`).Match
-		if !slices.ContainsFunc(slices.Collect(maps.Values(args)), func(value apiextensionsv1.JSON) bool {
-			return bytes.Contains(value.Raw, []byte("$")) && isRead(value.Raw)
-		}) {
-			names = append(names, name)
-		}
-	}
-	return names
+// withheld lists the arguments of extraInput that some fields do not name.
+func (k *skill) withheld(fields expression.Fields) []string {
+	return slices.DeleteFunc(slices.Clone(k.ExtraNames), fields.Mention)
 }
 
 // borrowedInput describes the arguments of a skill whose calls all have args. It returns nil if the skill reads none.

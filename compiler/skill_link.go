@@ -1,7 +1,6 @@
 package compiler
 
 import (
-	"maps"
 	"slices"
 
 	"convoy.dev/convoy/compiler/plan"
@@ -12,11 +11,11 @@ import (
 // may have been refused.
 func (k *skill) link() {
 	k.ReadsRoom, k.Borrows = readsRoom(k.Skill), k.borrowedInput()
+	for _, call := range k.Calls() {
+		call.Withheld = k.withheld(call.Args)
+	}
 	for _, kind := range k.Kinds {
-		kind.ComputedFields = maps.Clone(kind.Item)
-		maps.DeleteFunc(kind.ComputedFields, func(_ string, field *expression.Template) bool {
-			return !expression.Uses(field.Reads(), expression.Values)
-		})
+		kind.ItemReadsValues, kind.Withheld = expression.Uses(kind.Item.Reads(), expression.Values), k.withheld(kind.Item)
 		kind.Reads = k.lineReads(kind)
 	}
 	if k.ReadWhen != nil {
@@ -29,7 +28,11 @@ func readsRoom(k *plan.Skill) bool {
 }
 
 func (k *skill) lineReads(kind *plan.Kind) plan.LineReads {
-	reads, later := plan.LineReads{Sent: kind.ComputedFields.Reads()}, slices.Concat(kind.Label.Reads(), k.Confirm.Reads())
+	var item []expression.Read
+	if kind.ItemReadsValues {
+		item = kind.Item.Reads()
+	}
+	reads, later := plan.LineReads{Sent: item}, slices.Concat(kind.Label.Reads(), k.Confirm.Reads())
 	for _, call := range k.Submit {
 		if call.Sends(kind.Name) {
 			reads.Sent = slices.Concat(reads.Sent, call.Args.Reads(), call.GroupBy.Reads())
@@ -53,7 +56,7 @@ func (k *skill) lineReads(kind *plan.Kind) plan.LineReads {
 	reads.All = slices.DeleteFunc(slices.Concat(reads.Sent, later), func(read expression.Read) bool {
 		return read.Variable != expression.Values && read.Variable != expression.Lookup
 	})
-	inputs := k.Definitions.Through(slices.Concat(reads.All, k.Confirm.Reads(), kind.ComputedFields.Reads(), kind.Label.Reads()))
+	inputs := k.Definitions.Through(slices.Concat(reads.All, k.Confirm.Reads(), item, kind.Label.Reads()))
 	reads.Selection, reads.Now = expression.Uses(inputs, expression.Selection), expression.Uses(inputs, expression.Now)
 	return reads
 }

@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"convoy.dev/convoy/api/v1alpha1"
+	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
 )
 
@@ -67,8 +68,8 @@ func readWhenShape(k *skill) {
 	case k.spec.ReadWhen == "" || k.incomplete:
 	case k.isRead():
 		at.refuse(Invalid, ScopeObject, "a skill with no kinds is always a read: add kinds and a submit call, or remove readWhen")
-	case len(k.Submit) != 1 || k.Invoke != nil:
-		at.refuse(Invalid, ScopeObject, "readWhen makes the skill's only call as a read, so the skill must have exactly one submit call and no invoke: give the read a Skill of its own")
+	case len(k.Submit) != 1 || k.Invoke != nil || slices.ContainsFunc(k.Kinds, func(kind *plan.Kind) bool { return !k.Submit[0].Sends(kind.Name) }):
+		at.refuse(Invalid, ScopeObject, "readWhen makes the skill's only call as a read, so the skill must have exactly one submit call, for all of its kinds, and no invoke: give the read a Skill of its own")
 	}
 }
 

@@ -155,7 +155,7 @@ func groupDropsLines(k *skill) {
 		}
 		readsOneLine := func(reads []expression.Read) bool {
 			return !expression.Uses(reads, expression.Items, expression.Selection) && slices.ContainsFunc(reads, func(read expression.Read) bool {
-				return slices.Contains(variables{expression.Item, expression.Args, expression.Values}, read.Variable) && !isPartOf(read, call.GroupBy.Reads())
+				return slices.Contains(variables{expression.Item, expression.Args}, read.Variable) && !isPartOf(read, call.GroupBy.Reads())
 			})
 		}
 		if undo := call.Undo; readsOneLine(undo.Reads()) || undo != nil && undo.Tool != "" && undo.Args == nil && call.Args != nil {
@@ -164,7 +164,7 @@ func groupDropsLines(k *skill) {
 		}
 		if readsOneLine(call.Args.Reads()) {
 			k.at.entry("submit", i).field("args").warn(GroupDropsLines,
-				"the call %q is made once for a group, and $item, $args and $values are only those of its first line, so the other lines' data is never sent: "+
+				"the call %q is made once for a group, and $item and $args are only those of its first line, so the other lines' data is never sent: "+
 					"read $items, or $items[0] for a value that the lines share", call.Name)
 		}
 	}

@@ -48,6 +48,33 @@ func CheckNumbers(value any) error {
 	return nil
 }
 
+// IsContainer reports whether data is a list or an object.
+func IsContainer(data any) bool {
+	switch data.(type) {
+	case []any, map[string]any:
+		return true
+	default:
+		return false
+	}
+}
+
+// Contains reports whether any key or string in some data matches.
+func Contains(data any, matches func(text string, isKey bool) bool) bool {
+	switch value := data.(type) {
+	case string:
+		return matches(value, false)
+	case []any:
+		return slices.ContainsFunc(value, func(element any) bool { return Contains(element, matches) })
+	case map[string]any:
+		for key, field := range value {
+			if matches(key, true) || Contains(field, matches) {
+				return true
+			}
+		}
+	}
+	return false
+}
+
 // Shortest returns a number in its shortest form, so 2.0 becomes 2. It returns any other value unchanged.
 func Shortest(value any) any {
 	if exact, err := decimal(value); err == nil {

@@ -33,8 +33,8 @@ type Expression struct {
 	source  string
 	program *vm.Program
 	reads   []Read
-	// namesWrapper is true if the source names the field of a wrapped answer.
-	namesWrapper bool
+	// names lists the fields that the source names, and its other strings, which may be used as keys.
+	names []string
 }
 
 // Compile compiles an expression that may read only the given variables. It returns an error if a constant part of
@@ -78,7 +78,17 @@ func compile(source string, allowed []Variable) (*Expression, *parser.Tree, erro
 	if err := newConstantChecker(tree.Source).check(tree.Node, false); err != nil {
 		return nil, nil, err
 	}
-	return &Expression{source: source, program: program, reads: reads, namesWrapper: namesWrapperField(tree.Node)}, tree, nil
+	return &Expression{source: source, program: program, reads: reads, names: namesIn(tree.Node)}, tree, nil
+}
+
+func namesIn(tree ast.Node) (names []string) {
+	ast.Find(tree, func(node ast.Node) bool {
+		if text, ok := node.(*ast.StringNode); ok {
+			names = append(names, text.Value)
+		}
+		return false
+	})
+	return names
 }
 
 func compileStrict(source file.Source, node ast.Node, allowed []Variable) (*vm.Program, []Read, error) {

@@ -1,6 +1,7 @@
 package expression
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
@@ -284,10 +285,7 @@ func fromJSON(e *evaluation, args []any) (any, error) {
 		return nil, err
 	}
 	value, err := exactjson.Decode([]byte(text))
-	if HasSecrets(value) {
-		return nil, ErrForgedSecret
-	}
-	return value, err
+	return value, cmp.Or(err, CheckNotForged(value))
 }
 
 func overFields(pick func(key string, value any) any) function {

@@ -18,7 +18,7 @@ const (
 )
 
 var (
-	// ErrForgedSecret is the error for data from outside that looks like a secret, and so would be hidden from an approver.
+	// ErrForgedSecret is the error for data from outside that looks like a secret, and so would be hidden from the schema and from an approver.
 	ErrForgedSecret = errors.New(SecretKey + " is a reserved key")
 
 	errSecret = errors.New("it cannot be evaluated on a redacted value")
@@ -46,6 +46,15 @@ func IsSecret(value any) bool {
 func HasSecrets(data any) (found bool) {
 	EachSecret(data, func(any) { found = true })
 	return found
+}
+
+// CheckNotForged returns ErrForgedSecret if data from outside has the key of a secret at all. An object with other
+// keys too would become a secret if those were dropped.
+func CheckNotForged(data any) error {
+	if Contains(data, func(text string, isKey bool) bool { return isKey && text == SecretKey }) {
+		return ErrForgedSecret
+	}
+	return nil
 }
 
 // EachSecret calls visit with the value of each secret in some data.

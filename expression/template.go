@@ -15,6 +15,8 @@ import (
 type Template struct {
 	shape any // data, with each expression replaced by an *Expression
 	reads []Read
+	// names is the same as in an Expression.
+	names []string
 }
 
 // CompileTemplate compiles a decoded JSON value.
@@ -63,7 +65,7 @@ func (t *Template) compileText(text string, allowed []Variable) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	t.reads = append(t.reads, compiled.reads...)
+	t.reads, t.names = append(t.reads, compiled.reads...), append(t.names, compiled.names...)
 	return compiled, nil
 }
 
@@ -135,17 +137,19 @@ func (f Fields) Reads() []Read {
 	return reads
 }
 
+// Mention reports whether one of the fields' expressions names this field of anything.
+func (f Fields) Mention(name string) bool {
+	for _, template := range f {
+		if slices.Contains(template.names, name) {
+			return true
+		}
+	}
+	return false
+}
+
 // Object evaluates the fields. It omits any field that reads a missing field of $args or $item.
 func (f Fields) Object(env Env) (map[string]any, error) {
-	return f.setIn(make(map[string]any, len(f)), env)
-}
-
-// Update returns a copy of an object in which the fields have been evaluated again.
-func (f Fields) Update(object map[string]any, env Env) (map[string]any, error) {
-	return f.setIn(MapNumbers(object, func(number any) any { return number }).(map[string]any), env)
-}
-
-func (f Fields) setIn(object map[string]any, env Env) (map[string]any, error) {
+	object := make(map[string]any, len(f))
 	// Sorting puts "body" before "body.id", which overrides a part of it.
 	for _, key := range slices.Sorted(maps.Keys(f)) {
 		value, err := f[key].Value(env)

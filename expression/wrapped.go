@@ -4,8 +4,6 @@ import (
 	"errors"
 	"maps"
 	"slices"
-
-	"github.com/expr-lang/expr/ast"
 )
 
 // wrapperField is the field in which Python's MCP servers put a return value that is not an object.
@@ -16,19 +14,10 @@ var errWrapped = errors.New(`the tool server wrapped its answer in {"result": ..
 // answerHolders are the variables whose fields can each contain a tool server's whole response.
 var answerHolders = []Variable{Lookup, LastRead, Memory, Item, Values}
 
-// namesWrapperField reports whether the expression mentions the wrapper field, which shows that its author expects
-// it.
-func namesWrapperField(node ast.Node) bool {
-	return ast.Find(node, func(node ast.Node) bool {
-		text, ok := node.(*ast.StringNode)
-		return ok && text.Value == wrapperField
-	}) != nil
-}
-
 // checkWrappers returns an error if the result would be different without the wrappers. Otherwise `$lookup.status
 // != 'closed'` would be true for {"result": "closed"}.
 func (e *Expression) checkWrappers(env Env, result bool) error {
-	if e.namesWrapper {
+	if slices.Contains(e.names, wrapperField) { // Its author expects the wrapper.
 		return nil
 	}
 	unwrapped, found := withoutWrappers(env, e.reads)

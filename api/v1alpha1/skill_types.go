@@ -362,7 +362,8 @@ type Kind struct {
 
 	// key is an expression over $args, or $item for a skill with offers. A new line replaces the
 	// pending line of this kind and of the same task that has an equal key, so that a correction is
-	// not a second write. A call whose key cannot be evaluated is refused with InvalidArguments. By
+	// not a second write. It does not replace a line with an errored call, and is then refused with
+	// LineErrored. A call whose key cannot be evaluated is refused with InvalidArguments. By
 	// default, each call adds a line.
 	// +optional
 	Key *apiextensionsv1.JSON `json:"key,omitempty"`

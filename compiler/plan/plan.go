@@ -57,6 +57,8 @@ type Plan struct {
 	ReadsSelection bool
 	// ReadsSaid is true if any expression reads $said.
 	ReadsSaid bool
+	// Redacts is true if any skill has redact.
+	Redacts bool
 	// HistorySkills names the skills that have KeepsHistory.
 	HistorySkills []string
 

@@ -258,9 +258,11 @@ type Kind struct {
 	Offers *expression.Template
 	Item   expression.Fields
 	Key    *expression.Template
-	// ComputedFields holds those fields of Item that read $values, and so change with them.
-	ComputedFields expression.Fields
-	Reads          LineReads
+	// Withheld lists the arguments of the skill's extraInput that Item does not name.
+	Withheld []string
+	// ItemReadsValues is true if Item reads $values, so that all of it is built again whenever they are worked out.
+	ItemReadsValues bool
+	Reads           LineReads
 }
 
 // SubmitCall is one of the calls that send a line.

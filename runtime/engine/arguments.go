@@ -39,6 +39,14 @@ func argumentsAreValid(c *Command, s *subject) outcome {
 	return proceed
 }
 
+// noPlaceholderIsWritten stops an agent that has read a redacted object and writes it back, which would overwrite the real value.
+func noPlaceholderIsWritten(c *Command, s *subject) outcome {
+	if c.state.Plan.Redacts && expression.Contains(s.line.Args, func(text string, _ bool) bool { return strings.Contains(text, expression.Redacted) }) {
+		return refuse(refusal.PlaceholderWritten.With(s.skill.Tool))
+	}
+	return proceed
+}
+
 func schemaRefusal(read *ReadSchema) *refusal.Refusal {
 	switch {
 	case errors.Is(read.Err, toolcall.ErrAppOnly):
@@ -75,8 +83,8 @@ func (c *Command) decodeArguments(prepare func(map[string]any) (map[string]any, 
 	} else if value != nil {
 		err = errors.New("they are not a JSON object")
 	}
-	if expression.HasSecrets(value) {
-		c.args, err = nil, expression.ErrForgedSecret
+	if forged := expression.CheckNotForged(value); forged != nil {
+		c.args, err = nil, forged
 	}
 	var prepared map[string]any
 	if err == nil {

@@ -23,6 +23,8 @@ type subject struct {
 	nextCheck, nextGuard int
 	// lookups has the subject's lookups and values. asShown has them as of the time at which its line was shown.
 	lookups, asShown *lookups
+	// ahead lists the earlier lines that share the call which is about to be made.
+	ahead []*journey.Line
 	// invoked is the result of the skill's invoke. For a write, response is its value.
 	invoked  toolcall.Result
 	response any
@@ -70,6 +72,7 @@ func init() {
 	checks = []check{
 		{skillCall | stepRead | pickedOffer | pendingLine, callerMayUseSkill},
 		{skillCall, argumentsAreValid},
+		{writeCall, noPlaceholderIsWritten},
 		{stepRead, stepArgumentsAreValid},
 		{skillCall, hasRoomIfNeeded},
 		{newLine, isNotARepeat},
@@ -105,6 +108,7 @@ func init() {
 		{lineInSubmit, skipIfStillLocked},
 		{lineToSend, guardsStillHold},
 		{lineToSend, valuesAreUnchanged},
+		{lineToSend, guardsHoldForShownValues},
 		{lineToSend, factsWouldNotChange},
 	}
 }

@@ -37,9 +37,12 @@ type lookups struct {
 }
 
 func (c *Command) newLookups(s *subject) *lookups {
-	l := &lookups{command: c, subject: s, env: c.state.GuardEnv(s.line).With(expression.Params, s.skill.Defaults)}
+	l := &lookups{command: c, subject: s, env: c.state.WithLinesAhead(c.state.GuardEnv(s.line), s.line, s.ahead).With(expression.Params, s.skill.Defaults)}
 	if len(s.skill.Definitions) > 0 {
 		l.answers, l.values = map[string]any{}, map[string]any{}
+	}
+	if s.line.Computed != nil && !c.state.Computes(s.line) { // Its guards must judge what it would send.
+		maps.Copy(l.values, c.state.SentValues(s.line))
 	}
 	l.env = l.env.With(expression.Lookup, l.answers).With(expression.Values, l.values)
 	return l

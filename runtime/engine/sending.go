@@ -30,7 +30,7 @@ func nextCall(c *Command) outcome {
 	if submit.send = submit.dispatch.Next(); submit.send == nil {
 		return continueWith(endSubmit, releaseRoom, finish)
 	}
-	justChecked := submit.checked && !submit.send.Resend
+	justChecked := submit.checked && !submit.send.Resend && (len(submit.send.Lines) == 1 || !c.state.LeavesTraces(submit.send.Lines[0]))
 	submit.checked = false
 	if justChecked || len(submit.dispatch.ToCheck(submit.send)) == 0 {
 		return continueWith(sendSteps()...)
@@ -83,6 +83,11 @@ func queueCallGuards(c *Command) outcome {
 		lock = LockOrGiveUp
 	}
 	c.queueGuards(submit.dispatch.ToCheck(submit.send), lineToSend|lineInSubmit, lock)
+	for _, s := range submit.toCheck {
+		if c.state.LeavesTraces(s.line) {
+			s.ahead = submit.send.Lines[:slices.Index(submit.send.Lines, s.line)]
+		}
+	}
 	return proceed
 }
 

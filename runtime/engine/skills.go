@@ -41,9 +41,11 @@ func factsCanBeRemembered(c *Command, s *subject) outcome {
 	}
 	s.lookups.env = s.lookups.env.With(expression.Response, s.response)
 	refused := c.state.Remember(s.skill, s.lookups.env)
-	if len(s.skill.Remember) > 0 { // The line's values must be those that a submit would work out.
+	if len(s.skill.Remember) > 0 {
 		s.lookups.env = s.lookups.env.With(expression.Memory, c.state.Room.Memory)
-		s.lookups.forgetValues()
+		if !s.skill.Immediate { // A staged line gets the values that its submit will work out and check. An immediate line sends those that were checked.
+			s.lookups.forgetValues()
+		}
 	}
 	return refuse(refused)
 }
@@ -180,7 +182,7 @@ func (c *Command) buildItem(s *subject, write *plan.Skill) outcome {
 		return ask(need)
 	}
 	if err == nil {
-		s.line.Item, err = journey.Item(kind, plan.Omit(c.args, write.AddedArguments()), s.response, s.lookups.env)
+		s.line.Item, err = journey.Item(kind, c.args, write.AddedArguments(), s.response, s.lookups.env)
 	}
 	if err != nil {
 		return refuse(unevaluable(s.skill, "spec.kinds.item", err))

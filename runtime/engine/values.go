@@ -1,6 +1,11 @@
 package engine
 
 import (
+	"errors"
+	"maps"
+	"slices"
+
+	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/protocol/refusal"
@@ -22,7 +27,7 @@ func (c *Command) compute(s *subject, l *lookups) (*journey.Line, outcome) {
 		next, err = c.state.Compute(s.line, l.env)
 	}
 	if err != nil {
-		return nil, refuse(unevaluable(s.skill, "spec.values", err))
+		return nil, refuse(valueUnknown(s.skill, err))
 	}
 	return next, proceed
 }
@@ -51,24 +56,48 @@ func valuesAreUnchanged(c *Command, s *subject) outcome {
 			s.asShown.env = s.asShown.env.With(expression.Now, s.line.Computed.At)
 		}
 	}
-	next, outcome := c.compute(s, s.asShown)
+	shown, outcome := c.compute(s, s.asShown)
+	next := shown
+	if shown != nil && s.asShown != s.lookups {
+		next, outcome = c.compute(s, s.lookups)
+	}
 	if next == nil {
 		return outcome
 	}
-	if !t.Differs(s.line, next) {
-		t.TakeValues(s.line, next, false)
+	if !t.Differs(s.line, shown) && !t.NeedsMoreConsent(s.line, next) {
+		t.TakeValues(s.line, shown, false)
 		return proceed
 	}
 	if err := s.asShown.unanswered(); err != nil { // An outage must not replace a price with a question mark.
-		return refuse(unevaluable(s.skill, "spec.values", err))
-	}
-	if next, outcome = c.compute(s, s.lookups); next == nil {
-		return outcome
+		return refuse(valueUnknown(s.skill, err))
 	}
 	if t.TakeValues(s.line, next, true); s.is == lineToSend { // The submit is refused once all of its lines are up to date.
 		return proceed
 	}
 	return refuse(refusal.ValuesChanged.With([]string{s.line.ID}))
+}
+
+// guardsHoldForShownValues runs the guards once more if time may have changed a value that the line sends. They have judged
+// the value as it is now, and the line sends the one that was shown.
+func guardsHoldForShownValues(c *Command, s *subject) outcome {
+	if s.asShown == nil || !s.skill.Kind(s.line.Kind).Reads.Now {
+		return proceed
+	}
+	if s.lookups != s.asShown {
+		s.lookups = c.newLookups(s)
+		maps.Copy(s.lookups.values, c.state.SentValues(s.line))
+		s.asShown = s.lookups
+	}
+	return c.checkGuards(s, slices.DeleteFunc(slices.Clone(s.skill.Guards), func(guard plan.Guard) bool {
+		return !expression.Uses(guard.Reads, expression.Values)
+	}))
+}
+
+func valueUnknown(skill *plan.Skill, err error) *refusal.Refusal {
+	if _, isAbsent := errors.AsType[*expression.AbsentError](err); isAbsent {
+		return unevaluable(skill, "spec.values", err)
+	}
+	return lookupRefusal(skill, err, refusal.ValueUnknown.With(skill.Tool)).Because("Skill/"+skill.Name+" spec.values", err)
 }
 
 func noLineWasRevised(c *Command) outcome {

@@ -145,3 +145,42 @@ func TestRulesSeeTheClockOffsetAndTheLogDoesNot(t *testing.T) {
 	equal(t, "$now", s.shown(), "2030-04-29T12:00:00Z")
 	equal(t, "the log's time", s.log()[0].Time.Equal(s.now()), true)
 }
+
+func TestLinesThatShareACallSeeTheLinesBeforeThem(t *testing.T) {
+	t.Parallel()
+	for _, rule := range []string{
+		`guards: [{check: "sum($history[pay], .args.n) + $args.n <= 10", message: m}]`,
+		`remember: [{name: paid, value: "$(($memory.paid ?? 0) + $args.n)"}], guards: [{check: "($memory.paid ?? 0) + $args.n <= 10", message: m}]`,
+	} {
+		s := bank(t, `Skill pay: kinds: [{name: pay}], submit: [{name: pay, tool: pay, groupBy: all, args: {all: "$(map($items, .n))"}}], `+rule)
+		for _, n := range []string{"3", "4", "5"} {
+			s.call("pay", `{"n": `+n+`}`)
+		}
+		s.submit()
+		equal(t, rule, s.sentArgs(), `{"all":[3,4]}`)
+	}
+}
+
+func TestTheHistoryOfAnErroredCallDoesNotBlockItsOwnRetry(t *testing.T) {
+	t.Parallel()
+	s := bank(t, `Skill pay: kinds: [{name: pay}], guards: [{check: "none($history[pay], .state == 'errored')", message: m}], submit: [{name: pay, tool: pay, groupBy: all, args: {}}]`,
+		`Playbook once: submitGuards: [{check: "len($history[pay]) == 0", message: m}], tasks: [{name: pay, skill: pay}]`)
+	s.call(plan.StartPlaybook, `{"playbook": "once"}`)
+	s.call("pay", `{"n": 1}`)
+	s.call("pay", `{"n": 2}`)
+	s.answer = always(toolcall.Result{Outcome: toolcall.Errored})
+	s.submit()
+	s.answer = nil
+	retried := s.call(plan.SubmitSelection, strings.Replace(s.digest(), "}", `, "retry": ["l1", "l2"]}`, 1))
+	equal(t, retried.Text, retried.Submit != nil && retried.Submit.State == protocol.Complete, true)
+}
+
+func TestAnEntryDoesNotHoldTheEntriesBeforeIt(t *testing.T) {
+	t.Parallel()
+	s := bank(t, `Skill pay: immediate: true, values: [{name: earlier, value: "$history[pay]"}, {name: count, value: "$(len($values.earlier))"}],
+		kinds: [{name: pay}], submit: [{name: pay, tool: pay}]`, showing(`last($history[pay]).values`))
+	for n := range 20 {
+		s.call("pay", fmt.Sprintf(`{"n": %d}`, n))
+	}
+	equal(t, "values", s.shown(), `{"count":19}`)
+}

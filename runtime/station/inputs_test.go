@@ -16,8 +16,9 @@ func TestExtraInputIsSentOnlyWhereItIsNamed(t *testing.T) {
 		``:                                   `{"id":"a"}`,
 		`, args: {body: $item, all: $items}`: `{"all":[{"id":"a"}],"body":{"id":"a"}}`,
 		`, args: {body: $args}`:              `{"body":{"id":"a"}}`,
-		`, args: {cause: $args.why}`:         `{"cause":7}`,
-		`, args: {cause: $item.why}`:         `{"cause":7}`,
+		`, args: {body: $args, see: "$('a.why')"}`: `{"body":{"id":"a"},"see":"a.why"}`,
+		`, args: {cause: $args.why}`:               `{"cause":7}`,
+		`, args: {cause: $item.why}`:               `{"cause":7}`,
 	} {
 		s := bank(t, `Skill pay: `+because+`kinds: [{name: pay}], submit: [{name: pay, tool: pay`+call+`}]`)
 		equal(t, "a near miss", code(s.call("pay", `{"id": "a", "why": 7, "Why": 8}`)), "InvalidArguments")
@@ -52,5 +53,22 @@ func TestACallThatReadWhenMakesAReadStandsForNoWrite(t *testing.T) {
 func TestAnAgentCannotHideAnArgumentFromAnApprover(t *testing.T) {
 	t.Parallel()
 	s := bank(t, `Skill pay: kinds: [{name: pay}], submit: [{name: pay, tool: pay}]`)
-	equal(t, "code", code(s.call("pay", `{"sum": {"convoy.dev/redact\u0065d": 9000}}`)), "InvalidArguments")
+	for _, args := range []string{`{"sum": {"convoy.dev/redact\u0065d": 9000}}`, `{"convoy.dev/redacted": {"sum": 9000}, "dropped": null}`} {
+		equal(t, args, code(s.call("pay", args)), "InvalidArguments")
+	}
+}
+
+func TestThePlaceholderIsNeverWrittenBack(t *testing.T) {
+	t.Parallel()
+	s := bank(t, `Skill get: invoke: {tool: get}, redact: [{paths: [pin]}]`, `Skill put: kinds: [{name: put}], submit: [{name: put, tool: put}]`)
+	equal(t, "a write", code(s.call("put", `{"card": {"pin": "[redacted]"}}`)), "InvalidArguments")
+	equal(t, "a read", code(s.call("get", `{"query": "[redacted]"}`)), "")
+}
+
+func TestAnItemGetsOnlyTheExtraInputThatItNames(t *testing.T) {
+	t.Parallel()
+	s := bank(t, `Skill pay: extraInput: {why: {}, priorité: {}}, kinds: [{name: pay, item: {body: $args, rank: $args.priorité}}], submit: [{name: pay, tool: pay}]`)
+	s.call("pay", `{"why": 1, "priorité": 2}`)
+	s.submit()
+	equal(t, "sent", s.sentArgs(), `{"body":{"priorité":2},"rank":2}`)
 }

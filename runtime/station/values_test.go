@@ -38,6 +38,7 @@ func TestWhichChangesOfAValueStopASubmit(t *testing.T) {
 	for name, c := range map[string]struct{ spec, code, sent string }{
 		"sent":           {`kinds: [{name: pay}], submit: [{name: pay, tool: pay, args: {fee: $values.fee}}]`, "SelectionChanged", `{"fee":60}`},
 		"in the data":    {`kinds: [{name: pay, item: {id: $args.id, bill.fee: $values.fee}}], submit: [{name: pay, tool: pay}]`, "SelectionChanged", `{"bill":{"fee":60},"id":1}`},
+		"with a lookup":  {`kinds: [{name: pay, item: {fee: $values.fee, net: $lookup.fare.price}}], submit: [{name: pay, tool: pay}]`, "SelectionChanged", `{"fee":60,"net":30}`},
 		"with a draft":   {`invoke: {tool: draft}, kinds: [{name: pay, item: {ref: $response.id + string($values.fee)}}], submit: [{name: pay, tool: pay}]`, "SelectionChanged", `{"ref":"r-160"}`},
 		"in the label":   {`kinds: [{name: pay, label: $values.fee}], submit: [{name: pay, tool: pay}]`, "SelectionChanged", `{"id":1}`},
 		"in the text":    {`confirm: {by: agent, text: "$($lookup.fare.price)"}, ` + plain, "SelectionChanged", `{"id":1}`},
@@ -177,4 +178,66 @@ func TestASkillCanAddATextAndLeaveTheConfirmationToItsStation(t *testing.T) {
 		equal(t, "text", s.call("pay").Selection.Lines[0].Confirm, "Pay it")
 		equal(t, setting, code(s.submit()), want)
 	}
+}
+
+func TestLinesShareACallOnlyIfTheySendTheSameValues(t *testing.T) {
+	t.Parallel()
+	s := bank(t, `Skill pay: values: [{name: fee, value: $args.n * 5}], kinds: [{name: pay}],
+		submit: [{name: pay, tool: pay, groupBy: all, args: {fee: $values.fee, count: "$(len($items))"}}]`)
+	for _, args := range []string{`{"n": 1}`, `{"n": 20}`, `{"n": 1, "again": true}`} {
+		s.call("pay", args)
+	}
+	s.submit()
+	equal(t, "sent", s.sentArgs(), `{"count":2,"fee":5} {"count":1,"fee":100}`)
+}
+
+func TestGuardsJudgeTheValueThatIsSent(t *testing.T) {
+	t.Parallel()
+	const sendsFee = `kinds: [{name: pay}], submit: [{name: pay, tool: pay, args: {fee: $values.fee}}], `
+	t.Run("at a retry", func(t *testing.T) {
+		s, price := bank(t, "Skill pay: "+priced+sendsFee+`guards: [{check: $values.fee <= 2 * $lookup.fare.price, message: m}]`), 10
+		s.answer = func(request toolcall.Request) toolcall.Result {
+			if request.Key != "" {
+				return toolcall.Result{Outcome: toolcall.Errored}
+			}
+			return fare(&price)(request)
+		}
+		s.call("pay", `{"id": 1}`)
+		s.submit()
+		price = 1
+		equal(t, "code", code(s.call(plan.SubmitSelection, strings.Replace(s.digest(), "}", `, "retry": ["l1"]}`, 1))), "GuardFailed")
+	})
+	t.Run("after time has changed it", func(t *testing.T) {
+		s, price := bank(t, `Skill pay: lookups: [{name: fare, tool: fare, lock: false}], values: [{name: fee, value: "$(10 - $now.Minute())"}], `+sendsFee+
+			`guards: [{check: $values.fee <= $lookup.fare.price, message: m}]`), 10
+		s.answer = fare(&price)
+		s.call("pay")
+		s.advanceClock(9 * time.Minute)
+		price = 1
+		equal(t, "code", code(s.submit()), "GuardFailed")
+	})
+	t.Run("after its invoke has remembered something", func(t *testing.T) {
+		s := bank(t, `Skill pay: immediate: true, invoke: {tool: quote}, remember: [{name: price, value: $response.price}], values: [{name: fee, value: "$memory.price ?? 0"}], `+
+			sendsFee+`guards: [{check: $values.fee < 10, message: m}]`)
+		s.answer = fare(new(999))
+		s.call("pay")
+		equal(t, "sent", s.sentArgs(), `{"fee":0}`)
+	})
+}
+
+func TestADeadlineBringsInThePerson(t *testing.T) {
+	t.Parallel()
+	s := bank(t, `Skill pay: confirm: {when: $now.Minute() > 5}, kinds: [{name: pay}], submit: [{name: pay, tool: pay}]`)
+	s.call("pay")
+	s.advanceClock(9 * time.Minute)
+	equal(t, "codes", code(s.submit())+" "+code(s.submit()), "SelectionChanged ConfirmationNeeded")
+}
+
+func TestAKeyDoesNotReplaceALineThatMayHaveTakenEffect(t *testing.T) {
+	t.Parallel()
+	s := bank(t, `Skill pay: kinds: [{name: pay, key: $args.id}], submit: [{name: pay, tool: pay}]`)
+	s.answer = always(toolcall.Result{Outcome: toolcall.Errored})
+	s.call("pay", `{"id": 1, "sum": 5}`)
+	s.submit()
+	equal(t, "code", code(s.call("pay", `{"id": 1, "sum": 6}`)), "LineErrored")
 }

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -180,9 +181,11 @@ func missingTools(skill *plan.Skill, lists map[string]*toolList) []status.Missin
 			report(status.ToolAppOnly, fmt.Sprintf("upstream %q offers the tool %q only to its own app, so the skill is hidden from models: remove the skill",
 				call.Upstream, call.Tool))
 		case skill.Input == nil && call == skill.Passthrough():
-			if _, err := found.schema(); err != nil {
+			if schema, err := found.schema(); err != nil {
 				report(status.SchemaUnusable, fmt.Sprintf("tool %q of upstream %q: %s; set the skill's own input schema",
 					call.Tool, call.Upstream, truncate(err.Error())))
+			} else if i := slices.IndexFunc(skill.ExtraNames, schema.Declares); i >= 0 {
+				report(status.InputNeeded, fmt.Sprintf("extraInput has %q, which is never sent although the tool takes it: declare it in the skill's input instead", skill.ExtraNames[i]))
 			}
 		case skill.Borrows != nil && call == skill.Borrows.From:
 			if why := whyInputIsNeeded(skill.Borrows, found); why != "" {

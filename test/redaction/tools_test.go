@@ -2,6 +2,7 @@ package redaction
 
 import (
 	"context"
+	"fmt"
 	"math/rand/v2"
 	"net/http"
 	"regexp"
@@ -59,6 +60,8 @@ func (v *vault) answer(_ context.Context, request *mcp.CallToolRequest) (*mcp.Ca
 		return &mcp.CallToolResult{Content: text(encoded), StructuredContent: object{"result": data}}, nil
 	case 3:
 		return &mcp.CallToolResult{Content: text(encoded), IsError: true}, nil
+	case 11:
+		return &mcp.CallToolResult{Content: text(string(exactjson.Encode(object{"error": fmt.Sprint(data["data"], " is locked")}))), StructuredContent: data, IsError: true}, nil
 	case 4:
 		return &mcp.CallToolResult{Content: text("It broke on " + encoded), IsError: true}, nil
 	case 5:

@@ -205,6 +205,8 @@ func (t *Transition) groupOf(line *Line, call *plan.SubmitCall) (string, error) 
 	}
 	if call.Args == nil { // The call sends one line's data, so only lines with equal data can share it.
 		value = []any{value, line.Item}
+	} else if values := line.Computed.valuesIn(call.Args.Reads()); len(values) > 0 { // The same holds for one line's values.
+		value = []any{value, values}
 	}
 	return string(exactjson.Encode(expression.Reveal(value))), nil
 }

@@ -14,7 +14,7 @@ import (
 func (t *Transition) GuardEnv(line *Line) expression.Env {
 	env := t.Env().With(expression.Args, line.Args)
 	if line.ID != "" {
-		env = t.withHistory(env, line.ID)
+		env = t.withHistory(env, []*Line{line}, nil)
 	}
 	if t.Plan.ReadsSelection {
 		others := without(t.Room.Lines, line)
@@ -117,7 +117,7 @@ func (t *Transition) CheckSubmitGuards(lines, toSend []*Line) (failed []*refusal
 		}
 		progress := t.ProgressOf(lines)
 		for _, guard := range scope.SubmitGuards {
-			if refused := CheckGuard(guard, progress.EnvFor(scope, t.Env(), guard.AllReads(), nil, -1)); refused != nil {
+			if refused := CheckGuard(guard, progress.EnvFor(scope, t.withHistory(t.Env(), toSend, nil), guard.AllReads(), nil, -1)); refused != nil {
 				failed = append(failed, refused)
 			}
 		}

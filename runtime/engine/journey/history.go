@@ -62,21 +62,56 @@ func (e *HistoryEntry) value() map[string]any {
 	return e.decoded
 }
 
-// withHistory adds $history to env, without the entry of the line that has this id.
-func (t *Transition) withHistory(env expression.Env, leftOut string) expression.Env {
+// withHistory adds $history to env, without the entries of the lines that are being judged. The lines that are ahead
+// count as sent.
+func (t *Transition) withHistory(env expression.Env, judged, ahead []*Line) expression.Env {
 	if len(t.Plan.HistorySkills) == 0 {
 		return env
 	}
 	return env.With(expression.History, expression.Lazy(sync.OnceValue(func() any {
 		bySkill := map[string]any{}
 		for _, skill := range t.Plan.HistorySkills {
-			bySkill[skill] = t.Room.History[skill].value(leftOut)
+			bySkill[skill] = t.Room.History[skill].value(t.withSharers(slices.Concat(judged, ahead)))
+		}
+		for _, line := range ahead {
+			if entries, isKept := bySkill[line.Skill].([]any); isKept {
+				entry := t.historyFields(line)
+				entry["state"], entry["time"] = string(protocol.Sent), t.RuleTime()
+				bySkill[line.Skill] = append(entries, entry)
+			}
 		}
 		return bySkill
 	})))
 }
 
-func (h *History) value(leftOut string) any {
+// withSharers returns the ids of these lines and of those with which they share an errored call, because that call is
+// retried for all of them or for none.
+func (t *Transition) withSharers(lines []*Line) []string {
+	ids := lineIDs(lines)
+	for _, line := range lines {
+		if errored := line.callIn(protocol.Errored); errored != nil {
+			ids = append(ids, lineIDs(t.linesWithCall(errored.Key))...)
+		}
+	}
+	return ids
+}
+
+// WithLinesAhead returns a line's guard variables as they would be if the earlier lines of its groupBy call had been
+// sent. Otherwise lines that go out together could each pass a guard that the others break.
+func (t *Transition) WithLinesAhead(env expression.Env, line *Line, ahead []*Line) expression.Env {
+	if len(ahead) == 0 {
+		return env
+	}
+	return t.withHistory(env, []*Line{line}, ahead).With(expression.Memory, t.memoryAfter(ahead))
+}
+
+// LeavesTraces reports whether sending a line changes what rules can read in the room.
+func (t *Transition) LeavesTraces(line *Line) bool {
+	skill := t.SkillOf(line)
+	return skill.KeepsHistory || len(factsWhenSent(skill)) > 0
+}
+
+func (h *History) value(leftOut []string) any {
 	entries := []any{}
 	switch {
 	case h == nil:
@@ -85,7 +120,7 @@ func (h *History) value(leftOut string) any {
 		return expression.Failed(errHistoryFull)
 	}
 	for _, entry := range h.Entries {
-		if leftOut == "" || entry.Line != leftOut {
+		if entry.Line == "" || !slices.Contains(leftOut, entry.Line) {
 			entries = append(entries, entry.value())
 		}
 	}
@@ -139,12 +174,21 @@ func (t *Transition) recordInHistory(line *Line) {
 	if entry.State == "" {
 		return
 	}
-	values := map[string]any{}
-	if line.Computed != nil {
-		maps.Copy(values, line.Computed.Values)
-	}
-	t.addToHistory(skill, entry, map[string]any{"args": line.Args, "item": line.Item, "values": values, "kept": line.kept()})
+	t.addToHistory(skill, entry, t.historyFields(line))
 	slices.SortStableFunc(history.Entries, func(a, b *HistoryEntry) int { return a.Time.Compare(b.Time) })
+}
+
+// historyFields returns the data of a line's entry. It leaves out a list or an object that was made from $history,
+// because each entry would then hold all those before it.
+func (t *Transition) historyFields(line *Line) map[string]any {
+	definitions, values := t.Plan.SkillByName[line.Skill].Definitions, map[string]any{}
+	for name, value := range line.Computed.values() {
+		reads := definitions.Through([]expression.Read{{Variable: expression.Values, Path: []string{name}}})
+		if !expression.IsContainer(expression.Reveal(value)) || !expression.Uses(reads, expression.History) {
+			values[name] = value
+		}
+	}
+	return map[string]any{"args": line.Args, "item": line.Item, "values": values, "kept": line.kept()}
 }
 
 func (h *History) entryOf(line string) *HistoryEntry {

@@ -13,7 +13,7 @@ import (
 // Remember stores the facts that a skill remembers after its invoke. env holds $args, $response, and the lookups and
 // values that they read.
 func (t *Transition) Remember(skill *plan.Skill, env expression.Env) *refusal.Refusal {
-	memory, refused := t.memoryWith(skill, factsAfterInvoke(skill), env)
+	memory, refused := withFacts(t.Room.Memory, skill, factsAfterInvoke(skill), env)
 	if refused == nil {
 		t.Room.Memory = memory
 	}
@@ -32,13 +32,13 @@ func RememberReads(skill *plan.Skill) (reads []expression.Read) {
 	return reads
 }
 
-// memoryWith returns the room's memory with these facts. A fact that may not change keeps its value, and gives a refusal.
-func (t *Transition) memoryWith(skill *plan.Skill, facts []plan.Fact, env expression.Env) (memory map[string]any, refused *refusal.Refusal) {
+// withFacts returns a memory with these facts. A fact that may not change keeps its value, and gives a refusal.
+func withFacts(before map[string]any, skill *plan.Skill, facts []plan.Fact, env expression.Env) (memory map[string]any, refused *refusal.Refusal) {
 	if len(facts) == 0 {
-		return t.Room.Memory, nil
+		return before, nil
 	}
-	memory = make(map[string]any, len(t.Room.Memory)+len(facts))
-	maps.Copy(memory, t.Room.Memory)
+	memory = make(map[string]any, len(before)+len(facts))
+	maps.Copy(memory, before)
 	for _, fact := range facts {
 		value, err := fact.Value.Value(env)
 		known, isKnown := memory[fact.Name]
@@ -61,10 +61,23 @@ func (t *Transition) rememberIfSent(line *Line) {
 	if skill == nil || len(skill.Remember) == 0 || line.Remembered || !t.isSent(line) || !slices.Contains(t.Room.Lines, line) {
 		return
 	}
-	if facts := filter(skill.Remember, func(fact plan.Fact) bool { return fact.WhenSent }); len(facts) > 0 {
-		t.Room.Memory, _ = t.memoryWith(skill, facts, t.lineEnv(line).With(expression.Kept, line.kept()))
-		line.Remembered, t.RoomChanged = true, true
+	if len(factsWhenSent(skill)) > 0 {
+		t.Room.Memory, line.Remembered, t.RoomChanged = t.memoryAfter([]*Line{line}), true, true
 	}
+}
+
+func factsWhenSent(skill *plan.Skill) []plan.Fact {
+	return filter(skill.Remember, func(fact plan.Fact) bool { return fact.WhenSent })
+}
+
+// memoryAfter returns the room's memory with the facts that these lines remember once they are sent.
+func (t *Transition) memoryAfter(lines []*Line) map[string]any {
+	memory := t.Room.Memory
+	for _, line := range lines {
+		skill := t.SkillOf(line)
+		memory, _ = withFacts(memory, skill, factsWhenSent(skill), t.lineEnv(line).With(expression.Memory, memory).With(expression.Kept, line.kept()))
+	}
+	return memory
 }
 
 // isPredictable reports whether a fact may not change, and its value is known before the line is sent.
@@ -81,6 +94,6 @@ func (t *Transition) CheckFacts(line *Line) *refusal.Refusal {
 	if line.Started() || !t.remembersOnce(line) {
 		return nil
 	}
-	_, refused := t.memoryWith(t.SkillOf(line), filter(t.SkillOf(line).Remember, isPredictable), t.lineEnv(line))
+	_, refused := withFacts(t.Room.Memory, t.SkillOf(line), filter(t.SkillOf(line).Remember, isPredictable), t.lineEnv(line))
 	return refused
 }

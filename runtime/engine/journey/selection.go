@@ -74,8 +74,12 @@ func (t *Transition) CheckReplacement(line *Line) *refusal.Refusal {
 	if _, err := t.keyOf(line); err != nil {
 		return refusal.Unevaluable.With(t.SkillOf(line).Tool, err.Error()).Because("Skill/"+line.Skill+" spec.kinds.key", err)
 	}
-	if replaced := t.replacedBy(line); replaced != nil && replaced.Started() {
+	switch replaced := t.replacedBy(line); {
+	case replaced == nil:
+	case replaced.Started():
 		return refusal.PartlySent.With(replaced.ID)
+	case t.SkillOf(line).Kind(line.Kind).Key != nil && t.erroredCall(replaced) != nil: // It may have taken effect, so this would be no correction.
+		return refusal.LineErrored.With(replaced.ID, t.erroredCall(replaced).Reason)
 	}
 	return t.CheckDependencies(t.SkillOf(line), t.LinesWith(line))
 }
@@ -158,12 +162,12 @@ func label(kind *plan.Kind, env expression.Env) string {
 	return kind.Name
 }
 
-// Item makes a line's data from the agent's arguments and invoke's answer. env holds both.
-func Item(kind *plan.Kind, given map[string]any, response any, env expression.Env) (map[string]any, error) {
+// Item makes a line's data from the agent's arguments and invoke's answer. added names the arguments that Convoy has added to the schema.
+func Item(kind *plan.Kind, args map[string]any, added []string, response any, env expression.Env) (map[string]any, error) {
 	if kind.Item != nil {
-		return kind.Item.Object(env)
+		return kind.Item.Object(env.With(expression.Args, plan.Omit(args, kind.Withheld)))
 	}
-	item := maps.Clone(given)
+	item := maps.Clone(plan.Omit(args, added))
 	if fields, ok := expression.Object(response); ok {
 		maps.Copy(item, fields)
 	}

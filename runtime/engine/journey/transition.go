@@ -50,7 +50,7 @@ func (t *Transition) Playbook() *plan.Playbook {
 
 // Principal returns the caller with this room's memory, history and messages.
 func (t *Transition) Principal() activation.Principal {
-	env := t.withHistory(t.Caller.Env.With(expression.Memory, t.Room.Memory), "")
+	env := t.withHistory(t.Caller.Env.With(expression.Memory, t.Room.Memory), nil, nil)
 	if t.Plan.ReadsSaid {
 		env = env.With(expression.Said, expression.List(t.Room.Said))
 	}

@@ -28,7 +28,7 @@ type Computed struct {
 	// Values leaves out those that could not be evaluated. Lookups has only those that the line reads directly.
 	Values  map[string]any `json:"values,omitempty"`
 	Lookups map[string]any `json:"lookups,omitempty"`
-	// Response is the answer of the invoke, if a field of the line's data needs it together with a value.
+	// Response is the answer of the invoke, if the line's data is built from it and from values.
 	Response any `json:"response,omitempty"`
 	// Text is the confirm.text. Waived is true if the confirm.when was false.
 	Text   string `json:"text,omitempty"`
@@ -40,6 +40,13 @@ func (c *Computed) values() map[string]any {
 		return nil
 	}
 	return c.Values
+}
+
+// valuesIn returns the values that the reads can reach.
+func (c *Computed) valuesIn(reads []expression.Read) map[string]any {
+	values := maps.Clone(c.values())
+	maps.DeleteFunc(values, func(name string, _ any) bool { return !expression.UsesField(reads, expression.Values, name) })
+	return values
 }
 
 // Computes reports whether a line has values or a confirmation to work out. A line keeps them once a call of it may have arrived.
@@ -140,15 +147,15 @@ func (t *Transition) Compute(line *Line, env expression.Env) (*Line, error) {
 	if err := next.Computed.keep(skill.Definitions, kind.Reads, env); err != nil {
 		return nil, err
 	}
-	if len(kind.ComputedFields) > 0 && line.ID != "" {
+	if kind.ItemReadsValues && line.ID != "" {
 		var err error
-		if next.Item, err = kind.ComputedFields.Update(line.Item, env.With(expression.Response, before.Response)); err != nil {
+		if next.Item, err = Item(kind, line.Args, nil, nil, env.With(expression.Response, before.Response)); err != nil {
 			return nil, err
 		}
-	} else if expression.Uses(kind.ComputedFields.Reads(), expression.Response) {
+	} else if kind.ItemReadsValues && expression.Uses(kind.Item.Reads(), expression.Response) {
 		next.Computed.Response = env.Get(expression.Response)
 	}
-	if env = env.With(expression.Item, t.itemOf(next, nil)); len(kind.ComputedFields) > 0 || expression.Uses(kind.Label.Reads(), expression.Values) {
+	if env = env.With(expression.Item, t.itemOf(next, nil)); kind.ItemReadsValues || expression.Uses(kind.Label.Reads(), expression.Values) {
 		next.Label = label(kind, env)
 	}
 	if confirm := skill.Confirm; confirm != nil {
@@ -180,21 +187,21 @@ func (c *Computed) keep(definitions plan.Definitions, reads plan.LineReads, env 
 	return nil
 }
 
-// sentValues returns those of a line's values that its calls send, or that its data is made of.
-func (t *Transition) sentValues(line *Line) map[string]any {
-	sent := maps.Clone(line.Computed.values())
-	maps.DeleteFunc(sent, func(name string, _ any) bool {
-		return !expression.UsesField(t.SkillOf(line).Kind(line.Kind).Reads.Sent, expression.Values, name)
-	})
-	return sent
+// SentValues returns those of a line's values that its calls send, or that its data is made of.
+func (t *Transition) SentValues(line *Line) map[string]any {
+	return line.Computed.valuesIn(t.SkillOf(line).Kind(line.Kind).Reads.Sent)
 }
 
 // Differs reports whether a line from Compute has to be shown again: it sends or shows something else, or it needs an
 // agreement that it did not need before.
 func (t *Transition) Differs(line, next *Line) bool {
-	return !sameData(line.Item, next.Item) || !expression.Equal(t.sentValues(line), t.sentValues(next)) ||
-		line.Label != next.Label || cmp.Or(line.Computed, &Computed{}).Text != next.Computed.Text ||
-		t.PersonConfirms(next) && !t.PersonConfirms(line) || t.NeedsApproval(next) && !t.NeedsApproval(line)
+	return !sameData(line.Item, next.Item) || !expression.Equal(t.SentValues(line), t.SentValues(next)) ||
+		line.Label != next.Label || cmp.Or(line.Computed, &Computed{}).Text != next.Computed.Text || t.NeedsMoreConsent(line, next)
+}
+
+// NeedsMoreConsent reports whether a line from Compute needs a confirmation or an approval that the line did not.
+func (t *Transition) NeedsMoreConsent(line, next *Line) bool {
+	return t.PersonConfirms(next) && !t.PersonConfirms(line) || t.NeedsApproval(next) && !t.NeedsApproval(line)
 }
 
 // TakeValues gives a line the values of a line from Compute. isRevision is true if they have to be shown.

@@ -21,7 +21,7 @@ func (t *Transition) ViewLine(line *Line) protocol.LineView {
 		view.Task = task.Path
 	}
 	if line.Computed != nil && t.SkillOf(line) != nil {
-		view.Values, view.Confirm = expression.MaskFields(t.sentValues(line)), line.Computed.Text
+		view.Values, view.Confirm = expression.MaskFields(t.SentValues(line)), line.Computed.Text
 	}
 	return view
 }

@@ -44,7 +44,7 @@ func hidePath(data any, path string) (hidden any, found bool) {
 		}
 		hidden = object
 	case string:
-		if inner := toolcall.Parse(value); isContainer(inner) {
+		if inner := toolcall.Parse(value); expression.IsContainer(inner) {
 			_, found = hidePath(inner, path)
 		}
 		hidden = expression.Secret(value)
@@ -65,22 +65,13 @@ func hideUnder(field any, key, path string) (hidden any, found bool) {
 	return field, false
 }
 
-func isContainer(data any) bool {
-	switch data.(type) {
-	case []any, map[string]any:
-		return true
-	default:
-		return false
-	}
-}
-
 // hasFields reports whether paths can say anything about an answer. They cannot about plain text, also in a wrapper.
 func hasFields(answer any) bool {
 	if expression.IsWrapper(answer) {
 		for _, inner := range answer.(map[string]any) {
 			text, isText := inner.(string)
-			return isContainer(inner) || isText && isContainer(toolcall.Parse(text))
+			return expression.IsContainer(inner) || isText && expression.IsContainer(toolcall.Parse(text))
 		}
 	}
-	return isContainer(answer)
+	return expression.IsContainer(answer)
 }

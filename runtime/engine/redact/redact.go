@@ -75,11 +75,7 @@ func Lookup(rules []plan.Redaction, args map[string]any, result toolcall.Result)
 		return result
 	}
 	echoes := secretTexts(args, minEchoLength)
-	quoted := result.Quoted
-	if result.Fault != nil {
-		quoted = result.Fault.Message
-	}
-	if result.Reason = reason(rules, result.Reason, quoted, echoes, args); result.Raw == nil {
+	if result.Reason = reason(rules, result, echoes, args); result.Raw == nil {
 		return result
 	}
 	marked, applies := Response(rules, result.Response())
@@ -90,17 +86,29 @@ func Lookup(rules []plan.Redaction, args map[string]any, result toolcall.Result)
 	return result
 }
 
-// reason redacts the tool server's own words, which a reason quotes.
-func reason(rules []plan.Redaction, reason, quoted string, echoes []string, args map[string]any) string {
-	marked, applies := Response(rules, toolcall.Parse(quoted))
+// reason redacts the tool server's own words, which the reason of a result quotes. If a rule applies to a result with
+// isError, the reason quotes its redacted answer instead, because its text may describe the same values in other words.
+func reason(rules []plan.Redaction, result toolcall.Result, echoes []string, args map[string]any) string {
+	reason, quoted := result.Reason, result.Quoted
+	if result.Fault != nil {
+		quoted = result.Fault.Message
+	}
+	if quoted == "" {
+		return newCopies(echoes, args).mask(reason)
+	}
+	answer := toolcall.Parse(quoted)
+	if result.Raw != nil && result.Fault != nil && result.Fault.Status == 0 {
+		answer = result.Response()
+	}
+	marked, applies := Response(rules, answer)
 	switch {
-	case quoted == "" || !applies:
+	case !applies:
 	case strings.Contains(reason, quoted):
 		reason = strings.ReplaceAll(reason, quoted, exactjson.Text(expression.Mask(marked)))
 	default:
 		return expression.Redacted
 	}
-	return newCopies(slices.Concat(echoes, secretTexts(marked, minCopyLength)), args).mask(reason)
+	return newCopies(slices.Concat(echoes, secretTexts(marked, minEchoLength)), args).mask(reason)
 }
 
 // rebuild makes a tool result from the redacted answer alone. The other parts of the original, such as a second text,

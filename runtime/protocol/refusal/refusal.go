@@ -79,6 +79,8 @@ var (
 	InvalidArguments    = code("InvalidArguments", "Tool", "Cause")
 	KeyReused           = InvalidArguments.variant("KeyReused")
 	Unevaluable         = InvalidArguments.variant("Unevaluable", "Tool", "Cause")
+	ValueUnknown        = InvalidArguments.variant("ValueUnknown", "Tool")
+	PlaceholderWritten  = InvalidArguments.variant("PlaceholderWritten", "Tool")
 	DependencyMissing   = code("DependencyMissing", "Tool", "Other")
 	DependencyHidden    = DependencyMissing.variant("DependencyHidden", "Tool")
 	GuardFailed         = code("GuardFailed", "Message")
