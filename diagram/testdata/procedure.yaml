@@ -22,7 +22,7 @@
       - {name: down, skill: scale, subject: {node: $args.node}, when: $values.busy}
       - {name: restart, skill: restart, after: [down], dependsOn: [get-node]}
       - {name: wipe, skill: wipe, required: false, after: [down]}
-      - {name: up, skill: scale, again: true, after: [down, restart]}
+      - {name: up, skill: scale, again: true, restage: true, after: [down, restart]}
       - {name: healthy, read: get-node, after: [up], until: $response.ready, onOpen: {args: {node: $subject.node}, interval: 5s, timeout: 5m}}
       - {name: give-up, skill: page, after: [look], exit: true}
 - apiVersion: *v

@@ -164,3 +164,12 @@ func TestUnconvertibleInputIsAnError(t *testing.T) {
 		NewWithT(t).Expect(err).To(MatchError(ContainSubstring(want)), content)
 	}
 }
+
+func TestRestageIsImported(t *testing.T) {
+	g := NewWithT(t)
+	result, err := singlefile.Import("desk.yaml", []byte(`
+skills: {pay: {kinds: [payment]}, tell: {kinds: [message]}}
+playbooks: {settle: {tasks: {pay: {skill: pay}, tell: {skill: tell, after: [pay], restage: true}}}}`), "")
+	g.Expect(err).NotTo(HaveOccurred())
+	g.Expect(string(result.YAML)).To(ContainSubstring("restage: true"))
+}

@@ -8,6 +8,8 @@ type NextStep struct {
 	Tools   []string
 	Args    map[string]any
 	Subject map[string]any
+	// Kinds has, by tool, the only kinds that may be given, if the step does not take all of them.
+	Kinds map[string][]string
 	// WayOut lists the tools that end the journey, if the answer names them.
 	WayOut []string
 	// NeedsAdmin is true if the answer says that only an admin or a supervisor could end the journey.

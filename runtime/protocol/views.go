@@ -84,8 +84,6 @@ type StepView struct {
 	State    string `json:"state"`
 	// Sent is true once every line of a write step has been sent. A step is already done when its line is staged.
 	Sent bool `json:"sent,omitempty"`
-	// StartWith is the path of the open step that comes first among those that a waiting step waits for.
-	StartWith string `json:"startWith,omitempty"`
 	// Setback is set if the last attempt at an open step was rejected or has failed.
 	Setback Setback `json:"setback,omitempty"`
 	// MissingKinds lists the kinds of line that would complete an open step. For a waiting step, it lists
@@ -118,6 +116,7 @@ const (
 
 // Obstacle is what the gateway already knows would refuse a call, whatever its arguments.
 type Obstacle struct {
+	Code    string `json:"code"`
 	Message string `json:"message"`
 	// CallFirst lists the tools of which one can be called now, and may remove the obstacle.
 	CallFirst []string `json:"callFirst,omitempty"`
@@ -183,6 +182,8 @@ type MethodView struct {
 	Name string `json:"name"`
 	Tool string `json:"tool"`
 	Kind string `json:"kind,omitempty"`
+	// TakesKind is true if a call of the tool has to name its kind.
+	TakesKind bool `json:"takesKind,omitempty"`
 	// Args is set if only a read with exactly these arguments counts.
 	Args map[string]any `json:"args,omitzero"`
 	Exit bool           `json:"exit,omitempty"`

@@ -44,7 +44,7 @@ func (n *answerText) awaitsSubmit(blocker protocol.BlockerView) bool {
 // clearLine deals with the first line that blocks the submit, unless doing a step would unblock it.
 func (n *answerText) clearLine() *nextStep {
 	step := n.doNeededStep()
-	canDoStep := step != nil && step.Advice != protocol.AdviseTell
+	canDoStep := step != nil && len(step.Tools) > 0
 	blocker := n.blockerWith(func(blocker protocol.BlockerView) bool {
 		return blocker.Line != "" && !n.awaitsSubmit(blocker) && (!canDoStep || !hasCode(blocker.Code, refusal.TaskWaiting))
 	})

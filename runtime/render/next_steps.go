@@ -6,10 +6,12 @@ import (
 	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/catalog"
+	"convoy.dev/convoy/runtime/protocol/refusal"
 )
 
 var (
 	nextCall          = catalog.Define("NextCall", "Tools")
+	toolWithKind      = catalog.Define("ToolWithKind", "Tool", "Kinds")
 	nextCallWith      = catalog.Define("NextCallWith", "Tools", "Args")
 	nextCallAbout     = catalog.Define("NextCallAbout", "Tools", "Subject")
 	nextCallFirst     = catalog.Define("NextCallFirst", "Tools", "Later")
@@ -37,12 +39,9 @@ func (n *answerText) openSteps() []protocol.StepView {
 	return where(n.Journey.Steps, func(step protocol.StepView) bool { return step.State == protocol.StepOpen && !step.Stalled })
 }
 
-// neededSteps lists the open steps that are required, and then the optional ones that a required step waits for.
+// neededSteps lists the open steps that are required.
 func (n *answerText) neededSteps() []protocol.StepView {
-	open := n.openSteps()
-	return append(where(open, func(step protocol.StepView) bool { return step.Required }), where(open, func(step protocol.StepView) bool {
-		return !step.Required && slices.ContainsFunc(n.Journey.Steps, func(later protocol.StepView) bool { return later.Required && later.StartWith == step.Task })
-	})...)
+	return where(n.openSteps(), func(step protocol.StepView) bool { return step.Required })
 }
 
 // stalledStep returns the first required step whose conditions cannot be evaluated, or nil.
@@ -81,10 +80,14 @@ func obstacleOf(steps ...protocol.StepView) (obstacle *protocol.Obstacle, tool s
 
 // removeObstacle names the call that a tool needs first, or else says why the tool cannot be used.
 func removeObstacle(obstacle *protocol.Obstacle, tool string) *nextStep {
-	if len(obstacle.CallFirst) == 0 {
+	switch {
+	case len(obstacle.CallFirst) > 0:
+		return advise(protocol.AdviseCall, nextCallFirst.With(catalog.AnyOf(obstacle.CallFirst), tool), obstacle.CallFirst...)
+	case hasCode(obstacle.Code, refusal.OutcomeUnknown):
+		return advise(protocol.AdviseAdmin, nextObstacle.With(tool, obstacle.Message))
+	default:
 		return advise(protocol.AdviseTell, nextObstacle.With(tool, obstacle.Message))
 	}
-	return advise(protocol.AdviseCall, nextCallFirst.With(catalog.AnyOf(obstacle.CallFirst), tool), obstacle.CallFirst...)
 }
 
 // doNeededStep names the first needed step that can be done, or else what is in the way of one. A selection that
@@ -113,11 +116,32 @@ func (n *answerText) doNeededStep() *nextStep {
 	return blocked
 }
 
+// readyCalls returns a next step, still without a sentence, for the methods that can be used now. It also returns the
+// words for their tools, each with the kinds that the steps take.
+func readyCalls(advice protocol.Advice, steps []protocol.StepView) (*nextStep, catalog.OneOf) {
+	next := advise(advice, catalog.Sentence{}, toolsOf(steps, isReady)...)
+	next.Kinds = map[string][]string{}
+	for _, step := range steps {
+		for _, method := range where(step.Methods, isReady) {
+			if method.TakesKind && method.Kind != "" {
+				next.Kinds[method.Tool] = append(next.Kinds[method.Tool], method.Kind)
+			}
+		}
+	}
+	words := make(catalog.OneOf, len(next.Tools))
+	for i, tool := range next.Tools {
+		if words[i] = tool; next.Kinds[tool] != nil {
+			words[i] = toolWithKind.With(tool, catalog.AnyOf(next.Kinds[tool]))
+		}
+	}
+	return next, words
+}
+
 // callStep names the tools of an open step, with what is known of the arguments that they need.
 func callStep(step protocol.StepView) *nextStep {
 	steps := []protocol.StepView{step}
-	tools := toolsOf(steps, isReady)
-	next := advise(protocol.AdviseCall, nextCall.With(tools), tools...)
+	next, tools := readyCalls(protocol.AdviseCall, steps)
+	next.sentence = nextCall.With(tools)
 	next.Args, next.Subject = step.Methods[0].Args, step.Subject
 	switch args := exactjson.Text(next.Args); {
 	case step.Wait != nil && step.Wait.TimedOut:
@@ -146,17 +170,17 @@ func withSuggestion(next *nextStep, steps []protocol.StepView) *nextStep {
 // offerOptionalSteps names the optional steps without asking for any.
 func (n *answerText) offerOptionalSteps() *nextStep {
 	steps := where(n.openSteps(), func(step protocol.StepView) bool { return !step.Exit && step.Setback == "" })
-	tools := toolsOf(steps, isReady)
-	if len(tools) == 0 {
+	next, tools := readyCalls(protocol.AdviseOptional, steps)
+	if len(next.Tools) == 0 {
 		obstacle, tool := obstacleOf(steps...)
 		if obstacle == nil || len(obstacle.CallFirst) == 0 {
 			return nil
 		}
-		next := removeObstacle(obstacle, tool)
+		next = removeObstacle(obstacle, tool)
 		next.Advice, next.sentence = protocol.AdviseOptional, nextOptionalFirst.With(catalog.AnyOf(obstacle.CallFirst))
 		return next
 	}
-	next := advise(protocol.AdviseOptional, nextOptional.With(tools), tools...)
+	next.sentence = nextOptional.With(tools)
 	if len(steps) == 1 {
 		next.Args = steps[0].Methods[0].Args
 	}

@@ -29,7 +29,10 @@ func (n *answerText) withWayOut(next *nextStep) *nextStep {
 		return next
 	}
 	next.WayOut = toolsOf(n.openSteps(), func(method protocol.MethodView) bool {
-		return method.Exit && isReady(method) && (n.Refusal == nil || method.Tool != n.call.Tool)
+		isOfOtherStep := slices.ContainsFunc(n.neededSteps(), func(step protocol.StepView) bool { // That step would get the line.
+			return slices.ContainsFunc(step.Methods, func(other protocol.MethodView) bool { return other.Tool == method.Tool && !other.Exit })
+		})
+		return method.Exit && isReady(method) && !isOfOtherStep && (n.Refusal == nil || method.Tool != n.call.Tool)
 	})
 	if len(next.WayOut) == 0 && n.call.MayAbandon {
 		next.WayOut = []string{plan.AbandonPlaybook}

@@ -146,7 +146,7 @@ func TestTheTextEndsWithWhatToDoNext(t *testing.T) {
 	equal(t, "text", s.call("seat", `{"row":"C"}`).Text, `Playbook night-out: Your seats (staged, not sent), Your tickets (to do)
 Staged, not sent:
 - l1 seat {"row":"C"}
-Next: call handover.`)
+Next: call handover (kind mobile or post).`)
 }
 
 func TestEveryCallToAToolServerCarriesItsCaller(t *testing.T) {

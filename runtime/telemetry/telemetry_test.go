@@ -20,7 +20,7 @@ func TestCallGuardRoomAndVolumeProblemsAreExported(t *testing.T) {
 	})
 	for _, entry := range []protocol.LogEntry{
 		{Event: "errored"}, {Event: "errored", Undo: true}, {Event: "undone", Playbook: "return"},
-		{Event: "refused"}, {Event: "refused", Unchecked: true}, {Event: "wouldRefuse", Unchecked: true},
+		{Event: "refused"}, {Event: "refused", Unchecked: true}, {Event: "wouldRefuse", Unchecked: true}, {Event: "expired", Unsent: 3},
 	} {
 		entry.Skill = "refund"
 		telemetry.Count(&entry)
@@ -31,6 +31,7 @@ func TestCallGuardRoomAndVolumeProblemsAreExported(t *testing.T) {
 		`submit_calls_total{skill="refund",state="errored",station="shop"} 1`, `guards_unchecked_total{skill="refund",station="shop"} 1`,
 		`undo_calls_total{skill="refund",state="errored",station="shop"} 1`, `journeys_total{event="undone",playbook="return",station="shop"} 1`,
 		`unreadable_rooms{station="shop"} 2`, `store_capacity_bytes{station="shop"} 100`, `store_available_bytes{station="shop"} 7`,
+		`lines_expired_unsent_total{station="shop"} 3`,
 	} {
 		NewWithT(t).Expect(scrape.Body.String()).To(ContainSubstring("\nconvoy_" + series + "\n"))
 	}

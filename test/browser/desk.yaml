@@ -37,6 +37,18 @@ spec:
 ---
 apiVersion: convoy.dev/v1alpha1
 kind: Skill
+metadata: {name: wrap}
+spec:
+  station: desk
+  cognitive: {objective: wrap some boxes}
+  input: {type: object}
+  values: [{name: fee, value: "$(3 * $args.boxes)"}]
+  confirm: {text: "Charge $($values.fee) EUR? MARKUP"}
+  kinds: [{name: wrapping, label: Wrapping}]
+  submit: [{name: wrap, tool: order, args: {fee: $values.fee}}]
+---
+apiVersion: convoy.dev/v1alpha1
+kind: Skill
 metadata: {name: refund}
 spec:
   station: desk

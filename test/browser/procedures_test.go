@@ -140,7 +140,7 @@ func TestTheWidgetFollowsALoopToItsExit(t *testing.T) {
 	c.has(".steps .open", "List the pool To check")
 	d.roll("chat", "a", markup)
 	c.modelCalls("get_selection", object{})
-	c.has("header, .steps li", "List the pool Checked | 1 of 2 node a | Look at the node Checked | Scale down Done | Scale up Done | "+
+	c.has("header, .steps li", "List the pool Checked | 1 of 2 node a | Look at the node Checked | Scale down Not sent yet | Scale up Not sent yet | "+
 		"Node is healthy Later | Leave a note Optional | Page on-call Way out")
 	c.inspect("widget-loop", c.setTheme)
 	c.click("#confirm")

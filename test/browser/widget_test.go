@@ -138,3 +138,14 @@ func TestTheWidgetSpeaksFrenchAndShowsMarkupAsText(t *testing.T) {
 	c.has(".notice", "C'est envoyé.")
 	d.Expect(d.tools.Writes()).To(HaveLen(3))
 }
+
+func TestTheWidgetShowsWhatIsConfirmedEvenIfTheHostWithholdsMeta(t *testing.T) {
+	d := openDesk(t)
+	c := openChat(t, d)
+	c.eval(`fetch("/call", {method: "POST", body: '{"name": "wrap", "arguments": {"boxes": 2, "paper": "red"}}'})
+		.then((response) => response.json()).then((result) => bridge.sendToolResult({...result, _meta: undefined}))`)
+	c.has(".lines dl, .question, #confirm:enabled", "boxes 2 paper red | fee 6 | Charge 6 EUR? "+markup+" | Confirm and send")
+	c.inspect("widget-question", c.setTheme)
+	c.click("#confirm")
+	c.has(".notice", "It has been sent.")
+}

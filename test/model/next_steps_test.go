@@ -22,7 +22,11 @@ func (c *conversation) harmlessArguments(tool string, next protocol.NextStep) (c
 		return []any{harness.Object{}}
 	}
 	kinds := c.skill(tool).kinds
-	for _, kind := range kinds {
+	allowed := kinds
+	if named := next.Kinds[tool]; named != nil { // Each of them must be accepted.
+		allowed = []string{named[c.tags%len(named)]}
+	}
+	for _, kind := range allowed {
 		candidates = append(candidates, harness.Object{"tag": "rehearsed", "amount": 0, "group": 0}.With(len(kinds) > 1, "kind", kind))
 	}
 	return candidates

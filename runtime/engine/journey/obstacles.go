@@ -170,7 +170,7 @@ func (s obstacleSearch) obstacle(refused *refusal.Refusal, helpers []*plan.Skill
 	if refused == nil {
 		return nil
 	}
-	obstacle := &protocol.Obstacle{Message: s.Say(refused.Sentence)}
+	obstacle := &protocol.Obstacle{Code: refused.Code, Message: s.Say(refused.Sentence)}
 	for _, helper := range helpers {
 		for _, tool := range s.firstCallsFor(helper) {
 			obstacle.CallFirst = appendUnique(obstacle.CallFirst, tool)

@@ -83,9 +83,6 @@ func (t *Transition) viewStep(progress *plan.Progress, step *plan.Task) protocol
 		view.State, view.Reason, view.Stalled = protocol.StepWaiting, problem.Error(), true
 	case len(earlier) > 0:
 		view.State, view.MissingKinds = protocol.StepWaiting, t.kindsFor(progress, earlier...)
-		if first := t.startWith(progress, step); first != nil {
-			view.StartWith = first.Path
-		}
 	default:
 		view.State, view.MissingKinds = protocol.StepOpen, t.kindsFor(progress, step)
 		view.Subject = subjectFor(step, progress.Variables(step.Scope))
@@ -131,7 +128,7 @@ func readsOwnVariable(progress *plan.Progress, step *plan.Task, reads []expressi
 }
 
 func (t *Transition) viewMethod(progress *plan.Progress, step *plan.Task, method *plan.Method) protocol.MethodView {
-	view := protocol.MethodView{Name: method.Name, Tool: method.Skill.Tool, Exit: method.Exit, Immediate: method.Skill.Immediate}
+	view := protocol.MethodView{Name: method.Name, Tool: method.Skill.Tool, Exit: method.Exit, Immediate: method.Skill.Immediate, TakesKind: method.Skill.TakesKind()}
 	if len(method.Kinds) == 1 {
 		view.Kind = method.Kinds[0]
 	}

@@ -71,6 +71,9 @@ func (p Phrase) With(values ...any) Sentence { return Sentence{p, values} }
 // AnyOf fills a blank with alternatives: "a, b or c". A plain []string is written as "a, b, c".
 type AnyOf []string
 
+// OneOf is like AnyOf, for alternatives that may be sentences themselves.
+type OneOf []any
+
 var or = Define("Or", "First", "Last")
 
 // In renders the sentence in the language with this code.
@@ -88,6 +91,12 @@ func formatValue(value any, code string) any {
 		return v.In(code)
 	case []string:
 		return strings.Join(v, ", ")
+	case OneOf:
+		texts := make(AnyOf, len(v))
+		for i, alternative := range v {
+			texts[i] = fmt.Sprint(formatValue(alternative, code))
+		}
+		return formatValue(texts, code)
 	case AnyOf:
 		if len(v) < 2 {
 			return strings.Join(v, "")

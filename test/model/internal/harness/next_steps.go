@@ -77,7 +77,10 @@ func (f *follower) follow() bool {
 	}
 	f.Reached["the next step is "+string(next.Advice)]++
 	f.checkWhatIsUrged(answer)
-	waysOn, waysOut := f.tryEach(next), f.tryEach(protocol.NextStep{Advice: protocol.AdviseCall, Tools: next.WayOut, Subject: subjectOf(answer, next.WayOut)})
+	waysOn, waysOut := f.tryEach(next), []rehearsal(nil)
+	for _, tool := range next.WayOut {
+		waysOut = append(waysOut, f.tryEach(protocol.NextStep{Tools: []string{tool}, Subject: subjectOf(answer, tool)})...)
+	}
 	state := stateOf(answer)
 	if f.leadOn[state] && len(f.path) > 0 && f.visits[state] == 0 {
 		return false
@@ -208,8 +211,8 @@ func stepsOf(answer protocol.Answer, tools []string) []protocol.StepView {
 	})
 }
 
-func subjectOf(answer protocol.Answer, tools []string) map[string]any {
-	if steps := stepsOf(answer, tools); len(steps) > 0 {
+func subjectOf(answer protocol.Answer, tool string) map[string]any {
+	if steps := stepsOf(answer, []string{tool}); len(steps) > 0 {
 		return steps[0].Subject
 	}
 	return nil
