@@ -170,6 +170,12 @@ func withSuggestion(next *nextStep, steps []protocol.StepView) *nextStep {
 // offerOptionalSteps names the optional steps without asking for any.
 func (n *answerText) offerOptionalSteps() *nextStep {
 	steps := where(n.openSteps(), func(step protocol.StepView) bool { return !step.Exit && step.Setback == "" })
+	if ready := find(steps, func(step protocol.StepView) bool { return slices.ContainsFunc(step.Methods, isReady) }); ready != nil {
+		// One sentence can give only one subject.
+		steps = where(steps, func(step protocol.StepView) bool {
+			return exactjson.Text(knownValues(step)) == exactjson.Text(knownValues(*ready))
+		})
+	}
 	next, tools := readyCalls(protocol.AdviseOptional, steps)
 	if len(next.Tools) == 0 {
 		obstacle, tool := obstacleOf(steps...)
@@ -181,16 +187,21 @@ func (n *answerText) offerOptionalSteps() *nextStep {
 		return next
 	}
 	next.sentence = nextOptional.With(tools)
-	if len(steps) == 1 {
-		next.Args = steps[0].Methods[0].Args
-	}
-	if next.Subject = steps[0].Subject; next.Args != nil {
-		next.Subject = next.Args
-	}
-	if len(next.Subject) > 0 {
+	if next.Subject = knownValues(steps[0]); len(next.Subject) > 0 {
 		next.sentence = nextOptionalAbout.With(tools, exactjson.Text(next.Subject))
 	}
 	return withSuggestion(next, steps)
+}
+
+// knownValues returns the arguments of a step's call or else its subject, or nil if nothing is known.
+func knownValues(step protocol.StepView) map[string]any {
+	if len(step.Methods) > 0 && len(step.Methods[0].Args) > 0 {
+		return step.Methods[0].Args
+	}
+	if len(step.Subject) > 0 {
+		return step.Subject
+	}
+	return nil
 }
 
 // readAgain names the reads whose answers a stalled step may be unable to use.

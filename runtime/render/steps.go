@@ -87,11 +87,11 @@ func (n *answerText) phraseForUnsent(step protocol.StepView) catalog.Phrase {
 	}
 }
 
-// runs gives the position in a forEach, which the steps of one run share.
+// runs gives the position in each forEach that has begun, which the steps of one run share.
 func (n *answerText) runs() {
 	var run protocol.RunView
 	for _, step := range n.Journey.Steps {
-		if step.Run != nil && *step.Run != run {
+		if step.Run != nil && *step.Run != run && (step.State != protocol.StepWaiting || run.Count == 0) {
 			run = *step.Run
 			n.say(sayRun.With(run.Position, run.Count))
 		}
