@@ -74,7 +74,7 @@ func TestTheToolsThatStageLinesPointToTheWidget(t *testing.T) {
 			pointing = append(pointing, tool.Name)
 		}
 	}
-	d.Expect(pointing).To(ConsistOf("pick", "post", "refund", "start_playbook", "get_selection", "add_to_selection", "remove_from_selection", "submit_selection"))
+	d.Expect(pointing).To(ConsistOf("pick", "post", "refund", "wrap", "start_playbook", "get_selection", "add_to_selection", "remove_from_selection", "submit_selection"))
 	listed, err := d.session.ListResources(t.Context(), nil)
 	d.Expect(err).To(Succeed())
 	d.Expect(listed.Resources).To(ConsistOf(HaveField("URI", widget.URI)))

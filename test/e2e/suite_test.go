@@ -213,6 +213,9 @@ func (a agent) call(tool string, arguments args) (got answer) {
 	content, err := json.Marshal(result.StructuredContent)
 	Expect(err).NotTo(HaveOccurred())
 	Expect(json.Unmarshal(content, &got)).To(Succeed())
+	view, err := json.Marshal(result.Meta["convoy.dev/view"]) // It has what the structured content leaves out.
+	Expect(err).NotTo(HaveOccurred())
+	Expect(json.Unmarshal(view, &got)).To(Succeed())
 	return got
 }
 

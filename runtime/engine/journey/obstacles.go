@@ -122,6 +122,9 @@ func (s obstacleSearch) sourcesOfMissingFacts(reads []expression.Read) []*plan.S
 
 // refusalOfAnyLine returns what would refuse each kind of line that a method takes.
 func (s obstacleSearch) refusalOfAnyLine(step *plan.Task, method *plan.Method) (refused *refusal.Refusal) {
+	if taken := s.progress.Taken(step); len(taken) > 0 && !slices.Contains(taken, method) && !s.mayReplaceLine(method.Skill) {
+		return methodTaken(s.progress, step, method, false)
+	}
 	for _, kind := range method.Kinds {
 		if refused = s.checkLineWithoutData(method, &Line{Skill: method.Skill.Name, Kind: kind, Task: step.Path}); refused == nil {
 			break
