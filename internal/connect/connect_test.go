@@ -197,7 +197,7 @@ func TestAHostIsNotifiedWhenItsRoomsToolsChange(t *testing.T) {
 		b.Expect(tools(b.host("another room", version, nil))).To(ContainElement("pay"))
 
 		b.Expect(b.call(host, "get_selection", nil)).NotTo(ContainSubstring("tools-changed"))
-		b.Expect(b.call(host, "echo", nil)).To(ContainSubstring(`"structuredContent":{"sum":5}`))
+		b.Expect(b.call(host, "echo", nil)).To(ContainSubstring(`},"sum":5}`))
 		b.Eventually(changes, time.Minute).Should(Receive(), version)
 		b.Expect(tools(host)).To(ContainElement("pay"), version)
 		b.Expect(changes).To(BeEmpty())

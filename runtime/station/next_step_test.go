@@ -104,16 +104,20 @@ func TestAnOptionalStepIsNotUrged(t *testing.T) {
 
 func TestRefusalsGiveTheirCause(t *testing.T) {
 	t.Parallel()
-	s := bank(t, "Skill dish: kinds: [{name: soup, label: $item.name}]", "Skill hand: kinds: [{name: pickup}, {name: home-delivery}]",
+	s := bank(t, "Skill dish: kinds: [{name: soup, label: $item.name}, {name: salad}]", "Skill hand: kinds: [{name: pickup}, {name: home-delivery}]",
 		"Skill note: kinds: [{name: note}]", "Skill pay: "+payKind, `Playbook p: tasks: [{name: dish, label: Dishes, skill: dish},
 			{name: hand, label: Handover, after: [dish], oneOf: [{name: pickup, skill: hand, kind: pickup},
 				{name: delivery, skill: hand, kind: home-delivery, when: "'soup' not in $selection.kinds"}]},
 			{name: note, label: Note, skill: note, when: "'home-delivery' in $selection.kinds"}, {name: pay, label: Payment, skill: pay, after: [hand]}]`)
 	s.start("p")
 	equal(t, "waiting", s.call("pay").Refusal.Message, "Payment: finish Handover first — start with Dishes")
-	s.call("dish", `{"name": "Leek soup"}`)
+	s.call("dish", `{"kind": "soup", "name": "Leek soup"}`)
 	equal(t, "a line", s.call("hand", `{"kind": "home-delivery"}`).Refusal.Message, "delivery is not possible for Handover with this selection — because of “Leek soup” (l1)")
 	equal(t, "no line", s.call("note").Refusal.Message, "Note does not apply to this selection — because it has no home delivery")
+	s.call(plan.RemoveFromSelection, `{"line": "l1"}`)
+	s.call("dish", `{"kind": "salad", "name": "Leek salad"}`)
+	s.call("hand", `{"kind": "pickup"}`)
+	contains(t, s.call("hand", `{"kind": "home-delivery"}`).Refusal.Message, "remove that line to take delivery — because of “pickup” (l3)")
 	for _, entry := range s.log() {
 		equal(t, "the log has a label: "+entry.Reason, strings.Contains(entry.Reason, "Leek"), false)
 	}

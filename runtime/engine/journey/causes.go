@@ -11,6 +11,7 @@ import (
 var (
 	causeLine       = catalog.Define("CauseLine", "Line")
 	causeConflict   = catalog.Define("CauseConflict", "Line")
+	causeFullOf     = catalog.Define("CauseFullOf", "Line")
 	causeNoLine     = catalog.Define("CauseNoLine", "Kinds")
 	causeAnswer     = catalog.Define("CauseAnswer", "Steps")
 	causeStartWith  = catalog.Define("CauseStartWith", "Step")
@@ -34,6 +35,10 @@ func (t *Transition) causeOf(progress *plan.Progress, line *Line, fact *plan.Lin
 			task = task.Scope.Parent
 		}
 		return t.causeOfResult(task, task.When, line, false)
+	case plan.MethodTaken:
+		if other := first(t.Room.Lines, func(other *Line) bool { return t.taskOf(other) == task && t.methodOf(other) != fact.Method }); other != nil && line.ID == "" {
+			return new(causeLine.With(t.mention(other)))
+		}
 	case plan.MethodUnavailable:
 		return t.causeOfResult(task, fact.Method.When, line, false)
 	case plan.MethodRuledOut:

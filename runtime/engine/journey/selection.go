@@ -91,7 +91,7 @@ func (t *Transition) CheckCapacity(line *Line) *refusal.Refusal {
 			return slices.Contains(part.Kinds, other.Kind) && !t.isOfOtherStep(line, other)
 		})
 		if len(held) > int(part.MaxItems) {
-			return refusal.PartFull.With(part.Name, part.MaxItems)
+			return refusal.PartFull.With(part.Name, part.MaxItems).Explain(causeFullOf.With(t.mention(held[0])))
 		}
 	}
 	if t.replacedBy(line) == nil && len(t.Room.Pending()) >= MaxLines {

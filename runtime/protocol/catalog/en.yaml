@@ -67,6 +67,7 @@ RequiredTaskUnavailable: "{{.Task}}: a required step of this order, and no way o
 BindingAmbiguous: "{{.Task}} needs one answer from {{.Other}}, which has several lines — keep only one"
 LineStale: "{{.Line}} was written for line {{.Other}}, which has been replaced or removed — remove it, and write it again"
 CauseLine: "because of {{.Line}}"
+CauseFullOf: "its first line is {{.Line}}"
 CauseConflict: "{{.Line}} does not count together with this line"
 CauseNoLine: "because it has no {{.Kinds}}"
 CauseAnswer: "because of the outcome of {{.Steps}}"

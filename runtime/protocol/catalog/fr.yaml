@@ -67,6 +67,7 @@ RequiredTaskUnavailable: "{{.Task}} : étape requise de cette commande, et aucun
 BindingAmbiguous: "{{.Task}} attend une seule réponse de {{.Other}}, qui a plusieurs lignes — gardez-en une seule"
 LineStale: "{{.Line}} a été écrite pour la ligne {{.Other}}, qui a été remplacée ou retirée — retirez-la, puis écrivez-la de nouveau"
 CauseLine: "à cause de {{.Line}}"
+CauseFullOf: "sa première ligne est {{.Line}}"
 CauseConflict: "{{.Line}} ne compte pas avec cette ligne"
 CauseNoLine: "car elle n'a pas de {{.Kinds}}"
 CauseAnswer: "à cause du résultat de {{.Steps}}"
