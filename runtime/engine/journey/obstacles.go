@@ -42,6 +42,13 @@ func (s obstacleSearch) findForMethod(step *plan.Task, method *plan.Method) *pro
 	if obstacle := s.find(method.Skill, step); obstacle != nil || step.IsRead {
 		return obstacle
 	}
+	for _, rival := range s.progress.Playbook.TasksOf(method.Skill.Name) { // An earlier task with the same skill would get the line.
+		if rival.Index < step.Index && !rival.IsExit() && s.progress.IsOpen(rival) && !s.progress.Done(rival) {
+			if obstacle := s.find(method.Skill, rival); obstacle != nil {
+				return obstacle
+			}
+		}
+	}
 	return s.obstacle(s.refusalOfAnyLine(step, method), nil)
 }
 

@@ -77,6 +77,7 @@ func (r *room) refusals(l *line, at place) harness.Reasons {
 		rs.May(l.task.choose == byModel && rs["MethodTaken"], "MethodRuledOut")
 	}
 	rs.Must(slices.ContainsFunc(r.replacedBy(l), (*line).begun), "PartlySent")
+	rs.Must(slices.ContainsFunc(r.replacedBy(l), func(old *line) bool { return old.has(errored) }), "LineErrored")
 	rs.Must(slices.ContainsFunc(slices.Concat(r.lines, r.stranded), func(old *line) bool { return old.skill == l.skill && old.has(unknown) }), "OutcomeUnknown")
 	if l.skill.immediate {
 		next.submitGuardRule([]*line{l}, rs)
