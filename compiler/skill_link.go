@@ -47,6 +47,11 @@ func (k *skill) lineReads(kind *plan.Kind) plan.LineReads {
 	for _, limit := range k.Limits {
 		later = append(later, limit.Key.Reads()...)
 	}
+	for _, guard := range k.Guards {
+		if guard.FollowsSelection() {
+			later = append(later, guard.Check.Reads()...)
+		}
+	}
 	if k.Approval != nil {
 		later = append(later, k.Approval.When.Reads()...)
 	}

@@ -45,7 +45,8 @@ func (all Definitions) Through(reads []expression.Read) []expression.Read {
 type LineReads struct {
 	// Sent is what the calls of the line send, and what its data is built from.
 	Sent []expression.Read
-	// All adds what is read by its label, its confirm, its approval, a limit, an undo, remember or $history.
+	// All adds what is read by its label, its confirm, its approval, a limit, an undo, remember, $history or a
+	// guard that follows the selection.
 	All []expression.Read
 	// Selection and Now are true if any of that depends on $selection, or on $now.
 	Selection, Now bool

@@ -114,6 +114,13 @@ type Guard struct {
 // AllReads lists what the guard's check and its message read.
 func (g Guard) AllReads() []expression.Read { return append(slices.Clip(g.Reads), g.Text.Reads()...) }
 
+// FollowsSelection reports whether the guard reads $selection, and lookups only through values. A line keeps those
+// values, so the guard can judge a changed selection before the submit makes the lookups again.
+func (g Guard) FollowsSelection() bool {
+	return !g.InPlaybook && expression.Uses(g.Reads, expression.Selection) && expression.Uses(g.Reads, expression.Lookup) &&
+		!expression.Uses(g.Check.Reads(), expression.Lookup)
+}
+
 // OfSkill returns the reads without those of $values if the guard is a playbook's, where that names the playbook's values.
 func (g Guard) OfSkill(reads []expression.Read) []expression.Read {
 	if !g.InPlaybook {

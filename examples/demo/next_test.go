@@ -21,7 +21,7 @@ var wishes = map[string]args{
 	"charge_team":     {"team": "design"},
 
 	"track_parcel":   {"path": args{"id": "P-1"}},
-	"choose_slot":    {"days": []string{"tuesday"}},
+	"choose_slot":    {"parcel": "P-1", "days": []string{"tuesday"}},
 	"tell_recipient": {"text": "It comes on Tuesday."},
 
 	"find_user_id_by_email":          {"email": "one@example.com"},

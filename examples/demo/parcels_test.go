@@ -8,7 +8,7 @@ func TestParcelsOverREST(t *testing.T) {
 	c.refused("track_parcel", args{"id": "P-1"}, "path")
 	c.reads("track_parcel", args{"path": args{"id": "P-1"}}, "missed")
 	c.refused("tell_recipient", args{"text": "Soon."}, "A new slot")
-	offers := c.call("choose_slot", args{"days": []string{"tuesday"}}).Offers
+	offers := c.call("choose_slot", args{"parcel": "P-1", "days": []string{"tuesday"}}).Offers
 	if len(offers) != 1 {
 		t.Fatalf("got %v", offers)
 	}
@@ -18,5 +18,5 @@ func TestParcelsOverREST(t *testing.T) {
 		`bookDelivery {"shipment":"P-1","slot":"S-3"}`,
 		`sendMessage {"booking":"B-1","text":"Tuesday & booking=B-9"}`,
 	)
-	c.refused("choose_slot", args{}, "only a missed delivery")
+	c.refused("choose_slot", args{"parcel": "P-1"}, "only a missed delivery")
 }

@@ -44,6 +44,8 @@ const (
 	// pendingLine is a line in the selection. It is also unsentLine if none of its calls can have arrived.
 	pendingLine
 	unsentLine
+	// shownLine is a pending line whose blockers an answer lists. It is not being submitted.
+	shownLine
 	// resumedLine is an immediate line that has waited in the selection, and would now be sent on its own.
 	resumedLine
 	// lineToSend is about to be sent. It is also lineInSubmit if its submit has already begun.
@@ -61,7 +63,7 @@ type check struct {
 }
 
 // checks lists every check of a call or a line, in order. The first one that refuses gives the code. The
-// checks on pendingLine and unsentLine ask for no action, because each answer lists the blockers again.
+// checks on pendingLine, unsentLine and shownLine ask for no action, because each answer lists the blockers again.
 //
 // Some entries do more than check. isNotARepeat may answer the call or resume an earlier line, the two
 // openPlaybook entries may open a journey, the two readSteps entries make the gateway's own reads, and the invoke, the item and the values prepare the line for the later checks.
@@ -104,6 +106,7 @@ func init() {
 		{newLine, hostStillWaits},
 		{pendingLine, bindingsAreUnambiguous},
 		{pendingLine, lineIsApproved},
+		{shownLine, guardsHoldWithKeptValues},
 		{newLine | resumedLine, canBeSentAlone},
 		{lineInSubmit, skipIfStillLocked},
 		{lineToSend, guardsStillHold},
@@ -138,7 +141,8 @@ func (c *Command) pendingSubject(line *journey.Line, progress *plan.Progress) *s
 }
 
 // blockers lists everything that keeps the selection from being submitted, as far as that is known without a lookup.
-func (c *Command) blockers(progress *plan.Progress) (blockers []*refusal.Refusal) {
+// also is a further occasion of the lines.
+func (c *Command) blockers(progress *plan.Progress, also occasion) (blockers []*refusal.Refusal) {
 	pending, isExit := c.state.LinesToSubmit()
 	// Pending immediate lines are sent as they would have been at first, without the required tasks.
 	// Those tasks may themselves be waiting for them.
@@ -149,7 +153,9 @@ func (c *Command) blockers(progress *plan.Progress) (blockers []*refusal.Refusal
 		return append(blockers, refusal.EmptySelection.With())
 	}
 	for _, line := range pending {
-		if refused := c.runChecks(c.pendingSubject(line, progress)).refused; refused != nil {
+		s := c.pendingSubject(line, progress)
+		s.is |= also
+		if refused := c.runChecks(s).refused; refused != nil {
 			refused.Line = cmp.Or(refused.Line, line.ID)
 			blockers = append(blockers, refused)
 		}
@@ -223,6 +229,10 @@ func selectionHasSpace(c *Command, s *subject) outcome { return refuse(c.state.C
 
 func guardsWithoutLookupsHold(c *Command, s *subject) outcome {
 	return refuse(c.state.CheckGuardsWithoutLookups(s.line, s.progress))
+}
+
+func guardsHoldWithKeptValues(c *Command, s *subject) outcome {
+	return refuse(c.state.CheckGuardsWithKeptValues(s.line))
 }
 
 func bindingsAreUnambiguous(c *Command, s *subject) outcome {

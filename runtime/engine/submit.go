@@ -85,7 +85,7 @@ func nothingBlocks(c *Command) outcome {
 	for _, id := range retry {
 		t.Retry = append(t.Retry, id.(string))
 	}
-	if blockers := c.blockers(t.ProgressOf(t.Room.Lines)); len(blockers) > 0 {
+	if blockers := c.blockers(t.ProgressOf(t.Room.Lines), pendingLine); len(blockers) > 0 {
 		return refuse(blockers[0])
 	}
 	// The locks of the room's own unknown call must not refuse the submit that would send that call again.

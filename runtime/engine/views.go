@@ -19,7 +19,7 @@ func (c *Command) viewRoom() {
 		return
 	}
 	t.Retry, c.progress = nil, t.ProgressOf(t.Room.Lines)
-	blockers := c.blockers(c.progress)
+	blockers := c.blockers(c.progress, shownLine)
 	if c.submit.blocker != nil {
 		blockers = append(blockers, c.submit.blocker)
 	}

@@ -175,6 +175,8 @@ type Update struct {
 	BeforeCall bool `json:"beforeCall,omitempty"`
 	// Partial is true if a journey that was undone or abandoned has sent calls that stay in place.
 	Partial bool `json:"partial,omitempty"`
+	// Runs counts the finished runs of a forEach that stay in place after an undo.
+	Runs int `json:"runs,omitempty"`
 }
 
 // MethodView is one way of doing a step.

@@ -71,7 +71,7 @@ func describe(result *engine.Result, language string) {
 	if n.Selection != nil {
 		n.pending = where(n.Selection.Lines, func(line protocol.LineView) bool { return line.State != protocol.Submitted })
 	}
-	next := n.withWayOut(n.next())
+	next := n.withWayOut(n.withCaution(n.next()))
 	n.NextStep, n.Next = next.NextStep, next.sentence.In(language)
 	n.dropRepeatedResults()
 

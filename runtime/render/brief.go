@@ -14,6 +14,9 @@ func (n *answerText) brief() *protocol.Brief {
 	if n.Submit != nil && n.Submit.State != protocol.Complete && n.Refusal == nil { // The state is partial even if nothing went out.
 		brief.Notices = append(slices.Clip(brief.Notices), n.submitSummary().In(n.language))
 	}
+	if n.call.Completed != "" {
+		brief.Updates = append(slices.Clip(brief.Updates), protocol.Update{Type: protocol.UpdateCompleted, Playbook: n.call.Completed})
+	}
 	if line := n.Line; line != nil && slices.ContainsFunc(n.pending, func(other protocol.LineView) bool { return other.ID == line.ID }) {
 		brief.Line = &protocol.BriefLine{ID: line.ID, State: line.State} // The selection has the rest.
 	} else if line != nil {

@@ -20,6 +20,8 @@ var (
 	nextUndone   = catalog.Define("NextUndone")
 	nextExpired  = catalog.Define("NextExpired")
 	nextFinished = catalog.Define("NextFinished")
+	nextOtherWay = catalog.Define("NextOtherWay", "Next")
+	nextAside    = catalog.Define("NextAside", "Next")
 )
 
 // nextStep is what to do now, both for programs and in words.
@@ -66,6 +68,18 @@ func (n *answerText) next() *nextStep {
 	default:
 		return advise(protocol.AdviseNothing, nextNothing.With())
 	}
+}
+
+// withCaution leaves a call to the person if the agent's last call suggests that they want something else.
+func (n *answerText) withCaution(next *nextStep) *nextStep {
+	switch {
+	case next.Advice != protocol.AdviseCall || n.Journey == nil:
+	case n.isRefused(refusal.MethodUnavailable, refusal.MethodRuledOut) && !n.call.InProcedure:
+		next.sentence = nextOtherWay.With(next.sentence)
+	case n.Refusal == nil && n.Submit != nil && n.Line != nil && n.Line.Task == "":
+		next.sentence = nextAside.With(next.sentence)
+	}
+	return next
 }
 
 // afterGatewayWork covers the writes and undos that have not ended well.

@@ -18,6 +18,7 @@ var (
 	sayUndoSent    = catalog.Define("SayUndoSent")
 	sayUndoStopped = catalog.Define("SayUndoStopped")
 	sayRestStays   = catalog.Define("SayRestStays")
+	sayRunsStay    = catalog.Define("SayRunsStay", "Count")
 	sayUndoneBy    = catalog.Define("SayUndoneBy", "Line", "Tool")
 	sayNotUndoneBy = catalog.Define("SayNotUndoneBy", "Line", "Tool", "State", "Reason")
 	sayExited      = catalog.Define("SayExited", "Playbook")
@@ -48,9 +49,7 @@ func (n *answerText) tellUpdates(beforeCall bool) {
 		case protocol.UpdateNotUndone:
 			n.say(sayNotUndone.With(update.Reason))
 		case protocol.UpdateUndone:
-			if n.say(sayUndone.With(update.Playbook, update.Reason)); update.Partial {
-				n.say(sayRestStays.With())
-			}
+			n.undone(update)
 		case protocol.UpdateUndo:
 			n.undo(update)
 		case protocol.UpdateCompleted:
@@ -79,6 +78,15 @@ func (n *answerText) read(update protocol.Update) {
 		n.say(sayReadSame.With(update.Label))
 	default:
 		n.say(sayRead.With(update.Label, string(exactjson.Encode(update.Result))))
+	}
+}
+
+func (n *answerText) undone(update protocol.Update) {
+	if n.say(sayUndone.With(update.Playbook, update.Reason)); update.Partial {
+		n.say(sayRestStays.With())
+	}
+	if update.Runs > 0 {
+		n.say(sayRunsStay.With(update.Runs))
 	}
 }
 

@@ -133,3 +133,29 @@ func TestAnAmbiguousBindingBlamesTheSurplusLine(t *testing.T) {
 	s.call("pay", `{"sum": 2}`)
 	contains(t, s.call("tell").Next, "Next: call remove_from_selection with line l2.")
 }
+
+func TestAnotherMethodIsLeftToThePerson(t *testing.T) {
+	t.Parallel()
+	s := bank(t, "Skill buy: kinds: [{name: soup}]", "Skill ship: kinds: [{name: ship}]", "Skill fetch: kinds: [{name: fetch}]",
+		`Playbook p: tasks: [{name: buy, skill: buy}, {name: hand, oneOf: [{name: ship, skill: ship, when: "not ('soup' in $selection.kinds)"}, {name: fetch, skill: fetch}]}]`)
+	s.start("p")
+	equal(t, "before the refusal", s.call("buy").Next, "Next: call fetch.")
+	contains(t, s.call("ship").Next, "Next: call fetch.", "ask them first")
+}
+
+func TestAWriteOutsideThePlaybookDoesNotUrgeItsStep(t *testing.T) {
+	t.Parallel()
+	s := bank(t, "Skill pay: "+payKind, "Skill transfer: immediate: true, kinds: [{name: transfer}], submit: [{name: go, tool: transfer}]", onlyPay)
+	s.start("p")
+	contains(t, s.call("transfer").Next, "Next: call pay.", "only if the person still wants")
+}
+
+func TestTheStructuredContentSaysThatAPlaybookIsCompleted(t *testing.T) {
+	t.Parallel()
+	s := bank(t, "Skill pay: "+payKind, onlyPay)
+	s.start("p")
+	s.call("pay")
+	updates := s.submit().Brief.Updates
+	equal(t, "updates", len(updates), 1)
+	equal(t, "update", updates[0].Type+" "+updates[0].Playbook, "completed p")
+}

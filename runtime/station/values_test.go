@@ -241,3 +241,16 @@ func TestAKeyDoesNotReplaceALineThatMayHaveTakenEffect(t *testing.T) {
 	s.submit()
 	equal(t, "code", code(s.call("pay", `{"id": 1, "sum": 6}`)), "LineErrored")
 }
+
+func TestAGuardOnAKeptValueBlocksAsSoonAsTheSelectionBreaksIt(t *testing.T) {
+	t.Parallel()
+	s, price := bank(t, "Skill buy: kinds: [{name: buy}]", "Skill pay: "+priced+
+		`guards: [{check: "len($selection.items) * 15 <= $values.fee", message: "the budget is $($values.fee)"}], `+payKind), 10
+	s.answer = fare(&price)
+	s.call("pay", `{"id": 1}`)
+	equal(t, "blockers within the budget", len(s.call("buy", `{"n": 1}`).Selection.Blockers), 0)
+	contains(t, s.call("buy", `{"n": 2}`).Text, "Blocked: the budget is 20", "Next: call remove_from_selection with line l1.")
+	equal(t, "a submit with the same budget", code(s.submit()), "GuardFailed")
+	price = 30
+	equal(t, "a submit with a higher budget", code(s.submit()), "")
+}

@@ -280,7 +280,7 @@ function draw() {
     journey && make("h1", {}, journey.goal),
     ...drawSteps(journey?.steps ?? []),
     submit && !isOverturned && drawSubmit(submit),
-    ...updates.map(drawUpdate),
+    ...updates.filter(({ type }) => type !== "completed" || !submit).map(drawUpdate), // A submit has its own notice.
     offers.length > 0 && make("section", {}, make("h2", {}, words.offers), make("ul", { className: "offers" }, ...offers.map(drawOffer))),
     ...drawLines(lines, journey?.steps ?? []),
     selection && lines.length === 0 && !submit && updates.length === 0 && make("small", {}, words.empty),

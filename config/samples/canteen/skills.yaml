@@ -51,7 +51,7 @@ spec:
     additionalProperties: false
   guards:
     - check: $args.kind == 'pickup' or trim($args.address ?? '') != ''
-      message: a delivery needs an address
+      message: a delivery needs an address, so ask the person for one
   # Every order has one handover, so that line shows the total.
   ruleSets: [bill]
   confirm: {by: station, text: "The order comes to $(fixed($values.total, 2))"}
@@ -112,13 +112,16 @@ spec:
   lookups:
     - {name: team, tool: get_team, args: {team: $args.team}}
   ruleSets: [bill]
+  values:
+    # The line keeps this value, so a dish that takes the order over the budget is noticed at once.
+    - {name: budget, value: $lookup.team.budget}
   guards:
     - check: $values.total <= 500
       message: a group lunch costs at most 500, and this one comes to $(fixed($values.total, 2))
-    - check: $lookup.team.budget != nil
+    - check: $values.budget != nil
       message: no team of that name has a budget
-    - check: $lookup.team.budget >= $values.total
-      message: the team's budget of $(fixed($lookup.team.budget, 2)) does not cover this order of $(fixed($values.total, 2))
+    - check: $values.budget >= $values.total
+      message: the team's budget of $(fixed($values.budget, 2)) does not cover this order of $(fixed($values.total, 2))
   confirm: {by: station, text: "Take $(fixed($values.total, 2)) from the budget of $($args.team)"}
   params:
     - name: order_id

@@ -8,8 +8,6 @@ spec:
   cognitive:
     objective: see where a parcel is
   invoke: {tool: getShipment}
-  remember:
-    - {name: parcel, value: $response.id, once: true}
 ---
 apiVersion: convoy.dev/v1alpha1
 kind: Skill
@@ -21,23 +19,24 @@ spec:
     objective: show the free slots in which a missed parcel can be delivered again
   input:
     type: object
+    required: [parcel]
     properties:
+      parcel: {type: string, description: "The parcel's id, such as P-1."}
       days: {type: array, items: {type: string, enum: [monday, tuesday]}}
-  dependsOn: [track-parcel]
   lookups:
-    - {name: parcel, tool: getShipment, args: {path.id: $memory.parcel}, lock: true}
+    - {name: parcel, tool: getShipment, args: {path.id: $args.parcel}, lock: true}
   guards:
     - check: $lookup.parcel.status == 'missed'
-      message: only a missed delivery can be booked again, and this parcel is $($lookup.parcel.status)
+      message: only a missed delivery can be booked again, and $($args.parcel) is $($lookup.parcel.status)
   invoke: {tool: listSlots, args: {query.days: $args.days}}
   autoTrigger: deliver-again
   kinds:
     - {name: delivery-slot, offers: $response, label: "$($item.day + ' ' + $item.hours)"}
-  confirm: {by: station, text: "Deliver $($memory.parcel) on $($item.day), $($item.hours)"}
+  confirm: {by: station, text: "Deliver $($args.parcel) on $($item.day), $($item.hours)"}
   submit:
     - name: book
       tool: bookDelivery
-      args: {path.id: $memory.parcel, body.slot: $item.id}
+      args: {path.id: $args.parcel, body.slot: $item.id}
       keep: {id: $response.id}
 ---
 apiVersion: convoy.dev/v1alpha1

@@ -53,14 +53,14 @@ spec:
         - name: quote
           value: >-
             $($values.due == 0 ? 'No price difference' :
-            ($values.due > 0 ? 'Charge ' : 'Refund ') + fixed(abs($values.due), 2) + ' USD, the price difference')
+            ($values.due > 0 ? 'Charge ' : 'Refund ') + fixed(abs($values.due), 2) + ' USD to ' + $args.payment_method_id)
       guards:
         - check: len($args.new_item_ids) == len($args.item_ids)
           message: give one new item for each old one
         - check: all(0..len($args.item_ids)-1, $args.new_item_ids[#] != $args.item_ids[#])
           message: a new item must differ from the one that it replaces
         - check: all(0..len($args.item_ids)-1, $args.new_item_ids[#] in $lookup.products[#].variants)
-          message: a new item must be a variant of the same product
+          message: a new item must be a variant of the same product, as get_product_details lists them
         - check: all($values.new, .available)
           message: item $($args.new_item_ids[findIndex($values.new, not .available)]) is not available
     - name: can-pay # Reads the skill's value `due`, which is negative for a refund.

@@ -38,7 +38,7 @@ spec:
   autoTrigger: modify-order
   ruleSets: [identified, own-order, pending]
   kinds:
-    - {name: shipping-address, label: "$('New address for ' + $item.order_id)", key: $args.order_id}
+    - {name: shipping-address, label: "$('Ship ' + $item.order_id + ' to ' + $item.address1)", key: $args.order_id}
   submit:
     - {name: change, tool: modify_pending_order_address}
 ---
@@ -61,7 +61,7 @@ spec:
       message: an order's payment method can be changed only once
     - check: $args.payment_method_id != $lookup.order.payment_history[0].payment_method_id
       message: the order is already paid with this payment method
-  confirm: {by: station, text: "Charge $(fixed($values.due, 2)) USD to the new method and refund the old one"}
+  confirm: {by: station, text: "Charge $(fixed($values.due, 2)) USD to $($args.payment_method_id) and refund the old one"}
   kinds:
     - {name: payment-change, label: "$('New payment method for ' + $item.order_id)", key: $args.order_id}
   submit:
@@ -81,7 +81,7 @@ spec:
   ruleSets: [identified, own-order, pending, own-items, swap, can-pay]
   confirm: {by: station, text: $($values.quote)}
   kinds:
-    - {name: item-change, label: "$('New items for ' + $item.order_id)", key: $args.order_id}
+    - {name: item-change, label: "$('Change ' + $item.order_id + ' to ' + join($item.new_item_ids, ', '))", key: $args.order_id}
   submit:
     - {name: change, tool: modify_pending_order_items}
 ---
@@ -100,9 +100,9 @@ spec:
   guards:
     - check: $args.payment_method_id == $lookup.order.payment_history[0].payment_method_id or $values.method.source == 'gift_card'
       message: a refund goes to the original payment method or to a gift card
-  confirm: {by: station, text: "Refund $(fixed(-$values.due, 2)) USD"}
+  confirm: {by: station, text: "Refund $(fixed(-$values.due, 2)) USD to $($args.payment_method_id)"}
   kinds:
-    - {name: return, label: "$('Return from ' + $item.order_id)", key: $args.order_id}
+    - {name: return, label: "$('Return ' + join($item.item_ids, ', ') + ' from ' + $item.order_id)", key: $args.order_id}
   submit:
     - {name: request, tool: return_delivered_order_items}
 ---
@@ -120,7 +120,7 @@ spec:
   ruleSets: [identified, own-order, delivered, own-items, swap, can-pay]
   confirm: {by: station, text: $($values.quote)}
   kinds:
-    - {name: exchange, label: "$('Exchange from ' + $item.order_id)", key: $args.order_id}
+    - {name: exchange, label: "$('Exchange from ' + $item.order_id + ' for ' + join($item.new_item_ids, ', '))", key: $args.order_id}
   submit:
     - {name: request, tool: exchange_delivered_order_items}
 ---

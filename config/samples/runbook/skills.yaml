@@ -25,7 +25,7 @@ metadata:
 spec:
   station: runbook
   cognitive:
-    objective: move the work off a node
+    objective: move the work off a node; to restart a whole pool, start the playbook rolling-restart first
   autoTrigger: restart-a-node
   immediate: true
   kinds:

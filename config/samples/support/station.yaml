@@ -27,6 +27,6 @@ spec:
         - {name: ticket, tool: get_ticket, args: {ticket_id: $memory.ticket_id}, lock: true}
       guards:
         - check: $lookup.ticket.compensated == 0
-          message: this ticket has already had a refund or a credit of $($lookup.ticket.compensated)
+          message: this ticket has already had a refund or a credit of $(fixed($lookup.ticket.compensated, 2)); escalate it if the customer wants more
         - check: $args.amount <= $lookup.ticket.paid
           message: the amount cannot be more than the customer paid, which is $(fixed($lookup.ticket.paid, 2))

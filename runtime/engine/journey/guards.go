@@ -86,6 +86,21 @@ func (t *Transition) CheckGuardsWithoutLookups(line *Line, progress *plan.Progre
 	return nil
 }
 
+// CheckGuardsWithKeptValues returns the refusal that a line would get if its lookups gave the same answers again. It is
+// only a forecast, so a guard that cannot be evaluated passes.
+func (t *Transition) CheckGuardsWithKeptValues(line *Line) *refusal.Refusal {
+	if line.Computed == nil || line.Started() {
+		return nil
+	}
+	for _, guard := range filter(t.SkillOf(line).Guards, plan.Guard.FollowsSelection) {
+		env := t.EnvWithoutLookups(guard, line, nil, t.GuardEnv(line))
+		if holds, err := guard.Check.Holds(env); !holds && err == nil {
+			return GuardRefusal(guard, env, nil)
+		}
+	}
+	return nil
+}
+
 // EnvWithoutLookups is like EnvForGuard, and also adds the skill's values as far as they are known without a lookup.
 func (t *Transition) EnvWithoutLookups(guard plan.Guard, line *Line, progress *plan.Progress, env expression.Env) expression.Env {
 	return t.EnvForGuard(guard, line, progress, withoutLookups(env, t.SkillOf(line), line, guard.OfSkill(guard.AllReads())))

@@ -156,8 +156,8 @@ func (t *Transition) MissingTasks(progress *plan.Progress) (missing []*refusal.R
 		switch {
 		case len(tools) == 0:
 			missing = append(missing, refusal.RequiredTaskUnavailable.With(step.Title()))
-		case step.IsRead:
-			missing = append(missing, refusal.RequiredReadMissing.With(step.Title(), tools))
+		case progress.Playbook.IsProcedure:
+			missing = append(missing, refusal.RequiredCallMissing.With(step.Title(), tools))
 		default:
 			missing = append(missing, refusal.RequiredTaskMissing.With(step.Title(), catalog.AnyOf(t.kindsFor(progress, step))))
 		}

@@ -66,6 +66,8 @@ type undoPlan struct {
 	// leavesOut if something else may have been sent too.
 	lines             []*Line
 	covers, leavesOut bool
+	// runsLeftOut counts the finished runs that it does not cover.
+	runsLeftOut int
 }
 
 func (u *undoPlan) hasCalls() bool { return len(u.Calls)+len(u.Archives) > 0 }
@@ -98,7 +100,7 @@ func (t *Transition) planUndo(trigger string) *undoPlan {
 		switch loop, run := t.Playbook().TaskAt(path), t.Room.stored().Runs[path]; {
 		case run == nil || !run.Sent:
 		case loop == nil || !loop.Scope.Undoes(trigger):
-			undo.leavesOut = true
+			undo.leavesOut, undo.runsLeftOut = true, undo.runsLeftOut+run.Finished
 		default:
 			undo.covers, undo.Impossible = true, max(undo.Impossible, archive.Impossible) // max does not depend on the map's order.
 			if archive.Calls > 0 {

@@ -128,7 +128,7 @@ func (t *Transition) endUndone(undo *undoPlan, entry protocol.LogEntry, reason s
 	t.Room.dropLines(func(line *Line) bool { return slices.Contains(undo.lines, line) })
 	t.recordNothingToUndo(undo)
 	t.addUndo(undo.Undo)
-	t.tell(protocol.Update{Type: protocol.UpdateUndone, Reason: reason, Partial: undo.leavesOut})
+	t.tell(protocol.Update{Type: protocol.UpdateUndone, Reason: reason, Partial: undo.leavesOut, Runs: undo.runsLeftOut})
 	entry.Event, t.Undone = protocol.EventUndone, true
 	t.end(entry)
 }

@@ -136,7 +136,7 @@ var (
 	TwoMethods              = code("TwoMethods", "Task", "Methods")
 	RequiredTaskMissing     = code("RequiredTaskMissing", "Task", "Kinds")
 	RequiredTaskUnavailable = RequiredTaskMissing.variant("RequiredTaskUnavailable", "Task")
-	RequiredReadMissing     = RequiredTaskMissing.variant("RequiredReadMissing", "Task", "Tools")
+	RequiredCallMissing     = RequiredTaskMissing.variant("RequiredCallMissing", "Task", "Tools")
 	LineStale               = code("LineStale", "Line", "Other")
 	BindingAmbiguous        = code("BindingAmbiguous", "Task", "Other")
 )

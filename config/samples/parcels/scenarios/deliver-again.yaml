@@ -7,7 +7,7 @@
     - {call: track_parcel, args: {path: {id: P-1}}}
     - {call: tell_recipient, args: {text: See you on Tuesday.}, expect: {refusal: TaskWaiting, sent: []}}
     - call: choose_slot
-      args: {days: [tuesday]}
+      args: {parcel: P-1, days: [tuesday]}
       expect:
         sent:
           - {tool: getShipment, args: {path: {id: P-1}}}
@@ -32,10 +32,10 @@
     bookDelivery: {id: B-7}
   steps:
     - {call: track_parcel, args: {path: {id: P-1}}}
-    - call: choose_slot
+    - {call: choose_slot, args: {parcel: P-1}}
     - pick: 0
     - {call: tell_recipient, args: {text: See you on Monday.}}
-    - call: choose_slot
+    - {call: choose_slot, args: {parcel: P-1}}
     - {pick: 1, expect: {blockers: [LineStale]}}
     - {submit: true, expect: {refusal: LineStale}}
     - {call: tell_recipient, args: {text: See you on Tuesday.}, expect: {blockers: []}}
@@ -50,6 +50,13 @@
   tools:
     getShipment: {id: P-3, status: delivered}
   steps:
-    - {call: choose_slot, expect: {refusal: DependencyMissing}}
-    - {call: track_parcel, args: {path: {id: P-3}}}
-    - {call: choose_slot, expect: {refusal: GuardFailed, message: this parcel is delivered}}
+    - {call: choose_slot, args: {parcel: P-3}, expect: {refusal: GuardFailed, message: P-3 is delivered}}
+
+- name: a wrong parcel number does not keep the right parcel from getting a slot
+  tools:
+    getShipment: {id: P-1, status: missed}
+    listSlots: [{id: S-3, day: tuesday, hours: 8-12}]
+  steps:
+    - {call: track_parcel, args: {path: {id: P-3}}, tools: {getShipment: {id: P-3, status: delivered}}}
+    - {call: choose_slot, args: {parcel: P-1}, tools: {getShipment: {id: P-1, status: missed}}}
+    - {pick: 0, expect: {shown: ["Deliver P-1 on tuesday, 8-12"]}}

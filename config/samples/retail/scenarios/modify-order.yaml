@@ -136,7 +136,7 @@
       expect: {refusal: GuardFailed, message: does not cover}
     - call: modify_pending_order_payment
       args: *payment
-      expect: {playbook: modify-order, shown: [Charge 60.00 USD to the new method]}
+      expect: {playbook: modify-order, shown: [Charge 60.00 USD to paypal-1]}
     - call: modify_pending_order_payment
       args: *payment
       expect: {lines: [payment-change]}
