@@ -159,3 +159,13 @@ func TestTheStructuredContentSaysThatAPlaybookIsCompleted(t *testing.T) {
 	equal(t, "updates", len(updates), 1)
 	equal(t, "update", updates[0].Type+" "+updates[0].Playbook, "completed p")
 }
+
+func TestTheNextStepNamesNoImmediateWriteThatAPendingLineWouldBlock(t *testing.T) {
+	t.Parallel()
+	s := bank(t, "Skill note: kinds: [{name: note}]", "Skill pay: immediate: true, "+payKind,
+		`Playbook inner: tasks: [{name: pay, skill: pay}], submitGuards: [{check: "'note' not in $selection.kinds", message: no notes}]`,
+		"Playbook p: tasks: [{name: inner, playbook: inner}, {name: last, skill: last, after: [inner]}]", "Skill last: kinds: [{name: last}]")
+	equal(t, "with no line", s.start("p").Next, "Next: call pay.")
+	contains(t, s.call("note").Next, "pay cannot be used now: no notes")
+	equal(t, "the call", code(s.call("pay")), "GuardFailed")
+}

@@ -134,6 +134,7 @@ func (r *room) refusals(l *line) harness.Reasons {
 	rs := next.lineRefusals(l)
 	if rs["TaskWaiting"] && !r.isSentImmediately(l) && !r.waits(l) {
 		delete(rs, "TaskWaiting") // A task that only this line makes apply blocks the submit instead.
+		rs.May(r.rulesOutALine(next), "TaskWaiting")
 	}
 	for _, old := range slices.Concat(r.lines, r.stranded) {
 		rs.Must(old.skill == l.skill && old.mayStillRun(), "OutcomeUnknown") // No two lines are equal, as each has its tag.
@@ -156,6 +157,14 @@ func (r *room) waits(l *line) bool {
 	r.taskRules(l, rs)
 	_, waiting := rs["TaskWaiting"]
 	return waiting
+}
+
+// rulesOutALine reports whether a task that has a line is done in this room, and no longer in the next.
+func (r *room) rulesOutALine(next *room) bool {
+	return slices.ContainsFunc(r.lines, func(l *line) bool {
+		t := r.open.taskOf(l.skill)
+		return t != nil && r.done(t) && !next.done(t)
+	})
 }
 
 // lockedBy reports whether a line's unknown call may still hold the lock on the stock lookup.

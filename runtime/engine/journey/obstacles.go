@@ -157,13 +157,22 @@ func (s obstacleSearch) checkLineWithoutData(method *plan.Method, line *Line) *r
 		}
 	}
 	if refused == nil && skill.Immediate && skill.Approval == nil && len(s.Room.Pending()) > 0 {
-		refused = s.CheckPrerequisitesSent(line, lines)
+		refused = cmp.Or(s.CheckPrerequisitesSent(line, lines), s.guardBrokenByPendingLines(line))
 	}
 	// A line that could only ever block the submit is no way on either.
 	if ambiguous := s.CheckBindings(line, lines); ambiguous != nil && (ambiguous.Line == "" || skill.Immediate) {
 		refused = cmp.Or(refused, ambiguous)
 	}
 	return cmp.Or(refused, s.CheckCapacity(line))
+}
+
+// guardBrokenByPendingLines returns a submit guard that would judge an immediate line, and that holds only without the pending lines.
+func (s obstacleSearch) guardBrokenByPendingLines(line *Line) *refusal.Refusal {
+	broken := cmp.Or(s.CheckSubmitGuards(s.Room.Lines, []*Line{line})...)
+	if broken == nil || s.CheckSubmitGuards(filter(s.Room.Lines, (*Line).Started), []*Line{line}) != nil {
+		return nil
+	}
+	return broken
 }
 
 func (s obstacleSearch) skillsToStart(task *plan.Task) (skills []*plan.Skill) {

@@ -41,6 +41,7 @@
       expect:
         playbook: null
         updates: [read, timedOut, undone, undo]
+        shown: ["Finished runs that stay in place: 1."]
         calls: {restart: sent}
         unsettled: 0
 
