@@ -110,7 +110,7 @@ func (n *answerText) submitPending() *nextStep {
 		return startPlaybook(n.call.OpensAtSubmit)
 	case n.Secret != "" && !n.call.CanAsk:
 		return advise(protocol.AdviseLater, nextButton.With()).with("digest", n.Selection.Digest)
-	case slices.ContainsFunc(n.pending, func(line protocol.LineView) bool {
+	case n.submitSentNothing() || slices.ContainsFunc(n.pending, func(line protocol.LineView) bool {
 		return (line.State == protocol.Failed || line.State == protocol.Errored) && (n.Selection.Sends == nil || slices.Contains(n.Selection.Sends, line.ID))
 	}):
 		return n.submitWith(protocol.AdviseRetry, nextSubmitAgain)
@@ -121,6 +121,11 @@ func (n *answerText) submitPending() *nextStep {
 	default:
 		return n.submitWith(protocol.AdviseCall, nextSubmit)
 	}
+}
+
+// submitSentNothing reports whether this call was a submit in which no call went out. Another one may well do the same.
+func (n *answerText) submitSentNothing() bool {
+	return n.call.Tool == plan.SubmitSelection && n.Submit != nil && n.Submit.State != protocol.Complete && !n.submitHas(protocol.Sent)
 }
 
 func (n *answerText) submitWith(advice protocol.Advice, phrase catalog.Phrase) *nextStep {

@@ -37,17 +37,19 @@ func (n *answerText) dropRepeatedResults() {
 	}
 }
 
+// submitHas reports whether a call of the submit has ended in one of these states.
+func (n *answerText) submitHas(states ...protocol.State) bool {
+	return slices.ContainsFunc(n.Submit.Calls, func(call *protocol.CallReport) bool { return slices.Contains(states, call.State) })
+}
+
 // submitSummary says how much of a submit went out.
 func (n *answerText) submitSummary() catalog.Sentence {
-	has := func(states ...protocol.State) bool {
-		return slices.ContainsFunc(n.Submit.Calls, func(call *protocol.CallReport) bool { return slices.Contains(states, call.State) })
-	}
 	switch {
 	case n.Submit.State == protocol.Complete:
 		return saySent.With()
-	case has(protocol.Sent):
+	case n.submitHas(protocol.Sent):
 		return sayPartial.With()
-	case has(protocol.Unknown, protocol.Errored):
+	case n.submitHas(protocol.Unknown, protocol.Errored):
 		return sayNothingIsSure.With()
 	default:
 		return sayNothingSent.With()

@@ -169,3 +169,26 @@ func TestTheNextStepNamesNoImmediateWriteThatAPendingLineWouldBlock(t *testing.T
 	contains(t, s.call("note").Next, "pay cannot be used now: no notes")
 	equal(t, "the call", code(s.call("pay")), "GuardFailed")
 }
+
+func TestASubmitThatSentNothingIsNotUrgedAgain(t *testing.T) {
+	t.Parallel()
+	s := bank(t, "Skill pay: kinds: [{name: pay}], submit: [{name: pay, tool: pay, args: {to: $memory.user}}]", whoIsIt, onlyPay)
+	s.start("p")
+	s.call("pay")
+	contains(t, s.submit().Text, "Nothing was sent.", "Only if they want another try", "call abandon_playbook")
+}
+
+func TestALineGoesToTheOpenStepAndNotToOneThatWasSkipped(t *testing.T) {
+	t.Parallel()
+	s := bank(t, "Skill test: invoke: {tool: test}", "Skill reboot: kinds: [{name: reboot}]", "Skill pay: "+payKind,
+		`Playbook repair: tasks: [{name: test, read: test, subject: {id: $args.id}, finishWhen: $response.ok},
+			{name: reboot, skill: reboot, after: [test]}, {name: pay, skill: pay, after: [reboot], subject: {id: $args.id}}]`,
+		"Playbook p: tasks: [{name: repair, playbook: repair}, {name: bill, skill: pay, again: true, after: [repair]}]")
+	s.answer = always(answered(`{"ok": true}`))
+	s.start("p")
+	equal(t, "next", s.call("test", `{"id": "a"}`).Next, "Next: call pay.")
+	answer := s.call("pay", `{"id": "b"}`)
+	if equal(t, "code", code(answer), ""); answer.Line != nil {
+		equal(t, "task", answer.Line.Task, "bill")
+	}
+}

@@ -158,7 +158,7 @@ func (c *conversation) checkJourneyEvent(e protocol.LogEntry, m *move) {
 	case e.Event == "completed" && (m.expires || m.leaves):
 		// A journey with only optional tasks left completes when it is left or expires, and its pending lines are dropped.
 		sentOnly := *c.room
-		sentOnly.lines = harness.Filter(c.lines, func(l *line) bool { return l.submitted })
+		sentOnly.lines = harness.Filter(c.lines, (*line).begun)
 		c.Require("EndsByARule", sentOnly.requiredDone(), "the journey is not complete")
 		c.completed++
 	case e.Event == "completed":

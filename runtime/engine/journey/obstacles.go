@@ -157,7 +157,10 @@ func (s obstacleSearch) checkLineWithoutData(method *plan.Method, line *Line) *r
 		}
 	}
 	if refused == nil && skill.Immediate && skill.Approval == nil && len(s.Room.Pending()) > 0 {
-		refused = cmp.Or(s.CheckPrerequisitesSent(line, lines), s.guardBrokenByPendingLines(line))
+		refused = s.CheckPrerequisitesSent(line, lines)
+	}
+	if refused == nil && skill.Immediate && skill.Approval == nil && len(s.Room.Lines) > 0 {
+		refused = s.guardBrokenByOtherLines(line, lines)
 	}
 	// A line that could only ever block the submit is no way on either.
 	if ambiguous := s.CheckBindings(line, lines); ambiguous != nil && (ambiguous.Line == "" || skill.Immediate) {
@@ -166,13 +169,14 @@ func (s obstacleSearch) checkLineWithoutData(method *plan.Method, line *Line) *r
 	return cmp.Or(refused, s.CheckCapacity(line))
 }
 
-// guardBrokenByPendingLines returns a submit guard that would judge an immediate line, and that holds only without the pending lines.
-func (s obstacleSearch) guardBrokenByPendingLines(line *Line) *refusal.Refusal {
-	broken := cmp.Or(s.CheckSubmitGuards(s.Room.Lines, []*Line{line})...)
-	if broken == nil || s.CheckSubmitGuards(filter(s.Room.Lines, (*Line).Started), []*Line{line}) != nil {
-		return nil
+// guardBrokenByOtherLines returns a submit guard that would judge an immediate line, and that the room's lines already
+// break. A guard that is false for an empty selection, or that the line's kind would satisfy, may only be waiting for it.
+func (s obstacleSearch) guardBrokenByOtherLines(line *Line, linesWithIt []*Line) *refusal.Refusal {
+	check := func(lines []*Line) *refusal.Refusal { return cmp.Or(s.CheckSubmitGuards(lines, []*Line{line})...) }
+	if broken := check(s.Room.Lines); broken != nil && check(nil) == nil && check(linesWithIt) != nil {
+		return broken
 	}
-	return broken
+	return nil
 }
 
 func (s obstacleSearch) skillsToStart(task *plan.Task) (skills []*plan.Skill) {

@@ -46,7 +46,7 @@ func (t *Transition) AssignTask(line *Line, others []*Line) {
 }
 
 // chooseTask picks, among the tasks that share the last line's skill, the first that is neither done nor skipped. It
-// passes over an exit or an optional task that would refuse the line, and a choice that has ruled the skill out. If no
+// passes over a task that is not needed and would refuse the line, and a choice that has ruled the skill out. If no
 // task can take the line, it picks the one whose refusal says most.
 func (t *Transition) chooseTask(line *Line, lines []*Line) *plan.Task {
 	var passedOver, done *plan.Task
@@ -60,13 +60,17 @@ func (t *Transition) chooseTask(line *Line, lines []*Line) *plan.Task {
 		case progress.Skipped(task):
 		case progress.IsFull(task, &progress.Lines[last]):
 			done = task
-		case isRuledOut || violation != plan.NoViolation && (isExit || !t.ProgressOf(lines[:last]).IsRequired(task)):
+		case isRuledOut || violation != plan.NoViolation && (isExit || !isNeeded(t.ProgressOf(lines[:last]), task)):
 			passedOver = cmp.Or(passedOver, task)
 		default:
 			return task
 		}
 	}
 	return cmp.Or(passedOver, done, tasks[0])
+}
+
+func isNeeded(progress *plan.Progress, task *plan.Task) bool {
+	return progress.IsRequired(task) && !progress.Skipped(task)
 }
 
 // subjectOf evaluates the variables that a line sets. The result is kept for as long as the line is in memory.

@@ -131,7 +131,10 @@ func (t *Transition) WaitsForAdmin() bool {
 		heldOnce := slices.ContainsFunc(unknown, func(other *Line) bool {
 			return other.Skill == line.Skill && other.UnknownCall().Finished && !sameWrite(other, line) && !t.hasHeldWrite(other)
 		})
-		return !waitsForAdmin(line) && len(t.callsOf(line)) > 0 && (line.State() != protocol.Held || heldOnce)
+		heldAlways := slices.ContainsFunc(unknown, func(other *Line) bool {
+			return other.Skill == line.Skill && !other.UnknownCall().Finished && slices.Index(pending, other) < slices.Index(pending, line)
+		})
+		return !waitsForAdmin(line) && len(t.callsOf(line)) > 0 && (line.State() != protocol.Held || heldOnce && !heldAlways)
 	})
 }
 

@@ -53,10 +53,11 @@ func (r *room) placesFor(l *line) []place {
 	return taken
 }
 
-// passesOver reports whether a line leaves a step for a later one with its skill, because the step is optional and
-// would refuse it, or has ruled its skill out.
+// passesOver reports whether a line leaves a step for a later one with its skill, because the step is optional or
+// skipped and would refuse it, or has ruled its skill out.
 func (r *room) passesOver(s *status, l *line) bool {
-	picked, isOptional := r.choices.pick(s), !r.progress().at(s.place()).isRequired()
+	before := r.progress().at(s.place())
+	picked, isOptional := r.choices.pick(s), !before.isRequired() || before.skipped()
 	return s.allows(l.method()) == no || picked != nil && picked != l.method() || isOptional && len(r.refusals(l, s.place()).Binding()) > 0
 }
 

@@ -58,7 +58,7 @@ type follower struct {
 	path   []string
 	// choices picks among the tools and the kinds that a next step allows.
 	choices *rand.Rand
-	// wasExcused is true once a call was refused for its arguments.
+	// wasExcused is true once a call was refused for its arguments, or after a new read.
 	wasExcused bool
 }
 
@@ -172,13 +172,20 @@ func (f *follower) try(tool string, next protocol.NextStep) (result rehearsal) {
 		if result.answer.Refusal == nil {
 			return result
 		}
-		if f.agent.Excuses != nil && f.agent.Excuses(args, result.answer.Refusal) {
+		if hasReadFirst(result.answer) || f.agent.Excuses != nil && f.agent.Excuses(args, result.answer.Refusal) {
 			f.wasExcused = true
 			return result
 		}
 	}
 	f.require("TheNextStepWorks", result.answer.Refusal == nil, "%s %+v is refused: %+v", tool, candidates, result.answer.Refusal)
 	return result
+}
+
+// hasReadFirst reports whether the gateway got a new answer before it judged the call, which it could not have known.
+func hasReadFirst(answer protocol.Answer) bool {
+	return slices.ContainsFunc(answer.Updates, func(update protocol.Update) bool {
+		return update.Type == protocol.UpdateRead && update.BeforeCall && update.Reason == ""
+	})
 }
 
 // checkWhatIsUrged checks that an answer asks for no optional task, and for no submit of a line that has gone wrong.
