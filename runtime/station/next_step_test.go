@@ -1,10 +1,13 @@
 package station_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/toolcall"
 	"convoy.dev/convoy/runtime/station"
@@ -191,4 +194,16 @@ func TestALineGoesToTheOpenStepAndNotToOneThatWasSkipped(t *testing.T) {
 	if equal(t, "code", code(answer), ""); answer.Line != nil {
 		equal(t, "task", answer.Line.Task, "bill")
 	}
+}
+
+func TestTheNextStepNamesNoWriteThatTheSelectionHasNoSpaceFor(t *testing.T) {
+	t.Parallel()
+	s := bank(t, "Skill note: kinds: [{name: note}]", "Skill sign: kinds: [{name: sign}]", "Skill pay: dependsOn: [sign], "+payKind, onlyPay)
+	equal(t, "with space", s.start("p").Next, "Next: call sign, which pay needs first.")
+	var answer protocol.Answer
+	for i := range journey.MaxLines {
+		s.advanceClock(time.Second)
+		answer = s.call("note", fmt.Sprintf(`{"n": %d}`, i))
+	}
+	contains(t, answer.Next, "pay cannot be used now")
 }

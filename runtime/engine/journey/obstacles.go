@@ -20,6 +20,8 @@ type obstacleSearch struct {
 	progress *plan.Progress
 	// path lists the skills whose obstacles are being searched, which cannot help with their own.
 	path []*plan.Skill
+	// beforeTrigger is the real room, if the search is in a copy in which a write has opened its playbook.
+	beforeTrigger *Transition
 }
 
 // ObstacleTo returns what would refuse any call of the skill, or nil.
@@ -204,7 +206,7 @@ func (s obstacleSearch) obstacle(refused *refusal.Refusal, helpers []*plan.Skill
 
 // firstCallsFor returns the skill's tool if it can be called now, and otherwise the tools to call before it.
 func (s obstacleSearch) firstCallsFor(skill *plan.Skill) []string {
-	if slices.Contains(s.path, skill) || !s.Caller.MayCall(skill) || s.checkPlaybookFor(skill) != nil {
+	if slices.Contains(s.path, skill) || !s.Caller.MayCall(skill) || s.checkPlaybookFor(skill) != nil || s.opensAnotherPlaybook(skill) {
 		return nil
 	}
 	if pending := s.Room.Pending(); skill.Immediate && len(pending) > 0 && s.CheckSubmitGuards(s.Room.Lines, pending) != nil {
@@ -228,7 +230,7 @@ func (s obstacleSearch) findForCall(skill *plan.Skill) (obstacle *protocol.Obsta
 		s = s.afterTriggerOf(skill)
 	}
 	if s.progress == nil || !skill.IsWrite() || s.progress.Playbook.TaskOf(skill.Name) == nil {
-		return s.find(skill, nil), true
+		return cmp.Or(s.find(skill, nil), s.obstacle(s.noSpaceFor(skill), nil)), true
 	}
 	if step, method := s.methodThatTakes(skill); method != nil {
 		return s.findForMethod(step, method), true
@@ -236,10 +238,32 @@ func (s obstacleSearch) findForCall(skill *plan.Skill) (obstacle *protocol.Obsta
 	return s.find(skill, nil), false
 }
 
+// noSpaceFor returns a refusal if the selection has space for no kind of line that the skill makes.
+func (s obstacleSearch) noSpaceFor(skill *plan.Skill) (refused *refusal.Refusal) {
+	if s.mayReplaceLine(skill) {
+		return nil
+	}
+	for _, kind := range skill.Kinds {
+		if refused = s.CheckCapacity(&Line{Skill: skill.Name, Kind: kind.Name}); refused == nil {
+			break
+		}
+	}
+	return refused
+}
+
+// opensAnotherPlaybook reports whether a write that came first would open a playbook other than the one of the search.
+func (s obstacleSearch) opensAnotherPlaybook(skill *plan.Skill) bool {
+	if s.beforeTrigger == nil || !skill.IsWrite() {
+		return false
+	}
+	trigger, _ := s.beforeTrigger.Principal().TriggerFor(skill)
+	return trigger.Playbook != nil && trigger.Playbook != s.Playbook()
+}
+
 // afterTriggerOf returns a search in a copy of the room in which the write has opened its playbook, if it has one.
 func (s obstacleSearch) afterTriggerOf(skill *plan.Skill) obstacleSearch {
 	if trigger, _ := s.Principal().TriggerFor(skill); trigger.Playbook != nil {
-		s.Transition = new(*s.Transition)
+		s.beforeTrigger, s.Transition = s.Transition, new(*s.Transition)
 		s.Room = new(*s.Room)
 		s.Room.Journey = &Journey{Playbook: trigger.Playbook.Name}
 		s.progress = s.ProgressOf(s.Room.Lines)
