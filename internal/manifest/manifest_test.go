@@ -158,7 +158,7 @@ func TestEachErrorIsOneRefusalAtItsLine(t *testing.T) {
 	const secret = "---\napiVersion: v1\nkind: Secret\nmetadata: {name: keys}\n"
 	const playbook = "---\n{apiVersion: convoy.dev/v1alpha1, kind: Playbook, metadata: {name: p}, spec: {station: library, tasks: [{name: a, skill: lend}]}}\n"
 	for _, c := range []struct{ name, text, starts, says string }{
-		{"a dotted key", edited("$item.card", "$args.card"), "19: ExpressionInvalid: Skill/lend spec.submit[0].args.body.card", "$args"},
+		{"a dotted key", edited("$item.card", "$each.card"), "19: ExpressionInvalid: Skill/lend spec.submit[0].args.body.card", "$each"},
 		{"an absent field", edited("      tool: lend\n", ""), "16: Invalid: Skill/lend spec.submit[0].tool", "required"},
 		{"an unknown field", edited("  kinds:", "  Kinds:") + playbook, "13: Invalid: Skill/lend spec.Kinds", "write kinds"},
 		{"a wrong type", edited("name: loan", "name: 12"), "14: Invalid: Skill/lend spec.kinds[0].name", "quotes"},
