@@ -69,7 +69,7 @@ func TestTheDemoFillsEachPage(t *testing.T) {
 
 	b.visit("demo-overview", site.AdminURL, "Pickup or delivery: finish Your dishes first")
 	b.do(chromedp.Navigate(site.AdminURL+"/console/playbooks/group-lunch"), chromedp.Click(".cause a"))
-	b.shows("$lookup.team.budget = 120")
+	b.shows("$values.budget = 120")
 	b.inspect("demo-room", b.prefer)
 }
 
