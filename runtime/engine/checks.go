@@ -46,6 +46,8 @@ const (
 	unsentLine
 	// shownLine is a pending line whose blockers an answer lists. It is not being submitted.
 	shownLine
+	// lineToRetry is partly sent and has got an error. Its guards would be checked again before a retry.
+	lineToRetry
 	// resumedLine is an immediate line that has waited in the selection, and would now be sent on its own.
 	resumedLine
 	// lineToSend is about to be sent. It is also lineInSubmit if its submit has already begun.
@@ -96,7 +98,7 @@ func init() {
 		{newLine | unsentLine, playbookAllowsLine},
 		{newLine, selectionHasSpace},
 		{readCall | newLine, taskGuardsHold},
-		{unsentLine, guardsWithoutLookupsHold},
+		{unsentLine | lineToRetry, guardsWithoutLookupsHold},
 		{skillCall | stepRead, invokeSucceeds},
 		{skillCall | stepRead, factsCanBeRemembered},
 		{writeCall, itemCanBeBuilt},
@@ -155,10 +157,7 @@ func (c *Command) blockers(progress *plan.Progress, also occasion) (blockers []*
 	for _, line := range pending {
 		s := c.pendingSubject(line, progress)
 		s.is |= also
-		if refused := c.runChecks(s).refused; refused != nil {
-			refused.Line = cmp.Or(refused.Line, line.ID)
-			blockers = append(blockers, refused)
-		}
+		blockers = append(blockers, c.blockersOf(s)...)
 	}
 	lines := c.state.Room.Lines
 	if isExit {
@@ -170,6 +169,22 @@ func (c *Command) blockers(progress *plan.Progress, also occasion) (blockers []*
 		}
 	}
 	return append(blockers, c.state.CheckSubmitGuards(lines, pending)...)
+}
+
+// blockersOf returns a line's first refusal. If that can only be answered with a retry, it adds what would refuse the retry.
+func (c *Command) blockersOf(s *subject) []*refusal.Refusal {
+	refused := c.runChecks(s).refused
+	if refused == nil {
+		return nil
+	}
+	refused.Line = cmp.Or(refused.Line, s.line.ID)
+	if !refusal.LineErrored.HasCode(refused.Code) || !s.line.PartlySent() {
+		return []*refusal.Refusal{refused}
+	}
+	if s.nextCheck++; c.state.NeedsGuards(s.line) {
+		s.is |= lineToRetry
+	}
+	return append([]*refusal.Refusal{refused}, c.blockersOf(s)...)
 }
 
 func callerMayUseSkill(c *Command, s *subject) outcome {

@@ -118,8 +118,15 @@ const (
 type Obstacle struct {
 	Code    string `json:"code"`
 	Message string `json:"message"`
-	// CallFirst lists the tools of which one can be called now, and may remove the obstacle.
+	Remedy
+}
+
+// Remedy is what can be done now, and may remove an obstacle.
+type Remedy struct {
+	// CallFirst lists tools, of which one is enough.
 	CallFirst []string `json:"callFirst,omitempty"`
+	// OpenFirst names a playbook outside of which the tool that would help is refused.
+	OpenFirst string `json:"openFirst,omitempty"`
 }
 
 // RunView is the position of the current run of a forEach, counted from 1.

@@ -47,10 +47,14 @@ func (n *answerText) afterRefusal() *nextStep {
 
 // afterObstacle answers a refusal that no other arguments would avoid.
 func (n *answerText) afterObstacle() *nextStep {
-	if first := n.call.Obstacle.CallFirst; len(first) > 0 {
-		return advise(protocol.AdviseCall, nextCall.With(catalog.AnyOf(first)), first...)
+	switch remedy := n.call.Obstacle.Remedy; {
+	case len(remedy.CallFirst) > 0:
+		return advise(protocol.AdviseCall, nextCall.With(catalog.AnyOf(remedy.CallFirst)), remedy.CallFirst...)
+	case remedy.OpenFirst != "":
+		return startPlaybook(remedy.OpenFirst)
+	default:
+		return advise(protocol.AdviseTell, nextExplain.With())
 	}
-	return advise(protocol.AdviseTell, nextExplain.With())
 }
 
 func startPlaybook(names ...string) *nextStep {

@@ -80,7 +80,7 @@ func (n *answerText) changeSelection() *nextStep {
 	return advise(protocol.AdviseTell, nextChange.With())
 }
 
-// afterOtherBlocker covers the blockers that no open step and no removal can clear.
+// afterOtherBlocker covers what is in the way of the submit, and that no open step and no removal can clear.
 func (n *answerText) afterOtherBlocker() *nextStep {
 	other := n.blockerWith(func(blocker protocol.BlockerView) bool {
 		return !n.awaitsSubmit(blocker) && !hasCode(blocker.Code, refusal.EmptySelection)
@@ -92,6 +92,8 @@ func (n *answerText) afterOtherBlocker() *nextStep {
 		return n.readAgain()
 	case other != nil:
 		return advise(protocol.AdviseTell, nextChange.With())
+	case n.call.OpensAtSubmit != "": // Its rules may refuse the submit.
+		return startPlaybook(n.call.OpensAtSubmit)
 	case awaited != nil:
 		return n.submitWith(protocol.AdviseLater, nextApproval)
 	case errored != nil:
@@ -106,8 +108,6 @@ func (n *answerText) submitPending() *nextStep {
 	switch {
 	case len(n.pending) == 0:
 		return nil
-	case n.call.OpensAtSubmit != "": // Its rules may refuse the submit.
-		return startPlaybook(n.call.OpensAtSubmit)
 	case n.Secret != "" && !n.call.CanAsk:
 		return advise(protocol.AdviseLater, nextButton.With()).with("digest", n.Selection.Digest)
 	case n.submitSentNothing() || slices.ContainsFunc(n.pending, func(line protocol.LineView) bool {

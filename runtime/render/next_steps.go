@@ -83,6 +83,8 @@ func removeObstacle(obstacle *protocol.Obstacle, tool string) *nextStep {
 	switch {
 	case len(obstacle.CallFirst) > 0:
 		return advise(protocol.AdviseCall, nextCallFirst.With(catalog.AnyOf(obstacle.CallFirst), tool), obstacle.CallFirst...)
+	case obstacle.OpenFirst != "":
+		return startPlaybook(obstacle.OpenFirst)
 	case hasCode(obstacle.Code, refusal.OutcomeUnknown):
 		return advise(protocol.AdviseAdmin, nextObstacle.With(tool, obstacle.Message))
 	default:

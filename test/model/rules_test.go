@@ -132,9 +132,11 @@ func (r *room) lineRefusals(l *line) harness.Reasons {
 func (r *room) refusals(l *line) harness.Reasons {
 	next := r.with(l)
 	rs := next.lineRefusals(l)
-	if rs["TaskWaiting"] && !r.isSentImmediately(l) && !r.waits(l) {
+	others := *next // It lacks the line that the new one replaces.
+	others.lines = harness.Filter(next.lines, func(o *line) bool { return o != l })
+	if rs["TaskWaiting"] && !r.isSentImmediately(l) && !others.waits(l) {
 		delete(rs, "TaskWaiting") // A task that only this line makes apply blocks the submit instead.
-		rs.May(r.rulesOutALine(next), "TaskWaiting")
+		rs.May(r.rulesOutALine(next) || rs["KindNotTaken"], "TaskWaiting")
 	}
 	for _, old := range slices.Concat(r.lines, r.stranded) {
 		rs.Must(old.skill == l.skill && old.mayStillRun(), "OutcomeUnknown") // No two lines are equal, as each has its tag.

@@ -2,6 +2,7 @@ package journey
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 
 	"convoy.dev/convoy/compiler/plan"
@@ -116,19 +117,6 @@ func (s obstacleSearch) mayReplaceLine(skill *plan.Skill) bool {
 	})
 }
 
-// sourcesOfMissingFacts lists the reads that would provide a fact, an answer or a history which the room lacks.
-func (s obstacleSearch) sourcesOfMissingFacts(reads []expression.Read) []*plan.Skill {
-	isMissing := func(fact plan.Fact) bool {
-		return s.Room.Memory[fact.Name] == nil && expression.UsesField(reads, expression.Memory, fact.Name)
-	}
-	return filter(s.Plan.Skills, func(skill *plan.Skill) bool {
-		_, hasAnswered := s.Room.Answers[skill.Name]
-		return !skill.IsWrite() && (slices.ContainsFunc(skill.Remember, isMissing) ||
-			skill.AnswerIsRead && !hasAnswered && expression.UsesField(reads, expression.LastRead, skill.Name) ||
-			skill.KeepsHistory && s.Room.History[skill.Name] == nil && expression.UsesField(reads, expression.History, skill.Name))
-	})
-}
-
 // refusalOfAnyLine returns what would refuse each kind of line that a method takes.
 func (s obstacleSearch) refusalOfAnyLine(step *plan.Task, method *plan.Method) (refused *refusal.Refusal) {
 	if taken := s.progress.Taken(step); len(taken) > 0 && !slices.Contains(taken, method) && !s.mayReplaceLine(method.Skill) {
@@ -158,17 +146,40 @@ func (s obstacleSearch) checkLineWithoutData(method *plan.Method, line *Line) *r
 			refused = broken
 		}
 	}
-	if refused == nil && skill.Immediate && skill.Approval == nil && len(s.Room.Pending()) > 0 {
+	mayBeSentAtOnce := skill.Immediate && (skill.Approval == nil || skill.Approval.When != nil)
+	if refused == nil && mayBeSentAtOnce && len(s.Room.Pending()) > 0 {
 		refused = s.CheckPrerequisitesSent(line, lines)
 	}
-	if refused == nil && skill.Immediate && skill.Approval == nil && len(s.Room.Lines) > 0 {
+	if refused == nil && mayBeSentAtOnce && len(s.Room.Lines) > 0 {
 		refused = s.guardBrokenByOtherLines(line, lines)
 	}
 	// A line that could only ever block the submit is no way on either.
 	if ambiguous := s.CheckBindings(line, lines); ambiguous != nil && (ambiguous.Line == "" || skill.Immediate) {
 		refused = cmp.Or(refused, ambiguous)
 	}
-	return cmp.Or(refused, s.CheckCapacity(line))
+	return cmp.Or(refused, s.CheckCapacity(line), s.checkSkippedSources(line, lines))
+}
+
+// checkSkippedSources refuses a line whose call needs the output of a task that was skipped, and so will never have one.
+func (s obstacleSearch) checkSkippedSources(line *Line, lines []*Line) *refusal.Refusal {
+	for _, binding := range s.bindingsOf(line) {
+		if binding.Value != nil || len(s.linesForSource(s.sourceFor(line, binding.Source), lines)) > 0 {
+			continue
+		}
+		env := s.Env().With(expression.Params, s.paramsOf(line))
+		for _, call := range filter(s.callsOf(line), func(call *plan.SubmitCall) bool { return !call.Notify }) {
+			needed := maps.Clone(call.Args)
+			maps.DeleteFunc(needed, func(_ string, field *expression.Template) bool {
+				return slices.ContainsFunc(field.Reads(), func(read expression.Read) bool {
+					return !expression.UsesField([]expression.Read{read}, expression.Params, binding.Param)
+				})
+			})
+			if _, err := needed.Object(env); err != nil {
+				return refusal.Unevaluable.With(s.SkillOf(line).Tool, err.Error())
+			}
+		}
+	}
+	return nil
 }
 
 // guardBrokenByOtherLines returns a submit guard that would judge an immediate line, and that the room's lines already
@@ -181,48 +192,6 @@ func (s obstacleSearch) guardBrokenByOtherLines(line *Line, linesWithIt []*Line)
 	return nil
 }
 
-func (s obstacleSearch) skillsToStart(task *plan.Task) (skills []*plan.Skill) {
-	if step := s.startWith(s.progress, task); step != nil {
-		for _, method := range s.methodsFor(s.progress, step) {
-			skills = append(skills, method.Skill)
-		}
-	}
-	return skills
-}
-
-// obstacle describes a refusal, or returns nil if there is none. Each of the helpers could remove it.
-func (s obstacleSearch) obstacle(refused *refusal.Refusal, helpers []*plan.Skill) *protocol.Obstacle {
-	if refused == nil {
-		return nil
-	}
-	obstacle := &protocol.Obstacle{Code: refused.Code, Message: s.Say(refused.Sentence)}
-	for _, helper := range helpers {
-		for _, tool := range s.firstCallsFor(helper) {
-			obstacle.CallFirst = appendUnique(obstacle.CallFirst, tool)
-		}
-	}
-	return obstacle
-}
-
-// firstCallsFor returns the skill's tool if it can be called now, and otherwise the tools to call before it.
-func (s obstacleSearch) firstCallsFor(skill *plan.Skill) []string {
-	if slices.Contains(s.path, skill) || !s.Caller.MayCall(skill) || s.checkPlaybookFor(skill) != nil || s.opensAnotherPlaybook(skill) {
-		return nil
-	}
-	if pending := s.Room.Pending(); skill.Immediate && len(pending) > 0 && s.CheckSubmitGuards(s.Room.Lines, pending) != nil {
-		return nil
-	}
-	s.path = append(slices.Clip(s.path), skill)
-	switch obstacle, hasPlace := s.findForCall(skill); {
-	case !hasPlace:
-		return nil
-	case obstacle != nil:
-		return obstacle.CallFirst
-	default:
-		return []string{skill.Tool}
-	}
-}
-
 // findForCall judges a write in the playbook that is open, or that it would open. hasPlace is false if that has a task
 // for it, and none that is left to do.
 func (s obstacleSearch) findForCall(skill *plan.Skill) (obstacle *protocol.Obstacle, hasPlace bool) {
@@ -230,7 +199,7 @@ func (s obstacleSearch) findForCall(skill *plan.Skill) (obstacle *protocol.Obsta
 		s = s.afterTriggerOf(skill)
 	}
 	if s.progress == nil || !skill.IsWrite() || s.progress.Playbook.TaskOf(skill.Name) == nil {
-		return cmp.Or(s.find(skill, nil), s.obstacle(s.noSpaceFor(skill), nil)), true
+		return cmp.Or(s.find(skill, nil), s.obstacle(s.refusalOutsideTasks(skill), nil)), true
 	}
 	if step, method := s.methodThatTakes(skill); method != nil {
 		return s.findForMethod(step, method), true
@@ -238,26 +207,18 @@ func (s obstacleSearch) findForCall(skill *plan.Skill) (obstacle *protocol.Obsta
 	return s.find(skill, nil), false
 }
 
-// noSpaceFor returns a refusal if the selection has space for no kind of line that the skill makes.
-func (s obstacleSearch) noSpaceFor(skill *plan.Skill) (refused *refusal.Refusal) {
-	if s.mayReplaceLine(skill) {
-		return nil
-	}
+// refusalOutsideTasks returns what would refuse each kind of line of a skill that has no task.
+func (s obstacleSearch) refusalOutsideTasks(skill *plan.Skill) (refused *refusal.Refusal) {
 	for _, kind := range skill.Kinds {
-		if refused = s.CheckCapacity(&Line{Skill: skill.Name, Kind: kind.Name}); refused == nil {
+		line := &Line{Skill: skill.Name, Kind: kind.Name}
+		if refused = s.CheckOutcomes(skill, line); refused == nil && !s.mayReplaceLine(skill) {
+			refused = s.CheckCapacity(line)
+		}
+		if refused == nil {
 			break
 		}
 	}
 	return refused
-}
-
-// opensAnotherPlaybook reports whether a write that came first would open a playbook other than the one of the search.
-func (s obstacleSearch) opensAnotherPlaybook(skill *plan.Skill) bool {
-	if s.beforeTrigger == nil || !skill.IsWrite() {
-		return false
-	}
-	trigger, _ := s.beforeTrigger.Principal().TriggerFor(skill)
-	return trigger.Playbook != nil && trigger.Playbook != s.Playbook()
 }
 
 // afterTriggerOf returns a search in a copy of the room in which the write has opened its playbook, if it has one.
@@ -271,11 +232,11 @@ func (s obstacleSearch) afterTriggerOf(skill *plan.Skill) obstacleSearch {
 	return s
 }
 
-func (s obstacleSearch) checkPlaybookFor(skill *plan.Skill) *refusal.Refusal {
+func (t *Transition) checkPlaybookFor(skill *plan.Skill) *refusal.Refusal {
 	if skill.IsWrite() {
-		return s.CheckActivation(skill)
+		return t.CheckActivation(skill)
 	}
-	return s.Principal().CheckExclusive(skill, s.Playbook())
+	return t.Principal().CheckExclusive(skill, t.Playbook())
 }
 
 // methodThatTakes returns the first step that is not done and has a method for this write, or nil.
