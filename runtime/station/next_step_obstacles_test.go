@@ -115,3 +115,15 @@ func TestTheNextStepNamesNoWriteThatNeedsTheOutputOfASkippedTask(t *testing.T) {
 		})
 	}
 }
+
+func TestADependencyThatWouldReplaceAPartlySentLineIsNotNamed(t *testing.T) {
+	t.Parallel()
+	s := bank(t, "Station bank: selection: {parts: [{name: one, kinds: [pay, sign], maxItems: 1}]}", "Skill pay: "+twoCalls,
+		"Skill sign: kinds: [{name: sign}]", "Skill note: dependsOn: [sign], kinds: [{name: note}]")
+	equal(t, "with no line", s.call("note").Next, "Next: call sign.")
+	s.answer = failing("pay", toolcall.Unreached)
+	s.call("pay")
+	s.submit()
+	equal(t, "advice", s.call("note").NextStep.Advice, protocol.AdviseTell)
+	equal(t, "the call", code(s.call("sign")), "PartlySent")
+}

@@ -211,7 +211,10 @@ func (s obstacleSearch) findForCall(skill *plan.Skill) (obstacle *protocol.Obsta
 func (s obstacleSearch) refusalOutsideTasks(skill *plan.Skill) (refused *refusal.Refusal) {
 	for _, kind := range skill.Kinds {
 		line := &Line{Skill: skill.Name, Kind: kind.Name}
-		if refused = s.CheckOutcomes(skill, line); refused == nil && !s.mayReplaceLine(skill) {
+		if refused = s.CheckOutcomes(skill, line); refused == nil && kind.Key == nil {
+			refused = s.CheckReplacement(line)
+		}
+		if refused == nil && !s.mayReplaceLine(skill) {
 			refused = s.CheckCapacity(line)
 		}
 		if refused == nil {
