@@ -161,10 +161,11 @@ func deployment() (*appsv1.Deployment, error) {
 	return current(&appsv1.Deployment{ObjectMeta: named("shop-gateway")})()
 }
 
-// events returns each Event of the namespace as "Type Reason Name: note".
+// events returns each of the operator's Events in the namespace as "Type Reason Name: note". The API server records
+// Events of its own, for example when its repair loop meets a Service that is being created.
 func events(g Gomega) []string {
 	var list eventsv1.EventList
-	g.Expect(cluster.List(ctx, &list, client.InNamespace(ns))).To(Succeed())
+	g.Expect(cluster.List(ctx, &list, client.InNamespace(ns), client.MatchingFields{"reportingController": "convoy-operator"})).To(Succeed())
 	var lines []string
 	for _, e := range list.Items {
 		lines = append(lines, e.Type+" "+e.Reason+" "+e.Regarding.Name+": "+e.Note)
