@@ -130,18 +130,24 @@ func (s obstacleSearch) refusalOfAnyLine(step *plan.Task, method *plan.Method) (
 	return refused
 }
 
+// checkAgainstEarlierLines refuses a line that could duplicate an unknown call, or that would replace a line which has
+// to stay. What a line with a key replaces depends on its arguments.
+func (s obstacleSearch) checkAgainstEarlierLines(skill *plan.Skill, line *Line) *refusal.Refusal {
+	if refused := s.CheckOutcomes(skill, line); refused != nil || skill.Kind(line.Kind).Key != nil {
+		return refused
+	}
+	return s.CheckReplacement(line)
+}
+
 // checkLineWithoutData applies the rules that depend only on a new line's kind and task.
 func (s obstacleSearch) checkLineWithoutData(method *plan.Method, line *Line) *refusal.Refusal {
-	skill, refused := method.Skill, s.CheckOutcomes(method.Skill, line)
+	skill, refused := method.Skill, s.checkAgainstEarlierLines(method.Skill, line)
 	if refused != nil || skill.Kind(line.Kind).Key != nil && s.mayReplaceLine(skill) {
 		return refused
 	}
 	lines := s.LinesWith(line)
-	if skill.Kind(line.Kind).Key == nil {
-		refused = s.CheckReplacement(line)
-	}
 	// The step is open as things are, but its own line may change a condition, or replace a line that it waits for.
-	if refused == nil && len(method.Subject) == 0 && (len(lines) == len(s.Room.Lines) || s.progress.Playbook.TestsKind(line.Kind)) {
+	if len(method.Subject) == 0 && (len(lines) == len(s.Room.Lines) || s.progress.Playbook.TestsKind(line.Kind)) {
 		if broken := s.CheckPlaybookRules(s.ProgressOf(lines), line); broken != nil && broken.Cause == nil {
 			refused = broken
 		}
@@ -157,7 +163,10 @@ func (s obstacleSearch) checkLineWithoutData(method *plan.Method, line *Line) *r
 	if ambiguous := s.CheckBindings(line, lines); ambiguous != nil && (ambiguous.Line == "" || skill.Immediate) {
 		refused = cmp.Or(refused, ambiguous)
 	}
-	return cmp.Or(refused, s.CheckCapacity(line), s.checkSkippedSources(line, lines))
+	if refused = cmp.Or(refused, s.CheckCapacity(line)); refused != nil {
+		return refused
+	}
+	return s.checkSkippedSources(line, lines)
 }
 
 // checkSkippedSources refuses a line whose call needs the output of a task that was skipped, and so will never have one.
@@ -168,18 +177,24 @@ func (s obstacleSearch) checkSkippedSources(line *Line, lines []*Line) *refusal.
 		}
 		env := s.Env().With(expression.Params, s.paramsOf(line))
 		for _, call := range filter(s.callsOf(line), func(call *plan.SubmitCall) bool { return !call.Notify }) {
-			needed := maps.Clone(call.Args)
-			maps.DeleteFunc(needed, func(_ string, field *expression.Template) bool {
-				return slices.ContainsFunc(field.Reads(), func(read expression.Read) bool {
-					return !expression.UsesField([]expression.Read{read}, expression.Params, binding.Param)
-				})
-			})
-			if _, err := needed.Object(env); err != nil {
+			if _, err := argumentsThatReadOnly(call, binding.Param).Object(env); err != nil {
 				return refusal.Unevaluable.With(s.SkillOf(line).Tool, err.Error())
 			}
 		}
 	}
 	return nil
+}
+
+// argumentsThatReadOnly returns those arguments of a call that read nothing but the parameter.
+func argumentsThatReadOnly(call *plan.SubmitCall, param string) expression.Fields {
+	readsOther := func(read expression.Read) bool {
+		return !expression.UsesField([]expression.Read{read}, expression.Params, param)
+	}
+	arguments := maps.Clone(call.Args)
+	maps.DeleteFunc(arguments, func(_ string, argument *expression.Template) bool {
+		return slices.ContainsFunc(argument.Reads(), readsOther)
+	})
+	return arguments
 }
 
 // guardBrokenByOtherLines returns a submit guard that would judge an immediate line, and that the room's lines already
@@ -211,10 +226,7 @@ func (s obstacleSearch) findForCall(skill *plan.Skill) (obstacle *protocol.Obsta
 func (s obstacleSearch) refusalOutsideTasks(skill *plan.Skill) (refused *refusal.Refusal) {
 	for _, kind := range skill.Kinds {
 		line := &Line{Skill: skill.Name, Kind: kind.Name}
-		if refused = s.CheckOutcomes(skill, line); refused == nil && kind.Key == nil {
-			refused = s.CheckReplacement(line)
-		}
-		if refused == nil && !s.mayReplaceLine(skill) {
+		if refused = s.checkAgainstEarlierLines(skill, line); refused == nil && !s.mayReplaceLine(skill) {
 			refused = s.CheckCapacity(line)
 		}
 		if refused == nil {
