@@ -24,6 +24,8 @@ type Input struct {
 	// server has rejected invalid objects first. They are added to the report, and rules that depend on the invalid
 	// fields are skipped.
 	SchemaErrors []Finding
+	// InCluster is true if a gateway's pod would serve the station, and false for files.
+	InCluster bool
 }
 
 // Code names a kind of finding.
@@ -123,14 +125,14 @@ func apply[T any](subject T, rules []func(T)) {
 }
 
 var stationRules = []func(*station){
-	serviceName, duplicateStationNames, upstreamURLs, transportHeaders, zeroDurations, anonymousToken,
+	serviceName, duplicateStationNames, eachUpstream, zeroDurations, anonymousToken,
 	callerNamespaces, emptyVolume, twoStores, unsharedStore, thresholds, embeddingsURL, issuerURL, publicURL,
 }
 
 var skillRules = []func(*skill){
 	duplicateSkillNames, toolNameTooLong, readShape, offersShape, confirmShape, readWhenShape, selectionAlwaysEmpty, keepOnNotify,
 	paramUnbound, triggerWithoutTask, immediateDependsOnStaged, approvalShape, limitsShape,
-	serialLookup, groupDropsLines,
+	serialLookup, groupDropsLines, undoNeedsCaller,
 }
 
 var playbookRules = []func(*playbook){

@@ -8,11 +8,12 @@ import (
 
 // station is the plan under construction, with the indexes that the rules need.
 type station struct {
-	plan     *plan.Plan
-	spec     *v1alpha1.StationSpec
-	at       location
-	exists   bool
-	findings *findings
+	plan      *plan.Plan
+	spec      *v1alpha1.StationSpec
+	at        location
+	exists    bool
+	inCluster bool
+	findings  *findings
 	// searchedSelections counts the selections that neverCompletes has examined.
 	searchedSelections int
 
@@ -55,6 +56,7 @@ func newStation(in Input) *station {
 			FailedWhen:       map[string]*expression.Expression{},
 		},
 		exists:             in.Station != nil,
+		inCluster:          in.InCluster,
 		findings:           newFindings(in),
 		skillByName:        map[string]*skill{},
 		skillByTool:        map[string]*skill{},

@@ -3,7 +3,6 @@ package compiler
 import (
 	"net/netip"
 	"net/url"
-	"slices"
 	"strings"
 
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
@@ -25,25 +24,6 @@ func duplicateStationNames(s *station) {
 	refuseDuplicates(s.at, "profiles", s.spec.Profiles, func(p v1alpha1.Profile) string { return p.Name })
 	refuseDuplicates(s.at.field("auth"), "tokens", s.spec.Auth.Tokens, func(t v1alpha1.Token) string { return t.Name })
 	refuseDuplicates(s.at.field("selection"), "parts", s.spec.Selection.Parts, func(p v1alpha1.Part) string { return p.Name })
-	for i, upstream := range s.spec.Upstreams {
-		refuseDuplicates(s.at.entry("upstreams", i), "headers", upstream.Headers, func(h v1alpha1.Header) string { return strings.ToLower(h.Name) })
-	}
-}
-
-func upstreamURLs(s *station) {
-	for i, upstream := range s.spec.Upstreams {
-		switch at := s.at.entry("upstreams", i); {
-		case upstream.MCP != nil && upstream.OpenAPI != nil:
-			at.field("openAPI").refuse(Invalid, ScopeObject, "%q has both mcp and openAPI, but an upstream can use only one: remove the other", upstream.Name)
-		case upstream.MCP != nil:
-			checkURL(at.field("mcp.url"), upstream.MCP.URL, "http://kitchen:8080/mcp")
-		case upstream.OpenAPI != nil:
-			checkURL(at.field("openAPI.url"), upstream.OpenAPI.URL, "http://orders:8080/v1")
-			checkURL(at.field("openAPI.document"), upstream.OpenAPI.Document, "http://orders:8080/openapi.json")
-		case !at.hasSchemaErrorIn("openAPI"):
-			at.field("mcp").refuse(Invalid, ScopeObject, "%q has no address, so it could not be called: set mcp or openAPI", upstream.Name)
-		}
-	}
 }
 
 func embeddingsURL(s *station) {
@@ -70,12 +50,16 @@ func issuerURL(s *station) {
 	if s.spec.Auth.OIDC == nil {
 		return
 	}
-	at, written := s.at.field("auth.oidc.issuer"), s.spec.Auth.OIDC.Issuer
+	checkSecureURL(s.at.field("auth.oidc.issuer"), s.spec.Auth.OIDC.Issuer, "https://login.example.com", "replace the issuer's keys and forge tokens")
+}
+
+// checkSecureURL is like checkURL, but also refuses http across the internet. risk says what an attacker could do.
+func checkSecureURL(at location, written, example, risk string) {
 	if address, err := url.Parse(written); err == nil && address.Scheme == "http" && address.User == nil && !isInternal(address.Hostname()) {
-		at.refuse(Invalid, ScopeObject, "over http, anyone on the network path could replace the issuer's keys and forge tokens: use the issuer's https URL")
+		at.refuse(Invalid, ScopeObject, "over http, anyone on the network path could %s: use the issuer's https URL", risk)
 		return
 	}
-	checkURL(at, written, "https://login.example.com")
+	checkURL(at, written, example)
 }
 
 func isInternal(host string) bool {
@@ -92,25 +76,6 @@ func checkURL(at location, written, example string) {
 		at.refuse(Invalid, ScopeObject, "this is not an http or https URL, so it could not be called: write one such as %s", example)
 	case address.User != nil:
 		at.refuse(Invalid, ScopeObject, "the URL contains credentials, which anyone who can read the Station would see: put them in a Secret")
-	}
-}
-
-// ownedHeaders are set by the HTTP transport or by the submit journal. MCP also sets every header that starts with
-// Mcp-.
-var ownedHeaders = []string{
-	"accept", "accept-encoding", "connection", "content-encoding", "content-length", "content-type", "expect", "host",
-	"idempotency-key", "keep-alive", "last-event-id", "proxy-connection", "te", "trailer", "transfer-encoding", "upgrade",
-	"x-idempotency-key",
-}
-
-func transportHeaders(s *station) {
-	for i, upstream := range s.spec.Upstreams {
-		for j, header := range upstream.Headers {
-			if name := strings.ToLower(header.Name); slices.Contains(ownedHeaders, name) || strings.HasPrefix(name, "mcp-") {
-				s.at.entry("upstreams", i).entry("headers", j).field("name").refuse(Invalid, ScopeObject,
-					"the transport sets the header %s itself, and a fixed value would break calls: remove it", header.Name)
-			}
-		}
 	}
 }
 

@@ -22,9 +22,10 @@ import (
 )
 
 const (
-	dataDir    = "/var/lib/convoy"
-	adminDir   = "/etc/convoy/admin"
-	secretsDir = "/etc/convoy/secrets" //nolint:gosec // A path, not a credential.
+	dataDir       = "/var/lib/convoy"
+	adminDir      = "/etc/convoy/admin"
+	secretsDir    = "/etc/convoy/secrets" //nolint:gosec // A path, not a credential.
+	configMapsDir = "/etc/convoy/configmaps"
 
 	adminTokenKey = "token"
 	// annotationPodSpec holds a hash of the pod spec, which tells current pods from outdated ones.
@@ -65,6 +66,20 @@ func secretNames(spec *v1alpha1.StationSpec) sets.Set[string] {
 		names.Insert(use.Ref.Name)
 	}
 	return names
+}
+
+// configMapsToMount returns the ConfigMaps that hold the certificate authorities of the served bundle's upstreams.
+func configMapsToMount(served *bundle.Bundle) []string {
+	if served == nil {
+		return nil
+	}
+	names := sets.New[string]()
+	for _, upstream := range served.Station.Spec.Upstreams {
+		if ref := upstream.CARef(); ref != nil {
+			names.Insert(ref.ConfigMap)
+		}
+	}
+	return sets.List(names)
 }
 
 // secretVolume returns the name of a Secret's volume. It uses a hash because a Secret's name may
@@ -145,6 +160,13 @@ func (w workload) podSpec() *corev1ac.PodSpecApplyConfiguration {
 	for _, secret := range w.secrets {
 		mount(secretVolume(secret), path.Join(secretsDir, secret),
 			corev1ac.Volume().WithSecret(corev1ac.SecretVolumeSource().WithSecretName(secret).WithOptional(true)))
+	}
+	if len(w.configMaps) > 0 {
+		container.WithArgs("--config-maps=" + configMapsDir)
+	}
+	for _, name := range w.configMaps {
+		mount("configmap-"+shortHash(name), path.Join(configMapsDir, name),
+			corev1ac.Volume().WithConfigMap(corev1ac.ConfigMapVolumeSource().WithName(name).WithOptional(true)))
 	}
 	for _, secret := range w.operator.PullSecrets {
 		pod.WithImagePullSecrets(corev1ac.LocalObjectReference().WithName(secret.Name))

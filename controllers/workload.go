@@ -50,13 +50,13 @@ type workload struct {
 	replicas int32
 	// graceSeconds is how long a terminating pod has to finish its submits.
 	graceSeconds int64
-	// secrets holds the sorted names of the Secrets that the pod mounts.
-	secrets []string
+	// secrets and configMaps hold the sorted names of those that the pod mounts.
+	secrets, configMaps []string
 }
 
 // newWorkload takes the bundle to serve, which may be nil, and the existing Deployment, which may be empty.
 func newWorkload(operator Operator, station *v1alpha1.Station, served *bundle.Bundle, found *appsv1.Deployment) workload {
-	w := workload{operator: operator, station: station, storage: station.Spec.Storage, secrets: secretsToMount(station, served, found)}
+	w := workload{operator: operator, station: station, storage: station.Spec.Storage, secrets: secretsToMount(station, served, found), configMaps: configMapsToMount(served)}
 	w.graceSeconds = minGraceSeconds
 	if served != nil {
 		w.graceSeconds = graceSeconds(served.Station.Spec.Upstreams)

@@ -54,6 +54,15 @@ type OIDC struct {
 	// +kubebuilder:default=groups
 	// +optional
 	GroupsClaim string `json:"groupsClaim,omitempty"`
+
+	// scopes lists the scopes that a host should ask for when it signs its user in. The gateway
+	// names them in its challenge and its resource metadata, and does not check that a token has
+	// them. By default, none is named.
+	// +kubebuilder:validation:MaxItems=100
+	// +kubebuilder:validation:items:Pattern=`^[!#-\[\]-~]{1,512}$`
+	// +listType=atomic
+	// +optional
+	Scopes []string `json:"scopes,omitempty"`
 }
 
 // Token is a caller with a static bearer token.

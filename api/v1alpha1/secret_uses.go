@@ -1,37 +1,27 @@
 package v1alpha1
 
-import "fmt"
+import (
+	"encoding/json"
+	"fmt"
+)
 
 // SecretUse is one reference to a Secret in a Station.
 //
 // +kubebuilder:object:generate=false
 type SecretUse struct {
 	Path string
-	Ref  SecretKeyRef
+	// Ref has no key if the whole Secret is used.
+	Ref SecretKeyRef
 	// Purpose says where the value is sent. A user who can change that could redirect the value.
 	Purpose string
 }
 
-// SecretUses returns every secretKeyRef in the spec. Admission checks these references, and the
+// SecretUses returns every reference to a Secret in the spec. Admission checks these references, and the
 // gateway's pod mounts no other Secrets of the tenant.
 func (s *StationSpec) SecretUses() []SecretUse {
 	var uses []SecretUse
 	for i, upstream := range s.Upstreams {
-		var destination string
-		if upstream.MCP != nil {
-			destination = fmt.Sprintf(" to %q", upstream.MCP.URL)
-		}
-		if rest := upstream.OpenAPI; rest != nil {
-			// The document decides which paths and methods receive the value.
-			destination += fmt.Sprintf(" to %q, as described at %q", rest.URL, rest.Document)
-		}
-		for j, header := range upstream.Headers {
-			uses = append(uses, SecretUse{
-				Path:    fmt.Sprintf("spec.upstreams[%d].headers[%d].secretKeyRef", i, j),
-				Ref:     header.SecretKeyRef,
-				Purpose: fmt.Sprintf("header %q%s", header.Name, destination),
-			})
-		}
+		uses = append(uses, upstream.secretUses(fmt.Sprintf("spec.upstreams[%d]", i), &s.Auth)...)
 	}
 	for i, token := range s.Auth.Tokens {
 		uses = append(uses, SecretUse{
@@ -51,4 +41,60 @@ func (s *StationSpec) SecretUses() []SecretUse {
 		uses = append(uses, SecretUse{Path: "spec.storage.postgres.secretKeyRef", Ref: database.SecretKeyRef, Purpose: "the store's connection string"})
 	}
 	return uses
+}
+
+func (u *Upstream) secretUses(path string, callers *Auth) (uses []SecretUse) {
+	add := func(field string, ref *SecretKeyRef, what ...any) {
+		if ref != nil {
+			purpose, _ := json.Marshal(append(what, u.destination())) //nolint:errchkjson // These types can always be encoded.
+			uses = append(uses, SecretUse{Path: path + "." + field, Ref: *ref, Purpose: string(purpose)})
+		}
+	}
+	for i, header := range u.Headers {
+		add(fmt.Sprintf("headers[%d].secretKeyRef", i), &header.SecretKeyRef, "header", header.Name)
+	}
+	for i, parameter := range u.Query {
+		add(fmt.Sprintf("query[%d].secretKeyRef", i), &parameter.SecretKeyRef, "query", parameter.Name)
+	}
+	if u.TLS != nil && u.TLS.ClientCertSecretName != "" {
+		// The certificate is also presented to the token URL.
+		add("tls.clientCertSecretName", &SecretKeyRef{Name: u.TLS.ClientCertSecretName}, "client certificate", u.Auth)
+	}
+	if u.MCP != nil && u.MCP.Stdio != nil {
+		for i, variable := range u.MCP.Stdio.Env {
+			add(fmt.Sprintf("mcp.stdio.env[%d].secretKeyRef", i), variable.SecretKeyRef, "variable", variable.Name, u.MCP.Stdio.Command)
+		}
+	}
+	if u.Auth == nil {
+		return uses
+	}
+	if client := u.Auth.ClientCredentials; client != nil {
+		add("auth.clientCredentials.clientSecretRef", client.ClientSecretRef, "client credentials", client)
+	}
+	if client := u.Auth.TokenExchange; client != nil {
+		add("auth.tokenExchange.clientSecretRef", client.ClientSecretRef, "token exchange", client)
+	}
+	if own := u.Auth.PerCaller; own != nil {
+		// A user who can change how callers are identified could take the name, and so the credential, of any of them.
+		add("auth.perCaller.secretName", &SecretKeyRef{Name: own.SecretName}, "each caller's header", own.Header, callers)
+	}
+	return uses
+}
+
+// destination returns the settings that decide who receives an upstream's credentials. They include a REST server's
+// document, which decides the paths and methods.
+func (u *Upstream) destination() []any {
+	var url string
+	if u.MCP != nil {
+		url = u.MCP.URL
+	}
+	return []any{url, u.OpenAPI, u.Proxy, u.CARef()}
+}
+
+// CARef returns the upstream's tls.caRef, or nil.
+func (u *Upstream) CARef() *CARef {
+	if u.TLS == nil {
+		return nil
+	}
+	return u.TLS.CARef
 }

@@ -69,6 +69,14 @@ type Plan struct {
 	Auditing map[string]bool
 }
 
+// Upstream returns the upstream of that name, or nil.
+func (p *Plan) Upstream(name string) *v1alpha1.Upstream {
+	if i := slices.IndexFunc(p.Spec.Upstreams, func(upstream v1alpha1.Upstream) bool { return upstream.Name == name }); i >= 0 {
+		return &p.Spec.Upstreams[i]
+	}
+	return nil
+}
+
 // MayAskPerson reports whether the person, and not the agent, may have to agree to a line of the skill. skill is nil
 // if it has been deleted.
 func (p *Plan) MayAskPerson(skill *Skill) bool {

@@ -74,7 +74,7 @@ func identity(o metav1.Object) metav1.ObjectMeta {
 
 // Input returns the bundle's objects as input for the compiler.
 func (b *Bundle) Input() compiler.Input {
-	return compiler.Input{Station: &b.Station, Skills: b.Skills, Playbooks: b.Playbooks}
+	return compiler.Input{Station: &b.Station, Skills: b.Skills, Playbooks: b.Playbooks, InCluster: true}
 }
 
 // Revision returns a hash of the bundle's objects. The hash excludes the modes, because a promotion

@@ -1,14 +1,18 @@
 package manifest
 
 import (
+	"cmp"
 	"encoding/base64"
 	"maps"
 	"regexp"
 	"slices"
 	"strings"
 
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/compiler"
+	"convoy.dev/convoy/internal/yamldoc"
 )
 
 // Access holds the settings that decide who may call a station. It is available even if the set does not compile.
@@ -86,4 +90,18 @@ func (s *Set) addSecret(o *object) {
 		s.secrets[o.namespace] = Secrets{}
 	}
 	s.secrets[o.namespace][o.name] = values
+}
+
+// addConfigMap refuses nothing, because the files may hold ConfigMaps that have nothing to do with the station.
+func (s *Set) addConfigMap(root *yamldoc.Node) {
+	namespace, values := cmp.Or(root.StringAt("metadata", "namespace"), metav1.NamespaceDefault), map[string]string{}
+	if data := root.Fields["data"]; data != nil {
+		for key := range data.Fields {
+			values[key] = data.StringAt(key)
+		}
+	}
+	if s.configMaps[namespace] == nil {
+		s.configMaps[namespace] = ConfigMaps{}
+	}
+	s.configMaps[namespace][root.StringAt("metadata", "name")] = values
 }

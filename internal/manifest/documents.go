@@ -102,6 +102,8 @@ func (s *Set) addDocument(file string, root *yamldoc.Node) {
 		s.refuseObject(file, kind, name, &yamldoc.SyntaxError{Line: root.LineOf(path), Path: path, Message: fmt.Sprintf(format, args...)})
 	}
 	switch items := root.Fields["items"]; {
+	case apiVersion == "v1" && kind == "ConfigMap":
+		s.addConfigMap(root)
 	case isForeign(apiVersion, kind):
 	case root.Items != nil:
 		for _, item := range root.Items {

@@ -61,7 +61,7 @@ func Parse(name string, content []byte) *Set {
 }
 
 func newSet() *Set {
-	return &Set{byID: map[objectID]*object{}, counts: map[objectID]int{}, secrets: map[string]Secrets{}}
+	return &Set{byID: map[objectID]*object{}, counts: map[objectID]int{}, secrets: map[string]Secrets{}, configMaps: map[string]ConfigMaps{}}
 }
 
 // hostFiles opens paths as the user wrote them. os.DirFS would reject some of those paths.

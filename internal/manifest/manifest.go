@@ -23,8 +23,9 @@ type Set struct {
 	objects []*object
 	byID    map[objectID]*object
 	// counts says how many objects of each kind name each station.
-	counts  map[objectID]int
-	secrets map[string]Secrets // by namespace
+	counts     map[objectID]int
+	secrets    map[string]Secrets    // by namespace
+	configMaps map[string]ConfigMaps // by namespace
 	// refusals are the refusals that do not come from compiling a station.
 	refusals []Finding
 	// incomplete is true if some document could not be read. Any missing name may be defined in that document.
@@ -36,13 +37,17 @@ type Set struct {
 // Secrets holds the value of each key of each Secret, by the Secret's name.
 type Secrets map[string]map[string][]byte
 
+// ConfigMaps holds the value of each key of each ConfigMap, by the ConfigMap's name.
+type ConfigMaps map[string]map[string]string
+
 // Station is one station of a set, compiled.
 type Station struct {
 	Input compiler.Input
 	Plan  *plan.Plan
-	// Secrets are the Secrets in the station's namespace.
-	Secrets  Secrets
-	Warnings []Finding
+	// Secrets and ConfigMaps are those in the station's namespace.
+	Secrets    Secrets
+	ConfigMaps ConfigMaps
+	Warnings   []Finding
 }
 
 // Finding is a refusal or a warning, with its file and line.
@@ -89,7 +94,7 @@ func (s *Set) Compile() (Result, error) {
 		result.Warnings = append(result.Warnings, warnings...)
 		if compiled != nil && len(s.refusals) == 0 {
 			result.Stations = append(result.Stations,
-				&Station{Input: group.input, Plan: compiled, Secrets: s.secrets[group.namespace], Warnings: warnings})
+				&Station{Input: group.input, Plan: compiled, Secrets: s.secrets[group.namespace], ConfigMaps: s.configMaps[group.namespace], Warnings: warnings})
 		}
 	}
 	slices.SortStableFunc(result.Refusals, byPosition)

@@ -40,7 +40,7 @@ func StationOf(object metav1.Object) client.ObjectKey {
 // Gather reads a station's objects. It omits objects that are being deleted and wait only for a finalizer.
 func Gather(ctx context.Context, reader client.Reader, key client.ObjectKey) (compiler.Input, error) {
 	var (
-		in        compiler.Input
+		in        = compiler.Input{InCluster: true}
 		stations  v1alpha1.StationList
 		skills    v1alpha1.SkillList
 		playbooks v1alpha1.PlaybookList

@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"log/slog"
 	"net/http"
+	"reflect"
 	"slices"
 	"strings"
 	"sync/atomic"
@@ -88,7 +89,7 @@ func (a *Authenticator) newRules(auth v1alpha1.Auth, secrets func(v1alpha1.Secre
 // providerFor reuses a current provider with the same spec, because it has cached the issuer's keys.
 func (a *Authenticator) providerFor(spec v1alpha1.OIDC) *provider {
 	for before := a.rules.Load(); before != nil; before = before.pending {
-		if before.provider != nil && before.provider.spec == spec {
+		if before.provider != nil && reflect.DeepEqual(before.provider.spec, spec) {
 			return before.provider
 		}
 	}

@@ -52,6 +52,7 @@ func (p *provider) caller(ctx context.Context, token string, static []v1alpha1.T
 	if !protocol.IsID(caller.ID) || caller.ID == protocol.Anonymous || strings.HasPrefix(caller.ID, reservedPrefix) || isStatic {
 		return protocol.Caller{}, fmt.Errorf("%w: its subject is missing, malformed, or the name of another kind of caller", ErrBadToken)
 	}
+	caller.Token = token
 	if caller.GroupsUnknown = p.omitsGroups(caller.Claims); caller.GroupsUnknown {
 		return caller, nil
 	}

@@ -47,6 +47,8 @@ type Caller struct {
 	UncertainGroups []string
 	// Claims holds the token's claims.
 	Claims map[string]any
+	// Token is the caller's OIDC token, for a token exchange. It is empty for other callers, and is never stored.
+	Token string `json:"-"`
 }
 
 // RoomKey identifies a room. It includes the caller, so that nobody can reach another caller's room.

@@ -127,6 +127,17 @@ spec:
                           refused with Invalid.
                         maxLength: 2048
                         type: string
+                      scopes:
+                        description: |-
+                          scopes lists the scopes that a host should ask for when it signs its user in. The gateway
+                          names them in its challenge and its resource metadata, and does not check that a token has
+                          them. By default, none is named.
+                        items:
+                          pattern: ^[!#-\[\]-~]{1,512}$
+                          type: string
+                        maxItems: 100
+                        type: array
+                        x-kubernetes-list-type: atomic
                     required:
                     - audience
                     - issuer
@@ -844,6 +855,161 @@ spec:
                   description: Upstream is a tool server. It must have exactly one
                     of mcp and openAPI, or it is refused with Invalid.
                   properties:
+                    auth:
+                      description: |-
+                        auth says how the gateway gets a credential for each call. A call for which it gets none is
+                        not sent. By default, only headers and query are sent.
+                      properties:
+                        clientCredentials:
+                          description: |-
+                            clientCredentials gets one OAuth 2.0 access token for all callers, with the client
+                            credentials grant.
+                          properties:
+                            audience:
+                              description: |-
+                                audience is sent as the audience parameter, which names the tool server to servers such as
+                                Keycloak, Okta and Auth0. By default, it is not sent.
+                              maxLength: 2048
+                              type: string
+                            clientID:
+                              description: clientID is the gateway's client id at
+                                that server.
+                              maxLength: 2048
+                              minLength: 1
+                              type: string
+                            clientSecretRef:
+                              description: |-
+                                clientSecretRef selects the Secret key that holds the client secret. Leave it out for a
+                                client that the server knows by its certificate.
+                              properties:
+                                key:
+                                  description: key is the key in the Secret's data.
+                                  maxLength: 253
+                                  pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                  type: string
+                                name:
+                                  description: |-
+                                    name is the name of a Secret in the Station's namespace. If you may not read that Secret, the
+                                    change is denied with SecretForbidden.
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                  type: string
+                              required:
+                              - key
+                              - name
+                              type: object
+                            resource:
+                              description: |-
+                                resource is sent as the resource parameter (RFC 8707), which is usually the tool server's
+                                URL. By default, it is not sent.
+                              maxLength: 2048
+                              type: string
+                            scopes:
+                              description: scopes lists the scopes to ask for. By
+                                default, the server chooses.
+                              items:
+                                pattern: ^[!#-\[\]-~]{1,512}$
+                                type: string
+                              maxItems: 100
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            tokenURL:
+                              description: |-
+                                tokenURL is the server's token endpoint. It must use https unless it is on loopback, on a
+                                private address or in the cluster; otherwise it is refused with Invalid.
+                              maxLength: 2048
+                              type: string
+                          required:
+                          - clientID
+                          - tokenURL
+                          type: object
+                        perCaller:
+                          description: perCaller sends each caller's own credential,
+                            from a Secret.
+                          properties:
+                            header:
+                              default: Authorization
+                              description: header is the header's name. Defaults to
+                                Authorization.
+                              pattern: ^[-_a-zA-Z0-9]{1,128}$
+                              type: string
+                            secretName:
+                              description: |-
+                                secretName names a Secret in which each key is a caller's id, and each value is the header's
+                                whole value, such as "Bearer abc". For an id that is not a valid key, such as an email
+                                address, the key is sha256- followed by the id's SHA-256 in hexadecimal. If you may not read
+                                that Secret, the change is denied with SecretForbidden.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                              type: string
+                          required:
+                          - secretName
+                          type: object
+                        tokenExchange:
+                          description: |-
+                            tokenExchange exchanges each caller's OIDC token for an access token of their own (RFC 8693).
+                            It is refused with Invalid if the Station has no auth.oidc, and so is an undo that would use
+                            it, because an undo may be sent when no caller is there.
+                          properties:
+                            audience:
+                              description: |-
+                                audience is sent as the audience parameter, which names the tool server to servers such as
+                                Keycloak, Okta and Auth0. By default, it is not sent.
+                              maxLength: 2048
+                              type: string
+                            clientID:
+                              description: clientID is the gateway's client id at
+                                that server.
+                              maxLength: 2048
+                              minLength: 1
+                              type: string
+                            clientSecretRef:
+                              description: |-
+                                clientSecretRef selects the Secret key that holds the client secret. Leave it out for a
+                                client that the server knows by its certificate.
+                              properties:
+                                key:
+                                  description: key is the key in the Secret's data.
+                                  maxLength: 253
+                                  pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                  type: string
+                                name:
+                                  description: |-
+                                    name is the name of a Secret in the Station's namespace. If you may not read that Secret, the
+                                    change is denied with SecretForbidden.
+                                  maxLength: 253
+                                  pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                  type: string
+                              required:
+                              - key
+                              - name
+                              type: object
+                            resource:
+                              description: |-
+                                resource is sent as the resource parameter (RFC 8707), which is usually the tool server's
+                                URL. By default, it is not sent.
+                              maxLength: 2048
+                              type: string
+                            scopes:
+                              description: scopes lists the scopes to ask for. By
+                                default, the server chooses.
+                              items:
+                                pattern: ^[!#-\[\]-~]{1,512}$
+                                type: string
+                              maxItems: 100
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            tokenURL:
+                              description: |-
+                                tokenURL is the server's token endpoint. It must use https unless it is on loopback, on a
+                                private address or in the cluster; otherwise it is refused with Invalid.
+                              maxLength: 2048
+                              type: string
+                          required:
+                          - clientID
+                          - tokenURL
+                          type: object
+                      type: object
                     failedWhen:
                       description: |-
                         failedWhen is the default failedWhen of the submit calls to this server. It is an expression
@@ -851,8 +1017,9 @@ spec:
                         as $error.code == -32603.
                       type: string
                     headers:
-                      description: headers are sent with every request to the server.
-                        The caller's own token is never forwarded.
+                      description: |-
+                        headers are sent with every request to the server. The caller's own token is never forwarded.
+                        A header named Proxy-Authorization is sent to the proxy instead, if there is one.
                       items:
                         description: Header is an HTTP header whose value is kept
                           in a Secret.
@@ -890,26 +1057,158 @@ spec:
                       type: array
                       x-kubernetes-list-type: atomic
                     mcp:
-                      description: mcp connects to a server that speaks MCP over Streamable
-                        HTTP.
+                      description: mcp connects to a server that speaks MCP, over
+                        Streamable HTTP or as a child process.
                       properties:
+                        hideInstructions:
+                          description: |-
+                            hideInstructions leaves the server's instructions out of those that the station gives to
+                            hosts. Defaults to false.
+                          type: boolean
+                        prompts:
+                          description: prompts lists the server's prompts that hosts
+                            may get. By default, none is passed on.
+                          items:
+                            description: ExposedPrompt selects prompts of an MCP server.
+                            properties:
+                              name:
+                                description: name is the name of a prompt, in which
+                                  * matches any text.
+                                maxLength: 256
+                                minLength: 1
+                                type: string
+                              profiles:
+                                description: |-
+                                  profiles lists the profiles that may get these prompts. A profile that the Station does not
+                                  define is refused with UnknownProfile. By default, every caller may.
+                                items:
+                                  type: string
+                                maxItems: 100
+                                type: array
+                                x-kubernetes-list-type: atomic
+                            required:
+                            - name
+                            type: object
+                          maxItems: 100
+                          type: array
+                          x-kubernetes-list-type: atomic
+                        resources:
+                          description: |-
+                            resources lists the server's resources that hosts may read. No guard, playbook or redaction
+                            applies to them. By default, none is passed on.
+                          items:
+                            description: ExposedResource selects resources of an MCP
+                              server.
+                            properties:
+                              profiles:
+                                description: |-
+                                  profiles lists the profiles that may read these resources. A profile that the Station does
+                                  not define is refused with UnknownProfile. By default, every caller may.
+                                items:
+                                  type: string
+                                maxItems: 100
+                                type: array
+                                x-kubernetes-list-type: atomic
+                              uri:
+                                description: |-
+                                  uri is the URI of a resource or of a resource template, in which * matches any text, such as
+                                  file:///handbook/*.
+                                maxLength: 2048
+                                minLength: 1
+                                type: string
+                            required:
+                            - uri
+                            type: object
+                          maxItems: 100
+                          type: array
+                          x-kubernetes-list-type: atomic
                         session:
                           description: |-
                             session says who shares a session of a stateful server. With room, each room has its own
                             session, so no conversation sees the state of another. With shared, all rooms and callers use
-                            one session. Defaults to room.
+                            one session, except that callers with different credentials never share one. Defaults to room.
                           enum:
                           - room
                           - shared
                           type: string
+                        stdio:
+                          description: |-
+                            stdio runs the server as a child process of convoy run, with one process for each session. In
+                            a cluster, it is refused with Invalid.
+                          properties:
+                            command:
+                              description: command is the program and its arguments.
+                                No shell is involved.
+                              items:
+                                type: string
+                              maxItems: 100
+                              minItems: 1
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            env:
+                              description: |-
+                                env lists the process's environment variables. Of the gateway's own, it inherits only the
+                                basic ones, such as PATH and HOME.
+                              items:
+                                description: EnvVar is an environment variable. Setting
+                                  both value and secretKeyRef is refused with Invalid.
+                                properties:
+                                  name:
+                                    description: name is the variable's name. A name
+                                      that is used twice is refused with DuplicateName.
+                                    pattern: ^[-._a-zA-Z0-9]{1,256}$
+                                    type: string
+                                  secretKeyRef:
+                                    description: |-
+                                      secretKeyRef selects the Secret key that holds the value. A change applies to the processes
+                                      that start after it.
+                                    properties:
+                                      key:
+                                        description: key is the key in the Secret's
+                                          data.
+                                        maxLength: 253
+                                        pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                        type: string
+                                      name:
+                                        description: |-
+                                          name is the name of a Secret in the Station's namespace. If you may not read that Secret, the
+                                          change is denied with SecretForbidden.
+                                        maxLength: 253
+                                        pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                        type: string
+                                    required:
+                                    - key
+                                    - name
+                                    type: object
+                                  value:
+                                    description: value is the variable's value. Defaults
+                                      to the empty string.
+                                    type: string
+                                required:
+                                - name
+                                type: object
+                              maxItems: 100
+                              type: array
+                              x-kubernetes-list-type: atomic
+                            maxProcesses:
+                              default: 32
+                              description: |-
+                                maxProcesses limits how many processes run at once, including the one that lists the tools.
+                                To start another, the gateway stops the one that has been idle longest, and its session is
+                                lost. Defaults to 32.
+                              format: int32
+                              maximum: 1024
+                              minimum: 2
+                              type: integer
+                          required:
+                          - command
+                          type: object
                         url:
                           description: |-
                             url is the server's endpoint, such as http://kitchen:8080/mcp. A URL that is not http or
                             https, or that contains credentials, is refused with Invalid.
                           maxLength: 2048
                           type: string
-                      required:
-                      - url
                       type: object
                     name:
                       description: |-
@@ -939,6 +1238,55 @@ spec:
                       - document
                       - url
                       type: object
+                    proxy:
+                      description: |-
+                        proxy is the URL of an HTTP proxy for the server and its token URL, such as
+                        http://egress:3128. The proxy can read the credentials that are sent to an http URL. By
+                        default, no proxy is used, whatever the environment says.
+                      maxLength: 2048
+                      type: string
+                    query:
+                      description: query lists secret parameters that are added to
+                        the URL of every request to the server.
+                      items:
+                        description: QueryParameter is a URL parameter whose value
+                          is kept in a Secret.
+                        properties:
+                          name:
+                            description: |-
+                              name is the parameter's name, such as apiKey. A name that is used twice is refused with
+                              DuplicateName.
+                            maxLength: 128
+                            minLength: 1
+                            type: string
+                          secretKeyRef:
+                            description: |-
+                              secretKeyRef selects the Secret key that holds the value, without URL encoding. The gateway
+                              reloads it when the Secret changes.
+                            properties:
+                              key:
+                                description: key is the key in the Secret's data.
+                                maxLength: 253
+                                pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                                type: string
+                              name:
+                                description: |-
+                                  name is the name of a Secret in the Station's namespace. If you may not read that Secret, the
+                                  change is denied with SecretForbidden.
+                                maxLength: 253
+                                pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                                type: string
+                            required:
+                            - key
+                            - name
+                            type: object
+                        required:
+                        - name
+                        - secretKeyRef
+                        type: object
+                      maxItems: 16
+                      type: array
+                      x-kubernetes-list-type: atomic
                     timeout:
                       default: 30s
                       description: |-
@@ -946,6 +1294,41 @@ spec:
                         server, so its outcome is unknown. Defaults to 30s.
                       pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$
                       type: string
+                    tls:
+                      description: |-
+                        tls configures the https connections to the server, to its token URL and to its proxy. By
+                        default, the gateway trusts the public certificate authorities and has no client certificate.
+                      properties:
+                        caRef:
+                          description: |-
+                            caRef selects certificate authorities that the gateway trusts for this upstream, in addition
+                            to the public ones.
+                          properties:
+                            configMap:
+                              description: configMap is the name of a ConfigMap in
+                                the Station's namespace.
+                              maxLength: 253
+                              pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                              type: string
+                            key:
+                              default: ca.crt
+                              description: key is the key in the ConfigMap's data.
+                                Defaults to ca.crt.
+                              maxLength: 253
+                              pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                              type: string
+                          required:
+                          - configMap
+                          type: object
+                        clientCertSecretName:
+                          description: |-
+                            clientCertSecretName names a Secret with the keys tls.crt and tls.key, which hold the
+                            certificate that the gateway presents to a server that asks for one. If you may not read that
+                            Secret, the change is denied with SecretForbidden.
+                          maxLength: 253
+                          pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                          type: string
+                      type: object
                   required:
                   - name
                   type: object

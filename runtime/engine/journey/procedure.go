@@ -30,13 +30,17 @@ type Procedure struct {
 	UndoesOnLeave bool `json:"undoesOnLeave,omitempty"`
 }
 
-// StoredCaller is a protocol.Caller, with only the claims that some expression reads.
+// StoredCaller is a protocol.Caller, without its token and with only the claims that some expression reads.
 type StoredCaller struct {
 	ID              string         `json:"id"`
 	Groups          []string       `json:"groups,omitempty"`
 	GroupsUnknown   bool           `json:"groupsUnknown,omitempty"`
 	UncertainGroups []string       `json:"uncertainGroups,omitempty"`
 	Claims          map[string]any `json:"claims,omitempty"`
+}
+
+func (c *StoredCaller) restore() protocol.Caller {
+	return protocol.Caller{ID: c.ID, Groups: c.Groups, GroupsUnknown: c.GroupsUnknown, UncertainGroups: c.UncertainGroups, Claims: c.Claims}
 }
 
 // IsProcedure reports whether the open playbook is more than a set of ordered writes.
@@ -72,21 +76,21 @@ func (t *Transition) KeepCaller(caller protocol.Caller) {
 		maps.DeleteFunc(caller.Claims, func(name string, _ any) bool { return !slices.Contains(read, name) })
 	}
 	procedure := t.procedure()
-	procedure.Caller = new(StoredCaller(caller))
+	procedure.Caller = &StoredCaller{caller.ID, caller.Groups, caller.GroupsUnknown, caller.UncertainGroups, caller.Claims}
 	procedure.UndoesOnLeave = slices.ContainsFunc(t.Playbook().Scopes, func(scope *plan.Playbook) bool { return scope.Undoes(v1alpha1.UndoOnLeave) })
 }
 
 // LastCaller returns the caller as they were at their last call in the open journey, or else one with only this id.
 func (r *Room) LastCaller(id string) protocol.Caller {
 	if stored := r.stored().Caller; stored != nil {
-		return protocol.Caller(*stored)
+		return stored.restore()
 	}
 	return protocol.Caller{ID: id}
 }
 
 func (t *Transition) assumeLastCaller() {
 	if stored := t.Room.stored().Caller; stored != nil {
-		t.Caller = activation.Identify(t.Plan, protocol.Caller(*stored))
+		t.Caller = activation.Identify(t.Plan, stored.restore())
 	}
 }
 
