@@ -108,7 +108,7 @@ func (o *initOptions) discoverFromDocument(content []byte, header http.Header) (
 	}
 	// If only the operations name servers, use those of the first operation.
 	bases := document.Servers
-	if len(bases) == 0 || !slices.ContainsFunc(operations, func(operation *openapi.Operation) bool { return operation.Servers == nil }) {
+	if !slices.ContainsFunc(operations, func(operation *openapi.Operation) bool { return operation.Servers == nil }) {
 		bases = operations[0].Servers
 	}
 	base := cmp.Or(append(slices.Clip(bases), "/")...)
@@ -120,7 +120,7 @@ func (o *initOptions) discoverFromDocument(content []byte, header http.Header) (
 		switch {
 		case operation.Err != nil:
 			notes = append(notes, fmt.Sprintf("%q is left out, because %v.", operation.Name, operation.Err))
-		case operation.Servers != nil && !slices.Contains(operation.Servers, base):
+		case !operation.IsOn(base, server.Document):
 			notes = append(notes, fmt.Sprintf("%q is left out, because it is on another server.", operation.Name))
 		default:
 			server.Tools = append(server.Tools, upstream.DescribeOperation(operation))
@@ -141,11 +141,11 @@ func (o *initOptions) resolveURLs(base string) (server scaffold.Server, notes []
 	if server.URL == "" {
 		// A base may be relative to where the document is served.
 		at, _ := url.Parse(cmp.Or(server.Document, "http://"+o.name)) // Both were checked.
-		resolved, err := at.Parse(base)
+		resolved, err := at.Parse(openapi.KnownPart(base))
 		if err != nil || !isHTTP(resolved) {
 			resolved = &url.URL{Scheme: at.Scheme, Host: at.Host}
 		}
-		if server.URL = strings.TrimSuffix(resolved.String(), "/"); err != nil || server.Document == "" && resolved.Host == o.name {
+		if server.URL = strings.TrimSuffix(resolved.String(), "/"); err != nil || openapi.KnownPart(base) != base || server.Document == "" && resolved.Host == o.name {
 			notes = append(notes, fmt.Sprintf("The document does not say where its server is, so url is %s: change it, or give --url.", server.URL))
 		}
 	}

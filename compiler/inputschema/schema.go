@@ -30,6 +30,8 @@ type Schema struct {
 	document map[string]any
 	compiled *jsonschema.Schema
 	outlines outlines
+	// compileVariant compiles an edited copy of the document, as strictly as this one was compiled.
+	compileVariant func(document map[string]any) (*Schema, error)
 	// narrowed holds the results of Only, by their names.
 	narrowed sync.Map
 }
@@ -37,22 +39,52 @@ type Schema struct {
 // Any is the schema of a tool that declares no arguments. It accepts any object.
 var Any = &Schema{document: map[string]any{"type": "object"}}
 
-// Compile compiles a schema whose root is an object. It does not follow references to other documents.
+// location is the URL under which a schema is compiled.
+const location = "convoy:///input"
+
+var errRootType = errors.New("its root must have type: object")
+
+// Compile compiles a schema that is a rule, so it fails unless all of it can be read. The root must be an object. It
+// does not follow references to other documents.
 func Compile(text []byte) (*Schema, error) {
+	document, err := decodeDocument(text)
+	if err != nil {
+		return nil, err
+	}
+	return compileRule(document)
+}
+
+func decodeDocument(text []byte) (map[string]any, error) {
 	value, err := exactjson.Decode(text)
 	if err != nil {
 		return nil, fmt.Errorf("it is not JSON: %w", err)
 	}
 	document, ok := value.(map[string]any)
-	if !ok || document["type"] != "object" {
-		return nil, errors.New("its root must have type: object")
+	if !ok {
+		return nil, errRootType
 	}
+	return document, nil
+}
+
+func compileRule(document map[string]any) (*Schema, error) {
+	if document["type"] != "object" {
+		return nil, errRootType
+	}
+	compiled, err := compileDocument(document, nil)
+	if err != nil {
+		return nil, err
+	}
+	return &Schema{document: document, compiled: compiled, compileVariant: compileRule}, nil
+}
+
+// compileDocument reads patterns as Go does if the engine is nil.
+func compileDocument(document map[string]any, engine jsonschema.RegexpEngine) (*jsonschema.Schema, error) {
 	if err := expression.CheckNumbers(document); err != nil {
 		return nil, err
 	}
-	const location = "convoy:///input"
 	compiler := jsonschema.NewCompiler()
 	compiler.UseLoader(jsonschema.SchemeURLLoader{}) // The default loader reads local files.
+	compiler.UseRegexpEngine(engine)
 	if err := compiler.AddResource(location, document); err != nil {
 		return nil, err
 	}
@@ -63,7 +95,7 @@ func Compile(text []byte) (*Schema, error) {
 	if err != nil {
 		return nil, fmt.Errorf("it is not a valid JSON Schema: %w", err)
 	}
-	return &Schema{document: document, compiled: compiled}, nil
+	return compiled, nil
 }
 
 // Document returns the schema as data, which the caller must not change.
@@ -72,7 +104,7 @@ func (s *Schema) Document() map[string]any { return s.document }
 // RootCombinator returns the oneOf, anyOf or allOf keyword at the schema's root, or "". MCP hosts reject such
 // schemas.
 func (s *Schema) RootCombinator() string {
-	for _, keyword := range Combinators {
+	for _, keyword := range combinators {
 		if _, found := s.document[keyword]; found {
 			return keyword
 		}
@@ -80,8 +112,7 @@ func (s *Schema) RootCombinator() string {
 	return ""
 }
 
-// Combinators are the keywords that MCP hosts reject at the root of a tool's schema.
-var Combinators = []string{"oneOf", "anyOf", "allOf"}
+var combinators = []string{"oneOf", "anyOf", "allOf"}
 
 // Declares reports whether the schema names this argument.
 func (s *Schema) Declares(argument string) bool {
@@ -104,9 +135,11 @@ func (s *Schema) Only(names []string) *Schema {
 	document["properties"] = kept
 	document["required"] = slices.DeleteFunc(append([]any{}, required...), func(name any) bool { return kept[exactjson.Text(name)] == nil })
 	delete(document, "additionalProperties")
-	narrowed, err := Compile(exactjson.Encode(document))
-	if err != nil || len(kept) == len(properties) { // A $ref may point into a property that is gone.
-		narrowed = s
+	narrowed := s
+	if len(kept) < len(properties) {
+		if variant, err := s.compileVariant(document); err == nil { // A $ref may point into a property that is gone.
+			narrowed = variant
+		}
 	}
 	s.narrowed.Store(key, narrowed)
 	return narrowed

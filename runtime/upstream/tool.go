@@ -42,18 +42,13 @@ func newTool(info Tool, text json.RawMessage) *tool {
 	}
 }
 
-// compile compiles a tool's input schema. It accepts a missing root type or a missing schema, because servers
-// often omit them for a tool with no arguments.
+// compile compiles a tool's input schema. It accepts a missing schema, because servers often omit it for
+// a tool with no arguments.
 func compile(text json.RawMessage) (*inputschema.Schema, error) {
 	if len(text) == 0 || string(text) == "null" {
 		return inputschema.Any, nil
 	}
-	var root map[string]json.RawMessage
-	if json.Unmarshal(text, &root) == nil && root["type"] == nil {
-		root["type"] = json.RawMessage(`"object"`)
-		text = exactjson.Encode(root)
-	}
-	schema, err := inputschema.Compile(text)
+	schema, err := inputschema.CompileServed(text)
 	if err != nil {
 		return nil, fmt.Errorf("its input schema is unusable: %w", err)
 	}

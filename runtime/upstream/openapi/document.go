@@ -10,13 +10,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"net/url"
 	"slices"
-	"strconv"
 	"strings"
 
-	"github.com/getkin/kin-openapi/openapi3"
-
+	"convoy.dev/convoy/compiler/inputschema"
 	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/internal/yamldoc"
 )
@@ -109,24 +106,6 @@ func (d *Document) nameOperations() {
 	}
 }
 
-// servers lists the base URLs of a document, a path or an operation, with their variables' defaults.
-func servers(holder object) []string {
-	var urls []string
-	for _, written := range list(holder, "servers") {
-		var server openapi3.Server
-		if convert(written, &server) != nil || server.URL == "" {
-			continue
-		}
-		for name, variable := range server.Variables {
-			if variable != nil {
-				server.URL = strings.ReplaceAll(server.URL, "{"+name+"}", variable.Default)
-			}
-		}
-		urls = append(urls, server.URL)
-	}
-	return urls
-}
-
 // resolve returns the object that a value is, or that its $ref refers to.
 func (d *Document) resolve(value any) (object, error) {
 	for range maxHops {
@@ -143,25 +122,11 @@ func (d *Document) resolve(value any) (object, error) {
 	return nil, errors.New("a $ref refers to itself")
 }
 
-var pointerEscapes = strings.NewReplacer("~1", "/", "~0", "~")
-
 func (d *Document) resolvePointer(ref string) (any, error) {
-	pointer, local := strings.CutPrefix(ref, "#/")
-	if !local {
+	if !strings.HasPrefix(ref, "#/") {
 		return nil, errors.New("a $ref refers to another document, and those are never fetched: bundle the files into one")
 	}
-	var value any = d.root
-	for step := range strings.SplitSeq(pointer, "/") {
-		if plain, err := url.PathUnescape(step); err == nil {
-			step = plain
-		}
-		items, _ := value.([]any)
-		fields, _ := value.(object)
-		value = fields[pointerEscapes.Replace(step)]
-		if i, err := strconv.Atoi(step); err == nil && i >= 0 && i < len(items) {
-			value = items[i]
-		}
-	}
+	value := inputschema.Resolve(d.root, ref)
 	if value == nil {
 		return nil, fmt.Errorf("the $ref %q refers to something that does not exist", ref)
 	}

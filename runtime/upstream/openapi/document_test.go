@@ -31,7 +31,7 @@ components:
         parent: {nullable: true, allOf: [{$ref: "#/components/schemas/Tree"}]}
         owner: {$ref: "people.yaml#/Person"}
         loop: {$ref: "#/components/schemas/Tree/properties/loop"}`)
-	schema, err := inputschema.Compile(o.Schema())
+	schema, err := inputschema.CompileServed(o.Schema())
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -32,6 +32,8 @@ type Operation struct {
 	Description        string
 	// Servers lists the operation's own base URLs, if it has any.
 	Servers []string
+	// AnswerHeaders names the headers that the document declares for its responses, apart from credentials.
+	AnswerHeaders []string
 	// Err is the reason why the operation cannot be called, or nil.
 	Err error
 
@@ -62,6 +64,7 @@ func (d *Document) operation(method, path string, item, written object) *Operati
 	if o.Servers == nil {
 		o.Servers = servers(item)
 	}
+	o.AnswerHeaders = d.answerHeaders(written)
 	summary, description := strings.TrimSpace(text(written, "summary")), strings.TrimSpace(text(written, "description"))
 	if o.Description = description; !strings.HasPrefix(description, summary) {
 		o.Description = strings.TrimSpace(summary + "\n\n" + description)

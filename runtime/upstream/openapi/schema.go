@@ -1,32 +1,33 @@
 package openapi
 
 import (
-	"encoding/json"
 	"maps"
 	"path"
 	"regexp"
 	"slices"
+	"strconv"
 
 	"convoy.dev/convoy/internal/exactjson"
 )
 
 // The schema keywords that are kept. The others do not constrain a request.
 var (
-	numberKeywords = []string{
-		"exclusiveMaximum", "exclusiveMinimum", "maxItems", "maxLength", "maxProperties", "maximum",
-		"minItems", "minLength", "minProperties", "minimum", "multipleOf",
+	plainKeywords = []string{
+		"const", "default", "description", "enum", "exclusiveMaximum", "exclusiveMinimum", "format", "maxItems", "maxLength", "maxProperties",
+		"maximum", "minItems", "minLength", "minProperties", "minimum", "multipleOf", "pattern", "type", "uniqueItems",
 	}
-	textKeywords   = []string{"description", "format", "pattern"}
-	plainKeywords  = slices.Concat(numberKeywords, textKeywords, []string{"const", "default", "dependentRequired", "enum", "type", "uniqueItems"})
 	schemaKeywords = []string{"additionalProperties", "else", "if", "items", "not", "propertyNames", "then"}
 	listKeywords   = []string{"allOf", "anyOf", "oneOf", "prefixItems"}
 	mapKeywords    = []string{"patternProperties", "properties"}
-
-	types     = []any{"array", "boolean", "integer", "null", "number", "object", "string"}
-	notInName = regexp.MustCompile(`[^-_.a-zA-Z0-9]`)
 )
 
-// Schema returns the JSON Schema of the operation's arguments: an object with path, query, header and body.
+var notInName = regexp.MustCompile(`[^-_.a-zA-Z0-9]`)
+
+// maxInlined limits how many referenced schemas are copied into one operation's schema.
+const maxInlined = 1000
+
+// Schema returns the JSON Schema of the operation's arguments: an object with path, query, header and body. It keeps
+// the document's mistakes, so it is for inputschema.CompileServed.
 func (o *Operation) Schema() []byte {
 	t := &translator{document: o.document, names: map[string]string{}, definitions: object{}}
 	root := closedObject()
@@ -48,7 +49,7 @@ func (o *Operation) Schema() []byte {
 	}
 	for i := 0; i < len(t.referred); i++ { //nolint:intrange // The list grows as it is read.
 		target, _ := o.document.resolvePointer(t.referred[i])
-		t.definitions[t.names[t.referred[i]]] = t.schema(target)
+		t.definitions[t.names[t.referred[i]]] = t.schema(target, nil)
 	}
 	if len(t.definitions) > 0 {
 		root["$defs"] = t.definitions
@@ -75,6 +76,9 @@ type translator struct {
 	referred    []string
 	names       map[string]string
 	definitions object
+	// inlining lists the $refs that are being copied, and inlined counts all copies.
+	inlining []string
+	inlined  int
 }
 
 // argument translates an argument's schema. It inlines a top-level $ref, because a model reads that level first.
@@ -82,7 +86,7 @@ func (t *translator) argument(written any, description string) object {
 	if holder, _ := written.(object); len(holder) == 1 {
 		written, _ = t.document.resolve(written)
 	}
-	schema, ok := t.schema(written).(object)
+	schema, ok := t.schema(written, nil).(object)
 	if !ok {
 		schema = object{}
 	}
@@ -92,46 +96,62 @@ func (t *translator) argument(written any, description string) object {
 	return schema
 }
 
-func (t *translator) schema(value any) any {
+// schema translates a schema. peers are the other schemas that describe the same value.
+func (t *translator) schema(value any, peers []object) any {
 	if boolean, ok := value.(bool); ok {
 		return boolean
 	}
 	written, _ := value.(object)
-	schema := pick(written, plainKeywords...)
-	if name := t.refer(text(written, "$ref")); name != "" {
-		schema["$ref"] = "#/$defs/" + name
-	}
+	schema, around := pick(written, plainKeywords...), t.document.surroundingsOf(written, peers)
 	for _, keyword := range schemaKeywords {
 		if inner := written[keyword]; inner != nil {
-			schema[keyword] = t.schema(inner)
+			schema[keyword] = t.schema(inner, around.peersUnder(keyword, "", inner))
 		}
 	}
 	for _, keyword := range listKeywords {
-		for _, inner := range list(written, keyword) {
-			schema[keyword] = append(list(schema, keyword), t.schema(inner))
+		for i, inner := range list(written, keyword) {
+			schema[keyword] = append(list(schema, keyword), t.schema(inner, around.peersUnder(keyword, strconv.Itoa(i), inner)))
 		}
 	}
 	for _, keyword := range mapKeywords {
 		if inners := field(written, keyword); inners != nil {
 			translated := object{}
 			for _, name := range slices.Sorted(maps.Keys(inners)) {
-				translated[name] = t.schema(inners[name])
+				translated[name] = t.schema(inners[name], around.peersUnder(keyword, name, inners[name]))
 			}
 			schema[keyword] = translated
 		}
 	}
-	for _, name := range list(written, "required") {
-		// A read-only property is required only in responses.
-		property, _ := t.document.resolve(field(written, "properties")[exactjson.Text(name)])
-		if property["readOnly"] != true && !slices.Contains(list(schema, "required"), any(exactjson.Text(name))) {
-			schema["required"] = append(list(schema, "required"), exactjson.Text(name))
-		}
+	if ref := text(written, "$ref"); ref != "" {
+		t.addReference(schema, ref, around)
 	}
-	repair(schema)
+	if names := around.writable(list(written, "required")); len(names) > 0 {
+		schema["required"] = names
+	}
+	if dependent := maps.Clone(field(written, "dependentRequired")); dependent != nil {
+		for name := range dependent {
+			dependent[name] = around.writable(list(dependent, name))
+		}
+		schema["dependentRequired"] = dependent
+	}
+	loosen(schema)
 	if written["nullable"] == true {
 		return orNull(schema)
 	}
 	return schema
+}
+
+// addReference refers to a shared definition, or copies it if it requires a property that is read-only only here.
+func (t *translator) addReference(schema object, ref string, around surroundings) {
+	target, _ := t.document.resolvePointer(ref)
+	peers := around.peersUnder("$ref", "", target)
+	if t.inlined >= maxInlined || slices.Contains(t.inlining, ref) || !t.document.waives(peers, target) {
+		schema["$ref"] = "#/$defs/" + t.refer(ref) // With no name it leads nowhere, and so is left to the server.
+		return
+	}
+	t.inlining, t.inlined = append(t.inlining, ref), t.inlined+1
+	schema["allOf"] = append(list(schema, "allOf"), t.schema(target, peers))
+	t.inlining = t.inlining[:len(t.inlining)-1]
 }
 
 // refer returns the name of a $ref's definition, or "" if it cannot be resolved within the document.
@@ -149,50 +169,20 @@ func (t *translator) refer(ref string) string {
 	return t.names[ref]
 }
 
-// repair rewrites the keywords in which OpenAPI 3.0 differs from JSON Schema, and common mistakes in documents.
-func repair(schema object) {
-	for exclusive, bound := range map[string]string{"exclusiveMinimum": "minimum", "exclusiveMaximum": "maximum"} {
-		if strict, isFlag := schema[exclusive].(bool); isFlag {
-			if delete(schema, exclusive); strict && schema[bound] != nil {
-				schema[exclusive] = schema[bound]
-				delete(schema, bound)
-			}
-		}
+// loosen rewrites the keywords that REST servers check less strictly than JSON Schema does.
+func loosen(schema object) {
+	if len(list(schema, "enum")) == 0 {
+		delete(schema, "enum")
 	}
-	if _, err := regexp.Compile(text(schema, "pattern")); err != nil {
-		delete(schema, "pattern") // For example a lookahead, which Go does not support.
-	}
-	dropMalformed(schema)
 	// The alternatives of a oneOf often overlap, and the server tells them apart by a discriminator.
-	if schema["oneOf"] != nil && schema["anyOf"] == nil {
-		schema["anyOf"] = schema["oneOf"]
-		delete(schema, "oneOf")
+	switch alternatives := schema["oneOf"]; {
+	case alternatives == nil:
+	case schema["anyOf"] == nil:
+		schema["anyOf"] = alternatives
+	default:
+		schema["allOf"] = append(list(schema, "allOf"), object{"anyOf": alternatives})
 	}
-}
-
-// dropMalformed removes malformed keywords, so that one mistake does not invalidate an operation's whole schema.
-func dropMalformed(schema object) {
-	for keyword, value := range schema {
-		var wellFormed bool
-		switch {
-		case slices.Contains(numberKeywords, keyword):
-			schema[keyword], _ = exactjson.Decode([]byte(exactjson.Text(value))) // The number may be in quotes.
-			_, wellFormed = schema[keyword].(json.Number)
-		case slices.Contains(textKeywords, keyword):
-			_, wellFormed = value.(string)
-		case keyword == "type":
-			wellFormed = list(schema, keyword) != nil || slices.Contains(types, any(text(schema, keyword)))
-		case keyword == "enum":
-			wellFormed = len(list(schema, keyword)) > 0
-		case keyword == "uniqueItems":
-			_, wellFormed = value.(bool)
-		default:
-			continue
-		}
-		if !wellFormed {
-			delete(schema, keyword)
-		}
-	}
+	delete(schema, "oneOf")
 }
 
 func orNull(schema object) object {
