@@ -59,6 +59,8 @@ func (c exprContext) resolveRead(at location, variable expression.Variable, name
 		c.readArgument(at, name)
 	case variable == expression.Caller:
 		readFixedField(at, variable, name, "id", "groups", "claims")
+	case variable == expression.Headers && name != strings.ToLower(name):
+		at.refuse(ExpressionInvalid, ScopeObject, "the names in $headers are in lower case, so %q is never found: write %q", name, strings.ToLower(name))
 	case variable == expression.Error:
 		readFixedField(at, variable, name, "code", "status", "message")
 	case variable == expression.Selection:

@@ -179,14 +179,14 @@ func (k *skill) resolveFact(i int) plan.Fact {
 	spec, at, c := &k.spec.Remember[i], k.at.entry("remember", i).field("value"), k.exprContext(lookupVariables)
 	hasInvoke := k.spec.Invoke != nil || !k.IsWrite() || k.at.hasSchemaErrorIn("invoke")
 	if hasInvoke {
-		c = c.with(expression.Response)
+		c = c.with(expression.Response, expression.Headers)
 	}
 	if c.callsBefore = len(k.spec.Submit); k.IsWrite() {
 		c = c.with(expression.Item, expression.Kept)
 	}
 	fact := plan.Fact{Name: spec.Name, Value: c.template(at, &spec.Value), Once: spec.Once}
 	fact.WhenSent = !hasInvoke || expression.Uses(fact.Value.Reads(), expression.Item, expression.Kept)
-	if fact.WhenSent && expression.Uses(fact.Value.Reads(), expression.Response) {
+	if fact.WhenSent && expression.Uses(fact.Value.Reads(), expression.Response, expression.Headers) {
 		at.refuse(ExpressionInvalid, ScopeObject, "a fact that reads $kept or $item is stored once the line is sent, when the $response of invoke is gone: read its fields from $item")
 	}
 	return fact
@@ -254,7 +254,7 @@ func (k *skill) resolveSubmitCall(i int) *plan.SubmitCall {
 		Name: spec.Name, Notify: spec.Mode == v1alpha1.ModeNotify, Kinds: spec.Kinds, Idempotent: spec.Idempotent,
 		GroupBy: c.template(at.field("groupBy"), spec.GroupBy),
 		Call:    c.with(expression.Items).call(at, &spec.ToolCall),
-		Keep:    c.with(expression.Items, expression.Response).fields(at.field("keep"), spec.Keep),
+		Keep:    c.with(expression.Items, expression.Response, expression.Headers).fields(at.field("keep"), spec.Keep),
 	}
 	failedWhen := k.station.exprContext(failedWhenVariables).optionalCondition(at.field("failedWhen"), spec.FailedWhen)
 	call.FailedWhen = cmp.Or(failedWhen, k.station.plan.FailedWhen[call.Upstream])

@@ -16,6 +16,7 @@ const (
 	Each      Variable = "$each"
 	Lookup    Variable = "$lookup"
 	Response  Variable = "$response"
+	Headers   Variable = "$headers"
 	Error     Variable = "$error"
 	Item      Variable = "$item"
 	Items     Variable = "$items"

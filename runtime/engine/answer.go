@@ -8,6 +8,7 @@ import (
 	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/runtime/engine/activation"
 	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/engine/redact"
 	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/refusal"
 	"convoy.dev/convoy/runtime/protocol/toolcall"
@@ -54,7 +55,7 @@ func Refuse(state *journey.Transition, request *protocol.Request, refused *refus
 // answerWithRefusal puts a refusal in the answer and the log. It does nothing if refused is nil.
 func (c *Command) answerWithRefusal(refused *refusal.Refusal) {
 	if refused != nil {
-		c.result.Answer.Raw = nil
+		c.result.Answer.Raw, c.result.Answer.Headers = nil, nil
 		c.result.Answer.Refusal = &protocol.Refusal{Code: refused.Code, Message: c.state.Say(refused.Sentence)}
 		c.result.RefusalEntry = c.logRefusal(refused)
 	}
@@ -73,9 +74,9 @@ func (c *Command) answerImmediate(hadJourney bool) {
 	passThrough := !hadJourney && t.Completed == "" && answer.Guidance == nil && main.result.Raw != nil
 	switch {
 	case passThrough && !line.PartlySent():
-		*answer = protocol.Answer{Raw: main.result.Raw}
+		*answer = protocol.Answer{Raw: main.result.Raw, Headers: redact.ShownHeaders(main.result.Headers)}
 	case main.outcome.State == protocol.Sent:
-		answer.Result = expression.Mask(main.outcome.Response)
+		answer.Result, answer.Headers = expression.Mask(main.outcome.Response), redact.ShownHeaders(main.outcome.Headers)
 	case line.Submitted:
 	case line.State() == protocol.Unknown:
 		c.answerWithRefusal(t.OutcomeUnknown(skill, line))

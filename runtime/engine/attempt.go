@@ -33,7 +33,7 @@ type madeCall struct {
 func outcomeOf(failedWhen *expression.Expression, result toolcall.Result) journey.CallOutcome {
 	outcome := journey.CallOutcome{State: protocol.Unknown, Reason: result.Reason, Finished: result.Finished()}
 	if result.Raw != nil {
-		outcome.Response = result.Response()
+		outcome.Reply = journey.Reply{Response: result.Response(), Headers: result.Headers}
 	}
 	switch {
 	case result.Outcome == toolcall.Refused || result.Outcome == toolcall.Unreached:

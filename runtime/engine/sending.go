@@ -192,9 +192,9 @@ func releaseRoom(c *Command) outcome {
 
 // LastSent returns the key and the response of the command's last call, if that call was sent. A caller
 // that has lost the room can pass them on to the room's new holder, who has recorded the call as unknown.
-func (c *Command) LastSent() (key string, response any) {
+func (c *Command) LastSent() (key string, reply journey.Reply) {
 	if last := c.lastCall; last.outcome.State == protocol.Sent {
-		return last.key, last.outcome.Response
+		return last.key, last.outcome.Reply
 	}
-	return "", nil
+	return "", journey.Reply{}
 }

@@ -39,7 +39,7 @@ func factsCanBeRemembered(c *Command, s *subject) outcome {
 	if s.skill.Invoke != nil {
 		s.response = s.invoked.Response()
 	}
-	s.lookups.env = s.lookups.env.With(expression.Response, s.response)
+	s.lookups.env = journey.Reply{Response: s.response, Headers: s.invoked.Headers}.In(s.lookups.env)
 	refused := c.state.Remember(s.skill, s.lookups.env)
 	if len(s.skill.Remember) > 0 {
 		s.lookups.env = s.lookups.env.With(expression.Memory, c.state.Room.Memory)
@@ -129,7 +129,7 @@ func answerRead(c *Command) outcome {
 	if t.IsProcedure() && (len(t.Playbook().ReadStepsOf(s.skill.Name)) > 0 || s.skill.AutoTrigger == t.Playbook()) {
 		c.result.resume.guides, c.result.resume.follows = true, t.RestartWaits(s.skill)
 	}
-	c.result.Answer.Raw = s.invoked.Raw
+	c.result.Answer.Raw, c.result.Answer.Headers = s.invoked.Raw, redact.ShownHeaders(s.invoked.Headers)
 	return proceed
 }
 
@@ -138,7 +138,7 @@ func (c *Command) recordRead(s *subject, given map[string]any) (response any, re
 	if len(s.skill.Remember) > 0 || s.skill.AnswerIsRead || s.skill.StepAnswerIsRead || s.skill.KeepsHistory || s.is == stepRead { // Otherwise the answer need not be decoded.
 		response = s.invoked.Response()
 	}
-	if refused = c.state.Remember(s.skill, s.lookups.env.With(expression.Response, response)); refused == nil {
+	if refused = c.state.Remember(s.skill, journey.Reply{Response: response, Headers: s.invoked.Headers}.In(s.lookups.env)); refused == nil {
 		c.state.RecordRead(s.skill, s.line.Args, given, response)
 		c.logRead(s)
 	}

@@ -30,6 +30,7 @@ type Answer struct {
 	Notices   []string       `json:"notices,omitempty"`
 	Refusal   *Refusal       `json:"refusal,omitempty"`
 	Result    any            `json:"result,omitempty"`
+	Headers   map[string]any `json:"headers,omitempty"`
 	Line      *LineView      `json:"line,omitempty"`
 	Offers    []OfferView    `json:"offers,omitzero"`
 	Selection *SelectionView `json:"selection,omitempty"`
@@ -97,6 +98,8 @@ type CallReport struct {
 	State  State    `json:"state"`
 	Reason string   `json:"reason,omitempty"`
 	Result any      `json:"result,omitempty"`
+	// Headers holds the response headers that came with Result from a REST server.
+	Headers map[string]any `json:"headers,omitempty"`
 	// Label and Tool are set for an undo: the label of the line that it undoes, and the tool that it calls.
 	Label string `json:"label,omitempty"`
 	Tool  string `json:"tool,omitempty"`

@@ -7,6 +7,9 @@ const ViewKey = "convoy.dev/view"
 // program could take a plain next for the tool's own, such as the cursor of another page.
 const GuidanceKey = "convoy.dev/guidance"
 
+// HeadersKey is the field that holds a REST server's response headers in its own structured content.
+const HeadersKey = "convoy.dev/headers"
+
 // View is the whole state of a room, for the widget and for programs.
 type View struct {
 	Selection *SelectionView `json:"selection"`
@@ -18,6 +21,7 @@ type Brief struct {
 	Notices   []string        `json:"notices,omitempty"`
 	Refusal   *Refusal        `json:"refusal,omitempty"`
 	Result    any             `json:"result,omitempty"`
+	Headers   map[string]any  `json:"headers,omitempty"`
 	Line      *BriefLine      `json:"line,omitempty"`
 	Offers    []OfferView     `json:"offers,omitzero"`
 	Selection *BriefSelection `json:"selection,omitempty"`

@@ -40,14 +40,18 @@ func Answer(result *engine.Result, language string, sessionLost bool) protocol.A
 	if sessionLost {
 		answer.Notices = append(answer.Notices, saySessionLost.With().In(language))
 	}
+	if answer.Raw == nil || result.Guides {
+		describe(result, language)
+	}
+	if answer.Raw != nil && len(answer.Headers) > 0 {
+		answer.Raw = addToResult(answer.Raw, headersText(answer.Headers, language), protocol.HeadersKey, answer.Headers)
+	}
 	switch {
 	case answer.Raw == nil:
-		describe(result, language)
 	case result.Guides:
-		describe(result, language)
-		answer.Raw = addGuidance(answer.Raw, answer.Text, answer.Brief)
+		answer.Raw = addToResult(answer.Raw, answer.Text, protocol.GuidanceKey, answer.Brief)
 	case len(answer.Notices) > 0:
-		answer.Raw = addGuidance(answer.Raw, strings.Join(answer.Notices, "\n"), &protocol.Brief{Notices: answer.Notices})
+		answer.Raw = addToResult(answer.Raw, strings.Join(answer.Notices, "\n"), protocol.GuidanceKey, &protocol.Brief{Notices: answer.Notices})
 	}
 	return *answer
 }
@@ -63,6 +67,8 @@ type answerText struct {
 	// submit and updates are the answer's own, without the results that it has already given.
 	submit  *protocol.SubmitResult
 	updates []protocol.Update
+	// headers is nil if they are added to the tool server's own result instead.
+	headers map[string]any
 }
 
 // describe sets the answer's next step, its text and its brief.
@@ -115,6 +121,7 @@ func (n *answerText) outcome() {
 	if n.Result != nil && n.Offers == nil {
 		n.say(sayResult.With(exactjson.Text(n.Result)))
 	}
+	n.tellHeaders(n.headers)
 }
 
 func (n *answerText) choices() {

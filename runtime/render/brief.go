@@ -9,7 +9,7 @@ import (
 // brief returns the structured content for a model, which says what the text says.
 func (n *answerText) brief() *protocol.Brief {
 	brief := &protocol.Brief{
-		Notices: n.Notices, Refusal: n.Refusal, Result: n.Result, Offers: n.Offers, Guidance: n.Guidance, Submit: n.submit, Updates: n.updates, Next: n.Next,
+		Notices: n.Notices, Refusal: n.Refusal, Result: n.Result, Headers: n.headers, Offers: n.Offers, Guidance: n.Guidance, Submit: n.submit, Updates: n.updates, Next: n.Next,
 	}
 	if n.Submit != nil && n.Submit.State != protocol.Complete && n.Refusal == nil { // The state is partial even if nothing went out.
 		brief.Notices = append(slices.Clip(brief.Notices), n.submitSummary().In(n.language))

@@ -1,6 +1,7 @@
 package render
 
 import (
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -12,6 +13,7 @@ import (
 )
 
 var (
+	sayHeaders       = catalog.Define("SayHeaders")
 	saySent          = catalog.Define("SaySent")
 	sayPartial       = catalog.Define("SayPartial")
 	sayNothingSent   = catalog.Define("SayNothingSent")
@@ -21,11 +23,17 @@ var (
 // dropRepeatedResults leaves out the result of a call or a read if the answer already gives it as its main result.
 func (n *answerText) dropRepeatedResults() {
 	n.submit, n.updates = n.Submit, slices.Clone(n.Updates)
+	if n.Raw == nil {
+		n.headers = n.Headers
+	}
 	if n.Submit != nil && n.Result != nil {
 		n.submit = &protocol.SubmitResult{State: n.Submit.State}
 		for _, call := range n.Submit.Calls {
 			if call = new(*call); reflect.DeepEqual(call.Result, n.Result) {
 				call.Result = nil
+			}
+			if reflect.DeepEqual(call.Headers, n.Headers) {
+				call.Headers = nil
 			}
 			n.submit.Calls = append(n.submit.Calls, call)
 		}
@@ -77,5 +85,21 @@ func (n *answerText) submitted() {
 			detail = exactjson.Text(call.Result)
 		}
 		n.list(strings.Join(call.Lines, ","), name, state, detail)
+		n.tellHeaders(call.Headers)
 	}
+}
+
+func (n *answerText) tellHeaders(headers map[string]any) {
+	if len(headers) > 0 {
+		n.lines = append(n.lines, headersText(headers, n.language))
+	}
+}
+
+// headersText lists a REST server's response headers. It is not JSON, which would escape the quotes of an ETag.
+func headersText(headers map[string]any, language string) string {
+	lines := []string{sayHeaders.With().In(language)}
+	for _, name := range slices.Sorted(maps.Keys(headers)) {
+		lines = append(lines, "  "+name+": "+exactjson.Text(headers[name]))
+	}
+	return strings.Join(lines, "\n")
 }

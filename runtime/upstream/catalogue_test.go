@@ -52,7 +52,7 @@ func TestOddSchemasAffectOnlyTheirOwnTools(t *testing.T) {
 	server := newToolServer(t, stateless)
 	server.on("tools/list", func(w http.ResponseWriter, _ *http.Request, m rpc) {
 		m.answer(w, 200, `"result":{"tools":[null, 3, {"name":"bare"}, {"name":"untyped","inputSchema":{"required":["id"]}},
-			{"name":"bad","inputSchema":{"type":"object","required":"id"}},
+			{"name":"bad","inputSchema":{"type":"array"}},
 			{"name":"exact","description":7,"inputSchema":{"type":"object","properties":{"n":{"maximum":9007199254740993}}}}]}`)
 	})
 	spec := named("shop", server.URL)

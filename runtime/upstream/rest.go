@@ -1,31 +1,24 @@
 package upstream
 
 import (
-	"bytes"
 	"context"
 	"crypto/sha256"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
 	"maps"
-	"mime"
 	"net/http"
 	"net/http/httptrace"
 	"slices"
-	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
-	"unicode/utf8"
 
 	"go.opentelemetry.io/otel/propagation"
-	"golang.org/x/text/encoding/htmlindex"
 
 	"convoy.dev/convoy/compiler/inputschema"
 	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/internal/inflight"
-	"convoy.dev/convoy/internal/jsonshape"
 	"convoy.dev/convoy/runtime/protocol/toolcall"
 	"convoy.dev/convoy/runtime/upstream/openapi"
 )
@@ -59,7 +52,8 @@ func (s *server) callREST(ctx context.Context, call toolcall.Request) toolcall.R
 		// On a new connection, net/http never retries a request, even one with no body.
 		transport, request.GetBody = s.writes, nil
 	}
-	return classifyRESTAnswer(ctx, send(transport, request, maxAnswerBytes), current)
+	got := send(transport, request, maxAnswerBytes)
+	return got.addHeaders(classifyRESTAnswer(ctx, got, current), found.operation.AnswerHeaders, current)
 }
 
 // answer is the outcome of one HTTP request.
@@ -105,58 +99,6 @@ func classifyRESTAnswer(ctx context.Context, got answer, current *settings) tool
 		return toolcall.Result{Outcome: toolcall.Unknown, Reason: reason, Fault: fault}
 	}
 	return toolcall.Result{Outcome: toolcall.Refused, Reason: reason, Fault: fault, Raw: exactjson.Encode(toolResult{Content: []block{{Type: "text", Text: reason}}, IsError: true})}
-}
-
-// toolResult is MCP's result, with its JSON kept as bytes.
-type toolResult struct {
-	Content           []block         `json:"content"`
-	StructuredContent json.RawMessage `json:"structuredContent,omitempty"`
-	IsError           bool            `json:"isError,omitempty"`
-}
-
-type block struct {
-	Type     string `json:"type,omitempty"`
-	Text     string `json:"text,omitempty"`
-	MIMEType string `json:"mimeType,omitempty"`
-	Data     []byte `json:"data,omitempty"`
-	Resource *block `json:"resource,omitempty"`
-	URI      string `json:"uri,omitempty"`
-	Blob     []byte `json:"blob,omitempty"`
-}
-
-// text returns the body, converted to UTF-8 if the response declares another charset.
-func (a answer) text() []byte {
-	_, parameters, _ := mime.ParseMediaType(a.header.Get("Content-Type"))
-	body := a.body
-	if encoding, err := htmlindex.Get(parameters["charset"]); err == nil {
-		if decoded, err := encoding.NewDecoder().Bytes(body); err == nil {
-			body = decoded
-		}
-	}
-	return bytes.TrimPrefix(body, []byte("\ufeff"))
-}
-
-func (a answer) toolResult() json.RawMessage {
-	mediaType, _, _ := mime.ParseMediaType(a.header.Get("Content-Type"))
-	family, _, _ := strings.Cut(mediaType, "/")
-	text := a.text()
-	if len(text) == 0 {
-		text = fmt.Appendf(nil, `{"status":%d}`, a.status)
-	}
-	var result toolResult
-	switch {
-	case len(a.body) > 0 && (family == "image" || family == "audio"):
-		result.Content = []block{{Type: family, MIMEType: mediaType, Data: a.body}}
-	case !utf8.Valid(text):
-		result.Content = []block{{Type: "resource", Resource: &block{URI: "convoy:answer", MIMEType: mediaType, Blob: a.body}}}
-	default:
-		result.Content = []block{{Type: "text", Text: string(text)}}
-		// The enclosing result must stay within the nesting depth that hosts accept.
-		if bytes.HasPrefix(bytes.TrimSpace(text), []byte("{")) && jsonshape.Of(text).Depth < jsonshape.MaxDepth-2 && json.Valid(text) {
-			result.StructuredContent = text
-		}
-	}
-	return exactjson.Encode(result)
 }
 
 // openAPILister lists a REST server's tools from its OpenAPI document, which it parses only when it changes.

@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"maps"
 	"net/http"
 	"net/http/httptest"
 	"strconv"
@@ -19,7 +20,7 @@ import (
 	"convoy.dev/convoy/runtime/upstream"
 )
 
-const shopDocument = `{openapi: 3.1.0, paths: {"/orders/{id}": {get: {operationId: get}, delete: {operationId: cancel},
+const shopDocument = `{openapi: 3.1.0, paths: {"/orders/{id}": {get: {operationId: get, responses: {default: {headers: {X-Total: {}, Set-Cookie: {}, X-Api-Key: {}}}}}, delete: {operationId: cancel},
   post: {operationId: pay, requestBody: {content: {application/json: {schema: {$ref: "%s/schemas.yaml"}}}}}}}}`
 
 // restServer counts the requests for anything but its document.
@@ -171,4 +172,25 @@ func TestRedirectMovesTheServersOwnDocument(t *testing.T) {
 			t.Errorf("%s: got %v", document, *spec.OpenAPI)
 		}
 	}
+}
+
+func TestResponseHeaders(t *testing.T) {
+	s := newRESTServer(t, func(w http.ResponseWriter, r *http.Request) {
+		status, _ := strconv.Atoi(strings.TrimPrefix(r.URL.Path, "/v1/orders/"))
+		maps.Copy(w.Header(), http.Header{
+			"Location": {"/jobs/4?key=" + apiKey}, "Content-Location": {fmt.Sprintf("/a%%?key=%%%x%s", apiKey[0], apiKey[1:])}, "Link": {"<a%20b>", "<c>"},
+			"Retry-After": {"30"}, "X-Total": {"12"}, "Etag": {strings.Repeat("e", 9000)}, "X-Undeclared": {"1"}, "Set-Cookie": {"a=b"}, "X-Api-Key": {"new"},
+		})
+		w.WriteHeader(status)
+		_, _ = io.WriteString(w, "[1]")
+	})
+	const want = `{"content-location":"/a%?key=[secret]","link":"<a%20b>, <c>","location":"/jobs/4?key=[secret]","retry-after":"30","x-total":"12"}`
+	for status, response := range map[int]string{200: "[1]", 202: "[1]", 204: `{"status":204}`, 429: "the tool server answered HTTP 429 Too Many Requests: [1]"} {
+		got := s.pool.Call(t.Context(), forOrder(read("get"), status))
+		if exactjson.Text(got.Headers) != want || exactjson.Text(got.Response()) != response {
+			t.Errorf("%d: got %s with %s", status, got.Raw, exactjson.Text(got.Headers))
+		}
+	}
+	expect(t, s.pool.Call(t.Context(), forOrder(write("pay"), 429)), toolcall.Refused, "(Retry-After: 30)")
+	expect(t, s.pool.Call(t.Context(), forOrder(write("pay"), 503)), toolcall.Unknown, "(Retry-After: 30)")
 }

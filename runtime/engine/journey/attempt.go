@@ -7,6 +7,7 @@ import (
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/runtime/engine/redact"
 	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/catalog"
 	"convoy.dev/convoy/runtime/protocol/refusal"
@@ -31,13 +32,24 @@ var (
 	ErrLockLost = errors.New("a lock on a lookup has expired")
 )
 
+// Reply is what expressions can read of a tool server's answer.
+type Reply struct {
+	Response any
+	Headers  map[string]any
+}
+
+// In returns the environment with $response and $headers.
+func (r Reply) In(env expression.Env) expression.Env {
+	return env.With(expression.Response, r.Response).With(expression.Headers, r.Headers)
+}
+
 // CallOutcome describes how a call ended.
 type CallOutcome struct {
 	// State is Sent, Failed, Errored or Unknown.
 	State  protocol.State
 	Reason string
-	// Response is the answer to a call that was sent.
-	Response any
+	// Reply is the answer to a call that was sent.
+	Reply
 	// Finished is true if the outcome is unknown, but the tool server has shown that it is no longer running the call.
 	Finished bool
 	// Cancelled is true if the call was not made after all, because the agent's host has given up.
@@ -189,12 +201,12 @@ func (d *Dispatch) RecordOutcome(send *Send, outcome CallOutcome) {
 	case entry.State != protocol.Sent:
 		d.stop(send.Call, send.Lines[0])
 	case !send.Call.Notify:
-		d.results[send.report] = expression.Mask(outcome.Response)
+		d.results[send.report] = Reply{expression.Mask(outcome.Response), redact.ShownHeaders(outcome.Headers)}
 	}
 	if entry.mayStillBeRunning() {
 		d.keepLocks(send, true) // The locks last five minutes from now.
 	}
-	d.state.recordOutcome(send.Lines, entry, outcome.Response)
+	d.state.recordOutcome(send.Lines, entry, outcome.Reply)
 	if !outcome.Cancelled {
 		d.state.forgetErrored(send.Lines[0])
 	}
@@ -206,7 +218,7 @@ func (d *Dispatch) RecordOutcome(send *Send, outcome CallOutcome) {
 var gatewayStopped = catalog.Define("GatewayStopped")
 
 // recordOutcome records how a call ended on each of its lines.
-func (t *Transition) recordOutcome(lines []*Line, entry Call, response any) {
+func (t *Transition) recordOutcome(lines []*Line, entry Call, reply Reply) {
 	logEntry := protocol.LogEntry{Event: string(entry.State), Task: lines[0].Task, Skill: lines[0].Skill, Lines: lineIDs(lines), Call: entry.Name, Key: entry.Key, Reason: entry.Reason}
 	if entry.Intent != nil {
 		logEntry.Arguments = t.Loggable(entry.Intent.Args)
@@ -219,7 +231,7 @@ func (t *Transition) recordOutcome(lines []*Line, entry Call, response any) {
 		t.ResolvedCalls, entry.Locked = append(t.ResolvedCalls, entry.Key), false
 	}
 	if call := t.callNamed(lines[0], entry.Name); call != nil && entry.State == protocol.Sent && len(call.Keep) > 0 {
-		entry.Kept = call.Keep.Available(t.callEnv(lines, call).With(expression.Response, response))
+		entry.Kept = call.Keep.Available(reply.In(t.callEnv(lines, call)))
 	}
 	for _, line := range lines {
 		// A call that was not made must not hide that an earlier attempt may have taken effect.
@@ -318,7 +330,7 @@ func (t *Transition) Recover() {
 		if t.Room.Submit.Undo {
 			t.recordUndoOutcome(lines[0], entry)
 		} else {
-			t.recordOutcome(lines, entry, nil)
+			t.recordOutcome(lines, entry, Reply{})
 		}
 	}
 	if t.Room.Submit.Undo {

@@ -53,7 +53,7 @@ type Dispatch struct {
 	batches []*batch
 	// remaining lists, in order, the calls that have not been reached yet.
 	remaining []plannedCall
-	results   map[*protocol.CallReport]any
+	results   map[*protocol.CallReport]Reply
 	// due lists the lines in the order in which they are sent. begun lists those for which a call was made.
 	due, begun []*Line
 	// stopped has, for each skill, the first line with a call that did not end as Sent.
@@ -126,7 +126,7 @@ func (t *Transition) BeginAlone(line *Line) *Dispatch {
 func (t *Transition) begin(lines []*Line) *Dispatch {
 	t.Room.Submit = &Submit{BeganAt: t.Now, Lines: lineIDs(lines), Immediate: t.AllImmediate(lines)}
 	t.Room.Submits++
-	dispatch := &Dispatch{state: t, batches: t.order(t.Room.Lines), results: map[*protocol.CallReport]any{}, stopped: map[string]*Line{}}
+	dispatch := &Dispatch{state: t, batches: t.order(t.Room.Lines), results: map[*protocol.CallReport]Reply{}, stopped: map[string]*Line{}}
 	for _, b := range dispatch.batches {
 		due := filter(b.lines, func(line *Line) bool { return slices.Contains(lines, line) })
 		dispatch.due = append(dispatch.due, due...)
@@ -288,7 +288,7 @@ func (d *Dispatch) ToCheck(send *Send) []*Line {
 func (d *Dispatch) skip(call *plan.SubmitCall, lines []*Line, state protocol.State, reason string) {
 	d.report(call, lines, state, reason)
 	d.stop(call, lines[0])
-	d.state.recordOutcome(lines, Call{Name: call.Name, State: state, Reason: reason}, nil)
+	d.state.recordOutcome(lines, Call{Name: call.Name, State: state, Reason: reason}, Reply{})
 }
 
 func (d *Dispatch) report(call *plan.SubmitCall, lines []*Line, state protocol.State, reason string) *protocol.CallReport {
@@ -301,7 +301,7 @@ func (d *Dispatch) report(call *plan.SubmitCall, lines []*Line, state protocol.S
 func (d *Dispatch) Finish() *protocol.SubmitResult {
 	outcome := d.state.finishSubmit()
 	for _, report := range outcome.Calls {
-		report.Result = d.results[report]
+		report.Result, report.Headers = d.results[report].Response, d.results[report].Headers
 	}
 	return outcome
 }

@@ -76,16 +76,28 @@ func (t *Transition) Settle(settlement Settlement) error {
 		t.drop(line)
 		return nil
 	}
-	if skill := t.Plan.SkillByName[line.Skill]; skill != nil {
-		settlement.Response, _ = redact.Response(skill.Redact, settlement.Response)
-	}
-	if missing := t.missingOutputs(line, call.Name, settlement.Response); settlement.Outcome == protocol.Sent && len(missing) > 0 {
+	reply := settlement.reply(t.Plan.SkillByName[line.Skill])
+	if missing := t.missingOutputs(line, call.Name, reply); settlement.Outcome == protocol.Sent && len(missing) > 0 {
 		return fmt.Errorf("%w: provide a response from which the call's keep can read %s", ErrOutputsMissing, strings.Join(missing, ", "))
 	}
 	settled.Call, settled.Key = call.Name, call.Key
 	t.Log(settled)
-	t.Resolve(call.Key, settlement.Outcome, settlement.Response)
+	t.Resolve(call.Key, settlement.Outcome, reply)
 	return nil
+}
+
+// reply returns the admin's response as if the tool server had given it. The skill is nil if it no longer exists.
+func (s Settlement) reply(skill *plan.Skill) Reply {
+	reply := Reply{Response: s.Response}
+	fields, _ := s.Response.(map[string]any)
+	if reply.Headers, _ = fields[protocol.HeadersKey].(map[string]any); skill == nil {
+		return reply
+	}
+	var applies bool
+	if reply.Response, applies = redact.Response(skill.Redact, s.Response); applies {
+		reply.Headers = redact.Headers(reply.Headers)
+	}
+	return reply
 }
 
 func (t *Transition) drop(line *Line) {
@@ -109,7 +121,7 @@ func (t *Transition) linesWithCall(key string) []*Line {
 }
 
 // Resolve sets the outcome of the call with this key to Sent or Failed, if the call is still unresolved.
-func (t *Transition) Resolve(key string, state protocol.State, response any) {
+func (t *Transition) Resolve(key string, state protocol.State, reply Reply) {
 	lines := t.linesWithCall(key)
 	if len(lines) == 0 {
 		return
@@ -125,7 +137,7 @@ func (t *Transition) Resolve(key string, state protocol.State, response any) {
 	for _, line := range filter(lines, func(line *Line) bool { return !t.isSent(line) }) {
 		line.Clock = t.Room.Clock // A read that was made while the outcome was unknown may have come before the call.
 	}
-	t.recordOutcome(lines, entry, response)
+	t.recordOutcome(lines, entry, reply)
 	t.recordChanges(lines)
 	for _, line := range filter(t.Room.Stranded, func(line *Line) bool { return !line.Started() }) {
 		t.recordFinalState(line)
@@ -136,12 +148,12 @@ func (t *Transition) Resolve(key string, state protocol.State, response any) {
 }
 
 // missingOutputs lists the outputs of a line's call that another call still has to read, and that the response lacks.
-func (t *Transition) missingOutputs(line *Line, name string, response any) []string {
+func (t *Transition) missingOutputs(line *Line, name string, reply Reply) []string {
 	call := t.callNamed(line, name)
 	if call == nil || !slices.Contains(t.Room.Lines, line) { // Nothing more is sent for a line whose journey has ended.
 		return nil
 	}
-	kept := call.Keep.Available(t.callEnv([]*Line{line}, call).With(expression.Response, response))
+	kept := call.Keep.Available(reply.In(t.callEnv([]*Line{line}, call)))
 	outputs := map[string]bool{}
 	for key := range call.Keep {
 		if output, _, _ := strings.Cut(key, "."); kept[output] == nil && t.isOutputRead(line, name, output) {

@@ -5,6 +5,7 @@ package redact
 import (
 	"bytes"
 	"encoding/json"
+	"maps"
 	"slices"
 	"strings"
 
@@ -83,7 +84,27 @@ func Lookup(rules []plan.Redaction, args map[string]any, result toolcall.Result)
 	if marked = others.hide(marked); applies || expression.HasSecrets(marked) || others.areIn(string(result.Raw)) {
 		result.Redacted = &marked
 	}
+	if result.Redacted != nil || expression.HasSecrets(args) {
+		result.Headers = Headers(result.Headers)
+	}
 	return result
+}
+
+// Headers marks every header as a secret. A link may hold a redacted value in a form that no path or copy describes.
+func Headers(headers map[string]any) map[string]any {
+	hidden := maps.Clone(headers)
+	for name, value := range hidden {
+		hidden[name] = expression.Secret(value)
+	}
+	return hidden
+}
+
+// ShownHeaders returns the headers that an agent may see, which are none if they are redacted.
+func ShownHeaders(headers map[string]any) map[string]any {
+	if expression.HasSecrets(headers) {
+		return nil
+	}
+	return headers
 }
 
 // reason redacts the tool server's own words, which the reason of a result quotes. If a rule applies to a result with

@@ -172,6 +172,7 @@ RateLimited: "{{.Tool}} is limited to {{.Max}} in {{.Per}} — try again in {{.W
 RateLimitedGroup: "{{.Tool}} is limited to {{.Max}} in {{.Per}}, and more lines than that share this call — remove some"
 NextApproval: "Next: tell the person that an approval is awaited. Later, call submit_selection with digest {{.Digest}}."
 SayRefused: "Refused ({{.Code}}): {{.Message}}"
+SayHeaders: "Response headers:"
 SayResult: "Result: {{.Result}}"
 SayRepeat: "This call repeats an earlier one, so the write was made only once."
 SayRepeatErrored: "This call repeats an earlier one, so the tool was called only once."

@@ -172,6 +172,7 @@ RateLimited: "{{.Tool}} est limité à {{.Max}} en {{.Per}} — réessayez dans 
 RateLimitedGroup: "{{.Tool}} est limité à {{.Max}} en {{.Per}}, et davantage de lignes partagent cet appel — retirez-en"
 NextApproval: "Ensuite : dites à la personne qu'une approbation est attendue. Plus tard, appelez submit_selection avec le digest {{.Digest}}."
 SayRefused: "Refusé ({{.Code}}) : {{.Message}}"
+SayHeaders: "En-têtes de la réponse :"
 SayResult: "Résultat : {{.Result}}"
 SayRepeat: "Cet appel en répète un précédent, donc l'écriture n'a été faite qu'une fois."
 SayRepeatErrored: "Cet appel en répète un précédent, donc l'outil n'a été appelé qu'une fois."

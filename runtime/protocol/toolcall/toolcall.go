@@ -57,6 +57,9 @@ type Result struct {
 	Outcome Outcome
 	// Raw is the MCP tool result, byte for byte. It is nil if the call was rejected before it reached the tool.
 	Raw json.RawMessage
+	// Headers holds the response headers of a REST server that are passed on, by their names in lower case. Each value
+	// is a string until it is redacted. They are kept out of Raw, so that $response is only the body.
+	Headers map[string]any
 	// Reason gives the cause of any outcome other than Answered. Agents read it, so it contains no secret and no address.
 	Reason string
 	// Fault is the error with which the tool server answered this request. It is nil if there was no answer, or no error.
