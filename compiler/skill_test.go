@@ -23,6 +23,7 @@ func TestSkills(t *testing.T) {
 		{"offers with item", skill(aRead + `kinds: [{name: a, offers: $response, item: {}}]`), "Invalid visa kinds[0].item alone"},
 		{"offers that are plain text", skill(aRead + `kinds: [{name: a, offers: response.list}]`), "Invalid visa kinds[0].offers alone"},
 		{"keep on a notify", skill(aWrite + `submit: [{name: a, tool: t, mode: notify, keep: {id: $response}}]`), "Invalid visa submit[0].keep alone"},
+		{"a header in capitals", skill(aWrite + `submit: [{name: a, tool: t, keep: {id: $headers.Location}}]`), "ExpressionInvalid visa submit[0].keep.id alone"},
 		{"a long tool name", objects{"Skill/" + long: aRead}, "Invalid " + long + " toolName alone"},
 		{"a schema that does not compile", skill(aRead + `input: {type: object, required: 1}`), "Invalid visa input alone"},
 		{"a root combinator", skill(aRead + `input: {type: object, anyOf: [{required: [a]}]}`), "Invalid visa input.anyOf alone"},

@@ -68,6 +68,25 @@ func TestInitFromAnOpenAPIDocument(t *testing.T) {
 	g.Expect(printed).To(And(ContainSubstring("give --url"), ContainSubstring("give --document")))
 }
 
+func TestInitFindsTheBaseURL(t *testing.T) {
+	const own = `/a: {get: {operationId: own, servers: [{url: "/r{n}/", variables: {n: {default: 3}}}]}}, `
+	for _, c := range []struct{ servers, url, note string }{
+		{`[{url: "http://depot/r{n}", variables: {n: {enum: [3]}}}]`, "http://depot/r3", ""},
+		{`[{url: "https://{tenant}.depot/r3"}]`, "http://depot/r3", "give --url"},
+		{`[]`, "http://depot", `"own" is left out`},
+	} {
+		g, file := NewWithT(t), filepath.Join(t.TempDir(), "api.yaml")
+		g.Expect(os.WriteFile(file, []byte(`{openapi: 3.1.0, servers: `+c.servers+`, paths: {`+own+`/b: {get: {operationId: plain}}}}`), 0o600)).To(Succeed())
+		served, printed := initStation(t, "--from", file, "--document", "http://depot/api.yaml")
+		g.Expect(served.Spec.Upstreams[0].OpenAPI.URL).To(Equal(c.url))
+		g.Expect(writesByTool(served)).To(HaveKey("plain"))
+		g.Expect(printed).To(ContainSubstring(c.note))
+		if c.note == "" {
+			g.Expect(writesByTool(served)).To(HaveKey("own"))
+		}
+	}
+}
+
 func TestInitNeverRepeatsASecret(t *testing.T) {
 	base := serveSampleTools(t)
 	withServer := func(url string) string {

@@ -127,7 +127,7 @@ func conjuncts(schema *jsonschema.Schema) []*jsonschema.Schema {
 
 // applicable returns the conjuncts, and the schemas that apply only to some values.
 func applicable(schema *jsonschema.Schema) []*jsonschema.Schema {
-	all := slices.Concat(conjuncts(schema), schema.AnyOf, schema.OneOf, []*jsonschema.Schema{schema.Then, schema.Else})
+	all := slices.Concat(conjuncts(schema), schema.AnyOf, oneOf(schema), []*jsonschema.Schema{schema.Then, schema.Else})
 	return append(all, dependents(schema, func(string) bool { return true })...)
 }
 
@@ -160,7 +160,7 @@ func typesOf(schema *jsonschema.Schema, known map[*jsonschema.Schema]typeSet) ty
 	for _, part := range conjuncts(schema) {
 		types &= typesOf(part, known)
 	}
-	for _, branches := range [][]*jsonschema.Schema{schema.AnyOf, schema.OneOf} {
+	for _, branches := range [][]*jsonschema.Schema{schema.AnyOf, oneOf(schema)} {
 		if len(branches) > 0 {
 			types &= union(branches, func(branch *jsonschema.Schema) typeSet { return typesOf(branch, known) })
 		}

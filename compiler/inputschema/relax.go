@@ -6,7 +6,6 @@ import (
 	"sync"
 
 	"github.com/santhosh-tekuri/jsonschema/v6"
-	"github.com/santhosh-tekuri/jsonschema/v6/kind"
 	"k8s.io/apimachinery/pkg/util/sets"
 )
 
@@ -107,10 +106,7 @@ func (r *relaxer) loose(schema *jsonschema.Schema) *jsonschema.Schema {
 		r.splitCondition(loose, schema.If, either)
 	}
 	if slices.ContainsFunc(schema.OneOf, r.inDoubt.Has) {
-		some := partOf(schema)
-		some.AnyOf = schema.OneOf
-		loose.OneOf, loose.AllOf = nil, append(slices.Clip(schema.AllOf), some)
-		loose.Extensions = []jsonschema.SchemaExt{atMostOne(mapped(schema.OneOf, r.tight))}
+		loose.OneOf, loose.Extensions = nil, []jsonschema.SchemaExt{&looseOneOf{schema.OneOf, mapped(schema.OneOf, r.tight)}}
 	}
 	if r.inDoubt.Has(schema.Contains) {
 		loose.MaxContains = nil
@@ -174,22 +170,6 @@ func outcomes(schema *jsonschema.Schema) []*jsonschema.Schema {
 
 func hasUnevaluated(schema *jsonschema.Schema) bool {
 	return schema.UnevaluatedProperties != nil || schema.UnevaluatedItems != nil
-}
-
-// atMostOne is the half of oneOf that anyOf lacks.
-type atMostOne []*jsonschema.Schema
-
-func (branches atMostOne) Validate(ctx *jsonschema.ValidatorContext, value any) {
-	var matched []int
-	for i, branch := range branches {
-		if ctx.Validate(branch, value, nil) != nil {
-			continue
-		}
-		if matched = append(matched, i); len(matched) > 1 {
-			ctx.AddError(&kind.OneOf{Subschemas: matched})
-			return
-		}
-	}
 }
 
 // blank has no keywords. It is compiled, because the validator needs a field that only the compiler can set.

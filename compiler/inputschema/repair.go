@@ -63,7 +63,7 @@ func (r *repairer) repair(value any, schema *jsonschema.Schema, depth int) any {
 	}
 	for _, part := range known.certain {
 		value = r.repairAlternatives(value, part.AnyOf, depth)
-		value = r.repairAlternatives(value, part.OneOf, depth)
+		value = r.repairAlternatives(value, oneOf(part), depth)
 		value = r.repairConditions(value, part, depth)
 	}
 	return value
