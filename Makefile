@@ -24,7 +24,7 @@ export GOLANGCI_LINT_CACHE := $(CACHE)/lint$(CURDIR)
 
 .DEFAULT_GOAL := help
 .DELETE_ON_ERROR:
-.PHONY: help test-race test-interop test-browser test-postgres test-upgrade soak test-alerts build demo test lint generate verify lint-workflows dist release deploy e2e bench bench-operator controller-gen
+.PHONY: help test-race test-interop test-kits test-browser test-postgres test-upgrade soak test-alerts build demo test lint generate verify lint-workflows dist release deploy e2e bench bench-operator controller-gen
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -58,11 +58,20 @@ test-interop: test/interop/node_modules ## Run Convoy between other people's MCP
 	cd test/interop && npm run --silent lint
 	go test -tags interop -count=1 -parallel 4 ./test/interop
 
+test-kits: clients/python/.venv/installed clients/typescript/node_modules ## Check the host kits, and run each from its built package; needs uv, Python 3.11 and Node.js 22.19, or later
+	cd clients/python && . .venv/bin/activate && ruff check && ruff format --check && mypy && pytest -q
+	cd clients/typescript && npm run --silent lint && npm test --silent
+	go test -tags interop -count=1 -parallel 3 ./test/kits
+
+clients/python/.venv/installed: clients/python/requirements-dev.txt
+	cd $(<D) && uv venv --quiet --clear --python python3 && uv pip sync --quiet --python .venv $(<F)
+	touch $@
+
 test-browser: test/browser/node_modules ## Drive the console and the widget in Chromium, and check their scripts; needs Node.js 22.19 or later
 	cd test/browser && npm run --silent lint
 	go test -tags browser -count=1 ./test/browser $(if $(SCREENSHOTS),-screenshots $(abspath $(SCREENSHOTS)))
 
-test/%/node_modules: test/%/package-lock.json
+%/node_modules: %/package-lock.json
 	cd $(@D) && npm ci
 	touch $@
 
