@@ -38,7 +38,7 @@ linters:
             - {pkg: sigs.k8s.io/controller-runtime, desc: deciding code has no Kubernetes client}
         # Imports point one way. Each layer lists the project's packages that it may import, from the bottom up.
         layer-1-leaves:
-          files: ["**/api/**", "**/internal/{exactjson,jsonshape,inflight,similarity,spelling,version,yamldoc}/**", "**/runtime/guidance/{calibration,embeddings,labels,ranker}/**", "!$test"]
+          files: ["**/api/**", "**/internal/{eventstream,exactjson,jsonshape,inflight,mcpheader,similarity,spelling,version,wildcard,yamldoc}/**", "**/runtime/guidance/{calibration,embeddings,labels,ranker}/**", "!$test"]
           list-mode: lax
           deny: [{pkg: convoy.dev/convoy, desc: leaf packages import only other leaves}]
           allow:
@@ -57,6 +57,7 @@ linters:
             - convoy.dev/convoy/internal/jsonshape
             - convoy.dev/convoy/internal/similarity
             - convoy.dev/convoy/internal/spelling
+            - convoy.dev/convoy/internal/wildcard
         layer-2-protocol:
           files: ["**/runtime/protocol/**", "!$test"]
           list-mode: lax
@@ -88,9 +89,11 @@ linters:
             - convoy.dev/convoy/api
             - convoy.dev/convoy/compiler/inputschema
             - convoy.dev/convoy/compiler/plan
+            - convoy.dev/convoy/internal/eventstream
             - convoy.dev/convoy/internal/exactjson
             - convoy.dev/convoy/internal/inflight
             - convoy.dev/convoy/internal/jsonshape
+            - convoy.dev/convoy/internal/mcpheader
             - convoy.dev/convoy/internal/similarity
             - convoy.dev/convoy/internal/spelling
             - convoy.dev/convoy/internal/yamldoc
@@ -100,7 +103,7 @@ linters:
             - convoy.dev/convoy/runtime/guidance
             - convoy.dev/convoy/runtime/protocol
             - convoy.dev/convoy/runtime/store
-            - convoy.dev/convoy/runtime/upstream/openapi
+            - convoy.dev/convoy/runtime/upstream/
         layer-5-station:
           files: ["**/runtime/station/**", "!$test"]
           list-mode: lax

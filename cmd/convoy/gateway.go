@@ -22,9 +22,9 @@ import (
 
 // gatewayPod holds the flags that the controller passes to a station's pod.
 type gatewayPod struct {
-	options                              server.Options
-	operator, adminTokenFile, secretsDir string
-	postgres                             v1alpha1.SecretKeyRef
+	options                                             server.Options
+	operator, adminTokenFile, secretsDir, configMapsDir string
+	postgres                                            v1alpha1.SecretKeyRef
 }
 
 func newGatewayCommand() *cobra.Command {
@@ -47,6 +47,7 @@ func newGatewayCommand() *cobra.Command {
 	required(&pod.operator, "operator", "the service account that may read the status")
 	required(&pod.adminTokenFile, "admin-token-file", "the file that holds the admin token")
 	required(&pod.secretsDir, "secrets", "the folder under which each Secret is mounted by its name")
+	cmd.Flags().StringVar(&pod.configMapsDir, "config-maps", "", "the folder under which each ConfigMap is mounted by its name")
 	cmd.Flags().StringVar(&pod.options.Store, "store", "", "the SQLite file")
 	cmd.Flags().StringVar(&pod.postgres.Name, "postgres-secret", "", "the Secret that holds PostgreSQL's connection string")
 	cmd.Flags().StringVar(&pod.postgres.Key, "postgres-key", "", "the key of the connection string in that Secret")
@@ -108,7 +109,7 @@ func (p gatewayPod) serve(gateway *server.Server, b *bundle.Bundle) error {
 		first := report.Refusals[0]
 		return fmt.Errorf("%s %q: %s at %s: %s", first.Kind, first.Name, first.Code, first.Path, first.Message)
 	}
-	gateway.Apply(server.Revision{ID: b.Revision(), Plan: compiled, Ceiling: &b.Mode, ChoiceCeilings: b.ChoiceModes, Secrets: p.secret, PendingAuth: b.PendingAuth})
+	gateway.Apply(server.Revision{ID: b.Revision(), Plan: compiled, Ceiling: &b.Mode, ChoiceCeilings: b.ChoiceModes, Secrets: p.secret, CAs: p.authorities, PendingAuth: b.PendingAuth})
 	return nil
 }
 
@@ -116,6 +117,14 @@ func (p gatewayPod) secret(ref v1alpha1.SecretKeyRef) (string, error) {
 	value, err := readMounted(p.secretsDir, filepath.Join(ref.Name, ref.Key))
 	if errors.Is(err, os.ErrNotExist) {
 		return "", fmt.Errorf("no Secret %q with the key %q is mounted", ref.Name, ref.Key)
+	}
+	return value, err
+}
+
+func (p gatewayPod) authorities(ref v1alpha1.CARef) (string, error) {
+	value, err := readMounted(p.configMapsDir, filepath.Join(ref.ConfigMap, ref.Key))
+	if errors.Is(err, os.ErrNotExist) {
+		return "", fmt.Errorf("no ConfigMap %q with the key %q is mounted", ref.ConfigMap, ref.Key)
 	}
 	return value, err
 }

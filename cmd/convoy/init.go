@@ -1,76 +1,104 @@
 package main
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
-	"maps"
-	"net/http"
+	"log/slog"
 	"net/url"
-	"regexp"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/net/http/httpguts"
 	"k8s.io/apimachinery/pkg/util/validation"
 
+	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/internal/scaffold"
+	"convoy.dev/convoy/internal/wildcard"
 	"convoy.dev/convoy/runtime/upstream"
 )
 
 type initOptions struct {
-	from, name     string
-	url, document  string
-	headers, tools []string
-	timeout        time.Duration
-	keepQuery      bool
+	from, name                string
+	url, document             string
+	tools, resources, prompts []string
+	timeout                   time.Duration
+	keepQuery                 bool
+	connectionFlags
+
+	// reach is made from the flags. log receives what a stdio server writes to its standard error.
+	reach *connection
+	log   *slog.Logger
 }
 
 func newInitCommand() *cobra.Command {
 	var o initOptions
 	cmd := &cobra.Command{
-		Use:   "init --from URL --name NAME",
+		Use:   "init (--from URL | --command COMMAND) --name NAME",
 		Short: "Write a first station for a tool server",
 		Long: "Init prints a Station, and a Skill for each tool of an MCP server or operation of an OpenAPI 3\n" +
 			"document. A tool that is marked read-only, or a GET, becomes a read, and any other becomes an immediate\n" +
-			"write. The agent works as before, and the station observes it.",
+			"write. The agent works as before, and the station observes it. Credentials are written as references to Secrets.",
 		Example: "  convoy init --from http://127.0.0.1:3001/mcp --name notes > notes.yaml\n" +
 			"  convoy init --from http://orders:8080/openapi.json --name orders --tool 'get*' --tool cancelOrder\n" +
-			`  convoy init --from https://tools.example.com/mcp --name crm --header "Authorization: Bearer $TOKEN"`,
-		Args: func(_ *cobra.Command, args []string) error {
-			if len(args) > 0 { // Cobra's error would quote the argument, which may be a URL with a credential.
+			`  convoy init --from https://tools.example.com/mcp --name crm --header "Authorization: Bearer $TOKEN"` + "\n" +
+			`  convoy init --from https://tools.example.com/mcp --name crm --ca-file corp-ca.pem \` + "\n" +
+			`    --token-url https://login.example.com/token --client-id convoy --client-secret "$SECRET"` + "\n" +
+			"  convoy init --command 'mcp-files /data' --name files",
+		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 0 && (o.command == "" || cmd.ArgsLenAtDash() != 0) { // Cobra's error would quote the argument, which may be a URL with a credential.
 				return errors.New("init takes only flags: give the URL with --from, and quote a value that has spaces")
 			}
 			return nil
 		},
-		RunE: func(cmd *cobra.Command, _ []string) error { return o.run(cmd) },
+		RunE: o.run,
 	}
-	cmd.Flags().StringVar(&o.from, "from", "", "the URL of an MCP server, or the URL or file of an OpenAPI 3 document")
-	cmd.Flags().StringVar(&o.url, "url", "", "a REST server's base URL, if it is not the document's first server")
-	cmd.Flags().StringVar(&o.document, "document", "", "the URL where the gateway reads the document, if it is not --from")
-	cmd.Flags().StringVar(&o.name, "name", "", "the station's name")
-	cmd.Flags().StringArrayVarP(&o.headers, "header", "H", nil, "a 'Name: value' header to send to the server, written in the Station as a secretKeyRef; may be repeated")
-	cmd.Flags().StringArrayVar(&o.tools, "tool", nil, "keep only the tools with this name, where * matches any text; may be repeated")
-	cmd.Flags().BoolVar(&o.keepQuery, "keep-query", false, "print a URL's query even if it may hold a credential")
-	cmd.Flags().DurationVar(&o.timeout, "timeout", 30*time.Second, "how long to wait for the server")
-	cobra.CheckErr(errors.Join(cmd.MarkFlagRequired("from"), cmd.MarkFlagRequired("name"), cmd.RegisterFlagCompletionFunc("from", completeDataFiles)))
+	flags := cmd.Flags()
+	flags.StringVar(&o.from, "from", "", "the URL of an MCP server, or the URL or file of an OpenAPI 3 document")
+	flags.StringVar(&o.url, "url", "", "a REST server's base URL, if it is not the document's first server")
+	flags.StringVar(&o.document, "document", "", "the URL where the gateway reads the document, if it is not --from")
+	flags.StringVar(&o.name, "name", "", "the station's name")
+	flags.StringArrayVar(&o.tools, "tool", nil, "keep only the tools with this name, where * matches any text; may be repeated")
+	flags.StringArrayVar(&o.resources, "resource", nil, "pass on an MCP server's resources with this URI, where * matches any text; may be repeated")
+	flags.StringArrayVar(&o.prompts, "prompt", nil, "pass on an MCP server's prompts with this name, where * matches any text; may be repeated")
+	flags.BoolVar(&o.keepQuery, "keep-query", false, "print a URL's query even if it may hold a credential")
+	flags.DurationVar(&o.timeout, "timeout", 30*time.Second, "how long to wait for the server")
+	o.addTo(flags)
+	cmd.MarkFlagsOneRequired("from", "command")
+	cmd.MarkFlagsMutuallyExclusive("per-caller", "token-url")
+	for _, forHTTP := range []string{"from", "url", "document", "header", "query", "per-caller", "token-url", "ca-file", "client-cert", "proxy"} {
+		cmd.MarkFlagsMutuallyExclusive("command", forHTTP)
+	}
+	cobra.CheckErr(errors.Join(cmd.MarkFlagRequired("name"), cmd.RegisterFlagCompletionFunc("from", completeDataFiles)))
 	return cmd
 }
 
-func (o *initOptions) run(cmd *cobra.Command) error {
+func (o *initOptions) run(cmd *cobra.Command, args []string) (err error) {
 	if len(validation.IsDNS1035Label(o.name)) > 0 {
 		return usagef("--name is not a valid station name: use at most 63 lower-case letters, digits and hyphens, and start with a letter")
 	}
-	header, err := parseHeaders(o.headers)
-	if err != nil {
-		return usageError{err}
+	for flag, value := range map[string]string{"--url": o.url, "--document": o.document, "--token-url": o.client.TokenURL, "--proxy": o.proxy} {
+		if value != "" {
+			err = cmp.Or(err, o.checkAddress(flag, value))
+		}
 	}
-	server, notes, err := o.discover(cmd.Context(), header)
 	if err != nil {
 		return err
 	}
-	server.Headers = slices.Sorted(maps.Keys(header))
+	if o.reach, err = o.connection(o.name, args); err != nil {
+		return err
+	}
+	o.log = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
+	server, notes, err := o.discover(cmd.Context())
+	if err != nil {
+		return err
+	}
+	if server.Settings, server.OIDC = o.reach.spec, o.reach.oidc; server.OIDC != nil {
+		notes = append(notes, "spec.auth.oidc has the issuer and an audience of --subject-token. Check that callers' tokens have the same.")
+	}
+	if err := o.exposeContent(&server); err != nil {
+		return err
+	}
 	draft, err := scaffold.Write(o.name, server)
 	if err != nil {
 		return err
@@ -82,39 +110,42 @@ func (o *initOptions) run(cmd *cobra.Command) error {
 	return err
 }
 
+// exposeContent applies --resource and --prompt.
+func (o *initOptions) exposeContent(server *scaffold.Server) error {
+	if server.Document != "" {
+		if len(o.resources)+len(o.prompts) > 0 {
+			return usagef("--resource and --prompt are for an MCP server, and --from is an OpenAPI document")
+		}
+		return nil
+	}
+	settings := cmp.Or(server.Settings.MCP, &v1alpha1.MCPServer{})
+	for _, uri := range o.resources {
+		settings.Resources = append(settings.Resources, v1alpha1.ExposedResource{URI: uri})
+	}
+	for _, name := range o.prompts {
+		settings.Prompts = append(settings.Prompts, v1alpha1.ExposedPrompt{Name: name})
+	}
+	server.Settings.MCP = settings
+	return nil
+}
+
 // checkAddress validates a URL. Its errors never quote the URL, which may contain a password.
 func (o *initOptions) checkAddress(flag, written string) error {
 	switch address, err := url.Parse(written); {
 	case err != nil || !isHTTP(address):
 		return usagef("%s takes an http or https URL", flag)
 	case address.User != nil:
-		return usagef("%s holds credentials, which the Station would show: give them with --header 'Authorization: Basic ...'", flag)
+		header := cmp.Or(map[string]string{"--proxy": "Proxy-Authorization"}[flag], "Authorization")
+		return usagef("%s holds credentials, which the Station would show: give them with --header '%s: Basic ...'", flag, header)
 	case !o.keepQuery && (upstream.HasQueryCredential(written) || upstream.HasQueryCredential("?"+address.EscapedFragment())):
-		return usagef("the query of %s may hold a credential, which the Station would show: give it with --header instead, "+
-			"as most servers also accept it in a header. If it is not a secret, or the server accepts it only in the query, add --keep-query", flag)
+		return usagef("the query of %s may hold a credential, which the Station would show: give it with --query name=value, or with --header "+
+			"if the server also accepts it there. If it is not a secret, add --keep-query", flag)
 	}
 	return nil
 }
 
 func isHTTP(address *url.URL) bool {
 	return (address.Scheme == "http" || address.Scheme == "https") && address.Hostname() != ""
-}
-
-// parseHeaders parses the --header flags. Its errors never quote a value, which may be a secret.
-func parseHeaders(flags []string) (http.Header, error) {
-	header := http.Header{}
-	for i, flag := range flags {
-		name, value, _ := strings.Cut(flag, ":")
-		name, value = strings.TrimSpace(name), strings.TrimSpace(value)
-		if !httpguts.ValidHeaderFieldName(name) || value == "" || !httpguts.ValidHeaderFieldValue(value) {
-			return nil, fmt.Errorf("--header takes 'Name: value' on one line, but header number %d is not in that form", i+1)
-		}
-		if header.Get(name) != "" {
-			return nil, fmt.Errorf("--header gives %s twice", name)
-		}
-		header.Set(name, value)
-	}
-	return header, nil
 }
 
 // filterTools keeps the tools that match the --tool patterns.
@@ -124,15 +155,11 @@ func filterTools[T any](tools []T, nameOf func(T) string, patterns []string) ([]
 	}
 	picked := map[string]bool{}
 	for _, pattern := range patterns {
-		wanted, err := regexp.Compile(`(?s)^` + strings.ReplaceAll(regexp.QuoteMeta(pattern), `\*`, ".*") + "$")
-		if err != nil {
-			return nil, usageError{err}
-		}
 		var matched bool
 		var names []string
 		for _, tool := range tools {
 			names = append(names, nameOf(tool))
-			if wanted.MatchString(nameOf(tool)) {
+			if wildcard.Match(pattern, nameOf(tool)) {
 				picked[nameOf(tool)], matched = true, true
 			}
 		}

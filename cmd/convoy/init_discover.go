@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"maps"
-	"net/http"
 	"net/url"
 	"os"
 	"path"
@@ -16,20 +14,19 @@ import (
 	"slices"
 	"strings"
 
+	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/internal/scaffold"
 	"convoy.dev/convoy/runtime/upstream"
 	"convoy.dev/convoy/runtime/upstream/openapi"
 )
 
+// maxMoves is how many redirects init follows to find an MCP server's own URL.
+const maxMoves = 5
+
 // discover finds out what --from is, and which tools it has. The notes say what was guessed or left out.
-func (o *initOptions) discover(ctx context.Context, header http.Header) (server scaffold.Server, notes []string, err error) {
-	for flag, value := range map[string]string{"--url": o.url, "--document": o.document} {
-		if value != "" {
-			err = cmp.Or(err, o.checkAddress(flag, value))
-		}
-	}
-	if err != nil {
-		return server, nil, err
+func (o *initOptions) discover(ctx context.Context) (server scaffold.Server, notes []string, err error) {
+	if o.command != "" {
+		return o.discoverMCP(ctx)
 	}
 	if !o.fromURL() {
 		content, err := readFile(o.from, openapi.MaxBytes)
@@ -39,7 +36,7 @@ func (o *initOptions) discover(ctx context.Context, header http.Header) (server 
 		if err != nil {
 			return server, nil, fmt.Errorf("--from is neither an http or https URL nor a file: %w", err)
 		}
-		if server, notes, err = o.discoverFromDocument(content, header); err != nil {
+		if server, notes, err = o.discoverFromDocument(content); err != nil {
 			err = fmt.Errorf("%s: %w", o.from, err)
 		}
 		return server, notes, err
@@ -49,28 +46,84 @@ func (o *initOptions) discover(ctx context.Context, header http.Header) (server 
 	}
 	var notMCP error
 	if !o.namesDocument() {
-		tools, err := upstream.Discover(ctx, o.from, header, o.timeout)
-		if err == nil {
-			tools, err = filterTools(tools, func(tool upstream.Tool) string { return tool.Name }, o.tools)
-			return scaffold.Server{URL: o.from, Tools: tools}, nil, err
-		}
-		if errors.Is(err, upstream.ErrNoTools) {
-			return server, nil, err
+		if server, notes, err = o.discoverMCP(ctx); err == nil || errors.As(err, new(finalError)) {
+			return server, notes, err
 		}
 		notMCP = fmt.Errorf("as an MCP server: %w", err)
 	}
-	// Try without the headers first: the host of a public document should not receive the API's credentials.
-	content, err := upstream.FetchDocument(ctx, o.from, nil, o.timeout)
-	if err != nil && len(header) > 0 && (o.url == "" || upstream.SameOrigin(o.url, o.from)) {
-		content, err = upstream.FetchDocument(ctx, o.from, header, o.timeout)
-	}
+	content, err := o.fetchDocument(ctx)
 	if err == nil {
-		server, notes, err = o.discoverFromDocument(content, header)
+		server, notes, err = o.discoverFromDocument(content)
 	}
 	if err != nil && notMCP != nil {
 		err = fmt.Errorf("--from cannot be read\n  %w\n  as an OpenAPI document: %w", notMCP, err)
 	}
 	return server, notes, err
+}
+
+// finalError is an error from a server that is known to speak MCP, so that there is nothing else to try.
+type finalError struct{ error }
+
+func (e finalError) Unwrap() error { return e.error }
+
+// probe returns a probe for the upstream at an address. Exactly one of the arguments is set.
+func (o *initOptions) probe(mcp *v1alpha1.MCPServer, rest *v1alpha1.OpenAPIServer) *upstream.Probe {
+	spec := o.reach.spec
+	spec.MCP, spec.OpenAPI, spec.Timeout.Duration = mcp, rest, o.timeout
+	return &upstream.Probe{Spec: spec, Values: o.reach.values(), Caller: o.reach.caller, Logger: o.log}
+}
+
+// discoverMCP lists an MCP server's tools. If the server redirects within its origin, the station gets the final URL.
+func (o *initOptions) discoverMCP(ctx context.Context) (server scaffold.Server, notes []string, err error) {
+	at := cmp.Or(o.reach.spec.MCP.DeepCopy(), &v1alpha1.MCPServer{URL: o.from})
+	var found upstream.Discovery
+	for range maxMoves {
+		probe := o.probe(at, nil)
+		found, err = probe.Discover(ctx)
+		to := probe.Redirect()
+		if to == nil {
+			break
+		}
+		if !upstream.SameOrigin(to.String(), o.from) || o.checkAddress("", to.String()) != nil {
+			err = withRedirect(err, to)
+			break
+		}
+		at.URL, notes = to.String(), []string{fmt.Sprintf("The server redirects to %s, so the station uses that URL.", to)}
+		if err == nil {
+			break
+		}
+	}
+	if err == nil {
+		if found.Tools, err = filterTools(found.Tools, func(tool upstream.Tool) string { return tool.Name }, o.tools); err != nil {
+			err = finalError{err}
+		}
+	} else if errors.Is(err, upstream.ErrNoTools) || errors.Is(err, upstream.ErrOldTransport) {
+		err = finalError{err}
+	}
+	if found.HasResources && len(o.resources) == 0 || found.HasPrompts && len(o.prompts) == 0 {
+		notes = append(notes, "The server may also have resources or prompts. The station passes on only those that you name with --resource and --prompt.")
+	}
+	return scaffold.Server{URL: at.URL, Tools: found.Tools}, notes, err
+}
+
+// withRedirect adds to an error where the server redirects to, without the parts of that URL that may hold a credential.
+func withRedirect(err error, to *url.URL) error {
+	if err == nil || to == nil {
+		return err
+	}
+	return fmt.Errorf("%w. It redirects to %s: if you trust that address, give it with --from", err, &url.URL{Scheme: to.Scheme, Host: to.Host, Path: to.Path})
+}
+
+// fetchDocument tries without credentials first, because the host of a public document should not receive those of the API.
+func (o *initOptions) fetchDocument(ctx context.Context) ([]byte, error) {
+	probe := o.probe(nil, &v1alpha1.OpenAPIServer{Document: o.from})
+	content, err := probe.FetchDocument(ctx)
+	reserved := upstream.Reserved(o.reach.spec)
+	if err != nil && len(reserved.Headers)+len(reserved.Query) > 0 && (o.url == "" || upstream.SameOrigin(o.url, o.from)) {
+		probe.Spec.OpenAPI.URL = o.from
+		content, err = probe.FetchDocument(ctx)
+	}
+	return content, withRedirect(err, probe.Redirect())
 }
 
 func (o *initOptions) fromURL() bool { return strings.Contains(o.from, "://") }
@@ -97,8 +150,8 @@ func readAtMost(name string, from io.Reader, limit int64) ([]byte, error) {
 	return content, err
 }
 
-func (o *initOptions) discoverFromDocument(content []byte, header http.Header) (server scaffold.Server, notes []string, err error) {
-	document, err := openapi.Parse(content, slices.Collect(maps.Keys(header)))
+func (o *initOptions) discoverFromDocument(content []byte) (server scaffold.Server, notes []string, err error) {
+	document, err := openapi.Parse(content, upstream.Reserved(o.reach.spec))
 	if err != nil {
 		return server, nil, err
 	}

@@ -47,7 +47,7 @@ func newRunCommand() *cobra.Command {
 		Short: "Serve a station from files, without a cluster",
 		Long: `Serve a station from files, without a cluster. The station is reloaded when the files change. While they
 are invalid, the last valid station stays in service, for the callers that both its auth and the new auth admit.
-Secrets come from the Secret objects among the files.
+Secrets and ConfigMaps come from the objects of those kinds among the files.
 
 The admin token is read from ` + adminTokenVariable + `. A Station with no auth has one caller, named local, whose
 token is read from ` + callerTokenVariable + `. --caller adds another, such as an approver. The token of a caller named
@@ -83,7 +83,7 @@ func (g *localGateway) run(cmd *cobra.Command) error {
 	if !g.now.IsZero() {
 		g.options.ClockOffset = time.Until(g.now)
 	}
-	g.options.Audit = cmd.OutOrStdout()
+	g.options.Audit, g.options.RunsProcesses = cmd.OutOrStdout(), true
 	adminToken := g.tokenFrom(adminTokenVariable)
 	g.options.AdminToken = func() (string, error) { return adminToken, nil }
 	gateway, err := server.New(cmd.Context(), g.options)
@@ -161,8 +161,21 @@ func (g *localGateway) revisionOf(set *manifest.Set) (server.Revision, error) {
 	case auth.ServiceAccounts != nil:
 		fmt.Fprintln(g.out, "Without a cluster, spec.auth.serviceAccounts admits nobody.")
 	}
-	revision.Secrets = g.callers.addTo(secretsOf(station.Secrets))
-	return revision, cmp.Or(identity.CheckTokens(*auth, revision.Secrets), upstream.CheckHeaders(revision.Plan.Spec.Upstreams, revision.Secrets))
+	revision.Secrets, revision.CAs = g.callers.addTo(secretsOf(station.Secrets)), authoritiesIn(station.ConfigMaps)
+	return revision, cmp.Or(
+		identity.CheckTokens(*auth, revision.Secrets),
+		upstream.Check(revision.Plan.Spec.Upstreams, upstream.Values{Secret: revision.Secrets, CA: revision.CAs}),
+	)
+}
+
+func authoritiesIn(configMaps manifest.ConfigMaps) func(v1alpha1.CARef) (string, error) {
+	return func(ref v1alpha1.CARef) (string, error) {
+		value, found := configMaps[ref.ConfigMap][ref.Key]
+		if !found {
+			return "", fmt.Errorf("the files have no ConfigMap %q with the key %q", ref.ConfigMap, ref.Key)
+		}
+		return value, nil
+	}
 }
 
 func secretsOf(secrets manifest.Secrets) server.Secrets {

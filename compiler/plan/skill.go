@@ -122,6 +122,19 @@ func (s *Skill) Passthrough() *Call {
 	}
 }
 
+// MainCalls lists the calls that do the skill's work: its invoke, and its submit calls apart from those that only notify.
+func (s *Skill) MainCalls() (calls []*Call) {
+	if s.Invoke != nil {
+		calls = append(calls, s.Invoke)
+	}
+	for _, call := range s.Submit {
+		if !call.Notify {
+			calls = append(calls, &call.Call)
+		}
+	}
+	return calls
+}
+
 // Calls lists every call of a tool server that the skill can make.
 func (s *Skill) Calls() []*Call {
 	var calls []*Call

@@ -29,6 +29,8 @@ type relay struct {
 	lastRequestID atomic.Int64
 	// listeners holds the ID of each subscriptions/listen request that has asked for changes of the tool list.
 	listeners sync.Map
+	// mirrored maps the name of each tool that has been listed to its mcpheader.Params.
+	mirrored sync.Map
 	// inputClosed is closed when a script's input ends. The script can answer no request after that.
 	inputClosed chan struct{}
 	// answered is true once the host has been sent an answer.

@@ -11,7 +11,7 @@ import (
 )
 
 const (
-	// toolsChangedKey is how a station, which has no streams, says in a result that the room's tool list has changed.
+	// toolsChangedKey is how a station, which keeps no stream open between calls, says in a result that the room's tool list has changed.
 	toolsChangedKey    = "convoy.dev/tools-changed"
 	methodToolsChanged = "notifications/tools/list_changed"
 )
@@ -34,7 +34,7 @@ func declareListChanged(handshake json.RawMessage) json.RawMessage {
 // postAndNotify sends a request to the station. If the result says that the tool list has changed, it tells the host
 // first, so that the host knows before it gives the result to its model.
 func (r *relay) postAndNotify(ctx context.Context, version, method string, params object) (json.RawMessage, error) {
-	raw, err := r.station.post(ctx, version, method, params)
+	raw, err := r.post(ctx, version, method, params)
 	var result struct {
 		Meta object `json:"_meta"`
 	}

@@ -52,19 +52,19 @@ func (r *relay) forward(ctx context.Context, request *jsonrpc.Request) (json.Raw
 	case request.Method == "subscriptions/listen":
 		return r.listen(ctx, request.ID, params)
 	case request.Method == "server/discover":
-		result, err := r.station.post(ctx, version, request.Method, params)
+		result, err := r.post(ctx, version, request.Method, params)
 		return declareListChanged(result), err
 	case version != "" || older == nil:
 		return r.postAndNotify(ctx, version, request.Method, params)
-	case request.Method == methodCallTool || request.Method == "tools/list":
+	case request.Method == methodCallTool || request.Method == methodListTools:
 		return r.translate(ctx, request.Method, params, maps.Clone(older.capabilities))
 	default:
-		return r.station.post(ctx, older.version, request.Method, params)
+		return r.post(ctx, older.version, request.Method, params)
 	}
 }
 
 func (r *relay) initialize(ctx context.Context, params object) (json.RawMessage, error) {
-	result, err := r.station.post(ctx, "", "initialize", params)
+	result, err := r.post(ctx, "", "initialize", params)
 	var negotiated object
 	if err == nil {
 		err = json.Unmarshal(result, &negotiated)

@@ -17,7 +17,9 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 
+	"convoy.dev/convoy/internal/eventstream"
 	"convoy.dev/convoy/internal/exactjson"
+	"convoy.dev/convoy/internal/mcpheader"
 )
 
 // maxResponseBytes is far above a station's largest response, which is its largest room as both text and data.
@@ -58,33 +60,43 @@ var client = func() *http.Client {
 	}
 }()
 
+// request is one request to the station.
+type request struct {
+	version, method string
+	params          object
+	// mirrored lists the arguments of a call that are repeated in headers.
+	mirrored mcpheader.Params
+	// notify receives the notifications that come before the answer.
+	notify func(*jsonrpc.Request)
+}
+
 // post sends one request and returns the station's result. The error is either the station's JSON-RPC error or the
 // reason that no response arrived.
-func (s Station) post(ctx context.Context, version, method string, params object) (json.RawMessage, error) {
+func (s Station) post(ctx context.Context, r request) (json.RawMessage, error) {
 	token, err := s.Token.Get(ctx)
 	if err != nil {
 		return nil, err
 	}
 	var connected atomic.Bool
 	ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{GotConn: func(httptrace.GotConnInfo) { connected.Store(true) }})
-	body := exactjson.Encode(map[string]any{"jsonrpc": "2.0", "id": 1, "method": method, "params": params})
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, s.URL, bytes.NewReader(body))
+	body := exactjson.Encode(map[string]any{"jsonrpc": "2.0", "id": 1, "method": r.method, "params": r.params})
+	post, err := http.NewRequestWithContext(ctx, http.MethodPost, s.URL, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
-	request.Header = s.header(token, version, method, params)
-	response, err := client.Do(request)
+	post.Header = s.header(token, r)
+	response, err := client.Do(post)
 	if err != nil && !connected.Load() {
 		return nil, fmt.Errorf("the station was not reached, and nothing was sent: %w", err)
 	}
+	var message jsonrpc.Message
 	if err == nil {
 		defer response.Body.Close()
-		body, err = io.ReadAll(http.MaxBytesReader(nil, response.Body, maxResponseBytes))
+		message, body, err = readAnswer(response, r.notify)
 	}
 	if err != nil {
-		return nil, unknownOutcome(method, err)
+		return nil, unknownOutcome(r.method, err)
 	}
-	message, _ := jsonrpc.DecodeMessage(body)
 	if answer, isAnswer := message.(*jsonrpc.Response); isAnswer {
 		return answer.Result, answer.Error
 	}
@@ -96,8 +108,26 @@ func (s Station) post(ctx context.Context, version, method string, params object
 	case status >= 300 && status < 500 && status != http.StatusRequestTimeout:
 		return nil, err
 	default:
-		return nil, unknownOutcome(method, err)
+		return nil, unknownOutcome(r.method, err)
 	}
+}
+
+// readAnswer returns the last message of a response, which is nil if its body is not JSON-RPC.
+func readAnswer(response *http.Response, notify func(*jsonrpc.Request)) (_ jsonrpc.Message, body []byte, err error) {
+	if !strings.HasPrefix(response.Header.Get("Content-Type"), eventstream.MediaType) {
+		body, err = io.ReadAll(http.MaxBytesReader(nil, response.Body, maxResponseBytes))
+		message, _ := jsonrpc.DecodeMessage(body)
+		return message, body, err
+	}
+	for data := range new(eventstream.Position).Messages(response.Body, maxResponseBytes) {
+		switch message, _ := jsonrpc.DecodeMessage(data); message := message.(type) {
+		case *jsonrpc.Response:
+			return message, data, nil
+		case *jsonrpc.Request:
+			notify(message)
+		}
+	}
+	return nil, nil, errors.New("the station's stream ended before its answer")
 }
 
 func unknownOutcome(method string, err error) error {
@@ -107,7 +137,7 @@ func unknownOutcome(method string, err error) error {
 	return fmt.Errorf("%w. The call may have taken effect, so it was not sent again: check before you repeat it", err)
 }
 
-func (s Station) header(token, version, method string, params object) http.Header {
+func (s Station) header(token string, r request) http.Header {
 	header := http.Header{"Content-Type": {"application/json"}, "Accept": {"application/json, text/event-stream"}}
 	set := func(name, value string) {
 		if value != "" {
@@ -118,13 +148,16 @@ func (s Station) header(token, version, method string, params object) http.Heade
 		set("Authorization", "Bearer "+token)
 	}
 	// A room that the host names takes precedence over this process's default.
-	if meta := field[object](params, "_meta"); field[string](meta, "convoy.dev/room")+field[string](meta, "openai/session") == "" {
+	if meta := field[object](r.params, "_meta"); field[string](meta, "convoy.dev/room")+field[string](meta, "openai/session") == "" {
 		set("Convoy-Room", s.Room)
 	}
-	set("Mcp-Protocol-Version", version)
-	if version >= statelessProtocol {
-		set("Mcp-Method", method)
-		set("Mcp-Name", field[string](params, "name")+field[string](params, "uri"))
+	set(mcpheader.Version, r.version)
+	if r.version >= statelessProtocol {
+		set(mcpheader.Method, r.method)
+		if name := field[string](r.params, "name") + field[string](r.params, "uri"); name != "" {
+			set(mcpheader.Name, mcpheader.Encode(name))
+		}
+		r.mirrored.Mirror(header, r.params["arguments"])
 	}
 	return header
 }

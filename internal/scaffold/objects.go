@@ -38,33 +38,6 @@ func Encode(objects []Object) ([]byte, error) {
 
 // These types mirror a few fields of the API types, which would be printed in alphabetical order.
 
-type stationSpec struct {
-	Upstreams []upstreamSpec    `yaml:"upstreams"`
-	Rooms     map[string]string `yaml:"rooms"`
-}
-
-type upstreamSpec struct {
-	Name    string       `yaml:"name"`
-	MCP     *endpoint    `yaml:"mcp,omitempty"`
-	OpenAPI *endpoint    `yaml:"openAPI,omitempty"`
-	Headers []headerSpec `yaml:"headers,omitempty"`
-}
-
-type endpoint struct {
-	URL      string `yaml:"url"`
-	Document string `yaml:"document,omitempty"`
-}
-
-type headerSpec struct {
-	Name         string       `yaml:"name"`
-	SecretKeyRef secretKeyRef `yaml:"secretKeyRef,flow"`
-}
-
-type secretKeyRef struct {
-	Name string `yaml:"name"`
-	Key  string `yaml:"key"`
-}
-
 type skillSpec struct {
 	Station   string                `yaml:"station"`
 	ToolName  string                `yaml:"toolName,omitempty"`

@@ -18,12 +18,15 @@ const maxObjective = 8192
 
 // Server describes a discovered tool server.
 type Server struct {
+	// URL is empty for a stdio server.
 	URL string
 	// Document is the URL of a REST server's OpenAPI document, and empty for an MCP server.
 	Document string
-	// Headers lists the names of the headers that the server needs. This package never sees their values.
-	Headers []string
-	Tools   []upstream.Tool
+	// Settings holds the rest of the upstream, such as its references to Secrets. This package never sees their values.
+	Settings v1alpha1.Upstream
+	// OIDC is set if the station's callers must have tokens of this issuer.
+	OIDC  *v1alpha1.OIDC
+	Tools []upstream.Tool
 }
 
 // Draft holds generated resources that are known to compile.
@@ -43,7 +46,11 @@ func Write(name string, server Server) (Draft, error) {
 	if len(server.Tools) > compiler.MaxSkills {
 		return Draft{}, fmt.Errorf("there are %d tools, over a station's limit of %d skills: pick some with --tool", len(server.Tools), compiler.MaxSkills)
 	}
-	objects := []Object{draft.station(name, server)}
+	station, err := draft.station(name, server)
+	if err != nil {
+		return Draft{}, err
+	}
+	objects := []Object{station}
 	written := make([]string, len(server.Tools))
 	for i, tool := range server.Tools {
 		written[i] = tool.Name
@@ -56,7 +63,6 @@ func Write(name string, server Server) (Draft, error) {
 		objects = append(objects, draft.skill(name, objectName, toolNames[i], server.Tools[i]))
 	}
 
-	var err error
 	if draft.YAML, err = Encode(objects); err != nil {
 		return Draft{}, err
 	}
@@ -79,24 +85,6 @@ func (d *Draft) withoutAppOnly(tools []upstream.Tool) (kept []upstream.Tool) {
 		}
 	}
 	return kept
-}
-
-func (d *Draft) station(name string, server Server) Object {
-	up := upstreamSpec{Name: name, MCP: &endpoint{URL: server.URL}}
-	if server.Document != "" {
-		up.MCP, up.OpenAPI = nil, &endpoint{URL: server.URL, Document: server.Document}
-	}
-	secret, literals := name+"-upstream", ""
-	for _, header := range server.Headers {
-		key := strings.ToLower(header)
-		up.Headers = append(up.Headers, headerSpec{Name: header, SecretKeyRef: secretKeyRef{Name: secret, Key: key}})
-		literals += fmt.Sprintf(" --from-literal=%s=VALUE", key)
-	}
-	if literals != "" {
-		d.note("The header values are not included. Put them in a Secret:\n  kubectl create secret generic %s%s\n"+
-			"For convoy run, add --dry-run=client -o yaml, and pass that file with -f too.", secret, literals)
-	}
-	return NewObject(v1alpha1.KindStation, name, stationSpec{Upstreams: []upstreamSpec{up}, Rooms: map[string]string{"fallback": v1alpha1.FallbackStateless}})
 }
 
 func (d *Draft) skill(station, name, toolName string, tool upstream.Tool) Object {

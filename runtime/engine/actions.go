@@ -132,6 +132,14 @@ type CheckShutdown struct {
 	TooLate bool
 }
 
+// Authorize asks to get the credential for a call to this upstream, before the intent to make that call is stored.
+type Authorize struct {
+	Upstream string
+
+	// Err says why there is none, in words that the agent may read.
+	Err error
+}
+
 // Decided reports that the checks are over. Nothing has been stored or sent yet.
 type Decided struct {
 	// Sends is true if lines will be sent. SendsAlone is true if that is the one line of an immediate write.

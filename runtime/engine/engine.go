@@ -59,6 +59,8 @@ type Command struct {
 	// undo is the line whose undo the command sends, and undoCall is the call in progress.
 	undo     *journey.Line
 	undoCall toolcall.Request
+	// unauthorized is set if there is no credential for the call or the undo that is about to be made.
+	unauthorized *toolcall.Result
 	// putOff is true if the command ends without deciding the call, which a later command does.
 	putOff bool
 

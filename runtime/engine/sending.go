@@ -41,7 +41,39 @@ func nextCall(c *Command) outcome {
 func guardsThenSend() []step { return append([]step{queueCallGuards, callGuardsHold}, sendSteps()...) }
 
 func sendSteps() []step {
-	return []step{endsBeforeShutdown, recordIntent, storeIntent, callIsStillWanted, makeCall, nextCall}
+	return []step{storeOutcomeBeforeAuthorizing, authorizeCall, endsBeforeShutdown, recordIntent, storeIntent, callIsStillWanted, makeCall, nextCall}
+}
+
+// needsCredential reports whether a call to an upstream carries a credential that may have to be fetched.
+func (c *Command) needsCredential(upstream string) bool {
+	spec := c.state.Plan.Upstream(upstream)
+	return spec != nil && spec.Auth != nil
+}
+
+// storeOutcomeBeforeAuthorizing commits first, so that a crash while a token issuer is slow does not make the last
+// outcome unknown.
+func storeOutcomeBeforeAuthorizing(c *Command) outcome {
+	if len(c.submit.attempts) == 0 || !c.needsCredential(c.submit.send.Call.Upstream) {
+		return proceed
+	}
+	return storeLastOutcome(c)
+}
+
+func authorizeCall(c *Command) outcome { return c.authorize(c.submit.send.Call.Upstream) }
+
+// authorize sets c.unauthorized.
+func (c *Command) authorize(upstream string) outcome {
+	if c.unauthorized = nil; !c.needsCredential(upstream) {
+		return proceed
+	}
+	authorized := reply[Authorize](c)
+	if authorized == nil {
+		return ask(&Authorize{Upstream: upstream})
+	}
+	if authorized.Err != nil {
+		c.unauthorized = &toolcall.Result{Outcome: toolcall.Unreached, Reason: authorized.Err.Error()}
+	}
+	return proceed
 }
 
 func endsBeforeShutdown(c *Command) outcome {
@@ -109,6 +141,11 @@ func recordIntent(c *Command) outcome {
 	send := c.submit.send
 	send.Locks = c.submit.locksOf(send.Lines)
 	if !c.submit.dispatch.RecordIntent(send) {
+		return continueWith(nextCall)
+	}
+	if c.unauthorized != nil { // The intent and its failure are stored together, so the call can never be taken for unknown.
+		c.submit.dispatch.DropClaims(send)
+		c.recordResult(*c.unauthorized, false)
 		return continueWith(nextCall)
 	}
 	return proceed

@@ -46,9 +46,27 @@ func nextUndoCall(c *Command) outcome {
 		c.takeUpdates()
 		return continueWith(releaseRoom, finish)
 	}
+	return continueWith(storeUndoOutcomeBeforeAuthorizing, authorizeUndo, recordUndoIntent, storeUndoIntent, sendUndo, nextUndoCall)
+}
+
+func storeUndoOutcomeBeforeAuthorizing(c *Command) outcome {
+	if c.needsCredential(c.undo.NextUndoCall().Intent.Upstream) && reply[Hold](c) == nil {
+		return c.hold(nil, false)
+	}
+	return proceed
+}
+
+func authorizeUndo(c *Command) outcome { return c.authorize(c.undo.NextUndoCall().Intent.Upstream) }
+
+func recordUndoIntent(c *Command) outcome {
+	call := c.undo.NextUndoCall()
 	intent := call.Intent
 	c.undoCall = toolcall.Request{Upstream: intent.Upstream, Tool: intent.Tool, Args: intent.Encode(), Key: c.state.RecordUndoIntent(c.undo, call)}
-	return continueWith(storeUndoIntent, sendUndo, nextUndoCall)
+	if c.unauthorized != nil {
+		c.state.RecordUndoOutcome(c.undo, outcomeOf(nil, *c.unauthorized))
+		return continueWith(nextUndoCall)
+	}
+	return proceed
 }
 
 // storeUndoIntent cannot be rejected, because an undo takes neither a lock nor a rate limit slot.

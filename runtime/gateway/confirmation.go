@@ -70,10 +70,12 @@ var widgetResourceMeta = mcp.Meta{"ui": map[string]any{"prefersBorder": false, "
 // widgetToolMeta is the _meta of a tool whose answers the widget can show.
 var widgetToolMeta = mcp.Meta{"ui": map[string]any{"resourceUri": widget.URI}}
 
+var widgetResource = &mcp.Resource{
+	URI: widget.URI, MIMEType: widget.MIMEType, Name: "selection", Description: "The selection, its steps, and a confirm button.", Meta: widgetResourceMeta,
+}
+
 func (g *gateway) addWidget(server *mcp.Server) {
-	server.AddResource(&mcp.Resource{
-		URI: widget.URI, MIMEType: widget.MIMEType, Name: "selection", Description: "The selection, its steps, and a confirm button.", Meta: widgetResourceMeta,
-	}, func(context.Context, *mcp.ReadResourceRequest) (*mcp.ReadResourceResult, error) {
+	server.AddResource(widgetResource, func(context.Context, *mcp.ReadResourceRequest) (*mcp.ReadResourceResult, error) {
 		page, err := widget.Page(g.station.Language())
 		return &mcp.ReadResourceResult{
 			Cacheable: mcp.Cacheable{CacheScope: private},

@@ -11,7 +11,6 @@ import (
 	"regexp"
 	"slices"
 	"strconv"
-	"strings"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -19,6 +18,7 @@ import (
 
 	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/internal/httpjson"
+	"convoy.dev/convoy/internal/mcpheader"
 )
 
 // direct answers a well-formed tools/call itself, and passes every other request to the SDK. The SDK builds a
@@ -30,27 +30,28 @@ func (g *gateway) direct(sdk http.Handler) handler {
 		if err != nil {
 			return err
 		}
+		accepts := normalizeHeaders(r.Header)
 		if call, id := parseSimpleCall(r, body); call != nil {
-			ctx, exchange := beginExchange(r, id)
+			ctx, exchange := beginExchange(w, r, id, accepts)
 			// As with the SDK, a call continues if its client disconnects.
 			result, err := g.recoverPanics(g.servePerCaller(nil))(context.WithoutCancel(ctx), "tools/call", call)
 			if err == nil {
-				respond(w, id, "result", result.(*rawResult).text)
-				exchange.end(w)
+				respond(exchange, id, "result", result.(*rawResult).text)
+				exchange.end()
 				return nil
 			}
-			if !isInvalidParams(err) {
-				respond(w, id, "error", exactjson.Encode(errInternal))
+			if !isRejection(err) {
+				respond(exchange, id, "error", exactjson.Encode(errInternal))
 				return nil
 			}
 		}
-		return g.passToSDK(sdk, w, r, body)
+		return g.passToSDK(sdk, w, r, body, accepts)
 	}
 }
 
 // passToSDK handles cancellations and host sessions, which a stateless SDK server ignores, and then passes the
 // request to the SDK.
-func (g *gateway) passToSDK(sdk http.Handler, w http.ResponseWriter, r *http.Request, body []byte) error {
+func (g *gateway) passToSDK(sdk http.Handler, w http.ResponseWriter, r *http.Request, body []byte, accepts accepted) error {
 	var message struct {
 		ID     json.RawMessage `json:"id"`
 		Method string          `json:"method"`
@@ -65,32 +66,30 @@ func (g *gateway) passToSDK(sdk http.Handler, w http.ResponseWriter, r *http.Req
 	case r.Method != http.MethodPost:
 	case message.Method == "initialize" && g.station.HasHostSessions():
 		// The ID is only a name that is scoped to its caller, so nothing is stored for it and any replica accepts it.
-		w.Header().Set(sessionHeader, rand.Text())
+		w.Header().Set(mcpheader.Session, rand.Text())
 	case message.Method == "notifications/cancelled" && cancelled != "":
 		if err := g.station.Cancel(r.Context(), callerOf(r.Context()), cancelled); err != nil {
 			return err
 		}
 	}
-	ctx, exchange := beginExchange(r, message.ID)
+	ctx, exchange := beginExchange(w, r, message.ID, accepts)
 	r.Body = io.NopCloser(bytes.NewReader(body))
-	sdk.ServeHTTP(w, r.WithContext(ctx))
-	exchange.end(w)
+	sdk.ServeHTTP(exchange, r.WithContext(ctx))
+	exchange.end()
 	return nil
 }
 
-// isInvalidParams reports whether a call was rejected before it had any effect. Such a call is passed to the SDK,
+// isRejection reports whether a call was rejected before it had any effect. Such a call is passed to the SDK,
 // because the form of the error depends on the protocol version.
-func isInvalidParams(err error) bool {
+func isRejection(err error) bool {
 	rpcError, ok := errors.AsType[*jsonrpc.Error](err)
-	return ok && rpcError.Code == jsonrpc.CodeInvalidParams
+	return ok && (rpcError.Code == jsonrpc.CodeInvalidParams || rpcError.Code == mcp.CodeHeaderMismatch)
 }
 
 func respond(w http.ResponseWriter, id json.RawMessage, member string, value json.RawMessage) {
 	body := slices.Concat([]byte(`{"jsonrpc":"2.0","id":`), id, []byte(`,"`+member+`":`), value, []byte("}"))
-	header := w.Header()
-	header.Set("Content-Type", "application/json")
-	header.Set("Cache-Control", "no-cache, no-transform")
-	header.Set("Content-Length", strconv.Itoa(len(body)))
+	setJSONHeaders(w.Header())
+	w.Header().Set("Content-Length", strconv.Itoa(len(body)))
 	_, _ = w.Write(body) // The write fails only if the client has disconnected.
 }
 
@@ -102,9 +101,7 @@ var (
 // parseSimpleCall returns a plain tools/call request and its ID. It returns nil if anything about the request is
 // unusual, whether or not it is valid.
 func parseSimpleCall(r *http.Request, body []byte) (*mcp.CallToolRequest, json.RawMessage) {
-	accept := r.Header.Get("Accept")
-	if r.Method != http.MethodPost || r.Header.Get("Content-Type") != "application/json" || r.Header.Values("Last-Event-Id") != nil ||
-		!strings.Contains(accept, "application/json") || !strings.Contains(accept, "text/event-stream") {
+	if r.Method != http.MethodPost || r.Header.Get("Content-Type") != jsonType || r.Header.Get("Accept") != acceptBoth || r.Header.Values("Last-Event-Id") != nil {
 		return nil, nil
 	}
 	var message struct {
@@ -127,12 +124,12 @@ func parseSimpleCall(r *http.Request, body []byte) (*mcp.CallToolRequest, json.R
 }
 
 func matchesProtocolVersion(header http.Header, call *mcp.CallToolParamsRaw) bool {
-	version, stated := header.Get("Mcp-Protocol-Version"), call.Meta[mcp.MetaKeyProtocolVersion]
+	version, stated := header.Get(mcpheader.Version), call.Meta[mcp.MetaKeyProtocolVersion]
 	if version != statelessProtocol {
 		return stated == nil && slices.Contains(olderProtocols, version)
 	}
 	_, hasCapabilities := call.Meta[mcp.MetaKeyClientCapabilities].(map[string]any)
 	info, isNamed := call.Meta[mcp.MetaKeyClientInfo]
 	_, isObject := info.(map[string]any)
-	return stated == version && hasCapabilities && isNamed == isObject && header.Get("Mcp-Method") == "tools/call" && header.Get("Mcp-Name") == call.Name
+	return stated == version && hasCapabilities && isNamed == isObject && header.Get(mcpheader.Method) == "tools/call" && header.Get(mcpheader.Name) == call.Name
 }

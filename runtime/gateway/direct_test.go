@@ -9,6 +9,7 @@ import (
 	"net/http/httptest"
 	"strings"
 	"testing"
+	"time"
 
 	. "github.com/onsi/gomega"
 
@@ -25,8 +26,10 @@ func (echoStation) Call(_ context.Context, request protocol.Request) (protocol.A
 	return protocol.Answer{Text: fmt.Sprintf("%s %s %q %t", request.Room, request.Arguments, request.Words, request.CanAsk)}, nil
 }
 
+func (echoStation) InputSchema(context.Context, protocol.Caller, string) map[string]any { return nil }
+
 func TestTheDirectPathAnswersAsTheSDKDoes(t *testing.T) {
-	g := &gateway{station: echoStation{}, logger: slog.New(slog.DiscardHandler)}
+	g := &gateway{station: echoStation{}, logger: slog.New(slog.DiscardHandler), heartbeatInterval: time.Hour}
 	sdk, fallbacks := g.mcpHandler("test"), 0
 	direct := g.direct(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		fallbacks++
@@ -61,7 +64,7 @@ func TestTheDirectPathAnswersAsTheSDKDoes(t *testing.T) {
 				}
 				status, text := answer(direct)
 				wantedStatus, wanted := answer(func(w http.ResponseWriter, r *http.Request) error {
-					ctx, _ := beginExchange(r, nil)
+					ctx, _ := beginExchange(w, r, nil, normalizeHeaders(r.Header))
 					sdk.ServeHTTP(w, r.WithContext(ctx))
 					return nil
 				})
@@ -70,5 +73,5 @@ func TestTheDirectPathAnswersAsTheSDKDoes(t *testing.T) {
 			}
 		}
 	}
-	NewWithT(t).Expect(requests-fallbacks).To(Equal(20), "the requests that took the direct path")
+	NewWithT(t).Expect(requests-fallbacks).To(Equal(28), "the requests that took the direct path")
 }

@@ -4,18 +4,22 @@ package gateway
 
 import (
 	"context"
+	"encoding/json"
 	"log/slog"
 	"net"
 	"net/http"
 	"net/url"
 	"strings"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 
+	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/internal/httpjson"
 	"convoy.dev/convoy/runtime/identity"
 	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 	"convoy.dev/convoy/runtime/rooms"
 	"convoy.dev/convoy/runtime/station"
 )
@@ -25,9 +29,13 @@ type Station interface {
 	Call(ctx context.Context, request protocol.Request) (protocol.Answer, error)
 	Cancel(ctx context.Context, caller protocol.Caller, id string) error
 	Tools(ctx context.Context, caller protocol.Caller, room string) []protocol.Tool
-	Instructions(caller protocol.Caller) string
+	InputSchema(ctx context.Context, caller protocol.Caller, tool string) map[string]any
+	Instructions(ctx context.Context, caller protocol.Caller) string
+	HasContent(caller protocol.Caller) (resources, prompts bool)
+	ListContent(ctx context.Context, from protocol.Request, list toolcall.ContentList) ([]json.RawMessage, error)
+	GetContent(ctx context.Context, from protocol.Request, content toolcall.Content) (toolcall.Result, error)
 	Language() string
-	Discovery() (publicURL, issuer string)
+	Discovery() (publicURL string, issuer *v1alpha1.OIDC)
 	PostEvent(ctx context.Context, sender protocol.Caller, event protocol.Event) error
 	Approvals(ctx context.Context, approver protocol.Caller) ([]rooms.Approval, error)
 	DecideApproval(ctx context.Context, approver protocol.Caller, id string, decision station.ApprovalDecision) error
@@ -41,13 +49,17 @@ type gateway struct {
 	station Station
 	callers *identity.Authenticator
 	logger  *slog.Logger
+	// heartbeatInterval is the longest that a host waits without getting any bytes.
+	heartbeatInterval time.Duration
 }
 
 // New returns the handler of the agents' port. Hosts show the name to their users.
 func New(name string, served Station, callers *identity.Authenticator, logger *slog.Logger) http.Handler {
-	g := &gateway{station: served, callers: callers, logger: logger}
+	g := &gateway{station: served, callers: callers, logger: logger, heartbeatInterval: heartbeatInterval}
 	mux := http.NewServeMux()
-	mux.Handle("/mcp", g.authenticate(g.direct(g.mcpHandler(name))))
+	endpoint := g.authenticate(g.direct(g.mcpHandler(name)))
+	mux.Handle("/mcp", endpoint)
+	mux.Handle("/mcp/{$}", endpoint)
 	mux.Handle("POST /events", g.authenticate(postHandler(http.StatusAccepted, served.PostEvent)))
 	mux.Handle("GET /approvals", g.authenticate(g.listApprovals))
 	mux.Handle("POST /approvals/{id}", g.authenticate(g.decideApproval))
@@ -99,9 +111,9 @@ func isFromWebPage(r *http.Request) bool {
 
 const metadataPath = "/.well-known/oauth-protected-resource"
 
-// discovery returns the station's base URL for hosts, and the issuer of its tokens. The issuer is "" if OIDC is
+// discovery returns the station's base URL for hosts, and the issuer of its tokens. The issuer is nil if OIDC is
 // not configured.
-func (g *gateway) discovery(r *http.Request) (base, issuer string) {
+func (g *gateway) discovery(r *http.Request) (base string, issuer *v1alpha1.OIDC) {
 	base, issuer = g.station.Discovery()
 	if base == "" {
 		return "http://" + r.Host, issuer
@@ -113,12 +125,12 @@ func (g *gateway) discovery(r *http.Request) (base, issuer string) {
 // add a prefix to the URL from which the host derives the path.
 func (g *gateway) resourceMetadata(w http.ResponseWriter, r *http.Request) {
 	base, issuer := g.discovery(r)
-	if issuer == "" {
+	if issuer == nil {
 		http.NotFound(w, r)
 		return
 	}
 	auth.ProtectedResourceMetadataHandler(&oauthex.ProtectedResourceMetadata{
-		Resource: base + "/mcp", AuthorizationServers: []string{issuer}, BearerMethodsSupported: []string{"header"},
+		Resource: base + "/mcp", AuthorizationServers: []string{issuer.Issuer}, ScopesSupported: issuer.Scopes, BearerMethodsSupported: []string{"header"},
 	}).ServeHTTP(w, r)
 }
 
@@ -126,8 +138,12 @@ func (g *gateway) resourceMetadata(w http.ResponseWriter, r *http.Request) {
 // station's own URL, so that a proxy that routes the station's calls also routes it.
 func (g *gateway) challengeParameters(r *http.Request) []string {
 	base, issuer := g.discovery(r)
-	if issuer == "" {
+	if issuer == nil {
 		return nil
 	}
-	return []string{`resource_metadata="` + base + metadataPath + `"`}
+	parameters := []string{`resource_metadata="` + base + metadataPath + `"`}
+	if len(issuer.Scopes) > 0 { // The schema allows no quote or backslash in a scope.
+		parameters = append(parameters, `scope="`+strings.Join(issuer.Scopes, " ")+`"`)
+	}
+	return parameters
 }

@@ -54,14 +54,20 @@ func (r *recorder) Call(_ context.Context, request protocol.Request) (protocol.A
 
 func (*recorder) Tools(_ context.Context, caller protocol.Caller, room string) []protocol.Tool {
 	object := map[string]any{"type": "object"}
-	return []protocol.Tool{{Name: "read_" + caller.ID, InputSchema: object, ReadOnly: true}, {Name: "write_" + room, InputSchema: object}}
+	return []protocol.Tool{{Name: "read_" + caller.ID, InputSchema: object, Annotations: protocol.Annotations{ReadOnlyHint: true}}, {Name: "write_" + room, InputSchema: object}}
 }
 
 func (*recorder) Language() string { return "en" }
 
-func (*recorder) Discovery() (publicURL, issuer string) { return "", "" }
+func (*recorder) Discovery() (string, *v1alpha1.OIDC) { return "", nil }
 
-func (*recorder) Instructions(caller protocol.Caller) string { return "for " + caller.ID }
+func (*recorder) HasContent(protocol.Caller) (resources, prompts bool) { return false, false }
+
+func (*recorder) InputSchema(context.Context, protocol.Caller, string) map[string]any { return nil }
+
+func (*recorder) Instructions(_ context.Context, caller protocol.Caller) string {
+	return "for " + caller.ID
+}
 
 func (r *recorder) PostEvent(_ context.Context, sender protocol.Caller, event protocol.Event) error {
 	switch {

@@ -27,9 +27,7 @@ const (
 // mcpHandler returns a handler with one SDK server. No tools are registered on it, because the tools and
 // instructions depend on the caller.
 func (g *gateway) mcpHandler(name string) http.Handler {
-	server := mcp.NewServer(&mcp.Implementation{Name: "convoy", Title: name, Version: version.String()}, &mcp.ServerOptions{
-		Capabilities: &mcp.ServerCapabilities{Tools: &mcp.ToolCapabilities{}, Resources: &mcp.ResourceCapabilities{}},
-	})
+	server := mcp.NewServer(&mcp.Implementation{Name: "convoy", Title: name, Version: version.String()}, nil)
 	g.addWidget(server)
 	server.AddReceivingMiddleware(g.recoverPanics, g.servePerCaller)
 	return mcp.NewStreamableHTTPHandler(func(*http.Request) *mcp.Server { return server }, &mcp.StreamableHTTPOptions{
@@ -70,15 +68,18 @@ func (g *gateway) servePerCaller(next mcp.MethodHandler) mcp.MethodHandler {
 		case *mcp.ListToolsRequest:
 			return g.listTools(ctx, request)
 		}
+		if result, isContent, err := g.serveContent(ctx, method, request); isContent {
+			return result, err
+		}
 		result, err := next(ctx, method, request)
 		if err != nil {
 			return nil, err
 		}
 		switch result := result.(type) {
 		case *mcp.InitializeResult:
-			result.Instructions = g.station.Instructions(callerOf(ctx))
+			result.Instructions, result.Capabilities = g.station.Instructions(ctx, callerOf(ctx)), g.capabilities(callerOf(ctx))
 		case *mcp.DiscoverResult:
-			result.Instructions, result.CacheScope = g.station.Instructions(callerOf(ctx)), private
+			result.Instructions, result.Capabilities, result.CacheScope = g.station.Instructions(ctx, callerOf(ctx)), g.capabilities(callerOf(ctx)), private
 		}
 		return result, nil
 	}
@@ -100,9 +101,14 @@ func (g *gateway) listTools(ctx context.Context, request *mcp.ListToolsRequest) 
 	}
 	list := &mcp.ListToolsResult{Cacheable: mcp.Cacheable{CacheScope: private}, Tools: make([]*mcp.Tool, len(tools))}
 	for i, tool := range tools {
-		list.Tools[i] = &mcp.Tool{Name: tool.Name, Description: tool.Description, InputSchema: tool.InputSchema}
-		if tool.ReadOnly {
-			list.Tools[i].Annotations = &mcp.ToolAnnotations{ReadOnlyHint: true}
+		list.Tools[i] = &mcp.Tool{Name: tool.Name, Title: tool.Title, Description: tool.Description, InputSchema: tool.InputSchema}
+		if hints := tool.Annotations; hints != (protocol.Annotations{}) {
+			list.Tools[i].Annotations = &mcp.ToolAnnotations{
+				Title: hints.Title, ReadOnlyHint: hints.ReadOnlyHint, DestructiveHint: hints.DestructiveHint, IdempotentHint: hints.IdempotentHint, OpenWorldHint: hints.OpenWorldHint,
+			}
+		}
+		if tool.OutputSchema != nil {
+			list.Tools[i].OutputSchema = tool.OutputSchema
 		}
 		if tool.ForWidget {
 			list.Tools[i].Meta = mcp.Meta{"ui": map[string]any{"visibility": []string{"app"}}}
@@ -115,12 +121,17 @@ func (g *gateway) listTools(ctx context.Context, request *mcp.ListToolsRequest) 
 
 func (g *gateway) callTool(ctx context.Context, call *mcp.CallToolRequest) (mcp.Result, error) {
 	request, err := newRequest(callerOf(ctx), call.Params, call.Extra.Header)
+	if err == nil {
+		err = g.checkParamHeaders(ctx, call)
+	}
 	if err != nil {
 		return nil, err
 	}
 	request.CanAsk, request.Consent = canAsk(call), consentOf(call.Params)
 	exchange := exchangeOf(ctx)
-	request.Connection, request.ID = exchange.connection, exchange.id
+	heartbeat := g.startHeartbeat(exchange, call.Params.Meta)
+	defer heartbeat.stop()
+	request.Connection, request.ID, request.Progress = exchange.connection, exchange.id, heartbeat.reporter()
 	answer, err := g.station.Call(withAgentTrace(ctx, call.Params.Meta, call.Extra.Header), request)
 	if errors.Is(err, protocol.ErrUnknownTool) {
 		return nil, invalidParams("unknown tool %.100q", request.Tool)

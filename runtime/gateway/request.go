@@ -3,22 +3,17 @@ package gateway
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"net/http"
 	"slices"
-	"strings"
-	"sync"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"go.opentelemetry.io/otel/propagation"
 
+	"convoy.dev/convoy/internal/mcpheader"
 	"convoy.dev/convoy/runtime/protocol"
 )
 
-const (
-	roomHeader    = "Convoy-Room"
-	sessionHeader = "Mcp-Session-Id"
-)
+const roomHeader = "Convoy-Room"
 
 // newRequest builds the station's request from a call's headers and _meta. An unusable value is an error, because
 // ignoring it could put the call in another room or send a write twice.
@@ -27,7 +22,7 @@ func newRequest(caller protocol.Caller, call *mcp.CallToolParamsRaw, header http
 	words, wordsErr := metaText(call.Meta, "convoy.dev/request")
 	key, keyErr := metaText(call.Meta, "convoy.dev/idempotency-key")
 	return protocol.Request{
-		Caller: caller, Room: room, HostSession: header.Get(sessionHeader), Tool: call.Name, Arguments: call.Arguments, Words: words, IdempotencyKey: key,
+		Caller: caller, Room: room, HostSession: header.Get(mcpheader.Session), Tool: call.Name, Arguments: call.Arguments, Words: words, IdempotencyKey: key,
 	}, cmp.Or(roomErr, wordsErr, keyErr)
 }
 
@@ -64,57 +59,4 @@ func withAgentTrace(ctx context.Context, meta mcp.Meta, header http.Header) cont
 		ctx = w3c.Extract(ctx, propagation.MapCarrier{"traceparent": parent, "tracestate": state})
 	}
 	return ctx
-}
-
-// maxRequestID limits the length of the scoped ID of a request that can be cancelled.
-const maxRequestID = 600
-
-// exchange is one HTTP request to /mcp. It lets the station distinguish a write whose answer reached the host from
-// a write that the host will repeat.
-type exchange struct {
-	// connection is cancelled when the host disconnects.
-	connection context.Context
-	// id becomes the ID of the protocol.Request.
-	id string
-
-	mutex   sync.Mutex
-	written []func()
-}
-
-type exchangeKey struct{}
-
-func beginExchange(r *http.Request, id json.RawMessage) (context.Context, *exchange) {
-	e := &exchange{connection: r.Context(), id: requestID(r.Header, id)}
-	return context.WithValue(r.Context(), exchangeKey{}, e), e
-}
-
-func exchangeOf(ctx context.Context) *exchange { return ctx.Value(exchangeKey{}).(*exchange) }
-
-// requestID identifies a request by its room, session and JSON-RPC ID, all of which its cancellation also carries.
-// The JSON-RPC ID alone is not unique, because every host counts from 1.
-func requestID(header http.Header, id json.RawMessage) string {
-	scoped := strings.Join([]string{header.Get(roomHeader), header.Get(sessionHeader), string(id)}, " ")
-	if len(id) == 0 || len(scoped) > maxRequestID {
-		return ""
-	}
-	return strings.ToValidUTF8(scoped, "")
-}
-
-func (e *exchange) afterWrite(callback func()) {
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	if callback != nil {
-		e.written = append(e.written, callback)
-	}
-}
-
-// end flushes the response. If that succeeds, it tells the station that the answers were written.
-func (e *exchange) end(w http.ResponseWriter) {
-	e.mutex.Lock()
-	defer e.mutex.Unlock()
-	if len(e.written) > 0 && http.NewResponseController(w).Flush() == nil {
-		for _, callback := range e.written {
-			callback()
-		}
-	}
 }

@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"bytes"
 	"encoding/json"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
@@ -13,6 +14,7 @@ const (
 	// toolsChangedKey is set in the _meta of a result after which the room has another tool list.
 	toolsChangedKey = "convoy.dev/tools-changed"
 	resultComplete  = "complete"
+	structuredKey   = "structuredContent"
 )
 
 // toolResult encodes an answer. typed is true if the agent's protocol version requires a resultType.
@@ -56,7 +58,7 @@ func hostMeta(answer protocol.Answer) mcp.Meta {
 
 // forwardedResult returns a tool server's own result, with only the additions that the host needs.
 func forwardedResult(answer protocol.Answer, typed bool) (json.RawMessage, error) {
-	if !typed && !answer.ToolsChanged {
+	if !typed && !answer.ToolsChanged && !mayHaveLooseStructure(answer.Raw) {
 		return answer.Raw, nil
 	}
 	var fields map[string]json.RawMessage
@@ -65,6 +67,12 @@ func forwardedResult(answer protocol.Answer, typed bool) (json.RawMessage, error
 	}
 	if typed { // The tool server may speak an older protocol than the agent.
 		fields["resultType"] = exactjson.Encode(resultComplete)
+	} else if structured := fields[structuredKey]; structured != nil && structured[0] != '{' {
+		var content []json.RawMessage
+		if _ = json.Unmarshal(fields["content"], &content); len(content) == 0 {
+			fields["content"] = exactjson.Encode([]*mcp.TextContent{{Text: string(structured)}})
+		}
+		delete(fields, structuredKey)
 	}
 	if answer.ToolsChanged {
 		var meta map[string]json.RawMessage
@@ -75,6 +83,17 @@ func forwardedResult(answer protocol.Answer, typed bool) (json.RawMessage, error
 		fields["_meta"] = exactjson.Encode(meta)
 	}
 	return exactjson.Encode(fields), nil
+}
+
+// mayHaveLooseStructure reports whether a result may have structured content that is not an object, which makes a host of
+// an older protocol reject the whole result. It saves decoding the many results that do not.
+func mayHaveLooseStructure(result []byte) bool {
+	for found := true; found; {
+		if _, result, found = bytes.Cut(result, []byte(structuredKey+`"`)); found && !bytes.HasPrefix(bytes.TrimLeft(result, " \t\r\n:"), []byte("{")) {
+			return true
+		}
+	}
+	return false
 }
 
 // rawResult is a result that is already encoded as JSON. The SDK's own type would round a tool server's numbers

@@ -5,6 +5,7 @@ import (
 	"net/http"
 
 	"convoy.dev/convoy/internal/httpjson"
+	"convoy.dev/convoy/internal/mcpheader"
 	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/station"
 )
@@ -41,7 +42,7 @@ func postHandler[Body any](success int, act func(context.Context, protocol.Calle
 }
 
 func (g *gateway) endHostSession(w http.ResponseWriter, r *http.Request) error {
-	id := r.Header.Get(sessionHeader)
+	id := r.Header.Get(mcpheader.Session)
 	if id == "" {
 		http.Error(w, "a DELETE must name the session to end in its Mcp-Session-Id header", http.StatusBadRequest)
 		return nil

@@ -32,7 +32,8 @@ const (
 	tokenCacheSize = 1024
 )
 
-var algorithms = []string{oidc.RS256, oidc.RS384, oidc.RS512, oidc.PS256, oidc.PS384, oidc.PS512, oidc.ES256, oidc.ES384, oidc.ES512, oidc.EdDSA}
+// Algorithms lists the signature algorithms that a caller's token may use.
+var Algorithms = []string{oidc.RS256, oidc.RS384, oidc.RS512, oidc.PS256, oidc.PS384, oidc.PS512, oidc.ES256, oidc.ES384, oidc.ES512, oidc.EdDSA}
 
 // verifier checks the signed tokens of one issuer, for one audience.
 type verifier struct {
@@ -118,7 +119,7 @@ func (v *verifier) check(ctx context.Context, token string) (*oidc.IDToken, erro
 	keys := &errorRecordingKeySet{KeySet: from.keys}
 	checked, err := oidc.NewVerifier(from.name, keys, &oidc.Config{
 		SkipClientIDCheck:    true, // Checked below, where the error can say which audience to ask for.
-		SupportedSigningAlgs: algorithms,
+		SupportedSigningAlgs: Algorithms,
 	}).Verify(ctx, token)
 	switch {
 	case keys.unavailable != nil:

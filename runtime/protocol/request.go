@@ -79,6 +79,16 @@ type Request struct {
 	// CanAsk is true if the host can show a Prompt to the person. Consent is their answer to one.
 	CanAsk  bool
 	Consent *Consent
+	// Progress is nil unless the host has asked to be told how far the call has come. It does not block.
+	Progress func(Progress)
+}
+
+// Progress is a tool server's report on a call that is running.
+type Progress struct {
+	Progress float64 `json:"progress"`
+	// Total is 0 if it is not known.
+	Total   float64 `json:"total,omitempty"`
+	Message string  `json:"message,omitempty"`
 }
 
 // Consent is the person's answer to a Prompt. The host sends it in a field that no model can write.
@@ -104,14 +114,23 @@ type QueuedEvent struct {
 
 // Tool is one entry of a caller's tool list.
 type Tool struct {
-	Name, Description string
-	// InputSchema is shared, and must not be changed.
-	InputSchema map[string]any
-	ReadOnly    bool
+	Name, Title, Description string
+	// The schemas are shared, and must not be changed. OutputSchema may be nil.
+	InputSchema, OutputSchema map[string]any
+	Annotations               Annotations
 	// ForWidget is true if the tool must be hidden from the model.
 	ForWidget bool
 	// ShowsSelection is true if the widget can display the tool's answers.
 	ShowsSelection bool
+}
+
+// Annotations are MCP's hints about a tool's behaviour. A nil hint has MCP's default.
+type Annotations struct {
+	Title           string `json:"title,omitempty"`
+	ReadOnlyHint    bool   `json:"readOnlyHint,omitempty"`
+	DestructiveHint *bool  `json:"destructiveHint,omitempty"`
+	IdempotentHint  bool   `json:"idempotentHint,omitempty"`
+	OpenWorldHint   *bool  `json:"openWorldHint,omitempty"`
 }
 
 // IsID reports whether a string is valid as the id of a caller, a room or an event.

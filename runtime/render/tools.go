@@ -2,7 +2,6 @@ package render
 
 import (
 	"slices"
-	"strings"
 
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/compiler/inputschema"
@@ -10,19 +9,14 @@ import (
 	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/runtime/engine"
 	"convoy.dev/convoy/runtime/engine/activation"
-	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/guidance/calibration"
 	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/catalog"
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 )
 
 var (
-	instructions      = catalog.Define("Instructions")
-	aboutImmediate    = catalog.Define("InstructionsForImmediate")
 	describeLeftOver  = catalog.Define("DescribeSubmitLeftOver")
-	aboutPlaybooks    = catalog.Define("InstructionsForPlaybooks")
-	listPlaybooks     = catalog.Define("ListPlaybooks")
-	listMore          = catalog.Define("ListMore", "Count")
 	describeUndo      = catalog.Define("DescribeUndo", "Description")
 	describeImmediate = catalog.Define("DescribeImmediate", "Objective")
 
@@ -50,9 +44,22 @@ func IsListed(caller activation.Principal, skill *plan.Skill) bool {
 	return caller.MayCall(skill) && (len(skill.ExclusiveTo) == 0 || slices.ContainsFunc(skill.ExclusiveTo, couldOpen))
 }
 
-// SkillTool describes a skill for the tool list.
-func SkillTool(p *plan.Plan, skill *plan.Skill, schema *inputschema.Schema) protocol.Tool {
-	tool := protocol.Tool{Name: skill.Tool, Description: skill.Cognitive.Objective, InputSchema: listedSchema(skill, schema), ReadOnly: !skill.IsWrite()}
+// SkillTool describes a skill for the tool list. details are those of the tool behind it, if it has just one.
+func SkillTool(p *plan.Plan, skill *plan.Skill, schema *inputschema.Schema, details toolcall.Details) protocol.Tool {
+	tool := protocol.Tool{Name: skill.Tool, Description: skill.Cognitive.Objective, InputSchema: listedSchema(skill, schema)}
+	if skill.Passthrough() != nil { // A skill that builds its own arguments may do something far narrower than its tool.
+		tool.Title, tool.Annotations = details.Title, details.Annotations
+	}
+	if skill.IsWrite() && tool.Annotations.ReadOnlyHint { // The server's other hints rest on a claim that the station denies.
+		tool.Annotations = protocol.Annotations{Title: tool.Annotations.Title}
+	}
+	tool.Annotations.ReadOnlyHint = !skill.IsWrite()
+	if skill.IsWrite() && (!skill.Immediate || len(skill.Submit) > 1) { // A second call would add a line, or notify again.
+		tool.Annotations.IdempotentHint = false
+	}
+	if len(skill.Redact) == 0 && (!skill.IsWrite() || skill.Immediate && skill.Invoke == nil) { // Others do not answer with the tool's result.
+		tool.OutputSchema = listedOutput(details.OutputSchema, !skill.IsWrite())
+	}
 	if skill.Immediate && hasStagedWrites(p) {
 		tool.Description = describeImmediate.With(tool.Description).In(p.Spec.Language)
 	}
@@ -69,7 +76,7 @@ func OwnTools(p *plan.Plan, caller activation.Principal) (tools []protocol.Tool)
 		}
 		tool := protocol.Tool{
 			Name: name, Description: ownToolDescriptions[name].With().In(p.Spec.Language), InputSchema: engine.OwnToolSchema(name).Document(),
-			ReadOnly: name == plan.GetSelection, ForWidget: name == plan.ConfirmSelection,
+			Annotations: protocol.Annotations{ReadOnlyHint: name == plan.GetSelection}, ForWidget: name == plan.ConfirmSelection,
 			ShowsSelection: name != plan.SeekGuidance && name != plan.AbandonPlaybook,
 		}
 		if name == plan.SubmitSelection && !hasStagedWrites(p) { // Some hosts do not show the instructions.
@@ -104,35 +111,4 @@ func isUseful(p *plan.Plan, tool string) bool {
 
 func hasStagedWrites(p *plan.Plan) bool {
 	return slices.ContainsFunc(p.Skills, func(skill *plan.Skill) bool { return skill.IsWrite() && !skill.Immediate })
-}
-
-// Instructions tells an agent how a selection works, and which playbooks its caller may open.
-func Instructions(p *plan.Plan, caller activation.Principal) string {
-	var sentences []string
-	if hasStagedWrites(p) {
-		sentences = append(sentences, instructions.With().In(p.Spec.Language))
-	} else if slices.ContainsFunc(p.Skills, (*plan.Skill).IsWrite) {
-		sentences = append(sentences, aboutImmediate.With().In(p.Spec.Language))
-	}
-	if len(p.Playbooks) > 0 {
-		sentences = append(sentences, aboutPlaybooks.With().In(p.Spec.Language))
-	}
-	return strings.Join(sentences, " ") + playbookList(p, caller)
-}
-
-// playbookList lists the playbooks that a caller may open in a new room, with their goals.
-func playbookList(p *plan.Plan, caller activation.Principal) string {
-	newRoom := journey.Transition{Plan: p, Room: &journey.Room{}, Caller: caller}
-	eligible := newRoom.Principal().Eligible(p.Playbooks)
-	if len(eligible) == 0 {
-		return ""
-	}
-	lines := []string{"", listPlaybooks.With().In(p.Spec.Language)}
-	for _, playbook := range eligible[:min(len(eligible), activation.MaxListed)] {
-		lines = append(lines, "- "+playbook.Name+": "+playbook.Goal)
-	}
-	if more := len(eligible) - activation.MaxListed; more > 0 {
-		lines = append(lines, listMore.With(more).In(p.Spec.Language))
-	}
-	return strings.Join(lines, "\n")
 }

@@ -13,6 +13,7 @@ import (
 	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/engine/activation"
 	"convoy.dev/convoy/runtime/guidance/calibration"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/toolcall"
 )
 
@@ -53,7 +54,7 @@ func toolResult(text string, isError bool) []byte {
 	return exactjson.Encode(map[string]any{"isError": isError, "content": []any{map[string]string{"type": "text", "text": text}}})
 }
 
-func (*stubs) Schema(context.Context, string, string) (*inputschema.Schema, error) {
+func (*stubs) Schema(context.Context, protocol.Caller, string, string) (*inputschema.Schema, error) {
 	return inputschema.Any, nil
 }
 

@@ -36,7 +36,9 @@ type Options struct {
 	GracePeriod time.Duration
 	// ClockOffset is added to the time that rules see as $now.
 	ClockOffset time.Duration
-	Logger      *slog.Logger
+	// RunsProcesses allows stdio tool servers, which a pod must never start.
+	RunsProcesses bool
+	Logger        *slog.Logger
 	// Audit, if set, receives each entry of the audit log as a line of JSON.
 	Audit io.Writer
 }
@@ -64,10 +66,12 @@ type Revision struct {
 	// Approved is true if the Station has the annotation that "promotion: approved" requires.
 	Approved bool
 	Secrets  Secrets
+	// CAs returns the certificates under one key of a ConfigMap. It may be nil if no upstream has a tls.caRef.
+	CAs func(v1alpha1.CARef) (string, error)
 	// PendingAuth is the auth of a station that does not compile. It must also accept each caller.
 	PendingAuth *v1alpha1.Auth
 }
 
-// Secrets returns the value of one key of a Secret. It is called every second in the background, never during a
-// request. Requests that depend on an unreadable value are refused.
+// Secrets returns the value of one key of a Secret. It is called every second in the background, and during a
+// request for the credential of a caller. Requests that depend on an unreadable value are refused.
 type Secrets func(v1alpha1.SecretKeyRef) (string, error)

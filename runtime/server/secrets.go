@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"k8s.io/apimachinery/pkg/util/wait"
+
+	"convoy.dev/convoy/runtime/upstream"
 )
 
 const secretReloadInterval = time.Second
@@ -51,11 +53,11 @@ func (s *Server) readSecrets(revision *Revision) {
 		token, err := revision.Secrets(*server.SecretKeyRef)
 		next.embeddingsToken, next.embeddingsErr = strings.TrimSpace(token), err
 	}
-	upstreamErr := s.upstreams.Apply(spec.Upstreams, revision.Secrets)
+	upstreamErr := s.upstreams.Apply(spec.Upstreams, upstream.Values{Secret: revision.Secrets, CA: revision.CAs})
 	if err := errors.Join(adminErr, next.embeddingsErr, upstreamErr, s.callers.Apply(spec.Auth, revision.PendingAuth, revision.Secrets)); err != nil {
 		next.loggedError = err.Error()
 	}
 	if before := s.secrets.Swap(next); next.loggedError != "" && next.loggedError != before.loggedError {
-		s.options.Logger.Error("Some Secrets cannot be read, so requests that depend on them are refused", "error", next.loggedError)
+		s.options.Logger.Error("Some Secrets or ConfigMaps cannot be used, so requests that depend on them are refused", "error", next.loggedError)
 	}
 }

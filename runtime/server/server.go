@@ -89,11 +89,11 @@ func New(ctx context.Context, options Options) (_ *Server, err error) {
 	if cluster := options.Cluster; cluster != nil {
 		s.accounts = identity.NewServiceAccounts(cluster.URL, cluster.Client, status.Audience(options.Namespace, options.Name), cluster.Operator, logger)
 	}
-	s.callers, s.upstreams = identity.New(options.Namespace, s.accounts, logger), upstream.NewPool(upstream.Options{Store: s.store, Logger: logger})
+	s.callers, s.upstreams = identity.New(options.Namespace, s.accounts, logger), upstream.NewPool(upstream.Options{Store: s.store, Logger: logger, RunsProcesses: options.RunsProcesses})
 	s.learner = learning.New(learning.Options{Store: s.store, Logger: logger, Now: time.Now, Token: s.embeddingsToken})
 	s.station = station.New(station.Options{
 		Store: s.store, Upstreams: telemetry.Upstreams{Upstreams: s.upstreams, Telemetry: s.telemetry}, Ranker: s.learner, Logger: logger,
-		EndSessions: s.upstreams.EndSessions, ClockOffset: options.ClockOffset,
+		Servers: s.upstreams, EndSessions: s.upstreams.EndSessions, ClockOffset: options.ClockOffset,
 		Logged: func(entry *protocol.LogEntry) {
 			s.telemetry.Count(entry)
 			s.stream.Add(entry)

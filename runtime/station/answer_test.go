@@ -62,7 +62,7 @@ func TestAStationListsOnlyTheToolsThatItCanUse(t *testing.T) {
 				names = append(names, tool.Name)
 			}
 			equal(t, "tools", strings.Join(names, " "), c.tools)
-			equal(t, "has instructions", s.Instructions(visitor) != "", c.instructs)
+			equal(t, "has instructions", s.Instructions(t.Context(), visitor) != "", c.instructs)
 		})
 	}
 }

@@ -80,7 +80,7 @@ func TestAuditModeChangesNoAnswerAndPredictsTheFirstRefusal(t *testing.T) {
 					return answered(`{"ok": true}`)
 				}
 			}
-			equal(t, "tools", fmt.Sprint(auditing.Tools(t.Context(), visitor, ""), auditing.Instructions(visitor)), fmt.Sprint(without.Tools(t.Context(), visitor, ""), without.Instructions(visitor)))
+			equal(t, "tools", fmt.Sprint(auditing.Tools(t.Context(), visitor, ""), auditing.Instructions(t.Context(), visitor)), fmt.Sprint(without.Tools(t.Context(), visitor, ""), without.Instructions(t.Context(), visitor)))
 			codes, count := map[string]bool{}, int64(0)
 			for seed := range uint64(60) {
 				plain, baselineRefusals, _ := runConversation(without, seed)

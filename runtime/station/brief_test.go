@@ -67,6 +67,6 @@ func TestAStationOfImmediateWritesSaysSo(t *testing.T) {
 	t.Parallel()
 	s := bank(t, holdFunds)
 	tools := s.Tools(t.Context(), visitor, "")
-	contains(t, s.Instructions(visitor), "takes effect at once")
+	contains(t, s.Instructions(t.Context(), visitor), "takes effect at once")
 	contains(t, tools[len(tools)-1].Description, "take effect at once")
 }

@@ -136,7 +136,7 @@ func (c *call) runWithoutStore(ctx context.Context, key protocol.RoomKey) (*engi
 func (c *call) fingerprint(ctx context.Context, skill *plan.Skill) (string, *refusal.Refusal) {
 	schema := &engine.ReadSchema{Skill: skill}
 	if skill != nil {
-		c.station.readSchema(ctx, schema)
+		c.station.readSchema(ctx, c.Request.Caller, schema)
 	}
 	return engine.Fingerprint(c.Request, schema)
 }

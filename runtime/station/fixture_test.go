@@ -97,7 +97,7 @@ func (env tools) Call(_ context.Context, request toolcall.Request) toolcall.Resu
 	return answered(`{}`)
 }
 
-func (tools) Schema(_ context.Context, _, tool string) (*inputschema.Schema, error) {
+func (tools) Schema(_ context.Context, _ protocol.Caller, _, tool string) (*inputschema.Schema, error) {
 	if tool == "app-only" {
 		return nil, toolcall.ErrAppOnly
 	}

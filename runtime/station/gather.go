@@ -12,6 +12,7 @@ import (
 	"convoy.dev/convoy/runtime/engine"
 	"convoy.dev/convoy/runtime/engine/activation"
 	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/toolcall"
 	"convoy.dev/convoy/runtime/store"
 )
@@ -55,9 +56,13 @@ func (c *call) gather(ctx context.Context, need engine.Action) (err error) {
 	s, txn := c.station, c.txn
 	switch need := need.(type) {
 	case *engine.ReadSchema:
-		s.readSchema(ctx, need)
+		s.readSchema(ctx, c.Request.Caller, need)
 	case *engine.ReadTool:
 		err = c.readTool(ctx, need)
+	case *engine.Authorize:
+		if s.Servers != nil {
+			need.Err = s.Servers.Authorize(ctx, c.Request.Caller, need.Upstream)
+		}
 	case *engine.ExtendLocks:
 		need.Extended, need.Err = s.Store.ExtendCallLocks(ctx, need.CallKey, s.Now())
 	case *engine.ReadEvents:
@@ -101,11 +106,11 @@ func (c *call) rank(ctx context.Context, question activation.Question) activatio
 }
 
 // readSchema finds a skill's own schema, or else that of the tool which gets its arguments.
-func (s *Station) readSchema(ctx context.Context, read *engine.ReadSchema) {
+func (s *Station) readSchema(ctx context.Context, caller protocol.Caller, read *engine.ReadSchema) {
 	skill := read.Skill
 	read.Schema = cmp.Or(skill.Input, inputschema.Any)
 	for _, call := range skill.Calls()[len(skill.Lookups):] {
-		schema, err := s.Upstreams.Schema(ctx, call.Upstream, call.Tool)
+		schema, err := s.Upstreams.Schema(ctx, caller, call.Upstream, call.Tool)
 		switch {
 		case errors.Is(err, toolcall.ErrAppOnly):
 			read.Err = err
@@ -129,7 +134,11 @@ func (c *call) readTool(ctx context.Context, read *engine.ReadTool) error {
 	}
 	result, made := c.gathered.results[key]
 	if !made {
-		result = c.callUpstream(ctx, read.Request)
+		request := read.Request
+		if !read.IsLookup {
+			request.Progress = c.progress()
+		}
+		result = c.callUpstream(ctx, request)
 		c.gathered.results[key] = result
 	}
 	read.Result = result
@@ -169,4 +178,17 @@ func (c *call) callUpstream(ctx context.Context, request toolcall.Request) toolc
 	result := c.station.Upstreams.Call(ctx, request)
 	c.sessionLost = c.sessionLost || result.SessionLost
 	return result
+}
+
+// progress returns the function that passes a tool server's progress on to the host, or nil. A message could quote a
+// value that redact hides, so a station that redacts passes on only the numbers.
+func (c *call) progress() func(protocol.Progress) {
+	report := c.Request.Progress
+	if report == nil || !c.txn.Served.Redacts {
+		return report
+	}
+	return func(progress protocol.Progress) {
+		progress.Message = ""
+		report(progress)
+	}
 }

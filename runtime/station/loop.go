@@ -49,6 +49,7 @@ func (c *call) run(ctx context.Context, txn *rooms.Txn) (*engine.Result, error) 
 			c.lockDeadline = time.Now().Add(rooms.WaitTimeout)
 		case *engine.Send:
 			clear(c.gathered.results) // The write may change what a lookup would answer.
+			action.Request.Progress = c.progress()
 			action.Result = c.callUpstream(ctx, action.Request)
 		case *engine.Result:
 			return action, nil

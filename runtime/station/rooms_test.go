@@ -128,7 +128,7 @@ func TestTheToolListDependsOnTheCaller(t *testing.T) {
 	}
 	equal(t, "a visitor's", strings.Join(listed(visitor), " "), "seat")
 	equal(t, "a manager's", strings.Join(listed(protocol.Caller{Groups: []string{"managers", "schools"}}), " "), "coach seat takings")
-	equal(t, "a visitor is told of the school trip", strings.Contains(s.Instructions(visitor), "school-trip"), false)
+	equal(t, "a visitor is told of the school trip", strings.Contains(s.Instructions(t.Context(), visitor), "school-trip"), false)
 }
 
 func TestAPlaybookThatIsNotProvedIsOnlySuggestedWithAQuestion(t *testing.T) {

@@ -4,6 +4,7 @@ package station
 
 import (
 	"context"
+	"encoding/json"
 	"log/slog"
 	"sync"
 	"sync/atomic"
@@ -24,6 +25,8 @@ import (
 type Options struct {
 	Store     *store.Store
 	Upstreams Upstreams
+	// Servers may be nil if the tool servers need no credentials, and have nothing but tools.
+	Servers Servers
 	// EndSessions, if set, ends an owner's sessions on stateful tool servers.
 	EndSessions func(context.Context, toolcall.Owner) error
 	// Ranker is the model. If it is nil, every band is observe.
@@ -44,7 +47,18 @@ type Upstreams interface {
 	Call(ctx context.Context, request toolcall.Request) toolcall.Result
 	// Schema returns a tool's last known input schema. It fails with toolcall.ErrNoSuchTool if the server
 	// does not have the tool, and with another error if the schema has never been fetched or is unusable.
-	Schema(ctx context.Context, upstream, tool string) (*inputschema.Schema, error)
+	Schema(ctx context.Context, caller protocol.Caller, upstream, tool string) (*inputschema.Schema, error)
+}
+
+// Servers gives access to what real tool servers have besides their tools.
+type Servers interface {
+	// Authorize gets the credential for a caller's next call. Its error is safe to show to that caller.
+	Authorize(ctx context.Context, caller protocol.Caller, upstream string) error
+	// Details fails in the same way as Upstreams.Schema.
+	Details(ctx context.Context, caller protocol.Caller, upstream, tool string) (toolcall.Details, error)
+	Instructions(ctx context.Context, caller protocol.Caller, upstream string) string
+	List(ctx context.Context, request toolcall.ContentRequest, member string) ([]json.RawMessage, error)
+	Get(ctx context.Context, request toolcall.ContentRequest) toolcall.Result
 }
 
 // Ranker is the model, together with the mode in force.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/compiler/inputschema"
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/runtime/engine"
@@ -30,15 +31,53 @@ func (s *Station) Tools(ctx context.Context, caller protocol.Caller, room string
 		if !render.IsListed(principal, skill) || isNarrowed && skill.IsWrite() && !slices.Contains(writes, skill.Name) {
 			continue
 		}
-		read := &engine.ReadSchema{Skill: skill}
-		if s.readSchema(ctx, read); read.Err != nil {
-			read.Schema = inputschema.Any
-		}
-		if !errors.Is(read.Err, toolcall.ErrAppOnly) {
-			tools = append(tools, render.SkillTool(served, skill, read.Schema))
+		schema, err := s.listedInput(ctx, caller, skill)
+		if details, isOffered := s.detailsOf(ctx, served, caller, skill); isOffered && !errors.Is(err, toolcall.ErrAppOnly) {
+			tools = append(tools, render.SkillTool(served, skill, schema, details))
 		}
 	}
 	return append(tools, render.OwnTools(served, principal)...)
+}
+
+// listedInput returns a skill's input schema. It accepts anything if that is not known, and the error then says why.
+func (s *Station) listedInput(ctx context.Context, caller protocol.Caller, skill *plan.Skill) (*inputschema.Schema, error) {
+	read := &engine.ReadSchema{Skill: skill}
+	if s.readSchema(ctx, caller, read); read.Err != nil {
+		return inputschema.Any, read.Err
+	}
+	return read.Schema, nil
+}
+
+// InputSchema returns the schema of the arguments that a tool passes on, or nil if the caller has no such skill. It is
+// shared, and must not be changed.
+func (s *Station) InputSchema(ctx context.Context, caller protocol.Caller, tool string) map[string]any {
+	served := s.rooms.Served().Plan
+	skill := served.SkillByTool[tool]
+	if skill == nil || len(skill.Profiles) > 0 && !activation.Identify(served, caller).MayCall(skill) {
+		return nil
+	}
+	schema, _ := s.listedInput(ctx, caller, skill)
+	return schema.Listed()
+}
+
+// detailsOf returns what the tool server says about the one tool behind a skill. isOffered is false if the server lists
+// its tools for each caller, and leaves out for this caller a tool that the skill needs.
+func (s *Station) detailsOf(ctx context.Context, served *plan.Plan, caller protocol.Caller, skill *plan.Skill) (_ toolcall.Details, isOffered bool) {
+	var details toolcall.Details
+	if s.Servers == nil {
+		return details, true
+	}
+	for _, call := range skill.MainCalls() {
+		var err error
+		details, err = s.Servers.Details(ctx, caller, call.Upstream, call.Tool)
+		if errors.Is(err, toolcall.ErrNoSuchTool) && served.Upstream(call.Upstream).Auth.DependsOnCaller() {
+			return details, false
+		}
+	}
+	if len(skill.MainCalls()) != 1 {
+		return toolcall.Details{}, true
+	}
+	return details, true
 }
 
 // listedWrites returns the writes that a room's open playbook has narrowed its tool list to. If the room cannot be
@@ -57,19 +96,29 @@ func (s *Station) listedWrites(ctx context.Context, caller protocol.Caller, room
 	return skills, isNarrowed
 }
 
-// Instructions tells an agent how a selection works, and which playbooks its caller may open.
-func (s *Station) Instructions(caller protocol.Caller) string {
+// Instructions tells an agent how a selection works and which playbooks its caller may open, and adds the instructions
+// of the tool servers that the caller's skills use.
+func (s *Station) Instructions(ctx context.Context, caller protocol.Caller) string {
+	ctx, cancel := context.WithTimeout(ctx, schemaTimeout)
+	defer cancel()
 	served := s.rooms.Served().Plan
-	return render.Instructions(served, activation.Identify(served, caller))
+	principal := activation.Identify(served, caller)
+	var ofServers []render.ServerInstructions
+	for _, upstream := range render.InstructingServers(served, principal) {
+		if s.Servers != nil {
+			ofServers = append(ofServers, render.ServerInstructions{Upstream: upstream, Text: s.Servers.Instructions(ctx, caller, upstream)})
+		}
+	}
+	return render.Instructions(served, principal, ofServers)
 }
 
 // Language returns the language of the station's messages.
 func (s *Station) Language() string { return s.rooms.Served().Spec.Language }
 
-// Discovery returns the station's public URL and its OIDC issuer. Either may be "".
-func (s *Station) Discovery() (publicURL, issuer string) {
-	if served := s.rooms.Served(); served != nil && served.Spec.Auth.OIDC != nil {
-		return served.Spec.PublicURL, served.Spec.Auth.OIDC.Issuer
+// Discovery returns the station's public URL, which may be "", and its OIDC issuer, which may be nil.
+func (s *Station) Discovery() (publicURL string, issuer *v1alpha1.OIDC) {
+	if served := s.rooms.Served(); served != nil {
+		return served.Spec.PublicURL, served.Spec.Auth.OIDC
 	}
-	return "", ""
+	return "", nil
 }

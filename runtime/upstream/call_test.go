@@ -18,6 +18,7 @@ import (
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/protocol/toolcall"
+	"convoy.dev/convoy/runtime/upstream"
 )
 
 func TestNumbersKeepTheirDigitsWithEveryKindOfServer(t *testing.T) {
@@ -160,7 +161,7 @@ func TestATimeoutIsUnknown(t *testing.T) {
 	pool := newPool(t, spec)
 	expect(t, pool.Call(t.Context(), read("echo")), toolcall.Answered, "")
 	spec.Timeout.Duration = time.Second
-	_ = pool.Apply([]v1alpha1.Upstream{spec}, nil)
+	_ = pool.Apply([]v1alpha1.Upstream{spec}, upstream.Values{})
 	expect(t, pool.Call(t.Context(), write("refund")), toolcall.Unknown, "its timeout is 1s")
 }
 
@@ -202,7 +203,7 @@ func TestACallInFlightSurvivesOtherFailuresAndReconfiguration(t *testing.T) {
 
 	expect(t, pool.Call(t.Context(), write("garbage")), toolcall.Unknown, "")
 	_ = pool.Apply([]v1alpha1.Upstream{withKey(named("shop", server.URL))}, secret("rotated"))
-	_ = pool.Apply([]v1alpha1.Upstream{named("shop", other.URL)}, nil)
+	_ = pool.Apply([]v1alpha1.Upstream{named("shop", other.URL)}, upstream.Values{})
 	expect(t, pool.Call(t.Context(), write("echo")), toolcall.Answered, "")
 	if other.calls.Load() != 1 {
 		t.Error("the new URL got no call")
@@ -220,8 +221,8 @@ func TestHeadersFollowTheirSecret(t *testing.T) {
 	})
 	specs := []v1alpha1.Upstream{withKey(named("shop", server.URL))}
 	pool := newPool(t, specs...)
-	gone := func(v1alpha1.SecretKeyRef) (string, error) { return "", errors.New("no such file") }
-	for _, unreadableSecret := range []func(v1alpha1.SecretKeyRef) (string, error){gone, secret(""), secret("a\r\nX-Other: b")} {
+	gone := upstream.Values{Secret: func(v1alpha1.SecretKeyRef) (string, error) { return "", errors.New("no such file") }}
+	for _, unreadableSecret := range []upstream.Values{gone, secret(""), secret("a\r\nX-Other: b")} {
 		if err := pool.Apply(specs, unreadableSecret); err == nil || !strings.Contains(err.Error(), `X-Api-Key of upstream "shop"`) {
 			t.Errorf("got %v", err)
 		}

@@ -1,23 +1,11 @@
 package upstream
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"encoding/json"
-	"errors"
-	"fmt"
 	"log/slog"
-	"maps"
-	"net/http"
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
-
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-
-	"convoy.dev/convoy/runtime/protocol/toolcall"
 )
 
 const (
@@ -31,9 +19,6 @@ const (
 	// listWaitTimeout is how long callers wait for a listing, measured from its start. With a timeout for each
 	// caller, one unresponsive server would delay a tools/list request by that much for each of its skills.
 	listWaitTimeout = 2 * time.Second
-
-	maxPages     = 1000
-	maxListBytes = 8 * maxAnswerBytes
 )
 
 // toolList is the last known list of a server's tools. It is immutable once published.
@@ -48,6 +33,8 @@ type toolList struct {
 type catalogue struct {
 	known atomic.Pointer[toolList]
 	wake  chan struct{}
+	// periodic is false for one caller's list, which is refreshed only while it is used.
+	periodic bool
 
 	mu sync.Mutex
 	// inProgress is done when the requested or running listing ends, or after listWaitTimeout. It is nil between
@@ -57,8 +44,8 @@ type catalogue struct {
 	ended      time.Time
 }
 
-func newCatalogue() *catalogue {
-	c := &catalogue{wake: make(chan struct{}, 1)}
+func newCatalogue(periodic bool) *catalogue {
+	c := &catalogue{wake: make(chan struct{}, 1), periodic: periodic}
 	c.known.Store(&toolList{failure: "it has not answered yet"})
 	c.refreshSoon(0)
 	return c
@@ -85,17 +72,23 @@ func (c *catalogue) await(ctx context.Context) *toolList {
 		if listed := c.refreshSoon(neverListedInterval); listed != nil {
 			waitFor(ctx, listed)
 		}
+	} else if !c.periodic {
+		c.refreshSoon(refreshInterval)
 	}
 	return c.known.Load()
 }
 
-// refresh lists the tools periodically until ctx ends.
+// refresh lists the tools whenever that is due, until ctx ends.
 func (c *catalogue) refresh(ctx context.Context, list func(context.Context) (map[string]*tool, error), logger *slog.Logger) {
 	for interval := refreshInterval; ; {
+		var due <-chan time.Time
+		if c.periodic {
+			due = time.After(interval)
+		}
 		select {
 		case <-ctx.Done():
 			return
-		case <-time.After(interval):
+		case <-due:
 			c.refreshSoon(0)
 			continue
 		case <-c.wake:
@@ -126,126 +119,4 @@ func (c *catalogue) publish(list *toolList) {
 	c.known.Store(list)
 	c.finish()
 	c.inProgress, c.ended = nil, time.Now()
-}
-
-// renewListingSession makes the next listing begin with a handshake. A shared session holds state, so it is
-// discarded only if the server answers a ping with an error.
-func (s *server) renewListingSession(ctx context.Context) {
-	s.stateless.Store(nil)
-	owner := s.listingOwner()
-	old := s.heldBy(owner)
-	if old.id == "" {
-		return
-	}
-	if owner == sharedOwner {
-		if answer, _ := s.exchange(ctx, old, message{method: "ping"}); !answer.Finished() || hasCode(answer.Fault, jsonrpc.CodeMethodNotFound) {
-			return
-		}
-	}
-	if s.forget(ctx, owner, old) == nil {
-		s.closeSession(context.WithoutCancel(ctx), old)
-	}
-}
-
-// list reads every page of the server's tools.
-func (s *server) list(ctx context.Context) (map[string]*tool, error) {
-	ctx, cancel := context.WithTimeout(ctx, s.settings.Load().timeout)
-	defer cancel()
-	if s.relist.Swap(false) {
-		s.renewListingSession(ctx)
-	}
-	before, tools := s.tools.known.Load().byName, map[string]*tool{}
-	var cursor string
-	var size int
-	for range maxPages {
-		result := s.request(ctx, s.listingOwner(), message{method: "tools/list", params: params{Cursor: cursor}})
-		if result.Outcome != toolcall.Answered {
-			s.relist.Store(true) // Some servers report a lost session in a non-standard way.
-			return nil, errors.New(result.Reason)
-		}
-		var page struct {
-			Tools      []json.RawMessage `json:"tools"`
-			NextCursor string            `json:"nextCursor"`
-		}
-		if err := json.Unmarshal(result.Raw, &page); err != nil || page.Tools == nil {
-			return nil, errors.New(reasonInvalidMCP)
-		}
-		if size += len(result.Raw); size > maxListBytes {
-			return nil, fmt.Errorf("the tool server's list exceeds the limit of %d MiB", maxListBytes>>20)
-		}
-		for _, entry := range page.Tools {
-			var listed struct {
-				Name, Title, Description string
-				InputSchema              json.RawMessage
-				Annotations              struct{ ReadOnlyHint bool }
-				Meta                     toolMeta `json:"_meta"`
-			}
-			_ = json.Unmarshal(entry, &listed) // Unmarshal skips a field of the wrong type and decodes the rest.
-			if listed.Name == "" {
-				continue // No skill can refer to a nameless tool, and it must not fail the whole list.
-			}
-			info := Tool{Name: listed.Name, Description: cmp.Or(listed.Description, listed.Title), ReadOnly: listed.Annotations.ReadOnlyHint, AppOnly: listed.Meta.isAppOnly()}
-			if same := before[listed.Name]; same != nil && same.info == info && bytes.Equal(same.text, listed.InputSchema) {
-				tools[listed.Name] = same
-			} else {
-				tools[listed.Name] = newTool(info, listed.InputSchema)
-			}
-		}
-		if cursor = page.NextCursor; cursor == "" {
-			return tools, nil
-		}
-	}
-	return nil, fmt.Errorf("the tool server's list exceeds the limit of %d pages", maxPages)
-}
-
-// toolMeta says who may call a tool, in the format of MCP Apps and in the older format of OpenAI's Apps SDK.
-type toolMeta struct {
-	UI struct {
-		Visibility []string `json:"visibility"`
-	} `json:"ui"`
-	OpenAIVisibility string `json:"openai/visibility"`
-}
-
-func (m toolMeta) isAppOnly() bool {
-	return m.UI.Visibility != nil && !slices.Contains(m.UI.Visibility, "model") || m.OpenAIVisibility == "private"
-}
-
-// Tool is a tool server's description of one of its tools.
-type Tool struct {
-	Name, Description string
-	// ReadOnly is true only if the server says so.
-	ReadOnly bool
-	// AppOnly is true if the server marks the tool as one for its own app, which a model must not call.
-	AppOnly bool
-	// SchemaError is the reason that arguments cannot be validated against the tool's schema. It is empty if they
-	// can.
-	SchemaError string
-}
-
-// ErrNoTools is returned by Discover when the server responds but lists no tools.
-var ErrNoTools = errors.New("the tool server lists no tool")
-
-// Discover lists an MCP server's tools once, sorted by name, as a gateway would see them.
-func Discover(ctx context.Context, url string, header http.Header, timeout time.Duration) ([]Tool, error) {
-	current := newSettings(address{url: url}, timeout, header)
-	s := newServer("", address{url: url}, current, newSessionConfig(Options{}))
-	defer s.close(true)
-
-	byName, err := s.list(ctx)
-	if err != nil {
-		return nil, err
-	}
-	if len(byName) == 0 {
-		return nil, ErrNoTools
-	}
-	var tools []Tool
-	for _, name := range slices.Sorted(maps.Keys(byName)) {
-		info := byName[name].info
-		info.Description = current.secrets.redact(info.Description)
-		if _, err := byName[name].schema(); err != nil {
-			info.SchemaError = current.secrets.sanitize(err.Error())
-		}
-		tools = append(tools, info)
-	}
-	return tools, nil
 }

@@ -13,6 +13,7 @@ import (
 	"convoy.dev/convoy/compiler/inputschema"
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/internal/exactjson"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/toolcall"
 )
 
@@ -23,17 +24,17 @@ func TestListsArePagedRefreshedAndKept(t *testing.T) {
 	}
 	spec := withKey(named("shop", server.URL))
 	pool, served := newPool(t, spec), &plan.Plan{Spec: v1alpha1.StationSpec{Upstreams: []v1alpha1.Upstream{spec}}}
-	first, err := pool.Schema(t.Context(), "shop", "tool4")
+	first, err := pool.Schema(t.Context(), protocol.Caller{}, "shop", "tool4")
 	if err != nil {
 		t.Fatal(err)
 	}
-	if _, err := pool.Schema(t.Context(), "shop", "later"); !errors.Is(err, toolcall.ErrNoSuchTool) {
+	if _, err := pool.Schema(t.Context(), protocol.Caller{}, "shop", "later"); !errors.Is(err, toolcall.ErrNoSuchTool) {
 		t.Errorf("got %v", err)
 	}
 
 	server.sdk.Load().AddTool(&mcp.Tool{Name: "later", InputSchema: anyObject}, echo)
 	eventually(t, "the new tool is known", func() bool {
-		_, err := pool.Schema(t.Context(), "shop", "later")
+		_, err := pool.Schema(t.Context(), protocol.Caller{}, "shop", "later")
 		return err == nil
 	})
 
@@ -43,7 +44,7 @@ func TestListsArePagedRefreshedAndKept(t *testing.T) {
 		upstreams, _ := pool.Status(served)
 		return !upstreams[0].Reachable && upstreams[0].Listed && upstreams[0].Tools == 8
 	})
-	if last, err := pool.Schema(t.Context(), "shop", "tool4"); last != first {
+	if last, err := pool.Schema(t.Context(), protocol.Caller{}, "shop", "tool4"); last != first {
 		t.Errorf("the last known schema was lost: %v", err)
 	}
 }
@@ -62,7 +63,7 @@ func TestOddSchemasAffectOnlyTheirOwnTools(t *testing.T) {
 		"untyped": `{"required":["id"],"type":"object"}`,
 		"exact":   `{"properties":{"n":{"maximum":9007199254740993}},"type":"object"}`,
 	} {
-		schema, err := pool.Schema(t.Context(), "shop", tool)
+		schema, err := pool.Schema(t.Context(), protocol.Caller{}, "shop", tool)
 		if err != nil || string(exactjson.Encode(schema.Document())) != want {
 			t.Errorf("%s: got %v, %v", tool, schema, err)
 		}
@@ -94,7 +95,7 @@ func TestAnEndlessToolListFailsAtThePageLimit(t *testing.T) {
 	})
 	pool := newPool(t, named("shop", server.URL))
 	eventually(t, "the limit is named", func() bool {
-		_, err := pool.Schema(t.Context(), "shop", "echo")
+		_, err := pool.Schema(t.Context(), protocol.Caller{}, "shop", "echo")
 		return strings.Contains(err.Error(), "limit of 1000 pages")
 	})
 }
@@ -105,7 +106,7 @@ func TestAnUnresponsiveServerDoesNotBlockOthers(t *testing.T) {
 	pool := newPool(t, named("silent", silent.URL), named("shop", server.URL))
 	expect(t, pool.Call(t.Context(), write("echo")), toolcall.Answered, "")
 	for range 1000 { // If each call waited, the test would time out.
-		if _, err := pool.Schema(t.Context(), "silent", "echo"); err == nil || errors.Is(err, toolcall.ErrNoSuchTool) {
+		if _, err := pool.Schema(t.Context(), protocol.Caller{}, "silent", "echo"); err == nil || errors.Is(err, toolcall.ErrNoSuchTool) {
 			t.Fatalf("got %v", err)
 		}
 	}
@@ -115,12 +116,12 @@ func TestAServerThatStartsLateIsFoundWhenNeeded(t *testing.T) {
 	server := newToolServer(t, stateless)
 	server.on("tools/list", func(w http.ResponseWriter, _ *http.Request, _ rpc) { w.WriteHeader(http.StatusServiceUnavailable) })
 	pool := newPool(t, named("shop", server.URL))
-	if _, err := pool.Schema(t.Context(), "shop", "echo"); err == nil || !strings.Contains(err.Error(), "HTTP 503") {
+	if _, err := pool.Schema(t.Context(), protocol.Caller{}, "shop", "echo"); err == nil || !strings.Contains(err.Error(), "HTTP 503") {
 		t.Errorf("got %v", err)
 	}
 	server.intercept.Store(nil)
 	eventually(t, "the schema is known", func() bool {
-		_, err := pool.Schema(t.Context(), "shop", "echo")
+		_, err := pool.Schema(t.Context(), protocol.Caller{}, "shop", "echo")
 		return err == nil
 	})
 }
@@ -134,7 +135,7 @@ func TestAnAppOnlyToolIsHiddenFromModels(t *testing.T) {
 	spec := named("shop", server.URL)
 	pool := newPool(t, spec)
 	for tool, want := range map[string]error{"echo": nil, "cart": nil, "buy": toolcall.ErrAppOnly, "pay": toolcall.ErrAppOnly} {
-		if _, err := pool.Schema(t.Context(), "shop", tool); !errors.Is(err, want) {
+		if _, err := pool.Schema(t.Context(), protocol.Caller{}, "shop", tool); !errors.Is(err, want) {
 			t.Errorf("%s: got %v", tool, err)
 		}
 	}

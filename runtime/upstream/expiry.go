@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"log/slog"
+	"net/url"
 	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
 
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/toolcall"
 	"convoy.dev/convoy/runtime/store"
 )
@@ -26,6 +28,10 @@ type Options struct {
 	Logger *slog.Logger
 	// Now defaults to time.Now.
 	Now func() time.Time
+	// RunsProcesses allows stdio servers. Without it, their calls fail.
+	RunsProcesses bool
+	// Redirected, if set, is told where each redirect leads.
+	Redirected func(to url.URL)
 }
 
 // sessionConfig holds what a pool's servers share in order to store and expire their sessions.
@@ -85,9 +91,12 @@ func (p *Pool) ExpireSessions(ctx context.Context) error {
 	idleSince, sessions := p.config.idleSince(), p.config.Store
 	uses, err := sessions.SessionsOfActiveRooms(ctx, idleSince)
 	var local []openSession
-	for _, server := range *p.servers.Load() {
-		uses = append(uses, server.unrecordedUses()...)
-		local = append(local, server.release(func(_ toolcall.Owner, held *heldSession) bool { return !held.used.After(idleSince) })...)
+	for _, t := range *p.servers.Load() {
+		for _, server := range t.allStarted() {
+			uses = append(uses, server.unrecordedUses()...)
+			local = append(local, server.releaseSessions(func(_ toolcall.Owner, held *heldSession) bool { return !held.used.After(idleSince) })...)
+		}
+		defer t.retireCallers(func(_ string, lastUse time.Time) bool { return !lastUse.After(idleSince) })
 	}
 	closeAll(ctx, local)
 	for i := 0; i < len(uses) && err == nil; i++ {
@@ -105,16 +114,20 @@ func (p *Pool) ExpireSessions(ctx context.Context) error {
 // EndSessions ends an owner's sessions and notifies their servers. If it returns an error, the sessions may still
 // be usable.
 func (p *Pool) EndSessions(ctx context.Context, owner toolcall.Owner) (err error) {
-	if owner == sharedOwner {
+	if owner == (toolcall.Owner{}) {
 		return errors.New("the sessions to end have no owner")
 	}
 	wholeCaller := owner == toolcall.Owner{Caller: owner.Caller}
 	mayBeStored := wholeCaller // Erasing a caller must also find the sessions of removed upstreams.
 	var ended []openSession
-	for _, server := range *p.servers.Load() {
-		mayBeStored = mayBeStored || !server.isREST() && server.stateless.Load() == nil
+	for _, t := range *p.servers.Load() {
+		server := t.started(owner.Caller)
+		if mayBeStored = mayBeStored || !t.isREST() && (server == nil || server.stateless.Load() == nil); server == nil {
+			continue
+		}
 		if wholeCaller {
-			ended = append(ended, server.release(func(other toolcall.Owner, _ *heldSession) bool { return other.Caller == owner.Caller })...)
+			defer t.retireCallers(func(caller string, _ time.Time) bool { return caller == owner.Caller })
+			ended = append(ended, server.releaseSessions(func(other toolcall.Owner, _ *heldSession) bool { return other.Caller == owner.Caller })...)
 		} else if held := server.heldBy(owner); held.id != "" {
 			if server.releaseOne(owner, held); isLocal(owner) {
 				ended = append(ended, openSession{server, held})
@@ -141,7 +154,11 @@ type openSession struct {
 func (p *Pool) resolveSessions(stored []store.Session) (found []openSession) {
 	servers := *p.servers.Load()
 	for _, entry := range stored {
-		if server := servers[entry.Upstream]; server != nil && server.endpoint == entry.Endpoint {
+		if t := servers[entry.Upstream]; t != nil && t.endpoint == entry.Endpoint {
+			server := t.started(entry.Owner.Caller)
+			if server == nil {
+				server = t.newServer(protocol.Caller{ID: entry.Owner.Caller})
+			}
 			found = append(found, openSession{server, session{id: entry.ID, version: entry.Protocol}})
 		}
 	}

@@ -1,8 +1,6 @@
 package upstream
 
 import (
-	"bufio"
-	"bytes"
 	"context"
 	"io"
 	"net/http"
@@ -10,8 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
-
+	"convoy.dev/convoy/internal/eventstream"
 	"convoy.dev/convoy/runtime/protocol/toolcall"
 	"convoy.dev/convoy/runtime/store"
 )
@@ -136,9 +133,9 @@ func (s *server) releaseOne(owner toolcall.Owner, in session) {
 	}
 }
 
-// release stops listening to the chosen sessions. It returns those that only this process knows, which the caller
+// releaseSessions stops listening to the chosen sessions. It returns those that only this process knows, which the caller
 // must close.
-func (s *server) release(chosen func(toolcall.Owner, *heldSession) bool) (local []openSession) {
+func (s *server) releaseSessions(chosen func(toolcall.Owner, *heldSession) bool) (local []openSession) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for owner, held := range s.held {
@@ -152,7 +149,7 @@ func (s *server) release(chosen func(toolcall.Owner, *heldSession) bool) (local 
 	return local
 }
 
-// close releases the server's resources. If abandoned is true, it also ends the stored sessions that it holds.
+// close stops listening to the server's sessions. If abandoned is true, it also ends the stored sessions that it holds.
 // Otherwise it leaves them for other replicas and for the next start.
 func (s *server) close(abandoned bool) {
 	s.mu.Lock()
@@ -167,7 +164,6 @@ func (s *server) close(abandoned bool) {
 	s.mu.Unlock()
 	s.listeners.Wait()
 	closeAll(context.Background(), ended)
-	s.reads.CloseIdleConnections()
 }
 
 const (
@@ -202,7 +198,7 @@ func (s *server) listen(in session) *listener {
 			response, err := s.sendInSession(ctx, in, http.MethodGet, nil)
 			if started(); err == nil {
 				status := response.StatusCode
-				isStream := status == http.StatusOK && strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream")
+				isStream := status == http.StatusOK && strings.HasPrefix(response.Header.Get("Content-Type"), eventstream.MediaType)
 				if began := time.Now(); isStream && (s.answerRequests(ctx, in, response.Body) || time.Since(began) > minBackoff) {
 					backoff = minBackoff
 				}
@@ -245,34 +241,15 @@ func (l *listener) await(ctx context.Context) {
 // answerRequests reads server-sent events until the stream ends, and reports whether it answered
 // any. The SDK reads this stream only in a session that it has opened itself.
 func (s *server) answerRequests(ctx context.Context, in session, stream io.Reader) (answered bool) {
-	lines := bufio.NewScanner(stream)
-	lines.Buffer(nil, maxEventBytes)
-	var data []byte
-	for lines.Scan() && len(data) <= maxEventBytes {
-		if more, isData := bytes.CutPrefix(lines.Bytes(), []byte("data:")); isData {
-			data = append(append(data, more...), '\n')
-		} else if len(lines.Bytes()) == 0 && data != nil {
-			message, _ := jsonrpc.DecodeMessage(data)
-			if request, isRequest := message.(*jsonrpc.Request); isRequest && request.IsCall() {
-				s.reply(ctx, in, replyTo(request))
-				answered = true
-			}
-			data = nil
+	for data := range new(eventstream.Position).Messages(stream, maxEventBytes) {
+		switch message := decodeReceived(data); {
+		case message == nil:
+		case message.isRequest():
+			s.post(ctx, in, replyTo(message))
+			answered = true
+		case message.Method == "notifications/tools/list_changed":
+			s.tools.refreshSoon(missingToolInterval)
 		}
 	}
 	return answered
-}
-
-// reply ignores errors. If the server ends the session as a result, the next call detects that.
-func (s *server) reply(ctx context.Context, in session, answer *jsonrpc.Response) {
-	ctx, cancel := context.WithTimeout(ctx, s.settings.Load().timeout)
-	defer cancel()
-	body, err := jsonrpc.EncodeMessage(answer)
-	if err != nil {
-		return
-	}
-	if response, err := s.sendInSession(ctx, in, http.MethodPost, body); err == nil {
-		_, _ = io.Copy(io.Discard, response.Body) // Drain the body so that the connection can be reused.
-		_ = response.Body.Close()
-	}
 }

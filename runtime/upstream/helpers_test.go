@@ -114,8 +114,8 @@ func withKey(spec v1alpha1.Upstream) v1alpha1.Upstream {
 	return spec
 }
 
-func secret(value string) func(v1alpha1.SecretKeyRef) (string, error) {
-	return func(v1alpha1.SecretKeyRef) (string, error) { return value, nil }
+func secret(value string) upstream.Values {
+	return upstream.Values{Secret: func(v1alpha1.SecretKeyRef) (string, error) { return value, nil }}
 }
 
 const apiKey = "the-first-key"

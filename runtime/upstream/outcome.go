@@ -1,10 +1,9 @@
 package upstream
 
 import (
-	"cmp"
 	"context"
 	"crypto/tls"
-	"encoding/json"
+	"crypto/x509"
 	"errors"
 	"fmt"
 	"net"
@@ -18,18 +17,16 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"convoy.dev/convoy/runtime/protocol/toolcall"
+	"convoy.dev/convoy/runtime/upstream/stdio"
 )
 
 const (
-	reasonSecretUnreadable = "a Secret that holds one of the tool server's headers cannot be read"
-	reasonInvalidMCP       = "the tool server's answer is not valid MCP"
-	reasonNotResumed       = "the tool server's answer was interrupted, and resuming it returned no result"
+	reasonInvalidMCP = "the tool server's answer is not valid MCP"
+	reasonNotResumed = "the tool server's answer was interrupted, and resuming it returned no result"
 
 	// codeRejected is the code that the SDK puts on its own transport errors. It does not come from a server.
 	codeRejected = -32005
 )
-
-var errOtherAnswer = errors.New("the answer is to another request")
 
 // refusingStatuses are the statuses that a server returns before it acts on a request. These are left out on
 // purpose: 302 and 303, which may come after the work is done; 408 and 499, from a proxy that timed out; 409, for
@@ -63,28 +60,27 @@ var invalidOutput = regexp.MustCompile(`(?i:output validation error)` +
 func classifyFailure(ctx context.Context, err error, delivery deliveryState, current *settings) toolcall.Result {
 	rpcErr := serverError(err)
 	switch {
+	case errors.Is(delivery.transportErr, stdio.ErrAllBusy), errors.As(delivery.transportErr, new(stdio.StartError)):
+		return toolcall.Result{Outcome: toolcall.Unreached, Reason: delivery.transportErr.Error()}
 	case !delivery.connected && ctx.Err() != nil:
 		return toolcall.Result{Outcome: toolcall.Unreached, Reason: reasonTimeoutOrCancel(ctx, current)}
-	case !delivery.connected:
-		return toolcall.Result{Outcome: toolcall.Unreached, Reason: reasonNotConnected(delivery.transportErr)}
+	case !delivery.connected, delivery.status == 0 && rejectsCertificate(delivery.transportErr):
+		return toolcall.Result{Outcome: toolcall.Unreached, Reason: reasonNotConnected("the tool server", delivery.transportErr)}
 	case delivery.status >= http.StatusMultipleChoices:
 		return classifyStatus(delivery, current.secrets)
 	case delivery.resumed && rpcErr != nil: // The server had already accepted the call, so this error does not prove that it had no effect.
 		quoted := current.secrets.sanitize(rpcErr.Message)
 		return toolcall.Result{Outcome: toolcall.Unknown, Reason: reasonNotResumed + ": " + quoted, Quoted: quoted}
 	case rpcErr != nil:
-		fault := &toolcall.Fault{Code: &rpcErr.Code, Message: current.secrets.sanitize(rpcErr.Message)}
-		result := toolcall.Result{Outcome: toolcall.Unknown, Fault: fault, Reason: fmt.Sprintf("the tool server answered error %d: %s", rpcErr.Code, fault.Message)}
-		if slices.Contains(refusingCodes, rpcErr.Code) && !invalidOutput.MatchString(rpcErr.Message) {
-			result.Outcome = toolcall.Refused
-		}
-		return result
+		return classifyRPCError(rpcErr, current.secrets)
 	case errors.As(delivery.transportErr, new(*http.MaxBytesError)):
 		return toolcall.Result{Outcome: toolcall.Unknown, Reason: "the tool server's answer exceeds the limit of 4 MiB"}
 	case ctx.Err() != nil:
 		return toolcall.Result{Outcome: toolcall.Unknown, Reason: reasonTimeoutOrCancel(ctx, current)}
 	case delivery.resumed:
 		return toolcall.Result{Outcome: toolcall.Unknown, Reason: reasonNotResumed}
+	case errors.Is(delivery.transportErr, stdio.ErrExited):
+		return toolcall.Result{Outcome: toolcall.Unknown, Reason: stdio.ErrExited.Error()}
 	case delivery.transportErr != nil:
 		return toolcall.Result{Outcome: toolcall.Unknown, Reason: "the connection to the tool server broke before its answer ended"}
 	default:
@@ -92,15 +88,19 @@ func classifyFailure(ctx context.Context, err error, delivery deliveryState, cur
 	}
 }
 
+func classifyRPCError(rpcErr *jsonrpc.Error, credentials secrets) toolcall.Result {
+	fault := &toolcall.Fault{Code: &rpcErr.Code, Message: credentials.sanitize(rpcErr.Message)}
+	result := toolcall.Result{Outcome: toolcall.Unknown, Fault: fault, Reason: fmt.Sprintf("the tool server answered error %d: %s", rpcErr.Code, fault.Message)}
+	if slices.Contains(refusingCodes, rpcErr.Code) && !invalidOutput.MatchString(rpcErr.Message) {
+		result.Outcome = toolcall.Refused
+	}
+	return result
+}
+
 // classifyStatus determines the outcome of an answer whose HTTP status is 300 or more.
 func classifyStatus(delivery deliveryState, credentials secrets) toolcall.Result {
 	fault := &toolcall.Fault{Status: delivery.status}
-	// The SDK's decoder rejects an error whose id is null, which is what most servers send here.
-	var body struct {
-		Version string         `json:"jsonrpc"`
-		Error   *jsonrpc.Error `json:"error"`
-	}
-	if json.Unmarshal(delivery.errorBody, &body) == nil && body.Version == "2.0" && body.Error != nil {
+	if body := decodeReceived(delivery.errorBody); body != nil && body.Error != nil {
 		fault.Code, fault.Message = &body.Error.Code, credentials.sanitize(body.Error.Message)
 	} else {
 		fault.Message = credentials.sanitize(string(delivery.errorBody))
@@ -116,7 +116,7 @@ func reasonStatus(fault *toolcall.Fault) string {
 	reason := strings.TrimSpace(fmt.Sprintf("the tool server answered HTTP %d %s", fault.Status, http.StatusText(fault.Status)))
 	switch {
 	case fault.Status/100 == 3:
-		return reason + ": redirects are not followed, so the station must name the final URL"
+		return reason + ": this redirect is not followed, so the station must name the final URL"
 	case fault.Message != "":
 		return reason + ": " + fault.Message
 	default:
@@ -131,38 +131,6 @@ func serverError(err error) *jsonrpc.Error {
 	return nil
 }
 
-// classifyToolResult determines the outcome of a tools/call result.
-func classifyToolResult(raw json.RawMessage, credentials secrets) toolcall.Result {
-	var result *struct {
-		ResultType string `json:"resultType"`
-		IsError    bool   `json:"isError"`
-		Content    []struct {
-			Text string `json:"text"`
-		} `json:"content"`
-	}
-	switch err := json.Unmarshal(raw, &result); {
-	case err != nil || result == nil:
-		return toolcall.Result{Outcome: toolcall.Unknown, Reason: reasonInvalidMCP}
-	case result.ResultType == "input_required":
-		return toolcall.Result{Outcome: toolcall.Refused, Reason: "the tool asks for input from a person, which the gateway cannot provide"}
-	case result.ResultType != "" && result.ResultType != "complete":
-		return toolcall.Result{Outcome: toolcall.Unknown, Reason: "the tool server's answer is not a final result"}
-	case !result.IsError:
-		return toolcall.Result{Outcome: toolcall.Answered, Raw: raw}
-	}
-	var texts []string
-	for _, block := range result.Content {
-		texts = append(texts, block.Text)
-	}
-	text := strings.Join(texts, "\n")
-	fault := &toolcall.Fault{Message: credentials.sanitize(text)}
-	classified := toolcall.Result{Outcome: toolcall.Errored, Raw: raw, Fault: fault, Reason: cmp.Or(fault.Message, "the tool gave no reason")}
-	if invalidOutput.MatchString(text) {
-		classified.Outcome = toolcall.Unknown
-	}
-	return classified
-}
-
 func reasonTimeoutOrCancel(ctx context.Context, current *settings) string {
 	if errors.Is(ctx.Err(), context.DeadlineExceeded) {
 		return fmt.Sprintf("the tool server did not answer in time (its timeout is %s)", current.timeout)
@@ -171,19 +139,42 @@ func reasonTimeoutOrCancel(ctx context.Context, current *settings) string {
 }
 
 // reasonNotConnected describes a connection failure without the error's own text, which contains the address.
-func reasonNotConnected(err error) string {
+func reasonNotConnected(peer string, err error) string {
+	if refusal, isRefusal := errors.AsType[proxyRefusal](err); isRefusal {
+		return refusal.Error() + " for " + peer
+	}
+	if failed, isNetwork := errors.AsType[*net.OpError](err); isNetwork && failed.Op == "proxyconnect" {
+		peer = "the proxy"
+	}
 	switch {
 	case errors.Is(err, syscall.ECONNREFUSED):
-		return "the tool server refused the connection"
+		return peer + " refused the connection"
 	case errors.As(err, new(*net.DNSError)):
-		return "the tool server's name does not resolve"
+		return peer + "'s name does not resolve"
+	case errors.As(err, new(x509.HostnameError)):
+		return peer + "'s certificate is for another name"
+	case errors.As(err, new(x509.UnknownAuthorityError)):
+		return peer + "'s certificate is not trusted, because its certificate authority is unknown"
 	case errors.As(err, new(*tls.CertificateVerificationError)):
-		return "the tool server's certificate is not trusted"
+		return peer + "'s certificate is not trusted, because it has expired or is otherwise invalid"
+	case rejectsCertificate(err):
+		return peer + " wants a client certificate, and the gateway has none that it accepts"
 	case errors.As(err, new(tls.RecordHeaderError)):
-		return "the tool server does not speak TLS"
+		return peer + " does not speak TLS"
 	default:
-		return "no connection to the tool server could be made"
+		return "no connection to " + peer + " could be made"
 	}
+}
+
+// rejectsCertificate reports whether a server has ended the TLS handshake because of the client's certificate. Under
+// TLS 1.3 the client learns that only after it has written its request, which the server then never reads.
+func rejectsCertificate(err error) bool {
+	for ; err != nil; err = errors.Unwrap(err) {
+		if alert, isNetwork := err.(*net.OpError); isNetwork && alert.Op == "remote error" { //nolint:errorlint // Another OpError may wrap it.
+			return strings.Contains(alert.Err.Error(), "certificate") // crypto/tls does not export the type of its alerts.
+		}
+	}
+	return false
 }
 
 func hasCode(fault *toolcall.Fault, codes ...int64) bool {

@@ -16,6 +16,7 @@ import (
 
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/internal/exactjson"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/toolcall"
 	"convoy.dev/convoy/runtime/upstream"
 )
@@ -57,7 +58,7 @@ func newRESTServer(t *testing.T, handle http.HandlerFunc) *restServer {
 func listedPool(t *testing.T, spec v1alpha1.Upstream) *upstream.Pool {
 	pool := newPool(t, spec)
 	eventually(t, "the document is read", func() bool {
-		_, err := pool.Schema(t.Context(), "shop", "pay")
+		_, err := pool.Schema(t.Context(), protocol.Caller{}, "shop", "pay")
 		return err == nil
 	})
 	return pool

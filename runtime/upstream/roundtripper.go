@@ -1,68 +1,44 @@
 package upstream
 
 import (
+	"bufio"
 	"bytes"
 	"context"
-	"crypto/tls"
 	"errors"
 	"io"
-	"maps"
 	"net"
 	"net/http"
 	"net/http/httptrace"
+	"strings"
 	"sync"
 	"sync/atomic"
-	"time"
 
-	"github.com/modelcontextprotocol/go-sdk/mcp"
-
+	"convoy.dev/convoy/internal/eventstream"
 	"convoy.dev/convoy/internal/inflight"
+	"convoy.dev/convoy/internal/mcpheader"
 )
 
 const (
 	// maxAnswerBytes is the maximum size of a tool server's answer.
 	maxAnswerBytes = 4 << 20
 
-	keyHeader     = "Idempotency-Key"
-	sessionHeader = "Mcp-Session-Id"
-	versionHeader = "Mcp-Protocol-Version"
+	keyHeader = "Idempotency-Key"
 )
 
-// newTransport returns a transport without a proxy, which would see the secret headers. It also disables HTTP/2,
-// which has its own retry rules and makes every call depend on one connection.
-func newTransport(keepAlive bool) *http.Transport {
-	var protocols http.Protocols
-	protocols.SetHTTP1(true)
-	return &http.Transport{
-		Protocols:              &protocols,
-		DialContext:            (&net.Dialer{Timeout: 10 * time.Second}).DialContext,
-		TLSClientConfig:        &tls.Config{ClientSessionCache: tls.NewLRUClientSessionCache(1), MinVersion: tls.VersionTLS12},
-		TLSHandshakeTimeout:    10 * time.Second,
-		DisableKeepAlives:      !keepAlive,
-		MaxIdleConnsPerHost:    128,
-		IdleConnTimeout:        time.Minute,
-		MaxResponseHeaderBytes: 64 << 10,
-	}
-}
-
-// roundTripper is the HTTP transport of one SDK connection. It adds the headers and records how far the request
-// got, which the SDK's errors do not say.
+// roundTripper sends the HTTP requests of one exchange or one handshake, and records how far they got.
 type roundTripper struct {
 	server *server
+	// settings has the credential.
+	settings *settings
 	// session is nil during a handshake, where the SDK sets its headers.
-	session  *session
-	key      string
-	mirrored http.Header
-	trace    map[string]string
+	session *session
+	isWrite bool
 
-	// early is the reply to a call that post has already sent.
-	early atomic.Pointer[reply]
-	// disabled prevents any further request from being sent.
+	// disabled prevents the SDK from sending any further request.
 	disabled atomic.Bool
 
-	mu     sync.Mutex
-	posted bool
-	state  deliveryState
+	mu    sync.Mutex
+	state deliveryState
 }
 
 // deliveryState records how far a request got.
@@ -77,75 +53,73 @@ type deliveryState struct {
 	errorBody []byte
 	// resumed is true once a later request has tried to resume the answer's stream.
 	resumed bool
+	// tokenDiscarded is true if the server has rejected the OAuth token, so that the next request gets a new one.
+	tokenDiscarded bool
+	// secrets is set for a request that was answered, and includes the credential that it carried.
+	secrets secrets
 }
 
-func (t *roundTripper) transport() mcp.Transport {
-	return &mcp.StreamableClientTransport{
-		Endpoint: t.server.url,
-		HTTPClient: &http.Client{
-			Transport:     t,
-			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		},
-		MaxRetries:           2, // Retries resume an answer's stream with a GET. They never repeat a call.
-		DisableStandaloneSSE: true,
-	}
-}
-
-// RoundTrip implements http.RoundTripper.
+// RoundTrip sends the SDK's requests in a handshake.
 func (t *roundTripper) RoundTrip(request *http.Request) (*http.Response, error) {
-	if early := t.early.Swap(nil); early != nil {
-		return early.response, early.err
-	}
 	if t.disabled.Load() {
 		return nil, net.ErrClosed
 	}
-	return t.send(request.Clone(request.Context()))
+	response, err := t.send(request.Clone(request.Context()), request.Method == http.MethodPost)
+	if err == nil && response.StatusCode == http.StatusOK && isEventStream(response) {
+		response.Header.Set("Content-Type", eventstream.MediaType)
+	} else if err == nil && response.StatusCode == http.StatusOK {
+		response.Header.Set("Content-Type", "application/json")
+	}
+	return response, err
 }
 
 // sendInSession sends a request other than a call in a session.
 func (s *server) sendInSession(ctx context.Context, in session, method string, body []byte) (*http.Response, error) {
-	if s.settings.Load().secretUnreadable {
-		return nil, errors.New(reasonSecretUnreadable)
-	}
-	request, err := http.NewRequestWithContext(ctx, method, s.url, bytes.NewReader(body))
+	current, err := s.authorized(ctx)
 	if err != nil {
 		return nil, err
 	}
-	request.Header.Set("Accept", "application/json, text/event-stream")
+	t := &roundTripper{server: s, settings: current, session: &in}
+	request, err := t.newRequest(ctx, method, body)
+	if err != nil {
+		return nil, err
+	}
+	return t.send(request, false)
+}
+
+func (t *roundTripper) newRequest(ctx context.Context, method string, body []byte) (*http.Request, error) {
+	request, err := http.NewRequestWithContext(ctx, method, t.server.url, bytes.NewReader(body))
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Accept", "application/json, "+eventstream.MediaType)
 	if method == http.MethodGet {
-		request.Header.Set("Accept", "text/event-stream")
+		request.Header.Set("Accept", eventstream.MediaType)
 	} else if body != nil {
 		request.Header.Set("Content-Type", "application/json")
 	}
-	return (&roundTripper{server: s, session: &in}).send(request)
+	if t.session.version != "" {
+		request.Header.Set(mcpheader.Version, t.session.version)
+	}
+	if t.session.id != "" {
+		request.Header.Set(mcpheader.Session, t.session.id)
+	}
+	return request, nil
 }
 
-// send adds the headers to request, which it may modify, and sends it.
-func (t *roundTripper) send(request *http.Request) (*http.Response, error) {
-	// Any request after the call itself is a reply to the server or resumes the answer. It does not show whether
-	// the call arrived.
-	isCall := request.Method == http.MethodPost && t.startTracking()
+// send sends a request, which it may modify. isCall is false for one that only replies to the server or resumes an
+// answer, and so does not show whether the call arrived.
+func (t *roundTripper) send(request *http.Request, isCall bool) (*http.Response, error) {
 	ctx := request.Context()
 	if isCall {
-		ctx = httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
-			GotConn: func(httptrace.GotConnInfo) { t.updateDelivery(func(d *deliveryState) { d.connected = true }) },
-		})
+		t.updateDelivery(func(d *deliveryState) { *d = deliveryState{} })
+		request = request.WithContext(traceConnection(ctx, func(connected bool) { t.updateDelivery(func(d *deliveryState) { d.connected = connected }) }))
 	}
-	if request.Method == http.MethodGet {
-		t.updateDelivery(func(d *deliveryState) { d.resumed = true })
-	}
-	request = request.WithContext(ctx)
-	t.addHeaders(request.Header)
-	transport := t.server.reads
-	if isCall && t.key != "" {
-		request.Header.Set(keyHeader, t.key)
-		request.GetBody = nil // With GetBody and an idempotency key, net/http may send the request again.
-		transport = t.server.writes
-	} else {
+	isWrite := isCall && t.isWrite
+	if !isWrite {
 		request.Header[keyHeader] = nil // A nil value is not sent, but it lets net/http retry on a stale connection.
 	}
-
-	response, err := transport.RoundTrip(request)
+	response, err := t.server.roundTrip(t.settings, request, isWrite, onlyTrailingSlash)
 	if isCall {
 		t.updateDelivery(func(delivery *deliveryState) {
 			if delivery.transportErr = err; err == nil {
@@ -156,50 +130,30 @@ func (t *roundTripper) send(request *http.Request) (*http.Response, error) {
 	if err != nil {
 		return nil, err
 	}
-	if t.session != nil {
-		response.Header.Del(sessionHeader) // Otherwise, closing this SDK connection would end the session.
-	}
-	response.Body = &errorRecordingBody{ReadCloser: http.MaxBytesReader(nil, inflight.Answer(ctx, response, t.key != ""), maxAnswerBytes), tripper: t}
+	limited := http.MaxBytesReader(nil, inflight.Answer(ctx, response, t.isWrite), maxAnswerBytes)
+	body := &answerBody{Closer: limited}
+	body.Reader, response.Body = bufio.NewReaderSize(errorRecorder{limited, t}, len(byteOrderMark)), body
 	if isCall && response.StatusCode >= http.StatusBadRequest {
 		t.recordErrorBody(response)
 	}
 	return response, nil
 }
 
+// traceConnection reports whether a request has a connection. That starts again if the request is redirected.
+func traceConnection(ctx context.Context, report func(connected bool)) context.Context {
+	return httptrace.WithClientTrace(ctx, &httptrace.ClientTrace{
+		GetConn: func(string) { report(false) },
+		GotConn: func(httptrace.GotConnInfo) { report(true) },
+	})
+}
+
 // recordErrorBody saves the body of an error response, which the SDK discards for a 5xx status and for plain text.
 func (t *roundTripper) recordErrorBody(response *http.Response) {
 	body, err := io.ReadAll(response.Body)
-	_ = response.Body.Close()
-	response.Body = io.NopCloser(bytes.NewReader(body))
+	response.Body.(*answerBody).Reset(bytes.NewReader(body))
 	if err == nil { // A truncated body could end with part of a secret, which would not be redacted.
 		t.updateDelivery(func(d *deliveryState) { d.errorBody = body })
 	}
-}
-
-func (t *roundTripper) addHeaders(header http.Header) {
-	maps.Copy(header, t.server.settings.Load().header)
-	maps.Copy(header, t.mirrored)
-	for name, value := range t.trace {
-		header.Set(name, value)
-	}
-	if t.session != nil {
-		header.Set(versionHeader, t.session.version)
-		if t.session.id != "" {
-			header.Set(sessionHeader, t.session.id)
-		}
-	}
-}
-
-// startTracking reports whether a POST should be tracked, and resets the delivery state if so. Every POST of a
-// handshake is tracked. Otherwise only the first one is.
-func (t *roundTripper) startTracking() bool {
-	t.mu.Lock()
-	defer t.mu.Unlock()
-	if t.posted && t.session != nil {
-		return false
-	}
-	t.posted, t.state = true, deliveryState{}
-	return true
 }
 
 func (t *roundTripper) updateDelivery(change func(*deliveryState)) {
@@ -214,15 +168,40 @@ func (t *roundTripper) snapshot() deliveryState {
 	return t.state
 }
 
-type errorRecordingBody struct {
-	io.ReadCloser
+const byteOrderMark = "\ufeff"
+
+// answerBody is the body of a response that send returns.
+type answerBody struct {
+	*bufio.Reader
+	io.Closer
+	// isStream is nil until the first bytes have been read.
+	isStream *bool
+}
+
+// isEventStream reports whether a response is an event stream, and not one JSON message. It looks at the body, because
+// some servers give either one the other's Content-Type, or none.
+func isEventStream(response *http.Response) bool {
+	body := response.Body.(*answerBody)
+	for body.isStream == nil {
+		switch next, _, err := body.ReadRune(); {
+		case err != nil:
+			body.isStream = new(false)
+		case !strings.ContainsRune(" \t\r\n"+byteOrderMark, next):
+			body.isStream, _ = new(next != '{'), body.UnreadRune()
+		}
+	}
+	return *body.isStream
+}
+
+type errorRecorder struct {
+	io.Reader
 	tripper *roundTripper
 }
 
-func (b *errorRecordingBody) Read(p []byte) (int, error) {
-	n, err := b.ReadCloser.Read(p)
+func (r errorRecorder) Read(p []byte) (int, error) {
+	n, err := r.Reader.Read(p)
 	if err != nil && !errors.Is(err, io.EOF) {
-		b.tripper.updateDelivery(func(d *deliveryState) { d.transportErr = err })
+		r.tripper.updateDelivery(func(d *deliveryState) { d.transportErr = err })
 	}
 	return n, err
 }

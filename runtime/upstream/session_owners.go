@@ -11,9 +11,7 @@ import (
 )
 
 var (
-	// sharedOwner owns the single session of a server with "session: shared".
-	sharedOwner = toolcall.Owner{}
-	// listOwner owns the session that is used to list the tools of any other server.
+	// listOwner owns the session that is used to list the tools, unless the server has "session: shared".
 	listOwner = toolcall.Owner{Call: "tools/list"}
 
 	errNoStore    = errors.New("the gateway cannot reach its store to look up the tool server's session")
@@ -45,7 +43,7 @@ type opening struct {
 
 func (s *server) listingOwner() toolcall.Owner {
 	if s.settings.Load().shared {
-		return sharedOwner // Some servers allow only one session.
+		return s.sharedOwner // Some servers allow only one session.
 	}
 	return listOwner
 }

@@ -83,7 +83,7 @@ func TestReplicasAgreeOnASessionThatOutlivesThem(t *testing.T) {
 	g, server, location := NewWithT(t), newToolServer(t, stateful), storetest.Location(t)
 	replica := func() *upstream.Pool {
 		pool := newReplica(t, upstream.Options{Store: storetest.Open(t, location, "shop")}, named("shop", server.URL))
-		g.Eventually(func() error { _, err := pool.Schema(t.Context(), "shop", "echo"); return err }, time.Minute).Should(Succeed())
+		g.Eventually(func() error { _, err := pool.Schema(t.Context(), protocol.Caller{}, "shop", "echo"); return err }, time.Minute).Should(Succeed())
 		return pool
 	}
 	pools := []*upstream.Pool{replica(), replica()}
@@ -307,7 +307,7 @@ func TestASessionSurvivesNewCredentialsButNotANewURL(t *testing.T) {
 		return false
 	}
 	moved.intercept.Store(&watch)
-	g.Expect(pool.Apply([]v1alpha1.Upstream{named("shop", moved.URL)}, nil)).To(Succeed())
+	g.Expect(pool.Apply([]v1alpha1.Upstream{named("shop", moved.URL)}, upstream.Values{})).To(Succeed())
 	got := pool.Call(t.Context(), write("echo"))
 	expect(t, got, toolcall.Unreached, "URL has changed")
 	g.Expect(got.SessionLost).To(BeTrue())

@@ -100,7 +100,7 @@ func (d *fakeToolServer) Call(_ context.Context, request toolcall.Request) toolc
 	return toolcall.Result{Outcome: toolcall.Answered, Raw: []byte(`{"content": [], "structuredContent": {"id": "new"}}`)}
 }
 
-func (*fakeToolServer) Schema(context.Context, string, string) (*inputschema.Schema, error) {
+func (*fakeToolServer) Schema(context.Context, protocol.Caller, string, string) (*inputschema.Schema, error) {
 	return inputschema.Any, nil
 }
 

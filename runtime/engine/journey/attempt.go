@@ -155,6 +155,12 @@ func (d *Dispatch) keepLocks(send *Send, ended bool) {
 	}
 }
 
+// DropClaims withdraws what a call's intent asks of the store: its rate limit slots, and the keeping of its locks.
+func (d *Dispatch) DropClaims(send *Send) {
+	t := d.state
+	t.SlotsTaken, t.CallLocks = nil, filter(t.CallLocks, func(locks CallLocks) bool { return locks.Key != send.Key })
+}
+
 // Withhold holds a call that was ready to be sent, and withdraws its intent if that was already recorded.
 func (d *Dispatch) Withhold(send *Send, refused *refusal.Refusal) {
 	t := d.state
@@ -166,7 +172,7 @@ func (d *Dispatch) Withhold(send *Send, refused *refusal.Refusal) {
 				line.record(Call{Name: send.Call.Name, State: protocol.Held})
 			}
 		}
-		t.SlotsTaken, t.CallLocks = nil, filter(t.CallLocks, func(locks CallLocks) bool { return locks.Key != send.Key })
+		d.DropClaims(send)
 		t.Room.Submit.Calls = slices.DeleteFunc(t.Room.Submit.Calls, func(report *protocol.CallReport) bool { return report == send.report })
 	}
 	if d.Withheld = refused; len(send.Lines) > 0 {

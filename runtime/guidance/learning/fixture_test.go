@@ -53,7 +53,7 @@ func (stubUpstreams) Call(context.Context, toolcall.Request) toolcall.Result {
 	return toolcall.Result{Outcome: toolcall.Answered, Raw: json.RawMessage(`{"content": []}`)}
 }
 
-func (stubUpstreams) Schema(context.Context, string, string) (*inputschema.Schema, error) {
+func (stubUpstreams) Schema(context.Context, protocol.Caller, string, string) (*inputschema.Schema, error) {
 	return inputschema.Any, nil
 }
 

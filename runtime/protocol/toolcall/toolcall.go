@@ -22,6 +22,8 @@ type Request struct {
 	Caller protocol.Caller
 	// Owner selects the session that is used if the tool server is stateful.
 	Owner Owner
+	// Progress, if set, receives what the tool server reports while the call runs. It must not block.
+	Progress func(protocol.Progress)
 }
 
 // Owner identifies who has the sole use of a session on a stateful tool server. In a request, Caller and

@@ -33,13 +33,15 @@ type Document struct {
 	// Servers lists the document's base URLs, which may be relative.
 	Servers []string
 
-	root object
-	// reserved names the headers that no argument may set.
-	reserved []string
+	root     object
+	reserved Reserved
 }
 
-// Parse reads a document in JSON or YAML. No argument may set one of the given headers.
-func Parse(content []byte, secretHeaders []string) (*Document, error) {
+// Reserved names the headers and the query parameters that no argument may set.
+type Reserved struct{ Headers, Query []string }
+
+// Parse reads a document in JSON or YAML.
+func Parse(content []byte, reserved Reserved) (*Document, error) {
 	root, err := decode(content)
 	if err != nil {
 		return nil, err
@@ -50,7 +52,8 @@ func Parse(content []byte, secretHeaders []string) (*Document, error) {
 	case !strings.HasPrefix(exactjson.Text(root["openapi"]), "3."):
 		return nil, errors.New("this is not an OpenAPI 3 document: it has no field openapi: 3.x")
 	}
-	d := &Document{root: root, Servers: servers(root), reserved: slices.Concat(transportHeaders, secretHeaders)}
+	reserved.Headers = slices.Concat(transportHeaders, reserved.Headers)
+	d := &Document{root: root, Servers: servers(root), reserved: reserved}
 	paths := field(root, "paths")
 	for _, path := range slices.Sorted(maps.Keys(paths)) {
 		if strings.HasPrefix(path, "x-") {

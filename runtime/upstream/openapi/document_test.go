@@ -56,7 +56,7 @@ components:
 
 func TestNamesAndErrors(t *testing.T) {
 	parsed, err := openapi.Parse(document(`/a: {get: {}, trace: {}, post: {operationId: twin}, put: {operationId: twin}}
-  /b: {get: {operationId: outside, parameters: [{$ref: "parameters.yaml#/id"}]}}`), nil)
+  /b: {get: {operationId: outside, parameters: [{$ref: "parameters.yaml#/id"}]}}`), openapi.Reserved{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -79,7 +79,7 @@ func TestInvalidDocuments(t *testing.T) {
 		"openapi: 3.1.0":              "no operation",
 		"openapi: 3.1.0\npaths: [a\n": "not valid YAML",
 	} {
-		if _, err := openapi.Parse([]byte(content), nil); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := openapi.Parse([]byte(content), openapi.Reserved{}); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%q: got %v", content, err)
 		}
 	}

@@ -116,7 +116,7 @@ func (o *Operation) accepts(p parameter) bool {
 	case openapi3.ParameterInHeader:
 		return httpguts.ValidHeaderFieldName(p.name) && !o.document.isReserved(p.name)
 	default:
-		return p.in == openapi3.ParameterInQuery && !o.route.query.Has(p.name)
+		return p.in == openapi3.ParameterInQuery && !o.route.query.Has(p.name) && !slices.Contains(o.document.reserved.Query, p.name)
 	}
 }
 
@@ -140,7 +140,7 @@ func (o *Operation) parameter(in, name string) *parameter {
 
 // isReserved reports whether arguments may not set a header. Like CGI, it treats X_Api_Key as X-Api-Key.
 func (d *Document) isReserved(header string) bool {
-	return slices.ContainsFunc(d.reserved, func(reserved string) bool {
+	return slices.ContainsFunc(d.reserved.Headers, func(reserved string) bool {
 		return strings.EqualFold(strings.ReplaceAll(reserved, "_", "-"), strings.ReplaceAll(header, "_", "-"))
 	})
 }

@@ -25,7 +25,7 @@ func document(paths string) []byte {
 // operation returns the operation whose operationId is "it".
 func operation(t *testing.T, paths string) *openapi.Operation {
 	t.Helper()
-	parsed, err := openapi.Parse(document(paths), []string{"X-Api-Key"})
+	parsed, err := openapi.Parse(document(paths), openapi.Reserved{Headers: []string{"X-Api-Key"}})
 	if err != nil {
 		t.Fatal(err)
 	}

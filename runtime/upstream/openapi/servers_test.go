@@ -16,7 +16,7 @@ func TestServerVariables(t *testing.T) {
 		`{url: "/stock{suffix}", variables: {suffix: {default: "", enum: [x]}}}`:       "/stock",
 	} {
 		servers := "servers: [" + server + "]"
-		parsed, err := openapi.Parse(document("/a: {"+servers+", get: {}}\n  /b: {servers: [{url: /other}], get: {"+servers+"}}\n"+servers), nil)
+		parsed, err := openapi.Parse(document("/a: {"+servers+", get: {}}\n  /b: {servers: [{url: /other}], get: {"+servers+"}}\n"+servers), openapi.Reserved{})
 		if err != nil {
 			t.Fatal(err)
 		}

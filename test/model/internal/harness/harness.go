@@ -14,6 +14,7 @@ import (
 	"convoy.dev/convoy/compiler/inputschema"
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/internal/manifest"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/station"
 	"convoy.dev/convoy/runtime/store"
 )
@@ -67,7 +68,7 @@ func (w *World) Serve(resources fmt.GoStringer) error {
 }
 
 // Schema lets every tool of the fake tool server accept any arguments.
-func (*World) Schema(context.Context, string, string) (*inputschema.Schema, error) {
+func (*World) Schema(context.Context, protocol.Caller, string, string) (*inputschema.Schema, error) {
 	return inputschema.Any, nil
 }
 
