@@ -41,6 +41,8 @@ type rpc struct {
 	Params struct {
 		Name string
 		Meta map[string]any `json:"_meta"`
+
+		Cursor, Task, RequestState, RequestID json.RawMessage
 	}
 }
 
