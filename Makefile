@@ -13,6 +13,8 @@ RELEASED := c537637153bfb3ba4ba659afc4a293cf2c9b50f5
 
 CACHE := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/convoy
 CONTROL_PLANE := $(CACHE)/controlplane-v1.37.2
+KEYCLOAK_VERSION := 26.7.3
+KEYCLOAK := $(CACHE)/keycloak-$(KEYCLOAK_VERSION)
 CONTROLLER_GEN := $(CACHE)/controller-gen
 CONTROLLER_GEN_VERSION := v0.23.0
 GOLANGCI_LINT_VERSION := v2.12.2
@@ -24,7 +26,7 @@ export GOLANGCI_LINT_CACHE := $(CACHE)/lint$(CURDIR)
 
 .DEFAULT_GOAL := help
 .DELETE_ON_ERROR:
-.PHONY: help test-race test-interop test-kits test-browser test-postgres test-upgrade soak test-alerts build demo test lint generate verify lint-workflows dist release deploy e2e bench bench-operator controller-gen
+.PHONY: help test-race test-interop test-credentials test-kits test-browser test-postgres test-upgrade soak test-alerts build demo test lint generate verify lint-workflows dist release deploy e2e bench bench-operator controller-gen
 
 help: ## List the targets
 	@awk -F ':.*## ' '/^[a-z0-9-]+:.*## / {printf "  make %-14s %s\n", $$1, $$2}' $(MAKEFILE_LIST)
@@ -57,6 +59,14 @@ bin/released/convoy: Makefile
 test-interop: test/interop/node_modules ## Run Convoy between other people's MCP hosts and servers; needs Node.js 22.19 or later
 	cd test/interop && npm run --silent lint
 	go test -tags interop -count=1 -parallel 4 ./test/interop
+
+test-credentials: $(KEYCLOAK) ## Run Convoy with Keycloak, a private CA and a proxy; needs Java 17 or later, Maven and Tinyproxy
+	go test -tags interop -count=1 ./test/credentials -keycloak $<
+
+$(KEYCLOAK):
+	mkdir -p $(CACHE) && download=$$(mktemp -d $(CACHE)/download.XXXXXX) && trap 'rm -rf "$$download"' EXIT && cd "$$download" && \
+		mvn --quiet --batch-mode dependency:copy -Dartifact=org.keycloak:keycloak-quarkus-dist:$(KEYCLOAK_VERSION):tar.gz -DoutputDirectory=. && \
+		tar -xzf keycloak-*.tar.gz && mv $(@F) $@
 
 test-kits: clients/python/.venv/installed clients/typescript/node_modules ## Check the host kits, and run each from its built package; needs uv, Python 3.11 and Node.js 22.19, or later
 	cd clients/python && . .venv/bin/activate && ruff check && ruff format --check && mypy && pytest -q

@@ -59,6 +59,17 @@ var _ = Describe("a gateway's pod", func() {
 		Entry("but not from a limit of zero, which means no limit", v1alpha1.Resources{Limits: memory("0")}),
 	)
 
+	It("mounts the Secrets and the ConfigMap of an upstream's credentials", func() {
+		upstream := &station.Spec.Upstreams[0]
+		upstream.Auth = &v1alpha1.UpstreamAuth{PerCaller: &v1alpha1.PerCallerCredential{SecretName: "users"}}
+		upstream.TLS = &v1alpha1.UpstreamTLS{CARef: &v1alpha1.CARef{ConfigMap: "corp.ca"}, ClientCertSecretName: "certificate"}
+		container := serving().pod.Spec.Containers[0]
+		Expect(container.Args).To(ContainElement("--config-maps=/etc/convoy/configmaps"))
+		for _, path := range []string{"secrets/users", "secrets/certificate", "configmaps/corp.ca"} {
+			Expect(container.VolumeMounts).To(ContainElement(HaveField("MountPath", "/etc/convoy/"+path)))
+		}
+	})
+
 	It("reports a filling volume on its Station, which stays Ready", func() {
 		g := serving()
 		report := func(available int64) {

@@ -64,6 +64,43 @@ var _ = Describe("a tenant who may read one Secret", func() {
 		Expect(tenant.Update(ctx, station)).To(beDenied("SecretForbidden"))
 	})
 
+	It("may not refer to another Secret in any of an upstream's credentials", func() {
+		station, other := sending("own"), Token("database").SecretKeyRef
+		station.Spec.Auth.OIDC = &v1alpha1.OIDC{Issuer: "https://login.invalid", Audience: "shop"}
+		client := &v1alpha1.OAuthClient{TokenURL: "https://login.invalid/token", ClientID: "shop", ClientSecretRef: &other}
+		for path, upstream := range map[string]v1alpha1.Upstream{
+			"query[0].secretKeyRef":                  {Query: []v1alpha1.QueryParameter{{Name: "key", SecretKeyRef: other}}},
+			"tls.clientCertSecretName":               {TLS: &v1alpha1.UpstreamTLS{ClientCertSecretName: other.Name}},
+			"auth.clientCredentials.clientSecretRef": {Auth: &v1alpha1.UpstreamAuth{ClientCredentials: client}},
+			"auth.tokenExchange.clientSecretRef":     {Auth: &v1alpha1.UpstreamAuth{TokenExchange: client}},
+			"auth.perCaller.secretName":              {Auth: &v1alpha1.UpstreamAuth{PerCaller: &v1alpha1.PerCallerCredential{SecretName: other.Name}}},
+		} {
+			upstream.Name, upstream.MCP = station.Spec.Upstreams[0].Name, station.Spec.Upstreams[0].MCP
+			station.Spec.Upstreams[0] = upstream
+			Expect(tenant.Create(ctx, station)).To(beDenied("SecretForbidden at spec.upstreams[0]." + path))
+		}
+	})
+
+	DescribeTable("may not change who could receive or use the credentials of other callers", func(change func(*v1alpha1.StationSpec)) {
+		station := Station(ns)
+		station.Spec.Upstreams[0].Auth = &v1alpha1.UpstreamAuth{PerCaller: &v1alpha1.PerCallerCredential{SecretName: "users"}}
+		given(station)
+		change(&station.Spec)
+		Expect(tenant.Update(ctx, station)).To(beDenied("SecretForbidden at spec.upstreams[0].auth.perCaller.secretName"))
+	},
+		Entry("with a proxy", func(spec *v1alpha1.StationSpec) { spec.Upstreams[0].Proxy = "http://elsewhere.invalid" }),
+		Entry("with a certificate authority", func(spec *v1alpha1.StationSpec) {
+			spec.Upstreams[0].TLS = &v1alpha1.UpstreamTLS{CARef: &v1alpha1.CARef{ConfigMap: "mine"}}
+		}),
+		Entry("with a token in a caller's name", func(spec *v1alpha1.StationSpec) { spec.Auth.Tokens = append(spec.Auth.Tokens, Token("own")) }),
+	)
+
+	It("may not have the gateway run a program", func() {
+		station := Station(ns)
+		station.Spec.Upstreams[0].MCP = &v1alpha1.MCPServer{Stdio: &v1alpha1.StdioServer{Command: []string{"sh"}}}
+		Expect(tenant.Create(ctx, station, client.FieldOwner("helm"))).To(beDenied("Invalid at spec.upstreams[0].mcp.stdio", "only under convoy run"))
+	})
+
 	It("may not write a status, which starts with observedGeneration -1", func() {
 		station := Station(ns)
 		station.Status.Guidance.MaxMode = "enforce"

@@ -2,11 +2,16 @@ package main
 
 import (
 	"net"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/modelcontextprotocol/go-sdk/mcp"
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gbytes"
 
@@ -107,6 +112,12 @@ func TestInitNeverRepeatsASecret(t *testing.T) {
 		{"--from", base + "/parcels/openapi.yaml", "--document", base + "?key=open-sesame"},
 		{"--from", withServer(base + "?key=open-sesame")},
 		{"--from", withServer("http://me:open-sesame@127.0.0.1:1")},
+		{"--from", base + "/support", "--query", "open-sesame=="},
+		{"--from", base + "/support", "--per-caller", "open-sesame"},
+		{"--from", base + "/support", "--proxy", "http://me:open-sesame@127.0.0.1:1"},
+		{"--from", base + "/support", "--token-url", base, "--client-id", "a", "--client-secret", "open-sesame"},
+		{"--from", base + "/support", "--token-url", base, "--client-id", "a", "--subject-token", "open-sesame"},
+		{"--command", "sh -c 'echo $KEY >&2'", "--env", "KEY=open-sesame"},
 		{"--from", "127.0.0.1:1/mcp?key=open-sesame"},
 		{"--from", "a.json", base + "?key=open-sesame"},
 	} {
@@ -123,5 +134,34 @@ func TestInitKeepsAQueryThatIsNotASecret(t *testing.T) {
 	for _, args := range [][]string{{url + "?api-version=2026-01-01&debug=true"}, {url + "?project=marketing", "--keep-query"}} {
 		served, _ := initStation(t, append([]string{"--from"}, args...)...)
 		NewWithT(t).Expect(served.Spec.Upstreams[0].MCP.URL).To(Equal(args[0]))
+	}
+}
+
+func TestInitWritesEachCredentialAsAReference(t *testing.T) {
+	g := NewWithT(t)
+	served, printed := initStation(t, "--from", serveSampleTools(t)+"/support", "--per-caller", "x-api-key: open-sesame", "--query", "api.key=open-sesame",
+		"-H", "Api_key: open-sesame", "--resource", "docs://*", "--prompt", "no")
+	upstream := served.Spec.Upstreams[0]
+	g.Expect(upstream.Auth.PerCaller).To(Equal(&v1alpha1.PerCallerCredential{Header: "X-Api-Key", SecretName: "desk-callers"}))
+	g.Expect(upstream.Query[0].SecretKeyRef).NotTo(Equal(upstream.Headers[0].SecretKeyRef))
+	g.Expect(upstream.MCP.Resources).To(ConsistOf(v1alpha1.ExposedResource{URI: "docs://*"}))
+	g.Expect(upstream.MCP.Prompts).To(ConsistOf(v1alpha1.ExposedPrompt{Name: "no"}))
+	g.Expect(printed).To(And(ContainSubstring("kubectl create secret generic desk-callers"), Not(ContainSubstring("sesame"))))
+}
+
+func TestInitFindsOrNamesWhereAServerHasMoved(t *testing.T) {
+	g, base := NewWithT(t), serveSampleTools(t)
+	tools, _ := url.Parse(base)
+	routes := http.NewServeMux()
+	routes.Handle("/support", httputil.NewSingleHostReverseProxy(tools))
+	routes.Handle("/old", http.RedirectHandler("/support", http.StatusMovedPermanently))
+	routes.Handle("/away", http.RedirectHandler(base+"/support?key=open-sesame", http.StatusTemporaryRedirect))
+	routes.Handle("/sse", mcp.NewSSEHandler(func(*http.Request) *mcp.Server { return mcp.NewServer(&mcp.Implementation{Name: "old"}, nil) }, nil))
+	server := httptest.NewServer(routes)
+	defer server.Close()
+	served, _ := initStation(t, "--from", server.URL+"/old")
+	g.Expect(served.Spec.Upstreams[0].MCP.URL).To(Equal(server.URL + "/support"))
+	for path, want := range map[string]string{"/away": "It redirects to " + base + "/support: ", "/sse": "the old HTTP+SSE transport"} {
+		g.Expect(invoke(t.Context(), newInitCommand(), "", gbytes.NewBuffer(), "--from", server.URL+path, "--name", "desk")).To(MatchError(ContainSubstring(want)))
 	}
 }

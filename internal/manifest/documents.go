@@ -36,7 +36,12 @@ func (s *Set) addFile(file string, content []byte, discovered bool) {
 	}
 	aliases := new(yamldoc.Expander)
 	for _, root := range roots {
-		if isForeign(peek(root, "apiVersion"), peek(root, "kind")) {
+		if apiVersion, kind := peek(root, "apiVersion"), peek(root, "kind"); isForeign(apiVersion, kind) {
+			if isConfigMap(apiVersion, kind) { // One that cannot be read may have nothing to do with the station.
+				if document, syntaxErr := new(yamldoc.Expander).Expand(root); syntaxErr == nil {
+					s.addConfigMap(document)
+				}
+			}
 			continue
 		}
 		if document, syntaxErr := aliases.Expand(root); syntaxErr != nil {
@@ -70,6 +75,8 @@ func containsObject(root *yaml.Node) bool {
 
 func isConvoyKind(kind string) bool { return definitions()[kind] != nil }
 
+func isConfigMap(apiVersion, kind string) bool { return apiVersion == "v1" && kind == "ConfigMap" }
+
 func isList(kind string) bool {
 	item, found := strings.CutSuffix(kind, "List")
 	return found && (item == "" || item == kindSecret || isConvoyKind(item))
@@ -102,7 +109,7 @@ func (s *Set) addDocument(file string, root *yamldoc.Node) {
 		s.refuseObject(file, kind, name, &yamldoc.SyntaxError{Line: root.LineOf(path), Path: path, Message: fmt.Sprintf(format, args...)})
 	}
 	switch items := root.Fields["items"]; {
-	case apiVersion == "v1" && kind == "ConfigMap":
+	case isConfigMap(apiVersion, kind):
 		s.addConfigMap(root)
 	case isForeign(apiVersion, kind):
 	case root.Items != nil:

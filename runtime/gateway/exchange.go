@@ -27,6 +27,8 @@ type exchange struct {
 	// mutex guards the rest, and every use of the ResponseWriter.
 	mutex   sync.Mutex
 	written []func()
+	// isBadRequest makes the status 400, where the SDK would answer an error with 200.
+	isBadRequest bool
 	// begun is true once the status has been written. isStream is true if the body is then an event stream.
 	begun, isStream, ended bool
 }
@@ -77,6 +79,9 @@ func (e *exchange) begin(status int, wantsStream bool) {
 	if e.begun {
 		return
 	}
+	if e.isBadRequest {
+		status = http.StatusBadRequest
+	}
 	header := e.Header()
 	if e.isStream = (wantsStream || !e.accepts.json) && status == http.StatusOK && header.Get("Content-Type") == jsonType; e.isStream {
 		header.Set("Content-Type", eventstream.MediaType)
@@ -84,6 +89,12 @@ func (e *exchange) begin(status int, wantsStream bool) {
 	}
 	e.begun = true
 	e.ResponseWriter.WriteHeader(status)
+}
+
+func (e *exchange) rejectAsBadRequest() {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	e.isBadRequest = true
 }
 
 func (e *exchange) afterWrite(callback func()) {

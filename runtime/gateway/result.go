@@ -69,7 +69,7 @@ func forwardedResult(answer protocol.Answer, typed bool) (json.RawMessage, error
 		fields["resultType"] = exactjson.Encode(resultComplete)
 	} else if structured := fields[structuredKey]; structured != nil && structured[0] != '{' {
 		var content []json.RawMessage
-		if _ = json.Unmarshal(fields["content"], &content); len(content) == 0 {
+		if _ = json.Unmarshal(fields["content"], &content); len(content) == 0 && string(structured) != "null" {
 			fields["content"] = exactjson.Encode([]*mcp.TextContent{{Text: string(structured)}})
 		}
 		delete(fields, structuredKey)

@@ -171,7 +171,7 @@ func (t *toolServer) configure(spec v1alpha1.Upstream, values Values) (changed b
 	if client := oauthClient(spec); sameAuth {
 		next.tokens = before.tokens
 	} else if client != nil {
-		next.tokens = oauth.NewSource(*client, next.clientSecret, next.writes, t.config.Now)
+		next.tokens = oauth.NewSource(*client, next.clientSecret, namingProxyRefusals(next.writes), t.config.Now)
 	}
 	next.unusable = r.unusable
 	t.settings.Store(next)

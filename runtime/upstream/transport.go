@@ -128,6 +128,18 @@ func (r route) withProxyAuth(transport *http.Transport) http.RoundTripper {
 	})
 }
 
+// namingProxyRefusals turns a proxy's demand for credentials into an error, where it would be taken for the answer of
+// the server behind it.
+func namingProxyRefusals(transport http.RoundTripper) http.RoundTripper {
+	return roundTripFunc(func(request *http.Request) (*http.Response, error) {
+		response, err := transport.RoundTrip(request)
+		if err == nil && response.StatusCode == http.StatusProxyAuthRequired {
+			return nil, errors.Join(proxyRefusal(response.StatusCode), response.Body.Close())
+		}
+		return response, err
+	})
+}
+
 // processTransports returns the transports of a stdio server.
 func (t *toolServer) processTransports(r *reader, current *settings) *transports {
 	if !t.config.RunsProcesses {

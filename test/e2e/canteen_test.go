@@ -18,6 +18,9 @@ import (
 	. "github.com/onsi/gomega"
 	"github.com/onsi/gomega/gbytes"
 	"github.com/onsi/gomega/gexec"
+
+	"convoy.dev/convoy/runtime/upstream"
+	"convoy.dev/convoy/test/authority"
 )
 
 var _ = Describe("the canteen sample, under install.yaml", Ordered, func() {
@@ -74,6 +77,23 @@ var _ = Describe("the canteen sample, under install.yaml", Ordered, func() {
 			To(HaveHTTPBody(ContainSubstring("Overview · canteen")))
 	})
 
+	It("reads a certificate authority and its caller's own credential from its pod's files", func() {
+		key := upstream.SecretKeyOf("system:serviceaccount:" + namespace + ":company-agent")
+		kubectl("create", "secret", "generic", "callers", "--from-literal="+key+"=Bearer of-the-agent")
+		kubectl("create", "configmap", "corp-ca", "--from-literal=ca.crt="+authority.New(GinkgoTB()).PEM)
+		kubectl("patch", "station/canteen", "--type=json", "-p", `[
+			{"op": "add", "path": "/spec/upstreams/0/auth", "value": {"perCaller": {"secretName": "callers"}}},
+			{"op": "add", "path": "/spec/upstreams/0/tls", "value": {"caRef": {"configMap": "corp-ca"}}}]`)
+		Eventually(func() string {
+			return kubectl("get", "pods", gatewayPods, "-o", "jsonpath={.items[*].spec.volumes[*].configMap.name}")
+		}).Should(Equal("corp-ca"))
+		kubectl("wait", "--for=condition=Ready", "pods", gatewayPods, timeout)
+		kubectl("wait", "--for=condition=Ready", "station/canteen", timeout)
+		a := newAgent("with-credentials")
+		a.call("start_playbook", args{"playbook": "meal-order"})
+		Expect(a.call("choose_dishes", args{}).Offers).NotTo(BeEmpty())
+	})
+
 	It("is promoted to enforce by labelled requests, and demoted when maxMode is lowered", func() {
 		a, rooms := newAgent(""), 0
 		openedBy := func() string {
@@ -128,11 +148,14 @@ var _ = Describe("the canteen sample, under install.yaml", Ordered, func() {
 	})
 })
 
+const gatewayPods = "--selector=app.kubernetes.io/name=convoy-gateway"
+
 func replaceGateway() {
 	GinkgoHelper()
-	const gateway = "--selector=app.kubernetes.io/name=convoy-gateway"
-	kubectl("delete", "pods", gateway, timeout)
-	Eventually(func() (string, error) { return tryKubectl("wait", "--for=condition=Ready", "pods", gateway, timeout) }).ShouldNot(BeEmpty())
+	kubectl("delete", "pods", gatewayPods, timeout)
+	Eventually(func() (string, error) {
+		return tryKubectl("wait", "--for=condition=Ready", "pods", gatewayPods, timeout)
+	}).ShouldNot(BeEmpty())
 }
 
 // labelledRequests returns the demo's past requests as JSON Lines.

@@ -112,6 +112,9 @@ func (r *Replica) Start() error {
 	return failure
 }
 
+// Output returns what the replica has written to its standard output and its standard error.
+func (r *Replica) Output() string { return r.output.String() }
+
 // Edit replaces the station's resources, which the replica soon reloads.
 func (r *Replica) Edit(resources string) error { return os.WriteFile(r.file, []byte(resources), 0o600) }
 
