@@ -83,7 +83,7 @@ func (x *exchange) run(ctx context.Context) (json.RawMessage, error) {
 			_ = response.Body.Close()
 		}
 		waitFor(connection, time.After(max(minResumeDelay, cmp.Or(x.position.Retry, defaultResumeDelay))))
-		if response, err = x.resume(connection); err != nil { //nolint:bodyclose // The next round or finish closes it.
+		if response, err = x.resume(connection); err != nil {
 			continue
 		}
 		if answer, err = x.read(connection, response); response.StatusCode == http.StatusOK {

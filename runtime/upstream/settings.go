@@ -164,7 +164,7 @@ func (t *toolServer) configure(spec v1alpha1.Upstream, values Values) (changed b
 			before.closeIdleConnections()
 		}
 	}
-	if invalid := next.transports.invalid; invalid != nil && r.unusable == nil {
+	if invalid := next.invalid; invalid != nil && r.unusable == nil {
 		r.fail(invalid.what, invalid.err)
 	}
 	sameAuth := sameRoute && before.clientSecret == next.clientSecret && reflect.DeepEqual(before.spec.Auth, spec.Auth)
