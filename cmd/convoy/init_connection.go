@@ -92,7 +92,12 @@ func (f *connectionFlags) connection(name string, extraArgs []string) (*connecti
 			return nil, err
 		}
 	}
-	return c, f.readCommand(c, extraArgs)
+	if err := f.readCommand(c, extraArgs); err != nil {
+		return nil, err
+	}
+	unaddressed := c.spec
+	unaddressed.MCP = cmp.Or(c.spec.MCP, &v1alpha1.MCPServer{})
+	return c, upstream.Check([]v1alpha1.Upstream{unaddressed}, c.values())
 }
 
 func parseHeader(written string) (name, value string, ok bool) {
