@@ -7,6 +7,7 @@ import (
 	"errors"
 	"io"
 	"net/http"
+	"reflect"
 	"regexp"
 	"slices"
 	"time"
@@ -59,7 +60,7 @@ func (s *server) connect(ctx context.Context, version string, isForListing bool)
 		Transport: tripper, CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
 	client := mcp.NewClient(clientInfo, &mcp.ClientOptions{Capabilities: &mcp.ClientCapabilities{}})
-	opened, err := client.Connect(ctx, transport, &mcp.ClientSessionOptions{ProtocolVersion: version})
+	opened, err := client.Connect(withoutSDKValues{ctx}, transport, &mcp.ClientSessionOptions{ProtocolVersion: version})
 	if err != nil {
 		return session{}, s.handshakeError(ctx, err, tripper.snapshot(), current)
 	}
@@ -71,6 +72,17 @@ func (s *server) connect(ctx context.Context, version string, isForListing bool)
 	tripper.disabled.Store(true) // Closing the SDK's client would otherwise end the session.
 	_ = opened.Close()
 	return negotiated, nil
+}
+
+// withoutSDKValues hides what the SDK's server has put in the context of a host's request. The SDK's client would
+// otherwise send the host's protocol version as its own.
+type withoutSDKValues struct{ context.Context }
+
+func (c withoutSDKValues) Value(key any) any {
+	if reflect.TypeOf(key).PkgPath() == reflect.TypeFor[mcp.Client]().PkgPath() {
+		return nil
+	}
+	return c.Context.Value(key)
 }
 
 func (s *server) handshakeError(ctx context.Context, cause error, delivery deliveryState, used *settings) error {
