@@ -53,7 +53,7 @@ func (g *gateway) serveContent(ctx context.Context, method string, request mcp.R
 	if isList {
 		fields, err = g.listContent(ctx, from, list)
 	} else {
-		fields, err = g.getContent(ctx, from, content)
+		fields, err = g.getContent(ctx, from, content, header.Get(mcpheader.Version))
 	}
 	if errors.Is(err, protocol.ErrThrottled) {
 		err = &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: err.Error()}
@@ -87,7 +87,7 @@ func (g *gateway) listContent(ctx context.Context, from protocol.Request, list t
 	return map[string]json.RawMessage{list.Member: exactjson.Encode(entries)}, err
 }
 
-func (g *gateway) getContent(ctx context.Context, from protocol.Request, content toolcall.Content) (fields map[string]json.RawMessage, _ error) {
+func (g *gateway) getContent(ctx context.Context, from protocol.Request, content toolcall.Content, version string) (fields map[string]json.RawMessage, _ error) {
 	switch result, err := g.station.GetContent(ctx, from, content); {
 	case errors.Is(err, protocol.ErrNotFound) && content.URI != "":
 		return nil, mcp.ResourceNotFoundError(content.URI)
@@ -96,7 +96,7 @@ func (g *gateway) getContent(ctx context.Context, from protocol.Request, content
 	case err != nil:
 		return nil, err
 	case result.Fault != nil && result.Fault.Code != nil && slices.Contains(codesAboutContent, *result.Fault.Code):
-		return nil, &jsonrpc.Error{Code: *result.Fault.Code, Message: result.Fault.Message}
+		return nil, contentError(result.Fault, content.URI, version)
 	case result.Outcome != toolcall.Answered || json.Unmarshal(result.Raw, &fields) != nil:
 		return nil, &jsonrpc.Error{Code: jsonrpc.CodeInternalError, Message: result.Reason}
 	default:
@@ -104,9 +104,24 @@ func (g *gateway) getContent(ctx context.Context, from protocol.Request, content
 	}
 }
 
+// contentError passes on a tool server's error in the form of the host's protocol. uri is "" unless a resource was read.
+func contentError(fault *toolcall.Fault, uri, version string) error {
+	passed := &jsonrpc.Error{Code: *fault.Code, Message: fault.Message}
+	if passed.Code == codeUnknownResource && version >= statelessProtocol {
+		passed.Code = jsonrpc.CodeInvalidParams
+	}
+	if uri != "" {
+		passed.Data = exactjson.Encode(map[string]string{"uri": uri})
+	}
+	return passed
+}
+
+// codeUnknownResource is used only before protocol 2026-07-28.
+const codeUnknownResource = -32002
+
 // codesAboutContent are the errors of a tool server that are about the host's request, and not about the gateway's own
-// connection. -32002 means an unknown resource before protocol 2026-07-28.
-var codesAboutContent = []int64{jsonrpc.CodeInvalidParams, jsonrpc.CodeMethodNotFound, -32002}
+// connection.
+var codesAboutContent = []int64{jsonrpc.CodeInvalidParams, jsonrpc.CodeMethodNotFound, codeUnknownResource}
 
 // capabilities returns what the station offers to a caller.
 func (g *gateway) capabilities(caller protocol.Caller) *mcp.ServerCapabilities {

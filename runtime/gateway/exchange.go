@@ -29,6 +29,8 @@ type exchange struct {
 	written []func()
 	// begun is true once the status has been written. isStream is true if the body is then an event stream.
 	begun, isStream, ended bool
+	// isBadRequest is true if the status must be 400, although the SDK would answer with 200.
+	isBadRequest bool
 }
 
 type exchangeKey struct{}
@@ -77,6 +79,9 @@ func (e *exchange) begin(status int, wantsStream bool) {
 	if e.begun {
 		return
 	}
+	if e.isBadRequest {
+		status = http.StatusBadRequest
+	}
 	header := e.Header()
 	if e.isStream = (wantsStream || !e.accepts.json) && status == http.StatusOK && header.Get("Content-Type") == jsonType; e.isStream {
 		header.Set("Content-Type", eventstream.MediaType)
@@ -84,6 +89,12 @@ func (e *exchange) begin(status int, wantsStream bool) {
 	}
 	e.begun = true
 	e.ResponseWriter.WriteHeader(status)
+}
+
+func (e *exchange) markBadRequest() {
+	e.mutex.Lock()
+	defer e.mutex.Unlock()
+	e.isBadRequest = true
 }
 
 func (e *exchange) afterWrite(callback func()) {

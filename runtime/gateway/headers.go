@@ -58,6 +58,7 @@ func (g *gateway) checkParamHeaders(ctx context.Context, call *mcp.CallToolReque
 	}
 	schema := g.station.InputSchema(ctx, callerOf(ctx), call.Params.Name)
 	if err := mcpheader.ParamsOf(schema).Check(call.Extra.Header, call.Params.Arguments); err != nil {
+		exchangeOf(ctx).markBadRequest()
 		return &jsonrpc.Error{Code: mcp.CodeHeaderMismatch, Message: err.Error()}
 	}
 	return nil
