@@ -22,7 +22,7 @@ import (
 // extraFiles are added to each archive next to the binary, so that the commands in the manual work there.
 var extraFiles = []string{
 	"README.md", "CHANGELOG.md", "ARCHITECTURE.md", "CONTRIBUTING.md", "docs",
-	"config/samples", "config/monitoring", "config/argocd", "examples/rollout", "examples/tenants",
+	"config/samples", "config/monitoring", "config/argocd", "examples/rollout", "examples/tenants", "examples/stdio-bridge",
 }
 
 // archiveTime is the modification time of every entry. The zip format cannot store times before 1980.
