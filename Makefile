@@ -54,16 +54,18 @@ bin/released/convoy: Makefile
 	source=$$(mktemp -d) && trap 'rm -rf "$$source"' EXIT && git archive $(RELEASED) | tar -x -C "$$source" && \
 		go build -C "$$source" -buildvcs=false -o $(abspath $@) ./cmd/convoy
 
-test-interop: test/interop/node_modules ## Run Convoy between other people's MCP hosts and servers; needs Node.js 22.19 or later
+test-interop: test/interop/node_modules test/interop/python/.venv/installed test/interop/python/sdk1/.venv/installed ## Run Convoy between other people's MCP hosts and servers; needs Chromium, uv, Python 3.11 and Node.js 22.19, or later
 	cd test/interop && npm run --silent lint
-	go test -tags interop -count=1 -parallel 4 ./test/interop
+	cd test/interop/python && . .venv/bin/activate && ruff check && ruff format --check && mypy --exclude sdk1 . && \
+		mypy --python-executable sdk1/.venv/bin/python --cache-dir sdk1/.mypy_cache sdk1_server.py
+	go test -tags interop -count=1 -parallel 6 ./test/interop
 
 test-kits: clients/python/.venv/installed clients/typescript/node_modules ## Check the host kits, and run each from its built package; needs uv, Python 3.11 and Node.js 22.19, or later
 	cd clients/python && . .venv/bin/activate && ruff check && ruff format --check && mypy && pytest -q
 	cd clients/typescript && npm run --silent lint && npm test --silent
 	go test -tags interop -count=1 -parallel 3 ./test/kits
 
-clients/python/.venv/installed: clients/python/requirements-dev.txt
+%/.venv/installed: %/requirements*.txt
 	cd $(<D) && uv venv --quiet --clear --python python3 && uv pip sync --quiet --python .venv $(<F)
 	touch $@
 

@@ -1,6 +1,6 @@
-import { defineConfig } from "eslint/config";
+import { defineConfig, globalIgnores } from "eslint/config";
 import typescript from "typescript-eslint";
 
-export default defineConfig(typescript.configs.strictTypeChecked, {
+export default defineConfig(globalIgnores(["python"]), typescript.configs.strictTypeChecked, {
   languageOptions: { parserOptions: { projectService: true } },
 });

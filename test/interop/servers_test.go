@@ -22,12 +22,13 @@ var references = map[string]struct {
 	calls, skipped []string
 }{
 	"everything": {format: "sse", skipped: []string{
-		"gzip-file-as-resource", // It downloads from the network.
+		"gzip-file-as-resource",   // It downloads from the network.
+		"simulate-research-query", // A plain call works only through a station, so it has a test of its own.
 	}, calls: []string{
 		`echo {"message": "déjà <vu> \"$args\""}`, `get-sum {"a": 0.1, "b": 2}`, `get-env`, `get-tiny-image`,
 		`get-annotated-message {"messageType": "error", "includeImage": true}`, `get-structured-content {"location": "Chicago"}`,
 		`get-resource-links {"count": 2}`, `get-resource-reference {"resourceType": "Text", "resourceId": 2}`, `!get-resource-reference {"resourceId": -1}`,
-		`trigger-long-running-operation {"duration": 0.2, "steps": 2}`, `!simulate-research-query {"topic": "tasks"}`,
+		`trigger-long-running-operation {"duration": 0.2, "steps": 2}`,
 		`toggle-simulated-logging`, `toggle-simulated-logging`, `toggle-subscriber-updates`, `toggle-subscriber-updates`,
 	}},
 	"memory": {format: "json", calls: []string{
@@ -49,57 +50,64 @@ var references = map[string]struct {
 
 var clockReading = regexp.MustCompile(`(\w{3} \w{3} \d\d \d{4} )?\d+:\d\d:\d\d(.[AP]M)?`)
 
+// everything is the command of a reference server that uses most of MCP.
+var everything = []string{"node", "node_modules/@modelcontextprotocol/server-everything/dist/index.js"}
+
 func TestReferenceServersAnswerAsTheyDoDirectly(t *testing.T) {
+	t.Parallel()
 	for name, reference := range references {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
 			folder := t.TempDir()
 			url := bridge(t, reference.format, name, folder)
 			direct, proxied := dial(t, url), dial(t, serve(t, scaffold(t, url), nil))
-			calls := reference.calls
-			for tool := range sameTools(t, direct, proxied) {
-				if !slices.Contains(reference.skipped, tool) && !slices.ContainsFunc(calls, func(line string) bool { return strings.Fields(strings.TrimPrefix(line, "!"))[0] == tool }) {
-					t.Errorf("no call tries %s", tool)
-				}
+			eachIsCalled(t, sameTools(t, direct, proxied), slices.Concat(reference.calls, reference.skipped))
+			calls := strings.Split(strings.ReplaceAll(strings.Join(reference.calls, "\n"), "~", folder), "\n")
+			want := play(t, direct, calls, clockReading)
+			for _, made := range []string{"notes", "memory.jsonl"} {
+				rig.Must(t, os.RemoveAll(filepath.Join(folder, made)))
 			}
-			play := func(session *mcp.ClientSession) (answers []string) {
-				for _, made := range []string{"notes", "memory.jsonl"} {
-					rig.Must(t, os.RemoveAll(filepath.Join(folder, made)))
-				}
-				for _, line := range calls {
-					line, refused := strings.CutPrefix(strings.ReplaceAll(line, "~", folder), "!")
-					result := call(t, session, line)
-					if result.IsError != refused {
-						t.Errorf("%s: %s", line, encode(result))
-					}
-					answers = append(answers, clockReading.ReplaceAllString(encode(result), "TIME"))
-				}
-				return answers
-			}
-			want := play(direct)
-			for i, got := range play(proxied) {
-				if got != want[i] {
-					t.Errorf("%s\ndirectly: %s\nthrough Convoy: %s", calls[i], want[i], got)
-				}
-			}
+			sameAnswers(t, calls, want, play(t, proxied, calls, clockReading))
 		})
 	}
 }
 
-// sameTools checks that a station lists a server's tools as the server does, and returns them.
-func sameTools(t *testing.T, direct, proxied *mcp.ClientSession) map[string]*mcp.Tool {
-	t.Helper()
-	want, got := listTools(t, direct), listTools(t, proxied)
-	// A station that has just started lists a slow server's tools before it has their schemas.
-	_ = rig.Await("the schemas", func() bool {
-		got = listTools(t, proxied)
-		return strings.Contains(encode(got), `"$schema"`)
+func TestAStdioServerAnswersAsItDoesDirectly(t *testing.T) {
+	t.Parallel()
+	url := serve(t, scaffoldStdio(t, everything, allContent...), nil)
+	direct, proxied := connect(t, sessionProtocol, overStdio(t, everything)), connect(t, sessionProtocol, overHTTP(url))
+	sameTools(t, direct.ClientSession, proxied.ClientSession)
+	sameContent(t, direct.ClientSession, proxied.ClientSession, content{
+		uris:       []string{"demo://resource/static/document/features.md", "demo://resource/dynamic/text/1"},
+		prompt:     mcp.GetPromptParams{Name: "args-prompt", Arguments: map[string]string{"city": "Lyon"}},
+		completion: completion("completable-prompt", "department", "S"),
 	})
-	for name, tool := range want {
-		shown := got[name]
-		if shown == nil || shown.Description != strings.TrimSpace(tool.Description) || encode(shown.InputSchema) != encode(tool.InputSchema) {
-			t.Errorf("%s\ndirectly: %s\nthrough Convoy: %s", name, encode(tool), encode(shown))
-		}
+	// Each process has its own environment, so get-env differs.
+	calls := slices.DeleteFunc(slices.Clone(references["everything"].calls), func(line string) bool { return line == "get-env" })
+	sameAnswers(t, calls, play(t, direct.ClientSession, calls, clockReading), play(t, proxied.ClientSession, calls, clockReading))
+	sameProgress(t, direct, proxied, `trigger-long-running-operation {"duration": 0.3, "steps": 3}`, 3)
+	if got := encode(call(t, proxied.ClientSession, "get-env")); !strings.Contains(got, "PATH") || strings.Contains(got, "CONVOY") {
+		t.Errorf("the server's environment is %s", got)
 	}
-	return want
+	playInRooms(t, statelessProtocol, url, []step{
+		{"a", "toggle-subscriber-updates", "Started"},
+		{"b", "toggle-subscriber-updates", "Started"},
+		{"a", "toggle-subscriber-updates", "Stopped"},
+		{"b", "toggle-subscriber-updates", "Stopped"},
+	})
+}
+
+func TestAToolThatMustRunAsATaskAnswersAPlainCall(t *testing.T) {
+	t.Parallel()
+	url := bridge(t, "sse", "everything", t.TempDir())
+	const research = `simulate-research-query {"topic": "tasks"}`
+	if refused := call(t, dial(t, url), research); !refused.IsError {
+		t.Errorf("the server no longer insists on a task: %s", encode(refused))
+	}
+	proxied := connect(t, sessionProtocol, overHTTP(serve(t, scaffold(t, url), nil)))
+	awaitSchemas(t, proxied.ClientSession, "simulate-research-query")
+	result, progress := callWithProgress(t, proxied, research, 1)
+	if result.IsError || !strings.Contains(encode(result), "# Research Report: tasks") || !strings.Contains(progress, "...") {
+		t.Errorf("got %s after the progress %s", encode(result), progress)
+	}
 }

@@ -2,10 +2,7 @@
 
 package interop_test
 
-import (
-	"strings"
-	"testing"
-)
+import "testing"
 
 func serveNotepad(t *testing.T) (url string) {
 	return serve(t, scaffold(t, listen(t, command(t, "node", "notepad.ts"))), nil)
@@ -17,7 +14,7 @@ func TestRoomsKeepTheirOwnStateInATypeScriptServer(t *testing.T) {
 	if listTools(t, dial(t, url))["shred"] != nil {
 		t.Error("a tool for the server's app is listed")
 	}
-	for _, step := range []struct{ room, call, want string }{
+	playInRooms(t, sessionProtocol, url, []step{
 		{"a", `write {"text": "milk"}`, "milk"},
 		{"b", "read", "blank"},
 		{"a", "heartbeat", `"{}"`},
@@ -27,11 +24,7 @@ func TestRoomsKeepTheirOwnStateInATypeScriptServer(t *testing.T) {
 		{"a", `write {"text": "eggs"}`, "no longer has its session"},
 		{"a", "read", "blank"},
 		{"b", "read", "blank"},
-	} {
-		if got := encode(call(t, dial(t, url, step.room), step.call)); !strings.Contains(got, step.want) {
-			t.Errorf("%s in room %s: got %s, want %s", step.call, step.room, got, step.want)
-		}
-	}
+	})
 }
 
 func TestHostsWithNoRoomKeepTheirOwnState(t *testing.T) {
