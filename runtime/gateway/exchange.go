@@ -27,10 +27,10 @@ type exchange struct {
 	// mutex guards the rest, and every use of the ResponseWriter.
 	mutex   sync.Mutex
 	written []func()
+	// isBadRequest makes the status 400, where the SDK would answer an error with 200.
+	isBadRequest bool
 	// begun is true once the status has been written. isStream is true if the body is then an event stream.
 	begun, isStream, ended bool
-	// isBadRequest is true if the status must be 400, although the SDK would answer with 200.
-	isBadRequest bool
 }
 
 type exchangeKey struct{}
@@ -91,7 +91,7 @@ func (e *exchange) begin(status int, wantsStream bool) {
 	e.ResponseWriter.WriteHeader(status)
 }
 
-func (e *exchange) markBadRequest() {
+func (e *exchange) rejectAsBadRequest() {
 	e.mutex.Lock()
 	defer e.mutex.Unlock()
 	e.isBadRequest = true
