@@ -19,6 +19,8 @@ const (
 	// listWaitTimeout is how long callers wait for a listing, measured from its start. With a timeout for each
 	// caller, one unresponsive server would delay a tools/list request by that much for each of its skills.
 	listWaitTimeout = 2 * time.Second
+	// startWaitTimeout replaces that for the first listing of a stdio server, whose program has to start first.
+	startWaitTimeout = 20 * time.Second
 )
 
 // toolList is the last known list of a server's tools. It is immutable once published.
@@ -37,15 +39,18 @@ type catalogue struct {
 	periodic bool
 
 	mu sync.Mutex
-	// inProgress is done when the requested or running listing ends, or after listWaitTimeout. It is nil between
-	// listings.
+	// inProgress is done when the requested or running listing ends, or after wait. It is nil between listings.
 	inProgress context.Context
 	finish     context.CancelFunc
+	wait       time.Duration
 	ended      time.Time
 }
 
-func newCatalogue(periodic bool) *catalogue {
-	c := &catalogue{wake: make(chan struct{}, 1), periodic: periodic}
+func newCatalogue(periodic, isStdio bool) *catalogue {
+	c := &catalogue{wake: make(chan struct{}, 1), periodic: periodic, wait: listWaitTimeout}
+	if isStdio {
+		c.wait = startWaitTimeout
+	}
 	c.known.Store(&toolList{failure: "it has not answered yet"})
 	c.refreshSoon(0)
 	return c
@@ -60,7 +65,7 @@ func (c *catalogue) refreshSoon(interval time.Duration) <-chan struct{} {
 		if time.Since(c.ended) < interval {
 			return nil
 		}
-		c.inProgress, c.finish = context.WithTimeout(context.Background(), listWaitTimeout)
+		c.inProgress, c.finish = context.WithTimeout(context.Background(), c.wait)
 		c.wake <- struct{}{}
 	}
 	return c.inProgress.Done()
@@ -118,5 +123,5 @@ func (c *catalogue) publish(list *toolList) {
 	defer c.mu.Unlock()
 	c.known.Store(list)
 	c.finish()
-	c.inProgress, c.ended = nil, time.Now()
+	c.inProgress, c.wait, c.ended = nil, listWaitTimeout, time.Now()
 }
