@@ -47,8 +47,8 @@ var conformanceRuns = map[string]struct {
 
 var reportFolder = regexp.MustCompile(`/server-([^/]+)-\d{4}-\d\d-\d\dT[^/]+/checks.json$`)
 
+// TestConformance runs alone, because some checks wait only half a second for an answer.
 func TestConformance(t *testing.T) {
-	t.Parallel()
 	server, tools := serveSpecimens(t, mcp.StreamableHTTPOptions{}, false)
 	composed := edit(t, schemaWithReferences, `"type"`, `"allOf": [{"anyOf": [{"required": ["address"]}, {}]}], "if": {"required": ["address"]}, "then": {}, "else": {}, "type"`)
 	server.AddTool(&mcp.Tool{Name: "json_schema_2020_12_tool", InputSchema: json.RawMessage(composed)}, func(context.Context, *mcp.CallToolRequest) (*mcp.CallToolResult, error) {
