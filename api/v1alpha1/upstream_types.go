@@ -171,8 +171,8 @@ type EnvVar struct {
 	// +optional
 	Value string `json:"value,omitempty"`
 
-	// secretKeyRef selects the Secret key that holds the value. A change applies to the processes
-	// that start after it.
+	// secretKeyRef selects the Secret key that holds the value. When it changes, each running
+	// process is replaced at its next call, and its session is lost.
 	// +optional
 	SecretKeyRef *SecretKeyRef `json:"secretKeyRef,omitempty"`
 }

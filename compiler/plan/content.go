@@ -3,6 +3,7 @@ package plan
 import (
 	"regexp"
 	"slices"
+	"strings"
 
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/internal/wildcard"
@@ -57,6 +58,19 @@ var mayEscape = regexp.MustCompile(`(?i)(\.|%(25)*2e){2}|[\x00-\x1f]|%(25)*0[0-9
 // lead out of its folder, unless it is the whole pattern.
 func (e Exposure) Includes(name string) bool {
 	return slices.ContainsFunc(e.patterns, func(pattern string) bool {
-		return pattern == "*" || pattern == name || wildcard.Match(pattern, name) && !mayEscape.MatchString(name)
+		return pattern == "*" || pattern == name || !mayEscape.MatchString(name) && matchesWithAnyEnding(pattern, name)
 	})
+}
+
+// matchesWithAnyEnding also matches what is left if a server ignores the URI's parameters, query or fragment. Otherwise
+// secret.env#.md would match *.md.
+func matchesWithAnyEnding(pattern, name string) bool {
+	for _, separator := range []string{"#", "?", ";"} {
+		if !wildcard.Match(pattern, name) {
+			return false
+		}
+		pattern, _, _ = strings.Cut(pattern, separator)
+		name, _, _ = strings.Cut(name, separator)
+	}
+	return wildcard.Match(pattern, name)
 }

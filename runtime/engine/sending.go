@@ -53,10 +53,11 @@ func (c *Command) needsCredential(upstream string) bool {
 // storeOutcomeBeforeAuthorizing commits first, so that a crash while a token issuer is slow does not make the last
 // outcome unknown.
 func storeOutcomeBeforeAuthorizing(c *Command) outcome {
-	if len(c.submit.attempts) == 0 || !c.needsCredential(c.submit.send.Call.Upstream) {
+	send := c.submit.send
+	if len(c.submit.attempts) == 0 || !c.needsCredential(send.Call.Upstream) || reply[Hold](c) != nil {
 		return proceed
 	}
-	return storeLastOutcome(c)
+	return c.hold(slices.Concat(c.submit.dispatch.InProgress(send), send.Lines), false) // The call's guards may have just taken locks.
 }
 
 func authorizeCall(c *Command) outcome { return c.authorize(c.submit.send.Call.Upstream) }

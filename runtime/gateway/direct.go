@@ -30,6 +30,10 @@ func (g *gateway) direct(sdk http.Handler) handler {
 		if err != nil {
 			return err
 		}
+		if g.hasEnded(r) {
+			http.Error(w, "Session not found", http.StatusNotFound)
+			return nil
+		}
 		accepts := normalizeHeaders(r.Header)
 		if call, id := parseSimpleCall(r, body); call != nil {
 			ctx, exchange := beginExchange(w, r, id, accepts)

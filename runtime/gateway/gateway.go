@@ -14,6 +14,7 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/auth"
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
+	"k8s.io/utils/lru"
 
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/internal/httpjson"
@@ -51,11 +52,13 @@ type gateway struct {
 	logger  *slog.Logger
 	// heartbeatInterval is the longest that a host waits without getting any bytes.
 	heartbeatInterval time.Duration
+	// endedSessions has a key for each hostSession that was ended here.
+	endedSessions *lru.Cache
 }
 
 // New returns the handler of the agents' port. Hosts show the name to their users.
 func New(name string, served Station, callers *identity.Authenticator, logger *slog.Logger) http.Handler {
-	g := &gateway{station: served, callers: callers, logger: logger, heartbeatInterval: heartbeatInterval}
+	g := &gateway{station: served, callers: callers, logger: logger, heartbeatInterval: heartbeatInterval, endedSessions: lru.New(maxEndedSessions)}
 	mux := http.NewServeMux()
 	endpoint := g.authenticate(g.direct(g.mcpHandler(name)))
 	mux.Handle("/mcp", endpoint)

@@ -5,7 +5,6 @@ import (
 	"net/http"
 
 	"convoy.dev/convoy/internal/httpjson"
-	"convoy.dev/convoy/internal/mcpheader"
 	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/station"
 )
@@ -39,18 +38,4 @@ func postHandler[Body any](success int, act func(context.Context, protocol.Calle
 		w.WriteHeader(success)
 		return nil
 	}
-}
-
-func (g *gateway) endHostSession(w http.ResponseWriter, r *http.Request) error {
-	id := r.Header.Get(mcpheader.Session)
-	if id == "" {
-		http.Error(w, "a DELETE must name the session to end in its Mcp-Session-Id header", http.StatusBadRequest)
-		return nil
-	}
-	// A host that is exiting may not wait for the answer.
-	err := g.station.EndHostSession(context.WithoutCancel(r.Context()), callerOf(r.Context()), id)
-	if err == nil {
-		w.WriteHeader(http.StatusNoContent)
-	}
-	return err
 }

@@ -55,6 +55,9 @@ func TestOnlyAStatelessStationHandsOutSessionIDs(t *testing.T) {
 	g.Expect(served.request.Load().HostSession).To(Equal(one.ID()))
 	g.Expect(one.Close()).To(Succeed())
 	g.Expect(served.ended).To(Receive(Equal("ana " + one.ID())))
+	for id, status := range map[string]int{one.ID(): http.StatusNotFound, other.ID(): http.StatusOK} {
+		g.Expect(fixture{url: server.URL}.post(t, "/mcp", call(`{"name": "refuse"}`), http.Header{"Mcp-Session-Id": {id}}).status).To(Equal(status))
+	}
 
 	for token, status := range map[string]int{"ana": http.StatusBadRequest, "nobody": http.StatusUnauthorized} {
 		request, _ := http.NewRequestWithContext(t.Context(), http.MethodDelete, server.URL+"/mcp", nil)

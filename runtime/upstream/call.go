@@ -56,10 +56,21 @@ func (s *server) request(ctx context.Context, owner toolcall.Owner, m message) t
 	result, stale := s.attempt(ctx, owner, m)
 	if stale && m.key == "" {
 		lost := result.SessionLost
+		if lost && s.leavesLossToCalls(owner, m) {
+			var endSession func()
+			owner, endSession = s.sessionOwner(ctx, toolcall.Owner{Caller: owner.Caller})
+			defer endSession()
+		}
 		result, _ = s.attempt(ctx, owner, m)
 		result.SessionLost = result.SessionLost || lost
 	}
 	return result
+}
+
+// leavesLossToCalls reports whether a request must not replace a conversation's lost session. Only the answer to a call
+// can tell the agent of the loss, and a write must not run on empty state unannounced.
+func (s *server) leavesLossToCalls(owner toolcall.Owner, m message) bool {
+	return m.method != methodCallTool && !isLocal(owner) && owner != s.sharedOwner
 }
 
 // attempt sends a message once. stale is true if it failed because a new handshake or a new token is needed.
@@ -87,7 +98,7 @@ func (s *server) attempt(ctx context.Context, owner toolcall.Owner, m message) (
 		result = s.checkSession(ctx, in, result, delivery)
 		stale = result.SessionLost
 	}
-	if stale {
+	if stale && (!result.SessionLost || !s.leavesLossToCalls(owner, m)) {
 		_ = s.forget(ctx, owner, in) // If this fails, the next call detects the lost session again.
 	}
 	return result, stale
@@ -95,6 +106,9 @@ func (s *server) attempt(ctx context.Context, owner toolcall.Owner, m message) (
 
 // applyToolSettings adds to a call what its tool's entry in the list asks for.
 func (s *server) applyToolSettings(ctx context.Context, in session, m *message) {
+	if s.neverConnected.CompareAndSwap(true, false) { // The call has a session, so a listing would work now.
+		s.tools.refreshSoon(0)
+	}
 	switch called := s.tools.await(ctx).byName[m.params.Name]; {
 	case called == nil:
 	case in.modern():

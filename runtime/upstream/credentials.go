@@ -6,6 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"net/http"
 	"net/url"
 	"strings"
@@ -47,7 +48,8 @@ func (c *settings) authorized(ctx context.Context, caller protocol.Caller, now t
 	if auth.PerCaller != nil {
 		key := SecretKeyOf(caller.ID)
 		if value, err = readLine(c.readSecret, v1alpha1.SecretKeyRef{Name: auth.PerCaller.SecretName, Key: key}); err != nil {
-			return nil, fmt.Errorf("this caller has no credential for the tool server: an admin must add one line under the key %s of its Secret", key)
+			return nil, fmt.Errorf("this caller has no credential for the tool server: an admin must put one line of UTF-8 text under the key %s of the Secret %s",
+				key, auth.PerCaller.SecretName)
 		}
 	} else {
 		if own.token, err = c.accessToken(ctx, caller, now); err != nil {
@@ -73,8 +75,7 @@ func (c *settings) accessToken(ctx context.Context, caller protocol.Caller, now 
 		if caller.Token == "" { // The source would take an empty subject as a request for the gateway's own token.
 			return "", errNoCallerToken
 		}
-		expiry, _ := caller.Claims["exp"].(json.Number)
-		if seconds, err := expiry.Float64(); err == nil && seconds <= float64(now.Unix()) {
+		if hasExpired(caller, now) {
 			return "", errTokenExpired
 		}
 	}
@@ -83,6 +84,19 @@ func (c *settings) accessToken(ctx context.Context, caller protocol.Caller, now 
 		return "", fmt.Errorf("the gateway got no token for the tool server: %s", c.secrets.with(caller.Token).sanitize(whyNoToken(err)))
 	}
 	return token, nil
+}
+
+// expiryOf returns when a caller's token expires, in Unix seconds.
+func expiryOf(caller protocol.Caller) float64 {
+	expiry, _ := caller.Claims["exp"].(json.Number)
+	if seconds, err := expiry.Float64(); err == nil {
+		return seconds
+	}
+	return math.Inf(1)
+}
+
+func hasExpired(caller protocol.Caller, now time.Time) bool {
+	return expiryOf(caller) <= float64(now.Unix())
 }
 
 // whyNoToken leaves out the text of a connection's error, which has the address, and an answer's body.
@@ -108,12 +122,21 @@ func whyNoToken(err error) string {
 type callerKey struct{}
 
 // callerIn returns the caller that a request is made for. Work that no call waits for, such as listing the tools, uses
-// the last token that the server's own caller has presented.
+// the longest-lived token that the server's own caller has presented.
 func (s *server) callerIn(ctx context.Context) protocol.Caller {
 	if caller, _ := ctx.Value(callerKey{}).(protocol.Caller); caller.Token != "" && caller.ID == s.caller.Load().ID {
 		return caller
 	}
 	return *s.caller.Load()
+}
+
+// following returns the context for a request that only follows a call that has begun. If the call's own token has
+// expired meanwhile, the same caller's newer one serves.
+func (s *server) following(ctx context.Context) context.Context {
+	if hasExpired(s.callerIn(ctx), s.config.Now()) {
+		return context.WithValue(ctx, callerKey{}, protocol.Caller{})
+	}
+	return ctx
 }
 
 // authorized returns the settings for one request to the server.

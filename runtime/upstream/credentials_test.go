@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io"
 	"net/http"
 	"net/http/httptest"
 	"net/url"
@@ -238,5 +239,38 @@ func TestEachCallerHasTheirOwnToolList(t *testing.T) {
 			_, err := pool.Schema(t.Context(), protocol.Caller{ID: caller}, "shop", other)
 			NewWithT(t).Expect(err).To(MatchError(toolcall.ErrNoSuchTool))
 		}
+	}
+}
+
+func TestACallThatOutlastsItsCallersTokenIsFollowedWithTheNewerOne(t *testing.T) {
+	for name, first := range map[string]string{
+		"a stream": "id: e1\nretry: 1\n\n", "a task": `{"jsonrpc":"2.0","id":ID,"result":{"resultType":"task","taskId":"t","pollIntervalMs":1}}`,
+	} {
+		t.Run(name, func(t *testing.T) {
+			issuer, server, clock := newTokenIssuer(t), newToolServer(t, stateless), &clock{}
+			spec := named("shop", server.URL)
+			spec.Auth = &v1alpha1.UpstreamAuth{TokenExchange: issuer.client()}
+			pool := newReplica(t, upstream.Options{Store: storetest.New(t), Now: clock.now}, spec)
+			var callID atomic.Pointer[json.RawMessage]
+			server.intercept.Store(new(func(w http.ResponseWriter, r *http.Request, m rpc) bool {
+				switch {
+				case m.Method == "tools/call":
+					callID.Store(&m.ID)
+					clock.elapsed.Store(int64(2 * time.Hour))
+					_, _ = io.WriteString(w, strings.Replace(first, "ID", string(m.ID), 1))
+				case r.Method != http.MethodGet && m.Method != "tasks/get":
+					return false
+				case !strings.HasSuffix(r.Header.Get("Authorization"), "-newer"):
+					w.WriteHeader(http.StatusUnauthorized)
+				case m.Method == "tasks/get":
+					m.answer(w, 200, `"result":{"status":"completed",`+finished+`}`)
+				default:
+					rpc{ID: *callID.Load()}.answer(w, 200, finished)
+				}
+				return true
+			}))
+			NewWithT(t).Expect(pool.Authorize(t.Context(), signedIn("ana", "newer", 3*time.Hour), "shop")).To(Succeed())
+			expect(t, pool.Call(t.Context(), as(signedIn("ana", "older", time.Hour), write("export"))), toolcall.Answered, "")
+		})
 	}
 }

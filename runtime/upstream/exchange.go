@@ -54,16 +54,16 @@ func (s *server) exchange(ctx context.Context, in session, m message) (toolcall.
 	x := &exchange{roundTripper: &roundTripper{server: s, settings: current, session: &in, isWrite: m.key != ""}, message: m, id: newRequestID()}
 	raw, err := x.run(ctx)
 	if err == nil {
-		return toolcall.Result{Outcome: toolcall.Answered, Raw: raw}, deliveryState{secrets: current.secrets}
+		return toolcall.Result{Outcome: toolcall.Answered, Raw: raw}, deliveryState{secrets: x.settings.secrets}
 	}
 	delivery := x.snapshot()
 	delivery.tokenDiscarded = s.discardToken(ctx, current, delivery.status)
 	// Under the modern protocol, closing the HTTP request has already cancelled the call.
 	if ctx.Err() != nil && delivery.connected && (!in.modern() || s.processes != nil) {
-		go s.post(context.WithoutCancel(ctx), in, fmt.Appendf(nil,
+		go s.post(s.following(context.WithoutCancel(ctx)), in, fmt.Appendf(nil,
 			`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":%s,"reason":"the gateway has stopped waiting"}}`, x.id))
 	}
-	return classifyFailure(ctx, err, delivery, current), delivery
+	return classifyFailure(ctx, err, delivery, x.settings), delivery
 }
 
 func (x *exchange) run(ctx context.Context) (json.RawMessage, error) {
@@ -73,6 +73,7 @@ func (x *exchange) run(ctx context.Context) (json.RawMessage, error) {
 	// The connection may outlive ctx for a moment, while its stream is drained.
 	connection, disconnect := context.WithCancel(context.WithoutCancel(ctx))
 	defer context.AfterFunc(ctx, disconnect)()
+	x.deadline, _ = ctx.Deadline()
 	response, err := x.post(connection)
 	var answer *received
 	if err == nil {
@@ -156,7 +157,17 @@ func (x *exchange) resume(ctx context.Context) (*http.Response, error) {
 		return nil, err
 	}
 	request.Header.Set("Last-Event-ID", x.position.LastID)
-	return x.send(request, false)
+	ctx = x.server.following(ctx)
+	if fresh, err := x.server.authorized(ctx); err == nil { // The call may outlast its token.
+		renewed := *fresh
+		renewed.secrets = fresh.secrets.with(x.settings.secrets...)
+		x.settings = &renewed
+	}
+	response, err := x.send(request, false)
+	if err == nil {
+		x.server.discardToken(ctx, x.settings, response.StatusCode)
+	}
+	return response, err
 }
 
 // read returns the answer to the request, or nil if the response ends without it.

@@ -45,7 +45,7 @@ func (s *server) awaitFinalResult(ctx context.Context, in session, m message, re
 		case asksAgain && len(summary.InputRequests) == 0 && strings.HasPrefix(string(summary.RequestState), `"`):
 			waitFor(ctx, time.After(pause))
 			m.params.RequestState = summary.RequestState
-			if result, delivery = s.exchange(ctx, in, m); result.Outcome != toolcall.Answered {
+			if result, delivery = s.exchange(s.following(ctx), in, m); result.Outcome != toolcall.Answered {
 				result = unfinished(result)
 			}
 		case asksAgain && !begun:

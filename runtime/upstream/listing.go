@@ -49,6 +49,7 @@ func (s *server) listMCP(ctx context.Context, last *listing) (*listing, error) {
 		err = nil // The server has only resources or prompts.
 	}
 	if err != nil {
+		s.neverConnected.Store(s.greeting.Load() == nil)
 		s.relist.Store(true) // Some servers report a lost session in a non-standard way.
 		return nil, err
 	}

@@ -12,6 +12,7 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"convoy.dev/convoy/internal/eventstream"
 	"convoy.dev/convoy/internal/inflight"
@@ -33,6 +34,8 @@ type roundTripper struct {
 	// session is nil during a handshake, where the SDK sets its headers.
 	session *session
 	isWrite bool
+	// deadline is that of the call, if the requests do not carry it themselves.
+	deadline time.Time
 
 	// disabled prevents the SDK from sending any further request.
 	disabled atomic.Bool
@@ -130,13 +133,26 @@ func (t *roundTripper) send(request *http.Request, isCall bool) (*http.Response,
 	if err != nil {
 		return nil, err
 	}
-	limited := http.MaxBytesReader(nil, inflight.Answer(ctx, response, t.isWrite), maxAnswerBytes)
+	limited := http.MaxBytesReader(nil, inflight.Answer(withStatedDeadline{ctx, t.deadline}, response, t.isWrite), maxAnswerBytes)
 	body := &answerBody{Closer: limited}
 	body.Reader, response.Body = bufio.NewReaderSize(errorRecorder{limited, t}, len(byteOrderMark)), body
 	if isCall && response.StatusCode >= http.StatusBadRequest {
 		t.recordErrorBody(response)
 	}
 	return response, nil
+}
+
+// withStatedDeadline tells the memory budget how long a call has left, without ending the context then.
+type withStatedDeadline struct {
+	context.Context
+	deadline time.Time
+}
+
+func (c withStatedDeadline) Deadline() (time.Time, bool) {
+	if c.deadline.IsZero() {
+		return c.Context.Deadline()
+	}
+	return c.deadline, true
 }
 
 // traceConnection reports whether a request has a connection. That starts again if the request is redirected.

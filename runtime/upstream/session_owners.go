@@ -15,7 +15,7 @@ var (
 	listOwner = toolcall.Owner{Call: "tools/list"}
 
 	errNoStore    = errors.New("the gateway cannot reach its store to look up the tool server's session")
-	errURLChanged = errors.New("the call was not sent, because the tool server's URL has changed since its session began")
+	errURLChanged = errors.New("the call was not sent, because the tool server's URL or kind of credential has changed since its session began")
 )
 
 // sessions is this process's state for the sessions of one MCP server. Both stateless and stateful are nil until a

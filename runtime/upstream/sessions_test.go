@@ -327,3 +327,14 @@ func TestASharedSessionIsTheOnlyOne(t *testing.T) {
 	g.Expect(whoami(t, other, toolcall.Owner{Caller: "bob", Call: "1"})).To(Equal(id))
 	g.Eventually(server.sessions, time.Minute).Should(HaveLen(1))
 }
+
+func TestAListOfResourcesDoesNotHideALostSessionFromTheNextWrite(t *testing.T) {
+	server := newToolServer(t, stateful)
+	pool := newPool(t, named("shop", server.URL))
+	whoami(t, pool, lunch)
+	server.restart()
+	if _, err := pool.List(t.Context(), toolcall.ContentRequest{Upstream: "shop", Owner: lunch, Content: toolcall.Content{Method: "resources/list"}}, "resources"); err != nil {
+		t.Error(err)
+	}
+	expect(t, pool.Call(t.Context(), write("echo")), toolcall.Refused, "no longer has its session")
+}

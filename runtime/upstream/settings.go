@@ -72,8 +72,11 @@ func (r *reader) text(what string, ref v1alpha1.SecretKeyRef) string {
 	if err != nil {
 		r.fail(what, err)
 	}
-	return strings.TrimSpace(value)
+	return trimmed(value)
 }
+
+// trimmed removes what editors put around a value: white space, and on Windows a byte order mark.
+func trimmed(value string) string { return strings.TrimSpace(strings.TrimPrefix(value, byteOrderMark)) }
 
 func (r *reader) line(what string, ref v1alpha1.SecretKeyRef) string {
 	value, err := readLine(r.Secret, ref)
@@ -85,7 +88,7 @@ func (r *reader) line(what string, ref v1alpha1.SecretKeyRef) string {
 
 func readLine(read func(v1alpha1.SecretKeyRef) (string, error), ref v1alpha1.SecretKeyRef) (string, error) {
 	value, err := read(ref)
-	if value = strings.TrimSpace(value); err == nil && (value == "" || !httpguts.ValidHeaderFieldValue(value)) {
+	if value = trimmed(value); err == nil && (value == "" || !httpguts.ValidHeaderFieldValue(value)) {
 		err = fmt.Errorf("key %q of Secret %q must hold one line of text", ref.Key, ref.Name)
 	}
 	return value, err

@@ -143,3 +143,13 @@ func TestAProgramThatDoesNotServeGetsNoCall(t *testing.T) {
 	}
 	expect(t, newPool(t, stdioSpec(8, os.Args[0])).Call(t.Context(), write("pid")), toolcall.Unreached, "only under convoy run")
 }
+
+func TestAProcessIsReplacedWhenItsCredentialIs(t *testing.T) {
+	t.Parallel()
+	g, spec := NewWithT(t), stdioSpec(8, os.Args[0])
+	pool := stdioPool(t, spec)
+	old := pool.Call(t.Context(), read("pid")).Response()
+	g.Expect(pool.Apply([]v1alpha1.Upstream{spec}, secret("\ufeffthe-second-key\r\n"))).To(Succeed())
+	g.Expect(pool.Call(t.Context(), read("env"))).To(And(HaveField("SessionLost", true), HaveField("Response()", HaveSuffix(" API_KEY=the-second-key"))))
+	eventually(t, "the old process has exited", func() bool { return !isRunning(old) })
+}

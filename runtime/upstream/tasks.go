@@ -48,7 +48,7 @@ func (s *server) awaitTask(ctx context.Context, in session, t task, progress fun
 	about := func(method string) message { return message{method: method, params: params{TaskID: id}} }
 	for wait, told := min(firstPoll, t.pollInterval()), ""; ; wait = t.pollInterval() {
 		waitFor(ctx, time.After(wait))
-		result, delivery = s.exchange(ctx, in, about("tasks/get"))
+		result, delivery = s.exchange(s.following(ctx), in, about("tasks/get"))
 		if result.Outcome != toolcall.Answered && ctx.Err() == nil && isTransient(result.Fault) {
 			continue
 		}
@@ -65,7 +65,7 @@ func (s *server) awaitTask(ctx context.Context, in session, t task, progress fun
 	case t.Status == "cancelled":
 		return unfinished(toolcall.Result{Reason: "its task was cancelled"}), delivery
 	case !in.modern(): // This also passes on any question that the task has, which the gateway declines.
-		if result, delivery = s.exchange(ctx, in, about("tasks/result")); result.Outcome == toolcall.Answered {
+		if result, delivery = s.exchange(s.following(ctx), in, about("tasks/result")); result.Outcome == toolcall.Answered {
 			return result, delivery
 		}
 	case t.Status == "input_required":
@@ -78,7 +78,7 @@ func (s *server) awaitTask(ctx context.Context, in session, t task, progress fun
 		return toolcall.Result{Outcome: toolcall.Answered, Raw: t.Result}, delivery
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), closeTimeout)
-	go func() { defer cancel(); s.exchange(ctx, in, about("tasks/cancel")) }()
+	go func() { defer cancel(); s.exchange(s.following(ctx), in, about("tasks/cancel")) }()
 	return unfinished(result), delivery
 }
 

@@ -54,13 +54,15 @@ type toolServer struct {
 // server is a tool server as one credential sees it. It has its own tool list and sessions.
 type server struct {
 	*toolServer
-	// caller has an ID only if the server is one caller's. It then has the last token that they presented.
+	// caller has an ID only if the server is one caller's. It then has the longest-lived token that they have presented.
 	caller atomic.Pointer[protocol.Caller]
 	// sharedOwner owns the single session under "session: shared".
 	sharedOwner toolcall.Owner
 	tools       *catalogue
 	// relist is true if the next listing needs a new handshake.
 	relist atomic.Bool
+	// neverConnected is true if the last listing failed before any handshake had succeeded.
+	neverConnected atomic.Bool
 	// greeting is the result of the last handshake that was made for a listing.
 	greeting atomic.Pointer[greeting]
 	sessions
@@ -72,7 +74,11 @@ type server struct {
 
 func newToolServer(spec v1alpha1.Upstream, config *sessionConfig) *toolServer {
 	at := addressOf(spec)
-	t := &toolServer{name: spec.Name, address: at, endpoint: fmt.Sprintf("%x", sha256.Sum256([]byte(at.url))), config: config, byCaller: map[string]*server{}}
+	endpoint := at.url
+	if at.perCaller { // A caller must not continue a session that the gateway's own credential has opened.
+		endpoint += " for each caller"
+	}
+	t := &toolServer{name: spec.Name, address: at, endpoint: fmt.Sprintf("%x", sha256.Sum256([]byte(endpoint))), config: config, byCaller: map[string]*server{}}
 	if spec.MCP != nil && spec.MCP.Stdio != nil {
 		t.processes = &stdio.Bridge{}
 	}
@@ -142,7 +148,8 @@ func (t *toolServer) serverFor(ctx context.Context, caller protocol.Caller) (con
 		s = t.start(caller)
 		t.byCaller[caller.ID] = s
 	}
-	if s.lastUse = t.config.Now(); caller.Token != "" && caller.Token != s.caller.Load().Token {
+	s.lastUse = t.config.Now()
+	if known := s.caller.Load(); caller.Token != "" && caller.Token != known.Token && (known.Token == "" || expiryOf(caller) >= expiryOf(*known)) {
 		s.caller.Store(&caller)
 	}
 	return context.WithValue(ctx, callerKey{}, caller), s, nil

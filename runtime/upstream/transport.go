@@ -108,7 +108,9 @@ func (r route) tlsConfig() (*tls.Config, *invalidSetting) {
 }
 
 // withoutByteOrderMark removes what Windows editors put before the first PEM block, which would hide that block.
-func withoutByteOrderMark(text string) []byte { return []byte(strings.ReplaceAll(text, "\ufeff", "")) }
+func withoutByteOrderMark(text string) []byte {
+	return []byte(strings.ReplaceAll(text, byteOrderMark, ""))
+}
 
 type roundTripFunc func(*http.Request) (*http.Response, error)
 
@@ -149,7 +151,7 @@ func (t *toolServer) processTransports(r *reader, current *settings) *transports
 	transport := t.processes.Transport(stdio.Program{
 		Command: server.Command, Env: current.env, MaxProcesses: max(int(server.MaxProcesses), minProcesses), MaxMessageBytes: maxAnswerBytes,
 		Log: func(line string) {
-			t.config.Logger.Info("A tool server's process has written a message", "upstream", t.name, "text", current.secrets.sanitize(line))
+			t.config.Logger.Info("Log of a stdio tool server", "upstream", t.name, "text", current.secrets.sanitize(line))
 		},
 		Reply: func(id json.RawMessage, method string) []byte { return replyTo(&received{ID: id, Method: method}) },
 	})

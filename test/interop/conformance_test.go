@@ -31,8 +31,6 @@ var conformanceRuns = map[string]struct {
 	unmet     []string
 }{
 	sessionProtocol: {24, []string{
-		// The gateway stores nothing for a host's session id, so it cannot tell that one has ended.
-		"FAILURE server-session-terminated-returns-404",
 		"SKIPPED sep-2106-composition-keywords-preserved", "SKIPPED sep-2106-conditional-keywords-preserved",
 	}},
 	statelessProtocol: {27, []string{

@@ -109,3 +109,13 @@ func TestAnUndoWithNoCredentialIsNotSent(t *testing.T) {
 	g.Eventually(gateway.Log, "1m").Should(ContainElement(And(HaveField("Undo", true), HaveField("Event", "failed"), HaveField("Reason", ContainSubstring("token issuer")))))
 	g.Expect(library.requests.Load()).To(BeEquivalentTo(1))
 }
+
+func TestGuardedLinesKeepTheirLocksWhileACredentialIsFetched(t *testing.T) {
+	_, issuer, gateway := serveWithIssuer(t, outage, `lend: `+anyInput+`lookups: [{name: loan, upstream: open, tool: lend, args: {branch: $args.branch}}],
+		guards: [{check: $lookup.loan.due == 'May', message: overdue}], kinds: [{name: loan}], submit: [{name: lend, upstream: secured, tool: lend}]`)
+	issuer.down.Store(nil)
+	for _, branch := range []string{"north", "south"} {
+		callTool(t, gateway, "lend", rig.Object{"branch": branch})
+	}
+	NewWithT(t).Expect(submit(t, gateway).Submit.Calls).To(And(HaveLen(2), HaveEach(HaveField("State", protocol.Sent))))
+}

@@ -1160,8 +1160,8 @@ spec:
                                     type: string
                                   secretKeyRef:
                                     description: |-
-                                      secretKeyRef selects the Secret key that holds the value. A change applies to the processes
-                                      that start after it.
+                                      secretKeyRef selects the Secret key that holds the value. When it changes, each running
+                                      process is replaced at its next call, and its session is lost.
                                     properties:
                                       key:
                                         description: key is the key in the Secret's

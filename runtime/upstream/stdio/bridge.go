@@ -11,6 +11,7 @@ import (
 	"io"
 	"net/http"
 	"net/http/httptrace"
+	"slices"
 	"sync"
 	"time"
 
@@ -210,12 +211,19 @@ func (b *Bridge) longestIdle() (id string) {
 	return id
 }
 
-// acquire keeps a session's process from being replaced until release is called. It returns nil if there is none.
-func (b *Bridge) acquire(id string) *process {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	p := b.sessions[id]
+// acquire keeps a session's process from being replaced until release is called. It returns nil if there is none, or if
+// the process was started with a credential that has since been replaced.
+func (t *transport) acquire(id string) *process {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	p := t.sessions[id]
 	if p == nil || p.hasExited() {
+		return nil
+	}
+	if !slices.Equal(p.program.Env, t.program.Env) {
+		if p.requests == 0 {
+			p.stop()
+		}
 		return nil
 	}
 	p.requests++
