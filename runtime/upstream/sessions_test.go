@@ -309,7 +309,7 @@ func TestASessionSurvivesNewCredentialsButNotANewURL(t *testing.T) {
 	moved.intercept.Store(&watch)
 	g.Expect(pool.Apply([]v1alpha1.Upstream{named("shop", moved.URL)}, upstream.Values{})).To(Succeed())
 	got := pool.Call(t.Context(), write("echo"))
-	expect(t, got, toolcall.Unreached, "URL has changed")
+	expect(t, got, toolcall.Unreached, "has changed since its session began")
 	g.Expect(got.SessionLost).To(BeTrue())
 	next := whoami(t, pool, lunch)
 	g.Expect(moved.sessions()).To(HaveKey(next))

@@ -82,8 +82,12 @@ func (s *Source) Token(ctx context.Context, subject string) (string, error) {
 	if s.now().Before(old.renewAt) {
 		return old.value, nil
 	}
+	detached := context.WithoutCancel(ctx) // Other calls may be waiting for the same token.
 	fetched := s.fetching.DoChan(key, func() (any, error) {
-		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), fetchTimeout) // Other calls may be waiting for it.
+		if known := s.cached(key); s.now().Before(known.renewAt) { // Another call has just fetched it.
+			return known.value, nil
+		}
+		ctx, cancel := context.WithTimeout(detached, fetchTimeout)
 		defer cancel()
 		fresh, err := s.fetch(ctx, subject)
 		if err == nil {
