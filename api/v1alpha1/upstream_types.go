@@ -63,6 +63,12 @@ type Upstream struct {
 	FailedWhen string `json:"failedWhen,omitempty"`
 }
 
+// IsListedLate reports whether a caller may well be waiting when the server's tools are first listed. That is so if its
+// program has to start first, or if it is listed for each caller.
+func (u *Upstream) IsListedLate() bool {
+	return u.MCP != nil && u.MCP.Stdio != nil || u.Auth.DependsOnCaller()
+}
+
 // SessionShared makes all rooms and callers share one session of a stateful MCP server.
 const SessionShared = "shared"
 

@@ -17,14 +17,20 @@ import (
 	"convoy.dev/convoy/runtime/rooms"
 )
 
-// schemaTimeout is how long a tool list waits, in total, for schemas that have never been fetched.
-const schemaTimeout = 2 * time.Second
+// listTimeout returns how long a tool list waits, in total, for schemas that have never been fetched. Hosts keep the list,
+// so it waits longer if that is to be expected of a healthy server.
+func listTimeout(served *plan.Plan) time.Duration {
+	if slices.ContainsFunc(served.Spec.Upstreams, func(upstream v1alpha1.Upstream) bool { return upstream.IsListedLate() }) {
+		return toolcall.LateListTimeout
+	}
+	return toolcall.ListTimeout
+}
 
 // Tools lists a caller's tools. The list depends on the room, which may be "", only under tools: step.
 func (s *Station) Tools(ctx context.Context, caller protocol.Caller, room string) (tools []protocol.Tool) {
-	ctx, cancel := context.WithTimeout(ctx, schemaTimeout)
-	defer cancel()
 	served := s.rooms.Served().Plan
+	ctx, cancel := context.WithTimeout(ctx, listTimeout(served))
+	defer cancel()
 	principal := activation.Identify(served, caller)
 	writes, isNarrowed := s.listedWrites(ctx, caller, room)
 	for _, skill := range served.Skills {
@@ -99,9 +105,9 @@ func (s *Station) listedWrites(ctx context.Context, caller protocol.Caller, room
 // Instructions tells an agent how a selection works and which playbooks its caller may open, and adds the instructions
 // of the tool servers that the caller's skills use.
 func (s *Station) Instructions(ctx context.Context, caller protocol.Caller) string {
-	ctx, cancel := context.WithTimeout(ctx, schemaTimeout)
-	defer cancel()
 	served := s.rooms.Served().Plan
+	ctx, cancel := context.WithTimeout(ctx, listTimeout(served))
+	defer cancel()
 	principal := activation.Identify(served, caller)
 	var ofServers []render.ServerInstructions
 	for _, upstream := range render.InstructingServers(served, principal) {

@@ -6,6 +6,8 @@ import (
 	"sync"
 	"sync/atomic"
 	"time"
+
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 )
 
 const (
@@ -16,11 +18,6 @@ const (
 	// the previous one.
 	missingToolInterval = 2 * time.Second
 	neverListedInterval = 200 * time.Millisecond
-	// listWaitTimeout is how long callers wait for a listing, measured from its start. With a timeout for each
-	// caller, one unresponsive server would delay a tools/list request by that much for each of its skills.
-	listWaitTimeout = 2 * time.Second
-	// startWaitTimeout replaces that for the first listing of a stdio server, whose program has to start first.
-	startWaitTimeout = 20 * time.Second
 )
 
 // toolList is the last known list of a server's tools. It is immutable once published.
@@ -40,16 +37,18 @@ type catalogue struct {
 
 	mu sync.Mutex
 	// inProgress is done when the requested or running listing ends, or after wait. It is nil between listings.
+	// The wait counts from the start of the listing. With one for each caller, an unresponsive server would delay a
+	// tools/list request by that much for each of its skills.
 	inProgress context.Context
 	finish     context.CancelFunc
 	wait       time.Duration
 	ended      time.Time
 }
 
-func newCatalogue(periodic, isStdio bool) *catalogue {
-	c := &catalogue{wake: make(chan struct{}, 1), periodic: periodic, wait: listWaitTimeout}
-	if isStdio {
-		c.wait = startWaitTimeout
+func newCatalogue(periodic, isListedLate bool) *catalogue {
+	c := &catalogue{wake: make(chan struct{}, 1), periodic: periodic, wait: toolcall.ListTimeout}
+	if isListedLate {
+		c.wait = toolcall.LateListTimeout
 	}
 	c.known.Store(&toolList{failure: "it has not answered yet"})
 	c.refreshSoon(0)
@@ -123,5 +122,5 @@ func (c *catalogue) publish(list *toolList) {
 	defer c.mu.Unlock()
 	c.known.Store(list)
 	c.finish()
-	c.inProgress, c.wait, c.ended = nil, listWaitTimeout, time.Now()
+	c.inProgress, c.wait, c.ended = nil, toolcall.ListTimeout, time.Now()
 }

@@ -88,7 +88,7 @@ func newToolServer(spec v1alpha1.Upstream, config *sessionConfig) *toolServer {
 // newServer returns a server that does nothing in the background.
 func (t *toolServer) newServer(caller protocol.Caller) *server {
 	s := &server{
-		toolServer: t, tools: newCatalogue(!t.perCaller, t.processes != nil),
+		toolServer: t, tools: newCatalogue(!t.perCaller, t.settings.Load().spec.IsListedLate()),
 		sessions: sessions{opening: map[toolcall.Owner]*opening{}, held: map[toolcall.Owner]*heldSession{}},
 	}
 	if t.perCaller {

@@ -74,13 +74,17 @@ func inSession(work func(*client) error) func(*client) error {
 	}
 }
 
-// call fails unless the answer contains want, so that a refusal is never counted as completed work.
 func (c *client) call(tool, args, want string) ([]byte, error) {
+	return c.request("tools/call", `"name":"`+tool+`","arguments":`+args, want)
+}
+
+// request fails unless the answer contains want, so that a refusal is never counted as completed work.
+func (c *client) request(method, params, want string) ([]byte, error) {
 	if len(c.times)%roomCalls == 0 {
 		c.room = rand.Text()
 	}
 	began := time.Now()
-	response, err := c.post(`"id":1,"method":"tools/call","params":{"name":"` + tool + `","arguments":` + args + `}`)
+	response, err := c.post(`"id":1,"method":"` + method + `","params":{` + params + `}`)
 	if err != nil {
 		return nil, err
 	}
@@ -88,7 +92,7 @@ func (c *client) call(tool, args, want string) ([]byte, error) {
 	answer, err := io.ReadAll(response.Body)
 	c.times = append(c.times, time.Since(began))
 	if err == nil && (!bytes.Contains(answer, []byte(want)) || bytes.Contains(answer, []byte(`"isError":true`))) {
-		err = fmt.Errorf("%s at %s answered %s: %s", tool, c.url, response.Status, answer)
+		err = fmt.Errorf("%s at %s answered %s: %s", params, c.url, response.Status, answer)
 	}
 	return answer, err
 }

@@ -26,12 +26,16 @@ import (
 const roleVariable = "CONVOY_BENCH_ROLE"
 
 // roles are the servers that run beside Convoy for comparison. Each runs in its own process, as Convoy does.
-var roles = map[string]func(upstream string) http.Handler{"tools": toolServer, "proxy": reverseProxy, "sdk": passThrough}
+var roles = map[string]func(upstream string) http.Handler{"tools": toolServer, "proxy": reverseProxy, "sdk": passThrough, "sized": sizedServer}
 
 func TestMain(m *testing.M) {
 	role, upstream, isRole := strings.Cut(os.Getenv(roleVariable), " ")
 	if !isRole {
 		rig.Main(m)
+		return
+	}
+	if role == "stdio" {
+		serveStdio()
 		return
 	}
 	listener, err := net.FileListener(os.NewFile(3, "listener"))

@@ -11,10 +11,12 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	. "github.com/onsi/gomega"
 
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 	"convoy.dev/convoy/test/rig"
 )
 
@@ -126,4 +128,19 @@ func TestACallWhoseHeadersDisagreeWithItsArgumentsIsNotSent(t *testing.T) {
 	g.Expect(library.requests.Load()).To(BeZero())
 	g.Expect(call(`{"branch":"café"}`, "=?base64?Y2Fmw6k=?=")).To(ContainSubstring("May"))
 	g.Expect(call(`{}`)).To(ContainSubstring("May"))
+}
+
+func TestACallersFirstListWaitsForASlowServer(t *testing.T) {
+	t.Parallel()
+	library := openLibrary(t)
+	library.AddReceivingMiddleware(func(next mcp.MethodHandler) mcp.MethodHandler {
+		return func(ctx context.Context, method string, request mcp.Request) (mcp.Result, error) {
+			if method == "tools/list" {
+				time.Sleep(toolcall.ListTimeout + 500*time.Millisecond)
+			}
+			return next(ctx, method, request)
+		}
+	})
+	gateway := serve(t, `{name: library, mcp: {url: "`+library.url+`"}, auth: {perCaller: {secretName: s}}}`, immediate)
+	NewWithT(t).Expect(encode(dial(t, overHTTP(gateway, "reader"), protocols[0], nil).ListTools(t.Context(), nil))).To(ContainSubstring("Branch"))
 }

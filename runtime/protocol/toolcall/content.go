@@ -3,9 +3,13 @@ package toolcall
 import (
 	"encoding/json"
 	"strings"
+	"time"
 
 	"convoy.dev/convoy/runtime/protocol"
 )
+
+// How long a caller waits for a server that has never listed its tools. The second is for an upstream that IsListedLate.
+const ListTimeout, LateListTimeout = 2 * time.Second, 20 * time.Second
 
 // Details is what a server's tool list says about a tool, apart from its description and its input.
 type Details struct {
