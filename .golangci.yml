@@ -38,7 +38,7 @@ linters:
             - {pkg: sigs.k8s.io/controller-runtime, desc: deciding code has no Kubernetes client}
         # Imports point one way. Each layer lists the project's packages that it may import, from the bottom up.
         layer-1-leaves:
-          files: ["**/api/**", "**/internal/{eventstream,exactjson,jsonshape,inflight,mcpheader,similarity,spelling,version,wildcard,yamldoc}/**", "**/runtime/guidance/{calibration,embeddings,labels,ranker}/**", "!$test"]
+          files: ["**/api/**", "**/internal/{eventstream,exactjson,jsonshape,inflight,mcpheader,similarity,spelling,trust,version,wildcard,yamldoc}/**", "**/runtime/guidance/{calibration,embeddings,labels,ranker}/**", "!$test"]
           list-mode: lax
           deny: [{pkg: convoy.dev/convoy, desc: leaf packages import only other leaves}]
           allow:
@@ -96,6 +96,7 @@ linters:
             - convoy.dev/convoy/internal/mcpheader
             - convoy.dev/convoy/internal/similarity
             - convoy.dev/convoy/internal/spelling
+            - convoy.dev/convoy/internal/trust
             - convoy.dev/convoy/internal/yamldoc
             - convoy.dev/convoy/runtime/engine/activation
             - convoy.dev/convoy/runtime/engine/journey

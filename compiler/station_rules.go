@@ -51,6 +51,9 @@ func issuerURL(s *station) {
 		return
 	}
 	checkSecureURL(s.at.field("auth.oidc.issuer"), s.spec.Auth.OIDC.Issuer, "https://login.example.com", "replace the issuer's keys and forge tokens")
+	if proxy := s.spec.Auth.OIDC.Proxy; proxy != "" {
+		checkURL(s.at.field("auth.oidc.proxy"), proxy, "http://egress:3128")
+	}
 }
 
 // checkSecureURL is like checkURL, but also refuses http across the internet. risk says what an attacker could do.

@@ -68,16 +68,14 @@ func secretNames(spec *v1alpha1.StationSpec) sets.Set[string] {
 	return names
 }
 
-// configMapsToMount returns the ConfigMaps that hold the certificate authorities of the served bundle's upstreams.
+// configMapsToMount returns the ConfigMaps that hold the served bundle's certificate authorities.
 func configMapsToMount(served *bundle.Bundle) []string {
 	if served == nil {
 		return nil
 	}
 	names := sets.New[string]()
-	for _, upstream := range served.Station.Spec.Upstreams {
-		if ref := upstream.CARef(); ref != nil {
-			names.Insert(ref.ConfigMap)
-		}
+	for _, ref := range served.Station.Spec.CARefs() {
+		names.Insert(ref.ConfigMap)
 	}
 	return sets.List(names)
 }

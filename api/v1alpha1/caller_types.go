@@ -55,6 +55,17 @@ type OIDC struct {
 	// +optional
 	GroupsClaim string `json:"groupsClaim,omitempty"`
 
+	// caRef selects certificate authorities that the gateway trusts when it reads the issuer's keys,
+	// in addition to the public ones.
+	// +optional
+	CARef *CARef `json:"caRef,omitempty"`
+
+	// proxy is the URL of an HTTP proxy through which the gateway reads the issuer's keys, such as
+	// http://egress:3128. By default, a pod uses none.
+	// +kubebuilder:validation:MaxLength=2048
+	// +optional
+	Proxy string `json:"proxy,omitempty"`
+
 	// scopes lists the scopes that a host should ask for when it signs its user in. The gateway
 	// names them in its challenge and its resource metadata, and does not check that a token has
 	// them. By default, none is named.

@@ -98,3 +98,16 @@ func (u *Upstream) CARef() *CARef {
 	}
 	return u.TLS.CARef
 }
+
+// CARefs returns every reference to a ConfigMap of certificate authorities in the spec.
+func (s *StationSpec) CARefs() (refs []CARef) {
+	for _, upstream := range s.Upstreams {
+		if ref := upstream.CARef(); ref != nil {
+			refs = append(refs, *ref)
+		}
+	}
+	if issuer := s.Auth.OIDC; issuer != nil && issuer.CARef != nil {
+		refs = append(refs, *issuer.CARef)
+	}
+	return refs
+}

@@ -92,6 +92,12 @@ func (f *connectionFlags) connection(name string, extraArgs []string) (*connecti
 			return nil, err
 		}
 	}
+	if c.oidc != nil { // The token endpoint is usually the issuer's own, and is reached in the same way.
+		c.oidc.CARef = c.spec.CARef()
+		if !slices.ContainsFunc(c.spec.Headers, func(header v1alpha1.Header) bool { return header.Name == "Proxy-Authorization" }) {
+			c.oidc.Proxy = f.proxy
+		}
+	}
 	if err := f.readCommand(c, extraArgs); err != nil {
 		return nil, err
 	}

@@ -163,7 +163,7 @@ func (g *localGateway) revisionOf(set *manifest.Set) (server.Revision, error) {
 	}
 	revision.Secrets, revision.CAs = g.callers.addTo(secretsOf(station.Secrets)), authoritiesIn(station.ConfigMaps)
 	return revision, cmp.Or(
-		identity.CheckTokens(*auth, revision.Secrets),
+		identity.Check(*auth, identity.Values{Secret: revision.Secrets, CA: revision.CAs}),
 		upstream.Check(revision.Plan.Spec.Upstreams, upstream.Values{Secret: revision.Secrets, CA: revision.CAs}),
 	)
 }

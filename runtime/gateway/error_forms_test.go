@@ -30,7 +30,7 @@ func (*objector) GetContent(context.Context, protocol.Request, toolcall.Content)
 func TestErrorsHaveTheFormThatTheHostsProtocolAsksFor(t *testing.T) {
 	g, logger := NewWithT(t), slog.New(slog.DiscardHandler)
 	callers := identity.New("shop", nil, logger)
-	g.Expect(callers.Apply(v1alpha1.Auth{Tokens: []v1alpha1.Token{{Name: "ana"}}}, nil, func(v1alpha1.SecretKeyRef) (string, error) { return "ana", nil })).To(Succeed())
+	g.Expect(callers.Apply(v1alpha1.Auth{Tokens: []v1alpha1.Token{{Name: "ana"}}}, nil, identity.Values{Secret: func(v1alpha1.SecretKeyRef) (string, error) { return "ana", nil }})).To(Succeed())
 	server := httptest.NewServer(gateway.New("desk", new(objector), callers, logger))
 	t.Cleanup(server.Close)
 	const meta = `, "_meta": {"io.modelcontextprotocol/protocolVersion": "2026-07-28", "io.modelcontextprotocol/clientCapabilities": {}}`

@@ -95,7 +95,7 @@ func start(t *testing.T) fixture {
 		auth.Tokens = append(auth.Tokens, v1alpha1.Token{Name: name, SecretKeyRef: v1alpha1.SecretKeyRef{Key: name}})
 	}
 	callers, served := identity.New("shop", nil, slog.New(slog.DiscardHandler)), new(recorder)
-	if err := callers.Apply(auth, nil, func(ref v1alpha1.SecretKeyRef) (string, error) { return ref.Key, nil }); err != nil {
+	if err := callers.Apply(auth, nil, identity.Values{Secret: func(ref v1alpha1.SecretKeyRef) (string, error) { return ref.Key, nil }}); err != nil {
 		t.Fatal(err)
 	}
 	server := httptest.NewServer(gateway.New("desk", served, callers, slog.New(slog.DiscardHandler)))

@@ -44,7 +44,7 @@ func TestOnlyAStatelessStationHandsOutSessionIDs(t *testing.T) {
 	g.Expect(dial(start(t).url).ID()).To(BeEmpty())
 
 	callers, served := identity.New("shop", nil, logger), &statelessRecorder{ended: make(chan string, 2)}
-	g.Expect(callers.Apply(v1alpha1.Auth{Tokens: []v1alpha1.Token{{Name: "ana"}}}, nil, func(v1alpha1.SecretKeyRef) (string, error) { return "ana", nil })).To(Succeed())
+	g.Expect(callers.Apply(v1alpha1.Auth{Tokens: []v1alpha1.Token{{Name: "ana"}}}, nil, identity.Values{Secret: func(v1alpha1.SecretKeyRef) (string, error) { return "ana", nil }})).To(Succeed())
 	server := httptest.NewServer(gateway.New("desk", served, callers, logger))
 	t.Cleanup(server.Close)
 	one, other := dial(server.URL), dial(server.URL)

@@ -2,6 +2,7 @@
 package identity
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -57,25 +58,33 @@ func IsUnset(auth v1alpha1.Auth) bool {
 	return auth.ServiceAccounts == nil && auth.OIDC == nil && len(auth.Tokens) == 0 && !auth.Anonymous
 }
 
-// Apply switches to auth, and reads the current values of its tokens. The error lists the tokens that are
+// Values reads what a station's auth keeps outside its spec. CA is needed only for an issuer with a caRef.
+type Values struct {
+	Secret func(v1alpha1.SecretKeyRef) (string, error)
+	CA     func(v1alpha1.CARef) (string, error)
+}
+
+// Apply switches to auth, and reads the current values of its tokens and authorities. The error lists those that are
 // unusable. The rest takes effect anyway, because a change that revokes access must not be delayed.
 //
 // pending is set for a station that no longer compiles. It is the station's latest auth, and a caller must be
 // accepted by both.
-func (a *Authenticator) Apply(auth v1alpha1.Auth, pending *v1alpha1.Auth, secrets func(v1alpha1.SecretKeyRef) (string, error)) error {
-	next, err := a.newRules(auth, secrets)
+func (a *Authenticator) Apply(auth v1alpha1.Auth, pending *v1alpha1.Auth, values Values) error {
+	next, err := a.newRules(auth, values)
 	if pending != nil {
-		next.pending, _ = a.newRules(*pending, secrets) // Its unreadable tokens are rejected, but not reported: it is not in service yet.
+		next.pending, _ = a.newRules(*pending, values) // Its unreadable tokens are rejected, but not reported: it is not in service yet.
 	}
 	a.rules.Store(next)
 	return err
 }
 
-func (a *Authenticator) newRules(auth v1alpha1.Auth, secrets func(v1alpha1.SecretKeyRef) (string, error)) (*rules, error) {
-	callers, err := readTokens(auth, secrets)
+func (a *Authenticator) newRules(auth v1alpha1.Auth, values Values) (*rules, error) {
+	callers, err := readTokens(auth, values.Secret)
 	next := &rules{callers: callers, tokens: auth.Tokens, anonymous: auth.Anonymous}
 	if auth.OIDC != nil {
-		next.provider = a.providerFor(*auth.OIDC)
+		var issuerErr error
+		next.provider, issuerErr = a.providerFor(*auth.OIDC, values)
+		err = errors.Join(err, issuerErr)
 	}
 	switch {
 	case auth.ServiceAccounts != nil && len(auth.ServiceAccounts.Namespaces) > 0:
@@ -86,20 +95,30 @@ func (a *Authenticator) newRules(auth v1alpha1.Auth, secrets func(v1alpha1.Secre
 	return next, err
 }
 
-// providerFor reuses a current provider with the same spec, because it has cached the issuer's keys.
-func (a *Authenticator) providerFor(spec v1alpha1.OIDC) *provider {
-	for before := a.rules.Load(); before != nil; before = before.pending {
-		if before.provider != nil && reflect.DeepEqual(before.provider.spec, spec) {
-			return before.provider
+// providerFor reuses a current provider with the same settings, because it has cached the issuer's keys. If the private
+// authorities are unusable, it returns the error with a provider that trusts only the public ones.
+func (a *Authenticator) providerFor(spec v1alpha1.OIDC, values Values) (found *provider, err error) {
+	var authorities string
+	if spec.CARef != nil {
+		authorities, err = values.CA(*spec.CARef)
+	}
+	for before := a.rules.Load(); before != nil && found == nil; before = before.pending {
+		if before.provider != nil && before.provider.authorities == authorities && reflect.DeepEqual(before.provider.spec, spec) {
+			found = before.provider
 		}
 	}
-	return newProvider(spec, a.logger)
+	if found == nil {
+		found = newProvider(spec, authorities, a.logger)
+	}
+	if err = cmp.Or(err, found.authoritiesErr); err != nil {
+		err = fmt.Errorf("certificate authority of the OIDC issuer: %w", err)
+	}
+	return found, err
 }
 
-// CheckTokens returns an error that lists the unusable tokens in auth.
-func CheckTokens(auth v1alpha1.Auth, secrets func(v1alpha1.SecretKeyRef) (string, error)) error {
-	_, err := readTokens(auth, secrets)
-	return err
+// Check returns an error that lists the unusable tokens and authorities in auth.
+func Check(auth v1alpha1.Auth, values Values) error {
+	return New("", nil, nil).Apply(auth, nil, values)
 }
 
 func readTokens(auth v1alpha1.Auth, secrets func(v1alpha1.SecretKeyRef) (string, error)) (map[[sha256.Size]byte]protocol.Caller, error) {

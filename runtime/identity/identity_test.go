@@ -23,6 +23,8 @@ func (s secrets) read(ref v1alpha1.SecretKeyRef) (string, error) {
 	return "", fmt.Errorf("no key %q", ref.Key)
 }
 
+func (s secrets) values() identity.Values { return identity.Values{Secret: s.read} }
+
 func tokensOf(names ...string) v1alpha1.Auth {
 	var auth v1alpha1.Auth
 	for _, name := range names {
@@ -47,7 +49,7 @@ func expect(t *testing.T, callers *identity.Authenticator, want any, authorizati
 func TestStaticTokens(t *testing.T) {
 	callers := identity.New("shop", nil, slog.New(slog.DiscardHandler))
 	expect(t, callers, identity.ErrUnavailable, "Bearer of-ana")
-	if err := callers.Apply(tokensOf("ana", "bob"), nil, secrets{"ana": "of-ana\n", "bob": "of-bob\r\n"}.read); err != nil {
+	if err := callers.Apply(tokensOf("ana", "bob"), nil, secrets{"ana": "of-ana\n", "bob": "of-bob\r\n"}.values()); err != nil {
 		t.Fatal(err)
 	}
 	expect(t, callers, "ana", "Bearer of-ana")
@@ -61,7 +63,7 @@ func TestStaticTokens(t *testing.T) {
 		t.Errorf("groups: %v", caller.Groups)
 	}
 
-	_ = callers.Apply(tokensOf("ana"), nil, secrets{"ana": "rotated"}.read)
+	_ = callers.Apply(tokensOf("ana"), nil, secrets{"ana": "rotated"}.values())
 	expect(t, callers, "ana", "Bearer rotated")
 	expect(t, callers, identity.ErrBadToken, "Bearer of-ana")
 	expect(t, callers, identity.ErrBadToken, "Bearer of-bob")
@@ -73,7 +75,7 @@ func TestInvalidTokensAreRejectedAndTheOthersStillWork(t *testing.T) {
 	auth.Anonymous = true
 	err := callers.Apply(auth, nil, secrets{
 		"good": "t-good", "empty": "\n", "twin1": "t-same", "twin2": "t-same\n", "twin3": "t-same", "anonymous": "t-anon",
-	}.read)
+	}.values())
 	for _, name := range []string{"empty", "absent", "twin1", "twin2", "twin3", "anonymous"} {
 		if err == nil || !strings.Contains(err.Error(), `caller "`+name+`"`) || strings.Contains(err.Error(), "t-same") {
 			t.Errorf("%s: got %v", name, err)

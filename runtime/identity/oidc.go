@@ -2,16 +2,20 @@ package identity
 
 import (
 	"context"
+	"crypto/tls"
 	"encoding/base64"
 	"encoding/json"
 	"fmt"
 	"log/slog"
+	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 
 	"k8s.io/apimachinery/pkg/util/cache"
 
 	"convoy.dev/convoy/api/v1alpha1"
+	"convoy.dev/convoy/internal/trust"
 	"convoy.dev/convoy/runtime/protocol"
 )
 
@@ -22,13 +26,25 @@ const reservedPrefix = "system:"
 type provider struct {
 	verifier
 	spec v1alpha1.OIDC
+	// authorities is the PEM text of spec.CARef, and authoritiesErr is set if that is unusable.
+	authorities    string
+	authoritiesErr error
 }
 
-func newProvider(spec v1alpha1.OIDC, logger *slog.Logger) *provider {
-	return &provider{spec: spec, verifier: verifier{
-		audience: spec.Audience, client: rateLimitedClient(nil), logger: logger, known: cache.NewLRUExpireCache(tokenCacheSize),
+func newProvider(spec v1alpha1.OIDC, authorities string, logger *slog.Logger) *provider {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	p := &provider{spec: spec, authorities: authorities, verifier: verifier{
+		audience: spec.Audience, client: rateLimitedClient(transport), logger: logger, known: cache.NewLRUExpireCache(tokenCacheSize),
 		discover: func(ctx context.Context) (discovery, error) { return discover(ctx, spec.Issuer) },
 	}}
+	if spec.CARef != nil {
+		transport.TLSClientConfig = &tls.Config{MinVersion: tls.VersionTLS12}
+		transport.TLSClientConfig.RootCAs, p.authoritiesErr = trust.Roots(authorities)
+	}
+	if spec.Proxy != "" {
+		transport.Proxy = func(*http.Request) (*url.URL, error) { return url.Parse(spec.Proxy) }
+	}
+	return p
 }
 
 // matches reports whether a token names this issuer. It does not verify the token, and only selects the verifier.

@@ -2,10 +2,13 @@ package identity_test
 
 import (
 	"encoding/json"
+	"encoding/pem"
 	"fmt"
 	"log/slog"
 	"net/http"
 	"net/http/httptest"
+	"net/http/httputil"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -21,20 +24,25 @@ import (
 // openID starts an issuer. It returns the issuer's URL, and a function that builds an Authorization header for the
 // subject ana with extra claims.
 func openID(t *testing.T) (url string, bearer func(claims map[string]any) string) {
+	server, bearer := startOpenID(t, httptest.NewServer)
+	return server.URL, bearer
+}
+
+func startOpenID(t *testing.T, start func(http.Handler) *httptest.Server) (server *httptest.Server, bearer func(claims map[string]any) string) {
 	t.Helper()
 	keys := new(issuer)
 	keys.rotate(t)
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+	server = start(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
 		if r.URL.Path == "/keys" {
 			_ = json.NewEncoder(w).Encode(jose.JSONWebKeySet{Keys: []jose.JSONWebKey{keys.key.Load().Public()}})
 			return
 		}
-		_, _ = fmt.Fprintf(w, `{"issuer": "http://%s", "jwks_uri": "http://%[1]s/keys"}`, r.Host)
+		_, _ = fmt.Fprintf(w, `{"issuer": "%s://%s", "jwks_uri": "%[1]s://%s/keys"}`, map[bool]string{true: "http", false: "https"}[r.TLS == nil], r.Host)
 	}))
 	t.Cleanup(server.Close)
 	signer, err := jose.NewSigner(jose.SigningKey{Algorithm: jose.ES256, Key: keys.key.Load()}, nil)
 	NewWithT(t).Expect(err).NotTo(HaveOccurred())
-	return server.URL, func(claims map[string]any) string {
+	return server, func(claims map[string]any) string {
 		usual := jwt.Claims{Issuer: server.URL, Subject: "ana", Audience: jwt.Audience{"desk"}, Expiry: jwt.NewNumericDate(time.Now().Add(time.Hour))}
 		token, err := jwt.Signed(signer).Claims(usual).Claims(claims).Serialize()
 		NewWithT(t).Expect(err).NotTo(HaveOccurred())
@@ -66,7 +74,7 @@ func TestGroupsThatWereLeftOutAreUnknown(t *testing.T) {
 		{"roles", elsewhere, false},
 	} {
 		callers := identity.New("shop", nil, slog.New(slog.DiscardHandler))
-		_ = callers.Apply(oidcAuth(url, "desk", c.groupsClaim), nil, nil)
+		_ = callers.Apply(oidcAuth(url, "desk", c.groupsClaim), nil, identity.Values{})
 		NewWithT(t).Expect(callerOf(t, callers, bearer(c.claims))).To(HaveField("GroupsUnknown", c.unknown), "%+v", c)
 	}
 }
@@ -75,7 +83,7 @@ func TestACallerNeedsBothAuths(t *testing.T) {
 	g, cluster := NewWithT(t), newIssuer(t)
 	both := func(old, pending v1alpha1.Auth) *identity.Authenticator {
 		callers := cluster.callers(old)
-		g.Expect(callers.Apply(old, &pending, secrets{"ana": "of-ana"}.read)).To(Succeed())
+		g.Expect(callers.Apply(old, &pending, secrets{"ana": "of-ana"}.values())).To(Succeed())
 		return callers
 	}
 
@@ -103,4 +111,31 @@ func TestACallerNeedsBothAuths(t *testing.T) {
 	demoted := tokensOf("ana")
 	demoted.Tokens[0].Groups = nil
 	g.Expect(callerOf(t, both(tokensOf("ana"), demoted), "Bearer of-ana")).To(And(HaveField("Groups", BeEmpty()), HaveField("UncertainGroups", []string{"staff"})))
+}
+
+func TestAnIssuerWithAPrivateAuthorityIsTrustedOnlyWithItsCertificate(t *testing.T) {
+	g, callers := NewWithT(t), identity.New("shop", nil, slog.New(slog.DiscardHandler))
+	server, bearer := startOpenID(t, httptest.NewTLSServer)
+	auth := oidcAuth(server.URL, "desk", "groups")
+	auth.OIDC.CARef = &v1alpha1.CARef{ConfigMap: "ca", Key: "ca.crt"}
+	apply := func(authorities string) error {
+		return callers.Apply(auth, nil, identity.Values{CA: func(v1alpha1.CARef) (string, error) { return authorities, nil }})
+	}
+	g.Expect(apply("")).To(MatchError(ContainSubstring("certificate authority of the OIDC issuer")))
+	expect(t, callers, identity.ErrUnavailable, bearer(map[string]any{}))
+	g.Expect(apply(string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: server.Certificate().Raw})))).To(Succeed())
+	expect(t, callers, "ana", bearer(map[string]any{}))
+}
+
+func TestAnIssuersKeysAreReadThroughItsProxy(t *testing.T) {
+	g, callers := NewWithT(t), identity.New("shop", nil, slog.New(slog.DiscardHandler))
+	url, bearer := openID(t)
+	var forwarded atomic.Int32
+	proxy := httptest.NewServer(&httputil.ReverseProxy{Rewrite: func(*httputil.ProxyRequest) { forwarded.Add(1) }})
+	defer proxy.Close()
+	auth := oidcAuth(url, "desk", "groups")
+	auth.OIDC.Proxy = proxy.URL
+	g.Expect(callers.Apply(auth, nil, identity.Values{})).To(Succeed())
+	expect(t, callers, "ana", bearer(map[string]any{}))
+	g.Expect(forwarded.Load()).To(BeEquivalentTo(2))
 }

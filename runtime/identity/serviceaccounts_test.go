@@ -84,7 +84,7 @@ func (i *issuer) token(t *testing.T, subject string, changes ...func(*jwt.Claims
 
 func (i *issuer) callers(auth v1alpha1.Auth) *identity.Authenticator {
 	callers := identity.New("shop", i.accounts, slog.New(slog.DiscardHandler))
-	_ = callers.Apply(auth, nil, secrets{"ana": "of-ana"}.read)
+	_ = callers.Apply(auth, nil, secrets{"ana": "of-ana"}.values())
 	return callers
 }
 

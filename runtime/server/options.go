@@ -66,7 +66,7 @@ type Revision struct {
 	// Approved is true if the Station has the annotation that "promotion: approved" requires.
 	Approved bool
 	Secrets  Secrets
-	// CAs returns the certificates under one key of a ConfigMap. It may be nil if no upstream has a tls.caRef.
+	// CAs returns the certificates under one key of a ConfigMap. It may be nil if the station has no caRef.
 	CAs func(v1alpha1.CARef) (string, error)
 	// PendingAuth is the auth of a station that does not compile. It must also accept each caller.
 	PendingAuth *v1alpha1.Auth

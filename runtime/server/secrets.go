@@ -9,6 +9,7 @@ import (
 
 	"k8s.io/apimachinery/pkg/util/wait"
 
+	"convoy.dev/convoy/runtime/identity"
 	"convoy.dev/convoy/runtime/upstream"
 )
 
@@ -54,7 +55,8 @@ func (s *Server) readSecrets(revision *Revision) {
 		next.embeddingsToken, next.embeddingsErr = strings.TrimSpace(token), err
 	}
 	upstreamErr := s.upstreams.Apply(spec.Upstreams, upstream.Values{Secret: revision.Secrets, CA: revision.CAs})
-	if err := errors.Join(adminErr, next.embeddingsErr, upstreamErr, s.callers.Apply(spec.Auth, revision.PendingAuth, revision.Secrets)); err != nil {
+	callersErr := s.callers.Apply(spec.Auth, revision.PendingAuth, identity.Values{Secret: revision.Secrets, CA: revision.CAs})
+	if err := errors.Join(adminErr, next.embeddingsErr, upstreamErr, callersErr); err != nil {
 		next.loggedError = err.Error()
 	}
 	if before := s.secrets.Swap(next); next.loggedError != "" && next.loggedError != before.loggedError {

@@ -3,16 +3,15 @@ package upstream
 import (
 	"context"
 	"crypto/tls"
-	"crypto/x509"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
 	"net/http"
 	"net/url"
-	"strings"
 	"time"
 
+	"convoy.dev/convoy/internal/trust"
 	"convoy.dev/convoy/runtime/upstream/stdio"
 )
 
@@ -88,16 +87,13 @@ func newTransports(r route) *transports {
 func (r route) tlsConfig() (*tls.Config, *invalidSetting) {
 	config := &tls.Config{ClientSessionCache: tls.NewLRUClientSessionCache(4), MinVersion: tls.VersionTLS12}
 	if r.authorities != "" {
-		// The public authorities stay, because the token URL or the document may be on a public server.
-		if config.RootCAs, _ = x509.SystemCertPool(); config.RootCAs == nil {
-			config.RootCAs = x509.NewCertPool()
-		}
-		if !config.RootCAs.AppendCertsFromPEM(withoutByteOrderMark(r.authorities)) {
-			return config, &invalidSetting{authoritiesName, errors.New("it has no certificate in PEM format, which starts with -----BEGIN CERTIFICATE-----")}
+		var err error
+		if config.RootCAs, err = trust.Roots(r.authorities); err != nil {
+			return config, &invalidSetting{authoritiesName, err}
 		}
 	}
 	if r.presentsCertificate {
-		certificate, err := tls.X509KeyPair(withoutByteOrderMark(r.certificate), withoutByteOrderMark(r.privateKey))
+		certificate, err := tls.X509KeyPair(trust.PEM(r.certificate), trust.PEM(r.privateKey))
 		if err != nil {
 			return config, &invalidSetting{certificateName, err}
 		}
@@ -105,11 +101,6 @@ func (r route) tlsConfig() (*tls.Config, *invalidSetting) {
 		config.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return &certificate, nil }
 	}
 	return config, nil
-}
-
-// withoutByteOrderMark removes what Windows editors put before the first PEM block, which would hide that block.
-func withoutByteOrderMark(text string) []byte {
-	return []byte(strings.ReplaceAll(text, byteOrderMark, ""))
 }
 
 type roundTripFunc func(*http.Request) (*http.Response, error)

@@ -112,6 +112,27 @@ spec:
                         maxLength: 2048
                         minLength: 1
                         type: string
+                      caRef:
+                        description: |-
+                          caRef selects certificate authorities that the gateway trusts when it reads the issuer's keys,
+                          in addition to the public ones.
+                        properties:
+                          configMap:
+                            description: configMap is the name of a ConfigMap in the
+                              Station's namespace.
+                            maxLength: 253
+                            pattern: ^[a-z0-9]([-a-z0-9.]*[a-z0-9])?$
+                            type: string
+                          key:
+                            default: ca.crt
+                            description: key is the key in the ConfigMap's data. Defaults
+                              to ca.crt.
+                            maxLength: 253
+                            pattern: ^\.?[-_a-zA-Z0-9][-._a-zA-Z0-9]*$
+                            type: string
+                        required:
+                        - configMap
+                        type: object
                       groupsClaim:
                         default: groups
                         description: |-
@@ -125,6 +146,12 @@ spec:
                           issuer is the issuer's URL, exactly as it appears in the iss claim of its tokens. It must use
                           https unless it is on loopback, on a private address or in the cluster; otherwise it is
                           refused with Invalid.
+                        maxLength: 2048
+                        type: string
+                      proxy:
+                        description: |-
+                          proxy is the URL of an HTTP proxy through which the gateway reads the issuer's keys, such as
+                          http://egress:3128. By default, a pod uses none.
                         maxLength: 2048
                         type: string
                       scopes:
