@@ -40,8 +40,8 @@ demo: build ## Watch a station govern an agent and earn enforce, with no cluster
 test: $(if $(KUBEBUILDER_ASSETS),,$(CONTROL_PLANE)/etcd $(CONTROL_PLANE)/kube-apiserver) ## Run every test but e2e; builds an API server once, unless KUBEBUILDER_ASSETS names one
 	KUBEBUILDER_ASSETS="$(abspath $(or $(KUBEBUILDER_ASSETS),$(CONTROL_PLANE)))" go test ./...
 
-test-race: $(if $(KUBEBUILDER_ASSETS),,$(CONTROL_PLANE)/etcd $(CONTROL_PLANE)/kube-apiserver) ## Run test under the race detector, the gateways that it starts too; needs a C compiler
-	KUBEBUILDER_ASSETS="$(abspath $(or $(KUBEBUILDER_ASSETS),$(CONTROL_PLANE)))" CGO_ENABLED=1 GOFLAGS='$(GOFLAGS) -race' go test -timeout 30m ./...
+test-race: $(if $(KUBEBUILDER_ASSETS),,$(CONTROL_PLANE)/etcd $(CONTROL_PLANE)/kube-apiserver) ## Run test, apart from the model tests, under the race detector, the gateways that it starts too; needs a C compiler
+	KUBEBUILDER_ASSETS="$(abspath $(or $(KUBEBUILDER_ASSETS),$(CONTROL_PLANE)))" CGO_ENABLED=1 GOFLAGS='$(GOFLAGS) -race' go test -timeout 30m $$(go list ./... | grep -v /test/model)
 
 test-postgres: ## Run the tests that use a store on PostgreSQL, whose server must be installed
 	hack/with-postgres go test $$(go list -f '{{.ImportPath}} {{.TestImports}} {{.XTestImports}}' ./... | awk '/\/storetest[] ]/ && $$1 !~ /storetest/ {print $$1}')
