@@ -13,6 +13,11 @@ var notAtRoot = slices.Concat(combinators, []string{"$ref", "const", "else", "en
 // Listed returns the schema in a form that hosts accept, which the caller must not change. Its root is a plain object
 // with all the properties that the root's other keywords declare. Arguments are still checked against the whole schema.
 func (s *Schema) Listed() map[string]any {
+	s.listOnce.Do(func() { s.listed = s.withPlainRoot() }) // Calls read it too, for the arguments that headers repeat.
+	return s.listed
+}
+
+func (s *Schema) withPlainRoot() map[string]any {
 	if !slices.ContainsFunc(notAtRoot, func(keyword string) bool { return s.document[keyword] != nil }) {
 		return s.document
 	}

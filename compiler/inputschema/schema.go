@@ -30,6 +30,8 @@ type Schema struct {
 	document map[string]any
 	compiled *jsonschema.Schema
 	outlines outlines
+	listOnce sync.Once
+	listed   map[string]any
 	// compileVariant compiles an edited copy of the document, as strictly as this one was compiled.
 	compileVariant func(document map[string]any) (*Schema, error)
 	// narrowed holds the results of Only, by their names.

@@ -20,15 +20,16 @@ func (g *gateway) endHostSession(w http.ResponseWriter, r *http.Request) error {
 		http.Error(w, "a DELETE must name the session to end in its Mcp-Session-Id header", http.StatusBadRequest)
 		return nil
 	}
+	caller := callerOf(r.Context())
 	// A host that is exiting may not wait for the answer.
-	err := g.station.EndHostSession(context.WithoutCancel(r.Context()), callerOf(r.Context()), id)
-	if err == nil && protocol.IsID(id) {
-		g.endedSessions.Add(hostSession{callerOf(r.Context()).ID, id}, nil)
+	if err := g.station.EndHostSession(context.WithoutCancel(r.Context()), caller, id); err != nil {
+		return err
 	}
-	if err == nil {
-		w.WriteHeader(http.StatusNoContent)
+	if protocol.IsID(id) {
+		g.endedSessions.Add(hostSession{caller.ID, id}, nil)
 	}
-	return err
+	w.WriteHeader(http.StatusNoContent)
+	return nil
 }
 
 // hasEnded reports whether a request names a session that its host has ended.

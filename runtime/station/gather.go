@@ -5,9 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
-	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/compiler/inputschema"
 	"convoy.dev/convoy/runtime/engine"
 	"convoy.dev/convoy/runtime/engine/activation"
@@ -88,10 +86,8 @@ func (c *call) gather(ctx context.Context, need engine.Action) (err error) {
 	case *engine.CheckConnection:
 		need.Closed, need.Err = txn.IsAbandoned(ctx, need.Write)
 	case *engine.CheckShutdown:
-		stopBy := s.stopBy.Load()
-		need.TooLate = stopBy != nil && !slices.ContainsFunc(txn.Served.Spec.Upstreams, func(server v1alpha1.Upstream) bool {
-			return server.Name == need.Upstream && !s.Now().Add(server.Timeout.Duration).After(*stopBy)
-		})
+		stopBy, server := s.stopBy.Load(), txn.Served.Upstream(need.Upstream)
+		need.TooLate = stopBy != nil && (server == nil || s.Now().Add(server.Timeout.Duration).After(*stopBy))
 	default:
 		err = fmt.Errorf("the engine asked for %T, which cannot be gathered", need)
 	}

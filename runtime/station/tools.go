@@ -73,14 +73,15 @@ func (s *Station) detailsOf(ctx context.Context, served *plan.Plan, caller proto
 	if s.Servers == nil {
 		return details, true
 	}
-	for _, call := range skill.MainCalls() {
+	calls := skill.MainCalls()
+	for _, call := range calls {
 		var err error
 		details, err = s.Servers.Details(ctx, caller, call.Upstream, call.Tool)
 		if errors.Is(err, toolcall.ErrNoSuchTool) && served.Upstream(call.Upstream).Auth.DependsOnCaller() {
 			return details, false
 		}
 	}
-	if len(skill.MainCalls()) != 1 {
+	if len(calls) != 1 {
 		return toolcall.Details{}, true
 	}
 	return details, true
@@ -110,8 +111,8 @@ func (s *Station) Instructions(ctx context.Context, caller protocol.Caller) stri
 	defer cancel()
 	principal := activation.Identify(served, caller)
 	var ofServers []render.ServerInstructions
-	for _, upstream := range render.InstructingServers(served, principal) {
-		if s.Servers != nil {
+	if s.Servers != nil {
+		for _, upstream := range render.InstructingServers(served, principal) {
 			ofServers = append(ofServers, render.ServerInstructions{Upstream: upstream, Text: s.Servers.Instructions(ctx, caller, upstream)})
 		}
 	}

@@ -44,7 +44,7 @@ func (a answer) text() []byte {
 			body = decoded
 		}
 	}
-	return bytes.TrimPrefix(body, []byte("\ufeff"))
+	return bytes.TrimPrefix(body, []byte(byteOrderMark))
 }
 
 func (a answer) toolResult() json.RawMessage {
