@@ -10,10 +10,18 @@ import (
 type Conversation struct {
 	// ID is the conversation's own id. If it has none, it is the same as Place.
 	ID string
-	// Place is the file and the line at which the conversation starts, as file:line.
+	// Place is the file and the line at which the conversation starts, as file:line. If something comes before it on
+	// that line, as in an array on one line, its number on the line follows, as in chats.json:1#3.
 	Place string
 	// Calls are in the order in which the model made them.
 	Calls []Call
+	// Definitions are the tools that the model was offered. They are read only with Options.Definitions.
+	Definitions []Definition
+}
+
+// Definition is what the model was told about a tool.
+type Definition struct {
+	Name, Description string
 }
 
 // Call is one call of a tool by the model.
