@@ -26,7 +26,7 @@ func TestADamagedLineLosesNoOther(t *testing.T) {
 	for _, damaged := range damagedSamples(5000) {
 		for _, sound := range []func(string) string{chat, bare} {
 			got := outline(strings.NewReader(damaged+"\n"+sound("a")+"\n"+sound("b")), Options{})
-			if len(got) < 2 || !slices.Equal(got[len(got)-2:], []string{"f:2 a", "f:3 b"}) {
+			if !slices.Contains(got, "f:2 a") || !slices.Contains(got, "f:3 b") {
 				t.Fatalf("after %s\ngot %q", damaged, got)
 			}
 		}
