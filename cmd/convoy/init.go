@@ -25,6 +25,7 @@ type initOptions struct {
 	timeout                   time.Duration
 	keepQuery                 bool
 	connectionFlags
+	initTranscriptFlags
 
 	// reach is made from the flags. log receives what a stdio server writes to its standard error.
 	reach *connection
@@ -34,18 +35,24 @@ type initOptions struct {
 func newInitCommand() *cobra.Command {
 	var o initOptions
 	cmd := &cobra.Command{
-		Use:   "init (--from URL | --command COMMAND) --name NAME",
+		Use:   "init (--from URL | --command COMMAND | --from-transcripts FILE) --name NAME",
 		Short: "Write a first station for a tool server",
 		Long: "Init prints a Station, and a Skill for each tool of an MCP server or operation of an OpenAPI 3\n" +
 			"document. A tool that is marked read-only, or a GET, becomes a read, and any other becomes an immediate\n" +
-			"write. The agent works as before, and the station observes it. Credentials are written as references to Secrets.",
+			"write. The agent works as before, and the station observes it. Credentials are written as references to Secrets.\n\n" +
+			"With --from-transcripts, init reaches no server. It writes a Skill for each tool that the transcripts call,\n" +
+			"and guesses from the tool's name whether it is a read.",
 		Example: "  convoy init --from http://127.0.0.1:3001/mcp --name notes > notes.yaml\n" +
 			"  convoy init --from http://orders:8080/openapi.json --name orders --tool 'get*' --tool cancelOrder\n" +
 			`  convoy init --from https://tools.example.com/mcp --name crm --header "Authorization: Bearer $TOKEN"` + "\n" +
 			`  convoy init --from https://tools.example.com/mcp --name crm --ca-file corp-ca.pem \` + "\n" +
 			`    --token-url https://login.example.com/token --client-id convoy --client-secret "$SECRET"` + "\n" +
-			"  convoy init --command 'mcp-files /data' --name files",
+			"  convoy init --command 'mcp-files /data' --name files\n" +
+			"  convoy init --from-transcripts chats.jsonl --name shop --read 'check_*' > shop.yaml",
 		Args: func(cmd *cobra.Command, args []string) error {
+			if len(args) > 0 && len(o.transcripts) > 0 {
+				return errors.New("init takes only flags: repeat --from-transcripts for each file, or give it their folder")
+			}
 			if len(args) > 0 && (o.command == "" || cmd.ArgsLenAtDash() != 0) { // Cobra's error would quote the argument, which may be a URL with a credential.
 				return errors.New("init takes only flags: give the URL with --from, and quote a value that has spaces")
 			}
@@ -55,7 +62,7 @@ func newInitCommand() *cobra.Command {
 	}
 	flags := cmd.Flags()
 	flags.StringVar(&o.from, "from", "", "the URL of an MCP server, or the URL or file of an OpenAPI 3 document")
-	flags.StringVar(&o.url, "url", "", "a REST server's base URL, if it is not the document's first server")
+	flags.StringVar(&o.url, "url", "", "a REST server's base URL, if it is not the document's first server; with --from-transcripts, the MCP server's URL")
 	flags.StringVar(&o.document, "document", "", "the URL where the gateway reads the document, if it is not --from")
 	flags.StringVar(&o.name, "name", "", "the station's name")
 	flags.StringArrayVar(&o.tools, "tool", nil, "keep only the tools with this name, where * matches any text; may be repeated")
@@ -63,8 +70,12 @@ func newInitCommand() *cobra.Command {
 	flags.StringArrayVar(&o.prompts, "prompt", nil, "pass on an MCP server's prompts with this name, where * matches any text; may be repeated")
 	flags.BoolVar(&o.keepQuery, "keep-query", false, "print a URL's query even if it may hold a credential")
 	flags.DurationVar(&o.timeout, "timeout", 30*time.Second, "how long to wait for the server")
-	o.addTo(flags)
-	cmd.MarkFlagsOneRequired("from", "command")
+	o.connectionFlags.addTo(flags)
+	o.initTranscriptFlags.addTo(flags)
+	cmd.MarkFlagsOneRequired("from", "command", "from-transcripts")
+	for _, forServer := range []string{"from", "command", "document"} {
+		cmd.MarkFlagsMutuallyExclusive("from-transcripts", forServer)
+	}
 	cmd.MarkFlagsMutuallyExclusive("per-caller", "token-url")
 	for _, forHTTP := range []string{"from", "url", "document", "header", "query", "per-caller", "token-url", "ca-file", "client-cert", "proxy"} {
 		cmd.MarkFlagsMutuallyExclusive("command", forHTTP)
@@ -82,14 +93,14 @@ func (o *initOptions) run(cmd *cobra.Command, args []string) (err error) {
 			err = cmp.Or(err, o.checkAddress(flag, value))
 		}
 	}
-	if err != nil {
+	if err := cmp.Or(err, o.initTranscriptFlags.check()); err != nil {
 		return err
 	}
 	if o.reach, err = o.connection(o.name, args); err != nil {
 		return err
 	}
 	o.log = slog.New(slog.NewTextHandler(cmd.ErrOrStderr(), nil))
-	server, notes, err := o.discover(cmd.Context())
+	server, notes, err := o.discover(cmd)
 	if err != nil {
 		return err
 	}

@@ -14,6 +14,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/spf13/cobra"
+
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/internal/scaffold"
 	"convoy.dev/convoy/runtime/upstream"
@@ -24,7 +26,11 @@ import (
 const maxMoves = 5
 
 // discover finds out what --from is, and which tools it has. The notes say what was guessed or left out.
-func (o *initOptions) discover(ctx context.Context) (server scaffold.Server, notes []string, err error) {
+func (o *initOptions) discover(cmd *cobra.Command) (server scaffold.Server, notes []string, err error) {
+	if len(o.transcripts) > 0 {
+		return o.discoverFromTranscripts(cmd)
+	}
+	ctx := cmd.Context()
 	if o.command != "" {
 		return o.discoverMCP(ctx)
 	}

@@ -29,10 +29,13 @@ var (
 
 // ObjectNames converts each name to a unique, valid Kubernetes name. For example, getOrder becomes get-order.
 func ObjectNames(names []string) []string {
-	return distinct(names, "-", maxObjectName, func(name string) string {
-		name = wordStart.ReplaceAllString(afterAcronym.ReplaceAllString(unaccented(name), "$1-$2"), "$1-$2")
-		return cmp.Or(strings.Trim(notInObjectName.ReplaceAllString(strings.ToLower(name), "-"), "-"), "unnamed")
-	})
+	return distinct(names, "-", maxObjectName, func(name string) string { return cmp.Or(hyphenated(name), "unnamed") })
+}
+
+// hyphenated returns a name's words in lower case, with hyphens between them.
+func hyphenated(name string) string {
+	name = wordStart.ReplaceAllString(afterAcronym.ReplaceAllString(unaccented(name), "$1-$2"), "$1-$2")
+	return strings.Trim(notInObjectName.ReplaceAllString(strings.ToLower(name), "-"), "-")
 }
 
 // ToolNames converts each name to a unique name that MCP hosts accept and that is not a built-in Convoy tool. A
