@@ -137,10 +137,10 @@ func TestResults(t *testing.T) {
 func TestBadConversations(t *testing.T) {
 	foreign := func(sign string) string { return "message 1: " + foreignCall(sign).Error() }
 	for text, want := range map[string]string{
-		`{"id":"c","traj":[{"role":"user"}]}`:                     `conversation "c": there is no field "messages": "traj" looks like messages, so try --messages traj`,
-		`{"type":"run","request":{"messages":[{"role":"user"}]}}`: `there is no field "messages": "request.messages" looks like messages, so try --messages request.messages`,
-		`{"input":"a","output":"b"}`:                              `there is no field "messages": name the field that holds the messages with --messages KEY`,
-		`{"chats":[{"messages":[{"role":"user"}]}]}`:              `there is no field "messages": "chats" looks like a list of conversations, so take it out of the object, as with jq -c ".chats[]"`,
+		`{"id":"c","tools":[{"type":"function"}],"traj":[{"role":"user"}]}`: `conversation "c": there is no field "messages": "traj" looks like messages, so try --messages traj`,
+		`{"type":"run","request":{"messages":[{"role":"user"}]}}`:           `there is no field "messages": "request.messages" looks like messages, so try --messages request.messages`,
+		`{"input":"a","output":"b"}`:                                        `there is no field "messages": name the field that holds the messages with --messages KEY`,
+		`{"chats":[{"messages":[{"role":"user"}]}]}`:                        `there is no field "messages": "chats" looks like a list of conversations, so take it out of the object, as with jq -c ".chats[]"`,
 		`{"messages":3}`:                                                              `"messages" is a number, not an array of messages: name the field that holds the messages with --messages KEY`,
 		`{"messages":[{"role":"user"},"hi"]}`:                                         `message 2: it is a string, not an object`,
 		`{"messages":[{"text":"hi"}]}`:                                                `message 1: it has no "role" and no "type"`,

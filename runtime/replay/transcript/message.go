@@ -26,7 +26,8 @@ var roles = map[string]string{
 // roleOf returns a message's role, which is as written if it is not a known one.
 func roleOf(message value) string {
 	written := message.get("role").text()
-	if written == "" {
+	// The definition of a tool has the type "function" too, but no content.
+	if written == "" && !message.get("content", "tool_calls").isNull() {
 		return roles[message.get("type").text()]
 	}
 	if role, known := roles[strings.ToLower(written)]; known {

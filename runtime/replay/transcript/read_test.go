@@ -74,6 +74,7 @@ func TestFiles(t *testing.T) {
 		"last line cut":               {a + "\n" + b[:30], []string{"f:1 a", "f:2" + cutOff}},
 		"array cut in an element":     {"[" + a + "," + b[:30], []string{"f:1#1 a", "f:1#2" + cutOff}},
 		"array cut after an element":  {"[" + a + ",", []string{"f:1#1 a", "f:1#2: the array of conversations is cut off before its end"}},
+		"array cut before another":    {"[" + a + "\n" + bare("b"), []string{"f:1#1 a", "f:1#2: " + errArrayCutOff.Error(), "f:2 b"}},
 		"plain text": {"[INFO] started\n2026-01-01 ready\n" + a, []string{
 			"f:1: invalid JSON: invalid character 'I' at start of value", "f:2: this is not a conversation, which is a JSON object or an array of messages", "f:3 a",
 		}},

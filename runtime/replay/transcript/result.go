@@ -63,7 +63,7 @@ func (a *answer) takeWrapper(v value) bool {
 	if !content.isArray() || !hasOnly(v, resultFields) {
 		return false
 	}
-	if content.first().isNull() && !(structured.isNull() && isError.isNull()) {
+	if content.first().isNull() && (!structured.isNull() || !isError.isNull()) {
 		a.texts = nil
 	} else if !a.takeBlocks(content, false) {
 		return false

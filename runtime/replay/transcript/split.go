@@ -37,7 +37,8 @@ func (s *splitter) next() (root value, place string, err error) {
 		switch {
 		case s.inArray && (!ok || c == '[' && startsLine && !separated):
 			if s.inArray = false; !s.afterBroken {
-				return value{}, s.place(), errArrayCutOff
+				s.onLine++ // It is placed after the last element, because this line may start another conversation.
+				return value{}, fmt.Sprintf("%s:%d#%d", s.name, s.line, s.onLine), errArrayCutOff
 			}
 		case !ok:
 			return value{}, "", io.EOF
