@@ -93,7 +93,7 @@ func (o *initOptions) run(cmd *cobra.Command, args []string) (err error) {
 			err = cmp.Or(err, o.checkAddress(flag, value))
 		}
 	}
-	if err := cmp.Or(err, o.initTranscriptFlags.check()); err != nil {
+	if err := cmp.Or(err, o.checkTranscriptFlags()); err != nil {
 		return err
 	}
 	if o.reach, err = o.connection(o.name, args); err != nil {

@@ -40,7 +40,7 @@ func (f *initTranscriptFlags) addTo(flags *pflag.FlagSet) {
 	flags.StringArrayVar(&f.writes, "write", nil, "take the transcripts' tools with this name as writes, even if --read matches; may be repeated")
 }
 
-func (f *initTranscriptFlags) check() error {
+func (f *initTranscriptFlags) checkTranscriptFlags() error {
 	if len(f.transcripts) == 0 && (f.messages != "" || len(f.reads)+len(f.writes) > 0) {
 		return usagef("--messages, --read and --write are for --from-transcripts")
 	}
