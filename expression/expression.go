@@ -140,6 +140,13 @@ func (e *Expression) Value(env Env) (any, error) {
 }
 
 func (e *Expression) run(env Env) (any, error) {
+	if env.watch != nil {
+		return e.runWatched(env)
+	}
+	return e.evaluate(env)
+}
+
+func (e *Expression) evaluate(env Env) (any, error) {
 	run := &evaluation{env: env}
 	result, err := vm.Run(e.program, run)
 	if err != nil {

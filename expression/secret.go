@@ -160,14 +160,7 @@ func Object(value any) (fields map[string]any, isObject bool) {
 // replaceSecrets applies replace to each variable in which the reads can reach a secret, and reports whether there was one.
 func replaceSecrets(env Env, reads []Read, replace func(any) any) (_ Env, found bool) {
 	for _, read := range reads {
-		whole, _ := env.get(read.Variable)
-		part := whole
-		for _, name := range read.Path {
-			if object, isObject := part.(map[string]any); isObject && !IsSecret(object) {
-				part = object[name]
-			}
-		}
-		if HasSecrets(part) {
+		if whole, part := env.reach(read); HasSecrets(part) {
 			env, found = env.With(read.Variable, replace(whole)), true
 		}
 	}
@@ -177,12 +170,13 @@ func replaceSecrets(env Env, reads []Read, replace func(any) any) (_ Env, found 
 // copyOfSecrets evaluates the expression with its secrets closed. isCopy is true if that gives the same value, which
 // shows that the expression has at most moved them.
 func (e *Expression) copyOfSecrets(env Env, value any) (copied any, isCopy bool) {
-	copied, err := e.run(env)
+	copied, err := e.evaluate(env)
 	return copied, err == nil && Equal(Reveal(copied), value)
 }
 
 // shown is like Value, but keeps the rest of a string that a secret is only joined to, as in 'Card ' + $item.number.
 func (e *Expression) shown(env Env) (any, error) {
+	env = env.PassingOn()
 	value, err := e.Value(env)
 	if !IsSecret(value) {
 		return value, err
@@ -198,7 +192,7 @@ func (e *Expression) shown(env Env) (any, error) {
 func withoutSecrets(err error) error {
 	_, isAbsent := errors.AsType[*AbsentError](err)
 	_, isMismatch := errors.AsType[mismatchError](err)
-	if isAbsent || isMismatch || errors.Is(err, ErrTooMuchWork) {
+	if isAbsent || isMismatch || errors.Is(err, ErrTooMuchWork) || errors.Is(err, ErrWithheld) {
 		return err
 	}
 	return errSecret

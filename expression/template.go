@@ -86,7 +86,7 @@ func (t *Template) Show(env Env) (string, error) {
 	if single, isSingle := t.shape.(*Expression); isSingle {
 		evaluate = single.shown
 	}
-	value, err := evaluate(env)
+	value, err := evaluate(env.PassingOn())
 	if value == nil || err != nil {
 		return "", err
 	}
@@ -152,7 +152,7 @@ func (f Fields) Object(env Env) (map[string]any, error) {
 	object := make(map[string]any, len(f))
 	// Sorting puts "body" before "body.id", which overrides a part of it.
 	for _, key := range slices.Sorted(maps.Keys(f)) {
-		value, err := f[key].Value(env)
+		value, err := f[key].Value(env.PassingOn())
 		if err == nil {
 			err = nest(object, strings.Split(key, "."), value)
 		}
@@ -167,7 +167,7 @@ func (f Fields) Object(env Env) (map[string]any, error) {
 func (f Fields) Available(env Env) map[string]any {
 	object := make(map[string]any, len(f))
 	for _, key := range slices.Sorted(maps.Keys(f)) {
-		if value, err := f[key].Value(env); err == nil {
+		if value, err := f[key].Value(env.PassingOn()); err == nil {
 			_ = nest(object, strings.Split(key, "."), value) // On an error, nest sets nothing.
 		}
 	}

@@ -36,6 +36,9 @@ type Env struct {
 	outer *Env
 	name  Variable
 	value any
+	// watch is nil except in a replay. passesOn is set by PassingOn.
+	watch    *Watch
+	passesOn bool
 }
 
 // Lazy is a value that is only built when an expression reads its variable. It is called for each such read.
@@ -43,7 +46,7 @@ type Lazy func() any
 
 // With returns the environment with one more variable. It does not modify the receiver.
 func (e Env) With(name Variable, value any) Env {
-	return Env{outer: &e, name: name, value: value}
+	return Env{outer: &e, name: name, value: value, watch: e.watch, passesOn: e.passesOn}
 }
 
 // Get returns the value of a variable, or nil if it has none.
@@ -63,6 +66,18 @@ func (e *Env) get(name Variable) (any, bool) {
 		return e.value, true
 	}
 	return nil, false
+}
+
+// reach returns the value of a read's variable, and the part of it that the read's path leads to.
+func (e *Env) reach(read Read) (whole, part any) {
+	whole, _ = e.get(read.Variable)
+	part = whole
+	for _, name := range read.Path {
+		if object, isObject := part.(map[string]any); isObject && !IsSecret(object) {
+			part = object[name]
+		}
+	}
+	return whole, part
 }
 
 // Read is one use of a variable. Path holds the field names that follow the variable, up to the first computed

@@ -243,7 +243,7 @@ type Part struct {
 
 // Audit says what the audit log keeps.
 type Audit struct {
-	// retention is how long a log entry is kept. Defaults to 2160h (90 days).
+	// retention is how long a log entry or a recording is kept. Defaults to 2160h (90 days).
 	// +kubebuilder:validation:Type=string
 	// +kubebuilder:validation:Pattern=`^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$`
 	// +kubebuilder:default="2160h"
@@ -258,6 +258,13 @@ type Audit struct {
 	// read when it refused the call. Both may contain personal data. Defaults to false.
 	// +optional
 	Arguments bool `json:"arguments,omitempty"`
+
+	// record keeps each call, its caller, its time and the tool servers' answers, so that convoy
+	// replay can show what a change would have refused. Redacted values are left out, but the rest
+	// may contain personal data. Recordings are kept for retention, and are deleted when their
+	// caller is erased. Defaults to false.
+	// +optional
+	Record bool `json:"record,omitempty"`
 }
 
 // Events says who may post automation events.

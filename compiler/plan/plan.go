@@ -141,17 +141,19 @@ func (g Guard) OfSkill(reads []expression.Read) []expression.Read {
 func (p *Plan) FindGuard(rule string) *Guard {
 	object, _, _ := strings.Cut(rule, " ")
 	kind, name, _ := strings.Cut(object, "/")
-	var guards []Guard
+	var lists [][]Guard
 	if skill := p.SkillByName[name]; skill != nil && kind == "Skill" {
-		guards = skill.Guards
+		lists = append(lists, skill.Guards)
 	} else if playbook := p.PlaybookByName[name]; playbook != nil {
-		guards = append(guards, playbook.SubmitGuards...)
+		lists = append(lists, playbook.SubmitGuards)
 		for _, task := range playbook.Tasks {
-			guards = append(guards, task.Guards...)
+			lists = append(lists, task.Guards)
 		}
 	}
-	if i := slices.IndexFunc(guards, func(guard Guard) bool { return guard.Rule == rule }); i >= 0 {
-		return &guards[i]
+	for _, guards := range lists {
+		if i := slices.IndexFunc(guards, func(guard Guard) bool { return guard.Rule == rule }); i >= 0 {
+			return &guards[i]
+		}
 	}
 	return nil
 }

@@ -93,7 +93,7 @@ func (p *Progress) envWith(scope *Playbook, env expression.Env, reads []expressi
 	env = env.With(expression.Values, values)
 	for _, named := range scope.Values {
 		if expression.UsesField(reads, expression.Values, named.Name) {
-			value, err := named.Template.Value(env)
+			value, err := named.Template.Value(env.PassingOn())
 			if values[named.Name] = value; err != nil {
 				values[named.Name] = expression.Failed(err)
 			}

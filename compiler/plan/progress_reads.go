@@ -109,7 +109,7 @@ func (p *Progress) fits(step *Task, read *Read, since int) (map[string]any, bool
 		return nil, false
 	}
 	for _, method := range p.Methods(step) {
-		subject, isAbout := subjectOf(method, read)
+		subject, isAbout := p.subjectOf(method, read)
 		if isAbout && disagreement(subject, p.Variables(step.Scope)) == "" && !p.isStale(read, subject) && p.hasStepArgs(step, read) && p.failedGuard(step, read) == nil {
 			return subject, true
 		}
@@ -118,11 +118,11 @@ func (p *Progress) fits(step *Task, read *Read, since int) (map[string]any, bool
 }
 
 // subjectOf returns the variables of a read, if it is a call of the method and they can be evaluated.
-func subjectOf(method *Method, read *Read) (map[string]any, bool) {
+func (p *Progress) subjectOf(method *Method, read *Read) (map[string]any, bool) {
 	if method.Skill.Name != read.Skill {
 		return nil, false
 	}
-	subject, err := Variables(method.Subject, expression.Env{}.With(expression.Args, read.Args))
+	subject, err := Variables(method.Subject, p.Env.Empty().With(expression.Args, read.Args))
 	return subject, err == nil
 }
 

@@ -89,7 +89,7 @@ func (p *Progress) takeVariables(step *Task, read *Read, tried *trials) {
 		if isSet := func(name string) bool { _, found := known[name]; return found }; method.Skill.Name != read.Skill || all(maps.Keys(method.Subject), isSet) {
 			continue
 		}
-		subject, isAbout := subjectOf(method, read)
+		subject, isAbout := p.subjectOf(method, read)
 		if !isAbout || disagreement(subject, known) != "" {
 			continue
 		}

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -40,6 +41,12 @@ func (p *Plan) NeedsRoom(skill *Skill) bool {
 	inPlaybook := len(skill.Playbooks)+len(skill.ExclusiveTo) > 0 || skill.AutoTrigger != nil
 	return waits || inPlaybook || len(skill.DependsOn)+len(skill.Remember) > 0 || skill.IsDependency ||
 		skill.ReadsRoom
+}
+
+// ServesWithoutRoom reports whether some call of a skill could be served under rooms.fallback: stateless. skill is nil for
+// one of Convoy's own tools. With readWhen, the engine still refuses a call that turns out to be a write and needs a room.
+func (p *Plan) ServesWithoutRoom(skill *Skill) bool {
+	return skill != nil && !p.NeedsRoom(cmp.Or(skill.AsRead, skill))
 }
 
 // NeedsStore is false for a read that can be served while the store is down.

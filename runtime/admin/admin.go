@@ -39,6 +39,7 @@ func New(pages *console.Console, metrics http.Handler, accounts *identity.Servic
 	for pattern, serve := range map[string]route{
 		"POST /admin/console/link":    p.consoleLink,
 		"GET /admin/log":              p.log,
+		"GET /admin/recordings":       p.recordings,
 		"POST /admin/labels":          p.importLabels,
 		"GET /admin/decisions":        p.review,
 		"POST /admin/decisions/label": action(p.label),

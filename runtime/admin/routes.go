@@ -3,8 +3,10 @@ package admin
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
+	"iter"
 	"net/http"
 	"net/url"
 	"slices"
@@ -12,11 +14,11 @@ import (
 	"strings"
 	"time"
 
-	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/internal/httpjson"
 	"convoy.dev/convoy/runtime/guidance/calibration"
 	"convoy.dev/convoy/runtime/guidance/labels"
 	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/protocol/recording"
 	"convoy.dev/convoy/runtime/station"
 	"convoy.dev/convoy/runtime/store"
 )
@@ -54,23 +56,57 @@ func (p *port) log(w http.ResponseWriter, r *http.Request) error {
 	if err != nil {
 		return err
 	}
+	return writeLines(p, w, nil, p.Store.Log(r.Context(), query))
+}
+
+func (p *port) recordings(w http.ResponseWriter, r *http.Request) error {
+	values, err := readQuery(r, "since")
+	if err != nil {
+		return err
+	}
+	since, err := sinceOf(values)
+	if err != nil {
+		return err
+	}
+	recordings, err := p.Station.Recordings(r.Context(), store.RecordingQuery{Since: since})
+	if err != nil {
+		return err
+	}
+	return writeLines(p, w, &recording.Header{Format: recording.Format, Events: recordings.Count}, recordings.Events(r.Context()))
+}
+
+// writeLines streams JSON Lines: the header, unless it is nil, and then the values.
+func writeLines[T any](p *port, w http.ResponseWriter, header *recording.Header, values iter.Seq2[T, error]) error {
 	w.Header().Set("Content-Type", "application/jsonl")
-	started := false
-	for entry, err := range p.Store.Log(r.Context(), query) {
+	lines, started := json.NewEncoder(w), header != nil
+	if lines.SetEscapeHTML(false); started {
+		_ = lines.Encode(header) // If the client has gone, the next line finds that out.
+	}
+	for value, err := range values {
 		if err != nil && !started {
 			return err
 		}
 		if err == nil {
-			_, err = w.Write(append(exactjson.Encode(entry), '\n'))
+			err = lines.Encode(value)
 		}
 		if err != nil {
-			// The status has been sent, so aborting the connection is the only way to signal an incomplete log.
-			p.Logger.Warn("sending the log failed part way", "error", err)
+			// The status has been sent, so aborting the connection is the only way to signal that lines are missing.
+			p.Logger.Warn("sending the log or the recordings failed part way", "error", err)
 			panic(http.ErrAbortHandler)
 		}
 		started = true
 	}
 	return nil
+}
+
+// sinceOf returns the zero time if the query has no since.
+func sinceOf(values url.Values) (since time.Time, err error) {
+	if written := values.Get("since"); written != "" {
+		if since, err = time.Parse(time.RFC3339, written); err != nil {
+			err = fmt.Errorf("%w: since must be a time such as 2026-01-31T09:00:00Z, with any + written %%2B", protocol.ErrInvalid)
+		}
+	}
+	return since, err
 }
 
 func logQuery(r *http.Request) (store.LogQuery, error) {
@@ -79,10 +115,8 @@ func logQuery(r *http.Request) (store.LogQuery, error) {
 	if err != nil {
 		return query, err
 	}
-	if since := values.Get("since"); since != "" {
-		if query.Since, err = time.Parse(time.RFC3339, since); err != nil {
-			return query, fmt.Errorf("%w: since must be a time such as 2026-01-31T09:00:00Z, with any + written %%2B", protocol.ErrInvalid)
-		}
+	if query.Since, err = sinceOf(values); err != nil {
+		return query, err
 	}
 	if after := values.Get("after"); after != "" {
 		if query.After, err = strconv.ParseInt(after, 10, 64); err != nil {

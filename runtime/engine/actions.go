@@ -29,8 +29,7 @@ type ReadSchema struct {
 // the same result, until something is sent or the lookup is newly locked.
 type ReadTool struct {
 	Request toolcall.Request
-	// IsLookup is true for a call that the gateway makes for its rules, and false for the agent's own invoke.
-	IsLookup bool
+	Purpose Purpose
 	// Clock tells apart the reads for steps, each of which has to be made after the one before.
 	Clock int
 	// LockName names the lock to take before the call, unless Lock is NoLock.
@@ -42,7 +41,29 @@ type ReadTool struct {
 	LockErr error
 	Result  toolcall.Result
 
-	// args are the arguments of Request, with their secrets marked.
+	secrets
+}
+
+// Purpose says what a read is made for.
+type Purpose int
+
+const (
+	// ForAgent is the invoke of a read, or of a skill that shows offers. Its result is the answer to the call.
+	ForAgent Purpose = iota
+	// ForLine is the invoke of a write, whose result becomes a part of its line.
+	ForLine
+	// ForRule is a lookup, and ForStep is the read of a step with onOpen. The gateway makes them by itself.
+	ForRule
+	ForStep
+)
+
+// IsByGateway reports whether the read is the gateway's own, and not the invoke of the agent's call.
+func (r *ReadTool) IsByGateway() bool { return r.Purpose == ForRule || r.Purpose == ForStep }
+
+// secrets says what is redacted in a call of a tool server.
+type secrets struct {
+	rules []plan.Redaction
+	// args are the arguments of the request, with their secrets marked.
 	args map[string]any
 }
 
@@ -165,6 +186,8 @@ type Send struct {
 	Request toolcall.Request
 
 	Result toolcall.Result
+
+	secrets
 }
 
 // Result is the last action of a command. It holds the answer, and what is needed to put it into words.

@@ -33,7 +33,7 @@ func argumentsAreValid(c *Command, s *subject) outcome {
 	if s.skill.ReadWhen == nil {
 		return proceed
 	}
-	if isRead, _ := s.skill.ReadWhen.Holds(expression.Env{}.With(expression.Args, c.args)); isRead {
+	if isRead, _ := s.skill.ReadWhen.Holds(c.state.EmptyEnv().With(expression.Args, c.args)); isRead {
 		s.is, s.skill, s.lock = readCall, s.skill.AsRead, NoLock
 	}
 	return proceed
@@ -93,7 +93,7 @@ func (c *Command) decodeArguments(prepare func(map[string]any) (map[string]any, 
 	if err != nil {
 		return refusal.InvalidArguments.With(request.Tool, protocol.Truncate(err.Error(), protocol.MaxReasonBytes))
 	}
-	c.args = prepared
+	c.args, c.argsArePrepared = prepared, true
 	return nil
 }
 

@@ -30,7 +30,7 @@ type madeCall struct {
 }
 
 // outcomeOf says what a tool server's result proves about a call.
-func outcomeOf(failedWhen *expression.Expression, result toolcall.Result) journey.CallOutcome {
+func (c *Command) outcomeOf(failedWhen *expression.Expression, result toolcall.Result) journey.CallOutcome {
 	outcome := journey.CallOutcome{State: protocol.Unknown, Reason: result.Reason, Finished: result.Finished()}
 	if result.Raw != nil {
 		outcome.Reply = journey.Reply{Response: result.Response(), Headers: result.Headers}
@@ -38,7 +38,7 @@ func outcomeOf(failedWhen *expression.Expression, result toolcall.Result) journe
 	switch {
 	case result.Outcome == toolcall.Refused || result.Outcome == toolcall.Unreached:
 		outcome.State = protocol.Failed
-	case hadNoEffect(failedWhen, result, outcome.Response):
+	case c.hadNoEffect(failedWhen, result, outcome.Response):
 		answer := exactjson.Text(expression.Mask(outcome.Response))
 		outcome.State, outcome.Reason = protocol.Failed, cmp.Or(result.Reason, strings.ToValidUTF8(answer[:min(len(answer), maxQuoted)], ""))
 	case result.Outcome == toolcall.Answered:
@@ -50,11 +50,11 @@ func outcomeOf(failedWhen *expression.Expression, result toolcall.Result) journe
 }
 
 // hadNoEffect evaluates a call's failedWhen, if the tool server answered at all.
-func hadNoEffect(failedWhen *expression.Expression, result toolcall.Result, response any) bool {
+func (c *Command) hadNoEffect(failedWhen *expression.Expression, result toolcall.Result, response any) bool {
 	if failedWhen == nil || result.Raw == nil && result.Fault == nil {
 		return false
 	}
-	failed, err := failedWhen.Holds(expression.Env{}.With(expression.Response, response).With(expression.Error, errorData(result.Fault)))
+	failed, err := failedWhen.Holds(c.state.EmptyEnv().With(expression.Response, response).With(expression.Error, errorData(result.Fault)))
 	return failed && err == nil
 }
 

@@ -11,8 +11,8 @@ import (
 // An audit run is an ordinary command for the same call, on a copy of the room and under the plan in which
 // the rules in audit mode are enforced. It is stopped at Decided, so it stores and sends nothing.
 
-// NeedsNoAudit reports whether a command that has reached Decided only replays an earlier answer, or leaves the call to a later command.
-func (c *Command) NeedsNoAudit() bool { return c.result.Repeated || c.putOff }
+// HasJudged is false if a command that has reached Decided only repeats an earlier answer, or leaves the call to a later command.
+func (c *Command) HasJudged() bool { return !c.result.Repeated && !c.putOff }
 
 // KeepAuditState takes over from an audit run the playbook in audit mode that is open, and the events that only such a playbook wanted.
 func (c *Command) KeepAuditState(audit *Command) {

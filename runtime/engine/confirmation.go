@@ -3,7 +3,6 @@ package engine
 import (
 	"fmt"
 	"strings"
-	"unicode"
 
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/internal/exactjson"
@@ -77,22 +76,9 @@ func (c *Command) addSecrets() {
 		if len(view.Values) > 0 {
 			shown += " " + exactjson.Text(view.Values)
 		}
-		if lines = append(lines, escapeInvisible(shown)); view.Confirm != "" {
-			lines = append(lines, "  "+escapeInvisible(view.Confirm))
+		if lines = append(lines, protocol.EscapeInvisible(shown)); view.Confirm != "" {
+			lines = append(lines, "  "+protocol.EscapeInvisible(view.Confirm))
 		}
 	}
 	answer.Prompt = &protocol.Prompt{Message: strings.Join(lines, "\n"), Secret: t.Room.Secret(digest) + "." + digest}
-}
-
-// escapeInvisible escapes the characters that would start a new line, hide text or reverse it, because the agent wrote some of the text.
-func escapeInvisible(text string) string {
-	var escaped strings.Builder
-	for _, r := range text {
-		if unicode.IsGraphic(r) {
-			escaped.WriteRune(r)
-		} else {
-			fmt.Fprintf(&escaped, `\u%04x`, r)
-		}
-	}
-	return escaped.String()
 }

@@ -45,8 +45,10 @@ type Command struct {
 	steps   []step
 	pending Action
 
-	args    map[string]any
-	consent *protocol.Consent
+	args map[string]any
+	// argsArePrepared is true once the tool's schema has accepted them.
+	argsArePrepared bool
+	consent         *protocol.Consent
 	// subject is the read or the line that the call is about.
 	subject *subject
 	// events lists the events that wait in the room. It is nil until they have been read.

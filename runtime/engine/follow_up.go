@@ -12,6 +12,9 @@ import (
 // A call can leave work for the gateway: reads of steps that have opened, a wait, a method to score, an undo. Each piece
 // is stored in the room first, and is then done by a further command, so that any replica can take it over.
 
+// MaxWait is how long a call stays with a wait, which then goes on without it.
+const MaxWait = 20 * time.Second
+
 // resumption is what one command of a call passes on to the next.
 type resumption struct {
 	// answered is true once the call itself has been decided, so that only the gateway's own work is left.

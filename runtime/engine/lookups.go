@@ -138,7 +138,7 @@ func (l *lookups) advance(lookup *plan.Lookup, lock LockMode) (*ReadTool, error)
 	case err != nil:
 		return nil, err
 	case len(l.received) < len(l.elements):
-		return nextRead(lookup, l.envFor(&lookup.Call).With(expression.Each, l.elements[len(l.received)]), lock)
+		return l.nextRead(lookup, l.envFor(&lookup.Call).With(expression.Each, l.elements[len(l.received)]), lock)
 	case lookup.ForEach == nil:
 		l.answers[lookup.Name] = l.received[0]
 	default:
@@ -166,13 +166,13 @@ func elementsOf(lookup *plan.Lookup, env expression.Env) ([]any, error) {
 	}
 }
 
-func nextRead(lookup *plan.Lookup, env expression.Env, lock LockMode) (*ReadTool, error) {
+func (l *lookups) nextRead(lookup *plan.Lookup, env expression.Env, lock LockMode) (*ReadTool, error) {
 	args, err := lookup.Args.Object(env)
 	if err != nil {
 		return nil, err
 	}
-	read := newRead(&lookup.Call, args)
-	if read.IsLookup = true; lookup.Lock && lock != NoLock {
+	read := newRead(l.subject.skill, &lookup.Call, args)
+	if read.Purpose = ForRule; lookup.Lock && lock != NoLock {
 		// A number and its text get the same lock, because the tool server may well treat them as equal.
 		asText := expression.MapNumbers(expression.Reveal(args), func(number any) any { return exactjson.Text(expression.Shortest(number)) })
 		read.Lock, read.LockName = lock, hash(exactjson.Encode([]any{lookup.Upstream, lookup.Tool, asText}))[:32]
@@ -187,7 +187,7 @@ func (l *lookups) receive(read *ReadTool) error {
 	if read.Lock != NoLock {
 		l.command.submit.addLock(l.subject.line, read.LockName)
 	}
-	switch result := redact.Lookup(l.subject.skill.Redact, read.args, read.Result); {
+	switch result := redact.Lookup(read.rules, read.args, read.Result); {
 	case result.Outcome == toolcall.Answered:
 		l.received = append(l.received, result.Response())
 		return nil
@@ -198,8 +198,8 @@ func (l *lookups) receive(read *ReadTool) error {
 	}
 }
 
-func newRead(call *plan.Call, args map[string]any) *ReadTool {
-	return &ReadTool{Request: toolcall.Request{Upstream: call.Upstream, Tool: call.Tool, Args: exactjson.Encode(expression.Reveal(args))}, args: args}
+func newRead(skill *plan.Skill, call *plan.Call, args map[string]any) *ReadTool {
+	return &ReadTool{Request: toolcall.Request{Upstream: call.Upstream, Tool: call.Tool, Args: exactjson.Encode(expression.Reveal(args))}, secrets: secrets{skill.Redact, args}}
 }
 
 // isToolError reports whether the tool server rejected a read, or answered it with an error from the tool.

@@ -46,11 +46,16 @@ func (c *Command) logRefusal(refused *refusal.Refusal) *protocol.LogEntry {
 	return t.Log(entry)
 }
 
-// valuesSeen returns the values that a refusing guard has read, by path. It returns nil unless audit.arguments is on.
+// valuesSeen is ValuesRead for the log, so it returns nil unless audit.arguments is on.
 func (c *Command) valuesSeen(refused *refusal.Refusal) map[string]string {
 	if !c.state.Plan.Spec.Audit.Arguments {
 		return nil
 	}
+	return c.ValuesRead(refused)
+}
+
+// ValuesRead returns the values that the guard behind one of the command's refusals has read, by path.
+func (c *Command) ValuesRead(refused *refusal.Refusal) map[string]string {
 	guard := c.state.Plan.FindGuard(refused.Rule)
 	if guard == nil {
 		return nil
@@ -79,7 +84,7 @@ func valuesRead(check *expression.Expression, env expression.Env) map[string]str
 			continue
 		}
 		name := strings.Join(append([]string{string(read.Variable)}, read.Path...), ".")
-		value, err := path.Value(env)
+		value, err := path.Value(env.PassingOn())
 		if _, isAbsent := errors.AsType[*expression.AbsentError](err); isAbsent {
 			values[name] = absentValue
 		} else if err == nil {

@@ -185,17 +185,19 @@ func callIsStillWanted(c *Command) outcome {
 func makeCall(c *Command) outcome {
 	c.repeat.mayBeOvertaken = false // A write that has begun is finished, whatever the host does.
 	if sent := reply[Send](c); sent != nil {
-		send := c.submit.send
-		c.recordResult(redact.Result(c.state.SkillOf(send.Lines[0]).Redact, send.Intent.Args, sent.Result), false)
+		c.recordResult(redact.Result(sent.rules, sent.args, sent.Result), false)
 		return proceed
 	}
 	send := c.submit.send
-	return ask(&Send{Request: toolcall.Request{Upstream: send.Intent.Upstream, Tool: send.Intent.Tool, Args: send.Args, Key: send.Key}})
+	return ask(&Send{
+		Request: toolcall.Request{Upstream: send.Intent.Upstream, Tool: send.Intent.Tool, Args: send.Args, Key: send.Key},
+		secrets: secrets{c.state.SkillOf(send.Lines[0]).Redact, send.Intent.Args},
+	})
 }
 
 func (c *Command) recordResult(result toolcall.Result, cancelled bool) {
 	submit := &c.submit
-	made := attempt{submit.send, result, outcomeOf(submit.send.Call.FailedWhen, result)}
+	made := attempt{submit.send, result, c.outcomeOf(submit.send.Call.FailedWhen, result)}
 	made.outcome.Cancelled = cancelled
 	submit.attempts, c.lastCall = append(submit.attempts, made), madeCall{made.send.Key, made.outcome}
 	submit.dispatch.RecordOutcome(made.send, made.outcome)

@@ -72,7 +72,7 @@ func (c *Command) invoke(s *subject) outcome {
 		return ask(need)
 	}
 	if read := reply[ReadTool](c); read != nil {
-		s.invoked = redact.Result(s.skill.Redact, read.args, read.Result)
+		s.invoked = redact.Result(read.rules, read.args, read.Result)
 		return refuse(invokeRefusal(s))
 	}
 	if err == nil && call.Args != nil {
@@ -81,9 +81,12 @@ func (c *Command) invoke(s *subject) outcome {
 	if err != nil {
 		return refuse(unevaluable(s.skill, "spec.invoke.args", err))
 	}
-	read := newRead(call, args)
-	if s.is == stepRead {
-		read.IsLookup, read.Clock = true, c.state.Room.Clock+1
+	read := newRead(s.skill, call, args)
+	switch s.is {
+	case stepRead:
+		read.Purpose, read.Clock = ForStep, c.state.Room.Clock+1
+	case writeCall:
+		read.Purpose = ForLine
 	}
 	return ask(read)
 }

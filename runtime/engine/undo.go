@@ -63,7 +63,7 @@ func recordUndoIntent(c *Command) outcome {
 	intent := call.Intent
 	c.undoCall = toolcall.Request{Upstream: intent.Upstream, Tool: intent.Tool, Args: intent.Encode(), Key: c.state.RecordUndoIntent(c.undo, call)}
 	if c.unauthorized != nil {
-		c.state.RecordUndoOutcome(c.undo, outcomeOf(nil, *c.unauthorized))
+		c.state.RecordUndoOutcome(c.undo, c.outcomeOf(nil, *c.unauthorized))
 		return continueWith(nextUndoCall)
 	}
 	return proceed
@@ -80,11 +80,11 @@ func storeUndoIntent(c *Command) outcome {
 func sendUndo(c *Command) outcome {
 	sent := reply[Send](c)
 	if sent == nil {
-		return ask(&Send{Request: c.undoCall})
+		call := c.undo.NextUndoCall()
+		rules := cmp.Or(c.state.Plan.SkillByName[call.Skill], &plan.Skill{}).Redact
+		return ask(&Send{Request: c.undoCall, secrets: secrets{rules, call.Intent.Args}})
 	}
-	call := c.undo.NextUndoCall()
-	rules := cmp.Or(c.state.Plan.SkillByName[call.Skill], &plan.Skill{}).Redact
-	outcome := outcomeOf(c.state.Plan.FailedWhen[c.undoCall.Upstream], redact.Result(rules, call.Intent.Args, sent.Result))
+	outcome := c.outcomeOf(c.state.Plan.FailedWhen[c.undoCall.Upstream], redact.Result(sent.rules, sent.args, sent.Result))
 	c.lastCall = madeCall{c.undoCall.Key, outcome}
 	c.state.RecordUndoOutcome(c.undo, outcome)
 	return proceed

@@ -2,8 +2,10 @@ package protocol
 
 import (
 	"encoding/json"
+	"fmt"
 	"strings"
 	"time"
+	"unicode"
 )
 
 // MaxReasonBytes limits text from an agent or a tool server, so that it cannot fill the log.
@@ -99,4 +101,18 @@ func Truncate(text string, limit int) string {
 		return text
 	}
 	return strings.ToValidUTF8(text[:limit], "") + "…"
+}
+
+// EscapeInvisible escapes the characters that would start a new line, hide text or reverse it. It is for showing
+// a person some text that an agent may have written.
+func EscapeInvisible(text string) string {
+	var escaped strings.Builder
+	for _, r := range text {
+		if unicode.IsGraphic(r) {
+			escaped.WriteRune(r)
+		} else {
+			fmt.Fprintf(&escaped, `\u%04x`, r)
+		}
+	}
+	return escaped.String()
 }

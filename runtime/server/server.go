@@ -103,6 +103,7 @@ func New(ctx context.Context, options Options) (_ *Server, err error) {
 		Station: s.station, Store: s.store, Learner: s.learner, Status: s.report, Logger: logger, Now: time.Now, Serving: s.serving, Token: s.adminToken,
 	})
 	s.stream = s.telemetry.Stream(cmp.Or(options.Audit, io.Discard), key)
+	s.telemetry.WatchRecording(s.station.UnrecordedEvents)
 	s.telemetry.Watch(func() (status.Report, bool) {
 		if !s.serving() {
 			return status.Report{}, false

@@ -11,6 +11,7 @@ import (
 	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/engine/redact"
 	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/protocol/recording"
 	"convoy.dev/convoy/runtime/protocol/toolcall"
 	"convoy.dev/convoy/runtime/rooms"
 )
@@ -94,7 +95,7 @@ func (e EndRequest) check(room *journey.Room) error {
 
 // EndJourney ends a room's journey, whatever its playbook says.
 func (s *Station) EndJourney(ctx context.Context, request EndRequest) error {
-	return s.administer(ctx, request.RoomKey, true, func(state *journey.Transition) error {
+	return s.intervene(ctx, request.RoomKey, recording.Ended, func(state *journey.Transition, _ *recording.Intervention) error {
 		if err := request.check(state.Room); err != nil {
 			return err
 		}
@@ -107,7 +108,7 @@ func (s *Station) EndJourney(ctx context.Context, request EndRequest) error {
 
 // Reset starts a new conversation in a room. A partly sent line stays on the admin's list.
 func (s *Station) Reset(ctx context.Context, request EndRequest) error {
-	err := s.administer(ctx, request.RoomKey, true, func(state *journey.Transition) error {
+	err := s.intervene(ctx, request.RoomKey, recording.Reset, func(state *journey.Transition, _ *recording.Intervention) error {
 		if err := request.check(state.Room); err != nil {
 			return err
 		}
@@ -123,7 +124,7 @@ func (s *Station) Reset(ctx context.Context, request EndRequest) error {
 	return err
 }
 
-// Erase deletes a caller's conversations and requests.
+// Erase deletes a caller's conversations, requests and recordings.
 func (s *Station) Erase(ctx context.Context, caller string) error {
 	if caller == "" {
 		return fmt.Errorf("%w: the caller is required", protocol.ErrInvalid)
@@ -191,5 +192,9 @@ func (s *Station) Settle(ctx context.Context, request SettleRequest) error {
 	if !slices.Contains([]protocol.State{protocol.Sent, protocol.Failed, protocol.Dropped}, request.Outcome) {
 		return fmt.Errorf("%w: the outcome must be sent, failed or dropped", protocol.ErrInvalid)
 	}
-	return s.administer(ctx, request.RoomKey, true, func(state *journey.Transition) error { return state.Settle(request.Settlement) })
+	return s.intervene(ctx, request.RoomKey, recording.Settled, func(state *journey.Transition, details *recording.Intervention) error {
+		details.Line, details.Call, details.Outcome = request.Line, request.Call, request.Outcome
+		details.Response = state.RecordableResponse(request.Settlement)
+		return state.Settle(request.Settlement)
+	})
 }

@@ -11,6 +11,7 @@ import (
 	"convoy.dev/convoy/runtime/engine/activation"
 	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/protocol/recording"
 	"convoy.dev/convoy/runtime/rooms"
 	"convoy.dev/convoy/runtime/store"
 )
@@ -38,8 +39,7 @@ type AbandonRequest struct {
 
 // mayApprove reports whether a caller may decide on a skill's lines. A caller with no token may not, because they could be the one who asked.
 func mayApprove(p *plan.Plan, caller protocol.Caller, profiles []string, name string) bool {
-	skill := p.SkillByName[name]
-	return skill != nil && skill.Approval != nil && skill.Approval.Profiles.Names(profiles) && caller.ID != protocol.Anonymous
+	return activation.MayApprove(p.SkillByName[name], profiles) && caller.ID != protocol.Anonymous
 }
 
 // Approvals lists the oldest lines that a caller may approve.
@@ -92,6 +92,7 @@ func (s *Station) DecideApproval(ctx context.Context, approver protocol.Caller, 
 		return journey.ErrNotAwaited
 	}
 	key, skill, err := s.Store.Approval(ctx, id)
+	profiles := activation.Identify(served.Plan, approver).Profiles
 	switch {
 	case err != nil:
 		return err
@@ -99,10 +100,17 @@ func (s *Station) DecideApproval(ctx context.Context, approver protocol.Caller, 
 		return journey.ErrNotAwaited
 	case key.Caller == approver.ID:
 		return fmt.Errorf("%w: a caller cannot approve or reject their own line", protocol.ErrForbidden)
-	case !mayApprove(served.Plan, approver, activation.Identify(served.Plan, approver).Profiles, skill):
+	case !mayApprove(served.Plan, approver, profiles, skill):
 		return fmt.Errorf("%w: only a caller with one of the skill's approval.profiles may decide", protocol.ErrForbidden)
 	}
-	return s.administer(ctx, key, true, func(state *journey.Transition) error {
+	kind := recording.Rejected
+	if decision.Decision == Approve {
+		kind = recording.Approved
+	}
+	return s.intervene(ctx, key, kind, func(state *journey.Transition, details *recording.Intervention) error {
+		if line := state.Room.OpenLine(func(line *journey.Line) bool { return line.Approval != nil && line.Approval.ID == id }); line != nil {
+			details.Line, details.Profiles = line.ID, profiles
+		}
 		state.Room.Active = state.Now // The agent gets a full idle timeout in which to come back.
 		return state.DecideApproval(id, approver.ID, decision.Decision == Approve, decision.Reason)
 	})
@@ -124,8 +132,8 @@ func (s *Station) Abandon(ctx context.Context, supervisor protocol.Caller, reque
 	if !slices.ContainsFunc(served.Playbooks, func(playbook *plan.Playbook) bool { return playbook.Abandon.Names(profiles) }) {
 		return forbidden
 	}
-	err = s.administer(ctx, key, true, func(state *journey.Transition) error {
-		if !state.EndBySupervisor(supervisor.ID, profiles, request.Reason) {
+	err = s.intervene(ctx, key, recording.Abandoned, func(state *journey.Transition, details *recording.Intervention) error {
+		if details.Profiles = profiles; !state.EndBySupervisor(supervisor.ID, profiles, request.Reason) {
 			return forbidden
 		}
 		return nil

@@ -33,7 +33,7 @@ func (c *call) newAuditRun() *engine.Command {
 // audit takes an audit run as far as its decision, and logs what it would have refused. The run takes no lock,
 // makes no invoke, and gets the scores and the digest of the real call.
 func (c *call) audit(ctx context.Context, command, run *engine.Command) {
-	if run == nil || command.NeedsNoAudit() {
+	if run == nil || !command.HasJudged() {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, auditTimeout)
@@ -60,13 +60,14 @@ func (c *call) runUntilDecided(ctx context.Context, run *engine.Command, results
 			return nil
 		case *engine.ReadTool:
 			result, made := results[keyOf(need)]
-			if !made && !need.IsLookup {
+			if !made && !need.IsByGateway() {
 				return errBeyondRealCall
 			}
-			if !made {
-				result = c.callUpstream(ctx, need.Request)
+			if need.Result = result; !made {
+				need.Result = c.callUpstream(ctx, need.Request)
+				results[keyOf(need)] = need.Result
+				c.tape.noteAuditLookup(need)
 			}
-			need.Result, results[keyOf(need)] = result, result
 		case *engine.Rank:
 			if need.Ranking = c.gathered.ranking; need.Question.Task != nil {
 				need.Ranking = c.rank(ctx, need.Question)

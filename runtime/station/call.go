@@ -12,6 +12,7 @@ import (
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/runtime/engine"
 	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/protocol/recording"
 	"convoy.dev/convoy/runtime/protocol/refusal"
 	"convoy.dev/convoy/runtime/protocol/toolcall"
 	"convoy.dev/convoy/runtime/render"
@@ -37,6 +38,10 @@ type call struct {
 
 	owner       toolcall.Owner
 	sessionLost bool
+
+	// event is nil unless the call is recorded. tape belongs to the current attempt.
+	event *recording.Event
+	tape  *tape
 }
 
 // Call serves one call of a tool. A refusal is an answer, so the only error is protocol.ErrUnknownTool.
@@ -48,10 +53,11 @@ func (s *Station) Call(ctx context.Context, request protocol.Request) (protocol.
 	}
 	roomless := request.Room == "" && served.Spec.Rooms.Fallback == v1alpha1.FallbackStateless
 	c := &call{Call: s.rooms.NewCall(&request, roomless), station: s}
-	c.waitUntil = c.Arrived().Add(maxCallWait)
+	c.waitUntil = c.Arrived().Add(engine.MaxWait)
+	c.event = s.newEvent(served, recording.Call, protocol.RoomKey{Caller: request.Caller.ID, Room: request.Room})
 	key, refused := served.Key(request.Caller.ID, request.Room)
 	if roomless {
-		if refused = nil; skill == nil || served.NeedsRoom(cmp.Or(skill.AsRead, skill)) { // The engine refuses a write of such a skill.
+		if refused = nil; !served.ServesWithoutRoom(skill) {
 			refused = refusal.RoomNeeded.With(request.Tool)
 		}
 	}
@@ -166,6 +172,7 @@ func (c *call) roomForWrite(ctx context.Context, skill *plan.Skill) (key protoco
 // answer ends the call, and puts its result into words.
 func (c *call) answer(ctx context.Context, result *engine.Result) protocol.Answer {
 	c.End(ctx)
+	c.recordCall(result)
 	answer := render.Answer(result, c.txn.Served.Spec.Language, c.sessionLost)
 	if write := result.Write; write != nil {
 		answer.Written = c.txn.OnDelivery(ctx, write.Number, write.IsRepeat)

@@ -10,14 +10,13 @@ import (
 	"convoy.dev/convoy/internal/inflight"
 	"convoy.dev/convoy/runtime/engine"
 	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/protocol/recording"
 	"convoy.dev/convoy/runtime/protocol/toolcall"
 	"convoy.dev/convoy/runtime/rooms"
 	"convoy.dev/convoy/runtime/store"
 )
 
 const (
-	// maxCallWait is how long a call stays with a wait, which then goes on without it.
-	maxCallWait = 20 * time.Second
 	// dueInterval is how often a replica looks for waits and undos that no call is doing.
 	dueInterval = time.Second
 	// maxWorking limits the rooms whose waits and undos one replica does at the same time.
@@ -38,6 +37,9 @@ func (c *call) runToEnd(ctx context.Context, key protocol.RoomKey, skill *plan.S
 		c.Locks.ReleaseAll(ctx)
 		c.earlier, c.gathered, c.txn = result, gathered{}, c.Blank(key)
 		if !c.pauseUntil(ctx, result.ResumeAt) {
+			if c.tape != nil {
+				c.tape.CutShort = true
+			}
 			if c.waitUntil = (time.Time{}); result.IsAnswered() {
 				break
 			}
@@ -108,7 +110,11 @@ func (s *Station) startDue(ctx context.Context, group *sync.WaitGroup) error {
 func (s *Station) work(ctx context.Context, claim store.DueRoom) {
 	c := &call{Call: s.rooms.NewCall(&protocol.Request{}, false), station: s, background: true, owner: toolcall.Owner{Caller: claim.Caller, Room: claim.Room}}
 	defer c.End(ctx)
+	c.event = s.newEvent(s.rooms.Served(), recording.Work, claim.RoomKey)
 	_, err := c.runToEnd(ctx, claim.RoomKey, nil)
+	if c.event != nil && len(c.event.Commands) > 0 {
+		s.record(c.event)
+	}
 	if err == nil && c.txn.State.Room.Submit == nil { // If nothing had to be committed, the claim is still in place.
 		_, err = s.Store.PostponeDue(ctx, claim, c.txn.State.Room.DueAt(s.Now()))
 	}

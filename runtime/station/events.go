@@ -8,6 +8,7 @@ import (
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/runtime/engine/activation"
 	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/protocol/recording"
 )
 
 // PostEvent queues an automation event in its room, where it waits for the next call that finds no playbook open.
@@ -32,6 +33,10 @@ func (s *Station) Deliver(ctx context.Context, sender string, event protocol.Eve
 	err := s.Store.PostEvent(ctx, key, protocol.QueuedEvent{Sender: sender, ID: event.ID, Type: event.Type, At: entry.Time}, entry)
 	if err == nil && entry.ID != "" { // An event that was seen before gets no entry.
 		s.Logged(entry)
+		if recorded := s.newEvent(s.rooms.Served(), recording.Posted, key); recorded != nil {
+			recorded.EventType = event.Type
+			s.record(recorded)
+		}
 	}
 	return err
 }

@@ -39,7 +39,7 @@ type readKey struct {
 }
 
 func keyOf(read *engine.ReadTool) readKey {
-	return readKey{read.IsLookup, read.Clock, read.Request.Upstream, read.Request.Tool, string(read.Request.Args)}
+	return readKey{read.IsByGateway(), read.Clock, read.Request.Upstream, read.Request.Tool, string(read.Request.Args)}
 }
 
 func (g *gathered) startAttempt(room *journey.Room) {
@@ -131,7 +131,7 @@ func (c *call) readTool(ctx context.Context, read *engine.ReadTool) error {
 	result, made := c.gathered.results[key]
 	if !made {
 		request := read.Request
-		if !read.IsLookup {
+		if !read.IsByGateway() {
 			request.Progress = c.progress()
 		}
 		result = c.callUpstream(ctx, request)

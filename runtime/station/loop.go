@@ -22,11 +22,13 @@ func (c *call) run(ctx context.Context, txn *rooms.Txn) (*engine.Result, error) 
 	if c.background {
 		c.Request.Caller = txn.State.Room.LastCaller(txn.Key.Caller)
 	}
+	c.tape = c.newTape()
 	auditRun := c.newAuditRun()
 	command := engine.New(txn.State, c.input())
 	for {
 		var err error
-		switch action := command.Next().(type) {
+		next := command.Next()
+		switch action := next.(type) {
 		case *engine.Decided:
 			c.audit(ctx, command, auditRun)
 			if action.Sends { // From here on the call goes on if its host disconnects, and a shutdown waits for it.
@@ -52,6 +54,7 @@ func (c *call) run(ctx context.Context, txn *rooms.Txn) (*engine.Result, error) 
 			action.Request.Progress = c.progress()
 			action.Result = c.callUpstream(ctx, action.Request)
 		case *engine.Result:
+			c.keepTape(command, action)
 			return action, nil
 		default:
 			err = c.gather(ctx, action)
@@ -64,6 +67,7 @@ func (c *call) run(ctx context.Context, txn *rooms.Txn) (*engine.Result, error) 
 		if err != nil {
 			return nil, err
 		}
+		c.tape.note(next)
 	}
 }
 

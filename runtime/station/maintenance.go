@@ -56,6 +56,7 @@ func (s *Station) Maintain(ctx context.Context) error {
 		s.Store.PruneRateLimitSlots(ctx, s.Now().Add(-longestRateLimitWindow(served.Plan))),
 		s.Store.PruneSkillSequences(ctx, s.Now().Add(-suggestionWindow)),
 		s.Store.PruneEvents(ctx, idleSince),
+		s.Store.PruneRecordings(ctx, s.Now().Add(-served.Spec.Audit.Retention.Duration)),
 		s.Store.PruneLog(ctx, s.Now().Add(-served.Spec.Audit.Retention.Duration)))
 }
 

@@ -14,7 +14,9 @@ import (
 
 // refuse answers a call that could not be decided in its room. The refusal is logged if the store allows.
 func (c *call) refuse(ctx context.Context, key protocol.RoomKey, refused *refusal.Refusal, shouldLog bool) *engine.Result {
-	c.txn = c.Blank(key)
+	if c.txn = c.Blank(key); c.event != nil {
+		c.event.Commands = nil // They did not lead to this answer.
+	}
 	result := engine.Refuse(c.txn.State, c.Request, refused)
 	ctx, cancel := context.WithTimeout(ctx, rooms.CleanupTimeout)
 	defer cancel()

@@ -76,6 +76,7 @@ type Station struct {
 	// throttles holds each caller's *throttle.
 	throttles    *lru.Cache
 	unknownCalls atomic.Int64
+	recorder     recorder
 	// stopBy is set once the gateway has been told to stop within a grace period.
 	stopBy atomic.Pointer[time.Time]
 	// waits ends when the gateway stops, which cuts short the calls that are waiting for a step.
@@ -127,9 +128,10 @@ func (s *Station) StopBy(deadline time.Time) { s.stopBy.Store(&deadline) }
 // EndWaits has the calls that are waiting for a step answer now. Their waits are stored, and go on later.
 func (s *Station) EndWaits() { s.endWaits() }
 
-// Drain waits for the submits in progress, and stores which answers have been delivered.
+// Drain waits for the submits in progress, and stores their recordings and which answers have been delivered.
 func (s *Station) Drain() {
 	s.sending.Lock()
 	defer s.sending.Unlock()
 	s.rooms.FlushDeliveries()
+	s.flushRecordings()
 }

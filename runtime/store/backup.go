@@ -19,7 +19,7 @@ var (
 )
 
 // backupFormat must increase whenever the tables below change. Restore must still read the older formats.
-const backupFormat = 4
+const backupFormat = 5
 
 // table lists the columns that a backup holds. The station column is left out, so that another station can restore it.
 type table struct {
@@ -39,6 +39,7 @@ var tables = []table{
 	{name: "unanswered", texts: "caller room fingerprint request delivery", numbers: "number arrived_at made_at", raw: "answer"},
 	{name: "events", texts: "sender id caller room type", numbers: "seq made_at", flags: "waiting"},
 	{name: "log", texts: "caller room playbook", numbers: "seq made_at", raw: "entry"},
+	{name: "recordings", texts: "caller", numbers: "made_at id until_at events", raw: "batch"},
 	{name: "decisions", texts: "id door caller room skill left_out mode opened label source", numbers: "made_at", flags: "was_left settled fresh", raw: "request"},
 	{name: "approvals", texts: "id caller room skill", numbers: "made_at", raw: "request"},
 	{name: "places", texts: "place tally", numbers: "made_at"},

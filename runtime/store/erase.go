@@ -20,7 +20,7 @@ const (
 // ErrUnsettled is returned by Erase if the caller has a write that is partly sent.
 var ErrUnsettled = fmt.Errorf("%w: the caller has a submit in flight or a partly sent line: settle it first", protocol.ErrInvalid)
 
-// Erase deletes a caller's rooms and decisions, and removes all free text from their log entries, which still say
+// Erase deletes a caller's rooms, decisions and recordings, and removes all free text from their log entries, which still say
 // who did what. It replaces each receipt with tombstone, so that a retry still sends nothing.
 func (s *Store) Erase(ctx context.Context, caller string, tombstone []byte, entry *protocol.LogEntry) error {
 	err := s.writeWithoutTimeout(ctx, func(ctx context.Context, tx *sql.Tx) error {
@@ -45,6 +45,9 @@ func (s *Store) Erase(ctx context.Context, caller string, tombstone []byte, entr
 		queue.add(deleteUnusedModels, s.station)
 		queue.add(nextEdition, s.station)
 		if err := queue.exec(ctx, tx); err != nil {
+			return err
+		}
+		if err := s.eraseRecordings(ctx, tx, caller, entry.Time); err != nil {
 			return err
 		}
 		return s.appendLog(ctx, tx, []*protocol.LogEntry{entry})

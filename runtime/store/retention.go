@@ -33,11 +33,15 @@ const roomOfRow = `SELECT 1 FROM rooms r WHERE r.station = t.station AND r.calle
 
 // prune deletes, in batches, the station's rows that meet a condition. key lists the columns of the table's
 // primary key after station. In the condition, t is the row and $2 is before.
-func (s *Store) prune(ctx context.Context, before time.Time, table, key, condition string) (err error) {
+func (s *Store) prune(ctx context.Context, before time.Time, table, key, condition string) error {
+	return s.pruneInBatches(ctx, pruneBatch, before, table, key, condition)
+}
+
+func (s *Store) pruneInBatches(ctx context.Context, largest int64, before time.Time, table, key, condition string) (err error) {
 	statement := fmt.Sprintf(`DELETE FROM %[1]s WHERE (station, %[2]s) IN
 		(SELECT station, %[2]s FROM %[1]s t WHERE station = $1 AND %[3]s LIMIT $3%[4]s)`, table, key, condition, s.skipLocked)
-	for batch, deleted := int64(pruneBatch), int64(pruneBatch); err == nil && deleted == batch; {
-		batch, err = s.writeBatch(ctx, min(2*batch, pruneBatch), func(ctx context.Context, tx *sql.Tx, batch int64) (err error) {
+	for batch, deleted := largest, largest; err == nil && deleted == batch; {
+		batch, err = s.writeBatch(ctx, min(2*batch, largest), func(ctx context.Context, tx *sql.Tx, batch int64) (err error) {
 			deleted, err = affected(tx.ExecContext(ctx, statement, s.station, before.UnixMilli(), batch))
 			return err
 		})

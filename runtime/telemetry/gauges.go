@@ -35,6 +35,13 @@ func (t *Telemetry) Watch(report func() (status.Report, bool)) {
 	t.register.MustRegister(statusCollector(report))
 }
 
+// WatchRecording registers the count of the events that could not be recorded.
+func (t *Telemetry) WatchRecording(dropped func() int64) {
+	t.register.MustRegister(prometheus.NewCounterFunc(prometheus.CounterOpts{
+		Name: "events_unrecorded_total", Help: "Calls and other events that audit.record could not store. The calls were still served.",
+	}, func() float64 { return float64(dropped()) }))
+}
+
 func (statusCollector) Describe(out chan<- *prometheus.Desc) {
 	for _, desc := range []*prometheus.Desc{mode, choiceMode, rooms, decisions, proof, alarm, trainingFailing, unknown, upstreamUp, unreadable, capacity, available} {
 		out <- desc

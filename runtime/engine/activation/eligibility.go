@@ -47,6 +47,11 @@ func (caller Principal) MayCall(skill *plan.Skill) bool {
 	return !skill.Withdrawn && skill.Profiles.Admits(caller.Profiles)
 }
 
+// MayApprove reports whether a caller with these profiles may decide on the lines of a skill, which may be nil.
+func MayApprove(skill *plan.Skill, profiles []string) bool {
+	return skill != nil && skill.Approval != nil && skill.Approval.Profiles.Names(profiles)
+}
+
 // MayOpen reports whether the playbook is eligible. One that is not must never be named.
 func (caller Principal) MayOpen(playbook *plan.Playbook) bool {
 	eligible, _ := caller.isEligible(playbook)

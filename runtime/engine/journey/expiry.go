@@ -35,11 +35,14 @@ func (t *Transition) expire() {
 
 func isExpiryNotice(update protocol.Update) bool { return update.Type == protocol.UpdateExpired }
 
+// HasExpiryNotice reports whether the agent has yet to be told of lines that an expiry has dropped.
+func (r *Room) HasExpiryNotice() bool { return slices.ContainsFunc(r.Updates, isExpiryNotice) }
+
 // KeepOnlyNotice prepares an expired room to be kept for one more idle timeout, and reports whether it has a notice
 // of unsent lines that is worth that.
 func (t *Transition) KeepOnlyNotice() bool {
 	room := t.Room
-	if !slices.ContainsFunc(room.Updates, isExpiryNotice) {
+	if !room.HasExpiryNotice() {
 		return false
 	}
 	updates := filter(room.Updates, func(update protocol.Update) bool { return update.Type != protocol.UpdateRead })

@@ -40,7 +40,11 @@ func withFacts(before map[string]any, skill *plan.Skill, facts []plan.Fact, env 
 	memory = make(map[string]any, len(before)+len(facts))
 	maps.Copy(memory, before)
 	for _, fact := range facts {
-		value, err := fact.Value.Value(env)
+		factEnv := env
+		if !fact.Once { // Only a fact that may not change is compared with anything.
+			factEnv = env.PassingOn()
+		}
+		value, err := fact.Value.Value(factEnv)
 		known, isKnown := memory[fact.Name]
 		switch {
 		case fact.Once && isKnown && (err != nil || !expression.Equal(known, value)):

@@ -27,7 +27,7 @@ func (t *Transition) ProgressOf(lines []*Line) *plan.Progress {
 		}
 		if fact.Task != nil {
 			fact.Method = fact.Task.MethodFor(line.Skill, line.Kind)
-			fact.Subject, fact.SubjectErr = line.subjectOf(fact.Method)
+			fact.Subject, fact.SubjectErr = t.subjectOf(line, fact.Method)
 		}
 		progress.Lines[i] = fact
 	}
@@ -153,14 +153,16 @@ func (t *Transition) MissingTasks(progress *plan.Progress) (missing []*refusal.R
 		for _, method := range t.methodsFor(progress, step) {
 			tools = append(tools, method.Skill.Tool)
 		}
+		var refused *refusal.Refusal
 		switch {
 		case len(tools) == 0:
-			missing = append(missing, refusal.RequiredTaskUnavailable.With(step.Title()))
+			refused = refusal.RequiredTaskUnavailable.With(step.Title())
 		case progress.Playbook.IsProcedure:
-			missing = append(missing, refusal.RequiredCallMissing.With(step.Title(), tools))
+			refused = refusal.RequiredCallMissing.With(step.Title(), tools)
 		default:
-			missing = append(missing, refusal.RequiredTaskMissing.With(step.Title(), catalog.AnyOf(t.kindsFor(progress, step))))
+			refused = refusal.RequiredTaskMissing.With(step.Title(), catalog.AnyOf(t.kindsFor(progress, step)))
 		}
+		missing = append(missing, refused.Because(step.Rule(), nil))
 	}
 	return missing
 }

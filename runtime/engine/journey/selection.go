@@ -56,7 +56,7 @@ func (t *Transition) keyOf(line *Line) (string, error) {
 	if skill == nil || skill.Kind(line.Kind).Key == nil {
 		return "", nil
 	}
-	key, err := skill.Kind(line.Kind).Key.Value(line.env())
+	key, err := skill.Kind(line.Kind).Key.Value(t.ownEnv(line))
 	if err != nil {
 		return "", err
 	}

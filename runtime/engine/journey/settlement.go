@@ -1,6 +1,7 @@
 package journey
 
 import (
+	"encoding/json"
 	"fmt"
 	"maps"
 	"slices"
@@ -8,6 +9,7 @@ import (
 
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
+	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/engine/redact"
 	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/catalog"
@@ -98,6 +100,20 @@ func (s Settlement) reply(skill *plan.Skill) Reply {
 		reply.Headers = redact.Headers(reply.Headers)
 	}
 	return reply
+}
+
+// RecordableResponse returns the response of a settlement, without the values that its line's skill redacts.
+func (t *Transition) RecordableResponse(settlement Settlement) json.RawMessage {
+	line := t.Room.OpenLine(func(line *Line) bool { return line.ID == settlement.Line })
+	if line == nil || settlement.Response == nil {
+		return nil
+	}
+	skill := t.Plan.SkillByName[line.Skill]
+	reply := settlement.reply(skill)
+	if skill == nil && t.Plan.Redacts || expression.HasSecrets(reply.Headers) {
+		return exactjson.Encode(expression.Withheld)
+	}
+	return exactjson.Encode(expression.Withhold(reply.Response))
 }
 
 func (t *Transition) drop(line *Line) {

@@ -74,20 +74,20 @@ func isNeeded(progress *plan.Progress, task *plan.Task) bool {
 }
 
 // subjectOf evaluates the variables that a line sets. The result is kept for as long as the line is in memory.
-func (l *Line) subjectOf(method *plan.Method) (map[string]any, error) {
+func (t *Transition) subjectOf(l *Line, method *plan.Method) (map[string]any, error) {
 	if method == nil || len(method.Subject) == 0 {
 		return nil, nil
 	}
 	if l.subject.method != method {
 		l.subject.method = method
-		l.subject.variables, l.subject.err = plan.Variables(method.Subject, l.env())
+		l.subject.variables, l.subject.err = plan.Variables(method.Subject, t.ownEnv(l))
 	}
 	return l.subject.variables, l.subject.err
 }
 
-// env returns what a subject and a key can read.
-func (l *Line) env() expression.Env {
-	return expression.Env{}.With(expression.Args, l.Args).With(expression.Item, l.Item)
+// ownEnv returns what a line's subject and key can read.
+func (t *Transition) ownEnv(line *Line) expression.Env {
+	return t.EmptyEnv().With(expression.Args, line.Args).With(expression.Item, line.Item)
 }
 
 type evaluatedSubject struct {

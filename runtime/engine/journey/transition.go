@@ -21,6 +21,8 @@ type Transition struct {
 	ClockOffset time.Duration
 	// Roomless is true if the call names no room, so that its agent cannot use submit_selection.
 	Roomless bool
+	// Watch is nil unless some of the room's values may be unknown, as in a replay.
+	Watch *expression.Watch
 	// Retry names the lines whose errored calls the agent has asked to send again.
 	Retry []string
 	// Completed names the first playbook that this transition has completed, or is "".
@@ -50,12 +52,15 @@ func (t *Transition) Playbook() *plan.Playbook {
 
 // Principal returns the caller with this room's memory, history and messages.
 func (t *Transition) Principal() activation.Principal {
-	env := t.withHistory(t.Caller.Env.With(expression.Memory, t.Room.Memory), nil, nil)
+	env := t.withHistory(t.Caller.Env.Watched(t.Watch).With(expression.Memory, t.Room.Memory), nil, nil)
 	if t.Plan.ReadsSaid {
 		env = env.With(expression.Said, expression.List(t.Room.Said))
 	}
 	return activation.Principal{Profiles: t.Caller.Profiles, Env: env}
 }
+
+// EmptyEnv returns the start of an environment for an expression that reads nothing of the room.
+func (t *Transition) EmptyEnv() expression.Env { return expression.Env{}.Watched(t.Watch) }
 
 // Env returns the variables that any of a skill's expressions may read.
 func (t *Transition) Env() expression.Env {

@@ -115,7 +115,7 @@ func (t *Transition) ReadCallEnv(env expression.Env, line *Line, call *plan.Call
 
 // EvaluateValue works out one of a skill's values. An error is returned in the form that expressions can read.
 func EvaluateValue(definition *plan.Definition, env expression.Env) any {
-	value, err := definition.Value.Value(env)
+	value, err := definition.Value.Value(env.PassingOn())
 	if err != nil {
 		return expression.Failed(err)
 	}

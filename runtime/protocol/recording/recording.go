@@ -2,6 +2,8 @@
 package recording
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"encoding/json"
 	"time"
 
@@ -163,4 +165,13 @@ type Intervention struct {
 	Call     string          `json:"call,omitempty"`
 	Outcome  protocol.State  `json:"outcome,omitempty"`
 	Response json.RawMessage `json:"response,omitempty"`
+}
+
+// Hash returns what a recording keeps of a key or a secret: enough to recognise it, but not to use it. The hash of "" is "".
+func Hash(secret string) string {
+	if secret == "" {
+		return ""
+	}
+	sum := sha256.Sum256([]byte(secret))
+	return hex.EncodeToString(sum[:12])
 }

@@ -40,7 +40,7 @@ type Owner struct {
 // Outcome is what is known about the effect of a call.
 type Outcome int
 
-// The possible outcomes. The zero value assumes the least.
+// The possible outcomes. The zero value assumes the least. Recordings store these numbers, so their order must not change.
 const (
 	// Unknown means that the call may have arrived, and that no usable answer came.
 	Unknown Outcome = iota
@@ -80,11 +80,11 @@ const statusInternalServerError = 500
 // Fault is an error answer. Expressions read it as $error.
 type Fault struct {
 	// Code is the JSON-RPC error code, or nil.
-	Code *int64
+	Code *int64 `json:"code,omitempty"`
 	// Status is the HTTP status, or 0 if that was a 2xx.
-	Status int
+	Status int `json:"status,omitempty"`
 	// Message is the JSON-RPC error's message, the text of a result with isError, or the start of an HTTP body.
-	Message string
+	Message string `json:"message,omitempty"`
 }
 
 // Finished reports whether the server has shown that it is no longer working on a call whose outcome is
