@@ -25,7 +25,7 @@ linters:
         deciding-packages-are-pure:
           files:
             - "**/{compiler,expression,controllers/decide,webhooks/verdict}/**"
-            - "**/runtime/{engine,protocol,render}/**"
+            - "**/runtime/{engine,protocol,render,replay}/**"
             - "**/runtime/guidance/{calibration,patterns,ranker}/**"
             - "!$test"
           deny:
@@ -81,6 +81,20 @@ linters:
             - convoy.dev/convoy/runtime/engine
             - convoy.dev/convoy/runtime/guidance/calibration
             - convoy.dev/convoy/runtime/protocol
+        layer-4-replay:
+          files: ["**/runtime/replay/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: convoy.dev/convoy, desc: a replay needs no store and no tool server}]
+          allow:
+            - convoy.dev/convoy/api
+            - convoy.dev/convoy/compiler
+            - convoy.dev/convoy/expression
+            - convoy.dev/convoy/internal/exactjson
+            - convoy.dev/convoy/runtime/engine
+            - convoy.dev/convoy/runtime/guidance/calibration
+            - convoy.dev/convoy/runtime/guidance/patterns
+            - convoy.dev/convoy/runtime/protocol
+            - convoy.dev/convoy/runtime/replay
         layer-4-storage-and-transport:
           files: ["**/runtime/{store,rooms,upstream,identity,widget}/**", "**/runtime/guidance/learning/**", "**/internal/httpjson/**", "!$test"]
           list-mode: lax
@@ -165,7 +179,7 @@ linters:
     presets: [std-error-handling]
     rules:
       - linters: [forbidigo]
-        path-except: '^(compiler|expression|controllers/decide|webhooks/verdict|runtime/(engine|protocol|render|guidance/(calibration|patterns|ranker)))/'
+        path-except: '^(compiler|expression|controllers/decide|webhooks/verdict|runtime/(engine|protocol|render|replay|guidance/(calibration|patterns|ranker)))/'
       - linters: [forbidigo]
         path: _test\.go
 

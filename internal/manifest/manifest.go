@@ -48,6 +48,16 @@ type Station struct {
 	Secrets    Secrets
 	ConfigMaps ConfigMaps
 	Warnings   []Finding
+
+	set *Set
+}
+
+// Locate returns the file and the line of a field of one of the station's objects, or of the nearest field above it.
+func (s *Station) Locate(kind, name, path string) (file string, line int) {
+	if o := s.set.byID[objectID{kind, s.Plan.Namespace, name}]; o != nil {
+		return o.file, o.root.LineOf(path)
+	}
+	return "", 0
 }
 
 // Finding is a refusal or a warning, with its file and line.
@@ -94,7 +104,7 @@ func (s *Set) Compile() (Result, error) {
 		result.Warnings = append(result.Warnings, warnings...)
 		if compiled != nil && len(s.refusals) == 0 {
 			result.Stations = append(result.Stations,
-				&Station{Input: group.input, Plan: compiled, Secrets: s.secrets[group.namespace], ConfigMaps: s.configMaps[group.namespace], Warnings: warnings})
+				&Station{Input: group.input, Plan: compiled, Secrets: s.secrets[group.namespace], ConfigMaps: s.configMaps[group.namespace], Warnings: warnings, set: s})
 		}
 	}
 	slices.SortStableFunc(result.Refusals, byPosition)

@@ -10,6 +10,7 @@ import (
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/compiler"
 	"convoy.dev/convoy/internal/manifest"
+	"convoy.dev/convoy/internal/yamldoc"
 	"convoy.dev/convoy/runtime/upstream"
 )
 
@@ -93,7 +94,7 @@ func (d *Draft) skill(station, name, toolName string, tool upstream.Tool) Object
 		objective = string(letters[:maxObjective-1]) + "…"
 		d.note("The description of %s is truncated to %d characters.", toolName, maxObjective)
 	}
-	spec := skillSpec{Station: station, Cognitive: map[string]YAMLString{"objective": YAMLString(objective)}}
+	spec := skillSpec{Station: station, Cognitive: map[string]yamldoc.String{"objective": yamldoc.String(objective)}}
 	if toolName != compiler.DefaultToolName(name) {
 		spec.ToolName = toolName
 	}
@@ -102,9 +103,9 @@ func (d *Draft) skill(station, name, toolName string, tool upstream.Tool) Object
 		d.note("%s accepts any arguments until you write its input, because %s.", toolName, tool.SchemaError)
 	}
 	if tool.ReadOnly {
-		spec.Invoke = &call{Tool: YAMLString(tool.Name)}
+		spec.Invoke = &call{Tool: yamldoc.String(tool.Name)}
 	} else {
-		spec.Kinds, spec.Immediate, spec.Submit = []map[string]string{{"name": name}}, true, []call{{Name: "call", Tool: YAMLString(tool.Name)}}
+		spec.Kinds, spec.Immediate, spec.Submit = []map[string]string{{"name": name}}, true, []call{{Name: "call", Tool: yamldoc.String(tool.Name)}}
 	}
 	return NewObject(v1alpha1.KindSkill, name, spec)
 }

@@ -1,13 +1,10 @@
 package scaffold
 
 import (
-	"encoding/json"
-	"slices"
 	"strings"
 
-	"go.yaml.in/yaml/v3"
-
 	"convoy.dev/convoy/api/v1alpha1"
+	"convoy.dev/convoy/internal/yamldoc"
 )
 
 func (d *Draft) station(name string, server Server) (Object, error) {
@@ -22,38 +19,9 @@ func (d *Draft) station(name string, server Server) (Object, error) {
 	}
 	spec := v1alpha1.StationSpec{Upstreams: []v1alpha1.Upstream{up}, Auth: v1alpha1.Auth{OIDC: server.OIDC}, Rooms: v1alpha1.Rooms{Fallback: v1alpha1.FallbackStateless}}
 	d.noteMissingObjects(&spec)
-	// JSON keeps the order of a struct's fields, where the YAML encoders would sort them or ignore their tags.
-	var document yaml.Node
-	text, err := json.Marshal(spec)
-	if err == nil {
-		err = yaml.Unmarshal(text, &document)
-	}
-	if err != nil {
-		return Object{}, err
-	}
-	return NewObject(v1alpha1.KindStation, name, document.Content[0]), restyle(document.Content[0], "")
-}
-
-// flowKeys are the keys whose values are short enough for one line.
-var flowKeys = []string{"secretKeyRef", "clientSecretRef", "caRef", "command", "scopes"}
-
-// restyle turns a node that was parsed from JSON into YAML as people write it. key is the key that it is the value of.
-func restyle(node *yaml.Node, key string) error {
-	if node.Tag == "!!str" {
-		return node.Encode(YAMLString(node.Value))
-	}
-	if !slices.Contains(flowKeys, key) {
-		node.Style = 0
-	}
-	for i, child := range node.Content {
-		if key = ""; node.Kind == yaml.MappingNode && i%2 == 1 {
-			key = node.Content[i-1].Value
-		}
-		if err := restyle(child, key); err != nil {
-			return err
-		}
-	}
-	return nil
+	// These are the keys whose values are short enough for one line.
+	document, err := yamldoc.FromValue(spec, "secretKeyRef", "clientSecretRef", "caRef", "command", "scopes")
+	return NewObject(v1alpha1.KindStation, name, document), err
 }
 
 // noteMissingObjects says how to create the Secrets and the ConfigMap that the station refers to.

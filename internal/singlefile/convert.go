@@ -11,7 +11,6 @@ import (
 	apiextensionsv1 "k8s.io/apiextensions-apiserver/pkg/apis/apiextensions/v1"
 
 	"convoy.dev/convoy/internal/exactjson"
-	"convoy.dev/convoy/internal/scaffold"
 	"convoy.dev/convoy/internal/spelling"
 	"convoy.dev/convoy/internal/yamldoc"
 )
@@ -157,7 +156,7 @@ func suggestKey(written string, keys []string) string {
 
 func textNode(text string) *yaml.Node {
 	node := new(yaml.Node)
-	_ = node.Encode(scaffold.YAMLString(text)) // Encoding a string cannot fail.
+	_ = node.Encode(yamldoc.String(text)) // Encoding a string cannot fail.
 	return node
 }
 
