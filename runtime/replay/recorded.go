@@ -58,14 +58,14 @@ func (j *Judge) playRecorded(room *Room, event *recording.Event, at moment) Verd
 	answers := newRecordedAnswers(&room.known, event.Commands)
 	defer answers.keep(j.readByGateway)
 	p := &play{judge: j, room: room, at: at, recorded: event.Commands, request: event.Request, recordedRefusal: event.Answer.Refusal, answers: answers}
-	p.call = engine.Call{Key: event.RoomKey, WaitUntil: event.Time.Add(engine.MaxWait), Background: event.Request == nil}
+	p.call = engine.Call{Key: event.RoomKey, Background: event.Request == nil}
 	if p.call.Background {
 		p.call.Request = &protocol.Request{Caller: room.state.LastCaller(event.Caller)}
 		p.step = room.trace.add(Step{Type: event.Type, Time: at.ruleTime()})
 		p.run()
 		return Verdict{}
 	}
-	p.call.Request = room.requestOf(event)
+	p.call.Request, p.call.WaitUntil = room.requestOf(event), event.Time.Add(engine.MaxWait-event.Request.Queued)
 	p.step = room.trace.addCall(room, p.call.Request, at)
 	if refused := j.refuseAtTheDoor(event, at); refused != nil {
 		return Verdict{Answer: refused.Code, Refusal: refused}

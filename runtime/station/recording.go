@@ -143,7 +143,7 @@ func (c *call) recordedRequest(arguments []byte) *recording.Request {
 	request, caller := c.Request, c.Request.Caller
 	recorded := &recording.Request{
 		Tool: request.Tool, Arguments: arguments, Words: protocol.Truncate(request.Words, protocol.MaxRequestBytes+utf8.UTFMax), Key: recording.Hash(request.IdempotencyKey),
-		CanAsk: request.CanAsk, Groups: caller.Groups, GroupsUnknown: caller.GroupsUnknown, UncertainGroups: caller.UncertainGroups,
+		Queued: c.event.Time.Sub(c.Arrived()), CanAsk: request.CanAsk, Groups: caller.Groups, GroupsUnknown: caller.GroupsUnknown, UncertainGroups: caller.UncertainGroups,
 	}
 	if len(caller.Claims) > 0 {
 		recorded.Claims = exactjson.Encode(caller.Claims)

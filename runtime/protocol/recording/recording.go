@@ -86,6 +86,8 @@ type Request struct {
 	// Declined is true if the person has answered a prompt with no.
 	Declined bool `json:"declined,omitempty"`
 	CanAsk   bool `json:"canAsk,omitempty"`
+	// Queued is how long before the event's time the call arrived.
+	Queued time.Duration `json:"queued,omitempty"`
 
 	Groups          []string        `json:"groups,omitempty"`
 	GroupsUnknown   bool            `json:"groupsUnknown,omitempty"`

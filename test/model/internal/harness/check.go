@@ -44,18 +44,23 @@ func Check(t *testing.T, fullRun int, required []string, play func(*World)) {
 	storetest.Open(t, location, "first") // An open store stops SQLite from checkpointing its file after each sequence.
 	rapid.Check(t, func(t *rapid.T) {
 		reached["stations drawn"]++
-		rooms, err := store.Open(t.Context(), location, fmt.Sprint("station-", reached["stations drawn"]))
-		if err != nil {
-			t.Fatal(err)
+		open := func(name string) *store.Store {
+			opened, err := store.Open(t.Context(), location, fmt.Sprint(name, "-", reached["stations drawn"]))
+			if err != nil {
+				t.Fatal(err)
+			}
+			t.Cleanup(func() { _ = opened.Close() })
+			return opened
 		}
-		defer rooms.Close()
-		play(&World{T: t, Reached: reached, store: rooms})
+		world := &World{T: t, Reached: reached, store: open("station")}
+		play(world)
+		world.checkReplays(open)
 		reached["sequences"]++
 	})
 	for _, what := range slices.Sorted(maps.Keys(reached)) {
 		t.Logf("%7d %s", reached[what], what)
 	}
-	for _, what := range required {
+	for _, what := range slices.Concat(required, replayCoverage) {
 		if reached[what] == 0 && reached["sequences"] >= fullRun {
 			t.Errorf("no conversation reached: %s", what)
 		}

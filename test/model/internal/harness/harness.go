@@ -36,22 +36,27 @@ type World struct {
 	turns      int
 	logRead    int64
 	transcript []string
+	// script and revisions are for the checks of the replays.
+	script    []*move
+	revisions []revision
 }
 
 // Start creates the replicas. The caller provides their tool server and their ranker.
 func (w *World) Start(options station.Options) {
 	w.Now = time.Date(2030, 1, 1, 0, 0, 0, 0, time.UTC)
 	options.Store, options.Now = w.store, func() time.Time { return w.Now }
+	watched := &observed{Upstreams: options.Upstreams, ranker: options.Ranker, world: w}
+	options.Upstreams, options.Ranker = watched, watched
 	for i := range w.replicas {
 		w.replicas[i] = station.New(options)
 	}
 }
 
 // Engine returns the replica whose turn it is. Each turn takes a second.
-func (w *World) Engine() *station.Station {
+func (w *World) Engine() Replica {
 	w.turns++
 	w.Now = w.Now.Add(time.Second)
-	return w.replicas[w.turns/3%len(w.replicas)]
+	return Replica{w.replicas[w.turns/3%len(w.replicas)], w}
 }
 
 // Serve compiles a station's resources and applies them.
@@ -60,6 +65,7 @@ func (w *World) Serve(resources fmt.GoStringer) error {
 	if err != nil {
 		return err
 	}
+	compiled.Plan.Spec.Audit.Record, w.revisions = true, append(w.revisions, revision{w.Now, compiled.Input})
 	w.plan, w.leadOn = compiled.Plan, map[string]bool{}
 	for _, replica := range w.replicas {
 		replica.Apply(compiled.Plan, strconv.Itoa(w.turns))
