@@ -84,10 +84,17 @@ spec:
                   reads:
                     description: reads also logs every read. Defaults to false.
                     type: boolean
+                  record:
+                    description: |-
+                      record keeps each call, its caller, its time and the tool servers' answers, so that convoy
+                      replay can show what a change would have refused. Redacted values are left out, but the rest
+                      may contain personal data. Recordings are kept for retention, and are deleted when their
+                      caller is erased. Defaults to false.
+                    type: boolean
                   retention:
                     default: 2160h
-                    description: retention is how long a log entry is kept. Defaults
-                      to 2160h (90 days).
+                    description: retention is how long a log entry or a recording
+                      is kept. Defaults to 2160h (90 days).
                     pattern: ^([0-9]{1,5}(\.[0-9]{1,9})?(ms|s|m|h)){1,4}$
                     type: string
                 type: object
