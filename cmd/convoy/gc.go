@@ -21,10 +21,14 @@ var ballast []byte
 // tuneGC configures the garbage collector for a gateway. GOGC and GOMEMLIMIT take precedence if they are set.
 // Call it before anything else, so that the ballast gets pages that have never been used.
 func tuneGC() {
-	if os.Getenv("GOGC") == "" {
-		ballast = make([]byte, ballastBytes)
-	}
+	addBallast()
 	if os.Getenv("GOMEMLIMIT") == "" {
 		debug.SetMemoryLimit(memoryLimit)
+	}
+}
+
+func addBallast() {
+	if os.Getenv("GOGC") == "" {
+		ballast = make([]byte, ballastBytes)
 	}
 }

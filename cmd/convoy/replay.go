@@ -6,10 +6,12 @@ import (
 	"fmt"
 	"maps"
 	"math"
+	"runtime"
 	"slices"
 
 	"github.com/spf13/cobra"
 
+	"convoy.dev/convoy/compiler"
 	"convoy.dev/convoy/internal/manifest"
 	"convoy.dev/convoy/runtime/replay"
 	"convoy.dev/convoy/runtime/scenario"
@@ -17,6 +19,9 @@ import (
 
 // defaultExamples is how many rooms of each rule a report for people lists.
 const defaultExamples = 20
+
+// maxWorkers is about as many as one reader can keep busy. Each has its own copy of the station.
+const maxWorkers = 8
 
 type replayOptions struct {
 	paths            *files
@@ -77,11 +82,13 @@ func (o *replayOptions) run(cmd *cobra.Command) error {
 	if err != nil {
 		return err
 	}
-	base := &manifest.Station{}
+	var base *manifest.Station
+	var baseInput *compiler.Input
 	if len(o.base) > 0 {
 		if base, err = o.base.station(cmd.InOrStdin()); err != nil {
 			return fmt.Errorf("--base: %w", err)
 		}
+		baseInput = &base.Input
 	}
 	options, err := o.sources.options(station.Plan)
 	if err != nil {
@@ -93,11 +100,12 @@ func (o *replayOptions) run(cmd *cobra.Command) error {
 		}
 	}
 	options.Trace, options.Examples = o.scenario, o.examples
-	judging := replay.New(station.Plan, base.Plan, options)
-	if err := o.sources.feed(cmd, "Replaying", judging); err != nil {
+	judging := replay.NewParallel(station.Input, baseInput, options, min(runtime.GOMAXPROCS(0), maxWorkers))
+	err = o.sources.feed(cmd, "Replaying", judging)
+	report := judging.Finish()
+	if err != nil {
 		return err
 	}
-	report := judging.Finish()
 	o.sources.reportUnreadable(cmd.ErrOrStderr())
 	if o.scenario != "" {
 		return writeScenarios(cmd, station, report.Traces, o.scenario)

@@ -65,6 +65,7 @@ func addSourceFlags(cmd *cobra.Command) *sources {
 func (s *sources) using(work func(cmd *cobra.Command) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		s.files = args
+		addBallast()
 		isRecording := cmd.Flags().Changed("station") || cmd.Flags().Changed("url")
 		switch {
 		case isRecording && len(args) > 0:

@@ -38,6 +38,8 @@ type Replay struct {
 	sharesRooms bool
 	open        map[protocol.RoomKey]*conversation
 	report      *Report
+	// position counts the conversations and events of the source so far.
+	position int
 }
 
 // track judges each call under a station and under its base, which may be nil.
@@ -74,6 +76,7 @@ type course struct {
 }
 
 func (r *Replay) begin(place Place) *conversation {
+	place.position = r.position
 	c := &conversation{Room: place, courses: make([]course, len(r.tracks))}
 	for i, track := range r.tracks {
 		if c.courses[i].room = track.station.NewRoom(); track.base != nil {
@@ -88,10 +91,11 @@ func (r *Replay) begin(place Place) *conversation {
 
 // Transcript judges a conversation up to its first refusal. What the agent did after that, it would not have done.
 func (r *Replay) Transcript(logged *transcript.Conversation) {
+	r.position++
 	c := r.begin(Place{ID: logged.ID, Source: logged.Place})
 	for _, call := range logged.Calls {
 		if r.tracks[0].station.skillFor[call.Tool] == nil && !slices.Contains(plan.OwnTools, call.Tool) {
-			r.report.countOtherTool(call.Tool)
+			r.report.countOtherTool(protocol.Truncate(call.Tool, protocol.MaxIDBytes), 1)
 		}
 	}
 	for i, track := range r.tracks {
@@ -119,7 +123,8 @@ func loggedCall(calls []transcript.Call, position int) Call {
 
 // Event judges a room's next recorded event.
 func (r *Replay) Event(event *recording.Event) {
-	standsAlone := event.Room == "" && !r.sharesRooms
+	r.position++
+	standsAlone := r.standsAlone(event)
 	if standsAlone && event.Type != recording.Call {
 		return
 	}
@@ -149,6 +154,9 @@ func (r *Replay) Event(event *recording.Event) {
 	}
 }
 
+// standsAlone reports whether an event names no room, and so belongs to no conversation but its own.
+func (r *Replay) standsAlone(event *recording.Event) bool { return event.Room == "" && !r.sharesRooms }
+
 func placeOf(event *recording.Event, standsAlone bool) Place {
 	if standsAlone {
 		return Place{ID: event.Time.Format(time.RFC3339Nano), Caller: event.Caller}
@@ -165,7 +173,7 @@ func (r *Replay) end(c *conversation) {
 	reported.doubted = cmp.Or(enforced.doubted, reported.doubted)
 	r.report.add(c.Room, &reported.outcome, reported != enforced)
 	if trace := reported.room.trace; trace != nil {
-		trace.InAuditMode = reported != enforced && reported.refused != nil
+		trace.position, trace.InAuditMode = c.Room.position, reported != enforced && reported.refused != nil
 		r.report.Traces = append(r.report.Traces, trace)
 	}
 }

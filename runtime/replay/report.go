@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"slices"
+	"strconv"
 	"time"
 
 	"convoy.dev/convoy/runtime/protocol"
@@ -78,6 +79,8 @@ type Place struct {
 	// Caller is set for a recording, and Source, as file:line, for a transcript.
 	Caller string `json:"caller,omitempty"`
 	Source string `json:"source,omitempty"`
+	// position is where the conversation begins in its source.
+	position int
 }
 
 // Call is an agent's call, as a report shows it.
@@ -108,55 +111,97 @@ func (r *Report) add(place Place, room *outcome, isAudit bool) {
 	if r.Rooms++; room.waited {
 		r.Waited++
 	}
-	switch {
-	case room.refused != nil:
+	finding := cmp.Or(room.refused, room.doubted, room.allowed)
+	if finding == nil {
+		return
+	}
+	switch finding.Place = place; finding {
+	case room.refused:
 		r.Refused++
-		r.addToRule(&r.Rules, ruleKey{room.refused.Rule, room.refused.Code, isAudit, false}, place, room.refused)
-	case room.doubted != nil:
+		r.addToRule(ruleKey{finding.Rule, finding.Code, isAudit, false}, 1, finding)
+	case room.doubted:
 		r.NotJudged++
-		reason := r.reasons[room.doubted.Reason]
-		if reason == nil {
-			reason = &Reason{Reason: room.doubted.Reason}
-			r.reasons[reason.Reason], r.Reasons = reason, append(r.Reasons, reason)
-		}
-		reason.Rooms, reason.Calls = reason.Rooms+1, r.withExample(reason.Calls, place, room.doubted)
-	case room.allowed != nil:
+		r.addToReason(finding.Reason, 1, finding)
+	default:
 		*r.Allowed++
-		r.addToRule(&r.AllowedRules, ruleKey{room.allowed.Rule, room.allowed.Code, isAudit, true}, place, room.allowed)
+		r.addToRule(ruleKey{finding.Rule, finding.Code, isAudit, true}, 1, finding)
 	}
 }
 
-func (r *Report) addToRule(list *[]*Rule, key ruleKey, place Place, finding *Finding) {
+func (r *Report) addToRule(key ruleKey, rooms int, findings ...*Finding) {
 	rule := r.rules[key]
 	if rule == nil {
 		rule = &Rule{Rule: key.rule, Code: key.code, Audit: key.audit, Refusals: []*Finding{}}
-		r.rules[key], *list = rule, append(*list, rule)
+		if r.rules[key] = rule; key.allowed {
+			r.AllowedRules = append(r.AllowedRules, rule)
+		} else {
+			r.Rules = append(r.Rules, rule)
+		}
 	}
-	rule.Rooms, rule.Refusals = rule.Rooms+1, r.withExample(rule.Refusals, place, finding)
+	rule.Rooms, rule.Refusals = rule.Rooms+rooms, r.withExamples(rule.Refusals, findings)
 }
 
-func (r *Report) withExample(examples []*Finding, place Place, finding *Finding) []*Finding {
-	if len(examples) == r.examples {
-		return examples
+func (r *Report) addToReason(text string, rooms int, findings ...*Finding) {
+	reason := r.reasons[text]
+	if reason == nil {
+		reason = &Reason{Reason: text, Calls: []*Finding{}}
+		r.reasons[text], r.Reasons = reason, append(r.Reasons, reason)
 	}
-	finding.Place = place
-	return append(examples, finding)
+	reason.Rooms, reason.Calls = reason.Rooms+rooms, r.withExamples(reason.Calls, findings)
 }
 
-func (r *Report) countOtherTool(tool string) {
+// withExamples collects twice as many as are wanted before it drops the later ones, because rooms do not end in the
+// order in which they begin.
+func (r *Report) withExamples(examples, more []*Finding) []*Finding {
+	if examples = append(examples, more...); len(examples)/2 >= r.examples {
+		return r.earliest(examples)
+	}
+	return examples
+}
+
+func (r *Report) earliest(examples []*Finding) []*Finding {
+	slices.SortFunc(examples, func(a, b *Finding) int { return a.position - b.position })
+	return slices.Delete(examples, min(len(examples), r.examples), len(examples))
+}
+
+func (r *Report) countOtherTool(tool string, calls int) {
 	if r.OtherTools == nil {
 		r.OtherTools = map[string]int{}
 	}
-	if tool = protocol.Truncate(tool, protocol.MaxIDBytes); r.OtherTools[tool] > 0 || len(r.OtherTools) < maxOtherTools {
-		r.OtherTools[tool]++
+	if r.OtherTools[tool] > 0 || len(r.OtherTools) < maxOtherTools {
+		r.OtherTools[tool] += calls
+	}
+}
+
+// join adds the report on other rooms.
+func (r *Report) join(other *Report) {
+	r.Rooms, r.Refused, r.NotJudged, r.Waited = r.Rooms+other.Rooms, r.Refused+other.Refused, r.NotJudged+other.NotJudged, r.Waited+other.Waited
+	if r.Traces = append(r.Traces, other.Traces...); r.Allowed != nil {
+		*r.Allowed += *other.Allowed
+	}
+	for key, rule := range other.rules {
+		r.addToRule(key, rule.Rooms, rule.Refusals...)
+	}
+	for _, reason := range other.Reasons {
+		r.addToReason(reason.Reason, reason.Rooms, reason.Calls...)
+	}
+	for tool, calls := range other.OtherTools {
+		r.countOtherTool(tool, calls)
 	}
 }
 
 func (r *Report) sort() {
+	for _, rule := range r.rules {
+		rule.Refusals = r.earliest(rule.Refusals)
+	}
+	for _, reason := range r.reasons {
+		reason.Calls = r.earliest(reason.Calls)
+	}
 	for _, rules := range [][]*Rule{r.Rules, r.AllowedRules} {
 		slices.SortFunc(rules, func(a, b *Rule) int {
-			return cmp.Or(b.Rooms-a.Rooms, cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Code, b.Code))
+			return cmp.Or(b.Rooms-a.Rooms, cmp.Compare(a.Rule, b.Rule), cmp.Compare(a.Code, b.Code), cmp.Compare(strconv.FormatBool(a.Audit), strconv.FormatBool(b.Audit)))
 		})
 	}
 	slices.SortFunc(r.Reasons, func(a, b *Reason) int { return cmp.Or(b.Rooms-a.Rooms, cmp.Compare(a.Reason, b.Reason)) })
+	slices.SortFunc(r.Traces, func(a, b *Trace) int { return a.position - b.position })
 }

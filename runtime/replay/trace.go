@@ -22,6 +22,7 @@ type Trace struct {
 	// InAuditMode is true if a rule in audit mode has given the last step's refusal.
 	InAuditMode bool
 	ended       bool
+	position    int
 }
 
 // Step is a call, or anything else that has happened in the room.

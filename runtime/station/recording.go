@@ -119,6 +119,9 @@ func (c *call) keepTape(command *engine.Command, result *engine.Result) {
 	}
 	c.tape.Delay = state.Now.Sub(event.Time)
 	event.Commands, event.After = append(event.Commands, &c.tape.Command), positionOf(state.Room)
+	if c.withoutStore { // Its room was a blank one.
+		event.After = event.Before
+	}
 	if held := command.HeldBack(); held != nil && result.Answer.Refusal == nil {
 		event.Answer.Held = held.Code
 	}

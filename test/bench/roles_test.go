@@ -26,7 +26,7 @@ import (
 const roleVariable = "CONVOY_BENCH_ROLE"
 
 // roles are the servers that run beside Convoy for comparison. Each runs in its own process, as Convoy does.
-var roles = map[string]func(upstream string) http.Handler{"tools": toolServer, "proxy": reverseProxy, "sdk": passThrough, "sized": sizedServer}
+var roles = map[string]func(upstream string) http.Handler{"tools": toolServer, "proxy": reverseProxy, "sdk": passThrough, "sized": sizedServer, "varied": variedServer}
 
 func TestMain(m *testing.M) {
 	role, upstream, isRole := strings.Cut(os.Getenv(roleVariable), " ")
