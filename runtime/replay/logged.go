@@ -11,6 +11,7 @@ import (
 	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/engine"
+	"convoy.dev/convoy/runtime/engine/redact"
 	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/recording"
 	"convoy.dev/convoy/runtime/replay/transcript"
@@ -218,4 +219,21 @@ func (l *logged) view() *protocol.Answer {
 	_, result := l.callAndConsent(plan.GetSelection, nil, &loggedAnswers{logged: l})
 	l.room.trace = trace
 	return &result.Answer
+}
+
+// describe returns the call at a position as a report may show it, or the submit that follows the last.
+func (l *logged) describe(position int) Call {
+	if position == len(l.calls) {
+		return Call{Number: position + 1, Tool: plan.SubmitSelection, AtTheEnd: true}
+	}
+	call := l.calls[position]
+	if skill := l.judge.skillFor[call.Tool]; skill != nil && redact.HidesArguments(skill.Redact) {
+		args := map[string]any{}
+		if exactjson.DecodeInto(call.Arguments, &args) == nil {
+			call.Arguments = redact.Encode(redact.Arguments(skill.Redact, args))
+		} else {
+			call.Arguments = exactjson.Encode(expression.Redacted)
+		}
+	}
+	return newCall(position+1, call.Tool, call.Arguments, call.Time)
 }

@@ -12,6 +12,7 @@ import (
 	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/runtime/engine"
 	"convoy.dev/convoy/runtime/engine/journey"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/recording"
 	"convoy.dev/convoy/runtime/protocol/refusal"
 )
@@ -136,7 +137,7 @@ func (p *play) runCommand() (_ *engine.Result, unjudged string) {
 				p.judge.commit(p.room, state)
 			}
 		case *engine.Result:
-			p.finish(command, state)
+			p.finish(command, state, action.Answer.Submit)
 			return action, ""
 		default:
 			p.gather(action, state)
@@ -210,7 +211,7 @@ var withheld = []byte(expression.Withheld)
 func (p *play) wasAccepted() bool { return !refusal.InvalidArguments.HasCode(p.recordedRefusal) }
 
 // finish looks at what has happened since the decision: the lines that were held back, and the gateway's own reads.
-func (p *play) finish(command *engine.Command, state *journey.Transition) {
+func (p *play) finish(command *engine.Command, state *journey.Transition, submit *protocol.SubmitResult) {
 	held, unknown := command.HeldBack(), p.unknown(state)
 	switch {
 	case p.current.Disturbed:
@@ -218,7 +219,7 @@ func (p *play) finish(command *engine.Command, state *journey.Transition) {
 	case command.Refusal() != nil: // Looking for the agent's next step changes nothing.
 	case unknown == "":
 		p.refuse(command, state, held)
-	case held != nil:
+	case held != nil || submit != nil && slices.ContainsFunc(submit.Calls, func(call *protocol.CallReport) bool { return call.State == protocol.Held }):
 		p.lose(unknown)
 	default:
 		p.room.lost = cmp.Or(p.room.lost, unknown) // The call has been judged, but the room may not be as it would have been.

@@ -107,18 +107,10 @@ func (r *Replay) Transcript(logged *transcript.Conversation) {
 			if track.base != nil && course.allowed == nil {
 				baseVerdict = base.play(position)
 			}
-			course.add(verdict, baseVerdict, "", func() Call { return loggedCall(logged.Calls, position) })
+			course.add(verdict, baseVerdict, "", func() Call { return station.describe(position) })
 		}
 	}
 	r.end(c)
-}
-
-// loggedCall describes the call at a position, or the submit that follows the last.
-func loggedCall(calls []transcript.Call, position int) Call {
-	if position == len(calls) {
-		return Call{Number: position + 1, Tool: plan.SubmitSelection, AtTheEnd: true}
-	}
-	return newCall(position+1, calls[position].Tool, calls[position].Arguments, calls[position].Time)
 }
 
 // Event judges a room's next recorded event.

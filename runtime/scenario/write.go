@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"path"
+	"regexp"
 	"slices"
 	"time"
 
@@ -122,15 +123,27 @@ func (w *writer) add(step *replay.Step) {
 	w.scenario.Steps = append(w.scenario.Steps, written)
 }
 
-// approver guesses that a profile is made of the group that has its name, unless one of the station's tokens has it.
+var quotedName = regexp.MustCompile(`['"]([^'"]+)['"]`)
+
+// approver looks for a caller with one of these profiles: among the station's tokens, and then among the names that the
+// profiles' conditions mention, as a group or as an id.
 func (w *writer) approver(profiles []string) *writtenCaller {
+	var candidates []*writtenCaller
 	for _, token := range w.plan.Spec.Auth.Tokens {
-		has := activation.Identify(w.plan, protocol.Caller{ID: token.Name, Groups: token.Groups}).Profiles
-		if plan.Audience(profiles).Names(has) && (w.scenario.Caller == nil || w.scenario.Caller.ID != token.Name) {
-			return &writtenCaller{ID: token.Name, Groups: token.Groups}
+		candidates = append(candidates, &writtenCaller{ID: token.Name, Groups: token.Groups})
+	}
+	for _, profile := range w.plan.Profiles {
+		for _, match := range quotedName.FindAllStringSubmatch(profile.When.String(), -1) {
+			candidates = append(candidates, &writtenCaller{ID: "approver", Groups: match[1:]}, &writtenCaller{ID: match[1]})
 		}
 	}
-	return &writtenCaller{ID: "approver", Groups: profiles}
+	for _, candidate := range candidates {
+		has := activation.Identify(w.plan, protocol.Caller{ID: candidate.ID, Groups: candidate.Groups}).Profiles
+		if plan.Audience(profiles).Names(has) && (w.scenario.Caller == nil || w.scenario.Caller.ID != candidate.ID) {
+			return candidate
+		}
+	}
+	return &writtenCaller{ID: "approver"}
 }
 
 func (w *writer) addCall(written *writtenStep, step *replay.Step) {

@@ -15,6 +15,7 @@ import (
 
 	"convoy.dev/convoy/runtime/guidance/calibration"
 	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/protocol/recording"
 )
 
 var (
@@ -41,6 +42,7 @@ func TestCallsAndMaintenanceNeverScanAWholeStation(t *testing.T) {
 		errorOf(s.UnsettledRooms(ctx)), errorOf(s.IdleRooms(ctx, now, 1)), errorOf(s.AuditCounts(ctx)),
 		errorOf(s.DueRooms(ctx, 1)), errorOf(s.FinishedRuns(ctx, key, "journey")), s.PruneFinishedRuns(ctx, now),
 		s.PruneLog(ctx, now), s.PruneReceipts(ctx, now), s.PruneEvents(ctx, now), s.PruneRateLimitSlots(ctx, now), s.PruneSkillSequences(ctx, now),
+		s.Record(ctx, []*recording.Event{{RoomKey: key, Time: now}}), s.PruneRecordings(ctx, now),
 		errorOf(s.CollectEvidence(ctx, now, now)), errorOf(s.Alarms(ctx)), errorOf(s.OpeningDecisions(ctx, calibration.Doors[0], now, 1)),
 	)).To(Succeed())
 

@@ -15,9 +15,11 @@ import (
 	. "github.com/onsi/gomega"
 	"golang.org/x/sync/errgroup"
 
+	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/guidance/calibration"
 	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/protocol/recording"
 	"convoy.dev/convoy/runtime/store"
 	"convoy.dev/convoy/runtime/store/storetest"
 )
@@ -40,6 +42,7 @@ func fill(t *testing.T, s *store.Store, key protocol.RoomKey, text string) {
 		Log:       []*protocol.LogEntry{entry()},
 	})).To(Succeed())
 	g.Expect(s.PostEvent(ctx, key, protocol.QueuedEvent{Sender: "crm", ID: key.Caller, Type: "due", At: noon}, entry())).To(Succeed())
+	g.Expect(s.Record(ctx, []*recording.Event{{RoomKey: key, Time: noon, Request: &recording.Request{Words: text}}})).To(Succeed())
 	g.Expect(s.RecordAlarm(ctx, calibration.Write, time.Time{}, noon)).To(Succeed())
 	g.Expect(s.AcquireTrainingLease(ctx, "ranked", "me", noon, noon)).To(BeTrue())
 	g.Expect(s.PutModel(ctx, store.Model{Key: "ranked", ID: "m", Record: []byte("{}"), Bytes: []byte{0, 255}}, "me", noon)).To(Succeed())
@@ -58,6 +61,13 @@ func contents(t *testing.T, s *store.Store, key protocol.RoomKey) string {
 	}
 	for decision, err := range s.SettledDecisions(ctx) {
 		fmt.Fprintln(all, decision, err)
+	}
+	recordings, err := s.Recordings(ctx, store.RecordingQuery{})
+	NewWithT(t).Expect(err).To(Succeed())
+	for event, err := range recordings.Events(ctx) {
+		if err != nil || event.RoomKey == key {
+			fmt.Fprintln(all, string(exactjson.Encode(event)), err)
+		}
 	}
 	return all.String()
 }
@@ -184,7 +194,7 @@ func TestErasingACallerLeavesNoTextOfTheirs(t *testing.T) {
 	g.Expect(erase()).To(Succeed())
 	g.Expect(s.Unanswered(t.Context(), lost)).To(BeNil())
 	g.Expect(contents(t, s, kiosk)).To(And(Not(ContainSubstring("private")), ContainSubstring("tombstone"), ContainSubstring("refused")))
-	g.Expect(strings.Count(contents(t, s, other), "other words")).To(Equal(7))
+	g.Expect(strings.Count(contents(t, s, other), "other words")).To(Equal(8))
 	files, _ := filepath.Glob(location + "*")
 	for _, file := range files {
 		g.Expect(os.ReadFile(file)).NotTo(ContainSubstring("private"), file)

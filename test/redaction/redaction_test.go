@@ -19,10 +19,13 @@ import (
 	"github.com/onsi/gomega/gbytes"
 
 	"convoy.dev/convoy/api/v1alpha1"
+	"convoy.dev/convoy/compiler"
 	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/internal/manifest"
 	"convoy.dev/convoy/runtime/protocol"
+	"convoy.dev/convoy/runtime/protocol/recording"
+	"convoy.dev/convoy/runtime/replay"
 	"convoy.dev/convoy/runtime/rooms"
 	"convoy.dev/convoy/runtime/server"
 	"convoy.dev/convoy/runtime/store/storetest"
@@ -39,12 +42,14 @@ type gateway struct {
 	server *server.Server
 	vault  *vault
 	shown  map[string]*gbytes.Buffer
+	// stations has the resources of each conversation, in order.
+	stations []compiler.Input
 }
 
 // play has a random agent talk to random variants of the vault, and returns once the gateway has stopped.
 func play(t *testing.T, redact string, seeds int) *gateway {
 	g := &gateway{WithT: NewWithT(t), t: t, vault: &vault{}, shown: map[string]*gbytes.Buffer{}}
-	for _, place := range []string{"answers", "approvals", "log", "process log", "traces", "metrics", "admin API", "console"} {
+	for _, place := range []string{"answers", "approvals", "log", "process log", "traces", "metrics", "admin API", "console", "recordings"} {
 		g.shown[place] = gbytes.NewBuffer()
 	}
 	tools := httptest.NewServer(g.vault.handler())
@@ -77,6 +82,7 @@ func play(t *testing.T, redact string, seeds int) *gateway {
 	}
 	g.admin("admin API", "/admin/log")
 	g.admin("admin API", "/admin/status")
+	g.admin("recordings", "/admin/recordings")
 	g.admin("metrics", "/metrics")
 	return g
 }
@@ -89,6 +95,7 @@ func (g *gateway) apply(dice *rand.Rand, settings *strings.Replacer) {
 	})
 	station, err := manifest.Parse("vault.yaml", []byte(resources)).Station()
 	g.Expect(err).To(Succeed())
+	g.stations = append(g.stations, station.Input)
 	g.server.Apply(server.Revision{ID: "1", Plan: station.Plan, Secrets: func(ref v1alpha1.SecretKeyRef) (string, error) { return ref.Key, nil }})
 }
 
@@ -202,11 +209,35 @@ func TestNoRedactedValueIsShownAnywhere(t *testing.T) {
 	for _, event := range []string{`"sent"`, `"failed"`, `"errored"`, `"unknown"`, `"approved"`, `"confirmed"`, `"revised"`, `"wouldRefuse"`, `"stepDone"`, `"undone"`} {
 		g.Expect(strings.Contains(string(g.shown["log"].Contents()), `"event":`+event)).To(BeTrue(), "no conversation reached %s", event)
 	}
+	g.checkReplays()
+}
+
+// checkReplays checks that a replay, which lacks the redacted values, gives each call its recorded verdict or none.
+func (g *gateway) checkReplays() {
+	lines, judged := json.NewDecoder(bytes.NewReader(g.shown["recordings"].Contents())), 0
+	g.Expect(lines.Decode(&recording.Header{})).To(Succeed())
+	judges, rooms := map[string]*replay.Judge{}, map[string]*replay.Room{}
+	for seed, input := range g.stations {
+		room := fmt.Sprint("seed-", seed)
+		compiled, _ := compiler.Compile(input)
+		judges[room] = replay.NewJudge(compiled)
+		rooms[room] = judges[room].NewRoom()
+	}
+	for doubted := map[string]bool{}; lines.More(); {
+		event := &recording.Event{}
+		g.Expect(lines.Decode(event)).To(Succeed())
+		verdict := judges[event.Room].Event(rooms[event.Room], event)
+		if doubted[event.Room] = doubted[event.Room] || verdict.Doubt != ""; !doubted[event.Room] {
+			g.Expect(verdict.Answer).To(Equal(event.Answer.Refusal), "%s: %+v", exactjson.Encode(event), verdict.Refusal)
+			judged++
+		}
+	}
+	g.Expect(judged).To(BeNumerically(">", len(g.stations)))
 }
 
 func TestWithoutRedactionTheSameSearchFindsTheValues(t *testing.T) {
 	g := play(t, "[]", 6)
-	for _, place := range []string{"answers", "approvals", "log", "admin API", "console"} {
+	for _, place := range []string{"answers", "approvals", "log", "admin API", "console", "recordings"} {
 		g.Expect(hasPlanted.Match(g.shown[place].Contents())).To(BeTrue(), place)
 	}
 }

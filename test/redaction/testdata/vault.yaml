@@ -10,7 +10,7 @@ spec:
       - {name: chief, secretKeyRef: {name: callers, key: chief}}
   profiles: [{name: chief, when: $caller.id == 'chief'}]
   perCaller: {callsPerSecond: 10000}
-  audit: {arguments: true, reads: true}
+  audit: {arguments: true, reads: true, record: true}
   ruleSets:
     - name: open
       lookups: [{name: entry, tool: read, args: {id: $args.id}}]
