@@ -21,25 +21,25 @@ const (
 
 // procedure is what one group of rooms has in common.
 type procedure struct {
-	tasks     []*task
-	sequences []sequence
-	rooms     int
+	// tasks are in an order that their dependencies allow.
+	tasks []*task
+	rooms int
 }
 
-// task has one skill, or several skills that exclude each other.
+// task is a read step, one write, or several writes that exclude each other.
 type task struct {
-	skills   []string
-	required bool
-	after    []*task
+	skills           []string
+	isRead, required bool
+	after            []*task
 }
 
-// skillKinds tells the miner which of a station's skills are writes, and which are immediate.
-type skillKinds struct{ isWrite, isImmediate func(string) bool }
+// skillKinds tells the miner which of a station's skills it may use as writes and as reads, and which are immediate.
+type skillKinds struct{ isWrite, isRead, isImmediate func(string) bool }
 
-func mine(sequences []sequence, kinds skillKinds) procedure {
-	t := countRooms(sequences)
-	p := procedure{sequences: sequences, rooms: t.rooms}
-	for _, skill := range t.frequent(noiseShare*float64(t.rooms), kinds.isWrite) {
+// mine finds the procedure that some rooms follow with these skills. writes has the most frequent first.
+func mine(t roomCounts, writes, reads []string, isImmediate func(string) bool) procedure {
+	p := procedure{rooms: t.rooms}
+	for _, skill := range writes {
 		i := slices.IndexFunc(p.tasks, func(choice *task) bool {
 			return len(choice.skills) < maxMethods && !slices.ContainsFunc(choice.skills, func(method string) bool { return !excludes(t, skill, method) })
 		})
@@ -53,8 +53,37 @@ func mine(sequences []sequence, kinds skillKinds) procedure {
 		slices.Sort(task.skills)
 		task.required = share(t.any(task.skills), t.rooms) >= usualShare
 	}
-	p.order(t, kinds)
+	for _, first := range p.tasks {
+		for _, second := range p.tasks {
+			if first != second && precedes(t, first, second, isImmediate) {
+				second.after = append(second.after, first)
+			}
+		}
+	}
+	p.addReadSteps(t, reads)
+	p.sort(t)
 	return p
+}
+
+// addReadSteps adds a step for each read that usually comes before a write. The step is required only if that write is.
+func (p *procedure) addReadSteps(t roomCounts, reads []string) {
+	writes := slices.Clone(p.tasks)
+	for _, read := range reads {
+		step, isNeeded := &task{skills: []string{read}, isRead: true}, false
+		for _, write := range writes {
+			if len(p.tasks) < maxTasks && !slices.ContainsFunc(write.skills, func(skill string) bool { return !isUsualBefore(t, read, skill) }) {
+				write.after, isNeeded = append(write.after, step), true
+				step.required = step.required || write.required
+			}
+		}
+		if isNeeded {
+			p.tasks = append(p.tasks, step)
+		}
+	}
+}
+
+func isUsualBefore(t roomCounts, read, write string) bool {
+	return isSignificant(t.pairs[[2]string{read, write}], t.with[write], readSignificance)
 }
 
 func excludes(t roomCounts, a, b string) bool {
@@ -62,21 +91,21 @@ func excludes(t roomCounts, a, b string) bool {
 	return byChance >= 3 && float64(t.both(a, b)) <= exclusiveRatio*byChance
 }
 
-// order sorts the tasks topologically, and removes the dependencies that other dependencies imply.
-func (p *procedure) order(t roomCounts, kinds skillKinds) {
+// sort puts the tasks in the order in which rooms do them, as far as their dependencies allow, and removes the
+// dependencies that other dependencies imply.
+func (p *procedure) sort(t roomCounts) {
 	followers := map[*task]int{}
 	for _, first := range p.tasks {
 		for _, second := range p.tasks {
-			if first != second && precedes(t, first, second, kinds) {
+			if t.before(first.skills, second.skills) > t.before(second.skills, first.skills) {
 				followers[first]++
-				second.after = append(second.after, first)
 			}
 		}
 	}
 	remaining := slices.SortedStableFunc(slices.Values(p.tasks), func(a, b *task) int { return cmp.Compare(followers[b], followers[a]) })
 	for p.tasks = nil; len(remaining) > 0; {
 		// If the remaining dependencies form a cycle, the first task loses its dependencies on the remaining
-		// tasks.
+		// tasks. No read is among those, because a read waits for nothing.
 		i := max(0, slices.IndexFunc(remaining, func(next *task) bool {
 			return !slices.ContainsFunc(next.after, func(earlier *task) bool { return slices.Contains(remaining, earlier) })
 		}))
@@ -103,16 +132,12 @@ func ancestors(tasks []*task) map[*task]bool {
 
 // precedes tests the precedence constraint of the Declare language, limited to the dependencies that a playbook
 // can express.
-func precedes(t roomCounts, first, second *task, kinds skillKinds) bool {
-	isStaged := func(skill string) bool { return !kinds.isImmediate(skill) }
-	if second.required && !first.required || slices.ContainsFunc(second.skills, kinds.isImmediate) && slices.ContainsFunc(first.skills, isStaged) {
+func precedes(t roomCounts, first, second *task, isImmediate func(string) bool) bool {
+	isStaged := func(skill string) bool { return !isImmediate(skill) }
+	if second.required && !first.required || slices.ContainsFunc(second.skills, isImmediate) && slices.ContainsFunc(first.skills, isStaged) {
 		return false
 	}
-	inOrder := t.before(first.skills, second.skills)
-	if !first.required { // Depending on a task makes it required, so rooms without it count against the order.
-		return isSignificant(inOrder, t.any(second.skills), orderSignificance)
-	}
-	return isSignificant(inOrder, inOrder+t.before(second.skills, first.skills), orderSignificance)
+	return isSignificant(t.before(first.skills, second.skills), t.any(second.skills), orderSignificance)
 }
 
 // isSignificant reports whether rooms out of total is at least usualShare and, by the Chernoff bound, unlikely
@@ -126,28 +151,9 @@ func isSignificant(rooms, total int, significance float64) bool {
 	return p >= usualShare && math.Exp(-float64(total)*divergence) <= significance
 }
 
-// readsBefore returns the reads that usually come before a write, across all procedures.
-func readsBefore(all roomCounts, write string, isRead func(string) bool) []string {
-	return slices.Sorted(slices.Values(all.frequent(0, func(read string) bool {
-		return isRead(read) && isSignificant(all.pairs[[2]string{read, write}], all.with[write], readSignificance)
-	})))
-}
-
-// refuses reports whether the procedure would have refused a room that used this sequence of skills.
-func (p *procedure) refuses(skills []string, dependsOn map[string][]string, kinds skillKinds) bool {
-	done, submits := map[*task]bool{}, false
-	for i, skill := range skills {
-		at := slices.IndexFunc(p.tasks, func(t *task) bool { return slices.Contains(t.skills, skill) })
-		if at < 0 {
-			continue
-		}
-		own := p.tasks[at]
-		if done[own] || slices.ContainsFunc(own.after, func(earlier *task) bool { return !done[earlier] }) ||
-			slices.ContainsFunc(dependsOn[skill], func(read string) bool { return !slices.Contains(skills[:i], read) }) {
-			return true
-		}
-		done[own], submits = true, submits || !kinds.isImmediate(skill)
+func (p *procedure) skills() (skills []string) {
+	for _, task := range p.tasks {
+		skills = append(skills, task.skills...)
 	}
-	// Required tasks are checked only at submit.
-	return submits && slices.ContainsFunc(p.tasks, func(t *task) bool { return t.required && !done[t] })
+	return skills
 }

@@ -12,28 +12,38 @@ const (
 // partition splits skill sequences into one group for each procedure. It applies the inductive miner's
 // exclusive-choice cut, with its filter for infrequent behaviour, to the graph of which writes occur in the
 // same room. shared lists the skills that are already treated as common to several procedures.
-func partition(sequences []sequence, isWrite func(string) bool, shared []string, top bool) [][]sequence {
+func partition(sequences []sequence, kinds skillKinds, shared []string, top bool) [][]sequence {
 	t := countRooms(sequences)
 	minRooms := noiseShare * float64(t.rooms)
 	if top {
 		minRooms = 0 // A small procedure must not be dropped as the noise of a large one.
 	}
-	writes := t.frequent(minRooms, func(skill string) bool { return isWrite(skill) && !slices.Contains(shared, skill) })
+	writes := t.frequent(minRooms, func(skill string) bool { return kinds.isWrite(skill) && !slices.Contains(shared, skill) })
 	for nShared := 0; nShared <= min(maxShared, len(writes)); nShared++ {
 		parts := components(t, writes[nShared:])
 		// Inside a procedure, single skills that exclude each other are the methods of a choice, not separate
-		// procedures.
-		several := len(slices.DeleteFunc(slices.Clone(parts), func(part []string) bool { return len(part) == 1 })) > 1
+		// procedures, unless they have reads of their own and little else in common.
+		several := len(slices.DeleteFunc(slices.Clone(parts), func(part []string) bool {
+			return len(part) == 1 && (len(shared)+nShared > 1 || !hasOwnRead(t, part[0], writes[nShared:], kinds))
+		})) > 1
 		if !several && (!top || nShared > 0 || len(parts) < 2) {
 			continue
 		}
 		var procedures [][]sequence
 		for _, own := range assign(sequences, parts) {
-			procedures = append(procedures, partition(own, isWrite, slices.Concat(shared, writes[:nShared]), false)...)
+			procedures = append(procedures, partition(own, kinds, slices.Concat(shared, writes[:nShared]), false)...)
 		}
 		return procedures
 	}
 	return [][]sequence{sequences}
+}
+
+// hasOwnRead reports whether some read usually comes before this write, and before none of the others.
+func hasOwnRead(t roomCounts, write string, writes []string, kinds skillKinds) bool {
+	return slices.ContainsFunc(t.frequent(0, kinds.isRead), func(read string) bool {
+		return isUsualBefore(t, read, write) &&
+			!slices.ContainsFunc(writes, func(other string) bool { return other != write && isUsualBefore(t, read, other) })
+	})
 }
 
 func components(t roomCounts, skills []string) (parts [][]string) {

@@ -1,5 +1,5 @@
 // Package patterns finds patterns in what agents do outside any journey, and turns them into suggested
-// playbooks. It sees only the names of skills, and does no I/O.
+// playbooks. It keeps the names of skills and arguments but only hashes of values, and does no I/O.
 package patterns
 
 import (

@@ -9,12 +9,13 @@ import (
 	"testing"
 
 	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/internal/manifest"
 )
 
 // hidden holds the playbooks that the miner must recover. Each lists its tasks in a valid order. a|b is a
 // choice, ? marks an optional task, and < is followed by the indexes of the tasks that it depends on. Only the
-// skill z is shared between playbooks.
+// skill z is shared between playbooks, so it must be in none of the suggestions.
 var hidden = []string{
 	"a b<0",
 	"a b<0 c<1 d<2 z<3",
@@ -112,8 +113,7 @@ func resources(skills []string) map[string]string {
 
 func compile(t testing.TB, objects map[string]string, more string) *plan.Plan {
 	t.Helper()
-	kept := slices.DeleteFunc(slices.Sorted(maps.Keys(objects)), func(name string) bool { return strings.Contains(more, "metadata:\n  name: "+name+"\n") })
-	for _, name := range kept {
+	for _, name := range slices.Sorted(maps.Keys(objects)) {
 		more += "\n---\n" + objects[name]
 	}
 	station, err := manifest.Parse("s.yaml", []byte(more)).Station()
@@ -140,7 +140,7 @@ func shape(tasks []hiddenTask) string {
 
 // applied compiles the station with a suggestion, and returns the suggested playbook's tasks.
 func applied(t testing.TB, objects map[string]string, suggestion Suggestion) (tasks []hiddenTask) {
-	playbook := compile(t, objects, suggestion.YAML).PlaybookByName[suggestion.Name]
+	playbook := compile(t, objects, suggestion.YAML).AuditPlan.PlaybookByName[suggestion.Name]
 	for _, task := range playbook.Tasks {
 		found := hiddenTask{optional: !task.Required}
 		for _, method := range task.Methods {
@@ -160,7 +160,7 @@ func traffic(seed uint64, rooms int) (skills []string, shapes []string, sequence
 		for _, task := range parse(n, text) {
 			skills = append(skills, task.skills...)
 		}
-		shapes = append(shapes, shape(parse(n, text)))
+		shapes = append(shapes, shape(slices.DeleteFunc(parse(n, text), func(task hiddenTask) bool { return task.skills[0] == "do-z" })))
 	}
 	skills = slices.Compact(slices.Sorted(slices.Values(skills)))
 	for n, text := range hidden {
@@ -179,7 +179,7 @@ func TestHiddenPlaybooksAreRecovered(t *testing.T) {
 		for _, suggestion := range suggestions {
 			got := shape(applied(t, objects, suggestion))
 			shapes = slices.DeleteFunc(shapes, func(want string) bool { return want == got })
-			if suggestion.Rooms < 180 || suggestion.Rooms > 210 || suggestion.WouldRefuse > 0.12 {
+			if suggestion.Rooms < 180 || suggestion.Rooms > 210 || suggestion.Figure != nil {
 				t.Errorf("seed %d: %+v", seed, suggestion)
 			}
 		}
@@ -201,20 +201,60 @@ func TestRandomOrderYieldsNoDependencies(t *testing.T) {
 			sequences = append(sequences, sequence)
 		}
 		suggestions := Suggest(served, count(sequences))
-		if len(suggestions) != 1 || strings.Contains(suggestions[0].YAML, "after") || strings.Contains(suggestions[0].YAML, "dependsOn") || suggestions[0].WouldRefuse != 0 {
+		if len(suggestions) != 1 || strings.Contains(suggestions[0].YAML, "after") || strings.Contains(suggestions[0].YAML, "read:") {
 			t.Errorf("%d rooms: %+v", rooms, suggestions)
 		}
 	}
 }
 
-func TestAReadBecomesADependency(t *testing.T) {
+func TestAUsualReadBecomesAStepOfOnePlaybookInAuditMode(t *testing.T) {
 	objects := resources([]string{"look", "browse", "do-refund", "do-ping"})
 	sequences := slices.Concat(slices.Repeat([][]string{{"look", "do-refund"}, {"browse", "look", "do-refund"}, {"do-ping"}}, 19), [][]string{{"do-refund"}, {"do-refund", "look"}})
 	suggestions := Suggest(compile(t, objects, ""), count(sequences))
-	if len(suggestions) != 1 || suggestions[0].Rooms != 40 || suggestions[0].WouldRefuse != 0.05 {
+	const want = `# Seen in 40 rooms. Nothing was replayed, so there is no telling what it would have refused.
+# In audit mode it refuses nothing. To enforce it, remove enforcement: audit.
+apiVersion: convoy.dev/v1alpha1
+kind: Playbook
+metadata:
+  name: do-refund-procedure
+spec:
+  station: s
+  goal: "no"
+  enforcement: audit
+  activation:
+    when: "true"
+  tasks:
+    - name: look
+      read: look
+    - name: do-refund
+      skill: do-refund
+      after: [look]
+`
+	if len(suggestions) != 1 || suggestions[0].YAML != want {
 		t.Fatalf("got %+v", suggestions)
 	}
-	if refund := compile(t, objects, suggestions[0].YAML).SkillByName["do-refund"]; len(refund.DependsOn) != 1 || refund.DependsOn[0].Name != "look" || refund.Cognitive.Objective != "no" {
+	if fields := string(exactjson.Encode(suggestions[0])); !strings.HasSuffix(fields, `"seenIn":40,"rooms":40}`) {
+		t.Errorf("a suggestion with no replay has a figure: %s", fields)
+	}
+	if again := Suggest(compile(t, objects, want), count(sequences)); len(again) > 0 {
+		t.Errorf("once it is applied, got %+v", again)
+	}
+}
+
+func TestASuggestionFitsAmongTheStationsObjects(t *testing.T) {
+	objects := resources([]string{"look", "do-refund", "do-other"})
+	objects["taken"] = "{apiVersion: convoy.dev/v1alpha1, kind: Playbook, metadata: {name: do-refund-procedure}, spec: {station: s, enforcement: audit, tasks: [{name: a, skill: do-other}]}}"
+	objects["do-refund"] = strings.Replace(objects["do-refund"], "'no'", `"Refund: all\n of it\x7f #1. `+strings.Repeat("More. ", 300)+`"`, 1)
+	objects[""] = strings.Replace(objects[""], `"http://u"}}]`, `"http://u"}, auth: {tokenExchange: {tokenURL: "https://id/token", clientID: c, clientSecretRef: {name: s, key: k}, audience: u}}}],
+  rooms: {fallback: stateless}, auth: {oidc: {issuer: "https://id", audience: convoy}}`, 1)
+	for name, object := range objects {
+		objects[name] = strings.Replace(object, "metadata: {", "metadata: {namespace: shop, ", 1)
+	}
+	suggestions := Suggest(compile(t, objects, ""), count(slices.Repeat([][]string{{"look", "do-refund"}}, 10)))
+	if len(suggestions) != 1 || !strings.Contains(suggestions[0].YAML, "must then name a room") {
+		t.Fatalf("got %+v", suggestions)
+	}
+	if playbook := compile(t, objects, suggestions[0].YAML).AuditPlan.PlaybookByName["do-refund-procedure-2"]; playbook == nil || playbook.Goal != "Refund: all of it #1" {
 		t.Errorf("got %s", suggestions[0].YAML)
 	}
 }
