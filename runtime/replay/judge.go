@@ -36,7 +36,7 @@ func NewJudge(p *plan.Plan) *Judge {
 
 // Apply replaces the plan, as an edit of a running station would.
 func (j *Judge) Apply(p *plan.Plan) {
-	j.plan, j.readByGateway, j.skillFor = p, toolsReadByGateway(p), skillsByLoggedName(p)
+	j.plan, j.readByGateway, j.skillFor = p, toolsReadByGateway(p), SkillsByLoggedName(p)
 }
 
 func toolsReadByGateway(p *plan.Plan) map[string]bool {

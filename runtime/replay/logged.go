@@ -29,9 +29,9 @@ const unknownCaller = "a rule depends on the caller, which transcripts do not na
 // anyTime runs the clock of a conversation that has no times. No verdict depends on it.
 var anyTime = time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
 
-// skillsByLoggedName maps the tools' names to their skills. An agent with no gateway knows a tool by its server's name for
+// SkillsByLoggedName maps the tools' names to their skills. An agent with no gateway knows a tool by its server's name for
 // it, so that name stands for a skill too, if only one passes its arguments straight on to that tool.
-func skillsByLoggedName(p *plan.Plan) map[string]*plan.Skill {
+func SkillsByLoggedName(p *plan.Plan) map[string]*plan.Skill {
 	skills := map[string]*plan.Skill{}
 	for _, skill := range p.Skills {
 		if call := skill.Passthrough(); call != nil {
