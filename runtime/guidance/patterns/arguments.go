@@ -72,7 +72,7 @@ func canIdentify(value any) bool {
 	case json.Number:
 		return expression.CheckNumbers(value) == nil
 	case string:
-		return value != "" && !strings.Contains(value, expression.Redacted)
+		return value != "" && !strings.Contains(value, expression.Redacted) && !expression.HasWithheld(value)
 	default:
 		return false
 	}

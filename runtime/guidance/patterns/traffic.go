@@ -127,6 +127,14 @@ func (t *Traffic) AddRoom(room *Room) {
 	t.arguments.add(uses)
 }
 
+// Rooms returns the number of rooms that have been counted.
+func (t *Traffic) Rooms() (rooms int) {
+	for _, count := range t.sequences {
+		rooms += count
+	}
+	return rooms
+}
+
 func (t *Traffic) allSequences() []sequence {
 	sequences := make([]sequence, 0, len(t.sequences))
 	for key, rooms := range t.sequences {

@@ -99,6 +99,9 @@ func TestWhatRoomsDoBecomesStepsAndSubjects(t *testing.T) {
 		"redacted values": {
 			[]string{`order {"id": "# ` + expression.Redacted + `"}; do-refund {"id": "# ` + expression.Redacted + `"}`}, plain,
 		},
+		"withheld values": {
+			[]string{`order {"id": "# ` + expression.Withheld + `"}; do-refund {"id": "# ` + expression.Withheld + `"}`}, plain,
+		},
 		"a read without the argument": {
 			[]string{`customer {"email": "#@example.com"}; order {"id": #}; do-refund {"id": #}`},
 			"customer order(id=$args.id) do-refund(id=$args.id)<customer,order",
