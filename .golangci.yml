@@ -133,6 +133,7 @@ linters:
             - convoy.dev/convoy/runtime/guidance/patterns
             - convoy.dev/convoy/runtime/protocol
             - convoy.dev/convoy/runtime/render
+            - convoy.dev/convoy/runtime/replay
             - convoy.dev/convoy/runtime/rooms
             - convoy.dev/convoy/runtime/store
         layer-6-interfaces:

@@ -56,8 +56,9 @@ func (c *Console) playbook(r *http.Request) (view, error) {
 func (c *Console) patterns(r *http.Request) (view, error) {
 	found, patternsErr := c.Station.Patterns(r.Context())
 	suggestions, err := c.Station.Suggestions(r.Context())
+	served, _ := c.Station.Plan()
 	return view{Name: "patterns", Section: "patterns", Title: "Patterns", Data: map[string]any{
-		"Patterns": firstRows(found), "Total": len(found), "Suggestions": suggestions,
+		"Patterns": firstRows(found), "Total": len(found), "Suggestions": suggestions, "Records": served.Spec.Audit.Record,
 	}}, errors.Join(patternsErr, err)
 }
 

@@ -9,11 +9,8 @@ import (
 	"convoy.dev/convoy/runtime/protocol"
 )
 
-// Patterns cover the last seven days, including today, and suggestions cover the last four weeks.
-const (
-	patternWindow    = 6 * 24 * time.Hour
-	suggestionWindow = 27 * 24 * time.Hour
-)
+// Patterns cover the last seven days, including today.
+const patternWindow = 6 * 24 * time.Hour
 
 // OpenJourney is a room with a playbook open.
 type OpenJourney struct {
@@ -44,12 +41,6 @@ func (s *Station) UnreadableRooms() int { return len(s.Unreadable()) }
 func (s *Station) Patterns(ctx context.Context) ([]patterns.Pattern, error) {
 	counted, err := s.countPatterns(ctx, patternWindow)
 	return patterns.Common(counted), err
-}
-
-// Suggestions lists the playbooks that such writes suggest.
-func (s *Station) Suggestions(ctx context.Context) ([]patterns.Suggestion, error) {
-	counted, err := s.countPatterns(ctx, suggestionWindow)
-	return patterns.Suggest(s.rooms.Served().Plan, counted), err
 }
 
 func (s *Station) countPatterns(ctx context.Context, window time.Duration) ([]patterns.Pattern, error) {

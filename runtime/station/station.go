@@ -77,6 +77,7 @@ type Station struct {
 	throttles    *lru.Cache
 	unknownCalls atomic.Int64
 	recorder     recorder
+	suggested    suggestionCache
 	// stopBy is set once the gateway has been told to stop within a grace period.
 	stopBy atomic.Pointer[time.Time]
 	// waits ends when the gateway stops, which cuts short the calls that are waiting for a step.

@@ -50,7 +50,7 @@ func TestTheDemoFillsEachPage(t *testing.T) {
 	b.do(chromedp.Navigate(site.ConsoleLink()))
 	for _, page := range [][2]string{
 		{"playbooks", "Rules in audit mode"}, {"playbooks/meal-order", "4 stopped here"}, {"rooms", "chat-1"}, {"attention", "End journey"},
-		{"calibration", "Confusion matrix"}, {"patterns", "It would have refused 0% of them"},
+		{"calibration", "Confusion matrix"}, {"patterns", "To see what it would have refused"},
 	} {
 		b.visit("demo-"+strings.ReplaceAll(page[0], "/", "-"), site.AdminURL+"/console/"+page[0], page[1])
 	}
