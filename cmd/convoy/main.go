@@ -55,7 +55,7 @@ func execute() int {
 	root.SetVersionTemplate("{{.Version}}\n")
 	root.SetFlagErrorFunc(suggestFlag)
 	root.AddCommand(
-		newInitCommand(), newImportCommand(), newSchemaCommand(), newValidateCommand(), newGraphCommand(), newTestCommand(), newReplayCommand(), newRankCommand(),
+		newInitCommand(), newImportCommand(), newSchemaCommand(), newValidateCommand(), newGraphCommand(), newTestCommand(), newReplayCommand(), newSuggestCommand(), newRankCommand(),
 		newDemoCommand(), newRunCommand(), newConnectCommand(), newOperatorCommand(), newGatewayCommand(), newVersionCommand(),
 		newConsoleCommand(), newLogCommand(), newRoomCommand(), newApprovalsCommand(), newLabelsCommand(), newStoreCommand(),
 	)
