@@ -27,7 +27,7 @@ type Proposal struct {
 // Proposals mines the traffic. The procedures that the most rooms follow come first.
 func (t *Traffic) Proposals() []Proposal {
 	sequences := t.allSequences()
-	m := miner{Traffic: t, all: countRooms(sequences), procedures: map[string]int{}, names: map[string]string{}}
+	m := miner{Traffic: t, all: countRooms(sequences), procedures: map[string]int{}, names: map[string]string{}, used: map[string]bool{}}
 	var groups []roomCounts
 	for _, own := range partition(sequences, t.kinds, nil, true) {
 		group := countRooms(own)
@@ -37,13 +37,43 @@ func (t *Traffic) Proposals() []Proposal {
 		groups = append(groups, group)
 	}
 	slices.SortStableFunc(groups, func(a, b roomCounts) int { return cmp.Compare(b.rooms, a.rooms) })
-	var proposals []Proposal
-	for _, group := range groups {
-		if len(proposals) >= min(maxProposals, compiler.MaxPlaybooks-len(t.station.Playbooks)) {
-			break
+	proposals := append(m.proposeProcedures(groups), m.proposeLoneWrites(sequences)...)
+	slices.SortStableFunc(proposals, func(a, b Proposal) int { return cmp.Compare(b.SeenIn, a.SeenIn) })
+	return proposals[:min(len(proposals), maxProposals, compiler.MaxPlaybooks-len(t.station.Playbooks))]
+}
+
+func (m *miner) proposeProcedures(groups []roomCounts) (proposals []Proposal) {
+	for i := 0; i < len(groups) && len(proposals) < maxProposals; i++ {
+		// Any write of a suggested playbook opens it, so a write that other rooms make too would open it in the wrong ones.
+		writes := slices.DeleteFunc(m.writesOf(groups[i]), func(write string) bool {
+			return m.procedures[write] > 1 || share(groups[i].with[write], m.all.with[write]) < ownShare
+		})
+		if variants := m.variants(groups[i], writes); len(variants) > 0 {
+			proposals = append(proposals, Proposal{groups[i].rooms, variants})
 		}
-		if variants := m.variants(group); len(variants) > 0 {
-			proposals = append(proposals, Proposal{group.rooms, variants})
+	}
+	return proposals
+}
+
+// proposeLoneWrites takes each write that is in no procedure as one by itself, with its reads. Conversations often mix
+// such writes, for example when a customer returns one order and cancels another.
+func (m *miner) proposeLoneWrites(sequences []sequence) (proposals []Proposal) {
+	having, leading := map[string][]sequence{}, map[string]int{}
+	for _, s := range sequences {
+		for _, skill := range s.skills {
+			having[skill] = append(having[skill], s)
+		}
+		if first := slices.IndexFunc(s.skills, m.kinds.isWrite); first >= 0 {
+			leading[s.skills[first]] += s.rooms
+		}
+	}
+	for _, write := range m.all.frequent(0, m.kinds.isWrite) {
+		// A write that usually follows another one closes some procedure, which would have made its reads stale.
+		if m.used[write] || m.procedures[write] > 1 || 2*leading[write] < m.all.with[write] || len(proposals) == maxProposals {
+			continue
+		}
+		if variants := m.variants(countRooms(having[write]), []string{write}); len(variants) > 0 {
+			proposals = append(proposals, Proposal{m.all.with[write], variants})
 		}
 	}
 	return proposals
@@ -57,6 +87,8 @@ type miner struct {
 	procedures map[string]int
 	// names has the write after which each playbook is named.
 	names map[string]string
+	// used holds the skills that some variant has.
+	used map[string]bool
 }
 
 func (m *miner) writesOf(group roomCounts) []string {
@@ -64,19 +96,18 @@ func (m *miner) writesOf(group roomCounts) []string {
 }
 
 // variants lists the playbooks for a group of rooms, each of which allows something that the first would refuse.
-func (m *miner) variants(group roomCounts) (variants []v1alpha1.Playbook) {
-	// Any write of a suggested playbook opens it, so a write that other rooms make too would open it in the wrong ones.
-	writes := slices.DeleteFunc(m.writesOf(group), func(write string) bool {
-		return m.procedures[write] > 1 || share(group.with[write], m.all.with[write]) < ownShare
-	})
+func (m *miner) variants(group roomCounts, writes []string) (variants []v1alpha1.Playbook) {
 	reads := group.frequent(0, m.kinds.isRead)
 	add := func(writes, reads []string, about subject) {
 		p := mine(group, writes, reads, m.kinds.isImmediate)
 		if !about.tiesTasks(&p) {
 			about = subject{}
 		}
-		if !m.constrains(&p, about) {
+		if m.dropIdleTasks(&p, about); !m.constrains(&p, about) {
 			return
+		}
+		for _, skill := range p.skills() {
+			m.used[skill] = true
 		}
 		playbook := m.playbook(&p, about)
 		if !slices.ContainsFunc(variants, func(other v1alpha1.Playbook) bool { return reflect.DeepEqual(other, playbook) }) {
@@ -112,6 +143,14 @@ func (s subject) among(skills []string) []string {
 
 func (m *miner) isRepeated(write string) bool {
 	return share(m.repeats[write], m.all.with[write]) > 1-usualShare
+}
+
+// dropIdleTasks removes each optional, immediate write that nothing ties to another task.
+func (m *miner) dropIdleTasks(p *procedure, about subject) {
+	awaited := ancestors(p.tasks)
+	p.tasks = slices.DeleteFunc(p.tasks, func(t *task) bool {
+		return !t.required && !awaited[t] && len(t.after) == 0 && len(t.skills) == 1 && m.kinds.isImmediate(t.skills[0]) && about.paths[t.skills[0]] == ""
+	})
 }
 
 // constrains reports whether a playbook for the procedure would ask anything of an agent. Only a submit checks that
