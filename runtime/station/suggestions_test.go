@@ -99,3 +99,22 @@ func TestCostlySuggestionsAreReusedBriefly(t *testing.T) {
 	must(t, err)
 	equal(t, "after an edit", len(suggestions), 0)
 }
+
+func BenchmarkSuggestionsFromTheNewestEvents(b *testing.B) {
+	objects := []string{"Station bank: audit: {record: true}", lookSkill}
+	for n := range 5 {
+		objects = append(objects, strings.ReplaceAll(paySkill, "pay", fmt.Sprint("pay", n)))
+	}
+	s := bank(b, objects...)
+	for round := range 400 {
+		s.playRooms(fmt.Sprint(round, "-"), 10, "look", fmt.Sprint("pay", round%5))
+	}
+	for b.Loop() {
+		s.advanceClock(time.Minute)
+		if suggestions, err := s.Suggestions(b.Context()); err != nil || len(suggestions) != 5 {
+			b.Fatalf("got %+v and %v", suggestions, err)
+		} else {
+			b.ReportMetric(float64(suggestions[0].Rooms), "rooms")
+		}
+	}
+}

@@ -48,7 +48,9 @@ func From(source Source, station *plan.Plan, options replay.Options) (Result, er
 	for open := slices.Clone(searches); len(open) > 0; {
 		var pass trials
 		for _, s := range open[:min(len(open), capacity)] {
-			pass = append(pass, s.start(max(1, capacity/len(open)), station, options)...)
+			if t := s.next(station, options); t != nil {
+				pass = append(pass, t)
+			}
 		}
 		if err := pass.run(source); err != nil {
 			return Result{}, err
@@ -73,18 +75,16 @@ type search struct {
 	tried   []*trial
 }
 
-// start begins the trials of the next count variants that compile. The strictest usually fits, so it is tried alone.
-func (s *search) start(count int, station *plan.Plan, options replay.Options) (started trials) {
-	if len(s.tried) == 0 {
-		count = 1
+// next begins the trial of the next variant that compiles, or returns nil. Variants are tried one by one, because
+// replaying a source costs more than reading it again.
+func (s *search) next(station *plan.Plan, options replay.Options) (t *trial) {
+	for ; len(s.untried) > 0 && t == nil; s.untried = s.untried[1:] {
+		t = newTrial(s.untried[0], station, options)
 	}
-	for ; len(s.untried) > 0 && len(started) < count; s.untried = s.untried[1:] {
-		if t := newTrial(s.untried[0], station, options); t != nil {
-			started = append(started, t)
-		}
+	if t != nil {
+		s.tried = append(s.tried, t)
 	}
-	s.tried = append(s.tried, started...)
-	return started
+	return t
 }
 
 func (s *search) choice() *trial {

@@ -101,6 +101,13 @@ func TestTheStrictestPlaybookThatFitsIsSuggested(t *testing.T) {
 			chats: chats{"order:A refund:A close": 20, "node:A restart:A close": 10, "order:A close": 5},
 			want:  "order* refund*: 0 of 35; node* restart*: 0 of 35",
 		},
+		"unrelated writes that some rooms mix": {
+			chats: chats{"order:A refund:A": 9, "node:A restart:A": 6, "order:A refund:A node:B restart:B": 2, "node:A restart:A order:B refund:B": 2},
+			want:  "order* refund*: 0 of 19; node* restart*: 0 of 19",
+		},
+		"a write that nothing ties to the others": {
+			chats: chats{"order:A refund:A": 20, "order:A refund:A notify": 5, "notify order:A refund:A": 4}, want: "order* refund*: 0 of 29",
+		},
 		"staged writes": {
 			chats: chats{"order:A refund:A notify:A": 18, "order:A refund:A": 2}, edits: []string{"immediate: true, ", ""},
 			want: "order* refund* notify*: 2 of 20",
