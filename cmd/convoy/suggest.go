@@ -7,6 +7,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
@@ -79,7 +80,7 @@ func suggestFrom(cmd *cobra.Command, paths *files, sources *sources) (result sug
 		err := sources.feed(cmd, label, sink)
 		label = "Replaying"
 		return err
-	}, station.Plan, options)
+	}, station.Plan, suggest.Options{Setting: options.Setting, Workers: min(runtime.GOMAXPROCS(0), maxWorkers)})
 }
 
 // copyPipes replaces each pipe with a copy in the folder, because the transcripts have to be read more than once.

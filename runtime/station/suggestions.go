@@ -68,7 +68,7 @@ func suggestFrom(ctx context.Context, recordings *store.Recordings, served *plan
 			sink.Event(event)
 		}
 		return nil
-	}, served, replay.Options{})
+	}, served, suggest.Options{}) // No workers, so that calls keep the other cores.
 	for _, suggestion := range result.Suggestions {
 		suggestion.Since = since
 	}

@@ -107,8 +107,8 @@ func (s subject) of(skill string) v1alpha1.Values {
 	return v1alpha1.Values{s.variable(): {Raw: exactjson.Encode(source)}}
 }
 
-// CompileWith compiles a station afresh, with more playbooks. It returns nil if they are refused.
-func CompileWith(served *plan.Plan, added ...v1alpha1.Playbook) *plan.Plan {
+// InputWith returns the resources of a station, with more playbooks.
+func InputWith(served *plan.Plan, added ...v1alpha1.Playbook) compiler.Input {
 	served = cmp.Or(served.AuditPlan, served)
 	meta := func(name string) metav1.ObjectMeta { return metav1.ObjectMeta{Namespace: served.Namespace, Name: name} }
 	in := compiler.Input{Station: &v1alpha1.Station{ObjectMeta: meta(served.Name), Spec: served.Spec}}
@@ -120,6 +120,5 @@ func CompileWith(served *plan.Plan, added ...v1alpha1.Playbook) *plan.Plan {
 		in.Playbooks = append(in.Playbooks, v1alpha1.Playbook{ObjectMeta: meta(other.Name), Spec: *other.Spec})
 	}
 	in.Playbooks = append(in.Playbooks, added...)
-	compiled, _ := compiler.Compile(in)
-	return compiled
+	return in
 }

@@ -10,6 +10,7 @@ import (
 	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
 
 	"convoy.dev/convoy/api/v1alpha1"
+	"convoy.dev/convoy/compiler"
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/internal/exactjson"
 )
@@ -45,7 +46,7 @@ func Suggest(served *plan.Plan, counted []Pattern) []Suggestion {
 	traffic.AddCounted(counted)
 	for _, proposal := range traffic.Proposals() {
 		for _, playbook := range proposal.Variants {
-			if CompileWith(served, playbook) != nil {
+			if compiled, _ := compiler.Compile(InputWith(served, playbook)); compiled != nil {
 				suggestions = append(suggestions, Suggestion{SeenIn: proposal.SeenIn, Rooms: proposal.SeenIn}.With(served, playbook))
 				break
 			}

@@ -22,6 +22,13 @@ const (
 // Source passes the same conversations to a sink each time that it is called.
 type Source func(replay.Sink) error
 
+// Options says how to replay.
+type Options struct {
+	replay.Setting
+	// Workers is how many goroutines share the replays, with at least one for each. If it is 0, they run on the caller's.
+	Workers int
+}
+
 // Result is what a source suggests.
 type Result struct {
 	// Suggestions has those that the most rooms follow first. It is not nil.
@@ -34,8 +41,7 @@ type Result struct {
 
 // From reads a source once to mine it, and once to replay it with each procedure's strictest playbook. It reads the
 // source again only if a looser playbook has to be tried, or if the station is large.
-func From(source Source, station *plan.Plan, options replay.Options) (Result, error) {
-	options.Examples = 1 // Only the numbers are needed.
+func From(source Source, station *plan.Plan, options Options) (Result, error) {
 	miner := newMiner(station)
 	if err := source(miner); err != nil {
 		return Result{}, err
@@ -47,8 +53,10 @@ func From(source Source, station *plan.Plan, options replay.Options) (Result, er
 	capacity := min(maxReplays, max(1, maxObjects/(1+len(station.Skills)+len(station.Playbooks))))
 	for open := slices.Clone(searches); len(open) > 0; {
 		var pass trials
-		for _, s := range open[:min(len(open), capacity)] {
-			if t := s.next(station, options); t != nil {
+		each, count := options, min(len(open), capacity)
+		each.Workers = (options.Workers + count - 1) / count
+		for _, s := range open[:count] {
+			if t := s.next(station, each); t != nil {
 				pass = append(pass, t)
 			}
 		}
@@ -77,7 +85,7 @@ type search struct {
 
 // next begins the trial of the next variant that compiles, or returns nil. Variants are tried one by one, because
 // replaying a source costs more than reading it again.
-func (s *search) next(station *plan.Plan, options replay.Options) (t *trial) {
+func (s *search) next(station *plan.Plan, options Options) (t *trial) {
 	for ; len(s.untried) > 0 && t == nil; s.untried = s.untried[1:] {
 		t = newTrial(s.untried[0], station, options)
 	}

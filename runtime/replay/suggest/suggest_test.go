@@ -132,7 +132,7 @@ func TestTheStrictestPlaybookThatFitsIsSuggested(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			files := shop(test.edits...)
-			result, err := suggest.From(test.chats.feed, compile(t, files), replay.Options{})
+			result, err := suggest.From(test.chats.feed, compile(t, files), suggest.Options{Workers: 2})
 			if err != nil {
 				t.Fatal(err)
 			}
@@ -179,7 +179,7 @@ func TestASourceIsReadTwiceAndItsErrorIsReturned(t *testing.T) {
 				return broken
 			}
 			return chats{"order:A refund:A": 10, "node:A restart:A": 10}.feed(sink)
-		}, station, replay.Options{})
+		}, station, suggest.Options{Workers: 2})
 		got = append(got, err)
 	}
 	if !slices.Equal(got, []error{broken, broken, nil}) {
@@ -196,7 +196,7 @@ func TestALargeStationIsReplayedWithOneSuggestionAtATime(t *testing.T) {
 	result, err := suggest.From(func(sink replay.Sink) error {
 		passes++
 		return chats{"order:A refund:A": 10, "node:A restart:A": 10}.feed(sink)
-	}, compile(t, files), replay.Options{})
+	}, compile(t, files), suggest.Options{})
 	if err != nil || len(result.Suggestions) != 2 || passes != 3 {
 		t.Errorf("got %+v and %v in %d passes", result, err, passes)
 	}
@@ -205,7 +205,7 @@ func TestALargeStationIsReplayedWithOneSuggestionAtATime(t *testing.T) {
 func BenchmarkSuggestingFromTenThousandConversations(b *testing.B) {
 	station, source := compile(b, shop()), chats{"customer order:A refund:A notify:A close": 5000, "node:A restart:A close": 3000, "customer order:A": 2000}
 	for b.Loop() {
-		if result, err := suggest.From(source.feed, station, replay.Options{}); err != nil || len(result.Suggestions) != 2 {
+		if result, err := suggest.From(source.feed, station, suggest.Options{}); err != nil || len(result.Suggestions) != 2 {
 			b.Fatalf("got %+v and %v", result, err)
 		}
 	}

@@ -2,6 +2,7 @@ package suggest
 
 import (
 	"convoy.dev/convoy/api/v1alpha1"
+	"convoy.dev/convoy/compiler"
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/runtime/guidance/patterns"
 	"convoy.dev/convoy/runtime/protocol/recording"
@@ -14,21 +15,33 @@ import (
 type trial struct {
 	playbook v1alpha1.Playbook
 	// report takes the place of replay once the source has been read.
-	replay *replay.Replay
+	replay judging
 	report *replay.Report
 }
 
+// judging is a replay.Replay or a replay.Parallel.
+type judging interface {
+	replay.Sink
+	Finish() *replay.Report
+}
+
 // newTrial returns nil if the playbook does not compile with the station.
-func newTrial(playbook v1alpha1.Playbook, station *plan.Plan, options replay.Options) *trial {
+func newTrial(playbook v1alpha1.Playbook, station *plan.Plan, options Options) *trial {
 	judged := playbook
 	if station.AuditPlan == nil { // A replay judges an audit rule as if it were enforced, but then judges each call twice.
 		judged.Spec.Enforcement = ""
 	}
-	changed := patterns.CompileWith(station, judged)
-	if changed == nil {
+	input, baseInput := patterns.InputWith(station, judged), patterns.InputWith(station)
+	changed, _ := compiler.Compile(input)
+	switch {
+	case changed == nil:
 		return nil
+	case options.Workers > 0:
+		return &trial{playbook: playbook, replay: replay.NewParallel(input, &baseInput, replay.Options{Setting: options.Setting}, options.Workers)}
+	default:
+		base, _ := compiler.Compile(baseInput)
+		return &trial{playbook: playbook, replay: replay.New(changed, base, replay.Options{Setting: options.Setting})}
 	}
-	return &trial{playbook: playbook, replay: replay.New(changed, patterns.CompileWith(station), options)}
 }
 
 // misfits counts the refused rooms, less the calls that named no room. Those follow no procedure, so they do not show
@@ -59,13 +72,11 @@ func (all trials) run(source Source) error {
 	if len(all) == 0 {
 		return nil
 	}
-	if err := source(all); err != nil {
-		return err
-	}
-	for _, t := range all {
+	err := source(all)
+	for _, t := range all { // This also stops the workers.
 		t.replay, t.report = nil, t.replay.Finish()
 	}
-	return nil
+	return err
 }
 
 func (all trials) Transcript(conversation *transcript.Conversation) {
