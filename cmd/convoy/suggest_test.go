@@ -92,6 +92,7 @@ func TestASuggestionLoadsAuditsAndThenRefusesWhatItsFigureSaid(t *testing.T) {
 
 	r.reload(resources + "---\n" + download)
 	r.Expect(r.restartNodes("audited-")).To(Equal(0))
+	r.Expect(strings.Count(r.adminText("/admin/log"), `"event":"wouldRefuse"`)).To(Equal(10))
 	for _, room := range []string{"hasty", ""} {
 		for _, tool := range []string{"restart_node", "get_node"} {
 			r.Expect(r.call(room, tool, map[string]any{"node": "stage-1"})).To(HaveField("Refusal", BeNil()))

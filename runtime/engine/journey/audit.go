@@ -58,6 +58,7 @@ func (t *Transition) KeepAuditJourney(audit *Transition) {
 	if room.Audit = nil; !audit.IsAuditJourney() {
 		return
 	}
+	room.Journeys = max(room.Journeys, audit.Room.Journeys) // The next journey needs another id, or this one's calls would leave its reads fresh.
 	room.Audit = &AuditJourney{Journey: audit.Room.Journey, Submitted: filter(audit.Room.Lines, func(line *Line) bool { return line.Submitted }), Tasks: map[string]string{}}
 	for _, line := range audit.Room.Pending() {
 		if line.Stale != "" {
