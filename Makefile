@@ -97,6 +97,7 @@ lint: $(filter $(CACHED_LINT),$(GOLANGCI_LINT)) ## Run go vet and golangci-lint 
 
 lint-workflows: ## Check the GitHub Actions workflows, with actionlint
 	actionlint
+	actionlint examples/replay/workflow.yaml
 
 # generate_into writes the generated files under the folder $(1).
 define generate_into
@@ -133,7 +134,7 @@ deploy: ## Push the image to IMG, with your Docker credentials, and install it o
 e2e: build ## Install and uninstall dist on the current kubeconfig's cluster, which must have the image and no station (CONVOY_TEST_POSTGRES: a database)
 	go test -tags e2e -count=1 -timeout 25m -v ./test/e2e -ginkgo.v
 
-bench: build ## Measure the gateway beside a reverse proxy, on both stores (BENCH=Upstreams, Scale or Footprint for the rest; flags in BENCH_FLAGS)
+bench: build ## Measure the gateway beside a reverse proxy, on both stores (BENCH=Upstreams, Scale, Footprint, Replay or Recording for the rest; flags in BENCH_FLAGS)
 	CONVOY_TEST_BINARY=$(abspath $(or $(BINARY),bin/convoy)) hack/with-postgres go test -v -run '^$$' -bench '$(or $(BENCH),Gateways)' -benchtime 1x -timeout 60m ./test/bench $(BENCH_FLAGS)
 
 bench-operator: build $(if $(KUBEBUILDER_ASSETS),,$(CONTROL_PLANE)/etcd $(CONTROL_PLANE)/kube-apiserver) ## Measure the operator against a real API server

@@ -43,6 +43,9 @@ func refundChat(id string, amount int) string {
 		messages = append(messages, map[string]any{"role": "assistant", "tool_calls": []any{map[string]any{"id": tool, "function": map[string]string{"name": tool, "arguments": args}}}},
 			map[string]string{"role": "tool", "tool_call_id": tool, "content": result})
 	}
+	if amount == 30 {
+		call("say_hello", `{}`, `{}`)
+	}
 	if amount != 1 {
 		call("get_order", `{"id":"no"}`, `{"paid":40,"zip":"01234"}`)
 	}
@@ -88,7 +91,7 @@ func TestReplayReportsEachRefusalWithItsRuleAndValues(t *testing.T) {
 1 conversation not judged: Skill/refund spec.guards[1]: it needs an answer of get_order, and no earlier call has the same arguments
   blind at chats.jsonl:4, call 1: refund {"id":"no","amount":1}
 
-The station has no tool for these calls, so they were passed over: get_order.
+The station has no tool for these calls, so they were passed over: say_hello.
 `))
 }
 

@@ -23,7 +23,7 @@ jobs:
         env:
           ARCHIVE: ${{ vars.CONVOY_ARCHIVE_URL }}
         run: |
-          curl -fsSL "$ARCHIVE" | tar -xz -C "$RUNNER_TEMP"
+          curl -fsSL "$ARCHIVE" | tar -xz --strip-components=1 -C "$RUNNER_TEMP"
           echo "$RUNNER_TEMP" >> "$GITHUB_PATH"
       - name: Replay the last week
         env:

@@ -22,7 +22,7 @@ import (
 // extraFiles are added to each archive next to the binary, so that the commands in the manual work there.
 var extraFiles = []string{
 	"README.md", "CHANGELOG.md", "ARCHITECTURE.md", "CONTRIBUTING.md", "docs",
-	"config/samples", "config/monitoring", "config/argocd", "examples/rollout", "examples/tenants", "examples/stdio-bridge",
+	"config/samples", "config/monitoring", "config/argocd", "examples/rollout", "examples/tenants", "examples/stdio-bridge", "examples/replay",
 }
 
 // archiveTime is the modification time of every entry. The zip format cannot store times before 1980.
@@ -47,7 +47,7 @@ func readExtraFiles(checkout fs.FS) (map[string][]byte, error) {
 	for _, root := range extraFiles {
 		if err := fs.WalkDir(checkout, root, func(name string, found fs.DirEntry, err error) error {
 			// Filter by extension, so that a database left by convoy run next to a sample is not shipped.
-			if err == nil && !found.IsDir() && slices.Contains([]string{".md", ".yaml", ".json", ".lua", ".png", ".svg"}, path.Ext(name)) {
+			if err == nil && !found.IsDir() && slices.Contains([]string{".md", ".yaml", ".json", ".jsonl", ".lua", ".png", ".svg"}, path.Ext(name)) {
 				files[name], err = fs.ReadFile(checkout, name)
 			}
 			return err

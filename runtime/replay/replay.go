@@ -94,7 +94,7 @@ func (r *Replay) Transcript(logged *transcript.Conversation) {
 	r.position++
 	c := r.begin(Place{ID: logged.ID, Source: logged.Place})
 	for _, call := range logged.Calls {
-		if r.tracks[0].station.skillFor[call.Tool] == nil && !slices.Contains(plan.OwnTools, call.Tool) {
+		if judge := r.tracks[0].station; judge.skillFor[call.Tool] == nil && !judge.readByGateway[call.Tool] && !slices.Contains(plan.OwnTools, call.Tool) {
 			r.report.countOtherTool(protocol.Truncate(call.Tool, protocol.MaxIDBytes), 1)
 		}
 	}

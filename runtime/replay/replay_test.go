@@ -131,10 +131,12 @@ func TestTranscripts(t *testing.T) {
 		station, chat []string
 		setting       replay.Setting
 		want          string
+		// beyondScenarios is true if a scenario file cannot express the conversation.
+		beyondScenarios bool
 	}{
 		"no calls":                        {station: list(capped), want: "passes"},
 		"a guard on arguments":            {station: list(capped), chat: list(`refund {"amount": 100} => {}`, overpay, overpay), want: "call 2: " + tooMuch},
-		"arguments that are not JSON":     {station: list(capped), chat: list(`refund {"amount": 5 => {}`), want: "call 1: InvalidArguments by Skill/refund"},
+		"arguments that are not JSON":     {station: list(capped), chat: list(`refund {"amount": 5 => {}`), want: "call 1: InvalidArguments by Skill/refund", beyondScenarios: true},
 		"a write with no result":          {station: list(capped), chat: list(`refund {"amount": 5}`, `refund {"amount": 5}`, `refund {"amount": 500}`), want: "call 3: " + tooMuch},
 		"a tool's error is no refusal":    {station: lookFirst, chat: list(pending, `refund {"id": 1} => !the bank is down`), want: "passes"},
 		"a lookup with an earlier answer": {station: list(order, cancel), chat: list(pending, cancelIt), want: "passes"},
@@ -183,7 +185,7 @@ func TestTranscripts(t *testing.T) {
 		"a read about another subject": {station: lookFirst, chat: list(pending, `refund {"id": 2} => {}`), want: "call 2: TaskWaiting by Playbook/return task refund"},
 		"a read step with no result":   {station: lookFirst, chat: list(`order {"id": 1}`, `refund {"id": 1} => {}`), want: "call 1 is not judged: a later call may depend on"},
 		"a wait that the agent did":    {station: restart, chat: list(`restart {"id": 1} => {}`, `node {"id": 1} => {"ready": false}`, `node {"id": 1} => {"ready": true}`, "uncordon => {}"), want: "passes"},
-		"a wait that it cut short":     {station: restart, chat: list(`restart {"id": 1} => {}`, `node {"id": 1} => {"ready": false}`, "uncordon => {}"), want: "call 3: TaskWaiting by Playbook/roll task open"},
+		"a wait that it cut short":     {station: restart, chat: list(`restart {"id": 1} => {}`, `node {"id": 1} => {"ready": false}`, "uncordon => {}"), want: "call 3: TaskWaiting by Playbook/roll task open", beyondScenarios: true},
 		"a wait that nobody saw":       {station: restart, chat: list(`restart {"id": 1} => {}`, "uncordon => {}"), want: "call 2 is not judged: it needs an answer of node"},
 
 		"staged writes in order":        {station: meal, chat: list("dish => {}", "dish => {}", "deliver => {}", pending, "tip => {}", "dish => {}", "deliver => {}"), want: "passes"},
@@ -215,7 +217,7 @@ func TestTranscripts(t *testing.T) {
 			report := play(compiled, nil, c.setting, chat(c.chat...))
 			g.Expect(report.Rooms).To(Equal(1))
 			g.Expect(summary(report)).To(HavePrefix(c.want))
-			if trace := report.Traces[0]; trace.Doubt == "" && len(trace.Steps) > 0 && !strings.Contains(name, "not JSON") && !strings.Contains(name, "cut short") {
+			if trace := report.Traces[0]; trace.Doubt == "" && len(trace.Steps) > 0 && !c.beyondScenarios {
 				checkScenario(t, compiled, report)
 			}
 		})

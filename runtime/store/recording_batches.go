@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/fxamacker/cbor/v2"
@@ -34,27 +35,36 @@ type batch struct {
 	encoded             []byte
 }
 
+// batchBuffers are reused, because growing a megabyte for each batch costs half as much as compressing it.
+var batchBuffers = sync.Pool{New: func() any { return new(buffers) }}
+
+type buffers struct {
+	plain      bytes.Buffer
+	compressed []byte
+}
+
 // batchesOf puts each caller's events in rows of their own, so that erasing a caller only has to delete rows.
 func batchesOf(events []*recording.Event) (batches []*batch, err error) {
 	byCaller := map[string][]*recording.Event{}
 	for _, event := range events {
 		byCaller[event.Caller] = append(byCaller[event.Caller], event)
 	}
-	var plain bytes.Buffer
-	var compressed []byte
+	reused := batchBuffers.Get().(*buffers)
+	defer batchBuffers.Put(reused)
+	plain := &reused.plain
 	id := time.Now().UnixNano()
 	for caller, left := range byCaller {
 		for ; len(left) > 0; id++ {
 			next := &batch{id: id, caller: caller, madeAt: left[0].Time.UnixMilli()}
 			for plain.Reset(); len(left) > 0 && plain.Len() < batchBytes; left = left[1:] {
-				if err := eventEncoding.MarshalToBuffer(left[0], &plain); err != nil {
+				if err := eventEncoding.MarshalToBuffer(left[0], plain); err != nil {
 					return nil, err
 				}
 				at := left[0].Time.UnixMilli()
 				next.madeAt, next.untilAt, next.events = min(next.madeAt, at), max(next.untilAt, at), next.events+1
 			}
-			compressed = s2.Encode(compressed[:cap(compressed)], plain.Bytes())
-			next.encoded = slices.Concat([]byte{batchFormat}, compressed)
+			reused.compressed = s2.Encode(reused.compressed[:cap(reused.compressed)], plain.Bytes())
+			next.encoded = slices.Concat([]byte{batchFormat}, reused.compressed)
 			batches = append(batches, next)
 		}
 	}

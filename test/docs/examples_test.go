@@ -5,6 +5,8 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
+	"path/filepath"
 	"slices"
 	"strings"
 	"testing"
@@ -51,6 +53,7 @@ func TestWrongExamplesAreCaught(t *testing.T) {
 		"tasks: [{name: a, skill: a, after: [b]}]":      "UnknownTask",
 		"{name: a, steps: [{cal: x}]}":                  "cal",
 		"{skills: [{name: a, colour: red}]}":            "colour",
+		"jobs: {}":                                      "workflow differs",
 		"upstream: []":                                  "no resource has",
 	} {
 		NewWithT(t).Expect(checkExample(example)).To(MatchError(ContainSubstring(want)), example)
@@ -64,6 +67,8 @@ func checkExample(example string) error {
 		return err
 	case top["apiVersion"] != nil:
 		return checkResources([]byte(example))
+	case top["jobs"] != nil:
+		return checkWorkflow(example)
 	case top["steps"] != nil:
 		_, err := scenario.Parse("example.yaml", []byte(example))
 		return err
@@ -75,6 +80,16 @@ func checkExample(example string) error {
 		top = spec
 	}
 	return checkFragment(top)
+}
+
+// checkWorkflow accepts only the workflow that make lint-workflows checks.
+func checkWorkflow(example string) error {
+	const name = "examples/replay/workflow.yaml"
+	checked, err := os.ReadFile(filepath.Join(root, name))
+	if err == nil && string(checked) != example {
+		return errors.New("the workflow differs from " + name)
+	}
+	return err
 }
 
 func checkFragment(fragment object) error {

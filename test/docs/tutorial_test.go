@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"testing"
 
+	. "github.com/onsi/gomega"
 	"sigs.k8s.io/yaml"
 
 	"convoy.dev/convoy/test/need"
@@ -44,6 +45,17 @@ func TestTutorial(t *testing.T) {
 			t.Fatalf("docs/tutorial.md:%d: %v\nThe terminal shows:\n%s", b.line, err, terminal.unread())
 		}
 	}
+}
+
+func TestTheREADMEShowsWhatItsReplayPrints(t *testing.T) {
+	g, blocks := NewWithT(t), readPage(t, "README.md").blocks
+	g.Expect(readFile(t, "examples/replay/helpdesk.yaml")).To(HavePrefix(blocks[0].text))
+	typed, shown, _ := strings.Cut(strings.TrimPrefix(blocks[1].text, "$ convoy "), "\n")
+	binary, err := filepath.Abs(rig.Binary(t))
+	g.Expect(err).To(Succeed())
+	command := exec.Command(binary, strings.Fields(typed)...)
+	command.Dir = root
+	g.Expect(command.CombinedOutput()).To(BeEquivalentTo(shown))
 }
 
 func freeAddresses(t *testing.T, written ...string) *strings.Replacer {
