@@ -12,3 +12,5 @@ CREATE TABLE recordings (
     PRIMARY KEY (station, made_at, id, caller)
 );
 CREATE INDEX recordings_by_caller ON recordings (station, caller, events);
+-- A batch is compressed already, and PostgreSQL's own attempt would cost more than storing it.
+ALTER TABLE recordings ALTER COLUMN batch SET STORAGE EXTERNAL;
