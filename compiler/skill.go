@@ -173,6 +173,7 @@ func (s *station) resolveSkill(k *skill) {
 	for i := range k.spec.Submit {
 		k.Submit = append(k.Submit, k.resolveSubmitCall(i))
 	}
+	k.shareRedact()
 }
 
 func (k *skill) resolveFact(i int) plan.Fact {
@@ -206,6 +207,21 @@ func (k *skill) resolveRedact() {
 			}
 		}
 		k.Redact, k.station.plan.Redacts = append(k.Redact, rule), true
+		k.station.plan.RedactsArguments = k.station.plan.RedactsArguments || len(rule.ArgumentPaths) > 0
+	}
+}
+
+// shareRedact must run after the skill's calls are resolved.
+func (k *skill) shareRedact() {
+	result := k.station.plan
+	if len(k.Redact) == 0 {
+		return
+	}
+	if result.RedactByTool == nil {
+		result.RedactByTool = map[string][]plan.Redaction{}
+	}
+	for _, call := range k.Calls() {
+		result.RedactByTool[call.Tool] = append(result.RedactByTool[call.Tool], k.Redact...)
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 )
 
 // Withheld stands for a value that a recording does not have, such as one that was redacted.
@@ -19,6 +20,16 @@ type Watch struct {
 	Unknown []Variable
 	// Met is the first variable in which such an expression has needed an unknown value, or "".
 	Met Variable
+	// KnownSince is when the real times begin. The earlier ones only keep things in order.
+	KnownSince time.Time
+}
+
+// Time returns a time as a rule may read it, which is Withheld if it is not a real one. The watch may be nil.
+func (w *Watch) Time(at time.Time) any {
+	if w != nil && at.Before(w.KnownSince) {
+		return Withheld
+	}
+	return at
 }
 
 // Watched returns the environment under a watch, which may be nil.

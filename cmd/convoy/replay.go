@@ -1,7 +1,6 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -115,8 +114,12 @@ func (o *replayOptions) run(cmd *cobra.Command) error {
 	if err := replayFormats[o.output](cmd.OutOrStdout(), newReplayReport(report, o.sources)); err != nil {
 		return err
 	}
-	if cmd.Flags().Changed("max-refused") && report.Refused > o.maxRefused {
+	switch {
+	case !cmd.Flags().Changed("max-refused"):
+	case report.Refused > o.maxRefused:
 		return fmt.Errorf("%s would have been refused, and --max-refused is %d", countOf(report.Refused, "conversation"), o.maxRefused)
+	case report.StationCalls == 0 && len(report.OtherTools) > 0:
+		return errors.New("--max-refused has checked nothing, because the station has none of the tools that the transcripts call")
 	}
 	return nil
 }
@@ -148,9 +151,11 @@ func writeScenarios(cmd *cobra.Command, station *manifest.Station, traces []*rep
 		switch {
 		case err != nil:
 			return err
+		case traces[i].Doubt != "":
+			return fmt.Errorf("the scenario needs editing, because it expects a verdict on a call that was not judged: %s", traces[i].Doubt)
 		case len(failures) > 0:
-			cause := cmp.Or(traces[i].Doubt, "a scenario has one answer for each tool in a step, and no admin")
-			return fmt.Errorf("the scenario needs editing before it passes. Its step %d fails (%s), because %s", failures[0].Step, failures[0].Message, cause)
+			return fmt.Errorf("the scenario needs editing, because its step %d fails: %s. A scenario cannot express arguments that are not JSON, "+
+				"two answers of one tool in a step, fractions of a second or an admin's actions", failures[0].Step, failures[0].Message)
 		}
 	}
 	return nil

@@ -36,8 +36,8 @@ spec:
   submit: [{name: do, tool: refund}]
 `
 
-// refundChat returns a line in which the agent looks at an order of 40, unless amount is 1, and then refunds.
-func refundChat(id string, amount int) string {
+// refundChat returns a line in which the agent looks at an order of 40, unless amount is 1, and then makes each refund.
+func refundChat(id string, amount int, more ...int) string {
 	var messages []any
 	call := func(tool, args, result string) {
 		messages = append(messages, map[string]any{"role": "assistant", "tool_calls": []any{map[string]any{"id": tool, "function": map[string]string{"name": tool, "arguments": args}}}},
@@ -49,7 +49,9 @@ func refundChat(id string, amount int) string {
 	if amount != 1 {
 		call("get_order", `{"id":"no"}`, `{"paid":40,"zip":"01234"}`)
 	}
-	call("refund", fmt.Sprintf(`{"id":"no","amount":%d}`, amount), `{}`)
+	for _, amount := range append([]int{amount}, more...) {
+		call("refund", fmt.Sprintf(`{"id":"no","amount":%d}`, amount), `{}`)
+	}
 	line, _ := json.Marshal(map[string]any{"id": id, "messages": messages})
 	return string(line) + "\n"
 }
@@ -57,6 +59,7 @@ func refundChat(id string, amount int) string {
 func inFolderOfRefunds(t *testing.T) {
 	inFolderOfTranscripts(t, map[string]string{
 		"shop.yaml":   refundStation,
+		"other.jsonl": strings.ReplaceAll(refundChat("prefixed", 1), `"refund"`, `"mcp__shop__refund"`),
 		"before.yaml": strings.Replace(refundStation, "$args.amount <= $lookup.order.paid", "$args.amount != 30", 1),
 		"chats.jsonl": refundChat("fair", 30) + refundChat("generous", 50) + "{\"messages\": [\n" + refundChat("blind", 1) + refundChat("lavish", 500),
 	})
@@ -157,6 +160,10 @@ steps:
 
 	_, _, err = runReplay(t, "-f", "shop.yaml", "chats.jsonl", "--scenario", "blind")
 	g.Expect(err).To(MatchError(And(ContainSubstring("needs editing"), ContainSubstring("no earlier call has the same arguments"))))
+
+	g.Expect(os.WriteFile("twice.jsonl", []byte(refundChat("twice", 20, 25)), 0o600)).To(Succeed())
+	_, _, err = runReplay(t, "-f", "shop.yaml", "twice.jsonl", "--scenario", "twice")
+	g.Expect(err).To(MatchError(ContainSubstring("a call that was not judged")))
 }
 
 func TestReplayExplainsWhatItCannotDo(t *testing.T) {
@@ -173,6 +180,7 @@ func TestReplayExplainsWhatItCannotDo(t *testing.T) {
 		"chats.jsonl --messages dialogue": "none of the 5 conversations can be read",
 		"chats.jsonl --base missing.yaml": "--base: ",
 		"- --base -":                      "only one file can be -",
+		"other.jsonl --max-refused 5":     "has checked nothing",
 		"missing.jsonl":                   "no such file",
 	} {
 		_, _, err := runReplay(t, append(strings.Fields(args), "-f", "shop.yaml")...)

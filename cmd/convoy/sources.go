@@ -57,7 +57,7 @@ func addSourceFlags(cmd *cobra.Command) *sources {
 	flags.StringVar(&s.caller, "caller", "", "who made the calls of the transcripts: the name of one of the station's tokens, or an id")
 	flags.StringArrayVar(&s.groups, "group", nil, "a group of that caller; may be repeated")
 	flags.StringArrayVar(&s.claims, "claim", nil, "a claim of that caller, as name=value, where the value is JSON or text; may be repeated")
-	flags.StringVar(&s.now, "now", "", "the time of the calls for which a transcript has none, such as 2026-03-01T09:00:00Z")
+	flags.StringVar(&s.now, "now", "", "the time of the transcripts that have none, such as 2026-03-01T09:00:00Z")
 	return s
 }
 

@@ -57,8 +57,10 @@ type Plan struct {
 	ReadsSelection bool
 	// ReadsSaid is true if any expression reads $said.
 	ReadsSaid bool
-	// Redacts is true if any skill has redact.
-	Redacts bool
+	// Redacts is true if any skill has redact, and RedactsArguments if any of them names an argument.
+	Redacts, RedactsArguments bool
+	// RedactByTool holds, for the name of an upstream tool, the redact entries of all the skills that call it.
+	RedactByTool map[string][]Redaction
 	// HistorySkills names the skills that have KeepsHistory.
 	HistorySkills []string
 

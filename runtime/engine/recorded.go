@@ -2,20 +2,24 @@ package engine
 
 import (
 	"encoding/json"
+	"slices"
+	"unicode/utf8"
 
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/engine/redact"
+	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/recording"
 	"convoy.dev/convoy/runtime/protocol/refusal"
 )
 
 // This file says what a recording keeps of a command, and what a replay reports about one.
 
-// Exchange returns the read and its result, without the values that are redacted.
-func (r *ReadTool) Exchange() *recording.Exchange {
-	return redact.Exchange(r.rules, r.args, r.Request, r.Result)
+// Exchange returns the read and its result, without the values that any skill redacts from that tool's answers. A skill
+// has no reason to redact a lookup that it never shows, but a recording keeps the whole answer.
+func (r *ReadTool) Exchange(p *plan.Plan) *recording.Exchange {
+	return redact.Exchange(slices.Concat(r.rules, p.RedactByTool[r.Request.Tool]), r.args, r.Request, r.Result)
 }
 
 // Exchange returns the call and its result, without the values that are redacted.
@@ -23,6 +27,15 @@ func (s *Send) Exchange() *recording.Exchange {
 	exchange := redact.Exchange(s.rules, s.args, s.Request, s.Result)
 	exchange.IsWrite = true
 	return exchange
+}
+
+// RecordedWords returns what may be recorded of the person's words. They are likely to hold a redacted argument, of this
+// call or of any other.
+func RecordedWords(p *plan.Plan, words string) string {
+	if p.RedactsArguments && words != "" {
+		return expression.Withheld
+	}
+	return protocol.Truncate(words, protocol.MaxRequestBytes+utf8.UTFMax)
 }
 
 // Arguments returns the call's arguments as the rules have seen them, without the values that are redacted.

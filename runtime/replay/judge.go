@@ -94,6 +94,9 @@ type Room struct {
 	// lost says why nothing more can be judged in the room, or is "".
 	lost string
 
+	// lacksWords is true once the recording has withheld something that the person said.
+	lacksWords bool
+
 	handles handles
 	// extent is the largest that the recording has shown for the conversation.
 	extent int
@@ -117,6 +120,8 @@ type moment struct {
 	roomless, shared bool
 	// unknown lists the variables that the source does not have.
 	unknown []expression.Variable
+	// timesKnownSince is when the conversation's real times begin.
+	timesKnownSince time.Time
 }
 
 // load brings a room up to date, as reading it from the store does.
@@ -125,7 +130,8 @@ func (j *Judge) load(room *Room, at moment) *journey.Transition {
 		room.now = at.now
 	}
 	state := &journey.Transition{
-		Plan: j.plan, Room: room.state, Now: room.now, ClockOffset: at.clockOffset, Roomless: at.roomless, Watch: &expression.Watch{Unknown: at.unknown},
+		Plan: j.plan, Room: room.state, Now: room.now, ClockOffset: at.clockOffset, Roomless: at.roomless,
+		Watch: &expression.Watch{Unknown: at.unknown, KnownSince: at.timesKnownSince},
 	}
 	uid, active := state.Room.UID, state.Room.Active
 	if state.Refresh(j.nextUID(), at.shared); state.Room.UID != uid {

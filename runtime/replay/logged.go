@@ -21,14 +21,11 @@ import (
 type Setting struct {
 	// Caller made every call. If it is nil, a rule that depends on the caller is not judged.
 	Caller *protocol.Caller
-	// Now is the time of the calls that have none. If it is zero, a rule that reads $now is not judged for them.
+	// Now is the time of the conversations that have none. If it is zero, a rule that reads a time is not judged for them.
 	Now time.Time
 }
 
 const unknownCaller = "a rule depends on the caller, which transcripts do not name: give one with --caller"
-
-// anyTime runs the clock of a conversation that has no times. No verdict depends on it.
-var anyTime = time.Date(2000, time.January, 1, 0, 0, 0, 0, time.UTC)
 
 // SkillsByLoggedName maps the tools' names to their skills. An agent with no gateway knows a tool by its server's name for
 // it, so that name stands for a skill too, if only one passes its arguments straight on to that tool.
@@ -53,6 +50,7 @@ type logged struct {
 	room    *Room
 	setting Setting
 	calls   []transcript.Call
+	clock   loggedClock
 	// position is the index of the call that is being played.
 	position int
 	// submits is true if the agent did have a gateway, and so submits its own selection.
@@ -64,7 +62,7 @@ type logged struct {
 
 func (j *Judge) newLogged(conversation *transcript.Conversation, setting Setting, room *Room) *logged {
 	submits := slices.ContainsFunc(conversation.Calls, func(call transcript.Call) bool { return call.Tool == plan.SubmitSelection })
-	return &logged{judge: j, room: room, setting: setting, calls: conversation.Calls, submits: submits}
+	return &logged{judge: j, room: room, setting: setting, calls: conversation.Calls, clock: newLoggedClock(conversation.Calls, setting.Now), submits: submits}
 }
 
 // play judges the call at this position. The one after the last stands for the end of the conversation.
@@ -153,18 +151,14 @@ func (l *logged) callOwnTool(call *transcript.Call) Verdict {
 }
 
 func (l *logged) moment() (at moment, timeless bool) {
-	at.now = l.calls[l.position].Time
-	if timeless = at.now.IsZero(); timeless && l.room.now.IsZero() {
-		at.now = cmp.Or(l.setting.Now, anyTime)
-	}
-	if timeless && l.setting.Now.IsZero() {
+	at = moment{now: latest(l.clock.times[l.position], l.room.now), timesKnownSince: l.clock.knownSince}
+	if l.clock.times[l.position].Before(l.clock.knownSince) {
 		at.unknown = append(at.unknown, expression.Now)
 	}
 	if l.setting.Caller == nil {
 		at.unknown = append(at.unknown, expression.Caller, expression.Profiles)
 	}
-	at.now = latest(at.now, l.room.now)
-	return at, timeless
+	return at, l.calls[l.position].Time.IsZero()
 }
 
 // callAndConsent makes a call, and makes it again with the person's agreement if they are asked.

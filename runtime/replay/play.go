@@ -173,8 +173,8 @@ func (p *play) unknown(state *journey.Transition) string {
 	case missing != "" || met == "":
 		return missing
 	case met == expression.Now:
-		return "a rule reads $now, and the transcript has no times: give one with --now"
-	case slices.Contains(p.at.unknown, met):
+		return "a rule reads $now, and the transcript does not say when the call was made: give a time with --now"
+	case met != expression.Said && slices.Contains(p.at.unknown, met):
 		return unknownCaller
 	default:
 		return fmt.Sprintf("a rule reads a value in %s that was redacted, or that the source does not have", met)
@@ -190,10 +190,14 @@ func (p *play) decide(command *engine.Command, state *journey.Transition) (unjud
 	case p.current.Disturbed:
 		p.lose(disturbed)
 	case unknown == "", isGuard && refused.Cause == nil && isCertain: // The answer that is missing was only for its message.
-		if refused != nil && refusal.InvalidArguments.HasCode(refused.Code) && bytes.Contains(p.call.Request.Arguments, withheld) && p.wasAccepted() {
+		switch {
+		case refused == nil || !refusal.InvalidArguments.HasCode(refused.Code) || !bytes.Contains(p.call.Request.Arguments, withheld):
+			p.refuse(command, state, refused)
+		case refusal.InvalidArguments.HasCode(p.recordedRefusal): // The call has changed nothing, so its room can go on.
+			p.doubt("the arguments were refused, and were not recorded because they may hold a redacted value")
+		default:
 			p.lose("a schema checks an argument that was redacted")
 		}
-		p.refuse(command, state, refused)
 	case isGuard && refused.Cause != nil && !slices.Contains(p.room.waived, refused.Rule):
 		p.doubt(refused.Rule + ": " + unknown)
 		return refused.Rule
@@ -206,9 +210,6 @@ func (p *play) decide(command *engine.Command, state *journey.Transition) (unjud
 const disturbed = "the gateway kept a call back because of a busy lock, a missing credential, a shutdown or a host that gave up"
 
 var withheld = []byte(expression.Withheld)
-
-// wasAccepted is false if the recorded arguments were refused too, so that withholding a value has changed nothing.
-func (p *play) wasAccepted() bool { return !refusal.InvalidArguments.HasCode(p.recordedRefusal) }
 
 // finish looks at what has happened since the decision: the lines that were held back, and the gateway's own reads.
 func (p *play) finish(command *engine.Command, state *journey.Transition, submit *protocol.SubmitResult) {

@@ -8,6 +8,7 @@ import (
 
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/compiler/plan"
+	"convoy.dev/convoy/expression"
 	"convoy.dev/convoy/internal/exactjson"
 	"convoy.dev/convoy/runtime/engine"
 	"convoy.dev/convoy/runtime/engine/activation"
@@ -29,6 +30,9 @@ func (j *Judge) Event(room *Room, event *recording.Event) Verdict {
 		at.roomless, room = fallback == v1alpha1.FallbackStateless, &Room{state: j.NewRoom().state, trace: room.trace}
 	} else {
 		room.checkForGap(event)
+	}
+	if room.lacksWords = room.lacksWords || event.Request != nil && event.Request.Words == expression.Withheld; room.lacksWords {
+		at.unknown = []expression.Variable{expression.Said} // Even the number of different messages is not known.
 	}
 	switch event.Type {
 	case recording.Call, recording.Work:
@@ -75,6 +79,9 @@ func (j *Judge) playRecorded(room *Room, event *recording.Event, at moment) Verd
 	}
 	serial := room.state.Serial
 	verdict := p.run()
+	if verdict.Answer == "" && verdict.Refusal == nil && answers.hasSkippedEveryWrite() && len(room.state.Pending()) > 0 {
+		verdict.Doubt = cmp.Or(verdict.Doubt, "a write that was sent would now wait for a submit or an approval, and the recording cannot show whether it would get one")
+	}
 	room.handles.learn(event, serial, room.state, &p.result.Answer)
 	p.step.note(p.result)
 	return verdict

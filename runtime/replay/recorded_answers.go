@@ -1,6 +1,8 @@
 package replay
 
 import (
+	"slices"
+
 	"convoy.dev/convoy/runtime/engine"
 	"convoy.dev/convoy/runtime/protocol/recording"
 	"convoy.dev/convoy/runtime/protocol/toolcall"
@@ -107,4 +109,9 @@ func (r *recordedAnswers) keep(wanted map[string]bool) {
 	if r.extraWrite != "" {
 		r.known.forget(r.extraWrite)
 	}
+}
+
+// hasSkippedEveryWrite reports whether the call has really sent a write, and the replay has sent none.
+func (r *recordedAnswers) hasSkippedEveryWrite() bool {
+	return r.next == 0 && r.extraWrite == "" && slices.ContainsFunc(r.exchanges, func(exchange *recording.Exchange) bool { return exchange.IsWrite })
 }

@@ -93,11 +93,14 @@ func (r *Replay) begin(place Place) *conversation {
 func (r *Replay) Transcript(logged *transcript.Conversation) {
 	r.position++
 	c := r.begin(Place{ID: logged.ID, Source: logged.Place})
+	passedOver := 0
 	for _, call := range logged.Calls {
 		if judge := r.tracks[0].station; judge.skillFor[call.Tool] == nil && !judge.readByGateway[call.Tool] && !slices.Contains(plan.OwnTools, call.Tool) {
 			r.report.countOtherTool(protocol.Truncate(call.Tool, protocol.MaxIDBytes), 1)
+			passedOver++
 		}
 	}
+	r.report.StationCalls += len(logged.Calls) - passedOver
 	for i, track := range r.tracks {
 		course := &c.courses[i]
 		station := track.station.newLogged(logged, r.options.Setting, course.room)
@@ -108,6 +111,9 @@ func (r *Replay) Transcript(logged *transcript.Conversation) {
 				baseVerdict = base.play(position)
 			}
 			course.add(verdict, baseVerdict, "", func() Call { return station.describe(position) })
+		}
+		if passedOver > 0 && passedOver == len(logged.Calls) && course.doubted == nil {
+			course.doubted = &Finding{Call: station.describe(0), Reason: "the station has none of the tools that it calls"}
 		}
 	}
 	r.end(c)

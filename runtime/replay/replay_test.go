@@ -119,10 +119,11 @@ var (
 		`{name: healthy, read: node, subject: {id: $args.id}, after: [restart], until: $response.ready, onOpen: {args: {id: $subject.id}}}, {name: open, skill: uncordon, after: [healthy]}]`)
 	lookFirst = list(order, `Write refund: autoTrigger: return`,
 		`Playbook return: tasks: [{name: look, read: order, subject: {id: $args.id}}, {name: refund, skill: refund, subject: {id: $args.id}, after: [look]}]`)
-	once    = `Write refund: guards: [{check: "none($history[refund], .state == 'sent')", message: once}]`
-	byNoon  = `Write refund: guards: [{check: "$now < date('2026-03-02T12:00:00Z')", message: closed}]`
-	limited = `Write refund: limits: [{max: 2, per: 1h}]`
-	staff   = `Station shop: profiles: [{name: staff, when: "'staff' in $caller.groups"}]`
+	once        = `Write refund: guards: [{check: "none($history[refund], .state == 'sent')", message: once}]`
+	byNoon      = `Write refund: guards: [{check: "$now < date('2026-03-02T12:00:00Z')", message: closed}]`
+	notThisYear = `Write refund: guards: [{check: "none($history[refund], .time > date('2026-01-01'))", message: once a year}]`
+	limited     = `Write refund: limits: [{max: 2, per: 1h}]`
+	staff       = `Station shop: profiles: [{name: staff, when: "'staff' in $caller.groups"}]`
 )
 
 func TestTranscripts(t *testing.T) {
@@ -135,6 +136,7 @@ func TestTranscripts(t *testing.T) {
 		beyondScenarios bool
 	}{
 		"no calls":                        {station: list(capped), want: "passes"},
+		"no tool of the station":          {station: list(capped), chat: list(`mcp__shop__refund {"amount": 500} => {}`), want: "call 1 is not judged: the station has none of the tools"},
 		"a guard on arguments":            {station: list(capped), chat: list(`refund {"amount": 100} => {}`, overpay, overpay), want: "call 2: " + tooMuch},
 		"arguments that are not JSON":     {station: list(capped), chat: list(`refund {"amount": 5 => {}`), want: "call 1: InvalidArguments by Skill/refund", beyondScenarios: true},
 		"a write with no result":          {station: list(capped), chat: list(`refund {"amount": 5}`, `refund {"amount": 5}`, `refund {"amount": 500}`), want: "call 3: " + tooMuch},
@@ -203,9 +205,17 @@ func TestTranscripts(t *testing.T) {
 			chat: list("pay => {}", overpay), want: "call 2: " + tooMuch,
 		},
 
-		"$now is the call's time":      {station: list(byNoon), setting: afternoon, chat: list("@11:59 "+overpay, "@12:00 "+overpay), want: "call 2: " + tooMuch},
-		"$now with no time":            {station: list(byNoon), chat: list(overpay), want: "call 1 is not judged: Skill/refund spec.guards[0]: a rule reads $now"},
-		"$now from the setting":        {station: list(byNoon), setting: afternoon, chat: list(overpay), want: "call 1: " + tooMuch},
+		"$now is the call's time":            {station: list(byNoon), setting: afternoon, chat: list("@11:59 "+overpay, "@12:00 "+overpay), want: "call 2: " + tooMuch},
+		"$now with no time":                  {station: list(byNoon), chat: list(overpay), want: "call 1 is not judged: Skill/refund spec.guards[0]: a rule reads $now"},
+		"$now from the setting":              {station: list(byNoon), setting: afternoon, chat: list(overpay), want: "call 1: " + tooMuch},
+		"a time in history that is unknown":  {station: list(notThisYear), chat: list(overpay, overpay), want: "call 2 is not judged: Skill/refund spec.guards[0]: a rule reads a value in $history"},
+		"a time in history from the setting": {station: list(notThisYear), setting: afternoon, chat: list(overpay, overpay), want: "call 2: " + tooMuch},
+		"a time in history before the first": {station: list(notThisYear), chat: list(overpay, "@09:00 "+overpay), want: "call 2 is not judged"},
+		"no expiry before the first time":    {station: list(once), chat: list(overpay, "@09:00 "+overpay), want: "call 2: " + tooMuch},
+		"equal times keep their order": {
+			station: list(order, `Write refund: guards: [{check: "all($history[refund], {last($history[order]).time > .time})", message: look again}]`), beyondScenarios: true,
+			chat: list("@09:00 "+pending, "@09:00 "+overpay, "@09:00 "+pending, "@09:00 "+overpay, "@09:00 "+overpay), want: "call 5: " + tooMuch,
+		},
 		"a limit":                      {station: list(limited), chat: list("@09:00 "+overpay, "@09:30 "+overpay, "@10:00 "+overpay, "@10:29 "+overpay), want: "call 4: RateLimited by Skill/refund spec.limits"},
 		"a limit with no time":         {station: list(limited), setting: afternoon, chat: list(overpay, overpay, overpay), want: "call 1 is not judged: a rate limit applies"},
 		"a guard on an unnamed caller": {station: list(`Write refund: guards: [{check: "$caller.id == 'kiosk'", message: no}]`), chat: list(overpay), want: "call 1 is not judged: Skill/refund spec.guards[0]: a rule depends on the caller"},

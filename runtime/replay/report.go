@@ -31,6 +31,8 @@ type Report struct {
 	Reasons      []*Reason `json:"notJudgedBecause,omitempty"`
 	// OtherTools counts the transcripts' calls of each tool that the station does not have.
 	OtherTools map[string]int `json:"otherTools,omitempty"`
+	// StationCalls counts the transcripts' other calls.
+	StationCalls int `json:"-"`
 	// Traces has a trace for each conversation with the id that the options name.
 	Traces []*Trace `json:"-"`
 
@@ -176,6 +178,7 @@ func (r *Report) countOtherTool(tool string, calls int) {
 // join adds the report on other rooms.
 func (r *Report) join(other *Report) {
 	r.Rooms, r.Refused, r.NotJudged, r.Waited = r.Rooms+other.Rooms, r.Refused+other.Refused, r.NotJudged+other.NotJudged, r.Waited+other.Waited
+	r.StationCalls += other.StationCalls
 	if r.Traces = append(r.Traces, other.Traces...); r.Allowed != nil {
 		*r.Allowed += *other.Allowed
 	}

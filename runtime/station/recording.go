@@ -6,7 +6,6 @@ import (
 	"errors"
 	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"convoy.dev/convoy/api/v1alpha1"
 	"convoy.dev/convoy/compiler/plan"
@@ -40,6 +39,7 @@ func positionOf(room *journey.Room) recording.Position {
 // tape records what the engine is told during one attempt at a command. A nil tape records nothing.
 type tape struct {
 	recording.Command
+	plan   *plan.Plan
 	before recording.Position
 	schema *engine.ReadSchema
 }
@@ -49,7 +49,7 @@ func (c *call) newTape() *tape {
 		return nil
 	}
 	room := c.txn.State.Room
-	return &tape{before: positionOf(room), Command: recording.Command{Overlapped: max(0, room.Writes.Count-c.FinishedWrites()), Blocked: c.blocked != nil}}
+	return &tape{plan: c.txn.Served.Plan, before: positionOf(room), Command: recording.Command{Overlapped: max(0, room.Writes.Count-c.FinishedWrites()), Blocked: c.blocked != nil}}
 }
 
 // note records the reply to an action that has been performed.
@@ -61,7 +61,7 @@ func (t *tape) note(action engine.Action) {
 	case *engine.ReadSchema:
 		t.schema = cmp.Or(t.schema, action)
 	case *engine.ReadTool:
-		exchange := action.Exchange()
+		exchange := action.Exchange(t.plan)
 		exchange.Unresolved = errors.Is(action.LockErr, journey.ErrLockUnresolved)
 		if action.LockErr == nil || exchange.Unresolved {
 			t.Exchanges = append(t.Exchanges, exchange)
@@ -89,7 +89,7 @@ func (t *tape) note(action engine.Action) {
 // noteAuditLookup keeps an answer that only a rule in audit mode has needed, so that a replay can judge that rule.
 func (t *tape) noteAuditLookup(read *engine.ReadTool) {
 	if t != nil && read.Result.Raw != nil {
-		t.Exchanges = append(t.Exchanges, read.Exchange())
+		t.Exchanges = append(t.Exchanges, read.Exchange(t.plan))
 	}
 }
 
@@ -145,7 +145,7 @@ func (t *tape) describeSchema(request *recording.Request, refused *refusal.Refus
 func (c *call) recordedRequest(arguments []byte) *recording.Request {
 	request, caller := c.Request, c.Request.Caller
 	recorded := &recording.Request{
-		Tool: request.Tool, Arguments: arguments, Words: protocol.Truncate(request.Words, protocol.MaxRequestBytes+utf8.UTFMax), Key: recording.Hash(request.IdempotencyKey),
+		Tool: request.Tool, Arguments: arguments, Words: engine.RecordedWords(c.txn.Served.Plan, request.Words), Key: recording.Hash(request.IdempotencyKey),
 		Queued: c.event.Time.Sub(c.Arrived()), CanAsk: request.CanAsk, Groups: caller.Groups, GroupsUnknown: caller.GroupsUnknown, UncertainGroups: caller.UncertainGroups,
 	}
 	if len(caller.Claims) > 0 {

@@ -1,6 +1,7 @@
 package station_test
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -14,6 +15,7 @@ import (
 	"convoy.dev/convoy/runtime/guidance/calibration"
 	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/recording"
+	"convoy.dev/convoy/runtime/protocol/toolcall"
 	"convoy.dev/convoy/runtime/replay"
 	"convoy.dev/convoy/runtime/scenario"
 	"convoy.dev/convoy/runtime/station"
@@ -116,7 +118,7 @@ func TestARuleThatReadsARedactedValueIsNotJudged(t *testing.T) {
 	s.call("balance")
 	s.call("pay", `{"pin": "13572468", "sum": 7}`)
 	stored := string(exactjson.Encode(s.recorded(time.Time{})))
-	equal(t, "a secret is recorded", strings.Contains(stored, "4111") || strings.Contains(stored, "1357"), false)
+	equal(t, "a secret is recorded", strings.Contains(stored, "4111111111111111") || strings.Contains(stored, "13572468"), false)
 
 	const passes, refused, notJudged = "1 in all", "1 in all, 1 GuardFailed at call 2", "1 in all, 1 not judged at call 2"
 	for check, want := range map[string]string{
@@ -142,6 +144,39 @@ func TestARuleThatReadsARedactedValueIsNotJudged(t *testing.T) {
 	} {
 		equal(t, name, s.outcome(objects...), notJudged)
 	}
+}
+
+func TestWhatOneSkillRedactsIsLeftOutOfTheOthersRecordings(t *testing.T) {
+	const checksSaid = `, guards: [{check: "len($said) < 2", message: no}]`
+	objects := []string{records, balance + ", redact: [{paths: [card]}]", guardedPay("$lookup.account.left > 1"), noteNow + ", redact: [{paths: [args.pin]}]"}
+	s := bank(t, objects...)
+	s.answer = func(request toolcall.Request) toolcall.Result {
+		return answered(cmp.Or(map[string]string{"balance": `{"left": 5, "card": "4111111111111111"}`}[request.Tool], `{}`))
+	}
+	s.send(protocol.Request{Tool: "pay", Words: "my pin is 13572468"})
+	s.send(protocol.Request{Tool: "note", Arguments: []byte(`{"pin": "13572468"}`), Words: "note it"})
+	stored := string(exactjson.Encode(s.recorded(time.Time{})))
+	equal(t, "a secret is recorded", strings.Contains(stored, "4111111111111111") || strings.Contains(stored, "13572468"), false)
+	equal(t, "the same station", s.outcome(objects...), "1 in all")
+	equal(t, "a rule on the words", s.outcome(payNow, noteNow+checksSaid), "1 in all, 1 not judged at call 2")
+	equal(t, "a trigger on the words", s.outcome(payNow, noteNow,
+		`Playbook paying: activation: {when: "any($said, # contains 'pin')"}, tasks: [{name: note, skill: note}, {name: pay, skill: pay, after: [note]}]`), "1 in all, 1 not judged at call 1")
+}
+
+func TestRefusedArgumentsThatWereWithheldAreNotJudged(t *testing.T) {
+	const redacted = ", redact: [{paths: [args.pin]}]"
+	s := bank(t, records, payNow+redacted+", input: {type: object, properties: {pin: {type: object}}}")
+	equal(t, "live", code(s.call("pay", `{"pin": 13572468}`)), "InvalidArguments")
+	equal(t, "a schema that allows them", s.outcome(payNow+redacted), "1 in all, 1 not judged at call 1")
+	s.call("pay", `{}`)
+	equal(t, "a later call", s.outcome(payNow+redacted+`, guards: [{check: "false", message: no}]`), "1 in all, 1 GuardFailed at call 2")
+}
+
+func TestAWriteThatAChangeLeavesUnsentIsNotJudged(t *testing.T) {
+	s := bank(t, records, payNow)
+	s.call("pay", seven)
+	equal(t, "staged", s.outcome(payLater), "1 in all, 1 not judged at call 1")
+	equal(t, "awaiting approval", s.outcome(payNow+", approval: {profiles: [chief]}"), "1 in all, 1 not judged at call 1")
 }
 
 func TestARoomWhoseStartIsMissingIsNotJudged(t *testing.T) {

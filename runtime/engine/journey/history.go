@@ -50,11 +50,11 @@ type HistoryEntry struct {
 	decoded map[string]any
 }
 
-func (e *HistoryEntry) value() map[string]any {
+func (e *HistoryEntry) value(watch *expression.Watch) map[string]any {
 	if e.decoded == nil {
 		e.decoded = map[string]any{}
 		_ = exactjson.DecodeInto(e.Data, &e.decoded) // It was valid JSON when the room was decoded.
-		e.decoded["time"] = e.Time
+		e.decoded["time"] = watch.Time(e.Time)
 	}
 	if e.State != "" {
 		e.decoded["state"] = string(e.State)
@@ -71,12 +71,12 @@ func (t *Transition) withHistory(env expression.Env, judged, ahead []*Line) expr
 	return env.With(expression.History, expression.Lazy(sync.OnceValue(func() any {
 		bySkill := map[string]any{}
 		for _, skill := range t.Plan.HistorySkills {
-			bySkill[skill] = t.Room.History[skill].value(t.withSharers(slices.Concat(judged, ahead)))
+			bySkill[skill] = t.Room.History[skill].value(t.withSharers(slices.Concat(judged, ahead)), t.Watch)
 		}
 		for _, line := range ahead {
 			if entries, isKept := bySkill[line.Skill].([]any); isKept {
 				entry := t.historyFields(line)
-				entry["state"], entry["time"] = string(protocol.Sent), t.RuleTime()
+				entry["state"], entry["time"] = string(protocol.Sent), t.Watch.Time(t.RuleTime())
 				bySkill[line.Skill] = append(entries, entry)
 			}
 		}
@@ -111,7 +111,7 @@ func (t *Transition) LeavesTraces(line *Line) bool {
 	return skill.KeepsHistory || len(factsWhenSent(skill)) > 0
 }
 
-func (h *History) value(leftOut []string) any {
+func (h *History) value(leftOut []string, watch *expression.Watch) any {
 	entries := []any{}
 	switch {
 	case h == nil:
@@ -121,7 +121,7 @@ func (h *History) value(leftOut []string) any {
 	}
 	for _, entry := range h.Entries {
 		if entry.Line == "" || !slices.Contains(leftOut, entry.Line) {
-			entries = append(entries, entry.value())
+			entries = append(entries, entry.value(watch))
 		}
 	}
 	return entries
