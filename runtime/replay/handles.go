@@ -7,7 +7,6 @@ import (
 
 	"convoy.dev/convoy/compiler/plan"
 	"convoy.dev/convoy/internal/exactjson"
-	"convoy.dev/convoy/runtime/engine/journey"
 	"convoy.dev/convoy/runtime/protocol"
 	"convoy.dev/convoy/runtime/protocol/recording"
 )
@@ -17,23 +16,30 @@ import (
 type handles struct {
 	texts   map[string]string
 	serials map[int]int
+	// recordedSerial and ownSerial are the last numbers that have been paired.
+	recordedSerial, ownSerial int
 }
 
 // neverIssued stands for a handle that the replay has no counterpart of.
 const neverIssued = "none"
 
-// learn pairs the handles of a recorded call with those of its replay. serial is the room's from before that replay.
-func (h *handles) learn(event *recording.Event, serial int, room *journey.Room, answer *protocol.Answer) {
-	for recorded := event.Before.Serial + 1; recorded <= event.After.Serial; recorded++ {
-		if h.serials == nil {
-			h.serials = map[int]int{}
-		}
-		if serial++; serial <= room.Serial {
-			h.serials[recorded] = serial
+// advance pairs the numbers that the recorded room and its replay have given out since it was last called.
+func (h *handles) advance(recordedSerial, ownSerial int) {
+	if h.serials == nil {
+		h.serials = map[int]int{}
+	}
+	for recorded, own := h.recordedSerial+1, h.ownSerial+1; recorded <= recordedSerial; recorded, own = recorded+1, own+1 {
+		if own <= ownSerial {
+			h.serials[recorded] = own
 		} else {
 			delete(h.serials, recorded)
 		}
 	}
+	h.recordedSerial, h.ownSerial = recordedSerial, ownSerial
+}
+
+// learn pairs the digest and the secrets in a recorded answer with those in its replay.
+func (h *handles) learn(event *recording.Event, answer *protocol.Answer) {
 	if answer.Selection != nil {
 		h.pair(event.Answer.Digest, answer.Selection.Digest)
 	}

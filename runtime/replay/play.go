@@ -29,6 +29,8 @@ type play struct {
 	// recordedRefusal is the code with which the recorded call was refused, or "".
 	recordedRefusal string
 	answers         answers
+	// onLoad, unless it is nil, is called before each command.
+	onLoad func()
 	// timeless is true if the source does not say when the call was made.
 	timeless bool
 
@@ -115,6 +117,9 @@ func (j *Judge) switchOff(rules []string) (restore func()) {
 // runCommand is the loop. It returns the result, or else the rule of a guard that could not be judged.
 func (p *play) runCommand() (_ *engine.Result, unjudged string) {
 	state := p.judge.load(p.room, p.at)
+	if p.onLoad != nil {
+		p.onLoad()
+	}
 	p.missing, p.call.Nonce = "", p.judge.nextUID()
 	isDecided := p.call.Background || p.call.Earlier != nil && p.call.Earlier.IsAnswered()
 	command := engine.New(state, p.call)

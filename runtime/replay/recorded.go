@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"slices"
+	"sync"
 	"time"
 
 	"convoy.dev/convoy/api/v1alpha1"
@@ -62,7 +63,8 @@ func (j *Judge) playRecorded(room *Room, event *recording.Event, at moment) Verd
 	answers := newRecordedAnswers(&room.known, event.Commands)
 	defer answers.keep(j.readByGateway)
 	p := &play{judge: j, room: room, at: at, recorded: event.Commands, request: event.Request, recordedRefusal: event.Answer.Refusal, answers: answers}
-	p.call = engine.Call{Key: event.RoomKey, Background: event.Request == nil}
+	p.call, p.onLoad = engine.Call{Key: event.RoomKey, Background: event.Request == nil}, sync.OnceFunc(func() { room.pairIDs(event, event.Before) })
+	defer room.pairIDs(event, event.After)
 	if p.call.Background {
 		p.call.Request = &protocol.Request{Caller: room.state.LastCaller(event.Caller)}
 		p.step = room.trace.add(Step{Type: event.Type, Time: at.ruleTime()})
@@ -77,14 +79,20 @@ func (j *Judge) playRecorded(room *Room, event *recording.Event, at moment) Verd
 	if len(event.Commands) > 0 && event.Commands[0].Blocked {
 		p.call.Blocked = refusal.OutcomeUnknown.With(event.Request.Tool, "", "an equal call has an unknown outcome")
 	}
-	serial := room.state.Serial
 	verdict := p.run()
 	if verdict.Answer == "" && verdict.Refusal == nil && answers.hasSkippedEveryWrite() && len(room.state.Pending()) > 0 {
 		verdict.Doubt = cmp.Or(verdict.Doubt, "a write that was sent would now wait for a submit or an approval, and the recording cannot show whether it would get one")
 	}
-	room.handles.learn(event, serial, room.state, &p.result.Answer)
+	room.handles.learn(event, &p.result.Answer)
 	p.step.note(p.result)
 	return verdict
+}
+
+// pairIDs is called once the room is loaded, because its expiry can give an undo an id, and again after the event.
+func (r *Room) pairIDs(event *recording.Event, position recording.Position) {
+	if event.After.Serial > 0 { // A plain read is served in a blank room.
+		r.handles.advance(position.Serial, r.state.Serial)
+	}
 }
 
 // refuseAtTheDoor makes the checks that a gateway makes before it loads a room.
@@ -124,6 +132,8 @@ func (r *Room) requestOf(event *recording.Event) *protocol.Request {
 // intervene repeats what an approver, a supervisor or an admin has done, as far as the room and the plan still allow it.
 func (j *Judge) intervene(room *Room, event *recording.Event, at moment) {
 	state, details := j.load(room, at), cmp.Or(event.Intervention, &recording.Intervention{})
+	room.pairIDs(event, event.Before)
+	defer room.pairIDs(event, event.After)
 	id := room.handles.ownID(details.Line)
 	switch event.Type {
 	case recording.Approved, recording.Rejected:

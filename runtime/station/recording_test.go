@@ -269,6 +269,18 @@ func TestARepeatAndTheModelsOpeningAreReplayed(t *testing.T) {
 	equal(t, "the repeat takes no second slot", s.outcome(objects...), "2 in all, 1 TaskWaiting at call 2")
 }
 
+func TestALineIsFoundAfterAnExpiryHasNumberedAnUndo(t *testing.T) {
+	objects := []string{records, getAccount, holdFunds, moveFunds, transfer, payLater}
+	s := bank(t, objects...)
+	s.call(plan.StartPlaybook, `{"playbook": "transfer"}`)
+	s.call("hold")
+	s.advanceClock(25 * time.Hour)
+	added := s.call("pay", seven)
+	equal(t, "the undo has taken an id", added.Line.ID, "l3")
+	equal(t, "live", code(s.call(plan.RemoveFromSelection, `{"line": "l3"}`)), "")
+	equal(t, "replayed", s.outcome(objects...), "1 in all")
+}
+
 func TestErasureAndRetentionCoverRecordings(t *testing.T) {
 	s := bank(t, recordsOneDay, balance)
 	other, stranger := s.replica(), protocol.Caller{ID: "stranger"}
