@@ -145,18 +145,43 @@ func BenchmarkRecording(b *testing.B) {
 func BenchmarkReplay(b *testing.B) {
 	station := filepath.Join(b.TempDir(), "station.yaml")
 	rig.Must(b, os.WriteFile(station, []byte(returnsStation(true)), 0o600))
-	for _, count := range []int{*conversations / 10, *conversations} {
-		b.Run(fmt.Sprint("transcripts/", count), func(b *testing.B) {
-			file := writeTranscripts(b, count)
-			timeReplay(b, "text", count, "-f", station, file)
-			timeReplay(b, "json", count, "-f", station, file)
-			timeReplay(b, "text", count, "-f", station, "--base", station, file)
-		})
-		b.Run(fmt.Sprint("recordings/", count), func(b *testing.B) {
-			gateway := recordConversations(b, count)
-			timeReplay(b, "json", count, "-f", station, "--url", "http://"+gateway.AdminAddr)
-		})
+	b.Run("transcripts", func(b *testing.B) {
+		small, large := []string{writeTranscripts(b, *conversations/10)}, []string{writeTranscripts(b, *conversations)}
+		compareSizes(b, "text", small, large, "-f", station)
+		compareSizes(b, "json", small, large, "-f", station)
+		compareSizes(b, "text", small, large, "-f", station, "--base", station)
+	})
+	b.Run("recordings", func(b *testing.B) {
+		small, large := recordConversations(b, *conversations/10), recordConversations(b, *conversations)
+		compareSizes(b, "json", []string{"--url", "http://" + small.AdminAddr}, []string{"--url", "http://" + large.AdminAddr}, "-f", station)
+	})
+}
+
+// replayCost is what one or more runs of the command have cost. peakMiB is the largest of their peaks.
+type replayCost struct {
+	time, cpu time.Duration
+	peakMiB   int64
+}
+
+func (c *replayCost) add(other replayCost) {
+	*c = replayCost{c.time + other.time, c.cpu + other.cpu, max(c.peakMiB, other.peakMiB)}
+}
+
+// compareSizes runs the small source five times before each run of the large one, and five times after it. Both sizes
+// then take about equally long, so that a machine whose speed drifts favours neither.
+func compareSizes(b *testing.B, format string, smallSource, largeSource []string, args ...string) {
+	const largeRuns = 3
+	var small, large replayCost
+	for i := range 11 * largeRuns {
+		if i%11 == 5 {
+			large.add(timeReplay(b, format, *conversations, slices.Concat(args, largeSource)))
+		} else {
+			small.add(timeReplay(b, format, *conversations/10, slices.Concat(args, smallSource)))
+		}
 	}
+	fmt.Printf("%s, -o %s, base: %t: %.1f s and %d MiB, then %.1f s and %d MiB, which is %.1f times the time and %.1f times the CPU\n",
+		b.Name(), format, slices.Contains(args, "--base"), small.time.Seconds()/10/largeRuns, small.peakMiB, large.time.Seconds()/largeRuns, large.peakMiB,
+		10*large.time.Seconds()/small.time.Seconds(), 10*large.cpu.Seconds()/small.cpu.Seconds())
 }
 
 func writeTranscripts(b *testing.B, count int) string {
@@ -199,11 +224,12 @@ func recordConversations(b *testing.B, count int) *rig.Replica {
 }
 
 // timeReplay fails unless the report has the right figures, so that a replay which judges nothing is never measured.
-func timeReplay(b *testing.B, format string, count int, args ...string) {
+func timeReplay(b *testing.B, format string, count int, args []string) replayCost {
 	command := exec.Command(rig.Binary(b), append([]string{"replay", "-o", format}, args...)...)
 	command.Env, command.Stderr = append(os.Environ(), "CONVOY_ADMIN_TOKEN="+rig.AdminToken), os.Stderr
 	began := time.Now()
 	output, err := command.Output()
+	took := time.Since(began)
 	rig.Must(b, err)
 	refused, hasBase := count/10, slices.Contains(args, "--base")
 	if hasBase {
@@ -217,6 +243,5 @@ func timeReplay(b *testing.B, format string, count int, args ...string) {
 		b.Fatalf("the report does not have %q: %.500s", want, output)
 	}
 	state := command.ProcessState
-	fmt.Printf("%s, -o %s, base: %t: %.1f s, %.1f s of CPU, %d MiB\n", b.Name(), format, hasBase, time.Since(began).Seconds(),
-		(state.UserTime() + state.SystemTime()).Seconds(), state.SysUsage().(*syscall.Rusage).Maxrss>>10)
+	return replayCost{took, state.UserTime() + state.SystemTime(), state.SysUsage().(*syscall.Rusage).Maxrss >> 10}
 }
