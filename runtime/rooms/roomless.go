@@ -22,8 +22,9 @@ import (
 const (
 	// keyRoomPrefix starts the id of the room for an idempotency key, which stays for rooms.idleTimeout.
 	keyRoomPrefix = protocol.CallRoomPrefix + "key-"
-	// closeDelay is how long it may take to notice that a host has disconnected, after its next call has arrived.
-	closeDelay = 100 * time.Millisecond
+	// closeDelay is how long it may take to notice that a host has disconnected, after its next call has arrived. It
+	// allows for a host or a gateway that is short of CPU, because a close that is noticed later ends in a second write.
+	closeDelay = 500 * time.Millisecond
 )
 
 func hexHash(text string) string { return fmt.Sprintf("%x", sha256.Sum256([]byte(text))) }

@@ -107,10 +107,14 @@ func (s *unreliableShop) repeatWithNoKey(ref string, inRoom, cancels bool, repli
 	case <-time.After(hedgeAfter):
 	}
 	cancellation := `{"jsonrpc": "2.0", "method": "notifications/cancelled", "params": {"requestId": ` + id + `}}`
+	hangUp := func() {
+		disconnect()
+		<-first // The connection is closed by another goroutine, and until then the host has not given up.
+	}
 	if !cancels || !closed(writeRecord.arrived) {
-		disconnect()
+		hangUp()
 	} else if _, err := a.anyReplica().Post(strings.NewReader(cancellation)); err != nil {
-		disconnect()
+		hangUp()
 	}
 	close(writeRecord.gaveUp)
 
