@@ -94,6 +94,35 @@ func TestWithNoRoomAClosedCallIsRepeatedByItsCallerAlone(t *testing.T) {
 	equal(t, "calls", s.called(), "pay note pay pay")
 }
 
+// closingConnection is closed from a given time. A context with a deadline waits for a timer, which may fire late.
+type closingConnection struct {
+	context.Context
+	at time.Time
+}
+
+func (c closingConnection) Err() error {
+	if time.Now().Before(c.at) {
+		return nil
+	}
+	return context.Canceled
+}
+
+func TestWithNoRoomARepeatMayArriveBeforeTheCloseIsNoticed(t *testing.T) {
+	t.Parallel()
+	s := bank(t, stateless, payNow)
+	arrived, release := s.stall("pay")
+	request, noticed := pay(seven), time.Now().Add(400*time.Millisecond)
+	request.Connection = closingConnection{t.Context(), noticed}
+	first := inBackground(func() protocol.Answer { return s.roomless(request) })
+	<-arrived
+	repeat := inBackground(func() protocol.Answer { return s.roomless(pay(seven)) })
+	time.Sleep(time.Until(noticed))
+	release()
+	<-first
+	equal(t, "the repeat says so", saysRepeat(<-repeat), true)
+	equal(t, "calls", s.called(), "pay")
+}
+
 func TestWithNoRoomACallEqualToThatOfADeadReplicaIsARepeat(t *testing.T) {
 	s := bank(t, stateless, payNow)
 	arrived, release := s.stall("pay")
