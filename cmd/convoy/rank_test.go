@@ -39,22 +39,15 @@ func runRank(t *testing.T, station, training, stdin string) (answers []rankAnswe
 	if training != "" {
 		args = append(args, "--learn", file("training", training))
 	}
-	var out, errOut strings.Builder
-	cmd := newRankCommand()
-	cmd.SilenceUsage, cmd.SilenceErrors = true, true
-	cmd.SetArgs(args)
-	cmd.SetIn(strings.NewReader(stdin))
-	cmd.SetOut(&out)
-	cmd.SetErr(&errOut)
-	err = cmd.ExecuteContext(t.Context())
-	for line := range strings.Lines(out.String()) {
+	out, stderr, err := outputsOf(t, newRankCommand(), stdin, args...)
+	for line := range strings.Lines(out) {
 		var answer rankAnswer
 		if err := json.Unmarshal([]byte(line), &answer); err != nil {
 			t.Fatalf("%q: %v", line, err)
 		}
 		answers = append(answers, answer)
 	}
-	return answers, errOut.String(), err
+	return answers, stderr, err
 }
 
 func bestAndBands(answers []rankAnswer) string {

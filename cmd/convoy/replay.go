@@ -3,7 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"math"
 	"runtime"
 	"slices"
@@ -23,12 +22,13 @@ const defaultExamples = 20
 const maxWorkers = 8
 
 type replayOptions struct {
-	paths            *files
-	base             files
-	sources          *sources
-	output, scenario string
-	maxRefused       int
-	examples         int
+	paths      *files
+	base       files
+	sources    *sources
+	output     *outputFlag[*replayReport]
+	scenario   string
+	maxRefused int
+	examples   int
 }
 
 func newReplayCommand() *cobra.Command {
@@ -44,22 +44,19 @@ func newReplayCommand() *cobra.Command {
 	}
 	o, flags := &replayOptions{paths: addFilesFlag(cmd), sources: addSourceFlags(cmd)}, cmd.Flags()
 	flags.StringArrayVar((*[]string)(&o.base), "base", nil, "a file or a folder of the station before a change, to report only what the change alters; may be repeated")
-	flags.StringVarP(&o.output, "output", "o", "text", "the report's format: text, json, or github for Markdown")
+	o.output = addOutputFlag(cmd, replayFormats, "text", "the report's format: text, json, or github for Markdown")
 	flags.IntVar(&o.maxRefused, "max-refused", 0, "exit with 1 if more conversations than this are refused (default: no limit)")
 	flags.IntVar(&o.examples, "examples", 0, fmt.Sprintf("how many conversations to list for each rule (default: %d, or all of them in JSON)", defaultExamples))
 	flags.StringVar(&o.scenario, "scenario", "", "print the conversation with this id as a scenario for convoy test, instead of the report")
 	for _, ofReport := range []string{"output", "max-refused", "examples"} {
 		cmd.MarkFlagsMutuallyExclusive("scenario", ofReport)
 	}
-	formats := slices.Sorted(maps.Keys(replayFormats))
-	cobra.CheckErr(errors.Join(
-		cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp)),
-		cmd.RegisterFlagCompletionFunc("base", completeDataFiles)))
+	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("base", completeDataFiles))
 	cmd.PreRunE = func(_ *cobra.Command, args []string) error {
-		switch {
-		case replayFormats[o.output] == nil:
-			return usagef("there is no output format %q: %s", o.output, nameHint(o.output, formats))
-		case o.maxRefused < 0 || o.examples < 0:
+		if err := o.output.check(); err != nil {
+			return err
+		}
+		if o.maxRefused < 0 || o.examples < 0 {
 			return usagef("--max-refused and --examples cannot be negative")
 		}
 		return readsStdinOnce(*o.paths, o.base, args)
@@ -94,7 +91,7 @@ func (o *replayOptions) run(cmd *cobra.Command) error {
 		return err
 	}
 	if !cmd.Flags().Changed("examples") {
-		if o.examples = defaultExamples; o.output == "json" {
+		if o.examples = defaultExamples; o.output.name == "json" {
 			o.examples = math.MaxInt
 		}
 	}
@@ -111,7 +108,7 @@ func (o *replayOptions) run(cmd *cobra.Command) error {
 	}
 	locateRules(station, report.Rules)
 	locateRules(base, report.AllowedRules)
-	if err := replayFormats[o.output](cmd.OutOrStdout(), newReplayReport(report, o.sources)); err != nil {
+	if err := o.output.write(cmd.OutOrStdout(), newReplayReport(report, o.sources)); err != nil {
 		return err
 	}
 	switch {

@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"maps"
 	"os"
 	"path/filepath"
 	"runtime"
@@ -35,12 +34,10 @@ func newSuggestCommand() *cobra.Command {
 			"  convoy suggest -f station/ --station helpdesk -n shop --since 168h -o json",
 	}
 	paths, sources := addFilesFlag(cmd), addSourceFlags(cmd)
-	output := cmd.Flags().StringP("output", "o", "yaml", "the format: yaml, or json for a list that has the figures as fields")
-	formats := slices.Sorted(maps.Keys(suggestionFormats))
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp)))
+	output := addOutputFlag(cmd, suggestionFormats, "yaml", "the format: yaml, or json for a list that has the figures as fields")
 	cmd.PreRunE = func(_ *cobra.Command, args []string) error {
-		if suggestionFormats[*output] == nil {
-			return usagef("there is no output format %q: %s", *output, nameHint(*output, formats))
+		if err := output.check(); err != nil {
+			return err
 		}
 		return readsStdinOnce(*paths, args)
 	}
@@ -51,7 +48,7 @@ func newSuggestCommand() *cobra.Command {
 		}
 		sources.reportUnreadable(cmd.ErrOrStderr())
 		explainMissingSuggestions(cmd.ErrOrStderr(), result)
-		return suggestionFormats[*output](cmd.OutOrStdout(), result.Suggestions)
+		return output.write(cmd.OutOrStdout(), result.Suggestions)
 	})
 	return cmd
 }

@@ -3,9 +3,7 @@ package main
 import (
 	"fmt"
 	"io"
-	"maps"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -23,13 +21,10 @@ func newValidateCommand() *cobra.Command {
 		Args:    noBareFiles,
 	}
 	paths := addFilesFlag(cmd)
-	output := cmd.Flags().StringP("output", "o", "text", "the report's format: text, json, or github for the annotations of a workflow")
-	formats := slices.Sorted(maps.Keys(validationFormats))
-	cobra.CheckErr(cmd.RegisterFlagCompletionFunc("output", cobra.FixedCompletions(formats, cobra.ShellCompDirectiveNoFileComp)))
+	output := addOutputFlag(cmd, validationFormats, "text", "the report's format: text, json, or github for the annotations of a workflow")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		write, known := validationFormats[*output]
-		if !known {
-			return usagef("there is no output format %q: %s", *output, nameHint(*output, formats))
+		if err := output.check(); err != nil {
+			return err
 		}
 		set, err := manifest.Load(*paths, cmd.InOrStdin())
 		if err != nil {
@@ -39,7 +34,7 @@ func newValidateCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if err := write(cmd.OutOrStdout(), result); err != nil {
+		if err := output.write(cmd.OutOrStdout(), result); err != nil {
 			return err
 		}
 		if len(result.Refusals) > 0 {
