@@ -90,29 +90,32 @@ func (r *Replay) begin(place Place) *conversation {
 }
 
 // Transcript judges a conversation up to its first refusal. What the agent did after that, it would not have done.
-func (r *Replay) Transcript(logged *transcript.Conversation) {
+func (r *Replay) Transcript(source *transcript.Conversation) {
 	r.position++
-	c := r.begin(Place{ID: logged.ID, Source: logged.Place})
+	c := r.begin(Place{ID: source.ID, Source: source.Place})
 	passedOver := 0
-	for _, call := range logged.Calls {
+	for _, call := range source.Calls {
 		if judge := r.tracks[0].station; judge.skillFor[call.Tool] == nil && !judge.readByGateway[call.Tool] && !slices.Contains(plan.OwnTools, call.Tool) {
 			r.report.countOtherTool(protocol.Truncate(call.Tool, protocol.MaxIDBytes), 1)
 			passedOver++
 		}
 	}
-	r.report.StationCalls += len(logged.Calls) - passedOver
+	r.report.StationCalls += len(source.Calls) - passedOver
 	for i, track := range r.tracks {
 		course := &c.courses[i]
-		station := track.station.newLogged(logged, r.options.Setting, course.room)
-		base := track.base.newLogged(logged, r.options.Setting, course.baseRoom)
-		for position := 0; position <= len(logged.Calls) && len(logged.Calls) > 0 && !course.isOver; position++ {
+		station := track.station.newLogged(source, r.options.Setting, course.room)
+		var base *logged
+		if track.base != nil {
+			base = track.base.newLogged(source, r.options.Setting, course.baseRoom)
+		}
+		for position := 0; position <= len(source.Calls) && len(source.Calls) > 0 && !course.isOver; position++ {
 			verdict, baseVerdict := station.play(position), Verdict{}
-			if track.base != nil && course.allowed == nil {
+			if base != nil && course.allowed == nil {
 				baseVerdict = base.play(position)
 			}
 			course.add(verdict, baseVerdict, "", func() Call { return station.describe(position) })
 		}
-		if passedOver > 0 && passedOver == len(logged.Calls) && course.doubted == nil {
+		if passedOver > 0 && passedOver == len(source.Calls) && course.doubted == nil {
 			course.doubted = &Finding{Call: station.describe(0), Reason: "the station has none of the tools that it calls"}
 		}
 	}
